@@ -1,0 +1,106 @@
+//! The one place that writes numbers for people to read.
+
+/// A count with its thousands separated: `2,995`.
+pub fn count(n: u64) -> String {
+    let digits = n.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+/// A count and its noun: `1 test`, `2,995 tests`.
+pub fn counted(n: u64, noun: &str) -> String {
+    let ending = match n {
+        1 => "",
+        _ if noun.ends_with("ch") => "es",
+        _ => "s",
+    };
+    format!("{} {noun}{ending}", count(n))
+}
+
+/// A number to four significant digits: `10.38`, `31,097`, `5.12e-5`.
+pub fn number(x: f64) -> String {
+    significant(x, 4)
+}
+
+/// A probability as a percentage, to three significant digits. Only a certainty is `100%`.
+pub fn percent(p: f64) -> String {
+    // The last digits of a sum of floats are noise.
+    let short_of_one = 1.0 - p;
+    if short_of_one > 1e-12 && short_of_one < 1e-3 {
+        return percent_down(p, 1);
+    }
+    format!("{}%", significant(p * 100.0, 3))
+}
+
+/// A lower bound on a probability as a percentage, rounded down, with `digits` significant digits of its gap to 100%.
+pub fn percent_down(p: f64, digits: i32) -> String {
+    let gap = ((1.0 - p) * 100.0).max(1e-13);
+    let decimals = (digits - 1 - gap.log10().floor() as i32).clamp(0, 13) as usize;
+    // Cutting the decimal expansion cannot round up, as scaling the float could.
+    let text = format!("{:0<18}", p.clamp(0.0, 1.0).to_string());
+    match text.strip_prefix("0.") {
+        Some(places) => {
+            let whole = places[..2].strip_prefix('0').unwrap_or(&places[..2]);
+            format!("{}%", trim(&format!("{whole}.{}", &places[2..2 + decimals])))
+        }
+        None => format!("{}%", if p >= 1.0 { 100 } else { 0 }),
+    }
+}
+
+fn significant(x: f64, digits: i32) -> String {
+    let size = x.abs();
+    if x == 0.0 || !x.is_finite() {
+        format!("{}", x + 0.0)
+    } else if !(1e-4..1e12).contains(&size) {
+        let text = format!("{x:.2e}");
+        let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
+        format!("{}e{exponent}", trim(mantissa))
+    } else if size >= 999.95 {
+        format!("{}{}", if x < 0.0 { "-" } else { "" }, count(size.round() as u64))
+    } else {
+        let decimals = (digits - 1 - size.log10().floor() as i32).max(0) as usize;
+        trim(&format!("{x:.decimals$}")).to_string()
+    }
+}
+
+fn trim(decimal: &str) -> &str {
+    if decimal.contains('.') { decimal.trim_end_matches('0').trim_end_matches('.') } else { decimal }
+}
+
+/// Names joined as a sentence joins them: `a, b and c`.
+pub fn list(names: impl IntoIterator<Item = impl ToString>, conjunction: &str) -> String {
+    let mut names: Vec<String> = names.into_iter().map(|name| name.to_string()).collect();
+    match names.pop() {
+        Some(last) if !names.is_empty() => format!("{} {conjunction} {last}", names.join(", ")),
+        last => last.unwrap_or_default(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_keep_four_digits() {
+        for (x, text) in [(10.38298, "10.38"), (31097.03, "31,097"), (0.0000512, "5.12e-5"), (1.0, "1"), (1e12, "1e12")]
+        {
+            assert_eq!(number(x), text);
+        }
+    }
+
+    #[test]
+    fn only_a_certainty_is_a_hundred_percent() {
+        for (p, text) in [(1.0, "100%"), (0.99996, "99.996%"), (0.999488, "99.94%"), (0.5497, "55%"), (0.0, "0%")] {
+            assert_eq!(percent(p), text);
+        }
+    }
+
+    #[test]
+    fn a_bound_is_never_rounded_up() {
+        for (p, text) in
+            [(0.9990002, "99.9%"), (0.9989999, "99.899%"), (0.99996789, "99.99678%"), (0.05, "5%"), (0.0, "0%")]
+        {
+            assert_eq!(percent_down(p, 3), text);
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! The one place that reads text files and writes any file. A file is written whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use tempfile::TempPath;
+
+/// The drafts that exist now, so that an interrupt can remove them.
+static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
+    DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Opens a text file: UTF-8, or what its byte-order mark says.
+pub fn open_text(path: &Path) -> io::Result<impl BufRead + use<>> {
+    let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(File::open(path)?);
+    Ok(BufReader::with_capacity(1 << 16, decoder))
+}
+
+/// Reads a whole text file, as [`open_text`] decodes it.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    io::read_to_string(open_text(path)?)
+}
+
+/// Says why a file could not be read or written, without the system's error number.
+pub fn explain(error: &io::Error) -> String {
+    match error.kind() {
+        io::ErrorKind::NotFound => "there is no such file or folder".into(),
+        io::ErrorKind::IsADirectory => "it is a folder, not a file".into(),
+        io::ErrorKind::NotADirectory | io::ErrorKind::AlreadyExists => "a file stands where a folder is needed".into(),
+        io::ErrorKind::PermissionDenied => "permission is denied".into(),
+        io::ErrorKind::StorageFull => "the disk is full".into(),
+        io::ErrorKind::InvalidData if error.get_ref().is_none() => "it is not UTF-8 text; save it as UTF-8".into(),
+        _ => error.to_string(),
+    }
+}
+
+/// A file being written. It takes its name on [`Draft::commit`], and leaves no trace if it is dropped before.
+pub struct Draft {
+    out: BufWriter<File>,
+    /// The temporary name and the final one. A device or a pipe is written directly, and has none.
+    names: Option<(TempPath, PathBuf)>,
+}
+
+impl Draft {
+    pub fn create(path: &Path) -> io::Result<Self> {
+        let existing = fs::metadata(path).ok();
+        if existing.as_ref().is_some_and(|found| !found.is_file()) {
+            return Ok(Self { out: BufWriter::new(File::options().write(true).open(path)?), names: None });
+        }
+        // A link keeps pointing at the file that it names.
+        let target = if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
+        let folder = target.parent().unwrap_or(Path::new("."));
+        let mut drafts = drafts();
+        let (file, temporary) =
+            tempfile::Builder::new().prefix(".usecast-").make_in(folder, |name| File::create_new(name))?.into_parts();
+        if let Some(existing) = existing {
+            file.set_permissions(existing.permissions())?;
+        }
+        drafts.retain(|draft| draft.exists());
+        drafts.push(temporary.to_path_buf());
+        Ok(Self { out: BufWriter::with_capacity(1 << 16, file), names: Some((temporary, target)) })
+    }
+
+    pub fn commit(self) -> io::Result<()> {
+        self.out.into_inner().map_err(io::IntoInnerError::into_error)?;
+        match self.names {
+            Some((temporary, target)) => temporary.persist(target).map_err(|failure| failure.error),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Write for Draft {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.out.write(bytes)
+    }
+
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.out.write_all(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
+/// Writes a whole file.
+pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
+    let mut draft = Draft::create(path)?;
+    draft.write_all(bytes.as_ref())?;
+    draft.commit()
+}
+
+/// Removes every draft, for a process that is about to end. No draft can be started while the guard lives.
+#[must_use]
+pub fn abandon_drafts() -> impl Sized {
+    let drafts = drafts();
+    for draft in drafts.iter() {
+        // One that was committed meanwhile is gone already.
+        let _ = fs::remove_file(draft);
+    }
+    drafts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_dropped_draft_leaves_the_old_file_and_nothing_else() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("suite.jsonl");
+        write(&path, "old").unwrap();
+        Draft::create(&path).unwrap().write_all(b"half").unwrap();
+        assert_eq!(read_text(&path).unwrap(), "old");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_byte_order_mark_decides_the_encoding() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("model.usage");
+        for bytes in [&b"\xEF\xBB\xBF\xC3\xA9"[..], b"\xFF\xFE\xE9\x00", b"\xFE\xFF\x00\xE9"] {
+            write(&path, bytes).unwrap();
+            assert_eq!(read_text(&path).unwrap(), "é");
+        }
+    }
+}

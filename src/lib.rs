@@ -1,0 +1,5 @@
+//! Statistical usage testing.
+
+pub mod figures;
+pub mod files;
+pub mod suite;

@@ -1,0 +1,226 @@
+//! What a suite says before its first test and after its last.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// The value of [`Header::format`].
+pub const FORMAT: &str = "usecast-suite";
+/// The newest format version that this release reads, and the one that it writes.
+pub const VERSION: u32 = 1;
+
+/// The first line of a suite.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Header {
+    pub format: String,
+    pub version: u32,
+    /// The program that wrote it, with its version.
+    pub tool: String,
+    pub strategy: Strategy,
+    /// Decimal text, since JSON readers round 64-bit numbers.
+    pub seed: String,
+    /// What every test's id ends in.
+    pub tag: String,
+    pub model: Origin,
+    /// The requirement, use case, state or step that every test passes through.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub through: Option<Through>,
+    /// Fixed before any test runs. Only a suite that can support a claim has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plan: Option<Plan>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    /// Whether the system has choices of its own, which a saved script cannot follow.
+    #[serde(default)]
+    pub own_choices: bool,
+    #[serde(flatten)]
+    pub catalog: Catalog,
+}
+
+/// How the tests were chosen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Strategy {
+    Random,
+    MostLikely,
+    MostLikelyFlows,
+    Cover,
+    CoverArcs,
+    Stratified,
+}
+
+impl Strategy {
+    /// The name that the header stores.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Random => "random",
+            Self::MostLikely => "most-likely",
+            Self::MostLikelyFlows => "most-likely-flows",
+            Self::Cover => "cover",
+            Self::CoverArcs => "cover-arcs",
+            Self::Stratified => "stratified",
+        }
+    }
+}
+
+/// The model that the tests come from, and how it was bound.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Origin {
+    pub name: String,
+    pub digest: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub settings: BTreeMap<String, String>,
+}
+
+/// The element that a suite is restricted to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Through {
+    /// With its kind, such as `requirement P-3`.
+    pub name: String,
+    /// The chance that a use passes through it.
+    pub probability: f64,
+}
+
+/// The size of a random sample, and the claim that it is for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    /// All the tests of all shards.
+    pub tests: u64,
+    /// The failures that the plan allows.
+    pub failures: u64,
+    /// Decimal text, as are all targets, so that no rounding moves them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reliability: Option<String>,
+    pub confidence: String,
+}
+
+/// One part of a suite that was cut into `of` parts. `index` counts from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    pub index: u64,
+    pub of: u64,
+}
+
+/// Everything that a test may name, whether or not one of this suite does.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Catalog {
+    /// Those that the test plays: `Given` too if it has a step, and never `System`.
+    pub actors: Vec<Actor>,
+    pub requirements: Vec<Requirement>,
+    pub use_cases: Vec<UseCase>,
+    pub steps: Vec<StepKind>,
+    pub pools: Vec<Pool>,
+    pub defaults: Vec<DefaultRule>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Actor {
+    pub name: String,
+    /// The design class from `as`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub class: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Requirement {
+    pub id: String,
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UseCase {
+    pub name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub goal: Option<String>,
+}
+
+/// A step of the model, known by its use case, actor and text.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StepKind {
+    pub use_case: String,
+    pub actor: String,
+    /// Placeholders are cut to `{name}`, and literal braces are doubled.
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub to: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<String>,
+    /// One for each placeholder, in order. A name may come twice.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parameters: Vec<Parameter>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pool: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pool {
+    pub name: String,
+    pub partitions: Vec<Partition>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Partition {
+    pub name: String,
+    /// In the model's notation, such as `uniform(1, 99)`.
+    pub values: String,
+}
+
+/// What a test does when the system says `text` unasked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DefaultRule {
+    pub action: DefaultAction,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DefaultAction {
+    Ignore,
+    Inconclusive,
+}
+
+/// The last line of a suite.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trailer {
+    pub end: bool,
+    /// The tests in this file.
+    pub tests: u64,
+    #[serde(default)]
+    pub steps: u64,
+    #[serde(default)]
+    pub coverage: Coverage,
+}
+
+/// What the tests of a suite take, of all that the model holds.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Coverage {
+    pub steps: Tally,
+    pub branches: Tally,
+    pub partitions: Tally,
+    pub requirements: Tally,
+    /// The chance that a use is one of these scenarios. A random sample has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mass: Option<f64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    pub covered: usize,
+    pub total: usize,
+    /// The names of those that no test takes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missed: Vec<String>,
+}

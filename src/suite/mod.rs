@@ -1,0 +1,17 @@
+//! A suite: a header, a stream of tests, and a trailer that shows it to be whole.
+//!
+//! It holds all that the emitters and `assess` need, and no source position. Nothing here knows the model.
+//! These types are the stored format: a field may be added with a default, never renamed or removed.
+
+mod header;
+mod jsonl;
+mod test;
+
+pub use header::*;
+pub use jsonl::{Reader, SuiteError, write_line};
+pub use test::*;
+
+/// The thing under test.
+pub const SYSTEM: &str = "System";
+/// The actor whose steps set the system up.
+pub const GIVEN: &str = "Given";
