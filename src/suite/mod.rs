@@ -11,7 +11,4 @@ pub use header::*;
 pub use jsonl::{Reader, SuiteError, write_line};
 pub use test::*;
 
-/// The thing under test.
-pub const SYSTEM: &str = "System";
-/// The actor whose steps set the system up.
-pub const GIVEN: &str = "Given";
+pub use crate::syntax::{GIVEN, SYSTEM};

@@ -1,0 +1,117 @@
+//! What can be known of a use from its steps alone: the states that fit them, each with its probability.
+//!
+//! This is the forward pass. It sums a scenario's probability over every path and profile that shows it, and it
+//! needs no chain. Probabilities are kept as logarithms, so a long use loses nothing to underflow.
+
+use indexmap::IndexMap;
+use indexmap::map::Entry;
+use rustc_hash::FxBuildHasher;
+
+use super::walk::MAX_SILENT_CHOICES;
+use super::*;
+
+/// The states that may fit one sequence of steps.
+const MAX_HIDDEN: usize = 1_000_000;
+
+#[derive(Clone)]
+pub struct Belief<'m> {
+    /// Each stands at a step or at the end, with the logarithm of its probability. Those total 1.
+    /// Its marks are those of one path to it since the latest step.
+    pub walks: Vec<(Walk<'m>, f64)>,
+}
+
+type Merged<'m> = IndexMap<Vec<u64>, (Walk<'m>, f64), FxBuildHasher>;
+
+impl<'m> Belief<'m> {
+    /// Before the first step of this walk.
+    pub fn new(walk: Walk<'m>) -> Result<Self, Diagnostic> {
+        Self::spread(vec![(walk, 0.0)]).map(|(belief, _)| belief)
+    }
+
+    /// Runs each walk on to its next steps, through every choice, and gives the logarithm of their total too.
+    pub fn spread(mut walks: Vec<(Walk<'m>, f64)>) -> Result<(Self, f64), Diagnostic> {
+        let total = log_sum(walks.iter().map(|(_, log)| *log));
+        walks.iter_mut().for_each(|(_, log)| *log -= total);
+        let (mut settled, mut chances, mut work) = (Merged::default(), Chances::new(), 0);
+        // Merging after each choice keeps many choices in a row from multiplying.
+        while !walks.is_empty() {
+            let mut choosing = Merged::default();
+            for (mut walk, log) in walks.drain(..) {
+                let at_choice = walk.settle()?.is_some();
+                merge(if at_choice { &mut choosing } else { &mut settled }, walk, log);
+            }
+            for (mut walk, log) in choosing.into_values() {
+                let Some(choose) = walk.settle()? else { continue };
+                walk.machine.chances(walk.node, choose, &walk.data, &mut chances)?;
+                for (branch, chance) in choose.branches.iter().zip(&chances).filter(|(_, chance)| **chance > 0.0) {
+                    let mut taken = walk.clone();
+                    taken.take_branch(*branch);
+                    walks.push((taken, log + libm::log(*chance)));
+                }
+                // Each path carries its marks, so a long one costs more.
+                work += 1 + walk.marks.len() / 16;
+                if work > 10 * MAX_SILENT_CHOICES || settled.len() + walks.len() > MAX_HIDDEN {
+                    return Err(faults::endless(walk.machine.node(walk.node).span, "choices"));
+                }
+            }
+        }
+        Ok((Belief { walks: settled.into_values().collect() }, total))
+    }
+
+    /// The belief after one more step, and the logarithm of that step's probability. There is none if it cannot come.
+    pub fn after(&self, label: &Label) -> Result<Option<(Self, f64)>, Diagnostic> {
+        let mut fitting = Vec::new();
+        for (walk, log) in &self.walks {
+            let Some(step) = walk.step().filter(|step| step.kind == label.step) else { continue };
+            let (mut walk, mut log) = (walk.clone(), *log);
+            for (placeholder, value) in step.placeholders.iter().zip(&label.values) {
+                if log > f64::NEG_INFINITY {
+                    log += libm::log(walk.machine.offer(walk.node, placeholder, &walk.data)?.chance(value));
+                    walk.data.draw(placeholder, value);
+                }
+            }
+            if log > f64::NEG_INFINITY {
+                walk.leave(step);
+                walk.marks.clear();
+                fitting.push((walk, log));
+            }
+        }
+        (!fitting.is_empty()).then(|| Self::spread(fitting)).transpose()
+    }
+
+    /// The logarithm of the probability that the use ends here.
+    pub fn log_end(&self) -> f64 {
+        log_sum(self.walks.iter().filter(|(walk, _)| walk.step().is_none()).map(|(_, log)| *log))
+    }
+
+    /// Equal for beliefs that have the same future.
+    pub fn key(&self) -> Vec<u64> {
+        let mut key = Vec::new();
+        for (walk, log) in &self.walks {
+            walk.machine.pack(walk.node, &walk.data, &mut key);
+            key.push(log.to_bits());
+        }
+        key
+    }
+}
+
+fn merge<'m>(merged: &mut Merged<'m>, walk: Walk<'m>, log: f64) {
+    let mut key = Vec::new();
+    walk.machine.pack(walk.node, &walk.data, &mut key);
+    match merged.entry(key) {
+        Entry::Vacant(place) => drop(place.insert((walk, log))),
+        Entry::Occupied(mut place) => {
+            let known = place.get_mut();
+            if log > known.1 {
+                known.0 = walk;
+            }
+            known.1 = log_sum([known.1, log].into_iter());
+        }
+    }
+}
+
+/// The logarithm of a sum, from those of its terms.
+pub fn log_sum(logs: impl Iterator<Item = f64> + Clone) -> f64 {
+    let largest = logs.clone().fold(f64::NEG_INFINITY, f64::max);
+    if largest == f64::NEG_INFINITY { largest } else { largest + libm::log(logs.map(|log| libm::exp(log - largest)).sum()) }
+}

@@ -1,0 +1,166 @@
+//! Exact evaluation of bound expressions over a use's data.
+
+use num_traits::{CheckedAdd, CheckedDiv, CheckedMul, CheckedSub, Signed, Zero};
+
+use crate::diagnostic::Span;
+use crate::model::*;
+use crate::number::Number;
+
+/// What a variable holds before it has a value.
+pub const UNSET: i64 = i64::MIN;
+
+/// The values of all variables.
+#[derive(Clone, Debug, Default)]
+pub struct Data {
+    pub values: Vec<i64>,
+    /// The concrete values of pool variables. It is empty unless a test is being made.
+    pub concrete: Vec<Option<Literal>>,
+    /// What was overwritten, so that a search can go back. It is kept only for one.
+    journal: Option<Vec<(u32, i64)>>,
+}
+
+impl Data {
+    pub(super) fn new(slots: usize) -> Data {
+        Data { values: vec![UNSET; slots], ..Data::default() }
+    }
+
+    pub(super) fn journalled(self) -> Data {
+        Data { journal: Some(Vec::new()), ..self }
+    }
+
+    #[inline]
+    pub(super) fn set(&mut self, slot: usize, value: i64) {
+        let old = std::mem::replace(&mut self.values[slot], value);
+        if let Some(journal) = &mut self.journal {
+            journal.push((slot as u32, old));
+        }
+        if let Some(concrete) = self.concrete.get_mut(slot) {
+            *concrete = None;
+        }
+    }
+
+    pub(super) fn checkpoint(&self) -> usize {
+        self.journal.as_ref().map_or(0, Vec::len)
+    }
+
+    #[inline]
+    pub(super) fn roll_back(&mut self, checkpoint: usize) {
+        if let Some(journal) = &mut self.journal {
+            for (slot, old) in journal.drain(checkpoint..).rev() {
+                self.values[slot as usize] = old;
+            }
+        }
+    }
+}
+
+/// Why an expression has no value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Undefined {
+    Unset(VariableId, Span),
+    /// The span is the divisor's.
+    DivisionByZero(Span),
+    Overflow(Span),
+    NoObject(Span),
+    /// `value` of a variable whose concrete value is no number.
+    NotANumber(VariableId, Span),
+    /// `value` of a variable whose concrete value is not drawn yet.
+    Undrawn(VariableId, Span),
+}
+
+pub fn holds(model: &Model, expr: &Expr, data: &Data) -> Result<bool, Undefined> {
+    evaluate(model, expr, data).map(|value| !value.is_zero())
+}
+
+pub fn evaluate(model: &Model, expr: &Expr, data: &Data) -> Result<Number, Undefined> {
+    let value = |inner: &Expr| evaluate(model, inner, data);
+    let test = |inner: &Expr| holds(model, inner, data);
+    let truth = |holds: bool| Number::from(i128::from(holds));
+    Ok(match &expr.kind {
+        ExprKind::Constant(constant) => *constant,
+        ExprKind::Variable(_) | ExprKind::Attribute(..) => Number::from(i128::from(data.values[valued(model, expr, data)?])),
+        ExprKind::Not(inner) => truth(!test(inner)?),
+        ExprKind::Negate(inner) => -value(inner)?,
+        ExprKind::Abs(inner) => value(inner)?.abs(),
+        ExprKind::Binary(Operator::And, both) => truth(test(&both[0])? && test(&both[1])?),
+        ExprKind::Binary(Operator::Or, both) => truth(test(&both[0])? || test(&both[1])?),
+        ExprKind::Binary(operator, both) => match (value(&both[0])?, value(&both[1])?) {
+            (_, right) if right.is_zero() && matches!(operator, Operator::Divide | Operator::Div | Operator::Mod) => {
+                return Err(Undefined::DivisionByZero(both[1].span));
+            }
+            // The least 128-bit number has no negative, so it counts as too large.
+            (left, right) => apply(*operator, left, right).filter(|result| *result.numer() != i128::MIN).ok_or(Undefined::Overflow(expr.span))?,
+        },
+        ExprKind::In(first, rest) => {
+            let first = value(first)?;
+            for item in rest {
+                if value(item)? == first {
+                    return Ok(truth(true));
+                }
+            }
+            truth(false)
+        }
+        ExprKind::If(three) => value(&three[if test(&three[0])? { 1 } else { 2 }])?,
+        ExprKind::Count(all) => all.iter().try_fold(0, |count, one| test(one).map(|holds| count + i128::from(holds)))?.into(),
+        ExprKind::Value(place) => {
+            let variable = valued(model, place, data)?;
+            match data.concrete.get(variable) {
+                Some(Some(Literal::Number(number))) => *number,
+                Some(Some(_)) => return Err(Undefined::NotANumber(variable, place.span)),
+                _ => return Err(Undefined::Undrawn(variable, place.span)),
+            }
+        }
+        ExprKind::Param(_) | ExprKind::Variant(_) => unreachable!("binding replaces params and variants"),
+    })
+}
+
+/// The variable whose value an expression is, if it is no more than that.
+pub fn place(model: &Model, expr: &Expr, data: &Data) -> Result<Option<VariableId>, Undefined> {
+    match &expr.kind {
+        ExprKind::Variable(variable) => Ok(Some(*variable)),
+        ExprKind::Attribute(object, attribute) => {
+            let symbol = *evaluate(model, object, data)?.numer() as Symbol;
+            let Attribute { class, variables, .. } = &model.attributes[*attribute];
+            let position = model.classes[*class].objects.iter().position(|&known| known == symbol);
+            position.map(|position| Some(variables[position])).ok_or(Undefined::NoObject(object.span))
+        }
+        ExprKind::If(three) => place(model, &three[if holds(model, &three[0], data)? { 1 } else { 2 }], data),
+        _ => Ok(None),
+    }
+}
+
+/// The variable that a name or an attribute stands for, which must have a value.
+fn valued(model: &Model, expr: &Expr, data: &Data) -> Result<VariableId, Undefined> {
+    let variable = place(model, expr, data)?.ok_or(Undefined::NoObject(expr.span))?;
+    if data.values[variable] == UNSET { Err(Undefined::Unset(variable, expr.span)) } else { Ok(variable) }
+}
+
+/// Gives nothing past 127 bits. A divisor is not zero.
+fn apply(operator: Operator, left: Number, right: Number) -> Option<Number> {
+    use Operator::*;
+    let truth = |holds: bool| Some(Number::from(i128::from(holds)));
+    // Whole numbers need no common divisor, which is slow at this width.
+    let whole = left.is_integer() && right.is_integer();
+    let (a, b) = (*left.numer(), *right.numer());
+    match operator {
+        Equal => truth(left == right),
+        NotEqual => truth(left != right),
+        Less => truth(left < right),
+        LessOrEqual => truth(left <= right),
+        Greater => truth(left > right),
+        GreaterOrEqual => truth(left >= right),
+        And => truth(a != 0 && b != 0),
+        Or => truth(a != 0 || b != 0),
+        Min => Some(left.min(right)),
+        Max => Some(left.max(right)),
+        Add if whole => i128::checked_add(a, b).map(Number::from),
+        Subtract if whole => i128::checked_sub(a, b).map(Number::from),
+        Multiply if whole => i128::checked_mul(a, b).map(Number::from),
+        Add => left.checked_add(&right),
+        Subtract => left.checked_sub(&right),
+        Multiply => left.checked_mul(&right),
+        Divide => left.checked_div(&right),
+        Div if whole => Some(if b > 0 { a.div_euclid(b) } else { (-a).div_euclid(-b) }.into()),
+        Div => left.checked_div(&right).map(|quotient| quotient.numer().div_euclid(*quotient.denom()).into()),
+        Mod => apply(Subtract, left, apply(Multiply, right, apply(Div, left, right)?)?),
+    }
+}

@@ -1,0 +1,138 @@
+//! What the shape of the program tells: which data can still matter, and where paths can merge.
+
+use fixedbitset::FixedBitSet;
+
+use super::*;
+use crate::model::{Expr, ExprKind, Source};
+
+/// Points every node past the plain jumps that follow it. A circle of jumps is left for the run to report.
+pub fn skip_jumps(nodes: &mut [Node]) {
+    let mut landing: Vec<Option<NodeId>> = vec![None; nodes.len()];
+    for first in 0..nodes.len() {
+        let (mut at, mut path) = (first, Vec::new());
+        while landing[at].is_none() {
+            landing[at] = Some(at as NodeId);
+            path.push(at);
+            if let Op::Jump(next) = nodes[at].op {
+                at = next as usize;
+            }
+        }
+        let end = landing[at];
+        path.into_iter().for_each(|passed| landing[passed] = end);
+    }
+    for next in nodes.iter_mut().flat_map(|node| node.op.successors_mut()) {
+        *next = landing[*next as usize].unwrap_or(*next);
+    }
+}
+
+/// Finds the choices to which the only way leads from one branch of another, with no step between.
+pub fn find_nested_choices(nodes: &mut [Node], start: NodeId) {
+    #[derive(Clone, Copy, PartialEq)]
+    enum Way {
+        None,
+        Branch(NodeId, usize),
+        Several,
+    }
+    let mut ways = vec![Way::None; nodes.len()];
+    let mut open = vec![(start, Way::Several)];
+    while let Some((id, way)) = open.pop() {
+        let before = ways[id as usize];
+        let joined = if before == Way::None || before == way { way } else { Way::Several };
+        if std::mem::replace(&mut ways[id as usize], joined) == joined {
+            continue;
+        }
+        let op = &nodes[id as usize].op;
+        open.extend(op.successors().into_iter().enumerate().map(|(branch, next)| match op {
+            Op::Choose(_) => (next, Way::Branch(id, branch)),
+            Op::Step(_) => (next, Way::Several),
+            _ => (next, joined),
+        }));
+    }
+    for (node, way) in nodes.iter_mut().zip(ways) {
+        if let Op::Choose(choose) = &mut node.op {
+            choose.nested = matches!(way, Way::Branch(..));
+        }
+    }
+}
+
+/// For each node, the variables that some path from it reads before it sets them.
+pub fn live_variables(model: &Model, nodes: &[Node], instances: &[Instance]) -> Vec<FixedBitSet> {
+    let mut predecessors = vec![Vec::new(); nodes.len()];
+    for (id, node) in nodes.iter().enumerate() {
+        node.op.successors().into_iter().for_each(|next| predecessors[next as usize].push(id));
+    }
+    // A set grows only as far as its highest variable, so a model with few live ones pays little.
+    let mut live = vec![FixedBitSet::new(); nodes.len()];
+    let mut open: std::collections::VecDeque<usize> = (0..nodes.len()).collect();
+    let mut queued = vec![true; nodes.len()];
+    while let Some(id) = open.pop_front() {
+        queued[id] = false;
+        let mut set = Live { model, variables: FixedBitSet::new() };
+        nodes[id].op.successors().into_iter().for_each(|next| set.variables.union_with(&live[next as usize]));
+        set.pass_back(&nodes[id].op, &instances[nodes[id].instance as usize]);
+        if !set.variables.is_subset(&live[id]) {
+            live[id] = set.variables;
+            for &earlier in &predecessors[id] {
+                if !std::mem::replace(&mut queued[earlier], true) {
+                    open.push_front(earlier);
+                }
+            }
+        }
+    }
+    live
+}
+
+struct Live<'m> {
+    model: &'m Model,
+    variables: FixedBitSet,
+}
+
+impl Live<'_> {
+    fn read(&mut self, expr: &Expr) {
+        expr.reads(self.model).for_each(|(variable, _)| self.variables.grow_and_insert(variable));
+    }
+
+    fn read_weights(&mut self, weights: &Weights) {
+        for terms in &weights.terms {
+            let precondition = terms.precondition.as_ref().map(|(_, condition)| condition);
+            terms.guard.iter().chain(&terms.weight).chain(precondition).for_each(|code| self.read(&code.expr));
+        }
+    }
+
+    fn write(&mut self, variable: usize) {
+        if self.variables.contains(variable) {
+            self.variables.remove(variable);
+        }
+    }
+
+    /// Changes what is live after a node to what is live before it.
+    fn pass_back(&mut self, op: &Op, instance: &Instance) {
+        match op {
+            Op::Jump(_) | Op::Mark(..) | Op::RunOff | Op::End => {}
+            Op::Reset { variable, .. } => self.write(*variable),
+            Op::Set { set, .. } => {
+                match &set.target.kind {
+                    ExprKind::Variable(variable) => self.write(*variable),
+                    ExprKind::Attribute(object, _) => self.read(object),
+                    _ => {}
+                }
+                self.read(&set.value.expr);
+            }
+            Op::If { condition, .. } | Op::Require { condition, .. } => self.read(&condition.expr),
+            Op::Resume { taken_at: slot, .. } | Op::Trace { slot, .. } => self.variables.grow_and_insert(*slot),
+            Op::Choose(choose) => self.read_weights(&choose.weights),
+            Op::Step(step) => {
+                for placeholder in step.placeholders.iter().rev() {
+                    placeholder.source.drawn().into_iter().for_each(|variable| self.write(variable));
+                    placeholder.source.expressions().into_iter().for_each(|expr| self.read(expr));
+                    if let Source::Pool { pool, fixed: None, .. } = placeholder.source {
+                        self.read_weights(&instance.pools[pool].weights);
+                    }
+                }
+            }
+        }
+        if matches!(op, Op::Step(_) | Op::End) {
+            instance.invariants.iter().for_each(|invariant| self.read(&invariant.expr));
+        }
+    }
+}

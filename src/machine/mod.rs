@@ -1,0 +1,85 @@
+//! The machine: a model bound to its profiles and product, which gives the moves from any state.
+//!
+//! This is the only place that holds the language's meaning. Every included use case is written out where it is
+//! included, and every profile of the population has its own copy of the whole, so a node is a point of the flow
+//! with its callers and its profile. Nothing here enumerates states or draws a random number.
+
+mod belief;
+mod binding;
+mod code;
+mod digest;
+mod evaluate;
+mod expand;
+mod faults;
+mod liveness;
+mod lower;
+mod packing;
+mod program;
+mod running;
+mod walk;
+mod weights;
+
+use std::sync::Arc;
+
+pub use belief::{Belief, log_sum};
+pub use binding::{Binding, BoundPartition, Instance};
+pub use digest::fingerprint;
+pub use evaluate::{Data, UNSET};
+pub use expand::{Expander, Leg, Visit};
+pub use program::*;
+pub use running::Offer;
+pub use walk::{Decide, Script, Walk};
+pub use weights::{Chances, Weights};
+
+use crate::diagnostic::Diagnostic;
+use crate::model::{Model, Product};
+
+#[derive(Debug)]
+pub struct Machine {
+    pub model: Arc<Model>,
+    pub binding: Binding,
+    /// Empty for a model with no variations.
+    pub product: Product,
+    /// One for each profile that a use may draw.
+    pub instances: Vec<Instance>,
+    /// Those that need the params' values.
+    pub warnings: Vec<Diagnostic>,
+    nodes: Vec<Node>,
+    start: NodeId,
+    packing: packing::Packing,
+}
+
+impl Machine {
+    pub fn new(model: Arc<Model>, binding: Binding) -> Result<Machine, Vec<Diagnostic>> {
+        let product = binding.chosen_product(&model)?;
+        let instances = binding.instances(&model, &product)?;
+        let warnings = instances.iter().flat_map(|instance| weights::review(&model, instance)).collect();
+        let (nodes, start) = lower::lower(&model, &binding, &instances).map_err(|error| vec![error])?;
+        let packing = packing::Packing::new(&model, &nodes, &instances, &liveness::live_variables(&model, &nodes, &instances));
+        Ok(Machine { model, binding, product, instances, warnings, nodes, start, packing })
+    }
+
+    /// Where a use begins, with no data yet.
+    pub fn start(&self) -> NodeId {
+        self.start
+    }
+
+    pub fn node(&self, id: NodeId) -> &Node {
+        &self.nodes[id as usize]
+    }
+
+    /// The profile that a node belongs to, bound.
+    pub fn instance(&self, node: NodeId) -> &Instance {
+        &self.instances[self.node(node).instance as usize]
+    }
+
+    /// Data in which nothing has a value.
+    pub fn blank(&self) -> Data {
+        Data::new(slots(&self.model))
+    }
+}
+
+/// One for each variable, and one for each flow to remember its latest [`Point`] in.
+fn slots(model: &Model) -> usize {
+    model.variables.len() + model.flows.len()
+}

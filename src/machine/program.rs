@@ -1,0 +1,223 @@
+//! The machine's program: nodes, and what passing them leaves behind.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::Weights;
+use super::code::Code;
+use crate::diagnostic::Span;
+use crate::model::*;
+use crate::number::Number;
+
+pub type NodeId = u32;
+
+#[derive(Debug)]
+pub struct Node {
+    pub op: Op,
+    pub span: Span,
+    pub instance: u32,
+}
+
+#[derive(Debug)]
+pub enum Op {
+    Jump(NodeId),
+    Mark(Mark, NodeId),
+    /// Gives a variable a value that needs no check.
+    Reset { variable: VariableId, value: i64, next: NodeId },
+    Set { set: Box<Assignment>, next: NodeId },
+    If { condition: Box<Code>, then: NodeId, otherwise: NodeId },
+    Require { condition: Box<Code>, flow: FlowId, before: bool, next: NodeId },
+    Resume { taken_at: VariableId, sites: Box<[NodeId]> },
+    /// Marks the way from the flow's latest point, which `slot` holds, to this one.
+    Trace { slot: usize, point: Point, next: NodeId },
+    Choose(Box<Choose>),
+    Step(Box<StepOp>),
+    /// The end of an extension, which no path should reach.
+    RunOff,
+    End,
+}
+
+#[derive(Debug)]
+pub struct Assignment {
+    pub target: Expr,
+    pub value: Code,
+}
+
+#[derive(Debug)]
+pub struct Choose {
+    pub weights: Weights,
+    /// For each branch, its mark and its first node.
+    pub branches: Vec<(Mark, NodeId)>,
+    /// Whether one branch of another choice is the only way here, so that no paths merge and it need be no state.
+    pub nested: bool,
+}
+
+#[derive(Debug)]
+pub struct StepOp {
+    pub kind: StepId,
+    /// With their expressions bound.
+    pub placeholders: Vec<Placeholder>,
+    /// In seconds.
+    pub within: Option<f64>,
+    pub next: NodeId,
+}
+
+/// Something that a use passes, and that can be counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Mark {
+    Step(u32),
+    /// A use case starts.
+    Enter(u32),
+    /// A use case meets its goal.
+    Goal(u32),
+    State(u32),
+    Requirement(u32),
+    Branch(u32),
+    /// The use draws this instance.
+    Profile(u32),
+    /// A workload's set-up is over.
+    Execution,
+    /// The flow goes from one point to the next. Only a traced machine leaves these.
+    Edge(Point, Point),
+}
+
+/// What a picture of a flow shows: a statement or one of the flow's ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Point(pub u32);
+
+/// What a [`Point`] is within its flow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Start,
+    Statement(usize),
+    Goal,
+    Abandon,
+    Quit,
+}
+
+/// Numbers the points of all flows.
+pub struct Points(Vec<u32>);
+
+impl Points {
+    pub fn new(model: &Model) -> Points {
+        let ends = model.flows.iter().scan(0, |end, flow| {
+            *end += flow.size as u32 + 4;
+            Some(*end)
+        });
+        Points(std::iter::once(0).chain(ends).collect())
+    }
+
+    pub fn point(&self, flow: FlowId, place: Place) -> Point {
+        Point(match place {
+            Place::Start => self.0[flow],
+            Place::Statement(index) => self.0[flow] + 1 + index as u32,
+            Place::Goal => self.0[flow + 1] - 3,
+            Place::Abandon => self.0[flow + 1] - 2,
+            Place::Quit => self.0[flow + 1] - 1,
+        })
+    }
+
+    pub fn place(&self, Point(point): Point) -> (FlowId, Place) {
+        let flow = self.0.partition_point(|&start| start <= point) - 1;
+        let place = match (point - self.0[flow], self.0[flow + 1] - point) {
+            (0, _) => Place::Start,
+            (_, 3) => Place::Goal,
+            (_, 2) => Place::Abandon,
+            (_, 1) => Place::Quit,
+            (offset, _) => Place::Statement(offset as usize - 1),
+        };
+        (flow, place)
+    }
+}
+
+/// A placeholder's value, as far as it tells scenarios apart.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Value {
+    Whole(i64),
+    /// Any other number.
+    Fraction(Box<Number>),
+    Bool(bool),
+    Symbol(u32),
+    Partition { pool: u32, symbol: u32 },
+    /// Computed from concrete pool values.
+    Concrete,
+    Any,
+    AnyOrNone,
+}
+
+impl Value {
+    pub fn new(shape: Shape, value: Number) -> Value {
+        let whole = i64::try_from(*value.numer()).ok().filter(|_| value.is_integer());
+        whole.map_or_else(|| Value::Fraction(Box::new(value)), |whole| Value::of(shape, whole))
+    }
+
+    pub fn of(shape: Shape, value: i64) -> Value {
+        match shape {
+            Shape::Number => Value::Whole(value),
+            Shape::Bool => Value::Bool(value != 0),
+            Shape::Symbol => Value::Symbol(value as u32),
+            Shape::Partition(pool) => Value::Partition { pool: pool as u32, symbol: value as u32 },
+        }
+    }
+
+    /// What a variable would hold for it.
+    pub fn stored(&self) -> Option<i64> {
+        match *self {
+            Value::Whole(value) => Some(value),
+            Value::Bool(value) => Some(value.into()),
+            Value::Symbol(symbol) | Value::Partition { symbol, .. } => Some(symbol.into()),
+            _ => None,
+        }
+    }
+
+    pub fn show(&self, model: &Model) -> String {
+        match self {
+            Value::Whole(value) => value.to_string(),
+            Value::Fraction(value) => crate::number::show(value),
+            Value::Bool(value) => value.to_string(),
+            Value::Symbol(symbol) | Value::Partition { symbol, .. } => model.symbols[*symbol as usize].clone(),
+            Value::Concrete | Value::Any => "?".into(),
+            Value::AnyOrNone => "*".into(),
+        }
+    }
+}
+
+/// A step with its partitions and computed values. A scenario is a sequence of these.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Label {
+    pub step: StepId,
+    pub values: SmallVec<[Value; 2]>,
+}
+
+impl Label {
+    /// `Actor: text`, with the values after it.
+    pub fn show(&self, model: &Model) -> String {
+        let names = model.steps[self.step].parameters.iter().map(|(name, _)| name);
+        let fill = |text: String, (name, value): (&String, &Value)| text.replacen(&format!("{{{name}}}"), &format!("{{{name} = {}}}", value.show(model)), 1);
+        names.zip(&self.values).fold(model.step_name(self.step), fill)
+    }
+}
+
+impl Op {
+    /// The nodes that can come next.
+    pub fn successors(&self) -> SmallVec<[NodeId; 2]> {
+        match self {
+            Op::Jump(next) | Op::Mark(_, next) | Op::Reset { next, .. } | Op::Set { next, .. } | Op::Require { next, .. } | Op::Trace { next, .. } => smallvec![*next],
+            Op::If { then, otherwise, .. } => smallvec![*then, *otherwise],
+            Op::Resume { sites, .. } => sites.iter().copied().collect(),
+            Op::Choose(choose) => choose.branches.iter().map(|(_, next)| *next).collect(),
+            Op::Step(step) => smallvec![step.next],
+            Op::RunOff | Op::End => SmallVec::new(),
+        }
+    }
+
+    pub(super) fn successors_mut(&mut self) -> SmallVec<[&mut NodeId; 2]> {
+        match self {
+            Op::Jump(next) | Op::Mark(_, next) | Op::Reset { next, .. } | Op::Set { next, .. } | Op::Require { next, .. } | Op::Trace { next, .. } => [next].into_iter().collect(),
+            Op::If { then, otherwise, .. } => [then, otherwise].into(),
+            Op::Resume { sites, .. } => sites.iter_mut().collect(),
+            Op::Choose(choose) => choose.branches.iter_mut().map(|(_, next)| next).collect(),
+            Op::Step(step) => [&mut step.next].into_iter().collect(),
+            Op::RunOff | Op::End => SmallVec::new(),
+        }
+    }
+}

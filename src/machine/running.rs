@@ -1,0 +1,270 @@
+//! Runs the program: the work between two decisions, and what each decision offers.
+
+use smallvec::SmallVec;
+
+use super::evaluate::{Undefined, evaluate, holds, place};
+use super::*;
+use crate::model::{Expr, GIVEN_ACTOR, Literal, Placeholder, Shape, Source, VariableId};
+use crate::number::Number;
+
+/// The statements that may run between two decisions.
+const MAX_SILENT: u32 = 20_000_000;
+
+/// What a placeholder can show.
+#[derive(Clone, Debug)]
+pub enum Offer {
+    /// Nothing is drawn.
+    Shown(Value),
+    /// A whole number, evenly, both ends included.
+    Range(i64, i64),
+    /// A partition or an object, each with its probability.
+    Among(Shape, SmallVec<[(i64, f64); 8]>),
+}
+
+impl Offer {
+    pub fn count(&self) -> u128 {
+        match self {
+            Offer::Shown(_) => 1,
+            Offer::Range(low, high) => u128::from(high.abs_diff(*low)) + 1,
+            Offer::Among(_, options) => options.len() as u128,
+        }
+    }
+
+    /// One of its [`Self::count`] values, with its probability.
+    pub fn get(&self, index: u64) -> (Value, f64) {
+        match self {
+            Offer::Shown(value) => (value.clone(), 1.0),
+            Offer::Range(low, _) => (Value::Whole(low.wrapping_add_unsigned(index)), 1.0 / self.count() as f64),
+            Offer::Among(shape, options) => (Value::of(*shape, options[index as usize].0), options[index as usize].1),
+        }
+    }
+
+    /// The probability that it shows this value.
+    pub fn chance(&self, value: &Value) -> f64 {
+        match (self, value) {
+            (Offer::Range(low, high), Value::Whole(whole)) if (low..=high).contains(&whole) => self.get(0).1,
+            (Offer::Range(..), _) => 0.0,
+            _ => (0..self.count() as u64).map(|index| self.get(index)).find(|(offered, _)| offered == value).map_or(0.0, |(_, chance)| chance),
+        }
+    }
+}
+
+impl Machine {
+    /// Runs on from `node` to the next choice, step or end, and gives that.
+    #[inline]
+    pub fn settle(&self, mut node: NodeId, data: &mut Data, marks: &mut Vec<Mark>) -> Result<NodeId, Diagnostic> {
+        let model = &*self.model;
+        let (mut ran, mut seen) = (0u32, None);
+        loop {
+            node = match &self.node(node).op {
+                Op::Choose(_) | Op::Step(_) => return Ok(node),
+                Op::End => return self.check_invariants(node, data, false).map(|()| node),
+                Op::Jump(next) => *next,
+                Op::Mark(mark, next) => {
+                    marks.push(*mark);
+                    *next
+                }
+                Op::Reset { variable, value, next } => {
+                    data.set(*variable, *value);
+                    *next
+                }
+                Op::Set { set, next } => {
+                    self.assign(node, set, data)?;
+                    *next
+                }
+                Op::If { condition, then, otherwise } => match condition.holds(model, data) {
+                    Ok(holds) => *if holds { then } else { otherwise },
+                    Err(why) => return Err(self.undefined(why, &condition.expr, data)),
+                },
+                Op::Require { condition, flow, before, next } => match condition.holds(model, data) {
+                    Ok(true) => *next,
+                    Ok(false) => return Err(self.broken_condition(node, &condition.expr, *flow, *before, data)),
+                    Err(why) => return Err(self.undefined(why, &condition.expr, data)),
+                },
+                Op::Resume { taken_at, sites } => {
+                    let site = usize::try_from(data.values[*taken_at]).ok().and_then(|site| sites.get(site));
+                    *site.ok_or_else(|| faults::never_taken(self.node(node).span))?
+                }
+                Op::Trace { slot, point, next } => {
+                    marks.push(Mark::Edge(Point(data.values[*slot] as u32), *point));
+                    data.set(*slot, point.0.into());
+                    *next
+                }
+                Op::RunOff => return Err(faults::run_off(self.node(node).span)),
+            };
+            ran += 1;
+            if ran >= 64 {
+                self.watch_for_circle(ran, node, data, &mut seen)?;
+            }
+        }
+    }
+
+    /// Brent's method: a circle comes back to the state that was noted at the latest power of two.
+    #[cold]
+    fn watch_for_circle(&self, ran: u32, node: NodeId, data: &Data, seen: &mut Option<(NodeId, Vec<i64>)>) -> Result<(), Diagnostic> {
+        if seen.as_ref().is_some_and(|(at, values)| *at == node && *values == data.values) {
+            return Err(faults::circle(self.node(node).span));
+        }
+        if ran > MAX_SILENT {
+            return Err(faults::endless(self.node(node).span, "statements"));
+        }
+        if ran.is_power_of_two() {
+            *seen = Some((node, data.values.clone()));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn assign(&self, node: NodeId, set: &Assignment, data: &mut Data) -> Result<(), Diagnostic> {
+        if let crate::model::ExprKind::Variable(variable) = set.target.kind
+            && self.instance(node).members[variable].is_empty()
+            && let Some(value) = set.value.quick(data).filter(|value| self.instance(node).ranges[variable].contains(value))
+        {
+            data.set(variable, value);
+            return Ok(());
+        }
+        self.assign_exactly(node, set, data)
+    }
+
+    fn assign_exactly(&self, node: NodeId, Assignment { target, value: code }: &Assignment, data: &mut Data) -> Result<(), Diagnostic> {
+        let Some(variable) = place(&self.model, target, data).map_err(|why| self.undefined(why, target, data))? else { return Ok(()) };
+        let value = code.value(&self.model, data).map_err(|why| self.undefined(why, &code.expr, data))?;
+        let stored = self.instance(node).stored(variable, value);
+        let stored = stored.ok_or_else(|| self.out_of_range(node, variable, value, target.span).label(self.values_in(&code.expr, data)))?;
+        // A copy of a pool variable is the same test datum.
+        let same_pool = |source: &VariableId| self.model.variables[*source].domain.shape() == self.model.variables[variable].domain.shape();
+        let concrete = self.source_of(&code.expr, data).filter(same_pool).and_then(|source| data.concrete.get(source)?.clone());
+        data.set(variable, stored);
+        if concrete.is_some() {
+            data.concrete[variable] = concrete;
+        }
+        Ok(())
+    }
+
+    /// The variable whose value an expression is, if it is no more than that.
+    pub fn source_of(&self, expr: &Expr, data: &Data) -> Option<VariableId> {
+        place(&self.model, expr, data).ok().flatten()
+    }
+
+    /// While the system is being set up, an invariant waits for its data to be drawn.
+    #[inline]
+    fn check_invariants(&self, node: NodeId, data: &Data, setting_up: bool) -> Result<(), Diagnostic> {
+        for invariant in &self.instance(node).invariants {
+            match invariant.holds(&self.model, data) {
+                Ok(true) => {}
+                Err(Undefined::Unset(..)) if setting_up => {}
+                Ok(false) => return Err(self.broken_invariant(node, &invariant.expr, data)),
+                Err(why) => return Err(self.undefined(why, &invariant.expr, data)),
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks what must hold before the step at `node`.
+    #[inline]
+    pub fn admit(&self, node: NodeId, step: &StepOp, data: &Data) -> Result<(), Diagnostic> {
+        match self.instance(node).invariants.is_empty() {
+            true => Ok(()),
+            false => self.check_invariants(node, data, self.model.steps[step.kind].actor == GIVEN_ACTOR),
+        }
+    }
+
+    /// The probabilities of the branches of the choice at `node`.
+    #[inline]
+    pub fn chances(&self, node: NodeId, choose: &Choose, data: &Data, chances: &mut Chances) -> Result<(), Diagnostic> {
+        choose.weights.chances(&self.model, data, chances).map_err(|why| self.unweighable(why, self.node(node).span, &choose.weights, Some(choose), data))
+    }
+
+    /// What a placeholder of the step at `node` can show, once those to its left have their values.
+    pub fn offer(&self, node: NodeId, Placeholder { source, span }: &Placeholder, data: &Data) -> Result<Offer, Diagnostic> {
+        let model = &*self.model;
+        let value = |expr: &Expr| evaluate(model, expr, data).map_err(|why| self.undefined(why, expr, data));
+        Ok(match source {
+            Source::Any => Offer::Shown(Value::Any),
+            Source::AnyOrNone => Offer::Shown(Value::AnyOrNone),
+            Source::Computed(expr, shape) => Offer::Shown(Value::new(*shape, value(expr)?)),
+            Source::Concrete(expr, _) => self.rehearse(node, expr, data).map(|()| Offer::Shown(Value::Concrete))?,
+            Source::Pool { pool, fixed: Some(symbol), .. } => Offer::Shown(Value::of(Shape::Partition(*pool), *symbol as i64)),
+            Source::Pool { pool, fixed: None, .. } => {
+                let (weights, mut chances) = (&self.instance(node).pools[*pool].weights, Chances::new());
+                let explain = |why| self.unweighable(why, model.pools[*pool].span, weights, None, data).related(*span, "it is drawn from here");
+                weights.chances(model, data, &mut chances).map_err(explain)?;
+                let symbols = model.pools[*pool].partitions.iter().map(|partition| partition.symbol as i64);
+                Offer::Among(Shape::Partition(*pool), symbols.zip(chances).filter(|(_, chance)| *chance > 0.0).collect())
+            }
+            Source::Range { variable, low: from, high: to } => {
+                let (low, high) = (binding::whole_bound(value(from)?, from.span)?, binding::whole_bound(value(to)?, to.span)?);
+                if low > high {
+                    return Err(faults::nothing_to_draw(*span, &model.variables[*variable].name, format!("the range is {low}..{high} here")));
+                }
+                match [low, high].into_iter().find(|&end| !self.instance(node).fits(*variable, end)) {
+                    Some(end) => return Err(self.out_of_range(node, *variable, i128::from(end).into(), *span).label(format!("this draws from {low}..{high}"))),
+                    None => Offer::Range(low, high),
+                }
+            }
+            Source::Objects { variable, candidates } => {
+                let mut options = SmallVec::<[(i64, f64); 8]>::new();
+                for (object, condition) in candidates {
+                    if holds(model, condition, data).map_err(|why| self.undefined(why, condition, data))? {
+                        options.push((*object as i64, 0.0));
+                    }
+                }
+                if options.is_empty() {
+                    return Err(faults::nothing_to_draw(*span, &model.variables[*variable].name, "no object meets the condition here".into()));
+                }
+                let even = 1.0 / options.len() as f64;
+                Offer::Among(Shape::Symbol, options.into_iter().map(|(object, _)| (object, even)).collect())
+            }
+        })
+    }
+
+    /// Works out an expression over concrete values, with `draw` for each that has not been drawn yet.
+    pub fn compute(&self, expr: &Expr, data: &mut Data, mut draw: impl FnMut(VariableId, &Data) -> Literal) -> Result<Number, Diagnostic> {
+        self.compute_with(expr, data, &mut draw).map_err(|why| self.undefined(why, expr, data))
+    }
+
+    fn compute_with(&self, expr: &Expr, data: &mut Data, draw: &mut dyn FnMut(VariableId, &Data) -> Literal) -> Result<Number, Undefined> {
+        loop {
+            match evaluate(&self.model, expr, data) {
+                Err(Undefined::Undrawn(variable, _)) => data.concrete[variable] = Some(draw(variable, data)),
+                done => return done,
+            }
+        }
+    }
+
+    /// Finds what would keep a concrete expression from having a value whatever is drawn, or whenever text is.
+    fn rehearse(&self, node: NodeId, expr: &Expr, data: &Data) -> Result<(), Diagnostic> {
+        let mut trial = self.blank();
+        (trial.values, trial.concrete) = (data.values.clone(), vec![None; data.values.len()]);
+        let mut example = |variable, data: &Data| match self.partition_of(node, variable, data) {
+            Some(BoundPartition::Listed(values)) => values.iter().find(|value| !matches!(value, Literal::Number(_))).unwrap_or(&values[0]).clone(),
+            Some(BoundPartition::Drawn(_, arguments)) => Literal::Number(arguments[0]),
+            None => Literal::Null,
+        };
+        match self.compute_with(expr, &mut trial, &mut example) {
+            Ok(_) | Err(Undefined::DivisionByZero(_) | Undefined::Overflow(_)) => Ok(()),
+            Err(why) => Err(self.undefined(why, expr, data)),
+        }
+    }
+
+    /// The partition that a pool variable holds.
+    pub fn partition_of(&self, node: NodeId, variable: VariableId, data: &Data) -> Option<&BoundPartition> {
+        self.partition(node, &Value::of(self.model.variables[variable].domain.shape(), data.values[variable]))
+    }
+
+    pub fn partition(&self, node: NodeId, value: &Value) -> Option<&BoundPartition> {
+        let &Value::Partition { pool, symbol } = value else { return None };
+        let position = self.model.pools[pool as usize].partitions.iter().position(|partition| partition.symbol == symbol as usize)?;
+        Some(&self.instance(node).pools[pool as usize].partitions[position])
+    }
+}
+
+impl Data {
+    /// Gives a placeholder's value to the variable that it is drawn into, if there is one.
+    #[inline]
+    pub fn draw(&mut self, placeholder: &Placeholder, value: &Value) {
+        if let Some((variable, stored)) = placeholder.source.drawn().zip(value.stored()) {
+            self.set(variable, stored);
+        }
+    }
+}

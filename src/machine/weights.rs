@@ -1,0 +1,209 @@
+//! The rule that turns the weights of a choice or a pool into probabilities.
+//!
+//! Enabled branches without a weight share equally what the others leave of 100%; then all are divided by their sum.
+//! The weights are put over one denominator, so the rule is exact and only its result is rounded.
+
+use num_bigint::BigInt;
+use num_integer::Integer;
+use num_rational::BigRational;
+use num_traits::{CheckedAdd, One, Signed, ToPrimitive, Zero};
+use smallvec::SmallVec;
+
+use super::code::Code;
+use super::evaluate::{Data, Undefined};
+use super::Instance;
+use crate::diagnostic::{Diagnostic, Lint, Span};
+use crate::model::{ChoiceKind, Expr, FlowId, Model, StatementKind, begins_with};
+use crate::number::{self, Number};
+
+/// A probability for each branch. It is 0 for one that is not enabled.
+pub type Chances = SmallVec<[f64; 8]>;
+
+/// What decides whether a branch is enabled, and how much it weighs.
+#[derive(Debug, Default)]
+pub struct Terms {
+    pub guard: Option<Code>,
+    /// The use case that the branch begins with, and its precondition.
+    pub precondition: Option<(FlowId, Code)>,
+    pub weight: Option<Code>,
+}
+
+#[derive(Debug)]
+pub struct Weights {
+    pub terms: Vec<Terms>,
+    uniform: bool,
+    /// Where all weights are constant: their numerators, and their common denominator.
+    scaled: Option<(Vec<i64>, i64)>,
+    /// Where all weights are constant: the probabilities if every branch were enabled.
+    pub written: Option<Chances>,
+    /// Whether data can disable a branch.
+    pub guarded: bool,
+}
+
+/// Why a choice has no probabilities.
+#[derive(Debug)]
+pub enum Unweighable {
+    Undefined(Undefined),
+    Negative(Span, Number),
+    /// The total, beside a branch that should get the rest.
+    Excess(f64),
+    NoneEnabled,
+}
+
+impl From<Undefined> for Unweighable {
+    fn from(why: Undefined) -> Self {
+        Self::Undefined(why)
+    }
+}
+
+/// A branch as the rule sees it.
+#[derive(Clone, Copy, PartialEq)]
+enum Share<T> {
+    Disabled,
+    Rest,
+    Weight(T),
+}
+
+impl Weights {
+    pub fn new(terms: Vec<Terms>, uniform: bool) -> Weights {
+        let constant = |terms: &Terms| match &terms.weight {
+            None => Some(Share::Rest),
+            Some(weight) => weight.expr.as_constant().filter(|weight| !weight.is_negative()).map(Share::Weight),
+        };
+        let constants: Option<Vec<Share<Number>>> = terms.iter().map(constant).collect();
+        let guarded = terms.iter().any(|terms| terms.guard.is_some() || terms.precondition.is_some());
+        let scaled = constants.as_deref().and_then(scale);
+        let mut weights = Weights { terms, uniform, scaled, written: None, guarded };
+        let mut written = Chances::new();
+        weights.written = constants.and_then(|shares| weights.apply(&shares, &mut written).ok()).map(|()| written);
+        weights
+    }
+
+    pub fn chances(&self, model: &Model, data: &Data, chances: &mut Chances) -> Result<(), Unweighable> {
+        chances.clear();
+        if let (Some(written), false) = (&self.written, self.guarded) {
+            chances.extend_from_slice(written);
+            return Ok(());
+        }
+        if let Some((numerators, one)) = &self.scaled {
+            let mut shares = SmallVec::<[Share<i64>; 8]>::new();
+            for (terms, &numerator) in self.terms.iter().zip(numerators) {
+                shares.push(match terms.weight {
+                    Some(_) if numerator == 0 => Share::Disabled,
+                    _ if !terms.allow(model, data)? => Share::Disabled,
+                    Some(_) => Share::Weight(numerator),
+                    None => Share::Rest,
+                });
+            }
+            return self.divide(&shares, *one, |part, whole| *part as f64 / *whole as f64, chances);
+        }
+        let shares: SmallVec<[Share<Number>; 8]> = self.terms.iter().map(|terms| terms.share(model, data)).collect::<Result<_, _>>()?;
+        self.apply(&shares, chances)
+    }
+
+    fn apply(&self, shares: &[Share<Number>], chances: &mut Chances) -> Result<(), Unweighable> {
+        if let Some((numerators, one)) = scale(shares) {
+            let shares: SmallVec<[_; 8]> = shares.iter().zip(numerators).map(|(share, numerator)| share.map(|_| numerator)).collect();
+            return self.divide(&shares, one, |part, whole| *part as f64 / *whole as f64, chances);
+        }
+        let big = |weight: Number| BigRational::new_raw(BigInt::from(*weight.numer()), BigInt::from(*weight.denom()));
+        let shares: Vec<_> = shares.iter().map(|share| share.map(big)).collect();
+        self.divide(&shares, BigRational::one(), |part, whole| (part / whole).to_f64().unwrap_or(0.0), chances)
+    }
+
+    /// The rule itself, on weights in which `one` is 100%.
+    #[inline]
+    fn divide<T>(&self, shares: &[Share<T>], one: T, ratio: impl Fn(&T, &T) -> f64, chances: &mut Chances) -> Result<(), Unweighable>
+    where
+        T: Clone + PartialOrd + Zero + std::ops::Sub<Output = T>,
+    {
+        let (mut total, mut sharers) = (T::zero(), 0);
+        for share in shares {
+            match share {
+                Share::Weight(weight) => total = total + weight.clone(),
+                Share::Rest => sharers += 1,
+                Share::Disabled => {}
+            }
+        }
+        let (whole, rest) = match sharers {
+            0 if total.is_zero() => return Err(Unweighable::NoneEnabled),
+            0 => (total, 0.0),
+            _ if total > one => return Err(Unweighable::Excess(ratio(&total, &one))),
+            _ => (one.clone(), ratio(&(one.clone() - total), &one) / f64::from(sharers)),
+        };
+        chances.extend(shares.iter().map(|share| match share {
+            Share::Weight(weight) => ratio(weight, &whole),
+            Share::Rest => rest,
+            Share::Disabled => 0.0,
+        }));
+        // A branch that no use could take stays out, so that the same uses are possible.
+        if self.uniform {
+            let even = 1.0 / chances.iter().filter(|&&chance| chance > 0.0).count() as f64;
+            chances.iter_mut().filter(|chance| **chance > 0.0).for_each(|chance| *chance = even);
+        }
+        Ok(())
+    }
+}
+
+impl<T: Copy> Share<T> {
+    fn map<U>(self, change: impl FnOnce(T) -> U) -> Share<U> {
+        match self {
+            Share::Disabled => Share::Disabled,
+            Share::Rest => Share::Rest,
+            Share::Weight(weight) => Share::Weight(change(weight)),
+        }
+    }
+}
+
+impl Terms {
+    /// Whether the guard and the precondition hold.
+    #[inline]
+    pub fn allow(&self, model: &Model, data: &Data) -> Result<bool, Undefined> {
+        let holds = |condition: Option<&Code>| condition.map_or(Ok(true), |condition| condition.holds(model, data));
+        Ok(holds(self.guard.as_ref())? && holds(self.precondition.as_ref().map(|(_, condition)| condition))?)
+    }
+
+    fn share(&self, model: &Model, data: &Data) -> Result<Share<Number>, Unweighable> {
+        let allowed = self.allow(model, data);
+        let Some(code) = self.weight.as_ref().filter(|_| allowed != Ok(false)) else {
+            return Ok(if allowed? { Share::Rest } else { Share::Disabled });
+        };
+        match code.value(model, data)? {
+            // With no weight it is disabled, whatever its conditions would need.
+            weight if weight.is_zero() => Ok(Share::Disabled),
+            weight if allowed? && weight.is_negative() => Err(Unweighable::Negative(code.expr.span, weight)),
+            weight => Ok(Share::Weight(weight)),
+        }
+    }
+}
+
+/// The weights' numerators over their least common denominator, if all those and their sum fit in 63 bits.
+fn scale(shares: &[Share<Number>]) -> Option<(Vec<i64>, i64)> {
+    let parts = |share: &Share<Number>| match share {
+        Share::Weight(weight) => Some((i64::try_from(*weight.numer()).ok()?, i64::try_from(*weight.denom()).ok()?)),
+        _ => Some((0, 1)),
+    };
+    let one = shares.iter().try_fold(1i64, |one, share| parts(share).and_then(|(_, denom)| one.checked_mul(denom / one.gcd(&denom))))?;
+    let numerators: Vec<i64> = shares.iter().map(|share| parts(share).and_then(|(numer, denom)| numer.checked_mul(one / denom))).collect::<Option<_>>()?;
+    numerators.iter().try_fold(0i64, |total, &numerator| total.checked_add(numerator))?;
+    Some((numerators, one))
+}
+
+/// Warns of weights that look like probabilities and are none.
+pub(super) fn review(model: &Model, instance: &Instance) -> Vec<Diagnostic> {
+    let review = |span: Span, weights: Vec<Option<&Expr>>| {
+        let below_one = |weight: Option<&Expr>| instance.bind(model, weight?).as_constant().filter(|weight| *weight < Number::one());
+        let total = weights.into_iter().try_fold(Number::zero(), |total, weight| total.checked_add(&below_one(weight)?))?;
+        let warning = Diagnostic::warning(Lint::WeightsTotal, span, format!("these weights total {}, not 1", number::show(&total)));
+        (!total.is_one()).then(|| warning.label("each is divided by that total").help("correct them, or leave one out so that it takes the rest"))
+    };
+    let pools = model.pools.iter().filter(|pool| !pool.percentages);
+    let pools = pools.filter_map(|pool| review(pool.span, pool.partitions.iter().map(|partition| partition.weight.as_ref()).collect()));
+    let choices = model.flows.iter().flat_map(|flow| flow.statements()).filter_map(|statement| {
+        let StatementKind::Choose { choice, branches } = &statement.kind else { return None };
+        let guarded = |branch: &crate::model::Branch| branch.guard.is_some() || begins_with(&branch.body).is_some_and(|flow| !model.flows[flow].preconditions.is_empty());
+        let plain = model.choices[*choice].kind == ChoiceKind::Either && !model.choices[*choice].percentages && !branches.iter().any(guarded);
+        plain.then(|| review(statement.span, branches.iter().map(|branch| branch.weight.as_ref()).collect()))?
+    });
+    pools.chain(choices).collect()
+}

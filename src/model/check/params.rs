@@ -1,0 +1,129 @@
+//! Params, the profiles that change them, and the settings that beat both.
+
+use num_traits::{CheckedAdd, Signed};
+use petgraph::algo::kosaraju_scc;
+use petgraph::graphmap::DiGraphMap;
+
+use super::*;
+use crate::number;
+
+impl<'d> Checker<'d> {
+    pub(super) fn declare_params(&mut self) -> Vec<&'d syntax::Assignment> {
+        let mut written = Vec::new();
+        for declaration in self.document.declarations() {
+            if let Declaration::Param(param) = declaration {
+                self.declare_value(&param.name, Meaning::Param(written.len()));
+                let Name { text, span } = param.name.clone();
+                self.model.params.push(Param { name: text, value: Expr::constant(0, span), shape: Shape::Number, span });
+                self.param_types.push(Type::Unknown);
+                written.push(param);
+            }
+        }
+        written
+    }
+
+    pub(super) fn define_params(&mut self, written: &[&syntax::Assignment]) {
+        // A first reading tells only which params each one uses, and so the order in which to type them.
+        let reported = self.diagnostics.len();
+        let values: Vec<Expr> = written.iter().map(|param| self.infer(&param.value).0).collect();
+        self.diagnostics.truncate(reported);
+        for param in self.order_params(&values.iter().collect::<Vec<_>>()) {
+            let (value, found) = self.infer(&written[param].value);
+            self.model.params[param].value = self.constant(value, "a param");
+            self.param_types[param] = self.widen(found);
+            self.model.params[param].shape = self.param_types[param].shape();
+        }
+        self.model.settings = self.settings(&self.document.settings, &[]);
+        self.define_profiles();
+    }
+
+    /// A param that names one alternative may be set to the others.
+    fn widen(&self, found: Type) -> Type {
+        let domains = self.variable_types.iter().cloned().chain(self.domains.iter().map(|(_, domain)| self.type_of(&domain)));
+        match domains.filter(|domain| *domain != Type::Unknown && domain.meets(&found)).try_fold(found.clone(), |all, next| all.join(&next)) {
+            Some(Type::Symbol(symbols, _)) => Type::Symbol(symbols, None),
+            _ => found,
+        }
+    }
+
+    /// The params, each after those that it uses. Any that use themselves are reported and left out.
+    fn order_params(&mut self, values: &[&Expr]) -> Vec<ParamId> {
+        let mut order = Vec::new();
+        for mut group in param_groups(values) {
+            match group[..] {
+                [param] if !values[param].params().any(|used| used == param) => order.push(param),
+                _ => {
+                    group.sort_by_key(|&param| values[param].span);
+                    let names = names::among(group.iter().map(|&param| self.model.params[param].name.as_str()));
+                    let message = format!("{names} {} in a circle", if group.len() == 1 { "is defined" } else { "are defined" });
+                    let error = Diagnostic::error(values[group[group.len() - 1]].span, message);
+                    self.report(error.help("a param may use only other params, and none that uses it in turn"));
+                }
+            }
+        }
+        order
+    }
+
+    /// `over` are the settings that beat these.
+    fn settings(&mut self, written: &[syntax::Assignment], over: &[Setting]) -> Vec<Setting> {
+        let (mut settings, mut seen) = (Vec::new(), Table::default());
+        for syntax::Assignment { name, value } in written {
+            let Some((Meaning::Param(param), _)) = self.meaning(&name.text) else {
+                let params = || self.model.params.iter().map(|param| param.name.as_str());
+                let advice = if params().count() == 0 { "this model has no params".into() } else { format!("the model has {}", names::among(params())) };
+                self.report(names::unknown("param", name).suggest(&name.text, params(), advice));
+                continue;
+            };
+            let declared = seen.declare("the value of", name, ());
+            self.accept(declared);
+            let value = self.expect(value, &self.param_types[param].clone());
+            settings.push(Setting { param, value: self.constant(value, "a param") });
+        }
+        let model = self.model.params.clone();
+        let mut values: Vec<&Expr> = model.iter().map(|param| &param.value).collect();
+        for setting in settings.iter().chain(over) {
+            values[setting.param] = &setting.value;
+        }
+        self.order_params(&values);
+        settings
+    }
+
+    fn define_profiles(&mut self) {
+        let (mut names, mut population) = (Table::default(), Vec::new());
+        for declaration in self.document.declarations() {
+            let Declaration::Profile(profile) = declaration else { continue };
+            let declared = names.declare("profile", &profile.name, ());
+            self.accept(declared);
+            if let Some((share, span)) = profile.share {
+                if share.is_negative() {
+                    self.report(Diagnostic::error(span, "a share cannot be negative").help("write the profile's part of all uses"));
+                }
+                population.push((&profile.name, share));
+            }
+            let settings = self.settings(&profile.settings, &self.model.settings.clone());
+            self.model.profiles.push(Profile { name: profile.name.text.clone(), share: profile.share.map(|(share, _)| share), settings });
+        }
+        if let Some(total) = misses_whole(population.iter().map(|(_, share)| *share)) {
+            let names = names::among(population.iter().map(|(name, _)| name.text.as_str()));
+            let error = Diagnostic::error(population[0].0.span, format!("the shares of the population total {total}, not 100%"));
+            let help = "make them total 100%; a profile with no lines stands for those who use the model's own params";
+            self.report(error.label(format!("the population is {names}")).help(help));
+        }
+    }
+}
+
+/// The total of these percentages, if it misses 100% by more than one point.
+pub fn misses_whole(shares: impl Iterator<Item = Number>) -> Option<String> {
+    let total = shares.map(Some).reduce(|total, share| total?.checked_add(&share?))??;
+    (!(Number::new(99, 100)..=Number::new(101, 100)).contains(&total)).then(|| number::show_percent(&total))
+}
+
+/// The params in groups that use one another, each group after those that it uses.
+pub fn param_groups(values: &[&Expr]) -> Vec<Vec<ParamId>> {
+    let mut uses = DiGraphMap::<ParamId, ()>::new();
+    for (param, value) in values.iter().enumerate() {
+        uses.add_node(param);
+        uses.extend(value.params().map(|used| (param, used)));
+    }
+    kosaraju_scc(&uses)
+}

@@ -1,0 +1,134 @@
+//! Checks on the shape of flows: where they can go, whom they include, and how their weights add up.
+
+use petgraph::algo::{astar, kosaraju_scc};
+use petgraph::graphmap::DiGraphMap;
+use petgraph::visit::{Dfs, Walker};
+
+use super::*;
+use crate::diagnostic::Lint;
+use crate::syntax::StatementKind as Written;
+
+/// The weights, if every one is there and written as a percentage.
+pub fn percentages<'e>(weights: impl Iterator<Item = Option<&'e syntax::Expr>>) -> Option<Vec<Number>> {
+    weights.map(|weight| if let syntax::ExprKind::Number { value, percent: true } = weight?.kind { Some(value) } else { None }).collect()
+}
+
+/// Whether the flow can run past the end of a block.
+pub fn falls_through(block: &[syntax::Statement]) -> bool {
+    // What follows a jump can be reached again only by a `goto` to it.
+    let is_target = |statement: &syntax::Statement| statement.number.is_some() || matches!(statement.kind, Written::State(_));
+    block.iter().fold(true, |reached, statement| (reached || is_target(statement)) && finishes(statement))
+}
+
+fn finishes(statement: &syntax::Statement) -> bool {
+    match &statement.kind {
+        Written::Goto(_) | Written::Leave(_) | Written::Invalid => false,
+        Written::Repeat(body) => breaks(body),
+        Written::If { .. } | Written::Either(_) | Written::Vary { .. } => statement.blocks().into_iter().any(|block| falls_through(block)),
+        _ => true,
+    }
+}
+
+fn breaks(block: &syntax::Block) -> bool {
+    block.iter().any(|statement| match statement.kind {
+        Written::Leave(Leave::Break) => true,
+        Written::Repeat(_) => false,
+        _ => statement.blocks().into_iter().any(breaks),
+    })
+}
+
+impl Model {
+    /// An edge for each use case that a flow includes, with the first line that does.
+    fn inclusions(&self) -> DiGraphMap<FlowId, Span> {
+        let mut graph = DiGraphMap::new();
+        for (id, flow) in self.flows.iter().enumerate() {
+            graph.add_node(id);
+            for statement in flow.statements() {
+                if let StatementKind::Call { flow: included, .. } = statement.kind
+                    && !graph.contains_edge(id, included)
+                {
+                    graph.add_edge(id, included, statement.span);
+                }
+            }
+        }
+        graph
+    }
+
+    /// A flow, and the use cases that it includes, directly or not.
+    pub fn included(&self, flow: FlowId) -> Vec<FlowId> {
+        let graph = self.inclusions();
+        Dfs::new(&graph, flow).iter(&graph).collect()
+    }
+}
+
+impl Checker<'_> {
+    /// `guarded` tells for each flow whether it has a precondition.
+    pub(super) fn check_shape(&mut self, flow: &syntax::Flow, guarded: &[bool]) {
+        let bodies = flow.extensions.iter().map(|extension| &extension.branch.body).chain([&flow.body]);
+        for block in bodies.chain(flow.statements().flat_map(syntax::Statement::blocks)) {
+            self.check_fallthrough(block);
+        }
+        for statement in flow.statements() {
+            let Written::Either(branches) = &statement.kind else { continue };
+            let shares = percentages(branches.iter().map(|branch| branch.weight.as_ref().filter(|_| branch.guard.is_none())));
+            let Some(total) = shares.and_then(|shares| params::misses_whole(shares.into_iter())) else { continue };
+            let has_precondition = |branch: &syntax::Branch| {
+                let first = branch.body.iter().find(|statement| !matches!(statement.kind, Written::Covers(_) | Written::State(_)));
+                matches!(first.map(|first| &first.kind), Some(Written::Do(name) | Written::Try(name)) if self.use_cases.get(&name.text).is_some_and(|flow| guarded[flow]))
+            };
+            let message = format!("the weights of this `either` total {total}, not 100%");
+            // A precondition guards its branch, so such weights may be meant.
+            let found = match branches.iter().any(has_precondition) {
+                true => Diagnostic::warning(Lint::WeightsTotal, statement.span, message),
+                false => Diagnostic::error(statement.span, message),
+            };
+            let help = if branches.len() == 1 { "for something optional, write `maybe`" } else { "correct them, or leave one out so that its branch takes the rest" };
+            self.report(found.help(help));
+        }
+    }
+
+    fn check_fallthrough(&mut self, block: &syntax::Block) {
+        let mut current = None;
+        for (index, statement) in block.iter().enumerate() {
+            let Written::State(next) = &statement.kind else { continue };
+            if let Some(Name { text: current, .. }) = current.replace(next)
+                && let choice @ syntax::Statement { kind: Written::Either(_) | Written::Maybe(_), .. } = &block[index - 1]
+                && finishes(choice)
+            {
+                let open = if let Written::Either(branches) = &choice.kind { branches.iter().find(|branch| falls_through(&branch.body)) } else { None };
+                let warning = Diagnostic::warning(Lint::Fallthrough, statement.span, format!("the flow falls from state `{current}` into `{}`", next.text));
+                let help = format!("end each branch with a `goto`, or write `goto {}` before this line if that is meant", next.text);
+                self.report(warning.related(open.map_or(choice.span, |branch| branch.span), "this can end without a `goto`").help(help));
+            }
+        }
+    }
+
+    pub(super) fn check_recursion(&mut self) {
+        let graph = self.model.inclusions();
+        for group in kosaraju_scc(&graph) {
+            let inside = group.iter().flat_map(|&flow| graph.edges(flow)).filter(|(_, included, _)| group.contains(included));
+            let Some((flow, included, &span)) = inside.max_by_key(|(_, _, span)| **span) else { continue };
+            let way_back = astar(&graph, included, |reached| reached == flow, |_| 1, |_| 0).map_or(vec![], |(_, path)| path);
+            let circle: Vec<&str> = [flow].iter().chain(&way_back).map(|&flow| self.model.flows[flow].name.as_str()).collect();
+            let error = Diagnostic::error(span, format!("use case `{}` includes itself", circle[0])).label(circle.join(" → "));
+            self.report(error.help("to do something again, use `repeat` or `goto`"));
+        }
+    }
+
+    pub(super) fn check_entry(&mut self, has_session: bool) {
+        let start = Span::default();
+        let error = match &self.model.flows[..] {
+            _ if !self.document.errors.is_empty() => return,
+            [] if self.document.sources.text(0).trim().is_empty() => Diagnostic::general(format!("`{}` is empty", self.document.sources.name(0)))
+                .help("a model needs an `actor`, and a `use case` or a `session` with steps"),
+            [] => Diagnostic::error(start, "this model has no use case and no session").help("add a `use case` or a `session` with steps"),
+            [_, second, ..] if !has_session => Diagnostic::error(second.span, "this model has several use cases and no session")
+                .help("add a `session` that says with `do` how one use runs them"),
+            [first, ..] if self.model.steps.is_empty() && self.diagnostics.is_empty() => {
+                Diagnostic::error(first.span, "this model has no step").help("add one, written `Actor: text`")
+            }
+            _ => return,
+        };
+        self.report(error);
+    }
+}

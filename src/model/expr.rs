@@ -1,0 +1,88 @@
+//! Typed expressions. False and true are 0 and 1, and a symbol is its index.
+
+use serde::Serialize;
+
+use super::{AttributeId, Model, Operator, ParamId, VariableId, VariantId};
+use crate::diagnostic::Span;
+use crate::number::Number;
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(transparent)]
+pub struct Expr {
+    pub kind: ExprKind,
+    #[serde(skip)]
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub enum ExprKind {
+    Constant(Number),
+    Param(ParamId),
+    Variant(VariantId),
+    Variable(VariableId),
+    Attribute(Box<Expr>, AttributeId),
+    Not(Box<Expr>),
+    Negate(Box<Expr>),
+    Abs(Box<Expr>),
+    Binary(Operator, Box<[Expr; 2]>),
+    In(Box<Expr>, Vec<Expr>),
+    If(Box<[Expr; 3]>),
+    /// How many of these hold.
+    Count(Vec<Expr>),
+    /// The concrete value of a pool variable.
+    Value(Box<Expr>),
+}
+
+impl Expr {
+    pub fn constant(value: impl Into<Number>, span: Span) -> Expr {
+        Expr { kind: ExprKind::Constant(value.into()), span }
+    }
+
+    pub fn as_constant(&self) -> Option<Number> {
+        if let ExprKind::Constant(value) = self.kind { Some(value) } else { None }
+    }
+
+    /// Itself and every expression inside it.
+    pub fn parts(&self) -> impl Iterator<Item = &Expr> {
+        let mut open = vec![self];
+        std::iter::from_fn(move || {
+            let expr = open.pop()?;
+            match &expr.kind {
+                ExprKind::Constant(_) | ExprKind::Param(_) | ExprKind::Variant(_) | ExprKind::Variable(_) => {}
+                ExprKind::Attribute(inner, _) | ExprKind::Not(inner) | ExprKind::Negate(inner) | ExprKind::Abs(inner) | ExprKind::Value(inner) => open.push(inner),
+                ExprKind::Binary(_, both) => open.extend(both.iter().rev()),
+                ExprKind::In(first, rest) => open.extend(rest.iter().rev().chain([&**first])),
+                ExprKind::If(three) => open.extend(three.iter().rev()),
+                ExprKind::Count(all) => open.extend(all.iter().rev()),
+            }
+            Some(expr)
+        })
+    }
+
+    pub fn children_mut(&mut self) -> Vec<&mut Expr> {
+        match &mut self.kind {
+            ExprKind::Constant(_) | ExprKind::Param(_) | ExprKind::Variant(_) | ExprKind::Variable(_) => vec![],
+            ExprKind::Attribute(inner, _) | ExprKind::Not(inner) | ExprKind::Negate(inner) | ExprKind::Abs(inner) | ExprKind::Value(inner) => vec![inner],
+            ExprKind::Binary(_, both) => both.iter_mut().collect(),
+            ExprKind::In(first, rest) => std::iter::once(&mut **first).chain(rest).collect(),
+            ExprKind::If(three) => three.iter_mut().collect(),
+            ExprKind::Count(all) => all.iter_mut().collect(),
+        }
+    }
+
+    /// The variables that it may read, each with the place that reads it.
+    pub fn reads<'a>(&'a self, model: &'a Model) -> impl Iterator<Item = (VariableId, Span)> + 'a {
+        self.parts().flat_map(move |part| {
+            let variables = match &part.kind {
+                ExprKind::Variable(variable) => std::slice::from_ref(variable),
+                ExprKind::Attribute(_, attribute) => &model.attributes[*attribute].variables[..],
+                _ => &[],
+            };
+            variables.iter().map(|&variable| (variable, part.span))
+        })
+    }
+
+    pub fn params(&self) -> impl Iterator<Item = ParamId> {
+        self.parts().filter_map(|part| if let ExprKind::Param(param) = part.kind { Some(param) } else { None })
+    }
+}

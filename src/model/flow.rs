@@ -1,0 +1,236 @@
+//! Flows: the statements of a use case or of the session.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+use super::*;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Flow {
+    pub name: String,
+    pub is_session: bool,
+    pub goal: Option<String>,
+    pub preconditions: Vec<Expr>,
+    pub postconditions: Vec<Expr>,
+    /// Those that it declares, draws, or needs for `succeeded` and `resume`.
+    pub locals: Vec<VariableId>,
+    /// There is none unless the flow reads it.
+    pub succeeded: Option<VariableId>,
+    pub body: Block,
+    pub extensions: Vec<Extension>,
+    /// How many statements it has, nested ones and those of extensions included.
+    pub size: usize,
+    #[serde(skip)]
+    pub span: Span,
+}
+
+pub type Block = Vec<Statement>;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Statement {
+    /// Its place among the statements of its flow, in the order of the file.
+    pub index: usize,
+    pub kind: StatementKind,
+    /// The extensions that may be taken instead of it.
+    pub instead: Option<Site>,
+    /// The extensions that are considered when it has finished.
+    pub after: Option<Site>,
+    #[serde(skip)]
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub enum StatementKind {
+    Step(Step),
+    /// The target is a variable or an attribute.
+    Set { target: Expr, value: Expr },
+    If { arms: Vec<(Expr, Block)>, otherwise: Block },
+    /// `either`, `maybe` or `vary`. The branches are in the order of the choice's.
+    Choose { choice: ChoiceId, branches: Vec<Branch> },
+    Repeat(Block),
+    Call { flow: FlowId, tries: bool },
+    State(StateId),
+    /// To the statement with this index.
+    Goto(usize),
+    Covers(Vec<RequirementId>),
+    Leave(Leave),
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Branch {
+    pub weight: Option<Expr>,
+    pub guard: Option<Expr>,
+    /// In a `vary`, the variant that a product must have.
+    pub variant: Option<VariantId>,
+    pub body: Block,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Extension {
+    pub branch: Branch,
+    /// Holds where it was taken, if it has a `resume`.
+    pub taken_at: Option<VariableId>,
+}
+
+/// A place where extensions are considered. Its choice has a branch for each, and then one for carrying on.
+#[derive(Clone, Debug, Serialize)]
+pub struct Site {
+    pub choice: ChoiceId,
+    pub extensions: Vec<usize>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Choice {
+    pub flow: FlowId,
+    pub kind: ChoiceKind,
+    /// What tables call it, such as `at 3`.
+    #[serde(skip)]
+    pub name: String,
+    pub branches: Range<BranchId>,
+    /// Whether its weights are all written as percentages.
+    #[serde(skip)]
+    pub percentages: bool,
+    #[serde(skip)]
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum ChoiceKind {
+    Either,
+    Extensions,
+    Vary(VariationId),
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct BranchInfo {
+    pub choice: ChoiceId,
+    /// Its title, or else how it begins.
+    #[serde(skip)]
+    pub name: String,
+    #[serde(skip)]
+    pub title: Option<String>,
+    /// Its weight as it is written, and where.
+    #[serde(skip)]
+    pub weight: Option<(String, Span)>,
+    #[serde(skip)]
+    pub guard: Option<String>,
+    /// Carrying on past extensions, or past a `maybe`, has no line of its own.
+    pub implicit: bool,
+    #[serde(skip)]
+    pub span: Span,
+}
+
+/// A named point of a flow.
+#[derive(Clone, Debug, Serialize)]
+pub struct State {
+    pub flow: FlowId,
+    pub name: String,
+}
+
+/// One row of every table: the steps that agree in use case, actor and text.
+#[derive(Clone, Debug, Serialize)]
+pub struct StepKind {
+    pub flow: FlowId,
+    pub actor: ActorId,
+    pub text: String,
+    pub to: Option<ActorId>,
+    pub id: Option<String>,
+    pub calls: Vec<String>,
+    /// Each placeholder's name, and its pool if it has one.
+    pub parameters: Vec<(String, Option<PoolId>)>,
+    #[serde(skip)]
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Step {
+    pub kind: StepId,
+    pub placeholders: Vec<Placeholder>,
+    /// In seconds.
+    pub within: Option<Number>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Placeholder {
+    pub source: Source,
+    #[serde(skip)]
+    pub span: Span,
+}
+
+/// Where a placeholder's value comes from.
+#[derive(Clone, Debug, Serialize)]
+pub enum Source {
+    Pool { variable: VariableId, pool: PoolId, fixed: Option<Symbol> },
+    Range { variable: VariableId, low: Expr, high: Expr },
+    /// Each object of a class, with the condition under which it can be drawn.
+    Objects { variable: VariableId, candidates: Vec<(Symbol, Expr)> },
+    Computed(Expr, Shape),
+    /// Computed from concrete pool values, so it tells no scenarios apart.
+    Concrete(Expr, Shape),
+    Any,
+    AnyOrNone,
+}
+
+impl Source {
+    pub fn expressions(&self) -> Vec<&Expr> {
+        match self {
+            Self::Range { low, high, .. } => vec![low, high],
+            Self::Objects { candidates, .. } => candidates.iter().map(|(_, condition)| condition).collect(),
+            Self::Computed(expr, _) | Self::Concrete(expr, _) => vec![expr],
+            Self::Pool { .. } | Self::Any | Self::AnyOrNone => vec![],
+        }
+    }
+
+    pub fn expressions_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let all = match self {
+            Self::Range { low, high, .. } => vec![low, high],
+            Self::Objects { candidates, .. } => candidates.iter_mut().map(|(_, condition)| condition).collect(),
+            Self::Computed(expr, _) | Self::Concrete(expr, _) => vec![expr],
+            Self::Pool { .. } | Self::Any | Self::AnyOrNone => vec![],
+        };
+        all.into_iter()
+    }
+
+    pub fn drawn(&self) -> Option<VariableId> {
+        match self {
+            Self::Pool { variable, .. } | Self::Range { variable, .. } | Self::Objects { variable, .. } => Some(*variable),
+            _ => None,
+        }
+    }
+}
+
+impl Statement {
+    /// The blocks directly inside it.
+    pub fn blocks(&self) -> Vec<&Block> {
+        match &self.kind {
+            StatementKind::If { arms, otherwise } => arms.iter().map(|(_, block)| block).chain([otherwise]).collect(),
+            StatementKind::Choose { branches, .. } => branches.iter().map(|branch| &branch.body).collect(),
+            StatementKind::Repeat(body) => vec![body],
+            _ => vec![],
+        }
+    }
+}
+
+/// Every statement of a block, nested ones too, in the order of the file.
+pub fn statements(block: &[Statement]) -> impl Iterator<Item = &Statement> {
+    let mut open: Vec<&Statement> = block.iter().rev().collect();
+    std::iter::from_fn(move || {
+        let statement = open.pop()?;
+        open.extend(statement.blocks().into_iter().rev().flat_map(|block| block.iter().rev()));
+        Some(statement)
+    })
+}
+
+/// The use case that a block begins with, `covers` and `state` aside.
+pub fn begins_with(block: &[Statement]) -> Option<FlowId> {
+    let first = block.iter().find(|statement| !matches!(statement.kind, StatementKind::Covers(_) | StatementKind::State(_)))?;
+    if let StatementKind::Call { flow, .. } = first.kind { Some(flow) } else { None }
+}
+
+impl Flow {
+    /// Every statement, in the order of their indices.
+    pub fn statements(&self) -> impl Iterator<Item = &Statement> {
+        statements(&self.body).chain(self.extensions.iter().flat_map(|extension| statements(&extension.branch.body)))
+    }
+}

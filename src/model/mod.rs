@@ -1,0 +1,281 @@
+//! The checked model: every name resolved and every expression typed, with its variation points intact.
+//!
+//! Parts refer to one another by their index in the [`Model`]'s tables. Params have no values yet.
+//! What is serialized is what the digest hashes, so every position is skipped.
+
+mod check;
+mod expr;
+mod family;
+mod flow;
+mod workload;
+
+use serde::Serialize;
+
+pub use check::{Checked, check, param_groups};
+pub use expr::*;
+pub use family::*;
+pub use flow::*;
+pub use workload::*;
+
+use crate::diagnostic::Span;
+use crate::number::Number;
+pub use crate::syntax::{GIVEN, Leave, Literal, Operator, SYSTEM};
+
+pub type ActorId = usize;
+pub type AttributeId = usize;
+pub type BranchId = usize;
+pub type ChoiceId = usize;
+pub type ClassId = usize;
+pub type FlowId = usize;
+pub type ParamId = usize;
+pub type PoolId = usize;
+pub type RequirementId = usize;
+pub type StateId = usize;
+pub type StepId = usize;
+pub type VariableId = usize;
+/// A partition, an alternative or an object. Equal names are one symbol.
+pub type Symbol = usize;
+
+/// The actor `System`.
+pub const SYSTEM_ACTOR: ActorId = 0;
+/// The actor `Given`.
+pub const GIVEN_ACTOR: ActorId = 1;
+/// The link to no object.
+pub const NONE: Symbol = 0;
+/// What tables call the flow that is no use case.
+pub const SESSION: &str = "session";
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Model {
+    pub name: String,
+    pub actors: Vec<Actor>,
+    pub requirements: Vec<Requirement>,
+    pub params: Vec<Param>,
+    /// From outside the model. They beat its params and profiles.
+    pub settings: Vec<Setting>,
+    pub profiles: Vec<Profile>,
+    pub symbols: Vec<String>,
+    pub variables: Vec<Variable>,
+    pub invariants: Vec<Expr>,
+    pub pools: Vec<Pool>,
+    pub classes: Vec<Class>,
+    pub attributes: Vec<Attribute>,
+    pub flows: Vec<Flow>,
+    /// The flow that one use runs.
+    pub entry: FlowId,
+    pub steps: Vec<StepKind>,
+    pub states: Vec<State>,
+    pub choices: Vec<Choice>,
+    pub branches: Vec<BranchInfo>,
+    pub defaults: Vec<DefaultRule>,
+    pub family: Family,
+    /// They say how to load the system, not how it is used, so the digest leaves them out.
+    #[serde(skip)]
+    pub workloads: Vec<Workload>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Actor {
+    pub name: String,
+    pub class: Option<String>,
+    #[serde(skip)]
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Requirement {
+    pub id: String,
+    pub source: Option<String>,
+    pub text: String,
+    #[serde(skip)]
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Param {
+    pub name: String,
+    pub value: Expr,
+    pub shape: Shape,
+    #[serde(skip)]
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Setting {
+    pub param: ParamId,
+    pub value: Expr,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Profile {
+    pub name: String,
+    /// Its part of the population, if it has one.
+    pub share: Option<Number>,
+    pub settings: Vec<Setting>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Variable {
+    /// An object's attribute is `object.attribute`.
+    pub name: String,
+    pub domain: Domain,
+    pub initial: Option<Expr>,
+    /// The flow whose local it is.
+    pub flow: Option<FlowId>,
+    #[serde(skip)]
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub enum Domain {
+    Bool,
+    Range(Expr, Expr),
+    /// A whole number that is drawn but not declared.
+    Whole,
+    Alternatives(Vec<Symbol>),
+    Pool(PoolId),
+    Class(ClassId),
+    /// Where an extension was taken, for its `resume`: one of so many places.
+    Site(usize),
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Pool {
+    pub name: String,
+    pub partitions: Vec<Partition>,
+    /// Whether its weights are all written as percentages.
+    #[serde(skip)]
+    pub percentages: bool,
+    #[serde(skip)]
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Partition {
+    pub symbol: Symbol,
+    pub weight: Option<Expr>,
+    pub values: Values,
+    #[serde(skip)]
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub enum Values {
+    Listed(Vec<Literal>),
+    Drawn(Distribution, Vec<Expr>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Distribution {
+    Uniform,
+    Normal,
+    Lognormal,
+    Exponential,
+}
+
+impl Distribution {
+    pub const ALL: [Self; 4] = [Self::Uniform, Self::Normal, Self::Lognormal, Self::Exponential];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Uniform => "uniform",
+            Self::Normal => "normal",
+            Self::Lognormal => "lognormal",
+            Self::Exponential => "exponential",
+        }
+    }
+
+    pub fn parameters(self) -> &'static [&'static str] {
+        match self {
+            Self::Uniform => &["low", "high"],
+            Self::Normal => &["mean", "sd"],
+            Self::Lognormal => &["mu", "sigma"],
+            Self::Exponential => &["mean"],
+        }
+    }
+
+    /// What is wrong with these arguments, if anything.
+    pub fn objection(self, arguments: &[Number]) -> Option<&'static str> {
+        match (self, arguments) {
+            (Self::Uniform, [low, high]) if low > high => Some("its lower bound is above its upper bound"),
+            (Self::Normal | Self::Lognormal, [_, spread]) if *spread < 0.into() => Some("its spread is negative"),
+            (Self::Exponential, [mean]) if *mean <= 0.into() => Some("its mean is not above zero"),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Class {
+    pub name: String,
+    pub objects: Vec<Symbol>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Attribute {
+    pub name: String,
+    pub class: ClassId,
+    /// One for each object of the class, in its order.
+    pub variables: Vec<VariableId>,
+}
+
+/// What a test does when the system says `text` unasked: ignores it, or ends inconclusive.
+#[derive(Clone, Debug, Serialize)]
+pub struct DefaultRule {
+    pub ignore: bool,
+    pub text: String,
+}
+
+/// What a value stands for. All values are kept as numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Shape {
+    Number,
+    Bool,
+    Symbol,
+    Partition(PoolId),
+}
+
+impl Domain {
+    pub fn shape(&self) -> Shape {
+        match self {
+            Self::Bool => Shape::Bool,
+            Self::Range(..) | Self::Whole | Self::Site(_) => Shape::Number,
+            Self::Alternatives(_) | Self::Class(_) => Shape::Symbol,
+            Self::Pool(pool) => Shape::Partition(*pool),
+        }
+    }
+}
+
+impl Model {
+    /// The symbols that a variable of this domain can hold.
+    pub fn members(&self, domain: &Domain) -> Vec<Symbol> {
+        match domain {
+            Domain::Alternatives(symbols) => symbols.clone(),
+            Domain::Pool(pool) => self.pools[*pool].partitions.iter().map(|partition| partition.symbol).collect(),
+            Domain::Class(class) => self.classes[*class].objects.iter().copied().chain([NONE]).collect(),
+            _ => vec![],
+        }
+    }
+
+    /// A value as the model would write it.
+    pub fn show(&self, shape: Shape, value: Number) -> String {
+        match shape {
+            Shape::Number => crate::number::show(&value),
+            Shape::Bool => (*value.numer() != 0).to_string(),
+            Shape::Symbol | Shape::Partition(_) => self.symbols[*value.numer() as usize].clone(),
+        }
+    }
+
+    /// `Actor: text`.
+    pub fn step_name(&self, step: StepId) -> String {
+        let step = &self.steps[step];
+        format!("{}: {}", self.actors[step.actor].name, step.text)
+    }
+
+    /// A branch, with where it stands.
+    pub fn branch_name(&self, branch: BranchId) -> String {
+        let choice = &self.choices[self.branches[branch].choice];
+        format!("{}, {}: {}", self.flows[choice.flow].name, choice.name, self.branches[branch].name)
+    }
+}

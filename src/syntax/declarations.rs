@@ -1,0 +1,281 @@
+//! The declarations of a file.
+
+use super::blocks::{BLOCK_DECLARATIONS, Head, LINE_DECLARATIONS, Parser};
+use super::cursor::{Cursor, Parsed};
+use super::expressions::{expression, invalid};
+use super::text::{is_blank, tidy_name, tidy_text};
+use super::{Assignment, Class, Declaration, Domain, Literal, Name, Partition, Pool, Profile, Values, Variable, family};
+use crate::diagnostic::Diagnostic;
+use crate::number;
+
+impl<'t> Parser<'t> {
+    pub(super) fn top_level(&mut self) {
+        // Lines outside any block mostly have one cause, so a run of them is one error.
+        let mut astray = false;
+        while let Some(head) = self.peek() {
+            let known = BLOCK_DECLARATIONS.contains(&head.keyword) || LINE_DECLARATIONS.contains(&head.keyword);
+            self.take(&head);
+            if known {
+                self.unnumbered(&head);
+                self.declaration(&head);
+            } else if !astray {
+                self.errors.push(stray(&head));
+            }
+            astray = !known;
+        }
+    }
+
+    pub(super) fn declaration(&mut self, head: &Head<'t>) {
+        let mut cursor = head.cursor;
+        let declaration = match head.keyword {
+            "model" => self.last_name(cursor, "the model's name").map(Declaration::Model),
+            "actor" => self.actor(cursor),
+            "include" => {
+                let cursor = self.after_keyword();
+                self.recover(include(cursor))
+            }
+            "requirement" => {
+                let quoted = self.after_keyword();
+                self.requirement(quoted, cursor)
+            }
+            "param" => {
+                let param = self.assignment(cursor);
+                self.recover(param).map(Declaration::Param)
+            }
+            "data" => self.variable(cursor).map(Declaration::Data),
+            "invariant" => {
+                cursor.sign(":");
+                Some(Declaration::Invariant(self.last_expression(cursor)))
+            }
+            "default" => self.recover(default(cursor)),
+            "pool" => self.pool(head).map(Declaration::Pool),
+            "profile" => self.profile(head).map(Declaration::Profile),
+            "session" => {
+                self.recover(cursor.finish().map_err(|error| error.help("the session has no name")));
+                Some(Declaration::Flow(Box::new(self.flow(head, None))))
+            }
+            "use" => {
+                self.recover(cursor.expect_keyword("case").map_err(|error| error.help("write `use case` and a name")));
+                let name = self.last_name(cursor, "a use case's name").unwrap_or(Name { text: String::new(), span: head.span });
+                Some(Declaration::Flow(Box::new(self.flow(head, Some(name)))))
+            }
+            "class" => self.class(head).map(Declaration::Class),
+            "workload" => self.workload(head).map(Declaration::Workload),
+            "variation" => self.recover(family::variation(cursor)),
+            "rule" => self.recover(family::rule(cursor, head.span)),
+            _ => self.recover(family::product(cursor)),
+        };
+        self.declarations.extend(declaration);
+    }
+
+    fn after_keyword(&mut self) -> Cursor<'t> {
+        let mut cursor = self.with_quotes();
+        cursor.take(cursor.word().len());
+        cursor
+    }
+
+    fn actor(&mut self, cursor: Cursor) -> Option<Declaration> {
+        let (name, class) = split_actor(cursor);
+        let class = class.and_then(|class| self.last_name(class, "a design class"));
+        Some(Declaration::Actor { name: self.last_name(name, "an actor's name")?, class })
+    }
+
+    /// Quotes protect `//` in the source alone, so the line comes both with and without them.
+    fn requirement(&mut self, mut cursor: Cursor, plain: Cursor) -> Option<Declaration> {
+        let id = self.recover(cursor.token("the requirement's ID"))?;
+        let mut read = || -> Parsed<_> {
+            let source = match cursor.keyword("from") {
+                true => Some(cursor.quoted().unwrap_or_else(|| Err(cursor.expected("a document's name in quotes")))?),
+                false => None,
+            };
+            cursor.expect_sign(":")?;
+            let rest = cursor.rest();
+            let comment = rest.match_indices("//").map(|(at, _)| at).find(|&at| rest[..at].ends_with(is_blank));
+            let source = source.map(|name| Name { text: tidy_text(&name.text), ..name });
+            Ok((source, cursor.split(comment.unwrap_or(rest.len())).text()))
+        };
+        let parsed = read().map_err(|error| error.help("write `requirement ID: text`, with no space in the ID"));
+        let (source, text) = self.recover(parsed).unwrap_or((None, Name { text: String::new(), span: plain.span() }));
+        Some(Declaration::Requirement { id, source, text })
+    }
+
+    /// `name = expression`.
+    fn assignment(&mut self, mut cursor: Cursor) -> Parsed<Assignment> {
+        let name = cursor.identifier("a name")?;
+        let equals = cursor.expect_sign("=").map_err(|error| error.help(format!("write `{} = value`; a name is one word", name.text)));
+        let value = self.recover(equals).map_or(invalid(cursor.span()), |()| self.last_expression(cursor));
+        Ok(Assignment { name, value })
+    }
+
+    /// `name: TYPE [= expression]`.
+    pub(super) fn variable(&mut self, mut cursor: Cursor) -> Option<Variable> {
+        let name = self.recover(cursor.identifier("a variable's name"))?;
+        let domain = cursor.expect_sign(":").and_then(|()| domain(&mut cursor));
+        let domain = domain.and_then(|domain| if cursor.is_done() || cursor.rest().starts_with('=') { Ok(domain) } else { Err(cursor.expected("`=`")) });
+        let forms = format!("write a type, as in `{0}: bool`, `{0}: 0..9 = 0` or `{0}: low | high`", name.text);
+        Some(match self.recover(domain.map_err(|error| error.help(forms))) {
+            Some(domain) => Variable { name, domain, initial: cursor.sign("=").then(|| self.last_expression(cursor)) },
+            None => Variable { name, domain: Domain::Invalid, initial: None },
+        })
+    }
+
+    /// Reads each line of a block that holds no statements. Its entries may be named like keywords.
+    pub(super) fn entries(&mut self, head: &Head, name: &str, mut entry: impl FnMut(&mut Self, Cursor<'t>)) {
+        self.open(head, name);
+        while let Some(line) = self.peek() {
+            let is_entry = line.cursor.rest().starts_with(|c: char| c == ':' || c == '=' || c.is_ascii_digit());
+            let exact = self.text[line.span.range()].to_ascii_lowercase().starts_with(line.keyword);
+            if !is_entry && exact && (line.keyword == "end" || self.leaves_block(&line)) {
+                break;
+            }
+            self.next += 1;
+            let cursor = self.with_quotes();
+            entry(self, cursor);
+        }
+        self.close();
+    }
+
+    fn pool(&mut self, head: &Head) -> Option<Pool> {
+        let mut cursor = head.cursor;
+        let name = self.recover(cursor.identifier("the pool's name"));
+        if name.is_some() {
+            self.recover(cursor.finish().map_err(|error| error.help("a pool's name is one word")));
+        }
+        let (mut partitions, errors) = (Vec::new(), self.errors.len());
+        self.entries(head, &tidy_name(&self.text[head.span.range()]), |parser, line| partitions.extend(parser.partition(line)));
+        Some(Pool { name: name?, partitions, damaged: self.errors.len() > errors })
+    }
+
+    fn class(&mut self, head: &Head) -> Option<Class> {
+        let mut cursor = head.cursor;
+        let name = self.recover(cursor.identifier("the class's name"));
+        let objects = cursor.expect_sign(":").and_then(|()| cursor.list(|cursor| cursor.identifier("an object")));
+        let objects = objects.and_then(|objects| cursor.finish().map(|()| objects));
+        let objects = name.as_ref().and_then(|_| self.recover(objects.map_err(|error| error.help("write `class Name: object, object`"))));
+        let mut attributes = Vec::new();
+        let title = format!("class {}", name.clone().unwrap_or_default().text);
+        self.entries(head, &title, |parser, line| attributes.extend(parser.variable(line)));
+        Some(Class { name: name?, objects: objects.unwrap_or_default(), attributes })
+    }
+
+    fn partition(&mut self, mut cursor: Cursor) -> Option<Partition> {
+        let form = "a line of a pool is written `name weight: values`, as in `small 70%: 10, 20`";
+        let name = self.recover(cursor.identifier("a partition's name").map_err(|error| error.help(form)))?;
+        let mut weight = None;
+        let mut read = || {
+            if !cursor.rest().starts_with(':') {
+                weight = Some(expression(&mut cursor)?);
+            }
+            cursor.expect_sign(":")?;
+            values(&mut cursor).and_then(|values| cursor.finish().map(|()| values))
+        };
+        let values = read().map_err(|error| error.note("note", form));
+        Some(Partition { name, values: self.recover(values).unwrap_or(Values::Invalid), weight })
+    }
+
+    fn profile(&mut self, head: &Head) -> Option<Profile> {
+        let mut cursor = head.cursor;
+        let rest = cursor.rest();
+        let digits = rest.strip_suffix('%').map(|text| text.trim_end_matches(is_blank));
+        let before = digits.map(|text| text.trim_end_matches(|c| !is_blank(c))).filter(|before| !before.is_empty());
+        let name = cursor.split(before.map_or(rest.len(), str::len));
+        let name = self.last_name(name, "a profile's name");
+        let share = before.and_then(|_| {
+            let share = number::parse(cursor.rest()).map(|share| (share, cursor.span()));
+            let error = || Diagnostic::error(cursor.span(), "expected a share").help("write it with a decimal point, like `12.5%`");
+            self.recover(share.ok_or_else(error))
+        });
+        let mut settings = Vec::new();
+        self.entries(head, &tidy_name(&self.text[head.span.range()]), |parser, line| {
+            let setting = parser.assignment(line);
+            settings.extend(parser.recover(setting));
+        });
+        Some(Profile { name: name?, share, settings })
+    }
+}
+
+fn stray(head: &Head) -> Diagnostic {
+    let error = |message: &str| Diagnostic::error(head.span, message);
+    match head.keyword {
+        "end" => error("this `end` closes nothing").help("remove it; an extension has no `end` of its own"),
+        "" => error("this line is no declaration")
+            .help("a model is made of `actor`, `requirement`, `param`, `data`, `pool`, `use case`, `session` and `profile`"),
+        "extension" => error("this extension stands outside any use case")
+            .help("extensions come before their use case's `end`, and have no `end` of their own"),
+        _ => error("this line stands outside any use case").help("put it in a `use case` or the `session`, or look above for an `end` too many"),
+    }
+}
+
+/// Cuts `NAME [as DesignClass]` in two.
+pub fn split_actor(mut cursor: Cursor) -> (Cursor, Option<Cursor>) {
+    let rest = cursor.rest();
+    let before_class = rest.trim_end_matches(|c| !is_blank(c)).trim_end_matches(is_blank);
+    let name = before_class.trim_end_matches(|c| !is_blank(c));
+    if name.is_empty() || !before_class[name.len()..].eq_ignore_ascii_case("as") {
+        return (cursor, None);
+    }
+    let name = cursor.split(name.len());
+    cursor.keyword("as");
+    (name, Some(cursor))
+}
+
+pub fn include(mut cursor: Cursor) -> Parsed<Declaration> {
+    let path = cursor.quoted().unwrap_or_else(|| Err(cursor.expected("a file's name in quotes")))?;
+    cursor.finish().map(|()| Declaration::Include(path))
+}
+
+fn default(mut cursor: Cursor) -> Parsed<Declaration> {
+    let ignore = cursor.keyword("ignore");
+    if !ignore && !cursor.keyword("inconclusive") {
+        return Err(cursor.expected("`ignore` or `inconclusive`"));
+    }
+    cursor.expect_sign(":")?;
+    if cursor.is_done() { Err(cursor.expected("what the system says")) } else { Ok(Declaration::Default { ignore, text: cursor.text() }) }
+}
+
+fn domain(cursor: &mut Cursor) -> Parsed<Domain> {
+    if cursor.rest().contains("..") {
+        let low = expression(cursor)?;
+        cursor.expect_sign("..")?;
+        return Ok(Domain::Range(low, expression(cursor)?));
+    }
+    let mut names = vec![cursor.identifier("a type")?];
+    while cursor.sign("|") {
+        names.push(cursor.identifier("an alternative")?);
+    }
+    Ok(match names.as_slice() {
+        [name] if name.text.eq_ignore_ascii_case("bool") => Domain::Bool,
+        [name] => Domain::Named(name.clone()),
+        _ => Domain::Alternatives(names),
+    })
+}
+
+fn values(cursor: &mut Cursor) -> Parsed<Values> {
+    let mut call = *cursor;
+    if let Some(name) = call.identifier("").ok().filter(|_| call.sign("(")) {
+        let arguments = call.list(expression)?;
+        call.expect_sign(")")?;
+        *cursor = call;
+        return Ok(Values::Distribution { name, arguments });
+    }
+    cursor.list(literal).map(Values::Listed)
+}
+
+fn literal(cursor: &mut Cursor) -> Parsed<Literal> {
+    if let Some(text) = cursor.quoted() {
+        return text.map(|text| Literal::Text(text.text));
+    }
+    if cursor.keyword("null") {
+        return Ok(Literal::Null);
+    }
+    let negative = cursor.sign("-") || cursor.sign("−");
+    let (start, digits) = (cursor.span(), cursor.rest().as_bytes());
+    let missing = cursor.expected("a number, text in quotes or `null`");
+    let (value, _) = cursor.number().ok_or(missing)??;
+    // `1,000` and `0042` would silently be other values than were meant.
+    if matches!(digits, [b'0', b'0'..=b'9', ..]) {
+        let error = Diagnostic::error(cursor.since(start), "this number starts with a zero");
+        return Err(error.help("put a code in quotes to keep its zeros, and write thousands without a separator"));
+    }
+    Ok(Literal::Number(if negative { -value } else { value }))
+}

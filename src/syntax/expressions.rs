@@ -1,0 +1,169 @@
+//! Expressions, by precedence climbing.
+
+use super::cursor::{Cursor, Parsed};
+use super::{Expr, ExprKind, MAX_NESTING, Operator};
+use crate::diagnostic::{Diagnostic, Span};
+
+/// Later stages recurse over an expression, so its size is bounded as well as its nesting.
+const MAX_OPERATORS: usize = 1000;
+
+const NOT: u8 = 3;
+const COMPARISON: u8 = 4;
+const SUM: u8 = 5;
+const NEGATION: u8 = 7;
+
+/// A longer spelling comes before its prefix.
+const OPERATORS: &[(&str, Operator, u8)] = &[
+    ("or", Operator::Or, 1),
+    ("and", Operator::And, 2),
+    ("==", Operator::Equal, COMPARISON),
+    ("!=", Operator::NotEqual, COMPARISON),
+    ("≠", Operator::NotEqual, COMPARISON),
+    ("<=", Operator::LessOrEqual, COMPARISON),
+    ("≤", Operator::LessOrEqual, COMPARISON),
+    (">=", Operator::GreaterOrEqual, COMPARISON),
+    ("≥", Operator::GreaterOrEqual, COMPARISON),
+    ("<", Operator::Less, COMPARISON),
+    (">", Operator::Greater, COMPARISON),
+    ("+", Operator::Add, SUM),
+    ("-", Operator::Subtract, SUM),
+    ("−", Operator::Subtract, SUM),
+    ("*", Operator::Multiply, 6),
+    ("/", Operator::Divide, 6),
+    ("div", Operator::Div, 6),
+    ("mod", Operator::Mod, 6),
+];
+
+pub fn expression(cursor: &mut Cursor) -> Parsed<Expr> {
+    Reader { cursor, depth: 0, operators: 0 }.binding(0)
+}
+
+/// An expression that ends its line.
+pub fn whole_expression(cursor: &mut Cursor) -> Parsed<Expr> {
+    let expr = expression(cursor)?;
+    cursor.finish().map(|()| expr)
+}
+
+pub fn invalid(span: Span) -> Expr {
+    Expr { span, kind: ExprKind::Invalid }
+}
+
+struct Reader<'c, 't> {
+    cursor: &'c mut Cursor<'t>,
+    depth: usize,
+    operators: usize,
+}
+
+impl Reader<'_, '_> {
+    /// An expression whose operators bind at least as tightly as `level`.
+    fn binding(&mut self, level: u8) -> Parsed<Expr> {
+        let start = self.cursor.span();
+        if self.depth > MAX_NESTING {
+            return Err(Diagnostic::error(start, format!("this expression nests more than {MAX_NESTING} deep")));
+        }
+        self.depth += 1;
+        let mut left = self.operand(level)?;
+        let mut compared = false;
+        loop {
+            let here = self.cursor.span();
+            let (kind, binds) = if level <= COMPARISON && self.cursor.keyword("in") {
+                (ExprKind::In(Box::new(left), self.arguments()?), COMPARISON)
+            } else if let Some((operator, binds)) = self.operator(level) {
+                (ExprKind::Binary(operator, Box::new([left, self.binding(binds + 1)?])), binds)
+            } else {
+                break;
+            };
+            if compared && binds == COMPARISON {
+                let error = Diagnostic::error(self.cursor.since(here), "comparisons do not chain");
+                return Err(error.help("join them with `and`: `a < b and b < c`"));
+            }
+            compared = binds == COMPARISON;
+            left = Expr { span: self.cursor.since(start), kind };
+            self.grow(here)?;
+        }
+        self.depth -= 1;
+        Ok(left)
+    }
+
+    fn operator(&mut self, level: u8) -> Option<(Operator, u8)> {
+        if self.cursor.rest().starts_with("//") {
+            return None;
+        }
+        let found = OPERATORS.iter().find(|(spelling, _, binds)| {
+            let is_word = spelling.starts_with(|c: char| c.is_ascii_alphabetic());
+            *binds >= level && if is_word { self.cursor.keyword(spelling) } else { self.cursor.sign(spelling) }
+        });
+        found.map(|&(_, operator, binds)| (operator, binds))
+    }
+
+    fn operand(&mut self, level: u8) -> Parsed<Expr> {
+        let start = self.cursor.span();
+        let kind = if let Some(number) = self.cursor.number() {
+            number.map(|(value, percent)| ExprKind::Number { value, percent })?
+        } else if self.cursor.sign("(") {
+            let inner = self.binding(0)?;
+            self.cursor.expect_sign(")")?;
+            inner.kind
+        } else if self.cursor.sign("-") || self.cursor.sign("−") {
+            ExprKind::Negate(Box::new(self.binding(NEGATION)?))
+        } else if self.cursor.keyword("not") {
+            ExprKind::Not(Box::new(self.binding(NOT.max(level))?))
+        } else if self.cursor.keyword("if") {
+            let condition = self.binding(0)?;
+            self.cursor.expect_keyword("then")?;
+            let then = self.binding(0)?;
+            self.cursor.expect_keyword("else")?;
+            ExprKind::If(Box::new([condition, then, self.binding(0)?]))
+        } else if self.cursor.keyword("true") {
+            ExprKind::Bool(true)
+        } else if self.cursor.keyword("false") {
+            ExprKind::Bool(false)
+        } else if self.cursor.keyword("succeeded") {
+            ExprKind::Succeeded
+        } else if let Some(Ok(text)) = self.cursor.quoted() {
+            let error = Diagnostic::error(text.span, "quoted text is no value in an expression");
+            return Err(error.help("write an alternative or a partition by its name, without quotes"));
+        } else {
+            let name = self.cursor.identifier("a number, a name or `(`")?;
+            match self.cursor.rest().starts_with('(') {
+                true if name.text.eq_ignore_ascii_case("count") => self.count()?,
+                true => ExprKind::Call(name, self.arguments()?),
+                false => ExprKind::Name(name.text),
+            }
+        };
+        let mut operand = Expr { span: self.cursor.since(start), kind };
+        while self.cursor.rest().strip_prefix('.').is_some_and(|after| after.starts_with(|c: char| c == '_' || c.is_alphabetic())) {
+            self.cursor.take(1);
+            let kind = ExprKind::Attribute(Box::new(operand), self.cursor.identifier("an attribute")?);
+            operand = Expr { span: self.cursor.since(start), kind };
+            self.grow(operand.span)?;
+        }
+        Ok(operand)
+    }
+
+    fn grow(&mut self, span: Span) -> Parsed<()> {
+        self.operators += 1;
+        if self.operators > MAX_OPERATORS {
+            return Err(Diagnostic::error(span, format!("this expression has more than {MAX_OPERATORS} operators")));
+        }
+        Ok(())
+    }
+
+    fn count(&mut self) -> Parsed<ExprKind> {
+        self.cursor.expect_sign("(")?;
+        let variable = self.cursor.identifier("a name")?;
+        self.cursor.expect_keyword("in").map_err(|error| error.help("write `count(x in Class where condition)`"))?;
+        let class = self.cursor.identifier("a class")?;
+        let condition = self.cursor.keyword("where").then(|| self.binding(0).map(Box::new)).transpose()?;
+        self.cursor.expect_sign(")").map(|()| ExprKind::Count { variable, class, condition })
+    }
+
+    fn arguments(&mut self) -> Parsed<Vec<Expr>> {
+        self.cursor.expect_sign("(")?;
+        let mut arguments = vec![self.binding(0)?];
+        while self.cursor.sign(",") {
+            arguments.push(self.binding(0)?);
+        }
+        self.cursor.expect_sign(")").map(|()| arguments)
+    }
+}

@@ -1,0 +1,131 @@
+//! A model's files: the first, and those that it includes.
+
+use std::collections::BTreeSet;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::cursor::Cursor;
+use super::declarations::{include, split_actor};
+use super::expressions::whole_expression;
+use super::{Assignment, Declaration, File, Name, blocks, lines, name_key};
+use crate::diagnostic::{Diagnostic, Lint, Sources, Span};
+use crate::files;
+
+/// The size past which a file is refused as a model.
+pub const MAX_BYTES: u64 = 64 << 20;
+
+/// The parsed files of one model.
+#[derive(Clone, Debug, Default)]
+pub struct Document {
+    pub sources: Sources,
+    /// In the order of their numbers in `sources`.
+    pub files: Vec<File>,
+    /// The params that were set from outside the model.
+    pub settings: Vec<Assignment>,
+    pub errors: Vec<Diagnostic>,
+    /// What the model is called if it does not say.
+    pub stem: String,
+}
+
+impl Document {
+    /// Reads a model from its file.
+    pub fn open(path: &Path) -> Result<Document, Diagnostic> {
+        let text = read(path).map_err(|cause| Diagnostic::general(format!("cannot read `{}`: {cause}", path.display())))?;
+        Ok(Document::parse(path, text))
+    }
+
+    /// Parses `text` as if it were the file `path`, which need not exist.
+    pub fn parse(path: &Path, text: impl Into<String>) -> Document {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let mut document = Document { stem, ..Document::default() };
+        document.sources.add(path.display().to_string(), text);
+        let mut paths = vec![path.to_path_buf()];
+        let mut seen = BTreeSet::from([identity(path)]);
+        // What is a step depends on the actors of every file, so they are gathered first.
+        let mut actors = BTreeSet::new();
+        let mut file = 0;
+        while file < paths.len() {
+            for name in survey(document.sources.text(file as u32), file as u32, &mut actors) {
+                let path = paths[file].parent().unwrap_or(Path::new("")).join(&name.text);
+                if !seen.insert(identity(&path)) {
+                    continue;
+                }
+                match read(&path) {
+                    Ok(text) => {
+                        document.sources.add(path.display().to_string(), text);
+                        paths.push(path);
+                    }
+                    Err(cause) => {
+                        let error = Diagnostic::error(name.span, format!("cannot read `{}`: {cause}", path.display()));
+                        document.errors.push(error.help("the name is relative to the file that includes it"));
+                    }
+                }
+            }
+            file += 1;
+        }
+        for file in 0..paths.len() as u32 {
+            let (parsed, errors) = blocks::parse(document.sources.text(file), file, &actors);
+            document.files.push(parsed);
+            document.errors.extend(errors);
+        }
+        document
+    }
+
+    /// Adds a `param=value`, which beats the model and its profiles.
+    pub fn set(&mut self, setting: &str) {
+        let file = self.sources.add("--set", setting);
+        let mut cursor = Cursor::new(setting, Span { file, start: 0, end: setting.len() as u32 });
+        let parsed = cursor.identifier("a param's name").and_then(|name| {
+            cursor.expect_sign("=").map_err(|error| error.help("write `--set name=value`"))?;
+            Ok(Assignment { name, value: whole_expression(&mut cursor)? })
+        });
+        match parsed {
+            Ok(setting) => self.settings.push(setting),
+            Err(error) => self.errors.push(error),
+        }
+    }
+
+    pub fn declarations(&self) -> impl Iterator<Item = &Declaration> {
+        self.files.iter().flat_map(|file| &file.declarations)
+    }
+
+    /// Whether a comment on the line of `span` silences this kind of warning.
+    pub fn allows(&self, lint: Lint, span: Span) -> bool {
+        let Some(file) = self.files.get(span.file as usize) else { return false };
+        let line = file.lines.get(file.lines.partition_point(|line| line.span.end <= span.start));
+        let comment = line.and_then(|line| line.comment).map_or("", |comment| self.sources.slice(comment));
+        let words = comment.split(|c: char| !c.is_alphanumeric() && c != '-');
+        words.skip_while(|word| !word.eq_ignore_ascii_case("allow")).any(|word| word.eq_ignore_ascii_case(lint.code()))
+    }
+}
+
+fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_path_buf())
+}
+
+fn read(path: &Path) -> Result<String, String> {
+    let text = files::open_text(path).and_then(|file| std::io::read_to_string(file.take(MAX_BYTES + 1)));
+    match text.map_err(|error| files::explain(&error))? {
+        text if text.contains('\0') => Err("it is not UTF-8 text; save it as UTF-8".into()),
+        text if text.len() as u64 > MAX_BYTES => Err(format!("a model's file may hold {} MB at most", MAX_BYTES >> 20)),
+        text => Ok(text),
+    }
+}
+
+/// Notes the actors that a file declares, and gives the files that it includes.
+fn survey(text: &str, file: u32, actors: &mut BTreeSet<String>) -> Vec<Name> {
+    let mut included = Vec::new();
+    for line in lines::split(text, file) {
+        let mut cursor = Cursor::new(text, line.code);
+        if cursor.keyword("actor") && !cursor.rest().contains(':') {
+            actors.insert(name_key(split_actor(cursor).0.rest()));
+        } else if cursor.at_keyword("include") {
+            let mut cursor = Cursor::new(text, line.with_quotes(text).code);
+            cursor.keyword("include");
+            if let Ok(Declaration::Include(name)) = include(cursor) {
+                included.push(name);
+            }
+        }
+    }
+    included
+}

@@ -1,0 +1,43 @@
+//! Text as people type it, brought to one form.
+
+use unicode_normalization::UnicodeNormalization;
+
+/// White space, and the invisible marks that editors and web pages leave behind.
+pub fn is_blank(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}')
+}
+
+pub fn is_double_quote(c: char) -> bool {
+    matches!(c, '"' | '“' | '”' | '„')
+}
+
+pub fn is_single_quote(c: char) -> bool {
+    matches!(c, '\'' | '‘' | '’' | '‚')
+}
+
+/// Free text with its accents composed and each kind of space made a plain one.
+pub fn tidy_text(text: &str) -> String {
+    text.nfc().map(|c| if c.is_whitespace() { ' ' } else { c }).collect()
+}
+
+/// A name: as free text, and runs of spaces count as one.
+pub fn tidy_name(text: &str) -> String {
+    tidy_text(text.trim_matches(is_blank)).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// What two spellings of one name have in common: curly quotes count as straight ones.
+pub fn name_key(name: &str) -> String {
+    tidy_name(name).replace(is_double_quote, "\"").replace(is_single_quote, "'")
+}
+
+/// If `text` opens with a quote, gives the bytes of what is quoted and of the whole, or `Err` if it never closes.
+pub fn quoted(text: &str) -> Option<Result<(std::ops::Range<usize>, usize), ()>> {
+    let open = text.chars().next()?;
+    let same_kind = [is_double_quote, is_single_quote].into_iter().find(|is_quote| is_quote(open))?;
+    let start = open.len_utf8();
+    let rest = || text[start..].char_indices();
+    // Between straight quotes, curly ones are text.
+    let straight = rest().find(|&(_, c)| open.is_ascii() && c == open);
+    let close = straight.or_else(|| rest().find(|&(_, c)| same_kind(c)));
+    Some(close.map(|(at, c)| (start..start + at, start + at + c.len_utf8())).ok_or(()))
+}

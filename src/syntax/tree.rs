@@ -1,0 +1,332 @@
+//! The syntax tree. A part that could not be read is `Invalid`, and has had its error.
+
+use serde::Serialize;
+
+use super::Line;
+use crate::diagnostic::Span;
+use crate::number::Number;
+
+#[derive(Clone, Debug, Default)]
+pub struct File {
+    pub lines: Vec<Line>,
+    pub declarations: Vec<Declaration>,
+}
+
+/// A name or a free text, tidied, and where it was written.
+#[derive(Clone, Debug, Default)]
+pub struct Name {
+    pub text: String,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Declaration {
+    Model(Name),
+    Include(Name),
+    Actor { name: Name, class: Option<Name> },
+    Requirement { id: Name, source: Option<Name>, text: Name },
+    Param(Assignment),
+    Data(Variable),
+    Invariant(Expr),
+    Pool(Pool),
+    Flow(Box<Flow>),
+    Profile(Profile),
+    Default { ignore: bool, text: Name },
+    Class(Class),
+    Variation(Variation),
+    Rule(Rule),
+    Product { name: Name, variants: Vec<Name> },
+    Workload(Workload),
+}
+
+#[derive(Clone, Debug)]
+pub struct Class {
+    pub name: Name,
+    pub objects: Vec<Name>,
+    pub attributes: Vec<Variable>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variation {
+    pub name: Name,
+    /// How many variants a product takes, at least and at most.
+    pub takes: (usize, usize),
+    pub variants: Vec<Name>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub span: Span,
+    pub left: Name,
+    pub excludes: bool,
+    pub right: Name,
+}
+
+#[derive(Clone, Debug)]
+pub struct Workload {
+    pub name: Name,
+    pub settings: Vec<(Span, LoadSetting)>,
+    /// Whether a line of it could not be read.
+    pub damaged: bool,
+}
+
+/// A line of a workload. Times are in seconds.
+#[derive(Clone, Debug)]
+pub enum LoadSetting {
+    Setup(Vec<Name>),
+    Users(Expr),
+    Duration(Number),
+    ThinkTime { distribution: Option<Name>, arguments: Vec<Number> },
+    RampUp(Number),
+    StartDelay(Number),
+    Dependability(Number),
+    /// An `average` if it has no share, else a `percentage`.
+    Limit { share: Option<Number>, low: Number, high: Number, step: Option<Name> },
+}
+
+#[derive(Clone, Debug)]
+pub struct Assignment {
+    pub name: Name,
+    pub value: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: Name,
+    pub domain: Domain,
+    pub initial: Option<Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Domain {
+    Bool,
+    Range(Expr, Expr),
+    Alternatives(Vec<Name>),
+    Named(Name),
+    Invalid,
+}
+
+#[derive(Clone, Debug)]
+pub struct Pool {
+    pub name: Name,
+    pub partitions: Vec<Partition>,
+    /// Whether a line of it could not be read.
+    pub damaged: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Partition {
+    pub name: Name,
+    pub weight: Option<Expr>,
+    pub values: Values,
+}
+
+#[derive(Clone, Debug)]
+pub enum Values {
+    Listed(Vec<Literal>),
+    Distribution { name: Name, arguments: Vec<Expr> },
+    Invalid,
+}
+
+/// A concrete value of a pool.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub enum Literal {
+    Number(Number),
+    Text(String),
+    Null,
+}
+
+#[derive(Clone, Debug)]
+pub struct Profile {
+    pub name: Name,
+    pub share: Option<(Number, Span)>,
+    pub settings: Vec<Assignment>,
+}
+
+/// A use case or the session.
+#[derive(Clone, Debug, Default)]
+pub struct Flow {
+    /// The session has none.
+    pub name: Option<Name>,
+    pub span: Span,
+    pub goal: Option<Name>,
+    pub trigger: Option<Name>,
+    pub notes: Vec<Name>,
+    pub preconditions: Vec<Expr>,
+    pub postconditions: Vec<Expr>,
+    pub locals: Vec<Variable>,
+    pub body: Block,
+    pub extensions: Vec<Extension>,
+}
+
+pub type Block = Vec<Statement>;
+
+#[derive(Clone, Debug)]
+pub struct Extension {
+    /// Such as `3-6a`.
+    pub name: Name,
+    pub anchor: Anchor,
+    pub after: bool,
+    pub branch: Branch,
+}
+
+/// The statements that an extension applies to.
+#[derive(Clone, Debug)]
+pub enum Anchor {
+    One(String),
+    Range(String, String),
+    All,
+    Invalid,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Branch {
+    pub span: Span,
+    pub weight: Option<Expr>,
+    pub guard: Option<Expr>,
+    pub title: Option<Name>,
+    pub body: Block,
+}
+
+#[derive(Clone, Debug)]
+pub struct Statement {
+    /// Without its full stop.
+    pub number: Option<Name>,
+    /// Its first line, without the number.
+    pub span: Span,
+    pub kind: StatementKind,
+}
+
+#[derive(Clone, Debug)]
+pub enum StatementKind {
+    Step(Box<Step>),
+    /// The target and its new value.
+    Set(Box<[Expr; 2]>),
+    Vary { variation: Name, parts: Vec<(Name, Branch)> },
+    If { arms: Vec<(Expr, Block)>, otherwise: Block },
+    Either(Vec<Branch>),
+    Maybe(Box<Branch>),
+    Repeat(Block),
+    Do(Name),
+    Try(Name),
+    State(Name),
+    Goto(Name),
+    Covers(Vec<Name>),
+    Leave(Leave),
+    Invalid,
+}
+
+/// The statements that are one word and go elsewhere.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Leave {
+    Break,
+    Return,
+    Abandon,
+    Quit,
+    Resume,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Step {
+    pub actor: Name,
+    pub to: Option<Name>,
+    /// Placeholders are cut to `{name}`, and literal braces stay doubled.
+    pub text: String,
+    pub placeholders: Vec<Placeholder>,
+    pub id: Option<Name>,
+    pub calls: Vec<Name>,
+    /// In seconds.
+    pub within: Option<(Number, Span)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Placeholder {
+    pub name: Name,
+    pub span: Span,
+    pub kind: PlaceholderKind,
+}
+
+#[derive(Clone, Debug)]
+pub enum PlaceholderKind {
+    /// From a pool or a class.
+    From { source: Name, partition: Option<Name>, condition: Option<Expr> },
+    FromRange(Expr, Expr),
+    Computed(Expr),
+    Any,
+    AnyOrNone,
+    Invalid,
+}
+
+#[derive(Clone, Debug)]
+pub struct Expr {
+    pub span: Span,
+    pub kind: ExprKind,
+}
+
+#[derive(Clone, Debug)]
+pub enum ExprKind {
+    Number { value: Number, percent: bool },
+    Bool(bool),
+    Succeeded,
+    Name(String),
+    Not(Box<Expr>),
+    Negate(Box<Expr>),
+    Binary(Operator, Box<[Expr; 2]>),
+    In(Box<Expr>, Vec<Expr>),
+    If(Box<[Expr; 3]>),
+    Call(Name, Vec<Expr>),
+    Attribute(Box<Expr>, Name),
+    Count { variable: Name, class: Name, condition: Option<Box<Expr>> },
+    Invalid,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Operator {
+    Or,
+    And,
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Div,
+    Mod,
+    Min,
+    Max,
+}
+
+impl Statement {
+    /// The blocks directly inside it.
+    pub fn blocks(&self) -> Vec<&Block> {
+        match &self.kind {
+            StatementKind::If { arms, otherwise } => arms.iter().map(|(_, block)| block).chain([otherwise]).collect(),
+            StatementKind::Either(branches) => branches.iter().map(|branch| &branch.body).collect(),
+            StatementKind::Vary { parts, .. } => parts.iter().map(|(_, branch)| &branch.body).collect(),
+            StatementKind::Maybe(branch) => vec![&branch.body],
+            StatementKind::Repeat(body) => vec![body],
+            _ => vec![],
+        }
+    }
+}
+
+/// Every statement of a block, nested ones too, in the order of the file.
+pub fn statements(block: &Block) -> impl Iterator<Item = &Statement> {
+    let mut open: Vec<&Statement> = block.iter().rev().collect();
+    std::iter::from_fn(move || {
+        let statement = open.pop()?;
+        open.extend(statement.blocks().into_iter().rev().flat_map(|block| block.iter().rev()));
+        Some(statement)
+    })
+}
+
+impl Flow {
+    /// Every statement of the main flow and then of the extensions.
+    pub fn statements(&self) -> impl Iterator<Item = &Statement> {
+        statements(&self.body).chain(self.extensions.iter().flat_map(|extension| statements(&extension.branch.body)))
+    }
+}
