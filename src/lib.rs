@@ -2,4 +2,5 @@
 
 pub mod figures;
 pub mod files;
+pub mod plot;
 pub mod suite;

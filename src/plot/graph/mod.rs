@@ -1,0 +1,152 @@
+//! The flow graph: a panel for each flow, drawn in layers from top to bottom.
+//!
+//! The stages are Sugiyama's: `ranks` breaks cycles and gives each node its row, `columns` threads the edges through
+//! the rows, `order` removes crossings, `place` finds each column's x, and `layout` turns that into boxes and curves.
+//! No box overlaps another, no edge runs through a box, and the main scenario runs straight down.
+
+mod boxes;
+mod columns;
+mod layout;
+mod order;
+mod panel;
+mod place;
+mod ranks;
+#[cfg(test)]
+mod tests;
+
+use super::axis::positive_range;
+use super::canvas::{Align, Rect};
+use super::page::{Key, MARGIN, Page, WIDTH};
+use super::palette::LINE;
+use super::text::{LABEL, SMALL};
+use super::{Picture, PlotError};
+use crate::figures::number;
+use boxes::Shading;
+use panel::{BACK, Panel};
+
+const MAX_NODES: usize = 600;
+const MAX_EDGES: usize = 3000;
+const PANEL_GAP: f64 = 12.0;
+
+#[derive(Clone, Debug, Default)]
+pub struct FlowGraph {
+    pub title: String,
+    pub flows: Vec<Flow>,
+}
+
+/// The session, or one use case.
+#[derive(Clone, Debug, Default)]
+pub struct Flow {
+    pub name: String,
+    /// The start, and then the others in source order, so that the main scenario comes first.
+    pub nodes: Vec<Node>,
+    pub edges: Vec<Edge>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub kind: NodeKind,
+    /// A step's label starts with its actor and a colon.
+    pub label: String,
+    /// The expected number in a use.
+    pub visits: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeKind {
+    Start,
+    Stimulus,
+    Observation,
+    /// Without a label it is a small diamond: a choice that several steps lead to.
+    State,
+    Call,
+    End,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Edge {
+    pub from: usize,
+    pub to: usize,
+    /// The part of the visits to `from` that go this way.
+    pub probability: f64,
+    /// The branch's title. It may be empty.
+    pub label: String,
+}
+
+impl Flow {
+    /// How often an edge is taken in a use.
+    fn traffic(&self, edge: &Edge) -> f64 {
+        (self.nodes[edge.from].visits * edge.probability).max(0.0)
+    }
+}
+
+/// Draws up to 600 nodes and 3,000 edges, counted over all flows, and refuses more.
+pub fn flow_graph(graph: &FlowGraph) -> Result<Picture, PlotError> {
+    check(graph)?;
+    let subtitle = "Each box gives its expected visits in one use. An edge gives its probability unless that is 100%.";
+    let panels: Vec<_> = graph.flows.iter().map(Panel::new).collect();
+    let width = panels.iter().map(|panel| panel.width + 2.0 * MARGIN).fold(WIDTH, f64::max);
+    let mut page = Page::with_width(&graph.title, subtitle, width);
+    if panels.is_empty() {
+        return page.empty();
+    }
+    let shading = Shading::new(graph.flows.iter().flat_map(|flow| &flow.nodes).map(|node| node.visits));
+    let traffic = graph.flows.iter().flat_map(|flow| flow.edges.iter().map(|edge| flow.traffic(edge)));
+    let busiest = positive_range(traffic).map_or(1.0, |(_, max)| max);
+    legend(&mut page, &shading);
+
+    // Panels keep their order, fill each row and are stretched to its width.
+    let room = width - 2.0 * MARGIN;
+    let taken = |row: &[Panel]| row.iter().map(|panel| panel.width + PANEL_GAP).sum::<f64>() - PANEL_GAP;
+    let mut rest = panels.as_slice();
+    while !rest.is_empty() {
+        let fitting = (2..=rest.len()).take_while(|&count| taken(&rest[..count]) <= room).last().unwrap_or(1);
+        let row;
+        (row, rest) = rest.split_at(fitting);
+        let stretch = (room - taken(row)) / row.len() as f64;
+        let height = row.iter().map(|panel| panel.height).fold(0.0, f64::max).ceil();
+        let mut x = MARGIN;
+        for panel in row {
+            panel.draw(&mut page.canvas, Rect::new((x, page.y), panel.width + stretch, height), &shading, busiest);
+            x += panel.width + stretch + PANEL_GAP;
+        }
+        page.y += height + PANEL_GAP;
+    }
+    page.finish()
+}
+
+fn check(graph: &FlowGraph) -> Result<(), PlotError> {
+    let nodes = graph.flows.iter().map(|flow| flow.nodes.len()).sum();
+    let edges = graph.flows.iter().map(|flow| flow.edges.len()).sum();
+    for (what, found, limit) in [("nodes", nodes, MAX_NODES), ("edges", edges, MAX_EDGES)] {
+        if found > limit {
+            return Err(PlotError::GraphTooLarge { what, found, limit });
+        }
+    }
+    for flow in &graph.flows {
+        if let Some(node) = flow.edges.iter().map(|edge| edge.from.max(edge.to)).find(|&n| n >= flow.nodes.len()) {
+            return Err(PlotError::NoSuchNode { flow: flow.name.clone(), node });
+        }
+    }
+    Ok(())
+}
+
+fn legend(page: &mut Page, shading: &Shading) {
+    const SWATCHES: u32 = 24;
+    const SWATCH: f64 = 5.0;
+    let y = page.y + 7.0;
+    let (least, most) = shading.range();
+    let name = LABEL.line("Visits (log scale)");
+    let (least, most) = (SMALL.line(&least), SMALL.line(&number(most)));
+    let right = WIDTH - MARGIN - most.width - 5.0;
+    let left = right - f64::from(SWATCHES) * SWATCH;
+    page.canvas.text_beside(&name, (left - least.width - 15.0, y), Align::Right);
+    page.canvas.text_beside(&least, (left - 5.0, y), Align::Right);
+    page.canvas.text_beside(&most, (right + 5.0, y), Align::Left);
+    for swatch in (0..SWATCHES).map(f64::from) {
+        // Each swatch reaches the right end, so that no seam shows between two.
+        let area = Rect { left: left + swatch * SWATCH, top: y - 5.5, right, bottom: y + 5.5 };
+        page.canvas.rect(area, Shading::shade(swatch / f64::from(SWATCHES - 1)));
+    }
+    page.legend([(Key::Line(LINE), "Onward (wider is busier)"), (Key::Line(BACK), "Back to an earlier step")]);
+}

@@ -1,0 +1,211 @@
+//! One test as a UML sequence diagram.
+
+use indexmap::IndexSet;
+
+use super::canvas::{Align, Canvas, Rect};
+use super::page::{MARGIN, Page, WIDTH};
+use super::palette::{BLUE, BORDER, GRID, INK, LINE, MUTED, RED, WHITE, tint};
+use super::text::{BODY, SMALL, Text};
+use super::{Picture, PlotError};
+use crate::figures::{counted, list, number, percent};
+use crate::suite::{SYSTEM, Step, Test};
+
+const MAX_STEPS: usize = 60;
+const MAX_ALTERNATIVES: usize = 3;
+/// The room for the steps' numbers.
+const GUTTER: f64 = 26.0;
+const MIN_SPACING: f64 = 190.0;
+const MAX_SPACING: f64 = 520.0;
+const MAX_HEAD: f64 = 150.0;
+
+/// The lifelines from left to right.
+struct Lifelines<'a> {
+    names: IndexSet<&'a str>,
+    first: f64,
+    spacing: f64,
+}
+
+/// A step as it is drawn: above its arrow the sentence, below it the small print.
+struct Message {
+    sentence: Text,
+    remarks: Vec<Text>,
+}
+
+/// Draws the first 60 steps, and says how many more there are.
+pub fn sequence(test: &Test) -> Result<Picture, PlotError> {
+    let (steps, rest) = test.steps.split_at(test.steps.len().min(MAX_STEPS));
+    let partners = partners(&test.steps, steps.len());
+    let (lifelines, width) = Lifelines::new(&partners);
+    let mut page = Page::with_width(&format!("Test {}", test.id), &subtitle(test), width);
+    if steps.is_empty() {
+        return page.empty();
+    }
+    let messages: Vec<_> = steps.iter().map(|step| Message::new(step, lifelines.spacing - 28.0)).collect();
+    lifelines.draw(&mut page, messages.iter().map(Message::height).sum());
+    for (i, ((step, partner), message)) in steps.iter().zip(partners).zip(&messages).enumerate() {
+        let y = page.y + message.sentence.height + 4.0;
+        page.canvas.text_beside(&SMALL.line(&(i + 1).to_string()), (MARGIN + 14.0, y - 6.0), Align::Right);
+        let system = lifelines.x(SYSTEM);
+        let middle = match partner.map(|name| lifelines.x(name)) {
+            Some(actor) => {
+                // The words stay beside the actor where an arrow passes other lifelines.
+                let middle = actor + (lifelines.spacing / 2.0).copysign(system - actor);
+                page.canvas.text(&message.sentence, (middle, page.y), Align::Centre);
+                arrow(&mut page.canvas, actor, system, y, step.is_observation());
+                middle
+            }
+            None => {
+                let note =
+                    Rect::around((system, (page.y + y) / 2.0 - 3.0), message.sentence.width + 20.0, y - page.y + 4.0);
+                page.canvas.outlined(note.rounded(3.0), tint(GRID, 0.5), BORDER, 1.0);
+                page.canvas.text_beside(&message.sentence, note.centre(), Align::Centre);
+                system
+            }
+        };
+        message.remarks.iter().fold(y + 4.0, |y, remark| page.canvas.text_on_white(remark, (middle, y), Align::Centre));
+        page.y += message.height();
+    }
+    if !rest.is_empty() {
+        page.footnote(&format!("Not drawn: {}.", counted(rest.len() as u64, "more step")));
+    } else if !test.alternatives.is_empty() {
+        page.footnote(&format!("At the end the system may also say: {}.", alternatives(&test.alternatives)));
+    }
+    page.finish()
+}
+
+fn subtitle(test: &Test) -> String {
+    let probability = if test.probability > 0.0 || !test.log_probability.is_finite() {
+        percent(test.probability)
+    } else {
+        format!("about 1e{:.0}", test.log_probability / std::f64::consts::LN_10)
+    };
+    let mut parts = vec![counted(test.steps.len() as u64, "step"), format!("probability {probability}")];
+    parts.extend(test.profile.iter().map(|profile| format!("profile {profile}")));
+    if !test.requirements.is_empty() {
+        parts.push(format!("covers {}", list(&test.requirements, "and")));
+    }
+    parts.join(" · ")
+}
+
+/// The actor that each of the first `count` steps comes from or goes to. Set-up has none.
+fn partners<'a>(steps: &'a [Step], count: usize) -> Vec<Option<&'a str>> {
+    let mut leader = steps.iter().find(|step| !step.is_observation() && !step.is_setup()).map(|step| &*step.actor);
+    let mut asked = IndexSet::new();
+    let partner = |step: &'a Step| match step.to.as_deref() {
+        _ if step.is_setup() => None,
+        _ if !step.is_observation() => {
+            if !asked.swap_remove(&*step.actor) {
+                leader = Some(&step.actor);
+                asked.clear();
+            }
+            Some(&*step.actor)
+        }
+        Some(SYSTEM) => None,
+        Some(to) => {
+            asked.insert(to);
+            Some(to)
+        }
+        None => leader,
+    };
+    steps[..count].iter().map(partner).collect()
+}
+
+fn arrow(canvas: &mut Canvas, actor: f64, system: f64, y: f64, from_system: bool) {
+    let (from, to) = if from_system { (system, actor) } else { (actor, system) };
+    let direction = (to - from).signum();
+    let (tail, neck) = ((from, y), (to - 7.0 * direction, y));
+    if from_system {
+        canvas.dashed(neck, tail, BLUE, 1.4);
+    } else {
+        canvas.path(vec![tail, neck], INK, 1.4);
+    }
+    canvas.arrowhead((to, y), (direction, 0.0), 8.0, if from_system { BLUE } else { INK });
+}
+
+fn alternatives(steps: &[Step]) -> String {
+    let more = steps.len().saturating_sub(MAX_ALTERNATIVES);
+    let named = steps.iter().take(MAX_ALTERNATIVES).map(|step| format!("“{}”", step.sentence()));
+    list(named.chain((more > 0).then(|| counted(more as u64, "other"))), "or")
+}
+
+impl Message {
+    fn new(step: &Step, width: f64) -> Self {
+        let sentence = if step.is_setup() { format!("Set-up: {}", step.sentence()) } else { step.sentence() };
+        let timer = step.within.map(|seconds| match seconds {
+            ..1.0 => format!("within {} ms", number(seconds * 1000.0)),
+            _ => format!("within {} s", number(seconds)),
+        });
+        let covers = (!step.covers.is_empty()).then(|| format!("covers {}", list(&step.covers, "and")));
+        let demands: Vec<_> = timer.into_iter().chain(covers).collect();
+        let others = (!step.alternatives.is_empty()).then(|| format!("or {}", alternatives(&step.alternatives)));
+        let others: Vec<_> = step.optional.then(|| "or nothing".to_string()).into_iter().chain(others).collect();
+        let remarks =
+            [SMALL.coloured(RED).wrap(&demands.join(" · "), width, 2), SMALL.wrap(&others.join(", "), width, 2)];
+        let remarks = remarks.into_iter().filter(|remark| !remark.lines.is_empty()).collect();
+        Self { sentence: BODY.wrap(&sentence, width, 2), remarks }
+    }
+
+    fn height(&self) -> f64 {
+        self.sentence.height + 18.0 + self.remarks.iter().map(|remark| remark.height).sum::<f64>()
+    }
+}
+
+impl<'a> Lifelines<'a> {
+    /// The lifelines and the page's width. Actors take turns left and right of the system, so arrows stay short.
+    fn new(partners: &[Option<&'a str>]) -> (Self, f64) {
+        let actors: IndexSet<_> = partners.iter().flatten().copied().collect();
+        let (left, right) = (actors.iter().step_by(2).rev(), actors.iter().skip(1).step_by(2));
+        let names: IndexSet<_> = left.chain([&SYSTEM]).chain(right).copied().collect();
+        let gaps = (names.len() - 1) as f64;
+        // Set-up is centred on the system, and needs half a gap beside it when no actor is there.
+        let overhang = if actors.len() < 2 && partners.contains(&None) { 0.5 } else { 0.0 };
+        let edges = 2.0 * MARGIN + GUTTER + MAX_HEAD + 20.0;
+        let spacing = ((WIDTH - edges) / (gaps + overhang)).clamp(MIN_SPACING, MAX_SPACING).floor();
+        let width = WIDTH.max(edges + gaps * spacing);
+        let span = if actors.is_empty() { 0.0 } else { (gaps + overhang / 2.0) * spacing };
+        (Self { names, first: ((width + GUTTER - span) / 2.0).floor(), spacing }, width)
+    }
+
+    fn x(&self, name: &str) -> f64 {
+        self.first + self.spacing * self.names.get_index_of(name).unwrap_or(0) as f64
+    }
+
+    /// Draws the heads, and lines long enough for messages of this height.
+    fn draw(&self, page: &mut Page, height: f64) {
+        let heads: Vec<_> = self.names.iter().map(|name| BODY.bold().wrap(name, MAX_HEAD, 2)).collect();
+        let head_height = heads.iter().map(|head| head.height).fold(0.0, f64::max) + 16.0;
+        for (&name, mut head) in self.names.iter().zip(heads) {
+            let x = self.x(name);
+            let outline = Rect::around((x, page.y + head_height / 2.0), head.width.max(80.0) + 20.0, head_height);
+            page.canvas.rule((x, outline.bottom), (x, outline.bottom + 14.0 + height), tint(MUTED, 0.45));
+            let (fill, border, ink) = if name == SYSTEM { (BLUE, BLUE, WHITE) } else { (tint(GRID, 0.5), LINE, INK) };
+            head.style.colour = ink;
+            page.canvas.outlined(outline.rounded(5.0), fill, border, 1.0);
+            page.canvas.text_beside(&head, outline.centre(), Align::Centre);
+        }
+        page.y += head_height + 14.0;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_system_speaks_to_whoever_leads_the_dialogue() {
+        let dialogue = [
+            ("Given", None, None),
+            ("System", None, Some("Customer")),
+            ("Customer", None, Some("Customer")),
+            ("System", Some("Bank"), Some("Bank")),
+            ("Bank", None, Some("Bank")),
+            ("System", None, Some("Customer")),
+            ("Bank", None, Some("Bank")),
+            ("Given", None, None),
+            ("System", None, Some("Bank")),
+        ];
+        let steps =
+            dialogue.map(|(actor, to, _)| Step { actor: actor.into(), to: to.map(Into::into), ..Step::default() });
+        assert_eq!(partners(&steps, steps.len()), dialogue.map(|(_, _, partner)| partner));
+    }
+}
