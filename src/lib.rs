@@ -7,5 +7,6 @@ pub mod job;
 pub mod machine;
 pub mod model;
 pub mod number;
+pub mod plot;
 pub mod suite;
 pub mod syntax;
