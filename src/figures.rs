@@ -51,7 +51,7 @@ fn significant(x: f64, digits: i32) -> String {
     let size = x.abs();
     if x == 0.0 || !x.is_finite() {
         format!("{}", x + 0.0)
-    } else if !(1e-4..1e12).contains(&size) {
+    } else if !(0.99999e-4..1e12).contains(&size) {
         let text = format!("{x:.2e}");
         let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
         format!("{}e{exponent}", trim(mantissa))

@@ -49,6 +49,10 @@ impl Progress {
         self.done.store(0, Relaxed);
     }
 
+    pub fn end(&self) {
+        *self.stage.lock().unwrap_or_else(PoisonError::into_inner) = None;
+    }
+
     /// Counts work as done, and fails if the job has been cancelled.
     pub fn advance(&self, done: usize) -> Result<(), Diagnostic> {
         self.done.fetch_add(done as u64, Relaxed);

@@ -1,5 +1,7 @@
 //! Statistical usage testing.
 
+pub mod analysis;
+pub mod chain;
 pub mod diagnostic;
 pub mod figures;
 pub mod files;
@@ -8,5 +10,7 @@ pub mod machine;
 pub mod model;
 pub mod number;
 pub mod plot;
+pub mod solve;
+pub mod stats;
 pub mod suite;
 pub mod syntax;

@@ -27,6 +27,8 @@ pub struct Binding {
     pub workload: Option<usize>,
     /// Marks every [`super::Point`], at the cost of more states.
     pub traced: bool,
+    /// Marks this variable's value before each step, likewise.
+    pub watched: Option<VariableId>,
 }
 
 /// The model under one profile.
@@ -119,7 +121,7 @@ impl Instance {
             errors.extend(instance.add_variable(model, variable).err());
         }
         // A flow's latest point.
-        instance.ranges.resize(slots(model), 0..=model.flows.iter().map(|flow| flow.size as i64 + 4).sum());
+        instance.ranges.resize(slots(model), 0..=model.flows.iter().map(|flow| 3 * flow.size as i64 + 4).sum());
         for pool in &model.pools {
             let partitions = pool.partitions.iter().filter_map(|partition| instance.partition(model, partition).map_err(|error| errors.push(error)).ok());
             let partitions = partitions.collect();

@@ -14,7 +14,6 @@ pub fn fingerprint(value: &impl serde::Serialize, bytes: usize) -> String {
 impl Machine {
     /// Hashes the checked model, without comments, layout or positions, with the profile, product and settings.
     pub fn digest(&self) -> String {
-        let profile = self.binding.profile.as_ref().and(self.instances[0].profile);
-        fingerprint(&(&*self.model, profile, &self.product.has, self.binding.uniform), 16)
+        fingerprint(&(&*self.model, self.profile_name(), &self.product.has, self.binding.uniform), 16)
     }
 }

@@ -183,12 +183,12 @@ impl<'m> Lowering<'m> {
             if !matches!(statement.kind, StatementKind::Covers(_) | StatementKind::State(_)) {
                 begins = begins_with(std::slice::from_ref(statement));
             }
-            let finished = statement.after.as_ref().map_or(next, |site| self.extensions(site, next, None, frame));
+            let finished = statement.after.as_ref().map_or(next, |site| self.extensions(site, Place::After(statement.index), next, None, frame));
             let mut entry = self.statement(statement, finished, frame);
-            if matches!(statement.kind, StatementKind::Step(_) | StatementKind::State(_) | StatementKind::Call { .. }) {
+            if matches!(statement.kind, StatementKind::Step(_) | StatementKind::State(_) | StatementKind::Call { .. } | StatementKind::Choose { .. }) {
                 entry = self.trace(frame.id, Place::Statement(statement.index), entry);
             }
-            let entry = statement.instead.as_ref().map_or(entry, |site| self.extensions(site, entry, begins, frame));
+            let entry = statement.instead.as_ref().map_or(entry, |site| self.extensions(site, Place::Before(statement.index), entry, begins, frame));
             next = frame.statements + statement.index as NodeId;
             self.fill(next, Op::Jump(entry), statement.span);
         }
@@ -200,7 +200,8 @@ impl<'m> Lowering<'m> {
         match kind {
             StatementKind::Step(step) => {
                 let placeholders = step.placeholders.iter().map(|placeholder| self.placeholder(placeholder)).collect();
-                self.add(Op::Step(Box::new(StepOp { kind: step.kind, placeholders, within: step.within.as_ref().map(number::to_f64), next })), span)
+                let next = self.add(Op::Step(Box::new(StepOp { kind: step.kind, placeholders, within: step.within.as_ref().map(number::to_f64), next })), span);
+                self.binding.watched.map_or(next, |variable| self.add(Op::Watch { variable, next }, span))
             }
             StatementKind::Set { target, value } => {
                 let set = Box::new(Assignment { target: self.bind(target), value: self.code(value) });
@@ -285,7 +286,7 @@ impl<'m> Lowering<'m> {
     }
 
     /// Considers the extensions of a site. `begins` is the use case that carrying on begins with.
-    fn extensions(&mut self, site: &Site, carry_on: NodeId, begins: Option<FlowId>, frame: &mut Frame<'m>) -> NodeId {
+    fn extensions(&mut self, site: &Site, place: Place, carry_on: NodeId, begins: Option<FlowId>, frame: &mut Frame<'m>) -> NodeId {
         let Choice { branches, span, .. } = &self.model.choices[site.choice];
         let (mut certain, mut weighed) = (Vec::new(), Vec::new());
         for (&index, id) in site.extensions.iter().zip(branches.clone()) {
@@ -302,10 +303,11 @@ impl<'m> Lowering<'m> {
         let precondition = self.precondition(begins.filter(|_| !weighed.is_empty()));
         weighed.push((Terms { precondition, ..Terms::default() }, (Mark::Branch(branches.end as u32 - 1), carry_on)));
         let by_chance = self.choose(weighed, *span);
-        certain.into_iter().rev().fold(by_chance, |otherwise, (terms, (mark, first))| {
+        let first = certain.into_iter().rev().fold(by_chance, |otherwise, (terms, (mark, first))| {
             let taken = self.add(Op::Mark(mark, first), *span);
             let conditions = terms.precondition.map(|(_, condition)| condition).into_iter().chain(terms.guard);
             conditions.fold(taken, |then, condition| self.decide(condition, then, otherwise))
-        })
+        });
+        self.trace(frame.id, place, first)
     }
 }

@@ -26,6 +26,7 @@ pub use binding::{Binding, BoundPartition, Instance};
 pub use digest::fingerprint;
 pub use evaluate::{Data, UNSET};
 pub use expand::{Expander, Leg, Visit};
+pub use faults::circle;
 pub use program::*;
 pub use running::Offer;
 pub use walk::{Decide, Script, Walk};
@@ -57,6 +58,15 @@ impl Machine {
         let (nodes, start) = lower::lower(&model, &binding, &instances).map_err(|error| vec![error])?;
         let packing = packing::Packing::new(&model, &nodes, &instances, &liveness::live_variables(&model, &nodes, &instances));
         Ok(Machine { model, binding, product, instances, warnings, nodes, start, packing })
+    }
+
+    /// The profile that was asked for, as the model spells it.
+    pub fn profile_name(&self) -> Option<&str> {
+        self.binding.profile.as_ref().and(self.instances[0].profile).map(|profile| self.model.profiles[profile].name.as_str())
+    }
+
+    pub fn product_name(&self) -> Option<&str> {
+        self.binding.product.as_ref().map(|_| self.product.name.as_str())
     }
 
     /// Where a use begins, with no data yet.

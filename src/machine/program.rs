@@ -29,6 +29,8 @@ pub enum Op {
     Resume { taken_at: VariableId, sites: Box<[NodeId]> },
     /// Marks the way from the flow's latest point, which `slot` holds, to this one.
     Trace { slot: usize, point: Point, next: NodeId },
+    /// Marks the value of a variable.
+    Watch { variable: VariableId, next: NodeId },
     Choose(Box<Choose>),
     Step(Box<StepOp>),
     /// The end of an extension, which no path should reach.
@@ -74,6 +76,8 @@ pub enum Mark {
     Branch(u32),
     /// The use draws this instance.
     Profile(u32),
+    /// The value that the watched variable has before a step. Bytes keep a mark small.
+    Holds([u8; 8]),
     /// A workload's set-up is over.
     Execution,
     /// The flow goes from one point to the next. Only a traced machine leaves these.
@@ -88,7 +92,10 @@ pub struct Point(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
     Start,
+    /// Where extensions are considered instead of the statement with this index.
+    Before(usize),
     Statement(usize),
+    After(usize),
     Goal,
     Abandon,
     Quit,
@@ -100,7 +107,7 @@ pub struct Points(Vec<u32>);
 impl Points {
     pub fn new(model: &Model) -> Points {
         let ends = model.flows.iter().scan(0, |end, flow| {
-            *end += flow.size as u32 + 4;
+            *end += 3 * flow.size as u32 + 4;
             Some(*end)
         });
         Points(std::iter::once(0).chain(ends).collect())
@@ -109,7 +116,9 @@ impl Points {
     pub fn point(&self, flow: FlowId, place: Place) -> Point {
         Point(match place {
             Place::Start => self.0[flow],
-            Place::Statement(index) => self.0[flow] + 1 + index as u32,
+            Place::Before(index) => self.0[flow] + 1 + 3 * index as u32,
+            Place::Statement(index) => self.0[flow] + 2 + 3 * index as u32,
+            Place::After(index) => self.0[flow] + 3 + 3 * index as u32,
             Place::Goal => self.0[flow + 1] - 3,
             Place::Abandon => self.0[flow + 1] - 2,
             Place::Quit => self.0[flow + 1] - 1,
@@ -123,7 +132,7 @@ impl Points {
             (_, 3) => Place::Goal,
             (_, 2) => Place::Abandon,
             (_, 1) => Place::Quit,
-            (offset, _) => Place::Statement(offset as usize - 1),
+            (offset, _) => [Place::Before, Place::Statement, Place::After][(offset as usize - 1) % 3]((offset as usize - 1) / 3),
         };
         (flow, place)
     }
@@ -201,7 +210,7 @@ impl Op {
     /// The nodes that can come next.
     pub fn successors(&self) -> SmallVec<[NodeId; 2]> {
         match self {
-            Op::Jump(next) | Op::Mark(_, next) | Op::Reset { next, .. } | Op::Set { next, .. } | Op::Require { next, .. } | Op::Trace { next, .. } => smallvec![*next],
+            Op::Jump(next) | Op::Mark(_, next) | Op::Reset { next, .. } | Op::Set { next, .. } | Op::Require { next, .. } | Op::Trace { next, .. } | Op::Watch { next, .. } => smallvec![*next],
             Op::If { then, otherwise, .. } => smallvec![*then, *otherwise],
             Op::Resume { sites, .. } => sites.iter().copied().collect(),
             Op::Choose(choose) => choose.branches.iter().map(|(_, next)| *next).collect(),
@@ -212,7 +221,7 @@ impl Op {
 
     pub(super) fn successors_mut(&mut self) -> SmallVec<[&mut NodeId; 2]> {
         match self {
-            Op::Jump(next) | Op::Mark(_, next) | Op::Reset { next, .. } | Op::Set { next, .. } | Op::Require { next, .. } | Op::Trace { next, .. } => [next].into_iter().collect(),
+            Op::Jump(next) | Op::Mark(_, next) | Op::Reset { next, .. } | Op::Set { next, .. } | Op::Require { next, .. } | Op::Trace { next, .. } | Op::Watch { next, .. } => [next].into_iter().collect(),
             Op::If { then, otherwise, .. } => [then, otherwise].into(),
             Op::Resume { sites, .. } => sites.iter_mut().collect(),
             Op::Choose(choose) => choose.branches.iter_mut().map(|(_, next)| next).collect(),

@@ -90,6 +90,10 @@ impl Machine {
                     data.set(*slot, point.0.into());
                     *next
                 }
+                Op::Watch { variable, next } => {
+                    marks.push(Mark::Holds(data.values[*variable].to_le_bytes()));
+                    *next
+                }
                 Op::RunOff => return Err(faults::run_off(self.node(node).span)),
             };
             ran += 1;

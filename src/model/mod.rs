@@ -273,6 +273,20 @@ impl Model {
         format!("{}: {}", self.actors[step.actor].name, step.text)
     }
 
+    /// For each branch, its weight, guard and body. Carrying on past extensions has none.
+    pub fn branches_as_written(&self) -> Vec<Option<&Branch>> {
+        let mut written = vec![None; self.branches.len()];
+        for (flow, statement) in self.flows.iter().flat_map(|flow| flow.statements().map(move |statement| (flow, statement))) {
+            if let StatementKind::Choose { choice, branches } = &statement.kind {
+                self.choices[*choice].branches.clone().zip(branches).for_each(|(id, branch)| written[id] = Some(branch));
+            }
+            for Site { choice, extensions } in statement.instead.iter().chain(&statement.after) {
+                self.choices[*choice].branches.clone().zip(extensions).for_each(|(id, &index)| written[id] = Some(&flow.extensions[index].branch));
+            }
+        }
+        written
+    }
+
     /// A branch, with where it stands.
     pub fn branch_name(&self, branch: BranchId) -> String {
         let choice = &self.choices[self.branches[branch].choice];

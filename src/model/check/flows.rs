@@ -15,6 +15,8 @@ pub struct Outline<'d> {
     /// The index of the statement to be checked next.
     next: usize,
     loops: usize,
+    /// How many choices have been passed, by which one is named that has no number or state.
+    unnamed: usize,
     in_extension: bool,
     /// The latest `state` passed, after which choices are named.
     state: Option<&'d str>,
@@ -89,7 +91,7 @@ impl<'d> Checker<'d> {
                 self.accept(declared);
             }
         }
-        Outline { flow, statements, numbers, states, sites: HashMap::new(), next: 0, loops: 0, in_extension: false, state: None }
+        Outline { flow, statements, numbers, states, sites: HashMap::new(), next: 0, loops: 0, unnamed: 0, in_extension: false, state: None }
     }
 
     pub(super) fn use_case(&mut self, name: &Name) -> Option<FlowId> {
@@ -190,8 +192,9 @@ impl<'d> Checker<'d> {
         let name = match (&statement.number, outline.state) {
             (Some(number), _) => format!("at {}", number.text),
             (None, Some(state)) => format!("in {state}"),
-            (None, None) => format!("line {}", self.document.sources.line(statement.span)),
+            (None, None) => format!("choice {}", outline.unnamed + 1),
         };
+        outline.unnamed += 1;
         let skips = matches!(statement.kind, Written::Maybe(_));
         let choice = self.add_choice(outline.flow, kind, name, statement.span, &written, skips.then_some("skipped"));
         let mut branches: Vec<Branch> = written.into_iter().map(|branch| self.branch(branch, outline)).collect();

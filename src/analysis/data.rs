@@ -1,0 +1,88 @@
+//! The steady state of the data, and of the chain's own states.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::tables::most_used_first;
+use super::{Figure, Usage};
+use crate::chain::{Chain, START, StateId};
+use crate::diagnostic::{Diagnostic, Sources};
+use crate::job::Job;
+use crate::machine::{Binding, Machine, Mark};
+use crate::model::{Domain, VariableId};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct DataRow {
+    pub name: String,
+    pub values: Vec<ValueRow>,
+    /// Why there are no values.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub withheld: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ValueRow {
+    pub value: String,
+    /// The part of all steps before which the variable has this value.
+    pub share: Figure,
+}
+
+/// A chain forgets a variable once it no longer matters, so each has a chain of its own in which it always does.
+pub fn steady_state(machine: &Machine, job: &Job) -> Result<Vec<DataRow>, Diagnostic> {
+    let lasting = machine.model.variables.iter().enumerate().filter(|(_, variable)| variable.flow.is_none());
+    let row = |(id, variable): (VariableId, &crate::model::Variable)| {
+        let (values, withheld) = match values_of(machine, id, job) {
+            Ok(values) => (values, None),
+            Err(errors) => (vec![], errors.first().map(|error| format!("with `{}` followed throughout, {error}", variable.name))),
+        };
+        job.progress.advance(0).map(|()| DataRow { name: variable.name.clone(), values, withheld })
+    };
+    lasting.map(row).collect()
+}
+
+fn values_of(machine: &Machine, variable: VariableId, job: &Job) -> Result<Vec<ValueRow>, Vec<Diagnostic>> {
+    let watching = Machine::new(machine.model.clone(), Binding { watched: Some(variable), ..machine.binding.clone() })?;
+    let (chain, _) = Chain::build(&watching, job)?;
+    let usage = Usage::solve(&chain, |_| false, job).map_err(|error| vec![error])?;
+    let held = |(mark, count)| if let Mark::Holds(bytes) = mark { Some((i64::from_le_bytes(bytes), count)) } else { None };
+    let counts: BTreeMap<i64, Figure> = usage.counts().filter_map(held).collect();
+    Ok(counts.into_iter().map(|(value, count)| ValueRow { value: machine.show(variable, value), share: count.part_of(usage.mean) }).collect())
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ChainStateRow {
+    /// The choice or step that comes next, as it is written.
+    pub at: String,
+    pub line: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub profile: Option<String>,
+    /// The data that can still matter.
+    pub data: IndexMap<String, String>,
+    pub visits: Figure,
+    /// The part of all steps that are taken from it.
+    pub share: Figure,
+}
+
+/// Every state of the chain but the start and the exit, the most visited first.
+pub fn chain_states<'a>(machine: &'a Machine, sources: &'a Sources, usage: &'a Usage) -> impl Iterator<Item = ChainStateRow> + 'a {
+    let (chain, model) = (usage.chain, &*machine.model);
+    let states = most_used_first(START + 1..chain.states() as StateId, |&state| Figure::exact(usage.visits[state as usize]));
+    states.into_iter().map(move |state| {
+        let node = machine.node_of(chain.key(state));
+        let name = |slot: usize| match &model.variables[slot] {
+            extension if matches!(extension.domain, Domain::Site(_)) => format!("site of {}", extension.name),
+            variable => variable.name.clone(),
+        };
+        let span = machine.node(node).span;
+        ChainStateRow {
+            at: sources.slice(span).to_string(),
+            line: sources.line(span),
+            profile: machine.instance(node).profile.map(|profile| model.profiles[profile].name.clone()),
+            data: machine.live(chain.key(state)).map(|(slot, value)| (name(slot), machine.show(slot, value))).collect(),
+            visits: usage.expected(state..state + 1, |_, _| 1.0),
+            share: usage.expected(state..state + 1, |_, arc| chain.length(arc)).part_of(usage.mean),
+        }
+    })
+}

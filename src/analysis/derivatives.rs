@@ -1,0 +1,182 @@
+//! The derivatives of a figure by every weight and param.
+//!
+//! For a figure J, dJ/dx = Σ over arcs of visits·p·(d ln p/dx)·(reward + value(next)), so two solves give every
+//! derivative. An arc's p is a product over its decisions, each differentiated through the rule for weights.
+
+use std::collections::BTreeMap;
+
+use super::Usage;
+use super::usage::from_start;
+use crate::chain::{Arc, StateId};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::machine::*;
+use crate::model::{Expr, ExprKind, Model, Operator, ParamId, Source};
+use crate::number;
+use crate::solve::is_cut;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Knob {
+    Param(ParamId),
+    /// A written weight, which an extension has at each of its statements.
+    Weight(Span),
+    Profile(u32),
+}
+
+/// Derivatives by the logarithms of the knobs.
+pub type Slopes = BTreeMap<Knob, f64>;
+
+/// The expected count of these marks, or the probability of any if `once`, and its elasticity by each knob.
+pub fn elasticities(machine: &Machine, usage: &Usage, marks: &[Mark], once: bool) -> Result<(f64, Slopes), Diagnostic> {
+    let (chain, job) = (usage.chain, usage.solver.job);
+    let until = if once { marks } else { &[] };
+    let counted: std::collections::HashSet<&Mark> = marks.iter().collect();
+    let most = if once { 1 } else { usize::MAX };
+    let rewards: Vec<f64> = chain.paths.iter().map(|path| path.iter().filter(|mark| counted.contains(mark)).count().min(most) as f64).collect();
+    let reward = |arc: &Arc| rewards[chain.moves[arc.movement as usize].path as usize];
+    let values = usage.solver.rewards(0..chain.components(), until, reward)?;
+    let figure = super::Figure { value: values.values[0], error: usage.error_of(&values) };
+    let figure = figure.known().ok_or_else(|| Diagnostic::general("this figure cannot be computed accurately enough to tell its sensitivity"))?;
+    let visits = if once { &usage.solver.visits(from_start(chain), until, 0.0)?.values } else { &usage.visits };
+
+    let mut differentiator = Differentiator::new(machine);
+    let mut walk = Walk::new(machine);
+    job.progress.begin("differentiating", Some(chain.states() as u64));
+    for state in 0..chain.states() as StateId {
+        job.progress.advance(1)?;
+        for (index, arc) in chain.arc_range(state).zip(chain.from(state)) {
+            let onward = values.values.get(arc.target as usize).filter(|_| !is_cut(chain, arc, until)).copied().unwrap_or(0.0);
+            differentiator.gain = visits[state as usize] * arc.probability * (reward(arc) + onward) / figure;
+            if differentiator.gain > 0.0 && chain.from(state).len() > 1 {
+                differentiator.script = chain.script([index]);
+                walk.node = machine.unpack(chain.key(state), &mut walk.data);
+                differentiator.follow(&mut walk)?;
+            }
+        }
+    }
+    Ok((figure, differentiator.slopes))
+}
+
+/// Follows arcs, and adds each one's gain times d ln p to the slopes.
+struct Differentiator<'m> {
+    machine: &'m Machine,
+    /// For each branch, its weight as the model has it.
+    weights: Vec<Option<&'m Expr>>,
+    /// For each instance and param, its derivative by the logarithm of each param.
+    params: Vec<Vec<BTreeMap<ParamId, f64>>>,
+    script: Script,
+    gain: f64,
+    slopes: Slopes,
+}
+
+impl<'m> Differentiator<'m> {
+    fn new(machine: &'m Machine) -> Self {
+        let model = &*machine.model;
+        let weights = model.branches_as_written().into_iter().map(|branch| branch?.weight.as_ref()).collect();
+        let params = machine.instances.iter().map(|instance| {
+            let mut params = vec![BTreeMap::new(); model.params.len()];
+            for param in crate::model::param_groups(&instance.definitions.iter().collect::<Vec<_>>()).into_iter().flatten() {
+                let mut own = BTreeMap::from([(param, number::to_f64(&instance.params[param]))]);
+                Gradient { model, instance, params: &params, data: &machine.blank() }.add(&instance.definitions[param], 1.0, &mut own);
+                params[param] = own;
+            }
+            params
+        });
+        Differentiator { machine, weights, params: params.collect(), script: Script::default(), gain: 0.0, slopes: Slopes::new() }
+    }
+
+    fn follow(&mut self, walk: &mut Walk<'m>) -> Result<(), Diagnostic> {
+        walk.marks.clear();
+        let mut chances = Chances::new();
+        while let Some(choose) = walk.settle()? {
+            if walk.marks.len() == self.script.marks.len() {
+                return Ok(());
+            }
+            self.machine.chances(walk.node, choose, &walk.data, &mut chances)?;
+            let taken = self.script.branch(walk, choose, &chances);
+            let weight = |this: &Self, index: usize| match choose.branches[index].0 {
+                Mark::Branch(branch) => this.weights[branch as usize].map(|weight| (Knob::Weight(weight.span), Some(weight))),
+                Mark::Profile(profile) => Some((Knob::Profile(profile), None)),
+                _ => None,
+            };
+            self.decided(walk, &choose.weights, &chances, taken, weight);
+            walk.take_branch(choose.branches[taken]);
+        }
+        let (Some(step), Some(label)) = (walk.step(), self.script.labels.pop()) else { return Ok(()) };
+        for (placeholder, value) in step.placeholders.iter().zip(&label.values) {
+            if let Source::Pool { pool, fixed: None, .. } = placeholder.source {
+                let (weights, partitions) = (&self.machine.instance(walk.node).pools[pool].weights, &self.machine.model.pools[pool].partitions);
+                let taken = partitions.iter().position(|partition| Some(partition.symbol as i64) == value.stored()).unwrap_or(0);
+                if weights.chances(&self.machine.model, &walk.data, &mut chances).is_ok() {
+                    self.decided(walk, weights, &chances, taken, |_, index| partitions[index].weight.as_ref().map(|weight| (Knob::Weight(weight.span), Some(weight))));
+                }
+            }
+            walk.data.draw(placeholder, value);
+        }
+        Ok(())
+    }
+
+    fn decided(&mut self, walk: &Walk, weights: &Weights, chances: &[f64], taken: usize, weight: impl Fn(&Self, usize) -> Option<(Knob, Option<&'m Expr>)>) {
+        let (model, instance) = (&*self.machine.model, self.machine.instance(walk.node));
+        let rest: f64 = weights.terms.iter().zip(chances).filter(|(terms, _)| terms.weight.is_none()).map(|(_, chance)| chance).sum();
+        for (index, &chance) in chances.iter().enumerate().filter(|(_, chance)| **chance > 0.0) {
+            let Some((knob, expr)) = weight(self, index) else { continue };
+            // d ln p(taken) / d ln w(index): the rest gives way if there is one, and else all are rescaled.
+            let own = f64::from(index == taken);
+            let slope = match weights.terms[taken].weight {
+                None => -chance / rest,
+                Some(_) if rest > 0.0 => own,
+                Some(_) => own - chance,
+            };
+            // A weight that is just a param is that param's to answer for.
+            if !expr.is_some_and(|expr| matches!(expr.kind, ExprKind::Param(_))) {
+                *self.slopes.entry(knob).or_default() += self.gain * slope;
+            }
+            if let Some(expr) = expr.filter(|expr| slope != 0.0 && expr.params().next().is_some()) {
+                let gradient = Gradient { model, instance, params: &self.params[self.machine.node(walk.node).instance as usize], data: &walk.data };
+                let mut by_param = BTreeMap::new();
+                gradient.add(expr, self.gain * slope / gradient.value(expr), &mut by_param);
+                by_param.into_iter().for_each(|(param, slope)| *self.slopes.entry(Knob::Param(param)).or_default() += slope);
+            }
+        }
+    }
+}
+
+/// Differentiates an expression by the logarithms of the params. Conditions and `div` are steps, and have no slope.
+struct Gradient<'a> {
+    model: &'a Model,
+    instance: &'a Instance,
+    params: &'a [BTreeMap<ParamId, f64>],
+    data: &'a Data,
+}
+
+impl Gradient<'_> {
+    fn value(&self, expr: &Expr) -> f64 {
+        self.instance.value(self.model, expr, self.data).map_or(0.0, |value| number::to_f64(&value))
+    }
+
+    /// Adds `factor` times the gradient of `expr`.
+    fn add(&self, expr: &Expr, factor: f64, to: &mut BTreeMap<ParamId, f64>) {
+        match &expr.kind {
+            ExprKind::Param(param) => self.params[*param].iter().for_each(|(by, slope)| *to.entry(*by).or_default() += factor * slope),
+            ExprKind::Negate(inner) => self.add(inner, -factor, to),
+            ExprKind::Abs(inner) => self.add(inner, factor * self.value(inner).signum(), to),
+            ExprKind::If(three) => self.add(&three[if self.value(&three[0]) != 0.0 { 1 } else { 2 }], factor, to),
+            ExprKind::Binary(operator, both) => {
+                let [left, right] = both.each_ref().map(|side| self.value(side));
+                let (by_left, by_right) = match operator {
+                    Operator::Add => (1.0, 1.0),
+                    Operator::Subtract => (1.0, -1.0),
+                    Operator::Multiply => (right, left),
+                    Operator::Divide => (1.0 / right, -left / (right * right)),
+                    Operator::Mod => (1.0, -(left / right).floor()),
+                    Operator::Min => (f64::from(left <= right), f64::from(left > right)),
+                    Operator::Max => (f64::from(left >= right), f64::from(left < right)),
+                    _ => return,
+                };
+                self.add(&both[0], factor * by_left, to);
+                self.add(&both[1], factor * by_right, to);
+            }
+            _ => {}
+        }
+    }
+}

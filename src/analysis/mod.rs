@@ -1,0 +1,26 @@
+//! The figures of a chain: what a use does on average, and how likely it is to do each thing at all.
+//!
+//! A figure is right to 1e-9 relative under elimination. From an iterative solve it carries a bound on its error,
+//! and is withheld where that is over 1e-6 relative.
+
+mod choices;
+mod data;
+mod derivatives;
+mod element;
+mod figure;
+mod full;
+mod length;
+mod occurrence;
+mod sensitivity;
+mod tables;
+mod usage;
+
+pub use choices::{BranchRow, ChoiceRow};
+pub use data::{ChainStateRow, DataRow, chain_states};
+pub use element::Element;
+pub use figure::Figure;
+pub use full::{FirstOccurrence, Full};
+pub use length::LengthDistribution;
+pub use sensitivity::{Influence, Measure, Sensitivity};
+pub use tables::*;
+pub use usage::Usage;

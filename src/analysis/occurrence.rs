@@ -1,0 +1,98 @@
+//! The probability that a use passes a mark at all.
+//!
+//! A use that passes it does so for a last time. So the probability is Σ visits·p·g(next) over the marked arcs,
+//! where g is the chance of never passing it again. That needs no subtraction, and g differs from 1 only in the
+//! components from the marked arcs' first target to their last source, which for most marks are few or none.
+
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+
+use super::{Figure, Usage};
+use crate::chain::{Arc, EXIT, StateId};
+use crate::diagnostic::Diagnostic;
+use crate::machine::Mark;
+use crate::solve::is_cut;
+
+/// The least and the greatest source and target of some arcs.
+#[derive(Clone, Copy)]
+struct Extent {
+    sources: (StateId, StateId),
+    targets: (StateId, StateId),
+}
+
+impl Extent {
+    const EMPTY: Extent = Extent { sources: (EXIT, 0), targets: (EXIT, 0) };
+
+    fn join(self, other: Extent) -> Extent {
+        let hull = |a: (StateId, StateId), b: (StateId, StateId)| (a.0.min(b.0), a.1.max(b.1));
+        Extent { sources: hull(self.sources, other.sources), targets: hull(self.targets, other.targets) }
+    }
+}
+
+impl Usage<'_> {
+    pub(super) fn find_occurrences(&self, wanted: &impl Fn(Mark) -> bool) -> Result<HashMap<Mark, Figure>, Diagnostic> {
+        if !self.counts().any(|(mark, _)| wanted(mark)) {
+            return Ok(HashMap::new());
+        }
+        let extents: Vec<(Mark, Extent)> = self.extents().into_iter().filter(|(mark, _)| wanted(*mark)).collect();
+        let work = extents.iter().map(|(_, extent)| u64::from(extent.sources.1.saturating_sub(extent.targets.0))).sum();
+        self.solver.job.progress.begin("finding probabilities of occurrence", Some(work));
+        extents.into_par_iter().map(|(mark, extent)| Ok((mark, self.occurrence_within(&[mark], extent)?))).collect()
+    }
+
+    /// The probability that a use passes any of these marks.
+    pub fn occurrence_of_any(&self, marks: &[Mark]) -> Result<Figure, Diagnostic> {
+        let extents = self.extents();
+        let extent = marks.iter().filter_map(|mark| extents.get(mark).copied()).reduce(Extent::join);
+        extent.map_or(Ok(Figure::default()), |extent| self.occurrence_within(marks, extent))
+    }
+
+    /// For each state, the probability of still passing any of these marks. It fails if that cannot be bounded.
+    pub fn reach(&self, marks: &[Mark]) -> Result<Vec<f64>, Diagnostic> {
+        let reach = self.solver.rewards(0..self.chain.components(), marks, |arc| f64::from(is_cut(self.chain, arc, marks)))?;
+        match (Figure { value: reach.values[0], error: self.error_of(&reach) }).known() {
+            Some(_) => Ok(reach.values),
+            None => Err(Diagnostic::general("this is too rare for a model of this size, which is solved by iterating").help("narrow the ranges of the data")),
+        }
+    }
+
+    fn extents(&self) -> HashMap<Mark, Extent> {
+        let chain = self.chain;
+        let mut by_path = vec![Extent::EMPTY; chain.paths.len()];
+        for state in 0..chain.states() as StateId {
+            for arc in chain.from(state) {
+                let extent = &mut by_path[chain.moves[arc.movement as usize].path as usize];
+                *extent = extent.join(Extent { sources: (state, state), targets: (arc.target, arc.target) });
+            }
+        }
+        let mut by_mark = HashMap::new();
+        for (mark, extent) in chain.paths.iter().zip(by_path).flat_map(|(path, extent)| path.iter().map(move |mark| (*mark, extent))) {
+            by_mark.entry(mark).and_modify(|known: &mut Extent| *known = known.join(extent)).or_insert(extent);
+        }
+        by_mark
+    }
+
+    fn occurrence_within(&self, marks: &[Mark], Extent { sources, targets }: Extent) -> Result<Figure, Diagnostic> {
+        let chain = self.chain;
+        let marked = |arc: &Arc| is_cut(chain, arc, marks);
+        let passes = |never_again: &dyn Fn(StateId) -> f64| self.expected(sources.0..sources.1 + 1, |_, arc| if marked(arc) { never_again(arc.target) } else { 0.0 });
+        let components = chain.component_of(targets.0)..chain.component_of(sources.1) + 1;
+        if components.is_empty() {
+            return Ok(passes(&|_| 1.0).at_most(1.0));
+        }
+        let (first, end) = (chain.component(components.start).start, chain.component(components.end - 1).end);
+        // Where every marked arc leads to one state, each pass starts afresh: the factors at hand give the passes to come.
+        if targets.0 == targets.1 && self.solver.has_factors(components.start) {
+            let again = self.solver.rewards(components, &[], |arc| f64::from(marked(arc)))?.values[(targets.0 - first) as usize];
+            return Ok(passes(&|_| 1.0 / (1.0 + again)).at_most(1.0));
+        }
+        let never = self.solver.rewards(components, marks, |arc| f64::from(arc.target >= end && !marked(arc)))?;
+        let mut occurrence = passes(&|target| never.values.get((target - first) as usize).copied().unwrap_or(1.0));
+        if !never.residual.is_empty() {
+            let all = passes(&|_| 1.0);
+            occurrence.error += (all.value + all.error) * self.error_of(&never);
+        }
+        Ok(occurrence.at_most(1.0))
+    }
+}

@@ -1,0 +1,137 @@
+//! Which weights and params move a figure most.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use super::derivatives::{Knob, elasticities};
+use super::{Element, Usage};
+use crate::diagnostic::{Diagnostic, Sources, Span};
+use crate::machine::{Machine, Mark};
+use crate::model::Model;
+use crate::number;
+
+/// The figure whose sensitivity is wanted.
+#[derive(Clone, Debug)]
+pub enum Measure {
+    Length,
+    Visits(Element),
+    Occurrence(Element),
+    Share(Element),
+    Success(Element),
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Sensitivity {
+    pub figure: String,
+    pub value: f64,
+    /// The strongest first.
+    pub influences: Vec<Influence>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Influence {
+    /// `param`, `weight`, `partition` or `profile`.
+    pub kind: &'static str,
+    pub name: String,
+    pub written: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    /// d ln J / d ln x: the percent by which the figure moves when this is one percent higher.
+    pub elasticity: f64,
+}
+
+impl Measure {
+    /// Reads `length`, or `visits:`, `occurrence:`, `share:` or `success:` and a name. A name alone is its visits.
+    pub fn find(model: &Model, text: &str) -> Result<Measure, Diagnostic> {
+        let (kind, name) = text.split_once(':').unwrap_or((text, ""));
+        let element = || Element::find(model, name);
+        let measure = match kind.trim().to_lowercase().as_str() {
+            "length" if name.is_empty() => Measure::Length,
+            "visits" => Measure::Visits(element()?),
+            "occurrence" => Measure::Occurrence(element()?),
+            "share" => Measure::Share(element()?),
+            "success" => Measure::Success(element()?),
+            _ => Measure::Visits(Element::find(model, text)?),
+        };
+        match &measure {
+            Measure::Success(of) if !matches!(of.marks[0], Mark::Enter(_)) => Err(Diagnostic::general(format!("only a use case has a success, and this is {}", of.name))),
+            Measure::Share(of) if matches!(of.marks[0], Mark::Requirement(_)) => Err(Diagnostic::general("a requirement has no share").help("ask for its `visits:` or `occurrence:`")),
+            _ => Ok(measure),
+        }
+    }
+
+    fn name(&self) -> String {
+        match self {
+            Measure::Length => "the mean length".into(),
+            Measure::Visits(of) => format!("the visits of {}", of.name),
+            Measure::Occurrence(of) => format!("the occurrence of {}", of.name),
+            Measure::Share(of) => format!("the share of {}", of.name),
+            Measure::Success(of) => format!("the success of {}", of.name),
+        }
+    }
+
+    /// The marks that its numerator counts, and those of its denominator if it is a ratio.
+    fn counts(&self, model: &Model) -> (Vec<Mark>, Vec<Mark>) {
+        let steps = |flow: Option<u32>| (0..).zip(&model.steps).filter(|(_, step)| flow.is_none_or(|flow| step.flow == flow as usize)).map(|(id, _)| Mark::Step(id)).collect();
+        match (self, self.marks()) {
+            (Measure::Length, _) => (steps(None), vec![]),
+            (Measure::Share(_), [Mark::Enter(flow)]) => (steps(Some(*flow)), steps(None)),
+            (Measure::Share(_), marks @ [Mark::State(_), ..]) => (marks.to_vec(), (0..model.states.len() as u32).map(Mark::State).collect()),
+            (Measure::Share(_), marks) => (marks.to_vec(), steps(None)),
+            (Measure::Success(_), marks @ [Mark::Enter(flow)]) => (vec![Mark::Goal(*flow)], marks.to_vec()),
+            (_, marks) => (marks.to_vec(), vec![]),
+        }
+    }
+
+    fn marks(&self) -> &[Mark] {
+        match self {
+            Measure::Length => &[],
+            Measure::Visits(of) | Measure::Occurrence(of) | Measure::Share(of) | Measure::Success(of) => &of.marks,
+        }
+    }
+}
+
+impl Sensitivity {
+    pub fn new(machine: &Machine, sources: &Sources, usage: &Usage, measure: &Measure) -> Result<Sensitivity, Diagnostic> {
+        let model = &*machine.model;
+        let (numerator, denominator) = measure.counts(model);
+        let (mut value, mut slopes) = elasticities(machine, usage, &numerator, matches!(measure, Measure::Occurrence(_)))?;
+        if value == 0.0 {
+            return Err(Diagnostic::general(format!("{} is 0, and no small change of a weight moves it", measure.name())));
+        }
+        if !denominator.is_empty() {
+            let (whole, whole_slopes) = elasticities(machine, usage, &denominator, false)?;
+            value /= whole;
+            whole_slopes.into_iter().for_each(|(knob, slope)| *slopes.entry(knob).or_default() -= slope);
+        }
+        let mut weights: HashMap<Span, (&'static str, String)> = HashMap::new();
+        for (info, span) in model.branches.iter().filter_map(|info| Some((info, info.weight.as_ref()?.1))) {
+            weights.insert(span, ("weight", format!("{}: {}", model.flows[model.choices[info.choice].flow].name, info.name)));
+        }
+        for (pool, partition) in model.pools.iter().flat_map(|pool| pool.partitions.iter().map(move |partition| (pool, partition))) {
+            weights.extend(partition.weight.iter().map(|weight| (weight.span, ("partition", format!("{}.{}", pool.name, model.symbols[partition.symbol])))));
+        }
+        let influence = |(knob, elasticity): (Knob, f64)| {
+            let (kind, name, written, span) = match knob {
+                Knob::Param(id) => {
+                    let mut values: Vec<String> = machine.instances.iter().map(|instance| crate::syntax::tidy_name(sources.slice(instance.definitions[id].span))).collect();
+                    values.dedup();
+                    ("param", model.params[id].name.clone(), values.join(", "), Some(model.params[id].span))
+                }
+                Knob::Weight(span) => weights.get(&span).map(|(kind, name)| (*kind, name.clone(), sources.slice(span).to_string(), Some(span)))?,
+                Knob::Profile(id) => {
+                    let instance = &machine.instances[id as usize];
+                    ("profile", model.profiles[instance.profile?].name.clone(), number::show_percent(&instance.share), None)
+                }
+            };
+            // What is left where the terms cancel is rounding.
+            let elasticity = if elasticity.abs() < 1e-11 { 0.0 } else { elasticity };
+            Some(Influence { kind, name, written, line: span.map(|span| sources.line(span)), elasticity })
+        };
+        let mut influences: Vec<Influence> = slopes.into_iter().filter_map(influence).collect();
+        influences.sort_by(|a, b| b.elasticity.abs().total_cmp(&a.elasticity.abs()));
+        Ok(Sensitivity { figure: measure.name(), value, influences })
+    }
+}
+

@@ -1,0 +1,194 @@
+//! Expected visits and the moments of a use's length, from which every other figure follows.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::figure::{ACCURACY, Figure, Sum};
+use crate::chain::{Arc, Chain, START, StateId};
+use crate::diagnostic::Diagnostic;
+use crate::figures::{count, number};
+use crate::job::Job;
+use crate::machine::Mark;
+use crate::solve::{Policy, Solution, Solver};
+
+/// A solved chain.
+pub struct Usage<'c> {
+    pub chain: &'c Chain,
+    pub(super) solver: Solver<'c>,
+    /// For each state, its expected visits in a use.
+    pub visits: Vec<f64>,
+    pub mean: Figure,
+    pub variance: Figure,
+    pub iterative: bool,
+    /// With r the residual, the error of `visits` is at most |r|·(I − Q)⁻¹. This is that, solved roughly, if at all.
+    slack: Vec<f64>,
+    /// What `slack` may lack, in all.
+    floor: f64,
+    /// A bound on the arcs that a use is expected to take from any state.
+    longest: f64,
+    counts: HashMap<Mark, Figure>,
+    pub(super) occurrences: HashMap<Mark, Figure>,
+}
+
+impl<'c> Usage<'c> {
+    /// Solves a chain, with the probability of occurrence of each mark that is `wanted`.
+    pub fn solve(chain: &'c Chain, wanted: impl Fn(Mark) -> bool, job: &'c Job) -> Result<Self, Diagnostic> {
+        let mut usage = Self::with(chain, Policy::Fastest, &wanted, job)?;
+        let figures = usage.counts.values().chain(usage.occurrences.values()).chain([&usage.mean, &usage.variance]);
+        let worst = figures.map(|figure| figure.relative_error()).fold(0.0, f64::max);
+        // Shares divide one figure by another, so each needs twice the accuracy.
+        if worst > ACCURACY / 2.5 && usage.solver.could_be_exact() {
+            drop(usage);
+            usage = Self::with(chain, Policy::Exact, &wanted, job)?;
+        }
+        if usage.mean.known().is_some() { Ok(usage) } else { Err(usage.refusal()) }
+    }
+
+    /// Solves by the given methods, whatever accuracy they reach.
+    pub fn with(chain: &'c Chain, policy: Policy, wanted: &impl Fn(Mark) -> bool, job: &'c Job) -> Result<Self, Diagnostic> {
+        let solver = Solver::new(chain, policy, job);
+        job.progress.begin("solving", Some(2 * chain.states() as u64));
+        // Plain threads, since one may wait for the other's factors, which a pool's worker must not.
+        let (visits, remaining) = std::thread::scope(|scope| {
+            let remaining = scope.spawn(|| solver.rewards(0..chain.components(), &[], |arc| chain.length(arc)));
+            let visits = solver.visits(from_start(chain), &[], 0.0);
+            (visits, remaining.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        });
+        let (Solution { values: visits, residual }, remaining) = (visits?, remaining?);
+        let iterative = !residual.is_empty() || !remaining.residual.is_empty();
+        let (mean, variance, counts, occurrences) = Default::default();
+        let mut usage = Usage { chain, solver, visits, mean, variance, iterative, slack: vec![], floor: 0.0, longest: 0.0, counts, occurrences };
+
+        // The expected steps t are off by at most ‖r‖∞ times the expected arcs, which are at most (1 + silence)(t + 1).
+        let arcs_per_step = 1.0 + f64::from(chain.longest_silence());
+        let drift = largest(&remaining.residual) * arcs_per_step;
+        if iterative {
+            usage.longest = if drift < 0.5 { arcs_per_step * (largest(&remaining.values) + 1.0) / (1.0 - drift) } else { f64::INFINITY };
+            usage.floor = residual.iter().sum::<f64>() * usage.longest;
+        }
+        usage.tally(&remaining);
+        if usage.longest.is_finite() && usage.counts.values().chain([&usage.variance]).any(|figure| figure.relative_error() > ACCURACY / 10.0) {
+            let slack = usage.solver.visits(residual, &[], 1e-9)?;
+            (usage.floor, usage.slack) = (slack.residual.iter().sum::<f64>() * usage.longest, slack.values);
+            usage.tally(&remaining);
+        }
+        if usage.mean.known().is_some() {
+            usage.occurrences = usage.find_occurrences(wanted)?;
+        }
+        Ok(usage)
+    }
+
+    /// The expected number of times that a use passes a mark.
+    pub fn count(&self, mark: Mark) -> Figure {
+        self.counts.get(&mark).copied().unwrap_or_default()
+    }
+
+    /// The probability that a use passes a mark at all, if it was wanted. An unreached mark's is 0.
+    pub fn occurrence(&self, mark: Mark) -> Option<Figure> {
+        if self.reaches(mark) { self.occurrences.get(&mark).copied() } else { Some(Figure::default()) }
+    }
+
+    pub fn reaches(&self, mark: Mark) -> bool {
+        self.counts.contains_key(&mark)
+    }
+
+    /// Each mark that a use can pass, with its expected count, in no order.
+    pub fn counts(&self) -> impl Iterator<Item = (Mark, Figure)> {
+        self.counts.iter().map(|(mark, count)| (*mark, *count))
+    }
+
+    /// The expected total over a use of what each arc from these states yields, which is not negative.
+    pub(super) fn expected(&self, states: Range<StateId>, yields: impl Fn(StateId, &Arc) -> f64) -> Figure {
+        let (mut sum, mut error, mut most) = (Sum::default(), 0.0, 0.0f64);
+        for state in states {
+            let per_visit: f64 = self.chain.from(state).iter().map(|arc| arc.probability * yields(state, arc)).sum();
+            sum.add(self.visits[state as usize] * per_visit);
+            error += self.slack.get(state as usize).map_or(0.0, |slack| slack * per_visit);
+            most = most.max(per_visit);
+        }
+        Figure { value: sum.total, error: if self.iterative { error + self.floor * most } else { 0.0 } }
+    }
+
+    /// How far any of these expected rewards may be off.
+    pub(super) fn error_of(&self, rewards: &Solution) -> f64 {
+        if rewards.residual.is_empty() { 0.0 } else { largest(&rewards.residual) * self.longest }
+    }
+
+    fn tally(&mut self, remaining: &Solution) {
+        let ((counts, mean), moment) = rayon::join(|| self.count_marks(), || self.second_moment(remaining));
+        (self.counts, self.mean) = (counts, mean);
+        let drift = self.error_of(remaining);
+        let error = if self.iterative { moment.error + 2.0 * mean.value * (drift + mean.error) } else { 0.0 };
+        self.variance = Figure { value: (moment.value - mean.value * mean.value).max(0.0), error };
+        // By moments, a variance far below the squared mean cancels. Then the length is steady and its differences do not.
+        if !self.iterative && self.variance.value < 1e-3 * mean.value * mean.value {
+            let after = |state: StateId| remaining.values.get(state as usize).copied().unwrap_or(0.0);
+            let spread = |state, arc: &Arc| (self.chain.length(arc) + after(arc.target) - after(state)).powi(2);
+            let variance = self.expected(0..self.chain.states() as StateId, spread);
+            // What is left of a constant length is rounding alone.
+            self.variance = if variance.value < 1e-26 * mean.value.powi(3) && variance.value < 1e-14 * mean.value.powi(2) { Figure::default() } else { variance };
+        }
+    }
+
+    /// E[L²] = Σ visits·p·step·(1 + 2·t(next)), with t the steps to expect from a state.
+    fn second_moment(&self, remaining: &Solution) -> Figure {
+        let after = |state: StateId| remaining.values.get(state as usize).copied().unwrap_or(0.0);
+        self.expected(0..self.chain.states() as StateId, |_, arc| self.chain.length(arc) * (1.0 + 2.0 * after(arc.target)))
+    }
+
+    /// Each mark's expected count, and the mean length.
+    fn count_marks(&self) -> (HashMap<Mark, Figure>, Figure) {
+        let chain = self.chain;
+        let mut flows = vec![(Sum::default(), 0.0); chain.paths.len()];
+        for (state, visits) in self.visits.iter().enumerate() {
+            let slack = self.slack.get(state).copied().unwrap_or(0.0);
+            for arc in chain.from(state as StateId) {
+                let (flow, error) = &mut flows[chain.moves[arc.movement as usize].path as usize];
+                flow.add(visits * arc.probability);
+                *error += slack * arc.probability;
+            }
+        }
+        // With each count goes the most that one arc adds to it.
+        let mut counts: HashMap<Mark, (Figure, usize)> = HashMap::new();
+        let mut mean = Figure { value: 0.0, error: self.floor };
+        for (path, (flow, error)) in chain.paths.iter().zip(flows) {
+            let mut marks = path.to_vec();
+            marks.sort_unstable();
+            for same in marks.chunk_by(|a, b| a == b) {
+                let (count, most) = counts.entry(same[0]).or_default();
+                let flow = Figure { value: flow.total * same.len() as f64, error: error * same.len() as f64 };
+                (*count, *most) = ([*count, flow].into_iter().sum(), same.len().max(*most));
+                if matches!(same[0], Mark::Step(_)) {
+                    mean = [mean, flow].into_iter().sum();
+                }
+            }
+        }
+        let bounded = |(mark, (count, most)): (Mark, (Figure, usize))| (mark, Figure { error: count.error + self.floor * most as f64, ..count });
+        (counts.into_iter().map(bounded).collect(), mean)
+    }
+
+    fn refusal(&self) -> Diagnostic {
+        if !self.iterative {
+            let error = Diagnostic::general("a use of this model is expected to take more than 1e308 steps, which no figure can hold");
+            return error.help("look for a loop whose way out needs many unlikely things in a row");
+        }
+        let tangled = (0..self.chain.components()).map(|component| self.chain.component(component).len()).max().unwrap_or(0);
+        let bound = self.mean.relative_error();
+        let reached = if bound < 1.0 { format!("only to within {} of itself", number(bound)) } else { "not at all".into() };
+        Diagnostic::general(format!("the figures of this model cannot be computed to the promised accuracy of {ACCURACY:e}"))
+            .note("note", format!("{} states all lead to one another, too densely to be solved exactly, and a use stays among them so long that iterating bounds its mean length {reached}", count(tangled as u64)))
+            .help("narrow the ranges of the variables that go both up and down, or make the end of a use likelier")
+    }
+}
+
+/// One use entering the chain.
+pub(super) fn from_start(chain: &Chain) -> Vec<f64> {
+    let mut inflow = vec![0.0; chain.states()];
+    inflow[START as usize] = 1.0;
+    inflow
+}
+
+/// What is not a number counts as infinite, so that it cannot pass for a small error.
+fn largest(values: &[f64]) -> f64 {
+    values.iter().fold(0.0, |most, &value| if value.is_nan() { f64::INFINITY } else { most.max(value) })
+}

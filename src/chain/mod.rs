@@ -1,0 +1,136 @@
+//! The usage chain: states of use, joined by arcs that carry at most one step and a probability.
+//!
+//! Invariants: the arcs of a state total one; every state can reach the exit; arcs without a step form no circle;
+//! and states are numbered so that each component is contiguous and arcs lead only within it or to a later one.
+//! Nothing here reads a file, draws a random number or knows a test format.
+
+mod build;
+mod components;
+mod faults;
+mod own_choices;
+mod silent;
+mod states;
+mod stepwise;
+mod through;
+mod warnings;
+
+use std::ops::Range;
+
+pub use build::Unbuilt;
+pub use own_choices::OwnChoices;
+pub use silent::Closure;
+pub use stepwise::{Hop, Stepwise};
+pub use warnings::Findings;
+
+use crate::machine::{Label, Mark, Script};
+
+pub type StateId = u32;
+pub type LabelId = u32;
+
+/// Where every use begins. No arc leads here.
+pub const START: StateId = 0;
+/// The end of a use. It is the target of arcs, and has no row of its own.
+pub const EXIT: StateId = StateId::MAX;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Arc {
+    pub target: StateId,
+    /// Its index among the chain's moves.
+    pub movement: u32,
+    pub probability: f64,
+}
+
+/// What happens along an arc. Many arcs share one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Move {
+    /// Its index among the chain's paths.
+    pub path: u32,
+    /// There is none on a silent arc.
+    pub label: Option<LabelId>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Chain {
+    offsets: Vec<u32>,
+    arcs: Vec<Arc>,
+    pub moves: Vec<Move>,
+    /// What arcs pass: branches, steps, states, requirements and use cases.
+    pub paths: Vec<Box<[Mark]>>,
+    pub labels: Vec<Label>,
+    /// Each state as the machine packs it.
+    keys: Vec<u64>,
+    /// Where each component starts, and at last the number of states.
+    bounds: Vec<StateId>,
+    /// For each state, the most silent arcs in a row from it to other states. It is empty where all are 0.
+    silence: Vec<u32>,
+}
+
+impl Chain {
+    /// The states that have arcs, which is all but the exit.
+    pub fn states(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    pub fn arcs(&self) -> &[Arc] {
+        &self.arcs
+    }
+
+    #[inline]
+    pub fn from(&self, state: StateId) -> &[Arc] {
+        &self.arcs[self.arc_range(state)]
+    }
+
+    #[inline]
+    pub fn arc_range(&self, state: StateId) -> Range<usize> {
+        self.offsets[state as usize] as usize..self.offsets[state as usize + 1] as usize
+    }
+
+    /// The state that the arc with this index leaves.
+    pub fn source(&self, arc: usize) -> StateId {
+        self.offsets.partition_point(|&offset| offset as usize <= arc) as StateId - 1
+    }
+
+    #[inline]
+    pub fn marks(&self, arc: &Arc) -> &[Mark] {
+        &self.paths[self.moves[arc.movement as usize].path as usize]
+    }
+
+    #[inline]
+    pub fn label(&self, arc: &Arc) -> Option<LabelId> {
+        self.moves[arc.movement as usize].label
+    }
+
+    /// 1 for an arc with a step, else 0.
+    #[inline]
+    pub fn length(&self, arc: &Arc) -> f64 {
+        f64::from(self.label(arc).is_some())
+    }
+
+    pub fn key(&self, state: StateId) -> &[u64] {
+        let width = self.keys.len() / self.states();
+        &self.keys[state as usize * width..][..width]
+    }
+
+    pub fn components(&self) -> usize {
+        self.bounds.len() - 1
+    }
+
+    pub fn component(&self, index: usize) -> Range<StateId> {
+        self.bounds[index]..self.bounds[index + 1]
+    }
+
+    /// The index of a state's component. The exit's is one past the last.
+    pub fn component_of(&self, state: StateId) -> usize {
+        self.bounds.partition_point(|&start| start <= state) - 1
+    }
+
+    /// The decisions of a use that takes the arcs with these indices.
+    pub fn script(&self, arcs: impl IntoIterator<Item = usize>) -> Script {
+        let mut script = Script::default();
+        for arc in arcs.into_iter().map(|arc| &self.arcs[arc]) {
+            script.marks.extend(self.marks(arc));
+            script.labels.extend(self.label(arc).map(|label| self.labels[label as usize].clone()));
+        }
+        script
+    }
+}

@@ -1,0 +1,88 @@
+//! Silent arcs: those with no step. They are followed in an order in which paths merge and are never listed.
+
+use std::collections::BinaryHeap;
+
+use super::*;
+
+impl Chain {
+    #[inline]
+    pub fn is_silent(&self, arc: &Arc) -> bool {
+        self.label(arc).is_none()
+    }
+
+    /// Whether a silent arc joins two states other than the start. Most chains have none.
+    pub(super) fn has_silence(&self) -> bool {
+        self.arcs[self.arc_range(START).end..].iter().any(|arc| self.is_silent(arc) && arc.target != EXIT)
+    }
+
+    pub(super) fn measure_silence(&self) -> Vec<u32> {
+        if !self.has_silence() {
+            return vec![];
+        }
+        // Silent arcs form no circle, so each state is a component of its own, and those are in order.
+        let mut order = vec![0; self.states()];
+        self.components_by(|arc| self.is_silent(arc)).of.iter().enumerate().for_each(|(state, &place)| order[place as usize] = state);
+        let mut silence = vec![0; self.states()];
+        for state in order.into_iter().rev() {
+            let silent = self.from(state as StateId).iter().filter(|arc| self.is_silent(arc) && arc.target != EXIT);
+            silence[state] = silent.map(|arc| silence[arc.target as usize] + 1).max().unwrap_or(0);
+        }
+        silence
+    }
+
+    /// The most silent arcs that can come in a row.
+    pub fn longest_silence(&self) -> u32 {
+        self.silence.iter().copied().max().unwrap_or(1) + 1
+    }
+
+    fn silence_from(&self, state: StateId) -> u32 {
+        if state == START { u32::MAX } else { self.silence.get(state as usize).copied().unwrap_or(0) }
+    }
+}
+
+/// Carries weights on states forward by one step, through any silent arcs before it.
+pub struct Closure<'c, W> {
+    chain: &'c Chain,
+    weights: Vec<Option<W>>,
+    /// States that silent arcs leave, the furthest from a step first.
+    early: BinaryHeap<(u32, StateId)>,
+    late: Vec<StateId>,
+    join: fn(W, W) -> W,
+}
+
+impl<'c, W: Copy> Closure<'c, W> {
+    /// `join` gives the weight of two paths to one state.
+    pub fn new(chain: &'c Chain, join: fn(W, W) -> W) -> Self {
+        Closure { chain, weights: vec![None; chain.states()], early: BinaryHeap::new(), late: Vec::new(), join }
+    }
+
+    #[inline]
+    pub fn add(&mut self, state: StateId, weight: W) {
+        match &mut self.weights[state as usize] {
+            Some(known) => *known = (self.join)(*known, weight),
+            none => {
+                *none = Some(weight);
+                match self.chain.silence_from(state) {
+                    0 => self.late.push(state),
+                    silence => self.early.push((silence, state)),
+                }
+            }
+        }
+    }
+
+    /// Empties itself. `along` carries a weight over the arc with an index, and `reach` is shown each arc that
+    /// takes a step or ends the use, with the weight at its source.
+    pub fn run(&mut self, mut along: impl FnMut(W, usize) -> W, mut reach: impl FnMut(W, usize, &Arc)) {
+        let chain = self.chain;
+        while let Some(state) = self.early.pop().map(|(_, state)| state).or_else(|| self.late.pop()) {
+            let Some(weight) = self.weights[state as usize].take() else { continue };
+            for (index, arc) in chain.arc_range(state).zip(chain.from(state)) {
+                if chain.is_silent(arc) && arc.target != EXIT {
+                    self.add(arc.target, along(weight, index));
+                } else {
+                    reach(weight, index, arc);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! The chain of only those uses that pass a mark.
+
+use super::*;
+
+impl Chain {
+    /// `reach` is each state's probability of still passing a wanted arc, and the start's is above 0.
+    ///
+    /// Until the first such arc, each is taken with p·h(next)/h(here); from then on, as before. That is the exact
+    /// distribution of the uses that pass one, however rare they are.
+    pub fn through(&self, wanted: impl Fn(&Arc) -> bool, reach: &[f64]) -> Chain {
+        let mut through = Chain { offsets: vec![0], moves: self.moves.clone(), paths: self.paths.clone(), labels: self.labels.clone(), ..Chain::default() };
+        // Each state before and after the mark, once it is found.
+        let mut numbers = vec![[EXIT; 2]; self.states()];
+        let mut found = vec![(START, false)];
+        while let Some(&(state, passed)) = found.get(through.states()) {
+            for arc in self.from(state) {
+                let passes = passed || wanted(arc);
+                let onward = if passes { 1.0 } else { reach.get(arc.target as usize).copied().unwrap_or(0.0) };
+                if onward == 0.0 {
+                    continue;
+                }
+                let target = numbers.get_mut(arc.target as usize).map_or(EXIT, |number| {
+                    let number = &mut number[usize::from(passes)];
+                    if *number == EXIT {
+                        *number = found.len() as StateId;
+                        found.push((arc.target, passes));
+                    }
+                    *number
+                });
+                let probability = if passed { arc.probability } else { arc.probability * (onward / reach[state as usize]) };
+                through.arcs.push(Arc { target, probability, ..*arc });
+            }
+            through.offsets.push(through.arcs.len() as u32);
+            through.keys.extend(self.key(state));
+        }
+        let components = through.find_components();
+        through.renumbered(&components)
+    }
+}

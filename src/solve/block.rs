@@ -1,0 +1,63 @@
+//! One component as a sparse matrix, with the mass that leaves it kept beside each row.
+
+use std::ops::Range;
+
+use crate::chain::{Arc, Chain, StateId};
+use crate::machine::Mark;
+
+/// Arcs from a state to itself are left out: a pivot is the sum of all else. A pair of states may come twice.
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub offsets: Vec<u32>,
+    pub columns: Vec<u32>,
+    pub values: Vec<f64>,
+    pub exits: Vec<f64>,
+}
+
+/// Whether an arc has one of these marks, and so counts as leaving.
+#[inline]
+pub fn is_cut(chain: &Chain, arc: &Arc, until: &[Mark]) -> bool {
+    !until.is_empty() && chain.marks(arc).iter().any(|mark| until.contains(mark))
+}
+
+impl Block {
+    /// A cut arc keeps its entry, with the value 0, so that the pattern is the same whatever is cut.
+    pub fn load(&mut self, chain: &Chain, states: Range<StateId>, until: &[Mark]) -> &Block {
+        self.offsets.clear();
+        self.columns.clear();
+        self.values.clear();
+        self.exits.clear();
+        self.offsets.push(0);
+        for state in states.clone() {
+            let mut exit = 0.0;
+            for arc in chain.from(state) {
+                let leaves = arc.target >= states.end || is_cut(chain, arc, until);
+                if leaves {
+                    exit += arc.probability;
+                }
+                if arc.target < states.end && arc.target != state {
+                    self.columns.push(arc.target - states.start);
+                    self.values.push(if leaves { 0.0 } else { arc.probability });
+                }
+            }
+            self.exits.push(exit);
+            self.offsets.push(self.columns.len() as u32);
+        }
+        self
+    }
+
+    pub fn len(&self) -> usize {
+        self.exits.len()
+    }
+
+    #[inline]
+    pub fn range(&self, row: usize) -> Range<usize> {
+        self.offsets[row] as usize..self.offsets[row + 1] as usize
+    }
+
+    #[inline]
+    pub fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
+        let range = self.range(row);
+        self.columns[range.clone()].iter().zip(&self.values[range]).map(|(&column, &value)| (column as usize, value))
+    }
+}

@@ -1,0 +1,154 @@
+//! Multifrontal elimination without subtraction. Nearly all of its work is dense matrix products.
+//!
+//! A front is a dense matrix, row after row, with each row's exit mass as one more column. Its diagonal is never
+//! read: a pivot is the sum of what lies right of it.
+
+use nalgebra::DMatrixViewMut;
+
+use super::symbolic::{Front, Symbolic};
+use super::{Block, Side};
+
+/// The pivots that are eliminated before the rest of a front is updated.
+const PANEL: usize = 32;
+/// The multiply-adds of an update that is worth both cores.
+const PARALLEL_WORK: usize = 2_000_000;
+
+/// For each front, its pivots' rows, with the pivot on the diagonal; then the other rows' pivot columns.
+pub struct Fronts {
+    factors: Vec<f64>,
+}
+
+impl Front {
+    fn size(&self) -> usize {
+        self.pivots.len() + self.rest.len()
+    }
+
+    fn stored(&self) -> usize {
+        self.pivots.len() * (self.size() + self.rest.len())
+    }
+
+    fn places(&self) -> impl Iterator<Item = usize> {
+        self.pivots.clone().chain(self.rest.iter().map(|&place| place as usize))
+    }
+}
+
+impl Fronts {
+    pub fn new(symbolic: &Symbolic, block: &Block) -> Fronts {
+        let mut factors = Vec::with_capacity(symbolic.fronts.iter().map(Front::stored).sum());
+        // What eliminated fronts pass on, and whose it is.
+        let (mut passed, mut owners) = (Vec::<f64>::new(), Vec::<&Front>::new());
+        let (mut matrix, mut local, mut columns) = (Vec::new(), vec![0; block.len()], Vec::new());
+        for front in &symbolic.fronts {
+            let (pivots, size, width) = (front.pivots.len(), front.size(), front.size() + 1);
+            matrix.clear();
+            matrix.resize(size * width, 0.0);
+            front.places().enumerate().for_each(|(index, place)| local[place] = index);
+            for (index, place) in front.pivots.clone().enumerate() {
+                matrix[index * width + size] = block.exits[symbolic.order[place]];
+            }
+            for &[row, column, entry] in symbolic.entries(front) {
+                matrix[local[row as usize] * width + local[column as usize]] += block.values[entry as usize];
+            }
+            for child in owners.drain(owners.len() - front.children..).rev() {
+                columns.clear();
+                columns.extend(child.rest.iter().map(|&place| local[place as usize]).chain([size]));
+                let start = passed.len() - child.rest.len() * columns.len();
+                for (from, &row) in passed[start..].chunks_exact(columns.len()).zip(&columns) {
+                    let to = &mut matrix[row * width..][..width];
+                    from.iter().zip(&columns).for_each(|(value, &column)| to[column] += value);
+                }
+                passed.truncate(start);
+            }
+            (0..pivots).step_by(PANEL).for_each(|first| eliminate(&mut matrix, size, first, pivots.min(first + PANEL)));
+            for (index, row) in matrix.chunks_exact(width).enumerate() {
+                factors.extend_from_slice(&row[..if index < pivots { size } else { pivots }]);
+                if index >= pivots {
+                    passed.extend_from_slice(&row[pivots..]);
+                }
+            }
+            owners.push(front);
+        }
+        Fronts { factors }
+    }
+
+    pub fn solve(&self, symbolic: &Symbolic, side: Side, values: &mut [f64]) {
+        let mut x: Vec<f64> = symbolic.order.iter().map(|&row| values[row]).collect();
+        let (mut local, mut at) = (Vec::new(), 0);
+        let mut pass = |front: &Front, at: usize, forward: bool| {
+            local.clear();
+            local.extend(front.places().map(|place| x[place]));
+            substitute(&self.factors[at..][..front.stored()], front.pivots.len(), &mut local, side, forward);
+            front.places().zip(&local).for_each(|(place, value)| x[place] = *value);
+        };
+        for front in &symbolic.fronts {
+            pass(front, at, true);
+            at += front.stored();
+        }
+        for front in symbolic.fronts.iter().rev() {
+            at -= front.stored();
+            pass(front, at, false);
+        }
+        symbolic.order.iter().zip(x).for_each(|(&row, value)| values[row] = value);
+    }
+}
+
+/// One front's part of a forward or backward substitution, on its own entries of the vector.
+fn substitute(factors: &[f64], pivots: usize, x: &mut [f64], side: Side, forward: bool) {
+    let size = x.len();
+    let row = |index: usize| if index < pivots { &factors[index * size..][..size] } else { &factors[pivots * size + (index - pivots) * pivots..][..pivots] };
+    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+    let pivot = |index: usize| if index < pivots { row(index)[index] } else { 1.0 };
+    match (side, forward) {
+        (Side::Rewards, true) => (0..size).for_each(|i| x[i] = (x[i] + dot(row(i), &x[..i.min(pivots)])) / pivot(i)),
+        (Side::Rewards, false) => (0..pivots).rev().for_each(|i| x[i] += dot(&row(i)[i + 1..], &x[i + 1..])),
+        (Side::Visits, true) => (0..pivots).for_each(|i| add(x[i], &row(i)[i + 1..], &mut x[i + 1..])),
+        (Side::Visits, false) => {
+            for i in (0..size).rev() {
+                x[i] /= pivot(i);
+                add(x[i], row(i), &mut x[..i.min(pivots)]);
+            }
+        }
+    }
+}
+
+#[inline]
+fn add(factor: f64, from: &[f64], to: &mut [f64]) {
+    to.iter_mut().zip(from).for_each(|(to, from)| *to += factor * from);
+}
+
+/// Eliminates the pivots from `first` to before `end`.
+fn eliminate(matrix: &mut [f64], size: usize, first: usize, end: usize) {
+    let width = size + 1;
+    let (panel, below) = matrix[first * width..].split_at_mut((end - first) * width);
+    for pivot in first..end {
+        let (row, later) = panel[(pivot - first) * width..].split_at_mut(width);
+        let total: f64 = row[pivot + 1..].iter().sum();
+        row[pivot] = total;
+        row[pivot + 1..].iter_mut().for_each(|value| *value /= total);
+        later.chunks_exact_mut(width).for_each(|other| add(other[pivot], &row[pivot + 1..], &mut other[pivot + 1..]));
+    }
+    let (panel, count) = (&*panel, end - first);
+    let small = count < 6 || size - end < 16;
+    let update = |rows: &mut [f64]| {
+        let last = if small { width } else { end };
+        for row in rows.chunks_exact_mut(width) {
+            for (pivot, source) in (first..end).zip(panel.chunks_exact(width)) {
+                add(row[pivot], &source[pivot + 1..last], &mut row[pivot + 1..last]);
+            }
+        }
+        if !small {
+            // nalgebra reads column after column, so it sees the transpose.
+            let height = rows.len() / width;
+            let mut rows = DMatrixViewMut::from_slice(rows, width, height);
+            let (lower, mut trailing) = rows.rows_range_pair_mut(first..end, end..width);
+            let upper = nalgebra::DMatrixView::from_slice(panel, width, count);
+            trailing.gemm(1.0, &upper.rows_range(end..width), &lower, 1.0);
+        }
+    };
+    if below.len() * count > PARALLEL_WORK {
+        let (upper, lower) = below.split_at_mut((size - end) / 2 * width);
+        rayon::join(|| update(upper), || update(lower));
+    } else {
+        update(below);
+    }
+}

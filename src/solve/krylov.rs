@@ -1,0 +1,126 @@
+//! BiCGSTAB with an incomplete factorization, restarted from the true residual until only rounding is left.
+//!
+//! It promises nothing about its answer but the residual that it reports.
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::{Block, Rows, Side};
+use crate::diagnostic::Diagnostic;
+use crate::job::Progress;
+
+const MAX_RESTARTS: usize = 12;
+const MAX_ITERATIONS: usize = 1500;
+/// The iterations without a new best residual after which a run is given up.
+const PATIENCE: usize = 150;
+
+pub struct Krylov {
+    block: Block,
+    /// What leaves each state.
+    diagonal: Vec<f64>,
+    preconditioner: Rows,
+}
+
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    // Separate sums let the compiler use vector instructions.
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let sums = a.iter().zip(b).fold([0.0; 8], |sums: [f64; 8], (a, b)| std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]));
+    sums.into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| a * b)).sum()
+}
+
+impl Krylov {
+    pub fn new(block: &Block) -> Krylov {
+        let diagonal = (0..block.len()).map(|row| block.exits[row] + block.row(row).map(|(_, value)| value).sum::<f64>()).collect();
+        Krylov { block: block.clone(), diagonal, preconditioner: Rows::incomplete(block) }
+    }
+
+    /// The diagonal times `x`, plus `sign` times the rest.
+    fn multiply(&self, side: Side, sign: f64, x: &[f64], product: &mut [f64]) {
+        product.iter_mut().zip(&self.diagonal).zip(x).for_each(|((product, diagonal), x)| *product = diagonal * x);
+        for row in 0..x.len() {
+            match side {
+                Side::Rewards => product[row] += sign * self.block.row(row).map(|(column, value)| value * x[column]).sum::<f64>(),
+                Side::Visits => self.block.row(row).for_each(|(column, value)| product[column] += sign * x[row] * value),
+            }
+        }
+    }
+
+    /// Replaces the right-hand side in `values` by the solution, and bounds each state's residual in `bound`.
+    pub fn solve(&self, side: Side, values: &mut [f64], bound: &mut [f64], tolerance: f64, progress: &Progress) -> Result<(), Diagnostic> {
+        // A component deep in a chain may see next to no inflow, whose squares would underflow.
+        let scale = values.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+        let given: Vec<f64> = values.iter().map(|value| value / scale).collect();
+        let mut terms = vec![4.0; given.len()];
+        for row in 0..given.len() {
+            terms[row] += self.block.range(row).len() as f64;
+            self.block.row(row).filter(|_| side == Side::Visits).for_each(|(column, _)| terms[column] += 1.0);
+        }
+        let (mut x, mut residual, mut magnitude) = (vec![0.0; given.len()], given.clone(), vec![0.0; given.len()]);
+        let mut best = f64::INFINITY;
+        for restart in 0..=MAX_RESTARTS {
+            self.multiply(side, -1.0, &x, &mut residual);
+            self.multiply(side, 1.0, &x, &mut magnitude);
+            residual.iter_mut().zip(&given).for_each(|(residual, given)| *residual = given - *residual);
+            let rounding = |row: usize| terms[row] * f64::EPSILON / 2.0 * (magnitude[row] + given[row]);
+            let (size, noise): (f64, f64) = (residual.iter().map(|r| r.abs()).sum(), (0..x.len()).map(rounding).sum());
+            // The first guess of 0 has a small residual and is of no use, so it is never the one to beat.
+            let improved = restart <= 1 || size < best;
+            if improved && size.is_finite() {
+                (0..x.len()).for_each(|row| (values[row], bound[row]) = (x[row] * scale, (residual[row].abs() + rounding(row)) * scale));
+            }
+            let goal = noise.max(tolerance * given.iter().sum::<f64>());
+            if size <= goal || !size.is_finite() || (restart > 2 && size > best / 2.0) || restart == MAX_RESTARTS {
+                break;
+            }
+            best = if improved { size } else { best };
+            let correction = self.bicgstab(side, &mut residual, (goal / size / 4.0).max(1e-11), progress)?;
+            x.iter_mut().zip(correction).for_each(|(x, correction)| *x = (*x + correction).max(0.0));
+        }
+        Ok(())
+    }
+
+    /// Aims to shrink `r` by the factor `reduction`, and gives the solution for it.
+    fn bicgstab(&self, side: Side, r: &mut [f64], reduction: f64, progress: &Progress) -> Result<Vec<f64>, Diagnostic> {
+        let zeros = || vec![0.0; r.len()];
+        let (mut x, mut p, mut v, mut t, mut z) = (zeros(), zeros(), zeros(), zeros(), zeros());
+        // The usual shadow, the first residual, is one state wide here, and breaks down at once.
+        let shadow: Vec<f64> = ChaCha8Rng::seed_from_u64(0).random_iter().take(r.len()).collect();
+        let (mut rho, mut alpha, mut omega) = (1.0, 1.0, 1.0);
+        let (goal, mut best, mut since_best) = (dot(r, r) * reduction * reduction, f64::INFINITY, 0);
+        for _ in 0..MAX_ITERATIONS {
+            progress.advance(0)?;
+            let next = dot(&shadow, r);
+            let beta = next / std::mem::replace(&mut rho, next) * (alpha / omega);
+            p.iter_mut().zip(&*r).zip(&v).for_each(|((p, r), v)| *p = r + beta * (*p - omega * v));
+            self.precondition(side, &p, &mut z, &mut v);
+            alpha = rho / dot(&shadow, &v);
+            if !step(alpha, &z, &v, &mut x, r) {
+                break;
+            }
+            self.precondition(side, r, &mut z, &mut t);
+            omega = dot(&t, r) / dot(&t, &t);
+            let size = if step(omega, &z, &t, &mut x, r) { dot(r, r) } else { 0.0 };
+            (best, since_best) = if size < best { (size, 0) } else { (best, since_best + 1) };
+            if size <= goal || since_best > PATIENCE {
+                break;
+            }
+        }
+        Ok(x)
+    }
+
+    /// Gives the preconditioned direction, and what it does to the residual.
+    fn precondition(&self, side: Side, from: &[f64], direction: &mut [f64], effect: &mut [f64]) {
+        direction.copy_from_slice(from);
+        self.preconditioner.solve(side, direction);
+        self.multiply(side, -1.0, direction, effect);
+    }
+}
+
+/// Moves along a direction, unless the method has broken down.
+fn step(length: f64, direction: &[f64], effect: &[f64], x: &mut [f64], r: &mut [f64]) -> bool {
+    if length.is_finite() {
+        x.iter_mut().zip(direction).for_each(|(x, direction)| *x += length * direction);
+        r.iter_mut().zip(effect).for_each(|(r, effect)| *r -= length * effect);
+    }
+    length.is_finite()
+}

@@ -1,0 +1,169 @@
+//! Elimination row by row in the order given, for narrow components; and its incomplete form, as a preconditioner.
+//!
+//! I − Q = (D − L)(I − U), with D the pivots, and L and U not negative.
+
+use super::{Block, Side};
+
+/// The multiply-adds for each entry past which ordering the component first is the quicker way.
+const WORK_PER_ENTRY: usize = 40;
+
+/// How much of the fill that an incomplete factorization drops counts as leaving the component. With all of it,
+/// that is ILU(0); with none, the factors keep every state's exit mass, which is what slow mixing depends on.
+const LEAK: f64 = 0.02;
+
+#[derive(Clone, Debug, Default)]
+pub struct Rows {
+    lower: Triangle,
+    upper: Triangle,
+    /// 1 / D.
+    inverse: Vec<f64>,
+    exits: Vec<f64>,
+    /// The row being worked on. It is all zeros between rows.
+    dense: Vec<f64>,
+    /// A bit for each entry of that row that is left of the diagonal.
+    waiting: Vec<u64>,
+    right: Vec<u32>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Triangle {
+    offsets: Vec<usize>,
+    entries: Vec<(u32, f64)>,
+}
+
+impl Triangle {
+    fn clear(&mut self) {
+        self.offsets.clear();
+        self.offsets.push(0);
+        self.entries.clear();
+    }
+
+    #[inline]
+    fn row(&self, row: usize) -> &[(u32, f64)] {
+        &self.entries[self.offsets[row]..self.offsets[row + 1]]
+    }
+}
+
+impl Rows {
+    fn reset(&mut self, size: usize) {
+        self.lower.clear();
+        self.upper.clear();
+        self.inverse.clear();
+        self.exits.clear();
+        self.dense.clear();
+        self.dense.resize(size, 0.0);
+        self.waiting.clear();
+        self.waiting.resize(size.div_ceil(64), 0);
+    }
+
+    /// Factors exactly. If `frugal`, it gives up as soon as that proves costly.
+    pub fn factor(&mut self, block: &Block, frugal: bool) -> bool {
+        self.reset(block.len());
+        let mut work = 0;
+        for row in 0..block.len() {
+            let Rows { lower, upper, exits, dense, waiting, right, .. } = self;
+            let mut word = row / 64;
+            let mut add = |waiting: &mut [u64], dense: &mut [f64], column: usize, value: f64| {
+                if column < row {
+                    waiting[column / 64] |= 1 << (column % 64);
+                } else if column > row && dense[column] == 0.0 {
+                    right.push(column as u32);
+                }
+                dense[column] += value;
+            };
+            for (column, value) in block.row(row) {
+                add(waiting, dense, column, value);
+                word = word.min(column / 64);
+            }
+            let mut exit = block.exits[row];
+            work += (row / 64 - word) / 4;
+            while word <= row / 64 {
+                let bits = waiting[word];
+                if bits == 0 {
+                    word += 1;
+                    continue;
+                }
+                waiting[word] = bits & (bits - 1);
+                let pivot = word * 64 + bits.trailing_zeros() as usize;
+                let factor = std::mem::take(&mut dense[pivot]);
+                lower.entries.push((pivot as u32, factor));
+                exit += factor * exits[pivot];
+                upper.row(pivot).iter().for_each(|&(column, value)| add(waiting, dense, column as usize, factor * value));
+                work += 1 + upper.row(pivot).len();
+            }
+            self.close(row, exit);
+            if frugal && work > WORK_PER_ENTRY * block.columns.len().min(block.range(row).end + 5000) {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Factors within the pattern of the block.
+    pub fn incomplete(block: &Block) -> Rows {
+        let mut rows = Rows::default();
+        rows.reset(block.len());
+        let (mut owner, mut left) = (vec![usize::MAX; block.len()], Vec::new());
+        for row in 0..block.len() {
+            for (column, value) in block.row(row) {
+                if std::mem::replace(&mut owner[column], row) != row {
+                    if column < row { left.push(column) } else { rows.right.push(column as u32) }
+                }
+                rows.dense[column] += value;
+            }
+            left.sort_unstable();
+            let mut exit = block.exits[row];
+            for pivot in left.drain(..) {
+                let factor = std::mem::take(&mut rows.dense[pivot]);
+                rows.lower.entries.push((pivot as u32, factor));
+                exit += factor * rows.exits[pivot];
+                for &(column, value) in rows.upper.row(pivot).iter().filter(|(column, _)| *column as usize != row) {
+                    if owner[column as usize] == row {
+                        rows.dense[column as usize] += factor * value;
+                    } else {
+                        exit += LEAK * factor * value;
+                    }
+                }
+            }
+            rows.close(row, exit);
+        }
+        rows
+    }
+
+    /// Stores what is left of a row right of its diagonal.
+    #[inline]
+    fn close(&mut self, row: usize, exit: f64) {
+        self.dense[row] = 0.0;
+        let start = self.upper.entries.len();
+        let mut pivot = exit;
+        for column in self.right.drain(..) {
+            let value = std::mem::take(&mut self.dense[column as usize]);
+            pivot += value;
+            self.upper.entries.push((column, value));
+        }
+        let inverse = 1.0 / pivot;
+        self.upper.entries[start..].iter_mut().for_each(|(_, value)| *value *= inverse);
+        self.upper.offsets.push(self.upper.entries.len());
+        self.lower.offsets.push(self.lower.entries.len());
+        self.inverse.push(inverse);
+        self.exits.push(exit * inverse);
+    }
+
+    pub fn solve(&self, side: Side, x: &mut [f64]) {
+        let gather = |row: &[(u32, f64)], x: &[f64]| row.iter().map(|&(column, value)| value * x[column as usize]).sum::<f64>();
+        let scatter = |row: &[(u32, f64)], from: f64, x: &mut [f64]| row.iter().for_each(|&(column, value)| x[column as usize] += from * value);
+        match side {
+            Side::Rewards => {
+                (0..x.len()).for_each(|row| x[row] = (x[row] + gather(self.lower.row(row), x)) * self.inverse[row]);
+                (0..x.len()).rev().for_each(|row| x[row] += gather(self.upper.row(row), x));
+            }
+            Side::Visits => {
+                (0..x.len()).for_each(|row| scatter(self.upper.row(row), x[row], x));
+                for row in (0..x.len()).rev() {
+                    x[row] *= self.inverse[row];
+                    scatter(self.lower.row(row), x[row], x);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! The plan of a multifrontal elimination: a fill-reducing order, and the fronts that it gives.
+//!
+//! It depends on the pattern alone, made symmetric, so one plan serves whatever arcs are cut.
+
+use std::ops::Range;
+
+use super::Block;
+
+const NONE: usize = usize::MAX;
+
+/// An approximate minimum-degree order, and what eliminating in it would cost.
+pub struct Ordering {
+    /// The rows in the order of their elimination.
+    order: Vec<usize>,
+    neighbours: Neighbours,
+    /// In multiply-adds.
+    pub work: f64,
+    pub entries: usize,
+}
+
+/// For each row, the others that it has an arc to or from, in order.
+struct Neighbours {
+    offsets: Vec<usize>,
+    rows: Vec<usize>,
+}
+
+impl Neighbours {
+    fn new(block: &Block) -> Neighbours {
+        let pairs = || (0..block.len()).flat_map(|row| block.row(row).flat_map(move |(column, _)| [(row, column), (column, row)]));
+        let (starts, mut rows) = buckets(block.len(), pairs);
+        let (mut offsets, mut kept) = (vec![0], 0);
+        for bounds in starts.windows(2) {
+            rows[bounds[0]..bounds[1]].sort_unstable();
+            for at in bounds[0]..bounds[1] {
+                if at == bounds[0] || rows[at] != rows[kept - 1] {
+                    rows[kept] = rows[at];
+                    kept += 1;
+                }
+            }
+            offsets.push(kept);
+        }
+        rows.truncate(kept);
+        Neighbours { offsets, rows }
+    }
+
+    fn of(&self, row: usize) -> &[usize] {
+        &self.rows[self.offsets[row]..self.offsets[row + 1]]
+    }
+}
+
+/// Sorts items by their bucket, and gives where each bucket starts.
+fn buckets<T: Copy + Default, I: Iterator<Item = (usize, T)>>(count: usize, items: impl Fn() -> I) -> (Vec<usize>, Vec<T>) {
+    let mut starts = vec![0; count + 1];
+    items().for_each(|(bucket, _)| starts[bucket + 1] += 1);
+    (0..count).for_each(|bucket| starts[bucket + 1] += starts[bucket]);
+    let (mut free, mut sorted) = (starts.clone(), vec![T::default(); starts[count]]);
+    for (bucket, item) in items() {
+        sorted[free[bucket]] = item;
+        free[bucket] += 1;
+    }
+    (starts, sorted)
+}
+
+impl Ordering {
+    pub fn new(block: &Block) -> Ordering {
+        let neighbours = Neighbours::new(block);
+        match amd::order(block.len(), &neighbours.offsets, &neighbours.rows, &amd::Control::default()) {
+            Ok((order, _, info)) => Ordering { order, neighbours, work: info.n_mult_subs_lu as f64, entries: 2 * info.lnz + block.len() },
+            // Without an order nothing is eliminated.
+            Err(_) => Ordering { order: vec![], neighbours, work: f64::INFINITY, entries: usize::MAX },
+        }
+    }
+
+    /// Reorders so that each subtree of the elimination tree is contiguous, and gives each place's parent.
+    fn postorder(&mut self) -> Vec<usize> {
+        let (size, place) = (self.order.len(), inverse(&self.order));
+        let (mut parent, mut ancestor) = (vec![NONE; size], vec![NONE; size]);
+        for (later, &row) in self.order.iter().enumerate() {
+            for mut earlier in self.neighbours.of(row).iter().map(|&other| place[other]) {
+                while earlier < later {
+                    let next = std::mem::replace(&mut ancestor[earlier], later);
+                    if next == NONE {
+                        parent[earlier] = later;
+                    }
+                    earlier = next;
+                }
+            }
+        }
+        let mut subtree = vec![1; size];
+        (0..size).filter(|&node| parent[node] != NONE).for_each(|node| subtree[parent[node]] += subtree[node]);
+        // Parents come after children, so going backwards hands each subtree its range from the end.
+        let (mut new, mut free, mut free_for_roots) = (vec![0; size], vec![0; size], size);
+        for node in (0..size).rev() {
+            let end = if parent[node] == NONE { &mut free_for_roots } else { &mut free[parent[node]] };
+            new[node] = *end - 1;
+            *end -= subtree[node];
+            free[node] = new[node];
+        }
+        let old = inverse(&new);
+        self.order = old.iter().map(|&node| self.order[node]).collect();
+        old.iter().map(|&node| new.get(parent[node]).copied().unwrap_or(NONE)).collect()
+    }
+}
+
+fn inverse(permutation: &[usize]) -> Vec<usize> {
+    let mut inverse = vec![0; permutation.len()];
+    permutation.iter().enumerate().for_each(|(from, &to)| inverse[to] = from);
+    inverse
+}
+
+/// A run of pivots that are eliminated together in one dense matrix. All indices are places in the order.
+#[derive(Debug, Default)]
+pub struct Front {
+    pub pivots: Range<usize>,
+    /// The later places that its pivots touch, in order.
+    pub rest: Vec<u32>,
+    /// How many of the latest fronts that are not yet taken up it takes up.
+    pub children: usize,
+}
+
+pub struct Symbolic {
+    pub order: Vec<usize>,
+    pub fronts: Vec<Front>,
+    /// The block's entries by the earlier of their two places: that of the row, of the column, and their index.
+    entries: Vec<[u32; 3]>,
+    entry_starts: Vec<usize>,
+}
+
+impl Symbolic {
+    pub fn new(block: &Block, mut ordering: Ordering) -> Symbolic {
+        let parent = ordering.postorder();
+        let place = inverse(&ordering.order);
+        let (mut fronts, mut open) = (Vec::<Front>::new(), Vec::<usize>::new());
+        let (mut owner, mut added, mut zeros) = (vec![NONE; place.len()], Vec::new(), 0);
+        for (pivot, &row) in ordering.order.iter().enumerate() {
+            let children = open.iter().rev().take_while(|&&front| parent[fronts[front].pivots.end - 1] == pivot).count();
+            let taken = open.split_off(open.len() - children);
+            // The latest front is the last child's, and `owner` still marks what it touches.
+            let latest = if children > 0 { fronts.len() - 1 } else { fronts.len() };
+            let others = taken[..children.saturating_sub(1)].iter().flat_map(|&child| fronts[child].rest.iter().map(|&other| other as usize));
+            for other in ordering.neighbours.of(row).iter().map(|&other| place[other]).chain(others) {
+                if other > pivot && std::mem::replace(&mut owner[other], latest) != latest {
+                    added.push(other as u32);
+                }
+            }
+            match fronts.get_mut(latest) {
+                // A few stored zeros are worth fewer and larger fronts.
+                Some(front) if zeros + added.len() * front.pivots.len() <= 24 + front.pivots.len() * front.rest.len() / 8 => {
+                    zeros += added.len() * front.pivots.len();
+                    front.pivots.end += 1;
+                    front.children += children - 1;
+                    front.rest.append(&mut added);
+                }
+                child => {
+                    added.extend(child.iter().flat_map(|child| &child.rest).filter(|&&other| other as usize > pivot));
+                    added.iter().for_each(|&other| owner[other as usize] = fronts.len());
+                    fronts.push(Front { pivots: pivot..pivot + 1, rest: std::mem::take(&mut added), children });
+                    zeros = 0;
+                }
+            }
+            open.push(fronts.len() - 1);
+        }
+        for front in &mut fronts {
+            front.rest.retain(|&other| other as usize >= front.pivots.end);
+            front.rest.sort_unstable();
+        }
+        let entry = |row: usize, index: usize| {
+            let (row, column) = (place[row], place[block.columns[index] as usize]);
+            (row.min(column), [row as u32, column as u32, index as u32])
+        };
+        let (entry_starts, entries) = buckets(place.len(), || (0..block.len()).flat_map(|row| block.range(row).map(move |index| entry(row, index))));
+        Symbolic { order: ordering.order, fronts, entries, entry_starts }
+    }
+
+    /// The entries of the block that a front takes in.
+    pub fn entries(&self, front: &Front) -> &[[u32; 3]] {
+        &self.entries[self.entry_starts[front.pivots.start]..self.entry_starts[front.pivots.end]]
+    }
+}

@@ -1,0 +1,12 @@
+//! The statistics of a reliability claim.
+//!
+//! Throughout, θ is the probability that a use fails, θ0 = 1 − R and α = 1 − C. Wherever rounding could go either
+//! way, it goes toward more tests and a weaker claim. Nothing here knows a model or a file.
+
+mod binomial;
+mod plan;
+mod probability;
+
+pub use binomial::{at_most, lower_bound, upper_bound};
+pub use plan::{MAX_FAILURES, PlanError, is_refuted, is_shown, tests_needed};
+pub use probability::{Probability, ProbabilityError};
