@@ -1,0 +1,66 @@
+//! Finds a test's steps and actors in the suite's header.
+
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
+
+use super::EmitError;
+use crate::suite::{Catalog, GIVEN, SYSTEM, Step};
+
+/// What a step is known by, in one string. Neither a use case nor an actor has a colon in its name.
+pub(super) fn step_key(use_case: &str, actor: &str, text: &str) -> String {
+    format!("{use_case}: {actor}: {text}")
+}
+
+/// The place of each step in [`Catalog::steps`].
+pub(super) struct StepIndex(FxHashMap<String, usize>);
+
+impl StepIndex {
+    pub fn new(catalog: &Catalog) -> Self {
+        Self(catalog.steps.iter().map(|kind| step_key(&kind.use_case, &kind.actor, &kind.text)).zip(0..).collect())
+    }
+
+    pub fn find(&self, step: &Step) -> Result<usize, EmitError> {
+        let key = step_key(&step.use_case, &step.actor, &step.text);
+        self.0.get(&key).copied().ok_or_else(|| EmitError::Unlisted(format!("the step `{}`", key.escape_debug())))
+    }
+}
+
+/// The actors that a test plays. There is always one who can hear the system.
+pub(super) struct Cast {
+    pub names: IndexSet<String>,
+    /// Who hears the system before anyone has acted.
+    pub lead: usize,
+}
+
+impl Cast {
+    pub fn new(catalog: &Catalog) -> Self {
+        let mut names: IndexSet<_> = catalog.actors.iter().map(|actor| actor.name.clone()).collect();
+        let lead = names.iter().position(|name| name != GIVEN).unwrap_or_else(|| names.insert_full("Tester".into()).0);
+        Self { names, lead }
+    }
+
+    /// The actor at the other end of a step from the system.
+    ///
+    /// A System step without an addressee goes to `user`, who is the first in the test to have acted:
+    /// a model names the addressee where the system turns to someone else.
+    pub fn party(&self, step: &Step, user: usize) -> Result<usize, EmitError> {
+        let name = if step.is_observation() { step.to.as_deref() } else { Some(&*step.actor) };
+        match name.filter(|&name| name != SYSTEM) {
+            None => Ok(user),
+            Some(name) => (self.names.get_index_of(name))
+                .ok_or_else(|| EmitError::Unlisted(format!("the actor `{}`", name.escape_debug()))),
+        }
+    }
+
+    /// The first to act, set-up aside.
+    pub fn user(&self, steps: &[Step]) -> usize {
+        let first = steps.iter().find(|step| !step.is_observation() && !step.is_setup());
+        first.and_then(|step| self.names.get_index_of(&*step.actor)).unwrap_or(self.lead)
+    }
+
+    /// Those who take part in the steps or in their alternatives, `user` first.
+    pub fn present(&self, steps: &[Step], closing: &[Step], user: usize) -> Result<IndexSet<usize>, EmitError> {
+        let all = steps.iter().flat_map(|step| std::iter::once(step).chain(&step.alternatives)).chain(closing);
+        std::iter::once(Ok(user)).chain(all.map(|step| self.party(step, user))).collect()
+    }
+}

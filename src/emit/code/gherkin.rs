@@ -1,0 +1,81 @@
+//! Gherkin: a test becomes a scenario, set-up a `Given`, a stimulus a `When` and an observation a `Then`.
+//!
+//! behave plays the exact values in `suite.jsonl` beside it. A checksum keeps an edited feature from seeming to pass.
+
+use std::path::PathBuf;
+
+use sha2::{Digest, Sha256};
+
+use super::folder::MARK;
+use super::pytest::{PYTHON, RUNTIME};
+use super::{Code, Runner};
+use crate::emit::wording::{self, one_line};
+use crate::emit::{EmitError, Emitter, Output};
+use crate::suite::{Header, Test, Trailer};
+
+struct Gherkin {
+    feature: Output,
+    checksum: Sha256,
+    code: Box<Code>,
+}
+
+pub fn open(header: &Header, folder: PathBuf) -> Result<Box<dyn Emitter>, EmitError> {
+    let runner = Runner {
+        language: &PYTHON,
+        files: [&RUNTIME[..], &[("steps/usecast_behave.py", include_str!("python/steps/usecast_behave.py"))]].concat(),
+        instructions: |folder| format!("run them with: behave {folder} --junit --junit-directory results"),
+    };
+    let mut code = Box::new(Code::open(header, folder, runner)?);
+    let mut gherkin = Gherkin { feature: code.folder.draft("suite.feature", MARK)?, checksum: Sha256::new(), code };
+    let (name, provenance) = (one_line(&header.model.name), wording::provenance(header));
+    let mut head = format!("# {MARK}. Do not edit.\nFeature: {name}\n  # {}\n", one_line(&provenance));
+    for rule in &header.catalog.defaults {
+        head += &format!("  # {}\n", one_line(&wording::default_rule(rule)));
+    }
+    gherkin.put(&head)?;
+    Ok(Box::new(gherkin))
+}
+
+impl Gherkin {
+    fn put(&mut self, text: &str) -> Result<(), EmitError> {
+        self.checksum.update(text);
+        self.feature.put(text)
+    }
+}
+
+impl Emitter for Gherkin {
+    fn test(&mut self, test: &Test) -> Result<(), EmitError> {
+        let mut scenario = format!("\n  # {}\n", one_line(&wording::facts(test)));
+        if !test.requirements.is_empty() {
+            let tag = |id: &str| format!(" @{}", id.replace(|c: char| !c.is_alphanumeric() && !"-.".contains(c), "_"));
+            scenario += &format!(" {}\n", test.requirements.iter().map(|id| tag(id)).collect::<String>());
+        }
+        scenario += &format!("  Scenario: {}\n", one_line(&test.id));
+        let steps = test.steps.iter().map(|step| {
+            let (keyword, sentence) = match step {
+                _ if step.is_setup() => ("Given", wording::timed(step)),
+                _ if step.is_observation() => ("Then", wording::line(step)),
+                _ => ("When", wording::line(step)),
+            };
+            (keyword, sentence, wording::inconclusive_if(&step.alternatives, step.optional))
+        });
+        let closing =
+            ("Then", "the system says nothing more".into(), wording::inconclusive_if(&test.alternatives, false));
+        let mut previous = "";
+        for (keyword, sentence, otherwise) in steps.chain([closing]) {
+            scenario.extend(otherwise.map(|otherwise| format!("    # {}\n", one_line(&otherwise))));
+            let word = if std::mem::replace(&mut previous, keyword) == keyword { "And" } else { keyword };
+            scenario += &format!("    {word} {}\n", one_line(&sentence));
+        }
+        self.put(&scenario)?;
+        self.code.test(test)
+    }
+
+    fn finish(mut self: Box<Self>, trailer: &Trailer) -> Result<Vec<String>, EmitError> {
+        let checksum: String = self.checksum.finalize_reset().iter().map(|byte| format!("{byte:02x}")).collect();
+        self.feature.put(format!("\n# sha256 {checksum}\n"))?;
+        let notes = self.code.finish(trailer)?;
+        self.feature.finish(trailer.tests)?;
+        Ok(notes)
+    }
+}

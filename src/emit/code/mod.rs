@@ -1,0 +1,70 @@
+//! Executable tests: a folder with the suite as data, a runtime that plays and judges it, and step definitions.
+//!
+//! The step definitions are the user's: they are written once, and after that only read, to report new steps.
+//! Every other file is written anew each time, and never over a file that usecast did not write.
+
+mod definitions;
+mod folder;
+pub(super) mod gherkin;
+pub(super) mod junit;
+pub(super) mod pytest;
+
+use std::path::{Path, PathBuf};
+
+use super::jsonl::Jsonl;
+use super::output::wrote;
+use super::{EmitError, Emitter};
+use crate::suite::{Header, Test, Trailer};
+use definitions::{Definition, Language};
+use folder::Folder;
+
+/// What one test runner needs.
+struct Runner {
+    language: &'static Language,
+    /// The files that are the same for every suite: each a path in the folder, and its text.
+    files: Vec<(&'static str, &'static str)>,
+    /// How to run the folder, given its path as a shell reads it.
+    instructions: fn(&str) -> String,
+}
+
+struct Code {
+    suite: Box<Jsonl>,
+    runner: Runner,
+    definitions: Vec<Definition>,
+    /// Last, so that the drafts are gone before it removes the folders that it made.
+    folder: Folder,
+}
+
+impl Code {
+    fn open(header: &Header, path: PathBuf, runner: Runner) -> Result<Self, EmitError> {
+        let mut folder = Folder::new(path);
+        let suite = Box::new(Jsonl::open(header, folder.draft("suite.jsonl", crate::suite::FORMAT)?)?);
+        for (name, text) in &runner.files {
+            folder.stage(name, text)?;
+        }
+        Ok(Self { suite, runner, definitions: definitions::of(&header.catalog), folder })
+    }
+}
+
+impl Emitter for Code {
+    fn test(&mut self, test: &Test) -> Result<(), EmitError> {
+        self.suite.test(test)
+    }
+
+    fn finish(self: Box<Self>, trailer: &Trailer) -> Result<Vec<String>, EmitError> {
+        let path = self.folder.path().to_owned();
+        let generated: Vec<_> = self.runner.files.iter().map(|(name, _)| *name).collect();
+        let advice = self.runner.language.provide(&path, &generated, &self.definitions)?;
+        self.suite.finish(trailer)?;
+        self.folder.commit()?;
+        let instructions = (self.runner.instructions)(&shell_word(&path));
+        Ok([wrote(trailer.tests, &path)].into_iter().chain(advice).chain([instructions]).collect())
+    }
+}
+
+/// A path as one word of a command that the user may paste.
+fn shell_word(path: &Path) -> String {
+    let path = path.components().collect::<PathBuf>().display().to_string();
+    let path = if path.starts_with('-') { format!("./{path}") } else { path };
+    shlex::try_quote(&path).map_or_else(|_| path.clone(), Into::into)
+}

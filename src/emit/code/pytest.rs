@@ -1,0 +1,64 @@
+//! pytest: one parametrised test that plays the suite, and an adapter for `run` with the same step definitions.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::definitions::{Definition, Language, literal, unique};
+use super::{Code, Runner};
+use crate::emit::{EmitError, Emitter};
+use crate::suite::Header;
+
+/// The names that a parameter cannot have. `parameter` in the runtime holds the same rule.
+const RESERVED: &str = "False None True and as assert async await break class continue def del elif else except \
+    finally for from global if import in is lambda nonlocal not or pass raise return try while with yield system";
+
+pub(super) const PYTHON: Language = Language {
+    file: "step_definitions.py",
+    skeleton: |snippets| include_str!("python/step_definitions.py").to_string() + snippets,
+    name: |stem, taken| unique(stem, "_", taken),
+    snippet,
+};
+
+/// What pytest and behave share.
+pub(super) const RUNTIME: [(&str, &str); 2] = [
+    ("usecast_runtime.py", include_str!("python/usecast_runtime.py")),
+    ("adapter.py", include_str!("python/adapter.py")),
+];
+
+pub fn open(header: &Header, folder: PathBuf) -> Result<Box<dyn Emitter>, EmitError> {
+    let runner = Runner {
+        language: &PYTHON,
+        files: [&RUNTIME[..], &[("test_suite.py", include_str!("python/test_suite.py"))]].concat(),
+        instructions: |folder| format!("run them with: pytest {folder} --junitxml=results.xml"),
+    };
+    Ok(Box::new(Code::open(header, folder, runner)?))
+}
+
+fn snippet(definition: &Definition, name: &str) -> String {
+    let key = literal(&definition.key);
+    let binding =
+        definition.id.as_ref().map_or_else(|| format!("@step({key})"), |id| format!("@step({})  # {key}", literal(id)));
+    if definition.is_observation {
+        let values: Vec<_> = definition.parameters.iter().map(|name| format!("{}: ...", literal(name))).collect();
+        let (returns, yes) = match values.is_empty() {
+            true => ("bool", "True".into()),
+            false => ("dict[str, Any] | bool", format!("{{{}}}", values.join(", "))),
+        };
+        return format!(
+            "\n\n{binding}\ndef {name}(system: Any, said: Any) -> {returns}:\n    \
+             # Return {yes} if `said` is this step, and False if it is not.\n    raise NotImplementedError\n"
+        );
+    }
+    let mut taken = HashSet::new();
+    let parameters: String = (definition.parameters.iter())
+        .map(|name| format!(", {}: Any", unique(&parameter(name), "_", &mut taken)))
+        .collect();
+    format!("\n\n{binding}\ndef {name}(system: Any{parameters}) -> None:\n    raise NotImplementedError\n")
+}
+
+fn parameter(name: &str) -> String {
+    let name: String = name.nfkc().map(|c| if unicode_ident::is_xid_continue(c) { c } else { '_' }).collect();
+    if RESERVED.split(' ').any(|word| word == name) { name + "_" } else { name }
+}

@@ -1,0 +1,39 @@
+//! JSON Lines: the suite as it is stored.
+
+use serde::Serialize;
+
+use super::{EmitError, Emitter, Output};
+use crate::suite::{Header, Test, Trailer, write_line};
+
+pub(super) struct Jsonl {
+    out: Output,
+    /// JSON comes in tiny pieces, which are quickest gathered in memory.
+    line: Vec<u8>,
+}
+
+impl Jsonl {
+    pub fn open(header: &Header, out: Output) -> Result<Self, EmitError> {
+        let mut jsonl = Self { out, line: Vec::new() };
+        jsonl.put(header)?;
+        Ok(jsonl)
+    }
+
+    fn put(&mut self, value: &impl Serialize) -> Result<(), EmitError> {
+        self.line.clear();
+        self.out.with(|out| {
+            write_line(&mut self.line, value)?;
+            out.write_all(&self.line)
+        })
+    }
+}
+
+impl Emitter for Jsonl {
+    fn test(&mut self, test: &Test) -> Result<(), EmitError> {
+        self.put(test)
+    }
+
+    fn finish(mut self: Box<Self>, trailer: &Trailer) -> Result<Vec<String>, EmitError> {
+        self.put(trailer)?;
+        self.out.finish(trailer.tests)
+    }
+}

@@ -1,0 +1,147 @@
+//! The formats that a suite is written in.
+//!
+//! An emitter reads the suite alone, one test at a time, so memory does not grow with the number of tests.
+//! Model text stays text in every format. An emitter that is dropped before it finishes leaves no file.
+
+mod catalog;
+mod code;
+mod diagram;
+mod jsonl;
+mod output;
+mod sheet;
+mod text;
+mod utp;
+mod wording;
+pub(crate) mod xml;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+
+use crate::files;
+use crate::suite::{Header, Test, Trailer};
+use output::Output;
+
+pub use text::coverage_summary;
+pub use utp::utp_log;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    /// Numbered sentences, for people
+    Text,
+    /// The suite itself, for `emit`, `run` and `assess`
+    Jsonl,
+    /// A UML Testing Profile model, as Eclipse UML2 XMI
+    Utp,
+    /// A PlantUML sequence diagram for each test
+    Plantuml,
+    /// A Mermaid sequence diagram for each test
+    Mermaid,
+    /// A folder of tests for pytest, with an adapter for `run`
+    Pytest,
+    /// A folder of tests for JUnit 5
+    Junit,
+    /// A folder with a Gherkin feature, for behave
+    Gherkin,
+    /// A sheet for manual testers
+    Csv,
+    /// A workbook for manual testers
+    Xlsx,
+}
+
+impl Format {
+    /// The format that a file's extension stands for. A folder has none.
+    pub fn from_path(path: &Path) -> Option<Self> {
+        Some(match path.extension()?.to_ascii_lowercase().to_str()? {
+            "txt" => Self::Text,
+            "jsonl" | "ndjson" => Self::Jsonl,
+            "uml" | "xmi" => Self::Utp,
+            "puml" | "plantuml" => Self::Plantuml,
+            "md" | "mmd" => Self::Mermaid,
+            "csv" => Self::Csv,
+            "xlsx" => Self::Xlsx,
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The UTP coding rule.
+    pub coding: String,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { coding: "JSON".into() }
+    }
+}
+
+pub enum Destination {
+    Stream(Box<dyn Write + Send>),
+    /// A file, or the folder of executable tests.
+    Path(PathBuf),
+}
+
+impl Destination {
+    fn path(self, format: &'static str, example: &'static str) -> Result<PathBuf, EmitError> {
+        match self {
+            Self::Path(path) => Ok(path),
+            Self::Stream(_) => Err(EmitError::NeedsPath { format, example }),
+        }
+    }
+}
+
+pub trait Emitter: Send {
+    fn test(&mut self, test: &Test) -> Result<(), EmitError>;
+
+    /// Completes the output, and gives notes for the user: what was written, how to run it, and any new steps.
+    fn finish(self: Box<Self>, trailer: &Trailer) -> Result<Vec<String>, EmitError>;
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum EmitError {
+    #[error("cannot write {}: {}", .path.display(), files::explain(.cause))]
+    File { path: PathBuf, cause: io::Error },
+    #[error("cannot write the output: {}", files::explain(.0))]
+    Stream(io::Error),
+    #[error("cannot write {}: {reason}", .path.display())]
+    Refused { path: PathBuf, reason: String },
+    #[error("the format `{format}` cannot be printed; say where it goes, as in `-o {example}`")]
+    NeedsPath { format: &'static str, example: &'static str },
+    #[error("the suite is damaged: its header does not list {0}; generate it again")]
+    Unlisted(String),
+}
+
+impl EmitError {
+    /// Whether the reader of the output has gone, which is no failure.
+    pub fn is_broken_pipe(&self) -> bool {
+        matches!(self, Self::File { cause, .. } | Self::Stream(cause) if cause.kind() == io::ErrorKind::BrokenPipe)
+    }
+
+    fn at(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::File { path: path.into(), cause }
+    }
+}
+
+/// Starts to write the suite that `header` opens.
+pub fn open(
+    format: Format,
+    header: &Header,
+    destination: Destination,
+    options: &Options,
+) -> Result<Box<dyn Emitter>, EmitError> {
+    Ok(match format {
+        Format::Text => Box::new(text::Text::open(header, Output::open(destination)?)?),
+        Format::Jsonl => Box::new(jsonl::Jsonl::open(header, Output::open(destination)?)?),
+        Format::Utp => Box::new(utp::Utp::open(header, Output::open(destination)?, options)?),
+        Format::Plantuml => diagram::plantuml::open(header, Output::open(destination)?),
+        Format::Mermaid => diagram::mermaid::open(header, Output::open(destination)?)?,
+        Format::Pytest => code::pytest::open(header, destination.path("pytest", "FOLDER")?)?,
+        Format::Junit => code::junit::open(header, destination.path("junit", "FOLDER")?)?,
+        Format::Gherkin => code::gherkin::open(header, destination.path("gherkin", "FOLDER")?)?,
+        Format::Csv => Box::new(sheet::csv::Csv::open(header, Output::open(destination)?)?),
+        Format::Xlsx => Box::new(sheet::xlsx::Xlsx::open(header, destination.path("xlsx", "tests.xlsx")?)?),
+    })
+}

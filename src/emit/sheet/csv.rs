@@ -1,0 +1,44 @@
+//! CSV (RFC 4180), in which no cell can be taken for a formula.
+
+use std::borrow::Cow;
+
+use super::{COLUMNS, preamble, rows};
+use crate::emit::{EmitError, Emitter, Output};
+use crate::suite::{Header, Test, Trailer};
+
+pub struct Csv {
+    out: Output,
+    preamble: String,
+}
+
+impl Csv {
+    pub fn open(header: &Header, mut out: Output) -> Result<Self, EmitError> {
+        // Excel needs the mark to read UTF-8. Scripts trip over it, so a plain ASCII model goes without.
+        if !serde_json::to_string(header).is_ok_and(|text| text.is_ascii()) {
+            out.put("\u{feff}")?;
+        }
+        out.put(COLUMNS.join(",") + "\r\n")?;
+        Ok(Self { out, preamble: preamble(header) })
+    }
+}
+
+impl Emitter for Csv {
+    fn test(&mut self, test: &Test) -> Result<(), EmitError> {
+        self.out.with(|out| {
+            let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::new());
+            for row in rows(test, &self.preamble) {
+                writer.write_record(row.iter().map(|cell| inert(cell).into_owned()))?;
+            }
+            out.write_all(&writer.into_inner().map_err(csv::IntoInnerError::into_error)?)
+        })
+    }
+
+    fn finish(self: Box<Self>, trailer: &Trailer) -> Result<Vec<String>, EmitError> {
+        self.out.finish(trailer.tests)
+    }
+}
+
+/// A spreadsheet keeps a cell as text if it begins with an apostrophe.
+fn inert(cell: &str) -> Cow<'_, str> {
+    if cell.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{cell}").into() } else { cell.into() }
+}

@@ -1,0 +1,107 @@
+//! An Excel workbook, laid out to be filled in or printed. Rows go to disk as they come, and none holds a formula.
+
+use std::io;
+use std::path::PathBuf;
+
+use rust_xlsxwriter::{DataValidation, Format, FormatAlign, FormatBorder, Workbook, XlsxError};
+
+use super::{COLUMNS, STEP, VERDICT, preamble, rows};
+use crate::emit::{EmitError, Emitter, Output};
+use crate::figures::count;
+use crate::suite::{Header, Test, Trailer};
+
+const MAX_ROWS: u32 = 1 << 20;
+const WIDTHS: [u8; COLUMNS.len()] = [17, 7, 22, 40, 24, 44, 15, 14, 40];
+
+pub struct Xlsx {
+    workbook: Workbook,
+    out: Output,
+    path: PathBuf,
+    preamble: String,
+    /// The rows written, the heading included.
+    rows: u32,
+}
+
+impl Xlsx {
+    pub fn open(header: &Header, path: PathBuf) -> Result<Self, EmitError> {
+        let out = Output::file(&path)?;
+        let mut xlsx = Self { workbook: Workbook::new(), out, path, preamble: preamble(header), rows: 1 };
+        xlsx.heading().map_err(|error| xlsx.failure(error))?;
+        Ok(xlsx)
+    }
+
+    fn heading(&mut self) -> Result<(), XlsxError> {
+        let sheet = self.workbook.add_worksheet_with_constant_memory()?;
+        sheet.set_name("Tests")?.set_freeze_panes(1, 0)?.set_repeat_rows(0, 0)?;
+        sheet.set_landscape().set_print_fit_to_pages(1, 0);
+        let format = Format::new().set_bold().set_background_color("#DDE5EE");
+        for ((name, width), column) in COLUMNS.into_iter().zip(WIDTHS).zip(0..) {
+            sheet.set_column_width(column, width)?.write_string_with_format(0, column, name, &format)?;
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, test: &Test) -> Result<(), XlsxError> {
+        let sheet = self.workbook.worksheet_from_index(0)?;
+        let plain = Format::new().set_text_wrap().set_align(FormatAlign::Top);
+        let closing = plain.clone().set_border_bottom(FormatBorder::Thin);
+        let needed = closing.clone().set_background_color("#FFF2CC");
+        for (row, number) in rows(test, &self.preamble).zip(1..) {
+            let is_last = number as usize >= test.steps.len();
+            for (cell, column) in row.into_iter().zip(0..) {
+                let format = if is_last { &closing } else { &plain };
+                match usize::from(column) {
+                    STEP => sheet.write_number_with_format(self.rows, column, number, format),
+                    VERDICT if is_last => sheet.write_blank(self.rows, column, &needed),
+                    _ if cell.is_empty() && !is_last => continue,
+                    _ => sheet.write_string_with_format(self.rows, column, cell, format),
+                }?;
+            }
+            self.rows += 1;
+        }
+        Ok(())
+    }
+
+    fn offer_verdicts(&mut self) -> Result<(), XlsxError> {
+        let verdicts = DataValidation::new()
+            .allow_list_strings(&["pass", "fail", "inconclusive", "error"])?
+            .set_input_message("Needed on each test's last row, and on any row that fails.")?;
+        let (sheet, last) = (self.workbook.worksheet_from_index(0)?, (self.rows - 1).max(1));
+        sheet.add_data_validation(1, VERDICT as u16, last, VERDICT as u16, &verdicts)?;
+        sheet.autofilter(0, 0, last, COLUMNS.len() as u16 - 1).map(drop)
+    }
+
+    fn failure(&self, error: XlsxError) -> EmitError {
+        let reason = match error {
+            XlsxError::RowColumnLimitError => format!(
+                "a sheet holds {} rows, and this suite has more steps; cut it with `--shard`, or use `--format csv`",
+                count(MAX_ROWS.into())
+            ),
+            XlsxError::MaxStringLengthExceeded => {
+                "a cell holds 32,767 characters, and a step has more; use `--format csv`".into()
+            }
+            other => other.to_string(),
+        };
+        EmitError::Refused { path: self.path.clone(), reason }
+    }
+}
+
+impl Emitter for Xlsx {
+    fn test(&mut self, test: &Test) -> Result<(), EmitError> {
+        if self.rows as usize + test.steps.len() > MAX_ROWS as usize {
+            return Err(self.failure(XlsxError::RowColumnLimitError));
+        }
+        self.write(test).map_err(|error| self.failure(error))
+    }
+
+    fn finish(mut self: Box<Self>, trailer: &Trailer) -> Result<Vec<String>, EmitError> {
+        self.offer_verdicts().map_err(|error| self.failure(error))?;
+        self.out.with(|out| {
+            self.workbook.save_to_writer(out).map_err(|error| match error {
+                XlsxError::IoError(cause) => cause,
+                other => io::Error::other(other.to_string()),
+            })
+        })?;
+        self.out.finish(trailer.tests)
+    }
+}

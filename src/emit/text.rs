@@ -1,0 +1,106 @@
+//! Text: each test as numbered sentences, in 80 columns.
+
+use unicode_width::UnicodeWidthStr;
+
+use super::wording::{self, one_line};
+use super::{EmitError, Emitter, Output};
+use crate::figures::{self, count, counted};
+use crate::suite::{Header, Step, Tally, Test, Trailer};
+
+const WIDTH: usize = 80;
+/// How many of the elements that no test takes are named.
+const MISSED_SHOWN: usize = 8;
+
+pub(super) struct Text {
+    out: Output,
+}
+
+impl Text {
+    pub fn open(header: &Header, mut out: Output) -> Result<Self, EmitError> {
+        let mut head = paragraph("", &header.model.name) + &paragraph("", &wording::provenance(header));
+        for rule in &header.catalog.defaults {
+            head += &paragraph("", &wording::default_rule(rule));
+        }
+        out.put(head)?;
+        Ok(Self { out })
+    }
+}
+
+impl Emitter for Text {
+    fn test(&mut self, test: &Test) -> Result<(), EmitError> {
+        let mut page = "\n".to_string() + &paragraph(&format!("{}  ", one_line(&test.id)), &wording::facts(test));
+        let digits = test.steps.len().to_string().len().max(2);
+        let margin = " ".repeat(digits + 6);
+        for (step, number) in test.steps.iter().zip(1..) {
+            page += &paragraph(&format!("  {number:digits$}. "), &(wording::line(step) + &remarks(step)));
+            if let Some(otherwise) = wording::inconclusive_if(&step.alternatives, step.optional) {
+                page += &paragraph(&margin, &format!("({otherwise})"));
+            }
+        }
+        if let Some(otherwise) = wording::inconclusive_if(&test.alternatives, false) {
+            page += &paragraph(&margin, &format!("(then {otherwise})"));
+        }
+        self.out.put(page)
+    }
+
+    fn finish(mut self: Box<Self>, trailer: &Trailer) -> Result<Vec<String>, EmitError> {
+        self.out.put(format!("\n{}\n", coverage_summary(trailer)))?;
+        self.out.finish(trailer.tests)
+    }
+}
+
+/// The partitions of the step's values, and its requirements: `  [amount: small; covers ATM-2]`.
+fn remarks(step: &Step) -> String {
+    let partitions = step.args.iter().filter_map(|arg| Some(format!("{}: {}", arg.name, arg.partition.as_ref()?)));
+    let covers = (!step.covers.is_empty()).then(|| format!("covers {}", step.covers.join(", ")));
+    let remarks: Vec<_> = partitions.chain(covers).collect();
+    if remarks.is_empty() { String::new() } else { format!("  [{}]", remarks.join("; ")) }
+}
+
+/// Whole lines, of which the first begins with `lead` and the others hang under the text.
+fn paragraph(lead: &str, text: &str) -> String {
+    let text = one_line(text);
+    if lead.width() + text.width() <= WIDTH {
+        return format!("{lead}{text}\n");
+    }
+    let hang = " ".repeat(lead.width());
+    let options = textwrap::Options::new(WIDTH).initial_indent(lead).subsequent_indent(&hang);
+    textwrap::fill(&text, options.word_splitter(textwrap::WordSplitter::NoHyphenation)) + "\n"
+}
+
+/// What a suite covers and what it misses, in lines of 80 columns, without a final line break.
+pub fn coverage_summary(trailer: &Trailer) -> String {
+    let coverage = &trailer.coverage;
+    let kinds = [
+        ("step", &coverage.steps),
+        ("branch", &coverage.branches),
+        ("partition", &coverage.partitions),
+        ("requirement", &coverage.requirements),
+    ];
+    let tallies: Vec<_> = (kinds.iter().filter(|(_, tally)| tally.total > 0))
+        .map(|(noun, tally)| format!("{} of {}", count(tally.covered as u64), counted(tally.total as u64, noun)))
+        .collect();
+    let mut statement = format!("{}, {} in all.", counted(trailer.tests, "test"), counted(trailer.steps, "step"));
+    if !tallies.is_empty() {
+        statement += &format!(" The suite covers {}.", figures::list(tallies, "and"));
+    }
+    if let Some(mass) = coverage.mass {
+        statement += &format!(" Its scenarios make up {} of all use.", figures::percent(mass));
+    }
+    let mut summary = paragraph("", &statement);
+    // Requirements come first, since they are what a reader answers for.
+    let missed: String = kinds.iter().rev().map(|(noun, tally)| missed(noun, tally)).collect();
+    if !missed.is_empty() {
+        summary += &format!("Not covered:\n{missed}");
+    }
+    summary.trim_end().into()
+}
+
+fn missed(noun: &str, tally: &Tally) -> String {
+    let lead = format!("  {noun:12} ");
+    let mut lines: String = tally.missed.iter().take(MISSED_SHOWN).map(|name| paragraph(&lead, name)).collect();
+    if tally.missed.len() > MISSED_SHOWN {
+        lines += &paragraph(&lead, &format!("and {} more", count((tally.missed.len() - MISSED_SHOWN) as u64)));
+    }
+    lines
+}

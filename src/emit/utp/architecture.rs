@@ -1,0 +1,208 @@
+//! What the test cases share: the library, objectives, operations, data pools, components and test configuration.
+
+use indexmap::IndexMap;
+
+use super::document::Parts;
+use super::stereotypes::VERDICT;
+use super::{defaults, uml};
+use crate::emit::Options;
+use crate::emit::catalog::{Cast, StepIndex};
+use crate::emit::xml::Xml;
+use crate::suite::{Catalog, Header, SYSTEM, StepKind, Strategy};
+
+/// The operations of an interface, each with its parameters and their types.
+type Operations = &'static [(&'static str, &'static [(&'static str, &'static str)])];
+
+/// The interfaces that UTP defines, and the log that a LogAction sends to.
+const LIBRARY: [(&str, Operations); 4] = [
+    ("Arbiter", &[("setVerdict", &[("verdict", "Verdict")]), ("getVerdict", &[("return", "Verdict")])]),
+    ("Scheduler", &[("startTestCase", &[]), ("finishTestCase", &[]), ("createTestComponent", &[])]),
+    ("Timer", &[("start", &[("expire", "Duration")]), ("stop", &[]), ("read", &[("return", "Duration")])]),
+    ("Log", &[]),
+];
+
+/// What a test case needs in order to refer to the shared elements.
+pub struct Architecture {
+    pub catalog: Catalog,
+    pub cast: Cast,
+    pub steps: StepIndex,
+    /// Whether the tests come most likely first.
+    pub ranked: bool,
+}
+
+impl Architecture {
+    /// Writes the shared elements, and leaves the test context open.
+    pub fn write(header: &Header, options: &Options, parts: &mut Parts) -> Self {
+        let catalog = &header.catalog;
+        let cast = Cast::new(catalog);
+        library(&mut parts.body);
+        objectives(catalog, parts);
+        pools(catalog, options, parts);
+        parts.body.begin_packaged("Package", "architecture", "Test architecture");
+        let interfaces = interfaces(catalog, &mut parts.body);
+        classes(header, &cast, &interfaces, parts);
+        parts.body.close();
+        defaults::events(catalog, parts);
+        parts.begin_context(header);
+        configuration(catalog, &cast, options, parts);
+        defaults::behavior(catalog, &cast, parts);
+        let ranked = matches!(header.strategy, Strategy::MostLikely | Strategy::MostLikelyFlows);
+        Self { catalog: catalog.clone(), cast, steps: StepIndex::new(catalog), ranked }
+    }
+}
+
+fn library(xml: &mut Xml) {
+    xml.begin_packaged("Package", "library", "Test library");
+    VERDICT.write(xml);
+    xml.begin_packaged("PrimitiveType", "Duration", "Duration");
+    uml::comment(xml, "Duration.unit", "In seconds.");
+    xml.close().element("packagedElement", "PrimitiveType", "Timezone", "Timezone", &[]);
+    xml.element("packagedElement", "InstanceSpecification", "zone", "common zone", &[("classifier", "Timezone")]);
+    for (interface, operations) in LIBRARY {
+        xml.begin_packaged("Interface", interface, interface);
+        for (name, parameters) in operations {
+            uml::operation(xml, &format!("{interface}.{name}"), name, parameters);
+        }
+        xml.close();
+    }
+    xml.close();
+}
+
+fn objectives(catalog: &Catalog, parts: &mut Parts) {
+    parts.body.begin_packaged("Package", "objectives", "Test objectives");
+    let mut objective = |id: String, name: &str, text: &str, source: Option<&str>| {
+        parts.body.element("packagedElement", "Class", &id, name, &[]);
+        let mut tags = vec![("id", name), ("specification", text)];
+        tags.extend(source.map(|source| ("reference", source)));
+        parts.apply("utp:TestObjectiveSpecification", "Class", &id, &tags);
+    };
+    for (n, requirement) in catalog.requirements.iter().enumerate() {
+        objective(format!("requirement{n}"), &requirement.id, &requirement.text, requirement.source.as_deref());
+    }
+    for (n, use_case) in catalog.use_cases.iter().enumerate() {
+        objective(format!("goal{n}"), &use_case.name, use_case.goal.as_ref().unwrap_or(&use_case.name), None);
+    }
+    parts.body.close();
+}
+
+fn pools(catalog: &Catalog, options: &Options, parts: &mut Parts) {
+    parts.body.begin_packaged("Package", "data", "Test data");
+    for (n, pool) in catalog.pools.iter().enumerate() {
+        let id = format!("pool{n}");
+        parts.body.begin_packaged("Class", &id, &pool.name);
+        parts.apply("utp:DataPool", "Classifier", &id, &[]);
+        for (m, partition) in pool.partitions.iter().enumerate() {
+            let id = format!("{id}.{m}");
+            let (part, selector) = (format!("{id}.part"), format!("{id}.select"));
+            parts.body.begin("nestedClassifier", "Class", &id, &partition.name, &[]);
+            uml::comment(&mut parts.body, &format!("{id}.values"), &partition.values);
+            parts.body.close();
+            composite(&mut parts.body, &part, &partition.name, &id);
+            uml::operation(&mut parts.body, &selector, &format!("select {}", partition.name), &[("return", &id)]);
+            parts.apply("utp:DataPartition", "Classifier", &id, &[]);
+            parts.apply("utp:DataSelector", "Operation", &selector, &[]);
+            parts.apply("utp:CodingRule", "Property", &part, &[("coding", &options.coding)]);
+        }
+        parts.body.close();
+    }
+    parts.body.close();
+}
+
+/// An interface for each actor of each use case, with an operation for each step.
+/// Gives each one's identifier, and whether it holds System steps.
+fn interfaces(catalog: &Catalog, xml: &mut Xml) -> Vec<(String, bool)> {
+    let mut groups: IndexMap<_, Vec<_>> = IndexMap::new();
+    for (n, kind) in catalog.steps.iter().enumerate() {
+        groups.entry((&kind.use_case, &kind.actor)).or_default().push((n, kind));
+    }
+    let mut interfaces = Vec::new();
+    for ((use_case, actor), kinds) in groups {
+        let id = format!("interface{}", interfaces.len());
+        xml.begin_packaged("Interface", &id, &format!("{use_case}: {actor}"));
+        for (n, kind) in kinds {
+            step_operation(xml, &format!("step{n}"), kind);
+        }
+        xml.close();
+        interfaces.push((id, actor == SYSTEM));
+    }
+    if !catalog.defaults.is_empty() {
+        xml.begin_packaged("Interface", "unasked", "Said unasked");
+        for (n, rule) in catalog.defaults.iter().enumerate() {
+            uml::operation(xml, &format!("unasked{n}"), &rule.text, &[]);
+        }
+        xml.close();
+        interfaces.push(("unasked".into(), true));
+    }
+    interfaces
+}
+
+fn step_operation(xml: &mut Xml, id: &str, kind: &StepKind) {
+    xml.begin("ownedOperation", "Operation", id, &kind.text, &[]);
+    if let Some(name) = &kind.id {
+        uml::comment(xml, &format!("{id}.id"), &format!("id {name}"));
+    }
+    if !kind.calls.is_empty() {
+        uml::comment(xml, &format!("{id}.calls"), &format!("calls {}", kind.calls.join(", ")));
+    }
+    for (n, parameter) in kind.parameters.iter().enumerate() {
+        xml.element("ownedParameter", "Parameter", &format!("{id}.{n}"), &parameter.name, &[]);
+    }
+    xml.close();
+}
+
+/// The system, which takes the stimuli, and a test component for each actor, which takes what the system says.
+fn classes(header: &Header, cast: &Cast, interfaces: &[(String, bool)], parts: &mut Parts) {
+    let realize = |xml: &mut Xml, class: &str, observations: bool| {
+        for (interface, _) in interfaces.iter().filter(|(_, holds)| *holds == observations) {
+            let ends = [("client", class), ("supplier", interface), ("contract", interface)];
+            xml.leaf("interfaceRealization", &[&[("xmi:id", &*format!("{class}-{interface}"))], &ends[..]].concat());
+        }
+    };
+    parts.body.begin_packaged("Class", "system", &header.model.name);
+    realize(&mut parts.body, "system", false);
+    parts.body.close();
+    for (n, name) in cast.names.iter().enumerate() {
+        let (id, xml) = (format!("actor{n}"), &mut parts.body);
+        xml.begin("packagedElement", "Class", &id, name, &[("isActive", "true")]);
+        if let Some(class) = header.catalog.actors.get(n).and_then(|actor| actor.class.as_ref()) {
+            uml::comment(xml, &format!("{id}.class"), &format!("Stands in for {class}."));
+        }
+        xml.begin("ownedAttribute", "Property", &format!("{id}.zone"), "zone", &[("type", "Timezone")]);
+        xml.element("defaultValue", "InstanceValue", &format!("{id}.zone.value"), "zone", &[("instance", "zone")]);
+        composite(xml.close(), &format!("{id}.timer"), "timer", "Timer");
+        realize(xml, &id, true);
+        xml.close();
+        parts.apply("utp:TestComponent", "Class", &id, &[]);
+    }
+}
+
+/// The parts of the test context, and the connectors between them.
+fn configuration(catalog: &Catalog, cast: &Cast, options: &Options, parts: &mut Parts) {
+    composite(&mut parts.body, "system.part", SYSTEM, "system");
+    parts.apply("utp:SUT", "Property", "system.part", &[]);
+    parts.apply("utp:CodingRule", "Property", "system.part", &[("coding", &options.coding)]);
+    for (name, kind) in [("arbiter", "Arbiter"), ("scheduler", "Scheduler"), ("log", "Log")] {
+        composite(&mut parts.body, &format!("{kind}.part"), name, kind);
+    }
+    for (n, pool) in catalog.pools.iter().enumerate() {
+        let part = format!("pool{n}.part");
+        composite(&mut parts.body, &part, &format!("{} pool", pool.name), &format!("pool{n}"));
+        parts.apply("utp:DataPool", "Property", &part, &[]);
+    }
+    for (n, name) in cast.names.iter().enumerate() {
+        let (actor, xml) = (format!("actor{n}"), &mut parts.body);
+        composite(xml, &format!("{actor}.part"), name, &actor);
+        for other in ["system", "Arbiter", "Scheduler"] {
+            let id = format!("{actor}-{other}");
+            xml.begin("ownedConnector", "Connector", &id, &format!("{name} to {}", other.to_lowercase()), &[]);
+            for end in [&actor, other] {
+                xml.leaf("end", &[("xmi:id", &format!("{id}.{end}")), ("role", &format!("{end}.part"))]);
+            }
+            xml.close();
+        }
+    }
+}
+
+fn composite(xml: &mut Xml, id: &str, name: &str, kind: &str) {
+    xml.element("ownedAttribute", "Property", id, name, &[("type", kind), ("aggregation", "composite")]);
+}

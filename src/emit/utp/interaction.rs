@@ -1,0 +1,278 @@
+//! One test as a test case: an operation of the test context, and the interaction that is its method.
+//!
+//! A step is one message. Selecting data, timing, validating, logging and finishing are actions.
+
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
+use serde_json::Value;
+
+use super::architecture::Architecture;
+use super::document::Parts;
+use super::uml;
+use crate::emit::xml::Xml;
+use crate::emit::{EmitError, wording};
+use crate::suite::{Argument, Step, Test, Wildcard};
+
+/// Writes the test that stands at `place` in the suite, counting from 1.
+pub fn write(test: &Test, place: u64, architecture: &Architecture, parts: &mut Parts) -> Result<(), EmitError> {
+    let (id, case) = (format!("t{place}"), format!("t{place}.case"));
+    parts.body.begin("ownedOperation", "Operation", &case, &test.id, &[("method", &id)]);
+    uml::comment(
+        &mut parts.body,
+        &format!("{case}.facts"),
+        &format!("Scenario {}, {}.", test.key, wording::facts(test)),
+    );
+    parts.body.begin("ownedParameter", "Parameter", &format!("{case}.verdict"), "verdict", &RETURNS_VERDICT);
+    parts.body.close().close();
+    let priority = [("priority", &*place.to_string())];
+    parts.apply("utp:TestCase", "Operation", &case, if architecture.ranked { &priority } else { &[] });
+    objectives(test, &case, architecture, parts);
+
+    parts.body.begin("ownedBehavior", "Interaction", &id, &test.id, &[("specification", &case)]);
+    parts.body.element("ownedParameter", "Parameter", &format!("{id}.verdict"), "verdict", &RETURNS_VERDICT);
+    parts.apply("utp:TestCase", "Behavior", &id, &[]);
+    let user = architecture.cast.user(&test.steps);
+    let present = architecture.cast.present(&test.steps, &test.alternatives, user)?;
+    let owned = Xml::at_depth(4);
+    let mut interaction = Interaction { architecture, parts, owned, id, serial: 0, user, present };
+    interaction.lifelines();
+    interaction.script(test)?;
+    interaction.parts.body.append(&mut interaction.owned).close();
+    Ok(())
+}
+
+const RETURNS_VERDICT: [(&str, &str); 2] = [("type", "Verdict"), ("direction", "return")];
+
+fn objectives(test: &Test, case: &str, Architecture { catalog, .. }: &Architecture, parts: &mut Parts) {
+    for (n, requirement) in catalog.requirements.iter().enumerate() {
+        if test.requirements.iter().any(|id| *id == requirement.id) {
+            let name = format!("{} covers {}", test.id, requirement.id);
+            parts.depend("utp:TestObjective", &name, case, &format!("requirement{n}"));
+        }
+    }
+    for (n, use_case) in catalog.use_cases.iter().enumerate() {
+        if test.goals.iter().any(|name| *name == use_case.name) {
+            parts.depend(
+                "utp:TestObjective",
+                &format!("{} meets {}", test.id, use_case.name),
+                case,
+                &format!("goal{n}"),
+            );
+        }
+    }
+}
+
+struct Interaction<'a> {
+    architecture: &'a Architecture,
+    parts: &'a mut Parts,
+    /// Messages and actions, which the interaction owns even where their fragments are nested.
+    owned: Xml,
+    id: String,
+    serial: u64,
+    user: usize,
+    /// The actors that have a lifeline.
+    present: IndexSet<usize>,
+}
+
+impl Interaction<'_> {
+    fn fresh_id(&mut self) -> String {
+        self.serial += 1;
+        format!("{}.{}", self.id, self.serial)
+    }
+
+    /// The lifeline of an actor, or of the system.
+    fn lifeline(&self, actor: Option<usize>) -> String {
+        actor.map_or_else(|| format!("{}.system", self.id), |actor| format!("{}.actor{actor}", self.id))
+    }
+
+    fn lifelines(&mut self) {
+        for &actor in &self.present {
+            let (id, part) = (self.lifeline(Some(actor)), format!("actor{actor}.part"));
+            let name = &self.architecture.cast.names[actor];
+            self.parts.body.element("lifeline", "Lifeline", &id, name, &[("represents", &part)]);
+        }
+        let id = self.lifeline(None);
+        self.parts.body.element("lifeline", "Lifeline", &id, "System", &[("represents", "system.part")]);
+    }
+
+    fn script(&mut self, test: &Test) -> Result<(), EmitError> {
+        let mut selected: FxHashMap<&str, &Argument> = FxHashMap::default();
+        for step in &test.steps {
+            let actor = self.architecture.cast.party(step, self.user)?;
+            for (place, argument) in step.args.iter().enumerate() {
+                // The system is mostly expected to give back what the test selected for a stimulus.
+                if selected.insert(&argument.name, argument) != Some(argument) || !step.is_observation() {
+                    self.select(actor, step, place)?;
+                }
+            }
+            if let Some(seconds) = step.within {
+                let id = self.timer(actor, "start", "utp:StartTimerAction");
+                uml::value_pin(&mut self.owned, "argument", &id, "expire", &seconds.into());
+                self.owned.close();
+            }
+            self.choice(Some(step), &step.alternatives)?;
+            if step.within.is_some() {
+                let id = self.timer(actor, "read", "utp:ReadTimerAction");
+                self.owned.element("result", "OutputPin", &format!("{id}.left"), "left", &[("type", "Duration")]);
+                self.owned.close();
+                self.timer(actor, "stop", "utp:StopTimerAction");
+                self.owned.close();
+            }
+            if step.is_observation() {
+                self.validate(actor, "pass");
+            }
+            if !step.covers.is_empty() {
+                self.log(actor, &format!("covered {}", step.covers.join(", ")));
+            }
+        }
+        self.choice(None, &test.alternatives)?;
+        self.conclude("pass", &format!("{} ran to its end", test.id));
+        Ok(())
+    }
+
+    /// The scripted step, or the end of the test, beside whatever else the system may rightly do there.
+    fn choice(&mut self, scripted: Option<&Step>, alternatives: &[Step]) -> Result<(), EmitError> {
+        let optional = scripted.is_some_and(|step| step.optional);
+        if alternatives.is_empty() && !optional {
+            return scripted.map_or(Ok(()), |step| self.message(step));
+        }
+        let id = self.fresh_id();
+        let covered: Vec<_> = self.present.iter().map(|&a| Some(a)).chain([None]).map(|a| self.lifeline(a)).collect();
+        let more = [("covered", &*covered.join(" ")), ("interactionOperator", "alt")];
+        self.parts.body.begin("fragment", "CombinedFragment", &id, "the system chooses", &more);
+        self.parts.apply("utp:DetermAlt", "CombinedFragment", &id, &[]);
+        // Operands are tried in order: the expected answer comes first, and acting only once the system is silent.
+        let (observation, stimulus) = match scripted {
+            Some(step) if step.is_observation() => (Some(step), None),
+            stimulus => (None, stimulus),
+        };
+        if let Some(step) = observation {
+            self.begin_operand("as scripted", false);
+            self.message(step)?;
+            self.parts.body.close();
+        }
+        for step in alternatives {
+            self.begin_operand("also correct", false);
+            self.message(step)?;
+            self.conclude("inconclusive", &format!("the system left the script: it {}", step.sentence()));
+            self.parts.body.close();
+        }
+        if observation.is_none() {
+            self.begin_operand("as scripted", true);
+            stimulus.map_or(Ok(()), |step| self.message(step))?;
+            self.parts.body.close();
+        } else if optional {
+            self.begin_operand("silence", true);
+            self.conclude("inconclusive", "the system left the script: it said nothing");
+            self.parts.body.close();
+        }
+        self.parts.body.close();
+        Ok(())
+    }
+
+    fn begin_operand(&mut self, name: &str, otherwise: bool) {
+        let id = self.fresh_id();
+        let xml = self.parts.body.begin("operand", "InteractionOperand", &id, name, &[]);
+        if otherwise {
+            xml.open("guard", &[("xmi:id", &format!("{id}.guard"))]);
+            xml.element("specification", "Expression", &format!("{id}.else"), "else", &[("symbol", "else")]).close();
+        }
+    }
+
+    fn message(&mut self, step: &Step) -> Result<(), EmitError> {
+        let (id, actor) = (self.fresh_id(), self.architecture.cast.party(step, self.user)?);
+        let (send, receive) = (format!("{id}.send"), format!("{id}.receive"));
+        let (from, to) = if step.is_observation() { (None, Some(actor)) } else { (Some(actor), None) };
+        for (event, party) in [(&send, from), (&receive, to)] {
+            let more = [("covered", &*self.lifeline(party)), ("message", &id)];
+            self.parts.body.element("fragment", "MessageOccurrenceSpecification", event, event, &more);
+        }
+        let more = [
+            ("messageSort", "asynchCall"),
+            ("sendEvent", &send),
+            ("receiveEvent", &receive),
+            ("signature", &format!("step{}", self.architecture.steps.find(step)?)),
+            ("connector", &format!("actor{actor}-system")),
+        ];
+        self.owned.begin("message", "Message", &id, &step.text, &more);
+        for (n, argument) in step.args.iter().enumerate() {
+            let id = format!("{id}.{n}");
+            let mut wildcard = |symbol: &str, stereotype| {
+                self.parts.apply(stereotype, "LiteralSpecification", &id, &[]);
+                Value::from(symbol)
+            };
+            let value = match (&argument.value, argument.wildcard) {
+                (Some(value), _) => value.clone(),
+                (None, Some(Wildcard::AnyOrNone)) => wildcard("*", "utp:LiteralAnyOrNull"),
+                (None, _) => wildcard("?", "utp:LiteralAny"),
+            };
+            uml::literal(&mut self.owned, "argument", &id, &argument.name, &value);
+        }
+        self.owned.close();
+        Ok(())
+    }
+
+    /// Puts an action on an actor's lifeline, and gives the identifier that the action must take.
+    fn execute(&mut self, actor: usize) -> String {
+        let (action, lifeline) = (self.fresh_id(), self.lifeline(Some(actor)));
+        let [start, run, finish] = ["start", "run", "finish"].map(|part| format!("{action}.{part}"));
+        let (xml, event) = (&mut self.parts.body, [("covered", &*lifeline), ("execution", &run)]);
+        xml.element("fragment", "ExecutionOccurrenceSpecification", &start, &start, &event);
+        let more = [("covered", &*lifeline), ("start", &start), ("finish", &finish), ("action", &action)];
+        xml.element("fragment", "ActionExecutionSpecification", &run, &run, &more);
+        xml.element("fragment", "ExecutionOccurrenceSpecification", &finish, &finish, &event);
+        action
+    }
+
+    /// Asks the pool for the step's argument at `place`, if it comes from one.
+    fn select(&mut self, actor: usize, step: &Step, place: usize) -> Result<(), EmitError> {
+        let Architecture { catalog, steps, .. } = self.architecture;
+        let (parameter, argument) = (catalog.steps[steps.find(step)?].parameters.get(place), &step.args[place]);
+        let source = parameter.and_then(|parameter| {
+            let pool = catalog.pools.iter().position(|pool| Some(&pool.name) == parameter.pool.as_ref())?;
+            let name = argument.partition.as_deref()?;
+            Some((pool, catalog.pools[pool].partitions.iter().position(|partition| partition.name == name)?))
+        });
+        if let Some((pool, partition)) = source {
+            let (id, pool, partition) = (self.execute(actor), format!("pool{pool}"), format!("pool{pool}.{partition}"));
+            let name = format!("{} = {argument}", argument.name);
+            uml::begin_call(&mut self.owned, "action", &id, &name, &format!("{partition}.select"), &pool);
+            self.owned.element("result", "OutputPin", &format!("{id}.value"), &argument.name, &[("type", &partition)]);
+            self.owned.close();
+        }
+        Ok(())
+    }
+
+    /// Opens a call to the actor's timer.
+    fn timer(&mut self, actor: usize, operation: &str, stereotype: &str) -> String {
+        let (id, name) = (self.execute(actor), format!("{operation} timer"));
+        uml::begin_call(&mut self.owned, "action", &id, &name, &format!("Timer.{operation}"), "Timer");
+        self.parts.apply(stereotype, "CallOperationAction", &id, &[]);
+        id
+    }
+
+    fn validate(&mut self, actor: usize, verdict: &str) {
+        let id = self.execute(actor);
+        uml::set_verdict(&mut self.owned, "action", &id, verdict);
+        self.parts.apply("utp:ValidationAction", "CallOperationAction", &id, &[]);
+    }
+
+    fn log(&mut self, actor: usize, entry: &str) {
+        let id = self.execute(actor);
+        self.owned.begin("action", "SendObjectAction", &id, "log", &[]);
+        uml::value_pin(&mut self.owned, "request", &id, "entry", &entry.into());
+        self.owned.element("target", "InputPin", &format!("{id}.target"), "target", &[("type", "Log")]).close();
+        self.parts.apply("utp:LogAction", "SendObjectAction", &id, &[]);
+    }
+
+    /// Tells the arbiter, logs the reason, and finishes every component.
+    fn conclude(&mut self, verdict: &str, reason: &str) {
+        self.validate(self.user, verdict);
+        self.log(self.user, reason);
+        for actor in self.present.clone() {
+            let id = self.execute(actor);
+            self.owned.element("action", "OpaqueAction", &id, "finish", &[]);
+            self.parts.apply("utp:FinishAction", "OpaqueAction", &id, &[]);
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! The UML Testing Profile 1.2, as Eclipse UML2 XMI: a suite becomes a test context, and a test a test case.
+//!
+//! `docs/utp.md` has the mapping. Identifiers are made of numbers, never of model text.
+
+mod architecture;
+mod defaults;
+mod document;
+mod interaction;
+mod log;
+mod profile;
+mod stereotypes;
+mod uml;
+
+use super::{EmitError, Emitter, Options, Output};
+use crate::suite::{Header, Test, Trailer};
+use architecture::Architecture;
+use document::Document;
+
+pub use log::utp_log;
+
+pub(super) struct Utp {
+    document: Document,
+    architecture: Architecture,
+    tests: u64,
+}
+
+impl Utp {
+    pub fn open(header: &Header, out: Output, options: &Options) -> Result<Self, EmitError> {
+        let mut document = Document::open(header, "tests", out, &[&stereotypes::UTP])?;
+        let architecture = Architecture::write(header, options, &mut document.parts);
+        document.flush()?;
+        Ok(Self { document, architecture, tests: 0 })
+    }
+}
+
+impl Emitter for Utp {
+    fn test(&mut self, test: &Test) -> Result<(), EmitError> {
+        self.tests += 1;
+        interaction::write(test, self.tests, &self.architecture, &mut self.document.parts)?;
+        self.document.flush()
+    }
+
+    fn finish(mut self: Box<Self>, trailer: &Trailer) -> Result<Vec<String>, EmitError> {
+        uml::comment(&mut self.document.parts.body, "coverage", &super::coverage_summary(trailer));
+        self.document.finish(trailer.tests)
+    }
+}

@@ -1,0 +1,86 @@
+//! The phrases that the formats share, so that a test reads the same in each.
+
+use std::borrow::Cow;
+use std::f64::consts::LN_10;
+
+use crate::figures;
+use crate::suite::{DefaultAction, DefaultRule, Header, Step, Strategy, Test};
+
+/// How the tests were chosen: `Random tests, seed 7, profile Stress`.
+pub(super) fn provenance(header: &Header) -> String {
+    let strategy = match header.strategy {
+        Strategy::Random => "Random tests",
+        Strategy::MostLikely => "The most likely scenarios",
+        Strategy::MostLikelyFlows => "The most likely flows",
+        Strategy::Cover => "Tests that cover the model",
+        Strategy::CoverArcs => "Tests that cover every arc",
+        Strategy::Stratified => "The most likely scenarios, then random tests from the rest",
+    };
+    let mut parts = vec![strategy.to_string()];
+    parts.extend(header.through.iter().map(|through| format!("through {}", through.name)));
+    parts.push(format!("seed {}", header.seed));
+    parts.extend(header.model.profile.iter().map(|profile| format!("profile {profile}")));
+    parts.extend(header.model.settings.iter().map(|(param, value)| format!("{param} = {value}")));
+    parts.extend(header.shard.map(|shard| format!("shard {} of {}", shard.index, shard.of)));
+    parts.join(", ")
+}
+
+/// `probability 15.6%, profile Tourist, covers ATM-2`.
+pub(super) fn facts(test: &Test) -> String {
+    let mut parts = vec![format!("probability {}", probability(test))];
+    parts.extend(test.profile.iter().map(|profile| format!("profile {profile}")));
+    if !test.requirements.is_empty() {
+        parts.push(format!("covers {}", figures::list(&test.requirements, "and")));
+    }
+    parts.join(", ")
+}
+
+fn probability(test: &Test) -> String {
+    match test.probability {
+        p if p >= 1e-6 => figures::percent(p),
+        p if p >= f64::MIN_POSITIVE => figures::number(p),
+        // A long use is too unlikely for a float, but not impossible.
+        _ => format!("about 1e{:.0}", test.log_probability / LN_10),
+    }
+}
+
+/// `Customer`, or `System to Bank`.
+pub(super) fn speaker(step: &Step) -> String {
+    step.to.as_ref().map_or_else(|| step.actor.to_string(), |to| format!("{} to {to}", step.actor))
+}
+
+/// The sentence, with its timer.
+pub(super) fn timed(step: &Step) -> String {
+    step.within.map_or_else(|| step.sentence(), |seconds| format!("{} (within {seconds}s)", step.sentence()))
+}
+
+/// The step as a model writes it, with its values: `System to Bank: requests 100`.
+pub(super) fn line(step: &Step) -> String {
+    format!("{}: {}", speaker(step), timed(step))
+}
+
+/// What else the system may rightly do at a step or at the end, if anything.
+pub(super) fn inconclusive_if(alternatives: &[Step], optional: bool) -> Option<String> {
+    let said = alternatives.iter().map(Step::sentence).chain(optional.then(|| "says nothing".into()));
+    (optional || !alternatives.is_empty()).then(|| format!("inconclusive if the system {}", figures::list(said, "or")))
+}
+
+pub(super) fn default_rule(rule: &DefaultRule) -> String {
+    match rule.action {
+        DefaultAction::Ignore => format!("Carry on if the system, unasked, {}.", rule.text),
+        DefaultAction::Inconclusive => format!("A test is inconclusive if the system, unasked, {}.", rule.text),
+    }
+}
+
+/// Whether a character would end a line, drive a terminal or reverse the text around it.
+pub(super) fn is_disruptive(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The text with each disruptive character spelled out, as `\n` or `\u{1b}`.
+pub(super) fn one_line(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_disruptive) {
+        return text.into();
+    }
+    text.chars().map(|c| if is_disruptive(c) { c.escape_default().to_string() } else { c.into() }).collect()
+}
