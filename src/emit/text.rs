@@ -5,7 +5,7 @@ use unicode_width::UnicodeWidthStr;
 use super::wording::{self, one_line};
 use super::{EmitError, Emitter, Output};
 use crate::figures::{self, count, counted};
-use crate::suite::{Header, Step, Tally, Test, Trailer};
+use crate::suite::{Header, Plan, Step, Tally, Test, Trailer};
 
 const WIDTH: usize = 80;
 /// How many of the elements that no test takes are named.
@@ -18,6 +18,12 @@ pub(super) struct Text {
 impl Text {
     pub fn open(header: &Header, mut out: Output) -> Result<Self, EmitError> {
         let mut head = paragraph("", &header.model.name) + &paragraph("", &wording::provenance(header));
+        if let Some(Plan { tests, failures, reliability: Some(reliability), confidence }) = &header.plan {
+            let (tests, failures) = (counted(*tests, "test"), counted(*failures, "failure"));
+            let plan =
+                format!("Plan: {tests} with {failures} show reliability {reliability} at confidence {confidence}");
+            head += &paragraph("", &plan);
+        }
         for rule in &header.catalog.defaults {
             head += &paragraph("", &wording::default_rule(rule));
         }

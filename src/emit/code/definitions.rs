@@ -23,9 +23,9 @@ const NAME_WORDS: usize = 8;
 
 pub struct Definition {
     /// The use case, the actor and the text.
-    pub key: String,
+    key: String,
     /// `#` and the step's `id`, which binds before the key does.
-    pub id: Option<String>,
+    id: Option<String>,
     pub is_observation: bool,
     /// The placeholders, of which the second `x` is `x_2`.
     pub parameters: Vec<String>,
@@ -34,6 +34,16 @@ pub struct Definition {
 }
 
 impl Definition {
+    /// The annotation. One that binds by id has the key in a comment, escaped, since Java reads `\u` even there.
+    pub fn binding(&self, annotation: &str, comment: &str) -> String {
+        let key = literal(&self.key);
+        match &self.id {
+            // In quotes, the comment would later pass for a binding.
+            Some(id) => format!("{annotation}({}){comment} for {}", literal(id), &key[1..key.len() - 1]),
+            None => format!("{annotation}({key})"),
+        }
+    }
+
     fn new(use_case: &str, actor: &str, text: &str) -> Self {
         let words: String = format!("{actor} {text}").nfkc().filter(|c| !matches!(c, '\'' | '’')).collect();
         // Letters from beyond the basic plane may be newer than the user's compiler.

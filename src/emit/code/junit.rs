@@ -40,10 +40,7 @@ pub fn open(header: &Header, folder: PathBuf) -> Result<Box<dyn Emitter>, EmitEr
 }
 
 fn snippet(definition: &Definition, name: &str) -> String {
-    // Text goes into a comment as a literal too, since Java reads `\u` even there.
-    let key = literal(&definition.key);
-    let binding =
-        definition.id.as_ref().map_or_else(|| format!("@Step({key})"), |id| format!("@Step({}) // {key}", literal(id)));
+    let binding = definition.binding("@Step", " //");
     let each = |form: fn(String) -> String| {
         definition.parameters.iter().map(|name| form(literal(name))).collect::<Vec<_>>().join(", ")
     };

@@ -37,9 +37,7 @@ pub fn open(header: &Header, folder: PathBuf) -> Result<Box<dyn Emitter>, EmitEr
 }
 
 fn snippet(definition: &Definition, name: &str) -> String {
-    let key = literal(&definition.key);
-    let binding =
-        definition.id.as_ref().map_or_else(|| format!("@step({key})"), |id| format!("@step({})  # {key}", literal(id)));
+    let binding = definition.binding("@step", "  #");
     if definition.is_observation {
         let values: Vec<_> = definition.parameters.iter().map(|name| format!("{}: ...", literal(name))).collect();
         let (returns, yes) = match values.is_empty() {

@@ -56,6 +56,7 @@ fn react(parts: &mut Parts, event: &str, name: &str, verdict: Option<&str>) {
     if let Some(verdict) = verdict {
         let (validate, finish) = (format!("{id}.validate"), format!("{id}.finish"));
         let xml = parts.body.begin("effect", "Activity", &format!("{id}.effect"), verdict, &[]);
+        xml.begin("structuredNode", "StructuredActivityNode", &format!("{id}.body"), "conclude", &[]);
         uml::set_verdict(xml, "node", &validate, verdict);
         xml.element("node", "OpaqueAction", &finish, "finish", &[]);
         xml.element(
@@ -65,7 +66,7 @@ fn react(parts: &mut Parts, event: &str, name: &str, verdict: Option<&str>) {
             "then",
             &[("source", &validate), ("target", &finish)],
         );
-        xml.close();
+        xml.close().close();
         parts.apply("utp:ValidationAction", "CallOperationAction", &validate, &[]);
         parts.apply("utp:FinishAction", "OpaqueAction", &finish, &[]);
     }

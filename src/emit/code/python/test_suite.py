@@ -3,27 +3,27 @@
 
 import pytest
 import step_definitions
-from usecast_runtime import Inconclusive, Player, index_tests, read_defaults, read_line
+from usecast_runtime import Inconclusive, Mismatch, Player, index_tests, read_defaults, read_line
 
 PLACES = index_tests()
 DEFAULTS = read_defaults()
 
 
 @pytest.fixture
-def failure(test_id: str) -> AssertionError | None:
+def failure(test_id: str) -> BaseException | None:
     """Play the test. Only in a fixture does pytest report an exception as an error, and not as a failure."""
     try:
         Player(step_definitions, read_line(PLACES[test_id]), DEFAULTS).play()
     except Inconclusive as reason:
         pytest.skip(f"inconclusive: {reason}")
-    except AssertionError as error:
+    except (AssertionError, pytest.fail.Exception) as error:
         return error
-    except pytest.fail.Exception as error:
-        return AssertionError(error.msg)
     return None
 
 
 @pytest.mark.parametrize("test_id", list(PLACES))
-def test_use(failure: AssertionError | None) -> None:
+def test_use(failure: BaseException | None) -> None:
+    if isinstance(failure, Mismatch):
+        pytest.fail(str(failure), pytrace=False)
     if failure:
-        pytest.fail(str(failure) or repr(failure), pytrace=False)
+        raise failure

@@ -27,6 +27,10 @@ PATIENCE = 5.0
 _definitions: dict[str, Callable[..., Any]] = {}
 
 
+class Mismatch(AssertionError):
+    """The system did what the model does not allow."""
+
+
 class Inconclusive(Exception):
     """The system did nothing wrong, but the test cannot go on. A step definition may raise it too."""
 
@@ -236,7 +240,7 @@ class Player:
     def place(self) -> str:
         return f"step {self.played}" if self.played <= len(self.test["steps"]) else "after the last step"
 
-    def failure(self, expected: Step | None, what: str) -> AssertionError:
+    def failure(self, expected: Step | None, what: str) -> Mismatch:
         lines = [f"{self.place()}: expected {describe(expected) if expected else 'silence'}, but {what}"]
         before = list(enumerate(self.test["steps"][: self.played - 1], 1))[-20:]
-        return AssertionError("\n".join(lines + [f"  {number}. {describe(step)}" for number, step in before]))
+        return Mismatch("\n".join(lines + [f"  {number}. {describe(step)}" for number, step in before]))

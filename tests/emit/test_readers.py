@@ -1,0 +1,120 @@
+"""Each format goes through the real tool that reads it, and awkward text comes out as it went in."""
+
+import re
+import sys
+from xml.etree import ElementTree
+
+import openpyxl
+import pytest
+from behave.parser import parse_file
+from conftest import AWKWARD, ROOT, TOOLS, USECAST, Runner, read_suite, run, sentence
+
+HEADER, TESTS = read_suite(AWKWARD)
+SENTENCES = [sentence(step) for step in TESTS[0]["steps"]]
+LABELS = {f"{n}. {text}" for n, text in enumerate(SENTENCES, 1)} | {actor["name"] for actor in HEADER["actors"]}
+# Draws each diagram on its standard input, and prints the text in it. jsdom cannot measure, so all text has one size.
+MERMAID = """
+const { window } = new (await import("jsdom")).JSDOM("");
+Object.assign(globalThis, { window, document: window.document, CSSStyleSheet: window.CSSStyleSheet });
+window.SVGElement.prototype.getBBox = () => ({ x: 0, y: 0, width: 10, height: 10 });
+const { default: mermaid } = await import("mermaid");
+for (const text of (await import("fs")).readFileSync(0, "utf8").split("\\0")) {
+  document.body.innerHTML = (await mermaid.render("diagram", text)).svg;
+  for (const each of document.querySelectorAll("text")) console.log(each.textContent);
+}
+"""
+
+
+def write_all(folder, ending):
+    """Write the awkward suite, and suites of the cash machine and the pump."""
+    paths = [folder / f"{name}.{ending}" for name in ("awkward", "atm", "pump")]
+    run(USECAST, "emit", AWKWARD, "-o", paths[0])
+    for path in paths[1:]:
+        run(USECAST, "generate", ROOT / f"models/{path.stem}.usage", "--random", 10, "--seed", 7, "-o", path)
+    return paths
+
+
+def test_emf_loads_the_utp_models(tmp_path):
+    check = ROOT / "../shared/tools/utp/check"
+    if not check.exists():
+        pytest.skip(f"{check} is not there")
+    lines = run(check, *write_all(tmp_path, "uml"), tmp_path / "utp.profile.uml").stdout.splitlines()
+    assert [line.split()[0] for line in lines] == ["OK"] * 4
+
+
+def test_plantuml_draws_the_text(tmp_path):
+    plantuml = ["java", "-Djava.awt.headless=true", "-jar", TOOLS / "plantuml/lib/plantuml.jar"]
+    run(*plantuml, "-charset", "UTF-8", "-tsvg", *write_all(tmp_path, "puml"))
+    assert len(list(tmp_path.glob("T*.svg"))) == len(TESTS) + 20
+    pictures = [ElementTree.parse(tmp_path / f"{test['id']}.svg") for test in TESTS]
+    drawn = {text.text.replace("\xa0", " ") for picture in pictures for text in picture.iterfind(".//{*}text")}
+    assert LABELS - drawn == set()
+
+
+@pytest.mark.parametrize("ending", ["md", "mmd"])
+def test_mermaid_draws_the_text(tmp_path, ending):
+    diagrams = [path.read_text() for path in write_all(tmp_path, ending)]
+    if ending == "md":
+        diagrams = re.findall(r"^```mermaid\n(.*?)^```$", "".join(diagrams), re.MULTILINE | re.DOTALL)
+        assert len(diagrams) == len(TESTS) + 20
+    drawn = run("node", "--input-type=module", "-e", MERMAID, input="\0".join(diagrams), cwd=TOOLS / "node").stdout
+    assert LABELS - set(drawn.splitlines()) == set()
+
+
+def test_behave_parses_the_text(tmp_path):
+    Runner("behave", tmp_path).write("emit", AWKWARD)
+    feature = parse_file(str(tmp_path / "suite.feature"))
+    assert feature.name == HEADER["model"]["name"]
+    assert [len(scenario.steps) for scenario in feature.scenarios] == [len(test["steps"]) + 1 for test in TESTS]
+    assert all(step.name.endswith(text) for step, text in zip(feature.scenarios[0].steps, SENTENCES, strict=False))
+
+
+def test_a_workbook_has_verdicts_to_choose_and_no_formula(tmp_path):
+    run(USECAST, "emit", AWKWARD, "-o", tmp_path / "tests.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "tests.xlsx").active
+    assert {cell.data_type for row in sheet.rows for cell in row if str(cell.value).startswith("=")} == {"s"}
+    (verdicts,) = sheet.data_validations.dataValidation
+    assert (str(verdicts.sqref), verdicts.formula1) == (f"H2:H{sheet.max_row}", '"pass,fail,inconclusive,error"')
+
+
+def test_a_skeleton_errs_until_it_is_filled_in(runner):
+    runner.write("emit", AWKWARD)
+    ids = [test["id"] for test in TESTS]
+    assert runner.verdicts() == dict.fromkeys(ids, "error")
+    stub = r"raise NotImplementedError|throw new Unsupported.*"
+    skeleton = runner.definitions.read_text()
+    if runner.language == "python":
+        run(sys.executable, "-m", "ruff", "check", "--isolated", "--select=F", runner.definitions)
+        run(sys.executable, "-m", "mypy", "--strict", runner.definitions.name, cwd=runner.folder)
+
+    # With the hooks alone, only the test without steps can pass.
+    hooks = iter(["return;", "return null;"] if runner.language == "java" else ["pass", "pass"])
+    runner.definitions.write_text(re.sub(stub, lambda _: next(hooks), skeleton, count=2))
+    assert runner.verdicts() == dict(zip(ids, ["error", "error", "error", "pass"], strict=True))
+
+    runner.definitions.write_text(echo(skeleton, runner.language))
+    assert "new step" not in runner.write("emit", AWKWARD)
+    assert runner.verdicts() == dict(zip(ids, ["pass", "pass", "fail", "pass"], strict=True))
+
+
+def echo(skeleton, language):
+    """Fill in the awkward suite's skeleton for a system that repeats what it is told.
+
+    Each stimulus says its own place in the file, which only the definition after it recognises.
+    """
+    if language == "python":
+        parts = skeleton.split("raise NotImplementedError")
+        bodies = ["return []", "return system.pop(0) if system else None", "pass"]
+        bodies += [body for n in range(12) for body in (f"system.append({n})", f"return said == {n}")]
+        values = '{"class": class_, "system": system_, "x": x, "x_2": x_2}'
+        bodies += [f'system += [{values}] + ["code"] * (class_ == "")', "return isinstance(said, dict) and said"]
+        bodies += ['return said == "code" and {"code": 7}'] + ["return False"] * 3
+    else:
+        queue = "class StepDefinitions {\n    final java.util.Queue<Object> queue = new java.util.ArrayDeque<>();"
+        parts = re.split(r"throw new Unsupported.*", skeleton.replace("class StepDefinitions {", queue))
+        bodies = ["", "return queue.poll();", ""]
+        bodies += [body for n in range(12) for body in (f"queue.add({n});", f"return said.equals({n});")]
+        bodies += ['queue.add(args); if (args.get("class").equals("")) queue.add("code");']
+        bodies += ["return said instanceof Map ? said : false;"]
+        bodies += ['return said.equals("code") ? Map.of("code", 7) : false;'] + ["return false;"] * 3
+    return "".join(part + body for part, body in zip(parts, [*bodies, ""], strict=True))
