@@ -92,7 +92,7 @@ final class UsecastPlayer {
                 Map<?, ?> values = recognise(step, said);
                 if (values != null && agrees(step, values)) {
                     if (elapsed > step.number("within", Double.POSITIVE_INFINITY)) {
-                        throw failure(step, "it took %.3fs, and the limit is %ss".formatted(elapsed, step.get("within")));
+                        throw failure(step, "it took %.3fs of the %ss allowed".formatted(elapsed, step.get("within")));
                     }
                     if (step == expected) {
                         return;
@@ -209,7 +209,7 @@ final class UsecastPlayer {
 
     private static String describe(UsecastJson step) {
         Map<String, Object> values = new LinkedHashMap<>();
-        arguments(step).forEach((name, each) -> values.put(name, each.get(each.has("wildcard") ? "wildcard" : "value")));
+        arguments(step).forEach((name, arg) -> values.put(name, arg.get(arg.has("value") ? "value" : "wildcard")));
         return step.text("actor") + ": " + step.text("text") + (values.isEmpty() ? "" : " with " + values);
     }
 

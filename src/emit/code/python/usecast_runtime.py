@@ -219,7 +219,7 @@ class Player:
                 values = self.system.recognise(step, said)
                 if values is not None and agrees(step, values):
                     if elapsed > step.get("within", math.inf):
-                        raise self.failure(step, f"it took {elapsed:.3f}s, and the limit is {step['within']:g}s")
+                        raise self.failure(step, f"it took {elapsed:.3f}s of the {step['within']:g}s allowed")
                     if step is expected:
                         return
                     raise Inconclusive(f"{self.place()}: the system rightly chose otherwise ({describe(step)})")
