@@ -3,6 +3,7 @@
 pub mod analysis;
 pub mod chain;
 pub mod diagnostic;
+pub mod emit;
 pub mod figures;
 pub mod files;
 pub mod job;
