@@ -64,8 +64,12 @@ impl Sources {
 
     /// `file:line:column`.
     pub fn place(&self, span: Span) -> String {
-        let before = self.line_range(span).start..span.start as usize;
-        format!("{}:{}:{}", self.name(span.file), self.line(span), self.text(span.file)[before].chars().count() + 1)
+        format!("{}:{}:{}", self.name(span.file), self.line(span), self.column(span))
+    }
+
+    /// The character at which a span starts in its line, counted from 1.
+    pub fn column(&self, span: Span) -> usize {
+        self.text(span.file)[self.line_range(span).start..span.start as usize].chars().count() + 1
     }
 
     fn line_range(&self, span: Span) -> Range<usize> {
@@ -74,7 +78,12 @@ impl Sources {
         source.line_starts[line - 1]..source.line_starts.get(line).copied().unwrap_or(source.text.len())
     }
 
-    fn snippet<'a>(&'a self, span: Span, kind: AnnotationKind, label: &'a str) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
+    fn snippet<'a>(
+        &'a self,
+        span: Span,
+        kind: AnnotationKind,
+        label: &'a str,
+    ) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
         // The line alone keeps many messages about a long file linear in time.
         let line = self.line_range(span);
         let text = self.text(span.file)[line.clone()].trim_end_matches(['\r', '\n']);
@@ -134,7 +143,14 @@ impl Diagnostic {
     /// An error that has no place in a source.
     pub fn general(message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Box::new(Details { lint: None, message, span: None, label: String::new(), related: vec![], notes: vec![] }))
+        Self(Box::new(Details {
+            lint: None,
+            message,
+            span: None,
+            label: String::new(),
+            related: vec![],
+            notes: vec![],
+        }))
     }
 
     pub fn warning(lint: Lint, span: Span, message: impl Into<String>) -> Self {
@@ -172,7 +188,12 @@ impl Diagnostic {
     }
 
     /// Suggests the candidate nearest to `name`, or else gives the advice.
-    pub fn suggest<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>, advice: impl Into<String>) -> Self {
+    pub fn suggest<'a>(
+        self,
+        name: &str,
+        candidates: impl IntoIterator<Item = &'a str>,
+        advice: impl Into<String>,
+    ) -> Self {
         match nearest(name, candidates) {
             Some(meant) => self.help(format!("did you mean `{meant}`?")),
             None => self.help(advice),
@@ -205,12 +226,19 @@ impl Diagnostic {
         // Notes go in verbatim, and they quote the model.
         let printable = |text: &str| text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
         let silence = lint.map(|lint| ("note", format!("`// allow {}` on that line silences this", lint.code())));
-        let notes = notes.iter().chain(&silence).map(|(heading, text)| {
-            Level::NOTE.with_name(*heading).message(textwrap::fill(&printable(text), 88))
-        });
+        let notes = notes
+            .iter()
+            .chain(&silence)
+            .map(|(heading, text)| Level::NOTE.with_name(*heading).message(textwrap::fill(&printable(text), 88)));
+        let at_hand = |span: &Span| (span.file as usize) < sources.files.len();
         let group = Group::with_title(title)
-            .elements(span.map(|span| sources.snippet(span, AnnotationKind::Primary, label)))
-            .elements(related.iter().map(|(span, label)| sources.snippet(*span, AnnotationKind::Context, label)))
+            .elements(span.filter(at_hand).map(|span| sources.snippet(span, AnnotationKind::Primary, label)))
+            .elements(
+                related
+                    .iter()
+                    .filter(|(span, _)| at_hand(span))
+                    .map(|(span, label)| sources.snippet(*span, AnnotationKind::Context, label)),
+            )
             .elements(notes);
         if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
     }
@@ -224,12 +252,20 @@ impl fmt::Display for Diagnostic {
 
 impl std::error::Error for Diagnostic {}
 
+impl From<Diagnostic> for Vec<Diagnostic> {
+    fn from(only: Diagnostic) -> Self {
+        vec![only]
+    }
+}
+
 /// The candidate that `name` is most likely a slip for.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = name.to_lowercase();
     let length = name.chars().count();
     let allowed = (length / 3).clamp(usize::from(length > 1), 4);
-    let close = candidates.into_iter().filter(|candidate| length < 200 && candidate.chars().count().abs_diff(length) <= allowed);
+    let close = candidates
+        .into_iter()
+        .filter(|candidate| length < 200 && candidate.chars().count().abs_diff(length) <= allowed);
     let scored = close.map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate));
     scored.min().filter(|(distance, _)| *distance <= allowed).map(|(_, candidate)| candidate)
 }

@@ -76,6 +76,12 @@ pub fn list(names: impl IntoIterator<Item = impl ToString>, conjunction: &str) -
     }
 }
 
+/// Text as one word of a command that a reader may paste into a shell.
+pub fn shell_word(text: &str) -> String {
+    let plain = !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "_-./=%,:+@".contains(c));
+    if plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use tempfile::TempPath;
+use tempfile::{TempDir, TempPath};
 
 /// The drafts that exist now, so that an interrupt can remove them.
 static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
@@ -96,13 +96,50 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
     draft.commit()
 }
 
+/// Files being written into a folder. They appear together on [`Folder::commit`], beside any others that it holds.
+pub struct Folder {
+    staging: TempDir,
+    target: PathBuf,
+}
+
+impl Folder {
+    pub fn create(target: &Path) -> io::Result<Self> {
+        let target = std::path::absolute(target)?;
+        // The folder itself is made last, so that a failure leaves no trace.
+        let nearest = target.ancestors().find(|folder| folder.exists()).unwrap_or(&target);
+        let mut drafts = drafts();
+        let staging = tempfile::Builder::new()
+            .prefix(".usecast-")
+            .tempdir_in(nearest)
+            .map_err(|error| io::Error::from(error.kind()))?;
+        drafts.push(staging.path().into());
+        Ok(Self { staging, target })
+    }
+
+    /// Where to write the files meanwhile.
+    pub fn path(&self) -> &Path {
+        self.staging.path()
+    }
+
+    pub fn commit(self) -> io::Result<()> {
+        let _uninterrupted = drafts();
+        let names: Vec<_> =
+            fs::read_dir(self.path())?.map(|entry| entry.map(|entry| entry.file_name())).collect::<Result<_, _>>()?;
+        if let Some(name) = names.iter().find(|name| self.target.join(name).is_dir()) {
+            return Err(io::Error::other(format!("`{}` in it is a folder, not a file", name.display())));
+        }
+        fs::create_dir_all(&self.target)?;
+        names.iter().try_for_each(|name| fs::rename(self.path().join(name), self.target.join(name)))
+    }
+}
+
 /// Removes every draft, for a process that is about to end. No draft can be started while the guard lives.
 #[must_use]
 pub fn abandon_drafts() -> impl Sized {
     let drafts = drafts();
     for draft in drafts.iter() {
         // One that was committed meanwhile is gone already.
-        let _ = fs::remove_file(draft);
+        let _ = fs::remove_file(draft).or_else(|_| fs::remove_dir_all(draft));
     }
     drafts
 }

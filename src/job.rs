@@ -3,6 +3,8 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use std::thread::{Builder, Scope, ScopedJoinHandle};
+
 use crate::diagnostic::Diagnostic;
 
 /// The limits of one piece of work. Clones share their progress.
@@ -25,7 +27,12 @@ impl Job {
 
 impl Default for Job {
     fn default() -> Self {
-        Job { max_states: Self::MAX_STATES, max_steps: Self::MAX_STEPS, max_tests: Self::MAX_TESTS, progress: Arc::default() }
+        Job {
+            max_states: Self::MAX_STATES,
+            max_steps: Self::MAX_STEPS,
+            max_tests: Self::MAX_TESTS,
+            progress: Arc::default(),
+        }
     }
 }
 
@@ -66,4 +73,20 @@ impl Progress {
     pub fn now(&self) -> Option<(Stage, u64)> {
         self.stage.lock().unwrap_or_else(PoisonError::into_inner).map(|stage| (stage, self.done.load(Relaxed)))
     }
+}
+
+/// The stack of a thread that works on a model: enough for the deepest nesting allowed, in any build.
+pub const STACK: usize = 64 << 20;
+
+/// Starts such a thread.
+pub fn spawn<'s, T: Send + 's>(
+    scope: &'s Scope<'s, '_>,
+    work: impl FnOnce() -> T + Send + 's,
+) -> ScopedJoinHandle<'s, T> {
+    Builder::new().stack_size(STACK).spawn_scoped(scope, work).expect("the system can start a thread")
+}
+
+/// Waits for a thread, and passes its panic on.
+pub fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

@@ -2,6 +2,7 @@
 
 pub mod analysis;
 pub mod chain;
+pub mod cli;
 pub mod diagnostic;
 pub mod emit;
 pub mod figures;
@@ -11,7 +12,10 @@ pub mod machine;
 pub mod model;
 pub mod number;
 pub mod plot;
+pub mod report;
+pub mod sample;
 pub mod solve;
 pub mod stats;
+pub mod study;
 pub mod suite;
 pub mod syntax;

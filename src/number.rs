@@ -31,7 +31,8 @@ pub fn to_f64(number: &Number) -> f64 {
 pub fn show(number: &Number) -> String {
     let scaled = (0..=38).find_map(|places| {
         let scale = 10i128.pow(places);
-        (scale % number.denom() == 0).then(|| i128::checked_mul(*number.numer(), scale / number.denom()).map(|n| (n, places)))?
+        (scale % number.denom() == 0)
+            .then(|| i128::checked_mul(*number.numer(), scale / number.denom()).map(|n| (n, places)))?
     });
     match scaled {
         Some((digits, places)) if places > 0 => {
@@ -54,7 +55,9 @@ mod tests {
 
     #[test]
     fn decimals_are_read_exactly() {
-        for (text, numer, denom) in [("3", 3, 1), ("-0.25", -1, 4), ("1e-4", 1, 10_000), ("8%", 2, 25), (".0", 0, 1), ("2.5E1 %", 1, 4)] {
+        for (text, numer, denom) in
+            [("3", 3, 1), ("-0.25", -1, 4), ("1e-4", 1, 10_000), ("8%", 2, 25), (".0", 0, 1), ("2.5E1 %", 1, 4)]
+        {
             assert_eq!(parse(text), Some(Number::new(numer, denom)), "{text}");
         }
         for text in ["", ".", "-", "1e39", "1e-39", "1.-5", "0x10", "1,5", "1e99999999999"] {

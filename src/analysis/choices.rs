@@ -41,7 +41,11 @@ impl BranchRow {
 
 /// The choices that a use can come to, in the order of the file.
 pub fn choices(model: &Model, sources: &Sources, usage: &Usage) -> Vec<ChoiceRow> {
-    let mut reached: Vec<_> = model.choices.iter().filter(|choice| choice.branches.clone().any(|id| usage.reaches(Mark::Branch(id as u32)))).collect();
+    let mut reached: Vec<_> = model
+        .choices
+        .iter()
+        .filter(|choice| choice.branches.clone().any(|id| usage.reaches(Mark::Branch(id as u32))))
+        .collect();
     reached.sort_by_key(|choice| choice.span);
     let row = |choice: &crate::model::Choice| {
         let count = |id: usize| usage.count(Mark::Branch(id as u32));
@@ -49,10 +53,21 @@ pub fn choices(model: &Model, sources: &Sources, usage: &Usage) -> Vec<ChoiceRow
         let branch = |id: usize| {
             let info = &model.branches[id];
             let weight = info.weight.as_ref().map(|(text, _)| text.clone());
-            BranchRow { name: info.name.clone(), weight, guard: info.guard.clone(), effective: count(id).part_of(visits) }
+            BranchRow {
+                name: info.name.clone(),
+                weight,
+                guard: info.guard.clone(),
+                effective: count(id).part_of(visits),
+            }
         };
         let (use_case, name) = (model.flows[choice.flow].name.clone(), choice.name.clone());
-        ChoiceRow { use_case, name, line: sources.line(choice.span), visits, branches: choice.branches.clone().map(branch).collect() }
+        ChoiceRow {
+            use_case,
+            name,
+            line: sources.line(choice.span),
+            visits,
+            branches: choice.branches.clone().map(branch).collect(),
+        }
     };
     reached.into_iter().map(row).collect()
 }

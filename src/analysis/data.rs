@@ -35,7 +35,9 @@ pub fn steady_state(machine: &Machine, job: &Job) -> Result<Vec<DataRow>, Diagno
     let row = |(id, variable): (VariableId, &crate::model::Variable)| {
         let (values, withheld) = match values_of(machine, id, job) {
             Ok(values) => (values, None),
-            Err(errors) => (vec![], errors.first().map(|error| format!("with `{}` followed throughout, {error}", variable.name))),
+            Err(errors) => {
+                (vec![], errors.first().map(|error| format!("with `{}` followed throughout, {error}", variable.name)))
+            }
         };
         job.progress.advance(0).map(|()| DataRow { name: variable.name.clone(), values, withheld })
     };
@@ -46,9 +48,13 @@ fn values_of(machine: &Machine, variable: VariableId, job: &Job) -> Result<Vec<V
     let watching = Machine::new(machine.model.clone(), Binding { watched: Some(variable), ..machine.binding.clone() })?;
     let (chain, _) = Chain::build(&watching, job)?;
     let usage = Usage::solve(&chain, |_| false, job).map_err(|error| vec![error])?;
-    let held = |(mark, count)| if let Mark::Holds(bytes) = mark { Some((i64::from_le_bytes(bytes), count)) } else { None };
+    let held =
+        |(mark, count)| if let Mark::Holds(bytes) = mark { Some((i64::from_le_bytes(bytes), count)) } else { None };
     let counts: BTreeMap<i64, Figure> = usage.counts().filter_map(held).collect();
-    Ok(counts.into_iter().map(|(value, count)| ValueRow { value: machine.show(variable, value), share: count.part_of(usage.mean) }).collect())
+    Ok(counts
+        .into_iter()
+        .map(|(value, count)| ValueRow { value: machine.show(variable, value), share: count.part_of(usage.mean) })
+        .collect())
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -66,9 +72,14 @@ pub struct ChainStateRow {
 }
 
 /// Every state of the chain but the start and the exit, the most visited first.
-pub fn chain_states<'a>(machine: &'a Machine, sources: &'a Sources, usage: &'a Usage) -> impl Iterator<Item = ChainStateRow> + 'a {
+pub fn chain_states<'a>(
+    machine: &'a Machine,
+    sources: &'a Sources,
+    usage: &'a Usage,
+) -> impl Iterator<Item = ChainStateRow> + 'a {
     let (chain, model) = (usage.chain, &*machine.model);
-    let states = most_used_first(START + 1..chain.states() as StateId, |&state| Figure::exact(usage.visits[state as usize]));
+    let states =
+        most_used_first(START + 1..chain.states() as StateId, |&state| Figure::exact(usage.visits[state as usize]));
     states.into_iter().map(move |state| {
         let node = machine.node_of(chain.key(state));
         let name = |slot: usize| match &model.variables[slot] {

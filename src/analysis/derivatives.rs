@@ -31,11 +31,17 @@ pub fn elasticities(machine: &Machine, usage: &Usage, marks: &[Mark], once: bool
     let until = if once { marks } else { &[] };
     let counted: std::collections::HashSet<&Mark> = marks.iter().collect();
     let most = if once { 1 } else { usize::MAX };
-    let rewards: Vec<f64> = chain.paths.iter().map(|path| path.iter().filter(|mark| counted.contains(mark)).count().min(most) as f64).collect();
+    let rewards: Vec<f64> = chain
+        .paths
+        .iter()
+        .map(|path| path.iter().filter(|mark| counted.contains(mark)).count().min(most) as f64)
+        .collect();
     let reward = |arc: &Arc| rewards[chain.moves[arc.movement as usize].path as usize];
     let values = usage.solver.rewards(0..chain.components(), until, reward)?;
     let figure = super::Figure { value: values.values[0], error: usage.error_of(&values) };
-    let figure = figure.known().ok_or_else(|| Diagnostic::general("this figure cannot be computed accurately enough to tell its sensitivity"))?;
+    let figure = figure.known().ok_or_else(|| {
+        Diagnostic::general("this figure cannot be computed accurately enough to tell its sensitivity")
+    })?;
     let visits = if once { &usage.solver.visits(from_start(chain), until, 0.0)?.values } else { &usage.visits };
 
     let mut differentiator = Differentiator::new(machine);
@@ -44,7 +50,8 @@ pub fn elasticities(machine: &Machine, usage: &Usage, marks: &[Mark], once: bool
     for state in 0..chain.states() as StateId {
         job.progress.advance(1)?;
         for (index, arc) in chain.arc_range(state).zip(chain.from(state)) {
-            let onward = values.values.get(arc.target as usize).filter(|_| !is_cut(chain, arc, until)).copied().unwrap_or(0.0);
+            let onward =
+                values.values.get(arc.target as usize).filter(|_| !is_cut(chain, arc, until)).copied().unwrap_or(0.0);
             differentiator.gain = visits[state as usize] * arc.probability * (reward(arc) + onward) / figure;
             if differentiator.gain > 0.0 && chain.from(state).len() > 1 {
                 differentiator.script = chain.script([index]);
@@ -74,14 +81,27 @@ impl<'m> Differentiator<'m> {
         let weights = model.branches_as_written().into_iter().map(|branch| branch?.weight.as_ref()).collect();
         let params = machine.instances.iter().map(|instance| {
             let mut params = vec![BTreeMap::new(); model.params.len()];
-            for param in crate::model::param_groups(&instance.definitions.iter().collect::<Vec<_>>()).into_iter().flatten() {
+            for param in
+                crate::model::param_groups(&instance.definitions.iter().collect::<Vec<_>>()).into_iter().flatten()
+            {
                 let mut own = BTreeMap::from([(param, number::to_f64(&instance.params[param]))]);
-                Gradient { model, instance, params: &params, data: &machine.blank() }.add(&instance.definitions[param], 1.0, &mut own);
+                Gradient { model, instance, params: &params, data: &machine.blank() }.add(
+                    &instance.definitions[param],
+                    1.0,
+                    &mut own,
+                );
                 params[param] = own;
             }
             params
         });
-        Differentiator { machine, weights, params: params.collect(), script: Script::default(), gain: 0.0, slopes: Slopes::new() }
+        Differentiator {
+            machine,
+            weights,
+            params: params.collect(),
+            script: Script::default(),
+            gain: 0.0,
+            slopes: Slopes::new(),
+        }
     }
 
     fn follow(&mut self, walk: &mut Walk<'m>) -> Result<(), Diagnostic> {
@@ -94,7 +114,9 @@ impl<'m> Differentiator<'m> {
             self.machine.chances(walk.node, choose, &walk.data, &mut chances)?;
             let taken = self.script.branch(walk, choose, &chances);
             let weight = |this: &Self, index: usize| match choose.branches[index].0 {
-                Mark::Branch(branch) => this.weights[branch as usize].map(|weight| (Knob::Weight(weight.span), Some(weight))),
+                Mark::Branch(branch) => {
+                    this.weights[branch as usize].map(|weight| (Knob::Weight(weight.span), Some(weight)))
+                }
                 Mark::Profile(profile) => Some((Knob::Profile(profile), None)),
                 _ => None,
             };
@@ -104,10 +126,16 @@ impl<'m> Differentiator<'m> {
         let (Some(step), Some(label)) = (walk.step(), self.script.labels.pop()) else { return Ok(()) };
         for (placeholder, value) in step.placeholders.iter().zip(&label.values) {
             if let Source::Pool { pool, fixed: None, .. } = placeholder.source {
-                let (weights, partitions) = (&self.machine.instance(walk.node).pools[pool].weights, &self.machine.model.pools[pool].partitions);
-                let taken = partitions.iter().position(|partition| Some(partition.symbol as i64) == value.stored()).unwrap_or(0);
+                let (weights, partitions) =
+                    (&self.machine.instance(walk.node).pools[pool].weights, &self.machine.model.pools[pool].partitions);
+                let taken = partitions
+                    .iter()
+                    .position(|partition| Some(partition.symbol as i64) == value.stored())
+                    .unwrap_or(0);
                 if weights.chances(&self.machine.model, &walk.data, &mut chances).is_ok() {
-                    self.decided(walk, weights, &chances, taken, |_, index| partitions[index].weight.as_ref().map(|weight| (Knob::Weight(weight.span), Some(weight))));
+                    self.decided(walk, weights, &chances, taken, |_, index| {
+                        partitions[index].weight.as_ref().map(|weight| (Knob::Weight(weight.span), Some(weight)))
+                    });
                 }
             }
             walk.data.draw(placeholder, value);
@@ -115,9 +143,22 @@ impl<'m> Differentiator<'m> {
         Ok(())
     }
 
-    fn decided(&mut self, walk: &Walk, weights: &Weights, chances: &[f64], taken: usize, weight: impl Fn(&Self, usize) -> Option<(Knob, Option<&'m Expr>)>) {
+    fn decided(
+        &mut self,
+        walk: &Walk,
+        weights: &Weights,
+        chances: &[f64],
+        taken: usize,
+        weight: impl Fn(&Self, usize) -> Option<(Knob, Option<&'m Expr>)>,
+    ) {
         let (model, instance) = (&*self.machine.model, self.machine.instance(walk.node));
-        let rest: f64 = weights.terms.iter().zip(chances).filter(|(terms, _)| terms.weight.is_none()).map(|(_, chance)| chance).sum();
+        let rest: f64 = weights
+            .terms
+            .iter()
+            .zip(chances)
+            .filter(|(terms, _)| terms.weight.is_none())
+            .map(|(_, chance)| chance)
+            .sum();
         for (index, &chance) in chances.iter().enumerate().filter(|(_, chance)| **chance > 0.0) {
             let Some((knob, expr)) = weight(self, index) else { continue };
             // d ln p(taken) / d ln w(index): the rest gives way if there is one, and else all are rescaled.
@@ -132,10 +173,17 @@ impl<'m> Differentiator<'m> {
                 *self.slopes.entry(knob).or_default() += self.gain * slope;
             }
             if let Some(expr) = expr.filter(|expr| slope != 0.0 && expr.params().next().is_some()) {
-                let gradient = Gradient { model, instance, params: &self.params[self.machine.node(walk.node).instance as usize], data: &walk.data };
+                let gradient = Gradient {
+                    model,
+                    instance,
+                    params: &self.params[self.machine.node(walk.node).instance as usize],
+                    data: &walk.data,
+                };
                 let mut by_param = BTreeMap::new();
                 gradient.add(expr, self.gain * slope / gradient.value(expr), &mut by_param);
-                by_param.into_iter().for_each(|(param, slope)| *self.slopes.entry(Knob::Param(param)).or_default() += slope);
+                by_param
+                    .into_iter()
+                    .for_each(|(param, slope)| *self.slopes.entry(Knob::Param(param)).or_default() += slope);
             }
         }
     }
@@ -157,7 +205,9 @@ impl Gradient<'_> {
     /// Adds `factor` times the gradient of `expr`.
     fn add(&self, expr: &Expr, factor: f64, to: &mut BTreeMap<ParamId, f64>) {
         match &expr.kind {
-            ExprKind::Param(param) => self.params[*param].iter().for_each(|(by, slope)| *to.entry(*by).or_default() += factor * slope),
+            ExprKind::Param(param) => {
+                self.params[*param].iter().for_each(|(by, slope)| *to.entry(*by).or_default() += factor * slope)
+            }
             ExprKind::Negate(inner) => self.add(inner, -factor, to),
             ExprKind::Abs(inner) => self.add(inner, factor * self.value(inner).signum(), to),
             ExprKind::If(three) => self.add(&three[if self.value(&three[0]) != 0.0 { 1 } else { 2 }], factor, to),

@@ -20,16 +20,37 @@ impl Element {
     pub fn find(model: &Model, wanted: &str) -> Result<Element, Diagnostic> {
         let mut all: Vec<(&str, Mark, Vec<String>)> = Vec::new();
         let within = |flow: usize, name: &str| format!("{}/{name}", model.flows[flow].name);
-        all.extend((0..).zip(&model.requirements).map(|(id, requirement)| ("requirement", Mark::Requirement(id), vec![requirement.id.clone()])));
-        all.extend((0..).zip(&model.flows).filter(|(_, flow)| !flow.is_session).map(|(id, flow)| ("use case", Mark::Enter(id), vec![flow.name.clone()])));
-        all.extend((0..).zip(&model.states).map(|(id, state)| ("state", Mark::State(id), vec![state.name.clone(), within(state.flow, &state.name)])));
+        all.extend(
+            (0..)
+                .zip(&model.requirements)
+                .map(|(id, requirement)| ("requirement", Mark::Requirement(id), vec![requirement.id.clone()])),
+        );
+        all.extend(
+            (0..)
+                .zip(&model.flows)
+                .filter(|(_, flow)| !flow.is_session)
+                .map(|(id, flow)| ("use case", Mark::Enter(id), vec![flow.name.clone()])),
+        );
+        all.extend(
+            (0..).zip(&model.states).map(|(id, state)| {
+                ("state", Mark::State(id), vec![state.name.clone(), within(state.flow, &state.name)])
+            }),
+        );
         for (id, step) in model.steps.iter().enumerate() {
-            let names = [step.text.clone(), model.step_name(id), within(step.flow, &step.text), within(step.flow, &model.step_name(id))];
+            let names = [
+                step.text.clone(),
+                model.step_name(id),
+                within(step.flow, &step.text),
+                within(step.flow, &model.step_name(id)),
+            ];
             all.push(("step", Mark::Step(id as u32), names.into_iter().chain(step.id.clone()).collect()));
         }
         let key = name_key(wanted);
         let named = |kind: &str, name: &String| name_key(name) == key || name_key(&format!("{kind} {name}")) == key;
-        let found: Vec<_> = all.iter().filter_map(|(kind, mark, names)| Some((*kind, *mark, names.iter().find(|name| named(kind, name))?))).collect();
+        let found: Vec<_> = all
+            .iter()
+            .filter_map(|(kind, mark, names)| Some((*kind, *mark, names.iter().find(|name| named(kind, name))?)))
+            .collect();
         let mut kinds: Vec<String> = found.iter().map(|(kind, _, name)| format!("{kind} {name}")).collect();
         kinds.dedup();
         match &kinds[..] {
@@ -37,9 +58,14 @@ impl Element {
             [] => {
                 let error = Diagnostic::general(format!("there is no requirement, use case, state or step `{wanted}`"));
                 let names = all.iter().flat_map(|(_, _, names)| names).map(String::as_str);
-                Err(error.suggest(wanted, names, "`usecast analyze` lists them; write a step as it does, with each placeholder cut to `{name}`"))
+                Err(error.suggest(
+                    wanted,
+                    names,
+                    "`usecast analyze` lists them; write a step as it does, with each placeholder cut to `{name}`",
+                ))
             }
-            _ => Err(Diagnostic::general(format!("`{wanted}` names several things")).help(format!("write {}", list(kinds.iter().map(|name| format!("`{name}`")), "or")))),
+            _ => Err(Diagnostic::general(format!("`{wanted}` names several things"))
+                .help(format!("write {}", list(kinds.iter().map(|name| format!("`{name}`")), "or")))),
         }
     }
 }

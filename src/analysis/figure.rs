@@ -43,7 +43,11 @@ impl Figure {
 
     pub(super) fn over(self, divisor: Figure) -> Figure {
         let value = self.value / divisor.value;
-        let error = if self.error + divisor.error == 0.0 { 0.0 } else { (self.error + value * divisor.error) / (divisor.value - divisor.error).max(0.0) };
+        let error = if self.error + divisor.error == 0.0 {
+            0.0
+        } else {
+            (self.error + value * divisor.error) / (divisor.value - divisor.error).max(0.0)
+        };
         Figure { value, error }
     }
 
@@ -54,7 +58,10 @@ impl Figure {
 
 impl std::iter::Sum for Figure {
     fn sum<I: Iterator<Item = Figure>>(figures: I) -> Figure {
-        figures.fold(Figure::default(), |sum, next| Figure { value: sum.value + next.value, error: sum.error + next.error })
+        figures.fold(Figure::default(), |sum, next| Figure {
+            value: sum.value + next.value,
+            error: sum.error + next.error,
+        })
     }
 }
 

@@ -33,15 +33,30 @@ pub struct FirstOccurrence {
 
 impl Analysis {
     /// Adds the figures of `analyze --full`.
-    pub fn complete(&mut self, machine: &Machine, sources: &Sources, usage: &Usage, horizon: Option<usize>) -> Result<(), Diagnostic> {
+    pub fn complete(
+        &mut self,
+        machine: &Machine,
+        sources: &Sources,
+        usage: &Usage,
+        horizon: Option<usize>,
+    ) -> Result<(), Diagnostic> {
         let (chain, job) = (usage.chain, usage.solver.job);
-        let rows: Vec<(Figure, &mut Figures)> = self.rows().filter_map(|row| Some((row.occurrence?, row))).filter(|(_, row)| usage.reaches(row.mark)).collect();
+        let rows: Vec<(Figure, &mut Figures)> = self
+            .rows()
+            .filter_map(|row| Some((row.occurrence?, row)))
+            .filter(|(_, row)| usage.reaches(row.mark))
+            .collect();
         job.progress.begin("finding the waits for first occurrences", Some((rows.len() * chain.states()) as u64));
         // Uses are independent, so the wait is the steps of one use up to any first occurrence, over the chance of one.
         rows.into_par_iter().try_for_each(|(occurrence, row)| {
-            let before = usage.solver.rewards(0..chain.components(), &[row.mark], |arc| steps_before(chain.marks(arc), row.mark))?;
+            let before = usage
+                .solver
+                .rewards(0..chain.components(), &[row.mark], |arc| steps_before(chain.marks(arc), row.mark))?;
             let steps = Figure { value: before.values[START as usize], error: usage.error_of(&before) };
-            row.first = Some(FirstOccurrence { uses_until_first: Figure::exact(1.0).over(occurrence), steps_until_first: steps.over(occurrence) });
+            row.first = Some(FirstOccurrence {
+                uses_until_first: Figure::exact(1.0).over(occurrence),
+                steps_until_first: steps.over(occurrence),
+            });
             Ok::<_, Diagnostic>(())
         })?;
         self.full = Some(Full {
@@ -65,10 +80,20 @@ fn entropy(usage: &Usage) -> Entropy {
     let surprise = |state: StateId, arc: &Arc| match arc.probability {
         0.0 => 0.0,
         // The logarithm of a near certainty is known better from all that it leaves.
-        0.6.. => -(-usage.chain.from(state).iter().map(|other| other.probability).filter(|&other| other < 0.6).sum::<f64>()).ln_1p(),
+        0.6.. => {
+            -(-usage.chain.from(state).iter().map(|other| other.probability).filter(|&other| other < 0.6).sum::<f64>())
+                .ln_1p()
+        }
         probability => -probability.ln(),
     };
-    let bits = usage.expected(0..usage.chain.states() as StateId, |state, arc| surprise(state, arc) / std::f64::consts::LN_2);
+    let bits =
+        usage.expected(0..usage.chain.states() as StateId, |state, arc| surprise(state, arc) / std::f64::consts::LN_2);
     let paths = bits.value.exp2();
-    Entropy { bits, typical_paths: Figure { value: paths, error: if usage.iterative { paths * (bits.error.exp2() - 1.0) } else { 0.0 } } }
+    Entropy {
+        bits,
+        typical_paths: Figure {
+            value: paths,
+            error: if usage.iterative { paths * (bits.error.exp2() - 1.0) } else { 0.0 },
+        },
+    }
 }

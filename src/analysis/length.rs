@@ -60,7 +60,9 @@ impl LengthDistribution {
             for quantile in quantiles.iter_mut().filter(|quantile| beyond <= (1.0 - quantile.level) * (1.0 + 1e-12)) {
                 quantile.steps.get_or_insert(length as u64);
             }
-            if beyond == 0.0 || horizon.map_or(beyond < TAIL || length == LONGEST || work > WORK, |horizon| length == horizon) {
+            if beyond == 0.0
+                || horizon.map_or(beyond < TAIL || length == LONGEST || work > WORK, |horizon| length == horizon)
+            {
                 return Ok(LengthDistribution { horizon: length, probabilities, beyond: beyond.min(1.0), quantiles });
             }
             std::mem::swap(&mut now, &mut next);

@@ -4,6 +4,7 @@
 //! and is withheld where that is over 1e-6 relative.
 
 mod choices;
+mod comparison;
 mod data;
 mod derivatives;
 mod element;
@@ -11,16 +12,19 @@ mod figure;
 mod full;
 mod length;
 mod occurrence;
+mod outlook;
 mod sensitivity;
 mod tables;
 mod usage;
 
 pub use choices::{BranchRow, ChoiceRow};
-pub use data::{ChainStateRow, DataRow, chain_states};
+pub use comparison::Comparison;
+pub use data::{ChainStateRow, DataRow, chain_states, steady_state};
 pub use element::Element;
 pub use figure::Figure;
 pub use full::{FirstOccurrence, Full};
 pub use length::LengthDistribution;
+pub use outlook::{Outlook, RequirementOutlook};
 pub use sensitivity::{Influence, Measure, Sensitivity};
 pub use tables::*;
 pub use usage::Usage;

@@ -50,10 +50,12 @@ impl Usage<'_> {
 
     /// For each state, the probability of still passing any of these marks. It fails if that cannot be bounded.
     pub fn reach(&self, marks: &[Mark]) -> Result<Vec<f64>, Diagnostic> {
-        let reach = self.solver.rewards(0..self.chain.components(), marks, |arc| f64::from(is_cut(self.chain, arc, marks)))?;
+        let reach =
+            self.solver.rewards(0..self.chain.components(), marks, |arc| f64::from(is_cut(self.chain, arc, marks)))?;
         match (Figure { value: reach.values[0], error: self.error_of(&reach) }).known() {
             Some(_) => Ok(reach.values),
-            None => Err(Diagnostic::general("this is too rare for a model of this size, which is solved by iterating").help("narrow the ranges of the data")),
+            None => Err(Diagnostic::general("this is too rare for a model of this size, which is solved by iterating")
+                .help("narrow the ranges of the data")),
         }
     }
 
@@ -67,7 +69,9 @@ impl Usage<'_> {
             }
         }
         let mut by_mark = HashMap::new();
-        for (mark, extent) in chain.paths.iter().zip(by_path).flat_map(|(path, extent)| path.iter().map(move |mark| (*mark, extent))) {
+        for (mark, extent) in
+            chain.paths.iter().zip(by_path).flat_map(|(path, extent)| path.iter().map(move |mark| (*mark, extent)))
+        {
             by_mark.entry(mark).and_modify(|known: &mut Extent| *known = known.join(extent)).or_insert(extent);
         }
         by_mark
@@ -76,7 +80,9 @@ impl Usage<'_> {
     fn occurrence_within(&self, marks: &[Mark], Extent { sources, targets }: Extent) -> Result<Figure, Diagnostic> {
         let chain = self.chain;
         let marked = |arc: &Arc| is_cut(chain, arc, marks);
-        let passes = |never_again: &dyn Fn(StateId) -> f64| self.expected(sources.0..sources.1 + 1, |_, arc| if marked(arc) { never_again(arc.target) } else { 0.0 });
+        let passes = |never_again: &dyn Fn(StateId) -> f64| {
+            self.expected(sources.0..sources.1 + 1, |_, arc| if marked(arc) { never_again(arc.target) } else { 0.0 })
+        };
         let components = chain.component_of(targets.0)..chain.component_of(sources.1) + 1;
         if components.is_empty() {
             return Ok(passes(&|_| 1.0).at_most(1.0));
@@ -84,7 +90,8 @@ impl Usage<'_> {
         let (first, end) = (chain.component(components.start).start, chain.component(components.end - 1).end);
         // Where every marked arc leads to one state, each pass starts afresh: the factors at hand give the passes to come.
         if targets.0 == targets.1 && self.solver.has_factors(components.start) {
-            let again = self.solver.rewards(components, &[], |arc| f64::from(marked(arc)))?.values[(targets.0 - first) as usize];
+            let again = self.solver.rewards(components, &[], |arc| f64::from(marked(arc)))?.values
+                [(targets.0 - first) as usize];
             return Ok(passes(&|_| 1.0 / (1.0 + again)).at_most(1.0));
         }
         let never = self.solver.rewards(components, marks, |arc| f64::from(arc.target >= end && !marked(arc)))?;

@@ -55,8 +55,12 @@ impl Measure {
             _ => Measure::Visits(Element::find(model, text)?),
         };
         match &measure {
-            Measure::Success(of) if !matches!(of.marks[0], Mark::Enter(_)) => Err(Diagnostic::general(format!("only a use case has a success, and this is {}", of.name))),
-            Measure::Share(of) if matches!(of.marks[0], Mark::Requirement(_)) => Err(Diagnostic::general("a requirement has no share").help("ask for its `visits:` or `occurrence:`")),
+            Measure::Success(of) if !matches!(of.marks[0], Mark::Enter(_)) => {
+                Err(Diagnostic::general(format!("only a use case has a success, and this is {}", of.name)))
+            }
+            Measure::Share(of) if matches!(of.marks[0], Mark::Requirement(_)) => {
+                Err(Diagnostic::general("a requirement has no share").help("ask for its `visits:` or `occurrence:`"))
+            }
             _ => Ok(measure),
         }
     }
@@ -73,11 +77,19 @@ impl Measure {
 
     /// The marks that its numerator counts, and those of its denominator if it is a ratio.
     fn counts(&self, model: &Model) -> (Vec<Mark>, Vec<Mark>) {
-        let steps = |flow: Option<u32>| (0..).zip(&model.steps).filter(|(_, step)| flow.is_none_or(|flow| step.flow == flow as usize)).map(|(id, _)| Mark::Step(id)).collect();
+        let steps = |flow: Option<u32>| {
+            (0..)
+                .zip(&model.steps)
+                .filter(|(_, step)| flow.is_none_or(|flow| step.flow == flow as usize))
+                .map(|(id, _)| Mark::Step(id))
+                .collect()
+        };
         match (self, self.marks()) {
             (Measure::Length, _) => (steps(None), vec![]),
             (Measure::Share(_), [Mark::Enter(flow)]) => (steps(Some(*flow)), steps(None)),
-            (Measure::Share(_), marks @ [Mark::State(_), ..]) => (marks.to_vec(), (0..model.states.len() as u32).map(Mark::State).collect()),
+            (Measure::Share(_), marks @ [Mark::State(_), ..]) => {
+                (marks.to_vec(), (0..model.states.len() as u32).map(Mark::State).collect())
+            }
             (Measure::Share(_), marks) => (marks.to_vec(), steps(None)),
             (Measure::Success(_), marks @ [Mark::Enter(flow)]) => (vec![Mark::Goal(*flow)], marks.to_vec()),
             (_, marks) => (marks.to_vec(), vec![]),
@@ -93,12 +105,21 @@ impl Measure {
 }
 
 impl Sensitivity {
-    pub fn new(machine: &Machine, sources: &Sources, usage: &Usage, measure: &Measure) -> Result<Sensitivity, Diagnostic> {
+    pub fn new(
+        machine: &Machine,
+        sources: &Sources,
+        usage: &Usage,
+        measure: &Measure,
+    ) -> Result<Sensitivity, Diagnostic> {
         let model = &*machine.model;
         let (numerator, denominator) = measure.counts(model);
-        let (mut value, mut slopes) = elasticities(machine, usage, &numerator, matches!(measure, Measure::Occurrence(_)))?;
+        let (mut value, mut slopes) =
+            elasticities(machine, usage, &numerator, matches!(measure, Measure::Occurrence(_)))?;
         if value == 0.0 {
-            return Err(Diagnostic::general(format!("{} is 0, and no small change of a weight moves it", measure.name())));
+            return Err(Diagnostic::general(format!(
+                "{} is 0, and no small change of a weight moves it",
+                measure.name()
+            )));
         }
         if !denominator.is_empty() {
             let (whole, whole_slopes) = elasticities(machine, usage, &denominator, false)?;
@@ -107,22 +128,40 @@ impl Sensitivity {
         }
         let mut weights: HashMap<Span, (&'static str, String)> = HashMap::new();
         for (info, span) in model.branches.iter().filter_map(|info| Some((info, info.weight.as_ref()?.1))) {
-            weights.insert(span, ("weight", format!("{}: {}", model.flows[model.choices[info.choice].flow].name, info.name)));
+            weights.insert(
+                span,
+                ("weight", format!("{}: {}", model.flows[model.choices[info.choice].flow].name, info.name)),
+            );
         }
-        for (pool, partition) in model.pools.iter().flat_map(|pool| pool.partitions.iter().map(move |partition| (pool, partition))) {
-            weights.extend(partition.weight.iter().map(|weight| (weight.span, ("partition", format!("{}.{}", pool.name, model.symbols[partition.symbol])))));
+        for (pool, partition) in
+            model.pools.iter().flat_map(|pool| pool.partitions.iter().map(move |partition| (pool, partition)))
+        {
+            weights.extend(partition.weight.iter().map(|weight| {
+                (weight.span, ("partition", format!("{}.{}", pool.name, model.symbols[partition.symbol])))
+            }));
         }
         let influence = |(knob, elasticity): (Knob, f64)| {
             let (kind, name, written, span) = match knob {
                 Knob::Param(id) => {
-                    let mut values: Vec<String> = machine.instances.iter().map(|instance| crate::syntax::tidy_name(sources.slice(instance.definitions[id].span))).collect();
+                    let mut values: Vec<String> = machine
+                        .instances
+                        .iter()
+                        .map(|instance| crate::syntax::tidy_name(sources.slice(instance.definitions[id].span)))
+                        .collect();
                     values.dedup();
                     ("param", model.params[id].name.clone(), values.join(", "), Some(model.params[id].span))
                 }
-                Knob::Weight(span) => weights.get(&span).map(|(kind, name)| (*kind, name.clone(), sources.slice(span).to_string(), Some(span)))?,
+                Knob::Weight(span) => weights
+                    .get(&span)
+                    .map(|(kind, name)| (*kind, name.clone(), sources.slice(span).to_string(), Some(span)))?,
                 Knob::Profile(id) => {
                     let instance = &machine.instances[id as usize];
-                    ("profile", model.profiles[instance.profile?].name.clone(), number::show_percent(&instance.share), None)
+                    (
+                        "profile",
+                        model.profiles[instance.profile?].name.clone(),
+                        number::show_percent(&instance.share),
+                        None,
+                    )
                 }
             };
             // What is left where the terms cancel is rounding.
@@ -134,4 +173,3 @@ impl Sensitivity {
         Ok(Sensitivity { figure: measure.name(), value, influences })
     }
 }
-

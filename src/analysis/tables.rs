@@ -116,21 +116,31 @@ impl Analysis {
     pub fn new(machine: &Machine, usage: &Usage) -> Analysis {
         let model = &*machine.model;
         let bound = |figures: &mut dyn Iterator<Item = Figure>| {
-            usage.iterative.then(|| figures.filter(|figure| figure.known().is_some()).map(Figure::relative_error).fold(0.0, f64::max))
+            usage.iterative.then(|| {
+                figures.filter(|figure| figure.known().is_some()).map(Figure::relative_error).fold(0.0, f64::max)
+            })
         };
         let figures = |mark: Mark, share: Option<Figure>, success: Option<Figure>| {
             let occurrence = usage.occurrence(mark).filter(|_| !usage.occurrences.is_empty());
-            let figures = Figures { mark, visits: usage.count(mark), occurrence, share, success, error_bound: None, first: None };
+            let figures =
+                Figures { mark, visits: usage.count(mark), occurrence, share, success, error_bound: None, first: None };
             Figures { error_bound: bound(&mut figures.all()), ..figures }
         };
-        let reached = |count: usize, mark: fn(u32) -> Mark| (0..count).map(move |id| (id, mark(id as u32))).filter(|(_, mark)| usage.reaches(*mark));
+        let reached = |count: usize, mark: fn(u32) -> Mark| {
+            (0..count).map(move |id| (id, mark(id as u32))).filter(|(_, mark)| usage.reaches(*mark))
+        };
 
         let mut own_steps: HashMap<FlowId, Vec<Figure>> = HashMap::new();
         let steps = reached(model.steps.len(), Mark::Step).map(|(id, mark)| {
             let step = &model.steps[id];
             own_steps.entry(step.flow).or_default().push(usage.count(mark));
             let (use_case, actor) = (model.flows[step.flow].name.clone(), model.actors[step.actor].name.clone());
-            StepRow { use_case, actor, text: step.text.clone(), figures: figures(mark, Some(usage.count(mark).part_of(usage.mean)), None) }
+            StepRow {
+                use_case,
+                actor,
+                text: step.text.clone(),
+                figures: figures(mark, Some(usage.count(mark).part_of(usage.mean)), None),
+            }
         });
         let steps = most_used_first(steps, |row| row.figures.visits);
         let use_cases = reached(model.flows.len(), Mark::Enter).map(|(id, mark)| {
@@ -155,7 +165,11 @@ impl Analysis {
             profile: machine.profile_name().map(String::from),
             product: machine.product_name().map(String::from),
             chain: ChainSize { states: usage.chain.states() + 1, arcs: usage.chain.arcs().len(), method },
-            length: Length { mean: usage.mean, variance: usage.variance, error_bound: bound(&mut [usage.mean, usage.variance].into_iter()) },
+            length: Length {
+                mean: usage.mean,
+                variance: usage.variance,
+                error_bound: bound(&mut [usage.mean, usage.variance].into_iter()),
+            },
             steps,
             use_cases: most_used_first(use_cases, |row| row.figures.share.unwrap_or_default()),
             states: most_used_first(states, |row| row.figures.visits),
@@ -168,7 +182,9 @@ impl Analysis {
             analysis.withheld.push(format!("the model is too large to solve exactly, and iterating could not bound a withheld figure to {ACCURACY:e} of itself"));
         }
         if all.iter().any(|figure| !figure.value.is_finite()) {
-            analysis.withheld.push("a withheld figure is over 1e308, or is the ratio of two that are under 1e-308".into());
+            analysis
+                .withheld
+                .push("a withheld figure is over 1e308, or is the ratio of two that are under 1e-308".into());
         }
         analysis
     }

@@ -45,29 +45,52 @@ impl<'c> Usage<'c> {
     }
 
     /// Solves by the given methods, whatever accuracy they reach.
-    pub fn with(chain: &'c Chain, policy: Policy, wanted: &impl Fn(Mark) -> bool, job: &'c Job) -> Result<Self, Diagnostic> {
+    pub fn with(
+        chain: &'c Chain,
+        policy: Policy,
+        wanted: &impl Fn(Mark) -> bool,
+        job: &'c Job,
+    ) -> Result<Self, Diagnostic> {
         let solver = Solver::new(chain, policy, job);
         job.progress.begin("solving", Some(2 * chain.states() as u64));
         // Plain threads, since one may wait for the other's factors, which a pool's worker must not.
         let (visits, remaining) = std::thread::scope(|scope| {
             let remaining = scope.spawn(|| solver.rewards(0..chain.components(), &[], |arc| chain.length(arc)));
             let visits = solver.visits(from_start(chain), &[], 0.0);
-            (visits, remaining.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            (visits, crate::job::join(remaining))
         });
         let (Solution { values: visits, residual }, remaining) = (visits?, remaining?);
         let iterative = !residual.is_empty() || !remaining.residual.is_empty();
         let (mean, variance, counts, occurrences) = Default::default();
-        let mut usage = Usage { chain, solver, visits, mean, variance, iterative, slack: vec![], floor: 0.0, longest: 0.0, counts, occurrences };
+        let mut usage = Usage {
+            chain,
+            solver,
+            visits,
+            mean,
+            variance,
+            iterative,
+            slack: vec![],
+            floor: 0.0,
+            longest: 0.0,
+            counts,
+            occurrences,
+        };
 
         // The expected steps t are off by at most ‖r‖∞ times the expected arcs, which are at most (1 + silence)(t + 1).
         let arcs_per_step = 1.0 + f64::from(chain.longest_silence());
         let drift = largest(&remaining.residual) * arcs_per_step;
         if iterative {
-            usage.longest = if drift < 0.5 { arcs_per_step * (largest(&remaining.values) + 1.0) / (1.0 - drift) } else { f64::INFINITY };
+            usage.longest = if drift < 0.5 {
+                arcs_per_step * (largest(&remaining.values) + 1.0) / (1.0 - drift)
+            } else {
+                f64::INFINITY
+            };
             usage.floor = residual.iter().sum::<f64>() * usage.longest;
         }
         usage.tally(&remaining);
-        if usage.longest.is_finite() && usage.counts.values().chain([&usage.variance]).any(|figure| figure.relative_error() > ACCURACY / 10.0) {
+        if usage.longest.is_finite()
+            && usage.counts.values().chain([&usage.variance]).any(|figure| figure.relative_error() > ACCURACY / 10.0)
+        {
             let slack = usage.solver.visits(residual, &[], 1e-9)?;
             (usage.floor, usage.slack) = (slack.residual.iter().sum::<f64>() * usage.longest, slack.values);
             usage.tally(&remaining);
@@ -126,14 +149,21 @@ impl<'c> Usage<'c> {
             let spread = |state, arc: &Arc| (self.chain.length(arc) + after(arc.target) - after(state)).powi(2);
             let variance = self.expected(0..self.chain.states() as StateId, spread);
             // What is left of a constant length is rounding alone.
-            self.variance = if variance.value < 1e-26 * mean.value.powi(3) && variance.value < 1e-14 * mean.value.powi(2) { Figure::default() } else { variance };
+            self.variance =
+                if variance.value < 1e-26 * mean.value.powi(3) && variance.value < 1e-14 * mean.value.powi(2) {
+                    Figure::default()
+                } else {
+                    variance
+                };
         }
     }
 
     /// E[L²] = Σ visits·p·step·(1 + 2·t(next)), with t the steps to expect from a state.
     fn second_moment(&self, remaining: &Solution) -> Figure {
         let after = |state: StateId| remaining.values.get(state as usize).copied().unwrap_or(0.0);
-        self.expected(0..self.chain.states() as StateId, |_, arc| self.chain.length(arc) * (1.0 + 2.0 * after(arc.target)))
+        self.expected(0..self.chain.states() as StateId, |_, arc| {
+            self.chain.length(arc) * (1.0 + 2.0 * after(arc.target))
+        })
     }
 
     /// Each mark's expected count, and the mean length.
@@ -163,18 +193,24 @@ impl<'c> Usage<'c> {
                 }
             }
         }
-        let bounded = |(mark, (count, most)): (Mark, (Figure, usize))| (mark, Figure { error: count.error + self.floor * most as f64, ..count });
+        let bounded = |(mark, (count, most)): (Mark, (Figure, usize))| {
+            (mark, Figure { error: count.error + self.floor * most as f64, ..count })
+        };
         (counts.into_iter().map(bounded).collect(), mean)
     }
 
     fn refusal(&self) -> Diagnostic {
         if !self.iterative {
-            let error = Diagnostic::general("a use of this model is expected to take more than 1e308 steps, which no figure can hold");
+            let error = Diagnostic::general(
+                "a use of this model is expected to take more than 1e308 steps, which no figure can hold",
+            );
             return error.help("look for a loop whose way out needs many unlikely things in a row");
         }
-        let tangled = (0..self.chain.components()).map(|component| self.chain.component(component).len()).max().unwrap_or(0);
+        let tangled =
+            (0..self.chain.components()).map(|component| self.chain.component(component).len()).max().unwrap_or(0);
         let bound = self.mean.relative_error();
-        let reached = if bound < 1.0 { format!("only to within {} of itself", number(bound)) } else { "not at all".into() };
+        let reached =
+            if bound < 1.0 { format!("only to within {} of itself", number(bound)) } else { "not at all".into() };
         Diagnostic::general(format!("the figures of this model cannot be computed to the promised accuracy of {ACCURACY:e}"))
             .note("note", format!("{} states all lead to one another, too densely to be solved exactly, and a use stays among them so long that iterating bounds its mean length {reached}", count(tangled as u64)))
             .help("narrow the ranges of the variables that go both up and down, or make the end of a use likelier")

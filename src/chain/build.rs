@@ -63,9 +63,12 @@ impl Visit for Collector<'_> {
     fn leg(&mut self, leg: Leg) {
         let path = self.paths.get_index_of(leg.marks).unwrap_or_else(|| self.paths.insert_full(leg.marks.into()).0);
         if path == self.latest.len() || leg.label.is_some_and(|label| !label.values.is_empty()) {
-            let label = leg.label.map(|label| self.labels.get_index_of(label).unwrap_or_else(|| self.labels.insert_full(label.clone()).0));
+            let label = leg.label.map(|label| {
+                self.labels.get_index_of(label).unwrap_or_else(|| self.labels.insert_full(label.clone()).0)
+            });
             self.latest.resize(self.paths.len(), 0);
-            self.latest[path] = self.moves.insert_full(Move { path: path as u32, label: label.map(|label| label as LabelId) }).0 as u32;
+            self.latest[path] =
+                self.moves.insert_full(Move { path: path as u32, label: label.map(|label| label as LabelId) }).0 as u32;
         }
         if let Some((node, data)) = leg.target {
             self.machine.pack(node, data, &mut self.batch.targets);
@@ -115,7 +118,8 @@ impl Chain {
         let mut refusal = None;
         while (collector.state as usize) < states.len() || !waiting.ends.is_empty() {
             let first = collector.state as usize;
-            let enough = refusal.is_some() || collector.faults.first().is_some_and(|state| first > state as usize + AFTER_FAULT);
+            let enough =
+                refusal.is_some() || collector.faults.first().is_some_and(|state| first > state as usize + AFTER_FAULT);
             if enough && waiting.ends.is_empty() {
                 break;
             }
@@ -129,8 +133,13 @@ impl Chain {
             let mut append = || chain.append(&mut waiting, &mut states, &mut ids);
             let ((), ()) = if parallel { rayon::join(expand, append) } else { (expand(), append()) };
             std::mem::swap(&mut waiting, &mut collector.batch);
-            refusal = refusal.or_else(|| expander.refusal.clone()).or_else(|| job.progress.advance(waiting.ends.len()).err());
-            if refusal.is_none() && (states.len() > max_states || chain.arcs.len() > max_arcs || collector.moves.len() > max_states.max(1000) * 2) {
+            refusal =
+                refusal.or_else(|| expander.refusal.clone()).or_else(|| job.progress.advance(waiting.ends.len()).err());
+            if refusal.is_none()
+                && (states.len() > max_states
+                    || chain.arcs.len() > max_arcs
+                    || collector.moves.len() > max_states.max(1000) * 2)
+            {
                 refusal = Some(faults::too_large(machine, &states.keys, states.len() > max_states, max_states));
             }
         }

@@ -33,7 +33,12 @@ impl Chain {
                 if let Some(state) = entering.take() {
                     entered += 1;
                     rank[state as usize] = entered;
-                    calls.push(Call { state, next: self.offsets[state as usize], end: self.offsets[state as usize + 1], entered });
+                    calls.push(Call {
+                        state,
+                        next: self.offsets[state as usize],
+                        end: self.offsets[state as usize + 1],
+                        entered,
+                    });
                 }
                 let Some(call) = calls.last_mut() else { break };
                 let mut low = rank[call.state as usize];
@@ -87,17 +92,32 @@ impl Chain {
         // Each half of the new chain is filled by its own pass over the old one, which is read in order.
         let middle = new.len() / 2;
         let fill = |states: Range<usize>, arcs: &mut [Arc], keys: &mut [u64]| {
-            for (state, place) in new.iter().map(|&place| place as usize).enumerate().filter(|(_, place)| states.contains(place)) {
+            for (state, place) in
+                new.iter().map(|&place| place as usize).enumerate().filter(|(_, place)| states.contains(place))
+            {
                 let row = &mut arcs[(offsets[place] - offsets[states.start]) as usize..];
                 for (to, arc) in row.iter_mut().zip(self.from(state as StateId)) {
                     *to = Arc { target: new.get(arc.target as usize).copied().unwrap_or(EXIT), ..*arc };
                 }
-                (0..width).for_each(|word| keys[(place - states.start) * width + word] = self.keys[state * width + word]);
+                (0..width)
+                    .for_each(|word| keys[(place - states.start) * width + word] = self.keys[state * width + word]);
             }
         };
         let (arc_halves, key_halves) = (arcs.split_at_mut(offsets[middle] as usize), keys.split_at_mut(middle * width));
-        rayon::join(|| fill(0..middle, arc_halves.0, key_halves.0), || fill(middle..new.len(), arc_halves.1, key_halves.1));
-        let mut chain = Chain { offsets, arcs, keys, bounds, silence: vec![], moves: self.moves, paths: self.paths, labels: self.labels };
+        rayon::join(
+            || fill(0..middle, arc_halves.0, key_halves.0),
+            || fill(middle..new.len(), arc_halves.1, key_halves.1),
+        );
+        let mut chain = Chain {
+            offsets,
+            arcs,
+            keys,
+            bounds,
+            silence: vec![],
+            moves: self.moves,
+            paths: self.paths,
+            labels: self.labels,
+        };
         chain.silence = chain.measure_silence();
         chain
     }

@@ -42,11 +42,18 @@ impl Faults {
     }
 
     /// All errors of a chain whose first `explored` states have their arcs.
-    pub fn report(mut self, chain: &Chain, machine: &Machine, components: &Components, explored: usize) -> Vec<Diagnostic> {
+    pub fn report(
+        mut self,
+        chain: &Chain,
+        machine: &Machine,
+        components: &Components,
+        explored: usize,
+    ) -> Vec<Diagnostic> {
         let mut leaves = vec![false; components.count];
         for (state, &component) in components.of.iter().enumerate() {
             let leave = |arc: &Arc| components.of.get(arc.target as usize) != Some(&component);
-            leaves[component as usize] = leaves[component as usize] || state >= explored || chain.from(state as StateId).iter().any(leave);
+            leaves[component as usize] =
+                leaves[component as usize] || state >= explored || chain.from(state as StateId).iter().any(leave);
         }
         self.states.iter().for_each(|&state| leaves[components.of[state as usize] as usize] = true);
         let span = |state: usize| machine.node(machine.node_of(chain.key(state as StateId))).span;
@@ -55,7 +62,9 @@ impl Faults {
             let mut reported = vec![false; silent.count];
             for (state, &circle) in silent.of.iter().enumerate() {
                 let stays = |arc: &Arc| chain.is_silent(arc) && silent.of.get(arc.target as usize) == Some(&circle);
-                if chain.from(state as StateId).iter().any(stays) && !std::mem::replace(&mut reported[circle as usize], true) {
+                if chain.from(state as StateId).iter().any(stays)
+                    && !std::mem::replace(&mut reported[circle as usize], true)
+                {
                     self.add(state as StateId, crate::machine::circle(span(state)), &[], None);
                     leaves[components.of[state] as usize] = true;
                 }
@@ -63,15 +72,23 @@ impl Faults {
         }
         for (state, &component) in components.of.iter().enumerate() {
             if !std::mem::replace(&mut leaves[component as usize], true) {
-                let error = Diagnostic::error(span(state), "from here the use can never end").label("every way on comes back here");
-                self.add(state as StateId, error.help("give the loop a way out that the data allows: `break`, `goto`, `return` or `quit`"), &[], None);
+                let error = Diagnostic::error(span(state), "from here the use can never end")
+                    .label("every way on comes back here");
+                self.add(
+                    state as StateId,
+                    error.help("give the loop a way out that the data allows: `break`, `goto`, `return` or `quit`"),
+                    &[],
+                    None,
+                );
             }
         }
         if self.by_place.is_empty() {
             return vec![];
         }
         let ways = chain.shortest_ways();
-        let shortest = |faults: Vec<Fault>| faults.into_iter().min_by_key(|fault| ways[fault.state as usize].0 + u32::from(fault.label.is_some()));
+        let shortest = |faults: Vec<Fault>| {
+            faults.into_iter().min_by_key(|fault| ways[fault.state as usize].0 + u32::from(fault.label.is_some()))
+        };
         let located = self.by_place.into_values().filter_map(shortest).map(|fault| {
             let mut script = chain.script(chain.way_to(fault.state, &ways));
             script.marks.extend(fault.marks);
@@ -122,17 +139,26 @@ pub fn too_large(machine: &Machine, keys: &[u64], by_states: bool, limit: usize)
     for (slot, value) in states.step_by(stride).flat_map(|key| machine.live(key)) {
         values.get_mut(slot).map(|values| values.insert(value));
     }
-    let mut widest: Vec<_> = model.variables.iter().zip(values.iter().map(HashSet::len)).filter(|(_, values)| *values > 1).collect();
+    let mut widest: Vec<_> =
+        model.variables.iter().zip(values.iter().map(HashSet::len)).filter(|(_, values)| *values > 1).collect();
     widest.sort_by_key(|(_, values)| std::cmp::Reverse(*values));
     let limit = count(limit as u64);
     let message = match by_states {
         true => format!("the model has more than {limit} states (--max-states)"),
-        false => format!("the model has more ways from step to step than a limit of {limit} states allows (--max-states)"),
+        false => {
+            format!("the model has more ways from step to step than a limit of {limit} states allows (--max-states)")
+        }
     };
-    let named = widest.iter().take(5).map(|(variable, values)| format!("`{}` takes {} or more", variable.name, counted(*values as u64, "value")));
+    let named = widest
+        .iter()
+        .take(5)
+        .map(|(variable, values)| format!("`{}` takes {} or more", variable.name, counted(*values as u64, "value")));
     let error = match widest.first() {
-        Some((variable, _)) => Diagnostic::error(variable.span, message).label("this takes the most values").note("note", list(named, "and")),
+        Some((variable, _)) => Diagnostic::error(variable.span, message)
+            .label("this takes the most values")
+            .note("note", list(named, "and")),
         None => Diagnostic::general(message),
     };
-    error.help("narrow the ranges, count in larger units, or use a pool; `generate --random` and `run` work at any size")
+    error
+        .help("narrow the ranges, count in larger units, or use a pool; `generate --random` and `run` work at any size")
 }

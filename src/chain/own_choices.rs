@@ -36,7 +36,8 @@ impl OwnChoices {
             }
             let continuations = || hops.chunk_by(|a, b| a.sight == b.sight);
             if continuations().count() > 1 {
-                let steps = continuations().filter_map(|same| chain.labels.get(same[0].sight as usize)).map(|label| label.step);
+                let steps =
+                    continuations().filter_map(|same| chain.labels.get(same[0].sight as usize)).map(|label| label.step);
                 found.add(steps.filter(|&step| model.steps[step].actor == SYSTEM_ACTOR));
             }
             sets.extend(continuations().map(|same| same.iter().map(|hop| hop.target).collect::<Box<_>>()));
@@ -63,9 +64,17 @@ impl OwnChoices {
     pub fn refusal(&self, model: &Model) -> Option<Diagnostic> {
         let lines = self.lines(model);
         let label = "the system decides whether this comes, or with what value";
-        let error = Diagnostic::error(*lines.first()?, "a saved suite cannot follow the system's own choices, so it cannot support a reliability claim");
-        let error = lines.iter().skip(1).take(11).fold(error.label(label), |error, &line| error.related(line, "and this"));
+        let error = Diagnostic::error(
+            *lines.first()?,
+            "a saved suite cannot follow the system's own choices, so it cannot support a reliability claim",
+        );
+        let error =
+            lines.iter().skip(1).take(11).fold(error.label(label), |error, &line| error.related(line, "and this"));
         let error = error.note("note", "a script would be inconclusive whenever the system chose otherwise, and leaving those runs out overstates reliability");
-        Some(error.help("test it live with `usecast run`, which follows the system").help("or, where a test can cause the outcome, put an actor's step before it"))
+        Some(
+            error
+                .help("test it live with `usecast run`, which follows the system")
+                .help("or, where a test can cause the outcome, put an actor's step before it"),
+        )
     }
 }

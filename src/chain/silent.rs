@@ -21,7 +21,11 @@ impl Chain {
         }
         // Silent arcs form no circle, so each state is a component of its own, and those are in order.
         let mut order = vec![0; self.states()];
-        self.components_by(|arc| self.is_silent(arc)).of.iter().enumerate().for_each(|(state, &place)| order[place as usize] = state);
+        self.components_by(|arc| self.is_silent(arc))
+            .of
+            .iter()
+            .enumerate()
+            .for_each(|(state, &place)| order[place as usize] = state);
         let mut silence = vec![0; self.states()];
         for state in order.into_iter().rev() {
             let silent = self.from(state as StateId).iter().filter(|arc| self.is_silent(arc) && arc.target != EXIT);

@@ -30,21 +30,36 @@ impl Stepwise {
         // A state that only silent arcs lead to is never seen.
         let mut seen = vec![false; chain.states()];
         seen[START as usize] = true;
-        chain.arcs.iter().filter(|arc| !chain.is_silent(arc) && arc.target != EXIT).for_each(|arc| seen[arc.target as usize] = true);
+        chain
+            .arcs
+            .iter()
+            .filter(|arc| !chain.is_silent(arc) && arc.target != EXIT)
+            .for_each(|arc| seen[arc.target as usize] = true);
         let (mut offsets, mut hops, mut row) = (vec![0], Vec::new(), Vec::new());
         let mut closure = Closure::new(chain, |a: f64, b| a + b);
         let limit = chain.arcs.len().max(job.max_states * 5);
         for (state, seen) in seen.into_iter().enumerate() {
             if seen {
                 closure.add(state as StateId, 1.0);
-                let hop = |weight: f64, arc: &Arc| Hop { sight: chain.label(arc).map_or(Hop::END, &sight), target: arc.target, probability: weight * arc.probability };
-                closure.run(|weight, arc| weight * chain.arcs[arc].probability, |weight, _, arc| row.push(hop(weight, arc)));
+                let hop = |weight: f64, arc: &Arc| Hop {
+                    sight: chain.label(arc).map_or(Hop::END, &sight),
+                    target: arc.target,
+                    probability: weight * arc.probability,
+                };
+                closure.run(
+                    |weight, arc| weight * chain.arcs[arc].probability,
+                    |weight, _, arc| row.push(hop(weight, arc)),
+                );
                 hops.extend(merged(&mut row));
                 row.clear();
             }
             if hops.len() > limit {
-                let message = format!("the steps of this model can follow one another in over {} ways (--max-states)", count(limit as u64));
-                return Err(Diagnostic::general(message).help("raise the limit, or put steps between the choices that follow one another"));
+                let message = format!(
+                    "the steps of this model can follow one another in over {} ways (--max-states)",
+                    count(limit as u64)
+                );
+                return Err(Diagnostic::general(message)
+                    .help("raise the limit, or put steps between the choices that follow one another"));
             }
             offsets.push(hops.len());
         }
@@ -65,7 +80,11 @@ impl Stepwise {
 
     /// Puts into `next` the hops from these weighted states, sorted and summed like a row.
     pub fn onward(&self, states: impl Iterator<Item = (StateId, f64)>, next: &mut Vec<Hop>) {
-        let mut all: Vec<Hop> = states.flat_map(|(state, weight)| self.from(state).iter().map(move |hop| Hop { probability: hop.probability * weight, ..*hop })).collect();
+        let mut all: Vec<Hop> = states
+            .flat_map(|(state, weight)| {
+                self.from(state).iter().map(move |hop| Hop { probability: hop.probability * weight, ..*hop })
+            })
+            .collect();
         next.clear();
         next.extend(merged(&mut all));
     }
@@ -73,5 +92,6 @@ impl Stepwise {
 
 fn merged(hops: &mut [Hop]) -> impl Iterator<Item = Hop> {
     hops.sort_by_key(|hop| (hop.sight, hop.target));
-    hops.chunk_by(|a, b| (a.sight, a.target) == (b.sight, b.target)).map(|same| Hop { probability: same.iter().map(|hop| hop.probability).sum(), ..same[0] })
+    hops.chunk_by(|a, b| (a.sight, a.target) == (b.sight, b.target))
+        .map(|same| Hop { probability: same.iter().map(|hop| hop.probability).sum(), ..same[0] })
 }

@@ -8,7 +8,13 @@ impl Chain {
     /// Until the first such arc, each is taken with p·h(next)/h(here); from then on, as before. That is the exact
     /// distribution of the uses that pass one, however rare they are.
     pub fn through(&self, wanted: impl Fn(&Arc) -> bool, reach: &[f64]) -> Chain {
-        let mut through = Chain { offsets: vec![0], moves: self.moves.clone(), paths: self.paths.clone(), labels: self.labels.clone(), ..Chain::default() };
+        let mut through = Chain {
+            offsets: vec![0],
+            moves: self.moves.clone(),
+            paths: self.paths.clone(),
+            labels: self.labels.clone(),
+            ..Chain::default()
+        };
         // Each state before and after the mark, once it is found.
         let mut numbers = vec![[EXIT; 2]; self.states()];
         let mut found = vec![(START, false)];
@@ -27,7 +33,8 @@ impl Chain {
                     }
                     *number
                 });
-                let probability = if passed { arc.probability } else { arc.probability * (onward / reach[state as usize]) };
+                let probability =
+                    if passed { arc.probability } else { arc.probability * (onward / reach[state as usize]) };
                 through.arcs.push(Arc { target, probability, ..*arc });
             }
             through.offsets.push(through.arcs.len() as u32);

@@ -43,9 +43,15 @@ impl Findings {
 
     pub fn boosted(&self, model: &Model) -> impl Iterator<Item = Diagnostic> {
         self.boosted.iter().map(|(&branch, &(written, highest))| {
-            let message = format!("guards make this branch as likely as {}, though it is written as {}", percent(highest), percent(written));
+            let message = format!(
+                "guards make this branch as likely as {}, though it is written as {}",
+                percent(highest),
+                percent(written)
+            );
             let warning = Diagnostic::warning(Lint::BoostedBranch, model.branches[branch].span, message);
-            warning.label("it takes the share of the branches that are disabled").help("leave another branch without a weight, so that it takes that share")
+            warning
+                .label("it takes the share of the branches that are disabled")
+                .help("leave another branch without a weight, so that it takes that share")
         })
     }
 
@@ -55,27 +61,48 @@ impl Findings {
         let warn = |span, message: String, help: &str| Diagnostic::warning(Lint::Unreached, span, message).help(help);
         for (id, flow) in model.flows.iter().enumerate() {
             if !flow.is_session && !search.has(Mark::Enter(id as u32)) {
-                let warning = warn(flow.span, format!("no use runs `{}`", flow.name), "include it with `do`, where its precondition can hold");
+                let warning = warn(
+                    flow.span,
+                    format!("no use runs `{}`", flow.name),
+                    "include it with `do`, where its precondition can hold",
+                );
                 search.warnings.push(search.with_first_step(warning, &flow.body));
                 continue;
             }
             search.block(&flow.body);
             let mut extensions: BTreeMap<usize, Vec<BranchId>> = BTreeMap::new();
             for site in flow.statements().flat_map(|statement| statement.instead.iter().chain(&statement.after)) {
-                site.extensions.iter().zip(model.choices[site.choice].branches.clone()).for_each(|(&index, id)| extensions.entry(index).or_default().push(id));
+                site.extensions
+                    .iter()
+                    .zip(model.choices[site.choice].branches.clone())
+                    .for_each(|(&index, id)| extensions.entry(index).or_default().push(id));
             }
             extensions.into_iter().for_each(|(index, ids)| search.branch(&ids, &flow.extensions[index].branch));
         }
-        let covered: BTreeSet<_> = model.flows.iter().flat_map(Flow::statements).flat_map(|statement| match &statement.kind {
-            StatementKind::Covers(requirements) => &requirements[..],
-            _ => &[],
-        }).collect();
-        for (id, requirement) in model.requirements.iter().enumerate().filter(|(id, _)| !self.reached.contains(&Mark::Requirement(*id as u32))) {
+        let covered: BTreeSet<_> = model
+            .flows
+            .iter()
+            .flat_map(Flow::statements)
+            .flat_map(|statement| match &statement.kind {
+                StatementKind::Covers(requirements) => &requirements[..],
+                _ => &[],
+            })
+            .collect();
+        for (id, requirement) in model
+            .requirements
+            .iter()
+            .enumerate()
+            .filter(|(id, _)| !self.reached.contains(&Mark::Requirement(*id as u32)))
+        {
             let help = match covered.contains(&id) {
                 true => "no use gets to the lines that cover it".into(),
                 false => format!("write `covers {}` where a use shows it", requirement.id),
             };
-            search.warnings.push(warn(requirement.span, format!("no use reaches requirement `{}`", requirement.id), &help));
+            search.warnings.push(warn(
+                requirement.span,
+                format!("no use reaches requirement `{}`", requirement.id),
+                &help,
+            ));
         }
         search.warnings
     }
@@ -106,7 +133,11 @@ impl Unreached<'_> {
                     self.warnings.push(warning.help("look at the jumps and conditions before it"));
                 }
                 StatementKind::Choose { choice, branches } => {
-                    self.model.choices[*choice].branches.clone().zip(branches).for_each(|(id, branch)| self.branch(&[id], branch));
+                    self.model.choices[*choice]
+                        .branches
+                        .clone()
+                        .zip(branches)
+                        .for_each(|(id, branch)| self.branch(&[id], branch));
                 }
                 _ => statement.blocks().into_iter().for_each(|block| self.block(block)),
             }
@@ -121,7 +152,9 @@ impl Unreached<'_> {
         }
         let warning = Diagnostic::warning(Lint::Unreached, info.span, "no use takes this branch");
         let help = match (&info.guard, &info.weight) {
-            (Some(guard), _) => format!("`{guard}` never holds where it is considered, or an earlier extension is certain then"),
+            (Some(guard), _) => {
+                format!("`{guard}` never holds where it is considered, or an earlier extension is certain then")
+            }
             (_, Some(_)) => "its weight is 0, its use case's precondition never holds, or no use gets here".into(),
             _ => "the other branches leave it nothing, or no use gets here".into(),
         };

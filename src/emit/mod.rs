@@ -25,6 +25,7 @@ use output::Output;
 
 pub use text::coverage_summary;
 pub use utp::utp_log;
+pub use wording::instruction;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {

@@ -19,6 +19,7 @@ pub(super) fn provenance(header: &Header) -> String {
     let mut parts = vec![strategy.to_string()];
     parts.extend(header.through.iter().map(|through| format!("through {}", through.name)));
     parts.push(format!("seed {}", header.seed));
+    parts.extend(header.model.product.iter().map(|product| format!("product {product}")));
     parts.extend(header.model.profile.iter().map(|profile| format!("profile {profile}")));
     parts.extend(header.model.settings.iter().map(|(param, value)| format!("{param} = {value}")));
     parts.extend(header.shard.map(|shard| format!("shard {} of {}", shard.index, shard.of)));
@@ -83,4 +84,10 @@ pub(super) fn one_line(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     text.chars().map(|c| if is_disruptive(c) { c.escape_default().to_string() } else { c.into() }).collect()
+}
+
+/// A step as a manual tester reads it, with what else the system may rightly do.
+pub fn instruction(step: &Step) -> String {
+    let otherwise = inconclusive_if(&step.alternatives, step.optional).map(|otherwise| format!(" ({otherwise})"));
+    line(step) + &otherwise.unwrap_or_default()
 }

@@ -113,5 +113,9 @@ fn merge<'m>(merged: &mut Merged<'m>, walk: Walk<'m>, log: f64) {
 /// The logarithm of a sum, from those of its terms.
 pub fn log_sum(logs: impl Iterator<Item = f64> + Clone) -> f64 {
     let largest = logs.clone().fold(f64::NEG_INFINITY, f64::max);
-    if largest == f64::NEG_INFINITY { largest } else { largest + libm::log(logs.map(|log| libm::exp(log - largest)).sum()) }
+    if largest == f64::NEG_INFINITY {
+        largest
+    } else {
+        largest + libm::log(logs.map(|log| libm::exp(log - largest)).sum())
+    }
 }

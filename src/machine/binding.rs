@@ -76,14 +76,18 @@ impl Binding {
         let profiles = || model.profiles.iter().enumerate();
         let mut population: Vec<(Option<usize>, Number)> = match &self.profile {
             Some(name) => vec![(Some(model.profile(name).map_err(|error| vec![error])?), 1.into())],
-            None => profiles().filter_map(|(id, profile)| Some((Some(id), profile.share.filter(|share| !share.is_zero())?))).collect(),
+            None => profiles()
+                .filter_map(|(id, profile)| Some((Some(id), profile.share.filter(|share| !share.is_zero())?)))
+                .collect(),
         };
         if population.is_empty() {
             population.push((None, 1.into()));
         }
         let bind = |(profile, share): (Option<usize>, Number)| {
             Instance::new(model, profile, share, product, self.uniform).map_err(|errors| {
-                let name = |error: Diagnostic| profile.iter().fold(error, |error, &id| error.context("profile", &model.profiles[id].name));
+                let name = |error: Diagnostic| {
+                    profile.iter().fold(error, |error, &id| error.context("profile", &model.profiles[id].name))
+                };
                 errors.into_iter().map(name).collect()
             })
         };
@@ -105,16 +109,33 @@ impl Model {
 }
 
 impl Instance {
-    fn new(model: &Model, profile: Option<usize>, share: Number, product: &Product, uniform: bool) -> Result<Self, Vec<Diagnostic>> {
+    fn new(
+        model: &Model,
+        profile: Option<usize>,
+        share: Number,
+        product: &Product,
+        uniform: bool,
+    ) -> Result<Self, Vec<Diagnostic>> {
         let mut definitions: Vec<Expr> = model.params.iter().map(|param| param.value.clone()).collect();
         for setting in profile.iter().flat_map(|&id| &model.profiles[id].settings).chain(&model.settings) {
             definitions[setting.param] = setting.value.clone();
         }
         let (params, variants) = (vec![Number::zero(); definitions.len()], product.has.clone());
-        let mut instance =
-            Instance { profile, share, params, definitions, variants, pools: vec![], ranges: vec![], members: vec![], initial: vec![], invariants: vec![] };
+        let mut instance = Instance {
+            profile,
+            share,
+            params,
+            definitions,
+            variants,
+            pools: vec![],
+            ranges: vec![],
+            members: vec![],
+            initial: vec![],
+            invariants: vec![],
+        };
         for param in param_groups(&instance.definitions.iter().collect::<Vec<_>>()).into_iter().flatten() {
-            instance.params[param] = instance.constant(model, &instance.definitions[param]).map_err(|error| vec![error])?;
+            instance.params[param] =
+                instance.constant(model, &instance.definitions[param]).map_err(|error| vec![error])?;
         }
         let mut errors = Vec::new();
         for variable in 0..model.variables.len() {
@@ -123,9 +144,15 @@ impl Instance {
         // A flow's latest point.
         instance.ranges.resize(slots(model), 0..=model.flows.iter().map(|flow| 3 * flow.size as i64 + 4).sum());
         for pool in &model.pools {
-            let partitions = pool.partitions.iter().filter_map(|partition| instance.partition(model, partition).map_err(|error| errors.push(error)).ok());
+            let partitions = pool
+                .partitions
+                .iter()
+                .filter_map(|partition| instance.partition(model, partition).map_err(|error| errors.push(error)).ok());
             let partitions = partitions.collect();
-            let option = |partition: &Partition| Terms { weight: partition.weight.as_ref().map(|weight| instance.code(model, weight)), ..Terms::default() };
+            let option = |partition: &Partition| Terms {
+                weight: partition.weight.as_ref().map(|weight| instance.code(model, weight)),
+                ..Terms::default()
+            };
             let weights = Weights::new(pool.partitions.iter().map(option).collect(), uniform);
             instance.pools.push(BoundPool { weights, partitions });
         }
@@ -140,7 +167,10 @@ impl Instance {
         self.ranges.push(match domain {
             Domain::Bool => 0..=1,
             Domain::Site(sites) => 0..=*sites as i64,
-            _ => members.first().zip(members.last()).map_or(UNSET + 1..=i64::MAX, |(&first, &last)| first as i64..=last as i64),
+            _ => members
+                .first()
+                .zip(members.last())
+                .map_or(UNSET + 1..=i64::MAX, |(&first, &last)| first as i64..=last as i64),
         });
         self.members.push(members);
         self.initial.push(UNSET);
@@ -148,7 +178,10 @@ impl Instance {
             let bound = |bound: &Expr| whole_bound(self.constant(model, bound)?, bound.span);
             let range = bound(low)?..=bound(high)?;
             if range.is_empty() {
-                let error = Diagnostic::error(low.span.to(high.span), format!("the range of `{name}` is {}..{}, which is empty", range.start(), range.end()));
+                let error = Diagnostic::error(
+                    low.span.to(high.span),
+                    format!("the range of `{name}` is {}..{}, which is empty", range.start(), range.end()),
+                );
                 return Err(error.help("write the lower bound first"));
             }
             self.ranges[id] = range;
@@ -167,12 +200,15 @@ impl Instance {
         match &partition.values {
             Values::Listed(values) => Ok(BoundPartition::Listed(values.clone())),
             Values::Drawn(distribution, arguments) => {
-                let arguments: Vec<Number> = arguments.iter().map(|argument| self.constant(model, argument)).collect::<Result<_, _>>()?;
+                let arguments: Vec<Number> =
+                    arguments.iter().map(|argument| self.constant(model, argument)).collect::<Result<_, _>>()?;
                 let objection = distribution.objection(&arguments);
                 let bound = BoundPartition::Drawn(*distribution, arguments);
                 match objection {
-                    Some(why) => Err(Diagnostic::error(partition.span, format!("nothing can be drawn from `{bound}`: {why}"))
-                        .help(format!("write `{}({})`", distribution.name(), distribution.parameters().join(", ")))),
+                    Some(why) => {
+                        Err(Diagnostic::error(partition.span, format!("nothing can be drawn from `{bound}`: {why}"))
+                            .help(format!("write `{}({})`", distribution.name(), distribution.parameters().join(", "))))
+                    }
                     None => Ok(bound),
                 }
             }
@@ -187,7 +223,8 @@ impl Instance {
     #[inline]
     pub(super) fn fits(&self, variable: VariableId, value: i64) -> bool {
         let members = &self.members[variable];
-        self.ranges[variable].contains(&value) && (members.is_empty() || members.binary_search(&(value as Symbol)).is_ok())
+        self.ranges[variable].contains(&value)
+            && (members.is_empty() || members.binary_search(&(value as Symbol)).is_ok())
     }
 
     /// The value of an expression that uses no data.
@@ -226,7 +263,9 @@ impl Instance {
                 Some(Ok(Some(variable))) => ExprKind::Variable(variable),
                 _ => return,
             },
-            ExprKind::If(three) if decided(&three[0]).is_some() => three[if decided(&three[0]) == Some(true) { 1 } else { 2 }].kind.clone(),
+            ExprKind::If(three) if decided(&three[0]).is_some() => {
+                three[if decided(&three[0]) == Some(true) { 1 } else { 2 }].kind.clone()
+            }
             ExprKind::Binary(operator @ (Operator::And | Operator::Or), both) if decided(&both[0]).is_some() => {
                 both[usize::from(decided(&both[0]) == Some(*operator == Operator::And))].kind.clone()
             }
@@ -243,9 +282,14 @@ impl Instance {
 pub(super) fn whole_bound(value: Number, span: Span) -> Result<i64, Diagnostic> {
     let error = |why: &str| Diagnostic::error(span, format!("this bound is {}, which is {why}", number::show(&value)));
     match i64::try_from(*value.numer()) {
-        _ if !value.is_integer() => Err(error("not a whole number").help("a range holds whole numbers; divide with `div`, or use a pool")),
+        _ if !value.is_integer() => {
+            Err(error("not a whole number").help("a range holds whole numbers; divide with `div`, or use a pool"))
+        }
         Ok(whole) if whole != UNSET => Ok(whole),
-        _ => Err(error("more than the 63 bits that a variable holds").help("draw such numbers from a pool, with `uniform`")),
+        _ => {
+            Err(error("more than the 63 bits that a variable holds")
+                .help("draw such numbers from a pool, with `uniform`"))
+        }
     }
 }
 
@@ -260,7 +304,12 @@ impl std::fmt::Display for BoundPartition {
         match self {
             Self::Listed(values) => f.write_str(&values.iter().map(literal).collect::<Vec<_>>().join(", ")),
             Self::Drawn(distribution, arguments) => {
-                write!(f, "{}({})", distribution.name(), arguments.iter().map(number::show).collect::<Vec<_>>().join(", "))
+                write!(
+                    f,
+                    "{}({})",
+                    distribution.name(),
+                    arguments.iter().map(number::show).collect::<Vec<_>>().join(", ")
+                )
             }
         }
     }

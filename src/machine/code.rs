@@ -19,7 +19,12 @@ enum Quick {
     /// A variable plus a constant.
     Offset(usize, i64),
     /// Whether a variable lies in a range, or outside it.
-    Within { slot: usize, low: i64, high: i64, outside: bool },
+    Within {
+        slot: usize,
+        low: i64,
+        high: i64,
+        outside: bool,
+    },
     Not(Box<Quick>),
     Binary(Operator, Box<[Quick; 2]>),
     If(Box<[Quick; 3]>),
@@ -52,12 +57,16 @@ fn compile(expr: &Expr) -> Quick {
     use Operator::*;
     match &expr.kind {
         // Leaving out the extremes lets a bound move by one.
-        ExprKind::Constant(value) if value.is_integer() && value.numer().abs() < i64::MAX.into() => Quick::Constant(*value.numer() as i64),
+        ExprKind::Constant(value) if value.is_integer() && value.numer().abs() < i64::MAX.into() => {
+            Quick::Constant(*value.numer() as i64)
+        }
         ExprKind::Variable(slot) => Quick::Offset(*slot, 0),
         ExprKind::Not(inner) => Quick::Not(Box::new(compile(inner))),
         ExprKind::If(three) => Quick::If(Box::new(three.each_ref().map(compile))),
         ExprKind::Binary(operator, both) => match both.each_ref().map(compile) {
-            [Quick::Offset(slot, 0), Quick::Constant(c)] if !matches!(operator, And | Or | Multiply | Divide | Div | Mod | Min | Max) => {
+            [Quick::Offset(slot, 0), Quick::Constant(c)]
+                if !matches!(operator, And | Or | Multiply | Divide | Div | Mod | Min | Max) =>
+            {
                 let within = |low, high| Quick::Within { slot, low, high, outside: *operator == NotEqual };
                 match operator {
                     Add => Quick::Offset(slot, c),

@@ -77,7 +77,9 @@ pub fn evaluate(model: &Model, expr: &Expr, data: &Data) -> Result<Number, Undef
     let truth = |holds: bool| Number::from(i128::from(holds));
     Ok(match &expr.kind {
         ExprKind::Constant(constant) => *constant,
-        ExprKind::Variable(_) | ExprKind::Attribute(..) => Number::from(i128::from(data.values[valued(model, expr, data)?])),
+        ExprKind::Variable(_) | ExprKind::Attribute(..) => {
+            Number::from(i128::from(data.values[valued(model, expr, data)?]))
+        }
         ExprKind::Not(inner) => truth(!test(inner)?),
         ExprKind::Negate(inner) => -value(inner)?,
         ExprKind::Abs(inner) => value(inner)?.abs(),
@@ -88,7 +90,9 @@ pub fn evaluate(model: &Model, expr: &Expr, data: &Data) -> Result<Number, Undef
                 return Err(Undefined::DivisionByZero(both[1].span));
             }
             // The least 128-bit number has no negative, so it counts as too large.
-            (left, right) => apply(*operator, left, right).filter(|result| *result.numer() != i128::MIN).ok_or(Undefined::Overflow(expr.span))?,
+            (left, right) => apply(*operator, left, right)
+                .filter(|result| *result.numer() != i128::MIN)
+                .ok_or(Undefined::Overflow(expr.span))?,
         },
         ExprKind::In(first, rest) => {
             let first = value(first)?;
@@ -100,7 +104,9 @@ pub fn evaluate(model: &Model, expr: &Expr, data: &Data) -> Result<Number, Undef
             truth(false)
         }
         ExprKind::If(three) => value(&three[if test(&three[0])? { 1 } else { 2 }])?,
-        ExprKind::Count(all) => all.iter().try_fold(0, |count, one| test(one).map(|holds| count + i128::from(holds)))?.into(),
+        ExprKind::Count(all) => {
+            all.iter().try_fold(0, |count, one| test(one).map(|holds| count + i128::from(holds)))?.into()
+        }
         ExprKind::Value(place) => {
             let variable = valued(model, place, data)?;
             match data.concrete.get(variable) {

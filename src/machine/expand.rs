@@ -45,7 +45,14 @@ impl<'m> Expander<'m> {
     /// A step may draw `max_values` combinations at most.
     pub fn new(machine: &'m Machine, max_values: usize) -> Self {
         let data = machine.blank().journalled();
-        Expander { machine, data, marks: Vec::new(), label: Label::default(), max_values: max_values as u128, refusal: None }
+        Expander {
+            machine,
+            data,
+            marks: Vec::new(),
+            label: Label::default(),
+            max_values: max_values as u128,
+            refusal: None,
+        }
     }
 
     pub fn expand(&mut self, key: &[u64], visit: &mut impl Visit) {
@@ -65,7 +72,9 @@ impl<'m> Expander<'m> {
             Err(error) => return visit.fault(error, &self.marks, None),
         };
         let target = match &machine.node(node).op {
-            Op::Choose(choose) if choose.nested && depth < MAX_DEPTH => return self.choose(node, choose, probability, depth + 1, visit),
+            Op::Choose(choose) if choose.nested && depth < MAX_DEPTH => {
+                return self.choose(node, choose, probability, depth + 1, visit);
+            }
             Op::Choose(_) => Some((node, &self.data)),
             Op::Step(step) => {
                 self.label.step = step.kind;
@@ -115,7 +124,10 @@ impl<'m> Expander<'m> {
         let combinations = combinations * offer.count();
         if combinations > self.max_values {
             let [found, limit] = [combinations, self.max_values].map(|n| count(n.try_into().unwrap_or(u64::MAX)));
-            let error = Diagnostic::error(placeholder.span, format!("this step draws {found} different values, over the limit of {limit} (--max-states)"));
+            let error = Diagnostic::error(
+                placeholder.span,
+                format!("this step draws {found} different values, over the limit of {limit} (--max-states)"),
+            );
             let help = "each number of a range is a partition of its own; draw from a pool with `uniform(low, high)`, which is one";
             self.refusal.get_or_insert(error.help(help));
         }

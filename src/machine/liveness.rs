@@ -119,7 +119,9 @@ impl Live<'_> {
                 self.read(&set.value.expr);
             }
             Op::If { condition, .. } | Op::Require { condition, .. } => self.read(&condition.expr),
-            Op::Resume { taken_at: slot, .. } | Op::Trace { slot, .. } | Op::Watch { variable: slot, .. } => self.variables.grow_and_insert(*slot),
+            Op::Resume { taken_at: slot, .. } | Op::Trace { slot, .. } | Op::Watch { variable: slot, .. } => {
+                self.variables.grow_and_insert(*slot)
+            }
             Op::Choose(choose) => self.read_weights(&choose.weights),
             Op::Step(step) => {
                 for placeholder in step.placeholders.iter().rev() {

@@ -51,7 +51,17 @@ struct Lowering<'m> {
 /// The program, and the node at which it starts.
 pub fn lower(model: &Model, binding: &Binding, instances: &[Instance]) -> Result<(Vec<Node>, NodeId), Diagnostic> {
     let points = Points::new(model);
-    let mut lowering = Lowering { model, binding, instance: &instances[0], number: 0, points, nodes: vec![], size: 0, pending: vec![], end: 0 };
+    let mut lowering = Lowering {
+        model,
+        binding,
+        instance: &instances[0],
+        number: 0,
+        points,
+        nodes: vec![],
+        size: 0,
+        pending: vec![],
+        end: 0,
+    };
     let span = model.flows[model.entry].span;
     let mut profiles = Vec::new();
     for (number, instance) in instances.iter().enumerate() {
@@ -108,11 +118,17 @@ impl<'m> Lowering<'m> {
                 next = setup.iter().rev().fold(next, |next, &flow| self.include(flow, next, next, *span));
             }
         }
-        next = self.initialize((0..model.variables.len()).filter(|&variable| model.variables[variable].flow.is_none()), next);
+        next = self
+            .initialize((0..model.variables.len()).filter(|&variable| model.variables[variable].flow.is_none()), next);
         while let Some(inclusion) = self.pending.pop() {
             if self.size > MAX_SIZE {
-                let error = Diagnostic::error(inclusion.span, "the model grows too large when each use case is written out where it is included");
-                return Err(error.label("the limit is passed here").help("include a use case from fewer places, for instance in a `repeat`"));
+                let error = Diagnostic::error(
+                    inclusion.span,
+                    "the model grows too large when each use case is written out where it is included",
+                );
+                return Err(error
+                    .label("the limit is passed here")
+                    .help("include a use case from fewer places, for instance in a `repeat`"));
             }
             self.write_out(inclusion);
         }
@@ -120,7 +136,12 @@ impl<'m> Lowering<'m> {
     }
 
     fn initialize(&mut self, variables: impl Iterator<Item = VariableId>, next: NodeId) -> NodeId {
-        variables.fold(next, |next, variable| self.add(Op::Reset { variable, value: self.instance.initial[variable], next }, self.model.variables[variable].span))
+        variables.fold(next, |next, variable| {
+            self.add(
+                Op::Reset { variable, value: self.instance.initial[variable], next },
+                self.model.variables[variable].span,
+            )
+        })
     }
 
     fn include(&mut self, flow: FlowId, on_goal: NodeId, on_abandon: NodeId, span: Span) -> NodeId {
@@ -131,13 +152,18 @@ impl<'m> Lowering<'m> {
 
     fn write_out(&mut self, Inclusion { flow: id, entry, on_goal, on_abandon, span }: Inclusion) {
         let flow = &self.model.flows[id];
-        let counted = |this: &mut Self, mark: Mark, next| if flow.is_session { next } else { this.add(Op::Mark(mark, next), flow.span) };
+        let counted = |this: &mut Self, mark: Mark, next| {
+            if flow.is_session { next } else { this.add(Op::Mark(mark, next), flow.span) }
+        };
         let goal = counted(self, Mark::Goal(id as u32), on_goal);
         let goal = self.require(id, false, goal, flow.span);
-        let [goal, abandon, quit] = [(Place::Goal, goal), (Place::Abandon, on_abandon), (Place::Quit, self.end)].map(|(place, next)| self.trace(id, place, next));
-        let (statements, extensions) = (self.reserve(flow.size, flow.span), self.reserve(flow.extensions.len(), flow.span));
+        let [goal, abandon, quit] = [(Place::Goal, goal), (Place::Abandon, on_abandon), (Place::Quit, self.end)]
+            .map(|(place, next)| self.trace(id, place, next));
+        let (statements, extensions) =
+            (self.reserve(flow.size, flow.span), self.reserve(flow.extensions.len(), flow.span));
         let sites = vec![vec![]; flow.extensions.len()];
-        let mut frame = Frame { id, flow, statements, extensions, sites, goal, abandon, quit, loop_exit: goal, resume: goal };
+        let mut frame =
+            Frame { id, flow, statements, extensions, sites, goal, abandon, quit, loop_exit: goal, resume: goal };
 
         let mut next = self.block(&flow.body, goal, &mut frame);
         let resumes = self.reserve(flow.extensions.len(), flow.span);
@@ -150,12 +176,17 @@ impl<'m> Lowering<'m> {
         }
         for (index, (extension, sites)) in flow.extensions.iter().zip(frame.sites).enumerate() {
             if let Some(taken_at) = extension.taken_at {
-                self.fill(resumes + index as NodeId, Op::Resume { taken_at, sites: sites.into() }, self.model.variables[taken_at].span);
+                self.fill(
+                    resumes + index as NodeId,
+                    Op::Resume { taken_at, sites: sites.into() },
+                    self.model.variables[taken_at].span,
+                );
             }
         }
         if self.binding.traced {
             let start = self.points.point(id, Place::Start);
-            next = self.add(Op::Reset { variable: self.model.variables.len() + id, value: start.0.into(), next }, flow.span);
+            next = self
+                .add(Op::Reset { variable: self.model.variables.len() + id, value: start.0.into(), next }, flow.span);
         }
         next = self.initialize(flow.locals.iter().copied(), next);
         next = counted(self, Mark::Enter(id as u32), next);
@@ -183,12 +214,24 @@ impl<'m> Lowering<'m> {
             if !matches!(statement.kind, StatementKind::Covers(_) | StatementKind::State(_)) {
                 begins = begins_with(std::slice::from_ref(statement));
             }
-            let finished = statement.after.as_ref().map_or(next, |site| self.extensions(site, Place::After(statement.index), next, None, frame));
+            let finished = statement
+                .after
+                .as_ref()
+                .map_or(next, |site| self.extensions(site, Place::After(statement.index), next, None, frame));
             let mut entry = self.statement(statement, finished, frame);
-            if matches!(statement.kind, StatementKind::Step(_) | StatementKind::State(_) | StatementKind::Call { .. } | StatementKind::Choose { .. }) {
+            if matches!(
+                statement.kind,
+                StatementKind::Step(_)
+                    | StatementKind::State(_)
+                    | StatementKind::Call { .. }
+                    | StatementKind::Choose { .. }
+            ) {
                 entry = self.trace(frame.id, Place::Statement(statement.index), entry);
             }
-            let entry = statement.instead.as_ref().map_or(entry, |site| self.extensions(site, Place::Before(statement.index), entry, begins, frame));
+            let entry = statement
+                .instead
+                .as_ref()
+                .map_or(entry, |site| self.extensions(site, Place::Before(statement.index), entry, begins, frame));
             next = frame.statements + statement.index as NodeId;
             self.fill(next, Op::Jump(entry), statement.span);
         }
@@ -200,7 +243,15 @@ impl<'m> Lowering<'m> {
         match kind {
             StatementKind::Step(step) => {
                 let placeholders = step.placeholders.iter().map(|placeholder| self.placeholder(placeholder)).collect();
-                let next = self.add(Op::Step(Box::new(StepOp { kind: step.kind, placeholders, within: step.within.as_ref().map(number::to_f64), next })), span);
+                let next = self.add(
+                    Op::Step(Box::new(StepOp {
+                        kind: step.kind,
+                        placeholders,
+                        within: step.within.as_ref().map(number::to_f64),
+                        next,
+                    })),
+                    span,
+                );
                 self.binding.watched.map_or(next, |variable| self.add(Op::Watch { variable, next }, span))
             }
             StatementKind::Set { target, value } => {
@@ -233,13 +284,18 @@ impl<'m> Lowering<'m> {
                 round
             }
             StatementKind::Call { flow, tries } => {
-                let mut outcome = |value| frame.flow.succeeded.map_or(next, |variable| self.add(Op::Reset { variable, value, next }, span));
+                let mut outcome = |value| {
+                    frame.flow.succeeded.map_or(next, |variable| self.add(Op::Reset { variable, value, next }, span))
+                };
                 let on_goal = outcome(1);
                 let on_abandon = if *tries || frame.flow.is_session { outcome(0) } else { frame.abandon };
                 self.include(*flow, on_goal, on_abandon, span)
             }
             StatementKind::State(state) => self.add(Op::Mark(Mark::State(*state as u32), next), span),
-            StatementKind::Covers(requirements) => requirements.iter().rev().fold(next, |next, &id| self.add(Op::Mark(Mark::Requirement(id as u32), next), span)),
+            StatementKind::Covers(requirements) => requirements
+                .iter()
+                .rev()
+                .fold(next, |next, &id| self.add(Op::Mark(Mark::Requirement(id as u32), next), span)),
             StatementKind::Goto(index) => frame.statements + *index as NodeId,
             StatementKind::Leave(Leave::Break) => frame.loop_exit,
             StatementKind::Leave(Leave::Return) => frame.goal,
@@ -265,12 +321,18 @@ impl<'m> Lowering<'m> {
     }
 
     fn terms(&mut self, branch: &Branch) -> Terms {
-        let (guard, weight) = (branch.guard.as_ref().map(|guard| self.code(guard)), branch.weight.as_ref().map(|weight| self.code(weight)));
+        let (guard, weight) = (
+            branch.guard.as_ref().map(|guard| self.code(guard)),
+            branch.weight.as_ref().map(|weight| self.code(weight)),
+        );
         Terms { guard, weight, precondition: self.precondition(begins_with(&branch.body)) }
     }
 
     fn precondition(&mut self, flow: Option<FlowId>) -> Option<(FlowId, code::Code)> {
-        let both = |left: Expr, right: Expr| Expr { span: left.span, kind: ExprKind::Binary(Operator::And, Box::new([left, right])) };
+        let both = |left: Expr, right: Expr| Expr {
+            span: left.span,
+            kind: ExprKind::Binary(Operator::And, Box::new([left, right])),
+        };
         let all = self.model.flows[flow?].preconditions.iter().cloned().reduce(both)?;
         Some((flow?, self.code(&all)))
     }
@@ -278,7 +340,13 @@ impl<'m> Lowering<'m> {
     fn choose(&mut self, options: Vec<(Terms, (Mark, NodeId))>, span: Span) -> NodeId {
         let (terms, branches): (Vec<_>, Vec<_>) = options.into_iter().unzip();
         let weights = Weights::new(terms, self.binding.uniform);
-        let possible = weights.written.iter().filter(|_| !weights.guarded).flatten().zip(&branches).filter(|(chance, _)| **chance > 0.0);
+        let possible = weights
+            .written
+            .iter()
+            .filter(|_| !weights.guarded)
+            .flatten()
+            .zip(&branches)
+            .filter(|(chance, _)| **chance > 0.0);
         match possible.map(|(_, branch)| *branch).collect::<Vec<_>>()[..] {
             [(mark, next)] => self.add(Op::Mark(mark, next), span),
             _ => self.add(Op::Choose(Box::new(Choose { weights, branches, nested: false })), span),
@@ -286,7 +354,14 @@ impl<'m> Lowering<'m> {
     }
 
     /// Considers the extensions of a site. `begins` is the use case that carrying on begins with.
-    fn extensions(&mut self, site: &Site, place: Place, carry_on: NodeId, begins: Option<FlowId>, frame: &mut Frame<'m>) -> NodeId {
+    fn extensions(
+        &mut self,
+        site: &Site,
+        place: Place,
+        carry_on: NodeId,
+        begins: Option<FlowId>,
+        frame: &mut Frame<'m>,
+    ) -> NodeId {
         let Choice { branches, span, .. } = &self.model.choices[site.choice];
         let (mut certain, mut weighed) = (Vec::new(), Vec::new());
         for (&index, id) in site.extensions.iter().zip(branches.clone()) {

@@ -56,13 +56,18 @@ impl Machine {
         let instances = binding.instances(&model, &product)?;
         let warnings = instances.iter().flat_map(|instance| weights::review(&model, instance)).collect();
         let (nodes, start) = lower::lower(&model, &binding, &instances).map_err(|error| vec![error])?;
-        let packing = packing::Packing::new(&model, &nodes, &instances, &liveness::live_variables(&model, &nodes, &instances));
+        let packing =
+            packing::Packing::new(&model, &nodes, &instances, &liveness::live_variables(&model, &nodes, &instances));
         Ok(Machine { model, binding, product, instances, warnings, nodes, start, packing })
     }
 
     /// The profile that was asked for, as the model spells it.
     pub fn profile_name(&self) -> Option<&str> {
-        self.binding.profile.as_ref().and(self.instances[0].profile).map(|profile| self.model.profiles[profile].name.as_str())
+        self.binding
+            .profile
+            .as_ref()
+            .and(self.instances[0].profile)
+            .map(|profile| self.model.profiles[profile].name.as_str())
     }
 
     pub fn product_name(&self) -> Option<&str> {

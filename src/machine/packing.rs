@@ -68,10 +68,13 @@ fn layout(slots: &[usize], ranges: &[RangeInclusive<i64>], node_bits: u32) -> Ve
 /// For each slot, a range that holds its values under every profile.
 fn ranges(model: &Model, nodes: &[Node], instances: &[Instance]) -> Vec<RangeInclusive<i64>> {
     let hull = |a: RangeInclusive<i64>, b: RangeInclusive<i64>| *a.start().min(b.start())..=*a.end().max(b.end());
-    let declared = |slot: usize| instances.iter().map(|instance| instance.ranges[slot].clone()).reduce(hull).unwrap_or(0..=0);
-    let is_undeclared = |slot: VariableId| model.variables.get(slot).is_some_and(|variable| matches!(variable.domain, Domain::Whole));
+    let declared =
+        |slot: usize| instances.iter().map(|instance| instance.ranges[slot].clone()).reduce(hull).unwrap_or(0..=0);
+    let is_undeclared =
+        |slot: VariableId| model.variables.get(slot).is_some_and(|variable| matches!(variable.domain, Domain::Whole));
     // An undeclared number has no bounds, but mostly it is only ever drawn from a constant range.
-    let mut ranges: Vec<_> = (0..slots(model)).map(|slot| if is_undeclared(slot) { 0..=0 } else { declared(slot) }).collect();
+    let mut ranges: Vec<_> =
+        (0..slots(model)).map(|slot| if is_undeclared(slot) { 0..=0 } else { declared(slot) }).collect();
     let mut widen = |slot: VariableId, bounds: Option<RangeInclusive<i64>>| {
         if is_undeclared(slot) {
             ranges[slot] = hull(ranges[slot].clone(), bounds.unwrap_or(declared(slot)));
@@ -87,7 +90,8 @@ fn ranges(model: &Model, nodes: &[Node], instances: &[Instance]) -> Vec<RangeInc
             Op::Step(step) => {
                 for placeholder in &step.placeholders {
                     if let Source::Range { variable, low, high } = &placeholder.source {
-                        let [low, high] = [low, high].map(|bound| binding::whole_bound(bound.as_constant()?, bound.span).ok());
+                        let [low, high] =
+                            [low, high].map(|bound| binding::whole_bound(bound.as_constant()?, bound.span).ok());
                         widen(*variable, low.zip(high).map(|(low, high)| low..=high));
                     }
                 }
@@ -125,9 +129,11 @@ impl Machine {
     /// The live slots of a state, with their values.
     #[inline]
     pub fn live(&self, key: &[u64]) -> impl Iterator<Item = (usize, i64)> {
-        self.packing.fields(self.node_of(key)).iter().map(|field| match (key[field.word as usize] >> field.shift) & field.mask {
-            0 => (field.slot as usize, UNSET),
-            code => (field.slot as usize, (code as i64).wrapping_add(field.base)),
+        self.packing.fields(self.node_of(key)).iter().map(|field| {
+            match (key[field.word as usize] >> field.shift) & field.mask {
+                0 => (field.slot as usize, UNSET),
+                code => (field.slot as usize, (code as i64).wrapping_add(field.base)),
+            }
         })
     }
 

@@ -22,15 +22,41 @@ pub enum Op {
     Jump(NodeId),
     Mark(Mark, NodeId),
     /// Gives a variable a value that needs no check.
-    Reset { variable: VariableId, value: i64, next: NodeId },
-    Set { set: Box<Assignment>, next: NodeId },
-    If { condition: Box<Code>, then: NodeId, otherwise: NodeId },
-    Require { condition: Box<Code>, flow: FlowId, before: bool, next: NodeId },
-    Resume { taken_at: VariableId, sites: Box<[NodeId]> },
+    Reset {
+        variable: VariableId,
+        value: i64,
+        next: NodeId,
+    },
+    Set {
+        set: Box<Assignment>,
+        next: NodeId,
+    },
+    If {
+        condition: Box<Code>,
+        then: NodeId,
+        otherwise: NodeId,
+    },
+    Require {
+        condition: Box<Code>,
+        flow: FlowId,
+        before: bool,
+        next: NodeId,
+    },
+    Resume {
+        taken_at: VariableId,
+        sites: Box<[NodeId]>,
+    },
     /// Marks the way from the flow's latest point, which `slot` holds, to this one.
-    Trace { slot: usize, point: Point, next: NodeId },
+    Trace {
+        slot: usize,
+        point: Point,
+        next: NodeId,
+    },
     /// Marks the value of a variable.
-    Watch { variable: VariableId, next: NodeId },
+    Watch {
+        variable: VariableId,
+        next: NodeId,
+    },
     Choose(Box<Choose>),
     Step(Box<StepOp>),
     /// The end of an extension, which no path should reach.
@@ -132,7 +158,9 @@ impl Points {
             (_, 3) => Place::Goal,
             (_, 2) => Place::Abandon,
             (_, 1) => Place::Quit,
-            (offset, _) => [Place::Before, Place::Statement, Place::After][(offset as usize - 1) % 3]((offset as usize - 1) / 3),
+            (offset, _) => {
+                [Place::Before, Place::Statement, Place::After][(offset as usize - 1) % 3]((offset as usize - 1) / 3)
+            }
         };
         (flow, place)
     }
@@ -146,7 +174,10 @@ pub enum Value {
     Fraction(Box<Number>),
     Bool(bool),
     Symbol(u32),
-    Partition { pool: u32, symbol: u32 },
+    Partition {
+        pool: u32,
+        symbol: u32,
+    },
     /// Computed from concrete pool values.
     Concrete,
     Any,
@@ -201,7 +232,9 @@ impl Label {
     /// `Actor: text`, with the values after it.
     pub fn show(&self, model: &Model) -> String {
         let names = model.steps[self.step].parameters.iter().map(|(name, _)| name);
-        let fill = |text: String, (name, value): (&String, &Value)| text.replacen(&format!("{{{name}}}"), &format!("{{{name} = {}}}", value.show(model)), 1);
+        let fill = |text: String, (name, value): (&String, &Value)| {
+            text.replacen(&format!("{{{name}}}"), &format!("{{{name} = {}}}", value.show(model)), 1)
+        };
         names.zip(&self.values).fold(model.step_name(self.step), fill)
     }
 }
@@ -210,7 +243,13 @@ impl Op {
     /// The nodes that can come next.
     pub fn successors(&self) -> SmallVec<[NodeId; 2]> {
         match self {
-            Op::Jump(next) | Op::Mark(_, next) | Op::Reset { next, .. } | Op::Set { next, .. } | Op::Require { next, .. } | Op::Trace { next, .. } | Op::Watch { next, .. } => smallvec![*next],
+            Op::Jump(next)
+            | Op::Mark(_, next)
+            | Op::Reset { next, .. }
+            | Op::Set { next, .. }
+            | Op::Require { next, .. }
+            | Op::Trace { next, .. }
+            | Op::Watch { next, .. } => smallvec![*next],
             Op::If { then, otherwise, .. } => smallvec![*then, *otherwise],
             Op::Resume { sites, .. } => sites.iter().copied().collect(),
             Op::Choose(choose) => choose.branches.iter().map(|(_, next)| *next).collect(),
@@ -221,7 +260,13 @@ impl Op {
 
     pub(super) fn successors_mut(&mut self) -> SmallVec<[&mut NodeId; 2]> {
         match self {
-            Op::Jump(next) | Op::Mark(_, next) | Op::Reset { next, .. } | Op::Set { next, .. } | Op::Require { next, .. } | Op::Trace { next, .. } | Op::Watch { next, .. } => [next].into_iter().collect(),
+            Op::Jump(next)
+            | Op::Mark(_, next)
+            | Op::Reset { next, .. }
+            | Op::Set { next, .. }
+            | Op::Require { next, .. }
+            | Op::Trace { next, .. }
+            | Op::Watch { next, .. } => [next].into_iter().collect(),
             Op::If { then, otherwise, .. } => [then, otherwise].into(),
             Op::Resume { sites, .. } => sites.iter_mut().collect(),
             Op::Choose(choose) => choose.branches.iter_mut().map(|(_, next)| next).collect(),

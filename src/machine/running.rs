@@ -44,7 +44,10 @@ impl Offer {
         match (self, value) {
             (Offer::Range(low, high), Value::Whole(whole)) if (low..=high).contains(&whole) => self.get(0).1,
             (Offer::Range(..), _) => 0.0,
-            _ => (0..self.count() as u64).map(|index| self.get(index)).find(|(offered, _)| offered == value).map_or(0.0, |(_, chance)| chance),
+            _ => (0..self.count() as u64)
+                .map(|index| self.get(index))
+                .find(|(offered, _)| offered == value)
+                .map_or(0.0, |(_, chance)| chance),
         }
     }
 }
@@ -105,7 +108,13 @@ impl Machine {
 
     /// Brent's method: a circle comes back to the state that was noted at the latest power of two.
     #[cold]
-    fn watch_for_circle(&self, ran: u32, node: NodeId, data: &Data, seen: &mut Option<(NodeId, Vec<i64>)>) -> Result<(), Diagnostic> {
+    fn watch_for_circle(
+        &self,
+        ran: u32,
+        node: NodeId,
+        data: &Data,
+        seen: &mut Option<(NodeId, Vec<i64>)>,
+    ) -> Result<(), Diagnostic> {
         if seen.as_ref().is_some_and(|(at, values)| *at == node && *values == data.values) {
             return Err(faults::circle(self.node(node).span));
         }
@@ -122,7 +131,8 @@ impl Machine {
     fn assign(&self, node: NodeId, set: &Assignment, data: &mut Data) -> Result<(), Diagnostic> {
         if let crate::model::ExprKind::Variable(variable) = set.target.kind
             && self.instance(node).members[variable].is_empty()
-            && let Some(value) = set.value.quick(data).filter(|value| self.instance(node).ranges[variable].contains(value))
+            && let Some(value) =
+                set.value.quick(data).filter(|value| self.instance(node).ranges[variable].contains(value))
         {
             data.set(variable, value);
             return Ok(());
@@ -130,14 +140,26 @@ impl Machine {
         self.assign_exactly(node, set, data)
     }
 
-    fn assign_exactly(&self, node: NodeId, Assignment { target, value: code }: &Assignment, data: &mut Data) -> Result<(), Diagnostic> {
-        let Some(variable) = place(&self.model, target, data).map_err(|why| self.undefined(why, target, data))? else { return Ok(()) };
+    fn assign_exactly(
+        &self,
+        node: NodeId,
+        Assignment { target, value: code }: &Assignment,
+        data: &mut Data,
+    ) -> Result<(), Diagnostic> {
+        let Some(variable) = place(&self.model, target, data).map_err(|why| self.undefined(why, target, data))? else {
+            return Ok(());
+        };
         let value = code.value(&self.model, data).map_err(|why| self.undefined(why, &code.expr, data))?;
         let stored = self.instance(node).stored(variable, value);
-        let stored = stored.ok_or_else(|| self.out_of_range(node, variable, value, target.span).label(self.values_in(&code.expr, data)))?;
+        let stored = stored.ok_or_else(|| {
+            self.out_of_range(node, variable, value, target.span).label(self.values_in(&code.expr, data))
+        })?;
         // A copy of a pool variable is the same test datum.
-        let same_pool = |source: &VariableId| self.model.variables[*source].domain.shape() == self.model.variables[variable].domain.shape();
-        let concrete = self.source_of(&code.expr, data).filter(same_pool).and_then(|source| data.concrete.get(source)?.clone());
+        let same_pool = |source: &VariableId| {
+            self.model.variables[*source].domain.shape() == self.model.variables[variable].domain.shape()
+        };
+        let concrete =
+            self.source_of(&code.expr, data).filter(same_pool).and_then(|source| data.concrete.get(source)?.clone());
         data.set(variable, stored);
         if concrete.is_some() {
             data.concrete[variable] = concrete;
@@ -176,11 +198,19 @@ impl Machine {
     /// The probabilities of the branches of the choice at `node`.
     #[inline]
     pub fn chances(&self, node: NodeId, choose: &Choose, data: &Data, chances: &mut Chances) -> Result<(), Diagnostic> {
-        choose.weights.chances(&self.model, data, chances).map_err(|why| self.unweighable(why, self.node(node).span, &choose.weights, Some(choose), data))
+        choose
+            .weights
+            .chances(&self.model, data, chances)
+            .map_err(|why| self.unweighable(why, self.node(node).span, &choose.weights, Some(choose), data))
     }
 
     /// What a placeholder of the step at `node` can show, once those to its left have their values.
-    pub fn offer(&self, node: NodeId, Placeholder { source, span }: &Placeholder, data: &Data) -> Result<Offer, Diagnostic> {
+    pub fn offer(
+        &self,
+        node: NodeId,
+        Placeholder { source, span }: &Placeholder,
+        data: &Data,
+    ) -> Result<Offer, Diagnostic> {
         let model = &*self.model;
         let value = |expr: &Expr| evaluate(model, expr, data).map_err(|why| self.undefined(why, expr, data));
         Ok(match source {
@@ -188,21 +218,38 @@ impl Machine {
             Source::AnyOrNone => Offer::Shown(Value::AnyOrNone),
             Source::Computed(expr, shape) => Offer::Shown(Value::new(*shape, value(expr)?)),
             Source::Concrete(expr, _) => self.rehearse(node, expr, data).map(|()| Offer::Shown(Value::Concrete))?,
-            Source::Pool { pool, fixed: Some(symbol), .. } => Offer::Shown(Value::of(Shape::Partition(*pool), *symbol as i64)),
+            Source::Pool { pool, fixed: Some(symbol), .. } => {
+                Offer::Shown(Value::of(Shape::Partition(*pool), *symbol as i64))
+            }
             Source::Pool { pool, fixed: None, .. } => {
                 let (weights, mut chances) = (&self.instance(node).pools[*pool].weights, Chances::new());
-                let explain = |why| self.unweighable(why, model.pools[*pool].span, weights, None, data).related(*span, "it is drawn from here");
+                let explain = |why| {
+                    self.unweighable(why, model.pools[*pool].span, weights, None, data)
+                        .related(*span, "it is drawn from here")
+                };
                 weights.chances(model, data, &mut chances).map_err(explain)?;
                 let symbols = model.pools[*pool].partitions.iter().map(|partition| partition.symbol as i64);
-                Offer::Among(Shape::Partition(*pool), symbols.zip(chances).filter(|(_, chance)| *chance > 0.0).collect())
+                Offer::Among(
+                    Shape::Partition(*pool),
+                    symbols.zip(chances).filter(|(_, chance)| *chance > 0.0).collect(),
+                )
             }
             Source::Range { variable, low: from, high: to } => {
-                let (low, high) = (binding::whole_bound(value(from)?, from.span)?, binding::whole_bound(value(to)?, to.span)?);
+                let (low, high) =
+                    (binding::whole_bound(value(from)?, from.span)?, binding::whole_bound(value(to)?, to.span)?);
                 if low > high {
-                    return Err(faults::nothing_to_draw(*span, &model.variables[*variable].name, format!("the range is {low}..{high} here")));
+                    return Err(faults::nothing_to_draw(
+                        *span,
+                        &model.variables[*variable].name,
+                        format!("the range is {low}..{high} here"),
+                    ));
                 }
                 match [low, high].into_iter().find(|&end| !self.instance(node).fits(*variable, end)) {
-                    Some(end) => return Err(self.out_of_range(node, *variable, i128::from(end).into(), *span).label(format!("this draws from {low}..{high}"))),
+                    Some(end) => {
+                        return Err(self
+                            .out_of_range(node, *variable, i128::from(end).into(), *span)
+                            .label(format!("this draws from {low}..{high}")));
+                    }
                     None => Offer::Range(low, high),
                 }
             }
@@ -214,7 +261,11 @@ impl Machine {
                     }
                 }
                 if options.is_empty() {
-                    return Err(faults::nothing_to_draw(*span, &model.variables[*variable].name, "no object meets the condition here".into()));
+                    return Err(faults::nothing_to_draw(
+                        *span,
+                        &model.variables[*variable].name,
+                        "no object meets the condition here".into(),
+                    ));
                 }
                 let even = 1.0 / options.len() as f64;
                 Offer::Among(Shape::Symbol, options.into_iter().map(|(object, _)| (object, even)).collect())
@@ -223,11 +274,21 @@ impl Machine {
     }
 
     /// Works out an expression over concrete values, with `draw` for each that has not been drawn yet.
-    pub fn compute(&self, expr: &Expr, data: &mut Data, mut draw: impl FnMut(VariableId, &Data) -> Literal) -> Result<Number, Diagnostic> {
+    pub fn compute(
+        &self,
+        expr: &Expr,
+        data: &mut Data,
+        mut draw: impl FnMut(VariableId, &Data) -> Literal,
+    ) -> Result<Number, Diagnostic> {
         self.compute_with(expr, data, &mut draw).map_err(|why| self.undefined(why, expr, data))
     }
 
-    fn compute_with(&self, expr: &Expr, data: &mut Data, draw: &mut dyn FnMut(VariableId, &Data) -> Literal) -> Result<Number, Undefined> {
+    fn compute_with(
+        &self,
+        expr: &Expr,
+        data: &mut Data,
+        draw: &mut dyn FnMut(VariableId, &Data) -> Literal,
+    ) -> Result<Number, Undefined> {
         loop {
             match evaluate(&self.model, expr, data) {
                 Err(Undefined::Undrawn(variable, _)) => data.concrete[variable] = Some(draw(variable, data)),
@@ -241,7 +302,9 @@ impl Machine {
         let mut trial = self.blank();
         (trial.values, trial.concrete) = (data.values.clone(), vec![None; data.values.len()]);
         let mut example = |variable, data: &Data| match self.partition_of(node, variable, data) {
-            Some(BoundPartition::Listed(values)) => values.iter().find(|value| !matches!(value, Literal::Number(_))).unwrap_or(&values[0]).clone(),
+            Some(BoundPartition::Listed(values)) => {
+                values.iter().find(|value| !matches!(value, Literal::Number(_))).unwrap_or(&values[0]).clone()
+            }
             Some(BoundPartition::Drawn(_, arguments)) => Literal::Number(arguments[0]),
             None => Literal::Null,
         };
@@ -258,7 +321,10 @@ impl Machine {
 
     pub fn partition(&self, node: NodeId, value: &Value) -> Option<&BoundPartition> {
         let &Value::Partition { pool, symbol } = value else { return None };
-        let position = self.model.pools[pool as usize].partitions.iter().position(|partition| partition.symbol == symbol as usize)?;
+        let position = self.model.pools[pool as usize]
+            .partitions
+            .iter()
+            .position(|partition| partition.symbol == symbol as usize)?;
         Some(&self.instance(node).pools[pool as usize].partitions[position])
     }
 }

@@ -113,7 +113,8 @@ impl Decide for Script {
 
     fn value(&mut self, walk: &Walk, index: usize, offer: &Offer) -> Value {
         let (marks, steps) = self.counted;
-        self.counted = (walk.marks.len(), steps + walk.marks[marks..].iter().filter(|mark| matches!(mark, Mark::Step(_))).count());
+        self.counted =
+            (walk.marks.len(), steps + walk.marks[marks..].iter().filter(|mark| matches!(mark, Mark::Step(_))).count());
         let scripted = self.labels.get(self.counted.1).and_then(|label| label.values.get(index));
         scripted.cloned().unwrap_or_else(|| offer.get(0).0)
     }
@@ -130,7 +131,9 @@ impl Script {
                     machine.chances(walk.node, choose, &walk.data, &mut chances)?;
                     walk.take_branch(choose.branches[self.branch(walk, choose, &chances)]);
                 }
-                (None, Some(step)) if steps.len() < self.labels.len() => steps.push(walk.take_step(step, &mut self, |_, _, _| Ok(()))?),
+                (None, Some(step)) if steps.len() < self.labels.len() => {
+                    steps.push(walk.take_step(step, &mut self, |_, _, _| Ok(()))?)
+                }
                 _ => return Ok(false),
             }
             Ok(true)

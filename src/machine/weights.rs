@@ -9,9 +9,9 @@ use num_rational::BigRational;
 use num_traits::{CheckedAdd, One, Signed, ToPrimitive, Zero};
 use smallvec::SmallVec;
 
+use super::Instance;
 use super::code::Code;
 use super::evaluate::{Data, Undefined};
-use super::Instance;
 use crate::diagnostic::{Diagnostic, Lint, Span};
 use crate::model::{ChoiceKind, Expr, FlowId, Model, StatementKind, begins_with};
 use crate::number::{self, Number};
@@ -97,13 +97,15 @@ impl Weights {
             }
             return self.divide(&shares, *one, |part, whole| *part as f64 / *whole as f64, chances);
         }
-        let shares: SmallVec<[Share<Number>; 8]> = self.terms.iter().map(|terms| terms.share(model, data)).collect::<Result<_, _>>()?;
+        let shares: SmallVec<[Share<Number>; 8]> =
+            self.terms.iter().map(|terms| terms.share(model, data)).collect::<Result<_, _>>()?;
         self.apply(&shares, chances)
     }
 
     fn apply(&self, shares: &[Share<Number>], chances: &mut Chances) -> Result<(), Unweighable> {
         if let Some((numerators, one)) = scale(shares) {
-            let shares: SmallVec<[_; 8]> = shares.iter().zip(numerators).map(|(share, numerator)| share.map(|_| numerator)).collect();
+            let shares: SmallVec<[_; 8]> =
+                shares.iter().zip(numerators).map(|(share, numerator)| share.map(|_| numerator)).collect();
             return self.divide(&shares, one, |part, whole| *part as f64 / *whole as f64, chances);
         }
         let big = |weight: Number| BigRational::new_raw(BigInt::from(*weight.numer()), BigInt::from(*weight.denom()));
@@ -113,7 +115,13 @@ impl Weights {
 
     /// The rule itself, on weights in which `one` is 100%.
     #[inline]
-    fn divide<T>(&self, shares: &[Share<T>], one: T, ratio: impl Fn(&T, &T) -> f64, chances: &mut Chances) -> Result<(), Unweighable>
+    fn divide<T>(
+        &self,
+        shares: &[Share<T>],
+        one: T,
+        ratio: impl Fn(&T, &T) -> f64,
+        chances: &mut Chances,
+    ) -> Result<(), Unweighable>
     where
         T: Clone + PartialOrd + Zero + std::ops::Sub<Output = T>,
     {
@@ -183,8 +191,13 @@ fn scale(shares: &[Share<Number>]) -> Option<(Vec<i64>, i64)> {
         Share::Weight(weight) => Some((i64::try_from(*weight.numer()).ok()?, i64::try_from(*weight.denom()).ok()?)),
         _ => Some((0, 1)),
     };
-    let one = shares.iter().try_fold(1i64, |one, share| parts(share).and_then(|(_, denom)| one.checked_mul(denom / one.gcd(&denom))))?;
-    let numerators: Vec<i64> = shares.iter().map(|share| parts(share).and_then(|(numer, denom)| numer.checked_mul(one / denom))).collect::<Option<_>>()?;
+    let one = shares
+        .iter()
+        .try_fold(1i64, |one, share| parts(share).and_then(|(_, denom)| one.checked_mul(denom / one.gcd(&denom))))?;
+    let numerators: Vec<i64> = shares
+        .iter()
+        .map(|share| parts(share).and_then(|(numer, denom)| numer.checked_mul(one / denom)))
+        .collect::<Option<_>>()?;
     numerators.iter().try_fold(0i64, |total, &numerator| total.checked_add(numerator))?;
     Some((numerators, one))
 }
@@ -192,17 +205,35 @@ fn scale(shares: &[Share<Number>]) -> Option<(Vec<i64>, i64)> {
 /// Warns of weights that look like probabilities and are none.
 pub(super) fn review(model: &Model, instance: &Instance) -> Vec<Diagnostic> {
     let review = |span: Span, weights: Vec<Option<&Expr>>| {
-        let below_one = |weight: Option<&Expr>| instance.bind(model, weight?).as_constant().filter(|weight| *weight < Number::one());
-        let total = weights.into_iter().try_fold(Number::zero(), |total, weight| total.checked_add(&below_one(weight)?))?;
-        let warning = Diagnostic::warning(Lint::WeightsTotal, span, format!("these weights total {}, not 1", number::show(&total)));
-        (!total.is_one()).then(|| warning.label("each is divided by that total").help("correct them, or leave one out so that it takes the rest"))
+        let below_one = |weight: Option<&Expr>| {
+            instance.bind(model, weight?).as_constant().filter(|weight| *weight < Number::one())
+        };
+        let total =
+            weights.into_iter().try_fold(Number::zero(), |total, weight| total.checked_add(&below_one(weight)?))?;
+        let warning = Diagnostic::warning(
+            Lint::WeightsTotal,
+            span,
+            format!("these weights total {}, not 1", number::show(&total)),
+        );
+        (!total.is_one()).then(|| {
+            warning
+                .label("each is divided by that total")
+                .help("correct them, or leave one out so that it takes the rest")
+        })
     };
     let pools = model.pools.iter().filter(|pool| !pool.percentages);
-    let pools = pools.filter_map(|pool| review(pool.span, pool.partitions.iter().map(|partition| partition.weight.as_ref()).collect()));
+    let pools = pools.filter_map(|pool| {
+        review(pool.span, pool.partitions.iter().map(|partition| partition.weight.as_ref()).collect())
+    });
     let choices = model.flows.iter().flat_map(|flow| flow.statements()).filter_map(|statement| {
         let StatementKind::Choose { choice, branches } = &statement.kind else { return None };
-        let guarded = |branch: &crate::model::Branch| branch.guard.is_some() || begins_with(&branch.body).is_some_and(|flow| !model.flows[flow].preconditions.is_empty());
-        let plain = model.choices[*choice].kind == ChoiceKind::Either && !model.choices[*choice].percentages && !branches.iter().any(guarded);
+        let guarded = |branch: &crate::model::Branch| {
+            branch.guard.is_some()
+                || begins_with(&branch.body).is_some_and(|flow| !model.flows[flow].preconditions.is_empty())
+        };
+        let plain = model.choices[*choice].kind == ChoiceKind::Either
+            && !model.choices[*choice].percentages
+            && !branches.iter().any(guarded);
         plain.then(|| review(statement.span, branches.iter().map(|branch| branch.weight.as_ref()).collect()))?
     });
     pools.chain(choices).collect()

@@ -49,7 +49,11 @@ impl Expr {
             let expr = open.pop()?;
             match &expr.kind {
                 ExprKind::Constant(_) | ExprKind::Param(_) | ExprKind::Variant(_) | ExprKind::Variable(_) => {}
-                ExprKind::Attribute(inner, _) | ExprKind::Not(inner) | ExprKind::Negate(inner) | ExprKind::Abs(inner) | ExprKind::Value(inner) => open.push(inner),
+                ExprKind::Attribute(inner, _)
+                | ExprKind::Not(inner)
+                | ExprKind::Negate(inner)
+                | ExprKind::Abs(inner)
+                | ExprKind::Value(inner) => open.push(inner),
                 ExprKind::Binary(_, both) => open.extend(both.iter().rev()),
                 ExprKind::In(first, rest) => open.extend(rest.iter().rev().chain([&**first])),
                 ExprKind::If(three) => open.extend(three.iter().rev()),
@@ -62,7 +66,11 @@ impl Expr {
     pub fn children_mut(&mut self) -> Vec<&mut Expr> {
         match &mut self.kind {
             ExprKind::Constant(_) | ExprKind::Param(_) | ExprKind::Variant(_) | ExprKind::Variable(_) => vec![],
-            ExprKind::Attribute(inner, _) | ExprKind::Not(inner) | ExprKind::Negate(inner) | ExprKind::Abs(inner) | ExprKind::Value(inner) => vec![inner],
+            ExprKind::Attribute(inner, _)
+            | ExprKind::Not(inner)
+            | ExprKind::Negate(inner)
+            | ExprKind::Abs(inner)
+            | ExprKind::Value(inner) => vec![inner],
             ExprKind::Binary(_, both) => both.iter_mut().collect(),
             ExprKind::In(first, rest) => std::iter::once(&mut **first).chain(rest).collect(),
             ExprKind::If(three) => three.iter_mut().collect(),

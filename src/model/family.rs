@@ -87,8 +87,12 @@ impl Family {
             let count = product.has[variants.clone()].iter().filter(|&&has| has).count();
             if !(*least..=*most).contains(&count) {
                 let takes = if least == most { format!("exactly {least}") } else { format!("{least} to {most}") };
-                let message = format!("product `{}` has {count} variants of `{name}`, and must have {takes}", product.name);
-                errors.push(error(message, *span, "").help(format!("choose {takes} of {}", list(&self.variants[variants.clone()], "and"))));
+                let message =
+                    format!("product `{}` has {count} variants of `{name}`, and must have {takes}", product.name);
+                errors.push(
+                    error(message, *span, "")
+                        .help(format!("choose {takes} of {}", list(&self.variants[variants.clone()], "and"))),
+                );
             }
         }
         let holds = |feature| product.has[self.variants_of(feature)].contains(&true);
@@ -110,7 +114,11 @@ impl Family {
         for name in wanted.split(',').map(name_key).filter(|name| !name.is_empty()) {
             let Some(variant) = self.variants.iter().position(|variant| *variant == name) else {
                 let names = self.products.iter().map(|product| &product.name).chain(&self.variants).map(String::as_str);
-                return Err(vec![Diagnostic::general(format!("there is no product or variant `{name}`")).suggest(&name, names, self.advice())]);
+                return Err(vec![Diagnostic::general(format!("there is no product or variant `{name}`")).suggest(
+                    &name,
+                    names,
+                    self.advice(),
+                )]);
             };
             has[variant] = true;
         }
@@ -121,7 +129,8 @@ impl Family {
 
     /// A product that is called by the list of its variants.
     pub fn unnamed(&self, has: Vec<bool>) -> Product {
-        let names: Vec<&str> = self.variants.iter().zip(&has).filter(|(_, has)| **has).map(|(name, _)| name.as_str()).collect();
+        let names: Vec<&str> =
+            self.variants.iter().zip(&has).filter(|(_, has)| **has).map(|(name, _)| name.as_str()).collect();
         Product { name: names.join(", "), has, span: None }
     }
 

@@ -44,12 +44,24 @@ pub struct Statement {
 pub enum StatementKind {
     Step(Step),
     /// The target is a variable or an attribute.
-    Set { target: Expr, value: Expr },
-    If { arms: Vec<(Expr, Block)>, otherwise: Block },
+    Set {
+        target: Expr,
+        value: Expr,
+    },
+    If {
+        arms: Vec<(Expr, Block)>,
+        otherwise: Block,
+    },
     /// `either`, `maybe` or `vary`. The branches are in the order of the choice's.
-    Choose { choice: ChoiceId, branches: Vec<Branch> },
+    Choose {
+        choice: ChoiceId,
+        branches: Vec<Branch>,
+    },
     Repeat(Block),
-    Call { flow: FlowId, tries: bool },
+    Call {
+        flow: FlowId,
+        tries: bool,
+    },
     State(StateId),
     /// To the statement with this index.
     Goto(usize),
@@ -161,10 +173,21 @@ pub struct Placeholder {
 /// Where a placeholder's value comes from.
 #[derive(Clone, Debug, Serialize)]
 pub enum Source {
-    Pool { variable: VariableId, pool: PoolId, fixed: Option<Symbol> },
-    Range { variable: VariableId, low: Expr, high: Expr },
+    Pool {
+        variable: VariableId,
+        pool: PoolId,
+        fixed: Option<Symbol>,
+    },
+    Range {
+        variable: VariableId,
+        low: Expr,
+        high: Expr,
+    },
     /// Each object of a class, with the condition under which it can be drawn.
-    Objects { variable: VariableId, candidates: Vec<(Symbol, Expr)> },
+    Objects {
+        variable: VariableId,
+        candidates: Vec<(Symbol, Expr)>,
+    },
     Computed(Expr, Shape),
     /// Computed from concrete pool values, so it tells no scenarios apart.
     Concrete(Expr, Shape),
@@ -194,7 +217,9 @@ impl Source {
 
     pub fn drawn(&self) -> Option<VariableId> {
         match self {
-            Self::Pool { variable, .. } | Self::Range { variable, .. } | Self::Objects { variable, .. } => Some(*variable),
+            Self::Pool { variable, .. } | Self::Range { variable, .. } | Self::Objects { variable, .. } => {
+                Some(*variable)
+            }
             _ => None,
         }
     }
@@ -224,7 +249,8 @@ pub fn statements(block: &[Statement]) -> impl Iterator<Item = &Statement> {
 
 /// The use case that a block begins with, `covers` and `state` aside.
 pub fn begins_with(block: &[Statement]) -> Option<FlowId> {
-    let first = block.iter().find(|statement| !matches!(statement.kind, StatementKind::Covers(_) | StatementKind::State(_)))?;
+    let first =
+        block.iter().find(|statement| !matches!(statement.kind, StatementKind::Covers(_) | StatementKind::State(_)))?;
     if let StatementKind::Call { flow, .. } = first.kind { Some(flow) } else { None }
 }
 

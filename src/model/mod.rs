@@ -276,15 +276,33 @@ impl Model {
     /// For each branch, its weight, guard and body. Carrying on past extensions has none.
     pub fn branches_as_written(&self) -> Vec<Option<&Branch>> {
         let mut written = vec![None; self.branches.len()];
-        for (flow, statement) in self.flows.iter().flat_map(|flow| flow.statements().map(move |statement| (flow, statement))) {
+        for (flow, statement) in
+            self.flows.iter().flat_map(|flow| flow.statements().map(move |statement| (flow, statement)))
+        {
             if let StatementKind::Choose { choice, branches } = &statement.kind {
-                self.choices[*choice].branches.clone().zip(branches).for_each(|(id, branch)| written[id] = Some(branch));
+                self.choices[*choice]
+                    .branches
+                    .clone()
+                    .zip(branches)
+                    .for_each(|(id, branch)| written[id] = Some(branch));
             }
             for Site { choice, extensions } in statement.instead.iter().chain(&statement.after) {
-                self.choices[*choice].branches.clone().zip(extensions).for_each(|(id, &index)| written[id] = Some(&flow.extensions[index].branch));
+                self.choices[*choice]
+                    .branches
+                    .clone()
+                    .zip(extensions)
+                    .for_each(|(id, &index)| written[id] = Some(&flow.extensions[index].branch));
             }
         }
         written
+    }
+
+    /// Whether a System step draws from a pool, so that the system picks the concrete value.
+    pub fn system_draws_from_pool(&self) -> bool {
+        let draws =
+            |step: &Step| step.placeholders.iter().any(|placeholder| matches!(placeholder.source, Source::Pool { .. }));
+        let mut statements = self.flows.iter().flat_map(Flow::statements);
+        statements.any(|statement| matches!(&statement.kind, StatementKind::Step(step) if self.steps[step.kind].actor == SYSTEM_ACTOR && draws(step)))
     }
 
     /// A branch, with where it stands.

@@ -95,7 +95,13 @@ impl Fronts {
 /// One front's part of a forward or backward substitution, on its own entries of the vector.
 fn substitute(factors: &[f64], pivots: usize, x: &mut [f64], side: Side, forward: bool) {
     let size = x.len();
-    let row = |index: usize| if index < pivots { &factors[index * size..][..size] } else { &factors[pivots * size + (index - pivots) * pivots..][..pivots] };
+    let row = |index: usize| {
+        if index < pivots {
+            &factors[index * size..][..size]
+        } else {
+            &factors[pivots * size + (index - pivots) * pivots..][..pivots]
+        }
+    };
     let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
     let pivot = |index: usize| if index < pivots { row(index)[index] } else { 1.0 };
     match (side, forward) {

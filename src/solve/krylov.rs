@@ -24,13 +24,18 @@ pub struct Krylov {
 fn dot(a: &[f64], b: &[f64]) -> f64 {
     // Separate sums let the compiler use vector instructions.
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
-    let sums = a.iter().zip(b).fold([0.0; 8], |sums: [f64; 8], (a, b)| std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]));
+    let sums = a
+        .iter()
+        .zip(b)
+        .fold([0.0; 8], |sums: [f64; 8], (a, b)| std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]));
     sums.into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| a * b)).sum()
 }
 
 impl Krylov {
     pub fn new(block: &Block) -> Krylov {
-        let diagonal = (0..block.len()).map(|row| block.exits[row] + block.row(row).map(|(_, value)| value).sum::<f64>()).collect();
+        let diagonal = (0..block.len())
+            .map(|row| block.exits[row] + block.row(row).map(|(_, value)| value).sum::<f64>())
+            .collect();
         Krylov { block: block.clone(), diagonal, preconditioner: Rows::incomplete(block) }
     }
 
@@ -39,14 +44,25 @@ impl Krylov {
         product.iter_mut().zip(&self.diagonal).zip(x).for_each(|((product, diagonal), x)| *product = diagonal * x);
         for row in 0..x.len() {
             match side {
-                Side::Rewards => product[row] += sign * self.block.row(row).map(|(column, value)| value * x[column]).sum::<f64>(),
-                Side::Visits => self.block.row(row).for_each(|(column, value)| product[column] += sign * x[row] * value),
+                Side::Rewards => {
+                    product[row] += sign * self.block.row(row).map(|(column, value)| value * x[column]).sum::<f64>()
+                }
+                Side::Visits => {
+                    self.block.row(row).for_each(|(column, value)| product[column] += sign * x[row] * value)
+                }
             }
         }
     }
 
     /// Replaces the right-hand side in `values` by the solution, and bounds each state's residual in `bound`.
-    pub fn solve(&self, side: Side, values: &mut [f64], bound: &mut [f64], tolerance: f64, progress: &Progress) -> Result<(), Diagnostic> {
+    pub fn solve(
+        &self,
+        side: Side,
+        values: &mut [f64],
+        bound: &mut [f64],
+        tolerance: f64,
+        progress: &Progress,
+    ) -> Result<(), Diagnostic> {
         // A component deep in a chain may see next to no inflow, whose squares would underflow.
         let scale = values.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
         let given: Vec<f64> = values.iter().map(|value| value / scale).collect();
@@ -66,7 +82,9 @@ impl Krylov {
             // The first guess of 0 has a small residual and is of no use, so it is never the one to beat.
             let improved = restart <= 1 || size < best;
             if improved && size.is_finite() {
-                (0..x.len()).for_each(|row| (values[row], bound[row]) = (x[row] * scale, (residual[row].abs() + rounding(row)) * scale));
+                (0..x.len()).for_each(|row| {
+                    (values[row], bound[row]) = (x[row] * scale, (residual[row].abs() + rounding(row)) * scale)
+                });
             }
             let goal = noise.max(tolerance * given.iter().sum::<f64>());
             if size <= goal || !size.is_finite() || (restart > 2 && size > best / 2.0) || restart == MAX_RESTARTS {

@@ -90,7 +90,13 @@ struct Scratch {
 
 impl<'c> Solver<'c> {
     pub fn new(chain: &'c Chain, policy: Policy, job: &'c Job) -> Self {
-        Solver { chain, job, policy, methods: (0..chain.components()).map(|_| OnceLock::new()).collect(), kept: AtomicUsize::new(0) }
+        Solver {
+            chain,
+            job,
+            policy,
+            methods: (0..chain.components()).map(|_| OnceLock::new()).collect(),
+            kept: AtomicUsize::new(0),
+        }
     }
 
     /// Expected visits to each state, where `inflow` enters them from outside, before any arc with a mark in `until`.
@@ -104,7 +110,9 @@ impl<'c> Solver<'c> {
             self.solve(component, Side::Visits, until, tolerance, 0, &mut solution, &mut scratch)?;
             for state in states.clone() {
                 let visits = solution.values[state as usize];
-                for arc in chain.from(state).iter().filter(|arc| arc.target >= states.end && !block::is_cut(chain, arc, until)) {
+                for arc in
+                    chain.from(state).iter().filter(|arc| arc.target >= states.end && !block::is_cut(chain, arc, until))
+                {
                     if let Some(later) = solution.values.get_mut(arc.target as usize) {
                         *later += visits * arc.probability;
                     }
@@ -117,10 +125,18 @@ impl<'c> Solver<'c> {
     /// The reward to expect from each state of these components on, counted from the first of those states.
     ///
     /// It is collected until the use ends, leaves the components, or has taken an arc with a mark in `until`.
-    pub fn rewards(&self, components: Range<usize>, until: &[Mark], reward: impl Fn(&Arc) -> f64) -> Result<Solution, Diagnostic> {
+    pub fn rewards(
+        &self,
+        components: Range<usize>,
+        until: &[Mark],
+        reward: impl Fn(&Arc) -> f64,
+    ) -> Result<Solution, Diagnostic> {
         let (chain, mut scratch) = (self.chain, Scratch::default());
         let first = chain.component(components.start).start;
-        let mut solution = Solution { values: vec![0.0; (chain.component(components.end - 1).end - first) as usize], residual: vec![] };
+        let mut solution = Solution {
+            values: vec![0.0; (chain.component(components.end - 1).end - first) as usize],
+            residual: vec![],
+        };
         for component in components.rev() {
             let states = chain.component(component);
             for state in states.clone() {
@@ -148,7 +164,16 @@ impl<'c> Solver<'c> {
 
     /// Solves one component in place. The solution starts at the state `first`.
     #[expect(clippy::too_many_arguments)]
-    fn solve(&self, component: usize, side: Side, until: &[Mark], tolerance: f64, first: StateId, solution: &mut Solution, scratch: &mut Scratch) -> Result<(), Diagnostic> {
+    fn solve(
+        &self,
+        component: usize,
+        side: Side,
+        until: &[Mark],
+        tolerance: f64,
+        first: StateId,
+        solution: &mut Solution,
+        scratch: &mut Scratch,
+    ) -> Result<(), Diagnostic> {
         let (chain, states) = (self.chain, self.chain.component(component));
         let range = (states.start - first) as usize..(states.end - first) as usize;
         let length = solution.values.len();
@@ -157,7 +182,10 @@ impl<'c> Solver<'c> {
             self.job.progress.advance(if states.len() > 1 { states.len() } else { 1024 })?;
         }
         if let [value] = values {
-            let leaving = chain.from(states.start).iter().filter(|arc| arc.target != states.start || block::is_cut(chain, arc, until));
+            let leaving = chain
+                .from(states.start)
+                .iter()
+                .filter(|arc| arc.target != states.start || block::is_cut(chain, arc, until));
             *value /= leaving.map(|arc| arc.probability).sum::<f64>();
             return Ok(());
         }
@@ -171,7 +199,9 @@ impl<'c> Solver<'c> {
         if values.iter().all(|&value| value == 0.0) {
             return Ok(());
         }
-        let is_cut = |state| chain.from(state).iter().any(|arc| states.contains(&arc.target) && block::is_cut(chain, arc, until));
+        let is_cut = |state| {
+            chain.from(state).iter().any(|arc| states.contains(&arc.target) && block::is_cut(chain, arc, until))
+        };
         let changed = !until.is_empty() && states.clone().any(is_cut);
         match method {
             Method::Rows => {
@@ -187,7 +217,13 @@ impl<'c> Solver<'c> {
             Method::Iterative(krylov, _) => {
                 let own = changed.then(|| Krylov::new(block.load(chain, states, until)));
                 solution.residual.resize(length, 0.0);
-                own.as_ref().unwrap_or(krylov).solve(side, values, &mut solution.residual[range], tolerance, &self.job.progress)?;
+                own.as_ref().unwrap_or(krylov).solve(
+                    side,
+                    values,
+                    &mut solution.residual[range],
+                    tolerance,
+                    &self.job.progress,
+                )?;
             }
         }
         Ok(())

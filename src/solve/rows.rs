@@ -88,7 +88,10 @@ impl Rows {
                 let factor = std::mem::take(&mut dense[pivot]);
                 lower.entries.push((pivot as u32, factor));
                 exit += factor * exits[pivot];
-                upper.row(pivot).iter().for_each(|&(column, value)| add(waiting, dense, column as usize, factor * value));
+                upper
+                    .row(pivot)
+                    .iter()
+                    .for_each(|&(column, value)| add(waiting, dense, column as usize, factor * value));
                 work += 1 + upper.row(pivot).len();
             }
             self.close(row, exit);
@@ -150,8 +153,11 @@ impl Rows {
     }
 
     pub fn solve(&self, side: Side, x: &mut [f64]) {
-        let gather = |row: &[(u32, f64)], x: &[f64]| row.iter().map(|&(column, value)| value * x[column as usize]).sum::<f64>();
-        let scatter = |row: &[(u32, f64)], from: f64, x: &mut [f64]| row.iter().for_each(|&(column, value)| x[column as usize] += from * value);
+        let gather =
+            |row: &[(u32, f64)], x: &[f64]| row.iter().map(|&(column, value)| value * x[column as usize]).sum::<f64>();
+        let scatter = |row: &[(u32, f64)], from: f64, x: &mut [f64]| {
+            row.iter().for_each(|&(column, value)| x[column as usize] += from * value)
+        };
         match side {
             Side::Rewards => {
                 (0..x.len()).for_each(|row| x[row] = (x[row] + gather(self.lower.row(row), x)) * self.inverse[row]);

@@ -26,7 +26,9 @@ struct Neighbours {
 
 impl Neighbours {
     fn new(block: &Block) -> Neighbours {
-        let pairs = || (0..block.len()).flat_map(|row| block.row(row).flat_map(move |(column, _)| [(row, column), (column, row)]));
+        let pairs = || {
+            (0..block.len()).flat_map(|row| block.row(row).flat_map(move |(column, _)| [(row, column), (column, row)]))
+        };
         let (starts, mut rows) = buckets(block.len(), pairs);
         let (mut offsets, mut kept) = (vec![0], 0);
         for bounds in starts.windows(2) {
@@ -49,7 +51,10 @@ impl Neighbours {
 }
 
 /// Sorts items by their bucket, and gives where each bucket starts.
-fn buckets<T: Copy + Default, I: Iterator<Item = (usize, T)>>(count: usize, items: impl Fn() -> I) -> (Vec<usize>, Vec<T>) {
+fn buckets<T: Copy + Default, I: Iterator<Item = (usize, T)>>(
+    count: usize,
+    items: impl Fn() -> I,
+) -> (Vec<usize>, Vec<T>) {
     let mut starts = vec![0; count + 1];
     items().for_each(|(bucket, _)| starts[bucket + 1] += 1);
     (0..count).for_each(|bucket| starts[bucket + 1] += starts[bucket]);
@@ -65,7 +70,9 @@ impl Ordering {
     pub fn new(block: &Block) -> Ordering {
         let neighbours = Neighbours::new(block);
         match amd::order(block.len(), &neighbours.offsets, &neighbours.rows, &amd::Control::default()) {
-            Ok((order, _, info)) => Ordering { order, neighbours, work: info.n_mult_subs_lu as f64, entries: 2 * info.lnz + block.len() },
+            Ok((order, _, info)) => {
+                Ordering { order, neighbours, work: info.n_mult_subs_lu as f64, entries: 2 * info.lnz + block.len() }
+            }
             // Without an order nothing is eliminated.
             Err(_) => Ordering { order: vec![], neighbours, work: f64::INFINITY, entries: usize::MAX },
         }
@@ -133,11 +140,14 @@ impl Symbolic {
         let (mut fronts, mut open) = (Vec::<Front>::new(), Vec::<usize>::new());
         let (mut owner, mut added, mut zeros) = (vec![NONE; place.len()], Vec::new(), 0);
         for (pivot, &row) in ordering.order.iter().enumerate() {
-            let children = open.iter().rev().take_while(|&&front| parent[fronts[front].pivots.end - 1] == pivot).count();
+            let children =
+                open.iter().rev().take_while(|&&front| parent[fronts[front].pivots.end - 1] == pivot).count();
             let taken = open.split_off(open.len() - children);
             // The latest front is the last child's, and `owner` still marks what it touches.
             let latest = if children > 0 { fronts.len() - 1 } else { fronts.len() };
-            let others = taken[..children.saturating_sub(1)].iter().flat_map(|&child| fronts[child].rest.iter().map(|&other| other as usize));
+            let others = taken[..children.saturating_sub(1)]
+                .iter()
+                .flat_map(|&child| fronts[child].rest.iter().map(|&other| other as usize));
             for other in ordering.neighbours.of(row).iter().map(|&other| place[other]).chain(others) {
                 if other > pivot && std::mem::replace(&mut owner[other], latest) != latest {
                     added.push(other as u32);
@@ -145,7 +155,9 @@ impl Symbolic {
             }
             match fronts.get_mut(latest) {
                 // A few stored zeros are worth fewer and larger fronts.
-                Some(front) if zeros + added.len() * front.pivots.len() <= 24 + front.pivots.len() * front.rest.len() / 8 => {
+                Some(front)
+                    if zeros + added.len() * front.pivots.len() <= 24 + front.pivots.len() * front.rest.len() / 8 =>
+                {
                     zeros += added.len() * front.pivots.len();
                     front.pivots.end += 1;
                     front.children += children - 1;
@@ -168,7 +180,9 @@ impl Symbolic {
             let (row, column) = (place[row], place[block.columns[index] as usize]);
             (row.min(column), [row as u32, column as u32, index as u32])
         };
-        let (entry_starts, entries) = buckets(place.len(), || (0..block.len()).flat_map(|row| block.range(row).map(move |index| entry(row, index))));
+        let (entry_starts, entries) = buckets(place.len(), || {
+            (0..block.len()).flat_map(|row| block.range(row).map(move |index| entry(row, index)))
+        });
         Symbolic { order: ordering.order, fronts, entries, entry_starts }
     }
 

@@ -30,7 +30,11 @@ pub(super) fn ln_tails(k: u64, n: u64, ln_fail: f64, ln_pass: f64) -> (f64, f64)
     if k >= n {
         return (0.0, f64::NEG_INFINITY);
     }
-    let ln_term = |i: u64| ln_choose(n, i) + if i > 0 { i as f64 * ln_fail } else { 0.0 } + if i < n { (n - i) as f64 * ln_pass } else { 0.0 };
+    let ln_term = |i: u64| {
+        ln_choose(n, i)
+            + if i > 0 { i as f64 * ln_fail } else { 0.0 }
+            + if i < n { (n - i) as f64 * ln_pass } else { 0.0 }
+    };
     let (odds, other) = ((ln_fail - ln_pass).exp(), |ln_tail: f64| (-ln_tail.exp_m1()).ln());
     if k == 0 || (k as f64) < n as f64 * ln_fail.exp() {
         let lower = (ln_term(k) + series((1..=k).rev().map(|i| i as f64 / ((n - i + 1) as f64 * odds))).ln()).min(0.0);
@@ -75,7 +79,11 @@ pub fn upper_bound(k: u64, n: u64, alpha: f64) -> f64 {
 
 /// The matching lower bound on θ, rounded down: where `k` failures or more have probability `alpha`.
 pub fn lower_bound(k: u64, n: u64, alpha: f64) -> f64 {
-    if k == 0 { 0.0 } else { crossing(|theta| ln_tails(k - 1, n, theta.ln(), (-theta).ln_1p()).1 > alpha.ln() - margin(k, n)).0 }
+    if k == 0 {
+        0.0
+    } else {
+        crossing(|theta| ln_tails(k - 1, n, theta.ln(), (-theta).ln_1p()).1 > alpha.ln() - margin(k, n)).0
+    }
 }
 
 #[cfg(test)]
@@ -86,7 +94,15 @@ mod tests {
 
     #[test]
     fn tails_agree_with_statrs_where_it_is_sound() {
-        for (k, n, theta) in [(0, 10, 0.3), (3, 10, 0.3), (9, 10, 0.3), (40, 500, 0.1), (70, 500, 0.1), (2, 3000, 0.001), (400, 1000, 0.5)] {
+        for (k, n, theta) in [
+            (0, 10, 0.3),
+            (3, 10, 0.3),
+            (9, 10, 0.3),
+            (40, 500, 0.1),
+            (70, 500, 0.1),
+            (2, 3000, 0.001),
+            (400, 1000, 0.5),
+        ] {
             let expected = Binomial::new(theta, n).unwrap().cdf(k);
             assert!((at_most(k, n, theta) / expected - 1.0).abs() < 1e-10, "{k} of {n}");
         }

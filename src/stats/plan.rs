@@ -61,7 +61,9 @@ pub fn is_refuted(failures: u64, tests: u64, reliability: &Probability, confiden
 /// P(X ≤ k) = R^(n − k)·Σ C(n, i)·θ^i·R^(k − i), to 200 digits, and exact wherever those suffice.
 fn tail_rounded_up(k: u64, n: u64, theta: &BigDecimal, reliability: &BigDecimal) -> BigDecimal {
     let digits = NonZeroU64::MIN.saturating_add(199);
-    let up = |value: BigDecimal| if value.digits() > digits.get() { value.with_precision_round(digits, RoundingMode::Up) } else { value };
+    let up = |value: BigDecimal| {
+        if value.digits() > digits.get() { value.with_precision_round(digits, RoundingMode::Up) } else { value }
+    };
     let (mut sum, mut choose, mut power) = (BigDecimal::one(), BigInt::from(1), BigDecimal::one());
     for i in 1..=k {
         choose = choose * (n - i + 1) / i;
@@ -88,7 +90,13 @@ mod tests {
 
     #[test]
     fn plans_match_those_computed_to_eighty_digits() {
-        let rows = [("0.8", "0.9", 0, 11), ("0.99", "0.95", 1, 473), ("0.99", "0.95", 5, 1049), ("0.999", "0.99", 3, 10_042), ("0.9999999", "0.99", 2, 84_059_466)];
+        let rows = [
+            ("0.8", "0.9", 0, 11),
+            ("0.99", "0.95", 1, 473),
+            ("0.99", "0.95", 5, 1049),
+            ("0.999", "0.99", 3, 10_042),
+            ("0.9999999", "0.99", 2, 84_059_466),
+        ];
         for (reliability, confidence, failures, tests) in rows {
             assert_eq!(needed(reliability, confidence, failures), Ok(tests));
         }

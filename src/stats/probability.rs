@@ -33,7 +33,11 @@ impl FromStr for Probability {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let digits = text.trim().trim_end_matches('%').trim_end().replacen(',', ".", 1);
         let is_percentage = text.trim().ends_with('%');
-        let number = BigDecimal::from_str(&digits).ok().filter(|_| !digits.contains('_')).ok_or(ProbabilityError::Unreadable)?.normalized();
+        let number = BigDecimal::from_str(&digits)
+            .ok()
+            .filter(|_| !digits.contains('_'))
+            .ok_or(ProbabilityError::Unreadable)?
+            .normalized();
         match number.fractional_digit_count() {
             ..-2 => return Err(ProbabilityError::OutOfRange),
             places if places > PLACES => return Err(ProbabilityError::TooPrecise),
@@ -74,6 +78,12 @@ impl Probability {
     }
 }
 
+impl serde::Serialize for Probability {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_f64(self.value())
+    }
+}
+
 /// As a percentage with all its digits: `99.9%`.
 impl fmt::Display for Probability {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -96,8 +106,19 @@ mod tests {
     #[test]
     fn what_is_no_target_is_refused_with_its_cause() {
         use ProbabilityError::*;
-        let cases = [("1", Certain), ("100%", Certain), ("120%", OutOfRange), ("0", OutOfRange), ("-1%", OutOfRange), ("1e999999999", OutOfRange)];
-        for (text, error) in cases.into_iter().chain([("99.9", BarePercentage("99.9".into())), ("high", Unreadable), ("1e-999999999", TooPrecise)]) {
+        let cases = [
+            ("1", Certain),
+            ("100%", Certain),
+            ("120%", OutOfRange),
+            ("0", OutOfRange),
+            ("-1%", OutOfRange),
+            ("1e999999999", OutOfRange),
+        ];
+        for (text, error) in cases.into_iter().chain([
+            ("99.9", BarePercentage("99.9".into())),
+            ("high", Unreadable),
+            ("1e-999999999", TooPrecise),
+        ]) {
             assert_eq!(text.parse::<Probability>(), Err(error), "{text}");
         }
     }

@@ -9,6 +9,9 @@ pub const FORMAT: &str = "usecast-suite";
 /// The newest format version that this release reads, and the one that it writes.
 pub const VERSION: u32 = 1;
 
+/// The value of [`Header::tool`].
+pub const TOOL: &str = concat!("usecast ", env!("CARGO_PKG_VERSION"));
+
 /// The first line of a suite.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Header {
@@ -70,6 +73,8 @@ pub struct Origin {
     pub digest: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub profile: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub product: Option<String>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub settings: BTreeMap<String, String>,
 }

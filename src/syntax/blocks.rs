@@ -9,16 +9,63 @@ use crate::diagnostic::{Diagnostic, Span, nearest};
 
 /// The declarations that have an `end`.
 pub const BLOCK_DECLARATIONS: &[&str] = &["use", "session", "pool", "profile", "class", "workload"];
-pub const LINE_DECLARATIONS: &[&str] =
-    &["model", "include", "actor", "requirement", "param", "data", "invariant", "default", "variation", "rule", "product"];
+pub const LINE_DECLARATIONS: &[&str] = &[
+    "model",
+    "include",
+    "actor",
+    "requirement",
+    "param",
+    "data",
+    "invariant",
+    "default",
+    "variation",
+    "rule",
+    "product",
+];
 pub const FIELDS: &[&str] = &["goal", "trigger", "note", "precondition", "postcondition"];
 pub const STATEMENTS: &[&str] = &[
-    "set", "if", "else", "either", "or", "maybe", "repeat", "break", "do", "try", "state", "goto", "return", "abandon",
-    "quit", "resume", "covers", "id", "calls", "within", "local", "extension", "end", "vary", "variant",
+    "set",
+    "if",
+    "else",
+    "either",
+    "or",
+    "maybe",
+    "repeat",
+    "break",
+    "do",
+    "try",
+    "state",
+    "goto",
+    "return",
+    "abandon",
+    "quit",
+    "resume",
+    "covers",
+    "id",
+    "calls",
+    "within",
+    "local",
+    "extension",
+    "end",
+    "vary",
+    "variant",
 ];
 /// Beside the fields, the keywords whose line may hold a colon. Any other line with one is meant as a step.
-const WITH_COLON: &[&str] =
-    &["either", "or", "maybe", "variant", "extension", "local", "requirement", "data", "default", "include", "class", "variation", "product"];
+const WITH_COLON: &[&str] = &[
+    "either",
+    "or",
+    "maybe",
+    "variant",
+    "extension",
+    "local",
+    "requirement",
+    "data",
+    "default",
+    "include",
+    "class",
+    "variation",
+    "product",
+];
 
 pub struct Parser<'t> {
     pub(super) text: &'t str,
@@ -61,8 +108,17 @@ pub struct Head<'t> {
 
 pub fn parse(text: &str, file: u32, actors: &BTreeSet<String>) -> (File, Vec<Diagnostic>) {
     let lines = lines::split(text, file);
-    let mut parser =
-        Parser { text, actors, lines, next: 0, declarations: vec![], errors: vec![], open: vec![], suspect: None, unclosed: false };
+    let mut parser = Parser {
+        text,
+        actors,
+        lines,
+        next: 0,
+        declarations: vec![],
+        errors: vec![],
+        open: vec![],
+        suspect: None,
+        unclosed: false,
+    };
     parser.top_level();
     (File { lines: parser.lines, declarations: parser.declarations }, parser.errors)
 }
@@ -104,7 +160,8 @@ impl<'t> Parser<'t> {
             false => !has_colon || WITH_COLON.contains(keyword) || !in_flow || after.rest() == ":",
         };
         let known = [STATEMENTS, FIELDS, BLOCK_DECLARATIONS, LINE_DECLARATIONS];
-        let exact = known.into_iter().flatten().copied().find(|keyword| word.eq_ignore_ascii_case(keyword)).filter(fits);
+        let exact =
+            known.into_iter().flatten().copied().find(|keyword| word.eq_ignore_ascii_case(keyword)).filter(fits);
         // Reading a misspelt keyword as the right one keeps its `or` and `end` from being errors too.
         let guess = || {
             let expected = if in_flow { &known[..2] } else { &known[2..] };
@@ -114,7 +171,10 @@ impl<'t> Parser<'t> {
                 .filter(|_| word.len() > 2 && !like_step && !starts_with_actor)
         };
         if let Some(keyword) = exact.or_else(guess) {
-            let slip = || Diagnostic::error(word_span, format!("unknown keyword `{word}`")).help(format!("did you mean `{keyword}`?"));
+            let slip = || {
+                Diagnostic::error(word_span, format!("unknown keyword `{word}`"))
+                    .help(format!("did you mean `{keyword}`?"))
+            };
             head = Head { keyword, cursor: after, slip: exact.is_none().then(slip), ..head };
         } else if !has_colon {
             head.keyword = "";
@@ -128,7 +188,9 @@ impl<'t> Parser<'t> {
         let later = self.lines[self.next..].iter().filter(|line| !line.code.range().is_empty());
         let mut keywords = later.take(100).map(|line| self.head(*line).keyword);
         (BLOCK_DECLARATIONS.contains(&head.keyword) || LINE_DECLARATIONS.contains(&head.keyword))
-            && keywords.find(|keyword| !LINE_DECLARATIONS.contains(keyword)).is_none_or(|k| BLOCK_DECLARATIONS.contains(&k))
+            && keywords
+                .find(|keyword| !LINE_DECLARATIONS.contains(keyword))
+                .is_none_or(|k| BLOCK_DECLARATIONS.contains(&k))
     }
 
     pub(super) fn depth(&self) -> usize {
@@ -158,7 +220,11 @@ impl<'t> Parser<'t> {
         } else if let Some(suspect) = self.suspect.take() {
             let error = Diagnostic::error(suspect.line, format!("`{}` has no `end`", suspect.name));
             let error = error.label("by the indentation, this is never closed");
-            self.errors.push(error.related(block.line, format!("so `{}` stays open", block.name)).help("add `end` after its last line"));
+            self.errors.push(
+                error
+                    .related(block.line, format!("so `{}` stays open", block.name))
+                    .help("add `end` after its last line"),
+            );
             self.unclosed = true;
         } else if !self.unclosed {
             let error = Diagnostic::error(block.line, format!("`{}` has no `end`", block.name));

@@ -130,14 +130,17 @@ impl<'t> Cursor<'t> {
         let rest = self.rest();
         Some(match quoted(rest)? {
             Ok((inside, length)) => Ok(Name { text: rest[inside].to_string(), span: self.take(length) }),
-            Err(()) => Err(Diagnostic::error(self.left, "this quote is never closed").help("end the value with a quote")),
+            Err(()) => {
+                Err(Diagnostic::error(self.left, "this quote is never closed").help("end the value with a quote"))
+            }
         })
     }
 
     /// A number without a sign, and whether it is written as a percentage.
     pub fn number(&mut self) -> Option<Parsed<(Number, bool)>> {
         let bytes = self.rest().as_bytes();
-        let digits = |from: usize| from + bytes[from.min(bytes.len())..].iter().take_while(|b| b.is_ascii_digit()).count();
+        let digits =
+            |from: usize| from + bytes[from.min(bytes.len())..].iter().take_while(|b| b.is_ascii_digit()).count();
         let mut end = digits(0);
         if bytes.get(end) == Some(&b'.') && digits(end + 1) > end + 1 {
             end = digits(end + 1);
@@ -153,7 +156,8 @@ impl<'t> Cursor<'t> {
         let percent = self.sign("%");
         let span = self.since(first);
         Some(number::parse(&self.text[span.range()]).map(|value| (value, percent)).ok_or_else(|| {
-            Diagnostic::error(span, "this number needs more than 127 bits").help("keep it between 1e-38 and 1e38, with at most 38 digits")
+            Diagnostic::error(span, "this number needs more than 127 bits")
+                .help("keep it between 1e-38 and 1e38, with at most 38 digits")
         }))
     }
 
@@ -166,7 +170,9 @@ impl<'t> Cursor<'t> {
             Some((_, unit)) => amount.checked_mul(unit),
             None => amount.is_zero().then_some(amount),
         });
-        seconds.ok_or_else(|| Diagnostic::error(start, "expected a duration").help("write it like `250ms`, `5s`, `10min` or `1h`"))
+        seconds.ok_or_else(|| {
+            Diagnostic::error(start, "expected a duration").help("write it like `250ms`, `5s`, `10min` or `1h`")
+        })
     }
 
     /// One or more of something, with commas between.
@@ -185,10 +191,14 @@ impl<'t> Cursor<'t> {
     pub fn expected(&self, what: &str) -> Diagnostic {
         let rest = self.rest();
         let Some(first) = rest.chars().next() else {
-            return Diagnostic::error(Span { start: self.read, end: self.read, ..self.left }, format!("expected {what} here"));
+            return Diagnostic::error(
+                Span { start: self.read, end: self.read, ..self.left },
+                format!("expected {what} here"),
+            );
         };
         let length = self.word().len().max(first.len_utf8());
-        let error = Diagnostic::error(self.clone().take(length), format!("expected {what}, found `{}`", &rest[..length]));
+        let error =
+            Diagnostic::error(self.clone().take(length), format!("expected {what}, found `{}`", &rest[..length]));
         let after_digit = self.text[..self.left.start as usize].ends_with(|c: char| c.is_ascii_digit());
         match first {
             ',' if after_digit && rest[1..].starts_with(|c: char| c.is_ascii_digit()) => {

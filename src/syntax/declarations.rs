@@ -4,7 +4,9 @@ use super::blocks::{BLOCK_DECLARATIONS, Head, LINE_DECLARATIONS, Parser};
 use super::cursor::{Cursor, Parsed};
 use super::expressions::{expression, invalid};
 use super::text::{is_blank, tidy_name, tidy_text};
-use super::{Assignment, Class, Declaration, Domain, Literal, Name, Partition, Pool, Profile, Values, Variable, family};
+use super::{
+    Assignment, Class, Declaration, Domain, Literal, Name, Partition, Pool, Profile, Values, Variable, family,
+};
 use crate::diagnostic::Diagnostic;
 use crate::number;
 
@@ -56,7 +58,9 @@ impl<'t> Parser<'t> {
             }
             "use" => {
                 self.recover(cursor.expect_keyword("case").map_err(|error| error.help("write `use case` and a name")));
-                let name = self.last_name(cursor, "a use case's name").unwrap_or(Name { text: String::new(), span: head.span });
+                let name = self
+                    .last_name(cursor, "a use case's name")
+                    .unwrap_or(Name { text: String::new(), span: head.span });
                 Some(Declaration::Flow(Box::new(self.flow(head, Some(name)))))
             }
             "class" => self.class(head).map(Declaration::Class),
@@ -102,7 +106,9 @@ impl<'t> Parser<'t> {
     /// `name = expression`.
     fn assignment(&mut self, mut cursor: Cursor) -> Parsed<Assignment> {
         let name = cursor.identifier("a name")?;
-        let equals = cursor.expect_sign("=").map_err(|error| error.help(format!("write `{} = value`; a name is one word", name.text)));
+        let equals = cursor
+            .expect_sign("=")
+            .map_err(|error| error.help(format!("write `{} = value`; a name is one word", name.text)));
         let value = self.recover(equals).map_or(invalid(cursor.span()), |()| self.last_expression(cursor));
         Ok(Assignment { name, value })
     }
@@ -111,7 +117,9 @@ impl<'t> Parser<'t> {
     pub(super) fn variable(&mut self, mut cursor: Cursor) -> Option<Variable> {
         let name = self.recover(cursor.identifier("a variable's name"))?;
         let domain = cursor.expect_sign(":").and_then(|()| domain(&mut cursor));
-        let domain = domain.and_then(|domain| if cursor.is_done() || cursor.rest().starts_with('=') { Ok(domain) } else { Err(cursor.expected("`=`")) });
+        let domain = domain.and_then(|domain| {
+            if cursor.is_done() || cursor.rest().starts_with('=') { Ok(domain) } else { Err(cursor.expected("`=`")) }
+        });
         let forms = format!("write a type, as in `{0}: bool`, `{0}: 0..9 = 0` or `{0}: low | high`", name.text);
         Some(match self.recover(domain.map_err(|error| error.help(forms))) {
             Some(domain) => Variable { name, domain, initial: cursor.sign("=").then(|| self.last_expression(cursor)) },
@@ -142,7 +150,9 @@ impl<'t> Parser<'t> {
             self.recover(cursor.finish().map_err(|error| error.help("a pool's name is one word")));
         }
         let (mut partitions, errors) = (Vec::new(), self.errors.len());
-        self.entries(head, &tidy_name(&self.text[head.span.range()]), |parser, line| partitions.extend(parser.partition(line)));
+        self.entries(head, &tidy_name(&self.text[head.span.range()]), |parser, line| {
+            partitions.extend(parser.partition(line))
+        });
         Some(Pool { name: name?, partitions, damaged: self.errors.len() > errors })
     }
 
@@ -151,7 +161,9 @@ impl<'t> Parser<'t> {
         let name = self.recover(cursor.identifier("the class's name"));
         let objects = cursor.expect_sign(":").and_then(|()| cursor.list(|cursor| cursor.identifier("an object")));
         let objects = objects.and_then(|objects| cursor.finish().map(|()| objects));
-        let objects = name.as_ref().and_then(|_| self.recover(objects.map_err(|error| error.help("write `class Name: object, object`"))));
+        let objects = name
+            .as_ref()
+            .and_then(|_| self.recover(objects.map_err(|error| error.help("write `class Name: object, object`"))));
         let mut attributes = Vec::new();
         let title = format!("class {}", name.clone().unwrap_or_default().text);
         self.entries(head, &title, |parser, line| attributes.extend(parser.variable(line)));
@@ -182,7 +194,9 @@ impl<'t> Parser<'t> {
         let name = self.last_name(name, "a profile's name");
         let share = before.and_then(|_| {
             let share = number::parse(cursor.rest()).map(|share| (share, cursor.span()));
-            let error = || Diagnostic::error(cursor.span(), "expected a share").help("write it with a decimal point, like `12.5%`");
+            let error = || {
+                Diagnostic::error(cursor.span(), "expected a share").help("write it with a decimal point, like `12.5%`")
+            };
             self.recover(share.ok_or_else(error))
         });
         let mut settings = Vec::new();
@@ -198,11 +212,13 @@ fn stray(head: &Head) -> Diagnostic {
     let error = |message: &str| Diagnostic::error(head.span, message);
     match head.keyword {
         "end" => error("this `end` closes nothing").help("remove it; an extension has no `end` of its own"),
-        "" => error("this line is no declaration")
-            .help("a model is made of `actor`, `requirement`, `param`, `data`, `pool`, `use case`, `session` and `profile`"),
+        "" => error("this line is no declaration").help(
+            "a model is made of `actor`, `requirement`, `param`, `data`, `pool`, `use case`, `session` and `profile`",
+        ),
         "extension" => error("this extension stands outside any use case")
             .help("extensions come before their use case's `end`, and have no `end` of their own"),
-        _ => error("this line stands outside any use case").help("put it in a `use case` or the `session`, or look above for an `end` too many"),
+        _ => error("this line stands outside any use case")
+            .help("put it in a `use case` or the `session`, or look above for an `end` too many"),
     }
 }
 
@@ -230,7 +246,11 @@ fn default(mut cursor: Cursor) -> Parsed<Declaration> {
         return Err(cursor.expected("`ignore` or `inconclusive`"));
     }
     cursor.expect_sign(":")?;
-    if cursor.is_done() { Err(cursor.expected("what the system says")) } else { Ok(Declaration::Default { ignore, text: cursor.text() }) }
+    if cursor.is_done() {
+        Err(cursor.expected("what the system says"))
+    } else {
+        Ok(Declaration::Default { ignore, text: cursor.text() })
+    }
 }
 
 fn domain(cursor: &mut Cursor) -> Parsed<Domain> {

@@ -132,7 +132,12 @@ impl Reader<'_, '_> {
             }
         };
         let mut operand = Expr { span: self.cursor.since(start), kind };
-        while self.cursor.rest().strip_prefix('.').is_some_and(|after| after.starts_with(|c: char| c == '_' || c.is_alphabetic())) {
+        while self
+            .cursor
+            .rest()
+            .strip_prefix('.')
+            .is_some_and(|after| after.starts_with(|c: char| c == '_' || c.is_alphabetic()))
+        {
             self.cursor.take(1);
             let kind = ExprKind::Attribute(Box::new(operand), self.cursor.identifier("an attribute")?);
             operand = Expr { span: self.cursor.since(start), kind };

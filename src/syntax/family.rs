@@ -21,7 +21,8 @@ pub fn variation(mut cursor: Cursor) -> Parsed<Declaration> {
     let variants = variants(cursor)?;
     let most = most.unwrap_or(variants.len()).min(variants.len());
     if least > most {
-        let error = Diagnostic::error(range, format!("no product can take this many of the {} variants", variants.len()));
+        let error =
+            Diagnostic::error(range, format!("no product can take this many of the {} variants", variants.len()));
         return Err(error.help("write the least and the most that a product takes, as in `1..2`"));
     }
     Ok(Declaration::Variation(Variation { name, takes: (least, most), variants }))
@@ -38,7 +39,8 @@ pub fn rule(mut cursor: Cursor, span: Span) -> Parsed<Declaration> {
 }
 
 pub fn product(mut cursor: Cursor) -> Parsed<Declaration> {
-    let missing = Diagnostic::error(cursor.span(), "this product has no colon").help("write `product Name: variant, variant`");
+    let missing =
+        Diagnostic::error(cursor.span(), "this product has no colon").help("write `product Name: variant, variant`");
     let name = cursor.before_colon().ok_or(missing)?.name("the product's name")?;
     Ok(Declaration::Product { name, variants: if cursor.is_done() { vec![] } else { variants(cursor)? } })
 }

@@ -25,7 +25,8 @@ impl Line {
 
     fn cut(text: &str, span: Span, quotes: bool) -> Line {
         let line = text[span.range()].trim_end_matches(is_blank);
-        let part = |start: usize, end: usize| Span { start: span.start + start as u32, end: span.start + end as u32, ..span };
+        let part =
+            |start: usize, end: usize| Span { start: span.start + start as u32, end: span.start + end as u32, ..span };
         let comment = comment_start(line, quotes);
         let code = line[..comment.unwrap_or(line.len())].trim_end_matches(is_blank);
         let indent = code.len() - code.trim_start_matches(is_blank).len();

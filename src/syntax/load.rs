@@ -30,7 +30,8 @@ pub struct Document {
 impl Document {
     /// Reads a model from its file.
     pub fn open(path: &Path) -> Result<Document, Diagnostic> {
-        let text = read(path).map_err(|cause| Diagnostic::general(format!("cannot read `{}`: {cause}", path.display())))?;
+        let text =
+            read(path).map_err(|cause| Diagnostic::general(format!("cannot read `{}`: {cause}", path.display())))?;
         Ok(Document::parse(path, text))
     }
 

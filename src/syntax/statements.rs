@@ -39,7 +39,10 @@ impl<'t> Parser<'t> {
     fn block(&mut self, flow: &mut Flow, dividers: &[&str]) -> Block {
         let mut block = Block::new();
         while let Some(head) = self.peek() {
-            if matches!(head.keyword, "end" | "extension") || dividers.contains(&head.keyword) || self.leaves_block(&head) {
+            if matches!(head.keyword, "end" | "extension")
+                || dividers.contains(&head.keyword)
+                || self.leaves_block(&head)
+            {
                 break;
             }
             self.take(&head);
@@ -67,7 +70,9 @@ impl<'t> Parser<'t> {
             }),
             "do" => cursor.name("a use case's name").map(StatementKind::Do),
             "try" => cursor.name("a use case's name").map(StatementKind::Try),
-            "state" => Ok(self.last_name(cursor, "a state's name").map_or(StatementKind::Invalid, StatementKind::State)),
+            "state" => {
+                Ok(self.last_name(cursor, "a state's name").map_or(StatementKind::Invalid, StatementKind::State))
+            }
             "goto" => cursor.name("a number or a state's name").map(StatementKind::Goto),
             "covers" => cursor.list(|cursor| cursor.token("a requirement")).and_then(|ids| {
                 cursor.finish().map_err(|error| error.help("put commas between the requirements"))?;
@@ -104,12 +109,18 @@ impl<'t> Parser<'t> {
         let error = |message: &str| Diagnostic::error(head.span, message);
         let mut actors = self.actors.iter().map(String::as_str).chain([super::SYSTEM, super::GIVEN]);
         match head.keyword {
-            "or" => error("this `or` belongs to no `either`").help("start the choice with `either`; `maybe` has one branch"),
-            "variant" => error("this `variant` belongs to no `vary`").help("start with `vary` and the variation's name"),
+            "or" => {
+                error("this `or` belongs to no `either`").help("start the choice with `either`; `maybe` has one branch")
+            }
+            "variant" => {
+                error("this `variant` belongs to no `vary`").help("start with `vary` and the variation's name")
+            }
             "else" => error("this `else` belongs to no `if`").help("an `if` has one plain `else`, as its last part"),
             _ if line.is_empty() => error("a number must have its statement on the same line"),
             _ => match actors.find(|actor| line.starts_with(actor)) {
-                Some(actor) => error("this step has no colon").help(format!("write `{actor}: {}`", line[actor.len()..].trim())),
+                Some(actor) => {
+                    error("this step has no colon").help(format!("write `{actor}: {}`", line[actor.len()..].trim()))
+                }
                 None => error("this is neither a step nor a statement").help("a step is written `Actor: text`"),
             },
         }
@@ -130,7 +141,8 @@ impl<'t> Parser<'t> {
         };
         if let Some(earlier) = earlier {
             let error = Diagnostic::error(head.span, format!("this use case has a second {}", head.keyword));
-            self.errors.push(error.related(earlier.span, "the first is here").help("join the two, or make one a `note:`"));
+            self.errors
+                .push(error.related(earlier.span, "the first is here").help("join the two, or make one a `note:`"));
         }
     }
 
@@ -153,7 +165,11 @@ impl<'t> Parser<'t> {
                 StatementKind::Either(branches)
             }
             _ => {
-                self.recover(head.cursor.finish().map_err(|error| error.help("`repeat` stands alone; leave the loop with `break`")));
+                self.recover(
+                    head.cursor
+                        .finish()
+                        .map_err(|error| error.help("`repeat` stands alone; leave the loop with `break`")),
+                );
                 StatementKind::Repeat(self.block(flow, &[]))
             }
         };
@@ -187,7 +203,9 @@ impl<'t> Parser<'t> {
         let mut arms = vec![(self.last_expression(head.cursor), self.block(flow, &["else"]))];
         while let Some(Head { mut cursor, .. }) = self.divider("else") {
             if !cursor.keyword("if") {
-                self.recover(cursor.finish().map_err(|error| error.help("write `else` alone, or `else if` and a condition")));
+                self.recover(
+                    cursor.finish().map_err(|error| error.help("write `else` alone, or `else if` and a condition")),
+                );
                 return StatementKind::If { arms, otherwise: self.block(flow, &[]) };
             }
             arms.push((self.last_expression(cursor), self.block(flow, &["else"])));
@@ -215,7 +233,9 @@ impl<'t> Parser<'t> {
             }
             terms.finish()
         };
-        let parsed = read().map_err(|error| error.note("note", "a branch is written `weight when guard: title`; each part is optional"));
+        let parsed = read().map_err(|error| {
+            error.note("note", "a branch is written `weight when guard: title`; each part is optional")
+        });
         if self.recover(parsed).is_none() {
             (branch.weight, branch.guard) = (Some(invalid(span)), None);
         }
@@ -226,17 +246,21 @@ impl<'t> Parser<'t> {
 
 /// Gives an `id`, `calls` or `within` line to the step that it follows.
 fn attach(head: &Head, before: &mut Block) -> Parsed<()> {
-    let passed = |statement: &&mut Statement| matches!(statement.kind, StatementKind::Set(_) | StatementKind::Covers(_));
+    let passed =
+        |statement: &&mut Statement| matches!(statement.kind, StatementKind::Set(_) | StatementKind::Covers(_));
     match before.iter_mut().rev().find(|statement| !passed(statement)).map(|statement| &mut statement.kind) {
         Some(StatementKind::Step(step)) => steps::detail(head.keyword, head.cursor, head.span, step),
         Some(StatementKind::Invalid) => Ok(()),
-        _ => Err(Diagnostic::error(head.span, format!("`{}` follows no step", head.keyword)).help("put it on the line after its step")),
+        _ => Err(Diagnostic::error(head.span, format!("`{}` follows no step", head.keyword))
+            .help("put it on the line after its step")),
     }
 }
 
 fn anchor(name: &str) -> Option<Anchor> {
     let base = name.trim_end_matches(|c: char| c.is_ascii_alphabetic());
-    let is_number = |text: &str| text.starts_with(|c: char| c.is_ascii_digit() || c == '*') && text.ends_with(|c: char| c.is_ascii_digit());
+    let is_number = |text: &str| {
+        text.starts_with(|c: char| c.is_ascii_digit() || c == '*') && text.ends_with(|c: char| c.is_ascii_digit())
+    };
     match base.split_once('-') {
         _ if base.len() == name.len() => None,
         _ if base == "*" => Some(Anchor::All),

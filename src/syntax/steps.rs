@@ -29,12 +29,17 @@ impl Parser<'_> {
             step.to = Some(Name { text: tidy_name(head.rest()), span: head.span() });
         }
         if cursor.is_done() {
-            self.errors.push(cursor.expected("the step's text").help("say what is done, as in `Customer: inserts the card`"));
+            self.errors
+                .push(cursor.expected("the step's text").help("say what is done, as in `Customer: inserts the card`"));
         }
         let whole = cursor.span();
         let text = cursor.take(cursor.rest().len());
         let text = &self.text[text.range()];
-        let part = |start: usize, end: usize| Span { start: whole.start + start as u32, end: whole.start + end as u32, ..whole };
+        let part = |start: usize, end: usize| Span {
+            start: whole.start + start as u32,
+            end: whole.start + end as u32,
+            ..whole
+        };
         let mut at = 0;
         while let Some(brace) = text[at..].find(['{', '}']).map(|found| at + found) {
             step.text += &tidy_text(&text[at..brace]);
@@ -49,7 +54,8 @@ impl Parser<'_> {
                 step.placeholders.push(placeholder);
             } else {
                 let error = Diagnostic::error(part(brace, brace + 1), format!("this `{}` has no partner", &rest[..1]));
-                self.errors.push(error.help("a placeholder is written `{name}`; for a brace in the text, write it twice"));
+                self.errors
+                    .push(error.help("a placeholder is written `{name}`; for a brace in the text, write it twice"));
                 at = text.len();
             }
         }
@@ -63,7 +69,8 @@ impl Parser<'_> {
             name = read;
             placeholder_kind(&mut cursor, &name)
         });
-        let forms = "a placeholder is `{x}`, `{x = expression}`, `{x from Pool}` or `{x from 1..9}`; `{{` is a plain brace";
+        let forms =
+            "a placeholder is `{x}`, `{x = expression}`, `{x from Pool}` or `{x from 1..9}`; `{{` is a plain brace";
         let kind = self.recover(kind.map_err(|error| error.note("note", forms))).unwrap_or(PlaceholderKind::Invalid);
         Placeholder { name, span, kind }
     }
@@ -71,7 +78,11 @@ impl Parser<'_> {
 
 fn placeholder_kind(cursor: &mut Cursor, name: &Name) -> Parsed<PlaceholderKind> {
     if cursor.is_done() {
-        let kind = if name.text.eq_ignore_ascii_case("succeeded") { ExprKind::Succeeded } else { ExprKind::Name(name.text.clone()) };
+        let kind = if name.text.eq_ignore_ascii_case("succeeded") {
+            ExprKind::Succeeded
+        } else {
+            ExprKind::Name(name.text.clone())
+        };
         return Ok(PlaceholderKind::Computed(Expr { span: name.span, kind }));
     }
     if cursor.sign("=") {
@@ -92,18 +103,25 @@ fn placeholder_kind(cursor: &mut Cursor, name: &Name) -> Parsed<PlaceholderKind>
     let source = cursor.identifier("a pool, a class or a range")?;
     let partition = cursor.sign(".").then(|| cursor.identifier("a partition")).transpose()?;
     let condition = cursor.keyword("where").then(|| expression(cursor)).transpose()?;
-    if cursor.is_done() { Ok(PlaceholderKind::From { source, partition, condition }) } else { Err(cursor.expected("`}`")) }
+    if cursor.is_done() {
+        Ok(PlaceholderKind::From { source, partition, condition })
+    } else {
+        Err(cursor.expected("`}`"))
+    }
 }
 
 /// Reads what follows `id`, `calls` or `within` into the step that the line belongs to.
 pub fn detail(keyword: &str, mut cursor: Cursor, line: Span, step: &mut Step) -> Parsed<()> {
-    let twice = || Diagnostic::error(line, format!("this step has `{keyword}` twice")).help("keep one of the two lines");
+    let twice =
+        || Diagnostic::error(line, format!("this step has `{keyword}` twice")).help("keep one of the two lines");
     match keyword {
         "id" if step.id.is_some() => return Err(twice()),
         "id" => step.id = Some(cursor.name("the step's id")?),
         "within" if step.within.is_some() => return Err(twice()),
         "within" => match cursor.duration()? {
-            seconds if seconds.is_zero() => return Err(Diagnostic::error(line, "no system answers in no time").help("give a time above zero")),
+            seconds if seconds.is_zero() => {
+                return Err(Diagnostic::error(line, "no system answers in no time").help("give a time above zero"));
+            }
             seconds => step.within = Some((seconds, line)),
         },
         _ => step.calls.extend(cursor.list(operation)?),
@@ -115,7 +133,10 @@ fn operation(cursor: &mut Cursor) -> Parsed<Name> {
     let name = cursor.token("`Class.operation`")?;
     match name.text.rsplit_once('.') {
         Some((class, operation)) if !class.is_empty() && !operation.is_empty() => Ok(name),
-        _ => Err(Diagnostic::error(name.span, format!("`{}` names no operation", name.text)).help("write `Class.operation`")),
+        _ => {
+            Err(Diagnostic::error(name.span, format!("`{}` names no operation", name.text))
+                .help("write `Class.operation`"))
+        }
     }
 }
 

@@ -76,12 +76,20 @@ pub enum LoadSetting {
     Setup(Vec<Name>),
     Users(Expr),
     Duration(Number),
-    ThinkTime { distribution: Option<Name>, arguments: Vec<Number> },
+    ThinkTime {
+        distribution: Option<Name>,
+        arguments: Vec<Number>,
+    },
     RampUp(Number),
     StartDelay(Number),
     Dependability(Number),
     /// An `average` if it has no share, else a `percentage`.
-    Limit { share: Option<Number>, low: Number, high: Number, step: Option<Name> },
+    Limit {
+        share: Option<Number>,
+        low: Number,
+        high: Number,
+        step: Option<Name>,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -202,8 +210,14 @@ pub enum StatementKind {
     Step(Box<Step>),
     /// The target and its new value.
     Set(Box<[Expr; 2]>),
-    Vary { variation: Name, parts: Vec<(Name, Branch)> },
-    If { arms: Vec<(Expr, Block)>, otherwise: Block },
+    Vary {
+        variation: Name,
+        parts: Vec<(Name, Branch)>,
+    },
+    If {
+        arms: Vec<(Expr, Block)>,
+        otherwise: Block,
+    },
     Either(Vec<Branch>),
     Maybe(Box<Branch>),
     Repeat(Block),
@@ -249,7 +263,11 @@ pub struct Placeholder {
 #[derive(Clone, Debug)]
 pub enum PlaceholderKind {
     /// From a pool or a class.
-    From { source: Name, partition: Option<Name>, condition: Option<Expr> },
+    From {
+        source: Name,
+        partition: Option<Name>,
+        condition: Option<Expr>,
+    },
     FromRange(Expr, Expr),
     Computed(Expr),
     Any,

@@ -47,7 +47,8 @@ fn setting(cursor: &mut Cursor) -> Parsed<LoadSetting> {
             cursor.expect_sign("..").map_err(|error| error.help("write the range of times, as in `0s..15s`"))?;
             let high = cursor.duration()?;
             if low > high {
-                return Err(Diagnostic::error(cursor.since(start), "no time lies in this range").help("write the shorter time first"));
+                return Err(Diagnostic::error(cursor.since(start), "no time lies in this range")
+                    .help("write the shorter time first"));
             }
             LoadSetting::Limit { share, low, high, step: cursor.sign(":").then(|| cursor.text()) }
         }
@@ -65,8 +66,13 @@ fn use_case(cursor: &mut Cursor) -> Parsed<Name> {
 
 fn share(cursor: &mut Cursor) -> Parsed<Number> {
     let start = cursor.span();
-    let share = cursor.number().transpose()?.map(|(share, _)| share).filter(|share| !share.is_zero() && *share <= Number::one());
-    share.ok_or_else(|| Diagnostic::error(start, "expected a share above 0% and up to 100%").help("write it like `95%`"))
+    let share = cursor
+        .number()
+        .transpose()?
+        .map(|(share, _)| share)
+        .filter(|share| !share.is_zero() && *share <= Number::one());
+    share
+        .ok_or_else(|| Diagnostic::error(start, "expected a share above 0% and up to 100%").help("write it like `95%`"))
 }
 
 fn think_time(cursor: &mut Cursor) -> Parsed<LoadSetting> {

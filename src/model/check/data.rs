@@ -17,18 +17,32 @@ impl<'d> Checker<'d> {
         for declaration in self.document.declarations() {
             let (name, domain) = match declaration {
                 Declaration::Pool(pool) => {
-                    let symbols = self.declare_symbols("partition", pool.partitions.iter().map(|partition| &partition.name));
-                    let partition = |(symbol, written): (_, &syntax::Partition)| Partition { symbol, weight: None, values: Values::Listed(vec![]), span: written.name.span };
+                    let symbols =
+                        self.declare_symbols("partition", pool.partitions.iter().map(|partition| &partition.name));
+                    let partition = |(symbol, written): (_, &syntax::Partition)| Partition {
+                        symbol,
+                        weight: None,
+                        values: Values::Listed(vec![]),
+                        span: written.name.span,
+                    };
                     let partitions = symbols.into_iter().zip(&pool.partitions).map(partition).collect();
-                    let percentages = structure::percentages(pool.partitions.iter().map(|partition| partition.weight.as_ref())).is_some();
-                    self.model.pools.push(Pool { name: pool.name.text.clone(), partitions, percentages, span: pool.name.span });
+                    let percentages =
+                        structure::percentages(pool.partitions.iter().map(|partition| partition.weight.as_ref()))
+                            .is_some();
+                    self.model.pools.push(Pool {
+                        name: pool.name.text.clone(),
+                        partitions,
+                        percentages,
+                        span: pool.name.span,
+                    });
                     pending.pools.push(pool);
                     (&pool.name, Domain::Pool(self.model.pools.len() - 1))
                 }
                 Declaration::Class(class) => {
                     for object in &class.objects {
                         let declared = match object.text.eq_ignore_ascii_case("none") {
-                            true => Err(Diagnostic::error(object.span, "`none` is the link to no object").help("choose another name")),
+                            true => Err(Diagnostic::error(object.span, "`none` is the link to no object")
+                                .help("choose another name")),
                             false => objects.declare("object", object, ()),
                         };
                         self.accept(declared);
@@ -87,10 +101,14 @@ impl<'d> Checker<'d> {
         match written {
             syntax::Domain::Bool => Some(Domain::Bool),
             syntax::Domain::Range(..) => Some(Domain::Whole),
-            syntax::Domain::Alternatives(names) => Some(Domain::Alternatives(self.declare_symbols("alternative", names))),
+            syntax::Domain::Alternatives(names) => {
+                Some(Domain::Alternatives(self.declare_symbols("alternative", names)))
+            }
             syntax::Domain::Named(name) => {
-                let advice = "a type is `bool`, a range such as `0..9`, alternatives such as `low | high`, a pool or a class";
-                let error = || names::unknown("type", name).suggest(&name.text, self.domains.names().chain(["bool"]), advice);
+                let advice =
+                    "a type is `bool`, a range such as `0..9`, alternatives such as `low | high`, a pool or a class";
+                let error =
+                    || names::unknown("type", name).suggest(&name.text, self.domains.names().chain(["bool"]), advice);
                 let found = self.domains.get(&name.text).ok_or_else(error);
                 self.accept(found)
             }
@@ -134,8 +152,12 @@ impl<'d> Checker<'d> {
         let weights = written.partitions.iter().map(|partition| partition.weight.as_ref());
         if written.damaged {
         } else if written.partitions.is_empty() {
-            self.report(Diagnostic::error(*span, format!("pool `{name}` is empty")).help("add a line such as `usual: 10, 20`"));
-        } else if let Some(total) = structure::percentages(weights).and_then(|shares| params::misses_whole(shares.into_iter())) {
+            self.report(
+                Diagnostic::error(*span, format!("pool `{name}` is empty")).help("add a line such as `usual: 10, 20`"),
+            );
+        } else if let Some(total) =
+            structure::percentages(weights).and_then(|shares| params::misses_whole(shares.into_iter()))
+        {
             let error = Diagnostic::error(*span, format!("the weights of pool `{name}` total {total}, not 100%"));
             self.report(error.help("correct them, or leave one out so that its partition takes the rest"));
         }
@@ -145,7 +167,8 @@ impl<'d> Checker<'d> {
                 syntax::Values::Listed(values) => Values::Listed(values.clone()),
                 syntax::Values::Distribution { name, arguments } => {
                     let distribution = self.distribution(name, arguments.len());
-                    let arguments = arguments.iter().map(|argument| self.constant_number(argument, "a distribution's argument"));
+                    let arguments =
+                        arguments.iter().map(|argument| self.constant_number(argument, "a distribution's argument"));
                     Values::Drawn(distribution, arguments.collect())
                 }
                 syntax::Values::Invalid => continue,
@@ -159,7 +182,11 @@ impl<'d> Checker<'d> {
         let found = Distribution::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(&name.text));
         let known = Distribution::ALL.map(Distribution::name);
         match found.map(Distribution::parameters) {
-            None => self.report(names::unknown("distribution", name).suggest(&name.text, known, format!("there are {}", names::among(known)))),
+            None => self.report(names::unknown("distribution", name).suggest(
+                &name.text,
+                known,
+                format!("there are {}", names::among(known)),
+            )),
             Some(wanted) if wanted.len() != arguments => {
                 let error = Diagnostic::error(name.span, format!("`{}` has the wrong number of arguments", name.text));
                 self.report(error.help(format!("write `{}({})`", name.text, wanted.join(", "))));

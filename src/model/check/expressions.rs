@@ -23,9 +23,16 @@ impl Checker<'_> {
 
     /// Reports any data in an expression that is needed before a use starts.
     pub(super) fn constant(&mut self, expr: Expr, what: &str) -> Expr {
-        if let Some(part) = expr.parts().find(|part| matches!(part.kind, ExprKind::Variable(_) | ExprKind::Attribute(..))) {
-            let error = Diagnostic::error(part.span, format!("{what} must be constant, and `{}` is data", self.source(part.span)));
-            self.report(error.help("use numbers and params here; for a random start, draw the value in a `Given` step"));
+        if let Some(part) =
+            expr.parts().find(|part| matches!(part.kind, ExprKind::Variable(_) | ExprKind::Attribute(..)))
+        {
+            let error = Diagnostic::error(
+                part.span,
+                format!("{what} must be constant, and `{}` is data", self.source(part.span)),
+            );
+            self.report(
+                error.help("use numbers and params here; for a random start, draw the value in a `Given` step"),
+            );
         }
         expr
     }
@@ -67,7 +74,8 @@ impl Checker<'_> {
             And | Or => (self.expect(left, &Type::Bool), Type::Bool),
             _ => (self.expect(left, &Type::Number), Type::Number),
         };
-        let result = if matches!(operator, Add | Subtract | Multiply | Divide | Div | Mod) { Type::Number } else { Type::Bool };
+        let result =
+            if matches!(operator, Add | Subtract | Multiply | Divide | Div | Mod) { Type::Number } else { Type::Bool };
         (ExprKind::Binary(operator, Box::new([left, self.expect(right, &operands)])), result)
     }
 
@@ -93,7 +101,11 @@ impl Checker<'_> {
             Some(Meaning::Symbol(found)) => symbol(found),
             Some(Meaning::Feature(Feature::Variant(variant))) => (ExprKind::Variant(variant), Type::Bool),
             Some(Meaning::Feature(variation)) => {
-                let variants = self.model.family.variants_of(variation).map(|variant| Expr { kind: ExprKind::Variant(variant), span });
+                let variants = self
+                    .model
+                    .family
+                    .variants_of(variation)
+                    .map(|variant| Expr { kind: ExprKind::Variant(variant), span });
                 let count = Expr { kind: ExprKind::Count(variants.collect()), span };
                 (ExprKind::Binary(Operator::Greater, Box::new([count, Expr::constant(0, span)])), Type::Bool)
             }
@@ -107,16 +119,26 @@ impl Checker<'_> {
 
     fn unknown_value(&self, name: &str, span: Span) -> Diagnostic {
         let error = Diagnostic::error(span, format!("there is no variable or param `{name}`"));
-        let owner = self.model.variables.iter().filter(|variable| variable.name == name).find_map(|variable| variable.flow);
+        let owner =
+            self.model.variables.iter().filter(|variable| variable.name == name).find_map(|variable| variable.flow);
         match owner {
-            Some(_) if owner == self.flow || self.no_outcome.is_some() => {
-                error.help(format!("`{name}` is a local, which has no value before its use case starts; declare it with `data`"))
+            Some(_) if owner == self.flow || self.no_outcome.is_some() => error.help(format!(
+                "`{name}` is a local, which has no value before its use case starts; declare it with `data`"
+            )),
+            Some(flow) => error.help(format!(
+                "`{name}` is a local of `{}`; declare it with `data` to share it",
+                self.model.flows[flow].name
+            )),
+            None if self.domains.get(name).is_some() => {
+                error.help(format!("draw from it in a step: `{{x from {name}}}`"))
             }
-            Some(flow) => error.help(format!("`{name}` is a local of `{}`; declare it with `data` to share it", self.model.flows[flow].name)),
-            None if self.domains.get(name).is_some() => error.help(format!("draw from it in a step: `{{x from {name}}}`")),
             None => {
                 let advice = format!("declare it with `data` or `param`, or draw it in a step: `{{{name} from 1..9}}`");
-                error.suggest(name, self.locals.names().chain(self.globals.names()).chain(["true", "false", "succeeded"]), advice)
+                error.suggest(
+                    name,
+                    self.locals.names().chain(self.globals.names()).chain(["true", "false", "succeeded"]),
+                    advice,
+                )
             }
         }
     }
@@ -128,7 +150,9 @@ impl Checker<'_> {
             self.report(error.help("it tells whether this flow's latest `do` or `try` met its goal"));
             return broken();
         };
-        let variable = self.model.flows[flow].succeeded.unwrap_or_else(|| self.add_variable("succeeded", Some(Domain::Bool), span));
+        let variable = self.model.flows[flow]
+            .succeeded
+            .unwrap_or_else(|| self.add_variable("succeeded", Some(Domain::Bool), span));
         self.model.flows[flow].succeeded = Some(variable);
         (ExprKind::Variable(variable), Type::Bool)
     }
@@ -147,7 +171,11 @@ impl Checker<'_> {
             ("min" | "max", _) => Diagnostic::error(span, format!("`{}` takes 2 to 100 arguments", name.text)),
             _ => {
                 let functions = ["min", "max", "abs", "count", "value"];
-                names::unknown("function", name).suggest(&name.text, functions, format!("there are {}", names::among(functions)))
+                names::unknown("function", name).suggest(
+                    &name.text,
+                    functions,
+                    format!("there are {}", names::among(functions)),
+                )
             }
         };
         self.report(error);
@@ -159,8 +187,10 @@ impl Checker<'_> {
         let is_place = matches!(inner.kind, ExprKind::Variable(_) | ExprKind::Attribute(..));
         let error = match found {
             Type::Unknown => return broken(),
-            _ if !self.in_placeholder => Diagnostic::error(span, "`value` stands only in a placeholder such as `{total = value(x) + 1}`")
-                .help("the flow sees partitions alone; split the pool where the value makes a difference"),
+            _ if !self.in_placeholder => {
+                Diagnostic::error(span, "`value` stands only in a placeholder such as `{total = value(x) + 1}`")
+                    .help("the flow sees partitions alone; split the pool where the value makes a difference")
+            }
             Type::Symbol(_, Some(_)) if is_place => return (ExprKind::Value(Box::new(inner)), Type::Number),
             _ => Diagnostic::error(inner.span, format!("`{}` is not drawn from a pool", self.source(inner.span)))
                 .help("`value` is for pool variables; write any other without it"),
@@ -174,7 +204,8 @@ impl Checker<'_> {
         let class = match &found {
             Type::Unknown => return broken(),
             Type::Symbol(symbols, None) => self.model.classes.iter().position(|class| {
-                symbols.iter().any(|&symbol| symbol != NONE) && symbols.iter().all(|symbol| *symbol == NONE || class.objects.contains(symbol))
+                symbols.iter().any(|&symbol| symbol != NONE)
+                    && symbols.iter().all(|symbol| *symbol == NONE || class.objects.contains(symbol))
             }),
             _ => None,
         };
@@ -185,13 +216,22 @@ impl Checker<'_> {
         };
         let own = || self.model.attributes.iter().enumerate().filter(|(_, attribute)| attribute.class == class);
         let Some((id, attribute)) = own().find(|(_, attribute)| attribute.name == name.text) else {
-            let error = Diagnostic::error(name.span, format!("class `{}` has no attribute `{}`", self.model.classes[class].name, name.text));
-            self.report(error.suggest(&name.text, own().map(|(_, attribute)| attribute.name.as_str()), "add a line for it to the class"));
+            let error = Diagnostic::error(
+                name.span,
+                format!("class `{}` has no attribute `{}`", self.model.classes[class].name, name.text),
+            );
+            self.report(error.suggest(
+                &name.text,
+                own().map(|(_, attribute)| attribute.name.as_str()),
+                "add a line for it to the class",
+            ));
             return broken();
         };
         let found = self.variable_types[attribute.variables[0]].clone();
         // A named object's attribute is a plain variable, and costs no more.
-        let position = |value: Number| self.model.classes[class].objects.iter().position(|&object| value == (object as i128).into());
+        let position = |value: Number| {
+            self.model.classes[class].objects.iter().position(|&object| value == (object as i128).into())
+        };
         match object.as_constant().and_then(position) {
             Some(position) => (ExprKind::Variable(attribute.variables[position]), found),
             None => (ExprKind::Attribute(Box::new(object), id), found),
@@ -207,16 +247,26 @@ impl Checker<'_> {
     }
 
     /// Each object of a class, with `condition` as it reads when `variable` is that object.
-    pub(super) fn candidates(&mut self, variable: &Name, class: ClassId, condition: Option<&syntax::Expr>) -> Vec<(Symbol, Expr)> {
+    pub(super) fn candidates(
+        &mut self,
+        variable: &Name,
+        class: ClassId,
+        condition: Option<&syntax::Expr>,
+    ) -> Vec<(Symbol, Expr)> {
         let mut candidates = Vec::new();
         for object in self.model.classes[class].objects.clone() {
             if self.budget == 0 {
                 let error = Diagnostic::error(variable.span, "the conditions over objects grow too large here");
-                self.report(error.help(format!("written out for every object, they may have {MAX_EXPRESSION_NODES} parts; nest fewer of them")));
+                self.report(error.help(format!(
+                    "written out for every object, they may have {MAX_EXPRESSION_NODES} parts; nest fewer of them"
+                )));
                 break;
             }
             self.bound.push((variable.text.clone(), object));
-            candidates.push((object, condition.map_or(Expr::constant(1, variable.span), |written| self.expect(written, &Type::Bool))));
+            candidates.push((
+                object,
+                condition.map_or(Expr::constant(1, variable.span), |written| self.expect(written, &Type::Bool)),
+            ));
             self.bound.pop();
         }
         candidates

@@ -5,7 +5,9 @@ use super::*;
 impl Checker<'_> {
     pub(super) fn declare_variations(&mut self) {
         for declaration in self.document.declarations() {
-            let Declaration::Variation(syntax::Variation { name, takes: (least, most), variants }) = declaration else { continue };
+            let Declaration::Variation(syntax::Variation { name, takes: (least, most), variants }) = declaration else {
+                continue;
+            };
             let first = self.model.family.variants.len();
             self.declare_value(name, Meaning::Feature(Feature::Variation(self.model.family.variations.len())));
             for (index, variant) in variants.iter().enumerate() {
@@ -13,7 +15,13 @@ impl Checker<'_> {
                 self.model.family.variants.push(variant.text.clone());
             }
             let variants = first..first + variants.len();
-            self.model.family.variations.push(Variation { name: name.text.clone(), variants, least: *least, most: *most, span: name.span });
+            self.model.family.variations.push(Variation {
+                name: name.text.clone(),
+                variants,
+                least: *least,
+                most: *most,
+                span: name.span,
+            });
         }
     }
 
@@ -22,8 +30,13 @@ impl Checker<'_> {
         let fitting = |meaning| if let Meaning::Feature(feature) = meaning { fits(feature) } else { None };
         let found = self.globals.get(&name.text).and_then(fitting);
         if found.is_none() && !name.text.is_empty() {
-            let names: Vec<&str> = self.globals.iter().filter(|(_, meaning)| fitting(*meaning).is_some()).map(|(name, _)| name).collect();
-            let advice = if names.is_empty() { "declare it with `variation`".into() } else { format!("choose from {}", names::among(names.clone())) };
+            let names: Vec<&str> =
+                self.globals.iter().filter(|(_, meaning)| fitting(*meaning).is_some()).map(|(name, _)| name).collect();
+            let advice = if names.is_empty() {
+                "declare it with `variation`".into()
+            } else {
+                format!("choose from {}", names::among(names.clone()))
+            };
             self.report(names::unknown(kind, name).suggest(&name.text, names, advice));
         }
         found
@@ -32,7 +45,9 @@ impl Checker<'_> {
     pub(super) fn define_products(&mut self) {
         for declaration in self.document.declarations() {
             let Declaration::Rule(rule) = declaration else { continue };
-            if let [Some(left), Some(right)] = [&rule.left, &rule.right].map(|side| self.feature("variant or variation", side, Some)) {
+            if let [Some(left), Some(right)] =
+                [&rule.left, &rule.right].map(|side| self.feature("variant or variation", side, Some))
+            {
                 self.model.family.rules.push(Rule { left, excludes: rule.excludes, right, span: rule.span });
             }
         }

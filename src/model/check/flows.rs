@@ -24,19 +24,33 @@ pub struct Outline<'d> {
 
 impl<'d> Checker<'d> {
     pub(super) fn define_flows(&mut self) {
-        let flows = self.document.declarations().filter_map(|found| if let Declaration::Flow(flow) = found { Some(&**flow) } else { None });
+        let flows = self
+            .document
+            .declarations()
+            .filter_map(|found| if let Declaration::Flow(flow) = found { Some(&**flow) } else { None });
         let written: Vec<&syntax::Flow> = flows.collect();
         let mut session = None;
         for (id, flow) in written.iter().enumerate() {
             let declared = match &flow.name {
-                Some(name) if name.text == SESSION => Err(Diagnostic::error(name.span, "a use case cannot be called `session`").help("choose another name")),
+                Some(name) if name.text == SESSION => {
+                    Err(Diagnostic::error(name.span, "a use case cannot be called `session`")
+                        .help("choose another name"))
+                }
                 Some(name) => self.use_cases.declare("use case", name, id),
-                None => session.replace(id).map_or(Ok(()), |first| Err(names::duplicate("the session", flow.span, written[first].span))),
+                None => session
+                    .replace(id)
+                    .map_or(Ok(()), |first| Err(names::duplicate("the session", flow.span, written[first].span))),
             };
             self.accept(declared);
             let name = flow.name.as_ref().map_or(SESSION.into(), |name| name.text.clone());
             let goal = flow.goal.as_ref().map(|goal| goal.text.clone());
-            self.model.flows.push(Flow { name, is_session: flow.name.is_none(), goal, span: flow.span, ..Flow::default() });
+            self.model.flows.push(Flow {
+                name,
+                is_session: flow.name.is_none(),
+                goal,
+                span: flow.span,
+                ..Flow::default()
+            });
         }
         self.model.entry = session.unwrap_or(0);
         let guarded: Vec<bool> = written.iter().map(|flow| !flow.preconditions.is_empty()).collect();
@@ -60,11 +74,16 @@ impl<'d> Checker<'d> {
         // A precondition is asked before the use case starts, so no local is in its sight.
         let locals = std::mem::take(&mut self.locals);
         self.no_outcome = Some("a precondition is asked before its use case starts");
-        self.model.flows[flow].preconditions = written.preconditions.iter().map(|condition| self.expect(condition, &Type::Bool)).collect();
+        self.model.flows[flow].preconditions =
+            written.preconditions.iter().map(|condition| self.expect(condition, &Type::Bool)).collect();
         self.locals = locals;
-        let includes = outline.statements.iter().any(|statement| matches!(statement.kind, Written::Do(_) | Written::Try(_) | Written::Invalid));
+        let includes = outline
+            .statements
+            .iter()
+            .any(|statement| matches!(statement.kind, Written::Do(_) | Written::Try(_) | Written::Invalid));
         self.no_outcome = (!includes).then_some("this flow includes no use case");
-        self.model.flows[flow].postconditions = written.postconditions.iter().map(|condition| self.expect(condition, &Type::Bool)).collect();
+        self.model.flows[flow].postconditions =
+            written.postconditions.iter().map(|condition| self.expect(condition, &Type::Bool)).collect();
 
         let sites = self.place_extensions(written, &mut outline);
         self.model.flows[flow].body = self.block(&written.body, &mut outline);
@@ -72,8 +91,11 @@ impl<'d> Checker<'d> {
         for (extension, sites) in written.extensions.iter().zip(sites) {
             let branch = self.branch(&extension.branch, &mut outline);
             self.check_extension(extension, &branch, &sites, &outline);
-            let resumes = statements(&branch.body).any(|statement| matches!(statement.kind, StatementKind::Leave(Leave::Resume)));
-            let taken_at = resumes.then(|| self.add_variable(&extension.name.text, Some(Domain::Site(sites.len())), extension.branch.span));
+            let resumes =
+                statements(&branch.body).any(|statement| matches!(statement.kind, StatementKind::Leave(Leave::Resume)));
+            let taken_at = resumes.then(|| {
+                self.add_variable(&extension.name.text, Some(Domain::Site(sites.len())), extension.branch.span)
+            });
             self.model.flows[flow].extensions.push(Extension { branch, taken_at });
         }
         self.model.flows[flow].size = outline.statements.len();
@@ -91,7 +113,18 @@ impl<'d> Checker<'d> {
                 self.accept(declared);
             }
         }
-        Outline { flow, statements, numbers, states, sites: HashMap::new(), next: 0, loops: 0, unnamed: 0, in_extension: false, state: None }
+        Outline {
+            flow,
+            statements,
+            numbers,
+            states,
+            sites: HashMap::new(),
+            next: 0,
+            loops: 0,
+            unnamed: 0,
+            in_extension: false,
+            state: None,
+        }
     }
 
     pub(super) fn use_case(&mut self, name: &Name) -> Option<FlowId> {
@@ -116,7 +149,10 @@ impl<'d> Checker<'d> {
             Written::Step(step) => StatementKind::Step(self.step(step, written.span, outline.flow)?),
             Written::Set(both) => self.assignment(both),
             Written::If { arms, otherwise } => StatementKind::If {
-                arms: arms.iter().map(|(condition, body)| (self.expect(condition, &Type::Bool), self.block(body, outline))).collect(),
+                arms: arms
+                    .iter()
+                    .map(|(condition, body)| (self.expect(condition, &Type::Bool), self.block(body, outline)))
+                    .collect(),
                 otherwise: self.block(otherwise, outline),
             },
             Written::Either(branches) => self.choose(written, ChoiceKind::Either, branches.iter().collect(), outline),
@@ -137,7 +173,13 @@ impl<'d> Checker<'d> {
             }
             Written::Goto(name) => StatementKind::Goto(self.accept(self.destination(name, outline))?),
             Written::Covers(ids) => {
-                let find = |id: &Name| self.accept(self.requirements.find("requirement", id, format!("declare it: `requirement {}: text`", id.text)));
+                let find = |id: &Name| {
+                    self.accept(self.requirements.find(
+                        "requirement",
+                        id,
+                        format!("declare it: `requirement {}: text`", id.text),
+                    ))
+                };
                 let mut covered: Vec<_> = ids.iter().filter_map(find).collect();
                 covered.sort_unstable();
                 covered.dedup();
@@ -146,8 +188,12 @@ impl<'d> Checker<'d> {
             Written::Leave(leave) => {
                 let error = |message: &str| Diagnostic::error(written.span, message);
                 match leave {
-                    Leave::Break if outline.loops == 0 => self.report(error("this `break` is in no `repeat`").help("use `goto`, `return` or `abandon`")),
-                    Leave::Resume if !outline.in_extension => self.report(error("this `resume` is in no extension").help("use `goto`, or remove it")),
+                    Leave::Break if outline.loops == 0 => {
+                        self.report(error("this `break` is in no `repeat`").help("use `goto`, `return` or `abandon`"))
+                    }
+                    Leave::Resume if !outline.in_extension => {
+                        self.report(error("this `resume` is in no extension").help("use `goto`, or remove it"))
+                    }
                     _ => {}
                 }
                 StatementKind::Leave(*leave)
@@ -188,7 +234,13 @@ impl<'d> Checker<'d> {
         Branch { weight, guard, variant: None, body: self.block(&written.body, outline) }
     }
 
-    fn choose(&mut self, statement: &syntax::Statement, kind: ChoiceKind, written: Vec<&'d syntax::Branch>, outline: &mut Outline<'d>) -> StatementKind {
+    fn choose(
+        &mut self,
+        statement: &syntax::Statement,
+        kind: ChoiceKind,
+        written: Vec<&'d syntax::Branch>,
+        outline: &mut Outline<'d>,
+    ) -> StatementKind {
         let name = match (&statement.number, outline.state) {
             (Some(number), _) => format!("at {}", number.text),
             (None, Some(state)) => format!("in {state}"),
@@ -202,15 +254,30 @@ impl<'d> Checker<'d> {
         StatementKind::Choose { choice, branches }
     }
 
-    fn vary(&mut self, statement: &syntax::Statement, name: &Name, parts: &'d [(Name, syntax::Branch)], outline: &mut Outline<'d>) -> StatementKind {
-        let variation = self.feature("variation", name, |feature| if let Feature::Variation(id) = feature { Some(id) } else { None });
-        let mut chosen = self.choose(statement, ChoiceKind::Vary(variation.unwrap_or(0)), parts.iter().map(|(_, part)| part).collect(), outline);
+    fn vary(
+        &mut self,
+        statement: &syntax::Statement,
+        name: &Name,
+        parts: &'d [(Name, syntax::Branch)],
+        outline: &mut Outline<'d>,
+    ) -> StatementKind {
+        let variation = self
+            .feature("variation", name, |feature| if let Feature::Variation(id) = feature { Some(id) } else { None });
+        let mut chosen = self.choose(
+            statement,
+            ChoiceKind::Vary(variation.unwrap_or(0)),
+            parts.iter().map(|(_, part)| part).collect(),
+            outline,
+        );
         if let (Some(variation), StatementKind::Choose { choice, branches }) = (variation, &mut chosen) {
             let (own, mut seen) = (self.model.family.variations[variation].variants.clone(), Table::default());
-            for (((variant, _), branch), id) in parts.iter().zip(branches).zip(self.model.choices[*choice].branches.clone()) {
+            for (((variant, _), branch), id) in
+                parts.iter().zip(branches).zip(self.model.choices[*choice].branches.clone())
+            {
                 let declared = seen.declare("the part for", variant, ());
                 self.accept(declared);
-                let fits = |feature| if let Feature::Variant(id) = feature { own.contains(&id).then_some(id) } else { None };
+                let fits =
+                    |feature| if let Feature::Variant(id) = feature { own.contains(&id).then_some(id) } else { None };
                 branch.variant = self.feature(&format!("`{}` variant", name.text), variant, fits);
                 self.model.branches[id].name = variant.text.clone();
             }
@@ -219,7 +286,15 @@ impl<'d> Checker<'d> {
     }
 
     /// `implicit` names the branch that has no line, if there is one.
-    pub(super) fn add_choice(&mut self, flow: FlowId, kind: ChoiceKind, name: String, span: Span, written: &[&syntax::Branch], implicit: Option<&str>) -> ChoiceId {
+    pub(super) fn add_choice(
+        &mut self,
+        flow: FlowId,
+        kind: ChoiceKind,
+        name: String,
+        span: Span,
+        written: &[&syntax::Branch],
+        implicit: Option<&str>,
+    ) -> ChoiceId {
         let (choice, first) = (self.model.choices.len(), self.model.branches.len());
         for branch in written {
             let title = branch.title.as_ref().map(|title| title.text.clone());
@@ -231,12 +306,35 @@ impl<'d> Checker<'d> {
             });
             let weight = branch.weight.as_ref().map(|weight| (self.source(weight.span), weight.span));
             let guard = branch.guard.as_ref().map(|guard| self.source(guard.span));
-            self.model.branches.push(BranchInfo { choice, name, title, weight, guard, implicit: false, span: branch.span });
+            self.model.branches.push(BranchInfo {
+                choice,
+                name,
+                title,
+                weight,
+                guard,
+                implicit: false,
+                span: branch.span,
+            });
         }
-        let implicit = implicit.map(|name| BranchInfo { choice, name: name.into(), title: None, weight: None, guard: None, implicit: true, span });
+        let implicit = implicit.map(|name| BranchInfo {
+            choice,
+            name: name.into(),
+            title: None,
+            weight: None,
+            guard: None,
+            implicit: true,
+            span,
+        });
         self.model.branches.extend(implicit);
         let percentages = structure::percentages(written.iter().map(|branch| branch.weight.as_ref())).is_some();
-        self.model.choices.push(Choice { flow, kind, name, branches: first..self.model.branches.len(), percentages, span });
+        self.model.choices.push(Choice {
+            flow,
+            kind,
+            name,
+            branches: first..self.model.branches.len(),
+            percentages,
+            span,
+        });
         choice
     }
 }

@@ -119,7 +119,8 @@ impl Checker<'_> {
     /// The model's name, its actors, requirements and defaults.
     fn declare_cast(&mut self) {
         self.model.name = self.document.stem.clone();
-        self.model.actors = [SYSTEM, GIVEN].map(|name| Actor { name: name.into(), class: None, span: Span::default() }).into();
+        self.model.actors =
+            [SYSTEM, GIVEN].map(|name| Actor { name: name.into(), class: None, span: Span::default() }).into();
         let mut named: Option<Span> = None;
         for declaration in self.document.declarations() {
             match declaration {
@@ -133,10 +134,17 @@ impl Checker<'_> {
                     let declared = self.requirements.declare("requirement", id, self.model.requirements.len());
                     if self.accept(declared).is_some() {
                         let source = source.as_ref().map(|source| source.text.clone());
-                        self.model.requirements.push(Requirement { id: id.text.clone(), source, text: text.text.clone(), span: id.span });
+                        self.model.requirements.push(Requirement {
+                            id: id.text.clone(),
+                            source,
+                            text: text.text.clone(),
+                            span: id.span,
+                        });
                     }
                 }
-                Declaration::Default { ignore, text } => self.model.defaults.push(DefaultRule { ignore: *ignore, text: text.text.clone() }),
+                Declaration::Default { ignore, text } => {
+                    self.model.defaults.push(DefaultRule { ignore: *ignore, text: text.text.clone() })
+                }
                 _ => {}
             }
         }

@@ -42,7 +42,9 @@ impl<T: Clone> Table<T> {
     pub fn declare(&mut self, kind: &str, name: &Name, value: T) -> Result<(), Diagnostic> {
         match self.entry(&name.text) {
             // A missing name has had its error.
-            Some((_, first)) if !name.text.is_empty() => Err(duplicate(&format!("{kind} `{}`", name.text), name.span, first)),
+            Some((_, first)) if !name.text.is_empty() => {
+                Err(duplicate(&format!("{kind} `{}`", name.text), name.span, first))
+            }
             _ => {
                 self.0.insert(name_key(&name.text), (value, name.span));
                 Ok(())
@@ -98,13 +100,15 @@ impl Checker<'_> {
     pub(super) fn declare_value(&mut self, name: &Name, meaning: Meaning) {
         let declared = match self.meaning(&name.text) {
             _ if RESERVED.iter().any(|word| word.eq_ignore_ascii_case(&name.text)) => {
-                Err(Diagnostic::error(name.span, format!("`{}` is a word of the language", name.text)).help("choose another name"))
+                Err(Diagnostic::error(name.span, format!("`{}` is a word of the language", name.text))
+                    .help("choose another name"))
             }
             Some((other, span)) if other.noun() != meaning.noun() => {
                 let mut both = [(span, other), (name.span, meaning)];
                 both.sort_by_key(|(span, _)| *span);
                 let [(first, earlier), (second, later)] = both;
-                let error = Diagnostic::error(second, format!("`{}` has two meanings", name.text)).label(format!("here it is {}", later.noun()));
+                let error = Diagnostic::error(second, format!("`{}` has two meanings", name.text))
+                    .label(format!("here it is {}", later.noun()));
                 Err(error.related(first, format!("here it is {}", earlier.noun())).help("rename one of them"))
             }
             Some((_, first)) => Err(duplicate(&format!("`{}`", name.text), name.span, first)),

@@ -14,7 +14,12 @@ impl<'d> Checker<'d> {
             if let Declaration::Param(param) = declaration {
                 self.declare_value(&param.name, Meaning::Param(written.len()));
                 let Name { text, span } = param.name.clone();
-                self.model.params.push(Param { name: text, value: Expr::constant(0, span), shape: Shape::Number, span });
+                self.model.params.push(Param {
+                    name: text,
+                    value: Expr::constant(0, span),
+                    shape: Shape::Number,
+                    span,
+                });
                 self.param_types.push(Type::Unknown);
                 written.push(param);
             }
@@ -39,8 +44,12 @@ impl<'d> Checker<'d> {
 
     /// A param that names one alternative may be set to the others.
     fn widen(&self, found: Type) -> Type {
-        let domains = self.variable_types.iter().cloned().chain(self.domains.iter().map(|(_, domain)| self.type_of(&domain)));
-        match domains.filter(|domain| *domain != Type::Unknown && domain.meets(&found)).try_fold(found.clone(), |all, next| all.join(&next)) {
+        let domains =
+            self.variable_types.iter().cloned().chain(self.domains.iter().map(|(_, domain)| self.type_of(&domain)));
+        match domains
+            .filter(|domain| *domain != Type::Unknown && domain.meets(&found))
+            .try_fold(found.clone(), |all, next| all.join(&next))
+        {
             Some(Type::Symbol(symbols, _)) => Type::Symbol(symbols, None),
             _ => found,
         }
@@ -55,7 +64,8 @@ impl<'d> Checker<'d> {
                 _ => {
                     group.sort_by_key(|&param| values[param].span);
                     let names = names::among(group.iter().map(|&param| self.model.params[param].name.as_str()));
-                    let message = format!("{names} {} in a circle", if group.len() == 1 { "is defined" } else { "are defined" });
+                    let message =
+                        format!("{names} {} in a circle", if group.len() == 1 { "is defined" } else { "are defined" });
                     let error = Diagnostic::error(values[group[group.len() - 1]].span, message);
                     self.report(error.help("a param may use only other params, and none that uses it in turn"));
                 }
@@ -70,7 +80,11 @@ impl<'d> Checker<'d> {
         for syntax::Assignment { name, value } in written {
             let Some((Meaning::Param(param), _)) = self.meaning(&name.text) else {
                 let params = || self.model.params.iter().map(|param| param.name.as_str());
-                let advice = if params().count() == 0 { "this model has no params".into() } else { format!("the model has {}", names::among(params())) };
+                let advice = if params().count() == 0 {
+                    "this model has no params".into()
+                } else {
+                    format!("the model has {}", names::among(params()))
+                };
                 self.report(names::unknown("param", name).suggest(&name.text, params(), advice));
                 continue;
             };
@@ -96,16 +110,26 @@ impl<'d> Checker<'d> {
             self.accept(declared);
             if let Some((share, span)) = profile.share {
                 if share.is_negative() {
-                    self.report(Diagnostic::error(span, "a share cannot be negative").help("write the profile's part of all uses"));
+                    self.report(
+                        Diagnostic::error(span, "a share cannot be negative")
+                            .help("write the profile's part of all uses"),
+                    );
                 }
                 population.push((&profile.name, share));
             }
             let settings = self.settings(&profile.settings, &self.model.settings.clone());
-            self.model.profiles.push(Profile { name: profile.name.text.clone(), share: profile.share.map(|(share, _)| share), settings });
+            self.model.profiles.push(Profile {
+                name: profile.name.text.clone(),
+                share: profile.share.map(|(share, _)| share),
+                settings,
+            });
         }
         if let Some(total) = misses_whole(population.iter().map(|(_, share)| *share)) {
             let names = names::among(population.iter().map(|(name, _)| name.text.as_str()));
-            let error = Diagnostic::error(population[0].0.span, format!("the shares of the population total {total}, not 100%"));
+            let error = Diagnostic::error(
+                population[0].0.span,
+                format!("the shares of the population total {total}, not 100%"),
+            );
             let help = "make them total 100%; a profile with no lines stands for those who use the model's own params";
             self.report(error.label(format!("the population is {names}")).help(help));
         }

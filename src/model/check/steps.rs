@@ -7,7 +7,11 @@ use crate::syntax::PlaceholderKind as Written;
 impl Checker<'_> {
     /// Makes a local of each name that the flow draws and nothing declares.
     pub(super) fn declare_draws(&mut self, statements: &[&syntax::Statement]) {
-        let variables = self.globals.iter().chain(self.locals.iter()).filter(|(_, meaning)| matches!(meaning, Meaning::Variable(_)));
+        let variables = self
+            .globals
+            .iter()
+            .chain(self.locals.iter())
+            .filter(|(_, meaning)| matches!(meaning, Meaning::Variable(_)));
         let declared: Vec<String> = variables.map(|(name, _)| name.to_string()).collect();
         for statement in statements {
             let syntax::StatementKind::Step(step) = &statement.kind else { continue };
@@ -19,7 +23,9 @@ impl Checker<'_> {
                     (Written::Invalid, None) if !name.text.is_empty() => None,
                     _ => continue,
                 };
-                if let Some(meant) = nearest(&name.text, declared.iter().map(String::as_str)).filter(|meant| is_slip(&name.text, meant)) {
+                if let Some(meant) =
+                    nearest(&name.text, declared.iter().map(String::as_str)).filter(|meant| is_slip(&name.text, meant))
+                {
                     let message = format!("`{}` is drawn into a new local, not into `{meant}`", name.text);
                     let help = format!("did you mean `{meant}`? If not, declare it with `local`");
                     self.report(Diagnostic::warning(Lint::SimilarName, name.span, message).help(help));
@@ -34,10 +40,12 @@ impl Checker<'_> {
         let built_in = [SYSTEM, GIVEN].iter().position(|actor| actor.eq_ignore_ascii_case(&name.text));
         let found = self.actors.get(&name.text).or(built_in).ok_or_else(|| {
             let error = names::unknown("actor", name);
-            match syntax::name_key(&name.text).split_once(" to ").filter(|(actor, _)| self.actors.get(actor).is_some()) {
+            match syntax::name_key(&name.text).split_once(" to ").filter(|(actor, _)| self.actors.get(actor).is_some())
+            {
                 Some((actor, _)) => error.help(format!("an actor always speaks to the system: write `{actor}: …`")),
                 None => {
-                    let known = self.actors.names().chain([SYSTEM, GIVEN, "goal", "trigger", "precondition", "postcondition"]);
+                    let known =
+                        self.actors.names().chain([SYSTEM, GIVEN, "goal", "trigger", "precondition", "postcondition"]);
                     error.suggest(&name.text, known, format!("declare it with `actor {}`", name.text))
                 }
             }
@@ -50,15 +58,24 @@ impl Checker<'_> {
         let to = written.to.as_ref().and_then(|name| {
             let to = self.actor(name)?;
             if to == SYSTEM_ACTOR || to == GIVEN_ACTOR {
-                self.report(Diagnostic::error(name.span, format!("the system cannot address `{}`", name.text)).help("name an actor, or write `System: …`"));
+                self.report(
+                    Diagnostic::error(name.span, format!("the system cannot address `{}`", name.text))
+                        .help("name an actor, or write `System: …`"),
+                );
             }
             Some(to)
         });
         if let Some(extra) = written.placeholders.get(syntax::MAX_NESTING) {
-            self.report(Diagnostic::error(extra.span, format!("a step may have {} placeholders at most", syntax::MAX_NESTING)).help("split the step"));
+            self.report(
+                Diagnostic::error(extra.span, format!("a step may have {} placeholders at most", syntax::MAX_NESTING))
+                    .help("split the step"),
+            );
         }
         let observed = actor.is_none_or(|actor| actor == SYSTEM_ACTOR);
-        let source = |written: &syntax::Placeholder| Placeholder { source: self.placeholder(written, observed).unwrap_or(Source::Any), span: written.span };
+        let source = |written: &syntax::Placeholder| Placeholder {
+            source: self.placeholder(written, observed).unwrap_or(Source::Any),
+            span: written.span,
+        };
         let placeholders: Vec<Placeholder> = written.placeholders.iter().map(source).collect();
         if let Some((_, line)) = written.within.filter(|_| !observed) {
             let error = Diagnostic::error(line, "`within` times the system, and this follows an actor's step");
@@ -70,12 +87,29 @@ impl Checker<'_> {
                 Source::Pool { pool, .. } | Source::Computed(_, Shape::Partition(pool)) => Some(pool),
                 _ => None,
             };
-            let parameters = written.placeholders.iter().zip(&placeholders).map(|(written, checked)| (written.name.text.clone(), pool(checked)));
+            let parameters = written
+                .placeholders
+                .iter()
+                .zip(&placeholders)
+                .map(|(written, checked)| (written.name.text.clone(), pool(checked)));
             let text = written.text.clone();
-            self.model.steps.push(StepKind { flow, actor: actor?, text, to, id: None, calls: vec![], parameters: parameters.collect(), span });
+            self.model.steps.push(StepKind {
+                flow,
+                actor: actor?,
+                text,
+                to,
+                id: None,
+                calls: vec![],
+                parameters: parameters.collect(),
+                span,
+            });
         } else if self.model.steps[kind].to != to && written.to.is_some() == to.is_some() {
             let error = Diagnostic::error(span, format!("two steps `{}` differ only in their addressee", written.text));
-            self.report(error.related(self.model.steps[kind].span, "the other").help("a step is known by its actor and text: reword one of them"));
+            self.report(
+                error
+                    .related(self.model.steps[kind].span, "the other")
+                    .help("a step is known by its actor and text: reword one of them"),
+            );
         }
         self.merge_details(written, kind);
         Some(Step { kind, placeholders, within: written.within.map(|(seconds, _)| seconds) })
@@ -107,16 +141,29 @@ impl Checker<'_> {
                 Some(Source::Range { variable: self.drawn(name, &Type::Number)?, low, high })
             }
             Written::From { source, partition, condition } => {
-                let domain = self.accept(self.domains.find("pool or class", source, format!("declare it with `pool {}`", source.text)))?;
+                let domain = self.accept(self.domains.find(
+                    "pool or class",
+                    source,
+                    format!("declare it with `pool {}`", source.text),
+                ))?;
                 let variable = self.drawn(name, &self.type_of(&domain))?;
                 let error = match (domain, partition, condition) {
-                    (Domain::Class(class), None, _) => return Some(Source::Objects { variable, candidates: self.candidates(name, class, condition.as_ref()) }),
-                    (Domain::Pool(pool), None, None) => return Some(Source::Pool { variable, pool, fixed: None }),
-                    (Domain::Pool(pool), Some(partition), None) => return Some(Source::Pool { variable, pool, fixed: Some(self.partition(pool, partition)?) }),
-                    (Domain::Pool(_), _, Some(condition)) => {
-                        Diagnostic::error(condition.span, "`where` is for classes").help("give the pool's partitions weights that use the data")
+                    (Domain::Class(class), None, _) => {
+                        return Some(Source::Objects {
+                            variable,
+                            candidates: self.candidates(name, class, condition.as_ref()),
+                        });
                     }
-                    _ => Diagnostic::error(written.span, "a class has no partitions").help(format!("write `{{{0} from {1} where {0} == …}}`", name.text, source.text)),
+                    (Domain::Pool(pool), None, None) => return Some(Source::Pool { variable, pool, fixed: None }),
+                    (Domain::Pool(pool), Some(partition), None) => {
+                        return Some(Source::Pool { variable, pool, fixed: Some(self.partition(pool, partition)?) });
+                    }
+                    (Domain::Pool(_), _, Some(condition)) => {
+                        Diagnostic::error(condition.span, "`where` is for classes")
+                            .help("give the pool's partitions weights that use the data")
+                    }
+                    _ => Diagnostic::error(written.span, "a class has no partitions")
+                        .help(format!("write `{{{0} from {1} where {0} == …}}`", name.text, source.text)),
                 };
                 self.accept(Err(error))
             }
@@ -125,13 +172,18 @@ impl Checker<'_> {
                 let (expr, found) = self.infer(expr);
                 self.in_placeholder = false;
                 let concrete = expr.parts().any(|part| matches!(part.kind, ExprKind::Value(_)));
-                Some(if concrete { Source::Concrete(expr, found.shape()) } else { Source::Computed(expr, found.shape()) })
+                Some(if concrete {
+                    Source::Concrete(expr, found.shape())
+                } else {
+                    Source::Computed(expr, found.shape())
+                })
             }
             Written::Any if observed => Some(Source::Any),
             Written::AnyOrNone if observed => Some(Source::AnyOrNone),
             Written::Any | Written::AnyOrNone => {
                 let error = Diagnostic::error(written.span, "a wildcard stands only in a System step");
-                self.accept(Err(error.help(format!("the test must know what to send: draw it, as in `{{{} from 1..9}}`", name.text))))
+                self.accept(Err(error
+                    .help(format!("the test must know what to send: draw it, as in `{{{} from 1..9}}`", name.text))))
             }
             Written::Invalid => None,
         }
@@ -142,8 +194,13 @@ impl Checker<'_> {
         let (Meaning::Variable(variable), declared) = self.meaning(&name.text)? else { return None };
         let holds = &self.variable_types[variable];
         if holds != drawn && *holds != Type::Unknown {
-            let message = format!("`{}` holds {}, but this draws {}", name.text, self.describe(holds), self.describe(drawn));
-            self.report(Diagnostic::error(name.span, message).related(declared, "it has its type from here").help("draw into another name"));
+            let message =
+                format!("`{}` holds {}, but this draws {}", name.text, self.describe(holds), self.describe(drawn));
+            self.report(
+                Diagnostic::error(name.span, message)
+                    .related(declared, "it has its type from here")
+                    .help("draw into another name"),
+            );
         }
         Some(variable)
     }
@@ -152,7 +209,10 @@ impl Checker<'_> {
         let symbols = self.model.members(&Domain::Pool(pool));
         let names = || symbols.iter().map(|&symbol| self.model.symbols[symbol].as_str());
         let found = names().position(|partition| partition == name.text).ok_or_else(|| {
-            let error = Diagnostic::error(name.span, format!("pool `{}` has no partition `{}`", self.model.pools[pool].name, name.text));
+            let error = Diagnostic::error(
+                name.span,
+                format!("pool `{}` has no partition `{}`", self.model.pools[pool].name, name.text),
+            );
             error.suggest(&name.text, names(), format!("it has {}", names::among(names())))
         });
         self.accept(found).map(|position| symbols[position])
@@ -162,5 +222,6 @@ impl Checker<'_> {
 /// Short or numbered names differ by a character as a matter of course, which is no sign of a slip.
 fn is_slip(drawn: &str, declared: &str) -> bool {
     let stem = |name: &str| name.trim_end_matches(|c: char| c.is_ascii_digit()).to_string();
-    drawn.to_lowercase() == declared.to_lowercase() || (drawn.chars().count().max(declared.chars().count()) > 3 && stem(drawn) != stem(declared))
+    drawn.to_lowercase() == declared.to_lowercase()
+        || (drawn.chars().count().max(declared.chars().count()) > 3 && stem(drawn) != stem(declared))
 }

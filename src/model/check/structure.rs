@@ -10,13 +10,20 @@ use crate::syntax::StatementKind as Written;
 
 /// The weights, if every one is there and written as a percentage.
 pub fn percentages<'e>(weights: impl Iterator<Item = Option<&'e syntax::Expr>>) -> Option<Vec<Number>> {
-    weights.map(|weight| if let syntax::ExprKind::Number { value, percent: true } = weight?.kind { Some(value) } else { None }).collect()
+    weights
+        .map(
+            |weight| {
+                if let syntax::ExprKind::Number { value, percent: true } = weight?.kind { Some(value) } else { None }
+            },
+        )
+        .collect()
 }
 
 /// Whether the flow can run past the end of a block.
 pub fn falls_through(block: &[syntax::Statement]) -> bool {
     // What follows a jump can be reached again only by a `goto` to it.
-    let is_target = |statement: &syntax::Statement| statement.number.is_some() || matches!(statement.kind, Written::State(_));
+    let is_target =
+        |statement: &syntax::Statement| statement.number.is_some() || matches!(statement.kind, Written::State(_));
     block.iter().fold(true, |reached, statement| (reached || is_target(statement)) && finishes(statement))
 }
 
@@ -24,7 +31,9 @@ fn finishes(statement: &syntax::Statement) -> bool {
     match &statement.kind {
         Written::Goto(_) | Written::Leave(_) | Written::Invalid => false,
         Written::Repeat(body) => breaks(body),
-        Written::If { .. } | Written::Either(_) | Written::Vary { .. } => statement.blocks().into_iter().any(|block| falls_through(block)),
+        Written::If { .. } | Written::Either(_) | Written::Vary { .. } => {
+            statement.blocks().into_iter().any(|block| falls_through(block))
+        }
         _ => true,
     }
 }
@@ -70,10 +79,14 @@ impl Checker<'_> {
         }
         for statement in flow.statements() {
             let Written::Either(branches) = &statement.kind else { continue };
-            let shares = percentages(branches.iter().map(|branch| branch.weight.as_ref().filter(|_| branch.guard.is_none())));
+            let shares =
+                percentages(branches.iter().map(|branch| branch.weight.as_ref().filter(|_| branch.guard.is_none())));
             let Some(total) = shares.and_then(|shares| params::misses_whole(shares.into_iter())) else { continue };
             let has_precondition = |branch: &syntax::Branch| {
-                let first = branch.body.iter().find(|statement| !matches!(statement.kind, Written::Covers(_) | Written::State(_)));
+                let first = branch
+                    .body
+                    .iter()
+                    .find(|statement| !matches!(statement.kind, Written::Covers(_) | Written::State(_)));
                 matches!(first.map(|first| &first.kind), Some(Written::Do(name) | Written::Try(name)) if self.use_cases.get(&name.text).is_some_and(|flow| guarded[flow]))
             };
             let message = format!("the weights of this `either` total {total}, not 100%");
@@ -82,7 +95,11 @@ impl Checker<'_> {
                 true => Diagnostic::warning(Lint::WeightsTotal, statement.span, message),
                 false => Diagnostic::error(statement.span, message),
             };
-            let help = if branches.len() == 1 { "for something optional, write `maybe`" } else { "correct them, or leave one out so that its branch takes the rest" };
+            let help = if branches.len() == 1 {
+                "for something optional, write `maybe`"
+            } else {
+                "correct them, or leave one out so that its branch takes the rest"
+            };
             self.report(found.help(help));
         }
     }
@@ -92,13 +109,29 @@ impl Checker<'_> {
         for (index, statement) in block.iter().enumerate() {
             let Written::State(next) = &statement.kind else { continue };
             if let Some(Name { text: current, .. }) = current.replace(next)
-                && let choice @ syntax::Statement { kind: Written::Either(_) | Written::Maybe(_), .. } = &block[index - 1]
+                && let choice @ syntax::Statement { kind: Written::Either(_) | Written::Maybe(_), .. } =
+                    &block[index - 1]
                 && finishes(choice)
             {
-                let open = if let Written::Either(branches) = &choice.kind { branches.iter().find(|branch| falls_through(&branch.body)) } else { None };
-                let warning = Diagnostic::warning(Lint::Fallthrough, statement.span, format!("the flow falls from state `{current}` into `{}`", next.text));
-                let help = format!("end each branch with a `goto`, or write `goto {}` before this line if that is meant", next.text);
-                self.report(warning.related(open.map_or(choice.span, |branch| branch.span), "this can end without a `goto`").help(help));
+                let open = if let Written::Either(branches) = &choice.kind {
+                    branches.iter().find(|branch| falls_through(&branch.body))
+                } else {
+                    None
+                };
+                let warning = Diagnostic::warning(
+                    Lint::Fallthrough,
+                    statement.span,
+                    format!("the flow falls from state `{current}` into `{}`", next.text),
+                );
+                let help = format!(
+                    "end each branch with a `goto`, or write `goto {}` before this line if that is meant",
+                    next.text
+                );
+                self.report(
+                    warning
+                        .related(open.map_or(choice.span, |branch| branch.span), "this can end without a `goto`")
+                        .help(help),
+                );
             }
         }
     }
@@ -106,11 +139,15 @@ impl Checker<'_> {
     pub(super) fn check_recursion(&mut self) {
         let graph = self.model.inclusions();
         for group in kosaraju_scc(&graph) {
-            let inside = group.iter().flat_map(|&flow| graph.edges(flow)).filter(|(_, included, _)| group.contains(included));
+            let inside =
+                group.iter().flat_map(|&flow| graph.edges(flow)).filter(|(_, included, _)| group.contains(included));
             let Some((flow, included, &span)) = inside.max_by_key(|(_, _, span)| **span) else { continue };
-            let way_back = astar(&graph, included, |reached| reached == flow, |_| 1, |_| 0).map_or(vec![], |(_, path)| path);
-            let circle: Vec<&str> = [flow].iter().chain(&way_back).map(|&flow| self.model.flows[flow].name.as_str()).collect();
-            let error = Diagnostic::error(span, format!("use case `{}` includes itself", circle[0])).label(circle.join(" → "));
+            let way_back =
+                astar(&graph, included, |reached| reached == flow, |_| 1, |_| 0).map_or(vec![], |(_, path)| path);
+            let circle: Vec<&str> =
+                [flow].iter().chain(&way_back).map(|&flow| self.model.flows[flow].name.as_str()).collect();
+            let error =
+                Diagnostic::error(span, format!("use case `{}` includes itself", circle[0])).label(circle.join(" → "));
             self.report(error.help("to do something again, use `repeat` or `goto`"));
         }
     }
@@ -119,11 +156,16 @@ impl Checker<'_> {
         let start = Span::default();
         let error = match &self.model.flows[..] {
             _ if !self.document.errors.is_empty() => return,
-            [] if self.document.sources.text(0).trim().is_empty() => Diagnostic::general(format!("`{}` is empty", self.document.sources.name(0)))
-                .help("a model needs an `actor`, and a `use case` or a `session` with steps"),
-            [] => Diagnostic::error(start, "this model has no use case and no session").help("add a `use case` or a `session` with steps"),
-            [_, second, ..] if !has_session => Diagnostic::error(second.span, "this model has several use cases and no session")
-                .help("add a `session` that says with `do` how one use runs them"),
+            [] if self.document.sources.text(0).trim().is_empty() => {
+                Diagnostic::general(format!("`{}` is empty", self.document.sources.name(0)))
+                    .help("a model needs an `actor`, and a `use case` or a `session` with steps")
+            }
+            [] => Diagnostic::error(start, "this model has no use case and no session")
+                .help("add a `use case` or a `session` with steps"),
+            [_, second, ..] if !has_session => {
+                Diagnostic::error(second.span, "this model has several use cases and no session")
+                    .help("add a `session` that says with `do` how one use runs them")
+            }
             [first, ..] if self.model.steps.is_empty() && self.diagnostics.is_empty() => {
                 Diagnostic::error(first.span, "this model has no step").help("add one, written `Actor: text`")
             }

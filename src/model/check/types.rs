@@ -25,7 +25,8 @@ impl Type {
     pub fn join(&self, other: &Type) -> Option<Type> {
         match (self, other) {
             (Type::Symbol(these, this_pool), Type::Symbol(those, that_pool)) => {
-                let all: Vec<Symbol> = these.iter().chain(those.iter().filter(|symbol| !these.contains(symbol))).copied().collect();
+                let all: Vec<Symbol> =
+                    these.iter().chain(those.iter().filter(|symbol| !these.contains(symbol))).copied().collect();
                 let whole = |pool: &Option<PoolId>, symbols: &[Symbol]| pool.filter(|_| symbols.len() == all.len());
                 let pool = whole(this_pool, these).or(whole(that_pool, those));
                 Some(Type::Symbol(all, pool))
@@ -56,11 +57,14 @@ impl Checker<'_> {
     }
 
     pub(super) fn describe(&self, of: &Type) -> String {
-        let names = |symbols: &[Symbol]| names::among(symbols.iter().map(|&symbol| self.model.symbols[symbol].as_str()));
+        let names =
+            |symbols: &[Symbol]| names::among(symbols.iter().map(|&symbol| self.model.symbols[symbol].as_str()));
         match of {
             Type::Number | Type::Unknown => "a number".into(),
             Type::Bool => "true or false".into(),
-            Type::Symbol(symbols, Some(pool)) => format!("a partition of `{}` ({})", self.model.pools[*pool].name, names(symbols)),
+            Type::Symbol(symbols, Some(pool)) => {
+                format!("a partition of `{}` ({})", self.model.pools[*pool].name, names(symbols))
+            }
             Type::Symbol(symbols, None) if symbols.len() == 1 => format!("the name {}", names(symbols)),
             Type::Symbol(symbols, None) => format!("one of {}", names(symbols)),
         }
@@ -73,11 +77,14 @@ impl Checker<'_> {
         }
         let text = self.source(span);
         let message = format!("`{text}` is {}, but this must be {}", self.describe(found), self.describe(wanted));
-        let first = |symbols: &[Symbol]| symbols.first().map_or("", |&symbol| self.model.symbols[symbol].as_str()).to_string();
+        let first =
+            |symbols: &[Symbol]| symbols.first().map_or("", |&symbol| self.model.symbols[symbol].as_str()).to_string();
         let help = match (found, wanted) {
             (Type::Number, Type::Bool) => format!("compare it, as in `{text} > 0`"),
             (Type::Symbol(symbols, _), Type::Bool) => format!("compare it, as in `{text} == {}`", first(symbols)),
-            (Type::Bool, Type::Number) => format!("for a guard write `when {text}`; for a number, `if {text} then 1 else 0`"),
+            (Type::Bool, Type::Number) => {
+                format!("for a guard write `when {text}`; for a number, `if {text} then 1 else 0`")
+            }
             (Type::Symbol(symbols, Some(_)), Type::Number) => format!(
                 "the flow sees only the partition, as in `{text} == {}`; in a placeholder, `value({text})` is the concrete value",
                 first(symbols)

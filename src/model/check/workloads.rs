@@ -25,18 +25,32 @@ impl Checker<'_> {
     fn workload(&mut self, written: &syntax::Workload, flow: FlowId) -> Workload {
         let (span, zero) = (written.name.span, Number::zero());
         let (users, think_time) = (Expr::constant(1, span), ThinkTime::Fixed(zero));
-        let mut workload =
-            Workload { flow, setup: vec![], users, duration: zero, think_time, ramp_up: zero, start_delay: zero, dependability: 1.into(), limits: vec![], span };
+        let mut workload = Workload {
+            flow,
+            setup: vec![],
+            users,
+            duration: zero,
+            think_time,
+            ramp_up: zero,
+            start_delay: zero,
+            dependability: 1.into(),
+            limits: vec![],
+            span,
+        };
         let mut seen = HashMap::new();
         for (line, setting) in &written.settings {
             match setting {
-                LoadSetting::Setup(names) => workload.setup = names.iter().filter_map(|name| self.use_case(name)).collect(),
+                LoadSetting::Setup(names) => {
+                    workload.setup = names.iter().filter_map(|name| self.use_case(name)).collect()
+                }
                 LoadSetting::Users(users) => workload.users = self.constant_number(users, "the number of users"),
                 LoadSetting::Duration(seconds) => workload.duration = *seconds,
                 LoadSetting::RampUp(seconds) => workload.ramp_up = *seconds,
                 LoadSetting::StartDelay(seconds) => workload.start_delay = *seconds,
                 LoadSetting::Dependability(share) => workload.dependability = *share,
-                LoadSetting::ThinkTime { distribution: None, arguments } => workload.think_time = ThinkTime::Fixed(arguments[0]),
+                LoadSetting::ThinkTime { distribution: None, arguments } => {
+                    workload.think_time = ThinkTime::Fixed(arguments[0])
+                }
                 LoadSetting::ThinkTime { distribution: Some(name), arguments } => {
                     let distribution = self.distribution(name, arguments.len());
                     if let Some(why) = distribution.objection(arguments) {
@@ -58,7 +72,10 @@ impl Checker<'_> {
         let error = |message: &str| Diagnostic::error(span, format!("workload `{}` {message}", written.name.text));
         if written.damaged {
         } else if !has_users || workload.duration.is_zero() {
-            self.report(error("needs its users and a duration above zero").help("add lines such as `users 100` and `duration 1h`"));
+            self.report(
+                error("needs its users and a duration above zero")
+                    .help("add lines such as `users 100` and `duration 1h`"),
+            );
         } else if workload.ramp_up > workload.duration {
             self.report(error("ends before its ramp-up does").help("the duration includes the ramp-up; lengthen it"));
         }
@@ -69,12 +86,19 @@ impl Checker<'_> {
     fn timed_steps(&mut self, name: &Name, flow: FlowId) -> Vec<StepId> {
         let flows = self.model.included(flow);
         let steps = || self.model.steps.iter().enumerate().filter(|(_, step)| flows.contains(&step.flow));
-        let is_named = |id: StepId, step: &StepKind| [step.id.as_ref(), Some(&step.text), Some(&self.model.step_name(id))].contains(&Some(&name.text));
+        let is_named = |id: StepId, step: &StepKind| {
+            [step.id.as_ref(), Some(&step.text), Some(&self.model.step_name(id))].contains(&Some(&name.text))
+        };
         let found: Vec<StepId> = steps().filter(|(id, step)| is_named(*id, step)).map(|(id, _)| id).collect();
         if found.is_empty() {
             let names = steps().flat_map(|(_, step)| step.id.iter().chain([&step.text])).map(String::as_str);
-            let error = Diagnostic::error(name.span, format!("`{}` has no step `{}`", self.model.flows[flow].name, name.text));
-            self.report(error.suggest(&name.text, names, "write a step's `id`, or its text with each placeholder cut to `{name}`"));
+            let error =
+                Diagnostic::error(name.span, format!("`{}` has no step `{}`", self.model.flows[flow].name, name.text));
+            self.report(error.suggest(
+                &name.text,
+                names,
+                "write a step's `id`, or its text with each placeholder cut to `{name}`",
+            ));
         }
         found
     }

@@ -1,0 +1,45 @@
+//! `usecast emit`.
+
+use std::path::{Path, PathBuf};
+
+use super::options::{SuiteOutput, spare};
+use super::{Console, Failure, Outcome, Status};
+use crate::files;
+use crate::suite::{Reader, SuiteError};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  usecast emit suite.jsonl -o suite.uml\n  usecast emit suite.jsonl --format pytest -o tests"
+)]
+pub struct Args {
+    /// A suite that `generate` wrote as jsonl
+    suite: PathBuf,
+    #[command(flatten)]
+    output: SuiteOutput,
+}
+
+/// For `map_err`.
+pub fn unreadable(path: &Path) -> impl Fn(SuiteError) -> Failure {
+    move |error| match error {
+        SuiteError::Io(error) => Failure::file("read", path)(error),
+        other => Failure::new(format!("cannot read `{}`: {other}", path.display())),
+    }
+}
+
+impl Args {
+    pub fn run(self, console: &Console) -> Outcome {
+        self.output.format()?;
+        spare(self.output.output.as_deref(), [self.suite.as_path()])?;
+        let unreadable = unreadable(&self.suite);
+        let (header, mut reader) =
+            files::open_text(&self.suite).map_err(SuiteError::from).and_then(Reader::open).map_err(&unreadable)?;
+        let mut emitter = self.output.open(&header, console)?;
+        console.progress.begin("writing tests", None);
+        while let Some(test) = reader.next_test().map_err(&unreadable)? {
+            emitter.test(&test)?;
+            console.progress.advance(1)?;
+        }
+        self.output.finish(emitter, &reader.finish().map_err(&unreadable)?, console)?;
+        Ok(Status::Done)
+    }
+}

@@ -1,0 +1,173 @@
+//! `usecast generate`.
+
+use std::path::PathBuf;
+
+use super::options::{ClaimOptions, ModelOptions, SuiteOutput, positive, spare};
+use super::{Console, Failure, Outcome, Status};
+use crate::analysis::Element;
+use crate::figures::list;
+use crate::job::Job;
+use crate::sample::{Generator, Request, Selection, Wanted};
+use crate::stats::{Probability, ProbabilityError};
+use crate::suite::{Plan, Shard};
+
+const EXAMPLES: &str = "Examples:
+  usecast generate atm.usage --most-likely 5
+  usecast generate atm.usage --reliability 99.9% --seed 7 -o suite.jsonl
+  usecast generate atm.usage --cover --format pytest -o tests
+  usecast generate pump.usage --through P-3 --random 20 -o alarm.xlsx";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, group = clap::ArgGroup::new("strategy").required(true).args(["random", "reliability", "most_likely", "mass", "cover"]))]
+pub struct Args {
+    /// The .usage file
+    model: PathBuf,
+    #[command(flatten)]
+    sample: SampleOptions,
+    /// The K most likely scenarios
+    #[arg(long, value_name = "K", value_parser = positive::<usize>)]
+    most_likely: Option<usize>,
+    /// The most likely scenarios that together make up this part of all use
+    #[arg(long, value_name = "P", value_parser = mass)]
+    mass: Option<f64>,
+    /// A short suite that takes every step, branch and partition; or `arcs`, every arc of the chain
+    #[arg(long, value_name = "WHAT", num_args = 0..=1, default_missing_value = "all", conflicts_with = "through")]
+    cover: Option<Cover>,
+    /// What is ranked: scenarios with their data, or flows of steps summed over it
+    #[arg(long, value_name = "WHAT", conflicts_with_all = ["random", "reliability", "cover"])]
+    by: Option<By>,
+    /// Refuse a --mass that takes more tests
+    #[arg(long, value_name = "N", default_value_t = Job::MAX_TESTS, value_parser = positive::<usize>)]
+    max_tests: usize,
+    #[command(flatten)]
+    output: SuiteOutput,
+    #[command(flatten)]
+    options: ModelOptions,
+}
+
+/// How a random sample is drawn.
+#[derive(clap::Args)]
+pub struct SampleOptions {
+    /// N tests drawn at random from the usage profile
+    #[arg(long, value_name = "N", value_parser = positive::<u64>)]
+    pub random: Option<u64>,
+    /// As many random tests as it takes to show this reliability, as 0.999 or 99.9%
+    #[arg(long, value_name = "R")]
+    pub reliability: Option<Probability>,
+    #[command(flatten)]
+    pub claim: ClaimOptions,
+    /// Only uses that pass this requirement, use case, state or step
+    #[arg(long, value_name = "X")]
+    pub through: Option<String>,
+    /// The seed [default: drawn and printed for random tests, else 0]
+    #[arg(long, value_name = "S")]
+    pub seed: Option<u64>,
+    /// Only every Nth test, from the Ith
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    pub shard: Option<Shard>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Cover {
+    All,
+    Arcs,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum By {
+    Scenario,
+    Flow,
+}
+
+fn mass(text: &str) -> Result<f64, ProbabilityError> {
+    match text.parse::<Probability>() {
+        Err(ProbabilityError::Certain) => Ok(1.0),
+        read => read.map(|mass| mass.value()),
+    }
+}
+
+fn shard(text: &str) -> Result<Shard, &'static str> {
+    let shard = text
+        .split_once('/')
+        .and_then(|(index, of)| Some(Shard { index: index.trim().parse().ok()?, of: of.trim().parse().ok()? }));
+    shard
+        .filter(|shard| (1..=shard.of).contains(&shard.index))
+        .ok_or("write which part of how many, counting from 1, as in 2/8")
+}
+
+impl SampleOptions {
+    /// The random sample that was asked for, if one was.
+    pub fn selection(&self) -> Result<Option<Selection>, Failure> {
+        let needed = self.reliability.as_ref().map(|reliability| self.claim.outlook(reliability)).transpose()?;
+        let (reliability, confidence) =
+            (self.reliability.as_ref().map(Probability::decimal), self.claim.confidence.decimal());
+        let tests = self.random.or(needed.map(|outlook| outlook.tests));
+        Ok(tests.map(|tests| Selection::Random(Plan { tests, failures: self.claim.failures, reliability, confidence })))
+    }
+
+    pub fn request(&self, selection: Selection, model: &crate::model::Model) -> Result<Request, Failure> {
+        let seed = match (self.seed, &selection) {
+            (Some(seed), _) => seed,
+            (None, Selection::MostLikely { .. } | Selection::Cover | Selection::CoverArcs) => 0,
+            (None, _) if self.shard.is_some() => {
+                return Err(Failure::new("the shards of one sample need the same seed; give --seed"));
+            }
+            (None, _) => u64::from(rand::random::<u32>()),
+        };
+        let through = self.through.as_ref().map(|name| Element::find(model, name)).transpose()?;
+        Ok(Request { selection, seed, through, shard: self.shard })
+    }
+
+    /// Says the seed if it was drawn.
+    pub fn announce(&self, request: &Request, console: &Console) {
+        if self.seed.is_none() && request.seed != 0 {
+            console.tell(format!("seed {0}; `--seed {0}` gives the same tests again", request.seed));
+        }
+    }
+}
+
+impl Args {
+    pub fn run(self, console: &Console) -> Outcome {
+        self.output.format()?;
+        let wanted = self.most_likely.map(Wanted::Count).or(self.mass.map(Wanted::Mass));
+        let selection = match (self.sample.selection()?, wanted, self.cover) {
+            (Some(random), ..) => random,
+            (_, Some(Wanted::Count(count)), _) if count > self.max_tests => {
+                return Err(Failure::new("--most-likely asks for more tests than --max-tests allows; raise that too"));
+            }
+            (_, Some(wanted), _) => Selection::MostLikely { wanted, by_flow: self.by == Some(By::Flow) },
+            (.., Some(Cover::Arcs)) => Selection::CoverArcs,
+            _ => Selection::Cover,
+        };
+        let study = self.options.study(&self.model)?;
+        spare(self.output.output.as_deref(), study.paths())?;
+        let request = self.sample.request(selection, &study.model)?;
+        let (machine, job) =
+            (study.machine(&self.options.binding())?, Job { max_tests: self.max_tests, ..self.options.job(console) });
+        let chain = self.options.explore(&study, &machine, request.needs_chain(), console)?;
+        let write = || -> Outcome {
+            let generator = Generator::new(&machine, chain.as_ref(), &request, &job)?;
+            if self.sample.reliability.is_some() {
+                generator.require_script()?;
+            }
+            let mut emitter = self.output.open(&generator.header, console)?;
+            self.sample.announce(&request, console);
+            let (trailer, mut met) = generator.stream(|test| emitter.test(test).map_err(Failure::from))?;
+            self.output.finish(emitter, &trailer, console)?;
+            generator.notes.iter().for_each(|note| console.remark("note", note));
+            met.choices.extend(generator.own_choices.choices);
+            let lines: Vec<String> =
+                met.lines(&study.model).into_iter().take(8).map(|line| study.sources().place(line)).collect();
+            if !lines.is_empty() {
+                let consequence =
+                    "a saved test is inconclusive when it chooses otherwise, and `usecast run` follows it";
+                console.remark(
+                    "warning",
+                    format!("the system makes choices of its own ({}): {consequence}", list(lines, "and")),
+                );
+            }
+            Ok(Status::Done)
+        };
+        write().map_err(|failure| failure.within(&study))
+    }
+}

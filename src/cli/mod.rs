@@ -1,0 +1,91 @@
+//! The command line. It is the only part that prints or exits, and each command has a file of its own.
+//!
+//! Results go to standard output, and messages and progress to standard error.
+
+mod analyze;
+mod check;
+mod console;
+mod emit;
+mod generate;
+mod options;
+mod plan;
+mod plot;
+mod report;
+mod table;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use console::{Console, Failure};
+
+use crate::{files, job};
+
+#[derive(Parser)]
+#[command(version, max_term_width = 100, after_help = EXAMPLE)]
+/// Statistical usage testing: from use cases to a usage distribution, a test plan, tests and a reliability claim.
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLE: &str = "Example:\n  usecast report atm.usage --reliability 99.9% -o report\n\n\
+    Exit status: 0 done or claim shown, 1 claim not shown or a test failed, 2 bad input.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Report every error and warning in a model
+    Check(check::Args),
+    /// Show how the system will be used
+    Analyze(analyze::Args),
+    /// Say how many tests a reliability target takes, and what they will miss
+    Plan(plan::Args),
+    /// Write a suite of tests
+    Generate(generate::Args),
+    /// Write a saved suite in another format
+    Emit(emit::Args),
+    /// Draw one picture
+    Plot(plot::Args),
+    /// Write the usage, the plan and the first tests as one page
+    Report(report::Args),
+}
+
+/// How a command ended, if its input was good.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Done = 0,
+    /// A claim is not shown, a test failed, or a check found a difference.
+    Negative = 1,
+}
+
+type Outcome = Result<Status, Failure>;
+
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    // Without a handler an interrupt still ends the program; it only leaves its hidden draft behind.
+    let _ = ctrlc::set_handler(|| {
+        let _drafts = files::abandon_drafts();
+        std::process::exit(130)
+    });
+    // This fails only if a pool exists already, which then serves.
+    let _ = rayon::ThreadPoolBuilder::new().stack_size(job::STACK).build_global();
+    let console = Console::new();
+    let outcome = std::thread::scope(|scope| job::join(job::spawn(scope, || command.run(&console))));
+    ExitCode::from(match outcome {
+        Ok(status) => status as u8,
+        Err(failure) => console.fail(failure),
+    })
+}
+
+impl Command {
+    fn run(self, console: &Console) -> Outcome {
+        match self {
+            Command::Check(args) => args.run(console),
+            Command::Analyze(args) => args.run(console),
+            Command::Plan(args) => args.run(console),
+            Command::Generate(args) => args.run(console),
+            Command::Emit(args) => args.run(console),
+            Command::Plot(args) => args.run(console),
+            Command::Report(args) => args.run(console),
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! `usecast plot`.
+
+use std::path::PathBuf;
+
+use super::options::{ClaimOptions, Compiled, ModelOptions, positive};
+use super::{Console, Failure, Outcome, Status, analyze};
+use crate::analysis::{self, Analysis, LengthDistribution, Measure, Sensitivity, Usage};
+use crate::diagnostic::Diagnostic;
+use crate::files;
+use crate::machine::Binding;
+use crate::plot::Picture;
+use crate::report::pictures::{self, Over};
+use crate::sample::{Ranking, Wanted};
+use crate::stats::Probability;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  usecast plot atm.usage --kind graph -o flow.svg\n  usecast plot car.usage --kind usage --by state -o states.png"
+)]
+pub struct Args {
+    /// The .usage file; `--kind tests` needs none
+    model: Option<PathBuf>,
+    /// What to draw
+    #[arg(long, value_name = "K", default_value = "usage")]
+    kind: Kind,
+    /// The file to write, ending in .svg or .png
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// For `usage`: what the distribution is over
+    #[arg(long, value_name = "WHAT", default_value = "step")]
+    by: By,
+    /// For `usage`: set only this profile beside it [default: every profile]
+    #[arg(long, value_name = "PROFILE")]
+    compare: Option<String>,
+    /// For `length`: the longest use to draw [default: until 0.05% of uses are left]
+    #[arg(long, value_name = "STEPS", value_parser = analyze::horizon)]
+    horizon: Option<usize>,
+    /// For `mass`: how many scenarios
+    #[arg(long, value_name = "K", default_value_t = 1000, value_parser = positive::<usize>)]
+    most_likely: usize,
+    /// For `sensitivity`: the figure, as for `analyze --sensitivity`
+    #[arg(long, value_name = "FIGURE", default_value = "length", conflicts_with = "uniform")]
+    sensitivity: String,
+    /// For `tests`: the target to mark
+    #[arg(long, value_name = "R", default_value = "99.9%")]
+    reliability: Probability,
+    #[command(flatten)]
+    claim: ClaimOptions,
+    /// Ignore all weights
+    #[arg(long)]
+    uniform: bool,
+    #[command(flatten)]
+    options: ModelOptions,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Kind {
+    /// The steady state of use after use
+    Usage,
+    /// The exact distribution of a use's length
+    Length,
+    /// Tests needed against reliability
+    Tests,
+    /// The part of all use that the most likely scenarios make up
+    Mass,
+    /// The flow with its effective probabilities
+    Graph,
+    /// Which weights and params move a figure most
+    #[value(alias = "tornado")]
+    Sensitivity,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum By {
+    #[value(alias = "steps")]
+    Step,
+    #[value(alias = "use-cases")]
+    UseCase,
+    #[value(alias = "states")]
+    State,
+    Data,
+}
+
+impl Args {
+    pub fn run(self, console: &Console) -> Outcome {
+        let extension = self.output.extension().map(|extension| extension.to_ascii_lowercase());
+        let as_png = match extension.as_ref().and_then(|extension| extension.to_str()) {
+            Some("svg") => false,
+            Some("png") => true,
+            _ => return Err(Failure::new(format!("the name `{}` must end in .svg or .png", self.output.display()))),
+        };
+        let picture = self.draw(console)?;
+        let bytes = if as_png { picture.png().map_err(Diagnostic::from)? } else { picture.svg().into() };
+        files::write(&self.output, bytes).map_err(Failure::file("write", &self.output))?;
+        console.hide_progress();
+        console.tell(format!("wrote {}", self.output.display()));
+        Ok(Status::Done)
+    }
+
+    fn draw(&self, console: &Console) -> Result<Picture, Failure> {
+        let study = self.model.as_ref().map(|path| self.options.study(path)).transpose()?;
+        let binding = Binding { uniform: self.uniform, ..self.options.binding() };
+        let study = match (self.kind, study) {
+            (Kind::Tests, study) => {
+                study.map(|study| study.machine(&binding)).transpose()?;
+                return Ok(pictures::tests(&self.claim.outlook(&self.reliability)?).map_err(Diagnostic::from)?);
+            }
+            (_, study) => study.ok_or_else(|| Failure::new("this picture needs a model: give its .usage file"))?,
+        };
+        let Compiled { study, machine, chain, job, .. } = &self.options.compile(study, &binding, console)?;
+        let (name, usage) = (&study.model.name, || Usage::solve(chain, |_| false, job));
+        let lacks = |what: &str| Failure::new(format!("no use of this model has {what}, so there is nothing to draw"));
+        let picture = match (self.kind, self.by) {
+            (Kind::Graph, _) => return Ok(pictures::graph(study, &binding, job)?),
+            (Kind::Length, _) => {
+                pictures::length(name, &LengthDistribution::new(chain, self.horizon, job)?, usage()?.mean)
+            }
+            (Kind::Mass, _) => pictures::mass(
+                name,
+                &Ranking::new(chain, Wanted::Count(self.most_likely.min(job.max_tests)), false, job)?,
+            ),
+            (Kind::Sensitivity, _) => pictures::tornado(&Sensitivity::new(
+                machine,
+                study.sources(),
+                &usage()?,
+                &Measure::find(&study.model, &self.sensitivity)?,
+            )?),
+            (_, By::Data) => pictures::data(
+                name,
+                &Some(analysis::steady_state(machine, job)?)
+                    .filter(|data| !data.is_empty())
+                    .ok_or_else(|| lacks("any `data`"))?,
+            ),
+            (_, by) => {
+                let analysis = Analysis::new(machine, &usage()?);
+                let over = match by {
+                    By::State if analysis.states.is_empty() => return Err(lacks("a `state`")),
+                    By::State => Over::States,
+                    By::UseCase => Over::UseCases,
+                    _ => Over::Steps,
+                };
+                let others = match &self.compare {
+                    Some(profile) => vec![pictures::series(
+                        study,
+                        &Binding { profile: Some(profile.clone()), ..self.options.binding() },
+                        job,
+                    )?],
+                    None => pictures::profiles(study, &binding, job)?,
+                };
+                pictures::usage(
+                    &[(pictures::series_name(machine), analysis)].into_iter().chain(others).collect::<Vec<_>>(),
+                    over,
+                )
+            }
+        };
+        Ok(picture.map_err(Diagnostic::from)?)
+    }
+}

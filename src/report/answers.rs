@@ -1,0 +1,103 @@
+//! The figures in plain words.
+
+use crate::analysis::{Analysis, Figure, Outlook};
+use crate::figures::{count, counted, list, number, percent, percent_down};
+use crate::sample::Ranking;
+
+/// What a plan asks for.
+pub fn claim_sentence(outlook: &Outlook) -> String {
+    let allowed = match outlook.failures {
+        0 => "all of which must pass".into(),
+        failures => format!("of which at most {} may fail", count(failures)),
+    };
+    let steps = outlook
+        .expected_steps
+        .map_or(String::new(), |steps| format!(" That is about {} steps.", number(steps.round())));
+    let Outlook { reliability, confidence, .. } = outlook;
+    format!(
+        "To show with {confidence} confidence that at least {reliability} of uses succeed, run {}, {allowed}.{steps}",
+        counted(outlook.tests, "random test")
+    )
+}
+
+/// How good a system must be to get through.
+pub fn pass_sentence(outlook: &Outlook) -> String {
+    let chances = outlook.chance_to_pass.iter().map(|chance| {
+        format!("{} times less often passes with a chance of {}", chance.times_better, percent(chance.probability))
+    });
+    format!(
+        "Compared with the target, a system that fails {}.",
+        chances.collect::<Vec<_>>().join(", and one that fails ")
+    )
+}
+
+/// What the plan will probably miss, if anything.
+pub fn risk_sentence(outlook: &Outlook) -> Option<String> {
+    let mut named: Vec<String> = outlook
+        .at_risk()
+        .map(|found| format!("{} ({})", found.id, found.chance_missed.map_or("unknown".into(), percent)))
+        .collect();
+    if named.len() > 6 {
+        named.splice(5.., [format!("{} more", named.len() - 5)]);
+    }
+    (!named.is_empty()).then(|| format!("These tests may well never reach {}. The claim says little about what they do not reach, so add tests through those.", list(named, "or")))
+}
+
+pub fn usage_sentences(analysis: &Analysis) -> Vec<String> {
+    let known = |figure: Option<Figure>| figure.and_then(Figure::known).map_or("an unknown part".into(), percent);
+    let quantile = analysis
+        .full
+        .iter()
+        .flat_map(|full| &full.length_distribution.quantiles)
+        .find(|quantile| quantile.level == 0.9);
+    let most = quantile
+        .and_then(|quantile| quantile.steps)
+        .map_or(String::new(), |steps| format!(", and nine in ten take {} or fewer", count(steps)));
+    let mut sentences =
+        vec![format!("A use takes {} steps on average{most}.", number(analysis.length.mean.estimate()))];
+    let shares = analysis.use_cases.iter().take(3).map(|row| format!("{} ({})", row.name, known(row.figures.share)));
+    sentences.extend(match (&analysis.use_cases[..], analysis.steps.first()) {
+        ([_, _, ..], _) => {
+            Some(format!("The busiest use cases, by their part of all steps, are {}.", list(shares, "and")))
+        }
+        (_, step) => step.map(|step| {
+            format!(
+                "The commonest step is “{}: {}”, with {} of all steps.",
+                step.actor,
+                step.text,
+                known(step.figures.share)
+            )
+        }),
+    });
+    let rarest = analysis.steps.last().and_then(|step| {
+        Some((step, step.figures.occurrence?.known().filter(|&chance| chance > 0.0 && chance < 0.2)?))
+    });
+    sentences.extend(rarest.map(|(step, chance)| {
+        format!(
+            "The rarest step, “{}: {}”, comes in about one use in {}.",
+            step.actor,
+            step.text,
+            number((1.0 / chance).round())
+        )
+    }));
+    sentences
+}
+
+/// The part of all use that the first `tests` of a ranking make up.
+pub fn mass(ranking: &Ranking, tests: usize) -> String {
+    if ranking.exhaustive && tests >= ranking.len() {
+        "100%".into()
+    } else {
+        percent_down(ranking.logs().take(tests).map(f64::exp).sum::<f64>().min(1.0 - 1e-15), 3)
+    }
+}
+
+pub fn entropy_sentence(analysis: &Analysis) -> Option<String> {
+    let entropy = &analysis.full.as_ref()?.entropy;
+    let bits = entropy.bits.known()?;
+    let paths = if bits < 1000.0 { number(bits.exp2()) } else { format!("2^{}", number(bits)) };
+    Some(format!(
+        "A use's path has an entropy of {} bits, as if it were one of {paths} equally likely typical paths.",
+        number(bits)
+    ))
+}

@@ -1,0 +1,25 @@
+//! Figures put before people: tables, pictures and the HTML report.
+//!
+//! A table is defined once, for the terminal and the page alike. A page needs no network, and model text stays text.
+
+mod answers;
+mod flow;
+mod page;
+pub mod pictures;
+mod table;
+pub mod tables;
+mod usage;
+
+pub use answers::{claim_sentence, entropy_sentence, pass_sentence};
+pub use page::Page;
+pub use table::{Cell, Column, Table};
+pub use usage::{Target, UsageReport};
+
+use crate::diagnostic::Diagnostic;
+use crate::plot::PlotError;
+
+impl From<PlotError> for Diagnostic {
+    fn from(error: PlotError) -> Self {
+        Diagnostic::general(error.to_string())
+    }
+}

@@ -1,0 +1,41 @@
+//! Fills the templates. Every value is escaped, and only pictures are put in as markup.
+
+use minijinja::value::Serde;
+use minijinja::{AutoEscape, Environment};
+use serde::Serialize;
+
+use crate::diagnostic::Diagnostic;
+
+const TEMPLATES: &[(&str, &str)] = &[
+    ("base.html", include_str!("templates/base.html")),
+    ("parts.html", include_str!("templates/parts.html")),
+    ("style.css", include_str!("templates/style.css")),
+    ("page.js", include_str!("templates/page.js")),
+    ("usage.html", include_str!("templates/usage.html")),
+];
+
+/// A report, and the files that go beside it.
+#[derive(Debug, Default)]
+pub struct Page {
+    pub html: String,
+    pub files: Vec<(String, Vec<u8>)>,
+}
+
+impl Page {
+    pub(super) fn render(&mut self, template: &str, context: &impl Serialize) -> Result<(), Diagnostic> {
+        let mut environment = Environment::new();
+        environment.set_auto_escape_callback(|_| AutoEscape::Html);
+        let rendered = TEMPLATES
+            .iter()
+            .try_for_each(|(name, source)| environment.add_template(name, source))
+            .and_then(|()| environment.get_template(template)?.render(Serde(context)));
+        self.html = rendered.map_err(|error| Diagnostic::general(format!("cannot lay out the report: {error:#}")))?;
+        Ok(())
+    }
+
+    /// Keeps a picture as a file too, and gives its markup.
+    pub(super) fn picture(&mut self, name: &str, picture: &crate::plot::Picture) -> String {
+        self.files.push((format!("{name}.svg"), picture.svg().into()));
+        picture.svg().into()
+    }
+}

@@ -1,0 +1,122 @@
+//! A table of text and numbers, not yet laid out.
+
+use serde::Serialize;
+
+use crate::analysis::Figure;
+use crate::figures::{count, number, percent};
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Table {
+    pub title: String,
+    /// What its columns mean.
+    pub note: String,
+    pub columns: Vec<Column>,
+    /// Whether rows with the same first cell belong together.
+    pub grouped: bool,
+    pub rows: Vec<Vec<Cell>>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Column {
+    pub name: String,
+    pub numeric: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Cell {
+    pub text: String,
+    /// What a numeric cell is sorted by.
+    pub order: Option<f64>,
+}
+
+impl Table {
+    /// A column is numeric if a cell of it is. One that is empty throughout is left out.
+    pub fn new(title: impl Into<String>, names: &[&str], rows: impl IntoIterator<Item = Vec<Cell>>) -> Table {
+        let mut rows: Vec<Vec<Cell>> = rows.into_iter().collect();
+        let mut columns = Vec::new();
+        for (index, name) in names.iter().enumerate().rev() {
+            if rows.iter().all(|row| row[index].text.is_empty()) {
+                rows.iter_mut().for_each(|row| drop(row.remove(index)));
+            } else {
+                columns.insert(
+                    0,
+                    Column { name: name.to_string(), numeric: rows.iter().any(|row| row[index].order.is_some()) },
+                );
+            }
+        }
+        Table { title: title.into(), note: String::new(), grouped: false, columns, rows }
+    }
+
+    pub fn grouped(self) -> Table {
+        Table { grouped: true, ..self }
+    }
+
+    pub fn note(self, note: impl Into<String>) -> Table {
+        Table { note: note.into(), ..self }
+    }
+}
+
+impl Cell {
+    pub fn with(value: f64, text: String) -> Cell {
+        Cell { text, order: Some(value) }
+    }
+
+    pub fn count(value: u64) -> Cell {
+        Cell::with(value as f64, count(value))
+    }
+
+    pub fn number(value: impl Into<Shown>) -> Cell {
+        value.into().cell(number)
+    }
+
+    pub fn percent(value: impl Into<Shown>) -> Cell {
+        value.into().cell(percent)
+    }
+}
+
+impl<T: AsRef<str>> From<T> for Cell {
+    fn from(text: T) -> Cell {
+        Cell { text: text.as_ref().into(), order: None }
+    }
+}
+
+/// A number that may be withheld, or not asked for.
+pub enum Shown {
+    Known(f64),
+    Withheld,
+    Absent,
+}
+
+impl Shown {
+    fn cell(self, format: fn(f64) -> String) -> Cell {
+        match self {
+            Shown::Known(value) => Cell::with(value, format(value)),
+            Shown::Withheld => Cell::with(-1.0, "withheld".into()),
+            Shown::Absent => Cell::default(),
+        }
+    }
+}
+
+impl From<f64> for Shown {
+    fn from(value: f64) -> Shown {
+        Shown::Known(value)
+    }
+}
+
+impl From<Option<f64>> for Shown {
+    fn from(value: Option<f64>) -> Shown {
+        value.map_or(Shown::Withheld, Shown::Known)
+    }
+}
+
+impl From<Figure> for Shown {
+    fn from(figure: Figure) -> Shown {
+        figure.known().into()
+    }
+}
+
+impl From<Option<Figure>> for Shown {
+    fn from(figure: Option<Figure>) -> Shown {
+        figure.map_or(Shown::Absent, Shown::from)
+    }
+}

@@ -1,0 +1,71 @@
+//! What a suite's header says of the model, so that no later stage needs the model itself.
+
+use crate::machine::Machine;
+use crate::model::{GIVEN_ACTOR, SYSTEM_ACTOR};
+use crate::suite::*;
+
+pub fn origin(machine: &Machine) -> Origin {
+    let model = &*machine.model;
+    let setting = |param: usize| {
+        (model.params[param].name.clone(), model.show(model.params[param].shape, machine.instances[0].params[param]))
+    };
+    Origin {
+        name: model.name.clone(),
+        digest: machine.digest(),
+        profile: machine.profile_name().map(String::from),
+        product: machine.product_name().map(String::from),
+        settings: model.settings.iter().map(|given| setting(given.param)).collect(),
+    }
+}
+
+pub fn catalog(machine: &Machine) -> Catalog {
+    let model = &*machine.model;
+    let plays =
+        |id: usize| id != SYSTEM_ACTOR && (id != GIVEN_ACTOR || model.steps.iter().any(|step| step.actor == id));
+    let actors = model.actors.iter().enumerate().filter(|(id, _)| plays(*id));
+    let steps = model.steps.iter().map(|step| StepKind {
+        use_case: model.flows[step.flow].name.clone(),
+        actor: model.actors[step.actor].name.clone(),
+        text: step.text.clone(),
+        to: step.to.map(|actor| model.actors[actor].name.clone()),
+        id: step.id.clone(),
+        calls: step.calls.clone(),
+        parameters: step
+            .parameters
+            .iter()
+            .map(|(name, pool)| Parameter { name: name.clone(), pool: pool.map(|pool| model.pools[pool].name.clone()) })
+            .collect(),
+    });
+    let pools = model.pools.iter().enumerate().map(|(id, pool)| {
+        let partitions = pool.partitions.iter().enumerate().map(|(index, partition)| {
+            // A param can give each profile its own values.
+            let mut values: Vec<String> =
+                machine.instances.iter().map(|instance| instance.pools[id].partitions[index].to_string()).collect();
+            values.dedup();
+            Partition { name: model.symbols[partition.symbol].clone(), values: values.join(" or ") }
+        });
+        Pool { name: pool.name.clone(), partitions: partitions.collect() }
+    });
+    let action = |ignore| if ignore { DefaultAction::Ignore } else { DefaultAction::Inconclusive };
+    Catalog {
+        actors: actors.map(|(_, actor)| Actor { name: actor.name.clone(), class: actor.class.clone() }).collect(),
+        requirements: model
+            .requirements
+            .iter()
+            .map(|found| Requirement { id: found.id.clone(), text: found.text.clone(), source: found.source.clone() })
+            .collect(),
+        use_cases: model
+            .flows
+            .iter()
+            .filter(|flow| !flow.is_session)
+            .map(|flow| UseCase { name: flow.name.clone(), goal: flow.goal.clone() })
+            .collect(),
+        steps: steps.collect(),
+        pools: pools.collect(),
+        defaults: model
+            .defaults
+            .iter()
+            .map(|rule| DefaultRule { action: action(rule.ignore), text: rule.text.clone() })
+            .collect(),
+    }
+}

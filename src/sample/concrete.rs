@@ -1,0 +1,109 @@
+//! Concrete test data from the partitions of pools.
+
+use num_traits::Signed;
+use rand::RngExt;
+use rand_distr::{Exp1, StandardNormal};
+use serde_json::Value as Json;
+
+use super::random::Dice;
+use crate::machine::BoundPartition;
+use crate::model::{Distribution, Literal};
+use crate::number::{self, Number, to_f64};
+
+/// The significant digits of a continuous draw, beyond the size of its spread. More would only burden a tester.
+const DIGITS: i32 = 6;
+
+impl Dice {
+    pub fn concrete(&mut self, partition: &BoundPartition) -> Literal {
+        let (distribution, arguments) = match partition {
+            BoundPartition::Listed(values) => {
+                return values[self.0.random_range(0..values.len() as u64) as usize].clone();
+            }
+            BoundPartition::Drawn(distribution, arguments) => (distribution, arguments),
+        };
+        let (first, second) = (to_f64(&arguments[0]), arguments.get(1).map_or(0.0, to_f64));
+        Literal::Number(match (distribution, partition.whole_range()) {
+            (_, Some(range)) => self.0.random_range(range).into(),
+            (Distribution::Uniform, _) => decimal(first + (second - first) * self.0.random::<f64>(), second - first)
+                .clamp(arguments[0], arguments[1]),
+            (Distribution::Normal, _) => decimal(first + second * self.0.sample::<f64, _>(StandardNormal), second),
+            (Distribution::Lognormal, _) => {
+                let value = libm::exp(first + second * self.0.sample::<f64, _>(StandardNormal));
+                decimal(value, value * second.min(1.0))
+            }
+            (Distribution::Exponential, _) => {
+                let value = first * self.0.sample::<f64, _>(Exp1);
+                decimal(value, value)
+            }
+        })
+    }
+}
+
+/// A float as an exact decimal, to a millionth of `spread`, and within what a number can be.
+fn decimal(value: f64, spread: f64) -> Number {
+    let value = value.clamp(-1e37, 1e37);
+    let magnitude = |x: f64| libm::log10(x.abs()).floor() as i32;
+    let places = DIGITS.saturating_sub(magnitude(spread)).min(15i32.saturating_sub(magnitude(value))).clamp(0, 37);
+    number::parse(&format!("{value:.*}", places as usize)).unwrap_or_default()
+}
+
+impl BoundPartition {
+    /// The whole numbers of a `uniform` whose bounds are both whole.
+    pub fn whole_range(&self) -> Option<std::ops::RangeInclusive<i128>> {
+        let [low, high] = self.bounds().filter(|bounds| bounds.iter().all(Number::is_integer))?;
+        Some(low.to_integer()..=high.to_integer())
+    }
+
+    /// The ends of a `uniform`.
+    pub fn bounds(&self) -> Option<[Number; 2]> {
+        if let BoundPartition::Drawn(Distribution::Uniform, ends) = self { Some([ends[0], ends[1]]) } else { None }
+    }
+
+    /// How many equally likely values it has, unless it is continuous.
+    pub fn size(&self) -> Option<u128> {
+        match self {
+            BoundPartition::Listed(values) => Some(values.len() as u128),
+            BoundPartition::Drawn(..) => {
+                self.whole_range().map(|range| range.end().abs_diff(*range.start()).saturating_add(1))
+            }
+        }
+    }
+
+    /// Takes one digit, in the base of its size, off `number`, and gives that value.
+    pub fn nth(&self, number: &mut u128) -> Literal {
+        let size = self.size().unwrap_or(1);
+        let digit = std::mem::replace(number, *number / size) % size;
+        match self {
+            BoundPartition::Listed(values) => values[digit as usize].clone(),
+            BoundPartition::Drawn(_, arguments) => Literal::Number(arguments[0] + digit as i128),
+        }
+    }
+
+    /// Whether it has only one value.
+    pub fn is_fixed(&self) -> bool {
+        match self {
+            BoundPartition::Listed(values) => values.iter().all(|value| *value == values[0]),
+            BoundPartition::Drawn(..) => self.bounds().is_some_and(|[low, high]| low == high),
+        }
+    }
+}
+
+pub fn literal_json(literal: &Literal) -> Json {
+    match literal {
+        Literal::Number(number) => number_json(number),
+        Literal::Text(text) => text.as_str().into(),
+        Literal::Null => Json::Null,
+    }
+}
+
+/// A whole number that JSON readers would round is given as text, so that no digit of it changes.
+pub fn number_json(number: &Number) -> Json {
+    let (whole, float) = (*number.numer(), to_f64(number));
+    match (i64::try_from(whole), u64::try_from(whole)) {
+        _ if !number.is_integer() => float.into(),
+        (Ok(small), _) => small.into(),
+        (_, Ok(large)) => large.into(),
+        _ if number::parse(&format!("{:e}", float.abs())) == Some(number.abs()) => float.into(),
+        _ => whole.to_string().into(),
+    }
+}

@@ -1,0 +1,140 @@
+//! The forward pass over the machine, with what it has worked out remembered.
+//!
+//! What is remembered is a pure function of the steps so far, so forgetting it changes no result.
+
+use rustc_hash::FxHashMap;
+
+use crate::diagnostic::Diagnostic;
+use crate::machine::{Belief, Label, Machine, Offer, Value, Walk};
+use crate::model::{SYSTEM_ACTOR, Source};
+
+/// About how many bytes of beliefs are kept.
+const MEMORY: usize = 16 << 20;
+
+/// What may come next, given the steps so far.
+#[derive(Clone, Debug, Default)]
+pub struct Continuations {
+    /// The System steps. A value that the system picks, and those after it, are `Any`; then the flag is set.
+    pub system: Vec<(Label, bool)>,
+    /// Whether the system may say nothing, because an actor may act or the use may end.
+    pub silence: bool,
+}
+
+impl Continuations {
+    pub fn of(belief: &Belief) -> Result<Continuations, Diagnostic> {
+        let mut next = Continuations::default();
+        for (walk, _) in &belief.walks {
+            let Some(step) = walk.step().filter(|step| walk.machine.model.steps[step.kind].actor == SYSTEM_ACTOR)
+            else {
+                next.silence = true;
+                continue;
+            };
+            let (mut data, mut label, mut open) =
+                (walk.data.clone(), Label { step: step.kind, ..Label::default() }, false);
+            for placeholder in &step.placeholders {
+                let only = |offer: Offer| (offer.count() == 1).then(|| offer.get(0).0);
+                let value = if open { None } else { only(walk.machine.offer(walk.node, placeholder, &data)?) };
+                let picks = |value: &Value| {
+                    matches!(placeholder.source, Source::Pool { .. })
+                        && walk.machine.partition(walk.node, value).is_some_and(|values| !values.is_fixed())
+                };
+                open = value.as_ref().is_none_or(picks);
+                data.draw(placeholder, value.as_ref().unwrap_or(&Value::Any));
+                label.values.push(value.unwrap_or(if matches!(placeholder.source, Source::AnyOrNone) {
+                    Value::AnyOrNone
+                } else {
+                    Value::Any
+                }));
+            }
+            next.system.push((label, open));
+        }
+        next.system.sort();
+        next.system.dedup();
+        Ok(next)
+    }
+
+    /// Whether the system has a choice of its own here.
+    pub fn is_choice(&self) -> bool {
+        match self.system[..] {
+            [] => false,
+            [(_, open)] => open || self.silence,
+            _ => true,
+        }
+    }
+}
+
+pub struct Known<'m> {
+    belief: Belief<'m>,
+    pub next: Continuations,
+    pub log_end: f64,
+}
+
+pub struct Forward<'m> {
+    /// The first is the belief before any step.
+    known: Vec<Known<'m>>,
+    by_key: FxHashMap<Vec<u64>, u32>,
+    /// For each belief, where each step leads and the logarithm of its probability.
+    onward: Vec<FxHashMap<Label, (u32, f64)>>,
+    bytes: usize,
+    at: u32,
+}
+
+impl<'m> Forward<'m> {
+    pub fn new(machine: &'m Machine) -> Result<Self, Diagnostic> {
+        let mut forward = Forward { known: vec![], by_key: FxHashMap::default(), onward: vec![], bytes: 0, at: 0 };
+        forward.remember(Belief::new(Walk::new(machine))?)?;
+        Ok(forward)
+    }
+
+    pub fn restart(&mut self) {
+        self.at = 0;
+    }
+
+    pub fn now(&self) -> &Known<'m> {
+        &self.known[self.at as usize]
+    }
+
+    /// Takes a step, and gives the logarithm of its probability given those before.
+    pub fn advance(&mut self, label: &Label) -> Result<f64, Diagnostic> {
+        let (next, log) = match self.onward[self.at as usize].get(label) {
+            Some(known) => *known,
+            None => {
+                let (belief, log) = self
+                    .now()
+                    .belief
+                    .after(label)?
+                    .ok_or_else(|| Diagnostic::general("this step cannot follow the steps before it"))?;
+                if self.bytes > MEMORY {
+                    self.known.truncate(1);
+                    (self.onward, self.bytes) = (vec![FxHashMap::default()], 0);
+                    self.by_key.clear();
+                    (self.remember(belief)?, log)
+                } else {
+                    let next = self.remember(belief)?;
+                    self.onward[self.at as usize].insert(label.clone(), (next, log));
+                    self.bytes += 150;
+                    (next, log)
+                }
+            }
+        };
+        self.at = next;
+        Ok(log)
+    }
+
+    fn remember(&mut self, belief: Belief<'m>) -> Result<u32, Diagnostic> {
+        let key = belief.key();
+        if let Some(&known) = self.by_key.get(&key) {
+            return Ok(known);
+        }
+        self.bytes += 400
+            + belief
+                .walks
+                .iter()
+                .map(|(walk, _)| 250 + 8 * walk.data.values.len() + 12 * walk.marks.len())
+                .sum::<usize>();
+        self.known.push(Known { next: Continuations::of(&belief)?, log_end: belief.log_end(), belief });
+        self.onward.push(FxHashMap::default());
+        self.by_key.insert(key, self.known.len() as u32 - 1);
+        Ok(self.known.len() as u32 - 1)
+    }
+}

@@ -1,0 +1,275 @@
+//! A suite from a strategy: its header at once, and then its tests as a stream.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::sync::mpsc;
+
+use super::narrator::Values;
+use super::random::{Dice, Purpose};
+use super::witness::Witness;
+use super::*;
+use crate::analysis::{Element, Usage};
+use crate::chain::{Chain, OwnChoices};
+use crate::diagnostic::Diagnostic;
+use crate::figures::counted;
+use crate::job::Job;
+use crate::machine::{Label, Machine, fingerprint};
+use crate::solve::is_cut;
+use crate::suite::{self, Header, Plan, Shard, Strategy, Test, Through, Trailer};
+
+/// The steps that are handed from the core that makes tests to the one that writes them at a time.
+const BATCH_STEPS: usize = 4096;
+
+#[derive(Clone, Debug)]
+pub enum Selection {
+    Random(Plan),
+    MostLikely { wanted: Wanted, by_flow: bool },
+    Cover,
+    CoverArcs,
+}
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub selection: Selection,
+    pub seed: u64,
+    pub through: Option<Element>,
+    pub shard: Option<Shard>,
+}
+
+impl Request {
+    /// Whether the machine alone is not enough.
+    pub fn needs_chain(&self) -> bool {
+        self.through.is_some() || !matches!(self.selection, Selection::Random(_))
+    }
+}
+
+enum Scenarios<'m> {
+    /// Random walks on the machine.
+    Walks,
+    /// Random walks on a chain.
+    Paths(Cow<'m, Chain>),
+    Ranked(Cow<'m, Chain>, Ranking),
+    Tours(&'m Chain, Vec<Vec<usize>>),
+}
+
+pub struct Generator<'m> {
+    pub header: Header,
+    /// Those that the chain has. Without one, nothing is known of them.
+    pub own_choices: OwnChoices,
+    /// What the user should know of this suite.
+    pub notes: Vec<String>,
+    machine: &'m Machine,
+    job: &'m Job,
+    scenarios: Scenarios<'m>,
+    seed: u64,
+    /// In all shards.
+    tests: u64,
+}
+
+/// Makes any test of a suite from its number.
+pub struct Teller<'g, 'm> {
+    generator: &'g Generator<'m>,
+    pub narrator: Narrator<'m>,
+    /// The scenario of the latest test.
+    pub labels: Vec<Label>,
+    witness: Option<Witness<'g>>,
+    draws: HashMap<crate::machine::Value, usize>,
+}
+
+impl<'m> Generator<'m> {
+    /// The chain may be left out unless the request needs it.
+    pub fn new(
+        machine: &'m Machine,
+        chain: Option<&'m Chain>,
+        request: &Request,
+        job: &'m Job,
+    ) -> Result<Self, Diagnostic> {
+        let whole = || chain.ok_or_else(|| Diagnostic::general("this strategy needs the chain"));
+        let (mut through, mut notes) = (None, Vec::new());
+        let mut restricted = || -> Result<Cow<'m, Chain>, Diagnostic> {
+            let Some(Element { name, marks }) = &request.through else { return whole().map(Cow::Borrowed) };
+            let chain = whole()?;
+            let reach = Usage::solve(chain, |_| false, job)?.reach(marks)?;
+            if reach[0] == 0.0 {
+                return Err(Diagnostic::general(format!("no use passes through {name}"))
+                    .help("`usecast check` tells what no use reaches"));
+            }
+            through = Some(Through { name: name.clone(), probability: reach[0].min(1.0) });
+            Ok(Cow::Owned(chain.through(|arc| is_cut(chain, arc, marks), &reach)))
+        };
+        let (strategy, scenarios) = match &request.selection {
+            Selection::Random(_) if request.through.is_none() => (Strategy::Random, Scenarios::Walks),
+            Selection::Random(_) => (Strategy::Random, Scenarios::Paths(restricted()?)),
+            Selection::MostLikely { wanted, by_flow } => {
+                let chain = restricted()?;
+                let ranking = Ranking::new(&chain, *wanted, *by_flow, job)?;
+                if !ranking.proven {
+                    notes.push("so many paths show the same steps that the order is unproven: each probability is right, but a likelier scenario may be missing".into());
+                } else if matches!(wanted, Wanted::Count(count) if ranking.len() < *count) {
+                    notes.push(format!(
+                        "there {} only {}",
+                        if ranking.len() == 1 { "is" } else { "are" },
+                        counted(ranking.len() as u64, "such scenario")
+                    ));
+                }
+                (
+                    if *by_flow { Strategy::MostLikelyFlows } else { Strategy::MostLikely },
+                    Scenarios::Ranked(chain, ranking),
+                )
+            }
+            Selection::Cover => (Strategy::Cover, Scenarios::Tours(whole()?, cover::cover(machine, whole()?, job)?)),
+            Selection::CoverArcs => (Strategy::CoverArcs, Scenarios::Tours(whole()?, postman::tour(whole()?, job)?)),
+        };
+        let plan = if let Selection::Random(plan) = &request.selection { Some(plan.clone()) } else { None };
+        let tests = match &scenarios {
+            Scenarios::Ranked(_, ranking) => ranking.len() as u64,
+            Scenarios::Tours(_, tours) => tours.len() as u64,
+            Scenarios::Walks | Scenarios::Paths(_) => plan.as_ref().map_or(0, |plan| plan.tests),
+        };
+        let own_choices = match &scenarios {
+            Scenarios::Walks => chain.map(|chain| OwnChoices::find(chain, &machine.model, job)).unwrap_or_default(),
+            _ => OwnChoices::find(whole()?, &machine.model, job),
+        };
+        let (model, seed) = (origin(machine), request.seed.to_string());
+        let header = Header {
+            format: suite::FORMAT.into(),
+            version: suite::VERSION,
+            tool: suite::TOOL.into(),
+            tag: fingerprint(
+                &(&model.digest, strategy, through.as_ref().map(|through: &Through| &through.name), &seed),
+                3,
+            ),
+            strategy,
+            seed,
+            model,
+            through,
+            plan,
+            shard: request.shard,
+            own_choices: !own_choices.choices.is_empty(),
+            catalog: catalog(machine),
+        };
+        Ok(Generator { header, own_choices, notes, machine, job, scenarios, seed: request.seed, tests })
+    }
+
+    /// The numbers of the tests of this shard.
+    pub fn numbers(&self) -> impl Iterator<Item = u64> + use<> {
+        let Shard { index, of } = self.header.shard.unwrap_or(Shard { index: 1, of: 1 });
+        (index..=self.tests).step_by(of as usize)
+    }
+
+    pub fn teller(&self) -> Result<Teller<'_, 'm>, Diagnostic> {
+        let witness = if let Scenarios::Ranked(chain, _) = &self.scenarios { Some(Witness::new(chain)) } else { None };
+        Ok(Teller {
+            generator: self,
+            narrator: Narrator::new(self.machine, self.job.max_steps)?,
+            labels: vec![],
+            witness,
+            draws: HashMap::new(),
+        })
+    }
+
+    /// Fails if a test of any shard meets a choice of the system's, or might in another sample.
+    pub fn require_script(&self) -> Result<(), Diagnostic> {
+        let mut met = self.own_choices.clone();
+        if met.choices.is_empty() && (!met.complete || self.machine.model.system_draws_from_pool()) {
+            // Where the whole cannot be searched, it is enough that this very sample can be followed.
+            let mut teller = self.teller()?;
+            self.job.progress.begin("looking for the system's own choices", Some(self.tests));
+            for number in 1..=self.tests {
+                teller.test(number)?;
+                self.job.progress.advance(1)?;
+                if !teller.narrator.own_choices.choices.is_empty() {
+                    break;
+                }
+            }
+            met = teller.narrator.own_choices;
+        }
+        met.refusal(&self.machine.model).map_or(Ok(()), Err)
+    }
+
+    /// Hands each test to `sink`, while the next ones are made on another core.
+    pub fn stream<E: From<Diagnostic>>(
+        &self,
+        mut sink: impl FnMut(&Test<'m>) -> Result<(), E>,
+    ) -> Result<(Trailer, OwnChoices), E> {
+        let (full, batches) = mpsc::sync_channel::<Vec<Test>>(2);
+        // A batch is freed by the core that allocated it, which is far quicker.
+        let (spent, returned) = mpsc::channel::<Vec<Test>>();
+        self.job.progress.begin("writing tests", Some(self.numbers().size_hint().0 as u64));
+        let make = move || -> Result<(Trailer, OwnChoices), Diagnostic> {
+            let (mut teller, mut batch, mut numbers) = (self.teller()?, Vec::new(), self.numbers().peekable());
+            let (mut tests, mut steps, mut batched, mut mass, mut keys) =
+                (0, 0, 0, 0.0, std::collections::HashSet::new());
+            let is_sample = self.header.strategy == Strategy::Random;
+            while let Some(number) = numbers.next() {
+                let test = teller.test(number)?;
+                (tests, steps, batched) = (tests + 1, steps + test.steps.len() as u64, batched + test.steps.len() + 1);
+                // Two tours can show one scenario, which counts once.
+                if !is_sample && (!matches!(self.scenarios, Scenarios::Tours(..)) || keys.insert(test.key.clone())) {
+                    mass += test.probability;
+                }
+                batch.push(test);
+                if batched >= BATCH_STEPS || numbers.peek().is_none() {
+                    self.job.progress.advance(batch.len())?;
+                    if full.send(std::mem::replace(&mut batch, returned.try_recv().unwrap_or_default())).is_err() {
+                        break;
+                    }
+                    batch.clear();
+                    batched = 0;
+                }
+            }
+            let coverage =
+                teller.narrator.covered.statement(&self.machine.model, (!is_sample).then_some(f64::min(mass, 1.0)));
+            Ok((Trailer { end: true, tests, steps, coverage }, teller.narrator.own_choices))
+        };
+        std::thread::scope(|scope| {
+            let maker = crate::job::spawn(scope, make);
+            for batch in batches {
+                batch.iter().try_for_each(&mut sink)?;
+                // The maker may have finished.
+                let _ = spent.send(batch);
+            }
+            Ok(crate::job::join(maker)?)
+        })
+    }
+}
+
+impl<'m> Teller<'_, 'm> {
+    pub fn test(&mut self, number: u64) -> Result<Test<'m>, Diagnostic> {
+        let Generator { header, scenarios, seed, job, .. } = self.generator;
+        let dice = |number, purpose| Dice::new(*seed, number, purpose);
+        let (narrator, labels, index) = (&mut self.narrator, &mut self.labels, number as usize - 1);
+        let mut values = Values::Random(dice(number, Purpose::Values));
+        let mut test = match (scenarios, &mut self.witness) {
+            (Scenarios::Paths(chain), _) => narrator.tell(
+                &mut chain.script(dice(number, Purpose::Path).walk(chain, job.max_steps)?),
+                &mut values,
+                labels,
+            )?,
+            (Scenarios::Tours(chain, tours), _) => {
+                // Which end of a range a test gets depends on the tests before it, in other shards too.
+                let skipped = header.shard.map_or(0, |shard| (shard.of as usize - 1).min(index));
+                for earlier in index - skipped..index {
+                    let mut values = Values::Boundaries(dice(earlier as u64 + 1, Purpose::Values), &mut self.draws);
+                    Narrator::new(self.generator.machine, job.max_steps)?.tell(
+                        &mut chain.script(tours[earlier].iter().copied()),
+                        &mut values,
+                        labels,
+                    )?;
+                }
+                let mut values = Values::Boundaries(dice(number, Purpose::Values), &mut self.draws);
+                narrator.tell(&mut chain.script(tours[index].iter().copied()), &mut values, labels)?
+            }
+            (Scenarios::Ranked(chain, ranking), Some(witness)) => {
+                let arcs = witness.find(&ranking.sights(index), |label| ranking.sight(chain, label));
+                let test = narrator.tell(&mut chain.script(arcs), &mut values, labels)?;
+                let log_probability =
+                    ranking.log(index) + header.through.as_ref().map_or(0.0, |through| libm::log(through.probability));
+                Test { log_probability, probability: libm::exp(log_probability), ..test }
+            }
+            _ => narrator.tell(&mut dice(number, Purpose::Path), &mut values, labels)?,
+        };
+        test.id = suite::test_id(number, &header.tag);
+        Ok(test)
+    }
+}

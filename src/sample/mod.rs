@@ -1,0 +1,21 @@
+//! Chooses scenarios and makes tests of them.
+//!
+//! Random test i depends only on the model, the seed and i. Memory does not grow with the number of random tests.
+
+mod bound;
+mod catalog;
+mod concrete;
+mod cover;
+mod coverage;
+mod forward;
+mod generator;
+mod narrator;
+mod postman;
+mod random;
+mod ranking;
+mod witness;
+
+pub use catalog::{catalog, origin};
+pub use generator::{Generator, Request, Selection};
+pub use narrator::Narrator;
+pub use ranking::{Ranking, Wanted};
