@@ -229,7 +229,7 @@ impl Diagnostic {
         let notes = notes
             .iter()
             .chain(&silence)
-            .map(|(heading, text)| Level::NOTE.with_name(*heading).message(textwrap::fill(&printable(text), 88)));
+            .map(|(heading, text)| Level::NOTE.with_name(*heading).message(printable(text)));
         let at_hand = |span: &Span| (span.file as usize) < sources.files.len();
         let group = Group::with_title(title)
             .elements(span.filter(at_hand).map(|span| sources.snippet(span, AnnotationKind::Primary, label)))

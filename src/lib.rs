@@ -14,6 +14,7 @@ pub mod number;
 pub mod plot;
 pub mod report;
 pub mod sample;
+pub mod sheet;
 pub mod solve;
 pub mod stats;
 pub mod study;

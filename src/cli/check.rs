@@ -59,7 +59,7 @@ impl Args {
         }
         if !self.json {
             console.show(&found);
-            console.say(format!(
+            console.print(format!(
                 "{}: {summary}; {}.",
                 self.model.display(),
                 if warnings == 0 { "no errors or warnings".into() } else { tally }

@@ -107,7 +107,11 @@ impl Console {
     }
 
     fn wrapping(&self) -> textwrap::Options<'static> {
-        textwrap::Options::new(self.width()).word_splitter(textwrap::WordSplitter::NoHyphenation).break_words(false)
+        // A path or an option is never broken, so that it can be copied.
+        let options = textwrap::Options::new(self.width())
+            .word_separator(textwrap::WordSeparator::AsciiSpace)
+            .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
+        options.word_splitter(textwrap::WordSplitter::NoHyphenation).break_words(false)
     }
 
     /// Prints a table after a blank line, unless it is empty.

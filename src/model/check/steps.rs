@@ -7,12 +7,10 @@ use crate::syntax::PlaceholderKind as Written;
 impl Checker<'_> {
     /// Makes a local of each name that the flow draws and nothing declares.
     pub(super) fn declare_draws(&mut self, statements: &[&syntax::Statement]) {
-        let variables = self
-            .globals
-            .iter()
-            .chain(self.locals.iter())
-            .filter(|(_, meaning)| matches!(meaning, Meaning::Variable(_)));
-        let declared: Vec<String> = variables.map(|(name, _)| name.to_string()).collect();
+        let variable = |(name, meaning): (&str, Meaning)| {
+            if let Meaning::Variable(id) = meaning { Some((name.to_string(), id)) } else { None }
+        };
+        let declared: Vec<_> = self.globals.iter().chain(self.locals.iter()).filter_map(variable).collect();
         for statement in statements {
             let syntax::StatementKind::Step(step) = &statement.kind else { continue };
             for syntax::Placeholder { name, kind, .. } in &step.placeholders {
@@ -23,8 +21,10 @@ impl Checker<'_> {
                     (Written::Invalid, None) if !name.text.is_empty() => None,
                     _ => continue,
                 };
+                let drawn = domain.as_ref().map(|domain| self.type_of(domain));
+                let alike = declared.iter().filter(|(_, id)| Some(&self.variable_types[*id]) == drawn.as_ref());
                 if let Some(meant) =
-                    nearest(&name.text, declared.iter().map(String::as_str)).filter(|meant| is_slip(&name.text, meant))
+                    nearest(&name.text, alike.map(|(name, _)| name.as_str())).filter(|meant| is_slip(&name.text, meant))
                 {
                     let message = format!("`{}` is drawn into a new local, not into `{meant}`", name.text);
                     let help = format!("did you mean `{meant}`? If not, declare it with `local`");
