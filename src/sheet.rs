@@ -193,7 +193,8 @@ mod tests {
         let mut rows = Vec::new();
         let columns = |header: &Header| header.column(&["name"]).zip(header.column(&["weight"]));
         read(&path, columns, |&(name, weight), row| {
-            Ok::<_, SheetError>(rows.push((row.text(name)?.to_string(), row.number(weight)?)))
+            rows.push((row.text(name)?.to_string(), row.number(weight)?));
+            Ok::<_, SheetError>(())
         })?;
         Ok(rows)
     }

@@ -249,10 +249,10 @@ impl<'m> Teller<'_, 'm> {
             (Scenarios::Tours(chain, tours), _) => {
                 // Which end of a range a test gets depends on the tests before it, in other shards too.
                 let skipped = header.shard.map_or(0, |shard| (shard.of as usize - 1).min(index));
-                for earlier in index - skipped..index {
+                for (earlier, tour) in tours.iter().enumerate().take(index).skip(index - skipped) {
                     let mut values = Values::Boundaries(dice(earlier as u64 + 1, Purpose::Values), &mut self.draws);
                     Narrator::new(self.generator.machine, job.max_steps)?.tell(
-                        &mut chain.script(tours[earlier].iter().copied()),
+                        &mut chain.script(tour.iter().copied()),
                         &mut values,
                         labels,
                     )?;

@@ -44,7 +44,7 @@ impl<'t> Parser<'t> {
                 let param = self.assignment(cursor);
                 self.recover(param).map(Declaration::Param)
             }
-            "data" => self.variable(cursor).map(Declaration::Data),
+            "data" => self.variable(cursor).map(|variable| Declaration::Data(Box::new(variable))),
             "invariant" => {
                 cursor.sign(":");
                 Some(Declaration::Invariant(self.last_expression(cursor)))

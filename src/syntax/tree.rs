@@ -26,7 +26,7 @@ pub enum Declaration {
     Actor { name: Name, class: Option<Name> },
     Requirement { id: Name, source: Option<Name>, text: Name },
     Param(Assignment),
-    Data(Variable),
+    Data(Box<Variable>),
     Invariant(Expr),
     Pool(Pool),
     Flow(Box<Flow>),
