@@ -20,8 +20,10 @@ impl Text {
         let mut head = paragraph("", &header.model.name) + &paragraph("", &wording::provenance(header));
         if let Some(Plan { tests, failures, reliability: Some(reliability), confidence }) = &header.plan {
             let (tests, failures) = (counted(*tests, "test"), counted(*failures, "failure"));
-            let plan =
-                format!("Plan: {tests} with {failures} show reliability {reliability} at confidence {confidence}");
+            let scope = if header.through.is_some() { ", for those uses alone" } else { "" };
+            let plan = format!(
+                "Plan for reliability {reliability} at confidence {confidence}{scope}: {tests}, {failures} allowed"
+            );
             head += &paragraph("", &plan);
         }
         for rule in &header.catalog.defaults {
@@ -106,7 +108,10 @@ fn missed(noun: &str, tally: &Tally) -> String {
     let lead = format!("  {noun:12} ");
     let mut lines: String = tally.missed.iter().take(MISSED_SHOWN).map(|name| paragraph(&lead, name)).collect();
     if tally.missed.len() > MISSED_SHOWN {
-        lines += &paragraph(&lead, &format!("and {} more", count((tally.missed.len() - MISSED_SHOWN) as u64)));
+        lines += &paragraph(
+            &" ".repeat(lead.len()),
+            &format!("and {} more", count((tally.missed.len() - MISSED_SHOWN) as u64)),
+        );
     }
     lines
 }
