@@ -1,6 +1,7 @@
 //! Statistical usage testing.
 
 pub mod analysis;
+pub mod assess;
 pub mod chain;
 pub mod cli;
 pub mod diagnostic;
@@ -13,6 +14,7 @@ pub mod model;
 pub mod number;
 pub mod plot;
 pub mod report;
+pub mod run;
 pub mod sample;
 pub mod sheet;
 pub mod solve;

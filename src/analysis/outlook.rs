@@ -1,5 +1,7 @@
 //! A test plan: how many tests a target takes, what they cost, and what they will probably miss.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 
 use super::{Analysis, Figure};
@@ -11,6 +13,17 @@ pub struct Outlook {
     pub reliability: Probability,
     pub confidence: Probability,
     pub failures: u64,
+    /// The uses that the claim is about, unless that is all of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub about: Option<String>,
+    /// In a sequential plan: for 0, 1, 2… failures, the tests at which the claim is accepted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub accept_at: Vec<u64>,
+    /// In a stratified plan.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub strata: Option<StrataOutlook>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<PartOutlook>,
     /// It needs a model.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expected_steps: Option<f64>,
@@ -18,6 +31,28 @@ pub struct Outlook {
     /// The likeliest to be missed first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub requirements: Vec<RequirementOutlook>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct StrataOutlook {
+    /// The likeliest scenarios that are run once each, and the part of all use that they make up.
+    pub certain: u64,
+    pub mass: f64,
+    pub random: u64,
+    /// What the plan would take without its assumptions.
+    pub plain_tests: u64,
+    pub assumptions: &'static [&'static str],
+}
+
+/// What a plan will show of a part of all use.
+#[derive(Clone, Debug, Serialize)]
+pub struct PartOutlook {
+    pub about: String,
+    pub expected_tests: f64,
+    /// If that many of them pass.
+    pub lower_bound: f64,
+    /// The size of a plan of which the target's number of tests is expected to fall in this part.
+    pub tests_to_show: f64,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -50,10 +85,88 @@ impl Outlook {
             reliability,
             confidence,
             failures,
+            about: None,
+            accept_at: vec![],
+            strata: None,
+            parts: vec![],
             expected_steps: None,
             chance_to_pass: [2, 10].map(chance).into(),
             requirements: vec![],
         })
+    }
+
+    /// `tests` is where it accepts with this many failures, though it may stop earlier with fewer.
+    pub fn sequential(reliability: Probability, confidence: Probability, failures: u64) -> Result<Outlook, PlanError> {
+        let accept_at = stats::sequential::accept_at(&reliability, &confidence, failures.max(10))?;
+        let mut outlook = Outlook::new(reliability, confidence, failures)?;
+        for chance in &mut outlook.chance_to_pass {
+            let theta = outlook.reliability.complement().value() / f64::from(chance.times_better);
+            chance.probability = stats::sequential::chance_to_accept(&accept_at[..=failures as usize], theta);
+        }
+        Ok(Outlook { tests: accept_at[failures as usize], accept_at, ..outlook })
+    }
+
+    /// Turns a plain plan into a stratified one of `tests` in all. `certain` has each certain test's mass, its
+    /// number of steps and its requirements.
+    pub fn stratified(
+        self,
+        analysis: &Analysis,
+        certain: &[(f64, usize, Vec<Cow<str>>)],
+        tests: u64,
+        assumptions: &'static [&'static str],
+    ) -> Outlook {
+        let (mass, random): (f64, u64) = (certain.iter().map(|test| test.0).sum(), tests - certain.len() as u64);
+        // A total over all use, less the certain tests' part of it, is left for the draws from the rest.
+        let total = |overall: f64, each: &dyn Fn(usize) -> f64| {
+            let (once, weighed) = (0..certain.len())
+                .fold((0.0, 0.0), |(once, weighed), test| (once + each(test), weighed + certain[test].0 * each(test)));
+            once + if random > 0 { random as f64 * (overall - weighed).max(0.0) / (1.0 - mass) } else { 0.0 }
+        };
+        let requirements = analysis.requirements.iter().rev().map(|row| {
+            let covers = |test: usize| certain[test].2.iter().any(|id| *id == row.id);
+            let missed = |occurrence: f64| {
+                if (0..certain.len()).any(covers) {
+                    0.0
+                } else {
+                    (1.0 - occurrence / (1.0 - mass).max(1e-300)).max(0.0).powf(random as f64)
+                }
+            };
+            let occurrence = row.figures.occurrence.and_then(Figure::known);
+            let expected_hits = occurrence.map(|occurrence| total(occurrence, &|test| f64::from(covers(test))));
+            RequirementOutlook {
+                id: row.id.clone(),
+                text: row.text.clone(),
+                expected_hits,
+                chance_missed: occurrence.map(missed),
+            }
+        });
+        Outlook {
+            strata: Some(StrataOutlook {
+                certain: certain.len() as u64,
+                mass: mass.min(1.0),
+                random,
+                plain_tests: self.tests,
+                assumptions,
+            }),
+            expected_steps: analysis.length.mean.known().map(|mean| total(mean, &|test| certain[test].1 as f64)),
+            requirements: requirements.collect(),
+            // It depends on where the faults lie.
+            chance_to_pass: vec![],
+            tests,
+            ..self
+        }
+    }
+
+    /// Adds a part that holds this share of all uses.
+    pub fn add_part(&mut self, about: String, share: f64) {
+        let expected_tests = share * self.tests as f64;
+        let upper = stats::upper_bound(0, (expected_tests + 1e-6) as u64, self.confidence.complement().value());
+        self.parts.push(PartOutlook {
+            about,
+            expected_tests,
+            lower_bound: 1.0 - upper,
+            tests_to_show: (self.tests as f64 / share).round(),
+        });
     }
 
     /// Adds what this many random uses of a model will do.

@@ -7,6 +7,7 @@
 mod build;
 mod components;
 mod faults;
+mod outline;
 mod own_choices;
 mod silent;
 mod states;
@@ -17,6 +18,7 @@ mod warnings;
 use std::ops::Range;
 
 pub use build::Unbuilt;
+pub use outline::{FAILURE, Outline, OutlineArc};
 pub use own_choices::OwnChoices;
 pub use silent::Closure;
 pub use stepwise::{Hop, Stepwise};

@@ -2,14 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::options::{ClaimOptions, ModelOptions, SuiteOutput, positive, spare};
+use super::options::{ModelOptions, SuiteOutput, positive, spare};
+use super::sample::SampleOptions;
 use super::{Console, Failure, Outcome, Status};
-use crate::analysis::Element;
 use crate::figures::list;
 use crate::job::Job;
-use crate::sample::{Generator, Request, Selection, Wanted};
+use crate::sample::{Generator, Selection, Wanted};
 use crate::stats::{Probability, ProbabilityError};
-use crate::suite::{Plan, Shard};
 
 const EXAMPLES: &str = "Examples:
   usecast generate atm.usage --most-likely 5
@@ -45,28 +44,6 @@ pub struct Args {
     options: ModelOptions,
 }
 
-/// How a random sample is drawn.
-#[derive(clap::Args)]
-pub struct SampleOptions {
-    /// N tests drawn at random from the usage profile
-    #[arg(long, value_name = "N", value_parser = positive::<u64>)]
-    pub random: Option<u64>,
-    /// As many random tests as it takes to show this reliability, as 0.999 or 99.9%
-    #[arg(long, value_name = "R")]
-    pub reliability: Option<Probability>,
-    #[command(flatten)]
-    pub claim: ClaimOptions,
-    /// Only uses that pass this requirement, use case, state or step
-    #[arg(long, value_name = "X")]
-    pub through: Option<String>,
-    /// The seed [default: drawn and printed for random tests, else 0]
-    #[arg(long, value_name = "S")]
-    pub seed: Option<u64>,
-    /// Only every Nth test, from the Ith
-    #[arg(long, value_name = "I/N", value_parser = shard)]
-    pub shard: Option<Shard>,
-}
-
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Cover {
     All,
@@ -83,46 +60,6 @@ fn mass(text: &str) -> Result<f64, ProbabilityError> {
     match text.parse::<Probability>() {
         Err(ProbabilityError::Certain) => Ok(1.0),
         read => read.map(|mass| mass.value()),
-    }
-}
-
-fn shard(text: &str) -> Result<Shard, &'static str> {
-    let shard = text
-        .split_once('/')
-        .and_then(|(index, of)| Some(Shard { index: index.trim().parse().ok()?, of: of.trim().parse().ok()? }));
-    shard
-        .filter(|shard| (1..=shard.of).contains(&shard.index))
-        .ok_or("write which part of how many, counting from 1, as in 2/8")
-}
-
-impl SampleOptions {
-    /// The random sample that was asked for, if one was.
-    pub fn selection(&self) -> Result<Option<Selection>, Failure> {
-        let needed = self.reliability.as_ref().map(|reliability| self.claim.outlook(reliability)).transpose()?;
-        let (reliability, confidence) =
-            (self.reliability.as_ref().map(Probability::decimal), self.claim.confidence.decimal());
-        let tests = self.random.or(needed.map(|outlook| outlook.tests));
-        Ok(tests.map(|tests| Selection::Random(Plan { tests, failures: self.claim.failures, reliability, confidence })))
-    }
-
-    pub fn request(&self, selection: Selection, model: &crate::model::Model) -> Result<Request, Failure> {
-        let seed = match (self.seed, &selection) {
-            (Some(seed), _) => seed,
-            (None, Selection::MostLikely { .. } | Selection::Cover | Selection::CoverArcs) => 0,
-            (None, _) if self.shard.is_some() => {
-                return Err(Failure::new("the shards of one sample need the same seed; give --seed"));
-            }
-            (None, _) => u64::from(rand::random::<u32>()),
-        };
-        let through = self.through.as_ref().map(|name| Element::find(model, name)).transpose()?;
-        Ok(Request { selection, seed, through, shard: self.shard })
-    }
-
-    /// Says the seed if it was drawn.
-    pub fn announce(&self, request: &Request, console: &Console) {
-        if self.seed.is_none() && request.seed != 0 {
-            console.tell(format!("seed {0}; `--seed {0}` gives the same tests again", request.seed));
-        }
     }
 }
 

@@ -3,6 +3,7 @@
 //! Results go to standard output, and messages and progress to standard error.
 
 mod analyze;
+mod assess;
 mod check;
 mod console;
 mod emit;
@@ -11,6 +12,8 @@ mod options;
 mod plan;
 mod plot;
 mod report;
+mod run;
+mod sample;
 mod table;
 
 use std::process::ExitCode;
@@ -43,6 +46,10 @@ enum Command {
     Generate(generate::Args),
     /// Write a saved suite in another format
     Emit(emit::Args),
+    /// Test a live system through an adapter
+    Run(run::Args),
+    /// Say what suites and their results prove
+    Assess(assess::Args),
     /// Draw one picture
     Plot(plot::Args),
     /// Write the usage, the plan and the first tests as one page
@@ -63,7 +70,7 @@ pub fn main() -> ExitCode {
     let command = Cli::parse().command;
     // Without a handler an interrupt still ends the program; it only leaves its hidden draft behind.
     let _ = ctrlc::set_handler(|| {
-        let _drafts = files::abandon_drafts();
+        let _held = (crate::run::kill_all(), files::abandon_drafts());
         std::process::exit(130)
     });
     // This fails only if a pool exists already, which then serves.
@@ -84,6 +91,8 @@ impl Command {
             Command::Plan(args) => args.run(console),
             Command::Generate(args) => args.run(console),
             Command::Emit(args) => args.run(console),
+            Command::Run(args) => args.run(console),
+            Command::Assess(args) => args.run(console),
             Command::Plot(args) => args.run(console),
             Command::Report(args) => args.run(console),
         }

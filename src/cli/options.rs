@@ -44,6 +44,23 @@ pub struct Compiled {
 }
 
 impl ModelOptions {
+    /// The options that a suite was made with.
+    pub fn of(origin: &crate::suite::Origin) -> ModelOptions {
+        let settings = origin.settings.iter().map(|(param, value)| format!("{param}={value}")).collect();
+        ModelOptions {
+            profile: origin.profile.clone(),
+            product: origin.product.clone(),
+            settings,
+            max_states: Job::MAX_STATES,
+            max_steps: Job::MAX_STEPS,
+        }
+    }
+
+    /// Whether any option changes what the model means.
+    pub fn binds(&self) -> bool {
+        self.profile.is_some() || self.product.is_some() || !self.settings.is_empty()
+    }
+
     pub fn study(&self, path: &std::path::Path) -> Result<Study, Failure> {
         Ok(Study::open(path, &self.settings)?)
     }
@@ -109,14 +126,22 @@ pub struct ClaimOptions {
     /// The confidence of the claim
     #[arg(long, value_name = "C", default_value = "95%")]
     pub confidence: Probability,
-    /// The failures that the plan allows
-    #[arg(long, value_name = "F", default_value_t = 0)]
-    pub failures: u64,
+    /// The failures that the plan allows [default: 0]
+    #[arg(long, value_name = "F")]
+    pub failures: Option<u64>,
 }
 
 impl ClaimOptions {
+    pub fn sequential(&self, reliability: &Probability, failures: u64) -> Result<Outlook, Failure> {
+        if failures > 1000 {
+            return Err(Failure::new("a sequential plan may go on after 1,000 failures at most"));
+        }
+        Outlook::sequential(reliability.clone(), self.confidence.clone(), failures)
+            .map_err(|error| Failure::new(error.to_string()))
+    }
+
     pub fn outlook(&self, reliability: &Probability) -> Result<Outlook, Failure> {
-        Outlook::new(reliability.clone(), self.confidence.clone(), self.failures)
+        Outlook::new(reliability.clone(), self.confidence.clone(), self.failures.unwrap_or(0))
             .map_err(|error| Failure::new(error.to_string()))
     }
 }

@@ -18,7 +18,7 @@ use crate::stats::Probability;
     after_help = "Examples:\n  usecast plot atm.usage --kind graph -o flow.svg\n  usecast plot car.usage --kind usage --by state -o states.png"
 )]
 pub struct Args {
-    /// The .usage file; `--kind tests` needs none
+    /// The .usage file; `tests` and `sequential` need none
     model: Option<PathBuf>,
     /// What to draw
     #[arg(long, value_name = "K", default_value = "usage")]
@@ -41,7 +41,7 @@ pub struct Args {
     /// For `sensitivity`: the figure, as for `analyze --sensitivity`
     #[arg(long, value_name = "FIGURE", default_value = "length", conflicts_with = "uniform")]
     sensitivity: String,
-    /// For `tests`: the target to mark
+    /// For `tests` and `sequential`: the target
     #[arg(long, value_name = "R", default_value = "99.9%")]
     reliability: Probability,
     #[command(flatten)]
@@ -61,6 +61,8 @@ enum Kind {
     Length,
     /// Tests needed against reliability
     Tests,
+    /// Where a sequential plan accepts, and where it continues
+    Sequential,
     /// The part of all use that the most likely scenarios make up
     Mass,
     /// The flow with its effective probabilities
@@ -101,6 +103,11 @@ impl Args {
         let study = self.model.as_ref().map(|path| self.options.study(path)).transpose()?;
         let binding = Binding { uniform: self.uniform, ..self.options.binding() };
         let study = match (self.kind, study) {
+            (Kind::Sequential, _) => {
+                let plan = self.claim.sequential(&self.reliability, self.claim.failures.unwrap_or(0))?;
+                return Ok(pictures::acceptance(&plan.reliability, &plan.confidence, plan.accept_at, 0, vec![])
+                    .map_err(Diagnostic::from)?);
+            }
             (Kind::Tests, study) => {
                 study.map(|study| study.machine(&binding)).transpose()?;
                 return Ok(pictures::tests(&self.claim.outlook(&self.reliability)?).map_err(Diagnostic::from)?);

@@ -2,26 +2,39 @@
 
 use std::path::{Path, PathBuf};
 
+use super::assess::QuestionOptions;
 use super::options::{ClaimOptions, Compiled, ModelOptions, positive};
 use super::{Console, Failure, Outcome, Status};
+use crate::assess::Inputs;
 use crate::emit::{self, Destination, Format};
+use crate::figures::shell_word;
 use crate::files::Folder;
-use crate::report::{Page, Target, UsageReport};
+use crate::report::{Page, Recipe, Target, UsageReport, certificate};
 use crate::stats::Probability;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  usecast report atm.usage --reliability 99.9% -o report")]
+#[command(
+    after_help = "Examples:\n  usecast report atm.usage --reliability 99.9% -o report\n  usecast report atm.usage --results results.jsonl -o release"
+)]
 pub struct Args {
     /// The .usage file
-    model: PathBuf,
+    #[arg(required_unless_present = "results")]
+    model: Option<PathBuf>,
+    /// Report on these suites and results, as `assess` takes them: the claim, what it assumes, and the failures
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    results: Vec<PathBuf>,
     /// The folder to write
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
-    /// The part of all uses that must succeed [default: 99.9%]
+    /// The part of all uses that must succeed [default: 99.9%, or with --results the plan's]
     #[arg(long, value_name = "R")]
     reliability: Option<Probability>,
-    #[command(flatten)]
-    claim: ClaimOptions,
+    /// The confidence of the claim [default: 95%, or with --results the plan's]
+    #[arg(long, value_name = "C")]
+    confidence: Option<Probability>,
+    /// The failures that the plan allows [default: 0]
+    #[arg(long, value_name = "F", conflicts_with = "results")]
+    failures: Option<u64>,
     /// How many scenarios the suite holds
     #[arg(long, value_name = "K", default_value_t = 20, value_parser = positive::<u16>)]
     most_likely: u16,
@@ -29,18 +42,64 @@ pub struct Args {
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
     #[command(flatten)]
+    question: QuestionOptions,
+    #[command(flatten)]
     options: ModelOptions,
 }
 
 impl Args {
     pub fn run(self, console: &Console) -> Outcome {
-        let usual = "99.9%".parse().map_err(|error| Failure::new(format!("{error}")))?;
-        let plan = self.claim.outlook(self.reliability.as_ref().unwrap_or(&usual))?;
-        let study = self.options.study(&self.model)?;
+        match &self.model {
+            Some(model) if self.results.is_empty() => self.on_model(model, console),
+            _ => self.on_results(console),
+        }
+    }
+
+    fn on_results(&self, console: &Console) -> Outcome {
+        let mut inputs = Inputs::sort(&self.results)?;
+        inputs.model = self.model.clone().or(inputs.model);
+        let assessed = self.question.assess(&inputs, self.reliability.clone(), self.confidence.clone(), console)?;
+        let made_with = ModelOptions::of(&assessed.assessment.model);
+        let digest =
+            |model: &PathBuf| Ok::<_, Failure>(self.options.study(model)?.machine(&self.options.binding())?.digest());
+        if self.options.binds()
+            && inputs.model.as_ref().map(digest).transpose()?.as_ref() != Some(&assessed.assessment.model.digest)
+        {
+            return Err(Failure::new(
+                "the results have their own profile, product and settings, and these are others; leave them out",
+            ));
+        }
+        let name = |path: &Path| shell_word(&path.file_name().unwrap_or_default().to_string_lossy());
+        let targets = [("--reliability", &self.reliability), ("--confidence", &self.confidence)]
+            .into_iter()
+            .filter_map(|(option, given)| Some(format!("{option} {}", given.as_ref()?)));
+        let assess: Vec<String> =
+            self.results.iter().map(|path| name(path)).chain(targets).chain(self.question.arguments()).collect();
+        let arguments = made_with.arguments(Path::new(
+            inputs.model.as_ref().and_then(|model| model.file_name()).unwrap_or("MODEL".as_ref()),
+        ));
+        let places = assessed.places().into_iter().map(|place| place.map(|place| name(Path::new(&place)))).collect();
+        let recipe = Recipe { arguments, assess: assess.join(" "), live: !inputs.runs.is_empty(), places };
+        publish(&certificate(&assessed.assessment, &assessed.ledger, &recipe)?, &self.output, |_| Ok(()))?;
+        let status = assessed.print(false, false, console)?;
+        console.print(format!("\nThe report is {}", self.output.join("index.html").display()))?;
+        Ok(status)
+    }
+
+    fn on_model(&self, model: &Path, console: &Console) -> Outcome {
+        if !self.question.arguments().is_empty() || self.question.build.is_some() {
+            return Err(Failure::new("the options of an assessment need --results"));
+        }
+        let or = |given: &Option<Probability>, usual: &str| {
+            given.clone().map_or_else(|| usual.parse(), Ok).map_err(|error| Failure::new(error.to_string()))
+        };
+        let plan = ClaimOptions { confidence: or(&self.confidence, "95%")?, failures: self.failures }
+            .outlook(&or(&self.reliability, "99.9%")?)?;
+        let study = self.options.study(model)?;
         let Compiled { study, machine, chain, warnings, job } =
             &self.options.compile(study, &self.options.binding(), console)?;
         // The page is forwarded, so it names the model's file and not the folders above it.
-        let arguments = self.options.arguments(Path::new(self.model.file_name().unwrap_or_default()));
+        let arguments = self.options.arguments(Path::new(model.file_name().unwrap_or_default()));
         let target = Target { plan, scenarios: self.most_likely.into(), seed: self.seed, arguments };
         let report = UsageReport::new(study, machine, chain, warnings, target, job)?;
         publish(&report.page, &self.output, |folder| {

@@ -5,7 +5,7 @@ use unicode_width::UnicodeWidthStr;
 use super::wording::{self, one_line};
 use super::{EmitError, Emitter, Output};
 use crate::figures::{self, count, counted};
-use crate::suite::{Header, Plan, Step, Tally, Test, Trailer};
+use crate::suite::{Header, Plan, Step, Strata, Tally, Test, Trailer};
 
 const WIDTH: usize = 80;
 /// How many of the elements that no test takes are named.
@@ -18,13 +18,21 @@ pub(super) struct Text {
 impl Text {
     pub fn open(header: &Header, mut out: Output) -> Result<Self, EmitError> {
         let mut head = paragraph("", &header.model.name) + &paragraph("", &wording::provenance(header));
-        if let Some(Plan { tests, failures, reliability: Some(reliability), confidence }) = &header.plan {
+        if let Some(Plan { tests, failures, reliability: Some(reliability), confidence, sequential }) = &header.plan {
             let (tests, failures) = (counted(*tests, "test"), counted(*failures, "failure"));
             let scope = if header.through.is_some() { ", for those uses alone" } else { "" };
             let plan = format!(
                 "Plan for reliability {reliability} at confidence {confidence}{scope}: {tests}, {failures} allowed"
             );
-            head += &paragraph("", &plan);
+            head += &paragraph("", &(plan + if *sequential { "; stop as soon as the claim is shown" } else { "" }));
+            if let Some(Strata { assumes, masses, .. }) = &header.strata {
+                let certain = counted(masses.len() as u64, "test");
+                let assumes = figures::list(assumes.statements(), "and that");
+                head += &paragraph(
+                    "",
+                    &format!("Before those come {certain} of the likeliest scenarios. This assumes that {assumes}."),
+                );
+            }
         }
         for rule in &header.catalog.defaults {
             head += &paragraph("", &wording::default_rule(rule));

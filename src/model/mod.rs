@@ -104,6 +104,9 @@ pub struct Param {
 pub struct Setting {
     pub param: ParamId,
     pub value: Expr,
+    /// The value as it is written.
+    #[serde(skip)]
+    pub text: String,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -6,29 +6,53 @@ use crate::sample::Ranking;
 
 /// What a plan asks for.
 pub fn claim_sentence(outlook: &Outlook) -> String {
-    let allowed = match outlook.failures {
-        0 => "all of which must pass".into(),
-        failures => format!("of which at most {} may fail", count(failures)),
+    let Outlook { reliability, confidence, tests, failures, .. } = outlook;
+    let allowed = if *failures == 0 {
+        "all of which must pass".into()
+    } else {
+        format!("of which at most {} may fail", count(*failures))
     };
-    let steps = outlook
-        .expected_steps
-        .map_or(String::new(), |steps| format!(" That is about {} steps.", number(steps.round())));
-    let Outlook { reliability, confidence, .. } = outlook;
+    let work = match (&outlook.strata, outlook.accept_at.first()) {
+        (Some(strata), _) => format!(
+            "run {}, not {}: the {} once each ({} of all use), and {} from the rest, {allowed}. This assumes that {}",
+            counted(*tests, "test"),
+            count(strata.plain_tests),
+            counted(strata.certain, "likeliest scenario"),
+            percent(strata.mass),
+            counted(strata.random, "random test"),
+            list(strata.assumptions, "and that"),
+        ),
+        (_, Some(&clean)) if *failures == 0 => {
+            format!("run random tests until the claim is accepted: {} if none fails, and more if some do", count(clean))
+        }
+        (_, Some(&clean)) => format!(
+            "run random tests until the claim is accepted: {} if none fails, and {} with {}",
+            count(clean),
+            count(*tests),
+            counted(*failures, "failure")
+        ),
+        _ => format!("run {}, {allowed}", counted(*tests, "random test")),
+    };
+    let steps = outlook.expected_steps.map_or(String::new(), |steps| {
+        format!(" The {} take about {} steps.", counted(*tests, "test"), number(steps.round()))
+    });
     format!(
-        "To show with {confidence} confidence that at least {reliability} of uses succeed, run {}, {allowed}.{steps}",
-        counted(outlook.tests, "random test")
+        "To show with {confidence} confidence that at least {reliability} of {} succeed, {work}.{steps}",
+        outlook.about.as_deref().unwrap_or("uses")
     )
 }
 
 /// How good a system must be to get through.
-pub fn pass_sentence(outlook: &Outlook) -> String {
-    let chances = outlook.chance_to_pass.iter().map(|chance| {
-        format!("{} times less often passes with a chance of {}", chance.times_better, percent(chance.probability))
-    });
-    format!(
-        "Compared with the target, a system that fails {}.",
-        chances.collect::<Vec<_>>().join(", and one that fails ")
-    )
+pub fn pass_sentence(outlook: &Outlook) -> Option<String> {
+    let [twice, tenfold] = outlook.chance_to_pass.as_array()?.each_ref().map(|chance| percent(chance.probability));
+    let within = if outlook.accept_at.is_empty() {
+        String::new()
+    } else {
+        format!(" within {}", counted(outlook.tests, "test"))
+    };
+    Some(format!(
+        "A system 2 times better than the target passes{within} with a chance of {twice}, and one 10 times better with {tenfold}."
+    ))
 }
 
 /// What the plan will probably miss, if anything.

@@ -3,6 +3,8 @@
 //! A table is defined once, for the terminal and the page alike. A page needs no network, and model text stays text.
 
 mod answers;
+mod certificate;
+pub mod claim;
 mod flow;
 mod page;
 pub mod pictures;
@@ -11,6 +13,7 @@ pub mod tables;
 mod usage;
 
 pub use answers::{claim_sentence, entropy_sentence, pass_sentence};
+pub use certificate::{Recipe, certificate};
 pub use page::Page;
 pub use table::{Cell, Column, Table};
 pub use usage::{Target, UsageReport};

@@ -11,6 +11,7 @@ const TEMPLATES: &[(&str, &str)] = &[
     ("parts.html", include_str!("templates/parts.html")),
     ("style.css", include_str!("templates/style.css")),
     ("page.js", include_str!("templates/page.js")),
+    ("certificate.html", include_str!("templates/certificate.html")),
     ("usage.html", include_str!("templates/usage.html")),
 ];
 

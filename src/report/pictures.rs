@@ -206,3 +206,17 @@ pub fn graph(study: &Study, binding: &Binding, job: &Job) -> Result<Picture, Rej
     };
     draw().map_err(|error| study.reject(error))
 }
+
+/// The accept-and-continue chart, with a campaign's course if it has `tests`.
+pub fn acceptance(
+    reliability: &Probability,
+    confidence: &Probability,
+    accept_at: Vec<u64>,
+    tests: u64,
+    failures: Vec<u64>,
+) -> Result<Picture, PlotError> {
+    let subtitle = format!(
+        "For a reliability of {reliability} at {confidence} confidence; testing may stop as soon as it enters the accepted region"
+    );
+    plot::acceptance(&plot::Acceptance { title: "The sequential plan".into(), subtitle, accept_at, tests, failures })
+}

@@ -138,6 +138,26 @@ pub fn comparison(comparison: &Comparison) -> Table {
         .note(format!("The largest difference first. A use takes {short} and {long} steps on average, and {distance} of all steps would have to change to make one mix the other."))
 }
 
+pub fn plan(outlook: &Outlook) -> [Table; 3] {
+    let accepts =
+        outlook.accept_at.iter().zip(0..).map(|(tests, failures)| vec![Cell::count(failures), Cell::count(*tests)]);
+    let parts = outlook.parts.iter().map(|part| {
+        let bound = Cell::with(part.lower_bound, crate::figures::percent_down(part.lower_bound, 3));
+        vec![(&part.about).into(), Cell::number(part.expected_tests), bound, Cell::number(part.tests_to_show)]
+    });
+    let alone = "Tests to show: how large the whole plan must be for the target to be reached in that part. A plan with --profile or --through is for that part alone.";
+    [
+        Table::new("Where the claim is accepted", &["Failures so far", "Tests"], accepts),
+        Table::new(
+            "What the plan shows of each part, if all pass",
+            &["About", "Expected tests", "Lower bound", "Tests to show"],
+            parts,
+        )
+        .note(alone),
+        requirements_in_plan(outlook),
+    ]
+}
+
 pub fn requirements_in_plan(outlook: &Outlook) -> Table {
     let rows = outlook.requirements.iter().map(|requirement| {
         let missed = match requirement.chance_missed {
@@ -147,7 +167,7 @@ pub fn requirements_in_plan(outlook: &Outlook) -> Table {
         vec![(&requirement.id).into(), (&requirement.text).into(), Cell::number(requirement.expected_hits), missed]
     });
     Table::new(
-        format!("What {} random tests reach", count(outlook.tests)),
+        format!("What {} tests reach", count(outlook.tests)),
         &["ID", "Requirement", "Expected hits", "Chance of none"],
         rows,
     )

@@ -6,15 +6,16 @@ use crate::suite::*;
 
 pub fn origin(machine: &Machine) -> Origin {
     let model = &*machine.model;
-    let setting = |param: usize| {
-        (model.params[param].name.clone(), model.show(model.params[param].shape, machine.instances[0].params[param]))
-    };
     Origin {
         name: model.name.clone(),
         digest: machine.digest(),
         profile: machine.profile_name().map(String::from),
         product: machine.product_name().map(String::from),
-        settings: model.settings.iter().map(|given| setting(given.param)).collect(),
+        settings: model
+            .settings
+            .iter()
+            .map(|given| (model.params[given.param].name.clone(), given.text.clone()))
+            .collect(),
     }
 }
 
@@ -68,4 +69,25 @@ pub fn catalog(machine: &Machine) -> Catalog {
             .map(|rule| DefaultRule { action: action(rule.ignore), text: rule.text.clone() })
             .collect(),
     }
+}
+
+/// The options that draw the random tests of this header again.
+pub fn options(header: &Header) -> String {
+    let mut words = Vec::new();
+    if let Some(plan) = &header.plan {
+        words.push(
+            plan.reliability
+                .as_ref()
+                .map_or(format!("--random {}", plan.tests), |reliability| format!("--reliability {reliability}")),
+        );
+        words.extend((plan.confidence != "0.95").then(|| format!("--confidence {}", plan.confidence)));
+        words.extend((plan.failures > 0 || plan.sequential).then(|| format!("--failures {}", plan.failures)));
+        words.extend(plan.sequential.then(|| "--sequential".into()));
+    }
+    words.extend(header.strata.iter().map(|strata| format!("--assume {}", strata.assumes.name())));
+    words.extend(
+        header.through.iter().map(|through| format!("--through {}", crate::figures::shell_word(&through.name))),
+    );
+    words.push(format!("--seed {}", header.seed));
+    words.join(" ")
 }

@@ -46,22 +46,14 @@ impl Covered {
             })
         });
         let of = |covered: &FixedBitSet, name: &dyn Fn(usize) -> String| {
-            tally((0..covered.len()).map(|id| (!covered.contains(id)).then(|| name(id))))
+            (0..covered.len()).map(|id| (!covered.contains(id)).then(|| name(id))).collect::<Tally>()
         };
         Coverage {
             steps: of(&self.steps, &step),
             branches: of(&self.branches, &|id| model.branch_name(id)),
-            partitions: tally(partitions),
+            partitions: partitions.collect(),
             requirements: of(&self.requirements, &|id| model.requirements[id].id.clone()),
             mass,
         }
     }
-}
-
-/// From the name of each element that is missed, and nothing for one that is covered.
-fn tally(elements: impl Iterator<Item = Option<String>>) -> Tally {
-    let elements: Vec<_> = elements.collect();
-    let total = elements.len();
-    let missed: Vec<String> = elements.into_iter().flatten().collect();
-    Tally { covered: total - missed.len(), total, missed }
 }

@@ -9,21 +9,28 @@ use super::random::{Dice, Purpose};
 use super::witness::Witness;
 use super::*;
 use crate::analysis::{Element, Usage};
-use crate::chain::{Chain, OwnChoices};
+use crate::chain::{Chain, Outline, OwnChoices};
 use crate::diagnostic::Diagnostic;
 use crate::figures::counted;
 use crate::job::Job;
 use crate::machine::{Label, Machine, fingerprint};
 use crate::solve::is_cut;
-use crate::suite::{self, Header, Plan, Shard, Strategy, Test, Through, Trailer};
+use crate::suite::{self, Assumption, Header, Plan, Shard, Strategy, Test, Through, Trailer};
 
 /// The steps that are handed from the core that makes tests to the one that writes them at a time.
 const BATCH_STEPS: usize = 4096;
+/// The arcs of a chain whose outline a header holds.
+const OUTLINED_ARCS: usize = 3000;
 
 #[derive(Clone, Debug)]
 pub enum Selection {
     Random(Plan),
-    MostLikely { wanted: Wanted, by_flow: bool },
+    /// The plan is the plain one for its target.
+    Stratified(Plan, Assumption),
+    MostLikely {
+        wanted: Wanted,
+        by_flow: bool,
+    },
     Cover,
     CoverArcs,
 }
@@ -50,6 +57,8 @@ enum Scenarios<'m> {
     Paths(Cow<'m, Chain>),
     Ranked(Cow<'m, Chain>, Ranking),
     Tours(&'m Chain, Vec<Vec<usize>>),
+    /// These, and then random walks that are none of them.
+    Strata(&'m Chain, strata::Certain),
 }
 
 pub struct Generator<'m> {
@@ -58,12 +67,12 @@ pub struct Generator<'m> {
     pub own_choices: OwnChoices,
     /// What the user should know of this suite.
     pub notes: Vec<String>,
-    machine: &'m Machine,
+    pub machine: &'m Machine,
     job: &'m Job,
     scenarios: Scenarios<'m>,
-    seed: u64,
+    pub seed: u64,
     /// In all shards.
-    tests: u64,
+    pub tests: u64,
 }
 
 /// Makes any test of a suite from its number.
@@ -73,6 +82,8 @@ pub struct Teller<'g, 'm> {
     /// The scenario of the latest test.
     pub labels: Vec<Label>,
     witness: Option<Witness<'g>>,
+    /// Tells the uses that are no tests of this suite, so that they do not count as covered.
+    scout: Option<Narrator<'m>>,
     draws: HashMap<crate::machine::Value, usize>,
 }
 
@@ -97,7 +108,16 @@ impl<'m> Generator<'m> {
             through = Some(Through { name: name.clone(), probability: reach[0].min(1.0) });
             Ok(Cow::Owned(chain.through(|arc| is_cut(chain, arc, marks), &reach)))
         };
+        let (mut plan, mut strata) = (None, None);
+        if let Selection::Random(given) | Selection::Stratified(given, _) = &request.selection {
+            plan = Some(given.clone());
+        }
         let (strategy, scenarios) = match &request.selection {
+            Selection::Stratified(plain, assumes) => {
+                let (found, certain) = strata::stratify(machine, whole()?, *assumes, plan.insert(plain.clone()), job)?;
+                strata = Some(found);
+                (Strategy::Stratified, Scenarios::Strata(whole()?, certain))
+            }
             Selection::Random(_) if request.through.is_none() => (Strategy::Random, Scenarios::Walks),
             Selection::Random(_) => (Strategy::Random, Scenarios::Paths(restricted()?)),
             Selection::MostLikely { wanted, by_flow } => {
@@ -120,11 +140,12 @@ impl<'m> Generator<'m> {
             Selection::Cover => (Strategy::Cover, Scenarios::Tours(whole()?, cover::cover(machine, whole()?, job)?)),
             Selection::CoverArcs => (Strategy::CoverArcs, Scenarios::Tours(whole()?, postman::tour(whole()?, job)?)),
         };
-        let plan = if let Selection::Random(plan) = &request.selection { Some(plan.clone()) } else { None };
+        let random = plan.as_ref().map_or(0, |plan| plan.tests);
         let tests = match &scenarios {
+            Scenarios::Strata(_, certain) => certain.tests.len() as u64 + random,
             Scenarios::Ranked(_, ranking) => ranking.len() as u64,
             Scenarios::Tours(_, tours) => tours.len() as u64,
-            Scenarios::Walks | Scenarios::Paths(_) => plan.as_ref().map_or(0, |plan| plan.tests),
+            Scenarios::Walks | Scenarios::Paths(_) => random,
         };
         let own_choices = match &scenarios {
             Scenarios::Walks => chain.map(|chain| OwnChoices::find(chain, &machine.model, job)).unwrap_or_default(),
@@ -135,10 +156,22 @@ impl<'m> Generator<'m> {
             format: suite::FORMAT.into(),
             version: suite::VERSION,
             tool: suite::TOOL.into(),
+            // Where the strata end decides what each test is.
             tag: fingerprint(
-                &(&model.digest, strategy, through.as_ref().map(|through: &Through| &through.name), &seed),
+                &(
+                    &model.digest,
+                    strategy,
+                    through.as_ref().map(|through: &Through| &through.name),
+                    strata.as_ref().map(|strata| (strata.assumes, strata.masses.len())),
+                    &seed,
+                ),
                 3,
             ),
+            strata,
+            chain: chain
+                .filter(|chain| chain.arcs().len() <= 100 * OUTLINED_ARCS)
+                .and_then(|chain| Outline::new(chain, job).ok())
+                .filter(|outline| outline.arcs() <= OUTLINED_ARCS),
             strategy,
             seed,
             model,
@@ -148,13 +181,30 @@ impl<'m> Generator<'m> {
             own_choices: !own_choices.choices.is_empty(),
             catalog: catalog(machine),
         };
-        Ok(Generator { header, own_choices, notes, machine, job, scenarios, seed: request.seed, tests })
+        let generator = Generator { header, own_choices, notes, machine, job, scenarios, seed: request.seed, tests };
+        // A scenario that the system may leave cannot be run for certain, live or not.
+        if let Some(refusal) = generator.header.strata.as_ref().and_then(|_| generator.require_script().err()) {
+            return Err(match refusal.span() {
+                Some(span) => Diagnostic::error(
+                    span,
+                    "a stratified plan must run each of its scenarios, and the system makes choices of its own",
+                )
+                .help("leave out --assume; or, where a test can cause the outcome, put an actor's step before it"),
+                None => refusal,
+            });
+        }
+        Ok(generator)
     }
 
     /// The numbers of the tests of this shard.
     pub fn numbers(&self) -> impl Iterator<Item = u64> + use<> {
         let Shard { index, of } = self.header.shard.unwrap_or(Shard { index: 1, of: 1 });
         (index..=self.tests).step_by(of as usize)
+    }
+
+    /// The chain of the uses that pass through something, if a random sample is drawn from those.
+    pub fn restricted(&self) -> Option<&Chain> {
+        if let Scenarios::Paths(chain) = &self.scenarios { Some(chain) } else { None }
     }
 
     pub fn teller(&self) -> Result<Teller<'_, 'm>, Diagnostic> {
@@ -164,6 +214,7 @@ impl<'m> Generator<'m> {
             narrator: Narrator::new(self.machine, self.job.max_steps)?,
             labels: vec![],
             witness,
+            scout: None,
             draws: HashMap::new(),
         })
     }
@@ -200,7 +251,7 @@ impl<'m> Generator<'m> {
             let (mut teller, mut batch, mut numbers) = (self.teller()?, Vec::new(), self.numbers().peekable());
             let (mut tests, mut steps, mut batched, mut mass, mut keys) =
                 (0, 0, 0, 0.0, std::collections::HashSet::new());
-            let is_sample = self.header.strategy == Strategy::Random;
+            let is_sample = self.header.plan.is_some();
             while let Some(number) = numbers.next() {
                 let test = teller.test(number)?;
                 (tests, steps, batched) = (tests + 1, steps + test.steps.len() as u64, batched + test.steps.len() + 1);
@@ -251,7 +302,7 @@ impl<'m> Teller<'_, 'm> {
                 let skipped = header.shard.map_or(0, |shard| (shard.of as usize - 1).min(index));
                 for (earlier, tour) in tours.iter().enumerate().take(index).skip(index - skipped) {
                     let mut values = Values::Boundaries(dice(earlier as u64 + 1, Purpose::Values), &mut self.draws);
-                    Narrator::new(self.generator.machine, job.max_steps)?.tell(
+                    scout(&mut self.scout, self.generator)?.tell(
                         &mut chain.script(tour.iter().copied()),
                         &mut values,
                         labels,
@@ -260,6 +311,25 @@ impl<'m> Teller<'_, 'm> {
                 let mut values = Values::Boundaries(dice(number, Purpose::Values), &mut self.draws);
                 narrator.tell(&mut chain.script(tours[index].iter().copied()), &mut values, labels)?
             }
+            (Scenarios::Strata(chain, certain), _) => match (certain.tests.get(index), &header.strata) {
+                (Some(&(path, combination)), Some(strata)) => {
+                    if strata.assumes == Assumption::Repeatable {
+                        values = Values::Numbered { number: combination, combinations: None };
+                    }
+                    narrator.tell(&mut chain.script(certain.paths[path].iter().copied()), &mut values, labels)?
+                }
+                // Drawing until a use is none of the certain ones is exact, and costs no more than the plain plan's draws.
+                _ => {
+                    let mut path = dice(number, Purpose::Path);
+                    loop {
+                        let mut before = path.clone();
+                        scout(&mut self.scout, self.generator)?.tell(&mut path, &mut values, labels)?;
+                        if !certain.scenarios.contains(labels) {
+                            break narrator.tell(&mut before, &mut values, labels)?;
+                        }
+                    }
+                }
+            },
             (Scenarios::Ranked(chain, ranking), Some(witness)) => {
                 let arcs = witness.find(&ranking.sights(index), |label| ranking.sight(chain, label));
                 let test = narrator.tell(&mut chain.script(arcs), &mut values, labels)?;
@@ -271,5 +341,15 @@ impl<'m> Teller<'_, 'm> {
         };
         test.id = suite::test_id(number, &header.tag);
         Ok(test)
+    }
+}
+
+fn scout<'s, 'm>(
+    scout: &'s mut Option<Narrator<'m>>,
+    generator: &Generator<'m>,
+) -> Result<&'s mut Narrator<'m>, Diagnostic> {
+    match scout {
+        Some(narrator) => Ok(narrator),
+        none => Ok(none.insert(Narrator::new(generator.machine, generator.job.max_steps)?)),
     }
 }

@@ -21,8 +21,11 @@ pub enum Values<'a> {
     Random(Dice),
     /// The first two draws from a `uniform` give its ends. This counts the draws of each partition so far.
     Boundaries(Dice, &'a mut HashMap<Value, usize>),
-    /// The values of one combination, by its number.
-    Numbered(u128),
+    /// The values of one combination, by its number. This counts the combinations, unless a draw is continuous.
+    Numbered {
+        number: u128,
+        combinations: Option<u128>,
+    },
 }
 
 pub struct Narrator<'m> {
@@ -145,7 +148,10 @@ impl Values<'_> {
                     .and_then(|ends| ends.get(*drawn - 1).copied())
                     .map_or_else(|| dice.concrete(partition), Literal::Number)
             }
-            Values::Numbered(number) => partition.nth(number),
+            Values::Numbered { number, combinations } => {
+                *combinations = combinations.zip(partition.size()).and_then(|(count, size)| count.checked_mul(size));
+                partition.nth(number)
+            }
         }
     }
 }

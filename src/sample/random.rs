@@ -17,6 +17,7 @@ pub enum Purpose {
     Detour,
 }
 
+#[derive(Clone)]
 pub struct Dice(pub ChaCha8Rng);
 
 impl Dice {
@@ -24,6 +25,11 @@ impl Dice {
         let mut generator = ChaCha8Rng::seed_from_u64(seed);
         generator.set_stream(test << 2 | purpose as u64);
         Dice(generator)
+    }
+
+    /// Other dice, which these do not repeat.
+    pub fn fork(&mut self) -> Dice {
+        Dice(ChaCha8Rng::from_rng(&mut self.0))
     }
 
     /// An index, by probabilities that total one. Thresholds have 64 bits, so a branch of 1e-15 keeps its chance.

@@ -6,7 +6,8 @@
 mod binomial;
 mod plan;
 mod probability;
+pub mod sequential;
 
 pub use binomial::{at_most, lower_bound, upper_bound};
-pub use plan::{MAX_FAILURES, PlanError, is_refuted, is_shown, tests_needed};
+pub use plan::{MAX_FAILURES, PlanError, is_refuted, is_shown, tests_for, tests_needed};
 pub use probability::{Probability, ProbabilityError};

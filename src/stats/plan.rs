@@ -28,16 +28,28 @@ pub enum PlanError {
 ///     let [reliability, confidence] = ["99.9%", "95%"].map(|text| text.parse().unwrap());
 ///     assert_eq!(usecast::stats::tests_needed(&reliability, &confidence, 0), Ok(2995));
 pub fn tests_needed(reliability: &Probability, confidence: &Probability, failures: u64) -> Result<u64, PlanError> {
+    least(failures, |tests| is_shown(failures, tests, reliability, confidence))
+}
+
+/// The least n for which [`super::upper_bound`] is at most `theta`, for a target that is no decimal.
+pub fn tests_for(theta: f64, alpha: f64, failures: u64) -> Result<u64, PlanError> {
+    least(failures, |tests| {
+        ln_tails(failures, tests, theta.ln(), (-theta).ln_1p()).0 <= alpha.ln() - 2.0 * margin(failures, tests)
+    })
+}
+
+/// The least number of tests, above the number of failures, that is `sufficient`.
+pub(super) fn least(failures: u64, sufficient: impl Fn(u64) -> bool) -> Result<u64, PlanError> {
     if failures > MAX_FAILURES {
         return Err(PlanError::TooManyFailures);
     }
     let (mut too_few, mut enough) = (failures, MAX_TESTS);
-    if !is_shown(failures, enough, reliability, confidence) {
+    if !sufficient(enough) {
         return Err(PlanError::TooManyTests);
     }
     while enough - too_few > 1 {
         let middle = too_few.midpoint(enough);
-        if is_shown(failures, middle, reliability, confidence) { enough = middle } else { too_few = middle }
+        if sufficient(middle) { enough = middle } else { too_few = middle }
     }
     Ok(enough)
 }

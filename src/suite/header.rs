@@ -4,6 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::Step;
+use crate::chain::Outline;
+use crate::stats::{self, Probability};
+
 /// The value of [`Header::format`].
 pub const FORMAT: &str = "usecast-suite";
 /// The newest format version that this release reads, and the one that it writes.
@@ -33,11 +37,17 @@ pub struct Header {
     pub plan: Option<Plan>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
+    /// With a stratified plan, which is then the plan of the rest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub strata: Option<Strata>,
     /// Whether the system has choices of its own, which a saved script cannot follow.
     #[serde(default)]
     pub own_choices: bool,
     #[serde(flatten)]
     pub catalog: Catalog,
+    /// It lets `assess` weigh steps by their usage. A large one is left out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub chain: Option<Outline>,
 }
 
 /// How the tests were chosen.
@@ -99,6 +109,58 @@ pub struct Plan {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reliability: Option<String>,
     pub confidence: String,
+    /// Whether testing stops as soon as the claim is shown. `tests` and `failures` are then as far as it goes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sequential: bool,
+}
+
+impl Plan {
+    /// The reliability and the confidence, if it has both.
+    pub fn target(&self) -> Option<(Probability, Probability)> {
+        self.reliability.as_ref()?.parse().ok().zip(self.confidence.parse().ok())
+    }
+}
+
+/// The first tests of a stratified suite are run for certain, and the others are drawn from the rest of all use.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Strata {
+    pub assumes: Assumption,
+    /// The part of all use that each of the first tests stands for.
+    pub masses: Vec<f64>,
+    /// The part that none of them does, rounded up.
+    pub rest: f64,
+}
+
+impl Strata {
+    /// θ ≤ d + (1 − m)·U(k, n), where the first tests that did not pass have the mass `lost`.
+    pub fn upper_bound(&self, lost: f64, not_passed: u64, tests: u64, confidence: &Probability) -> f64 {
+        (lost * (1.0 + 1e-12) + self.rest * stats::upper_bound(not_passed, tests, confidence.complement().value()))
+            .min(1.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Assumption {
+    /// A test that passes once passes always
+    Repeatable,
+    /// That, and all values of a partition pass or fail alike
+    UniformPartitions,
+}
+
+impl Assumption {
+    pub fn name(self) -> &'static str {
+        ["repeatable", "uniform-partitions"][self as usize]
+    }
+
+    /// What a figure that rests on it is printed with.
+    pub fn statements(self) -> &'static [&'static str] {
+        let all = &[
+            "a test that passes once passes always: no failure is flaky (repeatable)",
+            "all values of a partition pass or fail alike (uniform-partitions)",
+        ];
+        &all[..=self as usize]
+    }
 }
 
 /// One part of a suite that was cut into `of` parts. `index` counts from 1.
@@ -119,6 +181,19 @@ pub struct Catalog {
     pub steps: Vec<StepKind>,
     pub pools: Vec<Pool>,
     pub defaults: Vec<DefaultRule>,
+}
+
+/// Finds a step's place in a catalog.
+pub struct StepIndex<'c>(BTreeMap<[&'c str; 3], u32>);
+
+impl<'c> StepIndex<'c> {
+    pub fn new(catalog: &'c Catalog) -> Self {
+        StepIndex(catalog.steps.iter().map(|step| [&*step.text, &step.actor, &step.use_case]).zip(0..).collect())
+    }
+
+    pub fn of(&self, step: &Step) -> Option<u32> {
+        self.0.get(&[&*step.text, &step.actor, &step.use_case]).copied()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -228,4 +303,13 @@ pub struct Tally {
     /// The names of those that no test takes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub missed: Vec<String>,
+}
+
+/// From the name of each element that is missed, and nothing for one that is covered.
+impl FromIterator<Option<String>> for Tally {
+    fn from_iter<I: IntoIterator<Item = Option<String>>>(elements: I) -> Tally {
+        let mut total = 0;
+        let missed: Vec<String> = elements.into_iter().inspect(|_| total += 1).flatten().collect();
+        Tally { covered: total - missed.len(), total, missed }
+    }
 }

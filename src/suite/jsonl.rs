@@ -7,13 +7,15 @@ use serde::de::DeserializeOwned;
 
 use super::{FORMAT, Header, Test, Trailer, VERSION};
 
-/// Why a file cannot be read as a suite.
+/// Why a file cannot be read as a suite, or as results.
 #[derive(Debug, thiserror::Error)]
 pub enum SuiteError {
-    #[error("{0}")]
+    #[error("{}", crate::files::explain(.0))]
     Io(#[from] io::Error),
     #[error("it is not a suite; `usecast generate --format jsonl` writes one")]
     NotASuite,
+    #[error("it holds no results of `usecast run`")]
+    NotResults,
     #[error("it has format version {0}, and this usecast reads up to {VERSION}; upgrade usecast")]
     TooNew(u64),
     #[error("line {line} is damaged: {cause}")]
@@ -32,11 +34,55 @@ pub fn write_line(out: &mut (impl Write + ?Sized), value: &impl Serialize) -> io
     out.write_all(b"\n")
 }
 
+/// The lines of a file that are not blank. They are bytes, since a file may be cut within a character.
+pub(super) struct Lines<R> {
+    input: R,
+    line: Vec<u8>,
+    number: u64,
+}
+
+impl<R: BufRead> Lines<R> {
+    pub fn new(input: R) -> Self {
+        Lines { input, line: Vec::new(), number: 0 }
+    }
+
+    pub fn header<T: DeserializeOwned>(&mut self, format: &str) -> Result<T, SuiteError> {
+        let foreign = || if format == FORMAT { SuiteError::NotASuite } else { SuiteError::NotResults };
+        self.advance()?;
+        let first: serde_json::Value = self.parse().map_err(|_| foreign())?;
+        match first["version"].as_u64() {
+            _ if first["format"] != format => Err(foreign()),
+            Some(version) if version > VERSION.into() => Err(SuiteError::TooNew(version)),
+            _ => self.parse(),
+        }
+    }
+
+    pub fn advance(&mut self) -> io::Result<bool> {
+        loop {
+            self.line.clear();
+            if self.input.read_until(b'\n', &mut self.line)? == 0 {
+                return Ok(false);
+            }
+            self.number += 1;
+            if !self.line.trim_ascii().is_empty() {
+                return Ok(true);
+            }
+        }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.line.ends_with(b"\n")
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, SuiteError> {
+        serde_json::from_slice(&self.line)
+            .map_err(|error| SuiteError::Damaged { line: self.number, cause: error.to_string() })
+    }
+}
+
 /// Reads a suite one test at a time.
 pub struct Reader<R> {
-    input: R,
-    line: String,
-    number: u64,
+    lines: Lines<R>,
     tests: u64,
     trailer: Option<Trailer>,
 }
@@ -44,14 +90,8 @@ pub struct Reader<R> {
 impl<R: BufRead> Reader<R> {
     /// Reads the header.
     pub fn open(input: R) -> Result<(Header, Self), SuiteError> {
-        let mut reader = Self { input, line: String::new(), number: 0, tests: 0, trailer: None };
-        reader.advance()?;
-        let first: serde_json::Value = reader.parse().map_err(|_| SuiteError::NotASuite)?;
-        match first["version"].as_u64() {
-            _ if first["format"] != FORMAT => Err(SuiteError::NotASuite),
-            Some(version) if version > VERSION.into() => Err(SuiteError::TooNew(version)),
-            _ => Ok((reader.parse()?, reader)),
-        }
+        let mut lines = Lines::new(input);
+        Ok((lines.header(FORMAT)?, Self { lines, tests: 0, trailer: None }))
     }
 
     /// The next test, or `None` once the trailer has shown the file to be whole.
@@ -59,24 +99,24 @@ impl<R: BufRead> Reader<R> {
         if self.trailer.is_some() {
             return Ok(None);
         }
-        if !self.advance()? {
+        if !self.lines.advance()? {
             return Err(SuiteError::CutOff(self.tests));
         }
-        let damage = match self.parse() {
+        let damage = match self.lines.parse() {
             Ok(test) => {
                 self.tests += 1;
                 return Ok(Some(test));
             }
             Err(damage) => damage,
         };
-        let Ok(trailer) = self.parse::<Trailer>() else {
-            return Err(if self.advance()? { damage } else { SuiteError::CutOff(self.tests) });
+        let Ok(trailer) = self.lines.parse::<Trailer>() else {
+            return Err(if self.lines.advance()? { damage } else { SuiteError::CutOff(self.tests) });
         };
         if trailer.tests != self.tests {
             return Err(SuiteError::Miscounted { found: self.tests, stated: trailer.tests });
         }
-        if self.advance()? {
-            return Err(SuiteError::Overrun(self.number));
+        if self.lines.advance()? {
+            return Err(SuiteError::Overrun(self.lines.number));
         }
         self.trailer = Some(trailer);
         Ok(None)
@@ -86,24 +126,5 @@ impl<R: BufRead> Reader<R> {
     pub fn finish(mut self) -> Result<Trailer, SuiteError> {
         while self.next_test()?.is_some() {}
         self.trailer.ok_or(SuiteError::CutOff(self.tests))
-    }
-
-    /// Moves to the next line that is not blank.
-    fn advance(&mut self) -> io::Result<bool> {
-        loop {
-            self.line.clear();
-            if self.input.read_line(&mut self.line)? == 0 {
-                return Ok(false);
-            }
-            self.number += 1;
-            if !self.line.trim().is_empty() {
-                return Ok(true);
-            }
-        }
-    }
-
-    fn parse<T: DeserializeOwned>(&self) -> Result<T, SuiteError> {
-        serde_json::from_str(&self.line)
-            .map_err(|error| SuiteError::Damaged { line: self.number, cause: error.to_string() })
     }
 }

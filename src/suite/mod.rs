@@ -5,10 +5,12 @@
 
 mod header;
 mod jsonl;
+mod results;
 mod test;
 
 pub use header::*;
 pub use jsonl::{Reader, SuiteError, write_line};
+pub use results::*;
 pub use test::*;
 
 pub use crate::syntax::{GIVEN, SYSTEM};

@@ -3,6 +3,7 @@
 //! Text is borrowed from the model while a suite is generated, and owned when one is read.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize};
@@ -123,6 +124,57 @@ pub fn pieces(mut text: &str) -> impl Iterator<Item = Piece<'_>> {
         text = &text[length..];
         Some(piece)
     })
+}
+
+/// The names of the placeholders in a step's text.
+pub fn placeholders(text: &str) -> impl Iterator<Item = &str> {
+    pieces(text).filter_map(|piece| if let Piece::Placeholder(name) = piece { Some(name) } else { None })
+}
+
+/// The use cases that have one of these steps, each once.
+pub fn use_cases(steps: &[Step]) -> Vec<String> {
+    let names: BTreeSet<&str> =
+        steps.iter().map(|step| &*step.use_case).filter(|name| *name != crate::model::SESSION).collect();
+    names.into_iter().map(String::from).collect()
+}
+
+/// The requirements that these steps bear witness to, each once.
+pub fn witnessed<'s>(steps: impl Iterator<Item = &'s Step<'s>>) -> Vec<String> {
+    let ids: BTreeSet<&str> = steps.flat_map(|step| &step.covers).map(|id| &**id).collect();
+    ids.into_iter().map(String::from).collect()
+}
+
+/// The `last` of these steps as numbered sentences.
+pub fn trace<'s>(steps: impl Iterator<Item = &'s Step<'s>> + Clone, last: usize) -> Vec<String> {
+    let skipped = steps.clone().count().saturating_sub(last);
+    steps
+        .zip(1..)
+        .skip(skipped)
+        .map(|(step, number)| format!("{number}. {}: {}", step.actor, step.sentence()))
+        .collect()
+}
+
+/// What stands for a value that the system did not give. No argument has such a value.
+pub fn absent() -> Value {
+    Value::Array(Vec::new())
+}
+
+impl Argument<'_> {
+    /// Whether the system may show this value for it. True is not 1, and neither is "1".
+    pub fn admits(&self, shown: &Value) -> bool {
+        match (&self.value, shown) {
+            (None, _) => self.wildcard == Some(Wildcard::AnyOrNone) || !(shown.is_null() || *shown == absent()),
+            (Some(Value::Number(expected)), Value::Number(shown)) => {
+                match [expected, shown].map(|number| (number.as_i128(), number.as_f64().unwrap_or(f64::NAN))) {
+                    [(Some(expected), _), (Some(shown), _)] => expected == shown,
+                    [(Some(expected), _), (None, shown)] => shown.fract() == 0.0 && shown as i128 == expected,
+                    // A fraction of the model is exact, and the system's float is only near it.
+                    [(None, expected), (_, shown)] => (shown - expected).abs() <= 1e-12 * expected.abs(),
+                }
+            }
+            (Some(expected), _) => expected == shown,
+        }
+    }
 }
 
 impl Step<'_> {

@@ -214,3 +214,9 @@ impl<'t> Cursor<'t> {
         }
     }
 }
+
+/// Reads a text that is one duration, such as `250ms`, in seconds.
+pub fn parse_duration(text: &str) -> Option<Number> {
+    let mut cursor = Cursor::new(text, Span { file: 0, start: 0, end: text.len() as u32 });
+    cursor.duration().ok().filter(|_| cursor.is_done())
+}

@@ -17,6 +17,7 @@ mod text;
 mod tree;
 mod workloads;
 
+pub use cursor::parse_duration;
 pub use lines::Line;
 pub use load::{Document, MAX_BYTES};
 pub use text::{name_key, tidy_name};

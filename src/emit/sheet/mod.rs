@@ -10,7 +10,7 @@ const COLUMNS: [&str; 9] =
     ["id", "step", "set-up", "action", "data", "expected result", "requirement", "verdict", "note"];
 const STEP: usize = 1;
 const VERDICT: usize = 7;
-const VERDICT_NEEDED: &str = "A verdict is needed on this last row of the test, and on any row that fails.";
+pub const VERDICT_NEEDED: &str = "A verdict is needed on this last row of the test, and on any row that fails.";
 
 type Row = [String; COLUMNS.len()];
 

@@ -91,8 +91,9 @@ impl<'d> Checker<'d> {
             let declared = seen.declare("the value of", name, ());
             self.accept(declared);
             let value = self.expect(value, &self.param_types[param].clone());
-            settings.push(Setting { param, value: self.constant(value, "a param") });
+            settings.push(Setting { param, text: self.source(value.span), value: self.constant(value, "a param") });
         }
+        settings.sort_by_key(|setting| setting.param);
         let model = self.model.params.clone();
         let mut values: Vec<&Expr> = model.iter().map(|param| &param.value).collect();
         for setting in settings.iter().chain(over) {

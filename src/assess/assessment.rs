@@ -1,0 +1,407 @@
+//! The claim, and all that stands beside it. This is what `assess --json` prints.
+
+use serde::Serialize;
+
+use super::claim::{Counts, Target};
+use super::{Book, ByStep, Claim, Ledger, Method, Standing, Tally};
+use crate::analysis::{Figure, Usage};
+use crate::chain::Outline;
+use crate::diagnostic::Diagnostic;
+use crate::figures::{count, counted, list};
+use crate::job::Job;
+use crate::machine::Mark;
+use crate::stats::{self, Probability};
+use crate::suite::{self, Assumption, Choice, Origin, Verdict};
+use crate::syntax::name_key;
+
+/// What is asked of the results. What is left open is taken from the plan.
+#[derive(Clone, Debug, Default)]
+pub struct Question {
+    pub reliability: Option<Probability>,
+    pub confidence: Option<Probability>,
+    pub sequential: bool,
+    pub assume: Option<Assumption>,
+    pub through: Option<String>,
+    pub by: Vec<Grouping>,
+    pub by_step: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Grouping {
+    Profile,
+    UseCase,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Assessment {
+    #[serde(flatten)]
+    pub headline: Claim,
+    pub assumptions: Vec<&'static str>,
+    pub model: Origin,
+    /// Of the random sample.
+    pub seed: Option<String>,
+    pub build: Option<String>,
+    pub date: Option<String>,
+    /// The tests of a stratified plan that are run for certain.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub certain: Option<Counts>,
+    /// The tests that do not count toward the claim.
+    pub outside: Counts,
+    /// Claims about a part of all use. Each holds on its own at the confidence, not all at once.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<Claim>,
+    /// The most used step first.
+    pub failures: Vec<FailureGroup>,
+    /// The commonest reasons for an error or an inconclusive verdict, with their counts.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub troubles: Vec<(String, u64)>,
+    pub coverage: Coverage,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<ChoiceCounts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by_step: Option<ByStep>,
+    pub notes: Vec<String>,
+    /// The place of the random sample among the ledger's books.
+    #[serde(skip)]
+    pub sample: Option<usize>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct FailureGroup {
+    /// `Actor: text`. There is none where the results do not say.
+    pub step: Option<String>,
+    pub use_case: Option<String>,
+    /// The part of all uses that take the step.
+    pub usage: Option<f64>,
+    pub tests: u64,
+    /// The first of them.
+    pub ids: Vec<String>,
+    /// The shortest: its id, why it failed, the requirements on its way, and its steps.
+    pub example: String,
+    pub message: String,
+    pub requirements: Vec<String>,
+    pub trace: Vec<String>,
+}
+
+/// The steps that went right in some test, and the requirements of the tests that passed.
+#[derive(Clone, Debug, Serialize)]
+pub struct Coverage {
+    pub steps: suite::Tally,
+    pub requirements: suite::Tally,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ChoiceCounts {
+    #[serde(flatten)]
+    pub counts: Choice,
+    /// Whether chance would take an option this far from its expected count less than once in a thousand runs.
+    pub differs: bool,
+}
+
+impl Assessment {
+    /// `outline` is the model's chain, for suites that are too large to hold their own.
+    pub fn new(
+        ledger: &Ledger,
+        tally: &Tally,
+        question: &Question,
+        outline: Option<&Outline>,
+        job: &Job,
+    ) -> Result<Assessment, Diagnostic> {
+        let header = &ledger.books.first().ok_or_else(|| Diagnostic::general("there is no suite"))?.header;
+        let (sample, mut notes) = (question.sample(ledger)?, ledger.notes.clone());
+        let book = sample.map(|sample| &ledger.books[sample]);
+        let headline = match book {
+            Some(book) => Claim::of(book, question.sequential, question.target(Some(book))?),
+            None => Claim::new(Counts::default(), 0, Method::Fixed, question.target(None)?),
+        };
+        let (mut outside, mut certain, mut parts) = (Counts::default(), None, Vec::new());
+        for (place, other) in ledger.books.iter().enumerate() {
+            // Tests past the finished prefix of a sequential plan count for nothing, but their failures are shown.
+            let counted = if Some(place) == sample { other.certain() + headline.tests } else { 0 };
+            let beyond = other.outcomes.range(counted.saturating_add(1)..).map(|(_, outcome)| outcome.verdict());
+            beyond
+                .filter(|verdict| verdict.is_some() || Some(place) != sample)
+                .for_each(|verdict| outside.add(verdict));
+            match (&other.header.strata, Some(place) == sample) {
+                (Some(_), true) => certain.insert(Counts::default()).add_tests(other, 1, other.certain()),
+                (Some(strata), false) => notes.push(format!(
+                    "a stratified suite proves nothing unless you add `--assume {}`",
+                    strata.assumes.name()
+                )),
+                (None, false)
+                    if other.header.through.is_some()
+                        && other.header.plan.is_some()
+                        && other.earlier_plans.is_empty() =>
+                {
+                    parts.push(Claim::of(
+                        other,
+                        false,
+                        Question { reliability: None, ..question.clone() }.target(Some(other))?,
+                    ));
+                }
+                _ => {}
+            }
+        }
+        outside.pass += ledger.others.0;
+        ledger.others.1.iter().for_each(|(_, verdict)| outside.add(Some(*verdict)));
+        if let Some(sample) = sample {
+            parts.extend(groups(ledger, sample, tally, question, &headline)?);
+        }
+
+        let outline = outline.or_else(|| ledger.books.iter().find_map(|book| book.header.chain.as_ref()));
+        let needs_model = || {
+            Diagnostic::general("the model is too large for its suite to hold its chain")
+                .help("add its .usage file to the files")
+        };
+        let by_step = question
+            .by_step
+            .then(|| ByStep::new(outline.ok_or_else(needs_model)?, &header.catalog, tally, job))
+            .transpose()?;
+        let mut assumptions = vec![
+            "the model's weights are how the system is really used",
+            "the system was reset before each test, so that the tests are independent",
+            "a failure, when one happens, is seen by its test",
+        ];
+        assumptions.extend(
+            book.and_then(|book| book.header.strata.as_ref()).iter().flat_map(|strata| strata.assumes.statements()),
+        );
+        let steps = header.catalog.steps.iter().zip(0..).map(|(step, id)| {
+            tally
+                .steps
+                .get(&id)
+                .is_none_or(|(passed, _)| *passed == 0)
+                .then(|| format!("{}: {}: {}", step.use_case, step.actor, step.text))
+        });
+        let requirements = header
+            .catalog
+            .requirements
+            .iter()
+            .map(|requirement| (!tally.requirements.contains_key(&requirement.id)).then(|| requirement.id.clone()));
+        Ok(Assessment {
+            headline,
+            assumptions,
+            model: header.model.clone(),
+            seed: book.map(|book| book.header.seed.clone()),
+            build: ledger.build.clone().and_then(|(build, _)| build),
+            date: ledger.date.clone(),
+            certain,
+            outside,
+            parts,
+            failures: failures(ledger, tally, outline, job)?,
+            troubles: troubles(ledger),
+            coverage: Coverage { steps: steps.collect(), requirements: requirements.collect() },
+            choices: tally
+                .choices
+                .iter()
+                .map(|counts| ChoiceCounts { differs: differs(counts), counts: counts.clone() })
+                .collect(),
+            by_step,
+            notes,
+            sample,
+        })
+    }
+
+    /// Whether the exit status is 0: any claim is shown, and nothing failed that the claim does not allow for.
+    pub fn is_good(&self) -> bool {
+        let sound = |counts: &Counts| counts.fail + counts.error == 0;
+        sound(&self.outside)
+            && self.certain.iter().all(|certain| certain.fail == 0)
+            && self.headline.claim.map_or(sound(&self.headline.verdicts), |claim| claim == Standing::Shown)
+    }
+}
+
+impl Question {
+    fn target(&self, book: Option<&Book>) -> Result<Target, Diagnostic> {
+        let plan = book.and_then(|book| book.header.plan.as_ref());
+        let read = |text: &str| {
+            text.parse::<Probability>()
+                .map_err(|error| Diagnostic::general(format!("the plan of the suite is damaged at `{text}`: {error}")))
+        };
+        let planned = plan.and_then(|plan| plan.reliability.as_deref()).map(read).transpose()?;
+        let confidence = read(plan.map_or("0.95", |plan| &plan.confidence))?;
+        Ok(Target {
+            reliability: self.reliability.clone().or(planned),
+            confidence: self.confidence.clone().unwrap_or(confidence),
+        })
+    }
+
+    /// The one random sample that the claim rests on, if there is one.
+    fn sample(&self, ledger: &Ledger) -> Result<Option<usize>, Diagnostic> {
+        let fits = |book: &Book| {
+            let named = |name: &str, wanted: &str| {
+                ["", "requirement ", "use case ", "state ", "step "]
+                    .iter()
+                    .any(|kind| name_key(name) == name_key(&format!("{kind}{wanted}")))
+            };
+            let same_uses = match (&book.header.through, &self.through) {
+                (Some(through), Some(wanted)) => named(&through.name, wanted),
+                (through, wanted) => through.is_none() && wanted.is_none(),
+            };
+            book.header.plan.is_some()
+                && same_uses
+                && book
+                    .header
+                    .strata
+                    .as_ref()
+                    .is_none_or(|strata| self.assume >= Some(strata.assumes) && !self.sequential)
+        };
+        let found: Vec<usize> = (0..ledger.books.len()).filter(|&book| fits(&ledger.books[book])).collect();
+        match (&found[..], &self.through) {
+            ([], Some(wanted)) => {
+                Err(Diagnostic::general(format!("none of these is a random sample through `{wanted}`"))
+                    .help("draw one with `--through` and `--reliability`"))
+            }
+            ([], None) => Ok(None),
+            ([only], _) => {
+                let book = &ledger.books[*only];
+                let smaller = book.earlier_plans.iter().max().map_or(0, |tests| book.certain() + tests);
+                let sequential = self.sequential || book.header.plan.as_ref().is_some_and(|plan| plan.sequential);
+                if sequential
+                    || book
+                        .outcomes
+                        .range(..=smaller)
+                        .all(|(_, outcome)| outcome.verdict().is_none_or(|verdict| verdict == Verdict::Pass))
+                {
+                    return Ok(Some(*only));
+                }
+                let error = Diagnostic::general(format!(
+                    "a plan of {} did not pass, and was extended to {} with the same seed",
+                    counted(smaller, "test"),
+                    count(book.size())
+                ));
+                Err(error
+                    .note("note", "going on after failures makes a false claim likelier than the confidence allows")
+                    .help("use --sequential, whose bound allows for that, or start again with a new seed"))
+            }
+            _ => {
+                let seeds = list(found.iter().map(|&book| &ledger.books[book].header.seed), "and");
+                Err(Diagnostic::general(format!("these are several random samples, with the seeds {seeds}"))
+                    .help("results of different seeds are never pooled; assess each on its own"))
+            }
+        }
+    }
+}
+
+/// A test that may or may not belong to a group counts against it.
+fn groups(
+    ledger: &Ledger,
+    sample: usize,
+    tally: &Tally,
+    question: &Question,
+    headline: &Claim,
+) -> Result<Vec<Claim>, Diagnostic> {
+    let (book, groups) = (&ledger.books[sample], tally.groups.get(&sample).cloned().unwrap_or_default());
+    let mut claims = Vec::new();
+    for by in &question.by {
+        if headline.method == Method::Stratified
+            || (*by == Grouping::Profile && book.header.through.is_some() && book.header.own_choices)
+        {
+            return Err(Diagnostic::general("this sample cannot be split with --by").help("draw a plain random one"));
+        }
+        let (noun, mut counts, open) = match by {
+            Grouping::Profile => ("of profile", groups.profiles.clone(), 0),
+            Grouping::UseCase => ("that run", groups.use_cases.clone(), groups.open),
+        };
+        if *by == Grouping::UseCase {
+            let with_steps = book
+                .header
+                .catalog
+                .use_cases
+                .iter()
+                .filter(|found| book.header.catalog.steps.iter().any(|step| step.use_case == found.name));
+            for found in with_steps {
+                counts.entry(found.name.clone()).or_default();
+            }
+        } else if counts.is_empty() {
+            return Err(Diagnostic::general("these tests have no profiles to be split by")
+                .help("give the model's profiles shares"));
+        }
+        for (name, mut verdicts) in counts {
+            verdicts.missing += open + headline.tests.saturating_sub(groups.known);
+            // Where a sequential run stops depends on its results, so only the whole plan is a fixed number of tests.
+            let planned = if headline.method == Method::Sequential { book.size() } else { verdicts.total() };
+            let target = Target { reliability: headline.reliability.clone(), confidence: headline.confidence.clone() };
+            let about = Some(format!(
+                "{} {noun} {name}",
+                headline.about.as_ref().map_or("uses".into(), |about| format!("{about} and"))
+            ));
+            claims.push(Claim { about, ..Claim::new(verdicts, planned, headline.method, target) });
+        }
+    }
+    Ok(claims)
+}
+
+fn failures(
+    ledger: &Ledger,
+    tally: &Tally,
+    outline: Option<&Outline>,
+    job: &Job,
+) -> Result<Vec<FailureGroup>, Diagnostic> {
+    let steps = &ledger.books[0].header.catalog.steps;
+    let chain = outline.filter(|_| !tally.failures.is_empty()).map(|outline| outline.chain(&vec![0.0; steps.len()]));
+    let failing = |mark: Mark| matches!(mark, Mark::Step(step) if tally.failures.contains_key(&Some(step)));
+    let usage = chain.as_ref().map(|chain| Usage::solve(chain, failing, job)).transpose()?;
+    let of_suites = tally.failures.iter().map(|(step, (tests, ids, shortest))| {
+        let kind = step.and_then(|step| steps.get(step as usize));
+        FailureGroup {
+            step: kind.map(|kind| format!("{}: {}", kind.actor, kind.text)),
+            use_case: kind.map(|kind| kind.use_case.clone()),
+            usage: usage
+                .as_ref()
+                .zip(*step)
+                .and_then(|(usage, step)| usage.occurrence(Mark::Step(step)))
+                .and_then(Figure::known),
+            tests: *tests,
+            ids: ids.clone(),
+            example: shortest.id.clone(),
+            message: shortest.message.clone(),
+            requirements: shortest.requirements.clone(),
+            trace: shortest.trace.clone(),
+        }
+    });
+    let mut groups: Vec<FailureGroup> = of_suites.collect();
+    groups.sort_by(|a, b| b.usage.unwrap_or(0.0).total_cmp(&a.usage.unwrap_or(0.0)).then(b.tests.cmp(&a.tests)));
+    let others: Vec<String> =
+        ledger.others.1.iter().filter(|(_, verdict)| *verdict == Verdict::Fail).map(|(name, _)| name.clone()).collect();
+    if let Some(example) = others.first().cloned() {
+        let (tests, message) = (others.len() as u64, "a test that belongs to no suite failed".into());
+        groups.push(FailureGroup {
+            step: None,
+            use_case: None,
+            usage: None,
+            tests,
+            ids: others.into_iter().take(20).collect(),
+            example,
+            message,
+            requirements: vec![],
+            trace: vec![],
+        });
+    }
+    Ok(groups)
+}
+
+fn troubles(ledger: &Ledger) -> Vec<(String, u64)> {
+    let mut counts = indexmap::IndexMap::<String, u64>::new();
+    for outcome in ledger.books.iter().flat_map(|book| book.outcomes.values()) {
+        if let Some(verdict @ (Verdict::Error | Verdict::Inconclusive)) = outcome.verdict() {
+            let reason = outcome
+                .detail
+                .as_ref()
+                .and_then(|detail| detail.message.lines().next())
+                .unwrap_or("no reason is given");
+            *counts.entry(format!("{}: {reason}", verdict.name())).or_default() += 1;
+        }
+    }
+    counts.sorted_by(|_, a, _, b| b.cmp(a)).take(5).collect()
+}
+
+/// The binomial with the mean chance has wider tails than visits whose chances differ, so this errs toward silence.
+fn differs(choice: &Choice) -> bool {
+    let visits = choice.observed.iter().fold(0u64, |visits, observed| visits.saturating_add(*observed));
+    let level = 0.001 / (2 * choice.options.len()) as f64;
+    choice.observed.iter().zip(&choice.expected).any(|(&observed, expected)| {
+        let chance = (expected / visits as f64).clamp(1e-300, 1.0 - 1e-16);
+        stats::at_most(observed, visits, chance) < level
+            || (observed > 0 && 1.0 - stats::at_most(observed - 1, visits, chance) < level)
+    })
+}

@@ -1,0 +1,185 @@
+//! Every test's verdicts, kept by suite.
+
+use std::collections::BTreeMap;
+
+use crate::diagnostic::Diagnostic;
+use crate::figures::count;
+use crate::suite::{Header, Record, Verdict, split_id};
+
+/// All that is known of one test's results.
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    /// A bit for each verdict that it has had.
+    verdicts: u8,
+    /// How far a manual tester's `pass` goes, in steps, where the sheet may have lost later rows.
+    pub passed_to: Option<usize>,
+    pub detail: Option<Box<Detail>>,
+    /// Whether a suite or a run has told what the test is.
+    pub(super) listed: bool,
+}
+
+/// Why a test did not pass.
+#[derive(Clone, Debug, Default)]
+pub struct Detail {
+    pub message: String,
+    /// The number of the step at which it stopped, from 1.
+    pub position: Option<usize>,
+}
+
+impl Outcome {
+    /// The worst, except that an error does not hide a failure. There is none without a result.
+    pub fn verdict(&self) -> Option<Verdict> {
+        [Verdict::Fail, Verdict::Error, Verdict::Inconclusive, Verdict::Pass]
+            .into_iter()
+            .find(|verdict| self.verdicts & 1 << *verdict as u8 != 0)
+    }
+
+    pub fn passed(&self) -> bool {
+        self.verdict() == Some(Verdict::Pass)
+    }
+
+    pub fn add(&mut self, verdict: Verdict, detail: Detail) {
+        let before = self.verdict();
+        self.verdicts |= 1 << verdict as u8;
+        if self.verdict() != before && verdict != Verdict::Pass {
+            self.detail = Some(Box::new(detail));
+        }
+    }
+}
+
+/// One suite, in however many shards, with its results.
+#[derive(Clone, Debug)]
+pub struct Book {
+    /// Of its largest plan.
+    pub header: Header,
+    /// The sizes of any smaller plans with the same seed.
+    pub earlier_plans: Vec<u64>,
+    /// By the tests' numbers.
+    pub outcomes: BTreeMap<u64, Outcome>,
+}
+
+impl Book {
+    /// The tests that are run for certain, before the random ones.
+    pub fn certain(&self) -> u64 {
+        self.header.strata.as_ref().map_or(0, |strata| strata.masses.len() as u64)
+    }
+
+    /// All its tests: those of its plan, or else those that are known.
+    pub fn size(&self) -> u64 {
+        self.header.plan.as_ref().map_or(self.outcomes.len() as u64, |plan| self.certain().saturating_add(plan.tests))
+    }
+
+    /// How many tests from the first on all have a result.
+    pub fn finished(&self) -> u64 {
+        self.outcomes
+            .iter()
+            .zip(1..)
+            .take_while(|((number, outcome), place)| *number == place && outcome.verdict().is_some())
+            .count() as u64
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Ledger {
+    pub books: Vec<Book>,
+    /// The build that was tested, if a result says, and the file that said so first.
+    pub build: Option<(Option<String>, String)>,
+    /// When the first run began.
+    pub date: Option<String>,
+    /// The tests that belong to no suite, such as hand-written ones: how many passed, and the others.
+    pub others: (u64, Vec<(String, Verdict)>),
+    pub notes: Vec<String>,
+}
+
+impl Ledger {
+    pub fn add_suite(&mut self, header: Header, file: &str) -> Result<(), Diagnostic> {
+        if let Some(first) =
+            self.books.first().map(|book| &book.header.model).filter(|first| first.digest != header.model.digest)
+        {
+            let error = Diagnostic::general(format!("`{file}` is about another model than the files before it"));
+            let digests = format!(
+                "its digest is {}, and theirs is {}; the digest covers the model, its profile, product and settings",
+                header.model.digest, first.digest
+            );
+            return Err(error
+                .note("note", digests)
+                .help("results of different models are never pooled; assess each on its own"));
+        }
+        let steps = header.catalog.steps.len();
+        let whole = |strata: &crate::suite::Strata| {
+            strata.masses.iter().all(|mass| *mass >= 0.0)
+                && strata.rest >= 0.0
+                && strata.masses.iter().sum::<f64>() + strata.rest > 1.0 - 1e-9
+        };
+        if !header.chain.as_ref().is_none_or(|chain| chain.is_sound(steps))
+            || !header.strata.as_ref().is_none_or(whole)
+            || self.books.iter().any(|book| book.header.catalog.steps.len() != steps)
+        {
+            return Err(Diagnostic::general(format!("the header of `{file}` is damaged"))
+                .help("generate the suite again, with the same seed"));
+        }
+        let Some(book) = self.books.iter_mut().find(|book| book.header.tag == header.tag) else {
+            self.books.push(Book { header, earlier_plans: vec![], outcomes: BTreeMap::new() });
+            return Ok(());
+        };
+        if (&book.header.seed, book.header.strategy) != (&header.seed, header.strategy) {
+            return Err(Diagnostic::general(format!("by a rare chance the ids of `{file}` end like another suite's"))
+                .help("assess the two on their own"));
+        }
+        if let Some((known, new)) = book
+            .header
+            .plan
+            .as_ref()
+            .zip(header.plan.as_ref())
+            .map(|(known, new)| (known.tests, new.tests))
+            .filter(|(known, new)| known != new)
+        {
+            book.earlier_plans.push(known.min(new));
+            if new > known {
+                book.header = header;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn add_build(&mut self, build: Option<String>, file: &str) -> Result<(), Diagnostic> {
+        let (known, first) = self.build.get_or_insert((build.clone(), file.into()));
+        let name = |build: &Option<String>| {
+            build.as_ref().map_or("a build with no name".into(), |build| format!("build `{build}`"))
+        };
+        if *known == build {
+            return Ok(());
+        }
+        let error =
+            Diagnostic::general(format!("`{file}` is about {}, but `{first}` is about {}", name(&build), name(known)));
+        Err(error
+            .help("results of different builds are never pooled; after a fix, a claim needs a new run with a new seed"))
+    }
+
+    /// The place of a test's book, and its number.
+    pub fn locate(&self, id: &str, file: &str) -> Result<(usize, u64), Diagnostic> {
+        let found = split_id(id)
+            .and_then(|(number, tag)| Some((self.books.iter().position(|book| book.header.tag == tag)?, number)));
+        let fits = |(book, number): &(usize, u64)| {
+            *number > 0 && (self.books[*book].header.plan.is_none() || *number <= self.books[*book].size())
+        };
+        found.filter(fits).ok_or_else(|| {
+            let error = Diagnostic::general(format!("`{file}` has a result for `{id}`, which belongs to no suite that was given"));
+            match found {
+                Some((book, _)) => error.note("note", format!("the suite with this seed has {} tests", count(self.books[book].size()))),
+                None => error.help("give the suite.jsonl that these tests were made from; an id ends in a hash of its model, strategy and seed"),
+            }
+        })
+    }
+
+    pub fn outcome(&mut self, id: &str, file: &str) -> Result<&mut Outcome, Diagnostic> {
+        let (book, number) = self.locate(id, file)?;
+        Ok(self.books[book].outcomes.entry(number).or_default())
+    }
+
+    /// Notes the verdict of a live run's test.
+    pub fn add_record(&mut self, record: &Record, file: &str) -> Result<(), Diagnostic> {
+        self.outcome(&record.id, file)?.add(record.verdict, Detail { message: record.message.clone(), position: None });
+        Ok(())
+    }
+}

@@ -1,0 +1,67 @@
+//! Results written out for other tools.
+
+use std::io::{self, Write};
+
+use quick_xml::escape::escape;
+
+use super::claim::Counts;
+use super::{Book, Ledger};
+use crate::emit::xml::sanitize;
+use crate::suite::{Verdict, test_id};
+
+/// Each test of a book: its id, its verdict and the reason. One with no result is inconclusive.
+pub fn verdicts(book: &Book) -> impl Iterator<Item = (String, Verdict, String)> {
+    // What a sequential plan did not get to was never due.
+    let due = book.header.plan.as_ref().filter(|plan| !plan.sequential).map(|_| book.size());
+    let run = book
+        .outcomes
+        .iter()
+        .filter(move |(_, outcome)| due.is_none() && (outcome.verdict().is_some() || book.header.plan.is_none()));
+    (1..=due.unwrap_or(0)).chain(run.map(|(number, _)| *number)).map(|number| {
+        let outcome = book.outcomes.get(&number);
+        let message = outcome.and_then(|outcome| outcome.detail.as_ref()).map(|detail| detail.message.clone());
+        match outcome.and_then(super::Outcome::verdict) {
+            Some(verdict) => (test_id(number, &book.header.tag), verdict, message.unwrap_or_default()),
+            None => (test_id(number, &book.header.tag), Verdict::Inconclusive, "it has no result".into()),
+        }
+    })
+}
+
+/// JUnit XML, with a test suite for each book.
+pub fn junit_log(ledger: &Ledger, out: &mut impl Write) -> io::Result<()> {
+    let text = |text: &str| escape(sanitize(text)).into_owned();
+    writeln!(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>")?;
+    for book in &ledger.books {
+        let (model, mut counts) = (text(&book.header.model.name), Counts::default());
+        verdicts(book).for_each(|(_, verdict, _)| counts.add(Some(verdict)));
+        let (tests, Counts { fail, error, inconclusive, .. }) = (counts.total(), counts);
+        writeln!(
+            out,
+            "  <testsuite name=\"{model}\" tests=\"{tests}\" failures=\"{fail}\" errors=\"{error}\" skipped=\"{inconclusive}\">\n    <properties>"
+        )?;
+        let build = ledger.build.as_ref().and_then(|(build, _)| Some(("build", build.as_deref()?)));
+        for (name, value) in [
+            ("digest", &*book.header.model.digest),
+            ("strategy", book.header.strategy.name()),
+            ("seed", &book.header.seed),
+        ]
+        .into_iter()
+        .chain(build)
+        {
+            writeln!(out, "      <property name=\"{name}\" value=\"{}\"/>", text(value))?;
+        }
+        writeln!(out, "    </properties>")?;
+        for (id, verdict, message) in verdicts(book) {
+            write!(out, "    <testcase classname=\"{model}\" name=\"{}\"", text(&id))?;
+            let element = ["", "skipped", "failure", "error"][verdict as usize];
+            match message.lines().next().unwrap_or_default() {
+                _ if verdict == Verdict::Pass => writeln!(out, "/>")?,
+                first => {
+                    writeln!(out, "><{element} message=\"{}\">{}</{element}></testcase>", text(first), text(&message))?
+                }
+            }
+        }
+        writeln!(out, "  </testsuite>")?;
+    }
+    writeln!(out, "</testsuites>")
+}

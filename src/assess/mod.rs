@@ -1,0 +1,22 @@
+//! What suites and their results prove.
+//!
+//! Only tests drawn at random from the profile count toward a claim. Every planned test that did not pass counts
+//! against it, a test's worst verdict wins, and results of different models, seeds or builds are never pooled.
+
+mod assessment;
+mod by_step;
+mod claim;
+mod inputs;
+mod junit;
+mod ledger;
+mod logs;
+mod manual;
+mod tally;
+
+pub use assessment::{Assessment, ChoiceCounts, FailureGroup, Grouping, Question};
+pub use by_step::{ByStep, StepRisk};
+pub use claim::{Claim, Counts, Method, Standing, below};
+pub use inputs::Inputs;
+pub use ledger::{Book, Ledger, Outcome};
+pub use logs::{junit_log, verdicts};
+pub use tally::Tally;

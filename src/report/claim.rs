@@ -1,0 +1,183 @@
+//! An assessment in plain words and tables, for the terminal and the page alike.
+
+use super::{Cell, Table};
+use crate::assess::{Assessment, ByStep, Claim, Counts, FailureGroup, Method, Standing};
+use crate::figures::{count, counted, list, number, percent, percent_down};
+
+/// The claim in one sentence.
+pub fn headline(claim: &Claim) -> String {
+    let (uses, confidence) = (claim.about.as_deref().unwrap_or("uses"), &claim.confidence);
+    let bound = claim.lower_bound.map(|bound| percent_down(bound, 3));
+    let assuming = if claim.method == Method::Stratified { " under its assumptions" } else { "" };
+    match (claim.claim.zip(claim.reliability.as_ref()), bound) {
+        (Some((_, target)), None) => format!(
+            "Not shown: none of these results is from a random sample, so they say nothing of a reliability of {target}."
+        ),
+        (None, None) => "None of these results is from a random sample, so they give no bound on reliability.".into(),
+        (None, Some(bound)) => format!("With {confidence} confidence, at least {bound} of {uses} succeed{assuming}."),
+        (Some((Standing::Shown, target)), _) => {
+            format!("Shown{assuming}: with {confidence} confidence, at least {target} of {uses} succeed.")
+        }
+        (Some((Standing::NotShown, target)), Some(bound)) => format!(
+            "Not shown: with {confidence} confidence, these tests show only that {bound} of {uses} succeed{assuming}, not {target}."
+        ),
+        (Some((Standing::Refuted, target)), _) => {
+            format!("Refuted{assuming}: with {confidence} confidence, fewer than {target} of {uses} succeed.")
+        }
+    }
+}
+
+fn verdicts(counts: &Counts) -> String {
+    let all = [
+        (counts.pass, "passed"),
+        (counts.fail, "failed"),
+        (counts.error, "ended in error"),
+        (counts.inconclusive, "ended inconclusive or skipped"),
+        (counts.missing, "had no result"),
+    ];
+    list(all.into_iter().filter(|(tests, _)| *tests > 0).map(|(tests, what)| format!("{} {what}", count(tests))), "and")
+}
+
+/// What the claim rests on, and what stands beside it.
+pub fn evidence(assessment: &Assessment) -> Vec<String> {
+    let (claim, mut sentences) = (&assessment.headline, Vec::new());
+    sentences.extend(assessment.certain.iter().map(|certain| {
+        format!("Of the {} run once each, {}.", counted(certain.total(), "likeliest scenario"), verdicts(certain))
+    }));
+    if claim.tests > 0 {
+        let first = if claim.method == Method::Sequential { "the first " } else { "" };
+        sentences.push(format!("Of {first}{}, {}.", counted(claim.tests, "random test"), verdicts(&claim.verdicts)));
+    }
+    if claim.not_passed > claim.failed {
+        sentences.push(format!(
+            "Every test that did not pass counts against the bound: {} in all.",
+            count(claim.not_passed)
+        ));
+    }
+    let method = ["exact, one-sided Clopper-Pearson", "sequential, so it holds wherever testing stops", "stratified"]
+        [claim.method as usize];
+    sentences.extend(
+        claim
+            .lower_bound
+            .map(|bound| format!("The lower bound on reliability is {} ({method}).", percent_down(bound, 4))),
+    );
+    sentences.extend(claim.about.as_ref().map(|_| "It says nothing about the other uses.".into()));
+    if assessment.outside.total() > 0 {
+        sentences.push(format!(
+            "Of {} that do not count toward it, {}.",
+            counted(assessment.outside.total(), "other test"),
+            verdicts(&assessment.outside)
+        ));
+    }
+    sentences
+}
+
+pub const NEW_SEED: &str = "After a fix, a claim needs a new run with a new seed: these tests are no longer a random sample of the fixed system's use.";
+
+pub fn coverage(assessment: &Assessment) -> String {
+    let (steps, requirements) = (&assessment.coverage.steps, &assessment.coverage.requirements);
+    let mut sentence =
+        format!("The tests took {} of {}", count(steps.covered as u64), counted(steps.total as u64, "step"));
+    if requirements.total > 0 {
+        sentence += &format!(
+            ", and those that passed cover {} of {}",
+            count(requirements.covered as u64),
+            counted(requirements.total as u64, "requirement")
+        );
+    }
+    let missed =
+        requirements.missed.iter().take(12).cloned().chain((requirements.missed.len() > 12).then(|| "more".into()));
+    if requirements.missed.is_empty() {
+        sentence + "."
+    } else {
+        format!("{sentence}; nothing is shown about {}.", list(missed, "or"))
+    }
+}
+
+pub fn failure_title(group: &FailureGroup) -> String {
+    group
+        .step
+        .as_ref()
+        .zip(group.use_case.as_ref())
+        .map_or("at a step that the results do not name".into(), |(step, use_case)| {
+            format!("at “{step}” in {use_case}")
+        })
+}
+
+pub fn tables(assessment: &Assessment) -> Vec<Table> {
+    let failures = assessment.failures.iter().map(|group| {
+        let usage = group.usage.map_or_else(Cell::default, Cell::percent);
+        vec![
+            group.step.as_deref().unwrap_or("(not known)").into(),
+            group.use_case.as_deref().unwrap_or_default().into(),
+            usage,
+            Cell::count(group.tests),
+            (&group.example).into(),
+        ]
+    });
+    let troubles = assessment.troubles.iter().map(|(reason, tests)| vec![reason.into(), Cell::count(*tests)]);
+    let parts = assessment.parts.iter().map(|part| {
+        let bound =
+            part.lower_bound.map_or(Cell::with(0.0, "none".into()), |bound| Cell::with(bound, percent_down(bound, 3)));
+        let standing = part.claim.map_or("", |standing| ["shown", "not shown", "refuted"][standing as usize]);
+        vec![
+            part.about.as_deref().unwrap_or_default().into(),
+            Cell::count(part.tests),
+            Cell::count(part.not_passed),
+            bound,
+            standing.into(),
+        ]
+    });
+    let choices = assessment.choices.iter().zip(1..).flat_map(|(choice, place)| {
+        let options = choice.counts.options.iter().zip(&choice.counts.expected).zip(&choice.counts.observed);
+        let name = format!("{place}{}", if choice.differs { " (!)" } else { "" });
+        options.map(move |((option, expected), observed)| {
+            vec![(&name).into(), option.into(), Cell::number(*expected), Cell::count(*observed)]
+        })
+    });
+    let differs = match assessment.choices.iter().any(|choice| choice.differs) {
+        true => {
+            "(!) The system chooses otherwise than the model's weights say. The claim is about the system as it chose; correct the weights for the other figures."
+        }
+        false => "The counts agree with the model's weights, as far as these tests can tell.",
+    };
+    let mut tables = vec![
+        Table::new("Failures by step", &["Step", "Use case", "Uses affected", "Tests", "Shortest"], failures)
+            .note("Uses affected: the part of all uses that take the step."),
+        Table::new("Errors and inconclusive tests", &["Reason", "Tests"], troubles),
+        Table::new("Claims about a part of all use", &["About", "Tests", "Not passed", "Lower bound", "Claim"], parts)
+            .note("Each holds on its own at the confidence, not all at once."),
+        Table::new("The system's own choices", &["Choice", "The system", "Expected", "Observed"], choices)
+            .grouped()
+            .note(differs),
+    ];
+    tables.extend(assessment.by_step.iter().map(by_step));
+    tables
+}
+
+fn by_step(found: &ByStep) -> Table {
+    let rows = found.steps.iter().map(|step| {
+        let reliability = Cell::with(step.reliability, percent_down(step.reliability, 2));
+        vec![
+            format!("{}: {}", step.actor, step.text).into(),
+            Cell::count(step.passed),
+            Cell::count(step.failed),
+            reliability,
+            Cell::percent(step.risk),
+        ]
+    });
+    let [low, high] = found.interval.map(percent);
+    let kullback = match found.kullback.discriminant {
+        Some(bits) => format!("{} bits a step", number(bits)),
+        None => format!(
+            "infinite, since {} never came in a test ({} bits a step with half a visit added to each)",
+            counted(found.kullback.untaken_pairs, "allowed pair"),
+            number(found.kullback.smoothed)
+        ),
+    };
+    Table::new("Where the risk lies (a diagnostic, never the claim)", &["Step", "Passed", "Failed", "Posterior", "Risk"], rows).note(format!(
+        "By Miller's model a use succeeds with a chance of {} (90% interval {low} to {high}). It assumes that {}.\nThe Kullback discriminant of the tests' order of steps from the model's is {kullback}.",
+        percent_down(found.single_use_reliability, 3),
+        list(found.assumptions, "and that"),
+    ))
+}

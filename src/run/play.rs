@@ -1,0 +1,240 @@
+//! Plays one test and judges it.
+//!
+//! A test follows its script up to the system's first choice of its own. From there a saved test can only wait to
+//! see whether the system agrees, and a live one is handed to a [`Follower`].
+
+use std::time::Instant;
+
+use super::adapter::{Adapter, Halt, Observed, Request, consult};
+use super::follow::Follower;
+use crate::diagnostic::Diagnostic;
+use crate::figures::{list, number};
+use crate::suite::{Catalog, Choice, DefaultAction, Record, Step, StepIndex, Test, Verdict};
+
+/// How many things to ignore the system may say in a row.
+const MAX_IGNORED: usize = 10_000;
+/// The last steps of a test that its record spells out.
+const TRACED: usize = 200;
+
+/// A test that has been played.
+pub struct Played<'m> {
+    pub record: Record,
+    /// The steps that went right.
+    pub steps: Vec<Step<'m>>,
+    /// The step at which it stopped, if it stopped at one.
+    pub at: Option<Step<'m>>,
+    /// Its scenario, if it left its script.
+    pub(super) followed: Option<Vec<crate::machine::Label>>,
+}
+
+/// Why a test ends early: by its verdict, or because the model is at fault and the whole run must end.
+pub enum Break {
+    Halt(Halt),
+    Model(Diagnostic),
+}
+
+impl From<Halt> for Break {
+    fn from(halt: Halt) -> Break {
+        Break::Halt(halt)
+    }
+}
+
+impl From<Diagnostic> for Break {
+    fn from(error: Diagnostic) -> Break {
+        Break::Model(error)
+    }
+}
+
+/// Makes the follower that takes over after these steps of a script.
+pub type Follow<'a, 'f, 'm> = &'a dyn Fn(&[Step<'m>]) -> Result<Follower<'f, 'm>, Diagnostic>;
+
+pub struct Player<'a, 'm> {
+    adapter: &'a mut dyn Adapter,
+    catalog: &'a Catalog,
+    pub steps: Vec<Step<'m>>,
+    /// The step that is being waited for or done.
+    at: Option<Step<'m>>,
+    pub choices: Vec<Choice>,
+    /// A timer runs from the end of the step before.
+    since: Instant,
+}
+
+impl<'a, 'm> Player<'a, 'm> {
+    pub fn new(adapter: &'a mut dyn Adapter, catalog: &'a Catalog) -> Self {
+        Player { adapter, catalog, steps: Vec::new(), at: None, choices: Vec::new(), since: Instant::now() }
+    }
+
+    pub fn reset(&mut self, test: &str) -> Result<(), Halt> {
+        consult(self.adapter, &Request::Reset { test })?;
+        self.since = Instant::now();
+        Ok(())
+    }
+
+    pub fn stimulate(&mut self, step: Step<'m>) -> Result<(), Halt> {
+        match consult(self.adapter, &Request::Stimulus { step: &step }) {
+            Ok(_) => self.accept(step),
+            Err(halt) => {
+                self.at = Some(step);
+                Err(halt)
+            }
+        }
+    }
+
+    /// Counts a step as done, if it came in time.
+    pub fn accept(&mut self, step: Step<'m>) -> Result<(), Halt> {
+        let took = std::mem::replace(&mut self.since, Instant::now()).elapsed().as_secs_f64();
+        if let Some(allowed) = step.within.filter(|&allowed| took > allowed) {
+            let message = format!("`{}` took {}s, and {}s are allowed", step.sentence(), number(took), number(allowed));
+            self.at = Some(step);
+            return Err(Halt::new(Verdict::Fail, message));
+        }
+        self.steps.push(step);
+        Ok(())
+    }
+
+    /// Hears what the system says next, and gives what `judge` makes of it, or nothing for a silence that is `optional`.
+    pub fn listen<T>(
+        &mut self,
+        expected: &[&Step<'m>],
+        optional: bool,
+        mut judge: impl FnMut(&Observed) -> Result<Option<T>, Diagnostic>,
+    ) -> Result<Option<T>, Break> {
+        let mut heard =
+            Err(Halt::new(Verdict::Fail, format!("the system said over {MAX_IGNORED} things to ignore in a row")));
+        let mut blamed = expected.first().filter(|_| !optional);
+        for _ in 0..MAX_IGNORED {
+            let observed = match consult(self.adapter, &Request::Observe { expected, optional }) {
+                Ok(None) if optional => return Ok(None),
+                Ok(observed) => observed,
+                Err(halt) => {
+                    heard = Err(halt);
+                    break;
+                }
+            };
+            if let Some(judged) = observed.as_ref().map(&mut judge).transpose()?.flatten() {
+                return Ok(Some(judged));
+            }
+            let alike =
+                expected.iter().find(|step| observed.as_ref().is_some_and(|observed| observed.text == step.text));
+            let rule =
+                self.catalog.defaults.iter().find(|rule| {
+                    alike.is_none() && observed.as_ref().is_some_and(|observed| observed.text == rule.text)
+                });
+            blamed = alike.or(blamed);
+            heard = Err(match rule {
+                Some(rule) if rule.action == DefaultAction::Ignore => continue,
+                Some(rule) => Halt::new(Verdict::Inconclusive, format!("the system, unasked, {}", rule.text)),
+                None => {
+                    let wanted = expected
+                        .iter()
+                        .take(6)
+                        .map(|step| format!("`{}`", step.sentence()))
+                        .chain(optional.then(|| "silence".into()));
+                    let said = observed.map_or("nothing".into(), |observed| observed.to_string());
+                    Halt::new(Verdict::Fail, format!("expected {}, but the system said {said}", list(wanted, "or")))
+                }
+            });
+            break;
+        }
+        self.at = blamed.map(|step| (*step).clone());
+        Ok(heard?)
+    }
+
+    /// Plays a script. If it `follows`, it stops before the system's first choice, and gives false.
+    fn script(&mut self, test: &Test<'m>, follows: bool) -> Result<bool, Break> {
+        for mut step in test.steps.iter().cloned().map(Some).chain([None]) {
+            let (others, optional) = step.as_mut().map_or_else(
+                || (test.alternatives.clone(), false),
+                |step| (std::mem::take(&mut step.alternatives), std::mem::take(&mut step.optional)),
+            );
+            if follows && (optional || !others.is_empty()) {
+                return Ok(false);
+            }
+            let observation = step.as_ref().filter(|step| step.is_observation());
+            let expected: Vec<&Step> = observation.into_iter().chain(&others).collect();
+            let heard = self.listen(&expected, optional || observation.is_none(), |observed| {
+                Ok(expected.iter().position(|step| observed.is(step)))
+            })?;
+            if heard != observation.map(|_| 0) {
+                let instead =
+                    heard.map_or("said nothing".into(), |other| format!("chose `{}`", expected[other].sentence()));
+                return Err(Halt::new(
+                    Verdict::Inconclusive,
+                    format!("the system rightly {instead}, which a saved test cannot follow; run the model itself"),
+                )
+                .into());
+            }
+            match step {
+                Some(step) if step.is_observation() => self.accept(step)?,
+                Some(step) => self.stimulate(step)?,
+                None => {}
+            }
+        }
+        Ok(true)
+    }
+
+    /// Plays a whole test.
+    pub fn play<'f>(
+        mut self,
+        test: Test<'m>,
+        index: &StepIndex,
+        follow: Option<Follow<'_, 'f, 'm>>,
+    ) -> Result<Played<'m>, Diagnostic> {
+        let mut follower = None;
+        let mut all = || -> Result<(), Break> {
+            self.reset(&test.id)?;
+            if let (false, Some(follow)) = (self.script(&test, follow.is_some())?, follow) {
+                follower.insert(follow(&self.steps)?).lead(&mut self)?;
+            }
+            Ok(())
+        };
+        let ending = all();
+        let passed = ending.is_ok();
+        let mut played = self.finish(&test.id, ending, index)?;
+        let record = &mut played.record;
+        // What would have come after a choice of the system's is not known, unless the test got there.
+        let is_open = follow.is_some()
+            && (!test.alternatives.is_empty()
+                || test.steps.iter().any(|step| step.optional || !step.alternatives.is_empty()));
+        match follower {
+            Some(follower) => {
+                (record.requirements, record.use_cases) =
+                    (follower.requirements(), passed.then(|| crate::suite::use_cases(&played.steps)));
+                played.followed = Some(follower.labels);
+            }
+            None if passed => {
+                (record.requirements, record.use_cases) = (
+                    test.requirements.iter().map(|id| id.to_string()).collect(),
+                    Some(crate::suite::use_cases(&test.steps)),
+                )
+            }
+            None => {
+                record.requirements = crate::suite::witnessed(played.steps.iter().chain(&played.at));
+                record.use_cases = (!is_open).then(|| crate::suite::use_cases(&test.steps));
+            }
+        }
+        record.profile = test.profile.map(String::from);
+        Ok(played)
+    }
+
+    pub fn finish(self, id: &str, ending: Result<(), Break>, index: &StepIndex) -> Result<Played<'m>, Diagnostic> {
+        let steps = self.steps.iter().filter_map(|step| index.of(step)).collect();
+        let mut record =
+            Record { id: id.into(), verdict: Verdict::Pass, steps, choices: self.choices, ..Record::default() };
+        match ending {
+            Ok(()) => {}
+            Err(Break::Model(error)) => return Err(error),
+            Err(Break::Halt(Halt { verdict, message, broken })) => {
+                let complaints = self.adapter.review(broken);
+                record.message = if complaints.is_empty() {
+                    message
+                } else {
+                    format!("{message}\nIts standard error:\n{complaints}")
+                };
+                (record.verdict, record.at) = (verdict, self.at.as_ref().and_then(|step| index.of(step)));
+                record.trace = crate::suite::trace(self.steps.iter().chain(&self.at), TRACED);
+            }
+        }
+        Ok(Played { record, steps: self.steps, at: self.at, followed: None })
+    }
+}

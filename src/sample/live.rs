@@ -1,0 +1,245 @@
+//! A use that follows the system: it knows the states that fit what has happened, says what may come next, and
+//! draws the actors' steps given all that.
+
+use serde_json::Value as Json;
+
+use super::concrete::literal_json;
+use super::narrator::{Values, bare_step, concrete_argument, pattern};
+use super::random::Dice;
+use crate::diagnostic::Diagnostic;
+use crate::machine::{Belief, BoundPartition, Label, Machine, Mark, Offer, StepOp, Value, Walk, log_sum};
+use crate::model::{Distribution, Literal, SYSTEM_ACTOR, Source};
+use crate::number;
+use crate::suite::Step;
+
+/// The values of one System step that are listed. Of more, a wildcard stands for all.
+const LISTED: u128 = 64;
+
+/// One way to take a step.
+#[derive(Clone)]
+pub struct Way<'m> {
+    /// After the step.
+    walk: Walk<'m>,
+    /// The logarithm of its probability, given the steps before.
+    pub log: f64,
+    pub label: Label,
+    pub step: Step<'m>,
+}
+
+/// What is known of a step's values.
+#[derive(Clone, Copy, Default)]
+pub struct Given<'a> {
+    /// Its drawn values, as the model has them.
+    pub label: Option<&'a Label>,
+    /// Each placeholder's concrete value. Null stands for none.
+    pub shown: Option<&'a [Json]>,
+    /// Whether a value that the model computes must be as shown too.
+    pub strict: bool,
+}
+
+#[derive(Clone)]
+pub struct Live<'m> {
+    machine: &'m Machine,
+    belief: Belief<'m>,
+    /// For concrete values that nothing gives. Every way through one step starts from the same.
+    dice: Dice,
+    /// The requirements that the use has surely passed.
+    pub requirements: Vec<u32>,
+}
+
+impl<'m> Live<'m> {
+    pub fn new(machine: &'m Machine, dice: Dice) -> Result<Self, Diagnostic> {
+        let mut live = Live { machine, belief: Belief::new(Walk::concrete(machine))?, dice, requirements: vec![] };
+        live.note_requirements(live.belief.walks.iter().map(|(walk, _)| walk.marks.clone()).collect());
+        Ok(live)
+    }
+
+    fn is_system(&self, step: &StepOp) -> bool {
+        self.machine.model.steps[step.kind].actor == SYSTEM_ACTOR
+    }
+
+    /// The states in which the system says nothing: an actor acts, or the use ends.
+    fn silent(&self) -> impl Iterator<Item = &(Walk<'m>, f64)> + Clone {
+        self.belief.walks.iter().filter(|(walk, _)| walk.step().is_none_or(|step| !self.is_system(step)))
+    }
+
+    /// The probability that the system says nothing now, if it may.
+    pub fn silence(&self) -> Option<f64> {
+        self.silent().next().map(|_| libm::exp(log_sum(self.silent().map(|(_, log)| *log))))
+    }
+
+    /// Every System step that may come now, the likeliest first. A step with too many values has wildcards.
+    pub fn expected(&self) -> Result<Vec<Way<'m>>, Diagnostic> {
+        let mut all: Vec<Way> = Vec::new();
+        for (walk, log) in &self.belief.walks {
+            let Some(op) = walk.step().filter(|step| self.is_system(step)) else { continue };
+            let ways = self.through(walk, *log, op, Given::default())?.unwrap_or_else(|| {
+                let label = Label { step: op.kind, values: op.placeholders.iter().map(|_| Value::Any).collect() };
+                vec![Way {
+                    walk: walk.clone(),
+                    log: *log,
+                    step: Step { within: op.within, ..pattern(&self.machine.model, &label) },
+                    label,
+                }]
+            });
+            for way in ways {
+                match all.iter_mut().find(|known| known.step == way.step) {
+                    Some(known) => known.log = log_sum([known.log, way.log].into_iter()),
+                    None => all.push(way),
+                }
+            }
+        }
+        all.sort_by(|a, b| b.log.total_cmp(&a.log));
+        Ok(all)
+    }
+
+    /// The ways to take a step that `wanted` picks out, with the values that it gives for that step.
+    pub fn ways<'a>(&self, wanted: impl Fn(usize) -> Option<Given<'a>>) -> Result<Vec<Way<'m>>, Diagnostic> {
+        let mut ways = Vec::new();
+        for (walk, log) in &self.belief.walks {
+            if let Some((op, given)) = walk.step().and_then(|op| Some((op, wanted(op.kind)?))) {
+                ways.extend(self.through(walk, *log, op, given)?.into_iter().flatten());
+            }
+        }
+        Ok(ways)
+    }
+
+    /// Draws what the actors do, given that the system says nothing: a step, or none at the end of the use.
+    ///
+    /// The use keeps its profile wherever that fits, since the system cannot know it.
+    pub fn draw(&self, profile: Option<u32>, dice: &mut Dice) -> Result<Option<Label>, Diagnostic> {
+        let fits = |(walk, _): &&(Walk, f64)| Some(self.machine.node(walk.node).instance) == profile;
+        let keep = self.silent().any(|walk| fits(&walk));
+        let walks: Vec<_> = self.silent().filter(|walk| !keep || fits(walk)).collect();
+        let total = log_sum(walks.iter().map(|(_, log)| *log));
+        let Some((walk, _)) = walks.get(dice.pick(walks.iter().map(|(_, log)| libm::exp(log - total)))) else {
+            return Ok(None);
+        };
+        walk.step().map(|op| walk.clone().take_step(op, dice, |_, _, _| Ok(()))).transpose()
+    }
+
+    /// Takes a step by these ways, of which there is at least one. Those that show other values than the likeliest are dropped.
+    pub fn take(&mut self, mut ways: Vec<Way<'m>>) -> Result<(Label, Step<'m>), Diagnostic> {
+        ways.sort_by(|a, b| b.log.total_cmp(&a.log));
+        let (label, step) = (ways[0].label.clone(), ways[0].step.clone());
+        ways.retain(|way| way.step.args.iter().map(|arg| &arg.value).eq(step.args.iter().map(|arg| &arg.value)));
+        self.note_requirements(ways.iter().map(|way| way.walk.marks.clone()).collect());
+        ways.iter_mut().for_each(|way| way.walk.marks.clear());
+        self.belief = Belief::spread(ways.into_iter().map(|way| (way.walk, way.log)).collect())?.0;
+        self.dice = self.dice.fork();
+        Ok((label, step))
+    }
+
+    /// Ends the use.
+    pub fn finish(&mut self) {
+        self.note_requirements(
+            self.belief
+                .walks
+                .iter()
+                .filter(|(walk, _)| walk.step().is_none())
+                .map(|(walk, _)| walk.marks.clone())
+                .collect(),
+        );
+    }
+
+    fn note_requirements(&mut self, paths: Vec<Vec<Mark>>) {
+        for mark in paths.iter().take(1).flatten() {
+            if let Mark::Requirement(id) = *mark
+                && !self.requirements.contains(&id)
+                && paths.iter().all(|path| path.contains(mark))
+            {
+                self.requirements.push(id);
+            }
+        }
+    }
+
+    /// The ways through one step from one state. There is no list if they are too many.
+    fn through(
+        &self,
+        walk: &Walk<'m>,
+        log: f64,
+        op: &'m StepOp,
+        given: Given,
+    ) -> Result<Option<Vec<Way<'m>>>, Diagnostic> {
+        let model = &*self.machine.model;
+        let step = Step { within: op.within, ..bare_step(model, op.kind) };
+        let mut ways = vec![Way { walk: walk.clone(), log, label: Label { step: op.kind, ..Label::default() }, step }];
+        let mut values = Values::Random(self.dice.clone());
+        for (index, (placeholder, (name, _))) in
+            op.placeholders.iter().zip(&model.steps[op.kind].parameters).enumerate()
+        {
+            let shown = given.shown.map(|shown| shown.get(index).unwrap_or(&Json::Null));
+            for way in std::mem::take(&mut ways) {
+                let offer = self.machine.offer(walk.node, placeholder, &way.walk.data)?;
+                let options: Vec<Value> = match (&offer, given.label.and_then(|label| label.values.get(index)), shown) {
+                    (Offer::Shown(value), ..) | (_, Some(value), _) => vec![value.clone()],
+                    (Offer::Range(..), _, Some(shown)) => {
+                        literal(shown).and_then(whole).map(Value::Whole).into_iter().collect()
+                    }
+                    (_, _, None) if offer.count() + ways.len() as u128 > LISTED => return Ok(None),
+                    _ => (0..offer.count() as u64).map(|option| offer.get(option).0).collect(),
+                };
+                for value in options.into_iter().filter(|value| offer.chance(value) > 0.0) {
+                    let mut way = Way { log: way.log + libm::log(offer.chance(&value)), ..way.clone() };
+                    way.walk.data.draw(placeholder, &value);
+                    // A value that nothing has fixed yet may be any of its partition.
+                    let holder = if let Source::Computed(expr, _) = &placeholder.source {
+                        self.machine.source_of(expr, &way.walk.data)
+                    } else {
+                        placeholder.source.drawn()
+                    };
+                    if let Some((variable, (partition, shown))) =
+                        holder.zip(self.machine.partition(walk.node, &value).zip(shown.and_then(literal)))
+                    {
+                        let concrete = &mut way.walk.data.concrete[variable];
+                        if concrete.is_none() && partition.contains(&shown) {
+                            *concrete = Some(shown);
+                        }
+                    }
+                    let argument = concrete_argument(&mut way.walk, name, placeholder, &value, &mut values)?;
+                    if shown.is_none_or(|shown| !given.strict || argument.admits(shown)) {
+                        way.label.values.push(value);
+                        way.step.args.push(argument);
+                        ways.push(way);
+                    }
+                }
+            }
+        }
+        ways.iter_mut().for_each(|way| way.walk.leave(op));
+        Ok(Some(ways))
+    }
+}
+
+fn literal(json: &Json) -> Option<Literal> {
+    match json {
+        Json::Null => Some(Literal::Null),
+        Json::String(text) => Some(Literal::Text(text.clone())),
+        Json::Number(number) => number::parse(&number.to_string()).map(Literal::Number),
+        _ => None,
+    }
+}
+
+fn whole(literal: Literal) -> Option<i64> {
+    if let Literal::Number(number) = literal {
+        number.to_integer().try_into().ok().filter(|_| number.is_integer())
+    } else {
+        None
+    }
+}
+
+impl BoundPartition {
+    fn contains(&self, value: &Literal) -> bool {
+        match (self, value) {
+            (BoundPartition::Listed(values), _) => {
+                values.iter().any(|listed| literal_json(listed) == literal_json(value))
+            }
+            (BoundPartition::Drawn(Distribution::Uniform, ends), Literal::Number(number)) => {
+                (ends[0]..=ends[1]).contains(number) && (number.is_integer() || self.whole_range().is_none())
+            }
+            (BoundPartition::Drawn(distribution, _), Literal::Number(number)) => {
+                *distribution == Distribution::Normal || *number >= 0.into()
+            }
+            (BoundPartition::Drawn(..), _) => false,
+        }
+    }
+}
