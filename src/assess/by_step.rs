@@ -96,8 +96,8 @@ impl ByStep {
         steps.sort_by(|a, b| b.risk.total_cmp(&a.risk));
         Ok(ByStep {
             assumptions: [
-                "each step fails independently, with one probability whatever its data and the steps before",
-                "before testing, every such probability was as likely as any other",
+                "each step fails with one probability, whatever its data and the steps before it",
+                "every such probability was equally likely before testing",
             ],
             single_use_reliability: reliability(&means)?,
             interval: [draws[draws.len() / 20], draws[draws.len() - 1 - draws.len() / 20]],

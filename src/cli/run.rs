@@ -13,7 +13,7 @@ use crate::assess::Inputs;
 use crate::diagnostic::Diagnostic;
 use crate::figures::{counted, shell_word};
 use crate::files;
-use crate::run::{Adapter, Campaign, Journal, Played, Program, Source, Stop};
+use crate::run::{Adapter, Campaign, Event, Journal, Played, Program, Source, Stop};
 use crate::sample::{self, Generator, Selection};
 use crate::study::Study;
 use crate::suite::{self, Header, Plan, Reader, Records, RunHeader, SuiteError, Verdict, split_id};
@@ -259,15 +259,18 @@ impl Args {
             job: &job,
         };
         let (mut shown, mut last) = (0, None);
-        let stop = campaign.run(source, &mut |played: &Played, shrunk: bool| -> Result<(), Failure> {
-            if shrunk {
-                console.tell(format!(
-                    "the shortest scenario found that fails like {}:\n{}\n",
-                    played.record.id,
-                    details(played, study)
-                ));
+        let stop = campaign.run(source, &mut |event: Event| -> Result<(), Failure> {
+            let Event::Played(played) = event else {
+                console.tell(match event {
+                    Event::Shrunk(shorter) => {
+                        format!("a shorter scenario fails like {}:\n{}\n", shorter.record.id, details(shorter, study))
+                    }
+                    Event::Played(failed) | Event::Irreducible(failed) => {
+                        format!("no shorter scenario was found that fails like {}\n", failed.record.id)
+                    }
+                });
                 return Ok(());
-            }
+            };
             journal
                 .iter_mut()
                 .try_for_each(|(journal, path)| journal.add(&played.record).map_err(Failure::file("write", path)))?;

@@ -18,6 +18,15 @@ pub fn headline(claim: &Claim) -> String {
         (Some((Standing::Shown, target)), _) => {
             format!("Shown{assuming}: with {confidence} confidence, at least {target} of {uses} succeed.")
         }
+        (Some((Standing::NotShown, target)), _) if claim.verdicts.missing > 0 => {
+            let failed =
+                if claim.failed > 0 { format!("{} failed and ", counted(claim.failed, "test")) } else { String::new() };
+            format!(
+                "Not shown: a reliability of {target} is unproven, since {failed}{} of the {} planned have no result.",
+                count(claim.verdicts.missing),
+                count(claim.tests)
+            )
+        }
         (Some((Standing::NotShown, target)), Some(bound)) => format!(
             "Not shown: with {confidence} confidence, these tests show only that {bound} of {uses} succeed{assuming}, not {target}."
         ),

@@ -31,6 +31,15 @@ pub enum Stop {
     Accepted,
 }
 
+/// What a run reports.
+pub enum Event<'a, 'm> {
+    Played(&'a Played<'m>),
+    /// A shorter scenario that fails like the first failure. It is no test of the suite.
+    Shrunk(&'a Played<'m>),
+    /// The first failure, for which no shorter scenario was found.
+    Irreducible(&'a Played<'m>),
+}
+
 pub struct Campaign<'a> {
     pub header: &'a Header,
     pub launch: &'a Launch<'a>,
@@ -51,7 +60,7 @@ struct Board<'a, 'g, 'm, E> {
     source: Source<'g, 'm>,
     numbers: Box<dyn Iterator<Item = u64> + Send>,
     score: Score<'a>,
-    report: &'a mut (dyn FnMut(&Played<'m>, bool) -> Result<(), E> + Send),
+    report: &'a mut (dyn FnMut(Event) -> Result<(), E> + Send),
     failure: Option<E>,
     /// The first failed test, with its scenario.
     failed: Option<(Played<'m>, Vec<Label>)>,
@@ -110,11 +119,11 @@ fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl<'a> Campaign<'a> {
-    /// Shows `report` each test as it finishes, and then, with the flag set, any shorter failure that was found.
+    /// Shows `report` each test as it finishes, and then what shrinking found.
     pub fn run<'m, E: From<Diagnostic> + Send>(
         self,
         source: Source<'_, 'm>,
-        report: &mut (dyn FnMut(&Played<'m>, bool) -> Result<(), E> + Send),
+        report: &mut (dyn FnMut(Event) -> Result<(), E> + Send),
     ) -> Result<Stop, E> {
         let (header, generator) =
             (self.header, if let Source::Model(generator) = source { Some(generator) } else { None });
@@ -172,15 +181,8 @@ impl<'a> Campaign<'a> {
         let board = board.into_inner().unwrap_or_else(PoisonError::into_inner);
         board.failure.map_or(Ok(()), Err)?;
         if let Some((generator, (failed, labels))) = generator.zip(board.failed).filter(|_| self.shrink) {
-            let shorter = super::shrink::shrink(
-                generator.machine,
-                &header.catalog,
-                &mut *(self.launch)(),
-                &failed,
-                &labels,
-                self.job,
-            )?;
-            (board.report)(shorter.as_ref().unwrap_or(&failed), true)?;
+            let shorter = super::shrink::shrink(generator, &mut *(self.launch)(), &failed, &labels, self.job)?;
+            (board.report)(shorter.as_ref().map_or(Event::Irreducible(&failed), Event::Shrunk))?;
         }
         Ok(board.score.stop().unwrap_or(Stop::Finished))
     }
@@ -207,7 +209,7 @@ impl<'g, 'm> Worker<'_, '_, 'g, 'm> {
             (None, None) => return Ok(None),
         };
         let mut board = lock(board);
-        (board.report)(&played, false)?;
+        (board.report)(Event::Played(&played))?;
         board.score.add(number, played.record.verdict == Verdict::Pass);
         if played.record.verdict == Verdict::Fail {
             board.failed.get_or_insert((played, labels));

@@ -9,7 +9,7 @@ use super::adapter::{Halt, Observed};
 use super::play::{Break, Player};
 use crate::chain::{Chain, Hop, START, StateId, Stepwise};
 use crate::diagnostic::Diagnostic;
-use crate::machine::{Label, Machine, log_sum};
+use crate::machine::{Label, Machine};
 use crate::model::SYSTEM_ACTOR;
 use crate::sample::{Dice, Given, Live, Purpose, Way, too_long};
 use crate::suite::{Choice, Step, Verdict};
@@ -82,7 +82,7 @@ impl<'f, 'm> Follower<'f, 'm> {
             let heard = player.listen(&steps, silence.is_some(), |observed| self.recognise(observed))?;
             if expected.len() + usize::from(silence.is_some()) > 1 {
                 self.tally(&expected, silence, heard.as_deref()).add_to(&mut player.choices);
-                self.check_independence(heard.as_deref(), silence)?;
+                self.thin(&expected, silence, heard.as_deref())?;
             }
             match heard {
                 // Of two timers on one step, the system may have meant the longer.
@@ -98,8 +98,8 @@ impl<'f, 'm> Follower<'f, 'm> {
         }
     }
 
-    /// Plays its wishes on the model alone, with the system taking its likeliest steps, and gives their number.
-    pub fn rehearse(mut self) -> Result<usize, Break> {
+    /// Plays its wishes on the model alone, with the system taking its likeliest steps.
+    pub fn rehearse(mut self) -> Result<(), Break> {
         while self.labels.len() <= self.max_steps {
             let (expected, silence) = (self.live.expected()?, self.live.silence());
             let quiet = silence.is_some() && self.can_act()?;
@@ -109,7 +109,7 @@ impl<'f, 'm> Follower<'f, 'm> {
                 None => {}
             }
         }
-        Ok(self.labels.len())
+        Ok(())
     }
 
     fn can_act(&self) -> Result<bool, Diagnostic> {
@@ -182,22 +182,30 @@ impl<'f, 'm> Follower<'f, 'm> {
         Ok(step)
     }
 
-    /// The system cannot be made to choose as it does in the uses that pass through something. So such a test
-    /// is a fair one only where its choice has no bearing on that.
-    fn check_independence(&self, heard: Option<&[Way]>, silence: Option<f64>) -> Result<(), Halt> {
+    /// The system cannot be made to choose as it does in the uses that pass through something. Each option is
+    /// favoured there by some factor, and the test goes on with the chance of its factor over the largest. That
+    /// gives those uses their right mix, and the tests that end here count against the bound, so it stays valid.
+    fn thin(&mut self, expected: &[Way], silence: Option<f64>, heard: Option<&[Way]>) -> Result<(), Halt> {
         let (model, Lead::Through(chain, stepwise, states)) = (&*self.machine.model, &self.lead) else { return Ok(()) };
-        let taken = |next: Option<&Label>| match heard {
-            Some(ways) => ways.iter().any(|way| next == Some(&way.label)),
-            None => next.is_none_or(|label| model.steps[label.step].actor != SYSTEM_ACTOR),
+        let factor = |option: Option<&Label>| {
+            let is_it =
+                |next: Option<&Label>| next.filter(|label| model.steps[label.step].actor == SYSTEM_ACTOR) == option;
+            let among_those: f64 = fitting(chain, stepwise, states, is_it).iter().map(|hop| hop.probability).sum();
+            let among_all =
+                |label: &Label| expected.iter().filter(|way| way.label == *label).map(|way| way.log.exp()).sum();
+            among_those / option.map_or(silence.unwrap_or(0.0), among_all)
         };
-        let among_those: f64 = fitting(chain, stepwise, states, taken).iter().map(|hop| hop.probability).sum();
-        let among_all = heard.map_or(silence.unwrap_or(0.0), |ways| log_sum(ways.iter().map(|way| way.log)).exp());
-        if (among_those / among_all - 1.0).abs() < 1e-6 {
+        let largest =
+            expected.iter().map(|way| Some(&way.label)).chain(silence.map(|_| None)).map(factor).fold(0.0, f64::max);
+        // A step with too many values to list has no factor of its own.
+        let chance =
+            Some(factor(heard.map(|ways| &ways[0].label)) / largest).filter(|chance| chance.is_finite()).unwrap_or(0.0);
+        if chance > 1.0 - 1e-9 || self.dice.pick([chance, 1.0 - chance].into_iter()) == 0 {
             return Ok(());
         }
         Err(Halt::new(
             Verdict::Inconclusive,
-            "whether a use passes through there depends on this choice of the system's, which a test cannot steer; give the cause to an actor",
+            "the system's own choice led away from what the test must pass through; where a test can cause the outcome, give it to an actor",
         ))
     }
 

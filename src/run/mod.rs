@@ -11,7 +11,7 @@ mod process;
 mod shrink;
 
 pub use adapter::{Adapter, Launch, Program, Request};
-pub use campaign::{Campaign, Source, Stop};
+pub use campaign::{Campaign, Event, Source, Stop};
 pub use journal::Journal;
 pub use play::Played;
 pub use process::kill_all;

@@ -68,6 +68,7 @@ pub struct Generator<'m> {
     /// What the user should know of this suite.
     pub notes: Vec<String>,
     pub machine: &'m Machine,
+    pub chain: Option<&'m Chain>,
     job: &'m Job,
     scenarios: Scenarios<'m>,
     pub seed: u64,
@@ -181,7 +182,8 @@ impl<'m> Generator<'m> {
             own_choices: !own_choices.choices.is_empty(),
             catalog: catalog(machine),
         };
-        let generator = Generator { header, own_choices, notes, machine, job, scenarios, seed: request.seed, tests };
+        let generator =
+            Generator { header, own_choices, notes, machine, chain, job, scenarios, seed: request.seed, tests };
         // A scenario that the system may leave cannot be run for certain, live or not.
         if let Some(refusal) = generator.header.strata.as_ref().and_then(|_| generator.require_script().err()) {
             return Err(match refusal.span() {
