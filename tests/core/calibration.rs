@@ -1,0 +1,320 @@
+//! Each method against simulated systems whose probability of failure is known exactly.
+//!
+//! A bound that lies above the true reliability is a false claim. Those may come in 1 − C of all campaigns.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use serde_json::json;
+use usecast::assess::{Assessment, Grouping, Ledger, Question, Standing, Tally};
+use usecast::diagnostic::Diagnostic;
+use usecast::run::{Adapter, Campaign, Event, Request, Source};
+use usecast::sample::Selection;
+use usecast::stats;
+use usecast::suite::{Assumption, Plan};
+
+use crate::support::*;
+
+const TILL: &str = "
+actor User
+param undoes = 10%
+profile Calm 75%
+end
+profile Fickle 25%
+  undoes = 30%
+end
+pool Sum
+  small 80%: 1, 2, 3, 4
+  large: 10, 20
+end
+use case Undo
+  User: cancels
+  System: refunds
+end
+session
+  User: pays {sum from Sum}
+  System: takes {sum}
+  maybe undoes
+    do Undo
+  end
+end";
+
+/// The same till, which now and then checks a payment of its own accord.
+fn checking_till() -> String {
+    TILL.replace("  System: takes", "  maybe 50%\n    System: checks\n  end\n  System: takes")
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Fault {
+    None,
+    /// It takes 20 wrongly: 10% of uses.
+    Value,
+    /// It takes every large sum wrongly: 20%.
+    Partition,
+    /// It never refunds: 15%.
+    Branch,
+    /// It takes a small sum wrongly after a check, which it makes in a quarter of all uses: 20%.
+    OwnChoice,
+    /// It takes any sum wrongly, by chance: 12%.
+    Chance,
+}
+
+struct Till {
+    fault: Fault,
+    checks: bool,
+    dice: ChaCha8Rng,
+    says: VecDeque<serde_json::Value>,
+    answer: Vec<u8>,
+}
+
+impl Adapter for Till {
+    fn ask(&mut self, request: &Request) -> Result<&[u8], String> {
+        match request {
+            Request::Observe { .. } => {
+                self.answer = json!({"observed": self.says.pop_front()}).to_string().into();
+                return Ok(&self.answer);
+            }
+            Request::Reset { .. } => self.says.clear(),
+            Request::Stimulus { step } if step.text == "cancels" => {
+                self.says.extend((self.fault != Fault::Branch).then(|| json!({"text": "refunds"})))
+            }
+            Request::Stimulus { step } => {
+                let (sum, checked) = (
+                    step.args[0].value.as_ref().unwrap().as_i64().unwrap(),
+                    self.checks && self.dice.random_bool(0.25),
+                );
+                let wrong = match self.fault {
+                    Fault::Value => sum == 20,
+                    Fault::Partition => sum >= 10,
+                    Fault::OwnChoice => checked && sum < 10,
+                    fault => fault == Fault::Chance && self.dice.random_bool(0.12),
+                };
+                self.says.extend(checked.then(|| json!({"text": "checks"})));
+                self.says.push_back(json!({"text": "takes {sum}", "args": {"sum": sum + i64::from(wrong)}}));
+            }
+        }
+        Ok(br#"{"ok": true}"#)
+    }
+}
+
+fn campaign(built: &Built, selection: Selection, seed: u64, fault: Fault, question: &Question) -> Assessment {
+    let generator = built.generator(selection, seed, question.through.as_deref());
+    let checks = generator.header.own_choices;
+    let launch = || {
+        Box::new(Till { fault, checks, dice: ChaCha8Rng::seed_from_u64(!seed), says: VecDeque::new(), answer: vec![] })
+            as Box<dyn Adapter>
+    };
+    let (mut ledger, mut records) = (Ledger::default(), Vec::new());
+    let campaign = Campaign {
+        header: &generator.header,
+        launch: &launch,
+        jobs: 1,
+        keep_going: true,
+        shrink: false,
+        only: None,
+        done: BTreeMap::new(),
+        job: &built.job,
+    };
+    let mut keep = |event: Event| {
+        records.extend(if let Event::Played(played) = event { Some(played.record.clone()) } else { None });
+        Ok::<_, Diagnostic>(())
+    };
+    campaign.run(Source::Model(&generator), &mut keep).unwrap();
+    ledger.add_suite(generator.header.clone(), "").unwrap();
+    records.iter().for_each(|record| ledger.add_record(record, "").unwrap());
+    let mut tally = Tally::new(&ledger, false);
+    records.iter().zip(1..).for_each(|(record, number)| tally.add(&ledger, 0, number, record, true));
+    Assessment::new(&ledger, &tally, question, None, &built.job).unwrap()
+}
+
+const CAMPAIGNS: u64 = 150;
+/// A low confidence makes false claims common enough to be counted in few campaigns.
+const ALPHA: f64 = 0.2;
+
+fn target(reliability: &str, failures: u64, sequential: bool) -> Plan {
+    let needed = if sequential { stats::sequential::tests_needed } else { stats::tests_needed };
+    let tests = needed(&reliability.parse().unwrap(), &"0.8".parse().unwrap(), failures).unwrap();
+    Plan { tests, failures, reliability: Some(reliability.into()), confidence: "0.8".into(), sequential }
+}
+
+/// The part of all campaigns whose bound, as `bound` picks it, is above the truth.
+fn false_claims(
+    text: &str,
+    selection: &Selection,
+    fault: Fault,
+    question: &Question,
+    bound: impl Fn(&Assessment) -> Option<f64>,
+    truth: f64,
+) -> f64 {
+    let built = Built::new(text);
+    (0..CAMPAIGNS)
+        .filter(|&seed| {
+            bound(&campaign(&built, selection.clone(), seed, fault, question)).is_some_and(|bound| bound > truth)
+        })
+        .count() as f64
+        / CAMPAIGNS as f64
+}
+
+#[track_caller]
+fn assert_calibrated(rate: f64, case: impl std::fmt::Debug) {
+    assert!(
+        rate <= ALPHA + 3.0 * (ALPHA * (1.0 - ALPHA) / CAMPAIGNS as f64).sqrt(),
+        "{case:?}: false claims in {rate} of campaigns"
+    );
+}
+
+fn headline(assessment: &Assessment) -> Option<f64> {
+    assessment.headline.lower_bound
+}
+
+fn faults() -> [(String, Fault, f64); 4] {
+    [
+        (TILL.into(), Fault::Value, 0.9),
+        (TILL.into(), Fault::Branch, 0.85),
+        (checking_till(), Fault::OwnChoice, 0.8),
+        (TILL.into(), Fault::Chance, 0.88),
+    ]
+}
+
+#[test]
+fn the_fixed_plan_is_calibrated_and_not_needlessly_cautious() {
+    for (text, fault, truth) in faults() {
+        // The target is just above the truth, where a false claim is likeliest.
+        let rate = false_claims(
+            &text,
+            &Selection::Random(target(&format!("{:.3}", truth + 0.001), 1, false)),
+            fault,
+            &Question::default(),
+            headline,
+            truth,
+        );
+        assert_calibrated(rate, fault);
+        assert!(rate > ALPHA / 3.0, "{fault:?}: {rate}");
+    }
+}
+
+#[test]
+fn the_sequential_plan_is_calibrated_though_it_stops_when_it_likes() {
+    for (text, fault, truth) in faults() {
+        let selection = Selection::Random(target(&format!("{:.3}", truth + 0.001), 1, true));
+        assert_calibrated(false_claims(&text, &selection, fault, &Question::default(), headline, truth), fault);
+    }
+}
+
+#[test]
+fn the_stratified_plan_is_calibrated_only_where_its_assumptions_hold() {
+    let rate = |assumes, reliability, fault, truth| {
+        let question = Question { assume: Some(assumes), ..Question::default() };
+        false_claims(
+            TILL,
+            &Selection::Stratified(target(reliability, 0, false), assumes),
+            fault,
+            &question,
+            headline,
+            truth,
+        )
+    };
+    assert_calibrated(rate(Assumption::Repeatable, "0.92", Fault::Value, 0.9), "a value");
+    assert_calibrated(rate(Assumption::Repeatable, "0.92", Fault::Branch, 0.85), "a branch");
+    assert_calibrated(rate(Assumption::UniformPartitions, "0.86", Fault::Partition, 0.8), "a partition");
+    assert_calibrated(rate(Assumption::UniformPartitions, "0.86", Fault::Branch, 0.85), "a branch");
+    assert!(rate(Assumption::UniformPartitions, "0.99", Fault::Chance, 0.88) > 2.0 * ALPHA);
+}
+
+#[test]
+fn a_claim_through_a_rare_step_is_calibrated_for_those_uses() {
+    let question = Question { through: Some("Undo".into()), ..Question::default() };
+    for (text, fault, truth) in faults().into_iter().filter(|(_, fault, _)| *fault != Fault::Branch) {
+        let (text, selection) = (
+            text.replace("10%", "1e-7").replace("30%", "3e-7"),
+            Selection::Random(target(&format!("{:.3}", truth + 0.001), 0, false)),
+        );
+        assert_calibrated(false_claims(&text, &selection, fault, &question, headline, truth), fault);
+    }
+}
+
+#[test]
+fn claims_by_profile_and_use_case_are_calibrated() {
+    let question = Question { by: vec![Grouping::Profile, Grouping::UseCase], ..Question::default() };
+    // A use that fails before it gets to Undo must still count against it.
+    for (text, fault, about, truth) in [
+        (TILL.into(), Fault::Branch, "Fickle", 0.7),
+        (TILL.into(), Fault::Partition, "Undo", 0.8),
+        (checking_till(), Fault::OwnChoice, "Undo", 0.8),
+    ] {
+        let part = |assessment: &Assessment| {
+            assessment.parts.iter().find(|part| part.about.as_ref().unwrap().ends_with(about))?.lower_bound
+        };
+        assert_calibrated(
+            false_claims(
+                &text,
+                &Selection::Random(Plan { tests: 50, ..target("0.9", 0, false) }),
+                fault,
+                &question,
+                part,
+                truth,
+            ),
+            about,
+        );
+    }
+}
+
+#[test]
+fn a_sound_system_gets_its_claim_by_every_method() {
+    let (fixed, assumed) =
+        (target("0.95", 0, false), Question { assume: Some(Assumption::Repeatable), ..Question::default() });
+    let through = Question { through: Some("Undo".into()), ..Question::default() };
+    let methods = [
+        (TILL.into(), Selection::Random(fixed.clone()), Question::default()),
+        (TILL.into(), Selection::Stratified(fixed.clone(), Assumption::Repeatable), assumed),
+        (checking_till(), Selection::Random(target("0.95", 3, true)), Question::default()),
+        (checking_till(), Selection::Random(fixed), through),
+    ];
+    for (text, selection, question) in methods {
+        assert_eq!(
+            campaign(&Built::new(&text), selection, 1, Fault::None, &question).headline.claim,
+            Some(Standing::Shown)
+        );
+    }
+}
+
+#[test]
+fn a_system_that_chooses_otherwise_than_its_weights_is_noticed() {
+    let assessment =
+        campaign(&Built::new(&checking_till()), Selection::Random(plan(400)), 1, Fault::None, &Question::default());
+    assert!(assessment.choices[0].differs);
+    assert_close(assessment.choices[0].counts.expected[0], 200.0, 1e-9);
+}
+
+#[test]
+fn millers_model_has_its_closed_form() {
+    let question = Question { by_step: true, ..Question::default() };
+    let found = campaign(&Built::new(TILL), Selection::Random(plan(200)), 1, Fault::Value, &question).by_step.unwrap();
+    let mean = |text: &str| {
+        found
+            .steps
+            .iter()
+            .find(|step| step.text == text)
+            .map(|step| (step.passed + 1) as f64 / (step.passed + step.failed + 2) as f64)
+            .unwrap()
+    };
+    assert_close(
+        found.single_use_reliability,
+        mean("pays {sum}") * mean("takes {sum}") * (0.85 + 0.15 * mean("cancels") * mean("refunds")),
+        1e-12,
+    );
+    assert!(
+        found.steps[0].text == "takes {sum}"
+            && found.interval[0] < found.single_use_reliability
+            && found.single_use_reliability < found.interval[1]
+    );
+    // Only what follows `takes` is left to chance. It is one of the 3.3 places that a use passes on average.
+    let count = |text: &str| found.steps.iter().find(|step| step.text == text).unwrap().passed as f64;
+    let undone = count("cancels") / count("takes {sum}");
+    assert_close(
+        found.kullback.discriminant,
+        (0.15 * (0.15 / undone).log2() + 0.85 * (0.85 / (1.0 - undone)).log2()) / 3.3,
+        1e-9,
+    );
+}

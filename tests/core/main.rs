@@ -1,0 +1,13 @@
+//! From a model's text to its figures, tests and claims, through the library and through the binary.
+
+mod assessing;
+mod calibration;
+mod cases;
+mod closed_forms;
+mod commands;
+mod diagnostics;
+mod properties;
+mod random_models;
+mod running;
+mod strategies;
+mod support;

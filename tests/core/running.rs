@@ -1,0 +1,141 @@
+//! `run`, with adapters that are real processes.
+#![cfg(unix)]
+
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+
+use crate::support::*;
+
+const BELL: &str = "
+actor User
+default ignore: hums
+default inconclusive: updates itself
+session
+  repeat
+    User: presses {button from 1..3}
+    System: rings {times = 2} at {time = ?} for {guest = *}
+    within 500ms
+    maybe 40%
+      break
+    end
+  end
+end";
+
+const RING: &str = r#"{"text": "rings {times} at {time} for {guest}", "args": {"times": 2.0, "time": "noon"}}"#;
+
+/// A bell in the shell, which says `answer` after running `when_pressed`.
+fn bell(when_pressed: &str, answer: &str) -> Desk {
+    let desk = Desk::new();
+    desk.write("bell.usage", BELL);
+    let script = format!(
+        r#"while read -r line; do case "$line" in
+        *'"op":"stimulus"'*) due='{answer}'; first=; {when_pressed}
+            echo '{{"ok": true}}';;
+        *'"op":"observe"'*) if [ -n "$first" ]; then echo "{{\"observed\": $first}}"; first=; else ${{slow:-:}}; echo "{{\"observed\": ${{due:-null}}}}"; due=; slow=; fi;;
+        *) due=; presses=0; echo '{{"ok": true}}';;
+        esac; done"#
+    );
+    desk.write("bell.sh", script);
+    desk
+}
+
+const RUN: &str = "run bell.usage --adapter 'sh bell.sh' --seed 1 --json -o results.jsonl";
+
+fn verdicts(desk: &Desk) -> Vec<serde_json::Value> {
+    desk.read("results.jsonl")
+        .lines()
+        .skip(1)
+        .map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()["verdict"].clone())
+        .collect()
+}
+
+#[test]
+fn each_kind_of_answer_has_its_verdict() {
+    let cases = [
+        ("", RING.to_string(), "pass", ""),
+        (r#"first='{"text": "hums"}'"#, RING.into(), "pass", ""),
+        (r#"first='{"text": "updates itself"}'"#, RING.into(), "inconclusive", "unasked"),
+        (&format!("first='{RING}'"), RING.into(), "fail", "expected silence"),
+        ("", "null".into(), "fail", "said nothing"),
+        ("", RING.replace("2.0", "3"), "fail", "times = 3"),
+        ("", RING.replace("2.0", "\"2\""), "fail", "bell.usage:8:5"),
+        ("", RING.replace("\"noon\"", "null"), "fail", "--test 1"),
+        ("slow='sleep 0.6'", RING.into(), "fail", "0.5s are allowed"),
+        ("echo oh dear >&2; exit 3", RING.into(), "error", "oh dear"),
+        ("echo hello", RING.into(), "error", "hello"),
+        (r#"echo '{"ok": false, "verdict": "fail", "message": "smoke"}'; continue"#, RING.into(), "fail", "smoke"),
+        (r#"echo '{"ok": false, "verdict": "pass"}'; continue"#, RING.into(), "error", "was due"),
+    ];
+    for (when_pressed, answer, verdict, words) in cases {
+        let desk = bell(when_pressed, &answer);
+        let done = desk.run(&format!("{RUN} --random 2"));
+        assert!(verdicts(&desk) == [verdict; 2] && done.err.contains(words), "{when_pressed} {answer}: {}", done.err);
+    }
+}
+
+fn is_alive(desk: &Desk, file: &str) -> bool {
+    let state =
+        std::process::Command::new("ps").args(["-o", "stat=", "-p", desk.read(file).trim()]).output().unwrap().stdout;
+    !state.trim_ascii().is_empty() && !state.trim_ascii().starts_with(b"Z")
+}
+
+fn eventually(holds: impl Fn() -> bool) -> bool {
+    let started = Instant::now();
+    std::iter::repeat_with(|| std::thread::sleep(Duration::from_millis(20)))
+        .take_while(|()| started.elapsed().as_secs() < 20)
+        .any(|()| holds())
+}
+
+#[test]
+fn a_hung_adapter_is_restarted_and_its_children_are_killed() {
+    let desk = bell("[ -e child ] || { sleep 60 & echo $! > child; wait; }", RING);
+    assert_eq!(desk.run(&format!("{RUN} --random 3 --timeout 1s")).status, 1);
+    assert_eq!(verdicts(&desk), ["error", "pass", "pass"]);
+    assert!(eventually(|| !is_alive(&desk, "child")));
+}
+
+#[test]
+fn an_interrupted_run_leaves_no_child_and_can_be_resumed() {
+    let desk = bell(
+        "total=$((total + 1)); [ $total -lt 12 ] || [ -e child ] || { sleep 60 & echo $! > pid; mv pid child; wait; }",
+        RING,
+    );
+    let mut run = desk.command(&format!("{RUN} --reliability 90% --build 1.0")).spawn().unwrap();
+    assert!(eventually(|| desk.0.path().join("child").exists()));
+    std::process::Command::new("kill").args(["-INT", &run.id().to_string()]).status().unwrap();
+    assert_eq!(run.wait().unwrap().code(), Some(130));
+    assert!(eventually(|| !is_alive(&desk, "child")) && (1..29).contains(&verdicts(&desk).len()));
+    desk.write("results.jsonl", desk.read("results.jsonl") + r#"{"id":"T0000"#);
+
+    desk.run(&format!("{RUN} --reliability 90%")).refused("exists already");
+    desk.run(&format!("{RUN} --resume --build 1.1")).refused("another build");
+    desk.run(&format!("{RUN} --resume --build 1.0 --reliability 80%")).refused("another plan");
+    let done = desk.run("run bell.usage --adapter 'sh bell.sh' --resume --build 1.0 --jobs 2 --json -o results.jsonl");
+    assert_eq!((done.status, &done.json()["claim"], verdicts(&desk).len()), (0, &json!("shown"), 29));
+}
+
+#[test]
+fn a_run_stops_when_its_plan_is_lost_and_shrinks_the_failure() {
+    let desk =
+        bell(r#"presses=$((presses + 1)); case "$line" in *'"value":3'*) [ $presses -lt 2 ] || due=;; esac"#, RING);
+    let done = desk.run(&format!("{RUN} --reliability 99.9% --failures 1 --shrink").replace("--seed 1", "--seed 4"));
+    assert_eq!((done.status, &done.json()["failed"], verdicts(&desk).last().unwrap()), (1, &json!(2), &json!("fail")));
+    let shrunk = done.err.split("a shorter scenario fails").nth(1).unwrap_or_else(|| panic!("{}", done.err));
+    assert!(shrunk.contains("3. User: presses 3") && !shrunk.contains("5. "), "{shrunk}");
+    let replay = done.err.lines().find_map(|line| line.trim().strip_prefix("replay: usecast ")).unwrap();
+    assert_eq!(desk.run(replay).status, 1);
+}
+
+#[test]
+fn a_saved_suite_is_run_as_it_is_and_cannot_follow_a_choice() {
+    let desk = bell("", RING);
+    desk.suite("suite.jsonl", "bell.usage --reliability 90% --seed 1");
+    assert_eq!(desk.run("run suite.jsonl --adapter 'sh bell.sh' --json -o saved.jsonl").json()["claim"], "shown");
+
+    desk.write("bell.usage", BELL.replace("    System: rings", "    maybe 50%\n System: buzzes\n end\n System: rings"));
+    desk.suite("suite.jsonl", "bell.usage --random 20 --seed 1");
+    let saved = desk.run("run suite.jsonl --adapter 'sh bell.sh' --json -o again.jsonl").json();
+    assert!(saved["failed"] == 0 && saved["not_passed"].as_u64() > Some(0));
+    assert_eq!(desk.run(&format!("{RUN} --random 20")).json()["not_passed"], 0);
+}

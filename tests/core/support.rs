@@ -1,0 +1,143 @@
+//! What the tests share.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use usecast::analysis::{Analysis, Element, Usage};
+use usecast::chain::Chain;
+use usecast::diagnostic::Diagnostic;
+use usecast::job::Job;
+use usecast::machine::{Binding, Machine};
+use usecast::sample::{Generator, Request, Selection};
+use usecast::study::Study;
+use usecast::suite::{Plan, Test, Trailer};
+
+pub fn root(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub fn model(name: &str) -> String {
+    std::fs::read_to_string(root(&format!("models/{name}.usage"))).unwrap()
+}
+
+pub struct Built {
+    pub study: Study,
+    pub machine: Machine,
+    pub chain: Chain,
+    pub job: Job,
+}
+
+impl Built {
+    pub fn new(text: &str) -> Built {
+        Built::of(Study::parse(text).unwrap_or_else(|why| panic!("{why}\n{text}")), &Binding::default())
+    }
+
+    pub fn of(study: Study, binding: &Binding) -> Built {
+        let (machine, job) = (study.machine(binding).unwrap_or_else(|why| panic!("{why}")), Job::default());
+        let (chain, _) = study.chain(&machine, &job).unwrap_or_else(|why| panic!("{why}\n{}", study.sources().text(0)));
+        Built { study, machine, chain, job }
+    }
+
+    pub fn usage(&self) -> Usage<'_> {
+        Usage::solve(&self.chain, Analysis::has_row, &self.job).unwrap()
+    }
+
+    /// As `analyze --json` prints it.
+    pub fn analysis(&self) -> Value {
+        serde_json::to_value(Analysis::new(&self.machine, &self.usage())).unwrap()
+    }
+
+    pub fn generator(&self, selection: Selection, seed: u64, through: Option<&str>) -> Generator<'_> {
+        let through = through.map(|name| Element::find(&self.study.model, name).unwrap());
+        Generator::new(&self.machine, Some(&self.chain), &Request { selection, seed, through, shard: None }, &self.job)
+            .unwrap()
+    }
+
+    pub fn tests(&self, selection: Selection, through: Option<&str>) -> (Vec<Test<'_>>, Trailer) {
+        let mut tests = Vec::new();
+        let keep = |test: &Test<'_>| {
+            tests.push(serde_json::from_value(serde_json::to_value(test).unwrap()).unwrap());
+            Ok::<_, Diagnostic>(())
+        };
+        let (trailer, _) = self.generator(selection, 7, through).stream(keep).unwrap();
+        (tests, trailer)
+    }
+}
+
+pub fn plan(tests: u64) -> Plan {
+    Plan { tests, failures: 0, reliability: None, confidence: "0.95".into(), sequential: false }
+}
+
+#[track_caller]
+pub fn assert_close(found: impl Into<Value>, expected: f64, tolerance: f64) {
+    let found = found.into().as_f64().expect("a number");
+    assert!((found - expected).abs() <= tolerance * expected.abs(), "{found} is not {expected}");
+}
+
+/// A folder to run the binary in, with the example models.
+pub struct Desk(pub tempfile::TempDir);
+
+pub struct Done {
+    pub status: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Done {
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.out).unwrap_or_else(|_| panic!("{}{}", self.out, self.err))
+    }
+
+    #[track_caller]
+    pub fn refused(&self, words: &str) {
+        assert!(
+            self.status == 2 && self.err.contains(words) && !self.err.contains("panicked"),
+            "{}: {}{}",
+            self.status,
+            self.out,
+            self.err
+        );
+    }
+}
+
+impl Desk {
+    pub fn new() -> Desk {
+        let desk = Desk(tempfile::tempdir().unwrap());
+        ["atm", "pump", "car", "bookstore"]
+            .into_iter()
+            .for_each(|name| desk.write(&format!("{name}.usage"), model(name)));
+        desk
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::write(self.0.path().join(name), content).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    pub fn files(&self) -> usize {
+        std::fs::read_dir(self.0.path()).unwrap().count()
+    }
+
+    pub fn command(&self, line: &str) -> std::process::Command {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_usecast"));
+        command.args(shlex::split(line).unwrap()).current_dir(self.0.path());
+        command
+    }
+
+    pub fn run(&self, line: &str) -> Done {
+        let done = self.command(line).output().unwrap();
+        let [out, err] = [done.stdout, done.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Done { status: done.status.code().unwrap_or(-1), out, err }
+    }
+
+    /// Writes a suite, and gives its tests.
+    pub fn suite(&self, name: &str, options: &str) -> Vec<Test<'static>> {
+        let done = self.run(&format!("generate {options} -o {name}"));
+        assert_eq!(done.status, 0, "{}", done.err);
+        self.read(name).lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    }
+}
