@@ -21,6 +21,9 @@ def test_the_cash_machine_passes_and_its_fault_fails_the_right_tests(runner):
     assert 0 < len(declined) < len(tests) == 300
     expected = {test["id"]: "fail" if test["id"] in declined else "pass" for test in tests}
     assert runner.verdicts(ATM_FAULT="1") == expected
+    reports = (runner.folder.parent / "reports").glob("*.xml")
+    figures = json.loads(run(USECAST, "assess", runner.folder / "suite.jsonl", *reports, "--json", check=False).stdout)
+    assert (figures["tests"], figures["failed"], figures["not_passed"]) == (300, len(declined), len(declined))
 
 
 def test_a_script_is_inconclusive_where_the_pump_chooses_otherwise(tmp_path):

@@ -38,8 +38,11 @@ def test_emf_loads_the_utp_models(tmp_path):
     check = ROOT / "../shared/tools/utp/check"
     if not check.exists():
         pytest.skip(f"{check} is not there")
-    lines = run(check, *write_all(tmp_path, "uml"), tmp_path / "utp.profile.uml").stdout.splitlines()
-    assert [line.split()[0] for line in lines] == ["OK"] * 4
+    results, log = tmp_path / "results.csv", tmp_path / "log.uml"
+    results.write_text(f"id,verdict,note\n{TESTS[0]['id']},fail,<no> & more\n{TESTS[1]['id']},pass,\n")
+    run(USECAST, "assess", AWKWARD, results, "-o", log, check=False)
+    lines = run(check, *write_all(tmp_path, "uml"), log, tmp_path / "utp.profile.uml").stdout.splitlines()
+    assert [line.split()[0] for line in lines] == ["OK"] * 5
 
 
 def test_plantuml_draws_the_text(tmp_path):
