@@ -12,17 +12,7 @@ from conftest import AWKWARD, ROOT, TOOLS, USECAST, Runner, read_suite, run, sen
 HEADER, TESTS = read_suite(AWKWARD)
 SENTENCES = [sentence(step) for step in TESTS[0]["steps"]]
 LABELS = {f"{n}. {text}" for n, text in enumerate(SENTENCES, 1)} | {actor["name"] for actor in HEADER["actors"]}
-# Draws each diagram on its standard input, and prints the text in it. jsdom cannot measure, so all text has one size.
-MERMAID = """
-const { window } = new (await import("jsdom")).JSDOM("");
-Object.assign(globalThis, { window, document: window.document, CSSStyleSheet: window.CSSStyleSheet });
-window.SVGElement.prototype.getBBox = () => ({ x: 0, y: 0, width: 10, height: 10 });
-const { default: mermaid } = await import("mermaid");
-for (const text of (await import("fs")).readFileSync(0, "utf8").split("\\0")) {
-  document.body.innerHTML = (await mermaid.render("diagram", text)).svg;
-  for (const each of document.querySelectorAll("text")) console.log(each.textContent);
-}
-"""
+MERMAID = (ROOT / "tests/emit/draw_mermaid.mjs").read_text()
 
 
 def write_all(folder, ending):
