@@ -32,9 +32,9 @@ pub fn percent(p: f64) -> String {
     format!("{}%", significant(p * 100.0, 3))
 }
 
-/// A lower bound on a probability as a percentage, rounded down, with `digits` significant digits of its gap to 100%.
+/// A lower bound on a probability as a percentage, rounded down, with `digits` significant digits of its gap to 0% or 100%.
 pub fn percent_down(p: f64, digits: i32) -> String {
-    let gap = ((1.0 - p) * 100.0).max(1e-13);
+    let gap = ((1.0 - p).min(p) * 100.0).max(1e-13);
     let decimals = (digits - 1 - gap.log10().floor() as i32).clamp(0, 13) as usize;
     // Cutting the decimal expansion cannot round up, as scaling the float could.
     let text = format!("{:0<18}", p.clamp(0.0, 1.0).to_string());
@@ -104,7 +104,7 @@ mod tests {
     #[test]
     fn a_bound_is_never_rounded_up() {
         for (p, text) in
-            [(0.9990002, "99.9%"), (0.9989999, "99.899%"), (0.99996789, "99.99678%"), (0.05, "5%"), (0.0, "0%")]
+            [(0.9990002, "99.9%"), (0.9989999, "99.899%"), (0.99996789, "99.99678%"), (0.05, "5%"), (0.00006339, "0.00633%"), (0.0, "0%")]
         {
             assert_eq!(percent_down(p, 3), text);
         }

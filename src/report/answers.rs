@@ -59,12 +59,12 @@ pub fn pass_sentence(outlook: &Outlook) -> Option<String> {
 pub fn risk_sentence(outlook: &Outlook) -> Option<String> {
     let mut named: Vec<String> = outlook
         .at_risk()
-        .map(|found| format!("{} ({})", found.id, found.chance_missed.map_or("unknown".into(), percent)))
+        .map(|found| format!("{} (a chance of {})", found.id, found.chance_missed.map_or("unknown".into(), percent)))
         .collect();
     if named.len() > 6 {
         named.splice(5.., [format!("{} more", named.len() - 5)]);
     }
-    (!named.is_empty()).then(|| format!("These tests may well never reach {}. The claim says little about what they do not reach, so add tests through those.", list(named, "or")))
+    (!named.is_empty()).then(|| format!("These tests may well miss {} altogether. The claim says little about what they do not reach, so add tests for that.", list(named, "or")))
 }
 
 pub fn usage_sentences(analysis: &Analysis) -> Vec<String> {

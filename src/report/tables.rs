@@ -56,7 +56,10 @@ pub fn full(analysis: &Analysis) -> Vec<Table> {
         count(lengths.horizon as u64),
         Cell::percent(lengths.beyond).text
     );
-    let waits = analysis.steps.iter().rev().filter_map(|step| {
+    let mut rarest: Vec<&StepRow> = analysis.steps.iter().collect();
+    let wait = |step: &StepRow| step.figures.first.as_ref().map_or(0.0, |first| first.steps_until_first.estimate());
+    rarest.sort_by(|a, b| wait(b).total_cmp(&wait(a)));
+    let waits = rarest.into_iter().filter_map(|step| {
         let first = step.figures.first.as_ref()?;
         Some(vec![
             format!("{}: {}", step.actor, step.text).into(),

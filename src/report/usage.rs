@@ -153,7 +153,7 @@ impl<'m> UsageReport<'m> {
                 "confidence": plan.confidence.to_string(),
                 "failures": plan.failures,
                 "arguments": target.arguments,
-                "missed": plan.at_risk().next().map(|requirement| &requirement.id),
+                "missed": plan.at_risk().next().map(|requirement| crate::figures::shell_word(&requirement.id)),
                 "own_choices": (!own_choices.is_empty()).then(|| format!("{} {}", if own_choices.len() == 1 { "line" } else { "lines" }, list(own_choices, "and"))),
                 "notes": generator.notes.iter().chain(&analysis.withheld).collect::<Vec<_>>(),
                 "pictures": pictures,
