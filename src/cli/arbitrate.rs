@@ -1,0 +1,106 @@
+//! `usecast arbitrate`.
+
+use std::path::{Path, PathBuf};
+
+use super::load::ScaleOptions;
+use super::options::{ModelOptions, spare};
+use super::report::publish;
+use super::{Console, Failure, Outcome, Status};
+use crate::load::{self, Arbitration, Plan, Scale, Verdict};
+use crate::report::load::{checks, failures, load_sentence, page, verdict_sentence};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  usecast arbitrate bookstore.usage records/*.jsonl -o report\n  \
+    usecast arbitrate bookstore.usage results.jtl --json\n\nExit status: 0 pass, 1 any other verdict, 2 bad input.")]
+pub struct Args {
+    /// The .usage file
+    model: PathBuf,
+    /// The records of a load script, k6's CSV or JSON, or JMeter's JTL; or a folder of them
+    #[arg(required = true)]
+    results: Vec<PathBuf>,
+    /// Also write the findings as a page, into this folder
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    scale: ScaleOptions,
+    /// Print one JSON document in place of the text
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    options: ModelOptions,
+}
+
+impl Args {
+    pub fn run(self, console: &Console) -> Outcome {
+        let Args { model, results, output, scale, json, options } = &self;
+        let arbitration = judge(model, results, output.as_deref(), scale.given(), options, console)?;
+        if *json {
+            console.json(&arbitration)?;
+        } else {
+            tell(&arbitration, output.as_deref(), console)?;
+        }
+        Ok(status(&arbitration))
+    }
+}
+
+/// What `report --load` does.
+pub fn report(model: &Path, results: &[PathBuf], output: &Path, options: &ModelOptions, console: &Console) -> Outcome {
+    let arbitration = judge(model, results, Some(output), None, options, console)?;
+    tell(&arbitration, Some(output), console)?;
+    Ok(status(&arbitration))
+}
+
+fn status(arbitration: &Arbitration) -> Status {
+    if arbitration.verdict == Verdict::Pass { Status::Done } else { Status::Negative }
+}
+
+fn judge(
+    model: &Path,
+    results: &[PathBuf],
+    output: Option<&Path>,
+    scale: Option<Scale>,
+    options: &ModelOptions,
+    console: &Console,
+) -> Result<Arbitration, Failure> {
+    let (study, job) = (options.study(model)?, options.job(console));
+    let plan = Plan::new(&study, &options.binding(), &job)?;
+    // The page would be taken for results the next time.
+    spare(output, results.iter().map(PathBuf::as_path))?;
+    let results = results.iter().map(|path| files_in(path)).collect::<Result<Vec<_>, _>>()?.concat();
+    let arbitration = load::arbitrate(&plan, &results, scale, &job)?;
+    if let Some(output) = output {
+        let page = page(&plan, &arbitration)?;
+        for name in page.files.iter().map(|(name, _)| name.as_str()).chain(["index.html"]) {
+            spare(Some(&output.join(name)), study.paths().chain(results.iter().map(PathBuf::as_path)))?;
+        }
+        publish(&page, output, |_| Ok(()))?;
+    }
+    Ok(arbitration)
+}
+
+/// A file, or those in a folder that are not hidden.
+fn files_in(path: &Path) -> Result<Vec<PathBuf>, Failure> {
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let entries = std::fs::read_dir(path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+    let entries = entries.map_err(Failure::file("read", path))?.into_iter();
+    let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let mut files: Vec<_> = visible.map(|entry| entry.path()).filter(|file| file.is_file()).collect();
+    files.sort();
+    if files.is_empty() { Err(Failure::new(format!("the folder `{}` has no files", path.display()))) } else { Ok(files) }
+}
+
+fn tell(arbitration: &Arbitration, output: Option<&Path>, console: &Console) -> Result<(), Failure> {
+    for ruling in &arbitration.workloads {
+        console.say(format!("{}: {}. {}", ruling.name, ruling.verdict.name(), load_sentence(ruling)))?;
+        ruling.reasons.iter().try_for_each(|reason| console.say(format!("Why: {reason}.")))?;
+        ruling.notes.iter().try_for_each(|note| console.say(format!("Note: {note}.")))?;
+        console.table(&checks(ruling))?;
+        console.table(&failures(ruling))?;
+        console.print("")?;
+    }
+    arbitration.notes.iter().try_for_each(|note| console.say(format!("Note: {note}.\n")))?;
+    console.say(format!("Verdict: {}. {}", arbitration.verdict.name(), verdict_sentence(arbitration)))?;
+    output.into_iter().try_for_each(|folder| console.print(format!("The report is {}", folder.join("index.html").display())))
+}

@@ -1,0 +1,189 @@
+//! What the results show of each workload, gathered as they stream past. Nothing here judges.
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
+use super::arbiter::Verdict;
+use super::plan::{Load, Plan, Scale};
+use super::presence::Stay;
+use super::times::{Moment, Slice, Timeline, Times};
+use crate::model::StepId;
+
+/// The different messages and labels that are kept to be shown.
+const KEPT: usize = 50;
+
+/// What wrote a workload's results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Script,
+    Jmeter,
+    K6,
+}
+
+/// What is taken for an execution. Where k6's results offer several, the first is taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    Group,
+    Sample,
+    Iteration,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Executions {
+    /// How many have each verdict.
+    pub verdicts: [u64; 4],
+    pub times: Times,
+    /// One for each limit of the workload. Those of steps stay empty.
+    pub limits: Vec<Times>,
+    pub timeline: Timeline,
+}
+
+/// Counts of the first texts that come, and of all others together.
+#[derive(Clone, Debug, Default)]
+pub struct Census {
+    pub known: IndexMap<String, u64>,
+    pub total: u64,
+}
+
+impl Census {
+    pub fn add(&mut self, text: &str) {
+        self.total += 1;
+        if let Some(count) = self.known.get_mut(text) {
+            *count += 1;
+        } else if self.known.len() < KEPT {
+            self.known.insert(text.into(), 1);
+        }
+    }
+
+    /// The commonest first.
+    pub fn ranked(&self) -> Vec<(&str, u64)> {
+        let mut ranked: Vec<_> = self.known.iter().map(|(text, count)| (text.as_str(), *count)).collect();
+        ranked.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+        ranked
+    }
+
+    pub fn commonest(&self) -> u64 {
+        self.known.values().copied().max().unwrap_or(0)
+    }
+}
+
+/// A user of our scripts, whose rounds are numbered.
+#[derive(Clone, Copy, Debug)]
+pub struct User {
+    pub from: Moment,
+    pub to: Moment,
+    pub next_round: u64,
+    pub ended: bool,
+    pub has_gap: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct StepTally {
+    pub count: u64,
+    pub failed: u64,
+    pub seconds: f64,
+}
+
+pub struct Findings<'p> {
+    pub load: &'p Load,
+    pub origin: Option<Origin>,
+    /// By [`Unit`].
+    executions: [Executions; 3],
+    /// One for each limit of the workload. Those of executions stay empty.
+    pub step_limits: Vec<Times>,
+    /// For each step of the model.
+    pub steps: Vec<StepTally>,
+    /// Rounds that failed before their execution, and those among them that a step definition could not play.
+    pub failed_setups: u64,
+    pub setup_errors: u64,
+    pub messages: Census,
+    pub users: FxHashMap<u64, User>,
+    /// JMeter's threads, and what its files or k6's say of the number of users.
+    pub threads: Vec<Stay>,
+    pub readings: Vec<Stay>,
+    /// Failures that k6 ties to no execution: at least and at most how many executions they are in.
+    pub loose_failures: (u64, u64),
+    /// Why the evidence is not whole.
+    pub doubts: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+impl<'p> Findings<'p> {
+    fn new(load: &'p Load) -> Self {
+        let limits: Vec<_> = load.workload.limits.iter().map(Times::against).collect();
+        Findings {
+            load,
+            origin: None,
+            executions: std::array::from_fn(|_| Executions { limits: limits.clone(), ..Executions::default() }),
+            step_limits: limits,
+            steps: vec![StepTally::default(); load.machine.model.steps.len()],
+            failed_setups: 0,
+            setup_errors: 0,
+            messages: Census::default(),
+            users: FxHashMap::default(),
+            threads: vec![],
+            readings: vec![],
+            loose_failures: (0, 0),
+            doubts: vec![],
+            notes: vec![],
+        }
+    }
+
+    /// Two tools measure differently, and two outputs of one run would count everything twice.
+    pub fn claim(&mut self, origin: Origin) -> Result<(), String> {
+        if *self.origin.get_or_insert(origin) == origin {
+            return Ok(());
+        }
+        Err(format!("`{}` already has results of another kind; judge one run at a time", self.load.name))
+    }
+
+    pub fn execution(&mut self, unit: Unit, at: Moment, nanos: u64, verdict: Verdict) {
+        let executions = &mut self.executions[unit as usize];
+        executions.verdicts[verdict as usize] += 1;
+        executions.times.add(nanos);
+        executions.timeline.add(Slice::one(at, nanos, nanos as f64 / 1e9, verdict != Verdict::Pass));
+        let limits = executions.limits.iter_mut().zip(&self.load.workload.limits);
+        limits.filter(|(_, limit)| limit.steps.is_empty()).for_each(|(times, _)| times.add(nanos));
+    }
+
+    /// A step that is one of `candidates`, which are all that its label fits. It counts once toward each limit.
+    pub fn step(&mut self, candidates: &[StepId], nanos: u64, failed: bool) {
+        let tally = &mut self.steps[candidates[0]];
+        tally.count += 1;
+        tally.failed += u64::from(failed);
+        tally.seconds += nanos as f64 / 1e9;
+        let limits = self.step_limits.iter_mut().zip(&self.load.workload.limits);
+        let timed = limits.filter(|(_, limit)| candidates.iter().any(|step| limit.steps.contains(step)));
+        timed.for_each(|(times, _)| times.add(nanos));
+    }
+
+    pub fn executions(&self) -> (Unit, &Executions) {
+        let units = [Unit::Group, Unit::Sample, Unit::Iteration].into_iter().zip(&self.executions);
+        units.into_iter().find(|(_, found)| found.times.count > 0).unwrap_or((Unit::Sample, &self.executions[1]))
+    }
+
+    pub fn note(&mut self, note: &str) {
+        if !self.notes.iter().any(|known| known == note) {
+            self.notes.push(note.into());
+        }
+    }
+}
+
+pub struct Evidence<'p> {
+    pub workloads: Vec<Findings<'p>>,
+    /// As the records or the caller give it.
+    pub scale: Option<Scale>,
+    pub seed: Option<String>,
+    /// The labels that name no workload and no step.
+    pub strangers: Census,
+    /// Why the evidence of no workload is whole.
+    pub doubts: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+impl<'p> Evidence<'p> {
+    pub fn new(plan: &'p Plan, scale: Option<Scale>) -> Self {
+        let workloads = plan.loads.iter().map(Findings::new).collect();
+        Evidence { workloads, scale, seed: None, strangers: Census::default(), doubts: vec![], notes: vec![] }
+    }
+}

@@ -1,0 +1,22 @@
+//! Load tests: the model's workloads as scripts for k6 and Locust, and arbiters that judge what those recorded.
+//!
+//! A script holds each workload's chain as data and walks it, so the language's meaning stays in the machine.
+//! Records are read once, in memory that does not grow with their number, and every count that is judged is exact.
+//! A verdict is `pass` only on complete evidence. Nothing here makes load.
+
+mod arbiter;
+mod evidence;
+mod forecast;
+mod formula;
+mod plan;
+mod presence;
+mod read;
+mod script;
+mod tables;
+mod times;
+
+pub use arbiter::{Arbitration, Check, Criterion, Ruling, StepMix, Verdict, arbitrate};
+pub use forecast::{Forecast, StepRate};
+pub use plan::{Load, Plan, Scale};
+pub use script::{Engine, write_script};
+pub use times::Slice;

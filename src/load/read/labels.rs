@@ -1,0 +1,121 @@
+//! What the labels of another tool's samples name, and whether its samples have been seen before.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::load::evidence::Evidence;
+use crate::load::times::Moment;
+use crate::model::StepId;
+use crate::syntax::name_key;
+
+/// The samples at the start of a file that it is known by.
+const OPENING: usize = 32;
+
+#[derive(Default)]
+pub struct Meaning {
+    pub workload: Option<usize>,
+    /// For each workload that has steps of this name, which.
+    pub steps: Vec<(usize, Vec<StepId>)>,
+}
+
+pub struct Labels {
+    /// Under each name as the model spells it, and in lower case.
+    meanings: FxHashMap<String, Meaning>,
+    nothing: Meaning,
+    /// Every step of the model, by the key that our records give it.
+    pub keys: FxHashMap<String, StepId>,
+}
+
+fn folded(label: &str) -> String {
+    name_key(label).to_lowercase()
+}
+
+impl Labels {
+    pub fn new(evidence: &Evidence) -> Labels {
+        let model = &*evidence.workloads[0].load.machine.model;
+        let key = |step: StepId| format!("{}: {}", model.flows[model.steps[step].flow].name, model.step_name(step));
+        let mut meanings = FxHashMap::<String, Meaning>::default();
+        for (index, found) in evidence.workloads.iter().enumerate() {
+            meanings.entry(found.load.name.clone()).or_default().workload = Some(index);
+            meanings.entry(folded(&found.load.name)).or_default().workload.get_or_insert(index);
+            for step in found.load.timed_steps().map(|visits| visits.step) {
+                let kind = &model.steps[step];
+                let names = [kind.text.clone(), model.step_name(step), key(step)].into_iter().chain(kind.id.clone());
+                for name in names.flat_map(|name| [folded(&name), name]) {
+                    let steps = &mut meanings.entry(name).or_default().steps;
+                    match steps.last_mut() {
+                        Some((workload, known)) if *workload == index => known.push(step),
+                        _ => steps.push((index, vec![step])),
+                    }
+                }
+            }
+        }
+        let keys = (0..model.steps.len()).map(|step| (key(step), step)).collect();
+        Labels { meanings, nothing: Meaning::default(), keys }
+    }
+
+    pub fn meaning(&self, label: &str) -> &Meaning {
+        if label.is_empty() {
+            return &self.nothing;
+        }
+        self.meanings.get(label).or_else(|| self.meanings.get(&folded(label))).unwrap_or(&self.nothing)
+    }
+}
+
+impl Meaning {
+    pub fn is_nothing(&self) -> bool {
+        self.workload.is_none() && self.steps.is_empty()
+    }
+
+    /// Counts a sample of this step in the workload that ran it or, if that is not known, in each that has the step.
+    pub fn count_step(&self, evidence: &mut Evidence, runner: Option<usize>, nanos: u64, failed: bool) {
+        for (workload, steps) in self.steps.iter().filter(|(workload, _)| runner.is_none_or(|known| known == *workload)) {
+            let found = &mut evidence.workloads[*workload];
+            found.step(steps, nanos, failed);
+            if runner.is_none() && self.steps.len() > 1 {
+                found.note("a step that several workloads have counts in each; name the thread group or scenario for one");
+            }
+        }
+    }
+}
+
+/// How each file began. Another tool numbers nothing, so a copy shows only by beginning with the same samples.
+#[derive(Default)]
+pub struct Openings {
+    seen: FxHashSet<u64>,
+    hasher: DefaultHasher,
+    samples: usize,
+    /// The hash and the time of the first sample, and the latest time since.
+    first: Option<(u64, Moment)>,
+    latest: Moment,
+}
+
+impl Openings {
+    pub fn add(&mut self, at: Moment, sample: impl Hash) -> Result<(), String> {
+        if self.samples >= OPENING && self.first.is_some_and(|(_, began)| began != at) {
+            self.latest = self.latest.max(at);
+            return Ok(());
+        }
+        let mut hasher = DefaultHasher::new();
+        (at, sample).hash(&mut hasher);
+        let hash = hasher.finish();
+        // The first sample again, after later ones, is where a second copy was appended.
+        if self.first == Some((hash, at)) && self.latest > at + 1000 {
+            self.close()?;
+        }
+        self.first.get_or_insert((hash, at));
+        self.latest = self.latest.max(at);
+        if self.samples < OPENING {
+            self.samples += 1;
+            hash.hash(&mut self.hasher);
+        }
+        Ok(())
+    }
+
+    pub fn close(&mut self) -> Result<(), String> {
+        let is_new = self.samples == 0 || self.seen.insert(self.hasher.finish());
+        *self = Openings { seen: std::mem::take(&mut self.seen), ..Openings::default() };
+        if is_new { Ok(()) } else { Err("it repeats samples that were read already; give each result once".into()) }
+    }
+}

@@ -1,0 +1,143 @@
+//! Writes the folder that an engine runs: the script with the plan in it, its runtime, and the step definitions.
+//!
+//! As with executable tests, the definitions are written once and every other file anew each time.
+
+use std::path::Path;
+
+use heck::ToLowerCamelCase;
+use serde::Serialize;
+use serde_json::{Value as Json, json};
+
+use super::plan::{Plan, Scale};
+use super::tables::{Tables, think_time};
+use crate::diagnostic::Diagnostic;
+use crate::emit::code::definitions::{self, Definition, Language, literal, unique};
+use crate::emit::code::folder::Folder;
+use crate::emit::code::pytest;
+use crate::figures::shell_word;
+use crate::number;
+use crate::suite::{Catalog, SYSTEM};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Engine {
+    /// A script for k6, with step definitions in JavaScript
+    K6,
+    /// A locustfile, with step definitions in Python
+    Locust,
+}
+
+/// What the plan takes the place of in a script.
+const BLANK: &str = "\"<plan>\"";
+
+const K6: &[(&str, &str)] = &[
+    ("load.js", include_str!("k6/load.js")),
+    ("usecast_runtime.js", include_str!("k6/usecast_runtime.js")),
+    ("usecast_values.js", include_str!("k6/usecast_values.js")),
+    ("usecast_walker.js", include_str!("k6/usecast_walker.js")),
+];
+
+const LOCUST: &[(&str, &str)] = &[
+    ("locustfile.py", include_str!("locust/locustfile.py")),
+    pytest::RUNTIME[0],
+    ("usecast_values.py", include_str!("locust/usecast_values.py")),
+    ("usecast_walker.py", include_str!("locust/usecast_walker.py")),
+];
+
+const JAVASCRIPT: Language = Language {
+    file: "step_definitions.js",
+    skeleton: |snippets| include_str!("k6/step_definitions.js").to_string() + snippets,
+    name: |stem, taken| unique(&stem.to_lower_camel_case(), "", taken),
+    snippet,
+};
+
+const PYTHON: Language =
+    Language { skeleton: |snippets| include_str!("locust/step_definitions.py").to_string() + snippets, ..pytest::PYTHON };
+
+#[derive(Serialize)]
+struct Embedded<'p> {
+    #[serde(flatten)]
+    head: Json,
+    #[serde(flatten)]
+    tables: &'p Tables,
+}
+
+/// Writes the folder, and gives notes for the user.
+pub fn write_script(
+    plan: &Plan,
+    engine: Engine,
+    scale: &Scale,
+    seed: u64,
+    max_steps: usize,
+    path: &Path,
+) -> Result<Vec<String>, Diagnostic> {
+    let (tables, mut catalog) = (Tables::new(plan)?, crate::sample::catalog(&plan.loads[0].machine));
+    let head = head(plan, &tables, &catalog, scale, seed, max_steps);
+    let data = serde_json::to_string(&Embedded { head, tables: &tables }).map_err(general)?;
+    let is_taken = |step| plan.loads.iter().flat_map(|load| &load.steps).any(|visits| visits.step == step);
+    catalog.steps = catalog.steps.into_iter().zip(0..).filter(|(_, id)| is_taken(*id)).map(|(step, _)| step).collect();
+
+    let (files, language) = if engine == Engine::K6 { (K6, JAVASCRIPT) } else { (LOCUST, PYTHON) };
+    let mut folder = Folder::new(path.into());
+    for (name, text) in files {
+        folder.stage(name, &text.replacen(BLANK, &literal(&data), 1)).map_err(general)?;
+    }
+    let generated: Vec<_> = files.iter().map(|(name, _)| *name).collect();
+    let advice = language.provide(path, &generated, &definitions::of(&catalog)).map_err(general)?;
+    folder.commit().map_err(general)?;
+    let script = path.join(files[0].0).display().to_string();
+    let word = shell_word(&if script.starts_with('-') { format!("./{script}") } else { script.clone() });
+    let command = match engine {
+        Engine::K6 => format!("run it with: k6 run --out json=records.json {word}"),
+        Engine::Locust => format!("run it with: locust --headless -f {word} --records records"),
+    };
+    Ok([format!("wrote {script}")].into_iter().chain(advice).chain([command]).collect())
+}
+
+fn general(error: impl ToString) -> Diagnostic {
+    Diagnostic::general(error.to_string())
+}
+
+/// All but the chains. Times are scaled already, but for the think time, which is scaled once it is drawn.
+fn head(plan: &Plan, tables: &Tables, catalog: &Catalog, scale: &Scale, seed: u64, max_steps: usize) -> Json {
+    let workloads = plan.loads.iter().zip(&tables.starts).map(|(load, start)| {
+        json!({
+            "name": load.name,
+            "digest": load.digest,
+            "start": start,
+            "users": load.users(scale),
+            "duration": scale.seconds(&load.workload.duration),
+            "ramp_up": scale.seconds(&load.workload.ramp_up),
+            "start_delay": scale.seconds(&load.workload.start_delay),
+            "think_time": think_time(load),
+        })
+    });
+    let defaults = catalog.defaults.iter().map(
+        |rule| json!({"use_case": "unasked", "actor": SYSTEM, "text": rule.text, "action": rule.action, "args": []}),
+    );
+    json!({
+        "run": {"seed": seed.to_string(), "scale": number::show(&scale.users), "time_scale": number::show(&scale.time)},
+        "time_scale": number::to_f64(&scale.time),
+        "max_steps": max_steps,
+        "workloads": workloads.collect::<Json>(),
+        "steps": catalog.steps,
+        "defaults": defaults.collect::<Json>(),
+        "symbols": plan.model().symbols,
+    })
+}
+
+fn snippet(definition: &Definition, name: &str) -> String {
+    let key = literal(&definition.key);
+    // In quotes, the comment would later pass for a binding.
+    let comment = definition.id.as_ref().map_or(String::new(), |_| format!("// For {}\n", &key[1..key.len() - 1]));
+    let binding = definition.id.as_ref().map_or(key.clone(), |id| literal(id));
+    let values: Vec<_> = definition.parameters.iter().map(|name| literal(name)).collect();
+    let (parameters, hint) = match (definition.is_observation, values.join(": ..., ")) {
+        (false, values) if values.is_empty() => ("system", String::new()),
+        (false, values) => ("system, values", format!("  // `values` is {{ {values}: ... }}.\n")),
+        (true, values) => {
+            let yes = if values.is_empty() { "true".into() } else { format!("{{ {values}: ... }}") };
+            ("system, said", format!("  // Return {yes} if `said` is this step, and false if it is not.\n"))
+        }
+    };
+    format!("\n{comment}step({binding}, function {name}({parameters}) {{\n{hint}  throw new NotImplemented();\n}});\n")
+}

@@ -1,0 +1,181 @@
+//! The chains as the tables that a script walks.
+//!
+//! A chain knows partitions, but a script must also remember concrete values: `{amount}` shows the value last drawn.
+//! So each arc is replayed on the machine with a token in place of each remembered value. Where the tokens end up
+//! says what the arc copies and what it forgets, and the script needs to know nothing of `set` or of locals.
+
+use indexmap::IndexSet;
+use serde::Serialize;
+use serde_json::value::RawValue;
+use serde_json::{Value as Json, json};
+
+use super::formula::Formula;
+use super::plan::{Load, Plan};
+use crate::chain::{Arc, EXIT, StateId};
+use crate::diagnostic::Diagnostic;
+use crate::figures::count;
+use crate::machine::{BoundPartition, Label, Op, StepOp, Value, Walk};
+use crate::model::{Literal, Placeholder, Shape, Source};
+use crate::number::to_f64;
+use crate::sample::{argument, literal_json};
+
+/// An engine holds the tables in memory as its own objects, which take about a hundred times the room of ours.
+const MAX_ARCS: usize = 500_000;
+/// Stands for the exit as a target, for no step as a label, and for no value as the source of a copy.
+const NOTHING: i64 = -1;
+
+/// An arc: its probability, target and label, whether it is timed, and its copies before and after the step.
+type Row = (f64, i64, i64, bool, usize, usize);
+
+#[derive(Default, Serialize)]
+pub struct Tables {
+    /// Each workload's first state.
+    #[serde(skip)]
+    pub starts: Vec<usize>,
+    states: Vec<Vec<Row>>,
+    labels: Interned,
+    partitions: Interned,
+    /// Each is a list of the slots of memory that change, with the slot that each takes its value from.
+    copies: Interned,
+    #[serde(skip)]
+    sights: IndexSet<(Label, Vec<Json>)>,
+}
+
+/// JSON values, each kept once.
+#[derive(Default)]
+pub struct Interned(IndexSet<String>);
+
+impl Interned {
+    fn index(&mut self, value: &Json) -> usize {
+        self.0.insert_full(value.to_string()).0
+    }
+
+    pub fn partition(&mut self, partition: &BoundPartition) -> usize {
+        self.index(&match partition {
+            BoundPartition::Listed(values) => json!({"values": values.iter().map(literal_json).collect::<Json>()}),
+            BoundPartition::Drawn(distribution, arguments) => {
+                let arguments: Json = arguments.iter().map(crate::sample::number_json).collect();
+                let name = if partition.whole_range().is_some() { "whole" } else { distribution.name() };
+                json!({"distribution": name, "arguments": arguments})
+            }
+        })
+    }
+}
+
+impl Serialize for Interned {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let values: Result<Vec<&RawValue>, _> = self.0.iter().map(|text| serde_json::from_str(text)).collect();
+        values.map_err(serde::ser::Error::custom)?.serialize(out)
+    }
+}
+
+impl Tables {
+    pub fn new(plan: &Plan) -> Result<Tables, Diagnostic> {
+        let arcs: usize = plan.loads.iter().map(|load| load.chain.arcs().len()).sum();
+        if arcs > MAX_ARCS {
+            let [arcs, limit] = [arcs, MAX_ARCS].map(|n| count(n as u64));
+            let error = Diagnostic::general(format!("the workloads have {arcs} arcs, and a script holds {limit}"));
+            return Err(error.help("narrow the ranges of the data, or draw from a pool with `uniform(low, high)`"));
+        }
+        let mut tables = Tables::default();
+        for load in &plan.loads {
+            let start = tables.states.len();
+            tables.starts.push(start);
+            for state in 0..load.chain.states() as StateId {
+                let rows = load.chain.from(state).iter().map(|arc| tables.row(load, start, state, arc));
+                let rows = rows.collect::<Result<_, _>>()?;
+                tables.states.push(rows);
+            }
+        }
+        Ok(tables)
+    }
+
+    fn row(&mut self, load: &Load, start: usize, state: StateId, arc: &Arc) -> Result<Row, Diagnostic> {
+        let (machine, marks) = (&load.machine, load.chain.marks(arc));
+        let mut walk = Walk::concrete(machine);
+        walk.node = machine.unpack(load.chain.key(state), &mut walk.data);
+        hand_out_tokens(&mut walk);
+        let settle = |walk: &mut Walk| -> Result<(), Diagnostic> {
+            loop {
+                walk.node = machine.settle(walk.node, &mut walk.data, &mut walk.marks)?;
+                let Op::Choose(choose) = &machine.node(walk.node).op else { return Ok(()) };
+                let next = marks.get(walk.marks.len());
+                let Some(&branch) = choose.branches.iter().find(|(mark, _)| Some(mark) == next) else { return Ok(()) };
+                walk.take_branch(branch);
+            }
+        };
+        settle(&mut walk)?;
+        let (before, mut label) = (self.copied(&mut walk), NOTHING);
+        if let Some((id, step)) = load.chain.label(arc).zip(walk.step()) {
+            label = self.label(&mut walk, step, &load.chain.labels[id as usize])? as i64;
+            hand_out_tokens(&mut walk);
+            walk.leave(step);
+            settle(&mut walk)?;
+        }
+        let target = if arc.target == EXIT { NOTHING } else { start as i64 + i64::from(arc.target) };
+        Ok((arc.probability, target, label, load.is_timed(state, arc), before, self.copied(&mut walk)))
+    }
+
+    /// What has been copied or forgotten since the tokens were handed out.
+    fn copied(&mut self, walk: &mut Walk) -> usize {
+        let source = |slot: usize| match &walk.data.concrete[slot] {
+            Some(Literal::Number(token)) => token.to_integer() as i64,
+            _ => NOTHING,
+        };
+        let changed = slots(walk).filter(|&slot| source(slot) != slot as i64);
+        let copies = self.copies.index(&changed.map(|slot| json!([slot, source(slot)])).collect());
+        hand_out_tokens(walk);
+        copies
+    }
+
+    fn label(&mut self, walk: &mut Walk, step: &StepOp, label: &Label) -> Result<usize, Diagnostic> {
+        let names = walk.machine.model.steps[step.kind].parameters.iter().map(|(name, _)| name);
+        let mut args = Vec::new();
+        for ((placeholder, value), name) in step.placeholders.iter().zip(&label.values).zip(names) {
+            walk.data.draw(placeholder, value);
+            args.push(self.argument(walk, name, placeholder, value)?);
+        }
+        // Labels with one sight look alike to the system, so a user that takes one may have taken another.
+        let partitions = args.iter().map(|arg| arg["pool"].clone()).collect();
+        let sight = self.sights.insert_full((label.clone(), partitions)).0;
+        Ok(self.labels.index(&json!({"step": step.kind, "args": args, "within": step.within, "sight": sight})))
+    }
+
+    fn argument(&mut self, walk: &Walk, name: &str, placeholder: &Placeholder, value: &Value) -> Result<Json, Diagnostic> {
+        let (machine, source) = (walk.machine, &placeholder.source);
+        Ok(match (source, machine.partition(walk.node, value)) {
+            (Source::Concrete(expr, shape), _) => {
+                json!({"name": name, "formula": Formula { walk, partitions: &mut self.partitions }.of(expr, *shape)?})
+            }
+            (_, Some(partition)) => {
+                let slot = match source {
+                    Source::Computed(expr, _) => machine.source_of(expr, &walk.data),
+                    _ => source.drawn(),
+                };
+                let (pool, fresh) = (self.partitions.partition(partition), source.drawn().is_some());
+                json!({"name": name, "pool": pool, "slot": slot.map_or(NOTHING, |slot| slot as i64), "fresh": fresh})
+            }
+            _ => json!(argument(&machine.model, name, value, None)),
+        })
+    }
+}
+
+/// The variables that can hold a concrete value.
+fn slots<'m>(walk: &Walk<'m>) -> impl Iterator<Item = usize> + use<'m> {
+    let variables = walk.machine.model.variables.iter().enumerate();
+    variables.filter(|(_, variable)| matches!(variable.domain.shape(), Shape::Partition(_))).map(|(slot, _)| slot)
+}
+
+fn hand_out_tokens(walk: &mut Walk) {
+    slots(walk).for_each(|slot| walk.data.concrete[slot] = Some(Literal::Number((slot as i128).into())));
+}
+
+/// A think time as a script draws it, before it is scaled.
+pub fn think_time(load: &Load) -> Json {
+    match &load.workload.think_time {
+        crate::model::ThinkTime::Fixed(seconds) => json!({"values": [to_f64(seconds)]}),
+        crate::model::ThinkTime::Drawn(distribution, arguments) => {
+            json!({"distribution": distribution, "arguments": arguments.iter().map(to_f64).collect::<Json>()})
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Response times in bounded memory: exact counts against each limit, and coarser summaries that are only drawn.
+
+use std::collections::BTreeMap;
+
+use num_rational::BigRational;
+use num_traits::ToPrimitive;
+
+use super::plan::exact;
+use crate::model::TimeLimit;
+use crate::number::Number;
+
+/// A moment, in milliseconds since 1970.
+pub type Moment = i64;
+pub const NANOS_PER_MILLI: u64 = 1_000_000;
+
+/// The steps of the histogram in each doubling of a time, which makes them 2% wide.
+const STEPS_PER_OCTAVE: f64 = 32.0;
+const MAX_SLICES: usize = 1024;
+
+/// Times in nanoseconds.
+#[derive(Clone, Debug, Default)]
+pub struct Times {
+    pub count: u64,
+    /// Those from `low` to `high`, both included.
+    pub inside: u64,
+    pub longest: u64,
+    sum: u128,
+    low: u128,
+    high: u128,
+    histogram: Vec<u64>,
+}
+
+fn nanos(seconds: &Number) -> BigRational {
+    exact(seconds) * exact(&1_000_000_000.into())
+}
+
+impl Times {
+    pub fn against(limit: &TimeLimit) -> Times {
+        let [low, high] = [nanos(&limit.low).ceil(), nanos(&limit.high).floor()].map(|end| end.to_u128());
+        Times { low: low.unwrap_or(u128::MAX), high: high.unwrap_or(u128::MAX), ..Times::default() }
+    }
+
+    pub fn add(&mut self, nanos: u64) {
+        self.count += 1;
+        self.inside += u64::from((self.low..=self.high).contains(&nanos.into()));
+        self.sum += u128::from(nanos);
+        self.longest = self.longest.max(nanos);
+        let step = ((nanos as f64).log2() * STEPS_PER_OCTAVE).ceil() as usize;
+        if step >= self.histogram.len() {
+            self.histogram.resize(step + 1, 0);
+        }
+        self.histogram[step] += 1;
+    }
+
+    /// In seconds.
+    pub fn average(&self) -> Option<BigRational> {
+        (self.count > 0).then(|| BigRational::new(self.sum.into(), (u128::from(self.count) * 1_000_000_000).into()))
+    }
+
+    /// Times in seconds, each with the share that took no longer.
+    pub fn percentiles(&self) -> Vec<(f64, f64)> {
+        let filled = self.histogram.iter().enumerate().filter(|(_, count)| **count > 0);
+        let points = filled.scan(0, |below, (step, count)| {
+            let seconds = (step as f64 / STEPS_PER_OCTAVE).exp2().min(self.longest as f64) / 1e9;
+            let before = std::mem::replace(below, *below + count);
+            Some([before, *below].map(|count| (seconds, count as f64 / self.count as f64)))
+        });
+        points.flatten().collect()
+    }
+}
+
+/// What began in one stretch of a run.
+#[derive(Clone, Copy, Debug)]
+pub struct Slice {
+    /// The earliest start, and the latest end.
+    pub first: Moment,
+    pub last: Moment,
+    pub count: u64,
+    pub failed: u64,
+    /// The sum and the greatest of the values: seconds of response time, or readings of the number of users.
+    pub sum: f64,
+    pub most: f64,
+}
+
+impl Slice {
+    pub fn one(at: Moment, nanos: u64, value: f64, failed: bool) -> Slice {
+        let last = at.saturating_add((nanos / NANOS_PER_MILLI) as i64);
+        Slice { first: at, last, count: 1, failed: failed.into(), sum: value, most: value }
+    }
+
+    fn join(&mut self, other: &Slice) {
+        *self = Slice {
+            first: self.first.min(other.first),
+            last: self.last.max(other.last),
+            count: self.count + other.count,
+            failed: self.failed + other.failed,
+            sum: self.sum + other.sum,
+            most: self.most.max(other.most),
+        };
+    }
+}
+
+/// Slices of equal width, which doubles whenever there are too many.
+#[derive(Clone, Debug)]
+pub struct Timeline {
+    width: i64,
+    slices: BTreeMap<i64, Slice>,
+}
+
+impl Default for Timeline {
+    fn default() -> Self {
+        Timeline { width: 1, slices: BTreeMap::new() }
+    }
+}
+
+impl Timeline {
+    pub fn add(&mut self, slice: Slice) {
+        self.place(slice);
+        self.shrink_to(MAX_SLICES);
+    }
+
+    fn place(&mut self, slice: Slice) {
+        self.slices.entry(slice.first.div_euclid(self.width)).and_modify(|known| known.join(&slice)).or_insert(slice);
+    }
+
+    pub fn shrink_to(&mut self, most: usize) {
+        while self.slices.len() > most {
+            self.width *= 2;
+            std::mem::take(&mut self.slices).into_values().for_each(|slice| self.place(slice));
+        }
+    }
+
+    /// In order of time.
+    pub fn slices(&self) -> impl Iterator<Item = &Slice> {
+        self.slices.values()
+    }
+
+    pub fn extent(&self) -> Option<(Moment, Moment)> {
+        Some((self.slices().next()?.first, self.slices().map(|slice| slice.last).max()?))
+    }
+}

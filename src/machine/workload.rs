@@ -1,0 +1,44 @@
+//! What a workload adds to a machine: its users, and its own account of a false precondition.
+
+use super::Machine;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::model::{FlowId, Workload};
+use crate::number;
+
+/// No engine runs more, and an arbiter keeps a little for each.
+const MAX_USERS: i128 = 10_000_000;
+
+impl Machine {
+    pub fn workload(&self) -> Option<&Workload> {
+        self.binding.workload.map(|workload| &self.model.workloads[workload])
+    }
+
+    /// The users of its workload, or 0 if it has none.
+    pub fn users(&self) -> Result<u64, Diagnostic> {
+        let Some(Workload { users: written, .. }) = self.workload() else { return Ok(0) };
+        let users = self.instances[0].constant(&self.model, written)?;
+        for instance in &self.instances[1..] {
+            if instance.constant(&self.model, written)? != users {
+                let error = Diagnostic::error(written.span, "the number of users depends on the profile");
+                return Err(error.help("each execution draws its profile anew; use a param that no profile sets"));
+            }
+        }
+        if !users.is_integer() || !(1..=MAX_USERS).contains(users.numer()) {
+            let error = Diagnostic::error(written.span, format!("a workload cannot have {} users", number::show(&users)));
+            return Err(error.help("give it a whole number from 1 to 10,000,000"));
+        }
+        Ok(users.to_integer() as u64)
+    }
+
+    /// The error for a false precondition of `flow`, if it is the workload itself that runs it, at `place`.
+    pub(super) fn unprepared(&self, place: Span, flow: FlowId) -> Option<Diagnostic> {
+        let workload = self.workload().filter(|workload| workload.span == place)?;
+        let name = &self.model.flows[flow].name;
+        let (when, help) = match (workload.setup.is_empty(), workload.flow == flow) {
+            (true, _) => ("as an execution begins", "add a line `setup` with the use cases that make it true"),
+            (_, true) => ("after the set-up", "add to `setup` what makes it true; one that is abandoned must too"),
+            (_, false) => ("in the set-up", "put what makes it true before it in `setup`"),
+        };
+        Some(Diagnostic::error(place, format!("the precondition of `{name}` can be false {when}")).help(help))
+    }
+}

@@ -1,0 +1,245 @@
+//! A load test put before people: the traffic to expect, the arbiters' findings, and the page that shows them.
+
+use serde::Serialize;
+
+use super::{Cell, Page, Table};
+use crate::diagnostic::Diagnostic;
+use crate::figures::{count, counted, list, number, percent_down, time_span};
+use crate::load::{Arbitration, Check, Criterion, Forecast, Plan, Ruling, Scale, Verdict};
+use crate::plot::{self, Curves, Goal, ShareRow, Shares};
+use crate::suite::TOOL;
+
+/// Such as `Search: 500 users for 1h, …`.
+pub fn forecast_sentence(forecast: &Forecast) -> String {
+    let times = [("a start delay", forecast.start_delay), ("a ramp-up", forecast.ramp_up), ("a think time", forecast.think_time)];
+    let times = times.iter().filter(|(_, seconds)| *seconds > 0.0);
+    let times = list(times.map(|(name, seconds)| format!("{name} of {}", time_span(*seconds))), "and");
+    let with = if times.is_empty() { times } else { format!(", with {times}") };
+    let expect = match forecast.executions.zip(forecast.executions_per_second) {
+        Some((all, rate)) => format!("Expect {} executions, {} a second at full load.", number(all.round()), number(rate)),
+        None => "With no think time its rates depend on the system alone; give --response-time.".into(),
+    };
+    format!("{}: {} for {}{with}. {expect}", forecast.name, counted(forecast.users, "user"), time_span(forecast.duration))
+}
+
+pub fn rates(forecast: &Forecast) -> Table {
+    let rows = forecast.steps.iter().map(|step| {
+        vec![
+            format!("{}{}", step.use_case, if step.setup { " (set-up)" } else { "" }).into(),
+            format!("{}: {}", step.actor, step.text).into(),
+            Cell::number(step.per_execution),
+            step.per_second.map_or_else(Cell::default, Cell::number),
+        ]
+    });
+    Table::new(format!("Steps of {}", forecast.name), &["Use case", "Step", "Per execution", "Per second"], rows).grouped()
+}
+
+pub fn rehearsal_sentence(scale: &Scale) -> Option<String> {
+    scale.is_rehearsal().then(|| format!("This is a rehearsal, with {}.", scale.describe()))
+}
+
+pub fn verdict_sentence(arbitration: &Arbitration) -> String {
+    let names = |verdict| arbitration.workloads.iter().filter(move |ruling| ruling.verdict == verdict);
+    let part = |verdict, one: &str, several: &str| {
+        let verb = if names(verdict).count() > 1 { several } else { one };
+        names(verdict).next().map(|_| format!("{} {verb}", list(names(verdict).map(|ruling| &ruling.name), "and")))
+    };
+    let parts = [
+        part(Verdict::Error, "could not be played", "could not be played"),
+        part(Verdict::Fail, "fails", "fail"),
+        part(Verdict::Inconclusive, "is inconclusive", "are inconclusive"),
+        part(Verdict::Pass, "passes", "pass"),
+    ];
+    let rehearsal = rehearsal_sentence(&arbitration.scale);
+    let rehearsal = rehearsal.map_or(String::new(), |text| format!(" {text} It shows nothing about the full load."));
+    format!("{}.{rehearsal}", parts.into_iter().flatten().collect::<Vec<_>>().join("; "))
+}
+
+/// What load there was.
+pub fn load_sentence(ruling: &Ruling) -> String {
+    format!(
+        "{} by {} of {} in {} of {}.",
+        counted(ruling.executions, "execution"),
+        count(ruling.users),
+        counted(ruling.planned_users, "user"),
+        time_span(ruling.duration),
+        time_span(ruling.planned_duration)
+    )
+}
+
+/// As the model writes it.
+fn limit(check: &Check) -> String {
+    let name = ["dependability", "average", "percentage"][check.criterion as usize];
+    let share = check.share.map(|share| format!(" {}", percent_down(share, 9)));
+    let range = check.range.map(|[low, high]| format!(" {}..{}", time_span(low), time_span(high)));
+    let step = check.step.as_ref().map(|step| format!(": {step}"));
+    std::iter::once(name.into()).chain([share, range, step].into_iter().flatten()).collect()
+}
+
+pub fn checks(ruling: &Ruling) -> Table {
+    let rows = ruling.checks.iter().map(|check| {
+        let is_time = check.criterion == Criterion::Average;
+        let observed = check.observed.map(|x| Cell::with(x, if is_time { time_span(x) } else { percent_down(x, 3) }));
+        let margin = check.margin.map(|margin| {
+            let size = if is_time { time_span(margin.abs()) } else { count(margin.abs() as u64) };
+            let side = match (margin >= 0.0, is_time) {
+                (true, _) => "to spare",
+                (false, true) => "outside",
+                (false, false) => "short",
+            };
+            Cell::with(margin, format!("{size} {side}"))
+        });
+        let observed = observed.unwrap_or_else(|| Cell::with(-1.0, "none".into()));
+        vec![limit(check).into(), observed, Cell::count(check.count), margin.unwrap_or_default(), check.verdict.name().into()]
+    });
+    let is_void = !ruling.reasons.is_empty();
+    let names = ["Limit", "Observed", "Of", "Margin", if is_void { "So far" } else { "Verdict" }];
+    Table::new(format!("Limits of {}", ruling.name), &names, rows.filter(|_| ruling.executions > 0))
+}
+
+pub fn failures(ruling: &Ruling) -> Table {
+    let rows = ruling.failures.iter().map(|(message, times)| vec![message.into(), Cell::count(*times)]);
+    Table::new(format!("What did not pass in {}", ruling.name), &["Message", "Times"], rows)
+}
+
+fn mix(ruling: &Ruling) -> Table {
+    let is_logged = ruling.steps.iter().any(|step| step.count > 0);
+    let rows = ruling.steps.iter().filter(|_| is_logged).map(|step| {
+        vec![
+            format!("{}: {}", step.actor, step.text).into(),
+            Cell::count(step.count),
+            step.per_execution.map_or_else(Cell::default, Cell::number),
+            Cell::number(step.expected),
+            step.average.map_or_else(Cell::default, |seconds| Cell::with(seconds, time_span(seconds))),
+            if step.failed > 0 { Cell::count(step.failed) } else { Cell::default() },
+        ]
+    });
+    let names = ["Step", "Taken", "Per execution", "In the model", "Average time", "Failed"];
+    let note = "A failure ends an execution, and the system makes its own choices, so either can move the mix.";
+    Table::new(format!("Steps of {}", ruling.name), &names, rows).note(note)
+}
+
+#[derive(Serialize)]
+struct Section<'a> {
+    ruling: &'a Ruling,
+    load: String,
+    tables: [Table; 3],
+    pictures: Vec<String>,
+}
+
+/// The page, with its pictures and `verdict.json` beside it.
+pub fn page(plan: &Plan, arbitration: &Arbitration) -> Result<Page, Diagnostic> {
+    let (mut page, mut sections) = (Page::default(), Vec::new());
+    for (ruling, index) in arbitration.workloads.iter().zip(1..) {
+        let mut pictures = Vec::new();
+        if ruling.executions > 0 {
+            let [times, users] = over_time(ruling).map(|data| plot::curves(&data));
+            let mut drawn = vec![("times", times?), ("users", users?), ("percentiles", plot::curves(&percentiles(ruling))?)];
+            drawn.extend(step_shares(ruling).map(|data| plot::shares(&data)).transpose()?.map(|mix| ("mix", mix)));
+            pictures.extend(drawn.iter().map(|(name, picture)| page.picture(&format!("load-{index}-{name}"), picture)));
+        }
+        let tables = [checks(ruling), failures(ruling), mix(ruling)];
+        sections.push(Section { ruling, load: load_sentence(ruling), tables, pictures });
+    }
+    let json = serde_json::to_vec_pretty(arbitration).map_err(|error| Diagnostic::general(error.to_string()))?;
+    page.files.push(("verdict.json".into(), json));
+    let context = serde_json::json!({
+        "title": plan.model().name,
+        "origin": crate::sample::origin(&plan.loads[0].machine),
+        "tool": TOOL,
+        "verdict": arbitration.verdict,
+        "rehearsal": arbitration.rehearsal,
+        "summary": verdict_sentence(arbitration),
+        "notes": arbitration.notes,
+        "sections": sections,
+    });
+    page.render("load.html", &context)?;
+    Ok(page)
+}
+
+/// A unit that suits times up to so many seconds: its seconds, and its name.
+fn unit(longest: f64) -> (f64, &'static str) {
+    match longest {
+        ..2.0 => (0.001, "milliseconds"),
+        ..600.0 => (1.0, "seconds"),
+        _ => (60.0, "minutes"),
+    }
+}
+
+/// The response times, and the users.
+fn over_time(ruling: &Ruling) -> [Curves; 2] {
+    let starts = ruling.slices.iter().map(|slice| slice.first).chain(ruling.presence.iter().map(|change| change.0));
+    let (first, last) = (starts.clone().min().unwrap_or(0), starts.max().unwrap_or(0));
+    let (along, x_unit) = unit((last - first) as f64 / 1000.0);
+    let (up, y_unit) = unit(ruling.slices.iter().map(|slice| slice.most).fold(0.0, f64::max));
+    let x = |moment: i64| (moment - first) as f64 / 1000.0 / along;
+    let curve = |y: fn(&crate::load::Slice) -> f64| ruling.slices.iter().map(|slice| (x(slice.first), y(slice) / up)).collect();
+    let average = ruling.checks.iter().find(|check| check.criterion == Criterion::Average && check.step.is_none());
+    let times = Curves {
+        title: format!("Response times of {}", ruling.name),
+        subtitle: "Of the executions that began in each stretch of the run".into(),
+        x_axis: format!("Time into the run, in {x_unit}"),
+        y_axis: format!("Response time, in {y_unit}"),
+        curves: vec![("Average".into(), curve(|slice| slice.sum / slice.count as f64)), ("Slowest".into(), curve(|slice| slice.most))],
+        level: average.and_then(|check| Some((format!("Limit, {}", limit(check)), check.range?[1] / up))),
+        failures: ruling.slices.iter().filter(|slice| slice.failed > 0).map(|slice| x(slice.first)).collect(),
+        ..Curves::default()
+    };
+    let stairs = ruling.presence.iter().scan(0.0, |before, &(moment, users)| {
+        Some([(x(moment), std::mem::replace(before, users)), (x(moment), users)])
+    });
+    let users = Curves {
+        title: format!("Users of {}", ruling.name),
+        x_axis: times.x_axis.clone(),
+        y_axis: "Users".into(),
+        curves: vec![("At work".into(), stairs.flatten().collect())],
+        level: Some((format!("Planned, {}", count(ruling.planned_users)), ruling.planned_users as f64)),
+        ..Curves::default()
+    };
+    [times, users]
+}
+
+fn percentiles(ruling: &Ruling) -> Curves {
+    let mut curves = vec![("Whole executions".to_string(), &ruling.percentiles)];
+    for (check, step) in ruling.checks.iter().filter_map(|check| Some((check, check.step.as_ref()?))) {
+        if !check.percentiles.is_empty() && curves.iter().all(|(name, _)| name != step) {
+            curves.push((step.clone(), &check.percentiles));
+        }
+    }
+    let limits = || ruling.checks.iter().filter_map(|check| Some((check, check.range?[1], check.share?)));
+    let longest = curves.iter().filter_map(|(_, points)| points.last()).map(|point| point.0);
+    let (along, name) = unit(longest.chain(limits().map(|limit| limit.1)).fold(0.0, f64::max));
+    let scaled = |points: &Vec<(f64, f64)>| points.iter().map(|(seconds, share)| (seconds / along, *share)).collect();
+    let goal = |(check, high, share): (&Check, f64, f64)| Goal {
+        label: format!("{} ({})", limit(check), check.verdict.name()),
+        at: (high / along, share),
+        met: check.verdict == Verdict::Pass,
+    };
+    Curves {
+        title: format!("Percentiles of {}", ruling.name),
+        subtitle: "The curves are drawn to within 2% of a time. The verdicts rest on exact counts.".into(),
+        x_axis: format!("Response time, in {name}"),
+        y_axis: "Share that took no longer".into(),
+        shares: true,
+        curves: curves.into_iter().map(|(name, points)| (name, scaled(points))).collect(),
+        goals: limits().map(goal).collect(),
+        ..Curves::default()
+    }
+}
+
+fn step_shares(ruling: &Ruling) -> Option<Shares> {
+    let taken = Some(ruling.steps.iter().map(|step| step.count).sum::<u64>()).filter(|taken| *taken > 0)?;
+    let expected: f64 = ruling.steps.iter().map(|step| step.expected).sum();
+    let rows = ruling.steps.iter().map(|step| ShareRow {
+        label: format!("{}: {}", step.actor, step.text),
+        detail: step.use_case.clone(),
+        values: vec![step.count as f64 / taken as f64, step.expected / expected],
+    });
+    Some(Shares {
+        title: format!("The mix of steps in {}", ruling.name),
+        subtitle: format!("{}, set-up left out", counted(taken, "step")),
+        axis: "Share of all steps".into(),
+        series: vec!["Observed".into(), "In the model".into()],
+        rows: rows.collect(),
+    })
+}
