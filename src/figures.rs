@@ -22,6 +22,16 @@ pub fn number(x: f64) -> String {
     significant(x, 4)
 }
 
+/// Seconds as a model writes a time: `250ms`, `5s`, `90s`, `10min`, `1h`.
+pub fn time_span(seconds: f64) -> String {
+    match seconds {
+        _ if seconds > 0.0 && seconds < 1.0 => format!("{}ms", number(seconds * 1000.0)),
+        _ if seconds >= 7200.0 || seconds == 3600.0 => format!("{}h", number(seconds / 3600.0)),
+        _ if seconds >= 120.0 => format!("{}min", number(seconds / 60.0)),
+        _ => format!("{}s", number(seconds)),
+    }
+}
+
 /// A probability as a percentage, to three significant digits. Only a certainty is `100%`.
 pub fn percent(p: f64) -> String {
     // The last digits of a sum of floats are noise.

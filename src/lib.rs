@@ -9,6 +9,7 @@ pub mod emit;
 pub mod figures;
 pub mod files;
 pub mod job;
+pub mod load;
 pub mod machine;
 pub mod model;
 pub mod number;

@@ -6,8 +6,9 @@ use super::load::ScaleOptions;
 use super::options::{ModelOptions, spare};
 use super::report::publish;
 use super::{Console, Failure, Outcome, Status};
-use crate::load::{self, Arbitration, Plan, Scale, Verdict};
+use crate::load::{self, Arbitration, Plan, Scale};
 use crate::report::load::{checks, failures, load_sentence, page, verdict_sentence};
+use crate::suite::Verdict;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  usecast arbitrate bookstore.usage records/*.jsonl -o report\n  \
@@ -88,7 +89,11 @@ fn files_in(path: &Path) -> Result<Vec<PathBuf>, Failure> {
     let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
     let mut files: Vec<_> = visible.map(|entry| entry.path()).filter(|file| file.is_file()).collect();
     files.sort();
-    if files.is_empty() { Err(Failure::new(format!("the folder `{}` has no files", path.display()))) } else { Ok(files) }
+    if files.is_empty() {
+        Err(Failure::new(format!("the folder `{}` has no files", path.display())))
+    } else {
+        Ok(files)
+    }
 }
 
 fn tell(arbitration: &Arbitration, output: Option<&Path>, console: &Console) -> Result<(), Failure> {
@@ -102,5 +107,7 @@ fn tell(arbitration: &Arbitration, output: Option<&Path>, console: &Console) -> 
     }
     arbitration.notes.iter().try_for_each(|note| console.say(format!("Note: {note}.\n")))?;
     console.say(format!("Verdict: {}. {}", arbitration.verdict.name(), verdict_sentence(arbitration)))?;
-    output.into_iter().try_for_each(|folder| console.print(format!("The report is {}", folder.join("index.html").display())))
+    output
+        .into_iter()
+        .try_for_each(|folder| console.print(format!("The report is {}", folder.join("index.html").display())))
 }

@@ -54,7 +54,8 @@ impl ScaleOptions {
 }
 
 fn seconds(text: &str) -> Result<f64, String> {
-    let read = |(unit, seconds): (&str, f64)| Some(number::to_f64(&number::parse(text.strip_suffix(unit)?.trim())?) * seconds);
+    let read =
+        |(unit, seconds): (&str, f64)| Some(number::to_f64(&number::parse(text.strip_suffix(unit)?.trim())?) * seconds);
     let time = [("ms", 0.001), ("s", 1.0), ("min", 60.0), ("h", 3600.0)].into_iter().find_map(read);
     time.filter(|time| *time >= 0.0).ok_or_else(|| "write a time with its unit, such as 250ms or 2s".into())
 }
@@ -90,7 +91,8 @@ impl Args {
             console.print("")?;
         }
         let time = time_span(self.response_time);
-        console.say(format!("This takes each execution to last {time} (--response-time). A slower system gets fewer."))?;
+        console
+            .say(format!("This takes each execution to last {time} (--response-time). A slower system gets fewer."))?;
         Ok(Status::Done)
     }
 }

@@ -3,11 +3,13 @@
 //! Results go to standard output, and messages and progress to standard error.
 
 mod analyze;
+mod arbitrate;
 mod assess;
 mod check;
 mod console;
 mod emit;
 mod generate;
+mod load;
 mod options;
 mod plan;
 mod plot;
@@ -54,6 +56,10 @@ enum Command {
     Plot(plot::Args),
     /// Write the usage, the plan and the first tests as one page
     Report(report::Args),
+    /// Write the workloads as a load test, or show the traffic to expect
+    Load(load::Args),
+    /// Judge the results of a load test
+    Arbitrate(arbitrate::Args),
 }
 
 /// How a command ended, if its input was good.
@@ -95,6 +101,8 @@ impl Command {
             Command::Assess(args) => args.run(console),
             Command::Plot(args) => args.run(console),
             Command::Report(args) => args.run(console),
+            Command::Load(args) => args.run(console),
+            Command::Arbitrate(args) => args.run(console),
         }
     }
 }

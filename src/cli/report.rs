@@ -23,6 +23,9 @@ pub struct Args {
     /// Report on these suites and results, as `assess` takes them: the claim, what it assumes, and the failures
     #[arg(long, value_name = "FILE", num_args = 1..)]
     results: Vec<PathBuf>,
+    /// Report on these results of a load test, as `arbitrate` takes them
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = ["results", "reliability", "confidence", "failures"])]
+    load: Vec<PathBuf>,
     /// The folder to write
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
@@ -50,6 +53,9 @@ pub struct Args {
 impl Args {
     pub fn run(self, console: &Console) -> Outcome {
         match &self.model {
+            Some(model) if !self.load.is_empty() => {
+                super::arbitrate::report(model, &self.load, &self.output, &self.options, console)
+            }
             Some(model) if self.results.is_empty() => self.on_model(model, console),
             _ => self.on_results(console),
         }

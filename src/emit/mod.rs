@@ -4,7 +4,7 @@
 //! Model text stays text in every format. An emitter that is dropped before it finishes leaves no file.
 
 mod catalog;
-mod code;
+pub(crate) mod code;
 mod diagram;
 mod jsonl;
 mod output;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use num_rational::BigRational;
 use num_traits::{ToPrimitive, Zero};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::evidence::{Evidence, Executions, Findings, Origin, Unit};
 use super::plan::{Plan, Scale, exact};
@@ -17,28 +17,13 @@ use crate::figures::{counted, list};
 use crate::job::Job;
 use crate::model::{Model, TimeLimit};
 use crate::number::{Number, to_f64};
+use crate::suite::Verdict;
 
 /// The slices of a run that a picture shows.
 const DRAWN: usize = 120;
 
-/// Each is worse than the one before.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    Pass,
-    Inconclusive,
-    Fail,
-    Error,
-}
-
-impl Verdict {
-    pub fn name(self) -> &'static str {
-        ["pass", "inconclusive", "fail", "error"][self as usize]
-    }
-
-    fn of(holds: bool) -> Verdict {
-        if holds { Verdict::Pass } else { Verdict::Fail }
-    }
+fn verdict_of(holds: bool) -> Verdict {
+    if holds { Verdict::Pass } else { Verdict::Fail }
 }
 
 #[derive(Debug, Serialize)]
@@ -171,7 +156,10 @@ fn rule(found: &Findings, scale: &Scale, doubts: &[String]) -> Ruling {
         reasons.insert(0, format!("the step definitions could not play {}", counted(errors, "round")));
     }
     if undecided > errors {
-        notes.push(format!("up to {} may or may not have passed, and count as not passed", counted(undecided, "execution")));
+        notes.push(format!(
+            "up to {} may or may not have passed, and count as not passed",
+            counted(undecided, "execution")
+        ));
     }
     if total > 0 && found.origin == Some(Origin::Script) && found.users.len() < load.users(scale) as usize {
         let absent = counted(load.users(scale) - found.users.len() as u64, "user");
@@ -227,7 +215,7 @@ fn share_check(criterion: Criterion, share: &Number, count: u64, met: u64) -> Ch
         met: Some(met),
         observed: (count > 0).then(|| met as f64 / count as f64),
         margin: (count > 0).then_some(met as f64 - needed as f64),
-        verdict: if count == 0 { Verdict::Inconclusive } else { Verdict::of(met >= needed) },
+        verdict: if count == 0 { Verdict::Inconclusive } else { verdict_of(met >= needed) },
         percentiles: vec![],
     }
 }
@@ -260,7 +248,7 @@ fn time_limit(model: &Model, limit: &TimeLimit, times: &Times) -> Check {
         met: None,
         observed: times.average().and_then(|average| average.to_f64()),
         margin: margin.as_ref().and_then(BigRational::to_f64),
-        verdict: margin.map_or(Verdict::Inconclusive, |margin| Verdict::of(margin >= BigRational::zero())),
+        verdict: margin.map_or(Verdict::Inconclusive, |margin| verdict_of(margin >= BigRational::zero())),
         ..check
     }
 }

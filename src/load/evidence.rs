@@ -3,11 +3,11 @@
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::arbiter::Verdict;
 use super::plan::{Load, Plan, Scale};
 use super::presence::Stay;
 use super::times::{Moment, Slice, Timeline, Times};
 use crate::model::StepId;
+use crate::suite::Verdict;
 
 /// The different messages and labels that are kept to be shown.
 const KEPT: usize = 50;

@@ -37,7 +37,9 @@ impl Formula<'_, '_> {
             ExprKind::Value(place) if !is_concrete(place) => {
                 let slot = machine.source_of(place, data).filter(|&slot| data.values[slot] != crate::machine::UNSET);
                 let held = slot.and_then(|slot| Some((slot, machine.partition_of(*node, slot, data)?)));
-                return Ok(held.map_or(Json::Null, |(slot, part)| json!(["value", slot, self.partitions.partition(part)])));
+                return Ok(
+                    held.map_or(Json::Null, |(slot, part)| json!(["value", slot, self.partitions.partition(part)]))
+                );
             }
             ExprKind::Not(inner) => ("not", vec![inner]),
             ExprKind::Negate(inner) => ("negate", vec![inner]),

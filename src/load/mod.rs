@@ -15,7 +15,7 @@ mod script;
 mod tables;
 mod times;
 
-pub use arbiter::{Arbitration, Check, Criterion, Ruling, StepMix, Verdict, arbitrate};
+pub use arbiter::{Arbitration, Check, Criterion, Ruling, StepMix, arbitrate};
 pub use forecast::{Forecast, StepRate};
 pub use plan::{Load, Plan, Scale};
 pub use script::{Engine, write_script};

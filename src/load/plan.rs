@@ -116,7 +116,7 @@ impl Load {
             ThinkTime::Drawn(distribution, arguments) => (Some(*distribution), arguments.clone()),
         };
         let digest = fingerprint(&(machine.digest(), &name, &workload.setup, think), 8);
-        let (users, executing) = (machine.users().map_err(|error| study.reject([error]))?, executing(&chain));
+        let (users, executing) = (machine.users(&workload).map_err(|error| study.reject([error]))?, executing(&chain));
         let mut load = Load { name, workload, machine, chain, digest, users, executing, reached: 0.0, steps: vec![] };
         (load.reached, load.steps) = load.expected(job).map_err(|error| study.reject([error]))?;
         if load.reached == 0.0 {
@@ -138,7 +138,7 @@ impl Load {
             }
         }
         let steps = visits.into_iter().map(|((timed, step), per_round)| Visits { step, timed, per_round });
-        Ok((usage.count(Mark::Execution).value, steps.collect()))
+        Ok((usage.count(Mark::Execution).estimate(), steps.collect()))
     }
 
     /// Whether an arc's step, or the arc itself if it has none, belongs to the execution.

@@ -68,7 +68,8 @@ impl Presence {
 /// The seconds from the first execution to the last, less each pause that is longer than `pause` seconds.
 fn busy_time(executions: &Timeline, pause: f64) -> f64 {
     let Some((first, last)) = executions.extent() else { return 0.0 };
-    let gaps = executions.slices().scan(first, |end, slice| Some(slice.first - std::mem::replace(end, slice.last.max(*end))));
+    let gaps =
+        executions.slices().scan(first, |end, slice| Some(slice.first - std::mem::replace(end, slice.last.max(*end))));
     (last - first - gaps.filter(|gap| *gap as f64 > pause * 1000.0).sum::<i64>()) as f64 / 1000.0
 }
 
@@ -83,11 +84,13 @@ impl Shown {
     pub fn new(found: &Findings, executions: &Executions, scale: &Scale) -> Shown {
         let planned = found.load.users(scale) as f64;
         if found.origin == Some(Origin::Script) {
-            let presence = Presence::new(found.users.values().map(|user| Stay { from: user.from, to: user.to, users: 1.0 }));
+            let presence =
+                Presence::new(found.users.values().map(|user| Stay { from: user.from, to: user.to, users: 1.0 }));
             return Shown { duration: presence.duration(), user_time: presence.user_time(planned), presence };
         }
         // A thread is still there while it thinks after its last sample.
-        let (think_time, (first, last)) = (found.load.think_time(scale), executions.timeline.extent().unwrap_or_default());
+        let (think_time, (first, last)) =
+            (found.load.think_time(scale), executions.timeline.extent().unwrap_or_default());
         let within = |stays: &[Stay], after: f64| {
             let stays = stays.iter().map(|stay| Stay { to: stay.to.saturating_add((after * 1000.0) as i64), ..*stay });
             let stays = stays.filter(|stay| stay.to >= first && stay.from <= last);
@@ -117,12 +120,17 @@ impl Shown {
         let (shown, planned) = (time_span(self.duration), time_span(duration));
         if is_short(peak as f64, users as f64) || is_short(self.duration, duration) {
             let (peak, users) = (counted(peak, "user"), count(users));
-            return Some(format!("the load was {peak} for {shown}, and a verdict takes 90% of {users} and of {planned}"));
+            return Some(format!(
+                "the load was {peak} for {shown}, and a verdict takes 90% of {users} and of {planned}"
+            ));
         }
         // The least that the rule above means to allow: 90% of the users, kept up for 90% of the duration.
         is_short(self.user_time, users as f64 * (ENOUGH * duration - ramp_up / 2.0)).then(|| {
             let part = percent_down(self.user_time / (users as f64 * (duration - ramp_up / 2.0)), 2);
-            format!("the load reached {}, but not for long: they worked {part} of the planned time", counted(peak, "user"))
+            format!(
+                "the load reached {}, but not for long: they worked {part} of the planned time",
+                counted(peak, "user")
+            )
         })
     }
 }

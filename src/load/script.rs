@@ -50,8 +50,10 @@ const JAVASCRIPT: Language = Language {
     snippet,
 };
 
-const PYTHON: Language =
-    Language { skeleton: |snippets| include_str!("locust/step_definitions.py").to_string() + snippets, ..pytest::PYTHON };
+const PYTHON: Language = Language {
+    skeleton: |snippets| include_str!("locust/step_definitions.py").to_string() + snippets,
+    ..pytest::PYTHON
+};
 
 #[derive(Serialize)]
 struct Embedded<'p> {

@@ -6,7 +6,6 @@
 
 use indexmap::IndexSet;
 use serde::Serialize;
-use serde_json::value::RawValue;
 use serde_json::{Value as Json, json};
 
 use super::formula::Formula;
@@ -43,11 +42,11 @@ pub struct Tables {
 
 /// JSON values, each kept once.
 #[derive(Default)]
-pub struct Interned(IndexSet<String>);
+pub struct Interned(IndexSet<Json>);
 
 impl Interned {
     fn index(&mut self, value: &Json) -> usize {
-        self.0.insert_full(value.to_string()).0
+        self.0.insert_full(value.clone()).0
     }
 
     pub fn partition(&mut self, partition: &BoundPartition) -> usize {
@@ -64,8 +63,7 @@ impl Interned {
 
 impl Serialize for Interned {
     fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let values: Result<Vec<&RawValue>, _> = self.0.iter().map(|text| serde_json::from_str(text)).collect();
-        values.map_err(serde::ser::Error::custom)?.serialize(out)
+        out.collect_seq(&self.0)
     }
 }
 
@@ -141,7 +139,13 @@ impl Tables {
         Ok(self.labels.index(&json!({"step": step.kind, "args": args, "within": step.within, "sight": sight})))
     }
 
-    fn argument(&mut self, walk: &Walk, name: &str, placeholder: &Placeholder, value: &Value) -> Result<Json, Diagnostic> {
+    fn argument(
+        &mut self,
+        walk: &Walk,
+        name: &str,
+        placeholder: &Placeholder,
+        value: &Value,
+    ) -> Result<Json, Diagnostic> {
         let (machine, source) = (walk.machine, &placeholder.source);
         Ok(match (source, machine.partition(walk.node, value)) {
             (Source::Concrete(expr, shape), _) => {

@@ -135,7 +135,9 @@ impl Machine {
         data: &Data,
     ) -> Diagnostic {
         let (name, values) = (&self.model.flows[flow].name, self.values_in(condition, data));
-        if before {
+        if let Some(error) = self.unprepared(self.node(node).span, flow).filter(|_| before) {
+            error.related(condition.span, values)
+        } else if before {
             let error =
                 Diagnostic::error(self.node(node).span, format!("`{name}` is run while its precondition is false"))
                     .related(condition.span, values);

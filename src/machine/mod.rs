@@ -18,6 +18,7 @@ mod program;
 mod running;
 mod walk;
 mod weights;
+mod workload;
 
 use std::sync::Arc;
 
@@ -58,7 +59,9 @@ impl Machine {
         let (nodes, start) = lower::lower(&model, &binding, &instances).map_err(|error| vec![error])?;
         let packing =
             packing::Packing::new(&model, &nodes, &instances, &liveness::live_variables(&model, &nodes, &instances));
-        Ok(Machine { model, binding, product, instances, warnings, nodes, start, packing })
+        let machine = Machine { model, binding, product, instances, warnings, nodes, start, packing };
+        machine.workload().map(|workload| machine.users(workload)).transpose().map_err(|error| vec![error])?;
+        Ok(machine)
     }
 
     /// The profile that was asked for, as the model spells it.

@@ -13,9 +13,7 @@ impl Machine {
         self.binding.workload.map(|workload| &self.model.workloads[workload])
     }
 
-    /// The users of its workload, or 0 if it has none.
-    pub fn users(&self) -> Result<u64, Diagnostic> {
-        let Some(Workload { users: written, .. }) = self.workload() else { return Ok(0) };
+    pub fn users(&self, Workload { users: written, .. }: &Workload) -> Result<u64, Diagnostic> {
         let users = self.instances[0].constant(&self.model, written)?;
         for instance in &self.instances[1..] {
             if instance.constant(&self.model, written)? != users {
@@ -24,7 +22,8 @@ impl Machine {
             }
         }
         if !users.is_integer() || !(1..=MAX_USERS).contains(users.numer()) {
-            let error = Diagnostic::error(written.span, format!("a workload cannot have {} users", number::show(&users)));
+            let error =
+                Diagnostic::error(written.span, format!("a workload cannot have {} users", number::show(&users)));
             return Err(error.help("give it a whole number from 1 to 10,000,000"));
         }
         Ok(users.to_integer() as u64)

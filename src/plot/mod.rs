@@ -7,6 +7,7 @@
 mod acceptance;
 mod axis;
 mod canvas;
+mod curves;
 mod effort;
 mod frame;
 mod graph;
@@ -25,6 +26,7 @@ mod text;
 mod tornado;
 
 pub use acceptance::{Acceptance, acceptance};
+pub use curves::{Curves, Goal, curves};
 pub use effort::{Effort, effort};
 pub use graph::{Edge, Flow, FlowGraph, Node, NodeKind, flow_graph};
 pub use growth::{Growth, growth};

@@ -5,21 +5,32 @@ use serde::Serialize;
 use super::{Cell, Page, Table};
 use crate::diagnostic::Diagnostic;
 use crate::figures::{count, counted, list, number, percent_down, time_span};
-use crate::load::{Arbitration, Check, Criterion, Forecast, Plan, Ruling, Scale, Verdict};
+use crate::load::{Arbitration, Check, Criterion, Forecast, Plan, Ruling, Scale};
 use crate::plot::{self, Curves, Goal, ShareRow, Shares};
-use crate::suite::TOOL;
+use crate::suite::{TOOL, Verdict};
 
 /// Such as `Search: 500 users for 1h, …`.
 pub fn forecast_sentence(forecast: &Forecast) -> String {
-    let times = [("a start delay", forecast.start_delay), ("a ramp-up", forecast.ramp_up), ("a think time", forecast.think_time)];
+    let times = [
+        ("a start delay", forecast.start_delay),
+        ("a ramp-up", forecast.ramp_up),
+        ("a think time", forecast.think_time),
+    ];
     let times = times.iter().filter(|(_, seconds)| *seconds > 0.0);
     let times = list(times.map(|(name, seconds)| format!("{name} of {}", time_span(*seconds))), "and");
     let with = if times.is_empty() { times } else { format!(", with {times}") };
     let expect = match forecast.executions.zip(forecast.executions_per_second) {
-        Some((all, rate)) => format!("Expect {} executions, {} a second at full load.", number(all.round()), number(rate)),
+        Some((all, rate)) => {
+            format!("Expect {} executions, {} a second at full load.", number(all.round()), number(rate))
+        }
         None => "With no think time its rates depend on the system alone; give --response-time.".into(),
     };
-    format!("{}: {} for {}{with}. {expect}", forecast.name, counted(forecast.users, "user"), time_span(forecast.duration))
+    format!(
+        "{}: {} for {}{with}. {expect}",
+        forecast.name,
+        counted(forecast.users, "user"),
+        time_span(forecast.duration)
+    )
 }
 
 pub fn rates(forecast: &Forecast) -> Table {
@@ -31,7 +42,8 @@ pub fn rates(forecast: &Forecast) -> Table {
             step.per_second.map_or_else(Cell::default, Cell::number),
         ]
     });
-    Table::new(format!("Steps of {}", forecast.name), &["Use case", "Step", "Per execution", "Per second"], rows).grouped()
+    Table::new(format!("Steps of {}", forecast.name), &["Use case", "Step", "Per execution", "Per second"], rows)
+        .grouped()
 }
 
 pub fn rehearsal_sentence(scale: &Scale) -> Option<String> {
@@ -90,7 +102,13 @@ pub fn checks(ruling: &Ruling) -> Table {
             Cell::with(margin, format!("{size} {side}"))
         });
         let observed = observed.unwrap_or_else(|| Cell::with(-1.0, "none".into()));
-        vec![limit(check).into(), observed, Cell::count(check.count), margin.unwrap_or_default(), check.verdict.name().into()]
+        vec![
+            limit(check).into(),
+            observed,
+            Cell::count(check.count),
+            margin.unwrap_or_default(),
+            check.verdict.name().into(),
+        ]
     });
     let is_void = !ruling.reasons.is_empty();
     let names = ["Limit", "Observed", "Of", "Margin", if is_void { "So far" } else { "Verdict" }];
@@ -134,7 +152,8 @@ pub fn page(plan: &Plan, arbitration: &Arbitration) -> Result<Page, Diagnostic> 
         let mut pictures = Vec::new();
         if ruling.executions > 0 {
             let [times, users] = over_time(ruling).map(|data| plot::curves(&data));
-            let mut drawn = vec![("times", times?), ("users", users?), ("percentiles", plot::curves(&percentiles(ruling))?)];
+            let mut drawn =
+                vec![("times", times?), ("users", users?), ("percentiles", plot::curves(&percentiles(ruling))?)];
             drawn.extend(step_shares(ruling).map(|data| plot::shares(&data)).transpose()?.map(|mix| ("mix", mix)));
             pictures.extend(drawn.iter().map(|(name, picture)| page.picture(&format!("load-{index}-{name}"), picture)));
         }
@@ -173,14 +192,18 @@ fn over_time(ruling: &Ruling) -> [Curves; 2] {
     let (along, x_unit) = unit((last - first) as f64 / 1000.0);
     let (up, y_unit) = unit(ruling.slices.iter().map(|slice| slice.most).fold(0.0, f64::max));
     let x = |moment: i64| (moment - first) as f64 / 1000.0 / along;
-    let curve = |y: fn(&crate::load::Slice) -> f64| ruling.slices.iter().map(|slice| (x(slice.first), y(slice) / up)).collect();
+    let curve =
+        |y: fn(&crate::load::Slice) -> f64| ruling.slices.iter().map(|slice| (x(slice.first), y(slice) / up)).collect();
     let average = ruling.checks.iter().find(|check| check.criterion == Criterion::Average && check.step.is_none());
     let times = Curves {
         title: format!("Response times of {}", ruling.name),
         subtitle: "Of the executions that began in each stretch of the run".into(),
         x_axis: format!("Time into the run, in {x_unit}"),
         y_axis: format!("Response time, in {y_unit}"),
-        curves: vec![("Average".into(), curve(|slice| slice.sum / slice.count as f64)), ("Slowest".into(), curve(|slice| slice.most))],
+        curves: vec![
+            ("Average".into(), curve(|slice| slice.sum / slice.count as f64)),
+            ("Slowest".into(), curve(|slice| slice.most)),
+        ],
         level: average.and_then(|check| Some((format!("Limit, {}", limit(check)), check.range?[1] / up))),
         failures: ruling.slices.iter().filter(|slice| slice.failed > 0).map(|slice| x(slice.first)).collect(),
         ..Curves::default()

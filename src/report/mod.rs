@@ -6,6 +6,7 @@ mod answers;
 mod certificate;
 pub mod claim;
 mod flow;
+pub mod load;
 mod page;
 pub mod pictures;
 mod table;

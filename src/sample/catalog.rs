@@ -63,6 +63,7 @@ pub fn catalog(machine: &Machine) -> Catalog {
             .collect(),
         steps: steps.collect(),
         pools: pools.collect(),
+        workloads: super::workloads::workloads(machine),
         defaults: model
             .defaults
             .iter()

@@ -16,10 +16,13 @@ mod random;
 mod ranking;
 mod strata;
 mod witness;
+mod workloads;
 
 pub use catalog::{catalog, options, origin};
+pub(crate) use concrete::{literal_json, number_json};
 pub use generator::{Generator, Request, Selection, Teller};
 pub use live::{Given, Live, Way};
 pub use narrator::Narrator;
+pub(crate) use narrator::argument;
 pub use random::{Dice, Purpose, too_long};
 pub use ranking::{Ranking, Wanted};

@@ -181,6 +181,8 @@ pub struct Catalog {
     pub steps: Vec<StepKind>,
     pub pools: Vec<Pool>,
     pub defaults: Vec<DefaultRule>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub workloads: Vec<super::Workload>,
 }
 
 /// Finds a step's place in a catalog.

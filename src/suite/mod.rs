@@ -7,10 +7,12 @@ mod header;
 mod jsonl;
 mod results;
 mod test;
+mod workload;
 
 pub use header::*;
 pub use jsonl::{Reader, SuiteError, write_line};
 pub use results::*;
 pub use test::*;
+pub use workload::{TimeRestriction, Workload};
 
 pub use crate::syntax::{GIVEN, SYSTEM};

@@ -23,9 +23,9 @@ const NAME_WORDS: usize = 8;
 
 pub struct Definition {
     /// The use case, the actor and the text.
-    key: String,
+    pub key: String,
     /// `#` and the step's `id`, which binds before the key does.
-    id: Option<String>,
+    pub id: Option<String>,
     pub is_observation: bool,
     /// The placeholders, of which the second `x` is `x_2`.
     pub parameters: Vec<String>,

@@ -26,7 +26,7 @@ impl Folder {
     }
 
     /// Starts a file. One that is there already must show by `mark`, near its start, that usecast wrote it.
-    pub fn draft(&mut self, name: &str, mark: &str) -> Result<Output, EmitError> {
+    pub(super) fn draft(&mut self, name: &str, mark: &str) -> Result<Output, EmitError> {
         let path = self.path.join(name);
         let parent = path.parent().unwrap_or(&self.path);
         let missing: Vec<_> = parent.ancestors().take_while(|folder| !folder.exists()).map(PathBuf::from).collect();

@@ -3,11 +3,11 @@
 //! The step definitions are the user's: they are written once, and after that only read, to report new steps.
 //! Every other file is written anew each time, and never over a file that usecast did not write.
 
-mod definitions;
-mod folder;
+pub(crate) mod definitions;
+pub(crate) mod folder;
 pub(super) mod gherkin;
 pub(super) mod junit;
-pub(super) mod pytest;
+pub(crate) mod pytest;
 
 use std::path::{Path, PathBuf};
 

@@ -14,7 +14,7 @@ use crate::suite::Header;
 const RESERVED: &str = "False None True and as assert async await break class continue def del elif else except \
     finally for from global if import in is lambda nonlocal not or pass raise return try while with yield system";
 
-pub(super) const PYTHON: Language = Language {
+pub const PYTHON: Language = Language {
     file: "step_definitions.py",
     skeleton: |snippets| include_str!("python/step_definitions.py").to_string() + snippets,
     name: |stem, taken| unique(stem, "_", taken),
@@ -22,7 +22,7 @@ pub(super) const PYTHON: Language = Language {
 };
 
 /// What pytest and behave share.
-pub(super) const RUNTIME: [(&str, &str); 2] = [
+pub const RUNTIME: [(&str, &str); 2] = [
     ("usecast_runtime.py", include_str!("python/usecast_runtime.py")),
     ("adapter.py", include_str!("python/adapter.py")),
 ];

@@ -51,17 +51,12 @@ pub struct Document {
     out: Output,
     dependencies: Spool,
     applications: Spool,
-    profiles: &'static [&'static Profile],
+    profiles: Vec<&'static Profile>,
 }
 
 impl Document {
     /// Starts a model that is named for the usage model and for what it `holds`.
-    pub fn open(
-        header: &Header,
-        holds: &str,
-        out: Output,
-        profiles: &'static [&'static Profile],
-    ) -> Result<Self, EmitError> {
+    pub fn open(header: &Header, holds: &str, out: Output, profiles: &[&'static Profile]) -> Result<Self, EmitError> {
         if let Some(path) = out.path().filter(|path| profiles.iter().any(|profile| path.ends_with(profile.file_name())))
         {
             let reason = "the profile that goes beside it has this name; choose another".into();
@@ -82,7 +77,7 @@ impl Document {
         let origin = format!("{}. Model digest {}, {}.", wording::provenance(header), header.model.digest, header.tool);
         uml::comment(&mut body, "origin", &origin);
         let parts = Parts { body, dependencies: Xml::at_depth(2), applications: Xml::at_depth(1) };
-        Ok(Self { parts, out, dependencies: Spool::new()?, applications: Spool::new()?, profiles })
+        Ok(Self { parts, out, dependencies: Spool::new()?, applications: Spool::new()?, profiles: profiles.into() })
     }
 
     pub fn flush(&mut self) -> Result<(), EmitError> {
@@ -96,7 +91,7 @@ impl Document {
         self.flush()?;
         self.dependencies.drain(&mut self.out)?;
         let body = &mut self.parts.body;
-        for profile in self.profiles {
+        for profile in &self.profiles {
             body.open("profileApplication", &[("xmi:id", &format!("{}.application", profile.name))]);
             body.open("eAnnotations", &[("xmi:id", &format!("{}.definition", profile.name)), ("source", ANNOTATION)]);
             body.leaf("references", &[("xmi:type", "ecore:EPackage"), ("href", &profile.definition())]).close();

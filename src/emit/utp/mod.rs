@@ -10,6 +10,7 @@ mod log;
 mod profile;
 mod stereotypes;
 mod uml;
+mod workloads;
 
 use super::{EmitError, Emitter, Options, Output};
 use crate::suite::{Header, Test, Trailer};
@@ -26,8 +27,11 @@ pub(super) struct Utp {
 
 impl Utp {
     pub fn open(header: &Header, out: Output, options: &Options) -> Result<Self, EmitError> {
-        let mut document = Document::open(header, "tests", out, &[&stereotypes::UTP])?;
+        let mut profiles = vec![&stereotypes::UTP];
+        profiles.extend((!header.catalog.workloads.is_empty()).then_some(&workloads::PROFILE));
+        let mut document = Document::open(header, "tests", out, &profiles)?;
         let architecture = Architecture::write(header, options, &mut document.parts);
+        workloads::write(&header.catalog, &mut document.parts);
         document.flush()?;
         Ok(Self { document, architecture, tests: 0 })
     }

@@ -10,16 +10,15 @@ import logging
 import os
 from collections import Counter
 from pathlib import Path
+from queue import Queue
 from random import Random
+from threading import Event
 from time import monotonic, sleep, strftime, time
 from typing import Any, TextIO
 
-from gevent.event import Event
-from gevent.queue import Queue
+import step_definitions
 from locust import LoadTestShape, User, events
 from locust.runners import MasterRunner, WorkerRunner
-
-import step_definitions
 from usecast_values import Data, Values, draw
 from usecast_walker import Round
 
@@ -38,11 +37,12 @@ class Run:
         self.ready: list[tuple[Any, int]] = []
         self.finished = 0
         # On a worker: for each workload, the numbers that its users may take.
-        self.numbers: list[Any] = [Queue() for _ in WORKLOADS]
+        self.numbers: list[Queue[int]] = [Queue() for _ in WORKLOADS]
         self.records: TextIO | None = None
 
 
 run = Run()
+log = logging.getLogger("usecast")
 
 
 def on_ready(environment: Any, msg: Any, **_: Any) -> None:
@@ -67,7 +67,7 @@ def on_go(environment: Any, msg: Any, **_: Any) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         run.records = (folder / msg.data["file"]).open("a", encoding="utf-8", buffering=1)
     except OSError as error:
-        logging.error("cannot write the records, so this process makes no load: %s", error)
+        log.error("cannot write the records, so this process makes no load: %s", error)
     for workload, number in msg.data["users"]:
         run.numbers[workload].put(number)
 
@@ -129,7 +129,7 @@ def work(workload: Data, user: int, records: TextIO) -> None:
         rounds += 1
         show(workload["name"], record)
         if record["verdict"] == "error":
-            logging.error("a user of %s stops: %s", workload["name"], record["message"])
+            log.error("a user of %s stops: %s", workload["name"], record["message"])
             break
         sleep(max(0.0, min(draw(random, workload["think_time"]) * PLAN["time_scale"], end - monotonic())))
     write("end", round=rounds)
@@ -151,7 +151,7 @@ def take_part(user: Any) -> None:
         if run.records:
             work(WORKLOADS[user.workload], number, run.records)
     except Exception:
-        logging.exception("a user is cut off")
+        log.exception("a user is cut off")
     runner.send_message("usecast_finished")
     # Locust would start the task again.
     Event().wait()

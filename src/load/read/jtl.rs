@@ -9,11 +9,11 @@ use quick_xml::events::{BytesStart, Event};
 use rustc_hash::FxHashMap;
 
 use super::{Reader, Refusal, date, moment, nanos, number};
-use crate::load::Verdict;
 use crate::load::evidence::{Evidence, Origin, Unit};
 use crate::load::presence::Stay;
 use crate::load::times::{Moment, Slice, Timeline};
 use crate::sheet::{Header, Row, SheetError};
+use crate::suite::Verdict;
 
 /// More names than this are no threads' names.
 const MAX_THREADS: usize = 2_000_000;
@@ -102,7 +102,8 @@ impl Reader<'_, '_> {
                 "sample" | "httpSample" => Some(self.xml_sample(&element, &open)),
                 _ => None,
             };
-            let label = label.transpose().map_err(|cause| Refusal::Content(format!("sample {}: {cause}", self.lines)))?;
+            let label =
+                label.transpose().map_err(|cause| Refusal::Content(format!("sample {}: {cause}", self.lines)))?;
             open.extend(has_children.then_some(label));
         }
         self.is_cut_off = !open.is_empty();
@@ -117,7 +118,8 @@ impl Reader<'_, '_> {
         for attribute in element.attributes() {
             let attribute = attribute.map_err(|error| error.to_string())?;
             if let Some(index) = NAMES.iter().position(|name| *name == attribute.key.0) {
-                values[index] = attribute.normalized_value(XmlVersion::Implicit1_0).map_err(|error| error.to_string())?;
+                values[index] =
+                    attribute.normalized_value(XmlVersion::Implicit1_0).map_err(|error| error.to_string())?;
             }
         }
         let [stamp, elapsed, label, success, thread, in_group, in_run, summed, message] =
@@ -143,7 +145,9 @@ impl Reader<'_, '_> {
             self.evidence.strangers.add(sample.label);
             return Ok(());
         } else if sample.summed.parse::<u64>().is_ok_and(|samples| samples > 1) {
-            return Err("it sums up several samples, so their times are lost; turn JMeter's statistical mode off".into());
+            return Err(
+                "it sums up several samples, so their times are lost; turn JMeter's statistical mode off".into()
+            );
         }
         let Some(index) = meaning.workload else {
             // JMeter names a thread for its group, and adds two numbers.

@@ -10,14 +10,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 
 use super::{Reader, damaged, date, moment, nanos, number};
-use crate::load::Verdict;
 use crate::load::evidence::{Census, Evidence, Origin, Unit};
 use crate::load::presence::Stay;
 use crate::load::times::{Moment, NANOS_PER_MILLI, Slice, Timeline};
 use crate::sheet::{Header, Row, SheetError};
+use crate::suite::Verdict;
 
 const RECORDS: &str = "usecast_records";
-const USED: [&str; 6] = ["http_req_duration", "http_req_failed", "checks", "group_duration", "iteration_duration", "vus"];
+const USED: [&str; 6] =
+    ["http_req_duration", "http_req_failed", "checks", "group_duration", "iteration_duration", "vus"];
 /// What the scenarios of our scripts begin with.
 const OURS: &str = "usecast_";
 
@@ -156,8 +157,10 @@ impl Reader<'_, '_> {
         let labels = self.labels;
         let (name, group) = (labels.meaning(&tags.name), labels.meaning(tags.group.rsplit("::").next().unwrap_or("")));
         let scenario = labels.meaning(&tags.scenario);
-        let around = || tags.group.rsplit("::").filter_map(|group| labels.meaning(group).workload).chain(scenario.workload);
-        let concerned: BTreeSet<_> = around().chain(name.workload).chain(labels.meaning(&tags.check).workload).collect();
+        let around =
+            || tags.group.rsplit("::").filter_map(|group| labels.meaning(group).workload).chain(scenario.workload);
+        let concerned: BTreeSet<_> =
+            around().chain(name.workload).chain(labels.meaning(&tags.check).workload).collect();
         let failed = match metric {
             "checks" => value == 0.0,
             "http_req_failed" => value != 0.0,
@@ -165,7 +168,8 @@ impl Reader<'_, '_> {
             _ => !tags.expected_response.eq_ignore_ascii_case("true"),
         };
         for &index in concerned.iter().filter(|_| failed) {
-            let (failures, messages) = (&mut self.metrics.workloads[index].0, &mut self.evidence.workloads[index].messages);
+            let (failures, messages) =
+                (&mut self.metrics.workloads[index].0, &mut self.evidence.workloads[index].messages);
             match metric {
                 "http_req_failed" => failures.counted.add(&tags.name),
                 "checks" => {
@@ -212,11 +216,16 @@ impl Reader<'_, '_> {
 
     pub(super) fn finish_metrics(&mut self) {
         let Metrics { users, workloads, scenarios } = &self.metrics;
-        let is_idle = |scenario: &&String| !scenario.is_empty() && workloads.iter().all(|(_, ran)| !ran.contains(*scenario));
+        let is_idle =
+            |scenario: &&String| !scenario.is_empty() && workloads.iter().all(|(_, ran)| !ran.contains(*scenario));
         let extent = |found: &crate::load::evidence::Findings| {
             let is_counted = found.origin.is_some_and(|origin| origin != Origin::Script);
             let planned = found.load.users(&crate::load::Scale::FULL) as f64;
-            found.executions().1.timeline.extent().filter(|_| is_counted).map(|(from, to)| Stay { from, to, users: planned })
+            found.executions().1.timeline.extent().filter(|_| is_counted).map(|(from, to)| Stay {
+                from,
+                to,
+                users: planned,
+            })
         };
         let extents: Vec<_> = self.evidence.workloads.iter().map(extent).collect();
         for ((found, (failures, ran)), extent) in self.evidence.workloads.iter_mut().zip(workloads).zip(&extents) {
@@ -230,7 +239,8 @@ impl Reader<'_, '_> {
                 let planned = at_work.map(|other| other.users).sum::<f64>().max(extent.users);
                 found.readings.push(Stay { users: stay.users * extent.users / planned, ..stay });
                 if planned > extent.users {
-                    found.note("the results count the users of the whole run, and this is the workload's planned share");
+                    found
+                        .note("the results count the users of the whole run, and this is the workload's planned share");
                 }
             }
             if let Some(other) = scenarios.keys().find(is_idle).filter(|_| !ran.is_empty()) {

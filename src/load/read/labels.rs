@@ -70,11 +70,14 @@ impl Meaning {
 
     /// Counts a sample of this step in the workload that ran it or, if that is not known, in each that has the step.
     pub fn count_step(&self, evidence: &mut Evidence, runner: Option<usize>, nanos: u64, failed: bool) {
-        for (workload, steps) in self.steps.iter().filter(|(workload, _)| runner.is_none_or(|known| known == *workload)) {
+        for (workload, steps) in self.steps.iter().filter(|(workload, _)| runner.is_none_or(|known| known == *workload))
+        {
             let found = &mut evidence.workloads[*workload];
             found.step(steps, nanos, failed);
             if runner.is_none() && self.steps.len() > 1 {
-                found.note("a step that several workloads have counts in each; name the thread group or scenario for one");
+                found.note(
+                    "a step that several workloads have counts in each; name the thread group or scenario for one",
+                );
             }
         }
     }

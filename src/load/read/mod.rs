@@ -11,7 +11,7 @@ mod records;
 use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
 
-use chrono::{DateTime, NaiveDateTime};
+use jiff::Timestamp;
 
 use super::evidence::Evidence;
 use super::times::{Moment, NANOS_PER_MILLI};
@@ -128,7 +128,8 @@ impl Reader<'_, '_> {
                     Err(theirs) => Err(damaged(&theirs)),
                 },
             };
-            read.and_then(|()| self.count_line()).map_err(|cause| Refusal::Content(format!("line {number}: {cause}")))?;
+            read.and_then(|()| self.count_line())
+                .map_err(|cause| Refusal::Content(format!("line {number}: {cause}")))?;
         }
         Ok(())
     }
@@ -145,7 +146,11 @@ impl Reader<'_, '_> {
             let (names, needed) = (&row.header.names, row.header.names.iter().rposition(|name| !name.is_empty()));
             if row.width() <= needed.unwrap_or(0) {
                 short = Some(row.error(format!("it has {} cells under {} headings", row.width(), names.len())));
-            } else if names.iter().zip(0..).any(|(name, column)| row.remark(column).trim_start_matches('\u{feff}') != name) {
+            } else if names
+                .iter()
+                .zip(0..)
+                .any(|(name, column)| row.remark(column).trim_start_matches('\u{feff}') != name)
+            {
                 match columns {
                     Columns::Jtl(columns) => self.jtl_row(columns, row)?,
                     Columns::K6(columns) => self.k6_row(columns, row)?,
@@ -185,14 +190,15 @@ fn number(row: &Row, column: usize) -> Result<f64, SheetError> {
 
 /// Keeps the arithmetic on moments far from overflow.
 fn moment(milliseconds: i64) -> Result<Moment, String> {
-    Some(milliseconds).filter(|at| (0..1 << 46).contains(at)).ok_or_else(|| format!("{milliseconds} is no time of a run"))
+    Some(milliseconds)
+        .filter(|at| (0..1 << 46).contains(at))
+        .ok_or_else(|| format!("{milliseconds} is no time of a run"))
 }
 
 /// A date with its time, year first. Other orders are ambiguous.
 fn date(text: &str) -> Result<Moment, String> {
-    let zoned = DateTime::parse_from_rfc3339(text).map(|time| time.naive_utc());
-    let local = || NaiveDateTime::parse_from_str(&text.replace('/', "-").replacen('T', " ", 1), "%Y-%m-%d %H:%M:%S%.f");
-    let time = zoned.or_else(|_| local()).ok().filter(|_| text.bytes().take(4).all(|byte| byte.is_ascii_digit()));
-    let unreadable = || format!("`{text}` is no time; write milliseconds since 1970, or as in 2026-01-31 12:00:00.000");
-    moment(time.ok_or_else(unreadable)?.and_utc().timestamp_millis())
+    let local = || format!("{}Z", text.replace('/', "-")).parse();
+    let time = text.parse::<Timestamp>().or_else(|_| local());
+    let advice = "write milliseconds since 1970, or as in 2026-01-31 12:00:00.000";
+    moment(time.map_err(|_| format!("`{text}` is no time; {advice}"))?.as_millisecond())
 }

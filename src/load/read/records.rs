@@ -6,9 +6,10 @@ use std::collections::hash_map::Entry;
 use serde::Deserialize;
 
 use super::{Reader, moment, nanos};
+use crate::load::Scale;
 use crate::load::evidence::{Findings, Origin, Unit, User};
 use crate::load::times::NANOS_PER_MILLI;
-use crate::load::{Scale, Verdict};
+use crate::suite::Verdict;
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -71,7 +72,8 @@ impl Reader<'_, '_> {
         }
         let mut verdict = needed(record.verdict.zip(record.ms), "verdict` or no `ms")?.0;
         for step in &record.steps {
-            let id = self.labels.keys.get(&*step.step).ok_or_else(|| format!("the model has no step `{}`", step.step))?;
+            let id =
+                self.labels.keys.get(&*step.step).ok_or_else(|| format!("the model has no step `{}`", step.step))?;
             if step.failed {
                 verdict = verdict.max(Verdict::Fail);
             }
@@ -132,7 +134,8 @@ fn follow(found: &mut Findings, record: &Record, from: i64, to: i64) -> Result<(
             return Err(repeated(&format!("comes back to round {round}")));
         }
         user.has_gap |= round > user.next_round;
-        (user.to, user.next_round, user.ended) = (user.to.max(to), round.saturating_add(1), record.usecast == Kind::End);
+        (user.to, user.next_round, user.ended) =
+            (user.to.max(to), round.saturating_add(1), record.usecast == Kind::End);
     }
     Ok(())
 }
