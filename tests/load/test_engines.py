@@ -54,7 +54,7 @@ def free_port():
 def commands(engine, address, spread):
     """k6 in two segments, one writing JSON and one CSV; Locust as a master and two workers."""
     if engine == "k6":
-        k6 = ["k6", "run", "--quiet", "--no-usage-report", "--address=", "--summary-mode=disabled", "load.js"]
+        k6 = ["k6", "run", "--quiet", "--no-usage-report", "--address=", "--no-summary", "load.js"]
         halves = [("json", "0:1/2"), ("csv", "1/2:1")] if spread else [("json", "0:1")]
         sequence = ["--execution-segment-sequence", "0,1/2,1" if spread else "0,1", "-e", f"SHOP={address}"]
         return [

@@ -4,7 +4,7 @@ import { step } from "./usecast_runtime.js";
 
 let sales = 0;
 
-export const reset = () => ({ unheard: [], prices: [], code: 'b"</script>é' });
+export const reset = () => ({ unheard: [], prices: [], code: "it's ${é}" });
 export const listen = (till) => till.unheard.shift();
 
 function expect(truth) {

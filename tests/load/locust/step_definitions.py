@@ -9,7 +9,7 @@ sales = count()
 
 
 def reset():
-    return {"unheard": [], "prices": [], "code": 'b"</script>é'}
+    return {"unheard": [], "prices": [], "code": "it's ${é}"}
 
 
 def listen(till, seconds):

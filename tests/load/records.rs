@@ -1,0 +1,152 @@
+//! The arbiters, on records as our scripts write them.
+
+use serde_json::{Value, json};
+
+use crate::{Project, START, assert_reason};
+
+/// The lines of `users` users who work for `seconds`, ten rounds each. `edit` may change the nth execution.
+fn run(project: &Project, users: i64, seconds: i64, edit: impl Fn(i64, &mut Value)) -> Vec<String> {
+    project.run("load model.usage --format k6 -o script");
+    let script = project.read("script/load.js");
+    let digest = &script.split_once(r#"digest\":\""#).unwrap().1[..16];
+    let mut lines = Vec::new();
+    for user in 0..users {
+        lines.push(json!({"usecast": "start", "workload": "Ask", "user": user, "at": START,
+            "digest": digest, "seed": "1", "scale": "1", "time_scale": "1"}));
+        for round in 0..10 {
+            let mut line = json!({"usecast": "execution", "workload": "Ask", "user": user, "round": round,
+                "at": START + round * seconds * 100, "ms": 100, "verdict": "pass",
+                "steps": [{"step": "Ask: User: asks", "ms": 10}, {"step": "Ask: System: answers", "ms": 100}]});
+            edit(user * 10 + round, &mut line);
+            lines.push(line);
+        }
+        lines.push(
+            json!({"usecast": "end", "workload": "Ask", "user": user, "round": 10, "at": START + seconds * 1000}),
+        );
+    }
+    lines.iter().map(|line| format!("{line}\n")).collect()
+}
+
+/// A whole run in which the first `n` executions have this value at this place.
+fn with(project: &Project, n: i64, place: &str, value: Value) -> String {
+    let edit = |index, line: &mut Value| {
+        if index < n {
+            *line.pointer_mut(place).unwrap() = value.clone();
+        }
+    };
+    run(project, 10, 100, edit).concat()
+}
+
+#[test]
+fn exactly_95_percent_passes_and_one_execution_fewer_does_not() {
+    let project = Project::asking("dependability 95%");
+    for (failed, verdict, margin) in [(4, "pass", 1.0), (5, "pass", 0.0), (6, "fail", -1.0)] {
+        let workload = project.judge(&[&with(&project, failed, "/verdict", "fail".into())], verdict);
+        assert_eq!((&workload["name"], &workload["executions"]), (&json!("Ask"), &json!(100)));
+        assert_eq!(workload["checks"][0]["margin"], margin);
+    }
+}
+
+#[test]
+fn a_time_at_its_limit_meets_it_and_a_microsecond_more_does_not() {
+    for (limit, n, place, ms, verdict) in [
+        ("average 0s..101ms", 1, "/ms", 200.0, "pass"),
+        ("average 0s..101ms", 1, "/ms", 200.001, "fail"),
+        ("average 100ms..1s", 1, "/ms", 99.999, "fail"),
+        // In floats, 0.07 times 100 is above 7.
+        ("percentage 7% 0s..100ms", 93, "/ms", 100.001, "pass"),
+        ("percentage 7% 0s..100ms", 94, "/ms", 100.001, "fail"),
+        ("percentage 99% 0s..100ms: reply", 2, "/ms", 500.0, "pass"),
+        ("percentage 99% 0s..100ms: reply", 2, "/steps/1/ms", 500.0, "fail"),
+        ("average 0s..10ms: asks", 1, "/steps/1/ms", 500.0, "pass"),
+    ] {
+        let project = Project::asking(limit);
+        project.judge(&[&with(&project, n, place, ms.into())], verdict);
+    }
+}
+
+#[test]
+fn what_did_not_pass_never_counts_as_passed() {
+    let project = Project::asking("dependability 95%");
+    project.judge(&[&with(&project, 5, "/verdict", "inconclusive".into())], "pass");
+    project.judge(&[&with(&project, 6, "/verdict", "inconclusive".into())], "inconclusive");
+    // One step without a definition is within the 5%, and yet no pass.
+    project.judge(&[&with(&project, 1, "/verdict", "error".into())], "error");
+    let timed = Project::asking("percentage 50% 0s..1s: reply");
+    timed.judge(&[&with(&timed, 100, "/steps", json!([]))], "inconclusive");
+}
+
+#[test]
+fn a_failed_set_up_is_not_judged_until_it_thins_the_load() {
+    let project = Project::asking("");
+    for (lost, verdict) in [(10, "pass"), (11, "inconclusive")] {
+        let lines = run(&project, 10, 100, |n, line| {
+            if n < lost {
+                (line["usecast"], line["verdict"], line["steps"]) = ("setup".into(), "fail".into(), json!([]));
+            }
+        });
+        assert_eq!(project.judge(&[&lines.concat()], verdict)["executions"], 100 - lost);
+    }
+}
+
+#[test]
+fn under_90_percent_of_the_load_is_inconclusive() {
+    let project = Project::asking("");
+    let load = |users, seconds| run(&project, users, seconds, |_, _| {}).concat();
+    project.judge(&[&load(9, 90)], "pass");
+    assert_reason(&project.judge(&[&load(8, 100)], "inconclusive"), "8 users for 100s");
+    assert_reason(&project.judge(&[&load(10, 89)], "inconclusive"), "10 users for 89s");
+    assert_reason(&project.judge(&[""], "inconclusive"), "no execution");
+    let spike = load(1, 100) + &run(&project, 10, 5, |_, _| {})[12..].concat();
+    assert_reason(&project.judge(&[&spike], "inconclusive"), "not for long");
+}
+
+#[test]
+fn workers_are_pooled_and_nothing_is_lost_or_repeated_unseen() {
+    let project = Project::asking("");
+    let lines = run(&project, 10, 100, |_, _| {});
+    let (whole, last) = (lines.concat(), lines.len() - 1);
+    assert_eq!(project.judge(&[&lines[60..].concat(), &lines[..60].concat()], "pass")["executions"], 100);
+    assert_reason(&project.judge(&[&lines[..last].concat()], "inconclusive"), "1 user are cut off");
+    assert_reason(&project.judge(&[&whole[..whole.len() - 9]], "inconclusive"), "`results0` is cut off");
+    for lost in [0, 5, 10] {
+        let rest = lines[..lost].concat() + &lines[lost + 1..].concat();
+        assert_reason(&project.judge(&[&rest], "inconclusive"), "lines missing");
+    }
+    project.refuse(&[&whole, &whole], "starts a second time");
+    project.refuse(&[&(lines[..3].concat() + &lines[2..].concat())], "line 4: user 0 of `Ask` comes back to round 1");
+    project.refuse(&[&whole.replacen("\"ms\":100", "\"ms\":", 1)], "line 2: the record is damaged");
+    project.refuse(&[&whole.replacen("\"ms\":100", "\"ms\":-1", 1)], "no response time");
+    project.refuse(&[&whole.replacen("\"seed\":\"1\"", "\"seed\":\"2\"", 1)], "one run at a time");
+    project.refuse(&[&whole.replacen("\"scale\":\"1\"", "\"scale\":\"0.5\"", 1)], "50% of the users");
+    project.refuse(&["{\"format\": \"usecast-suite\"}\n"], "it is neither");
+    Project::bookstore().refuse(&[&whole], "no workload `Ask`");
+    Project::asking("think time 1s").refuse(&[&whole], "another model");
+    // Limits are no part of what was run.
+    Project::asking("average 0s..1ms").judge(&[&whole], "fail");
+}
+
+#[test]
+fn a_rehearsal_is_judged_at_its_scale_and_called_one() {
+    let project = Project::asking("average 0s..100ms");
+    let lines = run(&project, 2, 10, |_, _| {}).concat();
+    let lines = lines.replace(r#""scale":"1","time_scale":"1""#, r#""scale":"0.15","time_scale":"1/10""#);
+    assert_eq!(project.judge(&[&lines], "pass")["planned_users"], 2);
+    assert_eq!(project.arbitrate(&[&lines]).json()["rehearsal"], true);
+    assert!(project.run("arbitrate model.usage results0").out.contains("rehearsal"));
+}
+
+#[test]
+fn the_page_has_its_pictures_and_keeps_a_message_as_text() {
+    let project = Project::asking("percentage 90% 0s..1s");
+    let lines = run(&project, 10, 100, |_, line| (line["verdict"], line["message"]) = ("fail".into(), "<img>".into()));
+    project.write("results", &lines.concat());
+    assert_eq!(project.run("arbitrate model.usage results -o one").status, 1);
+    assert_eq!(project.run("report model.usage --load results -o two").status, 1);
+    let page = project.read("one/index.html");
+    assert_eq!(page, project.read("two/index.html"));
+    assert_eq!(page.matches("<svg").count(), 4);
+    assert!(page.contains("100 short") && page.contains("&lt;img&gt;") && !page.contains("<img>"));
+    project.write("one/verdict.json", &lines.concat());
+    project.run("arbitrate model.usage one/verdict.json -o one").is_refusal("would be overwritten");
+}
