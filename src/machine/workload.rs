@@ -35,7 +35,7 @@ impl Machine {
         let name = &self.model.flows[flow].name;
         let (when, help) = match (workload.setup.is_empty(), workload.flow == flow) {
             (true, _) => ("as an execution begins", "add a line `setup` with the use cases that make it true"),
-            (_, true) => ("after the set-up", "add to `setup` what makes it true; one that is abandoned must too"),
+            (_, true) => ("after the set-up", "make `setup` leave it true on every path, those that `abandon` too"),
             (_, false) => ("in the set-up", "put what makes it true before it in `setup`"),
         };
         Some(Diagnostic::error(place, format!("the precondition of `{name}` can be false {when}")).help(help))

@@ -127,6 +127,20 @@ fn workers_are_pooled_and_nothing_is_lost_or_repeated_unseen() {
 }
 
 #[test]
+fn records_travel_in_the_metadata_of_k6() {
+    let project = Project::asking("");
+    let lines = run(&project, 10, 100, |_, _| {});
+    let row = |line: &String| format!("usecast_records,1,1,\"usecast={}&vu=1\"\n", line.trim().replace('"', "\"\""));
+    let csv = "metric_name,timestamp,metric_value,metadata\n".to_string() + &lines.iter().map(row).collect::<String>();
+    let point = |line| json!({"metric": "usecast_records", "type": "Point", "data": {"metadata": {"usecast": line}}});
+    let points: String = lines.iter().map(|line| format!("{}\n", point(line))).collect();
+    for file in [csv, points] {
+        assert_eq!(project.judge(&[&file], "pass")["executions"], 100);
+        assert_reason(&project.judge(&[&file[..file.len() - 30]], "inconclusive"), "`results0` is cut off");
+    }
+}
+
+#[test]
 fn a_rehearsal_is_judged_at_its_scale_and_called_one() {
     let project = Project::asking("average 0s..100ms");
     let lines = run(&project, 2, 10, |_, _| {}).concat();

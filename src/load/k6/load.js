@@ -84,7 +84,7 @@ export default function () {
   sleep(offset);
   write({ usecast: "start", digest: workload.digest, ...plan.run });
   let round = 0;
-  for (const end = now() + workload.duration - offset; round === 0 || now() < end; ) {
+  for (const end = now() + workload.duration - offset; ; ) {
     const record = new Round(plan, values, workload.start).play(definitions);
     write({ round: round++, ...record });
     if (record.usecast === "execution") {
@@ -96,7 +96,9 @@ export default function () {
       console.error(`a user of ${workload.name} stops: ${record.message}`);
       break;
     }
-    sleep(Math.max(0, Math.min(draw(random, workload.think_time) * plan.time_scale, end - now())));
+    const [think, left] = [Math.max(0, draw(random, workload.think_time) * plan.time_scale), end - now()];
+    sleep(Math.max(0, Math.min(think, left)));
+    if (think >= left) break;
   }
   write({ usecast: "end", round });
 }

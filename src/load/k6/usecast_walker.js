@@ -73,8 +73,9 @@ export class Round {
     try {
       this.walk(new System(definitions));
     } catch (error) {
-      const verdict = error instanceof DefinitionError ? "error" : error instanceof Inconclusive ? "inconclusive" : "fail";
-      outcome = { verdict, message: [...(error instanceof Error ? error.message : String(error))].slice(0, 300).join("") };
+      const unjudged = error instanceof DefinitionError ? "error" : error instanceof Inconclusive && "inconclusive";
+      const [verdict, message] = [unjudged || "fail", error instanceof Error ? error.message : String(error)];
+      outcome = { verdict, message: [...message].slice(0, 300).join("") };
       if (this.pending && verdict === "fail") this.note(this.pending, true);
     }
     const usecast = this.timed ? "execution" : "setup";

@@ -123,7 +123,7 @@ def work(workload: Data, user: int, records: TextIO) -> None:
     sleep(workload["start_delay"] + offset)
     write("start", digest=workload["digest"], **PLAN["run"])
     end = monotonic() + workload["duration"] - offset
-    while rounds == 0 or monotonic() < end:
+    while True:
         record = Round(PLAN, values, workload["start"]).play(step_definitions)
         write(record["usecast"], round=rounds, **record)
         rounds += 1
@@ -131,7 +131,10 @@ def work(workload: Data, user: int, records: TextIO) -> None:
         if record["verdict"] == "error":
             log.error("a user of %s stops: %s", workload["name"], record["message"])
             break
-        sleep(max(0.0, min(draw(random, workload["think_time"]) * PLAN["time_scale"], end - monotonic())))
+        think, left = max(0.0, draw(random, workload["think_time"]) * PLAN["time_scale"]), end - monotonic()
+        sleep(max(0.0, min(think, left)))
+        if think >= left:
+            break
     write("end", round=rounds)
 
 

@@ -142,6 +142,10 @@ impl Reader<'_, '_> {
     /// One of our records, which other metadata may follow.
     fn carried(&mut self, text: &str) -> Result<(), String> {
         match serde_json::Deserializer::from_str(text).into_iter().next() {
+            Some(Err(error)) if error.is_eof() => {
+                self.is_cut_off = true;
+                Ok(())
+            }
             Some(record) => self.record(record.map_err(|error| damaged(&error))?),
             None => Err(format!("`{RECORDS}` has lost its metadata, which holds the record")),
         }

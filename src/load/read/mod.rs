@@ -159,7 +159,7 @@ impl Reader<'_, '_> {
             }
             Ok(())
         })?;
-        self.is_cut_off = short.is_some();
+        self.is_cut_off |= short.is_some();
         Ok(())
     }
 }
