@@ -15,9 +15,14 @@ fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
     DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Opens a text file: UTF-8, or what its byte-order mark says.
+/// Opens a text file: UTF-8, or what its byte-order mark says. One whose name ends in `.gz` is unpacked.
 pub fn open_text(path: &Path) -> io::Result<impl BufRead + use<>> {
-    let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(File::open(path)?);
+    let file = File::open(path)?;
+    let bytes: Box<dyn io::Read + Send> = match path.extension().is_some_and(|extension| extension == "gz") {
+        true => Box::new(flate2::read::MultiGzDecoder::new(file)),
+        false => Box::new(file),
+    };
+    let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
     Ok(BufReader::with_capacity(1 << 16, decoder))
 }
 

@@ -8,6 +8,7 @@ pub mod emit;
 pub mod figures;
 pub mod files;
 pub mod job;
+pub mod learn;
 pub mod machine;
 pub mod model;
 pub mod number;

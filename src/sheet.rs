@@ -39,6 +39,11 @@ pub struct Header {
 }
 
 impl Header {
+    /// For records that are no table, such as JSON objects.
+    pub fn new(names: Vec<String>) -> Header {
+        Header { names, decimal_comma: false }
+    }
+
     /// The first column with one of these names, whatever its letter case, spaces and punctuation.
     pub fn column(&self, names: &[&str]) -> Option<usize> {
         let key =

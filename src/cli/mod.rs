@@ -7,6 +7,7 @@ mod check;
 mod console;
 mod emit;
 mod generate;
+mod learn;
 mod options;
 mod plan;
 mod plot;
@@ -43,6 +44,8 @@ enum Command {
     Generate(generate::Args),
     /// Write a saved suite in another format
     Emit(emit::Args),
+    /// Learn weights, or a first model, from logs
+    Learn(Box<learn::Args>),
     /// Draw one picture
     Plot(plot::Args),
     /// Write the usage, the plan and the first tests as one page
@@ -84,6 +87,7 @@ impl Command {
             Command::Plan(args) => args.run(console),
             Command::Generate(args) => args.run(console),
             Command::Emit(args) => args.run(console),
+            Command::Learn(args) => args.run(console),
             Command::Plot(args) => args.run(console),
             Command::Report(args) => args.run(console),
         }

@@ -1,0 +1,175 @@
+//! Gathers events in any order, and sorts them into sessions. Events with equal times keep the order of the files.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use super::clock::Clock;
+use super::names::Names;
+use super::{Activity, Log, Reading};
+use crate::figures::{count, counted};
+use crate::job::Progress;
+use crate::syntax::tidy_name;
+
+/// In microseconds.
+pub type Time = i64;
+
+#[derive(Clone, Copy)]
+struct Event {
+    case: u32,
+    activity: u32,
+    time: Time,
+}
+
+pub struct Gatherer<'r> {
+    pub reading: &'r Reading,
+    pub clock: Clock,
+    /// In seconds.
+    pub idle: Option<f64>,
+    pub notes: IndexSet<String>,
+    progress: &'r Progress,
+    events: Vec<Event>,
+    cases: Names,
+    latest_case: Option<u32>,
+    /// The cases of earlier files, and whether this file has gone on with one.
+    earlier_cases: (u32, bool),
+    spellings: Names,
+    /// For each spelling, its activity, unless it is ignored.
+    meanings: Vec<Option<u32>>,
+    activities: IndexSet<Activity, FxBuildHasher>,
+    profiles: IndexSet<String>,
+    profile_of: Vec<Option<u16>>,
+    left_out: BTreeMap<(&'static str, &'static str), u64>,
+}
+
+impl<'r> Gatherer<'r> {
+    pub fn new(reading: &'r Reading, progress: &'r Progress) -> Self {
+        Gatherer {
+            reading,
+            clock: Clock::new(reading.dates, reading.time_format.clone()),
+            idle: reading.idle,
+            notes: IndexSet::new(),
+            progress,
+            events: Vec::new(),
+            cases: Names::default(),
+            latest_case: None,
+            earlier_cases: (0, false),
+            spellings: Names::default(),
+            meanings: Vec::new(),
+            activities: IndexSet::default(),
+            profiles: IndexSet::new(),
+            profile_of: Vec::new(),
+            left_out: BTreeMap::new(),
+        }
+    }
+
+    pub fn begin_file(&mut self) {
+        self.earlier_cases.0 = self.cases.len() as u32;
+        self.latest_case = None;
+    }
+
+    /// The case of this name.
+    pub fn case(&mut self, name: &str) -> u32 {
+        let case = self.latest_case.filter(|&case| self.cases.get(case) == name);
+        let case = case.unwrap_or_else(|| self.cases.intern(name));
+        self.earlier_cases.1 |= case < self.earlier_cases.0;
+        *self.latest_case.insert(case)
+    }
+
+    /// A case that no other event can name.
+    pub fn new_case(&mut self, name: &str) -> u32 {
+        self.cases.push(name)
+    }
+
+    pub fn set_profile(&mut self, case: u32, name: &str) {
+        if !name.is_empty() {
+            let profile = self.profiles.get_index_of(name).unwrap_or_else(|| self.profiles.insert_full(name.into()).0);
+            self.profile_of.resize(self.profile_of.len().max(case as usize + 1), None);
+            self.profile_of[case as usize] = profile.try_into().ok();
+        }
+    }
+
+    /// Counts a `noun` that is no event, for the notes.
+    pub fn leave_out(&mut self, noun: &'static str, which: &'static str) {
+        *self.left_out.entry((noun, which)).or_default() += 1;
+    }
+
+    /// Whether an event at this stage of its activity's life counts. Counting its start too would count it twice.
+    pub fn counts(&mut self, lifecycle: &str) -> bool {
+        let complete = ["", "complete", "completed"].iter().any(|stage| lifecycle.eq_ignore_ascii_case(stage));
+        if !complete && !self.reading.keep_all {
+            self.leave_out("event", "whose lifecycle is not `complete` (--keep-all keeps them)");
+        }
+        complete || self.reading.keep_all
+    }
+
+    pub fn add(&mut self, case: u32, spelling: &str, time: Time) -> Result<(), String> {
+        let id = self.spellings.intern(spelling) as usize;
+        if id == self.meanings.len() {
+            let meaning = self.mean(Activity { name: spelling.into(), ..Activity::default() });
+            self.meanings.push(meaning);
+        }
+        self.push(case, self.meanings[id], time)
+    }
+
+    pub fn add_activity(&mut self, case: u32, activity: Activity) -> Result<(), String> {
+        let meaning = self.mean(activity);
+        self.push(case, meaning, 0)
+    }
+
+    fn mean(&mut self, activity: Activity) -> Option<u32> {
+        let name = tidy_name(&activity.name.replace(|c: char| c.is_control() || c == '\u{200b}', " "));
+        let name = self.reading.renaming.apply(name).filter(|name| !name.is_empty())?;
+        Some(self.activities.insert_full(Activity { name, ..activity }).0 as u32)
+    }
+
+    fn push(&mut self, case: u32, activity: Option<u32>, time: Time) -> Result<(), String> {
+        match activity {
+            None => self.leave_out("event", "to be ignored"),
+            Some(_) if self.events.len() == u32::MAX as usize => {
+                return Err(format!("a log may hold {} events at most", count(u32::MAX.into())));
+            }
+            Some(activity) => self.events.push(Event { case, activity, time }),
+        }
+        self.progress.advance(1).map_err(|error| error.message().into())
+    }
+
+    pub fn finish(mut self) -> Log {
+        self.cases.seal();
+        // A counting sort by case, which is stable and linear.
+        let mut next = vec![0u32; self.cases.len() + 1];
+        self.events.iter().for_each(|event| next[event.case as usize + 1] += 1);
+        (1..next.len()).for_each(|case| next[case] += next[case - 1]);
+        let mut order = vec![0u32; self.events.len()];
+        for (index, event) in self.events.iter().enumerate() {
+            order[next[event.case as usize] as usize] = index as u32;
+            next[event.case as usize] += 1;
+        }
+        let idle = self.idle.map_or(Time::MAX, |seconds| (seconds * 1e6) as Time);
+        let (mut sessions, mut own, mut at) = (Vec::new(), Vec::new(), 0);
+        for &end in &next[..self.cases.len()] {
+            own.clear();
+            own.extend(order[at..end as usize].iter().map(|&index| self.events[index as usize]));
+            own.sort_by_key(|event| event.time);
+            for session in own.chunk_by(|earlier, later| later.time.saturating_sub(earlier.time) <= idle) {
+                // The indices that have been used make room for the activities.
+                order[at..].iter_mut().zip(session).for_each(|(place, event)| *place = event.activity);
+                at += session.len();
+                sessions.push((at as u32, session[0].case));
+            }
+        }
+        let left_out =
+            self.left_out.iter().map(|((noun, which), n)| format!("Left out: {} {which}.", counted(*n, noun)));
+        let joined = self.earlier_cases.1.then(|| "Events of one case in several files are taken together.".into());
+        Log {
+            activities: self.activities.into_iter().collect(),
+            profiles: self.profiles.into_iter().collect(),
+            notes: self.notes.into_iter().chain(left_out).chain(joined).collect(),
+            events: order,
+            sessions,
+            cases: self.cases,
+            profile_of: self.profile_of,
+        }
+    }
+}

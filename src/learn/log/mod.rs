@@ -1,0 +1,211 @@
+//! Logs of any format, read into sessions of activities.
+//!
+//! An event takes 16 bytes while it is read and 4 afterwards. Nothing here knows a model.
+
+mod access;
+mod clock;
+mod gather;
+mod lines;
+mod names;
+mod rename;
+mod table;
+mod xes;
+
+use std::io::{self, BufRead};
+use std::path::{Path, PathBuf};
+
+pub use clock::DateOrder;
+pub use rename::{Renaming, gaps};
+
+use crate::diagnostic::Diagnostic;
+use crate::files;
+use crate::job::Progress;
+use crate::sheet::{self, SheetError};
+use gather::Gatherer;
+use names::Names;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// CSV or a workbook, with one event a row
+    #[value(name = "csv", aliases = ["xlsx", "tsv"])]
+    Table,
+    /// One JSON event a line, or a suite of usecast
+    Jsonl,
+    /// IEEE 1849 XES
+    Xes,
+    /// One session a line, its activities separated by white space
+    Sequences,
+    /// A web server's log in the common or combined format
+    Access,
+}
+
+/// How to read logs. By default everything is found unasked.
+#[derive(Clone, Debug, Default)]
+pub struct Reading {
+    pub format: Option<Format>,
+    pub case: Option<String>,
+    pub activity: Option<String>,
+    pub time: Option<String>,
+    /// The column that names each session's profile.
+    pub profile: Option<String>,
+    pub dates: Option<DateOrder>,
+    pub time_format: Option<String>,
+    /// In seconds. A longer pause ends a session.
+    pub idle: Option<f64>,
+    /// Keeps assets, robots, and events other than an activity's completion.
+    pub keep_all: bool,
+    pub renaming: Renaming,
+}
+
+/// What an event says.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Activity {
+    pub name: String,
+    /// Only a suite tells it.
+    pub actor: Option<String>,
+    /// Likewise: each placeholder's partition or value.
+    pub values: Vec<Option<String>>,
+}
+
+#[derive(Debug, Default)]
+pub struct Log {
+    pub activities: Vec<Activity>,
+    pub profiles: Vec<String>,
+    /// What was left out or assumed, as sentences.
+    pub notes: Vec<String>,
+    events: Vec<u32>,
+    /// For each session, where its events end, and its case.
+    sessions: Vec<(u32, u32)>,
+    cases: Names,
+    /// For each case up to the last that has one.
+    profile_of: Vec<Option<u16>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Session<'l> {
+    /// Indices into [`Log::activities`]. There is at least one.
+    pub events: &'l [u32],
+    pub profile: Option<usize>,
+    case: u32,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum LogError {
+    #[error("{}", files::explain(.0))]
+    Io(#[from] io::Error),
+    #[error(transparent)]
+    Sheet(#[from] SheetError),
+    #[error("line {0}: {1}")]
+    Line(u64, String),
+    #[error("{0}")]
+    Other(String),
+}
+
+impl Log {
+    /// Reads several files as one log, in which a case may go on from file to file.
+    pub fn read(paths: &[PathBuf], reading: &Reading, progress: &Progress) -> Result<Log, Diagnostic> {
+        progress.begin("Reading events", None);
+        let mut gatherer = Gatherer::new(reading, progress);
+        for path in paths {
+            read_file(path, &mut gatherer)
+                .map_err(|cause| Diagnostic::general(format!("cannot read `{}`: {cause}", path.display())))?;
+        }
+        if let Some(dates) = gatherer.clock.correction()? {
+            drop(gatherer);
+            return Log::read(paths, &Reading { dates: Some(dates), ..reading.clone() }, progress);
+        }
+        let log = gatherer.finish();
+        if log.is_empty() {
+            let error = Diagnostic::general("the log has no events");
+            return Err(log.notes.iter().fold(error, |error, note| error.note("note", note)));
+        }
+        Ok(log)
+    }
+
+    pub fn sessions(&self) -> impl Iterator<Item = Session<'_>> {
+        self.sessions.iter().scan(0, |start, &(end, case)| {
+            let events = &self.events[std::mem::replace(start, end as usize)..end as usize];
+            Some(Session {
+                events,
+                case,
+                profile: self.profile_of.get(case as usize).copied().flatten().map(usize::from),
+            })
+        })
+    }
+
+    /// How many sessions it has.
+    pub fn len(&self) -> usize {
+        self.sessions.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.sessions.is_empty()
+    }
+
+    pub fn events(&self) -> usize {
+        self.events.len()
+    }
+
+    /// What a reader can find the session by in the log.
+    pub fn name(&self, session: Session) -> &str {
+        self.cases.get(session.case)
+    }
+
+    /// How often each activity occurs.
+    pub fn frequencies(&self) -> Vec<u64> {
+        let mut counts = vec![0; self.activities.len()];
+        self.events.iter().for_each(|&activity| counts[activity as usize] += 1);
+        counts
+    }
+}
+
+fn read_file(path: &Path, gatherer: &mut Gatherer) -> Result<(), LogError> {
+    gatherer.begin_file();
+    match gatherer.reading.format.map_or_else(|| format_of(path), Ok)? {
+        Format::Table => table::read_sheet(path, gatherer),
+        Format::Jsonl if first_line(path)?.contains(crate::suite::FORMAT) => lines::read_suite(path, gatherer),
+        Format::Jsonl => table::read_jsonl(path, gatherer),
+        Format::Xes => xes::read(path, gatherer),
+        Format::Sequences => lines::read_sequences(path, gatherer),
+        Format::Access => access::read(path, gatherer),
+    }
+}
+
+/// Logs are named anything, such as `access.log.2`, so the first line decides.
+fn format_of(path: &Path) -> Result<Format, LogError> {
+    if sheet::is_workbook(path) {
+        return Ok(Format::Table);
+    }
+    if std::fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir()) {
+        return Err(LogError::Other("a log is read more than once, so it must be a file, not a pipe".into()));
+    }
+    Ok(match first_line(path)? {
+        line if line.starts_with(['{', '[']) => Format::Jsonl,
+        line if line.starts_with('<') => Format::Xes,
+        line if access::Request::parse(&line).is_some() => Format::Access,
+        _ => Format::Table,
+    })
+}
+
+/// The beginning of the first line that is not blank.
+fn first_line(path: &Path) -> io::Result<String> {
+    let mut top = Vec::new();
+    io::Read::read_to_end(&mut io::Read::take(files::open_text(path)?, 1 << 14), &mut top)?;
+    Ok(String::from_utf8_lossy(&top).trim_start().lines().next().unwrap_or_default().into())
+}
+
+/// Shows `each` every line that is not blank, trimmed, with its number.
+fn for_each_line(path: &Path, mut each: impl FnMut(u64, &[u8]) -> Result<(), String>) -> Result<(), LogError> {
+    let (mut input, mut chunk, mut number) = (files::open_text(path)?, Vec::new(), 0);
+    while input.read_until(b'\n', &mut chunk)? > 0 {
+        // A carriage return alone ends a line too.
+        for line in chunk.trim_ascii_end().split(|&byte| byte == b'\r').map(<[u8]>::trim_ascii) {
+            number += 1;
+            if !line.is_empty() {
+                each(number, line).map_err(|cause| LogError::Line(number, cause))?;
+            }
+        }
+        chunk.clear();
+    }
+    Ok(())
+}

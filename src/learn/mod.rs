@@ -1,0 +1,109 @@
+//! Learning from logs: the weights of a model, or a first model where there is none.
+//!
+//! Sessions are replayed on the machine, and only the states that they can reach are ever built, so no chain is
+//! needed. What a log does not show (a profile, a partition, a step) is summed over, never guessed.
+//!
+//! ```text
+//! log ─ matching ─ graph ─ replay ─ evidence ─ likelihood ─ estimate ─ rewrite
+//!   └─ discover, orders                            └─ drift
+//! ```
+
+mod discover;
+mod drift;
+mod estimate;
+mod evidence;
+mod formula;
+mod graph;
+mod likelihood;
+pub mod log;
+mod matching;
+mod orders;
+mod publish;
+mod replay;
+mod rewrite;
+mod search;
+mod unknowns;
+
+pub use discover::{FirstModel, HEADING};
+pub use drift::Mismatch;
+pub use estimate::{Estimate, Verdict};
+pub use matching::{Hiding, Matching};
+pub use orders::{Comparison, MAX_ORDER};
+pub use publish::Revision;
+pub use replay::Departure;
+pub use unknowns::{Owner, Unknown};
+
+use crate::diagnostic::Diagnostic;
+use crate::job::Job;
+use crate::machine::Machine;
+use crate::study::Study;
+use likelihood::Likelihood;
+use log::Log;
+
+/// How much the log must say before it is believed.
+#[derive(Clone, Copy, Debug)]
+pub struct Standards {
+    /// Of the intervals.
+    pub confidence: f64,
+    /// A weight whose choice was met less often is left as it is.
+    pub min_visits: f64,
+    /// The relative difference below which nothing is called drift.
+    pub tolerance: f64,
+}
+
+impl Default for Standards {
+    fn default() -> Self {
+        Standards { confidence: 0.95, min_visits: 10.0, tolerance: 0.05 }
+    }
+}
+
+/// What a log says about a model.
+#[derive(Debug)]
+pub struct Lesson {
+    /// One for each number that a weight depends on, in the order of the files.
+    pub estimates: Vec<Estimate>,
+    /// The params that weigh branches but cannot be learned, each with the reason.
+    pub fixed: Vec<(String, &'static str)>,
+    /// The sessions that the model cannot follow, the largest group first.
+    pub unexplained: Vec<Departure>,
+    /// The sessions that stop where no use can end.
+    pub cut_off: Vec<Departure>,
+    /// The branches that the log takes more or less often than the old weights say.
+    pub drift: Vec<Mismatch>,
+    /// Likewise for the best weights that can be written.
+    pub misfit: Vec<Mismatch>,
+    /// Whether some counts are expectations, because the log does not show everything.
+    pub inferred: bool,
+    pub converged: bool,
+}
+
+/// Estimates the weights of `machine`, which is `study`'s model, from the sessions of a log.
+pub fn learn(
+    study: &Study,
+    machine: &Machine,
+    log: &Log,
+    matching: &Matching,
+    standards: &Standards,
+    job: &Job,
+) -> Result<Lesson, Diagnostic> {
+    let unknowns = unknowns::Unknowns::find(study, machine);
+    let mut graph = graph::Graph::new(machine, matching, &unknowns, job.max_states)?;
+    let replay::Replay { layers, stretches, unexplained, cut_off } = replay::replay(&mut graph, log, job)?;
+    let (choices, old) = (graph.into_choices(), unknowns.values());
+    let evidence = evidence::Evidence::new(&choices, &layers, stretches, &old);
+    job.progress.begin("Estimating", None);
+    let likelihood = Likelihood::new(&choices, &evidence, &old);
+    let fit = search::maximise(&likelihood, &old, &job.progress)?;
+    let estimates = estimate::estimates(&likelihood, &fit, &unknowns.all, standards);
+    let mismatches = |values: &[f64]| drift::mismatches(&machine.model, &choices, &evidence, values, standards);
+    Ok(Lesson {
+        estimates,
+        fixed: unknowns.fixed.clone(),
+        unexplained,
+        cut_off,
+        drift: mismatches(&old),
+        misfit: mismatches(&fit.values),
+        inferred: evidence.uncertain.contains(&true),
+        converged: fit.converged,
+    })
+}

@@ -1,0 +1,121 @@
+//! The files of a revised model. They are checked before any is written.
+//!
+//! Written over itself, a model's included files change too. Written elsewhere, it leaves them all alone, and gets
+//! copies of its own.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::Estimate;
+use super::rewrite::{self, Edit};
+use crate::diagnostic::Diagnostic;
+use crate::files;
+use crate::job::Job;
+use crate::machine::Binding;
+use crate::study::{Rejection, Study};
+use crate::syntax::Declaration;
+
+/// The states that are explored for errors. A larger model is held to what that much of it shows.
+const GLANCE: usize = 500_000;
+
+pub struct Revision<'s> {
+    study: &'s Study,
+    edits: Vec<Edit>,
+}
+
+fn identity(path: &Path) -> Option<PathBuf> {
+    path.canonicalize().ok()
+}
+
+impl<'s> Revision<'s> {
+    pub fn in_place(study: &'s Study, estimates: &[Estimate]) -> Self {
+        Revision { study, edits: rewrite::in_place(estimates) }
+    }
+
+    /// `based_on` is the profile that the estimates were made under.
+    pub fn as_profile(study: &'s Study, estimates: &[Estimate], name: &str, based_on: Option<usize>) -> Self {
+        Revision { study, edits: rewrite::as_profile(study, estimates, name, based_on) }
+    }
+
+    /// The paths and texts to write, the model's own first.
+    pub fn files(&self, output: &Path) -> Vec<(PathBuf, String)> {
+        let (paths, sources) = (self.study.paths().collect::<Vec<_>>(), self.study.sources());
+        let text = |file: u32| rewrite::apply(sources.text(file), file, self.edits.iter());
+        let edited: BTreeSet<u32> = self.edits.iter().map(|(span, _)| span.file).chain([0]).collect();
+        let folder = |path: &Path| identity(std::path::absolute(path).ok()?.parent()?);
+        if identity(output).is_some() && identity(output) == identity(paths[0]) {
+            edited.into_iter().map(|file| (paths[file as usize].into(), text(file))).collect()
+        } else if edited.len() == 1 && paths.len() <= 2 && folder(output) == folder(paths[0]) && !self.includes_itself()
+        {
+            vec![(output.into(), text(0))]
+        } else {
+            self.copies(output)
+        }
+    }
+
+    fn includes_itself(&self) -> bool {
+        self.includes().any(|(_, target)| target == 0)
+    }
+
+    /// The span of each included name, and the file that it means.
+    fn includes(&self) -> impl Iterator<Item = (crate::diagnostic::Span, usize)> {
+        let paths: Vec<_> = self.study.paths().collect();
+        self.study.document.declarations().filter_map(move |declaration| {
+            let Declaration::Include(name) = declaration else { return None };
+            let target = identity(&paths[name.span.file as usize].parent()?.join(&name.text));
+            Some((name.span, paths.iter().position(|path| identity(path) == target)?))
+        })
+    }
+
+    /// Every file beside `output`, under names such as `new.accounts.usage`.
+    fn copies(&self, output: &Path) -> Vec<(PathBuf, String)> {
+        let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().replace('"', "");
+        let mut names = vec![output.file_name().unwrap_or_default().to_string_lossy().into_owned()];
+        for (file, path) in self.study.paths().enumerate().skip(1) {
+            let name = format!("{}.{}.usage", stem(output), stem(path));
+            names.push(if names.contains(&name) {
+                format!("{}.{}.{file}.usage", stem(output), stem(path))
+            } else {
+                name
+            });
+        }
+        let sources = self.study.sources();
+        let renamed = self.includes().map(|(span, target)| {
+            let quoted = sources.slice(span).starts_with(['"', '\'', '“', '”', '„', '‘', '’']);
+            (span, if quoted { format!("\"{}\"", names[target]) } else { names[target].clone() })
+        });
+        let renamed: Vec<Edit> = renamed.collect();
+        let text = |file: u32| rewrite::apply(sources.text(file), file, self.edits.iter().chain(&renamed));
+        let path = |file: u32, name: &String| if file == 0 { output.into() } else { output.with_file_name(name) };
+        (0..).zip(&names).map(|(file, name)| (path(file, name), text(file))).collect()
+    }
+
+    /// Refuses a revision that has an error which the model had not. `product` serves a line that names none.
+    pub fn verify(&self, product: Option<String>, job: &Job) -> Result<(), Rejection> {
+        let failed = |error: std::io::Error| {
+            Diagnostic::general(format!("cannot check the new model in a temporary folder: {}", files::explain(&error)))
+        };
+        let folder = tempfile::tempdir().map_err(failed)?;
+        let copies = self.copies(&folder.path().join("learned.usage"));
+        copies.iter().try_for_each(|(path, text)| files::write(path, text)).map_err(failed)?;
+        let binding =
+            Binding { product: product.filter(|_| self.study.model.family.products.is_empty()), ..Binding::default() };
+        let job = Job { max_states: job.max_states.min(GLANCE), ..job.clone() };
+        let errors = |study: &Study| -> Vec<_> {
+            study.review(&binding, &job).diagnostics.into_iter().filter(Diagnostic::is_error).collect()
+        };
+        let mut rejection = match Study::open(&copies[0].0, &[]) {
+            Ok(revised) => match errors(&revised) {
+                found if found.is_empty() || found.len() <= errors(self.study).len() => return Ok(()),
+                found => revised.reject(found),
+            },
+            Err(rejection) => rejection,
+        };
+        rejection.summary = Some(
+            "With the learned weights the model would have this error, in a case that the log does not show.\n\
+             Nothing was written. Make room in that choice, or keep the weights apart with --as-profile."
+                .into(),
+        );
+        Err(rejection)
+    }
+}

@@ -1,0 +1,117 @@
+//! The edits that put estimates into a model's text. Every other byte stays.
+
+use std::collections::BTreeSet;
+
+use heck::ToSnakeCase;
+
+use super::{Estimate, Owner};
+use crate::diagnostic::Span;
+use crate::number::{self, Number};
+use crate::study::Study;
+use crate::syntax::{Declaration, Profile, name_key};
+
+pub type Edit = (Span, String);
+
+/// The estimates that change the text. Missing weights come all at once, since one alone would change the others.
+fn written(estimates: &[Estimate]) -> impl Iterator<Item = &Estimate> {
+    let choice =
+        |estimate: &Estimate| if let Owner::Missing(choice) = estimate.unknown.owner { Some(choice) } else { None };
+    let opened: BTreeSet<Span> = estimates.iter().filter(|estimate| estimate.changes()).filter_map(choice).collect();
+    estimates
+        .iter()
+        .filter(move |estimate| estimate.changes() || choice(estimate).is_some_and(|at| opened.contains(&at)))
+}
+
+/// A missing weight that stays an even share may be a third, which no decimal writes.
+fn decimal(estimate: &Estimate, value: Number) -> String {
+    let text = estimate.show(&value);
+    if text.contains('/') { estimate.show(&((value * 1_000_000).round() / 1_000_000)) } else { text }
+}
+
+fn replace(estimate: &Estimate, text: String) -> Edit {
+    let span = estimate.unknown.span;
+    (span, if span.range().is_empty() { format!(" {text}") } else { text })
+}
+
+pub fn in_place(estimates: &[Estimate]) -> Vec<Edit> {
+    let differs =
+        |estimate: &&Estimate| estimate.value != estimate.unknown.value || estimate.unknown.span.range().is_empty();
+    written(estimates).filter(differs).map(|estimate| replace(estimate, decimal(estimate, estimate.value))).collect()
+}
+
+/// Puts the estimates into the profile `name`, which is new or is the one that they were learned under.
+///
+/// A profile sets only params, so a weight that is a plain number becomes a param with its old value.
+pub fn as_profile(study: &Study, estimates: &[Estimate], name: &str, based_on: Option<usize>) -> Vec<Edit> {
+    let (document, sources) = (&study.document, study.sources());
+    let profiles: Vec<&Profile> = (document.declarations())
+        .filter_map(|declaration| if let Declaration::Profile(profile) = declaration { Some(profile) } else { None })
+        .collect();
+    let base = based_on.map(|profile| profiles[profile]);
+    let existing = base.filter(|profile| name_key(&profile.name.text) == name_key(name));
+    let texts = (0..document.files.len() as u32).map(|file| sources.text(file));
+    let mut words: BTreeSet<String> =
+        texts.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_')).map(String::from).collect();
+
+    let (mut edits, mut params, mut settings) = (Vec::new(), String::new(), indexmap::IndexMap::new());
+    for setting in base.iter().filter(|_| existing.is_none()).flat_map(|profile| &profile.settings) {
+        settings.insert(setting.name.text.clone(), sources.slice(setting.value.span).to_string());
+    }
+    for estimate in written(estimates) {
+        let (unknown, value) = (&estimate.unknown, decimal(estimate, estimate.value));
+        match unknown.owner {
+            Owner::Param(_, Some(_)) if existing.is_some() => edits.push((unknown.span, value)),
+            Owner::Param(..) => drop(settings.insert(unknown.name.clone(), value)),
+            _ => {
+                let param = param_name(&unknown.place, &unknown.name, &mut words);
+                let old = Some(sources.slice(unknown.span).to_string()).filter(|text| !text.is_empty());
+                params += &format!("param {param} = {}\n", old.unwrap_or_else(|| number::show(&unknown.value)));
+                edits.push(replace(estimate, param.clone()));
+                settings.insert(param, value);
+            }
+        }
+    }
+    let lines: String = settings.iter().map(|(param, value)| format!("  {param} = {value}\n")).collect();
+    let mut insert = |file: u32, at: u32, text: String| {
+        let source = sources.text(file);
+        let text = if source[..at as usize].ends_with(['\n', '\r']) { text } else { format!("\n{text}") };
+        let text = if source.contains("\r\n") { text.replace('\n', "\r\n") } else { text };
+        edits.push((Span { file, start: at, end: at }, text));
+    };
+    let mut ending = if params.is_empty() { params } else { format!("\n{params}") };
+    match existing.map(|profile| profile.name.span) {
+        Some(head) => {
+            let line = document.files[head.file as usize].lines.iter().find(|line| line.span.end > head.start);
+            insert(head.file, line.map_or(head.end, |line| line.span.end), lines);
+        }
+        None => ending += &format!("\nprofile {name}\n{lines}end\n"),
+    }
+    if !ending.is_empty() {
+        insert(0, sources.text(0).len() as u32, ending);
+    }
+    edits
+}
+
+/// Such as `withdraw_the_line_is_down`. It has an underscore, so it is no keyword.
+fn param_name(place: &str, branch: &str, taken: &mut BTreeSet<String>) -> String {
+    let owner = place.trim_start_matches("pool ").split(',').next().unwrap_or(place);
+    let words = format!("{owner} {branch}").replace(|c| !unicode_ident::is_xid_continue(c), " ").to_snake_case();
+    let mut name = words.split('_').take(6).collect::<Vec<_>>().join("_");
+    if !name.starts_with(unicode_ident::is_xid_start) || !name.contains('_') {
+        name = format!("weight_{name}");
+    }
+    let mut candidates = (1..).map(|n| if n == 1 { name.clone() } else { format!("{name}_{n}") });
+    candidates.find(|candidate| taken.insert(candidate.clone())).unwrap_or_default()
+}
+
+/// The text of one file with its edits made.
+pub fn apply<'e>(text: &str, file: u32, edits: impl Iterator<Item = &'e Edit>) -> String {
+    let mut own: Vec<_> = edits.filter(|(span, _)| span.file == file).collect();
+    own.sort_by_key(|(span, _)| *span);
+    let (mut edited, mut at) = (String::new(), 0);
+    for (span, new) in own {
+        edited.extend([&text[at..span.start as usize], new]);
+        at = span.end as usize;
+    }
+    edited + &text[at..]
+}
