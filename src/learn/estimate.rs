@@ -1,7 +1,8 @@
 //! From the likeliest values to what may be said and written of each.
 //!
 //! Intervals come from the observed information, so they widen by whatever the log hides. They are symmetric in the
-//! log-odds, which holds their coverage for rare branches too. Weights that are divided by their sum keep that sum.
+//! log-odds, which holds their coverage for rare branches too. Where much is hidden they are widened to the profile
+//! likelihood's. Weights that are divided by their sum keep that sum.
 
 use nalgebra::{DMatrix, DVector};
 use num_traits::{Signed, Zero};
@@ -10,14 +11,19 @@ use statrs::distribution::{ContinuousCDF, Normal};
 use super::Standards;
 use super::drift::FALSE_ALARM;
 use super::likelihood::{Block, Group, Likelihood};
-use super::search::{Fit, invert};
+use super::ridge::Ridge;
+use super::search::{Fit, Held, Slope, invert};
 use super::unknowns::Unknown;
+use crate::diagnostic::Diagnostic;
+use crate::job::Progress;
 use crate::number::{self, Number, to_f64};
 
 /// A weight is not identified if the standard error of its log-odds is over this, …
 const VAGUE: f64 = 0.6;
 /// … and hiding has multiplied its variance by over this.
 const INFLATED: f64 = 3.0;
+/// Below this standard error of the log-odds, the likelihood is as good as quadratic.
+const SHARP: f64 = 0.04;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -69,12 +75,20 @@ struct Judge<'j> {
     /// In standard errors: half an interval, and the distance that is drift.
     reach: (f64, f64),
     fitted: &'j [f64],
+    rivals: &'j [Vec<f64>],
+    progress: &'j Progress,
     /// The values to write, before rounding.
     values: Vec<f64>,
     estimates: Vec<Estimate>,
 }
 
-pub fn estimates(likelihood: &Likelihood, fit: &Fit, unknowns: &[Unknown], standards: &Standards) -> Vec<Estimate> {
+pub fn estimates(
+    likelihood: &Likelihood,
+    fit: &Fit,
+    unknowns: &[Unknown],
+    standards: &Standards,
+    progress: &Progress,
+) -> Result<Vec<Estimate>, Diagnostic> {
     let blank = |unknown: &Unknown| Estimate {
         unknown: unknown.clone(),
         verdict: Verdict::NotReached,
@@ -87,11 +101,25 @@ pub fn estimates(likelihood: &Likelihood, fit: &Fit, unknowns: &[Unknown], stand
     let quantile = |tail: f64| -Normal::standard().inverse_cdf(tail / 2.0);
     let reach = (quantile(1.0 - standards.confidence), quantile(FALSE_ALARM / unknowns.len().max(1) as f64));
     let estimates = unknowns.iter().map(blank).collect();
-    let mut judge = Judge { likelihood, standards, reach, fitted: &fit.values, values: fit.values.clone(), estimates };
+    let mut judge = Judge {
+        likelihood,
+        standards,
+        reach,
+        fitted: &fit.values,
+        rivals: &fit.rivals,
+        progress,
+        values: fit.values.clone(),
+        estimates,
+    };
     judge.count();
-    likelihood.blocks.iter().for_each(|block| judge.block(block));
+    likelihood.blocks.iter().try_for_each(|block| judge.block(block))?;
+    // Those of one place stay together, though a profile's share stands among its params.
+    let mut places = indexmap::IndexMap::<_, Vec<_>>::new();
     judge.estimates.sort_by_key(|estimate| estimate.unknown.span);
-    judge.estimates
+    for estimate in judge.estimates {
+        places.entry(estimate.unknown.place.clone()).or_default().push(estimate);
+    }
+    Ok(places.into_values().flatten().collect())
 }
 
 impl Judge<'_> {
@@ -109,8 +137,8 @@ impl Judge<'_> {
         }
     }
 
-    fn block(&mut self, block: &Block) {
-        let Some(point) = self.likelihood.at(block, self.fitted) else { return };
+    fn block(&mut self, block: &Block) -> Result<(), Diagnostic> {
+        let Some(point) = self.likelihood.at(block, self.fitted) else { return Ok(()) };
         let complete = invert(&point.information);
         let observed = block.hidden.then(|| {
             let mut eigen = self.likelihood.observed_information(block, self.fitted, &point).symmetric_eigen();
@@ -118,13 +146,20 @@ impl Judge<'_> {
             eigen.recompose()
         });
         for group in &block.groups {
-            self.group(group, observed.as_ref().unwrap_or(&complete), &complete);
+            self.group(block, group, observed.as_ref().unwrap_or(&complete), &complete)?;
             self.make_room(group);
             self.round(group);
         }
+        Ok(())
     }
 
-    fn group(&mut self, group: &Group, covariance: &DMatrix<f64>, complete: &DMatrix<f64>) {
+    fn group(
+        &mut self,
+        block: &Block,
+        group: &Group,
+        covariance: &DMatrix<f64>,
+        complete: &DMatrix<f64>,
+    ) -> Result<(), Diagnostic> {
         let (fitted, slot) = (self.fitted, &self.likelihood.slot);
         let old_total: f64 = group.unknowns.iter().map(|&id| self.estimates[id].old()).sum();
         let to_old =
@@ -143,7 +178,7 @@ impl Judge<'_> {
         }
         if let ([alone], true) = (&told[..], group.relative) {
             self.estimates[*alone].verdict = Verdict::TooLittleData;
-            return;
+            return Ok(());
         }
         let total: f64 = told.iter().map(|&id| self.estimates[id].old()).sum();
         let fitted_total: f64 = told.iter().map(|&id| fitted[id]).sum();
@@ -160,20 +195,30 @@ impl Judge<'_> {
                     (matrix[(slot[id], slot[id])] - 2.0 * shared[slot[id]] + own).max(0.0).sqrt()
                         / (1.0 - value / ceiling)
                 });
-            let odds = value / (1.0 - value / ceiling);
-            let at = |errors: f64| 1.0 / (1.0 / (odds * (errors * error).exp()) + 1.0 / ceiling);
+            let is_vague = |error: f64| error > 5.0 || error > VAGUE && error * error > INFLATED * least * least;
+            // The error below the value, and above it.
+            let mut errors = [error; 2];
+            if error > SHARP && error > 1.2 * least && !is_vague(error) {
+                let peers: Vec<_> = told.iter().copied().filter(|&peer| group.relative && peer != id).collect();
+                let slope = Slope { likelihood: self.likelihood, block, progress: self.progress };
+                let held = Held { unknown: id, peers: &peers, covariance };
+                let ridge = Ridge { slope, held, ceiling, peak: fitted, rivals: self.rivals };
+                for (error, side) in errors.iter_mut().zip([-1.0, 1.0]) {
+                    *error = error.max(ridge.reach(side, self.reach.0)? / self.reach.0);
+                }
+            }
             let estimate = &mut self.estimates[id];
             self.values[id] = value;
-            if error > 5.0 || error > VAGUE && error * error > INFLATED * least * least {
+            if is_vague((errors[0] + errors[1]) / 2.0) {
                 estimate.verdict = Verdict::NotIdentified;
                 continue;
             }
+            let odds = value / (1.0 - value / ceiling);
+            let at = |shift: f64| 1.0 / (1.0 / (odds * shift.exp()) + 1.0 / ceiling);
             let (old, never, always) = (estimate.old(), estimate.taken < 0.05, estimate.visits - estimate.taken < 0.05);
-            let bounds = |errors: f64| {
-                (
-                    if never { 0.0 } else { at(-errors) },
-                    if always && ceiling.is_finite() { ceiling } else { at(errors) },
-                )
+            let bounds = |reach: f64| {
+                let low = if never { 0.0 } else { at(-reach * errors[0]) };
+                (low, if always && ceiling.is_finite() { ceiling } else { at(reach * errors[1]) })
             };
             let (low, high) = bounds(self.reach.1);
             estimate.verdict = Verdict::Learned;
@@ -181,10 +226,11 @@ impl Judge<'_> {
             estimate.drifted =
                 !(low..=high).contains(&old) && (value - old).abs() > self.standards.tolerance * old.min(ceiling - old);
         }
+        Ok(())
     }
 
     /// 100% for a weight that cannot pass it. Otherwise there is none.
-    fn ceiling(&mut self, group: &Group, id: usize) -> f64 {
+    fn ceiling(&self, group: &Group, id: usize) -> f64 {
         let mut trial = self.fitted.to_vec();
         trial[id] = 1.0 + 1e-9;
         let breaks = group.situations.iter().any(|situation| situation.chances(&trial).is_none());

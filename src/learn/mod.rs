@@ -21,6 +21,7 @@ mod orders;
 mod publish;
 mod replay;
 mod rewrite;
+mod ridge;
 mod search;
 mod unknowns;
 
@@ -94,7 +95,7 @@ pub fn learn(
     job.progress.begin("Estimating", None);
     let likelihood = Likelihood::new(&choices, &evidence, &old);
     let fit = search::maximise(&likelihood, &old, &job.progress)?;
-    let estimates = estimate::estimates(&likelihood, &fit, &unknowns.all, standards);
+    let estimates = estimate::estimates(&likelihood, &fit, &unknowns.all, standards, &job.progress)?;
     let mismatches = |values: &[f64]| drift::mismatches(&machine.model, &choices, &evidence, values, standards);
     Ok(Lesson {
         estimates,

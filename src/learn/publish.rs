@@ -45,8 +45,7 @@ impl<'s> Revision<'s> {
         let folder = |path: &Path| identity(std::path::absolute(path).ok()?.parent()?);
         if identity(output).is_some() && identity(output) == identity(paths[0]) {
             edited.into_iter().map(|file| (paths[file as usize].into(), text(file))).collect()
-        } else if edited.len() == 1 && paths.len() <= 2 && folder(output) == folder(paths[0]) && !self.includes_itself()
-        {
+        } else if edited.len() == 1 && folder(output) == folder(paths[0]) && !self.includes_itself() {
             vec![(output.into(), text(0))]
         } else {
             self.copies(output)

@@ -14,7 +14,7 @@ use crate::job::Progress;
 const MAX_STEPS: usize = 1000;
 /// Plain EM stays near its start, and so keeps each profile with its name.
 const PLAIN_STEPS: usize = 10;
-/// A mixture of profiles has several peaks.
+/// Where something is hidden there may be several peaks.
 const STARTS: usize = 8;
 /// The events on which the peaks are explored.
 const SAMPLE: usize = 200_000;
@@ -23,37 +23,44 @@ pub struct Fit {
     /// Those that no session bears on are the old ones.
     pub values: Vec<f64>,
     pub converged: bool,
+    /// Other peaks of the hidden block, which intervals must allow for.
+    pub rivals: Vec<Vec<f64>>,
+}
+
+/// A block's likelihood, as something to climb.
+#[derive(Clone, Copy)]
+pub struct Slope<'s> {
+    pub likelihood: &'s Likelihood<'s>,
+    pub block: &'s Block<'s>,
+    pub progress: &'s Progress,
+}
+
+/// An unknown that a climb leaves as it is.
+pub struct Held<'h> {
+    pub unknown: usize,
+    /// For a relative weight, the others of its total. They keep their sum.
+    pub peers: &'h [usize],
+    /// That of the peak, which is a good first guess at the curvature.
+    pub covariance: &'h DMatrix<f64>,
 }
 
 pub fn maximise(likelihood: &Likelihood, old: &[f64], progress: &Progress) -> Result<Fit, Diagnostic> {
-    let mut fit = Fit { values: old.to_vec(), converged: true };
+    let mut fit = Fit { values: old.to_vec(), converged: true, rivals: Vec::new() };
     for block in &likelihood.blocks {
+        let slope = Slope { likelihood, block, progress };
         if block.hidden {
             let sample = likelihood.evidence.thinned(SAMPLE);
             let smaller = sample.as_ref().map(|sample| likelihood.given(sample));
-            fit.values = explore(smaller.as_ref().unwrap_or(likelihood), block, &fit.values, progress)?;
+            let mut peaks = Slope { likelihood: smaller.as_ref().unwrap_or(likelihood), ..slope }.explore(old)?;
+            fit.values = peaks.remove(0);
+            // The other peaks of a mixture are mostly the same profiles under each other's names.
+            if !likelihood.is_mixture() {
+                fit.rivals = peaks;
+            }
         }
-        fit.converged &= climb(likelihood, block, &mut fit.values, progress)?.1;
+        fit.converged &= slope.climb(&mut fit.values, None, 1e-9)?.1;
     }
     Ok(fit)
-}
-
-/// The highest peak. Of those that the log cannot tell apart, it is the nearest to the old values.
-fn explore(likelihood: &Likelihood, block: &Block, old: &[f64], progress: &Progress) -> Result<Vec<f64>, Diagnostic> {
-    let (mut random, mut peaks) = (ChaCha8Rng::seed_from_u64(0), Vec::new());
-    for start in 0..if likelihood.is_mixture() { STARTS } else { 1 } {
-        // Even the first start is shaken a little, since equal weights for two hidden ways are a saddle.
-        let (mut values, spread) = (old.to_vec(), if start == 0 { 0.05 } else { 2.0 });
-        block.unknowns.iter().for_each(|&unknown| values[unknown] *= f64::exp(-spread * random.random::<f64>()));
-        if likelihood.at(block, &values).is_none() {
-            values = old.to_vec();
-        }
-        peaks.push((climb(likelihood, block, &mut values, progress)?.0, values));
-    }
-    let highest = peaks.iter().map(|(log, _)| *log).fold(f64::NEG_INFINITY, f64::max);
-    let distance = |values: &[f64]| values.iter().zip(old).map(|(new, old)| (new / old).ln().powi(2)).sum::<f64>();
-    let tied = peaks.into_iter().filter(|(log, _)| *log >= highest - 2.0).map(|(_, values)| values);
-    Ok(tied.min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or_else(|| old.to_vec()))
 }
 
 /// The inverse of an information matrix. A direction that has none gets a huge variance.
@@ -63,57 +70,106 @@ pub fn invert(information: &DMatrix<f64>) -> DMatrix<f64> {
     (information + ridge).cholesky().map_or_else(|| DMatrix::identity(size, size) * 1e8, |factors| factors.inverse())
 }
 
-/// Gives the height that it reaches, and whether that is a peak.
-fn climb(
-    likelihood: &Likelihood,
-    block: &Block,
-    values: &mut [f64],
-    progress: &Progress,
-) -> Result<(f64, bool), Diagnostic> {
-    let Some(mut here) = likelihood.at(block, values) else { return Ok((f64::NEG_INFINITY, false)) };
-    let totals: Vec<f64> = block.groups.iter().map(|group| group.unknowns.iter().map(|&id| values[id]).sum()).collect();
-    let mut metric = invert(&here.information);
-    for round in 0..MAX_STEPS {
-        progress.advance(1)?;
-        let mut step: DVector<f64> = &metric * &here.gradient;
-        // This is the squared distance to the peak, in standard errors.
-        let promised = step.dot(&here.gradient);
-        if promised < 1e-9 {
-            return Ok((here.log, true));
-        }
-        step /= step.amax().max(1.0);
-        let from: Vec<f64> = block.unknowns.iter().map(|&unknown| values[unknown]).collect();
-        let mut place = |step: &DVector<f64>| {
-            block.unknowns.iter().enumerate().for_each(|(at, &unknown)| values[unknown] = from[at] * step[at].exp());
-            for (group, total) in block.groups.iter().zip(&totals).filter(|(group, _)| group.relative) {
-                let scale = total / group.unknowns.iter().map(|&unknown| values[unknown]).sum::<f64>();
-                group.unknowns.iter().for_each(|&unknown| values[unknown] *= scale);
-            }
-            likelihood.at(block, values)
-        };
-        let higher = (0..if promised < 1e-4 { 2 } else { 40 }).find_map(|_| {
-            let there = place(&step).filter(|there| there.log > here.log + 0.1 * step.dot(&here.gradient));
-            step /= if there.is_some() { 1.0 } else { 2.0 };
-            there
-        });
-        let Some(there) = higher else {
-            place(&(step * 0.0));
-            return Ok((here.log, promised < 1e-2));
-        };
-        let change = &here.gradient - &there.gradient;
-        let curvature = step.dot(&change);
-        if !block.hidden || round < PLAIN_STEPS {
-            metric = invert(&there.information);
-        } else if curvature > 0.0 {
-            let mapped = &metric * &change;
-            metric.ger((curvature + change.dot(&mapped)) / (curvature * curvature), &step, &step, 1.0);
-            metric.ger(-1.0 / curvature, &mapped, &step, 1.0);
-            metric.ger(-1.0 / curvature, &step, &mapped, 1.0);
-        } else if step.amax() < 0.25 {
-            // On a slope that steepens, longer steps are safe.
-            metric *= 2.0;
-        }
-        here = there;
+impl Held<'_> {
+    /// The derivatives of what is held: its logarithm, or for a relative weight its log-odds.
+    pub fn normal(&self, slot: &[usize], values: &[f64]) -> DVector<f64> {
+        let (mut normal, others) = (DVector::zeros(self.covariance.nrows()), sum(self.peers, values));
+        self.peers.iter().for_each(|&peer| normal[slot[peer]] = -values[peer] / others);
+        normal[slot[self.unknown]] = 1.0;
+        normal
     }
-    Ok((here.log, false))
+}
+
+pub fn sum(unknowns: &[usize], values: &[f64]) -> f64 {
+    unknowns.iter().map(|&unknown| values[unknown]).sum()
+}
+
+impl Slope<'_> {
+    /// The peaks that the log can hardly tell apart from the highest, the nearest to the old values first.
+    fn explore(&self, old: &[f64]) -> Result<Vec<Vec<f64>>, Diagnostic> {
+        let (mut random, mut peaks) = (ChaCha8Rng::seed_from_u64(0), Vec::new());
+        for start in 0..STARTS {
+            // Even the first start is shaken a little, since equal weights for two hidden ways are a saddle.
+            let (mut values, spread) = (old.to_vec(), if start == 0 { 0.05 } else { 2.5 });
+            self.block.unknowns.iter().for_each(|&id| values[id] *= f64::exp(-spread * random.random::<f64>()));
+            if self.likelihood.at(self.block, &values).is_none() {
+                values = old.to_vec();
+            }
+            peaks.push((self.climb(&mut values, None, 1e-3)?.0, values));
+        }
+        let highest = peaks.iter().map(|(log, _)| *log).fold(f64::NEG_INFINITY, f64::max);
+        let distance = |values: &[f64]| values.iter().zip(old).map(|(new, old)| (new / old).ln().powi(2)).sum::<f64>();
+        let mut tied: Vec<_> = peaks.into_iter().filter(|(log, _)| *log >= highest - 2.0).map(|peak| peak.1).collect();
+        tied.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
+        Ok(tied)
+    }
+
+    /// The block's values after a step in their logarithms. Relative weights keep their sum.
+    pub fn shift(&self, from: &[f64], step: &DVector<f64>, values: &mut [f64]) {
+        let slot = &self.likelihood.slot;
+        for group in &self.block.groups {
+            group.unknowns.iter().for_each(|&id| values[id] = from[slot[id]] * step[slot[id]].exp());
+            if group.relative {
+                let scale = group.unknowns.iter().map(|&id| from[slot[id]]).sum::<f64>() / sum(&group.unknowns, values);
+                group.unknowns.iter().for_each(|&id| values[id] *= scale);
+            }
+        }
+    }
+
+    pub fn own(&self, values: &[f64]) -> Vec<f64> {
+        self.block.unknowns.iter().map(|&unknown| values[unknown]).collect()
+    }
+
+    /// Gives the height that it reaches, and whether that is a peak. `near` is in squared standard errors.
+    pub fn climb(&self, values: &mut [f64], held: Option<&Held>, near: f64) -> Result<(f64, bool), Diagnostic> {
+        let Slope { likelihood, block, progress } = *self;
+        let Some(mut here) = likelihood.at(block, values) else { return Ok((f64::NEG_INFINITY, false)) };
+        let mut metric = held.map_or_else(|| invert(&here.information), |held| held.covariance.clone());
+        for round in 0..MAX_STEPS {
+            progress.advance(1)?;
+            let mut step: DVector<f64> = &metric * &here.gradient;
+            if let Some(normal) = held.map(|held| held.normal(&likelihood.slot, values)) {
+                let across = &metric * &normal;
+                step -= &across * (normal.dot(&step) / normal.dot(&across));
+            }
+            // This is the squared distance to the peak.
+            let promised = step.dot(&here.gradient);
+            if promised < near {
+                return Ok((here.log, true));
+            }
+            step /= step.amax().max(1.0);
+            let from = self.own(values);
+            let odds = held.filter(|held| !held.peers.is_empty());
+            let odds = odds.map(|held| (held, values[held.unknown] / sum(held.peers, values)));
+            let higher = (0..if promised < 1e-4 { 2 } else { 30 }).find_map(|_| {
+                self.shift(&from, &step, values);
+                if let Some((held, odds)) = odds {
+                    values[held.unknown] = odds * sum(held.peers, values);
+                }
+                let there = likelihood.at(block, values);
+                let there = there.filter(|there| there.log > here.log + 0.1 * step.dot(&here.gradient));
+                step /= if there.is_some() { 1.0 } else { 2.0 };
+                there
+            });
+            let Some(there) = higher else {
+                self.shift(&from, &(step * 0.0), values);
+                return Ok((here.log, promised < 1e-2));
+            };
+            let change = &here.gradient - &there.gradient;
+            let curvature = step.dot(&change);
+            if !block.hidden || held.is_none() && round < PLAIN_STEPS {
+                metric = invert(&there.information);
+            } else if curvature > 0.0 {
+                let mapped = &metric * &change;
+                metric.ger((curvature + change.dot(&mapped)) / (curvature * curvature), &step, &step, 1.0);
+                metric.ger(-1.0 / curvature, &mapped, &step, 1.0);
+                metric.ger(-1.0 / curvature, &step, &mapped, 1.0);
+            } else if step.amax() < 0.25 {
+                // On a slope that steepens, longer steps are safe.
+                metric *= 2.0;
+            }
+            here = there;
+        }
+        Ok((here.log, false))
+    }
 }

@@ -113,7 +113,7 @@ impl<'s> Unknowns<'s> {
             .filter(|branch| !branch.implicit && has_weight(&model.choices[branch.choice]))
             .map(|branch| branch.span)
             .collect();
-        for choice in &model.choices {
+        for choice in model.choices.iter().filter(|choice| choice.branches.len() > 1) {
             let place = format!("{}, {}", model.flows[choice.flow].name, choice.name);
             // A weight would take the certainty from a guarded extension.
             let certain = |id: &BranchId| choice.kind == ChoiceKind::Extensions && model.branches[*id].guard.is_some();
