@@ -196,35 +196,34 @@ impl Judge<'_> {
                         / (1.0 - value / ceiling)
                 });
             let is_vague = |error: f64| error > 5.0 || error > VAGUE && error * error > INFLATED * least * least;
-            // The error below the value, and above it.
-            let mut errors = [error; 2];
-            if error > SHARP && error > 1.2 * least && !is_vague(error) {
-                let peers: Vec<_> = told.iter().copied().filter(|&peer| group.relative && peer != id).collect();
-                let slope = Slope { likelihood: self.likelihood, block, progress: self.progress };
-                let held = Held { unknown: id, peers: &peers, covariance };
-                let ridge = Ridge { slope, held, ceiling, peak: fitted, rivals: self.rivals };
-                for (error, side) in errors.iter_mut().zip([-1.0, 1.0]) {
-                    *error = error.max(ridge.reach(side, self.reach.0)? / self.reach.0);
-                }
-            }
+            let bent = error > SHARP && error > 1.2 * least && !is_vague(error);
+            let peers: Vec<_> = told.iter().copied().filter(|&peer| bent && group.relative && peer != id).collect();
+            let slope = Slope { likelihood: self.likelihood, block, progress: self.progress };
+            let held = Held { unknown: id, peers: &peers, covariance };
+            let ridge = Ridge { slope, held, ceiling, peak: fitted, rivals: self.rivals };
+            // How far the log-odds may be off to one side, at so many standard errors.
+            let reach = |side: f64, errors: f64| -> Result<f64, Diagnostic> {
+                Ok(if bent { ridge.reach(side, errors)? } else { 0.0 }.max(errors * error))
+            };
+            let (below, above) = (reach(-1.0, self.reach.0)?, reach(1.0, self.reach.0)?);
             let estimate = &mut self.estimates[id];
             self.values[id] = value;
-            if is_vague((errors[0] + errors[1]) / 2.0) {
+            if is_vague((below + above) / (2.0 * self.reach.0)) {
                 estimate.verdict = Verdict::NotIdentified;
                 continue;
             }
-            let odds = value / (1.0 - value / ceiling);
-            let at = |shift: f64| 1.0 / (1.0 / (odds * shift.exp()) + 1.0 / ceiling);
-            let (old, never, always) = (estimate.old(), estimate.taken < 0.05, estimate.visits - estimate.taken < 0.05);
-            let bounds = |reach: f64| {
-                let low = if never { 0.0 } else { at(-reach * errors[0]) };
-                (low, if always && ceiling.is_finite() { ceiling } else { at(reach * errors[1]) })
-            };
-            let (low, high) = bounds(self.reach.1);
+            let odds = |value: f64| value / (1.0 - value / ceiling);
+            let at = |shift: f64| 1.0 / (1.0 / (odds(value) * shift.exp()) + 1.0 / ceiling);
+            let never = estimate.taken < 0.05;
+            let always = estimate.visits - estimate.taken < 0.05 && ceiling.is_finite();
+            let (low, high) = (if never { 0.0 } else { at(-below) }, if always { ceiling } else { at(above) });
+            let (old, off) = (estimate.old(), (odds(estimate.old()) / odds(value)).ln());
             estimate.verdict = Verdict::Learned;
-            estimate.interval = Some(bounds(self.reach.0));
-            estimate.drifted =
-                !(low..=high).contains(&old) && (value - old).abs() > self.standards.tolerance * old.min(ceiling - old);
+            estimate.interval = Some((low, high));
+            estimate.drifted = (value - old).abs() > self.standards.tolerance * old.min(ceiling - old)
+                && !(never && off < 0.0 || always && off > 0.0)
+                && off.abs() > self.reach.1 * error
+                && off.abs() > reach(off.signum(), self.reach.1)?;
         }
         Ok(())
     }

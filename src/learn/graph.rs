@@ -229,6 +229,7 @@ impl<'m> Graph<'m> {
                 position(value).and_then(|at| fits.get(at)).map_or(1.0, |bits| f64::from_bits(*bits))
             }
             (Clue::Number(number), Value::Whole(whole)) => f64::from(*number == i128::from(*whole).into()),
+            (Clue::Word(word), Value::Whole(_)) => f64::from(word.contains(|c: char| c.is_ascii_digit())),
             (Clue::Word(word), Value::Bool(_) | Value::Symbol(_)) => {
                 f64::from(value.show(model).eq_ignore_ascii_case(word))
             }

@@ -11,7 +11,7 @@ use super::discover::without_comment;
 use super::log::{Activity, Log, gaps};
 use crate::diagnostic::{Diagnostic, nearest};
 use crate::machine::{BoundPartition, Machine};
-use crate::model::{Distribution, Literal, Model, PoolId, StepId};
+use crate::model::{Distribution, Literal, Model, PoolId, StepId, Values};
 use crate::number::{self, Number, to_f64};
 use crate::suite::{Piece, pieces};
 use crate::syntax::name_key;
@@ -145,6 +145,10 @@ impl Matching {
         let (mut unknown, mut strays) = (Vec::new(), None);
         for (Activity { name, actor, values }, count) in log.activities.iter().zip(log.frequencies()) {
             let mut found = index.find(name);
+            found.retain(|(step, values)| {
+                let mut given = model.steps[*step].parameters.iter().zip(values);
+                !given.any(|((_, pool), value)| pool.zip(value.as_deref()).is_some_and(|at| is_foreign(model, at)))
+            });
             let by_actor = |step: StepId| Some(&model.actors[model.steps[step].actor].name) == actor.as_ref();
             if found.iter().any(|(step, _)| by_actor(*step)) {
                 found.retain(|(step, _)| by_actor(*step));
@@ -205,6 +209,16 @@ impl Matching {
 fn no_step(model: &Model, name: &str, message: String) -> Diagnostic {
     let texts = model.steps.iter().map(|step| step.text.as_str());
     Diagnostic::general(message).suggest(name, texts, "name a step by its text or its `id`")
+}
+
+/// Words cannot stand for a number: `asks for the balance` is another event than `asks for {amount}`.
+fn is_foreign(model: &Model, (pool, text): (PoolId, &str)) -> bool {
+    let is_number = |literal: &Literal| matches!(literal, Literal::Number(_));
+    !text.contains(|c: char| c.is_ascii_digit())
+        && model.pools[pool].partitions.iter().all(|partition| {
+            let words = matches!(&partition.values, Values::Listed(values) if !values.iter().all(is_number));
+            !words && model.symbols[partition.symbol] != text
+        })
 }
 
 /// There is none for a value that no partition of its pool holds.

@@ -113,6 +113,16 @@ fn events_match_by_id_by_spelling_and_through_a_mapping() {
 }
 
 #[test]
+fn a_value_tells_its_partition_and_words_are_no_number() {
+    let desk = desk("pool Sum\nlow: uniform(1, 9)\nhigh: 10, 20\nend", "U: asks for {sum from Sum}", &[]);
+    let asked = [["7"; 24].as_slice(), &["20"; 70], &["high"; 5], &["the balance"]].concat();
+    let rows: String = asked.iter().enumerate().map(|(id, sum)| format!("{id},in\n{id},asks for {sum}\n")).collect();
+    desk.write("log.csv", format!("case,activity\n{rows}"));
+    assert_eq!(desk.json("learn m.usage log.csv -o m.usage")["unexplained"][0]["found"], "asks for the balance");
+    assert!(desk.read("m.usage").contains("low 24.5%: uniform(1, 9)\nhigh 75.5%: 10, 20"));
+}
+
+#[test]
 fn check_fails_on_drift_and_on_nothing_else() {
     let flow = "either 50%\nU: a\nor\nU: b\nor\nU: c\nend";
     for (log, status) in [
