@@ -25,6 +25,8 @@ mod ridge;
 mod search;
 mod unknowns;
 
+use std::collections::BTreeMap;
+
 pub use discover::{FirstModel, HEADING};
 pub use drift::Mismatch;
 pub use estimate::{Estimate, Verdict};
@@ -71,7 +73,7 @@ pub struct Lesson {
     pub cut_off: Vec<Departure>,
     /// The branches that the log takes more or less often than the old weights say.
     pub drift: Vec<Mismatch>,
-    /// Likewise for the best weights that can be written.
+    /// Likewise for the new weights.
     pub misfit: Vec<Mismatch>,
     /// Whether some counts are expectations, because the log does not show everything.
     pub inferred: bool,
@@ -96,6 +98,8 @@ pub fn learn(
     let likelihood = Likelihood::new(&choices, &evidence, &old);
     let fit = search::maximise(&likelihood, &old, &job.progress)?;
     let estimates = estimate::estimates(&likelihood, &fit, &unknowns.all, standards, &job.progress)?;
+    let new: BTreeMap<_, _> = estimates.iter().map(|estimate| (estimate.unknown.span, estimate.value)).collect();
+    let new: Vec<f64> = unknowns.all.iter().map(|unknown| crate::number::to_f64(&new[&unknown.span])).collect();
     let mismatches = |values: &[f64]| drift::mismatches(&machine.model, &choices, &evidence, values, standards);
     Ok(Lesson {
         estimates,
@@ -103,7 +107,7 @@ pub fn learn(
         unexplained,
         cut_off,
         drift: mismatches(&old),
-        misfit: mismatches(&fit.values),
+        misfit: mismatches(&new),
         inferred: evidence.uncertain.contains(&true),
         converged: fit.converged,
     })

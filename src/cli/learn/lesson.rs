@@ -137,7 +137,7 @@ impl Report<'_> {
         let mismatches = match checking {
             true => mismatches("Branches that have drifted", drift),
             false => mismatches("Branches that the new weights still miss", misfit)
-                .note("They share a weight or the rest, or their weight is fixed. Give them weights of their own."),
+                .note("Each shares a weight or the rest with others, or its weight was left as it is."),
         };
         console.table(&shortened(mismatches, 20))?;
         let leaving = self.departures("Where sessions leave the model", unexplained);

@@ -180,7 +180,10 @@ fn format_of(path: &Path) -> Result<Format, LogError> {
         return Err(LogError::Other("a log is read more than once, so it must be a file, not a pipe".into()));
     }
     Ok(match first_line(path)? {
-        line if line.starts_with(['{', '[']) => Format::Jsonl,
+        // A log that has just been rotated is empty, which is no fault.
+        line if line.is_empty() => Format::Sequences,
+        _ if path.extension().is_some_and(|extension| extension == "jsonl") => Format::Jsonl,
+        line if line.starts_with('{') || line.starts_with("[{") || line == "[" => Format::Jsonl,
         line if line.starts_with('<') => Format::Xes,
         line if access::Request::parse(&line).is_some() => Format::Access,
         _ => Format::Table,

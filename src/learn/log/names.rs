@@ -12,7 +12,7 @@ pub struct Names {
 }
 
 impl Names {
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.ends.len()
     }
 
