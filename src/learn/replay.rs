@@ -62,6 +62,9 @@ pub struct Replay {
     pub cut_off: Vec<Departure>,
 }
 
+/// The step before a departure, and the activity at it.
+type Place<'l> = (Option<StepId>, Option<&'l str>);
+
 struct Replayer<'g, 'm> {
     graph: &'g mut Graph<'m>,
     frontiers: IndexSet<Box<[State]>, FxBuildHasher>,
@@ -70,8 +73,8 @@ struct Replayer<'g, 'm> {
     layers: Vec<Layer>,
     stretches: IndexMap<Box<[u32]>, f64, FxBuildHasher>,
     stretch: Vec<u32>,
-    /// By the step before and the activity, each with the frontiers that it has been seen at.
-    departures: IndexMap<(Option<StepId>, Option<&'g str>), (Departure, BTreeSet<u32>), FxBuildHasher>,
+    /// Each with the frontiers that it has been seen at.
+    departures: IndexMap<Place<'g>, (Departure, BTreeSet<u32>), FxBuildHasher>,
 }
 
 /// What a session shows before it leaves the model counts: dropping it whole would favour short sessions.

@@ -98,8 +98,11 @@ impl Slope<'_> {
             peaks.push((self.climb(&mut values, None, 1e-3)?.0, values));
         }
         let highest = peaks.iter().map(|(log, _)| *log).fold(f64::NEG_INFINITY, f64::max);
+        // Two profiles often fit a little better under each other's names, so it takes more to exchange them.
+        let margin = if self.likelihood.is_mixture() { 6.0 } else { 2.0 };
         let distance = |values: &[f64]| values.iter().zip(old).map(|(new, old)| (new / old).ln().powi(2)).sum::<f64>();
-        let mut tied: Vec<_> = peaks.into_iter().filter(|(log, _)| *log >= highest - 2.0).map(|peak| peak.1).collect();
+        let mut tied: Vec<_> =
+            peaks.into_iter().filter(|(log, _)| *log >= highest - margin).map(|peak| peak.1).collect();
         tied.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
         Ok(tied)
     }

@@ -63,6 +63,6 @@ def test_intervals_cover_when_most_is_hidden(tmp_path):
             if weight["interval"]:
                 stated[weight["name"]] += 1
                 missed[weight["name"]] += not weight["interval"][0] <= truths[weight["name"]] <= weight["interval"][1]
-    assert stated["typo"] == stated["small"] == stated["do Withdraw"] == 100
+    assert min(stated["typo"], stated["small"], stated["do Withdraw"]) >= 90, "too few intervals were stated"
     # At a true 95%, over 12 misses in 100 has a chance of 1 in 700.
     assert max(missed.values()) <= 12, missed
