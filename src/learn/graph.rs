@@ -25,6 +25,9 @@ pub const START: State = 0;
 /// A target, and the number of a [`Factor`].
 pub type Arc = (State, u32);
 
+/// A state's node and live data.
+type Packed = SmallVec<[u64; 2]>;
+
 /// What a log shows next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shown {
@@ -40,7 +43,7 @@ pub struct Graph<'m> {
     unknowns: &'m Unknowns<'m>,
     written: Vec<Option<&'m Branch>>,
     /// Each with its silent arcs, once they are known.
-    states: IndexMap<SmallVec<[u64; 2]>, Option<Rc<[Arc]>>, FxBuildHasher>,
+    states: IndexMap<Packed, Option<Rc<[Arc]>>, FxBuildHasher>,
     /// Each with the number of its first outcome.
     situations: IndexMap<Ways, usize, FxBuildHasher>,
     outcomes: usize,
