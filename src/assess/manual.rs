@@ -63,7 +63,8 @@ fn verdict(row: &Row, column: usize) -> Result<Option<Verdict>, SheetError> {
 pub fn read(path: &Path, ledger: &mut Ledger) -> Result<(), Diagnostic> {
     let file = path.display().to_string();
     // For each test, its last step so far, and whether that says pass.
-    let (mut last, mut current): (BTreeMap<String, (Option<usize>, bool)>, Option<String>) = Default::default();
+    let mut last = BTreeMap::<String, (Option<usize>, bool)>::new();
+    let mut current: Option<String> = None;
     let each = |columns: &Columns, row: &Row| -> Result<(), Stop> {
         let (written, said) = (row.remark(columns.id), row.remark(columns.verdict));
         let step = columns

@@ -9,6 +9,7 @@ mod check;
 mod console;
 mod emit;
 mod generate;
+mod learn;
 mod load;
 mod options;
 mod plan;
@@ -48,6 +49,8 @@ enum Command {
     Generate(generate::Args),
     /// Write a saved suite in another format
     Emit(emit::Args),
+    /// Learn weights, or a first model, from logs
+    Learn(Box<learn::Args>),
     /// Test a live system through an adapter
     Run(run::Args),
     /// Say what suites and their results prove
@@ -97,6 +100,7 @@ impl Command {
             Command::Plan(args) => args.run(console),
             Command::Generate(args) => args.run(console),
             Command::Emit(args) => args.run(console),
+            Command::Learn(args) => args.run(console),
             Command::Run(args) => args.run(console),
             Command::Assess(args) => args.run(console),
             Command::Plot(args) => args.run(console),
