@@ -101,6 +101,11 @@ impl Console {
         Ok(writeln!(io::stdout(), "{}", printable(text.as_ref()))?)
     }
 
+    /// Prints a file's content, byte for byte.
+    pub fn write(&self, bytes: &[u8]) -> Result<(), Failure> {
+        Ok(io::stdout().write_all(bytes)?)
+    }
+
     /// Prints a paragraph, wrapped.
     pub fn say(&self, text: impl AsRef<str>) -> Result<(), Failure> {
         self.print(textwrap::fill(text.as_ref(), self.wrapping()))

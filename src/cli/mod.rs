@@ -6,6 +6,7 @@ mod analyze;
 mod arbitrate;
 mod assess;
 mod check;
+mod completions;
 mod console;
 mod emit;
 mod generate;
@@ -63,6 +64,8 @@ enum Command {
     Load(load::Args),
     /// Judge the results of a load test
     Arbitrate(arbitrate::Args),
+    /// Print the completions for a shell
+    Completions(completions::Args),
 }
 
 /// How a command ended, if its input was good.
@@ -75,8 +78,8 @@ enum Status {
 
 type Outcome = Result<Status, Failure>;
 
+/// The `usecast` command.
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
     // Without a handler an interrupt still ends the program; it only leaves its hidden draft behind.
     let _ = ctrlc::set_handler(|| {
         let _held = (crate::run::kill_all(), files::abandon_drafts());
@@ -84,12 +87,14 @@ pub fn main() -> ExitCode {
     });
     // This fails only if a pool exists already, which then serves.
     let _ = rayon::ThreadPoolBuilder::new().stack_size(job::STACK).build_global();
-    let console = Console::new();
+    ExitCode::from(execute(std::env::args_os()))
+}
+
+/// Runs a command line, and gives its exit status.
+pub fn execute(arguments: impl IntoIterator<Item = std::ffi::OsString>) -> u8 {
+    let (command, console) = (Cli::parse_from(arguments).command, Console::new());
     let outcome = std::thread::scope(|scope| job::join(job::spawn(scope, || command.run(&console))));
-    ExitCode::from(match outcome {
-        Ok(status) => status as u8,
-        Err(failure) => console.fail(failure),
-    })
+    outcome.map_or_else(|failure| console.fail(failure), |status| status as u8)
 }
 
 impl Command {
@@ -107,6 +112,7 @@ impl Command {
             Command::Report(args) => args.run(console),
             Command::Load(args) => args.run(console),
             Command::Arbitrate(args) => args.run(console),
+            Command::Completions(args) => args.run(console),
         }
     }
 }

@@ -6,6 +6,7 @@ mod cases;
 mod closed_forms;
 mod commands;
 mod diagnostics;
+mod layers;
 mod properties;
 mod random_models;
 mod running;

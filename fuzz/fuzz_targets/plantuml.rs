@@ -1,0 +1,4 @@
+//! Fuzzes PlantUML.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| usecast_fuzz::feed("diagram.puml", bytes, "import {} --max-states 2000"));
