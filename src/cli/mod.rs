@@ -6,7 +6,9 @@ mod analyze;
 mod check;
 mod console;
 mod emit;
+mod export;
 mod generate;
+mod import;
 mod options;
 mod plan;
 mod plot;
@@ -47,6 +49,10 @@ enum Command {
     Plot(plot::Args),
     /// Write the usage, the plan and the first tests as one page
     Report(report::Args),
+    /// Make a model from sequence diagrams, GraphWalker, TML or a table
+    Import(import::Args),
+    /// Write the usage chain for another tool
+    Export(export::Args),
 }
 
 /// How a command ended, if its input was good.
@@ -86,6 +92,8 @@ impl Command {
             Command::Emit(args) => args.run(console),
             Command::Plot(args) => args.run(console),
             Command::Report(args) => args.run(console),
+            Command::Import(args) => args.run(console),
+            Command::Export(args) => args.run(console),
         }
     }
 }

@@ -23,6 +23,7 @@ use crate::files;
 use crate::suite::{Header, Test, Trailer};
 use output::Output;
 
+pub use sheet::csv::inert;
 pub use text::coverage_summary;
 pub use utp::utp_log;
 pub use wording::instruction;

@@ -1,0 +1,71 @@
+//! The PRISM language: a DTMC with a label and a reward for each step, use case, named state and requirement.
+//!
+//! Its rewards and labels are on states, and the chain's marks on arcs. So `e` remembers what the latest arc passed.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::{View, one_line, probability};
+use crate::chain::EXIT;
+use crate::machine::Mark;
+
+pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
+    let View { model, chain, .. } = view;
+    let mut events = IndexSet::from([vec![]]);
+    let event = |movement: &crate::chain::Move| {
+        let counted = |mark: &&Mark| matches!(mark, Mark::Enter(_) | Mark::State(_) | Mark::Requirement(_));
+        let mut marks: Vec<_> = chain.paths[movement.path as usize].iter().filter(counted).copied().collect();
+        marks.extend(movement.label.map(|label| Mark::Step(chain.labels[label as usize].step as u32)));
+        marks.sort();
+        events.insert_full(marks).0
+    };
+    let event_of: Vec<_> = chain.moves.iter().map(event).collect();
+    let exit = chain.states();
+    writeln!(out, "// The usage chain of {}.", one_line(&model.name))?;
+    writeln!(out, "//   R{{\"steps\"}}=? [ F \"exit\" ]     the mean length of a use")?;
+    writeln!(out, "//   R{{\"step_1\"}}=? [ F \"exit\" ]    a step's visits")?;
+    writeln!(out, "//   P=? [ F \"step_1\" ]              its occurrence\ndtmc\n\nmodule usage")?;
+    writeln!(out, "  s : [0..{exit}] init 0; // the state")?;
+    writeln!(out, "  e : [0..{}] init 0; // what the latest arc passed\n", events.len())?;
+    for state in view.states() {
+        let mut merged = IndexMap::<_, f64>::new();
+        for arc in chain.from(state) {
+            let target = if arc.target == EXIT { exit } else { arc.target as usize };
+            *merged.entry((target, event_of[arc.movement as usize])).or_default() += arc.probability;
+        }
+        let updates: Vec<_> =
+            merged.into_iter().map(|((s, e), p)| format!("{}:(s'={s})&(e'={e})", probability(p))).collect();
+        writeln!(out, "  [] s={state} -> {};", updates.join(" + "))?;
+    }
+    writeln!(out, "  [] s={exit} -> (e'=0);\nendmodule\n\nlabel \"exit\" = s={exit} & e=0;\n\nrewards \"steps\"")?;
+    let mut passed = BTreeMap::<Mark, BTreeMap<usize, usize>>::new();
+    for (event, marks) in events.iter().enumerate() {
+        marks.iter().for_each(|&mark| *passed.entry(mark).or_default().entry(event).or_default() += 1);
+        if marks.iter().any(|mark| matches!(mark, Mark::Step(_))) {
+            writeln!(out, "  e={event} : 1;")?;
+        }
+    }
+    writeln!(out, "endrewards")?;
+    for (mark, events) in passed {
+        let flow = |flow: usize| &model.flows[flow].name;
+        let (kind, index, meaning) = match mark {
+            Mark::Step(id) => {
+                ("step", id, format!("{}: {}", flow(model.steps[id as usize].flow), model.step_name(id as usize)))
+            }
+            Mark::Enter(id) => ("use_case", id, flow(id as usize).clone()),
+            Mark::State(id) => {
+                ("state", id, format!("{}: {}", flow(model.states[id as usize].flow), model.states[id as usize].name))
+            }
+            Mark::Requirement(id) => ("requirement", id, model.requirements[id as usize].id.clone()),
+            _ => continue,
+        };
+        let name = format!("{kind}_{}", index + 1);
+        let any: Vec<_> = events.keys().map(|event| format!("e={event}")).collect();
+        let each: Vec<_> = events.iter().map(|(event, times)| format!("e={event} : {times};")).collect();
+        writeln!(out, "\n// {}\nlabel \"{name}\" = {};", one_line(&meaning), any.join(" | "))?;
+        writeln!(out, "rewards \"{name}\" {} endrewards", each.join(" "))?;
+    }
+    Ok(())
+}

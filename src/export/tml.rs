@@ -1,0 +1,48 @@
+//! TML: a state for each that a step leads to, and an arc for each next step, with its actor as a label.
+//!
+//! Every arc of TML is a stimulus. So arcs without a step are summed into the steps after them, and where a use may end
+//! in silence, the step before is split into one that ends it and one that goes on. An empty use is the stimulus `""`.
+
+use std::io::Write;
+
+use heck::ToUpperCamelCase;
+
+use super::{ExportError, View, one_line, probability, state_name};
+use crate::chain::{EXIT, Hop, START, StateId, Stepwise};
+use crate::job::Job;
+
+pub fn write(view: &View, job: &Job, out: &mut dyn Write) -> Result<(), ExportError> {
+    let hops = Stepwise::new(view.chain, |label| view.chain.labels[label as usize].step as u32, job)
+        .map_err(ExportError::TooLarge)?;
+    let mass = |state: StateId, ends: bool| {
+        hops.from(state).iter().filter(|hop| (hop.sight == Hop::END) == ends).map(|hop| hop.probability).sum::<f64>()
+    };
+    let (ends, goes_on): (Vec<_>, Vec<_>) = view.states().map(|state| (mass(state, true), mass(state, false))).unzip();
+    let name: String = view.model.name.to_upper_camel_case().chars().filter(char::is_ascii_alphanumeric).collect();
+    writeln!(out, "// The usage chain of {}.\n($ normalize(1) $)", one_line(&view.model.name))?;
+    writeln!(out, "model {}{name}", if name.starts_with(|c: char| c.is_ascii_alphabetic()) { "" } else { "Usage" })?;
+    for state in view.states().filter(|&state| state == START || goes_on[state as usize] > 0.0) {
+        writeln!(out, "\n[{}]", state_name(state))?;
+        let whole = if state == START { 1.0 } else { goes_on[state as usize] };
+        let mut arcs = indexmap::IndexMap::<_, f64>::new();
+        for hop in hops.from(state).iter().filter(|hop| hop.sight != Hop::END || state == START) {
+            let at = hop.target as usize;
+            let parts = if hop.target == EXIT {
+                [(EXIT, 1.0), (EXIT, 0.0)]
+            } else {
+                [(hop.target, goes_on[at]), (EXIT, ends[at])]
+            };
+            for (target, part) in parts.into_iter().filter(|(_, part)| *part > 0.0) {
+                *arcs.entry((hop.sight, target)).or_default() += hop.probability * part / whole;
+            }
+        }
+        for ((step, target), chance) in arcs {
+            let stimulus = view.steps.get(step as usize).map_or("\"\"".into(), |(actor, text)| {
+                let text = one_line(text).replace('\\', "\\\\").replace('"', "\\\"");
+                format!("\"{text}\" actor:{{$ {} $}}", one_line(actor).replace("$}", "$ }"))
+            });
+            writeln!(out, "  ($ {} $) {stimulus} [{}]", probability(chance), state_name(target))?;
+        }
+    }
+    Ok(writeln!(out, "end")?)
+}

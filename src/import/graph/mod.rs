@@ -1,0 +1,138 @@
+//! State machines: GraphWalker's models, TML and tables. Each is read into a [`Graph`], which one writer makes a flow.
+
+mod constraints;
+mod ending;
+mod explore;
+mod graphml;
+mod json;
+mod script;
+mod table;
+mod tml;
+mod tml_syntax;
+mod variables;
+mod walker;
+mod weights;
+mod write;
+
+pub(super) use table::import as table;
+pub(super) use tml::import as tml;
+pub(super) use walker::import as walker;
+
+use indexmap::IndexSet;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graphmap::DiGraphMap;
+
+use super::outline::Block;
+use super::{Outcome, Reading};
+use crate::diagnostic::Diagnostic;
+use script::{Action, Expr};
+
+/// The actor of a step for which the input names none.
+const USER: &str = "User";
+
+#[derive(Default)]
+struct Graph {
+    nodes: Vec<Node>,
+    /// It leads to the first node.
+    entry: Arc,
+}
+
+#[derive(Default)]
+struct Node {
+    name: String,
+    /// The model that it belongs to, where there are several.
+    owner: Option<String>,
+    visit: Visit,
+    /// To shared states. Staying, and taking one of the arcs, is as likely as each of them.
+    jumps: Vec<Arc>,
+    arcs: Vec<Arc>,
+}
+
+#[derive(Default)]
+struct Arc {
+    weight: Option<f64>,
+    /// The param that holds the weight, if profiles differ in it.
+    param: Option<String>,
+    guard: Option<Expr>,
+    visit: Visit,
+    /// Statements between the step and the jump to the target.
+    extra: Block,
+    target: usize,
+}
+
+/// What happens on entering a node or an arc.
+#[derive(Clone, Default)]
+struct Visit {
+    /// Who speaks, such as `System to Bank`, and the text.
+    step: Option<(String, String)>,
+    actions: Vec<Action>,
+    covers: Vec<String>,
+}
+
+impl Visit {
+    fn new(actor: &str, text: &str) -> Visit {
+        let has_text = !super::names::text(text).is_empty();
+        Visit { step: has_text.then(|| (actor.into(), text.into())), ..Visit::default() }
+    }
+}
+
+impl Node {
+    fn is_end(&self) -> bool {
+        self.arcs.is_empty() && self.jumps.is_empty()
+    }
+}
+
+impl Graph {
+    fn arcs_mut(&mut self) -> impl Iterator<Item = &mut Arc> {
+        self.nodes.iter_mut().flat_map(|node| node.arcs.iter_mut().chain(&mut node.jumps)).chain([&mut self.entry])
+    }
+
+    fn arcs(&self) -> impl Iterator<Item = &Arc> {
+        self.nodes.iter().flat_map(|node| node.arcs.iter().chain(&node.jumps)).chain([&self.entry])
+    }
+
+    /// The nodes that an option names.
+    fn find(&self, name: &str, option: &str) -> Outcome<Vec<usize>> {
+        let found: Vec<_> = (0..self.nodes.len()).filter(|&node| self.nodes[node].name == name).collect();
+        if found.is_empty() {
+            let known: IndexSet<_> = self.nodes.iter().map(|node| &*node.name).collect();
+            let some: Vec<_> = known.iter().take(8).map(|name| format!("`{name}`")).collect();
+            let error = Diagnostic::general(format!("there is no state `{name}` ({option})"));
+            return Err(error.suggest(
+                name,
+                known.iter().copied(),
+                format!("name one such as {}", crate::figures::list(some, "or")),
+            ));
+        }
+        Ok(found)
+    }
+
+    /// Gives a step to each arc on a circle that has none, since a use may not go round in silence.
+    fn voice_circles(&mut self, reading: &mut Reading) {
+        let mut silent = DiGraphMap::<usize, ()>::new();
+        for (from, node) in self.nodes.iter().enumerate().filter(|(_, node)| node.visit.step.is_none()) {
+            let quiet = node.arcs.iter().chain(&node.jumps).filter(|arc| arc.visit.step.is_none());
+            silent.extend(quiet.map(|arc| (from, arc.target)));
+        }
+        let mut component = vec![usize::MAX; self.nodes.len()];
+        for (index, members) in kosaraju_scc(&silent).into_iter().enumerate() {
+            members.into_iter().for_each(|node| component[node] = index);
+        }
+        let names: Vec<_> = self.nodes.iter().map(|node| node.name.clone()).collect();
+        for (from, node) in self.nodes.iter_mut().enumerate().filter(|(_, node)| node.visit.step.is_none()) {
+            for arc in
+                node.arcs.iter_mut().filter(|arc| arc.visit.step.is_none() && component[arc.target] == component[from])
+            {
+                arc.visit.step = Some((USER.into(), passage(&names[from], &names[arc.target])));
+                reading.decide(
+                    "unnamed arcs that form a circle are given steps, since a use may not go round without one",
+                );
+            }
+        }
+    }
+}
+
+/// The text of a step that is known only by its two states.
+fn passage(from: &str, to: &str) -> String {
+    format!("goes from {from} to {to}")
+}

@@ -1,0 +1,171 @@
+//! Scripts in the language's words. JavaScript's silent conversions between truths and numbers are written out.
+
+use super::Variables;
+use super::bounds::Limit;
+use super::kinds::Kind;
+use crate::import::graph::script::{Action, Expr};
+use crate::import::graph::{Arc, Node, weights};
+use crate::import::outline::{Block, Outline, Statement, line};
+use crate::number;
+
+/// How tightly each form binds.
+const CHOICE: u8 = 0;
+const OR: u8 = 1;
+const AND: u8 = 2;
+const NOT: u8 = 3;
+const COMPARISON: u8 = 4;
+const SUM: u8 = 5;
+const PRODUCT: u8 = 6;
+const ATOM: u8 = 7;
+
+impl Variables {
+    pub(super) fn name(&mut self, outline: &mut Outline) {
+        let mut fresh = |raw: &str| outline.identifiers.fresh(crate::import::names::identifier(raw), '_');
+        self.all
+            .iter_mut()
+            .filter(|variable| variable.matters)
+            .for_each(|variable| variable.name = fresh(&variable.written));
+        if self.all.iter().any(|variable| variable.matters && variable.kind == Kind::Text) {
+            self.texts.extend((self.texts.len() == 1).then(|| "other".into()));
+            self.texts = self.texts.iter().map(|text| fresh(if text.is_empty() { "empty" } else { text })).collect();
+        }
+    }
+
+    pub(super) fn declare(&self, outline: &mut Outline) {
+        let (mut params, mut data) = (Vec::new(), Vec::new());
+        for variable in self.all.iter().filter(|variable| variable.matters) {
+            let (name, [low, high]) = (&variable.name, variable.seen);
+            let value = variable.constant.unwrap_or(variable.initial as f64);
+            let (domain, value) = match variable.kind {
+                Kind::Bool => ("bool".into(), (value != 0.0).to_string()),
+                Kind::Text => (self.texts.join(" | "), self.texts[value as usize].clone()),
+                _ => (format!("{low}..{high}"), number::show(&weights::exact(value))),
+            };
+            match variable.constant {
+                Some(_) => params.push(format!("param {name} = {value}")),
+                None => data.push(format!("data {name}: {domain} = {value}")),
+            }
+        }
+        outline.declarations.push([params, data].concat());
+    }
+
+    pub fn condition(&self, expr: &Expr) -> String {
+        self.truth(expr, OR)
+    }
+
+    /// The condition under which one of these arcs can be taken, unless that is always so.
+    pub fn any_enabled(&self, arcs: &[Arc]) -> Option<String> {
+        let guards: Option<indexmap::IndexSet<_>> =
+            arcs.iter().map(|arc| Some(self.truth(arc.guard.as_ref()?, AND))).collect();
+        guards.map(|guards| Vec::from_iter(guards).join(" or "))
+    }
+
+    pub fn on_staying(&self, node: &Node) -> Option<Statement> {
+        let origin = self.origin.map(|origin| &self.all[origin]).filter(|origin| origin.matters)?;
+        (!node.jumps.is_empty() && !node.arcs.is_empty()).then(|| line(format!("set {} = 0", origin.name)))
+    }
+
+    pub fn statements(&self, actions: &[Action]) -> Block {
+        let statement = |action: &Action| match action {
+            Action::Set(index, value) if self.all[*index].is_data() => {
+                let variable = &self.all[*index];
+                let mut text = self.typed(value, variable.kind, CHOICE);
+                let is_plain = matches!(value, Expr::Number(number) if (variable.seen[0]..=variable.seen[1]).contains(&(*number as i64)));
+                let direction = match value {
+                    Expr::Binary(sign @ ("+" | "-"), parts) if parts[0] == Expr::Variable(*index) => {
+                        if let Expr::Number(step) = parts[1] {
+                            Some(usize::from((*sign == "+") == (step > 0.0)))
+                        } else {
+                            None
+                        }
+                    }
+                    _ => None,
+                };
+                for (side, function) in ["max", "min"].into_iter().enumerate() {
+                    match variable.limits[side] {
+                        _ if !variable.stopped[side] || is_plain || direction == Some(1 - side) => {}
+                        Limit::Wrap(modulus) => text = format!("({text}) mod {modulus}"),
+                        limit => text = format!("{function}({text}, {})", limit.stop()?),
+                    }
+                }
+                Some(line(format!("set {} = {text}", variable.name)))
+            }
+            Action::If(condition, then, otherwise) => {
+                let [then, otherwise] = [then, otherwise].map(|branch| self.statements(branch));
+                (!then.is_empty() || !otherwise.is_empty()).then(|| {
+                    let otherwise = (!otherwise.is_empty()).then(|| ("else".into(), otherwise));
+                    Statement::Nest(
+                        [(format!("if {}", self.condition(condition)), then)].into_iter().chain(otherwise).collect(),
+                    )
+                })
+            }
+            _ => None,
+        };
+        actions.iter().filter_map(statement).collect()
+    }
+
+    fn truth(&self, expr: &Expr, level: u8) -> String {
+        self.typed(expr, Kind::Bool, level)
+    }
+
+    /// `expr` as a value of the `wanted` kind, in parentheses if it binds more loosely than `level`.
+    fn typed(&self, expr: &Expr, wanted: Kind, level: u8) -> String {
+        let (text, binds) = match (self.kind(expr), wanted) {
+            (Kind::Text, Kind::Bool) => {
+                (format!("{} != {}", self.typed(expr, Kind::Text, SUM), self.texts[0]), COMPARISON)
+            }
+            (Kind::Whole | Kind::Real, Kind::Bool) => {
+                (format!("{} != 0", self.typed(expr, Kind::Real, SUM)), COMPARISON)
+            }
+            (Kind::Bool, Kind::Whole | Kind::Real) => match expr {
+                Expr::Bool(truth) => (u8::from(*truth).to_string(), ATOM),
+                _ => (format!("if {} then 1 else 0", self.truth(expr, OR)), CHOICE),
+            },
+            (kind, _) => self.plain(expr, kind),
+        };
+        if binds < level { format!("({text})") } else { text }
+    }
+
+    fn plain(&self, expr: &Expr, kind: Kind) -> (String, u8) {
+        let parts = expr.parts();
+        let number = |index: usize, level| self.typed(&parts[index], Kind::Real, level);
+        match expr {
+            Expr::Number(value) => {
+                let text = number::show(&weights::exact(*value));
+                (text.clone(), if text.contains('/') { PRODUCT } else { ATOM })
+            }
+            Expr::Bool(truth) => (truth.to_string(), ATOM),
+            Expr::Text(text) => (self.texts[*text].clone(), ATOM),
+            Expr::Variable(index) => (self.all[*index].name.clone(), ATOM),
+            Expr::Not(inner) => (format!("not {}", self.truth(inner, ATOM)), NOT),
+            Expr::Choose(_) => {
+                let [then, otherwise] = [1, 2].map(|index| self.typed(&parts[index], kind, OR));
+                (format!("if {} then {then} else {otherwise}", self.truth(&parts[0], OR)), CHOICE)
+            }
+            Expr::Binary("||", _) => (format!("{} or {}", self.truth(&parts[0], OR), self.truth(&parts[1], OR)), OR),
+            Expr::Binary("&&", _) => {
+                (format!("{} and {}", self.truth(&parts[0], AND), self.truth(&parts[1], AND)), AND)
+            }
+            Expr::Binary(sign @ ("==" | "!="), _) => match (self.kind(&parts[0]), &parts[1]) {
+                (Kind::Bool, Expr::Bool(truth)) if *truth == (*sign == "==") => self.plain(&parts[0], Kind::Bool),
+                (Kind::Bool, Expr::Bool(_)) => (format!("not {}", self.truth(&parts[0], ATOM)), NOT),
+                (left, right) => {
+                    let [left, right] = [0, 1].map(|index| self.typed(&parts[index], left.max(self.kind(right)), SUM));
+                    (format!("{left} {sign} {right}"), COMPARISON)
+                }
+            },
+            Expr::Binary(sign @ ("+" | "-"), _) => (format!("{} {sign} {}", number(0, SUM), number(1, PRODUCT)), SUM),
+            Expr::Binary(sign @ ("*" | "/" | "%"), _) => {
+                (format!("{} {} {}", number(0, PRODUCT), sign.replace('%', "mod"), number(1, ATOM)), PRODUCT)
+            }
+            Expr::Binary(sign, _) => (format!("{} {sign} {}", number(0, SUM), number(1, SUM)), COMPARISON),
+            Expr::Call(name, _) if name == "Math.floor" => (format!("{} div 1", number(0, PRODUCT)), PRODUCT),
+            Expr::Call(name, _) => {
+                let arguments: Vec<_> = (0..parts.len()).map(|index| number(index, CHOICE)).collect();
+                (format!("{}({})", name.trim_start_matches("Math."), arguments.join(", ")), ATOM)
+            }
+            // Whatever is unknown has been cut out of the scripts by now.
+            Expr::Unknown => ("true".into(), ATOM),
+        }
+    }
+}

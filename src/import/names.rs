@@ -1,0 +1,133 @@
+//! Any foreign text, made into a name or a text that the language reads back as one.
+
+use heck::ToUpperCamelCase;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::syntax::{name_key, tidy_name};
+
+/// An actor of such a name would make a step of a line that is none.
+const NO_ACTOR: [&str; 12] = [
+    "system",
+    "given",
+    "either",
+    "or",
+    "maybe",
+    "goal",
+    "trigger",
+    "note",
+    "precondition",
+    "postcondition",
+    "invariant",
+    "default",
+];
+/// Words that an expression, a branch or a pool's line would take for its own.
+const NO_IDENTIFIER: [&str; 9] = ["if", "not", "true", "false", "succeeded", "when", "none", "end", "bool"];
+
+/// One line, in which nothing starts a comment.
+pub fn text(raw: &str) -> String {
+    let unseen = |c: char| {
+        c.is_control() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    format!(" {}", tidy_name(&raw.replace(unseen, " "))).replace(" //", " /\u{2215}")[1..].to_string()
+}
+
+/// As [`text`], without a colon, and `fallback` if nothing is left.
+pub fn name(raw: &str, fallback: &str) -> String {
+    let name = text(&raw.trim_matches([':', ' ']).replace(": ", " - ").replace(':', " "));
+    if name.is_empty() { fallback.into() } else { name }
+}
+
+/// A requirement's ID, or one half of `Class.operation`.
+pub fn token(raw: &str) -> String {
+    let words = text(&raw.replace([',', ':'], " "));
+    if words.is_empty() { "unnamed".into() } else { words.replace(' ', "_") }
+}
+
+pub fn is_identifier(word: &str) -> bool {
+    word.starts_with(|c| c == '_' || unicode_ident::is_xid_start(c)) && word.chars().all(unicode_ident::is_xid_continue)
+}
+
+/// The text itself if it is an identifier, else its words with underscores between.
+pub fn identifier(raw: &str) -> String {
+    let raw = tidy_name(raw);
+    let words = raw.split(|c| !unicode_ident::is_xid_continue(c)).filter(|word| !word.is_empty());
+    match words.collect::<Vec<_>>().join("_") {
+        joined if joined.is_empty() => "unnamed".into(),
+        joined if NO_IDENTIFIER.contains(&&*joined.to_lowercase()) => joined + "_",
+        joined if is_identifier(&joined) => joined,
+        joined => format!("_{joined}"),
+    }
+}
+
+pub fn type_name(raw: &str) -> String {
+    identifier(&raw.to_upper_camel_case())
+}
+
+/// A value of a pool.
+pub fn quoted(raw: &str) -> String {
+    let line = raw.replace(|c: char| c.is_control(), " ");
+    match (line.contains('"'), line.contains('\'')) {
+        (true, false) => format!("'{line}'"),
+        _ => format!("\"{}\"", line.replace('"', "”")),
+    }
+}
+
+/// A remark with a capital and a full stop.
+pub fn sentence(remark: &str) -> String {
+    let mut rest = remark.chars();
+    rest.next().into_iter().flat_map(char::to_uppercase).chain(rest).chain(['.']).collect()
+}
+
+/// Names of one kind, none of which is given to two things.
+#[derive(Default)]
+pub struct Names {
+    taken: FxHashSet<String>,
+    /// The last number added to each name, which keeps many clashes linear in time.
+    numbered: FxHashMap<String, usize>,
+    given: FxHashMap<(&'static str, String), String>,
+}
+
+impl Names {
+    /// `wanted`, or that with the first number that makes it new.
+    pub fn fresh(&mut self, wanted: String, separator: char) -> String {
+        let mut name = wanted.clone();
+        while !self.taken.insert(name_key(&name)) {
+            let number = self.numbered.entry(wanted.clone()).or_insert(1);
+            *number += 1;
+            name = format!("{wanted}{separator}{number}");
+        }
+        name
+    }
+
+    /// The identifier of the thing of this `kind` that is called `raw`: the same each time, and no other thing's.
+    pub fn identifier(&mut self, kind: &'static str, raw: &str) -> String {
+        self.remembered(kind, raw, identifier(raw), '_')
+    }
+
+    pub fn actor(&mut self, raw: &str) -> String {
+        // `1. Clerk` would be a numbered statement, and `Clerk as Admin` an actor with a class.
+        let mut wanted = name(raw, "User");
+        if wanted.starts_with(|c: char| c.is_ascii_digit() || c == '*') {
+            wanted = wanted.replacen('.', "_", 1);
+        }
+        let mut words: Vec<_> = wanted.split(' ').map(String::from).collect();
+        if let [.., word, _] = &mut words[..]
+            && word.eq_ignore_ascii_case("as")
+        {
+            *word = format!("({word})");
+        }
+        if NO_ACTOR.contains(&&*words[0].to_lowercase()) && (words.len() == 1 || words[1].eq_ignore_ascii_case("to")) {
+            words.insert(0, "Other".into());
+        }
+        self.remembered("actor", raw, words.join(" "), ' ')
+    }
+
+    fn remembered(&mut self, kind: &'static str, raw: &str, wanted: String, separator: char) -> String {
+        let key = (kind, raw.to_string());
+        if !self.given.contains_key(&key) {
+            let name = self.fresh(wanted, separator);
+            self.given.insert(key.clone(), name);
+        }
+        self.given[&key].clone()
+    }
+}

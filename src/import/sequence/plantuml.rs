@@ -1,0 +1,382 @@
+//! PlantUML's sequence diagrams. What only styles the picture is passed over, and any other unknown line is reported.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex_lite::{Captures, Regex};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::label::{self, pattern};
+use super::preprocess::{self, Line, Preprocessor};
+use super::{Diagram, Event, Fragment, Label, Lifeline, Message, Operand, Side, VARIATION_POINT};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::import::{Outcome, Reading, stem};
+
+/// A loop takes two levels of the language's nesting.
+const MAX_NESTING: usize = crate::syntax::MAX_NESTING / 2 - 2;
+const NAME: &str = r#"(?:"[^"]*"|[^\s"<>:\-\[\]\\/?,+*!#&{}()=]+)"#;
+const SHAPES: [&str; 8] = ["participant", "actor", "boundary", "control", "entity", "database", "collections", "queue"];
+const GROUPS: [&str; 13] =
+    ["alt", "opt", "loop", "par", "par2", "break", "critical", "group", "partition", "neg", "strict", "seq", "assert"];
+const STYLING: [&str; 22] = [
+    "autonumber",
+    "hide",
+    "show",
+    "skin",
+    "scale",
+    "newpage",
+    "ignore",
+    "caption",
+    "url",
+    "link",
+    "footbox",
+    "rotate",
+    "skinparam",
+    "skinparamlocked",
+    "sprite",
+    "left",
+    "right",
+    "center",
+    "top",
+    "header",
+    "footer",
+    "minwidth",
+];
+/// Words that open a line of another kind of diagram.
+const FOREIGN: [&str; 15] = [
+    "class",
+    "abstract",
+    "interface",
+    "enum",
+    "state",
+    "usecase",
+    "component",
+    "package",
+    "rectangle",
+    "node",
+    "object",
+    "start",
+    "cloud",
+    "robust",
+    "concise",
+];
+
+static ARROW: LazyLock<Regex> = LazyLock::new(|| {
+    let party = format!(r"{NAME}(?:\s+as\s+{NAME})?");
+    pattern(&format!(
+        r"^(?:&\s*)?(?:\{{\w+\}}\s*)?(?:(?P<left>{party})|[\[\]?])?\s*[ox]?(?P<back><<?_?|\\\\?|//?)?(?:\(\d+\))?(?P<shaft>-+(?:\[[^\]]*\]-*)?|\[[^\]]*\]-+)(?:(?P<forth>_?>>?|\\\\?|//?)(?:[ox](?:\s+|\]))?|[ox]\s+)?(?:\(\d+\))?\s*(?:(?P<right>{party})(?P<more>(?:\s*&\s*{NAME})*)|[\[\]?])?\s*(?P<marks>[-+*!\s]*)(?:#\w+\s*|[A-Z]\w*_\w+\s*|<<[^>]*>>\s*|\[\[[^\]]*\]\]\s*)*(?::(?P<text>.*))?$"
+    ))
+});
+static PARTY: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&format!(r"^({NAME})(?:\s*<<.*?>>)?(?:\s+(?i:as)\s+({NAME}))?")));
+static STEREOTYPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:<<|«)\s*(.*?)\s*(?:>>|»)"));
+
+/// The words of a text, without its markup.
+fn words(text: &str) -> String {
+    static LINK: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[\[[^\s\]{]*(?:\{[^}]*\})?\s*([^\]]*)\]\]"));
+    static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r#"(?i)~([*/"_<\[#~-])|<U\+([0-9a-f]{4,6})>|&#(\d+);|(\\[nlrt]|<br/?>|%n(?:ewline)?\(\))|</?(?:[biusw]|color|size|font|back|img|sub|sup|code|plain|strike|del)(?:[: ][^>]*)?>|<[&$#][^>]*>|\*\*|%autonumber%"#,
+        )
+    });
+    static PAIRED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(^|\s|\\n)(?:""(.+?)""|//(.+?)//|__(.+?)__)"#));
+    let text = LINK.replace_all(text, "$1");
+    let text = PAIRED.replace_all(&text, "$1$2$3$4");
+    let plain = MARKUP.replace_all(&text, |found: &Captures| {
+        let code = |group, radix| char::from_u32(u32::from_str_radix(found.get(group)?.as_str(), radix).ok()?);
+        let kept = found.get(1).and_then(|kept| kept.as_str().chars().next());
+        String::from_iter(kept.or(code(2, 16)).or(code(3, 10)).or(found.get(4).map(|_| ' ')))
+    });
+    crate::syntax::tidy_name(&plain)
+}
+
+/// Adds the file's sequence diagrams.
+pub fn read(path: &Path, diagrams: &mut Vec<Diagram>, reading: &mut Reading) -> Outcome<()> {
+    let (file, text) = reading.text(path)?;
+    let lines = preprocess::lines(file, &text);
+    let opens = |line: &Line| line.text.starts_with("@start");
+    let (before, mut refusal) = (diagrams.len(), None);
+    // Without any `@startuml`, the file is one diagram.
+    let marked = lines.iter().any(opens);
+    for page in lines.chunk_by(|_, next| !opens(next)).filter(|page| !marked || opens(&page[0])) {
+        let end = page.iter().position(|line| line.text.starts_with("@end")).unwrap_or(page.len());
+        let mut preprocessor = Preprocessor::default();
+        preprocessor.run(&page[usize::from(marked)..end], path, 0, reading)?;
+        let id = page[0].text.strip_prefix("@startuml");
+        let name =
+            id.map(|id| id.trim().trim_start_matches("(id=").trim_matches(['"', ')'])).filter(|id| !id.is_empty());
+        let diagram =
+            Diagram { name: name.unwrap_or_default().into(), span: page[0].span, lifelines: vec![], events: vec![] };
+        let mut reader = Reader::new(diagram, reading);
+        let foreign = if marked && id.is_none() { Some(page[0].span) } else { reader.lines(&preprocessor.lines)? };
+        let mut diagram = reader.diagram;
+        if let Some(span) = foreign {
+            reading.lose(span, "this diagram is left out: it is no sequence diagram");
+            refusal.get_or_insert_with(|| Diagnostic::error(span, "this is no sequence diagram"));
+            continue;
+        }
+        if diagram.name.is_empty() {
+            diagram.name = stem(path);
+        }
+        diagrams.push(diagram);
+    }
+    match diagrams.len() > before {
+        true => Ok(()),
+        false => Err(refusal.unwrap_or_else(|| Diagnostic::general(format!("`{}` holds no diagram", path.display())))),
+    }
+}
+
+struct Reader<'r> {
+    reading: &'r mut Reading,
+    diagram: Diagram,
+    by_code: FxHashMap<String, usize>,
+    open: Vec<Fragment>,
+    group: Option<String>,
+    /// The ends of the latest message, and of those that activated a lifeline that is still active.
+    latest: Option<[Option<usize>; 2]>,
+    active: Vec<[Option<usize>; 2]>,
+    autoactivate: bool,
+    sent: FxHashSet<[Option<usize>; 2]>,
+}
+
+impl<'r> Reader<'r> {
+    fn new(diagram: Diagram, reading: &'r mut Reading) -> Self {
+        let (by_code, sent) = Default::default();
+        Reader {
+            reading,
+            diagram,
+            by_code,
+            sent,
+            open: vec![],
+            group: None,
+            latest: None,
+            active: vec![],
+            autoactivate: false,
+        }
+    }
+
+    /// Reads a diagram, or gives the line that shows it to be of another kind.
+    fn lines(&mut self, lines: &[Line]) -> Outcome<Option<Span>> {
+        let mut rest = lines.iter();
+        while let Some(line) = rest.next() {
+            let text = line.text.trim_start_matches(['&', '/', ' ']);
+            let (word, after) =
+                text.split_at(text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len()));
+            let (word, after) = (&*word.to_lowercase(), after.trim());
+            let mut until = |ends: &[&str]| {
+                let goes_on = |line: &&Line| !ends.contains(&&*line.text.to_lowercase().replace([' ', '\t'], ""));
+                words(&rest.by_ref().take_while(goes_on).map(|line| &*line.text).collect::<Vec<_>>().join(" "))
+            };
+            let arrow = ARROW.captures(&line.text).filter(|arrow| arrow.name("back").or(arrow.name("forth")).is_some());
+            match word {
+                _ if let Some(arrow) = arrow => self.arrow(&arrow, line.span),
+                "create" => {
+                    let (shape, party) =
+                        after.split_once(' ').filter(|(shape, _)| SHAPES.contains(shape)).unwrap_or(("", after));
+                    self.declare(shape, party.trim());
+                }
+                _ if SHAPES.contains(&word) && after.ends_with('{') => return Ok(Some(line.span)),
+                _ if SHAPES.contains(&word) => {
+                    self.declare(word, after);
+                    after.ends_with('[').then(|| until(&["]"]));
+                }
+                _ if GROUPS.contains(&word) => self.begin(word, after, line.span)?,
+                "else" | "also" if !self.open.is_empty() => self.operand(after),
+                "box" => {
+                    self.group = Some(words(after.split('"').nth(1).or(after.split(' ').next()).unwrap_or_default()))
+                }
+                "end" | "endbox" if word == "endbox" || after.eq_ignore_ascii_case("box") => self.group = None,
+                "end" if !self.open.is_empty() => self.close(),
+                "activate" => self.active.extend(self.latest),
+                "deactivate" | "destroy" => {
+                    let lifeline = self.by_code.get(after.trim_matches('"')).copied();
+                    self.active.iter().rposition(|ends| ends[1] == lifeline).map(|at| self.active.remove(at));
+                }
+                "autoactivate" => self.autoactivate = !after.eq_ignore_ascii_case("off"),
+                "return" => match self.active.pop().or(self.latest) {
+                    Some([to, from]) => self.message(from, to, after, true, line.span),
+                    None => self.reading.lose(line.span, "`return` is left out: no message comes before it"),
+                },
+                "ref" => {
+                    let name = after.split_once(':').map_or_else(|| until(&["endref", "end"]), |(_, name)| words(name));
+                    self.push(Event::Use(name, line.span));
+                }
+                "note" | "hnote" | "rnote" => {
+                    let unquoted = after.split('"').step_by(2).any(|part| part.replace("line:", "").contains(':'));
+                    (!unquoted).then(|| until(&["endnote", "endhnote", "endrnote"]));
+                }
+                "title" | "mainframe" => {
+                    let title =
+                        if after.is_empty() { until(&["endtitle"]) } else { words(after.trim_start_matches(':')) };
+                    if self.diagram.name.is_empty() {
+                        self.diagram.name = label::guard(&title).into();
+                    }
+                }
+                "legend"
+                    if after
+                        .split(' ')
+                        .all(|side| ["", "left", "right", "top", "bottom", "center"].contains(&side)) =>
+                {
+                    drop(until(&["endlegend"]))
+                }
+                "legend" => {}
+                "header" | "footer" if after.is_empty() => drop(until(&["endheader", "endfooter"])),
+                "left" | "right" | "center" if matches!(after, "header" | "footer") => {
+                    drop(until(&["endheader", "endfooter"]))
+                }
+                _ if STYLING.contains(&word) => {
+                    let mut depth = i32::from(
+                        after.ends_with('{')
+                            || rest.clone().next().is_some_and(|next| next.text == "{") && rest.next().is_some(),
+                    );
+                    while let Some(inner) = (depth > 0).then(|| rest.next()).flatten() {
+                        depth += i32::from(inner.text.ends_with('{')) - i32::from(inner.text.starts_with('}'));
+                    }
+                }
+                "" if text.starts_with("<style>") => drop((!text.contains("</style>")).then(|| until(&["</style>"]))),
+                "" if text.starts_with("==") => self.push(Event::Heading(words(text.trim_matches('=')))),
+                "" if ["...", "…", "||", "{"].iter().any(|spacing| text.starts_with(spacing)) => {}
+                _ if FOREIGN.contains(&word) || ["[*]", "(*)", ":"].iter().any(|sign| text.starts_with(sign)) => {
+                    return Ok(Some(line.span));
+                }
+                _ => self.reading.lose(line.span, "this line is not understood, and is left out"),
+            }
+        }
+        while let Some(unclosed) = self.open.last() {
+            self.reading.lose(unclosed.span, "this has no `end`, so it reaches to the end of the diagram");
+            self.close();
+        }
+        Ok(None)
+    }
+
+    fn push(&mut self, event: Event) {
+        let operand = self.open.last_mut().and_then(|fragment| fragment.operands.last_mut());
+        operand.map_or(&mut self.diagram.events, |operand| &mut operand.events).push(event);
+    }
+
+    fn begin(&mut self, word: &str, after: &str, span: Span) -> Outcome<()> {
+        if self.open.len() == MAX_NESTING {
+            return Err(Diagnostic::error(span, format!("fragments nest more than {MAX_NESTING} deep here")));
+        }
+        let mut fragment =
+            Fragment { span, operator: word.trim_end_matches('2').into(), name: String::new(), operands: vec![] };
+        let mut guard = uncoloured(after);
+        if guard.to_lowercase().replace(' ', "").contains("variationpoint") {
+            // `alt <<VariationPoint>> Payment [card]`, or with `<<Variant>>` before the first variant.
+            static MARKS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(?:<<|«)?\s*variation ?point\s*(?:>>|»)?"));
+            let rest = MARKS.replace(&guard, "").to_string();
+            let (name, variant) = rest.split_at(rest.find(['[', '<', '«', ':']).unwrap_or(rest.len()));
+            fragment.name = Some(name.trim()).filter(|name| !name.is_empty()).unwrap_or("Variation").into();
+            (fragment.operator, guard) = (VARIATION_POINT.into(), variant.trim_start_matches(':').into());
+        } else if word == "group" {
+            // `group loop [for each item]` is drawn like the fragment itself.
+            let (head, tail) = guard.split_at(guard.find('[').unwrap_or(guard.len()));
+            if GROUPS.contains(&head.trim()) {
+                (fragment.operator, guard) = (head.trim().into(), tail.into());
+            }
+        }
+        self.open.push(fragment);
+        self.add_operand(&guard);
+        Ok(())
+    }
+
+    fn operand(&mut self, after: &str) {
+        // Branches under a name of the author's own are alternatives.
+        if let Some(fragment) =
+            self.open.last_mut().filter(|fragment| matches!(&*fragment.operator, "group" | "opt" | "critical"))
+        {
+            fragment.operator = "alt".into();
+        }
+        self.add_operand(&uncoloured(after));
+    }
+
+    fn add_operand(&mut self, guard: &str) {
+        let Some(fragment) = self.open.last_mut() else { return };
+        let guard = if fragment.operator == VARIATION_POINT { STEREOTYPE.replace_all(guard, "") } else { guard.into() };
+        fragment.operands.push(Operand { guard: label::guard(&guard).into(), ..Operand::default() });
+    }
+
+    fn close(&mut self) {
+        if let Some(fragment) = self.open.pop() {
+            self.push(Event::Fragment(fragment));
+        }
+    }
+
+    /// Reads `Code`, `"Name" as Code` or `Code as "Name"`, and gives the lifeline, new or known.
+    fn declare(&mut self, shape: &str, text: &str) -> Option<usize> {
+        let found = PARTY.captures(text)?;
+        let (first, second) = (found.get(1)?.as_str(), found.get(2).map(|second| second.as_str()));
+        let (shown, code) = match second {
+            Some(second) if second.starts_with('"') => (second, first),
+            _ => (first, second.unwrap_or(first)),
+        };
+        let (shown, code) = (words(&STEREOTYPE.replace_all(shown.trim_matches('"'), "")), code.trim_matches('"'));
+        let lifelines = &mut self.diagram.lifelines;
+        let index = *self.by_code.entry(code.into()).or_insert(lifelines.len());
+        if index == lifelines.len() {
+            let (object, class) =
+                shown.split_once(':').map_or((&*shown, None), |(object, class)| (object, Some(class.trim())));
+            let class = class.filter(|class| !class.is_empty());
+            let name = class
+                .filter(|_| object.trim().is_empty())
+                .unwrap_or(if shown.is_empty() { code } else { &shown })
+                .into();
+            lifelines.push(Lifeline {
+                name,
+                class: class.map(String::from),
+                alias: Some(code.into()),
+                ..Lifeline::default()
+            });
+        }
+        let marked = |wanted: &str| STEREOTYPE.captures_iter(text).any(|found| found[1].eq_ignore_ascii_case(wanted));
+        let lifeline = &mut lifelines[index];
+        lifeline.group = lifeline.group.take().or_else(|| self.group.clone());
+        if marked("SUT") {
+            lifeline.side = Some(Side::System);
+        } else if shape == "actor" || ["actor", "TestComponent", "external"].into_iter().any(marked) {
+            lifeline.side = Some(Side::Actor);
+        }
+        Some(index)
+    }
+
+    fn arrow(&mut self, arrow: &Captures, span: Span) {
+        let part = |name| arrow.name(name).map_or("", |found| found.as_str());
+        let [left, right] = ["left", "right"].map(|end| self.declare("", part(end)));
+        if part("shaft").contains("hidden") || left.or(right).is_none() {
+            return;
+        }
+        let (from, to) = if part("forth").is_empty() { (right, left) } else { (left, right) };
+        if !part("forth").is_empty() && !part("back").is_empty() {
+            self.reading.lose(span, "an arrow with two heads is read as one message, from left to right");
+        }
+        let shaft: String = part("shaft").split(['[', ']']).step_by(2).collect();
+        let dotted = shaft.len() > 1;
+        // A dotted arrow is an answer only if its receiver has asked; many draw every message so.
+        let asked = self.sent.contains(&[to, from]);
+        self.message(from, to, part("text"), dotted && asked, span);
+        for other in part("more").split('&').skip(1) {
+            let other = self.declare("", other.trim());
+            self.message(from, other, part("text"), false, span);
+        }
+        if part("marks").contains("--") || self.autoactivate && dotted {
+            self.active.iter().rposition(|ends| ends[1] == from).map(|at| self.active.remove(at));
+        }
+        if part("marks").contains("++") && !part("marks").contains("++--") || self.autoactivate && !dotted {
+            self.active.push([from, to]);
+        }
+    }
+
+    fn message(&mut self, from: Option<usize>, to: Option<usize>, text: &str, reply: bool, span: Span) {
+        self.latest = Some([from, to]);
+        self.sent.insert([from, to]);
+        let text = words(text);
+        let label = Label::parse(if text.starts_with('"') { label::guard(&text) } else { &text });
+        self.push(Event::Message(Message { span, from, to, label, reply, ..Message::default() }));
+    }
+}
+
+/// The words after a fragment's keyword, without the colours before them.
+fn uncoloured(text: &str) -> String {
+    static COLOURS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:#\w+\s*)+"));
+    words(&COLOURS.replace(text, ""))
+}

@@ -1,0 +1,316 @@
+//! The interactions of a UML model in XMI, those of the UML Testing Profile included.
+
+use std::path::Path;
+
+use roxmltree::NodeId;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::xmi::{self, Element, Xmi, kind, name};
+use super::{Diagram, Event, Fragment, Label, Lifeline, Message, Operand, Side, VARIATION_POINT, label};
+use crate::diagnostic::Diagnostic;
+use crate::import::values::{Piece, Value, template};
+use crate::import::{Outcome, Reading};
+use crate::xml::{XmlFile, children, plain, prefixed};
+
+/// Adds the file's interactions, and gives the model's name.
+pub fn read(path: &Path, diagrams: &mut Vec<Diagram>, reading: &mut Reading) -> Outcome<Option<String>> {
+    let file = reading.xml(path)?;
+    let document = file.parse()?;
+    let xmi = Xmi::new(&document);
+    let elements = || document.descendants().filter(|node| node.is_element());
+    let objective = |node: Element| Some((plain(node, "id")?.to_string(), plain(node, "specification")?.to_string()));
+    let objectives = elements()
+        .filter(|node| node.tag_name().name() == "TestObjectiveSpecification")
+        .filter_map(objective)
+        .collect();
+    let before = diagrams.len();
+    for node in elements().filter(|&node| kind(node) == "Interaction" && prefixed(node, "id").is_some()) {
+        let mut reader = Reader {
+            xmi: &xmi,
+            file: &file,
+            reading,
+            objectives: &objectives,
+            lifelines: FxHashMap::default(),
+            covering: FxHashMap::default(),
+            by_end: FxHashMap::default(),
+            placed: FxHashSet::default(),
+            timer: None,
+            reversed: 0,
+        };
+        diagrams.push(reader.interaction(node));
+    }
+    if diagrams.len() == before {
+        let error = Diagnostic::error(file.span(document.root_element()), "this model holds no interaction");
+        return Err(error.help("sequence diagrams are imported; in Papyrus they are in the `.uml` file"));
+    }
+    let sut = elements().filter(|&node| xmi.has(node, "SUT")).find_map(|part| xmi.follow(part, "type"));
+    let named = sut.or_else(|| elements().find(|&node| kind(node) == "Model")).map(name);
+    Ok(named.filter(|name| !matches!(*name, "" | "model" | "Model" | "RootElement")).map(String::from))
+}
+
+struct Reader<'a, 'r> {
+    xmi: &'r Xmi<'a>,
+    file: &'r XmlFile,
+    reading: &'r mut Reading,
+    objectives: &'r FxHashMap<String, String>,
+    lifelines: FxHashMap<NodeId, usize>,
+    /// The lifeline that claims each occurrence.
+    covering: FxHashMap<&'a str, usize>,
+    by_end: FxHashMap<&'a str, Element<'a>>,
+    placed: FxHashSet<NodeId>,
+    /// The seconds of a timer that was just started.
+    timer: Option<String>,
+    /// How many messages are received before they are sent.
+    reversed: usize,
+}
+
+impl<'a> Reader<'a, '_> {
+    fn interaction(&mut self, node: Element<'a>) -> Diagram {
+        let mut lifelines = Vec::new();
+        for (index, lifeline) in children(node, "lifeline").enumerate() {
+            self.lifelines.insert(lifeline.id(), index);
+            self.covering.extend(xmi::ids(lifeline, "coveredBy").map(|id| (id, index)));
+            lifelines.push(self.lifeline(lifeline, index));
+        }
+        for message in children(node, "message") {
+            let ends = xmi::ids(message, "sendEvent").chain(xmi::ids(message, "receiveEvent"));
+            self.by_end.extend(ends.map(|id| (id, message)));
+        }
+        let mut events = self.events(node);
+        for message in children(node, "message") {
+            if self.placed.insert(message.id()) {
+                self.reading
+                    .lose(self.file.span(message), "this message has no place among the others, and is put last");
+                events.push(Event::Message(self.message(message)));
+            }
+        }
+        let span = self.file.span(node);
+        if self.reorder(&mut events) {
+            self.reading
+                .lose(span, "the occurrences are stored out of order, so the messages are taken in their own order");
+        }
+        for rule in
+            children(node, "ownedRule").filter(|&rule| matches!(kind(rule), "TimeConstraint" | "DurationConstraint"))
+        {
+            self.reading.lose(self.file.span(rule), "a constraint on time is left out; see `within`");
+        }
+        Diagram { name: name(node).into(), span, lifelines, events }
+    }
+
+    /// Some tools store occurrences in no order. That shows in receipts before sendings, or replies before calls.
+    fn reorder(&self, events: &mut Vec<Event>) -> bool {
+        let drawn = |event: &Event| if let Event::Message(message) = event { Some(message.clone()) } else { None };
+        let stored: Vec<_> = events.iter().filter_map(drawn).collect();
+        let mut listed = stored.clone();
+        listed.sort_by_key(|message| message.span);
+        let unasked = |messages: &[Message]| {
+            let mut asked = FxHashSet::default();
+            let early = |one: &&Message| {
+                (asked.insert((one.from, one.to)), one.reply && !asked.contains(&(one.to, one.from))).1
+            };
+            messages.iter().filter(early).count()
+        };
+        let answers_first = |messages: &[Message]| messages.iter().position(|one| one.reply) == Some(0);
+        let backwards = stored.len() > 2 && stored.is_sorted_by_key(|message| std::cmp::Reverse(message.span));
+        let disordered = self.reversed * 2 > stored.len()
+            || backwards
+            || answers_first(&stored)
+            || unasked(&listed) < unasked(&stored);
+        if stored.len() < self.placed.len() || !disordered || stored.is_sorted_by_key(|message| message.span) {
+            return false;
+        }
+        events.retain(|event| !matches!(event, Event::Message(_)));
+        events.splice(..0, listed.into_iter().map(Event::Message));
+        true
+    }
+
+    fn lifeline(&self, node: Element<'a>, index: usize) -> Lifeline {
+        let part = self.xmi.follow(node, "represents");
+        let class = part.and_then(|part| self.xmi.follow(part, "type"));
+        let marked =
+            |stereotype| [Some(node), part, class].into_iter().flatten().any(|one| self.xmi.has(one, stereotype));
+        let side = if marked("SUT") {
+            Some(Side::System)
+        } else {
+            (marked("TestComponent") || marked("actor") || class.is_some_and(|class| kind(class) == "Actor"))
+                .then_some(Side::Actor)
+        };
+        // An editor's own `Lifeline2` says less than the part or the class that it stands for.
+        let telling = |name: &&str| {
+            !matches!(name.trim_end_matches(char::is_numeric), "" | "Lifeline" | "Property" | "Attribute")
+        };
+        let names = [Some(node), part, class].into_iter().flatten().map(name);
+        let shown = names.clone().find(telling).or_else(|| names.clone().find(|name| !name.is_empty()));
+        Lifeline {
+            name: shown.map_or_else(|| format!("Lifeline {}", index + 1), String::from),
+            class: class.map(name).filter(|name| !name.is_empty()).map(String::from),
+            alias: names.clone().find(|name| Some(*name) != shown && !name.is_empty()).map(String::from),
+            group: None,
+            side,
+        }
+    }
+
+    fn events(&mut self, owner: Element<'a>) -> Vec<Event> {
+        let mut events = Vec::new();
+        for node in children(owner, "fragment") {
+            let (id, span) = (prefixed(node, "id").unwrap_or_default(), self.file.span(node));
+            if let Some(message) = self.by_end.get(id).copied().or_else(|| self.xmi.follow(node, "message")) {
+                if self.placed.insert(message.id()) {
+                    self.reversed += usize::from(xmi::ids(message, "sendEvent").any(|send| send != id));
+                    events.push(Event::Message(self.message(message)));
+                }
+                continue;
+            }
+            match kind(node) {
+                "CombinedFragment" | "ConsiderIgnoreFragment" => events.push(Event::Fragment(self.fragment(node))),
+                "InteractionOperand" => events.extend(self.events(node)),
+                "InteractionUse" => {
+                    events.push(Event::Use(name(self.xmi.follow(node, "refersTo").unwrap_or(node)).into(), span))
+                }
+                "ActionExecutionSpecification" => {
+                    events.extend(self.xmi.follow(node, "action").and_then(|one| self.action(one)))
+                }
+                "StateInvariant" => self.reading.lose(span, "a state invariant is left out"),
+                "Continuation" => self.reading.lose(span, "a continuation is left out"),
+                _ => {}
+            }
+        }
+        events
+    }
+
+    /// What the testing profile's actions say about the steps.
+    fn action(&mut self, action: Element<'a>) -> Option<Event> {
+        let value =
+            action.descendants().find(|node| node.tag_name().name() == "value").map(|value| self.xmi.text(value));
+        if self.xmi.has(action, "StartTimerAction") {
+            self.timer = value
+                .and_then(crate::number::parse)
+                .filter(|&time| time > 0.into())
+                .map(|time| crate::number::show(&time));
+        } else if self.xmi.has(action, "LogAction") {
+            let known = |id: &str| self.objectives.get(id).map(|text| (id.to_string(), text.clone()));
+            return Some(Event::Covers(value?.strip_prefix("covered ")?.split(", ").filter_map(known).collect()));
+        }
+        self.xmi.has(action, "FinishAction").then_some(Event::Finish)
+    }
+
+    fn fragment(&mut self, node: Element<'a>) -> Fragment {
+        let varies =
+            self.xmi.has(node, VARIATION_POINT) || children(node, "operand").any(|one| self.xmi.has(one, "Variant"));
+        let operator = if varies { VARIATION_POINT } else { plain(node, "interactionOperator").unwrap_or("seq") };
+        let mut operands = Vec::new();
+        for operand in children(node, "operand") {
+            let part = |property| {
+                children(children(operand, "guard").next()?, property).next().map(|value| self.xmi.text(value))
+            };
+            let guard = part("specification").map(label::guard).filter(|guard| !matches!(*guard, "" | "undefined"));
+            let own = Some(name(operand)).filter(|name| !name.is_empty() && !name.starts_with("InteractionOperand"));
+            let guard = if varies { own.or(guard) } else { guard.or(own) }.unwrap_or_default().to_string();
+            let [least, most] = ["minint", "maxint"].map(|bound| part(bound).map(|text| text.parse::<u64>().ok()));
+            // Bounds of 0 are what an editor leaves where none was typed.
+            let rounds = Some((least.flatten().unwrap_or(0), most.or(least).flatten().filter(|&most| most > 0)));
+            operands.push(Operand {
+                guard,
+                rounds: rounds.filter(|&rounds| rounds != (0, None)),
+                events: self.events(operand),
+            });
+        }
+        let name = Some(name(node)).filter(|name| !name.is_empty()).unwrap_or("Variation").into();
+        Fragment { span: self.file.span(node), operator: operator.into(), name, operands }
+    }
+
+    fn end(&self, message: Element<'a>, property: &'a str) -> Option<usize> {
+        let covered = self.xmi.follow(message, property).and_then(|end| self.xmi.follow(end, "covered"));
+        let claimed = || xmi::ids(message, property).find_map(|id| self.covering.get(id));
+        covered.and_then(|lifeline| self.lifelines.get(&lifeline.id())).or_else(claimed).copied()
+    }
+
+    fn message(&mut self, node: Element<'a>) -> Message {
+        // Before UML 2.4 the operation hangs on an occurrence's event.
+        let by_event = |end| {
+            let event = self.xmi.follow(self.xmi.follow(node, end)?, "event")?;
+            self.xmi.follow(event, "operation").or_else(|| self.xmi.follow(event, "signal"))
+        };
+        let signature =
+            self.xmi.follow(node, "signature").or_else(|| ["receiveEvent", "sendEvent"].into_iter().find_map(by_event));
+        let sort = plain(node, "messageSort").unwrap_or_default();
+        let comments =
+            signature.into_iter().flat_map(|operation| children(operation, "ownedComment")).filter_map(xmi::body);
+        let calls = comments.filter_map(|comment| comment.strip_prefix("calls ")).flat_map(|calls| calls.split(", "));
+        let is_operation =
+            |call: &&str| call.split_once('.').is_some_and(|(class, rest)| !class.is_empty() && !rest.is_empty());
+        Message {
+            span: self.file.span(node),
+            from: self.end(node, "sendEvent"),
+            to: self.end(node, "receiveEvent"),
+            label: self.label(node, signature, sort),
+            reply: sort == "reply",
+            calls: calls.filter(is_operation).map(crate::import::names::token).collect(),
+            within: self.timer.take(),
+        }
+    }
+
+    fn label(&self, node: Element<'a>, signature: Option<Element<'a>>, sort: &str) -> Label {
+        let operation = signature.map(name).unwrap_or_default();
+        let words = match name(node) {
+            "" if operation.is_empty() => sort.strip_suffix("Message").unwrap_or_default(),
+            // Editors call a message `pay_Message0` after its operation.
+            own if !operation.is_empty()
+                && (own.is_empty() || own.trim_end_matches(char::is_numeric).ends_with("Message")) =>
+            {
+                operation
+            }
+            own => own,
+        };
+        let goes_out = |parameter: &Element| match plain(*parameter, "direction") {
+            Some("inout") => true,
+            direction => matches!(direction, Some("out" | "return")) == (sort == "reply"),
+        };
+        let declared = signature
+            .into_iter()
+            .flat_map(|one| children(one, "ownedParameter").chain(children(one, "ownedAttribute")));
+        let parameters: Vec<_> = declared.filter(goes_out).map(name).collect();
+        let arguments: Vec<_> = children(node, "argument").collect();
+        let argument = |index: usize| {
+            let given = arguments.get(index).copied();
+            let named = parameters.get(index).copied().into_iter().chain(given.map(name)).find(|name| !name.is_empty());
+            match (named, given.map_or(Value::Unknown, |given| self.value(given))) {
+                (None, Value::Unknown) => label::argument(given.map_or("result", |given| self.xmi.text(given))),
+                (named, value) => vec![Piece::Parameter { name: named.unwrap_or_default().into(), value }],
+            }
+        };
+        let mut values: Vec<_> = (0..parameters.len().max(arguments.len())).map(argument).collect();
+
+        // A test of ours names a message by the step's text, with the placeholders in it.
+        let mut pieces = template(words);
+        let slots: Vec<_> = pieces.iter_mut().filter(|piece| matches!(piece, Piece::Parameter { .. })).collect();
+        let is_step = signature.and_then(|one| one.parent()).is_some_and(|interface| name(interface).contains(": "));
+        if is_step || !slots.is_empty() {
+            for (slot, given) in slots.into_iter().zip(values.iter_mut().filter_map(Vec::pop)) {
+                if let (Piece::Parameter { value, .. }, Piece::Parameter { value: given, .. }) = (slot, given) {
+                    *value = given;
+                }
+            }
+            return Label { pieces, operation: words.into(), is_call: false };
+        }
+        let mut label = Label::parse(words);
+        if !values.is_empty() && (!label.is_call || words.ends_with("()")) {
+            label.pieces = vec![Piece::Text(format!("{}(", label.operation))];
+            label.pieces.extend(values.join(&Piece::Text(", ".into())));
+            label.pieces.push(Piece::Text(")".into()));
+        }
+        Label { is_call: label.is_call || signature.is_some(), ..label }
+    }
+
+    fn value(&self, node: Element<'a>) -> Value {
+        let text = self.xmi.text(node);
+        match kind(node) {
+            _ if self.xmi.has(node, "LiteralAny") => Value::Any,
+            _ if self.xmi.has(node, "LiteralAnyOrNull") => Value::AnyOrNone,
+            "LiteralString" | "InstanceValue" if plain(node, "value").is_some() || !text.is_empty() => {
+                Value::Text(text.into())
+            }
+            _ => Value::parse(text).unwrap_or(Value::Unknown),
+        }
+    }
+}

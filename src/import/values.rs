@@ -1,0 +1,105 @@
+//! A step's text from foreign words: its parameters become placeholders, with pools behind them.
+
+use indexmap::IndexSet;
+
+use super::names::{self, is_identifier};
+use super::outline::Outline;
+use crate::number;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Piece {
+    Text(String),
+    Parameter { name: String, value: Value },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    Unknown,
+    Any,
+    AnyOrNone,
+    Bool(bool),
+    /// As the language writes it.
+    Number(String),
+    Text(String),
+    Null,
+}
+
+impl Value {
+    /// A literal as programmers write it.
+    pub fn parse(text: &str) -> Option<Value> {
+        let inside = |mark| text.strip_prefix(mark)?.strip_suffix(mark).filter(|inside: &&str| !inside.contains(mark));
+        match text {
+            "true" | "false" => Some(Value::Bool(text == "true")),
+            "null" => Some(Value::Null),
+            _ if let Some(inside) = inside('"').or_else(|| inside('\'')) => Some(Value::Text(inside.into())),
+            // The zeros of a code matter.
+            _ if matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]) => Some(Value::Text(text.into())),
+            _ if text.ends_with('%') => None,
+            _ => number::parse(text).map(|number| Value::Number(number::show(&number))),
+        }
+    }
+}
+
+/// Cuts a text at each `{name}`. Doubled braces count as one only where every brace is a template's.
+pub fn template(text: &str) -> Vec<Piece> {
+    let cut = |strict: bool| {
+        let (mut pieces, mut rest) = (Vec::new(), text);
+        while let Some(at) = rest.find(['{', '}']) {
+            pieces.push(Piece::Text(rest[..at].into()));
+            rest = &rest[at..];
+            let inside = rest.strip_prefix('{').and_then(|after| Some(&after[..after.find(['{', '}'])?]));
+            match inside.filter(|name| is_identifier(name) && rest[name.len() + 1..].starts_with('}')) {
+                Some(name) => {
+                    pieces.push(Piece::Parameter { name: name.into(), value: Value::Unknown });
+                    rest = &rest[name.len() + 2..];
+                }
+                None if strict && !rest[1..].starts_with(&rest[..1]) => return None,
+                None => {
+                    pieces.push(Piece::Text(rest[..1].into()));
+                    rest = &rest[1 + usize::from(strict)..];
+                }
+            }
+        }
+        pieces.push(Piece::Text(rest.into()));
+        Some(pieces)
+    };
+    cut(true).or_else(|| cut(false)).unwrap_or_default()
+}
+
+pub fn partition(index: usize) -> String {
+    format!("example_{}", index + 1)
+}
+
+impl Outline {
+    /// The text of a step. `drawn` holds the names that surely have a value here, and gains those that the step draws.
+    pub fn step_text(&mut self, pieces: &[Piece], by_system: bool, drawn: &mut IndexSet<String>) -> String {
+        let mut text = String::new();
+        for piece in pieces {
+            match piece {
+                Piece::Text(words) => text += &words.replace('{', "{{").replace('}', "}}"),
+                Piece::Parameter { name, value } => text += &self.placeholder(name, value, by_system, drawn),
+            }
+        }
+        names::text(&text)
+    }
+
+    fn placeholder(&mut self, raw: &str, value: &Value, by_system: bool, drawn: &mut IndexSet<String>) -> String {
+        let name = self.identifiers.identifier("parameter", &raw.replace("example_", "example"));
+        let literal = match value {
+            Value::Unknown if drawn.contains(&name) => return format!("{{{name}}}"),
+            Value::Unknown | Value::Any if by_system => return format!("{{{name} = ?}}"),
+            Value::AnyOrNone if by_system => return format!("{{{name} = *}}"),
+            Value::Number(number) if by_system => return format!("{{{name} = {number}}}"),
+            Value::Bool(truth) => return format!("{{{name} = {truth}}}"),
+            Value::Unknown | Value::Any | Value::AnyOrNone => None,
+            Value::Number(number) => Some(number.clone()),
+            Value::Text(text) => Some(names::quoted(text)),
+            Value::Null => Some("null".into()),
+        };
+        let pool = self.identifiers.identifier("pool", &names::type_name(&name));
+        let values = self.pools.entry(pool.clone()).or_default();
+        let fixed = literal.map(|literal| format!(".{}", partition(values.insert_full(literal).0)));
+        drawn.insert(name.clone());
+        format!("{{{name} from {pool}{}}}", fixed.unwrap_or_default())
+    }
+}
