@@ -60,7 +60,8 @@ pub fn identifier(raw: &str) -> String {
 }
 
 pub fn type_name(raw: &str) -> String {
-    identifier(&raw.to_upper_camel_case())
+    let is_ready = is_identifier(raw) && !raw.starts_with(char::is_lowercase);
+    identifier(&if is_ready { raw.into() } else { raw.to_upper_camel_case() })
 }
 
 /// A value of a pool.

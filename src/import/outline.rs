@@ -145,8 +145,14 @@ fn block(f: &mut Formatter, depth: usize, statements: &Block) -> fmt::Result {
                     None => writeln!(f, "{indent}{}: {}", step.actor, step.text)?,
                 }
                 step.within.iter().try_for_each(|seconds| writeln!(f, "{indent}  within {seconds}s"))?;
-                let calls: Vec<_> = step.calls.iter().map(String::as_str).collect();
-                calls.chunks(3).try_for_each(|calls| writeln!(f, "{indent}  calls {}", calls.join(", ")))?;
+                let mut calls = step.calls.iter().peekable();
+                while let Some(first) = calls.next() {
+                    let mut text = format!("{indent}  calls {first}");
+                    while let Some(next) = calls.next_if(|next| text.len() + next.len() + 2 <= WIDTH) {
+                        text += &format!(", {next}");
+                    }
+                    writeln!(f, "{text}")?;
+                }
             }
             Statement::State(name) => writeln!(f, "{}{indent}state {name}", if index > 0 { "\n" } else { "" })?,
             Statement::Comment(remark) => comment(f, depth, remark)?,

@@ -46,6 +46,8 @@ struct Node {
     /// To shared states. Staying, and taking one of the arcs, is as likely as each of them.
     jumps: Vec<Arc>,
     arcs: Vec<Arc>,
+    /// Whether a jump leads here.
+    shared: bool,
 }
 
 #[derive(Default)]

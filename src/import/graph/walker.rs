@@ -239,6 +239,7 @@ impl<'m> Builder<'m, '_> {
                     let number = |member: usize| Expr::Number(member as f64 + 1.0);
                     let guard = can_stay[here].then(|| binary("!=", Expr::Variable(variable), number(there)));
                     let visit = Visit { actions: vec![Action::Set(variable, number(here))], ..Visit::default() };
+                    nodes[target].shared = true;
                     nodes[node].jumps.push(Arc { guard, visit, target, ..Arc::default() });
                 }
             }

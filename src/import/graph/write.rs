@@ -1,6 +1,7 @@
 //! A graph as a flow: a `state` for each node, and an `either` of its arcs.
 
 use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
 
 use super::ending::{Ending, STOP};
 use super::variables::Variables;
@@ -21,12 +22,14 @@ pub struct Writer<'w> {
 
 /// A name for each node's state. Where two nodes have one name, their models tell them apart, or else numbers do.
 pub fn state_names(graph: &Graph) -> Vec<String> {
-    let (mut taken, mut seen) = (Names::default(), IndexSet::new());
-    let name = |node: &super::Node| match (names::name(&node.name, "State"), &node.owner) {
-        (name, Some(owner)) if !seen.insert(name.clone()) => {
-            taken.fresh(names::name(&format!("{name} in {owner}"), ""), ' ')
-        }
-        (name, _) => taken.fresh(name, ' '),
+    let (mut taken, mut owners) = (Names::default(), FxHashMap::<_, IndexSet<_>>::default());
+    for node in &graph.nodes {
+        owners.entry(&node.name).or_default().insert(&node.owner);
+    }
+    let name = |node: &super::Node| {
+        let owner = node.owner.as_ref().filter(|_| owners[&node.name].len() > 1);
+        let name = owner.map_or(node.name.clone(), |owner| format!("{} in {owner}", node.name));
+        taken.fresh(names::name(&name, "State"), ' ')
     };
     graph.nodes.iter().map(name).collect()
 }

@@ -83,9 +83,11 @@ fn choose(diagram: &Diagram) -> (Vec<bool>, String) {
             "that is its name".into(),
         ),
     ];
-    // An arrow from the edge stands for an actor only if it opens the diagram.
-    if lifelines.iter().any(is_actor) || messages.first().is_some_and(|first| first.from.is_none()) {
-        rules.push((those(&|lifeline| !is_actor(lifeline)), "the rest is drawn as an actor or lies outside".into()));
+    if lifelines.iter().any(is_actor) {
+        rules.push((those(&|lifeline| !is_actor(lifeline)), "the other lifelines are actors".into()));
+    }
+    if messages.first().is_some_and(|first| first.from.is_none()) {
+        rules.push((those(&|lifeline| !is_actor(lifeline)), "the first message comes from outside".into()));
     }
     let first = messages.iter().find_map(|message| message.from.filter(|_| message.from != message.to));
     if let Some(first) = first.map(|first| &lifelines[first]) {

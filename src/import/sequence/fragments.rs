@@ -34,6 +34,7 @@ impl<'t> Translator<'t, '_> {
         let loss = match operator {
             "par" if busy > 1 => "the operands of `par` run one after the other, so no other order is tested",
             "par" => "`par` is read as a plain sequence",
+            "seq" | "strict" if busy > 1 => "the operands of this sequence all run, whatever their guards",
             "ignore" | "consider" => "the list of messages of `ignore` or `consider` is left out; see `default ignore`",
             _ => return whole,
         };
@@ -103,7 +104,7 @@ impl<'t> Translator<'t, '_> {
     fn weights(&mut self, fragment: &Fragment, shares: &[Option<Number>], optional: bool) -> Vec<Option<String>> {
         let total: f64 = shares.iter().flatten().map(number::to_f64).sum();
         let has_rest = optional || shares.contains(&None);
-        if shares.contains(&None) {
+        if shares.contains(&None) && fragment.operator != "break" {
             self.shared
                 .reading
                 .decide("the branches of a choice are equally likely, unless a guard holds a percentage");

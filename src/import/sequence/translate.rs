@@ -39,6 +39,8 @@ pub struct Shared<'r> {
     pub reading: &'r mut Reading,
     /// Each variation's variants.
     pub variations: IndexMap<String, IndexSet<String>>,
+    /// Whether there is a System step.
+    observes: bool,
     by_name: FxHashMap<String, usize>,
     /// Of each diagram that is done: its use case if it has steps, and whether it always takes one.
     done: FxHashMap<usize, Option<(String, bool)>>,
@@ -85,7 +87,7 @@ pub fn outline(name: &str, diagrams: &[Diagram], options: &Options, reading: &mu
     let sides = cast::sides(diagrams, &included, &options.system, reading)?;
 
     let (outline, done) = (Outline::new(name), FxHashMap::default());
-    let mut shared = Shared { outline, reading, variations: IndexMap::new(), by_name, done };
+    let mut shared = Shared { outline, reading, variations: IndexMap::new(), observes: false, by_name, done };
     let (mut use_cases, mut blocks, mut entries) = (Names::default(), Vec::new(), Vec::new());
     use_cases.fresh("session".into(), ' ');
     let names: Vec<_> =
@@ -128,6 +130,11 @@ pub fn outline(name: &str, diagrams: &[Diagram], options: &Options, reading: &mu
         shared.outline.blocks.push(("session".into(), entries));
     }
     shared.declare_variations();
+    if !shared.observes {
+        shared
+            .reading
+            .decide("the system never answers, so the tests check nothing; fewer lifelines in --system show more");
+    }
     let empty: Vec<_> =
         shared.outline.pools.iter().filter(|(_, values)| values.is_empty()).map(|(name, _)| name).collect();
     if !empty.is_empty() {
@@ -236,7 +243,7 @@ impl<'t> Translator<'t, '_> {
         {
             let receiver = &self.diagram.lifelines[receiver];
             let class = receiver.class.as_ref().unwrap_or(&receiver.name);
-            let class = if names::is_identifier(class) { class.clone() } else { names::type_name(class) };
+            let class = names::type_name(class);
             self.calls.push(format!("{class}.{}", names::identifier(&label.operation)));
         }
         if by_system == to_system {
@@ -262,8 +269,12 @@ impl<'t> Translator<'t, '_> {
         let party = self.name(if by_system { *to } else { *from });
         let actor = if party == GIVEN { GIVEN.into() } else { self.shared.outline.actor(party) };
         if by_system {
+            self.shared.observes = true;
             // Two steps may not differ in their addressee alone.
-            let shape = step.text.split('{').next().unwrap_or_default().to_string();
+            let shape = step.text.split(['{', '}']).enumerate();
+            let shape = shape
+                .map(|(index, part)| if index % 2 == 0 { part } else { part.split(' ').next().unwrap_or(part) })
+                .collect();
             if *self.addressees.entry(shape).or_insert(*to) != *to {
                 step.text += &format!(" (to {})", actor.replace(['{', '}'], ""));
             }

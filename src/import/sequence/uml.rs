@@ -239,10 +239,17 @@ impl<'a> Reader<'a, '_> {
         let calls = comments.filter_map(|comment| comment.strip_prefix("calls ")).flat_map(|calls| calls.split(", "));
         let is_operation =
             |call: &&str| call.split_once('.').is_some_and(|(class, rest)| !class.is_empty() && !rest.is_empty());
+        let [mut from, mut to] = ["sendEvent", "receiveEvent"].map(|end| self.end(node, end));
+        // An occurrence that has lost its lifeline is no gate, so the message does not cross the diagram's edge.
+        let is_stray = |end| self.xmi.follow(node, end).is_some_and(|one| one.tag_name().name() == "fragment");
+        if from.is_none() && is_stray("sendEvent") || to.is_none() && is_stray("receiveEvent") {
+            (from, to) = (from.or(to), to.or(from));
+            self.reading.lose(self.file.span(node), "an end of this message is on no lifeline, so it is no step");
+        }
         Message {
             span: self.file.span(node),
-            from: self.end(node, "sendEvent"),
-            to: self.end(node, "receiveEvent"),
+            from,
+            to,
             label: self.label(node, signature, sort),
             reply: sort == "reply",
             calls: calls.filter(is_operation).map(crate::import::names::token).collect(),

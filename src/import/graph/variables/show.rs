@@ -62,7 +62,7 @@ impl Variables {
 
     pub fn on_staying(&self, node: &Node) -> Option<Statement> {
         let origin = self.origin.map(|origin| &self.all[origin]).filter(|origin| origin.matters)?;
-        (!node.jumps.is_empty() && !node.arcs.is_empty()).then(|| line(format!("set {} = 0", origin.name)))
+        (node.shared && !node.arcs.is_empty()).then(|| line(format!("set {} = 0", origin.name)))
     }
 
     pub fn statements(&self, actions: &[Action]) -> Block {
