@@ -209,7 +209,10 @@ fn our_own_utp_imports_back_to_the_same_steps() {
             format!("{} {} {values:?} {}", step["actor"], step["text"], step["within"])
         };
         let tests = suite.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-        tests.filter_map(|test| Some(test["steps"].as_array()?.iter().map(step).collect())).collect::<Vec<Vec<_>>>()
+        tests
+            .skip(1)
+            .filter_map(|test| Some(test["steps"].as_array()?.iter().map(step).collect()))
+            .collect::<Vec<Vec<_>>>()
     };
     for model in ["atm", "bookstore", "library", "pump"] {
         let desk = Desk::with(&[]);

@@ -57,7 +57,7 @@ def test_storm_agrees_with_analyze(name, tmp_path):
     properties = stormpy.parse_properties(";".join(expected), program)
     chain = stormpy.build_model(program, properties)
     for formula, figure in zip(properties, expected.values(), strict=True):
-        found = stormpy.model_checking(chain, formula, only_initial_states=True).at(chain.initial_states[0])
+        found = stormpy.model_checking(chain, formula, only_initial_states=True).get_value(chain.initial_states[0])
         # Storm's default solver is sound to 1e-6.
         assert found == pytest.approx(figure, rel=1e-5, abs=0), formula
 

@@ -43,12 +43,11 @@ impl Walks {
                     .help("stop the counters sooner with --bound, or raise --max-states"));
             }
             let (node, mut targets) = (&graph.nodes[node], Vec::new());
-            let staying = variables.after_staying(&data);
-            for (arc, data) in
-                node.jumps.iter().map(|jump| (jump, &data)).chain(node.arcs.iter().map(|arc| (arc, &staying)))
-            {
-                if arc.weight != Some(0.0) && arc.guard.as_ref().is_none_or(|guard| variables.value(guard, data) != 0.0)
-                {
+            for (arcs, data) in [(&node.jumps, data.clone()), (&node.arcs, variables.after_staying(&data))] {
+                let holds = |arc: &&Arc| arc.guard.as_ref().is_none_or(|guard| variables.value(guard, &data) != 0.0);
+                let enabled: Vec<_> = arcs.iter().filter(holds).collect();
+                let rest = 1.0 - enabled.iter().filter_map(|arc| arc.weight).sum::<f64>();
+                for arc in enabled.into_iter().filter(|arc| arc.weight.map_or(rest > 1e-15, |weight| weight > 0.0)) {
                     targets.push(take(variables, arc, data.clone(), &mut states));
                 }
             }

@@ -85,6 +85,10 @@ impl Node {
 }
 
 impl Graph {
+    fn of(names: impl IntoIterator<Item = String>) -> Graph {
+        Graph { nodes: names.into_iter().map(|name| Node { name, ..Node::default() }).collect(), entry: Arc::default() }
+    }
+
     fn arcs_mut(&mut self) -> impl Iterator<Item = &mut Arc> {
         self.nodes.iter_mut().flat_map(|node| node.arcs.iter_mut().chain(&mut node.jumps)).chain([&mut self.entry])
     }

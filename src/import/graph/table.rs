@@ -11,7 +11,7 @@ use super::{Arc, Graph, Node, USER, Visit, passage, weights};
 use crate::diagnostic::Diagnostic;
 use crate::figures::list;
 use crate::import::outline::Outline;
-use crate::import::{Options, Outcome, Reading, stem, unreadable};
+use crate::import::{Options, Outcome, Reading, names, stem, unreadable};
 use crate::job::Job;
 use crate::number;
 use crate::sheet::{self, Header, Row, SheetError};
@@ -64,8 +64,7 @@ fn amount(row: &Row, column: usize) -> Result<Option<f64>, SheetError> {
 
 impl Table {
     fn add(&mut self, from: &str, to: &str, row: u64, weight: Option<f64>, visit: Option<Visit>) {
-        let [source, target] =
-            [from, to].map(|name| self.states.insert_full(crate::syntax::tidy_name(unguarded(name))).0);
+        let [source, target] = [from, to].map(|name| self.states.insert_full(names::text(unguarded(name))).0);
         let visit = visit.unwrap_or_else(|| Visit::new(USER, &passage(&self.states[source], &self.states[target])));
         if weight != Some(0.0) {
             self.arcs.push((source, row, Arc { weight, visit, target, ..Arc::default() }));
@@ -116,7 +115,8 @@ impl Table {
             }
             let width = (0..row.width()).rfind(|&column| !row.remark(column).is_empty()).map_or(0, |last| last + 1);
             let label = row.text(0)?.to_string();
-            if *names == head && !is_total(&label) {
+            let is_remark = width == 1 && !head.contains(&label) && amount(row, 0).is_err();
+            if *names == head && !is_total(&label) && !is_remark {
                 let amounts = (1..width).map(|column| amount(row, column)).collect::<Result<Vec<_>, _>>()?;
                 rows.push((row.number, label, amount(row, 0).ok().flatten(), amounts));
             }
@@ -151,7 +151,7 @@ impl Table {
             if from.is_empty() || !seen.insert(from) || amounts.len() > columns.len() {
                 return Err(error("a row needs a state's name of its own, and a heading over each number".into()));
             }
-            self.states.insert(crate::syntax::tidy_name(unguarded(from)));
+            self.states.insert(names::text(unguarded(from)));
             let cells = unlabelled.then_some(first).into_iter().chain(amounts);
             for (to, weight) in
                 columns.iter().zip(cells).filter(|(to, weight)| !is_total(to) && weight.is_some_and(|x| x > 0.0))
@@ -182,8 +182,13 @@ pub fn import(path: &Path, options: &Options, job: &Job, reading: &mut Reading) 
     if table.arcs.is_empty() {
         return Err(unreadable(path, "it holds no transition").help(forms));
     }
-    let mut graph = Graph::default();
-    graph.nodes = table.states.into_iter().map(|name| Node { name, ..Node::default() }).collect();
+    let mut spellings = rustc_hash::FxHashMap::default();
+    for name in &table.states {
+        if let Some(other) = spellings.insert(name.to_lowercase(), name) {
+            reading.decide(format!("`{other}` and `{name}` are two states"));
+        }
+    }
+    let mut graph = Graph::of(table.states);
     let mut rows = vec![0; graph.nodes.len()];
     let mut merged = indexmap::IndexMap::<_, Arc>::new();
     for (source, row, arc) in table.arcs.into_iter().rev() {

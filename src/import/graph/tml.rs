@@ -9,7 +9,7 @@ use super::ending::Ending;
 use super::tml_syntax::{self, Model, Name};
 use super::variables::Variables;
 use super::write::{Writer, state_names};
-use super::{Arc, Graph, Node, USER, Visit, weights};
+use super::{Arc, Graph, USER, Visit, weights};
 use crate::diagnostic::Diagnostic;
 use crate::import::outline::{Block, Outline, Statement, line};
 use crate::import::{Outcome, Reading, names};
@@ -121,8 +121,7 @@ impl Translator<'_> {
             return Err(Diagnostic::error(twice.name.span, format!("state `{}` is declared twice", twice.name.text)));
         }
         let sink = states.insert_full(model.sink.as_deref().unwrap_or("Exit")).0;
-        let mut graph = Graph::default();
-        graph.nodes = states.iter().map(|name| Node { name: name.to_string(), ..Node::default() }).collect();
+        let mut graph = Graph::of(states.iter().map(|name| name.to_string()));
         graph.entry.target = states.get_index_of(model.source.as_deref().unwrap_or("Enter")).unwrap_or_else(|| {
             self.reading.decide(format!("`{name}` begins at its first state, `{}`", states[0]));
             0

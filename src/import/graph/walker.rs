@@ -215,6 +215,7 @@ impl<'m> Builder<'m, '_> {
                     format!("the weights from `{name}` total {shown}; an edge without one gets their mean"),
                 );
             } else if has_rest && fixed && total > 1.0 - 1e-9 {
+                self.reading.decide(format!("the weights from `{name}` leave nothing for the edges without one"));
                 arcs.iter_mut().for_each(|arc| arc.weight = arc.weight.or(Some(0.0)));
             } else if !has_rest && fixed && (total - 1.0).abs() > 1e-9 {
                 self.reading.lose(span, format!("the weights from `{name}` total {shown}, and are taken as ratios"));

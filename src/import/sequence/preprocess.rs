@@ -43,6 +43,7 @@ pub fn lines(file: u32, text: &str) -> Vec<Line> {
         let start = (at + whole.len() - whole.trim_start().len()) as u32;
         let span = Span { file, start, end: start + whole.trim().len() as u32 };
         at += whole.len();
+        let whole = whole.replace(|c: char| c.is_whitespace() || c == '\u{200b}', " ");
         let (mut rest, mut code) = (whole.trim(), String::new());
         while commented || !rest.starts_with('\'') {
             // Within a line, `'/'` is text and opens no comment.

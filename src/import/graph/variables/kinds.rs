@@ -47,6 +47,12 @@ impl Variables {
             Expr::Variable(variable) => self.all[*variable].kind,
             Expr::Bool(_) | Expr::Not(_) | Expr::Binary("&&" | "||", _) => Kind::Bool,
             Expr::Choose(_) => joined(&kinds[1..]),
+            // The language compares a text only with a variable that can hold it.
+            Expr::Binary("==" | "!=", parts)
+                if kinds.contains(&Kind::Text) && !parts.iter().any(|part| matches!(part, Expr::Variable(_))) =>
+            {
+                Kind::Lost
+            }
             Expr::Binary("==" | "!=", _) => truth(joined(&kinds)),
             Expr::Binary("<" | "<=" | ">" | ">=", _) => truth(joined(&kinds).counted()),
             Expr::Binary("+" | "-" | "*" | "%", _) => joined(&kinds).counted(),

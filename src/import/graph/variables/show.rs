@@ -111,6 +111,8 @@ impl Variables {
     /// `expr` as a value of the `wanted` kind, in parentheses if it binds more loosely than `level`.
     fn typed(&self, expr: &Expr, wanted: Kind, level: u8) -> String {
         let (text, binds) = match (self.kind(expr), wanted) {
+            (Kind::Text, Kind::Bool) if let Expr::Text(text) = expr => ((*text != 0).to_string(), ATOM),
+            (Kind::Text, Kind::Bool) if let Expr::Choose(_) = expr => self.plain(expr, Kind::Bool),
             (Kind::Text, Kind::Bool) => {
                 (format!("{} != {}", self.typed(expr, Kind::Text, SUM), self.texts[0]), COMPARISON)
             }
