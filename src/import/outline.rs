@@ -48,6 +48,11 @@ pub fn either(branches: impl IntoIterator<Item = (String, Block)>) -> Statement 
     Statement::Nest(branches.into_iter().enumerate().map(head).collect())
 }
 
+/// A line with a comment in the column where `fmt` puts it.
+pub fn remarked(code: &str, remark: &str) -> String {
+    format!("{code:<31} // {remark}")
+}
+
 /// What follows `either`, `or` or `maybe`.
 pub fn terms(weight: Option<&str>, guard: Option<&str>, title: &str) -> String {
     let title = Some(names::text(title)).filter(|title| !title.is_empty());
@@ -114,7 +119,8 @@ impl Display for Outline {
                 writeln!(f, "  {}: {value}", super::values::partition(index))?;
             }
             if values.is_empty() {
-                writeln!(f, "  {}: \"{name}\" // to fill in", super::values::partition(0))?;
+                let entry = format!("  {}: \"{name}\"", super::values::partition(0));
+                writeln!(f, "{}", remarked(&entry, "to fill in"))?;
             }
             writeln!(f, "end")?;
         }
@@ -129,7 +135,7 @@ impl Display for Outline {
 
 fn comment(f: &mut Formatter, depth: usize, remark: &str) -> fmt::Result {
     let (remark, indent) = (names::text(remark), "  ".repeat(depth));
-    let options = textwrap::Options::new(WIDTH).break_words(false);
+    let options = textwrap::Options::new(WIDTH).break_words(false).word_separator(textwrap::WordSeparator::AsciiSpace);
     textwrap::wrap(&remark, options)
         .iter()
         .try_for_each(|line| writeln!(f, "{}", format!("{indent}// {line}").trim_end()))

@@ -56,6 +56,7 @@ fn every_kind_of_arrow_has_its_direction() {
         "A -\\ B",
         "A -// B",
         "A ->x B",
+        "A -[#red]x B",
         "A o->o B",
         "B <- A",
         "B x<<-- A",
@@ -75,7 +76,7 @@ fn every_kind_of_arrow_has_its_direction() {
     let imported = desk.import(&["d.puml"]);
     assert!(!imported.said.contains("warning"), "{}", imported.said);
     let count = |line: &str| imported.source.lines().filter(|written| written.trim() == line).count();
-    assert_eq!([count("A: asks"), count("System: answers"), count("System to User: leaves")], [12, 5, 4]);
+    assert_eq!([count("A: asks"), count("System: answers"), count("System to User: leaves")], [13, 5, 4]);
 }
 
 #[test]

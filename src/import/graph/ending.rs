@@ -8,7 +8,7 @@ use super::variables::Variables;
 use super::write::Writer;
 use crate::analysis::Usage;
 use crate::figures::{self, list};
-use crate::import::outline::Outline;
+use crate::import::outline::{Outline, remarked};
 use crate::import::{Options, Outcome, Reading};
 use crate::job::Job;
 use crate::machine::Binding;
@@ -48,7 +48,7 @@ pub fn finish(
     let mut ways: Vec<_> =
         (!ends.is_empty()).then(|| format!("at {}", named(&mut ends.iter().copied()))).into_iter().collect();
     let mut advice = String::new();
-    if length.is_none() && ending.at.is_empty() && !(walks.all_end(None) && !ends.is_empty()) {
+    if length.is_none() && ending.at.is_empty() && (ends.is_empty() || !walks.all_end(None)) {
         if walks.all_end(Some(first)) {
             ending.at.insert(first);
             ways.push(format!("on coming back to `{}`", graph.nodes[first].name));
@@ -91,7 +91,8 @@ fn calibrate(outline: &mut Outline, graph: &Graph, wanted: f64, job: &Job) -> Op
     outline.declarations.insert(0, vec![]);
     let mut mean = |rounds: f64| {
         let rounds = crate::number::show(&crate::number::parse(&format!("{rounds:.8e}"))?);
-        outline.declarations[0] = vec![format!("param {STOP} = 1/{rounds} // the chance that a use ends at a state")];
+        outline.declarations[0] =
+            vec![remarked(&format!("param {STOP} = 1 / {rounds}"), "the chance that a use ends at a state")];
         let study = Study::parse(&outline.to_string()).ok()?;
         let (chain, _) = study.chain(&study.machine(&Binding::default()).ok()?, job).ok()?;
         Some(Usage::solve(&chain, |_| false, job).ok()?.mean.estimate())
@@ -100,7 +101,7 @@ fn calibrate(outline: &mut Outline, graph: &Graph, wanted: f64, job: &Job) -> Op
     let (mut rounds, mut found, mut slope) = (guess, mean(guess)?, per_round);
     for _ in 0..TRIALS {
         let next = (rounds + (wanted - found) / slope).max(1.0);
-        if (found / wanted - 1.0).abs() < 1e-8 || !(next < 1e15 && next != rounds) {
+        if (found / wanted - 1.0).abs() < 1e-8 || next >= 1e15 || next == rounds {
             break;
         }
         let before = std::mem::replace(&mut found, mean(next)?);

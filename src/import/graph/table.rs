@@ -126,7 +126,7 @@ impl Table {
         let numbers: Option<Vec<_>> =
             head.iter().map(|cell| number::parse(&cell.replace(',', ".")).map(|x| number::to_f64(&x))).collect();
         let widest = rows.iter().map(|row| row.3.len()).max().unwrap_or(0);
-        let unlabelled = !head.first().is_none_or(|corner| corner.is_empty())
+        let unlabelled = head.first().is_some_and(|corner| !corner.is_empty())
             && widest < head.len()
             && rows.iter().all(|row| row.2.is_some())
             && (numbers.is_some() || rows.iter().any(|row| !head.contains(&row.1)));

@@ -64,7 +64,7 @@ const FOREIGN: [&str; 15] = [
 static ARROW: LazyLock<Regex> = LazyLock::new(|| {
     let party = format!(r"{NAME}(?:\s+as\s+{NAME})?");
     pattern(&format!(
-        r"^(?:&\s*)?(?:\{{\w+\}}\s*)?(?:(?P<left>{party})|[\[\]?])?\s*[ox]?(?P<back><<?_?|\\\\?|//?)?(?:\(\d+\))?(?P<shaft>-+(?:\[[^\]]*\]-*)?|\[[^\]]*\]-+)(?:(?P<forth>_?>>?|\\\\?|//?)(?:[ox](?:\s+|\]))?|[ox]\s+)?(?:\(\d+\))?\s*(?:(?P<right>{party})(?P<more>(?:\s*&\s*{NAME})*)|[\[\]?])?\s*(?P<marks>[-+*!\s]*)(?:#\w+\s*|[A-Z]\w*_\w+\s*|<<[^>]*>>\s*|\[\[[^\]]*\]\]\s*)*(?::(?P<text>.*))?$"
+        r"^(?:&\s*)?(?:\{{\w+\}}\s*)?(?:(?P<left>{party})|[\[\]?])?\s*[ox]?(?P<back><<?_?|\\\\?|//?)?(?:\(\d+\))?(?P<shaft>-+(?:\[[^\]]*\]-*)?|\[[^\]]*\]-+)(?:(?P<forth>_?>>?|\\\\?|//?)(?:[ox](?:\s+|\]))?|(?P<tip>[ox])\s+)?(?:\(\d+\))?\s*(?:(?P<right>{party})(?P<more>(?:\s*&\s*{NAME})*)|[\[\]?])?\s*(?P<marks>[-+*!\s]*)(?:#\w+\s*|[A-Z]\w*_\w+\s*|<<[^>]*>>\s*|\[\[[^\]]*\]\]\s*)*(?::(?P<text>.*))?$"
     ))
 });
 static PARTY: LazyLock<Regex> =
@@ -167,7 +167,9 @@ impl<'r> Reader<'r> {
                 let goes_on = |line: &&Line| !ends.contains(&&*line.text.to_lowercase().replace([' ', '\t'], ""));
                 words(&rest.by_ref().take_while(goes_on).map(|line| &*line.text).collect::<Vec<_>>().join(" "))
             };
-            let arrow = ARROW.captures(&line.text).filter(|arrow| arrow.name("back").or(arrow.name("forth")).is_some());
+            let arrow = ARROW
+                .captures(&line.text)
+                .filter(|arrow| ["back", "forth", "tip"].iter().any(|head| arrow.name(head).is_some()));
             match word {
                 _ if let Some(arrow) = arrow => self.arrow(&arrow, line.span),
                 "create" => {
@@ -345,7 +347,8 @@ impl<'r> Reader<'r> {
         if part("shaft").contains("hidden") || left.or(right).is_none() {
             return;
         }
-        let (from, to) = if part("forth").is_empty() { (right, left) } else { (left, right) };
+        let (from, to) =
+            if part("forth").is_empty() && !part("back").is_empty() { (right, left) } else { (left, right) };
         if !part("forth").is_empty() && !part("back").is_empty() {
             self.reading.lose(span, "an arrow with two heads is read as one message, from left to right");
         }
