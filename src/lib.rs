@@ -11,6 +11,8 @@ pub mod figures;
 pub mod files;
 pub mod import;
 pub mod job;
+pub mod learn;
+pub mod load;
 pub mod machine;
 pub mod model;
 pub mod number;

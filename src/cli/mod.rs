@@ -3,6 +3,7 @@
 //! Results go to standard output, and messages and progress to standard error.
 
 mod analyze;
+mod arbitrate;
 mod assess;
 mod check;
 mod console;
@@ -10,6 +11,8 @@ mod emit;
 mod export;
 mod generate;
 mod import;
+mod learn;
+mod load;
 mod options;
 mod plan;
 mod plot;
@@ -48,6 +51,8 @@ enum Command {
     Generate(generate::Args),
     /// Write a saved suite in another format
     Emit(emit::Args),
+    /// Learn weights, or a first model, from logs
+    Learn(Box<learn::Args>),
     /// Test a live system through an adapter
     Run(run::Args),
     /// Say what suites and their results prove
@@ -60,6 +65,10 @@ enum Command {
     Import(import::Args),
     /// Write the usage chain for another tool
     Export(export::Args),
+    /// Write the workloads as a load test, or show the traffic to expect
+    Load(load::Args),
+    /// Judge the results of a load test
+    Arbitrate(arbitrate::Args),
 }
 
 /// How a command ended, if its input was good.
@@ -97,12 +106,15 @@ impl Command {
             Command::Plan(args) => args.run(console),
             Command::Generate(args) => args.run(console),
             Command::Emit(args) => args.run(console),
+            Command::Learn(args) => args.run(console),
             Command::Run(args) => args.run(console),
             Command::Assess(args) => args.run(console),
             Command::Plot(args) => args.run(console),
             Command::Report(args) => args.run(console),
             Command::Import(args) => args.run(console),
             Command::Export(args) => args.run(console),
+            Command::Load(args) => args.run(console),
+            Command::Arbitrate(args) => args.run(console),
         }
     }
 }
