@@ -9,7 +9,9 @@ mod check;
 mod completions;
 mod console;
 mod emit;
+mod export;
 mod generate;
+mod import;
 mod learn;
 mod load;
 mod options;
@@ -60,6 +62,10 @@ enum Command {
     Plot(plot::Args),
     /// Write the usage, the plan and the first tests as one page
     Report(report::Args),
+    /// Make a model from sequence diagrams, GraphWalker, TML or a table
+    Import(import::Args),
+    /// Write the usage chain for another tool
+    Export(export::Args),
     /// Write the workloads as a load test, or show the traffic to expect
     Load(load::Args),
     /// Judge the results of a load test
@@ -110,6 +116,8 @@ impl Command {
             Command::Assess(args) => args.run(console),
             Command::Plot(args) => args.run(console),
             Command::Report(args) => args.run(console),
+            Command::Import(args) => args.run(console),
+            Command::Export(args) => args.run(console),
             Command::Load(args) => args.run(console),
             Command::Arbitrate(args) => args.run(console),
             Command::Completions(args) => args.run(console),
