@@ -96,6 +96,21 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
     draft.commit()
 }
 
+/// Replaces a text file's text, and keeps its encoding and its byte-order mark.
+pub fn rewrite_text(path: &Path, text: &str) -> io::Result<()> {
+    let mut mark = Vec::new();
+    if let Ok(file) = File::open(path) {
+        io::Read::read_to_end(&mut io::Read::take(file, 3), &mut mark)?;
+    }
+    let units = || "\u{feff}".encode_utf16().chain(text.encode_utf16());
+    match mark[..] {
+        [0xFF, 0xFE, ..] => write(path, units().flat_map(u16::to_le_bytes).collect::<Vec<_>>()),
+        [0xFE, 0xFF, ..] => write(path, units().flat_map(u16::to_be_bytes).collect::<Vec<_>>()),
+        [0xEF, 0xBB, 0xBF] => write(path, format!("\u{feff}{text}")),
+        _ => write(path, text),
+    }
+}
+
 /// Files being written into a folder. They appear together on [`Folder::commit`], beside any others that it holds.
 pub struct Folder {
     staging: TempDir,

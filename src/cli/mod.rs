@@ -6,7 +6,9 @@ mod analyze;
 mod check;
 mod console;
 mod emit;
+mod fmt;
 mod generate;
+mod new;
 mod options;
 mod plan;
 mod plot;
@@ -33,6 +35,10 @@ const EXAMPLE: &str = "Example:\n  usecast report atm.usage --reliability 99.9% 
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write a starter model, or one of the examples
+    New(new::Args),
+    /// Lay models out in the one standard way
+    Fmt(fmt::Args),
     /// Report every error and warning in a model
     Check(check::Args),
     /// Show how the system will be used
@@ -79,6 +85,8 @@ pub fn main() -> ExitCode {
 impl Command {
     fn run(self, console: &Console) -> Outcome {
         match self {
+            Command::New(args) => args.run(console),
+            Command::Fmt(args) => args.run(console),
             Command::Check(args) => args.run(console),
             Command::Analyze(args) => args.run(console),
             Command::Plan(args) => args.run(console),

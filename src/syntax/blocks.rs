@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::cursor::{Cursor, Parsed};
 use super::expressions::{invalid, whole_expression};
-use super::{Declaration, Expr, File, Line, Name, lines, steps};
+use super::{Declaration, Expr, File, Line, Name, Role, lines, steps};
 use crate::diagnostic::{Diagnostic, Span, nearest};
 
 /// The declarations that have an `end`.
@@ -72,6 +72,7 @@ pub struct Parser<'t> {
     /// The keys of the actors of every file of the model.
     pub(super) actors: &'t BTreeSet<String>,
     pub(super) lines: Vec<Line>,
+    pub(super) roles: Vec<Role>,
     pub(super) next: usize,
     pub(super) declarations: Vec<Declaration>,
     pub(super) errors: Vec<Diagnostic>,
@@ -112,6 +113,7 @@ pub fn parse(text: &str, file: u32, actors: &BTreeSet<String>) -> (File, Vec<Dia
         text,
         actors,
         lines,
+        roles: vec![],
         next: 0,
         declarations: vec![],
         errors: vec![],
@@ -120,7 +122,7 @@ pub fn parse(text: &str, file: u32, actors: &BTreeSet<String>) -> (File, Vec<Dia
         unclosed: false,
     };
     parser.top_level();
-    (File { lines: parser.lines, declarations: parser.declarations }, parser.errors)
+    (File { lines: parser.lines, roles: parser.roles, declarations: parser.declarations }, parser.errors)
 }
 
 impl<'t> Parser<'t> {
@@ -133,6 +135,12 @@ impl<'t> Parser<'t> {
     /// Takes the line that was peeked at.
     pub(super) fn take(&mut self, head: &Head) {
         self.errors.extend(head.slip.clone());
+        self.pass(head.keyword);
+    }
+
+    /// Notes what the next line was read as, and moves on.
+    pub(super) fn pass(&mut self, keyword: &'static str) {
+        self.roles.push(Role { line: self.next, keyword, depth: self.depth() });
         self.next += 1;
     }
 

@@ -136,7 +136,7 @@ impl<'t> Parser<'t> {
             if !is_entry && exact && (line.keyword == "end" || self.leaves_block(&line)) {
                 break;
             }
-            self.next += 1;
+            self.pass("entry");
             let cursor = self.with_quotes();
             entry(self, cursor);
         }

@@ -37,6 +37,15 @@ impl Document {
 
     /// Parses `text` as if it were the file `path`, which need not exist.
     pub fn parse(path: &Path, text: impl Into<String>) -> Document {
+        Document::parse_with(path, text, read)
+    }
+
+    /// Likewise, with `read` giving the text of each included file, or the reason why there is none.
+    pub fn parse_with(
+        path: &Path,
+        text: impl Into<String>,
+        read: impl Fn(&Path) -> Result<String, String>,
+    ) -> Document {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let mut document = Document { stem, ..Document::default() };
         document.sources.add(path.display().to_string(), text);
@@ -104,7 +113,8 @@ fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_path_buf())
 }
 
-fn read(path: &Path) -> Result<String, String> {
+/// The text of one of a model's files, or why there is none.
+pub fn read(path: &Path) -> Result<String, String> {
     let text = files::open_text(path).and_then(|file| std::io::read_to_string(file.take(MAX_BYTES + 1)));
     match text.map_err(|error| files::explain(&error))? {
         text if text.contains('\0') => Err("it is not UTF-8 text; save it as UTF-8".into()),

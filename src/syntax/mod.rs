@@ -9,16 +9,23 @@ mod cursor;
 mod declarations;
 mod expressions;
 mod family;
+mod format;
 mod lines;
 mod load;
+mod outline;
+mod slots;
+mod spacing;
 mod statements;
 mod steps;
 mod text;
 mod tree;
 mod workloads;
 
+pub use format::{format, format_file, margins};
 pub use lines::Line;
-pub use load::{Document, MAX_BYTES};
+pub use load::{Document, MAX_BYTES, read as read_source};
+pub use outline::{Outline, Row};
+pub use slots::Slot;
 pub use text::{name_key, tidy_name};
 pub use tree::*;
 

@@ -9,7 +9,18 @@ use crate::number::Number;
 #[derive(Clone, Debug, Default)]
 pub struct File {
     pub lines: Vec<Line>,
+    /// One for each line that holds code.
+    pub roles: Vec<Role>,
     pub declarations: Vec<Declaration>,
+}
+
+/// What a line was read as, and how many blocks were open around it.
+#[derive(Clone, Copy, Debug)]
+pub struct Role {
+    pub line: usize,
+    /// Also `"step"`, `"entry"` for a line of a pool, class, profile or workload, and `""` for nothing known.
+    pub keyword: &'static str,
+    pub depth: usize,
 }
 
 /// A name or a free text, tidied, and where it was written.
