@@ -216,6 +216,12 @@ impl Diagnostic {
         &self.0.message
     }
 
+    /// The label and the notes, a line each, for where no source is shown with them.
+    pub fn explanation(&self) -> Vec<String> {
+        let label = Some(self.0.label.clone()).filter(|label| !label.is_empty());
+        label.into_iter().chain(self.0.notes.iter().map(|(heading, text)| format!("{heading}: {text}"))).collect()
+    }
+
     /// The message as a terminal shows it.
     pub fn render(&self, sources: &Sources, colour: bool) -> String {
         let Details { lint, message, span, label, related, notes } = &*self.0;

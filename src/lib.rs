@@ -1,18 +1,22 @@
 //! Statistical usage testing.
 
 pub mod analysis;
+pub mod assess;
 pub mod chain;
 pub mod cli;
 pub mod diagnostic;
+pub mod edit;
 pub mod emit;
 pub mod figures;
 pub mod files;
 pub mod job;
+pub mod lsp;
 pub mod machine;
 pub mod model;
 pub mod number;
 pub mod plot;
 pub mod report;
+pub mod run;
 pub mod sample;
 pub mod sheet;
 pub mod solve;

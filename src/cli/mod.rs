@@ -3,16 +3,21 @@
 //! Results go to standard output, and messages and progress to standard error.
 
 mod analyze;
+mod assess;
 mod check;
 mod console;
+mod edit;
 mod emit;
 mod fmt;
 mod generate;
+mod lsp;
 mod new;
 mod options;
 mod plan;
 mod plot;
 mod report;
+mod run;
+mod sample;
 mod table;
 
 use std::process::ExitCode;
@@ -37,6 +42,10 @@ const EXAMPLE: &str = "Example:\n  usecast report atm.usage --reliability 99.9% 
 enum Command {
     /// Write a starter model, or one of the examples
     New(new::Args),
+    /// Edit a model in the browser, with its figures beside it
+    Edit(edit::Args),
+    /// Serve a text editor over the Language Server Protocol
+    Lsp(lsp::Args),
     /// Lay models out in the one standard way
     Fmt(fmt::Args),
     /// Report every error and warning in a model
@@ -49,6 +58,10 @@ enum Command {
     Generate(generate::Args),
     /// Write a saved suite in another format
     Emit(emit::Args),
+    /// Test a live system through an adapter
+    Run(run::Args),
+    /// Say what suites and their results prove
+    Assess(assess::Args),
     /// Draw one picture
     Plot(plot::Args),
     /// Write the usage, the plan and the first tests as one page
@@ -69,7 +82,7 @@ pub fn main() -> ExitCode {
     let command = Cli::parse().command;
     // Without a handler an interrupt still ends the program; it only leaves its hidden draft behind.
     let _ = ctrlc::set_handler(|| {
-        let _drafts = files::abandon_drafts();
+        let _held = (crate::run::kill_all(), files::abandon_drafts());
         std::process::exit(130)
     });
     // This fails only if a pool exists already, which then serves.
@@ -86,12 +99,16 @@ impl Command {
     fn run(self, console: &Console) -> Outcome {
         match self {
             Command::New(args) => args.run(console),
+            Command::Edit(args) => args.run(console),
+            Command::Lsp(args) => args.run(),
             Command::Fmt(args) => args.run(console),
             Command::Check(args) => args.run(console),
             Command::Analyze(args) => args.run(console),
             Command::Plan(args) => args.run(console),
             Command::Generate(args) => args.run(console),
             Command::Emit(args) => args.run(console),
+            Command::Run(args) => args.run(console),
+            Command::Assess(args) => args.run(console),
             Command::Plot(args) => args.run(console),
             Command::Report(args) => args.run(console),
         }

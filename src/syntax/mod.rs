@@ -21,6 +21,7 @@ mod text;
 mod tree;
 mod workloads;
 
+pub use cursor::parse_duration;
 pub use format::{format, format_file, margins};
 pub use lines::Line;
 pub use load::{Document, MAX_BYTES, read as read_source};

@@ -1,0 +1,110 @@
+//! The thread that checks and runs the models, publishes what it finds, and keeps the figures for hovers and hints.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+
+use lsp_server::{Message, Notification, Request};
+use serde_json::{Value, json};
+
+use super::buffers::Parsed;
+use super::positions::range;
+use crate::diagnostic::Diagnostic;
+use crate::edit::live::{self, Note, Question};
+use crate::job::Job;
+use crate::machine::Binding;
+use crate::study::Study;
+
+/// A larger model is checked by reading alone, so that typing never takes gigabytes.
+const MAX_STATES: usize = 1_000_000;
+
+/// By the URI of each model's first file: its figures, and the revision that they are of.
+#[derive(Default)]
+pub struct Reviews(HashMap<String, (u64, Arc<Vec<Note>>)>);
+
+impl Reviews {
+    /// There are none while the text is newer than the figures.
+    pub fn notes(&self, model: &Parsed) -> Arc<Vec<Note>> {
+        let current = self.0.get(&model.uris[0]).filter(|(revision, _)| *revision == model.revision);
+        current.map(|(_, notes)| notes.clone()).unwrap_or_default()
+    }
+}
+
+pub fn lock(reviews: &Mutex<Reviews>) -> MutexGuard<'_, Reviews> {
+    reviews.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub struct Reviewer<'s> {
+    pub reviews: &'s Mutex<Reviews>,
+    pub send: &'s (dyn Fn(Message) + Sync),
+    /// Whether the client can be told to ask for hints again.
+    pub refreshes: bool,
+}
+
+impl Reviewer<'_> {
+    pub fn run(self, inbox: mpsc::Receiver<Vec<Arc<Parsed>>>) {
+        let mut shown: Vec<String> = vec![];
+        for (models, count) in inbox.iter().zip(0..) {
+            let uris: Vec<String> = models.iter().flat_map(|model| model.uris.clone()).collect();
+            shown.iter().filter(|uri| !uris.contains(uri)).for_each(|uri| self.publish(uri, vec![]));
+            lock(self.reviews).0.retain(|uri, _| uris.contains(uri));
+            shown = uris;
+            // What reading finds is said of every model before any is run.
+            let studies: Vec<_> = models.iter().filter_map(|model| Some((model, self.read(model)?))).collect();
+            studies.iter().for_each(|(model, study)| self.explore(model, study));
+            if self.refreshes && studies.iter().any(|(model, _)| model.progress.advance(0).is_ok()) {
+                (self.send)(Request::new(count.into(), "workspace/inlayHint/refresh".into(), ()).into());
+            }
+        }
+    }
+
+    fn read(&self, model: &Parsed) -> Option<Study> {
+        model.progress.advance(0).ok()?;
+        Study::new(model.document.clone()).map_err(|rejection| self.report(model, &rejection.diagnostics)).ok()
+    }
+
+    fn explore(&self, model: &Parsed, study: &Study) {
+        let job = Job { max_states: MAX_STATES, progress: model.progress.clone(), ..Job::default() };
+        let (done, waiting) = mpsc::channel::<()>();
+        let found = std::thread::scope(|scope| {
+            // An error that has been fixed must not stay on screen through a long run.
+            scope.spawn(move || {
+                if waiting.recv_timeout(std::time::Duration::from_millis(300)) == Err(mpsc::RecvTimeoutError::Timeout) {
+                    self.report(model, &[]);
+                }
+            });
+            let found = study.review(&Binding::default(), &job).diagnostics;
+            let binding = Question::default().binding(&study.model);
+            let notes = live::solved(study, &binding, &job, |_, usage, _| Ok(live::notes(&study.model, usage)));
+            let product = binding.product.map_or(String::new(), |name| format!(" (In the product {name}.)"));
+            let notes = notes.into_iter().flatten().map(|note| Note { long: note.long + &product, ..note });
+            lock(self.reviews).0.insert(model.uris[0].clone(), (model.revision, Arc::new(notes.collect())));
+            drop(done);
+            found
+        });
+        self.report(model, &found);
+    }
+
+    fn report(&self, model: &Parsed, found: &[Diagnostic]) {
+        let mut by_file: BTreeMap<u32, Vec<Value>> = (0..model.uris.len() as u32).map(|file| (file, vec![])).collect();
+        for found in found {
+            let span = found.span().unwrap_or_default();
+            let message: Vec<_> = [found.message().to_string()].into_iter().chain(found.explanation()).collect();
+            let mut entry = json!({
+                "range": range(&model.document, span), "severity": if found.is_error() { 1 } else { 2 },
+                "source": "usecast", "message": message.join("\n"),
+            });
+            if let Some(lint) = found.lint() {
+                entry["code"] = lint.code().into();
+            }
+            by_file.entry(span.file).or_default().push(entry);
+        }
+        if model.progress.advance(0).is_ok() {
+            by_file.into_iter().for_each(|(file, entries)| self.publish(&model.uris[file as usize], entries));
+        }
+    }
+
+    fn publish(&self, uri: &str, diagnostics: Vec<Value>) {
+        let params = json!({"uri": uri, "diagnostics": diagnostics});
+        (self.send)(Notification::new("textDocument/publishDiagnostics".into(), params).into());
+    }
+}
