@@ -5,5 +5,5 @@ module.exports = [
   { ignores: ["target/"] },
   js.configs.recommended,
   { files: ["src/**"], languageOptions: { globals: globals.browser } },
-  { files: ["tests/**", "*.cjs"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ["tests/**", "**/*.cjs"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

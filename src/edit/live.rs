@@ -74,8 +74,20 @@ pub fn notes(model: &Model, usage: &Usage) -> Vec<Note> {
     let mut notes = Vec::new();
     for (id, flow) in model.flows.iter().enumerate() {
         notes.extend((!flow.is_session).then(|| visited(flow.span, Mark::Enter(id as u32))));
+        let mut lines: BTreeMap<usize, u64> = BTreeMap::new();
+        for statement in flow.statements() {
+            if let StatementKind::Step(step) = &statement.kind {
+                *lines.entry(step.kind).or_default() += 1;
+            }
+        }
         notes.extend(flow.statements().filter_map(|statement| match &statement.kind {
-            StatementKind::Step(step) => Some(visited(statement.span, Mark::Step(step.kind as u32))),
+            StatementKind::Step(step) => {
+                let mut note = visited(statement.span, Mark::Step(step.kind as u32));
+                if lines[&step.kind] > 1 {
+                    note.long += &format!(" This counts all {} lines with this actor and text.", lines[&step.kind]);
+                }
+                Some(note)
+            }
             StatementKind::State(state) => Some(visited(statement.span, Mark::State(*state as u32))),
             _ => None,
         }));
@@ -104,7 +116,7 @@ pub fn notes(model: &Model, usage: &Usage) -> Vec<Note> {
 }
 
 /// Builds and solves the chain of a binding, and hands both to `read`.
-pub fn solved<T>(
+fn solved<T>(
     study: &Study,
     binding: &Binding,
     job: &Job,

@@ -32,7 +32,7 @@ fn literal(document: &Document, span: Span) -> Option<Dial> {
 pub fn dial(document: &Document, outline: &Outline, row: usize) -> Option<Dial> {
     let sets = matches!(outline.rows[row].keyword, "param" | "entry");
     let slot = outline.slots(row).into_iter().find(|slot| slot.name == "weight" || sets && slot.name == "value")?;
-    let name = outline.slice(slot.span);
+    let name = Some(outline.slice(slot.span)).filter(|name| !name.is_empty())?;
     literal(document, slot.span).or_else(|| {
         document.declarations().find_map(|declaration| match declaration {
             Declaration::Param(param) if param.name.text == name => {

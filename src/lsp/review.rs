@@ -8,8 +8,11 @@ use serde_json::{Value, json};
 
 use super::buffers::Parsed;
 use super::positions::range;
-use crate::diagnostic::Diagnostic;
+use crate::analysis::{Analysis, Usage};
+use crate::chain::{Chain, Unbuilt};
+use crate::diagnostic::{Diagnostic, Span};
 use crate::edit::live::{self, Note, Question};
+use crate::figures::count;
 use crate::job::Job;
 use crate::machine::Binding;
 use crate::study::Study;
@@ -43,7 +46,7 @@ pub struct Reviewer<'s> {
 impl Reviewer<'_> {
     pub fn run(self, inbox: mpsc::Receiver<Vec<Arc<Parsed>>>) {
         let mut shown: Vec<String> = vec![];
-        for (models, count) in inbox.iter().zip(0..) {
+        for (models, round) in inbox.iter().zip(0..) {
             let uris: Vec<String> = models.iter().flat_map(|model| model.uris.clone()).collect();
             shown.iter().filter(|uri| !uris.contains(uri)).for_each(|uri| self.publish(uri, vec![]));
             lock(self.reviews).0.retain(|uri, _| uris.contains(uri));
@@ -52,7 +55,7 @@ impl Reviewer<'_> {
             let studies: Vec<_> = models.iter().filter_map(|model| Some((model, self.read(model)?))).collect();
             studies.iter().for_each(|(model, study)| self.explore(model, study));
             if self.refreshes && studies.iter().any(|(model, _)| model.progress.advance(0).is_ok()) {
-                (self.send)(Request::new(count.into(), "workspace/inlayHint/refresh".into(), ()).into());
+                (self.send)(Request::new(round.into(), "workspace/inlayHint/refresh".into(), ()).into());
             }
         }
     }
@@ -72,16 +75,40 @@ impl Reviewer<'_> {
                     self.report(model, &[]);
                 }
             });
-            let found = study.review(&Binding::default(), &job).diagnostics;
-            let binding = Question::default().binding(&study.model);
-            let notes = live::solved(study, &binding, &job, |_, usage, _| Ok(live::notes(&study.model, usage)));
-            let product = binding.product.map_or(String::new(), |name| format!(" (In the product {name}.)"));
-            let notes = notes.into_iter().flatten().map(|note| Note { long: note.long + &product, ..note });
-            lock(self.reviews).0.insert(model.uris[0].clone(), (model.revision, Arc::new(notes.collect())));
+            let found = self.run_model(model, study, &job);
             drop(done);
             found
         });
-        self.report(model, &found);
+        match found {
+            Some(found) => self.report(model, &found),
+            None if model.progress.advance(0).is_ok() => {
+                self.report(model, &[]);
+                let message = format!(
+                    "This model has over {} states, so it is only read here. `usecast check` runs it.",
+                    count(MAX_STATES as u64)
+                );
+                let remark = json!({"range": range(&model.document, Span::default()), "severity": 3, "source": "usecast", "message": message});
+                self.publish(&model.uris[0], vec![remark]);
+            }
+            None => {}
+        }
+    }
+
+    /// Keeps the figures, and gives every error and warning. It gives nothing for a model that is too large.
+    fn run_model(&self, model: &Parsed, study: &Study, job: &Job) -> Option<Vec<Diagnostic>> {
+        let binding = Question::default().binding(&study.model);
+        match study.machine(&binding).map(|machine| Chain::build(&machine, job)) {
+            Ok(Err(Unbuilt::TooLarge(_))) => return None,
+            Ok(Ok((chain, _))) => {
+                let usage = Usage::solve(&chain, Analysis::has_row, job);
+                let product = binding.product.map_or(String::new(), |name| format!(" (In the product {name}.)"));
+                let notes = usage.iter().flat_map(|usage| live::notes(&study.model, usage));
+                let notes = notes.map(|note| Note { long: note.long + &product, ..note }).collect();
+                lock(self.reviews).0.insert(model.uris[0].clone(), (model.revision, Arc::new(notes)));
+            }
+            _ => {}
+        }
+        Some(study.review(&Binding::default(), job).diagnostics)
     }
 
     fn report(&self, model: &Parsed, found: &[Diagnostic]) {

@@ -103,6 +103,9 @@ export function fillSlider(slider, dial) {
   slider.hidden = !dial;
   if (!dial) return;
   slider.ariaValueText = String(dial.value);
-  slider.title = dial.param ? `Drag to change the param ${dial.param}, now ${dial.value}${dial.max === 100 ? "%" : ""}` : "Drag to change the weight";
-  if (slider !== document.activeElement || !("typed" in slider.dataset)) slider.valueAsNumber = NOTCHES * Math.sqrt(dial.value / dial.max);
+  slider.title = dial.param
+    ? `Drag to change the param ${dial.param}, now ${dial.value}${dial.max === 100 ? "%" : ""}`
+    : "Drag to change the weight";
+  if (slider !== document.activeElement || !("typed" in slider.dataset))
+    slider.valueAsNumber = NOTCHES * Math.sqrt(dial.value / dial.max);
 }

@@ -12,7 +12,9 @@ const openFlow = () => state.view.model.flows.find(({ key }) => key === state.pa
 
 export function question() {
   const flow = openFlow();
-  const [profile, product, reliability, confidence] = ["profile", "product", "reliability", "confidence"].map((id) => control(id).value);
+  const [profile, product, reliability, confidence] = ["profile", "product", "reliability", "confidence"].map(
+    (id) => control(id).value,
+  );
   const graph = tab === "graph" ? (flow?.session ? "session" : (flow?.name ?? "")) : null;
   return { profile: profile || null, product: product || state.view.product, reliability, confidence, graph };
 }
@@ -32,7 +34,12 @@ function bars(title, rows) {
   const most = Math.max(...rows.map(({ part }) => part ?? 0)) || 1;
   const bar = (/** @type {Bar} */ { label, detail, part, text, visits }) => {
     const own = (detail || label) === (openFlow()?.session ? "session" : openFlow()?.name);
-    const element = div(own ? "bar own" : "bar", span("label", label), span("track", fill((part ?? 0) / most)), span("value", text));
+    const element = div(
+      own ? "bar own" : "bar",
+      span("label", label),
+      span("track", fill((part ?? 0) / most)),
+      span("value", text),
+    );
     element.title = `${label}${detail ? ` (${detail})` : ""}: ${visits} visits in a use`;
     return element;
   };
@@ -41,10 +48,25 @@ function bars(title, rows) {
 
 /** @param {Scenario} scenario @param {number} rank @param {Scenario[]} others */
 function scenario({ part, text, length, steps, hidden }, rank, others) {
-  const gist = rank === 0 ? "the likeliest use" : (steps.find(({ usual }) => !usual)?.text ?? "the same steps, repeated or fewer");
-  const summary = make("summary", { className: "bar" }, span("label", `${length} · ${gist}`), span("track", fill(part / others[0].part)), span("value", text));
-  const list = steps.map(({ text, system, usual }) => make("li", { className: `${system ? "system" : ""} ${usual ? "" : "unusual"}` }, text));
-  const details = make("details", { open: unfolded.has(rank) }, summary, make("ol", {}, ...list), ...(hidden ? [remark(`and ${hidden} more`)] : []));
+  const gist =
+    rank === 0 ? "the likeliest use" : (steps.find(({ usual }) => !usual)?.text ?? "the same steps, repeated or fewer");
+  const summary = make(
+    "summary",
+    { className: "bar" },
+    span("label", `${length} · ${gist}`),
+    span("track", fill(part / others[0].part)),
+    span("value", text),
+  );
+  const list = steps.map(({ text, system, usual }) =>
+    make("li", { className: `${system ? "system" : ""} ${usual ? "" : "unusual"}` }, text),
+  );
+  const details = make(
+    "details",
+    { open: unfolded.has(rank) },
+    summary,
+    make("ol", {}, ...list),
+    ...(hidden ? [remark(`and ${hidden} more`)] : []),
+  );
   details.ontoggle = () => (details.open ? unfolded.add(rank) : unfolded.delete(rank));
   return details;
 }
@@ -58,17 +80,48 @@ const PANELS = {
   ],
   graph({ graph }) {
     if (!graph || graph.why) return graph?.why ? [remark(graph.why)] : [];
-    const picture = make("img", { src: `data:image/svg+xml,${encodeURIComponent(graph.svg)}`, alt: `The flow graph of ${graph.name}`, title: "Click to zoom" });
+    const picture = make("img", {
+      src: `data:image/svg+xml,${encodeURIComponent(graph.svg)}`,
+      alt: `The flow graph of ${graph.name}`,
+      title: "Click to zoom",
+    });
     picture.onclick = () => byId("panel").classList.toggle("zoomed");
     return [picture, remark("A box gives its visits in one use, and an edge its probability unless that is 100%.")];
   },
   scenarios: ({ scenarios: { why, all, mass, proven } }) =>
-    why ? [remark(why)] : [make("h3", {}, `The ${all.length} most likely make up ${mass} of all use${proven ? "" : "; their order is unproven"}`), ...all.map(scenario)],
+    why
+      ? [remark(why)]
+      : [
+          make(
+            "h3",
+            {},
+            `The ${all.length} most likely make up ${mass} of all use${proven ? "" : "; their order is unproven"}`,
+          ),
+          ...all.map(scenario),
+        ],
   plan({ plan: { why, claim, reach } }) {
     if (why) return [remark(why)];
     /** @param {"th" | "td"} tag @param {string[]} texts */
-    const row = (tag, texts) => make("tr", {}, ...texts.map((text, at) => make(tag, { className: reach.columns[at].numeric ? "value" : "" }, text)));
-    const table = make("table", {}, row("th", reach.columns.map(({ name }) => name)), ...reach.rows.map((cells) => row("td", cells.map(({ text }) => text))));
+    const row = (tag, texts) =>
+      make(
+        "tr",
+        {},
+        ...texts.map((text, at) => make(tag, { className: reach.columns[at].numeric ? "value" : "" }, text)),
+      );
+    const table = make(
+      "table",
+      {},
+      row(
+        "th",
+        reach.columns.map(({ name }) => name),
+      ),
+      ...reach.rows.map((cells) =>
+        row(
+          "td",
+          cells.map(({ text }) => text),
+        ),
+      ),
+    );
     return [make("p", {}, claim), ...(reach.rows.length ? [make("h3", {}, reach.title), table] : [])];
   },
 };
@@ -79,7 +132,9 @@ function fillBinding(id, options, asked) {
   const wanted = select.children.length ? select.value : asked;
   if (select.dataset.options === String(options)) return;
   select.dataset.options = String(options);
-  select.replaceChildren(...options.map(([value, label]) => make("option", { value, selected: value === wanted }, label)));
+  select.replaceChildren(
+    ...options.map(([value, label]) => make("option", { value, selected: value === wanted }, label)),
+  );
   /** @type {HTMLElement} */ (select.parentElement).hidden = !options.some(([value]) => value);
 }
 
@@ -92,19 +147,42 @@ export function showFigures(visit) {
   const { figures, view, problems } = state;
   const named = (/** @type {string} */ name) => [name, name];
   fillBinding("profile", [["", "All users"], ...view.model.profiles.map(named)], view.profile);
-  fillBinding("product", [...new Set([...view.model.products, ...(view.product ? [view.product] : [])])].map(named), view.product);
-  Object.assign(document.body.dataset, { tab, figures: state.working ? "working" : state.current ? "current" : "stale" });
+  fillBinding(
+    "product",
+    [...new Set([...view.model.products, ...(view.product ? [view.product] : [])])].map(named),
+    view.product,
+  );
+  Object.assign(document.body.dataset, {
+    tab,
+    figures: state.working ? "working" : state.current ? "current" : "stale",
+  });
   for (const button of all(document, "[role=tab]")) button.ariaSelected = String(button.dataset.tab === tab);
   [byId("panel").hidden, byId("source").hidden] = [tab === "source", tab !== "source"];
   if (listed !== (listed = JSON.stringify(problems))) {
     const item = (/** @type {Problem} */ problem) =>
-      make("button", { className: problem.error ? "error" : "warning", title: [problem.message, ...problem.notes].join("\n"), onclick: () => visit(problem) }, problem.message);
-    byId("problems").replaceChildren(...problems.toSorted((one, other) => Number(other.error) - Number(one.error)).map(item));
+      make(
+        "button",
+        {
+          className: problem.error ? "error" : "warning",
+          title: [problem.message, ...problem.notes].join("\n"),
+          onclick: () => visit(problem),
+        },
+        problem.message,
+      );
+    byId("problems").replaceChildren(
+      ...problems.toSorted((one, other) => Number(other.error) - Number(one.error)).map(item),
+    );
   }
-  if (!figures) byId("panel").replaceChildren(remark(state.working ? "Working…" : "The figures come once the errors are fixed."));
+  if (!figures)
+    byId("panel").replaceChildren(remark(state.working ? "Working…" : "The figures come once the errors are fixed."));
   if (!figures || figures === drawn) return;
   drawn = figures;
-  for (const [id, text] of [["length", figures.length], ["tests", figures.plan.tests], ["steps", figures.plan.steps]]) byId(id).textContent = text ?? "–";
+  for (const [id, text] of [
+    ["length", figures.length],
+    ["tests", figures.plan.tests],
+    ["steps", figures.plan.steps],
+  ])
+    byId(id).textContent = text ?? "–";
   byId("target").title = figures.plan.why ?? "";
   byId("target").classList.toggle("wrong", Boolean(figures.plan.why));
   byId("panel").replaceChildren(...(PANELS[tab]?.(figures) ?? []));

@@ -1,6 +1,6 @@
 // The open page as a form. A row's element is kept from one change to the next, so that typing is never disturbed.
 
-/** @import {At, Row} from "./types.js" */
+/** @import {At, Message, Row} from "./types.js" */
 /** @import {Control} from "./fields.js" */
 import { all, byId, div, make, same, span } from "./dom.js";
 import { fillControl, fillSlider, makeControl, makeSlider } from "./fields.js";
@@ -12,12 +12,15 @@ const form = byId("form");
 /** @type {WeakMap<Element, Row>} */
 const rows = new WeakMap();
 
+/** What is shown beside each row. @type {WeakMap<Element, string>} */
+const noted = new WeakMap();
+
 const elements = () => all(form, ".row");
 
 /** @param {Element | null | undefined} element */
 export const rowOf = (element) => rows.get(element?.closest(".row") ?? form);
 
-/** @param {(row: Row) => object | null} edit @param {() => Row | undefined} row */
+/** @param {(row: Row) => Message["edit"] | null} edit @param {() => Row | undefined} row */
 export function change(edit, row = () => rowOf(document.activeElement)) {
   send(() => {
     const found = row();
@@ -44,13 +47,17 @@ export function openMenu(anchor, row) {
 function makeTools(row) {
   /** @param {string} sign @param {string} title @param {(button: HTMLElement) => void} act */
   const tool = (sign, title, act) => {
-    const button = make("button", { title, ariaLabel: title.split(" (")[0], tabIndex: -1, onclick: () => act(button) }, sign);
+    const button = make(
+      "button",
+      { title, ariaLabel: title.split(" (")[0], tabIndex: -1, onclick: () => act(button) },
+      sign,
+    );
     return button;
   };
   return div(
     "tools",
     tool("+", "Add here (Ctrl+Enter)", (button) => openMenu(button, row())),
-    tool("⑂", "Add an extension (Alt+X)", () => add("extension", row().at)),
+    tool("↳", "Add an extension (Alt+X)", () => add("extension", row().at)),
     tool("↑", "Move up (Alt+↑)", () => change(({ at }) => ({ op: "move", at, down: false }), row)),
     tool("↓", "Move down (Alt+↓)", () => change(({ at }) => ({ op: "move", at, down: true }), row)),
     tool("×", "Delete (Alt+Delete)", () => change(({ at }) => ({ op: "delete", at }), row)),
@@ -65,12 +72,24 @@ function makeRow(first) {
   const element = div("row");
   const row = () => rows.get(element) ?? first;
   const order = ORDERS[first.kind] ?? first.fields.map(({ name }) => name);
-  const parts = first.fields.toSorted((one, other) => order.indexOf(one.name) - order.indexOf(other.name)).map((field) => {
-    const before = lookUp(BEFORE, first.kind, field.name);
-    const slides = field.name === "weight" || (field.name === "value" && first.kind !== "set");
-    return span(`part ${field.name}`, ...(before ? [span("word", before)] : []), makeControl(first, field, row), ...(slides ? [makeSlider(row)] : []));
-  });
-  const line = div("line", span("number"), div("parts", ...(LEADS[first.kind] ? [span("lead", LEADS[first.kind])] : []), ...parts), span("figure"));
+  const parts = first.fields
+    .toSorted((one, other) => order.indexOf(one.name) - order.indexOf(other.name))
+    .map((field) => {
+      const before = lookUp(BEFORE, first.kind, field.name);
+      const slides = field.name === "weight" || (field.name === "value" && first.kind !== "set");
+      return span(
+        `part ${field.name === "line" ? "values" : field.name}`,
+        ...(before ? [span("word", before)] : []),
+        makeControl(first, field, row),
+        ...(slides ? [makeSlider(row)] : []),
+      );
+    });
+  const line = div(
+    "line",
+    span("number"),
+    div("parts", ...(LEADS[first.kind] ? [span("lead", LEADS[first.kind])] : []), ...parts),
+    span("figure"),
+  );
   // A row with no field still takes the keyboard, to be moved, deleted or added to.
   line.tabIndex = parts.length ? -1 : 0;
   if (first.moves) line.append(makeTools(row));
@@ -87,7 +106,11 @@ function fillRow(element, row, before) {
   heading.textContent = starts ? SECTIONS[row.section ?? ""] : "";
   comments.textContent = row.comments?.join("\n") ?? "";
   const actor = row.fields.find(({ name }) => name === "actor")?.value ?? "";
-  Object.assign(element.dataset, { kind: row.kind, section: row.section ?? "", system: /^system( to |$)/i.test(actor) });
+  Object.assign(element.dataset, {
+    kind: row.kind,
+    section: row.section ?? "",
+    system: /^system( to |$)/i.test(actor),
+  });
   element.style.setProperty("--depth", String(row.depth));
   all(element, ".number")[0].textContent = row.number ?? "";
   for (const field of row.fields) {
@@ -100,26 +123,36 @@ function fillRow(element, row, before) {
   all(element, ".tools button").forEach((button, index) => (button.hidden = !able[index]));
 }
 
-export function showForm() {
-  const { key, rows: shown, declares, templates } = state.view.model.page;
+/** What the lists offered when the form was last drawn. */
+let offered = "";
+
+/** While a field is typed in, only the rows that changed are drawn again. @param {boolean} typed */
+export function showForm(typed) {
+  const { key, rows: shown, declares, templates, lists } = state.view.model.page;
   if (form.dataset.page !== key) {
     form.dataset.page = key;
-    form.replaceChildren(...(key in INTROS ? [make("h2", {}, key), make("p", { className: "intro" }, INTROS[key])] : []));
+    form.replaceChildren(
+      ...(key in INTROS ? [make("h2", {}, key), make("p", { className: "intro" }, INTROS[key])] : []),
+    );
     form.parentElement?.scrollTo(0, 0);
   }
   const old = elements();
+  const sameLists = offered === (offered = JSON.stringify(lists));
   shown.forEach((row, index) => {
+    if (typed && sameLists && JSON.stringify(rowOf(old[index])) === JSON.stringify(row)) return;
     const element = old[index]?.dataset.shape === shape(row) ? old[index] : makeRow(row);
     if (!old[index]) form.append(element);
     else if (element !== old[index]) old[index].replaceWith(element);
     fillRow(element, row, shown[index - 1]);
   });
   old.slice(shown.length).forEach((element) => element.remove());
-  const button = (/** @type {string} */ id, /** @type {At | null} */ at) => make("button", { onclick: () => add(id, at) }, `+ ${templates[id].label}`);
+  const button = (/** @type {string} */ id, /** @type {At | null} */ at) =>
+    make("button", { onclick: () => add(id, at) }, `+ ${templates[id].label}`);
   const more = make("button", { onclick: () => openMenu(more, shown[0]) }, "More…");
   const usual = ["step", "system", "do"].filter((id) => id in templates);
-  byId("declares").replaceChildren(...(key in INTROS ? declares.map((id) => button(id, null)) : [...usual.map((id) => button(id, shown[0].at)), more]));
-  showNotes();
+  const buttons =
+    key in INTROS ? declares.map((id) => button(id, null)) : [...usual.map((id) => button(id, shown[0].at)), more];
+  if (!typed) byId("declares").replaceChildren(...buttons);
 }
 
 /** Puts each row's figure beside it, and each problem at its field. */
@@ -129,25 +162,39 @@ export function showNotes() {
   for (const element of elements()) {
     const shows = rows.get(element)?.shows;
     const note = shows ? notes.get(String(shows)) : undefined;
-    const textContent = note ? note.short + (note.branch ? "" : "×") : "";
-    Object.assign(all(element, ".figure")[0], { textContent, title: note?.long ?? "", className: note?.branch ? "figure branch" : "figure" });
     const typed = refused ? all(element, "[data-typed]:focus")[0] : undefined;
     const own = typed ? [{ field: typed.dataset.field, error: true, message: `Not taken: ${refused}`, notes: [] }] : [];
     const problems = [...own, ...state.problems.filter(({ at }) => same(at, shows))];
+    if (noted.get(element) === JSON.stringify([note, problems])) continue;
+    noted.set(element, JSON.stringify([note, problems]));
+    const textContent = note ? note.short + (note.branch ? "" : "×") : "";
+    const className = note?.branch ? "figure branch" : "figure";
+    Object.assign(all(element, ".figure")[0], { textContent, className, title: note?.long ?? "" });
     const controls = all(element, "[data-field]");
     for (const control of controls) {
-      const blamed = problems.some(({ field, error }) => error && (field === control.dataset.field || controls.length === 1));
+      const blamed = problems.some(
+        ({ field, error }) => error && (field === control.dataset.field || controls.length === 1),
+      );
       control.ariaInvalid = String(blamed);
     }
     all(element, ".troubles")[0].replaceChildren(
-      ...problems.map(({ error, message, notes }) => div(error ? "error" : "warning", make("b", {}, message), ...notes.map((text) => div("", text)))),
+      ...problems.map(({ error, message, notes }) =>
+        div(error ? "error" : "warning", make("b", {}, message), ...notes.map((text) => div("", text))),
+      ),
     );
   }
 }
 
 /** The field that a person fills in first, or the one with this name. @param {Element} element @param {string | null} [field] */
 export function focusIn(element, field, select = false) {
-  const wanted = [`[data-field="${field}"]`, '.row:not([data-kind="requirement"]) [data-field="text"]', ":not(.spare) > textarea", "select", "textarea", ".line"];
+  const wanted = [
+    `[data-field="${field}"]`,
+    '.row:not([data-kind="requirement"]) [data-field="text"]',
+    ":not(.spare) > textarea",
+    "select",
+    "textarea",
+    ".line",
+  ];
   const control = wanted.map((selector) => all(element, selector)[0]).find(Boolean);
   control?.focus();
   control?.scrollIntoView({ block: "nearest" });

@@ -26,9 +26,11 @@ function inForm(event, target, row) {
   else if (event.key === "Enter" && !(target instanceof HTMLSelectElement)) {
     if (!row.moves || row.kind === "use") walk(true);
     else change(next);
-  } else if (event.altKey && vertical) change(({ at, moves }) => (moves?.[Number(down)] ? { op: "move", at, down } : null));
+  } else if (event.altKey && vertical)
+    change(({ at, moves }) => (moves?.[Number(down)] ? { op: "move", at, down } : null));
   else if (event.altKey && event.key === "Delete") change(({ at, moves }) => (moves ? { op: "delete", at } : null));
-  else if (event.altKey && !event.ctrlKey && event.code === "KeyX") change(({ at }) => ({ op: "insert", at, template: "extension" }));
+  else if (event.altKey && !event.ctrlKey && event.code === "KeyX")
+    change(({ at }) => ({ op: "insert", at, template: "extension" }));
   else if (vertical && !event.shiftKey && !(target instanceof HTMLSelectElement)) walk(down);
   else return false;
   return true;

@@ -1,6 +1,6 @@
 // The editor's page. It draws what the server sends and reports what is done; the model's meaning is all on the server.
 
-/** @import {Problem} from "./types.js" */
+/** @import {Message, Problem} from "./types.js" */
 import { all, byId, control, toast } from "./dom.js";
 import { listenToFigures, question, showFigures } from "./figures.js";
 import { focusRow, rowOf, showForm, showNotes } from "./form.js";
@@ -23,8 +23,10 @@ async function poll() {
   const status = isBusy() ? null : await post({ ask: "poll" });
   if (!status) return;
   byId("conflict").hidden = !status.conflicts.length;
-  byId("conflict-text").textContent = `${status.conflicts.join(", ")} has changed on disk, and you have unsaved edits to it.`;
-  if (!isBusy() && (status.revision > state.view.revision || status.saved !== state.view.saved)) send(() => ({ ask: "view" }));
+  byId("conflict-text").textContent =
+    `${status.conflicts.join(", ")} has changed on disk, and you have unsaved edits to it.`;
+  if (!isBusy() && (status.revision > state.view.revision || status.saved !== state.view.saved))
+    send(() => ({ ask: "view" }));
 }
 
 hooks.question = question;
@@ -34,26 +36,24 @@ hooks.figures = () => {
   showTree();
   showSource();
 };
-hooks.view = (typed) => {
+hooks.view = (typed, added) => {
   const { model, saved, history, focus, notice, refused } = state.view;
-  const rows = all(byId("form"), ".row").length;
-  const [field, page] = [all(byId("form"), ":focus")[0]?.dataset.field, byId("form").dataset.page];
+  const field = all(byId("form"), ":focus")[0]?.dataset.field;
   if (!typed) all(document, "[data-typed]").forEach((element) => delete element.dataset.typed);
   document.title = `${saved ? "" : "• "}${model.title} · usecast`;
   byId("title").textContent = model.title;
   byId("saved").textContent = `${model.files[0].name} · ${saved ? "saved" : "unsaved changes"}`;
   [control("undo").disabled, control("redo").disabled, control("save").disabled] = [!history[0], !history[1], saved];
-  showForm();
+  showForm(typed);
   hooks.figures();
   // What was just added is selected, to be typed over.
-  const added = model.page.rows.length > rows || page !== model.page.key;
   if (focus) focusRow(focus, added ? null : field, added);
   const message = notice ?? (typed && field ? null : refused);
   if (message) toast(message);
 };
 
 for (const ask of ["undo", "redo"]) byId(ask).onclick = () => send(() => ({ ask }));
-/** @param {object} message */
+/** @param {Message} message */
 const thenPoll = (message) => () => {
   send(() => message);
   send(() => (setTimeout(poll), null));

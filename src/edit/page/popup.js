@@ -29,7 +29,10 @@ export function open(anchor, offered, menu = false) {
   [items, isMenu] = [offered, menu];
   box.replaceChildren(
     ...items.map((item, index) => {
-      const element = Object.assign(div("item", span("", item.label), span("detail", item.detail ?? "")), { role: "option", id: `item-${index}` });
+      const element = Object.assign(div("item", span("", item.label), span("detail", item.detail ?? "")), {
+        role: "option",
+        id: `item-${index}`,
+      });
       element.onmousemove = () => index === chosen || choose(index);
       element.onclick = () => (close(), item.pick());
       return element;

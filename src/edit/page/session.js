@@ -1,6 +1,6 @@
 // The talk with the server. Changes go one at a time and in order, and figures are asked for after each.
 
-/** @import {Answer, Figures, Note, Problem, View} from "./types.js" */
+/** @import {Answer, Message, Figures, Note, Problem, View} from "./types.js" */
 import { byId } from "./dom.js";
 
 /** How long a drag waits for its figures before the next move cancels them, and how long a full review waits. */
@@ -19,7 +19,7 @@ export const state = {
 };
 
 export const hooks = {
-  /** @type {(typed: boolean) => void} */
+  /** @type {(typed: boolean, added: boolean) => void} */
   view() {},
   figures() {},
   /** @type {() => object} */
@@ -34,7 +34,7 @@ export async function post(message) {
   return response?.ok ? response.json() : null;
 }
 
-/** @type {{build: () => object | null, gesture?: string, patient?: boolean}[]} */
+/** @type {{build: () => Message | null, gesture?: string, patient?: boolean}[]} */
 const queue = [];
 let sending = false;
 let pending = Promise.resolve();
@@ -44,7 +44,7 @@ export const isBusy = () => sending;
 /**
  * A message is built when its turn comes, since the changes before it may move its row.
  * Of the changes of one gesture, only the latest is sent.
- * @param {() => object | null} build @param {string} [gesture] @param {boolean} [patient]
+ * @param {() => Message | null} build @param {string} [gesture] @param {boolean} [patient]
  */
 export async function send(build, gesture, patient) {
   if (gesture && queue.at(-1)?.gesture === gesture) queue.pop();
@@ -53,11 +53,11 @@ export async function send(build, gesture, patient) {
   sending = true;
   document.body.dataset.busy = "";
   try {
-    for (let next; (next = queue.shift()); ) {
+    for (let next; (next = queue.shift());) {
       const message = next.build();
       /** @type {View | null} */
       const view = message && (await post({ ...message, gesture: next.gesture }));
-      if (view) take(view, Boolean(next.gesture));
+      if (view) take(view, Boolean(next.gesture), message?.edit?.op === "insert");
       if (next.patient) await Promise.race([pending, new Promise((done) => setTimeout(done, GRACE))]);
     }
   } finally {
@@ -66,8 +66,8 @@ export async function send(build, gesture, patient) {
   }
 }
 
-/** @param {View} view @param {boolean} typed */
-function take(view, typed) {
+/** @param {View} view @param {boolean} typed @param {boolean} added */
+function take(view, typed, added) {
   const [changed, turned] = [view.revision !== state.view.revision, view.model.page.key !== state.view.model?.page.key];
   const moved = view.model.page.rows.length !== state.view.model?.page.rows.length || !typed;
   Object.assign(state, { view, page: view.model.page.key });
@@ -75,7 +75,7 @@ function take(view, typed) {
   // While a field is typed in, what is shown beside the rows stays until it is replaced, so nothing flickers.
   if (changed && (moved || view.problems.length)) Object.assign(state, { problems: view.problems, notes: [] });
   if (changed) state.current = false;
-  hooks.view(typed);
+  hooks.view(typed, added);
   if (changed || turned) refresh();
 }
 
@@ -90,7 +90,13 @@ export function refresh() {
   pending = post({ ask: "figures", question: hooks.question() }).then((/** @type {Answer} */ answer) => {
     if (!isLatest(answer)) return;
     const { problems, notes, figures } = answer;
-    Object.assign(state, { problems, notes, figures: figures ?? state.figures, current: Boolean(figures), working: false });
+    Object.assign(state, {
+      problems,
+      notes,
+      figures: figures ?? state.figures,
+      current: Boolean(figures),
+      working: false,
+    });
     hooks.figures();
     setTimeout(async () => {
       const review = figures && isLatest(answer) ? await post({ ask: "review" }) : null;

@@ -11,7 +11,9 @@ export function showSource() {
   const { files } = state.view.model;
   file = Math.min(file, files.length - 1);
   picker.hidden = files.length === 1;
-  picker.replaceChildren(...files.map(({ name }, value) => make("option", { value: String(value), selected: value === file }, name)));
+  picker.replaceChildren(
+    ...files.map(({ name }, value) => make("option", { value: String(value), selected: value === file }, name)),
+  );
   const typing = text === document.activeElement && "typed" in text.dataset;
   const source = files[file].text.replace(/\r\n?/g, "\n");
   if (!typing && text.value !== source) {
@@ -19,7 +21,9 @@ export function showSource() {
     text.value = source;
     text.setSelectionRange(caret, caret);
   }
-  const problems = new Map(state.problems.filter(({ at }) => at?.[0] === file).map((problem) => [problem.line, problem]));
+  const problems = new Map(
+    state.problems.filter(({ at }) => at?.[0] === file).map((problem) => [problem.line, problem]),
+  );
   const lines = text.value.split("\n");
   // The text area has no scrolling of its own: these unseen copies of its lines give it its size.
   byId("lines").replaceChildren(

@@ -10,8 +10,16 @@ export const turnTo = (page) => send(() => ({ ask: "view", page }));
 /** @param {string} key @param {string} label @param {string} [tally] */
 function link(key, label, tally = "") {
   const problems = state.problems.filter(({ page }) => page === key);
-  const mark = problems.length ? [span(problems.some(({ error }) => error) ? "mark error" : "mark warning", String(problems.length))] : [];
-  const properties = { className: "link", value: key, title: label, ariaCurrent: key === state.page ? "page" : null, onclick: () => turnTo(key) };
+  const mark = problems.length
+    ? [span(problems.some(({ error }) => error) ? "mark error" : "mark warning", String(problems.length))]
+    : [];
+  const properties = {
+    className: "link",
+    value: key,
+    title: label,
+    ariaCurrent: key === state.page ? "page" : null,
+    onclick: () => turnTo(key),
+  };
   return make("button", properties, span("label", label), ...mark, span("tally", tally));
 }
 
@@ -25,7 +33,8 @@ export function showTree() {
   drawn = contents;
   const tree = byId("tree");
   const focused = all(tree, "button:focus")[0]?.getAttribute("value");
-  const adding = (/** @type {string} */ template) => make("button", { className: "link add", onclick: () => add(template, null) }, `+ New ${template}`);
+  const adding = (/** @type {string} */ template) =>
+    make("button", { className: "link add", onclick: () => add(template, null) }, `+ New ${template}`);
   const session = flows.filter((flow) => flow.session).map(({ key }) => link(key, "Session"));
   tree.replaceChildren(
     make("h2", {}, "One use"),
@@ -36,8 +45,15 @@ export function showTree() {
     make("h2", {}, "Declarations"),
     ...groups.flatMap(({ key, names }) => [
       link(key, key, names.length && key !== "Model" ? String(names.length) : ""),
-      ...(key === state.page ? names.filter(Boolean).slice(0, 12).map((name) => div("leaf", name)) : []),
+      ...(key === state.page
+        ? names
+            .filter(Boolean)
+            .slice(0, 12)
+            .map((name) => div("leaf", name))
+        : []),
     ]),
   );
-  all(tree, "button").find((button) => focused && button.getAttribute("value") === focused)?.focus();
+  all(tree, "button")
+    .find((button) => focused && button.getAttribute("value") === focused)
+    ?.focus();
 }

@@ -25,6 +25,7 @@
  *   plan: {why?: string, tests: string, steps: string, claim: string, reach: Table},
  *   scenarios: {why?: string, mass: string, proven: boolean, all: Scenario[]},
  *   graph?: {why?: string, svg: string, name: string}}} Figures
+ * @typedef {{ask: string, edit?: {op: string} & Record<string, unknown>} & Record<string, unknown>} Message
  * @typedef {{revision: number, cancelled?: boolean, figures: Figures | null, problems: Problem[], notes: Note[]}} Answer
  */
 

@@ -2,33 +2,91 @@
 
 /** The words before a row's fields. @type {Record<string, string>} */
 export const LEADS = {
-  goal: "Goal", trigger: "Trigger", precondition: "Precondition", postcondition: "Postcondition", note: "Note",
-  local: "Local", session: "Session", either: "either", or: "or", maybe: "maybe", repeat: "repeat", if: "if",
-  else: "else", end: "end", vary: "vary by", variant: "variant", set: "set", covers: "covers", state: "state",
-  id: "id", calls: "calls", within: "within", goto: "then", break: "then", return: "then", abandon: "then",
-  quit: "then", resume: "then", data: "variable", param: "param", invariant: "always", class: "class", pool: "pool",
-  profile: "profile", workload: "workload", variation: "variation", rule: "rule", product: "product",
-  model: "name", include: "include", default: "unasked",
+  goal: "Goal",
+  trigger: "Trigger",
+  precondition: "Precondition",
+  postcondition: "Postcondition",
+  note: "Note",
+  local: "Local",
+  session: "Session",
+  either: "either",
+  or: "or",
+  maybe: "maybe",
+  repeat: "repeat",
+  if: "if",
+  else: "else",
+  end: "end",
+  vary: "vary by",
+  variant: "variant",
+  set: "set",
+  covers: "covers",
+  state: "state",
+  id: "id",
+  calls: "calls",
+  within: "within",
+  goto: "then",
+  break: "then",
+  return: "then",
+  abandon: "then",
+  quit: "then",
+  resume: "then",
+  data: "variable",
+  param: "param",
+  invariant: "always",
+  class: "class",
+  pool: "pool",
+  profile: "profile",
+  workload: "workload",
+  variation: "variation",
+  rule: "rule",
+  product: "product",
+  model: "name",
+  include: "include",
+  default: "unasked",
 };
 
 /** The word before a field, by `kind.field` or by field. @type {Record<string, string>} */
 export const BEFORE = {
-  guard: "when", value: "=", initial: "starts as", type: "is", class: "design class", source: "from",
-  "else.condition": "if", takes: "takes", "pool entry.values": "values", "class.values": "objects",
-  "variation.values": "of", "product.values": "has",
+  guard: "when",
+  value: "=",
+  initial: "starts as",
+  type: "is",
+  class: "design class",
+  source: "from",
+  "else.condition": "if",
+  takes: "takes",
+  "pool entry.values": "values",
+  "class.values": "objects",
+  "variation.values": "of",
+  "product.values": "has",
 };
 
 /** What an empty field shows. @type {Record<string, string>} */
 export const HINTS = {
-  goal: "What the actor wants", trigger: "What starts it", precondition: "A condition on the data at its start",
-  postcondition: "A condition on the data once its goal is met", weight: "the rest", "extension.weight": "weight",
-  "profile.weight": "no share", guard: "always", title: "title", "extension.title": "What happens",
-  "step.text": "does what?", initial: "no value", class: "none", source: "no document", takes: "1",
-  "else.condition": "nothing more", type: "bool, 0..9, a | b, or a pool",
+  goal: "What the actor wants",
+  trigger: "What starts it",
+  precondition: "A condition on the data at its start",
+  postcondition: "A condition on the data once its goal is met",
+  weight: "the rest",
+  "extension.weight": "weight",
+  "profile.weight": "no share",
+  guard: "always",
+  title: "title",
+  "extension.title": "What happens",
+  "step.text": "does what?",
+  initial: "no value",
+  class: "none",
+  source: "no document",
+  takes: "1",
+  "else.condition": "nothing more",
+  type: "bool, 0..9, a | b, or a pool",
 };
 
 /** The order on screen, where it is not that of the text. @type {Record<string, string[]>} */
-export const ORDERS = { extension: ["title", "after", "name", "weight", "guard"], requirement: ["name", "text", "source"] };
+export const ORDERS = {
+  extension: ["title", "after", "name", "weight", "guard"],
+  requirement: ["name", "text", "source"],
+};
 
 /** @type {Record<string, string>} */
 export const INTROS = {

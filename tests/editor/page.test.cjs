@@ -1,0 +1,137 @@
+// The page of `usecast edit`, used as an analyst would use it.
+const assert = require("node:assert/strict");
+const { execFileSync } = require("node:child_process");
+const fs = require("node:fs");
+const { after, before, test } = require("node:test");
+const { USECAST, edit, launch } = require("./browser.cjs");
+
+let browser;
+before(async () => (browser = await launch()));
+after(() => browser.close());
+
+const scenario = (name, made, steps) =>
+  test(name, async () => {
+    const editor = await edit(browser, "shop", ...made);
+    try {
+      await steps(editor, () => fs.readFileSync(editor.file, "utf8"));
+      assert.deepEqual(editor.faults, []);
+    } finally {
+      await editor.close();
+    }
+  });
+
+scenario("a use case is built through the form alone", [], async ({ page, keys, settled, file }, saved) => {
+  const starter = saved();
+  const length = async () => (await settled(), Number(await page.textContent("#length")));
+  const before = await length();
+  await page.getByRole("button", { name: "New use case" }).click();
+  await settled();
+  await keys(["Pay"], "Enter", ["Buy the item"], "Enter", "Enter", "Enter", "Enter", "Control+a", ["pays by card"]);
+  await keys("ArrowDown", "Control+a", ["confirms the order"], "ArrowUp", "Alt+x", ["changes their mind"]);
+  await keys("ArrowDown", "Control+a", ["cancels"], "Enter", ["empties the cart"]);
+  await page.getByRole("button", { name: "Session" }).click();
+  await settled();
+  await page.getByLabel("step text").last().focus();
+  await keys("Control+Enter", "i", "Enter", "Alt+ArrowUp");
+  // Each use now pays once, in two steps whichever way it goes.
+  assert.ok(Math.abs((await length()) - before - 2) < 0.011);
+
+  await page.getByRole("button", { name: "Pay" }).click();
+  await settled();
+  await page.getByLabel("abandon jump").focus();
+  await page.locator("select:focus").selectOption("goto 1");
+  // A change of mind now costs two steps and starts over: 2 / (1 - p) steps in all.
+  assert.ok(Math.abs((await length()) - before - 2 / 0.95) < 0.011);
+  const track = await page.getByRole("slider").boundingBox();
+  await page.mouse.move(track.x + 25, track.y + track.height / 2);
+  await page.mouse.down();
+  await page.mouse.move(track.x + 0.7 * track.width, track.y + track.height / 2, { steps: 8 });
+  await page.mouse.up();
+  await settled();
+  const dragged = parseFloat(await page.getByLabel("extension weight").inputValue()) / 100;
+  assert.ok(dragged > 0.4 && Math.abs((await length()) - before - 2 / (1 - dragged)) < 0.011);
+  await keys("Control+z");
+  assert.equal(await page.getByLabel("extension weight").inputValue(), "5%");
+  await page.getByLabel("extension weight").fill("20%");
+  await settled();
+  assert.equal(await page.textContent(".figure.branch"), "20%");
+
+  await page.reload();
+  await settled();
+  assert.equal(saved(), starter);
+  await keys("Control+s");
+  const pay = `use case Pay
+  goal: Buy the item
+
+  1. User: pays by card
+  2. System: confirms the order
+
+  extension 1a 20%: changes their mind
+    User: cancels
+    System: empties the cart
+    goto 1
+end
+
+session`;
+  assert.equal(saved(), starter.replace("\nsession", `\n${pay}`).replace("  User: closes", "  do Pay\n  User: closes"));
+  execFileSync(USECAST, ["check", "--deny-warnings", file]);
+});
+
+scenario("markup in a step stays text", [], async ({ page, settled }) => {
+  const markup = `<script>window.ran = 1</script><img src="x" onerror="window.ran = 1">`;
+  await page.getByLabel("step text").nth(2).fill(markup);
+  for (const [tab, shows] of [
+    ["Usage", true],
+    ["Scenarios", true],
+    ["Graph", false],
+    ["Source", true],
+  ]) {
+    await page.getByRole("tab", { name: tab }).click();
+    await settled();
+    assert.equal((await page.textContent(tab === "Source" ? "#source" : "#panel")).includes(markup), shows, tab);
+    if (tab === "Graph")
+      assert.ok(await page.locator("#panel img").evaluate((image) => image.decode().then(() => image.width)));
+  }
+  assert.equal(await page.evaluate(() => window.ran), undefined);
+  assert.equal(await page.locator('body script, img[src="x"]').count(), 0);
+});
+
+scenario(
+  "an error shows at its field, and the source keeps in step",
+  ["--example", "atm"],
+  async ({ page, keys, settled }) => {
+    await page.getByRole("tab", { name: "Source" }).click();
+    await page.getByLabel("if condition").fill("tris < 3");
+    await settled();
+    assert.equal(await page.getAttribute('[aria-invalid="true"]', "aria-label"), "if condition");
+    assert.match(await page.textContent(".troubles .error"), /did you mean `tries`/);
+    const source = await page.inputValue("#text");
+    assert.ok(source.includes("    if tris < 3\n"));
+    await page.fill("#text", source.replace("tris < 3", "tries < 2"));
+    await settled();
+    assert.equal(await page.getByLabel("if condition").inputValue(), "tries < 2");
+    assert.equal(await page.locator(".troubles .error").count(), 0);
+    await page.getByLabel("step text").first().focus();
+    await keys("End", [" {am"], "Enter");
+    assert.ok((await page.inputValue("#text")).includes("inserts the card {amount from Amount}\n"));
+    await page.getByLabel("goto jump").focus();
+    const offered = await page
+      .locator("select:focus option")
+      .evaluateAll((options) => options.map(({ value }) => value));
+    assert.deepEqual(offered, ["resume", "abandon", "return", "quit", "goto 1", "goto 2", "goto 3", "goto 4"]);
+  },
+);
+
+scenario("a change on disk is never overwritten silently", [], async ({ page, keys, settled, file }, saved) => {
+  await page.getByLabel("goal").fill("Mine");
+  const theirs = saved().replace("Find an item", "Theirs");
+  await settled();
+  fs.writeFileSync(file, theirs);
+  await keys("Control+s");
+  assert.equal(saved(), theirs);
+  await page.getByRole("button", { name: "Load it from disk" }).click();
+  await settled();
+  assert.equal(await page.getByLabel("goal").inputValue(), "Theirs");
+  await keys("Control+z");
+  assert.equal(await page.getByLabel("goal").inputValue(), "Mine");
+});
