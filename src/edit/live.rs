@@ -9,7 +9,7 @@ use crate::analysis::{Analysis, Figure, Figures, Outlook, Usage};
 use crate::chain::Chain;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::figures::{count, counted, number, percent};
-use crate::job::Job;
+use crate::job::{self, Job};
 use crate::machine::{Binding, Machine, Mark};
 use crate::model::{Model, SYSTEM_ACTOR, StatementKind};
 use crate::report::{self, Cell};
@@ -136,7 +136,17 @@ pub struct Answer {
 
 pub fn answer(study: &Study, question: &Question, job: &Job) -> Result<Answer, Vec<Diagnostic>> {
     let binding = question.binding(&study.model);
-    let mut answer = solved(study, &binding, job, |machine, usage, warnings| {
+    std::thread::scope(|scope| {
+        // The graph takes a chain of its own.
+        let drawing = question.graph.as_ref().map(|name| job::spawn(scope, || graph(study, &binding, name, job)));
+        let mut answer = figures(study, &binding, question, job)?;
+        answer.figures["graph"] = drawing.map(job::join).into();
+        Ok(answer)
+    })
+}
+
+fn figures(study: &Study, binding: &Binding, question: &Question, job: &Job) -> Result<Answer, Vec<Diagnostic>> {
+    solved(study, binding, job, |machine, usage, warnings| {
         let analysis = Analysis::new(machine, usage);
         let bar = |label: String, detail: &str, figures: &Figures, value: Option<Figure>| {
             let (part, text) = (value.and_then(Figure::known), Cell::percent(value).text);
@@ -158,11 +168,7 @@ pub fn answer(study: &Study, question: &Question, job: &Job) -> Result<Answer, V
             "scenarios": scenarios(&study.model, usage.chain, job).unwrap_or_else(|why| json!({"why": why.message()})),
         });
         Ok(Answer { figures, notes: notes(&study.model, usage), warnings })
-    })?;
-    if let Some(name) = &question.graph {
-        answer.figures["graph"] = graph(study, binding, name, job);
-    }
-    Ok(answer)
+    })
 }
 
 fn plan(question: &Question, analysis: &Analysis) -> Result<Value, String> {
@@ -197,8 +203,8 @@ fn scenarios(model: &Model, chain: &Chain, job: &Job) -> Result<Value, Diagnosti
     }))
 }
 
-fn graph(study: &Study, binding: Binding, name: &str, job: &Job) -> Value {
-    let drawn = solved(study, &Binding { traced: true, ..binding }, job, |_, usage, _| {
+fn graph(study: &Study, binding: &Binding, name: &str, job: &Job) -> Value {
+    let drawn = solved(study, &Binding { traced: true, ..binding.clone() }, job, |_, usage, _| {
         let flows = report::flow_graph(&study.model, usage).flows;
         let flow = flows.iter().find(|flow| flow.name == name || name.is_empty());
         let flow =

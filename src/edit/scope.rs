@@ -88,10 +88,11 @@ impl Scope {
             self.numbers.push((number.into(), outline.slice(outline.rows[row].span).into()));
             self.extensions.push(format!("{number}{}", numbering::free_letter(outline, flow, number)));
         }
-        // Whoever acts here, or acted last, is the likeliest to act next.
-        let acted = (flow..=structure::head(outline, row)).rev().map(|row| outline.value(row, "actor"));
+        // The likeliest to act next is whoever acts or is addressed here, and then whoever acts first in the flow.
+        let acted = [structure::head(outline, row)].into_iter().chain(outline.extent(flow));
+        let mut acted = acted.map(|row| outline.value(row, "actor").trim_start_matches("System to "));
         let declared = &self.actors[..self.actors.len() - 2];
-        if let Some(last) = acted.into_iter().find_map(|actor| declared.iter().position(|known| known == actor)) {
+        if let Some(last) = acted.find_map(|actor| declared.iter().position(|known| known == actor)) {
             self.actors[..=last].rotate_right(1);
         }
     }

@@ -77,6 +77,14 @@ session`;
   execFileSync(USECAST, ["check", "--deny-warnings", file]);
 });
 
+scenario("keys pressed before a new step has arrived go into that step", [], async ({ page, keys }, saved) => {
+  await page.route("**/api", (route) => setTimeout(() => route.continue().catch(() => {}), 60));
+  await page.getByLabel("step text").nth(3).focus();
+  await page.keyboard.type("\nbuys it\nthanks the user");
+  await keys("Shift", "Control+s");
+  assert.ok(saved().includes("  4. System: shows the item\n  5. User: buys it\n  6. System: thanks the user\n"));
+});
+
 scenario("markup in a step stays text", [], async ({ page, settled }) => {
   const markup = `<script>window.ran = 1</script><img src="x" onerror="window.ran = 1">`;
   await page.getByLabel("step text").nth(2).fill(markup);

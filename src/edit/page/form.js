@@ -5,7 +5,7 @@
 import { all, byId, div, make, same, span } from "./dom.js";
 import { fillControl, fillSlider, makeControl, makeSlider } from "./fields.js";
 import * as popup from "./popup.js";
-import { send, state } from "./session.js";
+import { place, state } from "./session.js";
 import { BEFORE, INTROS, LEADS, ORDERS, SECTIONS, lookUp } from "./wording.js";
 
 const form = byId("form");
@@ -22,15 +22,14 @@ export const rowOf = (element) => rows.get(element?.closest(".row") ?? form);
 
 /** @param {(row: Row) => Message["edit"] | null} edit @param {() => Row | undefined} row */
 export function change(edit, row = () => rowOf(document.activeElement)) {
-  send(() => {
+  place(() => {
     const found = row();
-    const made = found && edit(found);
-    return made ? { ask: "edit", edit: made } : null;
+    return found && edit(found);
   });
 }
 
 /** @param {string} template @param {At | null} at */
-export const add = (template, at) => send(() => ({ ask: "edit", edit: { op: "insert", at, template } }));
+export const add = (template, at) => place(() => ({ op: "insert", at, template }));
 
 /** @param {Element} anchor @param {Row} row */
 export function openMenu(anchor, row) {

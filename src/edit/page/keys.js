@@ -4,7 +4,7 @@
 import { byId } from "./dom.js";
 import { change, focusIn, openMenu, rowOf } from "./form.js";
 import * as popup from "./popup.js";
-import { state } from "./session.js";
+import { hooks, state } from "./session.js";
 
 /** What Enter adds: actor and system take turns, and a list gets its next line. @param {Row} row */
 function next(row) {
@@ -38,7 +38,7 @@ function inForm(event, target, row) {
 
 /** @param {KeyboardEvent} event */
 function handle(event) {
-  const target = /** @type {HTMLElement} */ (event.target);
+  const target = /** @type {HTMLElement} */ (document.activeElement);
   if (event.isComposing) return false;
   if (popup.steer(event)) return true;
   const button = { s: "save", y: "redo", z: event.shiftKey ? "redo" : "undo" }[event.key.toLowerCase()];
@@ -51,6 +51,24 @@ function handle(event) {
   return Boolean(row && inForm(event, target, row));
 }
 
+/** Keys that were pressed while a new row was on its way. They are meant for that row. @type {KeyboardEvent[]} */
+const held = [];
+
+function replay() {
+  for (let event; !state.placing && (event = held.shift());) {
+    const field = document.activeElement;
+    if (handle(event) || !(field instanceof HTMLTextAreaElement)) continue;
+    const [start, end, erases] = [field.selectionStart, field.selectionEnd, event.key === "Backspace"];
+    if (!erases && ([...event.key].length > 1 || event.ctrlKey || event.metaKey)) continue;
+    field.setRangeText(erases ? "" : event.key, erases && start === end ? Math.max(0, start - 1) : start, end, "end");
+    field.dispatchEvent(new InputEvent("input"));
+  }
+}
+
 export function listen() {
-  addEventListener("keydown", (event) => handle(event) && event.preventDefault());
+  hooks.placed = replay;
+  addEventListener("keydown", (event) => {
+    if (state.placing) held.push(event);
+    if (state.placing || handle(event)) event.preventDefault();
+  });
 }

@@ -14,6 +14,8 @@ export const state = {
   /** Whether the figures are those of the text as it is. */
   current: false,
   working: false,
+  /** The edits on their way that will move the keyboard to another row. */
+  placing: 0,
   notes: /** @type {Note[]} */ ([]),
   problems: /** @type {Problem[]} */ ([]),
 };
@@ -22,6 +24,7 @@ export const hooks = {
   /** @type {(typed: boolean, added: boolean) => void} */
   view() {},
   figures() {},
+  placed() {},
   /** @type {() => object} */
   question: () => ({}),
 };
@@ -64,6 +67,19 @@ export async function send(build, gesture, patient) {
     sending = false;
     delete document.body.dataset.busy;
   }
+}
+
+/** Adds, moves or deletes a row. @param {() => Message["edit"] | null} build */
+export function place(build) {
+  state.placing++;
+  send(() => {
+    const edit = build();
+    return edit ? { ask: "edit", edit } : null;
+  });
+  send(() => {
+    if (--state.placing === 0) hooks.placed();
+    return null;
+  });
 }
 
 /** @param {View} view @param {boolean} typed @param {boolean} added */
