@@ -21,8 +21,20 @@ fn pages() -> Vec<PathBuf> {
 
 /// Runs a line of the shell, and gives whether it succeeded and all that it printed.
 fn shell(folder: &Path, line: &str) -> (bool, String) {
-    let path = format!("{}:{}", Path::new(env!("CARGO_BIN_EXE_usecast")).parent().unwrap().display(), std::env::var("PATH").unwrap());
-    let done = Command::new("sh").arg("-c").arg(format!("exec 2>&1\n{line}")).current_dir(folder).env("PATH", path).env("ROOT", ROOT).env("NO_COLOR", "1").output().unwrap();
+    let path = format!(
+        "{}:{}",
+        Path::new(env!("CARGO_BIN_EXE_usecast")).parent().unwrap().display(),
+        std::env::var("PATH").unwrap()
+    );
+    let done = Command::new("sh")
+        .arg("-c")
+        .arg(format!("exec 2>&1\n{line}"))
+        .current_dir(folder)
+        .env("PATH", path)
+        .env("ROOT", ROOT)
+        .env("NO_COLOR", "1")
+        .output()
+        .unwrap();
     (done.status.success(), String::from_utf8(done.stdout).unwrap())
 }
 
@@ -30,7 +42,9 @@ fn fits(shown: &[&str], printed: &[&str]) -> bool {
     match shown.split_first() {
         None => printed.iter().all(|line| line.is_empty()),
         Some((&"...", rest)) => (0..=printed.len()).any(|skipped| fits(rest, &printed[skipped..])),
-        Some((line, rest)) => printed.split_first().is_some_and(|(first, others)| first.trim_end() == line.trim_end() && fits(rest, others)),
+        Some((line, rest)) => printed
+            .split_first()
+            .is_some_and(|(first, others)| first.trim_end() == line.trim_end() && fits(rest, others)),
     }
 }
 
@@ -50,7 +64,10 @@ fn faults(page: &Path) -> Vec<String> {
                 for command in format!("\n{}", block[3].replace("\\\n", "")).split("\n$ ").skip(1) {
                     let lines: Vec<&str> = command.trim_end().lines().collect();
                     let (_, printed) = shell(folder.path(), lines[0]);
-                    faults.extend((!fits(&lines[1..], &printed.lines().collect::<Vec<_>>())).then(|| format!("$ {}\n{printed}", lines[0])));
+                    faults.extend(
+                        (!fits(&lines[1..], &printed.lines().collect::<Vec<_>>()))
+                            .then(|| format!("$ {}\n{printed}", lines[0])),
+                    );
                 }
             }
             _ => {}

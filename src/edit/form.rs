@@ -77,6 +77,7 @@ impl<'d> Form<'d> {
         let flows = self.pages.iter().filter(|(_, key)| key.starts_with("flow "));
         let name = |(file, row): At| tidy_name(self.outlines[file as usize].value(row, "name"));
         let is_session = |(file, row): At| self.outlines[file as usize].rows[row].keyword == "session";
+        let flow = |(at, key): &(At, String)| json!({"key": key, "name": name(*at), "session": is_session(*at)});
         let group = |(group, _): &(&str, _)| {
             let members = self.pages.iter().filter(|(_, key)| key == group).map(|(at, _)| name(*at));
             json!({"key": group, "names": members.collect::<Vec<_>>()})
@@ -94,7 +95,7 @@ impl<'d> Form<'d> {
         }
         json!({
             "title": title, "profiles": profiles, "products": products,
-            "flows": flows.map(|(at, key)| json!({"key": key, "name": name(*at), "session": is_session(*at)})).collect::<Vec<_>>(),
+            "flows": flows.map(flow).collect::<Vec<_>>(),
             "groups": GROUPS.iter().map(group).collect::<Vec<_>>(),
             "page": self.page(key),
         })
@@ -126,18 +127,22 @@ impl<'d> Form<'d> {
                         .filter(|(_, row)| row.is_some() || outline.rows[root].keyword == "use");
                     rows.extend(shown.map(|(&(keyword, field), row)| {
                         let value = row.map_or("", |row| outline.value(row, field));
+                        let words = if field == "condition" { &["words"][..] } else { &[] };
                         json!({
                             "at": (file, root), "shows": row.map(|row| (file, row)), "kind": keyword, "depth": 0, "adds": [],
                             "line": outline.rows[row.unwrap_or(root)].line,
-                            "fields": [{"name": keyword, "value": value, "words": if field == "condition" { &["words"][..] } else { &[] }}],
+                            "fields": [{"name": keyword, "value": value, "words": words}],
                         })
                     }));
                 }
             }
         }
+        let labels = possible.iter().map(|template| {
+            (template.id.to_string(), json!({"label": template.label, "top": template.place == Place::Top}))
+        });
         json!({
             "key": key, "rows": rows, "lists": lists(&scope), "declares": declares.collect::<Vec<_>>(),
-            "templates": possible.iter().map(|template| (template.id.to_string(), json!({"label": template.label, "top": template.place == Place::Top}))).collect::<serde_json::Map<_, _>>(),
+            "templates": labels.collect::<serde_json::Map<_, _>>(),
         })
     }
 
@@ -182,17 +187,22 @@ impl<'d> Form<'d> {
                 }
                 _ => (&[], &[]),
             };
-            json!({"name": slot.name, "value": value, "among": among, "words": words, "optional": is_optional(row.keyword, slot.name)})
+            json!({
+                "name": slot.name, "value": value, "among": among,
+                "words": words, "optional": is_optional(row.keyword, slot.name),
+            })
         };
         let nests = |&outer: &usize| outline.rows[outer].opens() && !outline.rows[outer].is_flow();
         let closes = usize::from(row.keyword == "end" || row.divides && row.keyword != "extension");
         let from = index.checked_sub(1).map_or(0, |before| outline.rows[before].line + 1);
         let comments = outline.lines[from..=row.line].iter().filter_map(|line| line.comment);
+        let name = if row.keyword == "extension" { outline.value(index, "name") } else { "" };
+        let in_scenario = row.parent.is_some() && !row.is_field() && outline.rows[outline.root(index)].is_flow();
         json!({
             "at": (file, index), "shows": (file, index), "line": row.line, "kind": kind,
             "depth": outline.upward(index).skip(1).filter(nests).count().saturating_sub(closes),
-            "number": row.number.as_ref().map_or(outline.value(index, if row.keyword == "extension" { "name" } else { "" }), |number| &number.text),
-            "section": if under("extension") { "extensions" } else if row.parent.is_some() && !row.is_field() && outline.rows[outline.root(index)].is_flow() { "main" } else { "" },
+            "number": row.number.as_ref().map_or(name, |number| &number.text),
+            "section": if under("extension") { "extensions" } else if in_scenario { "main" } else { "" },
             "fields": outline.slots(index).into_iter().map(field).collect::<Vec<_>>(),
             "comments": comments.map(|span| outline.slice(span).trim_start_matches('/').trim()).collect::<Vec<_>>(),
             "dial": weights::dial(self.document, outline, index),

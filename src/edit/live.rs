@@ -150,7 +150,10 @@ fn figures(study: &Study, binding: &Binding, question: &Question, job: &Job) -> 
         let analysis = Analysis::new(machine, usage);
         let bar = |label: String, detail: &str, figures: &Figures, value: Option<Figure>| {
             let (part, text) = (value.and_then(Figure::known), Cell::percent(value).text);
-            json!({"label": label, "detail": detail, "part": part, "text": text, "visits": Cell::number(figures.visits).text})
+            json!({
+                "label": label, "detail": detail, "part": part,
+                "text": text, "visits": Cell::number(figures.visits).text,
+            })
         };
         let steps = analysis
             .steps
@@ -191,10 +194,16 @@ fn scenarios(model: &Model, chain: &Chain, job: &Job) -> Result<Value, Diagnosti
         let (labels, probability) = (ranking.sights(rank), ranking.log(rank).exp());
         let step = |&id: &u32| {
             let label = &chain.labels[id as usize];
-            json!({"text": label.show(model), "system": model.steps[label.step].actor == SYSTEM_ACTOR, "usual": likeliest.contains(&id)})
+            json!({
+                "text": label.show(model), "system": model.steps[label.step].actor == SYSTEM_ACTOR,
+                "usual": likeliest.contains(&id),
+            })
         };
         let steps: Vec<_> = labels.iter().take(SCENARIO_STEPS).map(step).collect();
-        json!({"part": probability, "text": percent(probability), "length": counted(labels.len() as u64, "step"), "hidden": labels.len() - steps.len(), "steps": steps})
+        json!({
+            "part": probability, "text": percent(probability), "length": counted(labels.len() as u64, "step"),
+            "hidden": labels.len() - steps.len(), "steps": steps,
+        })
     };
     Ok(json!({
         "mass": percent(ranking.logs().map(f64::exp).sum::<f64>().min(1.0)),

@@ -23,8 +23,8 @@ pub fn extensions(outline: &Outline, flow: usize) -> Vec<usize> {
 /// The first letter that no other extension of these statements has.
 pub fn free_letter(outline: &Outline, flow: usize, anchor: &str) -> String {
     let names: Vec<_> = extensions(outline, flow).into_iter().map(|row| extension_name(outline, row)).collect();
-    let letters = (1..).flat_map(|times| ('a'..='z').map(move |letter| letter.to_string().repeat(times)));
-    letters.into_iter().find(|letter| !names.contains(&(anchor.into(), letter.clone()))).unwrap_or_default()
+    let mut letters = (1..).flat_map(|times| ('a'..='z').map(move |letter| letter.to_string().repeat(times)));
+    letters.find(|letter| !names.contains(&(anchor.into(), letter.clone()))).unwrap_or_default()
 }
 
 /// Each numbered row of a flow, with its number.

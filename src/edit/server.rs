@@ -183,7 +183,10 @@ impl Editor {
             Ask::Figures { question } => return self.figures(workspace, Some(question)),
             Ask::Review => return self.figures(workspace, None),
             Ask::Poll => {
-                return json!({"conflicts": workspace.refresh(), "revision": workspace.revision, "saved": workspace.is_saved()});
+                return json!({
+                    "conflicts": workspace.refresh(), "revision": workspace.revision,
+                    "saved": workspace.is_saved(),
+                });
             }
             Ask::Edit { revision, .. } | Ask::Source { revision, .. } if revision != workspace.revision => {
                 Err("the model changed elsewhere meanwhile, so this edit was not made".into())
@@ -229,7 +232,12 @@ impl Editor {
                 Err(errors) => (Value::Null, vec![], errors),
             },
         };
-        let note = |note: &live::Note| json!({"at": form.row_of(note.span), "branch": note.is_branch, "short": note.short, "long": note.long});
+        let note = |note: &live::Note| {
+            json!({
+                "at": form.row_of(note.span), "branch": note.is_branch,
+                "short": note.short, "long": note.long,
+            })
+        };
         match job.progress.advance(0) {
             Err(_) => json!({"revision": revision, "cancelled": true}),
             Ok(()) => json!({

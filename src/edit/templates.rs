@@ -143,9 +143,9 @@ fn offers(kind: &str, scope: &Scope) -> Vec<String> {
 }
 
 fn unused(name: &str, scope: &Scope) -> String {
-    let candidates = (1..).map(|count| match count {
+    let mut candidates = (1..).map(|count| match count {
         1 if !name.ends_with('-') => name.into(),
         _ => format!("{name}{}{count}", if name.contains(' ') { " " } else { "" }),
     });
-    candidates.into_iter().find(|name: &String| !scope.taken.contains(&name.to_lowercase())).unwrap_or_default()
+    candidates.find(|name: &String| !scope.taken.contains(&name.to_lowercase())).unwrap_or_default()
 }

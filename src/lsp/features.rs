@@ -136,9 +136,14 @@ impl Query<'_> {
         let named =
             Some(outline.value(index, "name")).filter(|name| !name.is_empty() && row.number.is_none() && !row.divides);
         let whole = code.to(outline.lines[outline.rows[row.next - 1].line].code);
+        let detail = match row.keyword {
+            "use" => "use case",
+            keyword if keyword == "entry" || named.is_none() => "",
+            keyword => keyword,
+        };
         vec![json!({
             "name": named.unwrap_or(outline.slice(code)), "kind": kind, "children": children,
-            "detail": match row.keyword { "use" => "use case", "entry" => "", _ if named.is_none() => "", keyword => keyword },
+            "detail": detail,
             "range": range(self.document(), whole), "selectionRange": range(self.document(), code),
         })]
     }

@@ -87,7 +87,10 @@ impl Reviewer<'_> {
                     "This model has over {} states, so it is only read here. `usecast check` runs it.",
                     count(MAX_STATES as u64)
                 );
-                let remark = json!({"range": range(&model.document, Span::default()), "severity": 3, "source": "usecast", "message": message});
+                let remark = json!({
+                    "range": range(&model.document, Span::default()), "severity": 3,
+                    "source": "usecast", "message": message,
+                });
                 self.publish(&model.uris[0], vec![remark]);
             }
             None => {}
