@@ -10,6 +10,8 @@ pub mod emit;
 pub mod figures;
 pub mod files;
 pub mod job;
+pub mod learn;
+pub mod load;
 pub mod lsp;
 pub mod machine;
 pub mod model;
