@@ -8,12 +8,16 @@ mod assess;
 mod check;
 mod completions;
 mod console;
+mod edit;
 mod emit;
 mod export;
+mod fmt;
 mod generate;
 mod import;
 mod learn;
 mod load;
+mod lsp;
+mod new;
 mod options;
 mod plan;
 mod plot;
@@ -42,6 +46,14 @@ const EXAMPLE: &str = "Example:\n  usecast report atm.usage --reliability 99.9% 
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write a starter model, or one of the examples
+    New(new::Args),
+    /// Edit a model in the browser, with its figures beside it
+    Edit(edit::Args),
+    /// Serve a text editor over the Language Server Protocol
+    Lsp(lsp::Args),
+    /// Lay models out in the one standard way
+    Fmt(fmt::Args),
     /// Report every error and warning in a model
     Check(check::Args),
     /// Show how the system will be used
@@ -106,6 +118,10 @@ pub fn execute(arguments: impl IntoIterator<Item = std::ffi::OsString>) -> u8 {
 impl Command {
     fn run(self, console: &Console) -> Outcome {
         match self {
+            Command::New(args) => args.run(console),
+            Command::Edit(args) => args.run(console),
+            Command::Lsp(args) => args.run(),
+            Command::Fmt(args) => args.run(console),
             Command::Check(args) => args.run(console),
             Command::Analyze(args) => args.run(console),
             Command::Plan(args) => args.run(console),

@@ -183,7 +183,9 @@ pub fn import(paths: &[PathBuf], options: &Options, name: &Path, job: &Job) -> R
     let origins = paths.iter().map(|path| path.file_name().unwrap_or_default().display());
     outline.remarks.push(format!("Imported from {}.", crate::figures::list(origins, "and")));
     outline.remarks.extend(notes.iter().filter(|note| !note.loss).map(|note| names::sentence(&note.text)));
+    // Text that cannot be formatted has errors, which the check below shows with their lines.
     let source = outline.to_string();
+    let source = crate::syntax::format(&source).unwrap_or(source);
 
     let refused = |rejection: Rejection| {
         let summary = format!("Nothing was written: the lines above are what `{}` would become.", paths[0].display());

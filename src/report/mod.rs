@@ -15,6 +15,7 @@ mod usage;
 
 pub use answers::{claim_sentence, entropy_sentence, pass_sentence};
 pub use certificate::{Recipe, certificate};
+pub use flow::graph as flow_graph;
 pub use page::Page;
 pub use table::{Cell, Column, Table};
 pub use usage::{Target, UsageReport};

@@ -1,0 +1,107 @@
+// What the form calls things, in an analyst's words.
+
+/** The words before a row's fields. @type {Record<string, string>} */
+export const LEADS = {
+  goal: "Goal",
+  trigger: "Trigger",
+  precondition: "Precondition",
+  postcondition: "Postcondition",
+  note: "Note",
+  local: "Local",
+  session: "Session",
+  either: "either",
+  or: "or",
+  maybe: "maybe",
+  repeat: "repeat",
+  if: "if",
+  else: "else",
+  end: "end",
+  vary: "vary by",
+  variant: "variant",
+  set: "set",
+  covers: "covers",
+  state: "state",
+  id: "id",
+  calls: "calls",
+  within: "within",
+  goto: "then",
+  break: "then",
+  return: "then",
+  abandon: "then",
+  quit: "then",
+  resume: "then",
+  data: "variable",
+  param: "param",
+  invariant: "always",
+  class: "class",
+  pool: "pool",
+  profile: "profile",
+  workload: "workload",
+  variation: "variation",
+  rule: "rule",
+  product: "product",
+  model: "name",
+  include: "include",
+  default: "unasked",
+};
+
+/** The word before a field, by `kind.field` or by field. @type {Record<string, string>} */
+export const BEFORE = {
+  guard: "when",
+  value: "=",
+  initial: "starts as",
+  type: "is",
+  class: "design class",
+  source: "from",
+  "else.condition": "if",
+  takes: "takes",
+  "pool entry.values": "values",
+  "class.values": "objects",
+  "variation.values": "of",
+  "product.values": "has",
+};
+
+/** What an empty field shows. @type {Record<string, string>} */
+export const HINTS = {
+  goal: "What the actor wants",
+  trigger: "What starts it",
+  precondition: "A condition on the data at its start",
+  postcondition: "A condition on the data once its goal is met",
+  weight: "the rest",
+  "extension.weight": "weight",
+  "profile.weight": "no share",
+  guard: "always",
+  title: "title",
+  "extension.title": "What happens",
+  "step.text": "does what?",
+  initial: "no value",
+  class: "none",
+  source: "no document",
+  takes: "1",
+  "else.condition": "nothing more",
+  type: "bool, 0..9, a | b, or a pool",
+};
+
+/** The order on screen, where it is not that of the text. @type {Record<string, string[]>} */
+export const ORDERS = {
+  extension: ["title", "after", "name", "weight", "guard"],
+  requirement: ["name", "text", "source"],
+};
+
+/** @type {Record<string, string>} */
+export const INTROS = {
+  Actors: "The people and things that a test plays. System, the thing under test, is always there.",
+  Requirements: "What must hold. A use case says where it covers each, and the figures say how often a use gets there.",
+  Data: "Variables last from one use case to the next, and guards read them. Params are constants that profiles can change.",
+  Pools: "Test data. Each line is a class of values, with how often it is used. A step draws one with {x from Pool}.",
+  Profiles: "Kinds of user, each with its own values for params. Those with a share make up the population.",
+  "Product line": "The ways in which products differ, the rules between them, and the named products.",
+  Workloads: "How to load the system with a use case, and the response times that it must keep.",
+  Model: "The model's name, the files that it includes, and what the system may say unasked.",
+};
+
+/** @type {Record<string, string>} */
+export const SECTIONS = { main: "Main scenario", extensions: "Extensions" };
+
+/** @param {Record<string, string>} table @param {string} kind @param {string} field */
+export const lookUp = (table, kind, field) => table[`${kind}.${field}`] ?? table[field] ?? "";
