@@ -10,5 +10,6 @@ mod layers;
 mod properties;
 mod random_models;
 mod running;
+mod stored;
 mod strategies;
 mod support;
