@@ -2,7 +2,14 @@
 
 /// A count with its thousands separated: `2,995`.
 pub fn count(n: u64) -> String {
-    let digits = n.to_string();
+    whole(&n.to_string())
+}
+
+/// Likewise for the digits of a whole number of any size. Past thirty they are rounded down: `about 1.60e60`.
+pub fn whole(digits: &str) -> String {
+    if digits.len() > 30 {
+        return format!("about {}.{}e{}", &digits[..1], &digits[1..3], digits.len() - 1);
+    }
     let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
     groups.join(",")
 }

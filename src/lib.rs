@@ -5,6 +5,7 @@ pub mod chain;
 pub mod cli;
 pub mod diagnostic;
 pub mod emit;
+pub mod family;
 pub mod figures;
 pub mod files;
 pub mod job;

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use crate::chain::{Chain, Findings};
 use crate::diagnostic::{Diagnostic, Sources};
+use crate::family::{Presence, Space};
 use crate::figures::list;
 use crate::job::Job;
-use crate::machine::{Binding, Machine};
-use crate::model::{self, Checked, Model};
+use crate::machine::{Binding, Machine, Mark};
+use crate::model::{self, Checked, Model, Product};
 use crate::syntax::Document;
 
 #[derive(Clone, Debug)]
@@ -35,6 +36,8 @@ pub struct Review {
     pub diagnostics: Vec<Diagnostic>,
     /// Of the largest chain.
     pub states: usize,
+    /// How many products of a pairwise set were checked, for want of named ones.
+    pub pairwise: usize,
 }
 
 impl Study {
@@ -90,7 +93,7 @@ impl Study {
         if let Some(findings) = findings {
             warnings.extend(findings.boosted(&self.model));
             // What this one does not reach, another may.
-            if self.cases(&Binding::default()).len() == 1
+            if self.cases(&Binding::default(), &[]).len() == 1
                 && machine.binding.profile.is_none()
                 && machine.binding.product.is_none()
             {
@@ -101,9 +104,16 @@ impl Study {
     }
 
     /// Every error and warning, under each profile, named product and workload that `binding` leaves open.
+    /// A product line that names no product is checked by a pairwise set.
     pub fn review(&self, binding: &Binding, job: &Job) -> Review {
         let (mut diagnostics, mut findings, mut states) = (self.warnings.clone(), Findings::default(), 0);
-        let cases = self.cases(binding);
+        let family = &self.model.family;
+        let unnamed = binding.product.is_none() && family.products.is_empty() && !family.variations.is_empty();
+        let pairwise = match unnamed.then(|| Space::new(family)?.pairwise(&[], job)).transpose() {
+            Ok(set) => set.map(|set| set.products).unwrap_or_default(),
+            Err(error) => return Review { diagnostics: vec![error], ..Review::default() },
+        };
+        let cases = self.cases(binding, if unnamed { &pairwise } else { &family.products });
         // Each error, with the products that have it.
         let mut errors: Vec<(Diagnostic, Vec<&str>)> = Vec::new();
         for case in &cases {
@@ -135,19 +145,56 @@ impl Study {
         }
         diagnostics.extend(findings.boosted(&self.model));
         if errors.is_empty() && binding.profile.is_none() && binding.product.is_none() {
-            diagnostics.extend(findings.unreached(&self.model));
+            diagnostics.extend(self.unreached(findings, job));
         }
         diagnostics.extend(errors.into_iter().map(|(error, products)| match products.len() {
             0 => error,
             1 => error.context("product", products[0]),
+            more if unnamed => {
+                error.context("product", format!("{} (and {} more of the pairwise set)", products[0], more - 1))
+            }
             _ => error.context("products", list(products, "and")),
         }));
-        Review { diagnostics: unsilenced(&self.document, diagnostics), states }
+        Review { diagnostics: unsilenced(&self.document, diagnostics), states, pairwise: pairwise.len() }
     }
 
-    fn cases(&self, binding: &Binding) -> Vec<Binding> {
+    /// What no use reaches. In a product line, products that have no name may reach more, so some are tried.
+    fn unreached(&self, mut findings: Findings, job: &Job) -> Vec<Diagnostic> {
+        let (model, family) = (&*self.model, &self.model.family);
+        let unreached = |findings: &Findings| unsilenced(&self.document, findings.unreached(model));
+        if family.variations.is_empty() || unreached(&findings).is_empty() {
+            return unreached(&findings);
+        }
+        // What cannot be searched may be reached, so nothing is said of it.
+        let Ok(space) = Space::new(family) else { return vec![] };
+        let Ok(pairwise) = space.pairwise(&family.products, job) else { return vec![] };
+        let presence = Presence::new(model, &space);
+        let steps = (0..).map(Mark::Step).zip(&presence.steps);
+        let parts = steps
+            .chain((0..).map(Mark::Branch).zip(&presence.branches))
+            .chain((0..).map(Mark::Requirement).zip(&presence.requirements));
+        let wanted = pairwise.products.into_iter().map(|product| (None, Some(product)));
+        let mut tried = std::collections::HashSet::new();
+        for (mark, product) in wanted.chain(parts.map(|(mark, set)| (Some(mark), space.example(&space.valid.and(set)))))
+        {
+            let needed = mark.is_none_or(|mark| !findings.reached.contains(&mark)) && !unreached(&findings).is_empty();
+            let product = product.filter(|product| needed && tried.insert(product.has.clone()));
+            for case in
+                product.iter().flat_map(|product| self.cases(&Binding::default(), std::slice::from_ref(product)))
+            {
+                match self.machine(&case).and_then(|machine| self.chain(&machine, job)) {
+                    Ok(_) if case.workload.is_some() => {}
+                    Ok((_, found)) => findings.merge(found),
+                    Err(_) => return vec![],
+                }
+            }
+        }
+        unreached(&findings)
+    }
+
+    fn cases(&self, binding: &Binding, products: &[Product]) -> Vec<Binding> {
         let model = &*self.model;
-        let named = model.family.products.iter().map(|product| Some(product.name.clone()));
+        let named = products.iter().map(|product| binding.of(&model.family, product).product);
         let products: Vec<_> =
             if binding.product.is_some() || named.len() == 0 { vec![binding.product.clone()] } else { named.collect() };
         let outside = model

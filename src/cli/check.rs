@@ -8,7 +8,7 @@ use super::options::ModelOptions;
 use super::{Console, Failure, Outcome, Status};
 use crate::diagnostic::Diagnostic;
 use crate::figures::{counted, list};
-use crate::study::{Rejection, Study};
+use crate::study::{Rejection, Review, Study};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  usecast check atm.usage --deny-warnings")]
@@ -29,8 +29,9 @@ impl Args {
     pub fn run(self, console: &Console) -> Outcome {
         let study = Study::open(&self.model, &self.options.settings);
         let reviewed = study.map(|study| (study.review(&self.options.binding(), &self.options.job(console)), study));
+        let pairwise = reviewed.as_ref().map_or(0, |(review, _)| review.pairwise);
         let (found, summary) = match reviewed {
-            Ok((review, study)) => (study.reject(review.diagnostics), summary(&study, review.states)),
+            Ok((review, study)) => (study.reject(&review.diagnostics[..]), summary(&study, &review)),
             Err(rejection) => (rejection, String::new()),
         };
         let errors = found.diagnostics.iter().filter(|found| found.is_error()).count() as u64;
@@ -44,7 +45,7 @@ impl Args {
             "and",
         );
         if self.json {
-            console.json(&json!({"ok": sound, "diagnostics": found.diagnostics.iter().map(|one| as_json(one, &found)).collect::<Vec<_>>()}))?;
+            console.json(&json!({"ok": sound, "pairwise_products": pairwise, "diagnostics": found.diagnostics.iter().map(|one| as_json(one, &found)).collect::<Vec<_>>()}))?;
         }
         if !sound {
             let mut found = found;
@@ -64,12 +65,15 @@ impl Args {
                 self.model.display(),
                 if warnings == 0 { "no errors or warnings".into() } else { tally }
             ))?;
+            if pairwise > 0 {
+                console.remark("note", "no product is named, so the set that `usecast products --pairwise` lists was checked; another product may still have a fault");
+            }
         }
         Ok(Status::Done)
     }
 }
 
-fn summary(study: &Study, states: usize) -> String {
+fn summary(study: &Study, review: &Review) -> String {
     let model = &study.model;
     let use_cases = model.flows.iter().filter(|flow| !flow.is_session).count();
     let counts = [
@@ -77,7 +81,8 @@ fn summary(study: &Study, states: usize) -> String {
         (model.steps.len(), "step"),
         (model.requirements.len(), "requirement"),
         (model.family.products.len(), "product"),
-        (states, "state"),
+        (review.pairwise, "pairwise product"),
+        (review.states, "state"),
     ];
     counts
         .into_iter()

@@ -36,6 +36,9 @@ pub struct Args {
     /// What is ranked: scenarios with their data, or flows of steps summed over it
     #[arg(long, value_name = "WHAT", conflicts_with_all = ["random", "reliability", "cover"])]
     by: Option<By>,
+    /// Tests for a whole product line, which keep their variation points until `emit --product`
+    #[arg(long, conflicts_with_all = ["product", "shard"])]
+    family: bool,
     /// Refuse a --mass that takes more tests
     #[arg(long, value_name = "N", default_value_t = Job::MAX_TESTS, value_parser = positive::<usize>)]
     max_tests: usize,
@@ -142,6 +145,10 @@ impl Args {
         let study = self.options.study(&self.model)?;
         spare(self.output.output.as_deref(), study.paths())?;
         let request = self.sample.request(selection, &study.model)?;
+        if self.family {
+            return super::family::generate(&study, &request, &self.options, &self.output, console)
+                .inspect(|_| self.sample.announce(&request, console));
+        }
         let (machine, job) =
             (study.machine(&self.options.binding())?, Job { max_tests: self.max_tests, ..self.options.job(console) });
         let chain = self.options.explore(&study, &machine, request.needs_chain(), console)?;

@@ -6,10 +6,12 @@ mod analyze;
 mod check;
 mod console;
 mod emit;
+mod family;
 mod generate;
 mod options;
 mod plan;
 mod plot;
+mod products;
 mod report;
 mod table;
 
@@ -43,6 +45,8 @@ enum Command {
     Generate(generate::Args),
     /// Write a saved suite in another format
     Emit(emit::Args),
+    /// Count the products of a product line, and choose some to test
+    Products(products::Args),
     /// Draw one picture
     Plot(plot::Args),
     /// Write the usage, the plan and the first tests as one page
@@ -84,6 +88,7 @@ impl Command {
             Command::Plan(args) => args.run(console),
             Command::Generate(args) => args.run(console),
             Command::Emit(args) => args.run(console),
+            Command::Products(args) => args.run(console),
             Command::Plot(args) => args.run(console),
             Command::Report(args) => args.run(console),
         }

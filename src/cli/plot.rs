@@ -68,6 +68,8 @@ enum Kind {
     /// Which weights and params move a figure most
     #[value(alias = "tornado")]
     Sensitivity,
+    /// The variation points, variants and rules of a product line
+    Variability,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -104,6 +106,11 @@ impl Args {
             (Kind::Tests, study) => {
                 study.map(|study| study.machine(&binding)).transpose()?;
                 return Ok(pictures::tests(&self.claim.outlook(&self.reliability)?).map_err(Diagnostic::from)?);
+            }
+            (Kind::Variability, Some(study)) => {
+                binding.product.iter().try_for_each(|_| study.machine(&binding).map(drop))?;
+                let picture = crate::report::variability::picture(&study.model.name, &super::products::space(&study)?);
+                return Ok(picture.map_err(Diagnostic::from)?);
             }
             (_, study) => study.ok_or_else(|| Failure::new("this picture needs a model: give its .usage file"))?,
         };

@@ -37,6 +37,9 @@ impl Args {
         let usual = "99.9%".parse().map_err(|error| Failure::new(format!("{error}")))?;
         let plan = self.claim.outlook(self.reliability.as_ref().unwrap_or(&usual))?;
         let study = self.options.study(&self.model)?;
+        if self.options.product.is_none() && !study.model.family.variations.is_empty() {
+            return super::family::report(&study, &plan, &self.model, &self.options, &self.output, console);
+        }
         let Compiled { study, machine, chain, warnings, job } =
             &self.options.compile(study, &self.options.binding(), console)?;
         // The page is forwarded, so it names the model's file and not the folders above it.

@@ -11,6 +11,7 @@ mod output;
 mod sheet;
 mod text;
 mod utp;
+mod variants;
 mod wording;
 pub(crate) mod xml;
 
@@ -113,6 +114,10 @@ pub enum EmitError {
     NeedsPath { format: &'static str, example: &'static str },
     #[error("the suite is damaged: its header does not list {0}; generate it again")]
     Unlisted(String),
+    #[error(
+        "the format `{0}` cannot hold the variation points of family tests; resolve them with `usecast emit SUITE --product NAME`, or write text, jsonl, utp, plantuml or mermaid"
+    )]
+    Variable(String),
 }
 
 impl EmitError {
@@ -133,6 +138,11 @@ pub fn open(
     destination: Destination,
     options: &Options,
 ) -> Result<Box<dyn Emitter>, EmitError> {
+    let keeps_fragments =
+        matches!(format, Format::Text | Format::Jsonl | Format::Utp | Format::Plantuml | Format::Mermaid);
+    if header.family.is_some() && !keeps_fragments {
+        return Err(EmitError::Variable(format!("{format:?}").to_lowercase()));
+    }
     Ok(match format {
         Format::Text => Box::new(text::Text::open(header, Output::open(destination)?)?),
         Format::Jsonl => Box::new(jsonl::Jsonl::open(header, Output::open(destination)?)?),

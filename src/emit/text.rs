@@ -2,10 +2,11 @@
 
 use unicode_width::UnicodeWidthStr;
 
+use super::variants::{self, Trace};
 use super::wording::{self, one_line};
 use super::{EmitError, Emitter, Output};
 use crate::figures::{self, count, counted};
-use crate::suite::{Header, Plan, Step, Tally, Test, Trailer};
+use crate::suite::{Event, Header, Plan, Step, Tally, Test, Trailer};
 
 const WIDTH: usize = 80;
 /// How many of the elements that no test takes are named.
@@ -13,6 +14,7 @@ const MISSED_SHOWN: usize = 8;
 
 pub(super) struct Text {
     out: Output,
+    trace: Option<Trace>,
 }
 
 impl Text {
@@ -30,7 +32,7 @@ impl Text {
             head += &paragraph("", &wording::default_rule(rule));
         }
         out.put(head)?;
-        Ok(Self { out })
+        Ok(Self { out, trace: header.family.as_ref().map(Trace::new) })
     }
 }
 
@@ -39,8 +41,29 @@ impl Emitter for Text {
         let mut page = "\n".to_string() + &paragraph(&format!("{}  ", one_line(&test.id)), &wording::facts(test));
         let digits = test.steps.len().to_string().len().max(2);
         let margin = " ".repeat(digits + 6);
-        for (step, number) in test.steps.iter().zip(1..) {
-            page += &paragraph(&format!("  {number:digits$}. "), &(wording::line(step) + &remarks(step)));
+        let mut depth = 0;
+        // Deeper fragments would leave no room for the words.
+        let indent = |depth: usize| "    ".repeat(depth.min(8));
+        for event in test.outline() {
+            let (step, number) = match event {
+                Event::Step(step, number) => (step, number),
+                Event::Operand(fragment, index) => {
+                    if index == 0 {
+                        page += &paragraph(&format!("  {}«VariationPoint» ", indent(depth)), &fragment.variation);
+                        depth += 1;
+                    }
+                    let lead = format!("    {}«Variant» ", indent(depth - 1));
+                    page += &paragraph(&lead, &variants::operand(&fragment.operands[index]));
+                    continue;
+                }
+                Event::End => {
+                    depth -= 1;
+                    page += &format!("  {}end\n", indent(depth));
+                    continue;
+                }
+            };
+            page +=
+                &paragraph(&format!("  {}{number:digits$}. ", indent(depth)), &(wording::line(step) + &remarks(step)));
             if let Some(otherwise) = wording::inconclusive_if(&step.alternatives, step.optional) {
                 page += &paragraph(&margin, &format!("({otherwise})"));
             }
@@ -48,10 +71,15 @@ impl Emitter for Text {
         if let Some(otherwise) = wording::inconclusive_if(&test.alternatives, false) {
             page += &paragraph(&margin, &format!("(then {otherwise})"));
         }
+        self.trace.iter_mut().for_each(|trace| trace.add(test));
         self.out.put(page)
     }
 
     fn finish(mut self: Box<Self>, trailer: &Trailer) -> Result<Vec<String>, EmitError> {
+        if let Some(trace) = &self.trace {
+            let rows = trace.rows().map(|(variant, tests)| paragraph(&format!("  {:12} ", one_line(variant)), &tests));
+            self.out.put(format!("\nThe tests of each variant:\n{}", rows.collect::<String>()))?;
+        }
         self.out.put(format!("\n{}\n", coverage_summary(trailer)))?;
         self.out.finish(trailer.tests)
     }

@@ -15,8 +15,11 @@ pub(super) fn provenance(header: &Header) -> String {
         Strategy::Cover => "Tests that cover the model",
         Strategy::CoverArcs => "Tests that cover every arc",
         Strategy::Stratified => "The most likely scenarios, then random tests from the rest",
+        Strategy::Family if header.family.is_some() => "Tests for the whole product line",
+        Strategy::Family => "Family tests, resolved",
     };
     let mut parts = vec![strategy.to_string()];
+    parts.extend(header.family.iter().map(|line| line.selection.clone()));
     parts.extend(header.through.iter().map(|through| format!("through {}", through.name)));
     parts.push(format!("seed {}", header.seed));
     parts.extend(header.model.product.iter().map(|product| format!("product {product}")));
@@ -29,6 +32,13 @@ pub(super) fn provenance(header: &Header) -> String {
 /// `probability 15.6%, profile Tourist, covers ATM-2`.
 pub(super) fn facts(test: &Test) -> String {
     let mut parts = vec![format!("probability {}", probability(test))];
+    if let Some(family) = &test.family {
+        parts = vec![
+            super::variants::audience(family),
+            format!("{} as drawn from product [{}]", parts[0], family.drawn_from),
+        ];
+    }
+    parts.extend(test.resolves.iter().map(|id| format!("from {id}")));
     parts.extend(test.profile.iter().map(|profile| format!("profile {profile}")));
     if !test.requirements.is_empty() {
         parts.push(format!("covers {}", figures::list(&test.requirements, "and")));

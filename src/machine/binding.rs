@@ -61,6 +61,13 @@ pub enum BoundPartition {
 }
 
 impl Binding {
+    /// The same, for this product.
+    pub fn of(&self, family: &Family, product: &Product) -> Binding {
+        // A comma keeps a list of one variant from being taken for a product of that name.
+        let mistaken = product.span.is_none() && family.products.iter().any(|named| named.name == product.name);
+        Binding { product: Some(format!("{}{}", product.name, if mistaken { "," } else { "" })), ..self.clone() }
+    }
+
     pub(super) fn chosen_product(&self, model: &Model) -> Result<Product, Vec<Diagnostic>> {
         match (&self.product, model.family.variations.first()) {
             (Some(wanted), _) => model.family.product(wanted),

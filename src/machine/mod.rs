@@ -30,7 +30,7 @@ pub use faults::circle;
 pub use program::*;
 pub use running::Offer;
 pub use walk::{Decide, Script, Walk};
-pub use weights::{Chances, Weights};
+pub use weights::{Chances, Terms, Weights};
 
 use crate::diagnostic::Diagnostic;
 use crate::model::{Model, Product};

@@ -23,6 +23,7 @@ mod shares;
 mod tests;
 mod text;
 mod tornado;
+mod variability;
 
 pub use acceptance::{Acceptance, acceptance};
 pub use effort::{Effort, effort};
@@ -34,6 +35,7 @@ pub use picture::Picture;
 pub use sequence::sequence;
 pub use shares::{ShareRow, Shares, shares};
 pub use tornado::{Tornado, TornadoRow, tornado};
+pub use variability::{RowKind, Variability, VariabilityRow, VariabilityRule, variability};
 
 use crate::figures::count;
 

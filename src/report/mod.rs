@@ -3,14 +3,17 @@
 //! A table is defined once, for the terminal and the page alike. A page needs no network, and model text stays text.
 
 mod answers;
+mod family;
 mod flow;
 mod page;
 pub mod pictures;
 mod table;
 pub mod tables;
 mod usage;
+pub mod variability;
 
 pub use answers::{claim_sentence, entropy_sentence, pass_sentence};
+pub use family::FamilyReport;
 pub use page::Page;
 pub use table::{Cell, Column, Table};
 pub use usage::{Target, UsageReport};

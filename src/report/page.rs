@@ -8,6 +8,7 @@ use crate::diagnostic::Diagnostic;
 
 const TEMPLATES: &[(&str, &str)] = &[
     ("base.html", include_str!("templates/base.html")),
+    ("family.html", include_str!("templates/family.html")),
     ("parts.html", include_str!("templates/parts.html")),
     ("style.css", include_str!("templates/style.css")),
     ("page.js", include_str!("templates/page.js")),

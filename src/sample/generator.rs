@@ -146,6 +146,7 @@ impl<'m> Generator<'m> {
             plan,
             shard: request.shard,
             own_choices: !own_choices.choices.is_empty(),
+            family: None,
             catalog: catalog(machine),
         };
         Ok(Generator { header, own_choices, notes, machine, job, scenarios, seed: request.seed, tests })

@@ -7,6 +7,7 @@ mod catalog;
 mod concrete;
 mod cover;
 mod coverage;
+pub mod family;
 mod forward;
 mod generator;
 mod narrator;

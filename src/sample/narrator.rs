@@ -34,6 +34,8 @@ pub struct Narrator<'m> {
     pub covered: Covered,
     /// Those that its tests have met.
     pub own_choices: OwnChoices,
+    /// The path of its latest test.
+    pub marks: Vec<Mark>,
 }
 
 impl<'m> Narrator<'m> {
@@ -50,6 +52,7 @@ impl<'m> Narrator<'m> {
             max_steps,
             covered: Covered::new(model),
             own_choices: OwnChoices::default(),
+            marks: Vec::new(),
         })
     }
 
@@ -70,6 +73,7 @@ impl<'m> Narrator<'m> {
         })?;
         note_marks(machine, &walk.marks, &mut test);
         self.covered.add(&walk.marks, labels);
+        self.marks = walk.marks;
         test.key = format!("{:016x}", labels.iter().fold(0, |key, label| self.hash(key, label)));
         test.log_probability = test.log_probability.min(0.0);
         test.probability = libm::exp(test.log_probability);

@@ -36,6 +36,9 @@ pub struct Header {
     /// Whether the system has choices of its own, which a saved script cannot follow.
     #[serde(default)]
     pub own_choices: bool,
+    /// Only a suite whose tests keep their variation points has one. No such test can be run as it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub family: Option<super::ProductLine>,
     #[serde(flatten)]
     pub catalog: Catalog,
 }
@@ -50,6 +53,8 @@ pub enum Strategy {
     Cover,
     CoverArcs,
     Stratified,
+    /// Tests for a whole product line, or what they became for one product. They are no random sample.
+    Family,
 }
 
 impl Strategy {
@@ -62,6 +67,7 @@ impl Strategy {
             Self::Cover => "cover",
             Self::CoverArcs => "cover-arcs",
             Self::Stratified => "stratified",
+            Self::Family => "family",
         }
     }
 }

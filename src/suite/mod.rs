@@ -3,10 +3,12 @@
 //! It holds all that the emitters and `assess` need, and no source position. Nothing here knows the model.
 //! These types are the stored format: a field may be added with a default, never renamed or removed.
 
+mod family;
 mod header;
 mod jsonl;
 mod test;
 
+pub use family::*;
 pub use header::*;
 pub use jsonl::{Reader, SuiteError, write_line};
 pub use test::*;

@@ -32,6 +32,12 @@ pub struct Test<'a> {
     /// What the system may rightly say where this test ends.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub alternatives: Vec<Step<'a>>,
+    /// The variation points of a test for a whole product line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub family: Option<Box<super::Variability>>,
+    /// The id of the family test that this one was made from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resolves: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

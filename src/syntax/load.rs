@@ -72,6 +72,15 @@ impl Document {
         document
     }
 
+    /// Parses a text without reading the files that it includes.
+    pub fn alone(path: &Path, text: String) -> Document {
+        let (mut document, mut actors) = (Document::default(), BTreeSet::new());
+        survey(&text, 0, &mut actors);
+        let (parsed, errors) = blocks::parse(&text, 0, &actors);
+        document.sources.add(path.display().to_string(), text);
+        Document { files: vec![parsed], errors, ..document }
+    }
+
     /// Adds a `param=value`, which beats the model and its profiles.
     pub fn set(&mut self, setting: &str) {
         let file = self.sources.add("--set", setting);

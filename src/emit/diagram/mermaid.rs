@@ -36,6 +36,10 @@ impl Notation for Mermaid {
         }
     }
 
+    fn variation_point(variation: &str, variant: &str) -> String {
+        format!("  alt «VariationPoint» {variation}<br>«Variant» {variant}\n")
+    }
+
     fn end(&self) -> &'static str {
         if self.markdown { "```\n" } else { "" }
     }

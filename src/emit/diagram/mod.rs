@@ -7,8 +7,8 @@ pub(super) mod plantuml;
 
 use super::catalog::Cast;
 use super::wording::{self, one_line};
-use super::{EmitError, Emitter, Output};
-use crate::suite::{Step, Test, Trailer};
+use super::{EmitError, Emitter, Output, variants};
+use crate::suite::{Event, Step, Test, Trailer};
 
 trait Notation: Send {
     /// The arrows of a stimulus and of an observation.
@@ -21,6 +21,9 @@ trait Notation: Send {
     fn begin(&mut self, test: &Test, actors: &[(usize, &str)]) -> String;
 
     fn end(&self) -> &'static str;
+
+    /// Opens a fragment and its first operand. Both names are escaped.
+    fn variation_point(variation: &str, variant: &str) -> String;
 
     /// Leaves letters and harmless punctuation readable in the source, and escapes all else.
     fn escape(text: &str) -> String {
@@ -67,7 +70,26 @@ impl<N: Notation> Emitter for Diagrams<N> {
         let present = self.cast.present(&test.steps, &test.alternatives, user)?;
         let actors: Vec<_> = present.iter().map(|&actor| (actor, &*self.cast.names[actor])).collect();
         let mut diagram = self.notation.begin(test, &actors);
-        for (step, number) in test.steps.iter().zip(1..) {
+        let outline = test.outline();
+        for (place, event) in outline.iter().enumerate() {
+            let (step, number) = match *event {
+                Event::Step(step, number) => (step, number),
+                Event::Operand(fragment, index) => {
+                    let operand = N::escape(&variants::operand(&fragment.operands[index]));
+                    diagram += &match index {
+                        0 => N::variation_point(&N::escape(&fragment.variation), &operand),
+                        _ => format!("  else «Variant» {operand}\n"),
+                    };
+                    if matches!(outline[place + 1], Event::Operand(_, 1..) | Event::End) {
+                        diagram += "  note over S: no step\n";
+                    }
+                    continue;
+                }
+                Event::End => {
+                    diagram += "  end\n";
+                    continue;
+                }
+            };
             diagram += &self.breaks(&step.alternatives, user)?;
             if step.optional {
                 diagram += "  break inconclusive\n    note over S: says nothing\n  end\n";

@@ -26,6 +26,10 @@ impl Notation for Plantuml {
         format!("@startuml {picture}\n  title {title}\n  hide footbox\n{lifelines}")
     }
 
+    fn variation_point(variation: &str, variant: &str) -> String {
+        format!("  group «VariationPoint» {variation} [«Variant» {variant}]\n")
+    }
+
     fn end(&self) -> &'static str {
         "@enduml\n\n"
     }

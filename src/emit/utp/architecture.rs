@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 
 use super::document::Parts;
 use super::stereotypes::VERDICT;
+use super::variability::{self, Variants};
 use super::{defaults, uml};
 use crate::emit::Options;
 use crate::emit::catalog::{Cast, StepIndex};
@@ -28,6 +29,8 @@ pub struct Architecture {
     pub steps: StepIndex,
     /// Whether the tests come most likely first.
     pub ranked: bool,
+    /// Those of a product line, if the tests keep its variation points.
+    pub variants: Option<Variants>,
 }
 
 impl Architecture {
@@ -42,12 +45,16 @@ impl Architecture {
         let interfaces = interfaces(catalog, &mut parts.body);
         classes(header, &cast, &interfaces, parts);
         parts.body.close();
+        let variants = header.family.as_ref().map(|line| {
+            variability::mark_architecture(header, line, parts);
+            Variants::write(line, parts)
+        });
         defaults::events(catalog, parts);
         parts.begin_context(header);
         configuration(catalog, &cast, options, parts);
         defaults::behavior(catalog, &cast, parts);
         let ranked = matches!(header.strategy, Strategy::MostLikely | Strategy::MostLikelyFlows);
-        Self { catalog: catalog.clone(), cast, steps: StepIndex::new(catalog), ranked }
+        Self { catalog: catalog.clone(), cast, steps: StepIndex::new(catalog), ranked, variants }
     }
 }
 

@@ -8,10 +8,10 @@ use serde_json::Value;
 
 use super::architecture::Architecture;
 use super::document::Parts;
-use super::uml;
+use super::{uml, variability};
 use crate::emit::xml::Xml;
 use crate::emit::{EmitError, wording};
-use crate::suite::{Argument, Step, Test, Wildcard};
+use crate::suite::{Argument, Event, Fragment, Step, Test, Wildcard};
 
 /// Writes the test that stands at `place` in the suite, counting from 1.
 pub fn write(test: &Test, place: u64, architecture: &Architecture, parts: &mut Parts) -> Result<(), EmitError> {
@@ -27,6 +27,9 @@ pub fn write(test: &Test, place: u64, architecture: &Architecture, parts: &mut P
     let priority = [("priority", &*place.to_string())];
     parts.apply("utp:TestCase", "Operation", &case, if architecture.ranked { &priority } else { &[] });
     objectives(test, &case, architecture, parts);
+    if let Some((variants, family)) = architecture.variants.as_ref().zip(test.family.as_ref()) {
+        variants.trace(test, family, &case, parts)?;
+    }
 
     parts.body.begin("ownedBehavior", "Interaction", &id, &test.id, &[("specification", &case)]);
     parts.body.element("ownedParameter", "Parameter", &format!("{id}.verdict"), "verdict", &RETURNS_VERDICT);
@@ -97,7 +100,18 @@ impl Interaction<'_> {
 
     fn script(&mut self, test: &Test) -> Result<(), EmitError> {
         let mut selected: FxHashMap<&str, &Argument> = FxHashMap::default();
-        for step in &test.steps {
+        for event in test.outline() {
+            let step = match event {
+                Event::Step(step, _) => step,
+                Event::Operand(fragment, index) => {
+                    self.begin_variant(fragment, index);
+                    continue;
+                }
+                Event::End => {
+                    self.parts.body.close().close();
+                    continue;
+                }
+            };
             let actor = self.architecture.cast.party(step, self.user)?;
             for (place, argument) in step.args.iter().enumerate() {
                 // The system is mostly expected to give back what the test selected for a stimulus.
@@ -136,11 +150,7 @@ impl Interaction<'_> {
         if alternatives.is_empty() && !optional {
             return scripted.map_or(Ok(()), |step| self.message(step));
         }
-        let id = self.fresh_id();
-        let covered: Vec<_> = self.present.iter().map(|&a| Some(a)).chain([None]).map(|a| self.lifeline(a)).collect();
-        let more = [("covered", &*covered.join(" ")), ("interactionOperator", "alt")];
-        self.parts.body.begin("fragment", "CombinedFragment", &id, "the system chooses", &more);
-        self.parts.apply("utp:DetermAlt", "CombinedFragment", &id, &[]);
+        self.begin_alt("the system chooses", "utp:DetermAlt");
         // Operands are tried in order: the expected answer comes first, and acting only once the system is silent.
         let (observation, stimulus) = match scripted {
             Some(step) if step.is_observation() => (Some(step), None),
@@ -168,6 +178,29 @@ impl Interaction<'_> {
         }
         self.parts.body.close();
         Ok(())
+    }
+
+    fn begin_alt(&mut self, name: &str, stereotype: &str) {
+        let id = self.fresh_id();
+        let covered: Vec<_> = self.present.iter().map(|&a| Some(a)).chain([None]).map(|a| self.lifeline(a)).collect();
+        let more = [("covered", &*covered.join(" ")), ("interactionOperator", "alt")];
+        self.parts.body.begin("fragment", "CombinedFragment", &id, name, &more);
+        self.parts.apply(stereotype, "CombinedFragment", &id, &[]);
+    }
+
+    /// Opens an operand of a variation point, after opening that or closing the operand before.
+    fn begin_variant(&mut self, fragment: &Fragment, index: usize) {
+        if index == 0 {
+            self.begin_alt(&fragment.variation, variability::VARIATION_POINT);
+        } else {
+            self.parts.body.close();
+        }
+        let (id, operand) = (self.fresh_id(), &fragment.operands[index]);
+        let xml = self.parts.body.begin("operand", "InteractionOperand", &id, &operand.variant, &[]);
+        xml.open("guard", &[("xmi:id", &format!("{id}.guard"))]);
+        uml::literal(xml, "specification", &format!("{id}.when"), "when", &operand.when.to_string().into());
+        xml.close();
+        variability::mark(self.parts, "InteractionOperand", &id, &operand.when);
     }
 
     fn begin_operand(&mut self, name: &str, otherwise: bool) {

@@ -10,6 +10,7 @@ mod log;
 mod profile;
 mod stereotypes;
 mod uml;
+mod variability;
 
 use super::{EmitError, Emitter, Options, Output};
 use crate::suite::{Header, Test, Trailer};
@@ -26,7 +27,9 @@ pub(super) struct Utp {
 
 impl Utp {
     pub fn open(header: &Header, out: Output, options: &Options) -> Result<Self, EmitError> {
-        let mut document = Document::open(header, "tests", out, &[&stereotypes::UTP])?;
+        let profiles: &[_] =
+            if header.family.is_some() { &[&stereotypes::UTP, &variability::PROFILE] } else { &[&stereotypes::UTP] };
+        let mut document = Document::open(header, "tests", out, profiles)?;
         let architecture = Architecture::write(header, options, &mut document.parts);
         document.flush()?;
         Ok(Self { document, architecture, tests: 0 })

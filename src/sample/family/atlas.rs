@@ -1,0 +1,101 @@
+//! The classes of products that the union model tells apart, each with its machine.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use super::union::Union;
+use crate::family::{Condition, Products, Space};
+use crate::machine::{Binding, Machine, Mark};
+use crate::model::Product;
+
+/// Every test is replayed once for each class.
+pub const MAX_CLASSES: usize = 256;
+
+pub struct Atlas<'f> {
+    pub space: Space<'f>,
+    pub union: Union,
+    pub classes: Vec<Class>,
+    /// Whether every valid product is in a class. Otherwise those of the sample are.
+    pub complete: bool,
+    sample: Vec<Product>,
+    examples: RefCell<HashMap<(usize, Mark), Option<Product>>>,
+    certain: RefCell<HashMap<Condition, bool>>,
+    descriptions: RefCell<HashMap<[Vec<usize>; 2], Condition>>,
+}
+
+/// The products that agree on the variants that the union model reads.
+pub struct Class {
+    pub machine: Machine,
+    condition: Condition,
+}
+
+impl<'f> Atlas<'f> {
+    pub fn new(space: Space<'f>, machine: &Machine, sample: Vec<Product>) -> Self {
+        let union = Union::new(machine);
+        let all = space.ways(&union.read, MAX_CLASSES);
+        let (mut complete, mut classes) = (all.is_some(), Vec::<Class>::new());
+        for product in sample.iter().chain(all.iter().flatten()) {
+            let condition = space.like(product, &union.read);
+            if classes.iter().all(|class| class.condition != condition) {
+                let product = Some(space.family.unnamed(product.has.clone()).name);
+                match Machine::new(union.model.clone(), Binding { product, ..machine.binding.clone() }) {
+                    Ok(machine) => classes.push(Class { machine, condition }),
+                    // The model is faulty for these products, so no test is for them.
+                    Err(_) => complete = false,
+                }
+            }
+        }
+        let (examples, certain, descriptions) = Default::default();
+        Atlas { space, union, classes, complete, sample, examples, certain, descriptions }
+    }
+
+    pub fn class_of(&self, product: &Product) -> Option<usize> {
+        self.classes.iter().position(|class| class.condition.holds(self.space.family, product))
+    }
+
+    /// A product of the class that may take this way, from the sample if it has one.
+    pub fn example(&self, class: usize, way: Mark) -> Option<Product> {
+        let find = || {
+            let both = Condition::all([&self.classes[class].condition, &self.union.conditions[&way]].map(Clone::clone));
+            let known = self.sample.iter().find(|product| both.holds(self.space.family, product)).cloned();
+            known.or_else(|| self.space.example(&self.space.valid.and(&self.space.set_of(&both))))
+        };
+        self.examples.borrow_mut().entry((class, way)).or_insert_with(find).clone()
+    }
+
+    /// The condition, less what holds for every valid product.
+    pub fn simplified(&self, condition: Condition) -> Condition {
+        let mut certain = self.certain.borrow_mut();
+        let is_open = |term: &&Condition| {
+            let decide = || self.space.valid.and_not(&self.space.set_of(term)).is_false();
+            !*certain.entry((*term).clone()).or_insert_with(decide)
+        };
+        Condition::all(condition.terms(true).iter().filter(is_open).cloned())
+    }
+
+    /// What tells the classes `wanted` from those `unwanted`. Other products may fall either way.
+    pub fn separate(&self, wanted: Vec<usize>, unwanted: Vec<usize>) -> Condition {
+        if unwanted.is_empty() {
+            return Condition::default();
+        }
+        let describe = |[wanted, unwanted]: &[Vec<usize>; 2]| {
+            let set = self.members(wanted);
+            self.space.describe(&set, &self.space.valid.and(&set.or(&self.members(unwanted))))
+        };
+        self.descriptions.borrow_mut().entry([wanted, unwanted]).or_insert_with_key(describe).clone()
+    }
+
+    /// What tells these classes from all other valid products.
+    pub fn only(&self, wanted: Vec<usize>) -> Condition {
+        if self.complete && wanted.len() == self.classes.len() {
+            return Condition::default();
+        }
+        let describe = |[wanted, _]: &[Vec<usize>; 2]| self.space.describe(&self.members(wanted), &self.space.valid);
+        self.descriptions.borrow_mut().entry([wanted, vec![]]).or_insert_with_key(describe).clone()
+    }
+
+    fn members(&self, classes: &[usize]) -> Products {
+        let sets = classes.iter().map(|&class| self.space.set_of(&self.classes[class].condition));
+        sets.fold(self.space.set_of(&Condition::any([])), |all, set| all.or(&set))
+    }
+}

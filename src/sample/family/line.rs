@@ -1,0 +1,92 @@
+//! What a suite's header says of the product line, and the model that is read back from it.
+
+use std::path::Path;
+
+use crate::diagnostic::Diagnostic;
+use crate::family::{Condition, Presence, Products, Space};
+use crate::machine::fingerprint;
+use crate::model::{Model, StepKind};
+use crate::study::Study;
+use crate::suite::{Catalog, Header, ProductLine, VariableParts, VariationPoint};
+use crate::syntax::{Declaration, Document};
+
+/// Unlike the digest of one product, it holds the named products, since the tests are drawn from them.
+pub fn digest(model: &Model, profile: Option<&str>) -> String {
+    let products: Vec<_> = model.family.products.iter().map(|product| (&product.name, &product.has)).collect();
+    fingerprint(&(model, profile, products), 16)
+}
+
+pub fn describe(study: &Study, space: &Space, catalog: &Catalog, selection: String) -> ProductLine {
+    let (family, document) = (&study.model.family, &study.document);
+    let variations = family.variations.iter().map(|variation| VariationPoint {
+        name: variation.name.clone(),
+        least: variation.least,
+        most: variation.most,
+        variants: family.variants[variation.variants.clone()].to_vec(),
+    });
+    let setting = |index| document.sources.text((document.files.len() + index) as u32).to_string();
+    ProductLine {
+        selection,
+        variations: variations.collect(),
+        rules: family.rules.iter().map(|rule| family.rule_text(rule)).collect(),
+        products: family.products.iter().map(|product| product.name.clone()).collect(),
+        variable: variable_parts(&study.model, space, catalog),
+        source: source(document),
+        settings: (0..document.settings.len()).map(setting).collect(),
+    }
+}
+
+/// The code of all files as one. The header has the model's name.
+fn source(document: &Document) -> Vec<String> {
+    let mut source = Vec::new();
+    for file in &document.files {
+        let dropped = |declaration: &Declaration| match declaration {
+            Declaration::Include(name) | Declaration::Model(name) => Some(name.span.start),
+            _ => None,
+        };
+        let dropped: Vec<u32> = file.declarations.iter().filter_map(dropped).collect();
+        let kept =
+            file.lines.iter().filter(|line| !dropped.iter().any(|at| (line.span.start..line.span.end).contains(at)));
+        source.extend(kept.map(|line| document.sources.slice(line.code).to_string()).filter(|code| !code.is_empty()));
+    }
+    source
+}
+
+/// The model that a family suite was made from.
+pub fn stored_model(header: &Header, line: &ProductLine) -> Result<Study, Diagnostic> {
+    // A suite holds its whole model, and must not make us read any other file.
+    let mut document = Document::alone(Path::new("the suite's model"), line.source.join("\n"));
+    document.stem = header.model.name.clone();
+    line.settings.iter().for_each(|setting| document.set(setting));
+    let study = Study::new(document).ok();
+    study.filter(|study| digest(&study.model, header.model.profile.as_deref()) == header.model.digest).ok_or_else(
+        || {
+            Diagnostic::general("the model that this suite holds does not match its digest")
+                .help("it was edited, or written by another version of usecast; generate it again")
+        },
+    )
+}
+
+fn variable_parts(model: &Model, space: &Space, catalog: &Catalog) -> VariableParts {
+    let presence = Presence::new(model, space);
+    let variable = |sets: &mut dyn Iterator<Item = Products>| -> Vec<(usize, Condition)> {
+        let conditions = sets.map(|set| space.describe(&set, &space.valid));
+        conditions.enumerate().filter(|(_, condition)| !condition.is_always()).collect()
+    };
+    let with_step = |uses: &dyn Fn(&StepKind) -> bool| {
+        let sets = model.steps.iter().zip(&presence.steps).filter(|(step, _)| uses(step)).map(|(_, set)| set.clone());
+        // What no step uses does not vary.
+        sets.reduce(|any, set| any.or(&set)).unwrap_or_else(|| space.set_of(&Condition::default()))
+    };
+    let actor =
+        |name: &str| with_step(&|step| step.to.iter().chain([&step.actor]).any(|&id| model.actors[id].name == name));
+    let pool = |id| with_step(&|step| step.parameters.iter().any(|(_, pool)| *pool == Some(id)));
+    let use_cases = model.flows.iter().zip(&presence.flows).filter(|(flow, _)| !flow.is_session);
+    VariableParts {
+        actors: variable(&mut catalog.actors.iter().map(|one| actor(&one.name))),
+        requirements: variable(&mut presence.requirements.iter().cloned()),
+        use_cases: variable(&mut use_cases.map(|(_, set)| set.clone())),
+        steps: variable(&mut presence.steps.iter().cloned()),
+        pools: variable(&mut (0..model.pools.len()).map(pool)),
+    }
+}

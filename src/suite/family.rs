@@ -1,0 +1,138 @@
+//! What a suite for a whole product line holds beyond any other.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Step, Test};
+pub use crate::family::Condition;
+
+/// The product line, in the header of a suite whose tests keep their variation points.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ProductLine {
+    /// How the tests were chosen, in words.
+    pub selection: String,
+    pub variations: Vec<VariationPoint>,
+    pub rules: Vec<String>,
+    /// The names of the named products.
+    pub products: Vec<String>,
+    pub variable: VariableParts,
+    /// The model's lines, without comments or includes. A probability in a product may depend on any of them.
+    pub source: Vec<String>,
+    /// As they were given to `--set`.
+    pub settings: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct VariationPoint {
+    pub name: String,
+    pub least: usize,
+    pub most: usize,
+    pub variants: Vec<String>,
+}
+
+/// The entries of the catalog that only some products have, each by its place in its list.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct VariableParts {
+    pub actors: Vec<(usize, Condition)>,
+    pub requirements: Vec<(usize, Condition)>,
+    pub use_cases: Vec<(usize, Condition)>,
+    pub steps: Vec<(usize, Condition)>,
+    pub pools: Vec<(usize, Condition)>,
+}
+
+/// How a family test varies. Its `steps` are those of all operands, in the order of `parts`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Variability {
+    /// The product that it was drawn from. The test's probability is that of its `drawn` operands there.
+    pub drawn_from: String,
+    /// What a product must have for the test to be one of its scenarios.
+    #[serde(default, skip_serializing_if = "Condition::is_always")]
+    pub only_for: Condition,
+    /// The named products that have it.
+    #[serde(default)]
+    pub products: Vec<String>,
+    /// The variants that it exercises.
+    #[serde(default)]
+    pub variants: Vec<String>,
+    pub parts: Vec<Part>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Part {
+    /// So many of the test's steps.
+    Steps(usize),
+    Fragment(Fragment),
+}
+
+/// A place where products differ. After any operand, the test goes on alike.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fragment {
+    pub variation: String,
+    pub operands: Vec<Operand>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Operand {
+    /// Its variant. Where it stands for no single one, this is the condition that leads to it.
+    pub variant: String,
+    /// What a product must have to take it.
+    pub when: Condition,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub drawn: bool,
+    pub parts: Vec<Part>,
+}
+
+impl Part {
+    /// The steps in it, those of all operands together.
+    pub fn steps(&self) -> usize {
+        match self {
+            Part::Steps(steps) => *steps,
+            Part::Fragment(fragment) => {
+                let parts = fragment.operands.iter().flat_map(|operand| &operand.parts);
+                parts.map(Part::steps).fold(0, usize::saturating_add)
+            }
+        }
+    }
+}
+
+/// What a reader meets, going through a test from top to bottom.
+#[derive(Clone, Copy, Debug)]
+pub enum Event<'t, 'a> {
+    /// With its number, from 1.
+    Step(&'t Step<'a>, usize),
+    /// An operand begins, and with the one at index 0, its fragment.
+    Operand(&'t Fragment, usize),
+    /// The latest fragment ends.
+    End,
+}
+
+impl<'a> Test<'a> {
+    /// Every step once, among the fragments that hold any.
+    pub fn outline(&self) -> Vec<Event<'_, 'a>> {
+        fn add<'t, 'a>(
+            parts: &'t [Part],
+            steps: &mut dyn Iterator<Item = Event<'t, 'a>>,
+            out: &mut Vec<Event<'t, 'a>>,
+        ) {
+            for part in parts.iter().filter(|part| part.steps() > 0) {
+                match part {
+                    Part::Steps(count) => out.extend(steps.take(*count)),
+                    Part::Fragment(fragment) => {
+                        for (index, operand) in fragment.operands.iter().enumerate() {
+                            out.push(Event::Operand(fragment, index));
+                            add(&operand.parts, steps, out);
+                        }
+                        out.push(Event::End);
+                    }
+                }
+            }
+        }
+        let mut steps = self.steps.iter().zip(1..).map(|(step, number)| Event::Step(step, number));
+        let mut outline = Vec::with_capacity(self.steps.len());
+        add(self.family.as_ref().map_or(&[], |family| &family.parts), &mut steps, &mut outline);
+        outline.extend(steps);
+        outline
+    }
+}

@@ -1,0 +1,6 @@
+//! Product lines: counting, checking, family tests and their resolution.
+
+mod commands;
+mod counting;
+mod lines;
+mod resolving;

@@ -1,0 +1,93 @@
+//! A resolved family test is a scenario of its product, with the probability that the product's chain gives it.
+
+use std::collections::{BTreeSet, HashMap};
+
+use usecast::diagnostic::Diagnostic;
+use usecast::family::Space;
+use usecast::job::Job;
+use usecast::machine::Binding;
+use usecast::sample::family::{FamilyRequest, FamilySuite, Resolver, stored_model};
+use usecast::sample::{Generator, Request, Selection, Wanted};
+use usecast::study::Study;
+use usecast::suite::{Event, Step, Test};
+
+use crate::lines::{Writer, brute_force};
+
+/// The tests as a reader of the file gets them.
+fn stored(suite: &FamilySuite) -> Vec<Test<'static>> {
+    let mut tests = Vec::new();
+    let keep = |test: &Test| -> Result<(), Diagnostic> {
+        tests.push(serde_json::from_str(&serde_json::to_string(test).unwrap()).unwrap());
+        Ok(())
+    };
+    suite.stream(keep).unwrap();
+    tests
+}
+
+fn kinds<'t>(tests: impl IntoIterator<Item = &'t Test<'t>>) -> BTreeSet<String> {
+    tests.into_iter().flat_map(|test| &test.steps).map(|step| format!("{}: {}", step.use_case, step.text)).collect()
+}
+
+/// Gives how many fragments have several operands, and how many tests were resolved.
+fn check(text: &str, seed: u64) -> (usize, usize) {
+    let (study, job) = (Study::parse(text).unwrap_or_else(|why| panic!("{why}\n{text}")), Job::default());
+    let family = &study.model.family;
+    let Ok(space) = Space::new(family) else { return (0, 0) };
+    let requests =
+        [FamilyRequest::Cover, FamilyRequest::Random(5), FamilyRequest::MostLikely { tests: 4, by_flow: false }];
+    let suites =
+        requests.map(|request| FamilySuite::new(&study, &Binding::default(), request, None, seed, &job).unwrap());
+    let suites = suites.map(|suite| (stored(&suite), suite.header));
+    let (covered, mut resolutions) = (space.pairwise(&[], &job).unwrap().products, 0);
+    let carried = stored_model(&suites[0].1, suites[0].1.family.as_ref().unwrap()).unwrap();
+    for product in brute_force(family) {
+        let binding = Binding::default().of(family, &product);
+        let (machine, resolving) = (study.machine(&binding).unwrap(), carried.machine(&binding).unwrap());
+        let (chain, _) = study.chain(&machine, &job).unwrap();
+        let selection = Selection::MostLikely { wanted: Wanted::Count(100_000), by_flow: false };
+        let generator =
+            Generator::new(&machine, Some(&chain), &Request { selection, seed, through: None, shard: None }, &job)
+                .unwrap();
+        let mut teller = generator.teller().unwrap();
+        let all: HashMap<_, _> =
+            generator.numbers().map(|n| teller.test(n).unwrap()).map(|test| (test.key.clone(), test)).collect();
+        for (index, (tests, header)) in suites.iter().enumerate() {
+            let (mut resolver, mut taken) = (Resolver::new(header, &resolving, &job).unwrap(), Vec::new());
+            for test in tests {
+                let context = format!("seed {seed}, {} for `{}`\n{text}", test.id, product.name);
+                let resolved = resolver.resolve(test).unwrap_or_else(|why| panic!("{why}: {context}"));
+                for one in &resolved {
+                    let scenario = all.get(&one.key).unwrap_or_else(|| panic!("no scenario: {context}"));
+                    assert!((one.probability / scenario.probability - 1.0).abs() < 1e-9, "{context}");
+                    let mut written = test.steps.iter().map(Step::sentence);
+                    assert!(
+                        one.steps.iter().all(|step| written.any(|known| known == step.sentence())),
+                        "values: {context}"
+                    );
+                }
+                if test.family.as_ref().unwrap().drawn_from == product.name {
+                    assert!((resolved[0].probability / test.probability - 1.0).abs() < 1e-9, "{context}");
+                }
+                taken.extend(resolved);
+            }
+            if index == 0 && covered.contains(&product) {
+                assert_eq!(kinds(&taken), kinds(all.values()), "seed {seed}, `{}`\n{text}", product.name);
+            }
+            resolutions += taken.len();
+        }
+    }
+    let events = suites.iter().flat_map(|(tests, _)| tests).flat_map(Test::outline);
+    (events.filter(|event| matches!(event, Event::Operand(_, 1))).count(), resolutions)
+}
+
+#[test]
+fn a_resolved_test_is_a_scenario_of_its_product() {
+    let (mut fragments, mut resolutions) = (0, 0);
+    let lines = std::env::var("USECAST_LINES").map_or(30, |lines| lines.parse().unwrap());
+    for seed in 0..lines {
+        let mut writer = Writer::new(seed);
+        let found = check(&(writer.variability(2, seed as usize % 2) + &writer.behaviour()), seed);
+        (fragments, resolutions) = (fragments + found.0, resolutions + found.1);
+    }
+    assert!(fragments > 100 && resolutions > 500, "only {fragments} fragments and {resolutions} tests were tried");
+}
