@@ -25,6 +25,15 @@ pub fn require_line(study: &Study) -> Result<(), Failure> {
     }
 }
 
+/// A family test holds the steps of all variants, and no product would pass it.
+pub fn require_resolved(header: &Header) -> Result<(), Failure> {
+    let refusal = Diagnostic::general("these tests still have their variation points, so they cannot be run");
+    match header.family {
+        Some(_) => Err(refusal.help("resolve them first: `usecast emit SUITE --product NAME -o product.jsonl`").into()),
+        None => Ok(()),
+    }
+}
+
 pub fn generate(
     study: &Study,
     request: &Request,
@@ -55,6 +64,7 @@ pub fn generate(
     };
     let job = options.job(console);
     let suite = FamilySuite::new(study, &options.binding(), wanted, request.through.clone(), request.seed, &job)?;
+    console.diagnostics(study, &suite.warnings);
     let mut emitter = output.open(&suite.header, console)?;
     let trailer =
         suite.stream(|test| emitter.test(test).map_err(Failure::from)).map_err(|failure| failure.within(study))?;
@@ -120,6 +130,7 @@ pub fn report(
     spare(Some(output), study.paths())?;
     let arguments = options.arguments(Path::new(model.file_name().unwrap_or_default()));
     let report = FamilyReport::new(study, &options.binding(), plan, &arguments, &options.job(console))?;
+    console.diagnostics(study, &report.warnings);
     publish(&report.page, output, |_| Ok(()))?;
     console.say(report.summary.join("\n\n"))?;
     console.table(&report.overview)?;

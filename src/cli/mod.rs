@@ -3,6 +3,7 @@
 //! Results go to standard output, and messages and progress to standard error.
 
 mod analyze;
+mod assess;
 mod check;
 mod console;
 mod emit;
@@ -13,6 +14,8 @@ mod plan;
 mod plot;
 mod products;
 mod report;
+mod run;
+mod sample;
 mod table;
 
 use std::process::ExitCode;
@@ -47,6 +50,10 @@ enum Command {
     Emit(emit::Args),
     /// Count the products of a product line, and choose some to test
     Products(products::Args),
+    /// Test a live system through an adapter
+    Run(run::Args),
+    /// Say what suites and their results prove
+    Assess(assess::Args),
     /// Draw one picture
     Plot(plot::Args),
     /// Write the usage, the plan and the first tests as one page
@@ -67,7 +74,7 @@ pub fn main() -> ExitCode {
     let command = Cli::parse().command;
     // Without a handler an interrupt still ends the program; it only leaves its hidden draft behind.
     let _ = ctrlc::set_handler(|| {
-        let _drafts = files::abandon_drafts();
+        let _held = (crate::run::kill_all(), files::abandon_drafts());
         std::process::exit(130)
     });
     // This fails only if a pool exists already, which then serves.
@@ -89,6 +96,8 @@ impl Command {
             Command::Generate(args) => args.run(console),
             Command::Emit(args) => args.run(console),
             Command::Products(args) => args.run(console),
+            Command::Run(args) => args.run(console),
+            Command::Assess(args) => args.run(console),
             Command::Plot(args) => args.run(console),
             Command::Report(args) => args.run(console),
         }

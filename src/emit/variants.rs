@@ -18,11 +18,12 @@ pub(super) fn operand(Operand { variant, when, .. }: &Operand) -> String {
 
 /// `for every product`, or `for products with card (Lotto Web and Corner shop)`.
 pub(super) fn audience(Variability { only_for, products, .. }: &Variability) -> String {
-    match products.len() {
-        _ if only_for.is_always() => "for every product".into(),
-        0 => format!("for products with {only_for}"),
-        _ => format!("for products with {only_for} ({})", list(products, "and")),
-    }
+    let which = match only_for.literals().iter().all(|(_, wanted)| *wanted) {
+        _ if only_for.is_always() => return "for every product".into(),
+        true => format!("for products with {only_for}"),
+        false => format!("for products where [{only_for}] holds"),
+    };
+    if products.is_empty() { which } else { format!("{which} ({})", list(products, "and")) }
 }
 
 /// For each variant, its first tests and how many there are.

@@ -33,10 +33,7 @@ pub(super) fn provenance(header: &Header) -> String {
 pub(super) fn facts(test: &Test) -> String {
     let mut parts = vec![format!("probability {}", probability(test))];
     if let Some(family) = &test.family {
-        parts = vec![
-            super::variants::audience(family),
-            format!("{} as drawn from product [{}]", parts[0], family.drawn_from),
-        ];
+        parts = vec![super::variants::audience(family), format!("{} as drawn from [{}]", parts[0], family.drawn_from)];
     }
     parts.extend(test.resolves.iter().map(|id| format!("from {id}")));
     parts.extend(test.profile.iter().map(|profile| format!("profile {profile}")));

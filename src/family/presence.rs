@@ -3,6 +3,7 @@
 //! It follows `vary`, what guards, conditions and preconditions ask of the variants alone, `do` and `goto`.
 //! Data may rule out more.
 
+use super::space::MAX_VARIANTS;
 use super::{Condition, Products, Space};
 use crate::model::*;
 
@@ -27,6 +28,10 @@ struct Reading<'a> {
 impl Presence {
     /// The sets may hold products that are not valid.
     pub fn new(model: &Model, space: &Space) -> Presence {
+        Presence::among(model, space, space.set_of(&Condition::default()))
+    }
+
+    fn among(model: &Model, space: &Space, products: Products) -> Presence {
         let none = |size| vec![space.set_of(&Condition::any([])); size];
         let found = Presence {
             flows: none(model.flows.len()),
@@ -37,7 +42,7 @@ impl Presence {
         let jumps = model.flows.iter().map(|flow| none(flow.size)).collect();
         let extensions = model.flows.iter().map(|flow| none(flow.extensions.len())).collect();
         let mut reading = Reading { model, space, found, jumps, extensions, grown: true };
-        reading.found.flows[model.entry] = space.set_of(&Condition::default());
+        reading.found.flows[model.entry] = products;
         while std::mem::take(&mut reading.grown) {
             for (id, flow) in model.flows.iter().enumerate() {
                 reading.block(id, &flow.body, reading.found.flows[id].clone());
@@ -47,6 +52,17 @@ impl Presence {
             }
         }
         reading.found
+    }
+
+    /// For each step, branch and requirement, whether this product cannot have it. It is empty without variants.
+    pub fn lacking(model: &Model, product: &Product) -> [Vec<bool>; 3] {
+        if !(1..=MAX_VARIANTS).contains(&product.has.len()) {
+            return Default::default();
+        }
+        let space = Space::unruled(&model.family);
+        let own = space.set_of(&space.like(product, &(0..product.has.len()).collect::<Vec<_>>()));
+        let Presence { steps, branches, requirements, .. } = Presence::among(model, &space, own);
+        [steps, branches, requirements].map(|sets| sets.iter().map(Products::is_false).collect())
     }
 }
 
@@ -73,6 +89,7 @@ impl Reading<'_> {
         for statement in block {
             here = here.or(&self.jumps[flow][statement.index]);
             for Site { choice, extensions } in statement.instead.iter().chain(&statement.after) {
+                add(&mut self.found.branches[model.choices[*choice].branches.end - 1], &here);
                 for (id, &index) in model.choices[*choice].branches.clone().zip(extensions) {
                     let taken = self.branch(id, &model.flows[flow].extensions[index].branch, &here);
                     self.grown |= add(&mut self.extensions[flow][index], &taken);

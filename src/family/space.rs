@@ -8,7 +8,7 @@ use crate::diagnostic::Diagnostic;
 use crate::figures::count;
 use crate::model::{Family, Feature, Product, Rule, VariantId, Variation};
 
-const MAX_VARIANTS: usize = 10_000;
+pub(super) const MAX_VARIANTS: usize = 10_000;
 const MAX_NODES: usize = 2_000_000;
 
 /// A set of products.
@@ -31,22 +31,29 @@ impl<'f> Space<'f> {
             let (size, limit) = (count(size as u64), count(MAX_VARIANTS as u64));
             return Err(Diagnostic::general(format!("the model has {size} variants, and {limit} can be counted")));
         }
-        let variables = BddVariableSet::new_anonymous(size as u16);
-        let mut space = Space { family, valid: variables.mk_true(), variables, places: vec![] };
-        let rules: Vec<&Rule> = family.rules.iter().collect();
-        let mut best: Option<(Products, Vec<BddVariable>)> = None;
-        for order in [order::narrow(family), (0..size).collect()] {
-            space.places = vec![BddVariable::from_index(0); size];
-            order.into_iter().enumerate().for_each(|(place, id)| space.places[id] = BddVariable::from_index(place));
-            let limit = best.as_ref().map_or(MAX_NODES, |(valid, _)| valid.size());
-            best = space.obeying(&rules, limit).map(|valid| (valid, space.places.clone())).or(best);
-        }
-        (space.valid, space.places) = best.ok_or_else(|| {
+        let (mut space, rules) = (Space::unruled(family), family.rules.iter().collect::<Vec<_>>());
+        let mut attempt = |order: &[VariantId], limit| {
+            order.iter().enumerate().for_each(|(place, &id)| space.places[id] = BddVariable::from_index(place));
+            space.obeying(&rules, limit)
+        };
+        // The first orders cost nothing to find, and are given up early.
+        let (written, narrow): (Vec<_>, _) = ((0..size).collect(), order::narrow(family));
+        let valid = attempt(&written, MAX_NODES / 1000)
+            .or_else(|| attempt(&narrow, MAX_NODES / 50))
+            .or_else(|| attempt(&written, MAX_NODES / 50))
+            .or_else(|| attempt(&order::annealed(family, &narrow), MAX_NODES));
+        space.valid = valid.ok_or_else(|| {
             Diagnostic::general("the rules tie so many variations together that the products cannot be counted")
                 .note("note", format!("their decision diagram has more than {} nodes", count(MAX_NODES as u64)))
                 .help("name the products that matter; `check` and `--product` need no count")
         })?;
         if space.valid.is_false() { Err(space.contradiction(rules)) } else { Ok(space) }
+    }
+
+    /// Every choice of variants, as if there were no rules or cardinalities.
+    pub(super) fn unruled(family: &'f Family) -> Self {
+        let variables = BddVariableSet::new_anonymous(family.variants.len() as u16);
+        Space { family, valid: variables.mk_true(), places: variables.variables(), variables }
     }
 
     /// The products that keep the cardinalities and these rules, unless their diagram grows past the limit.

@@ -25,6 +25,8 @@ pub struct FamilyReport {
     pub summary: Vec<String>,
     /// A row for each product.
     pub overview: Table,
+    /// Those that reading the model found.
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl FamilyReport {
@@ -41,12 +43,12 @@ impl FamilyReport {
         let space = Space::new(family).map_err(reject)?;
         let named = !family.products.is_empty();
         let products = if named { family.products.clone() } else { space.pairwise(&[], job).map_err(reject)?.products };
-        let (mut series, mut origin) = (Vec::new(), None);
+        let (mut series, mut first) = (Vec::new(), None);
         for (product, number) in products.iter().zip(1..) {
             let mut analyze = || -> Result<Analysis, Rejection> {
                 let machine = study.machine(&binding.of(family, product))?;
                 let (chain, _) = study.chain(&machine, job)?;
-                origin.get_or_insert_with(|| crate::sample::origin(&machine));
+                first.get_or_insert_with(|| (crate::sample::origin(&machine), study.warnings(&machine, None)));
                 Ok(Analysis::new(&machine, &Usage::solve(&chain, Analysis::has_row, job).map_err(reject)?))
             };
             let analysis = analyze().map_err(|Rejection { diagnostics, .. }| {
@@ -56,6 +58,7 @@ impl FamilyReport {
             })?;
             series.push((if named { product.name.clone() } else { format!("Product {number}") }, analysis));
         }
+        let (origin, warnings) = first.unzip();
         let plans: Vec<_> = series.iter().map(|(_, analysis)| plan.clone().with_usage(analysis)).collect();
         let rows = products.iter().zip(&series).zip(&plans).map(|((product, (name, analysis)), plan)| {
             let has = Cell::from(variants(family, product).join(", "));
@@ -124,7 +127,7 @@ impl FamilyReport {
             .map(|((name, analysis), plan)| json!({"name": name, "analysis": analysis, "plan": plan}));
         document["compared"] = compared.collect();
         page.files.push(("products.json".into(), format!("{document:#}\n").into_bytes()));
-        Ok(FamilyReport { page, summary: vec![line, used, claim], overview })
+        Ok(FamilyReport { page, summary: vec![line, used, claim], overview, warnings: warnings.unwrap_or_default() })
     }
 }
 

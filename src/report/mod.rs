@@ -3,6 +3,8 @@
 //! A table is defined once, for the terminal and the page alike. A page needs no network, and model text stays text.
 
 mod answers;
+mod certificate;
+pub mod claim;
 mod family;
 mod flow;
 mod page;
@@ -13,6 +15,7 @@ mod usage;
 pub mod variability;
 
 pub use answers::{claim_sentence, entropy_sentence, pass_sentence};
+pub use certificate::{Recipe, certificate};
 pub use family::FamilyReport;
 pub use page::Page;
 pub use table::{Cell, Column, Table};

@@ -6,11 +6,13 @@
 mod family;
 mod header;
 mod jsonl;
+mod results;
 mod test;
 
 pub use family::*;
 pub use header::*;
 pub use jsonl::{Reader, SuiteError, write_line};
+pub use results::*;
 pub use test::*;
 
 pub use crate::syntax::{GIVEN, SYSTEM};

@@ -123,6 +123,7 @@ fn what_cannot_be_done_is_refused_with_its_reason() {
         ("emit one.jsonl --product 'Keno bar' -o out.csv", "no variation points to resolve"),
         ("emit weight.jsonl --product 'Keno bar' -o out.csv", "does not match its digest"),
         ("emit step.jsonl --product 'Lotto Web' -o out.csv", "is not a scenario"),
+        ("run f.jsonl --adapter cat -o out.jsonl", "cannot be run"),
         ("check none.usage", "has no valid product"),
         ("report none.usage -o out", "has no valid product"),
     ] {

@@ -10,6 +10,8 @@ use crate::model::Product;
 
 /// Every test is replayed once for each class.
 pub const MAX_CLASSES: usize = 256;
+/// The variants that a condition may name and still be rewritten.
+const MAX_SHORTENED: usize = 16;
 
 pub struct Atlas<'f> {
     pub space: Space<'f>,
@@ -20,6 +22,7 @@ pub struct Atlas<'f> {
     sample: Vec<Product>,
     examples: RefCell<HashMap<(usize, Mark), Option<Product>>>,
     certain: RefCell<HashMap<Condition, bool>>,
+    shortest: RefCell<HashMap<Condition, Condition>>,
     descriptions: RefCell<HashMap<[Vec<usize>; 2], Condition>>,
 }
 
@@ -45,8 +48,8 @@ impl<'f> Atlas<'f> {
                 }
             }
         }
-        let (examples, certain, descriptions) = Default::default();
-        Atlas { space, union, classes, complete, sample, examples, certain, descriptions }
+        let (examples, certain, shortest, descriptions) = Default::default();
+        Atlas { space, union, classes, complete, sample, examples, certain, shortest, descriptions }
     }
 
     pub fn class_of(&self, product: &Product) -> Option<usize> {
@@ -71,6 +74,21 @@ impl<'f> Atlas<'f> {
             !*certain.entry((*term).clone()).or_insert_with(decide)
         };
         Condition::all(condition.terms(true).iter().filter(is_open).cloned())
+    }
+
+    /// The shortest way found to say the same of the valid products.
+    pub fn shortened(&self, condition: Condition) -> Condition {
+        let condition = self.simplified(condition);
+        let size = condition.literals().len();
+        // The other form can be exponentially longer.
+        if !(2..=MAX_SHORTENED).contains(&size) {
+            return condition;
+        }
+        let shorten = |condition: &Condition| {
+            let other = self.space.describe(&self.space.set_of(condition), &self.space.valid);
+            if other.literals().len() < size { other } else { condition.clone() }
+        };
+        self.shortest.borrow_mut().entry(condition).or_insert_with_key(shorten).clone()
     }
 
     /// What tells the classes `wanted` from those `unwanted`. Other products may fall either way.

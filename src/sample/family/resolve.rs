@@ -15,9 +15,6 @@ use crate::sample::random::{Dice, Purpose};
 use crate::sample::{Narrator, catalog, origin};
 use crate::suite::{self, Header, Operand, Part, Step, Strategy, Test, Trailer};
 
-/// The states that are explored for errors and for the system's own choices.
-const GLANCE: usize = 200_000;
-
 pub struct Resolver<'m> {
     pub header: Header,
     /// The family tests that were not for this product.
@@ -42,7 +39,7 @@ struct Resolution<'t> {
 impl<'m> Resolver<'m> {
     pub fn new(family: &Header, machine: &'m Machine, job: &Job) -> Result<Self, Vec<Diagnostic>> {
         let model = &*machine.model;
-        let own_choices = match Chain::build(machine, &Job { max_states: GLANCE, ..job.clone() }) {
+        let own_choices = match Chain::build(machine, &Job { max_states: Job::GLANCE, ..job.clone() }) {
             Ok((chain, _)) => !OwnChoices::find(&chain, model, job).choices.is_empty(),
             Err(Unbuilt::TooLarge(_)) => family.own_choices,
             Err(unbuilt) => return Err(unbuilt.into()),
@@ -109,7 +106,8 @@ impl<'m> Resolver<'m> {
     }
 
     pub fn finish(self) -> Trailer {
-        let coverage = self.narrator.covered.statement(&self.machine.model, Some(self.mass.min(1.0)));
+        let coverage =
+            self.narrator.covered.statement(&self.machine.model, Some(&self.machine.product), Some(self.mass.min(1.0)));
         Trailer { end: true, tests: self.tests, steps: self.steps, coverage }
     }
 

@@ -20,9 +20,6 @@ use crate::sample::{Generator, Request, Selection, Wanted};
 use crate::study::{Rejection, Study};
 use crate::suite::{self, Header, Plan, Strategy, Test, Trailer};
 
-/// The states that are explored for errors where no chain is needed.
-const GLANCE: usize = 200_000;
-
 #[derive(Clone, Debug)]
 pub enum FamilyRequest {
     /// So many tests, from each product in turn.
@@ -38,6 +35,8 @@ pub struct FamilySuite<'s> {
     pub header: Header,
     /// What the user should know of this suite.
     pub notes: Vec<String>,
+    /// Those that reading the model found.
+    pub warnings: Vec<Diagnostic>,
     atlas: Atlas<'s>,
     /// The products that scenarios are drawn from.
     members: Vec<(Machine, Option<Chain>)>,
@@ -62,7 +61,7 @@ fn goals<'a>(marks: &'a [Mark], labels: &'a [Label]) -> impl Iterator<Item = Goa
 }
 
 fn plan(tests: u64) -> Selection {
-    Selection::Random(Plan { tests, failures: 0, reliability: None, confidence: String::new() })
+    Selection::Random(Plan { tests, failures: 0, reliability: None, confidence: String::new(), sequential: false })
 }
 
 impl<'s> FamilySuite<'s> {
@@ -81,8 +80,10 @@ impl<'s> FamilySuite<'s> {
             sample.extend(space.pairwise(&family.products, job).map_err(reject)?.products);
         }
         let needs_chain = through.is_some() || !matches!(request, FamilyRequest::Random(_));
-        let exploring =
-            Job { max_states: if needs_chain { job.max_states } else { job.max_states.min(GLANCE) }, ..job.clone() };
+        let exploring = Job {
+            max_states: if needs_chain { job.max_states } else { job.max_states.min(Job::GLANCE) },
+            ..job.clone()
+        };
         let (mut members, mut own_choices) = (Vec::new(), false);
         for product in &sample {
             let name = |errors: Vec<Diagnostic>| {
@@ -123,6 +124,7 @@ impl<'s> FamilySuite<'s> {
         header.family = Some(line::describe(study, &space, &header.catalog, selection));
         let header = Header { strategy: Strategy::Family, plan: None, own_choices, ..header };
 
+        let warnings = study.warnings(first, None);
         let (atlas, mut notes) = (Atlas::new(space, first, sample), Vec::new());
         if !atlas.complete {
             notes.push(format!(
@@ -134,7 +136,7 @@ impl<'s> FamilySuite<'s> {
         if own_choices {
             notes.push("the system makes choices of its own in some products; a test lists them once `emit --product` has resolved it".into());
         }
-        Ok(FamilySuite { header, notes, atlas, members, request, seed, through, job })
+        Ok(FamilySuite { header, notes, warnings, atlas, members, request, seed, through, job })
     }
 
     /// Hands each test to `sink`.
@@ -152,7 +154,7 @@ impl<'s> FamilySuite<'s> {
             FamilyRequest::MostLikely { tests, by_flow } => self.most_likely(tests, by_flow, &mut put)?,
             FamilyRequest::Cover => self.cover(&mut put)?,
         }
-        Ok(Trailer { end: true, tests, steps, coverage: covered.statement(model, None) })
+        Ok(Trailer { end: true, tests, steps, coverage: covered.statement(model, None, None) })
     }
 
     fn generator(&self, member: usize, selection: Selection) -> Result<Generator<'_>, Diagnostic> {

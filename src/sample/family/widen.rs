@@ -71,7 +71,7 @@ pub fn widen<'m>(atlas: &Atlas, seed: &Seed<'_, 'm>, draws: impl Fn() -> Draws) 
     }
     classes.sort_unstable();
     let (parts, needs, identity) = widener.write(&nodes, &classes);
-    let only_for = atlas.simplified(Condition::all([atlas.only(classes), needs]));
+    let only_for = atlas.shortened(Condition::all([atlas.only(classes), needs]));
     let Widener { mut widened, mut variants, .. } = widener;
     widened
         .stretches
