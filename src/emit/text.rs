@@ -129,7 +129,10 @@ pub fn coverage_summary(trailer: &Trailer) -> String {
         statement += &format!(" The suite covers {}.", figures::list(tallies, "and"));
     }
     if let Some(mass) = coverage.mass {
-        statement += &format!(" Its scenarios make up {} of all use.", if mass > 1.0 - 1e-12 { figures::percent(mass) } else { figures::percent_down(mass, 3) });
+        statement += &format!(
+            " Its scenarios make up {} of all use.",
+            if mass > 1.0 - 1e-12 { figures::percent(mass) } else { figures::percent_down(mass, 3) }
+        );
     }
     let mut summary = paragraph("", &statement);
     // Requirements come first, since they are what a reader answers for.
