@@ -7,6 +7,7 @@
 mod acceptance;
 mod axis;
 mod canvas;
+mod curves;
 mod effort;
 mod frame;
 mod graph;
@@ -26,6 +27,7 @@ mod tornado;
 mod variability;
 
 pub use acceptance::{Acceptance, acceptance};
+pub use curves::{Curves, Goal, curves};
 pub use effort::{Effort, effort};
 pub use graph::{Edge, Flow, FlowGraph, Node, NodeKind, flow_graph};
 pub use growth::{Growth, growth};

@@ -7,6 +7,7 @@ mod certificate;
 pub mod claim;
 mod family;
 mod flow;
+pub mod load;
 mod page;
 pub mod pictures;
 mod table;

@@ -11,6 +11,7 @@ mod profile;
 mod stereotypes;
 mod uml;
 mod variability;
+mod workloads;
 
 use super::{EmitError, Emitter, Options, Output};
 use crate::suite::{Header, Test, Trailer};
@@ -27,10 +28,12 @@ pub(super) struct Utp {
 
 impl Utp {
     pub fn open(header: &Header, out: Output, options: &Options) -> Result<Self, EmitError> {
-        let profiles: &[_] =
-            if header.family.is_some() { &[&stereotypes::UTP, &variability::PROFILE] } else { &[&stereotypes::UTP] };
-        let mut document = Document::open(header, "tests", out, profiles)?;
+        let mut profiles = vec![&stereotypes::UTP];
+        profiles.extend((!header.catalog.workloads.is_empty()).then_some(&workloads::PROFILE));
+        profiles.extend(header.family.as_ref().map(|_| &variability::PROFILE));
+        let mut document = Document::open(header, "tests", out, &profiles)?;
         let architecture = Architecture::write(header, options, &mut document.parts);
+        workloads::write(&header.catalog, &mut document.parts);
         document.flush()?;
         Ok(Self { document, architecture, tests: 0 })
     }
