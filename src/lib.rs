@@ -10,6 +10,7 @@ pub mod family;
 pub mod figures;
 pub mod files;
 pub mod job;
+pub mod learn;
 pub mod load;
 pub mod machine;
 pub mod model;
