@@ -8,11 +8,17 @@ mod assess;
 mod check;
 mod completions;
 mod console;
+mod edit;
 mod emit;
+mod export;
 mod family;
+mod fmt;
 mod generate;
+mod import;
 mod learn;
 mod load;
+mod lsp;
+mod new;
 mod options;
 mod plan;
 mod plot;
@@ -42,6 +48,14 @@ const EXAMPLE: &str = "Example:\n  usecast report atm.usage --reliability 99.9% 
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write a starter model, or one of the examples
+    New(new::Args),
+    /// Edit a model in the browser, with its figures beside it
+    Edit(edit::Args),
+    /// Serve a text editor over the Language Server Protocol
+    Lsp(lsp::Args),
+    /// Lay models out in the one standard way
+    Fmt(fmt::Args),
     /// Report every error and warning in a model
     Check(check::Args),
     /// Show how the system will be used
@@ -64,6 +78,10 @@ enum Command {
     Plot(plot::Args),
     /// Write the usage, the plan and the first tests as one page
     Report(report::Args),
+    /// Make a model from sequence diagrams, GraphWalker, TML or a table
+    Import(import::Args),
+    /// Write the usage chain for another tool
+    Export(export::Args),
     /// Write the workloads as a load test, or show the traffic to expect
     Load(load::Args),
     /// Judge the results of a load test
@@ -104,6 +122,10 @@ pub fn execute(arguments: impl IntoIterator<Item = std::ffi::OsString>) -> u8 {
 impl Command {
     fn run(self, console: &Console) -> Outcome {
         match self {
+            Command::New(args) => args.run(console),
+            Command::Edit(args) => args.run(console),
+            Command::Lsp(args) => args.run(),
+            Command::Fmt(args) => args.run(console),
             Command::Check(args) => args.run(console),
             Command::Analyze(args) => args.run(console),
             Command::Plan(args) => args.run(console),
@@ -115,6 +137,8 @@ impl Command {
             Command::Assess(args) => args.run(console),
             Command::Plot(args) => args.run(console),
             Command::Report(args) => args.run(console),
+            Command::Import(args) => args.run(console),
+            Command::Export(args) => args.run(console),
             Command::Load(args) => args.run(console),
             Command::Arbitrate(args) => args.run(console),
             Command::Completions(args) => args.run(console),

@@ -18,6 +18,7 @@ pub mod variability;
 pub use answers::{claim_sentence, entropy_sentence, pass_sentence};
 pub use certificate::{Recipe, certificate};
 pub use family::FamilyReport;
+pub use flow::graph as flow_graph;
 pub use page::Page;
 pub use table::{Cell, Column, Table};
 pub use usage::{Target, UsageReport};
