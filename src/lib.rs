@@ -8,6 +8,7 @@ pub mod diagnostic;
 pub mod edit;
 pub mod emit;
 pub mod export;
+pub mod family;
 pub mod figures;
 pub mod files;
 pub mod import;

@@ -11,6 +11,7 @@ mod console;
 mod edit;
 mod emit;
 mod export;
+mod family;
 mod fmt;
 mod generate;
 mod import;
@@ -21,6 +22,7 @@ mod new;
 mod options;
 mod plan;
 mod plot;
+mod products;
 mod report;
 mod run;
 mod sample;
@@ -64,6 +66,8 @@ enum Command {
     Generate(generate::Args),
     /// Write a saved suite in another format
     Emit(emit::Args),
+    /// Count the products of a product line, and choose some to test
+    Products(products::Args),
     /// Learn weights, or a first model, from logs
     Learn(Box<learn::Args>),
     /// Test a live system through an adapter
@@ -127,6 +131,7 @@ impl Command {
             Command::Plan(args) => args.run(console),
             Command::Generate(args) => args.run(console),
             Command::Emit(args) => args.run(console),
+            Command::Products(args) => args.run(console),
             Command::Learn(args) => args.run(console),
             Command::Run(args) => args.run(console),
             Command::Assess(args) => args.run(console),

@@ -11,9 +11,6 @@ use crate::machine::{Binding, Machine};
 use crate::stats::Probability;
 use crate::study::Study;
 
-/// The states that are explored for errors where the chain itself is not needed.
-const GLANCE: usize = 200_000;
-
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Model")]
 pub struct ModelOptions {
@@ -95,8 +92,10 @@ impl ModelOptions {
         needed: bool,
         console: &Console,
     ) -> Result<Option<Chain>, Failure> {
-        let job =
-            Job { max_states: if needed { self.max_states } else { self.max_states.min(GLANCE) }, ..self.job(console) };
+        let job = Job {
+            max_states: if needed { self.max_states } else { self.max_states.min(Job::GLANCE) },
+            ..self.job(console)
+        };
         let (chain, findings) = match Chain::build(machine, &job) {
             Ok(built) => Some(built).unzip(),
             Err(Unbuilt::TooLarge(_)) if !needed => (None, None),

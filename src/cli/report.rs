@@ -102,6 +102,9 @@ impl Args {
         let plan = ClaimOptions { confidence: or(&self.confidence, "95%")?, failures: self.failures }
             .outlook(&or(&self.reliability, "99.9%")?)?;
         let study = self.options.study(model)?;
+        if self.options.product.is_none() && !study.model.family.variations.is_empty() {
+            return super::family::report(&study, &plan, model, &self.options, &self.output, console);
+        }
         let Compiled { study, machine, chain, warnings, job } =
             &self.options.compile(study, &self.options.binding(), console)?;
         // The page is forwarded, so it names the model's file and not the folders above it.

@@ -149,6 +149,7 @@ impl Args {
         earlier: Option<Earlier>,
         console: &Console,
     ) -> Outcome {
+        super::family::require_resolved(&header)?;
         if self.sample.is_given() || self.shrink || self.options.binds() {
             return Err(Failure::new(
                 "a saved suite is run as it is; --shrink and the options that choose tests need the model",

@@ -24,6 +24,7 @@ mod shares;
 mod tests;
 mod text;
 mod tornado;
+mod variability;
 
 pub use acceptance::{Acceptance, acceptance};
 pub use curves::{Curves, Goal, curves};
@@ -36,6 +37,7 @@ pub use picture::Picture;
 pub use sequence::sequence;
 pub use shares::{ShareRow, Shares, shares};
 pub use tornado::{Tornado, TornadoRow, tornado};
+pub use variability::{RowKind, Variability, VariabilityRow, VariabilityRule, variability};
 
 use crate::figures::count;
 

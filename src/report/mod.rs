@@ -5,6 +5,7 @@
 mod answers;
 mod certificate;
 pub mod claim;
+mod family;
 mod flow;
 pub mod load;
 mod page;
@@ -12,9 +13,11 @@ pub mod pictures;
 mod table;
 pub mod tables;
 mod usage;
+pub mod variability;
 
 pub use answers::{claim_sentence, entropy_sentence, pass_sentence};
 pub use certificate::{Recipe, certificate};
+pub use family::FamilyReport;
 pub use flow::graph as flow_graph;
 pub use page::Page;
 pub use table::{Cell, Column, Table};
