@@ -64,6 +64,9 @@ pub struct Assessment {
     /// The place of the random sample among the ledger's books.
     #[serde(skip)]
     pub sample: Option<usize>,
+    /// Whether each other sample that was planned for a target shows it.
+    #[serde(skip)]
+    plans_met: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -110,9 +113,11 @@ impl Assessment {
         let header = &ledger.books.first().ok_or_else(|| Diagnostic::general("there is no suite"))?.header;
         let (sample, mut notes) = (question.sample(ledger)?, ledger.notes.clone());
         let book = sample.map(|sample| &ledger.books[sample]);
+        // A stratified plan has its target, and does not show it, until its assumptions are accepted.
+        let unassumed = ledger.books.iter().find(|book| book.header.strata.is_some());
         let headline = match book {
             Some(book) => Claim::of(book, question.sequential, question.target(Some(book))?),
-            None => Claim::new(Counts::default(), 0, Method::Fixed, question.target(None)?),
+            None => Claim::new(Counts::default(), 0, Method::Fixed, question.target(unassumed)?),
         };
         let (mut outside, mut certain, mut parts) = (Counts::default(), None, Vec::new());
         for (place, other) in ledger.books.iter().enumerate() {
@@ -142,6 +147,7 @@ impl Assessment {
                 _ => {}
             }
         }
+        let plans_met = parts.iter().all(|part| part.claim.is_none_or(|claim| claim == Standing::Shown));
         outside.pass += ledger.others.0;
         ledger.others.1.iter().for_each(|(_, verdict)| outside.add(Some(*verdict)));
         if let Some(sample) = sample {
@@ -198,13 +204,15 @@ impl Assessment {
             by_step,
             notes,
             sample,
+            plans_met,
         })
     }
 
     /// Whether the exit status is 0: any claim is shown, and nothing failed that the claim does not allow for.
     pub fn is_good(&self) -> bool {
         let sound = |counts: &Counts| counts.fail + counts.error == 0;
-        sound(&self.outside)
+        self.plans_met
+            && sound(&self.outside)
             && self.certain.iter().all(|certain| certain.fail == 0)
             && self.headline.claim.map_or(sound(&self.headline.verdicts), |claim| claim == Standing::Shown)
     }
@@ -325,7 +333,7 @@ fn groups(
                 "{} {noun} {name}",
                 headline.about.as_ref().map_or("uses".into(), |about| format!("{about} and"))
             ));
-            claims.push(Claim { about, ..Claim::new(verdicts, planned, headline.method, target) });
+            claims.push(Claim { about, ..Claim::new(verdicts, planned, headline.method, target).discounted(book) });
         }
     }
     Ok(claims)

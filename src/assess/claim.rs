@@ -117,6 +117,19 @@ impl Claim {
         }
     }
 
+    /// Weakens a claim through something by what the system's own choices may hide from its sample.
+    pub fn discounted(mut self, book: &Book) -> Claim {
+        if let Some(fairness) = book.header.through.as_ref().and_then(|through| through.fairness) {
+            self.lower_bound = self.lower_bound.map(|bound| (bound * fairness.clamp(0.0, 1.0)).next_down().max(0.0));
+            // A sample that may be lopsided refutes nothing either.
+            self.claim = self
+                .reliability
+                .as_ref()
+                .map(|target| standing(self.lower_bound.is_some_and(|bound| bound > target.value()), false));
+        }
+        self
+    }
+
     /// From a book that has a plan.
     pub fn of(book: &Book, sequential: bool, target: Target) -> Claim {
         let (planned, sequential) =
@@ -152,7 +165,7 @@ impl Claim {
                 .map(|theta| standing(upper <= theta, lower > theta));
             (claim.method, claim.lower_bound) = (Method::Stratified, Some(below(upper)));
         }
-        claim
+        claim.discounted(book)
     }
 }
 

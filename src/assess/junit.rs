@@ -53,6 +53,8 @@ pub fn read(input: impl BufRead, file: &str, ledger: &mut Ledger) -> Result<(), 
     // The test cases that are open, and the depth of the verdict whose text is being read.
     let (mut open, mut depth, mut in_verdict, mut cases) = (Vec::<Case>::new(), 0usize, None, 0);
     let (mut passed, mut repeated) = (HashSet::new(), 0);
+    // The failures and errors that its totals count, less those that a test case has.
+    let mut unmarked = 0usize;
     loop {
         buffer.clear();
         let event = reader
@@ -65,6 +67,13 @@ pub fn read(input: impl BufRead, file: &str, ledger: &mut Ledger) -> Result<(), 
                 match (element.local_name().as_ref(), open.last_mut()) {
                     (root, _) if depth == 1 && !root.starts_with("testsuite") && root != "testcase" => {
                         return Err(damaged(format!("its root is <{root}>, not <testsuite>")));
+                    }
+                    ("testsuite", _) if depth <= 2 => {
+                        unmarked += [attribute("failures")?, attribute("errors")?]
+                            .iter()
+                            .filter_map(|count| count.parse::<u32>().ok())
+                            .map(|count| count as usize)
+                            .sum::<usize>();
                     }
                     ("testcase", _) => open.push(case(attribute)?),
                     ("property", case) => match (attribute("name")?.to_ascii_lowercase().as_str(), case) {
@@ -94,6 +103,14 @@ pub fn read(input: impl BufRead, file: &str, ledger: &mut Ledger) -> Result<(), 
                 depth = depth.saturating_sub(1);
                 if let Some(case) = open.pop_if(|_| element.local_name().as_ref() == "testcase") {
                     cases += 1;
+                    unmarked = unmarked.saturating_sub(case.verdicts.len());
+                    // A case within a test's own is a step of it.
+                    if let Some(outer) = open.last_mut() {
+                        outer.verdicts.extend(case.verdicts.iter().cloned());
+                        if case.ids.is_empty() {
+                            continue;
+                        }
+                    }
                     repeated += u64::from(
                         case.verdicts.is_empty()
                             && !case.ids.is_empty()
@@ -121,6 +138,12 @@ pub fn read(input: impl BufRead, file: &str, ledger: &mut Ledger) -> Result<(), 
     }
     if cases == 0 {
         ledger.notes.push(format!("`{file}` holds no test case"));
+    }
+    if unmarked > 0 {
+        let missing = counted(unmarked as u64, "failure");
+        ledger.notes.push(format!(
+            "the totals of `{file}` count {missing} that none of its test cases has; make sure that the report is whole"
+        ));
     }
     if repeated > 0 {
         let advice = "some runners record a failed attempt that they retry as one that passed, so turn retries off";

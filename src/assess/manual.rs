@@ -22,6 +22,8 @@ const WORDS: [(Verdict, &[&str]); 4] = [
 struct Columns {
     id: usize,
     verdict: usize,
+    /// Further columns of verdicts, such as a second round's. They can only make a test worse.
+    more: Vec<usize>,
     step: Option<usize>,
     note: Option<usize>,
     build: Option<usize>,
@@ -41,7 +43,12 @@ impl From<SheetError> for Stop {
 fn columns(header: &Header) -> Option<Columns> {
     let (id, verdict) =
         header.column(&["id", "test id", "test"]).zip(header.column(&["verdict", "result", "status"]))?;
+    let is_verdict = |column: &usize| {
+        ["verdict", "result", "status"].iter().any(|word| header.names[*column].to_lowercase().starts_with(word))
+    };
+    let more = (0..header.names.len()).filter(is_verdict).filter(|&column| column != verdict).collect();
     Some(Columns {
+        more,
         id,
         verdict,
         step: header.column(&["step"]),
@@ -85,22 +92,21 @@ pub fn read(path: &Path, ledger: &mut Ledger) -> Result<(), Diagnostic> {
                 _ => Ok(()),
             };
         };
+        let further = columns.more.iter().copied().chain(row.header.names.len()..row.width());
+        let further: Vec<Verdict> = further.filter_map(|column| verdict(row, column).ok().flatten()).collect();
         let verdict = verdict(row, columns.verdict)?;
         if let Some(build) = columns.build.map(|column| row.remark(column)).filter(|build| !build.is_empty()) {
             ledger.add_build(Some(build.into()), &file).map_err(Stop::Ledger)?;
         }
         let outcome = ledger.outcome(id, &file).map_err(Stop::Ledger)?;
-        if let Some(verdict) = verdict.filter(|verdict| *verdict != Verdict::Pass) {
+        for verdict in verdict.into_iter().chain(further).filter(|verdict| *verdict != Verdict::Pass) {
             let note = columns
                 .note
                 .map(|column| row.remark(column))
                 .filter(|note| !note.is_empty() && *note != crate::emit::VERDICT_NEEDED);
             outcome.add(
                 verdict,
-                Detail {
-                    message: note.map_or_else(|| format!("row {} of {file}", row.number), String::from),
-                    position: step,
-                },
+                Detail { message: note.map_or_else(|| format!("marked so in {file}"), String::from), position: step },
             );
         }
         let known = last.entry(id.clone()).or_default();

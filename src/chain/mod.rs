@@ -6,6 +6,7 @@
 
 mod build;
 mod components;
+mod fairness;
 mod faults;
 mod outline;
 mod own_choices;

@@ -115,6 +115,9 @@ impl Args {
         };
         let usage = Usage::solve(generator.restricted().unwrap_or(chain), wanted, job)?;
         let analysis = Analysis::new(machine, &usage);
+        if generator.header.through.as_ref().is_some_and(|through| through.fairness.is_some()) {
+            (outlook.tests, outlook.chance_to_pass) = (generator.tests, vec![]);
+        }
         outlook.about =
             generator.header.through.as_ref().map(|through| format!("uses that pass through {}", through.name));
         outlook = match &generator.header.strata {

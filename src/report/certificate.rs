@@ -52,7 +52,7 @@ pub fn certificate(assessment: &Assessment, ledger: &Ledger, recipe: &Recipe) ->
             Some(Standing::Refuted) => "bad",
             _ => "",
         },
-        "beside": (headline.claim == Some(Standing::Shown) && !assessment.is_good()).then_some("Tests outside the random sample failed or ended in error. They do not move the bound, but a failure is a known fault."),
+        "beside": (headline.claim == Some(Standing::Shown) && !assessment.is_good()).then_some("Tests outside the random sample failed, ended in error, or miss a target of their own. They do not move this bound, but a failure is a known fault."),
         "evidence": claim::evidence(assessment).join(" "),
         "assessment": assessment,
         "coverage": claim::coverage(assessment),

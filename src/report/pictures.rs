@@ -181,7 +181,8 @@ pub fn tornado(sensitivity: &Sensitivity) -> Result<Picture, PlotError> {
     let rows = sensitivity.influences.iter().filter(|influence| influence.elasticity != 0.0).map(|influence| {
         plot::TornadoRow {
             label: influence.name.clone(),
-            detail: format!("{} {}", influence.kind, influence.written) + &influence.line.map_or(String::new(), |line| format!(", line {line}")),
+            detail: format!("{} {}", influence.kind, influence.written)
+                + &influence.line.map_or(String::new(), |line| format!(", line {line}")),
             lower: -0.1 * influence.elasticity,
             higher: 0.1 * influence.elasticity,
         }

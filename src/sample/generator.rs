@@ -106,7 +106,16 @@ impl<'m> Generator<'m> {
                 return Err(Diagnostic::general(format!("no use passes through {name}"))
                     .help("`usecast check` tells what no use reaches"));
             }
-            through = Some(Through { name: name.clone(), probability: reach[0].min(1.0) });
+            let own = OwnChoices::find(chain, &machine.model, job);
+            let steered =
+                matches!(request.selection, Selection::Random(_)) && !(own.complete && own.choices.is_empty());
+            let fairness =
+                steered.then(|| chain.fairness(&machine.model, |arc| is_cut(chain, arc, marks), &reach, &own));
+            through = Some(Through {
+                name: name.clone(),
+                probability: reach[0].min(1.0),
+                fairness: fairness.filter(|&fairness| fairness < 1.0),
+            });
             Ok(Cow::Owned(chain.through(|arc| is_cut(chain, arc, marks), &reach)))
         };
         let (mut plan, mut strata) = (None, None);
@@ -141,6 +150,9 @@ impl<'m> Generator<'m> {
             Selection::Cover => (Strategy::Cover, Scenarios::Tours(whole()?, cover::cover(machine, whole()?, job)?)),
             Selection::CoverArcs => (Strategy::CoverArcs, Scenarios::Tours(whole()?, postman::tour(whole()?, job)?)),
         };
+        if let Some((plan, through)) = plan.as_mut().zip(through.as_ref()) {
+            allow_for_choices(plan, through)?;
+        }
         let random = plan.as_ref().map_or(0, |plan| plan.tests);
         let tests = match &scenarios {
             Scenarios::Strata(_, certain) => certain.tests.len() as u64 + random,
@@ -358,4 +370,20 @@ fn scout<'s, 'm>(
         Some(narrator) => Ok(narrator),
         none => Ok(none.insert(Narrator::new(generator.machine, generator.job.max_steps)?)),
     }
+}
+
+/// Enlarges a plan by what the system's own choices take from its bound, or refuses it if that is too much.
+fn allow_for_choices(plan: &mut Plan, through: &Through) -> Result<(), Diagnostic> {
+    let Some((fairness, (reliability, confidence))) = through.fairness.zip(plan.target()) else { return Ok(()) };
+    let theta = Some(1.0 - reliability.value() / fairness).filter(|&theta| theta > 0.0 && !plan.sequential);
+    let tests = theta.and_then(|theta| {
+        crate::stats::tests_for(theta * (1.0 - 1e-6), confidence.complement().value(), plan.failures).ok()
+    });
+    plan.tests = tests.ok_or_else(|| {
+        let most = crate::figures::percent_down(fairness, 3);
+        Diagnostic::general(format!("which uses pass through {} depends on the system's own choices, which no test can steer", through.name))
+            .note("note", format!("if it chooses otherwise than the weights say, such a sample shows {most} at most, and only with a fixed number of tests"))
+            .help("where a test can cause the outcome, put an actor's step before it; or draw a plain sample, and add --by use-case")
+    })?;
+    Ok(())
 }

@@ -102,6 +102,9 @@ pub struct Through {
     pub name: String,
     /// The chance that a use passes through it.
     pub probability: f64,
+    /// What a bound must be multiplied by to hold however the system makes its own choices, where that is below 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fairness: Option<f64>,
 }
 
 /// The size of a random sample, and the claim that it is for.
