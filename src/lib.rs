@@ -22,3 +22,5 @@ pub mod stats;
 pub mod study;
 pub mod suite;
 pub mod syntax;
+pub mod trace;
+pub mod xml;

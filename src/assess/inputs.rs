@@ -20,6 +20,8 @@ pub struct Inputs {
     sheets: Vec<PathBuf>,
     /// A `.usage` file among them.
     pub model: Option<PathBuf>,
+    /// Whether the ledger keeps what runners call each test.
+    pub names: bool,
 }
 
 fn unreadable<E: Into<SuiteError>>(path: &Path) -> impl Fn(E) -> Diagnostic {
@@ -77,7 +79,7 @@ impl Inputs {
 
     /// Reads the headers and the verdicts.
     pub fn ledger(&self, job: &Job) -> Result<Ledger, Diagnostic> {
-        let mut ledger = Ledger::default();
+        let mut ledger = Ledger { executables: self.names.then(Default::default), ..Ledger::default() };
         job.progress.begin("reading results", None);
         for path in &self.suites {
             let (header, _) =
@@ -115,6 +117,18 @@ impl Inputs {
         job: &Job,
         mut each: impl FnMut(&Ledger, usize, u64, &Record, bool),
     ) -> Result<(), Diagnostic> {
+        self.each_with_script(ledger, job, |ledger, (book, number), record, located, _| {
+            each(ledger, book, number, record, located)
+        })
+    }
+
+    /// Like [`Inputs::each_test`], with the file that tells of the test and, if that is a suite, the test as saved.
+    pub fn each_with_script(
+        &self,
+        ledger: &mut Ledger,
+        job: &Job,
+        mut each: impl FnMut(&Ledger, (usize, u64), &Record, bool, (&Path, Option<&Test>)),
+    ) -> Result<(), Diagnostic> {
         job.progress.begin("reading tests", None);
         // A run's own record says most, but only of the attempt that it was. One that was outdone comes last.
         for outdone in [false, true] {
@@ -133,7 +147,7 @@ impl Inputs {
                                 outcome.detail.clone().unwrap_or_default().message,
                             );
                         }
-                        each(ledger, book, number, &record, is_final);
+                        each(ledger, (book, number), &record, is_final, (path, None));
                     }
                     job.progress.advance(1)?;
                 }
@@ -160,8 +174,8 @@ impl Inputs {
                         );
                     }
                     if !std::mem::replace(&mut outcome.listed, true) {
-                        let (record, located) = record_of(test, outcome, &index);
-                        each(ledger, book, number, &record, located);
+                        let (record, located) = record_of(&test, outcome, &index);
+                        each(ledger, (book, number), &record, located, (path, Some(&test)));
                     }
                     job.progress.advance(1)?;
                 }
@@ -188,7 +202,7 @@ fn open_run(path: &Path) -> Result<(suite::RunHeader, Records<impl BufRead + use
 }
 
 /// A saved test as a run would have recorded it, and whether it is known how far it came.
-fn record_of(test: Test, outcome: &super::Outcome, index: &StepIndex) -> (Record, bool) {
+fn record_of(test: &Test, outcome: &super::Outcome, index: &StepIndex) -> (Record, bool) {
     let Detail { message, position } = outcome.detail.as_deref().cloned().unwrap_or_default();
     let position = position.filter(|_| !outcome.passed());
     let (done, rest) = test
@@ -209,7 +223,7 @@ fn record_of(test: Test, outcome: &super::Outcome, index: &StepIndex) -> (Record
         choices: vec![],
         trace: if outcome.verdict() == Some(Verdict::Fail) { suite::trace(reached(), 200) } else { vec![] },
         message,
-        id: test.id,
+        id: test.id.clone(),
     };
     (record, outcome.passed() || position.is_some())
 }

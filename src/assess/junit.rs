@@ -31,6 +31,8 @@ pub fn ids(text: &str) -> Vec<String> {
 struct Case {
     name: String,
     ids: Vec<String>,
+    /// Its file, or else its class, and its own name.
+    place: (String, String),
     /// Each with its message.
     verdicts: Vec<(Verdict, String)>,
 }
@@ -143,6 +145,7 @@ fn case(attribute: impl Fn(&str) -> Result<String, Diagnostic>) -> Result<Case, 
     let mut case = Case {
         ids: Some(ids(&name)).filter(|ids| !ids.is_empty()).unwrap_or_else(|| ids(&class)),
         name: format!("{class} {name}").trim().into(),
+        place: (Some(attribute("file")?).filter(|file| !file.is_empty()).unwrap_or(class), name),
         verdicts: vec![],
     };
     for status in [attribute("status")?, attribute("result")?] {
@@ -160,7 +163,7 @@ fn case(attribute: impl Fn(&str) -> Result<String, Diagnostic>) -> Result<Case, 
     Ok(case)
 }
 
-fn enter(Case { name, ids, mut verdicts }: Case, file: &str, ledger: &mut Ledger) -> Result<(), Diagnostic> {
+fn enter(Case { name, ids, place, mut verdicts }: Case, file: &str, ledger: &mut Ledger) -> Result<(), Diagnostic> {
     if ids.is_empty() {
         match verdicts.iter().map(|(verdict, _)| *verdict).max_by_key(|verdict| (*verdict == Verdict::Fail, *verdict)) {
             Some(verdict) => ledger.others.1.push((name, verdict)),
@@ -169,6 +172,11 @@ fn enter(Case { name, ids, mut verdicts }: Case, file: &str, ledger: &mut Ledger
     }
     verdicts.extend(verdicts.is_empty().then(|| (Verdict::Pass, String::new())));
     for id in &ids {
+        if let Some(known) = ledger.executables.as_mut().map(|all| all.entry(id.clone()).or_default()) {
+            let file = if place.0.is_empty() { file } else { &place.0 }.into();
+            let executable = super::Executable { file, name: place.1.clone() };
+            known.extend((!known.contains(&executable)).then_some(executable));
+        }
         let outcome = ledger.outcome(id, file)?;
         // An element says more than a status, which comes first.
         for (verdict, message) in verdicts.iter().rev() {

@@ -89,6 +89,16 @@ pub struct Ledger {
     /// The tests that belong to no suite, such as hand-written ones: how many passed, and the others.
     pub others: (u64, Vec<(String, Verdict)>),
     pub notes: Vec<String>,
+    /// By each test's id, what its runners call it. It is kept only if the inputs ask for it.
+    pub executables: Option<BTreeMap<String, Vec<Executable>>>,
+}
+
+/// A test as a runner knows it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Executable {
+    /// Its file or, where the runner gives none, its class or module.
+    pub file: String,
+    pub name: String,
 }
 
 impl Ledger {

@@ -17,6 +17,6 @@ pub use assessment::{Assessment, ChoiceCounts, FailureGroup, Grouping, Question}
 pub use by_step::{ByStep, StepRisk};
 pub use claim::{Claim, Counts, Method, Standing, below};
 pub use inputs::Inputs;
-pub use ledger::{Book, Ledger, Outcome};
+pub use ledger::{Book, Executable, Ledger, Outcome};
 pub use logs::{junit_log, verdicts};
 pub use tally::Tally;

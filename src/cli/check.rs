@@ -18,6 +18,9 @@ pub struct Args {
     /// Exit with status 2 on a warning too
     #[arg(long)]
     deny_warnings: bool,
+    /// Check `as` and `calls` against this UML model; may be repeated
+    #[arg(long, value_name = "FILE.uml")]
+    design: Vec<PathBuf>,
     /// Print the messages as one JSON document
     #[arg(long)]
     json: bool,
@@ -28,9 +31,13 @@ pub struct Args {
 impl Args {
     pub fn run(self, console: &Console) -> Outcome {
         let study = Study::open(&self.model, &self.options.settings);
+        let design = crate::trace::Design::read(&self.design)?;
         let reviewed = study.map(|study| (study.review(&self.options.binding(), &self.options.job(console)), study));
         let (found, summary) = match reviewed {
-            Ok((review, study)) => (study.reject(review.diagnostics), summary(&study, review.states)),
+            Ok((mut review, study)) => {
+                review.diagnostics.extend(design.iter().flat_map(|design| design.check(&study)));
+                (study.reject(review.diagnostics), summary(&study, review.states))
+            }
             Err(rejection) => (rejection, String::new()),
         };
         let errors = found.diagnostics.iter().filter(|found| found.is_error()).count() as u64;

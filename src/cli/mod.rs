@@ -8,6 +8,7 @@ mod check;
 mod console;
 mod emit;
 mod generate;
+mod impact;
 mod options;
 mod plan;
 mod plot;
@@ -15,6 +16,7 @@ mod report;
 mod run;
 mod sample;
 mod table;
+mod trace;
 
 use std::process::ExitCode;
 
@@ -50,6 +52,10 @@ enum Command {
     Run(run::Args),
     /// Say what suites and their results prove
     Assess(assess::Args),
+    /// Follow requirements to steps, design, tests and verdicts, and back
+    Trace(trace::Args),
+    /// Say what a change to a model or a requirement means for its tests and its claim
+    Impact(impact::Args),
     /// Draw one picture
     Plot(plot::Args),
     /// Write the usage, the plan and the first tests as one page
@@ -93,6 +99,8 @@ impl Command {
             Command::Emit(args) => args.run(console),
             Command::Run(args) => args.run(console),
             Command::Assess(args) => args.run(console),
+            Command::Trace(args) => args.run(console),
+            Command::Impact(args) => args.run(console),
             Command::Plot(args) => args.run(console),
             Command::Report(args) => args.run(console),
         }

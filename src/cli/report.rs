@@ -9,8 +9,9 @@ use crate::assess::Inputs;
 use crate::emit::{self, Destination, Format};
 use crate::figures::shell_word;
 use crate::files::Folder;
-use crate::report::{Page, Recipe, Target, UsageReport, certificate};
+use crate::report::{Page, Recipe, Target, UsageReport, certificate, trace};
 use crate::stats::Probability;
+use crate::trace::Tracer;
 
 #[derive(clap::Args)]
 #[command(
@@ -80,7 +81,9 @@ impl Args {
         ));
         let places = assessed.places().into_iter().map(|place| place.map(|place| name(Path::new(&place)))).collect();
         let recipe = Recipe { arguments, assess: assess.join(" "), live: !inputs.runs.is_empty(), places };
-        publish(&certificate(&assessed.assessment, &assessed.ledger, &recipe)?, &self.output, |_| Ok(()))?;
+        let mut page = certificate(&assessed.assessment, &assessed.ledger, &recipe)?;
+        page.files.push(trace::file(&super::trace::follow(inputs, &made_with, (None, None), console)?)?);
+        publish(&page, &self.output, |_| Ok(()))?;
         let status = assessed.print(false, false, console)?;
         console.print(format!("\nThe report is {}", self.output.join("index.html").display()))?;
         Ok(status)
@@ -101,7 +104,11 @@ impl Args {
         // The page is forwarded, so it names the model's file and not the folders above it.
         let arguments = self.options.arguments(Path::new(model.file_name().unwrap_or_default()));
         let target = Target { plan, scenarios: self.most_likely.into(), seed: self.seed, arguments };
-        let report = UsageReport::new(study, machine, chain, warnings, target, job)?;
+        let mut report = UsageReport::new(study, machine, chain, warnings, target, job)?;
+        let mut tracer = Tracer::of_model(machine, study.sources());
+        tracer.weigh(chain, job)?;
+        tracer.add_saved(&report.header, &report.tests, "suite.jsonl")?;
+        report.page.files.push(trace::file(&tracer.finish())?);
         publish(&report.page, &self.output, |folder| {
             [(Format::Jsonl, "suite.jsonl"), (Format::Utp, "suite.uml")].into_iter().try_for_each(|(format, name)| {
                 let mut emitter = emit::open(

@@ -24,6 +24,7 @@ use crate::suite::{Header, Test, Trailer};
 use output::Output;
 
 pub use sheet::VERDICT_NEEDED;
+pub(crate) use sheet::csv::inert;
 pub use text::coverage_summary;
 pub use utp::utp_log;
 pub use wording::instruction;

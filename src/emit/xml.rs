@@ -8,10 +8,10 @@ pub(crate) fn sanitize(text: &str) -> Cow<'_, str> {
     if text.contains(illegal) { text.replace(illegal, "\u{fffd}").into() } else { text.into() }
 }
 
-pub(super) type Attributes<'a> = [(&'a str, &'a str)];
+pub(crate) type Attributes<'a> = [(&'a str, &'a str)];
 
 /// Indented elements that wait to be written.
-pub(super) struct Xml {
+pub(crate) struct Xml {
     text: String,
     /// The depth in the document at which this piece goes.
     depth: usize,

@@ -10,6 +10,7 @@ mod page;
 pub mod pictures;
 mod table;
 pub mod tables;
+pub mod trace;
 mod usage;
 
 pub use answers::{claim_sentence, entropy_sentence, pass_sentence};

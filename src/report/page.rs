@@ -12,6 +12,8 @@ const TEMPLATES: &[(&str, &str)] = &[
     ("style.css", include_str!("templates/style.css")),
     ("page.js", include_str!("templates/page.js")),
     ("certificate.html", include_str!("templates/certificate.html")),
+    ("trace.html", include_str!("templates/trace.html")),
+    ("trace.js", include_str!("templates/trace.js")),
     ("usage.html", include_str!("templates/usage.html")),
 ];
 

@@ -1,7 +1,7 @@
 //! What a suite's header says of the model, so that no later stage needs the model itself.
 
 use crate::machine::Machine;
-use crate::model::{GIVEN_ACTOR, SYSTEM_ACTOR};
+use crate::model::{Domain, GIVEN_ACTOR, Model, SYSTEM_ACTOR};
 use crate::suite::*;
 
 pub fn origin(machine: &Machine) -> Origin {
@@ -63,12 +63,29 @@ pub fn catalog(machine: &Machine) -> Catalog {
             .collect(),
         steps: steps.collect(),
         pools: pools.collect(),
+        classes: (0..model.classes.len()).map(|id| class(model, id)).collect(),
         defaults: model
             .defaults
             .iter()
             .map(|rule| DefaultRule { action: action(rule.ignore), text: rule.text.clone() })
             .collect(),
     }
+}
+
+fn class(model: &Model, id: usize) -> Class {
+    let names = |symbols: &[usize]| symbols.iter().map(|&symbol| model.symbols[symbol].clone()).collect();
+    let attributes = model.attributes.iter().filter(|attribute| attribute.class == id).filter_map(|attribute| {
+        let kind = match &model.variables[*attribute.variables.first()?].domain {
+            Domain::Bool => AttributeType::Bool,
+            Domain::Range(..) | Domain::Whole | Domain::Site(_) => AttributeType::Whole,
+            Domain::Alternatives(symbols) => AttributeType::Alternatives(names(symbols)),
+            Domain::Pool(pool) => AttributeType::Pool(model.pools[*pool].name.clone()),
+            Domain::Class(class) => AttributeType::Link(model.classes[*class].name.clone()),
+        };
+        Some(Attribute { name: attribute.name.clone(), kind })
+    });
+    let class = &model.classes[id];
+    Class { name: class.name.clone(), objects: names(&class.objects), attributes: attributes.collect() }
 }
 
 /// The options that draw the random tests of this header again.

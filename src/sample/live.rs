@@ -68,6 +68,11 @@ impl<'m> Live<'m> {
         self.silent().next().map(|_| libm::exp(log_sum(self.silent().map(|(_, log)| *log))))
     }
 
+    /// The logarithm of the probability that the use ends now.
+    pub fn log_end(&self) -> f64 {
+        self.belief.log_end()
+    }
+
     /// Every System step that may come now, the likeliest first. A step with too many values has wildcards.
     pub fn expected(&self) -> Result<Vec<Way<'m>>, Diagnostic> {
         let mut all: Vec<Way> = Vec::new();

@@ -181,6 +181,34 @@ pub struct Catalog {
     pub steps: Vec<StepKind>,
     pub pools: Vec<Pool>,
     pub defaults: Vec<DefaultRule>,
+    /// The domain model.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub classes: Vec<Class>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Class {
+    pub name: String,
+    pub objects: Vec<String>,
+    pub attributes: Vec<Attribute>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attribute {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub kind: AttributeType,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum AttributeType {
+    Bool,
+    Whole,
+    Alternatives(Vec<String>),
+    Pool(String),
+    /// To an object of this class, or to none.
+    Link(String),
 }
 
 /// Finds a step's place in a catalog.

@@ -1,13 +1,13 @@
 //! A model's files: the first, and those that it includes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::cursor::Cursor;
 use super::declarations::{include, split_actor};
 use super::expressions::whole_expression;
-use super::{Assignment, Declaration, File, Name, blocks, lines, name_key};
+use super::{Assignment, Declaration, File, Name, blocks, lines, name_key, requirements};
 use crate::diagnostic::{Diagnostic, Lint, Sources, Span};
 use crate::files;
 
@@ -44,28 +44,37 @@ impl Document {
         let mut seen = BTreeSet::from([identity(path)]);
         // What is a step depends on the actors of every file, so they are gathered first.
         let mut actors = BTreeSet::new();
-        let mut file = 0;
+        let (mut file, mut sheets) = (0, BTreeMap::new());
         while file < paths.len() {
-            for name in survey(document.sources.text(file as u32), file as u32, &mut actors) {
+            let text = if sheets.contains_key(&(file as u32)) { "" } else { document.sources.text(file as u32) };
+            for name in survey(text, file as u32, &mut actors) {
                 let path = paths[file].parent().unwrap_or(Path::new("")).join(&name.text);
                 if !seen.insert(identity(&path)) {
                     continue;
                 }
-                match read(&path) {
+                let read = match requirements::is_sheet(&path) {
+                    true => requirements::read(&path, paths.len() as u32, name.span, &document.sources).map(|sheet| {
+                        sheets.insert(paths.len() as u32, sheet.parsed);
+                        sheet.text
+                    }),
+                    false => read(&path).map_err(|cause| (cause, "the name is relative to the file that includes it")),
+                };
+                match read {
                     Ok(text) => {
                         document.sources.add(path.display().to_string(), text);
                         paths.push(path);
                     }
-                    Err(cause) => {
+                    Err((cause, advice)) => {
                         let error = Diagnostic::error(name.span, format!("cannot read `{}`: {cause}", path.display()));
-                        document.errors.push(error.help("the name is relative to the file that includes it"));
+                        document.errors.push(error.help(advice));
                     }
                 }
             }
             file += 1;
         }
         for file in 0..paths.len() as u32 {
-            let (parsed, errors) = blocks::parse(document.sources.text(file), file, &actors);
+            let (parsed, errors) =
+                sheets.remove(&file).unwrap_or_else(|| blocks::parse(document.sources.text(file), file, &actors));
             document.files.push(parsed);
             document.errors.extend(errors);
         }

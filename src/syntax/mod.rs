@@ -11,6 +11,7 @@ mod expressions;
 mod family;
 mod lines;
 mod load;
+mod requirements;
 mod statements;
 mod steps;
 mod text;

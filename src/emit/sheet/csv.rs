@@ -39,6 +39,6 @@ impl Emitter for Csv {
 }
 
 /// A spreadsheet keeps a cell as text if it begins with an apostrophe.
-fn inert(cell: &str) -> Cow<'_, str> {
+pub fn inert(cell: &str) -> Cow<'_, str> {
     if cell.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{cell}").into() } else { cell.into() }
 }

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::document::Parts;
 use super::stereotypes::VERDICT;
-use super::{defaults, uml};
+use super::{defaults, domain, uml};
 use crate::emit::Options;
 use crate::emit::catalog::{Cast, StepIndex};
 use crate::emit::xml::Xml;
@@ -38,6 +38,7 @@ impl Architecture {
         library(&mut parts.body);
         objectives(catalog, parts);
         pools(catalog, options, parts);
+        domain::write(catalog, &mut parts.body);
         parts.body.begin_packaged("Package", "architecture", "Test architecture");
         let interfaces = interfaces(catalog, &mut parts.body);
         classes(header, &cast, &interfaces, parts);

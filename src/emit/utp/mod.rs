@@ -5,6 +5,7 @@
 mod architecture;
 mod defaults;
 mod document;
+mod domain;
 mod interaction;
 mod log;
 mod profile;

@@ -1,0 +1,80 @@
+//! Requirements that a model includes from a sheet.
+//!
+//! The sheet is given a text with each requirement on the line of its row, so that any message points at that row.
+//! The cells themselves are never parsed as the language.
+
+use std::path::Path;
+
+use super::text::is_blank;
+use super::{Declaration, File, Name, lines, tidy_name};
+use crate::diagnostic::{Diagnostic, Sources, Span};
+use crate::sheet::{self, Header, SheetError};
+
+const ID: &[&str] = &["id", "requirement id", "req id", "identifier", "key", "issue key", "number", "no"];
+const TEXT: &[&str] =
+    &["text", "requirement text", "object text", "requirement", "statement", "description", "summary", "title", "name"];
+const SOURCE: &[&str] = &["source", "from", "document", "source document", "reference", "origin"];
+
+pub struct Sheet {
+    pub text: String,
+    pub parsed: (File, Vec<Diagnostic>),
+}
+
+pub fn is_sheet(path: &Path) -> bool {
+    let named = |known: &&str| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(known));
+    sheet::is_workbook(path) || ["csv", "tsv"].iter().any(named)
+}
+
+/// Reads the sheet as source number `file`. `include` is where its name stands. An error comes with advice.
+pub fn read(path: &Path, file: u32, include: Span, sources: &Sources) -> Result<Sheet, (String, &'static str)> {
+    // A row has no place for a comment, so an `// allow` after the `include` holds for each.
+    let after = sources.text(include.file)[include.end as usize..].lines().next().unwrap_or_default();
+    let comment = after.find("//").map_or(String::new(), |at| format!(" {}", &after[at..]));
+    let (mut text, mut line, mut declarations, mut errors) = (String::new(), 1, Vec::new(), Vec::new());
+    sheet::read(path, columns, |&(id, wording, source), row| {
+        let cell = |column| row.text(column).map(tidy_name);
+        let (id, wording, source) = (cell(id)?, cell(wording)?, source.map(cell).transpose()?);
+        // A later worksheet counts its rows anew.
+        let lead = if row.number < line { format!("(row {} of a later worksheet) ", row.number) } else { "".into() };
+        text.extend((line..row.number).map(|_| '\n'));
+        line = line.max(row.number) + 1;
+        text += &lead;
+        let span = Span { file, start: text.len() as u32, end: (text.len() + id.len()) as u32 };
+        text += &format!("{id}: {wording}{comment}\n");
+        let fault = match () {
+            _ if id.is_empty() && wording.is_empty() => return Ok(()),
+            _ if id.is_empty() => Some(("this requirement has no ID", "give it one, or remove the row")),
+            _ if id.contains(|c| is_blank(c) || c == ',' || c == ':') => {
+                Some(("an ID may hold no space, comma or colon", "write it as `covers` will, such as `REQ-12`"))
+            }
+            _ if wording.is_empty() => Some(("this requirement has no text", "give it one, or remove the row")),
+            _ => None,
+        };
+        errors.extend(
+            fault.map(|(fault, advice)| Diagnostic::error(span, format!("row {}: {fault}", row.number)).help(advice)),
+        );
+        let name = |text| Name { text, span };
+        let source = source.filter(|source| !source.is_empty()).map(name);
+        declarations.extend((!id.is_empty()).then(|| Declaration::Requirement {
+            id: name(id),
+            source,
+            text: name(wording),
+        }));
+        Ok(())
+    })
+    .map_err(|error: SheetError| match error {
+        SheetError::Io(_) => (error.to_string(), "the name is relative to the file that includes it"),
+        _ => (error.to_string(), "a sheet of requirements has the columns `id` and `text`, and may have `source`"),
+    })?;
+    let lines = lines::split(&text, file).into_iter().collect();
+    Ok(Sheet { parsed: (File { lines, declarations }, errors), text })
+}
+
+fn columns(header: &Header) -> Option<(usize, usize, Option<usize>)> {
+    // Beside another column of text, `requirement` is the ID.
+    let (id, texts): (_, Vec<&str>) = match header.column(ID) {
+        Some(id) => (id, TEXT.into()),
+        None => (header.column(&["requirement"])?, TEXT.iter().copied().filter(|&it| it != "requirement").collect()),
+    };
+    Some((id, header.column(&texts)?, header.column(SOURCE)))
+}

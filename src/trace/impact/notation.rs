@@ -1,0 +1,215 @@
+//! Writes the parts of a checked model by name, in one way, so that equal text means equal meaning.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use crate::model::*;
+use crate::number;
+
+pub struct Notation<'m> {
+    pub model: &'m Model,
+    /// The params, data, attributes, pools and classes that were named since this was last emptied.
+    pub named: RefCell<BTreeSet<String>>,
+}
+
+impl Notation<'_> {
+    pub fn name(&self, name: &str) -> String {
+        self.named.borrow_mut().insert(name.into());
+        name.into()
+    }
+
+    /// A constant does not tell its own.
+    pub fn shape(&self, expr: &Expr) -> Option<Shape> {
+        let variable = |id: &VariableId| self.model.variables[*id].domain.shape();
+        match &expr.kind {
+            ExprKind::Param(param) => Some(self.model.params[*param].shape),
+            ExprKind::Variable(id) => Some(variable(id)),
+            ExprKind::Attribute(_, attribute) => self.model.attributes[*attribute].variables.first().map(variable),
+            ExprKind::If(parts) => self.shape(&parts[1]).or(self.shape(&parts[2])),
+            _ => None,
+        }
+    }
+
+    pub fn number(&self, expr: &Expr) -> String {
+        self.expr(expr, Shape::Number)
+    }
+
+    pub fn condition(&self, expr: &Expr) -> String {
+        self.expr(expr, Shape::Bool)
+    }
+
+    /// A symbol is kept as its index, which an unrelated declaration shifts, so `shape` tells when to write its name.
+    pub fn expr(&self, expr: &Expr, shape: Shape) -> String {
+        let model = self.model;
+        let inner = |expr: &Expr, shape| match expr.kind {
+            ExprKind::Binary(..) | ExprKind::In(..) | ExprKind::If(_) | ExprKind::Not(_) => {
+                format!("({})", self.expr(expr, shape))
+            }
+            _ => self.expr(expr, shape),
+        };
+        let all = |exprs: &[Expr], shape| exprs.iter().map(|expr| inner(expr, shape)).collect::<Vec<_>>().join(", ");
+        match &expr.kind {
+            ExprKind::Constant(value) if shape == Shape::Number => exact(value),
+            ExprKind::Constant(value) => model.show(shape, *value),
+            ExprKind::Param(param) => self.name(&model.params[*param].name),
+            ExprKind::Variant(variant) => model.family.variants[*variant].clone(),
+            ExprKind::Variable(variable) => self.variable(*variable),
+            ExprKind::Attribute(object, attribute) => {
+                let attribute = &model.attributes[*attribute];
+                self.name(&model.classes[attribute.class].name);
+                format!("{}.{}", inner(object, Shape::Symbol), attribute.name)
+            }
+            ExprKind::Not(operand) => format!("not {}", inner(operand, Shape::Bool)),
+            ExprKind::Negate(operand) => format!("-{}", inner(operand, Shape::Number)),
+            ExprKind::Abs(operand) => format!("abs({})", self.number(operand)),
+            ExprKind::Value(operand) => format!("value({})", self.expr(operand, Shape::Symbol)),
+            ExprKind::Count(conditions) => format!("count({})", all(conditions, Shape::Bool)),
+            ExprKind::In(first, rest) => {
+                let shape =
+                    std::iter::once(&**first).chain(rest).find_map(|it| self.shape(it)).unwrap_or(Shape::Number);
+                format!("{} in ({})", inner(first, shape), all(rest, shape))
+            }
+            ExprKind::If(parts) => {
+                let [condition, then, otherwise] = &**parts;
+                format!(
+                    "if {} then {} else {}",
+                    inner(condition, Shape::Bool),
+                    inner(then, shape),
+                    inner(otherwise, shape)
+                )
+            }
+            ExprKind::Binary(operator, both) => {
+                let shape = match (operator, both[0].as_constant().zip(both[1].as_constant())) {
+                    // Comparing the objects of a class leaves such pairs.
+                    (Operator::Equal | Operator::NotEqual, Some((a, b))) => {
+                        return ((a == b) == (*operator == Operator::Equal)).to_string();
+                    }
+                    (Operator::Equal | Operator::NotEqual, None) => {
+                        both.iter().find_map(|it| self.shape(it)).unwrap_or(Shape::Number)
+                    }
+                    (Operator::And | Operator::Or, _) => Shape::Bool,
+                    _ => Shape::Number,
+                };
+                match sign(*operator) {
+                    name @ ("min" | "max") => format!("{name}({})", all(&both[..], shape)),
+                    sign => format!("{} {sign} {}", inner(&both[0], shape), inner(&both[1], shape)),
+                }
+            }
+        }
+    }
+
+    pub fn variable(&self, id: VariableId) -> String {
+        let variable = &self.model.variables[id];
+        if variable.flow.is_some() { variable.name.clone() } else { self.name(&variable.name) }
+    }
+
+    /// `name: TYPE = initial`.
+    pub fn declaration(&self, Variable { name, domain, initial, flow: _, span: _ }: &Variable) -> String {
+        let kind = match domain {
+            Domain::Bool => "bool".into(),
+            Domain::Range(low, high) => format!("{}..{}", self.number(low), self.number(high)),
+            Domain::Whole => "whole number".into(),
+            Domain::Alternatives(symbols) => self.symbols(symbols).join(" | "),
+            Domain::Pool(pool) => self.name(&self.model.pools[*pool].name),
+            Domain::Class(class) => self.name(&self.model.classes[*class].name),
+            Domain::Site(_) => "place".into(),
+        };
+        let initial = initial.as_ref().map(|value| format!(" = {}", self.expr(value, domain.shape())));
+        format!("{name}: {kind}{}", initial.unwrap_or_default())
+    }
+
+    pub fn symbols(&self, symbols: &[Symbol]) -> Vec<&str> {
+        symbols.iter().map(|&symbol| self.model.symbols[symbol].as_str()).collect()
+    }
+
+    pub fn partition(&self, Partition { symbol, weight, values, span: _ }: &Partition) -> String {
+        let literal = |literal: &Literal| match literal {
+            Literal::Number(number) => exact(number),
+            Literal::Text(text) => format!("{text:?}"),
+            Literal::Null => "null".into(),
+        };
+        let values = match values {
+            Values::Listed(values) => values.iter().map(literal).collect::<Vec<_>>().join(", "),
+            Values::Drawn(distribution, arguments) => {
+                let arguments: Vec<String> = arguments.iter().map(|argument| self.number(argument)).collect();
+                format!("{}({})", distribution.name(), arguments.join(", "))
+            }
+        };
+        let weight = weight.as_ref().map(|weight| format!(" {}", self.number(weight)));
+        format!("{}{}: {values}", self.model.symbols[*symbol], weight.unwrap_or_default())
+    }
+
+    /// What stands before a branch's body, with a space before it.
+    pub fn branch(&self, Branch { weight, guard, variant, body: _ }: &Branch) -> String {
+        let parts = [
+            variant.map(|variant| format!(" variant {}", self.model.family.variants[variant])),
+            weight.as_ref().map(|weight| format!(" {}", self.number(weight))),
+            guard.as_ref().map(|guard| format!(" when {}", self.condition(guard))),
+        ];
+        parts.into_iter().flatten().collect()
+    }
+
+    /// The values and the timer of a step.
+    pub fn details(&self, Step { kind, placeholders, within }: &Step) -> String {
+        let names = self.model.steps[*kind].parameters.iter().map(|(name, _)| name);
+        let values = names.zip(placeholders).map(|(name, placeholder)| match &placeholder.source {
+            Source::Pool { variable, pool, fixed } => {
+                let fixed = fixed.map(|symbol| format!(".{}", self.model.symbols[symbol])).unwrap_or_default();
+                format!("{} from {}{fixed}", self.variable(*variable), self.name(&self.model.pools[*pool].name))
+            }
+            Source::Range { variable, low, high } => {
+                format!("{} from {}..{}", self.variable(*variable), self.number(low), self.number(high))
+            }
+            Source::Objects { variable, candidates } => {
+                let candidate = |(object, condition): &(Symbol, Expr)| match self.condition(condition) {
+                    condition if condition == "true" => self.model.symbols[*object].clone(),
+                    condition => format!("{} where {condition}", self.model.symbols[*object]),
+                };
+                let candidates: Vec<String> = candidates.iter().map(candidate).collect();
+                format!("{} from {}", self.variable(*variable), candidates.join(", "))
+            }
+            // The kind is part of the meaning: `true` is not 1.
+            Source::Computed(expr, shape) | Source::Concrete(expr, shape) => {
+                format!("{name} = {}", self.expr(expr, *shape))
+            }
+            Source::Any => format!("{name} = ?"),
+            Source::AnyOrNone => format!("{name} = *"),
+        });
+        values
+            .chain(within.map(|seconds| format!("within {}s", exact(&seconds))))
+            .map(|it| format!(" [{it}]"))
+            .collect()
+    }
+}
+
+/// A number with nothing rounded away.
+pub fn exact(value: &number::Number) -> String {
+    let shown = number::show(value);
+    if number::parse(shown.trim_start_matches('-')) == Some(num_traits::Signed::abs(value)) {
+        shown
+    } else {
+        format!("({value})")
+    }
+}
+
+fn sign(operator: Operator) -> &'static str {
+    use Operator::*;
+    match operator {
+        Or => "or",
+        And => "and",
+        Equal => "==",
+        NotEqual => "!=",
+        Less => "<",
+        LessOrEqual => "<=",
+        Greater => ">",
+        GreaterOrEqual => ">=",
+        Add => "+",
+        Subtract => "-",
+        Multiply => "*",
+        Divide => "/",
+        Div => "div",
+        Mod => "mod",
+        Min => "min",
+        Max => "max",
+    }
+}
