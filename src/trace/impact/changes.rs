@@ -13,7 +13,7 @@ use crate::trace::tracer::{match_steps, wording};
 use crate::trace::{Kind, PartId, Trace, Way};
 
 /// From the least to the most that a change can mean.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Effect {
     /// No use depends on it: `covers`, `calls`, a goal, or a profile that is not drawn.
