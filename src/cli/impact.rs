@@ -104,7 +104,8 @@ impl Args {
         let claim = claim.unwrap_or_else(|| EarlierClaim::judge(machines[0], machines[1], &changes, None));
         let (mut tests, mut live) = (None, 0);
         if let Some(ledger) = &mut ledger {
-            let replayer = Replayer::new(machines[1], &headers[0].catalog).map_err(|error| new.reject(error))?;
+            let replayer = Replayer::new(machines[1], &headers[0].catalog, &changes.requirements)
+                .map_err(|error| new.reject(error))?;
             let (saved, mut fault) = (tests.insert(SavedTests::default()), None);
             inputs.each_with_script(ledger, &job, |_, _, _, _, (_, script)| {
                 match script.map(|test| (test, replayer.fate(test))) {

@@ -224,7 +224,7 @@ fn lines(names: &[impl AsRef<str>], most: usize, console: &Console) -> Result<()
 pub fn walk(trace: &Trace, start: PartId, json: bool, console: &Console) -> Result<(), Failure> {
     let [back, forward] = [Way::Referenced, Way::Derived].map(|way| trace.walk(start, way));
     let test = if trace[start].kind == Kind::Executable { trace.links(start, Way::Referenced)[0] } else { start };
-    let failure = trace.failure(test).map(|failure| (failure, trace.design(failure.step.as_slice())));
+    let failure = trace.failure(test).map(|failure| (failure, trace.design(&failure.exchange)));
     if json {
         let parts = |ids: &[PartId]| ids.iter().map(|&id| &trace[id]).collect::<Vec<_>>();
         let failure = failure.map(|(failure, design)| {

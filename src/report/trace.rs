@@ -26,9 +26,13 @@ fn verdict(trace: &Trace, row: &RequirementRow) -> &'static str {
     row.verdict.map_or(if trace.has_results { "none" } else { "" }, Verdict::name)
 }
 
+fn failed_elsewhere(row: &RequirementRow) -> bool {
+    row.verdicts.fail > 0 && row.failed_here == 0
+}
+
 pub fn summary(trace: &Trace, matrix: &Matrix) -> String {
     let rows = &matrix.requirements;
-    let mut text = format!("{}: {}", trace.origin.name, counted(rows.len() as u64, "requirement"));
+    let mut text = counted(rows.len() as u64, "requirement");
     if trace.has_tests {
         let tests: Vec<PartId> = trace.all(Kind::Test).collect();
         let reached = rows.iter().filter(|row| !row.tests.is_empty()).count() as u64;
@@ -56,7 +60,7 @@ pub fn tables(trace: &Trace, matrix: &Matrix) -> [Table; 2] {
             .into(),
             row.probability.map(Cell::percent).unwrap_or_default(),
             if trace.has_tests { Cell::count(row.tests.len() as u64) } else { Cell::default() },
-            verdict(trace, row).into(),
+            [verdict(trace, row), if failed_elsewhere(row) { "\n(not here)" } else { "" }].concat().into(),
         ]
     });
     let failures = matrix.failures.iter().map(|row| {
@@ -70,7 +74,10 @@ pub fn tables(trace: &Trace, matrix: &Matrix) -> [Table; 2] {
     });
     let note = [
         (trace.has_model, "Uses: the chance that a use covers it."),
-        (trace.has_results, "Verdict: the worst of its tests, wherever they stopped."),
+        (
+            trace.has_results,
+            "Verdict: the worst of its tests. Not here: none is known to have failed at its own steps.",
+        ),
     ];
     let note: Vec<&str> = note.into_iter().filter(|(shown, _)| *shown).map(|(_, note)| note).collect();
     [
@@ -98,7 +105,7 @@ pub fn file(trace: &Trace) -> Result<(String, Vec<u8>), Diagnostic> {
             "probability": row.probability, "uses": row.probability.map(percent),
             "design": links(&trace.design(&steps)), "steps": links(&steps),
             "tests": row.tests.len(), "count": count(row.tests.len() as u64),
-            "verdict": verdict(trace, row), "verdicts": row.verdicts.summary(),
+            "verdict": verdict(trace, row), "verdicts": row.verdicts.summary(), "elsewhere": failed_elsewhere(row),
         })
     });
     let failed: HashMap<&str, _> = trace.failures.iter().map(|failure| (&*trace[failure.test].name, failure)).collect();
@@ -106,7 +113,7 @@ pub fn file(trace: &Trace) -> Result<(String, Vec<u8>), Diagnostic> {
         let first = failed[row.tests[0]];
         json!({
             "step": links(first.step.as_slice()), "place": row.place, "requirements": links(&first.requirements),
-            "design": links(&trace.design(first.step.as_slice())), "count": count(row.tests.len() as u64),
+            "design": links(&trace.design(&first.exchange)), "count": count(row.tests.len() as u64),
             "first": link(first.test), "message": row.message,
         })
     });
@@ -140,7 +147,7 @@ fn data(trace: &Trace) -> String {
         let uses = part.probability.map(|probability| format!("{} of uses", percent(probability)));
         let failure = trace.failure(id);
         let culprits = failure.map_or(vec![], |failure| {
-            let design = designs.entry(failure.step).or_insert_with(|| trace.design(failure.step.as_slice()));
+            let design = designs.entry(&failure.exchange).or_insert_with(|| trace.design(&failure.exchange));
             [failure.step.as_slice(), &failure.requirements, design].concat()
         });
         let row: Value = json!([

@@ -156,7 +156,11 @@ impl Tracer {
                 sources.extend(shown);
             }
             let (step, message) = (step.map(|step| step.part), record.message.clone());
-            self.trace.failures.push(Failure { test, step, requirements, message });
+            let observed = |step: usize| self.catalog.steps[step].actor == crate::suite::SYSTEM;
+            let so_far = record.steps.iter().chain(&record.at).filter_map(|&step| bridge.cross(step));
+            let stimulus = so_far.rev().find(|&step| !observed(step)).map(|step| self.steps[step].part);
+            let exchange = step.into_iter().chain(step.and(stimulus)).collect();
+            self.trace.failures.push(Failure { test, step, exchange, requirements, message });
         }
         for step in steps.into_iter().flatten().map(|step| &self.steps[step]) {
             sources.push(step.part);

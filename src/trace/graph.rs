@@ -73,6 +73,8 @@ pub struct Failure {
     pub test: PartId,
     /// There is none if its runner did not say, if it failed after its last step, or if the step is gone.
     pub step: Option<PartId>,
+    /// That step and, if it is the system's, the stimulus that it answers. Their design is what failed.
+    pub exchange: Vec<PartId>,
     /// Those that the step shows in this test.
     pub requirements: Vec<PartId>,
     pub message: String,

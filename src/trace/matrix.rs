@@ -37,7 +37,7 @@ pub struct RequirementRow<'t> {
     pub failed_here: u64,
 }
 
-/// The tests that failed at one step, where it showed the same requirements.
+/// The tests that failed at one step after one stimulus, where it showed the same requirements.
 #[derive(Debug, Serialize)]
 pub struct FailureRow<'t> {
     pub step: Option<&'t str>,
@@ -127,7 +127,9 @@ impl Trace {
         let (mut failed_at, mut groups) = (BTreeMap::<_, u64>::new(), BTreeMap::<_, (&str, Vec<PartId>)>::new());
         for failure in &self.failures {
             failure.requirements.iter().for_each(|&it| *failed_at.entry(it).or_default() += 1);
-            let group = groups.entry((failure.step, &failure.requirements)).or_insert((&failure.message, vec![]));
+            let group = groups
+                .entry((failure.step, &failure.exchange, &failure.requirements))
+                .or_insert((&failure.message, vec![]));
             group.1.push(failure.test);
         }
         let row = |part: PartId| {
@@ -148,11 +150,11 @@ impl Trace {
             }
         };
         let requirements: Vec<RequirementRow> = self.all(Kind::Requirement).map(row).collect();
-        let failures = groups.into_iter().map(|((step, requirements), (message, tests))| FailureRow {
+        let failures = groups.into_iter().map(|((step, exchange, requirements), (message, tests))| FailureRow {
             step: step.map(|step| self[step].name.as_str()),
             place: step.and_then(|step| self[step].place.as_deref()),
             requirements: self.names(requirements),
-            design: self.names(&self.design(step.as_slice())),
+            design: self.names(&self.design(exchange)),
             tests: self.names(&tests),
             message,
         });

@@ -56,6 +56,7 @@ fn saved_tests_are_impossible_changed_or_untouched() {
         ("25%: 300", "25%: 200", large, json!([])),
         ("multiple of 100", "round sum", taking("asks for a multiple of 100"), json!([])),
         ("refuses the amount", "refuses the amount\nwithin 2s", json!([]), taking("refuses the amount")),
+        ("    covers ATM-2\n", "", json!([]), covering.clone()),
         ("exceeds the balance", "exceeds the limit", json!([]), covering.clone()),
     ] {
         let found = &impact(&desk, &edited(ATM, from, to))["tests"];

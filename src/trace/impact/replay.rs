@@ -57,12 +57,14 @@ pub struct Replayer<'a> {
     steps: Vec<Option<usize>>,
     /// The requirements that are gone or reworded.
     altered: BTreeSet<&'a str>,
+    /// Those that the change touches.
+    touched: &'a BTreeSet<String>,
     same_defaults: bool,
 }
 
 impl<'a> Replayer<'a> {
     /// `saved` is the suite's.
-    pub fn new(machine: &'a Machine, saved: &'a Catalog) -> Result<Self, Diagnostic> {
+    pub fn new(machine: &'a Machine, saved: &'a Catalog, touched: &'a BTreeSet<String>) -> Result<Self, Diagnostic> {
         let now = catalog(machine);
         let kept: BTreeSet<_> = now.requirements.iter().map(|it| (&it.id, &it.text)).collect();
         Ok(Replayer {
@@ -76,6 +78,7 @@ impl<'a> Replayer<'a> {
                 .filter(|it| !kept.contains(&(&it.id, &it.text)))
                 .map(|it| &*it.id)
                 .collect(),
+            touched,
             same_defaults: saved.defaults == now.defaults,
         })
     }
@@ -128,10 +131,14 @@ impl<'a> Replayer<'a> {
         log += live.log_end();
         live.finish();
         let covered = live.requirements.iter().map(|&id| self.machine.model.requirements[id as usize].id.as_str());
+        // Where steps leave the path open, a requirement is not surely covered, though nothing has changed.
+        let lost =
+            test.requirements.iter().find(|id| self.touched.contains(&***id) && covered.clone().all(|it| it != &***id));
         let gained = covered.into_iter().find(|id| !test.requirements.iter().any(|it| it == id));
         let altered = test.requirements.iter().find(|id| self.altered.contains(&***id));
         let changed = changed
             .or(altered.map(|id| format!("requirement {id} is reworded or gone")))
+            .or(lost.map(|id| format!("it may no longer cover {id}")))
             .or(gained.map(|id| format!("it now covers {id}")))
             .or((!self.same_defaults).then(|| "the defaults differ".into()));
         Ok(changed.map_or(Fate::Untouched { reweighted: (log - test.log_probability).abs() > 1e-9 }, Fate::Changed))
