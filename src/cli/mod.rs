@@ -3,12 +3,15 @@
 //! Results go to standard output, and messages and progress to standard error.
 
 mod analyze;
+mod arbitrate;
 mod assess;
 mod check;
 mod console;
 mod emit;
 mod generate;
 mod impact;
+mod learn;
+mod load;
 mod options;
 mod plan;
 mod plot;
@@ -48,6 +51,8 @@ enum Command {
     Generate(generate::Args),
     /// Write a saved suite in another format
     Emit(emit::Args),
+    /// Learn weights, or a first model, from logs
+    Learn(Box<learn::Args>),
     /// Test a live system through an adapter
     Run(run::Args),
     /// Say what suites and their results prove
@@ -60,6 +65,10 @@ enum Command {
     Plot(plot::Args),
     /// Write the usage, the plan and the first tests as one page
     Report(report::Args),
+    /// Write the workloads as a load test, or show the traffic to expect
+    Load(load::Args),
+    /// Judge the results of a load test
+    Arbitrate(arbitrate::Args),
 }
 
 /// How a command ended, if its input was good.
@@ -97,12 +106,15 @@ impl Command {
             Command::Plan(args) => args.run(console),
             Command::Generate(args) => args.run(console),
             Command::Emit(args) => args.run(console),
+            Command::Learn(args) => args.run(console),
             Command::Run(args) => args.run(console),
             Command::Assess(args) => args.run(console),
             Command::Trace(args) => args.run(console),
             Command::Impact(args) => args.run(console),
             Command::Plot(args) => args.run(console),
             Command::Report(args) => args.run(console),
+            Command::Load(args) => args.run(console),
+            Command::Arbitrate(args) => args.run(console),
         }
     }
 }

@@ -64,6 +64,7 @@ pub fn catalog(machine: &Machine) -> Catalog {
         steps: steps.collect(),
         pools: pools.collect(),
         classes: (0..model.classes.len()).map(|id| class(model, id)).collect(),
+        workloads: super::workloads::workloads(machine),
         defaults: model
             .defaults
             .iter()
