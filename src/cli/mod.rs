@@ -6,12 +6,19 @@ mod analyze;
 mod arbitrate;
 mod assess;
 mod check;
+mod completions;
 mod console;
+mod edit;
 mod emit;
+mod export;
+mod fmt;
 mod generate;
 mod impact;
+mod import;
 mod learn;
 mod load;
+mod lsp;
+mod new;
 mod options;
 mod plan;
 mod plot;
@@ -41,6 +48,14 @@ const EXAMPLE: &str = "Example:\n  usecast report atm.usage --reliability 99.9% 
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write a starter model, or one of the examples
+    New(new::Args),
+    /// Edit a model in the browser, with its figures beside it
+    Edit(edit::Args),
+    /// Serve a text editor over the Language Server Protocol
+    Lsp(lsp::Args),
+    /// Lay models out in the one standard way
+    Fmt(fmt::Args),
     /// Report every error and warning in a model
     Check(check::Args),
     /// Show how the system will be used
@@ -65,10 +80,16 @@ enum Command {
     Plot(plot::Args),
     /// Write the usage, the plan and the first tests as one page
     Report(report::Args),
+    /// Make a model from sequence diagrams, GraphWalker, TML or a table
+    Import(import::Args),
+    /// Write the usage chain for another tool
+    Export(export::Args),
     /// Write the workloads as a load test, or show the traffic to expect
     Load(load::Args),
     /// Judge the results of a load test
     Arbitrate(arbitrate::Args),
+    /// Print the completions for a shell
+    Completions(completions::Args),
 }
 
 /// How a command ended, if its input was good.
@@ -81,8 +102,8 @@ enum Status {
 
 type Outcome = Result<Status, Failure>;
 
+/// The `usecast` command.
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
     // Without a handler an interrupt still ends the program; it only leaves its hidden draft behind.
     let _ = ctrlc::set_handler(|| {
         let _held = (crate::run::kill_all(), files::abandon_drafts());
@@ -90,17 +111,23 @@ pub fn main() -> ExitCode {
     });
     // This fails only if a pool exists already, which then serves.
     let _ = rayon::ThreadPoolBuilder::new().stack_size(job::STACK).build_global();
-    let console = Console::new();
+    ExitCode::from(execute(std::env::args_os()))
+}
+
+/// Runs a command line, and gives its exit status.
+pub fn execute(arguments: impl IntoIterator<Item = std::ffi::OsString>) -> u8 {
+    let (command, console) = (Cli::parse_from(arguments).command, Console::new());
     let outcome = std::thread::scope(|scope| job::join(job::spawn(scope, || command.run(&console))));
-    ExitCode::from(match outcome {
-        Ok(status) => status as u8,
-        Err(failure) => console.fail(failure),
-    })
+    outcome.map_or_else(|failure| console.fail(failure), |status| status as u8)
 }
 
 impl Command {
     fn run(self, console: &Console) -> Outcome {
         match self {
+            Command::New(args) => args.run(console),
+            Command::Edit(args) => args.run(console),
+            Command::Lsp(args) => args.run(),
+            Command::Fmt(args) => args.run(console),
             Command::Check(args) => args.run(console),
             Command::Analyze(args) => args.run(console),
             Command::Plan(args) => args.run(console),
@@ -113,8 +140,11 @@ impl Command {
             Command::Impact(args) => args.run(console),
             Command::Plot(args) => args.run(console),
             Command::Report(args) => args.run(console),
+            Command::Import(args) => args.run(console),
+            Command::Export(args) => args.run(console),
             Command::Load(args) => args.run(console),
             Command::Arbitrate(args) => args.run(console),
+            Command::Completions(args) => args.run(console),
         }
     }
 }

@@ -28,7 +28,7 @@ mod tornado;
 pub use acceptance::{Acceptance, acceptance};
 pub use curves::{Curves, Goal, curves};
 pub use effort::{Effort, effort};
-pub use graph::{Edge, Flow, FlowGraph, Node, NodeKind, flow_graph};
+pub use graph::{Edge, Flow, FlowGraph, Node, NodeKind, flow_graph, flow_panel};
 pub use growth::{Growth, growth};
 pub use lengths::{Lengths, lengths};
 pub use mass::{Mass, mass};

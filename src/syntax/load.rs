@@ -37,6 +37,15 @@ impl Document {
 
     /// Parses `text` as if it were the file `path`, which need not exist.
     pub fn parse(path: &Path, text: impl Into<String>) -> Document {
+        Document::parse_with(path, text, read)
+    }
+
+    /// Likewise, with `read` giving the text of each included file, or the reason why there is none.
+    pub fn parse_with(
+        path: &Path,
+        text: impl Into<String>,
+        read: impl Fn(&Path) -> Result<String, String>,
+    ) -> Document {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let mut document = Document { stem, ..Document::default() };
         document.sources.add(path.display().to_string(), text);
@@ -52,13 +61,15 @@ impl Document {
                 if !seen.insert(identity(&path)) {
                     continue;
                 }
-                let read = match requirements::is_sheet(&path) {
-                    true => requirements::read(&path, paths.len() as u32, name.span, &document.sources).map(|sheet| {
+                let mut read =
+                    read(&path).map_err(|cause| (cause, "the name is relative to the file that includes it"));
+                // The caller's reader decides whether a sheet is opened: not if it refuses, or gives no text.
+                if requirements::is_sheet(&path) && read.as_ref().is_ok_and(|text| !text.is_empty()) {
+                    read = requirements::read(&path, paths.len() as u32, name.span, &document.sources).map(|sheet| {
                         sheets.insert(paths.len() as u32, sheet.parsed);
                         sheet.text
-                    }),
-                    false => read(&path).map_err(|cause| (cause, "the name is relative to the file that includes it")),
-                };
+                    });
+                }
                 match read {
                     Ok(text) => {
                         document.sources.add(path.display().to_string(), text);
@@ -113,7 +124,12 @@ fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_path_buf())
 }
 
-fn read(path: &Path) -> Result<String, String> {
+/// The text of one of a model's files, or why there is none.
+pub fn read(path: &Path) -> Result<String, String> {
+    // A sheet is read by its cells. Any text lets that happen.
+    if requirements::is_sheet(path) {
+        return Ok("\n".into());
+    }
     let text = files::open_text(path).and_then(|file| std::io::read_to_string(file.take(MAX_BYTES + 1)));
     match text.map_err(|error| files::explain(&error))? {
         text if text.contains('\0') => Err("it is not UTF-8 text; save it as UTF-8".into()),

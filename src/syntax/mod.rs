@@ -9,9 +9,13 @@ mod cursor;
 mod declarations;
 mod expressions;
 mod family;
+mod format;
 mod lines;
 mod load;
+mod outline;
 mod requirements;
+mod slots;
+mod spacing;
 mod statements;
 mod steps;
 mod text;
@@ -19,8 +23,12 @@ mod tree;
 mod workloads;
 
 pub use cursor::parse_duration;
+pub use format::{format, format_file, margins};
 pub use lines::Line;
-pub use load::{Document, MAX_BYTES};
+pub use load::{Document, MAX_BYTES, read as read_source};
+pub use outline::{Outline, Row};
+pub use requirements::is_sheet;
+pub use slots::Slot;
 pub use text::{name_key, tidy_name};
 pub use tree::*;
 

@@ -115,6 +115,16 @@ pub fn flow_graph(graph: &FlowGraph) -> Result<Picture, PlotError> {
     page.finish()
 }
 
+/// Draws one flow at its own size, with no title or legend.
+pub fn flow_panel(flow: &Flow) -> Result<Picture, PlotError> {
+    check(&FlowGraph { title: String::new(), flows: vec![flow.clone()] })?;
+    let (panel, mut canvas) = (Panel::new(flow), super::canvas::Canvas::default());
+    let busiest = positive_range(flow.edges.iter().map(|edge| flow.traffic(edge))).map_or(1.0, |(_, max)| max);
+    let shading = Shading::new(flow.nodes.iter().map(|node| node.visits));
+    panel.draw(&mut canvas, Rect::new((1.0, 1.0), panel.width, panel.height), &shading, busiest);
+    canvas.finish(&LABEL.line(&flow.name), panel.width + 2.0, panel.height + 2.0)
+}
+
 fn check(graph: &FlowGraph) -> Result<(), PlotError> {
     let nodes = graph.flows.iter().map(|flow| flow.nodes.len()).sum();
     let edges = graph.flows.iter().map(|flow| flow.edges.len()).sum();
