@@ -79,6 +79,8 @@ impl<'d> Names<'d> {
         let reserved = one.kind == Kind::Actor && [SYSTEM, GIVEN].iter().any(|actor| actor.eq_ignore_ascii_case(name));
         if matches!(one.kind, Kind::Number(_)) || !all.iter().any(|mention| mention.declares) {
             return Err("only a name that the model declares can be renamed".into());
+        } else if all.iter().any(|it| crate::syntax::is_sheet(document.sources.name(it.span.file).as_ref())) {
+            return Err("this requirement comes from a sheet; rename it there".into());
         } else if key.is_empty() {
             return Err("a name is needed".into());
         } else if reserved

@@ -189,7 +189,8 @@ impl Workspace {
             return Err(format!("nothing was saved: {} changed on disk", crate::figures::list(conflicts, "and")));
         }
         for file in 0..self.paths.len() {
-            if self.texts[file] != self.saved[file] {
+            // The text of an included sheet only stands for it.
+            if self.texts[file] != self.saved[file] && !syntax::is_sheet(&self.paths[file]) {
                 let written = files::rewrite_text(&self.paths[file], &self.texts[file]);
                 written.map_err(|error| format!("cannot write {}: {}", self.name(file), files::explain(&error)))?;
                 self.saved[file] = self.texts[file].clone();

@@ -30,6 +30,9 @@ pub struct Document {
 impl Document {
     /// Reads a model from its file.
     pub fn open(path: &Path) -> Result<Document, Diagnostic> {
+        if requirements::is_sheet(path) {
+            return Err(Diagnostic::general(format!("`{}` is a sheet, not a model", path.display())));
+        }
         let text =
             read(path).map_err(|cause| Diagnostic::general(format!("cannot read `{}`: {cause}", path.display())))?;
         Ok(Document::parse(path, text))

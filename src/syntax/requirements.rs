@@ -1,7 +1,7 @@
 //! Requirements that a model includes from a sheet.
 //!
 //! The sheet is given a text with each requirement on the line of its row, so that any message points at that row.
-//! The cells themselves are never parsed as the language.
+//! That text is valid in a model, for tools that copy one. The cells themselves are never parsed as the language.
 
 use std::path::Path;
 
@@ -34,15 +34,19 @@ pub fn read(path: &Path, file: u32, include: Span, sources: &Sources) -> Result<
     sheet::read(path, columns, |&(id, wording, source), row| {
         let cell = |column| row.text(column).map(tidy_name);
         let (id, wording, source) = (cell(id)?, cell(wording)?, source.map(cell).transpose()?);
+        if id.is_empty() && wording.is_empty() {
+            return Ok(());
+        }
         // A later worksheet counts its rows anew.
-        let lead = if row.number < line { format!("(row {} of a later worksheet) ", row.number) } else { "".into() };
+        let later = if row.number < line { format!(" // row {} of a later worksheet", row.number) } else { "".into() };
         text.extend((line..row.number).map(|_| '\n'));
         line = line.max(row.number) + 1;
-        text += &lead;
+        text += "requirement ";
         let span = Span { file, start: text.len() as u32, end: (text.len() + id.len()) as u32 };
-        text += &format!("{id}: {wording}{comment}\n");
+        let source = source.filter(|source| !source.is_empty());
+        let from = source.as_ref().map(|source| format!(" from \"{}\"", source.replace('"', "”"))).unwrap_or_default();
+        text += &format!("{id}{from}: {}{later}{comment}\n", wording.replace(" //", " / /"));
         let fault = match () {
-            _ if id.is_empty() && wording.is_empty() => return Ok(()),
             _ if id.is_empty() => Some(("this requirement has no ID", "give it one, or remove the row")),
             _ if id.contains(|c| is_blank(c) || c == ',' || c == ':') => {
                 Some(("an ID may hold no space, comma or colon", "write it as `covers` will, such as `REQ-12`"))
@@ -54,7 +58,7 @@ pub fn read(path: &Path, file: u32, include: Span, sources: &Sources) -> Result<
             fault.map(|(fault, advice)| Diagnostic::error(span, format!("row {}: {fault}", row.number)).help(advice)),
         );
         let name = |text| Name { text, span };
-        let source = source.filter(|source| !source.is_empty()).map(name);
+        let source = source.map(name);
         declarations.extend((!id.is_empty()).then(|| Declaration::Requirement {
             id: name(id),
             source,

@@ -42,10 +42,12 @@ fn requirements_come_from_a_sheet_and_errors_name_its_row() {
         "Release 2\n\nSource;Req. ID;Description\nSpec \"4\";R-1;\"see // this\nand that\"\n;R-2;other\n",
     );
     desk.ok("check m.usage --deny-warnings");
+    assert!(desk.refusal("fmt r.csv").contains("a sheet"));
+    desk.ok("fmt m.usage");
     let row = &desk.json("trace m.usage")["requirements"][0];
     assert_eq!((&row["text"], &row["source"]), (&json!("see // this and that"), &json!("Spec \"4\"")));
     for (sheet, message) in [
-        ("id,text\nR-1,a\n,\nR-1,b", "r.csv:4:1"),
+        ("id,text\nR-1,a\n,\nR-1,b", "r.csv:4:"),
         ("id,text\nR-1,a\nR 2,b", "row 3: an ID may hold no space"),
         ("id,text\nR-1,a\n,b", "row 3: this requirement has no ID"),
         ("a,b\nR-1,a", "the columns `id` and `text`"),
