@@ -71,7 +71,7 @@ pub fn read(path: &Path, file: u32, include: Span, sources: &Sources) -> Result<
         _ => (error.to_string(), "a sheet of requirements has the columns `id` and `text`, and may have `source`"),
     })?;
     let lines = lines::split(&text, file).into_iter().collect();
-    Ok(Sheet { parsed: (File { lines, declarations }, errors), text })
+    Ok(Sheet { parsed: (File { lines, declarations, ..File::default() }, errors), text })
 }
 
 fn columns(header: &Header) -> Option<(usize, usize, Option<usize>)> {
