@@ -21,6 +21,8 @@ pub struct Job {
 
 impl Job {
     pub const MAX_STATES: usize = 20_000_000;
+    /// The states that are explored for errors where the chain itself is not needed.
+    pub const GLANCE: usize = 200_000;
     pub const MAX_STEPS: usize = 1_000_000;
     pub const MAX_TESTS: usize = 1_000_000;
 }

@@ -2,8 +2,9 @@
 
 use fixedbitset::FixedBitSet;
 
+use crate::family::Presence;
 use crate::machine::{Label, Mark, Value};
-use crate::model::Model;
+use crate::model::{Model, Product};
 use crate::suite::{Coverage, Tally};
 
 pub struct Covered {
@@ -37,7 +38,8 @@ impl Covered {
         }
     }
 
-    pub fn statement(&self, model: &Model, mass: Option<f64>) -> Coverage {
+    /// What the product cannot have is not counted.
+    pub fn statement(&self, model: &Model, product: Option<&Product>, mass: Option<f64>) -> Coverage {
         let step = |id: usize| format!("{}: {}", model.flows[model.steps[id].flow].name, model.step_name(id));
         let partitions = model.pools.iter().zip(&self.partitions).flat_map(|(pool, covered)| {
             pool.partitions.iter().map(move |partition| {
@@ -45,14 +47,16 @@ impl Covered {
                     .then(|| format!("{}.{}", pool.name, model.symbols[partition.symbol]))
             })
         });
-        let of = |covered: &FixedBitSet, name: &dyn Fn(usize) -> String| {
-            (0..covered.len()).map(|id| (!covered.contains(id)).then(|| name(id))).collect::<Tally>()
+        let lacking = product.map(|product| Presence::lacking(model, product)).unwrap_or_default();
+        let of = |covered: &FixedBitSet, lacking: &[bool], name: &dyn Fn(usize) -> String| {
+            let counted = (0..covered.len()).filter(|&id| covered.contains(id) || lacking.get(id) != Some(&true));
+            counted.map(|id| (!covered.contains(id)).then(|| name(id))).collect::<Tally>()
         };
         Coverage {
-            steps: of(&self.steps, &step),
-            branches: of(&self.branches, &|id| model.branch_name(id)),
+            steps: of(&self.steps, &lacking[0], &step),
+            branches: of(&self.branches, &lacking[1], &|id| model.branch_name(id)),
             partitions: partitions.collect(),
-            requirements: of(&self.requirements, &|id| model.requirements[id].id.clone()),
+            requirements: of(&self.requirements, &lacking[2], &|id| model.requirements[id].id.clone()),
             mass,
         }
     }

@@ -180,6 +180,7 @@ impl<'m> Generator<'m> {
             plan,
             shard: request.shard,
             own_choices: !own_choices.choices.is_empty(),
+            family: None,
             catalog: catalog(machine),
         };
         let generator =
@@ -271,8 +272,11 @@ impl<'m> Generator<'m> {
                     batched = 0;
                 }
             }
-            let coverage =
-                teller.narrator.covered.statement(&self.machine.model, (!is_sample).then_some(f64::min(mass, 1.0)));
+            let coverage = teller.narrator.covered.statement(
+                &self.machine.model,
+                Some(&self.machine.product),
+                (!is_sample).then_some(f64::min(mass, 1.0)),
+            );
             Ok((Trailer { end: true, tests, steps, coverage }, teller.narrator.own_choices))
         };
         std::thread::scope(|scope| {

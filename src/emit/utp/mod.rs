@@ -11,6 +11,7 @@ mod log;
 mod profile;
 mod stereotypes;
 mod uml;
+mod variability;
 mod workloads;
 
 use super::{EmitError, Emitter, Options, Output};
@@ -30,6 +31,7 @@ impl Utp {
     pub fn open(header: &Header, out: Output, options: &Options) -> Result<Self, EmitError> {
         let mut profiles = vec![&stereotypes::UTP];
         profiles.extend((!header.catalog.workloads.is_empty()).then_some(&workloads::PROFILE));
+        profiles.extend(header.family.as_ref().map(|_| &variability::PROFILE));
         let mut document = Document::open(header, "tests", out, &profiles)?;
         let architecture = Architecture::write(header, options, &mut document.parts);
         workloads::write(&header.catalog, &mut document.parts);

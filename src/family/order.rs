@@ -1,0 +1,94 @@
+//! An order of the variants in which the decision diagram stays small.
+//!
+//! At any variant the diagram is as wide as the constraints that span it have states. In the order of the file,
+//! a hundred rules from one variation to another would all be open at once.
+
+use std::cmp::Reverse;
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use crate::model::{Family, VariantId};
+
+/// A variation with more variants may be torn apart.
+const WHOLE: usize = 8;
+/// About how many constraints and blocks the annealing looks at, in all.
+const EFFORT: usize = 12_000_000;
+
+/// The variants of each cardinality and each rule.
+fn constraints(family: &Family) -> Vec<Vec<VariantId>> {
+    let bounded = family.variations.iter().filter(|one| one.least > 0 || one.most < one.variants.len());
+    let sides = |rule: &crate::model::Rule| family.variants_of(rule.left).chain(family.variants_of(rule.right));
+    let mut constraints: Vec<Vec<VariantId>> = bounded.map(|one| one.variants.clone().collect()).collect();
+    constraints.extend(family.rules.iter().map(|rule| sides(rule).collect()));
+    constraints
+}
+
+/// Takes next the variant that leaves fewest constraints open, and among those the nearest to what was taken.
+pub fn narrow(family: &Family) -> Vec<VariantId> {
+    let constraints = constraints(family);
+    let mut touching = vec![Vec::new(); family.variants.len()];
+    for (constraint, variants) in constraints.iter().enumerate() {
+        variants.iter().for_each(|&variant| touching[variant].push(constraint));
+    }
+    let mut left: Vec<usize> = constraints.iter().map(Vec::len).collect();
+    let (mut waiting, mut order): (Vec<VariantId>, _) = ((0..family.variants.len()).collect(), Vec::new());
+    loop {
+        let cost = |variant: VariantId| {
+            let (mut growth, mut open, mut nearest) = (0, 0, usize::MAX);
+            for &constraint in &touching[variant] {
+                let fresh = left[constraint] == constraints[constraint].len();
+                growth += i32::from(fresh) - i32::from(left[constraint] == 1);
+                if !fresh {
+                    (open, nearest) = (open + 1, nearest.min(left[constraint]));
+                }
+            }
+            (open == 0, growth, Reverse(open), nearest)
+        };
+        let Some(best) = (0..waiting.len()).min_by_key(|&place| cost(waiting[place])) else { return order };
+        let variant = waiting.remove(best);
+        touching[variant].iter().for_each(|&constraint| left[constraint] -= 1);
+        order.push(variant);
+    }
+}
+
+/// Improves an order by simulated annealing, which moves small variations whole. It is for densely tied lines.
+pub fn annealed(family: &Family, start: &[VariantId]) -> Vec<VariantId> {
+    // A block is known by its first variant.
+    let mut block: Vec<usize> = (0..start.len()).collect();
+    for variation in family.variations.iter().filter(|variation| variation.variants.len() <= WHOLE) {
+        block[variation.variants.clone()].fill(variation.variants.start);
+    }
+    let blocks = |variants: &[VariantId]| -> Vec<usize> {
+        variants.iter().map(|&id| block[id]).collect::<indexmap::IndexSet<_>>().into_iter().collect()
+    };
+    let ties: Vec<_> = constraints(family).iter().map(|one| blocks(one)).filter(|tied| tied.len() > 1).collect();
+    // A rule is idle in many products, so it is reckoned to less than double the width.
+    let widths: Vec<f64> = (0..=ties.len()).map(|open| libm::pow(1.5, open.min(1500) as f64)).collect();
+    let cost = |order: &[usize]| {
+        let (mut places, mut change) = (vec![0; start.len()], vec![0isize; order.len()]);
+        order.iter().enumerate().for_each(|(place, &id)| places[id] = place);
+        for tied in &ties {
+            let ends = |(first, last): (usize, usize), id: &usize| (first.min(places[*id]), last.max(places[*id]));
+            let (first, last) = tied.iter().fold((usize::MAX, 0), ends);
+            change[first] += 1;
+            change[last] -= 1;
+        }
+        libm::log(change.iter().fold((0, 0.0), |(open, sum), by| (open + by, sum + widths[(open + by) as usize])).1)
+    };
+    let (mut order, mut dice) = (blocks(start), ChaCha8Rng::seed_from_u64(0));
+    let (mut now, rounds) = (cost(&order), EFFORT / (order.len() + 2 * ties.len() + 50));
+    for round in 0..rounds {
+        let [from, to] = [(); 2].map(|()| dice.random_range(0..order.len() as u32) as usize);
+        let mut tried = order.clone();
+        let moved = tried.remove(from);
+        tried.insert(to, moved);
+        let (then, heat) = (cost(&tried), 0.15 * (1.0 - round as f64 / rounds as f64).powi(2));
+        if then - now <= -heat * libm::log(dice.random()) {
+            (order, now) = (tried, then);
+        }
+    }
+    let mut variants = start.to_vec();
+    variants.sort_by_cached_key(|&id| order.iter().position(|&known| known == block[id]));
+    variants
+}
