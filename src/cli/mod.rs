@@ -14,6 +14,7 @@ mod export;
 mod family;
 mod fmt;
 mod generate;
+mod impact;
 mod import;
 mod learn;
 mod load;
@@ -27,6 +28,7 @@ mod report;
 mod run;
 mod sample;
 mod table;
+mod trace;
 
 use std::process::ExitCode;
 
@@ -74,6 +76,10 @@ enum Command {
     Run(run::Args),
     /// Say what suites and their results prove
     Assess(assess::Args),
+    /// Follow requirements to steps, design, tests and verdicts, and back
+    Trace(trace::Args),
+    /// Say what a change to a model or a requirement means for its tests and its claim
+    Impact(impact::Args),
     /// Draw one picture
     Plot(plot::Args),
     /// Write the usage, the plan and the first tests as one page
@@ -135,6 +141,8 @@ impl Command {
             Command::Learn(args) => args.run(console),
             Command::Run(args) => args.run(console),
             Command::Assess(args) => args.run(console),
+            Command::Trace(args) => args.run(console),
+            Command::Impact(args) => args.run(console),
             Command::Plot(args) => args.run(console),
             Command::Report(args) => args.run(console),
             Command::Import(args) => args.run(console),

@@ -12,6 +12,7 @@ mod page;
 pub mod pictures;
 mod table;
 pub mod tables;
+pub mod trace;
 mod usage;
 pub mod variability;
 
