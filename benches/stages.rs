@@ -4,14 +4,14 @@ use std::hint::black_box;
 use std::path::Path;
 
 use criterion::{Criterion, criterion_group, criterion_main};
-use usecast::analysis::{Analysis, Usage};
-use usecast::chain::Chain;
-use usecast::diagnostic::Diagnostic;
-use usecast::job::Job;
-use usecast::machine::{Binding, Machine};
-use usecast::sample::{Generator, Ranking, Request, Selection, Wanted};
-use usecast::study::Study;
-use usecast::suite::Plan;
+use usecast::internals::analysis::{Analysis, Usage};
+use usecast::internals::chain::Chain;
+use usecast::internals::diagnostic::Diagnostic;
+use usecast::internals::job::Job;
+use usecast::internals::machine::{Binding, Machine};
+use usecast::internals::sample::{Generator, Ranking, Request, Selection, Wanted};
+use usecast::internals::study::Study;
+use usecast::internals::suite::Plan;
 
 fn twin(name: &str, size: u32) -> Machine {
     let study = Study::open(Path::new(&format!("benches/twins/{name}.usage")), &[format!("N={size}")]).unwrap();

@@ -1,33 +1,87 @@
-//! Statistical usage testing.
+//! Statistical usage testing: from use cases to a Markov usage chain, its figures, a test plan and tests.
+//!
+//! ```
+//! use usecast::{Model, Strategy};
+//!
+//! let model = Model::parse(
+//!     "actor Guest
+//!      session
+//!        repeat
+//!          Guest: enters a password
+//!          maybe 80%
+//!            break
+//!          end
+//!        end
+//!        System: opens the door
+//!      end",
+//! )?;
+//!
+//! // Tries are geometric, so a use takes 1 / 0.8 of them and one step more.
+//! let mean = model.analyze()?.length.mean.known().unwrap();
+//! assert!((mean - 2.25).abs() < 1e-12);
+//!
+//! assert_eq!(model.plan("99.9%".parse()?, "95%".parse()?, 0)?.tests, 2995);
+//!
+//! let tests = model.tests(&Strategy::MostLikely(3), 0)?;
+//! assert_eq!(tests[0].steps[0].sentence(), "enters a password");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Start at [`Model`]. A model's errors come as one [`Error::Model`], with every place and message:
+//!
+//! ```
+//! let Err(usecast::Error::Model(found)) = usecast::Model::parse("session\nGuest: knocks\nend") else { panic!() };
+//! assert_eq!(found.errors().next(), Some((Some("model.usage:2:1".into()), "there is no actor `Guest`")));
+//! ```
+//!
+//! [`tests_needed`] and [`upper_bound`] are the statistics of a claim, and need no model. The `usecast` command does all else.
 
-pub mod analysis;
-pub mod assess;
-pub mod chain;
-pub mod cli;
-pub mod diagnostic;
-pub mod edit;
-pub mod emit;
-pub mod export;
-pub mod family;
-pub mod figures;
-pub mod files;
-pub mod import;
-pub mod job;
-pub mod learn;
-pub mod load;
-pub mod lsp;
-pub mod machine;
-pub mod model;
-pub mod number;
-pub mod plot;
-pub mod report;
-pub mod run;
-pub mod sample;
-pub mod sheet;
-pub mod solve;
-pub mod stats;
-pub mod study;
-pub mod suite;
-pub mod syntax;
-pub mod trace;
-pub mod xml;
+mod analysis;
+mod api;
+mod assess;
+mod chain;
+mod cli;
+mod diagnostic;
+mod edit;
+mod emit;
+mod export;
+mod family;
+mod figures;
+mod files;
+mod import;
+mod job;
+mod learn;
+mod load;
+mod lsp;
+mod machine;
+mod model;
+mod number;
+mod plot;
+mod report;
+mod run;
+mod sample;
+mod sheet;
+mod solve;
+mod stats;
+mod study;
+mod suite;
+mod syntax;
+mod trace;
+mod xml;
+
+pub use analysis::{Analysis, Figure, Outlook};
+pub use api::{Error, Model, ModelError, Options, Strategy};
+#[doc(hidden)]
+pub use cli::main;
+pub use stats::{PlanError, Probability, tests_needed, upper_bound};
+pub use suite::{Step, Test};
+
+/// The stages, for the tests, benchmarks and fuzz targets. They change freely.
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals {
+    macro_rules! open {
+        ($($stage:ident)*) => { $(pub mod $stage { pub use crate::$stage::*; })* };
+    }
+    open!(analysis assess chain cli diagnostic edit emit family job machine model run sample stats study suite syntax);
+}

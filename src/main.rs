@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    usecast::cli::main()
+    usecast::main()
 }

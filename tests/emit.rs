@@ -9,8 +9,8 @@ use clap::ValueEnum;
 use roxmltree::{Document, Node};
 use tempfile::tempdir;
 use unicode_width::UnicodeWidthStr;
-use usecast::emit::{self, Destination, EmitError, Emitter, Format, Options};
-use usecast::suite::{Header, Reader, Test, Trailer};
+use usecast::internals::emit::{self, Destination, EmitError, Emitter, Format, Options};
+use usecast::internals::suite::{Header, Reader, Test, Trailer};
 
 const XMI: &str = "http://www.omg.org/spec/XMI/20131001";
 const FOLDERS: [(Format, &str); 3] = [

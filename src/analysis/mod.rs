@@ -17,14 +17,14 @@ mod sensitivity;
 mod tables;
 mod usage;
 
-pub use choices::{BranchRow, ChoiceRow};
+pub use choices::ChoiceRow;
 pub use comparison::Comparison;
 pub use data::{ChainStateRow, DataRow, chain_states, steady_state};
 pub use element::Element;
 pub use figure::Figure;
 pub use full::{FirstOccurrence, Full};
 pub use length::LengthDistribution;
-pub use outlook::{Outlook, RequirementOutlook};
-pub use sensitivity::{Influence, Measure, Sensitivity};
+pub use outlook::Outlook;
+pub use sensitivity::{Measure, Sensitivity};
 pub use tables::*;
 pub use usage::Usage;

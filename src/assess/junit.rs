@@ -181,8 +181,13 @@ fn case(attribute: impl Fn(&str) -> Result<String, Diagnostic>) -> Result<Case, 
                 .then(|| (verdict_of(&status).unwrap_or(Verdict::Inconclusive), format!("its status is `{status}`"))),
         );
     }
-    case.verdicts
-        .extend(attribute("flaky")?.eq_ignore_ascii_case("true").then(|| (Verdict::Fail, "marked as flaky".into())));
+    for mark in ["flaky", "failures", "errors", "skipped", "ignored", "disabled"] {
+        let value = attribute(mark)?;
+        if value.eq_ignore_ascii_case("true") || value.parse::<u64>().is_ok_and(|count| count > 0) {
+            case.verdicts
+                .extend(verdict_of(mark.trim_end_matches('s')).map(|verdict| (verdict, format!("marked as {mark}"))));
+        }
+    }
     Ok(case)
 }
 

@@ -13,8 +13,8 @@ mod logs;
 mod manual;
 mod tally;
 
-pub use assessment::{Assessment, ChoiceCounts, FailureGroup, Grouping, Question};
-pub use by_step::{ByStep, StepRisk};
+pub use assessment::{Assessment, FailureGroup, Grouping, Question};
+pub use by_step::ByStep;
 pub use claim::{Claim, Counts, Method, Standing, below};
 pub use inputs::Inputs;
 pub use ledger::{Book, Executable, Ledger, Outcome};

@@ -19,7 +19,9 @@ mod warnings;
 use std::ops::Range;
 
 pub use build::Unbuilt;
-pub use outline::{FAILURE, Outline, OutlineArc};
+#[cfg(test)]
+pub use outline::OutlineArc;
+pub use outline::{FAILURE, Outline};
 pub use own_choices::OwnChoices;
 pub use silent::Closure;
 pub use stepwise::{Hop, Stepwise};

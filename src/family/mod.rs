@@ -9,6 +9,5 @@ mod presence;
 mod space;
 
 pub use condition::Condition;
-pub use pairwise::Pairwise;
 pub use presence::Presence;
 pub use space::{Products, Space};

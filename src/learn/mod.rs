@@ -34,7 +34,7 @@ pub use matching::{Hiding, Matching};
 pub use orders::{Comparison, MAX_ORDER};
 pub use publish::Revision;
 pub use replay::Departure;
-pub use unknowns::{Owner, Unknown};
+pub use unknowns::Owner;
 
 use crate::diagnostic::Diagnostic;
 use crate::job::Job;

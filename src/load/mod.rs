@@ -15,8 +15,8 @@ mod script;
 mod tables;
 mod times;
 
-pub use arbiter::{Arbitration, Check, Criterion, Ruling, StepMix, arbitrate};
-pub use forecast::{Forecast, StepRate};
-pub use plan::{Load, Plan, Scale};
+pub use arbiter::{Arbitration, Check, Criterion, Ruling, arbitrate};
+pub use forecast::Forecast;
+pub use plan::{Plan, Scale};
 pub use script::{Engine, write_script};
 pub use times::Slice;

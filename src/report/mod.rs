@@ -21,7 +21,7 @@ pub use certificate::{Recipe, certificate};
 pub use family::FamilyReport;
 pub use flow::graph as flow_graph;
 pub use page::Page;
-pub use table::{Cell, Column, Table};
+pub use table::{Cell, Table};
 pub use usage::{Target, UsageReport};
 
 use crate::diagnostic::Diagnostic;

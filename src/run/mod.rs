@@ -10,7 +10,9 @@ mod play;
 mod process;
 mod shrink;
 
-pub use adapter::{Adapter, Launch, Program, Request};
+#[cfg(feature = "internals")]
+pub use adapter::Request;
+pub use adapter::{Adapter, Program};
 pub use campaign::{Campaign, Event, Source, Stop};
 pub use journal::Journal;
 pub use play::Played;

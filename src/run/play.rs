@@ -13,6 +13,8 @@ use crate::suite::{Catalog, Choice, DefaultAction, Record, Step, StepIndex, Test
 
 /// How many things to ignore the system may say in a row.
 const MAX_IGNORED: usize = 10_000;
+/// For how many seconds, where no timer is running.
+const CHATTER: f64 = 30.0;
 /// The last steps of a test that its record spells out.
 const TRACED: usize = 200;
 
@@ -102,6 +104,9 @@ impl<'a, 'm> Player<'a, 'm> {
         let mut heard =
             Err(Halt::new(Verdict::Fail, format!("the system said over {MAX_IGNORED} things to ignore in a row")));
         let mut blamed = expected.first().filter(|_| !optional);
+        // The wait may last as long as the most patient of the steps allows.
+        let timers = expected.iter().map(|step| step.within).collect::<Option<Vec<f64>>>().filter(|_| !optional);
+        let timer = timers.and_then(|timers| timers.into_iter().reduce(f64::max));
         for _ in 0..MAX_IGNORED {
             let observed = match consult(self.adapter, &Request::Observe { expected, optional }) {
                 Ok(None) if optional => return Ok(None),
@@ -122,7 +127,14 @@ impl<'a, 'm> Player<'a, 'm> {
                 });
             blamed = alike.or(blamed);
             heard = Err(match rule {
-                Some(rule) if rule.action == DefaultAction::Ignore => continue,
+                Some(rule) if rule.action == DefaultAction::Ignore => {
+                    let allowed = timer.unwrap_or(CHATTER);
+                    if self.since.elapsed().as_secs_f64() <= allowed {
+                        continue;
+                    }
+                    let verdict = if timer.is_some() { Verdict::Fail } else { Verdict::Error };
+                    Halt::new(verdict, format!("for {}s the system said only things to ignore", number(allowed)))
+                }
                 Some(rule) => Halt::new(Verdict::Inconclusive, format!("the system, unasked, {}", rule.text)),
                 None => {
                     let wanted = expected

@@ -160,10 +160,14 @@ impl Ranking {
             children.sort_unstable();
             // Past its budget the search just follows the best next step, and ends the use as soon as that is fair.
             let diving = !bound.tight && (effort > patience || held > HELD);
-            let end = children.iter().position(|child| child.sight == Hop::END).filter(|_| diving && dived > 200);
+            // An end that ties with going on comes first, or a loop that is all but certain would never be left.
+            let tie = sequence.promise - 1e-12 * (1.0 - sequence.promise);
+            let end = children
+                .iter()
+                .position(|child| child.sight == Hop::END && (child.promise >= tie || diving && dived > 200));
             if let Some(best) = end.or(children.len().checked_sub(1)) {
                 // Rounding must not let a tie come between a sequence and its best next step.
-                if diving || children[best].promise >= sequence.promise - 1e-12 * (1.0 - sequence.promise) {
+                if diving || children[best].promise >= tie {
                     let child = children.remove(best);
                     next = Some(Sequence { promise: if diving { child.promise } else { sequence.promise }, ..child });
                 }

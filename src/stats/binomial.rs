@@ -71,8 +71,8 @@ pub(super) fn crossing(holds: impl Fn(f64) -> bool) -> (f64, f64) {
 /// It is the θ at which at most `k` failures have probability `alpha`, and holds only for tests drawn
 /// independently from the usage profile.
 ///
-///     assert!(1.0 - usecast::stats::upper_bound(0, 299, 0.05) > 0.99);
-///     assert!(1.0 - usecast::stats::upper_bound(0, 298, 0.05) < 0.99);
+///     assert!(1.0 - usecast::upper_bound(0, 299, 0.05) > 0.99);
+///     assert!(1.0 - usecast::upper_bound(0, 298, 0.05) < 0.99);
 pub fn upper_bound(k: u64, n: u64, alpha: f64) -> f64 {
     crossing(|theta| ln_tails(k, n, theta.ln(), (-theta).ln_1p()).0 <= alpha.ln() - margin(k, n)).1
 }

@@ -9,5 +9,5 @@ mod probability;
 pub mod sequential;
 
 pub use binomial::{at_most, lower_bound, upper_bound};
-pub use plan::{MAX_FAILURES, PlanError, is_refuted, is_shown, tests_for, tests_needed};
+pub use plan::{PlanError, is_refuted, is_shown, tests_for, tests_needed};
 pub use probability::{Probability, ProbabilityError};

@@ -26,7 +26,7 @@ pub enum PlanError {
 /// The least n for which a system of this reliability shows at most `failures` with probability at most 1 − C.
 ///
 ///     let [reliability, confidence] = ["99.9%", "95%"].map(|text| text.parse().unwrap());
-///     assert_eq!(usecast::stats::tests_needed(&reliability, &confidence, 0), Ok(2995));
+///     assert_eq!(usecast::tests_needed(&reliability, &confidence, 0), Ok(2995));
 pub fn tests_needed(reliability: &Probability, confidence: &Probability, failures: u64) -> Result<u64, PlanError> {
     least(failures, |tests| is_shown(failures, tests, reliability, confidence))
 }

@@ -15,5 +15,5 @@ mod witness;
 
 pub use design::Design;
 pub use graph::{Failure, Kind, Part, PartId, Trace, Way};
-pub use matrix::{Gap, GapKind, Matrix, RequirementRow, Verdicts};
+pub use matrix::{GapKind, Matrix, RequirementRow};
 pub use tracer::Tracer;

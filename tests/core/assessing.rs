@@ -1,7 +1,7 @@
 //! The rules that a claim rests on, and results as their producers write them.
 
 use serde_json::json;
-use usecast::suite::Test;
+use usecast::internals::suite::Test;
 
 use crate::support::*;
 
@@ -232,4 +232,49 @@ fn what_is_cut_off_is_refused() {
         desk.run("assess suite.jsonl pass.xml").refused("cut off");
         desk.write(name, whole);
     }
+}
+
+#[test]
+fn a_failure_counts_wherever_its_file_records_it() {
+    let (desk, tests) = planned();
+    let (sound, first) = (junit(&tests, &[]), &tests[0].id);
+    let passes = |rest: &str| tests[1..].iter().map(|test| format!("{},pass{rest}\n", test.id)).collect::<String>();
+    for (name, content) in [
+        ("nested.xml", junit(&tests, &[(0, "<testcase name=\"step 2\"><failure/></testcase>")])),
+        ("marked.xml", sound.replacen("<testcase ", "<testcase failures=\"1\" ", 1)),
+        ("twice.csv", format!("id,verdict,verdict 2\n{first},pass,fail\n{}", passes(","))),
+        ("spilled.csv", format!("id,verdict\n{first},pass,fail\n{}", passes(""))),
+    ] {
+        desk.write(name, content);
+        assert_eq!(assess(&desk, &format!("{name} suite.jsonl")), json!([1, 29, 1, 1, "not shown"]), "{name}");
+    }
+}
+
+#[test]
+fn a_plan_that_is_not_shown_never_exits_0() {
+    let (desk, _) = planned();
+    let through = desk.suite("through.jsonl", "atm.usage --through ATM-2 --reliability 90% --seed 7");
+    desk.write("some.xml", junit(&through[1..], &[]));
+    assert_eq!(desk.run("assess suite.jsonl pass.xml through.jsonl some.xml").status, 1);
+    let strata = desk.suite("strata.jsonl", "atm.usage --reliability 90% --assume repeatable --seed 7");
+    desk.write("strata.xml", junit(&strata, &[]));
+    assert_eq!(desk.run("assess strata.jsonl strata.xml").status, 1);
+}
+
+#[test]
+fn a_claim_through_a_step_holds_however_the_system_chooses() {
+    // By the weights h = 0.5 + 0.5 · 0.01, and a system that is always in trouble makes it 1.
+    let desk = Desk::new();
+    desk.write(
+        "fork.usage",
+        "actor U\nsession\neither 50%\nU: goes left\nU: asks\nor\nU: goes right\n\
+         either 99%\nSystem: is fine\nor\nSystem: is in trouble\nU: asks\nend\nend\nend",
+    );
+    desk.run("plan fork.usage --through asks --reliability 95%").refused("own choices");
+    let tests = desk.suite("suite.jsonl", "fork.usage --through asks --random 59 --seed 1");
+    desk.write("pass.xml", junit(&tests, &[]));
+    let found = desk.run("assess suite.jsonl pass.xml --through asks --json").json();
+    assert_close(found["lower_bound"].clone(), 0.505 * 0.05f64.powf(1.0 / 59.0), 1e-9);
+    // Here the system's choices have no bearing on the mix, so nothing is taken off.
+    assert_eq!(desk.run("plan pump.usage --through P-3 --reliability 99% --json").json()["tests"], 299);
 }

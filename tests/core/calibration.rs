@@ -7,12 +7,12 @@ use std::collections::{BTreeMap, VecDeque};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::json;
-use usecast::assess::{Assessment, Grouping, Ledger, Question, Standing, Tally};
-use usecast::diagnostic::Diagnostic;
-use usecast::run::{Adapter, Campaign, Event, Request, Source};
-use usecast::sample::Selection;
-use usecast::stats;
-use usecast::suite::{Assumption, Plan};
+use usecast::internals::assess::{Assessment, Grouping, Ledger, Question, Standing, Tally};
+use usecast::internals::diagnostic::Diagnostic;
+use usecast::internals::run::{Adapter, Campaign, Event, Request, Source};
+use usecast::internals::sample::Selection;
+use usecast::internals::stats;
+use usecast::internals::suite::{Assumption, Plan};
 
 use crate::support::*;
 

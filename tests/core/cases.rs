@@ -1,9 +1,9 @@
 //! Each rule of the language, against figures from a separate implementation with exact arithmetic.
 
 use serde_json::Value;
-use usecast::machine::Binding;
-use usecast::sample::{Selection, Wanted};
-use usecast::study::Study;
+use usecast::internals::machine::Binding;
+use usecast::internals::sample::{Selection, Wanted};
+use usecast::internals::study::Study;
 
 use crate::support::*;
 

@@ -1,9 +1,9 @@
 //! Figures that have a formula, on the chains that break the usual solvers too.
 
 use serde_json::Value;
-use usecast::analysis::{Analysis, LengthDistribution, Measure, Sensitivity};
-use usecast::machine::Binding;
-use usecast::study::Study;
+use usecast::internals::analysis::{Analysis, LengthDistribution, Measure, Sensitivity};
+use usecast::internals::machine::Binding;
+use usecast::internals::study::Study;
 
 use crate::support::*;
 
@@ -100,7 +100,11 @@ fn choices_in_a_row_are_merged_and_dead_data_is_forgotten() {
     let built = Built::new(&format!("actor U\n{requirements}session\nU: starts\n{choices}U: ends\nend"));
     assert!(built.chain.states() < 100);
     assert_close(row(&built.analysis()["requirements"], "id", "R59")["occurrence"].clone(), 0.25, 1e-13);
-    assert_close(built.tests(usecast::sample::Selection::Random(plan(1)), None).0[0].probability, 1.0, 1e-13);
+    assert_close(
+        built.tests(usecast::internals::sample::Selection::Random(plan(1)), None).0[0].probability,
+        1.0,
+        1e-13,
+    );
 }
 
 #[test]

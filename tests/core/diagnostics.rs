@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use usecast::job::Job;
-use usecast::machine::Binding;
-use usecast::study::Study;
-use usecast::syntax::Document;
+use usecast::internals::job::Job;
+use usecast::internals::machine::Binding;
+use usecast::internals::study::Study;
+use usecast::internals::syntax::Document;
 
 use crate::support::*;
 

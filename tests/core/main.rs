@@ -7,6 +7,7 @@ mod closed_forms;
 mod commands;
 mod diagnostics;
 mod layers;
+mod library;
 mod properties;
 mod random_models;
 mod running;

@@ -6,12 +6,12 @@ use std::path::Path;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use usecast::analysis::LengthDistribution;
-use usecast::job::Job;
-use usecast::machine::{Belief, Binding, Walk};
-use usecast::sample::{Selection, Wanted};
-use usecast::study::Study;
-use usecast::syntax::Document;
+use usecast::internals::analysis::LengthDistribution;
+use usecast::internals::job::Job;
+use usecast::internals::machine::{Belief, Binding, Walk};
+use usecast::internals::sample::{Selection, Wanted};
+use usecast::internals::study::Study;
+use usecast::internals::syntax::Document;
 
 use crate::random_models::random_model;
 use crate::support::*;

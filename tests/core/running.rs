@@ -74,6 +74,17 @@ fn each_kind_of_answer_has_its_verdict() {
     }
 }
 
+#[test]
+fn chatter_does_not_stop_a_timer() {
+    let desk = bell("", RING);
+    let hum = r#"sleep 0.1; echo '{"observed": {"text": "hums"}}'"#;
+    let script =
+        desk.read("bell.sh").replace("if [ -n \"$first\" ]", &format!("if [ -n \"$due\" ]; then {hum}; elif false"));
+    desk.write("bell.sh", script);
+    let done = desk.run(&format!("{RUN} --random 1"));
+    assert!(verdicts(&desk) == ["fail"] && done.err.contains("only things to ignore"), "{}", done.err);
+}
+
 fn is_alive(desk: &Desk, file: &str) -> bool {
     let state =
         std::process::Command::new("ps").args(["-o", "stat=", "-p", desk.read(file).trim()]).output().unwrap().stdout;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use usecast::sample::{Selection, Wanted};
-use usecast::suite::Test;
+use usecast::internals::sample::{Selection, Wanted};
+use usecast::internals::suite::Test;
 
 use crate::support::*;
 
@@ -157,4 +157,11 @@ fn a_saved_claim_is_refused_exactly_where_the_system_has_a_choice() {
             "{flow}"
         );
     }
+}
+
+#[test]
+fn a_loop_that_is_all_but_certain_is_ranked_from_its_shortest_use() {
+    let built = Built::new("actor U\nsession\nrepeat\nU: tries\nmaybe 1e-17\nbreak\nend\nend\nend");
+    let (tests, _) = built.tests(ranked(Wanted::Count(3), false), None);
+    assert_eq!(tests.iter().map(|test| test.steps.len()).collect::<Vec<_>>(), [1, 2, 3]);
 }

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use usecast::analysis::{Analysis, Element, Usage};
-use usecast::chain::Chain;
-use usecast::diagnostic::Diagnostic;
-use usecast::job::Job;
-use usecast::machine::{Binding, Machine};
-use usecast::sample::{Generator, Request, Selection};
-use usecast::study::Study;
-use usecast::suite::{Plan, Test, Trailer};
+use usecast::internals::analysis::{Analysis, Element, Usage};
+use usecast::internals::chain::Chain;
+use usecast::internals::diagnostic::Diagnostic;
+use usecast::internals::job::Job;
+use usecast::internals::machine::{Binding, Machine};
+use usecast::internals::sample::{Generator, Request, Selection};
+use usecast::internals::study::Study;
+use usecast::internals::suite::{Plan, Test, Trailer};
 
 pub fn root(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

@@ -1,8 +1,8 @@
 use rand::prelude::*;
-use usecast::edit::Edit;
-use usecast::edit::names::Names;
-use usecast::edit::templates::TEMPLATES;
-use usecast::syntax::{Outline, format};
+use usecast::internals::edit::Edit;
+use usecast::internals::edit::names::Names;
+use usecast::internals::edit::templates::TEMPLATES;
+use usecast::internals::syntax::{Outline, format};
 
 use super::*;
 
@@ -144,7 +144,8 @@ fn renaming_anything_leaves_a_model_that_checks() {
 
 /// Errors that say that a number or a `goto` was left behind.
 fn dangling(document: &Document) -> Vec<String> {
-    let found = usecast::model::check(document).diagnostics.into_iter().map(|found| found.message().to_string());
+    let found =
+        usecast::internals::model::check(document).diagnostics.into_iter().map(|found| found.message().to_string());
     let lost_number = |message: &str| {
         message.split_once("state or number `").is_some_and(|(_, name)| name.starts_with(char::is_numeric))
     };

@@ -1,5 +1,5 @@
 use rand::prelude::*;
-use usecast::syntax::format;
+use usecast::internals::syntax::format;
 
 use super::*;
 

@@ -11,9 +11,9 @@ use std::path::Path;
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
-use usecast::machine::Binding;
-use usecast::study::Study;
-use usecast::syntax::Document;
+use usecast::internals::machine::Binding;
+use usecast::internals::study::Study;
+use usecast::internals::syntax::Document;
 
 /// The name and the text of each model that the project ships.
 fn models() -> Vec<(String, String)> {

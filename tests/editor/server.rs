@@ -4,8 +4,8 @@ use std::net::TcpStream;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use usecast::edit::{Editor, Workspace};
-use usecast::job::Job;
+use usecast::internals::edit::{Editor, Workspace};
+use usecast::internals::job::Job;
 
 use super::*;
 

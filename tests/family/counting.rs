@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use num_bigint::BigUint;
-use usecast::family::Space;
-use usecast::job::Job;
-use usecast::model::Product;
-use usecast::study::Study;
+use usecast::internals::family::Space;
+use usecast::internals::job::Job;
+use usecast::internals::model::Product;
+use usecast::internals::study::Study;
 
 use crate::lines::{Writer, brute_force};
 

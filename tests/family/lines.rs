@@ -3,7 +3,7 @@
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use usecast::model::{Family, Product};
+use usecast::internals::model::{Family, Product};
 
 /// Every valid product, judged by the checker of `product` lines, which shares no code with the counting.
 pub fn brute_force(family: &Family) -> Vec<Product> {

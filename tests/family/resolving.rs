@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use usecast::diagnostic::Diagnostic;
-use usecast::family::Space;
-use usecast::job::Job;
-use usecast::machine::Binding;
-use usecast::sample::family::{FamilyRequest, FamilySuite, Resolver, stored_model};
-use usecast::sample::{Generator, Request, Selection, Wanted};
-use usecast::study::Study;
-use usecast::suite::{Event, Step, Test};
+use usecast::internals::diagnostic::Diagnostic;
+use usecast::internals::family::Space;
+use usecast::internals::job::Job;
+use usecast::internals::machine::Binding;
+use usecast::internals::sample::family::{FamilyRequest, FamilySuite, Resolver, stored_model};
+use usecast::internals::sample::{Generator, Request, Selection, Wanted};
+use usecast::internals::study::Study;
+use usecast::internals::suite::{Event, Step, Test};
 
 use crate::lines::{Writer, brute_force};
 

@@ -42,7 +42,10 @@ fn the_cash_machine_comes_back_where_raw_shares_would_not() {
 fn the_cash_machine_comes_back_from_the_actors_sentences() {
     assert_recovered(&recover(ATM, &ATM_WRONG, |desk| {
         let mut rows = String::from("case,activity\n");
-        for test in desk.read("log").lines().filter_map(|line| serde_json::from_str::<usecast::suite::Test>(line).ok())
+        for test in desk
+            .read("log")
+            .lines()
+            .filter_map(|line| serde_json::from_str::<usecast::internals::suite::Test>(line).ok())
         {
             let stimuli = test.steps.iter().filter(|step| !step.is_observation());
             rows.extend(stimuli.map(|step| format!("{},{}\n", test.id, step.sentence())));

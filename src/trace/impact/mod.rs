@@ -11,8 +11,8 @@ mod shift;
 
 use serde::Serialize;
 
-pub use changes::{Change, Changes, Effect};
-pub use replay::{Fate, Replayer, SavedTests};
+pub use changes::{Changes, Effect};
+pub use replay::{Replayer, SavedTests};
 pub use shift::Shift;
 
 use crate::machine::Machine;
