@@ -62,7 +62,15 @@ impl Presence {
         let space = Space::unruled(&model.family);
         let own = space.set_of(&space.like(product, &(0..product.has.len()).collect::<Vec<_>>()));
         let Presence { steps, branches, requirements, .. } = Presence::among(model, &space, own);
-        [steps, branches, requirements].map(|sets| sets.iter().map(Products::is_false).collect())
+        let mut lacking =
+            [steps, branches, requirements].map(|sets| Vec::from_iter(sets.iter().map(Products::is_false)));
+        // A requirement that no product covers is a gap in each of them, not another product's.
+        if lacking[2].contains(&true) {
+            for (lacks, anywhere) in lacking[2].iter_mut().zip(Presence::new(model, &space).requirements) {
+                *lacks &= !anywhere.is_false();
+            }
+        }
+        lacking
     }
 }
 

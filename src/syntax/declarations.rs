@@ -21,7 +21,7 @@ impl<'t> Parser<'t> {
                 self.unnumbered(&head);
                 self.declaration(&head);
             } else if !astray {
-                self.errors.push(stray(&head));
+                self.errors.push(stray(&head, &self.text[head.span.range()]));
             }
             astray = !known;
         }
@@ -208,7 +208,7 @@ impl<'t> Parser<'t> {
     }
 }
 
-fn stray(head: &Head) -> Diagnostic {
+fn stray(head: &Head, text: &str) -> Diagnostic {
     let error = |message: &str| Diagnostic::error(head.span, message);
     match head.keyword {
         "end" => error("this `end` closes nothing").help("remove it; an extension has no `end` of its own"),
@@ -217,6 +217,9 @@ fn stray(head: &Head) -> Diagnostic {
         ),
         "extension" => error("this extension stands outside any use case")
             .help("extensions come before their use case's `end`, and have no `end` of their own"),
+        "step" if ["var ", "let ", "variable "].iter().any(|word| text.to_lowercase().starts_with(word)) => {
+            error("this line is no declaration").help("a variable is declared with `data`, like `data tries: 0..3 = 0`")
+        }
         _ => error("this line stands outside any use case")
             .help("put it in a `use case` or the `session`, or look above for an `end` too many"),
     }

@@ -167,3 +167,11 @@ fn the_report_sets_the_products_side_by_side() {
     let page = desk.read("out/index.html");
     assert!(page.contains(&desk.read("out/variability.svg")) && page.contains("66.7%") && !page.contains("<b>"));
 }
+
+#[test]
+fn a_requirement_that_no_product_covers_is_a_gap_in_each() {
+    let model = TILL.replace("System: prints\n", "System: prints\ncovers R-1\n");
+    let desk = Desk::new(&format!("requirement R-1: It prints.\nrequirement R-2: It is forgotten.\n{model}"));
+    let [_, summary] = desk.run("generate m.usage --product cash --cover -o suite.jsonl", 0);
+    assert!(summary.contains("requirement  R-2") && !summary.contains("R-1"), "{summary}");
+}
