@@ -48,6 +48,7 @@ mod export;
 mod family;
 mod figures;
 mod files;
+mod fingerprint;
 mod import;
 mod job;
 mod learn;
@@ -83,5 +84,5 @@ pub mod internals {
     macro_rules! open {
         ($($stage:ident)*) => { $(pub mod $stage { pub use crate::$stage::*; })* };
     }
-    open!(analysis assess chain cli diagnostic edit emit family job machine model run sample stats study suite syntax);
+    open!(analysis assess chain cli diagnostic edit emit family files fingerprint job machine model run sample stats study suite syntax);
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::fingerprint::{Bytes, Canonical};
 use crate::model::{Expr, ExprKind, Family, Operator, Product};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -16,6 +17,17 @@ pub enum Condition {
 }
 
 use Condition::{All, Any, Has, Not};
+
+impl Canonical for Condition {
+    fn write(&self, out: &mut Bytes) {
+        match self {
+            Has(variant) => out.variant("has", variant),
+            Not(inner) => out.variant("not", inner),
+            All(parts) => out.variant("all", parts),
+            Any(parts) => out.variant("any", parts),
+        }
+    }
+}
 
 impl Default for Condition {
     fn default() -> Self {

@@ -179,7 +179,7 @@ pub fn think_time(load: &Load) -> Json {
     match &load.workload.think_time {
         crate::model::ThinkTime::Fixed(seconds) => json!({"values": [to_f64(seconds)]}),
         crate::model::ThinkTime::Drawn(distribution, arguments) => {
-            json!({"distribution": distribution, "arguments": arguments.iter().map(to_f64).collect::<Json>()})
+            json!({"distribution": distribution.name(), "arguments": arguments.iter().map(to_f64).collect::<Json>()})
         }
     }
 }

@@ -24,7 +24,6 @@ use std::sync::Arc;
 
 pub use belief::{Belief, log_sum};
 pub use binding::{Binding, BoundPartition, Instance};
-pub use digest::fingerprint;
 pub use evaluate::{Data, UNSET};
 pub use expand::{Expander, Leg, Visit};
 pub use faults::circle;

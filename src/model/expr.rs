@@ -1,20 +1,16 @@
 //! Typed expressions. False and true are 0 and 1, and a symbol is its index.
 
-use serde::Serialize;
-
 use super::{AttributeId, Model, Operator, ParamId, VariableId, VariantId};
 use crate::diagnostic::Span;
 use crate::number::Number;
 
-#[derive(Clone, Debug, Serialize)]
-#[serde(transparent)]
+#[derive(Clone, Debug)]
 pub struct Expr {
     pub kind: ExprKind,
-    #[serde(skip)]
     pub span: Span,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub enum ExprKind {
     Constant(Number),
     Param(ParamId),

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use serde::Serialize;
-
 use crate::diagnostic::{Diagnostic, Span};
 use crate::figures::list;
 use crate::syntax::name_key;
@@ -11,40 +9,36 @@ use crate::syntax::name_key;
 pub type VariantId = usize;
 pub type VariationId = usize;
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Family {
     pub variations: Vec<Variation>,
     pub variants: Vec<String>,
     pub rules: Vec<Rule>,
-    /// Naming one more product changes no other's meaning, so the digest leaves them out.
-    #[serde(skip)]
     pub products: Vec<Product>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Variation {
     pub name: String,
     pub variants: Range<VariantId>,
     pub least: usize,
     pub most: usize,
-    #[serde(skip)]
     pub span: Span,
 }
 
 /// A side of a rule. A variation holds if the product has any of its variants.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feature {
     Variant(VariantId),
     Variation(VariationId),
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Rule {
     pub left: Feature,
     /// Otherwise it requires.
     pub excludes: bool,
     pub right: Feature,
-    #[serde(skip)]
     pub span: Span,
 }
 

@@ -2,11 +2,9 @@
 
 use std::ops::Range;
 
-use serde::Serialize;
-
 use super::*;
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Flow {
     pub name: String,
     pub is_session: bool,
@@ -21,13 +19,12 @@ pub struct Flow {
     pub extensions: Vec<Extension>,
     /// How many statements it has, nested ones and those of extensions included.
     pub size: usize,
-    #[serde(skip)]
     pub span: Span,
 }
 
 pub type Block = Vec<Statement>;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Statement {
     /// Its place among the statements of its flow, in the order of the file.
     pub index: usize,
@@ -36,11 +33,10 @@ pub struct Statement {
     pub instead: Option<Site>,
     /// The extensions that are considered when it has finished.
     pub after: Option<Site>,
-    #[serde(skip)]
     pub span: Span,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub enum StatementKind {
     Step(Step),
     /// The target is a variable or an attribute.
@@ -69,7 +65,7 @@ pub enum StatementKind {
     Leave(Leave),
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Branch {
     pub weight: Option<Expr>,
     pub guard: Option<Expr>,
@@ -78,7 +74,7 @@ pub struct Branch {
     pub body: Block,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Extension {
     pub branch: Branch,
     /// Holds where it was taken, if it has a `resume`.
@@ -86,62 +82,54 @@ pub struct Extension {
 }
 
 /// A place where extensions are considered. Its choice has a branch for each, and then one for carrying on.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Site {
     pub choice: ChoiceId,
     pub extensions: Vec<usize>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Choice {
     pub flow: FlowId,
     pub kind: ChoiceKind,
     /// What tables call it, such as `at 3`.
-    #[serde(skip)]
     pub name: String,
     pub branches: Range<BranchId>,
     /// Whether its weights are all written as percentages.
-    #[serde(skip)]
     pub percentages: bool,
-    #[serde(skip)]
     pub span: Span,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ChoiceKind {
     Either,
     Extensions,
     Vary(VariationId),
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct BranchInfo {
     pub choice: ChoiceId,
     /// Its title, or else how it begins.
-    #[serde(skip)]
     pub name: String,
-    #[serde(skip)]
     pub title: Option<String>,
     /// Its weight as it is written, and where.
-    #[serde(skip)]
     pub weight: Option<(String, Span)>,
-    #[serde(skip)]
     pub guard: Option<String>,
     /// Carrying on past extensions, or past a `maybe`, has no line of its own.
     pub implicit: bool,
-    #[serde(skip)]
     pub span: Span,
 }
 
 /// A named point of a flow.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct State {
     pub flow: FlowId,
     pub name: String,
 }
 
 /// One row of every table: the steps that agree in use case, actor and text.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct StepKind {
     pub flow: FlowId,
     pub actor: ActorId,
@@ -151,11 +139,10 @@ pub struct StepKind {
     pub calls: Vec<String>,
     /// Each placeholder's name, and its pool if it has one.
     pub parameters: Vec<(String, Option<PoolId>)>,
-    #[serde(skip)]
     pub span: Span,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Step {
     pub kind: StepId,
     pub placeholders: Vec<Placeholder>,
@@ -163,15 +150,14 @@ pub struct Step {
     pub within: Option<Number>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Placeholder {
     pub source: Source,
-    #[serde(skip)]
     pub span: Span,
 }
 
 /// Where a placeholder's value comes from.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub enum Source {
     Pool {
         variable: VariableId,

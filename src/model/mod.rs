@@ -1,15 +1,13 @@
 //! The checked model: every name resolved and every expression typed, with its variation points intact.
 //!
 //! Parts refer to one another by their index in the [`Model`]'s tables. Params have no values yet.
-//! What is serialized is what the digest hashes, so every position is skipped.
 
+mod canonical;
 mod check;
 mod expr;
 mod family;
 mod flow;
 mod workload;
-
-use serde::Serialize;
 
 pub use check::{Checked, check, param_groups};
 pub use expr::*;
@@ -45,7 +43,7 @@ pub const NONE: Symbol = 0;
 /// What tables call the flow that is no use case.
 pub const SESSION: &str = "session";
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Model {
     pub name: String,
     pub actors: Vec<Actor>,
@@ -69,47 +67,41 @@ pub struct Model {
     pub branches: Vec<BranchInfo>,
     pub defaults: Vec<DefaultRule>,
     pub family: Family,
-    /// They say how to load the system, not how it is used, so the digest leaves them out.
-    #[serde(skip)]
     pub workloads: Vec<Workload>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Actor {
     pub name: String,
     pub class: Option<String>,
-    #[serde(skip)]
     pub span: Span,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Requirement {
     pub id: String,
     pub source: Option<String>,
     pub text: String,
-    #[serde(skip)]
     pub span: Span,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Param {
     pub name: String,
     pub value: Expr,
     pub shape: Shape,
-    #[serde(skip)]
     pub span: Span,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Setting {
     pub param: ParamId,
     pub value: Expr,
     /// The value as it is written.
-    #[serde(skip)]
     pub text: String,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Profile {
     pub name: String,
     /// Its part of the population, if it has one.
@@ -117,7 +109,7 @@ pub struct Profile {
     pub settings: Vec<Setting>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Variable {
     /// An object's attribute is `object.attribute`.
     pub name: String,
@@ -125,11 +117,10 @@ pub struct Variable {
     pub initial: Option<Expr>,
     /// The flow whose local it is.
     pub flow: Option<FlowId>,
-    #[serde(skip)]
     pub span: Span,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub enum Domain {
     Bool,
     Range(Expr, Expr),
@@ -142,34 +133,30 @@ pub enum Domain {
     Site(usize),
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Pool {
     pub name: String,
     pub partitions: Vec<Partition>,
     /// Whether its weights are all written as percentages.
-    #[serde(skip)]
     pub percentages: bool,
-    #[serde(skip)]
     pub span: Span,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Partition {
     pub symbol: Symbol,
     pub weight: Option<Expr>,
     pub values: Values,
-    #[serde(skip)]
     pub span: Span,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub enum Values {
     Listed(Vec<Literal>),
     Drawn(Distribution, Vec<Expr>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Distribution {
     Uniform,
     Normal,
@@ -209,13 +196,13 @@ impl Distribution {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Class {
     pub name: String,
     pub objects: Vec<Symbol>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Attribute {
     pub name: String,
     pub class: ClassId,
@@ -224,14 +211,14 @@ pub struct Attribute {
 }
 
 /// What a test does when the system says `text` unasked: ignores it, or ends inconclusive.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct DefaultRule {
     pub ignore: bool,
     pub text: String,
 }
 
 /// What a value stands for. All values are kept as numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
     Number,
     Bool,

@@ -12,8 +12,9 @@ use crate::analysis::{Element, Usage};
 use crate::chain::{Chain, Outline, OwnChoices};
 use crate::diagnostic::Diagnostic;
 use crate::figures::counted;
+use crate::fingerprint::fingerprint;
 use crate::job::Job;
-use crate::machine::{Label, Machine, fingerprint};
+use crate::machine::{Label, Machine};
 use crate::solve::is_cut;
 use crate::suite::{self, Assumption, Header, Plan, Shard, Strategy, Test, Through, Trailer};
 
@@ -173,9 +174,9 @@ impl<'m> Generator<'m> {
             tag: fingerprint(
                 &(
                     &model.digest,
-                    strategy,
+                    strategy.name(),
                     through.as_ref().map(|through: &Through| &through.name),
-                    strata.as_ref().map(|strata| (strata.assumes, strata.masses.len())),
+                    strata.as_ref().map(|strata| (strata.assumes.name(), strata.masses.len())),
                     &seed,
                 ),
                 3,

@@ -105,7 +105,7 @@ fn values_follow_steps(machine: &Machine) -> bool {
                     Source::Pool { .. } | Source::Concrete(..) | Source::Computed(_, Shape::Partition(_))
                 )
             });
-            let form = concrete.then(|| crate::machine::fingerprint(&step.placeholders, 16));
+            let form = concrete.then(|| crate::fingerprint::fingerprint(&step.placeholders, 16));
             let hides = |source: &Source| match source {
                 Source::Computed(expr, Shape::Partition(_)) => !matches!(expr.kind, ExprKind::Variable(_)),
                 Source::Concrete(expr, _) => expr.reads(model).any(|(variable, _)| !is_pool(variable)),

@@ -68,7 +68,7 @@ pub enum Strategy {
 }
 
 impl Strategy {
-    /// The name that the header stores.
+    /// The name that the header stores, and that a tag hashes.
     pub fn name(self) -> &'static str {
         match self {
             Self::Random => "random",

@@ -1,7 +1,5 @@
 //! The syntax tree. A part that could not be read is `Invalid`, and has had its error.
 
-use serde::Serialize;
-
 use super::Line;
 use crate::diagnostic::Span;
 use crate::number::Number;
@@ -148,7 +146,7 @@ pub enum Values {
 }
 
 /// A concrete value of a pool.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Literal {
     Number(Number),
     Text(String),
@@ -242,7 +240,7 @@ pub enum StatementKind {
 }
 
 /// The statements that are one word and go elsewhere.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Leave {
     Break,
     Return,
@@ -309,7 +307,7 @@ pub enum ExprKind {
     Invalid,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operator {
     Or,
     And,

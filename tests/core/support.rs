@@ -110,6 +110,13 @@ impl Desk {
         desk
     }
 
+    /// With a copy of a folder of the project, in place of the example models.
+    pub fn copy_of(folder: &str) -> Desk {
+        let desk = Desk(tempfile::tempdir().unwrap());
+        copy(&root(folder), desk.0.path());
+        desk
+    }
+
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         std::fs::write(self.0.path().join(name), content).unwrap();
     }
@@ -139,5 +146,18 @@ impl Desk {
         let done = self.run(&format!("generate {options} -o {name}"));
         assert_eq!(done.status, 0, "{}", done.err);
         self.read(name).lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    }
+}
+
+fn copy(from: &Path, to: &Path) {
+    std::fs::create_dir_all(to).unwrap();
+    for entry in std::fs::read_dir(from).unwrap() {
+        let path = entry.unwrap().path();
+        let target = to.join(path.file_name().unwrap());
+        if path.is_dir() {
+            copy(&path, &target);
+        } else {
+            std::fs::copy(&path, &target).unwrap();
+        }
     }
 }

@@ -71,7 +71,7 @@ fn any_typing_of_a_model_comes_to_the_same_code_and_keeps_its_comments() {
 #[test]
 fn a_mistyped_model_is_refused_or_keeps_its_meaning() {
     let (mut random, mut formatted) = (random(1), 0);
-    let meaning = |text: &str| Study::parse(text).ok().map(|study| serde_json::to_string(&*study.model).unwrap());
+    let meaning = |text: &str| Study::parse(text).ok().map(|study| fingerprint(&*study.model, 32));
     for (_, text) in models().iter().cycle().take(330) {
         let mut typed: Vec<char> = text.chars().collect();
         let at = random.random_range(0..typed.len());

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::diagnostic::Diagnostic;
 use crate::family::{Condition, Presence, Products, Space};
-use crate::machine::fingerprint;
+use crate::fingerprint::fingerprint;
 use crate::model::{Model, StepKind};
 use crate::study::Study;
 use crate::suite::{Catalog, Header, ProductLine, VariableParts, VariationPoint};

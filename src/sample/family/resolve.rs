@@ -7,8 +7,9 @@ use std::collections::{HashMap, HashSet};
 use super::replay::{Draws, Given};
 use crate::chain::{Chain, OwnChoices, Unbuilt};
 use crate::diagnostic::Diagnostic;
+use crate::fingerprint::fingerprint;
 use crate::job::Job;
-use crate::machine::{Belief, Label, Machine, Mark, Offer, Script, Value, Walk, fingerprint};
+use crate::machine::{Belief, Label, Machine, Mark, Offer, Script, Value, Walk};
 use crate::model::StepId;
 use crate::sample::narrator::{Values, argument};
 use crate::sample::random::{Dice, Purpose};
@@ -48,7 +49,7 @@ impl<'m> Resolver<'m> {
         let header = Header {
             tool: suite::TOOL.into(),
             strategy: Strategy::Family,
-            tag: fingerprint(&(&origin.digest, Strategy::Family, &family.tag), 3),
+            tag: fingerprint(&(&origin.digest, Strategy::Family.name(), &family.tag), 3),
             model: origin,
             plan: None,
             family: None,

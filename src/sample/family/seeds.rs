@@ -11,8 +11,9 @@ use crate::chain::{Chain, OwnChoices, Unbuilt};
 use crate::diagnostic::Diagnostic;
 use crate::family::Space;
 use crate::figures::{count, counted};
+use crate::fingerprint::fingerprint;
 use crate::job::Job;
-use crate::machine::{Binding, Label, Machine, Mark, Value, fingerprint};
+use crate::machine::{Binding, Label, Machine, Mark, Value};
 use crate::model::Product;
 use crate::sample::coverage::Covered;
 use crate::sample::generator::Teller;
@@ -120,7 +121,7 @@ impl<'s> FamilySuite<'s> {
         let plain = Request { selection: plan(0), seed, through: None, shard: None };
         let mut header = Generator::new(first, None, &plain, job).map_err(reject)?.header;
         (header.model.digest, header.model.product) = (line::digest(&study.model, first.profile_name()), None);
-        header.tag = fingerprint(&(&header.model.digest, Strategy::Family, &selection, &header.seed), 3);
+        header.tag = fingerprint(&(&header.model.digest, Strategy::Family.name(), &selection, &header.seed), 3);
         header.family = Some(line::describe(study, &space, &header.catalog, selection));
         let header = Header { strategy: Strategy::Family, plan: None, own_choices, ..header };
 
