@@ -74,6 +74,11 @@ pub fn assert_close(found: impl Into<Value>, expected: f64, tolerance: f64) {
     assert!((found - expected).abs() <= tolerance * expected.abs(), "{found} is not {expected}");
 }
 
+/// The binary under test. `USECAST_UNDER_TEST` names another, to see that a test fails on an earlier release.
+pub fn binary() -> PathBuf {
+    std::env::var_os("USECAST_UNDER_TEST").map_or_else(|| env!("CARGO_BIN_EXE_usecast").into(), PathBuf::from)
+}
+
 /// A folder to run the binary in, with the example models.
 pub struct Desk(pub tempfile::TempDir);
 
@@ -123,7 +128,7 @@ impl Desk {
     }
 
     pub fn command(&self, line: &str) -> std::process::Command {
-        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_usecast"));
+        let mut command = std::process::Command::new(binary());
         command.args(shlex::split(line).unwrap()).current_dir(self.0.path());
         command
     }

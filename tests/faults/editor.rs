@@ -1,0 +1,1 @@
+//! The editor and the language server, beside other programs that touch the same files.

@@ -1,0 +1,1 @@
+//! No command replaces work that it cannot make again.

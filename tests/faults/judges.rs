@@ -1,0 +1,1 @@
+//! Verdicts on single answers, and the requirements that they blame.

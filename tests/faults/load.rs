@@ -1,0 +1,1 @@
+//! A load passes only if it was offered.

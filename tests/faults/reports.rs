@@ -1,0 +1,1 @@
+//! A JUnit report is believed only where it is consistent.
