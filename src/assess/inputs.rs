@@ -29,7 +29,7 @@ fn unreadable<E: Into<SuiteError>>(path: &Path) -> impl Fn(E) -> Diagnostic {
 }
 
 impl Inputs {
-    /// A folder stands for the XML files in it.
+    /// A folder stands for the reports in it.
     pub fn sort(paths: &[PathBuf]) -> Result<Inputs, Diagnostic> {
         let mut inputs = Inputs::default();
         let has =
@@ -40,6 +40,7 @@ impl Inputs {
                     .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>, _>>());
                 let mut reports: Vec<PathBuf> =
                     entries.map_err(unreadable(path))?.into_iter().filter(|path| has(path, "xml")).collect();
+                reports.retain(|path| !junit::is_foreign(path));
                 if reports.is_empty() {
                     return Err(Diagnostic::general(format!(
                         "`{}` is a folder with no JUnit XML in it",
@@ -100,9 +101,7 @@ impl Inputs {
             return Err(Diagnostic::general("none of these files is a suite, or the results of `usecast run`")
                 .help("give the suite.jsonl that the tests were made from, too"));
         }
-        for path in &self.reports {
-            junit::read(files::open_text(path).map_err(unreadable(path))?, &path.display().to_string(), &mut ledger)?;
-        }
+        junit::read(&self.reports, &mut ledger)?;
         self.sheets.iter().try_for_each(|path| manual::read(path, &mut ledger))?;
         Ok(ledger)
     }

@@ -8,7 +8,7 @@ use std::path::Path;
 use super::junit::ids;
 use super::ledger::{Detail, Ledger};
 use crate::diagnostic::Diagnostic;
-use crate::figures::counted;
+use crate::figures::{count, counted};
 use crate::sheet::{self, Header, Row, SheetError};
 use crate::suite::Verdict;
 
@@ -19,11 +19,15 @@ const WORDS: [(Verdict, &[&str]); 4] = [
     (Verdict::Error, &["error", "errored"]),
 ];
 
+const HEADINGS: [&str; 3] = ["verdict", "result", "status"];
+
 struct Columns {
     id: usize,
     verdict: usize,
-    /// Further columns of verdicts, such as a second round's. They can only make a test worse.
-    more: Vec<usize>,
+    /// The verdicts of further rounds, such as `verdict 2`. They can only make a test worse.
+    rounds: Vec<usize>,
+    /// Other columns that are named like a verdict's, and may hold any text.
+    remarks: Vec<usize>,
     step: Option<usize>,
     note: Option<usize>,
     build: Option<usize>,
@@ -41,65 +45,124 @@ impl From<SheetError> for Stop {
 }
 
 fn columns(header: &Header) -> Option<Columns> {
-    let (id, verdict) =
-        header.column(&["id", "test id", "test"]).zip(header.column(&["verdict", "result", "status"]))?;
-    let is_verdict = |column: &usize| {
-        ["verdict", "result", "status"].iter().any(|word| header.names[*column].to_lowercase().starts_with(word))
-    };
-    let more = (0..header.names.len()).filter(is_verdict).filter(|&column| column != verdict).collect();
+    let (id, verdict) = header.column(&["id", "test id", "test"]).zip(header.column(&HEADINGS))?;
+    let (mut rounds, mut remarks) = (vec![], vec![]);
+    for (column, name) in header.names.iter().enumerate().filter(|(column, _)| *column != verdict) {
+        let name = name.to_lowercase();
+        let word = name.trim_end_matches(|c: char| !c.is_alphabetic());
+        let is_numbered = HEADINGS.contains(&word) && name.contains(|c: char| c.is_ascii_digit());
+        if is_numbered || word.eq_ignore_ascii_case(&header.names[verdict]) {
+            rounds.push(column);
+        } else if name.contains("verdict") || HEADINGS.iter().any(|heading| name.starts_with(heading)) {
+            remarks.push(column);
+        }
+    }
     Some(Columns {
-        more,
         id,
         verdict,
+        rounds,
+        remarks,
         step: header.column(&["step"]),
         note: header.column(&["note", "notes", "comment"]),
         build: header.column(&["build"]),
     })
 }
 
-fn verdict(row: &Row, column: usize) -> Result<Option<Verdict>, SheetError> {
-    let word = crate::syntax::tidy_name(row.text(column)?).to_lowercase();
-    match WORDS.iter().find(|(_, words)| words.contains(&word.trim_end_matches(['.', '!', '\u{fe0f}']))) {
-        None if !word.is_empty() => {
-            Err(row.error(format!("`{word}` is no verdict; write pass, fail, inconclusive or error")))
-        }
-        found => Ok(found.map(|(verdict, _)| *verdict)),
+fn meaning(text: &str) -> Option<Verdict> {
+    if text.is_empty() {
+        return None;
     }
+    let word = crate::syntax::tidy_name(text).to_lowercase();
+    let word = word.trim_end_matches(['.', '!', '\u{fe0f}']);
+    WORDS.iter().find(|(_, words)| words.contains(&word)).map(|(verdict, _)| *verdict)
+}
+
+fn verdict(row: &Row, column: usize) -> Result<Option<Verdict>, SheetError> {
+    let text = row.text(column)?;
+    let found = meaning(text);
+    if found.is_none() && !crate::syntax::tidy_name(text).is_empty() {
+        let word = crate::syntax::tidy_name(text).to_lowercase();
+        return Err(row.error(format!("`{word}` is no verdict; write pass, fail, inconclusive or error")));
+    }
+    Ok(found)
+}
+
+/// The verdict that free text opens with, as in `failed: the door stays shut`.
+fn opening(text: &str) -> Option<Verdict> {
+    let clause = text.split([':', ',', ';', '(', '–']).next().unwrap_or_default();
+    meaning(clause.split(" -").next().unwrap_or_default().trim())
+}
+
+/// What a row says besides its verdict.
+fn further(columns: &Columns, row: &Row) -> Vec<Verdict> {
+    let spilled = row.header.names.len()..row.width();
+    let cells = columns.rounds.iter().chain(&columns.remarks).copied().chain(spilled);
+    cells.filter_map(|column| opening(&row.remark(column))).collect()
+}
+
+/// The figure of a line of totals such as `Failed: 2`, in one cell or two.
+fn total_of_failures(row: &Row) -> Option<u64> {
+    let line = (0..row.width()).map(|column| row.remark(column)).collect::<Vec<_>>().join(" ");
+    let (label, figure) = line.trim().rsplit_once([' ', ':'])?;
+    let word = label.split([' ', ':']).rfind(|word| !word.is_empty())?.to_lowercase();
+    figure.parse().ok().filter(|_| ["fail", "failed", "failures", "errors"].contains(&&*word))
+}
+
+/// Refuses a row that has a verdict, and no test to give it to. A heading that comes again on each page has none.
+fn check_stray(columns: &Columns, row: &Row) -> Result<(), SheetError> {
+    let (written, said) = (row.remark(columns.id), row.remark(columns.verdict));
+    // Text with a figure in it is a summary, such as `failed: 0 of 6`.
+    let remark = opening(&said).filter(|_| !said.contains(|c: char| c.is_ascii_digit()));
+    if meaning(&said).is_none() && further(columns, row).into_iter().chain(remark).all(|found| found < Verdict::Fail) {
+        return Ok(());
+    }
+    Err(row.error(match (&*written, &*said) {
+        ("", "") => "a verdict has no test's id beside it".into(),
+        ("", _) => format!("the verdict `{said}` has no test's id beside it"),
+        _ => format!("`{written}` belongs to no suite: an id is like T000001-9f3a1c"),
+    }))
 }
 
 pub fn read(path: &Path, ledger: &mut Ledger) -> Result<(), Diagnostic> {
     let file = path.display().to_string();
     // For each test, its last step so far, and whether that says pass.
     let mut last = BTreeMap::<String, (Option<usize>, bool)>::new();
-    let mut current: Option<String> = None;
+    // The test and the step of the row before.
+    let (mut current, mut before): (Option<String>, _) = (None, None);
+    // The failures and errors of the rows, and the largest total of them with its row.
+    let (mut failures, mut total) = (0, (0, 0));
     let each = |columns: &Columns, row: &Row| -> Result<(), Stop> {
-        let (written, said) = (row.remark(columns.id), row.remark(columns.verdict));
+        let written = row.remark(columns.id);
         let step = columns
             .step
             .and_then(|column| row.number(column).ok().flatten())
             .and_then(|step| usize::try_from(step.to_integer()).ok());
-        // A merged cell has its id on the first row alone.
-        current = if written.is_empty() && step.is_some() { current.take() } else { ids(&written).pop() };
+        let mut named = ids(&written);
+        if named.len() > 1 {
+            return Err(row.error(format!("`{written}` names several tests; give each a row of its own")).into());
+        }
+        // A merged cell has its id on the first row alone. Where the steps start again, another test has lost its id.
+        if !written.is_empty() || step <= before {
+            current = named.pop();
+        }
+        before = step;
         let Some(id) = &current else {
-            // A heading that comes again on each page, or a line of totals, is no result.
-            return match verdict(row, columns.verdict) {
-                Ok(Some(_)) if written.is_empty() => {
-                    Err(row.error(format!("the verdict `{said}` has no test's id beside it")).into())
-                }
-                Ok(Some(_)) => {
-                    Err(row.error(format!("`{written}` belongs to no suite: an id is like T000001-9f3a1c")).into())
-                }
-                _ => Ok(()),
-            };
+            match total_of_failures(row).filter(|_| !written.is_empty() || step.is_none()) {
+                Some(figure) => total = total.max((figure, row.number)),
+                None => check_stray(columns, row)?,
+            }
+            return Ok(());
         };
-        let further = columns.more.iter().copied().chain(row.header.names.len()..row.width());
-        let further: Vec<Verdict> = further.filter_map(|column| verdict(row, column).ok().flatten()).collect();
+        for &column in &columns.rounds {
+            verdict(row, column)?;
+        }
         let verdict = verdict(row, columns.verdict)?;
         if let Some(build) = columns.build.map(|column| row.remark(column)).filter(|build| !build.is_empty()) {
             ledger.add_build(Some(build.into()), &file).map_err(Stop::Ledger)?;
         }
         let outcome = ledger.outcome(id, &file).map_err(Stop::Ledger)?;
-        for verdict in verdict.into_iter().chain(further).filter(|verdict| *verdict != Verdict::Pass) {
+        for verdict in verdict.into_iter().chain(further(columns, row)).filter(|verdict| *verdict != Verdict::Pass) {
+            failures += u64::from(verdict >= Verdict::Fail);
             let note = columns
                 .note
                 .map(|column| row.remark(column))
@@ -121,6 +184,13 @@ pub fn read(path: &Path, ledger: &mut Ledger) -> Result<(), Diagnostic> {
             .help("results are those of `usecast run`, JUnit XML, or a sheet with the columns `id` and `verdict`"),
         Stop::Sheet(error) => Diagnostic::general(format!("cannot read `{file}`: {error}")),
     })?;
+    if let (figure, row) = total
+        && figure > failures
+    {
+        let (counts, found) = (counted(figure, "failure"), count(failures));
+        let error = Diagnostic::general(format!("row {row} of `{file}` counts {counts}, but its tests have {found}"));
+        return Err(error.help("give the whole sheet, with no row filtered out, or correct the total"));
+    }
     let mut open = 0;
     for (id, (step, passed)) in last {
         let outcome = ledger.outcome(&id, &file)?;

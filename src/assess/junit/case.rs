@@ -1,0 +1,162 @@
+//! One `<testcase>`, and what it says of its test.
+
+use std::sync::LazyLock;
+
+use quick_xml::events::BytesStart;
+use regex_lite::Regex;
+
+use super::{Xml, ids};
+use crate::assess::Executable;
+use crate::assess::ledger::{Detail, Ledger};
+use crate::diagnostic::Diagnostic;
+use crate::suite::Verdict;
+
+/// How the generated tests say where they stopped.
+static POSITION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\b(?:step (\d+)|after the last step):").expect("the pattern is valid"));
+/// Playwright writes a test that passed on a retry as a pass, but attaches files that only a failed attempt leaves.
+static RETRY: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\[\[ATTACHMENT\|.*(?:-retry\d+[/\\]|[/\\](?:error-context\.md|test-failed-\d+\.png)\]\])")
+        .expect("the pattern is valid")
+});
+
+/// The values of a `status` that are known to mean a pass. No other is one.
+const PASSED: [&str; 8] = ["", "passed", "pass", "run", "completed", "success", "successful", "ok"];
+
+#[derive(Default)]
+pub struct Case {
+    pub name: String,
+    pub class: String,
+    pub file: String,
+    pub ids: Vec<String>,
+    /// The verdicts of its attributes, each with its message.
+    pub status: Vec<(Verdict, String)>,
+    /// Those of its elements. Totals count these.
+    pub marks: Vec<(Verdict, String)>,
+    /// Why it is no pass, though its runner counts it as one.
+    pub doubt: Option<(Verdict, String)>,
+}
+
+/// What the name of an element, or the value of a `status`, says of a test.
+pub fn verdict_of(word: &str) -> Option<Verdict> {
+    match word.to_ascii_lowercase().as_str() {
+        "failure" | "failed" | "fail" | "flakyfailure" | "rerunfailure" | "rerun" | "flaky" => Some(Verdict::Fail),
+        "error" | "errored" | "broken" | "flakyerror" | "rerunerror" | "hook_error" => Some(Verdict::Error),
+        "skipped" | "skip" | "ignored" | "disabled" | "notrun" | "untested" | "undefined" | "pending"
+        | "suppressed" | "aborted" | "todo" | "xfail" => Some(Verdict::Inconclusive),
+        _ => None,
+    }
+}
+
+impl Case {
+    pub fn open(xml: &Xml, element: &BytesStart) -> Result<Case, Diagnostic> {
+        let mut case = Case::default();
+        for attribute in element.attributes() {
+            let attribute = attribute.map_err(|error| xml.damaged(error))?;
+            let (key, value) = (attribute.key.into_inner(), &*attribute.value);
+            match key {
+                "name" => case.name = xml.unescape(value)?,
+                "classname" => case.class = xml.unescape(value)?,
+                "file" => case.file = xml.unescape(value)?,
+                "status" | "result" if !PASSED.iter().any(|word| value.eq_ignore_ascii_case(word)) => {
+                    let message = format!("its status is `{}`", xml.unescape(value)?);
+                    case.status.push((verdict_of(value).unwrap_or(Verdict::Inconclusive), message));
+                }
+                "flaky" | "failures" | "errors" | "skipped" | "ignored" | "disabled" | "todo"
+                    if value.eq_ignore_ascii_case("true") || value.parse::<u64>().is_ok_and(|count| count > 0) =>
+                {
+                    let verdict = verdict_of(key.trim_end_matches('s')).unwrap_or(Verdict::Inconclusive);
+                    case.status.push((verdict, format!("marked as {key}")));
+                }
+                _ => {}
+            }
+        }
+        case.ids = ids(&case.name);
+        if case.ids.is_empty() {
+            case.ids = ids(&case.class);
+        }
+        Ok(case)
+    }
+
+    /// Takes a property, such as an annotation of Playwright's.
+    pub fn property(&mut self, name: &str, value: &str) {
+        let (verdict, why) = match name {
+            "flaky" if value.eq_ignore_ascii_case("true") => (Verdict::Fail, "marked as flaky"),
+            _ if value.eq_ignore_ascii_case("false") => return,
+            "fail" | "xfail" => (Verdict::Inconclusive, "it was expected to fail"),
+            "fixme" | "todo" => (Verdict::Inconclusive, "it is marked to do"),
+            _ => return,
+        };
+        self.suspect(verdict, why);
+    }
+
+    /// Takes a piece of what the test printed.
+    pub fn output(&mut self, text: &str) {
+        if text.contains("[[ATTACHMENT|") && RETRY.is_match(text) {
+            self.suspect(Verdict::Inconclusive, "its attachments show an attempt that failed");
+        }
+    }
+
+    pub fn suspect(&mut self, verdict: Verdict, why: &str) {
+        if self.doubt.is_none() || verdict == Verdict::Fail {
+            self.doubt = Some((verdict, why.into()));
+        }
+    }
+
+    /// Takes the verdicts of a case within it, which is a step of its test.
+    pub fn include(&mut self, step: &Case) {
+        self.status.extend(step.status.iter().cloned());
+        self.marks.extend(step.marks.iter().cloned());
+        if let Some((verdict, why)) = &step.doubt {
+            self.suspect(*verdict, why);
+        }
+    }
+
+    /// Whether its runner says that it did not pass.
+    pub fn is_marked(&self) -> bool {
+        !self.status.is_empty() || !self.marks.is_empty()
+    }
+
+    /// How many of its verdicts are of a kind. A status only says again what an element says.
+    pub fn count(&self, is_of_kind: impl Fn(Verdict) -> bool) -> u64 {
+        let count = |all: &[(Verdict, String)]| all.iter().filter(|(verdict, _)| is_of_kind(*verdict)).count();
+        count(&self.marks).max(count(&self.status).min(1)) as u64
+    }
+
+    /// Its verdicts, those that say most first.
+    fn verdicts(&self) -> impl Iterator<Item = &(Verdict, String)> {
+        self.marks.iter().rev().chain(&self.status).chain(&self.doubt)
+    }
+
+    pub fn enter(&self, report: &str, ledger: &mut Ledger) -> Result<(), Diagnostic> {
+        let worst = self.verdicts().map(|found| found.0).max_by_key(|&verdict| (verdict == Verdict::Fail, verdict));
+        if self.ids.is_empty() {
+            match worst {
+                Some(verdict) => ledger.others.1.push((format!("{} {}", self.class, self.name).trim().into(), verdict)),
+                None => ledger.others.0 += 1,
+            }
+        }
+        for id in &self.ids {
+            if let Some(all) = &mut ledger.executables {
+                let file = [&self.file, &self.class].into_iter().find(|name| !name.is_empty());
+                let executable = Executable { file: file.map_or(report, |file| file).into(), name: self.name.clone() };
+                let known = all.entry(id.clone()).or_default();
+                if !known.contains(&executable) {
+                    known.push(executable);
+                }
+            }
+            let outcome = ledger.outcome(id, report)?;
+            if worst.is_none() {
+                outcome.add(Verdict::Pass, Detail::default());
+            }
+            for (verdict, message) in self.verdicts() {
+                let position = POSITION
+                    .captures(message)
+                    .map(|found| found.get(1).and_then(|number| number.as_str().parse().ok()).unwrap_or(usize::MAX));
+                let message = message.trim().lines().next().unwrap_or_default().into();
+                outcome.add(*verdict, Detail { message, position });
+            }
+        }
+        Ok(())
+    }
+}
