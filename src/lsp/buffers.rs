@@ -8,7 +8,7 @@ use std::sync::{Arc, mpsc};
 
 use serde_json::Value;
 
-use super::positions::{self, identity};
+use super::uris::{self, identity};
 use crate::job::Progress;
 use crate::syntax::{self, Document};
 
@@ -40,15 +40,16 @@ impl Buffers {
         let changed = params["contentChanges"].as_array().and_then(|changes| changes.last());
         match (method, changed.unwrap_or(&params["textDocument"])["text"].as_str()) {
             ("textDocument/didOpen" | "textDocument/didChange", Some(text)) => {
-                self.open.insert(positions::path(uri), (uri.into(), text.into()));
+                self.close(uri);
+                self.open.insert(uris::path(uri), (uri.into(), text.into()));
             }
-            ("textDocument/didClose", _) => drop(self.open.remove(&positions::path(uri))),
+            ("textDocument/didClose", _) => self.close(uri),
             ("textDocument/didSave" | "workspace/didChangeWatchedFiles", _) => {}
             _ => return,
         }
         self.cancel();
         self.revision += 1;
-        let mut all: Vec<Parsed> = self.open.iter().map(|(path, (_, text))| self.parse(path, text)).collect();
+        let mut all: Vec<Parsed> = self.open.iter().map(|(path, (uri, text))| self.parse(path, uri, text)).collect();
         all.sort_by_key(|model| std::cmp::Reverse(model.uris.len()));
         for model in all {
             if !self.models.iter().any(|larger| larger.uris.contains(&model.uris[0])) {
@@ -59,14 +60,20 @@ impl Buffers {
         let _ = self.orders.send(self.models.clone());
     }
 
-    fn parse(&self, path: &Path, text: &str) -> Parsed {
+    /// It goes by the URI, since the path that this leads to can change when the file is made or removed.
+    fn close(&mut self, uri: &str) {
+        self.open.retain(|_, (own, _)| own != uri);
+    }
+
+    fn parse(&self, path: &Path, uri: &str, text: &str) -> Parsed {
         let open = |path: &Path| self.open.get(&identity(path));
         let read = |path: &Path| open(path).map_or_else(|| syntax::read_source(path), |(_, text)| Ok(text.clone()));
         let document = Document::parse_with(path, text, read);
-        let paths = (0..document.files.len() as u32).map(|file| Path::new(document.sources.name(file)));
-        let uris = paths
-            .map(|path| open(path).map_or_else(|| positions::uri(&identity(path)), |(uri, _)| uri.clone()))
-            .collect();
+        let mut uris = vec![uri.to_string()];
+        for file in 1..document.files.len() as u32 {
+            let path = Path::new(document.sources.name(file));
+            uris.push(open(path).map_or_else(|| uris::beside(uri, &identity(path)), |(own, _)| own.clone()));
+        }
         Parsed { document, uris, revision: self.revision, progress: Arc::default() }
     }
 
@@ -76,6 +83,7 @@ impl Buffers {
 
     /// The model that a text is part of, and the text's number in it.
     pub fn find(&self, uri: &str) -> Option<(&Parsed, u32)> {
+        let uri = self.open.get(&uris::path(uri)).map_or(uri, |(own, _)| own);
         self.models.iter().find_map(|model| Some((&**model, model.uris.iter().position(|own| own == uri)? as u32)))
     }
 }

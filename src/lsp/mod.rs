@@ -8,6 +8,7 @@ mod completion;
 mod features;
 mod positions;
 mod review;
+mod uris;
 
 use std::sync::{Mutex, mpsc};
 

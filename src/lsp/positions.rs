@@ -1,14 +1,9 @@
-//! Between the protocol's terms and ours: positions in UTF-16 units, and files as URIs.
+//! Between the protocol's terms and ours: positions in UTF-16 units.
 
-use std::path::{Path, PathBuf};
-
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use crate::diagnostic::Span;
 use crate::syntax::Document;
-
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 pub fn position(document: &Document, file: u32, offset: u32) -> Value {
     let (lines, text) = (&document.files[file as usize].lines, document.sources.text(file));
@@ -31,20 +26,4 @@ pub fn offset(document: &Document, file: u32, position: &Value) -> u32 {
         Some(c.len_utf8() as u32)
     });
     line.span.start + before.sum::<u32>()
-}
-
-/// A buffer that is no file yet keeps its URI as its name.
-pub fn path(uri: &str) -> PathBuf {
-    let Some(path) = uri.strip_prefix("file://") else { return uri.into() };
-    let path = percent_decode_str(path).decode_utf8_lossy();
-    identity(Path::new(if cfg!(windows) { path.trim_start_matches('/') } else { &path }))
-}
-
-pub fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.into())
-}
-
-pub fn uri(path: &Path) -> String {
-    let path = path.to_string_lossy().trim_start_matches(r"\\?\").replace(std::path::MAIN_SEPARATOR, "/");
-    format!("file:///{}", utf8_percent_encode(path.trim_start_matches('/'), ESCAPED))
 }
