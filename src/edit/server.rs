@@ -16,6 +16,7 @@ use tiny_http::{Header, Method, Request, Response, Server};
 
 use super::form::Form;
 use super::live::{self, Question};
+use super::workspace::Conflict;
 use super::{Edit, Workspace};
 use crate::job::{self, Job};
 use crate::machine::Binding;
@@ -55,19 +56,19 @@ enum Ask {
     Poll,
     Edit {
         edit: Edit,
-        revision: u64,
         gesture: Option<String>,
     },
     Source {
         file: u32,
         text: String,
-        revision: u64,
         gesture: Option<String>,
     },
     Undo,
     Redo,
     Save {
-        overwrite: bool,
+        /// The versions on disk that the user chose to write over, as a poll gave them.
+        #[serde(default)]
+        over: Vec<Conflict>,
     },
     Revert,
     Figures {
@@ -84,6 +85,8 @@ struct Message {
     /// The key of the page that is open.
     #[serde(default)]
     page: String,
+    /// The revision that the user had in view. A change is made only to that one.
+    revision: Option<u64>,
 }
 
 /// A status, and a body with its type.
@@ -176,8 +179,10 @@ impl Editor {
         self.workspace.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn answer(&self, Message { ask, page }: Message) -> Value {
+    fn answer(&self, Message { ask, page, revision }: Message) -> Value {
         let mut workspace = self.workspace();
+        let is_stale = revision != Some(workspace.revision);
+        let reads_disk = matches!(ask, Ask::View | Ask::Save { .. } | Ask::Revert);
         let nothing = |()| (None, None);
         let done = match ask {
             Ask::Figures { question } => return self.figures(workspace, Some(question)),
@@ -188,19 +193,29 @@ impl Editor {
                     "saved": workspace.is_saved(),
                 });
             }
-            Ask::Edit { revision, .. } | Ask::Source { revision, .. } if revision != workspace.revision => {
-                Err("the model changed elsewhere meanwhile, so this edit was not made".into())
-            }
-            Ask::Edit { edit, gesture, .. } => workspace.edit(&edit, gesture),
-            Ask::Source { file, text, gesture, .. } => workspace.replace(file, &text, gesture).map(nothing),
-            Ask::Save { overwrite } => workspace.save(overwrite).map(nothing),
-            Ask::View | Ask::Undo | Ask::Redo | Ask::Revert => {
-                match ask {
-                    Ask::Undo | Ask::Redo => workspace.travel(matches!(ask, Ask::Redo)),
-                    Ask::Revert => workspace.revert(),
-                    _ => drop(workspace.refresh()),
-                }
+            Ask::View => {
+                workspace.refresh();
                 Ok((None, None))
+            }
+            // A whole text has no bearing on the other files.
+            Ask::Source { file, text, gesture }
+                if !is_stale || revision.is_some_and(|since| workspace.is_unchanged(file, since)) =>
+            {
+                workspace.replace(file, &text, gesture).map(nothing)
+            }
+            Ask::Save { .. } if is_stale => Err("the model changed elsewhere meanwhile, so nothing was saved".into()),
+            Ask::Edit { edit, gesture } if !is_stale => workspace.edit(&edit, gesture),
+            Ask::Save { over } => workspace.save(&over).map(nothing),
+            Ask::Undo | Ask::Redo if !is_stale => {
+                workspace.travel(matches!(ask, Ask::Redo));
+                Ok((None, None))
+            }
+            Ask::Revert if !is_stale => {
+                workspace.revert();
+                Ok((None, None))
+            }
+            Ask::Edit { .. } | Ask::Source { .. } | Ask::Undo | Ask::Redo | Ask::Revert => {
+                Err("the model changed elsewhere meanwhile, so this edit was not made".into())
             }
         };
         let (document, (focus, notice)) = (&workspace.document, done.clone().unwrap_or_default());
@@ -212,6 +227,7 @@ impl Editor {
         view["files"] = (0..document.files.len() as u32).map(file).collect();
         json!({
             "model": view, "revision": workspace.revision, "saved": workspace.is_saved(), "history": workspace.history(),
+            "elsewhere": is_stale || (reads_disk && revision != Some(workspace.revision)),
             "focus": focus, "notice": notice, "refused": done.err(), "problems": form.problems(&errors),
             "profile": self.binding.profile, "product": self.binding.product,
         })

@@ -23,7 +23,7 @@ async function edit(browser, name, ...made) {
   const [url] = await once(readline.createInterface(server.stdout), "line");
   const page = await browser.newPage({ viewport: { width: 1366, height: 768 } });
   page.setDefaultTimeout(20000);
-  const faults = [];
+  const [faults, others] = [[], []];
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
   page.on("request", (request) => request.url().startsWith(url) || faults.push(request.url()));
@@ -36,6 +36,15 @@ async function edit(browser, name, ...made) {
     page,
     faults,
     settled,
+    /** Opens the same editor in another tab. */
+    async tab() {
+      const other = await browser.newPage({ viewport: { width: 1366, height: 768 } });
+      other.on("pageerror", (error) => faults.push(error.message));
+      others.push(other);
+      await other.goto(url);
+      await other.waitForSelector('body:not([data-busy])[data-figures="current"]');
+      return other;
+    },
     file: path.join(folder, `${name}.usage`),
     /** Presses keys, or types text that is given in a list. */
     async keys(...all) {
@@ -45,7 +54,7 @@ async function edit(browser, name, ...made) {
       }
     },
     async close() {
-      await page.close();
+      for (const open of [page, ...others]) await open.close();
       server.kill();
       fs.rmSync(folder, { recursive: true });
     },

@@ -142,4 +142,86 @@ scenario("a change on disk is never overwritten silently", [], async ({ page, ke
   assert.equal(await page.getByLabel("goal").inputValue(), "Theirs");
   await keys("Control+z");
   assert.equal(await page.getByLabel("goal").inputValue(), "Mine");
+  await keys("Control+s");
+  assert.equal(saved(), theirs);
+  await page.getByRole("button", { name: "Overwrite it with mine" }).click();
+  await settled();
+  assert.ok(saved().includes("goal: Mine"));
+});
+
+/** Keeps a tab from learning of changes by itself, as it does not between two polls. */
+const deafen = (page) =>
+  page.route("**/api", (route) => route.request().postDataJSON().ask === "poll" || route.continue().catch(() => {}));
+
+const showsGoal = (page, goal) =>
+  page.waitForFunction((goal) => document.querySelector('[aria-label="goal"]').value.startsWith(goal), goal);
+
+/** Changes the goal on disk, and waits until a second tab has had the server take that in. */
+async function changeBehind({ page, tab, file }, change = (text) => text) {
+  const other = await tab();
+  await deafen(page);
+  const theirs = change(fs.readFileSync(file, "utf8").replace("Find an item", "Theirs"));
+  fs.writeFileSync(file, theirs);
+  await showsGoal(other, "Theirs");
+  return theirs;
+}
+
+for (const [choice, kept] of [
+  ["Discard my text", false],
+  ["Replace the change with my text", true],
+])
+  scenario(`source that was typed over a change on disk waits for "${choice}"`, [], async (editor, saved) => {
+    const { page, keys, settled } = editor;
+    const mine = `${saved()}// one two`;
+    await page.getByRole("tab", { name: "Source" }).click();
+    await page.focus("#text");
+    const theirs = await changeBehind(editor);
+    await keys("Control+End", ["// one"], [" two"], "Control+s");
+    assert.equal(saved(), theirs);
+    await page.getByLabel("goal").focus();
+    await settled();
+    assert.equal(await page.inputValue("#text"), mine);
+    await page.getByRole("button", { name: choice }).click();
+    await settled();
+    await keys("Control+s");
+    assert.deepEqual([saved(), await page.inputValue("#text")], kept ? [mine, mine] : [theirs, theirs]);
+    assert.ok(await page.isHidden("#untaken"));
+  });
+
+scenario("what is typed into a row that moved elsewhere is set aside", [], async (editor, saved) => {
+  const { page, keys } = editor;
+  const field = page.getByLabel("step text").nth(1);
+  const mine = `${await field.inputValue()} at once`;
+  await field.focus();
+  const theirs = await changeBehind(editor, (text) => text.replace("  1. ", "  User: waits\n  1. "));
+  await keys("End", [" at"], [" once"], "Control+s");
+  assert.equal(saved(), theirs);
+  assert.equal(await page.getByLabel("Not taken").inputValue(), mine);
+});
+
+scenario("keys that are pressed while a change arrives do not undo it", [], async (editor, saved) => {
+  const { page, keys } = editor;
+  await page.getByLabel("goal").focus();
+  const theirs = await changeBehind(editor);
+  const asked = new Promise((done) =>
+    page.route("**/api", (route) => (route.request().postDataJSON().ask === "view" ? done(route) : route.fallback())),
+  );
+  await page.locator('#tree [aria-current="page"]').dispatchEvent("click");
+  const view = await asked;
+  await page.keyboard.type("now");
+  await view.continue();
+  await keys("Shift", "Control+s");
+  assert.equal(saved(), theirs);
+  assert.match(await page.getByLabel("Not taken").inputValue(), /Find an item/);
+});
+
+scenario("one tab does not undo what it has not seen of another", [], async ({ page, keys, tab }, saved) => {
+  const other = await tab();
+  await page.getByLabel("goal").fill("Mine");
+  await showsGoal(other, "Mine");
+  await deafen(page);
+  await other.getByLabel("step text").first().fill("types a word");
+  await other.waitForSelector("body:not([data-busy])");
+  await keys("Control+z", "Control+s");
+  assert.ok(saved().includes("goal: Mine") && saved().includes("types a word"));
 });

@@ -89,8 +89,8 @@ fn an_edit_cannot_bring_in_another_file() {
         served.set(0, (0, 0), "values", "\"private.usage\""),
         served
             .ask(json!({"ask": "source", "revision": 1, "file": 0, "text": format!("include \"{}\"", path.display())})),
-        served.ask(json!({"ask": "save", "overwrite": false})),
-        served.ask(json!({"ask": "revert"})),
+        served.ask(json!({"ask": "save", "revision": 2})),
+        served.ask(json!({"ask": "revert", "revision": 2})),
         served.ask(json!({"ask": "review"})),
     ];
     for reply in replies.map(|reply| reply.to_string()) {
@@ -105,7 +105,7 @@ fn a_rename_reaches_the_included_file_and_a_save_keeps_the_rest() {
     assert!(served.set(0, (1, 0), "name", "Late")["refused"].is_string());
     assert_eq!(served.file("cast.usage"), "actor A\n");
     served.ask(json!({"ask": "source", "revision": 1, "file": 0, "text": MODEL.replace('\r', "").replace("A:", "Bo:") + "// end\n"}));
-    served.ask(json!({"ask": "save", "overwrite": false}));
+    served.ask(json!({"ask": "save", "revision": 2}));
     assert_eq!(
         [served.file("cast.usage"), served.file("model.usage")],
         ["actor Bo\n".into(), MODEL.replace("A:", "Bo:") + "// end\r\n"]
@@ -117,10 +117,11 @@ fn a_file_that_changed_on_disk_is_overwritten_only_when_asked() {
     let (served, theirs) = (Served::new(MODEL), MODEL.replace("leaves", "goes"));
     served.set(0, (0, 2), "weight", "50%");
     fs::write(served.folder.path().join("model.usage"), &theirs).unwrap();
-    assert_eq!(served.ask(json!({"ask": "poll"}))["conflicts"], json!(["model.usage"]));
-    assert!(served.ask(json!({"ask": "save", "overwrite": false}))["refused"].is_string());
+    let conflicts = &served.ask(json!({"ask": "poll"}))["conflicts"];
+    assert_eq!(conflicts[0]["name"], "model.usage");
+    assert!(served.ask(json!({"ask": "save", "revision": 1}))["refused"].is_string());
     assert_eq!(served.file("model.usage"), theirs);
-    served.ask(json!({"ask": "save", "overwrite": true}));
+    served.ask(json!({"ask": "save", "revision": 1, "over": conflicts}));
     assert_eq!(served.file("model.usage"), MODEL.replace("25%", "50%"));
     // With nothing unsaved, a change on disk is simply taken in.
     fs::write(served.folder.path().join("model.usage"), &theirs).unwrap();

@@ -1,6 +1,7 @@
 // The controls of a row: text with suggestions, closed lists, and the slider of a weight.
 
 /** @import {Dial, Field, Row} from "./types.js" */
+import { setAside } from "./aside.js";
 import { make } from "./dom.js";
 import * as popup from "./popup.js";
 import { newGesture, send, state } from "./session.js";
@@ -24,7 +25,12 @@ export function makeControl(first, field, row) {
   const changed = () => {
     const { value } = control;
     control.dataset.typed = "";
-    send(() => ({ ask: "edit", edit: { op: "set", at: row().at, field: field.name, value } }), gesture);
+    send(() => ({ ask: "edit", edit: { op: "set", at: row().at, field: field.name, value } }), {
+      gesture,
+      answered: ({ refused, elsewhere }) => {
+        if (refused && elsewhere && control instanceof HTMLTextAreaElement) setAside(value);
+      },
+    });
   };
   if (control instanceof HTMLSelectElement) {
     // A list is filled when it is needed, since a long flow has many long ones.
@@ -93,7 +99,7 @@ export function makeSlider(row) {
   slider.oninput = () => {
     const value = weightAt(slider.valueAsNumber, max);
     slider.dataset.typed = "";
-    send(() => ({ ask: "edit", edit: { op: "drag", at: row().at, value } }), gesture, true);
+    send(() => ({ ask: "edit", edit: { op: "drag", at: row().at, value } }), { gesture, patient: true });
   };
   return slider;
 }

@@ -6,7 +6,7 @@ import { listenToFigures, question, showFigures } from "./figures.js";
 import { focusRow, rowOf, showForm, showNotes } from "./form.js";
 import { listen } from "./keys.js";
 import { hooks, isBusy, post, send, state } from "./session.js";
-import { markLine, showSource } from "./source.js";
+import { hasUntakenText, isRefused, markLine, showSource } from "./source.js";
 import { showTree, turnTo } from "./tree.js";
 
 /** How often the files on disk are looked at, in milliseconds. */
@@ -19,12 +19,16 @@ function visit({ page, at, field }) {
   send(() => (focusRow(at, field), null));
 }
 
+/** The versions on disk that the banner tells of. @type {{name: string, version: string}[]} */
+let conflicts = [];
+
 async function poll() {
   const status = isBusy() ? null : await post({ ask: "poll" });
   if (!status) return;
-  byId("conflict").hidden = !status.conflicts.length;
+  conflicts = status.conflicts;
+  byId("conflict").hidden = !conflicts.length;
   byId("conflict-text").textContent =
-    `${status.conflicts.join(", ")} has changed on disk, and you have unsaved edits to it.`;
+    `${conflicts.map(({ name }) => name).join(", ")} has changed on disk, and you have unsaved edits to it.`;
   if (!isBusy() && (status.revision > state.view.revision || status.saved !== state.view.saved))
     send(() => ({ ask: "view" }));
 }
@@ -37,7 +41,8 @@ hooks.figures = () => {
   showSource();
 };
 hooks.view = (typed, added) => {
-  const { model, saved, history, focus, notice, refused } = state.view;
+  const { model, history, focus, notice, refused } = state.view;
+  const saved = state.view.saved && !hasUntakenText();
   const field = all(byId("form"), ":focus")[0]?.dataset.field;
   if (!typed) all(document, "[data-typed]").forEach((element) => delete element.dataset.typed);
   document.title = `${saved ? "" : "• "}${model.title} · usecast`;
@@ -53,15 +58,26 @@ hooks.view = (typed, added) => {
 };
 
 for (const ask of ["undo", "redo"]) byId(ask).onclick = () => send(() => ({ ask }));
-/** @param {Message} message */
-const thenPoll = (message) => () => {
-  send(() => message);
+/** @param {() => Message | null} build */
+function thenPoll(build) {
+  send(build);
   send(() => (setTimeout(poll), null));
-};
-byId("save").onclick = thenPoll({ ask: "save", overwrite: false });
-byId("overwrite").onclick = thenPoll({ ask: "save", overwrite: true });
-byId("revert").onclick = thenPoll({ ask: "revert" });
+}
+/** @param {typeof conflicts} over */
+function save(over) {
+  thenPoll(() => {
+    if (!isRefused()) return { ask: "save", over };
+    toast("nothing was saved: first keep or discard what you typed in the Source tab");
+    return null;
+  });
+}
+byId("save").onclick = () => save([]);
+byId("overwrite").onclick = () => save(conflicts);
+byId("revert").onclick = () => thenPoll(() => ({ ask: "revert" }));
 
+addEventListener("beforeunload", (event) => {
+  if (hasUntakenText() || !byId("aside").hidden) event.preventDefault();
+});
 addEventListener("focusin", ({ target }) => {
   const row = rowOf(/** @type {Element} */ (target));
   if (row) markLine(row.at[0], row.line);

@@ -37,7 +37,14 @@ export async function post(message) {
   return response?.ok ? response.json() : null;
 }
 
-/** @type {{build: () => Message | null, gesture?: string, patient?: boolean}[]} */
+/**
+ * @typedef {object} Options
+ * @property {string} [gesture] Of the changes of one gesture, only the latest is sent.
+ * @property {boolean} [patient] Whether the next change waits a little for this one's figures.
+ * @property {(view: View) => void} [answered] Gets the server's answer before it is drawn.
+ */
+
+/** @type {({build: () => Message | null, revision?: number} & Options)[]} */
 const queue = [];
 let sending = false;
 let pending = Promise.resolve();
@@ -46,21 +53,33 @@ export const isBusy = () => sending;
 
 /**
  * A message is built when its turn comes, since the changes before it may move its row.
- * Of the changes of one gesture, only the latest is sent.
- * @param {() => Message | null} build @param {string} [gesture] @param {boolean} [patient]
+ * @param {() => Message | null} build @param {Options} [options]
  */
-export async function send(build, gesture, patient) {
-  if (gesture && queue.at(-1)?.gesture === gesture) queue.pop();
-  queue.push({ build, gesture, patient });
+export async function send(build, options = {}) {
+  // What was typed into an older revision is not replaced by what is typed into the new one.
+  const last = queue.at(-1);
+  if (options.gesture && last?.gesture === options.gesture && last.revision === undefined) queue.pop();
+  queue.push({ build, ...options });
   if (sending) return;
   sending = true;
   document.body.dataset.busy = "";
   try {
     for (let next; (next = queue.shift());) {
       const message = next.build();
+      const revision = next.revision ?? state.view.revision;
       /** @type {View | null} */
-      const view = message && (await post({ ...message, gesture: next.gesture }));
-      if (view) take(view, Boolean(next.gesture), message?.edit?.op === "insert");
+      const view = message && (await post({ revision, ...message, gesture: next.gesture }));
+      if (!view) continue;
+      if (view.elsewhere) {
+        // The rest of a refused gesture would be refused too, and its last change holds all that was typed.
+        const { gesture, revision: seen } = next;
+        while (view.refused && gesture && queue[0]?.gesture === gesture && queue[0].revision === seen)
+          next = queue.shift() ?? next;
+        // The changes that wait were made without sight of this view, and the server must know.
+        if (view.revision !== state.view.revision) for (const waiting of queue) waiting.revision ??= revision;
+      }
+      next.answered?.(view);
+      take(view, Boolean(next.gesture) && !view.elsewhere, message?.edit?.op === "insert");
       if (next.patient) await Promise.race([pending, new Promise((done) => setTimeout(done, GRACE))]);
     }
   } finally {

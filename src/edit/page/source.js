@@ -1,25 +1,34 @@
 // The text of the model, in step with the form: either can be typed in, and the form's line is marked here.
 
-import { byId, control, div, make } from "./dom.js";
+import { byId, control, div, make, toast } from "./dom.js";
 import { newGesture, send, state } from "./session.js";
 
 const [text, picker] = [control("text"), control("file")];
 let [file, marked, gesture] = [0, -1, ""];
+/** The name of the file in the text area, and the revision that its text was made from. */
+let [name, revision] = ["", 0];
+/** The last change that was typed, until the server takes it. Till then the text is nowhere else. @type {object | null} */
+let untaken = null;
+
+export const hasUntakenText = () => Boolean(untaken);
+export const isRefused = () => !byId("untaken").hidden;
 
 export function showSource() {
   if (byId("source").hidden) return;
   const { files } = state.view.model;
-  file = Math.min(file, files.length - 1);
+  if (!untaken) file = Math.min(file, files.length - 1);
   picker.hidden = files.length === 1;
   picker.replaceChildren(
     ...files.map(({ name }, value) => make("option", { value: String(value), selected: value === file }, name)),
   );
-  const typing = text === document.activeElement && "typed" in text.dataset;
-  const source = files[file].text.replace(/\r\n?/g, "\n");
-  if (!typing && text.value !== source) {
-    const caret = text.selectionStart;
-    text.value = source;
-    text.setSelectionRange(caret, caret);
+  picker.disabled = isRefused();
+  if (!untaken) {
+    const [source, caret] = [files[file].text.replace(/\r\n?/g, "\n"), text.selectionStart];
+    [name, revision] = [files[file].name, state.view.revision];
+    if (text.value !== source) {
+      text.value = source;
+      text.setSelectionRange(caret, caret);
+    }
   }
   const problems = new Map(
     state.problems.filter(({ at }) => at?.[0] === file).map((problem) => [problem.line, problem]),
@@ -36,6 +45,7 @@ export function showSource() {
 
 /** @param {number} inFile @param {number} line */
 export function markLine(inFile, line) {
+  if (untaken && inFile !== file) return;
   [file, marked] = [inFile, line];
   showSource();
   const [sheet, row] = [byId("sheet"), /** @type {HTMLElement | undefined} */ (byId("lines").children[line])];
@@ -43,13 +53,35 @@ export function markLine(inFile, line) {
   if (row && (top < 0 || top > sheet.clientHeight - 40)) sheet.scrollTop = row.offsetTop - sheet.clientHeight / 3;
 }
 
+function sendText() {
+  const message = (untaken = { ask: "source", file, text: text.value });
+  send(() => untaken && { ...message, revision }, {
+    gesture,
+    answered(view) {
+      if (!untaken) return;
+      byId("untaken").hidden = !view.refused;
+      if (view.refused) return;
+      revision = view.revision;
+      if (untaken === message) untaken = null;
+    },
+  });
+}
+
 picker.onchange = () => markLine(Number(picker.value), -1);
 text.onfocus = () => (gesture = newGesture());
 text.oninput = (event) => {
-  const message = { ask: "source", file, text: text.value };
-  text.dataset.typed = "";
+  sendText();
   showSource();
-  send(() => message, gesture);
   // Each line that is typed is undone by itself.
   if (event.inputType === "insertLineBreak") gesture = newGesture();
+};
+byId("keep").onclick = () => {
+  const number = state.view.model.files.findIndex((other) => other.name === name);
+  if (number < 0) return toast(`${name} is no longer a part of the model`);
+  [file, revision, gesture] = [number, state.view.revision, newGesture()];
+  sendText();
+};
+byId("discard").onclick = () => {
+  [untaken, byId("untaken").hidden] = [null, true];
+  showSource();
 };

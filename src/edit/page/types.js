@@ -14,7 +14,7 @@
  * @typedef {{at: At | null, page: string | null, field: string | null, line: number | null, error: boolean,
  *   message: string, notes: string[]}} Problem
  * @typedef {{model: Model, revision: number, saved: boolean, history: [boolean, boolean], focus: At | null,
- *   notice: string | null, refused: string | null, problems: Problem[], profile: string | null,
+ *   notice: string | null, refused: string | null, elsewhere: boolean, problems: Problem[], profile: string | null,
  *   product: string | null}} View
  * @typedef {{at: At | null, branch: boolean, short: string, long: string}} Note
  * @typedef {{label: string, detail: string, part: number | null, text: string, visits: string}} Bar
