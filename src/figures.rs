@@ -1,5 +1,7 @@
 //! The one place that writes numbers for people to read.
 
+use std::borrow::Cow;
+
 /// A count with its thousands separated: `2,995`.
 pub fn count(n: u64) -> String {
     whole(&n.to_string())
@@ -37,6 +39,12 @@ pub fn time_span(seconds: f64) -> String {
         _ if seconds >= 120.0 => format!("{}min", number(seconds / 60.0)),
         _ => format!("{}s", number(seconds)),
     }
+}
+
+/// Likewise with every digit, for a command that is to be run again.
+pub fn time_span_exactly(seconds: f64) -> String {
+    let milliseconds = (seconds * 1000.0).round();
+    if seconds < 1.0 && milliseconds / 1000.0 == seconds { format!("{milliseconds}ms") } else { format!("{seconds}s") }
 }
 
 /// A probability as a percentage, to three significant digits. Only a certainty is `100%`.
@@ -91,6 +99,20 @@ pub fn list(names: impl IntoIterator<Item = impl ToString>, conjunction: &str) -
         Some(last) if !names.is_empty() => format!("{} {conjunction} {last}", names.join(", ")),
         last => last.unwrap_or_default(),
     }
+}
+
+/// Whether a character would end a line, drive a terminal or reverse the text around it.
+pub fn is_disruptive(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The text with each such character spelled out, as `\u{1b}`, but for tabs and line breaks.
+pub fn spelled_out(text: &str) -> Cow<'_, str> {
+    let is_hidden = |c: char| is_disruptive(c) && !matches!(c, '\t' | '\n' | '\r');
+    if !text.contains(is_hidden) {
+        return text.into();
+    }
+    text.chars().map(|c| if is_hidden(c) { c.escape_default().to_string() } else { c.into() }).collect()
 }
 
 /// Text as one word of a command that a reader may paste into a shell.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::write::GzEncoder;
 use tempfile::{TempDir, TempPath};
 
 /// The drafts that exist now, so that an interrupt can remove them.
@@ -15,10 +16,21 @@ fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
     DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Whether a file of this name is read and written through gzip.
+pub fn is_packed(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+}
+
+/// The extension that tells a file's format, in lower case: `jsonl` for `suite.jsonl.gz`.
+pub fn extension(path: &Path) -> Option<String> {
+    let name = if is_packed(path) { Path::new(path.file_stem()?) } else { path };
+    Some(name.extension()?.to_str()?.to_ascii_lowercase())
+}
+
 /// Opens a text file: UTF-8, or what its byte-order mark says. One whose name ends in `.gz` is unpacked.
 pub fn open_text(path: &Path) -> io::Result<impl BufRead + use<>> {
     let file = File::open(path)?;
-    let bytes: Box<dyn io::Read + Send> = match path.extension().is_some_and(|extension| extension == "gz") {
+    let bytes: Box<dyn io::Read + Send> = match is_packed(path) {
         true => Box::new(flate2::read::MultiGzDecoder::new(file)),
         false => Box::new(file),
     };
@@ -38,24 +50,58 @@ pub fn explain(error: &io::Error) -> String {
         io::ErrorKind::IsADirectory => "it is a folder, not a file".into(),
         io::ErrorKind::NotADirectory | io::ErrorKind::AlreadyExists => "a file stands where a folder is needed".into(),
         io::ErrorKind::PermissionDenied => "permission is denied".into(),
-        io::ErrorKind::StorageFull => "the disk is full".into(),
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "the disk is full".into(),
+        io::ErrorKind::FileTooLarge => "it is larger than this system allows a file to be".into(),
         io::ErrorKind::InvalidData if error.get_ref().is_none() => "it is not UTF-8 text; save it as UTF-8".into(),
         _ => error.to_string(),
     }
 }
 
 /// A file being written. It takes its name on [`Draft::commit`], and leaves no trace if it is dropped before.
+/// One whose name ends in `.gz` is packed.
 pub struct Draft {
-    out: BufWriter<File>,
+    out: BufWriter<Sink>,
     /// The temporary name and the final one. A device or a pipe is written directly, and has none.
     names: Option<(TempPath, PathBuf)>,
+}
+
+enum Sink {
+    Plain(File),
+    Packed(Box<GzEncoder<File>>),
+}
+
+impl Sink {
+    fn buffered(file: File, path: &Path) -> BufWriter<Sink> {
+        let sink = if is_packed(path) {
+            Sink::Packed(Box::new(GzEncoder::new(file, flate2::Compression::default())))
+        } else {
+            Sink::Plain(file)
+        };
+        BufWriter::with_capacity(1 << 16, sink)
+    }
+}
+
+impl Write for Sink {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self {
+            Sink::Plain(file) => file.write(bytes),
+            Sink::Packed(packer) => packer.write(bytes),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        match self {
+            Sink::Plain(file) => file.flush(),
+            Sink::Packed(packer) => packer.flush(),
+        }
+    }
 }
 
 impl Draft {
     pub fn create(path: &Path) -> io::Result<Self> {
         let existing = fs::metadata(path).ok();
         if existing.as_ref().is_some_and(|found| !found.is_file()) {
-            return Ok(Self { out: BufWriter::new(File::options().write(true).open(path)?), names: None });
+            return Ok(Self { out: Sink::buffered(File::options().write(true).open(path)?, path), names: None });
         }
         // A link keeps pointing at the file that it names.
         let target = if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
@@ -68,11 +114,23 @@ impl Draft {
         }
         drafts.retain(|draft| draft.exists());
         drafts.push(temporary.to_path_buf());
-        Ok(Self { out: BufWriter::with_capacity(1 << 16, file), names: Some((temporary, target)) })
+        Ok(Self { out: Sink::buffered(file, path), names: Some((temporary, target)) })
     }
 
     pub fn commit(self) -> io::Result<()> {
-        self.out.into_inner().map_err(io::IntoInnerError::into_error)?;
+        self.finish(|_| Ok(()))
+    }
+
+    /// Likewise, but the old file stays until the new one is on the disk.
+    pub fn commit_durably(self) -> io::Result<()> {
+        self.finish(File::sync_all)
+    }
+
+    fn finish(self, last: fn(&File) -> io::Result<()>) -> io::Result<()> {
+        last(&match self.out.into_inner().map_err(io::IntoInnerError::into_error)? {
+            Sink::Plain(file) => file,
+            Sink::Packed(packer) => packer.finish()?,
+        })?;
         match self.names {
             Some((temporary, target)) => temporary.persist(target).map_err(|failure| failure.error),
             None => Ok(()),

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::claim::{Counts, Target};
+use super::withholding::{ChoiceCounts, test_choices, withheld};
 use super::{Book, ByStep, Claim, Ledger, Method, Standing, Tally};
 use crate::analysis::{Figure, Usage};
 use crate::chain::Outline;
@@ -10,8 +11,8 @@ use crate::diagnostic::Diagnostic;
 use crate::figures::{count, counted, list};
 use crate::job::Job;
 use crate::machine::Mark;
-use crate::stats::{self, Probability};
-use crate::suite::{self, Assumption, Choice, Origin, Verdict};
+use crate::stats::Probability;
+use crate::suite::{self, Assumption, Attempt, Origin, Verdict};
 use crate::syntax::name_key;
 
 /// What is asked of the results. What is left open is taken from the plan.
@@ -24,6 +25,8 @@ pub struct Question {
     pub through: Option<String>,
     pub by: Vec<Grouping>,
     pub by_step: bool,
+    /// Whether the results are those of one shard's run, which is not to blame for the others' tests.
+    pub one_shard: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -42,6 +45,9 @@ pub struct Assessment {
     pub seed: Option<String>,
     pub build: Option<String>,
     pub date: Option<String>,
+    /// The runs whose results these replaced.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub earlier_attempts: Vec<Attempt>,
     /// The tests of a stratified plan that are run for certain.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub certain: Option<Counts>,
@@ -67,6 +73,8 @@ pub struct Assessment {
     /// Whether each other sample that was planned for a target shows it.
     #[serde(skip)]
     plans_met: bool,
+    #[serde(skip)]
+    one_shard: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -93,14 +101,6 @@ pub struct Coverage {
     pub requirements: suite::Tally,
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub struct ChoiceCounts {
-    #[serde(flatten)]
-    pub counts: Choice,
-    /// Whether chance would take an option this far from its expected count less than once in a thousand runs.
-    pub differs: bool,
-}
-
 impl Assessment {
     /// `outline` is the model's chain, for suites that are too large to hold their own.
     pub fn new(
@@ -115,8 +115,12 @@ impl Assessment {
         let book = sample.map(|sample| &ledger.books[sample]);
         // A stratified plan has its target, and does not show it, until its assumptions are accepted.
         let unassumed = ledger.books.iter().find(|book| book.header.strata.is_some());
-        let headline = match book {
-            Some(book) => Claim::of(book, question.sequential, question.target(Some(book))?),
+        let choices = test_choices(&tally.choices);
+        let claim = |place: usize, sequential: bool, target: Target| {
+            Claim::of(&ledger.books[place], sequential, target).unless(withheld(ledger, place, tally, &choices))
+        };
+        let headline = match sample {
+            Some(sample) => claim(sample, question.sequential, question.target(book)?),
             None => Claim::new(Counts::default(), 0, Method::Fixed, question.target(unassumed)?),
         };
         let (mut outside, mut certain, mut parts) = (Counts::default(), None, Vec::new());
@@ -138,8 +142,8 @@ impl Assessment {
                         && other.header.plan.is_some()
                         && other.earlier_plans.is_empty() =>
                 {
-                    parts.push(Claim::of(
-                        other,
+                    parts.push(claim(
+                        place,
                         false,
                         Question { reliability: None, ..question.clone() }.target(Some(other))?,
                     ));
@@ -188,33 +192,38 @@ impl Assessment {
             assumptions,
             model: header.model.clone(),
             seed: book.map(|book| book.header.seed.clone()),
-            build: ledger.build.clone().and_then(|(build, _)| build),
+            build: ledger.builds.name().map(String::from),
             date: ledger.date.clone(),
+            earlier_attempts: ledger.attempts.iter().map(|(attempt, _)| attempt.clone()).collect(),
             certain,
             outside,
             parts,
             failures: failures(ledger, tally, outline, job)?,
             troubles: troubles(ledger),
             coverage: Coverage { steps: steps.collect(), requirements: requirements.collect() },
-            choices: tally
-                .choices
-                .iter()
-                .map(|counts| ChoiceCounts { differs: differs(counts), counts: counts.clone() })
-                .collect(),
+            choices,
             by_step,
             notes,
             sample,
             plans_met,
+            one_shard: question.one_shard,
         })
     }
 
-    /// Whether the exit status is 0: any claim is shown, and nothing failed that the claim does not allow for.
+    /// Whether the exit status is 0: the claim is shown, and nothing failed that it does not allow for. Without a
+    /// reliability to show, a test has passed and none has not.
     pub fn is_good(&self) -> bool {
-        let sound = |counts: &Counts| counts.fail + counts.error == 0;
-        self.plans_met
-            && sound(&self.outside)
+        let all = || [&self.headline.verdicts, &self.outside].into_iter().chain(&self.certain);
+        let Some(claim) = self.headline.claim else {
+            let excused = |counts: &Counts| if self.one_shard { counts.missing } else { 0 };
+            return self.plans_met
+                && all().any(|counts| counts.pass > 0)
+                && all().all(|counts| counts.not_passed() == excused(counts));
+        };
+        claim == Standing::Shown
+            && self.plans_met
+            && self.outside.fail + self.outside.error == 0
             && self.certain.iter().all(|certain| certain.fail == 0)
-            && self.headline.claim.map_or(sound(&self.headline.verdicts), |claim| claim == Standing::Shown)
     }
 }
 
@@ -301,9 +310,7 @@ fn groups(
     let (book, groups) = (&ledger.books[sample], tally.groups.get(&sample).cloned().unwrap_or_default());
     let mut claims = Vec::new();
     for by in &question.by {
-        if headline.method == Method::Stratified
-            || (*by == Grouping::Profile && book.header.through.is_some() && book.header.own_choices)
-        {
+        if headline.method == Method::Stratified {
             return Err(Diagnostic::general("this sample cannot be split with --by").help("draw a plain random one"));
         }
         let (noun, mut counts, open) = match by {
@@ -333,7 +340,10 @@ fn groups(
                 "{} {noun} {name}",
                 headline.about.as_ref().map_or("uses".into(), |about| format!("{about} and"))
             ));
-            claims.push(Claim { about, ..Claim::new(verdicts, planned, headline.method, target).discounted(book) });
+            claims.push(Claim {
+                about,
+                ..Claim::new(verdicts, planned, headline.method, target).unless(headline.withheld.clone())
+            });
         }
     }
     Ok(claims)
@@ -401,15 +411,4 @@ fn troubles(ledger: &Ledger) -> Vec<(String, u64)> {
         }
     }
     counts.sorted_by(|_, a, _, b| b.cmp(a)).take(5).collect()
-}
-
-/// The binomial with the mean chance has wider tails than visits whose chances differ, so this errs toward silence.
-fn differs(choice: &Choice) -> bool {
-    let visits = choice.observed.iter().fold(0u64, |visits, observed| visits.saturating_add(*observed));
-    let level = 0.001 / (2 * choice.options.len()) as f64;
-    choice.observed.iter().zip(&choice.expected).any(|(&observed, expected)| {
-        let chance = (expected / visits as f64).clamp(1e-300, 1.0 - 1e-16);
-        stats::at_most(observed, visits, chance) < level
-            || (observed > 0 && 1.0 - stats::at_most(observed - 1, visits, chance) < level)
-    })
 }

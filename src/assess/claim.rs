@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::ledger::Book;
+use super::withholding::Withheld;
 use crate::stats::{self, Probability, sequential};
 use crate::suite::Verdict;
 
@@ -73,13 +74,16 @@ pub struct Claim {
     pub failed: u64,
     pub not_passed: u64,
     pub confidence: Probability,
-    /// On reliability, rounded down. There is none without a random sample.
+    /// On reliability, rounded down. There is none without a random sample, or if it is withheld.
     pub lower_bound: Option<f64>,
     /// There is none without a reliability to show.
     pub claim: Option<Standing>,
     pub reliability: Option<Probability>,
     pub method: Method,
     pub verdicts: Counts,
+    /// Why there is no bound, though there is a sample.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub withheld: Vec<Withheld>,
 }
 
 /// What a claim is to show.
@@ -114,20 +118,18 @@ impl Claim {
             reliability,
             method,
             verdicts,
+            withheld: vec![],
         }
     }
 
-    /// Weakens a claim through something by what the system's own choices may hide from its sample.
-    pub fn discounted(mut self, book: &Book) -> Claim {
-        if let Some(fairness) = book.header.through.as_ref().and_then(|through| through.fairness) {
-            self.lower_bound = self.lower_bound.map(|bound| (bound * fairness.clamp(0.0, 1.0)).next_down().max(0.0));
-            // A sample that may be lopsided refutes nothing either.
-            self.claim = self
-                .reliability
-                .as_ref()
-                .map(|target| standing(self.lower_bound.is_some_and(|bound| bound > target.value()), false));
+    /// Takes the bound away if anything stands against it. Failures stay what they are.
+    pub fn unless(mut self, withheld: Vec<Withheld>) -> Claim {
+        if !withheld.is_empty() {
+            let refutes = self.claim == Some(Standing::Refuted) && !withheld.iter().any(|it| it.voids_failures);
+            self.claim = self.claim.map(|_| standing(false, refutes));
+            self.lower_bound = None;
         }
-        self
+        Claim { withheld, ..self }
     }
 
     /// From a book that has a plan.
@@ -165,7 +167,7 @@ impl Claim {
                 .map(|theta| standing(upper <= theta, lower > theta));
             (claim.method, claim.lower_bound) = (Method::Stratified, Some(below(upper)));
         }
-        claim.discounted(book)
+        claim
     }
 }
 

@@ -6,6 +6,7 @@ use std::io::BufRead;
 use std::path::{Path, PathBuf};
 
 use super::ledger::{Detail, Ledger};
+use super::pooling::Builds;
 use super::{junit, manual};
 use crate::diagnostic::Diagnostic;
 use crate::job::Job;
@@ -17,11 +18,15 @@ pub struct Inputs {
     pub suites: Vec<PathBuf>,
     pub runs: Vec<PathBuf>,
     reports: Vec<PathBuf>,
+    /// Those that the reports were found in.
+    folders: Vec<PathBuf>,
     sheets: Vec<PathBuf>,
     /// A `.usage` file among them.
     pub model: Option<PathBuf>,
     /// Whether the ledger keeps what runners call each test.
     pub names: bool,
+    /// The build that the user says all the results are of.
+    pub build: Option<String>,
 }
 
 fn unreadable<E: Into<SuiteError>>(path: &Path) -> impl Fn(E) -> Diagnostic {
@@ -49,6 +54,7 @@ impl Inputs {
                 }
                 reports.sort();
                 inputs.reports.append(&mut reports);
+                inputs.folders.push(path.clone());
             } else if path.exists() && !path.is_file() {
                 return Err(Diagnostic::general(format!(
                     "`{}` is a pipe or a device, and it must be read twice",
@@ -80,7 +86,8 @@ impl Inputs {
 
     /// Reads the headers and the verdicts.
     pub fn ledger(&self, job: &Job) -> Result<Ledger, Diagnostic> {
-        let mut ledger = Ledger { executables: self.names.then(Default::default), ..Ledger::default() };
+        let builds = Builds::new(self.build.as_deref(), &self.folders);
+        let mut ledger = Ledger { builds, executables: self.names.then(Default::default), ..Ledger::default() };
         job.progress.begin("reading results", None);
         for path in &self.suites {
             let (header, _) =
@@ -89,9 +96,7 @@ impl Inputs {
         }
         for path in &self.runs {
             let (file, (run, mut records)) = (path.display().to_string(), open_run(path)?);
-            ledger.add_suite(run.suite, &file)?;
-            ledger.add_build(run.build, &file)?;
-            ledger.date = ledger.date.take().into_iter().chain([run.date]).min();
+            ledger.add_run(run, &file)?;
             while let Some(record) = records.next_record().map_err(unreadable(path))? {
                 ledger.add_record(&record, &file)?;
                 job.progress.advance(1)?;
@@ -103,6 +108,7 @@ impl Inputs {
         }
         junit::read(&self.reports, &mut ledger)?;
         self.sheets.iter().try_for_each(|path| manual::read(path, &mut ledger))?;
+        ledger.require_one_build()?;
         Ok(ledger)
     }
 
@@ -136,11 +142,12 @@ impl Inputs {
                 let (file, (_, mut records)) = (path.display().to_string(), open_run(path)?);
                 while let Some(mut record) = records.next_record().map_err(unreadable(path))? {
                     let (book, number) = ledger.locate(&record.id, &file)?;
-                    let outcome = ledger.outcome(&record.id, &file)?;
+                    let outcome = ledger.books[book].outcomes.entry(number).or_default();
                     let is_final = outcome.verdict() == Some(record.verdict);
                     skipped |= !is_final;
                     if (is_final || outdone) && !std::mem::replace(&mut outcome.listed, true) {
                         if !is_final {
+                            record.blamed = None;
                             (record.verdict, record.message) = (
                                 outcome.verdict().unwrap_or_default(),
                                 outcome.detail.clone().unwrap_or_default().message,
@@ -162,7 +169,7 @@ impl Inputs {
                 let index = StepIndex::new(&header.catalog);
                 while let Some(test) = reader.next_test().map_err(unreadable(path))? {
                     let (book, number) = ledger.locate(&test.id, &file)?;
-                    let outcome = ledger.outcome(&test.id, &file)?;
+                    let outcome = ledger.books[book].outcomes.entry(number).or_default();
                     if let Some(step) = outcome.passed_to.filter(|&step| step < test.steps.len()) {
                         outcome.add(
                             Verdict::Inconclusive,
@@ -219,6 +226,9 @@ fn record_of(test: &Test, outcome: &super::Outcome, index: &StepIndex) -> (Recor
         } else {
             suite::witnessed(reached())
         },
+        blamed: position
+            .filter(|_| outcome.verdict() == Some(Verdict::Fail))
+            .map(|position| suite::blamed(&test.steps, position.min(test.steps.len()).saturating_sub(1))),
         choices: vec![],
         trace: if outcome.verdict() == Some(Verdict::Fail) { suite::trace(reached(), 200) } else { vec![] },
         message,

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::pooling::Builds;
 use crate::diagnostic::Diagnostic;
 use crate::figures::count;
-use crate::suite::{Header, Record, Verdict, split_id};
+use crate::suite::{Attempt, Header, Record, RunHeader, Verdict, split_id};
 
 /// All that is known of one test's results.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +17,8 @@ pub struct Outcome {
     pub detail: Option<Box<Detail>>,
     /// Whether a suite or a run has told what the test is.
     pub(super) listed: bool,
+    /// The latest run that had a result for it.
+    run: u32,
 }
 
 /// Why a test did not pass.
@@ -82,8 +85,11 @@ impl Book {
 #[derive(Clone, Debug, Default)]
 pub struct Ledger {
     pub books: Vec<Book>,
-    /// The build that was tested, if a result says, and the file that said so first.
-    pub build: Option<(Option<String>, String)>,
+    pub builds: Builds,
+    /// The runs that these replaced, each with whether it may have been on the same build.
+    pub attempts: Vec<(Attempt, bool)>,
+    /// The longest `--timeout` of the runs, in seconds.
+    pub timeout: Option<f64>,
     /// When the first run began.
     pub date: Option<String>,
     /// The tests that belong to no suite, such as hand-written ones: how many passed, and the others.
@@ -152,18 +158,28 @@ impl Ledger {
         Ok(())
     }
 
-    pub fn add_build(&mut self, build: Option<String>, file: &str) -> Result<(), Diagnostic> {
-        let (known, first) = self.build.get_or_insert((build.clone(), file.into()));
-        let name = |build: &Option<String>| {
-            build.as_ref().map_or("a build with no name".into(), |build| format!("build `{build}`"))
-        };
-        if *known == build {
-            return Ok(());
+    pub fn add_run(&mut self, run: RunHeader, file: &str) -> Result<(), Diagnostic> {
+        self.add_suite(run.suite, file)?;
+        self.date = self.date.take().into_iter().chain([run.date]).min();
+        self.timeout = self.timeout.into_iter().chain(run.timeout).reduce(f64::max);
+        for attempt in run.earlier_attempts {
+            let same_build = attempt.may_be_of(run.build.as_deref());
+            let attempt = (attempt, same_build);
+            if !self.attempts.contains(&attempt) {
+                self.attempts.push(attempt);
+            }
         }
-        let error =
-            Diagnostic::general(format!("`{file}` is about {}, but `{first}` is about {}", name(&build), name(known)));
-        Err(error
-            .help("results of different builds are never pooled; after a fix, a claim needs a new run with a new seed"))
+        run.build.map_or(Ok(()), |build| self.add_build(build, file))
+    }
+
+    pub fn add_build(&mut self, build: String, file: &str) -> Result<(), Diagnostic> {
+        self.builds.add(build, file)
+    }
+
+    /// Fails if a sample's results would have to be pooled from runs that are not known to be of one build.
+    pub fn require_one_build(&self) -> Result<(), Diagnostic> {
+        let mut samples = self.books.iter().enumerate().filter(|(_, book)| book.header.plan.is_some());
+        samples.try_for_each(|(place, book)| self.builds.require_one(place, book.outcomes.len() as u64))
     }
 
     /// The place of a test's book, and its number.
@@ -182,9 +198,14 @@ impl Ledger {
         })
     }
 
+    /// That of a test for which `file` has a result.
     pub fn outcome(&mut self, id: &str, file: &str) -> Result<&mut Outcome, Diagnostic> {
-        let (book, number) = self.locate(id, file)?;
-        Ok(self.books[book].outcomes.entry(number).or_default())
+        let ((book, number), run) = (self.locate(id, file)?, self.builds.run_of(file));
+        let outcome = self.books[book].outcomes.entry(number).or_default();
+        if std::mem::replace(&mut outcome.run, run) != run {
+            self.builds.count(run, book);
+        }
+        Ok(outcome)
     }
 
     /// Notes the verdict of a live run's test.

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use quick_xml::escape::escape;
 
 use super::claim::Counts;
-use super::{Book, Ledger};
+use super::{Assessment, Book, Ledger};
 use crate::emit::xml::sanitize;
 use crate::suite::{Verdict, test_id};
 
@@ -27,8 +27,8 @@ pub fn verdicts(book: &Book) -> impl Iterator<Item = (String, Verdict, String)> 
     })
 }
 
-/// JUnit XML, with a test suite for each book.
-pub fn junit_log(ledger: &Ledger, out: &mut impl Write) -> io::Result<()> {
+/// JUnit XML, with a test suite for each book. What stands against a claim is an error, so that it is not lost here.
+pub fn junit_log(ledger: &Ledger, assessment: &Assessment, out: &mut impl Write) -> io::Result<()> {
     let text = |text: &str| escape(sanitize(text)).into_owned();
     writeln!(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>")?;
     for book in &ledger.books {
@@ -39,7 +39,7 @@ pub fn junit_log(ledger: &Ledger, out: &mut impl Write) -> io::Result<()> {
             out,
             "  <testsuite name=\"{model}\" tests=\"{tests}\" failures=\"{fail}\" errors=\"{error}\" skipped=\"{inconclusive}\">\n    <properties>"
         )?;
-        let build = ledger.build.as_ref().and_then(|(build, _)| Some(("build", build.as_deref()?)));
+        let build = ledger.builds.name().map(|build| ("build", build));
         for (name, value) in [
             ("digest", &*book.header.model.digest),
             ("strategy", book.header.strategy.name()),
@@ -62,6 +62,12 @@ pub fn junit_log(ledger: &Ledger, out: &mut impl Write) -> io::Result<()> {
             }
         }
         writeln!(out, "  </testsuite>")?;
+    }
+    let claims = std::iter::once(&assessment.headline).chain(&assessment.parts);
+    if let Some(withheld) = claims.filter(|claim| claim.claim.is_some()).find_map(|claim| claim.withheld.first()) {
+        writeln!(out, "  <testsuite name=\"claim\" tests=\"1\" failures=\"0\" errors=\"1\" skipped=\"0\">")?;
+        let error = format!("<error message=\"{}\">{}</error>", text(&withheld.reason), text(&withheld.remedy));
+        writeln!(out, "    <testcase classname=\"claim\" name=\"is supported\">{error}</testcase>\n  </testsuite>")?;
     }
     writeln!(out, "</testsuites>")
 }

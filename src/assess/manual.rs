@@ -158,7 +158,7 @@ pub fn read(path: &Path, ledger: &mut Ledger) -> Result<(), Diagnostic> {
         }
         let verdict = verdict(row, columns.verdict)?;
         if let Some(build) = columns.build.map(|column| row.remark(column)).filter(|build| !build.is_empty()) {
-            ledger.add_build(Some(build.into()), &file).map_err(Stop::Ledger)?;
+            ledger.add_build(build.into(), &file).map_err(Stop::Ledger)?;
         }
         let outcome = ledger.outcome(id, &file).map_err(Stop::Ledger)?;
         for verdict in verdict.into_iter().chain(further(columns, row)).filter(|verdict| *verdict != Verdict::Pass) {

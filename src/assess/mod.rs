@@ -2,6 +2,7 @@
 //!
 //! Only tests drawn at random from the profile count toward a claim. Every planned test that did not pass counts
 //! against it, a test's worst verdict wins, and results of different models, seeds or builds are never pooled.
+//! Where results would give a bound and something stands against it, the claim is withheld, with the reason.
 
 mod assessment;
 mod by_step;
@@ -11,7 +12,9 @@ mod junit;
 mod ledger;
 mod logs;
 mod manual;
+mod pooling;
 mod tally;
+mod withholding;
 
 pub use assessment::{Assessment, FailureGroup, Grouping, Question};
 pub use by_step::ByStep;
@@ -20,3 +23,4 @@ pub use inputs::Inputs;
 pub use ledger::{Book, Executable, Ledger, Outcome};
 pub use logs::{junit_log, verdicts};
 pub use tally::Tally;
+pub use withholding::{FALSE_ALARM, tried_again};

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::claim::Counts;
 use super::ledger::Ledger;
-use crate::suite::{Choice, Record, Verdict};
+use crate::suite::{Choice, Record, SYSTEM, Verdict};
 
 /// The ids that are kept of the tests that fail at one step.
 const KEPT_IDS: usize = 20;
@@ -38,6 +38,10 @@ pub(super) struct Groups {
     /// The tests that have been told of, and those of them whose use cases are not known.
     pub known: u64,
     pub open: u64,
+    /// Whether any test passed, whether one that did had a System step, and whether any met a choice of the system's.
+    pub passed: bool,
+    pub observed: bool,
+    pub chose: bool,
 }
 
 impl Tally {
@@ -55,6 +59,13 @@ impl Tally {
         if self.prefixes[book].is_none_or(|prefix| number <= prefix) {
             let groups = self.groups.entry(book).or_default();
             groups.known += 1;
+            groups.chose |= !record.choices.is_empty();
+            if verdict == Some(Verdict::Pass) && !groups.observed {
+                let steps = &ledger.books[book].header.catalog.steps;
+                groups.passed = true;
+                groups.observed =
+                    record.steps.iter().any(|&step| steps.get(step as usize).is_some_and(|step| step.actor == SYSTEM));
+            }
             groups.open += u64::from(record.use_cases.is_none());
             record.profile.iter().for_each(|profile| groups.profiles.entry(profile.clone()).or_default().add(verdict));
             record

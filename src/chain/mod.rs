@@ -6,12 +6,12 @@
 
 mod build;
 mod components;
-mod fairness;
 mod faults;
 mod outline;
 mod own_choices;
 mod silent;
 mod states;
+mod steering;
 mod stepwise;
 mod through;
 mod warnings;
@@ -103,6 +103,11 @@ impl Chain {
     #[inline]
     pub fn label(&self, arc: &Arc) -> Option<LabelId> {
         self.moves[arc.movement as usize].label
+    }
+
+    /// Whether a use that has drawn this instance can take an arc from where it stands.
+    pub fn allows(&self, arc: &Arc, instance: u32) -> bool {
+        self.marks(arc).iter().all(|mark| !matches!(mark, Mark::Profile(other) if *other != instance))
     }
 
     /// 1 for an arc with a step, else 0.

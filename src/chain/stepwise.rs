@@ -66,6 +66,21 @@ impl Stepwise {
         Ok(Stepwise { offsets, hops })
     }
 
+    /// The row of the start, for the uses that draw this instance. It totals their part of all uses.
+    pub fn first(chain: &Chain, instance: u32) -> Vec<Hop> {
+        let along = |weight: f64, arc: &Arc| if chain.allows(arc, instance) { weight * arc.probability } else { 0.0 };
+        let (mut closure, mut row) = (Closure::new(chain, |a: f64, b| a + b), Vec::new());
+        closure.add(START, 1.0);
+        closure.run(
+            |weight, arc| along(weight, &chain.arcs[arc]),
+            |weight, _, arc| {
+                let sight = chain.label(arc).unwrap_or(Hop::END);
+                row.push(Hop { sight, target: arc.target, probability: along(weight, arc) });
+            },
+        );
+        merged(&mut row).filter(|hop| hop.probability > 0.0).collect()
+    }
+
     pub fn states(&self) -> usize {
         self.offsets.len() - 1
     }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::console::unless_closed;
 use super::options::{ModelOptions, spare};
 use super::{Console, Failure, Outcome, Status};
 use crate::assess::{self, Assessment, Grouping, Inputs, Ledger, Method, Question, Tally};
@@ -9,7 +10,6 @@ use crate::chain::Outline;
 use crate::diagnostic::Diagnostic;
 use crate::figures::{counted, list, shell_word};
 use crate::files::Draft;
-use crate::machine::Binding;
 use crate::report::claim;
 use crate::stats::Probability;
 use crate::study::Study;
@@ -66,9 +66,11 @@ pub struct QuestionOptions {
     pub through: Option<String>,
     #[command(flatten)]
     pub parts: PartOptions,
-    /// The build that was tested; results that name another are refused
+    /// The build that all the results are of: runs that name none are then pooled, and those that name another refused
     #[arg(long, value_name = "NAME")]
     pub build: Option<String>,
+    #[arg(skip)]
+    pub one_shard: bool,
 }
 
 #[derive(clap::Args, Clone, Default)]
@@ -92,24 +94,31 @@ pub struct Assessed {
 impl QuestionOptions {
     pub fn assess(
         &self,
-        inputs: &Inputs,
-        reliability: Option<Probability>,
-        confidence: Option<Probability>,
+        inputs: &mut Inputs,
+        (reliability, confidence): (Option<Probability>, Option<Probability>),
+        limits: &ModelOptions,
         console: &Console,
     ) -> Result<Assessed, Failure> {
-        let job = crate::job::Job { progress: console.progress.clone(), ..Default::default() };
+        let job = limits.job(console);
+        inputs.build = self.build.clone();
         let mut ledger = inputs.ledger(&job)?;
         if !inputs.has_results() {
             return Err(Diagnostic::general("these files hold tests, and no results")
                 .help("add the JUnit XML of your runner, or the sheet that was filled in")
                 .into());
         }
-        if self.build.is_some() {
-            ledger.add_build(self.build.clone(), "--build")?;
-        }
         let PartOptions { by, by_step } = self.parts.clone();
         let (assume, through) = (self.assume.iter().copied().max(), self.through.clone());
-        let question = Question { reliability, confidence, sequential: self.sequential, assume, through, by, by_step };
+        let question = Question {
+            reliability,
+            confidence,
+            sequential: self.sequential,
+            assume,
+            through,
+            by,
+            by_step,
+            one_shard: self.one_shard,
+        };
         let mut tally = Tally::new(&ledger, self.sequential);
         inputs.each_test(&mut ledger, &job, |ledger, book, number, record, located| {
             tally.add(ledger, book, number, record, located)
@@ -136,18 +145,16 @@ impl QuestionOptions {
         words.extend(self.assume.iter().map(|assumption| format!("--assume {}", assumption.name())));
         words.extend(self.through.iter().map(|name| format!("--through {}", shell_word(name))));
         words.extend(self.parts.by.iter().map(|by| format!("--by {}", ["profile", "use-case"][*by as usize])));
+        words.extend(self.build.iter().map(|name| format!("--build {}", shell_word(name))));
         words
     }
 }
 
 /// The model in this file, bound as the results say. It must be the one that they are about.
 pub fn the_model(path: &Path, origin: &Origin) -> Result<(Study, crate::machine::Machine), Failure> {
-    let study = Study::open(path, &ModelOptions::of(origin).settings)?;
-    let machine = study.machine(&Binding {
-        profile: origin.profile.clone(),
-        product: origin.product.clone(),
-        ..Binding::default()
-    })?;
+    let options = ModelOptions::default().like(origin);
+    let study = options.study(path)?;
+    let machine = study.machine(&options.binding())?;
     if machine.digest() != origin.digest {
         let error = Diagnostic::general(format!(
             "these tests come from another model than `{}`, or from another version of it",
@@ -180,8 +187,11 @@ impl Assessed {
         if json {
             console.json(assessment)?;
         } else {
-            console.say(claim::headline(&assessment.headline))?;
+            console.say(claim::headline(assessment))?;
             console.say(format!("\n{}", claim::evidence(assessment).join(" ")))?;
+            for caution in claim::cautions(assessment) {
+                console.say(format!("\n{caution}"))?;
+            }
             if assessment.headline.method == Method::Stratified {
                 console.say(format!("\nIt assumes that {}.", list(&assessment.assumptions[3..], "and that")))?;
             }
@@ -228,27 +238,28 @@ impl Args {
             ))),
         };
         let format = self.output.as_ref().map(|path| self.format.map_or_else(|| by_extension(path), Ok)).transpose()?;
-        let assessed = self.question.assess(&Inputs::sort(&self.files)?, self.reliability, self.confidence, console)?;
+        let (mut inputs, target) = (Inputs::sort(&self.files)?, (self.reliability, self.confidence));
+        let assessed = self.question.assess(&mut inputs, target, &ModelOptions::default(), console)?;
         if let Some((path, format)) = self.output.as_ref().zip(format) {
             let ledger = &assessed.ledger;
-            match format {
+            let written = match format {
                 LogFormat::Junit => Draft::create(path)
-                    .and_then(|mut draft| assess::junit_log(ledger, &mut draft).and_then(|()| draft.commit()))
-                    .map_err(Failure::file("write", path))?,
+                    .and_then(|mut draft| {
+                        assess::junit_log(ledger, &assessed.assessment, &mut draft).and_then(|()| draft.commit())
+                    })
+                    .map_err(Failure::file("write", path)),
                 LogFormat::Utp => {
                     let verdicts = ledger
                         .books
                         .iter()
                         .flat_map(assess::verdicts)
                         .map(|(id, verdict, message)| (id, verdict.name(), message));
-                    crate::emit::utp_log(
-                        &ledger.books[0].header,
-                        assessed.assessment.build.as_deref(),
-                        verdicts,
-                        path,
-                    )?;
+                    crate::emit::utp_log(&ledger.books[0].header, assessed.assessment.build.as_deref(), verdicts, path)
+                        .map(drop)
+                        .map_err(Failure::from)
                 }
-            }
+            };
+            unless_closed(written)?;
             console.tell(format!("wrote {}", path.display()));
         }
         assessed.print(self.json, true, console)

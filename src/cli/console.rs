@@ -18,7 +18,7 @@ use crate::study::{Rejection, Study};
 /// Why a command stopped.
 pub enum Failure {
     Rejected(Rejection),
-    /// The reader of the output has gone, which is no fault.
+    /// The reader of the output has gone, which is no fault. Only a command that has no verdict may end so.
     ClosedPipe,
 }
 
@@ -98,12 +98,13 @@ impl Console {
     /// Prints a result as it is, and a line break.
     pub fn print(&self, text: impl AsRef<str>) -> Result<(), Failure> {
         self.hide_progress();
-        Ok(writeln!(io::stdout(), "{}", printable(text.as_ref()))?)
+        unless_closed(writeln!(io::stdout(), "{}", printable(text.as_ref())))
     }
 
     /// Prints a file's content, byte for byte.
     pub fn write(&self, bytes: &[u8]) -> Result<(), Failure> {
-        Ok(io::stdout().write_all(bytes)?)
+        self.hide_progress();
+        unless_closed(io::stdout().write_all(bytes))
     }
 
     /// Prints a paragraph, wrapped.
@@ -132,8 +133,8 @@ impl Console {
     pub fn json(&self, document: &impl Serialize) -> Result<(), Failure> {
         self.hide_progress();
         let mut out = io::BufWriter::new(io::stdout());
-        serde_json::to_writer_pretty(&mut out, document).map_err(io::Error::from)?;
-        Ok(writeln!(out).and_then(|()| out.flush())?)
+        let written = serde_json::to_writer_pretty(&mut out, document).map_err(io::Error::from);
+        unless_closed(written.and_then(|()| writeln!(out)).and_then(|()| out.flush()))
     }
 
     /// Writes to standard error. If even that fails, there is nowhere left to say so.
@@ -166,6 +167,14 @@ impl Console {
         let Failure::Rejected(rejection) = failure else { return 0 };
         self.message(&rejection.render(true));
         2
+    }
+}
+
+/// A command goes on when the reader of its output has gone, so that its exit status is what it would have been.
+pub fn unless_closed(written: Result<(), impl Into<Failure>>) -> Result<(), Failure> {
+    match written.map_err(Into::into) {
+        Err(Failure::ClosedPipe) => Ok(()),
+        other => other,
     }
 }
 

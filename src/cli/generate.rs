@@ -14,7 +14,7 @@ const EXAMPLES: &str = "Examples:
   usecast generate atm.usage --most-likely 5
   usecast generate atm.usage --reliability 99.9% --seed 7 -o suite.jsonl
   usecast generate atm.usage --cover --format pytest -o tests
-  usecast generate pump.usage --through P-3 --random 20 -o alarm.xlsx";
+  usecast generate pump.usage --through P-3 --most-likely 20 -o alarm.xlsx";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, group = clap::ArgGroup::new("strategy").required(true).args(["random", "reliability", "most_likely", "mass", "cover"]))]

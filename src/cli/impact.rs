@@ -31,6 +31,9 @@ pub struct Args {
     /// Say what a change to this requirement would touch
     #[arg(long, value_name = "ID")]
     requirement: Option<String>,
+    /// The build that any results among the files are of
+    #[arg(long, value_name = "NAME")]
+    build: Option<String>,
     /// Print one JSON document in place of the text
     #[arg(long)]
     json: bool,
@@ -52,8 +55,14 @@ impl Args {
         }
     }
 
+    fn inputs(&self, files: &[PathBuf]) -> Result<Inputs, Failure> {
+        let mut inputs = Inputs::sort(files)?;
+        inputs.build = self.build.clone();
+        Ok(inputs)
+    }
+
     fn of_requirement(&self, id: &str, model: &Path, rest: &[PathBuf], console: &Console) -> Outcome {
-        let mut inputs = Inputs::sort(rest)?;
+        let mut inputs = self.inputs(rest)?;
         inputs.model = Some(model.into());
         let trace = follow(inputs, &self.options, (None, None), console)?;
         let known: Vec<_> = trace.all(Kind::Requirement).collect();
@@ -87,11 +96,13 @@ impl Args {
     }
 
     fn of_versions(&self, paths: [&PathBuf; 2], suites: &[PathBuf], console: &Console) -> Outcome {
-        let (inputs, job) = (Inputs::sort(suites)?, self.options.job(console));
+        let (inputs, job) = (self.inputs(suites)?, self.options.job(console));
         let mut ledger = (!suites.is_empty()).then(|| inputs.ledger(&job)).transpose()?;
         let headers: Vec<_> = ledger.iter().flat_map(|ledger| &ledger.books).map(|book| book.header.clone()).collect();
         let options = bound_like(&self.options, headers.first().map(|header| &header.model));
-        let (old, new) = (options.study(paths[0])?, options.study(paths[1])?);
+        let old = options.study(paths[0])?;
+        // Two versions lie in two files, whose names are no part of them.
+        let new = ModelOptions { name: Some(old.document.stem.clone()), ..options.clone() }.study(paths[1])?;
         let machines = [&old.machine(&options.binding())?, &new.machine(&options.binding())?];
         let traces = [(machines[0], &old), (machines[1], &new)]
             .map(|(machine, study)| Tracer::of_model(machine, study.sources()).finish());

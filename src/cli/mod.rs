@@ -30,6 +30,7 @@ mod sample;
 mod table;
 mod trace;
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -102,6 +103,7 @@ enum Status {
     Done = 0,
     /// A claim is not shown, a test failed, or a check found a difference.
     Negative = 1,
+    Interrupted = 130,
 }
 
 type Outcome = Result<Status, Failure>;
@@ -110,8 +112,13 @@ type Outcome = Result<Status, Failure>;
 pub fn main() -> ExitCode {
     // Without a handler an interrupt still ends the program; it only leaves its hidden draft behind.
     let _ = ctrlc::set_handler(|| {
+        if crate::run::interrupt() {
+            let stopping = "stopping once the tests in flight have finished; interrupt again to end them, as errors";
+            let _ = writeln!(std::io::stderr(), "\n{stopping}");
+            return;
+        }
         let _held = (crate::run::kill_all(), files::abandon_drafts());
-        std::process::exit(130)
+        std::process::exit(Status::Interrupted as i32)
     });
     // This fails only if a pool exists already, which then serves.
     let _ = rayon::ThreadPoolBuilder::new().stack_size(job::STACK).build_global();

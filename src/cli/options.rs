@@ -10,6 +10,7 @@ use crate::job::Job;
 use crate::machine::{Binding, Machine};
 use crate::stats::Probability;
 use crate::study::Study;
+use crate::syntax::Document;
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Model")]
@@ -29,6 +30,16 @@ pub struct ModelOptions {
     /// Refuse a test with more steps
     #[arg(long, value_name = "N", default_value_t = Job::MAX_STEPS, value_parser = positive::<usize>)]
     pub max_steps: usize,
+    /// What a model with no `model` line was called when its tests were made. Its file may have been renamed since.
+    #[arg(skip)]
+    pub name: Option<String>,
+}
+
+impl Default for ModelOptions {
+    fn default() -> Self {
+        let (max_states, max_steps) = (Job::MAX_STATES, Job::MAX_STEPS);
+        ModelOptions { profile: None, product: None, settings: vec![], max_states, max_steps, name: None }
+    }
 }
 
 /// A model, bound and explored.
@@ -41,15 +52,14 @@ pub struct Compiled {
 }
 
 impl ModelOptions {
-    /// The options that a suite was made with.
-    pub fn of(origin: &crate::suite::Origin) -> ModelOptions {
-        let settings = origin.settings.iter().map(|(param, value)| format!("{param}={value}")).collect();
+    /// The options that a suite was made with, under these limits.
+    pub fn like(&self, origin: &crate::suite::Origin) -> ModelOptions {
         ModelOptions {
             profile: origin.profile.clone(),
             product: origin.product.clone(),
-            settings,
-            max_states: Job::MAX_STATES,
-            max_steps: Job::MAX_STEPS,
+            settings: origin.settings.iter().map(|(param, value)| format!("{param}={value}")).collect(),
+            name: Some(origin.name.clone()),
+            ..self.clone()
         }
     }
 
@@ -59,7 +69,14 @@ impl ModelOptions {
     }
 
     pub fn study(&self, path: &std::path::Path) -> Result<Study, Failure> {
-        Ok(Study::open(path, &self.settings)?)
+        let mut document = Document::open(path)?;
+        if let Some(name) = &self.name {
+            document.stem = name.clone();
+        }
+        for setting in &self.settings {
+            document.set(setting);
+        }
+        Ok(Study::new(document)?)
     }
 
     pub fn binding(&self) -> Binding {
@@ -115,6 +132,9 @@ impl ModelOptions {
                 .iter()
                 .flat_map(|(option, values)| values.iter().flat_map(|value| [option.to_string(), value.clone()])),
         );
+        if self.max_steps != Job::MAX_STEPS {
+            words.extend(["--max-steps".into(), self.max_steps.to_string()]);
+        }
         words.iter().map(|word| crate::figures::shell_word(word)).collect::<Vec<_>>().join(" ")
     }
 }

@@ -16,7 +16,7 @@ use crate::stats::Probability;
 const EXAMPLES: &str = "Examples:
   usecast plan --reliability 99.9%
   usecast plan pump.usage --reliability 99.9% --confidence 99% --failures 1
-  usecast plan pump.usage --reliability 99% --through P-3";
+  usecast plan atm.usage --reliability 99% --through ATM-2";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -52,6 +52,7 @@ impl Args {
                 (outlook, own_choices) = self.with_model(
                     outlook,
                     &self.options.compile(self.options.study(path)?, &self.options.binding(), console)?,
+                    console,
                 )?
             }
             None if self.method.through.is_some()
@@ -101,6 +102,7 @@ impl Args {
         &self,
         mut outlook: Outlook,
         Compiled { study, machine, chain, job, .. }: &Compiled,
+        console: &Console,
     ) -> Result<(Outlook, Vec<String>), Failure> {
         let request = Request {
             selection: self.method.selection(&self.reliability, &self.claim)?,
@@ -109,15 +111,15 @@ impl Args {
             shard: None,
         };
         let generator = Generator::new(machine, Some(chain), &request, job).map_err(|error| study.reject(error))?;
+        for note in &generator.notes {
+            console.remark("warning", note);
+        }
         let wanted = |mark| {
             matches!(mark, Mark::Requirement(_) | Mark::Profile(_))
                 || (matches!(mark, Mark::Enter(_)) && !self.by.is_empty())
         };
         let usage = Usage::solve(generator.restricted().unwrap_or(chain), wanted, job)?;
         let analysis = Analysis::new(machine, &usage);
-        if generator.header.through.as_ref().is_some_and(|through| through.fairness.is_some()) {
-            (outlook.tests, outlook.chance_to_pass) = (generator.tests, vec![]);
-        }
         outlook.about =
             generator.header.through.as_ref().map(|through| format!("uses that pass through {}", through.name));
         outlook = match &generator.header.strata {

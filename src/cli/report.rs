@@ -65,10 +65,11 @@ impl Args {
     fn on_results(&self, console: &Console) -> Outcome {
         let mut inputs = Inputs::sort(&self.results)?;
         inputs.model = self.model.clone().or(inputs.model);
-        let assessed = self.question.assess(&inputs, self.reliability.clone(), self.confidence.clone(), console)?;
-        let made_with = ModelOptions::of(&assessed.assessment.model);
-        let digest =
-            |model: &PathBuf| Ok::<_, Failure>(self.options.study(model)?.machine(&self.options.binding())?.digest());
+        let target = (self.reliability.clone(), self.confidence.clone());
+        let assessed = self.question.assess(&mut inputs, target, &self.options, console)?;
+        let made_with = self.options.like(&assessed.assessment.model);
+        let given = ModelOptions { name: made_with.name.clone(), ..self.options.clone() };
+        let digest = |model: &PathBuf| Ok::<_, Failure>(given.study(model)?.machine(&given.binding())?.digest());
         if self.options.binds()
             && inputs.model.as_ref().map(digest).transpose()?.as_ref() != Some(&assessed.assessment.model.digest)
         {
@@ -96,7 +97,7 @@ impl Args {
     }
 
     fn on_model(&self, model: &Path, console: &Console) -> Outcome {
-        if !self.question.arguments().is_empty() || self.question.build.is_some() {
+        if !self.question.arguments().is_empty() {
             return Err(Failure::new("the options of an assessment need --results"));
         }
         let or = |given: &Option<Probability>, usual: &str| {

@@ -9,17 +9,18 @@ use super::emit::unreadable;
 use super::options::{ModelOptions, positive, spare};
 use super::sample::SampleOptions;
 use super::{Console, Failure, Outcome, Status};
-use crate::assess::Inputs;
+use crate::assess::{Inputs, tried_again};
 use crate::diagnostic::Diagnostic;
-use crate::figures::{counted, shell_word};
+use crate::figures::{counted, shell_word, time_span_exactly};
 use crate::files;
-use crate::run::{Adapter, Campaign, Event, Journal, Played, Program, Source, Stop};
+use crate::run::{Adapter, Campaign, EarlierRun, Event, Journal, Played, Program, Source, Stop};
 use crate::sample::{self, Generator, Selection};
 use crate::study::Study;
-use crate::suite::{self, Header, Plan, Reader, Records, RunHeader, SuiteError, Verdict, split_id};
+use crate::suite::{self, Attempt, Header, Plan, Reader, RunHeader, SuiteError, Verdict, split_id};
 
 /// The tests that did not pass whose steps are printed.
 const SHOWN: usize = 5;
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 const EXAMPLES: &str = "Examples:
   usecast run atm.usage --adapter \"python tests/adapter.py\" --reliability 99.9% -o results.jsonl
@@ -48,7 +49,7 @@ pub struct Args {
     /// Finish the run whose results are in -o
     #[arg(long, conflicts_with_all = ["test", "overwrite"])]
     resume: bool,
-    /// Replace results that are in -o already
+    /// Replace results that are in -o already; their attempt is remembered, and the claim tells of it
     #[arg(long)]
     overwrite: bool,
     /// Go on when the plan can no longer be met, to find more failures
@@ -60,9 +61,9 @@ pub struct Args {
     /// Replay only the test with this number or id
     #[arg(long, value_name = "N", value_parser = test_number)]
     test: Option<u64>,
-    /// How long the adapter may take to answer, beyond any timer
-    #[arg(long, value_name = "TIME", default_value = "30s", value_parser = duration)]
-    timeout: Duration,
+    /// How long the adapter may take to answer, beyond any timer [default: 30s]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    timeout: Option<Duration>,
     #[command(flatten)]
     parts: PartOptions,
     /// Print the assessment as one JSON document
@@ -86,19 +87,24 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
         .ok_or("write it like 500ms, 30s or 2min")
 }
 
-/// The results that a run has so far: for each test, whether it passed.
-type Earlier = (RunHeader, BTreeMap<u64, bool>);
+/// The results file, held for this run, and the run that it has already.
+type Earlier = (Journal, Option<EarlierRun>);
 
 impl Args {
     pub fn run(mut self, console: &Console) -> Outcome {
         spare(self.output.as_deref(), [self.model.as_path()])?;
         let earlier = self.earlier()?;
+        let resumed =
+            earlier.as_ref().and_then(|(_, run)| run.as_ref()).filter(|_| self.resume).map(|run| run.header.clone());
+        let stored = resumed.as_ref().and_then(|run| Duration::try_from_secs_f64(run.timeout?).ok());
+        self.timeout = self.timeout.or(stored);
         match files::open_text(&self.model).map_err(SuiteError::from).and_then(Reader::open) {
             Err(SuiteError::NotASuite | SuiteError::Io(_)) => {}
             opened => return self.run_saved(opened.map_err(unreadable(&self.model))?, earlier, console),
         }
-        if let Some((run, _)) = &earlier {
+        if let Some(run) = resumed {
             self.sample.resume(&run.suite);
+            self.options.name = Some(run.suite.model.name);
         }
         let study = self.options.study(&self.model)?;
         spare(self.output.as_deref(), study.paths())?;
@@ -137,6 +143,9 @@ impl Args {
                 )));
             }
             self.sample.announce(&request, console);
+            for note in &generator.notes {
+                console.remark("warning", note);
+            }
             let replay = format!("{} {}", self.options.arguments(&self.model), sample::options(&generator.header));
             self.conduct(&generator.header, Source::Model(&generator), earlier, Some(&study), &replay, console)
         };
@@ -166,68 +175,99 @@ impl Args {
         self.conduct(&header, source, earlier, None, &shell_word(&self.model.display().to_string()), console)
     }
 
-    /// What is in the results file, if it is to be resumed. Results are evidence, and are never replaced unasked.
+    /// Takes hold of the results file, if there is one. Results are evidence, and are never replaced unasked.
     fn earlier(&self) -> Result<Option<Earlier>, Failure> {
         let Some(path) = self.output.as_ref() else { return Ok(None) };
-        if path.extension().is_some_and(|extension| {
-            ["xml", "uml", "csv", "xlsx", "usage"].iter().any(|other| extension.eq_ignore_ascii_case(other))
-        }) {
+        let is = |other: &&str| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(other));
+        if ["xml", "uml", "csv", "xlsx", "usage"].iter().any(is) {
             return Err(Diagnostic::general("results are written as JSON Lines")
                 .help("name them .jsonl; `usecast assess RESULTS -o FILE.xml` then gives JUnit XML")
                 .into());
         }
-        match std::fs::metadata(path).is_ok_and(|found| found.is_file() && found.len() > 0) {
-            true if self.resume => {}
-            true if !self.overwrite => {
-                let error = Diagnostic::general(format!("`{}` exists already", path.display()));
-                return Err(error
-                    .help("finish its run with --resume, replace it with --overwrite, or give -o another name")
-                    .into());
-            }
-            _ => return Ok(None),
+        if files::is_packed(path) {
+            return Err(Diagnostic::general("results are written a line at a time, so they cannot be packed")
+                .help("name them .jsonl, and gzip them afterwards; `usecast assess` reads that")
+                .into());
         }
-        let (header, mut records) =
-            files::open_text(path).map_err(SuiteError::from).and_then(Records::open).map_err(unreadable(path))?;
-        let mut done = BTreeMap::new();
-        while let Some(record) = records.next_record().map_err(unreadable(path))? {
-            let (number, _) = split_id(&record.id)
-                .filter(|(number, _)| *number > 0)
-                .ok_or_else(|| Failure::new(format!("`{}` is no test's id", record.id)))?;
-            *done.entry(number).or_insert(true) &= record.verdict == Verdict::Pass;
+        if !std::fs::metadata(path).is_ok_and(|found| found.is_file() && found.len() > 0) {
+            return Ok(None);
         }
-        Ok(Some((header, done)))
+        if !self.resume && !self.overwrite {
+            return Err(Diagnostic::general(format!("`{}` exists already", path.display()))
+                .help("finish its run with --resume, replace it with --overwrite, or give -o another name")
+                .into());
+        }
+        let journal = Journal::open(path).map_err(Failure::file("write", path))?;
+        let run = match journal.read() {
+            Ok(EarlierRun { damage: Some(damage), .. }) if self.resume => return Err(unreadable(path)(damage)),
+            Err(SuiteError::NotResults) if self.overwrite => None,
+            read => Some(read.map_err(unreadable(path))?),
+        };
+        Ok(Some((journal, run)))
     }
 
-    fn journal(&self, path: &Path, header: &Header, earlier: Option<&RunHeader>) -> Result<Journal, Failure> {
-        if let Some(RunHeader { suite: was, build, .. }) = earlier {
-            let checks = [
-                (was.model.digest == header.model.digest, "another model, profile or product, or other settings"),
-                (was.tag == header.tag, "another seed or strategy"),
-                (
-                    (&was.plan, was.shard) == (&header.plan, header.shard),
-                    "another plan or shard, and a plan is fixed before its first test",
-                ),
-                (*build == self.build, "another build; if it is the same, give the same --build"),
-            ];
-            if let Some((_, other)) = checks.into_iter().find(|(same, _)| !same) {
-                return Err(Failure::new(format!("cannot resume: `{}` is about {other}", path.display())));
+    /// Makes the results file ready for these tests, and gives those that it has a result for.
+    fn journal(
+        &self,
+        path: &Path,
+        header: &Header,
+        earlier: Option<Earlier>,
+        console: &Console,
+    ) -> Result<(Journal, BTreeMap<u64, bool>), Failure> {
+        let unwritable = Failure::file("write", path);
+        let (mut journal, earlier) = match earlier {
+            Some(held) => held,
+            None => {
+                let journal = Journal::open(path).map_err(&unwritable)?;
+                if !journal.is_empty().map_err(&unwritable)? {
+                    return Err(Failure::new(format!("another run has just written `{}`", path.display())));
+                }
+                (journal, None)
             }
-        }
-        let open = || {
-            let mut journal = Journal::open(path)?;
-            let (format, tool, date) =
-                (suite::RESULTS_FORMAT.into(), suite::TOOL.into(), format!("{:.0}", jiff::Timestamp::now()));
-            let header = RunHeader {
-                format,
-                version: suite::VERSION,
-                tool,
-                date,
-                build: self.build.clone(),
-                suite: header.clone(),
-            };
-            if earlier.is_some() { journal.mend() } else { journal.begin(&header) }.map(|()| journal)
         };
-        open().map_err(Failure::file("write", path))
+        let earlier_attempts = match earlier {
+            Some(run) if self.resume => {
+                self.require_same(path, &run.header, header)?;
+                journal.resume(&run).map_err(&unwritable)?;
+                return Ok((journal, run.done));
+            }
+            replaced => replaced.map(EarlierRun::attempts).unwrap_or_default(),
+        };
+        let bars = |attempt: &Attempt| tried_again(attempt, attempt.may_be_of(self.build.as_deref()), &header.seed);
+        let is_for_claim = header.plan.as_ref().is_some_and(|plan| plan.reliability.is_some());
+        if let Some(withheld) = earlier_attempts.iter().rev().find_map(bars).filter(|_| is_for_claim) {
+            console
+                .remark("warning", format!("this run cannot be Shown, since {}. {}", withheld.reason, withheld.remedy));
+        }
+        let header = RunHeader {
+            format: suite::RESULTS_FORMAT.into(),
+            version: suite::RESULTS_VERSION,
+            tool: suite::TOOL.into(),
+            date: format!("{:.0}", jiff::Timestamp::now()),
+            build: self.build.clone(),
+            timeout: self.timeout.map(|timeout| timeout.as_secs_f64()),
+            earlier_attempts,
+            suite: header.clone(),
+        };
+        journal.begin(&header).map_err(&unwritable)?;
+        Ok((journal, BTreeMap::new()))
+    }
+
+    fn require_same(&self, path: &Path, earlier: &RunHeader, header: &Header) -> Result<(), Failure> {
+        let was = &earlier.suite;
+        let checks = [
+            (was.model.digest == header.model.digest, "another model, profile or product, or other settings"),
+            (was.tag == header.tag, "another seed or strategy"),
+            (
+                (&was.plan, was.shard) == (&header.plan, header.shard),
+                "another plan or shard, and a plan is fixed before its first test",
+            ),
+            (earlier.build == self.build, "another build; if it is the same, give the same --build"),
+        ];
+        match checks.into_iter().find(|(same, _)| !same) {
+            Some((_, other)) => Err(Failure::new(format!("cannot resume: `{}` is about {other}", path.display()))),
+            None => Ok(()),
+        }
     }
 
     /// `replay` is what names these tests on a command line.
@@ -240,15 +280,17 @@ impl Args {
         replay: &str,
         console: &Console,
     ) -> Outcome {
-        let (was, done) = earlier.unzip();
-        let mut journal = self
-            .output
-            .as_ref()
-            .map(|path| Ok::<_, Failure>((self.journal(path, header, was.as_ref())?, path)))
-            .transpose()?;
-        let (job, launch) =
-            (self.options.job(console), || Box::new(Program::new(&self.adapter, self.timeout)) as Box<dyn Adapter>);
-        let (jobs, done) = (if self.test.is_some() { 1 } else { self.jobs.into() }, done.unwrap_or_default());
+        let (mut journal, mut done) = (None, BTreeMap::new());
+        if let Some(path) = &self.output {
+            let opened = self.journal(path, header, earlier, console)?;
+            (journal, done) = (Some((opened.0, path)), opened.1);
+        }
+        let launch = || Box::new(Program::new(&self.adapter, self.timeout.unwrap_or(TIMEOUT))) as Box<dyn Adapter>;
+        let (job, jobs) = (self.options.job(console), if self.test.is_some() { 1 } else { self.jobs.into() });
+        let mut again = format!("usecast run {replay} --adapter {}", shell_word(&self.adapter));
+        if let Some(timeout) = self.timeout {
+            again += &format!(" --timeout {}", time_span_exactly(timeout.as_secs_f64()));
+        }
         let campaign = Campaign {
             header,
             launch: &launch,
@@ -261,27 +303,34 @@ impl Args {
         };
         let (mut shown, mut last) = (0, None);
         let stop = campaign.run(source, &mut |event: Event| -> Result<(), Failure> {
-            let Event::Played(played) = event else {
-                console.tell(match event {
-                    Event::Shrunk(shorter) => {
-                        format!("a shorter scenario fails like {}:\n{}\n", shorter.record.id, details(shorter, study))
-                    }
-                    Event::Played(failed) | Event::Irreducible(failed) => {
-                        format!("no shorter scenario was found that fails like {}\n", failed.record.id)
-                    }
-                });
-                return Ok(());
+            let played = match (event, &mut journal) {
+                (Event::Started(id), Some((journal, path))) => {
+                    return journal.start(id).map_err(Failure::file("write", path));
+                }
+                (Event::Started(_), None) => return Ok(()),
+                (Event::Shrunk(shorter), _) => {
+                    console.tell(format!(
+                        "a shorter scenario fails like {}:\n{}\n",
+                        shorter.record.id,
+                        details(shorter, study)
+                    ));
+                    return Ok(());
+                }
+                (Event::Irreducible(failed), _) => {
+                    console.tell(format!("no shorter scenario was found that fails like {}\n", failed.record.id));
+                    return Ok(());
+                }
+                (Event::Played(played), _) => played,
             };
-            journal
-                .iter_mut()
-                .try_for_each(|(journal, path)| journal.add(&played.record).map_err(Failure::file("write", path)))?;
+            if let Some((journal, path)) = &mut journal {
+                journal.add(&played.record).map_err(Failure::file("write", path))?;
+            }
             last = self.test.map(|_| played.record.clone());
             if played.record.verdict != Verdict::Pass && shown < SHOWN {
                 shown += 1;
                 let (id, number) = (&played.record.id, split_id(&played.record.id).map_or(0, |(number, _)| number));
-                let again = format!("usecast run {replay} --adapter {} --test {number}", shell_word(&self.adapter));
                 console.tell(format!(
-                    "{}: test {id}\n{}\n  replay: {again}\n",
+                    "{}: test {id}\n{}\n  replay: {again} --test {number}\n",
                     played.record.verdict.name(),
                     details(played, study)
                 ));
@@ -297,6 +346,12 @@ impl Args {
         let path = journal
             .map(|(journal, path)| journal.finish().map(|()| path).map_err(Failure::file("write", path)))
             .transpose()?;
+        if stop == Stop::Interrupted {
+            if self.test.is_none() {
+                console.remark("note", "the run was interrupted; the same command with --resume finishes it");
+            }
+            return Ok(Status::Interrupted);
+        }
         let Some(path) = path.filter(|_| self.test.is_none()) else {
             let record = last.ok_or_else(|| Failure::new("this suite has no test with that number"))?;
             self.json.then(|| console.json(&record)).transpose()?;
@@ -306,18 +361,19 @@ impl Args {
             console.remark("note", "the run stopped once its plan could no longer be met; --resume with --keep-going runs the rest, to find more failures");
         }
         if let Some(shard) = header.shard {
-            console.remark("note", format!("this is shard {} of {}, and the others' tests count as missing; `usecast assess` takes all their results", shard.index, shard.of));
+            console.remark("note", format!("this is shard {} of {}, and the others' tests count as missing; `usecast assess` takes all their results, if they name one --build", shard.index, shard.of));
         }
         let through = header.through.as_ref().filter(|_| header.plan.is_some()).map(|through| through.name.clone());
         let question = QuestionOptions {
             assume: header.strata.iter().map(|strata| strata.assumes).collect(),
             through,
             parts: self.parts.clone(),
+            one_shard: header.shard.is_some(),
             ..Default::default()
         };
         let mut inputs = Inputs::sort(std::slice::from_ref(path))?;
         inputs.model = study.filter(|_| self.parts.by_step).map(|_| self.model.clone());
-        question.assess(&inputs, None, None, console)?.print(self.json, false, console)
+        question.assess(&mut inputs, (None, None), &self.options, console)?.print(self.json, false, console)
     }
 }
 

@@ -1,11 +1,10 @@
 //! `usecast trace`.
 
-use std::collections::HashMap;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use super::console::unless_closed;
 use super::options::{ModelOptions, spare};
 use super::{Console, Failure, Outcome, Status};
 use crate::assess::Inputs;
@@ -37,6 +36,9 @@ pub struct Args {
     /// Check `as` and `calls` against this UML model; may be repeated
     #[arg(long, value_name = "FILE.uml")]
     design: Vec<PathBuf>,
+    /// The build that all the results are of; those that name another are refused
+    #[arg(long, value_name = "NAME")]
+    build: Option<String>,
     /// Print one JSON document in place of the tables
     #[arg(long, conflicts_with = "format")]
     json: bool,
@@ -61,8 +63,9 @@ enum Format {
 
 /// The options that were given or, without any, those that a suite was made with.
 pub fn bound_like(options: &ModelOptions, origin: Option<&Origin>) -> ModelOptions {
-    match origin.filter(|_| !options.binds()) {
-        Some(origin) => ModelOptions { max_states: options.max_states, ..ModelOptions::of(origin) },
+    match origin {
+        Some(origin) if options.binds() => ModelOptions { name: Some(origin.name.clone()), ..options.clone() },
+        Some(origin) => options.like(origin),
         None => options.clone(),
     }
 }
@@ -126,8 +129,9 @@ impl Args {
                 .into());
         }
         let (format, design) = (self.format()?, Design::read(&self.design)?);
-        let trace =
-            follow(Inputs::sort(&self.files)?, &self.options, (design.as_ref(), self.output.as_deref()), console)?;
+        let mut inputs = Inputs::sort(&self.files)?;
+        inputs.build = self.build.clone();
+        let trace = follow(inputs, &self.options, (design.as_ref(), self.output.as_deref()), console)?;
         match (&self.from, format) {
             (Some(from), _) => walk(&trace, trace.find(from)?, self.json, console)?,
             (None, Some(format)) => self.write(&trace, format, console)?,
@@ -160,18 +164,11 @@ impl Args {
             Format::Json if self.output.is_none() => return console.json(&trace.matrix()),
             Format::Json => serde_json::to_vec_pretty(&trace.matrix()).map_err(std::io::Error::from)?,
             Format::Csv => sheets::csv(&trace.matrix())?,
-            Format::Xlsx => {
-                let verdicts: HashMap<&str, _> =
-                    trace.all(Kind::Test).map(|id| (&*trace[id].name, trace[id].verdict)).collect();
-                sheets::xlsx(&trace.matrix(), |test| verdicts[test].map_or("", Verdict::name)).map_err(Failure::new)?
-            }
+            Format::Xlsx => sheets::xlsx(&trace.matrix()).map_err(Failure::new)?,
             Format::Html => view::file(trace)?.1,
             Format::Rdml => vec![],
         };
-        let Some(path) = &self.output else {
-            console.hide_progress();
-            return Ok(std::io::stdout().write_all(&bytes)?);
-        };
+        let Some(path) = &self.output else { return console.write(&bytes) };
         let in_folder = |write: &dyn Fn(&Path) -> std::io::Result<()>| {
             Folder::create(path).and_then(|folder| write(folder.path()).and_then(|()| folder.commit()))
         };
@@ -182,7 +179,7 @@ impl Args {
             }
             _ => (files::write(path, &bytes), path.clone()),
         };
-        written.map_err(Failure::file("write", path))?;
+        unless_closed(written.map_err(Failure::file("write", path)))?;
         console.tell(format!("wrote {}", name.display()));
         Ok(())
     }

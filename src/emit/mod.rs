@@ -57,7 +57,7 @@ pub enum Format {
 impl Format {
     /// The format that a file's extension stands for. A folder has none.
     pub fn from_path(path: &Path) -> Option<Self> {
-        Some(match path.extension()?.to_ascii_lowercase().to_str()? {
+        Some(match files::extension(path)?.as_str() {
             "txt" => Self::Text,
             "jsonl" | "ndjson" => Self::Jsonl,
             "uml" | "xmi" => Self::Utp,

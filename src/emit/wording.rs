@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::f64::consts::LN_10;
 
-use crate::figures;
+use crate::figures::{self, is_disruptive};
 use crate::suite::{DefaultAction, DefaultRule, Header, Step, Strategy, Test};
 
 /// How the tests were chosen: `Random tests, seed 7, profile Stress`.
@@ -78,11 +78,6 @@ pub(super) fn default_rule(rule: &DefaultRule) -> String {
         DefaultAction::Ignore => format!("Carry on if the system, unasked, {}.", rule.text),
         DefaultAction::Inconclusive => format!("A test is inconclusive if the system, unasked, {}.", rule.text),
     }
-}
-
-/// Whether a character would end a line, drive a terminal or reverse the text around it.
-pub(super) fn is_disruptive(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// The text with each disruptive character spelled out, as `\n` or `\u{1b}`.

@@ -11,7 +11,7 @@ use crate::number::Number;
 const MAX_SILENT: u32 = 20_000_000;
 
 /// What a placeholder can show.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Offer {
     /// Nothing is drawn.
     Shown(Value),

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{Page, claim};
 use crate::assess::{Assessment, Book, Claim, Ledger, Method, Standing, below};
 use crate::diagnostic::Diagnostic;
-use crate::figures::counted;
+use crate::figures::{counted, time_span_exactly};
 use crate::plot::{self, Picture};
 use crate::stats::{self, sequential};
 use crate::suite::TOOL;
@@ -30,23 +30,25 @@ pub fn certificate(assessment: &Assessment, ledger: &Ledger, recipe: &Recipe) ->
     let book = assessment
         .sample
         .map(|sample| &ledger.books[sample])
-        .filter(|_| headline.tests > 0 && headline.method != Method::Stratified);
+        .filter(|_| headline.lower_bound.is_some() && headline.method != Method::Stratified);
     let growth = book.map(|book| growth(book, headline)).transpose()?.map(|picture| page.picture("bound", &picture));
     let chart = book
         .and_then(|book| acceptance(book, headline))
         .transpose()?
         .map(|picture| page.picture("acceptance", &picture));
+    let timeout = ledger.timeout.map_or(String::new(), |seconds| format!(" --timeout {}", time_span_exactly(seconds)));
     let options = |header| crate::sample::options(header);
     let failures = assessment.failures.iter().enumerate().map(|(index, group)| {
         let replay = ledger.locate(&group.example, "").ok().filter(|(book, _)| ledger.books[*book].header.plan.is_some());
-        let replay = replay.map(|(book, number)| format!("usecast run {} {} --adapter COMMAND --test {number}", recipe.arguments, options(&ledger.books[book].header)));
+        let replay = replay.map(|(book, number)| format!("usecast run {} {} --adapter COMMAND{timeout} --test {number}", recipe.arguments, options(&ledger.books[book].header)));
         json!({"title": claim::failure_title(group), "tests": counted(group.tests, "test"), "group": group, "place": recipe.places.get(index), "replay": replay})
     });
     let context = json!({
         "title": assessment.model.name,
         "origin": assessment.model,
         "tool": TOOL,
-        "headline": claim::headline(headline),
+        "headline": claim::headline(assessment),
+        "cautions": claim::cautions(assessment),
         "mood": match headline.claim {
             Some(Standing::Shown) if assessment.is_good() => "good",
             Some(Standing::Refuted) => "bad",
@@ -66,6 +68,7 @@ pub fn certificate(assessment: &Assessment, ledger: &Ledger, recipe: &Recipe) ->
         "arguments": recipe.arguments,
         "assess": recipe.assess,
         "live": recipe.live,
+        "timeout": timeout,
     });
     page.render("certificate.html", &context)?;
     page.files.push(("assessment.json".into(), format!("{:#}\n", json!(assessment)).into_bytes()));

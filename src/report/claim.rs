@@ -1,37 +1,54 @@
 //! An assessment in plain words and tables, for the terminal and the page alike.
 
 use super::{Cell, Table};
-use crate::assess::{Assessment, ByStep, Claim, Counts, FailureGroup, Method, Standing};
+use crate::assess::{Assessment, ByStep, Claim, Counts, FALSE_ALARM, FailureGroup, Method, Standing};
 use crate::figures::{count, counted, list, number, percent, percent_down};
+use crate::suite::{Attempt, Origin};
 
-/// The claim in one sentence.
-pub fn headline(claim: &Claim) -> String {
+/// The latest of the earlier attempts that are told of in words.
+const ATTEMPTS: usize = 5;
+
+/// The claim in one sentence, with what it is about.
+pub fn headline(assessment: &Assessment) -> String {
+    let Origin { name, profile, product, settings, .. } = &assessment.model;
+    let mut about = vec![format!("model {name}")];
+    about.extend(profile.iter().map(|profile| format!("profile {profile}")));
+    about.extend(product.iter().map(|product| format!("product {product}")));
+    about.extend(settings.iter().map(|(param, value)| format!("{param}={value}")));
+    about.push(assessment.build.as_ref().map_or("build not named".into(), |build| format!("build {build}")));
+    format!("{} ({}).", standing(&assessment.headline), about.join("; "))
+}
+
+fn standing(claim: &Claim) -> String {
+    if let Some(withheld) = claim.withheld.first().filter(|_| claim.claim != Some(Standing::Refuted)) {
+        return format!("{}: {}", if claim.claim.is_some() { "Not shown" } else { "No bound" }, withheld.reason);
+    }
     let (uses, confidence) = (claim.about.as_deref().unwrap_or("uses"), &claim.confidence);
     let bound = claim.lower_bound.map(|bound| percent_down(bound, 3));
     let assuming = if claim.method == Method::Stratified { " under its assumptions" } else { "" };
     match (claim.claim.zip(claim.reliability.as_ref()), bound) {
-        (Some((_, target)), None) => format!(
-            "Not shown: none of these results is from a random sample, so they say nothing of a reliability of {target}."
+        (Some((Standing::NotShown, target)), None) => format!(
+            "Not shown: none of these results is from a random sample, so they say nothing of a reliability of {target}"
         ),
-        (None, None) => "None of these results is from a random sample, so they give no bound on reliability.".into(),
-        (None, Some(bound)) => format!("With {confidence} confidence, at least {bound} of {uses} succeed{assuming}."),
+        (None, None) => "None of these results is from a random sample, so they give no bound on reliability".into(),
+        (None, Some(bound)) => format!("With {confidence} confidence, at least {bound} of {uses} succeed{assuming}"),
         (Some((Standing::Shown, target)), _) => {
-            format!("Shown{assuming}: with {confidence} confidence, at least {target} of {uses} succeed.")
+            format!("Shown{assuming}: with {confidence} confidence, at least {target} of {uses} succeed")
         }
         (Some((Standing::NotShown, target)), _) if claim.verdicts.missing > 0 => {
             let failed =
                 if claim.failed > 0 { format!("{} failed and ", counted(claim.failed, "test")) } else { String::new() };
             format!(
-                "Not shown: a reliability of {target} is unproven, since {failed}{} of the {} planned have no result.",
+                "Not shown: a reliability of {target} is unproven, since {failed}{} of the {} planned have no result",
                 count(claim.verdicts.missing),
                 count(claim.tests)
             )
         }
         (Some((Standing::NotShown, target)), Some(bound)) => format!(
-            "Not shown: with {confidence} confidence, these tests show only that {bound} of {uses} succeed{assuming}, not {target}."
+            "Not shown: with {confidence} confidence, these tests show only that {bound} of {uses} succeed{assuming}, not {target}"
         ),
         (Some((Standing::Refuted, target)), _) => {
-            format!("Refuted{assuming}: with {confidence} confidence, fewer than {target} of {uses} succeed.")
+            format!("Refuted{assuming}: with {confidence} confidence, fewer than {target} of {uses} succeed")
         }
     }
 }
@@ -57,7 +74,7 @@ pub fn evidence(assessment: &Assessment) -> Vec<String> {
         let first = if claim.method == Method::Sequential { "the first " } else { "" };
         sentences.push(format!("Of {first}{}, {}.", counted(claim.tests, "random test"), verdicts(&claim.verdicts)));
     }
-    if claim.not_passed > claim.failed {
+    if claim.not_passed > claim.failed && claim.withheld.is_empty() {
         sentences.push(format!(
             "Every test that did not pass counts against the bound: {} in all.",
             count(claim.not_passed)
@@ -73,15 +90,51 @@ pub fn evidence(assessment: &Assessment) -> Vec<String> {
     sentences.extend(claim.about.as_ref().map(|_| "It says nothing about the other uses.".into()));
     if assessment.outside.total() > 0 {
         sentences.push(format!(
-            "Of {} that do not count toward it, {}.",
-            counted(assessment.outside.total(), "other test"),
+            "Of {} outside the sample, {}.",
+            counted(assessment.outside.total(), "test"),
             verdicts(&assessment.outside)
         ));
     }
     sentences
 }
 
-pub const NEW_SEED: &str = "After a fix, a claim needs a new run with a new seed: these tests are no longer a random sample of the fixed system's use.";
+/// Paragraphs on the runs that these results replaced, and on what stands against a claim.
+pub fn cautions(assessment: &Assessment) -> Vec<String> {
+    let (headline, mut paragraphs) = (&assessment.headline, Vec::new());
+    let attempts = &assessment.earlier_attempts;
+    if !attempts.is_empty() {
+        let older = attempts.len().saturating_sub(ATTEMPTS);
+        let mut told: Vec<String> = attempts[older..].iter().rev().map(attempt).collect();
+        if older > 0 {
+            told.push(format!("--json lists {} more", count(older as u64)));
+        }
+        let replaced = counted(attempts.len() as u64, "earlier attempt");
+        paragraphs.push(format!("These results replace {replaced}: {}.", told.join("; ")));
+    }
+    let in_headline = headline.withheld.first().filter(|_| headline.claim != Some(Standing::Refuted));
+    for withheld in std::iter::once(headline).chain(&assessment.parts).flat_map(|claim| &claim.withheld) {
+        let paragraph = if in_headline.is_some_and(|told| told.reason == withheld.reason) {
+            withheld.remedy.clone()
+        } else {
+            format!("No bound is given, because {}. {}", withheld.reason, withheld.remedy)
+        };
+        if !paragraphs.contains(&paragraph) {
+            paragraphs.push(paragraph);
+        }
+    }
+    paragraphs
+}
+
+fn attempt(Attempt { date, build, seed, tests, not_passed, .. }: &Attempt) -> String {
+    let build = build.as_ref().map_or("build not named".into(), |build| format!("build {build}"));
+    format!(
+        "on {date} ({build}, seed {seed}), {} of {} passed",
+        count(tests.saturating_sub(*not_passed)),
+        counted(*tests, "test")
+    )
+}
+
+pub const NEW_SEED: &str = "After a fix, a claim needs a new run with another `--build` and a new seed: these tests are no longer a random sample of the fixed system's use.";
 
 pub fn coverage(assessment: &Assessment) -> String {
     let (steps, requirements) = (&assessment.coverage.steps, &assessment.coverage.requirements);
@@ -144,11 +197,11 @@ pub fn tables(assessment: &Assessment) -> Vec<Table> {
             vec![(&name).into(), option.into(), Cell::number(*expected), Cell::count(*observed)]
         })
     });
-    let differs = match assessment.choices.iter().any(|choice| choice.differs) {
-        true => {
-            "(!) The system chooses otherwise than the model's weights say. The claim is about the system as it chose; correct the weights for the other figures."
-        }
-        false => "The counts agree with the model's weights, as far as these tests can tell.",
+    let differs = if assessment.choices.iter().any(|choice| choice.differs) {
+        let alarms = count((1.0 / FALSE_ALARM).round() as u64);
+        format!("(!) A system that chooses by the model's weights is this far from them in at most 1 of {alarms} runs.")
+    } else {
+        "The counts agree with the model's weights, as far as these tests can tell.".into()
     };
     let mut tables = vec![
         Table::new("Failures by step", &["Step", "Use case", "Uses affected", "Tests", "Shortest"], failures)

@@ -5,6 +5,7 @@ use minijinja::{AutoEscape, Environment};
 use serde::Serialize;
 
 use crate::diagnostic::Diagnostic;
+use crate::figures::spelled_out;
 
 const TEMPLATES: &[(&str, &str)] = &[
     ("base.html", include_str!("templates/base.html")),
@@ -34,7 +35,8 @@ impl Page {
             .iter()
             .try_for_each(|(name, source)| environment.add_template(name, source))
             .and_then(|()| environment.get_template(template)?.render(Serde(context)));
-        self.html = rendered.map_err(|error| Diagnostic::general(format!("cannot lay out the report: {error:#}")))?;
+        let html = rendered.map_err(|error| Diagnostic::general(format!("cannot lay out the report: {error:#}")))?;
+        self.html = spelled_out(&html).into_owned();
         Ok(())
     }
 

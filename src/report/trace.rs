@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::{Cell, Page, Table};
 use crate::diagnostic::Diagnostic;
-use crate::figures::{count, counted, percent};
+use crate::figures::{count, counted, percent, spelled_out};
 use crate::suite::{TOOL, Verdict};
 use crate::trace::{GapKind, Kind, Matrix, PartId, RequirementRow, Trace, Way};
 
@@ -26,7 +26,8 @@ fn verdict(trace: &Trace, row: &RequirementRow) -> &'static str {
     row.verdict.map_or(if trace.has_results { "none" } else { "" }, Verdict::name)
 }
 
-fn failed_elsewhere(row: &RequirementRow) -> bool {
+/// Whether its failures are all of tests that do not say where they stopped.
+fn failed_somewhere(row: &RequirementRow) -> bool {
     row.verdicts.fail > 0 && row.failed_here == 0
 }
 
@@ -60,7 +61,7 @@ pub fn tables(trace: &Trace, matrix: &Matrix) -> [Table; 2] {
             .into(),
             row.probability.map(Cell::percent).unwrap_or_default(),
             if trace.has_tests { Cell::count(row.tests.len() as u64) } else { Cell::default() },
-            [verdict(trace, row), if failed_elsewhere(row) { "\n(not here)" } else { "" }].concat().into(),
+            [verdict(trace, row), if failed_somewhere(row) { "\n(step unknown)" } else { "" }].concat().into(),
         ]
     });
     let failures = matrix.failures.iter().map(|row| {
@@ -76,7 +77,7 @@ pub fn tables(trace: &Trace, matrix: &Matrix) -> [Table; 2] {
         (trace.has_model, "Uses: the chance that a use covers it."),
         (
             trace.has_results,
-            "Verdict: the worst of its tests. Not here: none is known to have failed at its own steps.",
+            "Verdict: the worst that its tests say of it. A failure blames only the requirements of its step.",
         ),
     ];
     let note: Vec<&str> = note.into_iter().filter(|(shown, _)| *shown).map(|(_, note)| note).collect();
@@ -105,7 +106,7 @@ pub fn file(trace: &Trace) -> Result<(String, Vec<u8>), Diagnostic> {
             "probability": row.probability, "uses": row.probability.map(percent),
             "design": links(&trace.design(&steps)), "steps": links(&steps),
             "tests": row.tests.len(), "count": count(row.tests.len() as u64),
-            "verdict": verdict(trace, row), "verdicts": row.verdicts.summary(), "elsewhere": failed_elsewhere(row),
+            "verdict": verdict(trace, row), "verdicts": row.verdicts.summary(), "somewhere": failed_somewhere(row),
         })
     });
     let failed: HashMap<&str, _> = trace.failures.iter().map(|failure| (&*trace[failure.test].name, failure)).collect();
@@ -152,8 +153,8 @@ fn data(trace: &Trace) -> String {
         });
         let row: Value = json!([
             part.kind as u8,
-            part.name,
-            failure.map_or(&part.text, |failure| &failure.message),
+            spelled_out(&part.name),
+            spelled_out(failure.map_or(&part.text, |failure| &failure.message)),
             place.into_iter().chain(uses).collect::<Vec<_>>().join(" · "),
             part.verdict.map_or("", Verdict::name),
             indices(&trace.links(id, Way::Referenced)),

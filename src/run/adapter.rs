@@ -1,12 +1,15 @@
 //! The adapter protocol: each request is a JSON line, and so is its answer.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 use super::process::Process;
 use crate::suite::{Step, Verdict, write_line};
+
+/// How long an answer may take once the run is interrupted, unless earlier ones were slow.
+const GRACE: Duration = Duration::from_secs(2);
 
 #[derive(Serialize)]
 #[serde(tag = "op", rename_all = "lowercase")]
@@ -43,13 +46,15 @@ pub struct Program {
     command: String,
     /// How long an answer may take, beyond any timer.
     timeout: Duration,
+    /// The longest that an answer has taken.
+    slowest: Duration,
     process: Option<Process>,
     line: Vec<u8>,
 }
 
 impl Program {
     pub fn new(command: &str, timeout: Duration) -> Program {
-        Program { command: command.into(), timeout, process: None, line: Vec::new() }
+        Program { command: command.into(), timeout, slowest: Duration::ZERO, process: None, line: Vec::new() }
     }
 }
 
@@ -70,10 +75,11 @@ impl Adapter for Program {
         };
         self.line.clear();
         write_line(&mut self.line, request).map_err(|error| error.to_string())?;
-        process.exchange(
-            &self.line,
-            self.timeout.saturating_add(Duration::try_from_secs_f64(timer.unwrap_or(0.0)).unwrap_or(Duration::MAX)),
-        )
+        let timer = Duration::try_from_secs_f64(timer.unwrap_or(0.0)).unwrap_or(Duration::MAX);
+        let (asked, grace) = (Instant::now(), GRACE.max(2 * self.slowest));
+        let answer = process.exchange(&self.line, self.timeout.saturating_add(timer), grace.saturating_add(timer))?;
+        self.slowest = self.slowest.max(asked.elapsed());
+        Ok(answer)
     }
 
     fn review(&mut self, broken: bool) -> String {
@@ -151,7 +157,7 @@ pub fn consult(adapter: &mut dyn Adapter, request: &Request) -> Result<Option<Ob
 
 impl Observed {
     /// The value for each of these placeholders. The second of a name may have its own, as `name_2`.
-    pub fn values<'n>(&self, names: impl Iterator<Item = &'n str>) -> Vec<Value> {
+    pub fn values<'n>(&self, names: impl Iterator<Item = &'n str>) -> Vec<Option<Value>> {
         let names: Vec<&str> = names.collect();
         let value = |(index, name): (usize, &&str)| {
             let (args, earlier) = (self.args.as_ref()?, names[..index].iter().filter(|other| *other == name).count());
@@ -161,8 +167,7 @@ impl Observed {
                 .or_else(|| args.get(*name))
                 .cloned()
         };
-        // A value that is left out must not pass for a null that is expected.
-        names.iter().enumerate().map(|name| value(name).unwrap_or_else(crate::suite::absent)).collect()
+        names.iter().enumerate().map(value).collect()
     }
 
     pub fn is(&self, step: &Step) -> bool {
@@ -171,7 +176,7 @@ impl Observed {
                 .args
                 .iter()
                 .zip(self.values(step.args.iter().map(|arg| &*arg.name)))
-                .all(|(arg, value)| arg.admits(&value))
+                .all(|(arg, value)| arg.admits(value.as_ref()))
     }
 }
 

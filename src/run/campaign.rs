@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::adapter::{Adapter, Launch};
-use super::follow::{Follower, Lead};
+use super::follow::{Conditional, Follower, Lead};
+use super::interrupt::{heeding, is_interrupted};
 use super::play::{Played, Player};
-use crate::chain::Stepwise;
 use crate::diagnostic::Diagnostic;
 use crate::job::{self, Job};
 use crate::machine::Label;
@@ -29,10 +29,13 @@ pub enum Stop {
     Hopeless,
     /// A sequential plan has its claim.
     Accepted,
+    Interrupted,
 }
 
 /// What a run reports.
 pub enum Event<'a, 'm> {
+    /// The test with this id is about to begin.
+    Started(&'a str),
     Played(&'a Played<'m>),
     /// A shorter scenario that fails like the first failure. It is no test of the suite.
     Shrunk(&'a Played<'m>),
@@ -155,10 +158,8 @@ impl<'a> Campaign<'a> {
             .or(generator.map(|_| numbers.size_hint().0 as u64))
             .or(header.plan.as_ref().map(|plan| plan.tests));
         self.job.progress.begin("running tests", total.map(|total| total.saturating_sub(self.done.len() as u64)));
-        let stepwise = generator
-            .and_then(Generator::restricted)
-            .map(|chain| Stepwise::new(chain, |label| label, self.job))
-            .transpose()?;
+        let restricted = generator.and_then(|generator| Some((generator.machine, generator.restricted()?)));
+        let conditional = restricted.map(|(machine, chain)| Conditional::new(machine, chain, self.job)).transpose()?;
         let board = Mutex::new(Board { source, numbers, score, report, failure: None, failed: None });
 
         let work = || {
@@ -167,7 +168,7 @@ impl<'a> Campaign<'a> {
                 adapter: (self.launch)(),
                 generator,
                 teller: None,
-                stepwise: stepwise.as_ref(),
+                conditional: conditional.as_ref(),
                 index: StepIndex::new(&header.catalog),
             };
             // A worker that finds the outcome settled leaves. One whose own result unsettles it carries on.
@@ -175,11 +176,16 @@ impl<'a> Campaign<'a> {
                 lock(&board).failure.get_or_insert(error);
             }
         };
-        std::thread::scope(|scope| {
-            (0..self.jobs).map(|_| job::spawn(scope, work)).collect::<Vec<_>>().into_iter().for_each(job::join)
+        heeding(|| {
+            std::thread::scope(|scope| {
+                (0..self.jobs).map(|_| job::spawn(scope, work)).collect::<Vec<_>>().into_iter().for_each(job::join)
+            })
         });
         let board = board.into_inner().unwrap_or_else(PoisonError::into_inner);
         board.failure.map_or(Ok(()), Err)?;
+        if is_interrupted() {
+            return Ok(Stop::Interrupted);
+        }
         if let Some((generator, (failed, labels))) = generator.zip(board.failed).filter(|_| self.shrink) {
             let shorter = super::shrink::shrink(generator, &mut *(self.launch)(), &failed, &labels, self.job)?;
             (board.report)(shorter.as_ref().map_or(Event::Irreducible(&failed), Event::Shrunk))?;
@@ -193,7 +199,7 @@ struct Worker<'c, 'a, 'g, 'm> {
     adapter: Box<dyn Adapter + 'a>,
     generator: Option<&'g Generator<'m>>,
     teller: Option<Teller<'g, 'm>>,
-    stepwise: Option<&'c Stepwise>,
+    conditional: Option<&'c Conditional<'c>>,
     index: StepIndex<'c>,
 }
 
@@ -203,9 +209,10 @@ impl<'g, 'm> Worker<'_, '_, 'g, 'm> {
         let Some((number, saved)) = lock(board).claim(self.campaign.only)? else { return Ok(None) };
         let (played, labels) = match (saved, self.generator) {
             (Some(test), _) => {
+                (lock(board).report)(Event::Started(&test.id))?;
                 (Player::new(&mut *self.adapter, &self.campaign.header.catalog).play(test, &self.index, None)?, vec![])
             }
-            (None, Some(generator)) => self.play_live(generator, number)?,
+            (None, Some(generator)) => self.play_live(generator, number, board)?,
             (None, None) => return Ok(None),
         };
         let mut board = lock(board);
@@ -217,7 +224,12 @@ impl<'g, 'm> Worker<'_, '_, 'g, 'm> {
         Ok(Some(self.campaign.job.progress.advance(1)?))
     }
 
-    fn play_live(&mut self, generator: &'g Generator<'m>, number: u64) -> Result<(Played<'m>, Vec<Label>), Diagnostic> {
+    fn play_live<E: From<Diagnostic>>(
+        &mut self,
+        generator: &'g Generator<'m>,
+        number: u64,
+        board: &Mutex<Board<'_, 'g, 'm, E>>,
+    ) -> Result<(Played<'m>, Vec<Label>), E> {
         let teller = match &mut self.teller {
             Some(teller) => teller,
             none => none.insert(generator.teller()?),
@@ -226,12 +238,10 @@ impl<'g, 'm> Worker<'_, '_, 'g, 'm> {
         let named = |instance: &crate::machine::Instance| {
             instance.profile.map(|profile| machine.model.profiles[profile].name.as_str()) == test.profile.as_deref()
         };
-        let profile = machine.instances.iter().position(named).map(|instance| instance as u32);
+        let profile = machine.instances.iter().position(named).unwrap_or(0) as u32;
+        (lock(board).report)(Event::Started(&test.id))?;
         let follow = |played: &[Step<'m>]| {
-            let lead = generator
-                .restricted()
-                .zip(self.stepwise)
-                .map_or(Lead::Usage(profile), |(chain, stepwise)| Lead::through(chain, stepwise));
+            let lead = self.conditional.map_or(Lead::Usage(profile), |conditional| conditional.lead(profile));
             let mut follower = Follower::new(machine, lead, generator.seed, number, self.campaign.job.max_steps)?;
             teller
                 .labels
@@ -254,7 +264,7 @@ impl<'g, 'm> Worker<'_, '_, 'g, 'm> {
 impl<'m, E> Board<'_, '_, 'm, E> {
     /// The next test's number, and the test itself if it is a saved one.
     fn claim(&mut self, only: Option<u64>) -> Result<Option<(u64, Option<Test<'m>>)>, Diagnostic> {
-        while self.failure.is_none() && self.score.stop().is_none() {
+        while self.failure.is_none() && self.score.stop().is_none() && !is_interrupted() {
             let next = match &mut self.source {
                 Source::Model(_) => self.numbers.next().map(|number| (number, None)),
                 Source::Saved(read) => match read()? {

@@ -6,25 +6,32 @@ use std::collections::VecDeque;
 use serde_json::Value as Json;
 
 use super::adapter::{Halt, Observed};
-use super::play::{Break, Player};
-use crate::chain::{Chain, Hop, START, StateId, Stepwise};
+use super::choices;
+use super::play::{Break, Played, Player};
+use crate::chain::{Chain, Hop, Stepwise};
 use crate::diagnostic::Diagnostic;
+use crate::job::Job;
 use crate::machine::{Label, Machine};
 use crate::model::SYSTEM_ACTOR;
-use crate::sample::{Dice, Given, Live, Purpose, Way, too_long};
-use crate::suite::{Choice, Step, Verdict};
+use crate::sample::{Dice, Given, Live, Purpose, Way, longer, too_long};
+use crate::suite::{Step, Verdict};
 
-/// What stands for the system's silence among its options.
-const SILENCE: &str = "(nothing)";
+/// The chain of the uses that pass through something, as the actors' steps are drawn from it.
+pub struct Conditional<'f> {
+    chain: &'f Chain,
+    stepwise: Stepwise,
+    /// For each profile's instance, how its uses begin.
+    first: Vec<Vec<Hop>>,
+}
 
 /// Who says what the actors do.
 pub enum Lead<'f> {
     /// Chance, under this profile's instance.
-    Usage(Option<u32>),
-    /// Chance, among the uses that pass through something: their chain, and its states that fit.
-    Through(&'f Chain, &'f Stepwise, Vec<(StateId, f64)>),
+    Usage(u32),
+    /// Chance, among that instance's uses that pass through something. These hops can come next.
+    Through(u32, &'f Conditional<'f>, Vec<Hop>),
     /// A list of steps with their values. The test ends when it does.
-    Wishes(VecDeque<(Label, Vec<Json>)>),
+    Wishes(VecDeque<(Label, Vec<Option<Json>>)>),
 }
 
 pub struct Follower<'f, 'm> {
@@ -37,14 +44,23 @@ pub struct Follower<'f, 'm> {
     pub labels: Vec<Label>,
 }
 
-impl<'f> Lead<'f> {
-    pub fn through(chain: &'f Chain, stepwise: &'f Stepwise) -> Self {
-        Lead::Through(chain, stepwise, vec![(START, 1.0)])
+impl<'f> Conditional<'f> {
+    pub fn new(machine: &Machine, chain: &'f Chain, job: &Job) -> Result<Self, Diagnostic> {
+        let first = (0..machine.instances.len() as u32).map(|instance| Stepwise::first(chain, instance)).collect();
+        Ok(Conditional { chain, stepwise: Stepwise::new(chain, |label| label, job)?, first })
+    }
+
+    pub fn lead(&'f self, instance: u32) -> Lead<'f> {
+        Lead::Through(instance, self, self.first[instance as usize].clone())
+    }
+
+    fn label(&self, hop: &Hop) -> Option<&'f Label> {
+        self.chain.labels.get(hop.sight as usize)
     }
 }
 
-pub fn values(step: &Step) -> Vec<Json> {
-    step.args.iter().map(|arg| arg.value.clone().unwrap_or_default()).collect()
+pub fn values(step: &Step) -> Vec<Option<Json>> {
+    step.args.iter().map(|arg| arg.value.clone()).collect()
 }
 
 impl<'f, 'm> Follower<'f, 'm> {
@@ -72,6 +88,12 @@ impl<'f, 'm> Follower<'f, 'm> {
         self.live.requirements.iter().map(|&id| self.machine.model.requirements[id as usize].id.clone()).collect()
     }
 
+    /// The steps of a test that stopped, as far as they tell which requirements the failing one shows.
+    pub fn rest_of_exchange(&self, played: &Played) -> Result<Vec<Step<'m>>, Diagnostic> {
+        let due = played.at.as_ref().filter(|_| self.labels.len() == played.steps.len());
+        self.live.clone().rest_of_exchange(due)
+    }
+
     pub fn lead(&mut self, player: &mut Player<'_, 'm>) -> Result<(), Break> {
         loop {
             if player.steps.len() > self.max_steps {
@@ -80,14 +102,12 @@ impl<'f, 'm> Follower<'f, 'm> {
             let (expected, silence) = (self.live.expected()?, self.live.silence());
             let steps: Vec<&Step> = expected.iter().map(|way| &way.step).collect();
             let heard = player.listen(&steps, silence.is_some(), |observed| self.recognise(observed))?;
-            if expected.len() + usize::from(silence.is_some()) > 1 {
-                self.tally(&expected, silence, heard.as_deref()).add_to(&mut player.choices);
-                self.thin(&expected, silence, heard.as_deref())?;
+            for choice in choices::visited(&self.machine.model, &self.live, &expected, silence, heard.as_deref()) {
+                choice.add_to(&mut player.choices);
             }
             match heard {
-                // Of two timers on one step, the system may have meant the longer.
                 Some(ways) => {
-                    let within = ways.iter().map(|way| way.step.within).reduce(|a, b| Some(a?.max(b?))).flatten();
+                    let within = ways.iter().map(|way| way.step.within).reduce(longer).flatten();
                     player.accept(Step { within, ..self.take(ways)? })?
                 }
                 None => match self.act()? {
@@ -117,7 +137,7 @@ impl<'f, 'm> Follower<'f, 'm> {
         wishes.front().map_or(Ok(true), |(label, shown)| Ok(!self.ways_to(label, Some(shown))?.is_empty()))
     }
 
-    fn ways_to(&self, label: &Label, shown: Option<&[Json]>) -> Result<Vec<Way<'m>>, Diagnostic> {
+    fn ways_to(&self, label: &Label, shown: Option<&[Option<Json>]>) -> Result<Vec<Way<'m>>, Diagnostic> {
         let mut ways = self
             .live
             .ways(|kind| (kind == label.step).then_some(Given { label: Some(label), shown, strict: false }))?;
@@ -140,20 +160,20 @@ impl<'f, 'm> Follower<'f, 'm> {
     fn act(&mut self) -> Result<Option<Step<'m>>, Break> {
         let model = &*self.machine.model;
         let (label, shown) = match &mut self.lead {
-            Lead::Usage(profile) => (self.live.draw(*profile, &mut self.dice)?, None),
+            Lead::Usage(instance) => (self.live.draw(*instance, &mut self.dice)?, None),
             Lead::Wishes(wishes) => wishes.pop_front().unzip(),
-            Lead::Through(chain, stepwise, states) => {
-                let mut hops = Vec::new();
-                stepwise.onward(states.iter().copied(), &mut hops);
+            Lead::Through(instance, conditional, hops) => {
                 hops.retain(|hop| {
-                    chain
-                        .labels
-                        .get(hop.sight as usize)
-                        .is_none_or(|label| model.steps[label.step].actor != SYSTEM_ACTOR)
+                    conditional.label(hop).is_none_or(|label| model.steps[label.step].actor != SYSTEM_ACTOR)
                 });
+                // The system has left the use's profile, which it can only do once no use can miss the mark.
+                if hops.is_empty() {
+                    self.lead = Lead::Usage(*instance);
+                    return self.act();
+                }
                 let total: f64 = hops.iter().map(|hop| hop.probability).sum();
                 let hop = hops.get(self.dice.pick(hops.iter().map(|hop| hop.probability / total)));
-                (hop.and_then(|hop| chain.labels.get(hop.sight as usize)).cloned(), None)
+                (hop.and_then(|hop| conditional.label(hop)).cloned(), None)
             }
         };
         let Some(label) = label else {
@@ -173,69 +193,13 @@ impl<'f, 'm> Follower<'f, 'm> {
             return Err(Diagnostic::general("a test has a step that its own model does not allow"));
         }
         let (label, step) = self.live.take(ways)?;
-        if let Lead::Through(chain, stepwise, states) = &mut self.lead {
-            let fitting = fitting(chain, stepwise, states, |next| next == Some(&label));
+        if let Lead::Through(_, conditional, hops) = &mut self.lead {
+            let mut fitting = std::mem::take(hops);
+            fitting.retain(|hop| conditional.label(hop) == Some(&label));
             let total: f64 = fitting.iter().map(|hop| hop.probability).sum();
-            *states = fitting.iter().map(|hop| (hop.target, hop.probability / total)).collect();
+            conditional.stepwise.onward(fitting.iter().map(|hop| (hop.target, hop.probability / total)), hops);
         }
         self.labels.push(label);
         Ok(step)
     }
-
-    /// The system cannot be made to choose as it does in the uses that pass through something. Each option is
-    /// favoured there by some factor, and the test goes on with the chance of its factor over the largest. That
-    /// gives those uses their right mix, and the tests that end here count against the bound, so it stays valid.
-    fn thin(&mut self, expected: &[Way], silence: Option<f64>, heard: Option<&[Way]>) -> Result<(), Halt> {
-        let (model, Lead::Through(chain, stepwise, states)) = (&*self.machine.model, &self.lead) else { return Ok(()) };
-        let factor = |option: Option<&Label>| {
-            let is_it =
-                |next: Option<&Label>| next.filter(|label| model.steps[label.step].actor == SYSTEM_ACTOR) == option;
-            let among_those: f64 = fitting(chain, stepwise, states, is_it).iter().map(|hop| hop.probability).sum();
-            let among_all =
-                |label: &Label| expected.iter().filter(|way| way.label == *label).map(|way| way.log.exp()).sum();
-            among_those / option.map_or(silence.unwrap_or(0.0), among_all)
-        };
-        let largest =
-            expected.iter().map(|way| Some(&way.label)).chain(silence.map(|_| None)).map(factor).fold(0.0, f64::max);
-        // A step with too many values to list has no factor of its own.
-        let chance =
-            Some(factor(heard.map(|ways| &ways[0].label)) / largest).filter(|chance| chance.is_finite()).unwrap_or(0.0);
-        if chance > 1.0 - 1e-9 || self.dice.pick([chance, 1.0 - chance].into_iter()) == 0 {
-            return Ok(());
-        }
-        Err(Halt::new(
-            Verdict::Inconclusive,
-            "the system's own choice led away from what the test must pass through; where a test can cause the outcome, give it to an actor",
-        ))
-    }
-
-    /// One visit to a choice. Options go by their step, and by their values only where those are what is chosen.
-    fn tally(&self, expected: &[Way], silence: Option<f64>, heard: Option<&[Way]>) -> Choice {
-        let model = &*self.machine.model;
-        let name = |label: &Label| match expected.iter().filter(|way| way.label.step == label.step).count() {
-            1 => model.step_name(label.step),
-            _ => label.show(model),
-        };
-        let mut options = std::collections::BTreeMap::from_iter(silence.map(|chance| (SILENCE.to_string(), chance)));
-        expected.iter().for_each(|way| *options.entry(name(&way.label)).or_default() += way.log.exp());
-        let taken = heard.map_or(SILENCE.into(), |ways| name(&ways[0].label));
-        Choice {
-            observed: options.keys().map(|option| u64::from(*option == taken)).collect(),
-            expected: options.values().copied().collect(),
-            options: options.into_keys().collect(),
-        }
-    }
-}
-
-/// The hops from these states whose step, or whose end, is `wanted`.
-fn fitting(
-    chain: &Chain,
-    stepwise: &Stepwise,
-    states: &[(StateId, f64)],
-    wanted: impl Fn(Option<&Label>) -> bool,
-) -> Vec<Hop> {
-    let mut hops = Vec::new();
-    stepwise.onward(states.iter().copied(), &mut hops);
-    hops.retain(|hop| wanted(chain.labels.get(hop.sight as usize)));
-    hops
 }

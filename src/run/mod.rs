@@ -4,7 +4,9 @@
 
 mod adapter;
 mod campaign;
+mod choices;
 mod follow;
+mod interrupt;
 mod journal;
 mod play;
 mod process;
@@ -14,6 +16,7 @@ mod shrink;
 pub use adapter::Request;
 pub use adapter::{Adapter, Program};
 pub use campaign::{Campaign, Event, Source, Stop};
-pub use journal::Journal;
+pub use interrupt::interrupt;
+pub use journal::{EarlierRun, Journal};
 pub use play::Played;
 pub use process::kill_all;

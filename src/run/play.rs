@@ -11,9 +11,7 @@ use crate::diagnostic::Diagnostic;
 use crate::figures::{list, number};
 use crate::suite::{Catalog, Choice, DefaultAction, Record, Step, StepIndex, Test, Verdict};
 
-/// How many things to ignore the system may say in a row.
-const MAX_IGNORED: usize = 10_000;
-/// For how many seconds, where no timer is running.
+/// For how many seconds the system may say only things to ignore, where no timer ends the wait.
 const CHATTER: f64 = 30.0;
 /// The last steps of a test that its record spells out.
 const TRACED: usize = 200;
@@ -101,20 +99,16 @@ impl<'a, 'm> Player<'a, 'm> {
         optional: bool,
         mut judge: impl FnMut(&Observed) -> Result<Option<T>, Diagnostic>,
     ) -> Result<Option<T>, Break> {
-        let mut heard =
-            Err(Halt::new(Verdict::Fail, format!("the system said over {MAX_IGNORED} things to ignore in a row")));
         let mut blamed = expected.first().filter(|_| !optional);
         // The wait may last as long as the most patient of the steps allows.
-        let timers = expected.iter().map(|step| step.within).collect::<Option<Vec<f64>>>().filter(|_| !optional);
-        let timer = timers.and_then(|timers| timers.into_iter().reduce(f64::max));
-        for _ in 0..MAX_IGNORED {
+        let longest = expected.iter().filter_map(|step| step.within).fold(0.0, f64::max);
+        let is_timed = !optional && expected.iter().all(|step| step.within.is_some());
+        let allowed = if is_timed { longest } else { longest.max(CHATTER) };
+        let halt = loop {
             let observed = match consult(self.adapter, &Request::Observe { expected, optional }) {
                 Ok(None) if optional => return Ok(None),
                 Ok(observed) => observed,
-                Err(halt) => {
-                    heard = Err(halt);
-                    break;
-                }
+                Err(halt) => break halt,
             };
             if let Some(judged) = observed.as_ref().map(&mut judge).transpose()?.flatten() {
                 return Ok(Some(judged));
@@ -126,13 +120,12 @@ impl<'a, 'm> Player<'a, 'm> {
                     alike.is_none() && observed.as_ref().is_some_and(|observed| observed.text == rule.text)
                 });
             blamed = alike.or(blamed);
-            heard = Err(match rule {
+            break match rule {
                 Some(rule) if rule.action == DefaultAction::Ignore => {
-                    let allowed = timer.unwrap_or(CHATTER);
                     if self.since.elapsed().as_secs_f64() <= allowed {
                         continue;
                     }
-                    let verdict = if timer.is_some() { Verdict::Fail } else { Verdict::Error };
+                    let verdict = if is_timed { Verdict::Fail } else { Verdict::Error };
                     Halt::new(verdict, format!("for {}s the system said only things to ignore", number(allowed)))
                 }
                 Some(rule) => Halt::new(Verdict::Inconclusive, format!("the system, unasked, {}", rule.text)),
@@ -145,11 +138,10 @@ impl<'a, 'm> Player<'a, 'm> {
                     let said = observed.map_or("nothing".into(), |observed| observed.to_string());
                     Halt::new(Verdict::Fail, format!("expected {}, but the system said {said}", list(wanted, "or")))
                 }
-            });
-            break;
-        }
+            };
+        };
         self.at = blamed.map(|step| (*step).clone());
-        Ok(heard?)
+        Err(halt.into())
     }
 
     /// Plays a script. If it `follows`, it stops before the system's first choice, and gives false.
@@ -203,6 +195,12 @@ impl<'a, 'm> Player<'a, 'm> {
         let ending = all();
         let passed = ending.is_ok();
         let mut played = self.finish(&test.id, ending, index)?;
+        if played.record.verdict == Verdict::Fail {
+            let followed = follower.as_ref().map(|follower| follower.rest_of_exchange(&played)).transpose()?;
+            let place = (played.steps.len() + usize::from(played.at.is_some())).checked_sub(1);
+            let blamed = place.map(|place| crate::suite::blamed(followed.as_ref().unwrap_or(&test.steps), place));
+            played.record.blamed = Some(blamed.unwrap_or_default());
+        }
         let record = &mut played.record;
         // What would have come after a choice of the system's is not known, unless the test got there.
         let is_open = follow.is_some()

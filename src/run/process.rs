@@ -17,6 +17,8 @@ mod unix {
     use rustix::event::{PollFd, PollFlags, Timespec, poll};
     use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
+    use crate::run::interrupt::is_interrupted;
+
     const MAX_LINE: usize = 16 << 20;
     /// The end of its standard error that is kept, in bytes.
     const KEPT: usize = 4000;
@@ -72,8 +74,8 @@ mod unix {
             Ok(process)
         }
 
-        /// Sends a line, and gives the one that comes back or what went wrong.
-        pub fn exchange(&mut self, mut request: &[u8], patience: Duration) -> Result<&[u8], String> {
+        /// Sends a line, and gives the one that comes back or what went wrong. In an interrupted run, `grace` is the limit.
+        pub fn exchange(&mut self, mut request: &[u8], patience: Duration, grace: Duration) -> Result<&[u8], String> {
             let started = Instant::now();
             self.line.clear();
             loop {
@@ -105,6 +107,9 @@ mod unix {
                 }
                 if self.line.len() > MAX_LINE {
                     return Err("printed a line of over 16 MB".into());
+                }
+                if started.elapsed() > grace && is_interrupted() {
+                    return Err("hung, and the run was interrupted".into());
                 }
                 if started.elapsed() > patience {
                     return Err(format!(
@@ -206,7 +211,7 @@ mod unsupported {
             Err(std::io::Error::other("`usecast run` needs Linux, macOS or WSL"))
         }
 
-        pub fn exchange(&mut self, _: &[u8], _: std::time::Duration) -> Result<&[u8], String> {
+        pub fn exchange(&mut self, _: &[u8], _: std::time::Duration, _: std::time::Duration) -> Result<&[u8], String> {
             match *self {}
         }
 

@@ -23,7 +23,7 @@ const SHORTEST: usize = 30;
 const REHEARSED_STEPS: usize = 2_000_000;
 
 /// The actors' steps, with any concrete values that they must keep.
-type Wishes = VecDeque<(Label, Vec<Json>)>;
+type Wishes = VecDeque<(Label, Vec<Option<Json>>)>;
 
 struct Search<'a, 'm> {
     generator: &'a Generator<'m>,

@@ -14,10 +14,23 @@ const MEMORY: usize = 16 << 20;
 /// What may come next, given the steps so far.
 #[derive(Clone, Debug, Default)]
 pub struct Continuations {
-    /// The System steps. A value that the system picks, and those after it, are `Any`; then the flag is set.
-    pub system: Vec<(Label, bool)>,
+    pub system: Vec<SystemStep>,
     /// Whether the system may say nothing, because an actor may act or the use may end.
     pub silence: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct SystemStep {
+    /// A value that the system picks, and those after it, are `Any`.
+    pub label: Label,
+    /// Whether it has such a value.
+    pub open: bool,
+    pub within: Option<f64>,
+}
+
+/// Of two timers on one step, the system may have meant the longer, or none.
+pub fn longer(a: Option<f64>, b: Option<f64>) -> Option<f64> {
+    Some(a?.max(b?))
 }
 
 impl Continuations {
@@ -46,10 +59,16 @@ impl Continuations {
                     Value::Any
                 }));
             }
-            next.system.push((label, open));
+            next.system.push(SystemStep { label, open, within: step.within });
         }
-        next.system.sort();
-        next.system.dedup();
+        next.system.sort_by(|a, b| (&a.label, a.open).cmp(&(&b.label, b.open)));
+        next.system.dedup_by(|other, kept| {
+            let is_same = (&other.label, other.open) == (&kept.label, kept.open);
+            if is_same {
+                kept.within = longer(kept.within, other.within);
+            }
+            is_same
+        });
         Ok(next)
     }
 
@@ -57,7 +76,7 @@ impl Continuations {
     pub fn is_choice(&self) -> bool {
         match self.system[..] {
             [] => false,
-            [(_, open)] => open || self.silence,
+            [SystemStep { open, .. }] => open || self.silence,
             _ => true,
         }
     }

@@ -15,6 +15,7 @@ use crate::figures::counted;
 use crate::fingerprint::fingerprint;
 use crate::job::Job;
 use crate::machine::{Label, Machine};
+use crate::model::SYSTEM_ACTOR;
 use crate::solve::is_cut;
 use crate::suite::{self, Assumption, Header, Plan, Shard, Strategy, Test, Through, Trailer};
 
@@ -26,6 +27,8 @@ const OUTLINED_ARCS: usize = 3000;
 #[derive(Clone, Debug)]
 pub enum Selection {
     Random(Plan),
+    /// So many random uses, on which no claim will rest.
+    Examples(u64),
     /// The plan is the plain one for its target.
     Stratified(Plan, Assumption),
     MostLikely {
@@ -47,7 +50,7 @@ pub struct Request {
 impl Request {
     /// Whether the machine alone is not enough.
     pub fn needs_chain(&self) -> bool {
-        self.through.is_some() || !matches!(self.selection, Selection::Random(_))
+        self.through.is_some() || !matches!(self.selection, Selection::Random(_) | Selection::Examples(_))
     }
 }
 
@@ -107,16 +110,11 @@ impl<'m> Generator<'m> {
                 return Err(Diagnostic::general(format!("no use passes through {name}"))
                     .help("`usecast check` tells what no use reaches"));
             }
-            let own = OwnChoices::find(chain, &machine.model, job);
-            let steered =
-                matches!(request.selection, Selection::Random(_)) && !(own.complete && own.choices.is_empty());
-            let fairness =
-                steered.then(|| chain.fairness(&machine.model, |arc| is_cut(chain, arc, marks), &reach, &own));
-            through = Some(Through {
-                name: name.clone(),
-                probability: reach[0].min(1.0),
-                fairness: fairness.filter(|&fairness| fairness < 1.0),
-            });
+            let steerable = matches!(request.selection, Selection::Random(_));
+            if steerable {
+                chain.require_steerable(machine, name, |arc| is_cut(chain, arc, marks), &reach)?;
+            }
+            through = Some(Through { name: name.clone(), probability: reach[0].min(1.0), steerable, fairness: None });
             Ok(Cow::Owned(chain.through(|arc| is_cut(chain, arc, marks), &reach)))
         };
         let (mut plan, mut strata) = (None, None);
@@ -129,8 +127,10 @@ impl<'m> Generator<'m> {
                 strata = Some(found);
                 (Strategy::Stratified, Scenarios::Strata(whole()?, certain))
             }
-            Selection::Random(_) if request.through.is_none() => (Strategy::Random, Scenarios::Walks),
-            Selection::Random(_) => (Strategy::Random, Scenarios::Paths(restricted()?)),
+            Selection::Random(_) | Selection::Examples(_) if request.through.is_none() => {
+                (Strategy::Random, Scenarios::Walks)
+            }
+            Selection::Random(_) | Selection::Examples(_) => (Strategy::Random, Scenarios::Paths(restricted()?)),
             Selection::MostLikely { wanted, by_flow } => {
                 let chain = restricted()?;
                 let ranking = Ranking::new(&chain, *wanted, *by_flow, job)?;
@@ -151,16 +151,20 @@ impl<'m> Generator<'m> {
             Selection::Cover => (Strategy::Cover, Scenarios::Tours(whole()?, cover::cover(machine, whole()?, job)?)),
             Selection::CoverArcs => (Strategy::CoverArcs, Scenarios::Tours(whole()?, postman::tour(whole()?, job)?)),
         };
-        if let Some((plan, through)) = plan.as_mut().zip(through.as_ref()) {
-            allow_for_choices(plan, through)?;
-        }
-        let random = plan.as_ref().map_or(0, |plan| plan.tests);
+        let random = match request.selection {
+            Selection::Examples(tests) => tests,
+            _ => plan.as_ref().map_or(0, |plan| plan.tests),
+        };
         let tests = match &scenarios {
             Scenarios::Strata(_, certain) => certain.tests.len() as u64 + random,
             Scenarios::Ranked(_, ranking) => ranking.len() as u64,
             Scenarios::Tours(_, tours) => tours.len() as u64,
             Scenarios::Walks | Scenarios::Paths(_) => random,
         };
+        let checks_nothing = machine.model.steps.iter().all(|step| step.actor != SYSTEM_ACTOR);
+        if checks_nothing && plan.as_ref().is_some_and(|plan| plan.reliability.is_some()) {
+            notes.push("the model has no System step, so its tests check nothing and can support no claim".into());
+        }
         let own_choices = match &scenarios {
             Scenarios::Walks => chain.map(|chain| OwnChoices::find(chain, &machine.model, job)).unwrap_or_default(),
             _ => OwnChoices::find(whole()?, &machine.model, job),
@@ -371,20 +375,4 @@ fn scout<'s, 'm>(
         Some(narrator) => Ok(narrator),
         none => Ok(none.insert(Narrator::new(generator.machine, generator.job.max_steps)?)),
     }
-}
-
-/// Enlarges a plan by what the system's own choices take from its bound, or refuses it if that is too much.
-fn allow_for_choices(plan: &mut Plan, through: &Through) -> Result<(), Diagnostic> {
-    let Some((fairness, (reliability, confidence))) = through.fairness.zip(plan.target()) else { return Ok(()) };
-    let theta = Some(1.0 - reliability.value() / fairness).filter(|&theta| theta > 0.0 && !plan.sequential);
-    let tests = theta.and_then(|theta| {
-        crate::stats::tests_for(theta * (1.0 - 1e-6), confidence.complement().value(), plan.failures).ok()
-    });
-    plan.tests = tests.ok_or_else(|| {
-        let most = crate::figures::percent_down(fairness, 3);
-        Diagnostic::general(format!("which uses pass through {} depends on the system's own choices, which no test can steer", through.name))
-            .note("note", format!("if it chooses otherwise than the weights say, such a sample shows {most} at most, and only with a fixed number of tests"))
-            .help("where a test can cause the outcome, put an actor's step before it; or draw a plain sample, and add --by use-case")
-    })?;
-    Ok(())
 }

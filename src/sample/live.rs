@@ -4,16 +4,18 @@
 use serde_json::Value as Json;
 
 use super::concrete::literal_json;
-use super::narrator::{Values, bare_step, concrete_argument, pattern};
+use super::narrator::{Values, bare_step, concrete_argument, note_marks, pattern};
 use super::random::Dice;
 use crate::diagnostic::Diagnostic;
-use crate::machine::{Belief, BoundPartition, Label, Machine, Mark, Offer, StepOp, Value, Walk, log_sum};
+use crate::machine::{Belief, BoundPartition, Label, Machine, Mark, Offer, Script, StepOp, Value, Walk, log_sum};
 use crate::model::{Distribution, Literal, SYSTEM_ACTOR, Source};
 use crate::number;
-use crate::suite::Step;
+use crate::suite::{Step, Test};
 
 /// The values of one System step that are listed. Of more, a wildcard stands for all.
 const LISTED: u128 = 64;
+/// The System steps in a row that are searched for the requirements of a step that failed.
+const LONGEST_EXCHANGE: usize = 100;
 
 /// One way to take a step.
 #[derive(Clone)]
@@ -24,6 +26,10 @@ pub struct Way<'m> {
     pub log: f64,
     pub label: Label,
     pub step: Step<'m>,
+    /// What each placeholder was drawn from.
+    pub offers: Vec<Offer>,
+    /// Whether it stands for all the values of its step, which are too many to list.
+    pub is_pattern: bool,
 }
 
 /// What is known of a step's values.
@@ -31,8 +37,8 @@ pub struct Way<'m> {
 pub struct Given<'a> {
     /// Its drawn values, as the model has them.
     pub label: Option<&'a Label>,
-    /// Each placeholder's concrete value. Null stands for none.
-    pub shown: Option<&'a [Json]>,
+    /// Each placeholder's concrete value, if it has one.
+    pub shown: Option<&'a [Option<Json>]>,
     /// Whether a value that the model computes must be as shown too.
     pub strict: bool,
 }
@@ -45,11 +51,14 @@ pub struct Live<'m> {
     dice: Dice,
     /// The requirements that the use has surely passed.
     pub requirements: Vec<u32>,
+    /// The marks of its likeliest way through each step.
+    path: Vec<Mark>,
 }
 
 impl<'m> Live<'m> {
     pub fn new(machine: &'m Machine, dice: Dice) -> Result<Self, Diagnostic> {
-        let mut live = Live { machine, belief: Belief::new(Walk::concrete(machine))?, dice, requirements: vec![] };
+        let mut live =
+            Live { machine, belief: Belief::new(Walk::concrete(machine))?, dice, requirements: vec![], path: vec![] };
         live.note_requirements(live.belief.walks.iter().map(|(walk, _)| walk.marks.clone()).collect());
         Ok(live)
     }
@@ -85,6 +94,8 @@ impl<'m> Live<'m> {
                     log: *log,
                     step: Step { within: op.within, ..pattern(&self.machine.model, &label) },
                     label,
+                    offers: vec![],
+                    is_pattern: true,
                 }]
             });
             for way in ways {
@@ -112,8 +123,8 @@ impl<'m> Live<'m> {
     /// Draws what the actors do, given that the system says nothing: a step, or none at the end of the use.
     ///
     /// The use keeps its profile wherever that fits, since the system cannot know it.
-    pub fn draw(&self, profile: Option<u32>, dice: &mut Dice) -> Result<Option<Label>, Diagnostic> {
-        let fits = |(walk, _): &&(Walk, f64)| Some(self.machine.node(walk.node).instance) == profile;
+    pub fn draw(&self, instance: u32, dice: &mut Dice) -> Result<Option<Label>, Diagnostic> {
+        let fits = |(walk, _): &&(Walk, f64)| self.machine.node(walk.node).instance == instance;
         let keep = self.silent().any(|walk| fits(&walk));
         let walks: Vec<_> = self.silent().filter(|walk| !keep || fits(walk)).collect();
         let total = log_sum(walks.iter().map(|(_, log)| *log));
@@ -129,10 +140,48 @@ impl<'m> Live<'m> {
         let (label, step) = (ways[0].label.clone(), ways[0].step.clone());
         ways.retain(|way| way.step.args.iter().map(|arg| &arg.value).eq(step.args.iter().map(|arg| &arg.value)));
         self.note_requirements(ways.iter().map(|way| way.walk.marks.clone()).collect());
+        self.path.extend(&ways[0].walk.marks);
         ways.iter_mut().for_each(|way| way.walk.marks.clear());
         self.belief = Belief::spread(ways.into_iter().map(|way| (way.walk, way.log)).collect())?.0;
         self.dice = self.dice.fork();
         Ok((label, step))
+    }
+
+    /// How many of the states that fit stand at this step.
+    pub fn standing_at(&self, kind: usize) -> usize {
+        self.belief.walks.iter().filter(|(walk, _)| walk.step().is_some_and(|step| step.kind == kind)).count()
+    }
+
+    /// The steps so far, each with what it covers, and those that would end the exchange: `due`, and the system's
+    /// likeliest answers. A `covers` follows the step that shows it, so a use that stops there has not passed it yet.
+    pub fn rest_of_exchange(mut self, due: Option<&Step>) -> Result<Vec<Step<'m>>, Diagnostic> {
+        let mut next = self.expected()?.into_iter().find(|way| Some(&way.step) == due);
+        for _ in 0..LONGEST_EXCHANGE {
+            if next.is_none() && self.silence().is_none() {
+                next = self.expected()?.into_iter().next();
+            }
+            let Some(way) = next.take() else { break };
+            self.take_likeliest(way)?;
+        }
+        let last = self.belief.walks.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map(|(walk, _)| walk);
+        let mut path = std::mem::take(&mut self.path);
+        path.extend(last.iter().flat_map(|walk| &walk.marks));
+        path.extend(last.and_then(Walk::step).map(|step| Mark::Step(step.kind as u32)));
+        let step = |mark: &Mark| match mark {
+            Mark::Step(kind) => Some(bare_step(&self.machine.model, *kind as usize)),
+            _ => None,
+        };
+        let mut test = Test { steps: path.iter().filter_map(step).collect(), ..Test::default() };
+        note_marks(self.machine, &path, &mut test);
+        Ok(test.steps)
+    }
+
+    /// Takes one of the [`Self::expected`] steps. A pattern is taken with the first values on offer.
+    fn take_likeliest(&mut self, mut way: Way<'m>) -> Result<(), Diagnostic> {
+        if let Some(op) = way.walk.step().filter(|_| way.is_pattern) {
+            way.label = way.walk.take_step(op, &mut Script::default(), |_, _, _| Ok(()))?;
+        }
+        self.take(vec![way]).map(drop)
     }
 
     /// Ends the use.
@@ -168,18 +217,19 @@ impl<'m> Live<'m> {
     ) -> Result<Option<Vec<Way<'m>>>, Diagnostic> {
         let model = &*self.machine.model;
         let step = Step { within: op.within, ..bare_step(model, op.kind) };
-        let mut ways = vec![Way { walk: walk.clone(), log, label: Label { step: op.kind, ..Label::default() }, step }];
+        let label = Label { step: op.kind, ..Label::default() };
+        let mut ways = vec![Way { walk: walk.clone(), log, label, step, offers: vec![], is_pattern: false }];
         let mut values = Values::Random(self.dice.clone());
         for (index, (placeholder, (name, _))) in
             op.placeholders.iter().zip(&model.steps[op.kind].parameters).enumerate()
         {
-            let shown = given.shown.map(|shown| shown.get(index).unwrap_or(&Json::Null));
+            let shown = given.shown.map(|shown| shown.get(index).and_then(Option::as_ref));
             for way in std::mem::take(&mut ways) {
                 let offer = self.machine.offer(walk.node, placeholder, &way.walk.data)?;
                 let options: Vec<Value> = match (&offer, given.label.and_then(|label| label.values.get(index)), shown) {
                     (Offer::Shown(value), ..) | (_, Some(value), _) => vec![value.clone()],
                     (Offer::Range(..), _, Some(shown)) => {
-                        literal(shown).and_then(whole).map(Value::Whole).into_iter().collect()
+                        shown.and_then(literal).and_then(whole).map(Value::Whole).into_iter().collect()
                     }
                     (_, _, None) if offer.count() + ways.len() as u128 > LISTED => return Ok(None),
                     _ => (0..offer.count() as u64).map(|option| offer.get(option).0).collect(),
@@ -194,7 +244,7 @@ impl<'m> Live<'m> {
                         placeholder.source.drawn()
                     };
                     if let Some((variable, (partition, shown))) =
-                        holder.zip(self.machine.partition(walk.node, &value).zip(shown.and_then(literal)))
+                        holder.zip(self.machine.partition(walk.node, &value).zip(shown.flatten().and_then(literal)))
                     {
                         let concrete = &mut way.walk.data.concrete[variable];
                         if concrete.is_none() && partition.contains(&shown) {
@@ -205,6 +255,7 @@ impl<'m> Live<'m> {
                     if shown.is_none_or(|shown| !given.strict || argument.admits(shown)) {
                         way.label.values.push(value);
                         way.step.args.push(argument);
+                        way.offers.push(offer.clone());
                         ways.push(way);
                     }
                 }

@@ -119,9 +119,9 @@ impl<'m> Narrator<'m> {
         if !next.is_choice() {
             return (vec![], false);
         }
-        self.own_choices.add(system.iter().map(|(label, _)| label.step));
-        let others =
-            system.iter().filter(|(label, open)| *open || Some(label) != taken).map(|(label, _)| pattern(model, label));
+        self.own_choices.add(system.iter().map(|step| step.label.step));
+        let others = system.iter().filter(|step| step.open || Some(&step.label) != taken);
+        let others = others.map(|step| Step { within: step.within, ..pattern(model, &step.label) });
         (others.collect(), *silence && taken.is_some_and(|label| model.steps[label.step].actor == SYSTEM_ACTOR))
     }
 

@@ -102,7 +102,10 @@ pub struct Through {
     pub name: String,
     /// The chance that a use passes through it.
     pub probability: f64,
-    /// What a bound must be multiplied by to hold however the system makes its own choices, where that is below 1.
+    /// Whether it is known that none of the system's own choices bears on passing through it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub steerable: bool,
+    /// Only stored samples have it, where those choices do bear on it. They support no claim.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fairness: Option<f64>,
 }

@@ -16,8 +16,8 @@ pub enum SuiteError {
     NotASuite,
     #[error("it holds no results of `usecast run`")]
     NotResults,
-    #[error("it has format version {0}, and this usecast reads up to {VERSION}; upgrade usecast")]
-    TooNew(u64),
+    #[error("it has format version {version}, and this usecast reads up to {newest}; upgrade usecast")]
+    TooNew { version: u64, newest: u32 },
     #[error("line {line} is damaged: {cause}")]
     Damaged { line: u64, cause: String },
     #[error("it is cut off after {0} tests: its closing line is missing; generate it again")]
@@ -46,13 +46,13 @@ impl<R: BufRead> Lines<R> {
         Lines { input, line: Vec::new(), number: 0 }
     }
 
-    pub fn header<T: DeserializeOwned>(&mut self, format: &str) -> Result<T, SuiteError> {
+    pub fn header<T: DeserializeOwned>(&mut self, format: &str, newest: u32) -> Result<T, SuiteError> {
         let foreign = || if format == FORMAT { SuiteError::NotASuite } else { SuiteError::NotResults };
         self.advance()?;
         let first: serde_json::Value = self.parse().map_err(|_| foreign())?;
         match first["version"].as_u64() {
             _ if first["format"] != format => Err(foreign()),
-            Some(version) if version > VERSION.into() => Err(SuiteError::TooNew(version)),
+            Some(version) if version > newest.into() => Err(SuiteError::TooNew { version, newest }),
             _ => self.parse(),
         }
     }
@@ -91,7 +91,7 @@ impl<R: BufRead> Reader<R> {
     /// Reads the header.
     pub fn open(input: R) -> Result<(Header, Self), SuiteError> {
         let mut lines = Lines::new(input);
-        Ok((lines.header(FORMAT)?, Self { lines, tests: 0, trailer: None }))
+        Ok((lines.header(FORMAT, VERSION)?, Self { lines, tests: 0, trailer: None }))
     }
 
     /// The next test, or `None` once the trailer has shown the file to be whole.

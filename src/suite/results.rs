@@ -1,7 +1,9 @@
 //! The stored results of a live run: a header, and then a line for each test as it finishes.
 //!
-//! There is no trailer, since a run may be killed. The plan in the header tells what is missing.
+//! There is no trailer, since a run may be killed. The plan in the header tells what is missing. While a run is under
+//! way, a line also tells of each test that it starts, so that one which never finishes is not forgotten.
 
+use std::collections::BTreeSet;
 use std::io::BufRead;
 
 use serde::{Deserialize, Serialize};
@@ -11,6 +13,8 @@ use super::{Header, SuiteError};
 
 /// The value of [`RunHeader::format`].
 pub const RESULTS_FORMAT: &str = "usecast-results";
+/// The newest format version of results. A reader of version 1 would pass over the earlier attempts.
+pub const RESULTS_VERSION: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunHeader {
@@ -21,8 +25,40 @@ pub struct RunHeader {
     pub date: String,
     /// What was tested. Results of different builds are never pooled.
     pub build: Option<String>,
+    /// The seconds that the adapter had for each answer, if the run was given a `--timeout`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<f64>,
+    /// The runs whose results this one replaced, the oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_attempts: Vec<Attempt>,
     /// The tests that were to be run.
     pub suite: Header,
+}
+
+/// What is kept of a run whose results were replaced.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attempt {
+    pub date: String,
+    pub build: Option<String>,
+    pub seed: String,
+    pub digest: String,
+    /// Those that it started.
+    pub tests: u64,
+    pub not_passed: u64,
+}
+
+impl Attempt {
+    /// Whether a run of this build may be of the same one. A build with no name may be any.
+    pub fn may_be_of(&self, build: Option<&str>) -> bool {
+        build.is_none() || build == self.build.as_deref()
+    }
+}
+
+/// The line that is written before a test begins.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Started {
+    pub started: String,
 }
 
 /// From best to worst, as in the UML Testing Profile.
@@ -61,6 +97,9 @@ pub struct Record {
     /// Those that its steps bear witness to, as far as it came.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub requirements: Vec<String>,
+    /// For a test that failed at a known step: the requirements which that step shows in it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blamed: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub choices: Vec<Choice>,
     /// For a test that did not pass: why, and its steps with their data.
@@ -92,19 +131,44 @@ impl Choice {
 }
 
 /// Reads results one test at a time.
-pub struct Records<R>(Lines<R>);
+pub struct Records<R> {
+    lines: Lines<R>,
+    /// The tests that were started, and have no result yet.
+    open: BTreeSet<String>,
+}
 
 impl<R: BufRead> Records<R> {
     pub fn open(input: R) -> Result<(RunHeader, Self), SuiteError> {
         let mut lines = Lines::new(input);
-        Ok((lines.header(RESULTS_FORMAT)?, Records(lines)))
+        Ok((lines.header(RESULTS_FORMAT, RESULTS_VERSION)?, Records { lines, open: BTreeSet::new() }))
+    }
+
+    /// The tests that finished and then, as errors, those that did not.
+    pub fn next_record(&mut self) -> Result<Option<Record>, SuiteError> {
+        Ok(self.next_finished()?.or_else(|| self.next_unfinished()))
     }
 
     /// A last line that a killed run left unfinished is no result.
-    pub fn next_record(&mut self) -> Result<Option<Record>, SuiteError> {
-        match self.0.advance()?.then(|| self.0.parse()) {
-            Some(Err(_)) if !self.0.is_whole() => Ok(None),
-            read => read.transpose(),
+    pub fn next_finished(&mut self) -> Result<Option<Record>, SuiteError> {
+        while self.lines.advance()? {
+            match self.lines.parse::<Record>() {
+                Ok(record) => {
+                    self.open.remove(&record.id);
+                    return Ok(Some(record));
+                }
+                Err(damage) => match self.lines.parse() {
+                    Ok(Started { started }) => _ = self.open.insert(started),
+                    Err(_) if self.lines.is_whole() => return Err(damage),
+                    Err(_) => break,
+                },
+            }
         }
+        Ok(None)
+    }
+
+    /// Of the tests that have been read of so far.
+    pub fn next_unfinished(&mut self) -> Option<Record> {
+        let message = "it was started, and its run was killed before it finished".into();
+        self.open.pop_first().map(|id| Record { id, verdict: Verdict::Error, message, ..Record::default() })
     }
 }

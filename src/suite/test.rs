@@ -5,6 +5,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fmt;
+use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
@@ -150,6 +151,24 @@ pub fn witnessed<'s>(steps: impl Iterator<Item = &'s Step<'s>>) -> Vec<String> {
     ids.into_iter().map(String::from).collect()
 }
 
+/// The places of the steps that show what the one at `witness` bears witness to: a System step with the stimulus that it
+/// answers, or a stimulus with the system's answers, within one use case.
+pub fn exchange(steps: &[Step], witness: usize) -> RangeInclusive<usize> {
+    let own = &steps[witness];
+    let answers = |step: &&Step| step.use_case == own.use_case && step.is_observation() != own.is_observation();
+    if own.is_observation() {
+        witness - usize::from(steps[..witness].last().filter(answers).is_some())..=witness
+    } else {
+        witness..=witness + steps[witness + 1..].iter().take_while(answers).count()
+    }
+}
+
+/// The requirements that a failure at this place puts in doubt. What is said unasked is laid to the step before it.
+pub fn blamed(steps: &[Step], place: usize) -> Vec<String> {
+    let witnesses = steps.iter().enumerate().filter(|(_, step)| !step.covers.is_empty());
+    witnessed(witnesses.filter(|(witness, _)| exchange(steps, *witness).contains(&place)).map(|(_, step)| step))
+}
+
 /// The `last` of these steps as numbered sentences.
 pub fn trace<'s>(steps: impl Iterator<Item = &'s Step<'s>> + Clone, last: usize) -> Vec<String> {
     let skipped = steps.clone().count().saturating_sub(last);
@@ -160,16 +179,12 @@ pub fn trace<'s>(steps: impl Iterator<Item = &'s Step<'s>> + Clone, last: usize)
         .collect()
 }
 
-/// What stands for a value that the system did not give. No argument has such a value.
-pub fn absent() -> Value {
-    Value::Array(Vec::new())
-}
-
 impl Argument<'_> {
-    /// Whether the system may show this value for it. True is not 1, and neither is "1".
-    pub fn admits(&self, shown: &Value) -> bool {
+    /// Whether the system may show this value for it, or none. True is not 1, and neither is "1".
+    pub fn admits(&self, shown: Option<&Value>) -> bool {
+        let Some(shown) = shown else { return self.wildcard == Some(Wildcard::AnyOrNone) };
         match (&self.value, shown) {
-            (None, _) => self.wildcard == Some(Wildcard::AnyOrNone) || !(shown.is_null() || *shown == absent()),
+            (None, _) => self.wildcard == Some(Wildcard::AnyOrNone) || !shown.is_null(),
             (Some(Value::Number(expected)), Value::Number(shown)) => {
                 match [expected, shown].map(|number| (number.as_i128(), number.as_f64().unwrap_or(f64::NAN))) {
                     [(Some(expected), _), (Some(shown), _)] => expected == shown,

@@ -82,6 +82,9 @@ impl Tracer {
                 counted(others.len() as u64, "result")
             ));
         }
+        if self.trace.has_unlaid_failure {
+            self.note("these results do not say which requirements a failed step shows, so none is `pass`; give the model too");
+        }
         self.trace.notes.extend(ledger.notes.iter().cloned());
         Ok(())
     }
@@ -148,19 +151,23 @@ impl Tracer {
         }
         if verdict == Some(Verdict::Fail) {
             let step = record.at.and_then(|at| bridge.cross(at)).map(|step| &self.steps[step]);
-            let shown = step.map_or(&[][..], |step| &step.requirements);
-            let mut requirements: Vec<PartId> = shown.iter().copied().filter(|it| sources.contains(it)).collect();
-            // A live test stops at the step, before a `covers` that follows it.
-            if script.is_none() && requirements.is_empty() {
-                requirements.extend(shown);
-                sources.extend(shown);
+            let parts = |ids: &[String]| ids.iter().filter_map(|id| self.requirement(id)).collect::<Vec<_>>();
+            let (mut requirements, mut shown) = (vec![], None);
+            if let Some(blamed) = &record.blamed {
+                (requirements, shown) = (parts(blamed), Some(parts(&record.requirements)));
+            } else if let Some(step) = step.filter(|_| script.is_none() && self.trace.has_model) {
+                // Results of format version 1 name only the step, so it is blamed for all that it can show.
+                (requirements, shown) = (step.requirements.clone(), Some(parts(&record.requirements)));
             }
+            self.trace.has_unlaid_failure |= script.is_none() && shown.is_none() && !self.trace.has_model;
+            // A live test stops at the step, before a `covers` that follows it.
+            sources.extend(&requirements);
             let (step, message) = (step.map(|step| step.part), record.message.clone());
             let observed = |step: usize| self.catalog.steps[step].actor == crate::suite::SYSTEM;
             let so_far = record.steps.iter().chain(&record.at).filter_map(|&step| bridge.cross(step));
             let stimulus = so_far.rev().find(|&step| !observed(step)).map(|step| self.steps[step].part);
             let exchange = step.into_iter().chain(step.and(stimulus)).collect();
-            self.trace.failures.push(Failure { test, step, exchange, requirements, message });
+            self.trace.failures.push(Failure { test, step, exchange, requirements, shown, message });
         }
         for step in steps.into_iter().flatten().map(|step| &self.steps[step]) {
             sources.push(step.part);
@@ -175,13 +182,7 @@ impl Tracer {
     /// The exchange around each step that bears witness to a requirement in this test.
     fn learn_witnesses(&mut self, test: &Test, steps: &[Option<usize>]) {
         for (at, witness) in test.steps.iter().enumerate().filter(|(_, step)| !step.covers.is_empty()) {
-            let answers = |step: &&crate::suite::Step| {
-                step.use_case == witness.use_case && step.is_observation() != witness.is_observation()
-            };
-            let exchange = match witness.is_observation() {
-                true => at - test.steps[..at].last().filter(answers).iter().count()..=at,
-                false => at..=at + test.steps[at + 1..].iter().take_while(answers).count(),
-            };
+            let exchange = crate::suite::exchange(&test.steps, at);
             for id in &witness.covers {
                 if let Some(requirement) = self.requirement(id) {
                     steps[exchange.clone()].iter().flatten().for_each(|&step| self.witness(requirement, step));

@@ -77,6 +77,8 @@ pub struct Failure {
     pub exchange: Vec<PartId>,
     /// Those that the step shows in this test.
     pub requirements: Vec<PartId>,
+    /// Those that steps before it have shown. There is no list where it is not known how far the test came.
+    pub shown: Option<Vec<PartId>>,
     pub message: String,
 }
 
@@ -99,6 +101,8 @@ pub struct Trace {
     pub(super) unnamed: BTreeSet<PartId>,
     /// The requirements whose text is not what it was when the tests were made.
     pub(super) reworded: BTreeSet<PartId>,
+    /// Whether a live test failed at a step whose requirements are not known.
+    pub(super) has_unlaid_failure: bool,
     pub has_model: bool,
     pub has_tests: bool,
     pub has_results: bool,
@@ -156,6 +160,16 @@ impl Trace {
 
     pub fn failure(&self, test: PartId) -> Option<&Failure> {
         self.failures.binary_search_by_key(&test, |failure| failure.test).ok().map(|at| &self.failures[at])
+    }
+
+    /// What a test says of a requirement that it is linked to. A failure blames only those of the step that failed.
+    pub fn verdict_on(&self, requirement: PartId, test: PartId) -> Option<Verdict> {
+        match self.failure(test) {
+            Some(Failure { requirements, shown: Some(shown), .. }) if !requirements.contains(&requirement) => {
+                Some(if shown.contains(&requirement) { Verdict::Pass } else { Verdict::Inconclusive })
+            }
+            _ => self[test].verdict,
+        }
     }
 
     /// All that a part leads to, or comes from.

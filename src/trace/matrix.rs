@@ -30,11 +30,14 @@ pub struct RequirementRow<'t> {
     pub steps: Vec<&'t str>,
     pub design: Vec<&'t str>,
     pub tests: Vec<&'t str>,
-    /// The worst of its tests', wherever they stopped.
+    /// The worst that its tests say of it. One that failed elsewhere has passed it, or has not come to it.
     pub verdict: Option<Verdict>,
     pub verdicts: Verdicts,
     /// The tests that failed at one of its own steps.
     pub failed_here: u64,
+    /// What each of `tests` says of it.
+    #[serde(skip)]
+    pub by_test: Vec<Option<Verdict>>,
 }
 
 /// The tests that failed at one step after one stimulus, where it showed the same requirements.
@@ -108,11 +111,11 @@ impl GapKind {
     }
 }
 
-impl Trace {
-    pub fn verdicts(&self, tests: &[PartId]) -> Verdicts {
+impl FromIterator<Option<Verdict>> for Verdicts {
+    fn from_iter<I: IntoIterator<Item = Option<Verdict>>>(verdicts: I) -> Verdicts {
         let mut counts = Verdicts::default();
-        for &test in tests {
-            *match self[test].verdict {
+        for verdict in verdicts {
+            *match verdict {
                 Some(Verdict::Pass) => &mut counts.pass,
                 Some(Verdict::Inconclusive) => &mut counts.inconclusive,
                 Some(Verdict::Fail) => &mut counts.fail,
@@ -121,6 +124,12 @@ impl Trace {
             } += 1;
         }
         counts
+    }
+}
+
+impl Trace {
+    pub fn verdicts(&self, tests: &[PartId]) -> Verdicts {
+        tests.iter().map(|&test| self[test].verdict).collect()
     }
 
     pub fn matrix(&self) -> Matrix<'_> {
@@ -134,7 +143,9 @@ impl Trace {
         }
         let row = |part: PartId| {
             let [steps, tests] = [Kind::Step, Kind::Test].map(|kind| self.linked(part, Way::Derived, kind));
-            let verdicts = self.verdicts(&tests);
+            let by_test: Vec<_> = tests.iter().map(|&test| self.verdict_on(part, test)).collect();
+            let verdicts: Verdicts = by_test.iter().copied().collect();
+            let least = if self.has_unlaid_failure { Verdict::Inconclusive } else { Verdict::Pass };
             RequirementRow {
                 part,
                 id: &self[part].name,
@@ -144,7 +155,8 @@ impl Trace {
                 steps: self.names(&steps),
                 design: self.names(&self.design(&steps)),
                 tests: self.names(&tests),
-                verdict: verdicts.worst(),
+                verdict: verdicts.worst().map(|worst| worst.max(least)),
+                by_test,
                 verdicts,
                 failed_here: failed_at.get(&part).copied().unwrap_or(0),
             }

@@ -7,6 +7,7 @@ use rust_xlsxwriter::{Format, FormatAlign, Workbook, XlsxError};
 use super::{GapKind, Matrix, RequirementRow};
 use crate::emit::inert;
 use crate::figures::count;
+use crate::suite::Verdict;
 
 const COLUMNS: [&str; 11] = [
     "requirement",
@@ -69,18 +70,18 @@ pub fn csv(matrix: &Matrix) -> io::Result<Vec<u8>> {
     writer.into_inner().map_err(csv::IntoInnerError::into_error)
 }
 
-/// `verdict` gives a test's, by its id.
-pub fn xlsx<'t>(matrix: &Matrix<'t>, verdict: impl Fn(&str) -> &'t str) -> Result<Vec<u8>, String> {
-    let pairs = matrix.requirements.iter().flat_map(|row| row.tests.iter().map(|&test| (row.id, test)));
+pub fn xlsx(matrix: &Matrix) -> Result<Vec<u8>, String> {
+    let tests = matrix.requirements.iter().flat_map(|row| {
+        row.tests.iter().zip(&row.by_test).map(|(test, verdict)| [row.id, test, verdict.map_or("", Verdict::name)])
+    });
     let rows = rows(matrix, LISTED);
-    if pairs.clone().count() > MAX_ROWS || rows.iter().flatten().any(|cell| cell.chars().count() > MAX_CELL) {
+    if tests.clone().count() > MAX_ROWS || rows.iter().flatten().any(|cell| cell.chars().count() > MAX_CELL) {
         return Err(
             "a workbook holds 1,048,576 rows and 32,767 characters in a cell, and this needs more; use `--format csv`"
                 .into(),
         );
     }
     let mut workbook = Workbook::new();
-    let tests = pairs.map(|(id, test)| [id, test, verdict(test)]);
     sheet(&mut workbook, "Matrix", COLUMNS, WIDTHS, rows.iter().map(|row| row.each_ref().map(String::as_str)))
         .and_then(|()| sheet(&mut workbook, "Tests", ["requirement", "test", "verdict"], [14, 18, 13], tests))
         .and_then(|()| match matrix.notes {

@@ -99,6 +99,7 @@ impl Tracer {
             failures: vec![],
             unnamed: BTreeSet::new(),
             reworded: BTreeSet::new(),
+            has_unlaid_failure: false,
             has_model: false,
             has_tests: false,
             has_results: false,

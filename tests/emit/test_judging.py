@@ -41,6 +41,9 @@ CASES = {
     "unasked, at the end": ("fail", [say("one one"), shows()]),
     "ignored": ("pass", [say("beep one beep"), shows(), say("beep beep")]),
     "ignored, and no more": ("fail", [say("beep"), shows()]),
+    "ignored without end": ("error", [say("drone"), shows()]),
+    "ignored without end, where silence is due": ("error", [say("drone")]),
+    "ignored past a timer": ("fail", [say("drone"), shows(within=0.05)]),
     "an inconclusive default": ("inconclusive", [say("restart"), shows()]),
     "an inconclusive default at the end": ("inconclusive", [say("restart")]),
     "scripted beside an alternative": ("pass", [say("one"), shows(alternatives=[BUSY])]),
@@ -73,6 +76,9 @@ def play(runner):
     suite.write_text("".join(json.dumps(line) + "\n" for line in [header, *tests, {"end": True, "tests": len(tests)}]))
     runner.add(ROOT / "tests/emit/puppet" / runner.language)
     runner.write("emit", suite)
+    # The limit on chatter is held against that of `run` elsewhere. Here it would only take time.
+    judge = runner.folder / ("UsecastPlayer.java" if runner.language == "java" else "usecast_runtime.py")
+    judge.write_text(judge.read_text("utf-8").replace("CHATTER = 30", "CHATTER = 1"), "utf-8")
 
 
 def test_verdicts(runner):

@@ -103,7 +103,7 @@ impl Report {
             }
             ("testcase", _) => self.cases.push(Case::open(xml, element)?),
             ("property", case) => match (attribute("name")?.to_ascii_lowercase().as_str(), case) {
-                ("build", _) => ledger.add_build(Some(attribute("value")?), &xml.file)?,
+                ("build", _) => ledger.add_build(attribute("value")?, &xml.file)?,
                 (name, Some(case)) => case.property(name, &attribute("value")?),
                 _ => {}
             },

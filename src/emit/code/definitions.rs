@@ -11,8 +11,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::emit::EmitError;
 use crate::emit::catalog::step_key;
-use crate::emit::wording::is_disruptive;
 use crate::figures::counted;
+use crate::figures::is_disruptive;
 use crate::files;
 use crate::suite::{Catalog, SYSTEM};
 

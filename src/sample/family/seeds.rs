@@ -19,7 +19,7 @@ use crate::sample::coverage::Covered;
 use crate::sample::generator::Teller;
 use crate::sample::{Generator, Request, Selection, Wanted};
 use crate::study::{Rejection, Study};
-use crate::suite::{self, Header, Plan, Strategy, Test, Trailer};
+use crate::suite::{self, Header, Strategy, Test, Trailer};
 
 #[derive(Clone, Debug)]
 pub enum FamilyRequest {
@@ -59,10 +59,6 @@ fn goals<'a>(marks: &'a [Mark], labels: &'a [Label]) -> impl Iterator<Item = Goa
     let partitions =
         labels.iter().flat_map(|label| &label.values).filter(|value| matches!(value, Value::Partition { .. }));
     marks.copied().map(Goal::Mark).chain(partitions.cloned().map(Goal::Partition))
-}
-
-fn plan(tests: u64) -> Selection {
-    Selection::Random(Plan { tests, failures: 0, reliability: None, confidence: String::new(), sequential: false })
 }
 
 impl<'s> FamilySuite<'s> {
@@ -118,12 +114,12 @@ impl<'s> FamilySuite<'s> {
             FamilyRequest::Cover => format!("covering {products}"),
         };
         selection.extend(through.iter().map(|element| format!(", through {}", element.name)));
-        let plain = Request { selection: plan(0), seed, through: None, shard: None };
+        let plain = Request { selection: Selection::Examples(0), seed, through: None, shard: None };
         let mut header = Generator::new(first, None, &plain, job).map_err(reject)?.header;
         (header.model.digest, header.model.product) = (line::digest(&study.model, first.profile_name()), None);
         header.tag = fingerprint(&(&header.model.digest, Strategy::Family.name(), &selection, &header.seed), 3);
         header.family = Some(line::describe(study, &space, &header.catalog, selection));
-        let header = Header { strategy: Strategy::Family, plan: None, own_choices, ..header };
+        let header = Header { strategy: Strategy::Family, own_choices, ..header };
 
         let warnings = study.warnings(first, None);
         let (atlas, mut notes) = (Atlas::new(space, first, sample), Vec::new());
@@ -187,8 +183,9 @@ impl<'s> FamilySuite<'s> {
         wanted: u64,
         put: &mut impl FnMut(Widened) -> Result<Vec<Stretch>, E>,
     ) -> Result<(), E> {
-        let generators: Vec<_> =
-            (0..self.members.len()).map(|member| self.generator(member, plan(wanted))).collect::<Result<_, _>>()?;
+        let generators: Vec<_> = (0..self.members.len())
+            .map(|member| self.generator(member, Selection::Examples(wanted)))
+            .collect::<Result<_, _>>()?;
         let mut tellers: Vec<_> = generators.iter().map(Generator::teller).collect::<Result<_, _>>()?;
         self.job.progress.begin("writing tests", Some(wanted));
         for (number, member) in (1..=wanted).zip((0..tellers.len()).cycle()) {

@@ -93,7 +93,7 @@ impl<'a> Replayer<'a> {
             let named = |fault: &str| format!("`{}: {}` {fault}", step.actor, step.text);
             let Some(kind) = self.kind(step) else { return Ok(Fate::Impossible(named("is no longer in the model"))) };
             // Any wildcard admits this.
-            let shown: Vec<Json> = step.args.iter().map(|it| it.value.clone().unwrap_or(Json::Bool(true))).collect();
+            let shown: Vec<_> = step.args.iter().map(|it| it.value.clone().or(Some(Json::Bool(true)))).collect();
             let ways = |shown, strict| live.ways(|it| (it == kind).then_some(Given { label: None, shown, strict }));
             let mut fitting = ways(Some(&shown), true)?;
             let mut fault = None;

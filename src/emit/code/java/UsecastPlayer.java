@@ -19,6 +19,8 @@ import org.opentest4j.TestAbortedException;
 final class UsecastPlayer {
     /** The seconds to wait for a System step that has no timer. */
     private static final double PATIENCE = 5;
+    /** The seconds for which the system may say only things to ignore, where no timer ends the wait. */
+    private static final double CHATTER = 30;
 
     private static final Map<String, Method> METHODS = new HashMap<>();
 
@@ -80,12 +82,15 @@ final class UsecastPlayer {
     /** Waits for the expected step or, if there is none, takes in what the system has said unasked. */
     private void hear(UsecastJson expected, List<UsecastJson> alternatives) throws Throwable {
         List<UsecastJson> allowed = new ArrayList<>(alternatives);
-        double wait = 0;
         if (expected != null) {
             allowed.add(0, expected);
-            wait = allowed.stream().mapToDouble(step -> step.number("within", PATIENCE)).max().orElseThrow();
         }
-        for (Object said; (said = definitions.listen(Math.max(0, wait - elapsed()))) != null; ) {
+        double longest = allowed.stream().mapToDouble(step -> step.number("within", 0)).max().orElse(0);
+        boolean allTimed = allowed.stream().allMatch(step -> step.has("within"));
+        boolean isTimed = expected != null && !expected.has("optional") && allTimed;
+        // The wait for a step with no timer starts afresh after each thing to ignore.
+        double untimed = expected != null && !allTimed ? PATIENCE : 0;
+        for (Object said; (said = definitions.listen(Math.max(untimed, longest - elapsed()))) != null; ) {
             double elapsed = elapsed();
             String reported = "";
             for (UsecastJson step : allowed) {
@@ -104,8 +109,11 @@ final class UsecastPlayer {
             if (!isIgnored(said)) {
                 throw failure(expected, "the system said " + said + reported);
             }
-            if (elapsed > wait + PATIENCE) {
-                throw failure(expected, "the system keeps saying " + said);
+            double limit = isTimed ? longest : Math.max(longest, CHATTER);
+            if (elapsed > limit) {
+                String what = "for " + limit + "s the system said only things to ignore";
+                // Without a timer the model sets no time, so it is no failure.
+                throw isTimed ? failure(expected, what) : new IllegalStateException(place + ": " + what);
             }
         }
         if (expected != null) {

@@ -23,6 +23,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 SUITE = Path(__file__).with_name("suite.jsonl")
 # The seconds to wait for a System step that has no timer.
 PATIENCE = 5.0
+# The seconds for which the system may say only things to ignore, where no timer ends the wait.
+CHATTER = 30.0
 
 _definitions: dict[str, Callable[..., Any]] = {}
 
@@ -33,6 +35,10 @@ class Mismatch(AssertionError):
 
 class Inconclusive(Exception):
     """The system did nothing wrong, but the test cannot go on. A step definition may raise it too."""
+
+
+class Chatter(Exception):
+    """The system says only things to ignore. The model sets no time, so that is no failure."""
 
 
 class DefinitionError(Exception):
@@ -211,8 +217,12 @@ class Player:
     def hear(self, expected: Step | None, alternatives: list[Step]) -> None:
         """Wait for the expected step or, if there is none, take in what the system has said unasked."""
         allowed = [expected, *alternatives] if expected else alternatives
-        wait = max(step.get("within", PATIENCE) for step in allowed) if expected else 0.0
-        while (said := self.system.listen(max(0.0, self.since + wait - monotonic()))) is not None:
+        timers = [step["within"] for step in allowed if "within" in step]
+        longest = max(timers, default=0.0)
+        is_timed = expected is not None and not expected.get("optional") and len(timers) == len(allowed)
+        # The wait for a step with no timer starts afresh after each thing to ignore.
+        untimed = PATIENCE if expected and len(timers) < len(allowed) else 0.0
+        while (said := self.system.listen(max(untimed, self.since + longest - monotonic()))) is not None:
             elapsed = monotonic() - self.since
             reported = ""
             for step in allowed:
@@ -230,8 +240,10 @@ class Player:
                 raise self.failure(expected, f"the system said {said!r}{reported}")
             if rule["action"] == "inconclusive":
                 raise Inconclusive(f"{self.place()}: the system, unasked, {rule['text']}")
-            if elapsed > wait + PATIENCE:
-                raise self.failure(expected, f"the system keeps saying {said!r}")
+            if is_timed and elapsed > longest:
+                raise self.failure(expected, f"for {longest:g}s the system said only things to ignore")
+            if elapsed > (limit := max(longest, CHATTER)):
+                raise Chatter(f"{self.place()}: for {limit:g}s the system said only things to ignore")
         if expected and expected.get("optional"):
             raise Inconclusive(f"{self.place()}: the system rightly said nothing")
         if expected:

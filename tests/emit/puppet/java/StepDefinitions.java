@@ -14,6 +14,10 @@ class StepDefinitions {
     }
 
     Object listen(double seconds) throws InterruptedException {
+        if ("drone".equals(queue.peek())) {
+            Thread.sleep(10);
+            return "beep";
+        }
         if (queue.remove("pause")) {
             Thread.sleep(100);
         }

@@ -26,6 +26,9 @@ def reset():
 
 
 def listen(queue, seconds):
+    if queue and queue[0] == "drone":
+        time.sleep(0.01)
+        return "beep"
     if queue and queue[0] == "pause":
         queue.popleft()
         time.sleep(0.1)

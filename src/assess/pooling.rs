@@ -1,0 +1,91 @@
+//! Which build the results are about. The tests of one sample may come from several runs only if those are of one build.
+
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::Diagnostic;
+use crate::figures::list;
+
+#[derive(Clone, Debug, Default)]
+pub struct Builds {
+    /// The build, if a result or the user names one, and who said so first.
+    named: Option<(String, String)>,
+    /// Whether the user has said that results which name no build are of that one.
+    vouched: bool,
+    /// The reports in each of these make up one run.
+    folders: Vec<PathBuf>,
+    runs: Vec<Run>,
+    /// The file that is being read.
+    file: String,
+}
+
+/// A file of results, or a folder of reports.
+#[derive(Clone, Debug)]
+struct Run {
+    name: String,
+    names_build: bool,
+    /// For each suite, how many of its tests have a result here.
+    tests: Vec<u64>,
+}
+
+impl Builds {
+    /// `vouched` is the user's `--build`.
+    pub fn new(vouched: Option<&str>, folders: &[PathBuf]) -> Builds {
+        let named = vouched.map(|build| (build.into(), "--build".into()));
+        Builds { vouched: named.is_some(), named, folders: folders.into(), ..Builds::default() }
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        self.named.as_ref().map(|(build, _)| build.as_str())
+    }
+
+    /// The number of the run that a file belongs to, from 1.
+    pub(super) fn run_of(&mut self, file: &str) -> u32 {
+        if self.runs.is_empty() || self.file != file {
+            self.file = file.into();
+            let folder = self.folders.iter().find(|folder| Path::new(file).parent() == Some(folder));
+            let name = folder.map_or(file.into(), |folder| folder.display().to_string());
+            if self.runs.last().is_none_or(|run| run.name != name) {
+                self.runs.push(Run { name, names_build: false, tests: Vec::new() });
+            }
+        }
+        self.runs.len() as u32
+    }
+
+    /// Notes that a run has a result for one more test of a suite.
+    pub(super) fn count(&mut self, run: u32, suite: usize) {
+        let tests = &mut self.runs[run as usize - 1].tests;
+        tests.resize(tests.len().max(suite + 1), 0);
+        tests[suite] += 1;
+    }
+
+    pub(super) fn add(&mut self, build: String, file: &str) -> Result<(), Diagnostic> {
+        let run = self.run_of(file);
+        self.runs[run as usize - 1].names_build = true;
+        let (known, first) = self.named.get_or_insert((build.clone(), file.into()));
+        if *known == build {
+            return Ok(());
+        }
+        Err(Diagnostic::general(format!("`{file}` is about build `{build}`, but `{first}` is about build `{known}`"))
+            .help("results of different builds are never pooled; after a fix, a claim needs a new run with a new seed"))
+    }
+
+    /// Fails if the `tests` of a suite that have a result are not known to be of one build.
+    pub(super) fn require_one(&self, suite: usize, tests: u64) -> Result<(), Diagnostic> {
+        let has = |run: &Run| run.tests.get(suite).copied().unwrap_or(0);
+        let unnamed: Vec<&Run> = self.runs.iter().filter(|run| !run.names_build && has(run) > 0).collect();
+        // Where one run has every test, the others can only make verdicts worse.
+        let stands_alone = |run: &Run| has(run) == tests && run.names_build == self.named.is_some();
+        if self.vouched || unnamed.is_empty() || self.runs.iter().any(stands_alone) {
+            return Ok(());
+        }
+        let mut names: Vec<String> = unnamed.iter().take(3).map(|run| format!("`{}`", run.name)).collect();
+        if unnamed.len() > 3 {
+            names.push(format!("{} more", unnamed.len() - 3));
+        }
+        let verb = if unnamed.len() == 1 { "names" } else { "name" };
+        let message = format!("these results come from several runs, and {} {verb} no build", list(names, "and"));
+        Err(Diagnostic::general(message)
+            .note("note", "results of different builds are never pooled")
+            .help("if one build was tested in all of them, say so with `--build NAME`"))
+    }
+}

@@ -1,0 +1,137 @@
+//! Why results that would give a bound support no claim.
+
+use serde::Serialize;
+
+use super::{Book, Ledger, Tally};
+use crate::figures::{count, counted, list, number, percent};
+use crate::stats;
+use crate::suite::{Attempt, Choice, SYSTEM};
+
+/// The chance that a system which chooses by the weights is said not to, over all its choices together.
+pub const FALSE_ALARM: f64 = 0.001;
+/// The options of a choice that a message gives a weight for.
+const NAMED: usize = 6;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Withheld {
+    /// What follows "Not shown: ".
+    pub reason: String,
+    /// Whole sentences.
+    pub remedy: String,
+    /// Whether the sample is so unsound that its failures refute nothing either.
+    #[serde(skip)]
+    pub voids_failures: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ChoiceCounts {
+    #[serde(flatten)]
+    pub counts: Choice,
+    /// Whether an option is further from its expected count than [`FALSE_ALARM`] allows.
+    pub differs: bool,
+    /// The place of the option whose count is least likely.
+    #[serde(skip)]
+    furthest: usize,
+}
+
+/// Holds each option's count against the exact binomial, in both tails, with the false alarms split among them all.
+///
+/// The binomial with the mean chance has wider tails than visits whose chances differ, so this errs toward silence.
+pub fn test_choices(choices: &[Choice]) -> Vec<ChoiceCounts> {
+    let level = FALSE_ALARM / (2 * choices.iter().map(|choice| choice.options.len()).sum::<usize>()) as f64;
+    let test = |choice: &Choice| {
+        let visits = visits(choice);
+        let tail = |(&observed, expected): (&u64, &f64)| {
+            let chance = (expected / visits as f64).clamp(1e-300, 1.0 - 1e-16);
+            let at_least = if observed == 0 { 1.0 } else { 1.0 - stats::at_most(observed - 1, visits, chance) };
+            // Of two options that mirror each other, the one that came too often is named.
+            f64::min(at_least, stats::at_most(observed, visits, chance) * (1.0 + 1e-6) + 1e-15)
+        };
+        let tails = choice.observed.iter().zip(&choice.expected).take(choice.options.len()).map(tail);
+        let (furthest, least) = tails.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((0, 1.0));
+        ChoiceCounts { counts: choice.clone(), differs: least < level, furthest }
+    };
+    choices.iter().map(test).collect()
+}
+
+fn visits(choice: &Choice) -> u64 {
+    choice.observed.iter().fold(0, |visits, observed| visits.saturating_add(*observed))
+}
+
+/// All that stands against a claim from the suite with this place in the ledger.
+pub fn withheld(ledger: &Ledger, place: usize, tally: &Tally, choices: &[ChoiceCounts]) -> Vec<Withheld> {
+    let book = &ledger.books[place];
+    let mut all = Vec::new();
+    all.extend(unsteered(book, tally, place));
+    let mut attempts = ledger.attempts.iter().rev();
+    all.extend(attempts.find_map(|(attempt, same_build)| tried_again(attempt, *same_build, &book.header.seed)));
+    all.extend(unchecked(book, tally, place));
+    all.extend(choices.iter().filter(|choice| choice.differs).map(other_weights));
+    all
+}
+
+fn unsteered(book: &Book, tally: &Tally, place: usize) -> Option<Withheld> {
+    let through = book.header.through.as_ref().filter(|through| !through.steerable)?;
+    let chose = tally.groups.get(&place).is_some_and(|groups| groups.chose);
+    (book.header.own_choices || through.fairness.is_some() || chose).then(|| Withheld {
+        reason: format!(
+            "these results support no claim, since the system's own choices may bear on which uses pass through {}",
+            through.name
+        ),
+        remedy: "The release that drew this sample did not rule that out. Draw it again.".into(),
+        voids_failures: true,
+    })
+}
+
+/// Why a run with this seed cannot give a claim after an attempt, which may have been on the `same_build`.
+pub fn tried_again(attempt: &Attempt, same_build: bool, seed: &str) -> Option<Withheld> {
+    let same = match (same_build, attempt.seed == seed) {
+        _ if attempt.not_passed == 0 => return None,
+        (false, false) => return None,
+        (true, true) => "with the same seed, on what may be the same build",
+        (true, false) => "on what may be the same build",
+        (false, true) => "with the same seed",
+    };
+    Some(Withheld {
+        reason: format!("{} did not pass in an earlier attempt {same}", counted(attempt.not_passed, "test")),
+        remedy: "Trying again never improves a claim. Once the cause is fixed, Shown takes another `--build` and a new seed.".into(),
+        voids_failures: false,
+    })
+}
+
+fn unchecked(book: &Book, tally: &Tally, place: usize) -> Option<Withheld> {
+    let groups = tally.groups.get(&place)?;
+    let has_any = book.header.catalog.steps.iter().any(|step| step.actor == SYSTEM);
+    let all_passed = book.outcomes.values().all(|outcome| outcome.passed() || outcome.verdict().is_none());
+    (!has_any || (all_passed && groups.passed && !groups.observed)).then(|| Withheld {
+        reason: "no test has a System step, so nothing that the system does was checked".into(),
+        remedy: "Write what the system must answer as `System:` steps, and test again.".into(),
+        voids_failures: false,
+    })
+}
+
+fn other_weights(ChoiceCounts { counts, furthest, .. }: &ChoiceCounts) -> Withheld {
+    let visits = visits(counts);
+    let mut seen: Vec<(&String, u64)> = counts.options.iter().zip(counts.observed.iter().copied()).collect();
+    seen.sort_by_key(|(_, observed)| std::cmp::Reverse(*observed));
+    let share =
+        |(option, observed): &(&String, u64)| format!("“{option}” {}", percent(*observed as f64 / visits as f64));
+    let mut shares: Vec<String> = seen.iter().take(NAMED).map(share).collect();
+    if seen.len() > NAMED {
+        shares.push("so on".into());
+    }
+    Withheld {
+        reason: format!(
+            "the system does not choose as the model's weights say: “{}” came {} times of {}, where they expect {}",
+            counts.options[*furthest],
+            count(counts.observed[*furthest]),
+            count(visits),
+            number(counts.expected[*furthest])
+        ),
+        remedy: format!(
+            "If the system is right, give the model the weights that were seen, and test again: {}. A value that follows no weights is written `{{name = ?}}`.",
+            list(shares, "and")
+        ),
+        voids_failures: false,
+    }
+}

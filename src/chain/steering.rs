@@ -1,0 +1,208 @@
+//! Whether the tests alone decide which uses pass a mark.
+//!
+//! A sample through a mark steers the actors by h, the chance of still reaching it. No test can steer the system, and
+//! a real one need not choose as the weights say. So the sample is exact only if every option of every choice of the
+//! system's leaves h as it was: then the uses that pass the mark have the same mix of actors' steps however it chooses.
+//!
+//! Several states may fit the steps so far. A choice must then also tell nothing of which one holds, unless their h is
+//! the same. A use keeps its profile whatever the system says, so this is asked of each profile on its own.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use super::*;
+use crate::diagnostic::Diagnostic;
+use crate::machine::Machine;
+use crate::model::{Model, SYSTEM_ACTOR};
+
+/// How far rounding may take two chances apart that are equal.
+const TOLERANCE: f64 = 1e-10;
+/// The ways that are followed, beyond a few for each arc.
+const WORK: usize = 5_000_000;
+
+/// A state that fits the steps so far.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Position {
+    profile: u32,
+    state: StateId,
+    passed: bool,
+}
+
+/// A next step, or the end, from a position.
+struct Way {
+    label: Option<LabelId>,
+    target: Position,
+    probability: f64,
+}
+
+/// A System step, or none for the system's silence.
+type Answer = Option<LabelId>;
+
+/// What the system can do at one position.
+struct Options {
+    profile: u32,
+    /// The chance of passing the mark.
+    reach: f64,
+    /// Each answer's probability, and the chance of passing the mark after it.
+    answers: BTreeMap<Answer, (f64, f64)>,
+}
+
+struct Search<'a, F> {
+    chain: &'a Chain,
+    model: &'a Model,
+    marked: F,
+    reach: &'a [f64],
+    /// The probability of coming to a state without the mark, and with it, where there is such a path.
+    closure: Closure<'a, [Option<f64>; 2]>,
+}
+
+impl Chain {
+    /// Fails, at the system's step, if a choice of its own bears on passing a `marked` arc. `reach` is each state's h.
+    pub fn require_steerable(
+        &self,
+        machine: &Machine,
+        name: &str,
+        marked: impl Fn(&Arc) -> bool,
+        reach: &[f64],
+    ) -> Result<(), Diagnostic> {
+        let closure = Closure::new(self, |a: [Option<f64>; 2], b| [sum(a[0], b[0]), sum(a[1], b[1])]);
+        let mut search = Search { chain: self, model: &machine.model, marked, reach, closure };
+        let profiles = 0..machine.instances.len() as u32;
+        let first: Box<[Position]> =
+            profiles.map(|profile| Position { profile, state: START, passed: false }).collect();
+        let mut sets = IndexSet::<_, FxBuildHasher>::from_iter([first]);
+        let (mut next, mut work) = (0, 0);
+        while let Some(set) = sets.get_index(next) {
+            next += 1;
+            let (mut options, mut onward) = (Vec::new(), BTreeMap::<LabelId, BTreeSet<Position>>::new());
+            for &position in set {
+                let ways = search.ways(position);
+                work += ways.len();
+                options.push(search.options(position, &ways));
+                for way in ways {
+                    if let Some(label) = way.label {
+                        onward.entry(label).or_default().insert(way.target);
+                    }
+                }
+            }
+            if let Some(answers) = bearing(&options) {
+                return Err(search.refusal(name, &answers));
+            }
+            if work > WORK + 8 * self.arcs.len() {
+                let message = format!(
+                    "too many states fit the same steps to tell whether the system's own choices bear on passing through {name}"
+                );
+                return Err(Diagnostic::general(message).help(OTHER_WAYS));
+            }
+            for set in onward.into_values() {
+                if set.iter().any(|position| !position.passed)
+                    && set.iter().any(|&position| search.chance(position) > 0.0)
+                {
+                    sets.insert(set.into_iter().collect());
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+const OTHER_WAYS: &str = "draw a plain sample, and add `--by use-case`; or, for tests that support no claim, use `--most-likely` with `--through`";
+
+impl<F: Fn(&Arc) -> bool> Search<'_, F> {
+    fn chance(&self, position: Position) -> f64 {
+        if position.passed { 1.0 } else { self.reach.get(position.state as usize).copied().unwrap_or(0.0) }
+    }
+
+    fn ways(&mut self, from: Position) -> Vec<Way> {
+        if from.state == EXIT {
+            return vec![Way { label: None, target: from, probability: 1.0 }];
+        }
+        let (chain, marked, mut ways) = (self.chain, &self.marked, Vec::new());
+        let along = |[before, after]: [Option<f64>; 2], arc: &Arc| {
+            let weights = if marked(arc) { [None, sum(before, after)] } else { [before, after] };
+            weights.map(|weight| Some(weight? * arc.probability).filter(|_| chain.allows(arc, from.profile)))
+        };
+        self.closure.add(from.state, if from.passed { [None, Some(1.0)] } else { [Some(1.0), None] });
+        self.closure.run(
+            |weights, arc| along(weights, &chain.arcs[arc]),
+            |weights, _, arc| {
+                for (weight, passed) in along(weights, arc).into_iter().zip([false, true]) {
+                    let target = Position { profile: from.profile, state: arc.target, passed };
+                    ways.extend(weight.map(|probability| Way { label: chain.label(arc), target, probability }));
+                }
+            },
+        );
+        ways
+    }
+
+    fn options(&self, position: Position, ways: &[Way]) -> Options {
+        let is_said = |label: &LabelId| self.model.steps[self.chain.labels[*label as usize].step].actor == SYSTEM_ACTOR;
+        let (mut answers, mut total, mut reach) = (BTreeMap::<Answer, (f64, f64)>::new(), 0.0, 0.0);
+        for way in ways {
+            let answer = answers.entry(way.label.filter(is_said)).or_default();
+            let passing = way.probability * self.chance(way.target);
+            *answer = (answer.0 + way.probability, answer.1 + passing);
+            total += way.probability;
+            reach += passing;
+        }
+        for (probability, passing) in answers.values_mut() {
+            (*probability, *passing) = (*probability / total, *passing / *probability);
+        }
+        Options { profile: position.profile, reach: if ways.is_empty() { 0.0 } else { reach / total }, answers }
+    }
+
+    fn refusal(&self, name: &str, answers: &BTreeSet<Answer>) -> Diagnostic {
+        let span = |label: &LabelId| self.model.steps[self.chain.labels[*label as usize].step].span;
+        let lines: BTreeSet<_> = answers.iter().flatten().map(span).collect();
+        let mut lines = lines.into_iter();
+        let message = format!("whether a use passes through {name} depends on a choice of the system's own");
+        let mut error = Diagnostic::error(lines.next().unwrap_or_default(), message)
+            .label("the system decides whether this comes, or with what value");
+        for line in lines.take(5) {
+            error = error.related(line, "and this");
+        }
+        error
+            .note("note", "no test can steer the system, so a sample of those uses would not have their true mix")
+            .help("where a test can cause the outcome, put an actor's step before it")
+            .help(format!("or {OTHER_WAYS}"))
+    }
+}
+
+/// The answers of the choice that these positions give the system, if it has one and that bears on the mark.
+fn bearing(all: &[Options]) -> Option<BTreeSet<Answer>> {
+    let answers: BTreeSet<Answer> = all.iter().flat_map(|options| options.answers.keys().copied()).collect();
+    if answers.len() < 2 {
+        return None;
+    }
+    let is_certain = all.iter().all(|options| is_close(options.reach, 1.0));
+    // Positions are sorted by profile.
+    for profile in all.chunk_by(|a, b| a.profile == b.profile) {
+        if profile.iter().all(|options| options.reach == 0.0) {
+            continue;
+        }
+        let first = &profile[0];
+        let keeps_reach =
+            profile.iter().all(|options| options.answers.values().all(|(_, after)| is_close(*after, options.reach)));
+        let same_reach = profile.iter().all(|options| is_close(options.reach, first.reach));
+        let same_odds = profile.iter().all(|options| {
+            options.answers.keys().eq(first.answers.keys())
+                && options.answers.values().zip(first.answers.values()).all(|(a, b)| is_close(a.0, b.0))
+        });
+        // An answer that only another profile allows takes the use out of its own.
+        let stays = answers.iter().all(|answer| profile.iter().any(|options| options.answers.contains_key(answer)));
+        if !(keeps_reach && (same_reach || same_odds) && (stays || is_certain)) {
+            return Some(answers);
+        }
+    }
+    None
+}
+
+fn is_close(a: f64, b: f64) -> bool {
+    (a - b).abs() <= TOLERANCE * a.max(b)
+}
+
+fn sum(a: Option<f64>, b: Option<f64>) -> Option<f64> {
+    a.into_iter().chain(b).reduce(|a, b| a + b)
+}
