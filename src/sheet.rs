@@ -4,7 +4,7 @@
 //! the one under which there is such a row. Empty rows are passed over, and cells are trimmed. A CSV file streams.
 
 use std::borrow::Cow;
-use std::io::{self, BufRead, Read};
+use std::io::{self, Read};
 use std::path::Path;
 
 use calamine::{Data, Reader};
@@ -53,7 +53,7 @@ impl Header {
 }
 
 pub struct Row<'a> {
-    /// As a spreadsheet counts it, from 1.
+    /// As a spreadsheet counts it, from 1: an empty line is a row, and a line break in a cell begins none.
     pub number: u64,
     pub header: &'a Header,
     cells: &'a ByteRecord,
@@ -157,19 +157,63 @@ pub fn read<C, E: From<SheetError>>(
             .filter_map(has_header)
             .max_by_key(|(columns, _)| *columns)
             .ok_or(SheetError::NoHeader)?;
-        let mut reader = csv_reader(separator, top.chain(input));
-        any = table(separator == b';', &mut |cells| {
-            Ok(reader
-                .read_byte_record(cells)
-                .map_err(io::Error::from)?
-                .then(|| cells.position().map_or(0, |at| at.line())))
-        })?;
+        let mut rows = CsvRows::new(separator, top.chain(input));
+        any = table(separator == b';', &mut |cells| Ok(rows.read(cells)?))?;
     }
     if any { Ok(()) } else { Err(SheetError::NoHeader.into()) }
 }
 
-fn csv_reader<R: BufRead>(separator: u8, input: R) -> csv::Reader<R> {
+fn csv_reader<R: Read>(separator: u8, input: R) -> csv::Reader<R> {
     csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(input)
+}
+
+/// The records of a CSV file, numbered. The library counts only line feeds, and passes over empty lines unsaid.
+struct CsvRows<R> {
+    reader: csv::Reader<Recorded<R>>,
+    number: u64,
+}
+
+/// An input that keeps what it has given out, from the byte `needed` on.
+struct Recorded<R> {
+    input: R,
+    bytes: Vec<u8>,
+    /// Where `bytes` begins in the input.
+    start: u64,
+    needed: u64,
+}
+
+impl<R: Read> Read for Recorded<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.bytes.drain(..(self.needed - self.start) as usize);
+        self.start = self.needed;
+        let count = self.input.read(buffer)?;
+        self.bytes.extend_from_slice(&buffer[..count]);
+        Ok(count)
+    }
+}
+
+impl<R: Read> CsvRows<R> {
+    fn new(separator: u8, input: R) -> Self {
+        CsvRows { reader: csv_reader(separator, Recorded { input, bytes: vec![], start: 0, needed: 0 }), number: 0 }
+    }
+
+    /// Reads the next record, and gives its number.
+    fn read(&mut self, cells: &mut ByteRecord) -> io::Result<Option<u64>> {
+        // The byte before it has ended the last record, so each line end from there on begins a row.
+        let from = self.reader.position().byte().saturating_sub(1);
+        self.reader.get_mut().needed = from;
+        if !self.reader.read_byte_record(cells)? {
+            return Ok(None);
+        }
+        let Recorded { bytes, start, .. } = self.reader.get_ref();
+        self.number = self.number.max(1);
+        let mut before = 0;
+        for &byte in bytes[(from - start) as usize..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n')) {
+            self.number += u64::from([before, byte] != *b"\r\n");
+            before = byte;
+        }
+        Ok(Some(self.number))
+    }
 }
 
 fn header(cells: &ByteRecord, decimal_comma: bool) -> Header {
@@ -213,6 +257,25 @@ mod tests {
             "sep=\t\nname\tweight\na\t50%\né\t",
         ] {
             assert_eq!(weights(text.as_bytes()).unwrap(), clean, "{text:?}");
+        }
+    }
+
+    #[test]
+    fn a_row_has_the_number_that_a_spreadsheet_shows() {
+        // The second table is longer than any buffer.
+        for (lines, row) in [
+            ("name,weight\na,x".to_string(), 2),
+            (format!("name,weight\n{}a,x\n", "a,1\n\n".repeat(20_000)), 40_002),
+            ("\n\nTitle\n\nname,weight\n\n\na,x\n".into(), 8),
+            ("name,weight\n\"two\n\nlines\",1\n,\na,x\n".into(), 4),
+        ] {
+            for ending in ["\n", "\r\n", "\r"] {
+                let found = weights(lines.replace('\n', ending).as_bytes());
+                assert!(
+                    matches!(found, Err(SheetError::Cell { row: found, .. }) if found == row),
+                    "{ending:?} {found:?}"
+                );
+            }
         }
     }
 

@@ -25,6 +25,8 @@ impl XmlFile {
         let unread =
             |error| Diagnostic::general(format!("cannot read `{}`: {}", path.display(), files::explain(&error)));
         let text = files::read_text(path).map_err(unread)?;
+        // A carriage return alone ends a line too, and messages count line feeds.
+        let text = if text.contains('\n') { text } else { text.replace('\r', "\n") };
         Ok(XmlFile { file: sources.add(path.display().to_string(), text.clone()), text })
     }
 
