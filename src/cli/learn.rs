@@ -6,11 +6,13 @@ mod lesson;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use jiff::tz::Offset;
+
 use super::options::{ModelOptions, spare};
 use super::{Console, Failure, Outcome, Status};
 use crate::diagnostic::Diagnostic;
 use crate::figures::list;
-use crate::learn::log::{DateOrder, Format, Log, Reading, Renaming};
+use crate::learn::log::{DateOrder, Format, Log, Reading, Renaming, TimeUnit};
 use crate::learn::{self, Hiding, MAX_ORDER, Matching, Revision, Standards};
 use crate::machine::Machine;
 use crate::stats::Probability;
@@ -57,7 +59,7 @@ struct LogOptions {
     /// The format [default: by the content; `sequences` must be named]
     #[arg(long, value_name = "F", ignore_case = true)]
     format: Option<Format>,
-    /// The column or key that tells sessions apart
+    /// The column or key that tells sessions apart; in an access log, the number of the client's field
     #[arg(long, value_name = "NAME")]
     case: Option<String>,
     /// The column or key that says what happened
@@ -69,12 +71,18 @@ struct LogOptions {
     /// The column or key that names each session's profile
     #[arg(long, value_name = "NAME")]
     profile_column: Option<String>,
-    /// How to read 01/02/2024, where no other date tells
+    /// How to read 01/02/03, where no other date tells
     #[arg(long, value_name = "ORDER")]
     dates: Option<DateOrder>,
     /// How times are written, as for strftime
     #[arg(long, value_name = "FORMAT")]
     time_format: Option<String>,
+    /// What times count that are plain numbers, where they do not tell
+    #[arg(long, value_name = "UNIT", conflicts_with = "time_format")]
+    time_unit: Option<TimeUnit>,
+    /// The offset of the times that have none, such as +01:00, where others have one
+    #[arg(long, value_name = "OFFSET", value_parser = offset, allow_hyphen_values = true)]
+    utc_offset: Option<Offset>,
     /// The pause that ends a session, such as 90s, 20min or 2h [default: 30min in an access log]
     #[arg(long, value_name = "TIME", value_parser = seconds)]
     idle: Option<f64>,
@@ -126,6 +134,11 @@ fn seconds(text: &str) -> Result<f64, String> {
     span.map(|span| span.as_secs_f64()).ok_or("write a time with its unit, such as 90s, 20min or 2h".into())
 }
 
+fn offset(text: &str) -> Result<Offset, String> {
+    let parts = jiff::fmt::strtime::parse("%:z", text).ok();
+    parts.and_then(|parts| parts.offset()).ok_or("write hours and minutes with a sign, such as +01:00 or -05:00".into())
+}
+
 fn share(text: &str) -> Result<f64, String> {
     let share = number::parse(text).map(|share| number::to_f64(&share)).filter(|share| (0.0..=1.0).contains(share));
     share.ok_or("write a share from 0 to 100%, such as 0.02 or 2%".into())
@@ -137,6 +150,9 @@ fn is_model(path: &Path) -> bool {
 
 impl LogOptions {
     fn reading(&self) -> Result<Reading, Failure> {
+        if self.idle.is_some() && self.time_unit == Some(TimeUnit::Position) {
+            return Err(Failure::new("--idle measures pauses, and positions have none"));
+        }
         let mut renaming = Renaming::default();
         self.ignore.iter().for_each(|pattern| renaming.ignore(pattern));
         self.map.iter().try_for_each(|path| renaming.map(path))?;
@@ -149,6 +165,8 @@ impl LogOptions {
             profile: self.profile_column.clone(),
             dates: self.dates,
             time_format: self.time_format.clone(),
+            time_unit: self.time_unit,
+            utc_offset: self.utc_offset,
             idle: self.idle,
             keep_all: self.keep_all,
             renaming,

@@ -30,7 +30,7 @@ fn every_format_gives_the_same_sessions() {
         ("plain", "a b&c\n\na\n"),
         (
             "zones.csv",
-            "Export\nTimestamp;Session ID;Action\n2024-01-01T09:30Z;1;b&c\n2024-01-01 10:00+01:00;1;a\n5;2;a\n",
+            "Export\nTimestamp;Session ID;Action\n2024-01-01T09:30Z;1;b&c\n2024-01-01 10:00+01:00;1;a\n1704103200;2;a\n",
         ),
         ("us.csv", "case,activity,time\n1,b&c,02/01/2024\n1,a,01/02/2024\n2,a,12/31/2024\n"),
         ("split.csv", "case,activity,date,time\n1,b&c,2.1.2024,8:00\n1,a,1.1.2024,9:00\n2,a,1.1.2024,9:00\n"),
@@ -58,7 +58,7 @@ fn every_format_gives_the_same_sessions() {
         "us.csv",
         "split.csv",
         named,
-        "pauses.csv --idle 1min",
+        "pauses.csv --idle 1min --time-unit s",
         "log.jsonl",
         "log.xes",
         "log.xlsx",

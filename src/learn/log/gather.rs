@@ -5,31 +5,35 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::clock::Clock;
+use super::access::Clients;
+use super::clock::{Clock, Scale, Stamp, Time};
 use super::names::Names;
-use super::{Activity, Log, Reading};
+use super::{Activity, Log, Reading, uncoloured};
+use crate::diagnostic::Diagnostic;
 use crate::figures::{count, counted};
 use crate::job::Progress;
 use crate::syntax::tidy_name;
-
-/// In microseconds.
-pub type Time = i64;
 
 #[derive(Clone, Copy)]
 struct Event {
     case: u32,
     activity: u32,
-    time: Time,
+    microseconds: i64,
 }
 
 pub struct Gatherer<'r> {
     pub reading: &'r Reading,
     pub clock: Clock,
+    pub clients: Clients,
     /// In seconds.
     pub idle: Option<f64>,
     pub notes: IndexSet<String>,
     progress: &'r Progress,
     events: Vec<Event>,
+    /// The [`Time::rest`] of each event up to the last that has one. Most logs need none.
+    rests: Vec<u32>,
+    /// For each case that has an event, the scale of its times.
+    scales: Vec<Option<Scale>>,
     cases: Names,
     latest_case: Option<u32>,
     /// The cases of earlier files, and whether this file has gone on with one.
@@ -47,11 +51,14 @@ impl<'r> Gatherer<'r> {
     pub fn new(reading: &'r Reading, progress: &'r Progress) -> Self {
         Gatherer {
             reading,
-            clock: Clock::new(reading.dates, reading.time_format.clone()),
+            clock: Clock::new(reading),
+            clients: Clients::default(),
             idle: reading.idle,
             notes: IndexSet::new(),
             progress,
             events: Vec::new(),
+            rests: Vec::new(),
+            scales: Vec::new(),
             cases: Names::default(),
             latest_case: None,
             earlier_cases: (0, false),
@@ -62,6 +69,16 @@ impl<'r> Gatherer<'r> {
             profile_of: Vec::new(),
             left_out: BTreeMap::new(),
         }
+    }
+
+    /// Once all is read: whether what was assumed of times or clients has proved wrong. It then starts afresh.
+    pub fn must_read_again(&mut self) -> Result<bool, Diagnostic> {
+        let again = self.clock.settle()? | self.clients.settle()?;
+        if again {
+            let before = std::mem::replace(self, Gatherer::new(self.reading, self.progress));
+            (self.clock, self.clients) = (before.clock, before.clients);
+        }
+        Ok(again)
     }
 
     pub fn begin_file(&mut self) {
@@ -104,35 +121,58 @@ impl<'r> Gatherer<'r> {
         complete || self.reading.keep_all
     }
 
-    pub fn add(&mut self, case: u32, spelling: &str, time: Time) -> Result<(), String> {
+    pub fn add(&mut self, case: u32, spelling: &str, stamp: Stamp) -> Result<(), String> {
         let id = self.spellings.intern(spelling) as usize;
         if id == self.meanings.len() {
             let meaning = self.mean(Activity { name: spelling.into(), ..Activity::default() });
             self.meanings.push(meaning);
         }
-        self.push(case, self.meanings[id], time)
+        self.push(case, self.meanings[id], stamp)
     }
 
     pub fn add_activity(&mut self, case: u32, activity: Activity) -> Result<(), String> {
         let meaning = self.mean(activity);
-        self.push(case, meaning, 0)
+        self.push(case, meaning, Stamp::default())
     }
 
     fn mean(&mut self, activity: Activity) -> Option<u32> {
-        let name = tidy_name(&activity.name.replace(|c: char| c.is_control() || c == '\u{200b}', " "));
+        let name = tidy_name(&uncoloured(&activity.name).replace(|c: char| c.is_control() || c == '\u{200b}', " "));
         let name = self.reading.renaming.apply(name).filter(|name| !name.is_empty())?;
         Some(self.activities.insert_full(Activity { name, ..activity }).0 as u32)
     }
 
-    fn push(&mut self, case: u32, activity: Option<u32>, time: Time) -> Result<(), String> {
+    fn push(&mut self, case: u32, activity: Option<u32>, stamp: Stamp) -> Result<(), String> {
         match activity {
             None => self.leave_out("event", "to be ignored"),
             Some(_) if self.events.len() == u32::MAX as usize => {
                 return Err(format!("a log may hold {} events at most", count(u32::MAX.into())));
             }
-            Some(activity) => self.events.push(Event { case, activity, time }),
+            Some(activity) => {
+                self.hold_to_scale(case, stamp.scale)?;
+                if stamp.time.rest > 0 {
+                    self.rests.resize(self.events.len(), 0);
+                    self.rests.push(stamp.time.rest);
+                }
+                self.events.push(Event { case, activity, microseconds: stamp.time.microseconds });
+            }
         }
         self.progress.advance(1).map_err(|error| error.message().into())
+    }
+
+    fn hold_to_scale(&mut self, case: u32, scale: Scale) -> Result<(), String> {
+        if self.scales.len() <= case as usize {
+            self.scales.resize(case as usize + 1, None);
+        }
+        match *self.scales[case as usize].get_or_insert(scale) {
+            known if known == scale => Ok(()),
+            known => Err(format!("the case `{}` has {}", self.cases.get(case), known.clash(scale))),
+        }
+    }
+
+    /// An event's time and its activity.
+    fn event(&self, index: u32) -> (Time, u32) {
+        let Event { activity, microseconds, .. } = self.events[index as usize];
+        (Time { microseconds, rest: self.rests.get(index as usize).copied().unwrap_or(0) }, activity)
     }
 
     pub fn finish(mut self) -> Log {
@@ -146,17 +186,19 @@ impl<'r> Gatherer<'r> {
             order[next[event.case as usize] as usize] = index as u32;
             next[event.case as usize] += 1;
         }
-        let idle = self.idle.map_or(Time::MAX, |seconds| (seconds * 1e6) as Time);
+        let idle = self.idle.map_or(i64::MAX, |seconds| (seconds * 1e6) as i64);
         let (mut sessions, mut own, mut at) = (Vec::new(), Vec::new(), 0);
-        for &end in &next[..self.cases.len()] {
+        for (case, &end) in next[..self.cases.len()].iter().enumerate() {
             own.clear();
-            own.extend(order[at..end as usize].iter().map(|&index| self.events[index as usize]));
-            own.sort_by_key(|event| event.time);
-            for session in own.chunk_by(|earlier, later| later.time.saturating_sub(earlier.time) <= idle) {
+            own.extend(order[at..end as usize].iter().map(|&index| self.event(index)));
+            own.sort_by_key(|(time, _)| *time);
+            for session in
+                own.chunk_by(|(earlier, _), (later, _)| later.microseconds.saturating_sub(earlier.microseconds) <= idle)
+            {
                 // The indices that have been used make room for the activities.
-                order[at..].iter_mut().zip(session).for_each(|(place, event)| *place = event.activity);
+                order[at..].iter_mut().zip(session).for_each(|(place, (_, activity))| *place = *activity);
                 at += session.len();
-                sessions.push((at as u32, session[0].case));
+                sessions.push((at as u32, case as u32));
             }
         }
         let left_out =
@@ -165,7 +207,7 @@ impl<'r> Gatherer<'r> {
         Log {
             activities: self.activities.into_iter().collect(),
             profiles: self.profiles.into_iter().collect(),
-            notes: self.notes.into_iter().chain(left_out).chain(joined).collect(),
+            notes: self.notes.into_iter().chain(self.clients.note()).chain(left_out).chain(joined).collect(),
             events: order,
             sessions,
             cases: self.cases,

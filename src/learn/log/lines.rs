@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::clock::Stamp;
 use super::gather::Gatherer;
 use super::{Activity, LogError, for_each_line};
 use crate::files;
@@ -14,7 +15,7 @@ pub fn read_sequences(path: &Path, gatherer: &mut Gatherer) -> Result<(), LogErr
     for_each_line(path, |number, line| {
         let line = str::from_utf8(line).map_err(|_| "it is not UTF-8 text; save it as UTF-8")?;
         let case = gatherer.new_case(&format!("line {number}"));
-        line.split_whitespace().try_for_each(|activity| gatherer.add(case, activity, 0))
+        line.split_whitespace().try_for_each(|activity| gatherer.add(case, activity, Stamp::default()))
     })
 }
 

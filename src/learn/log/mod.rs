@@ -1,6 +1,7 @@
 //! Logs of any format, read into sessions of activities.
 //!
-//! An event takes 16 bytes while it is read and 4 afterwards. Nothing here knows a model.
+//! An event takes 16 bytes while it is read, or 20 with a time finer than a microsecond, and 4 afterwards.
+//! Nothing here knows a model.
 
 mod access;
 mod clock;
@@ -11,10 +12,11 @@ mod rename;
 mod table;
 mod xes;
 
+use std::borrow::Cow;
 use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 
-pub use clock::DateOrder;
+pub use clock::{DateOrder, TimeUnit};
 pub use rename::{Renaming, gaps};
 
 use crate::diagnostic::Diagnostic;
@@ -43,6 +45,7 @@ pub enum Format {
 #[derive(Clone, Debug, Default)]
 pub struct Reading {
     pub format: Option<Format>,
+    /// In an access log, the number of a field.
     pub case: Option<String>,
     pub activity: Option<String>,
     pub time: Option<String>,
@@ -50,6 +53,10 @@ pub struct Reading {
     pub profile: Option<String>,
     pub dates: Option<DateOrder>,
     pub time_format: Option<String>,
+    /// What times count that are plain numbers.
+    pub time_unit: Option<TimeUnit>,
+    /// Of the times that have none.
+    pub utc_offset: Option<jiff::tz::Offset>,
     /// In seconds. A longer pause ends a session.
     pub idle: Option<f64>,
     /// Keeps assets, robots, and events other than an activity's completion.
@@ -104,15 +111,19 @@ enum LogError {
 impl Log {
     /// Reads several files as one log, in which a case may go on from file to file.
     pub fn read(paths: &[PathBuf], reading: &Reading, progress: &Progress) -> Result<Log, Diagnostic> {
-        progress.begin("Reading events", None);
         let mut gatherer = Gatherer::new(reading, progress);
-        for path in paths {
-            read_file(path, &mut gatherer)
-                .map_err(|cause| Diagnostic::general(format!("cannot read `{}`: {cause}", path.display())))?;
-        }
-        if let Some(dates) = gatherer.clock.correction()? {
-            drop(gatherer);
-            return Log::read(paths, &Reading { dates: Some(dates), ..reading.clone() }, progress);
+        loop {
+            progress.begin("Reading events", None);
+            for path in paths {
+                read_file(path, &mut gatherer)
+                    .map_err(|cause| Diagnostic::general(format!("cannot read `{}`: {cause}", path.display())))?;
+            }
+            if !gatherer.must_read_again()? {
+                break;
+            }
+            if let Some(path) = paths.iter().find(|path| is_pipe(path)) {
+                return Err(Diagnostic::general(format!("cannot read `{}`: {PIPE}", path.display())));
+            }
         }
         let log = gatherer.finish();
         if log.is_empty() {
@@ -161,9 +172,11 @@ impl Log {
 
 fn read_file(path: &Path, gatherer: &mut Gatherer) -> Result<(), LogError> {
     gatherer.begin_file();
-    match gatherer.reading.format.map_or_else(|| format_of(path), Ok)? {
+    match gatherer.reading.format.map_or_else(|| format_of(path, gatherer.reading), Ok)? {
         Format::Table => table::read_sheet(path, gatherer),
-        Format::Jsonl if first_line(path)?.contains(crate::suite::FORMAT) => lines::read_suite(path, gatherer),
+        Format::Jsonl if first_lines(path)?.first().is_some_and(|line| line.contains(crate::suite::FORMAT)) => {
+            lines::read_suite(path, gatherer)
+        }
         Format::Jsonl => table::read_jsonl(path, gatherer),
         Format::Xes => xes::read(path, gatherer),
         Format::Sequences => lines::read_sequences(path, gatherer),
@@ -171,30 +184,46 @@ fn read_file(path: &Path, gatherer: &mut Gatherer) -> Result<(), LogError> {
     }
 }
 
-/// Logs are named anything, such as `access.log.2`, so the first line decides.
-fn format_of(path: &Path) -> Result<Format, LogError> {
+const PIPE: &str = "a log is read more than once, so it must be a file, not a pipe";
+
+fn is_pipe(path: &Path) -> bool {
+    std::fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir())
+}
+
+/// Logs are named anything, such as `access.log.2`, so the first lines decide.
+fn format_of(path: &Path, reading: &Reading) -> Result<Format, LogError> {
     if sheet::is_workbook(path) {
         return Ok(Format::Table);
     }
-    if std::fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir()) {
-        return Err(LogError::Other("a log is read more than once, so it must be a file, not a pipe".into()));
+    if is_pipe(path) {
+        return Err(LogError::Other(PIPE.into()));
     }
-    Ok(match first_line(path)? {
-        // A log that has just been rotated is empty, which is no fault.
-        line if line.is_empty() => Format::Sequences,
+    let lines = first_lines(path)?;
+    // A log that has just been rotated is empty, which is no fault.
+    let Some(first) = lines.first() else { return Ok(Format::Sequences) };
+    // Syslog's own prefix is a number in angle brackets.
+    let is_xml = first.strip_prefix('<').is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()));
+    Ok(match first {
         _ if path.extension().is_some_and(|extension| extension == "jsonl") => Format::Jsonl,
         line if line.starts_with('{') || line.starts_with("[{") || line == "[" => Format::Jsonl,
-        line if line.starts_with('<') => Format::Xes,
-        line if access::Request::parse(&line).is_some() => Format::Access,
+        _ if is_xml => Format::Xes,
+        // A server may write other messages before its first request.
+        _ if lines.iter().any(|line| access::is_request(line)) && !table::has_header(path, reading) => Format::Access,
         _ => Format::Table,
     })
 }
 
-/// The beginning of the first line that is not blank.
-fn first_line(path: &Path) -> io::Result<String> {
+/// The lines at the top of a file that are not blank. The last may be cut off.
+fn first_lines(path: &Path) -> io::Result<Vec<String>> {
     let mut top = Vec::new();
     io::Read::read_to_end(&mut io::Read::take(files::open_text(path)?, 1 << 14), &mut top)?;
-    Ok(String::from_utf8_lossy(&top).trim_start().lines().next().unwrap_or_default().into())
+    let top = String::from_utf8_lossy(&top);
+    Ok(top.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()).map(String::from).collect())
+}
+
+/// A text without the codes that colour it in a terminal.
+fn uncoloured(text: &str) -> Cow<'_, str> {
+    if text.contains('\u{1b}') { anstream::adapter::strip_str(text).to_string().into() } else { text.into() }
 }
 
 /// Shows `each` every line that is not blank, trimmed, with its number.
@@ -202,7 +231,8 @@ fn for_each_line(path: &Path, mut each: impl FnMut(u64, &[u8]) -> Result<(), Str
     let (mut input, mut chunk, mut number) = (files::open_text(path)?, Vec::new(), 0);
     while input.read_until(b'\n', &mut chunk)? > 0 {
         // A carriage return alone ends a line too.
-        for line in chunk.trim_ascii_end().split(|&byte| byte == b'\r').map(<[u8]>::trim_ascii) {
+        let text = chunk.strip_suffix(b"\n").unwrap_or(&chunk);
+        for line in text.strip_suffix(b"\r").unwrap_or(text).split(|&byte| byte == b'\r').map(<[u8]>::trim_ascii) {
             number += 1;
             if !line.is_empty() {
                 each(number, line).map_err(|cause| LogError::Line(number, cause))?;

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::clock::Stamp;
 use super::gather::Gatherer;
 use super::{LogError, Reading, for_each_line};
 use crate::figures::list;
@@ -36,6 +37,8 @@ struct Columns {
     time: Option<usize>,
     /// Where `time` holds only the time of day.
     date: Option<usize>,
+    /// Whether `time` is named so, and is therefore no position.
+    is_clock: bool,
     lifecycle: Option<usize>,
     profile: Option<usize>,
 }
@@ -57,6 +60,7 @@ impl Columns {
             activity: need("activity", &reading.activity, ACTIVITY)?,
             time,
             date: header.column(&["date"]).filter(|&date| Some(date) != time),
+            is_clock: time == header.column(&["time"]) && reading.time_unit.is_none(),
             lifecycle: header.column(LIFECYCLE),
             profile: find("profile-column", &reading.profile, &[])?,
         })
@@ -71,32 +75,53 @@ impl Columns {
         format!("A session is the `{activity}` events of one `{case}`, in {time}.")
     }
 
-    fn add<'c>(&self, gatherer: &mut Gatherer, cell: impl Fn(usize) -> Cow<'c, str>) -> Result<(), String> {
+    /// `cell` gives the other fields of the record.
+    fn add<'c>(
+        &self,
+        gatherer: &mut Gatherer,
+        [case, activity]: [&str; 2],
+        cell: impl Fn(usize) -> Cow<'c, str>,
+    ) -> Result<(), String> {
         let optional = |column: Option<usize>| column.map_or(Cow::Borrowed(""), &cell);
-        let (case, activity) = (cell(self.case), cell(self.activity));
         if case.is_empty() || activity.is_empty() {
             gatherer.leave_out("record", "with no case or no activity");
         } else if gatherer.counts(&optional(self.lifecycle)) {
-            let time = match (optional(self.time), optional(self.date)) {
-                _ if self.time.is_none() => 0,
-                (time, date) if !date.is_empty() && time_of_day(&time).is_some() => {
-                    let day = date.trim_end_matches("T00:00:00.000");
-                    gatherer.clock.read(&format!("{day} {}", time_of_day(&time).unwrap_or_default()))?
+            let stamp = match self.time {
+                Some(time) => gatherer.clock.read(&self.joined(&optional(self.date), &cell(time)))?,
+                None if gatherer.reading.idle.is_some() => {
+                    return Err("--idle needs times, and none were found; name their column with --time".into());
                 }
-                (time, _) => gatherer.clock.read(&time)?,
+                None => Stamp::default(),
             };
-            let case = gatherer.case(&case);
+            let case = gatherer.case(case);
             gatherer.set_profile(case, &optional(self.profile));
-            gatherer.add(case, &activity, time)?;
+            gatherer.add(case, activity, stamp)?;
         }
         Ok(())
     }
+
+    /// The time, behind the date if it is only a time of day.
+    fn joined<'t>(&self, date: &str, time: &'t str) -> Cow<'t, str> {
+        // A workbook gives a time of day the date on which its calendar begins.
+        let time = time.strip_prefix("1899-12-31T").or(time.strip_prefix("1904-01-01T")).unwrap_or(time);
+        if date.is_empty() {
+            return time.into();
+        }
+        let digits = time.bytes().take_while(u8::is_ascii_digit).count();
+        let is_time_of_day = match time.as_bytes().get(digits) {
+            Some(b':') => digits <= 2,
+            // `10.11.59` and `101159` are times of day, and `31.01.2024 10:11` is none.
+            Some(b'.' | b',') | None => self.is_clock && (1..=6).contains(&digits) && !time.contains(' '),
+            _ => false,
+        };
+        if is_time_of_day { format!("{} {time}", date.trim_end_matches("T00:00:00.000")).into() } else { time.into() }
+    }
 }
 
-/// A workbook gives a time of day the date on which its calendar begins.
-fn time_of_day(text: &str) -> Option<&str> {
-    let text = text.strip_prefix("1899-12-31T").unwrap_or(text);
-    text.find(':').filter(|&colon| colon <= 2).map(|_| text)
+pub fn has_header(path: &Path, reading: &Reading) -> bool {
+    // The first row is enough.
+    let read = sheet::read(path, |header| Columns::find(header, reading).ok(), |_, row| Err(row.error("")));
+    !matches!(read, Err(SheetError::NoHeader))
 }
 
 fn among(header: &Header) -> String {
@@ -120,13 +145,12 @@ pub fn read_sheet(path: &Path, gatherer: &mut Gatherer) -> Result<(), LogError> 
         if !std::mem::replace(&mut described, true) {
             gatherer.notes.insert(columns.describe(row.header));
         }
+        let (case, activity) = (row.text(columns.case)?, row.text(columns.activity)?);
         // Files that were joined end to end repeat their header.
-        let is_heading = |column: usize| row.remark(column) == row.header.names[column];
-        if is_heading(columns.case) && is_heading(columns.activity) {
+        if case == row.header.names[columns.case] && activity == row.header.names[columns.activity] {
             return Ok(());
         }
-        [columns.case, columns.activity].into_iter().try_for_each(|column| row.text(column).map(drop))?;
-        columns.add(gatherer, |column| row.remark(column)).map_err(|cause| row.error(cause))
+        columns.add(gatherer, [case, activity], |column| row.remark(column)).map_err(|cause| row.error(cause))
     });
     match read {
         Err(SheetError::NoHeader) => Err(LogError::Other(
@@ -173,7 +197,8 @@ pub fn read_jsonl(path: &Path, gatherer: &mut Gatherer) -> Result<(), LogError> 
             return Ok(());
         };
         let field = |column: usize| fields.iter().find(|(key, _)| *key == header.names[column]);
-        columns.add(gatherer, |column| field(column).map_or("", |(_, text)| text.trim()).into())
+        let text = |column: usize| field(column).map_or("", |(_, text)| text.trim());
+        columns.add(gatherer, [columns.case, columns.activity].map(text), |column| text(column).into())
     })?;
     objection.filter(|_| found.is_none()).map_or(Ok(()), |why| Err(LogError::Other(why)))
 }

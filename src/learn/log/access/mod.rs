@@ -1,0 +1,204 @@
+//! Web servers' access logs, in the common and combined formats of Apache and nginx.
+//!
+//! A client is an address with its user agent. An activity is a method and a path, without its query.
+
+mod clients;
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use super::clock::{self, Stamp};
+use super::gather::Gatherer;
+use super::{LogError, Renaming, for_each_line, uncoloured};
+pub use clients::Clients;
+use clients::{Fields, Line};
+
+/// The pause that ends a session, in seconds, as web analytics has it.
+const IDLE: f64 = 30.0 * 60.0;
+
+/// What a browser fetches unasked.
+const ASSETS: [&str; 24] = [
+    "avif",
+    "bmp",
+    "css",
+    "cur",
+    "eot",
+    "gif",
+    "ico",
+    "jpeg",
+    "jpg",
+    "js",
+    "less",
+    "map",
+    "mjs",
+    "otf",
+    "png",
+    "scss",
+    "svg",
+    "swf",
+    "ttf",
+    "wasm",
+    "webmanifest",
+    "webp",
+    "woff",
+    "woff2",
+];
+const ROBOTS: [&str; 5] = ["bot", "crawl", "spider", "slurp", "probe"];
+
+struct Request<'l> {
+    /// What stands before the time, and after the request.
+    before: &'l str,
+    after: &'l str,
+    time: &'l str,
+    text: &'l str,
+    method: &'l str,
+    path: &'l str,
+}
+
+impl<'l> Request<'l> {
+    fn parse(line: &'l str) -> Option<Request<'l>> {
+        let (head, rest) = line.split_once("] \"")?;
+        let (before, time) = head.rsplit_once('[')?;
+        let (text, after) = rest.split_once("\" ")?;
+        let (method, path) = target(text)?;
+        Some(Request { before, after, time, text, method, path })
+    }
+
+    fn line(&self) -> Line<'l> {
+        let mut fields = Fields::new();
+        clients::split(self.before, &mut fields);
+        let time = fields.len();
+        fields.extend_from_slice(&[self.time, self.text]);
+        clients::split(self.after, &mut fields);
+        let agent = (time + 2..fields.len()).filter(|&index| fields[index].starts_with('"')).nth(1);
+        Line { fields, time, agent }
+    }
+}
+
+/// The method and the path of a request line.
+fn target(request: &str) -> Option<(&str, &str)> {
+    let mut words = request.split(' ');
+    let (method, target) = (words.next()?, words.next()?.split(['?', '#', ';']).next()?);
+    let through_proxy = target.split_once("://").filter(|_| !target.starts_with('/'));
+    let path = through_proxy.map_or(target, |(_, rest)| rest.find('/').map_or("/", |slash| &rest[slash..]));
+    (path.starts_with('/') && method.bytes().all(|byte| byte.is_ascii_uppercase())).then_some((method, path))
+}
+
+pub fn is_request(line: &str) -> bool {
+    Request::parse(&uncoloured(line)).is_some()
+}
+
+fn is_asset(path: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, ending)| ASSETS.iter().any(|asset| ending.eq_ignore_ascii_case(asset)))
+}
+
+/// A number, a UUID or a hash names a thing, not a page.
+fn is_identifier(segment: &str) -> bool {
+    let hexadecimal = segment.len() >= 16 && segment.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    (hexadecimal || segment.bytes().all(|byte| byte.is_ascii_digit()))
+        && segment.bytes().any(|byte| byte.is_ascii_digit())
+}
+
+pub fn read(path: &Path, gatherer: &mut Gatherer) -> Result<(), LogError> {
+    let (idle, sifting) = (*gatherer.idle.get_or_insert(IDLE), !gatherer.reading.keep_all);
+    let minutes = crate::figures::number(idle / 60.0);
+    gatherer.notes.insert(format!("A session is the requests of one client, up to a pause of {minutes} min (--idle)."));
+    if let Some(case) = &gatherer.reading.case {
+        gatherer.clients.state(case).map_err(LogError::Other)?;
+    }
+    let mut reader =
+        Reader { sifting, agent: Agent::new(""), latest: None, has_usual_times: false, name: String::new() };
+    for_each_line(path, |_, line| {
+        let line = str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::Borrowed);
+        match Request::parse(&uncoloured(&line)) {
+            None => gatherer.leave_out("line", "with no request in the common or combined format"),
+            Some(request) if sifting && is_asset(request.path) => {
+                gatherer.leave_out("request", "for images, styles, scripts and fonts (--keep-all keeps them)");
+            }
+            Some(request) => reader.add(&request, gatherer)?,
+        }
+        Ok(())
+    })
+}
+
+struct Agent {
+    text: String,
+    /// What stands for it in a case's name. A user agent is long, and only tells clients apart.
+    tag: String,
+    is_robot: bool,
+}
+
+impl Agent {
+    fn new(text: &str) -> Agent {
+        let lower = text.to_ascii_lowercase();
+        let tag = format!(" #{:08x}", xxhash_rust::xxh3::xxh3_64(lower.as_bytes()) as u32);
+        Agent { text: text.into(), tag, is_robot: ROBOTS.iter().any(|word| lower.contains(word)) }
+    }
+}
+
+/// Requests come in bursts, so it keeps what it has made of the latest time and user agent.
+struct Reader {
+    sifting: bool,
+    agent: Agent,
+    latest: Option<(String, Stamp)>,
+    has_usual_times: bool,
+    /// The latest activity's.
+    name: String,
+}
+
+impl Reader {
+    fn add(&mut self, request: &Request, gatherer: &mut Gatherer) -> Result<(), String> {
+        let line = request.line();
+        // A later line may be cut off, and then has its client in the usual field.
+        if self.latest.is_none() {
+            gatherer.clients.verify(&line)?;
+        }
+        let agent = line.agent.map_or("", |index| line.fields[index].trim_matches('"'));
+        if self.agent.text != agent {
+            self.agent = Agent::new(agent);
+        }
+        if self.sifting && (self.agent.is_robot || request.path == "/robots.txt") {
+            gatherer.leave_out("request", "by robots (--keep-all keeps them)");
+            return Ok(());
+        }
+        let Some(client) = gatherer.clients.of(&line) else {
+            gatherer.leave_out("request", "with no client (--case names its field)");
+            return Ok(());
+        };
+        let Some(stamp) = self.stamp(request.time, gatherer)? else {
+            gatherer.leave_out("request", "with a time of another form than the others");
+            return Ok(());
+        };
+        let case = gatherer.case(&[client, &self.agent.tag].concat());
+        self.name_activity(request, &gatherer.reading.renaming);
+        gatherer.add(case, &self.name, stamp)
+    }
+
+    fn stamp(&mut self, time: &str, gatherer: &mut Gatherer) -> Result<Option<Stamp>, String> {
+        if let Some((_, stamp)) = self.latest.as_ref().filter(|(latest, _)| latest == time) {
+            return Ok(Some(*stamp));
+        }
+        let usual = clock::parse("%d/%b/%Y:%H:%M:%S%.f %z", time);
+        self.has_usual_times |= usual.is_some();
+        let stamp = match usual {
+            Some(stamp) => stamp,
+            None if self.has_usual_times => return Ok(None),
+            None => gatherer.clock.read(time)?,
+        };
+        self.latest = Some((time.into(), stamp));
+        Ok(Some(stamp))
+    }
+
+    /// A path keeps its identifiers only if the user has a name for it as it is.
+    fn name_activity(&mut self, Request { method, path, .. }: &Request, renaming: &Renaming) {
+        self.name.clear();
+        self.name.extend([method, " ", path]);
+        if path.split('/').any(is_identifier) && renaming.apply(self.name.clone()).is_some_and(|name| name == self.name)
+        {
+            self.name.truncate(method.len() + 1);
+            for segment in path.split('/').skip(1) {
+                self.name.extend(["/", if is_identifier(segment) { "*" } else { segment }]);
+            }
+        }
+    }
+}
