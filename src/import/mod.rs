@@ -84,6 +84,8 @@ type Outcome<T> = Result<T, Diagnostic>;
 impl Reading {
     fn text(&mut self, path: &Path) -> Outcome<(u32, String)> {
         let text = files::read_text(path).map_err(|error| unreadable(path, &files::explain(&error)))?;
+        // A carriage return alone ends a line too, and messages and comments go by line feeds.
+        let text = if text.contains('\n') { text } else { text.replace('\r', "\n") };
         self.inputs.push(path.into());
         Ok((self.sources.add(path.display().to_string(), text.clone()), text))
     }

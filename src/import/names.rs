@@ -28,6 +28,8 @@ pub fn text(raw: &str) -> String {
     let unseen = |c: char| {
         c.is_control() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
+    // Without its first character, the code of a terminal's colour would be left as text.
+    let raw = if raw.contains('\u{1b}') { &anstream::adapter::strip_str(raw).to_string() } else { raw };
     format!(" {}", tidy_name(&raw.replace(unseen, " "))).replace(" //", " /\u{2215}")[1..].to_string()
 }
 

@@ -7,6 +7,7 @@ use std::fmt::{self, Display, Formatter};
 use indexmap::{IndexMap, IndexSet};
 
 use super::names::{self, Names};
+use crate::diagnostic::Span;
 use crate::syntax::SYSTEM;
 
 const WIDTH: usize = 116;
@@ -16,6 +17,8 @@ pub type Block = Vec<Statement>;
 #[derive(Clone, Debug)]
 pub enum Statement {
     Step(Step),
+    /// A message inside the system, until a step takes it.
+    Call(String, Span),
     State(String),
     Comment(String),
     /// Any other statement of one line.
@@ -161,7 +164,7 @@ fn block(f: &mut Formatter, depth: usize, statements: &Block) -> fmt::Result {
                 }
             }
             Statement::State(name) => writeln!(f, "{}{indent}state {name}", if index > 0 { "\n" } else { "" })?,
-            Statement::Comment(remark) => comment(f, depth, remark)?,
+            Statement::Comment(remark) | Statement::Call(remark, _) => comment(f, depth, remark)?,
             Statement::Line(text) => writeln!(f, "{indent}{text}")?,
             Statement::Nest(arms) => {
                 for (head, body) in arms {

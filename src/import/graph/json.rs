@@ -1,4 +1,5 @@
-//! GraphWalker's JSON, as its editors and people write it: numbers may be quoted, and a list may be a single text.
+//! GraphWalker's JSON, as its editors and people write it: numbers may be quoted, a list may be a single text, and
+//! there may be comments.
 
 use std::path::Path;
 
@@ -43,7 +44,9 @@ fn texts(value: &Value) -> Vec<String> {
 }
 
 pub fn read(path: &Path, reading: &mut Reading) -> Outcome<Vec<Model>> {
-    let (file, whole) = reading.text(path)?;
+    let (file, mut whole) = reading.text(path)?;
+    // Comments become spaces, so places stay. Where that fails the parser does too, and tells the place.
+    let _ = json_strip_comments::strip(&mut whole);
     let at = |byte: usize| {
         let start = whole.floor_char_boundary(byte) as u32;
         Span { file, start, end: start }

@@ -1,10 +1,10 @@
 //! Combined fragments as flow: `alt`, `opt`, `loop`, `break` and variation points. The rest is approximated, and said.
 
 use super::translate::{Part, Shared, Translator};
-use super::{Fragment, Operand, VARIATION_POINT, label};
+use super::{Fragment, Operand, VARIATION_POINT, calls, label};
 use crate::figures::list;
 use crate::import::names;
-use crate::import::outline::{Statement, either, line, nest, terms};
+use crate::import::outline::{Block, Statement, either, line, nest, terms};
 use crate::number::{self, Number};
 
 /// The most rounds of a loop whose round may have no step. Without a bound it could circle in silence.
@@ -45,19 +45,23 @@ impl<'t> Translator<'t, '_> {
     /// What is drawn in an operand has no sure value after it.
     fn operand(&mut self, operand: &'t Operand) -> Part {
         let drawn = self.drawn.len();
-        let mut part = self.events(&operand.events);
-        self.settle_calls(&mut part.block);
+        let part = self.events(&operand.events);
         self.drawn.truncate(drawn);
         part
     }
 
-    fn left_out(&mut self, fragment: &Fragment) -> Part {
+    fn left_out(&mut self, fragment: &Fragment, block: Block) -> Part {
         self.shared.reading.lose(fragment.span, format!("`{}` is left out: it holds no step", fragment.operator));
-        Part::default()
+        Part { block: calls::only(block), ..Part::default() }
     }
 
     fn choice(&mut self, fragment: &'t Fragment) -> Part {
-        let mut parts: Vec<_> = fragment.operands.iter().map(|operand| self.operand(operand)).collect();
+        let (mut parts, before) = (Vec::new(), self.requests.clone());
+        for operand in &fragment.operands {
+            // No branch answers what another has asked.
+            self.requests.clone_from(&before);
+            parts.push(self.operand(operand));
+        }
         if fragment.operator == "break" {
             let jump = line(if self.loops > 0 { "break" } else { "return" });
             for part in &mut parts {
@@ -66,7 +70,7 @@ impl<'t> Translator<'t, '_> {
         }
         let (has_steps, leaves) = (parts.iter().any(|part| part.has_steps), parts.iter().any(|part| part.leaves));
         if !has_steps && !leaves {
-            return self.left_out(fragment);
+            return self.left_out(fragment, parts.into_iter().flat_map(|part| part.block).collect());
         }
         let has_else = fragment.operator == "alt" && parts.len() > 1;
         let always_steps = has_else && parts.iter().all(|part| part.always_steps);
@@ -127,7 +131,9 @@ impl<'t> Translator<'t, '_> {
         self.loops += 1;
         fragment.operands.iter().for_each(|operand| body.append(self.operand(operand)));
         self.loops -= 1;
-        let Some(first) = fragment.operands.first().filter(|_| body.has_steps) else { return self.left_out(fragment) };
+        let Some(first) = fragment.operands.first().filter(|_| body.has_steps) else {
+            return self.left_out(fragment, body.block);
+        };
         let (share, title) = label::share(&first.guard);
         let (least, mut most) = first.rounds.unwrap_or_else(|| label::rounds(&title));
         if most.is_none() && !body.always_steps {

@@ -1,5 +1,7 @@
 //! Sequence diagrams. Each notation is read into a [`Diagram`], and one translation makes use cases of them.
 
+mod activations;
+mod calls;
 mod cast;
 mod fragments;
 mod label;

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex_lite::{Captures, Regex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::activations::{Activations, Branching, Ends, Sent};
 use super::label::{self, pattern};
 use super::preprocess::{self, Line, Preprocessor};
 use super::{Diagram, Event, Fragment, Label, Lifeline, Message, Operand, Side, VARIATION_POINT};
@@ -64,11 +65,12 @@ const FOREIGN: [&str; 15] = [
 static ARROW: LazyLock<Regex> = LazyLock::new(|| {
     let party = format!(r"{NAME}(?:\s+as\s+{NAME})?");
     pattern(&format!(
-        r"^(?:&\s*)?(?:\{{\w+\}}\s*)?(?:(?P<left>{party})|[\[\]?])?\s*[ox]?(?P<back><<?_?|\\\\?|//?)?(?:\(\d+\))?(?P<shaft>-+(?:\[[^\]]*\]-*)?|\[[^\]]*\]-+)(?:(?P<forth>_?>>?|\\\\?|//?)(?:[ox](?:\s+|\]))?|(?P<tip>[ox])\s+)?(?:\(\d+\))?\s*(?:(?P<right>{party})(?P<more>(?:\s*&\s*{NAME})*)|[\[\]?])?\s*(?P<marks>[-+*!\s]*)(?:#\w+\s*|[A-Z]\w*_\w+\s*|<<[^>]*>>\s*|\[\[[^\]]*\]\]\s*)*(?::(?P<text>.*))?$"
+        r"^(?:&\s*)?(?:\{{\w+\}}\s*)?(?:(?P<left>{party})|[\[\]?])?\s*[ox]?(?P<back><<?_?|\\\\?|//?)?(?:\(\d+\))?(?P<shaft>-+(?:\[[^\]]*\]-*)?|\[[^\]]*\]-+)(?:(?P<forth>_?>>?|\\\\?|//?)(?:(?:o|(?P<cross>x))(?:\s+|\]))?|(?P<tip>[ox])\s+)?(?:\(\d+\))?\s*(?:(?P<right>{party})(?P<more>(?:\s*&\s*{NAME})*)|[\[\]?])?\s*(?P<marks>[-+*!\s]*)(?:#\w+\s*|[A-Z]\w*_\w+\s*|<<[^>]*>>\s*|\[\[[^\]]*\]\]\s*)*(?::(?P<text>.*))?$"
     ))
 });
 static PARTY: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"^({NAME})(?:\s*<<.*?>>)?(?:\s+(?i:as)\s+({NAME}))?")));
+static SHORT_ACTIVATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([\w.@]+)\s*(\+\+|--)\s*(?:#\w+)?$"));
 static STEREOTYPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:<<|«)\s*(.*?)\s*(?:>>|»)"));
 
 /// The words of a text, without its markup.
@@ -132,11 +134,12 @@ struct Reader<'r> {
     by_code: FxHashMap<String, usize>,
     open: Vec<Fragment>,
     group: Option<String>,
-    /// The ends of the latest message, and of those that activated a lifeline that is still active.
-    latest: Option<[Option<usize>; 2]>,
-    active: Vec<[Option<usize>; 2]>,
+    activations: Activations,
+    /// For each open fragment.
+    branchings: Vec<Branching>,
+    messages: usize,
     autoactivate: bool,
-    sent: FxHashSet<[Option<usize>; 2]>,
+    sent: FxHashSet<Ends>,
 }
 
 impl<'r> Reader<'r> {
@@ -149,8 +152,9 @@ impl<'r> Reader<'r> {
             sent,
             open: vec![],
             group: None,
-            latest: None,
-            active: vec![],
+            activations: Activations::default(),
+            branchings: vec![],
+            messages: 0,
             autoactivate: false,
         }
     }
@@ -172,6 +176,13 @@ impl<'r> Reader<'r> {
                 .filter(|arrow| ["back", "forth", "tip"].iter().any(|head| arrow.name(head).is_some()));
             match word {
                 _ if let Some(arrow) = arrow => self.arrow(&arrow, line.span),
+                _ if let Some(short) = SHORT_ACTIVATION.captures(&line.text) => {
+                    let lifeline = self.declare("", &short[1]);
+                    match &short[2] {
+                        "++" => self.activations.activate(lifeline),
+                        _ => self.activations.deactivate(lifeline),
+                    }
+                }
                 "create" => {
                     let (shape, party) =
                         after.split_once(' ').filter(|(shape, _)| SHAPES.contains(shape)).unwrap_or(("", after));
@@ -189,16 +200,17 @@ impl<'r> Reader<'r> {
                 }
                 "end" | "endbox" if word == "endbox" || after.eq_ignore_ascii_case("box") => self.group = None,
                 "end" if !self.open.is_empty() => self.close(),
-                "activate" => self.active.extend(self.latest),
-                "deactivate" | "destroy" => {
-                    let lifeline = self.by_code.get(after.trim_matches('"')).copied();
-                    self.active.iter().rposition(|ends| ends[1] == lifeline).map(|at| self.active.remove(at));
+                "deactivate" if after.is_empty() => drop(self.activations.finish()),
+                "activate" | "deactivate" | "destroy" => {
+                    let code = PARTY.captures(after).and_then(|party| party.get(1)).map_or("", |code| code.as_str());
+                    let lifeline = self.by_code.get(code.trim_matches('"')).copied();
+                    match word {
+                        "activate" => self.activations.activate(lifeline),
+                        _ => self.activations.deactivate(lifeline),
+                    }
                 }
                 "autoactivate" => self.autoactivate = !after.eq_ignore_ascii_case("off"),
-                "return" => match self.active.pop().or(self.latest) {
-                    Some([to, from]) => self.message(from, to, after, true, line.span),
-                    None => self.reading.lose(line.span, "`return` is left out: no message comes before it"),
-                },
+                "return" => self.answer(after, line.span),
                 "ref" => {
                     let name = after.split_once(':').map_or_else(|| until(&["endref", "end"]), |(_, name)| words(name));
                     self.push(Event::Use(name, line.span));
@@ -278,6 +290,7 @@ impl<'r> Reader<'r> {
             }
         }
         self.open.push(fragment);
+        self.branchings.push(Branching::new(&self.activations));
         self.add_operand(&guard);
         Ok(())
     }
@@ -289,6 +302,11 @@ impl<'r> Reader<'r> {
         {
             fragment.operator = "alt".into();
         }
+        if let (Some(fragment), Some(branching)) = (self.open.last(), self.branchings.last_mut())
+            && matches!(&*fragment.operator, "alt" | "break" | VARIATION_POINT)
+        {
+            branching.next_operand(&mut self.activations);
+        }
         self.add_operand(&uncoloured(after));
     }
 
@@ -299,7 +317,8 @@ impl<'r> Reader<'r> {
     }
 
     fn close(&mut self) {
-        if let Some(fragment) = self.open.pop() {
+        if let (Some(fragment), Some(branching)) = (self.open.pop(), self.branchings.pop()) {
+            branching.close(&mut self.activations, matches!(&*fragment.operator, "break" | "neg"));
             self.push(Event::Fragment(fragment));
         }
     }
@@ -353,24 +372,46 @@ impl<'r> Reader<'r> {
             self.reading.lose(span, "an arrow with two heads is read as one message, from left to right");
         }
         let shaft: String = part("shaft").split(['[', ']']).step_by(2).collect();
-        let dotted = shaft.len() > 1;
+        let dotted = shaft.len() > 1 || ["dotted", "dashed"].iter().any(|style| part("shaft").contains(style));
         // A dotted arrow is an answer only if its receiver has asked; many draw every message so.
         let asked = self.sent.contains(&[to, from]);
         self.message(from, to, part("text"), dotted && asked, span);
+        let latest = self.activations.latest;
         for other in part("more").split('&').skip(1) {
             let other = self.declare("", other.trim());
             self.message(from, other, part("text"), false, span);
         }
-        if part("marks").contains("--") || self.autoactivate && dotted {
-            self.active.iter().rposition(|ends| ends[1] == from).map(|at| self.active.remove(at));
+        self.activations.latest = latest;
+        let marks = part("marks").trim();
+        // An arrow that is lost on its way activates nothing.
+        let automatic = self.autoactivate && marks.is_empty() && part("tip") != "x" && part("cross").is_empty();
+        if marks.contains("--") || automatic && dotted {
+            self.activations.deactivate(from);
         }
-        if part("marks").contains("++") && !part("marks").contains("++--") || self.autoactivate && !dotted {
-            self.active.push([from, to]);
+        if marks.contains("++") || automatic && !dotted {
+            self.activations.activate(to);
+        }
+        if marks.contains("!!") {
+            self.activations.deactivate(to);
         }
     }
 
+    /// `return` answers the message that began the latest activation, or else the latest message.
+    fn answer(&mut self, text: &str, span: Span) {
+        static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"^#\w+\s+"));
+        let Some(Sent { ends: [to, from], is_reply, .. }) = self.activations.finish().or(self.activations.latest)
+        else {
+            return self.reading.lose(span, "`return` is left out: no message comes before it");
+        };
+        if is_reply {
+            self.reading.lose(span, "this `return` answers an answer, since no call is open; draw it as an arrow");
+        }
+        self.message(from, to, &COLOUR.replace(text, ""), true, span);
+    }
+
     fn message(&mut self, from: Option<usize>, to: Option<usize>, text: &str, reply: bool, span: Span) {
-        self.latest = Some([from, to]);
+        self.messages += 1;
+        self.activations.latest = Some(Sent { ends: [from, to], is_reply: reply, number: self.messages });
         self.sent.insert([from, to]);
         let text = words(text);
         let label = Label::parse(if text.starts_with('"') { label::guard(&text) } else { &text });

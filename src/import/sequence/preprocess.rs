@@ -39,11 +39,14 @@ pub struct Preprocessor {
 /// The lines of a file without comments, each with its continuations.
 pub fn lines(file: u32, text: &str) -> Vec<Line> {
     let (mut lines, mut at, mut commented, mut continued) = (Vec::<Line>::new(), 0, false, false);
-    for whole in text.split_inclusive(if text.contains('\n') { '\n' } else { '\r' }) {
+    for whole in text.split_inclusive('\n') {
         let start = (at + whole.len() - whole.trim_start().len()) as u32;
         let span = Span { file, start, end: start + whole.trim().len() as u32 };
         at += whole.len();
-        let whole = whole.replace(|c: char| c.is_whitespace() || c == '\u{200b}', " ");
+        // Text that was copied from a terminal holds the codes of its colours.
+        let whole = anstream::adapter::strip_str(whole)
+            .to_string()
+            .replace(|c: char| c.is_whitespace() || c == '\u{200b}', " ");
         let (mut rest, mut code) = (whole.trim(), String::new());
         while commented || !rest.starts_with('\'') {
             // Within a line, `'/'` is text and opens no comment.

@@ -5,7 +5,7 @@ use petgraph::graphmap::DiGraphMap;
 use petgraph::visit::DfsPostOrder;
 use rustc_hash::FxHashMap;
 
-use super::{Diagram, Event, Message, Side, cast, walk};
+use super::{Diagram, Event, Message, Side, calls, cast, walk};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::figures::{counted, list};
 use crate::import::names::{self, Names};
@@ -56,11 +56,9 @@ pub struct Translator<'t, 'r> {
     pub locals: Block,
     pub drawn: IndexSet<String>,
     pub loops: usize,
-    /// Calls that no step has taken yet.
-    calls: Vec<String>,
     addressees: FxHashMap<String, Option<usize>>,
     /// The latest request between each two lifelines, which an arrow without words answers.
-    requests: FxHashMap<[Option<usize>; 2], &'t str>,
+    pub requests: FxHashMap<[Option<usize>; 2], &'t str>,
 }
 
 fn key(name: &str) -> String {
@@ -157,23 +155,16 @@ fn use_case(shared: &mut Shared, diagram: &Diagram, sides: &[Side]) -> Part {
         locals: vec![],
         drawn: IndexSet::new(),
         loops: 0,
-        calls: vec![],
         addressees: FxHashMap::default(),
         requests: FxHashMap::default(),
     };
     let end = diagram.events.iter().rposition(|event| !matches!(event, Event::Finish)).map_or(0, |last| last + 1);
     let mut part = translator.events(&diagram.events[..end]);
-    translator.settle_calls(&mut part.block);
     part.block.splice(..0, translator.locals);
+    if part.has_steps {
+        calls::attach(&mut part.block, shared.reading);
+    }
     part
-}
-
-fn last_step(block: &mut Block) -> Option<&mut Step> {
-    block.iter_mut().rev().find_map(|statement| match statement {
-        Statement::Step(step) => Some(step),
-        Statement::Nest(arms) => arms.iter_mut().rev().find_map(|(_, body)| last_step(body)),
-        _ => None,
-    })
 }
 
 impl<'t> Translator<'t, '_> {
@@ -181,7 +172,10 @@ impl<'t> Translator<'t, '_> {
         let mut part = Part::default();
         for event in events {
             match event {
-                Event::Message(message) => self.message(message, &mut part),
+                Event::Message(message) => {
+                    self.message(message, &mut part);
+                    part.block.extend(self.calls(message).map(|call| Statement::Call(call, message.span)));
+                }
                 Event::Fragment(fragment) => part.append(self.fragment(fragment)),
                 Event::Use(name, span) => part.append(self.reference(name, *span)),
                 Event::Heading(text) => part.block.push(Statement::Comment(text.clone())),
@@ -195,20 +189,8 @@ impl<'t> Translator<'t, '_> {
                     break;
                 }
             }
-            // Calls belong to the step that causes them. After a choice that is not one step, so the next takes them.
-            let latest = part.block.iter_mut().rfind(|statement| !matches!(statement, Statement::Comment(_)));
-            if let Some(Statement::Step(step)) = latest {
-                step.calls.extend(self.calls.drain(..));
-            }
         }
         part
-    }
-
-    /// Gives the calls that no step has taken to the last one of this block.
-    pub fn settle_calls(&mut self, block: &mut Block) {
-        if let Some(step) = last_step(block) {
-            step.calls.extend(self.calls.drain(..));
-        }
     }
 
     fn reference(&mut self, name: &str, span: Span) -> Part {
@@ -229,22 +211,28 @@ impl<'t> Translator<'t, '_> {
         end.map_or("User", |lifeline| &self.diagram.lifelines[lifeline].name)
     }
 
+    fn is_system(&self, end: Option<usize>) -> bool {
+        end.is_some_and(|lifeline| self.sides[lifeline] == Side::System)
+    }
+
+    fn calls(&self, message: &Message) -> impl Iterator<Item = String> {
+        let Message { from, to, label, reply, .. } = message;
+        let is_call = !label.operation.is_empty() && !reply && (self.is_system(*from) || label.is_call);
+        let own = to.filter(|_| is_call && self.is_system(*to)).map(|receiver| {
+            let receiver = &self.diagram.lifelines[receiver];
+            let class = names::type_name(receiver.class.as_ref().unwrap_or(&receiver.name));
+            format!("{class}.{}", names::identifier(&label.operation))
+        });
+        message.calls.iter().cloned().chain(own)
+    }
+
     fn message(&mut self, message: &'t Message, part: &mut Part) {
         let Message { from, to, label, .. } = message;
-        let [by_system, to_system] =
-            [from, to].map(|end| end.is_some_and(|lifeline| self.sides[lifeline] == Side::System));
+        let [by_system, to_system] = [from, to].map(|end| self.is_system(*end));
         let answered = self.requests.get(&[*to, *from]).copied();
         let has_words = !label.operation.is_empty();
         if has_words && !message.reply {
             self.requests.insert([*from, *to], &label.operation);
-        }
-        self.calls.extend(message.calls.iter().cloned());
-        if let Some(receiver) = to.filter(|_| to_system && has_words && !message.reply && (by_system || label.is_call))
-        {
-            let receiver = &self.diagram.lifelines[receiver];
-            let class = receiver.class.as_ref().unwrap_or(&receiver.name);
-            let class = names::type_name(class);
-            self.calls.push(format!("{class}.{}", names::identifier(&label.operation)));
         }
         if by_system == to_system {
             if !by_system && has_words {

@@ -57,7 +57,7 @@ struct Use {
 }
 
 impl Variables {
-    fn fixed(&self, expr: &Expr) -> Option<f64> {
+    pub(super) fn fixed(&self, expr: &Expr) -> Option<f64> {
         let mut is_fixed = true;
         expr.each(&mut |part| {
             is_fixed &= !matches!(part, Expr::Variable(index) if self.all[*index].constant.is_none())
@@ -81,7 +81,7 @@ impl Variables {
                     };
                     let (below, above) = (constant.ceil() - 1.0, constant.floor() + 1.0);
                     match (*operator, side) {
-                        ("==" | "!=", _) => return compare(index, [below, above]),
+                        ("==" | "!=" | "===" | "!==", _) => return compare(index, [below, above]),
                         ("<" | ">=", 0) | (">" | "<=", 1) => return compare(index, [below, below + 1.0]),
                         ("<" | ">=" | ">" | "<=", _) => return compare(index, [above - 1.0, above]),
                         ("%", 0) if (1.0..1e3).contains(&constant) && constant.fract() == 0.0 => {
@@ -96,7 +96,8 @@ impl Variables {
             _ => {}
         }
         for (index, part) in expr.parts().iter().enumerate() {
-            let is_condition = matches!(expr, Expr::Not(_) | Expr::Binary("&&" | "||", _))
+            let is_condition = matches!(expr, Expr::Not(_))
+                || matches!(expr, Expr::Binary("&&" | "||", _)) && as_truth
                 || matches!(expr, Expr::Choose(_)) && index == 0;
             self.observe(part, is_condition, uses);
         }

@@ -33,9 +33,19 @@ impl Kind {
     }
 }
 
+/// Written out, a remainder and the value of `&&` or `||` name an operand twice. So many of them may nest.
+const MAX_DOUBLINGS: usize = 8;
+
+fn doublings(expr: &Expr) -> usize {
+    let own = matches!(expr, Expr::Binary("&&" | "||" | "%", _));
+    usize::from(own) + expr.parts().iter().map(doublings).max().unwrap_or(0)
+}
+
 impl Variables {
     pub(super) fn kind(&self, expr: &Expr) -> Kind {
-        let kinds: Vec<_> = expr.parts().iter().map(|part| self.kind(part)).collect();
+        let is_condition = |index: usize| index == 0 && matches!(expr, Expr::Not(_) | Expr::Choose(_));
+        let kind = |(index, part)| if is_condition(index) { self.kind_as_condition(part) } else { self.kind(part) };
+        let kinds: Vec<_> = expr.parts().iter().enumerate().map(kind).collect();
         let joined = |kinds: &[Kind]| kinds.iter().fold(Kind::Open, |all, &kind| all.join(kind));
         let truth = |kind: Kind| if kind == Kind::Lost { kind } else { Kind::Bool };
         match expr {
@@ -43,17 +53,22 @@ impl Variables {
             Expr::Number(number) if number.abs() >= 1e15 => Kind::Lost,
             Expr::Number(number) if number.fract() == 0.0 => Kind::Whole,
             Expr::Number(_) => Kind::Real,
-            Expr::Text(_) => Kind::Text,
+            Expr::Text(_) | Expr::Null | Expr::Undefined => Kind::Text,
             Expr::Variable(variable) => self.all[*variable].kind,
-            Expr::Bool(_) | Expr::Not(_) | Expr::Binary("&&" | "||", _) => Kind::Bool,
+            Expr::Bool(_) | Expr::Not(_) => Kind::Bool,
+            Expr::Binary("&&" | "||" | "&" | "|", _) if joined(&kinds) <= Kind::Bool => Kind::Bool,
+            Expr::Binary("&&" | "||" | "%", _) if doublings(expr) > MAX_DOUBLINGS => Kind::Lost,
+            // Their value is that of an operand.
+            Expr::Binary("&&" | "||", _) => joined(&kinds),
             Expr::Choose(_) => joined(&kinds[1..]),
             // The language compares a text only with a variable that can hold it.
-            Expr::Binary("==" | "!=", parts)
+            Expr::Binary("==" | "!=" | "===" | "!==", parts)
                 if kinds.contains(&Kind::Text) && !parts.iter().any(|part| matches!(part, Expr::Variable(_))) =>
             {
                 Kind::Lost
             }
-            Expr::Binary("==" | "!=", _) => truth(joined(&kinds)),
+            Expr::Binary(sign @ ("==" | "!=" | "===" | "!=="), parts) if self.tells_types(sign, parts) => Kind::Lost,
+            Expr::Binary("==" | "!=" | "===" | "!==", _) => truth(joined(&kinds)),
             Expr::Binary("<" | "<=" | ">" | ">=", _) => truth(joined(&kinds).counted()),
             Expr::Binary("+" | "-" | "*" | "%", _) => joined(&kinds).counted(),
             Expr::Binary("/", _) => joined(&kinds).join(Kind::Real),
@@ -64,6 +79,15 @@ impl Variables {
             },
             Expr::Binary(..) | Expr::Unknown => Kind::Lost,
         }
+    }
+
+    /// Where only its truth counts, the operands of `&&` and `||` need not be of one kind.
+    fn kind_as_condition(&self, expr: &Expr) -> Kind {
+        let is_lost = match expr {
+            Expr::Binary("&&" | "||", parts) => parts.iter().any(|part| self.kind_as_condition(part) == Kind::Lost),
+            _ => self.kind(expr) == Kind::Lost,
+        };
+        if is_lost { Kind::Lost } else { Kind::Bool }
     }
 
     /// `opening` holds the assignments that come before any guard.
@@ -81,10 +105,14 @@ impl Variables {
                 for Assignment { variable, value, under } in every {
                     let known = &self.all[*variable];
                     let kind = match known.kind.join(self.kind(value)) {
-                        _ if under.iter().any(|condition| self.kind(condition) == Kind::Lost) => Kind::Lost,
+                        _ if under.iter().any(|condition| self.kind_as_condition(condition) == Kind::Lost) => {
+                            Kind::Lost
+                        }
                         Kind::Real if known.constant.is_none() => Kind::Lost,
                         kind => kind,
                     };
+                    let types = known.types | self.types(value);
+                    changed |= std::mem::replace(&mut self.all[*variable].types, types) != types;
                     changed |= std::mem::replace(&mut self.all[*variable].kind, kind) != kind;
                 }
             }
@@ -98,7 +126,7 @@ impl Variables {
     /// A guard in which each part that cannot be followed has the value that lets the walk pass.
     fn weakened(&self, guard: &Expr, wanted: bool) -> Expr {
         match guard {
-            _ if self.kind(guard) != Kind::Lost => guard.clone(),
+            _ if self.kind_as_condition(guard) != Kind::Lost => guard.clone(),
             Expr::Not(inner) => match self.weakened(inner, !wanted) {
                 Expr::Bool(truth) => Expr::Bool(!truth),
                 inner => Expr::Not(Box::new(inner)),
@@ -128,6 +156,7 @@ impl Variables {
         reading: &mut Reading,
     ) {
         let (mut read, mut pending) = (vec![false; self.all.len()], Vec::new());
+        let mut rounds = false;
         let mentions = |expr: &Expr, found: &mut Vec<usize>| {
             expr.each(&mut |part| {
                 found.extend(if let Expr::Variable(variable) = part { Some(*variable) } else { None })
@@ -145,6 +174,7 @@ impl Variables {
                 reading.lose(None, format!("{part} of {name} cannot be followed, and is taken to hold"));
             }
             mentions(&weaker, &mut pending);
+            rounds |= self.rounds(&weaker);
             arc.guard = Some(weaker).filter(|guard| *guard != Expr::Bool(true));
         }
         while let Some(variable) = pending.pop() {
@@ -152,6 +182,15 @@ impl Variables {
                 let own = every.iter().filter(|one| one.variable == variable);
                 own.flat_map(|one| one.under.iter().chain([&one.value])).for_each(|expr| mentions(expr, &mut pending));
             }
+        }
+        for Assignment { value, under, .. } in every.iter().filter(|one| self.all[one.variable].is_data()) {
+            rounds |= under.iter().chain([value]).any(|expr| self.rounds(expr));
+        }
+        if rounds {
+            reading.lose(
+                None,
+                "fractions are computed exactly, where JavaScript rounds them: `3 * 0.1 == 0.3` holds here",
+            );
         }
         let assigned = |index: usize| every.iter().any(|one| one.variable == index);
         let those = |test: &dyn Fn(usize, &super::Variable) -> bool| {

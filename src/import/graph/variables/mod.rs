@@ -2,7 +2,9 @@
 
 mod bounds;
 mod kinds;
+mod numbers;
 mod show;
+mod types;
 
 use super::Graph;
 use super::explore::Walks;
@@ -19,6 +21,7 @@ struct Variable {
     written: String,
     name: String,
     kind: Kind,
+    types: types::Types,
     /// Its value, if no script changes it after the start.
     constant: Option<f64>,
     /// Whether a guard depends on it.

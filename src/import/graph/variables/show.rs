@@ -111,6 +111,8 @@ impl Variables {
     /// `expr` as a value of the `wanted` kind, in parentheses if it binds more loosely than `level`.
     fn typed(&self, expr: &Expr, wanted: Kind, level: u8) -> String {
         let (text, binds) = match (self.kind(expr), wanted) {
+            (_, Kind::Bool) if let Expr::Binary("&&" | "||", _) = expr => self.plain(expr, Kind::Bool),
+            (Kind::Text, Kind::Bool) if let Expr::Null | Expr::Undefined = expr => ("false".into(), ATOM),
             (Kind::Text, Kind::Bool) if let Expr::Text(text) = expr => ((*text != 0).to_string(), ATOM),
             (Kind::Text, Kind::Bool) if let Expr::Choose(_) = expr => self.plain(expr, Kind::Bool),
             (Kind::Text, Kind::Bool) => {
@@ -138,27 +140,46 @@ impl Variables {
             }
             Expr::Bool(truth) => (truth.to_string(), ATOM),
             Expr::Text(text) => (self.texts[*text].clone(), ATOM),
+            Expr::Null | Expr::Undefined => (self.texts[0].clone(), ATOM),
             Expr::Variable(index) => (self.all[*index].name.clone(), ATOM),
             Expr::Not(inner) => (format!("not {}", self.truth(inner, ATOM)), NOT),
             Expr::Choose(_) => {
                 let [then, otherwise] = [1, 2].map(|index| self.typed(&parts[index], kind, OR));
                 (format!("if {} then {then} else {otherwise}", self.truth(&parts[0], OR)), CHOICE)
             }
-            Expr::Binary("||", _) => (format!("{} or {}", self.truth(&parts[0], OR), self.truth(&parts[1], OR)), OR),
-            Expr::Binary("&&", _) => {
+            Expr::Binary(sign @ ("&&" | "||"), _) if kind != Kind::Bool => {
+                let order = if *sign == "||" { [0, 1] } else { [1, 0] };
+                let [then, otherwise] = order.map(|index| self.typed(&parts[index], kind, OR));
+                (format!("if {} then {then} else {otherwise}", self.truth(&parts[0], OR)), CHOICE)
+            }
+            Expr::Binary("||" | "|", _) => {
+                (format!("{} or {}", self.truth(&parts[0], OR), self.truth(&parts[1], OR)), OR)
+            }
+            Expr::Binary("&&" | "&", _) => {
                 (format!("{} and {}", self.truth(&parts[0], AND), self.truth(&parts[1], AND)), AND)
             }
-            Expr::Binary(sign @ ("==" | "!="), _) => match (self.kind(&parts[0]), &parts[1]) {
-                (Kind::Bool, Expr::Bool(truth)) if *truth == (*sign == "==") => self.plain(&parts[0], Kind::Bool),
+            Expr::Binary(sign @ ("==" | "!=" | "===" | "!=="), _) => match (self.kind(&parts[0]), &parts[1]) {
+                (Kind::Bool, Expr::Bool(truth)) if *truth == sign.starts_with('=') => self.plain(&parts[0], Kind::Bool),
                 (Kind::Bool, Expr::Bool(_)) => (format!("not {}", self.truth(&parts[0], ATOM)), NOT),
                 (left, right) => {
                     let [left, right] = [0, 1].map(|index| self.typed(&parts[index], left.max(self.kind(right)), SUM));
-                    (format!("{left} {sign} {right}"), COMPARISON)
+                    (format!("{left} {} {right}", &sign[..2]), COMPARISON)
                 }
             },
             Expr::Binary(sign @ ("+" | "-"), _) => (format!("{} {sign} {}", number(0, SUM), number(1, PRODUCT)), SUM),
-            Expr::Binary(sign @ ("*" | "/" | "%"), _) => {
-                (format!("{} {} {}", number(0, PRODUCT), sign.replace('%', "mod"), number(1, ATOM)), PRODUCT)
+            Expr::Binary(sign @ ("*" | "/"), _) => {
+                (format!("{} {sign} {}", number(0, PRODUCT), number(1, ATOM)), PRODUCT)
+            }
+            // JavaScript's remainder has the sign of the dividend, and `mod` that of the divisor.
+            Expr::Binary("%", _) => {
+                let may_be_negative = |index: usize| self.range(&parts[index])[0] < 0.0;
+                let divisor = if may_be_negative(1) { format!("abs({})", number(1, CHOICE)) } else { number(1, ATOM) };
+                if may_be_negative(0) {
+                    let dividend = number(0, CHOICE);
+                    (format!("max({dividend}, 0) mod {divisor} - abs(min({dividend}, 0)) mod {divisor}"), SUM)
+                } else {
+                    (format!("{} mod {divisor}", number(0, PRODUCT)), PRODUCT)
+                }
             }
             Expr::Binary(sign, _) => (format!("{} {sign} {}", number(0, SUM), number(1, SUM)), COMPARISON),
             Expr::Call(name, _) if name == "Math.floor" => (format!("{} div 1", number(0, PRODUCT)), PRODUCT),
