@@ -8,6 +8,7 @@ pub(super) mod plantuml;
 use super::catalog::Cast;
 use super::wording::{self, one_line};
 use super::{EmitError, Emitter, Output, variants};
+use crate::figures::counted;
 use crate::suite::{Event, Step, Test, Trailer};
 
 trait Notation: Send {
@@ -21,6 +22,12 @@ trait Notation: Send {
     fn begin(&mut self, test: &Test, actors: &[(usize, &str)]) -> String;
 
     fn end(&self) -> &'static str;
+
+    /// Holds a test's whole diagram against what the tool can draw.
+    fn measure(&mut self, test: &Test, diagram: &str) -> Result<(), EmitError>;
+
+    /// What the user should know of the diagrams that are past a limit.
+    fn warnings(&self) -> Vec<String>;
 
     /// Opens a fragment and its first operand. Both names are escaped.
     fn variation_point(variation: &str, variant: &str) -> String;
@@ -100,11 +107,33 @@ impl<N: Notation> Emitter for Diagrams<N> {
             }
         }
         diagram += &self.breaks(&test.alternatives, user)?;
+        self.notation.measure(test, &diagram)?;
         self.out.put(diagram + self.notation.end())
     }
 
     fn finish(self: Box<Self>, trailer: &Trailer) -> Result<Vec<String>, EmitError> {
-        self.out.finish(trailer.tests)
+        let mut notes = self.out.finish(trailer.tests)?;
+        notes.extend(self.notation.warnings());
+        Ok(notes)
+    }
+}
+
+/// The tests whose diagrams are past some limit.
+#[derive(Default)]
+struct Oversized {
+    first: Option<String>,
+    count: u64,
+}
+
+impl Oversized {
+    fn add(&mut self, test: &Test) {
+        self.first.get_or_insert_with(|| test.id.to_string());
+        self.count += 1;
+    }
+
+    fn warning(&self, limit: &str, advice: &str) -> Option<String> {
+        let (tests, first) = (counted(self.count, "test"), one_line(self.first.as_ref()?));
+        Some(format!("warning: {limit}, which affects {tests}, first {first}; {advice}"))
     }
 }
 

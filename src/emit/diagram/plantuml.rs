@@ -1,14 +1,30 @@
 //! PlantUML: one file with a diagram for each test, which is rendered to a picture named by the test's id.
 
-use super::{Diagrams, Notation, lifelines};
+use super::{Diagrams, Notation, Oversized, lifelines};
 use crate::emit::catalog::Cast;
-use crate::emit::{Emitter, Output, wording};
+use crate::emit::{EmitError, Emitter, Output, wording};
+use crate::figures::count;
 use crate::suite::{Header, Test};
 
-struct Plantuml;
+/// PlantUML takes a longer line for no message, and the diagram for one of another kind.
+const MAX_MESSAGE: usize = 2000;
+/// Its default `PLANTUML_LIMIT_SIZE`, at which it cuts a PNG off unsaid.
+const MAX_PIXELS: usize = 4096;
+/// About the pixels of the title and the lifelines' heads, of a message, a note, a fragment's line and a character.
+const MARGIN: usize = 150;
+const MESSAGE: usize = 30;
+const NOTE: usize = 36;
+const FRAME: usize = 16;
+const CHARACTER: usize = 7;
+
+#[derive(Default)]
+struct Plantuml {
+    too_wordy: Oversized,
+    too_large: Oversized,
+}
 
 pub fn open(header: &Header, out: Output) -> Box<dyn Emitter> {
-    Box::new(Diagrams { notation: Plantuml, cast: Cast::new(&header.catalog), out })
+    Box::new(Diagrams { notation: Plantuml::default(), cast: Cast::new(&header.catalog), out })
 }
 
 impl Notation for Plantuml {
@@ -24,6 +40,43 @@ impl Notation for Plantuml {
         let declare = |actor, name: &str| format!("  actor \"{}\" as A{actor}\n", Self::escape(name));
         let lifelines = lifelines(actors, "  participant System as S\n", declare);
         format!("@startuml {picture}\n  title {title}\n  hide footbox\n{lifelines}")
+    }
+
+    fn measure(&mut self, test: &Test, diagram: &str) -> Result<(), EmitError> {
+        let (mut height, mut width, mut longest) = (MARGIN, 0, 0);
+        for line in diagram.lines().map(str::trim_start) {
+            let word = line.split(' ').next().unwrap_or_default();
+            let is_message = word.starts_with(['A', 'S']);
+            height += match word {
+                _ if is_message => MESSAGE,
+                "note" => NOTE,
+                "break" | "group" | "else" | "end" => FRAME,
+                _ => 0,
+            };
+            // Counting costs more than writing, and a short line is within both limits.
+            if line.len() * CHARACTER + MARGIN > MAX_PIXELS {
+                let length = line.encode_utf16().count();
+                width = width.max((length - line.matches("<U+").count() * "U+0000>".len()) * CHARACTER + MARGIN);
+                longest = longest.max(if is_message { length } else { 0 });
+            }
+        }
+        if longest > MAX_MESSAGE {
+            self.too_wordy.add(test);
+        } else if height.max(width) > MAX_PIXELS {
+            self.too_large.add(test);
+        }
+        Ok(())
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let wordy =
+            format!("PlantUML draws no diagram with a message of over {} characters", count(MAX_MESSAGE as u64));
+        let large = format!("PlantUML cuts a PNG off at {} pixels", count(MAX_PIXELS as u64));
+        let warnings = [
+            self.too_wordy.warning(&wordy, "shorten the step or its value, or write mermaid"),
+            self.too_large.warning(&large, "draw with -tsvg, or raise PLANTUML_LIMIT_SIZE"),
+        ];
+        warnings.into_iter().flatten().collect()
     }
 
     fn variation_point(variation: &str, variant: &str) -> String {
