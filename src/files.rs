@@ -1,5 +1,6 @@
 //! The one place that reads text files and writes any file. A file is written whole or not at all.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -199,10 +200,14 @@ impl Folder {
         self.staging.path()
     }
 
+    /// Those of the files that have been written.
+    pub fn names(&self) -> io::Result<Vec<OsString>> {
+        fs::read_dir(self.path())?.map(|entry| Ok(entry?.file_name())).collect()
+    }
+
     pub fn commit(self) -> io::Result<()> {
         let _uninterrupted = drafts();
-        let names: Vec<_> =
-            fs::read_dir(self.path())?.map(|entry| entry.map(|entry| entry.file_name())).collect::<Result<_, _>>()?;
+        let names = self.names()?;
         if let Some(name) = names.iter().find(|name| self.target.join(name).is_dir()) {
             return Err(io::Error::other(format!("`{}` in it is a folder, not a file", name.display())));
         }

@@ -57,6 +57,7 @@ mod lsp;
 mod machine;
 mod model;
 mod number;
+mod overwrite;
 mod plot;
 mod report;
 mod run;
@@ -68,6 +69,7 @@ mod study;
 mod suite;
 mod syntax;
 mod trace;
+mod workbook;
 mod xml;
 
 pub use analysis::{Analysis, Figure, Outlook};
@@ -84,5 +86,5 @@ pub mod internals {
     macro_rules! open {
         ($($stage:ident)*) => { $(pub mod $stage { pub use crate::$stage::*; })* };
     }
-    open!(analysis assess chain cli diagnostic edit emit family files fingerprint job machine model run sample stats study suite syntax);
+    open!(analysis assess chain cli diagnostic edit emit family files fingerprint job machine model overwrite run sample stats study suite syntax);
 }

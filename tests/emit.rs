@@ -10,6 +10,7 @@ use roxmltree::{Document, Node};
 use tempfile::tempdir;
 use unicode_width::UnicodeWidthStr;
 use usecast::internals::emit::{self, Destination, EmitError, Emitter, Format, Options};
+use usecast::internals::overwrite::Overwrite;
 use usecast::internals::suite::{Header, Reader, Test, Trailer};
 
 const XMI: &str = "http://www.omg.org/spec/XMI/20131001";
@@ -45,7 +46,7 @@ impl Suite {
 
     /// Gives the notes.
     fn write(&self, format: Format, path: &Path) -> Result<String, EmitError> {
-        Ok(self.start(format, Destination::Path(path.into()))?.finish(&self.trailer)?.join("\n"))
+        Ok(self.start(format, Destination::Path(path.into(), Overwrite::default()))?.finish(&self.trailer)?.join("\n"))
     }
 
     fn text(&self, format: Format) -> String {
@@ -77,7 +78,7 @@ fn a_dropped_emitter_leaves_nothing() {
         let folder = tempdir().unwrap();
         let is_folder = FOLDERS.iter().any(|(each, _)| *each == format);
         let path = folder.path().join(if is_folder { "new/tests" } else { "tests" });
-        drop(Suite::awkward().start(format, Destination::Path(path)).unwrap());
+        drop(Suite::awkward().start(format, Destination::Path(path, Overwrite::default())).unwrap());
         assert_eq!(entries(folder.path()), [] as [PathBuf; 0], "{format:?}");
     }
 }

@@ -166,7 +166,7 @@ pub fn read(path: &Path, ledger: &mut Ledger) -> Result<(), Diagnostic> {
             let note = columns
                 .note
                 .map(|column| row.remark(column))
-                .filter(|note| !note.is_empty() && *note != crate::emit::VERDICT_NEEDED);
+                .filter(|note| !note.is_empty() && *note != crate::suite::VERDICT_NEEDED);
             outcome.add(
                 verdict,
                 Detail { message: note.map_or_else(|| format!("marked so in {file}"), String::from), position: step },

@@ -9,7 +9,8 @@ use crate::assess::{self, Assessment, Grouping, Inputs, Ledger, Method, Question
 use crate::chain::Outline;
 use crate::diagnostic::Diagnostic;
 use crate::figures::{counted, list, shell_word};
-use crate::files::Draft;
+use crate::files::{self, Draft};
+use crate::overwrite::{Overwrite, Successor};
 use crate::report::claim;
 use crate::stats::Probability;
 use crate::study::Study;
@@ -40,6 +41,8 @@ pub struct Args {
     /// Also write the verdicts: as JUnit XML (.xml) or as UTP test logs (.uml)
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    overwrite: Overwrite,
     /// The format of -o [default: by its extension]
     #[arg(long, value_name = "F", requires = "output")]
     format: Option<LogFormat>,
@@ -224,12 +227,7 @@ impl Assessed {
 impl Args {
     pub fn run(self, console: &Console) -> Outcome {
         spare(self.output.as_deref(), self.files.iter().map(PathBuf::as_path))?;
-        let by_extension = |path: &PathBuf| match path
-            .extension()
-            .and_then(|extension| extension.to_str())
-            .map(str::to_ascii_lowercase)
-            .as_deref()
-        {
+        let by_extension = |path: &PathBuf| match files::extension(path).as_deref() {
             Some("xml") => Ok(LogFormat::Junit),
             Some("uml" | "xmi") => Ok(LogFormat::Utp),
             _ => Err(Failure::new(format!(
@@ -238,6 +236,9 @@ impl Args {
             ))),
         };
         let format = self.output.as_ref().map(|path| self.format.map_or_else(|| by_extension(path), Ok)).transpose()?;
+        if let Some(path) = &self.output {
+            self.overwrite.check(path, Successor::Other)?;
+        }
         let (mut inputs, target) = (Inputs::sort(&self.files)?, (self.reliability, self.confidence));
         let assessed = self.question.assess(&mut inputs, target, &ModelOptions::default(), console)?;
         if let Some((path, format)) = self.output.as_ref().zip(format) {
@@ -254,9 +255,15 @@ impl Args {
                         .iter()
                         .flat_map(assess::verdicts)
                         .map(|(id, verdict, message)| (id, verdict.name(), message));
-                    crate::emit::utp_log(&ledger.books[0].header, assessed.assessment.build.as_deref(), verdicts, path)
-                        .map(drop)
-                        .map_err(Failure::from)
+                    crate::emit::utp_log(
+                        &ledger.books[0].header,
+                        assessed.assessment.build.as_deref(),
+                        verdicts,
+                        path,
+                        self.overwrite,
+                    )
+                    .map(drop)
+                    .map_err(Failure::from)
                 }
             };
             unless_closed(written)?;

@@ -12,6 +12,7 @@ use crate::diagnostic::Diagnostic;
 use crate::emit::EmitError;
 use crate::files;
 use crate::job::{Progress, Stage};
+use crate::overwrite::Kept;
 use crate::report::Table;
 use crate::study::{Rejection, Study};
 
@@ -58,7 +59,17 @@ impl From<Diagnostic> for Failure {
 
 impl From<EmitError> for Failure {
     fn from(error: EmitError) -> Failure {
-        if error.is_broken_pipe() { Failure::ClosedPipe } else { Failure::new(error.to_string()) }
+        match error {
+            EmitError::Kept(kept) => kept.into(),
+            _ if error.is_broken_pipe() => Failure::ClosedPipe,
+            _ => Failure::new(error.to_string()),
+        }
+    }
+}
+
+impl From<Kept> for Failure {
+    fn from(kept: Kept) -> Failure {
+        Diagnostic::from(kept).into()
     }
 }
 

@@ -9,6 +9,7 @@ use crate::diagnostic::Diagnostic;
 use crate::export::{self, ExportError, Format};
 use crate::figures::counted;
 use crate::files::Draft;
+use crate::overwrite::{Overwrite, Successor};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  usecast export atm.usage --format prism -o atm.pm")]
@@ -22,6 +23,8 @@ pub struct Args {
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
     #[command(flatten)]
+    overwrite: Overwrite,
+    #[command(flatten)]
     options: ModelOptions,
 }
 
@@ -32,6 +35,9 @@ impl Args {
         })?;
         let study = self.options.study(&self.model)?;
         spare(self.output.as_deref(), study.paths())?;
+        if let Some(path) = &self.output {
+            self.overwrite.check(path, Successor::Other)?;
+        }
         let compiled = self.options.compile(study, &self.options.binding(), console)?;
         let write = |out: &mut dyn Write, failed: &dyn Fn(io::Error) -> Failure| {
             export::write(format, &compiled.study.model, &compiled.chain, &compiled.job, out).map_err(|error| {

@@ -4,8 +4,8 @@ use std::io::BufRead;
 use std::path::Path;
 
 use super::emit::unreadable;
-use super::options::{ModelOptions, SuiteOutput, spare};
-use super::report::publish;
+use super::options::{ModelOptions, SuiteOutput};
+use super::report::ReportFolder;
 use super::{Console, Failure, Outcome, Status};
 use crate::analysis::Outlook;
 use crate::diagnostic::Diagnostic;
@@ -124,16 +124,15 @@ pub fn report(
     plan: &Outlook,
     model: &Path,
     options: &ModelOptions,
-    output: &Path,
+    output: &ReportFolder,
     console: &Console,
 ) -> Outcome {
-    spare(Some(output), study.paths())?;
     let arguments = options.arguments(Path::new(model.file_name().unwrap_or_default()));
     let report = FamilyReport::new(study, &options.binding(), plan, &arguments, &options.job(console))?;
     console.diagnostics(study, &report.warnings);
-    publish(&report.page, output, |_| Ok(()))?;
+    output.publish(&report.page, |_| Ok(()))?;
     console.say(report.summary.join("\n\n"))?;
     console.table(&report.overview)?;
-    console.print(format!("\nThe report is {}", output.join("index.html").display()))?;
+    console.print(format!("\nThe report is {}", output.index().display()))?;
     Ok(Status::Done)
 }

@@ -10,6 +10,7 @@ use crate::figures::{counted, shell_word};
 use crate::files;
 use crate::import::{self, Format, Options};
 use crate::job::Job;
+use crate::overwrite::{Overwrite, Successor};
 
 /// The losses that are shown. More would scroll the decisions away.
 const SHOWN: usize = 40;
@@ -24,6 +25,8 @@ pub struct Args {
     /// The .usage file to write [default: standard output]
     #[arg(short, long, value_name = "MODEL")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    overwrite: Overwrite,
     /// The format [default: by each file's name and content]
     #[arg(long, value_name = "F", ignore_case = true)]
     format: Option<Format>,
@@ -55,13 +58,27 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, console: &Console) -> Outcome {
-        let Args { files, output, format, json, max_states, system, start, end_at, mean_length, bound, counts } = self;
+        let Args {
+            files,
+            output,
+            overwrite,
+            format,
+            json,
+            max_states,
+            system,
+            start,
+            end_at,
+            mean_length,
+            bound,
+            counts,
+        } = self;
         let options = Options { format, system, start, end_at, mean_length, bound, counts };
         let job = Job { max_states, progress: console.progress.clone(), ..Job::default() };
         let name = output.as_deref().unwrap_or(Path::new("imported.usage"));
         let imported = import::import(&files, &options, name, &job)?;
         spare(output.as_deref(), imported.inputs.iter().map(PathBuf::as_path))?;
         if let Some(path) = &output {
+            overwrite.check(path, Successor::Text(&imported.source))?;
             files::write(path, &imported.source).map_err(Failure::file("write", path))?;
         }
         console.hide_progress();

@@ -15,6 +15,7 @@ use crate::figures::list;
 use crate::learn::log::{DateOrder, Format, Log, Reading, Renaming, TimeUnit};
 use crate::learn::{self, Hiding, MAX_ORDER, Matching, Revision, Standards};
 use crate::machine::Machine;
+use crate::overwrite::{Overwrite, Successor};
 use crate::stats::Probability;
 use crate::study::Study;
 use crate::syntax::tidy_name;
@@ -33,6 +34,8 @@ pub struct Args {
     /// The model to write, which may be MODEL itself [default: nothing is written]
     #[arg(short, long, value_name = "MODEL")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    overwrite: Overwrite,
     /// Put the weights into a profile of this name, and keep the model's own
     #[arg(long, value_name = "NAME")]
     as_profile: Option<String>,
@@ -241,7 +244,7 @@ impl Args {
                 None => Revision::in_place(study, &lesson.estimates),
             };
             revision.verify(self.options.product.clone(), &job)?;
-            written = write_all(revision.files(output), study)?;
+            written = write_all(revision.files(output), study, self.overwrite)?;
         }
         let report = lesson::Report { study, log: &log, matching: &matching, lesson: &lesson, options };
         let drift = report.drift();
@@ -261,12 +264,16 @@ impl Args {
 }
 
 /// No file takes its name before all are written.
-fn write_all(texts: Vec<(PathBuf, String)>, study: &Study) -> Result<Vec<PathBuf>, Failure> {
+fn write_all(texts: Vec<(PathBuf, String)>, study: &Study, overwrite: Overwrite) -> Result<Vec<PathBuf>, Failure> {
     use std::io::Write;
     let in_place = study.paths().next() == Some(&texts[0].0);
     let mut drafts = Vec::new();
     for (path, text) in &texts {
         spare(Some(path), study.paths().filter(|_| !in_place))?;
+        // In place, the model's own text is kept, with the new weights in it.
+        if !in_place {
+            overwrite.check(path, Successor::Text(text))?;
+        }
         let mut draft = files::Draft::create(path).map_err(Failure::file("write", path))?;
         draft.write_all(text.as_bytes()).map_err(Failure::file("write", path))?;
         drafts.push((draft, path));

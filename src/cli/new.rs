@@ -1,6 +1,5 @@
 //! `usecast new`.
 
-use std::fs::{self, File};
 use std::path::PathBuf;
 
 use include_dir::{Dir, include_dir};
@@ -9,6 +8,7 @@ use super::{Console, Failure, Outcome, Status};
 use crate::diagnostic::Diagnostic;
 use crate::figures::{list, shell_word};
 use crate::files;
+use crate::overwrite::{Overwrite, Successor};
 use crate::syntax::tidy_name;
 
 static MODELS: Dir = include_dir!("$CARGO_MANIFEST_DIR/models");
@@ -25,6 +25,8 @@ pub struct Args {
     /// Write this example model in place of the starter
     #[arg(long, value_name = "NAME")]
     example: Option<String>,
+    #[command(flatten)]
+    overwrite: Overwrite,
 }
 
 fn examples() -> impl Iterator<Item = &'static str> {
@@ -56,16 +58,11 @@ impl Args {
                 STARTER.replacen("NAME", name.as_deref().unwrap_or("Untitled"), 1).into_bytes()
             }
         };
-        // Claiming the name first leaves no moment in which another file could be overwritten.
-        File::create_new(&path).map_err(|error| match error.kind() {
-            std::io::ErrorKind::AlreadyExists => {
-                Diagnostic::general(format!("`{}` exists already", path.display())).help("choose another name").into()
-            }
-            _ => Failure::file("write", &path)(error),
+        self.overwrite.check(&path, Successor::Other).map_err(|_| {
+            Diagnostic::general(format!("`{}` exists already", path.display()))
+                .help("choose another name, or add --overwrite")
         })?;
-        files::write(&path, text)
-            .inspect_err(|_| drop(fs::remove_file(&path)))
-            .map_err(Failure::file("write", &path))?;
+        files::write(&path, text).map_err(Failure::file("write", &path))?;
         let word = shell_word(&path.display().to_string());
         console.print(format!("Wrote {}. Next:\n  usecast edit {word}\n  usecast analyze {word}", path.display()))?;
         Ok(Status::Done)

@@ -8,6 +8,7 @@ use crate::chain::{Chain, Unbuilt};
 use crate::diagnostic::Diagnostic;
 use crate::job::Job;
 use crate::machine::{Binding, Machine};
+use crate::overwrite::Overwrite;
 use crate::stats::Probability;
 use crate::study::Study;
 use crate::syntax::Document;
@@ -175,6 +176,8 @@ pub struct SuiteOutput {
     /// The file to write, or the folder of executable tests [default: standard output]
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
+    #[command(flatten)]
+    overwrite: Overwrite,
     /// The coding rule of a UTP model
     #[arg(long, value_name = "RULE", default_value = "JSON")]
     coding: String,
@@ -198,8 +201,10 @@ impl SuiteOutput {
         console: &Console,
     ) -> Result<Box<dyn crate::emit::Emitter>, Failure> {
         use crate::emit::{Destination, Options};
-        let destination =
-            self.output.clone().map_or_else(|| Destination::Stream(Box::new(std::io::stdout())), Destination::Path);
+        let destination = self.output.clone().map_or_else(
+            || Destination::Stream(Box::new(std::io::stdout())),
+            |path| Destination::Path(path, self.overwrite),
+        );
         if self.output.is_none() && std::io::IsTerminal::is_terminal(&std::io::stdout()) {
             console.hide_progress();
         }

@@ -8,6 +8,7 @@ use crate::analysis::{self, Analysis, LengthDistribution, Measure, Sensitivity, 
 use crate::diagnostic::Diagnostic;
 use crate::files;
 use crate::machine::Binding;
+use crate::overwrite::{Overwrite, Successor};
 use crate::plot::Picture;
 use crate::report::pictures::{self, Over};
 use crate::sample::{Ranking, Wanted};
@@ -26,6 +27,8 @@ pub struct Args {
     /// The file to write, ending in .svg or .png
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+    #[command(flatten)]
+    overwrite: Overwrite,
     /// For `usage`: what the distribution is over
     #[arg(long, value_name = "WHAT", default_value = "step")]
     by: By,
@@ -93,6 +96,7 @@ impl Args {
             Some("png") => true,
             _ => return Err(Failure::new(format!("the name `{}` must end in .svg or .png", self.output.display()))),
         };
+        self.overwrite.check(&self.output, Successor::Other)?;
         let picture = self.draw(console)?;
         let bytes = if as_png { picture.png().map_err(Diagnostic::from)? } else { picture.svg().into() };
         files::write(&self.output, bytes).map_err(Failure::file("write", &self.output))?;

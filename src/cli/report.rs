@@ -9,6 +9,7 @@ use crate::assess::Inputs;
 use crate::emit::{self, Destination, Format};
 use crate::figures::shell_word;
 use crate::files::Folder;
+use crate::overwrite::{INDEX, Overwrite, replace_report};
 use crate::report::{Page, Recipe, Target, UsageReport, certificate, trace};
 use crate::stats::Probability;
 use crate::trace::Tracer;
@@ -30,6 +31,8 @@ pub struct Args {
     /// The folder to write
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
+    #[command(flatten)]
+    overwrite: Overwrite,
     /// The part of all uses that must succeed [default: 99.9%, or with --results the plan's]
     #[arg(long, value_name = "R")]
     reliability: Option<Probability>,
@@ -55,11 +58,16 @@ impl Args {
     pub fn run(self, console: &Console) -> Outcome {
         match &self.model {
             Some(model) if !self.load.is_empty() => {
-                super::arbitrate::report(model, &self.load, &self.output, &self.options, console)
+                super::arbitrate::report(model, &self.load, &self.folder(), &self.options, console)
             }
             Some(model) if self.results.is_empty() => self.on_model(model, console),
             _ => self.on_results(console),
         }
+    }
+
+    fn folder(&self) -> ReportFolder<'_> {
+        let inputs = if self.load.is_empty() { &self.results } else { &self.load };
+        ReportFolder { path: &self.output, overwrite: self.overwrite, inputs }
     }
 
     fn on_results(&self, console: &Console) -> Outcome {
@@ -90,9 +98,9 @@ impl Args {
         let recipe = Recipe { arguments, assess: assess.join(" "), live: !inputs.runs.is_empty(), places };
         let mut page = certificate(&assessed.assessment, &assessed.ledger, &recipe)?;
         page.files.push(trace::file(&super::trace::follow(inputs, &made_with, (None, None), console)?)?);
-        publish(&page, &self.output, |_| Ok(()))?;
+        self.folder().publish(&page, |_| Ok(()))?;
         let status = assessed.print(false, false, console)?;
-        console.print(format!("\nThe report is {}", self.output.join("index.html").display()))?;
+        console.print(format!("\nThe report is {}", self.folder().index().display()))?;
         Ok(status)
     }
 
@@ -107,7 +115,7 @@ impl Args {
             .outlook(&or(&self.reliability, "99.9%")?)?;
         let study = self.options.study(model)?;
         if self.options.product.is_none() && !study.model.family.variations.is_empty() {
-            return super::family::report(&study, &plan, model, &self.options, &self.output, console);
+            return super::family::report(&study, &plan, model, &self.options, &self.folder(), console);
         }
         let Compiled { study, machine, chain, warnings, job } =
             &self.options.compile(study, &self.options.binding(), console)?;
@@ -119,12 +127,12 @@ impl Args {
         tracer.weigh(chain, job)?;
         tracer.add_saved(&report.header, &report.tests, "suite.jsonl")?;
         report.page.files.push(trace::file(&tracer.finish())?);
-        publish(&report.page, &self.output, |folder| {
+        self.folder().publish(&report.page, |folder| {
             [(Format::Jsonl, "suite.jsonl"), (Format::Utp, "suite.uml")].into_iter().try_for_each(|(format, name)| {
                 let mut emitter = emit::open(
                     format,
                     &report.header,
-                    Destination::Path(folder.join(name)),
+                    Destination::Path(folder.join(name), self.overwrite),
                     &emit::Options::default(),
                 )?;
                 report.tests.iter().try_for_each(|test| emitter.test(test))?;
@@ -132,21 +140,33 @@ impl Args {
             })
         })?;
         report.summary.iter().try_for_each(|answer| console.say(format!("{answer}\n")))?;
-        console.print(format!("The report is {}", self.output.join("index.html").display()))?;
+        console.print(format!("The report is {}", self.folder().index().display()))?;
         Ok(Status::Done)
     }
 }
 
-/// Writes a page, its files and what `more` adds, all or none.
-pub fn publish(page: &Page, output: &Path, more: impl FnOnce(&Path) -> Result<(), Failure>) -> Result<(), Failure> {
-    let unwritable = Failure::file("write", output);
-    let folder = Folder::create(output).map_err(&unwritable)?;
-    let mut files = page
-        .files
-        .iter()
-        .map(|(name, bytes)| (name.as_str(), bytes.as_slice()))
-        .chain([("index.html", page.html.as_bytes())]);
-    files.try_for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes)).map_err(&unwritable)?;
-    more(folder.path())?;
-    folder.commit().map_err(&unwritable)
+/// Where a report goes.
+pub struct ReportFolder<'a> {
+    pub path: &'a Path,
+    pub overwrite: Overwrite,
+    /// The files of results that the command reads.
+    pub inputs: &'a [PathBuf],
+}
+
+impl ReportFolder<'_> {
+    /// Writes a page, its files and what `more` adds, all or none.
+    pub fn publish(&self, page: &Page, more: impl FnOnce(&Path) -> Result<(), Failure>) -> Result<(), Failure> {
+        let unwritable = Failure::file("write", self.path);
+        let folder = Folder::create(self.path).map_err(&unwritable)?;
+        std::fs::write(folder.path().join(INDEX), &page.html).map_err(&unwritable)?;
+        for (name, bytes) in &page.files {
+            std::fs::write(folder.path().join(name), bytes).map_err(&unwritable)?;
+        }
+        more(folder.path())?;
+        Ok(replace_report(folder, self.path, self.inputs, self.overwrite)?)
+    }
+
+    pub fn index(&self) -> PathBuf {
+        self.path.join(INDEX)
+    }
 }

@@ -14,6 +14,7 @@ use crate::figures::count;
 use crate::files::{self, Folder};
 use crate::job::Job;
 use crate::machine::Machine;
+use crate::overwrite::{Overwrite, Successor};
 use crate::report::trace::{self as view, some};
 use crate::study::Study;
 use crate::suite::{Origin, Verdict};
@@ -48,6 +49,8 @@ pub struct Args {
     /// The file or folder to write
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    overwrite: Overwrite,
     #[command(flatten)]
     options: ModelOptions,
 }
@@ -151,7 +154,7 @@ impl Args {
             (Some(_), _) | (None, None) => Ok(given),
             (None, Some(path)) if is_folder(path) => Ok(Some(Format::Html)),
             (None, Some(path)) => {
-                let extension = path.extension().unwrap_or_default().to_string_lossy();
+                let extension = files::extension(path).unwrap_or_default();
                 let unknown = Diagnostic::general(format!("the name `{}` does not tell the format", path.display()));
                 let format = clap::ValueEnum::from_str(&extension, true);
                 Ok(Some(format.map_err(|_| unknown.help("add --format, or end it in .html, .csv, .xlsx or .json"))?))
@@ -170,16 +173,25 @@ impl Args {
         };
         let Some(path) = &self.output else { return console.write(&bytes) };
         let in_folder = |write: &dyn Fn(&Path) -> std::io::Result<()>| {
-            Folder::create(path).and_then(|folder| write(folder.path()).and_then(|()| folder.commit()))
+            let unwritable = Failure::file("write", path);
+            let folder = Folder::create(path).map_err(&unwritable)?;
+            write(folder.path()).map_err(&unwritable)?;
+            for name in folder.names().map_err(&unwritable)? {
+                self.overwrite.check(&path.join(name), Successor::Other)?;
+            }
+            folder.commit().map_err(unwritable)
         };
         let (written, name) = match format {
             Format::Rdml => (in_folder(&|folder| rdml::write(trace, folder)), path.clone()),
             Format::Html if is_folder(path) => {
                 (in_folder(&|folder| files::write(&folder.join("trace.html"), &bytes)), path.join("trace.html"))
             }
-            _ => (files::write(path, &bytes), path.clone()),
+            _ => {
+                self.overwrite.check(path, Successor::Other)?;
+                (files::write(path, &bytes).map_err(Failure::file("write", path)), path.clone())
+            }
         };
-        unless_closed(written.map_err(Failure::file("write", path)))?;
+        unless_closed(written)?;
         console.tell(format!("wrote {}", name.display()));
         Ok(())
     }

@@ -21,10 +21,11 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 
 use crate::files;
+use crate::overwrite::{Kept, Overwrite, Successor};
 use crate::suite::{Header, Test, Trailer};
+use code::folder::Folder;
 use output::Output;
 
-pub use sheet::VERDICT_NEEDED;
 pub use sheet::csv::inert;
 pub use text::coverage_summary;
 pub use utp::utp_log;
@@ -85,13 +86,13 @@ impl Default for Options {
 pub enum Destination {
     Stream(Box<dyn Write + Send>),
     /// A file, or the folder of executable tests.
-    Path(PathBuf),
+    Path(PathBuf, Overwrite),
 }
 
 impl Destination {
-    fn path(self, format: &'static str, example: &'static str) -> Result<PathBuf, EmitError> {
+    fn path(self, format: &'static str, example: &'static str) -> Result<(PathBuf, Overwrite), EmitError> {
         match self {
-            Self::Path(path) => Ok(path),
+            Self::Path(path, overwrite) => Ok((path, overwrite)),
             Self::Stream(_) => Err(EmitError::NeedsPath { format, example }),
         }
     }
@@ -112,6 +113,8 @@ pub enum EmitError {
     Stream(io::Error),
     #[error("cannot write {}: {reason}", .path.display())]
     Refused { path: PathBuf, reason: String },
+    #[error(transparent)]
+    Kept(#[from] Kept),
     #[error("the format `{format}` cannot be printed; say where it goes, as in `-o {example}`")]
     NeedsPath { format: &'static str, example: &'static str },
     #[error("the suite is damaged: its header does not list {0}; generate it again")]
@@ -145,16 +148,24 @@ pub fn open(
     if header.family.is_some() && !keeps_fragments {
         return Err(EmitError::Variable(format!("{format:?}").to_lowercase()));
     }
+    let successor = if format == Format::Jsonl { Successor::Suite(header) } else { Successor::Other };
+    let out = |destination| Output::open(destination, successor);
+    let folder = |destination: Destination, format| {
+        destination.path(format, "FOLDER").map(|(path, overwrite)| Folder::new(path, overwrite))
+    };
     Ok(match format {
-        Format::Text => Box::new(text::Text::open(header, Output::open(destination)?)?),
-        Format::Jsonl => Box::new(jsonl::Jsonl::open(header, Output::open(destination)?)?),
-        Format::Utp => Box::new(utp::Utp::open(header, Output::open(destination)?, options)?),
-        Format::Plantuml => diagram::plantuml::open(header, Output::open(destination)?),
-        Format::Mermaid => diagram::mermaid::open(header, Output::open(destination)?)?,
-        Format::Pytest => code::pytest::open(header, destination.path("pytest", "FOLDER")?)?,
-        Format::Junit => code::junit::open(header, destination.path("junit", "FOLDER")?)?,
-        Format::Gherkin => code::gherkin::open(header, destination.path("gherkin", "FOLDER")?)?,
-        Format::Csv => Box::new(sheet::csv::Csv::open(header, Output::open(destination)?)?),
-        Format::Xlsx => Box::new(sheet::xlsx::Xlsx::open(header, destination.path("xlsx", "tests.xlsx")?)?),
+        Format::Text => Box::new(text::Text::open(header, out(destination)?)?),
+        Format::Jsonl => Box::new(jsonl::Jsonl::open(header, out(destination)?)?),
+        Format::Utp => Box::new(utp::Utp::open(header, out(destination)?, options)?),
+        Format::Plantuml => diagram::plantuml::open(header, out(destination)?),
+        Format::Mermaid => diagram::mermaid::open(header, out(destination)?)?,
+        Format::Pytest => code::pytest::open(header, folder(destination, "pytest")?)?,
+        Format::Junit => code::junit::open(header, folder(destination, "junit")?)?,
+        Format::Gherkin => code::gherkin::open(header, folder(destination, "gherkin")?)?,
+        Format::Csv => Box::new(sheet::csv::Csv::open(header, out(destination)?)?),
+        Format::Xlsx => {
+            let (path, overwrite) = destination.path("xlsx", "tests.xlsx")?;
+            Box::new(sheet::xlsx::Xlsx::open(header, Output::file(&path, overwrite, successor)?, path)?)
+        }
     })
 }

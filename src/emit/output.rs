@@ -6,28 +6,44 @@ use std::path::{Path, PathBuf};
 use super::{Destination, EmitError};
 use crate::figures::counted;
 use crate::files::Draft;
+use crate::overwrite::{Overwrite, Successor};
 
 pub(super) enum Output {
     Stream(BufWriter<Box<dyn Write + Send>>),
-    File(Draft, PathBuf),
+    File(Draft, PathBuf, Overwrite),
 }
 
 impl Output {
-    pub fn open(destination: Destination) -> Result<Self, EmitError> {
+    pub fn open(destination: Destination, successor: Successor) -> Result<Self, EmitError> {
         match destination {
             Destination::Stream(stream) => Ok(Self::Stream(BufWriter::with_capacity(1 << 16, stream))),
-            Destination::Path(path) => Self::file(&path),
+            Destination::Path(path, overwrite) => Self::file(&path, overwrite, successor),
         }
     }
 
-    pub fn file(path: &Path) -> Result<Self, EmitError> {
-        Ok(Self::File(Draft::create(path).map_err(EmitError::at(path))?, path.into()))
+    pub fn file(path: &Path, overwrite: Overwrite, successor: Successor) -> Result<Self, EmitError> {
+        overwrite.check(path, successor)?;
+        Ok(Self::File(Draft::create(path).map_err(EmitError::at(path))?, path.into(), overwrite))
+    }
+
+    /// Starts a file of this name in the same folder. A stream, a device or a pipe has none.
+    pub fn beside(&self, name: &str, text: &str) -> Result<Option<Self>, EmitError> {
+        let Self::File(_, path, overwrite) = self else { return Ok(None) };
+        let own = match std::fs::canonicalize(path) {
+            Ok(real) if real.is_file() && path.is_symlink() => real,
+            Ok(real) if real.is_file() => path.clone(),
+            Err(_) if !path.is_symlink() => path.clone(),
+            _ => return Ok(None),
+        };
+        let mut out = Self::file(&own.with_file_name(name), *overwrite, Successor::Text(text))?;
+        out.put(text)?;
+        Ok(Some(out))
     }
 
     pub fn path(&self) -> Option<&Path> {
         match self {
             Self::Stream(_) => None,
-            Self::File(_, path) => Some(path),
+            Self::File(_, path, _) => Some(path),
         }
     }
 
@@ -35,7 +51,7 @@ impl Output {
     pub fn with<T>(&mut self, write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<T>) -> Result<T, EmitError> {
         match self {
             Self::Stream(stream) => write(stream).map_err(EmitError::Stream),
-            Self::File(draft, path) => write(draft).map_err(EmitError::at(path)),
+            Self::File(draft, path, _) => write(draft).map_err(EmitError::at(path)),
         }
     }
 
@@ -47,7 +63,7 @@ impl Output {
     pub fn finish(self, tests: u64) -> Result<Vec<String>, EmitError> {
         match self {
             Self::Stream(mut stream) => stream.flush().map(|()| Vec::new()).map_err(EmitError::Stream),
-            Self::File(draft, path) => {
+            Self::File(draft, path, _) => {
                 draft.commit().map_err(EmitError::at(&path))?;
                 Ok(vec![wrote(tests, &path)])
             }

@@ -17,7 +17,7 @@ use crate::figures::{count, counted};
 use crate::syntax::{GIVEN, SYSTEM, name_key, tidy_name};
 
 /// How a first model begins.
-pub const HEADING: &str = "// A first model, learned from";
+const HEADING: &str = "// A first model, learned from";
 const MAX_ACTIVITIES: usize = 10_000;
 const MAX_TRANSITIONS: usize = 500_000;
 

@@ -27,7 +27,7 @@ mod unknowns;
 
 use std::collections::BTreeMap;
 
-pub use discover::{FirstModel, HEADING};
+pub use discover::FirstModel;
 pub use drift::Mismatch;
 pub use estimate::{Estimate, Verdict};
 pub use matching::{Hiding, Matching};

@@ -7,6 +7,7 @@ mod family;
 mod header;
 mod jsonl;
 mod results;
+mod sheet;
 mod test;
 mod workload;
 
@@ -14,6 +15,7 @@ pub use family::*;
 pub use header::*;
 pub use jsonl::{Reader, SuiteError, write_line};
 pub use results::*;
+pub use sheet::{SHEET_COLUMNS, VERDICT_NEEDED};
 pub use test::*;
 pub use workload::{TimeRestriction, Workload};
 

@@ -8,6 +8,7 @@ use super::{GapKind, Matrix, RequirementRow};
 use crate::emit::inert;
 use crate::figures::count;
 use crate::suite::Verdict;
+use crate::workbook::guarded;
 
 const COLUMNS: [&str; 11] = [
     "requirement",
@@ -82,14 +83,16 @@ pub fn xlsx(matrix: &Matrix) -> Result<Vec<u8>, String> {
         );
     }
     let mut workbook = Workbook::new();
-    sheet(&mut workbook, "Matrix", COLUMNS, WIDTHS, rows.iter().map(|row| row.each_ref().map(String::as_str)))
-        .and_then(|()| sheet(&mut workbook, "Tests", ["requirement", "test", "verdict"], [14, 18, 13], tests))
-        .and_then(|()| match matrix.notes {
-            [] => Ok(()),
-            notes => sheet(&mut workbook, "Notes", ["note"], [120], notes.iter().map(|note| [note.as_str()])),
-        })
-        .and_then(|()| workbook.save_to_buffer())
-        .map_err(|error| error.to_string())
+    guarded(|| {
+        sheet(&mut workbook, "Matrix", COLUMNS, WIDTHS, rows.iter().map(|row| row.each_ref().map(String::as_str)))
+            .and_then(|()| sheet(&mut workbook, "Tests", ["requirement", "test", "verdict"], [14, 18, 13], tests))
+            .and_then(|()| match matrix.notes {
+                [] => Ok(()),
+                notes => sheet(&mut workbook, "Notes", ["note"], [120], notes.iter().map(|note| [note.as_str()])),
+            })
+            .and_then(|()| workbook.save_to_buffer())
+    })
+    .map_err(|error| error.to_string())
 }
 
 fn sheet<'c, const N: usize>(

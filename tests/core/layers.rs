@@ -7,8 +7,8 @@ use regex_lite::Regex;
 use crate::support::*;
 
 /// A module may use only those before it.
-const ORDER: &str = "figures number fingerprint files diagnostic job sheet xml stats syntax model family machine chain solve analysis \
-    suite study sample emit run assess trace load learn import export plot report edit lsp api cli";
+const ORDER: &str = "figures number fingerprint files diagnostic job sheet workbook xml stats syntax model family machine chain solve analysis \
+    suite overwrite study sample emit run assess trace load learn import export plot report edit lsp api cli";
 
 fn sources(path: &Path) -> Vec<PathBuf> {
     match std::fs::read_dir(path) {

@@ -10,26 +10,21 @@ use crate::diagnostic::Diagnostic;
 use crate::figures::{count, counted, number};
 use crate::files;
 use crate::learn::log::Log;
-use crate::learn::{Comparison, FirstModel, HEADING};
+use crate::learn::{Comparison, FirstModel};
+use crate::overwrite::Successor;
 use crate::report::{Cell, Table};
 use crate::study::Study;
 
 pub fn run(args: &Args, logs: &[PathBuf], console: &Console) -> Outcome {
-    // Leaving MODEL out of `learn MODEL LOG -o MODEL` must not cost anyone their model.
-    if let Some(output) = args.output.as_ref().filter(|output| output.is_file())
-        && files::read_text(output).is_ok_and(|text| !text.trim().is_empty() && !text.starts_with(HEADING))
-    {
-        let error = Diagnostic::general(format!("`{}` exists, and a first model would replace it", output.display()));
-        return Err(error
-            .help("to learn its weights, name it before the logs too; else remove it, or give -o another name")
-            .into());
-    }
     let log = Log::read(logs, &args.logs.reading()?, &console.progress)?;
     let name = args.output.as_ref().unwrap_or(&logs[0]).file_stem().unwrap_or_default().to_string_lossy();
     let order = args.order.map_or(1, usize::from);
     let first = FirstModel::new(&log, &name, order)?;
     if let Some(output) = &args.output {
         Study::parse(&first.source)?;
+        args.overwrite.check(output, Successor::Text(&first.source)).map_err(|kept| {
+            Diagnostic::from(kept).help("to learn the weights of that model, name it before the logs too")
+        })?;
         files::write(output, &first.source).map_err(Failure::file("write", output))?;
     }
     let (sessions, events) = (log.len() as u64, log.events() as u64);

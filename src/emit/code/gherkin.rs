@@ -2,7 +2,7 @@
 //!
 //! behave plays the exact values in `suite.jsonl` beside it. A checksum keeps an edited feature from seeming to pass.
 
-use std::path::PathBuf;
+use super::folder::Folder;
 
 use sha2::{Digest, Sha256};
 
@@ -11,6 +11,7 @@ use super::pytest::{PYTHON, RUNTIME};
 use super::{Code, Runner};
 use crate::emit::wording::{self, one_line};
 use crate::emit::{EmitError, Emitter, Output};
+use crate::overwrite::Successor;
 use crate::suite::{Header, Test, Trailer};
 
 struct Gherkin {
@@ -19,14 +20,15 @@ struct Gherkin {
     code: Box<Code>,
 }
 
-pub fn open(header: &Header, folder: PathBuf) -> Result<Box<dyn Emitter>, EmitError> {
+pub fn open(header: &Header, folder: Folder) -> Result<Box<dyn Emitter>, EmitError> {
     let runner = Runner {
         language: &PYTHON,
         files: [&RUNTIME[..], &[("steps/usecast_behave.py", include_str!("python/steps/usecast_behave.py"))]].concat(),
         instructions: |folder| format!("run them with: behave {folder} --junit --junit-directory results"),
     };
     let mut code = Box::new(Code::open(header, folder, runner)?);
-    let mut gherkin = Gherkin { feature: code.folder.draft("suite.feature", MARK)?, checksum: Sha256::new(), code };
+    let mut gherkin =
+        Gherkin { feature: code.folder.draft("suite.feature", Successor::Other)?, checksum: Sha256::new(), code };
     let (name, provenance) = (one_line(&header.model.name), wording::provenance(header));
     let mut head = format!("# {MARK}. Do not edit.\nFeature: {name}\n  # {}\n", one_line(&provenance));
     for rule in &header.catalog.defaults {

@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use super::jsonl::Jsonl;
 use super::output::wrote;
 use super::{EmitError, Emitter};
+use crate::overwrite::Successor;
 use crate::suite::{Header, Test, Trailer};
 use definitions::{Definition, Language};
 use folder::Folder;
@@ -36,9 +37,8 @@ struct Code {
 }
 
 impl Code {
-    fn open(header: &Header, path: PathBuf, runner: Runner) -> Result<Self, EmitError> {
-        let mut folder = Folder::new(path);
-        let suite = Box::new(Jsonl::open(header, folder.draft("suite.jsonl", crate::suite::FORMAT)?)?);
+    fn open(header: &Header, mut folder: Folder, runner: Runner) -> Result<Self, EmitError> {
+        let suite = Box::new(Jsonl::open(header, folder.draft("suite.jsonl", Successor::Suite(header))?)?);
         for (name, text) in &runner.files {
             folder.stage(name, text)?;
         }

@@ -1,7 +1,7 @@
 //! pytest: one parametrised test that plays the suite, and an adapter for `run` with the same step definitions.
 
+use super::folder::Folder;
 use std::collections::HashSet;
-use std::path::PathBuf;
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -27,7 +27,7 @@ pub const RUNTIME: [(&str, &str); 2] = [
     ("adapter.py", include_str!("python/adapter.py")),
 ];
 
-pub fn open(header: &Header, folder: PathBuf) -> Result<Box<dyn Emitter>, EmitError> {
+pub fn open(header: &Header, folder: Folder) -> Result<Box<dyn Emitter>, EmitError> {
     let runner = Runner {
         language: &PYTHON,
         files: [&RUNTIME[..], &[("test_suite.py", include_str!("python/test_suite.py"))]].concat(),

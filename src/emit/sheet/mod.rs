@@ -4,13 +4,10 @@ pub(super) mod csv;
 pub(super) mod xlsx;
 
 use super::wording;
-use crate::suite::{Header, Step, Test};
+use crate::suite::{Header, SHEET_COLUMNS as COLUMNS, Step, Test, VERDICT_NEEDED};
 
-const COLUMNS: [&str; 9] =
-    ["id", "step", "set-up", "action", "data", "expected result", "requirement", "verdict", "note"];
 const STEP: usize = 1;
 const VERDICT: usize = 7;
-pub const VERDICT_NEEDED: &str = "A verdict is needed on this last row of the test, and on any row that fails.";
 
 type Row = [String; COLUMNS.len()];
 

@@ -1,6 +1,5 @@
 //! An Excel workbook, laid out to be filled in or printed. Rows go to disk as they come, and none holds a formula.
 
-use std::io;
 use std::path::PathBuf;
 
 use rust_xlsxwriter::{DataValidation, Format, FormatAlign, FormatBorder, Workbook, XlsxError};
@@ -9,6 +8,7 @@ use super::{COLUMNS, STEP, VERDICT, preamble, rows};
 use crate::emit::{EmitError, Emitter, Output};
 use crate::figures::count;
 use crate::suite::{Header, Test, Trailer};
+use crate::workbook::{guarded, save};
 
 const MAX_ROWS: u32 = 1 << 20;
 const WIDTHS: [u8; COLUMNS.len()] = [17, 7, 22, 40, 24, 44, 15, 14, 40];
@@ -23,10 +23,9 @@ pub struct Xlsx {
 }
 
 impl Xlsx {
-    pub fn open(header: &Header, path: PathBuf) -> Result<Self, EmitError> {
-        let out = Output::file(&path)?;
+    pub(in crate::emit) fn open(header: &Header, out: Output, path: PathBuf) -> Result<Self, EmitError> {
         let mut xlsx = Self { workbook: Workbook::new(), out, path, preamble: preamble(header), rows: 1 };
-        xlsx.heading().map_err(|error| xlsx.failure(error))?;
+        guarded(|| xlsx.heading()).map_err(|error| xlsx.failure(error))?;
         Ok(xlsx)
     }
 
@@ -91,17 +90,12 @@ impl Emitter for Xlsx {
         if self.rows as usize + test.steps.len() > MAX_ROWS as usize {
             return Err(self.failure(XlsxError::RowColumnLimitError));
         }
-        self.write(test).map_err(|error| self.failure(error))
+        guarded(|| self.write(test)).map_err(|error| self.failure(error))
     }
 
     fn finish(mut self: Box<Self>, trailer: &Trailer) -> Result<Vec<String>, EmitError> {
         self.offer_verdicts().map_err(|error| self.failure(error))?;
-        self.out.with(|out| {
-            self.workbook.save_to_writer(out).map_err(|error| match error {
-                XlsxError::IoError(cause) => cause,
-                other => io::Error::other(other.to_string()),
-            })
-        })?;
+        self.out.with(|out| save(&mut self.workbook, out))?;
         self.out.finish(trailer.tests)
     }
 }

@@ -51,7 +51,8 @@ pub struct Document {
     out: Output,
     dependencies: Spool,
     applications: Spool,
-    profiles: Vec<&'static Profile>,
+    /// Each profile's name, and its file if the model has a folder.
+    profiles: Vec<(String, Option<Output>)>,
 }
 
 impl Document {
@@ -62,6 +63,9 @@ impl Document {
             let reason = "the profile that goes beside it has this name; choose another".into();
             return Err(EmitError::Refused { path: path.into(), reason });
         }
+        let beside =
+            |profile: &&Profile| Ok((profile.file_name(), out.beside(&profile.file_name(), &profile.to_xmi())?));
+        let files = profiles.iter().map(beside).collect::<Result<_, EmitError>>()?;
         let prefixes: Vec<_> = profiles.iter().map(|profile| format!("xmlns:{}", profile.name)).collect();
         // Without the location, Eclipse loads the file and silently applies no stereotype.
         let locations: Vec<_> =
@@ -77,7 +81,7 @@ impl Document {
         let origin = format!("{}. Model digest {}, {}.", wording::provenance(header), header.model.digest, header.tool);
         uml::comment(&mut body, "origin", &origin);
         let parts = Parts { body, dependencies: Xml::at_depth(2), applications: Xml::at_depth(1) };
-        Ok(Self { parts, out, dependencies: Spool::new()?, applications: Spool::new()?, profiles: profiles.into() })
+        Ok(Self { parts, out, dependencies: Spool::new()?, applications: Spool::new()?, profiles: files })
     }
 
     pub fn flush(&mut self) -> Result<(), EmitError> {
@@ -101,21 +105,15 @@ impl Document {
         self.applications.drain(&mut self.out)?;
         self.out.put(body.close().take())?;
 
-        let model = self.out.path().and_then(|path| match fs::canonicalize(path) {
-            // A device or a pipe has no folder to share with a profile.
-            Ok(real) => real.is_file().then(|| if path.is_symlink() { real } else { path.into() }),
-            Err(_) => (!path.is_symlink()).then(|| path.into()),
-        });
         let mut remarks = Vec::new();
-        for profile in self.profiles {
-            let name = profile.file_name();
-            remarks.push(match model.as_ref().map(|model: &PathBuf| model.with_file_name(&name)) {
-                Some(path) => {
-                    files::write(&path, profile.to_xmi()).map_err(EmitError::at(&path))?;
-                    format!("wrote the profile {}; keep the two together", path.display())
-                }
-                None => format!("the profile {name} is missing; `-o FILE.uml` writes it beside the model"),
-            });
+        for (name, out) in self.profiles {
+            let Some(out) = out else {
+                remarks.push(format!("the profile {name} is missing; `-o FILE.uml` writes it beside the model"));
+                continue;
+            };
+            remarks
+                .extend(out.path().map(|path| format!("wrote the profile {}; keep the two together", path.display())));
+            out.finish(0)?;
         }
         Ok([self.out.finish(tests)?, remarks].concat())
     }

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::document::Document;
 use super::stereotypes::UTP;
 use crate::emit::{EmitError, Output};
+use crate::overwrite::{Overwrite, Successor};
 use crate::suite::Header;
 
 /// Writes a model of test logs, and its profile beside it. Gives notes for the user.
@@ -15,8 +16,9 @@ pub fn utp_log(
     build: Option<&str>,
     results: impl Iterator<Item = (String, &'static str, String)>,
     path: &Path,
+    overwrite: Overwrite,
 ) -> Result<Vec<String>, EmitError> {
-    let mut document = Document::open(header, "test logs", Output::file(path)?, &[&UTP])?;
+    let mut document = Document::open(header, "test logs", Output::file(path, overwrite, Successor::Other)?, &[&UTP])?;
     document.parts.begin_context(header);
     let mut tests = 0;
     for (test, verdict, message) in results {
