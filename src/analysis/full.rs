@@ -1,12 +1,12 @@
 //! The figures with which a modeller validates a model.
 
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::*;
 use crate::chain::{Arc, START, StateId};
 use crate::diagnostic::{Diagnostic, Sources};
 use crate::machine::{Machine, Mark};
+use crate::solve::Passage;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Full {
@@ -46,19 +46,14 @@ impl Analysis {
             .filter_map(|row| Some((row.occurrence?, row)))
             .filter(|(_, row)| usage.reaches(row.mark))
             .collect();
-        job.progress.begin("finding the waits for first occurrences", Some((rows.len() * chain.states()) as u64));
+        let marks: Vec<Mark> = rows.iter().map(|(_, row)| row.mark).collect();
         // Uses are independent, so the wait is the steps of one use up to any first occurrence, over the chance of one.
-        rows.into_par_iter().try_for_each(|(occurrence, row)| {
-            let before = usage
-                .solver
-                .rewards(0..chain.components(), &[row.mark], |arc| steps_before(chain.marks(arc), row.mark))?;
-            let steps = Figure { value: before.values[START as usize], error: usage.error_of(&before) };
+        for ((occurrence, row), steps) in rows.into_iter().zip(steps_before(usage, &marks)?) {
             row.first = Some(FirstOccurrence {
                 uses_until_first: Figure::exact(1.0).over(occurrence),
                 steps_until_first: steps.over(occurrence),
             });
-            Ok::<_, Diagnostic>(())
-        })?;
+        }
         self.full = Some(Full {
             length_distribution: LengthDistribution::new(chain, horizon, job)?,
             entropy: entropy(usage),
@@ -69,10 +64,20 @@ impl Analysis {
     }
 }
 
-/// The steps along an arc up to and including a mark.
-fn steps_before(marks: &[Mark], mark: Mark) -> f64 {
-    let end = marks.iter().position(|passed| *passed == mark).map_or(marks.len(), |position| position + 1);
-    f64::from(marks[..end].iter().any(|passed| matches!(passed, Mark::Step(_))))
+/// For each mark, the steps of a use up to and including its first pass.
+fn steps_before(usage: &Usage, marks: &[Mark]) -> Result<Vec<Figure>, Diagnostic> {
+    let (chain, solver) = (usage.chain, &usage.solver);
+    let cost =
+        || marks.len() as f64 * (0..chain.components()).map(|component| solver.cost(component, true)).sum::<f64>();
+    if let Some(passages) = usage.passages(marks, cost) {
+        return Ok(passages.iter().map(|passage| Figure::exact(passage.steps)).collect());
+    }
+    solver.job.progress.begin("finding the waits for first occurrences", Some((marks.len() * chain.states()) as u64));
+    solver.each(marks, |&mark| {
+        let before =
+            solver.rewards(0..chain.components(), &[mark], |arc| Passage::steps_along(chain.marks(arc), mark))?;
+        Ok(Figure { value: before.values[START as usize], error: usage.error_of(&before) })
+    })
 }
 
 /// H = Σ visits(s)·H(arcs from s).

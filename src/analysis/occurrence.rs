@@ -3,16 +3,19 @@
 //! A use that passes it does so for a last time. So the probability is Σ visits·p·g(next) over the marked arcs,
 //! where g is the chance of never passing it again. That needs no subtraction, and g differs from 1 only in the
 //! components from the marked arcs' first target to their last source, which for most marks are few or none.
+//! Where many marks would each take a large solve, they are found together instead, by their first passages.
 
 use std::collections::HashMap;
-
-use rayon::prelude::*;
+use std::ops::Range;
 
 use super::{Figure, Usage};
 use crate::chain::{Arc, EXIT, StateId};
 use crate::diagnostic::Diagnostic;
 use crate::machine::Mark;
-use crate::solve::is_cut;
+use crate::solve::{Passage, is_cut};
+
+/// With fewer marks than this, a solve for each is as quick as any other way.
+const MANY: usize = 16;
 
 /// The least and the greatest source and target of some arcs.
 #[derive(Clone, Copy)]
@@ -35,10 +38,54 @@ impl Usage<'_> {
         if !self.counts().any(|(mark, _)| wanted(mark)) {
             return Ok(HashMap::new());
         }
-        let extents: Vec<(Mark, Extent)> = self.extents().into_iter().filter(|(mark, _)| wanted(*mark)).collect();
+        let mut extents: Vec<(Mark, Extent)> = self.extents().into_iter().filter(|(mark, _)| wanted(*mark)).collect();
+        extents.sort_unstable_by_key(|(mark, _)| *mark);
+        let marks: Vec<Mark> = extents.iter().map(|(mark, _)| *mark).collect();
+        if let Some(passages) = self.passages(&marks, || self.cost_of_each(&extents)) {
+            return Ok(marks
+                .into_iter()
+                .zip(passages.iter().map(|passage| Figure::exact(passage.probability)))
+                .collect());
+        }
         let work = extents.iter().map(|(_, extent)| u64::from(extent.sources.1.saturating_sub(extent.targets.0))).sum();
         self.solver.job.progress.begin("finding probabilities of occurrence", Some(work));
-        extents.into_par_iter().map(|(mark, extent)| Ok((mark, self.occurrence_within(&[mark], extent)?))).collect()
+        let found = self.solver.each(&extents, |&(mark, extent)| self.occurrence_within(&[mark], extent))?;
+        Ok(marks.into_iter().zip(found).collect())
+    }
+
+    /// The first passages of these marks, if those take under half of what a solve for each would `cost`.
+    pub(super) fn passages(&self, marks: &[Mark], cost: impl Fn() -> f64) -> Option<Vec<Passage>> {
+        // What is too wide to eliminate is too wide to reduce.
+        if marks.len() < MANY || self.iterative { None } else { self.solver.passages(marks, cost() / 2.0) }
+    }
+
+    fn cost_of_each(&self, extents: &[(Mark, Extent)]) -> f64 {
+        // For each component, the cost of those before it: as they are, and with arcs cut.
+        let mut before = vec![[0.0; 2]];
+        for component in 0..self.chain.components() {
+            let [whole, cut] = before[component];
+            before.push([whole + self.solver.cost(component, false), cut + self.solver.cost(component, true)]);
+        }
+        let mut cost = 0.0;
+        for &(_, extent) in extents {
+            let components = self.recurring(extent);
+            cost += f64::from(extent.sources.1.saturating_sub(extent.sources.0));
+            if !components.is_empty() {
+                let cut = usize::from(!self.renews(extent));
+                cost += before[components.end][cut] - before[components.start][cut];
+            }
+        }
+        cost
+    }
+
+    /// The components in which a pass of these arcs can be followed by another.
+    fn recurring(&self, Extent { sources, targets }: Extent) -> Range<usize> {
+        self.chain.component_of(targets.0)..self.chain.component_of(sources.1) + 1
+    }
+
+    /// Whether all of these arcs lead to one state, in a component whose factors are at hand.
+    fn renews(&self, Extent { targets, .. }: Extent) -> bool {
+        targets.0 == targets.1 && self.solver.has_factors(self.chain.component_of(targets.0))
     }
 
     /// The probability that a use passes any of these marks.
@@ -77,22 +124,23 @@ impl Usage<'_> {
         by_mark
     }
 
-    fn occurrence_within(&self, marks: &[Mark], Extent { sources, targets }: Extent) -> Result<Figure, Diagnostic> {
-        let chain = self.chain;
+    fn occurrence_within(&self, marks: &[Mark], extent: Extent) -> Result<Figure, Diagnostic> {
+        let (chain, Extent { sources, targets }) = (self.chain, extent);
         let marked = |arc: &Arc| is_cut(chain, arc, marks);
         let passes = |never_again: &dyn Fn(StateId) -> f64| {
             self.expected(sources.0..sources.1 + 1, |_, arc| if marked(arc) { never_again(arc.target) } else { 0.0 })
         };
-        let components = chain.component_of(targets.0)..chain.component_of(sources.1) + 1;
+        let components = self.recurring(extent);
         if components.is_empty() {
             return Ok(passes(&|_| 1.0).at_most(1.0));
         }
         let (first, end) = (chain.component(components.start).start, chain.component(components.end - 1).end);
-        // Where every marked arc leads to one state, each pass starts afresh: the factors at hand give the passes to come.
-        if targets.0 == targets.1 && self.solver.has_factors(components.start) {
-            let again = self.solver.rewards(components, &[], |arc| f64::from(marked(arc)))?.values
-                [(targets.0 - first) as usize];
-            return Ok(passes(&|_| 1.0 / (1.0 + again)).at_most(1.0));
+        // Each pass then starts afresh, so the passes to come tell the chance of none.
+        if self.renews(extent) {
+            let again = self.solver.rewards(components, &[], |arc| f64::from(marked(arc)))?;
+            let per_use =
+                Figure { value: 1.0 + again.values[(targets.0 - first) as usize], error: self.error_of(&again) };
+            return Ok(passes(&|_| 1.0).over(per_use).at_most(1.0));
         }
         let never = self.solver.rewards(components, marks, |arc| f64::from(arc.target >= end && !marked(arc)))?;
         let mut occurrence = passes(&|target| never.values.get((target - first) as usize).copied().unwrap_or(1.0));

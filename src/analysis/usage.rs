@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::figure::{ACCURACY, Figure, Sum};
-use crate::chain::{Arc, Chain, START, StateId};
+use crate::chain::{Arc, Chain, Claim, START, StateId};
 use crate::diagnostic::Diagnostic;
 use crate::figures::{count, number};
 use crate::job::Job;
@@ -28,30 +28,28 @@ pub struct Usage<'c> {
     longest: f64,
     counts: HashMap<Mark, Figure>,
     pub(super) occurrences: HashMap<Mark, Figure>,
+    _claim: Claim,
 }
 
 impl<'c> Usage<'c> {
     /// Solves a chain, with the probability of occurrence of each mark that is `wanted`.
     pub fn solve(chain: &'c Chain, wanted: impl Fn(Mark) -> bool, job: &'c Job) -> Result<Self, Diagnostic> {
-        let mut usage = Self::with(chain, Policy::Fastest, &wanted, job)?;
+        let mut usage = Self::with(Solver::new(chain, Policy::Fastest, job)?, &wanted)?;
         let figures = usage.counts.values().chain(usage.occurrences.values()).chain([&usage.mean, &usage.variance]);
         let worst = figures.map(|figure| figure.relative_error()).fold(0.0, f64::max);
         // Shares divide one figure by another, so each needs twice the accuracy.
         if worst > ACCURACY / 2.5 && usage.solver.could_be_exact() {
             drop(usage);
-            usage = Self::with(chain, Policy::Exact, &wanted, job)?;
+            usage = Self::with(Solver::new(chain, Policy::Exact, job)?, &wanted)?;
         }
         if usage.mean.known().is_some() { Ok(usage) } else { Err(usage.refusal()) }
     }
 
-    /// Solves by the given methods, whatever accuracy they reach.
-    pub fn with(
-        chain: &'c Chain,
-        policy: Policy,
-        wanted: &impl Fn(Mark) -> bool,
-        job: &'c Job,
-    ) -> Result<Self, Diagnostic> {
-        let solver = Solver::new(chain, policy, job);
+    /// Solves by the solver's methods, whatever accuracy they reach.
+    pub fn with(solver: Solver<'c>, wanted: &impl Fn(Mark) -> bool) -> Result<Self, Diagnostic> {
+        let (chain, job) = (solver.chain, solver.job);
+        // The solver's claim on a solution ends when it hands that over.
+        let mut claim = solver.memory.claim(chain.states() * size_of::<f64>())?;
         job.progress.begin("solving", Some(2 * chain.states() as u64));
         // Plain threads, since one may wait for the other's factors, which a pool's worker must not.
         let (visits, remaining) = std::thread::scope(|scope| {
@@ -61,6 +59,7 @@ impl<'c> Usage<'c> {
         });
         let (Solution { values: visits, residual }, remaining) = (visits?, remaining?);
         let iterative = !residual.is_empty() || !remaining.residual.is_empty();
+        claim.resize((2 * visits.len() + 2 * residual.len() + remaining.residual.len()) * size_of::<f64>())?;
         let (mean, variance, counts, occurrences) = Default::default();
         let mut usage = Usage {
             chain,
@@ -74,6 +73,7 @@ impl<'c> Usage<'c> {
             longest: 0.0,
             counts,
             occurrences,
+            _claim: claim,
         };
 
         // The expected steps t are off by at most ‖r‖∞ times the expected arcs, which are at most (1 + silence)(t + 1).
@@ -88,7 +88,9 @@ impl<'c> Usage<'c> {
             usage.floor = residual.iter().sum::<f64>() * usage.longest;
         }
         usage.tally(&remaining);
+        // Without a residual the visits are exact, as where nothing flows into what was iterated on.
         if usage.longest.is_finite()
+            && !residual.is_empty()
             && usage.counts.values().chain([&usage.variance]).any(|figure| figure.relative_error() > ACCURACY / 10.0)
         {
             let slack = usage.solver.visits(residual, &[], 1e-9)?;
@@ -211,9 +213,13 @@ impl<'c> Usage<'c> {
         let bound = self.mean.relative_error();
         let reached =
             if bound < 1.0 { format!("only to within {} of itself", number(bound)) } else { "not at all".into() };
-        Diagnostic::general(format!("the figures of this model cannot be computed to the promised accuracy of {ACCURACY:e}"))
-            .note("note", format!("{} states all lead to one another, too densely to be solved exactly, and a use stays among them so long that iterating bounds its mean length {reached}", count(tangled as u64)))
-            .help("narrow the ranges of the variables that go both up and down, or make the end of a use likelier")
+        let refusal = Diagnostic::general(format!("the figures of this model cannot be computed to the promised accuracy of {ACCURACY:e}"))
+            .note("note", format!("{} states all lead to one another, too densely to be solved exactly, and a use stays among them so long that iterating bounds its mean length {reached}", count(tangled as u64)));
+        let refusal = match self.solver.shortage() {
+            Some(shortage) => refusal.note("note", format!("by elimination, {}", shortage.message())),
+            None => refusal,
+        };
+        refusal.help("narrow the ranges of the variables that go both up and down, or make the end of a use likelier")
     }
 }
 

@@ -62,9 +62,15 @@ impl ByStep {
             counts.iter().map(|&(passed, failed)| (failed + 1) as f64 / (passed + failed + 2) as f64).collect();
         let reliability = |failing: &[f64]| -> Result<f64, Diagnostic> {
             let chain = outline.chain(failing);
-            let fails = Solver::new(&chain, Policy::Exact, job)
+            let fails = Solver::new(&chain, Policy::Exact, job)?
                 .rewards(0..chain.components(), &[], |arc| f64::from(chain.marks(arc) == [FAILURE]))?;
-            Ok((1.0 - fails.values[START as usize]).max(0.0))
+            if fails.residual.is_empty() {
+                return Ok((1.0 - fails.values[START as usize]).max(0.0));
+            }
+            // What was iterated on counts only with a bound on its error.
+            let fails = Usage::solve(&chain, |_| false, job)?.count(FAILURE).known();
+            let fails = fails.ok_or_else(|| Diagnostic::general("this model is too large to be assessed by step"))?;
+            Ok((1.0 - fails).max(0.0))
         };
         let mut dice = Dice::new(0, 0, Purpose::Values);
         let mut draw = |&(passed, failed): &(u64, u64)| {

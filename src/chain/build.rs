@@ -114,6 +114,8 @@ impl Chain {
         machine.pack(machine.start(), &machine.blank(), &mut frontier);
         states.number(&frontier, &mut ids);
 
+        // The chain's own limit is in states, so only the system's memory counts here.
+        let mut claim = Memory::of("the chain of this model", usize::MAX).nothing();
         job.progress.begin("exploring states", None);
         let mut refusal = None;
         while (collector.state as usize) < states.len() || !waiting.ends.is_empty() {
@@ -142,6 +144,7 @@ impl Chain {
             {
                 refusal = Some(faults::too_large(machine, &states.keys, states.len() > max_states, max_states));
             }
+            refusal = refusal.or_else(|| claim.resize(chain.peak_bytes(&states, &collector)).err());
         }
 
         let explored = chain.states();
@@ -161,6 +164,14 @@ impl Chain {
         }
         collector.findings.reach(&chain);
         Ok((chain.renumbered(&components), collector.findings))
+    }
+
+    /// About the most that building will hold if exploring ends now, or before its tables have doubled once more.
+    fn peak_bytes(&self, states: &States, collector: &Collector) -> usize {
+        let arcs = (self.arcs.capacity() + self.arcs.len()) * size_of::<Arc>();
+        let keys = (states.keys.capacity() + states.keys.len()) * size_of::<u64>();
+        let tables = (collector.labels.len() + collector.paths.len()) * 200 + collector.moves.len() * 60;
+        arcs + keys + tables + states.len() * 36
     }
 
     fn append(&mut self, batch: &mut Batch, states: &mut States, ids: &mut Vec<StateId>) {

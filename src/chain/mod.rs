@@ -8,6 +8,7 @@ mod build;
 mod components;
 mod fairness;
 mod faults;
+mod memory;
 mod outline;
 mod own_choices;
 mod silent;
@@ -19,6 +20,7 @@ mod warnings;
 use std::ops::Range;
 
 pub use build::Unbuilt;
+pub use memory::{Claim, Memory};
 #[cfg(test)]
 pub use outline::OutlineArc;
 pub use outline::{FAILURE, Outline};
@@ -88,6 +90,11 @@ impl Chain {
     #[inline]
     pub fn arc_range(&self, state: StateId) -> Range<usize> {
         self.offsets[state as usize] as usize..self.offsets[state as usize + 1] as usize
+    }
+
+    /// How many arcs leave these states.
+    pub fn arcs_of(&self, states: Range<StateId>) -> usize {
+        (self.offsets[states.end as usize] - self.offsets[states.start as usize]) as usize
     }
 
     /// The state that the arc with this index leaves.

@@ -22,11 +22,14 @@ impl Hop {
 pub struct Stepwise {
     offsets: Vec<usize>,
     hops: Vec<Hop>,
+    _claim: Claim,
 }
 
 impl Stepwise {
     /// `sight` tells what is seen of a label: itself, or less.
     pub fn new(chain: &Chain, sight: impl Fn(LabelId) -> u32, job: &Job) -> Result<Stepwise, Diagnostic> {
+        let memory = Memory::new("following this model step by step", job);
+        let mut claim = memory.claim(chain.states() * (2 * size_of::<usize>() + size_of::<Option<f64>>() + 1))?;
         // A state that only silent arcs lead to is never seen.
         let mut seen = vec![false; chain.states()];
         seen[START as usize] = true;
@@ -50,6 +53,7 @@ impl Stepwise {
                     |weight, arc| weight * chain.arcs[arc].probability,
                     |weight, _, arc| row.push(hop(weight, arc)),
                 );
+                claim.reserve(&mut hops, row.len())?;
                 hops.extend(merged(&mut row));
                 row.clear();
             }
@@ -63,11 +67,15 @@ impl Stepwise {
             }
             offsets.push(hops.len());
         }
-        Ok(Stepwise { offsets, hops })
+        Ok(Stepwise { offsets, hops, _claim: claim })
     }
 
     pub fn states(&self) -> usize {
         self.offsets.len() - 1
+    }
+
+    pub fn hops(&self) -> &[Hop] {
+        &self.hops
     }
 
     /// After the exit, only the end is seen.

@@ -5,7 +5,7 @@
 
 use std::collections::BinaryHeap;
 
-use crate::chain::{Chain, EXIT, StateId, Stepwise};
+use crate::chain::{Chain, EXIT, Memory, StateId, Stepwise};
 use crate::diagnostic::Diagnostic;
 use crate::job::Job;
 use crate::machine::log_sum;
@@ -25,7 +25,7 @@ pub fn ordered(value: f64) -> i64 {
 }
 
 impl Bound {
-    pub fn new(chain: &Chain, stepwise: &Stepwise, job: &Job) -> Result<Bound, Diagnostic> {
+    pub fn new(chain: &Chain, stepwise: &Stepwise, memory: &Memory, job: &Job) -> Result<Bound, Diagnostic> {
         // The exit comes after the last state. A group is the hops of one state that look alike.
         let exit = stepwise.states();
         let slot = |state: StateId| (state as usize).min(exit);
@@ -34,11 +34,14 @@ impl Bound {
                 stepwise.from(state).chunk_by(|a, b| a.sight == b.sight).map(move |hops| (state, hops))
             })
         };
+        // For each hop its entry in `into`, and for each state its values and its place in the queue.
+        let mut claim = memory.claim(stepwise.hops().len() * size_of::<(u32, f64)>() + exit * 64)?;
         let mut starts = vec![0u32; exit + 2];
         groups().flat_map(|(_, hops)| hops).for_each(|hop| starts[slot(hop.target) + 1] += 1);
         (0..=exit).for_each(|state| starts[state + 1] += starts[state]);
         let (mut free, mut into) = (starts.clone(), vec![(0u32, 0.0); starts[exit + 1] as usize]);
         let mut sums: Vec<(StateId, f64)> = Vec::new();
+        claim.reserve(&mut sums, groups().count())?;
         for (state, hops) in groups() {
             for hop in hops {
                 into[free[slot(hop.target)] as usize] = (sums.len() as u32, libm::log(hop.probability).max(-750.0));

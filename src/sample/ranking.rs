@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::bound::{Bound, ordered};
 use super::random::too_long;
-use crate::chain::{Chain, Hop, LabelId, START, StateId, Stepwise};
+use crate::chain::{Chain, Hop, LabelId, Memory, START, StateId, Stepwise};
 use crate::diagnostic::Diagnostic;
 use crate::figures::{count, percent, percent_down};
 use crate::job::Job;
@@ -88,7 +88,8 @@ impl Ranking {
         job.progress.begin("ranking scenarios", matches!(wanted, Wanted::Count(_)).then_some(limit as u64));
         let mut ranking = Ranking { tree: vec![], found: vec![], by_flow, proven: true, exhaustive: true };
         let stepwise = Stepwise::new(chain, |label| ranking.sight(chain, label), job)?;
-        let bound = Bound::new(chain, &stepwise, job)?;
+        let memory = Memory::new("ranking the scenarios of this model", job);
+        let (bound, mut claim) = (Bound::new(chain, &stepwise, &memory, job)?, memory.nothing());
         ranking.proven = bound.settled;
         let start = Sequence {
             promise: bound.log(START),
@@ -102,6 +103,8 @@ impl Ranking {
         let (mut open, mut children, mut hops) = (BinaryHeap::from([start]), Vec::<Sequence>::new(), Vec::new());
         let (mut serial, mut mass, mut effort, mut held) = (0, 0.0, 0, 0usize);
         let (mut next, mut patience, mut dived) = (None, PATIENCE, 0);
+        // A sequence has room for one state in itself.
+        let mut states_held = memory.nothing();
         while let Some(sequence) = next.take().or_else(|| open.pop()) {
             let enough = match wanted {
                 Wanted::Count(count) => ranking.found.len() == count,
@@ -131,6 +134,7 @@ impl Ranking {
             if sequence.steps > job.max_steps {
                 return Err(too_long(job.max_steps));
             }
+            claim.reserve(&mut ranking.tree, 1)?;
             ranking.tree.push((sequence.before, sequence.sight));
             stepwise.onward(sequence.states.iter().copied(), &mut hops);
             for alike in hops.chunk_by(|a, b| a.sight == b.sight).rev() {
@@ -176,7 +180,13 @@ impl Ranking {
                 (ranking.proven, patience, dived) = (false, 0, dived + 1);
                 job.progress.advance(0)?;
             }
+            if open.capacity() - open.len() < children.len() {
+                let mut sequences = open.into_vec();
+                claim.reserve(&mut sequences, children.len())?;
+                open = sequences.into();
+            }
             open.extend(children.drain(..));
+            states_held.resize(held.saturating_sub(open.len()) * 2 * size_of::<(StateId, f64)>())?;
             // With a tight bound each open sequence is sure of one scenario, so only so many can matter.
             let left = limit - ranking.found.len() + 1;
             if (bound.tight || diving) && open.len() > left.saturating_mul(2).saturating_add(1000) {
@@ -186,6 +196,10 @@ impl Ranking {
                 held = kept.iter().map(|sequence| sequence.states.len()).sum();
                 open = kept.into();
             }
+        }
+        // A hop that has underflowed counts as likelier than it is, which matters only among scenarios as rare.
+        if ranking.logs().any(|log| log < f64::MIN_POSITIVE.ln()) {
+            ranking.proven &= stepwise.hops().iter().all(|hop| hop.probability >= f64::MIN_POSITIVE);
         }
         ranking.found.sort_by(|a, b| b.1.total_cmp(&a.1));
         Ok(ranking)

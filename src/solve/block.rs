@@ -2,16 +2,18 @@
 
 use std::ops::Range;
 
-use crate::chain::{Arc, Chain, StateId};
+use crate::chain::{Arc, Chain, Claim, Memory, StateId};
+use crate::diagnostic::Diagnostic;
 use crate::machine::Mark;
 
 /// Arcs from a state to itself are left out: a pivot is the sum of all else. A pair of states may come twice.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug)]
 pub struct Block {
     pub offsets: Vec<u32>,
     pub columns: Vec<u32>,
     pub values: Vec<f64>,
     pub exits: Vec<f64>,
+    claim: Claim,
 }
 
 /// Whether an arc has one of these marks, and so counts as leaving.
@@ -21,12 +23,21 @@ pub fn is_cut(chain: &Chain, arc: &Arc, until: &[Mark]) -> bool {
 }
 
 impl Block {
+    pub fn new(memory: &Memory) -> Block {
+        Block { offsets: vec![], columns: vec![], values: vec![], exits: vec![], claim: memory.nothing() }
+    }
+
     /// A cut arc keeps its entry, with the value 0, so that the pattern is the same whatever is cut.
-    pub fn load(&mut self, chain: &Chain, states: Range<StateId>, until: &[Mark]) -> &Block {
+    pub fn load(&mut self, chain: &Chain, states: Range<StateId>, until: &[Mark]) -> Result<&Block, Diagnostic> {
         self.offsets.clear();
         self.columns.clear();
         self.values.clear();
         self.exits.clear();
+        let arcs = chain.arcs_of(states.clone());
+        self.claim.reserve(&mut self.offsets, states.len() + 1)?;
+        self.claim.reserve(&mut self.columns, arcs)?;
+        self.claim.reserve(&mut self.values, arcs)?;
+        self.claim.reserve(&mut self.exits, states.len())?;
         self.offsets.push(0);
         for state in states.clone() {
             let mut exit = 0.0;
@@ -43,7 +54,7 @@ impl Block {
             self.exits.push(exit);
             self.offsets.push(self.columns.len() as u32);
         }
-        self
+        Ok(self)
     }
 
     pub fn len(&self) -> usize {

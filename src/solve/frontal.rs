@@ -7,6 +7,8 @@ use nalgebra::DMatrixViewMut;
 
 use super::symbolic::{Front, Symbolic};
 use super::{Block, Side};
+use crate::chain::{Claim, Memory};
+use crate::diagnostic::Diagnostic;
 
 /// The pivots that are eliminated before the rest of a front is updated.
 const PANEL: usize = 32;
@@ -16,6 +18,37 @@ const PARALLEL_WORK: usize = 2_000_000;
 /// For each front, its pivots' rows, with the pivot on the diagonal; then the other rows' pivot columns.
 pub struct Fronts {
     factors: Vec<f64>,
+    _claim: Claim,
+}
+
+/// How many numbers an elimination holds.
+#[derive(Clone, Copy, Default)]
+pub struct Extent {
+    pub factors: usize,
+    /// The largest front.
+    front: usize,
+    /// The most that fronts have passed on at any time.
+    passed: usize,
+}
+
+impl Extent {
+    pub fn of(symbolic: &Symbolic) -> Extent {
+        let (mut extent, mut passed, mut open) = (Extent::default(), 0, Vec::new());
+        for front in &symbolic.fronts {
+            let own = front.rest.len() * (front.rest.len() + 1);
+            passed -= open.drain(open.len() - front.children..).sum::<usize>();
+            passed += own;
+            open.push(own);
+            extent.factors += front.stored();
+            extent.front = extent.front.max(front.size() * (front.size() + 1));
+            extent.passed = extent.passed.max(passed);
+        }
+        extent
+    }
+
+    pub fn bytes(self) -> usize {
+        (self.factors + self.front + self.passed) * size_of::<f64>()
+    }
 }
 
 impl Front {
@@ -33,11 +66,15 @@ impl Front {
 }
 
 impl Fronts {
-    pub fn new(symbolic: &Symbolic, block: &Block) -> Fronts {
-        let mut factors = Vec::with_capacity(symbolic.fronts.iter().map(Front::stored).sum());
+    pub fn new(symbolic: &Symbolic, block: &Block, memory: &Memory) -> Result<Fronts, Diagnostic> {
         // What eliminated fronts pass on, and whose it is.
         let (mut passed, mut owners) = (Vec::<f64>::new(), Vec::<&Front>::new());
-        let (mut matrix, mut local, mut columns) = (Vec::new(), vec![0; block.len()], Vec::new());
+        let (mut factors, mut matrix, extent) = (Vec::new(), Vec::new(), Extent::of(symbolic));
+        let (mut kept, mut working) = (memory.nothing(), memory.claim(block.len() * size_of::<usize>())?);
+        kept.reserve(&mut factors, extent.factors)?;
+        working.reserve(&mut matrix, extent.front)?;
+        working.reserve(&mut passed, extent.passed)?;
+        let (mut local, mut columns) = (vec![0; block.len()], Vec::new());
         for front in &symbolic.fronts {
             let (pivots, size, width) = (front.pivots.len(), front.size(), front.size() + 1);
             matrix.clear();
@@ -68,7 +105,7 @@ impl Fronts {
             }
             owners.push(front);
         }
-        Fronts { factors }
+        Ok(Fronts { factors, _claim: kept })
     }
 
     pub fn solve(&self, symbolic: &Symbolic, side: Side, values: &mut [f64]) {

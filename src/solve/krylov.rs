@@ -6,6 +6,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::{Block, Rows, Side};
+use crate::chain::{Claim, Memory};
 use crate::diagnostic::Diagnostic;
 use crate::job::Progress;
 
@@ -13,12 +14,15 @@ const MAX_RESTARTS: usize = 12;
 const MAX_ITERATIONS: usize = 1500;
 /// The iterations without a new best residual after which a run is given up.
 const PATIENCE: usize = 150;
+/// The vectors that a solve holds at once.
+pub const VECTORS: usize = 11;
 
 pub struct Krylov {
     block: Block,
     /// What leaves each state.
     diagonal: Vec<f64>,
     preconditioner: Rows,
+    _claim: Claim,
 }
 
 fn dot(a: &[f64], b: &[f64]) -> f64 {
@@ -32,11 +36,12 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
 }
 
 impl Krylov {
-    pub fn new(block: &Block) -> Krylov {
+    pub fn new(block: Block, memory: &Memory) -> Result<Krylov, Diagnostic> {
+        let _claim = memory.claim(block.len() * size_of::<f64>())?;
         let diagonal = (0..block.len())
             .map(|row| block.exits[row] + block.row(row).map(|(_, value)| value).sum::<f64>())
             .collect();
-        Krylov { block: block.clone(), diagonal, preconditioner: Rows::incomplete(block) }
+        Ok(Krylov { preconditioner: Rows::incomplete(&block, memory)?, block, diagonal, _claim })
     }
 
     /// The diagonal times `x`, plus `sign` times the rest.

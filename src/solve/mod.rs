@@ -5,10 +5,14 @@
 //! a pivot is the sum of what leaves it, never 1 − Σp. So every entry is right to a few units in its last place,
 //! however small it is, and periodic chains are no special case. Where elimination would fill in too much, a Krylov
 //! method is used, and gives a bound on its residual from which the caller bounds each figure.
+//!
+//! Every method claims its [`Memory`] before it allocates.
 
 mod block;
 mod frontal;
 mod krylov;
+mod passages;
+mod reduction;
 mod rows;
 mod symbolic;
 #[cfg(test)]
@@ -20,21 +24,22 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use block::Block;
 pub use block::is_cut;
-use frontal::Fronts;
+use frontal::{Extent, Fronts};
 use krylov::Krylov;
+pub use passages::Passage;
+use rayon::prelude::*;
 use rows::Rows;
 use symbolic::{Ordering, Symbolic};
 
-use crate::chain::{Arc, Chain, StateId};
+use crate::chain::{Arc, Chain, Claim, Memory, StateId};
 use crate::diagnostic::Diagnostic;
 use crate::job::Job;
 use crate::machine::Mark;
 
 /// The multiply-adds above which iterating is tried first.
 const PREFERRED_WORK: f64 = 3e10;
-/// The multiply-adds, and the entries of the factors, above which a component is never eliminated.
+/// The multiply-adds above which a component is never eliminated.
 const MAX_WORK: f64 = 2e12;
-const MAX_ENTRIES: usize = 400_000_000;
 /// The entries of factors that are kept for later solves.
 const KEPT_ENTRIES: usize = 250_000_000;
 
@@ -58,19 +63,35 @@ enum Side {
 }
 
 enum Method {
-    /// So cheap that factors are not worth keeping.
-    Rows,
-    Frontal(Box<(Symbolic, Option<Fronts>)>),
-    /// And whether elimination is within the limits.
-    Iterative(Box<Krylov>, bool),
+    /// So few multiply-adds that factors are not worth keeping.
+    Rows(usize),
+    Frontal(Box<Plan>),
+    Iterative(Box<(Krylov, Obstacle)>),
+}
+
+struct Plan {
+    symbolic: Symbolic,
+    kept: Option<Fronts>,
+    /// In multiply-adds.
+    work: f64,
+    entries: usize,
+}
+
+/// Why a component is not eliminated.
+enum Obstacle {
+    Policy,
+    Work,
+    Memory(Diagnostic),
 }
 
 pub struct Solver<'c> {
     pub chain: &'c Chain,
     pub job: &'c Job,
     policy: Policy,
-    methods: Vec<OnceLock<Method>>,
+    pub memory: Memory,
+    methods: Vec<OnceLock<Result<Method, Diagnostic>>>,
     kept: AtomicUsize,
+    _claim: Claim,
 }
 
 /// The result of a solve over a run of states.
@@ -82,28 +103,35 @@ pub struct Solution {
 }
 
 /// Buffers that one sweep reuses for every component.
-#[derive(Default)]
 struct Scratch {
     block: Block,
     rows: Rows,
 }
 
+impl Scratch {
+    fn new(memory: &Memory) -> Scratch {
+        Scratch { block: Block::new(memory), rows: Rows::new(memory) }
+    }
+}
+
 impl<'c> Solver<'c> {
-    pub fn new(chain: &'c Chain, policy: Policy, job: &'c Job) -> Self {
-        Solver {
-            chain,
-            job,
-            policy,
-            methods: (0..chain.components()).map(|_| OnceLock::new()).collect(),
-            kept: AtomicUsize::new(0),
-        }
+    pub fn new(chain: &'c Chain, policy: Policy, job: &'c Job) -> Result<Self, Diagnostic> {
+        Self::within(chain, policy, job, Memory::new("solving this model", job))
+    }
+
+    pub fn within(chain: &'c Chain, policy: Policy, job: &'c Job, memory: Memory) -> Result<Self, Diagnostic> {
+        let (mut methods, mut claim) = (Vec::new(), memory.nothing());
+        claim.reserve(&mut methods, chain.components())?;
+        methods.resize_with(chain.components(), OnceLock::new);
+        Ok(Solver { chain, job, policy, memory, methods, kept: AtomicUsize::new(0), _claim: claim })
     }
 
     /// Expected visits to each state, where `inflow` enters them from outside, before any arc with a mark in `until`.
     ///
     /// An iterative solve aims at a residual of `tolerance` times the inflow, or at what rounding leaves.
     pub fn visits(&self, inflow: Vec<f64>, until: &[Mark], tolerance: f64) -> Result<Solution, Diagnostic> {
-        let (chain, mut scratch) = (self.chain, Scratch::default());
+        let (chain, mut scratch) = (self.chain, Scratch::new(&self.memory));
+        let _claim = self.memory.claim(inflow.len() * size_of::<f64>())?;
         let mut solution = Solution { values: inflow, residual: vec![] };
         for component in 0..chain.components() {
             let states = chain.component(component);
@@ -131,12 +159,11 @@ impl<'c> Solver<'c> {
         until: &[Mark],
         reward: impl Fn(&Arc) -> f64,
     ) -> Result<Solution, Diagnostic> {
-        let (chain, mut scratch) = (self.chain, Scratch::default());
+        let (chain, mut scratch) = (self.chain, Scratch::new(&self.memory));
         let first = chain.component(components.start).start;
-        let mut solution = Solution {
-            values: vec![0.0; (chain.component(components.end - 1).end - first) as usize],
-            residual: vec![],
-        };
+        let length = (chain.component(components.end - 1).end - first) as usize;
+        let _claim = self.memory.claim(length * size_of::<f64>())?;
+        let mut solution = Solution { values: vec![0.0; length], residual: vec![] };
         for component in components.rev() {
             let states = chain.component(component);
             for state in states.clone() {
@@ -152,14 +179,52 @@ impl<'c> Solver<'c> {
         Ok(solution)
     }
 
-    /// Whether a component has factors that a solve without `until` reuses.
-    pub fn has_factors(&self, component: usize) -> bool {
-        matches!(self.methods[component].get(), Some(Method::Frontal(_)))
+    /// Does a solve for each item, side by side. One that finds no memory beside the others is repeated alone.
+    pub fn each<I: Sync, T: Send>(
+        &self,
+        items: &[I],
+        solve: impl Fn(&I) -> Result<T, Diagnostic> + Sync,
+    ) -> Result<Vec<T>, Diagnostic> {
+        let tried: Vec<Option<T>> = items.par_iter().map(|item| solve(item).ok()).collect();
+        tried.into_iter().zip(items).map(|(found, item)| found.map_or_else(|| solve(item), Ok)).collect()
     }
 
-    /// Whether [`Policy::Exact`] would eliminate a component that was iterated on.
+    fn method(&self, component: usize) -> Option<&Method> {
+        self.methods[component].get()?.as_ref().ok()
+    }
+
+    /// Whether a component has factors that a solve without `until` reuses.
+    pub fn has_factors(&self, component: usize) -> bool {
+        matches!(self.method(component), Some(Method::Frontal(_)))
+    }
+
+    fn obstacles(&self) -> impl Iterator<Item = &Obstacle> {
+        (0..self.methods.len()).filter_map(|component| match self.method(component) {
+            Some(Method::Iterative(iteration)) => Some(&iteration.1),
+            _ => None,
+        })
+    }
+
+    /// Whether [`Policy::Exact`] would try to eliminate a component that was iterated on.
     pub fn could_be_exact(&self) -> bool {
-        self.methods.iter().any(|method| matches!(method.get(), Some(Method::Iterative(_, true))))
+        self.obstacles().any(|obstacle| matches!(obstacle, Obstacle::Policy))
+    }
+
+    /// The refusal of the memory with which a component that was iterated on would have been eliminated.
+    pub fn shortage(&self) -> Option<&Diagnostic> {
+        self.obstacles()
+            .find_map(|obstacle| if let Obstacle::Memory(shortage) = obstacle { Some(shortage) } else { None })
+    }
+
+    /// Roughly how long solving a component again takes, if arcs are `cut` or not. The unit is the time for one arc.
+    pub fn cost(&self, component: usize, cut: bool) -> f64 {
+        let arithmetic = match self.method(component) {
+            Some(Method::Rows(work)) => *work as f64 / 10.0,
+            Some(Method::Frontal(plan)) if cut || plan.kept.is_none() => plan.entries as f64 / 4.0 + plan.work / 100.0,
+            Some(Method::Frontal(plan)) => plan.entries as f64 / 20.0,
+            Some(Method::Iterative(..)) | None => 0.0,
+        };
+        self.chain.arcs_of(self.chain.component(component)) as f64 + arithmetic
     }
 
     /// Solves one component in place. The solution starts at the state `first`.
@@ -189,13 +254,13 @@ impl<'c> Solver<'c> {
             *value /= leaving.map(|arc| arc.probability).sum::<f64>();
             return Ok(());
         }
-        let Scratch { block, rows } = scratch;
         let mut factored = false;
         let method = self.methods[component].get_or_init(|| {
-            block.load(chain, states.clone(), &[]);
-            factored = matches!(self.policy, Policy::Fastest | Policy::Exact) && rows.factor(block, true);
-            if factored { Method::Rows } else { self.plan(block) }
+            let method = self.choose(states.clone(), scratch)?;
+            factored = matches!(method, Method::Rows(_));
+            Ok(method)
         });
+        let method = method.as_ref().map_err(Diagnostic::clone)?;
         if values.iter().all(|&value| value == 0.0) {
             return Ok(());
         }
@@ -203,47 +268,77 @@ impl<'c> Solver<'c> {
             chain.from(state).iter().any(|arc| states.contains(&arc.target) && block::is_cut(chain, arc, until))
         };
         let changed = !until.is_empty() && states.clone().any(is_cut);
+        let (Scratch { block, rows }, memory) = (scratch, &self.memory);
         match method {
-            Method::Rows => {
+            Method::Rows(_) => {
                 if changed || !factored {
-                    rows.factor(block.load(chain, states, until), false);
+                    rows.factor(block.load(chain, states, until)?, false)?;
                 }
                 rows.solve(side, values);
             }
-            Method::Frontal(plan) => match &**plan {
-                (symbolic, Some(fronts)) if !changed => fronts.solve(symbolic, side, values),
-                (symbolic, _) => Fronts::new(symbolic, block.load(chain, states, until)).solve(symbolic, side, values),
-            },
-            Method::Iterative(krylov, _) => {
-                let own = changed.then(|| Krylov::new(block.load(chain, states, until)));
+            Method::Frontal(plan) => {
+                let (symbolic, _claim) = (&plan.symbolic, memory.claim(size_of_val(values))?);
+                match &plan.kept {
+                    Some(fronts) if !changed => fronts.solve(symbolic, side, values),
+                    _ => {
+                        Fronts::new(symbolic, block.load(chain, states, until)?, memory)?.solve(symbolic, side, values)
+                    }
+                }
+            }
+            Method::Iterative(iteration) => {
+                let mut own = None;
+                if changed {
+                    block.load(chain, states, until)?;
+                    own = Some(Krylov::new(std::mem::replace(block, Block::new(memory)), memory)?);
+                }
+                let _claim = memory.claim((krylov::VECTORS * values.len() + length) * size_of::<f64>())?;
                 solution.residual.resize(length, 0.0);
-                own.as_ref().unwrap_or(krylov).solve(
-                    side,
-                    values,
-                    &mut solution.residual[range],
-                    tolerance,
-                    &self.job.progress,
-                )?;
+                let bound = &mut solution.residual[range];
+                own.as_ref().unwrap_or(&iteration.0).solve(side, values, bound, tolerance, &self.job.progress)?;
             }
         }
         Ok(())
     }
 
-    /// Chooses between fronts and iteration, for a component that is too wide to eliminate row by row.
-    fn plan(&self, block: &Block) -> Method {
-        let ordering = Ordering::new(block);
-        let feasible = ordering.work <= MAX_WORK && ordering.entries <= MAX_ENTRIES;
-        let eliminate = match self.policy {
-            Policy::Fastest => feasible && ordering.work <= PREFERRED_WORK,
-            Policy::Exact | Policy::Frontal => feasible,
-            Policy::Iterative => false,
-        };
-        if !eliminate {
-            return Method::Iterative(Box::new(Krylov::new(block)), feasible);
+    /// The method for a component. If that is by rows, the scratch has its factors.
+    fn choose(&self, states: Range<StateId>, Scratch { block, rows }: &mut Scratch) -> Result<Method, Diagnostic> {
+        block.load(self.chain, states, &[])?;
+        if matches!(self.policy, Policy::Fastest | Policy::Exact) {
+            // Where the rows find no memory, another method may need less.
+            if let Ok(Some(work)) = rows.factor(block, true) {
+                return Ok(Method::Rows(work));
+            }
+            *rows = Rows::new(&self.memory);
         }
-        let keep = self.kept.fetch_add(ordering.entries, Relaxed) < KEPT_ENTRIES;
-        let symbolic = Symbolic::new(block, ordering);
-        let fronts = keep.then(|| Fronts::new(&symbolic, block));
-        Method::Frontal(Box::new((symbolic, fronts)))
+        match self.plan(block) {
+            Ok(plan) => Ok(Method::Frontal(Box::new(plan))),
+            Err(obstacle) => {
+                let krylov = Krylov::new(std::mem::replace(block, Block::new(&self.memory)), &self.memory)?;
+                Ok(Method::Iterative(Box::new((krylov, obstacle))))
+            }
+        }
+    }
+
+    /// The fronts of a component that is too wide to eliminate row by row.
+    fn plan(&self, block: &Block) -> Result<Plan, Obstacle> {
+        let ordering = Ordering::new(block, &self.memory).map_err(Obstacle::Memory)?;
+        let (work, entries) = (ordering.work, ordering.entries);
+        if work > MAX_WORK {
+            return Err(Obstacle::Work);
+        }
+        if self.policy == Policy::Iterative || (self.policy == Policy::Fastest && work > PREFERRED_WORK) {
+            return Err(Obstacle::Policy);
+        }
+        let symbolic = Symbolic::new(block, ordering, &self.memory).map_err(Obstacle::Memory)?;
+        // There must be room for two eliminations: the one that is kept, and one with arcs cut.
+        let bytes = Extent::of(&symbolic).bytes();
+        self.memory.check(2 * bytes).map_err(Obstacle::Memory)?;
+        // Factors that are kept must leave later components as much room as they take themselves.
+        let before = self.kept.fetch_add(entries, Relaxed);
+        let mut kept = None;
+        if before < KEPT_ENTRIES && self.memory.check(2 * bytes + before * size_of::<f64>()).is_ok() {
+            kept = Some(Fronts::new(&symbolic, block, &self.memory).map_err(Obstacle::Memory)?);
+        }
+        Ok(Plan { symbolic, kept, work, entries })
     }
 }

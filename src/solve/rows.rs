@@ -3,6 +3,8 @@
 //! I − Q = (D − L)(I − U), with D the pivots, and L and U not negative.
 
 use super::{Block, Side};
+use crate::chain::{Claim, Memory};
+use crate::diagnostic::Diagnostic;
 
 /// The multiply-adds for each entry past which ordering the component first is the quicker way.
 const WORK_PER_ENTRY: usize = 40;
@@ -11,7 +13,7 @@ const WORK_PER_ENTRY: usize = 40;
 /// that is ILU(0); with none, the factors keep every state's exit mass, which is what slow mixing depends on.
 const LEAK: f64 = 0.02;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug)]
 pub struct Rows {
     lower: Triangle,
     upper: Triangle,
@@ -22,7 +24,11 @@ pub struct Rows {
     dense: Vec<f64>,
     /// A bit for each entry of that row that is left of the diagonal.
     waiting: Vec<u64>,
+    /// Its columns right of the diagonal, and for each column whether it is one of them. A value cannot tell
+    /// that: a cut arc is an entry of 0, and so is a product that underflows.
     right: Vec<u32>,
+    is_right: Vec<bool>,
+    claim: Claim,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -45,28 +51,47 @@ impl Triangle {
 }
 
 impl Rows {
-    fn reset(&mut self, size: usize) {
+    pub fn new(memory: &Memory) -> Rows {
+        let (lower, upper, inverse, exits, dense, waiting, right, is_right) = Default::default();
+        Rows { lower, upper, inverse, exits, dense, waiting, right, is_right, claim: memory.nothing() }
+    }
+
+    fn reset(&mut self, size: usize) -> Result<(), Diagnostic> {
         self.lower.clear();
         self.upper.clear();
         self.inverse.clear();
         self.exits.clear();
         self.dense.clear();
-        self.dense.resize(size, 0.0);
         self.waiting.clear();
+        self.right.clear();
+        self.is_right.clear();
+        for offsets in [&mut self.lower.offsets, &mut self.upper.offsets] {
+            self.claim.reserve(offsets, size)?;
+        }
+        for values in [&mut self.inverse, &mut self.exits, &mut self.dense] {
+            self.claim.reserve(values, size)?;
+        }
+        self.claim.reserve(&mut self.is_right, size)?;
+        self.dense.resize(size, 0.0);
         self.waiting.resize(size.div_ceil(64), 0);
+        self.is_right.resize(size, false);
+        Ok(())
     }
 
-    /// Factors exactly. If `frugal`, it gives up as soon as that proves costly.
-    pub fn factor(&mut self, block: &Block, frugal: bool) -> bool {
-        self.reset(block.len());
+    /// Factors exactly, and gives the multiply-adds. If `frugal`, it gives up as soon as they prove many.
+    ///
+    /// They depend on the block's pattern alone, so no cut makes a component dearer.
+    pub fn factor(&mut self, block: &Block, frugal: bool) -> Result<Option<usize>, Diagnostic> {
+        self.reset(block.len())?;
         let mut work = 0;
         for row in 0..block.len() {
-            let Rows { lower, upper, exits, dense, waiting, right, .. } = self;
+            let Rows { lower, upper, exits, dense, waiting, right, is_right, claim, .. } = self;
             let mut word = row / 64;
             let mut add = |waiting: &mut [u64], dense: &mut [f64], column: usize, value: f64| {
                 if column < row {
                     waiting[column / 64] |= 1 << (column % 64);
-                } else if column > row && dense[column] == 0.0 {
+                } else if column > row && !is_right[column] {
+                    is_right[column] = true;
                     right.push(column as u32);
                 }
                 dense[column] += value;
@@ -86,26 +111,27 @@ impl Rows {
                 waiting[word] = bits & (bits - 1);
                 let pivot = word * 64 + bits.trailing_zeros() as usize;
                 let factor = std::mem::take(&mut dense[pivot]);
+                claim.reserve(&mut lower.entries, 1)?;
                 lower.entries.push((pivot as u32, factor));
                 exit += factor * exits[pivot];
-                upper
-                    .row(pivot)
-                    .iter()
-                    .for_each(|&(column, value)| add(waiting, dense, column as usize, factor * value));
+                for &(column, value) in upper.row(pivot) {
+                    add(waiting, dense, column as usize, factor * value);
+                }
                 work += 1 + upper.row(pivot).len();
             }
-            self.close(row, exit);
+            self.close(row, exit)?;
             if frugal && work > WORK_PER_ENTRY * block.columns.len().min(block.range(row).end + 5000) {
-                return false;
+                return Ok(None);
             }
         }
-        true
+        Ok(Some(work))
     }
 
     /// Factors within the pattern of the block.
-    pub fn incomplete(block: &Block) -> Rows {
-        let mut rows = Rows::default();
-        rows.reset(block.len());
+    pub fn incomplete(block: &Block, memory: &Memory) -> Result<Rows, Diagnostic> {
+        let mut rows = Rows::new(memory);
+        rows.reset(block.len())?;
+        let _claim = memory.claim(block.len() * size_of::<usize>())?;
         let (mut owner, mut left) = (vec![usize::MAX; block.len()], Vec::new());
         for row in 0..block.len() {
             for (column, value) in block.row(row) {
@@ -115,6 +141,7 @@ impl Rows {
                 rows.dense[column] += value;
             }
             left.sort_unstable();
+            rows.claim.reserve(&mut rows.lower.entries, left.len())?;
             let mut exit = block.exits[row];
             for pivot in left.drain(..) {
                 let factor = std::mem::take(&mut rows.dense[pivot]);
@@ -128,28 +155,33 @@ impl Rows {
                     }
                 }
             }
-            rows.close(row, exit);
+            rows.close(row, exit)?;
         }
-        rows
+        Ok(rows)
     }
 
     /// Stores what is left of a row right of its diagonal.
     #[inline]
-    fn close(&mut self, row: usize, exit: f64) {
+    fn close(&mut self, row: usize, exit: f64) -> Result<(), Diagnostic> {
+        self.claim.reserve(&mut self.upper.entries, self.right.len())?;
         self.dense[row] = 0.0;
         let start = self.upper.entries.len();
         let mut pivot = exit;
         for column in self.right.drain(..) {
             let value = std::mem::take(&mut self.dense[column as usize]);
+            self.is_right[column as usize] = false;
             pivot += value;
             self.upper.entries.push((column, value));
         }
         let inverse = 1.0 / pivot;
-        self.upper.entries[start..].iter_mut().for_each(|(_, value)| *value *= inverse);
+        for (_, value) in &mut self.upper.entries[start..] {
+            *value *= inverse;
+        }
         self.upper.offsets.push(self.upper.entries.len());
         self.lower.offsets.push(self.lower.entries.len());
         self.inverse.push(inverse);
         self.exits.push(exit * inverse);
+        Ok(())
     }
 
     pub fn solve(&self, side: Side, x: &mut [f64]) {

@@ -5,6 +5,8 @@
 use std::ops::Range;
 
 use super::Block;
+use crate::chain::{Claim, Memory};
+use crate::diagnostic::Diagnostic;
 
 const NONE: usize = usize::MAX;
 
@@ -16,6 +18,7 @@ pub struct Ordering {
     /// In multiply-adds.
     pub work: f64,
     pub entries: usize,
+    _claim: Claim,
 }
 
 /// For each row, the others that it has an arc to or from, in order.
@@ -67,15 +70,18 @@ fn buckets<T: Copy + Default, I: Iterator<Item = (usize, T)>>(
 }
 
 impl Ordering {
-    pub fn new(block: &Block) -> Ordering {
+    pub fn new(block: &Block, memory: &Memory) -> Result<Ordering, Diagnostic> {
+        // Each entry is listed both ways, here and with some elbow room in AMD, which has a dozen vectors too.
+        let _claim = memory.claim((2 * block.columns.len() + 3 * block.len()) * size_of::<usize>())?;
+        let _amd = memory.claim((3 * block.columns.len() + 14 * block.len()) * size_of::<usize>())?;
         let neighbours = Neighbours::new(block);
-        match amd::order(block.len(), &neighbours.offsets, &neighbours.rows, &amd::Control::default()) {
-            Ok((order, _, info)) => {
-                Ordering { order, neighbours, work: info.n_mult_subs_lu as f64, entries: 2 * info.lnz + block.len() }
-            }
-            // Without an order nothing is eliminated.
-            Err(_) => Ordering { order: vec![], neighbours, work: f64::INFINITY, entries: usize::MAX },
-        }
+        let (order, work, entries) =
+            match amd::order(block.len(), &neighbours.offsets, &neighbours.rows, &amd::Control::default()) {
+                Ok((order, _, info)) => (order, info.n_mult_subs_lu as f64, 2 * info.lnz + block.len()),
+                // Without an order nothing is eliminated.
+                Err(_) => (vec![], f64::INFINITY, usize::MAX),
+            };
+        Ok(Ordering { order, neighbours, work, entries, _claim })
     }
 
     /// Reorders so that each subtree of the elimination tree is contiguous, and gives each place's parent.
@@ -131,10 +137,15 @@ pub struct Symbolic {
     /// The block's entries by the earlier of their two places: that of the row, of the column, and their index.
     entries: Vec<[u32; 3]>,
     entry_starts: Vec<usize>,
+    _claim: Claim,
 }
 
 impl Symbolic {
-    pub fn new(block: &Block, mut ordering: Ordering) -> Symbolic {
+    pub fn new(block: &Block, mut ordering: Ordering, memory: &Memory) -> Result<Symbolic, Diagnostic> {
+        // At worst each state is a front, which lists its whole column of the factors.
+        let fixed = block.columns.len() * size_of::<[u32; 3]>() + block.len() * 2 * size_of::<usize>();
+        let working = block.len() * (2 * size_of::<Front>() + 10 * size_of::<usize>());
+        let mut claim = memory.claim(fixed + working + ordering.entries * size_of::<u32>())?;
         let parent = ordering.postorder();
         let place = inverse(&ordering.order);
         let (mut fronts, mut open) = (Vec::<Front>::new(), Vec::<usize>::new());
@@ -183,7 +194,9 @@ impl Symbolic {
         let (entry_starts, entries) = buckets(place.len(), || {
             (0..block.len()).flat_map(|row| block.range(row).map(move |index| entry(row, index)))
         });
-        Symbolic { order: ordering.order, fronts, entries, entry_starts }
+        let listed: usize = fronts.iter().map(|front| front.rest.capacity()).sum();
+        claim.resize(fixed + fronts.capacity() * size_of::<Front>() + listed * size_of::<u32>())?;
+        Ok(Symbolic { order: ordering.order, fronts, entries, entry_starts, _claim: claim })
     }
 
     /// The entries of the block that a front takes in.

@@ -8,6 +8,7 @@ mod commands;
 mod diagnostics;
 mod layers;
 mod library;
+mod loops;
 mod properties;
 mod random_models;
 mod running;
