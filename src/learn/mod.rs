@@ -36,6 +36,7 @@ pub use publish::Revision;
 pub use replay::Departure;
 pub use unknowns::Owner;
 
+use crate::chain::Memory;
 use crate::diagnostic::Diagnostic;
 use crate::job::Job;
 use crate::machine::Machine;
@@ -96,6 +97,9 @@ pub fn learn(
     let evidence = evidence::Evidence::new(&choices, &layers, stretches, &old);
     job.progress.begin("Estimating", None);
     let likelihood = Likelihood::new(&choices, &evidence, &old);
+    // The search and the intervals hold up to eight dense matrices of one block's unknowns at a time.
+    let largest = likelihood.blocks.iter().map(|block| block.unknowns.len()).max().unwrap_or(0);
+    Memory::new("estimating these weights together", job).check(8 * largest * largest * size_of::<f64>())?;
     let fit = search::maximise(&likelihood, &old, &job.progress)?;
     let estimates = estimate::estimates(&likelihood, &fit, &unknowns.all, standards, &job.progress)?;
     let new: BTreeMap<_, _> = estimates.iter().map(|estimate| (estimate.unknown.span, estimate.value)).collect();
