@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::load::ScaleOptions;
+use super::load::{CONFIDENCE, ScaleOptions, seconds};
 use super::options::{ModelOptions, spare};
 use super::report::publish;
 use super::{Console, Failure, Outcome, Status};
-use crate::load::{self, Arbitration, Plan, Scale};
+use crate::load::{self, Arbitration, Plan, Terms};
 use crate::report::load::{checks, failures, load_sentence, page, verdict_sentence};
+use crate::stats::Probability;
 use crate::suite::Verdict;
 
 #[derive(clap::Args)]
@@ -24,6 +25,15 @@ pub struct Args {
     output: Option<PathBuf>,
     #[command(flatten)]
     scale: ScaleOptions,
+    /// The confidence at which each limit must be shown
+    #[arg(long, value_name = "C", default_value = CONFIDENCE)]
+    confidence: Probability,
+    /// What a set-up may take, and is taken to where the results do not time it [default: up to 1s]
+    #[arg(long, value_name = "T", value_parser = seconds)]
+    setup_time: Option<f64>,
+    /// JMeter stamped each sample with its end (sampleresult.timestamp.start=false)
+    #[arg(long)]
+    stamps_at_end: bool,
     /// Print one JSON document in place of the text
     #[arg(long)]
     json: bool,
@@ -33,8 +43,14 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, console: &Console) -> Outcome {
-        let Args { model, results, output, scale, json, options } = &self;
-        let arbitration = judge(model, results, output.as_deref(), scale.given(), options, console)?;
+        let Args { model, results, output, json, options, .. } = &self;
+        let terms = Terms {
+            scale: self.scale.given(),
+            confidence: self.confidence.clone(),
+            setup_time: self.setup_time,
+            stamps_at_end: self.stamps_at_end,
+        };
+        let arbitration = judge(model, results, output.as_deref(), &terms, options, console)?;
         if *json {
             console.json(&arbitration)?;
         } else {
@@ -46,7 +62,9 @@ impl Args {
 
 /// What `report --load` does.
 pub fn report(model: &Path, results: &[PathBuf], output: &Path, options: &ModelOptions, console: &Console) -> Outcome {
-    let arbitration = judge(model, results, Some(output), None, options, console)?;
+    let confidence = CONFIDENCE.parse::<Probability>().map_err(|error| Failure::new(error.to_string()))?;
+    let terms = Terms { scale: None, confidence, setup_time: None, stamps_at_end: false };
+    let arbitration = judge(model, results, Some(output), &terms, options, console)?;
     tell(&arbitration, Some(output), console)?;
     Ok(status(&arbitration))
 }
@@ -59,7 +77,7 @@ fn judge(
     model: &Path,
     results: &[PathBuf],
     output: Option<&Path>,
-    scale: Option<Scale>,
+    terms: &Terms,
     options: &ModelOptions,
     console: &Console,
 ) -> Result<Arbitration, Failure> {
@@ -68,7 +86,7 @@ fn judge(
     // The page would be taken for results the next time.
     spare(output, results.iter().map(PathBuf::as_path))?;
     let results = results.iter().map(|path| files_in(path)).collect::<Result<Vec<_>, _>>()?.concat();
-    let arbitration = load::arbitrate(&plan, &results, scale, &job)?;
+    let arbitration = load::arbitrate(&plan, &results, terms, &job)?;
     if let Some(output) = output {
         let page = page(&plan, &arbitration)?;
         for name in page.files.iter().map(|(name, _)| name.as_str()).chain(["index.html"]) {
@@ -101,7 +119,7 @@ fn tell(arbitration: &Arbitration, output: Option<&Path>, console: &Console) -> 
         console.say(format!("{}: {}. {}", ruling.name, ruling.verdict.name(), load_sentence(ruling)))?;
         ruling.reasons.iter().try_for_each(|reason| console.say(format!("Why: {reason}.")))?;
         ruling.notes.iter().try_for_each(|note| console.say(format!("Note: {note}.")))?;
-        console.table(&checks(ruling))?;
+        console.table(&checks(ruling, &arbitration.confidence))?;
         console.table(&failures(ruling))?;
         console.print("")?;
     }

@@ -7,7 +7,10 @@ use super::{Console, Outcome, Status};
 use crate::figures::time_span;
 use crate::load::{Engine, Forecast, Plan, Scale, write_script};
 use crate::number::{self, Number};
-use crate::report::load::{forecast_sentence, rates, rehearsal_sentence};
+use crate::report::load::{forecast_sentence, needs, rates, rehearsal_sentence, too_small};
+use crate::stats::Probability;
+
+pub const CONFIDENCE: &str = "95%";
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  usecast load bookstore.usage\n  \
@@ -29,6 +32,9 @@ pub struct Args {
     /// What an execution with its set-up is expected to take, such as 200ms
     #[arg(long, value_name = "T", default_value = "0s", value_parser = seconds, conflicts_with = "format")]
     response_time: f64,
+    /// The confidence at which `arbitrate` is to show each limit
+    #[arg(long, value_name = "C", default_value = CONFIDENCE)]
+    confidence: Probability,
     /// Print one JSON document in place of the text
     #[arg(long, conflicts_with = "format")]
     json: bool,
@@ -53,7 +59,7 @@ impl ScaleOptions {
     }
 }
 
-fn seconds(text: &str) -> Result<f64, String> {
+pub fn seconds(text: &str) -> Result<f64, String> {
     let read =
         |(unit, seconds): (&str, f64)| Some(number::to_f64(&number::parse(text.strip_suffix(unit)?.trim())?) * seconds);
     let time = [("ms", 0.001), ("s", 1.0), ("min", 60.0), ("h", 3600.0)].into_iter().find_map(read);
@@ -65,6 +71,12 @@ impl Args {
         let study = self.options.study(&self.model)?;
         let plan = Plan::new(&study, &self.options.binding(), &self.options.job(console))?;
         let scale = self.scale.given().unwrap_or(Scale::FULL);
+        let forecast = |load| Forecast::new(load, &scale, self.response_time, &self.confidence);
+        let workloads: Vec<_> = plan.loads.iter().map(forecast).collect();
+        let warnings: Vec<_> = workloads.iter().flat_map(|forecast| too_small(forecast, &self.confidence)).collect();
+        for warning in warnings {
+            console.remark("warning", warning);
+        }
         if let Some((engine, folder)) = self.format.zip(self.output) {
             let seed = self.seed.unwrap_or_else(|| rand::random::<u32>().into());
             let notes = write_script(&plan, engine, &scale, seed, self.options.max_steps, &folder);
@@ -74,12 +86,12 @@ impl Args {
             rehearsal_sentence(&scale).into_iter().chain(seed).chain(notes).for_each(|note| console.tell(note));
             return Ok(Status::Done);
         }
-        let workloads: Vec<_> = plan.loads.iter().map(|load| Forecast::new(load, &scale, self.response_time)).collect();
         if self.json {
             console.json(&serde_json::json!({
                 "scale": number::to_f64(&scale.users),
                 "time_scale": number::to_f64(&scale.time),
                 "response_time": self.response_time,
+                "confidence": self.confidence,
                 "workloads": workloads,
             }))?;
             return Ok(Status::Done);
@@ -88,6 +100,7 @@ impl Args {
         for forecast in &workloads {
             console.say(forecast_sentence(forecast))?;
             console.table(&rates(forecast))?;
+            console.table(&needs(forecast, &self.confidence))?;
             console.print("")?;
         }
         let time = time_span(self.response_time);

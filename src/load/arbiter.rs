@@ -1,29 +1,38 @@
 //! The arbiters. A partial one judges all the executions of a workload together, and the global one takes the worst.
-//!
-//! Shares and averages are compared as fractions, so a figure exactly at its limit meets it.
 
 use std::path::PathBuf;
 
-use num_rational::BigRational;
-use num_traits::{ToPrimitive, Zero};
+use num_traits::ToPrimitive;
 use serde::Serialize;
 
-use super::evidence::{Evidence, Executions, Findings, Origin, Unit};
-use super::plan::{Plan, Scale, exact};
-use super::presence::{ENOUGH, Shown};
+use super::course::cut_short;
+use super::evidence::{Evidence, Findings, Origin, Unit};
+use super::limits::{self, Check, Limit, Trials};
+use super::pace::{Pace, SETUP_TIME};
+use super::plan::{Plan, Scale};
+use super::presence::{ENOUGH, Shown, apart};
+use super::stalls::Stalls;
+use super::think::Thinking;
 use super::times::{Slice, Times};
 use crate::diagnostic::Diagnostic;
-use crate::figures::{counted, list};
+use crate::figures::{counted, list, percent_down};
 use crate::job::Job;
-use crate::model::{Model, TimeLimit};
-use crate::number::{Number, to_f64};
+use crate::number::to_f64;
+use crate::stats::Probability;
 use crate::suite::Verdict;
 
 /// The slices of a run that a picture shows.
 const DRAWN: usize = 120;
 
-fn verdict_of(holds: bool) -> Verdict {
-    if holds { Verdict::Pass } else { Verdict::Fail }
+/// What the user says of a run, and asks of its verdict.
+pub struct Terms {
+    /// For results that do not say their own.
+    pub scale: Option<Scale>,
+    pub confidence: Probability,
+    /// The seconds that a set-up may take.
+    pub setup_time: Option<f64>,
+    /// Whether JMeter stamped each sample with its end.
+    pub stamps_at_end: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -32,6 +41,7 @@ pub struct Arbitration {
     pub rehearsal: bool,
     #[serde(flatten)]
     pub scale: Scale,
+    pub confidence: Probability,
     pub workloads: Vec<Ruling>,
     pub notes: Vec<String>,
 }
@@ -50,9 +60,15 @@ pub struct Ruling {
     pub planned_users: u64,
     pub duration: f64,
     pub planned_duration: f64,
+    /// The share of the planned users' time in which they kept their pace, and the executions that the rest would hold.
+    pub offered: f64,
+    pub unstarted: u64,
     pub average: Option<f64>,
     pub checks: Vec<Check>,
-    /// Why the checks alone do not decide the verdict.
+    /// Whether the load or the results fall short, so that the checks say only how things stand so far.
+    #[serde(skip)]
+    pub is_provisional: bool,
+    /// What keeps it from passing, other than a limit that it fails.
     pub reasons: Vec<String>,
     pub notes: Vec<String>,
     /// The commonest messages of what did not pass, each with its count.
@@ -62,33 +78,6 @@ pub struct Ruling {
     pub slices: Vec<Slice>,
     #[serde(skip)]
     pub presence: Vec<(i64, f64)>,
-    #[serde(skip)]
-    pub percentiles: Vec<(f64, f64)>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Criterion {
-    Dependability,
-    Average,
-    Percentage,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Check {
-    pub criterion: Criterion,
-    /// The text of the step that is timed, unless the whole execution is.
-    pub step: Option<String>,
-    pub share: Option<f64>,
-    pub range: Option<[f64; 2]>,
-    pub count: u64,
-    /// How many passed, or lay in the range.
-    pub met: Option<u64>,
-    /// A share, or the average.
-    pub observed: Option<f64>,
-    /// How many more met it than had to, or the seconds from the average to the nearer limit. A miss is negative.
-    pub margin: Option<f64>,
-    pub verdict: Verdict,
     #[serde(skip)]
     pub percentiles: Vec<(f64, f64)>,
 }
@@ -106,12 +95,14 @@ pub struct StepMix {
     pub expected: f64,
 }
 
-/// Reads results and judges them. `scale` is for those that do not say their own.
-pub fn arbitrate(plan: &Plan, results: &[PathBuf], scale: Option<Scale>, job: &Job) -> Result<Arbitration, Diagnostic> {
-    let mut evidence = Evidence::new(plan, scale);
-    super::read::all(results, &mut evidence, job)?;
+/// Reads results and judges them.
+pub fn arbitrate(plan: &Plan, results: &[PathBuf], terms: &Terms, job: &Job) -> Result<Arbitration, Diagnostic> {
+    let mut evidence = Evidence::new(plan, terms.scale);
+    super::read::all(results, terms.stamps_at_end, &mut evidence, job)?;
     let scale = evidence.scale.unwrap_or(Scale::FULL);
-    let workloads: Vec<_> = evidence.workloads.iter().map(|found| rule(found, &scale, &evidence.doubts)).collect();
+    evidence.doubts.extend(apart(&evidence.workloads, &scale));
+    let workloads: Vec<_> =
+        evidence.workloads.iter().map(|found| rule(found, &scale, terms, &evidence.doubts)).collect();
     let mut notes = evidence.notes;
     if evidence.strangers.total > 0 {
         let ranked = evidence.strangers.ranked();
@@ -121,68 +112,70 @@ pub fn arbitrate(plan: &Plan, results: &[PathBuf], scale: Option<Scale>, job: &J
         notes.push(format!("not judged, since no workload or step has the label: {samples} of {labels}"));
     }
     let verdict = workloads.iter().map(|ruling| ruling.verdict).max().unwrap_or(Verdict::Inconclusive);
-    Ok(Arbitration { verdict, rehearsal: scale.is_rehearsal(), scale, workloads, notes })
+    let confidence = terms.confidence.clone();
+    Ok(Arbitration { verdict, rehearsal: scale.is_rehearsal(), scale, confidence, workloads, notes })
 }
 
-fn rule(found: &Findings, scale: &Scale, doubts: &[String]) -> Ruling {
-    let (load, (unit, executions)) = (found.load, found.executions());
-    let (model, total) = (&*load.machine.model, executions.times.count);
-    let (failed, undecided) = outcomes(found, executions);
-    let passed = total - failed - undecided;
-    let mut checks = vec![dependability(&load.workload.dependability, total, passed, undecided)];
-    checks.extend(load.workload.limits.iter().enumerate().map(|(index, limit)| {
-        let times = if limit.steps.is_empty() { &executions.limits[index] } else { &found.step_limits[index] };
-        time_limit(model, limit, times)
-    }));
-    let shown = Shown::new(found, executions, scale);
-    let mut reasons: Vec<_> = shown.shortfall(found, total, scale).into_iter().collect();
-    reasons.extend(gaps(found).into_iter().chain(found.doubts.iter().chain(doubts).cloned()));
-    let worst = checks.iter().map(|check| check.verdict).max().filter(|_| reasons.is_empty());
-    let mut verdict = worst.unwrap_or(Verdict::Inconclusive);
+fn rule(found: &Findings, scale: &Scale, terms: &Terms, doubts: &[String]) -> Ruling {
+    let (load, executions, mut notes) = (found.load, found.executions().1, found.notes.clone());
+    let (total, failed_setups) = (executions.times.count, found.failed_setups());
+    let thinking = Thinking::new(load, scale);
+    let shown = Shown::new(found, scale, &thinking);
+    let stalls = Stalls::new(found, scale, terms.setup_time.unwrap_or(SETUP_TIME));
+    let pace = Pace::new(found, scale, &shown, &thinking, &stalls, terms.setup_time);
 
-    let mut notes = found.notes.clone();
-    if found.failed_setups > found.setup_errors {
-        let setups = format!("{} failed in the set-up, which is not judged", counted(found.failed_setups, "round"));
-        if (total as f64) < ENOUGH * (total + found.failed_setups) as f64 {
-            verdict = verdict.max(Verdict::Inconclusive);
-            reasons.push(format!("{setups}; that leaves under 90% of the rounds with an execution"));
-        } else {
-            notes.push(setups);
-        }
+    let (outcomes, share) = (outcomes(found, shown.presence.peak(), &mut notes), &load.workload.dependability);
+    let mut checks = vec![limits::share(Limit::dependability(share), share, outcomes, &terms.confidence)];
+    for index in 0..load.workload.limits.len() {
+        checks.push(time_limit(found, index, &stalls, &terms.confidence));
     }
+    let mut verdict = checks.iter().map(|check| check.verdict).max().unwrap_or(Verdict::Inconclusive);
+
+    // Results that are not of the planned load show nothing. A system that thinned the load itself can still fail.
+    let shortfall = shown.shortfall(found, scale).or_else(|| pace.shortfall());
+    let mut objections = Vec::from_iter(pace.objection().filter(|_| shortfall.is_none()));
+    if (total as f64) < ENOUGH * (total + failed_setups) as f64 && failed_setups > found.setup_errors {
+        let rounds = counted(failed_setups, "round");
+        objections
+            .push(format!("{rounds} failed in the set-up; that leaves under 90% of the rounds with an execution"));
+    }
+    let mut reasons = Vec::from_iter(shortfall);
+    reasons.extend(gaps(found).into_iter().chain(found.doubts.iter().chain(doubts).cloned()));
+    if !reasons.is_empty() {
+        verdict = Verdict::Inconclusive;
+    } else if !objections.is_empty() {
+        verdict = verdict.max(Verdict::Inconclusive);
+    }
+    reasons.extend(objections);
     let errors = executions.verdicts[Verdict::Error as usize] + found.setup_errors;
     if errors > 0 {
         verdict = Verdict::Error;
         reasons.insert(0, format!("the step definitions could not play {}", counted(errors, "round")));
     }
-    if undecided > errors {
-        notes.push(format!(
-            "up to {} may or may not have passed, and count as not passed",
-            counted(undecided, "execution")
-        ));
+    let is_provisional = !reasons.is_empty();
+    for check in checks.iter().filter(|_| total > 0 && errors == 0) {
+        reasons.extend(check.doubt.as_ref().map(|doubt| format!("`{}` {doubt}", check.limit)));
     }
-    if total > 0 && found.origin == Some(Origin::Script) && found.users.len() < load.users(scale) as usize {
-        let absent = counted(load.users(scale) - found.users.len() as u64, "user");
-        notes.push(format!("there is no record of {absent}, so the file of a worker may be missing"));
-    }
-    if unit == Unit::Iteration {
-        notes.push("an execution is taken to be an iteration of k6, whose time includes any `sleep`".into());
-    }
+    notes.extend(remarks(found, scale, &checks, &terms.confidence));
+
     let mut timeline = executions.timeline.clone();
     timeline.shrink_to(DRAWN);
     Ruling {
         name: load.name.clone(),
         verdict,
         executions: total,
-        passed,
-        failed,
-        failed_setups: found.failed_setups,
+        passed: outcomes.met,
+        failed: outcomes.started - outcomes.met - outcomes.unsure,
+        failed_setups,
         users: shown.presence.peak(),
         planned_users: load.users(scale),
         duration: shown.duration,
         planned_duration: scale.seconds(&load.workload.duration),
+        offered: pace.offered(),
+        unstarted: pace.unstarted(),
         average: executions.times.average().and_then(|average| average.to_f64()),
         checks,
+        is_provisional,
         reasons,
         notes,
         failures: found.messages.ranked().into_iter().take(5).map(|(text, count)| (text.into(), count)).collect(),
@@ -193,64 +186,86 @@ fn rule(found: &Findings, scale: &Scale, doubts: &[String]) -> Ruling {
     }
 }
 
-/// The executions that are known to have failed, and the others that are not known to have passed.
-fn outcomes(found: &Findings, executions: &Executions) -> (u64, u64) {
+/// The executions that are known to have passed, and those that are not known to have failed either.
+fn outcomes(found: &Findings, users: u64, notes: &mut Vec<String>) -> Trials {
+    let executions = found.executions().1;
     let [_, inconclusive, failed, errors] = executions.verdicts;
-    let room = executions.times.count - inconclusive - errors;
-    let (least, most) = found.loose_failures;
-    // Another tool may log a step as failed, and yet the execution around it as passed.
-    let in_steps = found.steps.iter().map(|step| step.failed).max().unwrap_or(0);
-    let (least, most) = ((failed + least).min(room), (failed + most).max(in_steps).min(room));
-    (least, most - least + inconclusive + errors)
-}
-
-fn share_check(criterion: Criterion, share: &Number, count: u64, met: u64) -> Check {
-    let needed = (exact(share) * exact(&i128::from(count).into())).ceil().to_u64().unwrap_or(count);
-    Check {
-        criterion,
-        step: None,
-        share: Some(to_f64(share)),
-        range: None,
-        count,
-        met: Some(met),
-        observed: (count > 0).then(|| met as f64 / count as f64),
-        margin: (count > 0).then_some(met as f64 - needed as f64),
-        verdict: if count == 0 { Verdict::Inconclusive } else { verdict_of(met >= needed) },
-        percentiles: vec![],
+    let (mut started, short) = (executions.times.count, cut_short(found));
+    let (least, mut most) = (failed + found.loose_failures.0, failed + found.loose_failures.1);
+    let mut unfinished = short.executions;
+    if found.origin == Some(Origin::Jmeter) {
+        // JMeter marks what it ends for a failure. It also ends each thread's last transaction with the run.
+        unfinished = unfinished.saturating_sub(failed);
+        let last = unfinished.min(users);
+        (started, unfinished) = (started - last, unfinished - last);
     }
+    if unfinished > 0 {
+        notes.push(format!("{}; an execution that ends early has not passed", short.sign));
+    }
+    most = (most + unfinished).max(found.failed_parts());
+    let room = started - inconclusive - errors;
+    let (least, most) = (least.min(room), most.min(room));
+    let unsure = most - least + inconclusive;
+    if unsure > 0 {
+        notes.push(format!(
+            "up to {} may or may not have passed, and count as not passed",
+            counted(unsure, "execution")
+        ));
+    }
+    Trials { started, met: room - most, unsure: unsure + errors, unstarted: found.failed_setups() }
 }
 
-fn dependability(share: &Number, count: u64, passed: u64, undecided: u64) -> Check {
-    let check = share_check(Criterion::Dependability, share, count, passed);
-    let could_pass = check.margin.is_some_and(|margin| margin < 0.0 && margin + undecided as f64 >= 0.0);
-    Check { verdict: if could_pass { Verdict::Inconclusive } else { check.verdict }, ..check }
-}
-
-fn time_limit(model: &Model, limit: &TimeLimit, times: &Times) -> Check {
-    let check = Check {
-        step: limit.steps.first().map(|&step| model.steps[step].text.clone()),
-        range: Some([to_f64(&limit.low), to_f64(&limit.high)]),
-        percentiles: times.percentiles(),
-        ..share_check(Criterion::Percentage, &limit.share.unwrap_or_default(), times.count, times.inside)
+fn time_limit(found: &Findings, index: usize, stalls: &Stalls, confidence: &Probability) -> Check {
+    let (range, (unit, times)) = (&found.load.workload.limits[index], found.times(index));
+    let (limit, omitted) = (Limit::on_time(&found.load.machine.model, range), stalls.against(range, times));
+    let check = match &range.share {
+        None => limits::average(limit, range, times, omitted, confidence),
+        Some(share) => {
+            let unsure = if unit == Unit::Sample { near_limit(found, times, to_f64(&range.high)) } else { 0 };
+            let (met, unstarted) = (times.inside - unsure, omitted.count.ceil() as u64);
+            limits::share(limit, share, Trials { started: times.count, met, unsure, unstarted }, confidence)
+        }
     };
-    if limit.share.is_some() {
-        return check;
+    Check { percentiles: times.percentiles(), ..check }
+}
+
+/// How many requests that seem to be in time may be late with their own redirects, which k6 does not tell apart.
+///
+/// For any x, such a request has a redirect that took over x, or is so near the limit that redirects of x suffice.
+fn near_limit(found: &Findings, times: &Times, high: f64) -> u64 {
+    let mut slower = found.redirects.count;
+    let mut fewest = slower.min(times.inside);
+    for redirect in found.redirects.bins() {
+        slower -= redirect.count;
+        let from = high - redirect.high * found.redirects_each as f64;
+        let near: u64 = times.bins().filter(|bin| bin.high > from && bin.low < high).map(|bin| bin.count).sum();
+        fewest = fewest.min(near + slower);
     }
-    // No time is below 0, so that end leaves no margin worth telling.
-    let margin = |average: BigRational| match (exact(&limit.high) - &average, average - exact(&limit.low)) {
-        (above, _) if limit.low.is_zero() => above,
-        (above, below) => above.min(below),
-    };
-    let margin = times.average().map(margin);
-    Check {
-        criterion: Criterion::Average,
-        share: None,
-        met: None,
-        observed: times.average().and_then(|average| average.to_f64()),
-        margin: margin.as_ref().and_then(BigRational::to_f64),
-        verdict: margin.map_or(Verdict::Inconclusive, |margin| verdict_of(margin >= BigRational::zero())),
-        ..check
+    fewest
+}
+
+/// What helps to read the verdict.
+fn remarks(found: &Findings, scale: &Scale, checks: &[Check], confidence: &Probability) -> Vec<String> {
+    let (mut notes, (unit, executions), users) = (Vec::new(), found.executions(), found.load.users(scale));
+    if found.failed_setups() > found.setup_errors {
+        let rounds = counted(found.failed_setups(), "round");
+        notes.push(format!("the dependability counts {rounds} that failed in the set-up as not passed"));
     }
+    for check in checks.iter().filter(|check| check.limit.share == Some(1.0) && check.verdict == Verdict::Pass) {
+        let bound = percent_down(check.bound.unwrap_or(0.0), 3);
+        notes.push(format!(
+            "`{}` holds for this run alone, since no sample shows 100%; at {confidence} confidence it shows {bound}",
+            check.limit
+        ));
+    }
+    if executions.times.count > 0 && found.origin == Some(Origin::Script) && (found.users.len() as u64) < users {
+        let absent = counted(users - found.users.len() as u64, "user");
+        notes.push(format!("there is no record of {absent}, so the file of a worker may be missing"));
+    }
+    if unit == Unit::Iteration {
+        notes.push("an execution is taken to be an iteration of k6, whose time includes any `sleep`".into());
+    }
+    notes
 }
 
 /// What is missing from the records of our scripts.
@@ -266,7 +281,7 @@ fn gaps(found: &Findings) -> Vec<String> {
 fn mix(found: &Findings, executions: u64) -> Vec<StepMix> {
     let model = &*found.load.machine.model;
     let row = |visits: &super::plan::Visits| {
-        let (step, tally) = (&model.steps[visits.step], found.steps[visits.step]);
+        let (step, tally) = (&model.steps[visits.step], found.tally(visits.step));
         StepMix {
             use_case: model.flows[step.flow].name.clone(),
             actor: model.actors[step.actor].name.clone(),

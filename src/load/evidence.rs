@@ -4,8 +4,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::plan::{Load, Plan, Scale};
-use super::presence::Stay;
-use super::times::{Moment, Slice, Timeline, Times};
+use super::times::{Moment, Slice, Stay, Timeline, Times};
 use crate::model::StepId;
 use crate::suite::Verdict;
 
@@ -20,9 +19,10 @@ pub enum Origin {
     K6,
 }
 
-/// What is taken for an execution. Where k6's results offer several, the first is taken.
+/// What a time is of. Where the results offer several under one label, the first is taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unit {
+    /// A group of k6, or a transaction of JMeter.
     Group,
     Sample,
     Iteration,
@@ -75,6 +75,9 @@ pub struct User {
     pub next_round: u64,
     pub ended: bool,
     pub has_gap: bool,
+    /// When its latest round ended, and the think time that it then drew, if that is known. In milliseconds.
+    pub rested_from: f64,
+    pub think: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -84,18 +87,45 @@ pub struct StepTally {
     pub seconds: f64,
 }
 
+/// The steps that were logged as one [`Unit`].
+#[derive(Clone, Debug)]
+struct Steps {
+    /// For each step of the model.
+    tallies: Vec<StepTally>,
+    /// One for each limit of the workload. Those of executions stay empty.
+    limits: Vec<Times>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Setups {
+    pub times: Times,
+    pub failed: u64,
+}
+
 pub struct Findings<'p> {
     pub load: &'p Load,
     pub origin: Option<Origin>,
     /// By [`Unit`].
     executions: [Executions; 3],
-    /// One for each limit of the workload. Those of executions stay empty.
-    pub step_limits: Vec<Times>,
-    /// For each step of the model.
-    pub steps: Vec<StepTally>,
-    /// Rounds that failed before their execution, and those among them that a step definition could not play.
-    pub failed_setups: u64,
+    steps: [Steps; 2],
+    /// By [`Unit`], for the labels of use cases and then for those of steps. Each covers those after it.
+    setups: [Setups; 4],
+    /// Set-ups that a step definition could not play.
     pub setup_errors: u64,
+    /// Of our scripts: the rounds, the seconds between them that are accounted for, and the think times that are not.
+    pub rounds: u64,
+    pub between: f64,
+    pub unknown_thinks: u64,
+    /// The think time in milliseconds, if it is fixed.
+    pub fixed_think: Option<f64>,
+    /// Of k6: the seconds in the requests of the workload's scenario, the requests that name no step, and the
+    /// iterations that found no user free.
+    pub requesting: f64,
+    pub unlabelled: u64,
+    pub dropped: u64,
+    /// The redirects that k6 ties to no request, and how many a request has.
+    pub redirects: Times,
+    pub redirects_each: u64,
     pub messages: Census,
     pub users: FxHashMap<u64, User>,
     /// JMeter's threads, and what its files or k6's say of the number of users.
@@ -111,14 +141,24 @@ pub struct Findings<'p> {
 impl<'p> Findings<'p> {
     fn new(load: &'p Load) -> Self {
         let limits: Vec<_> = load.workload.limits.iter().map(Times::against).collect();
+        let steps =
+            Steps { tallies: vec![StepTally::default(); load.machine.model.steps.len()], limits: limits.clone() };
         Findings {
             load,
             origin: None,
             executions: std::array::from_fn(|_| Executions { limits: limits.clone(), ..Executions::default() }),
-            step_limits: limits,
-            steps: vec![StepTally::default(); load.machine.model.steps.len()],
-            failed_setups: 0,
+            steps: [steps.clone(), steps],
+            setups: Default::default(),
             setup_errors: 0,
+            rounds: 0,
+            between: 0.0,
+            unknown_thinks: 0,
+            fixed_think: None,
+            requesting: 0.0,
+            unlabelled: 0,
+            dropped: 0,
+            redirects: Times::default(),
+            redirects_each: 1,
             messages: Census::default(),
             users: FxHashMap::default(),
             threads: vec![],
@@ -147,14 +187,53 @@ impl<'p> Findings<'p> {
     }
 
     /// A step that is one of `candidates`, which are all that its label fits. It counts once toward each limit.
-    pub fn step(&mut self, candidates: &[StepId], nanos: u64, failed: bool) {
-        let tally = &mut self.steps[candidates[0]];
+    pub fn step(&mut self, unit: Unit, candidates: &[StepId], nanos: u64, failed: bool) {
+        let steps = &mut self.steps[usize::from(unit != Unit::Group)];
+        let tally = &mut steps.tallies[candidates[0]];
         tally.count += 1;
         tally.failed += u64::from(failed);
         tally.seconds += nanos as f64 / 1e9;
-        let limits = self.step_limits.iter_mut().zip(&self.load.workload.limits);
+        let limits = steps.limits.iter_mut().zip(&self.load.workload.limits);
         let timed = limits.filter(|(_, limit)| candidates.iter().any(|step| limit.steps.contains(step)));
         timed.for_each(|(times, _)| times.add(nanos));
+    }
+
+    /// A set-up, or one of its steps.
+    pub fn setup(&mut self, unit: Unit, is_step: bool) -> &mut Setups {
+        &mut self.setups[2 * usize::from(is_step) + usize::from(unit != Unit::Group)]
+    }
+
+    pub fn setups(&self) -> &Setups {
+        self.setups.iter().find(|setups| setups.times.count > 0).unwrap_or(&self.setups[0])
+    }
+
+    /// A failure may be logged with a step of the set-up, with the whole, or with both.
+    pub fn failed_setups(&self) -> u64 {
+        self.setups.iter().map(|setups| setups.failed).max().unwrap_or(0)
+    }
+
+    pub fn tally(&self, step: StepId) -> StepTally {
+        let [group, sample] = self.steps.each_ref().map(|steps| steps.tallies[step]);
+        if group.count > 0 { group } else { sample }
+    }
+
+    /// The times that a limit is about, and what they are of.
+    pub fn times(&self, limit: usize) -> (Unit, &Times) {
+        let [group, sample] = self.steps.each_ref().map(|steps| &steps.limits[limit]);
+        if self.load.workload.limits[limit].steps.is_empty() {
+            let (unit, executions) = self.executions();
+            (unit, &executions.limits[limit])
+        } else if group.count > 0 {
+            (Unit::Group, group)
+        } else {
+            (Unit::Sample, sample)
+        }
+    }
+
+    /// The most failures under any one label. Another tool may log a step as failed, and yet its execution as passed.
+    pub fn failed_parts(&self) -> u64 {
+        let steps = self.steps.iter().flat_map(|steps| &steps.tallies).map(|tally| tally.failed);
+        steps.chain([self.executions[Unit::Sample as usize].verdicts[Verdict::Fail as usize]]).max().unwrap_or(0)
     }
 
     pub fn executions(&self) -> (Unit, &Executions) {

@@ -5,7 +5,9 @@
 
 use serde::Serialize;
 
+use super::limits::{Limit, needed};
 use super::plan::{Load, Scale};
+use crate::stats::Probability;
 
 /// Times are in seconds. There are no rates where a round and its think time are both taken to last 0.
 #[derive(Clone, Debug, Serialize)]
@@ -20,6 +22,16 @@ pub struct Forecast {
     /// Once the ramp-up is over.
     pub executions_per_second: Option<f64>,
     pub steps: Vec<StepRate>,
+    /// One for each share below 100%.
+    pub needs: Vec<Need>,
+}
+
+/// The executions that it takes to show a share, if none misses it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Need {
+    #[serde(flatten)]
+    pub limit: Limit,
+    pub executions: u64,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -34,7 +46,7 @@ pub struct StepRate {
 
 impl Forecast {
     /// `response_time` is what a round, with its set-up, is taken to last.
-    pub fn new(load: &Load, scale: &Scale, response_time: f64) -> Forecast {
+    pub fn new(load: &Load, scale: &Scale, response_time: f64, confidence: &Probability) -> Forecast {
         let (model, workload) = (&*load.machine.model, &load.workload);
         let (users, think_time) = (load.users(scale), load.think_time(scale));
         let [duration, ramp_up, start_delay] =
@@ -64,6 +76,32 @@ impl Forecast {
                 .map(|rate| (rate * (duration - ramp_up / 2.0)).max(users as f64 * load.reached)),
             executions_per_second,
             steps: steps.collect(),
+            needs: needs(load, confidence),
         }
     }
+
+    /// The shares that the workload is too small to show.
+    pub fn out_of_reach(&self) -> impl Iterator<Item = &Need> {
+        self.needs
+            .iter()
+            .filter(|need| self.executions.is_some_and(|expected| expected.round() < need.executions as f64))
+    }
+}
+
+fn needs(load: &Load, confidence: &Probability) -> Vec<Need> {
+    let (mut needs, share) = (Vec::new(), &load.workload.dependability);
+    if let Some(executions) = needed(share, 0, confidence) {
+        needs.push(Need { limit: Limit::dependability(share), executions });
+    }
+    for limit in &load.workload.limits {
+        let Some(mut executions) = limit.share.and_then(|share| needed(&share, 0, confidence)) else { continue };
+        let steps = load.timed_steps().filter(|visits| limit.steps.contains(&visits.step));
+        let per_execution = steps.map(|visits| visits.per_round).sum::<f64>() / load.reached;
+        if per_execution > 0.0 {
+            // The solver's rounding must not add an execution.
+            executions = (executions as f64 / per_execution - 1e-6).ceil() as u64;
+        }
+        needs.push(Need { limit: Limit::on_time(&load.machine.model, limit), executions });
+    }
+    needs
 }

@@ -2,21 +2,27 @@
 //!
 //! A script holds each workload's chain as data and walks it, so the language's meaning stays in the machine.
 //! Records are read once, in memory that does not grow with their number, and every count that is judged is exact.
-//! A verdict is `pass` only on complete evidence. Nothing here makes load.
+//! A verdict is `pass` only on complete evidence that the planned load was offered. Nothing here makes load.
 
 mod arbiter;
+mod course;
 mod evidence;
 mod forecast;
 mod formula;
+mod limits;
+mod pace;
 mod plan;
 mod presence;
 mod read;
 mod script;
+mod stalls;
 mod tables;
+mod think;
 mod times;
 
-pub use arbiter::{Arbitration, Check, Criterion, Ruling, arbitrate};
+pub use arbiter::{Arbitration, Ruling, Terms, arbitrate};
 pub use forecast::Forecast;
+pub use limits::{Check, Criterion};
 pub use plan::{Plan, Scale};
 pub use script::{Engine, write_script};
 pub use times::Slice;

@@ -1,33 +1,13 @@
-//! What load there was: how many users were at work at once, and for how long.
+//! How many users were at work at once, and for how long.
 
-use super::evidence::{Executions, Findings, Origin};
+use super::evidence::{Findings, Origin};
 use super::plan::Scale;
-use super::times::{Moment, Timeline};
+use super::think::Thinking;
+use super::times::{Moment, Stay, Timeline};
 use crate::figures::{count, counted, percent_down, time_span};
 
-/// The part of its users and of its duration that a workload's records must show.
+/// The part of its duration and of its load that a workload's results must show.
 pub const ENOUGH: f64 = 0.9;
-
-/// A time in which some users were at work. A share of a whole run's users need not be a whole number.
-#[derive(Clone, Copy, Debug)]
-pub struct Stay {
-    pub from: Moment,
-    pub to: Moment,
-    pub users: f64,
-}
-
-impl Stay {
-    /// From readings of the number of users, each of which holds until the next.
-    pub fn from_readings(readings: &Timeline) -> impl Iterator<Item = Stay> {
-        let next = readings.slices().skip(1).map(|slice| Some(slice.first)).chain([None]);
-        let stay = |(slice, next): (&super::Slice, Option<Moment>)| Stay {
-            from: slice.first,
-            to: next.unwrap_or(slice.last),
-            users: slice.most,
-        };
-        readings.slices().zip(next).map(stay)
-    }
-}
 
 /// The number of users from each moment at which it changes.
 #[derive(Clone, Debug, Default)]
@@ -73,64 +53,93 @@ fn busy_time(executions: &Timeline, pause: f64) -> f64 {
     (last - first - gaps.filter(|gap| *gap as f64 > pause * 1000.0).sum::<i64>()) as f64 / 1000.0
 }
 
-/// The load that the records show.
+/// The users that the results show. Times are in seconds.
 pub struct Shown {
     pub presence: Presence,
     pub duration: f64,
-    user_time: f64,
+    /// The part of the duration of which the users are known.
+    watched: f64,
 }
 
 impl Shown {
-    pub fn new(found: &Findings, executions: &Executions, scale: &Scale) -> Shown {
-        let planned = found.load.users(scale) as f64;
+    pub fn new(found: &Findings, scale: &Scale, thinking: &Thinking) -> Shown {
         if found.origin == Some(Origin::Script) {
             let presence =
                 Presence::new(found.users.values().map(|user| Stay { from: user.from, to: user.to, users: 1.0 }));
-            return Shown { duration: presence.duration(), user_time: presence.user_time(planned), presence };
+            return Shown { duration: presence.duration(), watched: presence.duration(), presence };
         }
-        // A thread is still there while it thinks after its last sample.
-        let (think_time, (first, last)) =
-            (found.load.think_time(scale), executions.timeline.extent().unwrap_or_default());
-        let within = |stays: &[Stay], after: f64| {
-            let stays = stays.iter().map(|stay| Stay { to: stay.to.saturating_add((after * 1000.0) as i64), ..*stay });
-            let stays = stays.filter(|stay| stay.to >= first && stay.from <= last);
-            Presence::new(stays.map(|stay| Stay { from: stay.from.max(first), to: stay.to.min(last), ..stay }))
+        let Some((first, last)) = found.executions().1.timeline.extent() else {
+            return Shown { presence: Presence::default(), duration: 0.0, watched: 0.0 };
         };
+        let within = |stays: &[Stay], margin: f64| {
+            let margin = (margin * 1000.0) as i64;
+            let stays = stays.iter().map(|stay| Stay {
+                from: stay.from.saturating_sub(margin).max(first),
+                to: stay.to.saturating_add(margin).min(last),
+                users: stay.users,
+            });
+            Presence::new(stays.filter(|stay| stay.from <= stay.to))
+        };
+        // A thread is there while it thinks before its first sample, or after its last.
+        let think_time = thinking.most(1);
         let [threads, readings] = [within(&found.threads, think_time), within(&found.readings, 0.0)];
-        let weight = |presence: &Presence| (presence.user_time(planned), presence.peak());
+        let users = found.load.users(scale) as f64;
+        let weight = |presence: &Presence| (presence.peak().min(users as u64), presence.user_time(users));
         let presence = if weight(&threads) > weight(&readings) { threads } else { readings };
         // k6 may give its times to the second only.
-        let pause = ((1.0 - ENOUGH) * scale.seconds(&found.load.workload.duration)).max(3.0 * think_time).max(1.0);
-        let duration = busy_time(&executions.timeline, pause);
-        let user_time = presence.user_time(planned) * duration / f64::max(0.001, (last - first) as f64 / 1000.0);
-        Shown { presence, duration, user_time }
+        let planned = scale.seconds(&found.load.workload.duration);
+        let pause = ((1.0 - ENOUGH) * planned).max(3.0 * think_time).max(1.0);
+        let busy = busy_time(&found.executions().1.timeline, pause);
+        Shown { presence, duration: busy.max(planned.min(busy + think_time)), watched: (last - first) as f64 / 1000.0 }
     }
 
-    /// Why this is not the workload's load, if it is not.
-    pub fn shortfall(&self, found: &Findings, executions: u64, scale: &Scale) -> Option<String> {
-        let load = found.load;
+    /// Why these are not the workload's users, if they are not.
+    pub fn shortfall(&self, found: &Findings, scale: &Scale) -> Option<String> {
+        let (load, executions) = (found.load, found.executions().1.times.count);
         if executions == 0 && found.origin == Some(Origin::Script) {
             return Some("no round came to its execution".into());
         } else if executions == 0 {
             return Some(format!("the results hold no execution: nothing in them is labelled `{}`", load.name));
         }
-        let (users, peak) = (load.users(scale), self.presence.peak());
+        let (users, peak) = (load.users(scale) as f64, self.presence.peak());
         let [duration, ramp_up] = [load.workload.duration, load.workload.ramp_up].map(|full| scale.seconds(&full));
-        let is_short = |shown: f64, planned: f64| shown < ENOUGH * planned * (1.0 - 1e-12);
-        let (shown, planned) = (time_span(self.duration), time_span(duration));
-        if is_short(peak as f64, users as f64) || is_short(self.duration, duration) {
-            let (peak, users) = (counted(peak, "user"), count(users));
+        // A ramp-up that lasts to the end may leave no sign of its last users.
+        let due = (users * (ENOUGH * duration / ramp_up).min(1.0)).floor() as u64;
+        let is_short = |shown: f64, needed: f64| shown < needed * (1.0 - 1e-12);
+        if peak < due || is_short(self.duration, ENOUGH * duration) {
+            let (peak, shown, planned) = (counted(peak, "user"), time_span(self.duration), time_span(duration));
             return Some(format!(
-                "the load was {peak} for {shown}, and a verdict takes 90% of {users} and of {planned}"
+                "the load was {peak} for {shown}, and a verdict takes {} for 90% of {planned}",
+                count(due)
             ));
         }
-        // The least that the rule above means to allow: 90% of the users, kept up for 90% of the duration.
-        is_short(self.user_time, users as f64 * (ENOUGH * duration - ramp_up / 2.0)).then(|| {
-            let part = percent_down(self.user_time / (users as f64 * (duration - ramp_up / 2.0)), 2);
-            format!(
-                "the load reached {}, but not for long: they worked {part} of the planned time",
-                counted(peak, "user")
-            )
-        })
+        let (user_time, watched) = (self.presence.user_time(users), self.watched.min(duration));
+        if is_short(user_time, users * (ENOUGH * watched - ramp_up / 2.0)) {
+            let part = percent_down(user_time / (users * (watched - ramp_up / 2.0)), 2);
+            let peak = counted(peak, "user");
+            return Some(format!("the load reached {peak}, but not for long: they worked {part} of the planned time"));
+        }
+        None
     }
+}
+
+/// Why the workloads did not run together as their start delays say, if they did not.
+pub fn apart(workloads: &[Findings], scale: &Scale) -> Option<String> {
+    let (mut beginnings, mut tolerance) = (Vec::new(), 0.0);
+    for found in workloads {
+        let Some((first, _)) = found.executions().1.timeline.extent() else { continue };
+        let (load, workload) = (found.load, &found.load.workload);
+        let first = found.users.values().map(|user| user.from).min().unwrap_or(first);
+        beginnings.push((first as f64 / 1000.0 - scale.seconds(&workload.start_delay), &load.name));
+        // Another tool's first user may come one step into the ramp-up, and think before its first execution.
+        let lead = scale.seconds(&workload.ramp_up) / load.users(scale) as f64 + Thinking::new(load, scale).most(1);
+        tolerance = f64::max(tolerance, (1.0 - ENOUGH) * scale.seconds(&workload.duration) + lead + 1.0);
+    }
+    beginnings.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let ((earliest, early), (latest, late)) = (beginnings.first()?, beginnings.last()?);
+    if latest - earliest <= tolerance {
+        return None;
+    }
+    let lag = time_span(latest - earliest);
+    Some(format!("the workloads did not run together: `{late}` began {lag} too late for `{early}`"))
 }

@@ -1,4 +1,4 @@
-//! Response times in bounded memory: exact counts against each limit, and coarser summaries that are only drawn.
+//! Response times in bounded memory: exact counts against each limit, and coarser summaries of the rest.
 
 use std::collections::BTreeMap;
 
@@ -25,9 +25,19 @@ pub struct Times {
     pub inside: u64,
     pub longest: u64,
     sum: u128,
+    /// The first time, and the sum of the squared distances from it, which keeps the variance from cancelling.
+    first: u64,
+    squares: f64,
     low: u128,
     high: u128,
     histogram: Vec<u64>,
+}
+
+/// So many times above `low` and up to `high`, in seconds.
+pub struct Bin {
+    pub low: f64,
+    pub high: f64,
+    pub count: u64,
 }
 
 fn nanos(seconds: &Number) -> BigRational {
@@ -41,6 +51,10 @@ impl Times {
     }
 
     pub fn add(&mut self, nanos: u64) {
+        if self.count == 0 {
+            self.first = nanos;
+        }
+        self.squares += (nanos.abs_diff(self.first) as f64).powi(2);
         self.count += 1;
         self.inside += u64::from((self.low..=self.high).contains(&nanos.into()));
         self.sum += u128::from(nanos);
@@ -57,15 +71,50 @@ impl Times {
         (self.count > 0).then(|| BigRational::new(self.sum.into(), (u128::from(self.count) * 1_000_000_000).into()))
     }
 
+    /// The sum.
+    pub fn seconds(&self) -> f64 {
+        self.sum as f64 / 1e9
+    }
+
+    /// Of a sample, in seconds squared.
+    pub fn variance(&self) -> f64 {
+        let (n, shift) = (self.count as f64, self.sum.abs_diff(u128::from(self.first) * u128::from(self.count)) as f64);
+        ((self.squares - shift * shift / n) / (n - 1.0)).max(0.0) / 1e18
+    }
+
+    /// The steps of the histogram that hold a time, from the shortest.
+    pub fn bins(&self) -> impl Iterator<Item = Bin> {
+        let edge = |step: f64| (step / STEPS_PER_OCTAVE).exp2().min(self.longest as f64) / 1e9;
+        let filled = self.histogram.iter().enumerate().filter(|(_, count)| **count > 0);
+        filled.map(move |(step, &count)| Bin { low: edge(step as f64 - 1.0), high: edge(step as f64), count })
+    }
+
+    /// In seconds, and up to 2% too low.
+    pub fn median(&self) -> f64 {
+        let mut below = 0;
+        for bin in self.bins() {
+            below += bin.count;
+            if 2 * below >= self.count {
+                return bin.low;
+            }
+        }
+        0.0
+    }
+
+    /// The seconds by which the times exceed a threshold, in all.
+    pub fn beyond(&self, threshold: f64) -> f64 {
+        let over = self.bins().filter(|bin| bin.low > threshold);
+        over.map(|bin| (bin.high - threshold) * bin.count as f64).sum::<f64>().clamp(0.0, self.seconds())
+    }
+
     /// Times in seconds, each with the share that took no longer.
     pub fn percentiles(&self) -> Vec<(f64, f64)> {
-        let filled = self.histogram.iter().enumerate().filter(|(_, count)| **count > 0);
-        let points = filled.scan(0, |below, (step, count)| {
-            let seconds = (step as f64 / STEPS_PER_OCTAVE).exp2().min(self.longest as f64) / 1e9;
-            let before = std::mem::replace(below, *below + count);
-            Some([before, *below].map(|count| (seconds, count as f64 / self.count as f64)))
-        });
-        points.flatten().collect()
+        let (mut points, mut below) = (Vec::new(), 0);
+        for bin in self.bins() {
+            points.extend([below, below + bin.count].map(|count| (bin.high, count as f64 / self.count as f64)));
+            below += bin.count;
+        }
+        points
     }
 }
 
@@ -135,7 +184,34 @@ impl Timeline {
         self.slices.values()
     }
 
+    /// The seconds from the first start to the slice of the last.
+    pub fn span_of_starts(&self) -> f64 {
+        let ends = self.slices.values().next().zip(self.slices.values().next_back());
+        ends.map_or(0.0, |(first, last)| (last.first - first.first) as f64 / 1000.0)
+    }
+
     pub fn extent(&self) -> Option<(Moment, Moment)> {
         Some((self.slices().next()?.first, self.slices().map(|slice| slice.last).max()?))
+    }
+}
+
+/// A time in which some users were at work. A share of a whole run's users need not be a whole number.
+#[derive(Clone, Copy, Debug)]
+pub struct Stay {
+    pub from: Moment,
+    pub to: Moment,
+    pub users: f64,
+}
+
+impl Stay {
+    /// From readings of the number of users, each of which holds until the next.
+    pub fn from_readings(readings: &Timeline) -> impl Iterator<Item = Stay> {
+        let next = readings.slices().skip(1).map(|slice| Some(slice.first)).chain([None]);
+        let stay = |(slice, next): (&Slice, Option<Moment>)| Stay {
+            from: slice.first,
+            to: next.unwrap_or(slice.last),
+            users: slice.most,
+        };
+        readings.slices().zip(next).map(stay)
     }
 }

@@ -7,6 +7,7 @@ use crate::diagnostic::Diagnostic;
 use crate::figures::{count, counted, list, number, percent_down, time_span};
 use crate::load::{Arbitration, Check, Criterion, Forecast, Plan, Ruling, Scale};
 use crate::plot::{self, Curves, Goal, ShareRow, Shares};
+use crate::stats::Probability;
 use crate::suite::{TOOL, Verdict};
 
 /// Such as `Search: 500 users for 1h, …`.
@@ -46,6 +47,27 @@ pub fn rates(forecast: &Forecast) -> Table {
         .grouped()
 }
 
+pub fn needs(forecast: &Forecast, confidence: &Probability) -> Table {
+    let rows = forecast.needs.iter().map(|need| vec![need.limit.to_string().into(), Cell::count(need.executions)]);
+    let title = format!("What {} takes at {confidence} confidence, if none misses", forecast.name);
+    Table::new(title, &["Limit", "Executions"], rows)
+}
+
+/// A sentence for each share that the workload cannot show.
+pub fn too_small(forecast: &Forecast, confidence: &Probability) -> Vec<String> {
+    let (mut sentences, expected) = (Vec::new(), number(forecast.executions.unwrap_or(0.0).round()));
+    for need in forecast.out_of_reach() {
+        sentences.push(format!(
+            "{} is too small to pass: `{}` takes {} at {confidence} confidence, and it gives about {expected}; \
+            lengthen its duration",
+            forecast.name,
+            need.limit,
+            counted(need.executions, "execution"),
+        ));
+    }
+    sentences
+}
+
 pub fn rehearsal_sentence(scale: &Scale) -> Option<String> {
     scale.is_rehearsal().then(|| format!("This is a rehearsal, with {}.", scale.describe()))
 }
@@ -70,27 +92,19 @@ pub fn verdict_sentence(arbitration: &Arbitration) -> String {
 /// What load there was.
 pub fn load_sentence(ruling: &Ruling) -> String {
     format!(
-        "{} by {} of {} in {} of {}.",
+        "{} by {} of {} in {} of {}, at {} of the planned load.",
         counted(ruling.executions, "execution"),
         count(ruling.users),
         counted(ruling.planned_users, "user"),
         time_span(ruling.duration),
-        time_span(ruling.planned_duration)
+        time_span(ruling.planned_duration),
+        percent_down(ruling.offered, 1)
     )
 }
 
-/// As the model writes it.
-fn limit(check: &Check) -> String {
-    let name = ["dependability", "average", "percentage"][check.criterion as usize];
-    let share = check.share.map(|share| format!(" {}", percent_down(share, 9)));
-    let range = check.range.map(|[low, high]| format!(" {}..{}", time_span(low), time_span(high)));
-    let step = check.step.as_ref().map(|step| format!(": {step}"));
-    std::iter::once(name.into()).chain([share, range, step].into_iter().flatten()).collect()
-}
-
-pub fn checks(ruling: &Ruling) -> Table {
+pub fn checks(ruling: &Ruling, confidence: &Probability) -> Table {
     let rows = ruling.checks.iter().map(|check| {
-        let is_time = check.criterion == Criterion::Average;
+        let is_time = check.limit.criterion == Criterion::Average;
         let observed = check.observed.map(|x| Cell::with(x, if is_time { time_span(x) } else { percent_down(x, 3) }));
         let margin = check.margin.map(|margin| {
             let size = if is_time { time_span(margin.abs()) } else { count(margin.abs() as u64) };
@@ -102,17 +116,26 @@ pub fn checks(ruling: &Ruling) -> Table {
             Cell::with(margin, format!("{size} {side}"))
         });
         let observed = observed.unwrap_or_else(|| Cell::with(-1.0, "none".into()));
+        let bound = check.bound.map(|x| {
+            // A time is written to four digits, and must not be rounded down.
+            let text =
+                if is_time { format!("≤ {}", time_span(x * 1.0005)) } else { format!("≥ {}", percent_down(x, 3)) };
+            Cell::with(x, text)
+        });
         vec![
-            limit(check).into(),
+            check.limit.to_string().into(),
             observed,
+            bound.unwrap_or_default(),
             Cell::count(check.count),
+            if check.unstarted > 0 { Cell::count(check.unstarted) } else { Cell::default() },
             margin.unwrap_or_default(),
             check.verdict.name().into(),
         ]
     });
-    let is_void = !ruling.reasons.is_empty();
-    let names = ["Limit", "Observed", "Of", "Margin", if is_void { "So far" } else { "Verdict" }];
-    Table::new(format!("Limits of {}", ruling.name), &names, rows.filter(|_| ruling.executions > 0))
+    let verdict = if ruling.is_provisional { "So far" } else { "Verdict" };
+    let names = ["Limit", "Observed", "Shown", "Of", "Not started", "Margin", verdict];
+    let title = format!("Limits of {}, at {confidence} confidence", ruling.name);
+    Table::new(title, &names, rows.filter(|_| ruling.executions > 0))
 }
 
 pub fn failures(ruling: &Ruling) -> Table {
@@ -157,7 +180,7 @@ pub fn page(plan: &Plan, arbitration: &Arbitration) -> Result<Page, Diagnostic> 
             drawn.extend(step_shares(ruling).map(|data| plot::shares(&data)).transpose()?.map(|mix| ("mix", mix)));
             pictures.extend(drawn.iter().map(|(name, picture)| page.picture(&format!("load-{index}-{name}"), picture)));
         }
-        let tables = [checks(ruling), failures(ruling), mix(ruling)];
+        let tables = [checks(ruling, &arbitration.confidence), failures(ruling), mix(ruling)];
         sections.push(Section { ruling, load: load_sentence(ruling), tables, pictures });
     }
     let json = serde_json::to_vec_pretty(arbitration).map_err(|error| Diagnostic::general(error.to_string()))?;
@@ -169,6 +192,7 @@ pub fn page(plan: &Plan, arbitration: &Arbitration) -> Result<Page, Diagnostic> 
         "verdict": arbitration.verdict,
         "rehearsal": arbitration.rehearsal,
         "summary": verdict_sentence(arbitration),
+        "confidence": arbitration.confidence.to_string(),
         "notes": arbitration.notes,
         "sections": sections,
     });
@@ -194,7 +218,8 @@ fn over_time(ruling: &Ruling) -> [Curves; 2] {
     let x = |moment: i64| (moment - first) as f64 / 1000.0 / along;
     let curve =
         |y: fn(&crate::load::Slice) -> f64| ruling.slices.iter().map(|slice| (x(slice.first), y(slice) / up)).collect();
-    let average = ruling.checks.iter().find(|check| check.criterion == Criterion::Average && check.step.is_none());
+    let average =
+        ruling.checks.iter().find(|check| check.limit.criterion == Criterion::Average && check.limit.step.is_none());
     let times = Curves {
         title: format!("Response times of {}", ruling.name),
         subtitle: "Of the executions that began in each stretch of the run".into(),
@@ -204,7 +229,7 @@ fn over_time(ruling: &Ruling) -> [Curves; 2] {
             ("Average".into(), curve(|slice| slice.sum / slice.count as f64)),
             ("Slowest".into(), curve(|slice| slice.most)),
         ],
-        level: average.and_then(|check| Some((format!("Limit, {}", limit(check)), check.range?[1] / up))),
+        level: average.and_then(|check| Some((format!("Limit, {}", check.limit), check.limit.range?[1] / up))),
         failures: ruling.slices.iter().filter(|slice| slice.failed > 0).map(|slice| x(slice.first)).collect(),
         ..Curves::default()
     };
@@ -224,17 +249,17 @@ fn over_time(ruling: &Ruling) -> [Curves; 2] {
 
 fn percentiles(ruling: &Ruling) -> Curves {
     let mut curves = vec![("Whole executions".to_string(), &ruling.percentiles)];
-    for (check, step) in ruling.checks.iter().filter_map(|check| Some((check, check.step.as_ref()?))) {
+    for (check, step) in ruling.checks.iter().filter_map(|check| Some((check, check.limit.step.as_ref()?))) {
         if !check.percentiles.is_empty() && curves.iter().all(|(name, _)| name != step) {
             curves.push((step.clone(), &check.percentiles));
         }
     }
-    let limits = || ruling.checks.iter().filter_map(|check| Some((check, check.range?[1], check.share?)));
+    let limits = || ruling.checks.iter().filter_map(|check| Some((check, check.limit.range?[1], check.limit.share?)));
     let longest = curves.iter().filter_map(|(_, points)| points.last()).map(|point| point.0);
     let (along, name) = unit(longest.chain(limits().map(|limit| limit.1)).fold(0.0, f64::max));
     let scaled = |points: &Vec<(f64, f64)>| points.iter().map(|(seconds, share)| (seconds / along, *share)).collect();
     let goal = |(check, high, share): (&Check, f64, f64)| Goal {
-        label: format!("{} ({})", limit(check), check.verdict.name()),
+        label: format!("{} ({})", check.limit, check.verdict.name()),
         at: (high / along, share),
         met: check.verdict == Verdict::Pass,
     };

@@ -1,1 +1,85 @@
-//! A load passes only if it was offered.
+//! Load tests that did not offer the planned load, were too small, or were logged in a way that is easy to misread.
+
+use serde_json::Value;
+
+use crate::desk;
+
+/// Makes sure of the verdict, its exit status and a reason, and gives the workload.
+#[track_caller]
+fn check(arguments: &str, verdict: &str, words: &str) -> Value {
+    let done = desk("load").run(&format!("arbitrate {arguments} --json"));
+    let workload = done.json()["workloads"][0].take();
+    assert_eq!((&done.json()["verdict"], done.status), (&verdict.into(), i32::from(verdict != "pass")), "{workload:#}");
+    assert!(format!("{}{}", workload["reasons"], workload["notes"]).contains(words), "no `{words}` in {workload:#}");
+    workload
+}
+
+#[test]
+fn the_planned_load_passes() {
+    assert_eq!(check("order.usage honest.jtl", "pass", "")["executions"], 40);
+    check("prompt.usage honest.jtl", "pass", "");
+    check("order.usage nine-users.jtl --set crowd=9", "pass", "");
+    // 20 executions show 80%, which takes 14.
+    check("order.usage few.jtl --set crowd=1", "pass", "");
+}
+
+#[test]
+fn a_starved_engine_did_not_offer_the_load() {
+    let workload = check("order.usage starved.jsonl", "inconclusive", "processor time");
+    // Of each 5s, 2.05s are as planned.
+    assert!((0.41..0.42).contains(&workload["offered"].as_f64().unwrap()));
+}
+
+#[test]
+fn the_executions_that_a_stall_kept_from_starting_count() {
+    let workload = check("prompt.usage stall.jtl", "inconclusive", "stalled");
+    // At one each 2.05s, each user would have started 9 more in the 19.5s, the last with 1.05s to wait.
+    assert_eq!([&workload["checks"][1]["met"], &workload["checks"][1]["count"]], [20, 22 + 18]);
+}
+
+#[test]
+fn a_failed_set_up_counts_against_the_dependability() {
+    let workload = check("strict.usage failed-setup.jsonl", "inconclusive", "a failed set-up");
+    assert_eq!(workload["checks"][0]["observed"], 0.9);
+}
+
+#[test]
+fn a_hanging_set_up_thins_the_load() {
+    check("order.usage hanging-setup.jsonl", "inconclusive", "Set-ups hung");
+}
+
+#[test]
+fn a_share_takes_enough_executions() {
+    // ln 0.05 / ln 0.99 = 298.07.
+    assert_eq!(check("strict.usage few.jtl", "inconclusive", "takes 299 executions")["checks"][0]["needed"], 299);
+    let warning = desk("load").run("load strict.usage").err;
+    assert!(warning.contains("too small") && warning.contains("299"), "{warning}");
+    assert_eq!(desk("load").run("load order.usage").err, "");
+}
+
+#[test]
+fn nine_users_are_not_ten() {
+    check("order.usage nine-users.jtl --set crowd=10", "inconclusive", "9 users");
+}
+
+#[test]
+fn a_redirect_is_part_of_its_request() {
+    let workload = check("order.usage redirects.csv", "fail", "");
+    assert_eq!([&workload["executions"], &workload["passed"]], [42, 28]);
+    // Half take 10ms and 40ms, and half 11ms and 41ms.
+    assert_eq!(workload["average"], 0.051);
+}
+
+#[test]
+fn an_execution_that_lacks_a_step_has_not_passed() {
+    assert_eq!(check("order.usage fail.csv", "inconclusive", "the step `pays`")["passed"], 14);
+}
+
+#[test]
+fn the_samples_of_a_transaction_are_no_executions() {
+    let workload = check("order.usage same-name.jtl", "fail", "");
+    assert_eq!((&workload["executions"], &workload["average"]), (&24.into(), &1.4.into()));
+    let desk = desk("load");
+    desk.write("bare.jtl", desk.read("same-name.jtl").replace("responseMessage", "other"));
+    desk.run("arbitrate order.usage bare.jtl").refused("overlap within one thread");
+}

@@ -1,6 +1,7 @@
 //! Workloads, scripts and arbiters, through the command line. `.ci/load` runs the scripts on the real engines.
 
 mod foreign;
+mod pace;
 mod records;
 mod workloads;
 
@@ -28,10 +29,13 @@ impl Project {
         project
     }
 
-    /// Ten users for 100 seconds, with these lines in their workload.
+    /// Ten users for 100 seconds, with these lines in their workload. Unless those say otherwise, they think for 9.9s.
     fn asking(lines: &str) -> Project {
-        let flow = "use case Ask\nUser: asks\nSystem: answers\nid reply\nend";
-        Project::of(&format!("model Desk\nactor User\n{flow}\nworkload Ask\nusers 10\nduration 100s\n{lines}\nend\n"))
+        let flows = "use case Ask\nUser: asks\nSystem: answers\nid reply\nend\nuse case Greet\nUser: greets\nend\n\
+            session\ndo Greet\ndo Ask\nend";
+        let think = if lines.contains("think time") { "" } else { "think time 9.9s\n" };
+        let workload = format!("workload Ask\nusers 10\nduration 100s\n{think}{lines}\nend\n");
+        Project::of(&format!("model Desk\nactor User\n{flows}\n{workload}"))
     }
 
     fn bookstore() -> Project {
@@ -51,6 +55,12 @@ impl Project {
         let output = binary.args(command.split(' ')).current_dir(self.0.path()).output().unwrap();
         let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Ran { status: output.status.code().unwrap(), out, err }
+    }
+
+    /// That of the first workload, as its script would record it.
+    fn digest(&self) -> String {
+        self.run("load model.usage --format k6 -o script");
+        self.read("script/load.js").split_once(r#"digest\":\""#).unwrap().1[..16].into()
     }
 
     fn arbitrate(&self, files: &[&str]) -> Ran {

@@ -6,9 +6,7 @@ use crate::{Project, START, assert_reason};
 
 /// The lines of `users` users who work for `seconds`, ten rounds each. `edit` may change the nth execution.
 fn run(project: &Project, users: i64, seconds: i64, edit: impl Fn(i64, &mut Value)) -> Vec<String> {
-    project.run("load model.usage --format k6 -o script");
-    let script = project.read("script/load.js");
-    let digest = &script.split_once(r#"digest\":\""#).unwrap().1[..16];
+    let digest = project.digest();
     let mut lines = Vec::new();
     for user in 0..users {
         lines.push(json!({"usecast": "start", "workload": "Ask", "user": user, "at": START,
@@ -38,26 +36,44 @@ fn with(project: &Project, n: i64, place: &str, value: Value) -> String {
 }
 
 #[test]
-fn exactly_95_percent_passes_and_one_execution_fewer_does_not() {
+fn a_share_passes_if_it_is_shown_and_fails_if_it_is_missed() {
     let project = Project::asking("dependability 95%");
-    for (failed, verdict, margin) in [(4, "pass", 1.0), (5, "pass", 0.0), (6, "fail", -1.0)] {
+    // At 95% confidence, 95% takes 93 executions with one failure, and 124 with two.
+    for (failed, verdict, margin) in
+        [(1, "pass", 4.0), (2, "inconclusive", 3.0), (5, "inconclusive", 0.0), (6, "fail", -1.0)]
+    {
         let workload = project.judge(&[&with(&project, failed, "/verdict", "fail".into())], verdict);
         assert_eq!((&workload["name"], &workload["executions"]), (&json!("Ask"), &json!(100)));
         assert_eq!(workload["checks"][0]["margin"], margin);
     }
+    let two = with(&project, 2, "/verdict", "fail".into());
+    assert_reason(&project.judge(&[&two], "inconclusive"), "takes 124 executions");
+    // Two failures or fewer in 100 have the probability 0.118.
+    assert_eq!(project.run("arbitrate model.usage results0 --confidence 88%").status, 0);
+    assert_eq!(project.run("arbitrate model.usage results0 --confidence 89%").status, 1);
+}
+
+#[test]
+fn a_share_of_100_percent_is_a_rule_for_the_run_and_tells_what_it_shows() {
+    let project = Project::asking("");
+    let workload = project.judge(&[&with(&project, 0, "/ms", 0.into())], "pass");
+    let shortfall = 0.05f64.powf(0.01) - workload["checks"][0]["bound"].as_f64().unwrap();
+    assert!((0.0..1e-12).contains(&shortfall) && workload["notes"].to_string().contains("shows 97.04%"));
+    project.judge(&[&with(&project, 1, "/verdict", "fail".into())], "fail");
 }
 
 #[test]
 fn a_time_at_its_limit_meets_it_and_a_microsecond_more_does_not() {
     for (limit, n, place, ms, verdict) in [
-        ("average 0s..101ms", 1, "/ms", 200.0, "pass"),
+        ("average 0s..100ms", 1, "/ms", 100.0, "pass"),
+        ("average 0s..101ms", 1, "/ms", 200.0, "inconclusive"),
         ("average 0s..101ms", 1, "/ms", 200.001, "fail"),
         ("average 100ms..1s", 1, "/ms", 99.999, "fail"),
         // In floats, 0.07 times 100 is above 7.
-        ("percentage 7% 0s..100ms", 93, "/ms", 100.001, "pass"),
+        ("percentage 7% 0s..100ms", 93, "/ms", 100.001, "inconclusive"),
         ("percentage 7% 0s..100ms", 94, "/ms", 100.001, "fail"),
-        ("percentage 99% 0s..100ms: reply", 2, "/ms", 500.0, "pass"),
-        ("percentage 99% 0s..100ms: reply", 2, "/steps/1/ms", 500.0, "fail"),
+        ("percentage 95% 0s..100ms: reply", 6, "/ms", 500.0, "pass"),
+        ("percentage 95% 0s..100ms: reply", 6, "/steps/1/ms", 500.0, "fail"),
         ("average 0s..10ms: asks", 1, "/steps/1/ms", 500.0, "pass"),
     ] {
         let project = Project::asking(limit);
@@ -66,9 +82,23 @@ fn a_time_at_its_limit_meets_it_and_a_microsecond_more_does_not() {
 }
 
 #[test]
+fn an_average_is_shown_with_its_standard_error() {
+    // The mean is 101ms and its standard error 1ms. With 99 degrees of freedom, t is 1.6604.
+    for (limit, verdict) in [
+        ("0s..102.661ms", "pass"),
+        ("0s..102.66ms", "inconclusive"),
+        ("99.339ms..1s", "pass"),
+        ("99.34ms..1s", "inconclusive"),
+    ] {
+        let project = Project::asking(&format!("average {limit}"));
+        project.judge(&[&with(&project, 1, "/ms", 200.into())], verdict);
+    }
+}
+
+#[test]
 fn what_did_not_pass_never_counts_as_passed() {
     let project = Project::asking("dependability 95%");
-    project.judge(&[&with(&project, 5, "/verdict", "inconclusive".into())], "pass");
+    project.judge(&[&with(&project, 1, "/verdict", "inconclusive".into())], "pass");
     project.judge(&[&with(&project, 6, "/verdict", "inconclusive".into())], "inconclusive");
     // One step without a definition is within the 5%, and yet no pass.
     project.judge(&[&with(&project, 1, "/verdict", "error".into())], "error");
@@ -77,9 +107,10 @@ fn what_did_not_pass_never_counts_as_passed() {
 }
 
 #[test]
-fn a_failed_set_up_is_not_judged_until_it_thins_the_load() {
-    let project = Project::asking("");
-    for (lost, verdict) in [(10, "pass"), (11, "inconclusive")] {
+fn a_failed_set_up_counts_against_the_dependability_and_the_load() {
+    for (share, lost, verdict) in [(95, 1, "pass"), (95, 6, "inconclusive"), (50, 10, "pass"), (50, 11, "inconclusive")]
+    {
+        let project = Project::asking(&format!("dependability {share}%"));
         let lines = run(&project, 10, 100, |n, line| {
             if n < lost {
                 (line["usecast"], line["verdict"], line["steps"]) = ("setup".into(), "fail".into(), json!([]));
@@ -90,11 +121,22 @@ fn a_failed_set_up_is_not_judged_until_it_thins_the_load() {
 }
 
 #[test]
-fn under_90_percent_of_the_load_is_inconclusive() {
+fn a_set_up_may_take_a_second_or_what_the_user_says() {
+    let project = Project::asking("setup Greet\nthink time 4.9s");
+    project.judge(&[&run(&project, 10, 100, |_, line| line["setup_ms"] = 5000.into()).concat()], "inconclusive");
+    assert_eq!(project.run("arbitrate model.usage results0 --setup-time 5s").status, 0);
+    // One long set-up leaves 99% of the load, and keeps one execution from starting in time.
+    let project = Project::asking("setup Greet\npercentage 100% 0s..1s");
+    let hang = |n, line: &mut Value| line["setup_ms"] = if n == 5 { 12_000 } else { 0 }.into();
+    assert_reason(&project.judge(&[&run(&project, 10, 100, hang).concat()], "inconclusive"), "the 1 that a stall");
+}
+
+#[test]
+fn a_verdict_takes_all_the_users_and_90_percent_of_the_duration() {
     let project = Project::asking("");
     let load = |users, seconds| run(&project, users, seconds, |_, _| {}).concat();
-    project.judge(&[&load(9, 90)], "pass");
-    assert_reason(&project.judge(&[&load(8, 100)], "inconclusive"), "8 users for 100s");
+    project.judge(&[&load(10, 92)], "pass");
+    assert_reason(&project.judge(&[&load(9, 100)], "inconclusive"), "9 users for 100s");
     assert_reason(&project.judge(&[&load(10, 89)], "inconclusive"), "10 users for 89s");
     assert_reason(&project.judge(&[""], "inconclusive"), "no execution");
     let spike = load(1, 100) + &run(&project, 10, 5, |_, _| {})[12..].concat();

@@ -53,7 +53,19 @@ fn a_drawn_think_time_counts_by_its_mean() {
         let forecast = Project::asking(&format!("think time {time}")).run("load model.usage --json").json();
         assert_near(&forecast["workloads"][0]["executions_per_second"], 10.0 / mean);
     }
-    assert!(Project::asking("").run("load model.usage --json").json()["workloads"][0]["executions"].is_null());
+    let hasty = Project::asking("think time 0s").run("load model.usage --json").json();
+    assert!(hasty["workloads"][0]["executions"].is_null());
+}
+
+#[test]
+fn a_workload_that_is_too_small_for_its_shares_is_told_beforehand() {
+    let model = include_str!("../../models/bookstore.usage");
+    let project = Project::of(&model.replace("average 0s..15s", "percentage 99% 0s..1s: suggests another spelling"));
+    // ln 0.01 / ln 0.9 = 43.7 and ln 0.01 / ln 0.99 = 458.2, of a step that one execution in 20 takes.
+    let needs = project.run("load model.usage --json --confidence 99%").json()["workloads"][0]["needs"].take();
+    assert_eq!([&needs[0]["executions"], &needs[1]["executions"]], [44, 459 * 20]);
+    assert_eq!(project.run("load model.usage").err, "");
+    assert!(project.run("load model.usage --scale 1% --format k6 -o script").err.contains("5,980"));
 }
 
 #[test]

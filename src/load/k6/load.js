@@ -11,7 +11,7 @@ import exec from "k6/execution";
 import { Counter, Rate, Trend } from "k6/metrics";
 import * as definitions from "./step_definitions.js";
 import { Values, draw, generator } from "./usecast_values.js";
-import { Round, now } from "./usecast_walker.js";
+import { Round, milliseconds, now } from "./usecast_walker.js";
 
 /** @typedef {Record<string, any>} Data */
 
@@ -84,9 +84,13 @@ export default function () {
   sleep(offset);
   write({ usecast: "start", digest: workload.digest, ...plan.run });
   let round = 0;
+  // The seconds of waits for what did not come, which are still to be taken from a think time.
+  let idle = 0;
   for (const end = now() + workload.duration - offset; ; ) {
-    const record = new Round(plan, values, workload.start).play(definitions);
-    write({ round: round++, ...record });
+    const played = new Round(plan, values, workload.start);
+    const record = played.play(definitions);
+    const think = Math.max(0, draw(random, workload.think_time) * plan.time_scale);
+    write({ round: round++, think_ms: milliseconds(think), ...record });
     if (record.usecast === "execution") {
       responseTime.add(record.ms);
       passed.add(record.verdict === "pass");
@@ -96,9 +100,10 @@ export default function () {
       console.error(`a user of ${workload.name} stops: ${record.message}`);
       break;
     }
-    const [think, left] = [Math.max(0, draw(random, workload.think_time) * plan.time_scale), end - now()];
-    sleep(Math.max(0, Math.min(think, left)));
-    if (think >= left) break;
+    const [pause, left] = [Math.max(0, think - idle - played.idle), end - now()];
+    idle = Math.max(0, idle + played.idle - think);
+    sleep(Math.max(0, Math.min(pause, left)));
+    if (pause >= left) break;
   }
   write({ usecast: "end", round });
 }

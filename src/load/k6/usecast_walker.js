@@ -21,7 +21,7 @@ const PATIENCE = 5;
 export const now = () => exec.instance.currentTestRunDuration / 1000;
 
 /** @param {number} seconds */
-const milliseconds = (seconds) => Math.round(seconds * 1e6) / 1000;
+export const milliseconds = (seconds) => Math.round(seconds * 1e6) / 1000;
 /** @param {Hop[]} hops */
 const weightOf = (hops) => hops.reduce((sum, hop) => sum + hop.weight, 0);
 /** @param {Hop[]} hops */
@@ -55,6 +55,9 @@ export class Round {
     // The seconds since the latest stimulus began or the system last spoke, and those of the whole execution.
     this.waited = 0;
     this.total = 0;
+    // The seconds of `reset` and the set-up, and of waits for what did not come.
+    this.setup = 0;
+    this.idle = 0;
     /** @type {Data[]} */
     this.steps = [];
     /** @type {Hop | null} The step that a failure would belong to. */
@@ -71,7 +74,9 @@ export class Round {
     /** @type {Data} */
     let outcome = { verdict: "pass" };
     try {
-      this.walk(new System(definitions));
+      const system = this.clock(() => new System(definitions));
+      this.waited = 0;
+      this.walk(system);
     } catch (error) {
       const unjudged = error instanceof DefinitionError ? "error" : error instanceof Inconclusive && "inconclusive";
       const [verdict, message] = [unjudged || "fail", error instanceof Error ? error.message : String(error)];
@@ -79,7 +84,8 @@ export class Round {
       if (this.pending && verdict === "fail") this.note(this.pending, true);
     }
     const usecast = this.timed ? "execution" : "setup";
-    return { usecast, at: this.at, ms: milliseconds(this.total), ...outcome, steps: this.steps };
+    const setup_ms = milliseconds(this.setup + (this.timed ? 0 : this.total));
+    return { usecast, at: this.at, ms: milliseconds(this.total), setup_ms, ...outcome, steps: this.steps };
   }
 
   /** @param {System} system */
@@ -105,7 +111,9 @@ export class Round {
    * @param {boolean} timed
    */
   enter(timed) {
-    if (timed !== this.timed) [this.timed, this.waited, this.total, this.at] = [timed, 0, 0, Date.now()];
+    if (timed === this.timed) return;
+    this.setup += this.total;
+    [this.timed, this.waited, this.total, this.at] = [timed, 0, 0, Date.now()];
   }
 
   /** @param {Hop} hop */
@@ -204,6 +212,7 @@ export class Round {
       const said = this.clock(() => system.listen(Math.max(0, began + wait - now())));
       if (said === null && optional) {
         // A wait for what need not come is the tester's time, not the system's.
+        this.idle += this.total - before[1];
         [this.waited, this.total, this.pending] = [before[0], before[1], null];
         return false;
       }

@@ -123,17 +123,22 @@ def work(workload: Data, user: int, records: TextIO) -> None:
     sleep(workload["start_delay"] + offset)
     write("start", digest=workload["digest"], **PLAN["run"])
     end = monotonic() + workload["duration"] - offset
+    # The seconds of waits for what did not come, which are still to be taken from a think time.
+    idle = 0.0
     while True:
-        record = Round(PLAN, values, workload["start"]).play(step_definitions)
-        write(record["usecast"], round=rounds, **record)
+        played = Round(PLAN, values, workload["start"])
+        record = played.play(step_definitions)
+        think = max(0.0, draw(random, workload["think_time"]) * PLAN["time_scale"])
+        write(record["usecast"], round=rounds, think_ms=round(think * 1000, 3), **record)
         rounds += 1
         show(workload["name"], record)
         if record["verdict"] == "error":
             log.error("a user of %s stops: %s", workload["name"], record["message"])
             break
-        think, left = max(0.0, draw(random, workload["think_time"]) * PLAN["time_scale"]), end - monotonic()
-        sleep(max(0.0, min(think, left)))
-        if think >= left:
+        pause, left = max(0.0, think - idle - played.idle), end - monotonic()
+        idle = max(0.0, idle + played.idle - think)
+        sleep(max(0.0, min(pause, left)))
+        if pause >= left:
             break
     write("end", round=rounds)
 

@@ -46,6 +46,8 @@ class Round:
         self.timed = False
         # The seconds since the latest stimulus began or the system last spoke, and those of the whole execution.
         self.waited = self.total = 0.0
+        # The seconds of `reset` and the set-up, and of waits for what did not come.
+        self.setup = self.idle = 0.0
         self.steps: list[Data] = []
         # The step that a failure would belong to.
         self.pending: Hop | None = None
@@ -55,7 +57,10 @@ class Round:
         """Give the round's record."""
         outcome = {"verdict": "pass"}
         try:
-            self.walk(System(definitions))
+            with self.clock():
+                system = System(definitions)
+            self.waited = 0.0
+            self.walk(system)
         except Exception as error:  # noqa: BLE001 - a refused connection is what a load test looks for.
             unfinished = isinstance(error, DefinitionError) and not isinstance(error.__cause__, AssertionError)
             verdict = "error" if unfinished else "inconclusive" if isinstance(error, Inconclusive) else "fail"
@@ -63,7 +68,8 @@ class Round:
             outcome = {"verdict": verdict, "message": (str(error) if ours else repr(error))[:300]}
             if self.pending and verdict == "fail":
                 self.note(self.pending, failed=True)
-        times = {"at": round(self.at * 1000), "ms": round(self.total * 1000, 3)}
+        setup = self.setup + (0.0 if self.timed else self.total)
+        times = {"at": round(self.at * 1000), "ms": round(self.total * 1000, 3), "setup_ms": round(setup * 1000, 3)}
         return {"usecast": "execution" if self.timed else "setup", **times, **outcome, "steps": self.steps}
 
     def walk(self, system: System) -> None:
@@ -84,6 +90,7 @@ class Round:
     def enter(self, timed: bool) -> None:
         """Pass from the set-up to the execution, or back if that was only a possibility."""
         if timed != self.timed:
+            self.setup += self.total
             self.timed, self.waited, self.total, self.at = timed, 0.0, 0.0, time()
 
     def step(self, hop: Hop) -> Data:
@@ -154,6 +161,7 @@ class Round:
                 said = system.listen(max(0.0, began + wait - perf_counter()))
             if said is None and optional:
                 # A wait for what need not come is the tester's time, not the system's.
+                self.idle += self.total - before[1]
                 (self.waited, self.total), self.pending = before, None
                 return False
             if said is None:

@@ -1,27 +1,28 @@
 //! JMeter's results. A sample whose label is a workload's name is an execution, as a transaction controller gives one.
 //!
-//! A sample's time stamp is taken to be its start, which is JMeter's setting as it is shipped.
+//! A sample's time stamp is its start, as JMeter is shipped. A CSV file does not nest its samples: a transaction comes
+//! after its parts, or before them if it is their parent, and only its response message tells it from them.
 
+use std::borrow::Cow;
 use std::io::BufRead;
 
 use quick_xml::XmlVersion;
 use quick_xml::events::{BytesStart, Event};
-use rustc_hash::FxHashMap;
 
 use super::{Reader, Refusal, date, moment, nanos, number};
-use crate::load::evidence::{Evidence, Origin, Unit};
-use crate::load::presence::Stay;
-use crate::load::times::{Moment, Slice, Timeline};
+use crate::load::evidence::{Origin, Unit};
+use crate::load::times::{Moment, NANOS_PER_MILLI, Slice};
 use crate::sheet::{Header, Row, SheetError};
 use crate::suite::Verdict;
 
-/// More names than this are no threads' names.
-const MAX_THREADS: usize = 2_000_000;
+/// A transaction's response message is these two, each with a number after it.
+const TRANSACTION: [&str; 2] = ["Number of samples in transaction : ", ", number of failing samples : "];
 
 pub struct Columns {
     needed: [usize; 4],
-    /// The thread's name, the threads of its group and of the run, the samples that a row sums up, and two messages.
-    optional: [Option<usize>; 6],
+    /// The thread's name and host, the threads of its group and of the run, the samples that a row sums up, and two
+    /// messages.
+    optional: [Option<usize>; 7],
 }
 
 impl Columns {
@@ -29,8 +30,16 @@ impl Columns {
         let column = |name| header.column(&[name]);
         Some(Columns {
             needed: [column("timeStamp")?, column("elapsed")?, column("label")?, column("success")?],
-            optional: ["threadName", "grpThreads", "allThreads", "SampleCount", "failureMessage", "responseMessage"]
-                .map(column),
+            optional: [
+                "threadName",
+                "Hostname",
+                "grpThreads",
+                "allThreads",
+                "SampleCount",
+                "failureMessage",
+                "responseMessage",
+            ]
+            .map(column),
         })
     }
 }
@@ -42,25 +51,26 @@ struct Sample<'a> {
     label: &'a str,
     success: &'a str,
     thread: &'a str,
+    host: &'a str,
     in_group: &'a str,
     in_run: &'a str,
     summed: &'a str,
-    message: &'a str,
+    assertion: &'a str,
+    response: &'a str,
 }
 
-/// For each workload, what one file shows of its users. Two machines may give their threads the same names.
-pub struct Threads(Vec<(FxHashMap<String, Stay>, Timeline)>);
-
-impl Threads {
-    pub fn new(evidence: &Evidence) -> Threads {
-        Threads(vec![Default::default(); evidence.workloads.len()])
+impl Sample<'_> {
+    /// If it is a transaction, how many samples it has, and how many of them failed.
+    fn parts(&self) -> Option<(u64, u64)> {
+        let (samples, failing) = self.response.strip_prefix(TRANSACTION[0])?.split_once(TRANSACTION[1])?;
+        Some((samples.parse().ok()?, failing.parse().ok()?))
     }
 }
 
 impl Reader<'_, '_> {
     pub(super) fn jtl_row(&mut self, columns: &Columns, row: &Row) -> Result<(), SheetError> {
         let [stamp, elapsed, label, success] = columns.needed;
-        let [thread, in_group, in_run, summed, assertion, response] =
+        let [thread, host, in_group, in_run, summed, assertion, response] =
             columns.optional.map(|column| column.map(|column| row.remark(column)).unwrap_or_default());
         let sample = Sample {
             stamp: row.text(stamp)?,
@@ -68,10 +78,12 @@ impl Reader<'_, '_> {
             label: row.text(label)?,
             success: row.text(success)?,
             thread: &thread,
+            host: &host,
             in_group: &in_group,
             in_run: &in_run,
             summed: &summed,
-            message: if assertion.is_empty() { &response } else { &assertion },
+            assertion: &assertion,
+            response: &response,
         };
         self.sample(&sample).map_err(|cause| row.error(cause))
     }
@@ -112,9 +124,9 @@ impl Reader<'_, '_> {
 
     /// Gives its label.
     fn xml_sample(&mut self, element: &BytesStart, open: &[Option<String>]) -> Result<String, String> {
-        const NAMES: [&str; 9] = ["ts", "t", "lb", "s", "tn", "ng", "na", "sc", "rm"];
+        const NAMES: [&str; 10] = ["ts", "t", "lb", "s", "tn", "hn", "ng", "na", "sc", "rm"];
         self.count_line()?;
-        let mut values: [std::borrow::Cow<str>; 9] = Default::default();
+        let mut values: [Cow<str>; 10] = Default::default();
         for attribute in element.attributes() {
             let attribute = attribute.map_err(|error| error.to_string())?;
             if let Some(index) = NAMES.iter().position(|name| *name == attribute.key.0) {
@@ -122,18 +134,35 @@ impl Reader<'_, '_> {
                     attribute.normalized_value(XmlVersion::Implicit1_0).map_err(|error| error.to_string())?;
             }
         }
-        let [stamp, elapsed, label, success, thread, in_group, in_run, summed, message] =
+        let [stamp, elapsed, label, success, thread, host, in_group, in_run, summed, response] =
             values.each_ref().map(|value| value.trim());
         // A redirect repeats the label of the sample that it is part of.
         if !open.iter().flatten().any(|outer| outer == label) {
             let elapsed = elapsed.parse().map_err(|_| format!("its time `t` is `{elapsed}`, which is not a number"))?;
-            self.sample(&Sample { stamp, elapsed, label, success, thread, in_group, in_run, summed, message })?;
+            let assertion = "";
+            self.sample(&Sample {
+                stamp,
+                elapsed,
+                label,
+                success,
+                thread,
+                host,
+                in_group,
+                in_run,
+                summed,
+                assertion,
+                response,
+            })?;
         }
         Ok(label.into())
     }
 
     fn sample(&mut self, sample: &Sample) -> Result<(), String> {
-        let (at, time) = (sample.stamp.parse().map_or_else(|_| date(sample.stamp), moment)?, nanos(sample.elapsed)?);
+        let (mut at, time) =
+            (sample.stamp.parse().map_or_else(|_| date(sample.stamp), moment)?, nanos(sample.elapsed)?);
+        if self.stamps_at_end {
+            at -= (time / NANOS_PER_MILLI) as i64;
+        }
         let failed = match sample.success {
             success if success.eq_ignore_ascii_case("true") => false,
             success if success.eq_ignore_ascii_case("false") => true,
@@ -149,44 +178,46 @@ impl Reader<'_, '_> {
                 "it sums up several samples, so their times are lost; turn JMeter's statistical mode off".into()
             );
         }
-        let Some(index) = meaning.workload else {
-            // JMeter names a thread for its group, and adds two numbers.
-            let group = sample.thread.rsplit_once(' ').map_or("", |(group, _)| group);
-            meaning.count_step(self.evidence, self.labels.meaning(group).workload, time, failed);
-            return Ok(());
+        let (unit, failed) = match sample.parts() {
+            // It sent nothing, as when the condition around its samples is false.
+            Some((0, _)) if !failed => return Ok(()),
+            // One that is left for the next loop has the success of its last sample alone.
+            Some((_, failing)) => (Unit::Group, failed || failing > 0),
+            None => (Unit::Sample, failed),
         };
+        if meaning.workload.is_none() || !meaning.setups.is_empty() {
+            // JMeter names a thread for its group, and adds two numbers.
+            let runner = self.labels.meaning(sample.thread.rsplit_once(' ').map_or("", |(group, _)| group)).workload;
+            if meaning.count_setup(self.evidence, runner, unit, time, failed) {
+                return Ok(());
+            } else if meaning.workload.is_none() {
+                meaning.count_step(self.evidence, runner, unit, time, failed);
+            }
+        }
+        let Some(index) = meaning.workload else { return Ok(()) };
         let found = &mut self.evidence.workloads[index];
         found.claim(Origin::Jmeter)?;
-        found.execution(Unit::Sample, at, time, if failed { Verdict::Fail } else { Verdict::Pass });
-        if failed && !sample.message.is_empty() {
-            found.messages.add(&sample.message.chars().take(300).collect::<String>());
+        found.execution(unit, at, time, if failed { Verdict::Fail } else { Verdict::Pass });
+        let message = if sample.assertion.is_empty() { sample.response } else { sample.assertion };
+        if failed && !message.is_empty() {
+            found.messages.add(&message.chars().take(300).collect::<String>());
         }
-        self.see_thread(index, sample, at, time)
+        self.see_thread(index, sample, unit, at, time)
     }
 
-    fn see_thread(&mut self, index: usize, sample: &Sample, at: Moment, time: u64) -> Result<(), String> {
-        let (threads, readings) = &mut self.threads.0[index];
+    fn see_thread(&mut self, index: usize, sample: &Sample, unit: Unit, at: Moment, time: u64) -> Result<(), String> {
+        let group = &mut self.threads.0[index];
         let reading = |users: &str| users.parse::<u32>().ok().map(|users| Slice::one(at, time, users.into(), false));
-        let (from, to) = (at, Slice::one(at, time, 0.0, false).last);
         if let Some(reading) = reading(sample.in_group) {
-            readings.add(reading);
+            group.read(reading);
         } else if let Some(reading) = reading(sample.in_run).filter(|_| sample.thread.is_empty()) {
             self.metrics.users.add(reading);
         }
-        if let Some(stay) = threads.get_mut(sample.thread) {
-            (stay.from, stay.to) = (stay.from.min(from), stay.to.max(to));
-        } else if threads.len() == MAX_THREADS {
-            return Err("the file has over two million names of threads".into());
-        } else if !sample.thread.is_empty() {
-            threads.insert(sample.thread.into(), Stay { from, to, users: 1.0 });
+        let mut name = Cow::Borrowed(sample.thread);
+        if !sample.host.is_empty() && !name.is_empty() {
+            name = format!("{} {name}", sample.host).into();
         }
-        Ok(())
-    }
-
-    pub(super) fn finish_threads(&mut self) {
-        for (found, (threads, readings)) in self.evidence.workloads.iter_mut().zip(&self.threads.0) {
-            found.threads.extend(threads.values());
-            found.readings.extend(Stay::from_readings(readings));
-        }
+        let is_exact = !sample.stamp.contains(':') || sample.stamp.contains(['.', ',']);
+        group.see(&name, unit, (at, Slice::one(at, time, 0.0, false).last), is_exact)
     }
 }

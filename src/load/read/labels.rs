@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::load::evidence::Evidence;
+use crate::load::evidence::{Evidence, Unit};
 use crate::load::times::Moment;
 use crate::model::StepId;
 use crate::syntax::name_key;
@@ -17,6 +17,8 @@ pub struct Meaning {
     pub workload: Option<usize>,
     /// For each workload that has steps of this name, which.
     pub steps: Vec<(usize, Vec<StepId>)>,
+    /// Each workload whose set-up has this name in it, and whether that is a step's or a use case's.
+    pub setups: Vec<(usize, bool)>,
 }
 
 pub struct Labels {
@@ -39,11 +41,22 @@ impl Labels {
         for (index, found) in evidence.workloads.iter().enumerate() {
             meanings.entry(found.load.name.clone()).or_default().workload = Some(index);
             meanings.entry(folded(&found.load.name)).or_default().workload.get_or_insert(index);
-            for step in found.load.timed_steps().map(|visits| visits.step) {
-                let kind = &model.steps[step];
+            for &flow in &found.load.workload.setup {
+                let name = &model.flows[flow].name;
+                for name in [folded(name), name.clone()] {
+                    meanings.entry(name).or_default().add_setup(index, false);
+                }
+            }
+            for visits in &found.load.steps {
+                let (step, kind) = (visits.step, &model.steps[visits.step]);
                 let names = [kind.text.clone(), model.step_name(step), key(step)].into_iter().chain(kind.id.clone());
                 for name in names.flat_map(|name| [folded(&name), name]) {
-                    let steps = &mut meanings.entry(name).or_default().steps;
+                    let meaning = meanings.entry(name).or_default();
+                    if !visits.timed {
+                        meaning.add_setup(index, true);
+                        continue;
+                    }
+                    let steps = &mut meaning.steps;
                     match steps.last_mut() {
                         Some((workload, known)) if *workload == index => known.push(step),
                         _ => steps.push((index, vec![step])),
@@ -65,15 +78,51 @@ impl Labels {
 
 impl Meaning {
     pub fn is_nothing(&self) -> bool {
-        self.workload.is_none() && self.steps.is_empty()
+        self.workload.is_none() && self.steps.is_empty() && self.setups.is_empty()
+    }
+
+    fn add_setup(&mut self, workload: usize, is_step: bool) {
+        if self.setups.iter().all(|(known, _)| *known != workload) {
+            self.setups.push((workload, is_step));
+        }
+    }
+
+    /// The set-ups that a sample is of. A label that also names a workload or a timed step needs a `runner` to be one.
+    pub fn setups_of(&self, runner: Option<usize>) -> impl Iterator<Item = (usize, bool)> {
+        self.setups.iter().copied().filter(move |&(workload, _)| match runner {
+            Some(runner) => {
+                let is_timed = self.workload == Some(runner) || self.steps.iter().any(|(other, _)| *other == runner);
+                workload == runner && !is_timed
+            }
+            None => self.workload.is_none() && self.steps.is_empty(),
+        })
+    }
+
+    /// Counts a sample in the set-ups that it is of, and tells whether there were any.
+    pub fn count_setup(
+        &self,
+        evidence: &mut Evidence,
+        runner: Option<usize>,
+        unit: Unit,
+        nanos: u64,
+        failed: bool,
+    ) -> bool {
+        let mut is_setup = false;
+        for (workload, is_step) in self.setups_of(runner) {
+            let setups = evidence.workloads[workload].setup(unit, is_step);
+            setups.times.add(nanos);
+            setups.failed += u64::from(failed);
+            is_setup = true;
+        }
+        is_setup
     }
 
     /// Counts a sample of this step in the workload that ran it or, if that is not known, in each that has the step.
-    pub fn count_step(&self, evidence: &mut Evidence, runner: Option<usize>, nanos: u64, failed: bool) {
+    pub fn count_step(&self, evidence: &mut Evidence, runner: Option<usize>, unit: Unit, nanos: u64, failed: bool) {
         for (workload, steps) in self.steps.iter().filter(|(workload, _)| runner.is_none_or(|known| known == *workload))
         {
             let found = &mut evidence.workloads[*workload];
-            found.step(steps, nanos, failed);
+            found.step(unit, steps, nanos, failed);
             if runner.is_none() && self.steps.len() > 1 {
                 found.note(
                     "a step that several workloads have counts in each; name the thread group or scenario for one",

@@ -6,7 +6,10 @@
 mod jtl;
 mod k6;
 mod labels;
+mod metrics;
 mod records;
+mod redirects;
+mod threads;
 
 use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
@@ -20,6 +23,8 @@ use crate::files;
 use crate::job::Job;
 use crate::sheet::{self, Header, Row, SheetError};
 use labels::{Labels, Openings};
+use metrics::Metrics;
+use threads::Threads;
 
 /// A line holds one round with all its steps, so it can be long, but not without end.
 const MAX_LINE: u64 = 1 << 28;
@@ -50,19 +55,21 @@ struct Reader<'a, 'p> {
     labels: &'a Labels,
     openings: &'a mut Openings,
     job: &'a Job,
-    threads: jtl::Threads,
-    metrics: k6::Metrics,
+    stamps_at_end: bool,
+    threads: Threads,
+    metrics: Metrics,
     lines: u64,
     is_cut_off: bool,
 }
 
-pub fn all(paths: &[PathBuf], evidence: &mut Evidence, job: &Job) -> Result<(), Diagnostic> {
+pub fn all(paths: &[PathBuf], stamps_at_end: bool, evidence: &mut Evidence, job: &Job) -> Result<(), Diagnostic> {
     let (labels, mut openings) = (Labels::new(evidence), Openings::default());
     job.progress.begin("reading records", None);
     for path in paths {
-        let (threads, metrics) = (jtl::Threads::new(evidence), k6::Metrics::new(evidence));
+        let (threads, metrics) = (Threads::new(evidence), Metrics::new(evidence));
         let (labels, openings) = (&labels, &mut openings);
-        let mut reader = Reader { evidence, labels, openings, job, threads, metrics, lines: 0, is_cut_off: false };
+        let mut reader =
+            Reader { evidence, labels, openings, job, stamps_at_end, threads, metrics, lines: 0, is_cut_off: false };
         let name = path.display();
         reader.read(path).map_err(|refusal| Diagnostic::general(format!("cannot judge `{name}`: {refusal}")))?;
         match reader.finish() {
@@ -91,12 +98,13 @@ impl Reader<'_, '_> {
             [0x1f, 0x8b, ..] => return Err(Refusal::Content("it is compressed; unpack it with gunzip".into())),
             _ => self.table(path)?,
         }
+        self.threads.check(self.evidence).map_err(Refusal::Content)?;
         self.openings.close().map_err(Refusal::Content)
     }
 
     /// Gives the number of lines that were read, and whether the last was cut off.
     fn finish(mut self) -> (u64, bool) {
-        self.finish_threads();
+        self.threads.finish(self.evidence);
         self.finish_metrics();
         (self.lines, self.is_cut_off)
     }

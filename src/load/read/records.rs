@@ -9,7 +9,11 @@ use super::{Reader, moment, nanos};
 use crate::load::Scale;
 use crate::load::evidence::{Findings, Origin, Unit, User};
 use crate::load::times::NANOS_PER_MILLI;
-use crate::suite::Verdict;
+use crate::model::ThinkTime;
+use crate::suite::{SYSTEM, Verdict};
+
+/// The milliseconds of each round that a script may take for its own work, and its engine to wake it.
+const OWN_WORK: f64 = 10.0;
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -31,6 +35,9 @@ pub struct Record<'a> {
     /// From 0. The last record has the number of rounds.
     round: Option<u64>,
     ms: Option<f64>,
+    /// What `reset` and the set-up took, and the think time that was drawn after the round.
+    setup_ms: Option<f64>,
+    think_ms: Option<f64>,
     verdict: Option<Verdict>,
     message: Option<String>,
     #[serde(borrow, default)]
@@ -63,10 +70,12 @@ impl Reader<'_, '_> {
         if record.usecast == Kind::Start {
             self.check_run(index, &record)?;
         }
+        let setup = self.setup_time(index, &record)?;
         let found = &mut self.evidence.workloads[index];
         found.claim(Origin::Script)?;
         let (at, time) = (moment(record.at)?, nanos(record.ms.unwrap_or(0.0))?);
         follow(found, &record, at, at + (time / NANOS_PER_MILLI) as i64)?;
+        account(found, &record, setup)?;
         if matches!(record.usecast, Kind::Start | Kind::End) {
             return Ok(());
         }
@@ -78,13 +87,16 @@ impl Reader<'_, '_> {
                 verdict = verdict.max(Verdict::Fail);
             }
             if !step.setup {
-                found.step(&[*id], nanos(step.ms)?, step.failed);
+                found.step(Unit::Sample, &[*id], nanos(step.ms)?, step.failed);
             }
         }
+        found.rounds += 1;
+        let setups = found.setup(Unit::Sample, false);
+        setups.times.add(setup);
         if record.usecast == Kind::Execution {
             found.execution(Unit::Sample, at, time, verdict);
         } else {
-            found.failed_setups += u64::from(verdict != Verdict::Pass);
+            setups.failed += u64::from(verdict != Verdict::Pass);
             found.setup_errors += u64::from(verdict == Verdict::Error);
         }
         match record.message {
@@ -93,6 +105,27 @@ impl Reader<'_, '_> {
             None => {}
         }
         Ok(())
+    }
+
+    /// In nanoseconds. A record that does not give it has the times of the set-up's steps.
+    fn setup_time(&self, index: usize, record: &Record) -> Result<u64, String> {
+        if let Some(ms) = record.setup_ms.or(record.ms.filter(|_| record.usecast == Kind::Setup)) {
+            return nanos(ms);
+        }
+        let model = &*self.evidence.workloads[index].load.machine.model;
+        let (mut total, mut stimulus) = (0.0, 0.0);
+        for step in record.steps.iter().filter(|step| step.setup) {
+            let actor = self.labels.keys.get(&*step.step).map(|&id| model.steps[id].actor);
+            // A System step's time includes that of the actor's step before it.
+            if actor.is_some_and(|actor| model.actors[actor].name == SYSTEM) {
+                total += f64::max(0.0, step.ms - stimulus);
+                stimulus = 0.0;
+            } else {
+                total += step.ms;
+                stimulus = step.ms;
+            }
+        }
+        nanos(total)
     }
 
     /// Makes sure that a user ran this model, in the same run as the others.
@@ -107,6 +140,10 @@ impl Reader<'_, '_> {
         let known = *self.evidence.scale.get_or_insert(scale);
         if known != scale {
             return Err(format!("these records are of {}, not of {}", scale.describe(), known.describe()));
+        }
+        let found = &mut self.evidence.workloads[index];
+        if matches!(found.load.workload.think_time, ThinkTime::Fixed(_)) {
+            found.fixed_think = Some(found.load.think_time(&scale) * 1000.0);
         }
         let seed = needed(start.seed.as_ref(), "seed")?;
         match self.evidence.seed.get_or_insert_with(|| seed.clone()) {
@@ -126,7 +163,15 @@ fn follow(found: &mut Findings, record: &Record, from: i64, to: i64) -> Result<(
     let user = match found.users.entry(record.user) {
         Entry::Occupied(_) if is_start => return Err(repeated("starts a second time")),
         Entry::Occupied(user) => user.into_mut(),
-        Entry::Vacant(place) => place.insert(User { from, to, next_round: 0, ended: false, has_gap: !is_start }),
+        Entry::Vacant(place) => place.insert(User {
+            from,
+            to,
+            next_round: 0,
+            ended: false,
+            has_gap: !is_start,
+            rested_from: from as f64,
+            think: Some(0.0),
+        }),
     };
     if !is_start {
         let round = needed(record.round, "round")?;
@@ -137,5 +182,25 @@ fn follow(found: &mut Findings, record: &Record, from: i64, to: i64) -> Result<(
         (user.to, user.next_round, user.ended) =
             (user.to.max(to), round.saturating_add(1), record.usecast == Kind::End);
     }
+    Ok(())
+}
+
+/// Accounts for the time since the user's last record: its think time, and no more than [`OWN_WORK`] besides.
+fn account(found: &mut Findings, record: &Record, setup: u64) -> Result<(), String> {
+    let Some(user) = found.users.get_mut(&record.user).filter(|_| record.usecast != Kind::Start) else { return Ok(()) };
+    // An execution is stamped with the end of its set-up.
+    let before = if record.usecast == Kind::Execution { setup as f64 / NANOS_PER_MILLI as f64 } else { 0.0 };
+    let rest = (record.at as f64 - before - user.rested_from).max(0.0);
+    let mut think = user.think.unwrap_or(0.0);
+    if record.usecast == Kind::End {
+        think = think.min(rest);
+    }
+    found.between += (think + (rest - think).clamp(0.0, OWN_WORK)) / 1000.0;
+    found.unknown_thinks += u64::from(user.think.is_none());
+    if let Some(think) = record.think_ms.filter(|think| *think < 0.0) {
+        return Err(format!("{think} ms is no think time"));
+    }
+    user.rested_from = record.at as f64 + record.ms.unwrap_or(0.0);
+    user.think = record.think_ms.or(found.fixed_think);
     Ok(())
 }
