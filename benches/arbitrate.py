@@ -1,7 +1,7 @@
 """Shows that `arbitrate` streams: its peak memory for ten million records against that for a hundred thousand.
 
 Usage: python3 benches/arbitrate.py BINARY [RECORDS]. The files, up to 2.5 GB, go to the temporary folder.
-Every 20th execution fails, which is exactly the 95% that the model asks for, so the verdict checks the count.
+Every 25th execution fails, and the duration grows with the records so that the users keep their pace.
 """
 
 import json
@@ -13,7 +13,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from time import perf_counter
 
-USERS, MILLISECONDS, START = 1000, 3_600_000, 1_800_000_000_000
+# A user starts a round each two seconds.
+USERS, CYCLE, START = 1000, 2000, 1_800_000_000_000
 MODEL = """model Bench
 actor User
 use case Ask
@@ -22,7 +23,8 @@ use case Ask
 end
 workload Ask
   users 1000
-  duration 1h
+  duration {seconds}s
+  think time 1500ms
   dependability 95%
   average 0s..1s
   percentage 90% 0s..950ms
@@ -33,7 +35,7 @@ end
 def executions(total: int) -> Iterator[tuple[int, int, int, int, bool]]:
     """Each one's user, round, start and milliseconds, and whether it passed."""
     for n in range(total):
-        yield n % USERS, n // USERS, START + n * MILLISECONDS // total, n * 7919 % 1000, n % 20 > 0
+        yield n % USERS, n // USERS, START + n * CYCLE // USERS, (n + n // USERS) * 7919 % 1000, n % 25 > 0
 
 
 def records(total: int, digest: str) -> Iterator[str]:
@@ -45,7 +47,7 @@ def records(total: int, digest: str) -> Iterator[str]:
         outcome = f'"round":{number},"ms":{ms},"verdict":"{"pass" if passed else "fail"}","steps":{steps}}}\n'
         yield head % ("execution", user, at) + outcome
     for user in range(USERS):
-        yield head % ("end", user, START + MILLISECONDS) + f'"round":{total // USERS}}}\n'
+        yield head % ("end", user, START + (total + user) * CYCLE // USERS) + f'"round":{total // USERS}}}\n'
 
 
 def jtl(total: int, _: str) -> Iterator[str]:
@@ -56,6 +58,7 @@ def jtl(total: int, _: str) -> Iterator[str]:
 
 def measure(binary: str, folder: Path, lines: Iterator[str], total: int) -> tuple[float, float]:
     """The seconds, and the peak memory in MB."""
+    (folder / "model.usage").write_text(MODEL.format(seconds=total * CYCLE // USERS // 1000))
     with (folder / "results").open("w") as results:
         results.writelines(lines)
     began = perf_counter()
@@ -63,7 +66,7 @@ def measure(binary: str, folder: Path, lines: Iterator[str], total: int) -> tupl
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
     seconds = perf_counter() - began
     [workload] = json.loads(done.stdout)["workloads"]
-    if (workload["executions"], workload["checks"][0]["margin"]) != (total, 0):
+    if (workload["executions"], workload["failed"]) != (total, total // 25):
         sys.exit(f"the counts are wrong: {workload}")
     return seconds, int(done.stderr.split()[-1]) / 1024
 
@@ -72,7 +75,7 @@ def main() -> None:
     binary, large = str(Path(sys.argv[1]).resolve()), int(sys.argv[2]) if len(sys.argv) > 2 else 10_000_000
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "model.usage").write_text(MODEL)
+        (folder / "model.usage").write_text(MODEL.format(seconds=1))
         load = [binary, "load", "model.usage", "--format", "k6", "-o", "script"]
         subprocess.run(load, cwd=folder, capture_output=True, check=True)
         [digest] = re.findall(r'digest\\":\\"(\w+)', (folder / "script/load.js").read_text())

@@ -1,16 +1,21 @@
 """Bounded rehearsals on the real engines, against a server on loopback. `.ci/load` runs these.
 
-No assertion needs the machine to be fast: each rests on a count, or on a time that can only grow.
+Each assertion rests on a count, or on a time that can only grow. A verdict needs the engine to keep its pace, so the
+users think for long enough that a busy machine does.
 """
 
 import json
 import math
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
+import threading
+import time
 from contextlib import ExitStack, contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -18,8 +23,9 @@ import pytest
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
 BOOKSTORE, EXAMPLE, TILL = ROOT / "models/bookstore.usage", ROOT / "examples/bookstore", HERE / "till.usage"
-# 20 users of Search and 4 of Buy, for 9 seconds.
-REHEARSAL = ["--scale", "4%", "--time-scale", "0.25%"]
+# Of `short_bookstore`: 20 users of Search and 12 of Buy, who think for half a second, for 6 seconds.
+REHEARSAL = ["--scale", "4%", "--time-scale", "10%"]
+K6 = ["k6", "run", "--quiet", "--no-usage-report", "--address=", "--no-summary"]
 TIMEOUT = 100
 
 each_engine = pytest.mark.parametrize("engine", ["k6", "locust"])
@@ -46,6 +52,21 @@ def shop(*switches):
         yield server.stdout.readline().strip()
 
 
+def short_bookstore(folder, average="15s"):
+    text = BOOKSTORE.read_text()
+    for old, new in [
+        ("duration 1h", "duration 1min"),
+        ("ramp up 10min", "ramp up 5s"),
+        ("users 100", "users 300"),
+        ("dependability 90%", "dependability 80%"),
+        ("average 0s..15s", f"average 0s..{average}"),
+    ]:
+        assert old in text
+        text = text.replace(old, new)
+    (folder / "model.usage").write_text(text)
+    return folder / "model.usage"
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return str(listener.getsockname()[1])
@@ -54,7 +75,7 @@ def free_port():
 def commands(engine, address, spread):
     """k6 in two segments, one writing JSON and one CSV; Locust as a master and two workers."""
     if engine == "k6":
-        k6 = ["k6", "run", "--quiet", "--no-usage-report", "--address=", "--no-summary", "load.js"]
+        k6 = [*K6, "load.js"]
         halves = [("json", "0:1/2"), ("csv", "1/2:1")] if spread else [("json", "0:1")]
         sequence = ["--execution-segment-sequence", "0,1/2,1" if spread else "0,1", "-e", f"SHOP={address}"]
         return [
@@ -69,7 +90,7 @@ def commands(engine, address, spread):
     return [[*master, "--expect-workers", "2"], worker, worker]
 
 
-def rehearse(folder, engine, model, definitions, options=(), address="http://127.0.0.1", spread=False):
+def rehearse(folder, engine, model, definitions, options=(), address="http://127.0.0.1", spread=False, meanwhile=None):
     """Give the folder of the records."""
     for file in (definitions / engine).glob("step_definitions.*") if definitions else []:
         shutil.copy(file, folder)
@@ -78,6 +99,8 @@ def rehearse(folder, engine, model, definitions, options=(), address="http://127
     (folder / "records").mkdir()
     with ExitStack() as stack:
         children = [stack.enter_context(process(*words, cwd=folder)) for words in commands(engine, address, spread)]
+        if meanwhile:
+            meanwhile(children[0])
         for child in children:
             child.wait(TIMEOUT)
     return folder / "records"
@@ -98,13 +121,14 @@ def read_records(folder):
 
 @each_engine
 def test_a_healthy_shop_passes_with_the_mix_of_the_model(tmp_path, engine):
+    model = short_bookstore(tmp_path)
     with shop() as address:
-        records = rehearse(tmp_path, engine, BOOKSTORE, EXAMPLE, REHEARSAL, address, spread=True)
+        records = rehearse(tmp_path, engine, model, EXAMPLE, REHEARSAL, address, spread=True)
     assert len(list(records.iterdir())) == 2
-    whole, search, buy = arbitrate(BOOKSTORE, records, "pass")
+    whole, search, buy = arbitrate(model, records, "pass")
     assert whole["rehearsal"]
-    assert (search["users"], buy["users"]) == (20, 4)
-    forecasts = json.loads(usecast("load", BOOKSTORE, "--json", *REHEARSAL).stdout)["workloads"]
+    assert (search["users"], buy["users"]) == (20, 12)
+    forecasts = json.loads(usecast("load", model, "--json", *REHEARSAL).stdout)["workloads"]
     for found, forecast in zip([search, buy], forecasts, strict=True):
         rounds = found["executions"]
         # The forecast takes the shop to answer at once.
@@ -115,15 +139,16 @@ def test_a_healthy_shop_passes_with_the_mix_of_the_model(tmp_path, engine):
             expected = rounds * rates[step["text"]]
             spread = math.sqrt(rounds * min(rates[step["text"]], abs(1 - rates[step["text"]])) * 1.2)
             assert abs(step["count"] - expected) <= 5 * spread + 3, step
-    one_worker = arbitrate(BOOKSTORE, next(records.iterdir()), "inconclusive")[1]
+    one_worker = arbitrate(model, next(records.iterdir()), "inconclusive")[1]
     assert one_worker["users"] < 18
 
 
 @each_engine
 def test_a_shop_that_fails_8_percent_passes_search_and_fails_buy(tmp_path, engine):
+    model = short_bookstore(tmp_path)
     with shop("--fail", "8") as address:
-        records = rehearse(tmp_path, engine, BOOKSTORE, EXAMPLE, REHEARSAL, address, spread=True)
-    _, search, buy = arbitrate(BOOKSTORE, records, "fail")
+        records = rehearse(tmp_path, engine, model, EXAMPLE, REHEARSAL, address, spread=True)
+    _, search, buy = arbitrate(model, records, "fail")
     assert (search["verdict"], buy["verdict"]) == ("pass", "fail")
     for found in (search, buy):
         assert found["failed"] == found["executions"] * 8 // 100
@@ -131,17 +156,17 @@ def test_a_shop_that_fails_8_percent_passes_search_and_fails_buy(tmp_path, engin
 
 @each_engine
 def test_a_slow_shop_fails_the_average_alone(tmp_path, engine):
-    model = tmp_path / "model.usage"
-    model.write_text(BOOKSTORE.read_text().replace("average 0s..15s", "average 0s..300ms"))
+    model = short_bookstore(tmp_path, average="300ms")
     with shop("--delay", "0.4") as address:
-        records = rehearse(tmp_path, engine, model, EXAMPLE, ["--scale", "1%", "--time-scale", "0.1%"], address)
+        records = rehearse(tmp_path, engine, model, EXAMPLE, ["--scale", "2%", "--time-scale", "6%"], address)
     _, search, buy = arbitrate(model, records, "fail")
     assert [(check["criterion"], check["verdict"]) for check in search["checks"]] == [
         ("dependability", "pass"),
         ("average", "fail"),
     ]
     assert search["average"] >= 0.4
-    assert buy["verdict"] == "pass"
+    assert buy["verdict"] == "inconclusive"
+    assert "takes 59 executions" in str(buy["reasons"])
 
 
 @each_engine
@@ -152,7 +177,7 @@ def test_users_follow_the_system_and_keep_the_schedule(tmp_path, engine):
     # The model expects a voucher in every second sale, but it is the till that decides.
     assert abs(counts["says thanks"] - sell["executions"] / 4) <= 3
     assert counts["says thanks"] + counts["closes the till"] == sell["executions"]
-    assert 1 <= opening["executions"] <= 11
+    assert 1 <= opening["executions"] <= 3
     starts = {(line["workload"], line["user"]): line["at"] for line in read_records(records) if "digest" in line}
     assert sorted(starts) == [("Open", 0), ("Sell", 0), ("Sell", 1), ("Sell", 2)]
     assert starts["Open", 0] > max(starts["Sell", user] for user in range(3))
@@ -169,6 +194,53 @@ def test_a_value_that_is_not_the_remembered_one_fails(tmp_path, engine, monkeypa
     # The messages hold the prices, so no two users drew the same.
     draws = [line["message"] for line in read_records(records) if "." in line.get("message", "")]
     assert len(set(draws)) == len(draws) > 3
+
+
+@each_engine
+def test_an_engine_that_gets_no_processor_for_a_second_has_not_offered_the_load(tmp_path, engine):
+    def starve(child):
+        deadline = time.monotonic() + TIMEOUT
+        while not any("execution" in file.read_text() for file in (tmp_path / "records").iterdir()):
+            assert child.poll() is None and time.monotonic() < deadline
+            time.sleep(0.02)
+        child.send_signal(signal.SIGSTOP)
+        time.sleep(1.2)
+        child.send_signal(signal.SIGCONT)
+
+    # A stop in the middle of a step is taken for a stall, if the step may not take so long.
+    model = tmp_path / "model.usage"
+    model.write_text(TILL.read_text().replace("ramp up 300ms", "percentage 50% 0s..100ms"))
+    _, sell, _ = arbitrate(model, rehearse(tmp_path, engine, model, HERE, meanwhile=starve), "inconclusive")
+    assert sell["users"] == 3
+    assert "never started" in sell["reasons"][0]
+
+
+class Detour(BaseHTTPRequestHandler):
+    """Answers /2 by way of /1 and /0, each after 20 ms."""
+
+    def do_GET(self):
+        time.sleep(0.02)
+        left = int(self.path[1:])
+        self.send_response(302 if left else 200)
+        self.send_header("Location", f"/{left - 1}")
+        self.send_header("Content-Length", "0")
+        self.end_headers()
+
+
+def test_someones_own_k6_script_is_read_with_its_redirects_and_early_ends(tmp_path):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Detour) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        outputs = ["--out", f"csv={tmp_path}/csv", "--out", f"json={tmp_path}/json"]
+        address = f"SERVER=http://127.0.0.1:{server.server_port}"
+        subprocess.run([*K6, *outputs, "-e", address, HERE / "own/script.js"], check=True, timeout=TIMEOUT)
+        server.shutdown()
+    for results in ("csv", "json"):
+        _, look, order = arbitrate(HERE / "own/shop.usage", tmp_path / results, "inconclusive")
+        assert look["executions"] == order["executions"] == 12
+        assert look["passed"] == 12
+        assert look["average"] >= 0.06
+        assert order["passed"] == 8
+        assert "`pays`" in str(order["notes"])
 
 
 @each_engine

@@ -83,14 +83,13 @@ export default function () {
   const offset = (workload.ramp_up * user) / workload.users;
   sleep(offset);
   write({ usecast: "start", digest: workload.digest, ...plan.run });
-  let round = 0;
-  // The seconds of waits for what did not come, which are still to be taken from a think time.
-  let idle = 0;
+  let rounds = 0;
   for (const end = now() + workload.duration - offset; ; ) {
-    const played = new Round(plan, values, workload.start);
-    const record = played.play(definitions);
+    const began = now();
+    const round = new Round(plan, values, workload.start);
+    const record = round.play(definitions);
     const think = Math.max(0, draw(random, workload.think_time) * plan.time_scale);
-    write({ round: round++, think_ms: milliseconds(think), ...record });
+    write({ round: rounds++, think_ms: milliseconds(think), ...record });
     if (record.usecast === "execution") {
       responseTime.add(record.ms);
       passed.add(record.verdict === "pass");
@@ -100,10 +99,10 @@ export default function () {
       console.error(`a user of ${workload.name} stops: ${record.message}`);
       break;
     }
-    const [pause, left] = [Math.max(0, think - idle - played.idle), end - now()];
-    idle = Math.max(0, idle + played.idle - think);
+    // The script's own work, and its waits for what did not come, are part of the think time.
+    const [pause, left] = [Math.max(0, began + round.setup + round.total + think - now()), end - now()];
     sleep(Math.max(0, Math.min(pause, left)));
     if (pause >= left) break;
   }
-  write({ usecast: "end", round });
+  write({ usecast: "end", round: rounds });
 }

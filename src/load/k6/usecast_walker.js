@@ -55,9 +55,8 @@ export class Round {
     // The seconds since the latest stimulus began or the system last spoke, and those of the whole execution.
     this.waited = 0;
     this.total = 0;
-    // The seconds of `reset` and the set-up, and of waits for what did not come.
+    // The seconds of `reset` and the set-up.
     this.setup = 0;
-    this.idle = 0;
     /** @type {Data[]} */
     this.steps = [];
     /** @type {Hop | null} The step that a failure would belong to. */
@@ -212,7 +211,6 @@ export class Round {
       const said = this.clock(() => system.listen(Math.max(0, began + wait - now())));
       if (said === null && optional) {
         // A wait for what need not come is the tester's time, not the system's.
-        this.idle += this.total - before[1];
         [this.waited, this.total, this.pending] = [before[0], before[1], null];
         return false;
       }

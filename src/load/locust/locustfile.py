@@ -123,10 +123,8 @@ def work(workload: Data, user: int, records: TextIO) -> None:
     sleep(workload["start_delay"] + offset)
     write("start", digest=workload["digest"], **PLAN["run"])
     end = monotonic() + workload["duration"] - offset
-    # The seconds of waits for what did not come, which are still to be taken from a think time.
-    idle = 0.0
     while True:
-        played = Round(PLAN, values, workload["start"])
+        began, played = monotonic(), Round(PLAN, values, workload["start"])
         record = played.play(step_definitions)
         think = max(0.0, draw(random, workload["think_time"]) * PLAN["time_scale"])
         write(record["usecast"], round=rounds, think_ms=round(think * 1000, 3), **record)
@@ -135,8 +133,8 @@ def work(workload: Data, user: int, records: TextIO) -> None:
         if record["verdict"] == "error":
             log.error("a user of %s stops: %s", workload["name"], record["message"])
             break
-        pause, left = max(0.0, think - idle - played.idle), end - monotonic()
-        idle = max(0.0, idle + played.idle - think)
+        # The script's own work, and its waits for what did not come, are part of the think time.
+        pause, left = max(0.0, began + played.setup + played.total + think - monotonic()), end - monotonic()
         sleep(max(0.0, min(pause, left)))
         if pause >= left:
             break

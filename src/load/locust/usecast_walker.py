@@ -46,8 +46,8 @@ class Round:
         self.timed = False
         # The seconds since the latest stimulus began or the system last spoke, and those of the whole execution.
         self.waited = self.total = 0.0
-        # The seconds of `reset` and the set-up, and of waits for what did not come.
-        self.setup = self.idle = 0.0
+        # The seconds of `reset` and the set-up.
+        self.setup = 0.0
         self.steps: list[Data] = []
         # The step that a failure would belong to.
         self.pending: Hop | None = None
@@ -161,7 +161,6 @@ class Round:
                 said = system.listen(max(0.0, began + wait - perf_counter()))
             if said is None and optional:
                 # A wait for what need not come is the tester's time, not the system's.
-                self.idle += self.total - before[1]
                 (self.waited, self.total), self.pending = before, None
                 return False
             if said is None:
