@@ -156,6 +156,9 @@ fn rule(found: &Findings, scale: &Scale, terms: &Terms, doubts: &[String]) -> Ru
     for check in checks.iter().filter(|_| total > 0 && errors == 0) {
         reasons.extend(check.doubt.as_ref().map(|doubt| format!("`{}` {doubt}", check.limit)));
     }
+    if !is_provisional && pace.offered() < ENOUGH {
+        notes.push("the load was under 90%, but so few think times can be that long by chance".into());
+    }
     notes.extend(remarks(found, scale, &checks, &terms.confidence));
 
     let mut timeline = executions.timeline.clone();
@@ -250,6 +253,12 @@ fn remarks(found: &Findings, scale: &Scale, checks: &[Check], confidence: &Proba
     if found.failed_setups() > found.setup_errors {
         let rounds = counted(found.failed_setups(), "round");
         notes.push(format!("the dependability counts {rounds} that failed in the set-up as not passed"));
+    }
+    for check in checks.iter().filter(|check| check.limit.range.is_some() && check.doubt.is_none()) {
+        if check.unstarted > 0 {
+            let executions = counted(check.unstarted, "execution");
+            notes.push(format!("`{}` counts {executions} that a stall kept from starting as late", check.limit));
+        }
     }
     for check in checks.iter().filter(|check| check.limit.share == Some(1.0) && check.verdict == Verdict::Pass) {
         let bound = percent_down(check.bound.unwrap_or(0.0), 3);

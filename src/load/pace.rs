@@ -79,7 +79,7 @@ impl Pace {
 
     /// The share of the planned time in which the users kept their pace.
     pub fn offered(&self) -> f64 {
-        ((self.accounted - self.stalled - self.hung) / self.planned).clamp(0.0, 1.0)
+        ((self.accounted.min(self.planned) - self.stalled - self.hung) / self.planned).max(0.0)
     }
 
     /// How many executions the rest of the time would have held.
@@ -98,7 +98,7 @@ impl Pace {
             "The users paused for longer than the think time, or did what has no label; if that is their set-up, \
             label it or give --setup-time"
         };
-        Some(format!("{}. {cause}", self.loss()))
+        Some(format!("{}: about {} never started. {cause}", self.loss(), counted(self.unstarted(), "execution")))
     }
 
     /// Why the run cannot pass, though it can fail.
@@ -113,18 +113,18 @@ impl Pace {
             None
         } else if self.hung > self.stalled {
             let hung = time_span(self.hung);
-            Some(format!("{}. Set-ups hung for {hung} in all, beyond the --setup-time of each", self.loss()))
+            Some(format!("{}: set-ups hung for {hung} in all, beyond the --setup-time of each", self.loss()))
         } else {
-            Some(format!("{}. The system stalled its users for {} in all", self.loss(), time_span(self.stalled)))
+            Some(format!("{}: the system stalled its users for over {} in all", self.loss(), time_span(self.stalled)))
         }
     }
 
     fn is_short(&self, lost: f64) -> bool {
-        self.accounted + self.chance - lost < ENOUGH * self.planned * (1.0 - 1e-12)
+        // Rounds beyond the plan do not make up for a stall.
+        (self.accounted + self.chance).min(self.planned) - lost < ENOUGH * self.planned * (1.0 - 1e-12)
     }
 
     fn loss(&self) -> String {
-        let (offered, unstarted) = (percent_down(self.offered(), 2), counted(self.unstarted(), "execution"));
-        format!("only {offered} of the planned load was offered, and a pass takes 90%: about {unstarted} never started")
+        format!("only {} of the planned load was offered, and a pass takes 90%", percent_down(self.offered(), 1))
     }
 }

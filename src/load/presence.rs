@@ -4,7 +4,7 @@ use super::evidence::{Findings, Origin};
 use super::plan::Scale;
 use super::think::Thinking;
 use super::times::{Moment, Stay, Timeline};
-use crate::figures::{count, counted, percent_down, time_span};
+use crate::figures::{counted, percent_down, time_span};
 
 /// The part of its duration and of its load that a workload's results must show.
 pub const ENOUGH: f64 = 0.9;
@@ -110,7 +110,7 @@ impl Shown {
             let (peak, shown, planned) = (counted(peak, "user"), time_span(self.duration), time_span(duration));
             return Some(format!(
                 "the load was {peak} for {shown}, and a verdict takes {} for 90% of {planned}",
-                count(due)
+                counted(due, "user")
             ));
         }
         let (user_time, watched) = (self.presence.user_time(users), self.watched.min(duration));

@@ -102,6 +102,18 @@ pub fn load_sentence(ruling: &Ruling) -> String {
     )
 }
 
+/// To the four digits that [`time_span`] writes.
+fn rounded_up(seconds: f64) -> f64 {
+    let unit = match seconds {
+        ..=0.0 => return 0.0,
+        ..120.0 => 1.0,
+        ..7200.0 => 60.0,
+        _ => 3600.0,
+    };
+    let step = unit * 10f64.powi((seconds / unit).log10().floor() as i32 - 3);
+    (seconds / step - 1e-9).ceil() * step
+}
+
 pub fn checks(ruling: &Ruling, confidence: &Probability) -> Table {
     let rows = ruling.checks.iter().map(|check| {
         let is_time = check.limit.criterion == Criterion::Average;
@@ -116,24 +128,21 @@ pub fn checks(ruling: &Ruling, confidence: &Probability) -> Table {
             Cell::with(margin, format!("{size} {side}"))
         });
         let observed = observed.unwrap_or_else(|| Cell::with(-1.0, "none".into()));
-        let bound = check.bound.map(|x| {
-            // A time is written to four digits, and must not be rounded down.
-            let text =
-                if is_time { format!("≤ {}", time_span(x * 1.0005)) } else { format!("≥ {}", percent_down(x, 3)) };
-            Cell::with(x, text)
+        let bound = check.bound.map(|x| match is_time {
+            true => Cell::with(x, format!("≤ {}", time_span(rounded_up(x)))),
+            false => Cell::with(x, format!("≥ {}", percent_down(x, 3))),
         });
         vec![
             check.limit.to_string().into(),
             observed,
             bound.unwrap_or_default(),
             Cell::count(check.count),
-            if check.unstarted > 0 { Cell::count(check.unstarted) } else { Cell::default() },
             margin.unwrap_or_default(),
             check.verdict.name().into(),
         ]
     });
     let verdict = if ruling.is_provisional { "So far" } else { "Verdict" };
-    let names = ["Limit", "Observed", "Shown", "Of", "Not started", "Margin", verdict];
+    let names = ["Limit", "Observed", "Shown", "Of", "Margin", verdict];
     let title = format!("Limits of {}, at {confidence} confidence", ruling.name);
     Table::new(title, &names, rows.filter(|_| ruling.executions > 0))
 }

@@ -45,7 +45,7 @@ fn a_failed_set_up_counts_against_the_dependability() {
 
 #[test]
 fn a_hanging_set_up_thins_the_load() {
-    check("order.usage hanging-setup.jsonl", "inconclusive", "Set-ups hung");
+    check("order.usage hanging-setup.jsonl", "inconclusive", "set-ups hung");
 }
 
 #[test]
@@ -68,6 +68,9 @@ fn a_redirect_is_part_of_its_request() {
     assert_eq!([&workload["executions"], &workload["passed"]], [42, 28]);
     // Half take 10ms and 40ms, and half 11ms and 41ms.
     assert_eq!(workload["average"], 0.051);
+    let desk = desk("load");
+    desk.write("resaved.csv", desk.read("redirects.csv").replace(",302", ",302.0"));
+    assert_eq!(desk.run("arbitrate order.usage resaved.csv --json").json()["workloads"][0], workload);
 }
 
 #[test]

@@ -212,7 +212,7 @@ def test_an_engine_that_gets_no_processor_for_a_second_has_not_offered_the_load(
     model.write_text(TILL.read_text().replace("ramp up 300ms", "percentage 50% 0s..100ms"))
     _, sell, _ = arbitrate(model, rehearse(tmp_path, engine, model, HERE, meanwhile=starve), "inconclusive")
     assert sell["users"] == 3
-    assert "never started" in sell["reasons"][0]
+    assert "of the planned load" in sell["reasons"][0]
 
 
 class Detour(BaseHTTPRequestHandler):

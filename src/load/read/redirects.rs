@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 
 /// Those that k6 follows.
 pub fn is_redirect(status: &str) -> bool {
-    matches!(status, "301" | "302" | "303" | "307" | "308")
+    // A data frame saves a column that has empty cells as decimals.
+    matches!(status.trim_end_matches(".0"), "301" | "302" | "303" | "307" | "308")
 }
 
 /// The redirects and final answers under one name.
