@@ -72,7 +72,7 @@ impl Thinking {
         if mean == 0.0 {
             return best;
         }
-        for step in -80..40 {
+        for step in -80..60 {
             let lambda = (f64::from(step) / 4.0).exp2() / mean;
             // Taking out the greatest term keeps the others from overflow.
             let ln_moment = lambda * top + self.expected(|time| (lambda * (sign * time - top)).exp()).ln();
