@@ -11,7 +11,7 @@ import exec from "k6/execution";
 import { Counter, Rate, Trend } from "k6/metrics";
 import * as definitions from "./step_definitions.js";
 import { Values, draw, generator } from "./usecast_values.js";
-import { Round, now } from "./usecast_walker.js";
+import { Round, milliseconds, now } from "./usecast_walker.js";
 
 /** @typedef {Record<string, any>} Data */
 
@@ -83,10 +83,13 @@ export default function () {
   const offset = (workload.ramp_up * user) / workload.users;
   sleep(offset);
   write({ usecast: "start", digest: workload.digest, ...plan.run });
-  let round = 0;
+  let rounds = 0;
   for (const end = now() + workload.duration - offset; ; ) {
-    const record = new Round(plan, values, workload.start).play(definitions);
-    write({ round: round++, ...record });
+    const began = now();
+    const round = new Round(plan, values, workload.start);
+    const record = round.play(definitions);
+    const think = Math.max(0, draw(random, workload.think_time) * plan.time_scale);
+    write({ round: rounds++, think_ms: milliseconds(think), ...record });
     if (record.usecast === "execution") {
       responseTime.add(record.ms);
       passed.add(record.verdict === "pass");
@@ -96,9 +99,10 @@ export default function () {
       console.error(`a user of ${workload.name} stops: ${record.message}`);
       break;
     }
-    const [think, left] = [Math.max(0, draw(random, workload.think_time) * plan.time_scale), end - now()];
-    sleep(Math.max(0, Math.min(think, left)));
-    if (think >= left) break;
+    // The script's own work, and its waits for what did not come, are part of the think time.
+    const [pause, left] = [Math.max(0, began + round.setup + round.total + think - now()), end - now()];
+    sleep(Math.max(0, Math.min(pause, left)));
+    if (pause >= left) break;
   }
-  write({ usecast: "end", round });
+  write({ usecast: "end", round: rounds });
 }

@@ -21,7 +21,7 @@ const PATIENCE = 5;
 export const now = () => exec.instance.currentTestRunDuration / 1000;
 
 /** @param {number} seconds */
-const milliseconds = (seconds) => Math.round(seconds * 1e6) / 1000;
+export const milliseconds = (seconds) => Math.round(seconds * 1e6) / 1000;
 /** @param {Hop[]} hops */
 const weightOf = (hops) => hops.reduce((sum, hop) => sum + hop.weight, 0);
 /** @param {Hop[]} hops */
@@ -55,6 +55,8 @@ export class Round {
     // The seconds since the latest stimulus began or the system last spoke, and those of the whole execution.
     this.waited = 0;
     this.total = 0;
+    // The seconds of `reset` and the set-up.
+    this.setup = 0;
     /** @type {Data[]} */
     this.steps = [];
     /** @type {Hop | null} The step that a failure would belong to. */
@@ -71,7 +73,9 @@ export class Round {
     /** @type {Data} */
     let outcome = { verdict: "pass" };
     try {
-      this.walk(new System(definitions));
+      const system = this.clock(() => new System(definitions));
+      this.waited = 0;
+      this.walk(system);
     } catch (error) {
       const unjudged = error instanceof DefinitionError ? "error" : error instanceof Inconclusive && "inconclusive";
       const [verdict, message] = [unjudged || "fail", error instanceof Error ? error.message : String(error)];
@@ -79,7 +83,8 @@ export class Round {
       if (this.pending && verdict === "fail") this.note(this.pending, true);
     }
     const usecast = this.timed ? "execution" : "setup";
-    return { usecast, at: this.at, ms: milliseconds(this.total), ...outcome, steps: this.steps };
+    const setup_ms = milliseconds(this.setup + (this.timed ? 0 : this.total));
+    return { usecast, at: this.at, ms: milliseconds(this.total), setup_ms, ...outcome, steps: this.steps };
   }
 
   /** @param {System} system */
@@ -105,7 +110,9 @@ export class Round {
    * @param {boolean} timed
    */
   enter(timed) {
-    if (timed !== this.timed) [this.timed, this.waited, this.total, this.at] = [timed, 0, 0, Date.now()];
+    if (timed === this.timed) return;
+    this.setup += this.total;
+    [this.timed, this.waited, this.total, this.at] = [timed, 0, 0, Date.now()];
   }
 
   /** @param {Hop} hop */

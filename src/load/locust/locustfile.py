@@ -124,16 +124,19 @@ def work(workload: Data, user: int, records: TextIO) -> None:
     write("start", digest=workload["digest"], **PLAN["run"])
     end = monotonic() + workload["duration"] - offset
     while True:
-        record = Round(PLAN, values, workload["start"]).play(step_definitions)
-        write(record["usecast"], round=rounds, **record)
+        began, played = monotonic(), Round(PLAN, values, workload["start"])
+        record = played.play(step_definitions)
+        think = max(0.0, draw(random, workload["think_time"]) * PLAN["time_scale"])
+        write(record["usecast"], round=rounds, think_ms=round(think * 1000, 3), **record)
         rounds += 1
         show(workload["name"], record)
         if record["verdict"] == "error":
             log.error("a user of %s stops: %s", workload["name"], record["message"])
             break
-        think, left = max(0.0, draw(random, workload["think_time"]) * PLAN["time_scale"]), end - monotonic()
-        sleep(max(0.0, min(think, left)))
-        if think >= left:
+        # The script's own work, and its waits for what did not come, are part of the think time.
+        pause, left = max(0.0, began + played.setup + played.total + think - monotonic()), end - monotonic()
+        sleep(max(0.0, min(pause, left)))
+        if pause >= left:
             break
     write("end", round=rounds)
 
