@@ -201,7 +201,7 @@ fn a_utp_log_gives_each_test_its_verdict() {
     let folder = tempdir().unwrap();
     let path = folder.path().join("log.uml");
     let results = [("T1".into(), "pass", String::new()), ("T2".into(), "fail", "<no>\nanswer".into())];
-    emit::utp_log(&Suite::awkward().header, Some("1.2"), results.into_iter(), &path).unwrap();
+    emit::utp_log(&Suite::awkward().header, Some("1.2"), results.into_iter(), &path, Overwrite::default()).unwrap();
     let xml = fs::read_to_string(path).unwrap();
     let model = Document::parse(&xml).unwrap();
     let logs = named(model.root(), "TestLog")

@@ -23,4 +23,6 @@ pub use inputs::Inputs;
 pub use ledger::{Book, Executable, Ledger, Outcome};
 pub use logs::{junit_log, verdicts};
 pub use tally::Tally;
+#[cfg(feature = "internals")]
+pub use withholding::test_choices;
 pub use withholding::{FALSE_ALARM, tried_again};

@@ -145,12 +145,17 @@ fn size(bytes: usize) -> String {
     if bytes < 1e9 { format!("{:.0} MB", bytes / 1e6) } else { format!("{:.1} GB", bytes / 1e9) }
 }
 
+/// The address space that the process may have in all, if that is capped.
+pub fn address_space() -> Option<usize> {
+    figure_after(&std::fs::read_to_string("/proc/self/limits").ok()?, "Max address space")
+}
+
 /// How much more the process may take, and what says so.
 fn room() -> Option<(usize, &'static str)> {
     let read = |path: &str| std::fs::read_to_string(path).unwrap_or_default();
     let (status, limits) = (read("/proc/self/status"), read("/proc/self/limits"));
     let caps = [
-        (figure_after(&limits, "Max address space"), "VmSize:", "ulimit -v"),
+        (address_space(), "VmSize:", "ulimit -v"),
         (figure_after(&limits, "Max data size"), "VmData:", "ulimit -d"),
         (group_limit(Path::new("/sys/fs/cgroup"), &read("/proc/self/cgroup")), "VmRSS:", "the container's limit"),
         (figure_after(&read("/proc/meminfo"), "MemTotal:").map(|kb| kb << 10), "VmRSS:", "the machine's memory"),

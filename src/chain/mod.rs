@@ -20,7 +20,7 @@ mod warnings;
 use std::ops::Range;
 
 pub use build::Unbuilt;
-pub use memory::{Claim, Memory};
+pub use memory::{Claim, Memory, address_space};
 #[cfg(test)]
 pub use outline::OutlineArc;
 pub use outline::{FAILURE, Outline};

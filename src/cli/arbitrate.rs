@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::load::{CONFIDENCE, ScaleOptions, seconds};
 use super::options::{ModelOptions, spare};
-use super::report::publish;
+use super::report::ReportFolder;
 use super::{Console, Failure, Outcome, Status};
 use crate::load::{self, Arbitration, Plan, Terms};
+use crate::overwrite::Overwrite;
 use crate::report::load::{checks, failures, load_sentence, page, verdict_sentence};
 use crate::stats::Probability;
 use crate::suite::Verdict;
@@ -23,6 +24,8 @@ pub struct Args {
     /// Also write the findings as a page, into this folder
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    overwrite: Overwrite,
     #[command(flatten)]
     scale: ScaleOptions,
     /// The confidence at which each limit must be shown
@@ -44,25 +47,34 @@ pub struct Args {
 impl Args {
     pub fn run(self, console: &Console) -> Outcome {
         let Args { model, results, output, json, options, .. } = &self;
+        let output = output.as_ref().map(|path| ReportFolder { path, overwrite: self.overwrite, inputs: results });
         let terms = Terms {
             scale: self.scale.given(),
             confidence: self.confidence.clone(),
             setup_time: self.setup_time,
             stamps_at_end: self.stamps_at_end,
         };
-        let arbitration = judge(model, results, output.as_deref(), &terms, options, console)?;
+        let arbitration = judge(model, results, output.as_ref(), &terms, options, console)?;
         if *json {
             console.json(&arbitration)?;
         } else {
-            tell(&arbitration, output.as_deref(), console)?;
+            tell(&arbitration, output.as_ref(), console)?;
         }
         Ok(status(&arbitration))
     }
 }
 
 /// What `report --load` does.
-pub fn report(model: &Path, results: &[PathBuf], output: &Path, options: &ModelOptions, console: &Console) -> Outcome {
-    let confidence = CONFIDENCE.parse::<Probability>().map_err(|error| Failure::new(error.to_string()))?;
+pub fn report(
+    model: &Path,
+    results: &[PathBuf],
+    output: &ReportFolder,
+    confidence: Option<Probability>,
+    options: &ModelOptions,
+    console: &Console,
+) -> Outcome {
+    let confidence =
+        confidence.map_or_else(|| CONFIDENCE.parse(), Ok).map_err(|error| Failure::new(error.to_string()))?;
     let terms = Terms { scale: None, confidence, setup_time: None, stamps_at_end: false };
     let arbitration = judge(model, results, Some(output), &terms, options, console)?;
     tell(&arbitration, Some(output), console)?;
@@ -76,7 +88,7 @@ fn status(arbitration: &Arbitration) -> Status {
 fn judge(
     model: &Path,
     results: &[PathBuf],
-    output: Option<&Path>,
+    output: Option<&ReportFolder>,
     terms: &Terms,
     options: &ModelOptions,
     console: &Console,
@@ -84,15 +96,11 @@ fn judge(
     let (study, job) = (options.study(model)?, options.job(console));
     let plan = Plan::new(&study, &options.binding(), &job)?;
     // The page would be taken for results the next time.
-    spare(output, results.iter().map(PathBuf::as_path))?;
+    spare(output.map(|output| output.path), results.iter().map(PathBuf::as_path))?;
     let results = results.iter().map(|path| files_in(path)).collect::<Result<Vec<_>, _>>()?.concat();
     let arbitration = load::arbitrate(&plan, &results, terms, &job)?;
     if let Some(output) = output {
-        let page = page(&plan, &arbitration)?;
-        for name in page.files.iter().map(|(name, _)| name.as_str()).chain(["index.html"]) {
-            spare(Some(&output.join(name)), study.paths().chain(results.iter().map(PathBuf::as_path)))?;
-        }
-        publish(&page, output, |_| Ok(()))?;
+        output.publish(&page(&plan, &arbitration)?, |_| Ok(()))?;
     }
     Ok(arbitration)
 }
@@ -114,7 +122,7 @@ fn files_in(path: &Path) -> Result<Vec<PathBuf>, Failure> {
     }
 }
 
-fn tell(arbitration: &Arbitration, output: Option<&Path>, console: &Console) -> Result<(), Failure> {
+fn tell(arbitration: &Arbitration, output: Option<&ReportFolder>, console: &Console) -> Result<(), Failure> {
     for ruling in &arbitration.workloads {
         console.say(format!("{}: {}. {}", ruling.name, ruling.verdict.name(), load_sentence(ruling)))?;
         ruling.reasons.iter().try_for_each(|reason| console.say(format!("Why: {reason}.")))?;
@@ -125,7 +133,5 @@ fn tell(arbitration: &Arbitration, output: Option<&Path>, console: &Console) -> 
     }
     arbitration.notes.iter().try_for_each(|note| console.say(format!("Note: {note}.\n")))?;
     console.say(format!("Verdict: {}. {}", arbitration.verdict.name(), verdict_sentence(arbitration)))?;
-    output
-        .into_iter()
-        .try_for_each(|folder| console.print(format!("The report is {}", folder.join("index.html").display())))
+    output.into_iter().try_for_each(|folder| console.print(format!("The report is {}", folder.index().display())))
 }

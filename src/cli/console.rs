@@ -59,11 +59,7 @@ impl From<Diagnostic> for Failure {
 
 impl From<EmitError> for Failure {
     fn from(error: EmitError) -> Failure {
-        match error {
-            EmitError::Kept(kept) => kept.into(),
-            _ if error.is_broken_pipe() => Failure::ClosedPipe,
-            _ => Failure::new(error.to_string()),
-        }
+        if error.is_broken_pipe() { Failure::ClosedPipe } else { Diagnostic::from(error).into() }
     }
 }
 

@@ -7,6 +7,7 @@ use super::{Console, Outcome, Status};
 use crate::figures::time_span;
 use crate::load::{Engine, Forecast, Plan, Scale, write_script};
 use crate::number::{self, Number};
+use crate::overwrite::Overwrite;
 use crate::report::load::{forecast_sentence, needs, rates, rehearsal_sentence, too_small};
 use crate::stats::Probability;
 
@@ -24,6 +25,8 @@ pub struct Args {
     /// The folder of the script and its step definitions
     #[arg(short, long, value_name = "DIR", requires = "format")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    overwrite: Overwrite,
     #[command(flatten)]
     scale: ScaleOptions,
     /// The seed of the users' draws [default: one is drawn and printed]
@@ -79,7 +82,7 @@ impl Args {
         }
         if let Some((engine, folder)) = self.format.zip(self.output) {
             let seed = self.seed.unwrap_or_else(|| rand::random::<u32>().into());
-            let notes = write_script(&plan, engine, &scale, seed, self.options.max_steps, &folder);
+            let notes = write_script(&plan, engine, &scale, seed, self.options.max_steps, &folder, self.overwrite);
             let notes = notes.map_err(|error| study.reject([error]))?;
             console.hide_progress();
             let seed = self.seed.is_none().then(|| format!("seed {seed}"));

@@ -120,8 +120,14 @@ pub fn main() -> ExitCode {
         let _held = (crate::run::kill_all(), files::abandon_drafts());
         std::process::exit(Status::Interrupted as i32)
     });
+    let mut pool = rayon::ThreadPoolBuilder::new().stack_size(job::STACK);
+    if let Some(cap) = crate::chain::address_space() {
+        // A thread reserves its stack and as much again for its heap. The pool may take a quarter of the cap so.
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        pool = pool.num_threads((cap / (8 * job::STACK)).clamp(1, cores));
+    }
     // This fails only if a pool exists already, which then serves.
-    let _ = rayon::ThreadPoolBuilder::new().stack_size(job::STACK).build_global();
+    let _ = pool.build_global();
     ExitCode::from(execute(std::env::args_os()))
 }
 

@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE", num_args = 1..)]
     results: Vec<PathBuf>,
     /// Report on these results of a load test, as `arbitrate` takes them
-    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = ["results", "reliability", "confidence", "failures"])]
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = ["results", "reliability", "failures"])]
     load: Vec<PathBuf>,
     /// The folder to write
     #[arg(short, long, value_name = "DIR")]
@@ -57,9 +57,14 @@ pub struct Args {
 impl Args {
     pub fn run(self, console: &Console) -> Outcome {
         match &self.model {
-            Some(model) if !self.load.is_empty() => {
-                super::arbitrate::report(model, &self.load, &self.folder(), &self.options, console)
-            }
+            Some(model) if !self.load.is_empty() => super::arbitrate::report(
+                model,
+                &self.load,
+                &self.folder(),
+                self.confidence.clone(),
+                &self.options,
+                console,
+            ),
             Some(model) if self.results.is_empty() => self.on_model(model, console),
             _ => self.on_results(console),
         }

@@ -20,6 +20,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
+use crate::diagnostic::Diagnostic;
 use crate::files;
 use crate::overwrite::{Kept, Overwrite, Successor};
 use crate::suite::{Header, Test, Trailer};
@@ -133,6 +134,15 @@ impl EmitError {
 
     fn at(path: &Path) -> impl Fn(io::Error) -> Self {
         move |cause| Self::File { path: path.into(), cause }
+    }
+}
+
+impl From<EmitError> for Diagnostic {
+    fn from(error: EmitError) -> Diagnostic {
+        match error {
+            EmitError::Kept(kept) => kept.into(),
+            other => Diagnostic::general(other.to_string()),
+        }
     }
 }
 

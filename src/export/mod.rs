@@ -36,7 +36,7 @@ pub enum Format {
 
 impl Format {
     pub fn from_path(path: &Path) -> Option<Format> {
-        match &*path.extension()?.to_str()?.to_lowercase() {
+        match &*crate::files::extension(path)? {
             "pm" | "prism" => Some(Format::Prism),
             "dot" | "gv" => Some(Format::Dot),
             "csv" => Some(Format::Csv),

@@ -106,17 +106,27 @@ impl Plan {
     }
 }
 
+/// `name` is the model's.
+fn digest(machine: &Machine, workload: &Workload, name: &str) -> String {
+    let think = match &workload.think_time {
+        ThinkTime::Fixed(seconds) => (None, vec![*seconds]),
+        ThinkTime::Drawn(distribution, arguments) => (Some(*distribution), arguments.clone()),
+    };
+    fingerprint(&(machine.digest_as(name), &machine.model.flows[workload.flow].name, &workload.setup, think), 8)
+}
+
 impl Load {
+    /// What its digest was when the model had this name.
+    pub fn digest_as(&self, name: &str) -> String {
+        digest(&self.machine, &self.workload, name)
+    }
+
     fn new(study: &Study, binding: &Binding, job: &Job) -> Result<Load, Rejection> {
         let machine = study.machine(binding)?;
         let workload = study.model.workloads[binding.workload.unwrap_or_default()].clone();
         let name = study.model.flows[workload.flow].name.clone();
         let (chain, _) = study.chain(&machine, job)?;
-        let think = match &workload.think_time {
-            ThinkTime::Fixed(seconds) => (None, vec![*seconds]),
-            ThinkTime::Drawn(distribution, arguments) => (Some(*distribution), arguments.clone()),
-        };
-        let digest = fingerprint(&(machine.digest(), &name, &workload.setup, think), 8);
+        let digest = digest(&machine, &workload, &study.model.name);
         let (users, executing) = (machine.users(&workload).map_err(|error| study.reject([error]))?, executing(&chain));
         let mut load = Load { name, workload, machine, chain, digest, users, executing, reached: 0.0, steps: vec![] };
         (load.reached, load.steps) = load.expected(job).map_err(|error| study.reject([error]))?;

@@ -16,6 +16,7 @@ use crate::emit::code::folder::Folder;
 use crate::emit::code::pytest;
 use crate::figures::shell_word;
 use crate::number;
+use crate::overwrite::Overwrite;
 use crate::suite::{Catalog, SYSTEM};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -71,6 +72,7 @@ pub fn write_script(
     seed: u64,
     max_steps: usize,
     path: &Path,
+    overwrite: Overwrite,
 ) -> Result<Vec<String>, Diagnostic> {
     let (tables, mut catalog) = (Tables::new(plan)?, crate::sample::catalog(&plan.loads[0].machine));
     let head = head(plan, &tables, &catalog, scale, seed, max_steps);
@@ -79,9 +81,9 @@ pub fn write_script(
     catalog.steps = catalog.steps.into_iter().zip(0..).filter(|(_, id)| is_taken(*id)).map(|(step, _)| step).collect();
 
     let (files, language) = if engine == Engine::K6 { (K6, JAVASCRIPT) } else { (LOCUST, PYTHON) };
-    let mut folder = Folder::new(path.into());
+    let mut folder = Folder::new(path.into(), overwrite);
     for (name, text) in files {
-        folder.stage(name, &text.replacen(BLANK, &literal(&data), 1)).map_err(general)?;
+        folder.stage(name, &text.replacen(BLANK, &literal(&data), 1))?;
     }
     let generated: Vec<_> = files.iter().map(|(name, _)| *name).collect();
     let advice = language.provide(path, &generated, &definitions::of(&catalog)).map_err(general)?;
@@ -117,7 +119,10 @@ fn head(plan: &Plan, tables: &Tables, catalog: &Catalog, scale: &Scale, seed: u6
         |rule| json!({"use_case": "unasked", "actor": SYSTEM, "text": rule.text, "action": rule.action, "args": []}),
     );
     json!({
-        "run": {"seed": seed.to_string(), "scale": number::show(&scale.users), "time_scale": number::show(&scale.time)},
+        "run": {
+            "model": plan.model().name, "seed": seed.to_string(),
+            "scale": number::show(&scale.users), "time_scale": number::show(&scale.time),
+        },
         "time_scale": number::to_f64(&scale.time),
         "max_steps": max_steps,
         "workloads": workloads.collect::<Json>(),

@@ -18,5 +18,7 @@ pub use adapter::{Adapter, Program};
 pub use campaign::{Campaign, Event, Source, Stop};
 pub use interrupt::interrupt;
 pub use journal::{EarlierRun, Journal};
+#[cfg(feature = "internals")]
+pub use play::CHATTER;
 pub use play::Played;
 pub use process::kill_all;

@@ -12,7 +12,7 @@ use crate::figures::{list, number};
 use crate::suite::{Catalog, Choice, DefaultAction, Record, Step, StepIndex, Test, Verdict};
 
 /// For how many seconds the system may say only things to ignore, where no timer ends the wait.
-const CHATTER: f64 = 30.0;
+pub const CHATTER: f64 = 30.0;
 /// The last steps of a test that its record spells out.
 const TRACED: usize = 200;
 

@@ -105,7 +105,14 @@ impl<'m> Generator<'m> {
         let mut restricted = || -> Result<Cow<'m, Chain>, Diagnostic> {
             let Some(Element { name, marks }) = &request.through else { return whole().map(Cow::Borrowed) };
             let chain = whole()?;
-            let reach = Usage::solve(chain, |_| false, job)?.reach(marks)?;
+            let usage = Usage::solve(chain, |_| false, job)?;
+            let reach = usage.reach(marks)?;
+            if reach[0] < f64::MIN_POSITIVE && marks.iter().any(|mark| usage.reaches(*mark)) {
+                return Err(Diagnostic::general(format!(
+                    "the chance that a use passes through {name} is below 1e-308"
+                ))
+                .help("make it likelier with --set or --profile"));
+            }
             if reach[0] == 0.0 {
                 return Err(Diagnostic::general(format!("no use passes through {name}"))
                     .help("`usecast check` tells what no use reaches"));
@@ -135,7 +142,7 @@ impl<'m> Generator<'m> {
                 let chain = restricted()?;
                 let ranking = Ranking::new(&chain, *wanted, *by_flow, job)?;
                 if !ranking.proven {
-                    notes.push("so many paths show the same steps that the order is unproven: each probability is right, but a likelier scenario may be missing".into());
+                    notes.push("the order is unproven, since so many paths show the same steps or their chances are so small: each probability is right, but a likelier scenario may be missing".into());
                 } else if matches!(wanted, Wanted::Count(count) if ranking.len() < *count) {
                     notes.push(format!(
                         "there {} only {}",

@@ -7,12 +7,12 @@ use std::collections::{BTreeMap, VecDeque};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::json;
-use usecast::internals::assess::{Assessment, Grouping, Ledger, Question, Standing, Tally};
+use usecast::internals::assess::{Assessment, Grouping, Ledger, Question, Standing, Tally, test_choices};
 use usecast::internals::diagnostic::Diagnostic;
 use usecast::internals::run::{Adapter, Campaign, Event, Request, Source};
 use usecast::internals::sample::Selection;
 use usecast::internals::stats;
-use usecast::internals::suite::{Assumption, Plan};
+use usecast::internals::suite::{Assumption, Choice, Plan};
 
 use crate::support::*;
 
@@ -230,8 +230,27 @@ fn a_claim_through_a_rare_step_is_calibrated_for_those_uses() {
             text.replace("10%", "1e-7").replace("30%", "3e-7"),
             Selection::Random(target(&format!("{:.3}", truth + 0.001), 0, false)),
         );
-        assert_calibrated(false_claims(&text, &selection, fault, &question, headline, truth), fault);
+        let rate = false_claims(&text, &selection, fault, &question, headline, truth);
+        assert_calibrated(rate, fault);
+        assert!(rate > ALPHA / 3.0, "{fault:?}: {rate}");
     }
+}
+
+#[test]
+fn a_claim_through_a_step_is_calibrated_though_a_check_would_give_the_profile_away() {
+    // The calm, who are half of those who undo, pay only small sums. Those fail after a check, a quarter of the time.
+    let text = checking_till()
+        .replace("param undoes = 10%", "param undoes = 1e-7\nparam checks = 0.1%\nparam smalls = 100%")
+        .replace("undoes = 30%", "undoes = 3e-7\nchecks = 99.9%\nsmalls = 0%")
+        .replace("small 80%", "small smalls")
+        .replace("maybe 50%", "maybe checks");
+    let (question, selection) = (
+        Question { through: Some("Undo".into()), ..Question::default() },
+        Selection::Random(target("0.876", 0, false)),
+    );
+    let rate = false_claims(&text, &selection, Fault::OwnChoice, &question, headline, 0.875);
+    assert_calibrated(rate, "profiles");
+    assert!(rate > ALPHA / 3.0, "{rate}");
 }
 
 #[test]
@@ -285,6 +304,24 @@ fn a_system_that_chooses_otherwise_than_its_weights_is_noticed() {
         campaign(&Built::new(&checking_till()), Selection::Random(plan(400)), 1, Fault::None, &Question::default());
     assert!(assessment.choices[0].differs);
     assert_close(assessment.choices[0].counts.expected[0], 200.0, 1e-9);
+}
+
+#[test]
+fn a_system_that_chooses_by_its_weights_is_hardly_ever_accused() {
+    // It says a thing again with a chance of 70%, so the visits to its choice depend on how they go.
+    let (mut dice, mut alarms) = (ChaCha8Rng::seed_from_u64(1), 0);
+    for _ in 0..5000 {
+        let again = (0..60).map(|_| (0..).take_while(|_| dice.random_bool(0.7)).count() as u64).sum::<u64>();
+        let visits = (again + 60) as f64;
+        let choice = Choice {
+            options: vec!["again".into(), "done".into()],
+            expected: vec![0.7 * visits, 0.3 * visits],
+            observed: vec![again, 60],
+        };
+        alarms += u32::from(test_choices(&[choice])[0].differs);
+    }
+    // One in a thousand would be 5, and over 12 in one set of 500.
+    assert!(alarms <= 12, "{alarms}");
 }
 
 #[test]

@@ -25,7 +25,7 @@ fn wizard(fields: usize, chance: &str) -> String {
 fn run(desk: &Desk, line: &str) -> String {
     let mut command = Command::new("sh");
     command.args(["-c", "ulimit -v 1000000; exec \"$0\" \"$@\""]).arg(binary()).args(shlex::split(line).unwrap());
-    let done = command.current_dir(desk.0.path()).env("RAYON_NUM_THREADS", "2").output().unwrap();
+    let done = command.current_dir(desk.0.path()).env("RAYON_NUM_THREADS", "64").output().unwrap();
     assert!(done.status.code().is_some_and(|status| status < 2), "{line}: {}", String::from_utf8_lossy(&done.stderr));
     String::from_utf8(done.stdout).unwrap()
 }

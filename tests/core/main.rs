@@ -5,6 +5,7 @@ mod calibration;
 mod cases;
 mod closed_forms;
 mod commands;
+mod conditional;
 mod diagnostics;
 mod layers;
 mod library;

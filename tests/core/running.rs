@@ -1,8 +1,6 @@
 //! `run`, with adapters that are real processes.
 #![cfg(unix)]
 
-use std::time::{Duration, Instant};
-
 use serde_json::json;
 
 use crate::support::*;
@@ -89,13 +87,6 @@ fn is_alive(desk: &Desk, file: &str) -> bool {
     let state =
         std::process::Command::new("ps").args(["-o", "stat=", "-p", desk.read(file).trim()]).output().unwrap().stdout;
     !state.trim_ascii().is_empty() && !state.trim_ascii().starts_with(b"Z")
-}
-
-fn eventually(holds: impl Fn() -> bool) -> bool {
-    let started = Instant::now();
-    std::iter::repeat_with(|| std::thread::sleep(Duration::from_millis(20)))
-        .take_while(|()| started.elapsed().as_secs() < 20)
-        .any(|()| holds())
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod editor;
 mod files;
 mod judges;
 mod load;
+mod persistence;
 mod readers;
 mod reports;
 #[allow(dead_code)]

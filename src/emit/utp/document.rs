@@ -3,15 +3,13 @@
 //! A test adds to the test context, to the model's dependencies and to the stereotype applications.
 //! The last two come later in the file, so they wait in temporary files.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
-use std::path::PathBuf;
 
 use super::profile::Profile;
 use super::uml::{self, ANNOTATION, NAMESPACES};
 use crate::emit::xml::{Attributes, Xml};
 use crate::emit::{EmitError, Output, wording};
-use crate::files;
 use crate::suite::Header;
 
 /// The identifier of the test context.
@@ -51,8 +49,8 @@ pub struct Document {
     out: Output,
     dependencies: Spool,
     applications: Spool,
-    /// Each profile's name, and its file if the model has a folder.
-    profiles: Vec<(String, Option<Output>)>,
+    /// Each with its file, if the model has a folder.
+    profiles: Vec<(&'static Profile, Option<Output>)>,
 }
 
 impl Document {
@@ -63,8 +61,7 @@ impl Document {
             let reason = "the profile that goes beside it has this name; choose another".into();
             return Err(EmitError::Refused { path: path.into(), reason });
         }
-        let beside =
-            |profile: &&Profile| Ok((profile.file_name(), out.beside(&profile.file_name(), &profile.to_xmi())?));
+        let beside = |profile: &&'static Profile| Ok((*profile, out.beside(&profile.file_name(), &profile.to_xmi())?));
         let files = profiles.iter().map(beside).collect::<Result<_, EmitError>>()?;
         let prefixes: Vec<_> = profiles.iter().map(|profile| format!("xmlns:{}", profile.name)).collect();
         // Without the location, Eclipse loads the file and silently applies no stereotype.
@@ -95,7 +92,7 @@ impl Document {
         self.flush()?;
         self.dependencies.drain(&mut self.out)?;
         let body = &mut self.parts.body;
-        for profile in &self.profiles {
+        for (profile, _) in &self.profiles {
             body.open("profileApplication", &[("xmi:id", &format!("{}.application", profile.name))]);
             body.open("eAnnotations", &[("xmi:id", &format!("{}.definition", profile.name)), ("source", ANNOTATION)]);
             body.leaf("references", &[("xmi:type", "ecore:EPackage"), ("href", &profile.definition())]).close();
@@ -106,7 +103,8 @@ impl Document {
         self.out.put(body.close().take())?;
 
         let mut remarks = Vec::new();
-        for (name, out) in self.profiles {
+        for (profile, out) in self.profiles {
+            let name = profile.file_name();
             let Some(out) = out else {
                 remarks.push(format!("the profile {name} is missing; `-o FILE.uml` writes it beside the model"));
                 continue;

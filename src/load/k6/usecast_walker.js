@@ -16,6 +16,8 @@ import { DefinitionError, Inconclusive, Mismatch, System, keyOf } from "./usecas
 const EXIT = -1;
 /** The seconds to wait for a System step that has no timer. */
 const PATIENCE = 5;
+/** The seconds for which the system may say only things to ignore, where no timer ends the wait. */
+const CHATTER = 30;
 
 /** In seconds. Unlike `Date`, this clock has fractions of a millisecond and is never set back. */
 export const now = () => exec.instance.currentTestRunDuration / 1000;
@@ -204,11 +206,14 @@ export class Round {
    * @param {boolean} optional
    */
   hear(system, allowed, optional) {
-    const wait = allowed.reduce((longest, hop) => Math.max(longest, hop.label.within ?? PATIENCE), 0);
+    const longest = allowed.reduce((longest, hop) => Math.max(longest, hop.label.within ?? 0), 0);
+    // The wait for a step with no timer starts afresh after each thing to ignore.
+    const untimed = allowed.some((hop) => hop.label.within === null) ? PATIENCE : 0;
+    const isTimed = !optional && !untimed;
     this.pending = allowed.length ? likeliest(allowed) : null;
     for (const began = now(); ; ) {
       const before = [this.waited, this.total];
-      const said = this.clock(() => system.listen(Math.max(0, began + wait - now())));
+      const said = this.clock(() => system.listen(Math.max(untimed, began + longest - now())));
       if (said === null && optional) {
         // A wait for what need not come is the tester's time, not the system's.
         [this.waited, this.total, this.pending] = [before[0], before[1], null];
@@ -221,10 +226,15 @@ export class Round {
         return true;
       }
       const rule = this.plan.defaults.find((/** @type {Data} */ rule) => system.recognise(rule, [], said));
-      if (!rule || now() - began > wait + PATIENCE) {
+      if (!rule) {
         throw new Mismatch(`expected ${this.expectation(allowed)}, but the system said ${JSON.stringify(said)}`);
       }
       if (rule.action === "inconclusive") throw new Inconclusive(`the system, unasked, ${rule.text}`);
+      const limit = isTimed ? longest : Math.max(longest, CHATTER);
+      if (now() - began > limit) {
+        // Without a timer the model sets no time, so it is no failure.
+        throw new (isTimed ? Mismatch : DefinitionError)(`for ${limit}s the system said only things to ignore`);
+      }
     }
   }
 

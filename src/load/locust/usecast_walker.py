@@ -11,7 +11,7 @@ from time import perf_counter, time
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from usecast_runtime import PATIENCE, DefinitionError, Inconclusive, Mismatch, System, key_of, unique
+from usecast_runtime import CHATTER, PATIENCE, DefinitionError, Inconclusive, Mismatch, System, key_of, unique
 from usecast_values import Data, Memory, Values
 
 EXIT = -1
@@ -152,13 +152,16 @@ class Round:
 
     def hear(self, system: System, allowed: list[Hop], optional: bool) -> bool:
         """Take in what the system says, and tell whether that was one of its steps."""
-        wait = max((hop.label["within"] or PATIENCE for hop in allowed), default=0.0)
+        longest = max((hop.label["within"] or 0.0 for hop in allowed), default=0.0)
+        # The wait for a step with no timer starts afresh after each thing to ignore.
+        untimed = PATIENCE if any(hop.label["within"] is None for hop in allowed) else 0.0
+        is_timed = not optional and not untimed
         self.pending = max(allowed, key=lambda hop: hop.weight, default=None)
         began = perf_counter()
         while True:
             before = (self.waited, self.total)
             with self.clock():
-                said = system.listen(max(0.0, began + wait - perf_counter()))
+                said = system.listen(max(untimed, began + longest - perf_counter()))
             if said is None and optional:
                 # A wait for what need not come is the tester's time, not the system's.
                 (self.waited, self.total), self.pending = before, None
@@ -169,10 +172,13 @@ class Round:
                 self.follow(hops)
                 return True
             rule = next((rule for rule in self.plan["defaults"] if system.recognise(rule, said) is not None), None)
-            if rule is None or perf_counter() - began > wait + PATIENCE:
+            if rule is None:
                 raise Mismatch(f"expected {self.expectation(allowed)}, but the system said {said!r}")
             if rule["action"] == "inconclusive":
                 raise Inconclusive(f"the system, unasked, {rule['text']}")
+            if perf_counter() - began > (limit := longest if is_timed else max(longest, CHATTER)):
+                # Without a timer the model sets no time, so it is no failure.
+                raise (Mismatch if is_timed else DefinitionError)(f"for {limit:g}s the system said only things to ignore")
 
     def recognise(self, system: System, allowed: list[Hop], said: Any) -> list[Hop]:
         kinds: dict[int, list[Hop]] = {}

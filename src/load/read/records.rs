@@ -43,6 +43,8 @@ pub struct Record<'a> {
     #[serde(borrow, default)]
     steps: Vec<Step<'a>>,
     digest: Option<String>,
+    /// The model's name, which may have come from a file that has another now.
+    model: Option<String>,
     seed: Option<String>,
     scale: Option<String>,
     time_scale: Option<String>,
@@ -130,7 +132,8 @@ impl Reader<'_, '_> {
 
     /// Makes sure that a user ran this model, in the same run as the others.
     fn check_run(&mut self, index: usize, start: &Record) -> Result<(), String> {
-        if *needed(start.digest.as_ref(), "digest")? != self.evidence.workloads[index].load.digest {
+        let (digest, load) = (needed(start.digest.as_ref(), "digest")?, self.evidence.workloads[index].load);
+        if *digest != load.digest && start.model.as_ref().is_none_or(|name| *digest != load.digest_as(name)) {
             return Err("these records are of another model, set-up or think time; \
                 give the model, --profile, --product and --set that `load` had"
                 .into());
