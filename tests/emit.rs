@@ -288,6 +288,6 @@ fn a_users_file_is_never_overwritten() {
     let path = folder.path().join("test_suite.py");
     fs::write(&path, "mine").unwrap();
     let message = Suite::awkward().write(Format::Pytest, folder.path()).unwrap_err().to_string();
-    assert!(message.contains("test_suite.py") && message.contains("did not write"), "{message}");
+    assert!(message.contains("test_suite.py") && message.contains("would be replaced"), "{message}");
     assert_eq!((fs::read_to_string(&path).unwrap(), entries(folder.path())), ("mine".into(), vec![path]));
 }

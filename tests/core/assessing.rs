@@ -129,7 +129,7 @@ fn rule_5_a_plan_cannot_be_extended_after_a_failure() {
         assess(&desk, "suite.jsonl long.jsonl long.xml --reliability 90% --sequential"),
         json!([0, 120, 1, 1, "shown"])
     );
-    assert!(desk.run("assess long.jsonl long.xml").err.contains("new seed"));
+    assert!(desk.run("assess long.jsonl long.xml").err.contains("another `--build`"));
 }
 
 #[test]
@@ -262,19 +262,22 @@ fn a_plan_that_is_not_shown_never_exits_0() {
 }
 
 #[test]
-fn a_claim_through_a_step_holds_however_the_system_chooses() {
-    // By the weights h = 0.5 + 0.5 · 0.01, and a system that is always in trouble makes it 1.
+fn a_sample_through_a_step_is_refused_where_the_system_could_bend_its_mix() {
+    // By the weights 1% of these uses go right, and with a system that is always in trouble half of them do.
     let desk = Desk::new();
     desk.write(
         "fork.usage",
         "actor U\nsession\neither 50%\nU: goes left\nU: asks\nor\nU: goes right\n\
          either 99%\nSystem: is fine\nor\nSystem: is in trouble\nU: asks\nend\nend\nend",
     );
-    desk.run("plan fork.usage --through asks --reliability 95%").refused("own choices");
-    let tests = desk.suite("suite.jsonl", "fork.usage --through asks --random 59 --seed 1");
-    desk.write("pass.xml", junit(&tests, &[]));
-    let found = desk.run("assess suite.jsonl pass.xml --through asks --json").json();
-    assert_close(found["lower_bound"].clone(), 0.505 * 0.05f64.powf(1.0 / 59.0), 1e-9);
-    // Here the system's choices have no bearing on the mix, so nothing is taken off.
+    desk.run("plan fork.usage --through asks --reliability 50%").refused("fork.usage:9");
+    desk.run("generate fork.usage --through asks --random 59").refused("fork.usage:11");
+    // Once the rig causes the self-test's failure, the pump's other choice bears on nothing.
+    desk.run("plan pump.usage --through P-3 --reliability 99%").refused("passes its self-test");
+    desk.write(
+        "pump.usage",
+        model("pump").replace("the self-test fails\n", "the self-test fails\nRig: breaks a sensor\n"),
+    );
+    desk.write("pump.usage", desk.read("pump.usage").replace("extension 2a 1e-4", "extension 1a 1e-4"));
     assert_eq!(desk.run("plan pump.usage --through P-3 --reliability 99% --json").json()["tests"], 299);
 }

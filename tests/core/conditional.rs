@@ -33,6 +33,14 @@ impl Adapter for Wilful {
     }
 }
 
+/// A random model in which the system has choices, some of which are apart from what the actors do.
+fn model_with_choices(seed: u64) -> String {
+    random_model(seed)
+        .replace("System: confirms", if seed.is_multiple_of(4) { "System: confirms" } else { "A: confirms" })
+        .replace("System: ", "A: looks\nSystem: ")
+        .replace("A: taps", "A: taps\neither p\nSystem: clicks\nor\nSystem: buzzes\nend\nA: nods")
+}
+
 fn records(built: &Built, generator: &Generator) -> Vec<Record> {
     let launch = || Box::new(Wilful(ChaCha8Rng::seed_from_u64(!generator.seed), vec![])) as Box<dyn Adapter>;
     let (header, job, mut records) = (&generator.header, &built.job, Vec::new());
@@ -66,8 +74,8 @@ fn mean(records: &[Record], figure: impl Fn(&Record) -> f64) -> (f64, f64) {
 #[test]
 fn a_sample_that_is_drawn_has_the_mix_of_those_uses_however_the_system_chooses() {
     let (mut compared, mut refused) = (0, 0);
-    for seed in 0..120 {
-        let built = Built::new(&random_model(seed));
+    for seed in 0..80 {
+        let built = Built::new(&model_with_choices(seed));
         let through = Element::find(&built.study.model, "objects").ok();
         let request = sample::Request { selection: Selection::Random(plan(200)), seed: 1, through, shard: None };
         let generator = match Generator::new(&built.machine, Some(&built.chain), &request, &built.job) {

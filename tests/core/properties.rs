@@ -98,7 +98,7 @@ fn every_scenario_of_every_strategy_replays_on_the_machine() {
             .map(|row| format!("{}/{}: {}", row["use_case"], row["actor"], row["text"]).replace('"', ""));
         let ranked = |by_flow| Selection::MostLikely { wanted: Wanted::Count(12), by_flow };
         let strategies = [
-            (Selection::Random(plan(10)), rare.as_deref()),
+            (Selection::Examples(10), rare.as_deref()),
             (ranked(false), None),
             (ranked(true), None),
             (ranked(false), rare.as_deref()),

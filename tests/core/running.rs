@@ -103,7 +103,7 @@ fn an_interrupted_run_leaves_no_child_and_can_be_resumed() {
         "total=$((total + 1)); [ $total -lt 12 ] || [ -e child ] || { sleep 60 & echo $! > pid; mv pid child; wait; }",
         RING,
     );
-    let mut run = desk.command(&format!("{RUN} --reliability 90% --build 1.0")).spawn().unwrap();
+    let mut run = desk.command(&format!("{RUN} --reliability 90% --failures 1 --build 1.0")).spawn().unwrap();
     assert!(eventually(|| desk.0.path().join("child").exists()));
     std::process::Command::new("kill").args(["-INT", &run.id().to_string()]).status().unwrap();
     assert_eq!(run.wait().unwrap().code(), Some(130));
@@ -114,7 +114,8 @@ fn an_interrupted_run_leaves_no_child_and_can_be_resumed() {
     desk.run(&format!("{RUN} --resume --build 1.1")).refused("another build");
     desk.run(&format!("{RUN} --resume --build 1.0 --reliability 80%")).refused("another plan");
     let done = desk.run("run bell.usage --adapter 'sh bell.sh' --resume --build 1.0 --jobs 2 --json -o results.jsonl");
-    assert_eq!((done.status, &done.json()["claim"], verdicts(&desk).len()), (0, &json!("shown"), 29));
+    assert_eq!((done.status, &done.json()["claim"], verdicts(&desk).len()), (0, &json!("shown"), 46));
+    assert_eq!(done.json()["verdicts"]["error"], 1);
 }
 
 #[test]

@@ -154,6 +154,7 @@ impl Desk {
 
     /// Writes a suite, and gives its tests.
     pub fn suite(&self, name: &str, options: &str) -> Vec<Test<'static>> {
+        self.write(name, "");
         let done = self.run(&format!("generate {options} -o {name}"));
         assert_eq!(done.status, 0, "{}", done.err);
         self.read(name).lines().filter_map(|line| serde_json::from_str(line).ok()).collect()

@@ -61,7 +61,7 @@ fn a_choice_bears_on_a_mark_only_if_it_changes_the_chance_of_passing_it() {
     let hidden = "maybe p; set flag = true; end; U: starts";
     for harmless in [
         format!("U: starts; {choice}; {rare}"),
-        format!("U: starts; {rare}; maybe p; System: a; quit; end; U: ends"),
+        format!("U: starts; {rare}; U: goes on; maybe p; System: a; quit; end; U: ends"),
         format!("U: starts; repeat; System: a; maybe p; break; end; end; System: b; {rare}"),
         format!("{hidden}; {choice}; if flag; U: x; covers X; end"),
         format!("U: starts; System: a {{n from 1..500}}; {rare}"),

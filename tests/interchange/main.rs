@@ -34,7 +34,7 @@ impl Desk {
     }
 
     fn import(&self, arguments: &[&str]) -> Imported {
-        let (status, _, said) = self.run(&[&["import", "-o", "model.usage"], arguments].concat());
+        let (status, _, said) = self.run(&[&["import", "--overwrite", "-o", "model.usage"], arguments].concat());
         assert_eq!(status, 0, "{said}");
         Imported { source: std::fs::read_to_string(self.0.path().join("model.usage")).unwrap(), said }
     }

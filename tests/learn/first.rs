@@ -6,7 +6,7 @@ use super::*;
 fn a_first_model_has_the_logs_mean_length_and_counts() {
     let desk = Desk::with(&[("log", &sessions(&[("a b c", 5), ("a b b a", 2), ("c", 3)]))]);
     for order in 1..=3 {
-        desk.ok(&format!("learn log --format sequences --order {order} -o first.usage"));
+        desk.ok(&format!("learn log --format sequences --order {order} --overwrite -o first.usage"));
         desk.ok("check first.usage --deny-warnings");
         let analysis = desk.json("analyze first.usage");
         assert!((analysis["length"]["mean"].as_f64().unwrap() - 2.6).abs() < 1e-12);
@@ -72,6 +72,6 @@ fn the_order_that_made_the_log_predicts_it_best() {
 fn a_first_model_replaces_neither_a_log_nor_someones_model() {
     let desk = Desk::with(&[("log.csv", "case,activity\n1,a\n"), ("mine.usage", "model Mine\n")]);
     desk.refuses("learn log.csv -o log.csv", "would be overwritten");
-    desk.refuses("learn log.csv -o mine.usage", "would replace it");
+    desk.refuses("learn log.csv -o mine.usage", "holds a model");
     assert_eq!(desk.read("mine.usage"), "model Mine\n");
 }

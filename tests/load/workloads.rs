@@ -80,7 +80,7 @@ fn step_definitions_are_written_once_and_other_files_are_never_taken_over() {
         assert!(project.run(&command).err.contains("add 1 new step"));
         assert_eq!(project.read(&definitions), edited);
         project.write(&format!("out/{script}"), "mine");
-        project.run(&command).is_refusal("usecast did not write");
+        project.run(&command).is_refusal("would be replaced");
     }
     Project::of(include_str!("../../models/atm.usage")).run("load model.usage").is_refusal("has no workload");
 }
