@@ -13,6 +13,14 @@ use crate::files;
 /// How deep elements may nest. The parser, and whoever walks its tree, recurse.
 pub const MAX_DEPTH: usize = 500;
 
+/// Says why a document that is read as a stream cannot be.
+pub fn explain(error: quick_xml::Error) -> String {
+    match error {
+        quick_xml::Error::Encoding(_) => "it is not UTF-8 text; save it as UTF-8".into(),
+        other => other.to_string(),
+    }
+}
+
 /// The text of an XML file. A parsed document borrows from it.
 pub struct XmlFile {
     text: String,

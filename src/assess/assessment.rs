@@ -8,7 +8,7 @@ use super::{Book, ByStep, Claim, Ledger, Method, Standing, Tally};
 use crate::analysis::{Figure, Usage};
 use crate::chain::Outline;
 use crate::diagnostic::Diagnostic;
-use crate::figures::{count, counted, list};
+use crate::figures::{count, counted, list, shell_word};
 use crate::job::Job;
 use crate::machine::Mark;
 use crate::stats::Probability;
@@ -115,7 +115,7 @@ impl Assessment {
         let book = sample.map(|sample| &ledger.books[sample]);
         // A stratified plan has its target, and does not show it, until its assumptions are accepted.
         let unassumed = ledger.books.iter().find(|book| book.header.strata.is_some());
-        let choices = test_choices(&tally.choices);
+        let choices = test_choices(&tally.choices.to_vec());
         let claim = |place: usize, sequential: bool, target: Target| {
             Claim::of(&ledger.books[place], sequential, target).unless(withheld(ledger, place, tally, &choices))
         };
@@ -150,6 +150,12 @@ impl Assessment {
                 }
                 _ => {}
             }
+        }
+        let through =
+            ledger.books.iter().filter(|book| book.header.plan.is_some()).find_map(|book| book.header.through.as_ref());
+        if let Some(through) = through.filter(|_| sample.is_none()) {
+            let option = format!("--through {}", shell_word(&through.name));
+            notes.push(format!("a sample through something is no sample of all uses; `{option}` makes it the claim"));
         }
         let plans_met = parts.iter().all(|part| part.claim.is_none_or(|claim| claim == Standing::Shown));
         outside.pass += ledger.others.0;

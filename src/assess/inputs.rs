@@ -20,6 +20,8 @@ pub struct Inputs {
     reports: Vec<PathBuf>,
     /// Those that the reports were found in.
     folders: Vec<PathBuf>,
+    /// The folders within those that hold reports too.
+    unread: Vec<PathBuf>,
     sheets: Vec<PathBuf>,
     /// A `.usage` file among them.
     pub model: Option<PathBuf>,
@@ -33,6 +35,10 @@ fn unreadable<E: Into<SuiteError>>(path: &Path) -> impl Fn(E) -> Diagnostic {
     move |error| Diagnostic::general(format!("cannot read `{}`: {}", path.display(), error.into()))
 }
 
+fn is_report(path: &Path) -> bool {
+    files::extension(path).as_deref() == Some("xml") && !junit::is_foreign(path)
+}
+
 impl Inputs {
     /// A folder stands for the reports in it.
     pub fn sort(paths: &[PathBuf]) -> Result<Inputs, Diagnostic> {
@@ -43,9 +49,12 @@ impl Inputs {
             if path.is_dir() {
                 let entries = std::fs::read_dir(path)
                     .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>, _>>());
-                let mut reports: Vec<PathBuf> =
-                    entries.map_err(unreadable(path))?.into_iter().filter(|path| has(path, "xml")).collect();
-                reports.retain(|path| !junit::is_foreign(path));
+                let entries = entries.map_err(unreadable(path))?;
+                let mut reports: Vec<PathBuf> = entries.iter().filter(|path| is_report(path)).cloned().collect();
+                let has_reports = |folder: &&PathBuf| {
+                    std::fs::read_dir(folder).is_ok_and(|inner| inner.flatten().any(|entry| is_report(&entry.path())))
+                };
+                inputs.unread.extend(entries.iter().filter(has_reports).cloned());
                 if reports.is_empty() {
                     return Err(Diagnostic::general(format!(
                         "`{}` is a folder with no JUnit XML in it",
@@ -108,6 +117,9 @@ impl Inputs {
         }
         junit::read(&self.reports, &mut ledger)?;
         self.sheets.iter().try_for_each(|path| manual::read(path, &mut ledger))?;
+        for folder in self.unread.iter().filter(|folder| !self.folders.contains(folder)) {
+            ledger.notes.push(format!("the reports in `{}` are not read; name that folder too", folder.display()));
+        }
         ledger.require_one_build()?;
         Ok(ledger)
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::pooling::Builds;
+use super::withholding::Withheld;
 use crate::diagnostic::Diagnostic;
 use crate::figures::count;
 use crate::suite::{Attempt, Header, Record, RunHeader, Verdict, split_id};
@@ -88,6 +89,8 @@ pub struct Ledger {
     pub builds: Builds,
     /// The runs that these replaced, each with whether it may have been on the same build.
     pub attempts: Vec<(Attempt, bool)>,
+    /// What reports say stood against a claim from the results that they were written from.
+    pub withheld: Vec<Withheld>,
     /// The longest `--timeout` of the runs, in seconds.
     pub timeout: Option<f64>,
     /// When the first run began.
@@ -173,13 +176,16 @@ impl Ledger {
     }
 
     pub fn add_build(&mut self, build: String, file: &str) -> Result<(), Diagnostic> {
-        self.builds.add(build, file)
+        if build.trim().is_empty() { Ok(()) } else { self.builds.add(build.trim().into(), file) }
     }
 
     /// Fails if a sample's results would have to be pooled from runs that are not known to be of one build.
     pub fn require_one_build(&self) -> Result<(), Diagnostic> {
         let mut samples = self.books.iter().enumerate().filter(|(_, book)| book.header.plan.is_some());
-        samples.try_for_each(|(place, book)| self.builds.require_one(place, book.outcomes.len() as u64))
+        samples.try_for_each(|(place, book)| {
+            let judged = book.outcomes.values().filter(|outcome| outcome.verdict().is_some());
+            self.builds.require_one(place, judged.count() as u64)
+        })
     }
 
     /// The place of a test's book, and its number.
@@ -198,7 +204,13 @@ impl Ledger {
         })
     }
 
-    /// That of a test for which `file` has a result.
+    /// That of a test which `file` names.
+    pub fn named(&mut self, id: &str, file: &str) -> Result<&mut Outcome, Diagnostic> {
+        let (book, number) = self.locate(id, file)?;
+        Ok(self.books[book].outcomes.entry(number).or_default())
+    }
+
+    /// That of a test for which `file` has a verdict.
     pub fn outcome(&mut self, id: &str, file: &str) -> Result<&mut Outcome, Diagnostic> {
         let ((book, number), run) = (self.locate(id, file)?, self.builds.run_of(file));
         let outcome = self.books[book].outcomes.entry(number).or_default();

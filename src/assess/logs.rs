@@ -9,6 +9,9 @@ use super::{Assessment, Book, Ledger};
 use crate::emit::xml::sanitize;
 use crate::suite::{Verdict, test_id};
 
+/// The property that says why the results behind a report support no claim.
+pub(super) const WITHHELD: &str = "claim-withheld";
+
 /// Each test of a book: its id, its verdict and the reason. One with no result is inconclusive.
 pub fn verdicts(book: &Book) -> impl Iterator<Item = (String, Verdict, String)> {
     // What a sequential plan did not get to was never due.
@@ -31,6 +34,8 @@ pub fn verdicts(book: &Book) -> impl Iterator<Item = (String, Verdict, String)> 
 pub fn junit_log(ledger: &Ledger, assessment: &Assessment, out: &mut impl Write) -> io::Result<()> {
     let text = |text: &str| escape(sanitize(text)).into_owned();
     writeln!(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>")?;
+    let mut claims = std::iter::once(&assessment.headline).chain(&assessment.parts);
+    let withheld = claims.find_map(|claim| Some((claim, claim.withheld.first()?)));
     for book in &ledger.books {
         let (model, mut counts) = (text(&book.header.model.name), Counts::default());
         verdicts(book).for_each(|(_, verdict, _)| counts.add(Some(verdict)));
@@ -47,6 +52,7 @@ pub fn junit_log(ledger: &Ledger, assessment: &Assessment, out: &mut impl Write)
         ]
         .into_iter()
         .chain(build)
+        .chain(withheld.map(|(_, withheld)| (WITHHELD, &*withheld.reason)))
         {
             writeln!(out, "      <property name=\"{name}\" value=\"{}\"/>", text(value))?;
         }
@@ -63,8 +69,7 @@ pub fn junit_log(ledger: &Ledger, assessment: &Assessment, out: &mut impl Write)
         }
         writeln!(out, "  </testsuite>")?;
     }
-    let claims = std::iter::once(&assessment.headline).chain(&assessment.parts);
-    if let Some(withheld) = claims.filter(|claim| claim.claim.is_some()).find_map(|claim| claim.withheld.first()) {
+    if let Some((_, withheld)) = withheld.filter(|(claim, _)| claim.claim.is_some()) {
         writeln!(out, "  <testsuite name=\"claim\" tests=\"1\" failures=\"0\" errors=\"1\" skipped=\"0\">")?;
         let error = format!("<error message=\"{}\">{}</error>", text(&withheld.reason), text(&withheld.remedy));
         writeln!(out, "    <testcase classname=\"claim\" name=\"is supported\">{error}</testcase>\n  </testsuite>")?;

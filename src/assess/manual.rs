@@ -97,7 +97,13 @@ fn opening(text: &str) -> Option<Verdict> {
 fn further(columns: &Columns, row: &Row) -> Vec<Verdict> {
     let spilled = row.header.names.len()..row.width();
     let cells = columns.rounds.iter().chain(&columns.remarks).copied().chain(spilled);
-    cells.filter_map(|column| opening(&row.remark(column))).collect()
+    let mut found: Vec<Verdict> = cells.filter_map(|column| opening(&row.remark(column))).collect();
+    // A cell that says only `fail` is a verdict wherever it was typed. The longest such word has seven bytes.
+    let mut others = (0..row.width()).filter(|&column| column != columns.verdict).map(|column| row.remark(column));
+    if !found.contains(&Verdict::Fail) && others.any(|cell| cell.len() <= 8 && meaning(&cell) == Some(Verdict::Fail)) {
+        found.push(Verdict::Fail);
+    }
+    found
 }
 
 /// The figure of a line of totals such as `Failed: 2`, in one cell or two.
@@ -160,14 +166,14 @@ pub fn read(path: &Path, ledger: &mut Ledger) -> Result<(), Diagnostic> {
         if let Some(build) = columns.build.map(|column| row.remark(column)).filter(|build| !build.is_empty()) {
             ledger.add_build(build.into(), &file).map_err(Stop::Ledger)?;
         }
-        let outcome = ledger.outcome(id, &file).map_err(Stop::Ledger)?;
+        ledger.named(id, &file).map_err(Stop::Ledger)?;
         for verdict in verdict.into_iter().chain(further(columns, row)).filter(|verdict| *verdict != Verdict::Pass) {
             failures += u64::from(verdict >= Verdict::Fail);
             let note = columns
                 .note
                 .map(|column| row.remark(column))
                 .filter(|note| !note.is_empty() && *note != crate::suite::VERDICT_NEEDED);
-            outcome.add(
+            ledger.outcome(id, &file).map_err(Stop::Ledger)?.add(
                 verdict,
                 Detail { message: note.map_or_else(|| format!("marked so in {file}"), String::from), position: step },
             );
@@ -193,7 +199,7 @@ pub fn read(path: &Path, ledger: &mut Ledger) -> Result<(), Diagnostic> {
     }
     let mut open = 0;
     for (id, (step, passed)) in last {
-        let outcome = ledger.outcome(&id, &file)?;
+        let outcome = if passed { ledger.outcome(&id, &file)? } else { ledger.named(&id, &file)? };
         if passed {
             outcome.passed_to =
                 if outcome.passed() { outcome.passed_to.zip(step).map(|(a, b)| a.max(b)) } else { step };

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::claim::Counts;
 use super::ledger::Ledger;
-use crate::suite::{Choice, Record, SYSTEM, Verdict};
+use crate::suite::{Choices, Record, SYSTEM, Verdict};
 
 /// The ids that are kept of the tests that fail at one step.
 const KEPT_IDS: usize = 20;
@@ -22,7 +22,7 @@ pub struct Tally {
     pub(super) pairs: FxHashMap<(u32, u32), u64>,
     /// Those of the tests that passed.
     pub(super) requirements: BTreeMap<String, u64>,
-    pub(super) choices: Vec<Choice>,
+    pub(super) choices: Choices,
     /// By the step at which they failed, if that is known: how many, some ids, and the shortest.
     pub(super) failures: BTreeMap<Option<u32>, (u64, Vec<String>, Record)>,
     /// For each book.
@@ -75,7 +75,9 @@ impl Tally {
                 .for_each(|name| groups.use_cases.entry(name.clone()).or_default().add(verdict));
         }
         let Some(verdict) = verdict else { return };
-        record.choices.iter().for_each(|choice| choice.clone().add_to(&mut self.choices));
+        for choice in &record.choices {
+            self.choices.add(choice);
+        }
         // What is said unasked is laid to the step before it.
         let (blamed, right) = match (verdict, record.at, record.steps.split_last()) {
             _ if !located => (None, &[][..]),

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Book, Ledger, Tally};
 use crate::figures::{count, counted, list, number, percent};
 use crate::stats;
-use crate::suite::{Attempt, Choice, SYSTEM};
+use crate::suite::{Attempt, Choice, Header, SYSTEM};
 
 /// The chance that a system which chooses by the weights is said not to, over all its choices together.
 pub const FALSE_ALARM: f64 = 0.001;
@@ -21,6 +21,14 @@ pub struct Withheld {
     /// Whether the sample is so unsound that its failures refute nothing either.
     #[serde(skip)]
     pub voids_failures: bool,
+}
+
+impl Withheld {
+    /// For results that were made from others, of which they say this.
+    pub fn inherited(reason: String) -> Withheld {
+        let remedy = "These verdicts were written from a run's results. Assess those.".into();
+        Withheld { reason, remedy, voids_failures: false }
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -64,7 +72,8 @@ pub fn withheld(ledger: &Ledger, place: usize, tally: &Tally, choices: &[ChoiceC
     let mut all = Vec::new();
     all.extend(unsteered(book, tally, place));
     let mut attempts = ledger.attempts.iter().rev();
-    all.extend(attempts.find_map(|(attempt, same_build)| tried_again(attempt, *same_build, &book.header.seed)));
+    all.extend(attempts.find_map(|(attempt, same_build)| tried_again(attempt, *same_build, &book.header)));
+    all.extend(ledger.withheld.iter().cloned());
     all.extend(unchecked(book, tally, place));
     all.extend(choices.iter().filter(|choice| choice.differs).map(other_weights));
     all
@@ -83,9 +92,20 @@ fn unsteered(book: &Book, tally: &Tally, place: usize) -> Option<Withheld> {
     })
 }
 
-/// Why a run with this seed cannot give a claim after an attempt, which may have been on the `same_build`.
-pub fn tried_again(attempt: &Attempt, same_build: bool, seed: &str) -> Option<Withheld> {
-    let same = match (same_build, attempt.seed == seed) {
+/// Why a run of this suite cannot give a claim after an attempt, which may have been on the `same_build`.
+pub fn tried_again(attempt: &Attempt, same_build: bool, suite: &Header) -> Option<Withheld> {
+    let same = match (same_build, attempt.seed == suite.seed) {
+        (true, _) if attempt.not_passed == 0 && attempt.chose_otherwise && attempt.digest == suite.model.digest => {
+            return Some(Withheld {
+                reason:
+                    "the system did not choose by these weights in an earlier attempt on what may be the same build"
+                        .into(),
+                remedy:
+                    "Trying again never improves a claim. Shown takes other weights in the model, or another `--build`."
+                        .into(),
+                voids_failures: false,
+            });
+        }
         _ if attempt.not_passed == 0 => return None,
         (false, false) => return None,
         (true, true) => "with the same seed, on what may be the same build",
@@ -120,6 +140,8 @@ fn other_weights(ChoiceCounts { counts, furthest, .. }: &ChoiceCounts) -> Withhe
     if seen.len() > NAMED {
         shares.push("so on".into());
     }
+    let has_values = counts.options[*furthest].contains('{');
+    let advice = if has_values { " A value that follows no weights is written `{name = ?}`." } else { "" };
     Withheld {
         reason: format!(
             "the system does not choose as the model's weights say: “{}” came {} times of {}, where they expect {}",
@@ -129,7 +151,7 @@ fn other_weights(ChoiceCounts { counts, furthest, .. }: &ChoiceCounts) -> Withhe
             number(counts.expected[*furthest])
         ),
         remedy: format!(
-            "If the system is right, give the model the weights that were seen, and test again: {}. A value that follows no weights is written `{{name = ?}}`.",
+            "If the system is right, give the model the weights that were seen, and test again: {}.{advice}",
             list(shares, "and")
         ),
         voids_failures: false,

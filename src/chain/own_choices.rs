@@ -22,7 +22,7 @@ impl OwnChoices {
     /// Follows the sets of states that fit each sequence of steps.
     pub fn find(chain: &Chain, model: &Model, job: &Job) -> OwnChoices {
         let mut found = OwnChoices::default();
-        if model.steps.iter().all(|step| step.actor != SYSTEM_ACTOR) {
+        if model.checks_nothing() {
             return OwnChoices { complete: true, ..found };
         }
         let Ok(stepwise) = Stepwise::new(chain, |label| label, job) else { return found };

@@ -91,6 +91,9 @@ impl Chain {
                 return Err(search.refusal(name, &answers));
             }
             if work > WORK + 8 * self.arcs.len() {
+                if search.has_no_choice() {
+                    return Ok(());
+                }
                 let message = format!(
                     "too many states fit the same steps to tell whether the system's own choices bear on passing through {name}"
                 );
@@ -138,12 +141,11 @@ impl<F: Fn(&Arc) -> bool> Search<'_, F> {
     }
 
     fn options(&self, position: Position, ways: &[Way]) -> Options {
-        let is_said = |label: &LabelId| self.model.steps[self.chain.labels[*label as usize].step].actor == SYSTEM_ACTOR;
         let (mut answers, mut total, mut reach) = (BTreeMap::<Answer, (f64, f64)>::new(), 0.0, 0.0);
         for way in ways {
-            let answer = answers.entry(way.label.filter(is_said)).or_default();
+            let sums = answers.entry(answer(self.chain, self.model, way.label)).or_default();
             let passing = way.probability * self.chance(way.target);
-            *answer = (answer.0 + way.probability, answer.1 + passing);
+            *sums = (sums.0 + way.probability, sums.1 + passing);
             total += way.probability;
             reach += passing;
         }
@@ -151,6 +153,28 @@ impl<F: Fn(&Arc) -> bool> Search<'_, F> {
             (*probability, *passing) = (*probability / total, *passing / *probability);
         }
         Options { profile: position.profile, reach: if ways.is_empty() { 0.0 } else { reach / total }, answers }
+    }
+
+    /// Whether the latest step alone tells what the system says next, whichever state holds.
+    fn has_no_choice(&mut self) -> bool {
+        let (chain, model) = (self.chain, self.model);
+        let mut after = BTreeMap::from([(None, vec![START])]);
+        for arc in chain.arcs.iter().filter(|arc| !chain.is_silent(arc)) {
+            after.entry(chain.label(arc)).or_default().push(arc.target);
+        }
+        after.into_values().all(|states| {
+            let mut answers = BTreeSet::new();
+            for state in states {
+                if state == EXIT {
+                    answers.insert(None);
+                } else {
+                    self.closure.add(state, [None; 2]);
+                }
+            }
+            self.closure
+                .run(|weight, _| weight, |_, _, arc| _ = answers.insert(answer(chain, model, chain.label(arc))));
+            answers.len() < 2
+        })
     }
 
     fn refusal(&self, name: &str, answers: &BTreeSet<Answer>) -> Diagnostic {
@@ -179,7 +203,13 @@ fn bearing(all: &[Options]) -> Option<BTreeSet<Answer>> {
     let is_certain = all.iter().all(|options| is_close(options.reach, 1.0));
     // Positions are sorted by profile.
     for profile in all.chunk_by(|a, b| a.profile == b.profile) {
+        // An answer that only another profile allows takes the use out of its own.
+        let is_foreign = |answer: &Answer| !profile.iter().any(|options| options.answers.contains_key(answer));
         if profile.iter().all(|options| options.reach == 0.0) {
+            let mut answered = all.iter().flat_map(|options| &options.answers);
+            if answered.any(|(answer, (_, after))| *after > 0.0 && is_foreign(answer)) {
+                return Some(answers);
+            }
             continue;
         }
         let first = &profile[0];
@@ -190,13 +220,17 @@ fn bearing(all: &[Options]) -> Option<BTreeSet<Answer>> {
             options.answers.keys().eq(first.answers.keys())
                 && options.answers.values().zip(first.answers.values()).all(|(a, b)| is_close(a.0, b.0))
         });
-        // An answer that only another profile allows takes the use out of its own.
-        let stays = answers.iter().all(|answer| profile.iter().any(|options| options.answers.contains_key(answer)));
+        let stays = !answers.iter().any(is_foreign);
         if !(keeps_reach && (same_reach || same_odds) && (stays || is_certain)) {
             return Some(answers);
         }
     }
     None
+}
+
+/// What the system has said if this label comes next.
+fn answer(chain: &Chain, model: &Model, label: Option<LabelId>) -> Answer {
+    label.filter(|&label| model.steps[chain.labels[label as usize].step].actor == SYSTEM_ACTOR)
 }
 
 fn is_close(a: f64, b: f64) -> bool {

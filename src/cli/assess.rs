@@ -70,7 +70,7 @@ pub struct QuestionOptions {
     #[command(flatten)]
     pub parts: PartOptions,
     /// The build that all the results are of: runs that name none are then pooled, and those that name another refused
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = super::options::build_name)]
     pub build: Option<String>,
     #[arg(skip)]
     pub one_shard: bool,

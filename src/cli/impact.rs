@@ -32,7 +32,7 @@ pub struct Args {
     #[arg(long, value_name = "ID")]
     requirement: Option<String>,
     /// The build that any results among the files are of
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = super::options::build_name)]
     build: Option<String>,
     /// Print one JSON document in place of the text
     #[arg(long)]

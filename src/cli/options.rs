@@ -244,6 +244,11 @@ pub fn spare<'p>(
     }
 }
 
+/// An unset variable in a script must not pass for a build's name.
+pub fn build_name(text: &str) -> Result<String, &'static str> {
+    Some(text.trim().to_string()).filter(|name| !name.is_empty()).ok_or("a build's name cannot be empty")
+}
+
 /// Reads a count above 0, which may be written `1,000,000`, `1_000_000` or `1e6`.
 pub fn positive<T: TryFrom<i128>>(text: &str) -> Result<T, String> {
     let grouped = text.split(',').skip(1).all(|group| group.len() == 3);

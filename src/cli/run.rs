@@ -9,7 +9,7 @@ use super::emit::unreadable;
 use super::options::{ModelOptions, positive, spare};
 use super::sample::SampleOptions;
 use super::{Console, Failure, Outcome, Status};
-use crate::assess::{Inputs, tried_again};
+use crate::assess::{Inputs, test_choices, tried_again};
 use crate::diagnostic::Diagnostic;
 use crate::figures::{counted, shell_word, time_span_exactly};
 use crate::files;
@@ -44,7 +44,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = positive::<u8>)]
     jobs: u8,
     /// What is being tested, such as a version; results of different builds are never pooled
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = super::options::build_name)]
     build: Option<String>,
     /// Finish the run whose results are in -o
     #[arg(long, conflicts_with_all = ["test", "overwrite"])]
@@ -231,9 +231,13 @@ impl Args {
                 journal.resume(&run).map_err(&unwritable)?;
                 return Ok((journal, run.done));
             }
-            replaced => replaced.map(EarlierRun::attempts).unwrap_or_default(),
+            Some(run) => {
+                let chose_otherwise = test_choices(&run.choices.to_vec()).iter().any(|choice| choice.differs);
+                run.attempts(chose_otherwise)
+            }
+            None => vec![],
         };
-        let bars = |attempt: &Attempt| tried_again(attempt, attempt.may_be_of(self.build.as_deref()), &header.seed);
+        let bars = |attempt: &Attempt| tried_again(attempt, attempt.may_be_of(self.build.as_deref()), header);
         let is_for_claim = header.plan.as_ref().is_some_and(|plan| plan.reliability.is_some());
         if let Some(withheld) = earlier_attempts.iter().rev().find_map(bars).filter(|_| is_for_claim) {
             console
@@ -255,6 +259,10 @@ impl Args {
 
     fn require_same(&self, path: &Path, earlier: &RunHeader, header: &Header) -> Result<(), Failure> {
         let was = &earlier.suite;
+        let build = match &earlier.build {
+            Some(name) => format!("another build; if it is the same, give --build {}", shell_word(name)),
+            None => "a build with no name; if it is the same, leave --build out".into(),
+        };
         let checks = [
             (was.model.digest == header.model.digest, "another model, profile or product, or other settings"),
             (was.tag == header.tag, "another seed or strategy"),
@@ -262,7 +270,7 @@ impl Args {
                 (&was.plan, was.shard) == (&header.plan, header.shard),
                 "another plan or shard, and a plan is fixed before its first test",
             ),
-            (earlier.build == self.build, "another build; if it is the same, give the same --build"),
+            (earlier.build == self.build, &build),
         ];
         match checks.into_iter().find(|(same, _)| !same) {
             Some((_, other)) => Err(Failure::new(format!("cannot resume: `{}` is about {other}", path.display()))),

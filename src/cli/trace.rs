@@ -38,7 +38,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE.uml")]
     design: Vec<PathBuf>,
     /// The build that all the results are of; those that name another are refused
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = super::options::build_name)]
     build: Option<String>,
     /// Print one JSON document in place of the tables
     #[arg(long, conflicts_with = "format")]

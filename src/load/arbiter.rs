@@ -15,7 +15,7 @@ use super::stalls::Stalls;
 use super::think::Thinking;
 use super::times::{Slice, Times};
 use crate::diagnostic::Diagnostic;
-use crate::figures::{counted, list, percent_down};
+use crate::figures::{count, counted, list, percent_down};
 use crate::job::Job;
 use crate::number::to_f64;
 use crate::stats::Probability;
@@ -109,7 +109,11 @@ pub fn arbitrate(plan: &Plan, results: &[PathBuf], terms: &Terms, job: &Job) -> 
         let shown = ranked.iter().take(5).map(|(label, _)| format!("`{}`", label.lines().next().unwrap_or_default()));
         let labels = list(shown.chain((ranked.len() > 5).then(|| "others".into())), "and");
         let samples = counted(evidence.strangers.total, "sample");
-        notes.push(format!("not judged, since no workload or step has the label: {samples} of {labels}"));
+        let failed = match evidence.failed_strangers {
+            0 => String::new(),
+            failed => format!(", of which {} failed", count(failed)),
+        };
+        notes.push(format!("not judged, since no workload or step has the label: {samples} of {labels}{failed}"));
     }
     let verdict = workloads.iter().map(|ruling| ruling.verdict).max().unwrap_or(Verdict::Inconclusive);
     let confidence = terms.confidence.clone();

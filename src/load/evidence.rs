@@ -255,6 +255,7 @@ pub struct Evidence<'p> {
     pub seed: Option<String>,
     /// The labels that name no workload and no step.
     pub strangers: Census,
+    pub failed_strangers: u64,
     /// Why the evidence of no workload is whole.
     pub doubts: Vec<String>,
     pub notes: Vec<String>,
@@ -263,6 +264,14 @@ pub struct Evidence<'p> {
 impl<'p> Evidence<'p> {
     pub fn new(plan: &'p Plan, scale: Option<Scale>) -> Self {
         let workloads = plan.loads.iter().map(Findings::new).collect();
-        Evidence { workloads, scale, seed: None, strangers: Census::default(), doubts: vec![], notes: vec![] }
+        Evidence {
+            workloads,
+            scale,
+            seed: None,
+            strangers: Census::default(),
+            failed_strangers: 0,
+            doubts: vec![],
+            notes: vec![],
+        }
     }
 }

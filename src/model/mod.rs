@@ -287,6 +287,10 @@ impl Model {
         written
     }
 
+    pub fn checks_nothing(&self) -> bool {
+        self.steps.iter().all(|step| step.actor != SYSTEM_ACTOR)
+    }
+
     /// Whether a System step draws from a pool, so that the system picks the concrete value.
     pub fn system_draws_from_pool(&self) -> bool {
         let draws =

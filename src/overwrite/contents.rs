@@ -96,7 +96,7 @@ enum Table {
         verdict: usize,
         note: usize,
     },
-    /// Testers have added columns or taken some away.
+    /// People have added columns or taken some away.
     Reworked,
     Matrix,
 }
@@ -104,7 +104,8 @@ enum Table {
 /// There is none unless the file is a sheet for testers or a trace matrix.
 fn of_sheet(path: &Path) -> Option<Contents> {
     let recognise = |header: &sheet::Header| match (header.column(&["verdict"]), header.column(&["note"])) {
-        (Some(_), _) if header.column(&["failed here"]).is_some() => Some(Table::Matrix),
+        (Some(_), _) if header.names == suite::MATRIX_COLUMNS => Some(Table::Matrix),
+        (Some(_), _) if header.column(&["failed here"]).is_some() => Some(Table::Reworked),
         (Some(verdict), Some(note)) if header.names == suite::SHEET_COLUMNS => Some(Table::Tests { verdict, note }),
         (Some(_), _) => header.column(&["id"]).map(|_| Table::Reworked),
         _ => None,

@@ -98,19 +98,9 @@ pub fn evidence(assessment: &Assessment) -> Vec<String> {
     sentences
 }
 
-/// Paragraphs on the runs that these results replaced, and on what stands against a claim.
+/// Paragraphs on what stands against a claim, and on the runs that these results replaced.
 pub fn cautions(assessment: &Assessment) -> Vec<String> {
     let (headline, mut paragraphs) = (&assessment.headline, Vec::new());
-    let attempts = &assessment.earlier_attempts;
-    if !attempts.is_empty() {
-        let older = attempts.len().saturating_sub(ATTEMPTS);
-        let mut told: Vec<String> = attempts[older..].iter().rev().map(attempt).collect();
-        if older > 0 {
-            told.push(format!("--json lists {} more", count(older as u64)));
-        }
-        let replaced = counted(attempts.len() as u64, "earlier attempt");
-        paragraphs.push(format!("These results replace {replaced}: {}.", told.join("; ")));
-    }
     let in_headline = headline.withheld.first().filter(|_| headline.claim != Some(Standing::Refuted));
     for withheld in std::iter::once(headline).chain(&assessment.parts).flat_map(|claim| &claim.withheld) {
         let paragraph = if in_headline.is_some_and(|told| told.reason == withheld.reason) {
@@ -122,13 +112,24 @@ pub fn cautions(assessment: &Assessment) -> Vec<String> {
             paragraphs.push(paragraph);
         }
     }
+    let attempts = &assessment.earlier_attempts;
+    if !attempts.is_empty() {
+        let older = attempts.len().saturating_sub(ATTEMPTS);
+        let mut told: Vec<String> = attempts[older..].iter().rev().map(attempt).collect();
+        if older > 0 {
+            told.push(format!("--json lists {} more", count(older as u64)));
+        }
+        let replaced = counted(attempts.len() as u64, "earlier attempt");
+        paragraphs.push(format!("These results replace {replaced}: {}.", told.join("; ")));
+    }
     paragraphs
 }
 
-fn attempt(Attempt { date, build, seed, tests, not_passed, .. }: &Attempt) -> String {
+fn attempt(Attempt { date, build, seed, tests, not_passed, chose_otherwise, .. }: &Attempt) -> String {
     let build = build.as_ref().map_or("build not named".into(), |build| format!("build {build}"));
+    let choices = if *chose_otherwise { ", but the system chose otherwise than the weights" } else { "" };
     format!(
-        "on {date} ({build}, seed {seed}), {} of {} passed",
+        "on {date} ({build}, seed {seed}), {} of {} passed{choices}",
         count(tests.saturating_sub(*not_passed)),
         counted(*tests, "test")
     )

@@ -132,8 +132,11 @@ impl<'m> UsageReport<'m> {
                 answers::mass(&ranking, tests.len()),
                 percent(ranking.log(0).exp()),
             );
-            let (used, claim, risk) =
+            let (used, mut claim, risk) =
                 (answers::usage_sentences(&analysis), answers::claim_sentence(&plan), answers::risk_sentence(&plan));
+            if study.model.checks_nothing() {
+                claim += &format!(" But {}; write what the system must answer.", crate::sample::CHECKS_NOTHING);
+            }
             let own_choices: Vec<String> = generator
                 .own_choices
                 .lines(&study.model)

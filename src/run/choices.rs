@@ -1,6 +1,9 @@
 //! Counts the system's own choices, so that they can be held against the model's weights.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::machine::{Label, Offer, Value};
 use crate::model::Model;
@@ -32,33 +35,44 @@ pub fn visited(
         let drawn = first.offers.iter().zip(&first.label.values).zip(&model.steps[first.label.step].parameters);
         for ((offer, value), (name, _)) in drawn.filter(|((offer, _), _)| offer.count() > 1) {
             let step = model.step_name(first.label.step);
-            let name = |values: String| step.replacen(&format!("{{{name}}}"), &format!("{{{name} = {values}}}"), 1);
-            choices.push(among_values(model, offer, value, name));
+            let named = |values: String| step.replacen(&format!("{{{name}}}"), &format!("{{{name} = {values}}}"), 1);
+            let choice = among_values(model, offer, value, named);
+            // The parts of a range are alike whatever its ends. Other values go by their names.
+            let parts =
+                if let Offer::Range(..) = offer { choice.options.len().to_string() } else { choice.options.concat() };
+            choices
+                .push(Choice { key: format!("{} {name} {:x}", first.label.step, xxh3_64(parts.as_bytes())), ..choice });
         }
     }
     choices
 }
 
-/// Options go by their step, and by their values only where those are what is chosen.
+/// Options go by their step and their rank, since their values change with the data. Visits are counted together only
+/// where the odds are alike, or one that favours the first option would make up for one that favours the second.
 fn among_steps(model: &Model, expected: &[Way], silence: Option<f64>, heard: Option<&[Way]>) -> Choice {
-    let name = |label: &Label| {
-        let alike: Vec<&Way> = expected.iter().filter(|way| way.label.step == label.step).collect();
-        if alike.len() == 1 || alike.iter().any(|way| way.is_pattern) {
-            model.step_name(label.step)
-        } else {
-            label.show(model)
-        }
+    // A step that has a pattern is one option, and so is one that has a single way.
+    let option = |label: &Label| {
+        let alike = || expected.iter().filter(|way| way.label.step == label.step);
+        let is_whole = alike().count() == 1 || alike().any(|way| way.is_pattern);
+        if is_whole { Label { step: label.step, ..Label::default() } } else { label.clone() }
     };
-    let mut options = BTreeMap::from_iter(silence.map(|chance| (SILENCE.to_string(), chance)));
+    let mut chances = BTreeMap::from_iter(silence.map(|chance| (None, chance)));
     for way in expected {
-        *options.entry(name(&way.label)).or_default() += way.log.exp();
+        *chances.entry(Some(option(&way.label))).or_default() += way.log.exp();
     }
-    let taken = heard.map_or(SILENCE.into(), |ways| name(&ways[0].label));
-    Choice {
-        observed: options.keys().map(|option| u64::from(*option == taken)).collect(),
-        expected: options.values().copied().collect(),
-        options: options.into_keys().collect(),
+    let mut ranked: Vec<(Option<Label>, f64)> = chances.into_iter().collect();
+    // Rounding must not order options that are equally likely.
+    ranked.sort_by_key(|(_, chance)| Reverse((chance.ln() * 1e6).round() as i64));
+    let (taken, mut choice) = (heard.map(|ways| option(&ways[0].label)), Choice::default());
+    let others: f64 = ranked[1..].iter().map(|(_, chance)| chance).sum();
+    choice.key = format!("{}:", ((ranked[0].1 / others).log2() / 2.0).round() as i32);
+    for (label, chance) in ranked {
+        choice.key += &label.as_ref().map_or(" -".into(), |label| format!(" {}", label.step));
+        choice.options.push(label.as_ref().map_or(SILENCE.into(), |label| label.show(model)));
+        choice.expected.push(chance);
+        choice.observed.push(u64::from(label == taken));
     }
+    choice
 }
 
 fn among_values(model: &Model, offer: &Offer, value: &Value, name: impl Fn(String) -> String) -> Choice {

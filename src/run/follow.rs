@@ -103,7 +103,7 @@ impl<'f, 'm> Follower<'f, 'm> {
             let steps: Vec<&Step> = expected.iter().map(|way| &way.step).collect();
             let heard = player.listen(&steps, silence.is_some(), |observed| self.recognise(observed))?;
             for choice in choices::visited(&self.machine.model, &self.live, &expected, silence, heard.as_deref()) {
-                choice.add_to(&mut player.choices);
+                player.choices.add(&choice);
             }
             match heard {
                 Some(ways) => {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use crate::files::{self, Draft};
-use crate::suite::{Attempt, Record, Records, RunHeader, Started, SuiteError, Verdict, split_id, write_line};
+use crate::suite::{Attempt, Choices, Record, Records, RunHeader, Started, SuiteError, Verdict, split_id, write_line};
 
 pub struct Journal {
     file: File,
@@ -24,12 +24,13 @@ pub struct EarlierRun {
     pub done: BTreeMap<u64, bool>,
     /// Why the file cannot be read to its end.
     pub damage: Option<SuiteError>,
+    pub choices: Choices,
     unfinished: Vec<Record>,
 }
 
 impl EarlierRun {
     /// Those before it, and itself if it started a test.
-    pub fn attempts(self) -> Vec<Attempt> {
+    pub fn attempts(self, chose_otherwise: bool) -> Vec<Attempt> {
         let RunHeader { date, build, suite, mut earlier_attempts, .. } = self.header;
         // What cannot be read may have been a failure.
         let lost = u64::from(self.damage.is_some());
@@ -43,6 +44,7 @@ impl EarlierRun {
                 digest: suite.model.digest,
                 tests,
                 not_passed,
+                chose_otherwise,
             });
         }
         earlier_attempts
@@ -69,10 +71,19 @@ impl Journal {
 
     pub fn read(&self) -> Result<EarlierRun, SuiteError> {
         let (header, mut records) = Records::open(files::open_text(&self.path)?)?;
-        let mut run = EarlierRun { header, done: BTreeMap::new(), damage: None, unfinished: Vec::new() };
+        let mut run = EarlierRun {
+            header,
+            done: BTreeMap::new(),
+            damage: None,
+            choices: Choices::default(),
+            unfinished: Vec::new(),
+        };
         let mut note = |record: &Record| {
             let number = split_id(&record.id).map_or(0, |(number, _)| number);
             *run.done.entry(number).or_insert(true) &= record.verdict == Verdict::Pass;
+            for choice in &record.choices {
+                run.choices.add(choice);
+            }
         };
         loop {
             match records.next_finished() {
@@ -93,8 +104,15 @@ impl Journal {
     }
 
     pub fn begin(&mut self, header: &RunHeader) -> io::Result<()> {
-        self.file.set_len(0)?;
-        self.append(header)
+        if self.is_empty()? {
+            return self.append(header);
+        }
+        // The old results stay until the header that remembers them is on the disk.
+        let mut draft = Draft::create(&self.path)?;
+        write_line(&mut draft, header)?;
+        draft.commit_durably()?;
+        *self = Journal::open(&self.path)?;
+        Ok(())
     }
 
     /// Carries on after the run that was read from this file. The tests that it left unfinished get their verdict.

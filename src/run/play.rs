@@ -9,7 +9,7 @@ use super::adapter::{Adapter, Halt, Observed, Request, consult};
 use super::follow::Follower;
 use crate::diagnostic::Diagnostic;
 use crate::figures::{list, number};
-use crate::suite::{Catalog, Choice, DefaultAction, Record, Step, StepIndex, Test, Verdict};
+use crate::suite::{Catalog, Choices, DefaultAction, Record, Step, StepIndex, Test, Verdict};
 
 /// For how many seconds the system may say only things to ignore, where no timer ends the wait.
 pub const CHATTER: f64 = 30.0;
@@ -54,14 +54,14 @@ pub struct Player<'a, 'm> {
     pub steps: Vec<Step<'m>>,
     /// The step that is being waited for or done.
     at: Option<Step<'m>>,
-    pub choices: Vec<Choice>,
+    pub choices: Choices,
     /// A timer runs from the end of the step before.
     since: Instant,
 }
 
 impl<'a, 'm> Player<'a, 'm> {
     pub fn new(adapter: &'a mut dyn Adapter, catalog: &'a Catalog) -> Self {
-        Player { adapter, catalog, steps: Vec::new(), at: None, choices: Vec::new(), since: Instant::now() }
+        Player { adapter, catalog, steps: Vec::new(), at: None, choices: Choices::default(), since: Instant::now() }
     }
 
     pub fn reset(&mut self, test: &str) -> Result<(), Halt> {
@@ -195,11 +195,12 @@ impl<'a, 'm> Player<'a, 'm> {
         let ending = all();
         let passed = ending.is_ok();
         let mut played = self.finish(&test.id, ending, index)?;
-        if played.record.verdict == Verdict::Fail {
-            let followed = follower.as_ref().map(|follower| follower.rest_of_exchange(&played)).transpose()?;
-            let place = (played.steps.len() + usize::from(played.at.is_some())).checked_sub(1);
-            let blamed = place.map(|place| crate::suite::blamed(followed.as_ref().unwrap_or(&test.steps), place));
-            played.record.blamed = Some(blamed.unwrap_or_default());
+        let mut in_doubt = Vec::new();
+        if let Some(place) = (played.steps.len() + usize::from(played.at.is_some())).checked_sub(1).filter(|_| !passed)
+        {
+            // A fault of the model in steps that the test never took must not cost it its verdict.
+            let followed = follower.as_ref().map(|follower| follower.rest_of_exchange(&played).unwrap_or_default());
+            in_doubt = crate::suite::blamed(followed.as_ref().unwrap_or(&test.steps), place);
         }
         let record = &mut played.record;
         // What would have come after a choice of the system's is not known, unless the test got there.
@@ -223,14 +224,25 @@ impl<'a, 'm> Player<'a, 'm> {
                 record.use_cases = (!is_open).then(|| crate::suite::use_cases(&test.steps));
             }
         }
+        for requirement in &in_doubt {
+            if !record.requirements.contains(requirement) {
+                record.requirements.push(requirement.clone());
+            }
+        }
+        record.blamed = Some(in_doubt).filter(|_| record.verdict == Verdict::Fail);
         record.profile = test.profile.map(String::from);
         Ok(played)
     }
 
     pub fn finish(self, id: &str, ending: Result<(), Break>, index: &StepIndex) -> Result<Played<'m>, Diagnostic> {
         let steps = self.steps.iter().filter_map(|step| index.of(step)).collect();
-        let mut record =
-            Record { id: id.into(), verdict: Verdict::Pass, steps, choices: self.choices, ..Record::default() };
+        let mut record = Record {
+            id: id.into(),
+            verdict: Verdict::Pass,
+            steps,
+            choices: self.choices.to_vec(),
+            ..Record::default()
+        };
         match ending {
             Ok(()) => {}
             Err(Break::Model(error)) => return Err(error),

@@ -15,7 +15,6 @@ use crate::figures::counted;
 use crate::fingerprint::fingerprint;
 use crate::job::Job;
 use crate::machine::{Label, Machine};
-use crate::model::SYSTEM_ACTOR;
 use crate::solve::is_cut;
 use crate::suite::{self, Assumption, Header, Plan, Shard, Strategy, Test, Through, Trailer};
 
@@ -23,6 +22,8 @@ use crate::suite::{self, Assumption, Header, Plan, Shard, Strategy, Test, Throug
 const BATCH_STEPS: usize = 4096;
 /// The arcs of a chain whose outline a header holds.
 const OUTLINED_ARCS: usize = 3000;
+
+pub const CHECKS_NOTHING: &str = "the model has no System step, so its tests check nothing and can support no claim";
 
 #[derive(Clone, Debug)]
 pub enum Selection {
@@ -168,9 +169,8 @@ impl<'m> Generator<'m> {
             Scenarios::Tours(_, tours) => tours.len() as u64,
             Scenarios::Walks | Scenarios::Paths(_) => random,
         };
-        let checks_nothing = machine.model.steps.iter().all(|step| step.actor != SYSTEM_ACTOR);
-        if checks_nothing && plan.as_ref().is_some_and(|plan| plan.reliability.is_some()) {
-            notes.push("the model has no System step, so its tests check nothing and can support no claim".into());
+        if plan.as_ref().is_some_and(|plan| plan.reliability.is_some()) && machine.model.checks_nothing() {
+            notes.push(CHECKS_NOTHING.into());
         }
         let own_choices = match &scenarios {
             Scenarios::Walks => chain.map(|chain| OwnChoices::find(chain, &machine.model, job)).unwrap_or_default(),

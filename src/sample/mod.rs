@@ -22,7 +22,7 @@ mod workloads;
 pub use catalog::{catalog, options, origin};
 pub(crate) use concrete::{literal_json, number_json};
 pub use forward::longer;
-pub use generator::{Generator, Request, Selection, Teller};
+pub use generator::{CHECKS_NOTHING, Generator, Request, Selection, Teller};
 pub use live::{Given, Live, Way};
 pub use narrator::Narrator;
 pub(crate) use narrator::argument;

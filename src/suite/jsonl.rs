@@ -74,6 +74,12 @@ impl<R: BufRead> Lines<R> {
         self.line.ends_with(b"\n")
     }
 
+    /// The text that a line opens with under this key, however the line goes on.
+    pub fn first_text(&self, key: &str) -> Option<String> {
+        let line = String::from_utf8_lossy(&self.line);
+        Some(line.strip_prefix(&format!("{{\"{key}\":\""))?.split_once('"')?.0.into())
+    }
+
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, SuiteError> {
         serde_json::from_slice(&self.line)
             .map_err(|error| SuiteError::Damaged { line: self.number, cause: error.to_string() })

@@ -9,7 +9,7 @@ use std::io::BufRead;
 use serde::{Deserialize, Serialize};
 
 use super::jsonl::Lines;
-use super::{Header, SuiteError};
+use super::{Choice, Header, SuiteError};
 
 /// The value of [`RunHeader::format`].
 pub const RESULTS_FORMAT: &str = "usecast-results";
@@ -45,10 +45,13 @@ pub struct Attempt {
     /// Those that it started.
     pub tests: u64,
     pub not_passed: u64,
+    /// Whether the system's own choices were far from the model's weights.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub chose_otherwise: bool,
 }
 
 impl Attempt {
-    /// Whether a run of this build may be of the same one. A build with no name may be any.
+    /// Whether a later run, of this build, may be of the same one. It takes a name to say that it is not.
     pub fn may_be_of(&self, build: Option<&str>) -> bool {
         build.is_none() || build == self.build.as_deref()
     }
@@ -109,27 +112,6 @@ pub struct Record {
     pub trace: Vec<String>,
 }
 
-/// One of the system's own choices: for each way, how often the model expects it and how often it came.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Choice {
-    pub options: Vec<String>,
-    pub expected: Vec<f64>,
-    pub observed: Vec<u64>,
-}
-
-impl Choice {
-    /// Adds its counts to those of the same choice in a list.
-    pub fn add_to(self, all: &mut Vec<Choice>) {
-        match all.iter_mut().find(|known| known.options == self.options) {
-            Some(known) => {
-                known.expected.iter_mut().zip(self.expected).for_each(|(sum, more)| *sum += more);
-                known.observed.iter_mut().zip(self.observed).for_each(|(sum, more)| *sum = sum.saturating_add(more));
-            }
-            None => all.push(self),
-        }
-    }
-}
-
 /// Reads results one test at a time.
 pub struct Records<R> {
     lines: Lines<R>,
@@ -148,7 +130,7 @@ impl<R: BufRead> Records<R> {
         Ok(self.next_finished()?.or_else(|| self.next_unfinished()))
     }
 
-    /// A last line that a killed run left unfinished is no result.
+    /// A last line that is cut off is no result, and its test is one that did not finish.
     pub fn next_finished(&mut self) -> Result<Option<Record>, SuiteError> {
         while self.lines.advance()? {
             match self.lines.parse::<Record>() {
@@ -159,7 +141,10 @@ impl<R: BufRead> Records<R> {
                 Err(damage) => match self.lines.parse() {
                     Ok(Started { started }) => _ = self.open.insert(started),
                     Err(_) if self.lines.is_whole() => return Err(damage),
-                    Err(_) => break,
+                    Err(_) => {
+                        self.open.extend(self.lines.first_text("id"));
+                        break;
+                    }
                 },
             }
         }
@@ -168,7 +153,7 @@ impl<R: BufRead> Records<R> {
 
     /// Of the tests that have been read of so far.
     pub fn next_unfinished(&mut self) -> Option<Record> {
-        let message = "it was started, and its run was killed before it finished".into();
+        let message = "it was started, and its run was killed or its result cut off".into();
         self.open.pop_first().map(|id| Record { id, verdict: Verdict::Error, message, ..Record::default() })
     }
 }

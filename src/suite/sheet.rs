@@ -1,5 +1,21 @@
-//! What a sheet for manual testers holds before they fill it in.
+//! What usecast's sheets hold before anyone has worked on them.
 
+/// Those of a sheet for manual testers.
 pub const SHEET_COLUMNS: [&str; 9] =
     ["id", "step", "set-up", "action", "data", "expected result", "requirement", "verdict", "note"];
 pub const VERDICT_NEEDED: &str = "A verdict is needed on this last row of the test, and on any row that fails.";
+
+/// Those of a trace matrix.
+pub const MATRIX_COLUMNS: [&str; 11] = [
+    "requirement",
+    "text",
+    "source",
+    "probability",
+    "steps",
+    "design",
+    "test count",
+    "tests",
+    "verdict",
+    "failed here",
+    "gaps",
+];

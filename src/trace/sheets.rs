@@ -7,22 +7,9 @@ use rust_xlsxwriter::{Format, FormatAlign, Workbook, XlsxError};
 use super::{GapKind, Matrix, RequirementRow};
 use crate::emit::inert;
 use crate::figures::count;
-use crate::suite::Verdict;
+use crate::suite::{MATRIX_COLUMNS as COLUMNS, Verdict};
 use crate::workbook::guarded;
 
-const COLUMNS: [&str; 11] = [
-    "requirement",
-    "text",
-    "source",
-    "probability",
-    "steps",
-    "design",
-    "test count",
-    "tests",
-    "verdict",
-    "failed here",
-    "gaps",
-];
 const WIDTHS: [u8; 11] = [14, 44, 22, 12, 48, 30, 11, 36, 13, 11, 30];
 const NUMBERS: [usize; 3] = [3, 6, 9];
 /// Excel's limits: the characters of a cell, and the rows of a sheet under its heading.

@@ -238,17 +238,16 @@ fn a_claim_through_a_rare_step_is_calibrated_for_those_uses() {
 
 #[test]
 fn a_claim_through_a_step_is_calibrated_though_a_check_would_give_the_profile_away() {
-    // The calm, who are half of those who undo, pay only small sums. Those fail after a check, a quarter of the time.
+    // The fickle, half of all, cancel and get no refund. Only a quarter of all uses have the check that marks them.
     let text = checking_till()
-        .replace("param undoes = 10%", "param undoes = 1e-7\nparam checks = 0.1%\nparam smalls = 100%")
-        .replace("undoes = 30%", "undoes = 3e-7\nchecks = 99.9%\nsmalls = 0%")
-        .replace("small 80%", "small smalls")
-        .replace("maybe 50%", "maybe checks");
-    let (question, selection) = (
-        Question { through: Some("Undo".into()), ..Question::default() },
-        Selection::Random(target("0.876", 0, false)),
-    );
-    let rate = false_claims(&text, &selection, Fault::OwnChoice, &question, headline, 0.875);
+        .replace("param undoes = 10%", "param undoes = 0%\nparam checks = 0.1%")
+        .replace("undoes = 30%", "undoes = 100%\nchecks = 99.9%")
+        .replace("maybe 50%", "maybe checks")
+        .replace("Calm 75%", "Calm 50%")
+        .replace("Fickle 25%", "Fickle 50%");
+    let question = Question { through: Some("takes {sum}".into()), ..Question::default() };
+    let rate =
+        false_claims(&text, &Selection::Random(target("0.58", 0, false)), Fault::Branch, &question, headline, 0.5);
     assert_calibrated(rate, "profiles");
     assert!(rate > ALPHA / 3.0, "{rate}");
 }
@@ -317,6 +316,7 @@ fn a_system_that_chooses_by_its_weights_is_hardly_ever_accused() {
             options: vec!["again".into(), "done".into()],
             expected: vec![0.7 * visits, 0.3 * visits],
             observed: vec![again, 60],
+            ..Choice::default()
         };
         alarms += u32::from(test_choices(&[choice])[0].differs);
     }

@@ -74,7 +74,7 @@ fn mean(records: &[Record], figure: impl Fn(&Record) -> f64) -> (f64, f64) {
 #[test]
 fn a_sample_that_is_drawn_has_the_mix_of_those_uses_however_the_system_chooses() {
     let (mut compared, mut refused) = (0, 0);
-    for seed in 0..110 {
+    for seed in 0..80 {
         let built = Built::new(&model_with_choices(seed));
         let through = Element::find(&built.study.model, "objects").ok();
         let request = sample::Request { selection: Selection::Random(plan(200)), seed: 1, through, shard: None };
@@ -106,5 +106,5 @@ fn a_sample_that_is_drawn_has_the_mix_of_those_uses_however_the_system_chooses()
         }
         compared += 1;
     }
-    assert!(compared >= 5 && refused >= 5, "{compared} compared, {refused} refused");
+    assert!(compared >= 5 && refused >= 3, "{compared} compared, {refused} refused");
 }

@@ -91,6 +91,89 @@ fn a_use_keeps_its_profile_whatever_the_system_says() {
 }
 
 #[test]
+fn an_answer_that_moves_a_use_into_the_profile_of_the_mark_bears_on_it() {
+    let desk = desk();
+    let text = desk.read("hints.usage").replace("hint = 0.1%", "hint = 0%");
+    desk.write("help.usage", text.replace("hint = 99.9%", "hint = 5%"));
+    // Only novices use the menu, and a hint makes a novice of an expert.
+    desk.run("plan help.usage --reliability 99% --through 'chooses Save in the menu'")
+        .refused("a choice of the system's own");
+}
+
+#[test]
+fn many_hidden_states_are_no_bar_where_the_system_has_no_choice() {
+    let desk = desk();
+    let head = "actor U\ndata k: 0..2000 = 0\nsession\nrepeat\nU: clicks\nmaybe 50% when k < 2000\nset k = k + 1\nend";
+    desk.write("m.usage", format!("{head}\nmaybe 1%\nbreak\nend\nend\nif k > 100\nU: asks\nSystem: answers\nend\nend"));
+    assert_eq!(desk.run("generate m.usage --random 1 --through asks").status, 0);
+}
+
+#[test]
+fn a_choice_is_counted_whatever_its_values_and_wherever_its_odds_turn() {
+    let desk = desk();
+    // It takes the step that the model expects least.
+    desk.write("system.sh", r#"while read -r line; do case $line in
+        *'"expected":[]'*) echo '{"observed": null}';;
+        *'"op":"observe"'*) text=${line##*\"text\":\"}; echo "{\"observed\": {\"text\": \"${text%%\"*}\", \"args\": {\"sum\": 0}}}";;
+        *) echo '{"ok": true}';; esac; done"#);
+    for (choice, words) in [
+        ("either 99%; System: pays {sum = n}; or; System: pays {sum = 0}", "“System: pays {sum}” 0%"),
+        ("either (if n > 2500 then 99% else 1%); System: grants; or; System: refuses", "does not choose as"),
+    ] {
+        desk.write(
+            "m.usage",
+            format!("actor U; session; U: asks {{n from 1..5000}}; {choice}; end; end").replace("; ", "\n"),
+        );
+        desk.write("r.jsonl", "");
+        assert_not_shown(desk.run(&format!("{} --seed 1", run("m.usage", ""))), words);
+        assert!(desk.run("assess r.jsonl --json").json()["choices"].as_array().unwrap().len() <= 2);
+    }
+}
+
+#[test]
+fn trying_again_does_not_cure_other_weights() {
+    let desk = desk();
+    let again =
+        |fault: &str, options: &str| desk.run(&format!("{} --seed 1 --overwrite {options}", run("loan.usage", fault)));
+    assert_eq!(again("refuses", "--build 1").status, 1);
+    assert_not_shown(again("", "--build 1"), "did not choose by these weights in an earlier attempt");
+    // Nor does a way round through JUnit XML.
+    desk.run("assess r.jsonl -o r.xml");
+    desk.write(
+        "s.jsonl",
+        format!(
+            "{}\n",
+            serde_json::from_str::<serde_json::Value>(desk.read("r.jsonl").lines().next().unwrap()).unwrap()["suite"]
+        ),
+    );
+    let tests: String = (1..=299)
+        .map(|number| {
+            let id = desk.read("r.jsonl").split("{\"id\":\"T000001").nth(1).unwrap()[..7].to_string();
+            format!("{{\"id\":\"T{number:06}{id}\",\"probability\":1,\"log_probability\":0,\"steps\":[]}}\n")
+        })
+        .collect();
+    desk.write("s.jsonl", desk.read("s.jsonl") + &tests + "{\"end\":true,\"tests\":299}\n");
+    assert_not_shown(desk.run("assess s.jsonl r.xml"), "in an earlier attempt");
+    assert_shown(again("", "--build 2"));
+}
+
+#[test]
+fn a_failure_whose_line_is_cut_off_still_counts() {
+    for again in ["--resume", "--overwrite"] {
+        let (desk, line) = (desk(), format!("{} --seed 1 --build 1", run("door.usage", "flaky")));
+        desk.run(&line);
+        let results = desk.read("r.jsonl");
+        desk.write("r.jsonl", &results[..results.len() - 20]);
+        assert_not_shown(desk.run(&format!("{line} {again}")), "");
+    }
+}
+
+#[test]
+fn an_empty_name_is_no_build() {
+    desk().run(&format!("{} --build ''", run("door.usage", ""))).refused("cannot be empty");
+}
+
+#[test]
 fn stored_samples_that_the_system_may_have_steered_support_no_claim() {
     let desk = Desk::copy_of("tests/stored/v1");
     for (name, through) in [("raffle", "PRIZE"), ("hints", "SAVE"), ("discounted", "buys")] {
@@ -205,12 +288,36 @@ fn reports_and_sheets_are_pooled_by_the_same_rule() {
     desk.write("one/b.xml", report(&tests[2..]));
     desk.write("all.xml", report(&tests));
     desk.write("b.csv", tests[2..].iter().fold("id,verdict\n".to_string(), |rows, test| rows + &test.id + ",pass\n"));
-    for files in ["one/a.xml one/b.xml", "one/a.xml b.csv", "one/a.xml one/b.xml one/a.xml one/a.xml"] {
+    desk.run("emit s.jsonl -o blank.csv");
+    for files in [
+        "one/a.xml one/b.xml",
+        "one/a.xml b.csv blank.csv",
+        "one/a.xml b.csv",
+        "one/a.xml one/b.xml one/a.xml one/a.xml",
+    ] {
         desk.run(&format!("assess s.jsonl {files}")).refused("name no build");
     }
     for files in ["one", "one/", "all.xml one/a.xml", "one/a.xml b.csv --build 1"] {
         assert_shown(desk.run(&format!("assess s.jsonl {files}")));
     }
+}
+
+#[test]
+fn no_failure_is_passed_over_for_where_it_stands() {
+    let desk = desk();
+    let tests = desk.suite("s.jsonl", "door.usage --reliability 50% --seed 1");
+    let rows: String = tests.iter().map(|test| format!("{},pass,\n", test.id)).collect();
+    desk.write("r.csv", format!("id,verdict,Retest\n{rows}"));
+    assert_shown(desk.run("assess s.jsonl r.csv"));
+    desk.write("r.csv", desk.read("r.csv").replacen("pass,\n", "pass,FAIL\n", 1));
+    assert_eq!(desk.run("assess s.jsonl r.csv --json").json()["failed"], 1);
+
+    std::fs::create_dir_all(desk.0.path().join("reports/older")).unwrap();
+    desk.write("reports/a.xml", desk.read("passed.xml"));
+    desk.write("reports/older/a.xml", desk.read("failed.xml"));
+    assert!(desk.run("assess suite.jsonl reports").err.contains("are not read"));
+    desk.run("assess suite.jsonl failed.xml -o reports/b.xml.gz");
+    assert_eq!(desk.run("assess suite.jsonl reports").status, 1);
 }
 
 #[test]

@@ -81,6 +81,10 @@ fn a_sheet_is_filled_in_by_any_verdict_note_or_column() {
         desk.write("s.csv", filled);
         assert_kept(&desk, "emit suite.jsonl -o s.csv", "s.csv", "filled in");
     }
+    desk.write("gate.usage", desk.read("gate.usage") + "requirement R: It.\n");
+    desk.run("trace gate.usage -o m.csv");
+    desk.write("m.csv", desk.read("m.csv").replacen("gaps", "gaps,signed", 1));
+    assert_kept(&desk, "trace gate.usage -o m.csv", "m.csv", "filled in");
     let mut workbook = rust_xlsxwriter::Workbook::new();
     let rows =
         blank.lines().take(2).map(|line| line.split(',').map(|cell| if cell.is_empty() { "pass" } else { cell }));

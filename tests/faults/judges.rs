@@ -84,6 +84,14 @@ fn a_failure_blames_only_the_requirements_of_its_step() {
 }
 
 #[test]
+fn a_requirement_whose_step_ends_in_error_has_not_passed() {
+    let desk = desk();
+    desk.write("system.sh", desk.read("system.sh").replace("text=jams", "exit 3"));
+    run(&desk, "till.usage", "receipt");
+    assert_eq!(verdicts(&desk, "till.usage r.jsonl")[1], "error");
+}
+
+#[test]
 fn a_step_is_not_blamed_for_what_it_shows_only_in_other_uses() {
     let desk = desk();
     let guarded = "data gift: bool = false\nuse case";
@@ -119,7 +127,7 @@ fn stored_results_that_name_no_requirement_pass_none_without_the_model() {
     assert!(verdicts(&desk, "results/failed.jsonl").as_array().unwrap().iter().all(|verdict| verdict != "pass"));
     let desk = self::desk();
     run(&desk, "till.usage", "receipt");
-    desk.write("r.jsonl", desk.read("r.jsonl").replace(r#""blamed":["RECEIPT"],"#, ""));
+    desk.write("r.jsonl", desk.read("r.jsonl").replace(r#","RECEIPT"],"blamed":["RECEIPT"]"#, "]"));
     assert_eq!(verdicts(&desk, "till.usage r.jsonl"), json!(["pass", "fail"]));
     assert_eq!(verdicts(&desk, "r.jsonl"), json!(["fail", "inconclusive"]));
 }

@@ -86,3 +86,14 @@ fn the_samples_of_a_transaction_are_no_executions() {
     desk.write("bare.jtl", desk.read("same-name.jtl").replace("responseMessage", "other"));
     desk.run("arbitrate order.usage bare.jtl").refused("overlap within one thread");
 }
+
+#[test]
+fn a_trimmed_copy_adds_no_users() {
+    let desk = crate::desk("load");
+    let whole = desk.read("nine-users.jtl");
+    let rows: Vec<&str> = whole.lines().collect();
+    desk.write("trimmed.jtl", [&rows[..1], &rows[5..]].concat().join("\n") + "\n");
+    for files in ["nine-users.jtl trimmed.jtl", "trimmed.jtl nine-users.jtl"] {
+        desk.run(&format!("arbitrate order.usage {files} --set crowd=10")).refused("repeats samples");
+    }
+}

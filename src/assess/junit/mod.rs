@@ -20,7 +20,7 @@ use totals::Cases;
 
 use super::ledger::Ledger;
 use crate::diagnostic::Diagnostic;
-use crate::files;
+use crate::{files, xml};
 
 /// A name that must be an identifier has an underscore for the dash.
 static ID: LazyLock<Regex> =
@@ -79,7 +79,8 @@ impl Xml {
     fn next<'b>(&mut self, buffer: &'b mut Vec<u8>) -> Result<Event<'b>, Diagnostic> {
         buffer.clear();
         let event = self.reader.read_event_into(buffer);
-        event.map_err(|error| self.damaged(format!("at byte {}, {error}", self.reader.error_position())))
+        event
+            .map_err(|error| self.damaged(format!("at byte {}, {}", self.reader.error_position(), xml::explain(error))))
     }
 
     fn root(&mut self) -> Result<BytesStart<'static>, Diagnostic> {

@@ -8,6 +8,8 @@ use super::Xml;
 use super::case::{Case, verdict_of};
 use super::totals::{Cases, Gap, Totals};
 use crate::assess::ledger::Ledger;
+use crate::assess::logs::WITHHELD;
+use crate::assess::withholding::Withheld;
 use crate::diagnostic::Diagnostic;
 use crate::figures::counted;
 use crate::suite::Verdict;
@@ -104,6 +106,7 @@ impl Report {
             ("testcase", _) => self.cases.push(Case::open(xml, element)?),
             ("property", case) => match (attribute("name")?.to_ascii_lowercase().as_str(), case) {
                 ("build", _) => ledger.add_build(attribute("value")?, &xml.file)?,
+                (WITHHELD, _) => ledger.withheld.push(Withheld::inherited(attribute("value")?)),
                 (name, Some(case)) => case.property(name, &attribute("value")?),
                 _ => {}
             },

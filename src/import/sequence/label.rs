@@ -126,6 +126,10 @@ pub fn rounds(guard: &str) -> (u64, Option<u64>) {
         pattern(r"(?i)\b(?:up to|at most|max(?:imum)?\.?(?: of)?) *(\d+) *(?:$|\)|times|tries|attempts|retries|rounds)")
     });
     static EXACT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^(?:\( *(\d+) *\)|(\d+) *(?:$|x$|times\b))"));
+    // Before `times`, `1,000` is a thousand, and no range that ends at 0.
+    static THOUSANDS: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i)\b\d{1,3}(?:,\d{3})+ *(?:times|x|tries|attempts|retries|rounds)\b"));
+    let guard = &*THOUSANDS.replace(guard, |found: &regex_lite::Captures| found[0].replace(',', ""));
     let count = |found: Option<regex_lite::Match>| found?.as_str().parse::<u64>().ok();
     if let Some(found) = RANGE.captures(guard) {
         (count(found.get(1)).unwrap_or(0), count(found.get(2)))

@@ -1,5 +1,6 @@
 //! Gathers events in any order, and sorts them into sessions. Events with equal times keep the order of the files.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
@@ -175,6 +176,15 @@ impl<'r> Gatherer<'r> {
         (Time { microseconds, rest: self.rests.get(index as usize).copied().unwrap_or(0) }, activity)
     }
 
+    /// Whether time runs backward in some case and forward in none. Events of the same time then stand backward too.
+    fn is_newest_first(&self, by_case: &[u32]) -> bool {
+        let neighbours =
+            by_case.windows(2).filter(|pair| self.events[pair[0] as usize].case == self.events[pair[1] as usize].case);
+        let mut turns =
+            neighbours.map(|pair| self.event(pair[0]).0.cmp(&self.event(pair[1]).0)).filter(|turn| turn.is_ne());
+        turns.next().is_some_and(Ordering::is_gt) && turns.all(Ordering::is_gt)
+    }
+
     pub fn finish(mut self) -> Log {
         self.cases.seal();
         // A counting sort by case, which is stable and linear.
@@ -186,11 +196,15 @@ impl<'r> Gatherer<'r> {
             order[next[event.case as usize] as usize] = index as u32;
             next[event.case as usize] += 1;
         }
+        let newest_first = self.is_newest_first(&order);
         let idle = self.idle.map_or(i64::MAX, |seconds| (seconds * 1e6) as i64);
         let (mut sessions, mut own, mut at) = (Vec::new(), Vec::new(), 0);
         for (case, &end) in next[..self.cases.len()].iter().enumerate() {
             own.clear();
             own.extend(order[at..end as usize].iter().map(|&index| self.event(index)));
+            if newest_first {
+                own.reverse();
+            }
             own.sort_by_key(|(time, _)| *time);
             for session in
                 own.chunk_by(|(earlier, _), (later, _)| later.microseconds.saturating_sub(earlier.microseconds) <= idle)

@@ -29,6 +29,7 @@ const TIME: &[&str] = &[
     "start timestamp", "start time", "end time", "end timestamp", "created at", "occurred at", "started at", "date",
     "when", "at", "sequence", "seq", "position",
 ];
+const TIME_OF_DAY: &[&str] = &["time", "time of day", "hour", "clock"];
 const LIFECYCLE: &[&str] = &["lifecycle:transition", "lifecycle"];
 
 struct Columns {
@@ -54,13 +55,16 @@ impl Columns {
             find(option, stated, usual)?
                 .ok_or(format!("nothing is known to hold the {option}; name it with --{option}"))
         };
-        let time = find("time", &reading.time, TIME)?;
+        let mut time = find("time", &reading.time, TIME)?;
+        if reading.time.is_none() && time.is_some() && time == header.column(&["date"]) {
+            time = header.column(TIME_OF_DAY).or(time);
+        }
         Ok(Columns {
             case: need("case", &reading.case, CASE)?,
             activity: need("activity", &reading.activity, ACTIVITY)?,
             time,
             date: header.column(&["date"]).filter(|&date| Some(date) != time),
-            is_clock: time == header.column(&["time"]) && reading.time_unit.is_none(),
+            is_clock: time == header.column(TIME_OF_DAY) && reading.time_unit.is_none(),
             lifecycle: header.column(LIFECYCLE),
             profile: find("profile-column", &reading.profile, &[])?,
         })

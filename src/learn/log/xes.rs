@@ -10,6 +10,7 @@ use super::LogError;
 use super::clock::{Scale, Stamp, Time};
 use super::gather::Gatherer;
 use crate::files;
+use crate::xml::explain;
 
 const NAME: &str = "concept:name";
 const TIME: &str = "time:timestamp";
@@ -93,13 +94,6 @@ fn attribute(element: &BytesStart) -> Result<(String, String), String> {
         Ok(found.normalized_value(XmlVersion::Implicit1_0)?.trim().into())
     };
     get("key").and_then(|key| Ok((key, get("value")?))).map_err(explain)
-}
-
-fn explain(error: quick_xml::Error) -> String {
-    match error {
-        quick_xml::Error::Encoding(_) => "it is not UTF-8 text; save it as UTF-8".into(),
-        other => other.to_string(),
-    }
 }
 
 fn add(trace: Trace, number: u64, gatherer: &mut Gatherer) -> Result<(), String> {

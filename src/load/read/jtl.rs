@@ -14,6 +14,7 @@ use crate::load::evidence::{Origin, Unit};
 use crate::load::times::{Moment, NANOS_PER_MILLI, Slice};
 use crate::sheet::{Header, Row, SheetError};
 use crate::suite::Verdict;
+use crate::xml::explain;
 
 /// A transaction's response message is these two, each with a number after it.
 const TRANSACTION: [&str; 2] = ["Number of samples in transaction : ", ", number of failing samples : "];
@@ -106,7 +107,9 @@ impl Reader<'_, '_> {
                 Ok(Event::Eof) => return Err(Refusal::Unknown),
                 Ok(_) => continue,
                 Err(_) if !open.is_empty() && xml.get_mut().fill_buf()?.is_empty() => break,
-                Err(error) => return Err(Refusal::Content(format!("byte {}: {error}", xml.error_position()))),
+                Err(error) => {
+                    return Err(Refusal::Content(format!("byte {}: {}", xml.error_position(), explain(error))));
+                }
             };
             is_results |= element.name().0 == "testResults";
             let label = match element.name().0 {
@@ -172,6 +175,7 @@ impl Reader<'_, '_> {
         let meaning = self.labels.meaning(sample.label);
         if meaning.is_nothing() {
             self.evidence.strangers.add(sample.label);
+            self.evidence.failed_strangers += u64::from(failed);
             return Ok(());
         } else if sample.summed.parse::<u64>().is_ok_and(|samples| samples > 1) {
             return Err(

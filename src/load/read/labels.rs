@@ -1,8 +1,8 @@
 //! What the labels of another tool's samples name, and whether its samples have been seen before.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::load::evidence::{Evidence, Unit};
 use crate::load::times::Moment;
@@ -132,7 +132,14 @@ impl Meaning {
     }
 }
 
-/// How each file began. Another tool numbers nothing, so a copy shows only by beginning with the same samples.
+/// The samples in a row that two files may not share.
+const STRETCH: u32 = 16;
+/// The first stretches of a file are all remembered, and of the later ones a part.
+const REMEMBERED: usize = 4096;
+const ONE_IN: u64 = 64;
+const REPEATED: &str = "it repeats samples that were read already; give each result once";
+
+/// Another tool numbers nothing, so a copy shows only by its samples: it begins with the same, or has a stretch of them.
 #[derive(Default)]
 pub struct Openings {
     seen: FxHashSet<u64>,
@@ -141,17 +148,23 @@ pub struct Openings {
     /// The hash and the time of the first sample, and the latest time since.
     first: Option<(u64, Moment)>,
     latest: Moment,
+    /// A hash of the latest samples, and those that are remembered of this file and of the earlier ones.
+    stretch: u64,
+    stretches: Vec<u64>,
+    earlier: FxHashSet<u64>,
 }
 
 impl Openings {
     pub fn add(&mut self, at: Moment, sample: impl Hash) -> Result<(), String> {
-        if self.samples >= OPENING && self.first.is_some_and(|(_, began)| began != at) {
-            self.latest = self.latest.max(at);
-            return Ok(());
+        let hash = FxBuildHasher.hash_one((at, sample));
+        // Each sample is shifted out again as the stretch moves on.
+        self.stretch = (self.stretch << (u64::BITS / STRETCH)).wrapping_add(hash);
+        if self.earlier.contains(&self.stretch) && self.stretches.len() >= STRETCH as usize {
+            return Err(REPEATED.into());
         }
-        let mut hasher = DefaultHasher::new();
-        (at, sample).hash(&mut hasher);
-        let hash = hasher.finish();
+        if self.stretches.len() < REMEMBERED || (self.stretch >> 32).is_multiple_of(ONE_IN) {
+            self.stretches.push(self.stretch);
+        }
         // The first sample again, after later ones, is where a second copy was appended.
         if self.first == Some((hash, at)) && self.latest > at + 1000 {
             self.close()?;
@@ -167,7 +180,9 @@ impl Openings {
 
     pub fn close(&mut self) -> Result<(), String> {
         let is_new = self.samples == 0 || self.seen.insert(self.hasher.finish());
-        *self = Openings { seen: std::mem::take(&mut self.seen), ..Openings::default() };
-        if is_new { Ok(()) } else { Err("it repeats samples that were read already; give each result once".into()) }
+        let Openings { seen, mut earlier, stretches, .. } = std::mem::take(self);
+        earlier.extend(stretches);
+        *self = Openings { seen, earlier, ..Openings::default() };
+        if is_new { Ok(()) } else { Err(REPEATED.into()) }
     }
 }
