@@ -9,7 +9,7 @@ use crate::suite::{Attempt, Choice, Header, SYSTEM};
 
 /// The chance that a system which chooses by the weights is said not to, over all its choices together.
 pub const FALSE_ALARM: f64 = 0.001;
-/// The options of a choice that a message gives a weight for.
+/// The choices that get a message, and the options of each that it gives a weight for.
 const NAMED: usize = 6;
 
 #[derive(Clone, Debug, Serialize)]
@@ -75,7 +75,7 @@ pub fn withheld(ledger: &Ledger, place: usize, tally: &Tally, choices: &[ChoiceC
     all.extend(attempts.find_map(|(attempt, same_build)| tried_again(attempt, *same_build, &book.header)));
     all.extend(ledger.withheld.iter().cloned());
     all.extend(unchecked(book, tally, place));
-    all.extend(choices.iter().filter(|choice| choice.differs).map(other_weights));
+    all.extend(choices.iter().filter(|choice| choice.differs).take(NAMED).map(other_weights));
     all
 }
 

@@ -178,7 +178,8 @@ class Round:
                 raise Inconclusive(f"the system, unasked, {rule['text']}")
             if perf_counter() - began > (limit := longest if is_timed else max(longest, CHATTER)):
                 # Without a timer the model sets no time, so it is no failure.
-                raise (Mismatch if is_timed else DefinitionError)(f"for {limit:g}s the system said only things to ignore")
+                verdict = Mismatch if is_timed else DefinitionError
+                raise verdict(f"for {limit:g}s the system said only things to ignore")
 
     def recognise(self, system: System, allowed: list[Hop], said: Any) -> list[Hop]:
         kinds: dict[int, list[Hop]] = {}
