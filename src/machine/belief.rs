@@ -18,6 +18,8 @@ pub struct Belief<'m> {
     /// Each stands at a step or at the end, with the logarithm of its probability. Those total 1.
     /// Its marks are those of one path to it since the latest step.
     pub walks: Vec<(Walk<'m>, f64)>,
+    /// Without marks, n optional steps in a row cost n to spread over, and not n².
+    keeps_marks: bool,
 }
 
 type Merged<'m> = IndexMap<Vec<u64>, (Walk<'m>, f64), FxBuildHasher>;
@@ -28,8 +30,17 @@ impl<'m> Belief<'m> {
         Self::spread(vec![(walk, 0.0)]).map(|(belief, _)| belief)
     }
 
+    /// Likewise, for whoever needs only the probabilities.
+    pub fn unmarked(walk: Walk<'m>) -> Result<Self, Diagnostic> {
+        Self::spread_keeping(vec![(walk, 0.0)], false).map(|(belief, _)| belief)
+    }
+
     /// Runs each walk on to its next steps, through every choice, and gives the logarithm of their total too.
-    pub fn spread(mut walks: Vec<(Walk<'m>, f64)>) -> Result<(Self, f64), Diagnostic> {
+    pub fn spread(walks: Vec<(Walk<'m>, f64)>) -> Result<(Self, f64), Diagnostic> {
+        Self::spread_keeping(walks, true)
+    }
+
+    fn spread_keeping(mut walks: Vec<(Walk<'m>, f64)>, keeps_marks: bool) -> Result<(Self, f64), Diagnostic> {
         let total = log_sum(walks.iter().map(|(_, log)| *log));
         walks.iter_mut().for_each(|(_, log)| *log -= total);
         let (mut settled, mut chances, mut work) = (Merged::default(), Chances::new(), 0);
@@ -38,6 +49,9 @@ impl<'m> Belief<'m> {
             let mut choosing = Merged::default();
             for (mut walk, log) in walks.drain(..) {
                 let at_choice = walk.settle()?.is_some();
+                if !keeps_marks {
+                    walk.marks.clear();
+                }
                 merge(if at_choice { &mut choosing } else { &mut settled }, walk, log);
             }
             for (mut walk, log) in choosing.into_values() {
@@ -55,7 +69,7 @@ impl<'m> Belief<'m> {
                 }
             }
         }
-        Ok((Belief { walks: settled.into_values().collect() }, total))
+        Ok((Belief { walks: settled.into_values().collect(), keeps_marks }, total))
     }
 
     /// The belief after one more step, and the logarithm of that step's probability. There is none if it cannot come.
@@ -76,7 +90,7 @@ impl<'m> Belief<'m> {
                 fitting.push((walk, log));
             }
         }
-        (!fitting.is_empty()).then(|| Self::spread(fitting)).transpose()
+        (!fitting.is_empty()).then(|| Self::spread_keeping(fitting, self.keeps_marks)).transpose()
     }
 
     /// The logarithm of the probability that the use ends here.

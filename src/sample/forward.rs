@@ -101,7 +101,7 @@ pub struct Forward<'m> {
 impl<'m> Forward<'m> {
     pub fn new(machine: &'m Machine) -> Result<Self, Diagnostic> {
         let mut forward = Forward { known: vec![], by_key: FxHashMap::default(), onward: vec![], bytes: 0, at: 0 };
-        forward.remember(Belief::new(Walk::new(machine))?)?;
+        forward.remember(Belief::unmarked(Walk::new(machine))?)?;
         Ok(forward)
     }
 
