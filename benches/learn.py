@@ -50,7 +50,7 @@ def main() -> None:
         small, large, model = (Path(folder, name) for name in ("small.csv", "large.csv", "first.usage"))
         write_log(small, 1_000_000)
         write_log(large, 10_000_000)
-        jobs: dict[str, list[str | Path]] = {"a first model": ["-o", model], "its weights": [model]}
+        jobs: dict[str, list[str | Path]] = {"a first model": ["--overwrite", "-o", model], "its weights": [model]}
         for job, arguments in jobs.items():
             (one, _), (ten, memory) = (measure(sys.argv[1], "learn", *arguments, log) for log in (small, large))
             print(f"{job}: {one:.2f} s and {ten:.2f} s, ratio {ten / one:.1f}; {memory:.0f} MB for ten million")

@@ -1,22 +1,26 @@
 //! `usecast run`.
 
+mod results;
+
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
+
+use results::Earlier;
 
 use super::assess::{PartOptions, QuestionOptions};
 use super::emit::unreadable;
 use super::options::{ModelOptions, positive, spare};
 use super::sample::SampleOptions;
 use super::{Console, Failure, Outcome, Status};
-use crate::assess::{Inputs, test_choices, tried_again};
+use crate::assess::Inputs;
 use crate::diagnostic::Diagnostic;
 use crate::figures::{counted, shell_word, time_span_exactly};
 use crate::files;
-use crate::run::{Adapter, Campaign, EarlierRun, Event, Journal, Played, Program, Source, Stop};
+use crate::run::{Adapter, Campaign, Event, Played, Program, Source, Stop};
 use crate::sample::{self, Generator, Selection};
 use crate::study::Study;
-use crate::suite::{self, Attempt, Header, Plan, Reader, RunHeader, SuiteError, Verdict, split_id};
+use crate::suite::{self, Header, Plan, Reader, SuiteError, Verdict, split_id};
 
 /// The tests that did not pass whose steps are printed.
 const SHOWN: usize = 5;
@@ -86,9 +90,6 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
         .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
         .ok_or("write it like 500ms, 30s or 2min")
 }
-
-/// The results file, held for this run, and the run that it has already.
-type Earlier = (Journal, Option<EarlierRun>);
 
 impl Args {
     pub fn run(mut self, console: &Console) -> Outcome {
@@ -173,109 +174,6 @@ impl Args {
             reader.next_test().map_err(|error| Diagnostic::general(format!("cannot read the suite: {error}")))
         }));
         self.conduct(&header, source, earlier, None, &shell_word(&self.model.display().to_string()), console)
-    }
-
-    /// Takes hold of the results file, if there is one. Results are evidence, and are never replaced unasked.
-    fn earlier(&self) -> Result<Option<Earlier>, Failure> {
-        let Some(path) = self.output.as_ref() else { return Ok(None) };
-        let is = |other: &&str| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(other));
-        if ["xml", "uml", "csv", "xlsx", "usage"].iter().any(is) {
-            return Err(Diagnostic::general("results are written as JSON Lines")
-                .help("name them .jsonl; `usecast assess RESULTS -o FILE.xml` then gives JUnit XML")
-                .into());
-        }
-        if files::is_packed(path) {
-            return Err(Diagnostic::general("results are written a line at a time, so they cannot be packed")
-                .help("name them .jsonl, and gzip them afterwards; `usecast assess` reads that")
-                .into());
-        }
-        if !std::fs::metadata(path).is_ok_and(|found| found.is_file() && found.len() > 0) {
-            return Ok(None);
-        }
-        if !self.resume && !self.overwrite {
-            return Err(Diagnostic::general(format!("`{}` exists already", path.display()))
-                .help("finish its run with --resume, replace it with --overwrite, or give -o another name")
-                .into());
-        }
-        let journal = Journal::open(path).map_err(Failure::file("write", path))?;
-        let run = match journal.read() {
-            Ok(EarlierRun { damage: Some(damage), .. }) if self.resume => return Err(unreadable(path)(damage)),
-            Err(SuiteError::NotResults) if self.overwrite => None,
-            read => Some(read.map_err(unreadable(path))?),
-        };
-        Ok(Some((journal, run)))
-    }
-
-    /// Makes the results file ready for these tests, and gives those that it has a result for.
-    fn journal(
-        &self,
-        path: &Path,
-        header: &Header,
-        earlier: Option<Earlier>,
-        console: &Console,
-    ) -> Result<(Journal, BTreeMap<u64, bool>), Failure> {
-        let unwritable = Failure::file("write", path);
-        let (mut journal, earlier) = match earlier {
-            Some(held) => held,
-            None => {
-                let journal = Journal::open(path).map_err(&unwritable)?;
-                if !journal.is_empty().map_err(&unwritable)? {
-                    return Err(Failure::new(format!("another run has just written `{}`", path.display())));
-                }
-                (journal, None)
-            }
-        };
-        let earlier_attempts = match earlier {
-            Some(run) if self.resume => {
-                self.require_same(path, &run.header, header)?;
-                journal.resume(&run).map_err(&unwritable)?;
-                return Ok((journal, run.done));
-            }
-            Some(run) => {
-                let chose_otherwise = test_choices(&run.choices.to_vec()).iter().any(|choice| choice.differs);
-                run.attempts(chose_otherwise)
-            }
-            None => vec![],
-        };
-        let bars = |attempt: &Attempt| tried_again(attempt, attempt.may_be_of(self.build.as_deref()), header);
-        let is_for_claim = header.plan.as_ref().is_some_and(|plan| plan.reliability.is_some());
-        if let Some(withheld) = earlier_attempts.iter().rev().find_map(bars).filter(|_| is_for_claim) {
-            console
-                .remark("warning", format!("this run cannot be Shown, since {}. {}", withheld.reason, withheld.remedy));
-        }
-        let header = RunHeader {
-            format: suite::RESULTS_FORMAT.into(),
-            version: suite::RESULTS_VERSION,
-            tool: suite::TOOL.into(),
-            date: format!("{:.0}", jiff::Timestamp::now()),
-            build: self.build.clone(),
-            timeout: self.timeout.map(|timeout| timeout.as_secs_f64()),
-            earlier_attempts,
-            suite: header.clone(),
-        };
-        journal.begin(&header).map_err(&unwritable)?;
-        Ok((journal, BTreeMap::new()))
-    }
-
-    fn require_same(&self, path: &Path, earlier: &RunHeader, header: &Header) -> Result<(), Failure> {
-        let was = &earlier.suite;
-        let build = match &earlier.build {
-            Some(name) => format!("another build; if it is the same, give --build {}", shell_word(name)),
-            None => "a build with no name; if it is the same, leave --build out".into(),
-        };
-        let checks = [
-            (was.model.digest == header.model.digest, "another model, profile or product, or other settings"),
-            (was.tag == header.tag, "another seed or strategy"),
-            (
-                (&was.plan, was.shard) == (&header.plan, header.shard),
-                "another plan or shard, and a plan is fixed before its first test",
-            ),
-            (earlier.build == self.build, &build),
-        ];
-        match checks.into_iter().find(|(same, _)| !same) {
-            Some((_, other)) => Err(Failure::new(format!("cannot resume: `{}` is about {other}", path.display()))),
-            None => Ok(()),
-        }
     }
 
     /// `replay` is what names these tests on a command line.

@@ -141,7 +141,9 @@ impl Args {
             (None, None) => print(&trace, console)?,
         }
         trace.notes.iter().for_each(|note| console.remark("note", note));
-        Ok(if trace.failures.is_empty() { Status::Done } else { Status::Negative })
+        let verdicts = trace.verdicts(&trace.all(Kind::Test).collect::<Vec<_>>());
+        let is_good = !trace.has_results || (verdicts.pass > 0 && verdicts.fail + verdicts.error == 0);
+        Ok(if is_good { Status::Done } else { Status::Negative })
     }
 
     /// There is none for the terminal's tables.

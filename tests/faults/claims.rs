@@ -349,6 +349,7 @@ fn exit_0_needs_a_test_that_passed_and_none_that_did_not() {
     let desk = desk();
     for report in ["xfail.xml", "none.xml"] {
         assert_eq!(desk.run(&format!("assess no-target.jsonl {report}")).status, 1, "{report}");
+        assert_eq!(desk.run(&format!("trace no-target.jsonl {report}")).status, 1, "{report}");
     }
     let shard = "run door.usage --random 6 --seed 1 --shard 1/2 --adapter 'sh system.sh' -o r.jsonl";
     assert_eq!((desk.run(shard).status, desk.run("assess r.jsonl").status), (0, 1));
