@@ -31,6 +31,8 @@ struct Columns {
     step: Option<usize>,
     note: Option<usize>,
     build: Option<usize>,
+    /// The model's own texts that read like a failure, such as a requirement called `FAIL`.
+    innocent: Vec<String>,
 }
 
 enum Stop {
@@ -44,7 +46,7 @@ impl From<SheetError> for Stop {
     }
 }
 
-fn columns(header: &Header) -> Option<Columns> {
+fn columns(header: &Header, innocent: &[String]) -> Option<Columns> {
     let (id, verdict) = header.column(&["id", "test id", "test"]).zip(header.column(&HEADINGS))?;
     let (mut rounds, mut remarks) = (vec![], vec![]);
     for (column, name) in header.names.iter().enumerate().filter(|(column, _)| *column != verdict) {
@@ -65,6 +67,7 @@ fn columns(header: &Header) -> Option<Columns> {
         step: header.column(&["step"]),
         note: header.column(&["note", "notes", "comment"]),
         build: header.column(&["build"]),
+        innocent: innocent.into(),
     })
 }
 
@@ -93,14 +96,21 @@ fn opening(text: &str) -> Option<Verdict> {
     meaning(clause.split(" -").next().unwrap_or_default().trim())
 }
 
+fn says_fail(text: &str) -> bool {
+    // Most cells are too long for any such word.
+    text.len() <= "failure!".len() && meaning(text) == Some(Verdict::Fail)
+}
+
 /// What a row says besides its verdict.
 fn further(columns: &Columns, row: &Row) -> Vec<Verdict> {
     let spilled = row.header.names.len()..row.width();
     let cells = columns.rounds.iter().chain(&columns.remarks).copied().chain(spilled);
     let mut found: Vec<Verdict> = cells.filter_map(|column| opening(&row.remark(column))).collect();
-    // A cell that says only `fail` is a verdict wherever it was typed. The longest such word has seven bytes.
+    // A cell that says only `fail` is a verdict wherever it was typed.
     let mut others = (0..row.width()).filter(|&column| column != columns.verdict).map(|column| row.remark(column));
-    if !found.contains(&Verdict::Fail) && others.any(|cell| cell.len() <= 8 && meaning(&cell) == Some(Verdict::Fail)) {
+    if !found.contains(&Verdict::Fail)
+        && others.any(|cell| says_fail(&cell) && !columns.innocent.iter().any(|own| *own == cell))
+    {
         found.push(Verdict::Fail);
     }
     found
@@ -131,6 +141,11 @@ fn check_stray(columns: &Columns, row: &Row) -> Result<(), SheetError> {
 
 pub fn read(path: &Path, ledger: &mut Ledger) -> Result<(), Diagnostic> {
     let file = path.display().to_string();
+    let mut innocent = Vec::new();
+    for catalog in ledger.books.iter().map(|book| &book.header.catalog) {
+        let texts = catalog.requirements.iter().map(|it| &it.id).chain(catalog.steps.iter().map(|it| &it.text));
+        innocent.extend(texts.filter(|text| says_fail(text)).cloned());
+    }
     // For each test, its last step so far, and whether that says pass.
     let mut last = BTreeMap::<String, (Option<usize>, bool)>::new();
     // The test and the step of the row before.
@@ -184,7 +199,7 @@ pub fn read(path: &Path, ledger: &mut Ledger) -> Result<(), Diagnostic> {
         }
         Ok(())
     };
-    sheet::read(path, columns, each).map_err(|stop| match stop {
+    sheet::read(path, |header| columns(header, &innocent), each).map_err(|stop| match stop {
         Stop::Ledger(error) => error,
         Stop::Sheet(SheetError::NoHeader) => Diagnostic::general(format!("`{file}` is no suite, and holds no results"))
             .help("results are those of `usecast run`, JUnit XML, or a sheet with the columns `id` and `verdict`"),

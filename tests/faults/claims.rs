@@ -321,6 +321,16 @@ fn no_failure_is_passed_over_for_where_it_stands() {
 }
 
 #[test]
+fn a_requirement_called_fail_is_no_verdict() {
+    let desk = desk();
+    desk.write("m.usage", "requirement FAIL: It.\nactor U\nsession\nU: asks\nSystem: answers\ncovers FAIL\nend\n");
+    desk.suite("s.jsonl", "m.usage --reliability 50% --seed 1");
+    desk.run("emit s.jsonl -o s.csv");
+    desk.write("s.csv", desk.read("s.csv").replace(",FAIL,,", ",FAIL,pass,"));
+    assert_shown(desk.run("assess s.jsonl s.csv"));
+}
+
+#[test]
 fn the_headline_names_what_it_is_about() {
     let desk = desk();
     let done = desk.run(&format!("{} --profile careful --set typo=0 --build 1.4 --seed 1", run("door.usage", "")));
