@@ -108,7 +108,11 @@ pub fn is_disruptive(c: char) -> bool {
 
 /// The text with each such character spelled out, as `\u{1b}`, but for tabs and line breaks.
 pub fn spelled_out(text: &str) -> Cow<'_, str> {
-    let is_hidden = |c: char| is_disruptive(c) && !matches!(c, '\t' | '\n' | '\r');
+    spell_out(text, |c| is_disruptive(c) && !matches!(c, '\t' | '\n' | '\r'))
+}
+
+/// The text with these characters as their escapes.
+pub fn spell_out(text: &str, is_hidden: impl Fn(char) -> bool + Copy) -> Cow<'_, str> {
     if !text.contains(is_hidden) {
         return text.into();
     }

@@ -43,7 +43,15 @@ pub struct Review {
 impl Study {
     /// Reads a model, with `param=value` settings that beat its own.
     pub fn open(path: &Path, settings: &[String]) -> Result<Study, Rejection> {
+        Study::open_as(path, None, settings)
+    }
+
+    /// Likewise, and a model with no `model` line gets this name in place of its file's.
+    pub fn open_as(path: &Path, name: Option<&str>, settings: &[String]) -> Result<Study, Rejection> {
         let mut document = Document::open(path)?;
+        if let Some(name) = name {
+            document.stem = name.into();
+        }
         settings.iter().for_each(|setting| document.set(setting));
         Study::new(document)
     }

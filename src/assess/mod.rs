@@ -23,4 +23,4 @@ pub use inputs::Inputs;
 pub use ledger::{Book, Executable, Ledger, Outcome};
 pub use logs::{junit_log, verdicts};
 pub use tally::Tally;
-pub use withholding::{FALSE_ALARM, test_choices, tried_again};
+pub use withholding::{FALSE_ALARM, Withheld, test_choices, tried_again};

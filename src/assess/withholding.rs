@@ -94,19 +94,18 @@ fn unsteered(book: &Book, tally: &Tally, place: usize) -> Option<Withheld> {
 
 /// Why a run of this suite cannot give a claim after an attempt, which may have been on the `same_build`.
 pub fn tried_again(attempt: &Attempt, same_build: bool, suite: &Header) -> Option<Withheld> {
+    if attempt.not_passed == 0 {
+        let is_barred = same_build && attempt.chose_otherwise && attempt.digest == suite.model.digest;
+        return is_barred.then(|| Withheld {
+            reason: "the system did not choose by these weights in an earlier attempt on what may be the same build"
+                .into(),
+            remedy:
+                "Trying again never improves a claim. Shown takes other weights in the model, or another `--build`."
+                    .into(),
+            voids_failures: false,
+        });
+    }
     let same = match (same_build, attempt.seed == suite.seed) {
-        (true, _) if attempt.not_passed == 0 && attempt.chose_otherwise && attempt.digest == suite.model.digest => {
-            return Some(Withheld {
-                reason:
-                    "the system did not choose by these weights in an earlier attempt on what may be the same build"
-                        .into(),
-                remedy:
-                    "Trying again never improves a claim. Shown takes other weights in the model, or another `--build`."
-                        .into(),
-                voids_failures: false,
-            });
-        }
-        _ if attempt.not_passed == 0 => return None,
         (false, false) => return None,
         (true, true) => "with the same seed, on what may be the same build",
         (true, false) => "on what may be the same build",
@@ -122,8 +121,8 @@ pub fn tried_again(attempt: &Attempt, same_build: bool, suite: &Header) -> Optio
 fn unchecked(book: &Book, tally: &Tally, place: usize) -> Option<Withheld> {
     let groups = tally.groups.get(&place)?;
     let has_any = book.header.catalog.steps.iter().any(|step| step.actor == SYSTEM);
-    let all_passed = book.outcomes.values().all(|outcome| outcome.passed() || outcome.verdict().is_none());
-    (!has_any || (all_passed && groups.passed && !groups.observed)).then(|| Withheld {
+    let all_passed = || book.outcomes.values().all(|outcome| outcome.passed() || outcome.verdict().is_none());
+    (!has_any || (groups.passed && !groups.observed && all_passed())).then(|| Withheld {
         reason: "no test has a System step, so nothing that the system does was checked".into(),
         remedy: "Write what the system must answer as `System:` steps, and test again.".into(),
         voids_failures: false,

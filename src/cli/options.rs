@@ -8,10 +8,9 @@ use crate::chain::{Chain, Unbuilt};
 use crate::diagnostic::Diagnostic;
 use crate::job::Job;
 use crate::machine::{Binding, Machine};
-use crate::overwrite::Overwrite;
+use crate::overwrite::{self, Overwrite};
 use crate::stats::Probability;
 use crate::study::Study;
-use crate::syntax::Document;
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Model")]
@@ -70,14 +69,7 @@ impl ModelOptions {
     }
 
     pub fn study(&self, path: &std::path::Path) -> Result<Study, Failure> {
-        let mut document = Document::open(path)?;
-        if let Some(name) = &self.name {
-            document.stem = name.clone();
-        }
-        for setting in &self.settings {
-            document.set(setting);
-        }
-        Ok(Study::new(document)?)
+        Ok(Study::open_as(path, self.name.as_deref(), &self.settings)?)
     }
 
     pub fn binding(&self) -> Binding {
@@ -235,11 +227,7 @@ pub fn spare<'p>(
 ) -> Result<(), Failure> {
     let target = output.and_then(|output| output.canonicalize().ok());
     match inputs.into_iter().find(|input| target.is_some() && input.canonicalize().ok() == target) {
-        Some(input) => {
-            Err(Diagnostic::general(format!("`{}` is read by this command, and would be overwritten", input.display()))
-                .help("give -o another name")
-                .into())
-        }
+        Some(input) => Err(overwrite::input_refusal(input).into()),
         None => Ok(()),
     }
 }

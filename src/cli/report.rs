@@ -81,7 +81,7 @@ impl Args {
         let target = (self.reliability.clone(), self.confidence.clone());
         let assessed = self.question.assess(&mut inputs, target, &self.options, console)?;
         let made_with = self.options.like(&assessed.assessment.model);
-        let given = ModelOptions { name: made_with.name.clone(), ..self.options.clone() };
+        let given = super::trace::bound_like(&self.options, Some(&assessed.assessment.model));
         let digest = |model: &PathBuf| Ok::<_, Failure>(given.study(model)?.machine(&given.binding())?.digest());
         if self.options.binds()
             && inputs.model.as_ref().map(digest).transpose()?.as_ref() != Some(&assessed.assessment.model.digest)

@@ -82,10 +82,7 @@ pub(super) fn default_rule(rule: &DefaultRule) -> String {
 
 /// The text with each disruptive character spelled out, as `\n` or `\u{1b}`.
 pub(super) fn one_line(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_disruptive) {
-        return text.into();
-    }
-    text.chars().map(|c| if is_disruptive(c) { c.escape_default().to_string() } else { c.into() }).collect()
+    figures::spell_out(text, is_disruptive)
 }
 
 /// A step as a manual tester reads it, with what else the system may rightly do.

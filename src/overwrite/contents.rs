@@ -9,7 +9,7 @@ use regex_lite::Regex;
 use crate::suite::{self, Header, Reader, Records, SuiteError};
 use crate::{files, sheet};
 
-/// The bytes in which each output shows what it is. A page's come after its style.
+/// The bytes in which each output shows what it is.
 const OPENING: u64 = 1 << 16;
 
 /// How each of usecast's outputs opens. A test writes every one of them over itself.
@@ -70,7 +70,7 @@ impl Contents {
             return of_sheet(path).unwrap_or(Contents::Foreign);
         }
         match open().and_then(Reader::open) {
-            Ok((header, _)) if header.plan.as_ref().is_some_and(|plan| plan.reliability.is_some()) => {
+            Ok((header, _)) if header.plan.as_ref().is_some_and(|plan| plan.is_for_claim()) => {
                 Contents::PlannedSample(Box::new(header))
             }
             Ok(_) => Contents::Output,
@@ -114,8 +114,8 @@ fn of_sheet(path: &Path) -> Option<Contents> {
     let read = sheet::read(path, recognise, |table, row| {
         is_filled |= match *table {
             Table::Tests { verdict, note } => {
-                let beyond = (suite::SHEET_COLUMNS.len()..row.width()).chain([verdict]);
-                beyond.into_iter().any(|column| !row.remark(column).is_empty())
+                let mut filled_in = (suite::SHEET_COLUMNS.len()..row.width()).chain([verdict]);
+                filled_in.any(|column| !row.remark(column).is_empty())
                     || !["", suite::VERDICT_NEEDED].contains(&&*row.remark(note))
             }
             Table::Reworked => true,

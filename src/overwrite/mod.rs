@@ -71,3 +71,9 @@ fn is_same_sample(old: &Header, new: &Header) -> bool {
     (&old.model.digest, &old.seed, &old.tag, &old.plan, old.shard)
         == (&new.model.digest, &new.seed, &new.tag, &new.plan, new.shard)
 }
+
+/// Not even `--overwrite` replaces a file that the command reads.
+pub fn input_refusal(path: &Path) -> Diagnostic {
+    Diagnostic::general(format!("`{}` is read by this command, and would be overwritten", path.display()))
+        .help("give -o another name")
+}

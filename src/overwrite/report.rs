@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex_lite::Regex;
 
-use super::{Kept, Overwrite, Successor, contents};
+use super::{Kept, Overwrite, Successor, contents, input_refusal};
 use crate::diagnostic::Diagnostic;
 use crate::files::{self, Folder};
 
@@ -43,8 +43,7 @@ pub fn replace_report(
             continue;
         };
         if is_input {
-            let message = format!("`{}` is read by this command, and would be overwritten", path.display());
-            return Err(Diagnostic::general(message).help("give -o another name"));
+            return Err(input_refusal(path));
         }
         if is_as_written || hash(path).ok() == Some(hash(successor).map_err(failed)?) {
             continue;
@@ -75,12 +74,7 @@ fn entries(folder: &Path) -> io::Result<BTreeMap<String, PathBuf>> {
 
 fn hash(path: &Path) -> io::Result<String> {
     let mut hasher = xxhash_rust::xxh3::Xxh3::new();
-    let mut input = io::BufReader::with_capacity(1 << 16, File::open(path)?);
-    while let block @ [_, ..] = io::BufRead::fill_buf(&mut input)? {
-        let length = block.len();
-        hasher.update(block);
-        io::BufRead::consume(&mut input, length);
-    }
+    io::copy(&mut File::open(path)?, &mut hasher)?;
     Ok(format!("{:016x}", hasher.digest()))
 }
 

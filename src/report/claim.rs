@@ -1,7 +1,7 @@
 //! An assessment in plain words and tables, for the terminal and the page alike.
 
 use super::{Cell, Table};
-use crate::assess::{Assessment, ByStep, Claim, Counts, FALSE_ALARM, FailureGroup, Method, Standing};
+use crate::assess::{Assessment, ByStep, Claim, Counts, FALSE_ALARM, FailureGroup, Method, Standing, Withheld};
 use crate::figures::{count, counted, list, number, percent, percent_down};
 use crate::suite::{Attempt, Origin};
 
@@ -15,12 +15,21 @@ pub fn headline(assessment: &Assessment) -> String {
     about.extend(profile.iter().map(|profile| format!("profile {profile}")));
     about.extend(product.iter().map(|product| format!("product {product}")));
     about.extend(settings.iter().map(|(param, value)| format!("{param}={value}")));
-    about.push(assessment.build.as_ref().map_or("build not named".into(), |build| format!("build {build}")));
+    about.push(build_name(assessment.build.as_deref()));
     format!("{} ({}).", standing(&assessment.headline), about.join("; "))
 }
 
+fn build_name(build: Option<&str>) -> String {
+    build.map_or("build not named".into(), |build| format!("build {build}"))
+}
+
+/// The reason that stands in the place of the claim's sentence. A refutation stands whatever is withheld.
+fn leading_reason(claim: &Claim) -> Option<&Withheld> {
+    claim.withheld.first().filter(|_| claim.claim != Some(Standing::Refuted))
+}
+
 fn standing(claim: &Claim) -> String {
-    if let Some(withheld) = claim.withheld.first().filter(|_| claim.claim != Some(Standing::Refuted)) {
+    if let Some(withheld) = leading_reason(claim) {
         return format!("{}: {}", if claim.claim.is_some() { "Not shown" } else { "No bound" }, withheld.reason);
     }
     let (uses, confidence) = (claim.about.as_deref().unwrap_or("uses"), &claim.confidence);
@@ -101,7 +110,7 @@ pub fn evidence(assessment: &Assessment) -> Vec<String> {
 /// Paragraphs on what stands against a claim, and on the runs that these results replaced.
 pub fn cautions(assessment: &Assessment) -> Vec<String> {
     let (headline, mut paragraphs) = (&assessment.headline, Vec::new());
-    let in_headline = headline.withheld.first().filter(|_| headline.claim != Some(Standing::Refuted));
+    let in_headline = leading_reason(headline);
     for withheld in std::iter::once(headline).chain(&assessment.parts).flat_map(|claim| &claim.withheld) {
         let paragraph = if in_headline.is_some_and(|told| told.reason == withheld.reason) {
             withheld.remedy.clone()
@@ -126,7 +135,7 @@ pub fn cautions(assessment: &Assessment) -> Vec<String> {
 }
 
 fn attempt(Attempt { date, build, seed, tests, not_passed, chose_otherwise, .. }: &Attempt) -> String {
-    let build = build.as_ref().map_or("build not named".into(), |build| format!("build {build}"));
+    let build = build_name(build.as_deref());
     let choices = if *chose_otherwise { ", but the system chose otherwise than the weights" } else { "" };
     format!(
         "on {date} ({build}, seed {seed}), {} of {} passed{choices}",

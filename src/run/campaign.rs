@@ -101,7 +101,7 @@ impl Score<'_> {
     }
 
     fn stop(&self) -> Option<Stop> {
-        let plan = self.header.plan.as_ref().filter(|plan| plan.reliability.is_some())?;
+        let plan = self.header.plan.as_ref().filter(|plan| plan.is_for_claim())?;
         if self.accept_at.get(self.prefix.1 as usize).is_some_and(|&tests| self.prefix.0 >= tests) {
             return Some(Stop::Accepted);
         }

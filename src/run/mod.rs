@@ -14,7 +14,7 @@ mod shrink;
 
 #[cfg(feature = "internals")]
 pub use adapter::Request;
-pub use adapter::{Adapter, Program};
+pub use adapter::{Adapter, Launch, Program};
 pub use campaign::{Campaign, Event, Source, Stop};
 pub use interrupt::interrupt;
 pub use journal::{EarlierRun, Journal};

@@ -169,7 +169,7 @@ impl<'m> Generator<'m> {
             Scenarios::Tours(_, tours) => tours.len() as u64,
             Scenarios::Walks | Scenarios::Paths(_) => random,
         };
-        if plan.as_ref().is_some_and(|plan| plan.reliability.is_some()) && machine.model.checks_nothing() {
+        if plan.as_ref().is_some_and(|plan| plan.is_for_claim()) && machine.model.checks_nothing() {
             notes.push(CHECKS_NOTHING.into());
         }
         let own_choices = match &scenarios {

@@ -127,6 +127,11 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// Whether it was made to show a reliability.
+    pub fn is_for_claim(&self) -> bool {
+        self.reliability.is_some()
+    }
+
     /// The reliability and the confidence, if it has both.
     pub fn target(&self) -> Option<(Probability, Probability)> {
         self.reliability.as_ref()?.parse().ok().zip(self.confidence.parse().ok())

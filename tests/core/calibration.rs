@@ -2,14 +2,13 @@
 //!
 //! A bound that lies above the true reliability is a false claim. Those may come in 1 − C of all campaigns.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::json;
 use usecast::internals::assess::{Assessment, Grouping, Ledger, Question, Standing, Tally, test_choices};
-use usecast::internals::diagnostic::Diagnostic;
-use usecast::internals::run::{Adapter, Campaign, Event, Request, Source};
+use usecast::internals::run::{Adapter, Request};
 use usecast::internals::sample::Selection;
 use usecast::internals::stats;
 use usecast::internals::suite::{Assumption, Choice, Plan};
@@ -105,22 +104,7 @@ fn campaign(built: &Built, selection: Selection, seed: u64, fault: Fault, questi
         Box::new(Till { fault, checks, dice: ChaCha8Rng::seed_from_u64(!seed), says: VecDeque::new(), answer: vec![] })
             as Box<dyn Adapter>
     };
-    let (mut ledger, mut records) = (Ledger::default(), Vec::new());
-    let campaign = Campaign {
-        header: &generator.header,
-        launch: &launch,
-        jobs: 1,
-        keep_going: true,
-        shrink: false,
-        only: None,
-        done: BTreeMap::new(),
-        job: &built.job,
-    };
-    let mut keep = |event: Event| {
-        records.extend(if let Event::Played(played) = event { Some(played.record.clone()) } else { None });
-        Ok::<_, Diagnostic>(())
-    };
-    campaign.run(Source::Model(&generator), &mut keep).unwrap();
+    let (mut ledger, records) = (Ledger::default(), built.records(&generator, &launch));
     ledger.add_suite(generator.header.clone(), "").unwrap();
     records.iter().for_each(|record| ledger.add_record(record, "").unwrap());
     let mut tally = Tally::new(&ledger, false);

@@ -2,14 +2,11 @@
 //!
 //! The system chooses with no regard to the weights, so the two agree only if its choices bear on nothing.
 
-use std::collections::BTreeMap;
-
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::{Map, Value, json};
 use usecast::internals::analysis::Element;
-use usecast::internals::diagnostic::Diagnostic;
-use usecast::internals::run::{Adapter, Campaign, Event, Request, Source};
+use usecast::internals::run::{Adapter, Request};
 use usecast::internals::sample::{self, Generator, Selection};
 use usecast::internals::suite::{Record, Verdict};
 
@@ -42,26 +39,7 @@ fn model_with_choices(seed: u64) -> String {
 }
 
 fn records(built: &Built, generator: &Generator) -> Vec<Record> {
-    let launch = || Box::new(Wilful(ChaCha8Rng::seed_from_u64(!generator.seed), vec![])) as Box<dyn Adapter>;
-    let (header, job, mut records) = (&generator.header, &built.job, Vec::new());
-    let campaign = Campaign {
-        header,
-        launch: &launch,
-        jobs: 1,
-        keep_going: true,
-        shrink: false,
-        only: None,
-        done: BTreeMap::new(),
-        job,
-    };
-    let mut keep = |event: Event| {
-        if let Event::Played(played) = event {
-            records.push(played.record.clone());
-        }
-        Ok::<_, Diagnostic>(())
-    };
-    campaign.run(Source::Model(generator), &mut keep).unwrap();
-    records
+    built.records(generator, &|| Box::new(Wilful(ChaCha8Rng::seed_from_u64(!generator.seed), vec![])))
 }
 
 /// The mean, and its variance.

@@ -1,5 +1,6 @@
 //! What the tests share.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -8,9 +9,10 @@ use usecast::internals::chain::Chain;
 use usecast::internals::diagnostic::Diagnostic;
 use usecast::internals::job::Job;
 use usecast::internals::machine::{Binding, Machine};
+use usecast::internals::run::{Campaign, Event, Launch, Source};
 use usecast::internals::sample::{Generator, Request, Selection};
 use usecast::internals::study::Study;
-use usecast::internals::suite::{Plan, Test, Trailer};
+use usecast::internals::suite::{Plan, Record, Test, Trailer};
 
 pub fn root(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -51,6 +53,29 @@ impl Built {
         let through = through.map(|name| Element::find(&self.study.model, name).unwrap());
         Generator::new(&self.machine, Some(&self.chain), &Request { selection, seed, through, shard: None }, &self.job)
             .unwrap()
+    }
+
+    /// Plays all the tests, one at a time, whatever their verdicts.
+    pub fn records<'a>(&'a self, generator: &'a Generator, launch: &'a Launch<'a>) -> Vec<Record> {
+        let campaign = Campaign {
+            header: &generator.header,
+            launch,
+            jobs: 1,
+            keep_going: true,
+            shrink: false,
+            only: None,
+            done: BTreeMap::new(),
+            job: &self.job,
+        };
+        let mut records = Vec::new();
+        let mut keep = |event: Event| {
+            if let Event::Played(played) = event {
+                records.push(played.record.clone());
+            }
+            Ok::<_, Diagnostic>(())
+        };
+        campaign.run(Source::Model(generator), &mut keep).unwrap();
+        records
     }
 
     pub fn tests(&self, selection: Selection, through: Option<&str>) -> (Vec<Test<'_>>, Trailer) {

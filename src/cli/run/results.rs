@@ -80,7 +80,7 @@ impl Args {
             None => vec![],
         };
         let bars = |attempt: &Attempt| tried_again(attempt, attempt.may_be_of(self.build.as_deref()), header);
-        let is_for_claim = header.plan.as_ref().is_some_and(|plan| plan.reliability.is_some());
+        let is_for_claim = header.plan.as_ref().is_some_and(|plan| plan.is_for_claim());
         if let Some(withheld) = earlier_attempts.iter().rev().find_map(bars).filter(|_| is_for_claim) {
             console
                 .remark("warning", format!("this run cannot be Shown, since {}. {}", withheld.reason, withheld.remedy));

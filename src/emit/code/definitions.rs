@@ -11,8 +11,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::emit::EmitError;
 use crate::emit::catalog::step_key;
-use crate::figures::counted;
-use crate::figures::is_disruptive;
+use crate::figures::{counted, is_disruptive};
 use crate::files;
 use crate::suite::{Catalog, SYSTEM};
 

@@ -2,11 +2,9 @@
 //!
 //! behave plays the exact values in `suite.jsonl` beside it. A checksum keeps an edited feature from seeming to pass.
 
-use super::folder::Folder;
-
 use sha2::{Digest, Sha256};
 
-use super::folder::MARK;
+use super::folder::{Folder, MARK};
 use super::pytest::{PYTHON, RUNTIME};
 use super::{Code, Runner};
 use crate::emit::wording::{self, one_line};

@@ -2,11 +2,10 @@
 //!
 //! Jupiter's dynamic and parameterised tests would reach XML reports by their number alone, without their id.
 
-use super::folder::Folder;
-
 use heck::ToLowerCamelCase;
 
 use super::definitions::{Definition, Language, literal, unique};
+use super::folder::Folder;
 use super::{Code, Runner};
 use crate::emit::{EmitError, Emitter};
 use crate::suite::Header;

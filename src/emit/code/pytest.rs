@@ -1,11 +1,11 @@
 //! pytest: one parametrised test that plays the suite, and an adapter for `run` with the same step definitions.
 
-use super::folder::Folder;
 use std::collections::HashSet;
 
 use unicode_normalization::UnicodeNormalization;
 
 use super::definitions::{Definition, Language, literal, unique};
+use super::folder::Folder;
 use super::{Code, Runner};
 use crate::emit::{EmitError, Emitter};
 use crate::suite::Header;
