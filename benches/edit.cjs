@@ -17,7 +17,7 @@ async function main() {
     return JSON.parse(Buffer.concat(await response.toArray()));
   };
   let view = await ask({ ask: "view" });
-  const { at } = view.model.page.rows.find(({ dial }) => dial);
+  const { at } = view.model.page.rows.find(({ handle }) => handle);
   // The edits are never saved.
   const drag = async (graph) => {
     view = await ask({

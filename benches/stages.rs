@@ -5,11 +5,11 @@ use std::path::Path;
 
 use criterion::{Criterion, criterion_group, criterion_main};
 use usecast::internals::analysis::{Analysis, Usage};
+use usecast::internals::base::diagnostic::Diagnostic;
+use usecast::internals::base::job::Job;
 use usecast::internals::chain::Chain;
-use usecast::internals::diagnostic::Diagnostic;
-use usecast::internals::job::Job;
 use usecast::internals::machine::{Binding, Machine};
-use usecast::internals::sample::{Generator, Ranking, Request, Selection, Wanted};
+use usecast::internals::sample::{Generator, Ranking, Request, SamplingPlan, Wanted};
 use usecast::internals::study::Study;
 use usecast::internals::suite::Plan;
 
@@ -46,7 +46,7 @@ fn sampling(criterion: &mut Criterion) {
         bench.iter(|| Ranking::new(&chain, Wanted::Count(10_000), false, &job))
     });
     let plan = Plan { tests: 10_000, failures: 0, reliability: None, confidence: "0.95".into(), sequential: false };
-    let request = Request { selection: Selection::Random(plan), seed: 1, through: None, shard: None };
+    let request = Request { sampling: SamplingPlan::Random(plan), seed: 1, through: None, shard: None };
     let generator = Generator::new(&machine, None, &request, &job).unwrap();
     criterion
         .bench_function("draw 10,000 of shop", |bench| bench.iter(|| generator.stream(|_| Ok::<_, Diagnostic>(()))));

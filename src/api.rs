@@ -5,12 +5,12 @@ use std::io::Write;
 use std::path::Path;
 
 use crate::analysis::{Analysis, Outlook, Usage};
+use crate::base::job::Job;
 use crate::chain::Chain;
-use crate::job::Job;
 use crate::machine::{Binding, Machine};
-use crate::sample::{Generator, Request, Selection, Wanted};
+use crate::sample::{Generator, Request, SamplingPlan, Wanted};
 use crate::stats::{PlanError, Probability};
-use crate::study::{Rejection, Study};
+use crate::study::{Diagnostics, Study};
 use crate::suite::{Plan, Test, write_line};
 
 /// What can go wrong.
@@ -30,7 +30,7 @@ pub enum Error {
 
 /// Everything that is wrong with a model. It displays as `usecast check` prints it.
 #[derive(Debug)]
-pub struct ModelError(Rejection);
+pub struct ModelError(Diagnostics);
 
 impl ModelError {
     /// Each error's `file:line:column`, if it has a place, and its message.
@@ -48,7 +48,7 @@ impl fmt::Display for ModelError {
 
 impl std::error::Error for ModelError {}
 
-fn rejected(rejection: Rejection) -> Error {
+fn rejected(rejection: Diagnostics) -> Error {
     Error::Model(Box::new(ModelError(rejection)))
 }
 
@@ -98,7 +98,7 @@ impl Model {
         Model::compile(Study::open(path.as_ref(), &options.settings), &binding).map_err(rejected)
     }
 
-    fn compile(study: Result<Study, Rejection>, binding: &Binding) -> Result<Model, Rejection> {
+    fn compile(study: Result<Study, Diagnostics>, binding: &Binding) -> Result<Model, Diagnostics> {
         let (study, job) = (study?, Job::default());
         let machine = study.machine(binding)?;
         let (chain, _) = study.chain(&machine, &job)?;
@@ -120,8 +120,9 @@ impl Model {
     /// The tests of a strategy, in memory.
     pub fn tests(&self, strategy: &Strategy, seed: u64) -> Result<Vec<Test<'_>>, Error> {
         let generator = self.generator(strategy, seed)?;
-        let tests =
-            generator.teller().and_then(|mut teller| generator.numbers().map(|number| teller.test(number)).collect());
+        let tests = generator
+            .test_source()
+            .and_then(|mut test_source| generator.numbers().map(|number| test_source.test(number)).collect());
         tests.map_err(|error| rejected(self.study.reject(error)))
     }
 
@@ -139,8 +140,8 @@ impl Model {
     }
 
     fn generator(&self, strategy: &Strategy, seed: u64) -> Result<Generator<'_>, Error> {
-        let selection = match strategy {
-            Strategy::Random(tests) => Selection::Random(Plan {
+        let sampling = match strategy {
+            Strategy::Random(tests) => SamplingPlan::Random(Plan {
                 tests: *tests,
                 failures: 0,
                 reliability: None,
@@ -149,7 +150,7 @@ impl Model {
             }),
             Strategy::Planned(plan) => {
                 let (reliability, confidence) = (Some(plan.reliability.decimal()), plan.confidence.decimal());
-                Selection::Random(Plan {
+                SamplingPlan::Random(Plan {
                     tests: plan.tests,
                     failures: plan.failures,
                     reliability,
@@ -157,13 +158,13 @@ impl Model {
                     sequential: false,
                 })
             }
-            Strategy::MostLikely(count) => Selection::MostLikely { wanted: Wanted::Count(*count), by_flow: false },
-            Strategy::Cover => Selection::Cover,
+            Strategy::MostLikely(count) => SamplingPlan::MostLikely { wanted: Wanted::Count(*count), by_flow: false },
+            Strategy::Cover => SamplingPlan::Cover,
         };
         let generator = Generator::new(
             &self.machine,
             Some(&self.chain),
-            &Request { selection, seed, through: None, shard: None },
+            &Request { sampling, seed, through: None, shard: None },
             &self.job,
         );
         let scripted = |generator: &Generator| {
@@ -177,11 +178,11 @@ impl Model {
 
 enum Stopped {
     Io(std::io::Error),
-    Model(crate::diagnostic::Diagnostic),
+    Model(crate::base::diagnostic::Diagnostic),
 }
 
-impl From<crate::diagnostic::Diagnostic> for Stopped {
-    fn from(error: crate::diagnostic::Diagnostic) -> Self {
+impl From<crate::base::diagnostic::Diagnostic> for Stopped {
+    fn from(error: crate::base::diagnostic::Diagnostic) -> Self {
         Stopped::Model(error)
     }
 }

@@ -39,38 +39,31 @@
 mod analysis;
 mod api;
 mod assess;
+mod base;
 mod chain;
 mod cli;
-mod diagnostic;
-mod edit;
+mod editor;
 mod emit;
 mod export;
 mod family;
-mod figures;
-mod files;
-mod fingerprint;
+mod ide;
 mod import;
-mod job;
 mod learn;
 mod load;
 mod lsp;
 mod machine;
 mod model;
-mod number;
 mod overwrite;
 mod plot;
 mod report;
 mod run;
 mod sample;
-mod sheet;
 mod solve;
 mod stats;
 mod study;
 mod suite;
 mod syntax;
 mod trace;
-mod workbook;
-mod xml;
 
 pub use analysis::{Analysis, Figure, Outlook};
 pub use api::{Error, Model, ModelError, Options, Strategy};
@@ -86,5 +79,5 @@ pub mod internals {
     macro_rules! open {
         ($($stage:ident)*) => { $(pub mod $stage { pub use crate::$stage::*; })* };
     }
-    open!(analysis assess chain cli diagnostic edit emit family files fingerprint job machine model overwrite run sample stats study suite syntax);
+    open!(analysis assess base chain cli editor emit family ide machine model overwrite run sample stats study suite syntax);
 }

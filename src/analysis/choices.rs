@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Figure, Usage};
-use crate::diagnostic::Sources;
+use crate::base::diagnostic::Sources;
 use crate::machine::Mark;
 use crate::model::Model;
 

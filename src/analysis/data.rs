@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use super::tables::most_used_first;
 use super::{Figure, Usage};
+use crate::base::diagnostic::{Diagnostic, Sources};
+use crate::base::job::Job;
 use crate::chain::{Chain, START, StateId};
-use crate::diagnostic::{Diagnostic, Sources};
-use crate::job::Job;
 use crate::machine::{Binding, Machine, Mark};
 use crate::model::{Domain, VariableId};
 
@@ -90,7 +90,7 @@ pub fn chain_states<'a>(
         ChainStateRow {
             at: sources.slice(span).to_string(),
             line: sources.line(span),
-            profile: machine.instance(node).profile.map(|profile| model.profiles[profile].name.clone()),
+            profile: machine.bound_profile(node).profile.map(|profile| model.profiles[profile].name.clone()),
             data: machine.live(chain.key(state)).map(|(slot, value)| (name(slot), machine.show(slot, value))).collect(),
             visits: usage.expected(state..state + 1, |_, _| 1.0),
             share: usage.expected(state..state + 1, |_, arc| chain.length(arc)).part_of(usage.mean),

@@ -7,11 +7,11 @@ use std::collections::BTreeMap;
 
 use super::Usage;
 use super::usage::from_start;
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::number;
 use crate::chain::{Arc, StateId};
-use crate::diagnostic::{Diagnostic, Span};
 use crate::machine::*;
 use crate::model::{Expr, ExprKind, Model, Operator, ParamId, Source};
-use crate::number;
 use crate::solve::is_cut;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -79,14 +79,14 @@ impl<'m> Differentiator<'m> {
     fn new(machine: &'m Machine) -> Self {
         let model = &*machine.model;
         let weights = model.branches_as_written().into_iter().map(|branch| branch?.weight.as_ref()).collect();
-        let params = machine.instances.iter().map(|instance| {
+        let params = machine.bound_profiles.iter().map(|bound_profile| {
             let mut params = vec![BTreeMap::new(); model.params.len()];
             for param in
-                crate::model::param_groups(&instance.definitions.iter().collect::<Vec<_>>()).into_iter().flatten()
+                crate::model::param_groups(&bound_profile.definitions.iter().collect::<Vec<_>>()).into_iter().flatten()
             {
-                let mut own = BTreeMap::from([(param, number::to_f64(&instance.params[param]))]);
-                Gradient { model, instance, params: &params, data: &machine.blank() }.add(
-                    &instance.definitions[param],
+                let mut own = BTreeMap::from([(param, number::to_f64(&bound_profile.params[param]))]);
+                Gradient { model, bound_profile, params: &params, data: &machine.blank() }.add(
+                    &bound_profile.definitions[param],
                     1.0,
                     &mut own,
                 );
@@ -126,8 +126,10 @@ impl<'m> Differentiator<'m> {
         let (Some(step), Some(label)) = (walk.step(), self.script.labels.pop()) else { return Ok(()) };
         for (placeholder, value) in step.placeholders.iter().zip(&label.values) {
             if let Source::Pool { pool, fixed: None, .. } = placeholder.source {
-                let (weights, partitions) =
-                    (&self.machine.instance(walk.node).pools[pool].weights, &self.machine.model.pools[pool].partitions);
+                let (weights, partitions) = (
+                    &self.machine.bound_profile(walk.node).pools[pool].weights,
+                    &self.machine.model.pools[pool].partitions,
+                );
                 let taken = partitions
                     .iter()
                     .position(|partition| Some(partition.symbol as i64) == value.stored())
@@ -151,7 +153,7 @@ impl<'m> Differentiator<'m> {
         taken: usize,
         weight: impl Fn(&Self, usize) -> Option<(Knob, Option<&'m Expr>)>,
     ) {
-        let (model, instance) = (&*self.machine.model, self.machine.instance(walk.node));
+        let (model, bound_profile) = (&*self.machine.model, self.machine.bound_profile(walk.node));
         let rest: f64 = weights
             .terms
             .iter()
@@ -175,8 +177,8 @@ impl<'m> Differentiator<'m> {
             if let Some(expr) = expr.filter(|expr| slope != 0.0 && expr.params().next().is_some()) {
                 let gradient = Gradient {
                     model,
-                    instance,
-                    params: &self.params[self.machine.node(walk.node).instance as usize],
+                    bound_profile,
+                    params: &self.params[self.machine.node(walk.node).bound_profile as usize],
                     data: &walk.data,
                 };
                 let mut by_param = BTreeMap::new();
@@ -192,14 +194,14 @@ impl<'m> Differentiator<'m> {
 /// Differentiates an expression by the logarithms of the params. Conditions and `div` are steps, and have no slope.
 struct Gradient<'a> {
     model: &'a Model,
-    instance: &'a Instance,
+    bound_profile: &'a BoundProfile,
     params: &'a [BTreeMap<ParamId, f64>],
     data: &'a Data,
 }
 
 impl Gradient<'_> {
     fn value(&self, expr: &Expr) -> f64 {
-        self.instance.value(self.model, expr, self.data).map_or(0.0, |value| number::to_f64(&value))
+        self.bound_profile.value(self.model, expr, self.data).map_or(0.0, |value| number::to_f64(&value))
     }
 
     /// Adds `factor` times the gradient of `expr`.

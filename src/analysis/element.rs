@@ -1,7 +1,7 @@
 //! A requirement, use case, state or step, found by the name that a user gives it.
 
-use crate::diagnostic::Diagnostic;
-use crate::figures::list;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::list;
 use crate::machine::Mark;
 use crate::model::Model;
 use crate::syntax::name_key;

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::*;
+use crate::base::diagnostic::{Diagnostic, Sources};
 use crate::chain::{Arc, START, StateId};
-use crate::diagnostic::{Diagnostic, Sources};
 use crate::machine::{Machine, Mark};
 use crate::solve::Passage;
 

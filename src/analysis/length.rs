@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
+use crate::base::diagnostic::Diagnostic;
+use crate::base::job::Job;
 use crate::chain::{Chain, Closure, EXIT, START};
-use crate::diagnostic::Diagnostic;
-use crate::job::Job;
 
 const LEVELS: [f64; 5] = [0.5, 0.9, 0.95, 0.99, 0.999];
 /// Without a horizon, it stops where less than this is left, at this length, or after this many arcs.

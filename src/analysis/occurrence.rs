@@ -9,8 +9,8 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::{Figure, Usage};
+use crate::base::diagnostic::Diagnostic;
 use crate::chain::{Arc, EXIT, StateId};
-use crate::diagnostic::Diagnostic;
 use crate::machine::Mark;
 use crate::solve::{Passage, is_cut};
 

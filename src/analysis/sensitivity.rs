@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::derivatives::{Knob, elasticities};
 use super::{Element, Usage};
-use crate::diagnostic::{Diagnostic, Sources, Span};
+use crate::base::diagnostic::{Diagnostic, Sources, Span};
+use crate::base::number;
 use crate::machine::{Machine, Mark};
 use crate::model::Model;
-use crate::number;
 
 /// The figure whose sensitivity is wanted.
 #[derive(Clone, Debug)]
@@ -144,9 +144,11 @@ impl Sensitivity {
             let (kind, name, written, span) = match knob {
                 Knob::Param(id) => {
                     let mut values: Vec<String> = machine
-                        .instances
+                        .bound_profiles
                         .iter()
-                        .map(|instance| crate::syntax::tidy_name(sources.slice(instance.definitions[id].span)))
+                        .map(|bound_profile| {
+                            crate::syntax::tidy_name(sources.slice(bound_profile.definitions[id].span))
+                        })
                         .collect();
                     values.dedup();
                     ("param", model.params[id].name.clone(), values.join(", "), Some(model.params[id].span))
@@ -155,11 +157,11 @@ impl Sensitivity {
                     .get(&span)
                     .map(|(kind, name)| (*kind, name.clone(), sources.slice(span).to_string(), Some(span)))?,
                 Knob::Profile(id) => {
-                    let instance = &machine.instances[id as usize];
+                    let bound_profile = &machine.bound_profiles[id as usize];
                     (
                         "profile",
-                        model.profiles[instance.profile?].name.clone(),
-                        number::show_percent(&instance.share),
+                        model.profiles[bound_profile.profile?].name.clone(),
+                        number::show_percent(&bound_profile.share),
                         None,
                     )
                 }

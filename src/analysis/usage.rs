@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::figure::{ACCURACY, Figure, Sum};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{count, number};
+use crate::base::job::Job;
 use crate::chain::{Arc, Chain, Claim, START, StateId};
-use crate::diagnostic::Diagnostic;
-use crate::figures::{count, number};
-use crate::job::Job;
 use crate::machine::Mark;
 use crate::solve::{Policy, Solution, Solver};
 
@@ -55,7 +55,7 @@ impl<'c> Usage<'c> {
         let (visits, remaining) = std::thread::scope(|scope| {
             let remaining = scope.spawn(|| solver.rewards(0..chain.components(), &[], |arc| chain.length(arc)));
             let visits = solver.visits(from_start(chain), &[], 0.0);
-            (visits, crate::job::join(remaining))
+            (visits, crate::base::job::join(remaining))
         });
         let (Solution { values: visits, residual }, remaining) = (visits?, remaining?);
         let iterative = !residual.is_empty() || !remaining.residual.is_empty();

@@ -4,12 +4,12 @@ use serde::Serialize;
 
 use super::claim::{Counts, Target};
 use super::withholding::{ChoiceCounts, test_choices, withheld};
-use super::{Book, ByStep, Claim, Ledger, Method, Standing, Tally};
+use super::{ByStep, Claim, Method, ResultSet, Standing, SuiteResults, Tally};
 use crate::analysis::{Figure, Usage};
-use crate::chain::Outline;
-use crate::diagnostic::Diagnostic;
-use crate::figures::{count, counted, list, shell_word};
-use crate::job::Job;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{count, counted, list, shell_word};
+use crate::base::job::Job;
+use crate::chain::StepChain;
 use crate::machine::Mark;
 use crate::stats::Probability;
 use crate::suite::{self, Assumption, Attempt, Origin, Verdict};
@@ -17,7 +17,7 @@ use crate::syntax::name_key;
 
 /// What is asked of the results. What is left open is taken from the plan.
 #[derive(Clone, Debug, Default)]
-pub struct Question {
+pub struct ClaimRequest {
     pub reliability: Option<Probability>,
     pub confidence: Option<Probability>,
     pub sequential: bool,
@@ -104,27 +104,28 @@ pub struct Coverage {
 impl Assessment {
     /// `outline` is the model's chain, for suites that are too large to hold their own.
     pub fn new(
-        ledger: &Ledger,
+        result_set: &ResultSet,
         tally: &Tally,
-        question: &Question,
-        outline: Option<&Outline>,
+        question: &ClaimRequest,
+        outline: Option<&StepChain>,
         job: &Job,
     ) -> Result<Assessment, Diagnostic> {
-        let header = &ledger.books.first().ok_or_else(|| Diagnostic::general("there is no suite"))?.header;
-        let (sample, mut notes) = (question.sample(ledger)?, ledger.notes.clone());
-        let book = sample.map(|sample| &ledger.books[sample]);
+        let header = &result_set.suites.first().ok_or_else(|| Diagnostic::general("there is no suite"))?.header;
+        let (sample, mut notes) = (question.sample(result_set)?, result_set.notes.clone());
+        let suite = sample.map(|sample| &result_set.suites[sample]);
         // A stratified plan has its target, and does not show it, until its assumptions are accepted.
-        let unassumed = ledger.books.iter().find(|book| book.header.strata.is_some());
+        let unassumed = result_set.suites.iter().find(|suite| suite.header.strata.is_some());
         let choices = test_choices(&tally.choices.to_vec());
         let claim = |place: usize, sequential: bool, target: Target| {
-            Claim::of(&ledger.books[place], sequential, target).unless(withheld(ledger, place, tally, &choices))
+            Claim::of(&result_set.suites[place], sequential, target)
+                .unless(withheld(result_set, place, tally, &choices))
         };
         let headline = match sample {
-            Some(sample) => claim(sample, question.sequential, question.target(book)?),
+            Some(sample) => claim(sample, question.sequential, question.target(suite)?),
             None => Claim::new(Counts::default(), 0, Method::Fixed, question.target(unassumed)?),
         };
         let (mut outside, mut certain, mut parts) = (Counts::default(), None, Vec::new());
-        for (place, other) in ledger.books.iter().enumerate() {
+        for (place, other) in result_set.suites.iter().enumerate() {
             // Tests past the finished prefix of a sequential plan count for nothing, but their failures are shown.
             let counted = if Some(place) == sample { other.certain() + headline.tests } else { 0 };
             let beyond = other.outcomes.range(counted.saturating_add(1)..).map(|(_, outcome)| outcome.verdict());
@@ -145,26 +146,29 @@ impl Assessment {
                     parts.push(claim(
                         place,
                         false,
-                        Question { reliability: None, ..question.clone() }.target(Some(other))?,
+                        ClaimRequest { reliability: None, ..question.clone() }.target(Some(other))?,
                     ));
                 }
                 _ => {}
             }
         }
-        let through =
-            ledger.books.iter().filter(|book| book.header.plan.is_some()).find_map(|book| book.header.through.as_ref());
+        let through = result_set
+            .suites
+            .iter()
+            .filter(|suite| suite.header.plan.is_some())
+            .find_map(|suite| suite.header.through.as_ref());
         if let Some(through) = through.filter(|_| sample.is_none()) {
             let option = format!("--through {}", shell_word(&through.name));
             notes.push(format!("a sample through something is no sample of all uses; `{option}` makes it the claim"));
         }
         let plans_met = parts.iter().all(|part| part.claim.is_none_or(|claim| claim == Standing::Shown));
-        outside.pass += ledger.others.0;
-        ledger.others.1.iter().for_each(|(_, verdict)| outside.add(Some(*verdict)));
+        outside.pass += result_set.others.0;
+        result_set.others.1.iter().for_each(|(_, verdict)| outside.add(Some(*verdict)));
         if let Some(sample) = sample {
-            parts.extend(groups(ledger, sample, tally, question, &headline)?);
+            parts.extend(groups(result_set, sample, tally, question, &headline)?);
         }
 
-        let outline = outline.or_else(|| ledger.books.iter().find_map(|book| book.header.chain.as_ref()));
+        let outline = outline.or_else(|| result_set.suites.iter().find_map(|suite| suite.header.chain.as_ref()));
         let needs_model = || {
             Diagnostic::general("the model is too large for its suite to hold its chain")
                 .help("add its .usage file to the files")
@@ -179,7 +183,7 @@ impl Assessment {
             "a failure, when one happens, is seen by its test",
         ];
         assumptions.extend(
-            book.and_then(|book| book.header.strata.as_ref()).iter().flat_map(|strata| strata.assumes.statements()),
+            suite.and_then(|suite| suite.header.strata.as_ref()).iter().flat_map(|strata| strata.assumes.statements()),
         );
         let steps = header.catalog.steps.iter().zip(0..).map(|(step, id)| {
             tally
@@ -197,15 +201,15 @@ impl Assessment {
             headline,
             assumptions,
             model: header.model.clone(),
-            seed: book.map(|book| book.header.seed.clone()),
-            build: ledger.builds.name().map(String::from),
-            date: ledger.date.clone(),
-            earlier_attempts: ledger.attempts.iter().map(|(attempt, _)| attempt.clone()).collect(),
+            seed: suite.map(|suite| suite.header.seed.clone()),
+            build: result_set.builds.name().map(String::from),
+            date: result_set.date.clone(),
+            earlier_attempts: result_set.attempts.iter().map(|(attempt, _)| attempt.clone()).collect(),
             certain,
             outside,
             parts,
-            failures: failures(ledger, tally, outline, job)?,
-            troubles: troubles(ledger),
+            failures: failures(result_set, tally, outline, job)?,
+            troubles: troubles(result_set),
             coverage: Coverage { steps: steps.collect(), requirements: requirements.collect() },
             choices,
             by_step,
@@ -233,9 +237,9 @@ impl Assessment {
     }
 }
 
-impl Question {
-    fn target(&self, book: Option<&Book>) -> Result<Target, Diagnostic> {
-        let plan = book.and_then(|book| book.header.plan.as_ref());
+impl ClaimRequest {
+    fn target(&self, suite: Option<&SuiteResults>) -> Result<Target, Diagnostic> {
+        let plan = suite.and_then(|suite| suite.header.plan.as_ref());
         let read = |text: &str| {
             text.parse::<Probability>()
                 .map_err(|error| Diagnostic::general(format!("the plan of the suite is damaged at `{text}`: {error}")))
@@ -249,26 +253,26 @@ impl Question {
     }
 
     /// The one random sample that the claim rests on, if there is one.
-    fn sample(&self, ledger: &Ledger) -> Result<Option<usize>, Diagnostic> {
-        let fits = |book: &Book| {
+    fn sample(&self, result_set: &ResultSet) -> Result<Option<usize>, Diagnostic> {
+        let fits = |suite: &SuiteResults| {
             let named = |name: &str, wanted: &str| {
                 ["", "requirement ", "use case ", "state ", "step "]
                     .iter()
                     .any(|kind| name_key(name) == name_key(&format!("{kind}{wanted}")))
             };
-            let same_uses = match (&book.header.through, &self.through) {
+            let same_uses = match (&suite.header.through, &self.through) {
                 (Some(through), Some(wanted)) => named(&through.name, wanted),
                 (through, wanted) => through.is_none() && wanted.is_none(),
             };
-            book.header.plan.is_some()
+            suite.header.plan.is_some()
                 && same_uses
-                && book
+                && suite
                     .header
                     .strata
                     .as_ref()
                     .is_none_or(|strata| self.assume >= Some(strata.assumes) && !self.sequential)
         };
-        let found: Vec<usize> = (0..ledger.books.len()).filter(|&book| fits(&ledger.books[book])).collect();
+        let found: Vec<usize> = (0..result_set.suites.len()).filter(|&suite| fits(&result_set.suites[suite])).collect();
         match (&found[..], &self.through) {
             ([], Some(wanted)) => {
                 Err(Diagnostic::general(format!("none of these is a random sample through `{wanted}`"))
@@ -276,11 +280,11 @@ impl Question {
             }
             ([], None) => Ok(None),
             ([only], _) => {
-                let book = &ledger.books[*only];
-                let smaller = book.earlier_plans.iter().max().map_or(0, |tests| book.certain() + tests);
-                let sequential = self.sequential || book.header.plan.as_ref().is_some_and(|plan| plan.sequential);
+                let suite = &result_set.suites[*only];
+                let smaller = suite.earlier_plans.iter().max().map_or(0, |tests| suite.certain() + tests);
+                let sequential = self.sequential || suite.header.plan.as_ref().is_some_and(|plan| plan.sequential);
                 if sequential
-                    || book
+                    || suite
                         .outcomes
                         .range(..=smaller)
                         .all(|(_, outcome)| outcome.verdict().is_none_or(|verdict| verdict == Verdict::Pass))
@@ -290,14 +294,14 @@ impl Question {
                 let error = Diagnostic::general(format!(
                     "a plan of {} did not pass, and was extended to {} with the same seed",
                     counted(smaller, "test"),
-                    count(book.size())
+                    count(suite.size())
                 ));
                 Err(error
                     .note("note", "going on after failures makes a false claim likelier than the confidence allows")
                     .help("use --sequential, whose bound allows for that, or start again with a new seed"))
             }
             _ => {
-                let seeds = list(found.iter().map(|&book| &ledger.books[book].header.seed), "and");
+                let seeds = list(found.iter().map(|&suite| &result_set.suites[suite].header.seed), "and");
                 Err(Diagnostic::general(format!("these are several random samples, with the seeds {seeds}"))
                     .help("results of different seeds are never pooled; assess each on its own"))
             }
@@ -307,13 +311,13 @@ impl Question {
 
 /// A test that may or may not belong to a group counts against it.
 fn groups(
-    ledger: &Ledger,
+    result_set: &ResultSet,
     sample: usize,
     tally: &Tally,
-    question: &Question,
+    question: &ClaimRequest,
     headline: &Claim,
 ) -> Result<Vec<Claim>, Diagnostic> {
-    let (book, groups) = (&ledger.books[sample], tally.groups.get(&sample).cloned().unwrap_or_default());
+    let (suite, groups) = (&result_set.suites[sample], tally.groups.get(&sample).cloned().unwrap_or_default());
     let mut claims = Vec::new();
     for by in &question.by {
         if headline.method == Method::Stratified {
@@ -324,12 +328,12 @@ fn groups(
             Grouping::UseCase => ("that run", groups.use_cases.clone(), groups.open),
         };
         if *by == Grouping::UseCase {
-            let with_steps = book
+            let with_steps = suite
                 .header
                 .catalog
                 .use_cases
                 .iter()
-                .filter(|found| book.header.catalog.steps.iter().any(|step| step.use_case == found.name));
+                .filter(|found| suite.header.catalog.steps.iter().any(|step| step.use_case == found.name));
             for found in with_steps {
                 counts.entry(found.name.clone()).or_default();
             }
@@ -340,7 +344,7 @@ fn groups(
         for (name, mut verdicts) in counts {
             verdicts.missing += open + headline.tests.saturating_sub(groups.known);
             // Where a sequential run stops depends on its results, so only the whole plan is a fixed number of tests.
-            let planned = if headline.method == Method::Sequential { book.size() } else { verdicts.total() };
+            let planned = if headline.method == Method::Sequential { suite.size() } else { verdicts.total() };
             let target = Target { reliability: headline.reliability.clone(), confidence: headline.confidence.clone() };
             let about = Some(format!(
                 "{} {noun} {name}",
@@ -356,12 +360,12 @@ fn groups(
 }
 
 fn failures(
-    ledger: &Ledger,
+    result_set: &ResultSet,
     tally: &Tally,
-    outline: Option<&Outline>,
+    outline: Option<&StepChain>,
     job: &Job,
 ) -> Result<Vec<FailureGroup>, Diagnostic> {
-    let steps = &ledger.books[0].header.catalog.steps;
+    let steps = &result_set.suites[0].header.catalog.steps;
     let chain = outline.filter(|_| !tally.failures.is_empty()).map(|outline| outline.chain(&vec![0.0; steps.len()]));
     let failing = |mark: Mark| matches!(mark, Mark::Step(step) if tally.failures.contains_key(&Some(step)));
     let usage = chain.as_ref().map(|chain| Usage::solve(chain, failing, job)).transpose()?;
@@ -385,8 +389,13 @@ fn failures(
     });
     let mut groups: Vec<FailureGroup> = of_suites.collect();
     groups.sort_by(|a, b| b.usage.unwrap_or(0.0).total_cmp(&a.usage.unwrap_or(0.0)).then(b.tests.cmp(&a.tests)));
-    let others: Vec<String> =
-        ledger.others.1.iter().filter(|(_, verdict)| *verdict == Verdict::Fail).map(|(name, _)| name.clone()).collect();
+    let others: Vec<String> = result_set
+        .others
+        .1
+        .iter()
+        .filter(|(_, verdict)| *verdict == Verdict::Fail)
+        .map(|(name, _)| name.clone())
+        .collect();
     if let Some(example) = others.first().cloned() {
         let (tests, message) = (others.len() as u64, "a test that belongs to no suite failed".into());
         groups.push(FailureGroup {
@@ -404,9 +413,9 @@ fn failures(
     Ok(groups)
 }
 
-fn troubles(ledger: &Ledger) -> Vec<(String, u64)> {
+fn troubles(result_set: &ResultSet) -> Vec<(String, u64)> {
     let mut counts = indexmap::IndexMap::<String, u64>::new();
-    for outcome in ledger.books.iter().flat_map(|book| book.outcomes.values()) {
+    for outcome in result_set.suites.iter().flat_map(|suite| suite.outcomes.values()) {
         if let Some(verdict @ (Verdict::Error | Verdict::Inconclusive)) = outcome.verdict() {
             let reason = outcome
                 .detail

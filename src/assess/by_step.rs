@@ -8,9 +8,9 @@ use serde::Serialize;
 
 use super::tally::{EDGE, Tally};
 use crate::analysis::Usage;
-use crate::chain::{Chain, EXIT, FAILURE, Outline, START, StateId};
-use crate::diagnostic::Diagnostic;
-use crate::job::Job;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::job::Job;
+use crate::chain::{Chain, EXIT, FAILURE, START, StateId, StepChain};
 use crate::machine::Mark;
 use crate::sample::{Dice, Purpose};
 use crate::solve::{Policy, Solver};
@@ -26,14 +26,14 @@ pub struct ByStep {
     pub single_use_reliability: f64,
     /// The middle 90% of that over draws from the posteriors.
     pub interval: [f64; 2],
-    pub kullback: Kullback,
+    pub kullback: Discriminant,
     /// The greatest risk first.
     pub steps: Vec<StepRisk>,
 }
 
 /// How far the tests' frequencies of one step after another are from the model's, in bits a step.
 #[derive(Clone, Debug, Serialize)]
-pub struct Kullback {
+pub struct Discriminant {
     /// It is infinite, and null, until the tests have taken every pair of steps that the model allows.
     pub discriminant: Option<f64>,
     /// With half a visit added to every pair.
@@ -55,7 +55,7 @@ pub struct StepRisk {
 }
 
 impl ByStep {
-    pub fn new(outline: &Outline, catalog: &Catalog, tally: &Tally, job: &Job) -> Result<ByStep, Diagnostic> {
+    pub fn new(outline: &StepChain, catalog: &Catalog, tally: &Tally, job: &Job) -> Result<ByStep, Diagnostic> {
         let counts: Vec<(u64, u64)> =
             (0..catalog.steps.len() as u32).map(|step| tally.steps.get(&step).copied().unwrap_or_default()).collect();
         let means: Vec<f64> =
@@ -114,7 +114,7 @@ impl ByStep {
 }
 
 /// Σ π(i) Σ u(i, j)·log2(u(i, j) / t(i, j)), over the steps i and what follows them.
-fn kullback(chain: &Chain, usage: &Usage, tally: &Tally) -> Kullback {
+fn kullback(chain: &Chain, usage: &Usage, tally: &Tally) -> Discriminant {
     let mut entering: FxHashMap<(StateId, u32), f64> = FxHashMap::from_iter([((START, EDGE), 1.0)]);
     for (state, visits) in usage.visits.iter().enumerate() {
         for (step, arc) in chain.from(state as StateId).iter().filter_map(|arc| Some((chain.label(arc)?, arc))) {
@@ -145,5 +145,5 @@ fn kullback(chain: &Chain, usage: &Usage, tally: &Tally) -> Kullback {
         flows.chunk_by(|a, b| a.0.0 == b.0.0).map(row).sum::<f64>().max(0.0)
     };
     let untaken_pairs = flows.iter().filter(|(pair, _)| taken(pair) == 0).count() as u64;
-    Kullback { discriminant: (untaken_pairs == 0).then(|| with(0.0)), smoothed: with(0.5), untaken_pairs }
+    Discriminant { discriminant: (untaken_pairs == 0).then(|| with(0.0)), smoothed: with(0.5), untaken_pairs }
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::ledger::Book;
+use super::result_set::SuiteResults;
 use super::withholding::Withheld;
 use crate::stats::{self, Probability, sequential};
 use crate::suite::Verdict;
@@ -30,9 +30,9 @@ impl Counts {
     }
 
     /// Adds the tests of a book with these numbers, whether or not they have a result.
-    pub fn add_tests(&mut self, book: &Book, first: u64, count: u64) {
+    pub fn add_tests(&mut self, suite: &SuiteResults, first: u64, count: u64) {
         let before = self.total();
-        book.outcomes.range(first..first.saturating_add(count)).for_each(|(_, outcome)| self.add(outcome.verdict()));
+        suite.outcomes.range(first..first.saturating_add(count)).for_each(|(_, outcome)| self.add(outcome.verdict()));
         self.missing += count - (self.total() - before);
     }
 
@@ -133,21 +133,21 @@ impl Claim {
     }
 
     /// From a book that has a plan.
-    pub fn of(book: &Book, sequential: bool, target: Target) -> Claim {
+    pub fn of(suite: &SuiteResults, sequential: bool, target: Target) -> Claim {
         let (planned, sequential) =
-            book.header.plan.as_ref().map_or((0, false), |plan| (plan.tests, sequential || plan.sequential));
+            suite.header.plan.as_ref().map_or((0, false), |plan| (plan.tests, sequential || plan.sequential));
         let mut verdicts = Counts::default();
-        verdicts.add_tests(book, book.certain() + 1, if sequential { book.finished() } else { planned });
+        verdicts.add_tests(suite, suite.certain() + 1, if sequential { suite.finished() } else { planned });
         let mut claim =
             Claim::new(verdicts, planned, if sequential { Method::Sequential } else { Method::Fixed }, target);
-        claim.about = book.header.through.as_ref().map(|through| format!("uses that pass through {}", through.name));
-        if let Some(strata) = &book.header.strata {
+        claim.about = suite.header.through.as_ref().map(|through| format!("uses that pass through {}", through.name));
+        if let Some(strata) = &suite.header.strata {
             let mass = |counts: fn(Option<Verdict>) -> bool| -> f64 {
                 strata
                     .masses
                     .iter()
                     .zip(1..)
-                    .filter(|(_, number)| counts(book.outcomes.get(number).and_then(super::Outcome::verdict)))
+                    .filter(|(_, number)| counts(suite.outcomes.get(number).and_then(super::Outcome::verdict)))
                     .map(|(mass, _)| mass)
                     .sum()
             };

@@ -5,13 +5,13 @@
 use std::io::BufRead;
 use std::path::{Path, PathBuf};
 
-use super::ledger::{Detail, Ledger};
 use super::pooling::Builds;
+use super::result_set::{Detail, ResultSet};
 use super::{junit, manual};
-use crate::diagnostic::Diagnostic;
-use crate::job::Job;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::job::Job;
+use crate::base::{files, sheet};
 use crate::suite::{self, Reader, Record, Records, StepIndex, SuiteError, Test, Verdict};
-use crate::{files, sheet};
 
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {
@@ -94,34 +94,35 @@ impl Inputs {
     }
 
     /// Reads the headers and the verdicts.
-    pub fn ledger(&self, job: &Job) -> Result<Ledger, Diagnostic> {
+    pub fn result_set(&self, job: &Job) -> Result<ResultSet, Diagnostic> {
         let builds = Builds::new(self.build.as_deref(), &self.folders);
-        let mut ledger = Ledger { builds, executables: self.names.then(Default::default), ..Ledger::default() };
+        let mut result_set =
+            ResultSet { builds, executables: self.names.then(Default::default), ..ResultSet::default() };
         job.progress.begin("reading results", None);
         for path in &self.suites {
             let (header, _) =
                 files::open_text(path).map_err(SuiteError::from).and_then(Reader::open).map_err(unreadable(path))?;
-            ledger.add_suite(header, &path.display().to_string())?;
+            result_set.add_suite(header, &path.display().to_string())?;
         }
         for path in &self.runs {
             let (file, (run, mut records)) = (path.display().to_string(), open_run(path)?);
-            ledger.add_run(run, &file)?;
+            result_set.add_run(run, &file)?;
             while let Some(record) = records.next_record().map_err(unreadable(path))? {
-                ledger.add_record(&record, &file)?;
+                result_set.add_record(&record, &file)?;
                 job.progress.advance(1)?;
             }
         }
-        if ledger.books.is_empty() {
+        if result_set.suites.is_empty() {
             return Err(Diagnostic::general("none of these files is a suite, or the results of `usecast run`")
                 .help("give the suite.jsonl that the tests were made from, too"));
         }
-        junit::read(&self.reports, &mut ledger)?;
-        self.sheets.iter().try_for_each(|path| manual::read(path, &mut ledger))?;
+        junit::read(&self.reports, &mut result_set)?;
+        self.sheets.iter().try_for_each(|path| manual::read(path, &mut result_set))?;
         for folder in self.unread.iter().filter(|folder| !self.folders.contains(folder)) {
-            ledger.notes.push(format!("the reports in `{}` are not read; name that folder too", folder.display()));
+            result_set.notes.push(format!("the reports in `{}` are not read; name that folder too", folder.display()));
         }
-        ledger.require_one_build()?;
-        Ok(ledger)
+        result_set.require_one_build()?;
+        Ok(result_set)
     }
 
     /// Shows `each` every test that a run or a suite tells of, once, with its book and its number.
@@ -130,21 +131,21 @@ impl Inputs {
     /// where a test that did not pass stopped.
     pub fn each_test(
         &self,
-        ledger: &mut Ledger,
+        result_set: &mut ResultSet,
         job: &Job,
-        mut each: impl FnMut(&Ledger, usize, u64, &Record, bool),
+        mut each: impl FnMut(&ResultSet, usize, u64, &Record, bool),
     ) -> Result<(), Diagnostic> {
-        self.each_with_script(ledger, job, |ledger, (book, number), record, located, _| {
-            each(ledger, book, number, record, located)
+        self.each_with_script(result_set, job, |result_set, (suite, number), record, located, _| {
+            each(result_set, suite, number, record, located)
         })
     }
 
     /// Like [`Inputs::each_test`], with the file that tells of the test and, if that is a suite, the test as saved.
     pub fn each_with_script(
         &self,
-        ledger: &mut Ledger,
+        result_set: &mut ResultSet,
         job: &Job,
-        mut each: impl FnMut(&Ledger, (usize, u64), &Record, bool, (&Path, Option<&Test>)),
+        mut each: impl FnMut(&ResultSet, (usize, u64), &Record, bool, (&Path, Option<&Test>)),
     ) -> Result<(), Diagnostic> {
         job.progress.begin("reading tests", None);
         // A run's own record says most, but only of the attempt that it was. One that was outdone comes last.
@@ -153,8 +154,8 @@ impl Inputs {
             for path in &self.runs {
                 let (file, (_, mut records)) = (path.display().to_string(), open_run(path)?);
                 while let Some(mut record) = records.next_record().map_err(unreadable(path))? {
-                    let (book, number) = ledger.locate(&record.id, &file)?;
-                    let outcome = ledger.books[book].outcomes.entry(number).or_default();
+                    let (suite, number) = result_set.locate(&record.id, &file)?;
+                    let outcome = result_set.suites[suite].outcomes.entry(number).or_default();
                     let is_final = outcome.verdict() == Some(record.verdict);
                     skipped |= !is_final;
                     if (is_final || outdone) && !std::mem::replace(&mut outcome.listed, true) {
@@ -165,7 +166,7 @@ impl Inputs {
                                 outcome.detail.clone().unwrap_or_default().message,
                             );
                         }
-                        each(ledger, (book, number), &record, is_final, (path, None));
+                        each(result_set, (suite, number), &record, is_final, (path, None));
                     }
                     job.progress.advance(1)?;
                 }
@@ -180,8 +181,8 @@ impl Inputs {
                 );
                 let index = StepIndex::new(&header.catalog);
                 while let Some(test) = reader.next_test().map_err(unreadable(path))? {
-                    let (book, number) = ledger.locate(&test.id, &file)?;
-                    let outcome = ledger.books[book].outcomes.entry(number).or_default();
+                    let (suite, number) = result_set.locate(&test.id, &file)?;
+                    let outcome = result_set.suites[suite].outcomes.entry(number).or_default();
                     if let Some(step) = outcome.passed_to.filter(|&step| step < test.steps.len()) {
                         outcome.add(
                             Verdict::Inconclusive,
@@ -193,7 +194,7 @@ impl Inputs {
                     }
                     if !std::mem::replace(&mut outcome.listed, true) {
                         let (record, located) = record_of(&test, outcome, &index);
-                        each(ledger, (book, number), &record, located, (path, Some(&test)));
+                        each(result_set, (suite, number), &record, located, (path, Some(&test)));
                     }
                     job.progress.advance(1)?;
                 }
@@ -202,11 +203,11 @@ impl Inputs {
                 break;
             }
         }
-        for book in &ledger.books {
-            if let Some((number, _)) = book.outcomes.iter().find(|(_, outcome)| !outcome.listed) {
+        for suite in &result_set.suites {
+            if let Some((number, _)) = suite.outcomes.iter().find(|(_, outcome)| !outcome.listed) {
                 let error = Diagnostic::general(format!(
                     "there is a result for `{}`, which belongs to no suite that was given",
-                    suite::test_id(*number, &book.header.tag)
+                    suite::test_id(*number, &suite.header.tag)
                 ));
                 return Err(error.help("give every shard of the suite"));
             }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use quick_xml::escape::escape;
 
 use super::claim::Counts;
-use super::{Assessment, Book, Ledger};
+use super::{Assessment, ResultSet, SuiteResults};
 use crate::emit::xml::sanitize;
 use crate::suite::{Verdict, test_id};
 
@@ -13,42 +13,42 @@ use crate::suite::{Verdict, test_id};
 pub(super) const WITHHELD: &str = "claim-withheld";
 
 /// Each test of a book: its id, its verdict and the reason. One with no result is inconclusive.
-pub fn verdicts(book: &Book) -> impl Iterator<Item = (String, Verdict, String)> {
+pub fn verdicts(suite: &SuiteResults) -> impl Iterator<Item = (String, Verdict, String)> {
     // What a sequential plan did not get to was never due.
-    let due = book.header.plan.as_ref().filter(|plan| !plan.sequential).map(|_| book.size());
-    let run = book
+    let due = suite.header.plan.as_ref().filter(|plan| !plan.sequential).map(|_| suite.size());
+    let run = suite
         .outcomes
         .iter()
-        .filter(move |(_, outcome)| due.is_none() && (outcome.verdict().is_some() || book.header.plan.is_none()));
+        .filter(move |(_, outcome)| due.is_none() && (outcome.verdict().is_some() || suite.header.plan.is_none()));
     (1..=due.unwrap_or(0)).chain(run.map(|(number, _)| *number)).map(|number| {
-        let outcome = book.outcomes.get(&number);
+        let outcome = suite.outcomes.get(&number);
         let message = outcome.and_then(|outcome| outcome.detail.as_ref()).map(|detail| detail.message.clone());
         match outcome.and_then(super::Outcome::verdict) {
-            Some(verdict) => (test_id(number, &book.header.tag), verdict, message.unwrap_or_default()),
-            None => (test_id(number, &book.header.tag), Verdict::Inconclusive, "it has no result".into()),
+            Some(verdict) => (test_id(number, &suite.header.tag), verdict, message.unwrap_or_default()),
+            None => (test_id(number, &suite.header.tag), Verdict::Inconclusive, "it has no result".into()),
         }
     })
 }
 
 /// JUnit XML, with a test suite for each book. What stands against a claim is an error, so that it is not lost here.
-pub fn junit_log(ledger: &Ledger, assessment: &Assessment, out: &mut impl Write) -> io::Result<()> {
+pub fn junit_log(result_set: &ResultSet, assessment: &Assessment, out: &mut impl Write) -> io::Result<()> {
     let text = |text: &str| escape(sanitize(text)).into_owned();
     writeln!(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>")?;
     let mut claims = std::iter::once(&assessment.headline).chain(&assessment.parts);
     let withheld = claims.find_map(|claim| Some((claim, claim.withheld.first()?)));
-    for book in &ledger.books {
-        let (model, mut counts) = (text(&book.header.model.name), Counts::default());
-        verdicts(book).for_each(|(_, verdict, _)| counts.add(Some(verdict)));
+    for suite in &result_set.suites {
+        let (model, mut counts) = (text(&suite.header.model.name), Counts::default());
+        verdicts(suite).for_each(|(_, verdict, _)| counts.add(Some(verdict)));
         let (tests, Counts { fail, error, inconclusive, .. }) = (counts.total(), counts);
         writeln!(
             out,
             "  <testsuite name=\"{model}\" tests=\"{tests}\" failures=\"{fail}\" errors=\"{error}\" skipped=\"{inconclusive}\">\n    <properties>"
         )?;
-        let build = ledger.builds.name().map(|build| ("build", build));
+        let build = result_set.builds.name().map(|build| ("build", build));
         for (name, value) in [
-            ("digest", &*book.header.model.digest),
-            ("strategy", book.header.strategy.name()),
-            ("seed", &book.header.seed),
+            ("digest", &*suite.header.model.digest),
+            ("strategy", suite.header.strategy.name()),
+            ("seed", &suite.header.seed),
         ]
         .into_iter()
         .chain(build)
@@ -57,7 +57,7 @@ pub fn junit_log(ledger: &Ledger, assessment: &Assessment, out: &mut impl Write)
             writeln!(out, "      <property name=\"{name}\" value=\"{}\"/>", text(value))?;
         }
         writeln!(out, "    </properties>")?;
-        for (id, verdict, message) in verdicts(book) {
+        for (id, verdict, message) in verdicts(suite) {
             write!(out, "    <testcase classname=\"{model}\" name=\"{}\"", text(&id))?;
             let element = ["", "skipped", "failure", "error"][verdict as usize];
             match message.lines().next().unwrap_or_default() {

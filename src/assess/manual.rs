@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::junit::ids;
-use super::ledger::{Detail, Ledger};
-use crate::diagnostic::Diagnostic;
-use crate::figures::{count, counted};
-use crate::sheet::{self, Header, Row, SheetError};
+use super::result_set::{Detail, ResultSet};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{count, counted};
+use crate::base::sheet::{self, Header, Row, SheetError};
 use crate::suite::Verdict;
 
 const WORDS: [(Verdict, &[&str]); 4] = [
@@ -37,7 +37,7 @@ struct Columns {
 
 enum Stop {
     Sheet(SheetError),
-    Ledger(Diagnostic),
+    ResultSet(Diagnostic),
 }
 
 impl From<SheetError> for Stop {
@@ -139,10 +139,10 @@ fn check_stray(columns: &Columns, row: &Row) -> Result<(), SheetError> {
     }))
 }
 
-pub fn read(path: &Path, ledger: &mut Ledger) -> Result<(), Diagnostic> {
+pub fn read(path: &Path, result_set: &mut ResultSet) -> Result<(), Diagnostic> {
     let file = path.display().to_string();
     let mut innocent = Vec::new();
-    for catalog in ledger.books.iter().map(|book| &book.header.catalog) {
+    for catalog in result_set.suites.iter().map(|suite| &suite.header.catalog) {
         let texts = catalog.requirements.iter().map(|it| &it.id).chain(catalog.steps.iter().map(|it| &it.text));
         innocent.extend(texts.filter(|text| says_fail(text)).cloned());
     }
@@ -179,16 +179,16 @@ pub fn read(path: &Path, ledger: &mut Ledger) -> Result<(), Diagnostic> {
         }
         let verdict = verdict(row, columns.verdict)?;
         if let Some(build) = columns.build.map(|column| row.remark(column)).filter(|build| !build.is_empty()) {
-            ledger.add_build(build.into(), &file).map_err(Stop::Ledger)?;
+            result_set.add_build(build.into(), &file).map_err(Stop::ResultSet)?;
         }
-        ledger.named(id, &file).map_err(Stop::Ledger)?;
+        result_set.named(id, &file).map_err(Stop::ResultSet)?;
         for verdict in verdict.into_iter().chain(further(columns, row)).filter(|verdict| *verdict != Verdict::Pass) {
             failures += u64::from(verdict >= Verdict::Fail);
             let note = columns
                 .note
                 .map(|column| row.remark(column))
                 .filter(|note| !note.is_empty() && *note != crate::suite::VERDICT_NEEDED);
-            ledger.outcome(id, &file).map_err(Stop::Ledger)?.add(
+            result_set.outcome(id, &file).map_err(Stop::ResultSet)?.add(
                 verdict,
                 Detail { message: note.map_or_else(|| format!("marked so in {file}"), String::from), position: step },
             );
@@ -200,7 +200,7 @@ pub fn read(path: &Path, ledger: &mut Ledger) -> Result<(), Diagnostic> {
         Ok(())
     };
     sheet::read(path, |header| columns(header, &innocent), each).map_err(|stop| match stop {
-        Stop::Ledger(error) => error,
+        Stop::ResultSet(error) => error,
         Stop::Sheet(SheetError::NoHeader) => Diagnostic::general(format!("`{file}` is no suite, and holds no results"))
             .help("results are those of `usecast run`, JUnit XML, or a sheet with the columns `id` and `verdict`"),
         Stop::Sheet(error) => Diagnostic::general(format!("cannot read `{file}`: {error}")),
@@ -214,7 +214,7 @@ pub fn read(path: &Path, ledger: &mut Ledger) -> Result<(), Diagnostic> {
     }
     let mut open = 0;
     for (id, (step, passed)) in last {
-        let outcome = if passed { ledger.outcome(&id, &file)? } else { ledger.named(&id, &file)? };
+        let outcome = if passed { result_set.outcome(&id, &file)? } else { result_set.named(&id, &file)? };
         if passed {
             outcome.passed_to =
                 if outcome.passed() { outcome.passed_to.zip(step).map(|(a, b)| a.max(b)) } else { step };
@@ -222,7 +222,7 @@ pub fn read(path: &Path, ledger: &mut Ledger) -> Result<(), Diagnostic> {
         }
         open += u64::from(outcome.verdict().is_none());
     }
-    ledger.notes.extend((open > 0).then(|| {
+    result_set.notes.extend((open > 0).then(|| {
         format!("in `{file}`, the last row of {} has no verdict, so they have no result", counted(open, "test"))
     }));
     Ok(())

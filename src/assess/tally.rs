@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::claim::Counts;
-use super::ledger::Ledger;
+use super::result_set::ResultSet;
 use crate::suite::{Choices, Record, SYSTEM, Verdict};
 
 /// The ids that are kept of the tests that fail at one step.
@@ -46,22 +46,22 @@ pub(super) struct Groups {
 
 impl Tally {
     /// With `sequential`, or a sequential plan, only a finished prefix of the tests makes up a group.
-    pub fn new(ledger: &Ledger, sequential: bool) -> Tally {
-        let prefix = |book: &super::Book| {
-            (sequential || book.header.plan.as_ref().is_some_and(|plan| plan.sequential)).then(|| book.finished())
+    pub fn new(result_set: &ResultSet, sequential: bool) -> Tally {
+        let prefix = |suite: &super::SuiteResults| {
+            (sequential || suite.header.plan.as_ref().is_some_and(|plan| plan.sequential)).then(|| suite.finished())
         };
-        Tally { prefixes: ledger.books.iter().map(prefix).collect(), ..Tally::default() }
+        Tally { prefixes: result_set.suites.iter().map(prefix).collect(), ..Tally::default() }
     }
 
     /// Counts a test, as [`super::Inputs::each_test`] shows it.
-    pub fn add(&mut self, ledger: &Ledger, book: usize, number: u64, record: &Record, located: bool) {
-        let verdict = ledger.books[book].outcomes.get(&number).and_then(super::Outcome::verdict);
-        if self.prefixes[book].is_none_or(|prefix| number <= prefix) {
-            let groups = self.groups.entry(book).or_default();
+    pub fn add(&mut self, result_set: &ResultSet, suite: usize, number: u64, record: &Record, located: bool) {
+        let verdict = result_set.suites[suite].outcomes.get(&number).and_then(super::Outcome::verdict);
+        if self.prefixes[suite].is_none_or(|prefix| number <= prefix) {
+            let groups = self.groups.entry(suite).or_default();
             groups.known += 1;
             groups.chose |= !record.choices.is_empty();
             if verdict == Some(Verdict::Pass) && !groups.observed {
-                let steps = &ledger.books[book].header.catalog.steps;
+                let steps = &result_set.suites[suite].header.catalog.steps;
                 groups.passed = true;
                 groups.observed =
                     record.steps.iter().any(|&step| steps.get(step as usize).is_some_and(|step| step.actor == SYSTEM));

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::{Book, Ledger, Tally};
-use crate::figures::{count, counted, list, number, percent};
+use super::{ResultSet, SuiteResults, Tally};
+use crate::base::display::{count, counted, list, number, percent};
 use crate::stats;
 use crate::suite::{Attempt, Choice, Header, SYSTEM};
 
@@ -67,22 +67,22 @@ fn visits(choice: &Choice) -> u64 {
 }
 
 /// All that stands against a claim from the suite with this place in the ledger.
-pub fn withheld(ledger: &Ledger, place: usize, tally: &Tally, choices: &[ChoiceCounts]) -> Vec<Withheld> {
-    let book = &ledger.books[place];
+pub fn withheld(result_set: &ResultSet, place: usize, tally: &Tally, choices: &[ChoiceCounts]) -> Vec<Withheld> {
+    let suite = &result_set.suites[place];
     let mut all = Vec::new();
-    all.extend(unsteered(book, tally, place));
-    let mut attempts = ledger.attempts.iter().rev();
-    all.extend(attempts.find_map(|(attempt, same_build)| tried_again(attempt, *same_build, &book.header)));
-    all.extend(ledger.withheld.iter().cloned());
-    all.extend(unchecked(book, tally, place));
+    all.extend(unsteered(suite, tally, place));
+    let mut attempts = result_set.attempts.iter().rev();
+    all.extend(attempts.find_map(|(attempt, same_build)| tried_again(attempt, *same_build, &suite.header)));
+    all.extend(result_set.withheld.iter().cloned());
+    all.extend(unchecked(suite, tally, place));
     all.extend(choices.iter().filter(|choice| choice.differs).take(NAMED).map(other_weights));
     all
 }
 
-fn unsteered(book: &Book, tally: &Tally, place: usize) -> Option<Withheld> {
-    let through = book.header.through.as_ref().filter(|through| !through.steerable)?;
+fn unsteered(suite: &SuiteResults, tally: &Tally, place: usize) -> Option<Withheld> {
+    let through = suite.header.through.as_ref().filter(|through| !through.steerable)?;
     let chose = tally.groups.get(&place).is_some_and(|groups| groups.chose);
-    (book.header.own_choices || through.fairness.is_some() || chose).then(|| Withheld {
+    (suite.header.own_choices || through.fairness.is_some() || chose).then(|| Withheld {
         reason: format!(
             "these results support no claim, since the system's own choices may bear on which uses pass through {}",
             through.name
@@ -118,10 +118,10 @@ pub fn tried_again(attempt: &Attempt, same_build: bool, suite: &Header) -> Optio
     })
 }
 
-fn unchecked(book: &Book, tally: &Tally, place: usize) -> Option<Withheld> {
+fn unchecked(suite: &SuiteResults, tally: &Tally, place: usize) -> Option<Withheld> {
     let groups = tally.groups.get(&place)?;
-    let has_any = book.header.catalog.steps.iter().any(|step| step.actor == SYSTEM);
-    let all_passed = || book.outcomes.values().all(|outcome| outcome.passed() || outcome.verdict().is_none());
+    let has_any = suite.header.catalog.steps.iter().any(|step| step.actor == SYSTEM);
+    let all_passed = || suite.outcomes.values().all(|outcome| outcome.passed() || outcome.verdict().is_none());
     (!has_any || (groups.passed && !groups.observed && all_passed())).then(|| Withheld {
         reason: "no test has a System step, so nothing that the system does was checked".into(),
         remedy: "Write what the system must answer as `System:` steps, and test again.".into(),

@@ -7,9 +7,9 @@ use rustc_hash::FxBuildHasher;
 use super::faults::Faults;
 use super::states::States;
 use super::*;
-use crate::diagnostic::Diagnostic;
-use crate::job::Job;
-use crate::machine::{Choose, Expander, Leg, Machine, Visit};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::job::Job;
+use crate::machine::{Choose, Expander, Machine, Successor, Visit};
 
 /// The arcs that a chain may have for each state that it may have.
 const ARCS_PER_STATE: usize = 10;
@@ -20,17 +20,17 @@ const BATCH_ARCS: usize = 1 << 15;
 
 /// Why there is no chain.
 #[derive(Clone, Debug)]
-pub enum Unbuilt {
+pub enum BuildError {
     Errors(Vec<Diagnostic>),
     /// No error was found in as much as the limit allowed.
     TooLarge(Diagnostic),
 }
 
-impl From<Unbuilt> for Vec<Diagnostic> {
-    fn from(unbuilt: Unbuilt) -> Self {
-        match unbuilt {
-            Unbuilt::Errors(errors) => errors,
-            Unbuilt::TooLarge(refusal) => vec![refusal],
+impl From<BuildError> for Vec<Diagnostic> {
+    fn from(error: BuildError) -> Self {
+        match error {
+            BuildError::Errors(errors) => errors,
+            BuildError::TooLarge(refusal) => vec![refusal],
         }
     }
 }
@@ -60,21 +60,24 @@ struct Collector<'m> {
 
 impl Visit for Collector<'_> {
     #[inline]
-    fn leg(&mut self, leg: Leg) {
-        let path = self.paths.get_index_of(leg.marks).unwrap_or_else(|| self.paths.insert_full(leg.marks.into()).0);
-        if path == self.latest.len() || leg.label.is_some_and(|label| !label.values.is_empty()) {
-            let label = leg.label.map(|label| {
+    fn successor(&mut self, successor: Successor) {
+        let path = self
+            .paths
+            .get_index_of(successor.marks)
+            .unwrap_or_else(|| self.paths.insert_full(successor.marks.into()).0);
+        if path == self.latest.len() || successor.label.is_some_and(|label| !label.values.is_empty()) {
+            let label = successor.label.map(|label| {
                 self.labels.get_index_of(label).unwrap_or_else(|| self.labels.insert_full(label.clone()).0)
             });
             self.latest.resize(self.paths.len(), 0);
             self.latest[path] =
                 self.moves.insert_full(Move { path: path as u32, label: label.map(|label| label as LabelId) }).0 as u32;
         }
-        if let Some((node, data)) = leg.target {
+        if let Some((node, data)) = successor.target {
             self.machine.pack(node, data, &mut self.batch.targets);
         }
-        let target = if leg.target.is_some() { START } else { EXIT };
-        self.batch.arcs.push(Arc { target, movement: self.latest[path], probability: leg.probability });
+        let target = if successor.target.is_some() { START } else { EXIT };
+        self.batch.arcs.push(Arc { target, movement: self.latest[path], probability: successor.probability });
     }
 
     fn fault(&mut self, error: Diagnostic, marks: &[Mark], label: Option<&Label>) {
@@ -102,7 +105,7 @@ impl Collector<'_> {
 
 impl Chain {
     /// The chain of a machine, and what its exploration noticed.
-    pub fn build(machine: &Machine, job: &Job) -> Result<(Chain, Findings), Unbuilt> {
+    pub fn build(machine: &Machine, job: &Job) -> Result<(Chain, Findings), BuildError> {
         let width = machine.width();
         let max_states = job.max_states.min(u32::MAX as usize / 2 / ARCS_PER_STATE);
         let max_arcs = max_states.max(1000) * ARCS_PER_STATE;
@@ -154,13 +157,13 @@ impl Chain {
         chain.paths = collector.paths.into_iter().collect();
         chain.labels = collector.labels.into_iter().collect();
         if let Some(refusal) = refusal.filter(|_| collector.faults.first().is_none()) {
-            return Err(Unbuilt::TooLarge(refusal));
+            return Err(BuildError::TooLarge(refusal));
         }
         job.progress.begin("ordering states", None);
         let components = chain.find_components();
         let errors = collector.faults.report(&chain, machine, &components, explored);
         if !errors.is_empty() {
-            return Err(Unbuilt::Errors(errors));
+            return Err(BuildError::Errors(errors));
         }
         collector.findings.reach(&chain);
         Ok((chain.renumbered(&components), collector.findings))

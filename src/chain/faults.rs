@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashSet, VecDeque};
 
 use super::components::Components;
 use super::*;
-use crate::diagnostic::{Diagnostic, Span};
-use crate::figures::{count, counted, list};
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::display::{count, counted, list};
 use crate::machine::Machine;
 
 /// Exploration is breadth first, so the shortest way to a place is among the first few.

@@ -7,8 +7,8 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use crate::diagnostic::Diagnostic;
-use crate::job::Job;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::job::Job;
 
 /// The stated limit, for each state that a chain may have. The default number of states makes it 8 GB.
 const BYTES_PER_STATE: usize = 400;

@@ -8,25 +8,25 @@ mod build;
 mod components;
 mod faults;
 mod memory;
-mod outline;
 mod own_choices;
 mod silent;
 mod states;
 mod steering;
+mod step_chain;
 mod stepwise;
 mod through;
 mod warnings;
 
 use std::ops::Range;
 
-pub use build::Unbuilt;
+pub use build::BuildError;
 pub use memory::{Claim, Memory, address_space};
-#[cfg(test)]
-pub use outline::OutlineArc;
-pub use outline::{FAILURE, Outline};
 pub use own_choices::OwnChoices;
 pub use silent::Closure;
-pub use stepwise::{Hop, Stepwise};
+#[cfg(test)]
+pub use step_chain::StepArc;
+pub use step_chain::{FAILURE, StepChain};
+pub use stepwise::{NextStep, Stepwise};
 pub use warnings::Findings;
 
 use crate::machine::{Label, Mark, Script};
@@ -113,8 +113,8 @@ impl Chain {
     }
 
     /// Whether a use that has drawn this instance can take an arc from where it stands.
-    pub fn allows(&self, arc: &Arc, instance: u32) -> bool {
-        self.marks(arc).iter().all(|mark| !matches!(mark, Mark::Profile(other) if *other != instance))
+    pub fn allows(&self, arc: &Arc, bound_profile: u32) -> bool {
+        self.marks(arc).iter().all(|mark| !matches!(mark, Mark::Profile(other) if *other != bound_profile))
     }
 
     /// 1 for an arc with a step, else 0.

@@ -6,8 +6,8 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::*;
-use crate::diagnostic::{Diagnostic, Span};
-use crate::job::Job;
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::job::Job;
 use crate::model::{Model, SYSTEM_ACTOR, StepId};
 
 /// The steps that the system may or may not take, at each of its choices.
@@ -27,20 +27,20 @@ impl OwnChoices {
         }
         let Ok(stepwise) = Stepwise::new(chain, |label| label, job) else { return found };
         let mut sets = IndexSet::<Box<[StateId]>, FxBuildHasher>::from_iter([[START].into()]);
-        let (mut next, mut hops, mut work) = (0, Vec::new(), 0);
+        let (mut next, mut next_steps, mut work) = (0, Vec::new(), 0);
         while let Some(set) = sets.get_index(next) {
-            stepwise.onward(set.iter().map(|&state| (state, 1.0)), &mut hops);
-            work += hops.len();
+            stepwise.onward(set.iter().map(|&state| (state, 1.0)), &mut next_steps);
+            work += next_steps.len();
             if work > 5_000_000 + 4 * chain.arcs.len() {
                 return found;
             }
-            let continuations = || hops.chunk_by(|a, b| a.sight == b.sight);
+            let continuations = || next_steps.chunk_by(|a, b| a.sight == b.sight);
             if continuations().count() > 1 {
                 let steps =
                     continuations().filter_map(|same| chain.labels.get(same[0].sight as usize)).map(|label| label.step);
                 found.add(steps.filter(|&step| model.steps[step].actor == SYSTEM_ACTOR));
             }
-            sets.extend(continuations().map(|same| same.iter().map(|hop| hop.target).collect::<Box<_>>()));
+            sets.extend(continuations().map(|same| same.iter().map(|next_step| next_step.target).collect::<Box<_>>()));
             next += 1;
         }
         OwnChoices { complete: true, ..found }

@@ -13,7 +13,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::*;
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 use crate::machine::Machine;
 use crate::model::{Model, SYSTEM_ACTOR};
 
@@ -69,7 +69,7 @@ impl Chain {
     ) -> Result<(), Diagnostic> {
         let closure = Closure::new(self, |a: [Option<f64>; 2], b| [sum(a[0], b[0]), sum(a[1], b[1])]);
         let mut search = Search { chain: self, model: &machine.model, marked, reach, closure };
-        let profiles = 0..machine.instances.len() as u32;
+        let profiles = 0..machine.bound_profiles.len() as u32;
         let first: Box<[Position]> =
             profiles.map(|profile| Position { profile, state: START, passed: false }).collect();
         let mut sets = IndexSet::<_, FxBuildHasher>::from_iter([first]);

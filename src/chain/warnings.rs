@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::Chain;
-use crate::diagnostic::{Diagnostic, Lint, Span};
-use crate::figures::percent;
+use crate::base::diagnostic::{Diagnostic, Lint, Span};
+use crate::base::display::percent;
 use crate::machine::{Choose, Mark};
 use crate::model::*;
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::options::{Compiled, ModelOptions, positive};
 use super::{Console, Failure, Outcome, Status};
 use crate::analysis::{self, Analysis, ChainStateRow, Comparison, Measure, Sensitivity, Usage};
-use crate::figures::{counted, number};
+use crate::base::display::{counted, number};
 use crate::machine::Binding;
 use crate::report::{Cell, Table, entropy_sentence, pictures, tables};
 

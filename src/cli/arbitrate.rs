@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::load::{CONFIDENCE, ScaleOptions, seconds};
-use super::options::{ModelOptions, spare};
+use super::options::{ModelOptions, refuse_overwrite};
 use super::report::ReportFolder;
 use super::{Console, Failure, Outcome, Status};
 use crate::load::{self, Arbitration, Plan, Terms};
@@ -96,7 +96,7 @@ fn judge(
     let (study, job) = (options.study(model)?, options.job(console));
     let plan = Plan::new(&study, &options.binding(), &job)?;
     // The page would be taken for results the next time.
-    spare(output.map(|output| output.path), results.iter().map(PathBuf::as_path))?;
+    refuse_overwrite(output.map(|output| output.path), results.iter().map(PathBuf::as_path))?;
     let results = results.iter().map(|path| files_in(path)).collect::<Result<Vec<_>, _>>()?.concat();
     let arbitration = load::arbitrate(&plan, &results, terms, &job)?;
     if let Some(output) = output {

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::console::unless_closed;
-use super::options::{ModelOptions, spare};
+use super::options::{ModelOptions, refuse_overwrite};
 use super::{Console, Failure, Outcome, Status};
-use crate::assess::{self, Assessment, Grouping, Inputs, Ledger, Method, Question, Tally};
-use crate::chain::Outline;
-use crate::diagnostic::Diagnostic;
-use crate::figures::{counted, list, shell_word};
-use crate::files::{self, Draft};
+use crate::assess::{self, Assessment, ClaimRequest, Grouping, Inputs, Method, ResultSet, Tally};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{counted, list, shell_word};
+use crate::base::files::{self, Draft};
+use crate::chain::StepChain;
 use crate::overwrite::{Overwrite, Successor};
 use crate::report::claim;
 use crate::stats::Probability;
@@ -88,7 +88,7 @@ pub struct PartOptions {
 
 /// Results, read and assessed.
 pub struct Assessed {
-    pub ledger: Ledger,
+    pub result_set: ResultSet,
     pub assessment: Assessment,
     /// The model, if it was given. It is the one that the results are about.
     pub study: Option<Study>,
@@ -104,7 +104,7 @@ impl QuestionOptions {
     ) -> Result<Assessed, Failure> {
         let job = limits.job(console);
         inputs.build = self.build.clone();
-        let mut ledger = inputs.ledger(&job)?;
+        let mut result_set = inputs.result_set(&job)?;
         if !inputs.has_results() {
             return Err(Diagnostic::general("these files hold tests, and no results")
                 .help("add the JUnit XML of your runner, or the sheet that was filled in")
@@ -112,7 +112,7 @@ impl QuestionOptions {
         }
         let PartOptions { by, by_step } = self.parts.clone();
         let (assume, through) = (self.assume.iter().copied().max(), self.through.clone());
-        let question = Question {
+        let question = ClaimRequest {
             reliability,
             confidence,
             sequential: self.sequential,
@@ -122,20 +122,20 @@ impl QuestionOptions {
             by_step,
             one_shard: self.one_shard,
         };
-        let mut tally = Tally::new(&ledger, self.sequential);
-        inputs.each_test(&mut ledger, &job, |ledger, book, number, record, located| {
-            tally.add(ledger, book, number, record, located)
+        let mut tally = Tally::new(&result_set, self.sequential);
+        inputs.each_test(&mut result_set, &job, |result_set, suite, number, record, located| {
+            tally.add(result_set, suite, number, record, located)
         })?;
-        let header = &ledger.books[0].header;
+        let header = &result_set.suites[0].header;
         let model = inputs.model.as_ref().map(|path| the_model(path, &header.model)).transpose()?;
         let outline = match &model {
             Some((study, machine)) if by_step && header.chain.is_none() => {
-                Some(Outline::new(&study.chain(machine, &job)?.0, &job)?)
+                Some(StepChain::new(&study.chain(machine, &job)?.0, &job)?)
             }
             _ => None,
         };
-        let assessment = Assessment::new(&ledger, &tally, &question, outline.as_ref(), &job)?;
-        Ok(Assessed { ledger, assessment, study: model.map(|(study, _)| study) })
+        let assessment = Assessment::new(&result_set, &tally, &question, outline.as_ref(), &job)?;
+        Ok(Assessed { result_set, assessment, study: model.map(|(study, _)| study) })
     }
 
     /// These options, as a shell would take them.
@@ -226,7 +226,7 @@ impl Assessed {
 
 impl Args {
     pub fn run(self, console: &Console) -> Outcome {
-        spare(self.output.as_deref(), self.files.iter().map(PathBuf::as_path))?;
+        refuse_overwrite(self.output.as_deref(), self.files.iter().map(PathBuf::as_path))?;
         let by_extension = |path: &PathBuf| match files::extension(path).as_deref() {
             Some("xml") => Ok(LogFormat::Junit),
             Some("uml" | "xmi") => Ok(LogFormat::Utp),
@@ -242,21 +242,21 @@ impl Args {
         let (mut inputs, target) = (Inputs::sort(&self.files)?, (self.reliability, self.confidence));
         let assessed = self.question.assess(&mut inputs, target, &ModelOptions::default(), console)?;
         if let Some((path, format)) = self.output.as_ref().zip(format) {
-            let ledger = &assessed.ledger;
+            let result_set = &assessed.result_set;
             let written = match format {
                 LogFormat::Junit => Draft::create(path)
                     .and_then(|mut draft| {
-                        assess::junit_log(ledger, &assessed.assessment, &mut draft).and_then(|()| draft.commit())
+                        assess::junit_log(result_set, &assessed.assessment, &mut draft).and_then(|()| draft.commit())
                     })
                     .map_err(Failure::file("write", path)),
                 LogFormat::Utp => {
-                    let verdicts = ledger
-                        .books
+                    let verdicts = result_set
+                        .suites
                         .iter()
                         .flat_map(assess::verdicts)
                         .map(|(id, verdict, message)| (id, verdict.name(), message));
                     crate::emit::utp_log(
-                        &ledger.books[0].header,
+                        &result_set.suites[0].header,
                         assessed.assessment.build.as_deref(),
                         verdicts,
                         path,

@@ -6,9 +6,9 @@ use serde_json::json;
 
 use super::options::ModelOptions;
 use super::{Console, Failure, Outcome, Status};
-use crate::diagnostic::Diagnostic;
-use crate::figures::{counted, list};
-use crate::study::{Rejection, Review, Study};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{counted, list};
+use crate::study::{CheckReport, Diagnostics, Study};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  usecast check atm.usage --deny-warnings")]
@@ -80,7 +80,7 @@ impl Args {
     }
 }
 
-fn summary(study: &Study, review: &Review) -> String {
+fn summary(study: &Study, review: &CheckReport) -> String {
     let model = &study.model;
     let use_cases = model.flows.iter().filter(|flow| !flow.is_session).count();
     let counts = [
@@ -99,7 +99,7 @@ fn summary(study: &Study, review: &Review) -> String {
         .join(", ")
 }
 
-fn as_json(found: &Diagnostic, all: &Rejection) -> serde_json::Value {
+fn as_json(found: &Diagnostic, all: &Diagnostics) -> serde_json::Value {
     json!({
         "severity": if found.is_error() { "error" } else { "warning" },
         "code": found.lint().map(|lint| lint.code()),

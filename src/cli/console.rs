@@ -8,17 +8,17 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::files;
+use crate::base::job::{Progress, Stage};
 use crate::emit::EmitError;
-use crate::files;
-use crate::job::{Progress, Stage};
 use crate::overwrite::Kept;
 use crate::report::Table;
-use crate::study::{Rejection, Study};
+use crate::study::{Diagnostics, Study};
 
 /// Why a command stopped.
 pub enum Failure {
-    Rejected(Rejection),
+    Rejected(Diagnostics),
     /// The reader of the output has gone, which is no fault. Only a command that has no verdict may end so.
     ClosedPipe,
 }
@@ -45,8 +45,8 @@ impl Failure {
     }
 }
 
-impl From<Rejection> for Failure {
-    fn from(rejection: Rejection) -> Failure {
+impl From<Diagnostics> for Failure {
+    fn from(rejection: Diagnostics) -> Failure {
         Failure::Rejected(rejection)
     }
 }
@@ -162,7 +162,7 @@ impl Console {
         self.show(&study.reject(diagnostics));
     }
 
-    pub fn show(&self, found: &Rejection) {
+    pub fn show(&self, found: &Diagnostics) {
         if !found.diagnostics.is_empty() {
             self.message(&(found.render(true) + "\n"));
         }

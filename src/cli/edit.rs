@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use super::options::ModelOptions;
 use super::{Console, Failure, Outcome, Status};
-use crate::edit::{Editor, Workspace};
-use crate::files;
+use crate::base::files;
+use crate::editor::Editor;
+use crate::ide::Workspace;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  usecast new shop\n  usecast edit shop.usage")]

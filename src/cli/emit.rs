@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::options::{SuiteOutput, spare};
+use super::options::{SuiteOutput, refuse_overwrite};
 use super::{Console, Failure, Outcome, Status};
-use crate::files;
+use crate::base::files;
 use crate::suite::{Reader, SuiteError};
 
 #[derive(clap::Args)]
@@ -32,7 +32,7 @@ pub fn unreadable(path: &Path) -> impl Fn(SuiteError) -> Failure {
 impl Args {
     pub fn run(self, console: &Console) -> Outcome {
         self.output.format()?;
-        spare(self.output.output.as_deref(), [self.suite.as_path()])?;
+        refuse_overwrite(self.output.output.as_deref(), [self.suite.as_path()])?;
         let unreadable = unreadable(&self.suite);
         let (header, mut reader) =
             files::open_text(&self.suite).map_err(SuiteError::from).and_then(Reader::open).map_err(&unreadable)?;

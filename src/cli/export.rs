@@ -3,12 +3,12 @@
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use super::options::{ModelOptions, spare};
+use super::options::{ModelOptions, refuse_overwrite};
 use super::{Console, Failure, Outcome, Status};
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::counted;
+use crate::base::files::Draft;
 use crate::export::{self, ExportError, Format};
-use crate::figures::counted;
-use crate::files::Draft;
 use crate::overwrite::{Overwrite, Successor};
 
 #[derive(clap::Args)]
@@ -34,7 +34,7 @@ impl Args {
             Diagnostic::general("the format is not known").help("add --format prism, dot, csv, graphwalker or tml")
         })?;
         let study = self.options.study(&self.model)?;
-        spare(self.output.as_deref(), study.paths())?;
+        refuse_overwrite(self.output.as_deref(), study.paths())?;
         if let Some(path) = &self.output {
             self.overwrite.check(path, Successor::Other)?;
         }

@@ -8,12 +8,12 @@ use super::options::{ModelOptions, SuiteOutput};
 use super::report::ReportFolder;
 use super::{Console, Failure, Outcome, Status};
 use crate::analysis::Outlook;
-use crate::diagnostic::Diagnostic;
-use crate::figures::counted;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::counted;
 use crate::machine::Binding;
 use crate::report::FamilyReport;
 use crate::sample::family::{FamilyRequest, FamilySuite, Resolver, stored_model};
-use crate::sample::{Request, Selection, Wanted};
+use crate::sample::{Request, SamplingPlan, Wanted};
 use crate::study::Study;
 use crate::suite::{Header, Reader};
 
@@ -43,13 +43,13 @@ pub fn generate(
 ) -> Outcome {
     require_line(study)?;
     let refuse = |why: &str, advice: &str| Err(Diagnostic::general(why).help(advice).into());
-    let wanted = match &request.selection {
-        Selection::Random(plan) if plan.reliability.is_none() => FamilyRequest::Random(plan.tests),
-        Selection::MostLikely { wanted: Wanted::Count(tests), by_flow } => {
+    let wanted = match &request.sampling {
+        SamplingPlan::Random(plan) if plan.reliability.is_none() => FamilyRequest::Random(plan.tests),
+        SamplingPlan::MostLikely { wanted: Wanted::Count(tests), by_flow } => {
             FamilyRequest::MostLikely { tests: *tests, by_flow: *by_flow }
         }
-        Selection::Cover => FamilyRequest::Cover,
-        Selection::MostLikely { .. } | Selection::CoverArcs => {
+        SamplingPlan::Cover => FamilyRequest::Cover,
+        SamplingPlan::MostLikely { .. } | SamplingPlan::CoverArcs => {
             return refuse(
                 "each product has its own chain, so a family has no mass and no arcs",
                 "use --most-likely or --cover, or give --product in place of --family",

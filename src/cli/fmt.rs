@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::{Console, Failure, Outcome, Status};
-use crate::figures::counted;
-use crate::files;
-use crate::study::Rejection;
+use crate::base::display::counted;
+use crate::base::files;
+use crate::study::Diagnostics;
 use crate::syntax::{self, Document};
 
 #[derive(clap::Args)]
@@ -45,7 +45,7 @@ impl Args {
     /// Gives the first line that differs, if one does.
     fn format(&self, path: &Path) -> Result<Option<usize>, Failure> {
         let document = Document::open(path)?;
-        let reject = |diagnostics| Rejection { sources: document.sources.clone(), diagnostics, summary: None };
+        let reject = |diagnostics| Diagnostics { sources: document.sources.clone(), diagnostics, summary: None };
         let (old, new) = (document.sources.text(0), syntax::format_file(&document, 0).map_err(reject)?);
         if old == new {
             return Ok(None);

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::options::{ModelOptions, SuiteOutput, positive, spare};
+use super::options::{ModelOptions, SuiteOutput, positive, refuse_overwrite};
 use super::sample::SampleOptions;
 use super::{Console, Failure, Outcome, Status};
-use crate::figures::list;
-use crate::job::Job;
-use crate::sample::{Generator, Selection, Wanted};
+use crate::base::display::list;
+use crate::base::job::Job;
+use crate::sample::{Generator, SamplingPlan, Wanted};
 use crate::stats::{Probability, ProbabilityError};
 
 const EXAMPLES: &str = "Examples:
@@ -70,18 +70,18 @@ impl Args {
     pub fn run(self, console: &Console) -> Outcome {
         self.output.format()?;
         let wanted = self.most_likely.map(Wanted::Count).or(self.mass.map(Wanted::Mass));
-        let selection = match (self.sample.selection()?, wanted, self.cover) {
+        let sampling = match (self.sample.sampling()?, wanted, self.cover) {
             (Some(random), ..) => random,
             (_, Some(Wanted::Count(count)), _) if count > self.max_tests => {
                 return Err(Failure::new("--most-likely asks for more tests than --max-tests allows; raise that too"));
             }
-            (_, Some(wanted), _) => Selection::MostLikely { wanted, by_flow: self.by == Some(By::Flow) },
-            (.., Some(Cover::Arcs)) => Selection::CoverArcs,
-            _ => Selection::Cover,
+            (_, Some(wanted), _) => SamplingPlan::MostLikely { wanted, by_flow: self.by == Some(By::Flow) },
+            (.., Some(Cover::Arcs)) => SamplingPlan::CoverArcs,
+            _ => SamplingPlan::Cover,
         };
         let study = self.options.study(&self.model)?;
-        spare(self.output.output.as_deref(), study.paths())?;
-        let request = self.sample.request(selection, &study.model)?;
+        refuse_overwrite(self.output.output.as_deref(), study.paths())?;
+        let request = self.sample.request(sampling, &study.model)?;
         if self.family {
             return super::family::generate(&study, &request, &self.options, &self.output, console)
                 .inspect(|_| self.sample.announce(&request, console));

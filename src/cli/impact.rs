@@ -8,8 +8,8 @@ use super::options::ModelOptions;
 use super::trace::{TOO_LARGE, bound_like, chain_within_limit, follow, indented, list};
 use super::{Console, Failure, Outcome, Status};
 use crate::assess::Inputs;
-use crate::diagnostic::Diagnostic;
-use crate::figures::{count, counted, number, percent};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{count, counted, number, percent};
 use crate::report::trace::some;
 use crate::report::{Cell, Table};
 use crate::trace::impact::{Changes, EarlierClaim, Effect, Replayer, SavedTests, Shift, Standing};
@@ -97,8 +97,9 @@ impl Args {
 
     fn of_versions(&self, paths: [&PathBuf; 2], suites: &[PathBuf], console: &Console) -> Outcome {
         let (inputs, job) = (self.inputs(suites)?, self.options.job(console));
-        let mut ledger = (!suites.is_empty()).then(|| inputs.ledger(&job)).transpose()?;
-        let headers: Vec<_> = ledger.iter().flat_map(|ledger| &ledger.books).map(|book| book.header.clone()).collect();
+        let mut result_set = (!suites.is_empty()).then(|| inputs.result_set(&job)).transpose()?;
+        let headers: Vec<_> =
+            result_set.iter().flat_map(|result_set| &result_set.suites).map(|suite| suite.header.clone()).collect();
         let options = bound_like(&self.options, headers.first().map(|header| &header.model));
         let old = options.study(paths[0])?;
         // Two versions lie in two files, whose names are no part of them.
@@ -114,11 +115,11 @@ impl Args {
         let claim = claims.max_by_key(|claim| (claim.standing != Standing::NoClaim, claim.standing as u8));
         let claim = claim.unwrap_or_else(|| EarlierClaim::judge(machines[0], machines[1], &changes, None));
         let (mut tests, mut live) = (None, 0);
-        if let Some(ledger) = &mut ledger {
+        if let Some(result_set) = &mut result_set {
             let replayer = Replayer::new(machines[1], &headers[0].catalog, &changes.requirements)
                 .map_err(|error| new.reject(error))?;
             let (saved, mut fault) = (tests.insert(SavedTests::default()), None);
-            inputs.each_with_script(ledger, &job, |_, _, _, _, (_, script)| {
+            inputs.each_with_script(result_set, &job, |_, _, _, _, (_, script)| {
                 match script.map(|test| (test, replayer.fate(test))) {
                     Some((test, Ok(fate))) => saved.add(&test.id, fate),
                     Some((_, Err(error))) => _ = fault.get_or_insert(error),
@@ -170,7 +171,7 @@ fn print_changes(changes: &Changes, console: &Console) -> Result<(), Failure> {
     }
     console.print("")?;
     for (title, names) in [("Requirements", &changes.requirements), ("Design elements", &changes.design)] {
-        let names = if names.is_empty() { "none".into() } else { crate::figures::list(names, "and") };
+        let names = if names.is_empty() { "none".into() } else { crate::base::display::list(names, "and") };
         console.say(format!("{title} touched: {names}."))?;
     }
     Ok(())

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::options::{positive, spare};
+use super::options::{positive, refuse_overwrite};
 use super::{Console, Failure, Outcome, Status};
-use crate::figures::{counted, shell_word};
-use crate::files;
+use crate::base::display::{counted, shell_word};
+use crate::base::files;
+use crate::base::job::Job;
 use crate::import::{self, Format, Options};
-use crate::job::Job;
 use crate::overwrite::{Overwrite, Successor};
 
 /// The losses that are shown. More would scroll the decisions away.
@@ -76,7 +76,7 @@ impl Args {
         let job = Job { max_states, progress: console.progress.clone(), ..Job::default() };
         let name = output.as_deref().unwrap_or(Path::new("imported.usage"));
         let imported = import::import(&files, &options, name, &job)?;
-        spare(output.as_deref(), imported.inputs.iter().map(PathBuf::as_path))?;
+        refuse_overwrite(output.as_deref(), imported.inputs.iter().map(PathBuf::as_path))?;
         if let Some(path) = &output {
             overwrite.check(path, Successor::Text(&imported.source))?;
             files::write(path, &imported.source).map_err(Failure::file("write", path))?;

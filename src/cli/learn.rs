@@ -1,25 +1,25 @@
 //! `usecast learn`.
 
 mod first;
-mod lesson;
+mod learned;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::tz::Offset;
 
-use super::options::{ModelOptions, spare};
+use super::options::{ModelOptions, refuse_overwrite};
 use super::{Console, Failure, Outcome, Status};
-use crate::diagnostic::Diagnostic;
-use crate::figures::list;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::list;
+use crate::base::{files, number};
 use crate::learn::log::{DateOrder, Format, Log, Reading, Renaming, TimeUnit};
-use crate::learn::{self, Hiding, MAX_ORDER, Matching, Revision, Standards};
+use crate::learn::{self, MAX_ORDER, Matching, Revision, Thresholds, UnloggedSteps};
 use crate::machine::Machine;
 use crate::overwrite::{Overwrite, Successor};
 use crate::stats::Probability;
 use crate::study::Study;
 use crate::syntax::tidy_name;
-use crate::{files, number};
 
 #[derive(clap::Args)]
 #[command(
@@ -122,7 +122,7 @@ struct ReplayOptions {
     #[arg(long, value_name = "C", default_value = "95%")]
     confidence: Probability,
     /// Leave a weight as it is if its choice was met less often
-    #[arg(long, value_name = "N", default_value_t = Standards::default().min_visits as u32)]
+    #[arg(long, value_name = "N", default_value_t = Thresholds::default().min_visits as u32)]
     min_visits: u32,
     /// The relative change of a weight that --check lets pass
     #[arg(long, value_name = "P", default_value = "5%", value_parser = share)]
@@ -182,7 +182,7 @@ impl Args {
         let (models, logs): (Vec<_>, Vec<_>) = self.files.iter().cloned().partition(|path| is_model(path));
         let refuse =
             |message: &str| Err(Diagnostic::general(message).help("write `usecast learn MODEL.usage LOG…`").into());
-        spare(self.output.as_deref(), logs.iter().chain(&self.logs.map).map(PathBuf::as_path))?;
+        refuse_overwrite(self.output.as_deref(), logs.iter().chain(&self.logs.map).map(PathBuf::as_path))?;
         let ModelOptions { profile, product, settings, .. } = &self.options;
         let needs_model = self.check
             || [&self.as_profile, profile, product].iter().any(|option| option.is_some())
@@ -222,31 +222,32 @@ impl Args {
     }
 
     fn weigh(&self, study: &Study, logs: &[PathBuf], console: &Console) -> Outcome {
-        spare(self.output.as_deref(), study.paths().skip(1))?;
+        refuse_overwrite(self.output.as_deref(), study.paths().skip(1))?;
         let (machine, job, options) = (self.machine(study)?, self.options.job(console), &self.replay);
         let reading = self.logs.reading()?;
         Matching::verify(&study.model, &reading.renaming.steps)?;
         let log = Log::read(logs, &reading, &console.progress)?;
-        let hiding = Hiding { named: options.hide.clone(), unseen: options.hide_unseen, nothing: options.all_recorded };
-        let matching = Matching::new(&machine, &log, &hiding, options.skip_unknown)?;
-        let standards = Standards {
+        let unlogged =
+            UnloggedSteps { named: options.hide.clone(), unseen: options.hide_unseen, nothing: options.all_recorded };
+        let matching = Matching::new(&machine, &log, &unlogged, options.skip_unknown)?;
+        let thresholds = Thresholds {
             confidence: options.confidence.value(),
             min_visits: options.min_visits.into(),
             tolerance: options.tolerance,
         };
-        let lesson = learn::learn(study, &machine, &log, &matching, &standards, &job)?;
+        let learned = learn::learn(study, &machine, &log, &matching, &thresholds, &job)?;
         let mut written = Vec::new();
         if let Some(output) = &self.output {
             let revision = match &self.as_profile {
                 Some(name) => {
-                    Revision::as_profile(study, &lesson.estimates, &tidy_name(name), machine.instances[0].profile)
+                    Revision::as_profile(study, &learned.estimates, &tidy_name(name), machine.bound_profiles[0].profile)
                 }
-                None => Revision::in_place(study, &lesson.estimates),
+                None => Revision::in_place(study, &learned.estimates),
             };
             revision.verify(self.options.product.clone(), &job)?;
             written = write_all(revision.files(output), study, self.overwrite)?;
         }
-        let report = lesson::Report { study, log: &log, matching: &matching, lesson: &lesson, options };
+        let report = learned::Report { study, log: &log, matching: &matching, learned: &learned, options };
         let drift = report.drift();
         if self.json {
             console.json(&report.json(&written))?;
@@ -269,7 +270,7 @@ fn write_all(texts: Vec<(PathBuf, String)>, study: &Study, overwrite: Overwrite)
     let in_place = study.paths().next() == Some(&texts[0].0);
     let mut drafts = Vec::new();
     for (path, text) in &texts {
-        spare(Some(path), study.paths().filter(|_| !in_place))?;
+        refuse_overwrite(Some(path), study.paths().filter(|_| !in_place))?;
         // In place, the model's own text is kept, with the new weights in it.
         if !in_place {
             overwrite.check(path, Successor::Text(text))?;
@@ -285,7 +286,7 @@ fn write_all(texts: Vec<(PathBuf, String)>, study: &Study, overwrite: Overwrite)
 /// A table for the terminal keeps to its first rows.
 fn shortened(mut table: crate::report::Table, rows: usize) -> crate::report::Table {
     if table.rows.len() > rows {
-        let more = crate::figures::count((table.rows.len() - rows) as u64);
+        let more = crate::base::display::count((table.rows.len() - rows) as u64);
         table.note = format!("… and {more} more; --json has them all.\n{}", table.note);
         table.rows.truncate(rows);
     }

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::options::ModelOptions;
 use super::{Console, Outcome, Status};
-use crate::figures::time_span;
+use crate::base::display::time_span;
+use crate::base::number::{self, Number};
 use crate::load::{Engine, Forecast, Plan, Scale, write_script};
-use crate::number::{self, Number};
 use crate::overwrite::Overwrite;
 use crate::report::load::{forecast_sentence, needs, rates, rehearsal_sentence, too_small};
 use crate::stats::Probability;

@@ -36,7 +36,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use console::{Console, Failure};
 
-use crate::{files, job};
+use crate::base::{files, job};
 
 #[derive(Parser)]
 #[command(version, max_term_width = 100, after_help = EXAMPLE)]

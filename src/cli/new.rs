@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use include_dir::{Dir, include_dir};
 
 use super::{Console, Failure, Outcome, Status};
-use crate::diagnostic::Diagnostic;
-use crate::figures::{list, shell_word};
-use crate::files;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{list, shell_word};
+use crate::base::files;
 use crate::overwrite::{Overwrite, Successor};
 use crate::syntax::tidy_name;
 

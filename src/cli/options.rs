@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::console::{Console, Failure};
 use crate::analysis::Outlook;
-use crate::chain::{Chain, Unbuilt};
-use crate::diagnostic::Diagnostic;
-use crate::job::Job;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::job::Job;
+use crate::chain::{BuildError, Chain};
 use crate::machine::{Binding, Machine};
 use crate::overwrite::{self, Overwrite};
 use crate::stats::Probability;
@@ -103,13 +103,13 @@ impl ModelOptions {
         console: &Console,
     ) -> Result<Option<Chain>, Failure> {
         let job = Job {
-            max_states: if needed { self.max_states } else { self.max_states.min(Job::GLANCE) },
+            max_states: if needed { self.max_states } else { self.max_states.min(Job::QUICK_STATE_LIMIT) },
             ..self.job(console)
         };
         let (chain, findings) = match Chain::build(machine, &job) {
             Ok(built) => Some(built).unzip(),
-            Err(Unbuilt::TooLarge(_)) if !needed => (None, None),
-            Err(unbuilt) => return Err(study.reject(unbuilt).into()),
+            Err(BuildError::TooLarge(_)) if !needed => (None, None),
+            Err(error) => return Err(study.reject(error).into()),
         };
         console.diagnostics(study, &study.warnings(machine, findings.as_ref()));
         Ok(chain)
@@ -128,7 +128,7 @@ impl ModelOptions {
         if self.max_steps != Job::MAX_STEPS {
             words.extend(["--max-steps".into(), self.max_steps.to_string()]);
         }
-        words.iter().map(|word| crate::figures::shell_word(word)).collect::<Vec<_>>().join(" ")
+        words.iter().map(|word| crate::base::display::shell_word(word)).collect::<Vec<_>>().join(" ")
     }
 }
 
@@ -221,7 +221,7 @@ impl SuiteOutput {
 }
 
 /// Refuses to write over a file that the command reads.
-pub fn spare<'p>(
+pub fn refuse_overwrite<'p>(
     output: Option<&std::path::Path>,
     inputs: impl IntoIterator<Item = &'p std::path::Path>,
 ) -> Result<(), Failure> {
@@ -240,7 +240,7 @@ pub fn build_name(text: &str) -> Result<String, &'static str> {
 /// Reads a count above 0, which may be written `1,000,000`, `1_000_000` or `1e6`.
 pub fn positive<T: TryFrom<i128>>(text: &str) -> Result<T, String> {
     let grouped = text.split(',').skip(1).all(|group| group.len() == 3);
-    let number = crate::number::parse(&text.replace([',', '_'], ""))
+    let number = crate::base::number::parse(&text.replace([',', '_'], ""))
         .filter(|number| grouped && !text.contains('%') && number.is_integer());
     match number.map(|number| number.to_integer()) {
         Some(whole @ 1..=0x20_0000_0000_0000) => T::try_from(whole).map_err(|_| "it is too large".into()),

@@ -7,7 +7,7 @@ use super::sample::MethodOptions;
 use super::{Console, Failure, Outcome, Status};
 use crate::analysis::{Analysis, Outlook, Usage};
 use crate::assess::Grouping;
-use crate::figures::{counted, list, shell_word};
+use crate::base::display::{counted, list, shell_word};
 use crate::machine::Mark;
 use crate::report::{claim_sentence, pass_sentence, tables};
 use crate::sample::{Generator, Request};
@@ -105,7 +105,7 @@ impl Args {
         console: &Console,
     ) -> Result<(Outlook, Vec<String>), Failure> {
         let request = Request {
-            selection: self.method.selection(&self.reliability, &self.claim)?,
+            sampling: self.method.sampling(&self.reliability, &self.claim)?,
             seed: 0,
             through: self.method.element(&study.model)?,
             shard: None,
@@ -124,11 +124,10 @@ impl Args {
             generator.header.through.as_ref().map(|through| format!("uses that pass through {}", through.name));
         outlook = match &generator.header.strata {
             Some(strata) => {
-                let mut teller = generator.teller()?;
-                let certain =
-                    strata.masses.iter().zip(1..).map(|(mass, number)| {
-                        teller.test(number).map(|test| (*mass, test.steps.len(), test.requirements))
-                    });
+                let mut test_source = generator.test_source()?;
+                let certain = strata.masses.iter().zip(1..).map(|(mass, number)| {
+                    test_source.test(number).map(|test| (*mass, test.steps.len(), test.requirements))
+                });
                 outlook.stratified(
                     &analysis,
                     &certain.collect::<Result<Vec<_>, _>>()?,
@@ -142,7 +141,7 @@ impl Args {
             let model = &study.model;
             let parts: Vec<(String, Mark)> = match by {
                 Grouping::Profile => (0..)
-                    .zip(&machine.instances)
+                    .zip(&machine.bound_profiles)
                     .filter_map(|(id, instance)| {
                         Some((format!("uses of profile {}", model.profiles[instance.profile?].name), Mark::Profile(id)))
                     })

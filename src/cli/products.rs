@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::options::ModelOptions;
 use super::{Console, Failure, Outcome, Status};
+use crate::base::display::counted;
 use crate::family::Space;
-use crate::figures::counted;
 use crate::report::{Cell, Table, variability};
 use crate::study::Study;
 

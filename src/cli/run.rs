@@ -10,15 +10,15 @@ use results::Earlier;
 
 use super::assess::{PartOptions, QuestionOptions};
 use super::emit::unreadable;
-use super::options::{ModelOptions, positive, spare};
+use super::options::{ModelOptions, positive, refuse_overwrite};
 use super::sample::SampleOptions;
 use super::{Console, Failure, Outcome, Status};
 use crate::assess::Inputs;
-use crate::diagnostic::Diagnostic;
-use crate::figures::{counted, shell_word, time_span_exactly};
-use crate::files;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{counted, shell_word, time_span_exactly};
+use crate::base::files;
 use crate::run::{Adapter, Campaign, Event, Played, Program, Source, Stop};
-use crate::sample::{self, Generator, Selection};
+use crate::sample::{self, Generator, SamplingPlan};
 use crate::study::Study;
 use crate::suite::{self, Header, Plan, Reader, SuiteError, Verdict, split_id};
 
@@ -82,9 +82,9 @@ fn test_number(text: &str) -> Result<u64, String> {
 }
 
 fn duration(text: &str) -> Result<Duration, &'static str> {
-    let seconds = crate::number::parse(text)
+    let seconds = crate::base::number::parse(text)
         .or_else(|| crate::syntax::parse_duration(text))
-        .map(|seconds| crate::number::to_f64(&seconds));
+        .map(|seconds| crate::base::number::to_f64(&seconds));
     seconds
         .filter(|&seconds| seconds > 0.0)
         .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
@@ -93,7 +93,7 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
 
 impl Args {
     pub fn run(mut self, console: &Console) -> Outcome {
-        spare(self.output.as_deref(), [self.model.as_path()])?;
+        refuse_overwrite(self.output.as_deref(), [self.model.as_path()])?;
         let earlier = self.earlier()?;
         let resumed =
             earlier.as_ref().and_then(|(_, run)| run.as_ref()).filter(|_| self.resume).map(|run| run.header.clone());
@@ -108,9 +108,9 @@ impl Args {
             self.options.name = Some(run.suite.model.name);
         }
         let study = self.options.study(&self.model)?;
-        spare(self.output.as_deref(), study.paths())?;
+        refuse_overwrite(self.output.as_deref(), study.paths())?;
         let alone = self.test.filter(|_| self.sample.seed.is_some()).map(|tests| {
-            Selection::Random(Plan {
+            SamplingPlan::Random(Plan {
                 tests,
                 failures: 0,
                 reliability: None,
@@ -126,11 +126,7 @@ impl Args {
             })
         };
         let request = self.sample.request(
-            self.sample
-                .selection()?
-                .filter(|_| self.test.is_none() || alone.is_some())
-                .or(alone)
-                .ok_or_else(missing)?,
+            self.sample.sampling()?.filter(|_| self.test.is_none() || alone.is_some()).or(alone).ok_or_else(missing)?,
             &study.model,
         )?;
         let (machine, job) = (study.machine(&self.options.binding())?, self.options.job(console));
@@ -186,10 +182,10 @@ impl Args {
         replay: &str,
         console: &Console,
     ) -> Outcome {
-        let (mut journal, mut done) = (None, BTreeMap::new());
+        let (mut writer, mut done) = (None, BTreeMap::new());
         if let Some(path) = &self.output {
-            let opened = self.journal(path, header, earlier, console)?;
-            (journal, done) = (Some((opened.0, path)), opened.1);
+            let opened = self.writer(path, header, earlier, console)?;
+            (writer, done) = (Some((opened.0, path)), opened.1);
         }
         let launch = || Box::new(Program::new(&self.adapter, self.timeout.unwrap_or(TIMEOUT))) as Box<dyn Adapter>;
         let (job, jobs) = (self.options.job(console), if self.test.is_some() { 1 } else { self.jobs.into() });
@@ -209,9 +205,9 @@ impl Args {
         };
         let (mut shown, mut last) = (0, None);
         let stop = campaign.run(source, &mut |event: Event| -> Result<(), Failure> {
-            let played = match (event, &mut journal) {
-                (Event::Started(id), Some((journal, path))) => {
-                    return journal.start(id).map_err(Failure::file("write", path));
+            let played = match (event, &mut writer) {
+                (Event::Started(id), Some((writer, path))) => {
+                    return writer.start(id).map_err(Failure::file("write", path));
                 }
                 (Event::Started(_), None) => return Ok(()),
                 (Event::Shrunk(shorter), _) => {
@@ -228,8 +224,8 @@ impl Args {
                 }
                 (Event::Played(played), _) => played,
             };
-            if let Some((journal, path)) = &mut journal {
-                journal.add(&played.record).map_err(Failure::file("write", path))?;
+            if let Some((writer, path)) = &mut writer {
+                writer.add(&played.record).map_err(Failure::file("write", path))?;
             }
             last = self.test.map(|_| played.record.clone());
             if played.record.verdict != Verdict::Pass && shown < SHOWN {
@@ -249,8 +245,8 @@ impl Args {
             }
             Ok(())
         })?;
-        let path = journal
-            .map(|(journal, path)| journal.finish().map(|()| path).map_err(Failure::file("write", path)))
+        let path = writer
+            .map(|(writer, path)| writer.finish().map(|()| path).map_err(Failure::file("write", path)))
             .transpose()?;
         if stop == Stop::Interrupted {
             if self.test.is_none() {

@@ -4,7 +4,7 @@ use super::options::{ClaimOptions, positive};
 use super::{Console, Failure};
 use crate::analysis::Element;
 use crate::model::Model;
-use crate::sample::{Request, Selection};
+use crate::sample::{Request, SamplingPlan};
 use crate::stats::Probability;
 use crate::suite::{Assumption, Header, Plan, Shard};
 
@@ -55,7 +55,7 @@ fn shard(text: &str) -> Result<Shard, &'static str> {
 }
 
 impl MethodOptions {
-    pub fn selection(&self, reliability: &Probability, claim: &ClaimOptions) -> Result<Selection, Failure> {
+    pub fn sampling(&self, reliability: &Probability, claim: &ClaimOptions) -> Result<SamplingPlan, Failure> {
         let (tests, failures) = match self.sequential {
             true => claim
                 .sequential(reliability, claim.failures.unwrap_or(SEQUENTIAL_FAILURES))
@@ -70,8 +70,8 @@ impl MethodOptions {
             sequential: self.sequential,
         };
         Ok(match self.assume.iter().max() {
-            Some(assumes) => Selection::Stratified(plan, *assumes),
-            None => Selection::Random(plan),
+            Some(assumes) => SamplingPlan::Stratified(plan, *assumes),
+            None => SamplingPlan::Random(plan),
         })
     }
 
@@ -82,7 +82,7 @@ impl MethodOptions {
 
 impl SampleOptions {
     /// The random sample that was asked for, if one was.
-    pub fn selection(&self) -> Result<Option<Selection>, Failure> {
+    pub fn sampling(&self) -> Result<Option<SamplingPlan>, Failure> {
         let plan = |tests| Plan {
             tests,
             failures: self.claim.failures.unwrap_or(0),
@@ -91,8 +91,8 @@ impl SampleOptions {
             sequential: false,
         };
         match &self.reliability {
-            Some(reliability) => self.method.selection(reliability, &self.claim).map(Some),
-            None => Ok(self.random.map(plan).map(Selection::Random)),
+            Some(reliability) => self.method.sampling(reliability, &self.claim).map(Some),
+            None => Ok(self.random.map(plan).map(SamplingPlan::Random)),
         }
     }
 
@@ -122,16 +122,16 @@ impl SampleOptions {
         }
     }
 
-    pub fn request(&self, selection: Selection, model: &Model) -> Result<Request, Failure> {
-        let seed = match (self.seed, &selection) {
+    pub fn request(&self, sampling: SamplingPlan, model: &Model) -> Result<Request, Failure> {
+        let seed = match (self.seed, &sampling) {
             (Some(seed), _) => seed,
-            (None, Selection::MostLikely { .. } | Selection::Cover | Selection::CoverArcs) => 0,
+            (None, SamplingPlan::MostLikely { .. } | SamplingPlan::Cover | SamplingPlan::CoverArcs) => 0,
             (None, _) if self.shard.is_some() => {
                 return Err(Failure::new("the shards of one sample need the same seed; give --seed"));
             }
             (None, _) => u64::from(rand::random::<u32>()),
         };
-        Ok(Request { selection, seed, through: self.method.element(model)?, shard: self.shard })
+        Ok(Request { sampling, seed, through: self.method.element(model)?, shard: self.shard })
     }
 
     /// Says the seed if it was drawn.

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::console::unless_closed;
-use super::options::{ModelOptions, spare};
+use super::options::{ModelOptions, refuse_overwrite};
 use super::{Console, Failure, Outcome, Status};
 use crate::assess::Inputs;
-use crate::chain::{Chain, Unbuilt};
-use crate::diagnostic::Diagnostic;
-use crate::figures::count;
-use crate::files::{self, Folder};
-use crate::job::Job;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::count;
+use crate::base::files::{self, Folder};
+use crate::base::job::Job;
+use crate::chain::{BuildError, Chain};
 use crate::machine::Machine;
 use crate::overwrite::{Overwrite, Successor};
 use crate::report::trace::{self as view, some};
@@ -77,8 +77,8 @@ pub fn bound_like(options: &ModelOptions, origin: Option<&Origin>) -> ModelOptio
 pub fn chain_within_limit(study: &Study, machine: &Machine, job: &Job) -> Result<Option<Chain>, Failure> {
     match Chain::build(machine, job) {
         Ok((chain, _)) => Ok(Some(chain)),
-        Err(Unbuilt::TooLarge(_)) => Ok(None),
-        Err(unbuilt) => Err(study.reject(unbuilt).into()),
+        Err(BuildError::TooLarge(_)) => Ok(None),
+        Err(error) => Err(study.reject(error).into()),
     }
 }
 
@@ -93,13 +93,14 @@ pub fn follow(
 ) -> Result<Trace, Failure> {
     inputs.names = true;
     let job = options.job(console);
-    let mut ledger = (inputs.has_results() || !inputs.suites.is_empty()).then(|| inputs.ledger(&job)).transpose()?;
-    let header = ledger.as_ref().map(|ledger| &ledger.books[0].header);
+    let mut result_set =
+        (inputs.has_results() || !inputs.suites.is_empty()).then(|| inputs.result_set(&job)).transpose()?;
+    let header = result_set.as_ref().map(|result_set| &result_set.suites[0].header);
     let mut tracer = match (&inputs.model, header) {
         (Some(path), _) => {
             let options = bound_like(options, header.map(|header| &header.model));
             let study = options.study(path)?;
-            spare(output, study.paths())?;
+            refuse_overwrite(output, study.paths())?;
             let faults = design.map(|design| design.check(&study)).unwrap_or_default();
             if !faults.is_empty() {
                 return Err(study.reject(faults).into());
@@ -115,15 +116,15 @@ pub fn follow(
         (None, Some(header)) if design.is_none() => Tracer::of_suite(header),
         _ => return Err(Failure::new("this needs the model too, in a file whose name ends in .usage")),
     };
-    if let Some(ledger) = &mut ledger {
-        tracer.add_tests(&inputs, ledger, &job)?;
+    if let Some(result_set) = &mut result_set {
+        tracer.add_tests(&inputs, result_set, &job)?;
     }
     Ok(tracer.finish())
 }
 
 impl Args {
     pub fn run(self, console: &Console) -> Outcome {
-        spare(self.output.as_deref(), self.files.iter().chain(&self.design).map(PathBuf::as_path))?;
+        refuse_overwrite(self.output.as_deref(), self.files.iter().chain(&self.design).map(PathBuf::as_path))?;
         if self.files.iter().filter(|file| file.extension().is_some_and(|it| it.eq_ignore_ascii_case("usage"))).count()
             > 1
         {
@@ -266,7 +267,7 @@ pub fn walk(trace: &Trace, start: PartId, json: bool, console: &Console) -> Resu
 fn describe(trace: &Trace, id: PartId) -> String {
     let part = &trace[id];
     let place = part.place.clone().filter(|_| part.kind != Kind::Executable);
-    let uses = part.probability.map(|probability| format!("{} of uses", crate::figures::percent(probability)));
+    let uses = part.probability.map(|probability| format!("{} of uses", crate::base::display::percent(probability)));
     let facts: Vec<String> = part.verdict.map(|it| it.name().into()).into_iter().chain(uses).chain(place).collect();
     let text = if part.text.is_empty() { String::new() } else { format!(": {}", part.text) };
     let facts = if facts.is_empty() { String::new() } else { format!(" ({})", facts.join(", ")) };

@@ -20,8 +20,8 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
-use crate::diagnostic::Diagnostic;
-use crate::files;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::files;
 use crate::overwrite::{Kept, Overwrite, Successor};
 use crate::suite::{Header, Test, Trailer};
 use code::folder::Folder;

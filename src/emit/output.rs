@@ -4,8 +4,8 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use super::{Destination, EmitError};
-use crate::figures::counted;
-use crate::files::Draft;
+use crate::base::display::counted;
+use crate::base::files::Draft;
 use crate::overwrite::{Overwrite, Successor};
 
 pub(super) enum Output {

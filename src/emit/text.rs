@@ -5,7 +5,7 @@ use unicode_width::UnicodeWidthStr;
 use super::variants::{self, Trace};
 use super::wording::{self, one_line};
 use super::{EmitError, Emitter, Output};
-use crate::figures::{self, count, counted};
+use crate::base::display::{self, count, counted};
 use crate::suite::{Event, Header, Plan, Step, Strata, Tally, Test, Trailer};
 
 const WIDTH: usize = 80;
@@ -29,7 +29,7 @@ impl Text {
             head += &paragraph("", &(plan + if *sequential { "; stop as soon as the claim is shown" } else { "" }));
             if let Some(Strata { assumes, masses, .. }) = &header.strata {
                 let certain = counted(masses.len() as u64, "test");
-                let assumes = figures::list(assumes.statements(), "and that");
+                let assumes = display::list(assumes.statements(), "and that");
                 head += &paragraph(
                     "",
                     &format!("Before those come {certain} of the likeliest scenarios. This assumes that {assumes}."),
@@ -126,12 +126,12 @@ pub fn coverage_summary(trailer: &Trailer) -> String {
         .collect();
     let mut statement = format!("{}, {} in all.", counted(trailer.tests, "test"), counted(trailer.steps, "step"));
     if !tallies.is_empty() {
-        statement += &format!(" The suite covers {}.", figures::list(tallies, "and"));
+        statement += &format!(" The suite covers {}.", display::list(tallies, "and"));
     }
     if let Some(mass) = coverage.mass {
         statement += &format!(
             " Its scenarios make up {} of all use.",
-            if mass > 1.0 - 1e-12 { figures::percent(mass) } else { figures::percent_down(mass, 3) }
+            if mass > 1.0 - 1e-12 { display::percent(mass) } else { display::percent_down(mass, 3) }
         );
     }
     let mut summary = paragraph("", &statement);

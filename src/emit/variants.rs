@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use crate::figures::{count, list};
+use crate::base::display::{count, list};
 use crate::suite::{Condition, Operand, ProductLine, Test, Variability};
 
 /// How many of a variant's tests are named.

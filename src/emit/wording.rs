@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::f64::consts::LN_10;
 
-use crate::figures::{self, is_disruptive};
+use crate::base::display::{self, is_disruptive};
 use crate::suite::{DefaultAction, DefaultRule, Header, Step, Strategy, Test};
 
 /// How the tests were chosen: `Random tests, seed 7, profile Stress`.
@@ -38,15 +38,15 @@ pub(super) fn facts(test: &Test) -> String {
     parts.extend(test.resolves.iter().map(|id| format!("from {id}")));
     parts.extend(test.profile.iter().map(|profile| format!("profile {profile}")));
     if !test.requirements.is_empty() {
-        parts.push(format!("covers {}", figures::list(&test.requirements, "and")));
+        parts.push(format!("covers {}", display::list(&test.requirements, "and")));
     }
     parts.join(", ")
 }
 
 fn probability(test: &Test) -> String {
     match test.probability {
-        p if p >= 1e-6 => figures::percent(p),
-        p if p >= f64::MIN_POSITIVE => figures::number(p),
+        p if p >= 1e-6 => display::percent(p),
+        p if p >= f64::MIN_POSITIVE => display::number(p),
         // A long use is too unlikely for a float, but not impossible.
         _ => format!("about 1e{:.0}", test.log_probability / LN_10),
     }
@@ -70,7 +70,7 @@ pub(super) fn line(step: &Step) -> String {
 /// What else the system may rightly do at a step or at the end, if anything.
 pub(super) fn inconclusive_if(alternatives: &[Step], optional: bool) -> Option<String> {
     let said = alternatives.iter().map(Step::sentence).chain(optional.then(|| "says nothing".into()));
-    (optional || !alternatives.is_empty()).then(|| format!("inconclusive if the system {}", figures::list(said, "or")))
+    (optional || !alternatives.is_empty()).then(|| format!("inconclusive if the system {}", display::list(said, "or")))
 }
 
 pub(super) fn default_rule(rule: &DefaultRule) -> String {
@@ -82,7 +82,7 @@ pub(super) fn default_rule(rule: &DefaultRule) -> String {
 
 /// The text with each disruptive character spelled out, as `\n` or `\u{1b}`.
 pub(super) fn one_line(text: &str) -> Cow<'_, str> {
-    figures::spell_out(text, is_disruptive)
+    display::spell_out(text, is_disruptive)
 }
 
 /// A step as a manual tester reads it, with what else the system may rightly do.

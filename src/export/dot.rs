@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::{View, one_line, probability, state_name};
-use crate::figures::percent;
+use crate::base::display::percent;
 
 fn escaped(text: &str) -> String {
     one_line(text).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")

@@ -14,9 +14,9 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
+use crate::base::diagnostic::Diagnostic;
+use crate::base::job::Job;
 use crate::chain::{Arc, Chain, EXIT, START, StateId};
-use crate::diagnostic::Diagnostic;
-use crate::job::Job;
 use crate::machine::Mark;
 use crate::model::{Model, StepId};
 
@@ -36,7 +36,7 @@ pub enum Format {
 
 impl Format {
     pub fn from_path(path: &Path) -> Option<Format> {
-        match &*crate::files::extension(path)? {
+        match &*crate::base::files::extension(path)? {
             "pm" | "prism" => Some(Format::Prism),
             "dot" | "gv" => Some(Format::Dot),
             "csv" => Some(Format::Csv),

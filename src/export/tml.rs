@@ -8,14 +8,19 @@ use std::io::Write;
 use heck::ToUpperCamelCase;
 
 use super::{ExportError, View, one_line, probability, state_name};
-use crate::chain::{EXIT, Hop, START, StateId, Stepwise};
-use crate::job::Job;
+use crate::base::job::Job;
+use crate::chain::{EXIT, NextStep, START, StateId, Stepwise};
 
 pub fn write(view: &View, job: &Job, out: &mut dyn Write) -> Result<(), ExportError> {
-    let hops = Stepwise::new(view.chain, |label| view.chain.labels[label as usize].step as u32, job)
+    let next_steps = Stepwise::new(view.chain, |label| view.chain.labels[label as usize].step as u32, job)
         .map_err(ExportError::TooLarge)?;
     let mass = |state: StateId, ends: bool| {
-        hops.from(state).iter().filter(|hop| (hop.sight == Hop::END) == ends).map(|hop| hop.probability).sum::<f64>()
+        next_steps
+            .from(state)
+            .iter()
+            .filter(|next_step| (next_step.sight == NextStep::END) == ends)
+            .map(|next_step| next_step.probability)
+            .sum::<f64>()
     };
     let (ends, goes_on): (Vec<_>, Vec<_>) = view.states().map(|state| (mass(state, true), mass(state, false))).unzip();
     let name: String = view.model.name.to_upper_camel_case().chars().filter(char::is_ascii_alphanumeric).collect();
@@ -25,15 +30,17 @@ pub fn write(view: &View, job: &Job, out: &mut dyn Write) -> Result<(), ExportEr
         writeln!(out, "\n[{}]", state_name(state))?;
         let whole = if state == START { 1.0 } else { goes_on[state as usize] };
         let mut arcs = indexmap::IndexMap::<_, f64>::new();
-        for hop in hops.from(state).iter().filter(|hop| hop.sight != Hop::END || state == START) {
-            let at = hop.target as usize;
-            let parts = if hop.target == EXIT {
+        for next_step in
+            next_steps.from(state).iter().filter(|next_step| next_step.sight != NextStep::END || state == START)
+        {
+            let at = next_step.target as usize;
+            let parts = if next_step.target == EXIT {
                 [(EXIT, 1.0), (EXIT, 0.0)]
             } else {
-                [(hop.target, goes_on[at]), (EXIT, ends[at])]
+                [(next_step.target, goes_on[at]), (EXIT, ends[at])]
             };
             for (target, part) in parts.into_iter().filter(|(_, part)| *part > 0.0) {
-                *arcs.entry((hop.sight, target)).or_default() += hop.probability * part / whole;
+                *arcs.entry((next_step.sight, target)).or_default() += next_step.probability * part / whole;
             }
         }
         for ((step, target), chance) in arcs {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::fingerprint::{Bytes, Canonical};
+use crate::base::fingerprint::{Bytes, Canonical};
 use crate::model::{Expr, ExprKind, Family, Operator, Product};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

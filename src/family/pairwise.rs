@@ -5,9 +5,9 @@
 use fixedbitset::FixedBitSet;
 
 use super::Space;
-use crate::diagnostic::Diagnostic;
-use crate::figures::count;
-use crate::job::Job;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::count;
+use crate::base::job::Job;
 use crate::model::Product;
 
 const MAX_VARIANTS: usize = 2_000;

@@ -4,8 +4,8 @@ use biodivine_lib_bdd::{Bdd, BddNode, BddPointer, BddVariable, BddVariableSet, o
 use num_bigint::BigUint;
 
 use super::{Condition, order};
-use crate::diagnostic::Diagnostic;
-use crate::figures::count;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::count;
 use crate::model::{Family, Feature, Product, Rule, VariantId, Variation};
 
 pub(super) const MAX_VARIANTS: usize = 10_000;

@@ -4,22 +4,22 @@
 //! everything dropped or approximated, is a [`Note`]; and no script in an input is ever run by an interpreter.
 
 mod graph;
+mod model_text;
 mod names;
-mod outline;
 mod sequence;
 mod values;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::{Diagnostic, Sources, Span};
-use crate::job::Job;
+use crate::base::diagnostic::{Diagnostic, Sources, Span};
+use crate::base::job::Job;
+use crate::base::xml::XmlFile;
+use crate::base::{files, sheet};
 use crate::machine::Binding;
-use crate::study::{Rejection, Study};
+use crate::study::{Diagnostics, Study};
 use crate::syntax::Document;
-use crate::xml::XmlFile;
-use crate::{files, sheet};
-use outline::Outline;
+use model_text::ModelText;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -103,7 +103,7 @@ impl Reading {
         self.notes.insert((true, span.into(), text.into()));
     }
 
-    fn outline(&mut self, paths: &[PathBuf], options: &Options, job: &Job) -> Outcome<Outline> {
+    fn outline(&mut self, paths: &[PathBuf], options: &Options, job: &Job) -> Outcome<ModelText> {
         let format = |path: &PathBuf| options.format.map_or_else(|| Format::of(path), Ok);
         let inputs: Vec<_> = paths.iter().map(|path| Ok((path.as_path(), format(path)?))).collect::<Outcome<_>>()?;
         let all = |kinds: [Format; 2]| inputs.iter().all(|(_, format)| kinds.contains(format));
@@ -171,11 +171,11 @@ fn stem(path: &Path) -> String {
 }
 
 /// Makes one model of these files. `name` is what messages call the result.
-pub fn import(paths: &[PathBuf], options: &Options, name: &Path, job: &Job) -> Result<Imported, Rejection> {
+pub fn import(paths: &[PathBuf], options: &Options, name: &Path, job: &Job) -> Result<Imported, Diagnostics> {
     let mut reading = Reading::default();
     let mut outline = match reading.outline(paths, options, job) {
         Ok(outline) => outline,
-        Err(error) => return Err(Rejection { sources: reading.sources, ..error.into() }),
+        Err(error) => return Err(Diagnostics { sources: reading.sources, ..error.into() }),
     };
     let mut notes: Vec<_> = reading.notes.into_iter().collect();
     notes.sort_by_key(|(loss, span, _)| (*loss, *span));
@@ -183,15 +183,15 @@ pub fn import(paths: &[PathBuf], options: &Options, name: &Path, job: &Job) -> R
     let notes: Vec<_> = notes.into_iter().map(|(loss, span, text)| Note { loss, place: place(span), text }).collect();
 
     let origins = paths.iter().map(|path| path.file_name().unwrap_or_default().display());
-    outline.remarks.push(format!("Imported from {}.", crate::figures::list(origins, "and")));
+    outline.remarks.push(format!("Imported from {}.", crate::base::display::list(origins, "and")));
     outline.remarks.extend(notes.iter().filter(|note| !note.loss).map(|note| names::sentence(&note.text)));
     // Text that cannot be formatted has errors, which the check below shows with their lines.
     let source = outline.to_string();
     let source = crate::syntax::format(&source).unwrap_or(source);
 
-    let refused = |rejection: Rejection| {
+    let refused = |rejection: Diagnostics| {
         let summary = format!("Nothing was written: the lines above are what `{}` would become.", paths[0].display());
-        Rejection { summary: Some(summary), ..rejection }
+        Diagnostics { summary: Some(summary), ..rejection }
     };
     let study = Study::new(Document::parse(name, &*source)).map_err(refused)?;
     let found = study.review(&Binding::default(), job).diagnostics;

@@ -2,9 +2,9 @@
 
 use indexmap::IndexSet;
 
+use super::model_text::ModelText;
 use super::names::{self, is_identifier};
-use super::outline::Outline;
-use crate::number;
+use crate::base::number;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Piece {
@@ -70,7 +70,7 @@ pub fn partition(index: usize) -> String {
     format!("example_{}", index + 1)
 }
 
-impl Outline {
+impl ModelText {
     /// The text of a step. `drawn` holds the names that surely have a value here, and gains those that the step draws.
     pub fn step_text(&mut self, pieces: &[Piece], by_system: bool, drawn: &mut IndexSet<String>) -> String {
         let mut text = String::new();

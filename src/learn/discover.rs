@@ -12,8 +12,8 @@ use rustc_hash::FxHashSet;
 
 use super::log::Log;
 use super::orders::{Comparison, Context, EDGE, Grams, MAX_ORDER, remember};
-use crate::diagnostic::Diagnostic;
-use crate::figures::{count, counted};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{count, counted};
 use crate::syntax::{GIVEN, SYSTEM, name_key, tidy_name};
 
 /// How a first model begins.

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Standards;
+use super::Thresholds;
 use super::evidence::Evidence;
 use super::formula::{Choices, Way};
 use crate::model::Model;
@@ -29,7 +29,7 @@ pub fn mismatches(
     choices: &Choices,
     evidence: &Evidence,
     values: &[f64],
-    standards: &Standards,
+    thresholds: &Thresholds,
 ) -> Vec<Mismatch> {
     let ((_, counts), chances) = (evidence.expect(values), choices.chances(values));
     let mut ways = BTreeMap::<Way, [f64; 3]>::new();
@@ -44,7 +44,7 @@ pub fn mismatches(
     let level = FALSE_ALARM / (2 * ways.len()) as f64;
     let differs = |&(_, [visits, taken, expected]): &(Way, [f64; 3])| {
         let (rarer, due) = if taken < expected { (taken, expected) } else { (visits - taken, visits - expected) };
-        (taken - expected).abs() > standards.tolerance * expected.min(visits - expected)
+        (taken - expected).abs() > thresholds.tolerance * expected.min(visits - expected)
             && at_most((rarer - 1e-6).ceil() as u64, visits.round() as u64, due / visits) < level
     };
     let describe = |(way, [visits, taken, expected]): (Way, [f64; 3])| {

@@ -8,15 +8,15 @@ use nalgebra::{DMatrix, DVector};
 use num_traits::{Signed, Zero};
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use super::Standards;
+use super::Thresholds;
 use super::drift::FALSE_ALARM;
 use super::likelihood::{Block, Group, Likelihood};
 use super::ridge::Ridge;
 use super::search::{Fit, Held, Slope, invert};
 use super::unknowns::Unknown;
-use crate::diagnostic::Diagnostic;
-use crate::job::Progress;
-use crate::number::{self, Number, to_f64};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::job::Progress;
+use crate::base::number::{self, Number, to_f64};
 
 /// A weight is not identified if the standard error of its log-odds is over this, …
 const VAGUE: f64 = 0.6;
@@ -71,7 +71,7 @@ impl Estimate {
 
 struct Judge<'j> {
     likelihood: &'j Likelihood<'j>,
-    standards: &'j Standards,
+    thresholds: &'j Thresholds,
     /// In standard errors: half an interval, and the distance that is drift.
     reach: (f64, f64),
     fitted: &'j [f64],
@@ -86,7 +86,7 @@ pub fn estimates(
     likelihood: &Likelihood,
     fit: &Fit,
     unknowns: &[Unknown],
-    standards: &Standards,
+    thresholds: &Thresholds,
     progress: &Progress,
 ) -> Result<Vec<Estimate>, Diagnostic> {
     let blank = |unknown: &Unknown| Estimate {
@@ -99,11 +99,11 @@ pub fn estimates(
         drifted: false,
     };
     let quantile = |tail: f64| -Normal::standard().inverse_cdf(tail / 2.0);
-    let reach = (quantile(1.0 - standards.confidence), quantile(FALSE_ALARM / unknowns.len().max(1) as f64));
+    let reach = (quantile(1.0 - thresholds.confidence), quantile(FALSE_ALARM / unknowns.len().max(1) as f64));
     let estimates = unknowns.iter().map(blank).collect();
     let mut judge = Judge {
         likelihood,
-        standards,
+        thresholds,
         reach,
         fitted: &fit.values,
         rivals: &fit.rivals,
@@ -168,7 +168,7 @@ impl Judge<'_> {
         for &id in &group.unknowns {
             let estimate = &mut self.estimates[id];
             self.values[id] = estimate.old();
-            if estimate.visits < self.standards.min_visits - 1e-6 {
+            if estimate.visits < self.thresholds.min_visits - 1e-6 {
                 estimate.verdict = Verdict::TooLittleData;
             } else if estimate.taken < 0.05 && estimate.old() < fitted[id] * to_old {
                 estimate.verdict = Verdict::TooRare;
@@ -220,7 +220,7 @@ impl Judge<'_> {
             let (old, off) = (estimate.old(), (odds(estimate.old()) / odds(value)).ln());
             estimate.verdict = Verdict::Learned;
             estimate.interval = Some((low, high));
-            estimate.drifted = (value - old).abs() > self.standards.tolerance * old.min(ceiling - old)
+            estimate.drifted = (value - old).abs() > self.thresholds.tolerance * old.min(ceiling - old)
                 && !(never && off < 0.0 || always && off > 0.0)
                 && off.abs() > self.reach.1 * error
                 && off.abs() > reach(off.signum(), self.reach.1)?;

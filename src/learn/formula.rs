@@ -8,9 +8,9 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::unknowns::Unknowns;
-use crate::machine::{Data, Instance};
+use crate::base::number::to_f64;
+use crate::machine::{BoundProfile, Data};
 use crate::model::{BranchId, Expr, ExprKind, Model, Operator, PoolId};
-use crate::number::to_f64;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Formula {
@@ -24,13 +24,13 @@ pub enum Formula {
 pub type Slopes = SmallVec<[(usize, f64); 2]>;
 
 impl Formula {
-    pub fn new(expr: &Expr, model: &Model, instance: &Instance, data: &Data, unknowns: &Unknowns) -> Formula {
+    pub fn new(expr: &Expr, model: &Model, bound_profile: &BoundProfile, data: &Data, unknowns: &Unknowns) -> Formula {
         use Operator::*;
-        let of = |inner: &Expr| Formula::new(inner, model, instance, data, unknowns);
-        let value = |inner: &Expr| instance.value(model, inner, data).map_or(f64::NAN, |value| to_f64(&value));
+        let of = |inner: &Expr| Formula::new(inner, model, bound_profile, data, unknowns);
+        let value = |inner: &Expr| bound_profile.value(model, inner, data).map_or(f64::NAN, |value| to_f64(&value));
         match (unknowns.at(expr.span), &expr.kind) {
             (Some(unknown), _) => Formula::Unknown(unknown),
-            (_, ExprKind::Param(param)) => of(&instance.definitions[*param]),
+            (_, ExprKind::Param(param)) => of(&bound_profile.definitions[*param]),
             (_, ExprKind::If(three)) => of(&three[if value(&three[0]) != 0.0 { 1 } else { 2 }]),
             (_, ExprKind::Negate(inner)) => Formula::Binary(Subtract, Box::new([Formula::Constant(0), of(inner)])),
             (_, ExprKind::Binary(operator @ (Add | Subtract | Multiply | Divide | Min | Max), both)) => {

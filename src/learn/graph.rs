@@ -11,8 +11,8 @@ use smallvec::SmallVec;
 use super::formula::{Choices, Factor, Formula, Situation, Way, Ways};
 use super::matching::{Clue, Matching};
 use super::unknowns::Unknowns;
-use crate::diagnostic::{Diagnostic, Span};
-use crate::figures::count;
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::display::count;
 use crate::machine::{Chances, Choose, Data, Machine, Mark, NodeId, Offer, Op, StepOp, Value};
 use crate::model::{Branch, Expr, Placeholder, Source, StepId};
 
@@ -134,7 +134,8 @@ impl<'m> Graph<'m> {
 
     /// `owner` is the span of the branch or partition, by which a missing weight is known.
     fn weight(&self, weight: Option<&Expr>, owner: Option<Span>, node: NodeId, data: &Data) -> Option<Formula> {
-        let written = |expr| Formula::new(expr, &self.machine.model, self.machine.instance(node), data, self.unknowns);
+        let written =
+            |expr| Formula::new(expr, &self.machine.model, self.machine.bound_profile(node), data, self.unknowns);
         weight.map(written).or_else(|| self.unknowns.at(owner?).map(Formula::Unknown))
     }
 
@@ -156,7 +157,7 @@ impl<'m> Graph<'m> {
         let (machine, matching) = (self.machine, self.matching);
         Ok(match (shown, &machine.node(self.node(state)).op) {
             (Shown::End, Op::End) => vec![(state, self.factor(1.0, &[]))],
-            (Shown::Profile(instance), _) if state == START => vec![self.silent(START)?[instance as usize]],
+            (Shown::Profile(bound_profile), _) if state == START => vec![self.silent(START)?[bound_profile as usize]],
             (Shown::Sign(sign), Op::Step(step)) => {
                 match matching.signs[sign as usize].iter().find(|(kind, _)| *kind == step.kind) {
                     Some((_, clues)) => self.step(state, step, clues)?,
@@ -178,8 +179,8 @@ impl<'m> Graph<'m> {
                     (written.and_then(|branch| branch.weight.as_ref()), (!info.implicit).then_some(info.span));
                 (Way::Branch(id as usize), self.weight(weight, owner, node, data))
             }
-            Mark::Profile(instance) => {
-                let profile = machine.instances[instance as usize].profile.unwrap_or_default();
+            Mark::Profile(bound_profile) => {
+                let profile = machine.bound_profiles[bound_profile as usize].profile.unwrap_or_default();
                 (Way::Profile(profile), self.weight(None, self.unknowns.shares[profile], node, data))
             }
             _ => unreachable!("a choice is among branches or profiles"),

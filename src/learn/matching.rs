@@ -9,16 +9,16 @@ use statrs::distribution::{Continuous, Exp, LogNormal, Normal};
 
 use super::discover::without_comment;
 use super::log::{Activity, Log, gaps};
-use crate::diagnostic::{Diagnostic, nearest};
+use crate::base::diagnostic::{Diagnostic, nearest};
+use crate::base::number::{self, Number, to_f64};
 use crate::machine::{BoundPartition, Machine};
 use crate::model::{Distribution, Literal, Model, PoolId, StepId, Values};
-use crate::number::{self, Number, to_f64};
 use crate::suite::{Piece, pieces};
 use crate::syntax::name_key;
 
 /// Which steps the log does not record. By default, those of each actor that it never shows.
 #[derive(Clone, Debug, Default)]
-pub struct Hiding {
+pub struct UnloggedSteps {
     /// Actors and steps.
     pub named: Vec<String>,
     /// Every step that no event matches.
@@ -125,10 +125,15 @@ impl Index {
 
 impl Matching {
     /// With `skip_unknown`, an event that matches no step is passed over, and its session goes on.
-    pub fn new(machine: &Machine, log: &Log, hiding: &Hiding, skip_unknown: bool) -> Result<Matching, Diagnostic> {
+    pub fn new(
+        machine: &Machine,
+        log: &Log,
+        unlogged: &UnloggedSteps,
+        skip_unknown: bool,
+    ) -> Result<Matching, Diagnostic> {
         let (model, index) = (&*machine.model, Index::new(&machine.model));
         let mut hidden = vec![false; model.steps.len()];
-        for name in &hiding.named {
+        for name in &unlogged.named {
             let by_actor =
                 (0..hidden.len()).filter(|&step| loose(&model.actors[model.steps[step].actor].name) == loose(name));
             let steps: Vec<_> = by_actor.chain(index.find(name).into_iter().map(|(step, _)| step)).collect();
@@ -192,7 +197,7 @@ impl Matching {
         let mut shown = vec![false; model.actors.len()];
         model.steps.iter().zip(&seen).for_each(|(step, seen)| shown[step.actor] |= seen);
         for (id, step) in model.steps.iter().enumerate() {
-            hidden[id] |= !hiding.nothing && (!shown[step.actor] || hiding.unseen && !seen[id]);
+            hidden[id] |= !unlogged.nothing && (!shown[step.actor] || unlogged.unseen && !seen[id]);
         }
         Ok(Matching { signs, sign_of, hidden, seen, unknown, strays })
     }
@@ -227,7 +232,7 @@ fn clue(machine: &Machine, pool: Option<PoolId>, text: &str) -> Option<Clue> {
     let Some(pool) = pool else {
         return Some(number::parse(bare).map_or_else(|| Clue::Word(bare.into()), Clue::Number));
     };
-    let (model, bound) = (&machine.model, &machine.instances[0].pools[pool].partitions);
+    let (model, bound) = (&machine.model, &machine.bound_profiles[0].pools[pool].partitions);
     let named = model.pools[pool].partitions.iter().map(|partition| f64::from(model.symbols[partition.symbol] == text));
     // A value that some partition gives exactly is infinitely likelier there than under any density.
     let readings: [Vec<f64>; 3] = [

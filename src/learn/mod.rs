@@ -30,15 +30,15 @@ use std::collections::BTreeMap;
 pub use discover::FirstModel;
 pub use drift::Mismatch;
 pub use estimate::{Estimate, Verdict};
-pub use matching::{Hiding, Matching};
+pub use matching::{Matching, UnloggedSteps};
 pub use orders::{Comparison, MAX_ORDER};
 pub use publish::Revision;
-pub use replay::Departure;
+pub use replay::Deviation;
 pub use unknowns::Owner;
 
+use crate::base::diagnostic::Diagnostic;
+use crate::base::job::Job;
 use crate::chain::Memory;
-use crate::diagnostic::Diagnostic;
-use crate::job::Job;
 use crate::machine::Machine;
 use crate::study::Study;
 use likelihood::Likelihood;
@@ -46,7 +46,7 @@ use log::Log;
 
 /// How much the log must say before it is believed.
 #[derive(Clone, Copy, Debug)]
-pub struct Standards {
+pub struct Thresholds {
     /// Of the intervals.
     pub confidence: f64,
     /// A weight whose choice was met less often is left as it is.
@@ -55,23 +55,23 @@ pub struct Standards {
     pub tolerance: f64,
 }
 
-impl Default for Standards {
+impl Default for Thresholds {
     fn default() -> Self {
-        Standards { confidence: 0.95, min_visits: 10.0, tolerance: 0.05 }
+        Thresholds { confidence: 0.95, min_visits: 10.0, tolerance: 0.05 }
     }
 }
 
 /// What a log says about a model.
 #[derive(Debug)]
-pub struct Lesson {
+pub struct LearnedProfile {
     /// One for each number that a weight depends on, in the order of the files.
     pub estimates: Vec<Estimate>,
     /// The params that weigh branches but cannot be learned, each with the reason.
     pub fixed: Vec<(String, &'static str)>,
     /// The sessions that the model cannot follow, the largest group first.
-    pub unexplained: Vec<Departure>,
+    pub unexplained: Vec<Deviation>,
     /// The sessions that stop where no use can end.
-    pub cut_off: Vec<Departure>,
+    pub cut_off: Vec<Deviation>,
     /// The branches that the log takes more or less often than the old weights say.
     pub drift: Vec<Mismatch>,
     /// Likewise for the new weights.
@@ -87,9 +87,9 @@ pub fn learn(
     machine: &Machine,
     log: &Log,
     matching: &Matching,
-    standards: &Standards,
+    thresholds: &Thresholds,
     job: &Job,
-) -> Result<Lesson, Diagnostic> {
+) -> Result<LearnedProfile, Diagnostic> {
     let unknowns = unknowns::Unknowns::find(study, machine);
     let mut graph = graph::Graph::new(machine, matching, &unknowns, job.max_states)?;
     let replay::Replay { layers, stretches, unexplained, cut_off } = replay::replay(&mut graph, log, job)?;
@@ -101,11 +101,11 @@ pub fn learn(
     let largest = likelihood.blocks.iter().map(|block| block.unknowns.len()).max().unwrap_or(0);
     Memory::new("estimating these weights together", job).check(8 * largest * largest * size_of::<f64>())?;
     let fit = search::maximise(&likelihood, &old, &job.progress)?;
-    let estimates = estimate::estimates(&likelihood, &fit, &unknowns.all, standards, &job.progress)?;
+    let estimates = estimate::estimates(&likelihood, &fit, &unknowns.all, thresholds, &job.progress)?;
     let new: BTreeMap<_, _> = estimates.iter().map(|estimate| (estimate.unknown.span, estimate.value)).collect();
-    let new: Vec<f64> = unknowns.all.iter().map(|unknown| crate::number::to_f64(&new[&unknown.span])).collect();
-    let mismatches = |values: &[f64]| drift::mismatches(&machine.model, &choices, &evidence, values, standards);
-    Ok(Lesson {
+    let new: Vec<f64> = unknowns.all.iter().map(|unknown| crate::base::number::to_f64(&new[&unknown.span])).collect();
+    let mismatches = |values: &[f64]| drift::mismatches(&machine.model, &choices, &evidence, values, thresholds);
+    Ok(LearnedProfile {
         estimates,
         fixed: unknowns.fixed.clone(),
         unexplained,

@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 
 use super::Estimate;
 use super::rewrite::{self, Edit};
-use crate::diagnostic::Diagnostic;
-use crate::files;
-use crate::job::Job;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::files;
+use crate::base::job::Job;
 use crate::machine::Binding;
-use crate::study::{Rejection, Study};
+use crate::study::{Diagnostics, Study};
 use crate::syntax::Declaration;
 
 /// The states that are explored for errors. A larger model is held to what that much of it shows.
@@ -57,7 +57,7 @@ impl<'s> Revision<'s> {
     }
 
     /// The span of each included name, and the file that it means.
-    fn includes(&self) -> impl Iterator<Item = (crate::diagnostic::Span, usize)> {
+    fn includes(&self) -> impl Iterator<Item = (crate::base::diagnostic::Span, usize)> {
         let paths: Vec<_> = self.study.paths().collect();
         self.study.document.declarations().filter_map(move |declaration| {
             let Declaration::Include(name) = declaration else { return None };
@@ -90,7 +90,7 @@ impl<'s> Revision<'s> {
     }
 
     /// Refuses a revision that has an error which the model had not. `product` serves a line that names none.
-    pub fn verify(&self, product: Option<String>, job: &Job) -> Result<(), Rejection> {
+    pub fn verify(&self, product: Option<String>, job: &Job) -> Result<(), Diagnostics> {
         let failed = |error: std::io::Error| {
             Diagnostic::general(format!("cannot check the new model in a temporary folder: {}", files::explain(&error)))
         };

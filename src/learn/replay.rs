@@ -12,9 +12,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::graph::{Graph, START, Shown, State};
 use super::log::{Log, Session};
-use crate::diagnostic::Diagnostic;
-use crate::figures::count;
-use crate::job::Job;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::count;
+use crate::base::job::Job;
 use crate::model::StepId;
 use crate::syntax::name_key;
 
@@ -43,7 +43,7 @@ pub type Stretches = Vec<(Box<[u32]>, f64)>;
 
 /// The sessions that leave the model, or stop, at one place.
 #[derive(Clone, Debug)]
-pub struct Departure {
+pub struct Deviation {
     /// The last step that fits. There is none at the start.
     pub after: Option<StepId>,
     /// The activity that does not fit. A session that is cut off has none.
@@ -58,8 +58,8 @@ pub struct Departure {
 pub struct Replay {
     pub layers: Vec<Layer>,
     pub stretches: Stretches,
-    pub unexplained: Vec<Departure>,
-    pub cut_off: Vec<Departure>,
+    pub unexplained: Vec<Deviation>,
+    pub cut_off: Vec<Deviation>,
 }
 
 /// The step before a departure, and the activity at it.
@@ -74,7 +74,7 @@ struct Replayer<'g, 'm> {
     stretches: IndexMap<Box<[u32]>, f64, FxBuildHasher>,
     stretch: Vec<u32>,
     /// Each with the frontiers that it has been seen at.
-    departures: IndexMap<Place<'g>, (Departure, BTreeSet<u32>), FxBuildHasher>,
+    departures: IndexMap<Place<'g>, (Deviation, BTreeSet<u32>), FxBuildHasher>,
 }
 
 /// What a session shows before it leaves the model counts: dropping it whole would favour short sessions.
@@ -83,8 +83,8 @@ pub fn replay<'g>(graph: &'g mut Graph, log: &'g Log, job: &Job) -> Result<Repla
     let (machine, matching) = (graph.machine, graph.matching);
     let instance_of = |name: &String| {
         let is_it = |profile: usize| name_key(&machine.model.profiles[profile].name) == name_key(name);
-        let found = machine.instances.iter().position(|instance| instance.profile.is_some_and(is_it));
-        found.filter(|_| machine.instances.len() > 1).map(|instance| Shown::Profile(instance as u32))
+        let found = machine.bound_profiles.iter().position(|bound_profile| bound_profile.profile.is_some_and(is_it));
+        found.filter(|_| machine.bound_profiles.len() > 1).map(|bound_profile| Shown::Profile(bound_profile as u32))
     };
     let profiles: Vec<_> = log.profiles.iter().map(instance_of).collect();
     let mut replayer = Replayer {
@@ -202,7 +202,7 @@ impl<'g> Replayer<'g, '_> {
         }
         let (departure, frontiers) = self.departures.entry((after, found)).or_insert_with(|| {
             let (found, example) = (found.map(String::from), (String::new(), usize::MAX));
-            (Departure { after, found, expected: BTreeSet::new(), sessions: 0, example }, BTreeSet::new())
+            (Deviation { after, found, expected: BTreeSet::new(), sessions: 0, example }, BTreeSet::new())
         });
         frontiers.insert(frontier);
         departure.expected.extend(expected);

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use heck::ToSnakeCase;
 
 use super::{Estimate, Owner};
-use crate::diagnostic::Span;
-use crate::number::{self, Number};
+use crate::base::diagnostic::Span;
+use crate::base::number::{self, Number};
 use crate::study::Study;
 use crate::syntax::{Declaration, Profile, name_key};
 

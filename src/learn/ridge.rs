@@ -4,7 +4,7 @@
 //! outward, the others following as best they can, until the likelihood has fallen by what the confidence allows.
 
 use super::search::{Held, Slope, sum};
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 
 const MAX_STRIDES: usize = 20;
 

@@ -8,8 +8,8 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::likelihood::{Block, Likelihood};
-use crate::diagnostic::Diagnostic;
-use crate::job::Progress;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::job::Progress;
 
 const MAX_STEPS: usize = 1000;
 /// Plain EM stays near its start, and so keeps each profile with its name.

@@ -6,10 +6,10 @@
 use num_traits::Signed;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::diagnostic::Span;
-use crate::machine::{Instance, Machine};
+use crate::base::diagnostic::Span;
+use crate::base::number::{Number, to_f64};
+use crate::machine::{BoundProfile, Machine};
 use crate::model::*;
-use crate::number::{Number, to_f64};
 use crate::study::Study;
 use crate::syntax::Declaration;
 
@@ -55,12 +55,14 @@ impl<'s> Unknowns<'s> {
         let model = &*machine.model;
         let (weights, others) = expressions(model);
         let mut open: Vec<ParamId> = others.iter().flat_map(|expr| expr.params()).collect();
-        let definitions = || machine.instances.iter().flat_map(|instance| &instance.definitions);
+        let definitions = || machine.bound_profiles.iter().flat_map(|bound_profile| &bound_profile.definitions);
         open.extend(weights.iter().copied().chain(definitions()).flat_map(Expr::parts).flat_map(deciding_params));
         let mut structural = FxHashSet::default();
         while let Some(param) = open.pop() {
             if structural.insert(param) {
-                open.extend(machine.instances.iter().flat_map(|instance| instance.definitions[param].params()));
+                open.extend(
+                    machine.bound_profiles.iter().flat_map(|bound_profile| bound_profile.definitions[param].params()),
+                );
             }
         }
         let shares = study.document.declarations().filter_map(|declaration| match declaration {
@@ -76,13 +78,13 @@ impl<'s> Unknowns<'s> {
             read: weights.iter().chain(&others).flat_map(|expr| expr.reads(model)).map(|read| read.0).collect(),
             structural,
         };
-        for instance in &machine.instances {
-            found.add_choices(model, instance);
-            found.add_pools(model, instance);
-            if let Some(profile) = instance.profile.filter(|_| machine.instances.len() > 1)
+        for bound_profile in &machine.bound_profiles {
+            found.add_choices(model, bound_profile);
+            found.add_pools(model, bound_profile);
+            if let Some(profile) = bound_profile.profile.filter(|_| machine.bound_profiles.len() > 1)
                 && let Some(span) = found.shares[profile]
             {
-                found.add(span, span, Owner::Share, instance.share, ("population", &model.profiles[profile].name));
+                found.add(span, span, Owner::Share, bound_profile.share, ("population", &model.profiles[profile].name));
             }
         }
         found
@@ -105,7 +107,7 @@ impl<'s> Unknowns<'s> {
         }
     }
 
-    fn add_choices(&mut self, model: &Model, instance: &Instance) {
+    fn add_choices(&mut self, model: &Model, bound_profile: &BoundProfile) {
         let written = model.branches_as_written();
         let has_weight = |choice: &Choice| choice.branches.clone().any(|id| model.branches[id].weight.is_some());
         // An extension may stand in several choices, and one of them may have weights.
@@ -121,7 +123,7 @@ impl<'s> Unknowns<'s> {
             for id in choice.branches.clone().filter(|&id| !model.branches[id].implicit) {
                 let BranchInfo { name, span, .. } = &model.branches[id];
                 if let Some(weight) = written[id].and_then(|branch| branch.weight.as_ref()) {
-                    self.add_weight(model, instance, weight, (&place, name));
+                    self.add_weight(model, bound_profile, weight, (&place, name));
                 } else if sharers > 1 && !certain(&id) && !beside_weights.contains(span) {
                     let gap = self.gap(*span, choice.kind);
                     self.add(*span, gap, Owner::Missing(choice.span), Number::new(1, sharers as i128), (&place, name));
@@ -147,7 +149,7 @@ impl<'s> Unknowns<'s> {
         Span { start: line.start + end as u32, end: line.start + end as u32, ..line }
     }
 
-    fn add_pools(&mut self, model: &Model, instance: &Instance) {
+    fn add_pools(&mut self, model: &Model, bound_profile: &BoundProfile) {
         let written = self.study.document.declarations().filter_map(|declaration| match declaration {
             Declaration::Pool(pool) => Some(pool),
             _ => None,
@@ -158,7 +160,7 @@ impl<'s> Unknowns<'s> {
             for (partition, written) in pool.partitions.iter().zip(&written.partitions) {
                 let label = (place.as_str(), written.name.text.as_str());
                 if let Some(weight) = &partition.weight {
-                    self.add_weight(model, instance, weight, label);
+                    self.add_weight(model, bound_profile, weight, label);
                 } else if unweighted {
                     let gap = Span { start: written.name.span.end, ..written.name.span };
                     self.add(partition.span, gap, Owner::Missing(pool.span), Number::new(1, size), label);
@@ -168,39 +170,39 @@ impl<'s> Unknowns<'s> {
     }
 
     /// Finds the numbers of an expression whose value is a weight, or a term of one.
-    fn add_weight(&mut self, model: &Model, instance: &Instance, expr: &Expr, label: (&str, &str)) {
+    fn add_weight(&mut self, model: &Model, bound_profile: &BoundProfile, expr: &Expr, label: (&str, &str)) {
         let whole_number = |part: &Expr| part.as_constant().is_some_and(|value| value.is_integer());
         match &expr.kind {
             _ if is_number(expr) => {
-                if let Ok(value) = instance.constant(model, expr) {
+                if let Ok(value) = bound_profile.constant(model, expr) {
                     self.add(expr.span, expr.span, Owner::Weight, value, label);
                 }
             }
-            ExprKind::If(three) => three[1..].iter().for_each(|arm| self.add_weight(model, instance, arm, label)),
+            ExprKind::If(three) => three[1..].iter().for_each(|arm| self.add_weight(model, bound_profile, arm, label)),
             // In `2 * typo` the 2 is the author's claim, and the param is what is to be measured.
             _ if expr.params().any(|param| !self.structural.contains(&param))
                 || matches!(expr.kind, ExprKind::Param(_)) =>
             {
-                self.add_params(model, instance, expr, &mut FxHashSet::default());
+                self.add_params(model, bound_profile, expr, &mut FxHashSet::default());
             }
             ExprKind::Binary(Operator::Multiply, both) => {
                 let factor = both.iter().find(|part| is_number(part)).unwrap_or(&both[0]);
-                self.add_weight(model, instance, factor, label);
+                self.add_weight(model, bound_profile, factor, label);
             }
-            ExprKind::Binary(Operator::Divide, both) => self.add_weight(model, instance, &both[0], label),
+            ExprKind::Binary(Operator::Divide, both) => self.add_weight(model, bound_profile, &both[0], label),
             // In `1 + tries` and `100% - 5% * tries` the whole number is no rate.
             ExprKind::Binary(Operator::Add | Operator::Subtract, both) => {
                 both.iter()
                     .filter(|part| !whole_number(part))
-                    .for_each(|part| self.add_weight(model, instance, part, label));
+                    .for_each(|part| self.add_weight(model, bound_profile, part, label));
             }
             _ => {}
         }
     }
 
-    fn add_params(&mut self, model: &Model, instance: &Instance, expr: &Expr, done: &mut FxHashSet<ParamId>) {
+    fn add_params(&mut self, model: &Model, bound_profile: &BoundProfile, expr: &Expr, done: &mut FxHashSet<ParamId>) {
         for param in expr.params() {
-            let (definition, name) = (&instance.definitions[param], &model.params[param].name);
+            let (definition, name) = (&bound_profile.definitions[param], &model.params[param].name);
             let sets = |settings: &[Setting]| settings.iter().any(|setting| setting.param == param);
             let obstacle = match () {
                 _ if !done.insert(param) => continue,
@@ -208,13 +210,13 @@ impl<'s> Unknowns<'s> {
                 _ if self.structural.contains(&param) => "it is also used where it is no weight",
                 _ if !is_number(definition) && definition.params().next().is_none() => "its value is no plain number",
                 _ if !is_number(definition) => {
-                    self.add_params(model, instance, definition, done);
+                    self.add_params(model, bound_profile, definition, done);
                     continue;
                 }
                 _ => {
-                    let profile = instance.profile.filter(|&profile| sets(&model.profiles[profile].settings));
+                    let profile = bound_profile.profile.filter(|&profile| sets(&model.profiles[profile].settings));
                     let place = profile.map_or("params".into(), |id| format!("profile {}", model.profiles[id].name));
-                    let (span, value) = (definition.span, instance.params[param]);
+                    let (span, value) = (definition.span, bound_profile.params[param]);
                     self.add(span, span, Owner::Param(param, profile), value, (&place, name));
                     continue;
                 }

@@ -5,19 +5,19 @@ use std::path::PathBuf;
 use num_traits::ToPrimitive;
 use serde::Serialize;
 
+use super::concurrency::{ENOUGH, Shown, apart};
 use super::course::cut_short;
 use super::evidence::{Evidence, Findings, Origin, Unit};
 use super::limits::{self, Check, Limit, Trials};
 use super::pace::{Pace, SETUP_TIME};
 use super::plan::{Plan, Scale};
-use super::presence::{ENOUGH, Shown, apart};
 use super::stalls::Stalls;
 use super::think::Thinking;
 use super::times::{Slice, Times};
-use crate::diagnostic::Diagnostic;
-use crate::figures::{count, counted, list, percent_down};
-use crate::job::Job;
-use crate::number::to_f64;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{count, counted, list, percent_down};
+use crate::base::job::Job;
+use crate::base::number::to_f64;
 use crate::stats::Probability;
 use crate::suite::Verdict;
 
@@ -42,13 +42,13 @@ pub struct Arbitration {
     #[serde(flatten)]
     pub scale: Scale,
     pub confidence: Probability,
-    pub workloads: Vec<Ruling>,
+    pub workloads: Vec<PartialVerdict>,
     pub notes: Vec<String>,
 }
 
 /// The finding of one partial arbiter. Times are in seconds.
 #[derive(Debug, Serialize)]
-pub struct Ruling {
+pub struct PartialVerdict {
     pub name: String,
     pub verdict: Verdict,
     pub executions: u64,
@@ -120,7 +120,7 @@ pub fn arbitrate(plan: &Plan, results: &[PathBuf], terms: &Terms, job: &Job) -> 
     Ok(Arbitration { verdict, rehearsal: scale.is_rehearsal(), scale, confidence, workloads, notes })
 }
 
-fn rule(found: &Findings, scale: &Scale, terms: &Terms, doubts: &[String]) -> Ruling {
+fn rule(found: &Findings, scale: &Scale, terms: &Terms, doubts: &[String]) -> PartialVerdict {
     let (load, executions, mut notes) = (found.load, found.executions().1, found.notes.clone());
     let (total, failed_setups) = (executions.times.count, found.failed_setups());
     let thinking = Thinking::new(load, scale);
@@ -167,7 +167,7 @@ fn rule(found: &Findings, scale: &Scale, terms: &Terms, doubts: &[String]) -> Ru
 
     let mut timeline = executions.timeline.clone();
     timeline.shrink_to(DRAWN);
-    Ruling {
+    PartialVerdict {
         name: load.name.clone(),
         verdict,
         executions: total,

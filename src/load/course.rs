@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::evidence::{Findings, Origin};
 use super::plan::Load;
+use crate::base::display::{count, counted};
 use crate::chain::{EXIT, START};
-use crate::figures::{count, counted};
 use crate::machine::Mark;
 use crate::model::StepId;
 use crate::suite::SYSTEM;

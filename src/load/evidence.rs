@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::plan::{Load, Plan, Scale};
-use super::times::{Moment, Slice, Stay, Timeline, Times};
+use super::times::{ActiveSpan, Moment, Slice, Timeline, Times};
 use crate::model::StepId;
 use crate::suite::Verdict;
 
@@ -40,12 +40,12 @@ pub struct Executions {
 
 /// Counts of the first texts that come, and of all others together.
 #[derive(Clone, Debug, Default)]
-pub struct Census {
+pub struct TopCounts {
     pub known: IndexMap<String, u64>,
     pub total: u64,
 }
 
-impl Census {
+impl TopCounts {
     pub fn add(&mut self, text: &str) {
         self.total += 1;
         if let Some(count) = self.known.get_mut(text) {
@@ -126,11 +126,11 @@ pub struct Findings<'p> {
     /// The redirects that k6 ties to no request, and how many a request has.
     pub redirects: Times,
     pub redirects_each: u64,
-    pub messages: Census,
+    pub messages: TopCounts,
     pub users: FxHashMap<u64, User>,
     /// JMeter's threads, and what its files or k6's say of the number of users.
-    pub threads: Vec<Stay>,
-    pub readings: Vec<Stay>,
+    pub threads: Vec<ActiveSpan>,
+    pub readings: Vec<ActiveSpan>,
     /// Failures that k6 ties to no execution: at least and at most how many executions they are in.
     pub loose_failures: (u64, u64),
     /// Why the evidence is not whole.
@@ -159,7 +159,7 @@ impl<'p> Findings<'p> {
             dropped: 0,
             redirects: Times::default(),
             redirects_each: 1,
-            messages: Census::default(),
+            messages: TopCounts::default(),
             users: FxHashMap::default(),
             threads: vec![],
             readings: vec![],
@@ -254,7 +254,7 @@ pub struct Evidence<'p> {
     pub scale: Option<Scale>,
     pub seed: Option<String>,
     /// The labels that name no workload and no step.
-    pub strangers: Census,
+    pub strangers: TopCounts,
     pub failed_strangers: u64,
     /// Why the evidence of no workload is whole.
     pub doubts: Vec<String>,
@@ -268,7 +268,7 @@ impl<'p> Evidence<'p> {
             workloads,
             scale,
             seed: None,
-            strangers: Census::default(),
+            strangers: TopCounts::default(),
             failed_strangers: 0,
             doubts: vec![],
             notes: vec![],

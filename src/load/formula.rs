@@ -6,7 +6,7 @@
 use serde_json::{Value as Json, json};
 
 use super::tables::Interned;
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 use crate::machine::Walk;
 use crate::model::{Expr, ExprKind, Literal, Operator, Shape};
 use crate::sample::number_json;

@@ -12,9 +12,9 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 use super::plan::exact;
 use super::stalls::Omitted;
 use super::times::Times;
-use crate::figures::{count, percent_down, time_span};
+use crate::base::display::{count, percent_down, time_span};
+use crate::base::number::{self, Number, to_f64};
 use crate::model::{Model, TimeLimit};
-use crate::number::{self, Number, to_f64};
 use crate::stats::{self, Probability};
 use crate::suite::Verdict;
 

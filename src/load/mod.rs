@@ -5,6 +5,7 @@
 //! A verdict is `pass` only on complete evidence that the planned load was offered. Nothing here makes load.
 
 mod arbiter;
+mod concurrency;
 mod course;
 mod evidence;
 mod forecast;
@@ -12,7 +13,6 @@ mod formula;
 mod limits;
 mod pace;
 mod plan;
-mod presence;
 mod read;
 mod script;
 mod stalls;
@@ -20,7 +20,7 @@ mod tables;
 mod think;
 mod times;
 
-pub use arbiter::{Arbitration, Ruling, Terms, arbitrate};
+pub use arbiter::{Arbitration, PartialVerdict, Terms, arbitrate};
 pub use forecast::Forecast;
 pub use limits::{Check, Criterion};
 pub use plan::{Plan, Scale};

@@ -3,12 +3,12 @@
 //! A user is always in a set-up, in an execution or thinking. So the rounds in the results, with their think times,
 //! must account for the time of all the planned users. What they leave over is time in which no load was offered.
 
+use super::concurrency::{ENOUGH, Shown};
 use super::evidence::{Findings, Origin, Unit};
 use super::plan::Scale;
-use super::presence::{ENOUGH, Shown};
 use super::stalls::Stalls;
 use super::think::Thinking;
-use crate::figures::{counted, percent_down, time_span};
+use crate::base::display::{counted, percent_down, time_span};
 
 /// The seconds that a set-up may take, unless the user says otherwise.
 pub const SETUP_TIME: f64 = 1.0;

@@ -5,14 +5,14 @@ use num_traits::{One, ToPrimitive};
 use serde::{Serialize, Serializer};
 
 use crate::analysis::Usage;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::fingerprint::fingerprint;
+use crate::base::job::Job;
+use crate::base::number::{self, Number, to_f64};
 use crate::chain::{Arc, Chain, EXIT, START};
-use crate::diagnostic::Diagnostic;
-use crate::fingerprint::fingerprint;
-use crate::job::Job;
 use crate::machine::{Binding, Machine, Mark};
 use crate::model::{Distribution, Model, StepId, ThinkTime, Workload};
-use crate::number::{self, Number, to_f64};
-use crate::study::{Rejection, Study};
+use crate::study::{Diagnostics, Study};
 
 /// How far a rehearsal shrinks the users, and the times of the schedule. Limits on response times never shrink.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -90,7 +90,7 @@ pub struct Visits {
 }
 
 impl Plan {
-    pub fn new(study: &Study, binding: &Binding, job: &Job) -> Result<Plan, Rejection> {
+    pub fn new(study: &Study, binding: &Binding, job: &Job) -> Result<Plan, Diagnostics> {
         let model = &*study.model;
         if model.workloads.is_empty() {
             let name = &model.flows[model.entry].name;
@@ -121,7 +121,7 @@ impl Load {
         digest(&self.machine, &self.workload, name)
     }
 
-    fn new(study: &Study, binding: &Binding, job: &Job) -> Result<Load, Rejection> {
+    fn new(study: &Study, binding: &Binding, job: &Job) -> Result<Load, Diagnostics> {
         let machine = study.machine(binding)?;
         let workload = study.model.workloads[binding.workload.unwrap_or_default()].clone();
         let name = study.model.flows[workload.flow].name.clone();

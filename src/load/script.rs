@@ -10,12 +10,12 @@ use serde_json::{Value as Json, json};
 
 use super::plan::{Plan, Scale};
 use super::tables::{Tables, think_time};
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::shell_word;
+use crate::base::number;
 use crate::emit::code::definitions::{self, Definition, Language, literal, unique};
 use crate::emit::code::folder::Folder;
 use crate::emit::code::pytest;
-use crate::figures::shell_word;
-use crate::number;
 use crate::overwrite::Overwrite;
 use crate::suite::{Catalog, SYSTEM};
 

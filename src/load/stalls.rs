@@ -4,12 +4,12 @@
 //! omission). Had the user gone on at its usual cycle c, a wait of t would have been followed by waits of
 //! t − c, t − 2c and so on. Those that miss a limit count against it.
 
+use super::concurrency::ENOUGH;
 use super::evidence::Findings;
 use super::plan::Scale;
-use super::presence::ENOUGH;
 use super::times::Times;
+use crate::base::number::to_f64;
 use crate::model::TimeLimit;
-use crate::number::to_f64;
 
 /// How many times the average a stall lasts. Less is the spread of a system that is at work.
 const UNUSUAL: f64 = 4.0;

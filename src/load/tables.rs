@@ -10,12 +10,12 @@ use serde_json::{Value as Json, json};
 
 use super::formula::Formula;
 use super::plan::{Load, Plan};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::count;
+use crate::base::number::to_f64;
 use crate::chain::{Arc, EXIT, StateId};
-use crate::diagnostic::Diagnostic;
-use crate::figures::count;
 use crate::machine::{BoundPartition, Label, Op, StepOp, Value, Walk};
 use crate::model::{Literal, Placeholder, Shape, Source};
-use crate::number::to_f64;
 use crate::sample::{argument, literal_json};
 
 /// An engine holds the tables in memory as its own objects, which take about a hundred times the room of ours.

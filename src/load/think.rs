@@ -3,8 +3,8 @@
 use statrs::function::erf::erfc;
 
 use super::plan::{Load, Scale};
+use crate::base::number::to_f64;
 use crate::model::{Distribution, ThinkTime};
-use crate::number::to_f64;
 
 /// The chance that think times which are drawn as planned pass one of the bounds.
 const FALSE_ALARM: f64 = 1e-3;

@@ -6,8 +6,8 @@ use num_rational::BigRational;
 use num_traits::ToPrimitive;
 
 use super::plan::exact;
+use crate::base::number::Number;
 use crate::model::TimeLimit;
-use crate::number::Number;
 
 /// A moment, in milliseconds since 1970.
 pub type Moment = i64;
@@ -197,17 +197,17 @@ impl Timeline {
 
 /// A time in which some users were at work. A share of a whole run's users need not be a whole number.
 #[derive(Clone, Copy, Debug)]
-pub struct Stay {
+pub struct ActiveSpan {
     pub from: Moment,
     pub to: Moment,
     pub users: f64,
 }
 
-impl Stay {
+impl ActiveSpan {
     /// From readings of the number of users, each of which holds until the next.
-    pub fn from_readings(readings: &Timeline) -> impl Iterator<Item = Stay> {
+    pub fn from_readings(readings: &Timeline) -> impl Iterator<Item = ActiveSpan> {
         let next = readings.slices().skip(1).map(|slice| Some(slice.first)).chain([None]);
-        let stay = |(slice, next): (&Slice, Option<Moment>)| Stay {
+        let stay = |(slice, next): (&Slice, Option<Moment>)| ActiveSpan {
             from: slice.first,
             to: next.unwrap_or(slice.last),
             users: slice.most,

@@ -9,7 +9,7 @@ use std::sync::{Arc, mpsc};
 use serde_json::Value;
 
 use super::uris::{self, identity};
-use crate::job::Progress;
+use crate::base::job::Progress;
 use crate::syntax::{self, Document};
 
 /// A model as it was at one moment.

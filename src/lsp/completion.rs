@@ -4,17 +4,17 @@ use serde_json::{Value, json};
 
 use super::features::Query;
 use super::positions::range;
-use crate::diagnostic::Span;
-use crate::edit::scope::Scope;
-use crate::edit::templates::{Piece, Place, TEMPLATES, Template};
-use crate::syntax::Outline;
+use crate::base::diagnostic::Span;
+use crate::ide::scope::Scope;
+use crate::ide::templates::{Piece, Place, TEMPLATES, Template};
+use crate::syntax::SourceRows;
 
 /// The protocol's `CompletionItemKind`s.
 const VALUE: u8 = 12;
 const SNIPPET: u8 = 15;
 
 pub fn complete(query: &Query) -> Value {
-    let (outline, at) = (Outline::new(query.document(), query.file), query.offset());
+    let (outline, at) = (SourceRows::new(query.document(), query.file), query.offset());
     let since = |start: u32| Span { file: query.file, start: start.min(at), end: at };
     let line = outline
         .lines

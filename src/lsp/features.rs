@@ -4,10 +4,10 @@ use serde_json::{Map, Value, json};
 
 use super::buffers::Parsed;
 use super::positions::{offset, position, range};
-use crate::diagnostic::Span;
-use crate::edit::live::Note;
-use crate::edit::names::{Kind, Names};
-use crate::syntax::{self, Declaration, Document, Outline};
+use crate::base::diagnostic::Span;
+use crate::ide::live::Note;
+use crate::ide::names::{Kind, Names};
+use crate::syntax::{self, Declaration, Document, SourceRows};
 
 pub struct Query<'q> {
     pub model: &'q Parsed,
@@ -109,12 +109,12 @@ impl Query<'_> {
     }
 
     pub fn symbols(&self) -> Value {
-        let outline = Outline::new(self.document(), self.file);
+        let outline = SourceRows::new(self.document(), self.file);
         outline.declarations().flat_map(|row| self.symbols_of(&outline, row)).collect()
     }
 
     /// A row's symbol. A row that is none passes on those inside it.
-    fn symbols_of(&self, outline: &Outline, index: usize) -> Vec<Value> {
+    fn symbols_of(&self, outline: &SourceRows, index: usize) -> Vec<Value> {
         let row = &outline.rows[index];
         let children: Vec<_> = outline.children(index).flat_map(|child| self.symbols_of(outline, child)).collect();
         let code = outline.lines[row.line].code;

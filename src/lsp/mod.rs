@@ -17,7 +17,7 @@ use lsp_server::{Connection, ErrorCode, Message, Notification, ProtocolError, Re
 use review::{Reviewer, Reviews};
 use serde_json::{Value, json};
 
-use crate::job;
+use crate::base::job;
 
 /// Serves one client until it leaves. Gives whether it asked for the shutdown.
 pub fn serve(connection: Connection) -> Result<bool, ProtocolError> {

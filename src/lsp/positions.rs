@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::diagnostic::Span;
+use crate::base::diagnostic::Span;
 use crate::syntax::Document;
 
 pub fn position(document: &Document, file: u32, offset: u32) -> Value {

@@ -9,11 +9,11 @@ use serde_json::{Value, json};
 use super::buffers::Parsed;
 use super::positions::range;
 use crate::analysis::{Analysis, Usage};
-use crate::chain::{Chain, Unbuilt};
-use crate::diagnostic::{Diagnostic, Span};
-use crate::edit::live::{self, Note, Question};
-use crate::figures::count;
-use crate::job::Job;
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::display::count;
+use crate::base::job::Job;
+use crate::chain::{BuildError, Chain};
+use crate::ide::live::{self, Note, Question};
 use crate::machine::Binding;
 use crate::study::Study;
 
@@ -101,7 +101,7 @@ impl Reviewer<'_> {
     fn run_model(&self, model: &Parsed, study: &Study, job: &Job) -> Option<Vec<Diagnostic>> {
         let binding = Question::default().binding(&study.model);
         match study.machine(&binding).map(|machine| Chain::build(&machine, job)) {
-            Ok(Err(Unbuilt::TooLarge(_))) => return None,
+            Ok(Err(BuildError::TooLarge(_))) => return None,
             Ok(Ok((chain, _))) => {
                 let usage = Usage::solve(&chain, Analysis::has_row, job);
                 let product = binding.product.map_or(String::new(), |name| format!(" (In the product {name}.)"));

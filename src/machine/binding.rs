@@ -8,10 +8,10 @@ use super::code::Code;
 use super::evaluate::{Data, UNSET, evaluate};
 use super::weights::{Terms, Weights};
 use super::{faults, slots};
-use crate::diagnostic::{Diagnostic, Span};
-use crate::figures::list;
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::display::list;
+use crate::base::number::{self, Number};
 use crate::model::*;
-use crate::number::{self, Number};
 use crate::syntax::name_key;
 
 /// What a model is bound to.
@@ -33,7 +33,7 @@ pub struct Binding {
 
 /// The model under one profile.
 #[derive(Debug)]
-pub struct Instance {
+pub struct BoundProfile {
     pub profile: Option<usize>,
     pub share: Number,
     pub params: Vec<Number>,
@@ -79,7 +79,11 @@ impl Binding {
         }
     }
 
-    pub(super) fn instances(&self, model: &Model, product: &Product) -> Result<Vec<Instance>, Vec<Diagnostic>> {
+    pub(super) fn bound_profiles(
+        &self,
+        model: &Model,
+        product: &Product,
+    ) -> Result<Vec<BoundProfile>, Vec<Diagnostic>> {
         let profiles = || model.profiles.iter().enumerate();
         let mut population: Vec<(Option<usize>, Number)> = match &self.profile {
             Some(name) => vec![(Some(model.profile(name).map_err(|error| vec![error])?), 1.into())],
@@ -91,7 +95,7 @@ impl Binding {
             population.push((None, 1.into()));
         }
         let bind = |(profile, share): (Option<usize>, Number)| {
-            Instance::new(model, profile, share, product, self.uniform).map_err(|errors| {
+            BoundProfile::new(model, profile, share, product, self.uniform).map_err(|errors| {
                 let name = |error: Diagnostic| {
                     profile.iter().fold(error, |error, &id| error.context("profile", &model.profiles[id].name))
                 };
@@ -115,7 +119,7 @@ impl Model {
     }
 }
 
-impl Instance {
+impl BoundProfile {
     fn new(
         model: &Model,
         profile: Option<usize>,
@@ -128,7 +132,7 @@ impl Instance {
             definitions[setting.param] = setting.value.clone();
         }
         let (params, variants) = (vec![Number::zero(); definitions.len()], product.has.clone());
-        let mut instance = Instance {
+        let mut bound_profile = BoundProfile {
             profile,
             share,
             params,
@@ -140,31 +144,31 @@ impl Instance {
             initial: vec![],
             invariants: vec![],
         };
-        for param in param_groups(&instance.definitions.iter().collect::<Vec<_>>()).into_iter().flatten() {
-            instance.params[param] =
-                instance.constant(model, &instance.definitions[param]).map_err(|error| vec![error])?;
+        for param in param_groups(&bound_profile.definitions.iter().collect::<Vec<_>>()).into_iter().flatten() {
+            bound_profile.params[param] =
+                bound_profile.constant(model, &bound_profile.definitions[param]).map_err(|error| vec![error])?;
         }
         let mut errors = Vec::new();
         for variable in 0..model.variables.len() {
-            errors.extend(instance.add_variable(model, variable).err());
+            errors.extend(bound_profile.add_variable(model, variable).err());
         }
         // A flow's latest point.
-        instance.ranges.resize(slots(model), 0..=model.flows.iter().map(|flow| 3 * flow.size as i64 + 4).sum());
+        bound_profile.ranges.resize(slots(model), 0..=model.flows.iter().map(|flow| 3 * flow.size as i64 + 4).sum());
         for pool in &model.pools {
-            let partitions = pool
-                .partitions
-                .iter()
-                .filter_map(|partition| instance.partition(model, partition).map_err(|error| errors.push(error)).ok());
+            let partitions = pool.partitions.iter().filter_map(|partition| {
+                bound_profile.partition(model, partition).map_err(|error| errors.push(error)).ok()
+            });
             let partitions = partitions.collect();
             let option = |partition: &Partition| Terms {
-                weight: partition.weight.as_ref().map(|weight| instance.code(model, weight)),
+                weight: partition.weight.as_ref().map(|weight| bound_profile.code(model, weight)),
                 ..Terms::default()
             };
             let weights = Weights::new(pool.partitions.iter().map(option).collect(), uniform);
-            instance.pools.push(BoundPool { weights, partitions });
+            bound_profile.pools.push(BoundPool { weights, partitions });
         }
-        instance.invariants = model.invariants.iter().map(|invariant| instance.code(model, invariant)).collect();
-        if errors.is_empty() { Ok(instance) } else { Err(errors) }
+        bound_profile.invariants =
+            model.invariants.iter().map(|invariant| bound_profile.code(model, invariant)).collect();
+        if errors.is_empty() { Ok(bound_profile) } else { Err(errors) }
     }
 
     fn add_variable(&mut self, model: &Model, id: VariableId) -> Result<(), Diagnostic> {

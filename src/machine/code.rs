@@ -4,8 +4,8 @@
 //! forms run on machine words. Whatever else, and whatever goes wrong, is left to the exact evaluator.
 
 use super::evaluate::{Data, UNSET, Undefined, evaluate};
+use crate::base::number::Number;
 use crate::model::{Expr, ExprKind, Model, Operator};
-use crate::number::Number;
 
 #[derive(Debug)]
 pub struct Code {

@@ -1,7 +1,7 @@
 //! The digest: which model, bound how, a suite or a result is about.
 
 use super::Machine;
-use crate::fingerprint::fingerprint;
+use crate::base::fingerprint::fingerprint;
 use crate::model::Model;
 
 impl Machine {

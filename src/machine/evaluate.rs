@@ -2,9 +2,9 @@
 
 use num_traits::{CheckedAdd, CheckedDiv, CheckedMul, CheckedSub, Signed, Zero};
 
-use crate::diagnostic::Span;
+use crate::base::diagnostic::Span;
+use crate::base::number::Number;
 use crate::model::*;
-use crate::number::Number;
 
 /// What a variable holds before it has a value.
 pub const UNSET: i64 = i64::MIN;

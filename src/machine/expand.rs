@@ -5,13 +5,13 @@
 //! the paths between two steps from being listed.
 
 use super::*;
-use crate::figures::count;
+use crate::base::display::count;
 
 /// How many choices one leg may pass.
 const MAX_DEPTH: usize = 32;
 
 /// One way from a state to the next.
-pub struct Leg<'e> {
+pub struct Successor<'e> {
     pub probability: f64,
     /// What it passes, its step too.
     pub marks: &'e [Mark],
@@ -22,7 +22,7 @@ pub struct Leg<'e> {
 
 /// Is shown the legs of a state, in an order that never changes.
 pub trait Visit {
-    fn leg(&mut self, leg: Leg);
+    fn successor(&mut self, successor: Successor);
 
     /// An error of the model, with the marks and the values that lead to it.
     fn fault(&mut self, error: Diagnostic, marks: &[Mark], label: Option<&Label>);
@@ -86,7 +86,7 @@ impl<'m> Expander<'m> {
             }
             _ => None,
         };
-        visit.leg(Leg { probability, marks: &self.marks, label: None, target });
+        visit.successor(Successor { probability, marks: &self.marks, label: None, target });
     }
 
     fn choose(&mut self, node: NodeId, choose: &Choose, probability: f64, depth: usize, visit: &mut impl Visit) {
@@ -112,7 +112,7 @@ impl<'m> Expander<'m> {
             return match machine.settle(step.next, &mut self.data, &mut self.marks) {
                 Ok(next) => {
                     let target = (!matches!(machine.node(next).op, Op::End)).then_some((next, &self.data));
-                    visit.leg(Leg { probability, marks: &self.marks, label: Some(&self.label), target });
+                    visit.successor(Successor { probability, marks: &self.marks, label: Some(&self.label), target });
                 }
                 Err(error) => visit.fault(error, &self.marks, Some(&self.label)),
             };

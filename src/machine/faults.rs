@@ -1,12 +1,12 @@
 //! The errors that only running a model finds.
 
 use super::evaluate::Undefined;
-use super::weights::Unweighable;
+use super::weights::WeightError;
 use super::*;
-use crate::diagnostic::Span;
-use crate::figures::{count, list, percent};
+use crate::base::diagnostic::Span;
+use crate::base::display::{count, list, percent};
+use crate::base::number::{self, Number};
 use crate::model::{Domain, Expr, FlowId, VariableId};
-use crate::number::{self, Number};
 
 pub fn undefined(model: &Model, why: Undefined) -> Diagnostic {
     let name = |variable: VariableId| &model.variables[variable].name;
@@ -34,8 +34,8 @@ pub fn undefined(model: &Model, why: Undefined) -> Diagnostic {
 }
 
 /// A value that a variable cannot hold, and why not.
-pub fn misfit(model: &Model, instance: &Instance, variable: VariableId, value: Number) -> String {
-    let (domain, range) = (&model.variables[variable].domain, &instance.ranges[variable]);
+pub fn misfit(model: &Model, bound_profile: &BoundProfile, variable: VariableId, value: Number) -> String {
+    let (domain, range) = (&model.variables[variable].domain, &bound_profile.ranges[variable]);
     let shown = model.show(domain.shape(), value);
     match domain {
         _ if !value.is_integer() => format!("{shown}, which is not a whole number"),
@@ -110,10 +110,10 @@ impl Machine {
 
     #[cold]
     pub(super) fn out_of_range(&self, node: NodeId, variable: VariableId, value: Number, span: Span) -> Diagnostic {
-        let (name, range) = (&self.model.variables[variable].name, &self.instance(node).ranges[variable]);
+        let (name, range) = (&self.model.variables[variable].name, &self.bound_profile(node).ranges[variable]);
         let error = Diagnostic::error(
             span,
-            format!("`{name}` would become {}", misfit(&self.model, self.instance(node), variable, value)),
+            format!("`{name}` would become {}", misfit(&self.model, self.bound_profile(node), variable, value)),
         );
         error.help(match &self.model.variables[variable].domain {
             _ if !value.is_integer() => "data holds whole numbers: divide with `div`, or count in smaller units".into(),
@@ -166,7 +166,7 @@ impl Machine {
     #[cold]
     pub(super) fn unweighable(
         &self,
-        why: Unweighable,
+        why: WeightError,
         span: Span,
         weights: &Weights,
         choose: Option<&Choose>,
@@ -185,16 +185,16 @@ impl Machine {
             _ => None,
         };
         match why {
-            Unweighable::Undefined(why) => {
+            WeightError::Undefined(why) => {
                 let error = undefined(&self.model, why);
                 around(error.span()).map_or(error, |expr| self.undefined(why, expr, data))
             }
-            Unweighable::Negative(span, weight) => {
+            WeightError::Negative(span, weight) => {
                 Diagnostic::error(span, format!("this weight is negative: {}", number::show(&weight)))
                     .label(around(Some(span)).map_or(String::new(), |expr| self.values_in(expr, data)))
                     .help("guard the branch, or write `max(0, …)`")
             }
-            Unweighable::Excess(total) => {
+            WeightError::Excess(total) => {
                 let error =
                     Diagnostic::error(span, format!("the weights here total {}, more than 100%", percent(total)));
                 let weighed = weights
@@ -210,11 +210,11 @@ impl Machine {
                     .label("so nothing is left for what has no weight")
                     .help("write a percentage with its sign, as in `5%`, or give every branch a weight")
             }
-            Unweighable::NoneEnabled if choose.is_none() => {
+            WeightError::NoneEnabled if choose.is_none() => {
                 Diagnostic::error(span, "there is nothing to draw: every partition of this pool has the weight 0")
                     .help("leave one partition without a weight")
             }
-            Unweighable::NoneEnabled => {
+            WeightError::NoneEnabled => {
                 let mut error = Diagnostic::error(span, "no branch of this choice is enabled");
                 for (index, terms) in weights.terms.iter().enumerate().take(6) {
                     let reason = match (&terms.guard, &terms.precondition) {
@@ -269,7 +269,7 @@ impl Machine {
             values[24] = "…".into();
         }
         let error = if values.is_empty() { error } else { error.context("data", values.join(", ")) };
-        self.instance(node)
+        self.bound_profile(node)
             .profile
             .iter()
             .fold(error, |error, &profile| error.context("profile", &self.model.profiles[profile].name))

@@ -56,7 +56,7 @@ pub fn find_nested_choices(nodes: &mut [Node], start: NodeId) {
 }
 
 /// For each node, the variables that some path from it reads before it sets them.
-pub fn live_variables(model: &Model, nodes: &[Node], instances: &[Instance]) -> Vec<FixedBitSet> {
+pub fn live_variables(model: &Model, nodes: &[Node], bound_profiles: &[BoundProfile]) -> Vec<FixedBitSet> {
     let mut predecessors = vec![Vec::new(); nodes.len()];
     for (id, node) in nodes.iter().enumerate() {
         node.op.successors().into_iter().for_each(|next| predecessors[next as usize].push(id));
@@ -69,7 +69,7 @@ pub fn live_variables(model: &Model, nodes: &[Node], instances: &[Instance]) -> 
         queued[id] = false;
         let mut set = Live { model, variables: FixedBitSet::new() };
         nodes[id].op.successors().into_iter().for_each(|next| set.variables.union_with(&live[next as usize]));
-        set.pass_back(&nodes[id].op, &instances[nodes[id].instance as usize]);
+        set.pass_back(&nodes[id].op, &bound_profiles[nodes[id].bound_profile as usize]);
         if !set.variables.is_subset(&live[id]) {
             live[id] = set.variables;
             for &earlier in &predecessors[id] {
@@ -106,7 +106,7 @@ impl Live<'_> {
     }
 
     /// Changes what is live after a node to what is live before it.
-    fn pass_back(&mut self, op: &Op, instance: &Instance) {
+    fn pass_back(&mut self, op: &Op, bound_profile: &BoundProfile) {
         match op {
             Op::Jump(_) | Op::Mark(..) | Op::RunOff | Op::End => {}
             Op::Reset { variable, .. } => self.write(*variable),
@@ -128,13 +128,13 @@ impl Live<'_> {
                     placeholder.source.drawn().into_iter().for_each(|variable| self.write(variable));
                     placeholder.source.expressions().into_iter().for_each(|expr| self.read(expr));
                     if let Source::Pool { pool, fixed: None, .. } = placeholder.source {
-                        self.read_weights(&instance.pools[pool].weights);
+                        self.read_weights(&bound_profile.pools[pool].weights);
                     }
                 }
             }
         }
         if matches!(op, Op::Step(_) | Op::End) {
-            instance.invariants.iter().for_each(|invariant| self.read(&invariant.expr));
+            bound_profile.invariants.iter().for_each(|invariant| self.read(&invariant.expr));
         }
     }
 }

@@ -4,9 +4,9 @@ use num_traits::Zero;
 
 use super::weights::Terms;
 use super::*;
-use crate::diagnostic::Span;
+use crate::base::diagnostic::Span;
+use crate::base::number;
 use crate::model::*;
-use crate::number;
 
 /// How large a model may grow, in nodes and parts of expressions, when its inclusions are written out.
 const MAX_SIZE: usize = 10_000_000;
@@ -39,7 +39,7 @@ struct Frame<'m> {
 struct Lowering<'m> {
     model: &'m Model,
     binding: &'m Binding,
-    instance: &'m Instance,
+    bound_profile: &'m BoundProfile,
     number: u32,
     points: Points,
     nodes: Vec<Node>,
@@ -49,12 +49,16 @@ struct Lowering<'m> {
 }
 
 /// The program, and the node at which it starts.
-pub fn lower(model: &Model, binding: &Binding, instances: &[Instance]) -> Result<(Vec<Node>, NodeId), Diagnostic> {
+pub fn lower(
+    model: &Model,
+    binding: &Binding,
+    bound_profiles: &[BoundProfile],
+) -> Result<(Vec<Node>, NodeId), Diagnostic> {
     let points = Points::new(model);
     let mut lowering = Lowering {
         model,
         binding,
-        instance: &instances[0],
+        bound_profile: &bound_profiles[0],
         number: 0,
         points,
         nodes: vec![],
@@ -64,9 +68,9 @@ pub fn lower(model: &Model, binding: &Binding, instances: &[Instance]) -> Result
     };
     let span = model.flows[model.entry].span;
     let mut profiles = Vec::new();
-    for (number, instance) in instances.iter().enumerate() {
-        (lowering.instance, lowering.number) = (instance, number as u32);
-        let weight = Some(code::Code::new(Expr::constant(instance.share, span)));
+    for (number, bound_profile) in bound_profiles.iter().enumerate() {
+        (lowering.bound_profile, lowering.number) = (bound_profile, number as u32);
+        let weight = Some(code::Code::new(Expr::constant(bound_profile.share, span)));
         profiles.push((Terms { weight, ..Terms::default() }, (Mark::Profile(number as u32), lowering.one_use()?)));
     }
     let first = lowering.choose(profiles, span);
@@ -79,7 +83,7 @@ pub fn lower(model: &Model, binding: &Binding, instances: &[Instance]) -> Result
 
 impl<'m> Lowering<'m> {
     fn add(&mut self, op: Op, span: Span) -> NodeId {
-        self.nodes.push(Node { op, span, instance: self.number });
+        self.nodes.push(Node { op, span, bound_profile: self.number });
         self.size += 1;
         self.nodes.len() as NodeId - 1
     }
@@ -94,12 +98,12 @@ impl<'m> Lowering<'m> {
     }
 
     fn fill(&mut self, node: NodeId, op: Op, span: Span) {
-        self.nodes[node as usize] = Node { op, span, instance: self.number };
+        self.nodes[node as usize] = Node { op, span, bound_profile: self.number };
     }
 
     fn bind(&mut self, expr: &Expr) -> Expr {
         self.size += expr.parts().count();
-        self.instance.bind(self.model, expr)
+        self.bound_profile.bind(self.model, expr)
     }
 
     fn code(&mut self, expr: &Expr) -> code::Code {
@@ -138,7 +142,7 @@ impl<'m> Lowering<'m> {
     fn initialize(&mut self, variables: impl Iterator<Item = VariableId>, next: NodeId) -> NodeId {
         variables.fold(next, |next, variable| {
             self.add(
-                Op::Reset { variable, value: self.instance.initial[variable], next },
+                Op::Reset { variable, value: self.bound_profile.initial[variable], next },
                 self.model.variables[variable].span,
             )
         })
@@ -270,7 +274,7 @@ impl<'m> Lowering<'m> {
                 for (branch, id) in branches.iter().zip(self.model.choices[*choice].branches.clone()) {
                     // A `goto` may lead into a part that the product lacks, so it is written out too.
                     let first = self.block(&branch.body, next, frame);
-                    if branch.variant.is_none_or(|variant| self.instance.variants[variant]) {
+                    if branch.variant.is_none_or(|variant| self.bound_profile.variants[variant]) {
                         options.push((self.terms(branch), (Mark::Branch(id as u32), first)));
                     }
                 }

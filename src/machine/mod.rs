@@ -23,16 +23,16 @@ mod workload;
 use std::sync::Arc;
 
 pub use belief::{Belief, log_sum};
-pub use binding::{Binding, BoundPartition, Instance};
+pub use binding::{Binding, BoundPartition, BoundProfile};
 pub use evaluate::{Data, UNSET};
-pub use expand::{Expander, Leg, Visit};
+pub use expand::{Expander, Successor, Visit};
 pub use faults::circle;
 pub use program::*;
 pub use running::Offer;
 pub use walk::{Decide, Script, Walk};
 pub use weights::{Chances, Terms, Weights};
 
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 use crate::model::{Model, Product};
 
 #[derive(Debug)]
@@ -42,7 +42,7 @@ pub struct Machine {
     /// Empty for a model with no variations.
     pub product: Product,
     /// One for each profile that a use may draw.
-    pub instances: Vec<Instance>,
+    pub bound_profiles: Vec<BoundProfile>,
     /// Those that need the params' values.
     pub warnings: Vec<Diagnostic>,
     nodes: Vec<Node>,
@@ -53,12 +53,16 @@ pub struct Machine {
 impl Machine {
     pub fn new(model: Arc<Model>, binding: Binding) -> Result<Machine, Vec<Diagnostic>> {
         let product = binding.chosen_product(&model)?;
-        let instances = binding.instances(&model, &product)?;
-        let warnings = instances.iter().flat_map(|instance| weights::review(&model, instance)).collect();
-        let (nodes, start) = lower::lower(&model, &binding, &instances).map_err(|error| vec![error])?;
-        let packing =
-            packing::Packing::new(&model, &nodes, &instances, &liveness::live_variables(&model, &nodes, &instances));
-        let machine = Machine { model, binding, product, instances, warnings, nodes, start, packing };
+        let bound_profiles = binding.bound_profiles(&model, &product)?;
+        let warnings = bound_profiles.iter().flat_map(|bound_profile| weights::review(&model, bound_profile)).collect();
+        let (nodes, start) = lower::lower(&model, &binding, &bound_profiles).map_err(|error| vec![error])?;
+        let packing = packing::Packing::new(
+            &model,
+            &nodes,
+            &bound_profiles,
+            &liveness::live_variables(&model, &nodes, &bound_profiles),
+        );
+        let machine = Machine { model, binding, product, bound_profiles, warnings, nodes, start, packing };
         machine.workload().map(|workload| machine.users(workload)).transpose().map_err(|error| vec![error])?;
         Ok(machine)
     }
@@ -68,7 +72,7 @@ impl Machine {
         self.binding
             .profile
             .as_ref()
-            .and(self.instances[0].profile)
+            .and(self.bound_profiles[0].profile)
             .map(|profile| self.model.profiles[profile].name.as_str())
     }
 
@@ -86,8 +90,8 @@ impl Machine {
     }
 
     /// The profile that a node belongs to, bound.
-    pub fn instance(&self, node: NodeId) -> &Instance {
-        &self.instances[self.node(node).instance as usize]
+    pub fn bound_profile(&self, node: NodeId) -> &BoundProfile {
+        &self.bound_profiles[self.node(node).bound_profile as usize]
     }
 
     /// Data in which nothing has a value.

@@ -28,8 +28,8 @@ struct Field {
 }
 
 impl Packing {
-    pub fn new(model: &Model, nodes: &[Node], instances: &[Instance], live: &[FixedBitSet]) -> Packing {
-        let ranges = ranges(model, nodes, instances);
+    pub fn new(model: &Model, nodes: &[Node], bound_profiles: &[BoundProfile], live: &[FixedBitSet]) -> Packing {
+        let ranges = ranges(model, nodes, bound_profiles);
         let node_bits = usize::BITS - nodes.len().leading_zeros();
         let mut known: FxHashMap<Vec<usize>, u32> = FxHashMap::default();
         let mut layouts = Vec::new();
@@ -66,10 +66,11 @@ fn layout(slots: &[usize], ranges: &[RangeInclusive<i64>], node_bits: u32) -> Ve
 }
 
 /// For each slot, a range that holds its values under every profile.
-fn ranges(model: &Model, nodes: &[Node], instances: &[Instance]) -> Vec<RangeInclusive<i64>> {
+fn ranges(model: &Model, nodes: &[Node], bound_profiles: &[BoundProfile]) -> Vec<RangeInclusive<i64>> {
     let hull = |a: RangeInclusive<i64>, b: RangeInclusive<i64>| *a.start().min(b.start())..=*a.end().max(b.end());
-    let declared =
-        |slot: usize| instances.iter().map(|instance| instance.ranges[slot].clone()).reduce(hull).unwrap_or(0..=0);
+    let declared = |slot: usize| {
+        bound_profiles.iter().map(|bound_profile| bound_profile.ranges[slot].clone()).reduce(hull).unwrap_or(0..=0)
+    };
     let is_undeclared =
         |slot: VariableId| model.variables.get(slot).is_some_and(|variable| matches!(variable.domain, Domain::Whole));
     // An undeclared number has no bounds, but mostly it is only ever drawn from a constant range.

@@ -4,9 +4,9 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Weights;
 use super::code::Code;
-use crate::diagnostic::Span;
+use crate::base::diagnostic::Span;
+use crate::base::number::Number;
 use crate::model::*;
-use crate::number::Number;
 
 pub type NodeId = u32;
 
@@ -14,7 +14,7 @@ pub type NodeId = u32;
 pub struct Node {
     pub op: Op,
     pub span: Span,
-    pub instance: u32,
+    pub bound_profile: u32,
 }
 
 #[derive(Debug)]
@@ -212,7 +212,7 @@ impl Value {
     pub fn show(&self, model: &Model) -> String {
         match self {
             Value::Whole(value) => value.to_string(),
-            Value::Fraction(value) => crate::number::show(value),
+            Value::Fraction(value) => crate::base::number::show(value),
             Value::Bool(value) => value.to_string(),
             Value::Symbol(symbol) | Value::Partition { symbol, .. } => model.symbols[*symbol as usize].clone(),
             Value::Concrete | Value::Any => "?".into(),

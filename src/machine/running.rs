@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::evaluate::{Undefined, evaluate, holds, place};
 use super::*;
+use crate::base::number::Number;
 use crate::model::{Expr, GIVEN_ACTOR, Literal, Placeholder, Shape, Source, VariableId};
-use crate::number::Number;
 
 /// The statements that may run between two decisions.
 const MAX_SILENT: u32 = 20_000_000;
@@ -130,9 +130,9 @@ impl Machine {
     #[inline]
     fn assign(&self, node: NodeId, set: &Assignment, data: &mut Data) -> Result<(), Diagnostic> {
         if let crate::model::ExprKind::Variable(variable) = set.target.kind
-            && self.instance(node).members[variable].is_empty()
+            && self.bound_profile(node).members[variable].is_empty()
             && let Some(value) =
-                set.value.quick(data).filter(|value| self.instance(node).ranges[variable].contains(value))
+                set.value.quick(data).filter(|value| self.bound_profile(node).ranges[variable].contains(value))
         {
             data.set(variable, value);
             return Ok(());
@@ -150,7 +150,7 @@ impl Machine {
             return Ok(());
         };
         let value = code.value(&self.model, data).map_err(|why| self.undefined(why, &code.expr, data))?;
-        let stored = self.instance(node).stored(variable, value);
+        let stored = self.bound_profile(node).stored(variable, value);
         let stored = stored.ok_or_else(|| {
             self.out_of_range(node, variable, value, target.span).label(self.values_in(&code.expr, data))
         })?;
@@ -175,7 +175,7 @@ impl Machine {
     /// While the system is being set up, an invariant waits for its data to be drawn.
     #[inline]
     fn check_invariants(&self, node: NodeId, data: &Data, setting_up: bool) -> Result<(), Diagnostic> {
-        for invariant in &self.instance(node).invariants {
+        for invariant in &self.bound_profile(node).invariants {
             match invariant.holds(&self.model, data) {
                 Ok(true) => {}
                 Err(Undefined::Unset(..)) if setting_up => {}
@@ -189,7 +189,7 @@ impl Machine {
     /// Checks what must hold before the step at `node`.
     #[inline]
     pub fn admit(&self, node: NodeId, step: &StepOp, data: &Data) -> Result<(), Diagnostic> {
-        match self.instance(node).invariants.is_empty() {
+        match self.bound_profile(node).invariants.is_empty() {
             true => Ok(()),
             false => self.check_invariants(node, data, self.model.steps[step.kind].actor == GIVEN_ACTOR),
         }
@@ -222,7 +222,7 @@ impl Machine {
                 Offer::Shown(Value::of(Shape::Partition(*pool), *symbol as i64))
             }
             Source::Pool { pool, fixed: None, .. } => {
-                let (weights, mut chances) = (&self.instance(node).pools[*pool].weights, Chances::new());
+                let (weights, mut chances) = (&self.bound_profile(node).pools[*pool].weights, Chances::new());
                 let explain = |why| {
                     self.unweighable(why, model.pools[*pool].span, weights, None, data)
                         .related(*span, "it is drawn from here")
@@ -244,7 +244,7 @@ impl Machine {
                         format!("the range is {low}..{high} here"),
                     ));
                 }
-                match [low, high].into_iter().find(|&end| !self.instance(node).fits(*variable, end)) {
+                match [low, high].into_iter().find(|&end| !self.bound_profile(node).fits(*variable, end)) {
                     Some(end) => {
                         return Err(self
                             .out_of_range(node, *variable, i128::from(end).into(), *span)
@@ -325,7 +325,7 @@ impl Machine {
             .partitions
             .iter()
             .position(|partition| partition.symbol == symbol as usize)?;
-        Some(&self.instance(node).pools[pool as usize].partitions[position])
+        Some(&self.bound_profile(node).pools[pool as usize].partitions[position])
     }
 }
 

@@ -9,12 +9,12 @@ use num_rational::BigRational;
 use num_traits::{CheckedAdd, One, Signed, ToPrimitive, Zero};
 use smallvec::SmallVec;
 
-use super::Instance;
+use super::BoundProfile;
 use super::code::Code;
 use super::evaluate::{Data, Undefined};
-use crate::diagnostic::{Diagnostic, Lint, Span};
+use crate::base::diagnostic::{Diagnostic, Lint, Span};
+use crate::base::number::{self, Number};
 use crate::model::{ChoiceKind, Expr, FlowId, Model, StatementKind, begins_with};
-use crate::number::{self, Number};
 
 /// A probability for each branch. It is 0 for one that is not enabled.
 pub type Chances = SmallVec<[f64; 8]>;
@@ -42,7 +42,7 @@ pub struct Weights {
 
 /// Why a choice has no probabilities.
 #[derive(Debug)]
-pub enum Unweighable {
+pub enum WeightError {
     Undefined(Undefined),
     Negative(Span, Number),
     /// The total, beside a branch that should get the rest.
@@ -50,7 +50,7 @@ pub enum Unweighable {
     NoneEnabled,
 }
 
-impl From<Undefined> for Unweighable {
+impl From<Undefined> for WeightError {
     fn from(why: Undefined) -> Self {
         Self::Undefined(why)
     }
@@ -79,7 +79,7 @@ impl Weights {
         weights
     }
 
-    pub fn chances(&self, model: &Model, data: &Data, chances: &mut Chances) -> Result<(), Unweighable> {
+    pub fn chances(&self, model: &Model, data: &Data, chances: &mut Chances) -> Result<(), WeightError> {
         chances.clear();
         if let (Some(written), false) = (&self.written, self.guarded) {
             chances.extend_from_slice(written);
@@ -102,7 +102,7 @@ impl Weights {
         self.apply(&shares, chances)
     }
 
-    fn apply(&self, shares: &[Share<Number>], chances: &mut Chances) -> Result<(), Unweighable> {
+    fn apply(&self, shares: &[Share<Number>], chances: &mut Chances) -> Result<(), WeightError> {
         if let Some((numerators, one)) = scale(shares) {
             let shares: SmallVec<[_; 8]> =
                 shares.iter().zip(numerators).map(|(share, numerator)| share.map(|_| numerator)).collect();
@@ -121,7 +121,7 @@ impl Weights {
         one: T,
         ratio: impl Fn(&T, &T) -> f64,
         chances: &mut Chances,
-    ) -> Result<(), Unweighable>
+    ) -> Result<(), WeightError>
     where
         T: Clone + PartialOrd + Zero + std::ops::Sub<Output = T>,
     {
@@ -134,9 +134,9 @@ impl Weights {
             }
         }
         let (whole, rest) = match sharers {
-            0 if total.is_zero() => return Err(Unweighable::NoneEnabled),
+            0 if total.is_zero() => return Err(WeightError::NoneEnabled),
             0 => (total, 0.0),
-            _ if total > one => return Err(Unweighable::Excess(ratio(&total, &one))),
+            _ if total > one => return Err(WeightError::Excess(ratio(&total, &one))),
             _ => (one.clone(), ratio(&(one.clone() - total), &one) / f64::from(sharers)),
         };
         chances.extend(shares.iter().map(|share| match share {
@@ -171,7 +171,7 @@ impl Terms {
         Ok(holds(self.guard.as_ref())? && holds(self.precondition.as_ref().map(|(_, condition)| condition))?)
     }
 
-    fn share(&self, model: &Model, data: &Data) -> Result<Share<Number>, Unweighable> {
+    fn share(&self, model: &Model, data: &Data) -> Result<Share<Number>, WeightError> {
         let allowed = self.allow(model, data);
         let Some(code) = self.weight.as_ref().filter(|_| allowed != Ok(false)) else {
             return Ok(if allowed? { Share::Rest } else { Share::Disabled });
@@ -179,7 +179,7 @@ impl Terms {
         match code.value(model, data)? {
             // With no weight it is disabled, whatever its conditions would need.
             weight if weight.is_zero() => Ok(Share::Disabled),
-            weight if allowed? && weight.is_negative() => Err(Unweighable::Negative(code.expr.span, weight)),
+            weight if allowed? && weight.is_negative() => Err(WeightError::Negative(code.expr.span, weight)),
             weight => Ok(Share::Weight(weight)),
         }
     }
@@ -203,10 +203,10 @@ fn scale(shares: &[Share<Number>]) -> Option<(Vec<i64>, i64)> {
 }
 
 /// Warns of weights that look like probabilities and are none.
-pub(super) fn review(model: &Model, instance: &Instance) -> Vec<Diagnostic> {
+pub(super) fn review(model: &Model, bound_profile: &BoundProfile) -> Vec<Diagnostic> {
     let review = |span: Span, weights: Vec<Option<&Expr>>| {
         let below_one = |weight: Option<&Expr>| {
-            instance.bind(model, weight?).as_constant().filter(|weight| *weight < Number::one())
+            bound_profile.bind(model, weight?).as_constant().filter(|weight| *weight < Number::one())
         };
         let total =
             weights.into_iter().try_fold(Number::zero(), |total, weight| total.checked_add(&below_one(weight)?))?;

@@ -1,9 +1,9 @@
 //! What a workload adds to a machine: its users, and its own account of a false precondition.
 
 use super::Machine;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::number;
 use crate::model::{FlowId, Workload};
-use crate::number;
 
 /// No engine runs more, and an arbiter keeps a little for each.
 const MAX_USERS: i128 = 10_000_000;
@@ -14,9 +14,9 @@ impl Machine {
     }
 
     pub fn users(&self, Workload { users: written, .. }: &Workload) -> Result<u64, Diagnostic> {
-        let users = self.instances[0].constant(&self.model, written)?;
-        for instance in &self.instances[1..] {
-            if instance.constant(&self.model, written)? != users {
+        let users = self.bound_profiles[0].constant(&self.model, written)?;
+        for bound_profile in &self.bound_profiles[1..] {
+            if bound_profile.constant(&self.model, written)? != users {
                 let error = Diagnostic::error(written.span, "the number of users depends on the profile");
                 return Err(error.help("each execution draws its profile anew; use a param that no profile sets"));
             }

@@ -5,7 +5,7 @@
 //! default, so that a model which does not use it keeps its digest.
 
 use super::*;
-use crate::fingerprint::{Bytes, Canonical, Fields};
+use crate::base::fingerprint::{Bytes, Canonical, Fields};
 
 impl Canonical for Model {
     fn write(&self, out: &mut Bytes) {
@@ -207,9 +207,9 @@ impl Canonical for BranchInfo {
     }
 }
 
-impl Canonical for State {
+impl Canonical for NamedState {
     fn write(&self, out: &mut Bytes) {
-        let State { flow, name } = self;
+        let NamedState { flow, name } = self;
         out.record(&[("flow", flow), ("name", name)]);
     }
 }

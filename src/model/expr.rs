@@ -1,8 +1,8 @@
 //! Typed expressions. False and true are 0 and 1, and a symbol is its index.
 
 use super::{AttributeId, Model, Operator, ParamId, VariableId, VariantId};
-use crate::diagnostic::Span;
-use crate::number::Number;
+use crate::base::diagnostic::Span;
+use crate::base::number::Number;
 
 #[derive(Clone, Debug)]
 pub struct Expr {

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::diagnostic::{Diagnostic, Span};
-use crate::figures::list;
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::display::list;
 use crate::syntax::name_key;
 
 pub type VariantId = usize;

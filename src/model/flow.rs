@@ -58,7 +58,7 @@ pub enum StatementKind {
         flow: FlowId,
         tries: bool,
     },
-    State(StateId),
+    State(NamedStateId),
     /// To the statement with this index.
     Goto(usize),
     Covers(Vec<RequirementId>),
@@ -123,7 +123,7 @@ pub struct BranchInfo {
 
 /// A named point of a flow.
 #[derive(Clone, Debug)]
-pub struct State {
+pub struct NamedState {
     pub flow: FlowId,
     pub name: String,
 }

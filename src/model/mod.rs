@@ -15,8 +15,8 @@ pub use family::*;
 pub use flow::*;
 pub use workload::*;
 
-use crate::diagnostic::Span;
-use crate::number::Number;
+use crate::base::diagnostic::Span;
+use crate::base::number::Number;
 pub use crate::syntax::{GIVEN, Leave, Literal, Operator, SYSTEM};
 
 pub type ActorId = usize;
@@ -28,7 +28,7 @@ pub type FlowId = usize;
 pub type ParamId = usize;
 pub type PoolId = usize;
 pub type RequirementId = usize;
-pub type StateId = usize;
+pub type NamedStateId = usize;
 pub type StepId = usize;
 pub type VariableId = usize;
 /// A partition, an alternative or an object. Equal names are one symbol.
@@ -62,7 +62,7 @@ pub struct Model {
     /// The flow that one use runs.
     pub entry: FlowId,
     pub steps: Vec<StepKind>,
-    pub states: Vec<State>,
+    pub states: Vec<NamedState>,
     pub choices: Vec<Choice>,
     pub branches: Vec<BranchInfo>,
     pub defaults: Vec<DefaultRule>,
@@ -251,7 +251,7 @@ impl Model {
     /// A value as the model would write it.
     pub fn show(&self, shape: Shape, value: Number) -> String {
         match shape {
-            Shape::Number => crate::number::show(&value),
+            Shape::Number => crate::base::number::show(&value),
             Shape::Bool => (*value.numer() != 0).to_string(),
             Shape::Symbol | Shape::Partition(_) => self.symbols[*value.numer() as usize].clone(),
         }

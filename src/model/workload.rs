@@ -1,8 +1,8 @@
 //! Workloads: a flow run by many users at once, and what it must achieve. Times are in seconds.
 
 use super::{Distribution, Expr, FlowId, StepId};
-use crate::diagnostic::Span;
-use crate::number::Number;
+use crate::base::diagnostic::Span;
+use crate::base::number::Number;
 
 #[derive(Clone, Debug)]
 pub struct Workload {

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
+use crate::base::{files, sheet};
 use crate::suite::{self, Header, Reader, Records, SuiteError};
-use crate::{files, sheet};
 
 /// The bytes in which each output shows what it is.
 const OPENING: u64 = 1 << 16;

@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 use contents::Contents;
 pub use report::{INDEX, replace_report};
 
-use crate::diagnostic::Diagnostic;
-use crate::files;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::files;
 use crate::suite::Header;
 
 /// Whether the user has allowed any file to be replaced.

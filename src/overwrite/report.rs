@@ -9,8 +9,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex_lite::Regex;
 
 use super::{Kept, Overwrite, Successor, contents, input_refusal};
-use crate::diagnostic::Diagnostic;
-use crate::files::{self, Folder};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::files::{self, Folder};
 
 /// The page of a report.
 pub const INDEX: &str = "index.html";

@@ -7,7 +7,7 @@ use super::page::{Key, Page};
 use super::palette::{Colour, GREEN, INK, ORANGE, RED, tint};
 use super::text::LABEL;
 use super::{Picture, PlotError};
-use crate::figures::{count, counted};
+use crate::base::display::{count, counted};
 
 /// More rows than this leave no room to label each threshold.
 const MAX_LABELLED: usize = 14;

@@ -2,7 +2,7 @@
 
 use super::palette::MUTED;
 use super::text::{LABEL, Text};
-use crate::figures;
+use crate::base::display;
 
 pub struct Axis {
     logarithmic: bool,
@@ -32,7 +32,7 @@ impl Axis {
     /// Exactly from `start` to `end`, with ticks at whole numbers.
     pub fn counts(start: f64, end: f64) -> Self {
         let end = end.max(start + 1.0);
-        Self::stepped(start, end, round_step((end - start) / 10.0).max(1.0), |n| figures::count(n as u64))
+        Self::stepped(start, end, round_step((end - start) / 10.0).max(1.0), |n| display::count(n as u64))
     }
 
     fn stepped(start: f64, end: f64, step: f64, label: fn(f64) -> String) -> Self {
@@ -111,10 +111,10 @@ mod tests {
     #[test]
     fn ticks_are_round_and_values_lie_between_them() {
         for (axis, labels, value, part) in [
-            (Axis::linear(0.23, figures::percent), "0% 5% 10% 15% 20% 25%", 0.1, 0.4),
-            (Axis::symmetric(3.0, figures::number), "-3 -2 -1 0 1 2 3", 0.0, 0.5),
+            (Axis::linear(0.23, display::percent), "0% 5% 10% 15% 20% 25%", 0.1, 0.4),
+            (Axis::symmetric(3.0, display::number), "-3 -2 -1 0 1 2 3", 0.0, 0.5),
             (Axis::counts(-0.5, 3.5), "0 1 2 3", 0.5, 0.25),
-            (Axis::log(29.0, 2995.0, figures::number), "10 100 1,000 10,000", 100.0, 1.0 / 3.0),
+            (Axis::log(29.0, 2995.0, display::number), "10 100 1,000 10,000", 100.0, 1.0 / 3.0),
             (Axis::nines(1e-4, 0.1), "90% 99% 99.9% 99.99%", 1e-3, 2.0 / 3.0),
         ] {
             let ticks: Vec<_> =

@@ -7,7 +7,7 @@ use super::page::{Key, Page};
 use super::palette::{GREEN, MUTED, RED, series};
 use super::text::LABEL;
 use super::{Picture, PlotError};
-use crate::figures::{number, percent};
+use crate::base::display::{number, percent};
 
 #[derive(Clone, Debug, Default)]
 pub struct Curves {

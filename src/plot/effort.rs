@@ -7,7 +7,7 @@ use super::page::{Key, Page};
 use super::palette::{self, INK, LINE};
 use super::text::LABEL;
 use super::{Picture, PlotError};
-use crate::figures::number;
+use crate::base::display::number;
 
 #[derive(Clone, Debug, Default)]
 pub struct Effort {

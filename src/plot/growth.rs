@@ -6,7 +6,7 @@ use super::page::{Key, Page};
 use super::palette::{BLUE, GREEN, RED, tint};
 use super::text::LABEL;
 use super::{Picture, PlotError};
-use crate::figures::{counted, percent_down};
+use crate::base::display::{counted, percent_down};
 
 #[derive(Clone, Debug, Default)]
 pub struct Growth {

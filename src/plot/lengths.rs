@@ -7,7 +7,7 @@ use super::page::Page;
 use super::palette::{BLUE, MUTED, RED, tint};
 use super::text::{LABEL, Style, Text};
 use super::{Picture, PlotError};
-use crate::figures::{count, counted, list, number, percent};
+use crate::base::display::{count, counted, list, number, percent};
 
 const MAX_BARS: f64 = 150.0;
 /// The height of a row of flags.

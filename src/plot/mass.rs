@@ -6,7 +6,7 @@ use super::page::Page;
 use super::palette::{BLUE, INK};
 use super::text::LABEL;
 use super::{Picture, PlotError};
-use crate::figures::{counted, number, percent};
+use crate::base::display::{counted, number, percent};
 
 const LEVELS: [f64; 3] = [0.5, 0.9, 0.99];
 /// With more scenarios, the steep start of the curve needs a log scale.

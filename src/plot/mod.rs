@@ -39,7 +39,7 @@ pub use shares::{ShareRow, Shares, shares};
 pub use tornado::{Tornado, TornadoRow, tornado};
 pub use variability::{RowKind, Variability, VariabilityRow, VariabilityRule, variability};
 
-use crate::figures::count;
+use crate::base::display::count;
 
 /// Why there is no picture.
 #[derive(Debug, thiserror::Error)]

@@ -7,7 +7,7 @@ use super::page::{MARGIN, Page, WIDTH};
 use super::palette::{BLUE, BORDER, GRID, INK, LINE, MUTED, RED, WHITE, tint};
 use super::text::{BODY, SMALL, Text};
 use super::{Picture, PlotError};
-use crate::figures::{counted, list, number, percent};
+use crate::base::display::{counted, list, number, percent};
 use crate::suite::{SYSTEM, Step, Test};
 
 const MAX_STEPS: usize = 60;

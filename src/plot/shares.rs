@@ -7,7 +7,7 @@ use super::page::{Key, Page};
 use super::rows::rows;
 use super::text::LABEL;
 use super::{Picture, PlotError, palette};
-use crate::figures::{counted, list, percent};
+use crate::base::display::{counted, list, percent};
 
 const MAX_ROWS: usize = 40;
 /// Past this many decades the small bars would vanish on a linear scale.

@@ -8,7 +8,7 @@ use super::palette::{BLUE, LINE, ORANGE};
 use super::rows::rows;
 use super::text::LABEL;
 use super::{Picture, PlotError};
-use crate::figures::{counted, percent};
+use crate::base::display::{counted, percent};
 
 const MAX_ROWS: usize = 20;
 const BAR: f64 = 14.0;

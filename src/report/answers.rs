@@ -1,7 +1,7 @@
 //! The figures in plain words.
 
 use crate::analysis::{Analysis, Figure, Outlook};
-use crate::figures::{count, counted, list, number, percent, percent_down};
+use crate::base::display::{count, counted, list, number, percent, percent_down};
 use crate::sample::Ranking;
 
 /// What a plan asks for.

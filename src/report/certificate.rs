@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use super::{Page, claim};
-use crate::assess::{Assessment, Book, Claim, Ledger, Method, Standing, below};
-use crate::diagnostic::Diagnostic;
-use crate::figures::{counted, time_span_exactly};
+use crate::assess::{Assessment, Claim, Method, ResultSet, Standing, SuiteResults, below};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{counted, time_span_exactly};
 use crate::plot::{self, Picture};
 use crate::stats::{self, sequential};
 use crate::suite::TOOL;
@@ -25,22 +25,23 @@ pub struct Recipe {
     pub places: Vec<Option<String>>,
 }
 
-pub fn certificate(assessment: &Assessment, ledger: &Ledger, recipe: &Recipe) -> Result<Page, Diagnostic> {
+pub fn certificate(assessment: &Assessment, result_set: &ResultSet, recipe: &Recipe) -> Result<Page, Diagnostic> {
     let (mut page, headline) = (Page::default(), &assessment.headline);
-    let book = assessment
+    let suite = assessment
         .sample
-        .map(|sample| &ledger.books[sample])
+        .map(|sample| &result_set.suites[sample])
         .filter(|_| headline.lower_bound.is_some() && headline.method != Method::Stratified);
-    let growth = book.map(|book| growth(book, headline)).transpose()?.map(|picture| page.picture("bound", &picture));
-    let chart = book
-        .and_then(|book| acceptance(book, headline))
+    let growth = suite.map(|suite| growth(suite, headline)).transpose()?.map(|picture| page.picture("bound", &picture));
+    let chart = suite
+        .and_then(|suite| acceptance(suite, headline))
         .transpose()?
         .map(|picture| page.picture("acceptance", &picture));
-    let timeout = ledger.timeout.map_or(String::new(), |seconds| format!(" --timeout {}", time_span_exactly(seconds)));
+    let timeout =
+        result_set.timeout.map_or(String::new(), |seconds| format!(" --timeout {}", time_span_exactly(seconds)));
     let options = |header| crate::sample::options(header);
     let failures = assessment.failures.iter().enumerate().map(|(index, group)| {
-        let replay = ledger.locate(&group.example, "").ok().filter(|(book, _)| ledger.books[*book].header.plan.is_some());
-        let replay = replay.map(|(book, number)| format!("usecast run {} {} --adapter COMMAND{timeout} --test {number}", recipe.arguments, options(&ledger.books[book].header)));
+        let replay = result_set.locate(&group.example, "").ok().filter(|(suite, _)| result_set.suites[*suite].header.plan.is_some());
+        let replay = replay.map(|(suite, number)| format!("usecast run {} {} --adapter COMMAND{timeout} --test {number}", recipe.arguments, options(&result_set.suites[suite].header)));
         json!({"title": claim::failure_title(group), "tests": counted(group.tests, "test"), "group": group, "place": recipe.places.get(index), "replay": replay})
     });
     let context = json!({
@@ -64,7 +65,7 @@ pub fn certificate(assessment: &Assessment, ledger: &Ledger, recipe: &Recipe) ->
         "tables": claim::tables(assessment),
         "failures": failures.collect::<Vec<_>>(),
         "new_seed": claim::NEW_SEED,
-        "sample": assessment.sample.map(|sample| options(&ledger.books[sample].header)),
+        "sample": assessment.sample.map(|sample| options(&result_set.suites[sample].header)),
         "arguments": recipe.arguments,
         "assess": recipe.assess,
         "live": recipe.live,
@@ -76,16 +77,16 @@ pub fn certificate(assessment: &Assessment, ledger: &Ledger, recipe: &Recipe) ->
 }
 
 /// The numbers of the counted tests that have a result and did not pass, and how far the results go without a gap.
-fn course(book: &Book, claim: &Claim) -> (Vec<u64>, u64) {
-    let finished = book.finished().min(claim.tests);
+fn course(suite: &SuiteResults, claim: &Claim) -> (Vec<u64>, u64) {
+    let finished = suite.finished().min(claim.tests);
     (
-        book.outcomes.range(..=finished).filter(|(_, outcome)| !outcome.passed()).map(|(number, _)| *number).collect(),
+        suite.outcomes.range(..=finished).filter(|(_, outcome)| !outcome.passed()).map(|(number, _)| *number).collect(),
         finished,
     )
 }
 
-fn growth(book: &Book, claim: &Claim) -> Result<Picture, Diagnostic> {
-    let ((failures, finished), alpha) = (course(book, claim), claim.confidence.complement().value());
+fn growth(suite: &SuiteResults, claim: &Claim) -> Result<Picture, Diagnostic> {
+    let ((failures, finished), alpha) = (course(suite, claim), claim.confidence.complement().value());
     let upper = if claim.method == Method::Sequential { sequential::upper_bound } else { stats::upper_bound };
     let at_failures = failures.iter().take(POINTS as usize).flat_map(|&number| [number - 1, number]);
     let counts: std::collections::BTreeSet<u64> = (1..=POINTS)
@@ -111,9 +112,9 @@ fn growth(book: &Book, claim: &Claim) -> Result<Picture, Diagnostic> {
     })?)
 }
 
-fn acceptance(book: &Book, claim: &Claim) -> Option<Result<Picture, Diagnostic>> {
+fn acceptance(suite: &SuiteResults, claim: &Claim) -> Option<Result<Picture, Diagnostic>> {
     let (reliability, (failures, tests)) =
-        (claim.reliability.as_ref().filter(|_| claim.method == Method::Sequential)?, course(book, claim));
+        (claim.reliability.as_ref().filter(|_| claim.method == Method::Sequential)?, course(suite, claim));
     let accept_at =
         sequential::accept_at(reliability, &claim.confidence, (failures.len() as u64 + 2).clamp(3, 200)).ok()?;
     Some(

@@ -2,7 +2,7 @@
 
 use super::{Cell, Table};
 use crate::assess::{Assessment, ByStep, Claim, Counts, FALSE_ALARM, FailureGroup, Method, Standing, Withheld};
-use crate::figures::{count, counted, list, number, percent, percent_down};
+use crate::base::display::{count, counted, list, number, percent, percent_down};
 use crate::suite::{Attempt, Origin};
 
 /// The latest of the earlier attempts that are told of in words.

@@ -9,13 +9,13 @@ use super::pictures::{self, Over};
 use super::variability::{census, findings, picture, size, variants};
 use super::{Cell, Page, Table, answers};
 use crate::analysis::{Analysis, Figure, Outlook, Usage};
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{counted, list, number, shell_word};
+use crate::base::job::Job;
 use crate::family::Space;
-use crate::figures::{counted, list, number, shell_word};
-use crate::job::Job;
 use crate::machine::Binding;
 use crate::plot::{Picture, PlotError};
-use crate::study::{Rejection, Study};
+use crate::study::{Diagnostics, Study};
 
 /// The products that the page sets side by side. Its first table and its JSON have them all.
 const SIDE_BY_SIDE: usize = 8;
@@ -37,7 +37,7 @@ impl FamilyReport {
         plan: &Outlook,
         arguments: &str,
         job: &Job,
-    ) -> Result<Self, Rejection> {
+    ) -> Result<Self, Diagnostics> {
         let (model, reject) = (&*study.model, |error: Diagnostic| study.reject([error]));
         let (family, mut page) = (&model.family, Page::default());
         let space = Space::new(family).map_err(reject)?;
@@ -45,13 +45,13 @@ impl FamilyReport {
         let products = if named { family.products.clone() } else { space.pairwise(&[], job).map_err(reject)?.products };
         let (mut series, mut first) = (Vec::new(), None);
         for (product, number) in products.iter().zip(1..) {
-            let mut analyze = || -> Result<Analysis, Rejection> {
+            let mut analyze = || -> Result<Analysis, Diagnostics> {
                 let machine = study.machine(&binding.of(family, product))?;
                 let (chain, _) = study.chain(&machine, job)?;
                 first.get_or_insert_with(|| (crate::sample::origin(&machine), study.warnings(&machine, None)));
                 Ok(Analysis::new(&machine, &Usage::solve(&chain, Analysis::has_row, job).map_err(reject)?))
             };
-            let analysis = analyze().map_err(|Rejection { diagnostics, .. }| {
+            let analysis = analyze().map_err(|Diagnostics { diagnostics, .. }| {
                 study.reject(
                     diagnostics.into_iter().map(|error| error.context("product", &product.name)).collect::<Vec<_>>(),
                 )
@@ -98,7 +98,7 @@ impl FamilyReport {
         let mut draw = |name: &str, picture: Result<Picture, PlotError>| {
             Ok(page.picture(name, &picture.map_err(|error| reject(error.into()))?))
         };
-        let drawn: Result<_, Rejection> = [("usage-use-cases", Over::UseCases), ("usage", Over::Steps)]
+        let drawn: Result<_, Diagnostics> = [("usage-use-cases", Over::UseCases), ("usage", Over::Steps)]
             .into_iter()
             .map(|(name, over)| draw(name, pictures::usage(shown, over)))
             .collect::<Result<Vec<_>, _>>();

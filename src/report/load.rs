@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::{Cell, Page, Table};
-use crate::diagnostic::Diagnostic;
-use crate::figures::{count, counted, list, number, percent_down, time_span};
-use crate::load::{Arbitration, Check, Criterion, Forecast, Plan, Ruling, Scale};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{count, counted, list, number, percent_down, time_span};
+use crate::load::{Arbitration, Check, Criterion, Forecast, PartialVerdict, Plan, Scale};
 use crate::plot::{self, Curves, Goal, ShareRow, Shares};
 use crate::stats::Probability;
 use crate::suite::{TOOL, Verdict};
@@ -90,7 +90,7 @@ pub fn verdict_sentence(arbitration: &Arbitration) -> String {
 }
 
 /// What load there was.
-pub fn load_sentence(ruling: &Ruling) -> String {
+pub fn load_sentence(ruling: &PartialVerdict) -> String {
     format!(
         "{} by {} of {} in {} of {}, at {} of the planned load.",
         counted(ruling.executions, "execution"),
@@ -114,7 +114,7 @@ fn rounded_up(seconds: f64) -> f64 {
     (seconds / step - 1e-9).ceil() * step
 }
 
-pub fn checks(ruling: &Ruling, confidence: &Probability) -> Table {
+pub fn checks(ruling: &PartialVerdict, confidence: &Probability) -> Table {
     let rows = ruling.checks.iter().map(|check| {
         let is_time = check.limit.criterion == Criterion::Average;
         let observed = check.observed.map(|x| Cell::with(x, if is_time { time_span(x) } else { percent_down(x, 3) }));
@@ -147,12 +147,12 @@ pub fn checks(ruling: &Ruling, confidence: &Probability) -> Table {
     Table::new(title, &names, rows.filter(|_| ruling.executions > 0))
 }
 
-pub fn failures(ruling: &Ruling) -> Table {
+pub fn failures(ruling: &PartialVerdict) -> Table {
     let rows = ruling.failures.iter().map(|(message, times)| vec![message.into(), Cell::count(*times)]);
     Table::new(format!("What did not pass in {}", ruling.name), &["Message", "Times"], rows)
 }
 
-fn mix(ruling: &Ruling) -> Table {
+fn mix(ruling: &PartialVerdict) -> Table {
     let is_logged = ruling.steps.iter().any(|step| step.count > 0);
     let rows = ruling.steps.iter().filter(|_| is_logged).map(|step| {
         vec![
@@ -171,7 +171,7 @@ fn mix(ruling: &Ruling) -> Table {
 
 #[derive(Serialize)]
 struct Section<'a> {
-    ruling: &'a Ruling,
+    ruling: &'a PartialVerdict,
     load: String,
     tables: [Table; 3],
     pictures: Vec<String>,
@@ -219,7 +219,7 @@ fn unit(longest: f64) -> (f64, &'static str) {
 }
 
 /// The response times, and the users.
-fn over_time(ruling: &Ruling) -> [Curves; 2] {
+fn over_time(ruling: &PartialVerdict) -> [Curves; 2] {
     let starts = ruling.slices.iter().map(|slice| slice.first).chain(ruling.presence.iter().map(|change| change.0));
     let (first, last) = (starts.clone().min().unwrap_or(0), starts.max().unwrap_or(0));
     let (along, x_unit) = unit((last - first) as f64 / 1000.0);
@@ -256,7 +256,7 @@ fn over_time(ruling: &Ruling) -> [Curves; 2] {
     [times, users]
 }
 
-fn percentiles(ruling: &Ruling) -> Curves {
+fn percentiles(ruling: &PartialVerdict) -> Curves {
     let mut curves = vec![("Whole executions".to_string(), &ruling.percentiles)];
     for (check, step) in ruling.checks.iter().filter_map(|check| Some((check, check.limit.step.as_ref()?))) {
         if !check.percentiles.is_empty() && curves.iter().all(|(name, _)| name != step) {
@@ -284,7 +284,7 @@ fn percentiles(ruling: &Ruling) -> Curves {
     }
 }
 
-fn step_shares(ruling: &Ruling) -> Option<Shares> {
+fn step_shares(ruling: &PartialVerdict) -> Option<Shares> {
     let taken = Some(ruling.steps.iter().map(|step| step.count).sum::<u64>()).filter(|taken| *taken > 0)?;
     let expected: f64 = ruling.steps.iter().map(|step| step.expected).sum();
     let rows = ruling.steps.iter().map(|step| ShareRow {

@@ -24,7 +24,7 @@ pub use page::Page;
 pub use table::{Cell, Table};
 pub use usage::{Target, UsageReport};
 
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 use crate::plot::PlotError;
 
 impl From<PlotError> for Diagnostic {

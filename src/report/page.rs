@@ -4,8 +4,8 @@ use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment};
 use serde::Serialize;
 
-use crate::diagnostic::Diagnostic;
-use crate::figures::spelled_out;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::spelled_out;
 
 const TEMPLATES: &[(&str, &str)] = &[
     ("base.html", include_str!("templates/base.html")),

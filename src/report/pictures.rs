@@ -3,14 +3,14 @@
 use indexmap::IndexMap;
 
 use crate::analysis::{Analysis, DataRow, Figure, LengthDistribution, Outlook, Sensitivity, Usage};
-use crate::diagnostic::Diagnostic;
-use crate::figures::{counted, number};
-use crate::job::Job;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{counted, number};
+use crate::base::job::Job;
 use crate::machine::{Binding, Machine};
 use crate::plot::{self, Picture, PlotError};
 use crate::sample::Ranking;
 use crate::stats::{self, Probability};
-use crate::study::{Rejection, Study};
+use crate::study::{Diagnostics, Study};
 
 /// The profiles that one picture sets side by side.
 const MAX_PROFILES: usize = 6;
@@ -25,7 +25,7 @@ pub enum Over {
 
 /// What a binding's usage is called beside others.
 pub fn series_name(machine: &Machine) -> String {
-    let name = match (machine.profile_name(), machine.instances[0].profile) {
+    let name = match (machine.profile_name(), machine.bound_profiles[0].profile) {
         (Some(profile), _) => profile,
         (None, Some(_)) => "Population",
         (None, None) => "As modelled",
@@ -34,7 +34,7 @@ pub fn series_name(machine: &Machine) -> String {
 }
 
 /// The steady state under another binding.
-pub fn series(study: &Study, binding: &Binding, job: &Job) -> Result<(String, Analysis), Rejection> {
+pub fn series(study: &Study, binding: &Binding, job: &Job) -> Result<(String, Analysis), Diagnostics> {
     let machine = study.machine(binding)?;
     let (chain, _) = study.chain(&machine, job)?;
     let usage = Usage::solve(&chain, |_| false, job).map_err(|error| study.reject(error))?;
@@ -42,7 +42,7 @@ pub fn series(study: &Study, binding: &Binding, job: &Job) -> Result<(String, An
 }
 
 /// The steady state under each profile, unless the binding names one.
-pub fn profiles(study: &Study, binding: &Binding, job: &Job) -> Result<Vec<(String, Analysis)>, Rejection> {
+pub fn profiles(study: &Study, binding: &Binding, job: &Job) -> Result<Vec<(String, Analysis)>, Diagnostics> {
     let profiles = study.model.profiles.iter().filter(|_| binding.profile.is_none()).take(MAX_PROFILES);
     profiles
         .map(|profile| series(study, &Binding { profile: Some(profile.name.clone()), ..binding.clone() }, job))
@@ -199,7 +199,7 @@ pub fn tornado(sensitivity: &Sensitivity) -> Result<Picture, PlotError> {
 }
 
 /// The flows with their effective probabilities.
-pub fn graph(study: &Study, binding: &Binding, job: &Job) -> Result<Picture, Rejection> {
+pub fn graph(study: &Study, binding: &Binding, job: &Job) -> Result<Picture, Diagnostics> {
     let machine = study.machine(&Binding { traced: true, ..binding.clone() })?;
     let (chain, _) = study.chain(&machine, job)?;
     let draw = || -> Result<Picture, Diagnostic> {

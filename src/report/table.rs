@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::analysis::Figure;
-use crate::figures::{count, number, percent};
+use crate::base::display::{count, number, percent};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Table {

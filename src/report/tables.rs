@@ -2,7 +2,7 @@
 
 use super::{Cell, Table};
 use crate::analysis::*;
-use crate::figures::{count, number};
+use crate::base::display::{count, number};
 
 /// The values of one variable that a table lists. Of more, it lists the commonest.
 const VALUES: usize = 12;
@@ -145,7 +145,7 @@ pub fn plan(outlook: &Outlook) -> [Table; 3] {
     let accepts =
         outlook.accept_at.iter().zip(0..).map(|(tests, failures)| vec![Cell::count(failures), Cell::count(*tests)]);
     let parts = outlook.parts.iter().map(|part| {
-        let bound = Cell::with(part.lower_bound, crate::figures::percent_down(part.lower_bound, 3));
+        let bound = Cell::with(part.lower_bound, crate::base::display::percent_down(part.lower_bound, 3));
         vec![(&part.about).into(), Cell::number(part.expected_tests), bound, Cell::number(part.tests_to_show)]
     });
     let alone = "Tests to show: how large the whole plan must be for the target to be reached in that part. A plan with --profile or --through is for that part alone.";

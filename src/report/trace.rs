@@ -8,8 +8,8 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::{Cell, Page, Table};
-use crate::diagnostic::Diagnostic;
-use crate::figures::{count, counted, percent, spelled_out};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{count, counted, percent, spelled_out};
 use crate::suite::{TOOL, Verdict};
 use crate::trace::{GapKind, Kind, Matrix, PartId, RequirementRow, Trace, Way};
 

@@ -6,14 +6,14 @@ use serde_json::json;
 use super::pictures::{self, Over};
 use super::{Cell, Page, Table, answers, tables};
 use crate::analysis::{Analysis, Measure, Outlook, Sensitivity, Usage};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{count, counted, list, number, percent};
+use crate::base::job::Job;
 use crate::chain::Chain;
-use crate::diagnostic::Diagnostic;
-use crate::figures::{count, counted, list, number, percent};
-use crate::job::Job;
 use crate::machine::Machine;
 use crate::plot;
-use crate::sample::{Generator, Ranking, Request, Selection, Wanted};
-use crate::study::{Rejection, Study};
+use crate::sample::{Generator, Ranking, Request, SamplingPlan, Wanted};
+use crate::study::{Diagnostics, Study};
 use crate::suite::{Header, Test, Trailer};
 
 /// The scenarios that the curve of their mass follows.
@@ -69,7 +69,7 @@ impl<'m> UsageReport<'m> {
         warnings: &[Diagnostic],
         target: Target,
         job: &'m Job,
-    ) -> Result<Self, Rejection> {
+    ) -> Result<Self, Diagnostics> {
         let others = pictures::profiles(study, &machine.binding, job)?;
         // A model can be too large to draw and still deserve its report.
         let graph = pictures::graph(study, &machine.binding, job).map_err(|why| list(why.diagnostics, "and"));
@@ -83,11 +83,11 @@ impl<'m> UsageReport<'m> {
                 .filter(|found| !found.influences.is_empty());
             let plan = target.plan.with_usage(&analysis);
             let ranking = Ranking::new(chain, Wanted::Count(CURVE.max(target.scenarios)), false, job)?;
-            let selection = Selection::MostLikely { wanted: Wanted::Count(target.scenarios), by_flow: false };
+            let sampling = SamplingPlan::MostLikely { wanted: Wanted::Count(target.scenarios), by_flow: false };
             let generator = Generator::new(
                 machine,
                 Some(chain),
-                &Request { selection, seed: target.seed, through: None, shard: None },
+                &Request { sampling, seed: target.seed, through: None, shard: None },
                 job,
             )?;
             let mut tests = Vec::new();
@@ -156,7 +156,7 @@ impl<'m> UsageReport<'m> {
                 "confidence": plan.confidence.to_string(),
                 "failures": plan.failures,
                 "arguments": target.arguments,
-                "missed": plan.at_risk().next().map(|requirement| crate::figures::shell_word(&requirement.id)),
+                "missed": plan.at_risk().next().map(|requirement| crate::base::display::shell_word(&requirement.id)),
                 "own_choices": (!own_choices.is_empty()).then(|| format!("{} {}", if own_choices.len() == 1 { "line" } else { "lines" }, list(own_choices, "and"))),
                 "notes": generator.notes.iter().chain(&analysis.withheld).collect::<Vec<_>>(),
                 "pictures": pictures,

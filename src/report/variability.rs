@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{Cell, Table};
+use crate::base::display::{counted, list, whole};
 use crate::family::Space;
-use crate::figures::{counted, list, whole};
 use crate::model::{Family, Feature, Product};
 use crate::plot::{self, Picture, PlotError, RowKind, VariabilityRow, VariabilityRule};
 

@@ -33,7 +33,7 @@ pub trait Adapter {
     fn ask(&mut self, request: &Request) -> Result<&[u8], String>;
 
     /// Called after a test that did not pass. It gives any diagnostics, and starts afresh if it is `broken`.
-    fn review(&mut self, _broken: bool) -> String {
+    fn recover(&mut self, _broken: bool) -> String {
         String::new()
     }
 }
@@ -67,7 +67,7 @@ impl Adapter for Program {
         let timer = match request {
             Request::Reset { .. } => {
                 // What it said during earlier tests is not about this one.
-                process.complaints();
+                process.stderr();
                 None
             }
             Request::Stimulus { .. } => None,
@@ -82,10 +82,10 @@ impl Adapter for Program {
         Ok(answer)
     }
 
-    fn review(&mut self, broken: bool) -> String {
-        let complaints = self.process.as_mut().map(Process::complaints).unwrap_or_default();
+    fn recover(&mut self, broken: bool) -> String {
+        let stderr = self.process.as_mut().map(Process::stderr).unwrap_or_default();
         self.process.take_if(|_| broken);
-        complaints
+        stderr
     }
 }
 
@@ -132,7 +132,7 @@ fn present<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Option<Observed
 }
 
 /// Asks, and gives what was observed if the request was to observe.
-pub fn consult(adapter: &mut dyn Adapter, request: &Request) -> Result<Option<Observed>, Halt> {
+pub fn request(adapter: &mut dyn Adapter, request: &Request) -> Result<Option<Observed>, Halt> {
     let broken = |what: String| Halt { verdict: Verdict::Error, message: format!("the adapter {what}"), broken: true };
     let line = adapter.ask(request).map_err(broken)?;
     let observing = matches!(request, Request::Observe { .. });

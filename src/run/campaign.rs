@@ -7,10 +7,10 @@ use super::adapter::{Adapter, Launch};
 use super::follow::{Conditional, Follower, Lead};
 use super::interrupt::{heeding, is_interrupted};
 use super::play::{Played, Player};
-use crate::diagnostic::Diagnostic;
-use crate::job::{self, Job};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::job::{self, Job};
 use crate::machine::Label;
-use crate::sample::{Generator, Teller};
+use crate::sample::{Generator, TestSource};
 use crate::stats::{self, Probability};
 use crate::suite::{Header, Step, StepIndex, Test, Verdict, split_id};
 
@@ -167,7 +167,7 @@ impl<'a> Campaign<'a> {
                 campaign: &self,
                 adapter: (self.launch)(),
                 generator,
-                teller: None,
+                test_source: None,
                 conditional: conditional.as_ref(),
                 index: StepIndex::new(&header.catalog),
             };
@@ -198,7 +198,7 @@ struct Worker<'c, 'a, 'g, 'm> {
     campaign: &'c Campaign<'a>,
     adapter: Box<dyn Adapter + 'a>,
     generator: Option<&'g Generator<'m>>,
-    teller: Option<Teller<'g, 'm>>,
+    test_source: Option<TestSource<'g, 'm>>,
     conditional: Option<&'c Conditional<'c>>,
     index: StepIndex<'c>,
 }
@@ -230,20 +230,21 @@ impl<'g, 'm> Worker<'_, '_, 'g, 'm> {
         number: u64,
         board: &Mutex<Board<'_, 'g, 'm, E>>,
     ) -> Result<(Played<'m>, Vec<Label>), E> {
-        let teller = match &mut self.teller {
-            Some(teller) => teller,
-            none => none.insert(generator.teller()?),
+        let test_source = match &mut self.test_source {
+            Some(test_source) => test_source,
+            none => none.insert(generator.test_source()?),
         };
-        let (test, machine) = (teller.test(number)?, generator.machine);
-        let named = |instance: &crate::machine::Instance| {
-            instance.profile.map(|profile| machine.model.profiles[profile].name.as_str()) == test.profile.as_deref()
+        let (test, machine) = (test_source.test(number)?, generator.machine);
+        let named = |bound_profile: &crate::machine::BoundProfile| {
+            bound_profile.profile.map(|profile| machine.model.profiles[profile].name.as_str())
+                == test.profile.as_deref()
         };
-        let profile = machine.instances.iter().position(named).unwrap_or(0) as u32;
+        let profile = machine.bound_profiles.iter().position(named).unwrap_or(0) as u32;
         (lock(board).report)(Event::Started(&test.id))?;
         let follow = |played: &[Step<'m>]| {
             let lead = self.conditional.map_or(Lead::Usage(profile), |conditional| conditional.lead(profile));
             let mut follower = Follower::new(machine, lead, generator.seed, number, self.campaign.job.max_steps)?;
-            teller
+            test_source
                 .labels
                 .iter()
                 .zip(played)
@@ -253,7 +254,7 @@ impl<'g, 'm> Worker<'_, '_, 'g, 'm> {
         let mut played =
             Player::new(&mut *self.adapter, &self.campaign.header.catalog).play(test, &self.index, Some(&follow))?;
         let labels = if played.record.verdict == Verdict::Fail {
-            played.followed.take().unwrap_or_else(|| teller.labels.clone())
+            played.followed.take().unwrap_or_else(|| test_source.labels.clone())
         } else {
             vec![]
         };

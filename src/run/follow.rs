@@ -7,10 +7,10 @@ use serde_json::Value as Json;
 
 use super::adapter::{Halt, Observed};
 use super::choices;
-use super::play::{Break, Played, Player};
-use crate::chain::{Chain, Hop, Stepwise};
-use crate::diagnostic::Diagnostic;
-use crate::job::Job;
+use super::play::{Abort, Played, Player};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::job::Job;
+use crate::chain::{Chain, NextStep, Stepwise};
 use crate::machine::{Label, Machine};
 use crate::model::SYSTEM_ACTOR;
 use crate::sample::{Dice, Given, Live, Purpose, Way, longer, too_long};
@@ -21,7 +21,7 @@ pub struct Conditional<'f> {
     chain: &'f Chain,
     stepwise: Stepwise,
     /// For each profile's instance, how its uses begin.
-    first: Vec<Vec<Hop>>,
+    first: Vec<Vec<NextStep>>,
 }
 
 /// Who says what the actors do.
@@ -29,7 +29,7 @@ pub enum Lead<'f> {
     /// Chance, under this profile's instance.
     Usage(u32),
     /// Chance, among that instance's uses that pass through something. These hops can come next.
-    Through(u32, &'f Conditional<'f>, Vec<Hop>),
+    Through(u32, &'f Conditional<'f>, Vec<NextStep>),
     /// A list of steps with their values. The test ends when it does.
     Wishes(VecDeque<(Label, Vec<Option<Json>>)>),
 }
@@ -46,16 +46,18 @@ pub struct Follower<'f, 'm> {
 
 impl<'f> Conditional<'f> {
     pub fn new(machine: &Machine, chain: &'f Chain, job: &Job) -> Result<Self, Diagnostic> {
-        let first = (0..machine.instances.len() as u32).map(|instance| Stepwise::first(chain, instance)).collect();
+        let first = (0..machine.bound_profiles.len() as u32)
+            .map(|bound_profile| Stepwise::first(chain, bound_profile))
+            .collect();
         Ok(Conditional { chain, stepwise: Stepwise::new(chain, |label| label, job)?, first })
     }
 
-    pub fn lead(&'f self, instance: u32) -> Lead<'f> {
-        Lead::Through(instance, self, self.first[instance as usize].clone())
+    pub fn lead(&'f self, bound_profile: u32) -> Lead<'f> {
+        Lead::Through(bound_profile, self, self.first[bound_profile as usize].clone())
     }
 
-    fn label(&self, hop: &Hop) -> Option<&'f Label> {
-        self.chain.labels.get(hop.sight as usize)
+    fn label(&self, next_step: &NextStep) -> Option<&'f Label> {
+        self.chain.labels.get(next_step.sight as usize)
     }
 }
 
@@ -94,7 +96,7 @@ impl<'f, 'm> Follower<'f, 'm> {
         self.live.clone().rest_of_exchange(due)
     }
 
-    pub fn lead(&mut self, player: &mut Player<'_, 'm>) -> Result<(), Break> {
+    pub fn lead(&mut self, player: &mut Player<'_, 'm>) -> Result<(), Abort> {
         loop {
             if player.steps.len() > self.max_steps {
                 return Err(too_long(self.max_steps).into());
@@ -119,7 +121,7 @@ impl<'f, 'm> Follower<'f, 'm> {
     }
 
     /// Plays its wishes on the model alone, with the system taking its likeliest steps.
-    pub fn rehearse(mut self) -> Result<(), Break> {
+    pub fn rehearse(mut self) -> Result<(), Abort> {
         while self.labels.len() <= self.max_steps {
             let (expected, silence) = (self.live.expected()?, self.live.silence());
             let quiet = silence.is_some() && self.can_act()?;
@@ -157,23 +159,24 @@ impl<'f, 'm> Follower<'f, 'm> {
     }
 
     /// The actors' next step, or none at the end.
-    fn act(&mut self) -> Result<Option<Step<'m>>, Break> {
+    fn act(&mut self) -> Result<Option<Step<'m>>, Abort> {
         let model = &*self.machine.model;
         let (label, shown) = match &mut self.lead {
-            Lead::Usage(instance) => (self.live.draw(*instance, &mut self.dice)?, None),
+            Lead::Usage(bound_profile) => (self.live.draw(*bound_profile, &mut self.dice)?, None),
             Lead::Wishes(wishes) => wishes.pop_front().unzip(),
-            Lead::Through(instance, conditional, hops) => {
-                hops.retain(|hop| {
-                    conditional.label(hop).is_none_or(|label| model.steps[label.step].actor != SYSTEM_ACTOR)
+            Lead::Through(bound_profile, conditional, next_steps) => {
+                next_steps.retain(|next_step| {
+                    conditional.label(next_step).is_none_or(|label| model.steps[label.step].actor != SYSTEM_ACTOR)
                 });
                 // The system has left the use's profile, which it can only do once no use can miss the mark.
-                if hops.is_empty() {
-                    self.lead = Lead::Usage(*instance);
+                if next_steps.is_empty() {
+                    self.lead = Lead::Usage(*bound_profile);
                     return self.act();
                 }
-                let total: f64 = hops.iter().map(|hop| hop.probability).sum();
-                let hop = hops.get(self.dice.pick(hops.iter().map(|hop| hop.probability / total)));
-                (hop.and_then(|hop| conditional.label(hop)).cloned(), None)
+                let total: f64 = next_steps.iter().map(|next_step| next_step.probability).sum();
+                let next_step =
+                    next_steps.get(self.dice.pick(next_steps.iter().map(|next_step| next_step.probability / total)));
+                (next_step.and_then(|next_step| conditional.label(next_step)).cloned(), None)
             }
         };
         let Some(label) = label else {
@@ -193,11 +196,13 @@ impl<'f, 'm> Follower<'f, 'm> {
             return Err(Diagnostic::general("a test has a step that its own model does not allow"));
         }
         let (label, step) = self.live.take(ways)?;
-        if let Lead::Through(_, conditional, hops) = &mut self.lead {
-            let mut fitting = std::mem::take(hops);
-            fitting.retain(|hop| conditional.label(hop) == Some(&label));
-            let total: f64 = fitting.iter().map(|hop| hop.probability).sum();
-            conditional.stepwise.onward(fitting.iter().map(|hop| (hop.target, hop.probability / total)), hops);
+        if let Lead::Through(_, conditional, next_steps) = &mut self.lead {
+            let mut fitting = std::mem::take(next_steps);
+            fitting.retain(|next_step| conditional.label(next_step) == Some(&label));
+            let total: f64 = fitting.iter().map(|next_step| next_step.probability).sum();
+            conditional
+                .stepwise
+                .onward(fitting.iter().map(|next_step| (next_step.target, next_step.probability / total)), next_steps);
         }
         self.labels.push(label);
         Ok(step)

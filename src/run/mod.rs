@@ -7,9 +7,9 @@ mod campaign;
 mod choices;
 mod follow;
 mod interrupt;
-mod journal;
 mod play;
 mod process;
+mod results_writer;
 mod shrink;
 
 #[cfg(feature = "internals")]
@@ -17,8 +17,8 @@ pub use adapter::Request;
 pub use adapter::{Adapter, Launch, Program};
 pub use campaign::{Campaign, Event, Source, Stop};
 pub use interrupt::interrupt;
-pub use journal::{EarlierRun, Journal};
 #[cfg(feature = "internals")]
 pub use play::CHATTER;
 pub use play::Played;
 pub use process::kill_all;
+pub use results_writer::{EarlierRun, ResultsWriter};

@@ -5,10 +5,10 @@
 
 use std::time::Instant;
 
-use super::adapter::{Adapter, Halt, Observed, Request, consult};
+use super::adapter::{Adapter, Halt, Observed, Request, request};
 use super::follow::Follower;
-use crate::diagnostic::Diagnostic;
-use crate::figures::{list, number};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{list, number};
 use crate::suite::{Catalog, Choices, DefaultAction, Record, Step, StepIndex, Test, Verdict};
 
 /// For how many seconds the system may say only things to ignore, where no timer ends the wait.
@@ -28,20 +28,20 @@ pub struct Played<'m> {
 }
 
 /// Why a test ends early: by its verdict, or because the model is at fault and the whole run must end.
-pub enum Break {
+pub enum Abort {
     Halt(Halt),
     Model(Diagnostic),
 }
 
-impl From<Halt> for Break {
-    fn from(halt: Halt) -> Break {
-        Break::Halt(halt)
+impl From<Halt> for Abort {
+    fn from(halt: Halt) -> Abort {
+        Abort::Halt(halt)
     }
 }
 
-impl From<Diagnostic> for Break {
-    fn from(error: Diagnostic) -> Break {
-        Break::Model(error)
+impl From<Diagnostic> for Abort {
+    fn from(error: Diagnostic) -> Abort {
+        Abort::Model(error)
     }
 }
 
@@ -65,13 +65,13 @@ impl<'a, 'm> Player<'a, 'm> {
     }
 
     pub fn reset(&mut self, test: &str) -> Result<(), Halt> {
-        consult(self.adapter, &Request::Reset { test })?;
+        request(self.adapter, &Request::Reset { test })?;
         self.since = Instant::now();
         Ok(())
     }
 
     pub fn stimulate(&mut self, step: Step<'m>) -> Result<(), Halt> {
-        match consult(self.adapter, &Request::Stimulus { step: &step }) {
+        match request(self.adapter, &Request::Stimulus { step: &step }) {
             Ok(_) => self.accept(step),
             Err(halt) => {
                 self.at = Some(step);
@@ -98,14 +98,14 @@ impl<'a, 'm> Player<'a, 'm> {
         expected: &[&Step<'m>],
         optional: bool,
         mut judge: impl FnMut(&Observed) -> Result<Option<T>, Diagnostic>,
-    ) -> Result<Option<T>, Break> {
+    ) -> Result<Option<T>, Abort> {
         let mut blamed = expected.first().filter(|_| !optional);
         // The wait may last as long as the most patient of the steps allows.
         let longest = expected.iter().filter_map(|step| step.within).fold(0.0, f64::max);
         let is_timed = !optional && expected.iter().all(|step| step.within.is_some());
         let allowed = if is_timed { longest } else { longest.max(CHATTER) };
         let halt = loop {
-            let observed = match consult(self.adapter, &Request::Observe { expected, optional }) {
+            let observed = match request(self.adapter, &Request::Observe { expected, optional }) {
                 Ok(None) if optional => return Ok(None),
                 Ok(observed) => observed,
                 Err(halt) => break halt,
@@ -145,7 +145,7 @@ impl<'a, 'm> Player<'a, 'm> {
     }
 
     /// Plays a script. If it `follows`, it stops before the system's first choice, and gives false.
-    fn script(&mut self, test: &Test<'m>, follows: bool) -> Result<bool, Break> {
+    fn script(&mut self, test: &Test<'m>, follows: bool) -> Result<bool, Abort> {
         for mut step in test.steps.iter().cloned().map(Some).chain([None]) {
             let (others, optional) = step.as_mut().map_or_else(
                 || (test.alternatives.clone(), false),
@@ -185,7 +185,7 @@ impl<'a, 'm> Player<'a, 'm> {
         follow: Option<Follow<'_, 'f, 'm>>,
     ) -> Result<Played<'m>, Diagnostic> {
         let mut follower = None;
-        let mut all = || -> Result<(), Break> {
+        let mut all = || -> Result<(), Abort> {
             self.reset(&test.id)?;
             if let (false, Some(follow)) = (self.script(&test, follow.is_some())?, follow) {
                 follower.insert(follow(&self.steps)?).lead(&mut self)?;
@@ -234,7 +234,7 @@ impl<'a, 'm> Player<'a, 'm> {
         Ok(played)
     }
 
-    pub fn finish(self, id: &str, ending: Result<(), Break>, index: &StepIndex) -> Result<Played<'m>, Diagnostic> {
+    pub fn finish(self, id: &str, ending: Result<(), Abort>, index: &StepIndex) -> Result<Played<'m>, Diagnostic> {
         let steps = self.steps.iter().filter_map(|step| index.of(step)).collect();
         let mut record = Record {
             id: id.into(),
@@ -245,14 +245,11 @@ impl<'a, 'm> Player<'a, 'm> {
         };
         match ending {
             Ok(()) => {}
-            Err(Break::Model(error)) => return Err(error),
-            Err(Break::Halt(Halt { verdict, message, broken })) => {
-                let complaints = self.adapter.review(broken);
-                record.message = if complaints.is_empty() {
-                    message
-                } else {
-                    format!("{message}\nIts standard error:\n{complaints}")
-                };
+            Err(Abort::Model(error)) => return Err(error),
+            Err(Abort::Halt(Halt { verdict, message, broken })) => {
+                let stderr = self.adapter.recover(broken);
+                record.message =
+                    if stderr.is_empty() { message } else { format!("{message}\nIts standard error:\n{stderr}") };
                 (record.verdict, record.at) = (verdict, self.at.as_ref().and_then(|step| index.of(step)));
                 record.trace = crate::suite::trace(self.steps.iter().chain(&self.at), TRACED);
             }

@@ -144,7 +144,7 @@ mod unix {
         }
 
         /// The end of what it has written to its standard error since this was last asked.
-        pub fn complaints(&mut self) -> String {
+        pub fn stderr(&mut self) -> String {
             (0..100).take_while(|_| self.read_errors()).for_each(drop);
             String::from_utf8_lossy(&std::mem::take(&mut self.said)).trim().into()
         }
@@ -215,7 +215,7 @@ mod unsupported {
             match *self {}
         }
 
-        pub fn complaints(&mut self) -> String {
+        pub fn stderr(&mut self) -> String {
             match *self {}
         }
 

@@ -7,10 +7,10 @@ use serde_json::Value as Json;
 
 use super::adapter::Adapter;
 use super::follow::{Follower, Lead, values};
-use super::play::{Break, Played, Player};
+use super::play::{Abort, Played, Player};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::job::Job;
 use crate::chain::Chain;
-use crate::diagnostic::Diagnostic;
-use crate::job::Job;
 use crate::machine::Label;
 use crate::model::{Model, SYSTEM_ACTOR};
 use crate::sample::Generator;
@@ -101,12 +101,12 @@ impl Search<'_, '_> {
         self.rehearsed += wishes.len() + 1;
         match follower()?.rehearse() {
             Ok(()) => self.tries += 1,
-            Err(Break::Halt(_)) => return Ok(false),
-            Err(Break::Model(error)) => return Err(error),
+            Err(Abort::Halt(_)) => return Ok(false),
+            Err(Abort::Model(error)) => return Err(error),
         }
         self.job.progress.advance(1)?;
         let (mut player, mut leader) = (Player::new(self.adapter, &header.catalog), follower()?);
-        let ending = player.reset(&failed.record.id).map_err(Break::from).and_then(|()| leader.lead(&mut player));
+        let ending = player.reset(&failed.record.id).map_err(Abort::from).and_then(|()| leader.lead(&mut player));
         // A try that runs on for too long is merely no shorter.
         let Ok(played) = player.finish(&failed.record.id, ending, &StepIndex::new(&header.catalog)) else {
             return Ok(false);

@@ -5,9 +5,9 @@
 
 use std::collections::BinaryHeap;
 
+use crate::base::diagnostic::Diagnostic;
+use crate::base::job::Job;
 use crate::chain::{Chain, EXIT, Memory, StateId, Stepwise};
-use crate::diagnostic::Diagnostic;
-use crate::job::Job;
 use crate::machine::log_sum;
 
 pub struct Bound {
@@ -31,21 +31,22 @@ impl Bound {
         let slot = |state: StateId| (state as usize).min(exit);
         let groups = || {
             (0..exit as StateId).flat_map(|state| {
-                stepwise.from(state).chunk_by(|a, b| a.sight == b.sight).map(move |hops| (state, hops))
+                stepwise.from(state).chunk_by(|a, b| a.sight == b.sight).map(move |next_steps| (state, next_steps))
             })
         };
         // For each hop its entry in `into`, and for each state its values and its place in the queue.
-        let mut claim = memory.claim(stepwise.hops().len() * size_of::<(u32, f64)>() + exit * 64)?;
+        let mut claim = memory.claim(stepwise.next_steps().len() * size_of::<(u32, f64)>() + exit * 64)?;
         let mut starts = vec![0u32; exit + 2];
-        groups().flat_map(|(_, hops)| hops).for_each(|hop| starts[slot(hop.target) + 1] += 1);
+        groups().flat_map(|(_, next_steps)| next_steps).for_each(|next_step| starts[slot(next_step.target) + 1] += 1);
         (0..=exit).for_each(|state| starts[state + 1] += starts[state]);
         let (mut free, mut into) = (starts.clone(), vec![(0u32, 0.0); starts[exit + 1] as usize]);
         let mut sums: Vec<(StateId, f64)> = Vec::new();
         claim.reserve(&mut sums, groups().count())?;
-        for (state, hops) in groups() {
-            for hop in hops {
-                into[free[slot(hop.target)] as usize] = (sums.len() as u32, libm::log(hop.probability).max(-750.0));
-                free[slot(hop.target)] += 1;
+        for (state, next_steps) in groups() {
+            for next_step in next_steps {
+                into[free[slot(next_step.target)] as usize] =
+                    (sums.len() as u32, libm::log(next_step.probability).max(-750.0));
+                free[slot(next_step.target)] += 1;
             }
             sums.push((state, f64::NEG_INFINITY));
         }

@@ -40,8 +40,11 @@ pub fn catalog(machine: &Machine) -> Catalog {
     let pools = model.pools.iter().enumerate().map(|(id, pool)| {
         let partitions = pool.partitions.iter().enumerate().map(|(index, partition)| {
             // A param can give each profile its own values.
-            let mut values: Vec<String> =
-                machine.instances.iter().map(|instance| instance.pools[id].partitions[index].to_string()).collect();
+            let mut values: Vec<String> = machine
+                .bound_profiles
+                .iter()
+                .map(|bound_profile| bound_profile.pools[id].partitions[index].to_string())
+                .collect();
             values.dedup();
             Partition { name: model.symbols[partition.symbol].clone(), values: values.join(" or ") }
         });
@@ -104,7 +107,7 @@ pub fn options(header: &Header) -> String {
     }
     words.extend(header.strata.iter().map(|strata| format!("--assume {}", strata.assumes.name())));
     words.extend(
-        header.through.iter().map(|through| format!("--through {}", crate::figures::shell_word(&through.name))),
+        header.through.iter().map(|through| format!("--through {}", crate::base::display::shell_word(&through.name))),
     );
     words.push(format!("--seed {}", header.seed));
     words.join(" ")

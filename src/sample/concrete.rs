@@ -6,9 +6,9 @@ use rand_distr::{Exp1, StandardNormal};
 use serde_json::Value as Json;
 
 use super::random::Dice;
+use crate::base::number::{self, Number, to_f64};
 use crate::machine::BoundPartition;
 use crate::model::{Distribution, Literal};
-use crate::number::{self, Number, to_f64};
 
 /// The significant digits of a continuous draw, beyond the size of its spread. More would only burden a tester.
 const DIGITS: i32 = 6;

@@ -7,9 +7,9 @@ use std::collections::{HashMap, VecDeque};
 
 use indexmap::IndexMap;
 
+use crate::base::diagnostic::Diagnostic;
+use crate::base::job::Job;
 use crate::chain::{Arc, Chain, EXIT, START, StateId};
-use crate::diagnostic::Diagnostic;
-use crate::job::Job;
 use crate::machine::{Machine, Mark, Value};
 use crate::model::{Source, StatementKind, StepId};
 

@@ -4,7 +4,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 use crate::machine::{Belief, Label, Machine, Offer, Value, Walk};
 use crate::model::{SYSTEM_ACTOR, Source};
 

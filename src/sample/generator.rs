@@ -4,16 +4,16 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::mpsc;
 
-use super::narrator::Values;
 use super::random::{Dice, Purpose};
+use super::test_builder::Values;
 use super::witness::Witness;
 use super::*;
 use crate::analysis::{Element, Usage};
-use crate::chain::{Chain, Outline, OwnChoices};
-use crate::diagnostic::Diagnostic;
-use crate::figures::counted;
-use crate::fingerprint::fingerprint;
-use crate::job::Job;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::counted;
+use crate::base::fingerprint::fingerprint;
+use crate::base::job::Job;
+use crate::chain::{Chain, OwnChoices, StepChain};
 use crate::machine::{Label, Machine};
 use crate::solve::is_cut;
 use crate::suite::{self, Assumption, Header, Plan, Shard, Strategy, Test, Through, Trailer};
@@ -26,7 +26,7 @@ const OUTLINED_ARCS: usize = 3000;
 pub const CHECKS_NOTHING: &str = "the model has no System step, so its tests check nothing and can support no claim";
 
 #[derive(Clone, Debug)]
-pub enum Selection {
+pub enum SamplingPlan {
     Random(Plan),
     /// So many random uses, on which no claim will rest.
     Examples(u64),
@@ -42,7 +42,7 @@ pub enum Selection {
 
 #[derive(Clone, Debug)]
 pub struct Request {
-    pub selection: Selection,
+    pub sampling: SamplingPlan,
     pub seed: u64,
     pub through: Option<Element>,
     pub shard: Option<Shard>,
@@ -51,7 +51,7 @@ pub struct Request {
 impl Request {
     /// Whether the machine alone is not enough.
     pub fn needs_chain(&self) -> bool {
-        self.through.is_some() || !matches!(self.selection, Selection::Random(_) | Selection::Examples(_))
+        self.through.is_some() || !matches!(self.sampling, SamplingPlan::Random(_) | SamplingPlan::Examples(_))
     }
 }
 
@@ -63,7 +63,7 @@ enum Scenarios<'m> {
     Ranked(Cow<'m, Chain>, Ranking),
     Tours(&'m Chain, Vec<Vec<usize>>),
     /// These, and then random walks that are none of them.
-    Strata(&'m Chain, strata::Certain),
+    Strata(&'m Chain, strata::CertainStratum),
 }
 
 pub struct Generator<'m> {
@@ -82,14 +82,14 @@ pub struct Generator<'m> {
 }
 
 /// Makes any test of a suite from its number.
-pub struct Teller<'g, 'm> {
+pub struct TestSource<'g, 'm> {
     generator: &'g Generator<'m>,
-    pub narrator: Narrator<'m>,
+    pub builder: TestBuilder<'m>,
     /// The scenario of the latest test.
     pub labels: Vec<Label>,
     witness: Option<Witness<'g>>,
     /// Tells the uses that are no tests of this suite, so that they do not count as covered.
-    scout: Option<Narrator<'m>>,
+    scout: Option<TestBuilder<'m>>,
     draws: HashMap<crate::machine::Value, usize>,
 }
 
@@ -118,7 +118,7 @@ impl<'m> Generator<'m> {
                 return Err(Diagnostic::general(format!("no use passes through {name}"))
                     .help("`usecast check` tells what no use reaches"));
             }
-            let steerable = matches!(request.selection, Selection::Random(_));
+            let steerable = matches!(request.sampling, SamplingPlan::Random(_));
             if steerable {
                 chain.require_steerable(machine, name, |arc| is_cut(chain, arc, marks), &reach)?;
             }
@@ -126,20 +126,20 @@ impl<'m> Generator<'m> {
             Ok(Cow::Owned(chain.through(|arc| is_cut(chain, arc, marks), &reach)))
         };
         let (mut plan, mut strata) = (None, None);
-        if let Selection::Random(given) | Selection::Stratified(given, _) = &request.selection {
+        if let SamplingPlan::Random(given) | SamplingPlan::Stratified(given, _) = &request.sampling {
             plan = Some(given.clone());
         }
-        let (strategy, scenarios) = match &request.selection {
-            Selection::Stratified(plain, assumes) => {
+        let (strategy, scenarios) = match &request.sampling {
+            SamplingPlan::Stratified(plain, assumes) => {
                 let (found, certain) = strata::stratify(machine, whole()?, *assumes, plan.insert(plain.clone()), job)?;
                 strata = Some(found);
                 (Strategy::Stratified, Scenarios::Strata(whole()?, certain))
             }
-            Selection::Random(_) | Selection::Examples(_) if request.through.is_none() => {
+            SamplingPlan::Random(_) | SamplingPlan::Examples(_) if request.through.is_none() => {
                 (Strategy::Random, Scenarios::Walks)
             }
-            Selection::Random(_) | Selection::Examples(_) => (Strategy::Random, Scenarios::Paths(restricted()?)),
-            Selection::MostLikely { wanted, by_flow } => {
+            SamplingPlan::Random(_) | SamplingPlan::Examples(_) => (Strategy::Random, Scenarios::Paths(restricted()?)),
+            SamplingPlan::MostLikely { wanted, by_flow } => {
                 let chain = restricted()?;
                 let ranking = Ranking::new(&chain, *wanted, *by_flow, job)?;
                 if !ranking.proven {
@@ -156,11 +156,11 @@ impl<'m> Generator<'m> {
                     Scenarios::Ranked(chain, ranking),
                 )
             }
-            Selection::Cover => (Strategy::Cover, Scenarios::Tours(whole()?, cover::cover(machine, whole()?, job)?)),
-            Selection::CoverArcs => (Strategy::CoverArcs, Scenarios::Tours(whole()?, postman::tour(whole()?, job)?)),
+            SamplingPlan::Cover => (Strategy::Cover, Scenarios::Tours(whole()?, cover::cover(machine, whole()?, job)?)),
+            SamplingPlan::CoverArcs => (Strategy::CoverArcs, Scenarios::Tours(whole()?, postman::tour(whole()?, job)?)),
         };
-        let random = match request.selection {
-            Selection::Examples(tests) => tests,
+        let random = match request.sampling {
+            SamplingPlan::Examples(tests) => tests,
             _ => plan.as_ref().map_or(0, |plan| plan.tests),
         };
         let tests = match &scenarios {
@@ -195,7 +195,7 @@ impl<'m> Generator<'m> {
             strata,
             chain: chain
                 .filter(|chain| chain.arcs().len() <= 100 * OUTLINED_ARCS)
-                .and_then(|chain| Outline::new(chain, job).ok())
+                .and_then(|chain| StepChain::new(chain, job).ok())
                 .filter(|outline| outline.arcs() <= OUTLINED_ARCS),
             strategy,
             seed,
@@ -234,11 +234,11 @@ impl<'m> Generator<'m> {
         if let Scenarios::Paths(chain) = &self.scenarios { Some(chain) } else { None }
     }
 
-    pub fn teller(&self) -> Result<Teller<'_, 'm>, Diagnostic> {
+    pub fn test_source(&self) -> Result<TestSource<'_, 'm>, Diagnostic> {
         let witness = if let Scenarios::Ranked(chain, _) = &self.scenarios { Some(Witness::new(chain)) } else { None };
-        Ok(Teller {
+        Ok(TestSource {
             generator: self,
-            narrator: Narrator::new(self.machine, self.job.max_steps)?,
+            builder: TestBuilder::new(self.machine, self.job.max_steps)?,
             labels: vec![],
             witness,
             scout: None,
@@ -251,16 +251,16 @@ impl<'m> Generator<'m> {
         let mut met = self.own_choices.clone();
         if met.choices.is_empty() && (!met.complete || self.machine.model.system_draws_from_pool()) {
             // Where the whole cannot be searched, it is enough that this very sample can be followed.
-            let mut teller = self.teller()?;
+            let mut test_source = self.test_source()?;
             self.job.progress.begin("looking for the system's own choices", Some(self.tests));
             for number in 1..=self.tests {
-                teller.test(number)?;
+                test_source.test(number)?;
                 self.job.progress.advance(1)?;
-                if !teller.narrator.own_choices.choices.is_empty() {
+                if !test_source.builder.own_choices.choices.is_empty() {
                     break;
                 }
             }
-            met = teller.narrator.own_choices;
+            met = test_source.builder.own_choices;
         }
         met.refusal(&self.machine.model).map_or(Ok(()), Err)
     }
@@ -275,12 +275,13 @@ impl<'m> Generator<'m> {
         let (spent, returned) = mpsc::channel::<Vec<Test>>();
         self.job.progress.begin("writing tests", Some(self.numbers().size_hint().0 as u64));
         let make = move || -> Result<(Trailer, OwnChoices), Diagnostic> {
-            let (mut teller, mut batch, mut numbers) = (self.teller()?, Vec::new(), self.numbers().peekable());
+            let (mut test_source, mut batch, mut numbers) =
+                (self.test_source()?, Vec::new(), self.numbers().peekable());
             let (mut tests, mut steps, mut batched, mut mass, mut keys) =
                 (0, 0, 0, 0.0, std::collections::HashSet::new());
             let is_sample = self.header.plan.is_some();
             while let Some(number) = numbers.next() {
-                let test = teller.test(number)?;
+                let test = test_source.test(number)?;
                 (tests, steps, batched) = (tests + 1, steps + test.steps.len() as u64, batched + test.steps.len() + 1);
                 // Two tours can show one scenario, which counts once.
                 if !is_sample && (!matches!(self.scenarios, Scenarios::Tours(..)) || keys.insert(test.key.clone())) {
@@ -296,33 +297,33 @@ impl<'m> Generator<'m> {
                     batched = 0;
                 }
             }
-            let coverage = teller.narrator.covered.statement(
+            let coverage = test_source.builder.covered.statement(
                 &self.machine.model,
                 Some(&self.machine.product),
                 (!is_sample).then_some(f64::min(mass, 1.0)),
             );
-            Ok((Trailer { end: true, tests, steps, coverage }, teller.narrator.own_choices))
+            Ok((Trailer { end: true, tests, steps, coverage }, test_source.builder.own_choices))
         };
         std::thread::scope(|scope| {
-            let maker = crate::job::spawn(scope, make);
+            let maker = crate::base::job::spawn(scope, make);
             for batch in batches {
                 batch.iter().try_for_each(&mut sink)?;
                 // The maker may have finished.
                 let _ = spent.send(batch);
             }
-            Ok(crate::job::join(maker)?)
+            Ok(crate::base::job::join(maker)?)
         })
     }
 }
 
-impl<'m> Teller<'_, 'm> {
+impl<'m> TestSource<'_, 'm> {
     pub fn test(&mut self, number: u64) -> Result<Test<'m>, Diagnostic> {
         let Generator { header, scenarios, seed, job, .. } = self.generator;
         let dice = |number, purpose| Dice::new(*seed, number, purpose);
-        let (narrator, labels, index) = (&mut self.narrator, &mut self.labels, number as usize - 1);
+        let (builder, labels, index) = (&mut self.builder, &mut self.labels, number as usize - 1);
         let mut values = Values::Random(dice(number, Purpose::Values));
         let mut test = match (scenarios, &mut self.witness) {
-            (Scenarios::Paths(chain), _) => narrator.tell(
+            (Scenarios::Paths(chain), _) => builder.tell(
                 &mut chain.script(dice(number, Purpose::Path).walk(chain, job.max_steps)?),
                 &mut values,
                 labels,
@@ -339,14 +340,14 @@ impl<'m> Teller<'_, 'm> {
                     )?;
                 }
                 let mut values = Values::Boundaries(dice(number, Purpose::Values), &mut self.draws);
-                narrator.tell(&mut chain.script(tours[index].iter().copied()), &mut values, labels)?
+                builder.tell(&mut chain.script(tours[index].iter().copied()), &mut values, labels)?
             }
             (Scenarios::Strata(chain, certain), _) => match (certain.tests.get(index), &header.strata) {
                 (Some(&(path, combination)), Some(strata)) => {
                     if strata.assumes == Assumption::Repeatable {
                         values = Values::Numbered { number: combination, combinations: None };
                     }
-                    narrator.tell(&mut chain.script(certain.paths[path].iter().copied()), &mut values, labels)?
+                    builder.tell(&mut chain.script(certain.paths[path].iter().copied()), &mut values, labels)?
                 }
                 // Drawing until a use is none of the certain ones is exact, and costs no more than the plain plan's draws.
                 _ => {
@@ -355,19 +356,19 @@ impl<'m> Teller<'_, 'm> {
                         let mut before = path.clone();
                         scout(&mut self.scout, self.generator)?.tell(&mut path, &mut values, labels)?;
                         if !certain.scenarios.contains(labels) {
-                            break narrator.tell(&mut before, &mut values, labels)?;
+                            break builder.tell(&mut before, &mut values, labels)?;
                         }
                     }
                 }
             },
             (Scenarios::Ranked(chain, ranking), Some(witness)) => {
                 let arcs = witness.find(&ranking.sights(index), |label| ranking.sight(chain, label));
-                let test = narrator.tell(&mut chain.script(arcs), &mut values, labels)?;
+                let test = builder.tell(&mut chain.script(arcs), &mut values, labels)?;
                 let log_probability =
                     ranking.log(index) + header.through.as_ref().map_or(0.0, |through| libm::log(through.probability));
                 Test { log_probability, probability: libm::exp(log_probability), ..test }
             }
-            _ => narrator.tell(&mut dice(number, Purpose::Path), &mut values, labels)?,
+            _ => builder.tell(&mut dice(number, Purpose::Path), &mut values, labels)?,
         };
         test.id = suite::test_id(number, &header.tag);
         Ok(test)
@@ -375,11 +376,11 @@ impl<'m> Teller<'_, 'm> {
 }
 
 fn scout<'s, 'm>(
-    scout: &'s mut Option<Narrator<'m>>,
+    scout: &'s mut Option<TestBuilder<'m>>,
     generator: &Generator<'m>,
-) -> Result<&'s mut Narrator<'m>, Diagnostic> {
+) -> Result<&'s mut TestBuilder<'m>, Diagnostic> {
     match scout {
-        Some(narrator) => Ok(narrator),
-        none => Ok(none.insert(Narrator::new(generator.machine, generator.job.max_steps)?)),
+        Some(builder) => Ok(builder),
+        none => Ok(none.insert(TestBuilder::new(generator.machine, generator.job.max_steps)?)),
     }
 }

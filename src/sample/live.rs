@@ -4,12 +4,12 @@
 use serde_json::Value as Json;
 
 use super::concrete::literal_json;
-use super::narrator::{Values, bare_step, concrete_argument, note_marks, pattern};
 use super::random::Dice;
-use crate::diagnostic::Diagnostic;
+use super::test_builder::{Values, bare_step, concrete_argument, note_marks, pattern};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::number;
 use crate::machine::{Belief, BoundPartition, Label, Machine, Mark, Offer, Script, StepOp, Value, Walk, log_sum};
 use crate::model::{Distribution, Literal, SYSTEM_ACTOR, Source};
-use crate::number;
 use crate::suite::{Step, Test};
 
 /// The values of one System step that are listed. Of more, a wildcard stands for all.
@@ -123,8 +123,8 @@ impl<'m> Live<'m> {
     /// Draws what the actors do, given that the system says nothing: a step, or none at the end of the use.
     ///
     /// The use keeps its profile wherever that fits, since the system cannot know it.
-    pub fn draw(&self, instance: u32, dice: &mut Dice) -> Result<Option<Label>, Diagnostic> {
-        let fits = |(walk, _): &&(Walk, f64)| self.machine.node(walk.node).instance == instance;
+    pub fn draw(&self, bound_profile: u32, dice: &mut Dice) -> Result<Option<Label>, Diagnostic> {
+        let fits = |(walk, _): &&(Walk, f64)| self.machine.node(walk.node).bound_profile == bound_profile;
         let keep = self.silent().any(|walk| fits(&walk));
         let walks: Vec<_> = self.silent().filter(|walk| !keep || fits(walk)).collect();
         let total = log_sum(walks.iter().map(|(_, log)| *log));

@@ -6,10 +6,10 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::count;
+use crate::base::job::Job;
 use crate::chain::{Chain, START, StateId};
-use crate::diagnostic::Diagnostic;
-use crate::figures::count;
-use crate::job::Job;
 
 /// The arcs past which the flow takes minutes, and the suite is of no use to anyone.
 const MAX_ARCS: usize = 1_000_000;

@@ -3,9 +3,9 @@
 use rand::{Rng, RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::count;
 use crate::chain::{Chain, EXIT, START};
-use crate::diagnostic::Diagnostic;
-use crate::figures::count;
 use crate::machine::{Choose, Decide, Offer, Value, Walk};
 
 /// What a test draws numbers for. Each has its own stream, so none shifts another.

@@ -10,10 +10,10 @@ use smallvec::SmallVec;
 
 use super::bound::{Bound, ordered};
 use super::random::too_long;
-use crate::chain::{Chain, Hop, LabelId, Memory, START, StateId, Stepwise};
-use crate::diagnostic::Diagnostic;
-use crate::figures::{count, percent, percent_down};
-use crate::job::Job;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{count, percent, percent_down};
+use crate::base::job::Job;
+use crate::chain::{Chain, LabelId, Memory, NextStep, START, StateId, Stepwise};
 use crate::machine::log_sum;
 
 /// The states that the search may put into sequences between two scenarios, and hold in all, and still prove its order.
@@ -100,7 +100,7 @@ impl Ranking {
             log: 0.0,
             states: [(START, 1.0)].into(),
         };
-        let (mut open, mut children, mut hops) = (BinaryHeap::from([start]), Vec::<Sequence>::new(), Vec::new());
+        let (mut open, mut children, mut next_steps) = (BinaryHeap::from([start]), Vec::<Sequence>::new(), Vec::new());
         let (mut serial, mut mass, mut effort, mut held) = (0, 0.0, 0, 0usize);
         let (mut next, mut patience, mut dived) = (None, PATIENCE, 0);
         // A sequence has room for one state in itself.
@@ -125,7 +125,7 @@ impl Ranking {
                 return Err(Diagnostic::general(message).help("ask for less, rank with `--by flow`, or draw at random"));
             }
             held = held.saturating_sub(sequence.states.len());
-            if sequence.sight == Hop::END {
+            if sequence.sight == NextStep::END {
                 ranking.found.push((sequence.before, sequence.log.min(0.0)));
                 (mass, effort, dived) = (mass + libm::exp(sequence.log), 0, 0);
                 job.progress.advance(1)?;
@@ -136,12 +136,12 @@ impl Ranking {
             }
             claim.reserve(&mut ranking.tree, 1)?;
             ranking.tree.push((sequence.before, sequence.sight));
-            stepwise.onward(sequence.states.iter().copied(), &mut hops);
-            for alike in hops.chunk_by(|a, b| a.sight == b.sight).rev() {
-                let total: f64 = alike.iter().map(|hop| hop.probability).sum();
+            stepwise.onward(sequence.states.iter().copied(), &mut next_steps);
+            for alike in next_steps.chunk_by(|a, b| a.sight == b.sight).rev() {
+                let total: f64 = alike.iter().map(|next_step| next_step.probability).sum();
                 let states: SmallVec<_> = alike
                     .iter()
-                    .map(|hop| (hop.target, if total > 0.0 { hop.probability / total } else { 1.0 }))
+                    .map(|next_step| (next_step.target, if total > 0.0 { next_step.probability / total } else { 1.0 }))
                     .collect();
                 let log = sequence.log + libm::log(total).max(-750.0);
                 let onward = if let [(only, _)] = states[..] {
@@ -160,7 +160,7 @@ impl Ranking {
                     states,
                 });
             }
-            (effort, held) = (effort + hops.len(), held + hops.len());
+            (effort, held) = (effort + next_steps.len(), held + next_steps.len());
             children.sort_unstable();
             // Past its budget the search just follows the best next step, and ends the use as soon as that is fair.
             let diving = !bound.tight && (effort > patience || held > HELD);
@@ -168,7 +168,7 @@ impl Ranking {
             let tie = sequence.promise - 1e-12 * (1.0 - sequence.promise);
             let end = children
                 .iter()
-                .position(|child| child.sight == Hop::END && (child.promise >= tie || diving && dived > 200));
+                .position(|child| child.sight == NextStep::END && (child.promise >= tie || diving && dived > 200));
             if let Some(best) = end.or(children.len().checked_sub(1)) {
                 // Rounding must not let a tie come between a sequence and its best next step.
                 if diving || children[best].promise >= tie {
@@ -199,7 +199,7 @@ impl Ranking {
         }
         // A hop that has underflowed counts as likelier than it is, which matters only among scenarios as rare.
         if ranking.logs().any(|log| log < f64::MIN_POSITIVE.ln()) {
-            ranking.proven &= stepwise.hops().iter().all(|hop| hop.probability >= f64::MIN_POSITIVE);
+            ranking.proven &= stepwise.next_steps().iter().all(|next_step| next_step.probability >= f64::MIN_POSITIVE);
         }
         ranking.found.sort_by(|a, b| b.1.total_cmp(&a.1));
         Ok(ranking)

@@ -5,12 +5,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::narrator::Values;
+use super::test_builder::Values;
 use super::witness::Witness;
-use super::{Narrator, Ranking, Wanted};
+use super::{Ranking, TestBuilder, Wanted};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::job::Job;
 use crate::chain::Chain;
-use crate::diagnostic::Diagnostic;
-use crate::job::Job;
 use crate::machine::{Label, Machine};
 use crate::model::{Domain, ExprKind, Shape, Source, StatementKind};
 use crate::stats::{self, Probability};
@@ -20,7 +20,7 @@ use crate::suite::{Assumption, Plan, Strata};
 const SLACK: f64 = 1e-12;
 
 /// The scenarios that are run for certain.
-pub struct Certain {
+pub struct CertainStratum {
     /// For each test: its scenario's arcs, by their index in `paths`, and which combination of values it has.
     pub tests: Vec<(usize, u128)>,
     pub paths: Vec<Vec<usize>>,
@@ -34,7 +34,7 @@ pub fn stratify(
     assumes: Assumption,
     plan: &mut Plan,
     job: &Job,
-) -> Result<(Strata, Certain), Diagnostic> {
+) -> Result<(Strata, CertainStratum), Diagnostic> {
     let [reliability, confidence] =
         [plan.reliability.as_deref().unwrap_or_default(), &plan.confidence].map(str::parse::<Probability>);
     let (reliability, confidence) =
@@ -42,13 +42,13 @@ pub fn stratify(
     // A test of mass p saves about p·n random ones, so far less than 1/n is never worth its while.
     let least = 0.25 / plan.tests as f64;
     let ranking = Ranking::new(chain, Wanted::Above(least), false, job)?;
-    let (mut witness, mut narrator, plain) =
-        (Witness::new(chain), Narrator::new(machine, job.max_steps)?, values_follow_steps(machine));
+    let (mut witness, mut builder, plain) =
+        (Witness::new(chain), TestBuilder::new(machine, job.max_steps)?, values_follow_steps(machine));
     let mut candidates = Vec::new();
     for rank in 0..ranking.len() {
         let (arcs, mut labels) = (witness.find(&ranking.sights(rank), |label| label), Vec::new());
         let mut values = Values::Numbered { number: 0, combinations: Some(1) };
-        narrator.tell(&mut chain.script(arcs.iter().copied()), &mut values, &mut labels)?;
+        builder.tell(&mut chain.script(arcs.iter().copied()), &mut values, &mut labels)?;
         let combinations = match values {
             _ if assumes == Assumption::UniformPartitions => Some(1),
             Values::Numbered { combinations, .. } => combinations.filter(|&count| plain || count == 1),
@@ -77,7 +77,7 @@ pub fn stratify(
     let (_, kept, rest, random) = best;
     plan.tests = random;
     let mut strata = Strata { assumes, masses: vec![], rest };
-    let mut certain = Certain { tests: vec![], paths: vec![], scenarios: HashSet::new() };
+    let mut certain = CertainStratum { tests: vec![], paths: vec![], scenarios: HashSet::new() };
     for (mass, count, arcs, labels) in candidates.into_iter().take(kept) {
         strata.masses.extend((0..count).map(|_| mass));
         certain.tests.extend((0..count).map(|combination| (certain.paths.len(), combination)));
@@ -91,8 +91,8 @@ pub fn stratify(
 /// If not, a scenario's combinations cannot be counted, and it stays in the rest.
 fn values_follow_steps(machine: &Machine) -> bool {
     let model = &*machine.model;
-    let pools = |instance: &crate::machine::Instance| {
-        instance.pools.iter().flat_map(|pool| &pool.partitions).map(ToString::to_string).collect::<Vec<_>>()
+    let pools = |bound_profile: &crate::machine::BoundProfile| {
+        bound_profile.pools.iter().flat_map(|pool| &pool.partitions).map(ToString::to_string).collect::<Vec<_>>()
     };
     let is_pool = |variable: usize| matches!(model.variables[variable].domain, Domain::Pool(_));
     let mut forms = HashMap::new();
@@ -105,7 +105,7 @@ fn values_follow_steps(machine: &Machine) -> bool {
                     Source::Pool { .. } | Source::Concrete(..) | Source::Computed(_, Shape::Partition(_))
                 )
             });
-            let form = concrete.then(|| crate::fingerprint::fingerprint(&step.placeholders, 16));
+            let form = concrete.then(|| crate::base::fingerprint::fingerprint(&step.placeholders, 16));
             let hides = |source: &Source| match source {
                 Source::Computed(expr, Shape::Partition(_)) => !matches!(expr.kind, ExprKind::Variable(_)),
                 Source::Concrete(expr, _) => expr.reads(model).any(|(variable, _)| !is_pool(variable)),
@@ -116,6 +116,6 @@ fn values_follow_steps(machine: &Machine) -> bool {
         }
         _ => true,
     };
-    machine.instances.iter().all(|instance| pools(instance) == pools(&machine.instances[0]))
+    machine.bound_profiles.iter().all(|bound_profile| pools(bound_profile) == pools(&machine.bound_profiles[0]))
         && model.flows.iter().flat_map(|flow| flow.statements()).map(|statement| &statement.kind).all(plain)
 }

@@ -1,8 +1,8 @@
 //! What a suite's header says of the model's workloads.
 
+use crate::base::number::show;
 use crate::machine::Machine;
 use crate::model::{self, ThinkTime, TimeLimit};
-use crate::number::show;
 use crate::suite::{TimeRestriction, Workload};
 
 /// One whose users are no proper number is left out; `check` reports it.

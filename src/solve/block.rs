@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use crate::base::diagnostic::Diagnostic;
 use crate::chain::{Arc, Chain, Claim, Memory, StateId};
-use crate::diagnostic::Diagnostic;
 use crate::machine::Mark;
 
 /// Arcs from a state to itself are left out: a pivot is the sum of all else. A pair of states may come twice.

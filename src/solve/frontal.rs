@@ -7,8 +7,8 @@ use nalgebra::DMatrixViewMut;
 
 use super::symbolic::{Front, Symbolic};
 use super::{Block, Side};
+use crate::base::diagnostic::Diagnostic;
 use crate::chain::{Claim, Memory};
-use crate::diagnostic::Diagnostic;
 
 /// The pivots that are eliminated before the rest of a front is updated.
 const PANEL: usize = 32;

@@ -6,9 +6,9 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::{Block, Rows, Side};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::job::Progress;
 use crate::chain::{Claim, Memory};
-use crate::diagnostic::Diagnostic;
-use crate::job::Progress;
 
 const MAX_RESTARTS: usize = 12;
 const MAX_ITERATIONS: usize = 1500;

@@ -31,9 +31,9 @@ use rayon::prelude::*;
 use rows::Rows;
 use symbolic::{Ordering, Symbolic};
 
+use crate::base::diagnostic::Diagnostic;
+use crate::base::job::Job;
 use crate::chain::{Arc, Chain, Claim, Memory, StateId};
-use crate::diagnostic::Diagnostic;
-use crate::job::Job;
 use crate::machine::Mark;
 
 /// The multiply-adds above which iterating is tried first.

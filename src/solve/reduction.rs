@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rustc_hash::FxHashMap;
 
+use crate::base::job::Progress;
 use crate::chain::{Claim, Memory};
-use crate::job::Progress;
 
 /// The bytes of a state and of an arc while states are removed, with the slack of their tables.
 const STATE_BYTES: usize = 320;

@@ -3,8 +3,8 @@
 //! I − Q = (D − L)(I − U), with D the pivots, and L and U not negative.
 
 use super::{Block, Side};
+use crate::base::diagnostic::Diagnostic;
 use crate::chain::{Claim, Memory};
-use crate::diagnostic::Diagnostic;
 
 /// The multiply-adds for each entry past which ordering the component first is the quicker way.
 const WORK_PER_ENTRY: usize = 40;

@@ -5,8 +5,8 @@
 use std::ops::Range;
 
 use super::Block;
+use crate::base::diagnostic::Diagnostic;
 use crate::chain::{Claim, Memory};
-use crate::diagnostic::Diagnostic;
 
 const NONE: usize = usize::MAX;
 

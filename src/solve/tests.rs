@@ -7,8 +7,8 @@ use rand_chacha::ChaCha8Rng;
 
 use super::{Block, Passage, Policy, Rows, Solver, is_cut};
 use crate::analysis::Usage;
-use crate::chain::{Arc, Chain, EXIT, Memory, Outline, OutlineArc};
-use crate::job::Job;
+use crate::base::job::Job;
+use crate::chain::{Arc, Chain, EXIT, Memory, StepArc, StepChain};
 use crate::machine::Mark;
 
 const STEPS: usize = 4;
@@ -37,10 +37,10 @@ fn random(dice: &mut ChaCha8Rng, states: u32, jumps: usize, rarity: u64) -> Weig
 fn chain(weights: &Weights) -> Chain {
     let row = |row: &Vec<(u32, Option<u32>, u64)>| {
         let total: u64 = row.iter().map(|arc| arc.2).sum();
-        row.iter().map(|&(step, target, weight)| OutlineArc(Some(step), target, weight as f64 / total as f64)).collect()
+        row.iter().map(|&(step, target, weight)| StepArc(Some(step), target, weight as f64 / total as f64)).collect()
     };
     let steps = weights.iter().flatten().map(|arc| arc.0 as usize + 1).fold(STEPS, usize::max);
-    Outline(weights.iter().map(row).collect()).chain(&vec![0.0; steps])
+    StepChain(weights.iter().map(row).collect()).chain(&vec![0.0; steps])
 }
 
 fn usage<'c>(chain: &'c Chain, policy: Policy, job: &'c Job) -> Usage<'c> {

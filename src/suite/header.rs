@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Step;
-use crate::chain::Outline;
+use crate::chain::StepChain;
 use crate::stats::{self, Probability};
 
 /// The value of [`Header::format`].
@@ -50,7 +50,7 @@ pub struct Header {
     pub catalog: Catalog,
     /// It lets `assess` weigh steps by their usage. A large one is left out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub chain: Option<Outline>,
+    pub chain: Option<StepChain>,
 }
 
 /// How the tests were chosen.

@@ -10,7 +10,7 @@ use super::{FORMAT, Header, Test, Trailer, VERSION};
 /// Why a file cannot be read as a suite, or as results.
 #[derive(Debug, thiserror::Error)]
 pub enum SuiteError {
-    #[error("{}", crate::files::explain(.0))]
+    #[error("{}", crate::base::files::explain(.0))]
     Io(#[from] io::Error),
     #[error("it is not a suite; `usecast generate --format jsonl` writes one")]
     NotASuite,

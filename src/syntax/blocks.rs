@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::cursor::{Cursor, Parsed};
 use super::expressions::{invalid, whole_expression};
 use super::{Declaration, Expr, File, Line, Name, Role, lines, steps};
-use crate::diagnostic::{Diagnostic, Span, nearest};
+use crate::base::diagnostic::{Diagnostic, Span, nearest};
 
 /// The declarations that have an `end`.
 pub const BLOCK_DECLARATIONS: &[&str] = &["use", "session", "pool", "profile", "class", "workload"];

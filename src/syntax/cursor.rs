@@ -4,8 +4,8 @@ use num_traits::{CheckedMul, Zero};
 
 use super::Name;
 use super::text::{is_blank, quoted, tidy_name, tidy_text};
-use crate::diagnostic::{Diagnostic, Span};
-use crate::number::{self, Number};
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::number::{self, Number};
 
 pub type Parsed<T> = Result<T, Diagnostic>;
 

@@ -7,8 +7,8 @@ use super::text::{is_blank, tidy_name, tidy_text};
 use super::{
     Assignment, Class, Declaration, Domain, Literal, Name, Partition, Pool, Profile, Values, Variable, family,
 };
-use crate::diagnostic::Diagnostic;
-use crate::number;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::number;
 
 impl<'t> Parser<'t> {
     pub(super) fn top_level(&mut self) {

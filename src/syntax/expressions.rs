@@ -2,7 +2,7 @@
 
 use super::cursor::{Cursor, Parsed};
 use super::{Expr, ExprKind, MAX_NESTING, Operator};
-use crate::diagnostic::{Diagnostic, Span};
+use crate::base::diagnostic::{Diagnostic, Span};
 
 /// Later stages recurse over an expression, so its size is bounded as well as its nesting.
 const MAX_OPERATORS: usize = 1000;

@@ -2,7 +2,7 @@
 
 use super::cursor::{Cursor, Parsed};
 use super::{Declaration, Name, Rule, Variation};
-use crate::diagnostic::{Diagnostic, Span};
+use crate::base::diagnostic::{Diagnostic, Span};
 
 pub fn variation(mut cursor: Cursor) -> Parsed<Declaration> {
     let name = cursor.identifier("the variation's name")?;

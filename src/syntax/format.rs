@@ -9,8 +9,8 @@ use unicode_width::UnicodeWidthStr;
 
 use super::spacing::respace;
 use super::text::is_blank;
-use super::{Document, GIVEN, Outline, SYSTEM, Slot};
-use crate::diagnostic::Diagnostic;
+use super::{Document, GIVEN, SYSTEM, Slot, SourceRows};
+use crate::base::diagnostic::Diagnostic;
 
 const INDENT: usize = 2;
 /// Where a comment after code starts, if the code leaves room.
@@ -30,7 +30,7 @@ pub fn format_file(document: &Document, file: u32) -> Result<String, Vec<Diagnos
     if !errors.is_empty() {
         return Err(errors);
     }
-    let outline = Outline::new(document, file);
+    let outline = SourceRows::new(document, file);
     let (margins, mut out, mut from) = (margins(&outline), String::new(), 0);
     let mut write = |line: usize, blank: bool, text: &str| {
         let line_break = Some(outline.line_break(line)).filter(|own| !own.is_empty()).unwrap_or(outline.usual_break());
@@ -76,7 +76,7 @@ pub fn format_file(document: &Document, file: u32) -> Result<String, Vec<Diagnos
 ///
 /// A block is indented by two. What follows a numbered statement hangs under its text, and a number inside a
 /// numbered statement stands in the same column as that one's.
-pub fn margins(outline: &Outline) -> Vec<String> {
+pub fn margins(outline: &SourceRows) -> Vec<String> {
     let mut margins: Vec<String> = Vec::new();
     // For each row: the column of what stands under it, the column at which that hangs now, and that of the numbers.
     let mut columns: Vec<(usize, usize, Option<usize>)> = Vec::new();
@@ -111,7 +111,7 @@ pub fn margins(outline: &Outline) -> Vec<String> {
 }
 
 /// A row's code after its number, and where the code ends in the file.
-fn code(outline: &Outline, index: usize) -> (String, u32) {
+fn code(outline: &SourceRows, index: usize) -> (String, u32) {
     let row = &outline.rows[index];
     let slots = outline.slots(index);
     let mut code = match (row.keyword, slots.first()) {
@@ -127,7 +127,7 @@ fn code(outline: &Outline, index: usize) -> (String, u32) {
     (code.trim_end_matches(' ').into(), end)
 }
 
-fn value(outline: &Outline, keyword: &str, slot: &Slot) -> String {
+fn value(outline: &SourceRows, keyword: &str, slot: &Slot) -> String {
     let text = outline.slice(slot.span);
     let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     let list = |text: &str| text.split(',').map(words).collect::<Vec<_>>().join(", ");

@@ -1,7 +1,7 @@
 //! A text cut into lines, and each line into its code and its comment.
 
 use super::text::{is_blank, quoted};
-use crate::diagnostic::Span;
+use crate::base::diagnostic::Span;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Line {

@@ -8,8 +8,8 @@ use super::cursor::Cursor;
 use super::declarations::{include, split_actor};
 use super::expressions::whole_expression;
 use super::{Assignment, Declaration, File, Name, blocks, lines, name_key, requirements};
-use crate::diagnostic::{Diagnostic, Lint, Sources, Span};
-use crate::files;
+use crate::base::diagnostic::{Diagnostic, Lint, Sources, Span};
+use crate::base::files;
 
 /// The size past which a file is refused as a model.
 pub const MAX_BYTES: u64 = 64 << 20;

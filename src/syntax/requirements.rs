@@ -7,8 +7,8 @@ use std::path::Path;
 
 use super::text::is_blank;
 use super::{Declaration, File, Name, lines, tidy_name};
-use crate::diagnostic::{Diagnostic, Sources, Span};
-use crate::sheet::{self, Header, SheetError};
+use crate::base::diagnostic::{Diagnostic, Sources, Span};
+use crate::base::sheet::{self, Header, SheetError};
 
 const ID: &[&str] = &["id", "requirement id", "req id", "identifier", "key", "issue key", "number", "no"];
 const TEXT: &[&str] =

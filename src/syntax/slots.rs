@@ -2,11 +2,11 @@
 //!
 //! The cuts are at the signs and keywords between the parts, so they hold while a part is half typed.
 
-use super::Outline;
+use super::SourceRows;
 use super::cursor::Cursor;
 use super::declarations::split_actor;
 use super::text::{is_blank, quoted};
-use crate::diagnostic::Span;
+use crate::base::diagnostic::Span;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Slot {
@@ -106,7 +106,7 @@ impl<'t> Cutter<'t> {
     }
 }
 
-impl Outline<'_> {
+impl SourceRows<'_> {
     /// The parts of a row, in the order in which they are written.
     pub fn slots(&self, index: usize) -> Vec<Slot> {
         let row = &self.rows[index];

@@ -2,7 +2,7 @@
 
 use super::cursor::Cursor;
 use super::text::quoted;
-use crate::diagnostic::Span;
+use crate::base::diagnostic::Span;
 
 /// Keywords that follow an operand, and those that stand in the place of one or before it.
 const JOINING: [&str; 10] = ["and", "or", "div", "mod", "in", "then", "else", "where", "requires", "excludes"];

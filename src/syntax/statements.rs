@@ -4,7 +4,7 @@ use super::blocks::{BLOCK_DECLARATIONS, FIELDS, Head, LINE_DECLARATIONS, Parser}
 use super::cursor::{Cursor, Parsed};
 use super::expressions::{expression, invalid};
 use super::{Anchor, Block, Branch, Extension, Flow, Leave, MAX_NESTING, Name, Statement, StatementKind, steps};
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 
 impl<'t> Parser<'t> {
     pub(super) fn flow(&mut self, head: &Head, name: Option<Name>) -> Flow {

@@ -9,7 +9,7 @@ use super::cursor::{Cursor, Parsed};
 use super::expressions::{expression, whole_expression};
 use super::text::{is_blank, name_key, tidy_name, tidy_text};
 use super::{Expr, ExprKind, GIVEN, Name, Placeholder, PlaceholderKind, SYSTEM, Step};
-use crate::diagnostic::{Diagnostic, Span};
+use crate::base::diagnostic::{Diagnostic, Span};
 
 /// Whether the text before the line's first colon is an actor's name.
 pub fn is_step(mut line: Cursor, actors: &BTreeSet<String>) -> bool {

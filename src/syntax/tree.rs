@@ -1,8 +1,8 @@
 //! The syntax tree. A part that could not be read is `Invalid`, and has had its error.
 
 use super::Line;
-use crate::diagnostic::Span;
-use crate::number::Number;
+use crate::base::diagnostic::Span;
+use crate::base::number::Number;
 
 #[derive(Clone, Debug, Default)]
 pub struct File {

@@ -6,8 +6,8 @@ use super::blocks::{Head, Parser};
 use super::cursor::{Cursor, Parsed};
 use super::expressions::expression;
 use super::{LoadSetting, Name, Workload};
-use crate::diagnostic::Diagnostic;
-use crate::number::Number;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::number::Number;
 
 const SETTINGS: [&str; 9] =
     ["setup", "users", "duration", "think time", "ramp up", "start delay", "dependability", "average", "percentage"];

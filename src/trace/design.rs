@@ -7,11 +7,11 @@ use std::path::PathBuf;
 
 use roxmltree::Node;
 
-use crate::diagnostic::{Diagnostic, Sources, Span};
-use crate::figures::list;
-use crate::study::{Rejection, Study};
+use crate::base::diagnostic::{Diagnostic, Sources, Span};
+use crate::base::display::list;
+use crate::base::xml::{XmlFile, plain, prefixed};
+use crate::study::{Diagnostics, Study};
 use crate::syntax::name_key;
-use crate::xml::{XmlFile, plain, prefixed};
 
 const CLASSIFIERS: &[&str] =
     &["Class", "Interface", "Component", "Actor", "AssociationClass", "DataType", "Enumeration", "Node", "Device"];
@@ -40,7 +40,7 @@ fn key(name: &str) -> String {
 
 impl Design {
     /// There is none without a file.
-    pub fn read(paths: &[PathBuf]) -> Result<Option<Design>, Rejection> {
+    pub fn read(paths: &[PathBuf]) -> Result<Option<Design>, Diagnostics> {
         let mut design = Design::default();
         for path in paths {
             let mut sources = Sources::default();
@@ -57,7 +57,7 @@ impl Design {
                 design.add(document.root());
                 Ok(())
             });
-            read.map_err(|error| Rejection { sources, ..error.into() })?;
+            read.map_err(|error| Diagnostics { sources, ..error.into() })?;
             design.files.push(format!("`{}`", path.display()));
         }
         Ok((!paths.is_empty()).then_some(design))

@@ -6,10 +6,10 @@ use std::path::Path;
 
 use super::tracer::match_steps;
 use super::{Failure, Kind, Part, PartId, Tracer};
-use crate::assess::{Executable, Inputs, Ledger};
-use crate::diagnostic::Diagnostic;
-use crate::figures::{count, counted};
-use crate::job::Job;
+use crate::assess::{Executable, Inputs, ResultSet};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{count, counted};
+use crate::base::job::Job;
 use crate::suite::{Header, Record, StepIndex, Test, Verdict};
 
 /// What `generate` writes beside a `suite.jsonl`, and what a test is called there, before and after its id.
@@ -40,8 +40,8 @@ impl Tracer {
     }
 
     /// Adds every test of these files. The ledger is theirs.
-    pub fn add_tests(&mut self, inputs: &Inputs, ledger: &mut Ledger, job: &Job) -> Result<(), Diagnostic> {
-        let header = ledger.books[0].header.clone();
+    pub fn add_tests(&mut self, inputs: &Inputs, result_set: &mut ResultSet, job: &Job) -> Result<(), Diagnostic> {
+        let header = result_set.suites[0].header.clone();
         let bridge = self.bridge(&header)?;
         self.trace.has_results = inputs.has_results();
         let generated = |suite: &Path| -> Vec<_> {
@@ -50,10 +50,10 @@ impl Tracer {
             GENERATED.iter().filter(beside).collect()
         };
         let generated: Vec<_> = inputs.suites.iter().map(|suite| (suite.as_path(), generated(suite))).collect();
-        inputs.each_with_script(ledger, job, |ledger, (book, number), record, _, (path, script)| {
-            let verdict = ledger.books[book].outcomes.get(&number).and_then(|outcome| outcome.verdict());
+        inputs.each_with_script(result_set, job, |result_set, (suite, number), record, _, (path, script)| {
+            let verdict = result_set.suites[suite].outcomes.get(&number).and_then(|outcome| outcome.verdict());
             let test = self.test(&bridge, record, script, verdict);
-            let named = ledger.executables.as_ref().and_then(|all| all.get(&record.id)).cloned();
+            let named = result_set.executables.as_ref().and_then(|all| all.get(&record.id)).cloned();
             let mut executables = named.unwrap_or_else(|| {
                 let files = generated.iter().filter(|(suite, _)| *suite == path).flat_map(|(_, files)| files);
                 files
@@ -69,14 +69,15 @@ impl Tracer {
             }
             executables.iter().for_each(|executable| self.executable(test, executable));
         })?;
-        let unknown: u64 = ledger.books.iter().map(|book| book.size().saturating_sub(book.outcomes.len() as u64)).sum();
+        let unknown: u64 =
+            result_set.suites.iter().map(|suite| suite.size().saturating_sub(suite.outcomes.len() as u64)).sum();
         if unknown > 0 {
             self.note(format!(
                 "these files lack {} of the plan, so what those cover is not shown",
                 counted(unknown, "test")
             ));
         }
-        if let (_, others @ [_, ..]) = (ledger.others.0, &ledger.others.1[..]) {
+        if let (_, others @ [_, ..]) = (result_set.others.0, &result_set.others.1[..]) {
             self.note(format!(
                 "{} that belong to no suite did not pass, and are not traced",
                 counted(others.len() as u64, "result")
@@ -85,7 +86,7 @@ impl Tracer {
         if self.trace.has_unlaid_failure {
             self.note("these results do not say which requirements a failed step shows, so none is `pass`; give the model too");
         }
-        self.trace.notes.extend(ledger.notes.iter().cloned());
+        self.trace.notes.extend(result_set.notes.iter().cloned());
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{Kind, PartId, Trace, Way};
-use crate::figures::count;
+use crate::base::display::count;
 use crate::suite::{Origin, Verdict};
 
 /// This is what `trace --json` prints.

@@ -7,8 +7,8 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::{Kind, PartId, Trace, Way};
+use crate::base::files::{self, Draft};
 use crate::emit::xml::Xml;
-use crate::files::{self, Draft};
 
 const SCHEMA: &str = include_str!("rdml.xsd");
 

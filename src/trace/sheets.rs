@@ -5,10 +5,10 @@ use std::io;
 use rust_xlsxwriter::{Format, FormatAlign, Workbook, XlsxError};
 
 use super::{GapKind, Matrix, RequirementRow};
+use crate::base::display::count;
+use crate::base::workbook::guarded;
 use crate::emit::inert;
-use crate::figures::count;
 use crate::suite::{MATRIX_COLUMNS as COLUMNS, Verdict};
-use crate::workbook::guarded;
 
 const WIDTHS: [u8; 11] = [14, 44, 22, 12, 48, 30, 11, 36, 13, 11, 30];
 const NUMBERS: [usize; 3] = [3, 6, 9];

@@ -7,9 +7,9 @@ use std::collections::VecDeque;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::json;
-use usecast::internals::assess::{Assessment, Grouping, Ledger, Question, Standing, Tally, test_choices};
+use usecast::internals::assess::{Assessment, ClaimRequest, Grouping, ResultSet, Standing, Tally, test_choices};
 use usecast::internals::run::{Adapter, Request};
-use usecast::internals::sample::Selection;
+use usecast::internals::sample::SamplingPlan;
 use usecast::internals::stats;
 use usecast::internals::suite::{Assumption, Choice, Plan};
 
@@ -97,19 +97,19 @@ impl Adapter for Till {
     }
 }
 
-fn campaign(built: &Built, selection: Selection, seed: u64, fault: Fault, question: &Question) -> Assessment {
-    let generator = built.generator(selection, seed, question.through.as_deref());
+fn campaign(built: &Built, sampling: SamplingPlan, seed: u64, fault: Fault, question: &ClaimRequest) -> Assessment {
+    let generator = built.generator(sampling, seed, question.through.as_deref());
     let checks = generator.header.own_choices;
     let launch = || {
         Box::new(Till { fault, checks, dice: ChaCha8Rng::seed_from_u64(!seed), says: VecDeque::new(), answer: vec![] })
             as Box<dyn Adapter>
     };
-    let (mut ledger, records) = (Ledger::default(), built.records(&generator, &launch));
-    ledger.add_suite(generator.header.clone(), "").unwrap();
-    records.iter().for_each(|record| ledger.add_record(record, "").unwrap());
-    let mut tally = Tally::new(&ledger, false);
-    records.iter().zip(1..).for_each(|(record, number)| tally.add(&ledger, 0, number, record, true));
-    Assessment::new(&ledger, &tally, question, None, &built.job).unwrap()
+    let (mut result_set, records) = (ResultSet::default(), built.records(&generator, &launch));
+    result_set.add_suite(generator.header.clone(), "").unwrap();
+    records.iter().for_each(|record| result_set.add_record(record, "").unwrap());
+    let mut tally = Tally::new(&result_set, false);
+    records.iter().zip(1..).for_each(|(record, number)| tally.add(&result_set, 0, number, record, true));
+    Assessment::new(&result_set, &tally, question, None, &built.job).unwrap()
 }
 
 const CAMPAIGNS: u64 = 150;
@@ -125,16 +125,16 @@ fn target(reliability: &str, failures: u64, sequential: bool) -> Plan {
 /// The part of all campaigns whose bound, as `bound` picks it, is above the truth.
 fn false_claims(
     text: &str,
-    selection: &Selection,
+    sampling: &SamplingPlan,
     fault: Fault,
-    question: &Question,
+    question: &ClaimRequest,
     bound: impl Fn(&Assessment) -> Option<f64>,
     truth: f64,
 ) -> f64 {
     let built = Built::new(text);
     (0..CAMPAIGNS)
         .filter(|&seed| {
-            bound(&campaign(&built, selection.clone(), seed, fault, question)).is_some_and(|bound| bound > truth)
+            bound(&campaign(&built, sampling.clone(), seed, fault, question)).is_some_and(|bound| bound > truth)
         })
         .count() as f64
         / CAMPAIGNS as f64
@@ -167,9 +167,9 @@ fn the_fixed_plan_is_calibrated_and_not_needlessly_cautious() {
         // The target is just above the truth, where a false claim is likeliest.
         let rate = false_claims(
             &text,
-            &Selection::Random(target(&format!("{:.3}", truth + 0.001), 1, false)),
+            &SamplingPlan::Random(target(&format!("{:.3}", truth + 0.001), 1, false)),
             fault,
-            &Question::default(),
+            &ClaimRequest::default(),
             headline,
             truth,
         );
@@ -181,18 +181,18 @@ fn the_fixed_plan_is_calibrated_and_not_needlessly_cautious() {
 #[test]
 fn the_sequential_plan_is_calibrated_though_it_stops_when_it_likes() {
     for (text, fault, truth) in faults() {
-        let selection = Selection::Random(target(&format!("{:.3}", truth + 0.001), 1, true));
-        assert_calibrated(false_claims(&text, &selection, fault, &Question::default(), headline, truth), fault);
+        let sampling = SamplingPlan::Random(target(&format!("{:.3}", truth + 0.001), 1, true));
+        assert_calibrated(false_claims(&text, &sampling, fault, &ClaimRequest::default(), headline, truth), fault);
     }
 }
 
 #[test]
 fn the_stratified_plan_is_calibrated_only_where_its_assumptions_hold() {
     let rate = |assumes, reliability, fault, truth| {
-        let question = Question { assume: Some(assumes), ..Question::default() };
+        let question = ClaimRequest { assume: Some(assumes), ..ClaimRequest::default() };
         false_claims(
             TILL,
-            &Selection::Stratified(target(reliability, 0, false), assumes),
+            &SamplingPlan::Stratified(target(reliability, 0, false), assumes),
             fault,
             &question,
             headline,
@@ -208,13 +208,13 @@ fn the_stratified_plan_is_calibrated_only_where_its_assumptions_hold() {
 
 #[test]
 fn a_claim_through_a_rare_step_is_calibrated_for_those_uses() {
-    let question = Question { through: Some("Undo".into()), ..Question::default() };
+    let question = ClaimRequest { through: Some("Undo".into()), ..ClaimRequest::default() };
     for (text, fault, truth) in faults().into_iter().filter(|(_, fault, _)| *fault != Fault::Branch) {
-        let (text, selection) = (
+        let (text, sampling) = (
             text.replace("10%", "1e-7").replace("30%", "3e-7"),
-            Selection::Random(target(&format!("{:.3}", truth + 0.001), 0, false)),
+            SamplingPlan::Random(target(&format!("{:.3}", truth + 0.001), 0, false)),
         );
-        let rate = false_claims(&text, &selection, fault, &question, headline, truth);
+        let rate = false_claims(&text, &sampling, fault, &question, headline, truth);
         assert_calibrated(rate, fault);
         assert!(rate > ALPHA / 3.0, "{fault:?}: {rate}");
     }
@@ -229,16 +229,16 @@ fn a_claim_through_a_step_is_calibrated_though_a_check_would_give_the_profile_aw
         .replace("maybe 50%", "maybe checks")
         .replace("Calm 75%", "Calm 50%")
         .replace("Fickle 25%", "Fickle 50%");
-    let question = Question { through: Some("takes {sum}".into()), ..Question::default() };
+    let question = ClaimRequest { through: Some("takes {sum}".into()), ..ClaimRequest::default() };
     let rate =
-        false_claims(&text, &Selection::Random(target("0.58", 0, false)), Fault::Branch, &question, headline, 0.5);
+        false_claims(&text, &SamplingPlan::Random(target("0.58", 0, false)), Fault::Branch, &question, headline, 0.5);
     assert_calibrated(rate, "profiles");
     assert!(rate > ALPHA / 3.0, "{rate}");
 }
 
 #[test]
 fn claims_by_profile_and_use_case_are_calibrated() {
-    let question = Question { by: vec![Grouping::Profile, Grouping::UseCase], ..Question::default() };
+    let question = ClaimRequest { by: vec![Grouping::Profile, Grouping::UseCase], ..ClaimRequest::default() };
     // A use that fails before it gets to Undo must still count against it.
     for (text, fault, about, truth) in [
         (TILL.into(), Fault::Branch, "Fickle", 0.7),
@@ -251,7 +251,7 @@ fn claims_by_profile_and_use_case_are_calibrated() {
         assert_calibrated(
             false_claims(
                 &text,
-                &Selection::Random(Plan { tests: 50, ..target("0.9", 0, false) }),
+                &SamplingPlan::Random(Plan { tests: 50, ..target("0.9", 0, false) }),
                 fault,
                 &question,
                 part,
@@ -265,17 +265,17 @@ fn claims_by_profile_and_use_case_are_calibrated() {
 #[test]
 fn a_sound_system_gets_its_claim_by_every_method() {
     let (fixed, assumed) =
-        (target("0.95", 0, false), Question { assume: Some(Assumption::Repeatable), ..Question::default() });
-    let through = Question { through: Some("Undo".into()), ..Question::default() };
+        (target("0.95", 0, false), ClaimRequest { assume: Some(Assumption::Repeatable), ..ClaimRequest::default() });
+    let through = ClaimRequest { through: Some("Undo".into()), ..ClaimRequest::default() };
     let methods = [
-        (TILL.into(), Selection::Random(fixed.clone()), Question::default()),
-        (TILL.into(), Selection::Stratified(fixed.clone(), Assumption::Repeatable), assumed),
-        (checking_till(), Selection::Random(target("0.95", 3, true)), Question::default()),
-        (checking_till(), Selection::Random(fixed), through),
+        (TILL.into(), SamplingPlan::Random(fixed.clone()), ClaimRequest::default()),
+        (TILL.into(), SamplingPlan::Stratified(fixed.clone(), Assumption::Repeatable), assumed),
+        (checking_till(), SamplingPlan::Random(target("0.95", 3, true)), ClaimRequest::default()),
+        (checking_till(), SamplingPlan::Random(fixed), through),
     ];
-    for (text, selection, question) in methods {
+    for (text, sampling, question) in methods {
         assert_eq!(
-            campaign(&Built::new(&text), selection, 1, Fault::None, &question).headline.claim,
+            campaign(&Built::new(&text), sampling, 1, Fault::None, &question).headline.claim,
             Some(Standing::Shown)
         );
     }
@@ -283,8 +283,13 @@ fn a_sound_system_gets_its_claim_by_every_method() {
 
 #[test]
 fn a_system_that_chooses_otherwise_than_its_weights_is_noticed() {
-    let assessment =
-        campaign(&Built::new(&checking_till()), Selection::Random(plan(400)), 1, Fault::None, &Question::default());
+    let assessment = campaign(
+        &Built::new(&checking_till()),
+        SamplingPlan::Random(plan(400)),
+        1,
+        Fault::None,
+        &ClaimRequest::default(),
+    );
     assert!(assessment.choices[0].differs);
     assert_close(assessment.choices[0].counts.expected[0], 200.0, 1e-9);
 }
@@ -310,8 +315,9 @@ fn a_system_that_chooses_by_its_weights_is_hardly_ever_accused() {
 
 #[test]
 fn millers_model_has_its_closed_form() {
-    let question = Question { by_step: true, ..Question::default() };
-    let found = campaign(&Built::new(TILL), Selection::Random(plan(200)), 1, Fault::Value, &question).by_step.unwrap();
+    let question = ClaimRequest { by_step: true, ..ClaimRequest::default() };
+    let found =
+        campaign(&Built::new(TILL), SamplingPlan::Random(plan(200)), 1, Fault::Value, &question).by_step.unwrap();
     let mean = |text: &str| {
         found
             .steps

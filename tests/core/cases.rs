@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use usecast::internals::machine::Binding;
-use usecast::internals::sample::{Selection, Wanted};
+use usecast::internals::sample::{SamplingPlan, Wanted};
 use usecast::internals::study::Study;
 
 use crate::support::*;
@@ -38,7 +38,7 @@ fn every_case_has_its_expected_figures_and_scenarios() {
             check_figures(&built.analysis(), &run["analysis"]);
             let scenarios = run["most_likely"].as_array().unwrap();
             let (tests, _) =
-                built.tests(Selection::MostLikely { wanted: Wanted::Count(scenarios.len()), by_flow: false }, None);
+                built.tests(SamplingPlan::MostLikely { wanted: Wanted::Count(scenarios.len()), by_flow: false }, None);
             assert_eq!(tests.len(), scenarios.len());
             tests.iter().zip(scenarios).for_each(|(test, scenario)| {
                 assert_close(test.probability, scenario["probability"].as_f64().unwrap(), 1e-9)

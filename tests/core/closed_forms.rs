@@ -101,7 +101,7 @@ fn choices_in_a_row_are_merged_and_dead_data_is_forgotten() {
     assert!(built.chain.states() < 100);
     assert_close(row(&built.analysis()["requirements"], "id", "R59")["occurrence"].clone(), 0.25, 1e-13);
     assert_close(
-        built.tests(usecast::internals::sample::Selection::Random(plan(1)), None).0[0].probability,
+        built.tests(usecast::internals::sample::SamplingPlan::Random(plan(1)), None).0[0].probability,
         1.0,
         1e-13,
     );

@@ -7,7 +7,7 @@ use rand_chacha::ChaCha8Rng;
 use serde_json::{Map, Value, json};
 use usecast::internals::analysis::Element;
 use usecast::internals::run::{Adapter, Request};
-use usecast::internals::sample::{self, Generator, Selection};
+use usecast::internals::sample::{self, Generator, SamplingPlan};
 use usecast::internals::suite::{Record, Verdict};
 
 use crate::random_models::random_model;
@@ -55,7 +55,7 @@ fn a_sample_that_is_drawn_has_the_mix_of_those_uses_however_the_system_chooses()
     for seed in 0..80 {
         let built = Built::new(&model_with_choices(seed));
         let through = Element::find(&built.study.model, "objects").ok();
-        let request = sample::Request { selection: Selection::Random(plan(200)), seed: 1, through, shard: None };
+        let request = sample::Request { sampling: SamplingPlan::Random(plan(200)), seed: 1, through, shard: None };
         let generator = match Generator::new(&built.machine, Some(&built.chain), &request, &built.job) {
             Ok(generator) => generator,
             Err(refusal) => {
@@ -71,7 +71,7 @@ fn a_sample_that_is_drawn_has_the_mix_of_those_uses_however_the_system_chooses()
         let mark = steps.iter().position(|step| step.text == "objects").unwrap() as u32;
         let drawn = records(&built, &generator);
         assert!(drawn.iter().all(|record| record.verdict == Verdict::Pass && record.steps.contains(&mark)), "{seed}");
-        let mut plain = records(&built, &built.generator(Selection::Random(plan((200.0 / chance) as u64)), 2, None));
+        let mut plain = records(&built, &built.generator(SamplingPlan::Random(plan((200.0 / chance) as u64)), 2, None));
         plain.retain(|record| record.steps.contains(&mark));
         // How often each step comes, and last the profile.
         for step in 0..=steps.len() as u32 {

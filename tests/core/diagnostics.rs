@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use usecast::internals::job::Job;
+use usecast::internals::base::job::Job;
 use usecast::internals::machine::Binding;
 use usecast::internals::study::Study;
 use usecast::internals::syntax::Document;

@@ -7,9 +7,9 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use usecast::internals::analysis::LengthDistribution;
-use usecast::internals::job::Job;
+use usecast::internals::base::job::Job;
 use usecast::internals::machine::{Belief, Binding, Walk};
-use usecast::internals::sample::{Selection, Wanted};
+use usecast::internals::sample::{SamplingPlan, Wanted};
 use usecast::internals::study::Study;
 use usecast::internals::syntax::Document;
 
@@ -21,9 +21,9 @@ fn simulation_agrees_with_analysis() {
     const USES: u64 = 1500;
     for seed in 0..25 {
         let built = Built::new(&random_model(seed));
-        let (analysis, generator) = (built.analysis(), built.generator(Selection::Random(plan(USES)), seed, None));
-        let mut teller = generator.teller().unwrap();
-        let tests: Vec<_> = (1..=USES).map(|number| teller.test(number).unwrap()).collect();
+        let (analysis, generator) = (built.analysis(), built.generator(SamplingPlan::Random(plan(USES)), seed, None));
+        let mut test_source = generator.test_source().unwrap();
+        let tests: Vec<_> = (1..=USES).map(|number| test_source.test(number).unwrap()).collect();
         let figure = |value: &serde_json::Value| value.as_f64().unwrap();
         let (mean, error) = (
             tests.iter().map(|test| test.steps.len() as f64).sum::<f64>() / USES as f64,
@@ -96,22 +96,22 @@ fn every_scenario_of_every_strategy_replays_on_the_machine() {
             .unwrap()
             .last()
             .map(|row| format!("{}/{}: {}", row["use_case"], row["actor"], row["text"]).replace('"', ""));
-        let ranked = |by_flow| Selection::MostLikely { wanted: Wanted::Count(12), by_flow };
+        let ranked = |by_flow| SamplingPlan::MostLikely { wanted: Wanted::Count(12), by_flow };
         let strategies = [
-            (Selection::Examples(10), rare.as_deref()),
+            (SamplingPlan::Examples(10), rare.as_deref()),
             (ranked(false), None),
             (ranked(true), None),
             (ranked(false), rare.as_deref()),
-            (Selection::Cover, None),
-            (Selection::CoverArcs, None),
+            (SamplingPlan::Cover, None),
+            (SamplingPlan::CoverArcs, None),
         ];
-        for (place, (selection, through)) in strategies.into_iter().enumerate() {
-            let generator = built.generator(selection, seed, through);
-            let mut teller = generator.teller().unwrap();
+        for (place, (sampling, through)) in strategies.into_iter().enumerate() {
+            let generator = built.generator(sampling, seed, through);
+            let mut test_source = generator.test_source().unwrap();
             for number in generator.numbers().take(12) {
-                let test = teller.test(number).unwrap();
+                let test = test_source.test(number).unwrap();
                 let (mut belief, mut log) = (Belief::new(Walk::new(&built.machine)).unwrap(), 0.0);
-                for label in &teller.labels {
+                for label in &test_source.labels {
                     let (next, step) = belief
                         .after(label)
                         .unwrap()
@@ -133,13 +133,13 @@ fn every_scenario_of_every_strategy_replays_on_the_machine() {
 fn no_scenario_that_is_drawn_is_likelier_than_the_ranked_ones_that_leave_it_out() {
     for seed in 0..25 {
         let built = Built::new(&random_model(seed));
-        let (ranked, _) = built.tests(Selection::MostLikely { wanted: Wanted::Count(15), by_flow: false }, None);
+        let (ranked, _) = built.tests(SamplingPlan::MostLikely { wanted: Wanted::Count(15), by_flow: false }, None);
         let keys: HashMap<&str, f64> = ranked.iter().map(|test| (&*test.key, test.probability)).collect();
         assert!(
             keys.len() == ranked.len() && ranked.is_sorted_by(|a, b| a.log_probability >= b.log_probability),
             "seed {seed}"
         );
-        for test in built.tests(Selection::Random(plan(150)), None).0 {
+        for test in built.tests(SamplingPlan::Random(plan(150)), None).0 {
             assert!(
                 keys.contains_key(&*test.key)
                     || test.probability <= ranked[ranked.len() - 1].probability * (1.0 + 1e-9),

@@ -91,6 +91,6 @@ fn results_keep_their_claims() {
 fn load_records_still_match_their_workloads() {
     let found = desk().run("arbitrate models/till.usage load/k6.json.gz --json").json();
     let executions = found["workloads"].as_array().unwrap().iter().map(|load| load["executions"].as_u64().unwrap());
-    let records = usecast::internals::files::read_text(&root("tests/stored/v1/load/k6.json.gz")).unwrap();
+    let records = usecast::internals::base::files::read_text(&root("tests/stored/v1/load/k6.json.gz")).unwrap();
     assert_eq!(executions.sum::<u64>(), records.matches(r#"\"usecast\":\"execution\""#).count() as u64);
 }

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use usecast::internals::sample::{Selection, Wanted};
+use usecast::internals::sample::{SamplingPlan, Wanted};
 use usecast::internals::suite::Test;
 
 use crate::support::*;
 
-fn ranked(wanted: Wanted, by_flow: bool) -> Selection {
-    Selection::MostLikely { wanted, by_flow }
+fn ranked(wanted: Wanted, by_flow: bool) -> SamplingPlan {
+    SamplingPlan::MostLikely { wanted, by_flow }
 }
 
 #[test]
@@ -42,7 +42,7 @@ fn ties_without_number_are_no_trouble() {
 fn the_uses_through_a_rare_step_have_their_exact_mix() {
     // The alarm is n times likelier with n, so among its uses n is 1, 2 and 3 in the ratio 1:2:3.
     let built = Built::new("actor U\nsession\nU: sets {n from 1..3}\nmaybe n * 1e-20\nU: panics\nend\nend");
-    let (tests, _) = built.tests(Selection::Random(plan(3000)), Some("panics"));
+    let (tests, _) = built.tests(SamplingPlan::Random(plan(3000)), Some("panics"));
     assert!(tests.iter().all(|test| test.steps.len() == 2));
     for n in 1..=3 {
         let hits = tests.iter().filter(|test| test.steps[0].args[0].value == Some(n.into())).count() as f64;
@@ -55,7 +55,7 @@ fn a_cover_takes_everything_with_its_boundaries_and_has_no_test_to_spare() {
     let built = Built::new(
         "actor U\npool P\nsmall 99%: uniform(1, 99)\nbig: 500\nend\nsession\neither\nU: pays {sum from P}\nor 1e-9\nU: waits {n from 3..9}\nor 0\nU: dreams\nend\nend",
     );
-    let (tests, trailer) = built.tests(Selection::Cover, None);
+    let (tests, trailer) = built.tests(SamplingPlan::Cover, None);
     let sentences: BTreeSet<String> = tests.iter().map(|test| test.steps[0].sentence()).collect();
     assert_eq!(
         (tests.len(), sentences),
@@ -64,7 +64,7 @@ fn a_cover_takes_everything_with_its_boundaries_and_has_no_test_to_spare() {
     assert_eq!(trailer.coverage.steps.missed, ["session: U: dreams"]);
     for name in ["atm", "car", "pump", "library", "bookstore"] {
         let (built, none) = (Built::new(&model(name)), Vec::<String>::new());
-        let coverage = built.tests(Selection::Cover, None).1.coverage;
+        let coverage = built.tests(SamplingPlan::Cover, None).1.coverage;
         assert_eq!(
             [
                 &coverage.steps.missed,
@@ -84,10 +84,10 @@ fn every_arc_is_taken_in_the_fewest_steps() {
     let built = Built::new(
         "actor U\nsession\nU: arrives\nrepeat\neither\nU: a\nbreak\nor\nU: b\nbreak\nor\nU: c\nbreak\nor\nU: looks\nU: returns\nend\nend\nend",
     );
-    let (_, trailer) = built.tests(Selection::CoverArcs, None);
+    let (_, trailer) = built.tests(SamplingPlan::CoverArcs, None);
     assert_eq!((trailer.tests, trailer.steps, trailer.coverage.steps.covered), (3, 8, 6));
     // In Prowell's chain three arcs end a use. That takes `a` to A twice more, and from there two more steps.
-    assert_eq!(Built::new(&model("five_states")).tests(Selection::CoverArcs, None).1.steps, 9 + 2 + 2);
+    assert_eq!(Built::new(&model("five_states")).tests(SamplingPlan::CoverArcs, None).1.steps, 9 + 2 + 2);
 }
 
 #[test]
@@ -120,7 +120,7 @@ fn concrete_values_are_remembered_and_computed_exactly() {
     let built = Built::new(
         "actor U\npool P\nsome: uniform(0.5, 5)\nend\ndata kept: P\nsession\nU: pays {x from P}\nset kept = x\nU: pays {x from P}\nSystem: owes {kept} and {sum = value(kept) + 0.2}\nend",
     );
-    for test in built.tests(Selection::Random(plan(50)), None).0 {
+    for test in built.tests(SamplingPlan::Random(plan(50)), None).0 {
         let [paid, again, kept, sum] = [(0, 0), (1, 0), (2, 0), (2, 1)]
             .map(|(step, arg)| test.steps[step].args[arg].value.as_ref().unwrap().as_f64().unwrap());
         assert!((0.5..=5.0).contains(&paid) && kept == paid && again != paid);

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use usecast::internals::analysis::{Analysis, Element, Usage};
+use usecast::internals::base::diagnostic::Diagnostic;
+use usecast::internals::base::job::Job;
 use usecast::internals::chain::Chain;
-use usecast::internals::diagnostic::Diagnostic;
-use usecast::internals::job::Job;
 use usecast::internals::machine::{Binding, Machine};
 use usecast::internals::run::{Campaign, Event, Launch, Source};
-use usecast::internals::sample::{Generator, Request, Selection};
+use usecast::internals::sample::{Generator, Request, SamplingPlan};
 use usecast::internals::study::Study;
 use usecast::internals::suite::{Plan, Record, Test, Trailer};
 
@@ -49,9 +49,9 @@ impl Built {
         serde_json::to_value(Analysis::new(&self.machine, &self.usage())).unwrap()
     }
 
-    pub fn generator(&self, selection: Selection, seed: u64, through: Option<&str>) -> Generator<'_> {
+    pub fn generator(&self, sampling: SamplingPlan, seed: u64, through: Option<&str>) -> Generator<'_> {
         let through = through.map(|name| Element::find(&self.study.model, name).unwrap());
-        Generator::new(&self.machine, Some(&self.chain), &Request { selection, seed, through, shard: None }, &self.job)
+        Generator::new(&self.machine, Some(&self.chain), &Request { sampling, seed, through, shard: None }, &self.job)
             .unwrap()
     }
 
@@ -78,13 +78,13 @@ impl Built {
         records
     }
 
-    pub fn tests(&self, selection: Selection, through: Option<&str>) -> (Vec<Test<'_>>, Trailer) {
+    pub fn tests(&self, sampling: SamplingPlan, through: Option<&str>) -> (Vec<Test<'_>>, Trailer) {
         let mut tests = Vec::new();
         let keep = |test: &Test<'_>| {
             tests.push(serde_json::from_value(serde_json::to_value(test).unwrap()).unwrap());
             Ok::<_, Diagnostic>(())
         };
-        let (trailer, _) = self.generator(selection, 7, through).stream(keep).unwrap();
+        let (trailer, _) = self.generator(sampling, 7, through).stream(keep).unwrap();
         (tests, trailer)
     }
 }

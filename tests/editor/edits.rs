@@ -1,8 +1,8 @@
 use rand::prelude::*;
-use usecast::internals::edit::Edit;
-use usecast::internals::edit::names::Names;
-use usecast::internals::edit::templates::TEMPLATES;
-use usecast::internals::syntax::{Outline, format};
+use usecast::internals::ide::Edit;
+use usecast::internals::ide::names::Names;
+use usecast::internals::ide::templates::TEMPLATES;
+use usecast::internals::syntax::{SourceRows, format};
 
 use super::*;
 
@@ -25,7 +25,7 @@ end
 ";
 
 fn row(document: &Document, start: &str) -> (u32, usize) {
-    let outline = Outline::new(document, 0);
+    let outline = SourceRows::new(document, 0);
     (0, outline.rows.iter().position(|row| outline.slice(row.span).starts_with(start)).unwrap())
 }
 

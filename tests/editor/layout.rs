@@ -1,5 +1,5 @@
 use rand::prelude::*;
-use usecast::internals::fingerprint::fingerprint;
+use usecast::internals::base::fingerprint::fingerprint;
 use usecast::internals::syntax::format;
 
 use super::*;

@@ -4,8 +4,8 @@ use std::net::TcpStream;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use usecast::internals::edit::{Editor, Workspace};
-use usecast::internals::job::Job;
+use usecast::internals::base::job::Job;
+use usecast::internals::ide::{Editor, Workspace};
 
 use super::*;
 

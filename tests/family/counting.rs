@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use num_bigint::BigUint;
+use usecast::internals::base::job::Job;
 use usecast::internals::family::Space;
-use usecast::internals::job::Job;
 use usecast::internals::model::Product;
 use usecast::internals::study::Study;
 

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use usecast::internals::diagnostic::Diagnostic;
+use usecast::internals::base::diagnostic::Diagnostic;
+use usecast::internals::base::job::Job;
 use usecast::internals::family::Space;
-use usecast::internals::job::Job;
 use usecast::internals::machine::Binding;
 use usecast::internals::sample::family::{FamilyRequest, FamilySuite, Resolver, stored_model};
-use usecast::internals::sample::{Generator, Request, Selection, Wanted};
+use usecast::internals::sample::{Generator, Request, SamplingPlan, Wanted};
 use usecast::internals::study::Study;
 use usecast::internals::suite::{Event, Step, Test};
 
@@ -44,13 +44,13 @@ fn check(text: &str, seed: u64) -> (usize, usize) {
         let binding = Binding::default().of(family, &product);
         let (machine, resolving) = (study.machine(&binding).unwrap(), carried.machine(&binding).unwrap());
         let (chain, _) = study.chain(&machine, &job).unwrap();
-        let selection = Selection::MostLikely { wanted: Wanted::Count(100_000), by_flow: false };
+        let sampling = SamplingPlan::MostLikely { wanted: Wanted::Count(100_000), by_flow: false };
         let generator =
-            Generator::new(&machine, Some(&chain), &Request { selection, seed, through: None, shard: None }, &job)
+            Generator::new(&machine, Some(&chain), &Request { sampling, seed, through: None, shard: None }, &job)
                 .unwrap();
-        let mut teller = generator.teller().unwrap();
+        let mut test_source = generator.test_source().unwrap();
         let all: HashMap<_, _> =
-            generator.numbers().map(|n| teller.test(n).unwrap()).map(|test| (test.key.clone(), test)).collect();
+            generator.numbers().map(|n| test_source.test(n).unwrap()).map(|test| (test.key.clone(), test)).collect();
         for (index, (tests, header)) in suites.iter().enumerate() {
             let (mut resolver, mut taken) = (Resolver::new(header, &resolving, &job).unwrap(), Vec::new());
             for test in tests {

@@ -7,8 +7,8 @@ use regex_lite::Regex;
 
 use super::{Xml, ids};
 use crate::assess::Executable;
-use crate::assess::ledger::{Detail, Ledger};
-use crate::diagnostic::Diagnostic;
+use crate::assess::result_set::{Detail, ResultSet};
+use crate::base::diagnostic::Diagnostic;
 use crate::suite::Verdict;
 
 /// How the generated tests say where they stopped.
@@ -128,16 +128,18 @@ impl Case {
         self.marks.iter().rev().chain(&self.status).chain(&self.doubt)
     }
 
-    pub fn enter(&self, report: &str, ledger: &mut Ledger) -> Result<(), Diagnostic> {
+    pub fn enter(&self, report: &str, result_set: &mut ResultSet) -> Result<(), Diagnostic> {
         let worst = self.verdicts().map(|found| found.0).max_by_key(|&verdict| (verdict == Verdict::Fail, verdict));
         if self.ids.is_empty() {
             match worst {
-                Some(verdict) => ledger.others.1.push((format!("{} {}", self.class, self.name).trim().into(), verdict)),
-                None => ledger.others.0 += 1,
+                Some(verdict) => {
+                    result_set.others.1.push((format!("{} {}", self.class, self.name).trim().into(), verdict))
+                }
+                None => result_set.others.0 += 1,
             }
         }
         for id in &self.ids {
-            if let Some(all) = &mut ledger.executables {
+            if let Some(all) = &mut result_set.executables {
                 let file = [&self.file, &self.class].into_iter().find(|name| !name.is_empty());
                 let executable = Executable { file: file.map_or(report, |file| file).into(), name: self.name.clone() };
                 let known = all.entry(id.clone()).or_default();
@@ -145,7 +147,7 @@ impl Case {
                     known.push(executable);
                 }
             }
-            let outcome = ledger.outcome(id, report)?;
+            let outcome = result_set.outcome(id, report)?;
             if worst.is_none() {
                 outcome.add(Verdict::Pass, Detail::default());
             }

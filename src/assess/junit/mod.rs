@@ -18,9 +18,9 @@ use regex_lite::Regex;
 use summary::Summary;
 use totals::Cases;
 
-use super::ledger::Ledger;
-use crate::diagnostic::Diagnostic;
-use crate::{files, xml};
+use super::result_set::ResultSet;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::{files, xml};
 
 /// A name that must be an identifier has an underscore for the dash.
 static ID: LazyLock<Regex> =
@@ -35,7 +35,7 @@ pub fn ids(text: &str) -> Vec<String> {
 }
 
 /// Enters the verdicts of these reports. A summary among them is held against the reports of its folder.
-pub fn read(paths: &[PathBuf], ledger: &mut Ledger) -> Result<(), Diagnostic> {
+pub fn read(paths: &[PathBuf], result_set: &mut ResultSet) -> Result<(), Diagnostic> {
     let mut folders = BTreeMap::<PathBuf, (Cases, Vec<Summary>)>::new();
     for path in paths {
         let mut xml = Xml::open(path)?;
@@ -43,8 +43,8 @@ pub fn read(paths: &[PathBuf], ledger: &mut Ledger) -> Result<(), Diagnostic> {
         let whole = std::path::absolute(path).map_err(|error| xml.damaged(files::explain(&error)))?;
         let (cases, summaries) = folders.entry(whole.parent().unwrap_or(&whole).into()).or_default();
         match root.local_name().as_ref() {
-            name if report::is_root(name) => cases.add(&report::read(&mut xml, &root, ledger)?),
-            name if summary::is_root(name) => summaries.push(Summary::read(&mut xml, &root, ledger)?),
+            name if report::is_root(name) => cases.add(&report::read(&mut xml, &root, result_set)?),
+            name if summary::is_root(name) => summaries.push(Summary::read(&mut xml, &root, result_set)?),
             name => return Err(xml.damaged(format!("its root is <{name}>, not <testsuite>"))),
         }
     }

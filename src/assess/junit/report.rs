@@ -7,11 +7,11 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::Xml;
 use super::case::{Case, verdict_of};
 use super::totals::{Cases, Gap, Totals};
-use crate::assess::ledger::Ledger;
 use crate::assess::logs::WITHHELD;
+use crate::assess::result_set::ResultSet;
 use crate::assess::withholding::Withheld;
-use crate::diagnostic::Diagnostic;
-use crate::figures::counted;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::counted;
 use crate::suite::Verdict;
 
 /// How much of a verdict's text is kept, in bytes.
@@ -22,14 +22,14 @@ pub fn is_root(name: &str) -> bool {
 }
 
 /// Enters the verdicts of a report whose root has just opened. Gives what its cases add up to.
-pub fn read(xml: &mut Xml, root: &BytesStart, ledger: &mut Ledger) -> Result<Cases, Diagnostic> {
+pub fn read(xml: &mut Xml, root: &BytesStart, result_set: &mut ResultSet) -> Result<Cases, Diagnostic> {
     let mut report = Report::default();
     let mut buffer = Vec::new();
-    report.open(xml, root, ledger)?;
+    report.open(xml, root, result_set)?;
     loop {
         match xml.next(&mut buffer)? {
-            Event::Start(element) => report.open(xml, &element, ledger)?,
-            Event::End(element) => report.close(element.local_name().as_ref(), &xml.file, ledger)?,
+            Event::Start(element) => report.open(xml, &element, result_set)?,
+            Event::End(element) => report.close(element.local_name().as_ref(), &xml.file, result_set)?,
             Event::Text(text) => report.text(&text),
             Event::CData(text) => report.text(&text),
             Event::GeneralRef(name) if report.in_verdict.is_some() => {
@@ -41,10 +41,10 @@ pub fn read(xml: &mut Xml, root: &BytesStart, ledger: &mut Ledger) -> Result<Cas
         }
     }
     if !report.has_cases {
-        ledger.notes.push(format!("`{}` holds no test case", xml.file));
+        result_set.notes.push(format!("`{}` holds no test case", xml.file));
     }
     if report.repeats > 0 {
-        ledger.notes.push(format!(
+        result_set.notes.push(format!(
             "`{}` repeats {}, and a repeated test is no pass: some runners record a failed attempt as one that \
              passed; turn retries off, and run each test once",
             xml.file,
@@ -86,7 +86,7 @@ impl Report {
         self.suites.last_mut().unwrap_or(&mut self.whole)
     }
 
-    fn open(&mut self, xml: &Xml, element: &BytesStart, ledger: &mut Ledger) -> Result<(), Diagnostic> {
+    fn open(&mut self, xml: &Xml, element: &BytesStart, result_set: &mut ResultSet) -> Result<(), Diagnostic> {
         self.depth += 1;
         let attribute = |name: &str| xml.attribute(element, name);
         match (element.local_name().as_ref(), self.cases.last_mut()) {
@@ -105,8 +105,8 @@ impl Report {
             }
             ("testcase", _) => self.cases.push(Case::open(xml, element)?),
             ("property", case) => match (attribute("name")?.to_ascii_lowercase().as_str(), case) {
-                ("build", _) => ledger.add_build(attribute("value")?, &xml.file)?,
-                (WITHHELD, _) => ledger.withheld.push(Withheld::inherited(attribute("value")?)),
+                ("build", _) => result_set.add_build(attribute("value")?, &xml.file)?,
+                (WITHHELD, _) => result_set.withheld.push(Withheld::inherited(attribute("value")?)),
                 (name, Some(case)) => case.property(name, &attribute("value")?),
                 _ => {}
             },
@@ -120,7 +120,7 @@ impl Report {
             // A suite's own set-up or tear-down.
             (tag, None) => {
                 if let Some(verdict @ (Verdict::Fail | Verdict::Error)) = verdict_of(tag) {
-                    ledger.others.1.push((format!("a test suite of {}", xml.file), verdict));
+                    result_set.others.1.push((format!("a test suite of {}", xml.file), verdict));
                     self.suite().cases.failures += 1;
                 }
             }
@@ -137,28 +137,28 @@ impl Report {
         }
     }
 
-    fn close(&mut self, tag: &str, file: &str, ledger: &mut Ledger) -> Result<(), Diagnostic> {
+    fn close(&mut self, tag: &str, file: &str, result_set: &mut ResultSet) -> Result<(), Diagnostic> {
         self.in_verdict = self.in_verdict.filter(|&at| at < self.depth);
         self.depth = self.depth.saturating_sub(1);
         if let Some(case) = self.cases.pop_if(|_| tag == "testcase") {
-            self.close_case(case, file, ledger)
+            self.close_case(case, file, result_set)
         } else if let Some(suite) = self.suites.pop_if(|_| self.cases.is_empty() && tag.starts_with("testsuite")) {
-            self.close_suite(suite, file, ledger)
+            self.close_suite(suite, file, result_set)
         } else {
             Ok(())
         }
     }
 
-    fn close_case(&mut self, mut case: Case, file: &str, ledger: &mut Ledger) -> Result<(), Diagnostic> {
+    fn close_case(&mut self, mut case: Case, file: &str, result_set: &mut ResultSet) -> Result<(), Diagnostic> {
         self.has_cases = true;
         if let Some(outer) = self.cases.last_mut() {
             outer.include(&case);
-            return if case.ids.is_empty() { Ok(()) } else { case.enter(file, ledger) };
+            return if case.ids.is_empty() { Ok(()) } else { case.enter(file, result_set) };
         }
         let (has_id, is_marked) = (!case.ids.is_empty(), case.is_marked());
         if case.name.is_empty() && case.class.is_empty() && !is_marked {
             // This is all that pytest writes of the test that it was stopped in.
-            ledger.others.1.push((format!("a test that {file} breaks off in"), Verdict::Error));
+            result_set.others.1.push((format!("a test that {file} breaks off in"), Verdict::Error));
             return Ok(());
         }
         // Hand-written tests may share a name, so one that passed is no repeat.
@@ -177,10 +177,10 @@ impl Report {
             skips: case.count(|verdict| verdict == Verdict::Inconclusive),
             passes: (is_plain && has_id).into(),
         });
-        case.enter(file, ledger)
+        case.enter(file, result_set)
     }
 
-    fn close_suite(&mut self, suite: Suite, file: &str, ledger: &mut Ledger) -> Result<(), Diagnostic> {
+    fn close_suite(&mut self, suite: Suite, file: &str, result_set: &mut ResultSet) -> Result<(), Diagnostic> {
         let Suite { name, totals, mut cases, .. } = suite;
         // Among hand-written tests a gap has no bearing on the claim. It is closed here, so that the outer totals agree.
         while let Some(gap) = totals.gap(&cases) {
@@ -188,13 +188,13 @@ impl Report {
                 _ if cases.passes > 0 => return Err(gap.refusal(&cases, &name, file)),
                 Gap::Failures(missing) => {
                     cases.failures += missing;
-                    ledger.others.1.push((format!("the test suite `{name}` of {file}"), Verdict::Error));
+                    result_set.others.1.push((format!("the test suite `{name}` of {file}"), Verdict::Error));
                 }
                 Gap::Passes(extra) => {
                     cases.plain -= extra;
-                    ledger.others.0 = ledger.others.0.saturating_sub(extra);
+                    result_set.others.0 = result_set.others.0.saturating_sub(extra);
                     let uncounted = (format!("a test that {file} does not count"), Verdict::Inconclusive);
-                    ledger.others.1.extend(std::iter::repeat_n(uncounted, extra as usize));
+                    result_set.others.1.extend(std::iter::repeat_n(uncounted, extra as usize));
                 }
             }
         }

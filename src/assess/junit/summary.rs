@@ -6,9 +6,9 @@ use quick_xml::events::{BytesStart, Event};
 
 use super::Xml;
 use super::totals::Cases;
-use crate::assess::ledger::Ledger;
-use crate::diagnostic::Diagnostic;
-use crate::figures::{count, counted};
+use crate::assess::result_set::ResultSet;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{count, counted};
 use crate::suite::Verdict;
 
 const TESTNG: &str = "testng-results";
@@ -27,7 +27,7 @@ pub struct Summary {
 
 impl Summary {
     /// Reads a file whose root has just opened. A run that crashed or ran out of time is an error in the ledger.
-    pub fn read(xml: &mut Xml, root: &BytesStart, ledger: &mut Ledger) -> Result<Summary, Diagnostic> {
+    pub fn read(xml: &mut Xml, root: &BytesStart, result_set: &mut ResultSet) -> Result<Summary, Diagnostic> {
         let mut summary = Summary { file: xml.file.clone(), completed: None, failures: 0 };
         if root.local_name().as_ref() == TESTNG {
             summary.failures = number(xml, &xml.attribute(root, "failed")?)?;
@@ -52,8 +52,8 @@ impl Summary {
             }
         }
         if broke_off {
-            ledger.notes.push(format!("`{}` says that the run crashed or ran out of time", xml.file));
-            ledger.others.1.push((format!("the run of {}", xml.file), Verdict::Error));
+            result_set.notes.push(format!("`{}` says that the run crashed or ran out of time", xml.file));
+            result_set.others.1.push((format!("the run of {}", xml.file), Verdict::Error));
         }
         Ok(summary)
     }

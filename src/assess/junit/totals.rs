@@ -6,8 +6,8 @@
 use quick_xml::events::BytesStart;
 
 use super::Xml;
-use crate::diagnostic::Diagnostic;
-use crate::figures::{count, counted};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{count, counted};
 
 /// What the cases of a suite add up to.
 #[derive(Clone, Default)]

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::{Args, shortened};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{count, counted, number};
+use crate::base::files;
 use crate::cli::{Console, Failure, Outcome, Status};
-use crate::diagnostic::Diagnostic;
-use crate::figures::{count, counted, number};
-use crate::files;
 use crate::learn::log::Log;
 use crate::learn::{Comparison, FirstModel};
 use crate::overwrite::Successor;
@@ -71,5 +71,5 @@ fn advice(Comparison { bits, best }: &Comparison) -> String {
         1 => "Order 1 predicts held-out sessions about as well as a higher one".into(),
         _ => format!("Order {best} predicts held-out sessions better"),
     };
-    format!("{verdict}: the bits of surprise per event are {}.", crate::figures::list(each, "and"))
+    format!("{verdict}: the bits of surprise per event are {}.", crate::base::display::list(each, "and"))
 }

@@ -5,16 +5,16 @@ use std::path::Path;
 
 use super::Args;
 use crate::assess::{test_choices, tried_again};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::shell_word;
+use crate::base::files;
 use crate::cli::emit::unreadable;
 use crate::cli::{Console, Failure};
-use crate::diagnostic::Diagnostic;
-use crate::figures::shell_word;
-use crate::files;
-use crate::run::{EarlierRun, Journal};
+use crate::run::{EarlierRun, ResultsWriter};
 use crate::suite::{self, Attempt, Header, RunHeader, SuiteError};
 
 /// The results file, held for this run, and the run that it has already.
-pub type Earlier = (Journal, Option<EarlierRun>);
+pub type Earlier = (ResultsWriter, Option<EarlierRun>);
 
 impl Args {
     /// Takes hold of the results file, if there is one. Results are evidence, and are never replaced unasked.
@@ -39,39 +39,39 @@ impl Args {
                 .help("finish its run with --resume, replace it with --overwrite, or give -o another name")
                 .into());
         }
-        let journal = Journal::open(path).map_err(Failure::file("write", path))?;
-        let run = match journal.read() {
+        let writer = ResultsWriter::open(path).map_err(Failure::file("write", path))?;
+        let run = match writer.read() {
             Ok(EarlierRun { damage: Some(damage), .. }) if self.resume => return Err(unreadable(path)(damage)),
             Err(SuiteError::NotResults) if self.overwrite => None,
             read => Some(read.map_err(unreadable(path))?),
         };
-        Ok(Some((journal, run)))
+        Ok(Some((writer, run)))
     }
 
     /// Makes the results file ready for these tests, and gives those that it has a result for.
-    pub(super) fn journal(
+    pub(super) fn writer(
         &self,
         path: &Path,
         header: &Header,
         earlier: Option<Earlier>,
         console: &Console,
-    ) -> Result<(Journal, BTreeMap<u64, bool>), Failure> {
+    ) -> Result<(ResultsWriter, BTreeMap<u64, bool>), Failure> {
         let unwritable = Failure::file("write", path);
-        let (mut journal, earlier) = match earlier {
+        let (mut writer, earlier) = match earlier {
             Some(held) => held,
             None => {
-                let journal = Journal::open(path).map_err(&unwritable)?;
-                if !journal.is_empty().map_err(&unwritable)? {
+                let writer = ResultsWriter::open(path).map_err(&unwritable)?;
+                if !writer.is_empty().map_err(&unwritable)? {
                     return Err(Failure::new(format!("another run has just written `{}`", path.display())));
                 }
-                (journal, None)
+                (writer, None)
             }
         };
         let earlier_attempts = match earlier {
             Some(run) if self.resume => {
                 self.require_same(path, &run.header, header)?;
-                journal.resume(&run).map_err(&unwritable)?;
-                return Ok((journal, run.done));
+                writer.resume(&run).map_err(&unwritable)?;
+                return Ok((writer, run.done));
             }
             Some(run) => {
                 let chose_otherwise = test_choices(&run.choices.to_vec()).iter().any(|choice| choice.differs);
@@ -95,8 +95,8 @@ impl Args {
             earlier_attempts,
             suite: header.clone(),
         };
-        journal.begin(&header).map_err(&unwritable)?;
-        Ok((journal, BTreeMap::new()))
+        writer.begin(&header).map_err(&unwritable)?;
+        Ok((writer, BTreeMap::new()))
     }
 
     fn require_same(&self, path: &Path, earlier: &RunHeader, header: &Header) -> Result<(), Failure> {

@@ -9,10 +9,10 @@ use std::path::Path;
 use heck::ToSnakeCase;
 use unicode_normalization::UnicodeNormalization;
 
+use crate::base::display::{counted, is_disruptive};
+use crate::base::files;
 use crate::emit::EmitError;
 use crate::emit::catalog::step_key;
-use crate::figures::{counted, is_disruptive};
-use crate::files;
 use crate::suite::{Catalog, SYSTEM};
 
 /// What stands in a key for the use case of a `default`.

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::{Diagrams, Notation, Oversized, lifelines};
+use crate::base::display::count;
 use crate::emit::catalog::Cast;
 use crate::emit::wording::{self, one_line};
 use crate::emit::{EmitError, Emitter, Output};
-use crate::figures::count;
 use crate::suite::{Header, Test};
 
 /// Mermaid's default `maxTextSize`, in UTF-16 units. For a longer diagram it draws only an error.

@@ -8,7 +8,7 @@ pub(super) mod plantuml;
 use super::catalog::Cast;
 use super::wording::{self, one_line};
 use super::{EmitError, Emitter, Output, variants};
-use crate::figures::counted;
+use crate::base::display::counted;
 use crate::suite::{Event, Step, Test, Trailer};
 
 trait Notation: Send {

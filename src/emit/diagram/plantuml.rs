@@ -1,9 +1,9 @@
 //! PlantUML: one file with a diagram for each test, which is rendered to a picture named by the test's id.
 
 use super::{Diagrams, Notation, Oversized, lifelines};
+use crate::base::display::count;
 use crate::emit::catalog::Cast;
 use crate::emit::{EmitError, Emitter, Output, wording};
-use crate::figures::count;
 use crate::suite::{Header, Test};
 
 /// PlantUML takes a longer line for no message, and the diagram for one of another kind.

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use rust_xlsxwriter::{DataValidation, Format, FormatAlign, FormatBorder, Workbook, XlsxError};
 
 use super::{COLUMNS, STEP, VERDICT, preamble, rows};
+use crate::base::display::count;
+use crate::base::workbook::{guarded, save};
 use crate::emit::{EmitError, Emitter, Output};
-use crate::figures::count;
 use crate::suite::{Header, Test, Trailer};
-use crate::workbook::{guarded, save};
 
 const MAX_ROWS: u32 = 1 << 20;
 const WIDTHS: [u8; COLUMNS.len()] = [17, 7, 22, 40, 24, 44, 15, 14, 40];

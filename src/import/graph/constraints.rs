@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::script::{Action, Expr, Symbols};
 use super::tml_syntax::{Remark, State};
-use crate::diagnostic::Diagnostic;
-use crate::figures::number;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::number;
 use crate::import::{Outcome, Reading};
 
 /// What an arc without a value gets.

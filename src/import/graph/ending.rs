@@ -7,10 +7,10 @@ use super::explore::Walks;
 use super::variables::Variables;
 use super::write::Writer;
 use crate::analysis::Usage;
-use crate::figures::{self, list};
-use crate::import::outline::{Outline, remarked};
+use crate::base::display::{self, list};
+use crate::base::job::Job;
+use crate::import::model_text::{ModelText, remarked};
 use crate::import::{Options, Outcome, Reading};
-use crate::job::Job;
 use crate::machine::Binding;
 use crate::study::Study;
 
@@ -29,12 +29,12 @@ pub struct Ending {
 
 /// Decides how uses end, says so, and writes the session.
 pub fn finish(
-    mut outline: Outline,
+    mut outline: ModelText,
     (graph, variables, walks): (&Graph, &Variables, &Walks),
     options: &Options,
     job: &Job,
     reading: &mut Reading,
-) -> Outcome<Outline> {
+) -> Outcome<ModelText> {
     let named = |nodes: &mut dyn Iterator<Item = usize>| {
         list(nodes.map(|node| format!("`{}`", graph.nodes[node].name)).collect::<indexmap::IndexSet<_>>(), "or")
     };
@@ -64,11 +64,11 @@ pub fn finish(
     if let Some(length) = length {
         let mean = calibrate(&mut outline, graph, length as f64, job).unwrap_or(length as f64);
         let missed = (mean / length as f64 - 1.0).abs() > 1e-3;
-        let shown = if missed { figures::number(mean) } else { figures::count(length) };
+        let shown = if missed { display::number(mean) } else { display::count(length) };
         ways.push(format!("by chance, after {shown} steps on average"));
         if missed {
             reading
-                .lose(None, format!("no chance to stop gives this model a mean length of {}", figures::count(length)));
+                .lose(None, format!("no chance to stop gives this model a mean length of {}", display::count(length)));
         }
     }
     reading.decide(format!("a use ends {}{advice}", ways.join(", or ")));
@@ -84,13 +84,13 @@ pub fn finish(
 ///
 /// Where every round takes r steps, the mean is linear in the rounds, 1/stop. Ends, jumps and unnamed elements bend
 /// that line, so it is followed by secants through the model's own analysis.
-fn calibrate(outline: &mut Outline, graph: &Graph, wanted: f64, job: &Job) -> Option<f64> {
+fn calibrate(outline: &mut ModelText, graph: &Graph, wanted: f64, job: &Job) -> Option<f64> {
     let first = &graph.nodes[graph.entry.target];
     let opening = [&graph.entry.visit, &first.visit].iter().filter(|visit| visit.step.is_some()).count().max(1) as f64;
     let per_round = if graph.nodes.iter().any(|node| node.visit.step.is_some()) { 2.0 } else { 1.0 };
     outline.declarations.insert(0, vec![]);
     let mut mean = |rounds: f64| {
-        let rounds = crate::number::show(&crate::number::parse(&format!("{rounds:.8e}"))?);
+        let rounds = crate::base::number::show(&crate::base::number::parse(&format!("{rounds:.8e}"))?);
         outline.declarations[0] =
             vec![remarked(&format!("param {STOP} = 1 / {rounds}"), "the chance that a use ends at a state")];
         let study = Study::parse(&outline.to_string()).ok()?;

@@ -7,10 +7,10 @@ use rustc_hash::FxBuildHasher;
 
 use super::variables::Variables;
 use super::{Arc, Graph};
-use crate::diagnostic::Diagnostic;
-use crate::figures::count;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::count;
+use crate::base::job::Job;
 use crate::import::Outcome;
-use crate::job::Job;
 
 /// A model has several states for each one here, and each here costs more memory.
 const SHARE_OF_LIMIT: usize = 10;

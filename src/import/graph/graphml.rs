@@ -8,9 +8,9 @@ use roxmltree::Node;
 
 use super::json;
 use super::walker::{Element, Model};
-use crate::diagnostic::{Diagnostic, Span};
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::xml::{children, plain};
 use crate::import::{Outcome, Reading, stem};
-use crate::xml::{children, plain};
 
 pub fn read(path: &Path, reading: &mut Reading) -> Outcome<Model> {
     let file = reading.xml(path)?;

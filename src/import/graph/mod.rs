@@ -22,9 +22,9 @@ use indexmap::IndexSet;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
 
-use super::outline::Block;
+use super::model_text::Block;
 use super::{Outcome, Reading};
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 use script::{Action, Expr};
 
 /// The actor of a step for which the input names none.
@@ -107,7 +107,7 @@ impl Graph {
             return Err(error.suggest(
                 name,
                 known.iter().copied(),
-                format!("name one such as {}", crate::figures::list(some, "or")),
+                format!("name one such as {}", crate::base::display::list(some, "or")),
             ));
         }
         Ok(found)

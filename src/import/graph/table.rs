@@ -8,13 +8,13 @@ use super::ending::{self, STOP};
 use super::explore::Walks;
 use super::variables::Variables;
 use super::{Arc, Graph, Node, USER, Visit, passage, weights};
-use crate::diagnostic::Diagnostic;
-use crate::figures::list;
-use crate::import::outline::Outline;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::list;
+use crate::base::job::Job;
+use crate::base::number;
+use crate::base::sheet::{self, Header, Row, SheetError};
+use crate::import::model_text::ModelText;
 use crate::import::{Options, Outcome, Reading, names, stem, unreadable};
-use crate::job::Job;
-use crate::number;
-use crate::sheet::{self, Header, Row, SheetError};
 
 const FROM: [&str; 9] =
     ["from", "source", "from state", "source state", "current state", "src", "origin", "state", "prev"];
@@ -167,7 +167,7 @@ fn is_total(name: &str) -> bool {
     ["total", "sum", "totals", "row total", "grand total"].contains(&&*name.to_lowercase())
 }
 
-pub fn import(path: &Path, options: &Options, job: &Job, reading: &mut Reading) -> Outcome<Outline> {
+pub fn import(path: &Path, options: &Options, job: &Job, reading: &mut Reading) -> Outcome<ModelText> {
     reading.inputs.push(path.into());
     let mut table = Table { states: IndexSet::new(), arcs: vec![], unit: Unit::Unsaid };
     let read = match table.edge_list(path) {
@@ -202,7 +202,7 @@ pub fn import(path: &Path, options: &Options, job: &Job, reading: &mut Reading) 
     frame(&mut graph, options, reading)?;
     graph.voice_circles(reading);
 
-    let (mut outline, mut variables) = (Outline::new(&stem(path)), Variables::default());
+    let (mut outline, mut variables) = (ModelText::new(&stem(path)), Variables::default());
     outline.identifiers.fresh(STOP.into(), '_');
     let walks = Walks::explore(&graph, &mut variables, job)?;
     ending::finish(outline, (&graph, &variables, &walks), options, job, reading)

@@ -10,10 +10,10 @@ use super::tml_syntax::{self, Model, Name};
 use super::variables::Variables;
 use super::write::{Writer, state_names};
 use super::{Arc, Graph, USER, Visit, weights};
-use crate::diagnostic::Diagnostic;
-use crate::import::outline::{Block, Outline, Statement, line};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::number;
+use crate::import::model_text::{Block, ModelText, Statement, line};
 use crate::import::{Outcome, Reading, names};
-use crate::number;
 
 /// The label that our own export gives an arc, to say who takes the step.
 const ACTOR: &str = "actor";
@@ -51,10 +51,10 @@ fn load(path: &Path, reading: &mut Reading) -> Outcome<IndexMap<String, Model>> 
     Ok(models)
 }
 
-pub fn import(path: &Path, reading: &mut Reading) -> Outcome<Outline> {
+pub fn import(path: &Path, reading: &mut Reading) -> Outcome<ModelText> {
     let models = load(path, reading)?;
     let mut writer = Translator {
-        outline: Outline::new(&models[0].name.text),
+        outline: ModelText::new(&models[0].name.text),
         reading,
         params: vec![],
         profiles: IndexMap::new(),
@@ -104,7 +104,7 @@ fn use_case(model: &str) -> String {
 }
 
 struct Translator<'r> {
-    outline: Outline,
+    outline: ModelText,
     reading: &'r mut Reading,
     params: Vec<String>,
     profiles: IndexMap<String, Block>,

@@ -9,10 +9,10 @@ use super::ending::{self, STOP};
 use super::script::{Action, Expr, Symbols, binary};
 use super::variables::{Scripts, Variables};
 use super::{Arc, Graph, Node, USER, Visit, graphml, json};
-use crate::diagnostic::{Diagnostic, Span};
-use crate::import::outline::Outline;
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::job::Job;
+use crate::import::model_text::ModelText;
 use crate::import::{Format, Options, Outcome, Reading, stem};
-use crate::job::Job;
 use crate::syntax::SYSTEM;
 
 #[derive(Default)]
@@ -43,7 +43,7 @@ pub struct Element {
     pub weight: f64,
 }
 
-pub fn import(inputs: &[(&Path, Format)], options: &Options, job: &Job, reading: &mut Reading) -> Outcome<Outline> {
+pub fn import(inputs: &[(&Path, Format)], options: &Options, job: &Job, reading: &mut Reading) -> Outcome<ModelText> {
     let mut models = Vec::new();
     for &(path, format) in inputs {
         match format {
@@ -77,7 +77,7 @@ pub fn import(inputs: &[(&Path, Format)], options: &Options, job: &Job, reading:
     let Builder { mut graph, symbols, reading, .. } = builder;
     graph.voice_circles(reading);
 
-    let mut outline = Outline::new(&if models.len() == 1 || inputs.len() > 1 {
+    let mut outline = ModelText::new(&if models.len() == 1 || inputs.len() > 1 {
         models[index].name.clone()
     } else {
         stem(inputs[0].0)
@@ -207,7 +207,7 @@ impl<'m> Builder<'m, '_> {
             let written: Vec<_> = arcs.iter().filter_map(|arc| arc.weight).collect();
             let (total, has_rest) = (written.iter().sum::<f64>(), written.len() < arcs.len());
             let fixed = arcs.iter().all(|arc| arc.guard.is_none() || arc.weight.is_none());
-            let shown = crate::figures::number(total);
+            let shown = crate::base::display::number(total);
             if has_rest && total > 1.0 + 1e-9 {
                 arcs.iter_mut().for_each(|arc| arc.weight = arc.weight.or(Some(total / written.len() as f64)));
                 self.reading.lose(

@@ -1,6 +1,6 @@
 //! Weights as people would write them: none where all are equal, else percentages, small fractions or plain ratios.
 
-use crate::number::{self, Number};
+use crate::base::number::{self, Number};
 
 /// Fifteen digits drop the noise of a float's last place.
 const DIGITS: usize = 15;

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 use super::ending::{Ending, STOP};
 use super::variables::Variables;
 use super::{Arc, Graph, Visit, weights};
+use crate::import::model_text::{Block, ModelText, Statement, Step, either, line, nest, terms};
 use crate::import::names::{self, Names};
-use crate::import::outline::{Block, Outline, Statement, Step, either, line, nest, terms};
 use crate::import::values::template;
 use crate::syntax::{GIVEN, SYSTEM};
 
@@ -15,7 +15,7 @@ pub struct Writer<'w> {
     pub graph: &'w Graph,
     pub variables: &'w Variables,
     pub ending: &'w Ending,
-    pub outline: &'w mut Outline,
+    pub outline: &'w mut ModelText,
     /// `quit`, or `return` in a use case.
     pub leave: &'static str,
 }

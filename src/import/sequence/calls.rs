@@ -1,8 +1,8 @@
 //! Which step `calls` an operation: the one that causes it, or else the next, since whoever takes that has made the call.
 
-use crate::diagnostic::Span;
+use crate::base::diagnostic::Span;
 use crate::import::Reading;
-use crate::import::outline::{Block, Statement, Step};
+use crate::import::model_text::{Block, Statement, Step};
 
 type Call = (String, Span);
 

@@ -3,8 +3,8 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::{Diagram, Lifeline, Side};
-use crate::diagnostic::Diagnostic;
-use crate::figures::list;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::list;
 use crate::import::{Outcome, Reading};
 
 impl Lifeline {

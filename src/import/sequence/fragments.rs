@@ -2,10 +2,10 @@
 
 use super::translate::{Part, Shared, Translator};
 use super::{Fragment, Operand, VARIATION_POINT, calls, label};
-use crate::figures::list;
+use crate::base::display::list;
+use crate::base::number::{self, Number};
+use crate::import::model_text::{Block, Statement, either, line, nest, terms};
 use crate::import::names;
-use crate::import::outline::{Block, Statement, either, line, nest, terms};
-use crate::number::{self, Number};
 
 /// The most rounds of a loop whose round may have no step. Without a bound it could circle in silence.
 const QUIET_ROUNDS: u64 = 3;
@@ -113,7 +113,7 @@ impl<'t> Translator<'t, '_> {
                 .reading
                 .decide("the branches of a choice are equally likely, unless a guard holds a percentage");
         }
-        let stated = crate::figures::percent(total);
+        let stated = crate::base::display::percent(total);
         if total == 0.0 && !has_rest || total > 1.0 + 1e-12 && has_rest {
             self.shared.reading.lose(fragment.span, format!("the percentages are left out: they total {stated}"));
             return vec![None; shares.len()];

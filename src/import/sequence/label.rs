@@ -6,9 +6,9 @@ use heck::ToSnakeCase;
 use regex_lite::Regex;
 
 use super::Label;
+use crate::base::number::{self, Number};
 use crate::import::names::is_identifier;
 use crate::import::values::{Piece, Value, template};
-use crate::number::{self, Number};
 
 impl Label {
     /// Reads `transfer(from, amount: int, 3)` and the like. Prose stays as it is.

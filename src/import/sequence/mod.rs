@@ -13,10 +13,10 @@ mod xmi;
 
 use std::path::Path;
 
-use super::outline::Outline;
+use super::model_text::ModelText;
 use super::values::Piece;
 use super::{Format, Options, Outcome, Reading};
-use crate::diagnostic::Span;
+use crate::base::diagnostic::Span;
 
 struct Diagram {
     name: String,
@@ -116,7 +116,7 @@ impl Diagram {
     }
 }
 
-pub(super) fn import(inputs: &[(&Path, Format)], options: &Options, reading: &mut Reading) -> Outcome<Outline> {
+pub(super) fn import(inputs: &[(&Path, Format)], options: &Options, reading: &mut Reading) -> Outcome<ModelText> {
     let (mut diagrams, mut name) = (Vec::new(), None);
     for &(path, format) in inputs {
         match format {

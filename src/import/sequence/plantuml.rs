@@ -10,7 +10,7 @@ use super::activations::{Activations, Branching, Ends, Sent};
 use super::label::{self, pattern};
 use super::preprocess::{self, Line, Preprocessor};
 use super::{Diagram, Event, Fragment, Label, Lifeline, Message, Operand, Side, VARIATION_POINT};
-use crate::diagnostic::{Diagnostic, Span};
+use crate::base::diagnostic::{Diagnostic, Span};
 use crate::import::{Outcome, Reading, stem};
 
 /// A loop takes two levels of the language's nesting.

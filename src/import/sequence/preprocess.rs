@@ -8,7 +8,7 @@ use regex_lite::Regex;
 use rustc_hash::FxHashMap;
 
 use super::label::pattern;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::base::diagnostic::{Diagnostic, Span};
 use crate::import::{Outcome, Reading};
 
 const MAX_DEPTH: usize = 32;

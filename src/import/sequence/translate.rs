@@ -6,10 +6,10 @@ use petgraph::visit::DfsPostOrder;
 use rustc_hash::FxHashMap;
 
 use super::{Diagram, Event, Message, Side, calls, cast, walk};
-use crate::diagnostic::{Diagnostic, Span};
-use crate::figures::{counted, list};
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::display::{counted, list};
+use crate::import::model_text::{Block, ModelText, Statement, Step, either, line};
 use crate::import::names::{self, Names};
-use crate::import::outline::{Block, Outline, Statement, Step, either, line};
 use crate::import::{Options, Outcome, Reading};
 use crate::syntax::{GIVEN, SYSTEM};
 
@@ -35,7 +35,7 @@ impl Part {
 
 /// What the use cases of one model share.
 pub struct Shared<'r> {
-    pub outline: Outline,
+    pub outline: ModelText,
     pub reading: &'r mut Reading,
     /// Each variation's variants.
     pub variations: IndexMap<String, IndexSet<String>>,
@@ -66,7 +66,7 @@ fn key(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-pub fn outline(name: &str, diagrams: &[Diagram], options: &Options, reading: &mut Reading) -> Outcome<Outline> {
+pub fn outline(name: &str, diagrams: &[Diagram], options: &Options, reading: &mut Reading) -> Outcome<ModelText> {
     let by_name: FxHashMap<_, _> =
         diagrams.iter().enumerate().rev().map(|(index, one)| (key(&one.name), index)).collect();
     let mut references = DiGraphMap::<usize, ()>::new();
@@ -84,7 +84,7 @@ pub fn outline(name: &str, diagrams: &[Diagram], options: &Options, reading: &mu
     let included: Vec<_> = (0..diagrams.len()).map(is_included).collect();
     let sides = cast::sides(diagrams, &included, &options.system, reading)?;
 
-    let (outline, done) = (Outline::new(name), FxHashMap::default());
+    let (outline, done) = (ModelText::new(name), FxHashMap::default());
     let mut shared = Shared { outline, reading, variations: IndexMap::new(), observes: false, by_name, done };
     let (mut use_cases, mut blocks, mut entries) = (Names::default(), Vec::new(), Vec::new());
     use_cases.fresh("session".into(), ' ');

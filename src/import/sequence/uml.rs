@@ -7,10 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::xmi::{self, Element, Xmi, kind, name};
 use super::{Diagram, Event, Fragment, Label, Lifeline, Message, Operand, Side, VARIATION_POINT, label};
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::xml::{XmlFile, children, plain, prefixed};
 use crate::import::values::{Piece, Value, template};
 use crate::import::{Outcome, Reading};
-use crate::xml::{XmlFile, children, plain, prefixed};
 
 /// Adds the file's interactions, and gives the model's name.
 pub fn read(path: &Path, diagrams: &mut Vec<Diagram>, reading: &mut Reading) -> Outcome<Option<String>> {
@@ -184,9 +184,9 @@ impl<'a> Reader<'a, '_> {
             action.descendants().find(|node| node.tag_name().name() == "value").map(|value| self.xmi.text(value));
         if self.xmi.has(action, "StartTimerAction") {
             self.timer = value
-                .and_then(crate::number::parse)
+                .and_then(crate::base::number::parse)
                 .filter(|&time| time > 0.into())
-                .map(|time| crate::number::show(&time));
+                .map(|time| crate::base::number::show(&time));
         } else if self.xmi.has(action, "LogAction") {
             let known = |id: &str| self.objectives.get(id).map(|text| (id.to_string(), text.clone()));
             return Some(Event::Covers(value?.strip_prefix("covered ")?.split(", ").filter_map(known).collect()));

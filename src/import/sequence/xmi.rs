@@ -3,7 +3,7 @@
 use roxmltree::{Document, Node};
 use rustc_hash::FxHashMap;
 
-use crate::xml::{children, plain, prefixed};
+use crate::base::xml::{children, plain, prefixed};
 
 pub type Element<'a> = Node<'a, 'a>;
 

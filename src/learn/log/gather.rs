@@ -10,9 +10,9 @@ use super::access::Clients;
 use super::clock::{Clock, Scale, Stamp, Time};
 use super::names::Names;
 use super::{Activity, Log, Reading, uncoloured};
-use crate::diagnostic::Diagnostic;
-use crate::figures::{count, counted};
-use crate::job::Progress;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{count, counted};
+use crate::base::job::Progress;
 use crate::syntax::tidy_name;
 
 #[derive(Clone, Copy)]

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::clock::Stamp;
 use super::gather::Gatherer;
 use super::{Activity, LogError, for_each_line};
-use crate::files;
+use crate::base::files;
 use crate::learn::matching::plain_text;
 use crate::suite::{self, Argument, Strategy};
 

@@ -19,10 +19,10 @@ use std::path::{Path, PathBuf};
 pub use clock::{DateOrder, TimeUnit};
 pub use rename::{Renaming, gaps};
 
-use crate::diagnostic::Diagnostic;
-use crate::files;
-use crate::job::Progress;
-use crate::sheet::{self, SheetError};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::files;
+use crate::base::job::Progress;
+use crate::base::sheet::{self, SheetError};
 use gather::Gatherer;
 use names::Names;
 

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::Diagnostic;
-use crate::sheet::{self, Header, SheetError};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::sheet::{self, Header, SheetError};
 use crate::syntax::tidy_name;
 
 #[derive(Clone, Debug)]

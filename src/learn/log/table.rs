@@ -9,8 +9,8 @@ use serde_json::Value;
 use super::clock::Stamp;
 use super::gather::Gatherer;
 use super::{LogError, Reading, for_each_line};
-use crate::figures::list;
-use crate::sheet::{self, Header, SheetError};
+use crate::base::display::list;
+use crate::base::sheet::{self, Header, SheetError};
 
 #[rustfmt::skip]
 const CASE: &[&str] = &[

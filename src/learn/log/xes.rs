@@ -9,8 +9,8 @@ use quick_xml::{Reader, XmlVersion};
 use super::LogError;
 use super::clock::{Scale, Stamp, Time};
 use super::gather::Gatherer;
-use crate::files;
-use crate::xml::explain;
+use crate::base::files;
+use crate::base::xml::explain;
 
 const NAME: &str = "concept:name";
 const TIME: &str = "time:timestamp";

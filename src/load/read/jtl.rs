@@ -10,11 +10,11 @@ use quick_xml::XmlVersion;
 use quick_xml::events::{BytesStart, Event};
 
 use super::{Reader, Refusal, date, moment, nanos, number};
+use crate::base::sheet::{Header, Row, SheetError};
+use crate::base::xml::explain;
 use crate::load::evidence::{Origin, Unit};
 use crate::load::times::{Moment, NANOS_PER_MILLI, Slice};
-use crate::sheet::{Header, Row, SheetError};
 use crate::suite::Verdict;
-use crate::xml::explain;
 
 /// A transaction's response message is these two, each with a number after it.
 const TRANSACTION: [&str; 2] = ["Number of samples in transaction : ", ", number of failing samples : "];

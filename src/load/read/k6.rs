@@ -6,8 +6,8 @@ use serde::Deserialize;
 
 use super::metrics::Tags;
 use super::{Reader, damaged, date, moment, number};
+use crate::base::sheet::{Header, Row, SheetError};
 use crate::load::times::Moment;
-use crate::sheet::{Header, Row, SheetError};
 
 const RECORDS: &str = "usecast_records";
 const USED: [&str; 7] = [

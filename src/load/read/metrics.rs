@@ -11,8 +11,8 @@ use serde::Deserialize;
 
 use super::redirects::{Redirects, is_redirect};
 use super::{Reader, nanos};
-use crate::load::evidence::{Census, Evidence, Origin, Unit};
-use crate::load::times::{Moment, NANOS_PER_MILLI, Slice, Stay, Timeline};
+use crate::load::evidence::{Evidence, Origin, TopCounts, Unit};
+use crate::load::times::{ActiveSpan, Moment, NANOS_PER_MILLI, Slice, Timeline};
 use crate::suite::Verdict;
 
 #[derive(Default, Deserialize)]
@@ -38,9 +38,9 @@ pub struct Tags<'a> {
 #[derive(Clone, Default)]
 struct Failures {
     /// k6 tells of a failed request twice: by a tag of its duration, and by a metric of its own.
-    tagged: Census,
-    counted: Census,
-    checks: Census,
+    tagged: TopCounts,
+    counted: TopCounts,
+    checks: TopCounts,
 }
 
 impl Failures {
@@ -231,7 +231,7 @@ impl Reader<'_, '_> {
         let extent = |found: &crate::load::evidence::Findings| {
             let is_counted = found.origin.is_some_and(|origin| origin != Origin::Script);
             let planned = found.load.users(&crate::load::Scale::FULL) as f64;
-            found.executions().1.timeline.extent().filter(|_| is_counted).map(|(from, to)| Stay {
+            found.executions().1.timeline.extent().filter(|_| is_counted).map(|(from, to)| ActiveSpan {
                 from,
                 to,
                 users: planned,
@@ -239,7 +239,7 @@ impl Reader<'_, '_> {
         };
         let extents: Vec<_> = self.evidence.workloads.iter().map(extent).collect();
         for ((found, (failures, ran)), extent) in self.evidence.workloads.iter_mut().zip(workloads).zip(&extents) {
-            let least = [&failures.tagged, &failures.counted, &failures.checks].map(Census::commonest);
+            let least = [&failures.tagged, &failures.counted, &failures.checks].map(TopCounts::commonest);
             found.loose_failures.0 += least.into_iter().max().unwrap_or(0);
             found.loose_failures.1 += failures.total();
             for scenario in ran.iter().filter_map(|name| scenarios.get(name)) {
@@ -249,10 +249,10 @@ impl Reader<'_, '_> {
             found.redirects_each = found.redirects_each.max(redirects.length());
             let Some(extent) = extent else { continue };
             // The users of a run are shared among the workloads that are at work, as the model would share them.
-            for stay in Stay::from_readings(users) {
+            for stay in ActiveSpan::from_readings(users) {
                 let at_work = extents.iter().flatten().filter(|other| other.from <= stay.to && stay.from <= other.to);
                 let planned = at_work.map(|other| other.users).sum::<f64>().max(extent.users);
-                found.readings.push(Stay { users: stay.users * extent.users / planned, ..stay });
+                found.readings.push(ActiveSpan { users: stay.users * extent.users / planned, ..stay });
                 if planned > extent.users {
                     found
                         .note("the results count the users of the whole run, and this is the workload's planned share");

@@ -18,10 +18,10 @@ use jiff::Timestamp;
 
 use super::evidence::Evidence;
 use super::times::{Moment, NANOS_PER_MILLI};
-use crate::diagnostic::Diagnostic;
-use crate::files;
-use crate::job::Job;
-use crate::sheet::{self, Header, Row, SheetError};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::files;
+use crate::base::job::Job;
+use crate::base::sheet::{self, Header, Row, SheetError};
 use labels::{Labels, Openings};
 use metrics::Metrics;
 use threads::Threads;
@@ -193,7 +193,7 @@ fn number(row: &Row, column: usize) -> Result<f64, SheetError> {
         return Ok(number);
     }
     let missing = || row.error(format!("`{}` is empty", row.header.names[column]));
-    Ok(crate::number::to_f64(&row.number(column)?.ok_or_else(missing)?))
+    Ok(crate::base::number::to_f64(&row.number(column)?.ok_or_else(missing)?))
 }
 
 /// Keeps the arithmetic on moments far from overflow.

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::load::evidence::{Evidence, Unit};
-use crate::load::times::{Moment, Slice, Stay, Timeline};
+use crate::load::times::{ActiveSpan, Moment, Slice, Timeline};
 
 /// More names than this are no threads' names.
 const MAX_THREADS: usize = 2_000_000;
@@ -11,7 +11,7 @@ const MAX_THREADS: usize = 2_000_000;
 const ROUNDING: i64 = 2;
 
 struct Thread {
-    stay: Stay,
+    stay: ActiveSpan,
     /// By [`Unit`], when its latest execution began and ended.
     latest: [(Moment, Moment); 2],
 }
@@ -43,7 +43,7 @@ impl Group {
         } else if !name.is_empty() {
             let mut latest = [(0, 0); 2];
             latest[unit as usize] = (from, to);
-            self.threads.insert(name.into(), Thread { stay: Stay { from, to, users: 1.0 }, latest });
+            self.threads.insert(name.into(), Thread { stay: ActiveSpan { from, to, users: 1.0 }, latest });
         }
         Ok(())
     }
@@ -76,7 +76,7 @@ impl Threads {
     pub fn finish(&self, evidence: &mut Evidence) {
         for (found, group) in evidence.workloads.iter_mut().zip(&self.0) {
             found.threads.extend(group.threads.values().map(|thread| thread.stay));
-            found.readings.extend(Stay::from_readings(&group.readings));
+            found.readings.extend(ActiveSpan::from_readings(&group.readings));
         }
     }
 }

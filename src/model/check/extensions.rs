@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::flows::Outline;
+use super::flows::FlowScope;
 use super::*;
-use crate::diagnostic::Lint;
+use crate::base::diagnostic::Lint;
 use crate::syntax::{Anchor, PlaceholderKind, StatementKind as Written};
 
 impl Checker<'_> {
     /// Gives each statement its extensions, and returns each extension's statements.
-    pub(super) fn place_extensions(&mut self, written: &syntax::Flow, outline: &mut Outline) -> Vec<Vec<usize>> {
+    pub(super) fn place_extensions(&mut self, written: &syntax::Flow, outline: &mut FlowScope) -> Vec<Vec<usize>> {
         let main = syntax::statements(&written.body).count();
         let (mut names, mut placed) = (Table::default(), Vec::new());
         let mut sites: BTreeMap<(usize, bool), Vec<usize>> = BTreeMap::new();
@@ -52,7 +52,7 @@ impl Checker<'_> {
     fn anchored(
         &self,
         extension: &syntax::Extension,
-        outline: &Outline,
+        outline: &FlowScope,
         main: usize,
     ) -> Result<Vec<usize>, Diagnostic> {
         let error = |message: String| Diagnostic::error(extension.name.span, message);
@@ -92,7 +92,7 @@ impl Checker<'_> {
         written: &syntax::Extension,
         branch: &Branch,
         sites: &[usize],
-        outline: &Outline,
+        outline: &FlowScope,
     ) {
         let (name, span) = (&written.name.text, written.branch.span);
         if branch.weight.is_none() && branch.guard.is_none() {

@@ -4,7 +4,7 @@ use super::*;
 use crate::syntax::StatementKind as Written;
 
 /// What is known of a flow before its statements are checked.
-pub struct Outline<'d> {
+pub struct FlowScope<'d> {
     pub flow: FlowId,
     /// Every statement, by its index.
     pub statements: Vec<&'d syntax::Statement>,
@@ -102,7 +102,7 @@ impl<'d> Checker<'d> {
         (self.flow, self.no_outcome, self.locals) = (None, None, Table::default());
     }
 
-    fn outline(&mut self, written: &'d syntax::Flow, flow: FlowId) -> Outline<'d> {
+    fn outline(&mut self, written: &'d syntax::Flow, flow: FlowId) -> FlowScope<'d> {
         let (mut numbers, mut states) = (Table::default(), Table::default());
         let statements: Vec<_> = written.statements().collect();
         for (index, statement) in statements.iter().enumerate() {
@@ -113,7 +113,7 @@ impl<'d> Checker<'d> {
                 self.accept(declared);
             }
         }
-        Outline {
+        FlowScope {
             flow,
             statements,
             numbers,
@@ -132,7 +132,7 @@ impl<'d> Checker<'d> {
         self.accept(found)
     }
 
-    fn block(&mut self, written: &'d syntax::Block, outline: &mut Outline<'d>) -> Block {
+    fn block(&mut self, written: &'d syntax::Block, outline: &mut FlowScope<'d>) -> Block {
         let statement = |written: &'d syntax::Statement| {
             let index = outline.next;
             outline.next += 1;
@@ -144,7 +144,7 @@ impl<'d> Checker<'d> {
         written.iter().map(statement).collect()
     }
 
-    fn statement(&mut self, written: &'d syntax::Statement, outline: &mut Outline<'d>) -> Option<StatementKind> {
+    fn statement(&mut self, written: &'d syntax::Statement, outline: &mut FlowScope<'d>) -> Option<StatementKind> {
         Some(match &written.kind {
             Written::Step(step) => StatementKind::Step(self.step(step, written.span, outline.flow)?),
             Written::Set(both) => self.assignment(both),
@@ -168,7 +168,7 @@ impl<'d> Checker<'d> {
             Written::Try(name) => StatementKind::Call { flow: self.use_case(name)?, tries: true },
             Written::State(name) => {
                 outline.state = Some(&name.text);
-                self.model.states.push(State { flow: outline.flow, name: name.text.clone() });
+                self.model.states.push(NamedState { flow: outline.flow, name: name.text.clone() });
                 StatementKind::State(self.model.states.len() - 1)
             }
             Written::Goto(name) => StatementKind::Goto(self.accept(self.destination(name, outline))?),
@@ -202,7 +202,7 @@ impl<'d> Checker<'d> {
         })
     }
 
-    fn destination(&self, name: &Name, outline: &Outline) -> Result<usize, Diagnostic> {
+    fn destination(&self, name: &Name, outline: &FlowScope) -> Result<usize, Diagnostic> {
         let number = outline.numbers.get(&name.text.trim_end_matches('.').to_lowercase());
         number.or_else(|| outline.states.get(&name.text)).ok_or_else(|| {
             let flow = &self.model.flows[outline.flow].name;
@@ -228,7 +228,7 @@ impl<'d> Checker<'d> {
         StatementKind::Set { target, value: self.expect(value, &wanted) }
     }
 
-    fn branch(&mut self, written: &'d syntax::Branch, outline: &mut Outline<'d>) -> Branch {
+    fn branch(&mut self, written: &'d syntax::Branch, outline: &mut FlowScope<'d>) -> Branch {
         let weight = written.weight.as_ref().map(|weight| self.expect(weight, &Type::Number));
         let guard = written.guard.as_ref().map(|guard| self.expect(guard, &Type::Bool));
         Branch { weight, guard, variant: None, body: self.block(&written.body, outline) }
@@ -239,7 +239,7 @@ impl<'d> Checker<'d> {
         statement: &syntax::Statement,
         kind: ChoiceKind,
         written: Vec<&'d syntax::Branch>,
-        outline: &mut Outline<'d>,
+        outline: &mut FlowScope<'d>,
     ) -> StatementKind {
         let name = match (&statement.number, outline.state) {
             (Some(number), _) => format!("at {}", number.text),
@@ -259,7 +259,7 @@ impl<'d> Checker<'d> {
         statement: &syntax::Statement,
         name: &Name,
         parts: &'d [(Name, syntax::Branch)],
-        outline: &mut Outline<'d>,
+        outline: &mut FlowScope<'d>,
     ) -> StatementKind {
         let variation = self
             .feature("variation", name, |feature| if let Feature::Variation(id) = feature { Some(id) } else { None });

@@ -22,7 +22,7 @@ pub use params::param_groups;
 use types::Type;
 
 use super::*;
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 use crate::syntax::{self, Declaration, Document, Name};
 
 /// What reading a model found.

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::*;
-use crate::figures::list;
+use crate::base::display::list;
 use crate::syntax::name_key;
 
 /// Words that an expression always reads as keywords.

@@ -5,7 +5,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
 
 use super::*;
-use crate::number;
+use crate::base::number;
 
 impl<'d> Checker<'d> {
     pub(super) fn declare_params(&mut self) -> Vec<&'d syntax::Assignment> {

@@ -1,7 +1,7 @@
 //! Steps and their placeholders.
 
 use super::*;
-use crate::diagnostic::{Lint, nearest};
+use crate::base::diagnostic::{Lint, nearest};
 use crate::syntax::PlaceholderKind as Written;
 
 impl Checker<'_> {

@@ -5,7 +5,7 @@ use petgraph::graphmap::DiGraphMap;
 use petgraph::visit::{Dfs, Walker};
 
 use super::*;
-use crate::diagnostic::Lint;
+use crate::base::diagnostic::Lint;
 use crate::syntax::StatementKind as Written;
 
 /// The weights, if every one is there and written as a percentage.

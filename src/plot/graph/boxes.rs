@@ -1,7 +1,7 @@
 //! How a node and an edge's label look, and how much room they take.
 
 use super::{Edge, Node, NodeKind};
-use crate::figures::{number, percent};
+use crate::base::display::{number, percent};
 use crate::plot::axis::positive_range;
 use crate::plot::canvas::{Align, Canvas, Point, Rect};
 use crate::plot::palette::{BLUE, Colour, INK, LINE, MUTED, WHITE, tint};

@@ -20,7 +20,7 @@ use super::page::{Key, MARGIN, Page, WIDTH};
 use super::palette::LINE;
 use super::text::{LABEL, SMALL};
 use super::{Picture, PlotError};
-use crate::figures::number;
+use crate::base::display::number;
 use boxes::Shading;
 use panel::{BACK, Panel};
 

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::fingerprint::fingerprint;
 use crate::family::{Condition, Presence, Products, Space};
-use crate::fingerprint::fingerprint;
 use crate::model::{Model, StepKind};
 use crate::study::Study;
 use crate::suite::{Catalog, Header, ProductLine, VariableParts, VariationPoint};

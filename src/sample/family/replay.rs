@@ -6,11 +6,11 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::tree::Move;
 use super::union::Union;
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 use crate::machine::{Chances, Choose, Decide, Label, Mark, Offer, Value, Walk};
 use crate::model::{Model, Product};
-use crate::sample::narrator::{Values, concrete_argument};
 use crate::sample::random::{Dice, Purpose};
+use crate::sample::test_builder::{Values, concrete_argument};
 use crate::suite::Argument;
 
 /// The concrete values of one sequence of steps: a test's own, or an operand's.

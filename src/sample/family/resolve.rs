@@ -5,15 +5,15 @@
 use std::collections::{HashMap, HashSet};
 
 use super::replay::{Draws, Given};
-use crate::chain::{Chain, OwnChoices, Unbuilt};
-use crate::diagnostic::Diagnostic;
-use crate::fingerprint::fingerprint;
-use crate::job::Job;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::fingerprint::fingerprint;
+use crate::base::job::Job;
+use crate::chain::{BuildError, Chain, OwnChoices};
 use crate::machine::{Belief, Label, Machine, Mark, Offer, Script, Value, Walk};
 use crate::model::StepId;
-use crate::sample::narrator::{Values, argument};
 use crate::sample::random::{Dice, Purpose};
-use crate::sample::{Narrator, catalog, origin};
+use crate::sample::test_builder::{Values, argument};
+use crate::sample::{TestBuilder, catalog, origin};
 use crate::suite::{self, Header, Operand, Part, Step, Strategy, Test, Trailer};
 
 pub struct Resolver<'m> {
@@ -21,7 +21,7 @@ pub struct Resolver<'m> {
     /// The family tests that were not for this product.
     pub left_out: u64,
     machine: &'m Machine,
-    narrator: Narrator<'m>,
+    builder: TestBuilder<'m>,
     kinds: HashMap<[&'m str; 3], StepId>,
     seed: u64,
     /// The scenarios so far, and their probability together.
@@ -40,10 +40,10 @@ struct Resolution<'t> {
 impl<'m> Resolver<'m> {
     pub fn new(family: &Header, machine: &'m Machine, job: &Job) -> Result<Self, Vec<Diagnostic>> {
         let model = &*machine.model;
-        let own_choices = match Chain::build(machine, &Job { max_states: Job::GLANCE, ..job.clone() }) {
+        let own_choices = match Chain::build(machine, &Job { max_states: Job::QUICK_STATE_LIMIT, ..job.clone() }) {
             Ok((chain, _)) => !OwnChoices::find(&chain, model, job).choices.is_empty(),
-            Err(Unbuilt::TooLarge(_)) => family.own_choices,
-            Err(unbuilt) => return Err(unbuilt.into()),
+            Err(BuildError::TooLarge(_)) => family.own_choices,
+            Err(error) => return Err(error.into()),
         };
         let origin = origin(machine);
         let header = Header {
@@ -64,7 +64,7 @@ impl<'m> Resolver<'m> {
             header,
             left_out: 0,
             machine,
-            narrator: Narrator::new(machine, usize::MAX).map_err(|error| vec![error])?,
+            builder: TestBuilder::new(machine, usize::MAX).map_err(|error| vec![error])?,
             kinds: model.steps.iter().map(known_by).zip(0..).collect(),
             seed: family.seed.parse().unwrap_or_default(),
             keys: HashSet::new(),
@@ -108,7 +108,7 @@ impl<'m> Resolver<'m> {
 
     pub fn finish(self) -> Trailer {
         let coverage =
-            self.narrator.covered.statement(&self.machine.model, Some(&self.machine.product), Some(self.mass.min(1.0)));
+            self.builder.covered.statement(&self.machine.model, Some(&self.machine.product), Some(self.mass.min(1.0)));
         Trailer { end: true, tests: self.tests, steps: self.steps, coverage }
     }
 
@@ -167,7 +167,7 @@ impl<'m> Resolver<'m> {
         };
         // The narrator's own values are replaced by those that the family test was given.
         let mut unused = Values::Random(Dice::new(0, 0, Purpose::Values));
-        let mut test = self.narrator.tell(&mut script.clone(), &mut unused, &mut vec![])?;
+        let mut test = self.builder.tell(&mut script.clone(), &mut unused, &mut vec![])?;
         let (mut walk, mut decide) = (Walk::concrete(self.machine), script.clone());
         for ((step, label), (_, sequence)) in test.steps.iter_mut().zip(&script.labels).zip(steps) {
             walk.next_step(&mut decide)?;
@@ -185,7 +185,8 @@ impl<'m> Resolver<'m> {
     ) -> Result<Option<Script>, Diagnostic> {
         let (machine, mut script) = (self.machine, Script::default());
         let mut belief = Belief::new(Walk::new(machine))?;
-        let name = |walk: &Walk| machine.instance(walk.node).profile.map(|id| machine.model.profiles[id].name.as_str());
+        let name =
+            |walk: &Walk| machine.bound_profile(walk.node).profile.map(|id| machine.model.profiles[id].name.as_str());
         belief.walks.retain(|(walk, _)| name(walk) == profile);
         for step in steps {
             let kind = self.kinds.get(&[&*step.use_case, &step.actor, &step.text]).copied();

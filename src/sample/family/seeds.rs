@@ -7,18 +7,18 @@ use super::line;
 use super::replay::Draws;
 use super::widen::{Seed, Stretch, Widened, widen};
 use crate::analysis::Element;
-use crate::chain::{Chain, OwnChoices, Unbuilt};
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{count, counted};
+use crate::base::fingerprint::fingerprint;
+use crate::base::job::Job;
+use crate::chain::{BuildError, Chain, OwnChoices};
 use crate::family::Space;
-use crate::figures::{count, counted};
-use crate::fingerprint::fingerprint;
-use crate::job::Job;
 use crate::machine::{Binding, Label, Machine, Mark, Value};
 use crate::model::Product;
 use crate::sample::coverage::Covered;
-use crate::sample::generator::Teller;
-use crate::sample::{Generator, Request, Selection, Wanted};
-use crate::study::{Rejection, Study};
+use crate::sample::generator::TestSource;
+use crate::sample::{Generator, Request, SamplingPlan, Wanted};
+use crate::study::{Diagnostics, Study};
 use crate::suite::{self, Header, Strategy, Test, Trailer};
 
 #[derive(Clone, Debug)]
@@ -69,7 +69,7 @@ impl<'s> FamilySuite<'s> {
         through: Option<Element>,
         seed: u64,
         job: &'s Job,
-    ) -> Result<Self, Rejection> {
+    ) -> Result<Self, Diagnostics> {
         let (family, reject) = (&study.model.family, |error: Diagnostic| study.reject([error]));
         let space = Space::new(family).map_err(reject)?;
         let mut sample = family.products.clone();
@@ -78,7 +78,7 @@ impl<'s> FamilySuite<'s> {
         }
         let needs_chain = through.is_some() || !matches!(request, FamilyRequest::Random(_));
         let exploring = Job {
-            max_states: if needs_chain { job.max_states } else { job.max_states.min(Job::GLANCE) },
+            max_states: if needs_chain { job.max_states } else { job.max_states.min(Job::QUICK_STATE_LIMIT) },
             ..job.clone()
         };
         let (mut members, mut own_choices) = (Vec::new(), false);
@@ -90,8 +90,8 @@ impl<'s> FamilySuite<'s> {
             let machine = Machine::new(study.model.clone(), binding.of(family, product)).map_err(name)?;
             let (chain, findings) = match Chain::build(&machine, &exploring) {
                 Ok(built) => Some(built).unzip(),
-                Err(Unbuilt::TooLarge(_)) if !needs_chain => (None, None),
-                Err(unbuilt) => return Err(name(unbuilt.into())),
+                Err(BuildError::TooLarge(_)) if !needs_chain => (None, None),
+                Err(error) => return Err(name(error.into())),
             };
             own_choices |= chain.iter().any(|chain| !OwnChoices::find(chain, &study.model, job).choices.is_empty());
             let reaches = |mark| findings.as_ref().is_some_and(|findings| findings.reached.contains(mark));
@@ -114,7 +114,7 @@ impl<'s> FamilySuite<'s> {
             FamilyRequest::Cover => format!("covering {products}"),
         };
         selection.extend(through.iter().map(|element| format!(", through {}", element.name)));
-        let plain = Request { selection: Selection::Examples(0), seed, through: None, shard: None };
+        let plain = Request { sampling: SamplingPlan::Examples(0), seed, through: None, shard: None };
         let mut header = Generator::new(first, None, &plain, job).map_err(reject)?.header;
         (header.model.digest, header.model.product) = (line::digest(&study.model, first.profile_name()), None);
         header.tag = fingerprint(&(&header.model.digest, Strategy::Family.name(), &selection, &header.seed), 3);
@@ -154,9 +154,9 @@ impl<'s> FamilySuite<'s> {
         Ok(Trailer { end: true, tests, steps, coverage: covered.statement(model, None, None) })
     }
 
-    fn generator(&self, member: usize, selection: Selection) -> Result<Generator<'_>, Diagnostic> {
+    fn generator(&self, member: usize, sampling: SamplingPlan) -> Result<Generator<'_>, Diagnostic> {
         let (machine, chain) = &self.members[member];
-        let request = Request { selection, seed: self.seed, through: self.through.clone(), shard: None };
+        let request = Request { sampling, seed: self.seed, through: self.through.clone(), shard: None };
         Generator::new(machine, chain.as_ref(), &request, self.job)
     }
 
@@ -164,12 +164,16 @@ impl<'s> FamilySuite<'s> {
     fn widen<'m>(
         &'m self,
         member: usize,
-        teller: &Teller<'_, 'm>,
+        test_source: &TestSource<'_, 'm>,
         test: &Test<'m>,
         number: u64,
     ) -> Result<Widened<'m>, Diagnostic> {
-        let seed =
-            Seed { machine: &self.members[member].0, test, marks: &teller.narrator.marks, labels: &teller.labels };
+        let seed = Seed {
+            machine: &self.members[member].0,
+            test,
+            marks: &test_source.builder.marks,
+            labels: &test_source.labels,
+        };
         self.job.progress.advance(1)?;
         widen(&self.atlas, &seed, || Draws::of_test(self.seed, number)).ok_or_else(|| {
             Diagnostic::general("a use of this product cannot be followed beside those of the others")
@@ -184,9 +188,9 @@ impl<'s> FamilySuite<'s> {
         put: &mut impl FnMut(Widened) -> Result<Vec<Stretch>, E>,
     ) -> Result<(), E> {
         let generators: Vec<_> = (0..self.members.len())
-            .map(|member| self.generator(member, Selection::Examples(wanted)))
+            .map(|member| self.generator(member, SamplingPlan::Examples(wanted)))
             .collect::<Result<_, _>>()?;
-        let mut tellers: Vec<_> = generators.iter().map(Generator::teller).collect::<Result<_, _>>()?;
+        let mut tellers: Vec<_> = generators.iter().map(Generator::test_source).collect::<Result<_, _>>()?;
         self.job.progress.begin("writing tests", Some(wanted));
         for (number, member) in (1..=wanted).zip((0..tellers.len()).cycle()) {
             let test = tellers[member].test(number)?;
@@ -204,10 +208,10 @@ impl<'s> FamilySuite<'s> {
     ) -> Result<(), E> {
         let (mut keys, mut taken, mut depth) = (HashSet::new(), vec![0; self.members.len()], wanted);
         loop {
-            let selection = Selection::MostLikely { wanted: Wanted::Count(depth), by_flow };
+            let sampling = SamplingPlan::MostLikely { wanted: Wanted::Count(depth), by_flow };
             let generators: Vec<_> =
-                (0..taken.len()).map(|member| self.generator(member, selection.clone())).collect::<Result<_, _>>()?;
-            let mut tellers: Vec<_> = generators.iter().map(Generator::teller).collect::<Result<_, _>>()?;
+                (0..taken.len()).map(|member| self.generator(member, sampling.clone())).collect::<Result<_, _>>()?;
+            let mut tellers: Vec<_> = generators.iter().map(Generator::test_source).collect::<Result<_, _>>()?;
             let mut heads: Vec<Option<Test>> = vec![None; taken.len()];
             self.job.progress.begin("writing tests", None);
             while !taken.contains(&depth) {
@@ -240,18 +244,18 @@ impl<'s> FamilySuite<'s> {
     fn cover<E: From<Diagnostic>>(&self, put: &mut impl FnMut(Widened) -> Result<Vec<Stretch>, E>) -> Result<(), E> {
         let (mut stretches, mut tests) = (Vec::<Stretch>::new(), 0);
         for (member, (machine, _)) in self.members.iter().enumerate() {
-            let generator = self.generator(member, Selection::Cover)?;
-            let (mut teller, mut reached) = (generator.teller()?, HashSet::new());
+            let generator = self.generator(member, SamplingPlan::Cover)?;
+            let (mut test_source, mut reached) = (generator.test_source()?, HashSet::new());
             let note = |reached: &mut HashSet<Goal>, stretches: &[Stretch], product: &Product| {
                 let own = stretches.iter().filter(|stretch| stretch.when.holds(self.atlas.space.family, product));
                 reached.extend(own.flat_map(|stretch| goals(&stretch.marks, &stretch.labels)));
             };
             note(&mut reached, &stretches, &machine.product);
             for number in generator.numbers() {
-                let test = teller.test(number)?;
-                if goals(&teller.narrator.marks, &teller.labels).any(|goal| !reached.contains(&goal)) {
+                let test = test_source.test(number)?;
+                if goals(&test_source.builder.marks, &test_source.labels).any(|goal| !reached.contains(&goal)) {
                     tests += 1;
-                    let added = put(self.widen(member, &teller, &test, tests)?)?;
+                    let added = put(self.widen(member, &test_source, &test, tests)?)?;
                     note(&mut reached, &added, &machine.product);
                     stretches.extend(added);
                 }

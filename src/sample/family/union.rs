@@ -10,11 +10,11 @@ use std::sync::Arc;
 use fixedbitset::FixedBitSet;
 use num_traits::CheckedAdd;
 
-use crate::diagnostic::Span;
+use crate::base::diagnostic::Span;
+use crate::base::number::Number;
 use crate::family::Condition;
 use crate::machine::{Machine, Mark};
 use crate::model::*;
-use crate::number::Number;
 
 pub struct Union {
     pub model: Arc<Model>,
@@ -86,7 +86,7 @@ impl Union {
 /// The choices in which enabling one branch could disable another, by leaving it nothing of 100%.
 fn rigid(machine: &Machine) -> Vec<bool> {
     let (model, written) = (&*machine.model, machine.model.branches_as_written());
-    let starves = |choice: &Choice, instance: &crate::machine::Instance| {
+    let starves = |choice: &Choice, bound_profile: &crate::machine::BoundProfile| {
         let weights: Vec<_> =
             written[choice.branches.clone()].iter().map(|branch| (*branch)?.weight.as_ref()).collect();
         let fixed = |weight: &Expr| {
@@ -95,15 +95,19 @@ fn rigid(machine: &Machine) -> Vec<bool> {
                 if expr.parts().any(|part| matches!(part.kind, ExprKind::Variant(_))) {
                     return None;
                 }
-                open.extend(expr.params().filter(|&param| seen.insert(param)).map(|id| &instance.definitions[id]));
+                open.extend(expr.params().filter(|&param| seen.insert(param)).map(|id| &bound_profile.definitions[id]));
             }
-            weight.reads(model).next().is_none().then(|| instance.constant(model, weight).ok())?
+            weight.reads(model).next().is_none().then(|| bound_profile.constant(model, weight).ok())?
         };
         let total =
             weights.iter().flatten().try_fold(Number::from(0), |total, weight| total.checked_add(&fixed(weight)?));
         weights.iter().any(Option::is_none) && total.is_none_or(|total| total >= 1.into())
     };
-    model.choices.iter().map(|choice| machine.instances.iter().any(|instance| starves(choice, instance))).collect()
+    model
+        .choices
+        .iter()
+        .map(|choice| machine.bound_profiles.iter().any(|bound_profile| starves(choice, bound_profile)))
+        .collect()
 }
 
 struct Rewriter<'m> {

@@ -8,11 +8,11 @@ use super::atlas::Atlas;
 use super::detour;
 use super::replay::{self, Draws};
 use super::tree::{self, Node, Way};
+use crate::base::fingerprint::fingerprint;
 use crate::family::Condition;
-use crate::fingerprint::fingerprint;
 use crate::machine::{Label, Machine, Mark, Walk};
 use crate::model::Product;
-use crate::sample::narrator::{bare_step, note_marks};
+use crate::sample::test_builder::{bare_step, note_marks};
 use crate::suite::{Fragment, Operand, Part, Step, Test, Variability};
 
 /// A use of one product.

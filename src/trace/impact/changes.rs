@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use similar::{Algorithm, DiffTag};
 
-use super::outline::{Line, Outline, outline};
+use super::declarations::{Declarations, Line, outline};
 use crate::machine::Machine;
 use crate::sample::catalog;
 use crate::suite::StepKind;
@@ -91,9 +91,9 @@ impl Changes {
     }
 
     /// Gives the names of the params, data, pools and classes that differ.
-    fn compare(&mut self, outlines: &[Outline; 2], touched: &mut [Touched; 2]) -> BTreeSet<String> {
+    fn compare(&mut self, outlines: &[Declarations; 2], touched: &mut [Touched; 2]) -> BTreeSet<String> {
         let mut changed = BTreeSet::new();
-        for key @ (kind, name) in outlines.iter().flat_map(Outline::keys).collect::<BTreeSet<_>>() {
+        for key @ (kind, name) in outlines.iter().flat_map(Declarations::keys).collect::<BTreeSet<_>>() {
             let sides = outlines.each_ref().map(|outline| outline.get(key).map_or(&[][..], Vec::as_slice));
             // A line that a use has come to depend on is another line.
             let [old, new] = sides.map(|lines| lines.iter().map(|line| (&line.text, line.effect)).collect::<Vec<_>>());

@@ -4,8 +4,8 @@
 //! layout, comments, order of declarations and what merely documents them are set aside. In any doubt it is not.
 
 mod changes;
+mod declarations;
 mod notation;
-mod outline;
 mod replay;
 mod shift;
 

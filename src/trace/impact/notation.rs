@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
+use crate::base::number;
 use crate::model::*;
-use crate::number;
 
 pub struct Notation<'m> {
     pub model: &'m Model,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 use crate::machine::{Machine, log_sum};
 use crate::sample::{Dice, Given, Live, Purpose, Way, catalog};
 use crate::suite::{Catalog, Step, StepIndex, Test};

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use serde::Serialize;
 
 use crate::analysis::{Analysis, Comparison, Usage};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::job::Job;
 use crate::chain::Chain;
-use crate::diagnostic::Diagnostic;
-use crate::job::Job;
 use crate::machine::{Machine, Mark};
 use crate::sample::catalog;
 use crate::trace::tracer::match_steps;

@@ -1,7 +1,7 @@
 //! The type of each variable, and what becomes of the scripts that lean on one that cannot be followed.
 
 use super::{Assignment, Variables};
-use crate::figures::list;
+use crate::base::display::list;
 use crate::import::Reading;
 use crate::import::graph::Graph;
 use crate::import::graph::script::{Expr, binary};

@@ -9,9 +9,9 @@ mod types;
 use super::Graph;
 use super::explore::Walks;
 use super::script::{Action, Expr, Symbols};
-use crate::import::outline::Outline;
+use crate::base::job::Job;
+use crate::import::model_text::ModelText;
 use crate::import::{Outcome, Reading};
-use crate::job::Job;
 use bounds::Limit;
 use kinds::Kind;
 
@@ -90,7 +90,7 @@ impl Variables {
     pub fn infer(
         graph: &mut Graph,
         scripts: Scripts,
-        outline: &mut Outline,
+        outline: &mut ModelText,
         job: &Job,
         reading: &mut Reading,
     ) -> Outcome<(Variables, Walks)> {
@@ -167,7 +167,7 @@ impl Variables {
         widest.sort_by_key(|variable| variable.seen[0].saturating_sub(variable.seen[1]));
         let show =
             |variable: &&Variable| format!("`{}` ({}..{})", variable.written, variable.seen[0], variable.seen[1]);
-        crate::figures::list(widest.iter().take(3).map(show), "and")
+        crate::base::display::list(widest.iter().take(3).map(show), "and")
     }
 }
 

@@ -3,10 +3,10 @@
 use super::Variables;
 use super::bounds::Limit;
 use super::kinds::Kind;
+use crate::base::number;
 use crate::import::graph::script::{Action, Expr};
 use crate::import::graph::{Arc, Node, weights};
-use crate::import::outline::{Block, Outline, Statement, line};
-use crate::number;
+use crate::import::model_text::{Block, ModelText, Statement, line};
 
 /// How tightly each form binds.
 const CHOICE: u8 = 0;
@@ -19,7 +19,7 @@ const PRODUCT: u8 = 6;
 const ATOM: u8 = 7;
 
 impl Variables {
-    pub(super) fn name(&mut self, outline: &mut Outline) {
+    pub(super) fn name(&mut self, outline: &mut ModelText) {
         let mut fresh = |raw: &str| outline.identifiers.fresh(crate::import::names::identifier(raw), '_');
         self.all
             .iter_mut()
@@ -31,7 +31,7 @@ impl Variables {
         }
     }
 
-    pub(super) fn declare(&self, outline: &mut Outline) {
+    pub(super) fn declare(&self, outline: &mut ModelText) {
         let (mut params, mut data) = (Vec::new(), Vec::new());
         for variable in self.all.iter().filter(|variable| variable.matters) {
             let (name, [low, high]) = (&variable.name, variable.seen);

@@ -7,8 +7,8 @@ use std::net::{IpAddr, SocketAddr};
 
 use smallvec::SmallVec;
 
-use crate::diagnostic::Diagnostic;
-use crate::figures::list;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::list;
 
 pub type Fields<'l> = SmallVec<[&'l str; 16]>;
 

@@ -101,7 +101,7 @@ fn is_identifier(segment: &str) -> bool {
 
 pub fn read(path: &Path, gatherer: &mut Gatherer) -> Result<(), LogError> {
     let (idle, sifting) = (*gatherer.idle.get_or_insert(IDLE), !gatherer.reading.keep_all);
-    let minutes = crate::figures::number(idle / 60.0);
+    let minutes = crate::base::display::number(idle / 60.0);
     gatherer.notes.insert(format!("A session is the requests of one client, up to a pause of {minutes} min (--idle)."));
     if let Some(case) = &gatherer.reading.case {
         gatherer.clients.state(case).map_err(LogError::Other)?;

@@ -3,8 +3,8 @@
 use jiff::fmt::strtime;
 
 use super::{Stamp, parse};
-use crate::diagnostic::Diagnostic;
-use crate::figures::list;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::list;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 #[allow(clippy::enum_variant_names)]

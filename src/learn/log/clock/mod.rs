@@ -11,7 +11,7 @@ use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 
 use super::Reading;
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 pub use dates::DateOrder;
 use dates::Dates;
 pub use numbers::TimeUnit;

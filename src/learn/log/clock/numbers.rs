@@ -5,8 +5,8 @@ use std::ops::Range;
 use jiff::civil::DateTime;
 
 use super::{DateOrder, Scale, Stamp, Time};
-use crate::diagnostic::Diagnostic;
-use crate::figures::list;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::list;
 use crate::learn::log::Reading;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

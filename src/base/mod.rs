@@ -1,0 +1,11 @@
+//! What every stage needs. Nothing here knows of models.
+
+pub mod diagnostic;
+pub mod display;
+pub mod files;
+pub mod fingerprint;
+pub mod job;
+pub mod number;
+pub mod sheet;
+pub mod workbook;
+pub mod xml;

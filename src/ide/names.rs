@@ -1,0 +1,286 @@
+//! Every place where a model mentions a name, for going to its declaration and for renaming it.
+//!
+//! It works on the syntax tree alone, so it serves a model with errors too.
+
+use std::collections::HashSet;
+
+use super::patch::{self, Patch};
+use crate::base::diagnostic::Span;
+use crate::syntax::*;
+
+/// Two mentions are of one thing if their kinds and their names agree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Actor,
+    Requirement,
+    UseCase,
+    /// A pool or a class.
+    Type,
+    Attribute,
+    /// A param, a global variable, a partition, an alternative, an object, a variation or a variant.
+    Global,
+    /// A variable, a state and a statement's number belong to the flow or the `count` at this span.
+    Local(Span),
+    State(Span),
+    Number(Span),
+}
+
+#[derive(Clone, Debug)]
+pub struct Mention {
+    pub kind: Kind,
+    pub key: String,
+    pub span: Span,
+    pub declares: bool,
+}
+
+pub struct Names<'d> {
+    pub mentions: Vec<Mention>,
+    document: &'d Document,
+    /// The variables in scope that are not global, innermost last.
+    locals: Vec<(String, Span)>,
+}
+
+impl<'d> Names<'d> {
+    pub fn new(document: &'d Document) -> Self {
+        let mut names = Names { mentions: vec![], document, locals: vec![] };
+        document.declarations().for_each(|declaration| names.declaration(declaration));
+        let globals = names.mentions.iter().filter(|mention| mention.declares && mention.kind == Kind::Global);
+        let globals: HashSet<String> = globals.map(|mention| mention.key.clone()).collect();
+        for declaration in document.declarations() {
+            if let Declaration::Flow(flow) = declaration {
+                names.flow(flow, &globals);
+            }
+        }
+        names
+    }
+
+    pub fn at(&self, file: u32, offset: u32) -> Option<&Mention> {
+        self.mentions
+            .iter()
+            .find(|found| found.span.file == file && (found.span.start..=found.span.end).contains(&offset))
+    }
+
+    /// All mentions of the same thing, each place once.
+    pub fn like(&self, one: &Mention) -> Vec<&Mention> {
+        let mut all: Vec<_> =
+            self.mentions.iter().filter(|other| other.kind == one.kind && other.key == one.key).collect();
+        all.sort_by_key(|mention| (mention.span, !mention.declares));
+        all.dedup_by_key(|mention| mention.span);
+        all
+    }
+
+    /// The patches that give a thing another name, or why it cannot have it.
+    pub fn rename(&self, document: &Document, one: &Mention, name: &str) -> Result<Vec<Patch>, String> {
+        let (all, key) = (self.like(one), name_key(name));
+        let is_variable = |kind: Kind| matches!(kind, Kind::Global | Kind::Local(_));
+        let clashes = |kind: Kind| {
+            kind == one.kind || [kind, one.kind].contains(&Kind::Global) && is_variable(kind) && is_variable(one.kind)
+        };
+        let reserved = one.kind == Kind::Actor && [SYSTEM, GIVEN].iter().any(|actor| actor.eq_ignore_ascii_case(name));
+        if matches!(one.kind, Kind::Number(_)) || !all.iter().any(|mention| mention.declares) {
+            return Err("only a name that the model declares can be renamed".into());
+        } else if all.iter().any(|it| crate::syntax::is_sheet(document.sources.name(it.span.file).as_ref())) {
+            return Err("this requirement comes from a sheet; rename it there".into());
+        } else if key.is_empty() {
+            return Err("a name is needed".into());
+        } else if reserved
+            || key != one.key
+                && self.mentions.iter().any(|other| other.declares && other.key == key && clashes(other.kind))
+        {
+            return Err(format!("the name “{name}” is taken"));
+        }
+        let patches: Vec<Patch> = all.iter().map(|mention| (mention.span, name.into())).collect();
+        let renamed = patch::apply(document, patches.clone());
+        let found = Names::new(&renamed);
+        let declared = found.mentions.iter().any(|mention| mention.declares && mention.key == key);
+        if renamed.errors.len() > document.errors.len() || !declared || found.mentions.len() < self.mentions.len() {
+            let rule = match one.kind {
+                Kind::Actor | Kind::UseCase | Kind::State(_) => "it holds no colon and no `//`",
+                Kind::Requirement => "it holds no space, comma or colon",
+                _ => "it is one word that starts with a letter and is no keyword",
+            };
+            return Err(format!("“{name}” cannot be this name: {rule}"));
+        }
+        Ok(patches)
+    }
+
+    fn note(&mut self, kind: Kind, name: &Name, declares: bool) {
+        if !name.text.is_empty() {
+            self.mentions.push(Mention { kind, key: name_key(&name.text), span: name.span, declares });
+        }
+    }
+
+    fn all<'n>(&mut self, kind: Kind, names: impl IntoIterator<Item = &'n Name>, declares: bool) {
+        names.into_iter().for_each(|name| self.note(kind, name, declares));
+    }
+
+    fn kind_of(&self, name: &str) -> Kind {
+        self.locals.iter().rfind(|(local, _)| local == name).map_or(Kind::Global, |(_, scope)| Kind::Local(*scope))
+    }
+
+    fn declaration(&mut self, declaration: &Declaration) {
+        match declaration {
+            Declaration::Actor { name, .. } => self.note(Kind::Actor, name, true),
+            Declaration::Requirement { id, .. } => self.note(Kind::Requirement, id, true),
+            Declaration::Param(param) => self.assignment(param, true),
+            Declaration::Data(variable) => self.variable(Kind::Global, variable),
+            Declaration::Invariant(condition) => self.expr(condition),
+            Declaration::Pool(pool) => {
+                self.note(Kind::Type, &pool.name, true);
+                for partition in &pool.partitions {
+                    self.note(Kind::Global, &partition.name, true);
+                    self.exprs(&partition.weight);
+                    if let Values::Distribution { arguments, .. } = &partition.values {
+                        self.exprs(arguments);
+                    }
+                }
+            }
+            Declaration::Profile(profile) => {
+                profile.settings.iter().for_each(|setting| self.assignment(setting, false))
+            }
+            Declaration::Class(class) => {
+                self.note(Kind::Type, &class.name, true);
+                self.all(Kind::Global, &class.objects, true);
+                class.attributes.iter().for_each(|attribute| self.variable(Kind::Attribute, attribute));
+            }
+            Declaration::Variation(variation) => {
+                self.all(Kind::Global, variation.variants.iter().chain([&variation.name]), true)
+            }
+            Declaration::Rule(rule) => self.all(Kind::Global, [&rule.left, &rule.right], false),
+            Declaration::Product { variants, .. } => self.all(Kind::Global, variants, false),
+            Declaration::Workload(workload) => {
+                self.note(Kind::UseCase, &workload.name, false);
+                for (_, setting) in &workload.settings {
+                    match setting {
+                        LoadSetting::Setup(use_cases) => self.all(Kind::UseCase, use_cases, false),
+                        LoadSetting::Users(users) => self.expr(users),
+                        _ => {}
+                    }
+                }
+            }
+            Declaration::Flow(flow) => self.all(Kind::UseCase, &flow.name, true),
+            Declaration::Model(_) | Declaration::Include(_) | Declaration::Default { .. } => {}
+        }
+    }
+
+    fn assignment(&mut self, assignment: &Assignment, declares: bool) {
+        self.note(Kind::Global, &assignment.name, declares);
+        self.expr(&assignment.value);
+    }
+
+    fn variable(&mut self, kind: Kind, variable: &Variable) {
+        self.note(kind, &variable.name, true);
+        self.exprs(&variable.initial);
+        match &variable.domain {
+            Domain::Range(low, high) => self.exprs([low, high]),
+            Domain::Alternatives(names) => self.all(Kind::Global, names, true),
+            Domain::Named(name) => self.note(Kind::Type, name, false),
+            Domain::Bool | Domain::Invalid => {}
+        }
+    }
+
+    fn flow(&mut self, flow: &Flow, globals: &HashSet<String>) {
+        self.locals = flow.locals.iter().map(|local| (local.name.text.clone(), flow.span)).collect();
+        flow.locals.iter().for_each(|local| self.variable(Kind::Local(flow.span), local));
+        let steps = flow
+            .statements()
+            .filter_map(|statement| if let StatementKind::Step(step) = &statement.kind { Some(step) } else { None });
+        // The first draw of a name that is not declared stands for its declaration.
+        for Placeholder { name, kind, .. } in steps.flat_map(|step| &step.placeholders) {
+            if matches!(kind, PlaceholderKind::From { .. } | PlaceholderKind::FromRange(..)) {
+                let first = self.kind_of(&name.text) == Kind::Global && !globals.contains(&name.text);
+                self.locals.extend(first.then(|| (name.text.clone(), flow.span)));
+                self.note(self.kind_of(&name.text), name, first);
+            }
+        }
+        self.exprs(flow.preconditions.iter().chain(&flow.postconditions));
+        flow.statements().for_each(|statement| self.statement(statement, flow.span));
+        for extension in &flow.extensions {
+            self.branch(&extension.branch);
+            if let Anchor::One(number) | Anchor::Range(number, _) = &extension.anchor {
+                self.note(Kind::Number(flow.span), &Name { text: number.clone(), span: extension.name.span }, false);
+            }
+        }
+    }
+
+    fn statement(&mut self, statement: &Statement, flow: Span) {
+        self.all(Kind::Number(flow), &statement.number, true);
+        match &statement.kind {
+            StatementKind::Step(step) => {
+                self.all(Kind::Actor, step.to.iter().chain([&step.actor]), false);
+                step.placeholders.iter().for_each(|placeholder| self.placeholder(&placeholder.kind));
+            }
+            StatementKind::Set(both) => self.exprs(&**both),
+            StatementKind::Vary { variation, parts } => {
+                self.all(Kind::Global, parts.iter().map(|(variant, _)| variant).chain([variation]), false);
+                parts.iter().for_each(|(_, branch)| self.branch(branch));
+            }
+            StatementKind::If { arms, .. } => self.exprs(arms.iter().map(|(condition, _)| condition)),
+            StatementKind::Either(branches) => branches.iter().for_each(|branch| self.branch(branch)),
+            StatementKind::Maybe(branch) => self.branch(branch),
+            StatementKind::Do(name) | StatementKind::Try(name) => self.note(Kind::UseCase, name, false),
+            StatementKind::State(name) => self.note(Kind::State(flow), name, true),
+            StatementKind::Goto(name) => {
+                self.note(Kind::State(flow), name, false);
+                let number = Name { text: name.text.trim_end_matches('.').to_lowercase(), ..*name };
+                if name.text.starts_with(|c: char| c.is_ascii_digit() || c == '*') && !name.text.contains(' ') {
+                    self.mentions.pop();
+                    self.note(Kind::Number(flow), &number, false);
+                }
+            }
+            StatementKind::Covers(ids) => self.all(Kind::Requirement, ids, false),
+            StatementKind::Repeat(_) | StatementKind::Leave(_) | StatementKind::Invalid => {}
+        }
+    }
+
+    fn placeholder(&mut self, kind: &PlaceholderKind) {
+        match kind {
+            PlaceholderKind::From { source, partition, condition } => {
+                self.note(Kind::Type, source, false);
+                self.all(Kind::Global, partition, false);
+                self.exprs(condition);
+            }
+            PlaceholderKind::FromRange(low, high) => self.exprs([low, high]),
+            PlaceholderKind::Computed(value) => self.expr(value),
+            PlaceholderKind::Any | PlaceholderKind::AnyOrNone | PlaceholderKind::Invalid => {}
+        }
+    }
+
+    fn branch(&mut self, branch: &Branch) {
+        self.exprs(branch.weight.iter().chain(&branch.guard));
+    }
+
+    fn exprs<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) {
+        exprs.into_iter().for_each(|expr| self.expr(expr));
+    }
+
+    fn expr(&mut self, expr: &Expr) {
+        match &expr.kind {
+            ExprKind::Name(name) => {
+                // The span takes in any brackets around the name.
+                let (text, is_outside) =
+                    (self.document.sources.slice(expr.span), |c: char| "()".contains(c) || c.is_whitespace());
+                let start = expr.span.end - text.trim_start_matches(is_outside).len() as u32;
+                let span = Span { start, end: start + text.trim_matches(is_outside).len() as u32, ..expr.span };
+                self.note(self.kind_of(name), &Name { text: name.clone(), span }, false);
+            }
+            ExprKind::Not(inner) | ExprKind::Negate(inner) => self.expr(inner),
+            ExprKind::Binary(_, both) => self.exprs(&**both),
+            ExprKind::In(value, among) => self.exprs(among.iter().chain([&**value])),
+            ExprKind::If(three) => self.exprs(&**three),
+            ExprKind::Call(_, arguments) => self.exprs(arguments),
+            ExprKind::Attribute(object, attribute) => {
+                self.expr(object);
+                self.note(Kind::Attribute, attribute, false);
+            }
+            ExprKind::Count { variable, class, condition } => {
+                self.note(Kind::Local(expr.span), variable, true);
+                self.note(Kind::Type, class, false);
+                self.locals.push((variable.text.clone(), expr.span));
+                self.exprs(condition.as_deref());
+                self.locals.pop();
+            }
+            ExprKind::Number { .. } | ExprKind::Bool(_) | ExprKind::Succeeded | ExprKind::Invalid => {}
+        }
+    }
+}

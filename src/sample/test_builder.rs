@@ -1,0 +1,275 @@
+//! Makes a test of one use: its steps with concrete data, its probability, and what it covers.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use serde_json::Value as Json;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::concrete::{literal_json, number_json};
+use super::coverage::Covered;
+use super::forward::{Continuations, Forward};
+use super::random::{Dice, too_long};
+use crate::base::diagnostic::Diagnostic;
+use crate::chain::OwnChoices;
+use crate::machine::{Decide, Label, Machine, Mark, Value, Walk};
+use crate::model::{Literal, Model, Placeholder, SYSTEM_ACTOR, Source, StepId};
+use crate::suite::{Argument, Step, Test, Wildcard};
+
+/// Where concrete values come from.
+pub enum Values<'a> {
+    Random(Dice),
+    /// The first two draws from a `uniform` give its ends. This counts the draws of each partition so far.
+    Boundaries(Dice, &'a mut HashMap<Value, usize>),
+    /// The values of one combination, by its number. This counts the combinations, unless a draw is continuous.
+    Numbered {
+        number: u128,
+        combinations: Option<u128>,
+    },
+}
+
+pub struct TestBuilder<'m> {
+    machine: &'m Machine,
+    forward: Forward<'m>,
+    /// For each step, a hash of what it is known by.
+    identities: Vec<u64>,
+    max_steps: usize,
+    pub covered: Covered,
+    /// Those that its tests have met.
+    pub own_choices: OwnChoices,
+    /// The path of its latest test.
+    pub marks: Vec<Mark>,
+}
+
+impl<'m> TestBuilder<'m> {
+    pub fn new(machine: &'m Machine, max_steps: usize) -> Result<Self, Diagnostic> {
+        let model = &*machine.model;
+        let identity = |(id, step): (StepId, &crate::model::StepKind)| {
+            step.id.clone().unwrap_or_else(|| format!("{}:{}", model.flows[step.flow].name, model.step_name(id)))
+        };
+        let identities = model.steps.iter().enumerate().map(|step| xxh3_64(identity(step).as_bytes())).collect();
+        Ok(TestBuilder {
+            machine,
+            forward: Forward::new(machine)?,
+            identities,
+            max_steps,
+            covered: Covered::new(model),
+            own_choices: OwnChoices::default(),
+            marks: Vec::new(),
+        })
+    }
+
+    /// The test, without its id, and its scenario.
+    pub fn tell(
+        &mut self,
+        decide: &mut impl Decide,
+        values: &mut Values,
+        labels: &mut Vec<Label>,
+    ) -> Result<Test<'m>, Diagnostic> {
+        let (machine, mut walk) = (self.machine, Walk::concrete(self.machine));
+        let mut test = Test { steps: Vec::with_capacity(labels.len().min(64) + 4), ..Test::default() };
+        labels.clear();
+        walk.marks.reserve(64);
+        self.follow(&mut walk, decide, values, &mut test, labels).map_err(|error| match error.span() {
+            Some(_) => machine.locate(error, labels, walk.node, &walk.data),
+            None => error,
+        })?;
+        note_marks(machine, &walk.marks, &mut test);
+        self.covered.add(&walk.marks, labels);
+        self.marks = walk.marks;
+        test.key = format!("{:016x}", labels.iter().fold(0, |key, label| self.hash(key, label)));
+        test.log_probability = test.log_probability.min(0.0);
+        test.probability = libm::exp(test.log_probability);
+        Ok(test)
+    }
+
+    fn follow(
+        &mut self,
+        walk: &mut Walk<'m>,
+        decide: &mut impl Decide,
+        values: &mut Values,
+        test: &mut Test<'m>,
+        labels: &mut Vec<Label>,
+    ) -> Result<(), Diagnostic> {
+        let model = &*self.machine.model;
+        self.forward.restart();
+        while let Some(op) = walk.next_step(decide)? {
+            if labels.len() == self.max_steps {
+                return Err(too_long(self.max_steps));
+            }
+            let mut step = Step { within: op.within, ..bare_step(model, op.kind) };
+            let label = walk.take_step(op, decide, |walk, placeholder, value| {
+                let name = &model.steps[op.kind].parameters[step.args.len()].0;
+                step.args.push(concrete_argument(walk, name, placeholder, value, values)?);
+                Ok(())
+            })?;
+            (step.alternatives, step.optional) = self.alternatives(Some(&label));
+            test.steps.push(step);
+            labels.push(label);
+            test.log_probability += self.forward.advance(&labels[labels.len() - 1])?;
+        }
+        test.alternatives = self.alternatives(None).0;
+        test.log_probability += self.forward.now().log_end;
+        Ok(())
+    }
+
+    /// What the system may say instead of this step, or of the end, and whether it may say nothing instead.
+    fn alternatives(&mut self, taken: Option<&Label>) -> (Vec<Step<'m>>, bool) {
+        let (model, next @ Continuations { system, silence }) = (&*self.machine.model, &self.forward.now().next);
+        if !next.is_choice() {
+            return (vec![], false);
+        }
+        self.own_choices.add(system.iter().map(|step| step.label.step));
+        let others = system.iter().filter(|step| step.open || Some(&step.label) != taken);
+        let others = others.map(|step| Step { within: step.within, ..pattern(model, &step.label) });
+        (others.collect(), *silence && taken.is_some_and(|label| model.steps[label.step].actor == SYSTEM_ACTOR))
+    }
+
+    /// Hashes names, never indices, so that a key survives changes elsewhere in the model.
+    fn hash(&self, key: u64, label: &Label) -> u64 {
+        let model = &*self.machine.model;
+        let value = |key, value: &Value| match value {
+            Value::Whole(whole) => xxh3_64_with_seed(&whole.to_le_bytes(), key),
+            Value::Symbol(symbol) | Value::Partition { symbol, .. } => {
+                xxh3_64_with_seed(model.symbols[*symbol as usize].as_bytes(), key)
+            }
+            other => xxh3_64_with_seed(other.show(model).as_bytes(), key),
+        };
+        label.values.iter().fold(xxh3_64_with_seed(&self.identities[label.step].to_le_bytes(), key), value)
+    }
+}
+
+impl Values<'_> {
+    pub fn of(&mut self, walk_node: crate::machine::NodeId, machine: &Machine, value: &Value) -> Literal {
+        let Some(partition) = machine.partition(walk_node, value) else { return Literal::Null };
+        match self {
+            Values::Random(dice) => dice.concrete(partition),
+            Values::Boundaries(dice, draws) => {
+                let drawn = draws.entry(value.clone()).or_default();
+                *drawn += 1;
+                partition
+                    .bounds()
+                    .and_then(|ends| ends.get(*drawn - 1).copied())
+                    .map_or_else(|| dice.concrete(partition), Literal::Number)
+            }
+            Values::Numbered { number, combinations } => {
+                *combinations = combinations.zip(partition.size()).and_then(|(count, size)| count.checked_mul(size));
+                partition.nth(number)
+            }
+        }
+    }
+}
+
+/// A step without its values.
+pub fn bare_step(model: &Model, step: StepId) -> Step<'_> {
+    let step = &model.steps[step];
+    Step {
+        use_case: model.flows[step.flow].name.as_str().into(),
+        actor: model.actors[step.actor].name.as_str().into(),
+        text: step.text.as_str().into(),
+        to: step.to.map(|actor| model.actors[actor].name.as_str().into()),
+        id: step.id.as_deref().map(Cow::Borrowed),
+        ..Step::default()
+    }
+}
+
+/// A step with a wildcard for each value that its label does not fix.
+pub fn pattern<'m>(model: &'m Model, label: &Label) -> Step<'m> {
+    let names = model.steps[label.step].parameters.iter().map(|(name, _)| name);
+    Step {
+        args: names.zip(&label.values).map(|(name, value)| argument(model, name, value, None)).collect(),
+        ..bare_step(model, label.step)
+    }
+}
+
+pub fn argument<'m>(model: &'m Model, name: &'m str, value: &Value, concrete: Option<Json>) -> Argument<'m> {
+    let symbol = |symbol: &u32| model.symbols[*symbol as usize].as_str();
+    let partition =
+        if let Value::Partition { symbol: partition, .. } = value { Some(symbol(partition).into()) } else { None };
+    let wildcard = if *value == Value::AnyOrNone { Wildcard::AnyOrNone } else { Wildcard::Any };
+    let value = match value {
+        Value::Whole(whole) => Some((*whole).into()),
+        Value::Fraction(number) => Some(number_json(number)),
+        Value::Bool(truth) => Some((*truth).into()),
+        Value::Symbol(name) => Some(symbol(name).into()),
+        Value::Partition { .. } | Value::Concrete | Value::Any | Value::AnyOrNone => concrete,
+    };
+    Argument { name: name.into(), partition, wildcard: value.is_none().then_some(wildcard), value }
+}
+
+/// The argument for a placeholder that has its value, with any concrete values drawn and remembered.
+pub fn concrete_argument<'m>(
+    walk: &mut Walk<'m>,
+    name: &'m str,
+    placeholder: &Placeholder,
+    value: &Value,
+    values: &mut Values,
+) -> Result<Argument<'m>, Diagnostic> {
+    let (machine, node) = (walk.machine, walk.node);
+    let concrete = match (&placeholder.source, value) {
+        (Source::Concrete(expr, shape), _) => {
+            let draw = |variable: usize, data: &crate::machine::Data| {
+                values.of(
+                    node,
+                    machine,
+                    &Value::of(machine.model.variables[variable].domain.shape(), data.values[variable]),
+                )
+            };
+            let computed = Value::new(*shape, machine.compute(expr, &mut walk.data, draw)?);
+            let concrete =
+                matches!(computed, Value::Partition { .. }).then(|| literal_json(&values.of(node, machine, &computed)));
+            return Ok(argument(&machine.model, name, &computed, concrete));
+        }
+        (source, Value::Partition { .. }) => {
+            let holder = if let Source::Computed(expr, _) = source {
+                machine.source_of(expr, &walk.data)
+            } else {
+                source.drawn()
+            };
+            let mut draw = || values.of(node, machine, value);
+            Some(match holder {
+                Some(variable) => literal_json(walk.data.concrete[variable].get_or_insert_with(draw)),
+                None => literal_json(&draw()),
+            })
+        }
+        _ => None,
+    };
+    Ok(argument(&machine.model, name, value, concrete))
+}
+
+/// Gives a test its profile, goals and requirements.
+///
+/// `covers` is written after the System step that shows it, or else before the step that does.
+pub fn note_marks<'m>(machine: &'m Machine, marks: &[Mark], test: &mut Test<'m>) {
+    let model = &*machine.model;
+    let add = |list: &mut Vec<Cow<'m, str>>, name: &'m str| {
+        if !list.iter().any(|known| known == name) {
+            list.push(name.into());
+        }
+    };
+    let (mut steps, mut just_observed) = (0usize, false);
+    for mark in marks {
+        match *mark {
+            Mark::Step(step) => (steps, just_observed) = (steps + 1, model.steps[step as usize].actor == SYSTEM_ACTOR),
+            Mark::Profile(bound_profile) => {
+                test.profile = machine.bound_profiles[bound_profile as usize]
+                    .profile
+                    .map(|profile| model.profiles[profile].name.as_str().into())
+            }
+            Mark::Goal(flow) => {
+                add(&mut test.goals, &model.flows[flow as usize].name);
+                just_observed = false;
+            }
+            Mark::Requirement(requirement) => {
+                let id = &model.requirements[requirement as usize].id;
+                add(&mut test.requirements, id);
+                let witness = if just_observed || steps == test.steps.len() { steps.wrapping_sub(1) } else { steps };
+                if let Some(step) = test.steps.get_mut(witness) {
+                    add(&mut step.covers, id);
+                }
+            }
+            Mark::Branch(branch) if model.branches[branch as usize].implicit => {}
+            _ => just_observed = false,
+        }
+    }
+}
