@@ -10,7 +10,7 @@ use super::usage::from_start;
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::number;
 use crate::chain::{Arc, StateId};
-use crate::machine::*;
+use crate::machine::{BoundProfile, Chances, Data, Decide, Machine, Mark, Script, Walk, Weights};
 use crate::model::{Expr, ExprKind, Model, Operator, ParamId, Source};
 use crate::solve::is_cut;
 
@@ -183,9 +183,9 @@ impl<'m> Differentiator<'m> {
                 };
                 let mut by_param = BTreeMap::new();
                 gradient.add(expr, self.gain * slope / gradient.value(expr), &mut by_param);
-                by_param
-                    .into_iter()
-                    .for_each(|(param, slope)| *self.slopes.entry(Knob::Param(param)).or_default() += slope);
+                for (param, slope) in by_param.into_iter() {
+                    *self.slopes.entry(Knob::Param(param)).or_default() += slope;
+                }
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::*;
+use super::{Analysis, ChoiceRow, DataRow, Figure, Figures, LengthDistribution, Usage, choices, data};
 use crate::base::diagnostic::{Diagnostic, Sources};
 use crate::chain::{Arc, START, StateId};
 use crate::machine::{Machine, Mark};

@@ -124,7 +124,9 @@ impl Sensitivity {
         if !denominator.is_empty() {
             let (whole, whole_slopes) = elasticities(machine, usage, &denominator, false)?;
             value /= whole;
-            whole_slopes.into_iter().for_each(|(knob, slope)| *slopes.entry(knob).or_default() -= slope);
+            for (knob, slope) in whole_slopes.into_iter() {
+                *slopes.entry(knob).or_default() -= slope;
+            }
         }
         let mut weights: HashMap<Span, (&'static str, String)> = HashMap::new();
         for (info, span) in model.branches.iter().filter_map(|info| Some((info, info.weight.as_ref()?.1))) {

@@ -84,7 +84,9 @@ impl Tally {
             (Verdict::Fail, None, Some((last, before))) => (Some(*last), before),
             (_, at, _) => (at, &record.steps[..]),
         };
-        right.iter().for_each(|&step| self.steps.entry(step).or_default().0 += 1);
+        for &step in right.iter() {
+            self.steps.entry(step).or_default().0 += 1;
+        }
         let ending = (verdict == Verdict::Pass).then_some(EDGE);
         for (before, next) in [EDGE].into_iter().chain(right.iter().copied()).zip(right.iter().copied().chain(ending)) {
             *self.pairs.entry((before, next)).or_default() += 1;
@@ -96,7 +98,9 @@ impl Tally {
             // Where it failed is not known, so each of its steps is under suspicion.
             let suspects: std::collections::BTreeSet<u32> =
                 if located { blamed.into_iter().collect() } else { record.steps.iter().copied().collect() };
-            suspects.into_iter().for_each(|step| self.steps.entry(step).or_default().1 += 1);
+            for step in suspects.into_iter() {
+                self.steps.entry(step).or_default().1 += 1;
+            }
             let (count, ids, shortest) = self.failures.entry(blamed).or_insert_with(|| (0, vec![], record.clone()));
             *count += 1;
             ids.extend((ids.len() < KEPT_IDS).then(|| record.id.clone()));

@@ -31,10 +31,8 @@ pub fn extension(path: &Path) -> Option<String> {
 /// Opens a text file: UTF-8, or what its byte-order mark says. One whose name ends in `.gz` is unpacked.
 pub fn open_text(path: &Path) -> io::Result<impl BufRead + use<>> {
     let file = File::open(path)?;
-    let bytes: Box<dyn io::Read + Send> = match is_packed(path) {
-        true => Box::new(flate2::read::MultiGzDecoder::new(file)),
-        false => Box::new(file),
-    };
+    let bytes: Box<dyn io::Read + Send> =
+        if is_packed(path) { Box::new(flate2::read::MultiGzDecoder::new(file)) } else { Box::new(file) };
     let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
     Ok(BufReader::with_capacity(1 << 16, decoder))
 }

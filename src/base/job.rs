@@ -1,8 +1,8 @@
 //! What long work is allowed, how far it has come, and whether it is still wanted.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, PoisonError};
-
 use std::thread::{Builder, Scope, ScopedJoinHandle};
 
 use crate::base::diagnostic::Diagnostic;

@@ -4,12 +4,12 @@
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::faults::Faults;
+use super::faults::{self, Faults};
 use super::states::States;
-use super::*;
+use super::{Arc, Chain, EXIT, Findings, LabelId, Memory, Move, START, StateId};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
-use crate::machine::{Choose, Expander, Machine, Successor, Visit};
+use crate::machine::{Choose, Expander, Label, Machine, Mark, Successor, Visit};
 
 /// The arcs that a chain may have for each state that it may have.
 const ARCS_PER_STATE: usize = 10;

@@ -1,8 +1,10 @@
 //! Strongly connected components, and the numbering of states that follows them.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
-use super::*;
+use super::{Arc, Chain, EXIT, StateId};
 
 /// For each state its component, numbered so that no arc leads to an earlier one.
 pub struct Components {
@@ -65,7 +67,9 @@ impl Chain {
                 calls.pop();
             }
         }
-        rank.iter_mut().for_each(|rank| *rank -= component + 1);
+        for rank in rank.iter_mut() {
+            *rank -= component + 1;
+        }
         Components { of: rank, count: (u32::MAX - component) as usize }
     }
 

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashSet, VecDeque};
 
 use super::components::Components;
-use super::*;
+use super::{Arc, Chain, START, StateId};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::{count, counted, list};
-use crate::machine::Machine;
+use crate::machine::{Label, Machine, Mark};
 
 /// Exploration is breadth first, so the shortest way to a place is among the first few.
 const WITNESSES: usize = 64;
@@ -143,11 +143,10 @@ pub fn too_large(machine: &Machine, keys: &[u64], by_states: bool, limit: usize)
         model.variables.iter().zip(values.iter().map(HashSet::len)).filter(|(_, values)| *values > 1).collect();
     widest.sort_by_key(|(_, values)| std::cmp::Reverse(*values));
     let limit = count(limit as u64);
-    let message = match by_states {
-        true => format!("the model has more than {limit} states (--max-states)"),
-        false => {
-            format!("the model has more ways from step to step than a limit of {limit} states allows (--max-states)")
-        }
+    let message = if by_states {
+        format!("the model has more than {limit} states (--max-states)")
+    } else {
+        format!("the model has more ways from step to step than a limit of {limit} states allows (--max-states)")
     };
     let named = widest
         .iter()

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::*;
+use super::{Chain, START, StateId, Stepwise};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::job::Job;
 use crate::model::{Model, SYSTEM_ACTOR, StepId};

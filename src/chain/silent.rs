@@ -2,7 +2,7 @@
 
 use std::collections::BinaryHeap;
 
-use super::*;
+use super::{Arc, Chain, EXIT, START, StateId};
 
 impl Chain {
     #[inline]

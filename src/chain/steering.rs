@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::*;
+use super::{Arc, Chain, Closure, EXIT, LabelId, START, StateId};
 use crate::base::diagnostic::Diagnostic;
 use crate::machine::Machine;
 use crate::model::{Model, SYSTEM_ACTOR};

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::*;
+use super::{Arc, Chain, EXIT, Move, NextStep, StateId, Stepwise};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
+use crate::machine::{Label, Mark};
 
 /// For each state its arcs, the start's first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

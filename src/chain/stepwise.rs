@@ -1,6 +1,6 @@
 //! The chain as an observer sees it: from a state, each next step with all the silent ways to it summed.
 
-use super::*;
+use super::{Arc, Chain, Claim, Closure, EXIT, LabelId, Memory, START, StateId};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::count;
 use crate::base::job::Job;

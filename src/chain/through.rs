@@ -1,6 +1,6 @@
 //! The chain of only those uses that pass a mark.
 
-use super::*;
+use super::{Arc, Chain, EXIT, START, StateId};
 
 impl Chain {
     /// `reach` is each state's probability of still passing a wanted arc, and the start's is above 0.

@@ -6,7 +6,7 @@ use super::Chain;
 use crate::base::diagnostic::{Diagnostic, Lint, Span};
 use crate::base::display::percent;
 use crate::machine::{Choose, Mark};
-use crate::model::*;
+use crate::model::{Block, Branch, BranchId, Flow, Model, Statement, StatementKind, statements};
 
 /// What exploring one or more chains of a model noticed.
 #[derive(Clone, Debug, Default)]
@@ -77,7 +77,9 @@ impl Findings {
                     .zip(model.choices[site.choice].branches.clone())
                     .for_each(|(&index, id)| extensions.entry(index).or_default().push(id));
             }
-            extensions.into_iter().for_each(|(index, ids)| search.branch(&ids, &flow.extensions[index].branch));
+            for (index, ids) in extensions.into_iter() {
+                search.branch(&ids, &flow.extensions[index].branch);
+            }
         }
         let covered: BTreeSet<_> = model
             .flows
@@ -94,9 +96,10 @@ impl Findings {
             .enumerate()
             .filter(|(id, _)| !self.reached.contains(&Mark::Requirement(*id as u32)))
         {
-            let help = match covered.contains(&id) {
-                true => "no use gets to the lines that cover it".into(),
-                false => format!("write `covers {}` where a use shows it", requirement.id),
+            let help = if covered.contains(&id) {
+                "no use gets to the lines that cover it".into()
+            } else {
+                format!("write `covers {}` where a use shows it", requirement.id)
             };
             search.warnings.push(warn(
                 requirement.span,

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::console::{Console, Failure};
 use super::options::{Compiled, ModelOptions, positive};
-use super::{Console, Failure, Outcome, Status};
+use super::{Outcome, Status};
 use crate::analysis::{self, Analysis, ChainStateRow, Comparison, Measure, Sensitivity, Usage};
 use crate::base::display::{counted, number};
 use crate::machine::Binding;

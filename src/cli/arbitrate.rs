@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use super::console::{Console, Failure};
 use super::load::{CONFIDENCE, ScaleOptions, seconds};
 use super::options::{ModelOptions, refuse_overwrite};
 use super::report::ReportFolder;
-use super::{Console, Failure, Outcome, Status};
+use super::{Outcome, Status};
 use crate::load::{self, Arbitration, Plan, Terms};
 use crate::overwrite::Overwrite;
 use crate::report::load::{checks, failures, load_sentence, page, verdict_sentence};

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::console::unless_closed;
+use super::console::{Console, Failure, unless_closed};
 use super::options::{ModelOptions, refuse_overwrite};
-use super::{Console, Failure, Outcome, Status};
+use super::{Outcome, Status};
 use crate::assess::{self, Assessment, ClaimRequest, Grouping, Inputs, Method, ResultSet, Tally};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{counted, list, shell_word};

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
+use super::console::{Console, Failure};
 use super::options::ModelOptions;
-use super::{Console, Failure, Outcome, Status};
+use super::{Outcome, Status};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{counted, list};
 use crate::study::{CheckReport, Diagnostics, Study};

@@ -2,7 +2,8 @@
 
 use clap::CommandFactory;
 
-use super::{Cli, Console, Outcome, Status};
+use super::console::Console;
+use super::{Cli, Outcome, Status};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  usecast completions bash > ~/.local/share/bash-completion/completions/usecast")]

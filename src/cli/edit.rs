@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use super::console::{Console, Failure};
 use super::options::ModelOptions;
-use super::{Console, Failure, Outcome, Status};
+use super::{Outcome, Status};
 use crate::base::files;
 use crate::editor::Editor;
 use crate::ide::Workspace;
@@ -22,9 +23,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, console: &Console) -> Outcome {
-        let workspace = Workspace::open(&self.model).map_err(|error| match self.model.exists() {
-            true => error,
-            false => error.help("start a model with `usecast new NAME`"),
+        let workspace = Workspace::open(&self.model).map_err(|error| {
+            if self.model.exists() { error } else { error.help("start a model with `usecast new NAME`") }
         })?;
         let (options, port) = (&self.options, self.port.unwrap_or(0));
         let editor =

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::console::{Console, Failure};
 use super::options::{SuiteOutput, refuse_overwrite};
-use super::{Console, Failure, Outcome, Status};
+use super::{Outcome, Status};
 use crate::base::files;
 use crate::suite::{Reader, SuiteError};
 

@@ -3,8 +3,9 @@
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
+use super::console::{Console, Failure};
 use super::options::{ModelOptions, refuse_overwrite};
-use super::{Console, Failure, Outcome, Status};
+use super::{Outcome, Status};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::counted;
 use crate::base::files::Draft;
@@ -65,7 +66,9 @@ impl Args {
             out.flush()?;
             caveat
         };
-        caveat.iter().for_each(|caveat| console.remark("note", caveat));
+        for caveat in caveat.iter() {
+            console.remark("note", caveat);
+        }
         Ok(Status::Done)
     }
 }

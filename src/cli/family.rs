@@ -3,10 +3,11 @@
 use std::io::BufRead;
 use std::path::Path;
 
+use super::console::{Console, Failure};
 use super::emit::unreadable;
 use super::options::{ModelOptions, SuiteOutput};
 use super::report::ReportFolder;
-use super::{Console, Failure, Outcome, Status};
+use super::{Outcome, Status};
 use crate::analysis::Outlook;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::counted;
@@ -19,9 +20,10 @@ use crate::suite::{Header, Reader};
 
 pub fn require_line(study: &Study) -> Result<(), Failure> {
     let refusal = Diagnostic::general(format!("`{}` is no product line", study.model.name));
-    match study.model.family.variations.is_empty() {
-        true => Err(refusal.help("declare what varies, as in `variation Payment: cash, card`").into()),
-        false => Ok(()),
+    if study.model.family.variations.is_empty() {
+        Err(refusal.help("declare what varies, as in `variation Payment: cash, card`").into())
+    } else {
+        Ok(())
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Console, Failure, Outcome, Status};
+use super::console::{Console, Failure};
+use super::{Outcome, Status};
 use crate::base::display::counted;
 use crate::base::files;
 use crate::study::Diagnostics;

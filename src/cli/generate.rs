@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use super::console::{Console, Failure};
 use super::options::{ModelOptions, SuiteOutput, positive, refuse_overwrite};
 use super::sample::SampleOptions;
-use super::{Console, Failure, Outcome, Status};
+use super::{Outcome, Status};
 use crate::base::display::list;
 use crate::base::job::Job;
 use crate::sample::{Generator, SamplingPlan, Wanted};

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use super::console::{Console, Failure};
 use super::options::ModelOptions;
 use super::trace::{TOO_LARGE, bound_like, chain_within_limit, follow, indented, list};
-use super::{Console, Failure, Outcome, Status};
+use super::{Outcome, Status};
 use crate::assess::Inputs;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{count, counted, number, percent};

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use super::console::{Console, Failure};
 use super::options::{positive, refuse_overwrite};
-use super::{Console, Failure, Outcome, Status};
+use super::{Outcome, Status};
 use crate::base::display::{counted, shell_word};
 use crate::base::files;
 use crate::base::job::Job;
@@ -92,7 +93,9 @@ impl Args {
             console.print(imported.source.trim_end())?;
         }
         let (losses, decisions): (Vec<_>, Vec<_>) = imported.notes.iter().partition(|note| note.loss);
-        decisions.iter().for_each(|note| console.remark("note", &note.text));
+        for note in decisions.iter() {
+            console.remark("note", &note.text);
+        }
         for note in losses.iter().take(SHOWN) {
             console.remark("warning", note.place.iter().chain([&note.text]).cloned().collect::<Vec<_>>().join(": "));
         }

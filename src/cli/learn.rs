@@ -8,8 +8,9 @@ use std::sync::Arc;
 
 use jiff::tz::Offset;
 
+use super::console::{Console, Failure};
 use super::options::{ModelOptions, refuse_overwrite};
-use super::{Console, Failure, Outcome, Status};
+use super::{Outcome, Status};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::list;
 use crate::base::{files, number};

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use super::console::Console;
 use super::options::ModelOptions;
-use super::{Console, Outcome, Status};
+use super::{Outcome, Status};
 use crate::base::display::time_span;
 use crate::base::number::{self, Number};
 use crate::load::{Engine, Forecast, Plan, Scale, write_script};

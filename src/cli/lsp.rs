@@ -2,7 +2,8 @@
 
 use lsp_server::Connection;
 
-use super::{Failure, Outcome, Status};
+use super::console::Failure;
+use super::{Outcome, Status};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example, as the command that a text editor starts for .usage files:\n  usecast lsp")]

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use include_dir::{Dir, include_dir};
 
-use super::{Console, Failure, Outcome, Status};
+use super::console::{Console, Failure};
+use super::{Outcome, Status};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{list, shell_word};
 use crate::base::files;

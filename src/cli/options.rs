@@ -215,7 +215,9 @@ impl SuiteOutput {
         if self.output.is_some() {
             console.tell(crate::emit::coverage_summary(trailer));
         }
-        notes.iter().for_each(|note| console.tell(note));
+        for note in notes.iter() {
+            console.tell(note);
+        }
         Ok(())
     }
 }

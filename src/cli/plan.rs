@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use super::console::{Console, Failure};
 use super::options::{ClaimOptions, Compiled, ModelOptions};
 use super::sample::MethodOptions;
-use super::{Console, Failure, Outcome, Status};
+use super::{Outcome, Status};
 use crate::analysis::{Analysis, Outlook, Usage};
 use crate::assess::Grouping;
 use crate::base::display::{counted, list, shell_word};
@@ -42,9 +43,10 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, console: &Console) -> Outcome {
-        let mut outlook = match self.method.sequential {
-            true => self.claim.sequential(&self.reliability, self.claim.failures.unwrap_or(0))?,
-            false => self.claim.outlook(&self.reliability)?,
+        let mut outlook = if self.method.sequential {
+            self.claim.sequential(&self.reliability, self.claim.failures.unwrap_or(0))?
+        } else {
+            self.claim.outlook(&self.reliability)?
         };
         let mut own_choices = vec![];
         match &self.model {
@@ -152,9 +154,9 @@ impl Args {
                     .map(|row| (format!("uses that run {}", row.name), row.figures.mark))
                     .collect(),
             };
-            parts.into_iter().for_each(|(about, mark)| {
+            for (about, mark) in parts.into_iter() {
                 outlook.add_part(about, usage.occurrence(mark).map_or(0.0, |found| found.estimate()))
-            });
+            }
         }
         Ok((
             outlook,

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use super::console::{Console, Failure};
 use super::options::{ClaimOptions, Compiled, ModelOptions, positive};
-use super::{Console, Failure, Outcome, Status, analyze};
+use super::{Outcome, Status, analyze};
 use crate::analysis::{self, Analysis, LengthDistribution, Measure, Sensitivity, Usage};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::files;

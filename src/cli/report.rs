@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::assess::QuestionOptions;
+use super::console::{Console, Failure};
 use super::options::{ClaimOptions, Compiled, ModelOptions, positive};
-use super::{Console, Failure, Outcome, Status};
+use super::{Outcome, Status};
 use crate::assess::Inputs;
 use crate::base::display::shell_word;
 use crate::base::files::Folder;

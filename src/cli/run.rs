@@ -6,13 +6,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use results::Earlier;
-
 use super::assess::{PartOptions, QuestionOptions};
+use super::console::{Console, Failure};
 use super::emit::unreadable;
 use super::options::{ModelOptions, positive, refuse_overwrite};
 use super::sample::SampleOptions;
-use super::{Console, Failure, Outcome, Status};
+use super::{Outcome, Status};
 use crate::assess::Inputs;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{counted, shell_word, time_span_exactly};
@@ -21,6 +20,7 @@ use crate::run::{Adapter, Campaign, Event, Played, Program, Source, Stop};
 use crate::sample::{self, Generator, SamplingPlan};
 use crate::study::Study;
 use crate::suite::{self, Header, Plan, Reader, SuiteError, Verdict, split_id};
+use results::Earlier;
 
 /// The tests that did not pass whose steps are printed.
 const SHOWN: usize = 5;

@@ -1,7 +1,7 @@
 //! The options that say how a random sample is drawn, which `generate` and `run` share.
 
+use super::console::{Console, Failure};
 use super::options::{ClaimOptions, positive};
-use super::{Console, Failure};
 use crate::analysis::Element;
 use crate::model::Model;
 use crate::sample::{Request, SamplingPlan};
@@ -56,11 +56,12 @@ fn shard(text: &str) -> Result<Shard, &'static str> {
 
 impl MethodOptions {
     pub fn sampling(&self, reliability: &Probability, claim: &ClaimOptions) -> Result<SamplingPlan, Failure> {
-        let (tests, failures) = match self.sequential {
-            true => claim
+        let (tests, failures) = if self.sequential {
+            claim
                 .sequential(reliability, claim.failures.unwrap_or(SEQUENTIAL_FAILURES))
-                .map(|outlook| (outlook.tests, outlook.failures))?,
-            false => claim.outlook(reliability).map(|outlook| (outlook.tests, outlook.failures))?,
+                .map(|outlook| (outlook.tests, outlook.failures))?
+        } else {
+            claim.outlook(reliability).map(|outlook| (outlook.tests, outlook.failures))?
         };
         let plan = Plan {
             tests,

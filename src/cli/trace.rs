@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::console::unless_closed;
+use super::console::{Console, Failure, unless_closed};
 use super::options::{ModelOptions, refuse_overwrite};
-use super::{Console, Failure, Outcome, Status};
+use super::{Outcome, Status};
 use crate::assess::Inputs;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::count;
@@ -15,7 +15,8 @@ use crate::base::job::Job;
 use crate::chain::{BuildError, Chain};
 use crate::machine::Machine;
 use crate::overwrite::{Overwrite, Successor};
-use crate::report::trace::{self as view, some};
+use crate::report::trace as view;
+use crate::report::trace::some;
 use crate::study::Study;
 use crate::suite::{Origin, Verdict};
 use crate::trace::{Design, GapKind, Kind, PartId, Trace, Tracer, Way, rdml, sheets};

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::{EmitError, Emitter, Output};
+use super::output::Output;
+use super::{EmitError, Emitter};
 use crate::suite::{Header, Test, Trailer, write_line};
 
 pub(super) struct Jsonl {

@@ -2,9 +2,10 @@
 
 use unicode_width::UnicodeWidthStr;
 
+use super::output::Output;
 use super::variants::{self, Trace};
 use super::wording::{self, one_line};
-use super::{EmitError, Emitter, Output};
+use super::{EmitError, Emitter};
 use crate::base::display::{self, count, counted};
 use crate::suite::{Event, Header, Plan, Step, Strata, Tally, Test, Trailer};
 

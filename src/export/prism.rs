@@ -42,7 +42,9 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "  [] s={exit} -> (e'=0);\nendmodule\n\nlabel \"exit\" = s={exit} & e=0;\n\nrewards \"steps\"")?;
     let mut passed = BTreeMap::<Mark, BTreeMap<usize, usize>>::new();
     for (event, marks) in events.iter().enumerate() {
-        marks.iter().for_each(|&mark| *passed.entry(mark).or_default().entry(event).or_default() += 1);
+        for &mark in marks.iter() {
+            *passed.entry(mark).or_default().entry(event).or_default() += 1;
+        }
         if marks.iter().any(|mark| matches!(mark, Mark::Step(_))) {
             writeln!(out, "  e={event} : 1;")?;
         }

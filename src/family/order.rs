@@ -29,7 +29,9 @@ pub fn narrow(family: &Family) -> Vec<VariantId> {
     let constraints = constraints(family);
     let mut touching = vec![Vec::new(); family.variants.len()];
     for (constraint, variants) in constraints.iter().enumerate() {
-        variants.iter().for_each(|&variant| touching[variant].push(constraint));
+        for &variant in variants.iter() {
+            touching[variant].push(constraint);
+        }
     }
     let mut left: Vec<usize> = constraints.iter().map(Vec::len).collect();
     let (mut waiting, mut order): (Vec<VariantId>, _) = ((0..family.variants.len()).collect(), Vec::new());

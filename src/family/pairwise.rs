@@ -57,7 +57,9 @@ impl Space<'_> {
             job.progress.advance(1)?;
         }
         let pairs = valid.iter().enumerate().map(|(literal, partners)| partners.count_ones(..literal)).sum();
-        given.iter().for_each(|product| cross_off(&mut valid, product));
+        for product in given.iter() {
+            cross_off(&mut valid, product);
+        }
         let (mut wanted, mut products) = (valid.clone(), Vec::new());
         while wanted.iter().any(|partners| !partners.is_clear()) {
             let product = self.richest(&wanted);
@@ -68,7 +70,9 @@ impl Space<'_> {
         // Later products can make an earlier one needless.
         for index in (0..products.len()).rev() {
             let (product, mut alone) = (products.remove(index), valid.clone());
-            products.iter().for_each(|other| cross_off(&mut alone, other));
+            for other in products.iter() {
+                cross_off(&mut alone, other);
+            }
             if alone.iter().any(|partners| !partners.is_clear()) {
                 products.insert(index, product);
             }

@@ -5,7 +5,7 @@
 
 use super::space::MAX_VARIANTS;
 use super::{Condition, Products, Space};
-use crate::model::*;
+use crate::model::{Block, Branch, BranchId, Expr, FlowId, Model, Product, Site, StatementKind};
 
 pub struct Presence {
     pub flows: Vec<Products>,
@@ -106,7 +106,9 @@ impl Reading<'_> {
             match &statement.kind {
                 StatementKind::Step(step) => drop(add(&mut self.found.steps[step.kind], &here)),
                 StatementKind::Covers(ids) => {
-                    ids.iter().for_each(|&id| self.grown |= add(&mut self.found.requirements[id], &here))
+                    for &id in ids.iter() {
+                        self.grown |= add(&mut self.found.requirements[id], &here);
+                    }
                 }
                 StatementKind::Call { flow: called, .. } => {
                     let conditions = model.flows[*called].preconditions.iter();

@@ -65,9 +65,10 @@ impl Question {
 pub fn notes(model: &Model, usage: &Usage) -> Vec<Note> {
     let visited = |span: Span, mark: Mark| {
         let (short, chance) = (Cell::number(usage.count(mark)).text, Cell::percent(usage.occurrence(mark)).text);
-        let long = match usage.reaches(mark) {
-            true => format!("{short} visits in a use, on average. {chance} of uses come here at least once."),
-            false => "No use comes here.".into(),
+        let long = if usage.reaches(mark) {
+            format!("{short} visits in a use, on average. {chance} of uses come here at least once.")
+        } else {
+            "No use comes here.".into()
         };
         Note { span, is_branch: false, short, long }
     };

@@ -6,7 +6,10 @@ use std::collections::HashSet;
 
 use super::patch::{self, Patch};
 use crate::base::diagnostic::Span;
-use crate::syntax::*;
+use crate::syntax::{
+    Anchor, Assignment, Branch, Declaration, Document, Domain, Expr, ExprKind, Flow, GIVEN, LoadSetting, Name,
+    Placeholder, PlaceholderKind, SYSTEM, Statement, StatementKind, Values, Variable, name_key,
+};
 
 /// Two mentions are of one thing if their kinds and their names agree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -213,7 +216,9 @@ impl<'d> Names<'d> {
             StatementKind::Set(both) => self.exprs(&**both),
             StatementKind::Vary { variation, parts } => {
                 self.all(Kind::Global, parts.iter().map(|(variant, _)| variant).chain([variation]), false);
-                parts.iter().for_each(|(_, branch)| self.branch(branch));
+                for (_, branch) in parts.iter() {
+                    self.branch(branch);
+                }
             }
             StatementKind::If { arms, .. } => self.exprs(arms.iter().map(|(condition, _)| condition)),
             StatementKind::Either(branches) => branches.iter().for_each(|branch| self.branch(branch)),

@@ -39,14 +39,17 @@ impl FirstModel {
         let step_of: Vec<u32> = (log.activities.iter())
             .map(|activity| steps.insert_full((activity.actor.as_deref().unwrap_or("User"), &activity.name)).0 as u32)
             .collect();
-        let refuse = |found: usize, what: &str, limit: usize| match found > limit {
-            true => Err(Diagnostic::general(format!(
-                "the log has {} different {what}, over the limit of {}",
-                count(found as u64),
-                count(limit as u64)
-            ))
-            .help("see that --activity names the right column, or join activities with --group or --map")),
-            false => Ok(()),
+        let refuse = |found: usize, what: &str, limit: usize| {
+            if found > limit {
+                Err(Diagnostic::general(format!(
+                    "the log has {} different {what}, over the limit of {}",
+                    count(found as u64),
+                    count(limit as u64)
+                ))
+                .help("see that --activity names the right column, or join activities with --group or --map"))
+            } else {
+                Ok(())
+            }
         };
         refuse(steps.len(), "activities", MAX_ACTIVITIES)?;
         let sessions = log.sessions().map(|session| session.events.iter().map(|&event| step_of[event as usize]));

@@ -244,7 +244,9 @@ impl Judge<'_> {
         let (vague, learned) = (having(Verdict::NotIdentified), having(Verdict::Learned));
         let fitted: f64 = vague.iter().map(|&id| self.values[id]).sum();
         let old: f64 = vague.iter().map(|&id| self.estimates[id].old()).sum();
-        vague.iter().for_each(|&id| self.values[id] = self.estimates[id].old());
+        for &id in vague.iter() {
+            self.values[id] = self.estimates[id].old();
+        }
         let valid = |values: &[f64]| group.situations.iter().all(|situation| situation.chances(values).is_some());
         if !learned.is_empty() && (group.relative || !valid(&self.values)) {
             for &id in &vague {

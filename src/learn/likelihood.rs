@@ -68,12 +68,16 @@ impl<'r> Likelihood<'r> {
                 others += usize::from(learned.is_none());
                 pooled.entry(learned.ok_or((unknowns[0], others))).or_default().push((outcome, visits(situation)));
             }
-            unknowns.iter().for_each(|&unknown| _ = joined.union(unknowns[0], unknown));
+            for &unknown in unknowns.iter() {
+                _ = joined.union(unknowns[0], unknown)
+            }
         }
         let mut prior = vec![0.0; choices.outcomes];
         for outcomes in pooled.values() {
             let total: f64 = outcomes.iter().map(|(_, visits)| visits).sum();
-            outcomes.iter().for_each(|&(outcome, visits)| prior[outcome] = 0.5 * visits / total);
+            for &(outcome, visits) in outcomes.iter() {
+                prior[outcome] = 0.5 * visits / total;
+            }
         }
 
         let mut groups = BTreeMap::new();
@@ -157,9 +161,10 @@ impl<'r> Likelihood<'r> {
                     None => rest += count(outcome),
                 }
             }
-            match has_rest {
-                true => add(&of_total, -rest / (1.0 - total), visits / (1.0 - total)),
-                false => add(&of_total, -visits / total, -visits / (total * total)),
+            if has_rest {
+                add(&of_total, -rest / (1.0 - total), visits / (1.0 - total))
+            } else {
+                add(&of_total, -visits / total, -visits / (total * total))
             }
         }
         self.pin_scales(block, &mut information);

@@ -144,7 +144,9 @@ impl Matching {
                     format!("`{name}` (--hide) is neither an actor with steps nor a step"),
                 ));
             }
-            steps.into_iter().for_each(|step| hidden[step] = true);
+            for step in steps.into_iter() {
+                hidden[step] = true;
+            }
         }
         let (mut signs, mut sign_of, mut seen) = (IndexSet::default(), Vec::new(), vec![false; hidden.len()]);
         let (mut unknown, mut strays) = (Vec::new(), None);

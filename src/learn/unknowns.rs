@@ -9,7 +9,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::base::diagnostic::Span;
 use crate::base::number::{Number, to_f64};
 use crate::machine::{BoundProfile, Machine};
-use crate::model::*;
+use crate::model::{
+    BranchId, BranchInfo, Choice, ChoiceKind, Domain, Expr, ExprKind, Model, Operator, ParamId, Setting, StatementKind,
+    Values, VariableId,
+};
 use crate::study::Study;
 use crate::syntax::Declaration;
 

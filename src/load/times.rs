@@ -175,7 +175,9 @@ impl Timeline {
     pub fn shrink_to(&mut self, most: usize) {
         while self.slices.len() > most {
             self.width *= 2;
-            std::mem::take(&mut self.slices).into_values().for_each(|slice| self.place(slice));
+            for slice in std::mem::take(&mut self.slices).into_values() {
+                self.place(slice);
+            }
         }
     }
 

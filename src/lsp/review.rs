@@ -53,7 +53,9 @@ impl Reviewer<'_> {
             shown = uris;
             // What reading finds is said of every model before any is run.
             let studies: Vec<_> = models.iter().filter_map(|model| Some((model, self.read(model)?))).collect();
-            studies.iter().for_each(|(model, study)| self.explore(model, study));
+            for (model, study) in studies.iter() {
+                self.explore(model, study);
+            }
             if self.refreshes && studies.iter().any(|(model, _)| model.progress.advance(0).is_ok()) {
                 (self.send)(Request::new(round.into(), "workspace/inlayHint/refresh".into(), ()).into());
             }
@@ -129,7 +131,9 @@ impl Reviewer<'_> {
             by_file.entry(span.file).or_default().push(entry);
         }
         if model.progress.advance(0).is_ok() {
-            by_file.into_iter().for_each(|(file, entries)| self.publish(&model.uris[file as usize], entries));
+            for (file, entries) in by_file.into_iter() {
+                self.publish(&model.uris[file as usize], entries);
+            }
         }
     }
 

@@ -50,10 +50,8 @@ fn decode(uri: &str, windows: bool) -> Option<String> {
 }
 
 fn encode(path: &str, windows: bool) -> String {
-    let path = match windows {
-        true => path.replace(r"\\?\UNC\", r"\\").replace(r"\\?\", "").replace('\\', "/"),
-        false => path.into(),
-    };
+    let path =
+        if windows { path.replace(r"\\?\UNC\", r"\\").replace(r"\\?\", "").replace('\\', "/") } else { path.into() };
     match path.strip_prefix("//") {
         Some(share) if windows => format!("file://{}", utf8_percent_encode(share, ESCAPED)),
         _ => format!("file:///{}", utf8_percent_encode(path.trim_start_matches('/'), ESCAPED)),

@@ -8,7 +8,8 @@ use indexmap::map::Entry;
 use rustc_hash::FxBuildHasher;
 
 use super::walk::MAX_SILENT_CHOICES;
-use super::*;
+use super::{Chances, Label, Walk, faults};
+use crate::base::diagnostic::Diagnostic;
 
 /// The states that may fit one sequence of steps.
 const MAX_HIDDEN: usize = 1_000_000;
@@ -42,7 +43,9 @@ impl<'m> Belief<'m> {
 
     fn spread_keeping(mut walks: Vec<(Walk<'m>, f64)>, keeps_marks: bool) -> Result<(Self, f64), Diagnostic> {
         let total = log_sum(walks.iter().map(|(_, log)| *log));
-        walks.iter_mut().for_each(|(_, log)| *log -= total);
+        for (_, log) in walks.iter_mut() {
+            *log -= total;
+        }
         let (mut settled, mut chances, mut work) = (Merged::default(), Chances::new(), 0);
         // Merging after each choice keeps many choices in a row from multiplying.
         while !walks.is_empty() {

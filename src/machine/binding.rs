@@ -11,7 +11,10 @@ use super::{faults, slots};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::list;
 use crate::base::number::{self, Number};
-use crate::model::*;
+use crate::model::{
+    Distribution, Domain, Expr, ExprKind, Family, Literal, Model, Operator, Partition, Product, Symbol, Values,
+    Variable, VariableId, param_groups,
+};
 use crate::syntax::name_key;
 
 /// What a model is bound to.

@@ -4,7 +4,7 @@ use num_traits::{CheckedAdd, CheckedDiv, CheckedMul, CheckedSub, Signed, Zero};
 
 use crate::base::diagnostic::Span;
 use crate::base::number::Number;
-use crate::model::*;
+use crate::model::{Attribute, Expr, ExprKind, Literal, Model, Operator, Symbol, VariableId};
 
 /// What a variable holds before it has a value.
 pub const UNSET: i64 = i64::MIN;

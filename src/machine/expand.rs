@@ -4,7 +4,8 @@
 //! state. It takes none where it comes to a choice at which paths can merge: making that a state is what keeps
 //! the paths between two steps from being listed.
 
-use super::*;
+use super::{Chances, Choose, Data, Label, Machine, Mark, NodeId, Op, StepOp};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::display::count;
 
 /// How many choices one leg may pass.

@@ -2,11 +2,11 @@
 
 use super::evaluate::Undefined;
 use super::weights::WeightError;
-use super::*;
-use crate::base::diagnostic::Span;
+use super::{BoundProfile, Choose, Data, Label, Machine, Mark, Node, NodeId, Op, UNSET, Weights};
+use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::{count, list, percent};
 use crate::base::number::{self, Number};
-use crate::model::{Domain, Expr, FlowId, VariableId};
+use crate::model::{Domain, Expr, FlowId, Model, VariableId};
 
 pub fn undefined(model: &Model, why: Undefined) -> Diagnostic {
     let name = |variable: VariableId| &model.variables[variable].name;

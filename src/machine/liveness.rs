@@ -2,8 +2,8 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::*;
-use crate::model::{Expr, ExprKind, Source};
+use super::{BoundProfile, Decide, Node, NodeId, Op, Weights};
+use crate::model::{Expr, ExprKind, Model, Source};
 
 /// Points every node past the plain jumps that follow it. A circle of jumps is left for the run to report.
 pub fn skip_jumps(nodes: &mut [Node]) {
@@ -18,7 +18,9 @@ pub fn skip_jumps(nodes: &mut [Node]) {
             }
         }
         let end = landing[at];
-        path.into_iter().for_each(|passed| landing[passed] = end);
+        for passed in path.into_iter() {
+            landing[passed] = end;
+        }
     }
     for next in nodes.iter_mut().flat_map(|node| node.op.successors_mut()) {
         *next = landing[*next as usize].unwrap_or(*next);

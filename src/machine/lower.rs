@@ -3,10 +3,16 @@
 use num_traits::Zero;
 
 use super::weights::Terms;
-use super::*;
-use crate::base::diagnostic::Span;
+use super::{
+    Assignment, Binding, BoundProfile, Choose, Decide, Mark, Node, NodeId, Op, Place, Points, StepOp, Visit, Weights,
+    code, liveness,
+};
+use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::number;
-use crate::model::*;
+use crate::model::{
+    Branch, Choice, Expr, ExprKind, Extension, Flow, FlowId, Leave, Model, Operator, Placeholder, Site, Statement,
+    StatementKind, VariableId, Workload, begins_with,
+};
 
 /// How large a model may grow, in nodes and parts of expressions, when its inclusions are written out.
 const MAX_SIZE: usize = 10_000_000;

@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
-use super::*;
-use crate::model::{Domain, ExprKind, Source, VariableId};
+use super::{BoundProfile, Data, Machine, Node, NodeId, Op, UNSET, binding, slots};
+use crate::model::{Domain, ExprKind, Model, Source, VariableId};
 
 #[derive(Debug)]
 pub struct Packing {

@@ -6,7 +6,7 @@ use super::Weights;
 use super::code::Code;
 use crate::base::diagnostic::Span;
 use crate::base::number::Number;
-use crate::model::*;
+use crate::model::{Expr, FlowId, Model, Placeholder, Shape, StepId, VariableId};
 
 pub type NodeId = u32;
 

@@ -3,7 +3,11 @@
 use smallvec::SmallVec;
 
 use super::evaluate::{Undefined, evaluate, holds, place};
-use super::*;
+use super::{
+    Assignment, BoundPartition, Chances, Choose, Data, Decide, Machine, Mark, NodeId, Op, Point, StepOp, Value,
+    binding, faults,
+};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::number::Number;
 use crate::model::{Expr, GIVEN_ACTOR, Literal, Placeholder, Shape, Source, VariableId};
 
@@ -189,9 +193,10 @@ impl Machine {
     /// Checks what must hold before the step at `node`.
     #[inline]
     pub fn admit(&self, node: NodeId, step: &StepOp, data: &Data) -> Result<(), Diagnostic> {
-        match self.bound_profile(node).invariants.is_empty() {
-            true => Ok(()),
-            false => self.check_invariants(node, data, self.model.steps[step.kind].actor == GIVEN_ACTOR),
+        if self.bound_profile(node).invariants.is_empty() {
+            Ok(())
+        } else {
+            self.check_invariants(node, data, self.model.steps[step.kind].actor == GIVEN_ACTOR)
         }
     }
 

@@ -1,6 +1,7 @@
 //! One use, followed step by step. Whoever drives it takes the decisions.
 
-use super::*;
+use super::{Chances, Choose, Data, Label, Machine, Mark, NodeId, Offer, Op, StepOp, Value, faults};
+use crate::base::diagnostic::Diagnostic;
 use crate::model::Placeholder;
 
 /// Takes the decisions of a [`Walk`].

@@ -4,7 +4,12 @@
 //! taken apart without `..`, so a new field does not compile until it is placed here. It must be left out at its
 //! default, so that a model which does not use it keeps its digest.
 
-use super::*;
+use super::{
+    Actor, Attribute, Branch, BranchInfo, Choice, ChoiceKind, Class, DefaultRule, Distribution, Domain, Expr, ExprKind,
+    Extension, Family, Feature, Flow, Leave, Literal, Model, NamedState, Operator, Param, Partition, Placeholder, Pool,
+    Profile, Requirement, Rule, Setting, Shape, Site, Source, Statement, StatementKind, Step, StepKind, Values,
+    Variable, Variation,
+};
 use crate::base::fingerprint::{Bytes, Canonical, Fields};
 
 impl Canonical for Model {

@@ -2,7 +2,12 @@
 
 use std::ops::Range;
 
-use super::*;
+use super::{
+    ActorId, BranchId, ChoiceId, Expr, FlowId, Leave, NamedStateId, PoolId, RequirementId, Shape, StepId, Symbol,
+    VariableId, VariantId, VariationId,
+};
+use crate::base::diagnostic::Span;
+use crate::base::number::Number;
 
 #[derive(Clone, Debug, Default)]
 pub struct Flow {

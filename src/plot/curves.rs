@@ -48,9 +48,10 @@ pub fn curves(data: &Curves) -> Result<Picture, PlotError> {
     let keys = data.curves.iter().enumerate().map(|(index, (name, _))| (Key::Line(series(index)), name.as_str()));
     let failures = (!data.failures.is_empty()).then_some((Key::Dot(RED), "Some did not pass"));
     page.legend(keys.chain(level.map(|(name, _)| (Key::Dashed(MUTED), name.as_str()))).chain(failures));
-    let y = match data.shares {
-        true => Axis::linear(1.0, percent),
-        false => Axis::linear(1.05 * level.map_or(top, |(_, level)| top.max(*level)), number),
+    let y = if data.shares {
+        Axis::linear(1.0, percent)
+    } else {
+        Axis::linear(1.05 * level.map_or(top, |(_, level)| top.max(*level)), number)
     };
     let mut frame = Frame::new(&mut page, (Axis::linear(1.02 * right, number), &data.x_axis), (y, &data.y_axis), 0.0);
     let area = frame.area;

@@ -108,7 +108,9 @@ pub fn variability(data: &Variability) -> Result<Picture, PlotError> {
     for (index, &start) in starts.iter().enumerate() {
         point(&mut page.canvas, &data.rows, &placed, start..starts.get(index + 1).copied().unwrap_or(placed.len()));
     }
-    placed.iter().for_each(|row| page.canvas.text_beside(&row.remark, (remarks, row.middle), Align::Left));
+    for row in placed.iter() {
+        page.canvas.text_beside(&row.remark, (remarks, row.middle), Align::Left);
+    }
     let mut ends = vec![[(0.0, 0.0); 2]; rules.len()];
     for (row, ports) in placed.iter().zip(&ports) {
         for (place, &(.., rule, end)) in ports.iter().enumerate() {

@@ -77,12 +77,13 @@ impl FamilyReport {
         by_length.sort_by(|a, b| a.0.total_cmp(&b.0));
         let [(least, shortest), (most, longest)] =
             [0, by_length.len() - 1].map(|at| (number(by_length[at].0), by_length[at].1));
-        let (length, used) = match least == most {
-            true => (least.clone(), format!("A use takes {least} steps on average in each of them.")),
-            false => (
+        let (length, used) = if least == most {
+            (least.clone(), format!("A use takes {least} steps on average in each of them."))
+        } else {
+            (
                 format!("{least} to {most}"),
                 format!("On average a use takes from {least} steps in {shortest} to {most} in {longest}."),
-            ),
+            )
         };
         let claim = format!(
             "{} That is for each product: the tests of one show nothing about another.",

@@ -128,9 +128,12 @@ pub fn checks(ruling: &PartialVerdict, confidence: &Probability) -> Table {
             Cell::with(margin, format!("{size} {side}"))
         });
         let observed = observed.unwrap_or_else(|| Cell::with(-1.0, "none".into()));
-        let bound = check.bound.map(|x| match is_time {
-            true => Cell::with(x, format!("≤ {}", time_span(rounded_up(x)))),
-            false => Cell::with(x, format!("≥ {}", percent_down(x, 3))),
+        let bound = check.bound.map(|x| {
+            if is_time {
+                Cell::with(x, format!("≤ {}", time_span(rounded_up(x))))
+            } else {
+                Cell::with(x, format!("≥ {}", percent_down(x, 3)))
+            }
         });
         vec![
             check.limit.to_string().into(),

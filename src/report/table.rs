@@ -36,7 +36,9 @@ impl Table {
         let mut columns = Vec::new();
         for (index, name) in names.iter().enumerate().rev() {
             if rows.iter().all(|row| row[index].text.is_empty()) {
-                rows.iter_mut().for_each(|row| drop(row.remove(index)));
+                for row in rows.iter_mut() {
+                    drop(row.remove(index));
+                }
             } else {
                 columns.insert(
                     0,

@@ -1,7 +1,7 @@
 //! The tables of an analysis and of a plan.
 
 use super::{Cell, Table};
-use crate::analysis::*;
+use crate::analysis::{Analysis, Comparison, DataRow, Figure, Figures, Full, Outlook, Sensitivity, StepRow};
 use crate::base::display::{count, number};
 
 /// The values of one variable that a table lists. Of more, it lists the commonest.

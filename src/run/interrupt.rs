@@ -4,7 +4,8 @@
 //! in flight finish for as long as their adapters keep answering.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
 /// A wrapper such as `timeout` passes one interrupt on twice, within this time.

@@ -2,7 +2,10 @@
 
 use crate::machine::Machine;
 use crate::model::{Domain, GIVEN_ACTOR, Model, SYSTEM_ACTOR};
-use crate::suite::*;
+use crate::suite::{
+    Actor, Attribute, AttributeType, Catalog, Class, DefaultAction, DefaultRule, Header, Origin, Parameter, Partition,
+    Pool, Requirement, StepKind, UseCase,
+};
 
 pub fn origin(machine: &Machine) -> Origin {
     let model = &*machine.model;

@@ -151,11 +151,15 @@ pub fn cover(machine: &Machine, chain: &Chain, job: &Job) -> Result<Vec<Vec<usiz
     longest_first.sort_by_key(|&test| std::cmp::Reverse(tests[test].len()));
     for test in longest_first {
         let goals = met(&tests[test]);
-        goals.iter().for_each(|&goal| counts[goal] -= 1);
+        for &goal in goals.iter() {
+            counts[goal] -= 1;
+        }
         if goals.iter().all(|&goal| counts[goal] >= wanted[goal]) {
             tests[test].clear();
         } else {
-            goals.iter().for_each(|&goal| counts[goal] += 1);
+            for &goal in goals.iter() {
+                counts[goal] += 1;
+            }
         }
     }
     tests.retain(|test| !test.is_empty());

@@ -7,7 +7,7 @@ use std::sync::mpsc;
 use super::random::{Dice, Purpose};
 use super::test_builder::Values;
 use super::witness::Witness;
-use super::*;
+use super::{Ranking, TestBuilder, Wanted, catalog, cover, origin, postman, strata};
 use crate::analysis::{Element, Usage};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::counted;

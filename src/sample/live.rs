@@ -141,7 +141,9 @@ impl<'m> Live<'m> {
         ways.retain(|way| way.step.args.iter().map(|arg| &arg.value).eq(step.args.iter().map(|arg| &arg.value)));
         self.note_requirements(ways.iter().map(|way| way.walk.marks.clone()).collect());
         self.path.extend(&ways[0].walk.marks);
-        ways.iter_mut().for_each(|way| way.walk.marks.clear());
+        for way in ways.iter_mut() {
+            way.walk.marks.clear();
+        }
         self.belief = Belief::spread(ways.into_iter().map(|way| (way.walk, way.log)).collect())?.0;
         self.dice = self.dice.fork();
         Ok((label, step))
@@ -261,7 +263,9 @@ impl<'m> Live<'m> {
                 }
             }
         }
-        ways.iter_mut().for_each(|way| way.walk.leave(op));
+        for way in ways.iter_mut() {
+            way.walk.leave(op);
+        }
         Ok(Some(ways))
     }
 }

@@ -64,7 +64,9 @@ impl Network {
     fn send(&mut self) -> bool {
         let mut level = vec![usize::MAX; self.surplus.len()];
         let sources: Vec<usize> = self.sources().collect();
-        sources.iter().for_each(|&node| level[node] = 0);
+        for &node in sources.iter() {
+            level[node] = 0;
+        }
         let mut open = VecDeque::from(sources.clone());
         while let Some(node) = open.pop_front() {
             for (to, cost, room) in self.changes[node].iter().map(|&change| self.change(change)) {
@@ -169,7 +171,9 @@ pub fn tour(chain: &Chain, job: &Job) -> Result<Vec<Vec<usize>>, Diagnostic> {
             },
         }
     }
-    tests.iter_mut().for_each(|test| test.reverse());
+    for test in tests.iter_mut() {
+        test.reverse();
+    }
     tests.reverse();
     Ok(tests)
 }

@@ -5,8 +5,9 @@
 
 use nalgebra::DMatrixViewMut;
 
+use super::Side;
+use super::block::Block;
 use super::symbolic::{Front, Symbolic};
-use super::{Block, Side};
 use crate::base::diagnostic::Diagnostic;
 use crate::chain::{Claim, Memory};
 

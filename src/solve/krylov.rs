@@ -5,7 +5,9 @@
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::{Block, Rows, Side};
+use super::Side;
+use super::block::Block;
+use super::rows::Rows;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Progress;
 use crate::chain::{Claim, Memory};

@@ -20,21 +20,23 @@ mod tests;
 
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
-use block::Block;
-pub use block::is_cut;
-use frontal::{Extent, Fronts};
-use krylov::Krylov;
-pub use passages::Passage;
 use rayon::prelude::*;
-use rows::Rows;
-use symbolic::{Ordering, Symbolic};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
 use crate::chain::{Arc, Chain, Claim, Memory, StateId};
 use crate::machine::Mark;
+use block::Block;
+use frontal::{Extent, Fronts};
+use krylov::Krylov;
+use rows::Rows;
+use symbolic::{Ordering, Symbolic};
+
+pub use block::is_cut;
+pub use passages::Passage;
 
 /// The multiply-adds above which iterating is tried first.
 const PREFERRED_WORK: f64 = 3e10;

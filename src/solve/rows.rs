@@ -2,7 +2,8 @@
 //!
 //! I − Q = (D − L)(I − U), with D the pivots, and L and U not negative.
 
-use super::{Block, Side};
+use super::Side;
+use super::block::Block;
 use crate::base::diagnostic::Diagnostic;
 use crate::chain::{Claim, Memory};
 
@@ -188,7 +189,9 @@ impl Rows {
         let gather =
             |row: &[(u32, f64)], x: &[f64]| row.iter().map(|&(column, value)| value * x[column as usize]).sum::<f64>();
         let scatter = |row: &[(u32, f64)], from: f64, x: &mut [f64]| {
-            row.iter().for_each(|&(column, value)| x[column as usize] += from * value)
+            for &(column, value) in row.iter() {
+                x[column as usize] += from * value;
+            }
         };
         match side {
             Side::Rewards => {

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::Block;
+use super::block::Block;
 use crate::base::diagnostic::Diagnostic;
 use crate::chain::{Claim, Memory};
 
@@ -176,7 +176,9 @@ impl Symbolic {
                 }
                 child => {
                     added.extend(child.iter().flat_map(|child| &child.rest).filter(|&&other| other as usize > pivot));
-                    added.iter().for_each(|&other| owner[other as usize] = fronts.len());
+                    for &other in added.iter() {
+                        owner[other as usize] = fronts.len();
+                    }
                     fronts.push(Front { pivots: pivot..pivot + 1, rest: std::mem::take(&mut added), children });
                     zeros = 0;
                 }

@@ -5,7 +5,9 @@ use num_traits::{One, ToPrimitive, Zero};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::{Block, Passage, Policy, Rows, Solver, is_cut};
+use super::block::Block;
+use super::rows::Rows;
+use super::{Passage, Policy, Solver, is_cut};
 use crate::analysis::Usage;
 use crate::base::job::Job;
 use crate::chain::{Arc, Chain, EXIT, Memory, StepArc, StepChain};

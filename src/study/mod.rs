@@ -52,7 +52,9 @@ impl Study {
         if let Some(name) = name {
             document.stem = name.into();
         }
-        settings.iter().for_each(|setting| document.set(setting));
+        for setting in settings.iter() {
+            document.set(setting);
+        }
         Study::new(document)
     }
 

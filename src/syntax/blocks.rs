@@ -163,9 +163,12 @@ impl<'t> Parser<'t> {
         let has_colon = cursor.rest().contains(':');
         let mut after = cursor;
         let word_span = after.take(word.len());
-        let fits = |keyword: &&str| match FIELDS.contains(keyword) {
-            true => after.rest().starts_with(':'),
-            false => !has_colon || WITH_COLON.contains(keyword) || !in_flow || after.rest() == ":",
+        let fits = |keyword: &&str| {
+            if FIELDS.contains(keyword) {
+                after.rest().starts_with(':')
+            } else {
+                !has_colon || WITH_COLON.contains(keyword) || !in_flow || after.rest() == ":"
+            }
         };
         let known = [STATEMENTS, FIELDS, BLOCK_DECLARATIONS, LINE_DECLARATIONS];
         let exact =

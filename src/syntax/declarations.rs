@@ -88,9 +88,10 @@ impl<'t> Parser<'t> {
     fn requirement(&mut self, mut cursor: Cursor, plain: Cursor) -> Option<Declaration> {
         let id = self.recover(cursor.token("the requirement's ID"))?;
         let mut read = || -> Parsed<_> {
-            let source = match cursor.keyword("from") {
-                true => Some(cursor.quoted().unwrap_or_else(|| Err(cursor.expected("a document's name in quotes")))?),
-                false => None,
+            let source = if cursor.keyword("from") {
+                Some(cursor.quoted().unwrap_or_else(|| Err(cursor.expected("a document's name in quotes")))?)
+            } else {
+                None
             };
             cursor.expect_sign(":")?;
             let rest = cursor.rest();

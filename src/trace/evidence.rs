@@ -67,7 +67,9 @@ impl Tracer {
                 let file = path.file_name().unwrap_or_default().display().to_string();
                 executables.push(Executable { file, name: record.id.clone() });
             }
-            executables.iter().for_each(|executable| self.executable(test, executable));
+            for executable in executables.iter() {
+                self.executable(test, executable);
+            }
         })?;
         let unknown: u64 =
             result_set.suites.iter().map(|suite| suite.size().saturating_sub(suite.outcomes.len() as u64)).sum();
@@ -176,7 +178,9 @@ impl Tracer {
         }
         sources.sort_unstable();
         sources.dedup();
-        sources.into_iter().for_each(|source| _ = self.trace.graph.add_edge(source, test, ()));
+        for source in sources.into_iter() {
+            _ = self.trace.graph.add_edge(source, test, ())
+        }
         test
     }
 

@@ -62,7 +62,9 @@ impl Tracer {
         tracer.trace.unnamed.extend(&requirements);
         for statement in model.flows.iter().flat_map(Flow::statements) {
             if let StatementKind::Covers(named) = &statement.kind {
-                named.iter().for_each(|&id| _ = tracer.trace.unnamed.remove(&requirements[id]));
+                for &id in named.iter() {
+                    _ = tracer.trace.unnamed.remove(&requirements[id])
+                }
             }
         }
         let mut placed = Vec::new();

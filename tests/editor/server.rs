@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use usecast::internals::base::job::Job;
-use usecast::internals::ide::{Editor, Workspace};
+use usecast::internals::editor::Editor;
+use usecast::internals::ide::Workspace;
 
 use super::*;
 

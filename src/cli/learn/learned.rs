@@ -134,10 +134,11 @@ impl Report<'_> {
         self.notes().iter().try_for_each(|note| console.say(note))?;
         console.table(&shortened(self.learned(), 100))?;
         console.table(&shortened(self.left(), 30))?;
-        let mismatches = match checking {
-            true => mismatches("Branches that have drifted", drift),
-            false => mismatches("Branches that the new weights still miss", misfit)
-                .note("Each shares a weight or the rest with others, or its weight was left as it is."),
+        let mismatches = if checking {
+            mismatches("Branches that have drifted", drift)
+        } else {
+            mismatches("Branches that the new weights still miss", misfit)
+                .note("Each shares a weight or the rest with others, or its weight was left as it is.")
         };
         console.table(&shortened(mismatches, 20))?;
         let leaving = self.departures("Where sessions leave the model", unexplained);

@@ -40,9 +40,10 @@ fn snippet(definition: &Definition, name: &str) -> String {
     let binding = definition.binding("@step", "  #");
     if definition.is_observation {
         let values: Vec<_> = definition.parameters.iter().map(|name| format!("{}: ...", literal(name))).collect();
-        let (returns, yes) = match values.is_empty() {
-            true => ("bool", "True".into()),
-            false => ("dict[str, Any] | bool", format!("{{{}}}", values.join(", "))),
+        let (returns, yes) = if values.is_empty() {
+            ("bool", "True".into())
+        } else {
+            ("dict[str, Any] | bool", format!("{{{}}}", values.join(", ")))
         };
         return format!(
             "\n\n{binding}\ndef {name}(system: Any, said: Any) -> {returns}:\n    \

@@ -40,9 +40,10 @@ impl Notation for Mermaid {
 
     fn begin(&mut self, test: &Test, actors: &[(usize, &str)]) -> String {
         let facts = wording::facts(test);
-        match self.shared.is_none() {
-            true => format!("\n## {}\n\n{}\n\n{FENCE}{}", prose(&test.id), prose(&facts), opening(actors)),
-            false => format!("\n  note over A0,S: {}\n", Self::escape(&format!("{}, {facts}", test.id))),
+        if self.shared.is_none() {
+            format!("\n## {}\n\n{}\n\n{FENCE}{}", prose(&test.id), prose(&facts), opening(actors))
+        } else {
+            format!("\n  note over A0,S: {}\n", Self::escape(&format!("{}, {facts}", test.id)))
         }
     }
 

@@ -6,8 +6,9 @@ pub(super) mod mermaid;
 pub(super) mod plantuml;
 
 use super::catalog::Cast;
+use super::output::Output;
 use super::wording::{self, one_line};
-use super::{EmitError, Emitter, Output, variants};
+use super::{EmitError, Emitter, variants};
 use crate::base::display::counted;
 use crate::suite::{Event, Step, Test, Trailer};
 
@@ -58,9 +59,10 @@ struct Diagrams<N> {
 impl<N: Notation> Diagrams<N> {
     fn message(&self, step: &Step, user: usize, label: &str) -> Result<String, EmitError> {
         let (actor, label, [stimulus, observation]) = (self.cast.party(step, user)?, N::escape(label), N::ARROWS);
-        Ok(match step.is_observation() {
-            true => format!("  S {observation} A{actor}: {label}\n"),
-            false => format!("  A{actor} {stimulus} S: {label}\n"),
+        Ok(if step.is_observation() {
+            format!("  S {observation} A{actor}: {label}\n")
+        } else {
+            format!("  A{actor} {stimulus} S: {label}\n")
         })
     }
 

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::{COLUMNS, preamble, rows};
+use super::{preamble, rows};
 use crate::emit::{EmitError, Emitter, Output};
-use crate::suite::{Header, Test, Trailer};
+use crate::suite::{Header, SHEET_COLUMNS as COLUMNS, Test, Trailer};
 
 pub struct Csv {
     out: Output,

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use rust_xlsxwriter::{DataValidation, Format, FormatAlign, FormatBorder, Workbook, XlsxError};
 
-use super::{COLUMNS, STEP, VERDICT, preamble, rows};
+use super::{STEP, VERDICT, preamble, rows};
 use crate::base::display::count;
 use crate::base::workbook::{guarded, save};
 use crate::emit::{EmitError, Emitter, Output};
-use crate::suite::{Header, Test, Trailer};
+use crate::suite::{Header, SHEET_COLUMNS as COLUMNS, Test, Trailer};
 
 const MAX_ROWS: u32 = 1 << 20;
 const WIDTHS: [u8; COLUMNS.len()] = [17, 7, 22, 40, 24, 44, 15, 14, 40];

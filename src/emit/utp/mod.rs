@@ -14,7 +14,8 @@ mod uml;
 mod variability;
 mod workloads;
 
-use super::{EmitError, Emitter, Options, Output};
+use super::output::Output;
+use super::{EmitError, Emitter, Options};
 use crate::suite::{Header, Test, Trailer};
 use architecture::Architecture;
 use document::Document;

@@ -42,10 +42,7 @@ pub fn read(path: &Path, reading: &mut Reading) -> Outcome<Model> {
             continue;
         }
         let vertex = Element { id: id(node, "id"), ..element(&label(node), file.span(node), &mut model.actions)? };
-        match vertex.name.eq_ignore_ascii_case("start") {
-            true => start = Some(vertex.id),
-            false => model.vertices.push(vertex),
-        }
+        if vertex.name.eq_ignore_ascii_case("start") { start = Some(vertex.id) } else { model.vertices.push(vertex) }
     }
     for (index, node) in all("edge").enumerate() {
         let mut edge = element(&label(node), file.span(node), &mut model.actions)?;

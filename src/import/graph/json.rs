@@ -81,9 +81,10 @@ pub fn read(path: &Path, reading: &mut Reading) -> Outcome<Vec<Model>> {
             edges: elements(lists.edges)?,
         });
     }
-    match models.iter().any(|model| !model.vertices.is_empty()) {
-        true => Ok(models),
-        false => Err(foreign(at(0), "it has no `models` with `vertices`".into())),
+    if models.iter().any(|model| !model.vertices.is_empty()) {
+        Ok(models)
+    } else {
+        Err(foreign(at(0), "it has no `models` with `vertices`".into()))
     }
 }
 

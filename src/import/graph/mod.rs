@@ -122,7 +122,9 @@ impl Graph {
         }
         let mut component = vec![usize::MAX; self.nodes.len()];
         for (index, members) in kosaraju_scc(&silent).into_iter().enumerate() {
-            members.into_iter().for_each(|node| component[node] = index);
+            for node in members.into_iter() {
+                component[node] = index;
+            }
         }
         let names: Vec<_> = self.nodes.iter().map(|node| node.name.clone()).collect();
         for (from, node) in self.nodes.iter_mut().enumerate().filter(|(_, node)| node.visit.step.is_none()) {

@@ -45,9 +45,9 @@ fn load(path: &Path, reading: &mut Reading) -> Outcome<IndexMap<String, Model>> 
         }
         next += 1;
     }
-    spare.iter().for_each(|model| {
+    for model in spare.iter() {
         reading.lose(model.name.span, format!("`{}` is left out: no model includes it", model.name.text))
-    });
+    }
     Ok(models)
 }
 

@@ -209,14 +209,18 @@ impl<'m> Builder<'m, '_> {
             let fixed = arcs.iter().all(|arc| arc.guard.is_none() || arc.weight.is_none());
             let shown = crate::base::display::number(total);
             if has_rest && total > 1.0 + 1e-9 {
-                arcs.iter_mut().for_each(|arc| arc.weight = arc.weight.or(Some(total / written.len() as f64)));
+                for arc in arcs.iter_mut() {
+                    arc.weight = arc.weight.or(Some(total / written.len() as f64));
+                }
                 self.reading.lose(
                     span,
                     format!("the weights from `{name}` total {shown}; an edge without one gets their mean"),
                 );
             } else if has_rest && fixed && total > 1.0 - 1e-9 {
                 self.reading.decide(format!("the weights from `{name}` leave nothing for the edges without one"));
-                arcs.iter_mut().for_each(|arc| arc.weight = arc.weight.or(Some(0.0)));
+                for arc in arcs.iter_mut() {
+                    arc.weight = arc.weight.or(Some(0.0));
+                }
             } else if !has_rest && fixed && (total - 1.0).abs() > 1e-9 {
                 self.reading.lose(span, format!("the weights from `{name}` total {shown}, and are taken as ratios"));
             }

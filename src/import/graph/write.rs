@@ -45,9 +45,12 @@ impl Writer<'_> {
             .then(|| self.outline.identifiers.identifier("flag", "under_way"));
         let mut block: Block = flag.iter().map(|flag| line(format!("local {flag}: bool = false"))).collect();
         block.extend(self.visit(&graph.entry.visit));
-        let onward = |arc: &Arc| match arc.target == first && flag.is_none() && ending.at.contains(&first) {
-            true => line("quit"),
-            false => line(format!("goto {}", states[arc.target])),
+        let onward = |arc: &Arc| {
+            if arc.target == first && flag.is_none() && ending.at.contains(&first) {
+                line("quit")
+            } else {
+                line(format!("goto {}", states[arc.target]))
+            }
         };
         for (place, &index) in order.iter().enumerate() {
             let node = &graph.nodes[index];

@@ -88,9 +88,10 @@ pub fn argument(written: &str) -> Vec<Piece> {
             _ => (written, None),
         },
     };
-    match is_identifier(name) {
-        true => vec![Piece::Parameter { name: name.into(), value: value.unwrap_or(Value::Unknown) }],
-        false => template(written),
+    if is_identifier(name) {
+        vec![Piece::Parameter { name: name.into(), value: value.unwrap_or(Value::Unknown) }]
+    } else {
+        template(written)
     }
 }
 

@@ -122,9 +122,10 @@ pub fn read(path: &Path, diagrams: &mut Vec<Diagram>, reading: &mut Reading) -> 
         }
         diagrams.push(diagram);
     }
-    match diagrams.len() > before {
-        true => Ok(()),
-        false => Err(refusal.unwrap_or_else(|| Diagnostic::general(format!("`{}` holds no diagram", path.display())))),
+    if diagrams.len() > before {
+        Ok(())
+    } else {
+        Err(refusal.unwrap_or_else(|| Diagnostic::general(format!("`{}` holds no diagram", path.display()))))
     }
 }
 

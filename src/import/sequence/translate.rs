@@ -102,20 +102,20 @@ pub fn outline(name: &str, diagrams: &[Diagram], options: &Options, reading: &mu
             shared
                 .done
                 .insert(index, part.has_steps.then(|| (names[index].clone(), part.always_steps && !part.leaves)));
-            match part.has_steps {
-                true => blocks.push((index, (format!("use case {}", names[index]), part.block))),
-                false => {
-                    shared.reading.lose(diagrams[index].span, format!("`{}` is left out: it has no step", names[index]))
-                }
+            if part.has_steps {
+                blocks.push((index, (format!("use case {}", names[index]), part.block)))
+            } else {
+                shared.reading.lose(diagrams[index].span, format!("`{}` is left out: it has no step", names[index]))
             }
         }
         entries.extend(shared.done[&root].as_ref().filter(|_| is_entry).map(|(name, _)| line(format!("do {name}"))));
     }
     if blocks.is_empty() {
         let error = Diagnostic::error(diagrams[0].span, "no message passes between an actor and the system");
-        return Err(match diagrams.iter().any(|diagram| diagram.messages().iter().any(|one| one.from != one.to)) {
-            true => error.help("name the lifelines under test with --system, and leave at least one out"),
-            false => error.help("a step needs a message between two lifelines, and there is none"),
+        return Err(if diagrams.iter().any(|diagram| diagram.messages().iter().any(|one| one.from != one.to)) {
+            error.help("name the lifelines under test with --system, and leave at least one out")
+        } else {
+            error.help("a step needs a message between two lifelines, and there is none")
         });
     }
     blocks.sort_by_key(|(index, _)| *index);

@@ -16,15 +16,15 @@ use std::borrow::Cow;
 use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 
-pub use clock::{DateOrder, TimeUnit};
-pub use rename::{Renaming, gaps};
-
 use crate::base::diagnostic::Diagnostic;
 use crate::base::files;
 use crate::base::job::Progress;
 use crate::base::sheet::{self, SheetError};
 use gather::Gatherer;
 use names::Names;
+
+pub use clock::{DateOrder, TimeUnit};
+pub use rename::{Renaming, gaps};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

@@ -1,6 +1,13 @@
 //! Data, pools, classes and invariants.
 
-use super::*;
+use super::names::{self, Meaning, Table};
+use super::types::Type;
+use super::{Checker, params, structure};
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::model::{
+    Attribute, Class, Distribution, Domain, Expr, Partition, Pool, PoolId, Values, Variable, VariableId,
+};
+use crate::syntax::{self, Declaration, Name};
 
 /// What is declared, and still needs its expressions checked once the params have types.
 #[derive(Default)]
@@ -40,10 +47,11 @@ impl<'d> Checker<'d> {
                 }
                 Declaration::Class(class) => {
                     for object in &class.objects {
-                        let declared = match object.text.eq_ignore_ascii_case("none") {
-                            true => Err(Diagnostic::error(object.span, "`none` is the link to no object")
-                                .help("choose another name")),
-                            false => objects.declare("object", object, ()),
+                        let declared = if object.text.eq_ignore_ascii_case("none") {
+                            Err(Diagnostic::error(object.span, "`none` is the link to no object")
+                                .help("choose another name"))
+                        } else {
+                            objects.declare("object", object, ())
                         };
                         self.accept(declared);
                     }

@@ -1,7 +1,12 @@
 //! Names and types in expressions.
 
-use super::*;
-use crate::syntax::ExprKind as Written;
+use super::names::{self, Meaning};
+use super::types::Type;
+use super::{Checker, MAX_EXPRESSION_NODES};
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::number::Number;
+use crate::model::{ClassId, Domain, Expr, ExprKind, Feature, NONE, Operator, Symbol};
+use crate::syntax::{self, ExprKind as Written, Name};
 
 type Typed = (ExprKind, Type);
 

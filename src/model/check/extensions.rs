@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::flows::FlowScope;
-use super::*;
-use crate::base::diagnostic::Lint;
-use crate::syntax::{Anchor, PlaceholderKind, StatementKind as Written};
+use super::names::{self, Meaning, Table};
+use super::{Checker, structure};
+use crate::base::diagnostic::{Diagnostic, Lint};
+use crate::model::{Branch, ChoiceKind, SYSTEM, Site};
+use crate::syntax::{self, Anchor, PlaceholderKind, StatementKind as Written};
 
 impl Checker<'_> {
     /// Gives each statement its extensions, and returns each extension's statements.

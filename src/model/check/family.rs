@@ -1,6 +1,9 @@
 //! Variations, rules and products.
 
-use super::*;
+use super::Checker;
+use super::names::{self, Meaning, Table};
+use crate::model::{Feature, Product, Rule, Variation};
+use crate::syntax::{self, Declaration, Name};
 
 impl Checker<'_> {
     pub(super) fn declare_variations(&mut self) {

@@ -1,7 +1,16 @@
 //! Use cases and the session: their statements, and the names and numbers that those refer to.
 
-use super::*;
-use crate::syntax::StatementKind as Written;
+use std::collections::HashMap;
+
+use super::names::{self, Table};
+use super::types::Type;
+use super::{Checker, structure};
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::model::{
+    Block, Branch, BranchInfo, Choice, ChoiceId, ChoiceKind, Domain, ExprKind, Extension, Feature, Flow, FlowId, Leave,
+    NamedState, SESSION, Site, Statement, StatementKind, VariableId, statements,
+};
+use crate::syntax::{self, Declaration, Name, StatementKind as Written};
 
 /// What is known of a flow before its statements are checked.
 pub struct FlowScope<'d> {

@@ -17,13 +17,15 @@ mod workloads;
 
 use std::collections::HashMap;
 
+use super::{
+    Actor, ActorId, DefaultRule, Domain, FlowId, GIVEN, Model, Requirement, RequirementId, SYSTEM, StepId, Symbol,
+};
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::syntax::{self, Declaration, Document, Name};
 use names::{Meaning, Table};
-pub use params::param_groups;
 use types::Type;
 
-use super::*;
-use crate::base::diagnostic::Diagnostic;
-use crate::syntax::{self, Declaration, Document, Name};
+pub use params::param_groups;
 
 /// What reading a model found.
 pub struct Checked {

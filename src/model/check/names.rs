@@ -2,9 +2,11 @@
 
 use indexmap::IndexMap;
 
-use super::*;
+use super::Checker;
+use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::list;
-use crate::syntax::name_key;
+use crate::model::{Feature, ParamId, Symbol, VariableId};
+use crate::syntax::{Name, name_key};
 
 /// Words that an expression always reads as keywords.
 const RESERVED: [&str; 5] = ["if", "not", "true", "false", "succeeded"];

@@ -4,8 +4,13 @@ use num_traits::{CheckedAdd, Signed};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
 
-use super::*;
-use crate::base::number;
+use super::Checker;
+use super::names::{self, Meaning, Table};
+use super::types::Type;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::number::{self, Number};
+use crate::model::{Expr, Param, ParamId, Profile, Setting, Shape};
+use crate::syntax::{self, Declaration, Name};
 
 impl<'d> Checker<'d> {
     pub(super) fn declare_params(&mut self) -> Vec<&'d syntax::Assignment> {

@@ -1,8 +1,14 @@
 //! Steps and their placeholders.
 
-use super::*;
-use crate::base::diagnostic::{Lint, nearest};
-use crate::syntax::PlaceholderKind as Written;
+use super::Checker;
+use super::names::{self, Meaning};
+use super::types::Type;
+use crate::base::diagnostic::{Diagnostic, Lint, Span, nearest};
+use crate::model::{
+    ActorId, Domain, ExprKind, FlowId, GIVEN, GIVEN_ACTOR, Placeholder, PoolId, SYSTEM, SYSTEM_ACTOR, Shape, Source,
+    Step, StepId, StepKind, Symbol, VariableId,
+};
+use crate::syntax::{self, Name, PlaceholderKind as Written};
 
 impl Checker<'_> {
     /// Makes a local of each name that the flow draws and nothing declares.

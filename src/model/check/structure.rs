@@ -4,9 +4,11 @@ use petgraph::algo::{astar, kosaraju_scc};
 use petgraph::graphmap::DiGraphMap;
 use petgraph::visit::{Dfs, Walker};
 
-use super::*;
-use crate::base::diagnostic::Lint;
-use crate::syntax::StatementKind as Written;
+use super::{Checker, params};
+use crate::base::diagnostic::{Diagnostic, Lint, Span};
+use crate::base::number::Number;
+use crate::model::{FlowId, Leave, Model, StatementKind};
+use crate::syntax::{self, Name, StatementKind as Written};
 
 /// The weights, if every one is there and written as a percentage.
 pub fn percentages<'e>(weights: impl Iterator<Item = Option<&'e syntax::Expr>>) -> Option<Vec<Number>> {
@@ -91,9 +93,10 @@ impl Checker<'_> {
             };
             let message = format!("the weights of this `either` total {total}, not 100%");
             // A precondition guards its branch, so such weights may be meant.
-            let found = match branches.iter().any(has_precondition) {
-                true => Diagnostic::warning(Lint::WeightsTotal, statement.span, message),
-                false => Diagnostic::error(statement.span, message),
+            let found = if branches.iter().any(has_precondition) {
+                Diagnostic::warning(Lint::WeightsTotal, statement.span, message)
+            } else {
+                Diagnostic::error(statement.span, message)
             };
             let help = if branches.len() == 1 {
                 "for something optional, write `maybe`"

@@ -1,6 +1,8 @@
 //! The types of expressions.
 
-use super::*;
+use super::{Checker, names};
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::model::{Domain, PoolId, Shape, Symbol};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Type {

@@ -1,11 +1,16 @@
 //! Workloads.
 
+use std::collections::HashMap;
 use std::mem::discriminant;
 
 use num_traits::Zero;
 
-use super::*;
-use crate::syntax::LoadSetting;
+use super::Checker;
+use super::names::{self, Table};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::number::Number;
+use crate::model::{Expr, FlowId, SESSION, StepId, StepKind, ThinkTime, TimeLimit, Workload};
+use crate::syntax::{self, Declaration, LoadSetting, Name};
 
 impl Checker<'_> {
     pub(super) fn define_workloads(&mut self) {

@@ -88,7 +88,9 @@ fn place(graph: &Columns, order: &[usize]) -> Placement {
 
     let half = |column: usize| graph.columns[column].widths.iter().copied().fold(0.0, f64::max) / 2.0;
     let edge = order.iter().map(|&column| x[column] - half(column)).fold(f64::MAX, f64::min);
-    x.iter_mut().for_each(|x| *x -= edge);
+    for x in x.iter_mut() {
+        *x -= edge;
+    }
     Placement { width: order.iter().map(|&column| x[column] + half(column)).fold(0.0, f64::max), x }
 }
 

@@ -143,7 +143,9 @@ impl<'s> FamilySuite<'s> {
         let mut put = |Widened { mut test, stretches }: Widened| -> Result<Vec<Stretch>, E> {
             (tests, steps) = (tests + 1, steps + test.steps.len() as u64);
             test.id = suite::test_id(tests, &self.header.tag);
-            stretches.iter().for_each(|stretch| covered.add(&stretch.marks, &stretch.labels));
+            for stretch in stretches.iter() {
+                covered.add(&stretch.marks, &stretch.labels);
+            }
             sink(&test).map(|()| stretches)
         };
         match self.request {

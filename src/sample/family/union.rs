@@ -14,7 +14,11 @@ use crate::base::diagnostic::Span;
 use crate::base::number::Number;
 use crate::family::Condition;
 use crate::machine::{Machine, Mark};
-use crate::model::*;
+use crate::model::{
+    Block, Branch, BranchId, BranchInfo, Choice, ChoiceKind, Domain, Expr, ExprKind, Extension, Flow, FlowId,
+    GIVEN_ACTOR, Model, Product, Statement, StatementKind, Step, StepId, StepKind, Values, VariantId, Variation,
+    begins_with, statements,
+};
 
 pub struct Union {
     pub model: Arc<Model>,
@@ -155,7 +159,9 @@ impl Rewriter<'_> {
     }
 
     fn block(&mut self, flow: FlowId, block: &mut Block) {
-        block.iter_mut().for_each(|statement| self.statement(flow, statement));
+        for statement in block.iter_mut() {
+            self.statement(flow, statement);
+        }
     }
 
     fn statement(&mut self, flow: FlowId, statement: &mut Statement) {

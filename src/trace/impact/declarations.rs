@@ -7,7 +7,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::Effect;
 use super::notation::{Notation, exact};
 use crate::machine::Machine;
-use crate::model::*;
+use crate::model::{
+    Actor, Attribute, ChoiceKind, Class, DefaultRule, Domain, Extension, Flow, Model, Param, Pool, Profile,
+    Requirement, RequirementId, Setting, Shape, Statement, StatementKind, StepId, ThinkTime, TimeLimit, Variable,
+    VariableId, Variation, Workload, statements,
+};
 
 #[derive(Clone, Debug)]
 pub struct Line {
@@ -133,7 +137,9 @@ impl<'m> Writer<'m> {
         let mut population: Vec<&str> =
             machine.bound_profiles.iter().filter_map(|it| Some(&*profiles[it.profile?].name)).collect();
         population.sort_unstable();
-        population.into_iter().for_each(|name| _ = self.begin("population", "", true).rule(|_| name.into()));
+        for name in population.into_iter() {
+            _ = self.begin("population", "", true).rule(|_| name.into())
+        }
         let of_objects: BTreeSet<VariableId> = attributes.iter().flat_map(|it| it.variables.iter().copied()).collect();
         for (_, variable) in
             variables.iter().enumerate().filter(|(id, it)| it.flow.is_none() && !of_objects.contains(id))
@@ -145,14 +151,20 @@ impl<'m> Writer<'m> {
         }
         for Attribute { class, variables: own, name: _ } in attributes {
             self.begin("class", &classes[*class].name, true);
-            own.iter().for_each(|&id| _ = self.rule(|it| it.declaration(&variables[id])));
+            for &id in own.iter() {
+                _ = self.rule(|it| it.declaration(&variables[id]))
+            }
         }
         for Pool { name, partitions, percentages: _, span: _ } in pools {
             self.begin("pool", name, true);
-            partitions.iter().for_each(|partition| _ = self.rule(|it| it.partition(partition)));
+            for partition in partitions.iter() {
+                _ = self.rule(|it| it.partition(partition))
+            }
         }
         self.begin("invariants", "", true);
-        invariants.iter().for_each(|invariant| _ = self.rule(|it| it.condition(invariant)));
+        for invariant in invariants.iter() {
+            _ = self.rule(|it| it.condition(invariant))
+        }
         for DefaultRule { ignore, text } in defaults {
             self.begin("defaults", "", true)
                 .rule(|_| format!("{}: {text}", if *ignore { "ignore" } else { "inconclusive" }));
@@ -164,7 +176,9 @@ impl<'m> Writer<'m> {
             chosen.for_each(|variant| _ = self.rule(|_| format!("the product has {}", family.variants[variant])));
         }
         family.rules.iter().for_each(|rule| _ = self.begin("rules", "", false).rule(|_| family.rule_text(rule)));
-        workloads.iter().for_each(|workload| self.workload(workload));
+        for workload in workloads.iter() {
+            self.workload(workload);
+        }
         for key in [("invariants", String::new()), ("population", String::new())] {
             self.outline.entry(key).and_modify(|lines| lines.sort_by(|a, b| a.text.cmp(&b.text)));
         }
@@ -176,14 +190,18 @@ impl<'m> Writer<'m> {
             workload;
         let model = self.notation.model;
         self.begin("workload", &model.flows[*flow].name, false).rule(|it| format!("users {}", it.number(users)));
-        setup.iter().for_each(|&flow| _ = self.rule(|_| format!("setup {}", model.flows[flow].name)));
+        for &flow in setup.iter() {
+            _ = self.rule(|_| format!("setup {}", model.flows[flow].name))
+        }
         let numbers = [
             ("duration", duration),
             ("ramp up", ramp_up),
             ("start delay", start_delay),
             ("dependability", dependability),
         ];
-        numbers.into_iter().for_each(|(name, value)| _ = self.rule(|_| format!("{name} {}", exact(value))));
+        for (name, value) in numbers.into_iter() {
+            _ = self.rule(|_| format!("{name} {}", exact(value)))
+        }
         self.rule(|_| match think_time {
             ThinkTime::Fixed(seconds) => format!("think time {}", exact(seconds)),
             ThinkTime::Drawn(kind, all) => {
@@ -201,7 +219,9 @@ impl<'m> Writer<'m> {
         let Flow { goal, preconditions, postconditions, locals, body, extensions, .. } = flow;
         let model = self.notation.model;
         self.rule(|_| "begins".into());
-        goal.iter().for_each(|goal| _ = self.line(Effect::Links, format!("goal: {goal}")));
+        for goal in goal.iter() {
+            _ = self.line(Effect::Links, format!("goal: {goal}"))
+        }
         for (keyword, conditions) in [("precondition", preconditions), ("postcondition", postconditions)] {
             for condition in conditions {
                 self.rule(|it| format!("{keyword}: {}", it.condition(condition))).steps = steps_in(body);
@@ -211,7 +231,9 @@ impl<'m> Writer<'m> {
         let locals = locals.iter().map(|&id| &model.variables[id]).filter(|it| !matches!(it.domain, Domain::Site(_)));
         let mut locals: Vec<&Variable> = locals.collect();
         locals.sort_by_key(|local| &local.name);
-        locals.into_iter().for_each(|local| _ = self.rule(|it| format!("local {}", it.declaration(local))));
+        for local in locals.into_iter() {
+            _ = self.rule(|it| format!("local {}", it.declaration(local)))
+        }
         let labels = self.labels(flow);
         self.block(body, &labels);
         for (index, Extension { branch, taken_at: _ }) in extensions.iter().enumerate() {

@@ -4,7 +4,10 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use crate::base::number;
-use crate::model::*;
+use crate::model::{
+    Branch, Domain, Expr, ExprKind, Literal, Model, Operator, Partition, Shape, Source, Step, Symbol, Values, Variable,
+    VariableId,
+};
 
 pub struct Notation<'m> {
     pub model: &'m Model,

@@ -45,7 +45,9 @@ impl SavedTests {
             }
         };
         list.push(id.into());
-        cause.into_iter().for_each(|cause| self.causes.entry(cause).or_default().push(id.into()));
+        for cause in cause.into_iter() {
+            self.causes.entry(cause).or_default().push(id.into());
+        }
     }
 }
 

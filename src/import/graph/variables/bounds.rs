@@ -108,9 +108,13 @@ impl Variables {
             self.all.iter().map(|one| Use { scale: (one.initial as f64).abs(), ..Use::default() }).collect();
         let mut reached: Vec<_> = self.all.iter().map(|variable| [variable.initial as f64; 2]).collect();
         let mut groups: Vec<_> = graph.arcs().filter_map(|arc| Some((arc.guard.as_ref()?, None))).collect();
-        groups.iter().for_each(|(guard, _)| self.observe(guard, true, &mut uses));
+        for (guard, _) in groups.iter() {
+            self.observe(guard, true, &mut uses);
+        }
         for Assignment { variable, value, under } in every.iter().filter(|one| self.all[one.variable].is_data()) {
-            under.iter().for_each(|condition| self.observe(condition, true, &mut uses));
+            for condition in under.iter() {
+                self.observe(condition, true, &mut uses);
+            }
             groups.extend(under.iter().chain([value]).map(|expr| (expr, Some(*variable))));
             let own = Expr::Variable(*variable);
             let step = match value {
@@ -144,7 +148,9 @@ impl Variables {
                 .iter()
                 .map(|&index| self.all[index].constant.map_or(uses[index].scale, f64::abs))
                 .fold(scale, f64::max);
-            met.into_iter().for_each(|index| uses[index].scale = scale);
+            for index in met.into_iter() {
+                uses[index].scale = scale;
+            }
         }
         for ((variable, found), [least, most]) in
             self.all.iter_mut().zip(uses).zip(reached).filter(|((one, _), _)| one.kind == Kind::Whole)

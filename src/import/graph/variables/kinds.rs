@@ -166,7 +166,9 @@ impl Variables {
             let Some(guard) = arc.guard.take() else { continue };
             let mut mentioned = Vec::new();
             mentions(&guard, &mut mentioned);
-            mentioned.into_iter().for_each(|variable| read[variable] = true);
+            for variable in mentioned.into_iter() {
+                read[variable] = true;
+            }
             let weaker = self.weakened(&guard, true);
             if weaker != guard {
                 let name = arc.visit.step.as_ref().map_or("an unnamed edge".into(), |(_, name)| format!("`{name}`"));

@@ -52,7 +52,9 @@ fn assignments<'a>(
             Action::Set(variable, value) => visit(*variable, value, under),
             Action::If(condition, then, otherwise) => {
                 under.push(condition);
-                [then, otherwise].into_iter().for_each(|branch| assignments(branch, under, visit));
+                for branch in [then, otherwise].into_iter() {
+                    assignments(branch, under, visit);
+                }
                 under.pop();
             }
             Action::Value(_) => {}
