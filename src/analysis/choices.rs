@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Figure, Usage};
 use crate::base::diagnostic::Sources;
 use crate::machine::Mark;
-use crate::model::Model;
+use crate::model::{BranchId, Model};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct ChoiceRow {
@@ -44,13 +44,13 @@ pub fn choices(model: &Model, sources: &Sources, usage: &Usage) -> Vec<ChoiceRow
     let mut reached: Vec<_> = model
         .choices
         .iter()
-        .filter(|choice| choice.branches.clone().any(|id| usage.reaches(Mark::Branch(id as u32))))
+        .filter(|choice| choice.branches.clone().any(|id| usage.reaches(Mark::Branch(id))))
         .collect();
     reached.sort_by_key(|choice| choice.span);
     let row = |choice: &crate::model::Choice| {
-        let count = |id: usize| usage.count(Mark::Branch(id as u32));
+        let count = |id: BranchId| usage.count(Mark::Branch(id));
         let visits: Figure = choice.branches.clone().map(count).sum();
-        let branch = |id: usize| {
+        let branch = |id: BranchId| {
             let info = &model.branches[id];
             let weight = info.weight.as_ref().map(|(text, _)| text.clone());
             BranchRow {

@@ -31,7 +31,7 @@ pub struct ValueRow {
 
 /// A chain forgets a variable once it no longer matters, so each has a chain of its own in which it always does.
 pub fn steady_state(machine: &Machine, job: &Job) -> Result<Vec<DataRow>, Diagnostic> {
-    let lasting = machine.model.variables.iter().enumerate().filter(|(_, variable)| variable.flow.is_none());
+    let lasting = machine.model.variables.iter_enumerated().filter(|(_, variable)| variable.flow.is_none());
     let row = |(id, variable): (VariableId, &crate::model::Variable)| {
         let (values, withheld) = match values_of(machine, id, job) {
             Ok(values) => (values, None),
@@ -82,7 +82,7 @@ pub fn chain_states<'a>(
         most_used_first(START + 1..chain.states() as StateId, |&state| Figure::exact(usage.visits[state as usize]));
     states.into_iter().map(move |state| {
         let node = machine.node_of(chain.key(state));
-        let name = |slot: usize| match &model.variables[slot] {
+        let name = |slot: VariableId| match &model.variables[slot] {
             extension if matches!(extension.domain, Domain::Site(_)) => format!("site of {}", extension.name),
             variable => variable.name.clone(),
         };

@@ -81,9 +81,7 @@ impl<'m> Differentiator<'m> {
         let weights = model.branches_as_written().into_iter().map(|branch| branch?.weight.as_ref()).collect();
         let params = machine.bound_profiles.iter().map(|bound_profile| {
             let mut params = vec![BTreeMap::new(); model.params.len()];
-            for param in
-                crate::model::param_groups(&bound_profile.definitions.iter().collect::<Vec<_>>()).into_iter().flatten()
-            {
+            for param in crate::model::param_groups(&bound_profile.definitions.iter().collect()).into_iter().flatten() {
                 let mut own = BTreeMap::from([(param, number::to_f64(&bound_profile.params[param]))]);
                 Gradient { model, bound_profile, params: &params, data: &machine.blank() }.add(
                     &bound_profile.definitions[param],
@@ -114,9 +112,7 @@ impl<'m> Differentiator<'m> {
             self.machine.chances(walk.node, choose, &walk.data, &mut chances)?;
             let taken = self.script.branch(walk, choose, &chances);
             let weight = |this: &Self, index: usize| match choose.branches[index].0 {
-                Mark::Branch(branch) => {
-                    this.weights[branch as usize].map(|weight| (Knob::Weight(weight.span), Some(weight)))
-                }
+                Mark::Branch(branch) => this.weights[branch].map(|weight| (Knob::Weight(weight.span), Some(weight))),
                 Mark::Profile(profile) => Some((Knob::Profile(profile), None)),
                 _ => None,
             };
@@ -132,7 +128,7 @@ impl<'m> Differentiator<'m> {
                 );
                 let taken = partitions
                     .iter()
-                    .position(|partition| Some(partition.symbol as i64) == value.stored())
+                    .position(|partition| Some(partition.symbol.index() as i64) == value.stored())
                     .unwrap_or(0);
                 if weights.chances(&self.machine.model, &walk.data, &mut chances).is_ok() {
                     self.decided(walk, weights, &chances, taken, |_, index| {

@@ -3,7 +3,7 @@
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::list;
 use crate::machine::Mark;
-use crate::model::Model;
+use crate::model::{FlowId, Model};
 use crate::syntax::name_key;
 
 #[derive(Clone, Debug)]
@@ -19,31 +19,33 @@ impl Element {
     /// use case and a slash.
     pub fn find(model: &Model, wanted: &str) -> Result<Element, Diagnostic> {
         let mut all: Vec<(&str, Mark, Vec<String>)> = Vec::new();
-        let within = |flow: usize, name: &str| format!("{}/{name}", model.flows[flow].name);
+        let within = |flow: FlowId, name: &str| format!("{}/{name}", model.flows[flow].name);
         all.extend(
-            (0..)
-                .zip(&model.requirements)
+            model
+                .requirements
+                .iter_enumerated()
                 .map(|(id, requirement)| ("requirement", Mark::Requirement(id), vec![requirement.id.clone()])),
         );
         all.extend(
-            (0..)
-                .zip(&model.flows)
+            model
+                .flows
+                .iter_enumerated()
                 .filter(|(_, flow)| !flow.is_session)
                 .map(|(id, flow)| ("use case", Mark::Enter(id), vec![flow.name.clone()])),
         );
         all.extend(
-            (0..).zip(&model.states).map(|(id, state)| {
+            model.states.iter_enumerated().map(|(id, state)| {
                 ("state", Mark::State(id), vec![state.name.clone(), within(state.flow, &state.name)])
             }),
         );
-        for (id, step) in model.steps.iter().enumerate() {
+        for (id, step) in model.steps.iter_enumerated() {
             let names = [
                 step.text.clone(),
                 model.step_name(id),
                 within(step.flow, &step.text),
                 within(step.flow, &model.step_name(id)),
             ];
-            all.push(("step", Mark::Step(id as u32), names.into_iter().chain(step.id.clone()).collect()));
+            all.push(("step", Mark::Step(id), names.into_iter().chain(step.id.clone()).collect()));
         }
         let key = name_key(wanted);
         let named = |kind: &str, name: &String| name_key(name) == key || name_key(&format!("{kind} {name}")) == key;

@@ -9,7 +9,7 @@ use super::{Element, Usage};
 use crate::base::diagnostic::{Diagnostic, Sources, Span};
 use crate::base::number;
 use crate::machine::{Machine, Mark};
-use crate::model::Model;
+use crate::model::{FlowId, Model};
 
 /// The figure whose sensitivity is wanted.
 #[derive(Clone, Debug)]
@@ -77,10 +77,11 @@ impl Measure {
 
     /// The marks that its numerator counts, and those of its denominator if it is a ratio.
     fn counts(&self, model: &Model) -> (Vec<Mark>, Vec<Mark>) {
-        let steps = |flow: Option<u32>| {
-            (0..)
-                .zip(&model.steps)
-                .filter(|(_, step)| flow.is_none_or(|flow| step.flow == flow as usize))
+        let steps = |flow: Option<FlowId>| {
+            model
+                .steps
+                .iter_enumerated()
+                .filter(|(_, step)| flow.is_none_or(|flow| step.flow == flow))
                 .map(|(id, _)| Mark::Step(id))
                 .collect()
         };
@@ -88,7 +89,7 @@ impl Measure {
             (Measure::Length, _) => (steps(None), vec![]),
             (Measure::Share(_), [Mark::Enter(flow)]) => (steps(Some(*flow)), steps(None)),
             (Measure::Share(_), marks @ [Mark::State(_), ..]) => {
-                (marks.to_vec(), (0..model.states.len() as u32).map(Mark::State).collect())
+                (marks.to_vec(), model.states.keys().map(Mark::State).collect())
             }
             (Measure::Share(_), marks) => (marks.to_vec(), steps(None)),
             (Measure::Success(_), marks @ [Mark::Enter(flow)]) => (vec![Mark::Goal(*flow)], marks.to_vec()),

@@ -126,12 +126,9 @@ impl Analysis {
                 Figures { mark, visits: usage.count(mark), occurrence, share, success, error_bound: None, first: None };
             Figures { error_bound: bound(&mut figures.all()), ..figures }
         };
-        let reached = |count: usize, mark: fn(u32) -> Mark| {
-            (0..count).map(move |id| (id, mark(id as u32))).filter(|(_, mark)| usage.reaches(*mark))
-        };
 
         let mut own_steps: HashMap<FlowId, Vec<Figure>> = HashMap::new();
-        let steps = reached(model.steps.len(), Mark::Step).map(|(id, mark)| {
+        let steps = reached(usage, model.steps.keys(), Mark::Step).map(|(id, mark)| {
             let step = &model.steps[id];
             own_steps.entry(step.flow).or_default().push(usage.count(mark));
             let (use_case, actor) = (model.flows[step.flow].name.clone(), model.actors[step.actor].name.clone());
@@ -143,20 +140,21 @@ impl Analysis {
             }
         });
         let steps = most_used_first(steps, |row| row.figures.visits);
-        let use_cases = reached(model.flows.len(), Mark::Enter).map(|(id, mark)| {
+        let use_cases = reached(usage, model.flows.keys(), Mark::Enter).map(|(id, mark)| {
             let share = own_steps.remove(&id).into_iter().flatten().sum::<Figure>().part_of(usage.mean);
-            let success = usage.count(Mark::Goal(id as u32)).part_of(usage.count(mark));
+            let success = usage.count(Mark::Goal(id)).part_of(usage.count(mark));
             UseCaseRow { name: model.flows[id].name.clone(), figures: figures(mark, Some(share), Some(success)) }
         });
-        let all_states: Figure = reached(model.states.len(), Mark::State).map(|(_, mark)| usage.count(mark)).sum();
-        let states = reached(model.states.len(), Mark::State).map(|(id, mark)| {
+        let all_states: Figure =
+            reached(usage, model.states.keys(), Mark::State).map(|(_, mark)| usage.count(mark)).sum();
+        let states = reached(usage, model.states.keys(), Mark::State).map(|(id, mark)| {
             let (use_case, name) = (model.flows[model.states[id].flow].name.clone(), model.states[id].name.clone());
             StateRow { use_case, name, figures: figures(mark, Some(usage.count(mark).part_of(all_states)), None) }
         });
-        let requirements = model.requirements.iter().enumerate().map(|(id, requirement)| RequirementRow {
+        let requirements = model.requirements.iter_enumerated().map(|(id, requirement)| RequirementRow {
             id: requirement.id.clone(),
             text: requirement.text.clone(),
-            figures: figures(Mark::Requirement(id as u32), None, None),
+            figures: figures(Mark::Requirement(id), None, None),
         });
 
         let method = if usage.iterative { "iteration" } else { "elimination" };
@@ -203,4 +201,13 @@ pub(super) fn most_used_first<T>(rows: impl Iterator<Item = T>, by: impl Fn(&T) 
     let mut rows: Vec<T> = rows.collect();
     rows.sort_by_key(|row| std::cmp::Reverse(by(row).value.to_bits().saturating_add(1 << 19) >> 20));
     rows
+}
+
+/// Those of the ids whose mark some use passes.
+fn reached<I: Copy>(
+    usage: &Usage,
+    ids: impl Iterator<Item = I>,
+    mark: fn(I) -> Mark,
+) -> impl Iterator<Item = (I, Mark)> {
+    ids.map(move |id| (id, mark(id))).filter(|(_, mark)| usage.reaches(*mark))
 }

@@ -11,6 +11,7 @@ use crate::base::display::{count, counted, list, shell_word};
 use crate::base::job::Job;
 use crate::chain::StepChain;
 use crate::machine::Mark;
+use crate::model::StepId;
 use crate::stats::Probability;
 use crate::suite::{self, Assumption, Attempt, Origin, Verdict};
 use crate::syntax::name_key;
@@ -367,7 +368,7 @@ fn failures(
 ) -> Result<Vec<FailureGroup>, Diagnostic> {
     let steps = &result_set.suites[0].header.catalog.steps;
     let chain = outline.filter(|_| !tally.failures.is_empty()).map(|outline| outline.chain(&vec![0.0; steps.len()]));
-    let failing = |mark: Mark| matches!(mark, Mark::Step(step) if tally.failures.contains_key(&Some(step)));
+    let failing = |mark: Mark| matches!(mark, Mark::Step(step) if tally.failures.contains_key(&Some(step.raw())));
     let usage = chain.as_ref().map(|chain| Usage::solve(chain, failing, job)).transpose()?;
     let of_suites = tally.failures.iter().map(|(step, (tests, ids, shortest))| {
         let kind = step.and_then(|step| steps.get(step as usize));
@@ -377,7 +378,7 @@ fn failures(
             usage: usage
                 .as_ref()
                 .zip(*step)
-                .and_then(|(usage, step)| usage.occurrence(Mark::Step(step)))
+                .and_then(|(usage, step)| usage.occurrence(Mark::Step(StepId::from_raw(step))))
                 .and_then(Figure::known),
             tests: *tests,
             ids: ids.clone(),

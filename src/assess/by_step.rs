@@ -10,8 +10,9 @@ use super::tally::{EDGE, Tally};
 use crate::analysis::Usage;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
-use crate::chain::{Chain, EXIT, FAILURE, START, StateId, StepChain};
+use crate::chain::{Chain, EXIT, FAILURE, LabelId, START, StateId, StepChain};
 use crate::machine::Mark;
+use crate::model::StepId;
 use crate::sample::{Dice, Purpose};
 use crate::solve::{Policy, Solver};
 use crate::suite::Catalog;
@@ -83,9 +84,10 @@ impl ByStep {
 
         let chain = outline.chain(&vec![0.0; counts.len()]);
         let usage = Usage::solve(&chain, |_| false, job)?;
-        let risk = |step: usize| usage.count(Mark::Step(step as u32)).estimate() * means[step];
+        let risk = |step: usize| usage.count(Mark::Step(StepId::new(step))).estimate() * means[step];
         let all: f64 = (0..counts.len()).map(risk).sum();
-        let reached = catalog.steps.iter().enumerate().filter(|(step, _)| usage.reaches(Mark::Step(*step as u32)));
+        let reached =
+            catalog.steps.iter().enumerate().filter(|(step, _)| usage.reaches(Mark::Step(StepId::new(*step))));
         let row = |(step, kind): (usize, &crate::suite::StepKind)| {
             let (use_case, actor, text) = (kind.use_case.clone(), kind.actor.clone(), kind.text.clone());
             StepRisk {
@@ -118,7 +120,7 @@ fn kullback(chain: &Chain, usage: &Usage, tally: &Tally) -> Discriminant {
     let mut entering: FxHashMap<(StateId, u32), f64> = FxHashMap::from_iter([((START, EDGE), 1.0)]);
     for (state, visits) in usage.visits.iter().enumerate() {
         for (step, arc) in chain.from(state as StateId).iter().filter_map(|arc| Some((chain.label(arc)?, arc))) {
-            *entering.entry((arc.target, step)).or_default() += visits * arc.probability;
+            *entering.entry((arc.target, step.raw())).or_default() += visits * arc.probability;
         }
     }
     let mut flows: std::collections::BTreeMap<(u32, u32), f64> = Default::default();
@@ -127,7 +129,8 @@ fn kullback(chain: &Chain, usage: &Usage, tally: &Tally) -> Discriminant {
             *flows.entry((before, EDGE)).or_default() += flow;
         } else {
             chain.from(state).iter().for_each(|arc| {
-                *flows.entry((before, chain.label(arc).unwrap_or(EDGE))).or_default() += flow * arc.probability
+                *flows.entry((before, chain.label(arc).map_or(EDGE, LabelId::raw))).or_default() +=
+                    flow * arc.probability
             });
         }
     }

@@ -3,8 +3,6 @@
 //! The bytes that are hashed are compact JSON. They are written by hand and never derived, since a renamed or added
 //! field would then orphan every stored suite and result. `tests/stored` pins them.
 
-use std::ops::Range;
-
 use sha2::{Digest, Sha256};
 
 use crate::base::number::Number;
@@ -91,12 +89,6 @@ impl Canonical for usize {
 impl Canonical for Number {
     fn write(&self, out: &mut Bytes) {
         out.0 += &format!("[{},{}]", self.numer(), self.denom());
-    }
-}
-
-impl Canonical for Range<usize> {
-    fn write(&self, out: &mut Bytes) {
-        out.record(&[("start", &self.start), ("end", &self.end)]);
     }
 }
 

@@ -4,6 +4,7 @@ pub mod diagnostic;
 pub mod display;
 pub mod files;
 pub mod fingerprint;
+pub mod ids;
 pub mod job;
 pub mod number;
 pub mod sheet;

@@ -71,7 +71,8 @@ impl Visit for Collector<'_> {
             });
             self.latest.resize(self.paths.len(), 0);
             self.latest[path] =
-                self.moves.insert_full(Move { path: path as u32, label: label.map(|label| label as LabelId) }).0 as u32;
+                self.moves.insert_full(Move { path: path as u32, label: label.map(|label| LabelId::new(label)) }).0
+                    as u32;
         }
         if let Some((node, data)) = successor.target {
             self.machine.pack(node, data, &mut self.batch.targets);

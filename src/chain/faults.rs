@@ -6,7 +6,9 @@ use super::components::Components;
 use super::{Arc, Chain, START, StateId};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::{count, counted, list};
+use crate::base::ids::{TiVec, ti_vec};
 use crate::machine::{Label, Machine, Mark};
+use crate::model::VariableId;
 
 /// Exploration is breadth first, so the shortest way to a place is among the first few.
 const WITNESSES: usize = 64;
@@ -132,7 +134,7 @@ impl Chain {
 /// Names the variables that take most values among the states found.
 pub fn too_large(machine: &Machine, keys: &[u64], by_states: bool, limit: usize) -> Diagnostic {
     let model = &machine.model;
-    let mut values = vec![HashSet::new(); model.variables.len()];
+    let mut values: TiVec<VariableId, _> = ti_vec![HashSet::new(); model.variables.len()];
     let (states, sample) = (keys.chunks_exact(machine.width()), 500_000);
     // An odd stride does not fall in step with a variable that alternates.
     let stride = if states.len() > sample { (states.len() / sample) | 1 } else { 1 };

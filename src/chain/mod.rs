@@ -19,6 +19,9 @@ mod warnings;
 
 use std::ops::Range;
 
+use crate::base::ids::{TiVec, ids};
+use crate::machine::{Label, Mark, Script};
+
 pub use build::BuildError;
 pub use memory::{Claim, Memory, address_space};
 pub use own_choices::OwnChoices;
@@ -29,10 +32,12 @@ pub use step_chain::{FAILURE, StepChain};
 pub use stepwise::{NextStep, Stepwise};
 pub use warnings::Findings;
 
-use crate::machine::{Label, Mark, Script};
-
+/// A state is a row of the solver's matrices, so it stays a plain index.
 pub type StateId = u32;
-pub type LabelId = u32;
+
+ids! {
+    LabelId;
+}
 
 /// Where every use begins. No arc leads here.
 pub const START: StateId = 0;
@@ -63,7 +68,7 @@ pub struct Chain {
     pub moves: Vec<Move>,
     /// What arcs pass: branches, steps, states, requirements and use cases.
     pub paths: Vec<Box<[Mark]>>,
-    pub labels: Vec<Label>,
+    pub labels: TiVec<LabelId, Label>,
     /// Each state as the machine packs it.
     keys: Vec<u64>,
     /// Where each component starts, and at last the number of states.
@@ -146,7 +151,7 @@ impl Chain {
         let mut script = Script::default();
         for arc in arcs.into_iter().map(|arc| &self.arcs[arc]) {
             script.marks.extend(self.marks(arc));
-            script.labels.extend(self.label(arc).map(|label| self.labels[label as usize].clone()));
+            script.labels.extend(self.label(arc).map(|label| self.labels[label].clone()));
         }
         script
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::{Chain, START, StateId, Stepwise};
+use super::{Chain, LabelId, START, StateId, Stepwise};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::job::Job;
 use crate::model::{Model, SYSTEM_ACTOR, StepId};
@@ -25,7 +25,7 @@ impl OwnChoices {
         if model.checks_nothing() {
             return OwnChoices { complete: true, ..found };
         }
-        let Ok(stepwise) = Stepwise::new(chain, |label| label, job) else { return found };
+        let Ok(stepwise) = Stepwise::new(chain, LabelId::raw, job) else { return found };
         let mut sets = IndexSet::<Box<[StateId]>, FxBuildHasher>::from_iter([[START].into()]);
         let (mut next, mut next_steps, mut work) = (0, Vec::new(), 0);
         while let Some(set) = sets.get_index(next) {
@@ -36,8 +36,9 @@ impl OwnChoices {
             }
             let continuations = || next_steps.chunk_by(|a, b| a.sight == b.sight);
             if continuations().count() > 1 {
-                let steps =
-                    continuations().filter_map(|same| chain.labels.get(same[0].sight as usize)).map(|label| label.step);
+                let steps = continuations()
+                    .filter_map(|same| chain.labels.get(LabelId::from_raw(same[0].sight)))
+                    .map(|label| label.step);
                 found.add(steps.filter(|&step| model.steps[step].actor == SYSTEM_ACTOR));
             }
             sets.extend(continuations().map(|same| same.iter().map(|next_step| next_step.target).collect::<Box<_>>()));

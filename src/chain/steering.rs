@@ -178,7 +178,7 @@ impl<F: Fn(&Arc) -> bool> Search<'_, F> {
     }
 
     fn refusal(&self, name: &str, answers: &BTreeSet<Answer>) -> Diagnostic {
-        let span = |label: &LabelId| self.model.steps[self.chain.labels[*label as usize].step].span;
+        let span = |label: &LabelId| self.model.steps[self.chain.labels[*label].step].span;
         let lines: BTreeSet<_> = answers.iter().flatten().map(span).collect();
         let mut lines = lines.into_iter();
         let message = format!("whether a use passes through {name} depends on a choice of the system's own");
@@ -230,7 +230,7 @@ fn bearing(all: &[Options]) -> Option<BTreeSet<Answer>> {
 
 /// What the system has said if this label comes next.
 fn answer(chain: &Chain, model: &Model, label: Option<LabelId>) -> Answer {
-    label.filter(|&label| model.steps[chain.labels[label as usize].step].actor == SYSTEM_ACTOR)
+    label.filter(|&label| model.steps[chain.labels[label].step].actor == SYSTEM_ACTOR)
 }
 
 fn is_close(a: f64, b: f64) -> bool {

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Arc, Chain, EXIT, Move, NextStep, StateId, Stepwise};
+use super::{Arc, Chain, EXIT, LabelId, Move, NextStep, StateId, Stepwise};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
 use crate::machine::{Label, Mark};
+use crate::model::StepId;
 
 /// For each state its arcs, the start's first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -20,7 +21,7 @@ pub const FAILURE: Mark = Mark::Execution;
 
 impl StepChain {
     pub fn new(chain: &Chain, job: &Job) -> Result<StepChain, Diagnostic> {
-        let stepwise = Stepwise::new(chain, |label| chain.labels[label as usize].step as u32, job)?;
+        let stepwise = Stepwise::new(chain, |label| chain.labels[label].step.raw(), job)?;
         let seen: Vec<StateId> =
             (0..chain.states() as StateId).filter(|&state| !stepwise.from(state).is_empty()).collect();
         let arc = |next_step: &NextStep| {
@@ -61,9 +62,14 @@ impl StepChain {
     /// The chain in which each step fails with its probability in `failing`, and the use then ends.
     pub fn chain(&self, failing: &[f64]) -> Chain {
         let steps = failing.len() as u32;
-        let paths = (0..steps).map(|step| [Mark::Step(step)].into()).chain([[].into(), [FAILURE].into()]).collect();
-        let moves = (0..steps + 2).map(|path| Move { path, label: (path < steps).then_some(path) }).collect();
-        let labels = (0..failing.len()).map(|step| Label { step, ..Label::default() }).collect();
+        let paths = (0..steps)
+            .map(|step| [Mark::Step(StepId::from_raw(step))].into())
+            .chain([[].into(), [FAILURE].into()])
+            .collect();
+        let moves = (0..steps + 2)
+            .map(|path| Move { path, label: (path < steps).then_some(LabelId::from_raw(path)) })
+            .collect();
+        let labels = (0..failing.len()).map(|step| Label { step: StepId::new(step), ..Label::default() }).collect();
         let mut chain = Chain { offsets: vec![0], moves, paths, labels, ..Chain::default() };
         for row in &self.0 {
             for &StepArc(step, target, probability) in row {

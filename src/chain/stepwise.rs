@@ -79,7 +79,7 @@ impl Stepwise {
         closure.run(
             |weight, arc| along(weight, &chain.arcs[arc]),
             |weight, _, arc| {
-                let sight = chain.label(arc).unwrap_or(NextStep::END);
+                let sight = chain.label(arc).map_or(NextStep::END, LabelId::raw);
                 row.push(NextStep { sight, target: arc.target, probability: along(weight, arc) });
             },
         );

@@ -26,7 +26,7 @@ impl Findings {
                 && choose.weights.terms[index].weight.is_some()
                 && let Mark::Branch(branch) = choose.branches[index].0
             {
-                let highest = self.boosted.entry(branch as usize).or_insert((written, chance));
+                let highest = self.boosted.entry(branch).or_insert((written, chance));
                 *highest = if chance > highest.1 { (written, chance) } else { *highest };
             }
         }
@@ -59,8 +59,8 @@ impl Findings {
     pub fn unreached(&self, model: &Model) -> Vec<Diagnostic> {
         let mut search = Unreached { model, reached: &self.reached, warnings: Vec::new() };
         let warn = |span, message: String, help: &str| Diagnostic::warning(Lint::Unreached, span, message).help(help);
-        for (id, flow) in model.flows.iter().enumerate() {
-            if !flow.is_session && !search.has(Mark::Enter(id as u32)) {
+        for (id, flow) in model.flows.iter_enumerated() {
+            if !flow.is_session && !search.has(Mark::Enter(id)) {
                 let warning = warn(
                     flow.span,
                     format!("no use runs `{}`", flow.name),
@@ -90,11 +90,8 @@ impl Findings {
                 _ => &[],
             })
             .collect();
-        for (id, requirement) in model
-            .requirements
-            .iter()
-            .enumerate()
-            .filter(|(id, _)| !self.reached.contains(&Mark::Requirement(*id as u32)))
+        for (id, requirement) in
+            model.requirements.iter_enumerated().filter(|(id, _)| !self.reached.contains(&Mark::Requirement(*id)))
         {
             let help = if covered.contains(&id) {
                 "no use gets to the lines that cover it".into()
@@ -123,7 +120,7 @@ impl Unreached<'_> {
     }
 
     fn with_first_step(&self, warning: Diagnostic, block: &Block) -> Diagnostic {
-        let unreached = |statement: &&Statement| matches!(&statement.kind, StatementKind::Step(step) if !self.has(Mark::Step(step.kind as u32)));
+        let unreached = |statement: &&Statement| matches!(&statement.kind, StatementKind::Step(step) if !self.has(Mark::Step(step.kind)));
         let first: Option<Span> = statements(block).find(unreached).map(|statement| statement.span);
         first.into_iter().fold(warning, |warning, span| warning.related(span, "so this step is unreached too"))
     }
@@ -131,7 +128,7 @@ impl Unreached<'_> {
     fn block(&mut self, block: &Block) {
         for statement in block {
             match &statement.kind {
-                StatementKind::Step(step) if !self.has(Mark::Step(step.kind as u32)) => {
+                StatementKind::Step(step) if !self.has(Mark::Step(step.kind)) => {
                     let warning = Diagnostic::warning(Lint::Unreached, statement.span, "no use reaches this step");
                     self.warnings.push(warning.help("look at the jumps and conditions before it"));
                 }
@@ -150,7 +147,7 @@ impl Unreached<'_> {
     /// An extension is one branch for each statement that it applies to.
     fn branch(&mut self, ids: &[BranchId], branch: &Branch) {
         let info = &self.model.branches[ids[0]];
-        if info.implicit || ids.iter().any(|&id| self.has(Mark::Branch(id as u32))) {
+        if info.implicit || ids.iter().any(|&id| self.has(Mark::Branch(id))) {
             return self.block(&branch.body);
         }
         let warning = Diagnostic::warning(Lint::Unreached, info.span, "no use takes this branch");

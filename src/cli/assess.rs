@@ -10,6 +10,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{counted, list, shell_word};
 use crate::base::files::{self, Draft};
 use crate::chain::StepChain;
+use crate::model::StepId;
 use crate::overwrite::{Overwrite, Successor};
 use crate::report::claim;
 use crate::stats::Probability;
@@ -175,11 +176,11 @@ impl Assessed {
     pub fn places(&self) -> Vec<Option<String>> {
         let place = |group: &assess::FailureGroup| {
             let (study, name) = self.study.as_ref().zip(group.step.as_ref())?;
-            let is_it = |(id, step): &(usize, &crate::model::StepKind)| {
+            let is_it = |(id, step): &(StepId, &crate::model::StepKind)| {
                 study.model.step_name(*id) == *name
                     && Some(&study.model.flows[step.flow].name) == group.use_case.as_ref()
             };
-            study.model.steps.iter().enumerate().find(is_it).map(|(_, step)| study.sources().place(step.span))
+            study.model.steps.iter_enumerated().find(is_it).map(|(_, step)| study.sources().place(step.span))
         };
         self.assessment.failures.iter().map(place).collect()
     }

@@ -16,6 +16,7 @@ use crate::assess::Inputs;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{counted, shell_word, time_span_exactly};
 use crate::base::files;
+use crate::model::StepId;
 use crate::run::{Adapter, Campaign, Event, Played, Program, Source, Stop};
 use crate::sample::{self, Generator, SamplingPlan};
 use crate::study::Study;
@@ -284,7 +285,7 @@ fn details(played: &Played, study: Option<&Study>) -> String {
     let (record, mut lines) = (&played.record, suite::trace(played.steps.iter().chain(&played.at), 30));
     lines.push(record.message.clone());
     if let Some((study, &step)) = study.zip(record.at.as_ref().or(record.steps.last())) {
-        let span = study.model.steps[step as usize].span;
+        let span = study.model.steps[StepId::from_raw(step)].span;
         lines.push(format!(
             "{} {}: {}",
             if record.at.is_some() { "at" } else { "after" },

@@ -112,14 +112,14 @@ impl<'v> View<'v> {
     }
 
     fn step(&self, arc: &Arc) -> Option<StepId> {
-        self.chain.label(arc).map(|label| self.chain.labels[label as usize].step)
+        self.chain.label(arc).map(|label| self.chain.labels[label].step)
     }
 
     fn transitions(&self, state: StateId) -> Vec<Transition<'v>> {
         let mut merged = indexmap::IndexMap::<_, f64>::new();
         for arc in self.chain.from(state) {
             let covered = |mark: &Mark| {
-                if let Mark::Requirement(id) = mark { Some(&*self.model.requirements[*id as usize].id) } else { None }
+                if let Mark::Requirement(id) = mark { Some(&*self.model.requirements[*id].id) } else { None }
             };
             let covers: Vec<_> = self.chain.marks(arc).iter().filter_map(covered).collect();
             *merged.entry((arc.target, self.step(arc), covers)).or_default() += arc.probability;

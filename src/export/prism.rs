@@ -10,6 +10,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::{View, one_line, probability};
 use crate::chain::EXIT;
 use crate::machine::Mark;
+use crate::model::FlowId;
 
 pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     let View { model, chain, .. } = view;
@@ -17,7 +18,7 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     let event = |movement: &crate::chain::Move| {
         let counted = |mark: &&Mark| matches!(mark, Mark::Enter(_) | Mark::State(_) | Mark::Requirement(_));
         let mut marks: Vec<_> = chain.paths[movement.path as usize].iter().filter(counted).copied().collect();
-        marks.extend(movement.label.map(|label| Mark::Step(chain.labels[label as usize].step as u32)));
+        marks.extend(movement.label.map(|label| Mark::Step(chain.labels[label].step)));
         marks.sort();
         events.insert_full(marks).0
     };
@@ -51,16 +52,14 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     }
     writeln!(out, "endrewards")?;
     for (mark, events) in passed {
-        let flow = |flow: usize| &model.flows[flow].name;
+        let flow = |flow: FlowId| &model.flows[flow].name;
         let (kind, index, meaning) = match mark {
-            Mark::Step(id) => {
-                ("step", id, format!("{}: {}", flow(model.steps[id as usize].flow), model.step_name(id as usize)))
-            }
-            Mark::Enter(id) => ("use_case", id, flow(id as usize).clone()),
+            Mark::Step(id) => ("step", id.index(), format!("{}: {}", flow(model.steps[id].flow), model.step_name(id))),
+            Mark::Enter(id) => ("use_case", id.index(), flow(id).clone()),
             Mark::State(id) => {
-                ("state", id, format!("{}: {}", flow(model.states[id as usize].flow), model.states[id as usize].name))
+                ("state", id.index(), format!("{}: {}", flow(model.states[id].flow), model.states[id].name))
             }
-            Mark::Requirement(id) => ("requirement", id, model.requirements[id as usize].id.clone()),
+            Mark::Requirement(id) => ("requirement", id.index(), model.requirements[id].id.clone()),
             _ => continue,
         };
         let name = format!("{kind}_{}", index + 1);

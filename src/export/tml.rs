@@ -12,8 +12,8 @@ use crate::base::job::Job;
 use crate::chain::{EXIT, NextStep, START, StateId, Stepwise};
 
 pub fn write(view: &View, job: &Job, out: &mut dyn Write) -> Result<(), ExportError> {
-    let next_steps = Stepwise::new(view.chain, |label| view.chain.labels[label as usize].step as u32, job)
-        .map_err(ExportError::TooLarge)?;
+    let next_steps =
+        Stepwise::new(view.chain, |label| view.chain.labels[label].step.raw(), job).map_err(ExportError::TooLarge)?;
     let mass = |state: StateId, ends: bool| {
         next_steps
             .from(state)

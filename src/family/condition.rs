@@ -87,7 +87,7 @@ impl Condition {
 
     pub fn holds(&self, family: &Family, product: &Product) -> bool {
         match self {
-            Has(name) => family.variants.iter().position(|known| known == name).is_some_and(|id| product.has[id]),
+            Has(name) => family.variants.position(|known| known == name).is_some_and(|id| product.has[id]),
             Not(inner) => !inner.holds(family, product),
             All(terms) => terms.iter().all(|term| term.holds(family, product)),
             Any(terms) => terms.iter().any(|term| term.holds(family, product)),

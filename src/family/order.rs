@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use crate::base::ids::TiVec;
 use crate::model::{Family, VariantId};
 
 /// A variation with more variants may be torn apart.
@@ -34,7 +35,7 @@ pub fn narrow(family: &Family) -> Vec<VariantId> {
         }
     }
     let mut left: Vec<usize> = constraints.iter().map(Vec::len).collect();
-    let (mut waiting, mut order): (Vec<VariantId>, _) = ((0..family.variants.len()).collect(), Vec::new());
+    let (mut waiting, mut order): (Vec<VariantId>, _) = (family.variants.keys().collect(), Vec::new());
     loop {
         let cost = |variant: VariantId| {
             let (mut growth, mut open, mut nearest) = (0, 0, usize::MAX);
@@ -57,21 +58,21 @@ pub fn narrow(family: &Family) -> Vec<VariantId> {
 /// Improves an order by simulated annealing, which moves small variations whole. It is for densely tied lines.
 pub fn annealed(family: &Family, start: &[VariantId]) -> Vec<VariantId> {
     // A block is known by its first variant.
-    let mut block: Vec<usize> = (0..start.len()).collect();
+    let mut block: TiVec<VariantId, VariantId> = family.variants.keys().collect();
     for variation in family.variations.iter().filter(|variation| variation.variants.len() <= WHOLE) {
-        block[variation.variants.clone()].fill(variation.variants.start);
+        block[variation.variants.range()].fill(variation.variants.start);
     }
-    let blocks = |variants: &[VariantId]| -> Vec<usize> {
+    let blocks = |variants: &[VariantId]| -> Vec<VariantId> {
         variants.iter().map(|&id| block[id]).collect::<indexmap::IndexSet<_>>().into_iter().collect()
     };
     let ties: Vec<_> = constraints(family).iter().map(|one| blocks(one)).filter(|tied| tied.len() > 1).collect();
     // A rule is idle in many products, so it is reckoned to less than double the width.
     let widths: Vec<f64> = (0..=ties.len()).map(|open| libm::pow(1.5, open.min(1500) as f64)).collect();
-    let cost = |order: &[usize]| {
+    let cost = |order: &[VariantId]| {
         let (mut places, mut change) = (vec![0; start.len()], vec![0isize; order.len()]);
         order.iter().enumerate().for_each(|(place, &id)| places[id] = place);
         for tied in &ties {
-            let ends = |(first, last): (usize, usize), id: &usize| (first.min(places[*id]), last.max(places[*id]));
+            let ends = |(first, last): (usize, usize), id: &VariantId| (first.min(places[*id]), last.max(places[*id]));
             let (first, last) = tied.iter().fold((usize::MAX, 0), ends);
             change[first] += 1;
             change[last] -= 1;

@@ -8,7 +8,7 @@ use super::Space;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::count;
 use crate::base::job::Job;
-use crate::model::Product;
+use crate::model::{Product, VariantId};
 
 const MAX_VARIANTS: usize = 2_000;
 
@@ -49,7 +49,7 @@ impl Space<'_> {
         // A literal is its own partner, so that a line with one variant is covered too.
         let mut valid = vec![FixedBitSet::with_capacity(2 * size); 2 * size];
         for (literal, partners) in valid.iter_mut().enumerate() {
-            let products = self.select(&self.valid, literal / 2, literal % 2 == 1);
+            let products = self.select(&self.valid, VariantId::new(literal / 2), literal % 2 == 1);
             if !products.is_false() {
                 let agreed = self.agreed(&products);
                 partners.extend((0..2 * size).filter(|other| agreed[other / 2] != Some(other % 2 == 0)));
@@ -101,7 +101,7 @@ impl Space<'_> {
             }
             let open = (0..wanted.len()).rev().filter(|literal| decided[literal / 2].is_none());
             match open.max_by_key(|&literal| (gains[literal], prospects[literal])) {
-                Some(literal) => products = self.select(&products, literal / 2, literal % 2 == 1),
+                Some(literal) => products = self.select(&products, VariantId::new(literal / 2), literal % 2 == 1),
                 None => return self.family.unnamed(decided.into_iter().flatten().collect()),
             }
         }

@@ -5,13 +5,14 @@
 
 use super::space::MAX_VARIANTS;
 use super::{Condition, Products, Space};
-use crate::model::{Block, Branch, BranchId, Expr, FlowId, Model, Product, Site, StatementKind};
+use crate::base::ids::TiVec;
+use crate::model::{Block, Branch, BranchId, Expr, FlowId, Model, Product, RequirementId, Site, StatementKind, StepId};
 
 pub struct Presence {
-    pub flows: Vec<Products>,
-    pub steps: Vec<Products>,
-    pub requirements: Vec<Products>,
-    pub branches: Vec<Products>,
+    pub flows: TiVec<FlowId, Products>,
+    pub steps: TiVec<StepId, Products>,
+    pub requirements: TiVec<RequirementId, Products>,
+    pub branches: TiVec<BranchId, Products>,
 }
 
 struct Reading<'a> {
@@ -34,17 +35,17 @@ impl Presence {
     fn among(model: &Model, space: &Space, products: Products) -> Presence {
         let none = |size| vec![space.set_of(&Condition::any([])); size];
         let found = Presence {
-            flows: none(model.flows.len()),
-            steps: none(model.steps.len()),
-            requirements: none(model.requirements.len()),
-            branches: none(model.branches.len()),
+            flows: none(model.flows.len()).into(),
+            steps: none(model.steps.len()).into(),
+            requirements: none(model.requirements.len()).into(),
+            branches: none(model.branches.len()).into(),
         };
         let jumps = model.flows.iter().map(|flow| none(flow.size)).collect();
         let extensions = model.flows.iter().map(|flow| none(flow.extensions.len())).collect();
         let mut reading = Reading { model, space, found, jumps, extensions, grown: true };
         reading.found.flows[model.entry] = products;
         while std::mem::take(&mut reading.grown) {
-            for (id, flow) in model.flows.iter().enumerate() {
+            for (id, flow) in model.flows.iter_enumerated() {
                 reading.block(id, &flow.body, reading.found.flows[id].clone());
                 for (index, extension) in flow.extensions.iter().enumerate() {
                     reading.block(id, &extension.branch.body, reading.extensions[id][index].clone());
@@ -60,10 +61,10 @@ impl Presence {
             return Default::default();
         }
         let space = Space::unruled(&model.family);
-        let own = space.set_of(&space.like(product, &(0..product.has.len()).collect::<Vec<_>>()));
+        let own = space.set_of(&space.like(product, &product.has.keys().collect::<Vec<_>>()));
         let Presence { steps, branches, requirements, .. } = Presence::among(model, &space, own);
         let mut lacking =
-            [steps, branches, requirements].map(|sets| Vec::from_iter(sets.iter().map(Products::is_false)));
+            [steps.raw, branches.raw, requirements.raw].map(|sets| Vec::from_iter(sets.iter().map(Products::is_false)));
         // A requirement that no product covers is a gap in each of them, not another product's.
         if lacking[2].contains(&true) {
             for (lacks, anywhere) in lacking[2].iter_mut().zip(Presence::new(model, &space).requirements) {
@@ -97,7 +98,7 @@ impl Reading<'_> {
         for statement in block {
             here = here.or(&self.jumps[flow][statement.index]);
             for Site { choice, extensions } in statement.instead.iter().chain(&statement.after) {
-                add(&mut self.found.branches[model.choices[*choice].branches.end - 1], &here);
+                add(&mut self.found.branches[model.choices[*choice].branches.last_id()], &here);
                 for (id, &index) in model.choices[*choice].branches.clone().zip(extensions) {
                     let taken = self.branch(id, &model.flows[flow].extensions[index].branch, &here);
                     self.grown |= add(&mut self.extensions[flow][index], &taken);

@@ -37,7 +37,7 @@ impl<'f> Space<'f> {
             space.obeying(&rules, limit)
         };
         // The first orders cost nothing to find, and are given up early.
-        let (written, narrow): (Vec<_>, _) = ((0..size).collect(), order::narrow(family));
+        let (written, narrow): (Vec<_>, _) = (family.variants.keys().collect(), order::narrow(family));
         let valid = attempt(&written, MAX_NODES / 1000)
             .or_else(|| attempt(&narrow, MAX_NODES / 50))
             .or_else(|| attempt(&written, MAX_NODES / 50))
@@ -77,7 +77,7 @@ impl<'f> Space<'f> {
 
     /// A lattice with a node for each variant and each number taken before it.
     fn cardinality(&self, Variation { variants, least, most, .. }: &Variation) -> Products {
-        let mut places = self.places[variants.clone()].to_vec();
+        let mut places = variants.clone().map(|id| self.places[id]).collect::<Vec<_>>();
         places.sort();
         let size = self.variables.num_vars();
         let mut nodes = vec![BddNode::mk_zero(size), BddNode::mk_one(size)];
@@ -131,7 +131,7 @@ impl<'f> Space<'f> {
     /// The variants that no valid product has, and those that every one has.
     pub fn dead_and_mandatory(&self) -> [Vec<VariantId>; 2] {
         let agreed = self.agreed(&self.valid);
-        [false, true].map(|value| (0..agreed.len()).filter(|&id| agreed[id] == Some(value)).collect())
+        [false, true].map(|value| self.family.variants.keys().filter(|&id| agreed[id] == Some(value)).collect())
     }
 
     pub fn select(&self, products: &Products, variant: VariantId, has: bool) -> Products {
@@ -142,7 +142,7 @@ impl<'f> Space<'f> {
     pub fn set_of(&self, condition: &Condition) -> Products {
         let (none, all) = (self.variables.mk_false(), self.variables.mk_true());
         match condition {
-            Condition::Has(name) => match self.family.variants.iter().position(|known| known == name) {
+            Condition::Has(name) => match self.family.variants.position(|known| known == name) {
                 Some(id) => self.variables.mk_var(self.places[id]),
                 None => none,
             },
@@ -185,7 +185,8 @@ impl<'f> Space<'f> {
         let (support, outside) = (set.support_set(), within.and_not(set));
         let (mut left, mut terms) = (within.and(set), Vec::new());
         while let Some(product) = self.example(&left) {
-            let mut named: Vec<_> = (0..self.places.len()).filter(|&id| support.contains(&self.places[id])).collect();
+            let mut named: Vec<_> =
+                self.family.variants.keys().filter(|&id| support.contains(&self.places[id])).collect();
             // What a product has reads better than what it lacks, so that is given up last.
             named.sort_by_key(|&id| !product.has[id]);
             for index in (0..named.len()).rev() {

@@ -9,9 +9,9 @@ use crate::analysis::{Analysis, Figure, Figures, Outlook, Usage};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::{count, counted, number, percent};
 use crate::base::job::{self, Job};
-use crate::chain::Chain;
+use crate::chain::{Chain, LabelId};
 use crate::machine::{Binding, Machine, Mark};
-use crate::model::{Model, SYSTEM_ACTOR, StatementKind};
+use crate::model::{BranchId, Model, SYSTEM_ACTOR, StatementKind, StepId};
 use crate::report::{self, Cell};
 use crate::sample::{Ranking, Wanted};
 use crate::stats::Probability;
@@ -73,9 +73,9 @@ pub fn notes(model: &Model, usage: &Usage) -> Vec<Note> {
         Note { span, is_branch: false, short, long }
     };
     let mut notes = Vec::new();
-    for (id, flow) in model.flows.iter().enumerate() {
-        notes.extend((!flow.is_session).then(|| visited(flow.span, Mark::Enter(id as u32))));
-        let mut lines: BTreeMap<usize, u64> = BTreeMap::new();
+    for (id, flow) in model.flows.iter_enumerated() {
+        notes.extend((!flow.is_session).then(|| visited(flow.span, Mark::Enter(id))));
+        let mut lines: BTreeMap<StepId, u64> = BTreeMap::new();
         for statement in flow.statements() {
             if let StatementKind::Step(step) = &statement.kind {
                 *lines.entry(step.kind).or_default() += 1;
@@ -83,21 +83,21 @@ pub fn notes(model: &Model, usage: &Usage) -> Vec<Note> {
         }
         notes.extend(flow.statements().filter_map(|statement| match &statement.kind {
             StatementKind::Step(step) => {
-                let mut note = visited(statement.span, Mark::Step(step.kind as u32));
+                let mut note = visited(statement.span, Mark::Step(step.kind));
                 if lines[&step.kind] > 1 {
                     note.long += &format!(" This counts all {} lines with this actor and text.", lines[&step.kind]);
                 }
                 Some(note)
             }
-            StatementKind::State(state) => Some(visited(statement.span, Mark::State(*state as u32))),
+            StatementKind::State(state) => Some(visited(statement.span, Mark::State(*state))),
             _ => None,
         }));
     }
-    notes.extend(model.requirements.iter().zip(0..).map(|(found, id)| visited(found.span, Mark::Requirement(id))));
+    notes.extend(model.requirements.iter_enumerated().map(|(id, found)| visited(found.span, Mark::Requirement(id))));
     // An extension of several statements is a branch at each.
     let mut branches: BTreeMap<Span, (Vec<Figure>, Vec<Figure>)> = BTreeMap::new();
     for choice in &model.choices {
-        let taken = |id: usize| usage.count(Mark::Branch(id as u32));
+        let taken = |id: BranchId| usage.count(Mark::Branch(id));
         let visits: Figure = choice.branches.clone().map(taken).sum();
         for id in choice.branches.clone().filter(|&id| !model.branches[id].implicit) {
             let (own, all) = branches.entry(model.branches[id].span).or_default();
@@ -194,7 +194,7 @@ fn scenarios(model: &Model, chain: &Chain, job: &Job) -> Result<Value, Diagnosti
     let scenario = |rank: usize| {
         let (labels, probability) = (ranking.sights(rank), ranking.log(rank).exp());
         let step = |&id: &u32| {
-            let label = &chain.labels[id as usize];
+            let label = &chain.labels[LabelId::from_raw(id)];
             json!({
                 "text": label.show(model), "system": model.steps[label.step].actor == SYSTEM_ACTOR,
                 "usual": likeliest.contains(&id),

@@ -83,7 +83,7 @@ impl<'m> Graph<'m> {
     }
 
     fn node(&self, state: State) -> NodeId {
-        self.states.get_index(state as usize).map_or(0, |(key, _)| self.machine.node_of(key))
+        self.states.get_index(state as usize).map_or(NodeId::default(), |(key, _)| self.machine.node_of(key))
     }
 
     fn data(&self, state: State) -> Data {
@@ -174,10 +174,10 @@ impl<'m> Graph<'m> {
         let enabled = || choose.branches.iter().zip(&chances).filter(|(_, chance)| **chance > 0.0).map(|(way, _)| *way);
         let ways = enabled().map(|(mark, _)| match mark {
             Mark::Branch(id) => {
-                let (info, written) = (&machine.model.branches[id as usize], self.written[id as usize]);
+                let (info, written) = (&machine.model.branches[id], self.written[id]);
                 let (weight, owner) =
                     (written.and_then(|branch| branch.weight.as_ref()), (!info.implicit).then_some(info.span));
-                (Way::Branch(id as usize), self.weight(weight, owner, node, data))
+                (Way::Branch(id), self.weight(weight, owner, node, data))
             }
             Mark::Profile(bound_profile) => {
                 let profile = machine.bound_profiles[bound_profile as usize].profile.unwrap_or_default();
@@ -226,7 +226,7 @@ impl<'m> Graph<'m> {
         let (model, offer) = (&*self.machine.model, self.machine.offer(node, placeholder, data)?);
         let position = |value: &Value| {
             let &Value::Partition { pool, symbol } = value else { return None };
-            model.pools[pool as usize].partitions.iter().position(|partition| partition.symbol == symbol as usize)
+            model.pools[pool].partitions.iter().position(|partition| partition.symbol == symbol)
         };
         let fit = |value: &Value| match (clue, value) {
             (Clue::Partitions(fits), _) => {

@@ -81,7 +81,7 @@ struct Index {
 impl Index {
     fn new(model: &Model) -> Index {
         let mut index = Index { exact: FxHashMap::default(), loose: FxHashMap::default(), templates: Vec::new() };
-        for (id, step) in model.steps.iter().enumerate() {
+        for (id, step) in model.steps.iter_enumerated() {
             for text in [name_key(&step.text), name_key(&model.step_name(id))] {
                 let mut parts = vec![String::new()];
                 for piece in pieces(&text) {
@@ -135,7 +135,7 @@ impl Matching {
         let mut hidden = vec![false; model.steps.len()];
         for name in &unlogged.named {
             let by_actor =
-                (0..hidden.len()).filter(|&step| loose(&model.actors[model.steps[step].actor].name) == loose(name));
+                model.steps.keys().filter(|&step| loose(&model.actors[model.steps[step].actor].name) == loose(name));
             let steps: Vec<_> = by_actor.chain(index.find(name).into_iter().map(|(step, _)| step)).collect();
             if steps.is_empty() {
                 return Err(no_step(
@@ -198,7 +198,7 @@ impl Matching {
         }
         let mut shown = vec![false; model.actors.len()];
         model.steps.iter().zip(&seen).for_each(|(step, seen)| shown[step.actor] |= seen);
-        for (id, step) in model.steps.iter().enumerate() {
+        for (id, step) in model.steps.iter_enumerated() {
             hidden[id] |= !unlogged.nothing && (!shown[step.actor] || unlogged.unseen && !seen[id]);
         }
         Ok(Matching { signs, sign_of, hidden, seen, unknown, strays })

@@ -43,7 +43,7 @@ pub fn cut_short(found: &Findings) -> CutShort {
     }
     // Where every request has a step's label, a step without any was not left unlabelled, but never reached.
     let is_all_labelled = found.origin == Some(Origin::K6) && found.unlabelled == 0;
-    let last_logged = logged.iter().copied().max().unwrap_or(0);
+    let last_logged = logged.iter().copied().max().unwrap_or_default();
     for text in texts.values().filter(|text| text.logged < executions && text.per_execution > 1.0 - 1e-6) {
         let (first, missing) = (text.steps[0], executions - text.logged);
         let is_request = model.actors[model.steps[first].actor].name != SYSTEM;
@@ -81,7 +81,7 @@ fn fewest(load: &Load, steps: &[StepId]) -> u64 {
         }
         for arc in chain.from(state) {
             let is_timed = load.is_timed(state, arc);
-            let step = chain.label(arc).map(|label| chain.labels[label as usize].step);
+            let step = chain.label(arc).map(|label| chain.labels[label].step);
             if is_timed && step.is_some_and(|step| counts[step]) {
                 open.push_back((arc.target, taken + 1));
             } else if arc.target != EXIT || is_timed || chain.marks(arc).contains(&Mark::Execution) {

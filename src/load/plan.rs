@@ -143,7 +143,7 @@ impl Load {
         for (state, times) in (0..).zip(&usage.visits) {
             for arc in self.chain.from(state) {
                 if let Some(label) = self.chain.label(arc) {
-                    let step = (self.is_timed(state, arc), self.chain.labels[label as usize].step);
+                    let step = (self.is_timed(state, arc), self.chain.labels[label].step);
                     *visits.entry(step).or_default() += times * arc.probability;
                 }
             }

@@ -16,6 +16,7 @@ use crate::base::number;
 use crate::emit::code::definitions::{self, Definition, Language, literal, unique};
 use crate::emit::code::folder::Folder;
 use crate::emit::code::pytest;
+use crate::model::StepId;
 use crate::overwrite::Overwrite;
 use crate::suite::{Catalog, SYSTEM};
 
@@ -78,7 +79,8 @@ pub fn write_script(
     let head = head(plan, &tables, &catalog, scale, seed, max_steps);
     let data = serde_json::to_string(&Embedded { head, tables: &tables }).map_err(general)?;
     let is_taken = |step| plan.loads.iter().flat_map(|load| &load.steps).any(|visits| visits.step == step);
-    catalog.steps = catalog.steps.into_iter().zip(0..).filter(|(_, id)| is_taken(*id)).map(|(step, _)| step).collect();
+    catalog.steps =
+        catalog.steps.into_iter().zip(0..).filter(|(_, id)| is_taken(StepId::new(*id))).map(|(step, _)| step).collect();
 
     let (files, language) = if engine == Engine::K6 { (K6, JAVASCRIPT) } else { (LOCUST, PYTHON) };
     let mut folder = Folder::new(path.into(), overwrite);
@@ -128,7 +130,7 @@ fn head(plan: &Plan, tables: &Tables, catalog: &Catalog, scale: &Scale, seed: u6
         "workloads": workloads.collect::<Json>(),
         "steps": catalog.steps,
         "defaults": defaults.collect::<Json>(),
-        "symbols": plan.model().symbols,
+        "symbols": plan.model().symbols.raw,
     })
 }
 

@@ -15,7 +15,7 @@ use crate::base::display::count;
 use crate::base::number::to_f64;
 use crate::chain::{Arc, EXIT, StateId};
 use crate::machine::{BoundPartition, Label, Op, StepOp, Value, Walk};
-use crate::model::{Literal, Placeholder, Shape, Source};
+use crate::model::{Literal, Placeholder, Shape, Source, VariableId};
 use crate::sample::{argument, literal_json};
 
 /// An engine holds the tables in memory as its own objects, which take about a hundred times the room of ours.
@@ -105,7 +105,7 @@ impl Tables {
         settle(&mut walk)?;
         let (before, mut label) = (self.copied(&mut walk), NOTHING);
         if let Some((id, step)) = load.chain.label(arc).zip(walk.step()) {
-            label = self.label(&mut walk, step, &load.chain.labels[id as usize])? as i64;
+            label = self.label(&mut walk, step, &load.chain.labels[id])? as i64;
             hand_out_tokens(&mut walk);
             walk.leave(step);
             settle(&mut walk)?;
@@ -116,11 +116,11 @@ impl Tables {
 
     /// What has been copied or forgotten since the tokens were handed out.
     fn copied(&mut self, walk: &mut Walk) -> usize {
-        let source = |slot: usize| match &walk.data.concrete[slot] {
+        let source = |slot: VariableId| match &walk.data.concrete[slot] {
             Some(Literal::Number(token)) => token.to_integer() as i64,
             _ => NOTHING,
         };
-        let changed = slots(walk).filter(|&slot| source(slot) != slot as i64);
+        let changed = slots(walk).filter(|&slot| source(slot) != slot.index() as i64);
         let copies = self.copies.index(&changed.map(|slot| json!([slot, source(slot)])).collect());
         hand_out_tokens(walk);
         copies
@@ -157,7 +157,7 @@ impl Tables {
                     _ => source.drawn(),
                 };
                 let (pool, fresh) = (self.partitions.partition(partition), source.drawn().is_some());
-                json!({"name": name, "pool": pool, "slot": slot.map_or(NOTHING, |slot| slot as i64), "fresh": fresh})
+                json!({"name": name, "pool": pool, "slot": slot.map_or(NOTHING, |slot| slot.index() as i64), "fresh": fresh})
             }
             _ => json!(argument(&machine.model, name, value, None)),
         })
@@ -165,13 +165,13 @@ impl Tables {
 }
 
 /// The variables that can hold a concrete value.
-fn slots<'m>(walk: &Walk<'m>) -> impl Iterator<Item = usize> + use<'m> {
-    let variables = walk.machine.model.variables.iter().enumerate();
+fn slots<'m>(walk: &Walk<'m>) -> impl Iterator<Item = VariableId> + use<'m> {
+    let variables = walk.machine.model.variables.iter_enumerated();
     variables.filter(|(_, variable)| matches!(variable.domain.shape(), Shape::Partition(_))).map(|(slot, _)| slot)
 }
 
 fn hand_out_tokens(walk: &mut Walk) {
-    slots(walk).for_each(|slot| walk.data.concrete[slot] = Some(Literal::Number((slot as i128).into())));
+    slots(walk).for_each(|slot| walk.data.concrete[slot] = Some(Literal::Number((slot.index() as i128).into())));
 }
 
 /// A think time as a script draws it, before it is scaled.

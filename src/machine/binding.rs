@@ -10,10 +10,11 @@ use super::weights::{Terms, Weights};
 use super::{faults, slots};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::list;
+use crate::base::ids::{TiVec, ti_vec};
 use crate::base::number::{self, Number};
 use crate::model::{
-    Distribution, Domain, Expr, ExprKind, Family, Literal, Model, Operator, Partition, Product, Symbol, Values,
-    Variable, VariableId, param_groups,
+    Distribution, Domain, Expr, ExprKind, Family, Literal, Model, Operator, ParamId, Partition, PoolId, Product,
+    Symbol, Values, Variable, VariableId, VariantId, param_groups,
 };
 use crate::syntax::name_key;
 
@@ -39,11 +40,11 @@ pub struct Binding {
 pub struct BoundProfile {
     pub profile: Option<usize>,
     pub share: Number,
-    pub params: Vec<Number>,
+    pub params: TiVec<ParamId, Number>,
     /// What defines each param here: the model, the profile or a setting.
-    pub definitions: Vec<Expr>,
-    pub pools: Vec<BoundPool>,
-    pub(super) variants: Vec<bool>,
+    pub definitions: TiVec<ParamId, Expr>,
+    pub pools: TiVec<PoolId, BoundPool>,
+    pub(super) variants: TiVec<VariantId, bool>,
     pub(super) ranges: Vec<RangeInclusive<i64>>,
     /// For a variable that holds symbols, which ones, in order.
     pub(super) members: Vec<Vec<Symbol>>,
@@ -130,29 +131,29 @@ impl BoundProfile {
         product: &Product,
         uniform: bool,
     ) -> Result<Self, Vec<Diagnostic>> {
-        let mut definitions: Vec<Expr> = model.params.iter().map(|param| param.value.clone()).collect();
+        let mut definitions: TiVec<ParamId, Expr> = model.params.iter().map(|param| param.value.clone()).collect();
         for setting in profile.iter().flat_map(|&id| &model.profiles[id].settings).chain(&model.settings) {
             definitions[setting.param] = setting.value.clone();
         }
-        let (params, variants) = (vec![Number::zero(); definitions.len()], product.has.clone());
+        let (params, variants) = (ti_vec![Number::zero(); definitions.len()], product.has.clone());
         let mut bound_profile = BoundProfile {
             profile,
             share,
             params,
             definitions,
             variants,
-            pools: vec![],
+            pools: TiVec::new(),
             ranges: vec![],
             members: vec![],
             initial: vec![],
             invariants: vec![],
         };
-        for param in param_groups(&bound_profile.definitions.iter().collect::<Vec<_>>()).into_iter().flatten() {
+        for param in param_groups(&bound_profile.definitions.iter().collect()).into_iter().flatten() {
             bound_profile.params[param] =
                 bound_profile.constant(model, &bound_profile.definitions[param]).map_err(|error| vec![error])?;
         }
         let mut errors = Vec::new();
-        for variable in 0..model.variables.len() {
+        for variable in model.variables.keys() {
             errors.extend(bound_profile.add_variable(model, variable).err());
         }
         // A flow's latest point.
@@ -184,7 +185,7 @@ impl BoundProfile {
             _ => members
                 .first()
                 .zip(members.last())
-                .map_or(UNSET + 1..=i64::MAX, |(&first, &last)| first as i64..=last as i64),
+                .map_or(UNSET + 1..=i64::MAX, |(&first, &last)| first.index() as i64..=last.index() as i64),
         });
         self.members.push(members);
         self.initial.push(UNSET);
@@ -238,7 +239,7 @@ impl BoundProfile {
     pub(super) fn fits(&self, variable: VariableId, value: i64) -> bool {
         let members = &self.members[variable];
         self.ranges[variable].contains(&value)
-            && (members.is_empty() || members.binary_search(&(value as Symbol)).is_ok())
+            && (members.is_empty() || members.binary_search(&Symbol::of(value)).is_ok())
     }
 
     /// The value of an expression that uses no data.

@@ -39,7 +39,7 @@ impl Code {
     /// The value, if it is a whole number that the quick forms can give.
     #[inline]
     pub fn quick(&self, data: &Data) -> Option<i64> {
-        self.quick.run(&data.values)
+        self.quick.run(&data.values.raw)
     }
 
     #[inline]
@@ -60,7 +60,7 @@ fn compile(expr: &Expr) -> Quick {
         ExprKind::Constant(value) if value.is_integer() && value.numer().abs() < i64::MAX.into() => {
             Quick::Constant(*value.numer() as i64)
         }
-        ExprKind::Variable(slot) => Quick::Offset(*slot, 0),
+        ExprKind::Variable(slot) => Quick::Offset(slot.index(), 0),
         ExprKind::Not(inner) => Quick::Not(Box::new(compile(inner))),
         ExprKind::If(three) => Quick::If(Box::new(three.each_ref().map(compile))),
         ExprKind::Binary(operator, both) => match both.each_ref().map(compile) {

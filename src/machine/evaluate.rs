@@ -3,6 +3,7 @@
 use num_traits::{CheckedAdd, CheckedDiv, CheckedMul, CheckedSub, Signed, Zero};
 
 use crate::base::diagnostic::Span;
+use crate::base::ids::{TiVec, ti_vec};
 use crate::base::number::Number;
 use crate::model::{Attribute, Expr, ExprKind, Literal, Model, Operator, Symbol, VariableId};
 
@@ -12,16 +13,16 @@ pub const UNSET: i64 = i64::MIN;
 /// The values of all variables.
 #[derive(Clone, Debug, Default)]
 pub struct Data {
-    pub values: Vec<i64>,
+    pub values: TiVec<VariableId, i64>,
     /// The concrete values of pool variables. It is empty unless a test is being made.
-    pub concrete: Vec<Option<Literal>>,
+    pub concrete: TiVec<VariableId, Option<Literal>>,
     /// What was overwritten, so that a search can go back. It is kept only for one.
-    journal: Option<Vec<(u32, i64)>>,
+    journal: Option<Vec<(VariableId, i64)>>,
 }
 
 impl Data {
     pub(super) fn new(slots: usize) -> Data {
-        Data { values: vec![UNSET; slots], ..Data::default() }
+        Data { values: ti_vec![UNSET; slots], ..Data::default() }
     }
 
     pub(super) fn journalled(self) -> Data {
@@ -29,10 +30,10 @@ impl Data {
     }
 
     #[inline]
-    pub(super) fn set(&mut self, slot: usize, value: i64) {
+    pub(super) fn set(&mut self, slot: VariableId, value: i64) {
         let old = std::mem::replace(&mut self.values[slot], value);
         if let Some(journal) = &mut self.journal {
-            journal.push((slot as u32, old));
+            journal.push((slot, old));
         }
         if let Some(concrete) = self.concrete.get_mut(slot) {
             *concrete = None;
@@ -47,7 +48,7 @@ impl Data {
     pub(super) fn roll_back(&mut self, checkpoint: usize) {
         if let Some(journal) = &mut self.journal {
             for (slot, old) in journal.drain(checkpoint..).rev() {
-                self.values[slot as usize] = old;
+                self.values[slot] = old;
             }
         }
     }
@@ -124,7 +125,7 @@ pub fn place(model: &Model, expr: &Expr, data: &Data) -> Result<Option<VariableI
     match &expr.kind {
         ExprKind::Variable(variable) => Ok(Some(*variable)),
         ExprKind::Attribute(object, attribute) => {
-            let symbol = *evaluate(model, object, data)?.numer() as Symbol;
+            let symbol = Symbol::of(*evaluate(model, object, data)?.numer());
             let Attribute { class, variables, .. } = &model.attributes[*attribute];
             let position = model.classes[*class].objects.iter().position(|&known| known == symbol);
             position.map(|position| Some(variables[position])).ok_or(Undefined::NoObject(object.span))

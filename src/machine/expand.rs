@@ -109,7 +109,7 @@ impl<'m> Expander<'m> {
     fn step(&mut self, node: NodeId, step: &StepOp, probability: f64, combinations: u128, visit: &mut impl Visit) {
         let (machine, index) = (self.machine, self.label.values.len());
         let Some(placeholder) = step.placeholders.get(index) else {
-            self.marks.push(Mark::Step(step.kind as u32));
+            self.marks.push(Mark::Step(step.kind));
             return match machine.settle(step.next, &mut self.data, &mut self.marks) {
                 Ok(next) => {
                     let target = (!matches!(machine.node(next).op, Op::End)).then_some((next, &self.data));

@@ -181,7 +181,7 @@ impl Machine {
             codes().map(|code| &code.expr).find(|expr| expr.parts().any(|part| Some(part.span) == span))
         };
         let line = |index: usize| match choose?.branches[index].0 {
-            Mark::Branch(branch) => Some(self.model.branches[branch as usize].span),
+            Mark::Branch(branch) => Some(self.model.branches[branch].span),
             _ => None,
         };
         match why {
@@ -255,8 +255,9 @@ impl Machine {
             .model
             .flows
             .iter()
-            .rposition(|flow| flow.span.file == self.node(node).span.file && flow.span <= self.node(node).span);
-        let in_sight = self.model.variables.iter().enumerate().filter(|(id, variable)| {
+            .rposition(|flow| flow.span.file == self.node(node).span.file && flow.span <= self.node(node).span)
+            .map(FlowId::new);
+        let in_sight = self.model.variables.iter_enumerated().filter(|(id, variable)| {
             data.values[*id] != UNSET
                 && !matches!(variable.domain, Domain::Site(_))
                 && (variable.flow.is_none() || variable.flow == here)

@@ -3,18 +3,19 @@
 use fixedbitset::FixedBitSet;
 
 use super::{BoundProfile, Decide, Node, NodeId, Op, Weights};
-use crate::model::{Expr, ExprKind, Model, Source};
+use crate::base::ids::{TiSlice, TiVec, ti_vec};
+use crate::model::{Expr, ExprKind, Model, Source, VariableId};
 
 /// Points every node past the plain jumps that follow it. A circle of jumps is left for the run to report.
-pub fn skip_jumps(nodes: &mut [Node]) {
-    let mut landing: Vec<Option<NodeId>> = vec![None; nodes.len()];
-    for first in 0..nodes.len() {
+pub fn skip_jumps(nodes: &mut TiSlice<NodeId, Node>) {
+    let mut landing: TiVec<NodeId, Option<NodeId>> = ti_vec![None; nodes.len()];
+    for first in nodes.keys() {
         let (mut at, mut path) = (first, Vec::new());
         while landing[at].is_none() {
-            landing[at] = Some(at as NodeId);
+            landing[at] = Some(at);
             path.push(at);
             if let Op::Jump(next) = nodes[at].op {
-                at = next as usize;
+                at = next;
             }
         }
         let end = landing[at];
@@ -23,12 +24,12 @@ pub fn skip_jumps(nodes: &mut [Node]) {
         }
     }
     for next in nodes.iter_mut().flat_map(|node| node.op.successors_mut()) {
-        *next = landing[*next as usize].unwrap_or(*next);
+        *next = landing[*next].unwrap_or(*next);
     }
 }
 
 /// Finds the choices to which the only way leads from one branch of another, with no step between.
-pub fn find_nested_choices(nodes: &mut [Node], start: NodeId) {
+pub fn find_nested_choices(nodes: &mut TiSlice<NodeId, Node>, start: NodeId) {
     #[derive(Clone, Copy, PartialEq)]
     enum Way {
         None,
@@ -38,12 +39,12 @@ pub fn find_nested_choices(nodes: &mut [Node], start: NodeId) {
     let mut ways = vec![Way::None; nodes.len()];
     let mut open = vec![(start, Way::Several)];
     while let Some((id, way)) = open.pop() {
-        let before = ways[id as usize];
+        let before = ways[id];
         let joined = if before == Way::None || before == way { way } else { Way::Several };
-        if std::mem::replace(&mut ways[id as usize], joined) == joined {
+        if std::mem::replace(&mut ways[id], joined) == joined {
             continue;
         }
-        let op = &nodes[id as usize].op;
+        let op = &nodes[id].op;
         open.extend(op.successors().into_iter().enumerate().map(|(branch, next)| match op {
             Op::Choose(_) => (next, Way::Branch(id, branch)),
             Op::Step(_) => (next, Way::Several),
@@ -58,19 +59,23 @@ pub fn find_nested_choices(nodes: &mut [Node], start: NodeId) {
 }
 
 /// For each node, the variables that some path from it reads before it sets them.
-pub fn live_variables(model: &Model, nodes: &[Node], bound_profiles: &[BoundProfile]) -> Vec<FixedBitSet> {
+pub fn live_variables(
+    model: &Model,
+    nodes: &TiSlice<NodeId, Node>,
+    bound_profiles: &[BoundProfile],
+) -> Vec<FixedBitSet> {
     let mut predecessors = vec![Vec::new(); nodes.len()];
-    for (id, node) in nodes.iter().enumerate() {
-        node.op.successors().into_iter().for_each(|next| predecessors[next as usize].push(id));
+    for (id, node) in nodes.iter_enumerated() {
+        node.op.successors().into_iter().for_each(|next| predecessors[next].push(id));
     }
     // A set grows only as far as its highest variable, so a model with few live ones pays little.
     let mut live = vec![FixedBitSet::new(); nodes.len()];
-    let mut open: std::collections::VecDeque<usize> = (0..nodes.len()).collect();
+    let mut open: std::collections::VecDeque<NodeId> = nodes.keys().collect();
     let mut queued = vec![true; nodes.len()];
     while let Some(id) = open.pop_front() {
         queued[id] = false;
         let mut set = Live { model, variables: FixedBitSet::new() };
-        nodes[id].op.successors().into_iter().for_each(|next| set.variables.union_with(&live[next as usize]));
+        nodes[id].op.successors().into_iter().for_each(|next| set.variables.union_with(&live[next]));
         set.pass_back(&nodes[id].op, &bound_profiles[nodes[id].bound_profile as usize]);
         if !set.variables.is_subset(&live[id]) {
             live[id] = set.variables;
@@ -91,7 +96,7 @@ struct Live<'m> {
 
 impl Live<'_> {
     fn read(&mut self, expr: &Expr) {
-        expr.reads(self.model).for_each(|(variable, _)| self.variables.grow_and_insert(variable));
+        expr.reads(self.model).for_each(|(variable, _)| self.variables.grow_and_insert(variable.index()));
     }
 
     fn read_weights(&mut self, weights: &Weights) {
@@ -101,9 +106,9 @@ impl Live<'_> {
         }
     }
 
-    fn write(&mut self, variable: usize) {
-        if self.variables.contains(variable) {
-            self.variables.remove(variable);
+    fn write(&mut self, variable: VariableId) {
+        if self.variables.contains(variable.index()) {
+            self.variables.remove(variable.index());
         }
     }
 
@@ -122,7 +127,7 @@ impl Live<'_> {
             }
             Op::If { condition, .. } | Op::Require { condition, .. } => self.read(&condition.expr),
             Op::Resume { taken_at: slot, .. } | Op::Trace { slot, .. } | Op::Watch { variable: slot, .. } => {
-                self.variables.grow_and_insert(*slot)
+                self.variables.grow_and_insert(slot.index())
             }
             Op::Choose(choose) => self.read_weights(&choose.weights),
             Op::Step(step) => {

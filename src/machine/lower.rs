@@ -8,6 +8,7 @@ use super::{
     code, liveness,
 };
 use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::ids::TiVec;
 use crate::base::number;
 use crate::model::{
     Branch, Choice, Expr, ExprKind, Extension, Flow, FlowId, Leave, Model, Operator, Placeholder, Site, Statement,
@@ -48,7 +49,7 @@ struct Lowering<'m> {
     bound_profile: &'m BoundProfile,
     number: u32,
     points: Points,
-    nodes: Vec<Node>,
+    nodes: TiVec<NodeId, Node>,
     size: usize,
     pending: Vec<Inclusion>,
     end: NodeId,
@@ -59,7 +60,7 @@ pub fn lower(
     model: &Model,
     binding: &Binding,
     bound_profiles: &[BoundProfile],
-) -> Result<(Vec<Node>, NodeId), Diagnostic> {
+) -> Result<(TiVec<NodeId, Node>, NodeId), Diagnostic> {
     let points = Points::new(model);
     let mut lowering = Lowering {
         model,
@@ -67,10 +68,10 @@ pub fn lower(
         bound_profile: &bound_profiles[0],
         number: 0,
         points,
-        nodes: vec![],
+        nodes: TiVec::new(),
         size: 0,
         pending: vec![],
-        end: 0,
+        end: NodeId::default(),
     };
     let span = model.flows[model.entry].span;
     let mut profiles = Vec::new();
@@ -89,14 +90,13 @@ pub fn lower(
 
 impl<'m> Lowering<'m> {
     fn add(&mut self, op: Op, span: Span) -> NodeId {
-        self.nodes.push(Node { op, span, bound_profile: self.number });
         self.size += 1;
-        self.nodes.len() as NodeId - 1
+        self.nodes.push_and_get_key(Node { op, span, bound_profile: self.number })
     }
 
     /// The first of `count` nodes whose work is known only later.
     fn reserve(&mut self, count: usize, span: Span) -> NodeId {
-        let first = self.nodes.len() as NodeId;
+        let first = self.nodes.next_key();
         for _ in 0..count {
             self.add(Op::RunOff, span);
         }
@@ -104,7 +104,7 @@ impl<'m> Lowering<'m> {
     }
 
     fn fill(&mut self, node: NodeId, op: Op, span: Span) {
-        self.nodes[node as usize] = Node { op, span, bound_profile: self.number };
+        self.nodes[node] = Node { op, span, bound_profile: self.number };
     }
 
     fn bind(&mut self, expr: &Expr) -> Expr {
@@ -128,8 +128,8 @@ impl<'m> Lowering<'m> {
                 next = setup.iter().rev().fold(next, |next, &flow| self.include(flow, next, next, *span));
             }
         }
-        next = self
-            .initialize((0..model.variables.len()).filter(|&variable| model.variables[variable].flow.is_none()), next);
+        next =
+            self.initialize(model.variables.keys().filter(|&variable| model.variables[variable].flow.is_none()), next);
         while let Some(inclusion) = self.pending.pop() {
             if self.size > MAX_SIZE {
                 let error = Diagnostic::error(
@@ -165,7 +165,7 @@ impl<'m> Lowering<'m> {
         let counted = |this: &mut Self, mark: Mark, next| {
             if flow.is_session { next } else { this.add(Op::Mark(mark, next), flow.span) }
         };
-        let goal = counted(self, Mark::Goal(id as u32), on_goal);
+        let goal = counted(self, Mark::Goal(id), on_goal);
         let goal = self.require(id, false, goal, flow.span);
         let [goal, abandon, quit] = [(Place::Goal, goal), (Place::Abandon, on_abandon), (Place::Quit, self.end)]
             .map(|(place, next)| self.trace(id, place, next));
@@ -178,16 +178,16 @@ impl<'m> Lowering<'m> {
         let mut next = self.block(&flow.body, goal, &mut frame);
         let resumes = self.reserve(flow.extensions.len(), flow.span);
         for (index, extension) in flow.extensions.iter().enumerate() {
-            frame.resume = resumes + index as NodeId;
+            frame.resume = resumes.plus(index);
             let span = extension.branch.body.last().map_or(flow.span, |last| last.span);
             let run_off = self.add(Op::RunOff, span);
             let first = self.block(&extension.branch.body, run_off, &mut frame);
-            self.fill(extensions + index as NodeId, Op::Jump(first), span);
+            self.fill(extensions.plus(index), Op::Jump(first), span);
         }
         for (index, (extension, sites)) in flow.extensions.iter().zip(frame.sites).enumerate() {
             if let Some(taken_at) = extension.taken_at {
                 self.fill(
-                    resumes + index as NodeId,
+                    resumes.plus(index),
                     Op::Resume { taken_at, sites: sites.into() },
                     self.model.variables[taken_at].span,
                 );
@@ -195,11 +195,13 @@ impl<'m> Lowering<'m> {
         }
         if self.binding.traced {
             let start = self.points.point(id, Place::Start);
-            next = self
-                .add(Op::Reset { variable: self.model.variables.len() + id, value: start.0.into(), next }, flow.span);
+            next = self.add(
+                Op::Reset { variable: self.model.variables.next_key().plus(id.index()), value: start.0.into(), next },
+                flow.span,
+            );
         }
         next = self.initialize(flow.locals.iter().copied(), next);
-        next = counted(self, Mark::Enter(id as u32), next);
+        next = counted(self, Mark::Enter(id), next);
         next = self.require(id, true, next, span);
         self.fill(entry, Op::Jump(next), span);
     }
@@ -213,7 +215,11 @@ impl<'m> Lowering<'m> {
     }
 
     fn trace(&mut self, flow: FlowId, place: Place, next: NodeId) -> NodeId {
-        let op = Op::Trace { slot: self.model.variables.len() + flow, point: self.points.point(flow, place), next };
+        let op = Op::Trace {
+            slot: self.model.variables.next_key().plus(flow.index()),
+            point: self.points.point(flow, place),
+            next,
+        };
         if self.binding.traced { self.add(op, self.model.flows[flow].span) } else { next }
     }
 
@@ -242,7 +248,7 @@ impl<'m> Lowering<'m> {
                 .instead
                 .as_ref()
                 .map_or(entry, |site| self.extensions(site, Place::Before(statement.index), entry, begins, frame));
-            next = frame.statements + statement.index as NodeId;
+            next = frame.statements.plus(statement.index);
             self.fill(next, Op::Jump(entry), statement.span);
         }
         next
@@ -281,7 +287,7 @@ impl<'m> Lowering<'m> {
                     // A `goto` may lead into a part that the product lacks, so it is written out too.
                     let first = self.block(&branch.body, next, frame);
                     if branch.variant.is_none_or(|variant| self.bound_profile.variants[variant]) {
-                        options.push((self.terms(branch), (Mark::Branch(id as u32), first)));
+                        options.push((self.terms(branch), (Mark::Branch(id), first)));
                     }
                 }
                 if options.is_empty() { next } else { self.choose(options, span) }
@@ -301,12 +307,11 @@ impl<'m> Lowering<'m> {
                 let on_abandon = if *tries || frame.flow.is_session { outcome(0) } else { frame.abandon };
                 self.include(*flow, on_goal, on_abandon, span)
             }
-            StatementKind::State(state) => self.add(Op::Mark(Mark::State(*state as u32), next), span),
-            StatementKind::Covers(requirements) => requirements
-                .iter()
-                .rev()
-                .fold(next, |next, &id| self.add(Op::Mark(Mark::Requirement(id as u32), next), span)),
-            StatementKind::Goto(index) => frame.statements + *index as NodeId,
+            StatementKind::State(state) => self.add(Op::Mark(Mark::State(*state), next), span),
+            StatementKind::Covers(requirements) => {
+                requirements.iter().rev().fold(next, |next, &id| self.add(Op::Mark(Mark::Requirement(id), next), span))
+            }
+            StatementKind::Goto(index) => frame.statements.plus(*index),
             StatementKind::Leave(Leave::Break) => frame.loop_exit,
             StatementKind::Leave(Leave::Return) => frame.goal,
             StatementKind::Leave(Leave::Abandon) => frame.abandon,
@@ -376,17 +381,17 @@ impl<'m> Lowering<'m> {
         let (mut certain, mut weighed) = (Vec::new(), Vec::new());
         for (&index, id) in site.extensions.iter().zip(branches.clone()) {
             let Extension { branch, taken_at } = &frame.flow.extensions[index];
-            let mut first = frame.extensions + index as NodeId;
+            let mut first = frame.extensions.plus(index);
             if let Some(variable) = *taken_at {
                 first = self.add(Op::Reset { variable, value: frame.sites[index].len() as i64, next: first }, *span);
                 frame.sites[index].push(carry_on);
             }
             let list = if branch.guard.is_some() && branch.weight.is_none() { &mut certain } else { &mut weighed };
-            list.push((self.terms(branch), (Mark::Branch(id as u32), first)));
+            list.push((self.terms(branch), (Mark::Branch(id), first)));
         }
         // With nothing else to take, a false precondition is reported where it stands.
         let precondition = self.precondition(begins.filter(|_| !weighed.is_empty()));
-        weighed.push((Terms { precondition, ..Terms::default() }, (Mark::Branch(branches.end as u32 - 1), carry_on)));
+        weighed.push((Terms { precondition, ..Terms::default() }, (Mark::Branch(branches.last_id()), carry_on)));
         let by_chance = self.choose(weighed, *span);
         let first = certain.into_iter().rev().fold(by_chance, |otherwise, (terms, (mark, first))| {
             let taken = self.add(Op::Mark(mark, first), *span);

@@ -22,6 +22,10 @@ mod workload;
 
 use std::sync::Arc;
 
+use crate::base::diagnostic::Diagnostic;
+use crate::base::ids::TiVec;
+use crate::model::{Model, Product};
+
 pub use belief::{Belief, log_sum};
 pub use binding::{Binding, BoundPartition, BoundProfile};
 pub use evaluate::{Data, UNSET};
@@ -31,9 +35,6 @@ pub use program::*;
 pub use running::Offer;
 pub use walk::{Decide, Script, Walk};
 pub use weights::{Chances, Terms, Weights};
-
-use crate::base::diagnostic::Diagnostic;
-use crate::model::{Model, Product};
 
 #[derive(Debug)]
 pub struct Machine {
@@ -45,7 +46,7 @@ pub struct Machine {
     pub bound_profiles: Vec<BoundProfile>,
     /// Those that need the params' values.
     pub warnings: Vec<Diagnostic>,
-    nodes: Vec<Node>,
+    nodes: TiVec<NodeId, Node>,
     start: NodeId,
     packing: packing::Packing,
 }
@@ -86,7 +87,7 @@ impl Machine {
     }
 
     pub fn node(&self, id: NodeId) -> &Node {
-        &self.nodes[id as usize]
+        &self.nodes[id]
     }
 
     /// The profile that a node belongs to, bound.

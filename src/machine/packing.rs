@@ -6,6 +6,7 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
 use super::{BoundProfile, Data, Machine, Node, NodeId, Op, UNSET, binding, slots};
+use crate::base::ids::TiSlice;
 use crate::model::{Domain, ExprKind, Model, Source, VariableId};
 
 #[derive(Debug)]
@@ -19,7 +20,7 @@ pub struct Packing {
 
 #[derive(Debug)]
 struct Field {
-    slot: u32,
+    slot: VariableId,
     word: u32,
     shift: u32,
     mask: u64,
@@ -28,7 +29,12 @@ struct Field {
 }
 
 impl Packing {
-    pub fn new(model: &Model, nodes: &[Node], bound_profiles: &[BoundProfile], live: &[FixedBitSet]) -> Packing {
+    pub fn new(
+        model: &Model,
+        nodes: &TiSlice<NodeId, Node>,
+        bound_profiles: &[BoundProfile],
+        live: &[FixedBitSet],
+    ) -> Packing {
         let ranges = ranges(model, nodes, bound_profiles);
         let node_bits = usize::BITS - nodes.len().leading_zeros();
         let mut known: FxHashMap<Vec<usize>, u32> = FxHashMap::default();
@@ -47,7 +53,7 @@ impl Packing {
 
     #[inline]
     fn fields(&self, node: NodeId) -> &[Field] {
-        &self.layouts[self.layout_of[node as usize] as usize]
+        &self.layouts[self.layout_of[node] as usize]
     }
 }
 
@@ -60,22 +66,24 @@ fn layout(slots: &[usize], ranges: &[RangeInclusive<i64>], node_bits: u32) -> Ve
             (word, used) = (word + 1, 0);
         }
         used += bits;
-        Field { slot: slot as u32, word, shift: used - bits, mask: u64::MAX >> (u64::BITS - bits), base }
+        Field { slot: VariableId::new(slot), word, shift: used - bits, mask: u64::MAX >> (u64::BITS - bits), base }
     };
     slots.iter().map(field).collect()
 }
 
 /// For each slot, a range that holds its values under every profile.
-fn ranges(model: &Model, nodes: &[Node], bound_profiles: &[BoundProfile]) -> Vec<RangeInclusive<i64>> {
+fn ranges(model: &Model, nodes: &TiSlice<NodeId, Node>, bound_profiles: &[BoundProfile]) -> Vec<RangeInclusive<i64>> {
     let hull = |a: RangeInclusive<i64>, b: RangeInclusive<i64>| *a.start().min(b.start())..=*a.end().max(b.end());
-    let declared = |slot: usize| {
+    let declared = |slot: VariableId| {
         bound_profiles.iter().map(|bound_profile| bound_profile.ranges[slot].clone()).reduce(hull).unwrap_or(0..=0)
     };
     let is_undeclared =
         |slot: VariableId| model.variables.get(slot).is_some_and(|variable| matches!(variable.domain, Domain::Whole));
     // An undeclared number has no bounds, but mostly it is only ever drawn from a constant range.
-    let mut ranges: Vec<_> =
-        (0..slots(model)).map(|slot| if is_undeclared(slot) { 0..=0 } else { declared(slot) }).collect();
+    let mut ranges: Vec<_> = (0..slots(model))
+        .map(VariableId::new)
+        .map(|slot| if is_undeclared(slot) { 0..=0 } else { declared(slot) })
+        .collect();
     let mut widen = |slot: VariableId, bounds: Option<RangeInclusive<i64>>| {
         if is_undeclared(slot) {
             ranges[slot] = hull(ranges[slot].clone(), bounds.unwrap_or(declared(slot)));
@@ -115,25 +123,25 @@ impl Machine {
         let start = words.len();
         words.resize(start + self.packing.width, 0);
         let key = &mut words[start..];
-        key[0] = node.into();
+        key[0] = node.raw().into();
         for field in self.packing.fields(node) {
-            let value = data.values[field.slot as usize];
+            let value = data.values[field.slot];
             let code = if value == UNSET { 0 } else { value.wrapping_sub(field.base) as u64 };
             key[field.word as usize] |= code << field.shift;
         }
     }
 
     pub fn node_of(&self, key: &[u64]) -> NodeId {
-        (key[0] & self.packing.node_mask) as NodeId
+        NodeId::from_raw((key[0] & self.packing.node_mask) as u32)
     }
 
     /// The live slots of a state, with their values.
     #[inline]
-    pub fn live(&self, key: &[u64]) -> impl Iterator<Item = (usize, i64)> {
+    pub fn live(&self, key: &[u64]) -> impl Iterator<Item = (VariableId, i64)> {
         self.packing.fields(self.node_of(key)).iter().map(|field| {
             match (key[field.word as usize] >> field.shift) & field.mask {
-                0 => (field.slot as usize, UNSET),
-                code => (field.slot as usize, (code as i64).wrapping_add(field.base)),
+                0 => (field.slot, UNSET),
+                code => (field.slot, (code as i64).wrapping_add(field.base)),
             }
         })
     }

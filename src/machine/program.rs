@@ -5,10 +5,15 @@ use smallvec::{SmallVec, smallvec};
 use super::Weights;
 use super::code::Code;
 use crate::base::diagnostic::Span;
+use crate::base::ids::ids;
 use crate::base::number::Number;
-use crate::model::{Expr, FlowId, Model, Placeholder, Shape, StepId, VariableId};
+use crate::model::{
+    BranchId, Expr, FlowId, Model, NamedStateId, Placeholder, PoolId, RequirementId, Shape, StepId, Symbol, VariableId,
+};
 
-pub type NodeId = u32;
+ids! {
+    NodeId;
+}
 
 #[derive(Debug)]
 pub struct Node {
@@ -48,7 +53,7 @@ pub enum Op {
     },
     /// Marks the way from the flow's latest point, which `slot` holds, to this one.
     Trace {
-        slot: usize,
+        slot: VariableId,
         point: Point,
         next: NodeId,
     },
@@ -92,14 +97,14 @@ pub struct StepOp {
 /// Something that a use passes, and that can be counted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Mark {
-    Step(u32),
+    Step(StepId),
     /// A use case starts.
-    Enter(u32),
+    Enter(FlowId),
     /// A use case meets its goal.
-    Goal(u32),
-    State(u32),
-    Requirement(u32),
-    Branch(u32),
+    Goal(FlowId),
+    State(NamedStateId),
+    Requirement(RequirementId),
+    Branch(BranchId),
     /// The use draws this instance.
     Profile(u32),
     /// The value that the watched variable has before a step. Bytes keep a mark small.
@@ -145,9 +150,9 @@ impl Points {
             Place::Before(index) => self.0[flow] + 1 + 3 * index as u32,
             Place::Statement(index) => self.0[flow] + 2 + 3 * index as u32,
             Place::After(index) => self.0[flow] + 3 + 3 * index as u32,
-            Place::Goal => self.0[flow + 1] - 3,
-            Place::Abandon => self.0[flow + 1] - 2,
-            Place::Quit => self.0[flow + 1] - 1,
+            Place::Goal => self.0[flow.plus(1)] - 3,
+            Place::Abandon => self.0[flow.plus(1)] - 2,
+            Place::Quit => self.0[flow.plus(1)] - 1,
         })
     }
 
@@ -162,7 +167,7 @@ impl Points {
                 [Place::Before, Place::Statement, Place::After][(offset as usize - 1) % 3]((offset as usize - 1) / 3)
             }
         };
-        (flow, place)
+        (FlowId::new(flow), place)
     }
 }
 
@@ -173,10 +178,10 @@ pub enum Value {
     /// Any other number.
     Fraction(Box<Number>),
     Bool(bool),
-    Symbol(u32),
+    Symbol(Symbol),
     Partition {
-        pool: u32,
-        symbol: u32,
+        pool: PoolId,
+        symbol: Symbol,
     },
     /// Computed from concrete pool values.
     Concrete,
@@ -194,8 +199,8 @@ impl Value {
         match shape {
             Shape::Number => Value::Whole(value),
             Shape::Bool => Value::Bool(value != 0),
-            Shape::Symbol => Value::Symbol(value as u32),
-            Shape::Partition(pool) => Value::Partition { pool: pool as u32, symbol: value as u32 },
+            Shape::Symbol => Value::Symbol(Symbol::of(value)),
+            Shape::Partition(pool) => Value::Partition { pool, symbol: Symbol::of(value) },
         }
     }
 
@@ -204,7 +209,7 @@ impl Value {
         match *self {
             Value::Whole(value) => Some(value),
             Value::Bool(value) => Some(value.into()),
-            Value::Symbol(symbol) | Value::Partition { symbol, .. } => Some(symbol.into()),
+            Value::Symbol(symbol) | Value::Partition { symbol, .. } => Some(symbol.value()),
             _ => None,
         }
     }
@@ -214,7 +219,7 @@ impl Value {
             Value::Whole(value) => value.to_string(),
             Value::Fraction(value) => crate::base::number::show(value),
             Value::Bool(value) => value.to_string(),
-            Value::Symbol(symbol) | Value::Partition { symbol, .. } => model.symbols[*symbol as usize].clone(),
+            Value::Symbol(symbol) | Value::Partition { symbol, .. } => model.symbols[*symbol].clone(),
             Value::Concrete | Value::Any => "?".into(),
             Value::AnyOrNone => "*".into(),
         }

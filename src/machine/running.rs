@@ -8,6 +8,7 @@ use super::{
     binding, faults,
 };
 use crate::base::diagnostic::Diagnostic;
+use crate::base::ids::ti_vec;
 use crate::base::number::Number;
 use crate::model::{Expr, GIVEN_ACTOR, Literal, Placeholder, Shape, Source, VariableId};
 
@@ -119,14 +120,14 @@ impl Machine {
         data: &Data,
         seen: &mut Option<(NodeId, Vec<i64>)>,
     ) -> Result<(), Diagnostic> {
-        if seen.as_ref().is_some_and(|(at, values)| *at == node && *values == data.values) {
+        if seen.as_ref().is_some_and(|(at, values)| *at == node && *values == data.values.raw) {
             return Err(faults::circle(self.node(node).span));
         }
         if ran > MAX_SILENT {
             return Err(faults::endless(self.node(node).span, "statements"));
         }
         if ran.is_power_of_two() {
-            *seen = Some((node, data.values.clone()));
+            *seen = Some((node, data.values.raw.clone()));
         }
         Ok(())
     }
@@ -224,7 +225,7 @@ impl Machine {
             Source::Computed(expr, shape) => Offer::Shown(Value::new(*shape, value(expr)?)),
             Source::Concrete(expr, _) => self.rehearse(node, expr, data).map(|()| Offer::Shown(Value::Concrete))?,
             Source::Pool { pool, fixed: Some(symbol), .. } => {
-                Offer::Shown(Value::of(Shape::Partition(*pool), *symbol as i64))
+                Offer::Shown(Value::of(Shape::Partition(*pool), symbol.value()))
             }
             Source::Pool { pool, fixed: None, .. } => {
                 let (weights, mut chances) = (&self.bound_profile(node).pools[*pool].weights, Chances::new());
@@ -233,7 +234,7 @@ impl Machine {
                         .related(*span, "it is drawn from here")
                 };
                 weights.chances(model, data, &mut chances).map_err(explain)?;
-                let symbols = model.pools[*pool].partitions.iter().map(|partition| partition.symbol as i64);
+                let symbols = model.pools[*pool].partitions.iter().map(|partition| partition.symbol.index() as i64);
                 Offer::Among(
                     Shape::Partition(*pool),
                     symbols.zip(chances).filter(|(_, chance)| *chance > 0.0).collect(),
@@ -262,7 +263,7 @@ impl Machine {
                 let mut options = SmallVec::<[(i64, f64); 8]>::new();
                 for (object, condition) in candidates {
                     if holds(model, condition, data).map_err(|why| self.undefined(why, condition, data))? {
-                        options.push((*object as i64, 0.0));
+                        options.push((object.value(), 0.0));
                     }
                 }
                 if options.is_empty() {
@@ -305,7 +306,7 @@ impl Machine {
     /// Finds what would keep a concrete expression from having a value whatever is drawn, or whenever text is.
     fn rehearse(&self, node: NodeId, expr: &Expr, data: &Data) -> Result<(), Diagnostic> {
         let mut trial = self.blank();
-        (trial.values, trial.concrete) = (data.values.clone(), vec![None; data.values.len()]);
+        (trial.values, trial.concrete) = (data.values.clone(), ti_vec![None; data.values.len()]);
         let mut example = |variable, data: &Data| match self.partition_of(node, variable, data) {
             Some(BoundPartition::Listed(values)) => {
                 values.iter().find(|value| !matches!(value, Literal::Number(_))).unwrap_or(&values[0]).clone()
@@ -326,11 +327,8 @@ impl Machine {
 
     pub fn partition(&self, node: NodeId, value: &Value) -> Option<&BoundPartition> {
         let &Value::Partition { pool, symbol } = value else { return None };
-        let position = self.model.pools[pool as usize]
-            .partitions
-            .iter()
-            .position(|partition| partition.symbol == symbol as usize)?;
-        Some(&self.bound_profile(node).pools[pool as usize].partitions[position])
+        let position = self.model.pools[pool].partitions.iter().position(|partition| partition.symbol == symbol)?;
+        Some(&self.bound_profile(node).pools[pool].partitions[position])
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::{Chances, Choose, Data, Label, Machine, Mark, NodeId, Offer, Op, StepOp, Value, faults};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::ids::ti_vec;
 use crate::model::Placeholder;
 
 /// Takes the decisions of a [`Walk`].
@@ -33,7 +34,7 @@ impl<'m> Walk<'m> {
     /// A walk that also keeps the concrete values of pool variables.
     pub fn concrete(machine: &'m Machine) -> Self {
         let mut walk = Walk::new(machine);
-        walk.data.concrete = vec![None; walk.data.values.len()];
+        walk.data.concrete = ti_vec![None; walk.data.values.len()];
         walk
     }
 
@@ -91,7 +92,7 @@ impl<'m> Walk<'m> {
 
     /// Goes past the step that it stands at, whose placeholders have their values.
     pub fn leave(&mut self, step: &StepOp) {
-        self.marks.push(Mark::Step(step.kind as u32));
+        self.marks.push(Mark::Step(step.kind));
         self.node = step.next;
     }
 }

@@ -1,18 +1,15 @@
 //! A product line: what may vary, the rules, and the named products.
 
-use std::ops::Range;
-
+use super::{VariantId, VariationId};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::list;
+use crate::base::ids::{IdRange, TiVec, ti_vec};
 use crate::syntax::name_key;
-
-pub type VariantId = usize;
-pub type VariationId = usize;
 
 #[derive(Clone, Debug, Default)]
 pub struct Family {
-    pub variations: Vec<Variation>,
-    pub variants: Vec<String>,
+    pub variations: TiVec<VariationId, Variation>,
+    pub variants: TiVec<VariantId, String>,
     pub rules: Vec<Rule>,
     pub products: Vec<Product>,
 }
@@ -20,7 +17,7 @@ pub struct Family {
 #[derive(Clone, Debug)]
 pub struct Variation {
     pub name: String,
-    pub variants: Range<VariantId>,
+    pub variants: IdRange<VariantId>,
     pub least: usize,
     pub most: usize,
     pub span: Span,
@@ -46,14 +43,14 @@ pub struct Rule {
 pub struct Product {
     pub name: String,
     /// For each variant, whether the product has it.
-    pub has: Vec<bool>,
+    pub has: TiVec<VariantId, bool>,
     pub span: Option<Span>,
 }
 
 impl Family {
-    pub fn variants_of(&self, feature: Feature) -> Range<VariantId> {
+    pub fn variants_of(&self, feature: Feature) -> IdRange<VariantId> {
         match feature {
-            Feature::Variant(variant) => variant..variant + 1,
+            Feature::Variant(variant) => IdRange::new(variant, 1),
             Feature::Variation(variation) => self.variations[variation].variants.clone(),
         }
     }
@@ -78,18 +75,18 @@ impl Family {
         };
         let mut errors = Vec::new();
         for Variation { name, variants, least, most, span } in &self.variations {
-            let count = product.has[variants.clone()].iter().filter(|&&has| has).count();
+            let count = product.has[variants.range()].iter().filter(|&&has| has).count();
             if !(*least..=*most).contains(&count) {
                 let takes = if least == most { format!("exactly {least}") } else { format!("{least} to {most}") };
                 let message =
                     format!("product `{}` has {count} variants of `{name}`, and must have {takes}", product.name);
                 errors.push(
                     error(message, *span, "")
-                        .help(format!("choose {takes} of {}", list(&self.variants[variants.clone()], "and"))),
+                        .help(format!("choose {takes} of {}", list(&self.variants[variants.range()], "and"))),
                 );
             }
         }
-        let holds = |feature| product.has[self.variants_of(feature)].contains(&true);
+        let holds = |feature| product.has[self.variants_of(feature).range()].contains(&true);
         for rule in self.rules.iter().filter(|rule| holds(rule.left) && holds(rule.right) == rule.excludes) {
             let message = format!("product `{}` breaks the rule `{}`", product.name, self.rule_text(rule));
             let (left, right) = (self.feature_name(rule.left), self.feature_name(rule.right));
@@ -104,9 +101,9 @@ impl Family {
         if let Some(named) = self.products.iter().find(|product| name_key(&product.name) == name_key(wanted)) {
             return Ok(named.clone());
         }
-        let mut has = vec![false; self.variants.len()];
+        let mut has = ti_vec![false; self.variants.len()];
         for name in wanted.split(',').map(name_key).filter(|name| !name.is_empty()) {
-            let Some(variant) = self.variants.iter().position(|variant| *variant == name) else {
+            let Some(variant) = self.variants.position(|variant| *variant == name) else {
                 let names = self.products.iter().map(|product| &product.name).chain(&self.variants).map(String::as_str);
                 return Err(vec![Diagnostic::general(format!("there is no product or variant `{name}`")).suggest(
                     &name,
@@ -122,7 +119,7 @@ impl Family {
     }
 
     /// A product that is called by the list of its variants.
-    pub fn unnamed(&self, has: Vec<bool>) -> Product {
+    pub fn unnamed(&self, has: TiVec<VariantId, bool>) -> Product {
         let names: Vec<&str> =
             self.variants.iter().zip(&has).filter(|(_, has)| **has).map(|(name, _)| name.as_str()).collect();
         Product { name: names.join(", "), has, span: None }

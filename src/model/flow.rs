@@ -1,12 +1,11 @@
 //! Flows: the statements of a use case or of the session.
 
-use std::ops::Range;
-
 use super::{
     ActorId, BranchId, ChoiceId, Expr, FlowId, Leave, NamedStateId, PoolId, RequirementId, Shape, StepId, Symbol,
     VariableId, VariantId, VariationId,
 };
 use crate::base::diagnostic::Span;
+use crate::base::ids::IdRange;
 use crate::base::number::Number;
 
 #[derive(Clone, Debug, Default)]
@@ -99,7 +98,7 @@ pub struct Choice {
     pub kind: ChoiceKind,
     /// What tables call it, such as `at 3`.
     pub name: String,
-    pub branches: Range<BranchId>,
+    pub branches: IdRange<BranchId>,
     /// Whether its weights are all written as percentages.
     pub percentages: bool,
     pub span: Span,

@@ -7,64 +7,52 @@ mod check;
 mod expr;
 mod family;
 mod flow;
+mod ids;
 mod workload;
 
 pub use check::{Checked, check, param_groups};
 pub use expr::*;
 pub use family::*;
 pub use flow::*;
+pub use ids::*;
 pub use workload::*;
 
 use crate::base::diagnostic::Span;
+use crate::base::ids::TiVec;
 use crate::base::number::Number;
 pub use crate::syntax::{GIVEN, Leave, Literal, Operator, SYSTEM};
 
-pub type ActorId = usize;
-pub type AttributeId = usize;
-pub type BranchId = usize;
-pub type ChoiceId = usize;
-pub type ClassId = usize;
-pub type FlowId = usize;
-pub type ParamId = usize;
-pub type PoolId = usize;
-pub type RequirementId = usize;
-pub type NamedStateId = usize;
-pub type StepId = usize;
-pub type VariableId = usize;
-/// A partition, an alternative or an object. Equal names are one symbol.
-pub type Symbol = usize;
-
 /// The actor `System`.
-pub const SYSTEM_ACTOR: ActorId = 0;
+pub const SYSTEM_ACTOR: ActorId = ActorId::new(0);
 /// The actor `Given`.
-pub const GIVEN_ACTOR: ActorId = 1;
+pub const GIVEN_ACTOR: ActorId = ActorId::new(1);
 /// The link to no object.
-pub const NONE: Symbol = 0;
+pub const NONE: Symbol = Symbol::new(0);
 /// What tables call the flow that is no use case.
 pub const SESSION: &str = "session";
 
 #[derive(Clone, Debug, Default)]
 pub struct Model {
     pub name: String,
-    pub actors: Vec<Actor>,
-    pub requirements: Vec<Requirement>,
-    pub params: Vec<Param>,
+    pub actors: TiVec<ActorId, Actor>,
+    pub requirements: TiVec<RequirementId, Requirement>,
+    pub params: TiVec<ParamId, Param>,
     /// From outside the model. They beat its params and profiles.
     pub settings: Vec<Setting>,
     pub profiles: Vec<Profile>,
-    pub symbols: Vec<String>,
-    pub variables: Vec<Variable>,
+    pub symbols: TiVec<Symbol, String>,
+    pub variables: TiVec<VariableId, Variable>,
     pub invariants: Vec<Expr>,
-    pub pools: Vec<Pool>,
-    pub classes: Vec<Class>,
-    pub attributes: Vec<Attribute>,
-    pub flows: Vec<Flow>,
+    pub pools: TiVec<PoolId, Pool>,
+    pub classes: TiVec<ClassId, Class>,
+    pub attributes: TiVec<AttributeId, Attribute>,
+    pub flows: TiVec<FlowId, Flow>,
     /// The flow that one use runs.
     pub entry: FlowId,
-    pub steps: Vec<StepKind>,
-    pub states: Vec<NamedState>,
-    pub choices: Vec<Choice>,
-    pub branches: Vec<BranchInfo>,
+    pub steps: TiVec<StepId, StepKind>,
+    pub states: TiVec<NamedStateId, NamedState>,
+    pub choices: TiVec<ChoiceId, Choice>,
+    pub branches: TiVec<BranchId, BranchInfo>,
     pub defaults: Vec<DefaultRule>,
     pub family: Family,
     pub workloads: Vec<Workload>,
@@ -253,7 +241,7 @@ impl Model {
         match shape {
             Shape::Number => crate::base::number::show(&value),
             Shape::Bool => (*value.numer() != 0).to_string(),
-            Shape::Symbol | Shape::Partition(_) => self.symbols[*value.numer() as usize].clone(),
+            Shape::Symbol | Shape::Partition(_) => self.symbols[Symbol::of(*value.numer())].clone(),
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::analysis::Usage;
 use crate::machine::{Mark, Place, Point, Points};
-use crate::model::{ChoiceKind, Model, SYSTEM_ACTOR, Statement, StatementKind};
+use crate::model::{ChoiceKind, FlowId, Model, SYSTEM_ACTOR, Statement, StatementKind};
 use crate::plot::{Edge, Flow, FlowGraph, Node, NodeKind};
 
 /// For each pair of points, the expected passes in a use and the name of the branch.
@@ -13,13 +13,13 @@ type Traffic = BTreeMap<(Point, Point), (f64, String)>;
 /// `usage` is of a traced machine.
 pub fn graph(model: &Model, usage: &Usage) -> FlowGraph {
     let points = Points::new(model);
-    let mut by_flow: BTreeMap<usize, Traffic> = BTreeMap::new();
+    let mut by_flow: BTreeMap<FlowId, Traffic> = BTreeMap::new();
     for path in &usage.chain.paths {
         let mut title = String::new();
         for mark in path {
             match *mark {
                 Mark::Branch(branch) => {
-                    let info = &model.branches[branch as usize];
+                    let info = &model.branches[branch];
                     let named = info.title.is_some() || matches!(model.choices[info.choice].kind, ChoiceKind::Vary(_));
                     title = if named { info.name.clone() } else { String::new() };
                 }
@@ -39,7 +39,7 @@ pub fn graph(model: &Model, usage: &Usage) -> FlowGraph {
     }
 }
 
-fn panel(model: &Model, flow: usize, points: &Points, mut traffic: Traffic) -> Flow {
+fn panel(model: &Model, flow: FlowId, points: &Points, mut traffic: Traffic) -> Flow {
     let statements: Vec<&Statement> = model.flows[flow].statements().collect();
     let describe = |point: Point| describe(model, flow, &statements, points.place(point).1);
     let all: BTreeSet<Point> = traffic.keys().flat_map(|(from, to)| [*from, *to]).collect();
@@ -86,7 +86,7 @@ fn dissolve(traffic: &mut Traffic, choice: Point) {
 }
 
 /// A choice has no label of its own.
-fn describe(model: &Model, flow: usize, statements: &[&Statement], place: Place) -> Option<(NodeKind, String)> {
+fn describe(model: &Model, flow: FlowId, statements: &[&Statement], place: Place) -> Option<(NodeKind, String)> {
     Some(match place {
         Place::Start => (NodeKind::Start, String::new()),
         Place::Goal => (NodeKind::End, if model.flows[flow].is_session { "end" } else { "goal met" }.into()),

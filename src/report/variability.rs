@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Cell, Table};
 use crate::base::display::{counted, list, whole};
 use crate::family::Space;
-use crate::model::{Family, Feature, Product};
+use crate::model::{Family, Feature, Product, VariantId};
 use crate::plot::{self, Picture, PlotError, RowKind, VariabilityRow, VariabilityRule};
 
 pub fn variants<'f>(family: &'f Family, product: &Product) -> Vec<&'f str> {
@@ -24,7 +24,7 @@ pub fn census(model: &str, space: &Space) -> Value {
     let [dead, mandatory] =
         space.dead_and_mandatory().map(|ids| ids.iter().map(|&id| &family.variants[id]).collect::<Vec<_>>());
     let variations = family.variations.iter().map(|one| {
-        json!({"name": one.name, "least": one.least, "most": one.most, "variants": family.variants[one.variants.clone()]})
+        json!({"name": one.name, "least": one.least, "most": one.most, "variants": family.variants[one.variants.range()].raw})
     });
     let products = family.products.iter().map(|one| json!({"name": one.name, "variants": variants(family, one)}));
     json!({
@@ -42,13 +42,14 @@ pub fn census(model: &str, space: &Space) -> Value {
 /// The variants that a valid product can have and no named one has.
 fn unused<'f>(space: &Space<'f>) -> Vec<&'f str> {
     let ([dead, _], Family { variants, products, .. }) = (space.dead_and_mandatory(), space.family);
-    let is_unused = |id: &usize| !products.is_empty() && !dead.contains(id) && products.iter().all(|one| !one.has[*id]);
-    (0..variants.len()).filter(is_unused).map(|id| variants[id].as_str()).collect()
+    let is_unused =
+        |id: &VariantId| !products.is_empty() && !dead.contains(id) && products.iter().all(|one| !one.has[*id]);
+    variants.keys().filter(is_unused).map(|id| variants[id].as_str()).collect()
 }
 
 /// A sentence each on the dead, the mandatory and the unused variants.
 pub fn findings(space: &Space) -> Vec<String> {
-    let names = |ids: Vec<usize>| ids.into_iter().map(|id| space.family.variants[id].as_str()).collect::<Vec<_>>();
+    let names = |ids: Vec<VariantId>| ids.into_iter().map(|id| space.family.variants[id].as_str()).collect::<Vec<_>>();
     let [dead, mandatory] = space.dead_and_mandatory().map(names);
     let mut sentences = Vec::new();
     if dead.is_empty() && mandatory.is_empty() {
@@ -68,7 +69,7 @@ pub fn variations(family: &Family) -> Table {
     let rows = family.variations.iter().map(|one| {
         let takes =
             if one.least == one.most { one.least.to_string() } else { format!("{} to {}", one.least, one.most) };
-        vec![Cell::from(&one.name), takes.into(), family.variants[one.variants.clone()].join(", ").into()]
+        vec![Cell::from(&one.name), takes.into(), family.variants[one.variants.range()].join(", ").into()]
     });
     Table::new("Variation points", &["Name", "Takes", "Of"], rows)
 }
@@ -76,8 +77,8 @@ pub fn variations(family: &Family) -> Table {
 pub fn picture(model: &str, space: &Space) -> Result<Picture, PlotError> {
     let (family, agreed) = (space.family, space.agreed(&space.valid));
     let (mut rows, mut features) = (Vec::new(), Vec::new());
-    for (id, one) in family.variations.iter().enumerate() {
-        let kind = |variant: usize| {
+    for (id, one) in family.variations.iter_enumerated() {
+        let kind = |variant: VariantId| {
             agreed[variant].map_or(RowKind::Optional, |has| if has { RowKind::Mandatory } else { RowKind::Dead })
         };
         let point = (Feature::Variation(id), RowKind::Point { least: one.least, most: one.most });

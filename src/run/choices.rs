@@ -40,8 +40,10 @@ pub fn visited(
             // The parts of a range are alike whatever its ends. Other values go by their names.
             let parts =
                 if let Offer::Range(..) = offer { choice.options.len().to_string() } else { choice.options.concat() };
-            choices
-                .push(Choice { key: format!("{} {name} {:x}", first.label.step, xxh3_64(parts.as_bytes())), ..choice });
+            choices.push(Choice {
+                key: format!("{} {name} {:x}", first.label.step.index(), xxh3_64(parts.as_bytes())),
+                ..choice
+            });
         }
     }
     choices
@@ -67,7 +69,7 @@ fn among_steps(model: &Model, expected: &[Way], silence: Option<f64>, heard: Opt
     let others: f64 = ranked[1..].iter().map(|(_, chance)| chance).sum();
     choice.key = format!("{}:", ((ranked[0].1 / others).log2() / 2.0).round() as i32);
     for (label, chance) in ranked {
-        choice.key += &label.as_ref().map_or(" -".into(), |label| format!(" {}", label.step));
+        choice.key += &label.as_ref().map_or(" -".into(), |label| format!(" {}", label.step.index()));
         choice.options.push(label.as_ref().map_or(SILENCE.into(), |label| label.show(model)));
         choice.expected.push(chance);
         choice.observed.push(u64::from(label == taken));

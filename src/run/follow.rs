@@ -10,9 +10,9 @@ use super::choices;
 use super::play::{Abort, Played, Player};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
-use crate::chain::{Chain, NextStep, Stepwise};
+use crate::chain::{Chain, LabelId, NextStep, Stepwise};
 use crate::machine::{Label, Machine};
-use crate::model::SYSTEM_ACTOR;
+use crate::model::{SYSTEM_ACTOR, StepId};
 use crate::sample::{Dice, Given, Live, Purpose, Way, longer, too_long};
 use crate::suite::{Step, Verdict};
 
@@ -49,7 +49,7 @@ impl<'f> Conditional<'f> {
         let first = (0..machine.bound_profiles.len() as u32)
             .map(|bound_profile| Stepwise::first(chain, bound_profile))
             .collect();
-        Ok(Conditional { chain, stepwise: Stepwise::new(chain, |label| label, job)?, first })
+        Ok(Conditional { chain, stepwise: Stepwise::new(chain, LabelId::raw, job)?, first })
     }
 
     pub fn lead(&'f self, bound_profile: u32) -> Lead<'f> {
@@ -57,7 +57,7 @@ impl<'f> Conditional<'f> {
     }
 
     fn label(&self, next_step: &NextStep) -> Option<&'f Label> {
-        self.chain.labels.get(next_step.sight as usize)
+        self.chain.labels.get(LabelId::from_raw(next_step.sight))
     }
 }
 
@@ -87,7 +87,7 @@ impl<'f, 'm> Follower<'f, 'm> {
     }
 
     pub fn requirements(&self) -> Vec<String> {
-        self.live.requirements.iter().map(|&id| self.machine.model.requirements[id as usize].id.clone()).collect()
+        self.live.requirements.iter().map(|&id| self.machine.model.requirements[id].id.clone()).collect()
     }
 
     /// The steps of a test that stopped, as far as they tell which requirements the failing one shows.
@@ -152,7 +152,7 @@ impl<'f, 'm> Follower<'f, 'm> {
         let model = &*self.machine.model;
         let names = observed.text.contains('{').then(|| crate::suite::placeholders(&observed.text));
         let shown = observed.values(names.into_iter().flatten());
-        let said = |kind: usize| model.steps[kind].actor == SYSTEM_ACTOR && model.steps[kind].text == observed.text;
+        let said = |kind: StepId| model.steps[kind].actor == SYSTEM_ACTOR && model.steps[kind].text == observed.text;
         let ways =
             self.live.ways(|kind| said(kind).then_some(Given { label: None, shown: Some(&shown), strict: true }))?;
         Ok(Some(ways).filter(|ways| !ways.is_empty()))

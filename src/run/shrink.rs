@@ -12,7 +12,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
 use crate::chain::Chain;
 use crate::machine::Label;
-use crate::model::{Model, SYSTEM_ACTOR};
+use crate::model::{Model, SYSTEM_ACTOR, StepId};
 use crate::sample::Generator;
 use crate::suite::{StepIndex, Verdict};
 
@@ -51,7 +51,7 @@ pub fn shrink<'m>(
     let shortest = generator
         .chain
         .zip(failed.record.at)
-        .map(|(chain, step)| shortest(&generator.machine.model, chain, step as usize, failed.steps.len()));
+        .map(|(chain, step)| shortest(&generator.machine.model, chain, StepId::from_raw(step), failed.steps.len()));
     for wishes in shortest.into_iter().flatten() {
         if search.attempt(wishes)? {
             break;
@@ -75,10 +75,9 @@ pub fn shrink<'m>(
 }
 
 /// The ways to a step that have fewer than `limit` steps before it, the shortest first.
-fn shortest(model: &Model, chain: &Chain, step: usize, limit: usize) -> Vec<Wishes> {
+fn shortest(model: &Model, chain: &Chain, step: StepId, limit: usize) -> Vec<Wishes> {
     let ways = chain.shortest_ways();
-    let takes =
-        |arc: &usize| chain.label(&chain.arcs()[*arc]).is_some_and(|label| chain.labels[label as usize].step == step);
+    let takes = |arc: &usize| chain.label(&chain.arcs()[*arc]).is_some_and(|label| chain.labels[label].step == step);
     let mut arcs: Vec<(usize, usize)> =
         (0..chain.arcs().len()).filter(takes).map(|arc| (ways[chain.source(arc) as usize].0 as usize, arc)).collect();
     arcs.sort_unstable();

@@ -1,7 +1,7 @@
 //! What a suite's header says of the model, so that no later stage needs the model itself.
 
 use crate::machine::Machine;
-use crate::model::{Domain, GIVEN_ACTOR, Model, SYSTEM_ACTOR};
+use crate::model::{ActorId, ClassId, Domain, GIVEN_ACTOR, Model, SYSTEM_ACTOR, Symbol};
 use crate::suite::{
     Actor, Attribute, AttributeType, Catalog, Class, DefaultAction, DefaultRule, Header, Origin, Parameter, Partition,
     Pool, Requirement, StepKind, UseCase,
@@ -25,8 +25,8 @@ pub fn origin(machine: &Machine) -> Origin {
 pub fn catalog(machine: &Machine) -> Catalog {
     let model = &*machine.model;
     let plays =
-        |id: usize| id != SYSTEM_ACTOR && (id != GIVEN_ACTOR || model.steps.iter().any(|step| step.actor == id));
-    let actors = model.actors.iter().enumerate().filter(|(id, _)| plays(*id));
+        |id: ActorId| id != SYSTEM_ACTOR && (id != GIVEN_ACTOR || model.steps.iter().any(|step| step.actor == id));
+    let actors = model.actors.iter_enumerated().filter(|(id, _)| plays(*id));
     let steps = model.steps.iter().map(|step| StepKind {
         use_case: model.flows[step.flow].name.clone(),
         actor: model.actors[step.actor].name.clone(),
@@ -40,7 +40,7 @@ pub fn catalog(machine: &Machine) -> Catalog {
             .map(|(name, pool)| Parameter { name: name.clone(), pool: pool.map(|pool| model.pools[pool].name.clone()) })
             .collect(),
     });
-    let pools = model.pools.iter().enumerate().map(|(id, pool)| {
+    let pools = model.pools.iter_enumerated().map(|(id, pool)| {
         let partitions = pool.partitions.iter().enumerate().map(|(index, partition)| {
             // A param can give each profile its own values.
             let mut values: Vec<String> = machine
@@ -69,7 +69,7 @@ pub fn catalog(machine: &Machine) -> Catalog {
             .collect(),
         steps: steps.collect(),
         pools: pools.collect(),
-        classes: (0..model.classes.len()).map(|id| class(model, id)).collect(),
+        classes: model.classes.keys().map(|id| class(model, id)).collect(),
         workloads: super::workloads::workloads(machine),
         defaults: model
             .defaults
@@ -79,8 +79,8 @@ pub fn catalog(machine: &Machine) -> Catalog {
     }
 }
 
-fn class(model: &Model, id: usize) -> Class {
-    let names = |symbols: &[usize]| symbols.iter().map(|&symbol| model.symbols[symbol].clone()).collect();
+fn class(model: &Model, id: ClassId) -> Class {
+    let names = |symbols: &[Symbol]| symbols.iter().map(|&symbol| model.symbols[symbol].clone()).collect();
     let attributes = model.attributes.iter().filter(|attribute| attribute.class == id).filter_map(|attribute| {
         let kind = match &model.variables[*attribute.variables.first()?].domain {
             Domain::Bool => AttributeType::Bool,

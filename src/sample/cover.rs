@@ -46,7 +46,7 @@ fn goals(machine: &Machine, chain: &Chain) -> (Vec<Vec<usize>>, Vec<usize>) {
         let counted = |mark: &&Mark| matches!(mark, Mark::Step(_) | Mark::Branch(_) | Mark::Requirement(_));
         let mut goals: Vec<Goal> =
             chain.paths[movement.path as usize].iter().filter(counted).map(|mark| Goal::Mark(*mark)).collect();
-        for label in movement.label.map(|label| &chain.labels[label as usize]).into_iter() {
+        for label in movement.label.map(|label| &chain.labels[label]).into_iter() {
             for (index, value) in label.values.iter().enumerate() {
                 goals.extend(matches!(value, Value::Partition { .. }).then(|| Goal::Shown(value.clone())));
                 let has_ends = || {

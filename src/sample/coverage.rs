@@ -4,7 +4,7 @@ use fixedbitset::FixedBitSet;
 
 use crate::family::Presence;
 use crate::machine::{Label, Mark, Value};
-use crate::model::{Model, Product};
+use crate::model::{BranchId, Model, Product, RequirementId, StepId};
 use crate::suite::{Coverage, Tally};
 
 pub struct Covered {
@@ -25,25 +25,25 @@ impl Covered {
     pub fn add(&mut self, marks: &[Mark], labels: &[Label]) {
         for mark in marks {
             match *mark {
-                Mark::Step(step) => self.steps.insert(step as usize),
-                Mark::Branch(branch) => self.branches.insert(branch as usize),
-                Mark::Requirement(requirement) => self.requirements.insert(requirement as usize),
+                Mark::Step(step) => self.steps.insert(step.index()),
+                Mark::Branch(branch) => self.branches.insert(branch.index()),
+                Mark::Requirement(requirement) => self.requirements.insert(requirement.index()),
                 _ => {}
             }
         }
         for value in labels.iter().flat_map(|label| &label.values) {
             if let Value::Partition { pool, symbol } = *value {
-                self.partitions[pool as usize].grow_and_insert(symbol as usize);
+                self.partitions[pool].grow_and_insert(symbol.index());
             }
         }
     }
 
     /// What the product cannot have is not counted.
     pub fn statement(&self, model: &Model, product: Option<&Product>, mass: Option<f64>) -> Coverage {
-        let step = |id: usize| format!("{}: {}", model.flows[model.steps[id].flow].name, model.step_name(id));
+        let step = |id: StepId| format!("{}: {}", model.flows[model.steps[id].flow].name, model.step_name(id));
         let partitions = model.pools.iter().zip(&self.partitions).flat_map(|(pool, covered)| {
             pool.partitions.iter().map(move |partition| {
-                (!covered.contains(partition.symbol))
+                (!covered.contains(partition.symbol.index()))
                     .then(|| format!("{}.{}", pool.name, model.symbols[partition.symbol]))
             })
         });
@@ -53,10 +53,12 @@ impl Covered {
             counted.map(|id| (!covered.contains(id)).then(|| name(id))).collect::<Tally>()
         };
         Coverage {
-            steps: of(&self.steps, &lacking[0], &step),
-            branches: of(&self.branches, &lacking[1], &|id| model.branch_name(id)),
+            steps: of(&self.steps, &lacking[0], &|id| step(StepId::new(id))),
+            branches: of(&self.branches, &lacking[1], &|id| model.branch_name(BranchId::new(id))),
             partitions: partitions.collect(),
-            requirements: of(&self.requirements, &lacking[2], &|id| model.requirements[id].id.clone()),
+            requirements: of(&self.requirements, &lacking[2], &|id| {
+                model.requirements[RequirementId::new(id)].id.clone()
+            }),
             mass,
         }
     }

@@ -9,7 +9,7 @@ use super::test_builder::{Values, bare_step, concrete_argument, note_marks, patt
 use crate::base::diagnostic::Diagnostic;
 use crate::base::number;
 use crate::machine::{Belief, BoundPartition, Label, Machine, Mark, Offer, Script, StepOp, Value, Walk, log_sum};
-use crate::model::{Distribution, Literal, SYSTEM_ACTOR, Source};
+use crate::model::{Distribution, Literal, RequirementId, SYSTEM_ACTOR, Source, StepId};
 use crate::suite::{Step, Test};
 
 /// The values of one System step that are listed. Of more, a wildcard stands for all.
@@ -50,7 +50,7 @@ pub struct Live<'m> {
     /// For concrete values that nothing gives. Every way through one step starts from the same.
     dice: Dice,
     /// The requirements that the use has surely passed.
-    pub requirements: Vec<u32>,
+    pub requirements: Vec<RequirementId>,
     /// The marks of its likeliest way through each step.
     path: Vec<Mark>,
 }
@@ -110,7 +110,7 @@ impl<'m> Live<'m> {
     }
 
     /// The ways to take a step that `wanted` picks out, with the values that it gives for that step.
-    pub fn ways<'a>(&self, wanted: impl Fn(usize) -> Option<Given<'a>>) -> Result<Vec<Way<'m>>, Diagnostic> {
+    pub fn ways<'a>(&self, wanted: impl Fn(StepId) -> Option<Given<'a>>) -> Result<Vec<Way<'m>>, Diagnostic> {
         let mut ways = Vec::new();
         for (walk, log) in &self.belief.walks {
             if let Some((op, given)) = walk.step().and_then(|op| Some((op, wanted(op.kind)?))) {
@@ -150,7 +150,7 @@ impl<'m> Live<'m> {
     }
 
     /// How many of the states that fit stand at this step.
-    pub fn standing_at(&self, kind: usize) -> usize {
+    pub fn standing_at(&self, kind: StepId) -> usize {
         self.belief.walks.iter().filter(|(walk, _)| walk.step().is_some_and(|step| step.kind == kind)).count()
     }
 
@@ -168,9 +168,9 @@ impl<'m> Live<'m> {
         let last = self.belief.walks.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map(|(walk, _)| walk);
         let mut path = std::mem::take(&mut self.path);
         path.extend(last.iter().flat_map(|walk| &walk.marks));
-        path.extend(last.and_then(Walk::step).map(|step| Mark::Step(step.kind as u32)));
+        path.extend(last.and_then(Walk::step).map(|step| Mark::Step(step.kind)));
         let step = |mark: &Mark| match mark {
-            Mark::Step(kind) => Some(bare_step(&self.machine.model, *kind as usize)),
+            Mark::Step(kind) => Some(bare_step(&self.machine.model, *kind)),
             _ => None,
         };
         let mut test = Test { steps: path.iter().filter_map(step).collect(), ..Test::default() };

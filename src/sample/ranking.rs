@@ -224,7 +224,7 @@ impl Ranking {
 
     /// What tells a step from another here.
     pub fn sight(&self, chain: &Chain, label: LabelId) -> u32 {
-        if self.by_flow { chain.labels[label as usize].step as u32 } else { label }
+        if self.by_flow { chain.labels[label].step.raw() } else { label.raw() }
     }
 
     /// The steps of the scenario with this rank, from 0.

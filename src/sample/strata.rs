@@ -10,9 +10,9 @@ use super::witness::Witness;
 use super::{Ranking, TestBuilder, Wanted};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
-use crate::chain::Chain;
+use crate::chain::{Chain, LabelId};
 use crate::machine::{Label, Machine};
-use crate::model::{Domain, ExprKind, Shape, Source, StatementKind};
+use crate::model::{Domain, ExprKind, Shape, Source, StatementKind, VariableId};
 use crate::stats::{self, Probability};
 use crate::suite::{Assumption, Plan, Strata};
 
@@ -46,7 +46,7 @@ pub fn stratify(
         (Witness::new(chain), TestBuilder::new(machine, job.max_steps)?, values_follow_steps(machine));
     let mut candidates = Vec::new();
     for rank in 0..ranking.len() {
-        let (arcs, mut labels) = (witness.find(&ranking.sights(rank), |label| label), Vec::new());
+        let (arcs, mut labels) = (witness.find(&ranking.sights(rank), LabelId::raw), Vec::new());
         let mut values = Values::Numbered { number: 0, combinations: Some(1) };
         builder.tell(&mut chain.script(arcs.iter().copied()), &mut values, &mut labels)?;
         let combinations = match values {
@@ -94,7 +94,7 @@ fn values_follow_steps(machine: &Machine) -> bool {
     let pools = |bound_profile: &crate::machine::BoundProfile| {
         bound_profile.pools.iter().flat_map(|pool| &pool.partitions).map(ToString::to_string).collect::<Vec<_>>()
     };
-    let is_pool = |variable: usize| matches!(model.variables[variable].domain, Domain::Pool(_));
+    let is_pool = |variable: VariableId| matches!(model.variables[variable].domain, Domain::Pool(_));
     let mut forms = HashMap::new();
     let plain = |kind: &StatementKind| match kind {
         StatementKind::Set { target, .. } => !target.reads(model).any(|(variable, _)| is_pool(variable)),

@@ -13,7 +13,7 @@ use super::random::{Dice, too_long};
 use crate::base::diagnostic::Diagnostic;
 use crate::chain::OwnChoices;
 use crate::machine::{Decide, Label, Machine, Mark, Value, Walk};
-use crate::model::{Literal, Model, Placeholder, SYSTEM_ACTOR, Source, StepId};
+use crate::model::{Literal, Model, Placeholder, SYSTEM_ACTOR, Source, StepId, Symbol, VariableId};
 use crate::suite::{Argument, Step, Test, Wildcard};
 
 /// Where concrete values come from.
@@ -47,7 +47,7 @@ impl<'m> TestBuilder<'m> {
         let identity = |(id, step): (StepId, &crate::model::StepKind)| {
             step.id.clone().unwrap_or_else(|| format!("{}:{}", model.flows[step.flow].name, model.step_name(id)))
         };
-        let identities = model.steps.iter().enumerate().map(|step| xxh3_64(identity(step).as_bytes())).collect();
+        let identities = model.steps.iter_enumerated().map(|step| xxh3_64(identity(step).as_bytes())).collect();
         Ok(TestBuilder {
             machine,
             forward: Forward::new(machine)?,
@@ -131,7 +131,7 @@ impl<'m> TestBuilder<'m> {
         let value = |key, value: &Value| match value {
             Value::Whole(whole) => xxh3_64_with_seed(&whole.to_le_bytes(), key),
             Value::Symbol(symbol) | Value::Partition { symbol, .. } => {
-                xxh3_64_with_seed(model.symbols[*symbol as usize].as_bytes(), key)
+                xxh3_64_with_seed(model.symbols[*symbol].as_bytes(), key)
             }
             other => xxh3_64_with_seed(other.show(model).as_bytes(), key),
         };
@@ -183,7 +183,7 @@ pub fn pattern<'m>(model: &'m Model, label: &Label) -> Step<'m> {
 }
 
 pub fn argument<'m>(model: &'m Model, name: &'m str, value: &Value, concrete: Option<Json>) -> Argument<'m> {
-    let symbol = |symbol: &u32| model.symbols[*symbol as usize].as_str();
+    let symbol = |symbol: &Symbol| model.symbols[*symbol].as_str();
     let partition =
         if let Value::Partition { symbol: partition, .. } = value { Some(symbol(partition).into()) } else { None };
     let wildcard = if *value == Value::AnyOrNone { Wildcard::AnyOrNone } else { Wildcard::Any };
@@ -208,7 +208,7 @@ pub fn concrete_argument<'m>(
     let (machine, node) = (walk.machine, walk.node);
     let concrete = match (&placeholder.source, value) {
         (Source::Concrete(expr, shape), _) => {
-            let draw = |variable: usize, data: &crate::machine::Data| {
+            let draw = |variable: VariableId, data: &crate::machine::Data| {
                 values.of(
                     node,
                     machine,
@@ -250,25 +250,25 @@ pub fn note_marks<'m>(machine: &'m Machine, marks: &[Mark], test: &mut Test<'m>)
     let (mut steps, mut just_observed) = (0usize, false);
     for mark in marks {
         match *mark {
-            Mark::Step(step) => (steps, just_observed) = (steps + 1, model.steps[step as usize].actor == SYSTEM_ACTOR),
+            Mark::Step(step) => (steps, just_observed) = (steps + 1, model.steps[step].actor == SYSTEM_ACTOR),
             Mark::Profile(bound_profile) => {
                 test.profile = machine.bound_profiles[bound_profile as usize]
                     .profile
                     .map(|profile| model.profiles[profile].name.as_str().into())
             }
             Mark::Goal(flow) => {
-                add(&mut test.goals, &model.flows[flow as usize].name);
+                add(&mut test.goals, &model.flows[flow].name);
                 just_observed = false;
             }
             Mark::Requirement(requirement) => {
-                let id = &model.requirements[requirement as usize].id;
+                let id = &model.requirements[requirement].id;
                 add(&mut test.requirements, id);
                 let witness = if just_observed || steps == test.steps.len() { steps.wrapping_sub(1) } else { steps };
                 if let Some(step) = test.steps.get_mut(witness) {
                     add(&mut step.covers, id);
                 }
             }
-            Mark::Branch(branch) if model.branches[branch as usize].implicit => {}
+            Mark::Branch(branch) if model.branches[branch].implicit => {}
             _ => just_observed = false,
         }
     }

@@ -2,17 +2,17 @@
 
 use crate::base::number::show;
 use crate::machine::Machine;
-use crate::model::{self, ThinkTime, TimeLimit};
+use crate::model::{self, FlowId, ThinkTime, TimeLimit};
 use crate::suite::{TimeRestriction, Workload};
 
 /// One whose users are no proper number is left out; `check` reports it.
 pub fn workloads(machine: &Machine) -> Vec<Workload> {
-    let name = |flow: &usize| machine.model.flows[*flow].name.clone();
+    let name = |flow: &FlowId| machine.model.flows[*flow].name.clone();
     let restriction = |limit: &TimeLimit| TimeRestriction {
         share: limit.share.as_ref().map(show),
         low: show(&limit.low),
         high: show(&limit.high),
-        steps: limit.steps.clone(),
+        steps: limit.steps.iter().map(|step| step.index()).collect(),
     };
     let listed = |workload: &model::Workload| {
         Some(Workload {

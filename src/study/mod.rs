@@ -179,10 +179,10 @@ impl Study {
         let Ok(space) = Space::new(family) else { return vec![] };
         let Ok(pairwise) = space.pairwise(&family.products, job) else { return vec![] };
         let presence = Presence::new(model, &space);
-        let steps = (0..).map(Mark::Step).zip(&presence.steps);
+        let steps = presence.steps.iter_enumerated().map(|(id, set)| (Mark::Step(id), set));
         let parts = steps
-            .chain((0..).map(Mark::Branch).zip(&presence.branches))
-            .chain((0..).map(Mark::Requirement).zip(&presence.requirements));
+            .chain(presence.branches.iter_enumerated().map(|(id, set)| (Mark::Branch(id), set)))
+            .chain(presence.requirements.iter_enumerated().map(|(id, set)| (Mark::Requirement(id), set)));
         let wanted = pairwise.products.into_iter().map(|product| (None, Some(product)));
         let mut tried = std::collections::HashSet::new();
         for (mark, product) in wanted.chain(parts.map(|(mark, set)| (Some(mark), space.example(&space.valid.and(set)))))

@@ -57,7 +57,7 @@ impl Tracer {
         tracer.trace.has_model = true;
         let requirements: Vec<PartId> = tracer.trace.all(Kind::Requirement).collect();
         for (requirement, step) in witnesses(machine) {
-            tracer.witness(requirements[requirement], step);
+            tracer.witness(requirements[requirement], step.index());
         }
         tracer.trace.unnamed.extend(&requirements);
         for statement in model.flows.iter().flat_map(Flow::statements) {
@@ -68,13 +68,13 @@ impl Tracer {
             }
         }
         let mut placed = Vec::new();
-        for ((id, requirement), part) in (0..).zip(&model.requirements).zip(requirements) {
+        for ((id, requirement), part) in model.requirements.iter_enumerated().zip(requirements) {
             placed.push((Mark::Requirement(id), part, requirement.span));
         }
-        for ((id, step), traced) in (0..).zip(&model.steps).zip(&tracer.steps) {
+        for ((id, step), traced) in model.steps.iter_enumerated().zip(&tracer.steps) {
             placed.push((Mark::Step(id), traced.part, step.span));
         }
-        for (id, flow) in (0..).zip(&model.flows).filter(|(_, flow)| !flow.is_session) {
+        for (id, flow) in model.flows.iter_enumerated().filter(|(_, flow)| !flow.is_session) {
             placed.push((Mark::Enter(id), tracer.part(Kind::UseCase, &flow.name), flow.span));
         }
         for (mark, part, span) in placed {

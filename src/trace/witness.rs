@@ -43,7 +43,7 @@ pub fn witnesses(machine: &Machine) -> BTreeSet<(RequirementId, StepId)> {
                     open.extend(near(&after, node).filter(|node| observes(node) && exchange.insert(*node)));
                 }
             }
-            pairs.extend(exchange.into_iter().filter_map(kind).map(|step| (requirement as usize, step)));
+            pairs.extend(exchange.into_iter().filter_map(kind).map(|step| (requirement, step)));
         }
     }
     pairs
@@ -52,7 +52,7 @@ pub fn witnesses(machine: &Machine) -> BTreeSet<(RequirementId, StepId)> {
 /// Forward and back, for every node that a use could come to.
 fn neighbours(machine: &Machine) -> (Neighbours, Neighbours) {
     let (mut after, mut before, mut open) = (Neighbours::new(), Neighbours::new(), vec![machine.start()]);
-    let written = |mark: Mark| !matches!(mark, Mark::Branch(id) if machine.model.branches[id as usize].implicit);
+    let written = |mark: Mark| !matches!(mark, Mark::Branch(id) if machine.model.branches[id].implicit);
     while let Some(node) = open.pop() {
         if after.contains_key(&node) {
             continue;

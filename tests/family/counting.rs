@@ -17,7 +17,7 @@ fn study(variability: &str) -> Study {
 fn pairs(products: &[Product]) -> BTreeSet<(usize, bool, usize, bool)> {
     let of =
         |has: &Vec<bool>| (0..has.len()).flat_map(|a| (0..=a).map(move |b| (a, has[a], b, has[b]))).collect::<Vec<_>>();
-    products.iter().flat_map(|product| of(&product.has)).collect()
+    products.iter().flat_map(|product| of(&product.has.raw)).collect()
 }
 
 #[test]
@@ -33,9 +33,8 @@ fn small_lines_agree_with_brute_force() {
             continue;
         };
         assert_eq!(space.count(), all.len().into(), "{text}");
-        let always = |value| {
-            (0..family.variants.len()).filter(|&id| all.iter().all(|one| one.has[id] == value)).collect::<Vec<_>>()
-        };
+        let always =
+            |value| family.variants.keys().filter(|&id| all.iter().all(|one| one.has[id] == value)).collect::<Vec<_>>();
         assert_eq!(space.dead_and_mandatory(), [always(false), always(true)], "{text}");
         let set = space.pairwise(&[], &Job::default()).unwrap();
         assert!(set.products.iter().all(|product| all.contains(product)), "{text}");

@@ -11,7 +11,7 @@ use crate::base::number::{Number, to_f64};
 use crate::cli::{Console, Failure};
 use crate::learn::log::Log;
 use crate::learn::{Deviation, Estimate, LearnedProfile, Matching, Mismatch, Owner, Verdict};
-use crate::model::StepId;
+use crate::model::{ActorId, StepId};
 use crate::report::{Cell, Table};
 use crate::study::Study;
 
@@ -84,9 +84,9 @@ impl Report<'_> {
     fn notes(&self) -> Vec<String> {
         let (model, Matching { hidden, seen, strays, .. }) = (&self.study.model, self.matching);
         let mut notes = self.log.notes.clone();
-        let steps_of = |actor: usize| (0..hidden.len()).filter(move |&step| model.steps[step].actor == actor);
+        let steps_of = |actor: ActorId| model.steps.keys().filter(move |&step| model.steps[step].actor == actor);
         let mut unrecorded = Vec::new();
-        for (id, actor) in model.actors.iter().enumerate() {
+        for (id, actor) in model.actors.iter_enumerated() {
             match steps_of(id).filter(|&step| hidden[step]).count() {
                 0 => {}
                 all if all == steps_of(id).count() => unrecorded.push(format!("the steps of {}", actor.name)),
@@ -242,7 +242,7 @@ impl Report<'_> {
             .unknown
             .iter()
             .map(|(name, count, like)| json!({"name": name, "count": count, "similar": like}));
-        let hidden = (0..model.steps.len()).filter(|&step| self.matching.hidden[step]);
+        let hidden = model.steps.keys().filter(|&step| self.matching.hidden[step]);
         json!({
             "sessions": self.log.len(), "events": self.log.events(),
             "explained": self.log.len() as u64 - sessions(&learned.unexplained) - sessions(&learned.cut_off),

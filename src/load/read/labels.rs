@@ -64,7 +64,7 @@ impl Labels {
                 }
             }
         }
-        let keys = (0..model.steps.len()).map(|step| (key(step), step)).collect();
+        let keys = model.steps.keys().map(|step| (key(step), step)).collect();
         Labels { meanings, nothing: Meaning::default(), keys }
     }
 

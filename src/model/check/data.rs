@@ -5,7 +5,7 @@ use super::types::Type;
 use super::{Checker, params, structure};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::model::{
-    Attribute, Class, Distribution, Domain, Expr, Partition, Pool, PoolId, Values, Variable, VariableId,
+    Attribute, Class, ClassId, Distribution, Domain, Expr, Partition, Pool, PoolId, Values, Variable, VariableId,
 };
 use crate::syntax::{self, Declaration, Name};
 
@@ -43,7 +43,7 @@ impl<'d> Checker<'d> {
                         span: pool.name.span,
                     });
                     pending.pools.push(pool);
-                    (&pool.name, Domain::Pool(self.model.pools.len() - 1))
+                    (&pool.name, Domain::Pool(PoolId::new(self.model.pools.len() - 1)))
                 }
                 Declaration::Class(class) => {
                     for object in &class.objects {
@@ -56,9 +56,9 @@ impl<'d> Checker<'d> {
                         self.accept(declared);
                     }
                     let objects = class.objects.iter().map(|object| self.declare_symbol(object)).collect();
-                    self.model.classes.push(Class { name: class.name.text.clone(), objects });
+                    let id = self.model.classes.push_and_get_key(Class { name: class.name.text.clone(), objects });
                     classes.push(class);
-                    (&class.name, Domain::Class(self.model.classes.len() - 1))
+                    (&class.name, Domain::Class(id))
                 }
                 _ => continue,
             };
@@ -79,7 +79,7 @@ impl<'d> Checker<'d> {
                 let add = |object: &Name| self.add_variable(&format!("{}.{text}", object.text), domain.clone(), *span);
                 let variables: Vec<_> = written.objects.iter().map(add).collect();
                 pending.variables.extend(variables.iter().map(|&variable| (attribute, variable)));
-                self.model.attributes.push(Attribute { name: text.clone(), class, variables });
+                self.model.attributes.push(Attribute { name: text.clone(), class: ClassId::new(class), variables });
             }
         }
         pending
@@ -94,7 +94,7 @@ impl<'d> Checker<'d> {
 
     /// Adds a variable of the flow being checked, or else of the whole use. One without a domain is broken.
     pub(super) fn add_variable(&mut self, name: &str, domain: Option<Domain>, span: Span) -> VariableId {
-        let variable = self.model.variables.len();
+        let variable = self.model.variables.next_key();
         self.variable_types.push(domain.as_ref().map_or(Type::Unknown, |domain| self.type_of(domain)));
         let domain = domain.unwrap_or(Domain::Whole);
         self.model.variables.push(Variable { name: name.into(), domain, initial: None, flow: self.flow, span });
@@ -145,7 +145,7 @@ impl<'d> Checker<'d> {
             self.define_variable(written, *variable);
         }
         for (pool, written) in pending.pools.iter().enumerate() {
-            self.define_pool(written, pool);
+            self.define_pool(written, PoolId::new(pool));
         }
         for declaration in self.document.declarations() {
             if let Declaration::Invariant(condition) = declaration {

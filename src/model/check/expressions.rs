@@ -15,7 +15,7 @@ fn broken() -> Typed {
 }
 
 fn symbol(symbol: Symbol) -> Typed {
-    (ExprKind::Constant((symbol as i128).into()), Type::Symbol(vec![symbol], None))
+    (ExprKind::Constant((symbol.index() as i128).into()), Type::Symbol(vec![symbol], None))
 }
 
 impl Checker<'_> {
@@ -97,7 +97,7 @@ impl Checker<'_> {
     fn name(&mut self, name: &str, span: Span) -> Typed {
         if let Some((_, object)) = self.bound.iter().rev().find(|(bound, _)| bound == name) {
             // A candidate may be compared with any object of its class.
-            let class = self.model.classes.iter().position(|class| class.objects.contains(object));
+            let class = self.model.classes.position(|class| class.objects.contains(object));
             return (symbol(*object).0, class.map_or(Type::Unknown, |class| self.type_of(&Domain::Class(class))));
         }
         match self.meaning(name).map(|(meaning, _)| meaning) {
@@ -208,7 +208,7 @@ impl Checker<'_> {
         let (object, found) = self.infer(object);
         let class = match &found {
             Type::Unknown => return broken(),
-            Type::Symbol(symbols, None) => self.model.classes.iter().position(|class| {
+            Type::Symbol(symbols, None) => self.model.classes.position(|class| {
                 symbols.iter().any(|&symbol| symbol != NONE)
                     && symbols.iter().all(|symbol| *symbol == NONE || class.objects.contains(symbol))
             }),
@@ -219,7 +219,7 @@ impl Checker<'_> {
             self.report(Diagnostic::error(object.span, message).help("only the objects of a `class` have attributes"));
             return broken();
         };
-        let own = || self.model.attributes.iter().enumerate().filter(|(_, attribute)| attribute.class == class);
+        let own = || self.model.attributes.iter_enumerated().filter(|(_, attribute)| attribute.class == class);
         let Some((id, attribute)) = own().find(|(_, attribute)| attribute.name == name.text) else {
             let error = Diagnostic::error(
                 name.span,
@@ -235,7 +235,7 @@ impl Checker<'_> {
         let found = self.variable_types[attribute.variables[0]].clone();
         // A named object's attribute is a plain variable, and costs no more.
         let position = |value: Number| {
-            self.model.classes[class].objects.iter().position(|&object| value == (object as i128).into())
+            self.model.classes[class].objects.iter().position(|&object| value == (object.index() as i128).into())
         };
         match object.as_constant().and_then(position) {
             Some(position) => (ExprKind::Variable(attribute.variables[position]), found),

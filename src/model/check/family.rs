@@ -2,6 +2,7 @@
 
 use super::Checker;
 use super::names::{self, Meaning, Table};
+use crate::base::ids::IdRange;
 use crate::model::{Feature, Product, Rule, Variation};
 use crate::syntax::{self, Declaration, Name};
 
@@ -11,13 +12,13 @@ impl Checker<'_> {
             let Declaration::Variation(syntax::Variation { name, takes: (least, most), variants }) = declaration else {
                 continue;
             };
-            let first = self.model.family.variants.len();
-            self.declare_value(name, Meaning::Feature(Feature::Variation(self.model.family.variations.len())));
+            let first = self.model.family.variants.next_key();
+            self.declare_value(name, Meaning::Feature(Feature::Variation(self.model.family.variations.next_key())));
             for (index, variant) in variants.iter().enumerate() {
-                self.declare_value(variant, Meaning::Feature(Feature::Variant(first + index)));
+                self.declare_value(variant, Meaning::Feature(Feature::Variant(first.plus(index))));
                 self.model.family.variants.push(variant.text.clone());
             }
-            let variants = first..first + variants.len();
+            let variants = IdRange::new(first, variants.len());
             self.model.family.variations.push(Variation {
                 name: name.text.clone(),
                 variants,
@@ -62,7 +63,7 @@ impl Checker<'_> {
             let variant = |feature| if let Feature::Variant(variant) = feature { Some(variant) } else { None };
             let found: Vec<_> = variants.iter().map(|name| self.feature("variant", name, variant)).collect();
             if !found.contains(&None) {
-                let has = (0..self.model.family.variants.len()).map(|variant| found.contains(&Some(variant))).collect();
+                let has = self.model.family.variants.keys().map(|variant| found.contains(&Some(variant))).collect();
                 let product = Product { name: name.text.clone(), has, span: Some(name.span) };
                 self.diagnostics.extend(self.model.family.objections(&product));
                 self.model.family.products.push(product);

@@ -6,6 +6,7 @@ use super::names::{self, Table};
 use super::types::Type;
 use super::{Checker, structure};
 use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::ids::IdRange;
 use crate::model::{
     Block, Branch, BranchInfo, Choice, ChoiceId, ChoiceKind, Domain, ExprKind, Extension, Feature, Flow, FlowId, Leave,
     NamedState, SESSION, Site, Statement, StatementKind, VariableId, statements,
@@ -39,7 +40,7 @@ impl<'d> Checker<'d> {
             .filter_map(|found| if let Declaration::Flow(flow) = found { Some(&**flow) } else { None });
         let written: Vec<&syntax::Flow> = flows.collect();
         let mut session = None;
-        for (id, flow) in written.iter().enumerate() {
+        for (id, flow) in (0..).map(FlowId::new).zip(&written) {
             let declared = match &flow.name {
                 Some(name) if name.text == SESSION => {
                     Err(Diagnostic::error(name.span, "a use case cannot be called `session`")
@@ -61,10 +62,10 @@ impl<'d> Checker<'d> {
                 ..Flow::default()
             });
         }
-        self.model.entry = session.unwrap_or(0);
+        self.model.entry = session.unwrap_or_default();
         let guarded: Vec<bool> = written.iter().map(|flow| !flow.preconditions.is_empty()).collect();
         for (id, flow) in written.iter().enumerate() {
-            self.define_flow(flow, id);
+            self.define_flow(flow, FlowId::new(id));
             self.check_shape(flow, &guarded);
         }
         self.check_recursion();
@@ -177,8 +178,9 @@ impl<'d> Checker<'d> {
             Written::Try(name) => StatementKind::Call { flow: self.use_case(name)?, tries: true },
             Written::State(name) => {
                 outline.state = Some(&name.text);
-                self.model.states.push(NamedState { flow: outline.flow, name: name.text.clone() });
-                StatementKind::State(self.model.states.len() - 1)
+                let state =
+                    self.model.states.push_and_get_key(NamedState { flow: outline.flow, name: name.text.clone() });
+                StatementKind::State(state)
             }
             Written::Goto(name) => StatementKind::Goto(self.accept(self.destination(name, outline))?),
             Written::Covers(ids) => {
@@ -274,7 +276,7 @@ impl<'d> Checker<'d> {
             .feature("variation", name, |feature| if let Feature::Variation(id) = feature { Some(id) } else { None });
         let mut chosen = self.choose(
             statement,
-            ChoiceKind::Vary(variation.unwrap_or(0)),
+            ChoiceKind::Vary(variation.unwrap_or_default()),
             parts.iter().map(|(_, part)| part).collect(),
             outline,
         );
@@ -286,7 +288,7 @@ impl<'d> Checker<'d> {
                 let declared = seen.declare("the part for", variant, ());
                 self.accept(declared);
                 let fits =
-                    |feature| if let Feature::Variant(id) = feature { own.contains(&id).then_some(id) } else { None };
+                    |feature| if let Feature::Variant(id) = feature { own.contains(id).then_some(id) } else { None };
                 branch.variant = self.feature(&format!("`{}` variant", name.text), variant, fits);
                 self.model.branches[id].name = variant.text.clone();
             }
@@ -304,7 +306,7 @@ impl<'d> Checker<'d> {
         written: &[&syntax::Branch],
         implicit: Option<&str>,
     ) -> ChoiceId {
-        let (choice, first) = (self.model.choices.len(), self.model.branches.len());
+        let (choice, first) = (self.model.choices.next_key(), self.model.branches.next_key());
         for branch in written {
             let title = branch.title.as_ref().map(|title| title.text.clone());
             let telling = |statement: &&syntax::Statement| !matches!(statement.kind, Written::Covers(_));
@@ -340,7 +342,7 @@ impl<'d> Checker<'d> {
             flow,
             kind,
             name,
-            branches: first..self.model.branches.len(),
+            branches: IdRange { start: first, end: self.model.branches.next_key() },
             percentages,
             span,
         });

@@ -121,8 +121,10 @@ impl Checker<'_> {
     /// The model's name, its actors, requirements and defaults.
     fn declare_cast(&mut self) {
         self.model.name = self.document.stem.clone();
-        self.model.actors =
-            [SYSTEM, GIVEN].map(|name| Actor { name: name.into(), class: None, span: Span::default() }).into();
+        self.model.actors = [SYSTEM, GIVEN]
+            .map(|name| Actor { name: name.into(), class: None, span: Span::default() })
+            .into_iter()
+            .collect();
         let mut named: Option<Span> = None;
         for declaration in self.document.declarations() {
             match declaration {
@@ -133,7 +135,7 @@ impl Checker<'_> {
                 },
                 Declaration::Actor { name, class } => self.declare_actor(name, class.as_ref()),
                 Declaration::Requirement { id, source, text } => {
-                    let declared = self.requirements.declare("requirement", id, self.model.requirements.len());
+                    let declared = self.requirements.declare("requirement", id, self.model.requirements.next_key());
                     if self.accept(declared).is_some() {
                         let source = source.as_ref().map(|source| source.text.clone());
                         self.model.requirements.push(Requirement {
@@ -155,7 +157,10 @@ impl Checker<'_> {
     fn declare_actor(&mut self, name: &Name, class: Option<&Name>) {
         let actor = Actor { name: name.text.clone(), class: class.map(|class| class.text.clone()), span: name.span };
         // Declaring `System` adds nothing but its design class.
-        let id = [SYSTEM, GIVEN].iter().position(|built_in| *built_in == name.text).unwrap_or(self.model.actors.len());
+        let id = [SYSTEM, GIVEN]
+            .iter()
+            .position(|built_in| *built_in == name.text)
+            .map_or(self.model.actors.next_key(), ActorId::new);
         let declared = self.actors.declare("actor", name, id);
         match (self.accept(declared), self.model.actors.get_mut(id)) {
             (Some(()), Some(built_in)) => *built_in = actor,

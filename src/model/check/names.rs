@@ -125,11 +125,8 @@ impl Checker<'_> {
         if let Some((Meaning::Symbol(symbol), _)) = self.meaning(&name.text) {
             return symbol;
         }
-        let known = self.model.symbols.iter().position(|symbol| *symbol == name.text);
-        let symbol = known.unwrap_or_else(|| {
-            self.model.symbols.push(name.text.clone());
-            self.model.symbols.len() - 1
-        });
+        let known = self.model.symbols.position(|symbol| *symbol == name.text);
+        let symbol = known.unwrap_or_else(|| self.model.symbols.push_and_get_key(name.text.clone()));
         self.declare_value(name, Meaning::Symbol(symbol));
         symbol
     }

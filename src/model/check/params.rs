@@ -8,6 +8,7 @@ use super::Checker;
 use super::names::{self, Meaning, Table};
 use super::types::Type;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::ids::TiVec;
 use crate::base::number::{self, Number};
 use crate::model::{Expr, Param, ParamId, Profile, Setting, Shape};
 use crate::syntax::{self, Declaration, Name};
@@ -17,7 +18,7 @@ impl<'d> Checker<'d> {
         let mut written = Vec::new();
         for declaration in self.document.declarations() {
             if let Declaration::Param(param) = declaration {
-                self.declare_value(&param.name, Meaning::Param(written.len()));
+                self.declare_value(&param.name, Meaning::Param(ParamId::new(written.len())));
                 let Name { text, span } = param.name.clone();
                 self.model.params.push(Param {
                     name: text,
@@ -37,7 +38,7 @@ impl<'d> Checker<'d> {
         let reported = self.diagnostics.len();
         let values: Vec<Expr> = written.iter().map(|param| self.infer(&param.value).0).collect();
         self.diagnostics.truncate(reported);
-        for param in self.order_params(&values.iter().collect::<Vec<_>>()) {
+        for param in self.order_params(&values.iter().collect()) {
             let (value, found) = self.infer(&written[param].value);
             self.model.params[param].value = self.constant(value, "a param");
             self.param_types[param] = self.widen(found);
@@ -61,7 +62,7 @@ impl<'d> Checker<'d> {
     }
 
     /// The params, each after those that it uses. Any that use themselves are reported and left out.
-    fn order_params(&mut self, values: &[&Expr]) -> Vec<ParamId> {
+    fn order_params(&mut self, values: &TiVec<ParamId, &Expr>) -> Vec<ParamId> {
         let mut order = Vec::new();
         for mut group in param_groups(values) {
             match group[..] {
@@ -100,7 +101,7 @@ impl<'d> Checker<'d> {
         }
         settings.sort_by_key(|setting| setting.param);
         let model = self.model.params.clone();
-        let mut values: Vec<&Expr> = model.iter().map(|param| &param.value).collect();
+        let mut values: TiVec<ParamId, &Expr> = model.iter().map(|param| &param.value).collect();
         for setting in settings.iter().chain(over) {
             values[setting.param] = &setting.value;
         }
@@ -149,9 +150,9 @@ pub fn misses_whole(shares: impl Iterator<Item = Number>) -> Option<String> {
 }
 
 /// The params in groups that use one another, each group after those that it uses.
-pub fn param_groups(values: &[&Expr]) -> Vec<Vec<ParamId>> {
+pub fn param_groups(values: &TiVec<ParamId, &Expr>) -> Vec<Vec<ParamId>> {
     let mut uses = DiGraphMap::<ParamId, ()>::new();
-    for (param, value) in values.iter().enumerate() {
+    for (param, value) in values.iter_enumerated() {
         uses.add_node(param);
         uses.extend(value.params().map(|used| (param, used)));
     }

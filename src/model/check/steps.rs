@@ -44,7 +44,7 @@ impl Checker<'_> {
 
     fn actor(&mut self, name: &Name) -> Option<ActorId> {
         let built_in = [SYSTEM, GIVEN].iter().position(|actor| actor.eq_ignore_ascii_case(&name.text));
-        let found = self.actors.get(&name.text).or(built_in).ok_or_else(|| {
+        let found = self.actors.get(&name.text).or(built_in.map(ActorId::new)).ok_or_else(|| {
             let error = names::unknown("actor", name);
             match syntax::name_key(&name.text).split_once(" to ").filter(|(actor, _)| self.actors.get(actor).is_some())
             {
@@ -87,8 +87,8 @@ impl Checker<'_> {
             let error = Diagnostic::error(line, "`within` times the system, and this follows an actor's step");
             self.report(error.help("put it after the System step that answers"));
         }
-        let kind = *self.step_kinds.entry((flow, actor?, written.text.clone())).or_insert(self.model.steps.len());
-        if kind == self.model.steps.len() {
+        let kind = *self.step_kinds.entry((flow, actor?, written.text.clone())).or_insert(self.model.steps.next_key());
+        if kind == self.model.steps.next_key() {
             let pool = |placeholder: &Placeholder| match placeholder.source {
                 Source::Pool { pool, .. } | Source::Computed(_, Shape::Partition(pool)) => Some(pool),
                 _ => None,

@@ -52,7 +52,7 @@ impl Model {
     /// An edge for each use case that a flow includes, with the first line that does.
     fn inclusions(&self) -> DiGraphMap<FlowId, Span> {
         let mut graph = DiGraphMap::new();
-        for (id, flow) in self.flows.iter().enumerate() {
+        for (id, flow) in self.flows.iter_enumerated() {
             graph.add_node(id);
             for statement in flow.statements() {
                 if let StatementKind::Call { flow: included, .. } = statement.kind
@@ -157,7 +157,7 @@ impl Checker<'_> {
 
     pub(super) fn check_entry(&mut self, has_session: bool) {
         let start = Span::default();
-        let error = match &self.model.flows[..] {
+        let error = match &self.model.flows.raw[..] {
             _ if !self.document.errors.is_empty() => return,
             [] if self.document.sources.text(0).trim().is_empty() => {
                 Diagnostic::general(format!("`{}` is empty", self.document.sources.name(0)))

@@ -90,7 +90,7 @@ impl Checker<'_> {
     /// The steps with this id or text, in `flow` and the use cases that it includes.
     fn timed_steps(&mut self, name: &Name, flow: FlowId) -> Vec<StepId> {
         let flows = self.model.included(flow);
-        let steps = || self.model.steps.iter().enumerate().filter(|(_, step)| flows.contains(&step.flow));
+        let steps = || self.model.steps.iter_enumerated().filter(|(_, step)| flows.contains(&step.flow));
         let is_named = |id: StepId, step: &StepKind| {
             [step.id.as_ref(), Some(&step.text), Some(&self.model.step_name(id))].contains(&Some(&name.text))
         };

@@ -50,7 +50,7 @@ pub fn find(union: &Union, fork: &Fork, way: Mark, product: &Product, start: &Wa
                     .map(take)
                     .collect()
             }
-            (None, Some(step)) if moves.is_empty() || fork.inside[step.kind] => ways_to_take(walk, step, goal),
+            (None, Some(step)) if moves.is_empty() || fork.inside[step.kind.index()] => ways_to_take(walk, step, goal),
             _ => vec![],
         };
         for (walk, label, chance) in onward {

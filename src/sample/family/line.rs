@@ -22,7 +22,7 @@ pub fn describe(study: &Study, space: &Space, catalog: &Catalog, selection: Stri
         name: variation.name.clone(),
         least: variation.least,
         most: variation.most,
-        variants: family.variants[variation.variants.clone()].to_vec(),
+        variants: family.variants[variation.variants.range()].raw.to_vec(),
     });
     let setting = |index| document.sources.text((document.files.len() + index) as u32).to_string();
     ProductLine {
@@ -87,6 +87,6 @@ fn variable_parts(model: &Model, space: &Space, catalog: &Catalog) -> VariablePa
         requirements: variable(&mut presence.requirements.iter().cloned()),
         use_cases: variable(&mut use_cases.map(|(_, set)| set.clone())),
         steps: variable(&mut presence.steps.iter().cloned()),
-        pools: variable(&mut (0..model.pools.len()).map(pool)),
+        pools: variable(&mut model.pools.keys().map(pool)),
     }
 }

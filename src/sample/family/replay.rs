@@ -52,8 +52,11 @@ impl Draws {
         let Some(step) = walk.step().filter(|step| step.kind == label.step) else { return Ok(None) };
         let (mut args, mut given) = (Vec::new(), Given { label, possible: true });
         let shown = walk.take_step(step, &mut given, |walk, placeholder, value| {
-            let partition =
-                if let Value::Partition { pool, symbol } = *value { mix(pool.into(), symbol.into()) } else { 0 };
+            let partition = if let Value::Partition { pool, symbol } = *value {
+                mix(pool.raw().into(), symbol.raw().into())
+            } else {
+                0
+            };
             let kind = mix(partition, placeholder.source.drawn().is_some().into());
             let count = self.drawn.entry(kind).and_modify(|count| *count += 1).or_default();
             let mut values = Values::Random(Dice::new(mix(mix(self.key, kind), *count), 0, Purpose::Values));
@@ -139,7 +142,7 @@ pub fn translate(
         moves.push(Move { label, marks: std::mem::take(&mut walk.marks) });
         let Some(step) = walk.step() else { return Some(moves) };
         let hidden = Label { step: step.kind, ..Label::default() };
-        let next = if union.hides(Mark::Step(step.kind as u32)) { &hidden } else { labels.next()? };
+        let next = if union.hides(Mark::Step(step.kind)) { &hidden } else { labels.next()? };
         let mut given = Given { label: Some(next).filter(|next| next.step == step.kind)?, possible: true };
         label = Some(walk.take_step(step, &mut given, |_, _, _| Ok(())).ok()?);
         walk.marks.clear();

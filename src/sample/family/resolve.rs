@@ -65,7 +65,7 @@ impl<'m> Resolver<'m> {
             left_out: 0,
             machine,
             builder: TestBuilder::new(machine, usize::MAX).map_err(|error| vec![error])?,
-            kinds: model.steps.iter().map(known_by).zip(0..).collect(),
+            kinds: model.steps.iter().map(known_by).zip(model.steps.keys()).collect(),
             seed: family.seed.parse().unwrap_or_default(),
             keys: HashSet::new(),
             mass: 0.0,

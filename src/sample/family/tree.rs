@@ -35,7 +35,7 @@ pub fn nest<'m>(union: &Union, mut moves: &[Move]) -> Vec<Node<'m>> {
     while let Some(first) = moves.first() {
         let way = first.label.as_ref().and_then(|label| union.fork_at(label.step)).and_then(|fork| {
             let is_inside =
-                |next: &&Move| next.label.as_ref().is_some_and(|label| union.forks[fork].inside[label.step]);
+                |next: &&Move| next.label.as_ref().is_some_and(|label| union.forks[fork].inside[label.step.index()]);
             let length = 1 + moves[1..].iter().take_while(is_inside).count();
             Some((Node::Fork(fork, vec![Way::new(union, fork, &moves[..length])?]), length))
         });

@@ -11,6 +11,7 @@ use fixedbitset::FixedBitSet;
 use num_traits::CheckedAdd;
 
 use crate::base::diagnostic::Span;
+use crate::base::ids::IdRange;
 use crate::base::number::Number;
 use crate::family::Condition;
 use crate::machine::{Machine, Mark};
@@ -50,9 +51,9 @@ impl Union {
         model.family.products.clear();
         let mut rewriter =
             Rewriter { original, model, conditions: HashMap::new(), forks: vec![], rigid: rigid(machine) };
-        (0..original.flows.len()).for_each(|flow| rewriter.flow(flow));
+        original.flows.keys().for_each(|flow| rewriter.flow(flow));
         let Rewriter { model, conditions, mut forks, .. } = rewriter;
-        let hidden = (original.steps.len(), original.branches.len());
+        let hidden = (original.steps.next_key(), original.branches.next_key());
         for flow in &model.flows {
             for statement in flow.statements() {
                 if let StatementKind::If { otherwise, .. } = &statement.kind
@@ -60,9 +61,9 @@ impl Union {
                     && let StatementKind::Step(Step { kind, .. }) = first.kind
                     && kind >= hidden.0
                 {
-                    let inside = &mut forks[(kind - hidden.0) / 2].inside;
+                    let inside = &mut forks[(kind.index() - hidden.0.index()) / 2].inside;
                     *inside = steps_within(&model, flow, body);
-                    inside.remove_range(kind..kind + 2);
+                    inside.remove_range(kind.index()..kind.index() + 2);
                 }
             }
         }
@@ -71,15 +72,15 @@ impl Union {
 
     pub fn hides(&self, mark: Mark) -> bool {
         match mark {
-            Mark::Step(step) => step as usize >= self.hidden.0,
-            Mark::Branch(branch) => branch as usize >= self.hidden.1,
+            Mark::Step(step) => step >= self.hidden.0,
+            Mark::Branch(branch) => branch >= self.hidden.1,
             _ => false,
         }
     }
 
     /// The fork that begins with this step.
     pub fn fork_at(&self, step: StepId) -> Option<usize> {
-        step.checked_sub(self.hidden.0).filter(|offset| offset % 2 == 0).map(|offset| offset / 2)
+        step.index().checked_sub(self.hidden.0.index()).filter(|offset| offset % 2 == 0).map(|offset| offset / 2)
     }
 
     pub fn allows(&self, product: &Product, mark: Mark) -> bool {
@@ -91,8 +92,7 @@ impl Union {
 fn rigid(machine: &Machine) -> Vec<bool> {
     let (model, written) = (&*machine.model, machine.model.branches_as_written());
     let starves = |choice: &Choice, bound_profile: &crate::machine::BoundProfile| {
-        let weights: Vec<_> =
-            written[choice.branches.clone()].iter().map(|branch| (*branch)?.weight.as_ref()).collect();
+        let weights: Vec<_> = choice.branches.clone().map(|branch| written[branch]?.weight.as_ref()).collect();
         let fixed = |weight: &Expr| {
             let (mut open, mut seen) = (vec![weight], BTreeSet::new());
             while let Some(expr) = open.pop() {
@@ -134,11 +134,11 @@ impl Rewriter<'_> {
         };
         let begins = |branch: BranchId| written[branch].and_then(|branch| begins_with(&branch.body));
         let mut conditions = Vec::new();
-        if !flow.is_session && !(0..written.len()).any(|branch| begins(branch) == Some(id) && stays(branch)) {
+        if !flow.is_session && !original.branches.keys().any(|branch| begins(branch) == Some(id) && stays(branch)) {
             let (asked, rest): (Vec<_>, Vec<_>) =
                 flow.preconditions.iter().map(|condition| Condition::split(&original.family, condition)).unzip();
             flow.preconditions = rest.into_iter().flatten().collect();
-            conditions.push((Mark::Enter(id as u32), Condition::all(asked)));
+            conditions.push((Mark::Enter(id), Condition::all(asked)));
         }
         let mut branches = vec![Vec::new(); flow.extensions.len()];
         for site in flow.statements().flat_map(|statement| statement.instead.iter().chain(&statement.after)) {
@@ -148,7 +148,7 @@ impl Rewriter<'_> {
         for (Extension { branch, .. }, ids) in flow.extensions.iter_mut().zip(branches) {
             if let Some(guard) = branch.guard.as_ref().filter(|_| !ids.iter().any(|&id| stays(id))) {
                 let (asked, rest) = Condition::split(&original.family, guard);
-                conditions.extend(ids.into_iter().map(|id| (Mark::Branch(id as u32), asked.clone())));
+                conditions.extend(ids.into_iter().map(|id| (Mark::Branch(id), asked.clone())));
                 branch.guard = rest;
             }
         }
@@ -173,7 +173,7 @@ impl Rewriter<'_> {
                 let (choice, mut ways, mut any) = (*choice, Vec::new(), Vec::new());
                 for (branch, id) in branches.iter_mut().zip(original.choices[choice].branches.clone()) {
                     self.block(flow, &mut branch.body);
-                    let (mark, variant) = (Mark::Branch(id as u32), branch.variant.map(|id| &family.variants[id]));
+                    let (mark, variant) = (Mark::Branch(id), branch.variant.map(|id| &family.variants[id]));
                     let mut asked: Vec<_> = variant.map(|name| Condition::Has(name.clone())).into_iter().collect();
                     ways.extend(variant.map(|name| (mark, name.clone())));
                     any.extend(asked.clone());
@@ -222,12 +222,12 @@ impl Rewriter<'_> {
 
     /// A hidden choice with a branch for each condition.
     fn choose(&mut self, flow: FlowId, arms: Vec<(Condition, Block)>, span: Span) -> (Statement, Vec<(Mark, String)>) {
-        let (choice, first) = (self.model.choices.len(), self.model.branches.len());
-        let (kind, ids) = (ChoiceKind::Either, first..first + arms.len());
+        let (choice, first) = (self.model.choices.next_key(), self.model.branches.next_key());
+        let (kind, ids) = (ChoiceKind::Either, IdRange::new(first, arms.len()));
         self.model.choices.push(Choice { flow, kind, name: String::new(), branches: ids, percentages: false, span });
         let (mut ways, mut branches) = (Vec::new(), Vec::new());
         for (condition, body) in arms {
-            let (mark, name) = (Mark::Branch(self.model.branches.len() as u32), condition.to_string());
+            let (mark, name) = (Mark::Branch(self.model.branches.next_key()), condition.to_string());
             ways.push((mark, name.clone()));
             self.model.branches.push(BranchInfo {
                 choice,
@@ -248,7 +248,7 @@ impl Rewriter<'_> {
     fn fork(&mut self, flow: FlowId, name: String, ways: Vec<(Mark, String)>, body: Statement) -> StatementKind {
         let span = body.span;
         let [before, after] = [(); 2].map(|()| {
-            let (kind, text, actor) = (self.model.steps.len(), name.clone(), GIVEN_ACTOR);
+            let (kind, text, actor) = (self.model.steps.next_key(), name.clone(), GIVEN_ACTOR);
             self.model.steps.push(StepKind {
                 flow,
                 actor,
@@ -275,7 +275,7 @@ fn steps_within(model: &Model, flow: &Flow, statement: &Statement) -> FixedBitSe
             let extensions = statement.instead.iter().chain(&statement.after).flat_map(|site| &site.extensions);
             open.extend(extensions.map(|&index| (flow, &flow.extensions[index].branch.body[..])));
             match statement.kind {
-                StatementKind::Step(Step { kind, .. }) => steps.insert(kind),
+                StatementKind::Step(Step { kind, .. }) => steps.insert(kind.index()),
                 StatementKind::Call { flow, .. } => open.push((&model.flows[flow], &model.flows[flow].body)),
                 _ => {}
             }

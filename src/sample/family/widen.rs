@@ -109,7 +109,7 @@ impl<'a, 'm> Widener<'a, 'm> {
             match node {
                 Node::Move(movement, known) => {
                     match &movement.label {
-                        Some(label) if self.atlas.union.hides(Mark::Step(label.step as u32)) => {
+                        Some(label) if self.atlas.union.hides(Mark::Step(label.step)) => {
                             walk.leave(walk.step().filter(|step| step.kind == label.step)?)
                         }
                         Some(label) => {
@@ -181,7 +181,7 @@ impl<'a, 'm> Widener<'a, 'm> {
                         self.widened.test.steps.push(Step::default());
                         own.steps.push(step.clone());
                         identity.push(format!("{}:{}", step.use_case, label.show(&machine.model)));
-                        stretch.marks.push(Mark::Step(label.step as u32));
+                        stretch.marks.push(Mark::Step(label.step));
                         stretch.labels.push(label.clone());
                         match parts.last_mut() {
                             Some(Part::Steps(count)) => *count += 1,

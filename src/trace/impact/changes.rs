@@ -7,6 +7,7 @@ use similar::{Algorithm, DiffTag};
 
 use super::declarations::{Declarations, Line, outline};
 use crate::machine::Machine;
+use crate::model::{RequirementId, StepId};
 use crate::sample::catalog;
 use crate::suite::StepKind;
 use crate::trace::tracer::{match_steps, wording};
@@ -44,8 +45,8 @@ pub struct Changes {
 /// The steps and requirements of one version that are touched.
 #[derive(Default)]
 struct Touched {
-    steps: BTreeSet<usize>,
-    requirements: BTreeSet<usize>,
+    steps: BTreeSet<StepId>,
+    requirements: BTreeSet<RequirementId>,
 }
 
 impl Touched {
@@ -68,8 +69,8 @@ impl Changes {
         let mut changed = changes.compare(&outlines, &mut touched);
         for (was, now) in matched.iter().enumerate().filter_map(|(was, now)| Some((was, (*now)?))) {
             if changes.compare_step(&old[was], &new[now]) {
-                touched[0].steps.insert(was);
-                touched[1].steps.insert(now);
+                touched[0].steps.insert(StepId::new(was));
+                touched[1].steps.insert(StepId::new(now));
             }
         }
         // A changed declaration changes those that are written in its terms.
@@ -149,11 +150,13 @@ impl Changes {
     }
 
     fn follow(&mut self, trace: &Trace, touched: Touched) {
-        let pick = |kind, indices: &BTreeSet<usize>| -> Vec<PartId> {
+        let pick = |kind, indices: BTreeSet<usize>| -> Vec<PartId> {
             trace.all(kind).enumerate().filter(|(index, _)| indices.contains(index)).map(|(_, part)| part).collect()
         };
-        let (mut steps, mut requirements) =
-            (pick(Kind::Step, &touched.steps), pick(Kind::Requirement, &touched.requirements));
+        let (mut steps, mut requirements) = (
+            pick(Kind::Step, touched.steps.into_iter().map(StepId::index).collect()),
+            pick(Kind::Requirement, touched.requirements.into_iter().map(RequirementId::index).collect()),
+        );
         let shown: Vec<PartId> =
             steps.iter().flat_map(|&step| trace.linked(step, Way::Referenced, Kind::Requirement)).collect();
         steps.extend(requirements.iter().flat_map(|&requirement| trace.linked(requirement, Way::Derived, Kind::Step)));

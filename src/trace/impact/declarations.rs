@@ -51,7 +51,7 @@ pub fn outline(machine: &Machine, texts: &[&str]) -> Declarations {
             }
         }
     }
-    for (id, flow) in machine.model.flows.iter().enumerate() {
+    for (id, flow) in machine.model.flows.iter_enumerated() {
         writer.begin(if flow.is_session { "flow" } else { "use case" }, &flow.name, called.contains(&id));
         writer.flow(flow);
     }
@@ -103,12 +103,12 @@ impl<'m> Writer<'m> {
         } = model;
         self.begin("model", "", true).line(Effect::Links, format!("is called {name}"));
         self.rule(|_| format!("a use runs {}", model.flows[*entry].name));
-        for (id, Actor { name, class, span: _ }) in actors.iter().enumerate() {
+        for (id, Actor { name, class, span: _ }) in actors.iter_enumerated() {
             let class = class.as_ref().map(|class| format!(" as {class}")).unwrap_or_default();
-            let own = (0..steps.len()).filter(|&step| steps[step].actor == id).collect();
+            let own = steps.keys().filter(|&step| steps[step].actor == id).collect();
             self.begin("actor", name, true).line(Effect::Links, format!("{name}{class}")).steps = own;
         }
-        for (index, Requirement { id, source, text, span: _ }) in requirements.iter().enumerate() {
+        for (index, Requirement { id, source, text, span: _ }) in requirements.iter_enumerated() {
             self.begin("requirement", id, true).line(Effect::Wording, text.clone()).requirements = vec![index];
             if let Some(source) = source {
                 self.line(Effect::Links, format!("from {source:?}")).requirements = vec![index];
@@ -142,7 +142,7 @@ impl<'m> Writer<'m> {
         }
         let of_objects: BTreeSet<VariableId> = attributes.iter().flat_map(|it| it.variables.iter().copied()).collect();
         for (_, variable) in
-            variables.iter().enumerate().filter(|(id, it)| it.flow.is_none() && !of_objects.contains(id))
+            variables.iter_enumerated().filter(|(id, it)| it.flow.is_none() && !of_objects.contains(id))
         {
             self.begin("data", &variable.name, true).rule(|it| it.declaration(variable));
         }
@@ -170,7 +170,7 @@ impl<'m> Writer<'m> {
                 .rule(|_| format!("{}: {text}", if *ignore { "ignore" } else { "inconclusive" }));
         }
         for Variation { name, variants, least, most, span: _ } in &family.variations {
-            let names = &family.variants[variants.clone()];
+            let names = &family.variants[variants.range()];
             self.begin("variation", name, true).line(Effect::Links, format!("{least}..{most}: {}", names.join(", ")));
             let chosen = variants.clone().filter(|&variant| machine.product.has[variant]);
             chosen.for_each(|variant| _ = self.rule(|_| format!("the product has {}", family.variants[variant])));

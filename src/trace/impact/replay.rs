@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::machine::{Machine, log_sum};
+use crate::model::StepId;
 use crate::sample::{Dice, Given, Live, Purpose, Way, catalog};
 use crate::suite::{Catalog, Step, StepIndex, Test};
 use crate::trace::tracer::match_steps;
@@ -56,7 +57,7 @@ pub struct Replayer<'a> {
     start: Live<'a>,
     index: StepIndex<'a>,
     /// For each of the suite's steps, the new model's.
-    steps: Vec<Option<usize>>,
+    steps: Vec<Option<StepId>>,
     /// The requirements that are gone or reworded.
     altered: BTreeSet<&'a str>,
     /// Those that the change touches.
@@ -73,7 +74,7 @@ impl<'a> Replayer<'a> {
             machine,
             start: Live::new(machine, Dice::new(0, 0, Purpose::Detour))?,
             index: StepIndex::new(saved),
-            steps: match_steps(&saved.steps, &now.steps),
+            steps: match_steps(&saved.steps, &now.steps).into_iter().map(|step| step.map(StepId::new)).collect(),
             altered: saved
                 .requirements
                 .iter()
@@ -85,7 +86,7 @@ impl<'a> Replayer<'a> {
         })
     }
 
-    fn kind(&self, step: &Step) -> Option<usize> {
+    fn kind(&self, step: &Step) -> Option<StepId> {
         self.steps[self.index.of(step)? as usize]
     }
 
@@ -132,7 +133,7 @@ impl<'a> Replayer<'a> {
         }
         log += live.log_end();
         live.finish();
-        let covered = live.requirements.iter().map(|&id| self.machine.model.requirements[id as usize].id.as_str());
+        let covered = live.requirements.iter().map(|&id| self.machine.model.requirements[id].id.as_str());
         // Where steps leave the path open, a requirement is not surely covered, though nothing has changed.
         let lost =
             test.requirements.iter().find(|id| self.touched.contains(&***id) && covered.clone().all(|it| it != &***id));

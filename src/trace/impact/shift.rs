@@ -9,6 +9,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
 use crate::chain::Chain;
 use crate::machine::{Machine, Mark};
+use crate::model::StepId;
 use crate::sample::catalog;
 use crate::trace::tracer::match_steps;
 
@@ -30,11 +31,12 @@ impl Shift {
         };
         let (mut old, new) = (analyse(0)?, analyse(1)?);
         let [was, now] = machines.map(|machine| catalog(machine).steps);
-        let matched: HashMap<Mark, Option<usize>> = (0..).map(Mark::Step).zip(match_steps(&was, &now)).collect();
+        let matched: HashMap<Mark, Option<usize>> =
+            (0..).map(StepId::new).map(Mark::Step).zip(match_steps(&was, &now)).collect();
         // Rows are paired by their marks, so an old step takes its new one's, or one that no new step has.
         for (index, row) in old.steps.iter_mut().enumerate() {
             let step = matched[&row.figures.mark];
-            row.figures.mark = Mark::Step(step.unwrap_or(now.len() + index) as u32);
+            row.figures.mark = Mark::Step(StepId::new(step.unwrap_or(now.len() + index)));
             row.text = step.map_or(&row.text, |step| &now[step].text).clone();
         }
         let mut requirements = BTreeMap::<String, [Option<f64>; 2]>::new();
