@@ -1,4 +1,5 @@
 //! Each stage on its own: `cargo bench`.
+#![allow(clippy::unwrap_used)]
 
 use std::hint::black_box;
 use std::path::Path;

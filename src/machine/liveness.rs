@@ -2,7 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::{BoundProfile, Decide, Node, NodeId, Op, Weights};
+use super::{BoundProfile, Node, NodeId, Op, Weights};
 use crate::base::ids::{TiSlice, TiVec, ti_vec};
 use crate::model::{Expr, ExprKind, Model, Source, VariableId};
 

@@ -4,8 +4,7 @@ use num_traits::Zero;
 
 use super::weights::Terms;
 use super::{
-    Assignment, Binding, BoundProfile, Choose, Decide, Mark, Node, NodeId, Op, Place, Points, StepOp, Visit, Weights,
-    code, liveness,
+    Assignment, Binding, BoundProfile, Choose, Mark, Node, NodeId, Op, Place, Points, StepOp, Weights, code, liveness,
 };
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::ids::TiVec;

@@ -4,8 +4,7 @@ use smallvec::SmallVec;
 
 use super::evaluate::{Undefined, evaluate, holds, place};
 use super::{
-    Assignment, BoundPartition, Chances, Choose, Data, Decide, Machine, Mark, NodeId, Op, Point, StepOp, Value,
-    binding, faults,
+    Assignment, BoundPartition, Chances, Choose, Data, Machine, Mark, NodeId, Op, Point, StepOp, Value, binding, faults,
 };
 use crate::base::diagnostic::Diagnostic;
 use crate::base::ids::ti_vec;

@@ -12,6 +12,7 @@ use crate::analysis::Usage;
 use crate::base::job::Job;
 use crate::chain::{Arc, Chain, EXIT, Memory, StepArc, StepChain};
 use crate::machine::Mark;
+use crate::model::{RequirementId, StepId};
 
 const STEPS: usize = 4;
 
@@ -88,7 +89,7 @@ fn each_method_agrees_with_fractions() {
         for policy in [Policy::Fastest, Policy::Frontal, Policy::Iterative] {
             let usage = usage(&chain, policy, &job);
             for (step, expected) in expected.iter().enumerate() {
-                let mark = Mark::Step(step as u32);
+                let mark = Mark::Step(StepId::new(step));
                 for (figure, expected) in [Some(usage.count(mark)), usage.occurrence(mark)].into_iter().zip(expected) {
                     // Iterating may give up on a stiff chain, but what it gives must be within its bound.
                     match figure.filter(|figure| figure.known().is_some()) {
@@ -113,8 +114,10 @@ fn the_methods_agree_where_fronts_are_large() {
     let [frontal, iterative] = [Policy::Frontal, Policy::Iterative].map(|policy| usage(&chain, policy, &job));
     assert!(iterative.iterative && !frontal.iterative);
     let figures = |usage: &Usage| {
-        let steps =
-            (0..STEPS as u32).map(Mark::Step).flat_map(|mark| [usage.count(mark), usage.occurrence(mark).unwrap()]);
+        let steps = (0..STEPS)
+            .map(StepId::new)
+            .map(Mark::Step)
+            .flat_map(|mark| [usage.count(mark), usage.occurrence(mark).unwrap()]);
         steps.chain([usage.mean, usage.variance]).collect::<Vec<_>>()
     };
     for (exact, bounded) in figures(&frontal).into_iter().zip(figures(&iterative)) {
@@ -186,7 +189,10 @@ fn shaped(shape: Shape, dice: &mut ChaCha8Rng) -> Chain {
     for path in &mut chain.paths {
         let mut marks = path.to_vec();
         while dice.random_bool(0.3) {
-            marks.insert(dice.random_range(0..=marks.len()), Mark::Requirement(dice.random_range(0..4)));
+            marks.insert(
+                dice.random_range(0..=marks.len()),
+                Mark::Requirement(RequirementId::from_raw(dice.random_range(0..4))),
+            );
         }
         *path = marks.into();
     }
@@ -317,7 +323,7 @@ fn a_cut_makes_no_component_dearer() {
     let mut work = |cut: &[Mark]| rows.factor(block.load(&chain, chain.component(1), cut).unwrap(), false).unwrap();
     let whole = work(&[]);
     for step in 0..=40 {
-        assert_eq!(work(&[Mark::Step(step)]), whole, "step {step}");
+        assert_eq!(work(&[Mark::Step(StepId::from_raw(step))]), whole, "step {step}");
     }
 }
 
@@ -327,7 +333,7 @@ fn halving_takes_little_more_than_in_proportion() {
     let (job, p) = (Job::default(), 1e-12 / (1.0 + 1e-12));
     for steps in [64, 1024] {
         let chain = optional_steps(steps, 1, 10u64.pow(12));
-        let marks: Vec<Mark> = (1..=steps).map(Mark::Step).collect();
+        let marks: Vec<Mark> = (1..=steps).map(StepId::from_raw).map(Mark::Step).collect();
         let solver = Solver::new(&chain, Policy::Fastest, &job).unwrap();
         let allowed = 40.0 * chain.arcs().len() as f64 * f64::from(steps.ilog2());
         for passage in solver.passages(&marks, allowed).unwrap() {

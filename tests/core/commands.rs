@@ -150,3 +150,27 @@ fn what_nests_or_multiplies_past_a_limit_is_refused() {
         desk.run("check big.usage").refused(words);
     }
 }
+
+#[test]
+fn every_command_has_an_example_and_its_completions() {
+    let desk = Desk::new();
+    let (help, completions) = (desk.run("--help").out, desk.run("completions bash").out);
+    let listed = help
+        .split("Commands:\n")
+        .nth(1)
+        .unwrap()
+        .lines()
+        .take_while(|line| !line.is_empty())
+        .filter(|line| !line.starts_with("   "));
+    let commands: Vec<&str> =
+        listed.filter_map(|line| line.split_whitespace().next()).filter(|command| *command != "help").collect();
+    assert!(commands.len() > 15);
+    for command in commands {
+        let help = desk.run(&format!("{command} --help")).out;
+        assert!(
+            help.split("Example").nth(1).is_some_and(|example| example.contains(command))
+                && completions.contains(command),
+            "{help}"
+        );
+    }
+}

@@ -10,7 +10,7 @@ use usecast::internals::run::{Adapter, Request};
 use usecast::internals::sample::{self, Generator, SamplingPlan};
 use usecast::internals::suite::{Record, Verdict};
 
-use crate::random_models::random_model;
+use crate::core::random_models::random_model;
 use crate::support::*;
 
 /// It takes any step that is allowed, or none, with equal chances.

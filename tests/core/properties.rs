@@ -13,7 +13,7 @@ use usecast::internals::sample::{SamplingPlan, Wanted};
 use usecast::internals::study::Study;
 use usecast::internals::syntax::Document;
 
-use crate::random_models::random_model;
+use crate::core::random_models::random_model;
 use crate::support::*;
 
 #[test]

@@ -8,7 +8,7 @@ use usecast::internals::family::Space;
 use usecast::internals::model::Product;
 use usecast::internals::study::Study;
 
-use crate::lines::{Writer, brute_force};
+use crate::family::lines::{Writer, brute_force};
 
 fn study(variability: &str) -> Study {
     Study::parse(&format!("{variability}\nactor User\nsession\nUser: acts\nend\n")).unwrap()

@@ -11,7 +11,7 @@ use usecast::internals::sample::{Generator, Request, SamplingPlan, Wanted};
 use usecast::internals::study::Study;
 use usecast::internals::suite::{Event, Step, Test};
 
-use crate::lines::{Writer, brute_force};
+use crate::family::lines::{Writer, brute_force};
 
 /// The tests as a reader of the file gets them.
 fn stored(suite: &FamilySuite) -> Vec<Test<'static>> {

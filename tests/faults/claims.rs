@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use crate::support::*;
 
 fn desk() -> Desk {
-    crate::desk("claims")
+    crate::faults::desk("claims")
 }
 
 /// A run for 99%, with this fault in the system.

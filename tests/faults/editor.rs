@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::desk;
+use crate::faults::desk;
 use crate::support::Desk;
 
 /// A command that runs until this is dropped.

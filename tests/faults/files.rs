@@ -3,7 +3,7 @@
 use crate::support::*;
 
 fn desk() -> Desk {
-    crate::desk("files")
+    crate::faults::desk("files")
 }
 
 fn bytes(desk: &Desk, name: &str) -> Vec<u8> {
@@ -199,7 +199,7 @@ fn a_files_name_is_no_part_of_its_model() {
     desk.write("barrier.usage", desk.read("gate.usage").replace("lifts", "raises"));
     desk.run("assess barrier.usage results.jsonl").refused("another model");
 
-    let desk = crate::desk("load");
+    let desk = crate::faults::desk("load");
     desk.write("order.usage", desk.read("order.usage").replace("model ", "// "));
     desk.run("load order.usage --format k6 -o k6");
     let digest =

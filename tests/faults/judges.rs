@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 fn desk() -> Desk {
-    crate::desk("readers")
+    crate::faults::desk("readers")
 }
 
 fn run(desk: &Desk, model: &str, fault: &str) -> Done {

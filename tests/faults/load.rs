@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::desk;
+use crate::faults::desk;
 
 /// Makes sure of the verdict, its exit status and a reason, and gives the workload.
 #[track_caller]
@@ -89,7 +89,7 @@ fn the_samples_of_a_transaction_are_no_executions() {
 
 #[test]
 fn a_trimmed_copy_adds_no_users() {
-    let desk = crate::desk("load");
+    let desk = crate::faults::desk("load");
     let whole = desk.read("nine-users.jtl");
     let rows: Vec<&str> = whole.lines().collect();
     desk.write("trimmed.jtl", [&rows[..1], &rows[5..]].concat().join("\n") + "\n");

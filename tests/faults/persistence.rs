@@ -43,7 +43,8 @@ const FAILS: &str = r#"echo "{\"ok\": false, \"verdict\": \"fail\"}""#;
 fn assert_calibrated(ends_with_claim: impl Fn(&mut Team) -> bool) {
     let mut false_claims = 0;
     for seed in 0..TEAMS {
-        let mut team = Team { desk: crate::desk("claims"), dice: ChaCha8Rng::seed_from_u64(seed), has_failed: false };
+        let mut team =
+            Team { desk: crate::faults::desk("claims"), dice: ChaCha8Rng::seed_from_u64(seed), has_failed: false };
         let is_shown = ends_with_claim(&mut team);
         assert_eq!(is_shown, !team.has_failed, "team {seed}");
         false_claims += u64::from(is_shown);

@@ -8,7 +8,7 @@ mod times;
 use crate::support::{Desk, Done};
 
 fn desk() -> Desk {
-    crate::desk("readers")
+    crate::faults::desk("readers")
 }
 
 #[track_caller]
@@ -58,7 +58,7 @@ fn a_loops_thousands_may_be_separated() {
 
 #[test]
 fn a_report_that_is_not_utf_8_gets_that_advice() {
-    let desk = crate::desk("claims");
+    let desk = crate::faults::desk("claims");
     desk.write(
         "r.xml",
         b"<?xml version='1.0' encoding='ISO-8859-1'?><testsuite><testcase name='caf\xe9'/></testsuite>",

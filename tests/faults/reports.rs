@@ -4,7 +4,7 @@
 
 use serde_json::json;
 
-use crate::desk;
+use crate::faults::desk;
 use crate::support::Desk;
 
 /// What `assess` makes of results for the six tests of `suite.jsonl`.

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::{Project, START, assert_reason};
+use crate::load::{Project, START, assert_reason};
 
 const HEADINGS: &str = "timeStamp,elapsed,label,responseMessage,threadName,success,grpThreads\n";
 

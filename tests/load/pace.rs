@@ -5,7 +5,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_distr::{Distribution, Exp1, StandardNormal};
 use serde_json::{Value, json};
 
-use crate::{Project, START, assert_reason};
+use crate::load::{Project, START, assert_reason};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Format {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{Project, START, assert_reason};
+use crate::load::{Project, START, assert_reason};
 
 /// The lines of `users` users who work for `seconds`, ten rounds each. `edit` may change the nth execution.
 fn run(project: &Project, users: i64, seconds: i64, edit: impl Fn(i64, &mut Value)) -> Vec<String> {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::Project;
+use crate::load::Project;
 
 #[track_caller]
 fn assert_near(found: &Value, expected: f64) {

@@ -35,7 +35,7 @@ impl Suite {
     }
 
     fn awkward() -> Self {
-        Self::read(include_str!("emit/awkward.jsonl"))
+        Self::read(include_str!("awkward.jsonl"))
     }
 
     fn start(&self, format: Format, destination: Destination) -> Result<Box<dyn Emitter>, EmitError> {
@@ -69,7 +69,7 @@ fn a_stored_suite_reads_back_the_same() {
 fn text_fits_a_terminal() {
     let text = Suite::awkward().text(Format::Text);
     assert!(text.lines().all(|line| line.width() <= 80 && !line.contains(char::is_control)));
-    insta::assert_snapshot!(text);
+    insta::with_settings!({snapshot_path => ".", prepend_module_to_snapshot => false}, { insta::assert_snapshot!(text) });
 }
 
 #[test]

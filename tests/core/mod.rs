@@ -15,4 +15,3 @@ mod random_models;
 mod running;
 mod stored;
 mod strategies;
-mod support;

@@ -8,11 +8,8 @@ mod load;
 mod persistence;
 mod readers;
 mod reports;
-#[allow(dead_code)]
-#[path = "../core/support.rs"]
-mod support;
 
-use support::Desk;
+use crate::support::Desk;
 
 /// A folder with a copy of `tests/faults/inputs/NAME`.
 fn desk(name: &str) -> Desk {
