@@ -4,13 +4,14 @@ use std::fmt;
 use std::io::Write;
 use std::path::Path;
 
-use crate::analysis::{Analysis, Outlook, Usage};
+use crate::analysis::{Analysis, Outlook};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
-use crate::chain::Chain;
-use crate::machine::{Binding, Machine};
+use crate::commands::with_threads;
+use crate::machine::Binding;
 use crate::sample::{Generator, Request, SamplingPlan, Wanted};
 use crate::stats::{PlanError, Probability};
-use crate::study::{Diagnostics, Study};
+use crate::study::{Compiled, Diagnostics, Study};
 use crate::suite::{Plan, Test, write_line};
 
 /// What can go wrong.
@@ -48,8 +49,8 @@ impl fmt::Display for ModelError {
 
 impl std::error::Error for ModelError {}
 
-fn rejected(rejection: Diagnostics) -> Error {
-    Error::Model(Box::new(ModelError(rejection)))
+fn rejected(found: Diagnostics) -> Error {
+    Error::Model(Box::new(ModelError(found)))
 }
 
 /// What a model is bound to, as by `--profile`, `--product` and `--set`.
@@ -80,36 +81,37 @@ pub enum Strategy {
 /// A usage model that has been checked and compiled to its chain.
 pub struct Model {
     study: Study,
-    machine: Machine,
-    chain: Chain,
+    compiled: Compiled,
     job: Job,
 }
 
 impl Model {
     /// Compiles a model from its text.
     pub fn parse(text: &str) -> Result<Model, Error> {
-        Model::compile(Study::parse(text), &Binding::default()).map_err(rejected)
+        with_threads(|| Model::compile(Study::parse(text)?, &Binding::default())).map_err(rejected)
     }
 
     /// Compiles a `.usage` file, with those that it includes.
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Model, Error> {
+        let path = path.as_ref();
         let binding =
             Binding { profile: options.profile.clone(), product: options.product.clone(), ..Binding::default() };
-        Model::compile(Study::open(path.as_ref(), &options.settings), &binding).map_err(rejected)
+        with_threads(|| Model::compile(Study::open(path, &options.settings)?, &binding)).map_err(rejected)
     }
 
-    fn compile(study: Result<Study, Diagnostics>, binding: &Binding) -> Result<Model, Diagnostics> {
-        let (study, job) = (study?, Job::default());
-        let machine = study.machine(binding)?;
-        let (chain, _) = study.chain(&machine, &job)?;
-        Ok(Model { study, machine, chain, job })
+    fn compile(study: Study, binding: &Binding) -> Result<Model, Diagnostics> {
+        let job = Job::default();
+        let compiled = study.compile(binding, &job)?;
+        Ok(Model { study, compiled, job })
+    }
+
+    fn reject(&self, error: Diagnostic) -> Error {
+        rejected(self.study.reject(error))
     }
 
     /// How the system will be used. It serializes to the JSON of `usecast analyze`.
     pub fn analyze(&self) -> Result<Analysis, Error> {
-        let usage = Usage::solve(&self.chain, Analysis::has_row, &self.job)
-            .map_err(|error| rejected(self.study.reject(error)))?;
-        Ok(Analysis::new(&self.machine, &usage))
+        with_threads(|| self.study.analyze(&self.compiled, Analysis::has_row, &self.job)).map_err(rejected)
     }
 
     /// How many tests a target takes if `failures` are allowed, and what they will probably miss.
@@ -120,23 +122,19 @@ impl Model {
     /// The tests of a strategy, in memory.
     pub fn tests(&self, strategy: &Strategy, seed: u64) -> Result<Vec<Test<'_>>, Error> {
         let generator = self.generator(strategy, seed)?;
-        let tests = generator
-            .test_source()
-            .and_then(|mut test_source| generator.numbers().map(|number| test_source.test(number)).collect());
-        tests.map_err(|error| rejected(self.study.reject(error)))
+        let mut source = generator.test_source().map_err(|error| self.reject(error))?;
+        generator.numbers().map(|number| source.test(number).map_err(|error| self.reject(error))).collect()
     }
 
     /// Streams them as the JSON Lines that `usecast emit`, `run` and `assess` read.
     pub fn write_suite(&self, strategy: &Strategy, seed: u64, mut out: impl Write) -> Result<(), Error> {
         let generator = self.generator(strategy, seed)?;
         write_line(&mut out, &generator.header)?;
-        let (trailer, _) = generator.stream(|test| write_line(&mut out, test).map_err(Stopped::Io)).map_err(
-            |stopped| match stopped {
-                Stopped::Io(error) => Error::Io(error),
-                Stopped::Model(error) => rejected(self.study.reject(error)),
-            },
-        )?;
-        Ok(write_line(&mut out, &trailer)?)
+        match generator.stream(|test| write_line(&mut out, test).map_err(Stopped::Io)) {
+            Ok((trailer, _)) => Ok(write_line(&mut out, &trailer)?),
+            Err(Stopped::Io(error)) => Err(Error::Io(error)),
+            Err(Stopped::Model(error)) => Err(self.reject(error)),
+        }
     }
 
     fn generator(&self, strategy: &Strategy, seed: u64) -> Result<Generator<'_>, Error> {
@@ -161,28 +159,25 @@ impl Model {
             Strategy::MostLikely(count) => SamplingPlan::MostLikely { wanted: Wanted::Count(*count), by_flow: false },
             Strategy::Cover => SamplingPlan::Cover,
         };
-        let generator = Generator::new(
-            &self.machine,
-            Some(&self.chain),
-            &Request { sampling, seed, through: None, shard: None },
-            &self.job,
-        );
-        let scripted = |generator: &Generator| {
-            if matches!(strategy, Strategy::Planned(_)) { generator.require_script() } else { Ok(()) }
-        };
-        generator
-            .and_then(|generator| scripted(&generator).map(|()| generator))
-            .map_err(|error| rejected(self.study.reject(error)))
+        let request = Request { sampling, seed, through: None, shard: None };
+        let Compiled { machine, chain, .. } = &self.compiled;
+        let generator =
+            Generator::new(machine, Some(chain), &request, &self.job).map_err(|error| self.reject(error))?;
+        if matches!(strategy, Strategy::Planned(_)) {
+            generator.require_script().map_err(|error| self.reject(error))?;
+        }
+        Ok(generator)
     }
 }
 
+/// Why a stream of tests ended early.
 enum Stopped {
     Io(std::io::Error),
-    Model(crate::base::diagnostic::Diagnostic),
+    Model(Diagnostic),
 }
 
-impl From<crate::base::diagnostic::Diagnostic> for Stopped {
-    fn from(error: crate::base::diagnostic::Diagnostic) -> Self {
+impl From<Diagnostic> for Stopped {
+    fn from(error: Diagnostic) -> Self {
         Stopped::Model(error)
     }
 }

@@ -42,6 +42,7 @@ mod assess;
 mod base;
 mod chain;
 mod cli;
+mod commands;
 mod editor;
 mod emit;
 mod export;
@@ -79,5 +80,5 @@ pub mod internals {
     macro_rules! open {
         ($($stage:ident)*) => { $(pub mod $stage { pub use crate::$stage::*; })* };
     }
-    open!(analysis assess base chain cli editor emit family ide machine model overwrite run sample stats study suite syntax);
+    open!(analysis assess base chain cli commands editor emit family ide machine model overwrite run sample stats study suite syntax);
 }

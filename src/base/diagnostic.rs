@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
+use super::display::printable;
+
 /// A run of bytes in one of the [`Sources`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span {
@@ -229,9 +231,8 @@ impl Diagnostic {
             Some(lint) => Level::WARNING.primary_title(message).id(lint.code()),
             None => Level::ERROR.primary_title(message),
         };
-        // Notes go in verbatim, and they quote the model.
-        let printable = |text: &str| text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
         let silence = lint.map(|lint| ("note", format!("`// allow {}` on that line silences this", lint.code())));
+        // Notes go in verbatim, and they quote the model.
         let notes = notes
             .iter()
             .chain(&silence)

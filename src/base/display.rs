@@ -1,4 +1,4 @@
-//! The one place that writes numbers for people to read.
+//! The one place that writes numbers and lists for people to read, and makes foreign text safe to show.
 
 use std::borrow::Cow;
 
@@ -24,6 +24,11 @@ pub fn counted(n: u64, noun: &str) -> String {
         _ => "s",
     };
     format!("{} {noun}{ending}", count(n))
+}
+
+/// Likewise for each count that is not zero.
+pub fn counts<'n>(all: impl IntoIterator<Item = (usize, &'n str)>) -> Vec<String> {
+    all.into_iter().filter(|(n, _)| *n > 0).map(|(n, noun)| counted(n as u64, noun)).collect()
 }
 
 /// A number to four significant digits: `10.38`, `31,097`, `5.12e-5`.
@@ -99,6 +104,20 @@ pub fn list(names: impl IntoIterator<Item = impl ToString>, conjunction: &str) -
         Some(last) if !names.is_empty() => format!("{} {conjunction} {last}", names.join(", ")),
         last => last.unwrap_or_default(),
     }
+}
+
+/// The first of some names, and how many more there are: `a, b and 7 more`.
+pub fn first_of(names: &[impl AsRef<str>], most: usize) -> String {
+    let shown = names.iter().take(most).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    match names.len().saturating_sub(most) {
+        0 => shown,
+        more => format!("{shown} and {} more", count(more as u64)),
+    }
+}
+
+/// Users' text must not steer a terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
 }
 
 /// Whether a character would end a line, drive a terminal or reverse the text around it.

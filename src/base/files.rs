@@ -1,6 +1,7 @@
 //! The one place that reads text files and writes any file. A file is written whole or not at all.
 
 use std::ffi::OsString;
+use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -9,6 +10,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::write::GzEncoder;
 use tempfile::{TempDir, TempPath};
+
+use super::diagnostic::Diagnostic;
 
 /// The drafts that exist now, so that an interrupt can remove them.
 static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
@@ -19,7 +22,12 @@ fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
 
 /// Whether a file of this name is read and written through gzip.
 pub fn is_packed(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+    has_extension(path, "gz")
+}
+
+/// In any letter case.
+pub fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
 /// The extension that tells a file's format, in lower case: `jsonl` for `suite.jsonl.gz`.
@@ -54,6 +62,14 @@ pub fn explain(error: &io::Error) -> String {
         io::ErrorKind::InvalidData if error.get_ref().is_none() => "it is not UTF-8 text; save it as UTF-8".into(),
         _ => error.to_string(),
     }
+}
+
+pub fn unreadable(path: &Path, cause: impl Display) -> Diagnostic {
+    Diagnostic::general(format!("cannot read `{}`: {cause}", path.display()))
+}
+
+pub fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
+    Diagnostic::general(format!("cannot write `{}`: {}", path.display(), explain(error)))
 }
 
 /// A file being written. It takes its name on [`Draft::commit`], and leaves no trace if it is dropped before.
@@ -125,11 +141,13 @@ impl Draft {
         self.finish(File::sync_all)
     }
 
-    fn finish(self, last: fn(&File) -> io::Result<()>) -> io::Result<()> {
-        last(&match self.out.into_inner().map_err(io::IntoInnerError::into_error)? {
+    fn finish(self, sync: fn(&File) -> io::Result<()>) -> io::Result<()> {
+        let file = match self.out.into_inner().map_err(io::IntoInnerError::into_error)? {
             Sink::Plain(file) => file,
             Sink::Packed(packer) => packer.finish()?,
-        })?;
+        };
+        sync(&file)?;
+        drop(file);
         match self.names {
             Some((temporary, target)) => temporary.persist(target).map_err(|failure| failure.error),
             None => Ok(()),
@@ -210,7 +228,10 @@ impl Folder {
             return Err(io::Error::other(format!("`{}` in it is a folder, not a file", name.display())));
         }
         fs::create_dir_all(&self.target)?;
-        names.iter().try_for_each(|name| fs::rename(self.path().join(name), self.target.join(name)))
+        for name in &names {
+            fs::rename(self.path().join(name), self.target.join(name))?;
+        }
+        Ok(())
     }
 }
 

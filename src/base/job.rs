@@ -1,5 +1,6 @@
 //! What long work is allowed, how far it has come, and whether it is still wanted.
 
+use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -80,12 +81,25 @@ impl Progress {
 /// The stack of a thread that works on a model: enough for the deepest nesting allowed, in any build.
 pub const STACK: usize = 64 << 20;
 
+thread_local! {
+    static HAS_LARGE_STACK: Cell<bool> = const { Cell::new(false) };
+}
+
 /// Starts such a thread.
 pub fn spawn<'s, T: Send + 's>(
     scope: &'s Scope<'s, '_>,
     work: impl FnOnce() -> T + Send + 's,
 ) -> ScopedJoinHandle<'s, T> {
+    let work = || {
+        HAS_LARGE_STACK.set(true);
+        work()
+    };
     Builder::new().stack_size(STACK).spawn_scoped(scope, work).expect("the system can start a thread")
+}
+
+/// Does work on such a thread, which is this one if it can be.
+pub fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    if HAS_LARGE_STACK.get() { work() } else { std::thread::scope(|scope| join(spawn(scope, work))) }
 }
 
 /// Waits for a thread, and passes its panic on.

@@ -22,6 +22,19 @@ pub fn parse(text: &str) -> Option<Number> {
     Number::from(digits).checked_mul(&if power < 0 { Number::new(1, scale) } else { scale.into() })
 }
 
+/// The units of time, each with its seconds.
+pub const TIME_UNITS: [(&str, Number); 4] = [
+    ("ms", Number::new_raw(1, 1000)),
+    ("s", Number::ONE),
+    ("min", Number::new_raw(60, 1)),
+    ("h", Number::new_raw(3600, 1)),
+];
+
+/// Reads a time with its unit, such as `250ms`, in seconds.
+pub fn parse_duration(text: &str) -> Option<Number> {
+    TIME_UNITS.iter().find_map(|(unit, seconds)| parse(text.trim().strip_suffix(unit)?.trim())?.checked_mul(seconds))
+}
+
 /// The nearest float.
 pub fn to_f64(number: &Number) -> f64 {
     number.to_f64().unwrap_or(f64::NAN)
@@ -29,10 +42,10 @@ pub fn to_f64(number: &Number) -> f64 {
 
 /// Writes a number exactly: as a decimal if it has one, else as a fraction.
 pub fn show(number: &Number) -> String {
-    let scaled = (0..=38).find_map(|places| {
-        let scale = 10i128.pow(places);
-        (scale % number.denom() == 0)
-            .then(|| i128::checked_mul(*number.numer(), scale / number.denom()).map(|n| (n, places)))?
+    // The fewest decimal places that hold it, and its digits with so many.
+    let scaled = (0..=38).filter(|&places| 10i128.pow(places) % number.denom() == 0).find_map(|places| {
+        let digits = i128::checked_mul(*number.numer(), 10i128.pow(places) / number.denom())?;
+        Some((digits, places))
     });
     match scaled {
         Some((digits, places)) if places > 0 => {

@@ -71,8 +71,7 @@ impl Visit for Collector<'_> {
             });
             self.latest.resize(self.paths.len(), 0);
             self.latest[path] =
-                self.moves.insert_full(Move { path: path as u32, label: label.map(LabelId::new) }).0
-                    as u32;
+                self.moves.insert_full(Move { path: path as u32, label: label.map(LabelId::new) }).0 as u32;
         }
         if let Some((node, data)) = successor.target {
             self.machine.pack(node, data, &mut self.batch.targets);

@@ -2,16 +2,20 @@
 
 use serde_json::json;
 
-use super::{Page, claim};
-use crate::assess::{Assessment, Claim, Method, ResultSet, Standing, SuiteResults, below};
+use super::{Page, claim, pictures};
+use crate::assess::{Assessment, Claim, FailureGroup, Method, ResultSet, Standing, SuiteResults, below};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{counted, time_span_exactly};
 use crate::plot::{self, Picture};
+use crate::sample;
 use crate::stats::{self, sequential};
 use crate::suite::TOOL;
 
 /// The points of the curve of the bound, beside those at failures.
 const POINTS: u64 = 200;
+
+const FAILURES_BESIDE: &str = "Tests outside the random sample failed, ended in error, or miss a target of their own. \
+    They do not move this bound, but a failure is a known fault.";
 
 /// How the reader can get the same again.
 pub struct Recipe {
@@ -26,24 +30,38 @@ pub struct Recipe {
 }
 
 pub fn certificate(assessment: &Assessment, result_set: &ResultSet, recipe: &Recipe) -> Result<Page, Diagnostic> {
-    let (mut page, headline) = (Page::default(), &assessment.headline);
-    let suite = assessment
-        .sample
-        .map(|sample| &result_set.suites[sample])
-        .filter(|_| headline.lower_bound.is_some() && headline.method != Method::Stratified);
-    let growth = suite.map(|suite| growth(suite, headline)).transpose()?.map(|picture| page.picture("bound", &picture));
-    let chart = suite
-        .and_then(|suite| acceptance(suite, headline))
-        .transpose()?
-        .map(|picture| page.picture("acceptance", &picture));
+    let mut page = Page::default();
+    let headline = &assessment.headline;
+    let sample = assessment.sample.map(|sample| &result_set.suites[sample]);
+    let mut growth_chart = None;
+    let mut acceptance_chart = None;
+    if let Some(sample) = sample
+        && headline.lower_bound.is_some()
+        && headline.method != Method::Stratified
+    {
+        growth_chart = Some(page.picture("bound", &growth(sample, headline)?));
+        acceptance_chart = acceptance(sample, headline)?.map(|picture| page.picture("acceptance", &picture));
+    }
     let timeout =
         result_set.timeout.map_or(String::new(), |seconds| format!(" --timeout {}", time_span_exactly(seconds)));
-    let options = |header| crate::sample::options(header);
-    let failures = assessment.failures.iter().enumerate().map(|(index, group)| {
-        let replay = result_set.locate(&group.example, "").ok().filter(|(suite, _)| result_set.suites[*suite].header.plan.is_some());
-        let replay = replay.map(|(suite, number)| format!("usecast run {} {} --adapter COMMAND{timeout} --test {number}", recipe.arguments, options(&result_set.suites[suite].header)));
-        json!({"title": claim::failure_title(group), "tests": counted(group.tests, "test"), "group": group, "place": recipe.places.get(index), "replay": replay})
+    let replay = |group: &FailureGroup| {
+        let (suite, number) = result_set.locate(&group.example, "").ok()?;
+        let header = &result_set.suites[suite].header;
+        // `run` draws only random tests again.
+        header.plan.as_ref()?;
+        let options = sample::options(header);
+        Some(format!("usecast run {} {options} --adapter COMMAND{timeout} --test {number}", recipe.arguments))
+    };
+    let failures = assessment.failures.iter().zip(&recipe.places).map(|(group, place)| {
+        json!({
+            "title": claim::failure_title(group),
+            "tests": counted(group.tests, "test"),
+            "group": group,
+            "place": place,
+            "replay": replay(group),
+        })
     });
+    let is_marred = headline.claim == Some(Standing::Shown) && !assessment.is_good();
     let context = json!({
         "title": assessment.model.name,
         "origin": assessment.model,
@@ -55,38 +73,37 @@ pub fn certificate(assessment: &Assessment, result_set: &ResultSet, recipe: &Rec
             Some(Standing::Refuted) => "bad",
             _ => "",
         },
-        "beside": (headline.claim == Some(Standing::Shown) && !assessment.is_good()).then_some("Tests outside the random sample failed, ended in error, or miss a target of their own. They do not move this bound, but a failure is a known fault."),
+        "beside": is_marred.then_some(FAILURES_BESIDE),
         "evidence": claim::evidence(assessment).join(" "),
         "assessment": assessment,
         "coverage": claim::coverage(assessment),
-        "growth": growth,
-        "chart": chart,
+        "growth": growth_chart,
+        "chart": acceptance_chart,
         "is_fixed": headline.method == Method::Fixed,
         "tables": claim::tables(assessment),
         "failures": failures.collect::<Vec<_>>(),
-        "new_seed": claim::NEW_SEED,
-        "sample": assessment.sample.map(|sample| options(&result_set.suites[sample].header)),
+        "new_seed": format!("After a fix, {}.", claim::NEW_SEED),
+        "sample": sample.map(|sample| sample::options(&sample.header)),
         "arguments": recipe.arguments,
         "assess": recipe.assess,
         "live": recipe.live,
         "timeout": timeout,
     });
     page.render("certificate.html", &context)?;
-    page.files.push(("assessment.json".into(), format!("{:#}\n", json!(assessment)).into_bytes()));
+    page.add_file("assessment.json", format!("{:#}\n", json!(assessment)));
     Ok(page)
 }
 
 /// The numbers of the counted tests that have a result and did not pass, and how far the results go without a gap.
 fn course(suite: &SuiteResults, claim: &Claim) -> (Vec<u64>, u64) {
     let finished = suite.finished().min(claim.tests);
-    (
-        suite.outcomes.range(..=finished).filter(|(_, outcome)| !outcome.passed()).map(|(number, _)| *number).collect(),
-        finished,
-    )
+    let not_passed = suite.outcomes.range(..=finished).filter(|(_, outcome)| !outcome.passed());
+    (not_passed.map(|(number, _)| *number).collect(), finished)
 }
 
 fn growth(suite: &SuiteResults, claim: &Claim) -> Result<Picture, Diagnostic> {
-    let ((failures, finished), alpha) = (course(suite, claim), claim.confidence.complement().value());
+    let (failures, finished) = course(suite, claim);
+    let alpha = claim.confidence.complement().value();
     let upper = if claim.method == Method::Sequential { sequential::upper_bound } else { stats::upper_bound };
     let at_failures = failures.iter().take(POINTS as usize).flat_map(|&number| [number - 1, number]);
     let counts: std::collections::BTreeSet<u64> = (1..=POINTS)
@@ -99,7 +116,11 @@ fn growth(suite: &SuiteResults, claim: &Claim) -> Result<Picture, Diagnostic> {
         .map(|tests| (tests, below(upper(failures.partition_point(|&number| number <= tests) as u64, tests, alpha))))
         .collect();
     // The tests without a result count against the last point.
-    points.extend(claim.lower_bound.filter(|_| finished < claim.tests).map(|bound| (claim.tests, bound)));
+    if let Some(bound) = claim.lower_bound
+        && finished < claim.tests
+    {
+        points.push((claim.tests, bound));
+    }
     Ok(plot::growth(&plot::Growth {
         title: "The bound as the tests accumulate".into(),
         subtitle: format!(
@@ -112,13 +133,11 @@ fn growth(suite: &SuiteResults, claim: &Claim) -> Result<Picture, Diagnostic> {
     })?)
 }
 
-fn acceptance(suite: &SuiteResults, claim: &Claim) -> Option<Result<Picture, Diagnostic>> {
-    let (reliability, (failures, tests)) =
-        (claim.reliability.as_ref().filter(|_| claim.method == Method::Sequential)?, course(suite, claim));
-    let accept_at =
-        sequential::accept_at(reliability, &claim.confidence, (failures.len() as u64 + 2).clamp(3, 200)).ok()?;
-    Some(
-        super::pictures::acceptance(reliability, &claim.confidence, accept_at, tests, failures)
-            .map_err(Diagnostic::from),
-    )
+/// Only a sequential plan has this chart.
+fn acceptance(suite: &SuiteResults, claim: &Claim) -> Result<Option<Picture>, Diagnostic> {
+    let (Some(reliability), Method::Sequential) = (&claim.reliability, claim.method) else { return Ok(None) };
+    let (failures, tests) = course(suite, claim);
+    let most_failures = (failures.len() as u64 + 2).clamp(3, 200);
+    let Ok(accept_at) = sequential::accept_at(reliability, &claim.confidence, most_failures) else { return Ok(None) };
+    Ok(Some(pictures::acceptance(reliability, &claim.confidence, accept_at, tests, failures)?))
 }

@@ -1,19 +1,55 @@
 //! An assessment in plain words and tables, for the terminal and the page alike.
 
-use super::{Cell, Table};
+use super::{Cell, Table, Text};
 use crate::assess::{Assessment, ByStep, Claim, Counts, FALSE_ALARM, FailureGroup, Method, Standing, Withheld};
 use crate::base::display::{count, counted, list, number, percent, percent_down};
 use crate::suite::{Attempt, Origin};
 
 /// The latest of the earlier attempts that are told of in words.
 const ATTEMPTS: usize = 5;
+/// The failures that are spelled out, and the last steps that are shown of each.
+const FAILURES: usize = 3;
+const FAILURE_STEPS: usize = 20;
+
+/// The claim, what it rests on, and the tables.
+pub fn text(assessment: &Assessment) -> Text {
+    let mut text = Text::default();
+    text.say(headline(assessment));
+    text.say_apart(evidence(assessment).join(" "));
+    for caution in cautions(assessment) {
+        text.say_apart(caution);
+    }
+    if assessment.headline.method == Method::Stratified {
+        // The first three are those of every claim.
+        text.say_apart(format!("It assumes that {}.", list(&assessment.assumptions[3..], "and that")));
+    }
+    text.say_apart(coverage(assessment));
+    text.tables(tables(assessment));
+    text
+}
+
+/// Spells out the first failures. `places` has the place of each in the model, where that is known.
+pub fn add_failures(text: &mut Text, assessment: &Assessment, places: &[Option<String>]) {
+    for (group, place) in assessment.failures.iter().zip(places).take(FAILURES) {
+        let place = place.as_ref().map_or(String::new(), |place| format!(" ({place})"));
+        let tests = counted(group.tests, "test");
+        text.say_apart(format!("{tests} failed {}{place}. The shortest, {}:", failure_title(group), group.example));
+        let mut lines = group.trace[group.trace.len().saturating_sub(FAILURE_STEPS)..].to_vec();
+        lines.push(group.message.clone());
+        text.verbatim(textwrap::indent(&lines.join("\n"), "  "));
+    }
+}
 
 /// The claim in one sentence, with what it is about.
 pub fn headline(assessment: &Assessment) -> String {
     let Origin { name, profile, product, settings, .. } = &assessment.model;
     let mut about = vec![format!("model {name}")];
-    about.extend(profile.iter().map(|profile| format!("profile {profile}")));
-    about.extend(product.iter().map(|product| format!("product {product}")));
+    if let Some(profile) = profile {
+        about.push(format!("profile {profile}"));
+    }
+    if let Some(product) = product {
+        about.push(format!("product {product}"));
+    }
     about.extend(settings.iter().map(|(param, value)| format!("{param}={value}")));
     about.push(build_name(assessment.build.as_deref()));
     format!("{} ({}).", standing(&assessment.headline), about.join("; "))
@@ -32,7 +68,8 @@ fn standing(claim: &Claim) -> String {
     if let Some(withheld) = leading_reason(claim) {
         return format!("{}: {}", if claim.claim.is_some() { "Not shown" } else { "No bound" }, withheld.reason);
     }
-    let (uses, confidence) = (claim.about.as_deref().unwrap_or("uses"), &claim.confidence);
+    let uses = claim.about.as_deref().unwrap_or("uses");
+    let confidence = &claim.confidence;
     let bound = claim.lower_bound.map(|bound| percent_down(bound, 3));
     let assuming = if claim.method == Method::Stratified { " under its assumptions" } else { "" };
     match (claim.claim.zip(claim.reliability.as_ref()), bound) {
@@ -54,7 +91,8 @@ fn standing(claim: &Claim) -> String {
             )
         }
         (Some((Standing::NotShown, target)), Some(bound)) => format!(
-            "Not shown: with {confidence} confidence, these tests show only that {bound} of {uses} succeed{assuming}, not {target}"
+            "Not shown: with {confidence} confidence, \
+            these tests show only that {bound} of {uses} succeed{assuming}, not {target}"
         ),
         (Some((Standing::Refuted, target)), _) => {
             format!("Refuted{assuming}: with {confidence} confidence, fewer than {target} of {uses} succeed")
@@ -75,10 +113,12 @@ fn verdicts(counts: &Counts) -> String {
 
 /// What the claim rests on, and what stands beside it.
 pub fn evidence(assessment: &Assessment) -> Vec<String> {
-    let (claim, mut sentences) = (&assessment.headline, Vec::new());
-    sentences.extend(assessment.certain.iter().map(|certain| {
-        format!("Of the {} run once each, {}.", counted(certain.total(), "likeliest scenario"), verdicts(certain))
-    }));
+    let claim = &assessment.headline;
+    let mut sentences = Vec::new();
+    if let Some(certain) = &assessment.certain {
+        let scenarios = counted(certain.total(), "likeliest scenario");
+        sentences.push(format!("Of the {scenarios} run once each, {}.", verdicts(certain)));
+    }
     if claim.tests > 0 {
         let first = if claim.method == Method::Sequential { "the first " } else { "" };
         sentences.push(format!("Of {first}{}, {}.", counted(claim.tests, "random test"), verdicts(&claim.verdicts)));
@@ -89,14 +129,17 @@ pub fn evidence(assessment: &Assessment) -> Vec<String> {
             count(claim.not_passed)
         ));
     }
-    let method = ["exact, one-sided Clopper-Pearson", "sequential, so it holds wherever testing stops", "stratified"]
-        [claim.method as usize];
-    sentences.extend(
-        claim
-            .lower_bound
-            .map(|bound| format!("The lower bound on reliability is {} ({method}).", percent_down(bound, 4))),
-    );
-    sentences.extend(claim.about.as_ref().map(|_| "It says nothing about the other uses.".into()));
+    if let Some(bound) = claim.lower_bound {
+        let method = match claim.method {
+            Method::Fixed => "exact, one-sided Clopper-Pearson",
+            Method::Sequential => "sequential, so it holds wherever testing stops",
+            Method::Stratified => "stratified",
+        };
+        sentences.push(format!("The lower bound on reliability is {} ({method}).", percent_down(bound, 4)));
+    }
+    if claim.about.is_some() {
+        sentences.push("It says nothing about the other uses.".into());
+    }
     if assessment.outside.total() > 0 {
         sentences.push(format!(
             "Of {} outside the sample, {}.",
@@ -109,7 +152,8 @@ pub fn evidence(assessment: &Assessment) -> Vec<String> {
 
 /// Paragraphs on what stands against a claim, and on the runs that these results replaced.
 pub fn cautions(assessment: &Assessment) -> Vec<String> {
-    let (headline, mut paragraphs) = (&assessment.headline, Vec::new());
+    let headline = &assessment.headline;
+    let mut paragraphs = Vec::new();
     let in_headline = leading_reason(headline);
     for withheld in std::iter::once(headline).chain(&assessment.parts).flat_map(|claim| &claim.withheld) {
         let paragraph = if in_headline.is_some_and(|told| told.reason == withheld.reason) {
@@ -144,10 +188,13 @@ fn attempt(Attempt { date, build, seed, tests, not_passed, chose_otherwise, .. }
     )
 }
 
-pub const NEW_SEED: &str = "After a fix, a claim needs a new run with another `--build` and a new seed: these tests are no longer a random sample of the fixed system's use.";
+/// What holds after a fix.
+pub const NEW_SEED: &str = "a claim needs a new run with another `--build` and a new seed: \
+    these tests are no longer a random sample of the fixed system's use";
 
 pub fn coverage(assessment: &Assessment) -> String {
-    let (steps, requirements) = (&assessment.coverage.steps, &assessment.coverage.requirements);
+    let steps = &assessment.coverage.steps;
+    let requirements = &assessment.coverage.requirements;
     let mut sentence =
         format!("The tests took {} of {}", count(steps.covered as u64), counted(steps.total as u64, "step"));
     if requirements.total > 0 {
@@ -157,74 +204,82 @@ pub fn coverage(assessment: &Assessment) -> String {
             counted(requirements.total as u64, "requirement")
         );
     }
-    let missed =
-        requirements.missed.iter().take(12).cloned().chain((requirements.missed.len() > 12).then(|| "more".into()));
     if requirements.missed.is_empty() {
-        sentence + "."
-    } else {
-        format!("{sentence}; nothing is shown about {}.", list(missed, "or"))
+        return sentence + ".";
     }
+    let mut missed: Vec<&str> = requirements.missed.iter().take(12).map(String::as_str).collect();
+    if missed.len() < requirements.missed.len() {
+        missed.push("more");
+    }
+    format!("{sentence}; nothing is shown about {}.", list(missed, "or"))
 }
 
 pub fn failure_title(group: &FailureGroup) -> String {
-    group
-        .step
-        .as_ref()
-        .zip(group.use_case.as_ref())
-        .map_or("at a step that the results do not name".into(), |(step, use_case)| {
-            format!("at “{step}” in {use_case}")
-        })
+    match (&group.step, &group.use_case) {
+        (Some(step), Some(use_case)) => format!("at “{step}” in {use_case}"),
+        _ => "at a step that the results do not name".into(),
+    }
 }
 
 pub fn tables(assessment: &Assessment) -> Vec<Table> {
-    let failures = assessment.failures.iter().map(|group| {
-        let usage = group.usage.map_or_else(Cell::default, Cell::percent);
+    let troubles = assessment.troubles.iter().map(|(reason, tests)| vec![reason.into(), Cell::count(*tests)]);
+    let troubles = Table::new("Errors and inconclusive tests", &["Reason", "Tests"], troubles);
+    let mut tables = vec![failures(assessment), troubles, parts(assessment), own_choices(assessment)];
+    if let Some(found) = &assessment.by_step {
+        tables.push(by_step(found));
+    }
+    tables
+}
+
+fn failures(assessment: &Assessment) -> Table {
+    let rows = assessment.failures.iter().map(|group| {
         vec![
             group.step.as_deref().unwrap_or("(not known)").into(),
             group.use_case.as_deref().unwrap_or_default().into(),
-            usage,
+            group.usage.map_or_else(Cell::default, Cell::percent),
             Cell::count(group.tests),
-            (&group.example).into(),
+            Cell::from(&group.example),
         ]
     });
-    let troubles = assessment.troubles.iter().map(|(reason, tests)| vec![reason.into(), Cell::count(*tests)]);
-    let parts = assessment.parts.iter().map(|part| {
-        let bound =
-            part.lower_bound.map_or(Cell::with(0.0, "none".into()), |bound| Cell::with(bound, percent_down(bound, 3)));
-        let standing = part.claim.map_or("", |standing| ["shown", "not shown", "refuted"][standing as usize]);
-        vec![
-            part.about.as_deref().unwrap_or_default().into(),
-            Cell::count(part.tests),
-            Cell::count(part.not_passed),
-            bound,
-            standing.into(),
-        ]
+    Table::new("Failures by step", &["Step", "Use case", "Uses affected", "Tests", "Shortest"], rows)
+        .note("Uses affected: the part of all uses that take the step.")
+}
+
+fn parts(assessment: &Assessment) -> Table {
+    let rows = assessment.parts.iter().map(|part| {
+        let bound = match part.lower_bound {
+            Some(bound) => Cell::with(bound, percent_down(bound, 3)),
+            None => Cell::with(0.0, "none".into()),
+        };
+        let standing = match part.claim {
+            Some(Standing::Shown) => "shown",
+            Some(Standing::NotShown) => "not shown",
+            Some(Standing::Refuted) => "refuted",
+            None => "",
+        };
+        let about = part.about.as_deref().unwrap_or_default();
+        vec![about.into(), Cell::count(part.tests), Cell::count(part.not_passed), bound, standing.into()]
     });
-    let choices = assessment.choices.iter().zip(1..).flat_map(|(choice, place)| {
-        let options = choice.counts.options.iter().zip(&choice.counts.expected).zip(&choice.counts.observed);
-        let name = format!("{place}{}", if choice.differs { " (!)" } else { "" });
-        options.map(move |((option, expected), observed)| {
-            vec![(&name).into(), option.into(), Cell::number(*expected), Cell::count(*observed)]
-        })
-    });
-    let differs = if assessment.choices.iter().any(|choice| choice.differs) {
-        let alarms = count((1.0 / FALSE_ALARM).round() as u64);
-        format!("(!) A system that chooses by the model's weights is this far from them in at most 1 of {alarms} runs.")
+    Table::new("Claims about a part of all use", &["About", "Tests", "Not passed", "Lower bound", "Claim"], rows)
+        .note("Each holds on its own at the confidence, not all at once.")
+}
+
+fn own_choices(assessment: &Assessment) -> Table {
+    let mut rows = Vec::new();
+    for (choice, number) in assessment.choices.iter().zip(1..) {
+        let name = format!("{number}{}", if choice.differs { " (!)" } else { "" });
+        let counts = &choice.counts;
+        for ((option, expected), observed) in counts.options.iter().zip(&counts.expected).zip(&counts.observed) {
+            rows.push(vec![Cell::from(&name), option.into(), Cell::number(*expected), Cell::count(*observed)]);
+        }
+    }
+    let note = if assessment.choices.iter().any(|choice| choice.differs) {
+        let runs = count((1.0 / FALSE_ALARM).round() as u64);
+        format!("(!) A system that chooses by the model's weights is this far from them in at most 1 of {runs} runs.")
     } else {
         "The counts agree with the model's weights, as far as these tests can tell.".into()
     };
-    let mut tables = vec![
-        Table::new("Failures by step", &["Step", "Use case", "Uses affected", "Tests", "Shortest"], failures)
-            .note("Uses affected: the part of all uses that take the step."),
-        Table::new("Errors and inconclusive tests", &["Reason", "Tests"], troubles),
-        Table::new("Claims about a part of all use", &["About", "Tests", "Not passed", "Lower bound", "Claim"], parts)
-            .note("Each holds on its own at the confidence, not all at once."),
-        Table::new("The system's own choices", &["Choice", "The system", "Expected", "Observed"], choices)
-            .grouped()
-            .note(differs),
-    ];
-    tables.extend(assessment.by_step.iter().map(by_step));
-    tables
+    Table::new("The system's own choices", &["Choice", "The system", "Expected", "Observed"], rows).grouped().note(note)
 }
 
 fn by_step(found: &ByStep) -> Table {
@@ -247,8 +302,10 @@ fn by_step(found: &ByStep) -> Table {
             number(found.kullback.smoothed)
         ),
     };
-    Table::new("Where the risk lies (a diagnostic, never the claim)", &["Step", "Passed", "Failed", "Posterior", "Risk"], rows).note(format!(
-        "By Miller's model a use succeeds with a chance of {} (90% interval {low} to {high}). It assumes that {}.\nThe Kullback discriminant of the tests' order of steps from the model's is {kullback}.",
+    let title = "Where the risk lies (a diagnostic, never the claim)";
+    Table::new(title, &["Step", "Passed", "Failed", "Posterior", "Risk"], rows).note(format!(
+        "By Miller's model a use succeeds with a chance of {} (90% interval {low} to {high}). It assumes that {}.\n\
+        The Kullback discriminant of the tests' order of steps from the model's is {kullback}.",
         percent_down(found.single_use_reliability, 3),
         list(found.assumptions, "and that"),
     ))

@@ -1,21 +1,22 @@
 //! The report on a product line: how the use of its products differs.
 
-use std::collections::HashMap;
-
 use indexmap::IndexMap;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::pictures::{self, Over};
-use super::variability::{census, findings, picture, size, variants};
-use super::{Cell, Page, Table, answers};
-use crate::analysis::{Analysis, Figure, Outlook, Usage};
+use super::series::Series;
+use super::variability::{self, LineSummary};
+use super::{Cell, Page, Table, sentences};
+use crate::analysis::{Analysis, Figure, Outlook};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{counted, list, number, shell_word};
 use crate::base::job::Job;
 use crate::family::Space;
 use crate::machine::Binding;
-use crate::plot::{Picture, PlotError};
+use crate::model::Product;
+use crate::sample;
 use crate::study::{Diagnostics, Study};
+use crate::suite::TOOL;
 
 /// The products that the page sets side by side. Its first table and its JSON have them all.
 const SIDE_BY_SIDE: usize = 8;
@@ -29,6 +30,98 @@ pub struct FamilyReport {
     pub warnings: Vec<Diagnostic>,
 }
 
+/// The products that are compared: the named ones, or else a pairwise set. The lists go in step.
+struct Compared {
+    products: Vec<Product>,
+    series: Vec<Series>,
+    plans: Vec<Outlook>,
+    /// The profile and the settings, which all have in common.
+    origin: Value,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Compared {
+    fn new(study: &Study, space: &Space, binding: &Binding, plan: &Outlook, job: &Job) -> Result<Self, Diagnostics> {
+        let family = &study.model.family;
+        let are_named = !family.products.is_empty();
+        let products = if are_named {
+            family.products.clone()
+        } else {
+            space.pairwise(&[], job).map_err(|error| study.reject(error))?.products
+        };
+        let mut series = Vec::new();
+        let mut origin = Value::Null;
+        let mut warnings = Vec::new();
+        for (product, number) in products.iter().zip(1..) {
+            let in_product = |found: Diagnostics| {
+                let errors = found.diagnostics.into_iter().map(|error| error.context("product", &product.name));
+                study.reject(errors.collect::<Vec<_>>())
+            };
+            let compiled = study.compile(&binding.of(family, product), job).map_err(in_product)?;
+            let analysis = study.analyze(&compiled, Analysis::has_row, job).map_err(in_product)?;
+            if number == 1 {
+                let first = sample::origin(&compiled.machine);
+                origin = json!({"profile": first.profile, "settings": first.settings});
+                warnings = study.warnings(&compiled.machine, None);
+            }
+            let name = if are_named { product.name.clone() } else { format!("Product {number}") };
+            series.push(Series { name, analysis });
+        }
+        let plans = series.iter().map(|one| plan.clone().with_usage(&one.analysis)).collect();
+        Ok(Compared { products, series, plans, origin, warnings })
+    }
+
+    fn overview(&self, study: &Study) -> Table {
+        let rows = self.products.iter().zip(&self.series).zip(&self.plans).map(|((product, series), plan)| {
+            vec![
+                Cell::from(&series.name),
+                Cell::from(variability::variants(&study.model.family, product).join(", ")),
+                Cell::number(series.analysis.length.mean),
+                Cell::number(plan.expected_steps),
+            ]
+        });
+        Table::new("The products", &["Product", "Variants", "Steps a use", "Steps in its plan"], rows)
+    }
+
+    /// The range of the mean lengths, and a sentence on it.
+    fn lengths(&self) -> (String, String) {
+        let mean = |series: &Series| series.analysis.length.mean.estimate();
+        let mut by_length: Vec<&Series> = self.series.iter().collect();
+        by_length.sort_by(|a, b| mean(a).total_cmp(&mean(b)));
+        let shortest = by_length[0];
+        let longest = by_length[by_length.len() - 1];
+        let least = number(mean(shortest));
+        let most = number(mean(longest));
+        if least == most {
+            return (least, format!("A use takes {most} steps on average in each of them."));
+        }
+        let sentence =
+            format!("On average a use takes from {least} steps in {} to {most} in {}.", shortest.name, longest.name);
+        (format!("{least} to {most}"), sentence)
+    }
+
+    /// For each product, the requirements that it has and its tests may well miss.
+    fn risks(&self) -> Vec<String> {
+        let mut risks = Vec::new();
+        for (Series { name, analysis }, plan) in self.series.iter().zip(&self.plans) {
+            let is_reached = |id: &&String| {
+                analysis.requirements.iter().any(|row| row.id == **id && row.figures.visits.estimate() > 0.0)
+            };
+            let missed: Vec<_> = plan.at_risk().map(|requirement| &requirement.id).filter(is_reached).collect();
+            if !missed.is_empty() {
+                risks.push(format!("{} in {name}", list(missed, "and")));
+            }
+        }
+        risks
+    }
+
+    fn withheld(&self) -> Vec<String> {
+        let reasons =
+            |one: &Series| Vec::from_iter(one.analysis.withheld.iter().map(|why| format!("{}: {why}", one.name)));
+        self.series.iter().flat_map(reasons).collect()
+    }
+}
+
 impl FamilyReport {
     /// `arguments` are the model and its options, as the commands that the page suggests should give them.
     pub fn new(
@@ -38,135 +131,97 @@ impl FamilyReport {
         arguments: &str,
         job: &Job,
     ) -> Result<Self, Diagnostics> {
-        let (model, reject) = (&*study.model, |error: Diagnostic| study.reject([error]));
-        let (family, mut page) = (&model.family, Page::default());
-        let space = Space::new(family).map_err(reject)?;
-        let named = !family.products.is_empty();
-        let products = if named { family.products.clone() } else { space.pairwise(&[], job).map_err(reject)?.products };
-        let (mut series, mut first) = (Vec::new(), None);
-        for (product, number) in products.iter().zip(1..) {
-            let mut analyze = || -> Result<Analysis, Diagnostics> {
-                let machine = study.machine(&binding.of(family, product))?;
-                let (chain, _) = study.chain(&machine, job)?;
-                first.get_or_insert_with(|| (crate::sample::origin(&machine), study.warnings(&machine, None)));
-                Ok(Analysis::new(&machine, &Usage::solve(&chain, Analysis::has_row, job).map_err(reject)?))
-            };
-            let analysis = analyze().map_err(|Diagnostics { diagnostics, .. }| {
-                study.reject(
-                    diagnostics.into_iter().map(|error| error.context("product", &product.name)).collect::<Vec<_>>(),
-                )
-            })?;
-            series.push((if named { product.name.clone() } else { format!("Product {number}") }, analysis));
+        let model = &study.model;
+        let space = Space::new(&model.family).map_err(|error| study.reject(error))?;
+        let compared = Compared::new(study, &space, binding, plan, job)?;
+        let summary = LineSummary::new(&model.name, &space);
+        let which = if model.family.products.is_empty() {
+            format!("a pairwise set of {}", compared.products.len())
+        } else {
+            counted(compared.products.len() as u64, "named product")
+        };
+        let line = format!("The line has {}; this compares {which}. {}", summary.size(), summary.findings().join(" "));
+        let (length, used) = compared.lengths();
+        let claim =
+            format!("{} That is for each product: the tests of one show nothing about another.", sentences::plan(plan));
+        let mut target = format!("--reliability {} --confidence {}", plan.reliability, plan.confidence);
+        if plan.failures > 0 {
+            target += &format!(" --failures {}", plan.failures);
         }
-        let (origin, warnings) = first.unzip();
-        let plans: Vec<_> = series.iter().map(|(_, analysis)| plan.clone().with_usage(analysis)).collect();
-        let rows = products.iter().zip(&series).zip(&plans).map(|((product, (name, analysis)), plan)| {
-            let has = Cell::from(variants(family, product).join(", "));
-            vec![name.into(), has, Cell::number(analysis.length.mean), Cell::number(plan.expected_steps)]
-        });
-        let overview = Table::new("The products", &["Product", "Variants", "Steps a use", "Steps in its plan"], rows);
 
-        let which = if named {
-            counted(products.len() as u64, "named product")
-        } else {
-            format!("a pairwise set of {}", products.len())
-        };
-        let line = format!("The line has {}; this compares {which}. {}", size(&space), findings(&space).join(" "));
-        let mut by_length: Vec<_> =
-            series.iter().map(|(name, analysis)| (analysis.length.mean.estimate(), name)).collect();
-        by_length.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let [(least, shortest), (most, longest)] =
-            [0, by_length.len() - 1].map(|at| (number(by_length[at].0), by_length[at].1));
-        let (length, used) = if least == most {
-            (least.clone(), format!("A use takes {least} steps on average in each of them."))
-        } else {
-            (
-                format!("{least} to {most}"),
-                format!("On average a use takes from {least} steps in {shortest} to {most} in {longest}."),
-            )
-        };
-        let claim = format!(
-            "{} That is for each product: the tests of one show nothing about another.",
-            answers::claim_sentence(plan)
-        );
-        let risks = series.iter().zip(&plans).filter_map(|((name, analysis), plan)| {
-            let reached: HashMap<_, _> =
-                analysis.requirements.iter().map(|row| (&row.id, row.figures.visits.estimate() > 0.0)).collect();
-            let missed: Vec<_> = plan.at_risk().map(|one| &one.id).filter(|id| reached[id]).collect();
-            (!missed.is_empty()).then(|| format!("{} in {name}", list(missed, "and")))
-        });
-        let shown = &series[..series.len().min(SIDE_BY_SIDE)];
-        let mut draw = |name: &str, picture: Result<Picture, PlotError>| {
-            Ok(page.picture(name, &picture.map_err(|error| reject(error.into()))?))
-        };
-        let drawn: Result<_, Diagnostics> = [("usage-use-cases", Over::UseCases), ("usage", Over::Steps)]
-            .into_iter()
-            .map(|(name, over)| draw(name, pictures::usage(shown, over)))
-            .collect::<Result<Vec<_>, _>>();
+        let mut page = Page::default();
+        let shown = &compared.series[..compared.series.len().min(SIDE_BY_SIDE)];
+        let shares = [
+            page.picture("usage-use-cases", &pictures::usage(shown, Over::UseCases).map_err(Diagnostic::from)?),
+            page.picture("usage", &pictures::usage(shown, Over::Steps).map_err(Diagnostic::from)?),
+        ];
+        let variability = variability::picture(&model.name, &space).map_err(Diagnostic::from)?;
+        let overview = compared.overview(study);
+        let tests = counted(plan.tests, "test");
         let context = json!({
             "title": model.name,
-            "origin": origin.map(|origin| json!({"profile": origin.profile, "settings": origin.settings})),
-            "tool": crate::suite::TOOL,
-            "headlines": [size(&space), format!("{length} steps a use"), format!("{} a product", counted(plan.tests, "test"))],
-            "line": line, "used": used, "claim": claim,
-            "risks": risks.collect::<Vec<_>>(),
-            "withheld": series.iter().flat_map(|(name, analysis)| analysis.withheld.iter().map(move |why| format!("{name}: {why}"))).collect::<Vec<_>>(),
-            "hidden": series.len() - shown.len(),
-            "variability": draw("variability", picture(&model.name, &space))?,
-            "shares": drawn?,
+            "origin": compared.origin,
+            "tool": TOOL,
+            "headlines": [summary.size(), format!("{length} steps a use"), format!("{tests} a product")],
+            "line": line,
+            "used": used,
+            "claim": claim,
+            "risks": compared.risks(),
+            "withheld": compared.withheld(),
+            "hidden": compared.series.len() - shown.len(),
+            "variability": page.picture("variability", &variability),
+            "shares": shares,
             "overview": overview,
             "tables": comparisons(shown),
             "arguments": arguments,
-            "product": shell_word(&binding.of(family, &products[0]).product.unwrap_or_default()),
-            "target": format!("--reliability {} --confidence {}{}", plan.reliability, plan.confidence, if plan.failures > 0 { format!(" --failures {}", plan.failures) } else { String::new() }),
+            "product": shell_word(&binding.of(&model.family, &compared.products[0]).product.unwrap_or_default()),
+            "target": target,
         });
-        page.render("family.html", &context).map_err(reject)?;
-        let mut document = census(&model.name, &space);
-        let compared = series
-            .iter()
-            .zip(&plans)
-            .map(|((name, analysis), plan)| json!({"name": name, "analysis": analysis, "plan": plan}));
-        document["compared"] = compared.collect();
-        page.files.push(("products.json".into(), format!("{document:#}\n").into_bytes()));
-        Ok(FamilyReport { page, summary: vec![line, used, claim], overview, warnings: warnings.unwrap_or_default() })
+        page.render("family.html", &context)?;
+        let mut document = json!(summary);
+        let each = compared.series.iter().zip(&compared.plans);
+        document["compared"] =
+            each.map(|(one, plan)| json!({"name": one.name, "analysis": one.analysis, "plan": plan})).collect();
+        page.add_file("products.json", format!("{document:#}\n"));
+        Ok(FamilyReport { page, summary: vec![line, used, claim], overview, warnings: compared.warnings })
     }
 }
 
-/// The chance that a use has each use case, requirement and step, with a column for each product.
-fn comparisons(series: &[(String, Analysis)]) -> [Table; 3] {
-    type Rows = Vec<(Vec<String>, Option<Figure>)>;
-    let table = |title: &str, heads: &[&str], rows_of: &dyn Fn(&Analysis) -> Rows| {
-        let mut rows: IndexMap<Vec<String>, Vec<Cell>> = IndexMap::new();
-        for (column, (_, analysis)) in series.iter().enumerate() {
-            for (names, figure) in rows_of(analysis) {
-                let cells = rows.entry(names).or_insert_with(|| vec![Cell::with(0.0, "–".into()); series.len()]);
-                if figure.is_some_and(|figure| figure.known() != Some(0.0)) {
-                    cells[column] = Cell::percent(figure);
-                }
-            }
-        }
-        let heads: Vec<&str> = heads.iter().copied().chain(series.iter().map(|(name, _)| name.as_str())).collect();
-        Table::new(
-            title,
-            &heads,
-            rows.into_iter().map(|(names, cells)| names.into_iter().map(Cell::from).chain(cells).collect()),
-        )
+/// The cells that name a row, and the chance that a use has it.
+type Occurrence = (Vec<String>, Option<Figure>);
+
+/// The chance that a use has each use case, step and requirement, with a column for each product.
+fn comparisons(series: &[Series]) -> [Table; 3] {
+    let use_cases = |analysis: &Analysis| {
+        analysis.use_cases.iter().map(|row| (vec![row.name.clone()], row.figures.occurrence)).collect()
+    };
+    let steps = |analysis: &Analysis| {
+        let rows = analysis.steps.iter();
+        rows.map(|row| (vec![row.use_case.clone(), format!("{}: {}", row.actor, row.text)], row.figures.occurrence))
+            .collect()
+    };
+    let requirements = |analysis: &Analysis| {
+        let rows = analysis.requirements.iter();
+        rows.map(|row| (vec![row.id.clone(), row.text.clone()], row.figures.occurrence)).collect()
     };
     [
-        table("Use cases", &["Use case"], &|analysis| {
-            analysis.use_cases.iter().map(|row| (vec![row.name.clone()], row.figures.occurrence)).collect()
-        }),
-        table("Steps", &["Use case", "Step"], &|analysis| {
-            let names =
-                |row: &crate::analysis::StepRow| vec![row.use_case.clone(), format!("{}: {}", row.actor, row.text)];
-            analysis.steps.iter().map(|row| (names(row), row.figures.occurrence)).collect()
-        }),
-        table("Requirements", &["Requirement", "Text"], &|analysis| {
-            analysis
-                .requirements
-                .iter()
-                .map(|row| (vec![row.id.clone(), row.text.clone()], row.figures.occurrence))
-                .collect()
-        }),
+        comparison("Use cases", &["Use case"], series, use_cases),
+        comparison("Steps", &["Use case", "Step"], series, steps),
+        comparison("Requirements", &["Requirement", "Text"], series, requirements),
     ]
+}
+
+fn comparison(title: &str, heads: &[&str], series: &[Series], rows_of: fn(&Analysis) -> Vec<Occurrence>) -> Table {
+    let mut rows: IndexMap<Vec<String>, Vec<Cell>> = IndexMap::new();
+    for (column, one) in series.iter().enumerate() {
+        for (names, figure) in rows_of(&one.analysis) {
+            let cells = rows.entry(names).or_insert_with(|| vec![Cell::with(0.0, "–".into()); series.len()]);
+            if figure.is_some_and(|figure| figure.known() != Some(0.0)) {
+                cells[column] = Cell::percent(figure);
+            }
+        }
+    }
+    let heads: Vec<&str> = heads.iter().copied().chain(series.iter().map(|one| one.name.as_str())).collect();
+    let rows = rows.into_iter().map(|(names, cells)| names.into_iter().map(Cell::from).chain(cells).collect());
+    Table::new(title, &heads, rows)
 }

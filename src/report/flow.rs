@@ -48,7 +48,8 @@ fn panel(model: &Model, flow: FlowId, points: &Points, mut traffic: Traffic) -> 
     }
     let kept: BTreeSet<Point> = traffic.keys().flat_map(|(from, to)| [*from, *to]).collect();
     let index: HashMap<Point, usize> = kept.iter().copied().zip(0..).collect();
-    let (mut into, mut out) = (vec![0.0; kept.len()], vec![0.0; kept.len()]);
+    let mut into = vec![0.0; kept.len()];
+    let mut out = vec![0.0; kept.len()];
     for ((from, to), (passes, _)) in &traffic {
         out[index[from]] += passes;
         into[index[to]] += passes;

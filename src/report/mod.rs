@@ -1,27 +1,39 @@
-//! Figures put before people: tables, pictures and the HTML report.
+//! Figures put before people: sentences, tables, pictures and pages.
 //!
 //! A table is defined once, for the terminal and the page alike. A page needs no network, and model text stays text.
 
-mod answers;
+pub mod arbitration;
 mod certificate;
 pub mod claim;
 mod family;
 mod flow;
-pub mod load;
+pub mod forecast;
+pub mod impact;
+mod learning;
+mod load_page;
 mod page;
 pub mod pictures;
+mod scenario;
+pub mod sentences;
+pub mod series;
 mod table;
 pub mod tables;
+mod text;
 pub mod trace;
+pub mod trace_page;
 mod usage;
 pub mod variability;
 
-pub use answers::{claim_sentence, entropy_sentence, pass_sentence};
 pub use certificate::{Recipe, certificate};
 pub use family::FamilyReport;
 pub use flow::graph as flow_graph;
+pub use learning::LearningReport;
+pub use load_page::load_page;
 pub use page::Page;
+// TEMPORARY
+pub use sentences::plan as claim_sentence;
 pub use table::{Cell, Table};
+pub use text::{Block, Message, Text};
 pub use usage::{Target, UsageReport};
 
 use crate::base::diagnostic::Diagnostic;

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::spelled_out;
+use crate::plot::Picture;
 
 const TEMPLATES: &[(&str, &str)] = &[
     ("base.html", include_str!("templates/base.html")),
@@ -29,20 +30,28 @@ pub struct Page {
 
 impl Page {
     pub(super) fn render(&mut self, template: &str, context: &impl Serialize) -> Result<(), Diagnostic> {
-        let mut environment = Environment::new();
-        environment.set_auto_escape_callback(|_| AutoEscape::Html);
-        let rendered = TEMPLATES
-            .iter()
-            .try_for_each(|(name, source)| environment.add_template(name, source))
-            .and_then(|()| environment.get_template(template)?.render(Serde(context)));
-        let html = rendered.map_err(|error| Diagnostic::general(format!("cannot lay out the report: {error:#}")))?;
+        let html = fill(template, context)
+            .map_err(|error| Diagnostic::general(format!("cannot lay out the report: {error:#}")))?;
         self.html = spelled_out(&html).into_owned();
         Ok(())
     }
 
     /// Keeps a picture as a file too, and gives its markup.
-    pub(super) fn picture(&mut self, name: &str, picture: &crate::plot::Picture) -> String {
-        self.files.push((format!("{name}.svg"), picture.svg().into()));
+    pub(super) fn picture(&mut self, name: &str, picture: &Picture) -> String {
+        self.add_file(format!("{name}.svg"), picture.svg());
         picture.svg().into()
     }
+
+    pub fn add_file(&mut self, name: impl Into<String>, content: impl Into<Vec<u8>>) {
+        self.files.push((name.into(), content.into()));
+    }
+}
+
+fn fill(template: &str, context: &impl Serialize) -> Result<String, minijinja::Error> {
+    let mut environment = Environment::new();
+    environment.set_auto_escape_callback(|_| AutoEscape::Html);
+    for (name, source) in TEMPLATES {
+        environment.add_template(name, source)?;
+    }
+    environment.get_template(template)?.render(Serde(context))
 }

@@ -2,18 +2,18 @@
 
 use indexmap::IndexMap;
 
-use crate::analysis::{Analysis, DataRow, Figure, LengthDistribution, Outlook, Sensitivity, Usage};
+use super::flow;
+use super::series::Series;
+use crate::analysis::{Analysis, DataRow, Figure, LengthDistribution, Outlook, Sensitivity};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{counted, number};
 use crate::base::job::Job;
-use crate::machine::{Binding, Machine};
+use crate::machine::Binding;
+use crate::model::SESSION;
 use crate::plot::{self, Picture, PlotError};
 use crate::sample::Ranking;
 use crate::stats::{self, Probability};
 use crate::study::{Diagnostics, Study};
-
-/// The profiles that one picture sets side by side.
-const MAX_PROFILES: usize = 6;
 
 /// What a distribution is over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,65 +23,45 @@ pub enum Over {
     States,
 }
 
-/// What a binding's usage is called beside others.
-pub fn series_name(machine: &Machine) -> String {
-    let name = match (machine.profile_name(), machine.bound_profiles[0].profile) {
-        (Some(profile), _) => profile,
-        (None, Some(_)) => "Population",
-        (None, None) => "As modelled",
-    };
-    if machine.binding.uniform { format!("{name}, uniform") } else { name.into() }
-}
+/// A bar's label, and the detail under it.
+type Bar = (String, String);
 
-/// The steady state under another binding.
-pub fn series(study: &Study, binding: &Binding, job: &Job) -> Result<(String, Analysis), Diagnostics> {
-    let machine = study.machine(binding)?;
-    let (chain, _) = study.chain(&machine, job)?;
-    let usage = Usage::solve(&chain, |_| false, job).map_err(|error| study.reject(error))?;
-    Ok((series_name(&machine), Analysis::new(&machine, &usage)))
-}
-
-/// The steady state under each profile, unless the binding names one.
-pub fn profiles(study: &Study, binding: &Binding, job: &Job) -> Result<Vec<(String, Analysis)>, Diagnostics> {
-    let profiles = study.model.profiles.iter().filter(|_| binding.profile.is_none()).take(MAX_PROFILES);
-    profiles
-        .map(|profile| series(study, &Binding { profile: Some(profile.name.clone()), ..binding.clone() }, job))
-        .collect()
+fn shares(analysis: &Analysis, over: Over) -> Vec<(Bar, Option<Figure>)> {
+    // One flow need not be named.
+    let flow = |name: &String| if analysis.use_cases.is_empty() { String::new() } else { name.clone() };
+    let mut shares = Vec::new();
+    match over {
+        Over::Steps => {
+            for row in &analysis.steps {
+                shares.push(((format!("{}: {}", row.actor, row.text), flow(&row.use_case)), row.figures.share));
+            }
+        }
+        Over::States => {
+            for row in &analysis.states {
+                shares.push(((row.name.clone(), flow(&row.use_case)), row.figures.share));
+            }
+        }
+        Over::UseCases => {
+            for row in &analysis.use_cases {
+                shares.push(((row.name.clone(), String::new()), row.figures.share));
+            }
+            let own = analysis.steps.iter().filter(|row| row.use_case == SESSION);
+            let own: Vec<Figure> = own.filter_map(|row| row.figures.share).collect();
+            if !own.is_empty() {
+                shares.push((("The session's own steps".into(), String::new()), Some(own.into_iter().sum())));
+            }
+        }
+    }
+    shares
 }
 
 /// The rows are in the order of the first series.
-pub fn usage(series: &[(String, Analysis)], over: Over) -> Result<Picture, PlotError> {
-    let mut rows: IndexMap<(String, String), Vec<f64>> = IndexMap::new();
-    for (index, (_, analysis)) in series.iter().enumerate() {
-        let flow = |name: &String| if analysis.use_cases.is_empty() { String::new() } else { name.clone() };
-        let shares: Vec<_> = match over {
-            Over::Steps => analysis
-                .steps
-                .iter()
-                .map(|row| ((format!("{}: {}", row.actor, row.text), flow(&row.use_case)), row.figures.share))
-                .collect(),
-            Over::States => {
-                analysis.states.iter().map(|row| ((row.name.clone(), flow(&row.use_case)), row.figures.share)).collect()
-            }
-            Over::UseCases => {
-                let own = analysis
-                    .steps
-                    .iter()
-                    .filter(|row| row.use_case == crate::model::SESSION)
-                    .filter_map(|row| row.figures.share)
-                    .reduce(|a, b| [a, b].into_iter().sum());
-                let session = own.map(|share| (("The session's own steps".into(), String::new()), Some(share)));
-                analysis
-                    .use_cases
-                    .iter()
-                    .map(|row| ((row.name.clone(), String::new()), row.figures.share))
-                    .chain(session)
-                    .collect()
-            }
-        };
-        for (names, share) in shares {
-            rows.entry(names).or_insert_with(|| vec![0.0; series.len()])[index] =
-                share.and_then(Figure::known).unwrap_or(f64::NAN);
+pub fn usage(series: &[Series], over: Over) -> Result<Picture, PlotError> {
+    let mut rows: IndexMap<Bar, Vec<f64>> = IndexMap::new();
+    for (index, one) in series.iter().enumerate() {
+        for (bar, share) in shares(&one.analysis, over) {
+            let values = rows.entry(bar).or_insert_with(|| vec![0.0; series.len()]);
+            values[index] = share.and_then(Figure::known).unwrap_or(f64::NAN);
         }
     }
     let (what, axis) = match over {
@@ -90,10 +70,10 @@ pub fn usage(series: &[(String, Analysis)], over: Over) -> Result<Picture, PlotE
         Over::States => ("state", "Share of all visits to states"),
     };
     plot::shares(&plot::Shares {
-        title: format!("{}: usage by {what}", series[0].1.model),
+        title: format!("{}: usage by {what}", series[0].analysis.model),
         subtitle: "The steady state of use after use".into(),
         axis: axis.into(),
-        series: series.iter().map(|(name, _)| name.clone()).collect(),
+        series: series.iter().map(|one| one.name.clone()).collect(),
         rows: rows.into_iter().map(|((label, detail), values)| plot::ShareRow { label, detail, values }).collect(),
     })
 }
@@ -136,8 +116,10 @@ pub fn length(model: &str, lengths: &LengthDistribution, mean: Figure) -> Result
 /// Tests needed from one nine to one past the target, at the usual confidences and the plan's.
 pub fn tests(plan: &Outlook) -> Result<Picture, PlotError> {
     let theta = plan.reliability.complement().value();
-    let (first, last) =
-        ((-theta.log10() * 8.0).floor().min(8.0) as i32, (-theta.log10() + 1.0).ceil().max(5.0) as i32 * 8);
+    // The curves have a point at each eighth of a nine.
+    let nines = -theta.log10();
+    let first = (nines * 8.0).floor().min(8.0) as i32;
+    let last = (nines + 1.0).ceil().max(5.0) as i32 * 8;
     let mut confidences: Vec<Probability> =
         ["0.8", "0.95", "0.99"].iter().filter_map(|text| text.parse().ok()).chain([plan.confidence.clone()]).collect();
     confidences.sort();
@@ -200,12 +182,9 @@ pub fn tornado(sensitivity: &Sensitivity) -> Result<Picture, PlotError> {
 
 /// The flows with their effective probabilities.
 pub fn graph(study: &Study, binding: &Binding, job: &Job) -> Result<Picture, Diagnostics> {
-    let machine = study.machine(&Binding { traced: true, ..binding.clone() })?;
-    let (chain, _) = study.chain(&machine, job)?;
-    let draw = || -> Result<Picture, Diagnostic> {
-        Ok(plot::flow_graph(&super::flow::graph(&study.model, &Usage::solve(&chain, |_| false, job)?))?)
-    };
-    draw().map_err(|error| study.reject(error))
+    let traced = study.compile(&Binding { traced: true, ..binding.clone() }, job)?;
+    let usage = study.solve(&traced.chain, |_| false, job)?;
+    Ok(plot::flow_graph(&flow::graph(&study.model, &usage)).map_err(Diagnostic::from)?)
 }
 
 /// The accept-and-continue chart, with a campaign's course if it has `tests`.
@@ -217,7 +196,8 @@ pub fn acceptance(
     failures: Vec<u64>,
 ) -> Result<Picture, PlotError> {
     let subtitle = format!(
-        "For a reliability of {reliability} at {confidence} confidence; testing may stop as soon as it enters the accepted region"
+        "For a reliability of {reliability} at {confidence} confidence; \
+        testing may stop as soon as it enters the accepted region"
     );
     plot::acceptance(&plot::Acceptance { title: "The sequential plan".into(), subtitle, accept_at, tests, failures })
 }

@@ -36,14 +36,12 @@ impl Table {
         let mut columns = Vec::new();
         for (index, name) in names.iter().enumerate().rev() {
             if rows.iter().all(|row| row[index].text.is_empty()) {
-                for row in rows.iter_mut() {
-                    drop(row.remove(index));
+                for row in &mut rows {
+                    row.remove(index);
                 }
             } else {
-                columns.insert(
-                    0,
-                    Column { name: name.to_string(), numeric: rows.iter().any(|row| row[index].order.is_some()) },
-                );
+                let numeric = rows.iter().any(|row| row[index].order.is_some());
+                columns.insert(0, Column { name: name.to_string(), numeric });
             }
         }
         Table { title: title.into(), note: String::new(), grouped: false, columns, rows }
@@ -56,6 +54,16 @@ impl Table {
     pub fn note(self, note: impl Into<String>) -> Table {
         Table { note: note.into(), ..self }
     }
+
+    /// Keeps to its first rows, and says so.
+    pub fn shortened(mut self, rows: usize) -> Table {
+        if self.rows.len() > rows {
+            let more = count((self.rows.len() - rows) as u64);
+            self.note = format!("… and {more} more; --json has them all.\n{}", self.note);
+            self.rows.truncate(rows);
+        }
+        self
+    }
 }
 
 impl Cell {
@@ -67,11 +75,11 @@ impl Cell {
         Cell::with(value as f64, count(value))
     }
 
-    pub fn number(value: impl Into<Shown>) -> Cell {
+    pub fn number(value: impl Into<Numeric>) -> Cell {
         value.into().cell(number)
     }
 
-    pub fn percent(value: impl Into<Shown>) -> Cell {
+    pub fn percent(value: impl Into<Numeric>) -> Cell {
         value.into().cell(percent)
     }
 }
@@ -83,42 +91,42 @@ impl<T: AsRef<str>> From<T> for Cell {
 }
 
 /// A number that may be withheld, or not asked for.
-pub enum Shown {
+pub enum Numeric {
     Known(f64),
     Withheld,
     Absent,
 }
 
-impl Shown {
-    fn cell(self, format: fn(f64) -> String) -> Cell {
+impl Numeric {
+    pub(super) fn cell(self, format: fn(f64) -> String) -> Cell {
         match self {
-            Shown::Known(value) => Cell::with(value, format(value)),
-            Shown::Withheld => Cell::with(-1.0, "withheld".into()),
-            Shown::Absent => Cell::default(),
+            Numeric::Known(value) => Cell::with(value, format(value)),
+            Numeric::Withheld => Cell::with(-1.0, "withheld".into()),
+            Numeric::Absent => Cell::default(),
         }
     }
 }
 
-impl From<f64> for Shown {
-    fn from(value: f64) -> Shown {
-        Shown::Known(value)
+impl From<f64> for Numeric {
+    fn from(value: f64) -> Numeric {
+        Numeric::Known(value)
     }
 }
 
-impl From<Option<f64>> for Shown {
-    fn from(value: Option<f64>) -> Shown {
-        value.map_or(Shown::Withheld, Shown::Known)
+impl From<Option<f64>> for Numeric {
+    fn from(value: Option<f64>) -> Numeric {
+        value.map_or(Numeric::Withheld, Numeric::Known)
     }
 }
 
-impl From<Figure> for Shown {
-    fn from(figure: Figure) -> Shown {
+impl From<Figure> for Numeric {
+    fn from(figure: Figure) -> Numeric {
         figure.known().into()
     }
 }
 
-impl From<Option<Figure>> for Shown {
-    fn from(figure: Option<Figure>) -> Shown {
-        figure.map_or(Shown::Absent, Shown::from)
+impl From<Option<Figure>> for Numeric {
+    fn from(figure: Option<Figure>) -> Numeric {
+        figure.map_or(Numeric::Absent, Numeric::from)
     }
 }

@@ -1,47 +1,84 @@
 //! The tables of an analysis and of a plan.
 
+use super::table::Numeric;
 use super::{Cell, Table};
-use crate::analysis::{Analysis, Comparison, DataRow, Figure, Figures, Full, Outlook, Sensitivity, StepRow};
-use crate::base::display::{count, number};
+use crate::analysis::{
+    Analysis, ChainStateRow, Comparison, DataRow, Figure, Figures, Full, Outlook, Sensitivity, StepRow,
+};
+use crate::base::display::{count, counted, number, percent_down};
 
 /// The values of one variable that a table lists. Of more, it lists the commonest.
 const VALUES: usize = 12;
+/// The states of the chain that a table lists.
+const CHAIN_STATES: usize = 1000;
 
 pub fn usage(analysis: &Analysis) -> Vec<Table> {
-    let figures = |figures: &Figures| {
-        [Cell::number(figures.visits), Cell::percent(figures.occurrence), Cell::percent(figures.share)]
-    };
-    // One flow needs no column to name it.
-    let flow = |name: &str| Cell::from(if analysis.use_cases.is_empty() { "" } else { name });
-    let row = |names: Vec<Cell>, all: &Figures, last: Option<Cell>| {
-        names.into_iter().chain(figures(all)).chain(last).collect()
-    };
-    let use_cases = analysis
-        .use_cases
-        .iter()
-        .map(|found| row(vec![(&found.name).into()], &found.figures, Some(Cell::percent(found.figures.success))));
-    let steps = analysis.steps.iter().map(|step| {
-        row(vec![format!("{}: {}", step.actor, step.text).into(), flow(&step.use_case)], &step.figures, None)
+    vec![use_cases(analysis), steps(analysis), states(analysis), requirements(analysis)]
+}
+
+fn row(mut names: Vec<Cell>, figures: &Figures) -> Vec<Cell> {
+    names.extend([Cell::number(figures.visits), Cell::percent(figures.occurrence), Cell::percent(figures.share)]);
+    names
+}
+
+/// One flow needs no column to name it.
+fn flow(analysis: &Analysis, name: &str) -> Cell {
+    Cell::from(if analysis.use_cases.is_empty() { "" } else { name })
+}
+
+pub fn use_cases(analysis: &Analysis) -> Table {
+    let rows = analysis.use_cases.iter().map(|use_case| {
+        let mut cells = row(vec![Cell::from(&use_case.name)], &use_case.figures);
+        cells.push(Cell::percent(use_case.figures.success));
+        cells
     });
-    let states = analysis
-        .states
-        .iter()
-        .map(|state| row(vec![(&state.name).into(), flow(&state.use_case)], &state.figures, None));
-    let requirements = analysis
-        .requirements
-        .iter()
-        .map(|found| row(vec![(&found.id).into(), (&found.text).into()], &found.figures, None));
-    vec![
-        Table::new("Use cases", &["Use case", "Visits", "Occurrence", "Share", "Success"], use_cases),
-        Table::new("Steps", &["Step", "Use case", "Visits", "Occurrence", "Share"], steps),
-        Table::new("States", &["State", "Use case", "Visits", "Occurrence", "Share"], states),
-        Table::new("Requirements", &["ID", "Requirement", "Visits", "Occurrence", "Share"], requirements),
-    ]
+    Table::new("Use cases", &["Use case", "Visits", "Occurrence", "Share", "Success"], rows)
+}
+
+pub fn steps(analysis: &Analysis) -> Table {
+    let rows = analysis.steps.iter().map(|step| {
+        row(vec![format!("{}: {}", step.actor, step.text).into(), flow(analysis, &step.use_case)], &step.figures)
+    });
+    Table::new("Steps", &["Step", "Use case", "Visits", "Occurrence", "Share"], rows)
+}
+
+pub fn states(analysis: &Analysis) -> Table {
+    let states = analysis.states.iter();
+    let rows = states.map(|state| row(vec![Cell::from(&state.name), flow(analysis, &state.use_case)], &state.figures));
+    Table::new("States", &["State", "Use case", "Visits", "Occurrence", "Share"], rows)
+}
+
+pub fn requirements(analysis: &Analysis) -> Table {
+    let requirements = analysis.requirements.iter();
+    let rows = requirements.map(|one| row(vec![Cell::from(&one.id), Cell::from(&one.text)], &one.figures));
+    Table::new("Requirements", &["ID", "Requirement", "Visits", "Occurrence", "Share"], rows)
+}
+
+/// `states` has the most visited first, and `all` of them.
+pub fn chain_states(states: impl Iterator<Item = ChainStateRow>, all: usize) -> Table {
+    let rows = states.take(CHAIN_STATES).map(|state| {
+        let mut data = Vec::from_iter(state.profile);
+        data.extend(state.data.iter().map(|(name, value)| format!("{name} = {value}")));
+        vec![
+            Cell::count(state.line as u64),
+            state.at.into(),
+            data.join(", ").into(),
+            Cell::number(state.visits),
+            Cell::percent(state.share),
+        ]
+    });
+    let mut note = String::from("Share: the part of all steps that are taken from it.");
+    if all > CHAIN_STATES {
+        note += &format!(" These are the most visited of {}; --json has them all.", counted(all as u64, "state"));
+    }
+    Table::new("States of the chain", &["Line", "Before", "Data that still matters", "Visits", "Share"], rows)
+        .note(note)
 }
 
 /// What the columns of [`usage`] mean.
 pub const LEGEND: &str = "Visits: how often in one use, on average. Occurrence: the chance of at least once in a use. \
-    Share: the part of all steps (for a state, of all visits to states). Success: the part of a use case's runs that meet its goal.";
+    Share: the part of all steps (for a state, of all visits to states). \
+    Success: the part of a use case's runs that meet its goal.";
 
 /// The tables that `analyze --full` adds.
 pub fn full(analysis: &Analysis) -> Vec<Table> {
@@ -103,7 +140,9 @@ fn values(variable: &DataRow) -> Vec<Vec<Cell>> {
             Cell::percent(rest.iter().map(|&index| variable.values[index].share).sum::<Figure>()),
         ));
     }
-    rows.extend(variable.withheld.iter().map(|why| row(why, Cell::percent(None::<f64>))));
+    if let Some(why) = &variable.withheld {
+        rows.push(row(why, Numeric::Withheld.cell(number)));
+    }
     rows
 }
 
@@ -119,8 +158,11 @@ pub fn sensitivity(sensitivity: &Sensitivity) -> Table {
             effect,
         ]
     });
-    Table::new(format!("What moves {} ({})", sensitivity.figure, number(sensitivity.value)), &["Name", "Kind", "Written", "Line", "Effect"], rows)
-        .note("Effect: how far the figure moves when this alone is 1% higher than it is. A param counts only through the weights that use it.")
+    let title = format!("What moves {} ({})", sensitivity.figure, number(sensitivity.value));
+    Table::new(title, &["Name", "Kind", "Written", "Line", "Effect"], rows).note(
+        "Effect: how far the figure moves when this alone is 1% higher than it is. \
+        A param counts only through the weights that use it.",
+    )
 }
 
 pub fn comparison(comparison: &Comparison) -> Table {
@@ -134,21 +176,25 @@ pub fn comparison(comparison: &Comparison) -> Table {
             step.ratio.map_or_else(Cell::default, Cell::number),
         ]
     });
-    let ([first, second], [short, long]) =
-        (&comparison.profiles, comparison.mean_lengths.map(|mean| Cell::number(mean).text));
+    let [first, second] = &comparison.profiles;
+    let [first_length, second_length] = comparison.mean_lengths.map(|mean| Cell::number(mean).text);
     let distance = Cell::percent(comparison.distance).text;
-    Table::new(format!("Shares of the steps: {first} and {second}"), &["Step", "Use case", first, second, "Ratio"], rows)
-        .note(format!("The largest difference first. A use takes {short} and {long} steps on average, and {distance} of all steps would have to change to make one mix the other."))
+    let title = format!("Shares of the steps: {first} and {second}");
+    Table::new(title, &["Step", "Use case", first, second, "Ratio"], rows).note(format!(
+        "The largest difference first. A use takes {first_length} and {second_length} steps on average, \
+        and {distance} of all steps would have to change to make one mix the other."
+    ))
 }
 
 pub fn plan(outlook: &Outlook) -> [Table; 3] {
     let accepts =
         outlook.accept_at.iter().zip(0..).map(|(tests, failures)| vec![Cell::count(failures), Cell::count(*tests)]);
     let parts = outlook.parts.iter().map(|part| {
-        let bound = Cell::with(part.lower_bound, crate::base::display::percent_down(part.lower_bound, 3));
+        let bound = Cell::with(part.lower_bound, percent_down(part.lower_bound, 3));
         vec![(&part.about).into(), Cell::number(part.expected_tests), bound, Cell::number(part.tests_to_show)]
     });
-    let alone = "Tests to show: how large the whole plan must be for the target to be reached in that part. A plan with --profile or --through is for that part alone.";
+    let alone = "Tests to show: how large the whole plan must be for the target to be reached in that part. \
+        A plan with --profile or --through is for that part alone.";
     [
         Table::new("Where the claim is accepted", &["Failures so far", "Tests"], accepts),
         Table::new(

@@ -1,33 +1,45 @@
-//! A trace as tables and as a page.
-//!
-//! The page holds the whole graph as data and lays out one part at a time, so its number of elements does not grow
-//! with the number of tests.
+//! A trace in words and tables: the whole of it, or a walk from one part.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
 
 use serde_json::{Value, json};
 
-use super::{Cell, Page, Table};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::display::{count, counted, percent, spelled_out};
-use crate::suite::{TOOL, Verdict};
-use crate::trace::{GapKind, Kind, Matrix, PartId, RequirementRow, Trace, Way};
+use super::{Cell, Table, Text};
+use crate::base::display::{count, counted, first_of, percent};
+use crate::suite::Verdict;
+use crate::trace::{Failure, GapKind, Kind, Matrix, PartId, RequirementRow, Trace, Way};
 
-/// The first of some names, and how many more there are.
-pub fn some(names: &[impl AsRef<str>], most: usize) -> String {
-    let shown = names.iter().take(most).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
-    match names.len().saturating_sub(most) {
-        0 => shown,
-        more => format!("{shown} and {} more", count(more as u64)),
+/// The tests, and the steps with no requirement, that are named.
+const SHOWN: usize = 5;
+
+pub fn text(trace: &Trace) -> Text {
+    let matrix = trace.matrix();
+    let mut text = Text::default();
+    text.say(summary(trace, &matrix));
+    text.tables(tables(trace, &matrix));
+    for (kind, parts) in gaps(&matrix) {
+        let names = trace.names(&parts);
+        text.verbatim(format!("\n{} ({})", kind.title(), count(names.len() as u64)));
+        if kind != GapKind::StepWithoutRequirement {
+            text.item(names.join(", "));
+            continue;
+        }
+        for name in names.iter().take(SHOWN) {
+            text.item(*name);
+        }
+        if names.len() > SHOWN {
+            text.item(format!("and {} more; --json lists them all", count((names.len() - SHOWN) as u64)));
+        }
     }
+    text
 }
 
-fn verdict(trace: &Trace, row: &RequirementRow) -> &'static str {
+pub(super) fn verdict(trace: &Trace, row: &RequirementRow) -> &'static str {
     row.verdict.map_or(if trace.has_results { "none" } else { "" }, Verdict::name)
 }
 
 /// Whether its failures are all of tests that do not say where they stopped.
-fn failed_somewhere(row: &RequirementRow) -> bool {
+pub(super) fn failed_somewhere(row: &RequirementRow) -> bool {
     row.verdicts.fail > 0 && row.failed_here == 0
 }
 
@@ -46,7 +58,7 @@ pub fn summary(trace: &Trace, matrix: &Matrix) -> String {
 }
 
 /// For a terminal, where a requirement's text, steps and design share a column.
-pub fn tables(trace: &Trace, matrix: &Matrix) -> [Table; 2] {
+fn tables(trace: &Trace, matrix: &Matrix) -> [Table; 2] {
     let lines = |word: &str, names: &[&str]| names.iter().map(|name| format!("\n{word} {name}")).collect::<String>();
     let requirements = matrix.requirements.iter().map(|row| {
         vec![
@@ -73,14 +85,13 @@ pub fn tables(trace: &Trace, matrix: &Matrix) -> [Table; 2] {
             row.tests[0].into(),
         ]
     });
-    let note = [
-        (trace.has_model, "Uses: the chance that a use covers it."),
-        (
-            trace.has_results,
-            "Verdict: the worst that its tests say of it. A failure blames only the requirements of its step.",
-        ),
-    ];
-    let note: Vec<&str> = note.into_iter().filter(|(shown, _)| *shown).map(|(_, note)| note).collect();
+    let mut note = Vec::new();
+    if trace.has_model {
+        note.push("Uses: the chance that a use covers it.");
+    }
+    if trace.has_results {
+        note.push("Verdict: the worst that its tests say of it. A failure blames only the requirements of its step.");
+    }
     [
         Table::new("Requirements", &["ID", "Text, steps and design", "Uses", "Tests", "Verdict"], requirements)
             .note(note.join("\n")),
@@ -94,74 +105,105 @@ pub fn gaps(matrix: &Matrix) -> Vec<(GapKind, Vec<PartId>)> {
     groups.map(|group| (group[0].kind, group.iter().map(|gap| gap.part).collect())).collect()
 }
 
-/// The page, with the name that it has in a report.
-pub fn file(trace: &Trace) -> Result<(String, Vec<u8>), Diagnostic> {
-    let matrix = trace.matrix();
-    let link = |id: PartId| json!({"id": id.index(), "name": trace[id].name});
-    let links = |ids: &[PartId]| ids.iter().copied().map(link).collect::<Vec<_>>();
-    let requirements = matrix.requirements.iter().map(|row| {
-        let steps = trace.linked(row.part, Way::Derived, Kind::Step);
-        json!({
-            "link": link(row.part), "text": row.text, "source": links(&trace.links(row.part, Way::Referenced)),
-            "probability": row.probability, "uses": row.probability.map(percent),
-            "design": links(&trace.design(&steps)), "steps": links(&steps),
-            "tests": row.tests.len(), "count": count(row.tests.len() as u64),
-            "verdict": verdict(trace, row), "verdicts": row.verdicts.summary(), "somewhere": failed_somewhere(row),
-        })
-    });
-    let failed: HashMap<&str, _> = trace.failures.iter().map(|failure| (&*trace[failure.test].name, failure)).collect();
-    let failures = matrix.failures.iter().map(|row| {
-        let first = failed[row.tests[0]];
-        json!({
-            "step": links(first.step.as_slice()), "place": row.place, "requirements": links(&first.requirements),
-            "design": links(&trace.design(&first.exchange)), "count": count(row.tests.len() as u64),
-            "first": link(first.test), "message": row.message,
-        })
-    });
-    let groups = [
-        ("Sources", Kind::Source),
-        ("Use cases", Kind::UseCase),
-        ("Actors", Kind::Actor),
-        ("Classes", Kind::Class),
-        ("Operations", Kind::Operation),
-    ];
-    let context = json!({
-        "title": trace.origin.name, "origin": trace.origin, "tool": TOOL, "notes": trace.notes,
-        "summary": summary(trace, &matrix), "has_tests": trace.has_tests, "has_results": trace.has_results,
-        "requirements": requirements.collect::<Vec<_>>(), "failures": failures.collect::<Vec<_>>(),
-        "gaps": gaps(&matrix).iter().map(|(kind, parts)| json!([kind.title(), links(parts)])).collect::<Vec<_>>(),
-        "groups": groups.map(|(title, kind)| json!([title, links(&trace.all(kind).collect::<Vec<_>>())])),
-        "data": data(trace),
-    });
-    let mut page = Page::default();
-    page.render("trace.html", &context)?;
-    Ok(("trace.html".into(), page.html.into()))
+/// What a part comes from and leads to, and where it failed if it is a test that did.
+pub struct Walk<'t> {
+    trace: &'t Trace,
+    start: PartId,
+    back: Vec<PartId>,
+    forward: Vec<PartId>,
+    failure: Option<&'t Failure>,
 }
 
-/// The graph as `trace.js` reads it. Each link is written once, at the end that has few.
-fn data(trace: &Trace) -> String {
-    let indices = |ids: &[PartId]| ids.iter().map(|id| id.index()).collect::<Vec<_>>();
-    let mut designs = HashMap::new();
-    let parts = trace.parts().map(|id| {
-        let part = &trace[id];
-        let place = part.place.clone().filter(|_| part.kind != Kind::Executable);
-        let uses = part.probability.map(|probability| format!("{} of uses", percent(probability)));
-        let failure = trace.failure(id);
-        let culprits = failure.map_or(vec![], |failure| {
-            let design = designs.entry(&failure.exchange).or_insert_with(|| trace.design(&failure.exchange));
-            [failure.step.as_slice(), &failure.requirements, design].concat()
+impl<'t> Walk<'t> {
+    pub fn new(trace: &'t Trace, start: PartId) -> Self {
+        let test = if trace[start].kind == Kind::Executable { trace.links(start, Way::Referenced)[0] } else { start };
+        Walk {
+            trace,
+            start,
+            back: trace.walk(start, Way::Referenced),
+            forward: trace.walk(start, Way::Derived),
+            failure: trace.failure(test),
+        }
+    }
+
+    pub fn document(&self) -> Value {
+        let trace = self.trace;
+        let parts = |ids: &[PartId]| ids.iter().map(|&id| &trace[id]).collect::<Vec<_>>();
+        let failure = self.failure.map(|failure| {
+            json!({
+                "step": failure.step.map(|step| &trace[step].name),
+                "message": failure.message,
+                "requirements": trace.names(&failure.requirements),
+                "design": trace.names(&trace.design(&failure.exchange)),
+            })
         });
-        let row: Value = json!([
-            part.kind as u8,
-            spelled_out(&part.name),
-            spelled_out(failure.map_or(&part.text, |failure| &failure.message)),
-            place.into_iter().chain(uses).collect::<Vec<_>>().join(" · "),
-            part.verdict.map_or("", Verdict::name),
-            indices(&trace.links(id, Way::Referenced)),
-            indices(&culprits),
-        ]);
-        row.to_string()
-    });
-    // Without `<`, no text can end the element that holds it.
-    format!("[{},[{}]]", json!(Kind::NAMES), parts.collect::<Vec<_>>().join(",\n")).replace('<', "\\u003c")
+        json!({
+            "from": trace[self.start],
+            "failure": failure,
+            "back": parts(&self.back),
+            "forward": parts(&self.forward),
+            "notes": trace.notes,
+        })
+    }
+
+    pub fn text(&self) -> Text {
+        let trace = self.trace;
+        let mut text = Text::default();
+        text.say(describe(trace, self.start));
+        if let Some(failure) = self.failure {
+            text.verbatim("\nWhere it failed");
+            text.item(&failure.message);
+            let design = trace.design(&failure.exchange);
+            add_parts(&mut text, trace, &[failure.step.as_slice(), &failure.requirements, &design].concat());
+            if failure.step.is_none() {
+                text.item("Its result names no step of this model.");
+            } else if failure.requirements.is_empty() {
+                text.item("That step shows no requirement in this test.");
+            }
+        }
+        for (title, parts) in [("Comes from", &self.back), ("Leads to", &self.forward)] {
+            if !parts.is_empty() {
+                text.verbatim(format!("\n{title}"));
+                add_parts(&mut text, trace, parts);
+            }
+        }
+        text
+    }
+}
+
+fn describe(trace: &Trace, id: PartId) -> String {
+    let part = &trace[id];
+    let mut description = format!("{} {}", part.kind.name(), part.name);
+    if !part.text.is_empty() {
+        description += &format!(": {}", part.text);
+    }
+    let facts = [
+        part.verdict.map(|verdict| verdict.name().into()),
+        part.probability.map(|probability| format!("{} of uses", percent(probability))),
+        part.place.clone().filter(|_| part.kind != Kind::Executable),
+    ];
+    let facts: Vec<String> = facts.into_iter().flatten().collect();
+    if !facts.is_empty() {
+        description += &format!(" ({})", facts.join(", "));
+    }
+    description
+}
+
+/// An item for each part of the model, and one for all tests, those that did not pass first.
+pub(super) fn add_parts(text: &mut Text, trace: &Trace, parts: &[PartId]) {
+    for group in parts.chunk_by(|&a, &b| trace[a].kind == trace[b].kind) {
+        let kind = trace[group[0]].kind;
+        if kind < Kind::Test || group.len() == 1 {
+            for &id in group {
+                text.item(describe(trace, id));
+            }
+            continue;
+        }
+        let mut tests = group.to_vec();
+        tests.sort_by_key(|&id| Reverse((trace[id].verdict == Some(Verdict::Fail), trace[id].verdict)));
+        let verdicts =
+            if trace.has_results { format!(" ({})", trace.verdicts(group).summary()) } else { String::new() };
+        let names = first_of(&trace.names(&tests), if kind == Kind::Test { SHOWN } else { 1 });
+        text.item(format!("{} {}s{verdicts}: {names}", count(group.len() as u64), kind.name()));
+    }
 }

@@ -1,6 +1,6 @@
 //! What a product line allows, as sentences, a table, a picture and JSON.
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::{Cell, Table};
 use crate::base::display::{counted, list, whole};
@@ -8,98 +8,158 @@ use crate::family::Space;
 use crate::model::{Family, Feature, Product, VariantId};
 use crate::plot::{self, Picture, PlotError, RowKind, VariabilityRow, VariabilityRule};
 
-pub fn variants<'f>(family: &'f Family, product: &Product) -> Vec<&'f str> {
-    family.variants.iter().zip(&product.has).filter(|(_, has)| **has).map(|(name, _)| name.as_str()).collect()
+#[derive(Serialize)]
+pub struct LineSummary {
+    pub model: String,
+    /// Of valid products, in digits, since it can be past any number type.
+    pub count: String,
+    pub variations: Vec<VariationPoint>,
+    pub rules: Vec<String>,
+    pub products: Vec<NamedProduct>,
+    pub dead: Vec<String>,
+    pub mandatory: Vec<String>,
+    /// The variants that a valid product can have and no named one has.
+    pub unused: Vec<String>,
 }
 
-/// `12 valid products`.
-pub fn size(space: &Space) -> String {
-    let count = space.count().to_string();
-    format!("{} valid product{}", whole(&count), if count == "1" { "" } else { "s" })
+#[derive(Serialize)]
+pub struct VariationPoint {
+    pub name: String,
+    pub least: usize,
+    pub most: usize,
+    pub variants: Vec<String>,
 }
 
-/// What `products --json` prints.
-pub fn census(model: &str, space: &Space) -> Value {
-    let family = space.family;
-    let [dead, mandatory] =
-        space.dead_and_mandatory().map(|ids| ids.iter().map(|&id| &family.variants[id]).collect::<Vec<_>>());
-    let variations = family.variations.iter().map(|one| {
-        json!({"name": one.name, "least": one.least, "most": one.most, "variants": family.variants[one.variants.range()].raw})
-    });
-    let products = family.products.iter().map(|one| json!({"name": one.name, "variants": variants(family, one)}));
-    json!({
-        "model": model,
-        "count": space.count().to_string(),
-        "variations": variations.collect::<Vec<_>>(),
-        "rules": family.rules.iter().map(|rule| family.rule_text(rule)).collect::<Vec<_>>(),
-        "products": products.collect::<Vec<_>>(),
-        "dead": dead,
-        "mandatory": mandatory,
-        "unused": unused(space),
-    })
+#[derive(Serialize)]
+pub struct NamedProduct {
+    pub name: String,
+    pub variants: Vec<String>,
 }
 
-/// The variants that a valid product can have and no named one has.
-fn unused<'f>(space: &Space<'f>) -> Vec<&'f str> {
-    let ([dead, _], Family { variants, products, .. }) = (space.dead_and_mandatory(), space.family);
-    let is_unused =
-        |id: &VariantId| !products.is_empty() && !dead.contains(id) && products.iter().all(|one| !one.has[*id]);
-    variants.keys().filter(is_unused).map(|id| variants[id].as_str()).collect()
-}
-
-/// A sentence each on the dead, the mandatory and the unused variants.
-pub fn findings(space: &Space) -> Vec<String> {
-    let names = |ids: Vec<VariantId>| ids.into_iter().map(|id| space.family.variants[id].as_str()).collect::<Vec<_>>();
-    let [dead, mandatory] = space.dead_and_mandatory().map(names);
-    let mut sentences = Vec::new();
-    if dead.is_empty() && mandatory.is_empty() {
-        sentences.push("No variant is dead or mandatory.".into());
+impl NamedProduct {
+    pub fn new(family: &Family, product: &Product) -> NamedProduct {
+        NamedProduct { name: product.name.clone(), variants: variants(family, product) }
     }
-    let kinds = [
-        ("Dead, in no valid product", dead),
-        ("Mandatory, in every product", mandatory),
-        ("In no named product", unused(space)),
-    ];
-    let found = kinds.into_iter().filter(|(_, names)| !names.is_empty());
-    sentences.extend(found.map(|(kind, names)| format!("{kind}: {}.", list(names, "and"))));
-    sentences
 }
 
-pub fn variations(family: &Family) -> Table {
-    let rows = family.variations.iter().map(|one| {
-        let takes =
-            if one.least == one.most { one.least.to_string() } else { format!("{} to {}", one.least, one.most) };
-        vec![Cell::from(&one.name), takes.into(), family.variants[one.variants.range()].join(", ").into()]
+pub fn variants(family: &Family, product: &Product) -> Vec<String> {
+    family.variants.iter_enumerated().filter(|(id, _)| product.has[*id]).map(|(_, name)| name.clone()).collect()
+}
+
+impl LineSummary {
+    pub fn new(model: &str, space: &Space) -> LineSummary {
+        let family = space.family;
+        let names = |ids: &[VariantId]| ids.iter().map(|&id| family.variants[id].clone()).collect();
+        let [dead, mandatory] = space.dead_and_mandatory();
+        let is_unused = |id: &VariantId| {
+            !family.products.is_empty() && !dead.contains(id) && family.products.iter().all(|product| !product.has[*id])
+        };
+        let variations = family.variations.iter().map(|variation| VariationPoint {
+            name: variation.name.clone(),
+            least: variation.least,
+            most: variation.most,
+            variants: family.variants[variation.variants.range()].raw.to_vec(),
+        });
+        LineSummary {
+            model: model.into(),
+            count: space.count().to_string(),
+            variations: variations.collect(),
+            rules: family.rules.iter().map(|rule| family.rule_text(rule)).collect(),
+            products: family.products.iter().map(|product| NamedProduct::new(family, product)).collect(),
+            dead: names(&dead),
+            mandatory: names(&mandatory),
+            unused: names(&family.variants.keys().filter(is_unused).collect::<Vec<_>>()),
+        }
+    }
+
+    /// `12 valid products`.
+    pub fn size(&self) -> String {
+        valid_products(&self.count)
+    }
+
+    /// A sentence each on the dead, the mandatory and the unused variants.
+    pub fn findings(&self) -> Vec<String> {
+        let mut sentences = Vec::new();
+        if self.dead.is_empty() && self.mandatory.is_empty() {
+            sentences.push("No variant is dead or mandatory.".into());
+        }
+        for (kind, names) in [
+            ("Dead, in no valid product", &self.dead),
+            ("Mandatory, in every product", &self.mandatory),
+            ("In no named product", &self.unused),
+        ] {
+            if !names.is_empty() {
+                sentences.push(format!("{kind}: {}.", list(names, "and")));
+            }
+        }
+        sentences
+    }
+
+    pub fn tables(&self) -> [Table; 2] {
+        let variations = self.variations.iter().map(|VariationPoint { name, least, most, variants }| {
+            let takes = if least == most { least.to_string() } else { format!("{least} to {most}") };
+            vec![name.into(), takes.into(), variants.join(", ").into()]
+        });
+        let products =
+            self.products.iter().map(|product| vec![Cell::from(&product.name), product.variants.join(", ").into()]);
+        [
+            Table::new("Variation points", &["Name", "Takes", "Of"], variations),
+            Table::new("Named products", &["Name", "Variants"], products),
+        ]
+    }
+}
+
+fn valid_products(digits: &str) -> String {
+    format!("{} valid product{}", whole(digits), if digits == "1" { "" } else { "s" })
+}
+
+/// `products` has the variants of each.
+pub fn pairwise(products: &[Vec<String>], pairs: usize) -> Table {
+    let rows = products.iter().zip(1..).map(|(variants, number)| {
+        let variants = if variants.is_empty() { "no variant".into() } else { variants.join(", ") };
+        vec![Cell::count(number), variants.into()]
     });
-    Table::new("Variation points", &["Name", "Takes", "Of"], rows)
+    let title = format!("A pairwise set of {}", counted(products.len() as u64, "product"));
+    Table::new(title, &["#", "Variants"], rows).note(format!(
+        "It has all {} that the rules allow, where each of two variants is in or out. `--product` takes a row.",
+        counted(pairs as u64, "pair")
+    ))
+}
+
+fn row(family: &Family, feature: Feature, kind: RowKind) -> VariabilityRow {
+    let mut remarks = Vec::new();
+    if kind == RowKind::Dead {
+        remarks.push("dead: no valid product has it".to_string());
+    }
+    for (verb, excludes) in [("requires", false), ("excludes", true)] {
+        let rules = family.rules.iter().filter(|rule| rule.left == feature && rule.excludes == excludes);
+        let others: Vec<_> = rules.map(|rule| family.feature_name(rule.right)).collect();
+        if !others.is_empty() {
+            remarks.push(format!("{verb} {}", list(others, "and")));
+        }
+    }
+    VariabilityRow { name: family.feature_name(feature).into(), kind, remark: remarks.join("; ") }
 }
 
 pub fn picture(model: &str, space: &Space) -> Result<Picture, PlotError> {
-    let (family, agreed) = (space.family, space.agreed(&space.valid));
-    let (mut rows, mut features) = (Vec::new(), Vec::new());
-    for (id, one) in family.variations.iter_enumerated() {
-        let kind = |variant: VariantId| {
-            agreed[variant].map_or(RowKind::Optional, |has| if has { RowKind::Mandatory } else { RowKind::Dead })
-        };
-        let point = (Feature::Variation(id), RowKind::Point { least: one.least, most: one.most });
-        for (feature, kind) in
-            [point].into_iter().chain(one.variants.clone().map(|id| (Feature::Variant(id), kind(id))))
-        {
-            let mut remarks: Vec<_> =
-                (kind == RowKind::Dead).then(|| "dead: no valid product has it".to_string()).into_iter().collect();
-            for (verb, excludes) in [("requires", false), ("excludes", true)] {
-                let rules = family.rules.iter().filter(|rule| rule.left == feature && rule.excludes == excludes);
-                let others: Vec<_> = rules.map(|rule| family.feature_name(rule.right)).collect();
-                remarks.extend((!others.is_empty()).then(|| format!("{verb} {}", list(others, "and"))));
-            }
-            rows.push(VariabilityRow { name: family.feature_name(feature).into(), kind, remark: remarks.join("; ") });
-            features.push(feature);
+    let family = space.family;
+    let agreed = space.agreed(&space.valid);
+    let mut features = Vec::new();
+    for (id, variation) in family.variations.iter_enumerated() {
+        features.push((Feature::Variation(id), RowKind::Point { least: variation.least, most: variation.most }));
+        for variant in variation.variants.clone() {
+            let kind = match agreed[variant] {
+                Some(true) => RowKind::Mandatory,
+                Some(false) => RowKind::Dead,
+                None => RowKind::Optional,
+            };
+            features.push((Feature::Variant(variant), kind));
         }
     }
-    let row = |feature| features.iter().position(|known| *known == feature).unwrap_or_default();
+    let place = |feature| features.iter().position(|(known, _)| *known == feature).unwrap_or_default();
     let rules = family.rules.iter().map(|rule| VariabilityRule {
-        from: row(rule.left),
-        to: row(rule.right),
+        from: place(rule.left),
+        to: place(rule.right),
         excludes: rule.excludes,
     });
     let counts = [
@@ -107,10 +167,11 @@ pub fn picture(model: &str, space: &Space) -> Result<Picture, PlotError> {
         (family.variants.len(), "variant"),
         (family.rules.len(), "rule"),
     ];
+    let parts = list(counts.map(|(n, noun)| counted(n as u64, noun)), "and");
     plot::variability(&plot::Variability {
         title: format!("{model}: variability"),
-        subtitle: format!("{} allow {}", list(counts.map(|(n, noun)| counted(n as u64, noun)), "and"), size(space)),
-        rows,
+        subtitle: format!("{parts} allow {}", valid_products(&space.count().to_string())),
+        rows: features.iter().map(|&(feature, kind)| row(family, feature, kind)).collect(),
         rules: rules.collect(),
     })
 }

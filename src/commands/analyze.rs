@@ -1,0 +1,147 @@
+//! `analyze`: how the system will be used.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::options::{ModelOptions, horizon};
+use super::{Error, Host, Outcome, notes, with_threads};
+use crate::analysis::{self, Analysis, ChainStateRow, Comparison, Measure, Sensitivity};
+use crate::machine::Binding;
+use crate::report::series::{self, Series};
+use crate::report::{Message, Text, sentences, tables};
+
+#[derive(clap::Args, Clone, Debug)]
+pub struct Request {
+    /// The .usage file
+    pub model: PathBuf,
+    /// Leave out the probabilities of occurrence, which take most of the time on a large model
+    #[arg(long, conflicts_with = "full")]
+    pub no_occurrence: bool,
+    /// Add the quantiles of the length, the waits for each step, the entropy, the choices and the data
+    #[arg(long)]
+    pub full: bool,
+    /// Follow the length of a use up to this many steps [default: until 0.05% of uses are left]
+    #[arg(long, value_name = "STEPS", requires = "full", value_parser = horizon)]
+    pub horizon: Option<usize>,
+    /// Show one table alone
+    #[arg(long, value_name = "WHAT")]
+    pub by: Option<By>,
+    /// Show which weights and params move a figure most: `length` (the default), or `visits:`, `occurrence:`, `share:`
+    /// or `success:` and a requirement, use case, state or step
+    #[arg(long, value_name = "FIGURE", num_args = 0..=1, default_missing_value = "length", conflicts_with = "uniform")]
+    pub sensitivity: Option<String>,
+    /// Ignore all weights: every branch that can be taken is as likely as any other
+    #[arg(long)]
+    pub uniform: bool,
+    /// Set the shares of the steps beside those under this profile
+    #[arg(long, value_name = "PROFILE")]
+    pub compare: Option<String>,
+    #[command(flatten)]
+    pub options: ModelOptions,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum By {
+    #[value(alias = "use-cases")]
+    UseCase,
+    #[value(alias = "steps")]
+    Step,
+    #[value(alias = "states")]
+    State,
+    #[value(alias = "requirements")]
+    Requirement,
+    /// Every state of the chain, with its data
+    ChainState,
+}
+
+#[derive(Serialize)]
+pub struct Answer {
+    #[serde(flatten)]
+    pub analysis: Analysis,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sensitivity: Option<Sensitivity>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<Comparison>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chain_states: Option<Vec<ChainStateRow>>,
+    #[serde(skip)]
+    title: String,
+    #[serde(skip)]
+    by: Option<By>,
+}
+
+pub fn analyze(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
+    with_threads(|| {
+        let options = &request.options;
+        let study = options.study(&request.model, host)?;
+        let measure = request.sensitivity.as_ref().map(|figure| Measure::find(&study.model, figure)).transpose()?;
+        let compiled = options.compile(&study, &Binding { uniform: request.uniform, ..options.binding() }, host)?;
+        let machine = &compiled.machine;
+        let job = options.job(host);
+        let usage = study.solve(&compiled.chain, |mark| !request.no_occurrence && Analysis::has_row(mark), &job)?;
+
+        let mut analysis = Analysis::new(machine, &usage);
+        if request.full {
+            analysis.complete(machine, study.sources(), &usage, request.horizon)?;
+        }
+        let sensitivity =
+            measure.map(|measure| Sensitivity::new(machine, study.sources(), &usage, &measure)).transpose()?;
+        let mut comparison = None;
+        if let Some(profile) = &request.compare {
+            let other = Series::new(&study, &Binding { profile: Some(profile.clone()), ..options.binding() }, &job)?;
+            comparison = Some(Comparison::new([(series::name(machine), &analysis), (other.name, &other.analysis)]));
+        }
+        let mut chain_states = None;
+        if request.by == Some(By::ChainState) {
+            chain_states = Some(analysis::chain_states(machine, study.sources(), &usage).collect());
+        }
+
+        let mut title = analysis.model.clone();
+        if let Some(product) = &analysis.product {
+            title += &format!(", {product}");
+        }
+        if analysis.profile.is_some() || request.uniform {
+            title += &format!(", {}", series::name(machine));
+        }
+        Ok(Answer { analysis, sensitivity, comparison, chain_states, title, by: request.by })
+    })
+}
+
+impl Outcome for Answer {
+    fn text(&self) -> Text {
+        let analysis = &self.analysis;
+        let mut text = Text::default();
+        text.say(&self.title);
+        text.say(sentences::length(analysis));
+        for sentence in [sentences::error_bound(analysis), sentences::entropy(analysis)].into_iter().flatten() {
+            text.say(sentence);
+        }
+        let asks_for_other_tables = self.sensitivity.is_some() || self.comparison.is_some();
+        let usual = match self.by {
+            Some(By::UseCase) => vec![tables::use_cases(analysis)],
+            Some(By::Step) => vec![tables::steps(analysis)],
+            Some(By::State) => vec![tables::states(analysis)],
+            Some(By::Requirement) => vec![tables::requirements(analysis)],
+            Some(By::ChainState) => vec![],
+            None if asks_for_other_tables && analysis.full.is_none() => vec![],
+            None => tables::usage(analysis),
+        };
+        if !usual.is_empty() {
+            text.tables(usual);
+            text.say_apart(tables::LEGEND);
+        }
+        text.tables(tables::full(analysis));
+        text.tables(self.sensitivity.as_ref().map(tables::sensitivity));
+        text.tables(self.comparison.as_ref().map(tables::comparison));
+        if let Some(states) = &self.chain_states {
+            // The start and the exit have no row.
+            text.table(tables::chain_states(states.iter().cloned(), analysis.chain.states - 2));
+        }
+        text
+    }
+
+    fn messages(&self) -> Vec<Message> {
+        notes(&self.analysis.withheld)
+    }
+}

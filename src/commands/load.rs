@@ -1,0 +1,131 @@
+//! `load`: the workloads as a load test, or the traffic to expect of them.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::options::{CONFIDENCE, ModelOptions, seconds};
+use super::{Error, Host, Outcome, with_threads};
+use crate::base::display::time_span;
+use crate::base::number::{self, Number};
+use crate::load::{Engine, Forecast, Plan, Scale, write_script};
+use crate::overwrite::Overwrite;
+use crate::report::{Message, Text, forecast};
+use crate::stats::Probability;
+
+#[derive(clap::Args, Clone, Debug)]
+pub struct Request {
+    /// The .usage file
+    pub model: PathBuf,
+    /// The engine to write a script for [default: print the traffic to expect]
+    #[arg(long, value_name = "F", ignore_case = true, requires = "output")]
+    pub format: Option<Engine>,
+    /// The folder of the script and its step definitions
+    #[arg(short, long, value_name = "DIR", requires = "format")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub overwrite: Overwrite,
+    #[command(flatten)]
+    pub scale: ScaleOptions,
+    /// The seed of the users' draws [default: one is drawn and printed]
+    #[arg(long, value_name = "S", requires = "format")]
+    pub seed: Option<u64>,
+    /// What an execution with its set-up is expected to take, such as 200ms
+    #[arg(long, value_name = "T", default_value = "0s", value_parser = seconds, conflicts_with = "format")]
+    pub response_time: f64,
+    /// The confidence at which `arbitrate` is to show each limit
+    #[arg(long, value_name = "C", default_value = CONFIDENCE)]
+    pub confidence: Probability,
+    #[command(flatten)]
+    pub options: ModelOptions,
+}
+
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct ScaleOptions {
+    /// For a rehearsal: this part of the users, such as 0.1, 10% or 1/10
+    #[arg(long, value_name = "PART", value_parser = Scale::factor)]
+    pub scale: Option<Number>,
+    /// For a rehearsal: this part of the duration, ramp-up, start delay and think time
+    #[arg(long, value_name = "PART", value_parser = Scale::factor)]
+    pub time_scale: Option<Number>,
+}
+
+impl ScaleOptions {
+    pub(super) fn given(&self) -> Option<Scale> {
+        if self.scale.is_none() && self.time_scale.is_none() {
+            return None;
+        }
+        Some(Scale { users: self.scale.unwrap_or(Number::ONE), time: self.time_scale.unwrap_or(Number::ONE) })
+    }
+}
+
+#[derive(Serialize)]
+pub struct Answer {
+    pub scale: f64,
+    pub time_scale: f64,
+    pub response_time: f64,
+    pub confidence: Probability,
+    pub workloads: Vec<Forecast>,
+    #[serde(skip)]
+    rehearsal: Option<String>,
+    /// What there is to say of the script, if one was written.
+    #[serde(skip)]
+    script_notes: Option<Vec<String>>,
+}
+
+pub fn load(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
+    with_threads(|| {
+        let Request { options, confidence, response_time, .. } = request;
+        let study = options.study(&request.model, host)?;
+        let plan = Plan::new(&study, &options.binding(), &options.job(host))?;
+        let scale = request.scale.given().unwrap_or(Scale::FULL);
+        let workloads: Vec<_> =
+            plan.loads.iter().map(|load| Forecast::new(load, &scale, *response_time, confidence)).collect();
+        for warning in workloads.iter().flat_map(|workload| forecast::too_small(workload, confidence)) {
+            host.warn(warning);
+        }
+        let mut script_notes = None;
+        if let (Some(engine), Some(folder)) = (request.format, &request.output) {
+            let seed = request.seed.unwrap_or_else(|| rand::random::<u32>().into());
+            let written = write_script(&plan, engine, &scale, seed, options.max_steps, folder, request.overwrite);
+            let mut notes = written.map_err(|error| study.reject(error))?;
+            if request.seed.is_none() {
+                notes.insert(0, format!("seed {seed}"));
+            }
+            script_notes = Some(notes);
+        }
+        Ok(Answer {
+            scale: number::to_f64(&scale.users),
+            time_scale: number::to_f64(&scale.time),
+            response_time: *response_time,
+            confidence: confidence.clone(),
+            workloads,
+            rehearsal: forecast::rehearsal(&scale),
+            script_notes,
+        })
+    })
+}
+
+impl Outcome for Answer {
+    fn text(&self) -> Text {
+        let mut text = Text::default();
+        if let Some(notes) = &self.script_notes {
+            for note in self.rehearsal.iter().chain(notes) {
+                text.message(Message::Status(note.clone()));
+            }
+            return text;
+        }
+        if let Some(rehearsal) = &self.rehearsal {
+            text.say(format!("{rehearsal}\n"));
+        }
+        for workload in &self.workloads {
+            text.say(forecast::sentence(workload));
+            text.table(forecast::rates(workload));
+            text.table(forecast::needs(workload, &self.confidence));
+            text.verbatim("");
+        }
+        let time = time_span(self.response_time);
+        text.say(format!("This takes each execution to last {time} (--response-time). A slower system gets fewer."));
+        text
+    }
+}

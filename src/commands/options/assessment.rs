@@ -1,0 +1,79 @@
+//! What may be asked of results, beyond the claim.
+
+use super::values::build_name;
+use crate::assess::{ClaimRequest, Grouping};
+use crate::base::display::shell_word;
+use crate::stats::Probability;
+use crate::suite::Assumption;
+
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Assessment")]
+pub struct AssessmentOptions {
+    /// Use the bound that holds wherever testing stops, on the tests that have finished from the first on
+    #[arg(long)]
+    pub sequential: bool,
+    /// Accept what a stratified suite assumes
+    #[arg(long, value_name = "WHAT", value_delimiter = ',', conflicts_with = "sequential")]
+    pub assume: Vec<Assumption>,
+    /// Make the claim about the uses that pass through this, from a sample that was drawn so
+    #[arg(long, value_name = "X")]
+    pub through: Option<String>,
+    #[command(flatten)]
+    pub parts: PartOptions,
+    /// The build that all the results are of: runs that name none are then pooled, and those that name another refused
+    #[arg(long, value_name = "NAME", value_parser = build_name)]
+    pub build: Option<String>,
+}
+
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct PartOptions {
+    /// Add a claim for each profile, or each use case
+    #[arg(long, value_name = "WHAT", value_delimiter = ',')]
+    pub by: Vec<Grouping>,
+    /// Add where the risk lies, by Miller's model, and the Kullback discriminant
+    #[arg(long)]
+    pub by_step: bool,
+}
+
+impl AssessmentOptions {
+    /// Without a reliability or a confidence, the plan's holds.
+    pub fn claim_request(&self, reliability: Option<&Probability>, confidence: Option<&Probability>) -> ClaimRequest {
+        ClaimRequest {
+            reliability: reliability.cloned(),
+            confidence: confidence.cloned(),
+            sequential: self.sequential,
+            assume: self.assume.iter().copied().max(),
+            through: self.through.clone(),
+            by: self.parts.by.clone(),
+            by_step: self.parts.by_step,
+            one_shard: false,
+        }
+    }
+
+    /// These options, as a shell would take them.
+    pub fn arguments(&self) -> Vec<String> {
+        let mut words = Vec::new();
+        if self.sequential {
+            words.push("--sequential".into());
+        }
+        if self.parts.by_step {
+            words.push("--by-step".into());
+        }
+        for assumption in &self.assume {
+            words.push(format!("--assume {}", assumption.name()));
+        }
+        if let Some(name) = &self.through {
+            words.push(format!("--through {}", shell_word(name)));
+        }
+        for grouping in &self.parts.by {
+            words.push(match grouping {
+                Grouping::Profile => "--by profile".into(),
+                Grouping::UseCase => "--by use-case".into(),
+            });
+        }
+        if let Some(name) = &self.build {
+            words.push(format!("--build {}", shell_word(name)));
+        }
+        words
+    }
+}

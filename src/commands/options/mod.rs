@@ -1,0 +1,13 @@
+//! The options that several commands share, so that one idea has one name.
+
+mod assessment;
+mod model;
+mod outputs;
+mod sample;
+mod values;
+
+pub use assessment::{AssessmentOptions, PartOptions};
+pub use model::ModelOptions;
+pub use outputs::{ReportFolder, SuiteOutput, refuse_overwrite};
+pub use sample::{ClaimOptions, MethodOptions, SampleOptions};
+pub use values::{CONFIDENCE, RELIABILITY, build_name, horizon, positive, seconds};

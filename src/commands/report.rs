@@ -1,0 +1,240 @@
+//! `report`: one page on a model, on a product line, on results or on a load test.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::load::ScaleOptions;
+use super::options::{AssessmentOptions, CONFIDENCE, ClaimOptions, ModelOptions, RELIABILITY, ReportFolder, positive};
+use super::trace::build_trace;
+use super::{Error, Host, Outcome, Status, arbitrate, assess, with_threads};
+use crate::analysis::Outlook;
+use crate::assess::Inputs;
+use crate::base::display::shell_word;
+use crate::emit::{self, Destination, Format};
+use crate::overwrite::Overwrite;
+use crate::report::{FamilyReport, Recipe, Table, Target, Text, UsageReport, certificate, claim, trace_page};
+use crate::stats::Probability;
+use crate::study::Study;
+use crate::suite::Origin;
+use crate::trace::Tracer;
+
+#[derive(clap::Args, Clone, Debug)]
+pub struct Request {
+    /// The .usage file
+    #[arg(required_unless_present = "results")]
+    pub model: Option<PathBuf>,
+    /// Report on these suites and results, as `assess` takes them: the claim, what it assumes, and the failures
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    pub results: Vec<PathBuf>,
+    /// Report on these results of a load test, as `arbitrate` takes them
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = ["results", "reliability", "failures"])]
+    pub load: Vec<PathBuf>,
+    /// The folder to write
+    #[arg(short, long, value_name = "DIR")]
+    pub output: PathBuf,
+    #[command(flatten)]
+    pub overwrite: Overwrite,
+    /// The part of all uses that must succeed [default: 99.9%, or with --results the plan's]
+    #[arg(long, value_name = "R")]
+    pub reliability: Option<Probability>,
+    /// The confidence of the claim [default: 95%, or with --results the plan's]
+    #[arg(long, value_name = "C")]
+    pub confidence: Option<Probability>,
+    /// The failures that the plan allows [default: 0]
+    #[arg(long, value_name = "F", conflicts_with = "results")]
+    pub failures: Option<u64>,
+    /// How many scenarios the suite holds
+    #[arg(long, value_name = "K", default_value_t = 20, value_parser = positive::<u16>)]
+    pub most_likely: u16,
+    /// The seed of their concrete data
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    pub seed: u64,
+    #[command(flatten)]
+    pub assessment: AssessmentOptions,
+    #[command(flatten)]
+    pub options: ModelOptions,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Answer {
+    Model { page: PathBuf, summary: Vec<String> },
+    Family { page: PathBuf, summary: Vec<String>, overview: Table },
+    Results { page: PathBuf, assessment: Box<assess::Answer> },
+    Load(Box<arbitrate::Answer>),
+}
+
+pub fn report(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
+    with_threads(|| match &request.model {
+        Some(model) if !request.load.is_empty() => on_load(request, model, host),
+        Some(model) if request.results.is_empty() => on_model(request, model, host),
+        _ => on_results(request, host),
+    })
+}
+
+impl Request {
+    fn folder(&self) -> ReportFolder<'_> {
+        ReportFolder { path: &self.output, overwrite: self.overwrite, inputs: &self.results }
+    }
+}
+
+fn given_or(given: Option<&Probability>, usual: &str) -> Result<Probability, Error> {
+    match given {
+        Some(given) => Ok(given.clone()),
+        None => usual.parse::<Probability>().map_err(|error| Error::new(error.to_string())),
+    }
+}
+
+/// A page is forwarded, so it names a file and not the folders above it.
+fn file_name(path: &Path) -> &Path {
+    Path::new(path.file_name().unwrap_or_default())
+}
+
+fn on_load(request: &Request, model: &Path, host: &mut dyn Host) -> Result<Answer, Error> {
+    let request = arbitrate::Request {
+        model: model.into(),
+        results: request.load.clone(),
+        output: Some(request.output.clone()),
+        overwrite: request.overwrite,
+        scale: ScaleOptions::default(),
+        confidence: given_or(request.confidence.as_ref(), CONFIDENCE)?,
+        setup_time: None,
+        stamps_at_end: false,
+        options: request.options.clone(),
+    };
+    Ok(Answer::Load(Box::new(arbitrate(&request, host)?)))
+}
+
+fn on_model(request: &Request, model: &Path, host: &mut dyn Host) -> Result<Answer, Error> {
+    if !request.assessment.arguments().is_empty() {
+        return Err(Error::new("the options of an assessment need --results"));
+    }
+    let confidence = given_or(request.confidence.as_ref(), CONFIDENCE)?;
+    let reliability = given_or(request.reliability.as_ref(), RELIABILITY)?;
+    let plan = ClaimOptions { confidence, failures: request.failures }.fixed(&reliability)?;
+    let study = request.options.study(model, host)?;
+    let arguments = request.options.arguments(file_name(model));
+    if request.options.product.is_none() && !study.model.family.variations.is_empty() {
+        return on_family(request, &study, &plan, &arguments, host);
+    }
+
+    let compiled = request.options.compile(&study, &request.options.binding(), host)?;
+    let job = request.options.job(host);
+    let target = Target { plan, scenarios: request.most_likely.into(), seed: request.seed, arguments };
+    let mut report = UsageReport::new(&study, &compiled, target, &job)?;
+    let mut tracer = Tracer::of_model(&compiled.machine, study.sources());
+    tracer.weigh(&compiled.chain, &job)?;
+    tracer.add_saved(&report.header, &report.tests, "suite.jsonl")?;
+    report.page.add_file(trace_page::NAME, trace_page::html(&tracer.finish())?);
+    let page = request.folder().publish_with(&report.page, |folder| {
+        for (format, name) in [(Format::Jsonl, "suite.jsonl"), (Format::Utp, "suite.uml")] {
+            let destination = Destination::Path(folder.join(name), request.overwrite);
+            let mut emitter = emit::open(format, &report.header, destination, &emit::Options::default())?;
+            for test in &report.tests {
+                emitter.test(test)?;
+            }
+            emitter.finish(&report.trailer)?;
+        }
+        Ok(())
+    })?;
+    Ok(Answer::Model { page, summary: report.summary })
+}
+
+fn on_family(
+    request: &Request,
+    study: &Study,
+    plan: &Outlook,
+    arguments: &str,
+    host: &mut dyn Host,
+) -> Result<Answer, Error> {
+    let report = FamilyReport::new(study, &request.options.binding(), plan, arguments, &request.options.job(host))?;
+    host.model_warnings(study, &report.warnings);
+    let page = request.folder().publish(&report.page)?;
+    Ok(Answer::Family { page, summary: report.summary, overview: report.overview })
+}
+
+fn on_results(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
+    let mut inputs = Inputs::sort(&request.results)?;
+    inputs.model = request.model.clone().or(inputs.model);
+    inputs.build = request.assessment.build.clone();
+    let claim = request.assessment.claim_request(request.reliability.as_ref(), request.confidence.as_ref());
+    let assessed = assess::Answer::new(&mut inputs, &claim, &request.options.job(host), host)?;
+    let origin = &assessed.assessment.model;
+    require_same_binding(&request.options, inputs.model.as_deref(), origin, host)?;
+
+    let made_with = request.options.like(origin);
+    let word = |path: &Path| shell_word(&file_name(path).to_string_lossy());
+    let mut assess_words: Vec<String> = request.results.iter().map(|path| word(path)).collect();
+    if let Some(reliability) = &request.reliability {
+        assess_words.push(format!("--reliability {reliability}"));
+    }
+    if let Some(confidence) = &request.confidence {
+        assess_words.push(format!("--confidence {confidence}"));
+    }
+    assess_words.extend(request.assessment.arguments());
+    let recipe = Recipe {
+        arguments: made_with.arguments(inputs.model.as_deref().map_or(Path::new("MODEL"), file_name)),
+        assess: assess_words.join(" "),
+        live: !inputs.runs.is_empty(),
+        places: assessed.places.iter().map(|place| Some(word(Path::new(place.as_ref()?)))).collect(),
+    };
+    let mut page = certificate(&assessed.assessment, &assessed.result_set, &recipe)?;
+    page.add_file(trace_page::NAME, trace_page::html(&build_trace(inputs, &made_with, None, None, host)?)?);
+    Ok(Answer::Results { page: request.folder().publish(&page)?, assessment: Box::new(assessed) })
+}
+
+/// Options that bind the model must say what the results say.
+fn require_same_binding(
+    options: &ModelOptions,
+    model: Option<&Path>,
+    origin: &Origin,
+    host: &dyn Host,
+) -> Result<(), Error> {
+    if !options.binds() {
+        return Ok(());
+    }
+    if let Some(model) = model {
+        let given = options.or_like(Some(origin));
+        if given.study(model, host)?.machine(&given.binding())?.digest() == origin.digest {
+            return Ok(());
+        }
+    }
+    Err(Error::new("the results have their own profile, product and settings, and these are others; leave them out"))
+}
+
+impl Outcome for Answer {
+    fn text(&self) -> Text {
+        let mut text = Text::default();
+        match self {
+            Answer::Model { page, summary } => {
+                for paragraph in summary {
+                    text.say(format!("{paragraph}\n"));
+                }
+                text.verbatim(format!("The report is {}", page.display()));
+            }
+            Answer::Family { page, summary, overview } => {
+                text.say(summary.join("\n\n"));
+                text.table(overview.clone());
+                text.verbatim(format!("\nThe report is {}", page.display()));
+            }
+            Answer::Results { page, assessment } => {
+                text = claim::text(&assessment.assessment);
+                for message in assessment.messages() {
+                    text.message(message);
+                }
+                text.verbatim(format!("\nThe report is {}", page.display()));
+            }
+            Answer::Load(answer) => text = answer.text(),
+        }
+        text
+    }
+
+    fn status(&self) -> Status {
+        match self {
+            Answer::Model { .. } | Answer::Family { .. } => Status::Done,
+            Answer::Results { assessment, .. } => assessment.status(),
+            Answer::Load(answer) => answer.status(),
+        }
+    }
+}

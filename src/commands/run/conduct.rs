@@ -1,0 +1,183 @@
+//! Plays the tests of a run, records each as it ends, and assesses them all.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use super::results_file::{HeldResults, ResultsFile};
+use super::{Answer, Request};
+use crate::assess::{ClaimRequest, Inputs};
+use crate::base::display::{shell_word, time_span_exactly};
+use crate::commands::options::AssessmentOptions;
+use crate::commands::{Error, Host, assess};
+use crate::model::StepId;
+use crate::run::{Adapter, Campaign, Event, Played, Program, Source, Stop};
+use crate::study::Study;
+use crate::suite::{self, Header, Record, Verdict, split_id};
+
+/// The tests that did not pass whose steps are shown.
+const SHOWN: usize = 5;
+const TIMEOUT: Duration = Duration::from_secs(30);
+
+pub(super) struct Tests<'a> {
+    pub header: &'a Header,
+    /// A saved suite comes without one.
+    pub study: Option<&'a Study>,
+    /// What names these tests on a command line.
+    pub arguments: String,
+}
+
+/// Takes the events of a campaign.
+struct Recorder<'a> {
+    request: &'a Request,
+    tests: &'a Tests<'a>,
+    host: &'a mut dyn Host,
+    results: Option<ResultsFile<'a>>,
+    shown: usize,
+    /// The record of `--test`.
+    replayed: Option<Record>,
+}
+
+impl Tests<'_> {
+    pub(super) fn conduct(
+        &self,
+        request: &Request,
+        source: Source,
+        held: Option<HeldResults>,
+        host: &mut dyn Host,
+    ) -> Result<Answer, Error> {
+        let mut results = None;
+        let mut done = BTreeMap::new();
+        if let Some(path) = &request.output {
+            let file;
+            (file, done) = ResultsFile::open(path, held, request, self.header, host)?;
+            results = Some(file);
+        }
+        let launch =
+            || Box::new(Program::new(&request.adapter, request.timeout.unwrap_or(TIMEOUT))) as Box<dyn Adapter>;
+        let campaign = Campaign {
+            header: self.header,
+            launch: &launch,
+            jobs: if request.test.is_some() { 1 } else { request.jobs.into() },
+            keep_going: request.keep_going,
+            shrink: request.shrink,
+            only: request.test,
+            done,
+            job: &request.options.job(host),
+        };
+        let mut recorder = Recorder { request, tests: self, host, results, shown: 0, replayed: None };
+        let stop = campaign.run(source, &mut |event: Event| recorder.take(event))?;
+        let Recorder { host, results, replayed, .. } = recorder;
+        if let Some(results) = results {
+            results.finish()?;
+        }
+
+        if stop == Stop::Interrupted {
+            if request.test.is_none() {
+                host.note("the run was interrupted; the same command with --resume finishes it");
+            }
+            return Ok(Answer::Interrupted);
+        }
+        let (Some(path), None) = (&request.output, request.test) else {
+            let record = replayed.ok_or_else(|| Error::new("this suite has no test with that number"))?;
+            return Ok(Answer::Replayed(Box::new(record)));
+        };
+        if stop == Stop::Hopeless {
+            host.note(
+                "the run stopped once its plan could no longer be met; \
+                --resume with --keep-going runs the rest, to find more failures",
+            );
+        }
+        if let Some(shard) = self.header.shard {
+            host.note(format!(
+                "this is shard {} of {}, and the others' tests count as missing; \
+                `usecast assess` takes all their results, if they name one --build",
+                shard.index, shard.of
+            ));
+        }
+        Ok(Answer::Assessed(Box::new(self.assess(request, path, host)?)))
+    }
+
+    /// The claim comes from the file, as `assess` would give it.
+    fn assess(&self, request: &Request, results: &Path, host: &dyn Host) -> Result<assess::Answer, Error> {
+        let header = self.header;
+        let options = AssessmentOptions {
+            assume: header.strata.iter().map(|strata| strata.assumes).collect(),
+            through: header.through.as_ref().filter(|_| header.plan.is_some()).map(|through| through.name.clone()),
+            parts: request.parts.clone(),
+            ..AssessmentOptions::default()
+        };
+        let claim = ClaimRequest { one_shard: header.shard.is_some(), ..options.claim_request(None, None) };
+        let mut inputs = Inputs::sort(&[results.into()])?;
+        if self.study.is_some() && request.parts.by_step {
+            inputs.model = Some(request.model.clone());
+        }
+        assess::Answer::new(&mut inputs, &claim, &request.options.job(host), host)
+    }
+}
+
+impl Recorder<'_> {
+    fn take(&mut self, event: Event) -> Result<(), Error> {
+        match event {
+            Event::Started(id) => {
+                if let Some(results) = &mut self.results {
+                    results.start(id)?;
+                }
+            }
+            Event::Played(played) => {
+                if let Some(results) = &mut self.results {
+                    results.add(&played.record)?;
+                }
+                if self.request.test.is_some() {
+                    self.replayed = Some(played.record.clone());
+                }
+                self.show(played);
+            }
+            Event::Shrunk(shorter) => {
+                let details = self.details(shorter);
+                self.host.status(format!("a shorter scenario fails like {}:\n{details}\n", shorter.record.id));
+            }
+            Event::Irreducible(failed) => {
+                self.host.status(format!("no shorter scenario was found that fails like {}\n", failed.record.id));
+            }
+        }
+        Ok(())
+    }
+
+    fn show(&mut self, played: &Played) {
+        let Record { id, verdict, .. } = &played.record;
+        if *verdict != Verdict::Pass && self.shown < SHOWN {
+            self.shown += 1;
+            let details = self.details(played);
+            let replay = self.replay_command(id);
+            self.host.status(format!("{}: test {id}\n{details}\n  replay: {replay}\n", verdict.name()));
+        } else if self.request.test.is_some() {
+            let steps = suite::trace(played.steps.iter(), 200).join("\n");
+            self.host.status(format!("pass: test {id}\n{}", textwrap::indent(&steps, "  ")));
+        }
+    }
+
+    fn replay_command(&self, id: &str) -> String {
+        let mut command =
+            format!("usecast run {} --adapter {}", self.tests.arguments, shell_word(&self.request.adapter));
+        if let Some(timeout) = self.request.timeout {
+            command += &format!(" --timeout {}", time_span_exactly(timeout.as_secs_f64()));
+        }
+        format!("{command} --test {}", split_id(id).map_or(0, |(number, _)| number))
+    }
+
+    /// A test's last steps, why it did not pass, and the model's line.
+    fn details(&self, played: &Played) -> String {
+        let record = &played.record;
+        let mut lines = suite::trace(played.steps.iter().chain(&played.at), 30);
+        lines.push(record.message.clone());
+        if let Some(study) = self.tests.study
+            && let Some(&step) = record.at.as_ref().or(record.steps.last())
+        {
+            let span = study.model.steps[StepId::from_raw(step)].span;
+            let relation = if record.at.is_some() { "at" } else { "after" };
+            lines.push(format!("{relation} {}: {}", study.sources().place(span), study.sources().slice(span)));
+        }
+        textwrap::indent(&lines.join("\n"), "  ")
+    }
+}

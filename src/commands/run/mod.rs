@@ -1,0 +1,211 @@
+//! `run`: tests a live system through an adapter.
+
+mod conduct;
+mod results_file;
+
+use std::io::BufRead;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::emit::open_suite;
+use super::options::{ModelOptions, PartOptions, SampleOptions, build_name, positive, refuse_overwrite};
+use super::{Error, Host, Outcome, Status, assess, with_threads};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{counted, shell_word};
+use crate::base::number;
+use crate::report::{Message, Text, claim};
+use crate::run::Source;
+use crate::sample::{self, Generator, SamplingPlan};
+use crate::study::Study;
+use crate::suite::{Header, Plan, Reader, Record, SuiteError, Verdict};
+use conduct::Tests;
+use results_file::HeldResults;
+
+#[derive(clap::Args, Clone, Debug)]
+pub struct Request {
+    /// The .usage file, or a saved suite
+    pub model: PathBuf,
+    /// The shell command of a program that answers each JSON line with one
+    #[arg(long, value_name = "CMD")]
+    pub adapter: String,
+    /// The results, as JSON Lines
+    #[arg(short, long, value_name = "RESULTS", required_unless_present = "test")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub sample: SampleOptions,
+    /// How many adapters to run side by side, each with a system of its own
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = positive::<u8>)]
+    pub jobs: u8,
+    /// What is being tested, such as a version; results of different builds are never pooled
+    #[arg(long, value_name = "NAME", value_parser = build_name)]
+    pub build: Option<String>,
+    /// Finish the run whose results are in -o
+    #[arg(long, conflicts_with_all = ["test", "overwrite"])]
+    pub resume: bool,
+    /// Replace results that are in -o already; their attempt is remembered, and the claim tells of it
+    #[arg(long)]
+    pub overwrite: bool,
+    /// Go on when the plan can no longer be met, to find more failures
+    #[arg(long)]
+    pub keep_going: bool,
+    /// Look for a shorter scenario that fails like the first failure
+    #[arg(long)]
+    pub shrink: bool,
+    /// Replay only the test with this number or id
+    #[arg(long, value_name = "N", value_parser = test_number)]
+    pub test: Option<u64>,
+    /// How long the adapter may take to answer, beyond any timer [default: 30s]
+    #[arg(long, value_name = "TIME", value_parser = timeout)]
+    pub timeout: Option<Duration>,
+    #[command(flatten)]
+    pub parts: PartOptions,
+    #[command(flatten)]
+    pub options: ModelOptions,
+}
+
+fn test_number(text: &str) -> Result<u64, &'static str> {
+    positive(text.trim_start_matches('T').split('-').next().unwrap_or_default())
+}
+
+/// A plain number counts seconds.
+fn timeout(text: &str) -> Result<Duration, &'static str> {
+    let seconds = number::parse(text).or_else(|| number::parse_duration(text)).map(|exact| number::to_f64(&exact));
+    let timeout =
+        seconds.filter(|&seconds| seconds > 0.0).and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    timeout.ok_or("write it like 500ms, 30s or 2min")
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Answer {
+    Assessed(Box<assess::Answer>),
+    /// The one test of `--test`.
+    Replayed(Box<Record>),
+    Interrupted,
+}
+
+pub fn run(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
+    with_threads(|| {
+        refuse_overwrite(request.output.as_deref(), [&request.model])?;
+        let held = HeldResults::take(request)?;
+        let resumed = held.as_ref().and_then(HeldResults::header).filter(|_| request.resume).cloned();
+        // A run that is resumed takes from its results what was not said again.
+        let mut request = request.clone();
+        if let Some(seconds) = resumed.as_ref().and_then(|run| run.timeout) {
+            request.timeout = request.timeout.or(Duration::try_from_secs_f64(seconds).ok());
+        }
+        match open_suite(&request.model) {
+            Ok((header, reader)) => return run_saved(&request, &header, reader, held, host),
+            Err(SuiteError::NotASuite | SuiteError::Io(_)) => {}
+            Err(error) => return Err(Error::unreadable_suite(&request.model)(error)),
+        }
+        if let Some(run) = resumed {
+            request.sample.resume(&run.suite);
+            request.options.name = Some(run.suite.model.name);
+        }
+        let study = request.options.study(&request.model, host)?;
+        run_model(&request, &study, held, host).map_err(|error| error.within(&study))
+    })
+}
+
+fn run_model(
+    request: &Request,
+    study: &Study,
+    held: Option<HeldResults>,
+    host: &mut dyn Host,
+) -> Result<Answer, Error> {
+    let options = &request.options;
+    refuse_overwrite(request.output.as_deref(), study.paths())?;
+    let wanted = request.sample.request(sampling(request)?, &study.model)?;
+    let machine = study.machine(&options.binding())?;
+    let chain = options.explore(study, &machine, wanted.needs_chain() || request.parts.by_step, host)?;
+    let job = options.job(host);
+    let generator = Generator::new(&machine, chain.as_ref(), &wanted, &job)?;
+    if let Some(number) = request.test.filter(|&number| number > generator.tests) {
+        let tests = counted(generator.tests, "test");
+        return Err(Error::new(format!("there is no test {number}: this plan has {tests}")));
+    }
+    request.sample.announce(&wanted, host);
+    for note in &generator.notes {
+        host.warn(note);
+    }
+    let tests = Tests {
+        header: &generator.header,
+        study: Some(study),
+        arguments: format!("{} {}", options.arguments(&request.model), sample::options(&generator.header)),
+    };
+    tests.conduct(request, Source::Model(&generator), held, host)
+}
+
+fn sampling(request: &Request) -> Result<SamplingPlan, Error> {
+    match (request.sample.sampling()?, request.test) {
+        (_, Some(_)) if request.sample.seed.is_none() => Err(Error::new("--test needs the --seed of its run")),
+        (Some(sampling), _) => Ok(sampling),
+        // A test depends on its seed and its number, and not on the size of its sample.
+        (None, Some(tests)) => Ok(SamplingPlan::Random(Plan {
+            tests,
+            failures: 0,
+            reliability: None,
+            confidence: "0.95".into(),
+            sequential: false,
+        })),
+        (None, None) => Err(Error::new("say how many tests: --reliability R, or --random N")),
+    }
+}
+
+fn run_saved(
+    request: &Request,
+    header: &Header,
+    whole: Reader<impl BufRead>,
+    held: Option<HeldResults>,
+    host: &mut dyn Host,
+) -> Result<Answer, Error> {
+    // A family test holds the steps of all variants, and no product would pass it.
+    if header.family.is_some() {
+        return Err(Error::with_help(
+            "these tests still have their variation points, so they cannot be run",
+            "resolve them first: `usecast emit SUITE --product NAME -o product.jsonl`",
+        ));
+    }
+    if request.sample.is_given() || request.shrink || request.options.binds() {
+        return Err(Error::new(
+            "a saved suite is run as it is; --shrink and the options that choose tests need the model",
+        ));
+    }
+    // A suite that is cut off must be refused before its first test is run.
+    let unreadable = Error::unreadable_suite(&request.model);
+    whole.finish().map_err(&unreadable)?;
+    let (_, mut reader) = open_suite(&request.model).map_err(&unreadable)?;
+    let source = Source::Saved(Box::new(move || {
+        reader.next_test().map_err(|error| Diagnostic::general(format!("cannot read the suite: {error}")))
+    }));
+    let tests = Tests { header, study: None, arguments: shell_word(&request.model.display().to_string()) };
+    tests.conduct(request, source, held, host)
+}
+
+impl Outcome for Answer {
+    /// The failures were spelled out as they came.
+    fn text(&self) -> Text {
+        match self {
+            Answer::Assessed(answer) => claim::text(&answer.assessment),
+            Answer::Replayed(_) | Answer::Interrupted => Text::default(),
+        }
+    }
+
+    fn messages(&self) -> Vec<Message> {
+        match self {
+            Answer::Assessed(answer) => answer.messages(),
+            Answer::Replayed(_) | Answer::Interrupted => vec![],
+        }
+    }
+
+    fn status(&self) -> Status {
+        match self {
+            Answer::Assessed(answer) => answer.status(),
+            Answer::Replayed(record) => Status::done_if(record.verdict == Verdict::Pass),
+            Answer::Interrupted => Status::Interrupted,
+        }
+    }
+}

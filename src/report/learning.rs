@@ -1,0 +1,290 @@
+//! What a log says about a model, as tables and as JSON.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::{Cell, Table, Text};
+use crate::base::display::{count, counted, list, number, percent};
+use crate::base::number::{Number, to_f64};
+use crate::learn::log::Log;
+use crate::learn::{Deviation, Estimate, LearnedProfile, Matching, Mismatch, Owner, Verdict};
+use crate::model::StepId;
+use crate::stats::Probability;
+use crate::study::Study;
+
+pub struct LearningReport {
+    pub study: Study,
+    pub log: Log,
+    pub matching: Matching,
+    pub learned: LearnedProfile,
+    /// Of the intervals.
+    pub confidence: Probability,
+    /// The share of unexplained sessions that is no drift.
+    pub max_unexplained: f64,
+}
+
+fn sessions(deviations: &[Deviation]) -> u64 {
+    deviations.iter().map(|deviation| deviation.sessions).sum()
+}
+
+/// A count that may be an expectation.
+fn tally(count: f64) -> Cell {
+    Cell::count(count.round() as u64)
+}
+
+/// At most three names, and how many more there are.
+fn some(names: impl IntoIterator<Item = String>, conjunction: &str) -> String {
+    let mut names: Vec<_> = names.into_iter().collect();
+    if names.len() > 4 {
+        let more = format!("{} more", count(names.len() as u64 - 3));
+        names.splice(3.., [more]);
+    }
+    list(names, conjunction)
+}
+
+fn weight(estimate: &Estimate, value: &Number) -> Cell {
+    let exact = estimate.show(value);
+    let value = to_f64(value);
+    Cell::with(value, if exact.len() <= 8 && !exact.contains('/') { exact } else { rough(estimate, value) })
+}
+
+fn rough(estimate: &Estimate, value: f64) -> String {
+    if estimate.unknown.percent { percent(value) } else { number(value) }
+}
+
+/// Rounded outward, with digits enough to show its width.
+fn interval(estimate: &Estimate, (low, high): (f64, f64)) -> String {
+    let (scale, sign) = if estimate.unknown.percent { (100.0, "%") } else { (1.0, "") };
+    let places = (1.0 - ((high - low) * scale).log10().floor()).clamp(0.0, 12.0) as usize;
+    let unit = 10f64.powi(places as i32);
+    let low = (low * scale * unit).floor() / unit;
+    let high = (high * scale * unit - 1e-9).ceil() / unit;
+    format!("{low:.places$}–{high:.places$}{sign}")
+}
+
+impl LearningReport {
+    /// The reasons to say that usage has drifted.
+    pub fn drift(&self) -> Vec<String> {
+        let unexplained = sessions(&self.learned.unexplained) as f64 / self.log.len() as f64;
+        let weights = self.learned.estimates.iter().filter(|estimate| estimate.drifted).count() as u64;
+        let choices = self.learned.drift.iter().map(|mismatch| &mismatch.choice).collect::<BTreeSet<_>>().len() as u64;
+        let mut reasons = Vec::new();
+        if weights > 0 {
+            reasons.push(format!("the log contradicts {}", counted(weights, "weight")));
+        } else if choices > 0 {
+            reasons.push(format!("the log contradicts {}", counted(choices, "choice")));
+        }
+        if unexplained > self.max_unexplained {
+            let share = percent(unexplained);
+            reasons.push(format!("the model cannot explain {share} of the sessions (--max-unexplained)"));
+        }
+        reasons
+    }
+
+    fn explained(&self) -> u64 {
+        self.log.len() as u64 - sessions(&self.learned.unexplained) - sessions(&self.learned.cut_off)
+    }
+
+    fn step(&self, step: Option<StepId>, otherwise: &str) -> String {
+        step.map_or(otherwise.into(), |step| self.study.model.steps[step].text.clone())
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let model = &self.study.model;
+        let Matching { hidden, seen, strays, .. } = &self.matching;
+        let mut notes = self.log.notes.clone();
+        let mut unrecorded = Vec::new();
+        for (id, actor) in model.actors.iter_enumerated() {
+            let steps: Vec<StepId> = model.steps.keys().filter(|&step| model.steps[step].actor == id).collect();
+            match steps.iter().filter(|&&step| hidden[step]).count() {
+                0 => {}
+                all if all == steps.len() => unrecorded.push(format!("the steps of {}", actor.name)),
+                some => unrecorded.push(format!("{} of {}", counted(some as u64, "step"), actor.name)),
+            }
+        }
+        if !unrecorded.is_empty() {
+            notes.push(format!("Taken as not recorded: {}.", list(unrecorded, "and")));
+        }
+        let never_shown =
+            |deviation: &&Deviation| deviation.expected.iter().all(|step| step.is_some_and(|step| !seen[step]));
+        let stuck = self.learned.unexplained.iter().chain(&self.learned.cut_off).find(never_shown);
+        if let Some(step) = stuck.and_then(|deviation| deviation.expected.first()) {
+            let step = self.step(*step, "");
+            notes.push(format!("The log never shows `{step}`. If it is not recorded, add --hide or --hide-unseen."));
+        }
+        if let Some((events, example)) = strays {
+            let events = counted(*events, "event");
+            notes
+                .push(format!("In {events}, such as `{example}`, a value is in no partition; it is taken as unknown."));
+        }
+        let unknown_profiles = self.log.profiles.iter().filter(|name| model.profile(name).is_err());
+        let unknown_profiles = some(unknown_profiles.map(|name| format!("`{name}`")), "or");
+        if !unknown_profiles.is_empty() {
+            notes.push(format!("The model has no profile {unknown_profiles}."));
+        }
+        for (param, why) in &self.learned.fixed {
+            notes.push(format!("The param `{param}` is left as it is: {why}."));
+        }
+        if !self.learned.converged {
+            notes.push("The search for the likeliest weights did not settle, so they are approximate.".into());
+        }
+        notes
+    }
+
+    /// For a check it shows how the log differs from the old weights, and otherwise from the new ones.
+    pub fn text(&self, is_check: bool) -> Text {
+        let LearnedProfile { unexplained, cut_off, drift, misfit, .. } = &self.learned;
+        let mut text = Text::default();
+        text.say(format!(
+            "{} with {}: {} explained, {} cut off, {} unexplained.",
+            counted(self.log.len() as u64, "session"),
+            counted(self.log.events() as u64, "event"),
+            count(self.explained()),
+            count(sessions(cut_off)),
+            count(sessions(unexplained)),
+        ));
+        for note in self.notes() {
+            text.say(note);
+        }
+        text.table(self.changed_weights().shortened(100));
+        text.table(self.kept_weights().shortened(30));
+        let mismatches = if is_check {
+            mismatches("Branches that have drifted", drift)
+        } else {
+            mismatches("Branches that the new weights still miss", misfit)
+                .note("Each shares a weight or the rest with others, or its weight was left as it is.")
+        };
+        text.table(mismatches.shortened(20));
+        let leaving = self.deviations("Where sessions leave the model", unexplained);
+        text.table(leaving.note("Their events up to there are counted.").shortened(15));
+        text.table(self.deviations("Where sessions are cut off", cut_off).shortened(5));
+        let unknown = self.matching.unknown.iter().map(|(name, events, like)| {
+            vec![name.into(), Cell::count(*events), like.as_deref().unwrap_or_default().into()]
+        });
+        let unknown = Table::new("Events that match no step", &["Event", "Count", "Similar step"], unknown);
+        text.table(unknown.note("Add steps for them, or see --map, --ignore and --skip-unknown.").shortened(15));
+        text
+    }
+
+    fn changed_weights(&self) -> Table {
+        let rows = self.learned.estimates.iter().filter(|estimate| estimate.changes()).map(|estimate| {
+            let Estimate { unknown, taken, visits, value, .. } = estimate;
+            let range = estimate.interval.map_or("scaled".into(), |range| interval(estimate, range));
+            let name = format!("{}{}", unknown.name, if estimate.drifted { " *" } else { "" });
+            vec![
+                unknown.place.as_str().into(),
+                name.into(),
+                tally(*taken),
+                tally(*visits),
+                weight(estimate, &unknown.value),
+                weight(estimate, value),
+                Cell::with(0.0, range),
+            ]
+        });
+        let estimates = &self.learned.estimates;
+        let mut notes = Vec::new();
+        if estimates.iter().any(|estimate| estimate.drifted) {
+            notes.push("* The old weight is too far off to be put down to chance.");
+        }
+        if self.learned.inferred {
+            notes.push("Where the log does not show a choice, its counts are expected values.");
+        }
+        if estimates.iter().any(|estimate| estimate.verdict == Verdict::Scaled) {
+            notes.push("A scaled weight is not identified; it only makes room for the others.");
+        }
+        let range = format!("{} range", self.confidence);
+        Table::new("Weights", &["Where", "Weight", "Taken", "Of", "Old", "New", &range], rows)
+            .grouped()
+            .note(notes.join("\n"))
+    }
+
+    fn kept_weights(&self) -> Table {
+        let rows = self.learned.estimates.iter().filter(|estimate| !estimate.changes()).map(|estimate| {
+            let why = match estimate.verdict {
+                Verdict::NotReached => "no data",
+                Verdict::TooLittleData => "too little data",
+                Verdict::TooRare => "too rare for this log",
+                _ => "the log cannot tell it",
+            };
+            let unknown = &estimate.unknown;
+            let old = weight(estimate, &unknown.value);
+            vec![unknown.place.as_str().into(), unknown.name.as_str().into(), tally(estimate.visits), old, why.into()]
+        });
+        Table::new("Left as they are", &["Where", "Weight", "Visits", "Old", "Why"], rows).grouped()
+    }
+
+    fn deviations(&self, title: &str, deviations: &[Deviation]) -> Table {
+        let rows = deviations.iter().map(|deviation| {
+            vec![
+                Cell::count(deviation.sessions),
+                self.step(deviation.after, "the start").into(),
+                deviation.found.as_deref().unwrap_or_default().into(),
+                some(deviation.expected.iter().map(|&step| self.step(step, "the end")), "or").into(),
+                deviation.example.0.as_str().into(),
+            ]
+        });
+        Table::new(title, &["Sessions", "After", "The log has", "The model has", "Example"], rows)
+    }
+
+    pub fn document(&self) -> Value {
+        let model = &self.study.model;
+        let sources = self.study.sources();
+        let learned = &self.learned;
+        let weight = |estimate: &Estimate| {
+            let unknown = &estimate.unknown;
+            let kind = match unknown.owner {
+                Owner::Weight | Owner::Missing(_) => "weight",
+                Owner::Param(..) => "param",
+                Owner::Share => "share",
+            };
+            json!({
+                "where": unknown.place, "name": unknown.name, "kind": kind,
+                "file": sources.name(unknown.span.file), "line": sources.line(unknown.span),
+                "status": estimate.verdict, "taken": estimate.taken, "visits": estimate.visits,
+                "old": to_f64(&unknown.value), "new": to_f64(&estimate.value),
+                "interval": estimate.interval, "drifted": estimate.drifted,
+            })
+        };
+        let name = |step: &Option<StepId>| step.map(|step| model.step_name(step));
+        let deviation = |deviation: &Deviation| {
+            json!({
+                "sessions": deviation.sessions, "after": name(&deviation.after), "found": deviation.found,
+                "line": deviation.after.map(|step| sources.line(model.steps[step].span)),
+                "expected": deviation.expected.iter().filter_map(name).collect::<Vec<_>>(),
+                "may_end": deviation.expected.contains(&None),
+                "example": {"case": deviation.example.0, "events_explained": deviation.example.1},
+            })
+        };
+        let unknown = self
+            .matching
+            .unknown
+            .iter()
+            .map(|(name, count, like)| json!({"name": name, "count": count, "similar": like}));
+        let hidden = model.steps.keys().filter(|&step| self.matching.hidden[step]);
+        json!({
+            "sessions": self.log.len(), "events": self.log.events(),
+            "explained": self.explained(),
+            "confidence": self.confidence.value(), "notes": self.notes(),
+            "weights": learned.estimates.iter().map(weight).collect::<Vec<_>>(),
+            "unexplained": learned.unexplained.iter().map(deviation).collect::<Vec<_>>(),
+            "cut_off": learned.cut_off.iter().map(deviation).collect::<Vec<_>>(),
+            "unknown_events": unknown.collect::<Vec<_>>(),
+            "hidden_steps": hidden.map(|step| model.step_name(step)).collect::<Vec<_>>(),
+            "drifted": !self.drift().is_empty(), "drift": learned.drift, "misfit": learned.misfit,
+        })
+    }
+}
+
+fn mismatches(title: &str, mismatches: &[Mismatch]) -> Table {
+    let rows = mismatches.iter().map(|Mismatch { choice, branch, visits, taken, expected }| {
+        vec![
+            choice.into(),
+            branch.into(),
+            tally(*visits),
+            Cell::percent(taken / visits),
+            Cell::percent(expected / visits),
+        ]
+    });
+    Table::new(title, &["Where", "Branch", "Visits", "Log", "Model"], rows).grouped()
+}

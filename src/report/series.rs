@@ -1,0 +1,44 @@
+//! The usage of one model under several bindings, to be set side by side.
+
+use crate::analysis::Analysis;
+use crate::base::job::Job;
+use crate::machine::{Binding, Machine};
+use crate::study::{Diagnostics, Study};
+
+/// The profiles that one picture sets side by side.
+const MAX_PROFILES: usize = 6;
+
+pub struct Series {
+    pub name: String,
+    pub analysis: Analysis,
+}
+
+impl Series {
+    /// The steady state under a binding, without occurrence.
+    pub fn new(study: &Study, binding: &Binding, job: &Job) -> Result<Series, Diagnostics> {
+        let compiled = study.compile(binding, job)?;
+        Ok(Series { name: name(&compiled.machine), analysis: study.analyze(&compiled, |_| false, job)? })
+    }
+}
+
+/// What a binding's usage is called beside others.
+pub fn name(machine: &Machine) -> String {
+    let name = match (machine.profile_name(), machine.bound_profiles[0].profile) {
+        (Some(profile), _) => profile,
+        (None, Some(_)) => "Population",
+        (None, None) => "As modelled",
+    };
+    if machine.binding.uniform { format!("{name}, uniform") } else { name.into() }
+}
+
+/// One for each profile, unless the binding names one.
+pub fn of_profiles(study: &Study, binding: &Binding, job: &Job) -> Result<Vec<Series>, Diagnostics> {
+    if binding.profile.is_some() {
+        return Ok(vec![]);
+    }
+    let mut series = Vec::new();
+    for profile in study.model.profiles.iter().take(MAX_PROFILES) {
+        series.push(Series::new(study, &Binding { profile: Some(profile.name.clone()), ..binding.clone() }, job)?);
+    }
+    Ok(series)
+}
