@@ -1,23 +1,11 @@
 """A system that says whatever a test makes it say, and definitions that slip on request."""
 
-import time
 from collections import deque
 from decimal import Decimal
 
 from usecast_runtime import step
 
-REPORTS = {
-    "one": {"n": 1},
-    "decimal": {"n": Decimal("1.0")},
-    "two": {"n": 2},
-    "true": {"n": True},
-    "text": {"n": "1"},
-    "null": {"n": None},
-    "sum": {"n": 0.1 + 0.2},
-    "nothing": {},
-    "misspelt": {"n": 1, "m": 1},
-    "forgotten": None,
-}
+REPORTS = {"one": {"n": 1}, "decimal": {"n": Decimal("1.0")}, "two": {"n": 2}, "forgotten": None}
 
 
 def reset():
@@ -26,12 +14,6 @@ def reset():
 
 
 def listen(queue, seconds):
-    if queue and queue[0] == "drone":
-        time.sleep(0.01)
-        return "beep"
-    if queue and queue[0] == "pause":
-        queue.popleft()
-        time.sleep(0.1)
     return queue.popleft() if queue else None
 
 
@@ -56,8 +38,3 @@ def is_busy(queue, said):
 @step("unasked: System: beeps")
 def beeps(queue, said):
     return said == "beep"
-
-
-@step("unasked: System: restarts")
-def restarts(queue, said):
-    return said == "restart"

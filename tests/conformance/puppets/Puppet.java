@@ -1,0 +1,103 @@
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.math.BigDecimal;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.LocalDate;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Queue;
+import org.opentest4j.TestAbortedException;
+
+/** A system that gives the answers of a row, and definitions that slip where it says so. */
+class Puppet {
+    private static final UsecastJson EMPTY = new UsecastJson(Map.of());
+    private static final UsecastJson CASES = readCases();
+
+    private final Queue<UsecastJson> unheard = new ArrayDeque<>();
+    private UsecastJson row = EMPTY;
+    private long askedAt;
+
+    void reset() {}
+
+    Object listen(double seconds) throws Exception {
+        slipOf("listen");
+        UsecastJson answer = unheard.peek();
+        if (answer == null || seconds < answer.number("if_given", 0)) {
+            return null;
+        }
+        if ((System.nanoTime() - askedAt) / 1e9 < answer.number("repeats_for", 0)) {
+            sleep(0.01);
+            return answer;
+        }
+        sleep(answer.number("takes", 0));
+        return unheard.poll();
+    }
+
+    Object stimulate(String name, String text) throws Exception {
+        row = object(CASES, name);
+        if (text.equals("asks")) {
+            sleep(row.number("asking_takes", 0));
+        }
+        unheard.addAll(row.objects(text.equals("asks") ? "answers" : "answers_again"));
+        askedAt = System.nanoTime();
+        return slipOf(text).get("returns");
+    }
+
+    Object recognise(String text, Object said) throws Exception {
+        UsecastJson slip = slipOf(text);
+        UsecastJson answer = (UsecastJson) said;
+        if (answer.text("says").equals(slip.get("also_knows"))) {
+            return true;
+        }
+        if (!answer.text("says").equals(text)) {
+            return false;
+        }
+        if (slip.has("returns")) {
+            return slip.get("returns") instanceof UsecastJson object ? object.fields() : slip.get("returns");
+        }
+        Map<String, Object> values = new HashMap<>(object(answer, "values").fields());
+        if (slip.has("converts")) {
+            values.replaceAll((name, value) -> convert(slip.text("converts"), (Number) value));
+        }
+        return values;
+    }
+
+    /** How the row's definition of a step slips. One that throws does so here. */
+    private UsecastJson slipOf(String text) throws IOException {
+        UsecastJson slip = object(object(row, "definitions"), text);
+        return switch (slip.has("raises") ? slip.text("raises") : "") {
+            case "assertion" -> throw new AssertionError("as the row says");
+            case "exception" -> throw new IOException("as the row says");
+            case "inconclusive" -> throw new TestAbortedException("as the row says");
+            case "skeleton" -> throw new UnsupportedOperationException("as the row says");
+            default -> slip;
+        };
+    }
+
+    private static Object convert(String kind, Number value) {
+        return switch (kind) {
+            case "exact" -> new BigDecimal(value + ".0");
+            case "nan" -> Double.NaN;
+            case "date" -> LocalDate.ofEpochDay(value.longValue());
+            default -> throw new IllegalArgumentException(kind);
+        };
+    }
+
+    private static UsecastJson object(UsecastJson parent, String name) {
+        return parent.has(name) ? (UsecastJson) parent.get(name) : EMPTY;
+    }
+
+    private static void sleep(double seconds) throws InterruptedException {
+        Thread.sleep(Math.round(seconds * 1000));
+    }
+
+    private static UsecastJson readCases() {
+        try {
+            return object(UsecastJson.parse(Files.readString(Path.of("puppet.json"))), "cases");
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
+        }
+    }
+}

@@ -1,0 +1,1 @@
+"""A file for each runner. Its `play` plays the rows in an empty folder, and gives their verdicts."""

@@ -1,0 +1,105 @@
+"""Reads cases.json, and makes of its rows the model, suite and data that the runners need."""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+Data = dict[str, Any]
+# Rows, and verdicts, by the name of the row's use case.
+Cases = dict[str, Data]
+Verdicts = dict[str, str]
+
+HERE = Path(__file__).parent
+PUPPETS = HERE / "puppets"
+TABLE: Data = json.loads((HERE / "cases.json").read_text("utf-8"))
+ROWS: list[Data] = [row for group in TABLE["cases"].values() for row in group]
+CASES: Cases = {f"Case {number}": row for number, row in enumerate(ROWS, 1)}
+
+
+def run(*command: object, cwd: Path, check: bool = True) -> None:
+    words = [str(word) for word in command]
+    done = subprocess.run(words, cwd=cwd, capture_output=True, check=False, text=True, timeout=150)
+    if check:
+        assert done.returncode == 0, done.stdout + done.stderr
+    else:
+        # A runner's status says only that some rows do not pass. This shows why, if it gives no verdicts.
+        print(done.stdout[-1000:], done.stderr[-1000:])
+
+
+def usecast(*arguments: object, cwd: Path) -> None:
+    run(os.environ["USECAST"], *arguments, cwd=cwd)
+
+
+def write_lines(path: Path, lines: list[Data]) -> None:
+    """The Java runtime reads only JSON with no space between tokens."""
+    path.write_text("".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines))
+
+
+def read_lines(path: Path) -> list[Data]:
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def prepare(cases: Cases, folder: Path) -> None:
+    """Write model.usage, saved.jsonl with the likeliest test of each row, and puppet.json."""
+    lines = list(TABLE["declarations"])
+    for name, case in cases.items():
+        lines += [f"use case {name}", "Rig: asks", *case["steps"], "end"]
+        # The think time outlasts the workload, so its one user plays one round.
+        lines += [f"workload {name}", "users 1", "duration 1ms", "think time 1h", "end"]
+    lines += ["session", "either", "\nor\n".join(f"do {name}" for name in cases), "end", "end"]
+    (folder / "model.usage").write_text("\n".join(lines) + "\n", "utf-8")
+
+    usecast("generate", "model.usage", "--most-likely", 10_000, "-o", "all.jsonl", cwd=folder)
+    header, *tests, _ = read_lines(folder / "all.jsonl")
+    likeliest: dict[str, Data] = {}
+    for test in tests:
+        likeliest.setdefault(case_of(test), test)
+    write_lines(folder / "saved.jsonl", [header, *likeliest.values(), {"end": True, "tests": len(likeliest)}])
+    write_lines(folder / "puppet.json", [{"cases": cases, "steps": defined_steps(cases, header)}])
+
+
+def case_of(test: Data) -> str:
+    return str(test["steps"][0]["use_case"])
+
+
+def defined_steps(cases: Cases, header: Data) -> list[Data]:
+    """The steps that a puppet has definitions for, each with the key that binds it."""
+    steps = [
+        step
+        for step in header["steps"]
+        if cases[step["use_case"]].get("definitions", {}).get(step["text"]) != "missing"
+    ]
+    steps += [{"use_case": "unasked", "actor": "System", "text": rule["text"]} for rule in header["defaults"]]
+    for step in steps:
+        step["key"] = f"#{step['id']}" if "id" in step else f"{step['use_case']}: {step['actor']}: {step['text']}"
+    return steps
+
+
+def shorten_chatter(judge: Path) -> None:
+    """Scale the limit on chatter down from 30s to 1s."""
+    text = judge.read_text("utf-8")
+    assert text.count("CHATTER = 30") == 1
+    judge.write_text(text.replace("CHATTER = 30", "CHATTER = 1"), "utf-8")
+
+
+def read_reports(folder: Path) -> Verdicts:
+    """The verdicts in the JUnit XML of `reports`."""
+    cases = {test["id"]: case_of(test) for test in read_lines(folder / "saved.jsonl")[1:-1]}
+    marks = {"failure": "fail", "error": "error", "skipped": "inconclusive"}
+    verdicts = {}
+    for report in (folder / "reports").glob("*.xml"):
+        for result in ElementTree.parse(report).iter("testcase"):
+            (test,) = re.findall(r"T\d{6}-[0-9a-f]+", result.attrib["name"])
+            verdicts[cases[test]] = next((marks[child.tag] for child in result if child.tag in marks), "pass")
+    return verdicts
+
+
+def read_rounds(records: list[Data]) -> Verdicts:
+    """The verdicts in the records of a load test."""
+    rounds = [record for record in records if "verdict" in record]
+    assert all(record["round"] == 0 for record in rounds)
+    return {record["workload"]: record["verdict"] for record in rounds}

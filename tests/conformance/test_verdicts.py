@@ -1,0 +1,39 @@
+"""Every runner gives the verdict of each row of cases.json. `.ci/conformance` runs this."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import pytest
+from runners import with_behave, with_junit, with_k6, with_locust, with_pytest, with_run
+from table import CASES, TABLE, Cases, Verdicts
+
+Play = Callable[[Cases, Path], Verdicts]
+
+# An adapter of one's own has no step definitions that could slip.
+ANSWERS = {name: case for name, case in CASES.items() if "definitions" not in case}
+# Each runner, with what it plays.
+RUNNERS: dict[str, tuple[Play, str, Cases]] = {
+    "junit": (with_junit.play, "saved test", CASES),
+    "pytest": (with_pytest.play, "saved test", CASES),
+    "behave": (with_behave.play, "saved test", CASES),
+    "run": (with_run.play, "model", CASES),
+    "run-own-adapter": (with_run.play_with_own_adapter, "model", ANSWERS),
+    "run-saved-suite": (with_run.play_saved_suite, "saved test", ANSWERS),
+    "k6": (with_k6.play, "load", CASES),
+    "locust": (with_locust.play, "load", CASES),
+}
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_verdicts(runner: str, tmp_path: Path) -> None:
+    play, kind, cases = RUNNERS[runner]
+    verdicts = play(cases, tmp_path)
+    wrong = []
+    for name, case in cases.items():
+        expected = case["verdict"]
+        if expected in TABLE["outcomes"]:
+            expected = TABLE["outcomes"][expected][kind]
+        expected = case.get("exceptions", {}).get(runner, expected)
+        if verdicts.get(name) != expected:
+            wrong.append(f"{name}, {case['name']}: {verdicts.get(name)}, not {expected}")
+    assert not wrong, "\n".join(wrong)
