@@ -7,6 +7,6 @@ module.exports = [
   { files: ["src/**"], languageOptions: { globals: globals.browser } },
   { files: ["examples/*/k6/*", "tests/load/k6/*"], languageOptions: { globals: { __ENV: "readonly", crypto: "readonly" } } },
   // The definitions that use these are added when the file is written.
-  { files: ["src/load/k6/step_definitions.js"], rules: { "no-unused-vars": "off" } },
+  { files: ["src/emit/runtime/js/step_definitions.js"], rules: { "no-unused-vars": "off" } },
   { files: ["tests/**", "**/*.cjs"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

@@ -31,28 +31,28 @@ pub enum Engine {
 const BLANK: &str = "\"<plan>\"";
 
 const K6: &[(&str, &str)] = &[
-    ("load.js", include_str!("k6/load.js")),
-    ("usecast_runtime.js", include_str!("k6/usecast_runtime.js")),
-    ("usecast_values.js", include_str!("k6/usecast_values.js")),
-    ("usecast_walker.js", include_str!("k6/usecast_walker.js")),
+    ("load.js", include_str!("../emit/runtime/js/load.js")),
+    ("usecast_runtime.js", include_str!("../emit/runtime/js/usecast_runtime.js")),
+    ("usecast_values.js", include_str!("../emit/runtime/js/usecast_values.js")),
+    ("usecast_walker.js", include_str!("../emit/runtime/js/usecast_walker.js")),
 ];
 
 const LOCUST: &[(&str, &str)] = &[
-    ("locustfile.py", include_str!("locust/locustfile.py")),
+    ("locustfile.py", include_str!("../emit/runtime/python/locustfile.py")),
     pytest::RUNTIME[0],
-    ("usecast_values.py", include_str!("locust/usecast_values.py")),
-    ("usecast_walker.py", include_str!("locust/usecast_walker.py")),
+    ("usecast_values.py", include_str!("../emit/runtime/python/usecast_values.py")),
+    ("usecast_walker.py", include_str!("../emit/runtime/python/usecast_walker.py")),
 ];
 
 const JAVASCRIPT: Language = Language {
     file: "step_definitions.js",
-    skeleton: |snippets| include_str!("k6/step_definitions.js").to_string() + snippets,
+    skeleton: |snippets| include_str!("../emit/runtime/js/step_definitions.js").to_string() + snippets,
     name: |stem, taken| unique(&stem.to_lower_camel_case(), "", taken),
     snippet,
 };
 
 const PYTHON: Language = Language {
-    skeleton: |snippets| include_str!("locust/step_definitions.py").to_string() + snippets,
+    skeleton: |snippets| include_str!("../emit/runtime/python/load_step_definitions.py").to_string() + snippets,
     ..pytest::PYTHON
 };
 

@@ -16,21 +16,21 @@ const RESERVED: &str = "False None True and as assert async await break class co
 
 pub const PYTHON: Language = Language {
     file: "step_definitions.py",
-    skeleton: |snippets| include_str!("python/step_definitions.py").to_string() + snippets,
+    skeleton: |snippets| include_str!("../runtime/python/step_definitions.py").to_string() + snippets,
     name: |stem, taken| unique(stem, "_", taken),
     snippet,
 };
 
 /// What pytest and behave share.
 pub const RUNTIME: [(&str, &str); 2] = [
-    ("usecast_runtime.py", include_str!("python/usecast_runtime.py")),
-    ("adapter.py", include_str!("python/adapter.py")),
+    ("usecast_runtime.py", include_str!("../runtime/python/usecast_runtime.py")),
+    ("adapter.py", include_str!("../runtime/python/adapter.py")),
 ];
 
 pub fn open(header: &Header, folder: Folder) -> Result<Box<dyn Emitter>, EmitError> {
     let runner = Runner {
         language: &PYTHON,
-        files: [&RUNTIME[..], &[("test_suite.py", include_str!("python/test_suite.py"))]].concat(),
+        files: [&RUNTIME[..], &[("test_suite.py", include_str!("../runtime/python/test_suite.py"))]].concat(),
         instructions: |folder| format!("run them with: pytest {folder} --junitxml=results.xml"),
     };
     Ok(Box::new(Code::open(header, folder, runner)?))
