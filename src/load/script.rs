@@ -33,6 +33,7 @@ const BLANK: &str = "\"<plan>\"";
 const K6: &[(&str, &str)] = &[
     ("load.js", include_str!("../emit/runtime/js/load.js")),
     ("usecast_runtime.js", include_str!("../emit/runtime/js/usecast_runtime.js")),
+    ("usecast_judge.js", include_str!("../emit/runtime/js/usecast_judge.js")),
     ("usecast_values.js", include_str!("../emit/runtime/js/usecast_values.js")),
     ("usecast_walker.js", include_str!("../emit/runtime/js/usecast_walker.js")),
 ];
@@ -40,6 +41,7 @@ const K6: &[(&str, &str)] = &[
 const LOCUST: &[(&str, &str)] = &[
     ("locustfile.py", include_str!("../emit/runtime/python/locustfile.py")),
     pytest::RUNTIME[0],
+    pytest::RUNTIME[1],
     ("usecast_values.py", include_str!("../emit/runtime/python/usecast_values.py")),
     ("usecast_walker.py", include_str!("../emit/runtime/python/usecast_walker.py")),
 ];

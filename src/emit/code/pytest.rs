@@ -21,9 +21,11 @@ pub const PYTHON: Language = Language {
     snippet,
 };
 
-/// What pytest and behave share.
-pub const RUNTIME: [(&str, &str); 2] = [
+/// What pytest and behave share. Locust takes the first two.
+pub const RUNTIME: [(&str, &str); 4] = [
     ("usecast_runtime.py", include_str!("../runtime/python/usecast_runtime.py")),
+    ("usecast_judge.py", include_str!("../runtime/python/usecast_judge.py")),
+    ("usecast_player.py", include_str!("../runtime/python/usecast_player.py")),
     ("adapter.py", include_str!("../runtime/python/adapter.py")),
 ];
 

@@ -22,7 +22,7 @@ def play(cases: Cases, folder: Path) -> Verdicts:
     methods = "".join(method(number, step) for number, step in enumerate(puppet["steps"]))
     (folder / "StepDefinitions.java").write_text(f"class StepDefinitions extends Puppet {{\n{methods}}}\n", "utf-8")
     usecast("emit", "saved.jsonl", "--format", "junit", "-o", folder, cwd=folder)
-    shorten_chatter(folder / "UsecastPlayer.java")
+    shorten_chatter(folder / "UsecastJudge.java")
     jars, sources = os.environ["JUNIT"], [PUPPETS / "Puppet.java", *folder.glob("*.java")]
     lint = ["-Xlint:all,-path", "-Werror"]
     run("javac", f"-J{QUICK_START}", "-encoding", "UTF-8", *lint, "-cp", jars, "-d", folder, *sources, cwd=folder)

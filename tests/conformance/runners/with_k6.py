@@ -9,7 +9,7 @@ def play(cases: Cases, folder: Path) -> Verdicts:
     prepare(cases, folder)
     shutil.copytree(PUPPETS / "k6", folder, dirs_exist_ok=True)
     usecast("load", "model.usage", "--format", "k6", "-o", folder, "--seed", 1, cwd=folder)
-    shorten_chatter(folder / "usecast_walker.js")
+    shorten_chatter(folder / "usecast_judge.js")
     options = ["--quiet", "--no-usage-report", "--address=", "--no-summary", "--out", "json=records.json"]
     run("k6", "run", *options, "load.js", cwd=folder, check=False)
     points = [line["data"] for line in read_lines(folder / "records.json")]

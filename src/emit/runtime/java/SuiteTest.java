@@ -111,10 +111,11 @@ public final class SuiteTest implements TestEngine {
         try (var lines = new BufferedReader(new InputStreamReader(bytes, StandardCharsets.UTF_8))) {
             UsecastJson header = UsecastJson.parse(lines.readLine());
             long tests = 0;
-            for (String line; (line = lines.readLine()) != null; tests++) {
+            for (String line = lines.readLine(); line != null; line = lines.readLine()) {
                 UsecastJson next = UsecastJson.parse(line);
                 if (!next.has("end")) {
                     visitor.accept(header, next);
+                    tests++;
                 } else if (next.number("tests", -1) == tests) {
                     return;
                 }

@@ -47,27 +47,39 @@ record UsecastJson(Map<String, Object> fields) {
 
         Object value() {
             if (skip("{")) {
-                Map<String, Object> fields = new LinkedHashMap<>();
-                for (; !skip("}"); skip(",")) {
-                    String name = (String) value();
-                    skip(":");
-                    fields.put(name, value());
-                }
-                return new UsecastJson(fields);
+                return restOfObject();
             }
             if (skip("[")) {
-                List<Object> items = new ArrayList<>();
-                for (; !skip("]"); skip(",")) {
-                    items.add(value());
-                }
-                return items;
+                return restOfList();
             }
             return skip("\"") ? restOfString() : word();
         }
 
+        private UsecastJson restOfObject() {
+            Map<String, Object> fields = new LinkedHashMap<>();
+            while (!skip("}")) {
+                String name = (String) value();
+                skip(":");
+                fields.put(name, value());
+                skip(",");
+            }
+            return new UsecastJson(fields);
+        }
+
+        private List<Object> restOfList() {
+            List<Object> items = new ArrayList<>();
+            while (!skip("]")) {
+                items.add(value());
+                skip(",");
+            }
+            return items;
+        }
+
         private boolean skip(String token) {
             boolean found = line.startsWith(token, at);
-            at += found ? token.length() : 0;
+            if (found) {
+                at += token.length();
+            }
             return found;
         }
 
@@ -77,12 +89,24 @@ record UsecastJson(Map<String, Object> fields) {
                 if (!skip("\\")) {
                     text.append(line.charAt(at++));
                 } else if (skip("u")) {
-                    text.append((char) Integer.parseInt(line, at, at += 4, 16));
+                    text.append((char) Integer.parseInt(line.substring(at, at + 4), 16));
+                    at += 4;
                 } else {
-                    text.append("\"\\/\b\f\n\r\t".charAt("\"\\/bfnrt".indexOf(line.charAt(at++))));
+                    text.append(unescape(line.charAt(at++)));
                 }
             }
             return text.toString();
+        }
+
+        private static char unescape(char letter) {
+            return switch (letter) {
+                case 'b' -> '\b';
+                case 'f' -> '\f';
+                case 'n' -> '\n';
+                case 'r' -> '\r';
+                case 't' -> '\t';
+                default -> letter;
+            };
         }
 
         private Object word() {
@@ -101,7 +125,10 @@ record UsecastJson(Map<String, Object> fields) {
                 return Double.valueOf(word);
             }
             BigInteger whole = new BigInteger(word);
-            return whole.bitLength() < Long.SIZE ? (Object) whole.longValue() : whole;
+            if (whole.bitLength() < Long.SIZE) {
+                return whole.longValue();
+            }
+            return whole;
         }
     }
 }

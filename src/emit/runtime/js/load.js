@@ -73,6 +73,7 @@ export default function () {
   const workload = workloads[scenarios.indexOf(exec.scenario.name)];
   const user = exec.scenario.iterationInTest;
   const write = (/** @type {Data} */ fields) => {
+    // The blank gives `usecast` the first place in the record.
     const record = { usecast: "", workload: workload.name, user, at: Date.now(), ...fields };
     exec.vu.metrics.metadata.usecast = JSON.stringify(record);
     records.add(1);
@@ -84,7 +85,8 @@ export default function () {
   sleep(offset);
   write({ usecast: "start", digest: workload.digest, ...plan.run });
   let rounds = 0;
-  for (const end = now() + workload.duration - offset; ; ) {
+  const end = now() + workload.duration - offset;
+  while (true) {
     const began = now();
     const round = new Round(plan, values, workload.start);
     const record = round.play(definitions);
@@ -100,7 +102,8 @@ export default function () {
       break;
     }
     // The script's own work, and its waits for what did not come, are part of the think time.
-    const [pause, left] = [Math.max(0, began + round.setup + round.total + think - now()), end - now()];
+    const pause = Math.max(0, began + round.setupTime + round.phaseTime + think - now());
+    const left = end - now();
     sleep(Math.max(0, Math.min(pause, left)));
     if (pause >= left) break;
   }

@@ -2,9 +2,13 @@
 // Concrete values: drawing them from partitions, remembering them, and arithmetic on them.
 
 import { sha256 } from "k6/crypto";
+import { fits, same } from "./usecast_judge.js";
 
 /** @typedef {Record<string, any>} Data */
 /** @typedef {Record<number, any>} Memory The concrete value of each pool variable that has one. */
+
+/** The slot of a value that no variable keeps. */
+const NO_SLOT = -1;
 
 /**
  * A generator of numbers from 0 up to 1: Chris Doty-Humphrey's sfc32, seeded by the hash of a name.
@@ -15,9 +19,13 @@ export function generator(name) {
   let [a, b, c, d] = [0, 8, 16, 24].map((place) => parseInt(hash.slice(place, place + 8), 16));
   const word = () => {
     const sum = (a + b + d) | 0;
-    [a, b, c, d] = [b ^ (b >>> 9), (c + (c << 3)) | 0, (((c << 21) | (c >>> 11)) + sum) | 0, (d + 1) | 0];
+    a = b ^ (b >>> 9);
+    b = (c + (c << 3)) | 0;
+    c = (((c << 21) | (c >>> 11)) + sum) | 0;
+    d = (d + 1) | 0;
     return sum >>> 0;
   };
+  // A float has 53 bits: 27 of one word and 26 of the next.
   return () => ((word() >>> 5) * 2 ** 26 + (word() >>> 6)) / 2 ** 53;
 }
 
@@ -25,7 +33,7 @@ export function generator(name) {
  * Drops the noise of floats, so that 0.1 + 0.2 is 0.3, as it is in the model.
  * @param {number | boolean} value
  */
-function tidy(value) {
+function roundOff(value) {
   const number = Number(value);
   return Number.isInteger(number) ? number : Number(number.toPrecision(14));
 }
@@ -42,8 +50,8 @@ const OPERATIONS = {
   "<=": (a, b) => a <= b,
   ">": (a, b) => a > b,
   ">=": (a, b) => a >= b,
-  div: (a, b) => Math.floor(tidy(a / b)),
-  mod: (a, b) => a - tidy(b * Math.floor(tidy(a / b))),
+  div: (a, b) => Math.floor(roundOff(a / b)),
+  mod: (a, b) => a - roundOff(b * Math.floor(roundOff(a / b))),
   min: Math.min,
   max: Math.max,
   abs: Math.abs,
@@ -61,30 +69,18 @@ export function draw(random, { values, distribution, arguments: given }) {
   if (values) return values[Math.floor(random() * values.length)];
   const [first, second] = given.map(Number);
   if (distribution === "whole") return first + Math.floor(random() * (second - first + 1));
-  if (distribution === "uniform") return tidy(first + random() * (second - first));
-  if (distribution === "exponential") return tidy(-first * Math.log(1 - random()));
+  if (distribution === "uniform") return roundOff(first + random() * (second - first));
+  if (distribution === "exponential") return roundOff(-first * Math.log(1 - random()));
   // Box and Muller's method.
   const normal = first + second * Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
-  return tidy(distribution === "normal" ? normal : Math.exp(normal));
+  return roundOff(distribution === "normal" ? normal : Math.exp(normal));
 }
 
 /**
- * Whether a reported value is the expected one. True is not 1, and neither is "1".
- * @param {any} expected
- * @param {any} value
- */
-function same(expected, value) {
-  // A fraction of the model is exact, and the system's float is only near it.
-  const isFraction = typeof expected === "number" && typeof value === "number" && !Number.isInteger(expected);
-  return isFraction ? Math.abs(value - expected) <= 1e-12 * Math.abs(expected) : value === expected;
-}
-
-/**
- * Whether a value is one of a partition's.
  * @param {Data} partition
  * @param {any} value
  */
-function holds({ values, distribution, arguments: given }, value) {
+function inPartition({ values, distribution, arguments: given }, value) {
   if (values) return values.some((/** @type {unknown} */ listed) => same(listed, value));
   if (!Number.isFinite(value) || (distribution === "whole" && !Number.isInteger(value))) return false;
   if (distribution === "whole" || distribution === "uniform") return given[0] <= value && value <= given[1];
@@ -109,7 +105,8 @@ export class Values {
    */
   copy(memory, index) {
     const copies = this.plan.copies(index);
-    const copied = copies.length ? { ...memory } : memory;
+    if (!copies.length) return memory;
+    const copied = { ...memory };
     for (const [slot, source] of copies) {
       delete copied[slot];
       if (source in memory) copied[slot] = memory[source];
@@ -139,25 +136,33 @@ export class Values {
    */
   accept(args, values, before) {
     const memory = { ...before };
-    const fits = args.every((arg, index) => {
-      const value = values[index];
-      if (arg.wildcard) return arg.wildcard === "*" || value !== null;
-      if (!("pool" in arg)) return same("formula" in arg ? this.compute(arg.formula, memory) : arg.value, value);
-      if (!arg.fresh && arg.slot in memory) return same(memory[arg.slot], value);
-      if (arg.slot >= 0) memory[arg.slot] = value;
-      return holds(this.plan.partitions(arg.pool), value);
-    });
-    return fits ? memory : null;
+    return args.every((arg, index) => this.acceptValue(arg, values[index], memory)) ? memory : null;
   }
 
   /**
+   * Whether an argument can show this value. One that the system was free to draw is remembered.
+   * @param {Data} arg
+   * @param {unknown} value
+   * @param {Memory} memory
+   */
+  acceptValue(arg, value, memory) {
+    if ("formula" in arg) return same(this.compute(arg.formula, memory), value);
+    if (!("pool" in arg)) return fits(arg, value);
+    if (!arg.fresh && arg.slot in memory) return same(memory[arg.slot], value);
+    if (arg.slot !== NO_SLOT) memory[arg.slot] = value;
+    return inPartition(this.plan.partitions(arg.pool), value);
+  }
+
+  /**
+   * The value that a variable has, or a new one from its partition.
    * @param {Memory} memory
    * @param {number} slot
    * @param {number} pool
    */
   recall(memory, slot, pool, fresh = false) {
-    const value = fresh || !(slot in memory) ? draw(this.random, this.plan.partitions(pool)) : memory[slot];
-    if (slot >= 0) memory[slot] = value;
+    if (!fresh && slot in memory) return memory[slot];
+    const value = draw(this.random, this.plan.partitions(pool));
+    if (slot !== NO_SLOT) memory[slot] = value;
     return value;
   }
 
@@ -176,6 +181,7 @@ export class Values {
     if (operation === "or") return first || this.compute(operands[1], memory);
     if (operation === "truth") return Boolean(first);
     if (operation === "name") return this.plan.symbols[first];
-    return tidy(OPERATIONS[operation](first, ...operands.slice(1).map((operand) => this.compute(operand, memory))));
+    const rest = operands.slice(1).map((operand) => this.compute(operand, memory));
+    return roundOff(OPERATIONS[operation](first, ...rest));
   }
 }

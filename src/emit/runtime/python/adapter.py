@@ -13,7 +13,9 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any
 
-from usecast_runtime import PATIENCE, DefinitionError, Inconclusive, Step, System, agrees, read_defaults
+from usecast_judge import PATIENCE, AllowedStep
+from usecast_player import read_defaults
+from usecast_runtime import DefinitionError, Inconclusive, Step, System, names_of
 
 
 class Adapter:
@@ -27,7 +29,7 @@ class Adapter:
             case "reset":
                 self.system = System(importlib.import_module("step_definitions"))
             case "stimulus":
-                self.system.stimulate(request["step"])
+                self.system.stimulate(request["step"], [arg["value"] for arg in request["step"]["args"]])
             case "observe":
                 return {"observed": self.observe(request["expected"], request.get("optional", False))}
             case other:
@@ -45,7 +47,7 @@ class Adapter:
             if values is not None:
                 observed = {"text": step["text"], "args": values}
                 # Where two definitions know the same words, the values tell which step it is.
-                if agrees(step, values):
+                if AllowedStep(step).accepts([values.get(name) for name in names_of(step)]):
                     return observed
                 nearest = nearest or observed
         # The prefix keeps words that no definition knows from passing for a step's text.

@@ -20,7 +20,7 @@ import step_definitions
 from locust import LoadTestShape, User, events
 from locust.runners import MasterRunner, WorkerRunner
 from usecast_values import Data, Values, draw
-from usecast_walker import Round
+from usecast_walker import Round, milliseconds
 
 PLAN: Data = json.loads("<plan>")
 WORKLOADS: list[Data] = PLAN["workloads"]
@@ -118,23 +118,26 @@ def work(workload: Data, user: int, records: TextIO) -> None:
         records.write(json.dumps(head | fields, separators=(",", ":")) + "\n")
 
     random = Random(f"{PLAN['run']['seed']}/{workload['name']}/{user}")
-    values, rounds = Values(PLAN, random), 0
+    values = Values(PLAN, random)
     offset = workload["ramp_up"] * user / workload["users"]
     sleep(workload["start_delay"] + offset)
     write("start", digest=workload["digest"], **PLAN["run"])
     end = monotonic() + workload["duration"] - offset
+    rounds = 0
     while True:
-        began, played = monotonic(), Round(PLAN, values, workload["start"])
+        began = monotonic()
+        played = Round(PLAN, values, workload["start"])
         record = played.play(step_definitions)
         think = max(0.0, draw(random, workload["think_time"]) * PLAN["time_scale"])
-        write(record["usecast"], round=rounds, think_ms=round(think * 1000, 3), **record)
+        write(record["usecast"], round=rounds, think_ms=milliseconds(think), **record)
         rounds += 1
         show(workload["name"], record)
         if record["verdict"] == "error":
             log.error("a user of %s stops: %s", workload["name"], record["message"])
             break
         # The script's own work, and its waits for what did not come, are part of the think time.
-        pause, left = max(0.0, began + played.setup + played.total + think - monotonic()), end - monotonic()
+        pause = max(0.0, began + played.setup_time + played.phase_time + think - monotonic())
+        left = end - monotonic()
         sleep(max(0.0, min(pause, left)))
         if pause >= left:
             break
@@ -163,6 +166,7 @@ def take_part(user: Any) -> None:
     Event().wait()
 
 
+# Locust looks for a class of users in this module for each workload.
 for index, each in enumerate(WORKLOADS):
     members = {"workload": index, "fixed_count": each["users"], "tasks": [take_part], "__module__": __name__}
     globals()[f"Workload{index + 1}"] = type(f"Workload{index + 1}", (User,), members)

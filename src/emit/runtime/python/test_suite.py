@@ -3,9 +3,10 @@
 
 import pytest
 import step_definitions
-from usecast_runtime import Inconclusive, Mismatch, Player, index_tests, read_defaults, read_line
+from usecast_player import Player, index_tests, read_defaults, read_line
+from usecast_runtime import Inconclusive, Mismatch
 
-PLACES = index_tests()
+OFFSETS = index_tests()
 DEFAULTS = read_defaults()
 
 
@@ -13,7 +14,7 @@ DEFAULTS = read_defaults()
 def failure(test_id: str) -> BaseException | None:
     """Play the test. Only in a fixture does pytest report an exception as an error, and not as a failure."""
     try:
-        Player(step_definitions, read_line(PLACES[test_id]), DEFAULTS).play()
+        Player(step_definitions, read_line(OFFSETS[test_id]), DEFAULTS).play()
     except Inconclusive as reason:
         pytest.skip(f"inconclusive: {reason}")
     except (AssertionError, pytest.fail.Exception) as error:
@@ -21,7 +22,7 @@ def failure(test_id: str) -> BaseException | None:
     return None
 
 
-@pytest.mark.parametrize("test_id", list(PLACES))
+@pytest.mark.parametrize("test_id", list(OFFSETS))
 def test_use(failure: BaseException | None) -> None:
     if isinstance(failure, Mismatch):
         pytest.fail(str(failure), pytrace=False)

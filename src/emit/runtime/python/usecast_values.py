@@ -7,14 +7,16 @@ from collections.abc import Callable
 from random import Random
 from typing import Any
 
-from usecast_runtime import fits, is_number
+from usecast_judge import fits, is_number, same
 
 Data = dict[str, Any]
 # The concrete value of each pool variable that has one.
 Memory = dict[int, Any]
+# The slot of a value that no variable keeps.
+NO_SLOT = -1
 
 
-def tidy(number: Any) -> Any:
+def round_off(number: Any) -> Any:
     """Drop the noise of floats, so that 0.1 + 0.2 is 0.3, as it is in the model."""
     if not isinstance(number, float):
         return int(number)
@@ -33,8 +35,8 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "<=": operator.le,
     ">": operator.gt,
     ">=": operator.ge,
-    "div": lambda a, b: math.floor(tidy(a / b)),
-    "mod": lambda a, b: a - tidy(b * math.floor(tidy(a / b))),
+    "div": lambda a, b: math.floor(round_off(a / b)),
+    "mod": lambda a, b: a - round_off(b * math.floor(round_off(a / b))),
     "min": min,
     "max": max,
     "abs": abs,
@@ -55,19 +57,20 @@ def draw(random: Random, partition: Data) -> Any:
         "lognormal": random.lognormvariate,
         "exponential": lambda mean: random.expovariate(1 / mean),
     }
-    return tidy(distributions[partition["distribution"]](*partition["arguments"]))
+    return round_off(distributions[partition["distribution"]](*partition["arguments"]))
 
 
-def holds(partition: Data, value: Any) -> bool:
-    """Whether a value is one of a partition's."""
+def in_partition(partition: Data, value: Any) -> bool:
     if "values" in partition:
-        return any(fits({"value": listed}, value) for listed in partition["values"])
+        return any(same(listed, value) for listed in partition["values"])
     kind, arguments = partition["distribution"], partition["arguments"]
     if not is_number(value):
         return False
     if kind == "whole":
         return bool(int(arguments[0]) <= value <= int(arguments[1]) and value == int(value))
-    return bool(arguments[0] <= value <= arguments[1] if kind == "uniform" else kind == "normal" or value >= 0)
+    if kind == "uniform":
+        return bool(arguments[0] <= value <= arguments[1])
+    return bool(kind == "normal" or value >= 0)
 
 
 class Values:
@@ -92,29 +95,39 @@ class Values:
         for arg in args:
             if "pool" in arg:
                 values.append(self.recall(memory, arg["slot"], arg["pool"], arg["fresh"]))
+            elif "formula" in arg:
+                values.append(self.compute(arg["formula"], memory))
             else:
-                values.append(self.compute(arg["formula"], memory) if "formula" in arg else arg["value"])
+                values.append(arg["value"])
         return values, memory
 
     def accept(self, args: list[Data], values: list[Any], memory: Memory) -> Memory | None:
         """The memory after a step that showed these values, unless it cannot show them."""
         memory = dict(memory)
         for arg, value in zip(args, values, strict=True):
-            if "pool" not in arg:
-                fitting = fits({"value": self.compute(arg["formula"], memory)} if "formula" in arg else arg, value)
-            elif arg["fresh"] or arg["slot"] not in memory:
-                fitting = holds(self.plan["partitions"][arg["pool"]], value)
-                if arg["slot"] >= 0:
-                    memory[arg["slot"]] = tidy(float(value)) if is_number(value) and value % 1 else value
-            else:
-                fitting = fits({"value": memory[arg["slot"]]}, value)
-            if not fitting:
+            if not self.accept_value(arg, value, memory):
                 return None
         return memory
 
+    def accept_value(self, arg: Data, value: Any, memory: Memory) -> bool:
+        """Whether an argument can show this value. One that the system was free to draw is remembered."""
+        if "formula" in arg:
+            return same(self.compute(arg["formula"], memory), value)
+        if "pool" not in arg:
+            return fits(arg, value)
+        if not arg["fresh"] and arg["slot"] in memory:
+            return same(memory[arg["slot"]], value)
+        if arg["slot"] != NO_SLOT:
+            is_fraction = is_number(value) and value % 1 != 0
+            memory[arg["slot"]] = round_off(float(value)) if is_fraction else value
+        return in_partition(self.plan["partitions"][arg["pool"]], value)
+
     def recall(self, memory: Memory, slot: int, pool: int, fresh: bool = False) -> Any:
-        value = draw(self.random, self.plan["partitions"][pool]) if fresh or slot not in memory else memory[slot]
-        if slot >= 0:
+        """The value that a variable has, or a new one from its partition."""
+        if not fresh and slot in memory:
+            return memory[slot]
+        value = draw(self.random, self.plan["partitions"][pool])
+        if slot != NO_SLOT:
             memory[slot] = value
         return value
 
@@ -127,8 +140,13 @@ class Values:
         first = self.compute(operands[0], memory)
         if operation == "if":
             return self.compute(operands[1 if first else 2], memory)
-        if operation in ("and", "or"):
-            return self.compute(operands[1], memory) if bool(first) == (operation == "and") else first
-        if operation in ("truth", "name"):
-            return bool(first) if operation == "truth" else self.plan["symbols"][first]
-        return tidy(OPERATIONS[operation](first, *(self.compute(operand, memory) for operand in operands[1:])))
+        if operation == "and":
+            return first and self.compute(operands[1], memory)
+        if operation == "or":
+            return first or self.compute(operands[1], memory)
+        if operation == "truth":
+            return bool(first)
+        if operation == "name":
+            return self.plan["symbols"][first]
+        rest = [self.compute(operand, memory) for operand in operands[1:]]
+        return round_off(OPERATIONS[operation](first, *rest))

@@ -12,10 +12,11 @@ import behave
 FOLDER = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(FOLDER))
 runtime = importlib.import_module("usecast_runtime")
+player = importlib.import_module("usecast_player")
 definitions = importlib.import_module("step_definitions")
 
-PLACES = runtime.index_tests()
-DEFAULTS = runtime.read_defaults()
+OFFSETS = player.index_tests()
+DEFAULTS = player.read_defaults()
 
 
 def check_feature() -> None:
@@ -27,9 +28,10 @@ def check_feature() -> None:
 
 def advance(context: Any, sentence: str) -> None:
     if "usecast_player" not in context:
-        if context.scenario.name not in PLACES:
+        if context.scenario.name not in OFFSETS:
             raise ValueError(f"suite.jsonl has no test {context.scenario.name}; generate the feature again")
-        context.usecast_player = runtime.Player(definitions, runtime.read_line(PLACES[context.scenario.name]), DEFAULTS)
+        test = player.read_line(OFFSETS[context.scenario.name])
+        context.usecast_player = player.Player(definitions, test, DEFAULTS)
     try:
         context.usecast_player.advance()
     except runtime.Inconclusive as reason:
