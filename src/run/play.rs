@@ -9,7 +9,7 @@ use super::adapter::{Adapter, Halt, Observed, Request, consult};
 use super::follow::Follower;
 use crate::diagnostic::Diagnostic;
 use crate::figures::{list, number};
-use crate::suite::{Catalog, Choices, DefaultAction, Record, Step, StepIndex, Test, Verdict};
+use crate::suite::{Catalog, Choices, DefaultAction, Record, Step, StepIndex, Test, Verdict, Wildcard};
 
 /// For how many seconds the system may say only things to ignore, where no timer ends the wait.
 pub const CHATTER: f64 = 30.0;
@@ -43,6 +43,43 @@ impl From<Diagnostic> for Break {
     fn from(error: Diagnostic) -> Break {
         Break::Model(error)
     }
+}
+
+/// A value that a step needs and an answer leaves out.
+struct MissingValue {
+    name: String,
+    /// Whether it is a later one of its name, as `x_2` is.
+    is_repeat: bool,
+}
+
+impl MissingValue {
+    /// Of several, it gives a repeat.
+    fn of(step: &Step, observed: &Observed) -> Option<MissingValue> {
+        let mut names: Vec<String> = Vec::new();
+        let mut missing = Vec::new();
+        for arg in &step.args {
+            let (mut name, mut number) = (arg.name.to_string(), 1);
+            while names.contains(&name) {
+                number += 1;
+                name = format!("{}_{number}", arg.name);
+            }
+            let is_given = observed.args.as_ref().is_some_and(|args| args.contains_key(&name));
+            if !is_given && arg.wildcard != Some(Wildcard::AnyOrNone) {
+                missing.push(MissingValue { name: name.clone(), is_repeat: number > 1 });
+            }
+            names.push(name);
+        }
+        missing.into_iter().max_by_key(|missing| missing.is_repeat)
+    }
+}
+
+/// What the answer leaves out, unless an expected step with its text needs nothing more.
+fn missing_value(expected: &[&Step], observed: &Observed) -> Option<MissingValue> {
+    let mut missing = None;
+    for step in expected.iter().filter(|step| step.text == observed.text) {
+        missing.get_or_insert(MissingValue::of(step, observed)?);
+    }
+    missing
 }
 
 /// Makes the follower that takes over after these steps of a script.
@@ -82,13 +119,19 @@ impl<'a, 'm> Player<'a, 'm> {
 
     /// Counts a step as done, if it came in time.
     pub fn accept(&mut self, step: Step<'m>) -> Result<(), Halt> {
-        let took = std::mem::replace(&mut self.since, Instant::now()).elapsed().as_secs_f64();
+        self.judge_time(&step)?;
+        self.since = Instant::now();
+        self.steps.push(step);
+        Ok(())
+    }
+
+    fn judge_time(&mut self, step: &Step<'m>) -> Result<(), Halt> {
+        let took = self.since.elapsed().as_secs_f64();
         if let Some(allowed) = step.within.filter(|&allowed| took > allowed) {
             let message = format!("`{}` took {}s, and {}s are allowed", step.sentence(), number(took), number(allowed));
-            self.at = Some(step);
+            self.at = Some(step.clone());
             return Err(Halt::new(Verdict::Fail, message));
         }
-        self.steps.push(step);
         Ok(())
     }
 
@@ -110,7 +153,11 @@ impl<'a, 'm> Player<'a, 'm> {
                 Ok(observed) => observed,
                 Err(halt) => break halt,
             };
-            if let Some(judged) = observed.as_ref().map(&mut judge).transpose()?.flatten() {
+            let missing = observed.as_ref().and_then(|observed| missing_value(expected, observed));
+            // `judge` would let `x` stand for `x_2`. Of other names it knows best, since a step with too many values
+            // to list is expected with `?` in place of `*`.
+            let is_repeat = missing.as_ref().is_some_and(|missing| missing.is_repeat);
+            if !is_repeat && let Some(judged) = observed.as_ref().map(&mut judge).transpose()?.flatten() {
                 return Ok(Some(judged));
             }
             let alike =
@@ -120,6 +167,9 @@ impl<'a, 'm> Player<'a, 'm> {
                     alike.is_none() && observed.as_ref().is_some_and(|observed| observed.text == rule.text)
                 });
             blamed = alike.or(blamed);
+            if let (Some(step), Some(MissingValue { name, .. })) = (alike, missing) {
+                break Halt::new(Verdict::Error, format!("the adapter gave no value for `{name}` of `{}`", step.text));
+            }
             break match rule {
                 Some(rule) if rule.action == DefaultAction::Ignore => {
                     if self.since.elapsed().as_secs_f64() <= allowed {
@@ -160,6 +210,9 @@ impl<'a, 'm> Player<'a, 'm> {
                 Ok(expected.iter().position(|step| observed.is(step)))
             })?;
             if heard != observation.map(|_| 0) {
+                if let Some(other) = heard {
+                    self.judge_time(expected[other])?;
+                }
                 let instead =
                     heard.map_or("said nothing".into(), |other| format!("chose `{}`", expected[other].sentence()));
                 return Err(Halt::new(

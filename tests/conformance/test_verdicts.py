@@ -33,7 +33,16 @@ def test_verdicts(runner: str, tmp_path: Path) -> None:
         expected = case["verdict"]
         if expected in TABLE["outcomes"]:
             expected = TABLE["outcomes"][expected][kind]
-        expected = case.get("exceptions", {}).get(runner, expected)
         if verdicts.get(name) != expected:
             wrong.append(f"{name}, {case['name']}: {verdicts.get(name)}, not {expected}")
     assert not wrong, "\n".join(wrong)
+
+
+def test_k6_passes_no_whole_number_that_it_has_rounded(tmp_path: Path) -> None:
+    """This can be no row: the other runners tell 2^53 from 2^53 + 1, and JavaScript's numbers cannot."""
+    answer = {"says": "shows {n}", "values": {"n": 2**53}}
+    cases = {
+        "Rounded": {"steps": [f"System: shows {{n = {2**53 + 1}}}"], "answers": [answer]},
+        "Far off": {"steps": [f"System: shows {{n = {2**54}}}"], "answers": [answer]},
+    }
+    assert with_k6.play(cases, tmp_path) == {"Rounded": "error", "Far off": "fail"}

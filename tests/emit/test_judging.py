@@ -53,9 +53,10 @@ def test_the_adapter_reports_what_was_said(tmp_path):
     ok = {"ok": True}
     dialogue = [
         ({"op": "reset", "test": "T000001-abc123"}, ok),
-        (stimulus(say("two decimal busy beep busy forgotten one")), ok),
+        (stimulus(say("two decimal nearly busy beep busy forgotten one")), ok),
         (observe(shows(1)), observed("was reworded {n}", n=2)),
         (observe(shows(1)), observed("was reworded {n}", n=1)),
+        (observe(shows(1)), observed("was reworded {n}", n={"repr": "Decimal('1.00000000000000000001')"})),
         (observe(shows(), BUSY), observed("is busy")),
         (observe(), observed("beeps")),
         (observe(shows()), observed("(unrecognised) 'busy'")),

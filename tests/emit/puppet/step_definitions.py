@@ -5,7 +5,13 @@ from decimal import Decimal
 
 from usecast_runtime import step
 
-REPORTS = {"one": {"n": 1}, "decimal": {"n": Decimal("1.0")}, "two": {"n": 2}, "forgotten": None}
+REPORTS = {
+    "one": {"n": 1},
+    "decimal": {"n": Decimal("1.0")},
+    "nearly": {"n": Decimal("1.00000000000000000001")},
+    "two": {"n": 2},
+    "forgotten": None,
+}
 
 
 def reset():

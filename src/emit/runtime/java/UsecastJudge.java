@@ -18,7 +18,6 @@ record UsecastJudge(
         List<UsecastJson> defaults,
         List<UsecastJson> allowed,
         boolean mayBeSilent,
-        boolean isPatient,
         String place) {
     /** The seconds to wait for a System step that has no timer. */
     private static final double PATIENCE = 5;
@@ -27,9 +26,12 @@ record UsecastJudge(
     /** The allowed steps that a message names. */
     private static final int LISTED = 6;
 
+    /** The values that a definition reports, and the allowed forms of its step. */
+    private record Reading(List<UsecastJson> forms, Map<?, ?> report) {}
+
     /** The wait for a step with no timer starts afresh after each thing to ignore. A timer does not. */
     double secondsToListen(double waited) {
-        return Math.max(isPatient && hasUntimedStep() ? PATIENCE : 0, longestTimer() - waited);
+        return Math.max(hasUntimedStep() ? PATIENCE : 0, longestTimer() - waited);
     }
 
     void judgeSilence() {
@@ -40,20 +42,28 @@ record UsecastJudge(
 
     /** The first allowed step that fits, whose timer is still to be judged, or null for a thing to ignore. */
     UsecastJson judgeAnswer(Object said, double waited) throws Throwable {
-        String reading = "";
-        for (UsecastJson step : allowed) {
-            Map<?, ?> report = system.recognise(step, said);
-            if (report == null) {
-                continue;
+        List<Reading> readings = read(said);
+        for (Reading reading : readings) {
+            for (UsecastJson form : reading.forms()) {
+                if (matches(form, reading.report())) {
+                    return form;
+                }
             }
-            if (accepts(step, report)) {
-                return step;
+        }
+        for (Reading reading : readings) {
+            if (reading.forms().stream().noneMatch(form -> lacks(form, reading.report()).isEmpty())) {
+                UsecastJson step = reading.forms().get(0);
+                String name = lacks(step, reading.report()).get(0);
+                throw new IllegalStateException(UsecastSystem.key(step) + " reported no value for " + name);
             }
-            reading = ", which is read as " + report;
+        }
+        // An allowed step with a wrong value is never a thing to ignore.
+        if (!readings.isEmpty()) {
+            throw mismatch("the system said " + said + ", which is read as " + readings.get(0).report());
         }
         UsecastJson rule = defaultFor(said);
         if (rule == null) {
-            throw mismatch("the system said " + said + reading);
+            throw mismatch("the system said " + said);
         }
         if (rule.text("action").equals("inconclusive")) {
             throw inconclusive("the system, unasked, " + rule.text("text"));
@@ -79,6 +89,22 @@ record UsecastJudge(
             values.put(name, argument.get(argument.has("value") ? "value" : "wildcard"));
         });
         return step.text("actor") + ": " + step.text("text") + (values.isEmpty() ? "" : " with " + values);
+    }
+
+    /** A step may be allowed in several forms, which differ in their values. Its definition is asked once. */
+    private List<Reading> read(Object said) throws Throwable {
+        Map<String, List<UsecastJson>> byDefinition = new LinkedHashMap<>();
+        for (UsecastJson step : allowed) {
+            byDefinition.computeIfAbsent(UsecastSystem.key(step), key -> new ArrayList<>()).add(step);
+        }
+        List<Reading> readings = new ArrayList<>();
+        for (List<UsecastJson> forms : byDefinition.values()) {
+            Map<?, ?> report = system.recognise(forms.get(0), said);
+            if (report != null) {
+                readings.add(new Reading(forms, report));
+            }
+        }
+        return readings;
     }
 
     private void judgeChatter(double waited) {
@@ -113,13 +139,24 @@ record UsecastJudge(
         return allowed.stream().anyMatch(step -> !step.has("within"));
     }
 
-    private static boolean accepts(UsecastJson step, Map<?, ?> report) {
+    private static boolean matches(UsecastJson step, Map<?, ?> report) {
         for (var argument : UsecastSystem.arguments(step).entrySet()) {
             if (!fits(argument.getValue(), report.get(argument.getKey()))) {
                 return false;
             }
         }
-        return true;
+        return lacks(step, report).isEmpty();
+    }
+
+    /** The values that a report leaves out and may not. */
+    private static List<String> lacks(UsecastJson step, Map<?, ?> report) {
+        List<String> names = new ArrayList<>();
+        UsecastSystem.arguments(step).forEach((name, argument) -> {
+            if (!report.containsKey(name) && !"*".equals(argument.get("wildcard"))) {
+                names.add(name);
+            }
+        });
+        return names;
     }
 
     /** Whether a reported value fits an argument, which has a value or a wildcard. */

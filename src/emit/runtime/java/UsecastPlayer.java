@@ -43,7 +43,7 @@ final class UsecastPlayer {
             allowed.add(0, scripted);
         }
         boolean mayBeSilent = scripted == null || scripted.has("optional");
-        var judge = new UsecastJudge(system, defaults, allowed, mayBeSilent, scripted != null, place);
+        var judge = new UsecastJudge(system, defaults, allowed, mayBeSilent, place);
         UsecastJson taken = waitFor(judge, timerStart);
         if (taken != scripted) {
             String instead = taken == null ? "said nothing" : "chose otherwise (" + UsecastJudge.describe(taken) + ")";

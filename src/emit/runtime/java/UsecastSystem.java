@@ -10,10 +10,11 @@ import java.util.Map;
 final class UsecastSystem {
     private static final Map<String, Method> METHODS = bind();
 
-    private final StepDefinitions definitions = new StepDefinitions();
+    private final StepDefinitions definitions;
 
     UsecastSystem() throws Throwable {
         try {
+            definitions = new StepDefinitions();
             definitions.reset();
         } catch (AssertionError error) {
             // The use has not begun, so this is no failure of it.
@@ -48,11 +49,6 @@ final class UsecastSystem {
             throw new IllegalStateException(key(step) + " returned " + report + "; return false, true or a Map");
         }
         Map<String, UsecastJson> arguments = arguments(step);
-        arguments.forEach((name, argument) -> {
-            if (!values.containsKey(name) && !"*".equals(argument.get("wildcard"))) {
-                throw new IllegalStateException(key(step) + " reported no value for " + name);
-            }
-        });
         for (Object name : values.keySet()) {
             if (!arguments.containsKey(name)) {
                 throw new IllegalStateException(key(step) + " has no placeholder " + name);

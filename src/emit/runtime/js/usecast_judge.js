@@ -3,9 +3,10 @@
 //
 // It neither listens nor reads a clock, and needs nothing of k6. Any verdict but `pass` is an exception.
 
-import { Inconclusive, Mismatch, keyOf, namesOf } from "./usecast_runtime.js";
+import { DefinitionError, Inconclusive, Mismatch, keyOf, namesOf } from "./usecast_runtime.js";
 
 /** @typedef {Record<string, any>} Data */
+/** @typedef {Map<string, unknown>} Report The values that a definition reports, by name. */
 
 /** The seconds to wait for a System step that has no timer. */
 const PATIENCE = 5;
@@ -24,6 +25,9 @@ export class EndlessChatter extends Error {}
  */
 export function same(expected, value) {
   if (typeof expected !== "number" || typeof value !== "number") return value === expected;
+  if (value === expected && Math.abs(expected) > Number.MAX_SAFE_INTEGER) {
+    throw new DefinitionError(`JavaScript cannot tell ${expected} from its neighbours; write it as text in the model`);
+  }
   if (Number.isInteger(expected)) return value === expected;
   // A fraction of the model is exact, and the system's float is only near it.
   return Math.abs(value - expected) <= 1e-12 * Math.abs(expected);
@@ -39,6 +43,14 @@ export function fits(arg, value) {
   return same(arg.value, value);
 }
 
+/**
+ * A reported value as it is judged: a BigInt is a number, and `undefined` is null.
+ * @param {unknown} value
+ */
+function plain(value) {
+  return typeof value === "bigint" ? Number(value) : (value ?? null);
+}
+
 /** A System step that may come now. */
 export class AllowedStep {
   /** @param {Data} step */
@@ -52,12 +64,25 @@ export class AllowedStep {
     return `\`${this.step.text}\``;
   }
 
+  /** @param {Report} report */
+  matches(report) {
+    return !this.lacks(report).length && this.accepts(namesOf(this.step).map((name) => plain(report.get(name))));
+  }
+
   /**
    * Whether it may show these values, one for each placeholder.
    * @param {unknown[]} values
    */
   accepts(values) {
     return values.every((value, index) => fits(this.step.args[index], value));
+  }
+
+  /**
+   * The values that a report leaves out and may not.
+   * @param {Report} report
+   */
+  lacks(report) {
+    return namesOf(this.step).filter((name, index) => !report.has(name) && this.step.args[index].wildcard !== "*");
   }
 
   /** @param {number} waited */
@@ -109,17 +134,21 @@ export class Judge {
    * @param {number} waited
    */
   judgeAnswer(said, waited) {
-    /** @type {Allowed[]} */
-    let fitting = [];
+    const readings = [];
     for (const forms of this.byDefinition()) {
       const report = this.system.recognise(forms[0].step, said);
-      if (!report) continue;
-      const values = namesOf(forms[0].step).map((name) => report.get(name) ?? null);
-      fitting = fitting.concat(forms.filter((form) => form.accepts(values)));
+      if (report) readings.push({ forms, report });
     }
+    const fitting = readings.flatMap(({ forms, report }) => forms.filter((form) => form.matches(report)));
     if (fitting.length) return fitting;
-    const rule = this.defaults.find((rule) => this.system.recognise(rule, said));
-    if (!rule) throw this.mismatch(`the system said ${JSON.stringify(said)}`);
+    for (const { forms, report } of readings) {
+      if (forms.every((form) => form.lacks(report).length)) {
+        throw new DefinitionError(`"${keyOf(forms[0].step)}" reported no value for "${forms[0].lacks(report)[0]}"`);
+      }
+    }
+    // An allowed step with a wrong value is never a thing to ignore.
+    const rule = readings.length ? undefined : this.defaults.find((rule) => this.system.recognise(rule, said));
+    if (!rule) throw this.mismatch(`the system said ${JSON.stringify(said, (_, value) => plain(value))}`);
     if (rule.action === "inconclusive") throw new Inconclusive(`the system, unasked, ${rule.text}`);
     this.judgeChatter(waited);
     return [];

@@ -98,13 +98,13 @@ export class System {
   recognise(step, said) {
     const report = this.call(step, said);
     if (report === false) return null;
-    if (report !== true && (typeof report !== "object" || report === null)) {
-      throw new DefinitionError(`"${keyOf(step)}" returned ${report}; return false, true or an object of its values`);
+    // An array or a Map would seem to be an object with no values.
+    const kind = Object.prototype.toString.call(report);
+    if (report !== true && kind !== "[object Object]") {
+      throw new DefinitionError(`"${keyOf(step)}" returned ${kind}; return false, true or an object of its values`);
     }
     const values = new Map(report === true ? [] : Object.entries(report));
     const names = namesOf(step);
-    const missing = names.find((name, index) => !values.has(name) && step.args[index].wildcard !== "*");
-    if (missing) throw new DefinitionError(`"${keyOf(step)}" reported no value for "${missing}"`);
     for (const name of values.keys()) {
       if (!names.includes(name)) throw new DefinitionError(`"${keyOf(step)}" has no placeholder "${name}"`);
     }

@@ -6,16 +6,15 @@ It reports what the system said, and leaves the judging to usecast.
 
 import importlib
 import json
+import math
 import os
 import sys
 import traceback
-from decimal import Decimal
-from numbers import Real
 from typing import Any
 
-from usecast_judge import PATIENCE, AllowedStep
+from usecast_judge import PATIENCE, AllowedStep, Report, is_number
 from usecast_player import read_defaults
-from usecast_runtime import DefinitionError, Inconclusive, Step, System, names_of
+from usecast_runtime import DefinitionError, Inconclusive, Step, System
 
 
 class Adapter:
@@ -31,34 +30,48 @@ class Adapter:
             case "stimulus":
                 self.system.stimulate(request["step"], [arg["value"] for arg in request["step"]["args"]])
             case "observe":
-                return {"observed": self.observe(request["expected"], request.get("optional", False))}
+                return {"observed": self.observe(request["expected"])}
             case other:
                 raise ValueError(f"this adapter does not know {other!r}; generate it again")
         return {"ok": True}
 
-    def observe(self, expected: list[Step], optional: bool) -> dict[str, Any] | None:
-        untimed = 0.0 if optional else PATIENCE
-        said = self.system.listen(max((step.get("within", untimed) for step in expected), default=0.0))
+    def observe(self, expected: list[Step]) -> dict[str, Any] | None:
+        said = self.system.listen(max((step.get("within", PATIENCE) for step in expected), default=0.0))
         if said is None:
             return None
-        nearest = None
-        for step in expected + self.defaults:
-            values = self.system.recognise(step, said)
-            if values is not None:
-                observed = {"text": step["text"], "args": values}
-                # Where two definitions know the same words, the values tell which step it is.
-                if AllowedStep(step).accepts([values.get(name) for name in names_of(step)]):
-                    return observed
-                nearest = nearest or observed
+        readings = []
+        for step in expected:
+            report = self.system.recognise(step, said)
+            if report is not None:
+                readings.append((step, report))
+        # Where two definitions know the same words, the values tell which step it is.
+        for step, report in readings:
+            if AllowedStep(step).matches(report):
+                return observation(step, report)
+        if readings:
+            return observation(*readings[0])
+        for default in self.defaults:
+            if self.system.recognise(default, said) is not None:
+                return observation(default, {})
         # The prefix keeps words that no definition knows from passing for a step's text.
-        return nearest or {"text": f"(unrecognised) {said!r}", "args": {}}
+        return {"text": f"(unrecognised) {said!r}", "args": {}}
 
 
-def plain_number(value: Any) -> int | float:
-    if not isinstance(value, Real | Decimal):
-        raise DefinitionError(f"a step reported {value!r}, which is not a number, text, True, False or None")
-    number: Any = value
-    return int(number) if number == int(number) else float(number)
+def observation(step: Step, report: Report) -> dict[str, Any]:
+    return {"text": step["text"], "args": {name: as_json(value) for name, value in report.items()}}
+
+
+def as_json(value: Any) -> Any:
+    """What JSON cannot hold becomes an object, which fits a wildcard and equals no value of a model."""
+    if value is None or isinstance(value, bool | str):
+        return value
+    if is_number(value) and math.isfinite(value):
+        if value == int(value):
+            return int(value)
+        # A fraction must not be rounded to the whole number that it misses.
+        if not float(value).is_integer():
+            return float(value)
+    return {"repr": repr(value)}
 
 
 def refusal(verdict: str, error: Exception) -> str:
@@ -73,10 +86,9 @@ def main() -> None:
     os.dup2(2, 1)
     sys.stdout = sys.stderr
     adapter = Adapter()
-    encode = json.JSONEncoder(default=plain_number, allow_nan=False).encode
     for line in requests:
         try:
-            answer = encode(adapter.answer(json.loads(line)))
+            answer = json.dumps(adapter.answer(json.loads(line)))
         except AssertionError as error:
             answer = refusal("fail", error)
         except Inconclusive as error:

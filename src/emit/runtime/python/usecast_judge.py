@@ -10,7 +10,10 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any, Generic, TypeVar
 
-from usecast_runtime import Inconclusive, Mismatch, Step, System, key_of, names_of
+from usecast_runtime import DefinitionError, Inconclusive, Mismatch, Step, System, key_of, names_of
+
+# The values that a definition reports, by name.
+Report = dict[str, Any]
 
 # The seconds to wait for a System step that has no timer.
 PATIENCE = 5.0
@@ -60,9 +63,17 @@ class AllowedStep:
     def __str__(self) -> str:
         return describe(self.step)
 
+    def matches(self, report: Report) -> bool:
+        return not self.lacks(report) and self.accepts([report.get(name) for name in names_of(self.step)])
+
     def accepts(self, values: list[Any]) -> bool:
         """Whether it may show these values, one for each placeholder."""
         return all(fits(arg, value) for arg, value in zip(self.step["args"], values, strict=True))
+
+    def lacks(self, report: Report) -> list[str]:
+        """The values that a report leaves out and may not."""
+        named = zip(names_of(self.step), self.step["args"], strict=True)
+        return [name for name, arg in named if name not in report and arg.get("wildcard") != "*"]
 
     def is_late(self, waited: float) -> bool:
         return self.timer is not None and waited > self.timer
@@ -81,28 +92,18 @@ Allowed = TypeVar("Allowed", bound=AllowedStep)
 class Judge(Generic[Allowed]):
     """Judges one wait for the system: until it takes an allowed step, or is silent."""
 
-    def __init__(
-        self,
-        system: System,
-        defaults: list[Step],
-        allowed: Sequence[Allowed],
-        may_be_silent: bool,
-        patience: float = PATIENCE,
-        first_only: bool = False,
-    ) -> None:
+    def __init__(self, system: System, defaults: list[Step], allowed: Sequence[Allowed], may_be_silent: bool) -> None:
         self.system = system
         self.defaults = defaults
         self.allowed = allowed
         self.may_be_silent = may_be_silent
-        self.patience = patience
-        self.first_only = first_only
         timers = [each.timer for each in allowed if each.timer is not None]
         self.longest_timer = max(timers, default=0.0)
         self.has_untimed_step = len(timers) < len(allowed)
 
     def seconds_to_listen(self, waited: float) -> float:
         """The wait for a step with no timer starts afresh after each thing to ignore. A timer does not."""
-        return max(self.patience if self.has_untimed_step else 0.0, self.longest_timer - waited)
+        return max(PATIENCE if self.has_untimed_step else 0.0, self.longest_timer - waited)
 
     def judge_silence(self) -> None:
         if not self.may_be_silent:
@@ -110,22 +111,23 @@ class Judge(Generic[Allowed]):
 
     def judge_answer(self, said: Any, waited: float) -> list[Allowed]:
         """Give the allowed steps that fit, whose timers are still to be judged, or none for a thing to ignore."""
-        fitting: list[Allowed] = []
-        reading = ""
+        readings = []
         for forms in self.by_definition():
             report = self.system.recognise(forms[0].step, said)
-            if report is None:
-                continue
-            values = [report.get(name) for name in names_of(forms[0].step)]
-            fitting += [form for form in forms if form.accepts(values)]
-            reading = f", which is read as {report}"
-            if fitting and self.first_only:
-                break
-        if fitting:
+            if report is not None:
+                readings.append((forms, report))
+        if fitting := [form for forms, report in readings for form in forms if form.matches(report)]:
             return fitting
+        for forms, report in readings:
+            if all(form.lacks(report) for form in forms):
+                raise DefinitionError(f"{key_of(forms[0].step)!r} reported no value for {forms[0].lacks(report)[0]!r}")
+        # An allowed step with a wrong value is never a thing to ignore.
+        if readings:
+            _, report = readings[0]
+            raise self.mismatch(f"the system said {said!r}, which is read as {report}")
         default = self.default_for(said)
         if default is None:
-            raise self.mismatch(f"the system said {said!r}{reading}")
+            raise self.mismatch(f"the system said {said!r}")
         if default["action"] == "inconclusive":
             raise Inconclusive(f"the system, unasked, {default['text']}")
         self.judge_chatter(waited)

@@ -11,7 +11,7 @@ from time import monotonic
 from types import ModuleType
 from typing import Any
 
-from usecast_judge import PATIENCE, AllowedStep, EndlessChatter, Judge, describe
+from usecast_judge import AllowedStep, EndlessChatter, Judge, describe
 from usecast_runtime import Inconclusive, Mismatch, Step, System
 
 SUITE = Path(__file__).with_name("suite.jsonl")
@@ -94,8 +94,7 @@ class Player:
         """Give the allowed step that the system takes, or None if it is rightly silent."""
         steps = [scripted, *alternatives] if scripted else alternatives
         may_be_silent = scripted is None or scripted.get("optional", False)
-        allowed = [AllowedStep(step) for step in steps]
-        judge = Judge(self.system, self.defaults, allowed, may_be_silent, PATIENCE if scripted else 0, first_only=True)
+        judge = Judge(self.system, self.defaults, [AllowedStep(step) for step in steps], may_be_silent)
         while True:
             said = self.system.listen(judge.seconds_to_listen(monotonic() - self.timer_start))
             waited = monotonic() - self.timer_start

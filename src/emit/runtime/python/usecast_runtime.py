@@ -95,9 +95,6 @@ class System:
         if not isinstance(report, Mapping):
             raise DefinitionError(f"{key_of(step)!r} returned {report!r}; return False, True or a dict of its values")
         names = names_of(step)
-        for arg, name in zip(step["args"], names, strict=True):
-            if name not in report and arg.get("wildcard") != "*":
-                raise DefinitionError(f"{key_of(step)!r} reported no value for {name!r}")
         for name in report:
             if name not in names:
                 raise DefinitionError(f"{key_of(step)!r} has no placeholder {name!r}")

@@ -64,7 +64,7 @@ def in_partition(partition: Data, value: Any) -> bool:
     if "values" in partition:
         return any(same(listed, value) for listed in partition["values"])
     kind, arguments = partition["distribution"], partition["arguments"]
-    if not is_number(value):
+    if not is_number(value) or not math.isfinite(value):
         return False
     if kind == "whole":
         return bool(int(arguments[0]) <= value <= int(arguments[1]) and value == int(value))
