@@ -1,19 +1,18 @@
 //! The arbiters. A partial one judges all the executions of a workload together, and the global one takes the worst.
 
-use std::path::PathBuf;
-
 use num_traits::ToPrimitive;
 use serde::Serialize;
 
-use super::concurrency::{ENOUGH, Shown, apart};
-use super::course::cut_short;
+use super::concurrency::{ENOUGH, ObservedLoad, not_run_together};
 use super::evidence::{Evidence, Findings, Origin, Unit};
 use super::limits::{self, Check, Limit, Trials};
 use super::pace::{Pace, SETUP_TIME};
-use super::plan::{Plan, Scale};
+use super::plan::{Plan, Scale, Visits};
+use super::read::{self, Source};
 use super::stalls::Stalls;
-use super::think::Thinking;
+use super::think::ThinkTimes;
 use super::times::{Slice, Times};
+use super::unfinished::Unfinished;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{count, counted, list, percent_down};
 use crate::base::job::Job;
@@ -23,6 +22,8 @@ use crate::suite::Verdict;
 
 /// The slices of a run that a picture shows.
 const DRAWN: usize = 120;
+/// How many of the commonest labels and messages are named.
+const NAMED: usize = 5;
 
 /// What the user says of a run, and asks of its verdict.
 pub struct Terms {
@@ -60,8 +61,9 @@ pub struct PartialVerdict {
     pub planned_users: u64,
     pub duration: f64,
     pub planned_duration: f64,
-    /// The share of the planned users' time in which they kept their pace, and the executions that the rest would hold.
+    /// The share of the planned users' time in which they kept their pace.
     pub offered: f64,
+    /// The executions that the rest of that time would hold.
     pub unstarted: u64,
     pub average: Option<f64>,
     pub checks: Vec<Check>,
@@ -76,6 +78,7 @@ pub struct PartialVerdict {
     pub steps: Vec<StepMix>,
     #[serde(skip)]
     pub slices: Vec<Slice>,
+    /// The number of users from each moment at which it changes.
     #[serde(skip)]
     pub presence: Vec<(i64, f64)>,
     #[serde(skip)]
@@ -95,88 +98,91 @@ pub struct StepMix {
     pub expected: f64,
 }
 
-/// Reads results and judges them.
-pub fn arbitrate(plan: &Plan, results: &[PathBuf], terms: &Terms, job: &Job) -> Result<Arbitration, Diagnostic> {
+/// Reads results, from files or from bytes in memory, and judges them.
+pub fn arbitrate(plan: &Plan, results: &[impl Source], terms: &Terms, job: &Job) -> Result<Arbitration, Diagnostic> {
     let mut evidence = Evidence::new(plan, terms.scale);
-    super::read::all(results, terms.stamps_at_end, &mut evidence, job)?;
+    read::all(results, terms.stamps_at_end, &mut evidence, job)?;
     let scale = evidence.scale.unwrap_or(Scale::FULL);
-    evidence.doubts.extend(apart(&evidence.workloads, &scale));
-    let workloads: Vec<_> =
-        evidence.workloads.iter().map(|found| rule(found, &scale, terms, &evidence.doubts)).collect();
-    let mut notes = evidence.notes;
-    if evidence.strangers.total > 0 {
-        let ranked = evidence.strangers.ranked();
-        let shown = ranked.iter().take(5).map(|(label, _)| format!("`{}`", label.lines().next().unwrap_or_default()));
-        let labels = list(shown.chain((ranked.len() > 5).then(|| "others".into())), "and");
-        let samples = counted(evidence.strangers.total, "sample");
-        let failed = match evidence.failed_strangers {
-            0 => String::new(),
-            failed => format!(", of which {} failed", count(failed)),
-        };
-        notes.push(format!("not judged, since no workload or step has the label: {samples} of {labels}{failed}"));
+    if let Some(doubt) = not_run_together(&evidence.workloads, &scale) {
+        evidence.doubts.push(doubt);
     }
-    let verdict = workloads.iter().map(|ruling| ruling.verdict).max().unwrap_or(Verdict::Inconclusive);
-    let confidence = terms.confidence.clone();
-    Ok(Arbitration { verdict, rehearsal: scale.is_rehearsal(), scale, confidence, workloads, notes })
+    if evidence.unknown_labels.total > 0 {
+        evidence.notes.push(unknown_labels_note(&evidence));
+    }
+    let workloads: Vec<_> =
+        evidence.workloads.iter().map(|findings| judge(findings, &scale, terms, &evidence.doubts)).collect();
+    Ok(Arbitration {
+        verdict: workloads.iter().map(|partial| partial.verdict).max().unwrap_or(Verdict::Inconclusive),
+        rehearsal: scale.is_rehearsal(),
+        scale,
+        confidence: terms.confidence.clone(),
+        workloads,
+        notes: evidence.notes,
+    })
 }
 
-fn rule(found: &Findings, scale: &Scale, terms: &Terms, doubts: &[String]) -> PartialVerdict {
-    let (load, executions, mut notes) = (found.load, found.executions().1, found.notes.clone());
-    let (total, failed_setups) = (executions.times.count, found.failed_setups());
-    let thinking = Thinking::new(load, scale);
-    let shown = Shown::new(found, scale, &thinking);
-    let stalls = Stalls::new(found, scale, terms.setup_time.unwrap_or(SETUP_TIME));
-    let pace = Pace::new(found, scale, &shown, &thinking, &stalls, terms.setup_time);
+fn unknown_labels_note(evidence: &Evidence) -> String {
+    let ranked = evidence.unknown_labels.ranked();
+    let mut labels = Vec::new();
+    for (label, _) in ranked.iter().take(NAMED) {
+        labels.push(format!("`{}`", label.lines().next().unwrap_or_default()));
+    }
+    if ranked.len() > NAMED {
+        labels.push("others".into());
+    }
+    let samples = counted(evidence.unknown_labels.total, "sample");
+    let failed = match evidence.failed_unknown {
+        0 => String::new(),
+        failed => format!(", of which {} failed", count(failed)),
+    };
+    format!("not judged, since no workload or step has the label: {samples} of {}{failed}", list(labels, "and"))
+}
 
-    let (outcomes, share) = (outcomes(found, shown.presence.peak(), &mut notes), &load.workload.dependability);
-    let mut checks = vec![limits::share(Limit::dependability(share), share, outcomes, &terms.confidence)];
+/// The partial arbiter of one workload. `doubts` are those about the results of all workloads.
+fn judge(findings: &Findings, scale: &Scale, terms: &Terms, doubts: &[String]) -> PartialVerdict {
+    let load = findings.load;
+    let executions = findings.executions();
+    let think_times = ThinkTimes::new(load, scale);
+    let observed = ObservedLoad::new(findings, scale, &think_times);
+    let stalls = Stalls::new(findings, scale, terms.setup_time.unwrap_or(SETUP_TIME));
+    let pace = Pace::new(findings, scale, &observed, &think_times, &stalls, terms.setup_time);
+
+    let mut notes = findings.notes.clone();
+    let outcomes = outcomes(findings, observed.concurrency.peak(), &mut notes);
+    let dependability = &load.workload.dependability;
+    let mut checks =
+        vec![limits::share(Limit::dependability(dependability), dependability, outcomes, &terms.confidence)];
     for index in 0..load.workload.limits.len() {
-        checks.push(time_limit(found, index, &stalls, &terms.confidence));
+        checks.push(time_limit(findings, index, &stalls, &terms.confidence));
     }
-    let mut verdict = checks.iter().map(|check| check.verdict).max().unwrap_or(Verdict::Inconclusive);
 
-    // Results that are not of the planned load show nothing. A system that thinned the load itself can still fail.
-    let shortfall = shown.shortfall(found, scale).or_else(|| pace.shortfall());
-    let mut objections = Vec::from_iter(pace.objection().filter(|_| shortfall.is_none()));
-    if (total as f64) < ENOUGH * (total + failed_setups) as f64 && failed_setups > found.setup_errors {
-        let rounds = counted(failed_setups, "round");
-        objections
-            .push(format!("{rounds} failed in the set-up; that leaves under 90% of the rounds with an execution"));
-    }
-    let mut reasons = Vec::from_iter(shortfall);
-    reasons.extend(gaps(found).into_iter().chain(found.doubts.iter().chain(doubts).cloned()));
-    if !reasons.is_empty() {
-        verdict = Verdict::Inconclusive;
-    } else if !objections.is_empty() {
-        verdict = verdict.max(Verdict::Inconclusive);
-    }
-    reasons.extend(objections);
-    let errors = executions.verdicts[Verdict::Error as usize] + found.setup_errors;
-    if errors > 0 {
-        verdict = Verdict::Error;
-        reasons.insert(0, format!("the step definitions could not play {}", counted(errors, "round")));
-    }
+    let obstacles = Obstacles::find(findings, scale, &observed, &pace, doubts);
+    let mut reasons = obstacles.reasons();
     let is_provisional = !reasons.is_empty();
-    for check in checks.iter().filter(|_| total > 0 && errors == 0) {
-        reasons.extend(check.doubt.as_ref().map(|doubt| format!("`{}` {doubt}", check.limit)));
+    if executions.times.count > 0 && obstacles.errors == 0 {
+        for check in &checks {
+            if let Some(doubt) = &check.doubt {
+                reasons.push(format!("`{}` {doubt}", check.limit));
+            }
+        }
     }
     if !is_provisional && pace.offered() < ENOUGH {
         notes.push("the load was under 90%, but so few think times can be that long by chance".into());
     }
-    notes.extend(remarks(found, scale, &checks, &terms.confidence));
+    notes.extend(remarks(findings, scale, &checks, &terms.confidence));
 
     let mut timeline = executions.timeline.clone();
     timeline.shrink_to(DRAWN);
     PartialVerdict {
         name: load.name.clone(),
-        verdict,
-        executions: total,
+        verdict: obstacles.verdict(&checks),
+        executions: executions.times.count,
         passed: outcomes.met,
         failed: outcomes.started - outcomes.met - outcomes.unsure,
-        failed_setups,
-        users: shown.presence.peak(),
+        failed_setups: findings.failed_setups(),
+        users: observed.concurrency.peak(),
         planned_users: load.users(scale),
-        duration: shown.duration,
+        duration: observed.duration,
         planned_duration: scale.seconds(&load.workload.duration),
         offered: pace.offered(),
         unstarted: pace.unstarted(),
@@ -185,52 +191,127 @@ fn rule(found: &Findings, scale: &Scale, terms: &Terms, doubts: &[String]) -> Pa
         is_provisional,
         reasons,
         notes,
-        failures: found.messages.ranked().into_iter().take(5).map(|(text, count)| (text.into(), count)).collect(),
-        steps: mix(found, total),
+        failures: findings
+            .messages
+            .ranked()
+            .into_iter()
+            .take(NAMED)
+            .map(|(text, count)| (text.into(), count))
+            .collect(),
+        steps: step_mix(findings),
         slices: timeline.slices().copied().collect(),
-        presence: shown.presence.0,
+        presence: observed.concurrency.levels,
         percentiles: executions.times.percentiles(),
     }
 }
 
-/// The executions that are known to have passed, and those that are not known to have failed either.
-fn outcomes(found: &Findings, users: u64, notes: &mut Vec<String>) -> Trials {
-    let executions = found.executions().1;
-    let [_, inconclusive, failed, errors] = executions.verdicts;
-    let (mut started, short) = (executions.times.count, cut_short(found));
-    let (least, mut most) = (failed + found.loose_failures.0, failed + found.loose_failures.1);
-    let mut unfinished = short.executions;
-    if found.origin == Some(Origin::Jmeter) {
-        // JMeter marks what it ends for a failure. It also ends each thread's last transaction with the run.
-        unfinished = unfinished.saturating_sub(failed);
-        let last = unfinished.min(users);
-        (started, unfinished) = (started - last, unfinished - last);
-    }
-    if unfinished > 0 {
-        notes.push(format!("{}; an execution that ends early has not passed", short.sign));
-    }
-    most = (most + unfinished).max(found.failed_parts());
-    let room = started - inconclusive - errors;
-    let (least, most) = (least.min(room), most.min(room));
-    let unsure = most - least + inconclusive;
-    if unsure > 0 {
-        notes.push(format!(
-            "up to {} may or may not have passed, and count as not passed",
-            counted(unsure, "execution")
-        ));
-    }
-    Trials { started, met: room - most, unsure: unsure + errors, unstarted: found.failed_setups() }
+/// All that stands against a pass, other than the limits.
+struct Obstacles {
+    /// The rounds that the step definitions could not play.
+    errors: u64,
+    /// Why the results show nothing either way: they are not whole, or not of the planned load.
+    against_any_verdict: Vec<String>,
+    /// Why the run cannot pass, though it can fail: the system may have thinned the load itself.
+    against_pass: Vec<String>,
 }
 
-fn time_limit(found: &Findings, index: usize, stalls: &Stalls, confidence: &Probability) -> Check {
-    let (range, (unit, times)) = (&found.load.workload.limits[index], found.times(index));
-    let (limit, omitted) = (Limit::on_time(&found.load.machine.model, range), stalls.against(range, times));
+impl Obstacles {
+    fn find(findings: &Findings, scale: &Scale, observed: &ObservedLoad, pace: &Pace, doubts: &[String]) -> Obstacles {
+        let mut against_any_verdict = Vec::new();
+        let mut against_pass = Vec::new();
+        if let Some(shortfall) = observed.shortfall(findings, scale).or_else(|| pace.shortfall()) {
+            against_any_verdict.push(shortfall);
+        } else if let Some(objection) = pace.objection() {
+            against_pass.push(objection);
+        }
+        against_any_verdict.extend(gaps(findings));
+        against_any_verdict.extend_from_slice(&findings.doubts);
+        against_any_verdict.extend_from_slice(doubts);
+
+        let executions = findings.executions().times.count;
+        let failed_setups = findings.failed_setups();
+        if (executions as f64) < ENOUGH * (executions + failed_setups) as f64 && failed_setups > findings.setup_errors {
+            let rounds = counted(failed_setups, "round");
+            against_pass
+                .push(format!("{rounds} failed in the set-up; that leaves under 90% of the rounds with an execution"));
+        }
+        Obstacles { errors: findings.executions().errors + findings.setup_errors, against_any_verdict, against_pass }
+    }
+
+    /// The worst verdict of the checks, as far as the obstacles let it stand.
+    fn verdict(&self, checks: &[Check]) -> Verdict {
+        let worst = checks.iter().map(|check| check.verdict).max().unwrap_or(Verdict::Inconclusive);
+        if self.errors > 0 {
+            Verdict::Error
+        } else if !self.against_any_verdict.is_empty() {
+            Verdict::Inconclusive
+        } else if !self.against_pass.is_empty() {
+            worst.max(Verdict::Inconclusive)
+        } else {
+            worst
+        }
+    }
+
+    fn reasons(&self) -> Vec<String> {
+        let mut reasons = Vec::new();
+        if self.errors > 0 {
+            reasons.push(format!("the step definitions could not play {}", counted(self.errors, "round")));
+        }
+        reasons.extend_from_slice(&self.against_any_verdict);
+        reasons.extend_from_slice(&self.against_pass);
+        reasons
+    }
+}
+
+/// The executions that are known to have passed, and those that are not known to have failed either.
+fn outcomes(findings: &Findings, users: u64, notes: &mut Vec<String>) -> Trials {
+    let executions = findings.executions();
+    let mut started = executions.times.count;
+    let Unfinished { executions: mut unfinished, reason } = Unfinished::find(findings);
+    if findings.origin == Some(Origin::Jmeter) {
+        // JMeter marks what it ends for a failure. It also ends each thread's last transaction with the run.
+        unfinished = unfinished.saturating_sub(executions.failed);
+        let ended_with_run = unfinished.min(users);
+        started -= ended_with_run;
+        unfinished -= ended_with_run;
+    }
+    if unfinished > 0 {
+        notes.push(format!("{reason}; an execution that ends early has not passed"));
+    }
+    let passed_or_failed = started - executions.inconclusive - executions.errors;
+    let fewest_failed = (executions.failed + findings.untied_failures.fewest).min(passed_or_failed);
+    let most_failed = (executions.failed + findings.untied_failures.most + unfinished)
+        .max(findings.failed_parts())
+        .min(passed_or_failed);
+    let unsure = most_failed - fewest_failed + executions.inconclusive;
+    if unsure > 0 {
+        let unsure = counted(unsure, "execution");
+        notes.push(format!("up to {unsure} may or may not have passed, and count as not passed"));
+    }
+    Trials {
+        started,
+        met: passed_or_failed - most_failed,
+        unsure: unsure + executions.errors,
+        unstarted: findings.failed_setups(),
+    }
+}
+
+fn time_limit(findings: &Findings, index: usize, stalls: &Stalls, confidence: &Probability) -> Check {
+    let range = &findings.load.workload.limits[index];
+    let (unit, times) = findings.times(index);
+    let limit = Limit::on_time(&findings.load.machine.model, range);
+    let omitted = stalls.against(range, times);
     let check = match &range.share {
         None => limits::average(limit, range, times, omitted, confidence),
         Some(share) => {
-            let unsure = if unit == Unit::Sample { near_limit(found, times, to_f64(&range.high)) } else { 0 };
-            let (met, unstarted) = (times.inside - unsure, omitted.count.ceil() as u64);
-            limits::share(limit, share, Trials { started: times.count, met, unsure, unstarted }, confidence)
+            let unsure = if unit == Unit::Sample { near_limit(findings, times, to_f64(&range.high)) } else { 0 };
+            let trials = Trials {
+                started: times.count,
+                met: times.inside - unsure,
+                unsure,
+                unstarted: omitted.count.ceil() as u64,
+            };
+            limits::share(limit, share, trials, confidence)
         }
     };
     Check { percentiles: times.percentiles(), ..check }
@@ -239,12 +320,12 @@ fn time_limit(found: &Findings, index: usize, stalls: &Stalls, confidence: &Prob
 /// How many requests that seem to be in time may be late with their own redirects, which k6 does not tell apart.
 ///
 /// For any x, such a request has a redirect that took over x, or is so near the limit that redirects of x suffice.
-fn near_limit(found: &Findings, times: &Times, high: f64) -> u64 {
-    let mut slower = found.redirects.count;
+fn near_limit(findings: &Findings, times: &Times, high: f64) -> u64 {
+    let mut slower = findings.redirects.count;
     let mut fewest = slower.min(times.inside);
-    for redirect in found.redirects.bins() {
+    for redirect in findings.redirects.bins() {
         slower -= redirect.count;
-        let from = high - redirect.high * found.redirects_each as f64;
+        let from = high - redirect.high * findings.redirects_each as f64;
         let near: u64 = times.bins().filter(|bin| bin.high > from && bin.low < high).map(|bin| bin.count).sum();
         fewest = fewest.min(near + slower);
     }
@@ -252,10 +333,10 @@ fn near_limit(found: &Findings, times: &Times, high: f64) -> u64 {
 }
 
 /// What helps to read the verdict.
-fn remarks(found: &Findings, scale: &Scale, checks: &[Check], confidence: &Probability) -> Vec<String> {
-    let (mut notes, (unit, executions), users) = (Vec::new(), found.executions(), found.load.users(scale));
-    if found.failed_setups() > found.setup_errors {
-        let rounds = counted(found.failed_setups(), "round");
+fn remarks(findings: &Findings, scale: &Scale, checks: &[Check], confidence: &Probability) -> Vec<String> {
+    let mut notes = Vec::new();
+    if findings.failed_setups() > findings.setup_errors {
+        let rounds = counted(findings.failed_setups(), "round");
         notes.push(format!("the dependability counts {rounds} that failed in the set-up as not passed"));
     }
     for check in checks.iter().filter(|check| check.limit.range.is_some() && check.doubt.is_none()) {
@@ -271,30 +352,41 @@ fn remarks(found: &Findings, scale: &Scale, checks: &[Check], confidence: &Proba
             check.limit
         ));
     }
-    if executions.times.count > 0 && found.origin == Some(Origin::Script) && (found.users.len() as u64) < users {
-        let absent = counted(users - found.users.len() as u64, "user");
+    let users = findings.load.users(scale);
+    if findings.executions().times.count > 0
+        && findings.origin == Some(Origin::Script)
+        && (findings.users.len() as u64) < users
+    {
+        let absent = counted(users - findings.users.len() as u64, "user");
         notes.push(format!("there is no record of {absent}, so the file of a worker may be missing"));
     }
-    if unit == Unit::Iteration {
+    if findings.execution_unit() == Unit::Iteration {
         notes.push("an execution is taken to be an iteration of k6, whose time includes any `sleep`".into());
     }
     notes
 }
 
 /// What is missing from the records of our scripts.
-fn gaps(found: &Findings) -> Vec<String> {
-    let users = |is_so: fn(&super::evidence::User) -> bool, what: &str| {
-        let affected = found.users.values().filter(|user| is_so(user)).count() as u64;
-        (affected > 0).then(|| format!("the records of {} {what}", counted(affected, "user")))
-    };
-    let cut_off = users(|user| !user.ended, "are cut off: the run was stopped, or an execution never ended");
-    cut_off.into_iter().chain(users(|user| user.has_gap, "have lines missing")).collect()
+fn gaps(findings: &Findings) -> Vec<String> {
+    let mut gaps = Vec::new();
+    let cut_off = findings.users.values().filter(|user| !user.ended).count() as u64;
+    if cut_off > 0 {
+        let users = counted(cut_off, "user");
+        gaps.push(format!("the records of {users} are cut off: the run was stopped, or an execution never ended"));
+    }
+    let with_gap = findings.users.values().filter(|user| user.has_gap).count() as u64;
+    if with_gap > 0 {
+        gaps.push(format!("the records of {} have lines missing", counted(with_gap, "user")));
+    }
+    gaps
 }
 
-fn mix(found: &Findings, executions: u64) -> Vec<StepMix> {
-    let model = &*found.load.machine.model;
-    let row = |visits: &super::plan::Visits| {
-        let (step, tally) = (&model.steps[visits.step], found.tally(visits.step));
+fn step_mix(findings: &Findings) -> Vec<StepMix> {
+    let model = &*findings.load.machine.model;
+    let executions = findings.executions().times.count;
+    let row = |visits: &Visits| {
+        let step = &model.steps[visits.step];
+        let tally = findings.tally(visits.step);
         StepMix {
             use_case: model.flows[step.flow].name.clone(),
             actor: model.actors[step.actor].name.clone(),
@@ -303,8 +395,8 @@ fn mix(found: &Findings, executions: u64) -> Vec<StepMix> {
             failed: tally.failed,
             average: (tally.count > 0).then(|| tally.seconds / tally.count as f64),
             per_execution: (executions > 0).then(|| tally.count as f64 / executions as f64),
-            expected: visits.per_round / found.load.reached,
+            expected: visits.per_round / findings.load.reached,
         }
     };
-    found.load.timed_steps().map(row).collect()
+    findings.load.timed_steps().map(row).collect()
 }

@@ -2,33 +2,51 @@
 
 use super::evidence::{Findings, Origin};
 use super::plan::Scale;
-use super::think::Thinking;
-use super::times::{ActiveSpan, Moment, Timeline};
+use super::think::ThinkTimes;
+use super::times::{ActiveSpan, Interval, Moment, Timeline};
 use crate::base::display::{counted, percent_down, time_span};
 
 /// The part of its duration and of its load that a workload's results must show.
 pub const ENOUGH: f64 = 0.9;
 
-/// The number of users from each moment at which it changes.
 #[derive(Clone, Debug, Default)]
-pub struct Concurrency(pub Vec<(Moment, f64)>);
+pub struct Concurrency {
+    /// The number of users from each moment at which it changes.
+    pub levels: Vec<(Moment, f64)>,
+}
 
 impl Concurrency {
-    pub fn new(stays: impl IntoIterator<Item = ActiveSpan>) -> Concurrency {
-        let ends =
-            |stay: ActiveSpan| [(stay.from, stay.users), (stay.to.max(stay.from.saturating_add(1)), -stay.users)];
-        let mut changes: Vec<_> = stays.into_iter().flat_map(ends).collect();
-        changes.sort_by_key(|change| change.0);
-        let levels = changes.chunk_by(|a, b| a.0 == b.0).scan(0.0, |level, same| {
-            *level += same.iter().map(|change| change.1).sum::<f64>();
+    pub fn new(spans: impl IntoIterator<Item = ActiveSpan>) -> Concurrency {
+        let mut changes = Vec::new();
+        for span in spans {
+            changes.push((span.from, span.users));
+            changes.push((span.to.max(span.from.saturating_add(1)), -span.users));
+        }
+        changes.sort_by_key(|&(moment, _)| moment);
+        let mut levels = Vec::new();
+        let mut users = 0.0;
+        for at_once in changes.chunk_by(|(a, _), (b, _)| a == b) {
+            let (moment, _) = at_once[0];
+            users += at_once.iter().map(|(_, change)| change).sum::<f64>();
             // Shares of users leave the noise of floats.
-            Some((same[0].0, f64::max(0.0, (*level * 1e6).round() / 1e6)))
+            levels.push((moment, f64::max(0.0, (users * 1e6).round() / 1e6)));
+        }
+        Concurrency { levels }
+    }
+
+    /// Of spans that are widened by `margin` seconds at each end, and then cut to `extent`.
+    fn within(extent: Interval, spans: &[ActiveSpan], margin: f64) -> Concurrency {
+        let margin = (margin * 1000.0) as i64;
+        let spans = spans.iter().map(|span| ActiveSpan {
+            from: span.from.saturating_sub(margin).max(extent.from),
+            to: span.to.saturating_add(margin).min(extent.to),
+            users: span.users,
         });
-        Concurrency(levels.collect())
+        Concurrency::new(spans.filter(|span| span.from <= span.to))
     }
 
     pub fn peak(&self) -> u64 {
-        self.0.iter().map(|change| change.1 as u64).max().unwrap_or(0)
+        self.levels.iter().map(|&(_, users)| users as u64).max().unwrap_or(0)
     }
 
     /// The time of all users together, in seconds, with no more than `most` counted at once.
@@ -42,82 +60,95 @@ impl Concurrency {
     }
 
     fn integral(&self, height: impl Fn(f64) -> f64) -> f64 {
-        self.0.windows(2).fold(0.0, |sum, pair| sum + (pair[1].0 - pair[0].0) as f64 * height(pair[0].1)) / 1000.0
+        let mut sum = 0.0;
+        for &[(from, users), (to, _)] in self.levels.array_windows() {
+            sum += (to - from) as f64 * height(users);
+        }
+        sum / 1000.0
     }
 }
 
 /// The seconds from the first execution to the last, less each pause that is longer than `pause` seconds.
 fn busy_time(executions: &Timeline, pause: f64) -> f64 {
-    let Some((first, last)) = executions.extent() else { return 0.0 };
-    let gaps =
-        executions.slices().scan(first, |end, slice| Some(slice.first - std::mem::replace(end, slice.last.max(*end))));
-    (last - first - gaps.filter(|gap| *gap as f64 > pause * 1000.0).sum::<i64>()) as f64 / 1000.0
+    let Some(extent) = executions.extent() else { return 0.0 };
+    let mut busy = extent.to - extent.from;
+    let mut latest_end = extent.from;
+    for slice in executions.slices() {
+        let gap = slice.first - latest_end;
+        if gap as f64 > pause * 1000.0 {
+            busy -= gap;
+        }
+        latest_end = latest_end.max(slice.last);
+    }
+    busy as f64 / 1000.0
 }
 
 /// The users that the results show. Times are in seconds.
-pub struct Shown {
-    pub presence: Concurrency,
+#[derive(Default)]
+pub struct ObservedLoad {
+    pub concurrency: Concurrency,
     pub duration: f64,
     /// The part of the duration of which the users are known.
     watched: f64,
 }
 
-impl Shown {
-    pub fn new(found: &Findings, scale: &Scale, thinking: &Thinking) -> Shown {
-        if found.origin == Some(Origin::Script) {
-            let presence = Concurrency::new(found.users.values().map(|user| ActiveSpan {
-                from: user.from,
-                to: user.to,
-                users: 1.0,
-            }));
-            return Shown { duration: presence.duration(), watched: presence.duration(), presence };
+impl ObservedLoad {
+    pub fn new(findings: &Findings, scale: &Scale, think_times: &ThinkTimes) -> ObservedLoad {
+        if findings.origin == Some(Origin::Script) {
+            let spans = findings.users.values().map(|user| ActiveSpan { from: user.from, to: user.to, users: 1.0 });
+            let concurrency = Concurrency::new(spans);
+            let duration = concurrency.duration();
+            return ObservedLoad { concurrency, duration, watched: duration };
         }
-        let Some((first, last)) = found.executions().1.timeline.extent() else {
-            return Shown { presence: Concurrency::default(), duration: 0.0, watched: 0.0 };
-        };
-        let within = |stays: &[ActiveSpan], margin: f64| {
-            let margin = (margin * 1000.0) as i64;
-            let stays = stays.iter().map(|stay| ActiveSpan {
-                from: stay.from.saturating_sub(margin).max(first),
-                to: stay.to.saturating_add(margin).min(last),
-                users: stay.users,
-            });
-            Concurrency::new(stays.filter(|stay| stay.from <= stay.to))
-        };
+        let timeline = &findings.executions().timeline;
+        let Some(extent) = timeline.extent() else { return ObservedLoad::default() };
         // A thread is there while it thinks before its first sample, or after its last.
-        let think_time = thinking.most(1);
-        let [threads, readings] = [within(&found.threads, think_time), within(&found.readings, 0.0)];
-        let users = found.load.users(scale) as f64;
-        let weight = |presence: &Concurrency| (presence.peak().min(users as u64), presence.user_time(users));
-        let presence = if weight(&threads) > weight(&readings) { threads } else { readings };
-        // k6 may give its times to the second only.
-        let planned = scale.seconds(&found.load.workload.duration);
+        let think_time = think_times.most(1);
+        let by_threads = Concurrency::within(extent, &findings.threads, think_time);
+        let by_readings = Concurrency::within(extent, &findings.readings, 0.0);
+        // Either may miss users, so the one that shows more of the planned ones is taken.
+        let users = findings.load.users(scale) as f64;
+        let shown = |concurrency: &Concurrency| (concurrency.peak().min(users as u64), concurrency.user_time(users));
+        let concurrency = if shown(&by_threads) > shown(&by_readings) { by_threads } else { by_readings };
+
+        let planned = scale.seconds(&findings.load.workload.duration);
+        // k6 may give its times to the second only, so a shorter gap is no pause.
         let pause = ((1.0 - ENOUGH) * planned).max(3.0 * think_time).max(1.0);
-        let busy = busy_time(&found.executions().1.timeline, pause);
-        Shown { presence, duration: busy.max(planned.min(busy + think_time)), watched: (last - first) as f64 / 1000.0 }
+        let busy = busy_time(timeline, pause);
+        ObservedLoad {
+            concurrency,
+            duration: busy.max(planned.min(busy + think_time)),
+            watched: (extent.to - extent.from) as f64 / 1000.0,
+        }
     }
 
     /// Why these are not the workload's users, if they are not.
-    pub fn shortfall(&self, found: &Findings, scale: &Scale) -> Option<String> {
-        let (load, executions) = (found.load, found.executions().1.times.count);
-        if executions == 0 && found.origin == Some(Origin::Script) {
-            return Some("no round came to its execution".into());
-        } else if executions == 0 {
+    pub fn shortfall(&self, findings: &Findings, scale: &Scale) -> Option<String> {
+        let load = findings.load;
+        if findings.executions().times.count == 0 {
+            if findings.origin == Some(Origin::Script) {
+                return Some("no round came to its execution".into());
+            }
             return Some(format!("the results hold no execution: nothing in them is labelled `{}`", load.name));
         }
-        let (users, peak) = (load.users(scale) as f64, self.presence.peak());
-        let [duration, ramp_up] = [load.workload.duration, load.workload.ramp_up].map(|full| scale.seconds(&full));
+        let users = load.users(scale) as f64;
+        let peak = self.concurrency.peak();
+        let duration = scale.seconds(&load.workload.duration);
+        let ramp_up = scale.seconds(&load.workload.ramp_up);
         // A ramp-up that lasts to the end may leave no sign of its last users.
         let due = (users * (ENOUGH * duration / ramp_up).min(1.0)).floor() as u64;
         let is_short = |shown: f64, needed: f64| shown < needed * (1.0 - 1e-12);
         if peak < due || is_short(self.duration, ENOUGH * duration) {
-            let (peak, shown, planned) = (counted(peak, "user"), time_span(self.duration), time_span(duration));
             return Some(format!(
-                "the load was {peak} for {shown}, and a verdict takes {} for 90% of {planned}",
-                counted(due, "user")
+                "the load was {} for {}, and a verdict takes {} for 90% of {}",
+                counted(peak, "user"),
+                time_span(self.duration),
+                counted(due, "user"),
+                time_span(duration)
             ));
         }
-        let (user_time, watched) = (self.presence.user_time(users), self.watched.min(duration));
+        let user_time = self.concurrency.user_time(users);
+        let watched = self.watched.min(duration);
         if is_short(user_time, users * (ENOUGH * watched - ramp_up / 2.0)) {
             let part = percent_down(user_time / (users * (watched - ramp_up / 2.0)), 2);
             let peak = counted(peak, "user");
@@ -128,19 +159,23 @@ impl Shown {
 }
 
 /// Why the workloads did not run together as their start delays say, if they did not.
-pub fn apart(workloads: &[Findings], scale: &Scale) -> Option<String> {
-    let (mut beginnings, mut tolerance) = (Vec::new(), 0.0);
-    for found in workloads {
-        let Some((first, _)) = found.executions().1.timeline.extent() else { continue };
-        let (load, workload) = (found.load, &found.load.workload);
-        let first = found.users.values().map(|user| user.from).min().unwrap_or(first);
+pub fn not_run_together(workloads: &[Findings], scale: &Scale) -> Option<String> {
+    // When the run began, going by each workload's first user and its start delay.
+    let mut beginnings = Vec::new();
+    let mut tolerance = 0.0;
+    for findings in workloads {
+        let Some(extent) = findings.executions().timeline.extent() else { continue };
+        let load = findings.load;
+        let workload = &load.workload;
+        let first = findings.users.values().map(|user| user.from).min().unwrap_or(extent.from);
         beginnings.push((first as f64 / 1000.0 - scale.seconds(&workload.start_delay), &load.name));
         // Another tool's first user may come one step into the ramp-up, and think before its first execution.
-        let lead = scale.seconds(&workload.ramp_up) / load.users(scale) as f64 + Thinking::new(load, scale).most(1);
+        let lead = scale.seconds(&workload.ramp_up) / load.users(scale) as f64 + ThinkTimes::new(load, scale).most(1);
         tolerance = f64::max(tolerance, (1.0 - ENOUGH) * scale.seconds(&workload.duration) + lead + 1.0);
     }
-    beginnings.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let ((earliest, early), (latest, late)) = (beginnings.first()?, beginnings.last()?);
+    beginnings.sort_by(|(a, _), (b, _)| a.total_cmp(b));
+    let (earliest, early) = beginnings.first()?;
+    let (latest, late) = beginnings.last()?;
     if latest - earliest <= tolerance {
         return None;
     }

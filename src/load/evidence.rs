@@ -3,8 +3,10 @@
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
+use super::ReadError;
 use super::plan::{Load, Plan, Scale};
 use super::times::{ActiveSpan, Moment, Slice, Timeline, Times};
+use crate::base::ids::{TiVec, ti_vec};
 use crate::model::StepId;
 use crate::suite::Verdict;
 
@@ -28,10 +30,33 @@ pub enum Unit {
     Iteration,
 }
 
+/// One thing for what was logged as a group, and one for what was logged as a sample.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ByUnit<T> {
+    pub groups: T,
+    pub samples: T,
+}
+
+impl<T> ByUnit<T> {
+    /// Only an execution can be an iteration, and those are kept apart.
+    pub fn get_mut(&mut self, unit: Unit) -> &mut T {
+        if unit == Unit::Group { &mut self.groups } else { &mut self.samples }
+    }
+}
+
+/// What the label of a set-up's sample names.
+#[derive(Clone, Copy, Debug)]
+pub enum SetupPart {
+    UseCase,
+    Step,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Executions {
-    /// How many have each verdict.
-    pub verdicts: [u64; 4],
+    /// Of all that `times` counts, those that did not pass.
+    pub inconclusive: u64,
+    pub failed: u64,
+    pub errors: u64,
     pub times: Times,
     /// One for each limit of the workload. Those of steps stay empty.
     pub limits: Vec<Times>,
@@ -75,9 +100,10 @@ pub struct User {
     pub next_round: u64,
     pub ended: bool,
     pub has_gap: bool,
-    /// When its latest round ended, and the think time that it then drew, if that is known. In milliseconds.
-    pub rested_from: f64,
-    pub think: Option<f64>,
+    /// When its latest round ended, in milliseconds.
+    pub paused_at: f64,
+    /// The think time that it then drew, if that is known.
+    pub think_ms: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -90,8 +116,7 @@ pub struct StepTally {
 /// The steps that were logged as one [`Unit`].
 #[derive(Clone, Debug)]
 struct Steps {
-    /// For each step of the model.
-    tallies: Vec<StepTally>,
+    tallies: TiVec<StepId, StepTally>,
     /// One for each limit of the workload. Those of executions stay empty.
     limits: Vec<Times>,
 }
@@ -102,143 +127,198 @@ pub struct Setups {
     pub failed: u64,
 }
 
+/// How many executions some failures are in.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FailureRange {
+    pub fewest: u64,
+    pub most: u64,
+}
+
+/// What the results show of one workload.
 pub struct Findings<'p> {
     pub load: &'p Load,
     pub origin: Option<Origin>,
-    /// By [`Unit`].
-    executions: [Executions; 3],
-    steps: [Steps; 2],
-    /// By [`Unit`], for the labels of use cases and then for those of steps. Each covers those after it.
-    setups: [Setups; 4],
-    /// Set-ups that a step definition could not play.
-    pub setup_errors: u64,
-    /// Of our scripts: the rounds, the seconds between them that are accounted for, and the think times that are not.
-    pub rounds: u64,
-    pub between: f64,
-    pub unknown_thinks: u64,
-    /// The think time in milliseconds, if it is fixed.
-    pub fixed_think: Option<f64>,
-    /// Of k6: the seconds in the requests of the workload's scenario, the requests that name no step, and the
-    /// iterations that found no user free.
-    pub requesting: f64,
-    pub unlabelled: u64,
-    pub dropped: u64,
-    /// The redirects that k6 ties to no request, and how many a request has.
-    pub redirects: Times,
-    pub redirects_each: u64,
+    executions: ByUnit<Executions>,
+    iterations: Executions,
+    steps: ByUnit<Steps>,
+    /// Set-ups that are labelled with a use case, and those that are labelled with a step.
+    setup_use_cases: ByUnit<Setups>,
+    setup_steps: ByUnit<Setups>,
+    /// Of what did not pass.
     pub messages: TopCounts,
-    pub users: FxHashMap<u64, User>,
-    /// JMeter's threads, and what its files or k6's say of the number of users.
-    pub threads: Vec<ActiveSpan>,
-    pub readings: Vec<ActiveSpan>,
-    /// Failures that k6 ties to no execution: at least and at most how many executions they are in.
-    pub loose_failures: (u64, u64),
     /// Why the evidence is not whole.
     pub doubts: Vec<String>,
     pub notes: Vec<String>,
+
+    // From the records of our scripts.
+    pub users: FxHashMap<u64, User>,
+    pub rounds: u64,
+    /// Set-ups that a step definition could not play.
+    pub setup_errors: u64,
+    /// The time between rounds that is accounted for.
+    pub pause_seconds: f64,
+    /// The pauses whose think time the records do not give.
+    pub unknown_think_times: u64,
+    /// The think time, if it is fixed.
+    pub fixed_think_ms: Option<f64>,
+
+    // From k6.
+    /// The time in the requests of the workload's scenario.
+    pub request_seconds: f64,
+    /// Those that name no step.
+    pub unlabelled_requests: u64,
+    /// Those that found no user free.
+    pub dropped_iterations: u64,
+    /// The redirects, which k6 ties to no request.
+    pub redirects: Times,
+    /// How many redirects a request has.
+    pub redirects_each: u64,
+    /// The failures that k6 ties to no execution.
+    pub untied_failures: FailureRange,
+
+    /// When each of JMeter's threads was at work.
+    pub threads: Vec<ActiveSpan>,
+    /// What JMeter or k6 says of the number of users.
+    pub readings: Vec<ActiveSpan>,
 }
 
 impl<'p> Findings<'p> {
     fn new(load: &'p Load) -> Self {
         let limits: Vec<_> = load.workload.limits.iter().map(Times::against).collect();
-        let steps =
-            Steps { tallies: vec![StepTally::default(); load.machine.model.steps.len()], limits: limits.clone() };
+        let executions = Executions { limits: limits.clone(), ..Executions::default() };
+        let steps = Steps { tallies: ti_vec![StepTally::default(); load.machine.model.steps.len()], limits };
         Findings {
             load,
             origin: None,
-            executions: std::array::from_fn(|_| Executions { limits: limits.clone(), ..Executions::default() }),
-            steps: [steps.clone(), steps],
-            setups: Default::default(),
-            setup_errors: 0,
-            rounds: 0,
-            between: 0.0,
-            unknown_thinks: 0,
-            fixed_think: None,
-            requesting: 0.0,
-            unlabelled: 0,
-            dropped: 0,
-            redirects: Times::default(),
-            redirects_each: 1,
+            executions: ByUnit { groups: executions.clone(), samples: executions.clone() },
+            iterations: executions,
+            steps: ByUnit { groups: steps.clone(), samples: steps },
+            setup_use_cases: ByUnit::default(),
+            setup_steps: ByUnit::default(),
             messages: TopCounts::default(),
-            users: FxHashMap::default(),
-            threads: vec![],
-            readings: vec![],
-            loose_failures: (0, 0),
             doubts: vec![],
             notes: vec![],
+            users: FxHashMap::default(),
+            rounds: 0,
+            setup_errors: 0,
+            pause_seconds: 0.0,
+            unknown_think_times: 0,
+            fixed_think_ms: None,
+            request_seconds: 0.0,
+            unlabelled_requests: 0,
+            dropped_iterations: 0,
+            redirects: Times::default(),
+            redirects_each: 1,
+            untied_failures: FailureRange::default(),
+            threads: vec![],
+            readings: vec![],
         }
     }
 
-    /// Two tools measure differently, and two outputs of one run would count everything twice.
-    pub fn claim(&mut self, origin: Origin) -> Result<(), String> {
-        if *self.origin.get_or_insert(origin) == origin {
-            return Ok(());
+    /// Refuses a second origin. Two tools measure differently, and two outputs of one run would count everything twice.
+    pub fn set_origin(&mut self, origin: Origin) -> Result<(), ReadError> {
+        if *self.origin.get_or_insert(origin) != origin {
+            return Err(ReadError::MixedTools { workload: self.load.name.clone() });
         }
-        Err(format!("`{}` already has results of another kind; judge one run at a time", self.load.name))
+        Ok(())
     }
 
-    pub fn execution(&mut self, unit: Unit, at: Moment, nanos: u64, verdict: Verdict) {
-        let executions = &mut self.executions[unit as usize];
-        executions.verdicts[verdict as usize] += 1;
+    pub fn add_execution(&mut self, unit: Unit, at: Moment, nanos: u64, verdict: Verdict) {
+        let executions = if unit == Unit::Iteration { &mut self.iterations } else { self.executions.get_mut(unit) };
+        match verdict {
+            Verdict::Pass => {}
+            Verdict::Inconclusive => executions.inconclusive += 1,
+            Verdict::Fail => executions.failed += 1,
+            Verdict::Error => executions.errors += 1,
+        }
         executions.times.add(nanos);
         executions.timeline.add(Slice::one(at, nanos, nanos as f64 / 1e9, verdict != Verdict::Pass));
-        let limits = executions.limits.iter_mut().zip(&self.load.workload.limits);
-        limits.filter(|(_, limit)| limit.steps.is_empty()).for_each(|(times, _)| times.add(nanos));
+        for (times, limit) in executions.limits.iter_mut().zip(&self.load.workload.limits) {
+            if limit.steps.is_empty() {
+                times.add(nanos);
+            }
+        }
     }
 
     /// A step that is one of `candidates`, which are all that its label fits. It counts once toward each limit.
-    pub fn step(&mut self, unit: Unit, candidates: &[StepId], nanos: u64, failed: bool) {
-        let steps = &mut self.steps[usize::from(unit != Unit::Group)];
+    pub fn add_step(&mut self, unit: Unit, candidates: &[StepId], nanos: u64, failed: bool) {
+        let steps = self.steps.get_mut(unit);
         let tally = &mut steps.tallies[candidates[0]];
         tally.count += 1;
         tally.failed += u64::from(failed);
         tally.seconds += nanos as f64 / 1e9;
-        let limits = steps.limits.iter_mut().zip(&self.load.workload.limits);
-        let timed = limits.filter(|(_, limit)| candidates.iter().any(|step| limit.steps.contains(step)));
-        timed.for_each(|(times, _)| times.add(nanos));
+        for (times, limit) in steps.limits.iter_mut().zip(&self.load.workload.limits) {
+            if candidates.iter().any(|step| limit.steps.contains(step)) {
+                times.add(nanos);
+            }
+        }
     }
 
-    /// A set-up, or one of its steps.
-    pub fn setup(&mut self, unit: Unit, is_step: bool) -> &mut Setups {
-        &mut self.setups[2 * usize::from(is_step) + usize::from(unit != Unit::Group)]
+    pub fn setups_mut(&mut self, unit: Unit, part: SetupPart) -> &mut Setups {
+        match part {
+            SetupPart::UseCase => self.setup_use_cases.get_mut(unit),
+            SetupPart::Step => self.setup_steps.get_mut(unit),
+        }
     }
 
+    /// The set-ups in each way that they can be logged. The times of each include those of the ones after it.
+    fn setups_by_level(&self) -> [&Setups; 4] {
+        let Findings { setup_use_cases, setup_steps, .. } = self;
+        [&setup_use_cases.groups, &setup_use_cases.samples, &setup_steps.groups, &setup_steps.samples]
+    }
+
+    /// The set-ups at the outermost level that has times.
     pub fn setups(&self) -> &Setups {
-        self.setups.iter().find(|setups| setups.times.count > 0).unwrap_or(&self.setups[0])
+        let levels = self.setups_by_level();
+        levels.into_iter().find(|setups| setups.times.count > 0).unwrap_or(levels[0])
     }
 
     /// A failure may be logged with a step of the set-up, with the whole, or with both.
     pub fn failed_setups(&self) -> u64 {
-        self.setups.iter().map(|setups| setups.failed).max().unwrap_or(0)
+        self.setups_by_level().iter().map(|setups| setups.failed).max().unwrap_or(0)
     }
 
     pub fn tally(&self, step: StepId) -> StepTally {
-        let [group, sample] = self.steps.each_ref().map(|steps| steps.tallies[step]);
-        if group.count > 0 { group } else { sample }
+        let as_groups = self.steps.groups.tallies[step];
+        if as_groups.count > 0 { as_groups } else { self.steps.samples.tallies[step] }
     }
 
     /// The times that a limit is about, and what they are of.
     pub fn times(&self, limit: usize) -> (Unit, &Times) {
-        let [group, sample] = self.steps.each_ref().map(|steps| &steps.limits[limit]);
         if self.load.workload.limits[limit].steps.is_empty() {
-            let (unit, executions) = self.executions();
-            (unit, &executions.limits[limit])
-        } else if group.count > 0 {
-            (Unit::Group, group)
+            (self.execution_unit(), &self.executions().limits[limit])
+        } else if self.steps.groups.limits[limit].count > 0 {
+            (Unit::Group, &self.steps.groups.limits[limit])
         } else {
-            (Unit::Sample, sample)
+            (Unit::Sample, &self.steps.samples.limits[limit])
         }
     }
 
     /// The most failures under any one label. Another tool may log a step as failed, and yet its execution as passed.
     pub fn failed_parts(&self) -> u64 {
-        let steps = self.steps.iter().flat_map(|steps| &steps.tallies).map(|tally| tally.failed);
-        steps.chain([self.executions[Unit::Sample as usize].verdicts[Verdict::Fail as usize]]).max().unwrap_or(0)
+        let tallies = self.steps.groups.tallies.iter().chain(&self.steps.samples.tallies);
+        let in_steps = tallies.map(|tally| tally.failed).max().unwrap_or(0);
+        in_steps.max(self.executions.samples.failed)
     }
 
-    pub fn executions(&self) -> (Unit, &Executions) {
-        let units = [Unit::Group, Unit::Sample, Unit::Iteration].into_iter().zip(&self.executions);
-        units.into_iter().find(|(_, found)| found.times.count > 0).unwrap_or((Unit::Sample, &self.executions[1]))
+    /// What is taken to be an execution: the first [`Unit`] that the results have.
+    pub fn execution_unit(&self) -> Unit {
+        if self.executions.groups.times.count > 0 {
+            Unit::Group
+        } else if self.executions.samples.times.count == 0 && self.iterations.times.count > 0 {
+            Unit::Iteration
+        } else {
+            Unit::Sample
+        }
+    }
+
+    /// Those that are judged.
+    pub fn executions(&self) -> &Executions {
+        match self.execution_unit() {
+            Unit::Group => &self.executions.groups,
+            Unit::Sample => &self.executions.samples,
+            Unit::Iteration => &self.iterations,
+        }
     }
 
     pub fn note(&mut self, note: &str) {
@@ -254,8 +334,9 @@ pub struct Evidence<'p> {
     pub scale: Option<Scale>,
     pub seed: Option<String>,
     /// The labels that name no workload and no step.
-    pub strangers: TopCounts,
-    pub failed_strangers: u64,
+    pub unknown_labels: TopCounts,
+    /// The samples with such a label that failed.
+    pub failed_unknown: u64,
     /// Why the evidence of no workload is whole.
     pub doubts: Vec<String>,
     pub notes: Vec<String>,
@@ -268,8 +349,8 @@ impl<'p> Evidence<'p> {
             workloads,
             scale,
             seed: None,
-            strangers: TopCounts::default(),
-            failed_strangers: 0,
+            unknown_labels: TopCounts::default(),
+            failed_unknown: 0,
             doubts: vec![],
             notes: vec![],
         }

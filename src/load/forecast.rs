@@ -47,12 +47,15 @@ pub struct StepRate {
 impl Forecast {
     /// `response_time` is what a round, with its set-up, is taken to last.
     pub fn new(load: &Load, scale: &Scale, response_time: f64, confidence: &Probability) -> Forecast {
-        let (model, workload) = (&*load.machine.model, &load.workload);
-        let (users, think_time) = (load.users(scale), load.think_time(scale));
-        let [duration, ramp_up, start_delay] =
-            [workload.duration, workload.ramp_up, workload.start_delay].map(|full| scale.seconds(&full));
-        let rounds = Some(think_time + response_time).filter(|cycle| *cycle > 0.0).map(|cycle| users as f64 / cycle);
-        let executions_per_second = rounds.map(|rounds| rounds * load.reached);
+        let model = &*load.machine.model;
+        let users = load.users(scale);
+        let think_time = load.think_time(scale);
+        let duration = scale.seconds(&load.workload.duration);
+        let ramp_up = scale.seconds(&load.workload.ramp_up);
+        let start_delay = scale.seconds(&load.workload.start_delay);
+        let cycle = think_time + response_time;
+        let rounds_per_second = (cycle > 0.0).then(|| users as f64 / cycle);
+        let executions_per_second = rounds_per_second.map(|rounds| rounds * load.reached);
         let steps = load.steps.iter().map(|visits| {
             let step = &model.steps[visits.step];
             StepRate {
@@ -61,7 +64,7 @@ impl Forecast {
                 text: step.text.clone(),
                 setup: !visits.timed,
                 per_execution: visits.per_round / load.reached,
-                per_second: rounds.map(|rounds| rounds * visits.per_round),
+                per_second: rounds_per_second.map(|rounds| rounds * visits.per_round),
             }
         });
         Forecast {
@@ -89,7 +92,8 @@ impl Forecast {
 }
 
 fn needs(load: &Load, confidence: &Probability) -> Vec<Need> {
-    let (mut needs, share) = (Vec::new(), &load.workload.dependability);
+    let mut needs = Vec::new();
+    let share = &load.workload.dependability;
     if let Some(executions) = needed(share, 0, confidence) {
         needs.push(Need { limit: Limit::dependability(share), executions });
     }

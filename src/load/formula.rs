@@ -5,9 +5,9 @@
 
 use serde_json::{Value as Json, json};
 
-use super::tables::Interned;
+use super::interned::Interned;
 use crate::base::diagnostic::Diagnostic;
-use crate::machine::Walk;
+use crate::machine::{UNSET, Walk};
 use crate::model::{Expr, ExprKind, Literal, Operator, Shape};
 use crate::sample::number_json;
 
@@ -26,8 +26,9 @@ impl Formula<'_, '_> {
         }
     }
 
+    /// What is left of an expression once the machine has worked out all that it can.
     fn residue(&mut self, expr: &Expr) -> Result<Json, Diagnostic> {
-        let Walk { machine, node, data, .. } = self.walk;
+        let Walk { machine, data, .. } = self.walk;
         if !is_concrete(expr) {
             // A part without a value is one that the model's own checks showed to be skipped here.
             let value = machine.compute(expr, &mut data.clone(), |_, _| Literal::Null);
@@ -35,11 +36,7 @@ impl Formula<'_, '_> {
         }
         let (operation, operands): (&str, Vec<&Expr>) = match &expr.kind {
             ExprKind::Value(place) if !is_concrete(place) => {
-                let slot = machine.source_of(place, data).filter(|&slot| data.values[slot] != crate::machine::UNSET);
-                let held = slot.and_then(|slot| Some((slot, machine.partition_of(*node, slot, data)?)));
-                return Ok(
-                    held.map_or(Json::Null, |(slot, part)| json!(["value", slot, self.partitions.partition(part)]))
-                );
+                return Ok(self.remembered_value(place).unwrap_or_default());
             }
             ExprKind::Not(inner) => ("not", vec![inner]),
             ExprKind::Negate(inner) => ("negate", vec![inner]),
@@ -50,7 +47,19 @@ impl Formula<'_, '_> {
             ExprKind::Count(all) => ("count", all.iter().collect()),
             _ => return Err(unsupported(expr)),
         };
-        std::iter::once(Ok(operation.into())).chain(operands.into_iter().map(|part| self.residue(part))).collect()
+        let mut formula = vec![Json::from(operation)];
+        for operand in operands {
+            formula.push(self.residue(operand)?);
+        }
+        Ok(Json::Array(formula))
+    }
+
+    /// The operation that reads the value which `place` holds, if it holds one.
+    fn remembered_value(&mut self, place: &Expr) -> Option<Json> {
+        let Walk { machine, node, data, .. } = self.walk;
+        let slot = machine.source_of(place, data).filter(|&slot| data.values[slot] != UNSET)?;
+        let partition = machine.partition_of(*node, slot, data)?;
+        Some(json!(["value", slot, self.partitions.partition(partition)]))
     }
 }
 

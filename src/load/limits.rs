@@ -18,6 +18,8 @@ use crate::model::{Model, TimeLimit};
 use crate::stats::{self, Probability};
 use crate::suite::Verdict;
 
+const NOTHING_TO_JUDGE: &str = "has nothing to judge: the results hold no time of it";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Criterion {
@@ -54,7 +56,11 @@ impl Limit {
 /// As the model writes it.
 impl std::fmt::Display for Limit {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(["dependability", "average", "percentage"][self.criterion as usize])?;
+        f.write_str(match self.criterion {
+            Criterion::Dependability => "dependability",
+            Criterion::Average => "average",
+            Criterion::Percentage => "percentage",
+        })?;
         if let Some(share) = self.share {
             write!(f, " {}", percent_down(share, 9))?;
         }
@@ -115,38 +121,39 @@ pub fn needed(share: &Number, misses: u64, confidence: &Probability) -> Option<u
     stats::tests_needed(&target(share)?, confidence, misses).ok()
 }
 
+/// Judges whether at least `share` of the trials met the limit. Those that are unsure or never started count as misses,
+/// but cannot make it fail.
 pub fn share(limit: Limit, share: &Number, trials: Trials, confidence: &Probability) -> Check {
     let Trials { started, met, unsure, unstarted } = trials;
-    let (all, target) = (started.saturating_add(unstarted), target(share));
+    let all = started.saturating_add(unstarted);
     let due = |of: u64| (exact(share) * exact(&i128::from(of).into())).ceil().to_u64().unwrap_or(of);
     let misses = all - met;
     let is_met = met >= due(all);
-    let needed = needed(share, misses, confidence).filter(|_| is_met);
-    let (verdict, doubt) = if started == 0 {
-        (Verdict::Inconclusive, Some("has nothing to judge: the results hold no time of it".into()))
+    let needed = if is_met { needed(share, misses, confidence) } else { None };
+
+    // It is inconclusive unless a branch below says otherwise.
+    let mut check = Check { count: all, unstarted, met: Some(met), needed, ..Check::empty(limit) };
+    if started == 0 {
+        check.doubt = Some(NOTHING_TO_JUDGE.into());
     } else if met + unsure < due(started) {
-        (Verdict::Fail, None)
+        check.verdict = Verdict::Fail;
     } else if met < due(started) {
-        (Verdict::Inconclusive, Some(format!("depends on {} that may or may not have met it", count(unsure))))
+        check.doubt = Some(format!("depends on {} that may or may not have met it", count(unsure)));
     } else if !is_met {
-        let cause = if limit.criterion == Criterion::Dependability { "a failed set-up" } else { "a stall" };
-        (
-            Verdict::Inconclusive,
-            Some(format!("is missed with the {} that {cause} kept from starting", count(unstarted))),
-        )
-    } else if target.is_some_and(|target| !stats::is_shown(misses, all, &target, confidence)) {
+        let cause = if check.limit.criterion == Criterion::Dependability { "a failed set-up" } else { "a stall" };
+        check.doubt = Some(format!("is missed with the {} that {cause} kept from starting", count(unstarted)));
+    } else if target(share).is_some_and(|target| !stats::is_shown(misses, all, &target, confidence)) {
         let needed = needed.map_or("more".into(), count);
+        let what = if check.limit.step.is_some() { "times of the step" } else { "executions" };
         let missing = if misses == 0 { "none".into() } else { format!("no more than {}", count(misses)) };
-        let (all, what) = (count(all), if limit.step.is_some() { "times of the step" } else { "executions" });
-        let doubt = format!(
+        check.doubt = Some(format!(
             "is not shown at {confidence} confidence: that takes {needed} {what}, of which {missing} may miss it, \
-            and there were {all}"
-        );
-        (Verdict::Inconclusive, Some(doubt))
+            and there were {}",
+            count(all)
+        ));
     } else {
-        (Verdict::Pass, None)
-    };
-    let mut check = Check { count: all, unstarted, met: Some(met), needed, verdict, doubt, ..Check::empty(limit) };
+        check.verdict = Verdict::Pass;
+    }
     if all > 0 {
         check.observed = Some(met as f64 / all as f64);
         // The subtraction may round up.
@@ -161,34 +168,47 @@ pub fn share(limit: Limit, share: &Number, trials: Trials, confidence: &Probabil
 pub fn average(limit: Limit, range: &TimeLimit, times: &Times, omitted: Omitted, confidence: &Probability) -> Check {
     let mut check = Check { count: times.count, unstarted: omitted.count.ceil() as u64, ..Check::empty(limit) };
     let Some(average) = times.average() else {
-        return Check { doubt: Some("has nothing to judge: the results hold no time of it".into()), ..check };
+        return Check { doubt: Some(NOTHING_TO_JUDGE.into()), ..check };
     };
-    let (above, below) = (exact(&range.high) - &average, &average - exact(&range.low));
+    let room_above = exact(&range.high) - &average;
+    let room_below = &average - exact(&range.low);
     // No time is below 0, so that end leaves no margin worth telling.
-    let margin = if range.low.is_zero() { &above } else { (&above).min(&below) };
+    let margin = if range.low.is_zero() { &room_above } else { (&room_above).min(&room_below) };
     let float = |value: &BigRational| value.to_f64().unwrap_or_default();
-    let (mean, n) = (float(&average), times.count as f64);
-    (check.observed, check.margin) = (Some(mean), Some(float(margin)));
+    let mean = float(&average);
+    check.observed = Some(mean);
+    check.margin = Some(float(margin));
 
-    // More degrees of freedom change t by little, and cost the quantile its accuracy.
-    let student = StudentsT::new(0.0, 1.0, (n - 1.0).min(1000.0)).ok();
-    let t = student.map(|student| -student.inverse_cdf(confidence.complement().value().min(0.5)));
-    let error = t.map(|t| t * (times.variance() / n).sqrt());
-    let delay = ((omitted.seconds - omitted.count * mean) / (n + omitted.count)).max(0.0);
+    let error = margin_of_error(times, confidence);
+    // How far the executions that a stall kept from starting would have raised the mean.
+    let delay = ((omitted.seconds - omitted.count * mean) / (times.count as f64 + omitted.count)).max(0.0);
     check.bound = error.map(|error| mean + delay + error);
+    if *margin < BigRational::zero() {
+        check.verdict = Verdict::Fail;
+        return check;
+    }
     match error {
-        _ if *margin < BigRational::zero() => check.verdict = Verdict::Fail,
         None => check.doubt = Some("is not shown by one time".into()),
-        Some(error) if delay + error <= float(&above) && (range.low.is_zero() || error <= float(&below)) => {
+        Some(error) if delay + error <= float(&room_above) && (range.low.is_zero() || error <= float(&room_below)) => {
             check.verdict = Verdict::Pass;
         }
         Some(error) => {
-            let (low, high) = (time_span((mean - error).max(0.0)), time_span(mean + delay + error));
+            let low = time_span((mean - error).max(0.0));
+            let high = time_span(mean + delay + error);
             let stall = if delay > 0.0 { "with those that a stall kept from starting, " } else { "" };
             check.doubt = Some(format!("is not shown at {confidence} confidence: {stall}it may be {low} to {high}"));
         }
     }
     check
+}
+
+/// t·s/√n, in seconds. One time alone has none.
+fn margin_of_error(times: &Times, confidence: &Probability) -> Option<f64> {
+    let n = times.count as f64;
+    // More degrees of freedom change t by little, and cost the quantile its accuracy.
+    let student = StudentsT::new(0.0, 1.0, (n - 1.0).min(1000.0)).ok()?;
+    let t = -student.inverse_cdf(confidence.complement().value().min(0.5));
+    Some(t * (times.variance() / n).sqrt())
 }
 
 impl Check {

@@ -6,10 +6,11 @@
 
 mod arbiter;
 mod concurrency;
-mod course;
+mod error;
 mod evidence;
 mod forecast;
 mod formula;
+mod interned;
 mod limits;
 mod pace;
 mod plan;
@@ -19,8 +20,10 @@ mod stalls;
 mod tables;
 mod think;
 mod times;
+mod unfinished;
 
 pub use arbiter::{Arbitration, PartialVerdict, Terms, arbitrate};
+pub use error::ReadError;
 pub use forecast::Forecast;
 pub use limits::{Check, Criterion};
 pub use plan::{Plan, Scale};

@@ -3,11 +3,11 @@
 //! A user is always in a set-up, in an execution or thinking. So the rounds in the results, with their think times,
 //! must account for the time of all the planned users. What they leave over is time in which no load was offered.
 
-use super::concurrency::{ENOUGH, Shown};
+use super::concurrency::{ENOUGH, ObservedLoad};
 use super::evidence::{Findings, Origin, Unit};
 use super::plan::Scale;
 use super::stalls::Stalls;
-use super::think::Thinking;
+use super::think::ThinkTimes;
 use crate::base::display::{counted, percent_down, time_span};
 
 /// The seconds that a set-up may take, unless the user says otherwise.
@@ -22,58 +22,84 @@ pub struct Pace {
     accounted: f64,
     /// How much more those think times can have taken by chance.
     chance: f64,
+    /// In executions.
     stalled: f64,
+    /// In set-ups.
     hung: f64,
+    /// From the start of one round of a user to the next.
     cycle: f64,
-    is_hasty: bool,
+    /// Whether there are more rounds than the think times leave room for.
+    is_too_fast: bool,
     origin: Option<Origin>,
+}
+
+/// What the results say of the rounds, beside their executions.
+struct Rounds {
+    count: u64,
+    unknown_think_times: u64,
+    /// The seconds that are known to have gone to set-ups and pauses.
+    outside_executions: f64,
+}
+
+impl Rounds {
+    fn new(findings: &Findings, hung: f64, setup_time: Option<f64>) -> Rounds {
+        let setups = &findings.setups().times;
+        if findings.origin == Some(Origin::Script) {
+            return Rounds {
+                count: findings.rounds,
+                unknown_think_times: findings.unknown_think_times,
+                outside_executions: findings.pause_seconds + setups.seconds(),
+            };
+        }
+        // Another tool logs no think time, and need not log its set-ups.
+        let count = findings.executions().times.count;
+        let setting_up = match setup_time {
+            Some(given) if setups.count == 0 => count as f64 * given,
+            _ => (setups.seconds() - hung).min(count as f64 * setup_time.unwrap_or(SETUP_TIME)) + hung,
+        };
+        Rounds { count, unknown_think_times: count, outside_executions: setting_up + count as f64 * ROUNDING }
+    }
 }
 
 impl Pace {
     /// `setup_time` is what the user says a set-up takes.
     pub fn new(
-        found: &Findings,
+        findings: &Findings,
         scale: &Scale,
-        shown: &Shown,
-        thinking: &Thinking,
+        observed: &ObservedLoad,
+        think_times: &ThinkTimes,
         stalls: &Stalls,
         setup_time: Option<f64>,
     ) -> Pace {
-        let (load, (unit, executions), setups) = (found.load, found.executions(), &found.setups().times);
-        let [duration, ramp_up] = [load.workload.duration, load.workload.ramp_up].map(|full| scale.seconds(&full));
+        let load = findings.load;
+        let executions = findings.executions();
+        let duration = scale.seconds(&load.workload.duration);
+        let ramp_up = scale.seconds(&load.workload.ramp_up);
         // A longer run must keep the pace throughout.
         let planned = load.users(scale) as f64 * (duration.max(executions.timeline.span_of_starts()) - ramp_up / 2.0);
 
-        let (mut executing, mut stalled) = (executions.times.seconds(), stalls.in_executions());
-        if unit == Unit::Iteration {
+        let mut executing = executions.times.seconds();
+        let mut stalled = stalls.in_executions();
+        if findings.execution_unit() == Unit::Iteration {
             // An iteration includes its think time.
-            executing = executing.min(found.requesting);
+            executing = executing.min(findings.request_seconds);
             stalled = stalled.min(executing);
         }
         let hung = stalls.in_setups();
-        let (rounds, unknown, around) = if found.origin == Some(Origin::Script) {
-            (found.rounds, found.unknown_thinks, found.between + setups.seconds())
-        } else {
-            let rounds = executions.times.count;
-            let setting_up = match setup_time {
-                Some(given) if setups.count == 0 => rounds as f64 * given,
-                _ => (setups.seconds() - hung).min(rounds as f64 * setup_time.unwrap_or(SETUP_TIME)) + hung,
-            };
-            (rounds, rounds, setting_up + rounds as f64 * ROUNDING)
-        };
-        let thought = unknown as f64 * thinking.mean();
+        let rounds = Rounds::new(findings, hung, setup_time);
+        let thought = rounds.unknown_think_times as f64 * think_times.mean();
 
-        let users = shown.presence.peak().max(load.users(scale)) as f64;
-        let least_thought = thinking.least(rounds) - users * thinking.overshoot();
+        let users = observed.concurrency.peak().max(load.users(scale)) as f64;
+        let least_thought = think_times.least(rounds.count) - users * think_times.overshoot();
         Pace {
             planned,
-            accounted: executing + around + thought,
-            chance: (thinking.most(unknown) - thought).max(0.0),
+            accounted: executing + rounds.outside_executions + thought,
+            chance: (think_times.most(rounds.unknown_think_times) - thought).max(0.0),
             stalled,
             hung,
             cycle: stalls.cycle,
-            is_hasty: ENOUGH * least_thought > planned.max(shown.presence.user_time(f64::INFINITY)),
-            origin: found.origin,
+            is_too_fast: ENOUGH * least_thought > planned.max(observed.concurrency.user_time(f64::INFINITY)),
+            origin: findings.origin,
         }
     }
 
@@ -103,7 +129,7 @@ impl Pace {
 
     /// Why the run cannot pass, though it can fail.
     pub fn objection(&self) -> Option<String> {
-        if self.is_hasty {
+        if self.is_too_fast {
             let cause = match self.origin {
                 Some(Origin::K6) => "; `fail()` and exceptions skip a `sleep`, and leave no other mark",
                 _ => "",

@@ -1,5 +1,7 @@
 //! The workloads of a model, bound, explored and scaled. Scripts and arbiters both start from this.
 
+use std::collections::BTreeMap;
+
 use num_rational::BigRational;
 use num_traits::{One, ToPrimitive};
 use serde::{Serialize, Serializer};
@@ -30,11 +32,12 @@ fn as_float<S: Serializer>(number: &Number, out: S) -> Result<S::Ok, S::Error> {
 impl Scale {
     pub const FULL: Scale = Scale { users: Number::ONE, time: Number::ONE };
 
-    /// Reads `0.01`, `1%` or `1/60`.
+    /// Reads `0.01`, `1%` or `1/60`. It is a value parser of the command line too.
     pub fn factor(text: &str) -> Result<Number, String> {
-        let factor = number::parse(text).or_else(|| text.parse().ok());
-        let factor = factor.filter(|factor| *factor > 0.into() && *factor <= Number::one());
-        factor.ok_or_else(|| "write a part above 0 and up to 1, such as 0.1, 10% or 1/60".into())
+        match number::parse(text).or_else(|| text.parse().ok()) {
+            Some(factor) if factor > 0.into() && factor <= Number::one() => Ok(factor),
+            _ => Err("write a part above 0 and up to 1, such as 0.1, 10% or 1/60".into()),
+        }
     }
 
     pub fn is_rehearsal(&self) -> bool {
@@ -97,8 +100,11 @@ impl Plan {
             let help = format!("add one: the lines `workload {name}`, `users 100`, `duration 1h` and `end`");
             return Err(Diagnostic::general("this model has no workload").help(help).into());
         }
-        let load = |workload| Load::new(study, &Binding { workload: Some(workload), ..binding.clone() }, job);
-        Ok(Plan { loads: (0..model.workloads.len()).map(load).collect::<Result<_, _>>()? })
+        let mut loads = Vec::new();
+        for workload in 0..model.workloads.len() {
+            loads.push(Load::new(study, &Binding { workload: Some(workload), ..binding.clone() }, job)?);
+        }
+        Ok(Plan { loads })
     }
 
     pub fn model(&self) -> &Model {
@@ -127,9 +133,12 @@ impl Load {
         let name = study.model.flows[workload.flow].name.clone();
         let (chain, _) = study.chain(&machine, job)?;
         let digest = digest(&machine, &workload, &study.model.name);
-        let (users, executing) = (machine.users(&workload).map_err(|error| study.reject([error]))?, executing(&chain));
+        let users = machine.users(&workload).map_err(|error| study.reject([error]))?;
+        let executing = executing(&chain);
         let mut load = Load { name, workload, machine, chain, digest, users, executing, reached: 0.0, steps: vec![] };
-        (load.reached, load.steps) = load.expected(job).map_err(|error| study.reject([error]))?;
+        let usage = Usage::solve(&load.chain, |_| false, job).map_err(|error| study.reject([error]))?;
+        load.reached = usage.count(Mark::Execution).estimate();
+        load.steps = load.step_visits(&usage);
         if load.reached == 0.0 {
             let error = Diagnostic::error(load.workload.span, "the set-up always quits, so there is no execution");
             return Err(study.reject([error]));
@@ -137,9 +146,8 @@ impl Load {
         Ok(load)
     }
 
-    fn expected(&self, job: &Job) -> Result<(f64, Vec<Visits>), Diagnostic> {
-        let usage = Usage::solve(&self.chain, |_| false, job)?;
-        let mut visits = std::collections::BTreeMap::<(bool, StepId), f64>::new();
+    fn step_visits(&self, usage: &Usage) -> Vec<Visits> {
+        let mut visits = BTreeMap::<(bool, StepId), f64>::new();
         for (state, times) in (0..).zip(&usage.visits) {
             for arc in self.chain.from(state) {
                 if let Some(label) = self.chain.label(arc) {
@@ -148,8 +156,7 @@ impl Load {
                 }
             }
         }
-        let steps = visits.into_iter().map(|((timed, step), per_round)| Visits { step, timed, per_round });
-        Ok((usage.count(Mark::Execution).estimate(), steps.collect()))
+        visits.into_iter().map(|((timed, step), per_round)| Visits { step, timed, per_round }).collect()
     }
 
     /// Whether an arc's step, or the arc itself if it has none, belongs to the execution.
@@ -169,7 +176,8 @@ impl Load {
             ThinkTime::Fixed(seconds) => return scale.seconds(seconds),
             ThinkTime::Drawn(distribution, arguments) => (distribution, arguments),
         };
-        let (first, second) = (to_f64(&arguments[0]), arguments.get(1).map_or(0.0, to_f64));
+        let first = to_f64(&arguments[0]);
+        let second = arguments.get(1).map_or(0.0, to_f64);
         let mean = match distribution {
             Distribution::Uniform => (first + second) / 2.0,
             Distribution::Lognormal => libm::exp(first + second * second / 2.0),
@@ -192,11 +200,17 @@ impl Load {
 
 /// The states that cannot be reached without passing the end of the set-up.
 fn executing(chain: &Chain) -> Vec<bool> {
-    let (mut executing, mut open) = (vec![true; chain.states()], vec![START]);
+    let mut executing = vec![true; chain.states()];
+    let mut open = vec![START];
     while let Some(state) = open.pop() {
-        if std::mem::replace(&mut executing[state as usize], false) {
-            let stays = |arc: &&Arc| arc.target != EXIT && !chain.marks(arc).contains(&Mark::Execution);
-            open.extend(chain.from(state).iter().filter(stays).map(|arc| arc.target));
+        if !executing[state as usize] {
+            continue;
+        }
+        executing[state as usize] = false;
+        for arc in chain.from(state) {
+            if arc.target != EXIT && !chain.marks(arc).contains(&Mark::Execution) {
+                open.push(arc.target);
+            }
         }
     }
     executing

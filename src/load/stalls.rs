@@ -14,7 +14,7 @@ use crate::model::TimeLimit;
 /// How many times the average a stall lasts. Less is the spread of a system that is at work.
 const UNUSUAL: f64 = 4.0;
 /// The seconds that an execution may take where its workload sets no limit.
-const PATIENCE: f64 = 5.0;
+const DEFAULT_LIMIT: f64 = 5.0;
 
 /// Executions that never started, and the seconds that they would have waited in all.
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,7 +32,7 @@ impl Omitted {
 
 /// What is usual in one workload's run. Times are in seconds.
 pub struct Stalls<'f> {
-    found: &'f Findings<'f>,
+    findings: &'f Findings<'f>,
     /// From the start of one round of a user to the next.
     pub cycle: f64,
     duration: f64,
@@ -40,25 +40,26 @@ pub struct Stalls<'f> {
 }
 
 impl<'f> Stalls<'f> {
-    pub fn new(found: &'f Findings<'f>, scale: &Scale, setup_time: f64) -> Stalls<'f> {
-        let round = found.executions().1.times.median() + found.setups().times.median().min(setup_time);
-        let cycle = (found.load.think_time(scale) + round).max(0.001);
-        Stalls { found, cycle, duration: scale.seconds(&found.load.workload.duration), setup_time }
+    pub fn new(findings: &'f Findings<'f>, scale: &Scale, setup_time: f64) -> Stalls<'f> {
+        let round = findings.executions().times.median() + findings.setups().times.median().min(setup_time);
+        let cycle = (findings.load.think_time(scale) + round).max(0.001);
+        Stalls { findings, cycle, duration: scale.seconds(&findings.load.workload.duration), setup_time }
     }
 
     /// The time for which executions were stalled.
     pub fn in_executions(&self) -> f64 {
-        self.found.executions().1.times.beyond(self.execution_threshold())
+        self.findings.executions().times.beyond(self.execution_threshold())
     }
 
     /// The time for which set-ups hung.
     pub fn in_setups(&self) -> f64 {
-        self.found.setups().times.beyond(self.setup_time)
+        self.findings.setups().times.beyond(self.setup_time)
     }
 
     /// Those that count against a limit, whose own times are given.
     pub fn against(&self, limit: &TimeLimit, times: &Times) -> Omitted {
-        let (high, executions) = (to_f64(&limit.high), &self.found.executions().1.times);
+        let high = to_f64(&limit.high);
+        let executions = &self.findings.executions().times;
         let mut omitted = self.omitted(times, self.threshold(times, high), high);
         // Not every execution takes the step of a limit.
         let weight = (times.count as f64 / executions.count.max(1) as f64).min(1.0);
@@ -70,16 +71,16 @@ impl<'f> Stalls<'f> {
                 omitted.add(in_any_step, weight);
             }
         }
-        omitted.add(self.omitted(&self.found.setups().times, self.setup_time, self.setup_time.max(high)), weight);
-        let dropped = self.found.dropped as f64;
+        omitted.add(self.omitted(&self.findings.setups().times, self.setup_time, self.setup_time.max(high)), weight);
+        let dropped = self.findings.dropped_iterations as f64;
         omitted.add(Omitted { count: dropped, seconds: dropped * high }, weight);
         omitted
     }
 
     fn execution_threshold(&self) -> f64 {
-        let limits = self.found.load.workload.limits.iter().filter(|limit| limit.steps.is_empty());
+        let limits = self.findings.load.workload.limits.iter().filter(|limit| limit.steps.is_empty());
         let allowed = limits.map(|limit| to_f64(&limit.high)).reduce(f64::max);
-        self.threshold(&self.found.executions().1.times, allowed.unwrap_or(PATIENCE))
+        self.threshold(&self.findings.executions().times, allowed.unwrap_or(DEFAULT_LIMIT))
     }
 
     /// Where a stall begins. One that takes most of a run raises the average, so the duration bounds it too.

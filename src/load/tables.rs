@@ -5,26 +5,41 @@
 //! says what the arc copies and what it forgets, and the script needs to know nothing of `set` or of locals.
 
 use indexmap::IndexSet;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::{Value as Json, json};
 
 use super::formula::Formula;
+use super::interned::Interned;
 use super::plan::{Load, Plan};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::count;
 use crate::base::number::to_f64;
 use crate::chain::{Arc, EXIT, StateId};
-use crate::machine::{BoundPartition, Label, Op, StepOp, Value, Walk};
-use crate::model::{Literal, Placeholder, Shape, Source, VariableId};
-use crate::sample::{argument, literal_json};
+use crate::machine::{Label, Mark, Op, StepOp, Value, Walk};
+use crate::model::{Literal, Placeholder, Shape, Source, ThinkTime, VariableId};
+use crate::sample::argument;
 
 /// An engine holds the tables in memory as its own objects, which take about a hundred times the room of ours.
 const MAX_ARCS: usize = 500_000;
 /// Stands for the exit as a target, for no step as a label, and for no value as the source of a copy.
 const NOTHING: i64 = -1;
 
-/// An arc: its probability, target and label, whether it is timed, and its copies before and after the step.
-type Row = (f64, i64, i64, bool, usize, usize);
+/// An arc. A script reads it as a list of these fields, in this order.
+struct Row {
+    probability: f64,
+    target: i64,
+    label: i64,
+    is_timed: bool,
+    copies_before_step: usize,
+    copies_after_step: usize,
+}
+
+impl Serialize for Row {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let Row { probability, target, label, is_timed, copies_before_step, copies_after_step } = self;
+        (probability, target, label, is_timed, copies_before_step, copies_after_step).serialize(out)
+    }
+}
 
 #[derive(Default, Serialize)]
 pub struct Tables {
@@ -36,42 +51,17 @@ pub struct Tables {
     partitions: Interned,
     /// Each is a list of the slots of memory that change, with the slot that each takes its value from.
     copies: Interned,
+    /// What the system sees of a label: the label, and the pool of each argument.
     #[serde(skip)]
     sights: IndexSet<(Label, Vec<Json>)>,
-}
-
-/// JSON values, each kept once.
-#[derive(Default)]
-pub struct Interned(IndexSet<Json>);
-
-impl Interned {
-    fn index(&mut self, value: &Json) -> usize {
-        self.0.insert_full(value.clone()).0
-    }
-
-    pub fn partition(&mut self, partition: &BoundPartition) -> usize {
-        self.index(&match partition {
-            BoundPartition::Listed(values) => json!({"values": values.iter().map(literal_json).collect::<Json>()}),
-            BoundPartition::Drawn(distribution, arguments) => {
-                let arguments: Json = arguments.iter().map(crate::sample::number_json).collect();
-                let name = if partition.whole_range().is_some() { "whole" } else { distribution.name() };
-                json!({"distribution": name, "arguments": arguments})
-            }
-        })
-    }
-}
-
-impl Serialize for Interned {
-    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.collect_seq(&self.0)
-    }
 }
 
 impl Tables {
     pub fn new(plan: &Plan) -> Result<Tables, Diagnostic> {
         let arcs: usize = plan.loads.iter().map(|load| load.chain.arcs().len()).sum();
         if arcs > MAX_ARCS {
-            let [arcs, limit] = [arcs, MAX_ARCS].map(|n| count(n as u64));
+            let arcs = count(arcs as u64);
+            let limit = count(MAX_ARCS as u64);
             let error = Diagnostic::general(format!("the workloads have {arcs} arcs, and a script holds {limit}"));
             return Err(error.help("narrow the ranges of the data, or draw from a pool with `uniform(low, high)`"));
         }
@@ -89,29 +79,29 @@ impl Tables {
     }
 
     fn row(&mut self, load: &Load, start: usize, state: StateId, arc: &Arc) -> Result<Row, Diagnostic> {
-        let (machine, marks) = (&load.machine, load.chain.marks(arc));
-        let mut walk = Walk::concrete(machine);
-        walk.node = machine.unpack(load.chain.key(state), &mut walk.data);
+        let marks = load.chain.marks(arc);
+        let mut walk = Walk::concrete(&load.machine);
+        walk.node = load.machine.unpack(load.chain.key(state), &mut walk.data);
         hand_out_tokens(&mut walk);
-        let settle = |walk: &mut Walk| -> Result<(), Diagnostic> {
-            loop {
-                walk.node = machine.settle(walk.node, &mut walk.data, &mut walk.marks)?;
-                let Op::Choose(choose) = &machine.node(walk.node).op else { return Ok(()) };
-                let next = marks.get(walk.marks.len());
-                let Some(&branch) = choose.branches.iter().find(|(mark, _)| Some(mark) == next) else { return Ok(()) };
-                walk.take_branch(branch);
-            }
-        };
-        settle(&mut walk)?;
-        let (before, mut label) = (self.copied(&mut walk), NOTHING);
-        if let Some((id, step)) = load.chain.label(arc).zip(walk.step()) {
+        replay(&mut walk, marks)?;
+        let copies_before_step = self.copied(&mut walk);
+        let mut label = NOTHING;
+        if let Some(id) = load.chain.label(arc)
+            && let Some(step) = walk.step()
+        {
             label = self.label(&mut walk, step, &load.chain.labels[id])? as i64;
             hand_out_tokens(&mut walk);
             walk.leave(step);
-            settle(&mut walk)?;
+            replay(&mut walk, marks)?;
         }
-        let target = if arc.target == EXIT { NOTHING } else { start as i64 + i64::from(arc.target) };
-        Ok((arc.probability, target, label, load.is_timed(state, arc), before, self.copied(&mut walk)))
+        Ok(Row {
+            probability: arc.probability,
+            target: if arc.target == EXIT { NOTHING } else { start as i64 + i64::from(arc.target) },
+            label,
+            is_timed: load.is_timed(state, arc),
+            copies_before_step,
+            copies_after_step: self.copied(&mut walk),
+        })
     }
 
     /// What has been copied or forgotten since the tokens were handed out.
@@ -121,7 +111,7 @@ impl Tables {
             _ => NOTHING,
         };
         let changed = slots(walk).filter(|&slot| source(slot) != slot.index() as i64);
-        let copies = self.copies.index(&changed.map(|slot| json!([slot, source(slot)])).collect());
+        let copies = self.copies.intern(changed.map(|slot| json!([slot, source(slot)])).collect());
         hand_out_tokens(walk);
         copies
     }
@@ -136,7 +126,7 @@ impl Tables {
         // Labels with one sight look alike to the system, so a user that takes one may have taken another.
         let partitions = args.iter().map(|arg| arg["pool"].clone()).collect();
         let sight = self.sights.insert_full((label.clone(), partitions)).0;
-        Ok(self.labels.index(&json!({"step": step.kind, "args": args, "within": step.within, "sight": sight})))
+        Ok(self.labels.intern(json!({"step": step.kind, "args": args, "within": step.within, "sight": sight})))
     }
 
     fn argument(
@@ -146,7 +136,8 @@ impl Tables {
         placeholder: &Placeholder,
         value: &Value,
     ) -> Result<Json, Diagnostic> {
-        let (machine, source) = (walk.machine, &placeholder.source);
+        let machine = walk.machine;
+        let source = &placeholder.source;
         Ok(match (source, machine.partition(walk.node, value)) {
             (Source::Concrete(expr, shape), _) => {
                 json!({"name": name, "formula": Formula { walk, partitions: &mut self.partitions }.of(expr, *shape)?})
@@ -156,11 +147,24 @@ impl Tables {
                     Source::Computed(expr, _) => machine.source_of(expr, &walk.data),
                     _ => source.drawn(),
                 };
-                let (pool, fresh) = (self.partitions.partition(partition), source.drawn().is_some());
-                json!({"name": name, "pool": pool, "slot": slot.map_or(NOTHING, |slot| slot.index() as i64), "fresh": fresh})
+                let slot = slot.map_or(NOTHING, |slot| slot.index() as i64);
+                let pool = self.partitions.partition(partition);
+                json!({"name": name, "pool": pool, "slot": slot, "fresh": source.drawn().is_some()})
             }
             _ => json!(argument(&machine.model, name, value, None)),
         })
+    }
+}
+
+/// Moves a walk on to its next step, or as far as the arc's `marks` say which branches it takes.
+fn replay(walk: &mut Walk, marks: &[Mark]) -> Result<(), Diagnostic> {
+    let machine = walk.machine;
+    loop {
+        walk.node = machine.settle(walk.node, &mut walk.data, &mut walk.marks)?;
+        let Op::Choose(choose) = &machine.node(walk.node).op else { return Ok(()) };
+        let next = marks.get(walk.marks.len());
+        let Some(&branch) = choose.branches.iter().find(|(mark, _)| Some(mark) == next) else { return Ok(()) };
+        walk.take_branch(branch);
     }
 }
 
@@ -170,15 +174,18 @@ fn slots<'m>(walk: &Walk<'m>) -> impl Iterator<Item = VariableId> + use<'m> {
     variables.filter(|(_, variable)| matches!(variable.domain.shape(), Shape::Partition(_))).map(|(slot, _)| slot)
 }
 
+/// Puts its own number in each slot.
 fn hand_out_tokens(walk: &mut Walk) {
-    slots(walk).for_each(|slot| walk.data.concrete[slot] = Some(Literal::Number((slot.index() as i128).into())));
+    for slot in slots(walk) {
+        walk.data.concrete[slot] = Some(Literal::Number((slot.index() as i128).into()));
+    }
 }
 
 /// A think time as a script draws it, before it is scaled.
 pub fn think_time(load: &Load) -> Json {
     match &load.workload.think_time {
-        crate::model::ThinkTime::Fixed(seconds) => json!({"values": [to_f64(seconds)]}),
-        crate::model::ThinkTime::Drawn(distribution, arguments) => {
+        ThinkTime::Fixed(seconds) => json!({"values": [to_f64(seconds)]}),
+        ThinkTime::Drawn(distribution, arguments) => {
             json!({"distribution": distribution.name(), "arguments": arguments.iter().map(to_f64).collect::<Json>()})
         }
     }

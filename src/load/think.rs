@@ -12,22 +12,23 @@ const FALSE_ALARM: f64 = 1e-3;
 const POINTS_PER_SCORE: i32 = 32;
 
 /// A workload's think time, cut off at its duration as a run cuts it off. Times are in seconds.
-pub struct Thinking {
+pub struct ThinkTimes {
     /// Times, each with its probability.
     points: Vec<(f64, f64)>,
 }
 
-impl Thinking {
-    pub fn new(load: &Load, scale: &Scale) -> Thinking {
+impl ThinkTimes {
+    pub fn new(load: &Load, scale: &Scale) -> ThinkTimes {
         let duration = scale.seconds(&load.workload.duration);
         let ThinkTime::Drawn(distribution, arguments) = &load.workload.think_time else {
-            return Thinking { points: vec![(load.think_time(scale).min(duration), 1.0)] };
+            return ThinkTimes { points: vec![(load.think_time(scale).min(duration), 1.0)] };
         };
-        let (first, second) = (to_f64(&arguments[0]), arguments.get(1).map_or(0.0, to_f64));
-        Thinking::drawn(*distribution, [first, second], to_f64(&scale.time), duration)
+        let first = to_f64(&arguments[0]);
+        let second = arguments.get(1).map_or(0.0, to_f64);
+        ThinkTimes::drawn(*distribution, [first, second], to_f64(&scale.time), duration)
     }
 
-    fn drawn(distribution: Distribution, [first, second]: [f64; 2], factor: f64, duration: f64) -> Thinking {
+    fn drawn(distribution: Distribution, [first, second]: [f64; 2], factor: f64, duration: f64) -> ThinkTimes {
         let mut points = Vec::new();
         for index in -8 * POINTS_PER_SCORE..=8 * POINTS_PER_SCORE {
             let score = f64::from(index) / f64::from(POINTS_PER_SCORE);
@@ -44,7 +45,7 @@ impl Thinking {
         for (_, weight) in &mut points {
             *weight /= total;
         }
-        Thinking { points }
+        ThinkTimes { points }
     }
 
     pub fn mean(&self) -> f64 {
@@ -56,17 +57,20 @@ impl Thinking {
         self.expected(|time| time * time) / self.mean().max(f64::MIN_POSITIVE)
     }
 
+    /// The most that so many think times take in all, but for a false alarm.
     pub fn most(&self, draws: u64) -> f64 {
         self.bound(draws, 1.0)
     }
 
+    /// The least that they take.
     pub fn least(&self, draws: u64) -> f64 {
         -self.bound(draws, -1.0)
     }
 
     /// Chernoff's bound on the sum S of n draws of ±X: P(S ≥ (n·ln E e^(±λX) − ln α) / λ) ≤ α for every λ > 0.
     fn bound(&self, draws: u64, sign: f64) -> f64 {
-        let (draws, mean) = (draws as f64, self.mean());
+        let draws = draws as f64;
+        let mean = self.mean();
         let top = self.points.iter().map(|(time, _)| sign * time).fold(f64::NEG_INFINITY, f64::max);
         let mut best = draws * top;
         if mean == 0.0 {
@@ -94,10 +98,10 @@ mod tests {
 
     #[test]
     fn a_sum_of_exponential_times_passes_the_bounds_rarely_but_not_never() {
-        let thinking = Thinking::drawn(Distribution::Exponential, [2.0, 0.0], 1.0, 1e6);
+        let think_times = ThinkTimes::drawn(Distribution::Exponential, [2.0, 0.0], 1.0, 1e6);
         for draws in [1, 20, 1000, 1_000_000] {
             let sum = Gamma::new(draws as f64, 0.5).unwrap();
-            for chance in [sum.sf(thinking.most(draws)), sum.cdf(thinking.least(draws))] {
+            for chance in [sum.sf(think_times.most(draws)), sum.cdf(think_times.least(draws))] {
                 assert!((FALSE_ALARM / 100.0..FALSE_ALARM).contains(&chance), "{draws}: {chance}");
             }
         }

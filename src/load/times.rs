@@ -46,8 +46,9 @@ fn nanos(seconds: &Number) -> BigRational {
 
 impl Times {
     pub fn against(limit: &TimeLimit) -> Times {
-        let [low, high] = [nanos(&limit.low).ceil(), nanos(&limit.high).floor()].map(|end| end.to_u128());
-        Times { low: low.unwrap_or(u128::MAX), high: high.unwrap_or(u128::MAX), ..Times::default() }
+        let low = nanos(&limit.low).ceil().to_u128().unwrap_or(u128::MAX);
+        let high = nanos(&limit.high).floor().to_u128().unwrap_or(u128::MAX);
+        Times { low, high, ..Times::default() }
     }
 
     pub fn add(&mut self, nanos: u64) {
@@ -78,7 +79,8 @@ impl Times {
 
     /// Of a sample, in seconds squared.
     pub fn variance(&self) -> f64 {
-        let (n, shift) = (self.count as f64, self.sum.abs_diff(u128::from(self.first) * u128::from(self.count)) as f64);
+        let n = self.count as f64;
+        let shift = self.sum.abs_diff(u128::from(self.first) * u128::from(self.count)) as f64;
         ((self.squares - shift * shift / n) / (n - 1.0)).max(0.0) / 1e18
     }
 
@@ -109,12 +111,26 @@ impl Times {
 
     /// Times in seconds, each with the share that took no longer.
     pub fn percentiles(&self) -> Vec<(f64, f64)> {
-        let (mut points, mut below) = (Vec::new(), 0);
+        let mut points = Vec::new();
+        let mut below = 0;
         for bin in self.bins() {
-            points.extend([below, below + bin.count].map(|count| (bin.high, count as f64 / self.count as f64)));
+            points.push((bin.high, below as f64 / self.count as f64));
             below += bin.count;
+            points.push((bin.high, below as f64 / self.count as f64));
         }
         points
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Interval {
+    pub from: Moment,
+    pub to: Moment,
+}
+
+impl Interval {
+    pub fn starting(at: Moment, nanos: u64) -> Interval {
+        Interval { from: at, to: at.saturating_add((nanos / NANOS_PER_MILLI) as i64) }
     }
 }
 
@@ -133,7 +149,7 @@ pub struct Slice {
 
 impl Slice {
     pub fn one(at: Moment, nanos: u64, value: f64, failed: bool) -> Slice {
-        let last = at.saturating_add((nanos / NANOS_PER_MILLI) as i64);
+        let last = Interval::starting(at, nanos).to;
         Slice { first: at, last, count: 1, failed: failed.into(), sum: value, most: value }
     }
 
@@ -188,12 +204,16 @@ impl Timeline {
 
     /// The seconds from the first start to the slice of the last.
     pub fn span_of_starts(&self) -> f64 {
-        let ends = self.slices.values().next().zip(self.slices.values().next_back());
-        ends.map_or(0.0, |(first, last)| (last.first - first.first) as f64 / 1000.0)
+        let (Some((_, earliest)), Some((_, latest))) = (self.slices.first_key_value(), self.slices.last_key_value())
+        else {
+            return 0.0;
+        };
+        (latest.first - earliest.first) as f64 / 1000.0
     }
 
-    pub fn extent(&self) -> Option<(Moment, Moment)> {
-        Some((self.slices().next()?.first, self.slices().map(|slice| slice.last).max()?))
+    /// From the first start to the last end.
+    pub fn extent(&self) -> Option<Interval> {
+        Some(Interval { from: self.slices().next()?.first, to: self.slices().map(|slice| slice.last).max()? })
     }
 }
 
@@ -209,11 +229,11 @@ impl ActiveSpan {
     /// From readings of the number of users, each of which holds until the next.
     pub fn from_readings(readings: &Timeline) -> impl Iterator<Item = ActiveSpan> {
         let next = readings.slices().skip(1).map(|slice| Some(slice.first)).chain([None]);
-        let stay = |(slice, next): (&Slice, Option<Moment>)| ActiveSpan {
+        let span = |(slice, next): (&Slice, Option<Moment>)| ActiveSpan {
             from: slice.first,
             to: next.unwrap_or(slice.last),
             users: slice.most,
         };
-        readings.slices().zip(next).map(stay)
+        readings.slices().zip(next).map(span)
     }
 }

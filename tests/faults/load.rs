@@ -89,7 +89,7 @@ fn the_samples_of_a_transaction_are_no_executions() {
 
 #[test]
 fn a_trimmed_copy_adds_no_users() {
-    let desk = crate::faults::desk("load");
+    let desk = desk("load");
     let whole = desk.read("nine-users.jtl");
     let rows: Vec<&str> = whole.lines().collect();
     desk.write("trimmed.jtl", [&rows[..1], &rows[5..]].concat().join("\n") + "\n");

@@ -84,7 +84,8 @@ fn k6(requests: i64, checks: i64, users: i64) -> [String; 2] {
     let mut lines =
         "{\"type\":\"Metric\",\"data\":{\"name\":\"vus\",\"type\":\"gauge\"},\"metric\":\"vus\"}\n".to_string();
     for n in 0..100 {
-        let (second, expected) = (START / 1000 + n, (n >= requests).to_string());
+        let second = START / 1000 + n;
+        let expected = (n >= requests).to_string();
         for (metric, value, check, expected, group, name) in [
             ("vus", users, "", "", "", ""),
             ("http_req_duration", 20, "", &*expected, "::Ask", "reply"),
@@ -156,8 +157,9 @@ const OF_TWO: &str = "Number of samples in transaction : 2, number of failing sa
 #[test]
 fn a_transaction_is_told_from_its_samples_whether_it_comes_before_them_or_after() {
     for label in ["Ask", "reply"] {
-        let (whole, parts) = ((0, 200, label, OF_TWO, true), [0, 100].map(|at| (at, 100, label, "OK", true)));
-        let around = Vec::from_iter((label != "Ask").then_some((0, 200, "Ask", OF_TWO, true)));
+        let whole = (0, 200, label, OF_TWO, true);
+        let parts = [0, 100].map(|at| (at, 100, label, "OK", true));
+        let around = if label == "Ask" { vec![] } else { vec![(0, 200, "Ask", OF_TWO, true)] };
         let project = Project::asking(if label == "Ask" { "average 0s..150ms" } else { "average 0s..150ms: reply" });
         for order in [[whole, parts[0], parts[1]], [parts[0], parts[1], whole]] {
             let check = project.judge(&[&rounds(|_| [&order[..], &around].concat())], "fail")["checks"][1].take();
@@ -182,7 +184,8 @@ fn stamps_at_the_end_are_refused_until_the_user_says_so() {
     let mut jtl = HEADINGS.to_string();
     for n in 0..200 {
         // Each thread takes 9s and 1s by turns.
-        let (pair, (end, ms)) = (n / 20, if n % 20 < 10 { (9000, 9000) } else { (10_000, 1000) });
+        let pair = n / 20;
+        let (end, ms) = if n % 20 < 10 { (9000, 9000) } else { (10_000, 1000) };
         jtl += &format!("{},{ms},Ask,OK,Desk 1-{},true,10\n", START + pair * 10_000 + end, n % 10);
     }
     project.refuse(&[&jtl], "--stamps-at-end");

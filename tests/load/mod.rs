@@ -64,9 +64,12 @@ impl Project {
     }
 
     fn arbitrate(&self, files: &[&str]) -> Ran {
-        let names = (0..files.len()).map(|index| format!("results{index}"));
-        names.clone().zip(files).for_each(|(name, text)| self.write(&name, text));
-        self.run(&format!("arbitrate model.usage {} --json", names.collect::<Vec<_>>().join(" ")))
+        let mut command = "arbitrate model.usage --json".to_string();
+        for (index, text) in files.iter().enumerate() {
+            self.write(&format!("results{index}"), text);
+            command += &format!(" results{index}");
+        }
+        self.run(&command)
     }
 
     /// Makes sure of the verdict and of the exit status that goes with it, and gives the first workload.

@@ -31,13 +31,20 @@ struct Run {
     think_time: &'static str,
     limits: &'static str,
     /// How many times as long as they should the users pause.
-    sloth: f64,
+    pause_factor: f64,
     /// From when to when the system answers nobody.
     stall: (f64, f64),
 }
 
-const PLANNED: Run =
-    Run { users: 10, duration: 100.0, ramp_up: 0.0, think_time: "2s", limits: "", sloth: 1.0, stall: (0.0, 0.0) };
+const PLANNED: Run = Run {
+    users: 10,
+    duration: 100.0,
+    ramp_up: 0.0,
+    think_time: "2s",
+    limits: "",
+    pause_factor: 1.0,
+    stall: (0.0, 0.0),
+};
 
 struct Round {
     user: u32,
@@ -65,9 +72,11 @@ impl Run {
     }
 
     fn rounds(&self, seed: u64) -> Vec<Round> {
-        let (mut random, mut rounds) = (ChaCha8Rng::seed_from_u64(seed), Vec::new());
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        let mut rounds = Vec::new();
         for user in 0..self.users {
-            let (mut at, mut number) = (self.arrival(user), 0);
+            let mut at = self.arrival(user);
+            let mut number = 0;
             while at < self.duration {
                 let [spread, exponential]: [f64; 2] = [Exp1.sample(&mut random), Exp1.sample(&mut random)];
                 let normal: f64 = StandardNormal.sample(&mut random);
@@ -81,14 +90,16 @@ impl Run {
                 let wait = if (self.stall.0..self.stall.1).contains(&at) { self.stall.1 - at } else { 0.0 };
                 let took = wait + 0.05 + 0.05 * spread;
                 rounds.push(Round { user, number, at, took, think });
-                (at, number) = (at + took + think * self.sloth + 0.002, number + 1);
+                at = at + took + think * self.pause_factor + 0.002;
+                number += 1;
             }
         }
         rounds
     }
 
     fn results(&self, format: Format, digest: &str, seed: u64) -> String {
-        let (rounds, stamp) = (self.rounds(seed), |seconds: f64| START + (seconds * 1000.0) as i64);
+        let rounds = self.rounds(seed);
+        let stamp = |seconds: f64| START + (seconds * 1000.0) as i64;
         let mut lines = match format {
             Format::Jtl => vec!["timeStamp,elapsed,label,threadName,success,grpThreads".into()],
             Format::BareJtl => vec!["timeStamp,elapsed,label,threadName,success,bytes".into()],
@@ -124,28 +135,32 @@ impl Run {
                 lines.push(line("end", self.duration.max(at + took), &format!(r#""round":{}"#, number + 1)));
             }
         }
-        for second in (1..=self.duration as i64).filter(|_| format == Format::K6) {
-            lines.push(format!("vus,{},{},", START / 1000 + second, self.users_at(second as f64)));
+        if format == Format::K6 {
+            for second in 1..=self.duration as i64 {
+                lines.push(format!("vus,{},{},", START / 1000 + second, self.users_at(second as f64)));
+            }
         }
         lines.join("\n")
     }
 
-    /// The workload's ruling for each seed.
-    fn rulings(&self, format: Format, seeds: u64) -> Vec<Value> {
-        let (project, mut rulings) = (Project::of(&self.model()), Vec::new());
+    /// The workload's partial verdict for each seed.
+    fn partial_verdicts(&self, format: Format, seeds: u64) -> Vec<Value> {
+        let project = Project::of(&self.model());
+        let mut partial_verdicts = Vec::new();
         let digest = project.digest();
         for seed in 0..seeds {
-            rulings.push(project.arbitrate(&[&self.results(format, &digest, seed)]).json()["workloads"][0].take());
+            partial_verdicts
+                .push(project.arbitrate(&[&self.results(format, &digest, seed)]).json()["workloads"][0].take());
         }
-        rulings
+        partial_verdicts
     }
 
     #[track_caller]
     fn check(&self, verdict: &str, words: &str) {
         for format in FORMATS {
-            for ruling in self.rulings(format, 2) {
-                assert_eq!(ruling["verdict"], verdict, "{format:?} {self:?} {ruling:#}");
-                assert_reason(&ruling, words);
+            for partial in self.partial_verdicts(format, 2) {
+                assert_eq!(partial["verdict"], verdict, "{format:?} {self:?} {partial:#}");
+                assert_reason(&partial, words);
             }
         }
     }
@@ -153,14 +168,16 @@ impl Run {
 
 /// Gives how many runs there were as planned, and the reasons of those that did not pass.
 fn false_alarms(seeds: u64) -> (u64, Vec<String>) {
-    let (mut runs, mut alarms) = (0, Vec::new());
+    let mut runs = 0;
+    let mut alarms = Vec::new();
     for (users, duration, ramp_up) in [(1, 40.0, 0.0), (2, 200.0, 50.0), (10, 30.0, 30.0), (100, 12.0, 4.0)] {
         for think_time in THINK_TIMES {
             let run = Run { users, duration, ramp_up, think_time, ..PLANNED };
             for format in FORMATS {
                 runs += seeds;
-                for ruling in run.rulings(format, seeds).iter().filter(|ruling| ruling["verdict"] != "pass") {
-                    alarms.push(format!("{format:?} {users} {think_time}: {}", ruling["reasons"]));
+                for partial in run.partial_verdicts(format, seeds).iter().filter(|partial| partial["verdict"] != "pass")
+                {
+                    alarms.push(format!("{format:?} {users} {think_time}: {}", partial["reasons"]));
                 }
             }
         }
@@ -185,13 +202,14 @@ fn under_one_planned_run_in_a_thousand_is_inconclusive() {
 
 #[test]
 fn users_who_pause_too_long_or_too_little_do_not_pass() {
-    Run { sloth: 1.08, ..PLANNED }.check("pass", "");
-    Run { sloth: 1.15, ..PLANNED }.check("inconclusive", "never started");
+    Run { pause_factor: 1.08, ..PLANNED }.check("pass", "");
+    Run { pause_factor: 1.15, ..PLANNED }.check("inconclusive", "never started");
     for think_time in THINK_TIMES {
-        Run { think_time, sloth: 1.7, ..PLANNED }.check("inconclusive", "never started");
-        Run { think_time, sloth: 0.5, ..PLANNED }.check("inconclusive", "more executions than");
+        Run { think_time, pause_factor: 1.7, ..PLANNED }.check("inconclusive", "never started");
+        Run { think_time, pause_factor: 0.5, ..PLANNED }.check("inconclusive", "more executions than");
     }
-    Run { think_time: "exponential(2s)", users: 1, duration: 200.0, sloth: 3.0, ..PLANNED }.check("inconclusive", "");
+    Run { think_time: "exponential(2s)", users: 1, duration: 200.0, pause_factor: 3.0, ..PLANNED }
+        .check("inconclusive", "");
 }
 
 #[test]

@@ -113,7 +113,9 @@ fn a_failed_set_up_counts_against_the_dependability_and_the_load() {
         let project = Project::asking(&format!("dependability {share}%"));
         let lines = run(&project, 10, 100, |n, line| {
             if n < lost {
-                (line["usecast"], line["verdict"], line["steps"]) = ("setup".into(), "fail".into(), json!([]));
+                line["usecast"] = "setup".into();
+                line["verdict"] = "fail".into();
+                line["steps"] = json!([]);
             }
         });
         assert_eq!(project.judge(&[&lines.concat()], verdict)["executions"], 100 - lost);
@@ -147,7 +149,8 @@ fn a_verdict_takes_all_the_users_and_90_percent_of_the_duration() {
 fn workers_are_pooled_and_nothing_is_lost_or_repeated_unseen() {
     let project = Project::asking("");
     let lines = run(&project, 10, 100, |_, _| {});
-    let (whole, last) = (lines.concat(), lines.len() - 1);
+    let whole = lines.concat();
+    let last = lines.len() - 1;
     assert_eq!(project.judge(&[&lines[60..].concat(), &lines[..60].concat()], "pass")["executions"], 100);
     assert_reason(&project.judge(&[&lines[..last].concat()], "inconclusive"), "1 user are cut off");
     assert_reason(&project.judge(&[&whole[..whole.len() - 9]], "inconclusive"), "`results0` is cut off");
@@ -195,7 +198,10 @@ fn a_rehearsal_is_judged_at_its_scale_and_called_one() {
 #[test]
 fn the_page_has_its_pictures_and_keeps_a_message_as_text() {
     let project = Project::asking("percentage 90% 0s..1s");
-    let lines = run(&project, 10, 100, |_, line| (line["verdict"], line["message"]) = ("fail".into(), "<img>".into()));
+    let lines = run(&project, 10, 100, |_, line| {
+        line["verdict"] = "fail".into();
+        line["message"] = "<img>".into();
+    });
     project.write("results", &lines.concat());
     assert_eq!(project.run("arbitrate model.usage results -o one").status, 1);
     assert_eq!(project.run("report model.usage --load results -o two").status, 1);

@@ -71,7 +71,8 @@ fn a_workload_that_is_too_small_for_its_shares_is_told_beforehand() {
 #[test]
 fn step_definitions_are_written_once_and_other_files_are_never_taken_over() {
     for (engine, script, definitions) in [("k6", "load.js", "js"), ("locust", "locustfile.py", "py")] {
-        let (project, definitions) = (Project::asking(""), format!("out/step_definitions.{definitions}"));
+        let project = Project::asking("");
+        let definitions = format!("out/step_definitions.{definitions}");
         let command = format!("load model.usage --format {engine} -o out");
         assert!(project.run(&command).err.contains("2 step definitions"));
         let edited = project.read(&definitions).replace("NotImplemented", "Mine");

@@ -5,10 +5,11 @@ use std::collections::hash_map::Entry;
 
 use serde::Deserialize;
 
-use super::{Reader, moment, nanos};
-use crate::load::Scale;
-use crate::load::evidence::{Findings, Origin, Unit, User};
-use crate::load::times::NANOS_PER_MILLI;
+use super::Reader;
+use super::values::{moment, nanos};
+use crate::load::evidence::{Findings, Origin, SetupPart, Unit, User};
+use crate::load::times::{Interval, NANOS_PER_MILLI};
+use crate::load::{ReadError, Scale};
 use crate::model::ThinkTime;
 use crate::suite::{SYSTEM, Verdict};
 
@@ -27,7 +28,8 @@ enum Kind {
 
 #[derive(Deserialize)]
 pub struct Record<'a> {
-    usecast: Kind,
+    #[serde(rename = "usecast")]
+    kind: Kind,
     #[serde(borrow)]
     workload: Cow<'a, str>,
     user: u64,
@@ -35,8 +37,9 @@ pub struct Record<'a> {
     /// From 0. The last record has the number of rounds.
     round: Option<u64>,
     ms: Option<f64>,
-    /// What `reset` and the set-up took, and the think time that was drawn after the round.
+    /// What `reset` and the set-up took.
     setup_ms: Option<f64>,
+    /// The think time that was drawn after the round.
     think_ms: Option<f64>,
     verdict: Option<Verdict>,
     message: Option<String>,
@@ -61,61 +64,71 @@ struct Step<'a> {
     failed: bool,
 }
 
-fn needed<T>(field: Option<T>, name: &str) -> Result<T, String> {
-    field.ok_or_else(|| format!("the record has no `{name}`"))
+fn required<T>(field: Option<T>, name: &'static str) -> Result<T, ReadError> {
+    field.ok_or(ReadError::MissingField(name))
 }
 
 impl Reader<'_, '_> {
-    pub(super) fn record(&mut self, record: Record) -> Result<(), String> {
-        let index = self.evidence.workloads.iter().position(|found| found.load.name == record.workload);
-        let index = index.ok_or_else(|| format!("the model has no workload `{}`", record.workload))?;
-        if record.usecast == Kind::Start {
-            self.check_run(index, &record)?;
+    pub(super) fn record(&mut self, record: Record) -> Result<(), ReadError> {
+        let workload = self.evidence.workloads.iter().position(|findings| findings.load.name == record.workload);
+        let workload = workload.ok_or_else(|| ReadError::UnknownWorkload(record.workload.to_string()))?;
+        if record.kind == Kind::Start {
+            self.check_run(workload, &record)?;
         }
-        let setup = self.setup_time(index, &record)?;
-        let found = &mut self.evidence.workloads[index];
-        found.claim(Origin::Script)?;
-        let (at, time) = (moment(record.at)?, nanos(record.ms.unwrap_or(0.0))?);
-        follow(found, &record, at, at + (time / NANOS_PER_MILLI) as i64)?;
-        account(found, &record, setup)?;
-        if matches!(record.usecast, Kind::Start | Kind::End) {
+        let setup_time = self.setup_time(workload, &record)?;
+        let findings = &mut self.evidence.workloads[workload];
+        findings.set_origin(Origin::Script)?;
+        let start = moment(record.at)?;
+        let time = nanos(record.ms.unwrap_or(0.0))?;
+        track_user(findings, &record, Interval::starting(start, time))?;
+        if record.kind == Kind::Start {
             return Ok(());
         }
-        let mut verdict = needed(record.verdict.zip(record.ms), "verdict` or no `ms")?.0;
+        account_for_pause(findings, &record, setup_time)?;
+        if record.kind == Kind::End {
+            return Ok(());
+        }
+
+        let (Some(mut verdict), Some(_)) = (record.verdict, record.ms) else { return Err(ReadError::MissingOutcome) };
         for step in &record.steps {
-            let id =
-                self.labels.keys.get(&*step.step).ok_or_else(|| format!("the model has no step `{}`", step.step))?;
+            let id = self.labels.keys.get(&*step.step).ok_or_else(|| ReadError::UnknownStep(step.step.to_string()))?;
             if step.failed {
                 verdict = verdict.max(Verdict::Fail);
             }
             if !step.setup {
-                found.step(Unit::Sample, &[*id], nanos(step.ms)?, step.failed);
+                findings.add_step(Unit::Sample, &[*id], nanos(step.ms)?, step.failed);
             }
         }
-        found.rounds += 1;
-        let setups = found.setup(Unit::Sample, false);
-        setups.times.add(setup);
-        if record.usecast == Kind::Execution {
-            found.execution(Unit::Sample, at, time, verdict);
+        findings.rounds += 1;
+        let setups = findings.setups_mut(Unit::Sample, SetupPart::UseCase);
+        setups.times.add(setup_time);
+        if record.kind == Kind::Execution {
+            findings.add_execution(Unit::Sample, start, time, verdict);
         } else {
             setups.failed += u64::from(verdict != Verdict::Pass);
-            found.setup_errors += u64::from(verdict == Verdict::Error);
+            findings.setup_errors += u64::from(verdict == Verdict::Error);
         }
         match record.message {
-            Some(message) if record.usecast == Kind::Setup => found.messages.add(&format!("in the set-up: {message}")),
-            Some(message) => found.messages.add(&message),
+            Some(message) if record.kind == Kind::Setup => findings.messages.add(&format!("in the set-up: {message}")),
+            Some(message) => findings.messages.add(&message),
             None => {}
         }
         Ok(())
     }
 
     /// In nanoseconds. A record that does not give it has the times of the set-up's steps.
-    fn setup_time(&self, index: usize, record: &Record) -> Result<u64, String> {
-        if let Some(ms) = record.setup_ms.or(record.ms.filter(|_| record.usecast == Kind::Setup)) {
+    fn setup_time(&self, workload: usize, record: &Record) -> Result<u64, ReadError> {
+        if let Some(ms) = record.setup_ms {
             return nanos(ms);
         }
-        let model = &*self.evidence.workloads[index].load.machine.model;
-        let (mut total, mut stimulus) = (0.0, 0.0);
+        if record.kind == Kind::Setup
+            && let Some(ms) = record.ms
+        {
+            return nanos(ms);
+        }
+        let model = &*self.evidence.workloads[workload].load.machine.model;
+        let mut total = 0.0;
+        let mut stimulus = 0.0;
         for step in record.steps.iter().filter(|step| step.setup) {
             let actor = self.labels.keys.get(&*step.step).map(|&id| model.steps[id].actor);
             // A System step's time includes that of the actor's step before it.
@@ -131,79 +144,84 @@ impl Reader<'_, '_> {
     }
 
     /// Makes sure that a user ran this model, in the same run as the others.
-    fn check_run(&mut self, index: usize, start: &Record) -> Result<(), String> {
-        let (digest, load) = (needed(start.digest.as_ref(), "digest")?, self.evidence.workloads[index].load);
+    fn check_run(&mut self, workload: usize, start: &Record) -> Result<(), ReadError> {
+        let load = self.evidence.workloads[workload].load;
+        let digest = required(start.digest.as_ref(), "digest")?;
         if *digest != load.digest && start.model.as_ref().is_none_or(|name| *digest != load.digest_as(name)) {
-            return Err("these records are of another model, set-up or think time; \
-                give the model, --profile, --product and --set that `load` had"
-                .into());
+            return Err(ReadError::OtherModel);
         }
-        let factor = |text: &Option<String>, name| Scale::factor(needed(text.as_deref(), name)?);
+
+        let factor =
+            |text: &Option<String>, name| Scale::factor(required(text.as_deref(), name)?).map_err(ReadError::BadScale);
         let scale = Scale { users: factor(&start.scale, "scale")?, time: factor(&start.time_scale, "time_scale")? };
-        let known = *self.evidence.scale.get_or_insert(scale);
-        if known != scale {
-            return Err(format!("these records are of {}, not of {}", scale.describe(), known.describe()));
+        let expected = *self.evidence.scale.get_or_insert(scale);
+        if scale != expected {
+            return Err(ReadError::OtherScale { found: scale.describe(), expected: expected.describe() });
         }
-        let found = &mut self.evidence.workloads[index];
-        if matches!(found.load.workload.think_time, ThinkTime::Fixed(_)) {
-            found.fixed_think = Some(found.load.think_time(&scale) * 1000.0);
+        if matches!(load.workload.think_time, ThinkTime::Fixed(_)) {
+            self.evidence.workloads[workload].fixed_think_ms = Some(load.think_time(&scale) * 1000.0);
         }
-        let seed = needed(start.seed.as_ref(), "seed")?;
-        match self.evidence.seed.get_or_insert_with(|| seed.clone()) {
-            known if known == seed => Ok(()),
-            known => Err(format!("these records have the seed {seed}, and others {known}; judge one run at a time")),
+
+        let seed = required(start.seed.as_ref(), "seed")?;
+        let expected = self.evidence.seed.get_or_insert_with(|| seed.clone());
+        if seed != expected {
+            return Err(ReadError::OtherSeed { found: seed.clone(), expected: expected.clone() });
         }
+        Ok(())
     }
 }
 
-/// Keeps track of a user's rounds.
-fn follow(found: &mut Findings, record: &Record, from: i64, to: i64) -> Result<(), String> {
-    let repeated = |what: &str| {
-        let who = format!("user {} of `{}`", record.user, record.workload);
-        format!("{who} {what}: the results are repeated, out of order, or of several runs")
-    };
-    let is_start = record.usecast == Kind::Start;
-    let user = match found.users.entry(record.user) {
-        Entry::Occupied(_) if is_start => return Err(repeated("starts a second time")),
+/// Keeps track of a user's rounds. One that is repeated is an error, and one that is missing leaves a gap.
+fn track_user(findings: &mut Findings, record: &Record, interval: Interval) -> Result<(), ReadError> {
+    let is_start = record.kind == Kind::Start;
+    let user = match findings.users.entry(record.user) {
+        Entry::Occupied(_) if is_start => {
+            return Err(ReadError::RepeatedStart { user: record.user, workload: record.workload.to_string() });
+        }
         Entry::Occupied(user) => user.into_mut(),
         Entry::Vacant(place) => place.insert(User {
-            from,
-            to,
+            from: interval.from,
+            to: interval.to,
             next_round: 0,
             ended: false,
             has_gap: !is_start,
-            rested_from: from as f64,
-            think: Some(0.0),
+            paused_at: interval.from as f64,
+            think_ms: Some(0.0),
         }),
     };
-    if !is_start {
-        let round = needed(record.round, "round")?;
-        if user.ended || round < user.next_round {
-            return Err(repeated(&format!("comes back to round {round}")));
-        }
-        user.has_gap |= round > user.next_round;
-        (user.to, user.next_round, user.ended) =
-            (user.to.max(to), round.saturating_add(1), record.usecast == Kind::End);
+    if is_start {
+        return Ok(());
     }
+    let round = required(record.round, "round")?;
+    if user.ended || round < user.next_round {
+        return Err(ReadError::RepeatedRound { user: record.user, workload: record.workload.to_string(), round });
+    }
+    user.has_gap |= round > user.next_round;
+    user.to = user.to.max(interval.to);
+    user.next_round = round.saturating_add(1);
+    user.ended = record.kind == Kind::End;
     Ok(())
 }
 
 /// Accounts for the time since the user's last record: its think time, and no more than [`OWN_WORK`] besides.
-fn account(found: &mut Findings, record: &Record, setup: u64) -> Result<(), String> {
-    let Some(user) = found.users.get_mut(&record.user).filter(|_| record.usecast != Kind::Start) else { return Ok(()) };
+fn account_for_pause(findings: &mut Findings, record: &Record, setup_nanos: u64) -> Result<(), ReadError> {
+    let Some(user) = findings.users.get_mut(&record.user) else { return Ok(()) };
     // An execution is stamped with the end of its set-up.
-    let before = if record.usecast == Kind::Execution { setup as f64 / NANOS_PER_MILLI as f64 } else { 0.0 };
-    let rest = (record.at as f64 - before - user.rested_from).max(0.0);
-    let mut think = user.think.unwrap_or(0.0);
-    if record.usecast == Kind::End {
-        think = think.min(rest);
+    let setup = if record.kind == Kind::Execution { setup_nanos as f64 / NANOS_PER_MILLI as f64 } else { 0.0 };
+    let pause = (record.at as f64 - setup - user.paused_at).max(0.0);
+    let mut think = user.think_ms.unwrap_or(0.0);
+    if record.kind == Kind::End {
+        // The end of the run cuts the last think time short.
+        think = think.min(pause);
     }
-    found.between += (think + (rest - think).clamp(0.0, OWN_WORK)) / 1000.0;
-    found.unknown_thinks += u64::from(user.think.is_none());
-    if let Some(think) = record.think_ms.filter(|think| *think < 0.0) {
-        return Err(format!("{think} ms is no think time"));
+    findings.pause_seconds += (think + (pause - think).clamp(0.0, OWN_WORK)) / 1000.0;
+    findings.unknown_think_times += u64::from(user.think_ms.is_none());
+    if let Some(think) = record.think_ms
+        && think < 0.0
+    {
+        return Err(ReadError::BadThinkTime(think));
     }
-    user.rested_from = record.at as f64 + record.ms.unwrap_or(0.0);
-    user.think = record.think_ms.or(found.fixed_think);
+    user.paused_at = record.at as f64 + record.ms.unwrap_or(0.0);
+    user.think_ms = record.think_ms.or(findings.fixed_think_ms);
     Ok(())
 }

@@ -10,7 +10,7 @@ pub fn is_redirect(status: &str) -> bool {
 
 /// The redirects and final answers under one name.
 #[derive(Default)]
-struct Chain {
+struct Requests {
     redirects: u64,
     answers: u64,
     /// Redirects that no answer has followed yet, and their nanoseconds in all.
@@ -20,35 +20,36 @@ struct Chain {
 
 /// k6 does not say which user a line is of, so the answers share the time of the redirects before them.
 #[derive(Default)]
-pub struct Redirects(FxHashMap<String, Chain>);
+pub struct Redirects(FxHashMap<String, Requests>);
 
 impl Redirects {
     pub fn add(&mut self, name: &str, nanos: u64) {
-        let chain = self.0.entry(name.into()).or_default();
-        chain.redirects += 1;
-        chain.open += 1;
-        chain.nanos += u128::from(nanos);
+        let requests = self.0.entry(name.into()).or_default();
+        requests.redirects += 1;
+        requests.open += 1;
+        requests.nanos += u128::from(nanos);
     }
 
     /// The time of a request whose final answer took `nanos`.
-    pub fn close(&mut self, name: &str, nanos: u64) -> u64 {
-        let Some(chain) = self.0.get_mut(name) else { return nanos };
-        chain.answers += 1;
-        let taken = chain.redirects.div_ceil(chain.answers).min(chain.open);
-        let part = chain.nanos * u128::from(taken) / u128::from(chain.open.max(1));
-        chain.open -= taken;
-        chain.nanos -= part;
+    pub fn answer(&mut self, name: &str, nanos: u64) -> u64 {
+        let Some(requests) = self.0.get_mut(name) else { return nanos };
+        requests.answers += 1;
+        let taken = requests.redirects.div_ceil(requests.answers).min(requests.open);
+        let part = requests.nanos * u128::from(taken) / u128::from(requests.open.max(1));
+        requests.open -= taken;
+        requests.nanos -= part;
         nanos.saturating_add(part.try_into().unwrap_or(u64::MAX))
     }
 
     /// The redirects to a request, under the name that has most.
-    pub fn length(&self) -> u64 {
-        let lengths = self.0.values().filter(|chain| chain.answers > 0);
-        lengths.map(|chain| (chain.redirects as f64 / chain.answers as f64).round() as u64).max().unwrap_or(0).max(1)
+    pub fn per_request(&self) -> u64 {
+        let answered = self.0.values().filter(|requests| requests.answers > 0);
+        let means = answered.map(|requests| (requests.redirects as f64 / requests.answers as f64).round() as u64);
+        means.max().unwrap_or(0).max(1)
     }
 
     /// The names that got nothing but redirects.
     pub fn unanswered(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter(|(_, chain)| chain.answers == 0).map(|(name, _)| name.as_str())
+        self.0.iter().filter(|(_, requests)| requests.answers == 0).map(|(name, _)| name.as_str())
     }
 }

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::load::evidence::{Evidence, Unit};
-use crate::load::times::{ActiveSpan, Moment, Slice, Timeline};
+use crate::load::ReadError;
+use crate::load::evidence::{ByUnit, Evidence, Unit};
+use crate::load::times::{ActiveSpan, Interval, Timeline};
 
 /// More names than this are no threads' names.
 const MAX_THREADS: usize = 2_000_000;
@@ -11,72 +12,77 @@ const MAX_THREADS: usize = 2_000_000;
 const ROUNDING: i64 = 2;
 
 struct Thread {
-    stay: ActiveSpan,
-    /// By [`Unit`], when its latest execution began and ended.
-    latest: [(Moment, Moment); 2],
+    active: ActiveSpan,
+    latest_execution: ByUnit<Interval>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Overlaps {
+    executions: u64,
+    /// Those that overlap the one before in their thread.
+    overlapping: u64,
 }
 
 /// What one file shows of a workload's users. Two machines may give their threads the same names.
 #[derive(Default)]
-pub struct Group {
+pub struct ThreadGroup {
     threads: FxHashMap<String, Thread>,
-    readings: Timeline,
-    /// By [`Unit`], the executions, and those of them that overlap the one before in their thread.
-    executions: [u64; 2],
-    overlaps: [u64; 2],
+    /// Of the number of threads in the group.
+    pub readings: Timeline,
+    overlaps: ByUnit<Overlaps>,
 }
 
-impl Group {
-    pub fn read(&mut self, reading: Slice) {
-        self.readings.add(reading);
-    }
-
-    /// An execution. Its stamp `is_exact` if it has milliseconds.
-    pub fn see(&mut self, name: &str, unit: Unit, (from, to): (Moment, Moment), is_exact: bool) -> Result<(), String> {
-        self.executions[unit as usize] += 1;
+impl ThreadGroup {
+    /// An execution by the thread `name`. Its stamp `is_exact` if it has milliseconds.
+    pub fn add_execution(&mut self, name: &str, unit: Unit, time: Interval, is_exact: bool) -> Result<(), ReadError> {
+        let overlaps = self.overlaps.get_mut(unit);
+        overlaps.executions += 1;
         if let Some(thread) = self.threads.get_mut(name) {
-            (thread.stay.from, thread.stay.to) = (thread.stay.from.min(from), thread.stay.to.max(to));
-            let (began, ended) = std::mem::replace(&mut thread.latest[unit as usize], (from, to));
-            self.overlaps[unit as usize] += u64::from(is_exact && ended.min(to) - began.max(from) > ROUNDING);
+            thread.active.from = thread.active.from.min(time.from);
+            thread.active.to = thread.active.to.max(time.to);
+            let previous = std::mem::replace(thread.latest_execution.get_mut(unit), time);
+            let shared = previous.to.min(time.to) - previous.from.max(time.from);
+            overlaps.overlapping += u64::from(is_exact && shared > ROUNDING);
         } else if self.threads.len() == MAX_THREADS {
-            return Err("the file has over two million names of threads".into());
+            return Err(ReadError::TooManyThreads);
         } else if !name.is_empty() {
-            let mut latest = [(0, 0); 2];
-            latest[unit as usize] = (from, to);
-            self.threads.insert(name.into(), Thread { stay: ActiveSpan { from, to, users: 1.0 }, latest });
+            let mut latest_execution = ByUnit::default();
+            *latest_execution.get_mut(unit) = time;
+            let active = ActiveSpan { from: time.from, to: time.to, users: 1.0 };
+            self.threads.insert(name.into(), Thread { active, latest_execution });
         }
         Ok(())
     }
 }
 
 /// A group for each workload.
-pub struct Threads(pub Vec<Group>);
+pub struct Threads(Vec<ThreadGroup>);
 
 impl Threads {
     pub fn new(evidence: &Evidence) -> Threads {
-        Threads(evidence.workloads.iter().map(|_| Group::default()).collect())
+        Threads(evidence.workloads.iter().map(|_| ThreadGroup::default()).collect())
+    }
+
+    pub fn group(&mut self, workload: usize) -> &mut ThreadGroup {
+        &mut self.0[workload]
     }
 
     /// A thread does one thing at a time. A clock that is set back explains an overlap, but not one in a hundred.
-    pub fn check(&self, evidence: &Evidence) -> Result<(), String> {
-        for (found, group) in evidence.workloads.iter().zip(&self.0) {
-            let unit = usize::from(group.executions[Unit::Group as usize] == 0);
-            if group.overlaps[unit] * 100 > group.executions[unit] {
-                return Err(format!(
-                    "samples labelled `{}` overlap within one thread, so they are not one execution each; \
-                    give that label to the transaction alone, give each machine's threads a file of their own, \
-                    or give --stamps-at-end if and only if JMeter ran with `sampleresult.timestamp.start=false`",
-                    found.load.name
-                ));
+    pub fn check(&self, evidence: &Evidence) -> Result<(), ReadError> {
+        for (findings, group) in evidence.workloads.iter().zip(&self.0) {
+            let ByUnit { groups, samples } = group.overlaps;
+            let judged = if groups.executions > 0 { groups } else { samples };
+            if judged.overlapping * 100 > judged.executions {
+                return Err(ReadError::OverlappingSamples { workload: findings.load.name.clone() });
             }
         }
         Ok(())
     }
 
     pub fn finish(&self, evidence: &mut Evidence) {
-        for (found, group) in evidence.workloads.iter_mut().zip(&self.0) {
-            found.threads.extend(group.threads.values().map(|thread| thread.stay));
-            found.readings.extend(ActiveSpan::from_readings(&group.readings));
+        for (findings, group) in evidence.workloads.iter_mut().zip(&self.0) {
+            findings.threads.extend(group.threads.values().map(|thread| thread.active));
+            findings.readings.extend(ActiveSpan::from_readings(&group.readings));
         }
     }
 }
