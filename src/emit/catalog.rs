@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::EmitError;
-use crate::suite::{Catalog, GIVEN, SYSTEM, Step};
+use crate::suite::{Catalog, GIVEN, SYSTEM, Step, StepKind};
 
 /// What a step is known by, in one string. Neither a use case nor an actor has a colon in its name.
 pub(super) fn step_key(use_case: &str, actor: &str, text: &str) -> String {
@@ -16,7 +16,8 @@ pub(super) struct StepIndex(FxHashMap<String, usize>);
 
 impl StepIndex {
     pub fn new(catalog: &Catalog) -> Self {
-        Self(catalog.steps.iter().map(|kind| step_key(&kind.use_case, &kind.actor, &kind.text)).zip(0..).collect())
+        let key = |kind: &StepKind| step_key(&kind.use_case, &kind.actor, &kind.text);
+        Self(catalog.steps.iter().enumerate().map(|(index, kind)| (key(kind), index)).collect())
     }
 
     pub fn find(&self, step: &Step) -> Result<usize, EmitError> {
@@ -26,17 +27,20 @@ impl StepIndex {
 }
 
 /// The actors that a test plays. There is always one who can hear the system.
-pub(super) struct Cast {
+pub(super) struct Actors {
     pub names: IndexSet<String>,
     /// Who hears the system before anyone has acted.
-    pub lead: usize,
+    default_user: usize,
 }
 
-impl Cast {
+impl Actors {
     pub fn new(catalog: &Catalog) -> Self {
         let mut names: IndexSet<_> = catalog.actors.iter().map(|actor| actor.name.clone()).collect();
-        let lead = names.iter().position(|name| name != GIVEN).unwrap_or_else(|| names.insert_full("Tester".into()).0);
-        Self { names, lead }
+        let default_user = match names.iter().position(|name| name != GIVEN) {
+            Some(actor) => actor,
+            None => names.insert_full("Tester".into()).0,
+        };
+        Self { names, default_user }
     }
 
     /// The actor at the other end of a step from the system.
@@ -45,22 +49,28 @@ impl Cast {
     /// a model names the addressee where the system turns to someone else.
     pub fn party(&self, step: &Step, user: usize) -> Result<usize, EmitError> {
         let name = if step.is_observation() { step.to.as_deref() } else { Some(&*step.actor) };
-        match name.filter(|&name| name != SYSTEM) {
-            None => Ok(user),
-            Some(name) => (self.names.get_index_of(name))
-                .ok_or_else(|| EmitError::Unlisted(format!("the actor `{}`", name.escape_debug()))),
-        }
+        let Some(name) = name.filter(|&name| name != SYSTEM) else { return Ok(user) };
+        self.names.get_index_of(name).ok_or_else(|| EmitError::Unlisted(format!("the actor `{}`", name.escape_debug())))
     }
 
     /// The first to act, set-up aside.
     pub fn user(&self, steps: &[Step]) -> usize {
         let first = steps.iter().find(|step| !step.is_observation() && !step.is_setup());
-        first.and_then(|step| self.names.get_index_of(&*step.actor)).unwrap_or(self.lead)
+        first.and_then(|step| self.names.get_index_of(&*step.actor)).unwrap_or(self.default_user)
     }
 
     /// Those who take part in the steps or in their alternatives, `user` first.
     pub fn present(&self, steps: &[Step], closing: &[Step], user: usize) -> Result<IndexSet<usize>, EmitError> {
-        let all = steps.iter().flat_map(|step| std::iter::once(step).chain(&step.alternatives)).chain(closing);
-        std::iter::once(Ok(user)).chain(all.map(|step| self.party(step, user))).collect()
+        let mut present = IndexSet::from([user]);
+        for step in steps {
+            present.insert(self.party(step, user)?);
+            for alternative in &step.alternatives {
+                present.insert(self.party(alternative, user)?);
+            }
+        }
+        for step in closing {
+            present.insert(self.party(step, user)?);
+        }
+        Ok(present)
     }
 }

@@ -12,6 +12,10 @@ pub(super) struct Jsonl {
     line: Vec<u8>,
 }
 
+pub(super) fn open(header: &Header, out: Output) -> Result<Box<dyn Emitter>, EmitError> {
+    Ok(Box::new(Jsonl::open(header, out)?))
+}
+
 impl Jsonl {
     pub fn open(header: &Header, out: Output) -> Result<Self, EmitError> {
         let mut jsonl = Self { out, line: Vec::new() };

@@ -10,7 +10,7 @@ use crate::overwrite::{Overwrite, Successor};
 
 pub(super) enum Output {
     Stream(BufWriter<Box<dyn Write + Send>>),
-    File(Draft, PathBuf, Overwrite),
+    File { draft: Draft, path: PathBuf, overwrite: Overwrite },
 }
 
 impl Output {
@@ -23,12 +23,14 @@ impl Output {
 
     pub fn file(path: &Path, overwrite: Overwrite, successor: Successor) -> Result<Self, EmitError> {
         overwrite.check(path, successor)?;
-        Ok(Self::File(Draft::create(path).map_err(EmitError::at(path))?, path.into(), overwrite))
+        let draft = Draft::create(path).map_err(EmitError::at(path))?;
+        Ok(Self::File { draft, path: path.into(), overwrite })
     }
 
     /// Starts a file of this name in the same folder. A stream, a device or a pipe has none.
     pub fn beside(&self, name: &str, text: &str) -> Result<Option<Self>, EmitError> {
-        let Self::File(_, path, overwrite) = self else { return Ok(None) };
+        let Self::File { path, overwrite, .. } = self else { return Ok(None) };
+        // A link to a file stands for that file. One that does not exist yet will be a file.
         let own = match std::fs::canonicalize(path) {
             Ok(real) if real.is_file() && path.is_symlink() => real,
             Ok(real) if real.is_file() => path.clone(),
@@ -43,7 +45,7 @@ impl Output {
     pub fn path(&self) -> Option<&Path> {
         match self {
             Self::Stream(_) => None,
-            Self::File(_, path, _) => Some(path),
+            Self::File { path, .. } => Some(path),
         }
     }
 
@@ -51,7 +53,7 @@ impl Output {
     pub fn with<T>(&mut self, write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<T>) -> Result<T, EmitError> {
         match self {
             Self::Stream(stream) => write(stream).map_err(EmitError::Stream),
-            Self::File(draft, path, _) => write(draft).map_err(EmitError::at(path)),
+            Self::File { draft, path, .. } => write(draft).map_err(EmitError::at(path)),
         }
     }
 
@@ -62,8 +64,11 @@ impl Output {
     /// Completes the output, and says so if it is a file.
     pub fn finish(self, tests: u64) -> Result<Vec<String>, EmitError> {
         match self {
-            Self::Stream(mut stream) => stream.flush().map(|()| Vec::new()).map_err(EmitError::Stream),
-            Self::File(draft, path, _) => {
+            Self::Stream(mut stream) => {
+                stream.flush().map_err(EmitError::Stream)?;
+                Ok(Vec::new())
+            }
+            Self::File { draft, path, .. } => {
                 draft.commit().map_err(EmitError::at(&path))?;
                 Ok(vec![wrote(tests, &path)])
             }

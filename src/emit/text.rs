@@ -3,9 +3,9 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::output::Output;
-use super::variants::{self, Trace};
+use super::variants::{self, TestsByVariant};
 use super::wording::{self, one_line};
-use super::{EmitError, Emitter};
+use super::{EmitError, Emitter, Options};
 use crate::base::display::{self, count, counted};
 use crate::suite::{Event, Header, Plan, Step, Strata, Tally, Test, Trailer};
 
@@ -13,36 +13,43 @@ const WIDTH: usize = 80;
 /// How many of the elements that no test takes are named.
 const MISSED_SHOWN: usize = 8;
 
-pub(super) struct Text {
+struct Text {
     out: Output,
-    trace: Option<Trace>,
+    /// Of a family suite.
+    variants: Option<TestsByVariant>,
 }
 
-impl Text {
-    pub fn open(header: &Header, mut out: Output) -> Result<Self, EmitError> {
-        let mut head = paragraph("", &header.model.name) + &paragraph("", &wording::provenance(header));
-        if let Some(Plan { tests, failures, reliability: Some(reliability), confidence, sequential }) = &header.plan {
-            let (tests, failures) = (counted(*tests, "test"), counted(*failures, "failure"));
-            let scope = if header.through.is_some() { ", for those uses alone" } else { "" };
-            let plan = format!(
-                "Plan for reliability {reliability} at confidence {confidence}{scope}: {tests}, {failures} allowed"
-            );
-            head += &paragraph("", &(plan + if *sequential { "; stop as soon as the claim is shown" } else { "" }));
-            if let Some(Strata { assumes, masses, .. }) = &header.strata {
-                let certain = counted(masses.len() as u64, "test");
-                let assumes = display::list(assumes.statements(), "and that");
-                head += &paragraph(
-                    "",
-                    &format!("Before those come {certain} of the likeliest scenarios. This assumes that {assumes}."),
-                );
-            }
-        }
-        for rule in &header.catalog.defaults {
-            head += &paragraph("", &wording::default_rule(rule));
-        }
-        out.put(head)?;
-        Ok(Self { out, trace: header.family.as_ref().map(Trace::new) })
+pub(super) fn open(header: &Header, mut out: Output, _: &Options) -> Result<Box<dyn Emitter>, EmitError> {
+    let mut head = paragraph("", &header.model.name);
+    head += &paragraph("", &wording::provenance(header));
+    head += &plan(header);
+    for rule in &header.catalog.defaults {
+        head += &paragraph("", &wording::default_rule(rule));
     }
+    out.put(head)?;
+    Ok(Box::new(Text { out, variants: header.family.as_ref().map(TestsByVariant::new) }))
+}
+
+/// The claim that the suite is planned for, if there is one.
+fn plan(header: &Header) -> String {
+    let Some(Plan { tests, failures, reliability: Some(reliability), confidence, sequential }) = &header.plan else {
+        return String::new();
+    };
+    let tests = counted(*tests, "test");
+    let failures = counted(*failures, "failure");
+    let scope = if header.through.is_some() { ", for those uses alone" } else { "" };
+    let stop = if *sequential { "; stop as soon as the claim is shown" } else { "" };
+    let plan = format!(
+        "Plan for reliability {reliability} at confidence {confidence}{scope}: {tests}, {failures} allowed{stop}"
+    );
+    let mut lines = paragraph("", &plan);
+    if let Some(Strata { assumes, masses, .. }) = &header.strata {
+        let certain = counted(masses.len() as u64, "test");
+        let assumes = display::list(assumes.statements(), "and that");
+        let strata = format!("Before those come {certain} of the likeliest scenarios. This assumes that {assumes}.");
+        lines += &paragraph("", &strata);
+    }
+    lines
 }
 
 impl Emitter for Text {
@@ -54,8 +61,14 @@ impl Emitter for Text {
         // Deeper fragments would leave no room for the words.
         let indent = |depth: usize| "    ".repeat(depth.min(8));
         for event in test.outline() {
-            let (step, number) = match event {
-                Event::Step(step, number) => (step, number),
+            match event {
+                Event::Step(step, number) => {
+                    let lead = format!("  {}{number:digits$}. ", indent(depth));
+                    page += &paragraph(&lead, &(wording::line(step) + &remarks(step)));
+                    if let Some(otherwise) = wording::inconclusive_if(&step.alternatives, step.optional) {
+                        page += &paragraph(&margin, &format!("({otherwise})"));
+                    }
+                }
                 Event::Operand(fragment, index) => {
                     if index == 0 {
                         page += &paragraph(&format!("  {}«VariationPoint» ", indent(depth)), &fragment.variation);
@@ -63,31 +76,29 @@ impl Emitter for Text {
                     }
                     let lead = format!("    {}«Variant» ", indent(depth - 1));
                     page += &paragraph(&lead, &variants::operand(&fragment.operands[index]));
-                    continue;
                 }
                 Event::End => {
                     depth -= 1;
                     page += &format!("  {}end\n", indent(depth));
-                    continue;
                 }
-            };
-            page +=
-                &paragraph(&format!("  {}{number:digits$}. ", indent(depth)), &(wording::line(step) + &remarks(step)));
-            if let Some(otherwise) = wording::inconclusive_if(&step.alternatives, step.optional) {
-                page += &paragraph(&margin, &format!("({otherwise})"));
             }
         }
         if let Some(otherwise) = wording::inconclusive_if(&test.alternatives, false) {
             page += &paragraph(&margin, &format!("(then {otherwise})"));
         }
-        self.trace.iter_mut().for_each(|trace| trace.add(test));
+        if let Some(variants) = &mut self.variants {
+            variants.add(test);
+        }
         self.out.put(page)
     }
 
     fn finish(mut self: Box<Self>, trailer: &Trailer) -> Result<Vec<String>, EmitError> {
-        if let Some(trace) = &self.trace {
-            let rows = trace.rows().map(|(variant, tests)| paragraph(&format!("  {:12} ", one_line(variant)), &tests));
-            self.out.put(format!("\nThe tests of each variant:\n{}", rows.collect::<String>()))?;
+        if let Some(variants) = &self.variants {
+            let mut table = "\nThe tests of each variant:\n".to_string();
+            for (variant, tests) in variants.rows() {
+                table += &paragraph(&format!("  {:12} ", one_line(variant)), &tests);
+            }
+            self.out.put(table)?;
         }
         self.out.put(format!("\n{}\n", coverage_summary(trailer)))?;
         self.out.finish(trailer.tests)
@@ -96,9 +107,15 @@ impl Emitter for Text {
 
 /// The partitions of the step's values, and its requirements: `  [amount: small; covers ATM-2]`.
 fn remarks(step: &Step) -> String {
-    let partitions = step.args.iter().filter_map(|arg| Some(format!("{}: {}", arg.name, arg.partition.as_ref()?)));
-    let covers = (!step.covers.is_empty()).then(|| format!("covers {}", step.covers.join(", ")));
-    let remarks: Vec<_> = partitions.chain(covers).collect();
+    let mut remarks = Vec::new();
+    for argument in &step.args {
+        if let Some(partition) = &argument.partition {
+            remarks.push(format!("{}: {partition}", argument.name));
+        }
+    }
+    if !step.covers.is_empty() {
+        remarks.push(format!("covers {}", step.covers.join(", ")));
+    }
     if remarks.is_empty() { String::new() } else { format!("  [{}]", remarks.join("; ")) }
 }
 
@@ -122,18 +139,19 @@ pub fn coverage_summary(trailer: &Trailer) -> String {
         ("partition", &coverage.partitions),
         ("requirement", &coverage.requirements),
     ];
-    let tallies: Vec<_> = (kinds.iter().filter(|(_, tally)| tally.total > 0))
-        .map(|(noun, tally)| format!("{} of {}", count(tally.covered as u64), counted(tally.total as u64, noun)))
-        .collect();
+    let mut tallies = Vec::new();
+    for (noun, tally) in kinds {
+        if tally.total > 0 {
+            tallies.push(format!("{} of {}", count(tally.covered as u64), counted(tally.total as u64, noun)));
+        }
+    }
     let mut statement = format!("{}, {} in all.", counted(trailer.tests, "test"), counted(trailer.steps, "step"));
     if !tallies.is_empty() {
         statement += &format!(" The suite covers {}.", display::list(tallies, "and"));
     }
     if let Some(mass) = coverage.mass {
-        statement += &format!(
-            " Its scenarios make up {} of all use.",
-            if mass > 1.0 - 1e-12 { display::percent(mass) } else { display::percent_down(mass, 3) }
-        );
+        let share = if mass > 1.0 - 1e-12 { display::percent(mass) } else { display::percent_down(mass, 3) };
+        statement += &format!(" Its scenarios make up {share} of all use.");
     }
     let mut summary = paragraph("", &statement);
     // Requirements come first, since they are what a reader answers for.
@@ -148,10 +166,8 @@ fn missed(noun: &str, tally: &Tally) -> String {
     let lead = format!("  {noun:12} ");
     let mut lines: String = tally.missed.iter().take(MISSED_SHOWN).map(|name| paragraph(&lead, name)).collect();
     if tally.missed.len() > MISSED_SHOWN {
-        lines += &paragraph(
-            &" ".repeat(lead.len()),
-            &format!("and {} more", count((tally.missed.len() - MISSED_SHOWN) as u64)),
-        );
+        let more = count((tally.missed.len() - MISSED_SHOWN) as u64);
+        lines += &paragraph(&" ".repeat(lead.len()), &format!("and {more} more"));
     }
     lines
 }

@@ -18,37 +18,60 @@ pub(super) fn operand(Operand { variant, when, .. }: &Operand) -> String {
 
 /// `for every product`, or `for products with card (Lotto Web and Corner shop)`.
 pub(super) fn audience(Variability { only_for, products, .. }: &Variability) -> String {
-    let which = match only_for.literals().iter().all(|(_, wanted)| *wanted) {
-        _ if only_for.is_always() => return "for every product".into(),
-        true => format!("for products with {only_for}"),
-        false => format!("for products where [{only_for}] holds"),
+    if only_for.is_always() {
+        return "for every product".into();
+    }
+    let has_no_negation = only_for.literals().iter().all(|(_, wanted)| *wanted);
+    let which = if has_no_negation {
+        format!("for products with {only_for}")
+    } else {
+        format!("for products where [{only_for}] holds")
     };
     if products.is_empty() { which } else { format!("{which} ({})", list(products, "and")) }
 }
 
-/// For each variant, its first tests and how many there are.
-pub(super) struct Trace(IndexMap<String, (Vec<String>, u64)>);
+/// The tests that exercise each variant.
+pub(super) struct TestsByVariant(IndexMap<String, Tests>);
 
-impl Trace {
+#[derive(Default)]
+struct Tests {
+    first_ids: Vec<String>,
+    count: u64,
+}
+
+impl TestsByVariant {
     pub fn new(line: &ProductLine) -> Self {
         let variants = line.variations.iter().flat_map(|variation| &variation.variants);
-        Self(variants.map(|name| (name.clone(), Default::default())).collect())
+        Self(variants.map(|name| (name.clone(), Tests::default())).collect())
     }
 
     pub fn add(&mut self, test: &Test) {
-        for name in test.family.iter().flat_map(|family| &family.variants) {
-            let (first, all) = self.0.entry(name.clone()).or_default();
-            first.extend((first.len() < TESTS_SHOWN).then(|| test.id.clone()));
-            *all += 1;
+        let Some(family) = &test.family else { return };
+        for name in &family.variants {
+            let tests = self.0.entry(name.clone()).or_default();
+            if tests.first_ids.len() < TESTS_SHOWN {
+                tests.first_ids.push(test.id.clone());
+            }
+            tests.count += 1;
         }
     }
 
     /// Each variant, and its tests in words.
     pub fn rows(&self) -> impl Iterator<Item = (&str, String)> {
-        self.0.iter().map(|(name, (first, all))| {
-            let more =
-                Some(all - first.len() as u64).filter(|&more| more > 0).map(|more| format!("{} more", count(more)));
-            (name.as_str(), if *all == 0 { "no test".into() } else { list(first.iter().chain(&more), "and") })
-        })
+        self.0.iter().map(|(name, tests)| (name.as_str(), tests.in_words()))
+    }
+}
+
+impl Tests {
+    fn in_words(&self) -> String {
+        if self.count == 0 {
+            return "no test".into();
+        }
+        let mut names = self.first_ids.clone();
+        let more = self.count - names.len() as u64;
+        if more > 0 {
+            names.push(format!("{} more", count(more)));
+        }
+        list(names, "and")
     }
 }

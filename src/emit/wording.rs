@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::f64::consts::LN_10;
 
+use super::variants::audience;
 use crate::base::display::{self, is_disruptive};
 use crate::suite::{DefaultAction, DefaultRule, Header, Step, Strategy, Test};
 
@@ -19,24 +20,43 @@ pub(super) fn provenance(header: &Header) -> String {
         Strategy::Family => "Family tests, resolved",
     };
     let mut parts = vec![strategy.to_string()];
-    parts.extend(header.family.iter().map(|line| line.selection.clone()));
-    parts.extend(header.through.iter().map(|through| format!("through {}", through.name)));
+    if let Some(line) = &header.family {
+        parts.push(line.selection.clone());
+    }
+    if let Some(through) = &header.through {
+        parts.push(format!("through {}", through.name));
+    }
     parts.push(format!("seed {}", header.seed));
-    parts.extend(header.model.product.iter().map(|product| format!("product {product}")));
-    parts.extend(header.model.profile.iter().map(|profile| format!("profile {profile}")));
-    parts.extend(header.model.settings.iter().map(|(param, value)| format!("{param} = {value}")));
-    parts.extend(header.shard.map(|shard| format!("shard {} of {}", shard.index, shard.of)));
+    if let Some(product) = &header.model.product {
+        parts.push(format!("product {product}"));
+    }
+    if let Some(profile) = &header.model.profile {
+        parts.push(format!("profile {profile}"));
+    }
+    for (param, value) in &header.model.settings {
+        parts.push(format!("{param} = {value}"));
+    }
+    if let Some(shard) = header.shard {
+        parts.push(format!("shard {} of {}", shard.index, shard.of));
+    }
     parts.join(", ")
 }
 
 /// `probability 15.6%, profile Tourist, covers ATM-2`.
 pub(super) fn facts(test: &Test) -> String {
-    let mut parts = vec![format!("probability {}", probability(test))];
-    if let Some(family) = &test.family {
-        parts = vec![super::variants::audience(family), format!("{} as drawn from [{}]", parts[0], family.drawn_from)];
+    let probability = probability(test);
+    let mut parts = match &test.family {
+        Some(family) => {
+            vec![audience(family), format!("probability {probability} as drawn from [{}]", family.drawn_from)]
+        }
+        None => vec![format!("probability {probability}")],
+    };
+    if let Some(id) = &test.resolves {
+        parts.push(format!("from {id}"));
     }
-    parts.extend(test.resolves.iter().map(|id| format!("from {id}")));
-    parts.extend(test.profile.iter().map(|profile| format!("profile {profile}")));
+    if let Some(profile) = &test.profile {
+        parts.push(format!("profile {profile}"));
+    }
     if !test.requirements.is_empty() {
         parts.push(format!("covers {}", display::list(&test.requirements, "and")));
     }
@@ -54,12 +74,18 @@ fn probability(test: &Test) -> String {
 
 /// `Customer`, or `System to Bank`.
 pub(super) fn speaker(step: &Step) -> String {
-    step.to.as_ref().map_or_else(|| step.actor.to_string(), |to| format!("{} to {to}", step.actor))
+    match &step.to {
+        Some(to) => format!("{} to {to}", step.actor),
+        None => step.actor.to_string(),
+    }
 }
 
 /// The sentence, with its timer.
 pub(super) fn timed(step: &Step) -> String {
-    step.within.map_or_else(|| step.sentence(), |seconds| format!("{} (within {seconds}s)", step.sentence()))
+    match step.within {
+        Some(seconds) => format!("{} (within {seconds}s)", step.sentence()),
+        None => step.sentence(),
+    }
 }
 
 /// The step as a model writes it, with its values: `System to Bank: requests 100`.
@@ -69,8 +95,14 @@ pub(super) fn line(step: &Step) -> String {
 
 /// What else the system may rightly do at a step or at the end, if anything.
 pub(super) fn inconclusive_if(alternatives: &[Step], optional: bool) -> Option<String> {
-    let said = alternatives.iter().map(Step::sentence).chain(optional.then(|| "says nothing".into()));
-    (optional || !alternatives.is_empty()).then(|| format!("inconclusive if the system {}", display::list(said, "or")))
+    let mut said: Vec<_> = alternatives.iter().map(Step::sentence).collect();
+    if optional {
+        said.push("says nothing".into());
+    }
+    if said.is_empty() {
+        return None;
+    }
+    Some(format!("inconclusive if the system {}", display::list(said, "or")))
 }
 
 pub(super) fn default_rule(rule: &DefaultRule) -> String {
@@ -87,6 +119,8 @@ pub(super) fn one_line(text: &str) -> Cow<'_, str> {
 
 /// A step as a manual tester reads it, with what else the system may rightly do.
 pub fn instruction(step: &Step) -> String {
-    let otherwise = inconclusive_if(&step.alternatives, step.optional).map(|otherwise| format!(" ({otherwise})"));
-    line(step) + &otherwise.unwrap_or_default()
+    match inconclusive_if(&step.alternatives, step.optional) {
+        Some(otherwise) => format!("{} ({otherwise})", line(step)),
+        None => line(step),
+    }
 }

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::{Diagrams, Notation, Oversized, lifelines};
 use crate::base::display::count;
-use crate::emit::catalog::Cast;
+use crate::emit::catalog::Actors;
 use crate::emit::wording::{self, one_line};
-use crate::emit::{EmitError, Emitter, Output};
+use crate::emit::{EmitError, Emitter, Options, Output};
 use crate::suite::{Header, Test};
 
 /// Mermaid's default `maxTextSize`, in UTF-16 units. For a longer diagram it draws only an error.
@@ -14,54 +14,61 @@ const MAX_TEXT: usize = 50_000;
 const FENCE: &str = "```mermaid\n";
 
 struct Mermaid {
-    /// The `.mmd` file, and the length of its one diagram so far.
-    shared: Option<(PathBuf, usize)>,
+    shared: Option<SharedDiagram>,
     too_long: Oversized,
 }
 
-pub fn open(header: &Header, mut out: Output) -> Result<Box<dyn Emitter>, EmitError> {
-    let cast = Cast::new(&header.catalog);
+/// The one diagram of a `.mmd` file.
+struct SharedDiagram {
+    path: PathBuf,
+    length: usize,
+}
+
+pub fn open(header: &Header, mut out: Output, _: &Options) -> Result<Box<dyn Emitter>, EmitError> {
+    let actors = Actors::new(&header.catalog);
     let single = out.path().filter(|path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("mmd")));
     let top = match single {
         None => format!("# {}\n\n{}\n", prose(&header.model.name), prose(&wording::provenance(header))),
-        Some(_) => opening(&cast.names.iter().map(String::as_str).enumerate().collect::<Vec<_>>()),
+        Some(_) => opening(&actors.names.iter().map(String::as_str).enumerate().collect::<Vec<_>>()),
     };
-    let notation = Mermaid { shared: single.map(|path| (path.into(), length(&top))), too_long: Oversized::default() };
+    let shared = single.map(|path| SharedDiagram { path: path.into(), length: length(&top) });
+    let notation = Mermaid { shared, too_long: Oversized::default() };
     out.put(top)?;
-    Ok(Box::new(Diagrams { notation, cast, out }))
+    Ok(Box::new(Diagrams { notation, actors, out }))
 }
 
 impl Notation for Mermaid {
-    const ARROWS: [&str; 2] = ["->>", "-->>"];
+    const STIMULUS_ARROW: &str = "->>";
+    const OBSERVATION_ARROW: &str = "-->>";
 
     fn entity(c: char) -> String {
         format!("#{};", c as u32)
     }
 
-    fn begin(&mut self, test: &Test, actors: &[(usize, &str)]) -> String {
+    fn begin(&mut self, test: &Test, present: &[(usize, &str)]) -> String {
         let facts = wording::facts(test);
         if self.shared.is_none() {
-            format!("\n## {}\n\n{}\n\n{FENCE}{}", prose(&test.id), prose(&facts), opening(actors))
+            format!("\n## {}\n\n{}\n\n{FENCE}{}", prose(&test.id), prose(&facts), opening(present))
         } else {
             format!("\n  note over A0,S: {}\n", Self::escape(&format!("{}, {facts}", test.id)))
         }
     }
 
     fn measure(&mut self, test: &Test, diagram: &str) -> Result<(), EmitError> {
-        let Some((path, so_far)) = &mut self.shared else {
+        let Some(shared) = &mut self.shared else {
             if diagram.len() > MAX_TEXT && diagram.split_once(FENCE).is_some_and(|(_, code)| length(code) > MAX_TEXT) {
                 self.too_long.add(test);
             }
             return Ok(());
         };
-        *so_far += length(diagram);
-        if *so_far > MAX_TEXT {
+        shared.length += length(diagram);
+        if shared.length > MAX_TEXT {
             let reason = format!(
                 "the tests share one diagram, and {}, which it passes at {}; write a .md file, which has a diagram for each test",
                 limit(),
                 one_line(&test.id)
             );
-            return Err(EmitError::Refused { path: path.clone(), reason });
+            return Err(EmitError::Refused { path: shared.path.clone(), reason });
         }
         Ok(())
     }
@@ -87,13 +94,19 @@ fn limit() -> String {
     format!("Mermaid draws no diagram of over {} characters", count(MAX_TEXT as u64))
 }
 
-fn opening(actors: &[(usize, &str)]) -> String {
+fn opening(present: &[(usize, &str)]) -> String {
     let declare = |actor, name: &str| format!("  actor A{actor} as {}\n", Mermaid::escape(name));
-    format!("sequenceDiagram\n{}", lifelines(actors, "  participant S as System\n", declare))
+    format!("sequenceDiagram\n{}", lifelines(present, "  participant S as System\n", declare))
 }
 
 /// Text in Markdown, where a backslash makes any punctuation literal.
 fn prose(text: &str) -> String {
-    let is_markup = |c: char| c.is_ascii_punctuation() && !",.-%=".contains(c);
-    one_line(text).chars().flat_map(|c| is_markup(c).then_some('\\').into_iter().chain([c])).collect()
+    let mut escaped = String::new();
+    for c in one_line(text).chars() {
+        if c.is_ascii_punctuation() && !",.-%=".contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
 }

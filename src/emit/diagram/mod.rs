@@ -5,7 +5,7 @@
 pub(super) mod mermaid;
 pub(super) mod plantuml;
 
-use super::catalog::Cast;
+use super::catalog::Actors;
 use super::output::Output;
 use super::wording::{self, one_line};
 use super::{EmitError, Emitter, variants};
@@ -13,14 +13,14 @@ use crate::base::display::counted;
 use crate::suite::{Event, Step, Test, Trailer};
 
 trait Notation: Send {
-    /// The arrows of a stimulus and of an observation.
-    const ARROWS: [&str; 2];
+    const STIMULUS_ARROW: &str;
+    const OBSERVATION_ARROW: &str;
 
     /// A character that must not be read as markup.
     fn entity(c: char) -> String;
 
     /// Everything before the first message. The system is `S`, and actor `n` is `An`.
-    fn begin(&mut self, test: &Test, actors: &[(usize, &str)]) -> String;
+    fn begin(&mut self, test: &Test, present: &[(usize, &str)]) -> String;
 
     fn end(&self) -> &'static str;
 
@@ -52,63 +52,67 @@ trait Notation: Send {
 
 struct Diagrams<N> {
     notation: N,
-    cast: Cast,
+    actors: Actors,
     out: Output,
 }
 
 impl<N: Notation> Diagrams<N> {
     fn message(&self, step: &Step, user: usize, label: &str) -> Result<String, EmitError> {
-        let (actor, label, [stimulus, observation]) = (self.cast.party(step, user)?, N::escape(label), N::ARROWS);
-        Ok(if step.is_observation() {
-            format!("  S {observation} A{actor}: {label}\n")
+        let actor = self.actors.party(step, user)?;
+        let label = N::escape(label);
+        if step.is_observation() {
+            Ok(format!("  S {} A{actor}: {label}\n", N::OBSERVATION_ARROW))
         } else {
-            format!("  A{actor} {stimulus} S: {label}\n")
-        })
+            Ok(format!("  A{actor} {} S: {label}\n", N::STIMULUS_ARROW))
+        }
     }
 
-    fn breaks(&self, alternatives: &[Step], user: usize) -> Result<String, EmitError> {
-        let fragment =
-            |step| Ok(format!("  break inconclusive\n  {}  end\n", self.message(step, user, &wording::timed(step))?));
-        alternatives.iter().map(fragment).collect()
+    /// A `break` for each thing that the system may rightly say instead.
+    fn add_breaks(&self, diagram: &mut String, alternatives: &[Step], user: usize) -> Result<(), EmitError> {
+        for step in alternatives {
+            *diagram += &format!("  break inconclusive\n  {}  end\n", self.message(step, user, &wording::timed(step))?);
+        }
+        Ok(())
+    }
+
+    fn add_step(&self, diagram: &mut String, step: &Step, number: usize, user: usize) -> Result<(), EmitError> {
+        self.add_breaks(diagram, &step.alternatives, user)?;
+        if step.optional {
+            *diagram += "  break inconclusive\n    note over S: says nothing\n  end\n";
+        }
+        *diagram += &self.message(step, user, &format!("{number}. {}", wording::timed(step)))?;
+        if !step.covers.is_empty() {
+            *diagram += &format!("  note over S: covers {}\n", N::escape(&step.covers.join(", ")));
+        }
+        Ok(())
     }
 }
 
 impl<N: Notation> Emitter for Diagrams<N> {
     fn test(&mut self, test: &Test) -> Result<(), EmitError> {
-        let user = self.cast.user(&test.steps);
-        let present = self.cast.present(&test.steps, &test.alternatives, user)?;
-        let actors: Vec<_> = present.iter().map(|&actor| (actor, &*self.cast.names[actor])).collect();
-        let mut diagram = self.notation.begin(test, &actors);
-        let outline = test.outline();
-        for (place, event) in outline.iter().enumerate() {
-            let (step, number) = match *event {
-                Event::Step(step, number) => (step, number),
+        let user = self.actors.user(&test.steps);
+        let present = self.actors.present(&test.steps, &test.alternatives, user)?;
+        let present: Vec<_> = present.iter().map(|&actor| (actor, &*self.actors.names[actor])).collect();
+        let mut diagram = self.notation.begin(test, &present);
+        let events = test.outline();
+        for (place, event) in events.iter().enumerate() {
+            match *event {
+                Event::Step(step, number) => self.add_step(&mut diagram, step, number, user)?,
                 Event::Operand(fragment, index) => {
                     let operand = N::escape(&variants::operand(&fragment.operands[index]));
                     diagram += &match index {
                         0 => N::variation_point(&N::escape(&fragment.variation), &operand),
                         _ => format!("  else «Variant» {operand}\n"),
                     };
-                    if matches!(outline[place + 1], Event::Operand(_, 1..) | Event::End) {
+                    let is_empty = matches!(events[place + 1], Event::Operand(_, 1..) | Event::End);
+                    if is_empty {
                         diagram += "  note over S: no step\n";
                     }
-                    continue;
                 }
-                Event::End => {
-                    diagram += "  end\n";
-                    continue;
-                }
-            };
-            diagram += &self.breaks(&step.alternatives, user)?;
-            if step.optional {
-                diagram += "  break inconclusive\n    note over S: says nothing\n  end\n";
-            }
-            diagram += &self.message(step, user, &format!("{number}. {}", wording::timed(step)))?;
-            if !step.covers.is_empty() {
-                diagram += &format!("  note over S: covers {}\n", N::escape(&step.covers.join(", ")));
+                Event::End => diagram += "  end\n",
             }
         }
-        diagram += &self.breaks(&test.alternatives, user)?;
+        self.add_breaks(&mut diagram, &test.alternatives, user)?;
         self.notation.measure(test, &diagram)?;
         self.out.put(diagram + self.notation.end())
     }
@@ -134,14 +138,15 @@ impl Oversized {
     }
 
     fn warning(&self, limit: &str, advice: &str) -> Option<String> {
-        let (tests, first) = (counted(self.count, "test"), one_line(self.first.as_ref()?));
+        let first = one_line(self.first.as_ref()?);
+        let tests = counted(self.count, "test");
         Some(format!("warning: {limit}, which affects {tests}, first {first}; {advice}"))
     }
 }
 
 /// The lifelines from left to right: the user, the system, and whoever else takes part.
-fn lifelines(actors: &[(usize, &str)], system: &str, declare: impl Fn(usize, &str) -> String) -> String {
-    let mut lines: Vec<_> = actors.iter().map(|&(actor, name)| declare(actor, name)).collect();
+fn lifelines(present: &[(usize, &str)], system: &str, declare: impl Fn(usize, &str) -> String) -> String {
+    let mut lines: Vec<_> = present.iter().map(|&(actor, name)| declare(actor, name)).collect();
     lines.insert(1, system.into());
     lines.concat()
 }

@@ -3,23 +3,21 @@
 use std::borrow::Cow;
 
 use super::{preamble, rows};
-use crate::emit::{EmitError, Emitter, Output};
+use crate::emit::{EmitError, Emitter, Options, Output};
 use crate::suite::{Header, SHEET_COLUMNS as COLUMNS, Test, Trailer};
 
-pub struct Csv {
+struct Csv {
     out: Output,
     preamble: String,
 }
 
-impl Csv {
-    pub fn open(header: &Header, mut out: Output) -> Result<Self, EmitError> {
-        // Excel needs the mark to read UTF-8. Scripts trip over it, so a plain ASCII model goes without.
-        if !serde_json::to_string(header).is_ok_and(|text| text.is_ascii()) {
-            out.put("\u{feff}")?;
-        }
-        out.put(COLUMNS.join(",") + "\r\n")?;
-        Ok(Self { out, preamble: preamble(header) })
+pub fn open(header: &Header, mut out: Output, _: &Options) -> Result<Box<dyn Emitter>, EmitError> {
+    // Excel needs a byte-order mark to read UTF-8. Scripts trip over it, so a plain ASCII model goes without.
+    if !serde_json::to_string(header).is_ok_and(|text| text.is_ascii()) {
+        out.put("\u{feff}")?;
     }
+    out.put(COLUMNS.join(",") + "\r\n")?;
+    Ok(Box::new(Csv { out, preamble: preamble(header) }))
 }
 
 impl Emitter for Csv {

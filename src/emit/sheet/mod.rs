@@ -4,8 +4,9 @@ pub(super) mod csv;
 pub(super) mod xlsx;
 
 use super::wording;
-use crate::suite::{Header, SHEET_COLUMNS as COLUMNS, Step, Test, VERDICT_NEEDED};
+use crate::suite::{Argument, Header, SHEET_COLUMNS as COLUMNS, Test, VERDICT_NEEDED};
 
+/// The columns that a workbook does not fill with text.
 const STEP: usize = 1;
 const VERDICT: usize = 7;
 
@@ -13,52 +14,71 @@ type Row = [String; COLUMNS.len()];
 
 /// What a tester must know at the start of every test.
 fn preamble(header: &Header) -> String {
-    let rules = header.catalog.defaults.iter().map(wording::default_rule);
-    std::iter::once("Reset the system.".into()).chain(rules).collect::<Vec<_>>().join("\n")
+    let mut lines = vec!["Reset the system.".to_string()];
+    lines.extend(header.catalog.defaults.iter().map(wording::default_rule));
+    lines.join("\n")
 }
 
 /// The rows of a test. One without steps still has a row, for its verdict.
 fn rows(test: &Test, preamble: &str) -> impl Iterator<Item = Row> {
-    let last = test.steps.len().max(1);
-    (1..=last).map(move |number| {
-        let step = test.steps.get(number - 1);
-        let cell = |fill: fn(&Step) -> Option<String>| step.and_then(fill);
-        let set_up = [(number == 1).then(|| preamble.into()), cell(|step| step.is_setup().then(|| step.sentence()))];
-        let action = cell(|step| (!step.is_setup() && !step.is_observation()).then(|| wording::line(step)));
-        let closing = wording::inconclusive_if(&test.alternatives, false).filter(|_| number == last);
-        let expected = [
-            cell(|step| step.is_observation().then(|| wording::line(step))),
-            cell(|step| wording::inconclusive_if(&step.alternatives, step.optional).map(|text| format!("({text})"))),
-            closing.map(|text| format!("(then {text})")),
-        ];
-        [
-            test.id.clone(),
-            number.to_string(),
-            lines(set_up),
-            action.unwrap_or_default(),
-            step.map(data).unwrap_or_default(),
-            lines(expected),
-            requirements(test, step, number == last),
-            String::new(),
-            if number == last { VERDICT_NEEDED.into() } else { String::new() },
-        ]
-    })
+    (1..=test.steps.len().max(1)).map(move |number| row(test, number, preamble))
 }
 
-fn lines(parts: impl IntoIterator<Item = Option<String>>) -> String {
-    parts.into_iter().flatten().collect::<Vec<_>>().join("\n")
+/// The row of the step with this number, from 1.
+fn row(test: &Test, number: usize, preamble: &str) -> Row {
+    let mut setup = Vec::new();
+    let mut action = String::new();
+    let mut data = Vec::new();
+    let mut expected = Vec::new();
+    let mut requirements: Vec<&str> = Vec::new();
+    let mut remark = String::new();
+    if number == 1 {
+        setup.push(preamble.to_string());
+    }
+    if let Some(step) = test.steps.get(number - 1) {
+        if step.is_setup() {
+            setup.push(step.sentence());
+        } else if step.is_observation() {
+            expected.push(wording::line(step));
+        } else {
+            action = wording::line(step);
+        }
+        if let Some(otherwise) = wording::inconclusive_if(&step.alternatives, step.optional) {
+            expected.push(format!("({otherwise})"));
+        }
+        data.extend(step.args.iter().map(assignment));
+        requirements.extend(step.covers.iter().map(|id| &**id));
+    }
+    if number >= test.steps.len() {
+        if let Some(otherwise) = wording::inconclusive_if(&test.alternatives, false) {
+            expected.push(format!("(then {otherwise})"));
+        }
+        // The last row also takes the requirements of the test that none of its steps covers.
+        for id in &test.requirements {
+            if !test.steps.iter().any(|step| step.covers.contains(id)) {
+                requirements.push(id);
+            }
+        }
+        remark = VERDICT_NEEDED.into();
+    }
+    let verdict = String::new();
+    [
+        test.id.clone(),
+        number.to_string(),
+        setup.join("\n"),
+        action,
+        data.join("\n"),
+        expected.join("\n"),
+        requirements.join(", "),
+        verdict,
+        remark,
+    ]
 }
 
-fn data(step: &Step) -> String {
-    lines(step.args.iter().map(|argument| {
-        let partition = argument.partition.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
-        Some(format!("{} = {argument}{partition}", argument.name))
-    }))
-}
-
-/// The step's requirements. The last row also takes those of the test that no step bears witness to.
-fn requirements(test: &Test, step: Option<&Step>, is_last: bool) -> String {
-    let own = step.iter().flat_map(|step| &step.covers);
-    let rest = test.requirements.iter().filter(|id| is_last && !test.steps.iter().any(|step| step.covers.contains(id)));
-    own.chain(rest).map(AsRef::as_ref).collect::<Vec<_>>().join(", ")
+/// `amount = 20 (small)`.
+fn assignment(argument: &Argument) -> String {
+    match &argument.partition {
+        Some(partition) => format!("{} = {argument} ({partition})", argument.name),
+        None => format!("{} = {argument}", argument.name),
+    }
 }

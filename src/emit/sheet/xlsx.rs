@@ -13,7 +13,7 @@ use crate::suite::{Header, SHEET_COLUMNS as COLUMNS, Test, Trailer};
 const MAX_ROWS: u32 = 1 << 20;
 const WIDTHS: [u8; COLUMNS.len()] = [17, 7, 22, 40, 24, 44, 15, 14, 40];
 
-pub struct Xlsx {
+struct Xlsx {
     workbook: Workbook,
     out: Output,
     path: PathBuf,
@@ -22,13 +22,13 @@ pub struct Xlsx {
     rows: u32,
 }
 
-impl Xlsx {
-    pub(in crate::emit) fn open(header: &Header, out: Output, path: PathBuf) -> Result<Self, EmitError> {
-        let mut xlsx = Self { workbook: Workbook::new(), out, path, preamble: preamble(header), rows: 1 };
-        guarded(|| xlsx.heading()).map_err(|error| xlsx.failure(error))?;
-        Ok(xlsx)
-    }
+pub fn open(header: &Header, out: Output, path: PathBuf) -> Result<Box<dyn Emitter>, EmitError> {
+    let mut xlsx = Xlsx { workbook: Workbook::new(), out, path, preamble: preamble(header), rows: 1 };
+    guarded(|| xlsx.heading()).map_err(|error| xlsx.failure(error))?;
+    Ok(Box::new(xlsx))
+}
 
+impl Xlsx {
     fn heading(&mut self) -> Result<(), XlsxError> {
         let sheet = self.workbook.add_worksheet_with_constant_memory()?;
         sheet.set_name("Tests")?.set_freeze_panes(1, 0)?.set_repeat_rows(0, 0)?;
@@ -47,8 +47,8 @@ impl Xlsx {
         let needed = closing.clone().set_background_color("#FFF2CC");
         for (row, number) in rows(test, &self.preamble).zip(1..) {
             let is_last = number as usize >= test.steps.len();
+            let format = if is_last { &closing } else { &plain };
             for (cell, column) in row.into_iter().zip(0..) {
-                let format = if is_last { &closing } else { &plain };
                 match usize::from(column) {
                     STEP => sheet.write_number_with_format(self.rows, column, number, format),
                     VERDICT if is_last => sheet.write_blank(self.rows, column, &needed),
@@ -65,9 +65,11 @@ impl Xlsx {
         let verdicts = DataValidation::new()
             .allow_list_strings(&["pass", "fail", "inconclusive", "error"])?
             .set_input_message("Needed on each test's last row, and on any row that fails.")?;
-        let (sheet, last) = (self.workbook.worksheet_from_index(0)?, (self.rows - 1).max(1));
+        let sheet = self.workbook.worksheet_from_index(0)?;
+        let last = (self.rows - 1).max(1);
         sheet.add_data_validation(1, VERDICT as u16, last, VERDICT as u16, &verdicts)?;
-        sheet.autofilter(0, 0, last, COLUMNS.len() as u16 - 1).map(drop)
+        sheet.autofilter(0, 0, last, COLUMNS.len() as u16 - 1)?;
+        Ok(())
     }
 
     fn failure(&self, error: XlsxError) -> EmitError {

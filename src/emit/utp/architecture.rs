@@ -7,7 +7,7 @@ use super::stereotypes::VERDICT;
 use super::variability::{self, Variants};
 use super::{defaults, domain, uml};
 use crate::emit::Options;
-use crate::emit::catalog::{Cast, StepIndex};
+use crate::emit::catalog::{Actors, StepIndex};
 use crate::emit::xml::Xml;
 use crate::suite::{Catalog, Header, SYSTEM, StepKind, Strategy};
 
@@ -25,7 +25,7 @@ const LIBRARY: [(&str, Operations); 4] = [
 /// What a test case needs in order to refer to the shared elements.
 pub struct Architecture {
     pub catalog: Catalog,
-    pub cast: Cast,
+    pub actors: Actors,
     pub steps: StepIndex,
     /// Whether the tests come most likely first.
     pub ranked: bool,
@@ -37,25 +37,26 @@ impl Architecture {
     /// Writes the shared elements, and leaves the test context open.
     pub fn write(header: &Header, options: &Options, parts: &mut Parts) -> Self {
         let catalog = &header.catalog;
-        let cast = Cast::new(catalog);
+        let actors = Actors::new(catalog);
         library(&mut parts.body);
         objectives(catalog, parts);
         pools(catalog, options, parts);
         domain::write(catalog, &mut parts.body);
         parts.body.begin_packaged("Package", "architecture", "Test architecture");
         let interfaces = interfaces(catalog, &mut parts.body);
-        classes(header, &cast, &interfaces, parts);
+        classes(header, &actors, &interfaces, parts);
         parts.body.close();
-        let variants = header.family.as_ref().map(|line| {
+        let mut variants = None;
+        if let Some(line) = &header.family {
             variability::mark_architecture(header, line, parts);
-            Variants::write(line, parts)
-        });
+            variants = Some(Variants::write(line, parts));
+        }
         defaults::events(catalog, parts);
         parts.begin_context(header);
-        configuration(catalog, &cast, options, parts);
-        defaults::behavior(catalog, &cast, parts);
+        configuration(catalog, &actors, options, parts);
+        defaults::behavior(catalog, &actors, parts);
         let ranked = matches!(header.strategy, Strategy::MostLikely | Strategy::MostLikelyFlows);
-        Self { catalog: catalog.clone(), cast, steps: StepIndex::new(catalog), ranked, variants }
+        Self { catalog: catalog.clone(), actors, steps: StepIndex::new(catalog), ranked, variants }
     }
 }
 
@@ -81,7 +82,9 @@ fn objectives(catalog: &Catalog, parts: &mut Parts) {
     let mut objective = |id: String, name: &str, text: &str, source: Option<&str>| {
         parts.body.element("packagedElement", "Class", &id, name, &[]);
         let mut tags = vec![("id", name), ("specification", text)];
-        tags.extend(source.map(|source| ("reference", source)));
+        if let Some(source) = source {
+            tags.push(("reference", source));
+        }
         parts.apply("utp:TestObjectiveSpecification", "Class", &id, &tags);
     };
     for (n, requirement) in catalog.requirements.iter().enumerate() {
@@ -101,7 +104,8 @@ fn pools(catalog: &Catalog, options: &Options, parts: &mut Parts) {
         parts.apply("utp:DataPool", "Classifier", &id, &[]);
         for (m, partition) in pool.partitions.iter().enumerate() {
             let id = format!("{id}.{m}");
-            let (part, selector) = (format!("{id}.part"), format!("{id}.select"));
+            let part = format!("{id}.part");
+            let selector = format!("{id}.select");
             parts.body.begin("nestedClassifier", "Class", &id, &partition.name, &[]);
             uml::comment(&mut parts.body, &format!("{id}.values"), &partition.values);
             parts.body.close();
@@ -116,9 +120,14 @@ fn pools(catalog: &Catalog, options: &Options, parts: &mut Parts) {
     parts.body.close();
 }
 
+struct Interface {
+    id: String,
+    /// Whether its operations are what the system says, and not what it is told.
+    has_observations: bool,
+}
+
 /// An interface for each actor of each use case, with an operation for each step.
-/// Gives each one's identifier, and whether it holds System steps.
-fn interfaces(catalog: &Catalog, xml: &mut Xml) -> Vec<(String, bool)> {
+fn interfaces(catalog: &Catalog, xml: &mut Xml) -> Vec<Interface> {
     let mut groups: IndexMap<_, Vec<_>> = IndexMap::new();
     for (n, kind) in catalog.steps.iter().enumerate() {
         groups.entry((&kind.use_case, &kind.actor)).or_default().push((n, kind));
@@ -131,7 +140,7 @@ fn interfaces(catalog: &Catalog, xml: &mut Xml) -> Vec<(String, bool)> {
             step_operation(xml, &format!("step{n}"), kind);
         }
         xml.close();
-        interfaces.push((id, actor == SYSTEM));
+        interfaces.push(Interface { id, has_observations: actor == SYSTEM });
     }
     if !catalog.defaults.is_empty() {
         xml.begin_packaged("Interface", "unasked", "Said unasked");
@@ -139,7 +148,7 @@ fn interfaces(catalog: &Catalog, xml: &mut Xml) -> Vec<(String, bool)> {
             uml::operation(xml, &format!("unasked{n}"), &rule.text, &[]);
         }
         xml.close();
-        interfaces.push(("unasked".into(), true));
+        interfaces.push(Interface { id: "unasked".into(), has_observations: true });
     }
     interfaces
 }
@@ -159,33 +168,39 @@ fn step_operation(xml: &mut Xml, id: &str, kind: &StepKind) {
 }
 
 /// The system, which takes the stimuli, and a test component for each actor, which takes what the system says.
-fn classes(header: &Header, cast: &Cast, interfaces: &[(String, bool)], parts: &mut Parts) {
-    let realize = |xml: &mut Xml, class: &str, observations: bool| {
-        for (interface, _) in interfaces.iter().filter(|(_, holds)| *holds == observations) {
-            let ends = [("client", class), ("supplier", interface), ("contract", interface)];
-            xml.leaf("interfaceRealization", &[&[("xmi:id", &*format!("{class}-{interface}"))], &ends[..]].concat());
-        }
-    };
+fn classes(header: &Header, actors: &Actors, interfaces: &[Interface], parts: &mut Parts) {
     parts.body.begin_packaged("Class", "system", &header.model.name);
-    realize(&mut parts.body, "system", false);
+    for interface in interfaces.iter().filter(|interface| !interface.has_observations) {
+        realize(&mut parts.body, "system", &interface.id);
+    }
     parts.body.close();
-    for (n, name) in cast.names.iter().enumerate() {
-        let (id, xml) = (format!("actor{n}"), &mut parts.body);
+    for (n, name) in actors.names.iter().enumerate() {
+        let id = format!("actor{n}");
+        let xml = &mut parts.body;
         xml.begin("packagedElement", "Class", &id, name, &[("isActive", "true")]);
         if let Some(class) = header.catalog.actors.get(n).and_then(|actor| actor.class.as_ref()) {
             uml::comment(xml, &format!("{id}.class"), &format!("Stands in for {class}."));
         }
         xml.begin("ownedAttribute", "Property", &format!("{id}.zone"), "zone", &[("type", "Timezone")]);
         xml.element("defaultValue", "InstanceValue", &format!("{id}.zone.value"), "zone", &[("instance", "zone")]);
-        composite(xml.close(), &format!("{id}.timer"), "timer", "Timer");
-        realize(xml, &id, true);
+        xml.close();
+        composite(xml, &format!("{id}.timer"), "timer", "Timer");
+        for interface in interfaces.iter().filter(|interface| interface.has_observations) {
+            realize(xml, &id, &interface.id);
+        }
         xml.close();
         parts.apply("utp:TestComponent", "Class", &id, &[]);
     }
 }
 
+fn realize(xml: &mut Xml, class: &str, interface: &str) {
+    let id = format!("{class}-{interface}");
+    let attributes = [("xmi:id", &*id), ("client", class), ("supplier", interface), ("contract", interface)];
+    xml.leaf("interfaceRealization", &attributes);
+}
+
 /// The parts of the test context, and the connectors between them.
-fn configuration(catalog: &Catalog, cast: &Cast, options: &Options, parts: &mut Parts) {
+fn configuration(catalog: &Catalog, actors: &Actors, options: &Options, parts: &mut Parts) {
     composite(&mut parts.body, "system.part", SYSTEM, "system");
     parts.apply("utp:SUT", "Property", "system.part", &[]);
     parts.apply("utp:CodingRule", "Property", "system.part", &[("coding", &options.coding)]);
@@ -197,8 +212,9 @@ fn configuration(catalog: &Catalog, cast: &Cast, options: &Options, parts: &mut 
         composite(&mut parts.body, &part, &format!("{} pool", pool.name), &format!("pool{n}"));
         parts.apply("utp:DataPool", "Property", &part, &[]);
     }
-    for (n, name) in cast.names.iter().enumerate() {
-        let (actor, xml) = (format!("actor{n}"), &mut parts.body);
+    for (n, name) in actors.names.iter().enumerate() {
+        let actor = format!("actor{n}");
+        let xml = &mut parts.body;
         composite(xml, &format!("{actor}.part"), name, &actor);
         for other in ["system", "Arbiter", "Scheduler"] {
             let id = format!("{actor}-{other}");

@@ -4,7 +4,7 @@
 
 use super::document::Parts;
 use super::uml;
-use crate::emit::catalog::Cast;
+use crate::emit::catalog::Actors;
 use crate::suite::{Catalog, DefaultAction};
 
 /// The events that set the default off. They belong to a package, so they come before the test context.
@@ -23,7 +23,7 @@ pub fn events(catalog: &Catalog, parts: &mut Parts) {
     parts.apply("utp:TimeOut", "TimeEvent", "timeout", &[]);
 }
 
-pub fn behavior(catalog: &Catalog, cast: &Cast, parts: &mut Parts) {
+pub fn behavior(catalog: &Catalog, actors: &Actors, parts: &mut Parts) {
     let xml = &mut parts.body;
     xml.begin("ownedBehavior", "StateMachine", "default", "default", &[]);
     xml.begin("region", "Region", "default.region", "default", &[]);
@@ -40,7 +40,7 @@ pub fn behavior(catalog: &Catalog, cast: &Cast, parts: &mut Parts) {
     react(parts, "anything", "anything else", Some("fail"));
     parts.body.close().close();
     parts.apply("utp:Default", "Behavior", "default", &[]);
-    for (n, name) in cast.names.iter().enumerate() {
+    for (n, name) in actors.names.iter().enumerate() {
         parts.depend("utp:DefaultApplication", &format!("default of {name}"), &format!("actor{n}"), "default");
     }
 }
@@ -54,18 +54,14 @@ fn react(parts: &mut Parts, event: &str, name: &str, verdict: Option<&str>) {
     parts.body.begin("transition", "Transition", &id, name, &ends);
     parts.body.leaf("trigger", &[("xmi:id", &format!("{id}.trigger")), ("event", event)]);
     if let Some(verdict) = verdict {
-        let (validate, finish) = (format!("{id}.validate"), format!("{id}.finish"));
+        let validate = format!("{id}.validate");
+        let finish = format!("{id}.finish");
         let xml = parts.body.begin("effect", "Activity", &format!("{id}.effect"), verdict, &[]);
         xml.begin("structuredNode", "StructuredActivityNode", &format!("{id}.body"), "conclude", &[]);
         uml::set_verdict(xml, "node", &validate, verdict);
         xml.element("node", "OpaqueAction", &finish, "finish", &[]);
-        xml.element(
-            "edge",
-            "ControlFlow",
-            &format!("{id}.flow"),
-            "then",
-            &[("source", &validate), ("target", &finish)],
-        );
+        let ends = [("source", &*validate), ("target", &finish)];
+        xml.element("edge", "ControlFlow", &format!("{id}.flow"), "then", &ends);
         xml.close().close();
         parts.apply("utp:ValidationAction", "CallOperationAction", &validate, &[]);
         parts.apply("utp:FinishAction", "OpaqueAction", &finish, &[]);

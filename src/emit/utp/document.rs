@@ -32,7 +32,8 @@ impl Parts {
 
     /// A dependency with a stereotype.
     pub fn depend(&mut self, stereotype: &str, name: &str, client: &str, supplier: &str) {
-        let (id, ends) = (format!("{client}-{supplier}"), [("client", client), ("supplier", supplier)]);
+        let id = format!("{client}-{supplier}");
+        let ends = [("client", client), ("supplier", supplier)];
         self.dependencies.element("packagedElement", "Dependency", &id, name, &ends);
         self.apply(stereotype, "Dependency", &id, &[]);
     }
@@ -56,13 +57,16 @@ pub struct Document {
 impl Document {
     /// Starts a model that is named for the usage model and for what it `holds`.
     pub fn open(header: &Header, holds: &str, out: Output, profiles: &[&'static Profile]) -> Result<Self, EmitError> {
-        if let Some(path) = out.path().filter(|path| profiles.iter().any(|profile| path.ends_with(profile.file_name())))
+        if let Some(path) = out.path()
+            && profiles.iter().any(|profile| path.ends_with(profile.file_name()))
         {
             let reason = "the profile that goes beside it has this name; choose another".into();
             return Err(EmitError::Refused { path: path.into(), reason });
         }
-        let beside = |profile: &&'static Profile| Ok((*profile, out.beside(&profile.file_name(), &profile.to_xmi())?));
-        let files = profiles.iter().map(beside).collect::<Result<_, EmitError>>()?;
+        let mut files = Vec::new();
+        for &profile in profiles {
+            files.push((profile, out.beside(&profile.file_name(), &profile.to_xmi())?));
+        }
         let prefixes: Vec<_> = profiles.iter().map(|profile| format!("xmlns:{}", profile.name)).collect();
         // Without the location, Eclipse loads the file and silently applies no stereotype.
         let locations: Vec<_> =
@@ -88,6 +92,7 @@ impl Document {
     }
 
     pub fn finish(mut self, tests: u64) -> Result<Vec<String>, EmitError> {
+        // The test context ends here, and the model after its profiles are applied.
         self.parts.body.close();
         self.flush()?;
         self.dependencies.drain(&mut self.out)?;
@@ -109,8 +114,9 @@ impl Document {
                 remarks.push(format!("the profile {name} is missing; `-o FILE.uml` writes it beside the model"));
                 continue;
             };
-            remarks
-                .extend(out.path().map(|path| format!("wrote the profile {}; keep the two together", path.display())));
+            if let Some(path) = out.path() {
+                remarks.push(format!("wrote the profile {}; keep the two together", path.display()));
+            }
             out.finish(0)?;
         }
         Ok([self.out.finish(tests)?, remarks].concat())
@@ -135,6 +141,7 @@ impl Spool {
 
     fn drain(&mut self, out: &mut Output) -> Result<(), EmitError> {
         self.0.rewind().map_err(Self::failure)?;
-        out.with(|out| io::copy(self.0.get_mut(), out).map(drop))
+        out.with(|out| io::copy(self.0.get_mut(), out))?;
+        Ok(())
     }
 }

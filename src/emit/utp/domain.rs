@@ -37,13 +37,16 @@ fn property(catalog: &Catalog, id: &str, Attribute { name, kind }: &Attribute, x
             Some(format!("{id}.type"))
         }
     };
-    xml.begin("ownedAttribute", "Property", id, name, type_id.as_deref().map(|id| ("type", id)).as_slice());
+    match &type_id {
+        Some(type_id) => xml.begin("ownedAttribute", "Property", id, name, &[("type", type_id)]),
+        None => xml.begin("ownedAttribute", "Property", id, name, &[]),
+    };
     match kind {
         AttributeType::Bool => xml.primitive("Boolean"),
         AttributeType::Whole => xml.primitive("Integer"),
         // A link may be `none`.
         AttributeType::Link(_) => xml.element("lowerValue", "LiteralInteger", &format!("{id}.lower"), "lower", &[]),
-        _ => xml,
-    }
-    .close();
+        AttributeType::Pool(_) | AttributeType::Alternatives(_) => xml,
+    };
+    xml.close();
 }

@@ -15,27 +15,27 @@ use crate::suite::{Argument, Event, Fragment, Step, Test, Wildcard};
 
 /// Writes the test that stands at `place` in the suite, counting from 1.
 pub fn write(test: &Test, place: u64, architecture: &Architecture, parts: &mut Parts) -> Result<(), EmitError> {
-    let (id, case) = (format!("t{place}"), format!("t{place}.case"));
+    let id = format!("t{place}");
+    let case = format!("t{place}.case");
     parts.body.begin("ownedOperation", "Operation", &case, &test.id, &[("method", &id)]);
-    uml::comment(
-        &mut parts.body,
-        &format!("{case}.facts"),
-        &format!("Scenario {}, {}.", test.key, wording::facts(test)),
-    );
+    let facts = format!("Scenario {}, {}.", test.key, wording::facts(test));
+    uml::comment(&mut parts.body, &format!("{case}.facts"), &facts);
     parts.body.begin("ownedParameter", "Parameter", &format!("{case}.verdict"), "verdict", &RETURNS_VERDICT);
     parts.body.close().close();
     let priority = [("priority", &*place.to_string())];
     parts.apply("utp:TestCase", "Operation", &case, if architecture.ranked { &priority } else { &[] });
     objectives(test, &case, architecture, parts);
-    if let Some((variants, family)) = architecture.variants.as_ref().zip(test.family.as_ref()) {
+    if let Some(variants) = &architecture.variants
+        && let Some(family) = &test.family
+    {
         variants.trace(test, family, &case, parts)?;
     }
 
     parts.body.begin("ownedBehavior", "Interaction", &id, &test.id, &[("specification", &case)]);
     parts.body.element("ownedParameter", "Parameter", &format!("{id}.verdict"), "verdict", &RETURNS_VERDICT);
     parts.apply("utp:TestCase", "Behavior", &id, &[]);
-    let user = architecture.cast.user(&test.steps);
-    let present = architecture.cast.present(&test.steps, &test.alternatives, user)?;
+    let user = architecture.actors.user(&test.steps);
+    let present = architecture.actors.present(&test.steps, &test.alternatives, user)?;
     let owned = Xml::at_depth(4);
     let mut interaction = Interaction { architecture, parts, owned, id, serial: 0, user, present };
     interaction.lifelines();
@@ -55,12 +55,8 @@ fn objectives(test: &Test, case: &str, Architecture { catalog, .. }: &Architectu
     }
     for (n, use_case) in catalog.use_cases.iter().enumerate() {
         if test.goals.iter().any(|name| *name == use_case.name) {
-            parts.depend(
-                "utp:TestObjective",
-                &format!("{} meets {}", test.id, use_case.name),
-                case,
-                &format!("goal{n}"),
-            );
+            let name = format!("{} meets {}", test.id, use_case.name);
+            parts.depend("utp:TestObjective", &name, case, &format!("goal{n}"));
         }
     }
 }
@@ -85,13 +81,17 @@ impl Interaction<'_> {
 
     /// The lifeline of an actor, or of the system.
     fn lifeline(&self, actor: Option<usize>) -> String {
-        actor.map_or_else(|| format!("{}.system", self.id), |actor| format!("{}.actor{actor}", self.id))
+        match actor {
+            Some(actor) => format!("{}.actor{actor}", self.id),
+            None => format!("{}.system", self.id),
+        }
     }
 
     fn lifelines(&mut self) {
         for &actor in &self.present {
-            let (id, part) = (self.lifeline(Some(actor)), format!("actor{actor}.part"));
-            let name = &self.architecture.cast.names[actor];
+            let id = self.lifeline(Some(actor));
+            let part = format!("actor{actor}.part");
+            let name = &self.architecture.actors.names[actor];
             self.parts.body.element("lifeline", "Lifeline", &id, name, &[("represents", &part)]);
         }
         let id = self.lifeline(None);
@@ -99,44 +99,14 @@ impl Interaction<'_> {
     }
 
     fn script(&mut self, test: &Test) -> Result<(), EmitError> {
-        let mut selected: FxHashMap<&str, &Argument> = FxHashMap::default();
+        let mut selected = FxHashMap::default();
         for event in test.outline() {
-            let step = match event {
-                Event::Step(step, _) => step,
-                Event::Operand(fragment, index) => {
-                    self.begin_variant(fragment, index);
-                    continue;
-                }
+            match event {
+                Event::Step(step, _) => self.step(step, &mut selected)?,
+                Event::Operand(fragment, index) => self.begin_variant(fragment, index),
                 Event::End => {
                     self.parts.body.close().close();
-                    continue;
                 }
-            };
-            let actor = self.architecture.cast.party(step, self.user)?;
-            for (place, argument) in step.args.iter().enumerate() {
-                // The system is mostly expected to give back what the test selected for a stimulus.
-                if selected.insert(&argument.name, argument) != Some(argument) || !step.is_observation() {
-                    self.select(actor, step, place)?;
-                }
-            }
-            if let Some(seconds) = step.within {
-                let id = self.timer(actor, "start", "utp:StartTimerAction");
-                uml::value_pin(&mut self.owned, "argument", &id, "expire", &seconds.into());
-                self.owned.close();
-            }
-            self.choice(Some(step), &step.alternatives)?;
-            if step.within.is_some() {
-                let id = self.timer(actor, "read", "utp:ReadTimerAction");
-                self.owned.element("result", "OutputPin", &format!("{id}.left"), "left", &[("type", "Duration")]);
-                self.owned.close();
-                self.timer(actor, "stop", "utp:StopTimerAction");
-                self.owned.close();
-            }
-            if step.is_observation() {
-                self.validate(actor, "pass");
-            }
-            if !step.covers.is_empty() {
-                self.log(actor, &format!("covered {}", step.covers.join(", ")));
             }
         }
         self.choice(None, &test.alternatives)?;
@@ -144,35 +114,73 @@ impl Interaction<'_> {
         Ok(())
     }
 
+    /// A message with the actions around it. `selected` has the latest argument of each name.
+    fn step<'t>(
+        &mut self,
+        step: &'t Step,
+        selected: &mut FxHashMap<&'t str, &'t Argument<'t>>,
+    ) -> Result<(), EmitError> {
+        let actor = self.architecture.actors.party(step, self.user)?;
+        for (place, argument) in step.args.iter().enumerate() {
+            // The system is mostly expected to give back what the test selected for a stimulus.
+            let previous = selected.insert(&argument.name, argument);
+            if previous != Some(argument) || !step.is_observation() {
+                self.select(actor, step, place)?;
+            }
+        }
+        if let Some(seconds) = step.within {
+            let id = self.timer(actor, "start", "utp:StartTimerAction");
+            uml::value_pin(&mut self.owned, "argument", &id, "expire", &seconds.into());
+            self.owned.close();
+        }
+        self.choice(Some(step), &step.alternatives)?;
+        if step.within.is_some() {
+            let id = self.timer(actor, "read", "utp:ReadTimerAction");
+            self.owned.element("result", "OutputPin", &format!("{id}.left"), "left", &[("type", "Duration")]);
+            self.owned.close();
+            self.timer(actor, "stop", "utp:StopTimerAction");
+            self.owned.close();
+        }
+        if step.is_observation() {
+            self.validate(actor, "pass");
+        }
+        if !step.covers.is_empty() {
+            self.log(actor, &format!("covered {}", step.covers.join(", ")));
+        }
+        Ok(())
+    }
+
     /// The scripted step, or the end of the test, beside whatever else the system may rightly do there.
     fn choice(&mut self, scripted: Option<&Step>, alternatives: &[Step]) -> Result<(), EmitError> {
         let optional = scripted.is_some_and(|step| step.optional);
         if alternatives.is_empty() && !optional {
-            return scripted.map_or(Ok(()), |step| self.message(step));
+            if let Some(step) = scripted {
+                self.message(step)?;
+            }
+            return Ok(());
         }
         self.begin_alt("the system chooses", "utp:DetermAlt");
         // Operands are tried in order: the expected answer comes first, and acting only once the system is silent.
-        let (observation, stimulus) = match scripted {
-            Some(step) if step.is_observation() => (Some(step), None),
-            stimulus => (None, stimulus),
-        };
+        let observation = scripted.filter(|step| step.is_observation());
         if let Some(step) = observation {
-            self.begin_operand("as scripted", false);
+            self.begin_operand("as scripted");
             self.message(step)?;
             self.parts.body.close();
         }
         for step in alternatives {
-            self.begin_operand("also correct", false);
+            self.begin_operand("also correct");
             self.message(step)?;
             self.conclude("inconclusive", &format!("the system left the script: it {}", step.sentence()));
             self.parts.body.close();
         }
         if observation.is_none() {
-            self.begin_operand("as scripted", true);
-            stimulus.map_or(Ok(()), |step| self.message(step))?;
+            self.begin_else("as scripted");
+            if let Some(stimulus) = scripted {
+                self.message(stimulus)?;
+            }
             self.parts.body.close();
         } else if optional {
-            self.begin_operand("silence", true);
+            self.begin_else("silence");
             self.conclude("inconclusive", "the system left the script: it said nothing");
             self.parts.body.close();
         }
@@ -182,7 +190,8 @@ impl Interaction<'_> {
 
     fn begin_alt(&mut self, name: &str, stereotype: &str) {
         let id = self.fresh_id();
-        let covered: Vec<_> = self.present.iter().map(|&a| Some(a)).chain([None]).map(|a| self.lifeline(a)).collect();
+        let mut covered: Vec<_> = self.present.iter().map(|&actor| self.lifeline(Some(actor))).collect();
+        covered.push(self.lifeline(None));
         let more = [("covered", &*covered.join(" ")), ("interactionOperator", "alt")];
         self.parts.body.begin("fragment", "CombinedFragment", &id, name, &more);
         self.parts.apply(stereotype, "CombinedFragment", &id, &[]);
@@ -195,26 +204,33 @@ impl Interaction<'_> {
         } else {
             self.parts.body.close();
         }
-        let (id, operand) = (self.fresh_id(), &fragment.operands[index]);
-        let xml = self.parts.body.begin("operand", "InteractionOperand", &id, &operand.variant, &[]);
-        xml.open("guard", &[("xmi:id", &format!("{id}.guard"))]);
+        let operand = &fragment.operands[index];
+        let id = self.begin_operand(&operand.variant);
+        let xml = self.parts.body.open("guard", &[("xmi:id", &format!("{id}.guard"))]);
         uml::literal(xml, "specification", &format!("{id}.when"), "when", &operand.when.to_string().into());
         xml.close();
         variability::mark(self.parts, "InteractionOperand", &id, &operand.when);
     }
 
-    fn begin_operand(&mut self, name: &str, otherwise: bool) {
+    /// Opens an operand of the open fragment, and gives its identifier.
+    fn begin_operand(&mut self, name: &str) -> String {
         let id = self.fresh_id();
-        let xml = self.parts.body.begin("operand", "InteractionOperand", &id, name, &[]);
-        if otherwise {
-            xml.open("guard", &[("xmi:id", &format!("{id}.guard"))]);
-            xml.element("specification", "Expression", &format!("{id}.else"), "else", &[("symbol", "else")]).close();
-        }
+        self.parts.body.begin("operand", "InteractionOperand", &id, name, &[]);
+        id
+    }
+
+    /// Opens the operand that is taken when no other is.
+    fn begin_else(&mut self, name: &str) {
+        let id = self.begin_operand(name);
+        let xml = self.parts.body.open("guard", &[("xmi:id", &format!("{id}.guard"))]);
+        xml.element("specification", "Expression", &format!("{id}.else"), "else", &[("symbol", "else")]).close();
     }
 
     fn message(&mut self, step: &Step) -> Result<(), EmitError> {
-        let (id, actor) = (self.fresh_id(), self.architecture.cast.party(step, self.user)?);
-        let (send, receive) = (format!("{id}.send"), format!("{id}.receive"));
+        let id = self.fresh_id();
+        let actor = self.architecture.actors.party(step, self.user)?;
+        let send = format!("{id}.send");
+        let receive = format!("{id}.receive");
         let (from, to) = if step.is_observation() { (None, Some(actor)) } else { (Some(actor), None) };
         for (event, party) in [(&send, from), (&receive, to)] {
             let more = [("covered", &*self.lifeline(party)), ("message", &id)];
@@ -247,9 +263,11 @@ impl Interaction<'_> {
 
     /// Puts an action on an actor's lifeline, and gives the identifier that the action must take.
     fn execute(&mut self, actor: usize) -> String {
-        let (action, lifeline) = (self.fresh_id(), self.lifeline(Some(actor)));
+        let action = self.fresh_id();
+        let lifeline = self.lifeline(Some(actor));
         let [start, run, finish] = ["start", "run", "finish"].map(|part| format!("{action}.{part}"));
-        let (xml, event) = (&mut self.parts.body, [("covered", &*lifeline), ("execution", &run)]);
+        let xml = &mut self.parts.body;
+        let event = [("covered", &*lifeline), ("execution", &run)];
         xml.element("fragment", "ExecutionOccurrenceSpecification", &start, &start, &event);
         let more = [("covered", &*lifeline), ("start", &start), ("finish", &finish), ("action", &action)];
         xml.element("fragment", "ActionExecutionSpecification", &run, &run, &more);
@@ -260,14 +278,15 @@ impl Interaction<'_> {
     /// Asks the pool for the step's argument at `place`, if it comes from one.
     fn select(&mut self, actor: usize, step: &Step, place: usize) -> Result<(), EmitError> {
         let Architecture { catalog, steps, .. } = self.architecture;
-        let (parameter, argument) = (catalog.steps[steps.find(step)?].parameters.get(place), &step.args[place]);
-        let source = parameter.and_then(|parameter| {
-            let pool = catalog.pools.iter().position(|pool| Some(&pool.name) == parameter.pool.as_ref())?;
-            let name = argument.partition.as_deref()?;
-            Some((pool, catalog.pools[pool].partitions.iter().position(|partition| partition.name == name)?))
-        });
-        if let Some((pool, partition)) = source {
-            let (id, pool, partition) = (self.execute(actor), format!("pool{pool}"), format!("pool{pool}.{partition}"));
+        let Some(parameter) = catalog.steps[steps.find(step)?].parameters.get(place) else { return Ok(()) };
+        let argument = &step.args[place];
+        if let Some(pool) = catalog.pools.iter().position(|pool| Some(&pool.name) == parameter.pool.as_ref())
+            && let Some(name) = argument.partition.as_deref()
+            && let Some(partition) = catalog.pools[pool].partitions.iter().position(|partition| partition.name == name)
+        {
+            let id = self.execute(actor);
+            let pool = format!("pool{pool}");
+            let partition = format!("{pool}.{partition}");
             let name = format!("{} = {argument}", argument.name);
             uml::begin_call(&mut self.owned, "action", &id, &name, &format!("{partition}.select"), &pool);
             self.owned.element("result", "OutputPin", &format!("{id}.value"), &argument.name, &[("type", &partition)]);
@@ -278,7 +297,8 @@ impl Interaction<'_> {
 
     /// Opens a call to the actor's timer.
     fn timer(&mut self, actor: usize, operation: &str, stereotype: &str) -> String {
-        let (id, name) = (self.execute(actor), format!("{operation} timer"));
+        let id = self.execute(actor);
+        let name = format!("{operation} timer");
         uml::begin_call(&mut self.owned, "action", &id, &name, &format!("Timer.{operation}"), "Timer");
         self.parts.apply(stereotype, "CallOperationAction", &id, &[]);
         id

@@ -23,12 +23,18 @@ pub fn utp_log(
     let mut tests = 0;
     for (test, verdict, message) in results {
         tests += 1;
-        let (parts, case, log) = (&mut document.parts, format!("t{tests}.case"), format!("t{tests}.log"));
+        let parts = &mut document.parts;
+        let case = format!("t{tests}.case");
+        let log = format!("t{tests}.log");
         parts.body.element("ownedOperation", "Operation", &case, &test, &[]);
         parts.body.element("ownedBehavior", "OpaqueBehavior", &log, &format!("{test} log"), &[]);
         let mut tags = vec![("verdict", verdict)];
-        tags.extend((!message.is_empty()).then_some(("verdictReason", &*message)));
-        tags.extend(build.map(|build| ("sutVersion", build)));
+        if !message.is_empty() {
+            tags.push(("verdictReason", &message));
+        }
+        if let Some(build) = build {
+            tags.push(("sutVersion", build));
+        }
         parts.apply("utp:TestCase", "Operation", &case, &[]);
         parts.apply("utp:TestLog", "Behavior", &log, &tags);
         parts.depend("utp:TestLogApplication", &format!("log of {test}"), &log, &case);

@@ -22,23 +22,25 @@ use document::Document;
 
 pub use log::utp_log;
 
-pub(super) struct Utp {
+struct Utp {
     document: Document,
     architecture: Architecture,
     tests: u64,
 }
 
-impl Utp {
-    pub fn open(header: &Header, out: Output, options: &Options) -> Result<Self, EmitError> {
-        let mut profiles = vec![&stereotypes::UTP];
-        profiles.extend((!header.catalog.workloads.is_empty()).then_some(&workloads::PROFILE));
-        profiles.extend(header.family.as_ref().map(|_| &variability::PROFILE));
-        let mut document = Document::open(header, "tests", out, &profiles)?;
-        let architecture = Architecture::write(header, options, &mut document.parts);
-        workloads::write(&header.catalog, &mut document.parts);
-        document.flush()?;
-        Ok(Self { document, architecture, tests: 0 })
+pub(super) fn open(header: &Header, out: Output, options: &Options) -> Result<Box<dyn Emitter>, EmitError> {
+    let mut profiles = vec![&stereotypes::UTP];
+    if !header.catalog.workloads.is_empty() {
+        profiles.push(&workloads::PROFILE);
     }
+    if header.family.is_some() {
+        profiles.push(&variability::PROFILE);
+    }
+    let mut document = Document::open(header, "tests", out, &profiles)?;
+    let architecture = Architecture::write(header, options, &mut document.parts);
+    workloads::write(&header.catalog, &mut document.parts);
+    document.flush()?;
+    Ok(Box::new(Utp { document, architecture, tests: 0 }))
 }
 
 impl Emitter for Utp {

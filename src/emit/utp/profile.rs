@@ -133,7 +133,8 @@ impl Profile {
         }
         xml.close();
         for base in *bases {
-            let (extension, end) = (format!("{name}.{base}.extension"), format!("{name}.{base}.end"));
+            let extension = format!("{name}.{base}.extension");
+            let end = format!("{name}.{base}.end");
             let ends = [("memberEnd", &*format!("{end} {name}.{base}"))];
             xml.begin("packagedElement", "Extension", &extension, &format!("{base}_{name}"), &ends);
             let more = [("type", *name), ("aggregation", "composite"), ("association", &extension)];

@@ -36,8 +36,9 @@ impl Variants {
             uml::comment(&mut parts.body, &format!("rule{n}"), rule);
         }
         for (n, variation) in line.variations.iter().enumerate() {
-            let (id, [least, most]) =
-                (format!("variation{n}"), [variation.least, variation.most].map(|n| n.to_string()));
+            let id = format!("variation{n}");
+            let least = variation.least.to_string();
+            let most = variation.most.to_string();
             parts.body.begin_packaged("Class", &id, &variation.name);
             parts.apply(VARIATION_POINT, "Class", &id, &[("min", &least), ("max", &most)]);
             for name in &variation.variants {
@@ -53,7 +54,8 @@ impl Variants {
 
     /// Marks a test case, and traces each variant that it exercises to it.
     pub fn trace(&self, test: &Test, family: &Variability, case: &str, parts: &mut Parts) -> Result<(), EmitError> {
-        if test.outline().len() > test.steps.len() {
+        let has_fragments = test.outline().len() > test.steps.len();
+        if has_fragments {
             parts.apply(VARIATION_POINT, "Operation", case, &[]);
         }
         if !family.only_for.is_always() {
@@ -75,20 +77,24 @@ pub fn mark(parts: &mut Parts, base: &str, id: &str, condition: &Condition) {
 
 /// An interface is a variation point if one of its operations is a variant.
 pub fn mark_architecture(header: &Header, line: &ProductLine, parts: &mut Parts) {
-    let (variable, catalog) = (&line.variable, &header.catalog);
-    for (prefix, base, found, size) in [
-        ("actor", "Class", &variable.actors, catalog.actors.len()),
-        ("requirement", "Class", &variable.requirements, catalog.requirements.len()),
-        ("goal", "Class", &variable.use_cases, catalog.use_cases.len()),
-        ("step", "Operation", &variable.steps, catalog.steps.len()),
-        ("pool", "Class", &variable.pools, catalog.pools.len()),
-    ] {
-        for (n, condition) in found.iter().filter(|(n, _)| *n < size) {
-            mark(parts, base, &format!("{prefix}{n}"), condition);
-            if matches!(prefix, "actor" | "pool") {
-                mark(parts, "Property", &format!("{prefix}{n}.part"), condition);
-            }
-        }
+    let variable = &line.variable;
+    let catalog = &header.catalog;
+    for (n, condition) in listed(&variable.actors, &catalog.actors) {
+        mark(parts, "Class", &format!("actor{n}"), condition);
+        mark(parts, "Property", &format!("actor{n}.part"), condition);
+    }
+    for (n, condition) in listed(&variable.requirements, &catalog.requirements) {
+        mark(parts, "Class", &format!("requirement{n}"), condition);
+    }
+    for (n, condition) in listed(&variable.use_cases, &catalog.use_cases) {
+        mark(parts, "Class", &format!("goal{n}"), condition);
+    }
+    for (n, condition) in listed(&variable.steps, &catalog.steps) {
+        mark(parts, "Operation", &format!("step{n}"), condition);
+    }
+    for (n, condition) in listed(&variable.pools, &catalog.pools) {
+        mark(parts, "Class", &format!("pool{n}"), condition);
+        mark(parts, "Property", &format!("pool{n}.part"), condition);
     }
     let mut interfaces = IndexSet::new();
     let owners: Vec<_> =
@@ -96,4 +102,12 @@ pub fn mark_architecture(header: &Header, line: &ProductLine, parts: &mut Parts)
     for interface in variable.steps.iter().filter_map(|(n, _)| owners.get(*n)).collect::<IndexSet<_>>() {
         parts.apply(VARIATION_POINT, "Interface", &format!("interface{interface}"), &[]);
     }
+}
+
+/// The conditions of those elements that the catalogue lists. A damaged header may have others.
+fn listed<'a, T>(
+    conditions: &'a [(usize, Condition)],
+    elements: &'a [T],
+) -> impl Iterator<Item = &'a (usize, Condition)> {
+    conditions.iter().filter(|(n, _)| *n < elements.len())
 }

@@ -45,7 +45,8 @@ pub fn write(catalog: &Catalog, parts: &mut Parts) {
         let verdict = [("type", "Verdict"), ("direction", "return")];
         parts.body.element("ownedParameter", "Parameter", &format!("{case}.verdict"), "verdict", &verdict).close();
         parts.apply("utp:TestCase", "Operation", &case, &[]);
-        let (users, setup) = (workload.users.to_string(), workload.setup.join(", "));
+        let users = workload.users.to_string();
+        let setup = workload.setup.join(", ");
         let mut tags = vec![
             ("concurrentExecutions", users.as_str()),
             ("executionTime", &workload.duration),
@@ -54,7 +55,9 @@ pub fn write(catalog: &Catalog, parts: &mut Parts) {
             ("startUpDelay", &workload.start_delay),
             ("expectedDependability", &workload.dependability),
         ];
-        tags.extend((!setup.is_empty()).then_some(("setup", setup.as_str())));
+        if !setup.is_empty() {
+            tags.push(("setup", &setup));
+        }
         parts.apply("workload:Workload", "Operation", &case, &tags);
         if let Some(goal) = catalog.use_cases.iter().position(|use_case| use_case.name == workload.name) {
             parts.depend("utp:TestObjective", &format!("{} under load", workload.name), &case, &format!("goal{goal}"));
@@ -73,6 +76,8 @@ fn restrict(TimeRestriction { share, low, high, steps }: &TimeRestriction, id: &
     uml::literal(&mut parts.body, "specification", &format!("{id}.rule"), "rule", &rule);
     parts.body.close();
     let mut tags = vec![("kind", kind), ("min", low), ("max", high)];
-    tags.extend(share.as_deref().map(|share| ("percentage", share)));
+    if let Some(share) = share {
+        tags.push(("percentage", share));
+    }
     parts.apply("workload:TimeRestriction", "Constraint", id, &tags);
 }
