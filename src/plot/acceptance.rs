@@ -34,9 +34,13 @@ pub fn acceptance(data: &Acceptance) -> Result<Picture, PlotError> {
     if data.accept_at.is_empty() && data.tests == 0 {
         return page.empty();
     }
-    let (accept, go_on) = (tint(GREEN, 0.2), tint(ORANGE, 0.14));
-    let keys = [(Key::Area(go_on), "Continue testing"), (Key::Area(accept), "Accept")];
-    page.legend(keys.into_iter().chain((data.tests > 0).then_some((Key::Line(INK), "This campaign"))));
+    let accept = tint(GREEN, 0.2);
+    let go_on = tint(ORANGE, 0.14);
+    let mut keys = vec![(Key::Area(go_on), "Continue testing"), (Key::Area(accept), "Accept")];
+    if data.tests > 0 {
+        keys.push((Key::Line(INK), "This campaign"));
+    }
+    page.legend(keys);
     let rows = data.accept_at.len().max(failures.len() + 1);
     let x = (Axis::counts(0.0, last * 1.15), "Tests run");
     let mut frame = Frame::new(&mut page, x, (Axis::counts(-0.5, rows as f64 - 0.5), "Failures"), 0.0);

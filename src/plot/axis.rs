@@ -58,7 +58,7 @@ impl Axis {
             nines @ 3..=8 => format!("99.{}%", "9".repeat(nines - 2)),
             nines => format!("{nines} nines"),
         });
-        (axis.start, axis.end) = (axis.end, axis.start);
+        std::mem::swap(&mut axis.start, &mut axis.end);
         axis.ticks.reverse();
         axis
     }
@@ -85,8 +85,14 @@ impl Axis {
 
 /// The least and the greatest of the values that are positive and finite.
 pub fn positive_range(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)> {
-    let values = values.into_iter().filter(|value| *value > 0.0 && value.is_finite());
-    values.map(|value| (value, value)).reduce(|(min, max), (value, _)| (min.min(value), max.max(value)))
+    let mut values = values.into_iter().filter(|value| *value > 0.0 && value.is_finite());
+    let mut least = values.next()?;
+    let mut greatest = least;
+    for value in values {
+        least = least.min(value);
+        greatest = greatest.max(value);
+    }
+    Some((least, greatest))
 }
 
 /// The least of 1, 2 or 5 times a power of ten that is at least `step`.

@@ -1,6 +1,7 @@
 //! A list of shapes in pixels, which plotters writes as SVG once the picture's size is known.
 
 use plotters::prelude::{Color, DrawingBackend, FontStyle, IntoFont, SVGBackend};
+use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::palette::{Colour, WHITE};
 use super::text::Text;
@@ -58,14 +59,15 @@ impl Rect {
     /// The outline with its corners rounded.
     pub fn rounded(self, radius: f64) -> Vec<Point> {
         let Self { left, top, right, bottom } = self.grown(-radius);
-        let corners = [(right, bottom), (left, bottom), (left, top), (right, top)].into_iter().zip(0..);
-        let arc = |((x, y), quarter): (Point, i32)| {
-            (0..=6).map(move |step| {
+        let mut outline = Vec::new();
+        for (quarter, (x, y)) in (0..).zip([(right, bottom), (left, bottom), (left, top), (right, top)]) {
+            // Six steps of 15 degrees make a corner.
+            for step in 0..=6 {
                 let (sin, cos) = (f64::from(quarter * 6 + step) * 15.0).to_radians().sin_cos();
-                (x + radius * cos, y + radius * sin)
-            })
-        };
-        corners.flat_map(arc).collect()
+                outline.push((x + radius * cos, y + radius * sin));
+            }
+        }
+        outline
     }
 }
 
@@ -78,10 +80,10 @@ pub enum Align {
 }
 
 enum Shape {
-    Fill(Vec<Point>, Colour),
-    Stroke(Vec<Point>, Colour, f64),
-    Dot(Point, f64, Colour),
-    Text(Text, Point, Align),
+    Fill { points: Vec<Point>, colour: Colour },
+    Stroke { points: Vec<Point>, colour: Colour, width: f64 },
+    Dot { centre: Point, radius: f64, colour: Colour },
+    Text { text: Text, top: Point, align: Align },
 }
 
 /// Later shapes cover earlier ones.
@@ -92,7 +94,7 @@ pub struct Canvas {
 
 impl Canvas {
     pub fn polygon(&mut self, points: Vec<Point>, colour: Colour) {
-        self.shapes.push(Shape::Fill(points, colour));
+        self.shapes.push(Shape::Fill { points, colour });
     }
 
     pub fn rect(&mut self, Rect { left, top, right, bottom }: Rect, colour: Colour) {
@@ -107,7 +109,7 @@ impl Canvas {
     }
 
     pub fn path(&mut self, points: Vec<Point>, colour: Colour, width: f64) {
-        self.shapes.push(Shape::Stroke(points, colour, width));
+        self.shapes.push(Shape::Stroke { points, colour, width });
     }
 
     /// A thin upright or level line, moved to the middle of a pixel so that it stays sharp.
@@ -124,7 +126,7 @@ impl Canvas {
     }
 
     pub fn dot(&mut self, centre: Point, radius: f64, colour: Colour) {
-        self.shapes.push(Shape::Dot(centre, radius, colour));
+        self.shapes.push(Shape::Dot { centre, radius, colour });
     }
 
     /// An arrowhead that points along the unit vector `(dx, dy)`.
@@ -135,7 +137,7 @@ impl Canvas {
 
     /// Draws text downwards from `top`, and gives the y below it.
     pub fn text(&mut self, text: &Text, (x, top): Point, align: Align) -> f64 {
-        self.shapes.push(Shape::Text(text.clone(), (x, top), align));
+        self.shapes.push(Shape::Text { text: text.clone(), top: (x, top), align });
         top + text.height
     }
 
@@ -156,12 +158,15 @@ impl Canvas {
     }
 
     pub fn finish(self, title: &Text, width: f64, height: f64) -> Result<Picture, PlotError> {
-        let (width, height) = (width.ceil(), height.ceil());
+        let width = width.ceil();
+        let height = height.ceil();
         let size = units((width, height));
         let mut drawn = String::new();
         let mut backend = SVGBackend::with_string(&mut drawn, (size.0 as u32, size.1 as u32));
         backend.draw_rect((0, 0), size, &WHITE, true).map_err(PlotError::drawing)?;
-        self.shapes.iter().try_for_each(|shape| shape.draw(&mut backend))?;
+        for shape in &self.shapes {
+            shape.draw(&mut backend)?;
+        }
         backend.present().map_err(PlotError::drawing)?;
         drop(backend);
         // Plotters' own first line would make one unit a pixel.
@@ -178,32 +183,35 @@ impl Canvas {
 
 impl Shape {
     fn draw(&self, backend: &mut SVGBackend) -> Result<(), PlotError> {
-        use plotters::style::text_anchor::{HPos, Pos, VPos};
         let length = |pixels: f64| (pixels * UNITS_PER_PIXEL).round() as u32;
-        match self {
-            Self::Fill(points, colour) => backend.fill_polygon(points.iter().copied().map(units), colour),
-            Self::Stroke(points, colour, width) => {
+        let drawn = match self {
+            Self::Fill { points, colour } => backend.fill_polygon(points.iter().copied().map(units), colour),
+            Self::Stroke { points, colour, width } => {
                 backend.draw_path(points.iter().copied().map(units), &colour.stroke_width(length(*width)))
             }
-            Self::Dot(centre, radius, colour) => backend.draw_circle(units(*centre), length(*radius), colour, true),
-            Self::Text(Text { lines, style, .. }, (x, top), align) => {
-                let weight = if style.bold { FontStyle::Bold } else { FontStyle::Normal };
-                let anchor = match align {
-                    Align::Left => HPos::Left,
-                    Align::Centre => HPos::Center,
-                    Align::Right => HPos::Right,
-                };
-                let font = (FONT_FAMILY, style.size * UNITS_PER_PIXEL * FONT_SCALE, weight).into_font();
-                let font = font.color(&style.colour).pos(Pos::new(anchor, VPos::Top));
-                lines.iter().zip(0..).try_for_each(|(line, row)| {
-                    // Plotters puts the baseline 0.76 em down; it belongs 0.35 em below the middle of the line.
-                    let y = top + (f64::from(row) + 0.5) * style.line_height() - 0.41 * style.size;
-                    backend.draw_text(line, &font, units((*x, y)))
-                })
-            }
-        }
-        .map_err(PlotError::drawing)
+            Self::Dot { centre, radius, colour } => backend.draw_circle(units(*centre), length(*radius), colour, true),
+            Self::Text { text, top, align } => return draw_text(backend, text, *top, *align),
+        };
+        drawn.map_err(PlotError::drawing)
     }
+}
+
+fn draw_text(backend: &mut SVGBackend, text: &Text, (x, top): Point, align: Align) -> Result<(), PlotError> {
+    let style = text.style;
+    let weight = if style.bold { FontStyle::Bold } else { FontStyle::Normal };
+    let anchor = match align {
+        Align::Left => HPos::Left,
+        Align::Centre => HPos::Center,
+        Align::Right => HPos::Right,
+    };
+    let font = (FONT_FAMILY, style.size * UNITS_PER_PIXEL * FONT_SCALE, weight).into_font();
+    let font = font.color(&style.colour).pos(Pos::new(anchor, VPos::Top));
+    for (row, line) in text.lines.iter().enumerate() {
+        // Plotters puts the baseline 0.76 em down; it belongs 0.35 em below the middle of the line.
+        let y = top + (row as f64 + 0.5) * style.line_height() - 0.41 * style.size;
+        backend.draw_text(line, &font, units((x, y))).map_err(PlotError::drawing)?;
+    }
+    Ok(())
 }
 
 fn units((x, y): Point) -> (i32, i32) {

@@ -42,12 +42,22 @@ pub fn curves(data: &Curves) -> Result<Picture, PlotError> {
         return page.empty();
     }
     let all = || points().chain(data.goals.iter().map(|goal| goal.at));
-    let most = |values: &mut dyn Iterator<Item = f64>| values.filter(|value| value.is_finite()).fold(0.0, f64::max);
-    let (right, top) = (most(&mut all().map(|point| point.0)), most(&mut all().map(|point| point.1)));
+    let right = greatest(all().map(|(x, _)| x));
+    let top = greatest(all().map(|(_, y)| y));
     let level = data.level.as_ref().filter(|(_, level)| *level <= 5.0 * top);
-    let keys = data.curves.iter().enumerate().map(|(index, (name, _))| (Key::Line(series(index)), name.as_str()));
-    let failures = (!data.failures.is_empty()).then_some((Key::Dot(RED), "Some did not pass"));
-    page.legend(keys.chain(level.map(|(name, _)| (Key::Dashed(MUTED), name.as_str()))).chain(failures));
+
+    let mut keys = Vec::new();
+    for (index, (name, _)) in data.curves.iter().enumerate() {
+        keys.push((Key::Line(series(index)), name.as_str()));
+    }
+    if let Some((name, _)) = level {
+        keys.push((Key::Dashed(MUTED), name));
+    }
+    if !data.failures.is_empty() {
+        keys.push((Key::Dot(RED), "Some did not pass"));
+    }
+    page.legend(keys);
+
     let y = if data.shares {
         Axis::linear(1.0, percent)
     } else {
@@ -66,12 +76,22 @@ pub fn curves(data: &Curves) -> Result<Picture, PlotError> {
         page.canvas.dot((frame.at((x, 0.0)).0, area.bottom), 3.0, RED);
     }
     let colour = |goal: &Goal| if goal.met { GREEN } else { RED };
-    data.goals.iter().for_each(|goal| frame.marker(&mut page.canvas, frame.at(goal.at), colour(goal)));
+    // The markers come first, so that every note keeps clear of them all.
+    for goal in &data.goals {
+        frame.marker(&mut page.canvas, frame.at(goal.at), colour(goal));
+    }
     for goal in &data.goals {
         frame.note(&mut page.canvas, frame.at(goal.at), &goal.label, LABEL.bold().coloured(colour(goal)));
     }
-    if let Some((name, _)) = data.level.as_ref().filter(|_| level.is_none()) {
+    if level.is_none()
+        && let Some((name, _)) = &data.level
+    {
         page.footnote(&format!("Far above the chart: {name}."));
     }
     page.finish()
+}
+
+/// Of the finite values, and 0.
+fn greatest(values: impl Iterator<Item = f64>) -> f64 {
+    values.filter(|value| value.is_finite()).fold(0.0, f64::max)
 }

@@ -24,10 +24,14 @@ pub fn effort(data: &Effort) -> Result<Picture, PlotError> {
     let mut page = Page::new(&data.title, &data.subtitle);
     let drawable = |&(failure, tests): &Point| failure > 0.0 && failure <= 1.0 && tests > 0.0 && tests.is_finite();
     let mark = data.mark.as_ref().map(|(x, y, label)| ((*x, *y), label)).filter(|(point, _)| drawable(point));
-    let on_curves = data.curves.iter().flat_map(|(_, points)| points).copied().filter(drawable);
-    let points = on_curves.chain(mark.map(|(point, _)| point));
-    let ranges = positive_range(points.clone().map(|point| point.0)).zip(positive_range(points.map(|point| point.1)));
-    let Some(((least, most), (fewest, most_tests))) = ranges else { return page.empty() };
+    let mut points: Vec<Point> = data.curves.iter().flat_map(|(_, points)| points).copied().filter(drawable).collect();
+    if let Some((point, _)) = mark {
+        points.push(point);
+    }
+    let Some((least, most)) = positive_range(points.iter().map(|&(failure, _)| failure)) else { return page.empty() };
+    let Some((fewest, most_tests)) = positive_range(points.iter().map(|&(_, tests)| tests)) else {
+        return page.empty();
+    };
 
     page.legend(data.curves.iter().enumerate().map(|(i, (name, _))| (Key::Line(palette::series(i)), name.as_str())));
     let x = (Axis::nines(least, most), "Reliability to be shown");

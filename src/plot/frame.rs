@@ -50,7 +50,9 @@ impl Frame {
         if let [only] = points[..] {
             canvas.dot(only, 3.0, colour);
         }
-        points.windows(2).for_each(|pair| self.avoid(pair[0], pair[1]));
+        for &[from, to] in points.array_windows() {
+            self.avoid(from, to);
+        }
         canvas.path(points, colour, 2.2);
     }
 
@@ -80,19 +82,11 @@ impl Frame {
 
     /// Writes a note as near to a pixel as there is room, with a leader if that is far. A full chart goes without it.
     pub fn note(&mut self, canvas: &mut Canvas, (x, y): Point, note: &str, style: Style) {
-        const DIRECTIONS: [Point; 8] =
-            [(1.0, 1.0), (-1.0, -1.0), (1.0, -1.0), (-1.0, 1.0), (1.0, 0.0), (-1.0, 0.0), (0.0, -1.0), (0.0, 1.0)];
         let text = style.wrap(note, 280.0, 2);
-        let (width, height) = (text.width + 6.0, text.height + 2.0);
-        let places = (0..16).flat_map(|ring| {
-            let reach = 6.0 + 12.0 * f64::from(ring);
-            DIRECTIONS.map(|(dx, dy)| {
-                Rect::around((x + dx * (reach + width / 2.0), y + dy * (reach + height / 2.0)), width, height)
-            })
-        });
-        let free = places.filter(|&place| self.area.contains(place) && !self.notes.iter().any(|n| n.overlaps(place)));
-        let best = free.min_by_key(|&place| self.ink.iter().any(|ink| ink.overlaps(place)));
-        let Some(place) = best.filter(|_| !text.lines.is_empty()) else { return };
+        if text.lines.is_empty() {
+            return;
+        }
+        let Some(place) = self.free_place((x, y), text.width + 6.0, text.height + 2.0) else { return };
         let nearest = (x.clamp(place.left, place.right), y.clamp(place.top, place.bottom));
         let distance = (nearest.0 - x).hypot(nearest.1 - y);
         if distance > 12.0 {
@@ -102,6 +96,28 @@ impl Frame {
         canvas.polygon(place.rounded(3.0), WHITE);
         canvas.text_beside(&text, place.centre(), Align::Centre);
         self.notes.push(place.grown(1.0));
+    }
+
+    /// The nearest place around a pixel that covers no note, and if possible no line either.
+    fn free_place(&self, (x, y): Point, width: f64, height: f64) -> Option<Rect> {
+        const DIRECTIONS: [Point; 8] =
+            [(1.0, 1.0), (-1.0, -1.0), (1.0, -1.0), (-1.0, 1.0), (1.0, 0.0), (-1.0, 0.0), (0.0, -1.0), (0.0, 1.0)];
+        let mut over_ink = None;
+        for ring in 0..16 {
+            let reach = 6.0 + 12.0 * f64::from(ring);
+            for (dx, dy) in DIRECTIONS {
+                let centre = (x + dx * (reach + width / 2.0), y + dy * (reach + height / 2.0));
+                let place = Rect::around(centre, width, height);
+                if !self.area.contains(place) || self.notes.iter().any(|note| note.overlaps(place)) {
+                    continue;
+                }
+                if !self.ink.iter().any(|ink| ink.overlaps(place)) {
+                    return Some(place);
+                }
+                over_ink.get_or_insert(place);
+            }
+        }
+        over_ink
     }
 }
 

@@ -29,19 +29,21 @@ pub fn growth(data: &Growth) -> Result<Picture, PlotError> {
 
     let failures = counted(data.failures.len() as u64, "failure");
     let target_name = target.map(|target| format!("Target {}", percent_down(target, 6)));
-    let keys = [
-        Some((Key::Line(BLUE), "Lower bound")),
-        target_name.as_deref().map(|name| (Key::Dashed(GREEN), name)),
-        (!data.failures.is_empty()).then_some((Key::Dot(RED), failures.as_str())),
-    ];
-    page.legend(keys.into_iter().flatten());
-    let gaps = points().map(|point| point.1).chain(target).map(|reliability| 1.0 - reliability);
-    let (least, most) = positive_range(gaps).unwrap_or((0.1, 1.0));
-    let last = points().map(|point| point.0).chain(data.failures.iter().copied()).max().unwrap_or(tests);
+    let mut keys = vec![(Key::Line(BLUE), "Lower bound")];
+    if let Some(name) = &target_name {
+        keys.push((Key::Dashed(GREEN), name));
+    }
+    if !data.failures.is_empty() {
+        keys.push((Key::Dot(RED), &failures));
+    }
+    page.legend(keys);
+    let reliabilities = points().map(|(_, bound)| bound).chain(target);
+    let (least, most) = positive_range(reliabilities.map(|reliability| 1.0 - reliability)).unwrap_or((0.1, 1.0));
+    let last = points().map(|(tests, _)| tests).chain(data.failures.iter().copied()).max().unwrap_or(tests);
     // The target is often a round number of nines, and would lie on the chart's edge.
     let y = (Axis::nines(least * 0.9, most), "Reliability shown (lower bound)");
     let mut frame = Frame::new(&mut page, (Axis::counts(0.0, last as f64), "Tests run"), y, 0.0);
-    let Frame { area, .. } = frame;
+    let area = frame.area;
 
     let mut marks: Vec<_> = data.failures.iter().map(|&n| frame.at((n as f64, 1.0)).0.round() as u32).collect();
     marks.sort_unstable();

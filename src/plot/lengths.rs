@@ -27,6 +27,13 @@ pub struct Lengths {
     pub quantiles: Vec<(f64, u64)>,
 }
 
+/// A length that is worth naming: the mean or a quantile.
+struct Landmark {
+    steps: f64,
+    label: String,
+    style: Style,
+}
+
 /// A length that is marked by a line with a label at its top.
 struct Flag {
     steps: f64,
@@ -47,13 +54,7 @@ pub fn lengths(data: &Lengths) -> Result<Picture, PlotError> {
     let bars: Vec<f64> = data.probabilities.chunks(bin as usize).map(|run| run.iter().sum()).collect();
     let end = horizon as f64 + 0.5;
 
-    let mean = (data.mean, format!("mean {}", number(data.mean)), LABEL.bold().coloured(RED));
-    let quantiles = data
-        .quantiles
-        .iter()
-        .map(|&(level, steps)| (steps as f64, format!("{} within {}", percent(level), count(steps)), LABEL));
-    let marks = std::iter::once(mean).chain(quantiles).filter(|mark| mark.0 >= 0.0);
-    let (within, past): (Vec<_>, Vec<_>) = marks.partition(|mark| mark.0 <= horizon as f64);
+    let (within, past): (Vec<_>, Vec<_>) = landmarks(data).into_iter().partition(|mark| mark.steps <= horizon as f64);
     let flags = flags(within, end);
 
     let y_title =
@@ -81,9 +82,22 @@ pub fn lengths(data: &Lengths) -> Result<Picture, PlotError> {
         }
     }
     if !past.is_empty() {
-        page.footnote(&format!("Past the horizon: {}.", list(past.into_iter().map(|mark| mark.1), "and")));
+        page.footnote(&format!("Past the horizon: {}.", list(past.into_iter().map(|mark| mark.label), "and")));
     }
     page.finish()
+}
+
+fn landmarks(data: &Lengths) -> Vec<Landmark> {
+    let mut marks = Vec::new();
+    if data.mean >= 0.0 {
+        let label = format!("mean {}", number(data.mean));
+        marks.push(Landmark { steps: data.mean, label, style: LABEL.bold().coloured(RED) });
+    }
+    for &(level, steps) in &data.quantiles {
+        let label = format!("{} within {}", percent(level), count(steps));
+        marks.push(Landmark { steps: steps as f64, label, style: LABEL });
+    }
+    marks
 }
 
 /// Whether a label must go left of its line to stay on the page.
@@ -92,14 +106,14 @@ fn is_flipped(steps: f64, width: f64, end: f64) -> bool {
 }
 
 /// Raises each flag above those that its label would run into.
-fn flags(mut marks: Vec<(f64, String, Style)>, end: f64) -> Vec<Flag> {
+fn flags(mut marks: Vec<Landmark>, end: f64) -> Vec<Flag> {
     let span = |steps: f64, width: f64| {
         let x = steps / (end + 0.5) * LEAST_WIDTH;
         if is_flipped(steps, width, end) { (x - width - 12.0, x) } else { (x, x + width + 12.0) }
     };
-    marks.sort_by(|a, b| b.0.total_cmp(&a.0));
+    marks.sort_by(|a, b| b.steps.total_cmp(&a.steps));
     let mut flags: Vec<Flag> = Vec::new();
-    for (steps, label, style) in marks {
+    for Landmark { steps, label, style } in marks {
         let label = style.line(&label);
         let (left, right) = span(steps, label.width);
         let in_the_way = flags.iter().filter(|other| {

@@ -25,13 +25,17 @@ pub fn mass(data: &Mass) -> Result<Picture, PlotError> {
     let mut page = Page::new(&data.title, &data.subtitle);
     let points = || data.cumulative.iter().zip(1u32..).filter(|(p, _)| p.is_finite()).map(|(&p, k)| (f64::from(k), p));
     let Some(end) = points().last() else { return page.empty() };
-    let (x, origin) = if data.cumulative.len() > MAX_LINEAR {
-        ((Axis::log(1.0, end.0, number), "Scenarios, most likely first (log scale)"), None)
+    let is_logarithmic = data.cumulative.len() > MAX_LINEAR;
+    let x = if is_logarithmic {
+        (Axis::log(1.0, end.0, number), "Scenarios, most likely first (log scale)")
     } else {
-        ((Axis::counts(0.0, end.0), "Scenarios, most likely first"), Some((0.0, 0.0)))
+        (Axis::counts(0.0, end.0), "Scenarios, most likely first")
     };
     let mut frame = Frame::new(&mut page, x, (Axis::linear(1.0, percent), "Share of uses covered"), 0.0);
-    frame.curve(&mut page.canvas, frame.trace(origin.into_iter().chain(points())), BLUE);
+    // A log scale has no place for the origin.
+    let curve =
+        if is_logarithmic { frame.trace(points()) } else { frame.trace([(0.0, 0.0)].into_iter().chain(points())) };
+    frame.curve(&mut page.canvas, curve, BLUE);
 
     // A sum of floats may fall short of a level that it truly reaches.
     let reached = LEVELS.iter().filter_map(|level| points().find(|point| point.1 >= level - 1e-12));

@@ -17,6 +17,7 @@ mod mass;
 mod page;
 mod palette;
 mod picture;
+mod png;
 mod rows;
 mod sequence;
 mod shares;

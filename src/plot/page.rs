@@ -44,12 +44,14 @@ impl Page {
     }
 
     pub fn legend<'a>(&mut self, entries: impl IntoIterator<Item = (Key, &'a str)>) {
-        let (mut x, mut row_height) = (MARGIN, 0.0);
+        let mut x = MARGIN;
+        let mut row_height = 0.0;
         for (key, name) in entries {
             let name = LABEL.wrap(name, 360.0, 2);
             if x + 24.0 + name.width > self.right() {
                 self.y += row_height;
-                (x, row_height) = (MARGIN, 0.0);
+                x = MARGIN;
+                row_height = 0.0;
             }
             key.draw(&mut self.canvas, (x + 9.0, self.y + 7.0));
             self.canvas.text(&name, (x + 24.0, self.y), Align::Left);

@@ -62,7 +62,10 @@ pub fn sequence(test: &Test) -> Result<Picture, PlotError> {
                 system
             }
         };
-        message.remarks.iter().fold(y + 4.0, |y, remark| page.canvas.text_on_white(remark, (middle, y), Align::Centre));
+        let mut below = y + 4.0;
+        for remark in &message.remarks {
+            below = page.canvas.text_on_white(remark, (middle, below), Align::Centre);
+        }
         page.y += message.height();
     }
     if !rest.is_empty() {
@@ -80,7 +83,9 @@ fn subtitle(test: &Test) -> String {
         format!("about 1e{:.0}", test.log_probability / std::f64::consts::LN_10)
     };
     let mut parts = vec![counted(test.steps.len() as u64, "step"), format!("probability {probability}")];
-    parts.extend(test.profile.iter().map(|profile| format!("profile {profile}")));
+    if let Some(profile) = &test.profile {
+        parts.push(format!("profile {profile}"));
+    }
     if !test.requirements.is_empty() {
         parts.push(format!("covers {}", list(&test.requirements, "and")));
     }
@@ -88,32 +93,42 @@ fn subtitle(test: &Test) -> String {
 }
 
 /// The actor that each of the first `count` steps comes from or goes to. Set-up has none.
+///
+/// A System step without an addressee goes to the leader: the last actor to speak without being asked.
 fn partners<'a>(steps: &'a [Step], count: usize) -> Vec<Option<&'a str>> {
     let mut leader = steps.iter().find(|step| !step.is_observation() && !step.is_setup()).map(|step| &*step.actor);
     let mut asked = IndexSet::new();
-    let partner = |step: &'a Step| match step.to.as_deref() {
-        _ if step.is_setup() => None,
-        _ if !step.is_observation() => {
-            if !asked.swap_remove(&*step.actor) {
+    let mut partners = Vec::new();
+    for step in &steps[..count] {
+        let partner = if step.is_setup() {
+            None
+        } else if step.is_observation() {
+            match step.to.as_deref() {
+                None => leader,
+                Some(SYSTEM) => None,
+                Some(addressee) => {
+                    asked.insert(addressee);
+                    Some(addressee)
+                }
+            }
+        } else {
+            let was_asked = asked.swap_remove(&*step.actor);
+            if !was_asked {
                 leader = Some(&step.actor);
                 asked.clear();
             }
             Some(&*step.actor)
-        }
-        Some(SYSTEM) => None,
-        Some(to) => {
-            asked.insert(to);
-            Some(to)
-        }
-        None => leader,
-    };
-    steps[..count].iter().map(partner).collect()
+        };
+        partners.push(partner);
+    }
+    partners
 }
 
 fn arrow(canvas: &mut Canvas, actor: f64, system: f64, y: f64, from_system: bool) {
     let (from, to) = if from_system { (system, actor) } else { (actor, system) };
     let direction = (to - from).signum();
-    let (tail, neck) = ((from, y), (to - 7.0 * direction, y));
+    let tail = (from, y);
+    let neck = (to - 7.0 * direction, y);
     if from_system {
         canvas.dashed(neck, tail, BLUE, 1.4);
     } else {
@@ -123,22 +138,32 @@ fn arrow(canvas: &mut Canvas, actor: f64, system: f64, y: f64, from_system: bool
 }
 
 fn alternatives(steps: &[Step]) -> String {
-    let more = steps.len().saturating_sub(MAX_ALTERNATIVES);
-    let named = steps.iter().take(MAX_ALTERNATIVES).map(|step| format!("“{}”", step.sentence()));
-    list(named.chain((more > 0).then(|| counted(more as u64, "other"))), "or")
+    let mut named: Vec<_> = steps.iter().take(MAX_ALTERNATIVES).map(|step| format!("“{}”", step.sentence())).collect();
+    if steps.len() > MAX_ALTERNATIVES {
+        named.push(counted((steps.len() - MAX_ALTERNATIVES) as u64, "other"));
+    }
+    list(named, "or")
 }
 
 impl Message {
     fn new(step: &Step, width: f64) -> Self {
         let sentence = if step.is_setup() { format!("Set-up: {}", step.sentence()) } else { step.sentence() };
-        let timer = step.within.map(|seconds| match seconds {
-            ..1.0 => format!("within {} ms", number(seconds * 1000.0)),
-            _ => format!("within {} s", number(seconds)),
-        });
-        let covers = (!step.covers.is_empty()).then(|| format!("covers {}", list(&step.covers, "and")));
-        let demands: Vec<_> = timer.into_iter().chain(covers).collect();
-        let others = (!step.alternatives.is_empty()).then(|| format!("or {}", alternatives(&step.alternatives)));
-        let others: Vec<_> = step.optional.then(|| "or nothing".to_string()).into_iter().chain(others).collect();
+        let mut demands = Vec::new();
+        match step.within {
+            Some(seconds) if seconds < 1.0 => demands.push(format!("within {} ms", number(seconds * 1000.0))),
+            Some(seconds) => demands.push(format!("within {} s", number(seconds))),
+            None => {}
+        }
+        if !step.covers.is_empty() {
+            demands.push(format!("covers {}", list(&step.covers, "and")));
+        }
+        let mut others = Vec::new();
+        if step.optional {
+            others.push("or nothing".to_string());
+        }
+        if !step.alternatives.is_empty() {
+            others.push(format!("or {}", alternatives(&step.alternatives)));
+        }
         let remarks =
             [SMALL.coloured(RED).wrap(&demands.join(" · "), width, 2), SMALL.wrap(&others.join(", "), width, 2)];
         let remarks = remarks.into_iter().filter(|remark| !remark.lines.is_empty()).collect();
@@ -154,7 +179,8 @@ impl<'a> Lifelines<'a> {
     /// The lifelines and the page's width. Actors take turns left and right of the system, so arrows stay short.
     fn new(partners: &[Option<&'a str>]) -> (Self, f64) {
         let actors: IndexSet<_> = partners.iter().flatten().copied().collect();
-        let (left, right) = (actors.iter().step_by(2).rev(), actors.iter().skip(1).step_by(2));
+        let left = actors.iter().step_by(2).rev();
+        let right = actors.iter().skip(1).step_by(2);
         let names: IndexSet<_> = left.chain([&SYSTEM]).chain(right).copied().collect();
         let gaps = (names.len() - 1) as f64;
         // Set-up is centred on the system, and needs half a gap beside it when no actor is there.
@@ -178,9 +204,12 @@ impl<'a> Lifelines<'a> {
             let x = self.x(name);
             let outline = Rect::around((x, page.y + head_height / 2.0), head.width.max(80.0) + 20.0, head_height);
             page.canvas.rule((x, outline.bottom), (x, outline.bottom + 14.0 + height), tint(MUTED, 0.45));
-            let (fill, border, ink) = if name == SYSTEM { (BLUE, BLUE, WHITE) } else { (tint(GRID, 0.5), LINE, INK) };
-            head.style.colour = ink;
-            page.canvas.outlined(outline.rounded(5.0), fill, border, 1.0);
+            if name == SYSTEM {
+                head.style.colour = WHITE;
+                page.canvas.outlined(outline.rounded(5.0), BLUE, BLUE, 1.0);
+            } else {
+                page.canvas.outlined(outline.rounded(5.0), tint(GRID, 0.5), LINE, 1.0);
+            }
             page.canvas.text_beside(&head, outline.centre(), Align::Centre);
         }
         page.y += head_height + 14.0;

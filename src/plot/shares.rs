@@ -66,15 +66,20 @@ pub fn shares(data: &Shares) -> Result<Picture, PlotError> {
         }
     }
     if !rest.is_empty() {
-        let totals = (0..series).map(|i| {
-            let total = percent(rest.iter().filter_map(|row| row.values.get(i)).sum());
-            match data.series.get(i).filter(|_| series > 1) {
-                Some(name) => format!("{total} ({name})"),
-                None => total,
-            }
-        });
-        let more = counted(rest.len() as u64, "more row");
-        page.footnote(&format!("Not drawn: {more}, with a total of {}.", list(totals, "and")));
+        page.footnote(&left_out(rest, &data.series, series));
     }
     page.finish()
+}
+
+/// What the rows that are not drawn add up to, in each of so many series.
+fn left_out(rows: &[ShareRow], names: &[String], series: usize) -> String {
+    let mut totals = Vec::new();
+    for i in 0..series {
+        let total = percent(rows.iter().filter_map(|row| row.values.get(i)).sum());
+        totals.push(match names.get(i) {
+            Some(name) if series > 1 => format!("{total} ({name})"),
+            _ => total,
+        });
+    }
+    format!("Not drawn: {}, with a total of {}.", counted(rows.len() as u64, "more row"), list(totals, "and"))
 }

@@ -16,7 +16,7 @@ pub fn check(picture: Result<Picture, PlotError>) -> Vec<String> {
         assert!(["svg", "rect", "polygon", "polyline", "circle", "text"].contains(&element.tag_name().name()));
         assert!(["id", "class", "style"].iter().all(|name| !element.has_attribute(*name)));
     }
-    let tree = picture.tree(false).unwrap();
+    let tree = png::parse(picture.svg(), false).unwrap();
     let mut labels = Vec::new();
     collect(tree.root(), &mut labels);
     let texts = document.descendants().filter(|node| node.has_tag_name("text"));
@@ -114,7 +114,8 @@ fn long_labels_in_any_script_are_cut_to_fit() {
 
 #[test]
 fn degenerate_numbers_still_give_a_picture() {
-    let (nan, infinity) = (f64::NAN, f64::INFINITY);
+    let nan = f64::NAN;
+    let infinity = f64::INFINITY;
     let cases: [&[f64]; 11] = [
         &[],
         &[0.5],

@@ -6,17 +6,19 @@ use ab_glyph::{Font, FontRef};
 
 use super::palette::{Colour, INK, MUTED};
 
-static FACES: LazyLock<[FontRef<'static>; 2]> = LazyLock::new(|| {
-    [dejavu::sans::regular(), dejavu::sans::bold()]
-        .map(|data| FontRef::try_from_slice(data).expect("the embedded font is well formed"))
-});
+static REGULAR: LazyLock<FontRef<'static>> = LazyLock::new(|| face(dejavu::sans::regular()));
+static BOLD: LazyLock<FontRef<'static>> = LazyLock::new(|| face(dejavu::sans::bold()));
+
+fn face(data: &'static [u8]) -> FontRef<'static> {
+    FontRef::try_from_slice(data).expect("the embedded font is well formed")
+}
 
 /// No label has room for more characters, and marks of no width must not make wrapping slow.
 const MAX_CHARS: usize = 1000;
 
 /// Whether the embedded font can draw this character.
 pub fn is_embedded(c: char) -> bool {
-    FACES[0].glyph_id(c).0 != 0
+    REGULAR.glyph_id(c).0 != 0
 }
 
 #[derive(Clone, Copy)]
@@ -54,7 +56,8 @@ impl Style {
     }
 
     fn advance(self, c: char) -> f64 {
-        let faces = [&FACES[usize::from(self.bold)], &FACES[0]];
+        // The regular face stands in where the bold one lacks a character.
+        let faces = [if self.bold { &*BOLD } else { &*REGULAR }, &*REGULAR];
         let ems = match faces.into_iter().find(|face| face.glyph_id(c).0 != 0) {
             Some(face) => face.h_advance_unscaled(face.glyph_id(c)) / face.units_per_em().unwrap_or(1.0),
             // Emoji are wider than ideographs.
@@ -95,22 +98,33 @@ impl Style {
     /// One line if that is at most `snug` wide, else the narrowest two lines up to `width` that keep words whole.
     pub fn compact(self, text: &str, snug: f64, width: f64) -> Text {
         let whole = self.line(text);
-        let Some(line) = whole.lines.first().filter(|_| whole.width > snug) else { return whole };
-        let widths = (0..).map(|step| whole.width / 2.0 + f64::from(step) * 6.0).take_while(|&tried| tried < width);
-        widths
-            .map(|tried| self.wrap(line, tried, 2))
-            .find(|wrapped| wrapped.lines.join(" ") == *line)
-            .unwrap_or_else(|| self.wrap(line, width, 2))
+        if whole.lines.is_empty() || whole.width <= snug {
+            return whole;
+        }
+        let line = &whole.lines[0];
+        let widths = (0..).map(|step| whole.width / 2.0 + f64::from(step) * 6.0);
+        for tried in widths.take_while(|&tried| tried < width) {
+            let wrapped = self.wrap(line, tried, 2);
+            if wrapped.lines.join(" ") == *line {
+                return wrapped;
+            }
+        }
+        self.wrap(line, width, 2)
     }
 
     /// How many characters fit: one at least, so that wrapping always advances.
     fn fitting(self, chars: &[char], width: f64) -> usize {
         let mut used = 0.0;
-        let fits = |c: &&char| {
-            used += self.advance(**c);
-            used <= width
-        };
-        chars.iter().take_while(fits).count().max(1)
+        let mut count = 0;
+        for &c in chars {
+            used += self.advance(c);
+            if used <= width {
+                count += 1;
+            } else {
+                break;
+            }
+        }
+        count.max(1)
     }
 }
 

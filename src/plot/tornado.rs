@@ -46,7 +46,8 @@ pub fn tornado(data: &Tornado) -> Result<Picture, PlotError> {
     let bars = if shown.iter().any(stacked) { 2.0 * BAR } else { BAR };
     let (mut area, middles) = rows(&mut page, shown.iter().map(|row| (&*row.label, &*row.detail)), bars);
     let room = changes().map(|change| LABEL.line(&signed(change)).width).fold(0.0, f64::max) + 6.0;
-    (area.left, area.right) = (area.left + room, area.right - room);
+    area.left += room;
+    area.right -= room;
     bottom_axis(&mut page, area, &axis, &data.axis);
     let zero = area.centre().0;
     for (row, middle) in shown.iter().zip(middles) {

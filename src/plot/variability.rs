@@ -2,12 +2,10 @@
 //!
 //! Each variation point and variant has a row of its own, so that a rule is a bracket that crosses no label.
 
-use std::ops::Range;
-
 use super::canvas::{Align, Canvas, Point, Rect};
 use super::page::{Key, MARGIN, Page, WIDTH};
 use super::palette::{BLUE, BORDER, GRID, INK, LINE, MUTED, RED, WHITE, tint};
-use super::text::{BODY, LABEL, SMALL, Text};
+use super::text::{BODY, LABEL, SMALL, Style, Text};
 use super::{Picture, PlotError};
 
 const NAME_WIDTH: f64 = 190.0;
@@ -48,6 +46,12 @@ pub enum RowKind {
     Dead,
 }
 
+impl RowKind {
+    fn is_point(self) -> bool {
+        matches!(self, RowKind::Point { .. })
+    }
+}
+
 /// Between two rows.
 #[derive(Clone, Copy, Debug)]
 pub struct VariabilityRule {
@@ -63,6 +67,23 @@ struct Placed {
     middle: f64,
     height: f64,
     right: f64,
+}
+
+/// Where one end of a rule meets its row. A row's ports are sorted by these fields, so that its brackets nest.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Port {
+    leads_down: bool,
+    /// The rule's lane, negated if it leads down: the outermost brackets end nearest to the middle of the row.
+    nesting: isize,
+    rule: usize,
+    is_target: bool,
+}
+
+/// The two ends of a rule's bracket.
+#[derive(Clone, Copy, Default)]
+struct Ends {
+    from: Point,
+    to: Point,
 }
 
 pub fn variability(data: &Variability) -> Result<Picture, PlotError> {
@@ -82,41 +103,30 @@ pub fn variability(data: &Variability) -> Result<Picture, PlotError> {
         (Key::Dashed(RED), "excludes"),
     ]);
 
-    let mut ports = vec![Vec::new(); data.rows.len()];
-    for (index, rule) in rules.iter().enumerate() {
-        // Ends are ordered so that the brackets at one row nest and do not cross.
-        for (end, (row, other)) in [(rule.from, rule.to), (rule.to, rule.from)].into_iter().enumerate() {
-            let lane = lanes[index] as isize;
-            ports[row].push((other >= row, if other >= row { -lane } else { lane }, index, end));
-        }
-    }
+    let ports = ports(data.rows.len(), &rules, &lanes);
     let mut placed = Vec::new();
-    for ((row, name), ports) in data.rows.iter().zip(names).zip(&mut ports) {
-        ports.sort_unstable();
-        let (remark, is_point) =
-            (LABEL.coloured(MUTED).wrap(&row.remark, REMARK_WIDTH, 3), matches!(row.kind, RowKind::Point { .. }));
+    for ((row, name), ports) in data.rows.iter().zip(names).zip(&ports) {
+        let remark = LABEL.coloured(MUTED).wrap(&row.remark, REMARK_WIDTH, 3);
+        let is_point = row.kind.is_point();
         let least = if is_point { 44.0 } else { name.height + 10.0 };
         let height = least.max(remark.height).max(PORT * (ports.len() + 1) as f64);
         let right = if is_point { POINTS + 38.0 + name.width } else { boxes };
-        page.y += if is_point && !placed.is_empty() { 16.0 } else { 0.0 };
+        if is_point && !placed.is_empty() {
+            page.y += 16.0;
+        }
         placed.push(Placed { name, remark, middle: page.y + height / 2.0, height, right });
         page.y += height + if is_point { 20.0 } else { 8.0 };
     }
 
-    let starts: Vec<_> =
-        (0..data.rows.len()).filter(|&row| matches!(data.rows[row].kind, RowKind::Point { .. })).collect();
+    let starts: Vec<_> = (0..data.rows.len()).filter(|&row| data.rows[row].kind.is_point()).collect();
     for (index, &start) in starts.iter().enumerate() {
-        point(&mut page.canvas, &data.rows, &placed, start..starts.get(index + 1).copied().unwrap_or(placed.len()));
+        let end = starts.get(index + 1).copied().unwrap_or(placed.len());
+        point(&mut page.canvas, &data.rows[start..end], &placed[start..end]);
     }
-    for row in placed.iter() {
+    for row in &placed {
         page.canvas.text_beside(&row.remark, (remarks, row.middle), Align::Left);
     }
-    let mut ends = vec![[(0.0, 0.0); 2]; rules.len()];
-    for (row, ports) in placed.iter().zip(&ports) {
-        for (place, &(.., rule, end)) in ports.iter().enumerate() {
-            ends[rule][end] = (row.right, row.middle + PORT * (place as f64 - (ports.len() - 1) as f64 / 2.0));
-        }
-    }
+    let ends = ends(rules.len(), &placed, &ports);
     for ((rule, ends), lane) in rules.iter().zip(ends).zip(lanes) {
         bracket(&mut page.canvas, ends, boxes + 30.0 + LANE * lane as f64, rule.excludes);
     }
@@ -126,7 +136,43 @@ pub fn variability(data: &Variability) -> Result<Picture, PlotError> {
     page.finish()
 }
 
-fn style(kind: RowKind) -> super::text::Style {
+/// The ports of each row, from top to bottom.
+fn ports(rows: usize, rules: &[&VariabilityRule], lanes: &[usize]) -> Vec<Vec<Port>> {
+    let mut ports = vec![Vec::new(); rows];
+    for (index, rule) in rules.iter().enumerate() {
+        let lane = lanes[index] as isize;
+        let port = |leads_down, is_target| Port {
+            leads_down,
+            nesting: if leads_down { -lane } else { lane },
+            rule: index,
+            is_target,
+        };
+        ports[rule.from].push(port(rule.to >= rule.from, false));
+        ports[rule.to].push(port(rule.from >= rule.to, true));
+    }
+    for of_row in &mut ports {
+        of_row.sort_unstable();
+    }
+    ports
+}
+
+/// The ends of each rule, with each row's ports spread around its middle.
+fn ends(rules: usize, placed: &[Placed], ports: &[Vec<Port>]) -> Vec<Ends> {
+    let mut ends = vec![Ends::default(); rules];
+    for (row, ports) in placed.iter().zip(ports) {
+        for (place, port) in ports.iter().enumerate() {
+            let at = (row.right, row.middle + PORT * (place as f64 - (ports.len() - 1) as f64 / 2.0));
+            if port.is_target {
+                ends[port.rule].to = at;
+            } else {
+                ends[port.rule].from = at;
+            }
+        }
+    }
+    ends
+}
+
+fn style(kind: RowKind) -> Style {
     match kind {
         RowKind::Point { .. } => BODY.bold(),
         RowKind::Dead => BODY.coloured(MUTED),
@@ -139,7 +185,9 @@ fn lanes(rules: &[&VariabilityRule]) -> Vec<usize> {
     let span = |index: usize| (rules[index].from.min(rules[index].to), rules[index].from.max(rules[index].to));
     let mut order: Vec<usize> = (0..rules.len()).collect();
     order.sort_by_key(|&index| span(index).1 - span(index).0);
-    let (mut lanes, mut held) = (vec![0; rules.len()], Vec::<Vec<(usize, usize)>>::new());
+    let mut lanes = vec![0; rules.len()];
+    // For each lane, the spans of rows that its rules take.
+    let mut held: Vec<Vec<(usize, usize)>> = Vec::new();
     for index in order {
         let (top, bottom) = span(index);
         let free = held.iter().position(|lane| lane.iter().all(|&(from, to)| to < top || bottom < from));
@@ -150,12 +198,13 @@ fn lanes(rules: &[&VariabilityRule]) -> Vec<usize> {
     lanes
 }
 
-/// A variation point, which is the first of `range`, and its variants.
-fn point(canvas: &mut Canvas, rows: &[VariabilityRow], placed: &[Placed], range: Range<usize>) {
-    let (head, RowKind::Point { least, most }) = (&placed[range.start], rows[range.start].kind) else { return };
+/// A variation point, which is the first of the rows, and its variants.
+fn point(canvas: &mut Canvas, rows: &[VariabilityRow], placed: &[Placed]) {
+    let RowKind::Point { least, most } = rows[0].kind else { return };
+    let head = &placed[0];
     let foot = (POINTS, head.middle + 20.0);
     let mut angles = Vec::new();
-    for (row, at) in rows[range.clone()].iter().zip(&placed[range]).skip(1) {
+    for (row, at) in rows.iter().zip(placed).skip(1) {
         // Far variants hang from a common stem, or their lines would be one smear.
         let bend = (POINTS, foot.1.max(at.middle - 150.0));
         let frame = Rect::new((VARIANTS, at.middle - at.height / 2.0), at.right - VARIANTS, at.height);
@@ -172,13 +221,12 @@ fn point(canvas: &mut Canvas, rows: &[VariabilityRow], placed: &[Placed], range:
         canvas.text(&SMALL.coloured(WHITE).bold().line("V"), (frame.left + 2.5, frame.top + 0.5), Align::Left);
         canvas.text_beside(&at.name, (frame.left + 30.0, at.middle), Align::Left);
     }
-    if let Some((first, last)) = angles.first().zip(angles.last()) {
+    if let Some(first) = angles.first()
+        && let Some(last) = angles.last()
+    {
         let angle = |step: i32| first - 0.15 + (last - first + 0.3) * f64::from(step) / 12.0;
-        canvas.path(
-            (0..=12).map(|step| (foot.0 + 38.0 * angle(step).cos(), foot.1 + 38.0 * angle(step).sin())).collect(),
-            INK,
-            1.2,
-        );
+        let arc = (0..=12).map(|step| (foot.0 + 38.0 * angle(step).cos(), foot.1 + 38.0 * angle(step).sin()));
+        canvas.path(arc.collect(), INK, 1.2);
     }
     canvas.text(&LABEL.line(&format!("[{least}..{most}]")), (foot.0 - 8.0, foot.1 + 14.0), Align::Right);
     let triangle = vec![(POINTS, head.middle - 22.0), (POINTS + 27.0, foot.1), (POINTS - 27.0, foot.1)];
@@ -188,13 +236,14 @@ fn point(canvas: &mut Canvas, rows: &[VariabilityRow], placed: &[Placed], range:
 }
 
 /// `requires` points at what is required, and `excludes` both ways.
-fn bracket(canvas: &mut Canvas, [from, to]: [Point; 2], lane: f64, excludes: bool) {
+fn bracket(canvas: &mut Canvas, Ends { from, to }: Ends, lane: f64, excludes: bool) {
     let colour = if excludes { RED } else { BLUE };
     for corners in [from, (lane, from.1), (lane, to.1), to].windows(2) {
         canvas.dashed(corners[0], corners[1], colour, 1.4);
     }
-    for tip in [to].into_iter().chain(excludes.then_some(from)) {
-        canvas.arrowhead(tip, (-1.0, 0.0), 7.0, colour);
+    canvas.arrowhead(to, (-1.0, 0.0), 7.0, colour);
+    if excludes {
+        canvas.arrowhead(from, (-1.0, 0.0), 7.0, colour);
     }
 }
 

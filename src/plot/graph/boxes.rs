@@ -57,11 +57,11 @@ pub struct NodeBox<'a> {
 
 impl<'a> NodeBox<'a> {
     pub fn new(node: &'a Node) -> Self {
-        let (actor, text, style) = match (node.kind, node.label.split_once(": ")) {
-            (NodeKind::Stimulus | NodeKind::Observation, Some((actor, text))) => (actor, text, LABEL),
-            (NodeKind::State | NodeKind::Call, _) => ("", &*node.label, LABEL.bold()),
-            _ => ("", &*node.label, LABEL),
+        let (actor, text) = match (node.kind, node.label.split_once(": ")) {
+            (NodeKind::Stimulus | NodeKind::Observation, Some(both)) => both,
+            _ => ("", &*node.label),
         };
+        let style = if matches!(node.kind, NodeKind::State | NodeKind::Call) { LABEL.bold() } else { LABEL };
         let visits =
             PRINT.line(&if node.visits.is_nan() { "?".to_string() } else { format!("{}×", number(node.visits)) });
         Self { node, actor: PRINT.bold().wrap(actor, SNUG, 1), text: style.compact(text, SNUG, MAX_TEXT), visits }
@@ -90,7 +90,8 @@ impl<'a> NodeBox<'a> {
 
     pub fn draw(&self, canvas: &mut Canvas, area: Rect, shading: &Shading) {
         let Rect { left, top, right, bottom } = area;
-        let (fill, (centre, middle)) = (shading.fill(self.node.visits), area.centre());
+        let (centre, middle) = area.centre();
+        let fill = shading.fill(self.node.visits);
         let border = if self.node.visits > 0.0 { tint(BLUE, 0.75) } else { LINE };
         match self.node.kind {
             NodeKind::Start => return canvas.dot(area.centre(), START / 2.0, INK),
@@ -102,7 +103,8 @@ impl<'a> NodeBox<'a> {
                 return canvas.outlined(corners, fill, INK, 1.2);
             }
             NodeKind::State => {
-                let (near, far) = (left + PADDING, right - PADDING);
+                let near = left + PADDING;
+                let far = right - PADDING;
                 let corners =
                     vec![(left, middle), (near, top), (far, top), (right, middle), (far, bottom), (near, bottom)];
                 canvas.outlined(corners, fill, INK, 1.2);

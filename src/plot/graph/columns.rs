@@ -57,6 +57,14 @@ pub struct Columns {
     pub layers: usize,
 }
 
+/// The long edges that share their waypoints.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Trunk {
+    target: usize,
+    goes_back: bool,
+    is_main: bool,
+}
+
 /// The items that feed a trunk, with their traffic, by the layer in which they join it.
 type Joins = BTreeMap<usize, Vec<(usize, f64)>>;
 
@@ -69,26 +77,29 @@ impl Columns {
         for (rank, &size) in ranks.of_node.iter().zip(nodes) {
             this.item(2 * rank, size);
         }
-        let mut trunks: BTreeMap<(usize, bool, bool), Joins> = BTreeMap::new();
+        let mut trunks: BTreeMap<Trunk, Joins> = BTreeMap::new();
         for ((edge, &label), &main) in flow.edges.iter().zip(labels).zip(&ranks.is_main) {
             let traffic = flow.traffic(edge);
-            let (source, target) = (this.items[edge.from].layer, this.items[edge.to].layer);
+            let source = this.items[edge.from].layer;
+            let target = this.items[edge.to].layer;
             let back = target <= source;
+            let has_label = label.1 > 0.0;
             let mut last = edge.from;
-            if !back || label.1 > 0.0 {
+            if !back || has_label {
                 last = this.item(source + 1, label);
                 this.link(edge.from, last, Course::Down, traffic, main);
             }
-            this.labels.push((label.1 > 0.0).then_some(last));
+            this.labels.push(has_label.then_some(last));
             if target == source + 2 {
                 this.link(last, edge.to, Course::Down, traffic, main);
             } else {
                 let layer = this.items[last].layer + usize::from(!back);
-                trunks.entry((edge.to, back, main)).or_default().entry(layer).or_default().push((last, traffic));
+                let trunk = Trunk { target: edge.to, goes_back: back, is_main: main };
+                trunks.entry(trunk).or_default().entry(layer).or_default().push((last, traffic));
             }
         }
-        for ((target, back, main), joins) in trunks {
-            this.trunk(target, joins, back, main);
+        for (trunk, joins) in trunks {
+            this.trunk(trunk, joins);
         }
         this.join_columns();
         this
@@ -103,34 +114,34 @@ impl Columns {
         self.links.push(Link { from, to, course, traffic, upright });
     }
 
-    fn trunk(&mut self, target: usize, mut joins: Joins, back: bool, main: bool) {
-        joins.entry(self.items[target].layer - usize::from(!back)).or_default();
+    fn trunk(&mut self, Trunk { target, goes_back, is_main }: Trunk, mut joins: Joins) {
+        joins.entry(self.items[target].layer - usize::from(!goes_back)).or_default();
         let mut joins: Vec<_> = joins.into_iter().collect();
-        let [enter, run, leave] = if back {
+        if goes_back {
             joins.reverse();
-            [Course::TurnUp, Course::Up, Course::TurnDown]
-        } else {
-            [Course::Down; 3]
-        };
-        let (mut last, mut total) = (None, 0.0);
+        }
+        let course = |if_back| if goes_back { if_back } else { Course::Down };
+        let mut last = None;
+        let mut total = 0.0;
         for (layer, feeders) in joins {
             let waypoint = self.item(layer, (0.0, 0.0));
             if let Some(last) = last.replace(waypoint) {
-                self.link(last, waypoint, run, total, true);
+                self.link(last, waypoint, course(Course::Up), total, true);
             }
             for (feeder, traffic) in feeders {
-                self.link(feeder, waypoint, enter, traffic, main);
+                self.link(feeder, waypoint, course(Course::TurnUp), traffic, is_main);
                 total += traffic;
             }
         }
         if let Some(last) = last {
-            self.link(last, target, leave, total, main);
+            self.link(last, target, course(Course::TurnDown), total, is_main);
         }
     }
 
     /// Lines up the links that must be upright, and those that neither fork nor merge.
     fn join_columns(&mut self) {
-        let (mut leaving, mut entering) = (vec![0; self.items.len()], vec![0; self.items.len()]);
+        let mut leaving = vec![0; self.items.len()];
+        let mut entering = vec![0; self.items.len()];
         for link in self.links.iter().filter(|link| link.course == Course::Down) {
             leaving[link.from] += 1;
             entering[link.to] += 1;

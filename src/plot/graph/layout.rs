@@ -40,6 +40,14 @@ struct Band {
     departure: f64,
 }
 
+/// The height that each kind of bend needs in one gap.
+#[derive(Clone, Copy, Default)]
+struct Needs {
+    swerve: f64,
+    turn_up: f64,
+    turn_down: f64,
+}
+
 impl Layout {
     /// Takes the size of each node and of each edge's label, where a height of 0 is no label.
     pub fn new(flow: &Flow, nodes: &[Point], labels: &[Point]) -> Self {
@@ -51,19 +59,10 @@ impl Layout {
         });
         let boxes: Vec<_> = boxes.collect();
         let curve = |link: &Link| {
-            let (from, to) = (boxes[link.from], boxes[link.to]);
-            let (source, target) = (bands[graph.items[link.from].layer], bands[graph.items[link.to].layer]);
-            let (x0, x1) = (from.centre().0, to.centre().0);
-            let end = (x1, if link.to < nodes.len() { to.top - ARROW + 1.0 } else { to.top });
-            let mut points = vec![(x0, from.bottom)];
-            match link.course {
-                Course::Down if x0 != x1 => points.extend(swerve((x0, source.departure), (x1, target.arrival))),
-                Course::TurnUp => points.extend(turn(x0, x1, source.bottom, 1.0)),
-                Course::TurnDown => points.extend(turn(x0, x1, source.entry, -1.0)),
-                Course::Down | Course::Up => {}
-            }
-            points.push(end);
-            Curve { points, course: link.course, traffic: link.traffic }
+            let from = Anchor { area: boxes[link.from], band: bands[graph.items[link.from].layer] };
+            let to = Anchor { area: boxes[link.to], band: bands[graph.items[link.to].layer] };
+            let ends_at_node = link.to < nodes.len();
+            Curve { points: route(link.course, from, to, ends_at_node), course: link.course, traffic: link.traffic }
         };
         Self {
             curves: graph.links.iter().map(curve).collect(),
@@ -75,28 +74,48 @@ impl Layout {
     }
 }
 
+/// The item at one end of a link, and its layer.
+struct Anchor {
+    area: Rect,
+    band: Band,
+}
+
+/// The points of a link. One that ends at a node stops short of it, for the arrowhead.
+fn route(course: Course, from: Anchor, to: Anchor, ends_at_node: bool) -> Vec<Point> {
+    let (x0, _) = from.area.centre();
+    let (x1, _) = to.area.centre();
+    let mut points = vec![(x0, from.area.bottom)];
+    match course {
+        Course::Down if x0 != x1 => points.extend(swerve((x0, from.band.departure), (x1, to.band.arrival))),
+        Course::TurnUp => points.extend(turn(x0, x1, from.band.bottom, 1.0)),
+        Course::TurnDown => points.extend(turn(x0, x1, from.band.entry, -1.0)),
+        Course::Down | Course::Up => {}
+    }
+    points.push((x1, if ends_at_node { to.area.top - ARROW + 1.0 } else { to.area.top }));
+    points
+}
+
 /// Stacks the layers, with each gap as high as its bends need.
 fn bands(graph: &Columns, x: &[f64]) -> (Vec<Band>, f64) {
     let mut heights = vec![0.0; graph.layers];
     for item in &graph.items {
         heights[item.layer] = item.height.max(heights[item.layer]);
     }
-    // What each gap needs for swerves, for turns up and for turns down.
-    let mut needs = vec![[0.0; 3]; graph.layers + 1];
+    let mut needs = vec![Needs::default(); graph.layers + 1];
     for link in graph.bends() {
         let [from, to] = graph.ends(link);
         let distance = (x[from] - x[to]).abs();
-        let (kind, need) = match link.course {
-            Course::TurnUp => (1, turn_depth(distance) + 5.0),
-            Course::TurnDown => (2, turn_depth(distance) + 5.0),
-            Course::Down | Course::Up => (0, (2.6 * distance.sqrt()).min(90.0)),
-        };
-        let most = &mut needs[graph.gap(link)][kind];
-        *most = need.max(*most);
+        let gap = &mut needs[graph.gap(link)];
+        match link.course {
+            Course::TurnUp => gap.turn_up = gap.turn_up.max(turn_depth(distance) + 5.0),
+            Course::TurnDown => gap.turn_down = gap.turn_down.max(turn_depth(distance) + 5.0),
+            Course::Down | Course::Up => gap.swerve = gap.swerve.max((2.6 * distance.sqrt()).min(90.0)),
+        }
     }
     let gap = |index: usize| {
-        let [swerve, up, down] = needs[index];
-        f64::max(swerve + CLEARANCE * (up + down), up + down).max(if index == 0 { 0.0 } else { 6.0 }).ceil()
+        let Needs { swerve, turn_up, turn_down } = needs[index];
+        let turns = turn_up + turn_down;
+        f64::max(swerve + CLEARANCE * turns, turns).max(if index == 0 { 0.0 } else { 6.0 }).ceil()
     };
     let mut y = 0.0;
     let mut bands = Vec::new();
@@ -104,7 +123,8 @@ fn bands(graph: &Columns, x: &[f64]) -> (Vec<Band>, f64) {
         let entry = y + gap(layer);
         let top = entry + if layer.is_multiple_of(2) { ARROW + 1.0 } else { 0.0 };
         y = top + height;
-        let (arrival, departure) = (entry - CLEARANCE * needs[layer][2], y + CLEARANCE * needs[layer + 1][1]);
+        let arrival = entry - CLEARANCE * needs[layer].turn_down;
+        let departure = y + CLEARANCE * needs[layer + 1].turn_up;
         bands.push(Band { arrival, entry, top, bottom: y, departure });
     }
     (bands, y + gap(graph.layers))

@@ -15,7 +15,7 @@ mod ranks;
 mod tests;
 
 use super::axis::positive_range;
-use super::canvas::{Align, Rect};
+use super::canvas::{Align, Canvas, Rect};
 use super::page::{Key, MARGIN, Page, WIDTH};
 use super::palette::LINE;
 use super::text::{LABEL, SMALL};
@@ -82,7 +82,7 @@ impl Flow {
 
 /// Draws up to 600 nodes and 3,000 edges, counted over all flows, and refuses more.
 pub fn flow_graph(graph: &FlowGraph) -> Result<Picture, PlotError> {
-    check(graph)?;
+    check(&graph.flows)?;
     let subtitle = "Each box gives its expected visits in one use. An edge gives its probability unless that is 100%.";
     let panels: Vec<_> = graph.flows.iter().map(Panel::new).collect();
     let width = panels.iter().map(|panel| panel.width + 2.0 * MARGIN).fold(WIDTH, f64::max);
@@ -101,8 +101,8 @@ pub fn flow_graph(graph: &FlowGraph) -> Result<Picture, PlotError> {
     let mut rest = panels.as_slice();
     while !rest.is_empty() {
         let fitting = (2..=rest.len()).take_while(|&count| taken(&rest[..count]) <= room).last().unwrap_or(1);
-        let row;
-        (row, rest) = rest.split_at(fitting);
+        let (row, later) = rest.split_at(fitting);
+        rest = later;
         let stretch = (room - taken(row)) / row.len() as f64;
         let height = row.iter().map(|panel| panel.height).fold(0.0, f64::max).ceil();
         let mut x = MARGIN;
@@ -117,23 +117,26 @@ pub fn flow_graph(graph: &FlowGraph) -> Result<Picture, PlotError> {
 
 /// Draws one flow at its own size, with no title or legend.
 pub fn flow_panel(flow: &Flow) -> Result<Picture, PlotError> {
-    check(&FlowGraph { title: String::new(), flows: vec![flow.clone()] })?;
-    let (panel, mut canvas) = (Panel::new(flow), super::canvas::Canvas::default());
+    check(std::slice::from_ref(flow))?;
+    let panel = Panel::new(flow);
+    let mut canvas = Canvas::default();
     let busiest = positive_range(flow.edges.iter().map(|edge| flow.traffic(edge))).map_or(1.0, |(_, max)| max);
     let shading = Shading::new(flow.nodes.iter().map(|node| node.visits));
     panel.draw(&mut canvas, Rect::new((1.0, 1.0), panel.width, panel.height), &shading, busiest);
     canvas.finish(&LABEL.line(&flow.name), panel.width + 2.0, panel.height + 2.0)
 }
 
-fn check(graph: &FlowGraph) -> Result<(), PlotError> {
-    let nodes = graph.flows.iter().map(|flow| flow.nodes.len()).sum();
-    let edges = graph.flows.iter().map(|flow| flow.edges.len()).sum();
-    for (what, found, limit) in [("nodes", nodes, MAX_NODES), ("edges", edges, MAX_EDGES)] {
-        if found > limit {
-            return Err(PlotError::GraphTooLarge { what, found, limit });
-        }
+/// Refuses flows that are too large to draw, or that have an edge to nowhere.
+fn check(flows: &[Flow]) -> Result<(), PlotError> {
+    let nodes = flows.iter().map(|flow| flow.nodes.len()).sum();
+    if nodes > MAX_NODES {
+        return Err(PlotError::GraphTooLarge { what: "nodes", found: nodes, limit: MAX_NODES });
     }
-    for flow in &graph.flows {
+    let edges = flows.iter().map(|flow| flow.edges.len()).sum();
+    if edges > MAX_EDGES {
+        return Err(PlotError::GraphTooLarge { what: "edges", found: edges, limit: MAX_EDGES });
+    }
+    for flow in flows {
         if let Some(node) = flow.edges.iter().map(|edge| edge.from.max(edge.to)).find(|&n| n >= flow.nodes.len()) {
             return Err(PlotError::NoSuchNode { flow: flow.name.clone(), node });
         }
@@ -147,7 +150,8 @@ fn legend(page: &mut Page, shading: &Shading) {
     let y = page.y + 7.0;
     let (least, most) = shading.range();
     let name = LABEL.line("Visits (log scale)");
-    let (least, most) = (SMALL.line(&least), SMALL.line(&number(most)));
+    let least = SMALL.line(&least);
+    let most = SMALL.line(&number(most));
     let right = WIDTH - MARGIN - most.width - 5.0;
     let left = right - f64::from(SWATCHES) * SWATCH;
     page.canvas.text_beside(&name, (left - least.width - 15.0, y), Align::Right);

@@ -9,11 +9,18 @@ const MAX_ROUNDS: usize = 8;
 /// A round takes about the square of the number of links. This bounds the sum over the rounds.
 const EFFORT: usize = 40_000_000;
 
-/// A link within one gap: each end is a column, and whether it lies on the gap's lower side.
+/// A link within one gap.
 #[derive(Clone, Copy)]
 struct Chord {
     gap: usize,
-    ends: [(usize, bool); 2],
+    ends: [End; 2],
+}
+
+#[derive(Clone, Copy)]
+struct End {
+    column: usize,
+    /// Whether it lies on the gap's lower side.
+    is_lower: bool,
 }
 
 pub struct Sifter<'a> {
@@ -27,7 +34,10 @@ impl<'a> Sifter<'a> {
         let mut chords = vec![Vec::new(); graph.columns.len()];
         for link in graph.bends() {
             let [from, to] = graph.ends(link);
-            let ends = [(from, link.course == Course::TurnDown), (to, link.course != Course::TurnUp)];
+            let ends = [
+                End { column: from, is_lower: link.course == Course::TurnDown },
+                End { column: to, is_lower: link.course != Course::TurnUp },
+            ];
             for column in [from, to] {
                 chords[column].push(Chord { gap: graph.gap(link), ends });
             }
@@ -53,7 +63,9 @@ impl<'a> Sifter<'a> {
         let old = places[column] as usize / 2;
         order.remove(old);
         // Crossings are counted from what they are with the column leftmost. A tie goes to the shortest move.
-        let (mut crossings, mut best) = (0, (0, old, 0));
+        let mut crossings = 0;
+        let mut fewest = 0;
+        let mut best = 0;
         for (index, &other) in order.iter().enumerate() {
             if self.share_a_layer(column, other) {
                 places[column] = places[other] - 1;
@@ -61,21 +73,33 @@ impl<'a> Sifter<'a> {
                 places[column] = places[other] + 1;
                 crossings += self.between(column, other, &places);
             }
-            best = best.min((crossings, old.abs_diff(index + 1), index + 1));
+            let place = index + 1;
+            if crossings < fewest || (crossings == fewest && old.abs_diff(place) < old.abs_diff(best)) {
+                fewest = crossings;
+                best = place;
+            }
         }
-        order.insert(best.2, column);
-        best.2 != old
+        order.insert(best, column);
+        best != old
     }
 
     /// Roughly how often links cross: two bends count once for each pair of the columns that they touch.
     pub fn crossings(&self, order: &[usize]) -> i32 {
         let places = places(order);
-        let pairs = (0..order.len()).flat_map(|a| (0..a).map(move |b| (a, b)));
-        pairs.filter(|&(a, b)| self.share_a_layer(a, b)).map(|(a, b)| self.between(a, b, &places)).sum()
+        let mut crossings = 0;
+        for a in 0..order.len() {
+            for b in 0..a {
+                if self.share_a_layer(a, b) {
+                    crossings += self.between(a, b, &places);
+                }
+            }
+        }
+        crossings
     }
 
     fn share_a_layer(&self, a: usize, b: usize) -> bool {
-        let (a, b) = (&self.graph.columns[a], &self.graph.columns[b]);
+        let a = &self.graph.columns[a];
+        let b = &self.graph.columns[b];
         a.top < b.top + b.widths.len() && b.top < a.top + a.widths.len()
     }
 
@@ -84,10 +108,10 @@ impl<'a> Sifter<'a> {
         let mut crossings = 0;
         for (bent, straight) in [(a, b), (b, a)] {
             let column = &self.graph.columns[straight];
-            let passed =
-                self.chords[bent].iter().filter(|c| column.top < c.gap && c.gap < column.top + column.widths.len());
+            let upright = [End { column: straight, is_lower: false }, End { column: straight, is_lower: true }];
+            let passes = |chord: &&Chord| column.top < chord.gap && chord.gap < column.top + column.widths.len();
             crossings +=
-                passed.filter(|chord| cross(chord.ends, [(straight, false), (straight, true)], places)).count();
+                self.chords[bent].iter().filter(passes).filter(|chord| cross(chord.ends, upright, places)).count();
         }
         for chord in &self.chords[a] {
             let in_gap = self.chords[b].iter().filter(|other| other.gap == chord.gap);
@@ -107,9 +131,11 @@ fn places(order: &[usize]) -> Vec<i32> {
 }
 
 /// Two chords cross if their ends alternate on a walk round the gap.
-fn cross(a: [(usize, bool); 2], b: [(usize, bool); 2], places: &[i32]) -> bool {
-    let round = |(column, lower): (usize, bool)| if lower { i32::MAX - places[column] } else { places[column] };
-    let ([a0, a1], [b0, b1]) = (a.map(round), b.map(round));
+fn cross(a: [End; 2], b: [End; 2], places: &[i32]) -> bool {
+    let on_walk = |end: End| if end.is_lower { i32::MAX - places[end.column] } else { places[end.column] };
+    let [a0, a1] = a.map(on_walk);
+    let [b0, b1] = b.map(on_walk);
+    // Negative between the ends of `a`, and positive outside them.
     let side = |end: i32| (end - a0).signum() * (end - a1).signum();
     side(b0) * side(b1) < 0
 }

@@ -56,7 +56,9 @@ impl<'a> Panel<'a> {
             }
         }
         let mut entered = vec![false; self.nodes.len()];
-        self.flow.edges.iter().for_each(|edge| entered[edge.to] = true);
+        for edge in &self.flow.edges {
+            entered[edge.to] = true;
+        }
         for ((node, &place), entered) in self.nodes.iter().zip(&self.layout.nodes).zip(entered) {
             let place = moved_box(place);
             node.draw(canvas, place, shading);

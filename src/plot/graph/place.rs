@@ -31,23 +31,32 @@ pub fn arrange(graph: &Columns) -> Placement {
     // The first start has the ways back on the left, and the branches on the right in source order.
     let mut order: Vec<_> = (0..graph.columns.len()).collect();
     order.sort_by_key(|&column| !graph.columns[column].goes_up);
-    let mut attempt = || {
-        sifter.sift(&mut order);
-        let placement = place(graph, &order);
-        let lengths = graph.bends().map(|link| graph.ends(link)).map(|[a, b]| (placement.x[a] - placement.x[b]).abs());
-        let cost = CROSSING * f64::from(sifter.crossings(&order)) + 0.5 * lengths.sum::<f64>() + 2.0 * placement.width;
-        order.shuffle(&mut random);
-        (cost, placement)
-    };
-    let first = attempt();
+    let (mut least_cost, mut best) = attempt(graph, &sifter, &mut order);
     let starts = (EFFORT / graph.links.len().max(1).pow(2)).min(MAX_STARTS);
-    let (_, mut best) =
-        (1..starts).map(|_| attempt()).fold(first, |best, next| if next.0 < best.0 - 1.0 { next } else { best });
+    for _ in 1..starts {
+        order.shuffle(&mut random);
+        let (cost, placement) = attempt(graph, &sifter, &mut order);
+        if cost < least_cost - 1.0 {
+            least_cost = cost;
+            best = placement;
+        }
+    }
     // A mirror image costs the same, and readers look for the main scenario on the left.
     if best.x.first().is_some_and(|&main| main > best.width / 2.0) {
-        best.x.iter_mut().for_each(|x| *x = best.width - *x);
+        for x in &mut best.x {
+            *x = best.width - *x;
+        }
     }
     best
+}
+
+/// Improves an order and places its columns. The cost weighs crossings, the lengths of links and the width.
+fn attempt(graph: &Columns, sifter: &Sifter, order: &mut Vec<usize>) -> (f64, Placement) {
+    sifter.sift(order);
+    let placement = place(graph, order);
+    let lengths = graph.bends().map(|link| graph.ends(link)).map(|[a, b]| (placement.x[a] - placement.x[b]).abs());
+    let cost = CROSSING * f64::from(sifter.crossings(order)) + 0.5 * lengths.sum::<f64>() + 2.0 * placement.width;
+    (cost, placement)
 }
 
 /// For each column, its neighbours on one side with the least distance to each.
@@ -88,15 +97,15 @@ fn place(graph: &Columns, order: &[usize]) -> Placement {
 
     let half = |column: usize| graph.columns[column].widths.iter().copied().fold(0.0, f64::max) / 2.0;
     let edge = order.iter().map(|&column| x[column] - half(column)).fold(f64::MAX, f64::min);
-    for x in x.iter_mut() {
+    for x in &mut x {
         *x -= edge;
     }
     Placement { width: order.iter().map(|&column| x[column] + half(column)).fold(0.0, f64::max), x }
 }
 
 fn neighbours(graph: &Columns, order: &[usize]) -> (Neighbours, Neighbours) {
-    let (mut left, mut right): (Neighbours, Neighbours) =
-        (vec![Vec::new(); order.len()], vec![Vec::new(); order.len()]);
+    let mut left: Neighbours = vec![Vec::new(); order.len()];
+    let mut right: Neighbours = vec![Vec::new(); order.len()];
     let mut rightmost = vec![None; graph.layers];
     for &column in order {
         for (&width, layer) in graph.columns[column].widths.iter().zip(graph.columns[column].top..) {

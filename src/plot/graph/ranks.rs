@@ -22,7 +22,8 @@ pub fn ranks(flow: &Flow) -> Ranks {
     let mut graph = DiGraph::<(), ()>::new();
     let nodes: Vec<NodeIndex> = flow.nodes.iter().map(|_| graph.add_node(())).collect();
     for edge in edges {
-        let (from, to) = (flow.edges[edge].from, flow.edges[edge].to);
+        let from = flow.edges[edge].from;
+        let to = flow.edges[edge].to;
         leaving[from].push((edge, to));
         // The search follows a node's edges in the order in which they were added.
         graph.add_edge(nodes[from], nodes[to], ());
@@ -32,7 +33,9 @@ pub fn ranks(flow: &Flow) -> Ranks {
     let mut finished = Vec::new();
     for &root in &nodes {
         search.move_to(root);
-        finished.extend(std::iter::from_fn(|| search.next(&graph)).map(NodeIndex::index));
+        while let Some(node) = search.next(&graph) {
+            finished.push(node.index());
+        }
     }
     // Only an edge that closes a cycle leads to a node that is finished later.
     let mut done = vec![false; nodes.len()];
@@ -49,6 +52,7 @@ pub fn ranks(flow: &Flow) -> Ranks {
         }
     }
 
+    // From the start, the main scenario takes the first edge after which the flow can still end.
     let mut is_main = vec![false; flow.edges.len()];
     let mut node = 0;
     while let Some(&(edge, to)) = leaving.get(node).and_then(|edges| edges.iter().min_by_key(|(_, to)| !can_end[*to])) {

@@ -65,7 +65,8 @@ fn the_curves_lead_from_each_node_to_its_successors_and_no_others() {
         let flow = random_flow(seed, 10, 18);
         let layout = Panel::new(&flow).layout;
         for (from, area) in layout.nodes.iter().enumerate() {
-            let (mut reached, mut open) = (Vec::new(), vec![(area.centre().0, area.bottom)]);
+            let mut reached = Vec::new();
+            let mut open = vec![(area.centre().0, area.bottom)];
             while let Some(point) = open.pop() {
                 let entrance = |node: &Rect| (node.centre().0, node.top - layout::ARROW + 1.0);
                 reached.extend(layout.nodes.iter().position(|node| near(entrance(node), point)));
