@@ -95,7 +95,7 @@ export function makeSlider(row) {
   const slider = make("input", { type: "range", max: String(NOTCHES), ariaLabel: "Drag the weight" });
   let [gesture, max] = ["", 1];
   // The end of the track stays put during a drag, though it depends on the weight.
-  slider.onfocus = slider.onpointerdown = () => ([gesture, max] = [newGesture(), row().handle?.max ?? 1]);
+  slider.onfocus = slider.onpointerdown = () => ([gesture, max] = [newGesture(), row().dial?.max ?? 1]);
   slider.oninput = () => {
     const value = weightAt(slider.valueAsNumber, max);
     slider.dataset.typed = "";
