@@ -3,6 +3,7 @@
 //! They are frozen, and so is the checker's numbering of symbols, variables and steps, which they hold. Each type is
 //! taken apart without `..`, so a new field does not compile until it is placed here. It must be left out at its
 //! default, so that a model which does not use it keeps its digest.
+#![warn(clippy::wildcard_enum_match_arm)]
 
 use super::{
     Actor, Attribute, Branch, BranchInfo, Choice, ChoiceKind, Class, DefaultRule, Distribution, Domain, Expr, ExprKind,

@@ -76,14 +76,16 @@ impl Expr {
 
     /// The variables that it may read, each with the place that reads it.
     pub fn reads<'a>(&'a self, model: &'a Model) -> impl Iterator<Item = (VariableId, Span)> + 'a {
-        self.parts().flat_map(move |part| {
-            let variables = match &part.kind {
-                ExprKind::Variable(variable) => std::slice::from_ref(variable),
-                ExprKind::Attribute(_, attribute) => &model.attributes[*attribute].variables[..],
-                _ => &[],
-            };
-            variables.iter().map(|&variable| (variable, part.span))
-        })
+        self.parts().flat_map(move |part| part.variables(model).iter().map(|&variable| (variable, part.span)))
+    }
+
+    /// The variables that it may stand for, if it is a variable or an attribute.
+    pub fn variables<'a>(&'a self, model: &'a Model) -> &'a [VariableId] {
+        match &self.kind {
+            ExprKind::Variable(variable) => std::slice::from_ref(variable),
+            ExprKind::Attribute(_, attribute) => &model.attributes[*attribute].variables,
+            _ => &[],
+        }
     }
 
     pub fn params(&self) -> impl Iterator<Item = ParamId> {

@@ -89,7 +89,8 @@ impl Family {
         let holds = |feature| product.has[self.variants_of(feature).range()].contains(&true);
         for rule in self.rules.iter().filter(|rule| holds(rule.left) && holds(rule.right) == rule.excludes) {
             let message = format!("product `{}` breaks the rule `{}`", product.name, self.rule_text(rule));
-            let (left, right) = (self.feature_name(rule.left), self.feature_name(rule.right));
+            let left = self.feature_name(rule.left);
+            let right = self.feature_name(rule.right);
             let verb = if rule.excludes { "drop" } else { "add" };
             errors.push(error(message, rule.span, "the rule").help(format!("{verb} `{right}`, or drop `{left}`")));
         }

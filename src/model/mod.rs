@@ -8,6 +8,7 @@ mod expr;
 mod family;
 mod flow;
 mod ids;
+mod visit;
 mod workload;
 
 pub use check::{Checked, check, param_groups};
@@ -15,6 +16,7 @@ pub use expr::*;
 pub use family::*;
 pub use flow::*;
 pub use ids::*;
+pub use visit::{begins_with, statements};
 pub use workload::*;
 
 use crate::base::diagnostic::Span;
@@ -232,7 +234,7 @@ impl Model {
             Domain::Alternatives(symbols) => symbols.clone(),
             Domain::Pool(pool) => self.pools[*pool].partitions.iter().map(|partition| partition.symbol).collect(),
             Domain::Class(class) => self.classes[*class].objects.iter().copied().chain([NONE]).collect(),
-            _ => vec![],
+            Domain::Bool | Domain::Range(..) | Domain::Whole | Domain::Site(_) => vec![],
         }
     }
 
@@ -254,22 +256,18 @@ impl Model {
     /// For each branch, its weight, guard and body. Carrying on past extensions has none.
     pub fn branches_as_written(&self) -> Vec<Option<&Branch>> {
         let mut written = vec![None; self.branches.len()];
-        for (flow, statement) in
-            self.flows.iter().flat_map(|flow| flow.statements().map(move |statement| (flow, statement)))
-        {
-            if let StatementKind::Choose { choice, branches } = &statement.kind {
-                self.choices[*choice]
-                    .branches
-                    .clone()
-                    .zip(branches)
-                    .for_each(|(id, branch)| written[id] = Some(branch));
-            }
-            for Site { choice, extensions } in statement.instead.iter().chain(&statement.after) {
-                self.choices[*choice]
-                    .branches
-                    .clone()
-                    .zip(extensions)
-                    .for_each(|(id, &index)| written[id] = Some(&flow.extensions[index].branch));
+        for flow in &self.flows {
+            for statement in flow.statements() {
+                if let StatementKind::Choose { choice, branches } = &statement.kind {
+                    for (id, branch) in self.choices[*choice].branches.clone().zip(branches) {
+                        written[id.index()] = Some(branch);
+                    }
+                }
+                for Site { choice, extensions } in statement.sites() {
+                    for (id, &index) in self.choices[*choice].branches.clone().zip(extensions) {
+                        written[id.index()] = Some(&flow.extensions[index].branch);
+                    }
+                }
             }
         }
         written
@@ -283,8 +281,9 @@ impl Model {
     pub fn system_draws_from_pool(&self) -> bool {
         let draws =
             |step: &Step| step.placeholders.iter().any(|placeholder| matches!(placeholder.source, Source::Pool { .. }));
-        let mut statements = self.flows.iter().flat_map(Flow::statements);
-        statements.any(|statement| matches!(&statement.kind, StatementKind::Step(step) if self.steps[step.kind].actor == SYSTEM_ACTOR && draws(step)))
+        self.statements()
+            .filter_map(Statement::step)
+            .any(|step| self.steps[step.kind].actor == SYSTEM_ACTOR && draws(step))
     }
 
     /// A branch, with where it stands.

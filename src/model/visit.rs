@@ -1,0 +1,179 @@
+//! What a statement holds: its blocks and expressions, and the variables that it reads and writes.
+//!
+//! Every match here is exhaustive, so a new kind of statement does not compile until it is placed. Code that only walks
+//! a model uses these, and then needs no change.
+#![warn(clippy::wildcard_enum_match_arm)]
+
+use super::{
+    Block, Branch, Expr, ExprKind, Flow, FlowId, Model, RequirementId, Site, Source, Statement, StatementKind, Step,
+    VariableId,
+};
+use crate::base::diagnostic::Span;
+
+impl Statement {
+    /// The blocks directly inside it.
+    pub fn blocks(&self) -> Vec<&Block> {
+        match &self.kind {
+            StatementKind::If { arms, otherwise } => arms.iter().map(|(_, block)| block).chain([otherwise]).collect(),
+            StatementKind::Choose { branches, .. } => branches.iter().map(|branch| &branch.body).collect(),
+            StatementKind::Repeat(body) => vec![body],
+            StatementKind::Step(_)
+            | StatementKind::Set { .. }
+            | StatementKind::Call { .. }
+            | StatementKind::State(_)
+            | StatementKind::Goto(_)
+            | StatementKind::Covers(_)
+            | StatementKind::Leave(_) => vec![],
+        }
+    }
+
+    /// Its own expressions, in the order of the file. Those of its blocks, and its weights and guards, are not among them.
+    pub fn expressions(&self) -> Vec<&Expr> {
+        match &self.kind {
+            StatementKind::Step(step) => step.placeholders.iter().flat_map(|one| one.source.expressions()).collect(),
+            StatementKind::Set { target, value } => vec![target, value],
+            StatementKind::If { arms, .. } => arms.iter().map(|(condition, _)| condition).collect(),
+            StatementKind::Choose { .. }
+            | StatementKind::Repeat(_)
+            | StatementKind::Call { .. }
+            | StatementKind::State(_)
+            | StatementKind::Goto(_)
+            | StatementKind::Covers(_)
+            | StatementKind::Leave(_) => vec![],
+        }
+    }
+
+    /// The variables that it may read, its weights and guards included, each with the place that reads it.
+    ///
+    /// What its blocks, its extensions and an included use case read is not among them.
+    pub fn reads(&self, model: &Model) -> Vec<(VariableId, Span)> {
+        let mut operands = self.expressions();
+        if let StatementKind::Set { target, value } = &self.kind {
+            // A target is not read, but the object whose attribute it is must be.
+            operands =
+                if let ExprKind::Attribute(object, _) = &target.kind { vec![object, value] } else { vec![value] };
+        } else if let StatementKind::Choose { branches, .. } = &self.kind {
+            operands.extend(branches.iter().flat_map(Branch::expressions));
+        }
+        operands.iter().flat_map(|operand| operand.reads(model)).collect()
+    }
+
+    /// The variables that it may set or draw. An attribute stands for that of every object.
+    ///
+    /// The flow's own `succeeded`, which an inclusion sets, is not among them.
+    pub fn writes(&self, model: &Model) -> Vec<VariableId> {
+        match &self.kind {
+            StatementKind::Step(step) => step.placeholders.iter().filter_map(|one| one.source.drawn()).collect(),
+            StatementKind::Set { target, .. } => target.variables(model).to_vec(),
+            StatementKind::If { .. }
+            | StatementKind::Choose { .. }
+            | StatementKind::Repeat(_)
+            | StatementKind::Call { .. }
+            | StatementKind::State(_)
+            | StatementKind::Goto(_)
+            | StatementKind::Covers(_)
+            | StatementKind::Leave(_) => vec![],
+        }
+    }
+
+    /// The places where its extensions are considered: instead of it, and then after it.
+    pub fn sites(&self) -> impl Iterator<Item = &Site> {
+        [&self.instead, &self.after].into_iter().flatten()
+    }
+
+    pub fn step(&self) -> Option<&Step> {
+        if let StatementKind::Step(step) = &self.kind { Some(step) } else { None }
+    }
+
+    /// The use case that it includes.
+    pub fn included(&self) -> Option<FlowId> {
+        if let StatementKind::Call { flow, .. } = self.kind { Some(flow) } else { None }
+    }
+
+    /// The requirements that it covers.
+    pub fn covered(&self) -> &[RequirementId] {
+        if let StatementKind::Covers(requirements) = &self.kind { requirements } else { &[] }
+    }
+
+    /// Whether it only marks a point of the flow, and does nothing there.
+    pub fn is_annotation(&self) -> bool {
+        match self.kind {
+            StatementKind::Covers(_) | StatementKind::State(_) => true,
+            StatementKind::Step(_)
+            | StatementKind::Set { .. }
+            | StatementKind::If { .. }
+            | StatementKind::Choose { .. }
+            | StatementKind::Repeat(_)
+            | StatementKind::Call { .. }
+            | StatementKind::Goto(_)
+            | StatementKind::Leave(_) => false,
+        }
+    }
+}
+
+impl Branch {
+    /// Its weight and its guard.
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        [&self.weight, &self.guard].into_iter().flatten()
+    }
+}
+
+impl Source {
+    pub fn expressions(&self) -> Vec<&Expr> {
+        match self {
+            Self::Range { low, high, .. } => vec![low, high],
+            Self::Objects { candidates, .. } => candidates.iter().map(|(_, condition)| condition).collect(),
+            Self::Computed(expr, _) | Self::Concrete(expr, _) => vec![expr],
+            Self::Pool { .. } | Self::Any | Self::AnyOrNone => vec![],
+        }
+    }
+
+    pub fn expressions_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let all = match self {
+            Self::Range { low, high, .. } => vec![low, high],
+            Self::Objects { candidates, .. } => candidates.iter_mut().map(|(_, condition)| condition).collect(),
+            Self::Computed(expr, _) | Self::Concrete(expr, _) => vec![expr],
+            Self::Pool { .. } | Self::Any | Self::AnyOrNone => vec![],
+        };
+        all.into_iter()
+    }
+
+    /// The variable that it draws a value for.
+    pub fn drawn(&self) -> Option<VariableId> {
+        match self {
+            Self::Pool { variable, .. } | Self::Range { variable, .. } | Self::Objects { variable, .. } => {
+                Some(*variable)
+            }
+            Self::Computed(..) | Self::Concrete(..) | Self::Any | Self::AnyOrNone => None,
+        }
+    }
+}
+
+/// Every statement of a block, nested ones too, in the order of the file.
+pub fn statements(block: &[Statement]) -> impl Iterator<Item = &Statement> {
+    let mut open: Vec<&Statement> = block.iter().rev().collect();
+    std::iter::from_fn(move || {
+        let statement = open.pop()?;
+        open.extend(statement.blocks().into_iter().rev().flat_map(|block| block.iter().rev()));
+        Some(statement)
+    })
+}
+
+/// The use case that a block begins with, annotations aside.
+pub fn begins_with(block: &[Statement]) -> Option<FlowId> {
+    block.iter().find(|statement| !statement.is_annotation())?.included()
+}
+
+impl Flow {
+    /// Every statement, in the order of their indices.
+    pub fn statements(&self) -> impl Iterator<Item = &Statement> {
+        statements(&self.body).chain(self.extensions.iter().flat_map(|extension| statements(&extension.branch.body)))
+    }
+}
+
+impl Model {
+    /// Every statement of every flow.
+    pub fn statements(&self) -> impl Iterator<Item = &Statement> {
+        self.flows.iter().flat_map(Flow::statements)
+    }
+}
