@@ -79,5 +79,5 @@ pub mod internals {
     macro_rules! open {
         ($($stage:ident)*) => { $(pub mod $stage { pub use crate::$stage::*; })* };
     }
-    open!(analysis assess base chain cli editor emit family ide machine model overwrite run sample stats study suite syntax);
+    open!(analysis assess base chain cli editor emit family ide lsp machine model overwrite run sample stats study suite syntax);
 }

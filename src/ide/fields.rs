@@ -1,102 +1,115 @@
 //! Changing one part of a row. The change must read back as that part, so no value can become other code or a comment.
 
 use super::names::Names;
-use super::{At, Edited, numbering, patch};
+use super::{At, EditError, Edited, numbering, patch};
 use crate::base::diagnostic::Span;
-use crate::syntax::{Document, SourceRows};
+use crate::syntax::{Document, Keyword, Row, Slots, SourceRows};
 
-/// The lines at the head of a use case, in their order, with the part that each holds.
-pub const HEADINGS: [(&str, &str); 4] =
-    [("goal", "text"), ("trigger", "text"), ("precondition", "condition"), ("postcondition", "condition")];
-
-/// Whether a part is left out, with what leads to it, when it is empty.
-pub fn is_optional(keyword: &str, field: &str) -> bool {
-    matches!(field, "weight" | "guard" | "title" | "initial" | "class" | "source" | "after" | "takes")
-        || keyword == "else"
+/// The name of a heading's one part.
+pub fn heading_slot(heading: Keyword) -> &'static str {
+    if heading.info().slots == Slots::ColonCondition { "condition" } else { "text" }
 }
 
-pub fn set(
-    document: &Document,
-    outline: &SourceRows,
-    (file, row): At,
-    field: &str,
-    value: &str,
-) -> Result<Edited, String> {
-    let value = value.replace(char::is_control, " ");
-    let (keyword, mut value) = (outline.rows[row].keyword, value.trim().to_string());
-    if outline.rows[row].is_flow()
-        && let Some(rank) = HEADINGS.iter().position(|(heading, _)| *heading == field)
+/// Whether a part is left out, with what leads to it, when it is empty.
+pub fn is_optional(row: &Row, field: &str) -> bool {
+    matches!(field, "weight" | "guard" | "title" | "initial" | "class" | "source" | "after" | "takes")
+        || row.is(Keyword::Else)
+}
+
+pub fn set(document: &Document, source: &SourceRows, at: At, field: &str, value: &str) -> Result<Edited, EditError> {
+    let (file, index) = at;
+    let row = &source.rows[index];
+    let mut value = value.replace(char::is_control, " ").trim().to_string();
+    if row.is_flow()
+        && let Some(heading) = Keyword::headings().find(|heading| heading.spelling() == field)
     {
-        return heading(document, outline, (file, row), rank, &value);
+        return set_heading(document, source, at, heading, &value);
     }
-    let slot = outline.slots(row).into_iter().find(|slot| slot.name == field).ok_or("that line has no such part")?;
-    let renumbers = (keyword, field) == ("extension", "name");
-    if renumbers {
-        let (anchor, letter) = numbering::extension_name(outline, row);
-        value += &if anchor == value { letter } else { numbering::free_letter(outline, outline.root(row), &value) };
+    let slot = source.slots(index).into_iter().find(|slot| slot.name == field).ok_or(EditError::NoSuchSlot)?;
+    let moves_extension = row.is(Keyword::Extension) && field == "name";
+    if moves_extension {
+        let old = numbering::extension_name(source, index);
+        value +=
+            &if old.anchor == value { old.letter } else { numbering::free_letter(source, source.root(index), &value) };
     } else if field == "source" && !value.is_empty() {
         value = format!("\"{value}\"");
     }
-    let mut patches = match (slot.led, value.is_empty()) {
-        (_, true) if is_optional(keyword, field) => vec![(Span { start: slot.from, ..slot.span }, String::new())],
-        (true, _) if !slot.span.range().is_empty() => vec![(slot.span, value.clone())],
-        _ => vec![(Span { start: slot.from, ..slot.span }, format!("{}{value}", slot.lead))],
+    let with_lead = Span { start: slot.from, ..slot.span };
+    let mut patches = if value.is_empty() && is_optional(row, field) {
+        vec![(with_lead, String::new())]
+    } else if slot.led && !slot.span.range().is_empty() {
+        vec![(slot.span, value.clone())]
+    } else {
+        vec![(with_lead, format!("{}{value}", slot.lead))]
     };
-    if field == "name" && !renumbers {
+    if field == "name" && !moves_extension {
         let names = Names::new(document);
         if let Some(declared) = names.mentions.iter().find(|mention| mention.declares && mention.span == slot.span) {
-            patches = names.rename(document, declared, &value)?;
+            patches = names.rename(declared, &value)?;
         }
     }
-    let patched = patch::apply(document, patches);
-    let patched = reads_back(patched, (file, row), outline.rows.len(), field, &value)?;
-    if !matches!(field, "jump" | "how" | "line") && patched.files[file as usize].roles[row].keyword != keyword {
-        return Err(format!("with “{value}” this would be another kind of line"));
+    let mut patched = document.patched(&patches);
+    check_reads_back(&patched, at, source.rows.len(), field, &value)?;
+    let holds_keyword = matches!(field, "jump" | "how" | "line");
+    if !holds_keyword && patched.files[file as usize].roles[index].kind != row.kind {
+        return Err(EditError::ChangesKind(value));
     }
-    Ok(if renumbers { numbering::renumber(&patched, file, outline.root(row)) } else { patched }.into())
+    if moves_extension {
+        patched = numbering::renumber(&patched, file, source.root(index));
+    }
+    Ok(patched.into())
 }
 
-fn reads_back(patched: Document, (file, row): At, rows: usize, field: &str, value: &str) -> Result<Document, String> {
-    let whole = patched.files.get(file as usize).is_some_and(|file| file.roles.len() == rows);
-    if whole && SourceRows::new(&patched, file).value(row, field) == value {
-        return Ok(patched);
+/// Checks that the file has so many rows, and that this row's field has this value.
+fn check_reads_back(
+    patched: &Document,
+    (file, row): At,
+    rows: usize,
+    field: &str,
+    value: &str,
+) -> Result<(), EditError> {
+    let has_all_rows = patched.files.get(file as usize).is_some_and(|file| file.roles.len() == rows);
+    if has_all_rows && SourceRows::new(patched, file).value(row, field) == value {
+        return Ok(());
     }
     Err(match ["//", ":", "="].into_iter().find(|sign| value.contains(sign)) {
-        Some("//") => "`//` after a space would start a comment".into(),
-        Some(sign) => format!("this cannot hold `{sign}`"),
-        None if value.is_empty() => "this cannot be empty".into(),
-        None => format!("“{value}” does not fit here"),
+        Some("//") => EditError::StartsComment,
+        Some(sign) => EditError::HoldsSign(sign),
+        None if value.is_empty() => EditError::Empty,
+        None => EditError::UnfitValue(value.into()),
     })
 }
 
 /// A heading's line exists only while it says something.
-fn heading(
+fn set_heading(
     document: &Document,
-    outline: &SourceRows,
+    source: &SourceRows,
     (file, flow): At,
-    rank: usize,
+    heading: Keyword,
     value: &str,
-) -> Result<Edited, String> {
-    let (keyword, field) = HEADINGS[rank];
-    let among =
-        |headings: &[(&str, &str)], row: usize| headings.iter().any(|(known, _)| *known == outline.rows[row].keyword);
-    match outline.children(flow).find(|&row| outline.rows[row].keyword == keyword) {
+) -> Result<Edited, EditError> {
+    let rows = &source.rows;
+    let field = heading_slot(heading);
+    match source.children(flow).find(|&row| rows[row].is(heading)) {
         Some(row) if value.is_empty() => {
-            let patched = patch::apply(document, vec![patch::without(outline, row)]);
+            let patched = document.patched(&[patch::without(source, row)]);
             Ok(patch::settle(document, patched, file, 0..0).into())
         }
-        Some(row) => set(document, outline, (file, row), field, value),
+        Some(row) => set(document, source, (file, row), field, value),
         None if value.is_empty() => Ok(document.clone().into()),
         None => {
-            let after = outline.children(flow).take_while(|&row| among(&HEADINGS[..rank], row)).last().unwrap_or(flow);
-            let first = !outline.children(flow).any(|row| outline.rows[row].is_field());
-            let tight = outline
-                .rows
-                .get(flow + 1)
-                .is_some_and(|next| next.line == outline.rows[flow].line + 1 && next.is_statement());
-            let line = format!("  {keyword}: {value}{}", if first && tight { "\n" } else { "" });
-            let patched = patch::apply(document, vec![patch::after(outline, file, Some(after), &line)]);
-            reads_back(patched, (file, after + 1), outline.rows.len() + 1, field, value).map(Edited::from)
+            let is_earlier = |&row: &usize| {
+                Keyword::headings().take_while(|&other| other != heading).any(|other| rows[row].is(other))
+            };
+            let after = source.children(flow).take_while(is_earlier).last().unwrap_or(flow);
+            // A blank line sets the first field apart from the statements.
+            let is_first = !source.children(flow).any(|row| rows[row].is_field());
+            let is_tight =
+                rows.get(flow + 1).is_some_and(|next| next.line == rows[flow].line + 1 && next.is_statement());
+            let line = format!("  {}: {value}{}", heading.spelling(), if is_first && is_tight { "\n" } else { "" });
+            let patched = document.patched(&[patch::after(source, file, Some(after), &line)]);
+            check_reads_back(&patched, (file, after + 1), rows.len() + 1, field, value)?;
+            Ok(patched.into())
         }
     }
 }

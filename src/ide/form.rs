@@ -1,90 +1,108 @@
 //! A model as the page shows it: a tree of pages, one page's rows with their fields, and problems at their fields.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::fields::{HEADINGS, is_optional};
+use super::fields::{heading_slot, is_optional};
 use super::scope::Scope;
-use super::templates::{Place, TEMPLATES};
-use super::{At, numbering, structure, weights};
+use super::templates::{Position, TEMPLATES, Template};
+use super::{At, numbering, offers, placement, structure, weights};
 use crate::base::diagnostic::{Diagnostic, Span};
-use crate::syntax::{Declaration, Document, SYSTEM, SourceRows, tidy_name};
+use crate::syntax::{Declaration, Document, Group, Keyword, Place, Slot, SourceRows, tidy_name};
 
-/// The pages beside those of the flows, each with the keywords of its declarations.
-const GROUPS: [(&str, &[&str]); 8] = [
-    ("Actors", &["actor"]),
-    ("Requirements", &["requirement"]),
-    ("Data", &["data", "param", "invariant", "class"]),
-    ("Pools", &["pool"]),
-    ("Profiles", &["profile"]),
-    ("Product line", &["variation", "rule", "product"]),
-    ("Workloads", &["workload"]),
-    ("Model", &["model", "include", "default"]),
+/// The pages beside those of the flows, each with its key.
+const GROUPS: [(Group, &str); 8] = [
+    (Group::Actors, "Actors"),
+    (Group::Requirements, "Requirements"),
+    (Group::Data, "Data"),
+    (Group::Pools, "Pools"),
+    (Group::Profiles, "Profiles"),
+    (Group::ProductLine, "Product line"),
+    (Group::Workloads, "Workloads"),
+    (Group::Model, "Model"),
 ];
+/// The problems that are sent at most.
+const MAX_PROBLEMS: usize = 200;
+
+/// The key of the page that a keyword's declarations are on. A flow has a page of its own instead.
+fn group_key(keyword: Option<Keyword>) -> Option<&'static str> {
+    let Place::Declaration { group, .. } = keyword?.place() else { return None };
+    GROUPS.iter().find(|(known, _)| *known == group).map(|(_, key)| *key)
+}
 
 pub struct Form<'d> {
     document: &'d Document,
-    outlines: Vec<SourceRows<'d>>,
+    /// One for each file.
+    sources: Vec<SourceRows<'d>>,
     /// Each declaration, with the key of its page.
     pages: Vec<(At, String)>,
 }
 
 impl<'d> Form<'d> {
     pub fn new(document: &'d Document) -> Self {
-        let outlines: Vec<_> = (0..document.files.len() as u32).map(|file| SourceRows::new(document, file)).collect();
-        let (mut pages, mut flows) = (Vec::new(), 0);
-        for (outline, file) in outlines.iter().zip(0..) {
-            for row in outline.declarations() {
-                flows += usize::from(outline.rows[row].is_flow());
-                let group = GROUPS.iter().find(|(_, keywords)| keywords.contains(&outline.rows[row].keyword));
-                let group = group.map_or("Model", |(name, _)| name);
-                pages.push((
-                    (file, row),
-                    if outline.rows[row].is_flow() { format!("flow {flows}") } else { group.into() },
-                ));
+        let sources: Vec<_> = document.file_numbers().map(|file| SourceRows::new(document, file)).collect();
+        let mut pages = Vec::new();
+        let mut flows = 0;
+        for (source, file) in sources.iter().zip(0..) {
+            for row in source.declarations() {
+                let key = if source.rows[row].is_flow() {
+                    flows += 1;
+                    format!("flow {flows}")
+                } else {
+                    group_key(source.rows[row].keyword()).unwrap_or("Model").into()
+                };
+                pages.push(((file, row), key));
             }
         }
-        Form { document, outlines, pages }
+        Form { document, sources, pages }
     }
 
     pub fn page_of(&self, (file, row): At) -> Option<&str> {
-        let root = (file, self.outlines.get(file as usize)?.root(row));
+        let root = (file, self.sources.get(file as usize)?.root(row));
         self.pages.binary_search_by_key(&root, |(at, _)| *at).ok().map(|index| self.pages[index].1.as_str())
     }
 
     pub fn row_of(&self, span: Span) -> Option<At> {
-        let outline = self.outlines.get(span.file as usize)?;
-        Some((span.file, outline.row_at(outline.line_of(span.start))?))
+        let source = self.sources.get(span.file as usize)?;
+        Some((span.file, source.row_at(source.line_of(span.start))?))
+    }
+
+    /// The name of the part of a row that holds a span.
+    fn field_of(&self, span: Span) -> Option<&'static str> {
+        let (file, row) = self.row_of(span)?;
+        let holds = |slot: &Slot| slot.led && slot.span.start <= span.start && span.end <= slot.span.end;
+        self.sources[file as usize].slots(row).into_iter().find(holds).map(|slot| slot.name)
     }
 
     pub fn problems(&self, found: &[Diagnostic]) -> Value {
-        let problem = |found: &Diagnostic| {
-            let at = found.span().and_then(|span| self.row_of(span));
-            let field = at.zip(found.span()).and_then(|((file, row), span)| {
-                let slots = self.outlines[file as usize].slots(row);
-                slots.into_iter().find(|slot| slot.led && slot.span.start <= span.start && span.end <= slot.span.end)
-            });
-            json!({
-                "at": at, "page": at.and_then(|at| self.page_of(at)), "field": field.map(|slot| slot.name),
-                "line": at.map(|(file, row)| self.outlines[file as usize].rows[row].line),
-                "error": found.is_error(), "message": found.message(), "notes": found.explanation(),
-            })
-        };
-        found.iter().take(200).map(problem).collect()
+        found.iter().take(MAX_PROBLEMS).map(|found| self.problem(found)).collect()
+    }
+
+    fn problem(&self, found: &Diagnostic) -> Value {
+        let at = found.span().and_then(|span| self.row_of(span));
+        json!({
+            "at": at, "page": at.and_then(|at| self.page_of(at)),
+            "field": found.span().and_then(|span| self.field_of(span)),
+            "line": at.map(|(file, row)| self.sources[file as usize].rows[row].line),
+            "error": found.is_error(), "message": found.message(), "notes": found.explanation(),
+        })
+    }
+
+    fn declarations_on(&self, key: &str) -> Vec<At> {
+        self.pages.iter().filter(|(_, page)| page == key).map(|(at, _)| *at).collect()
     }
 
     /// The tree, and the page with this key. If there is none, the first use case stands in.
     pub fn view(&self, key: &str) -> Value {
         let flows = self.pages.iter().filter(|(_, key)| key.starts_with("flow "));
-        let name = |(file, row): At| tidy_name(self.outlines[file as usize].value(row, "name"));
-        let is_session = |(file, row): At| self.outlines[file as usize].rows[row].keyword == "session";
+        let name = |(file, row): At| tidy_name(self.sources[file as usize].value(row, "name"));
+        let is_session = |(file, row): At| self.sources[file as usize].rows[row].is(Keyword::Session);
         let flow = |(at, key): &(At, String)| json!({"key": key, "name": name(*at), "session": is_session(*at)});
-        let group = |(group, _): &(&str, _)| {
-            let members = self.pages.iter().filter(|(_, key)| key == group).map(|(at, _)| name(*at));
-            json!({"key": group, "names": members.collect::<Vec<_>>()})
-        };
-        let known = GROUPS.iter().any(|(group, _)| *group == key) || flows.clone().any(|(_, flow)| flow == key);
+        let group = |(_, key): &(Group, &str)| json!({"key": key, "names": self.declarations_on(key).into_iter().map(name).collect::<Vec<_>>()});
+        let known = GROUPS.iter().any(|(_, group)| *group == key) || flows.clone().any(|(_, flow)| flow == key);
         let key = if known { key } else { flows.clone().next().map_or("Actors", |(_, key)| key) };
-        let (mut title, mut profiles, mut products) = (&self.document.stem, vec![], vec![]);
+        let mut title = &self.document.stem;
+        let mut profiles = Vec::new();
+        let mut products = Vec::new();
         for declaration in self.document.declarations() {
             match declaration {
                 Declaration::Model(name) if name.span.file == 0 => title = &name.text,
@@ -102,148 +120,115 @@ impl<'d> Form<'d> {
     }
 
     fn page(&self, key: &str) -> Value {
-        let roots: Vec<At> = self.pages.iter().filter(|(_, page)| page == key).map(|(at, _)| *at).collect();
-        let scope = Scope::new(self.document, roots.first().copied());
+        let roots = self.declarations_on(key);
         // The extension's own name is settled when it is added.
-        let scope = Scope { extensions: vec![String::new()], ..scope };
-        let possible: Vec<_> = TEMPLATES.iter().filter(|template| template.pieces(&scope).is_some()).collect();
-        let keywords = GROUPS.iter().find(|(group, _)| *group == key).map_or(&[][..], |(_, keywords)| keywords);
-        let declares = possible.iter().filter(|template| keywords.contains(&template.id)).map(|template| template.id);
-        let mut rows = Vec::new();
-        for &(file, root) in &roots {
-            let outline = &self.outlines[file as usize];
-            let headings =
-                HEADINGS.map(|(keyword, _)| outline.children(root).find(|&row| outline.rows[row].keyword == keyword));
-            for row in outline.extent(root).filter(|row| !headings.contains(&Some(*row))) {
-                let fits = possible.iter().filter(|template| structure::fits(outline, row, template.place));
-                let mut view = self.row(outline, (file, row));
-                view["adds"] = fits.map(|template| template.id).collect();
-                let closes = outline.rows[row].keyword == "end" && outline.rows[row].parent == Some(root);
-                rows.extend((!closes).then_some(view));
-                if row == root && outline.rows[root].is_flow() {
-                    let shown = HEADINGS
-                        .iter()
-                        .zip(headings)
-                        .filter(|(_, row)| row.is_some() || outline.rows[root].keyword == "use");
-                    rows.extend(shown.map(|(&(keyword, field), row)| {
-                        let value = row.map_or("", |row| outline.value(row, field));
-                        let words = if field == "condition" { &["words"][..] } else { &[] };
-                        json!({
-                            "at": (file, root), "shows": row.map(|row| (file, row)), "kind": keyword, "depth": 0, "adds": [],
-                            "line": outline.rows[row.unwrap_or(root)].line,
-                            "fields": [{"name": keyword, "value": value, "words": words}],
-                        })
-                    }));
-                }
-            }
-        }
-        let labels = possible.iter().map(|template| {
-            (template.id.to_string(), json!({"label": template.label, "top": template.place == Place::Top}))
+        let scope = Scope { extensions: vec![String::new()], ..Scope::new(self.document, roots.first().copied()) };
+        let templates: Vec<_> = TEMPLATES.iter().filter(|template| template.pieces(&scope).is_some()).collect();
+        let rows: Vec<Value> = roots.iter().flat_map(|&root| self.declaration(root, &templates)).collect();
+        let declares = templates.iter().filter(|template| group_key(template.keyword) == Some(key));
+        let labels = templates.iter().map(|template| {
+            (template.id.to_string(), json!({"label": template.label, "top": template.position == Position::Top}))
         });
+        let leads =
+            Keyword::ALL.iter().filter_map(|keyword| Some((keyword.word().into(), keyword.info().lead?.into())));
         json!({
-            "key": key, "rows": rows, "lists": lists(&scope), "declares": declares.collect::<Vec<_>>(),
-            "templates": labels.collect::<serde_json::Map<_, _>>(),
+            "key": key, "rows": rows, "lists": offers::lists(&scope),
+            "declares": declares.map(|template| template.id).collect::<Vec<_>>(),
+            "templates": labels.collect::<Map<_, _>>(), "leads": leads.collect::<Map<_, _>>(),
         })
     }
 
-    fn row(&self, outline: &SourceRows, (file, index): At) -> Value {
-        let (row, under) =
-            (&outline.rows[index], |keyword| outline.upward(index).any(|row| outline.rows[row].keyword == keyword));
-        let holder = row.parent.map_or("", |parent| outline.rows[parent].keyword);
-        let kind = if row.keyword == "entry" { format!("{holder} entry") } else { row.keyword.into() };
-        let field = |slot: crate::syntax::Slot| {
-            let mut value = outline.slice(slot.span).to_string();
-            let (among, words): (&[&str], &[&str]) = match (kind.as_str(), slot.name) {
-                (_, "actor") => (&["actors"], &[]),
-                (_, "how") => (&["how"], &[]),
-                (_, "after") => (&["after"], &[]),
-                (_, "verdict") => (&["verdicts"], &[]),
-                (_, "jump") => match (under("repeat"), under("extension")) {
-                    (true, true) => (&["break", "resume", "leaves", "targets"], &[]),
-                    (true, false) => (&["break", "leaves", "targets"], &[]),
-                    (false, true) => (&["resume", "leaves", "targets"], &[]),
-                    (false, false) => (&["leaves", "targets"], &[]),
-                },
-                ("extension", "name") => {
-                    value = numbering::extension_name(outline, index).0;
-                    (&["anchors"], &[])
+    /// The rows of a declaration, without its `end`. A flow's headings come first, wherever they are written.
+    fn declaration(&self, (file, root): At, templates: &[&Template]) -> Vec<Value> {
+        let source = &self.sources[file as usize];
+        let written = |heading: Keyword| source.children(root).find(|&row| source.rows[row].is(heading));
+        let heading_rows: Vec<usize> = Keyword::headings().filter_map(written).collect();
+        let mut views = Vec::new();
+        for row in source.extent(root) {
+            let closes = source.rows[row].is(Keyword::End) && source.rows[row].parent == Some(root);
+            if closes || heading_rows.contains(&row) {
+                continue;
+            }
+            let adds = templates.iter().filter(|template| placement::fits(source, row, template.position));
+            let mut view = self.row(source, (file, row));
+            view["adds"] = adds.map(|template| template.id).collect();
+            views.push(view);
+            if row == root && source.rows[root].is_flow() {
+                for heading in Keyword::headings() {
+                    if written(heading).is_some() || source.rows[root].is(Keyword::UseCase) {
+                        views.push(heading_view(source, (file, root), heading, written(heading)));
+                    }
                 }
-                ("do" | "try", _) => (&["use cases"], &[]),
-                ("workload", _) => (&["session", "use cases"], &[]),
-                ("vary", _) => (&["variations"], &[]),
-                ("variant", "name") => (&["variants"], &[]),
-                ("profile entry", "name") => (&["params"], &[]),
-                ("step", "text") => (&[], &["placeholders"]),
-                ("covers", _) => (&[], &["requirements"]),
-                ("set", "name") => (&[], &["variables"]),
-                ("product" | "rule", "values") => (&[], &["variants", "variations"]),
-                (_, "type") => (&[], &["types"]),
-                (_, "weight") => (&[], &["params"]),
-                (_, "guard" | "condition" | "value" | "initial") => (&[], &["words"]),
-                (_, "source") => {
-                    value = value.get(value.chars().next().map_or(0, char::len_utf8)..).unwrap_or_default().into();
-                    value.pop();
-                    (&[], &[])
-                }
-                _ => (&[], &[]),
-            };
-            json!({
-                "name": slot.name, "value": value, "among": among,
-                "words": words, "optional": is_optional(row.keyword, slot.name),
-            })
+            }
+        }
+        views
+    }
+
+    fn row(&self, source: &SourceRows, (file, index): At) -> Value {
+        let row = &source.rows[index];
+        let kind = if row.is_entry() {
+            format!("{} entry", row.parent.map_or("", |parent| source.rows[parent].kind.name()))
+        } else {
+            row.kind.name().into()
         };
-        let nests = |&outer: &usize| outline.rows[outer].opens() && !outline.rows[outer].is_flow();
-        let closes = usize::from(row.keyword == "end" || row.divides && row.keyword != "extension");
-        let from = index.checked_sub(1).map_or(0, |before| outline.rows[before].line + 1);
-        let comments = outline.lines[from..=row.line].iter().filter_map(|line| line.comment);
-        let name = if row.keyword == "extension" { outline.value(index, "name") } else { "" };
-        let in_scenario = row.parent.is_some() && !row.is_field() && outline.rows[outline.root(index)].is_flow();
+        let nests = |&outer: &usize| source.rows[outer].opens() && !source.rows[outer].is_flow();
+        let is_outdented = row.is(Keyword::End) || row.divides && !row.is(Keyword::Extension);
+        let first_line = index.checked_sub(1).map_or(0, |before| source.rows[before].line + 1);
+        let comments = source.lines[first_line..=row.line].iter().filter_map(|line| line.comment);
+        let number = match &row.number {
+            Some(number) => &number.text,
+            None if row.is(Keyword::Extension) => source.value(index, "name"),
+            None => "",
+        };
+        let section = if source.enclosing(index, Keyword::Extension).is_some() {
+            "extensions"
+        } else if row.parent.is_some() && !row.is_field() && source.rows[source.root(index)].is_flow() {
+            "main"
+        } else {
+            ""
+        };
         json!({
             "at": (file, index), "shows": (file, index), "line": row.line, "kind": kind,
-            "depth": outline.upward(index).skip(1).filter(nests).count().saturating_sub(closes),
-            "number": row.number.as_ref().map_or(name, |number| &number.text),
-            "section": if under("extension") { "extensions" } else if in_scenario { "main" } else { "" },
-            "fields": outline.slots(index).into_iter().map(field).collect::<Vec<_>>(),
-            "comments": comments.map(|span| outline.slice(span).trim_start_matches('/').trim()).collect::<Vec<_>>(),
-            "dial": weights::handle(self.document, outline, index),
-            "moves": ([false, true].map(|down| structure::neighbours(outline, index, down).is_some())),
+            "depth": source.upward(index).skip(1).filter(nests).count().saturating_sub(is_outdented.into()),
+            "number": number, "section": section,
+            "fields": source.slots(index).iter().map(|slot| field_view(source, index, slot)).collect::<Vec<_>>(),
+            "comments": comments.map(|span| source.slice(span).trim_start_matches('/').trim()).collect::<Vec<_>>(),
+            "dial": weights::handle(self.document, source, index),
+            "moves": ([false, true].map(|down| structure::swap(source, index, down).is_some())),
         })
     }
 }
 
-/// What the fields offer. An item is a value and its label.
-fn lists(scope: &Scope) -> Value {
-    let plain = |values: &[String]| values.iter().map(|value| [value.clone(), value.clone()]).collect::<Vec<_>>();
-    let addressed = scope.actors[..scope.actors.len() - 2].iter().map(|actor| format!("{SYSTEM} to {actor}"));
-    let leaves = |keywords: &[&str]| {
-        Scope::leaves(true, true).into_iter().filter(|(keyword, _)| keywords.contains(keyword)).collect::<Vec<_>>()
-    };
-    let numbers =
-        scope.numbers.iter().map(|(number, text)| [format!("goto {number}"), format!("go to {number}. {text}")]);
-    let states = scope.states.iter().map(|state| [format!("goto {state}"), format!("go to {state}")]);
-    let anchors = scope.numbers.iter().map(|(number, _)| [number.clone(), format!("step {number}")]);
-    let main: Vec<_> = scope
-        .numbers
-        .iter()
-        .map(|(number, _)| number)
-        .filter(|number| number.parse::<u64>().is_ok())
-        .take(30)
-        .collect();
-    let ranges = main.iter().enumerate().flat_map(|(first, from)| {
-        main[first + 1..].iter().map(move |to| [format!("{from}-{to}"), format!("steps {from} to {to}")])
-    });
+/// A heading is a field of its flow, so it can be shown and filled in while it has no row.
+fn heading_view(source: &SourceRows, (file, flow): At, heading: Keyword, row: Option<usize>) -> Value {
+    let slot = heading_slot(heading);
+    let value = row.map_or("", |row| source.value(row, slot));
+    let words = if slot == "condition" { &["words"][..] } else { &[] };
     json!({
-        "actors": plain(&scope.actors.iter().cloned().chain(addressed).collect::<Vec<_>>()),
-        "use cases": plain(&scope.use_cases), "requirements": plain(&scope.requirements), "params": plain(&scope.params),
-        "variables": plain(&scope.variables), "words": plain(&scope.words), "placeholders": plain(&scope.placeholders()),
-        "variations": plain(&scope.variations), "variants": plain(&scope.variants),
-        "types": plain(&[&["bool".into(), "0..9".into()], &scope.types[..]].concat()),
-        "session": [["session", "the session"]],
-        "how": [["do", "include"], ["try", "try"]],
-        "after": [["", "instead of"], ["after", "after"]],
-        "verdicts": [["ignore", "ignore"], ["inconclusive", "inconclusive"]],
-        "break": leaves(&["break"]), "resume": leaves(&["resume"]), "leaves": leaves(&["abandon", "return", "quit"]),
-        "targets": numbers.chain(states).collect::<Vec<_>>(),
-        "anchors": anchors.chain([["*".into(), "any step".into()]]).chain(ranges).collect::<Vec<_>>(),
+        "at": (file, flow), "shows": row.map(|row| (file, row)), "kind": heading.spelling(), "depth": 0, "adds": [],
+        "line": source.rows[row.unwrap_or(flow)].line,
+        "fields": [{"name": heading.spelling(), "value": value, "words": words}],
     })
+}
+
+fn field_view(source: &SourceRows, index: usize, slot: &Slot) -> Value {
+    let row = &source.rows[index];
+    let written = source.slice(slot.span);
+    let value = match slot.name {
+        "name" if row.is(Keyword::Extension) => numbering::extension_name(source, index).anchor,
+        "source" => without_quotes(written).into(),
+        _ => written.into(),
+    };
+    let offers = offers::for_slot(source, index, slot.name);
+    json!({
+        "name": slot.name, "value": value, "among": offers.among,
+        "words": offers.words, "optional": is_optional(row, slot.name),
+    })
+}
+
+fn without_quotes(quoted: &str) -> &str {
+    let mut inside = quoted.chars();
+    inside.next();
+    inside.next_back();
+    inside.as_str()
 }

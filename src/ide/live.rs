@@ -11,7 +11,7 @@ use crate::base::display::{count, counted, number, percent};
 use crate::base::job::{self, Job};
 use crate::chain::{Chain, LabelId};
 use crate::machine::{Binding, Machine, Mark};
-use crate::model::{BranchId, Model, SYSTEM_ACTOR, StatementKind, StepId};
+use crate::model::{BranchId, Model, SYSTEM_ACTOR, Statement, StatementKind, StepId};
 use crate::report::{self, Cell};
 use crate::sample::{Ranking, Wanted};
 use crate::stats::Probability;
@@ -64,7 +64,8 @@ impl Question {
 /// For each step, state, use case and requirement its visits, and for each branch its effective probability.
 pub fn notes(model: &Model, usage: &Usage) -> Vec<Note> {
     let visited = |span: Span, mark: Mark| {
-        let (short, chance) = (Cell::number(usage.count(mark)).text, Cell::percent(usage.occurrence(mark)).text);
+        let short = Cell::number(usage.count(mark)).text;
+        let chance = Cell::percent(usage.occurrence(mark)).text;
         let long = if usage.reaches(mark) {
             format!("{short} visits in a use, on average. {chance} of uses come here at least once.")
         } else {
@@ -74,45 +75,62 @@ pub fn notes(model: &Model, usage: &Usage) -> Vec<Note> {
     };
     let mut notes = Vec::new();
     for (id, flow) in model.flows.iter_enumerated() {
-        notes.extend((!flow.is_session).then(|| visited(flow.span, Mark::Enter(id))));
-        let mut lines: BTreeMap<StepId, u64> = BTreeMap::new();
-        for statement in flow.statements() {
-            if let StatementKind::Step(step) = &statement.kind {
-                *lines.entry(step.kind).or_default() += 1;
-            }
+        if !flow.is_session {
+            notes.push(visited(flow.span, Mark::Enter(id)));
         }
-        notes.extend(flow.statements().filter_map(|statement| match &statement.kind {
-            StatementKind::Step(step) => {
+        let mut lines: BTreeMap<StepId, u64> = BTreeMap::new();
+        for step in flow.statements().filter_map(Statement::step) {
+            *lines.entry(step.kind).or_default() += 1;
+        }
+        for statement in flow.statements() {
+            if let Some(step) = statement.step() {
                 let mut note = visited(statement.span, Mark::Step(step.kind));
                 if lines[&step.kind] > 1 {
                     note.long += &format!(" This counts all {} lines with this actor and text.", lines[&step.kind]);
                 }
-                Some(note)
+                notes.push(note);
+            } else if let StatementKind::State(state) = statement.kind {
+                notes.push(visited(statement.span, Mark::State(state)));
             }
-            StatementKind::State(state) => Some(visited(statement.span, Mark::State(*state))),
-            _ => None,
-        }));
-    }
-    notes.extend(model.requirements.iter_enumerated().map(|(id, found)| visited(found.span, Mark::Requirement(id))));
-    // An extension of several statements is a branch at each.
-    let mut branches: BTreeMap<Span, (Vec<Figure>, Vec<Figure>)> = BTreeMap::new();
-    for choice in &model.choices {
-        let taken = |id: BranchId| usage.count(Mark::Branch(id));
-        let visits: Figure = choice.branches.clone().map(taken).sum();
-        for id in choice.branches.clone().filter(|&id| !model.branches[id].implicit) {
-            let (own, all) = branches.entry(model.branches[id].span).or_default();
-            own.push(taken(id));
-            all.push(visits);
         }
     }
-    notes.extend(branches.into_iter().filter_map(|(span, (own, all))| {
-        let [own, all] = [own, all].map(|figures| figures.into_iter().sum::<Figure>().known());
-        let (own, all) = (own?, all.filter(|&all| all > 0.0)?);
-        let short = percent((own / all).min(1.0));
-        let long =
-            format!("Taken {short} of the times that a use comes to this choice: {} times in a use.", number(own));
-        Some(Note { span, is_branch: true, short, long })
-    }));
+    notes.extend(model.requirements.iter_enumerated().map(|(id, found)| visited(found.span, Mark::Requirement(id))));
+    notes.extend(branch_notes(model, usage));
+    notes
+}
+
+/// The visits of a written branch and of its choice. An extension of several statements has them for each.
+#[derive(Default)]
+struct BranchVisits {
+    taken: Vec<Figure>,
+    offered: Vec<Figure>,
+}
+
+fn branch_notes(model: &Model, usage: &Usage) -> Vec<Note> {
+    let mut branches: BTreeMap<Span, BranchVisits> = BTreeMap::new();
+    for choice in &model.choices {
+        let taken = |id: BranchId| usage.count(Mark::Branch(id));
+        let offered: Figure = choice.branches.clone().map(taken).sum();
+        for id in choice.branches.clone().filter(|&id| !model.branches[id].implicit) {
+            let visits = branches.entry(model.branches[id].span).or_default();
+            visits.taken.push(taken(id));
+            visits.offered.push(offered);
+        }
+    }
+    let total = |figures: Vec<Figure>| figures.into_iter().sum::<Figure>().known();
+    let mut notes = Vec::new();
+    for (span, visits) in branches {
+        if let (Some(taken), Some(offered)) = (total(visits.taken), total(visits.offered))
+            && offered > 0.0
+        {
+            let short = percent((taken / offered).min(1.0));
+            let long = format!(
+                "Taken {short} of the times that a use comes to this choice: {} times in a use.",
+                number(taken)
+            );
+            notes.push(Note { span, is_branch: true, short, long });
+        }
+    }
     notes
 }
 
@@ -150,7 +168,8 @@ fn figures(study: &Study, binding: &Binding, question: &Question, job: &Job) -> 
     solved(study, binding, job, |machine, usage, warnings| {
         let analysis = Analysis::new(machine, usage);
         let bar = |label: String, detail: &str, figures: &Figures, value: Option<Figure>| {
-            let (part, text) = (value.and_then(Figure::known), Cell::percent(value).text);
+            let part = value.and_then(Figure::known);
+            let text = Cell::percent(value).text;
             json!({
                 "label": label, "detail": detail, "part": part,
                 "text": text, "visits": Cell::number(figures.visits).text,
@@ -168,17 +187,17 @@ fn figures(study: &Study, binding: &Binding, question: &Question, job: &Job) -> 
             "steps": steps.take(BARS).collect::<Vec<_>>(),
             "hidden": analysis.steps.len().saturating_sub(BARS),
             "use_cases": use_cases.take(BARS).collect::<Vec<_>>(),
-            "plan": plan(question, &analysis).unwrap_or_else(|why| json!({"why": why})),
+            "plan": plan(question, &analysis).unwrap_or_else(|why| json!({"why": why.message()})),
             "scenarios": scenarios(&study.model, usage.chain, job).unwrap_or_else(|why| json!({"why": why.message()})),
         });
         Ok(Answer { figures, notes: notes(&study.model, usage), warnings })
     })
 }
 
-fn plan(question: &Question, analysis: &Analysis) -> Result<Value, String> {
-    let read = |text: &str| text.trim().parse::<Probability>().map_err(|error| error.to_string());
+fn plan(question: &Question, analysis: &Analysis) -> Result<Value, Diagnostic> {
+    let read = |text: &str| text.trim().parse::<Probability>().map_err(|error| Diagnostic::general(error.to_string()));
     let plan = Outlook::new(read(&question.reliability)?, read(&question.confidence)?, 0);
-    let plan = plan.map_err(|error| error.to_string())?.with_usage(analysis);
+    let plan = plan.map_err(|error| Diagnostic::general(error.to_string()))?.with_usage(analysis);
     let reach = report::tables::requirements_in_plan(&plan);
     Ok(json!({
         "tests": count(plan.tests),
@@ -192,7 +211,8 @@ fn scenarios(model: &Model, chain: &Chain, job: &Job) -> Result<Value, Diagnosti
     let ranking = Ranking::new(chain, Wanted::Count(SCENARIOS), false, job)?;
     let likeliest = if ranking.is_empty() { vec![] } else { ranking.sights(0) };
     let scenario = |rank: usize| {
-        let (labels, probability) = (ranking.sights(rank), ranking.log(rank).exp());
+        let labels = ranking.sights(rank);
+        let probability = ranking.log(rank).exp();
         let step = |&id: &u32| {
             let label = &chain.labels[LabelId::from_raw(id)];
             json!({

@@ -3,19 +3,29 @@
 //! The text is the only store. An [`Edit`] patches it and keeps every other byte, and no edit loses a comment.
 //! What the page shows and offers is worked out here: it holds no parser of its own.
 
+pub mod completion;
+mod error;
 mod fields;
-pub mod form;
+mod form;
 pub mod live;
 pub mod names;
+pub mod navigation;
 mod numbering;
+mod offers;
 mod patch;
-pub mod scope;
+mod placement;
+mod scope;
+mod session;
 mod structure;
+pub mod symbols;
 pub mod templates;
+mod units;
 mod weights;
-pub mod workspace;
+mod workspace;
 
+pub use error::EditError;
 use serde::Deserialize;
+pub use session::EditSession;
 pub use workspace::Workspace;
 
 use crate::syntax::{Document, SourceRows};
@@ -67,22 +77,22 @@ impl From<Document> for Edited {
 
 impl Edit {
     /// Gives the patched model, or the reason why this cannot be done. It reads no file.
-    pub fn apply(&self, document: &Document) -> Result<Edited, String> {
+    pub fn apply(&self, document: &Document) -> Result<Edited, EditError> {
         let at = match self {
             Edit::Set { at, .. } | Edit::Drag { at, .. } | Edit::Move { at, .. } | Edit::Delete { at } => Some(*at),
             Edit::Insert { at, .. } => *at,
         };
         let exists = |(file, row): At| document.files.get(file as usize).is_some_and(|file| row < file.roles.len());
         if !at.is_none_or(exists) {
-            return Err("that line is no longer there".into());
+            return Err(EditError::NoSuchRow);
         }
-        let outline = &SourceRows::new(document, at.map_or(0, |(file, _)| file));
+        let source = &SourceRows::new(document, at.map_or(0, |(file, _)| file));
         match self {
-            Edit::Set { at, field, value } => fields::set(document, outline, *at, field, value),
-            Edit::Drag { at, value } => weights::drag(document, outline, *at, *value).map(Edited::from),
-            Edit::Insert { at, template } => structure::insert(document, outline, *at, template),
-            Edit::Move { at, down } => structure::shift(document, outline, *at, *down),
-            Edit::Delete { at } => structure::delete(document, outline, *at),
+            Edit::Set { at, field, value } => fields::set(document, source, *at, field, value),
+            Edit::Drag { at, value } => weights::drag(document, source, *at, *value).map(Edited::from),
+            Edit::Insert { at, template } => structure::insert(document, source, *at, template),
+            Edit::Move { at, down } => structure::shift(document, source, *at, *down),
+            Edit::Delete { at } => structure::delete(document, source, *at),
         }
     }
 }

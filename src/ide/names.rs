@@ -4,11 +4,11 @@
 
 use std::collections::HashSet;
 
-use super::patch::{self, Patch};
+use super::EditError;
 use crate::base::diagnostic::Span;
 use crate::syntax::{
-    Anchor, Assignment, Branch, Declaration, Document, Domain, Expr, ExprKind, Flow, GIVEN, LoadSetting, Name,
-    Placeholder, PlaceholderKind, SYSTEM, Statement, StatementKind, Values, Variable, name_key,
+    Anchor, Assignment, Branch, Declaration, Document, Domain, Expr, ExprKind, Flow, GIVEN, LoadSetting, Name, Patch,
+    Placeholder, PlaceholderKind, SYSTEM, Statement, StatementKind, Values, Variable, is_sheet, name_key,
 };
 
 /// Two mentions are of one thing if their kinds and their names agree.
@@ -26,6 +26,13 @@ pub enum Kind {
     Local(Span),
     State(Span),
     Number(Span),
+}
+
+impl Kind {
+    /// Whether two things of these kinds cannot have one name.
+    fn shares_names_with(self, other: Kind) -> bool {
+        self == other || matches!((self, other), (Kind::Global, Kind::Local(_)) | (Kind::Local(_), Kind::Global))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -46,7 +53,9 @@ pub struct Names<'d> {
 impl<'d> Names<'d> {
     pub fn new(document: &'d Document) -> Self {
         let mut names = Names { mentions: vec![], document, locals: vec![] };
-        document.declarations().for_each(|declaration| names.declaration(declaration));
+        for declaration in document.declarations() {
+            names.declaration(declaration);
+        }
         let globals = names.mentions.iter().filter(|mention| mention.declares && mention.kind == Kind::Global);
         let globals: HashSet<String> = globals.map(|mention| mention.key.clone()).collect();
         for declaration in document.declarations() {
@@ -73,27 +82,28 @@ impl<'d> Names<'d> {
     }
 
     /// The patches that give a thing another name, or why it cannot have it.
-    pub fn rename(&self, document: &Document, one: &Mention, name: &str) -> Result<Vec<Patch>, String> {
-        let (all, key) = (self.like(one), name_key(name));
-        let is_variable = |kind: Kind| matches!(kind, Kind::Global | Kind::Local(_));
-        let clashes = |kind: Kind| {
-            kind == one.kind || [kind, one.kind].contains(&Kind::Global) && is_variable(kind) && is_variable(one.kind)
-        };
-        let reserved = one.kind == Kind::Actor && [SYSTEM, GIVEN].iter().any(|actor| actor.eq_ignore_ascii_case(name));
+    pub fn rename(&self, one: &Mention, name: &str) -> Result<Vec<Patch>, EditError> {
+        let document = self.document;
+        let all = self.like(one);
+        let key = name_key(name);
         if matches!(one.kind, Kind::Number(_)) || !all.iter().any(|mention| mention.declares) {
-            return Err("only a name that the model declares can be renamed".into());
-        } else if all.iter().any(|it| crate::syntax::is_sheet(document.sources.name(it.span.file).as_ref())) {
-            return Err("this requirement comes from a sheet; rename it there".into());
-        } else if key.is_empty() {
-            return Err("a name is needed".into());
-        } else if reserved
-            || key != one.key
-                && self.mentions.iter().any(|other| other.declares && other.key == key && clashes(other.kind))
-        {
-            return Err(format!("the name “{name}” is taken"));
+            return Err(EditError::Undeclared);
         }
+        if all.iter().any(|mention| is_sheet(document.sources.name(mention.span.file).as_ref())) {
+            return Err(EditError::FromSheet);
+        }
+        if key.is_empty() {
+            return Err(EditError::EmptyName);
+        }
+        let is_built_in =
+            one.kind == Kind::Actor && [SYSTEM, GIVEN].iter().any(|actor| actor.eq_ignore_ascii_case(name));
+        let clashes = |other: &Mention| other.declares && other.key == key && other.kind.shares_names_with(one.kind);
+        if is_built_in || key != one.key && self.mentions.iter().any(clashes) {
+            return Err(EditError::NameTaken(name.into()));
+        }
+        // Whether a text can be such a name is the parser's to say.
         let patches: Vec<Patch> = all.iter().map(|mention| (mention.span, name.into())).collect();
-        let renamed = patch::apply(document, patches.clone());
+        let renamed = document.patched(&patches);
         let found = Names::new(&renamed);
         let declared = found.mentions.iter().any(|mention| mention.declares && mention.key == key);
         if renamed.errors.len() > document.errors.len() || !declared || found.mentions.len() < self.mentions.len() {
@@ -102,7 +112,7 @@ impl<'d> Names<'d> {
                 Kind::Requirement => "it holds no space, comma or colon",
                 _ => "it is one word that starts with a letter and is no keyword",
             };
-            return Err(format!("“{name}” cannot be this name: {rule}"));
+            return Err(EditError::InvalidName { name: name.into(), rule });
         }
         Ok(patches)
     }
@@ -114,7 +124,9 @@ impl<'d> Names<'d> {
     }
 
     fn all<'n>(&mut self, kind: Kind, names: impl IntoIterator<Item = &'n Name>, declares: bool) {
-        names.into_iter().for_each(|name| self.note(kind, name, declares));
+        for name in names {
+            self.note(kind, name, declares);
+        }
     }
 
     fn kind_of(&self, name: &str) -> Kind {
@@ -139,12 +151,16 @@ impl<'d> Names<'d> {
                 }
             }
             Declaration::Profile(profile) => {
-                profile.settings.iter().for_each(|setting| self.assignment(setting, false))
+                for setting in &profile.settings {
+                    self.assignment(setting, false);
+                }
             }
             Declaration::Class(class) => {
                 self.note(Kind::Type, &class.name, true);
                 self.all(Kind::Global, &class.objects, true);
-                class.attributes.iter().for_each(|attribute| self.variable(Kind::Attribute, attribute));
+                for attribute in &class.attributes {
+                    self.variable(Kind::Attribute, attribute);
+                }
             }
             Declaration::Variation(variation) => {
                 self.all(Kind::Global, variation.variants.iter().chain([&variation.name]), true)
@@ -184,20 +200,24 @@ impl<'d> Names<'d> {
 
     fn flow(&mut self, flow: &Flow, globals: &HashSet<String>) {
         self.locals = flow.locals.iter().map(|local| (local.name.text.clone(), flow.span)).collect();
-        flow.locals.iter().for_each(|local| self.variable(Kind::Local(flow.span), local));
-        let steps = flow
-            .statements()
-            .filter_map(|statement| if let StatementKind::Step(step) = &statement.kind { Some(step) } else { None });
+        for local in &flow.locals {
+            self.variable(Kind::Local(flow.span), local);
+        }
+        let steps = flow.statements().filter_map(Statement::step);
         // The first draw of a name that is not declared stands for its declaration.
         for Placeholder { name, kind, .. } in steps.flat_map(|step| &step.placeholders) {
-            if matches!(kind, PlaceholderKind::From { .. } | PlaceholderKind::FromRange(..)) {
+            if kind.draws() {
                 let first = self.kind_of(&name.text) == Kind::Global && !globals.contains(&name.text);
-                self.locals.extend(first.then(|| (name.text.clone(), flow.span)));
+                if first {
+                    self.locals.push((name.text.clone(), flow.span));
+                }
                 self.note(self.kind_of(&name.text), name, first);
             }
         }
         self.exprs(flow.preconditions.iter().chain(&flow.postconditions));
-        flow.statements().for_each(|statement| self.statement(statement, flow.span));
+        for statement in flow.statements() {
+            self.statement(statement, flow.span);
+        }
         for extension in &flow.extensions {
             self.branch(&extension.branch);
             if let Anchor::One(number) | Anchor::Range(number, _) = &extension.anchor {
@@ -211,26 +231,32 @@ impl<'d> Names<'d> {
         match &statement.kind {
             StatementKind::Step(step) => {
                 self.all(Kind::Actor, step.to.iter().chain([&step.actor]), false);
-                step.placeholders.iter().for_each(|placeholder| self.placeholder(&placeholder.kind));
+                for placeholder in &step.placeholders {
+                    self.placeholder(&placeholder.kind);
+                }
             }
-            StatementKind::Set(both) => self.exprs(&**both),
+            StatementKind::Set { target, value } => self.exprs([&**target, value]),
             StatementKind::Vary { variation, parts } => {
                 self.all(Kind::Global, parts.iter().map(|(variant, _)| variant).chain([variation]), false);
-                for (_, branch) in parts.iter() {
+                for (_, branch) in parts {
                     self.branch(branch);
                 }
             }
             StatementKind::If { arms, .. } => self.exprs(arms.iter().map(|(condition, _)| condition)),
-            StatementKind::Either(branches) => branches.iter().for_each(|branch| self.branch(branch)),
+            StatementKind::Either(branches) => {
+                for branch in branches {
+                    self.branch(branch);
+                }
+            }
             StatementKind::Maybe(branch) => self.branch(branch),
             StatementKind::Do(name) | StatementKind::Try(name) => self.note(Kind::UseCase, name, false),
             StatementKind::State(name) => self.note(Kind::State(flow), name, true),
             StatementKind::Goto(name) => {
-                self.note(Kind::State(flow), name, false);
-                let number = Name { text: name.text.trim_end_matches('.').to_lowercase(), ..*name };
                 if name.text.starts_with(|c: char| c.is_ascii_digit() || c == '*') && !name.text.contains(' ') {
-                    self.mentions.pop();
+                    let number = Name { text: name.text.trim_end_matches('.').to_lowercase(), ..*name };
                     self.note(Kind::Number(flow), &number, false);
+                } else {
+                    self.note(Kind::State(flow), name, false);
                 }
             }
             StatementKind::Covers(ids) => self.all(Kind::Requirement, ids, false),
@@ -256,15 +282,17 @@ impl<'d> Names<'d> {
     }
 
     fn exprs<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) {
-        exprs.into_iter().for_each(|expr| self.expr(expr));
+        for expr in exprs {
+            self.expr(expr);
+        }
     }
 
     fn expr(&mut self, expr: &Expr) {
         match &expr.kind {
             ExprKind::Name(name) => {
                 // The span takes in any brackets around the name.
-                let (text, is_outside) =
-                    (self.document.sources.slice(expr.span), |c: char| "()".contains(c) || c.is_whitespace());
+                let text = self.document.sources.slice(expr.span);
+                let is_outside = |c: char| "()".contains(c) || c.is_whitespace();
                 let start = expr.span.end - text.trim_start_matches(is_outside).len() as u32;
                 let span = Span { start, end: start + text.trim_matches(is_outside).len() as u32, ..expr.span };
                 self.note(self.kind_of(name), &Name { text: name.clone(), span }, false);
@@ -272,7 +300,7 @@ impl<'d> Names<'d> {
             ExprKind::Not(inner) | ExprKind::Negate(inner) => self.expr(inner),
             ExprKind::Binary(_, both) => self.exprs(&**both),
             ExprKind::In(value, among) => self.exprs(among.iter().chain([&**value])),
-            ExprKind::If(three) => self.exprs(&**three),
+            ExprKind::If { condition, then, otherwise } => self.exprs([&**condition, then, otherwise]),
             ExprKind::Call(_, arguments) => self.exprs(arguments),
             ExprKind::Attribute(object, attribute) => {
                 self.expr(object);

@@ -3,8 +3,11 @@
 use std::collections::HashSet;
 
 use super::names::{Kind, Names};
-use super::{At, numbering, structure};
-use crate::syntax::{Declaration, Document, Flow, GIVEN, SYSTEM, SourceRows, StatementKind, name_key};
+use super::{At, numbering, units};
+use crate::base::diagnostic::Span;
+use crate::syntax::{
+    Declaration, Document, Flow, GIVEN, Keyword, Place, SYSTEM, SourceRows, StatementKind, Variation, name_key,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
@@ -29,13 +32,15 @@ pub struct Scope {
     /// Each declared name, in lower case.
     pub taken: HashSet<String>,
     pub has_session: bool,
-    pub in_loop: bool,
-    pub in_extension: bool,
+    /// The keywords of the row and of those that it stands under.
+    pub enclosing: Vec<Keyword>,
 }
 
 impl Scope {
     pub fn new(document: &Document, at: Option<At>) -> Scope {
-        let (mut scope, mut flows, mut variations) = (Scope::default(), vec![], vec![]);
+        let mut scope = Scope::default();
+        let mut flows = Vec::new();
+        let mut variations = Vec::new();
         for declaration in document.declarations() {
             match declaration {
                 Declaration::Actor { name, .. } => scope.actors.push(name.text.clone()),
@@ -45,7 +50,9 @@ impl Scope {
                 Declaration::Pool(pool) => scope.types.push(pool.name.text.clone()),
                 Declaration::Class(class) => scope.types.push(class.name.text.clone()),
                 Declaration::Variation(variation) => variations.push(variation),
-                Declaration::Profile(profile) => drop(scope.taken.insert(profile.name.text.to_lowercase())),
+                Declaration::Profile(profile) => {
+                    scope.taken.insert(profile.name.text.to_lowercase());
+                }
                 Declaration::Flow(flow) => flows.push(&**flow),
                 _ => {}
             }
@@ -53,60 +60,60 @@ impl Scope {
         scope.actors.extend([SYSTEM.into(), GIVEN.into()]);
         scope.has_session = flows.iter().any(|flow| flow.name.is_none());
         scope.variations = variations.iter().map(|variation| variation.name.text.clone()).collect();
-        let outline = at.map(|(file, row)| (SourceRows::new(document, file), row));
-        let here = outline.as_ref().map(|(outline, row)| outline.rows[outline.root(*row)].span);
-        let vary = outline.as_ref().and_then(|(outline, row)| {
-            outline.upward(*row).find(|&row| outline.rows[row].keyword == "vary").map(|row| outline.value(row, "name"))
-        });
-        let varied = variations.iter().filter(|variation| vary.is_none_or(|name| name == variation.name.text));
-        scope.variants = varied.flat_map(|variation| &variation.variants).map(|name| name.text.clone()).collect();
+        scope.variants = variants(variations.iter().copied());
+        let mut here = None;
+        if let Some((file, row)) = at {
+            let source = SourceRows::new(document, file);
+            here = Some(source.rows[source.root(row)].span);
+            if let Some(vary) = source.enclosing(row, Keyword::Vary) {
+                let varied = source.value(vary, "name");
+                scope.variants = variants(variations.into_iter().filter(|variation| variation.name.text == varied));
+            }
+            scope.add_surroundings(&source, row);
+        }
+        scope.add_declared_names(document, here);
+        scope.use_cases = includable(&flows, flows.iter().find(|flow| Some(flow.span) == here).copied());
+        scope
+    }
+
+    /// `here` is the first line of the flow whose locals and states count.
+    fn add_declared_names(&mut self, document: &Document, here: Option<Span>) {
         let mut listed = HashSet::new();
         for mention in Names::new(document).mentions.into_iter().filter(|mention| mention.declares) {
             let name = document.sources.slice(mention.span).to_string();
             match mention.kind {
-                Kind::Local(flow) if Some(flow) == here => scope.variables.insert(0, name.clone()),
-                Kind::State(flow) if Some(flow) == here => scope.states.push(name.clone()),
+                Kind::Local(flow) if Some(flow) == here => self.variables.insert(0, name.clone()),
+                Kind::State(flow) if Some(flow) == here => self.states.push(name.clone()),
                 _ => {}
             }
-            scope.taken.insert(name.to_lowercase());
+            self.taken.insert(name.to_lowercase());
             let is_word =
                 matches!(mention.kind, Kind::Global | Kind::Attribute) || here.map(Kind::Local) == Some(mention.kind);
-            scope.words.extend((is_word && listed.insert(name.clone())).then_some(name));
+            if is_word && listed.insert(name.clone()) {
+                self.words.push(name);
+            }
         }
-        scope.use_cases = includable(&flows, flows.iter().find(|flow| Some(flow.span) == here).copied());
-        if let Some((outline, row)) = &outline {
-            scope.within(outline, *row);
-        }
-        scope
     }
 
-    fn within(&mut self, outline: &SourceRows, row: usize) {
-        let (flow, under) =
-            (outline.root(row), |keyword| outline.upward(row).any(|row| outline.rows[row].keyword == keyword));
-        (self.in_loop, self.in_extension) = (under("repeat"), under("extension"));
-        for (row, number) in numbering::numbers(outline, flow) {
-            self.numbers.push((number.into(), outline.slice(outline.rows[row].span).into()));
-            self.extensions.push(format!("{number}{}", numbering::free_letter(outline, flow, number)));
+    fn add_surroundings(&mut self, source: &SourceRows, row: usize) {
+        let flow = source.root(row);
+        self.enclosing = source.upward(row).filter_map(|outer| source.rows[outer].keyword()).collect();
+        for (row, number) in numbering::numbers(source, flow) {
+            self.numbers.push((number.into(), source.slice(source.rows[row].span).into()));
+            self.extensions.push(format!("{number}{}", numbering::free_letter(source, flow, number)));
         }
         // The likeliest to act next is whoever acts or is addressed here, and then whoever acts first in the flow.
-        let acted = [structure::head(outline, row)].into_iter().chain(outline.extent(flow));
-        let mut acted = acted.map(|row| outline.value(row, "actor").trim_start_matches("System to "));
-        let declared = &self.actors[..self.actors.len() - 2];
+        let acted = [units::head(source, row)].into_iter().chain(source.extent(flow));
+        let mut acted = acted.map(|row| source.value(row, "actor").trim_start_matches("System to "));
+        let declared = self.declared_actors();
         if let Some(last) = acted.find_map(|actor| declared.iter().position(|known| known == actor)) {
             self.actors[..=last].rotate_right(1);
         }
     }
 
-    /// The statements that go elsewhere from here, apart from `goto`, each with what it does.
-    pub fn leaves(in_loop: bool, in_extension: bool) -> Vec<(&'static str, &'static str)> {
-        let all = [
-            ("break", "leave the loop", in_loop),
-            ("resume", "carry on where this extension began", in_extension),
-            ("abandon", "end the use case without its goal", true),
-            ("return", "end the use case with its goal met", true),
-            ("quit", "end the whole use", true),
-        ];
-        all.into_iter().filter(|(.., valid)| *valid).map(|(keyword, meaning, _)| (keyword, meaning)).collect()
+    /// The actors without `System` and `Given`.
+    pub fn declared_actors(&self) -> &[String] {
+        &self.actors[..self.actors.len() - 2]
     }
 
     /// What may stand between braces in a step's text.
@@ -114,6 +121,18 @@ impl Scope {
         let draws = self.types.iter().map(|name| format!("{} from {name}", name.to_lowercase()));
         draws.chain(self.variables.iter().cloned()).chain(["n from 1..9".into(), "answer = ?".into()]).collect()
     }
+}
+
+/// The exits that are valid inside these blocks.
+pub fn exits(enclosing: &[Keyword]) -> impl Iterator<Item = Keyword> {
+    Keyword::ALL.iter().copied().filter(|keyword| match keyword.place() {
+        Place::Exit { inside } => inside.is_none_or(|block| enclosing.contains(&block)),
+        _ => false,
+    })
+}
+
+fn variants<'v>(variations: impl Iterator<Item = &'v Variation>) -> Vec<String> {
+    variations.flat_map(|variation| &variation.variants).map(|name| name.text.clone()).collect()
 }
 
 /// The use cases that do not include `here`, directly or not. Those that nothing includes yet come first.
@@ -127,8 +146,8 @@ fn includable(flows: &[&Flow], here: Option<&Flow>) -> Vec<String> {
             }
         }
     }
-    let (mut callers, mut open): (HashSet<String>, Vec<String>) =
-        (HashSet::new(), here.and_then(key).into_iter().collect());
+    let mut callers = HashSet::new();
+    let mut open = Vec::from_iter(here.and_then(key));
     while let Some(name) = open.pop() {
         if callers.insert(name.clone()) {
             open.extend(calls.iter().filter(|(_, called)| *called == name).filter_map(|(caller, _)| caller.clone()));

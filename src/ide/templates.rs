@@ -1,89 +1,96 @@
 //! The templates that the page inserts and the language server completes.
 //!
-//! `[text]` is a hole for free text, `[+name]` one for a new name, and `<kind>` one that offers what is valid there.
-//! A template is offered only where each of its holes has something to offer.
+//! Most come from the table of keywords, which says how their holes are written. A template is offered only where each
+//! of its holes has something to offer.
 
-use super::scope::Scope;
+use std::sync::LazyLock;
 
+use super::scope::{Scope, exits};
+use crate::syntax::{Keyword, Place};
+
+/// Where a template can be added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
-    /// A declaration.
+pub enum Position {
+    /// Outside any block.
     Top,
-    /// A line of a block of this kind.
-    Entry(&'static str),
+    /// Among the lines of a block of this kind.
+    Entry(Keyword),
     /// At the head of a flow.
     Field,
     Statement,
-    /// A line with this keyword, after a step.
-    Detail(&'static str),
-    /// A further part of a block of this kind, and whether it must be the last.
-    Part(&'static str, bool),
+    /// After a step, as its line with this keyword.
+    Detail(Keyword),
+    /// As a further part of a block of this kind.
+    Part {
+        block: Keyword,
+        is_last: bool,
+    },
     Extension,
 }
 
+#[derive(Clone, Copy, Debug)]
 pub struct Template {
     pub id: &'static str,
     pub label: &'static str,
-    pub place: Place,
+    /// The keyword whose template it is.
+    pub keyword: Option<Keyword>,
+    pub position: Position,
     /// Whether it gets a number among numbered statements.
     pub numbered: bool,
     pub text: &'static str,
 }
 
-const fn template(id: &'static str, label: &'static str, place: Place, text: &'static str) -> Template {
-    Template { id, label, place, numbered: false, text }
+/// In the order of the menus.
+pub static TEMPLATES: LazyLock<Vec<Template>> = LazyLock::new(|| {
+    let step = |id, label, text| Template { numbered: true, ..other(id, label, Position::Statement, text) };
+    let mut all = vec![
+        step("step", "Actor's step", "<actor>: [does something]"),
+        step("system", "System's step", "System: [responds]"),
+    ];
+    for &keyword in Keyword::ALL {
+        all.extend(others_before(keyword));
+        all.extend(of_keyword(keyword));
+    }
+    all
+});
+
+fn of_keyword(keyword: Keyword) -> Option<Template> {
+    let info = keyword.info();
+    let position = match info.place {
+        Place::Declaration { .. } => Position::Top,
+        Place::Field => Position::Field,
+        Place::Statement => Position::Statement,
+        Place::Detail => Position::Detail(keyword),
+        Place::Part(block) => Position::Part { block, is_last: keyword == Keyword::Else },
+        Place::Extension => Position::Extension,
+        // The exits share one template, and the page always shows the headings.
+        Place::Exit { .. } | Place::Heading | Place::End => return None,
+    };
+    let own = other(info.spelling, info.label?, position, info.template);
+    Some(Template { keyword: Some(keyword), numbered: info.numbered, ..own })
 }
 
-const fn numbered(id: &'static str, label: &'static str, text: &'static str) -> Template {
-    Template { numbered: true, ..template(id, label, Place::Statement, text) }
+/// The templates that are no one keyword's, by the keyword that they come before in the menus.
+fn others_before(keyword: Keyword) -> Vec<Template> {
+    match keyword {
+        Keyword::Else => {
+            let position = Position::Part { block: Keyword::If, is_last: false };
+            vec![other("else if", "Another condition", position, "else if [true]\n  System: [responds]")]
+        }
+        Keyword::State => vec![other("leave", "Way out", Position::Statement, "<exit>")],
+        Keyword::UseCase => vec![
+            other("partition", "Partition", Position::Entry(Keyword::Pool), "[+other]: [0]"),
+            other("setting", "Value of a param", Position::Entry(Keyword::Profile), "<param> = [50%]"),
+            other("attribute", "Attribute", Position::Entry(Keyword::Class), "[+flag]: [bool] = [false]"),
+            other("limit", "Setting", Position::Entry(Keyword::Workload), "[average 0s..5s]"),
+        ],
+        _ => vec![],
+    }
 }
 
-#[rustfmt::skip]
-pub const TEMPLATES: &[Template] = &[
-    numbered("step", "Actor's step", "<actor>: [does something]"),
-    numbered("system", "System's step", "System: [responds]"),
-    template("extension", "Extension", Place::Extension,
-        "extension <extension> [5%]: [something else happens]\n  <actor>: [does something else]\n  [abandon]"),
-    numbered("do", "Included use case", "do <use case>"),
-    numbered("either", "Choice between branches", "either [50%]\n  <actor>: [does one thing]\nor\n  <actor>: [does another]\nend"),
-    template("or", "Another branch", Place::Part("either", false), "or\n  <actor>: [does something else]"),
-    numbered("maybe", "Optional part", "maybe [50%]\n  <actor>: [does something]\nend"),
-    numbered("repeat", "Loop", "repeat\n  <actor>: [does something]\n  maybe [50%]\n    break\n  end\nend"),
-    numbered("if", "Decision by the data", "if [true]\n  System: [responds]\nend"),
-    template("else if", "Another condition", Place::Part("if", false), "else if [true]\n  System: [responds]"),
-    template("else", "Otherwise", Place::Part("if", true), "else\n  System: [responds]"),
-    numbered("vary", "Part that varies by product", "vary <variation>\nvariant <variant>\n  <actor>: [does something]\nend"),
-    template("variant", "Another variant", Place::Part("vary", false), "variant <variant>\n  <actor>: [does something]"),
-    template("set", "Change of data", Place::Statement, "set <variable> = <variable>"),
-    template("covers", "Requirement covered", Place::Statement, "covers <requirement>"),
-    template("goto", "Jump", Place::Statement, "goto <target>"),
-    template("leave", "Way out", Place::Statement, "<leave>"),
-    template("state", "Named state", Place::Statement, "state [+New state]"),
-    template("within", "Time limit", Place::Detail("within"), "within [2s]"),
-    template("calls", "Design operation called", Place::Detail("calls"), "calls [Class.operation]"),
-    template("id", "Lasting id of the step", Place::Detail("id"), "id [Name]"),
-    template("local", "Local variable", Place::Field, "local [+count]: [0..3] = [0]"),
-    template("note", "Note", Place::Field, "note: [a remark]"),
-    template("partition", "Partition", Place::Entry("pool"), "[+other]: [0]"),
-    template("setting", "Value of a param", Place::Entry("profile"), "<param> = [50%]"),
-    template("attribute", "Attribute", Place::Entry("class"), "[+flag]: [bool] = [false]"),
-    template("limit", "Setting", Place::Entry("workload"), "[average 0s..5s]"),
-    template("use case", "Use case", Place::Top, "use case [+New use case]\n  1. <actor>: [does something]\n  2. System: [responds]\nend"),
-    template("session", "Session", Place::Top, "session\n  do <use case>\nend"),
-    template("actor", "Actor", Place::Top, "actor [+New actor]"),
-    template("requirement", "Requirement", Place::Top, "requirement [+R-]: [What must hold.]"),
-    template("data", "Variable", Place::Top, "data [+amount]: [0..3] = [0]"),
-    template("param", "Param", Place::Top, "param [+chance] = [10%]"),
-    template("invariant", "Invariant", Place::Top, "invariant [true]"),
-    template("class", "Class", Place::Top, "class [+Item]: [+first], [+second]\n  [+ready]: [bool] = [false]\nend"),
-    template("pool", "Pool", Place::Top, "pool [+Values]\n  [+usual] [90%]: [1, 2]\n  [+unusual]: [0]\nend"),
-    template("profile", "Profile", Place::Top, "profile [+New profile]\nend"),
-    template("variation", "Variation", Place::Top, "variation [+Edition]: [+basic], [+full]"),
-    template("rule", "Rule", Place::Top, "rule <variant> [requires] <variation>"),
-    template("product", "Product", Place::Top, "product [New product]: <variant>"),
-    template("workload", "Workload", Place::Top, "workload <use case>\n  users [10]\n  duration [1min]\n  think time [5s]\nend"),
-    template("default", "Message to ignore", Place::Top, "default ignore: [shows a banner]"),
-];
+fn other(id: &'static str, label: &'static str, position: Position, text: &'static str) -> Template {
+    Template { id, label, keyword: None, position, numbered: false, text }
+}
 
 pub enum Piece {
     Text(&'static str),
@@ -92,24 +99,39 @@ pub enum Piece {
     Among(Vec<String>),
 }
 
+impl Piece {
+    pub fn first_offer(&self) -> &str {
+        match self {
+            Piece::Text(text) => text,
+            Piece::Free(text) => text,
+            Piece::Among(all) => &all[0],
+        }
+    }
+}
+
 impl Template {
     /// Gives nothing where a hole has nothing to offer.
     pub fn pieces(&self, scope: &Scope) -> Option<Vec<Piece>> {
-        if self.id == "session" && scope.has_session {
+        if self.keyword == Some(Keyword::Session) && scope.has_session {
             return None;
         }
-        let (mut pieces, mut rest) = (Vec::new(), self.text);
+        let mut pieces = Vec::new();
+        let mut rest = self.text;
         while let Some(open) = rest.find(['[', '<']) {
             let close = rest.find([']', '>'])?;
             let hole = &rest[open + 1..close];
             pieces.push(Piece::Text(&rest[..open]));
-            pieces.push(match hole.strip_prefix('+') {
-                _ if rest[open..].starts_with('<') => {
-                    Piece::Among(Some(offers(hole, scope)).filter(|all| !all.is_empty())?)
+            if rest[open..].starts_with('<') {
+                let offered = offers(hole, scope);
+                if offered.is_empty() {
+                    return None;
                 }
-                Some(name) => Piece::Free(unused(name, scope)),
-                None => Piece::Free(hole.into()),
-            });
+                pieces.push(Piece::Among(offered));
+            } else if let Some(name) = hole.strip_prefix('+') {
+                pieces.push(Piece::Free(unused(name, scope)));
+            } else {
+                pieces.push(Piece::Free(hole.into()));
+            }
             rest = &rest[close + 1..];
         }
         pieces.push(Piece::Text(rest));
@@ -118,12 +140,7 @@ impl Template {
 
     /// With the first thing that each hole offers.
     pub fn filled(&self, scope: &Scope) -> Option<String> {
-        let first = |piece: Piece| match piece {
-            Piece::Text(text) => text.into(),
-            Piece::Free(text) => text,
-            Piece::Among(mut all) => all.swap_remove(0),
-        };
-        Some(self.pieces(scope)?.into_iter().map(first).collect())
+        Some(self.pieces(scope)?.iter().map(Piece::first_offer).collect())
     }
 }
 
@@ -138,10 +155,12 @@ fn offers(kind: &str, scope: &Scope) -> Vec<String> {
         "variant" => scope.variants.clone(),
         "extension" => scope.extensions.clone(),
         "target" => scope.numbers.iter().map(|(number, _)| number).chain(&scope.states).cloned().collect(),
-        _ => Scope::leaves(scope.in_loop, scope.in_extension).into_iter().map(|(keyword, _)| keyword.into()).collect(),
+        "exit" => exits(&scope.enclosing).map(|keyword| keyword.spelling().into()).collect(),
+        _ => vec![],
     }
 }
 
+/// The name itself, or with the first number that makes it new.
 fn unused(name: &str, scope: &Scope) -> String {
     let mut candidates = (1..).map(|count| match count {
         1 if !name.ends_with('-') => name.into(),

@@ -9,11 +9,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{At, Edit, Edited};
+use super::{At, Edit, EditError, Edited};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::files;
 use crate::base::job::Progress;
-use crate::syntax::{self, Document};
+use crate::syntax::{self, Document, SourceError};
 
 /// The steps that can be undone.
 const HISTORY: usize = 500;
@@ -37,6 +37,13 @@ pub struct Conflict {
     name: String,
     /// A hash of what is on disk.
     version: String,
+}
+
+/// What an edit has to tell the user.
+#[derive(Default)]
+pub struct Outcome {
+    pub focus: Option<At>,
+    pub notice: Option<String>,
 }
 
 pub struct Workspace {
@@ -65,14 +72,13 @@ pub struct Workspace {
 impl Workspace {
     pub fn open(path: &Path) -> Result<Workspace, Diagnostic> {
         let document = Document::open(path)?;
-        let numbers = 0..document.files.len() as u32;
+        let numbers = document.file_numbers();
         let paths =
             numbers.clone().map(|file| Path::new(document.sources.name(file)).canonicalize()).collect::<Result<_, _>>();
         let paths = paths.map_err(|error| {
             Diagnostic::general(format!("cannot edit `{}`: {}", path.display(), files::explain(&error)))
         })?;
         let texts: Texts = numbers.map(|file| document.sources.text(file).into()).collect();
-        let (undo, redo, gesture, revision, progress) = Default::default();
         let draft = Draft { origins: vec![0; texts.len()], texts };
         Ok(Workspace {
             path: path.into(),
@@ -81,12 +87,12 @@ impl Workspace {
             changed: vec![0; draft.texts.len()],
             saved: draft.clone(),
             draft,
-            undo,
-            redo,
-            gesture,
+            undo: vec![],
+            redo: vec![],
+            gesture: None,
             document,
-            revision,
-            progress,
+            revision: 0,
+            progress: Arc::default(),
         })
     }
 
@@ -97,9 +103,7 @@ impl Workspace {
 
     fn parse(&self, texts: &Texts) -> Document {
         Document::parse_with(&self.path, &*texts[0], |path| {
-            let refusal =
-                "the editor reads only the files that the model had when it started; save, and start it again";
-            self.own(path).map(|file| texts[file].to_string()).ok_or_else(|| refusal.into())
+            self.own(path).map(|file| texts[file].to_string()).ok_or(SourceError::NewToEditor)
         })
     }
 
@@ -115,14 +119,15 @@ impl Workspace {
     fn show(&mut self, draft: Draft) {
         let document = self.parse(&draft.texts);
         self.revision += 1;
-        for number in 0..document.files.len() as u32 {
+        for number in document.file_numbers() {
             if let Some(file) = self.file(&document, number)
                 && (draft.texts[file] != self.draft.texts[file] || self.file(&self.document, number) != Some(file))
             {
                 self.changed[file] = self.revision;
             }
         }
-        (self.document, self.draft) = (document, draft);
+        self.document = document;
+        self.draft = draft;
         std::mem::take(&mut self.progress).cancel();
     }
 
@@ -141,12 +146,12 @@ impl Workspace {
     }
 
     /// Edits with the same `gesture` are one step of the history, and each replaces the one before.
-    pub fn edit(&mut self, edit: &Edit, gesture: Option<String>) -> Result<(Option<At>, Option<String>), String> {
+    pub fn edit(&mut self, edit: &Edit, gesture: Option<String>) -> Result<Outcome, EditError> {
         let gesture = gesture.filter(|_| matches!(edit, Edit::Set { .. } | Edit::Drag { .. }));
         let base = self.undo.last().filter(|_| gesture.is_some() && gesture == self.gesture);
         let mut texts = base.unwrap_or(&self.draft).texts.clone();
         let Edited { document, focus, notice } = edit.apply(&self.parse(&texts))?;
-        for number in 0..document.files.len() as u32 {
+        for number in document.file_numbers() {
             if let Some(file) =
                 self.file(&document, number).filter(|&file| *texts[file] != *document.sources.text(number))
             {
@@ -154,19 +159,19 @@ impl Workspace {
             }
         }
         self.change(Draft { texts, origins: self.draft.origins.clone() }, gesture);
-        Ok((focus, notice))
+        Ok(Outcome { focus, notice })
     }
 
     /// Takes a file's text from the source view, whose line breaks are all `\n`. Lines that are the same keep theirs.
-    pub fn replace(&mut self, number: u32, text: &str, gesture: Option<String>) -> Result<(), String> {
-        let file = self.file(&self.document, number).ok_or("that is not one of the model's files")?;
-        let outline = syntax::SourceRows::new(&self.document, number);
-        let old: Vec<_> = outline.lines.iter().map(|line| outline.slice(line.span)).collect();
+    pub fn replace(&mut self, number: u32, text: &str, gesture: Option<String>) -> Result<(), EditError> {
+        let file = self.file(&self.document, number).ok_or(EditError::NoSuchFile)?;
+        let source = syntax::SourceRows::new(&self.document, number);
+        let old: Vec<_> = source.lines.iter().map(|line| source.slice(line.span)).collect();
         let new: Vec<_> = text.split_inclusive('\n').collect();
         let same = |(old, new): &(&&str, &&str)| old.replace("\r\n", "\n").replace('\r', "\n") == **new;
         let head = old.iter().zip(&new).take_while(same).count();
         let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(same).count();
-        let middle = new[head..new.len() - tail].concat().replace('\0', "").replace('\n', outline.usual_break());
+        let middle = new[head..new.len() - tail].concat().replace('\0', "").replace('\n', source.usual_break());
         let mut draft = self.draft.clone();
         draft.texts[file] = [old[..head].concat(), middle, old[old.len() - tail..].concat()].concat().into();
         self.change(draft, gesture);
@@ -178,19 +183,28 @@ impl Workspace {
         self.file(&self.document, number).is_some_and(|file| (self.changed[file]..=self.revision).contains(&since))
     }
 
-    /// Undoes the last change, or with `forward` redoes one.
-    pub fn travel(&mut self, forward: bool) {
-        let (from, to) = if forward { (&mut self.redo, &mut self.undo) } else { (&mut self.undo, &mut self.redo) };
-        if let Some(draft) = from.pop() {
-            to.push(self.draft.clone());
+    pub fn undo(&mut self) {
+        if let Some(draft) = self.undo.pop() {
+            self.redo.push(self.draft.clone());
             self.gesture = None;
             self.show(draft);
         }
     }
 
-    /// Whether there is something to undo, and to redo.
-    pub fn history(&self) -> [bool; 2] {
-        [!self.undo.is_empty(), !self.redo.is_empty()]
+    pub fn redo(&mut self) {
+        if let Some(draft) = self.redo.pop() {
+            self.undo.push(self.draft.clone());
+            self.gesture = None;
+            self.show(draft);
+        }
+    }
+
+    pub fn can_undo(&self) -> bool {
+        !self.undo.is_empty()
+    }
+
+    pub fn can_redo(&self) -> bool {
+        !self.redo.is_empty()
     }
 
     pub fn is_saved(&self) -> bool {
@@ -209,16 +223,20 @@ impl Workspace {
     fn take_in(&mut self, draft: &mut Draft, file: usize, disk: Arc<str>) {
         if disk != self.saved.texts[file] {
             self.versions += 1;
-            (self.saved.texts[file], self.saved.origins[file]) = (disk.clone(), self.versions);
+            self.saved.texts[file] = disk.clone();
+            self.saved.origins[file] = self.versions;
         }
-        (draft.texts[file], draft.origins[file]) = (disk, self.saved.origins[file]);
+        draft.texts[file] = disk;
+        draft.origins[file] = self.saved.origins[file];
     }
 
     /// Takes in each file that changed on disk and has no unsaved edit. Gives those that changed and have.
     pub fn refresh(&mut self) -> Vec<Conflict> {
-        let (mut draft, mut conflicts) = (self.draft.clone(), vec![]);
+        let mut draft = self.draft.clone();
+        let mut conflicts = Vec::new();
         for file in 0..self.paths.len() {
-            let (text, saved) = (&draft.texts[file], &self.saved.texts[file]);
+            let text = &draft.texts[file];
+            let saved = &self.saved.texts[file];
             match self.on_disk(file) {
                 Some(disk) if text == saved || *text == disk => self.take_in(&mut draft, file, disk),
                 // Undo can lead back to before a version that was taken in.
@@ -246,22 +264,22 @@ impl Workspace {
     }
 
     /// Writes each edited file, whole or not at all. It writes none while one has a conflict that is not in `settled`.
-    pub fn save(&mut self, settled: &[Conflict]) -> Result<(), String> {
+    pub fn save(&mut self, settled: &[Conflict]) -> Result<(), EditError> {
         let mut open = self.refresh();
-        open.retain(|found| {
-            !settled.iter().any(|known| (&known.name, &known.version) == (&found.name, &found.version))
-        });
+        open.retain(|found| !settled.iter().any(|known| known.name == found.name && known.version == found.version));
         if !open.is_empty() {
             let names = crate::base::display::list(open.into_iter().map(|conflict| conflict.name), "and");
-            return Err(format!("nothing was saved: {names} changed on disk"));
+            return Err(EditError::Conflict { names });
         }
         for file in 0..self.paths.len() {
             let text = &self.draft.texts[file];
             // The text of an included sheet only stands for it.
             if *text != self.saved.texts[file] && !syntax::is_sheet(&self.paths[file]) {
                 let written = files::rewrite_text(&self.paths[file], text);
-                written.map_err(|error| format!("cannot write {}: {}", self.name(file), files::explain(&error)))?;
-                (self.saved.texts[file], self.saved.origins[file]) = (text.clone(), self.draft.origins[file]);
+                written
+                    .map_err(|error| EditError::Unwritable { name: self.name(file), cause: files::explain(&error) })?;
+                self.saved.texts[file] = text.clone();
+                self.saved.origins[file] = self.draft.origins[file];
             }
         }
         Ok(())

@@ -4,10 +4,9 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 
-use serde_json::Value;
-
+use super::params::Params;
 use super::uris::{self, identity};
 use crate::base::job::Progress;
 use crate::syntax::{self, Document};
@@ -22,68 +21,81 @@ pub struct Parsed {
     pub progress: Arc<Progress>,
 }
 
+impl Parsed {
+    /// Whether no change has come since.
+    pub fn is_current(&self) -> bool {
+        self.progress.advance(0).is_ok()
+    }
+}
+
+struct Buffer {
+    /// As the client spells it.
+    uri: String,
+    text: String,
+}
+
+#[derive(Default)]
 pub struct Buffers {
-    /// The URI and the text of each.
-    open: BTreeMap<PathBuf, (String, String)>,
+    open: BTreeMap<PathBuf, Buffer>,
     models: Vec<Arc<Parsed>>,
     revision: u64,
-    orders: mpsc::Sender<Vec<Arc<Parsed>>>,
 }
 
 impl Buffers {
-    pub fn new(orders: mpsc::Sender<Vec<Arc<Parsed>>>) -> Buffers {
-        Buffers { open: BTreeMap::new(), models: vec![], revision: 0, orders }
+    pub fn models(&self) -> &[Arc<Parsed>] {
+        &self.models
     }
 
-    pub fn notice(&mut self, method: &str, params: &Value) {
-        let uri = params["textDocument"]["uri"].as_str().unwrap_or_default();
-        let changed = params["contentChanges"].as_array().and_then(|changes| changes.last());
-        match (method, changed.unwrap_or(&params["textDocument"])["text"].as_str()) {
+    /// Takes in a notification, and says whether the models were parsed anew.
+    pub fn notice(&mut self, method: &str, params: Params) -> bool {
+        let uri = params.text_document.uri.clone().unwrap_or_default();
+        match (method, params.into_text()) {
             ("textDocument/didOpen" | "textDocument/didChange", Some(text)) => {
-                self.close(uri);
-                self.open.insert(uris::path(uri), (uri.into(), text.into()));
+                self.close(&uri);
+                self.open.insert(uris::path(&uri), Buffer { uri, text });
             }
-            ("textDocument/didClose", _) => self.close(uri),
+            ("textDocument/didClose", _) => self.close(&uri),
             ("textDocument/didSave" | "workspace/didChangeWatchedFiles", _) => {}
-            _ => return,
+            _ => return false,
         }
         self.cancel();
         self.revision += 1;
-        let mut all: Vec<Parsed> = self.open.iter().map(|(path, (uri, text))| self.parse(path, uri, text)).collect();
+        let mut all: Vec<Parsed> = self.open.iter().map(|(path, buffer)| self.parse(path, buffer)).collect();
         all.sort_by_key(|model| std::cmp::Reverse(model.uris.len()));
         for model in all {
             if !self.models.iter().any(|larger| larger.uris.contains(&model.uris[0])) {
                 self.models.push(Arc::new(model));
             }
         }
-        // Without the reviewer, requests are still answered.
-        let _ = self.orders.send(self.models.clone());
+        true
     }
 
     /// It goes by the URI, since the path that this leads to can change when the file is made or removed.
     fn close(&mut self, uri: &str) {
-        self.open.retain(|_, (own, _)| own != uri);
+        self.open.retain(|_, buffer| buffer.uri != uri);
     }
 
-    fn parse(&self, path: &Path, uri: &str, text: &str) -> Parsed {
+    fn parse(&self, path: &Path, Buffer { uri, text }: &Buffer) -> Parsed {
         let open = |path: &Path| self.open.get(&identity(path));
-        let read = |path: &Path| open(path).map_or_else(|| syntax::read_source(path), |(_, text)| Ok(text.clone()));
+        let read = |path: &Path| open(path).map_or_else(|| syntax::read_source(path), |buffer| Ok(buffer.text.clone()));
         let document = Document::parse_with(path, text, read);
         let mut uris = vec![uri.to_string()];
         for file in 1..document.files.len() as u32 {
             let path = Path::new(document.sources.name(file));
-            uris.push(open(path).map_or_else(|| uris::beside(uri, &identity(path)), |(own, _)| own.clone()));
+            uris.push(open(path).map_or_else(|| uris::beside(uri, &identity(path)), |buffer| buffer.uri.clone()));
         }
         Parsed { document, uris, revision: self.revision, progress: Arc::default() }
     }
 
     fn cancel(&mut self) {
-        self.models.drain(..).for_each(|model| model.progress.cancel());
+        for model in self.models.drain(..) {
+            model.progress.cancel();
+        }
     }
 
     /// The model that a text is part of, and the text's number in it.
     pub fn find(&self, uri: &str) -> Option<(&Parsed, u32)> {
-        let uri = self.open.get(&uris::path(uri)).map_or(uri, |(own, _)| own);
+        let uri = self.open.get(&uris::path(uri)).map_or(uri, |buffer| &buffer.uri);
         self.models.iter().find_map(|model| Some((&**model, model.uris.iter().position(|own| own == uri)? as u32)))
     }
 }

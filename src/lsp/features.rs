@@ -1,158 +1,190 @@
-//! The answers to a client's questions about one text.
+//! The answers to a client's questions about one text, in the protocol's terms.
 
-use serde_json::{Map, Value, json};
+use std::collections::HashMap;
+
+use gen_lsp_types::{
+    CompletionItem, CompletionItemKind, DocumentSymbol, Hover, InlayHint, InsertTextFormat, Location, MarkupContent,
+    MarkupKind, Range, SymbolKind, TextEdit, Uri, WorkspaceEdit,
+};
 
 use super::buffers::Parsed;
+use super::params::{Client, Params};
 use super::positions::{offset, position, range};
 use crate::base::diagnostic::Span;
+use crate::ide::EditError;
+use crate::ide::completion::{Completion, complete};
 use crate::ide::live::Note;
-use crate::ide::names::{Kind, Names};
-use crate::syntax::{self, Declaration, Document, SourceRows};
+use crate::ide::navigation::{self, Mentions};
+use crate::ide::symbols::{self, Symbol};
+use crate::ide::templates::Piece;
+use crate::syntax::{self, Document};
 
 pub struct Query<'q> {
     pub model: &'q Parsed,
     pub file: u32,
-    pub params: &'q Value,
+    pub params: &'q Params,
     pub notes: &'q [Note],
-    pub snippets: bool,
+    pub client: Client,
 }
 
 impl Query<'_> {
-    pub fn document(&self) -> &Document {
+    fn document(&self) -> &Document {
         &self.model.document
     }
 
-    pub fn offset(&self) -> u32 {
-        offset(self.document(), self.file, &self.params["position"])
+    fn offset(&self) -> u32 {
+        offset(self.document(), self.file, self.params.position)
     }
 
-    fn location(&self, span: Span) -> Value {
-        json!({"uri": self.model.uris[span.file as usize], "range": range(self.document(), span)})
+    fn uri(&self, span: Span) -> Uri {
+        self.model.uris[span.file as usize].as_str().into()
     }
 
-    /// The figures of the line, after the declaration of the name under the pointer. It is plain text, as a model's is.
-    pub fn hover(&self) -> Option<Value> {
-        let (document, at) = (self.document(), self.offset());
-        let line_of = |span: Span| {
-            let lines = &document.files[span.file as usize].lines;
-            lines.get(lines.partition_point(|line| line.span.end <= span.start)).map(|line| line.code)
+    fn edit(&self, span: Span, new_text: String) -> TextEdit {
+        TextEdit { range: range(self.document(), span), new_text }
+    }
+
+    pub fn completion(&self) -> Vec<CompletionItem> {
+        let after_space = self.params.context.trigger_character == " ";
+        let found = complete(self.document(), self.file, self.offset(), after_space);
+        found.into_iter().map(|completion| self.completion_item(completion)).collect()
+    }
+
+    fn completion_item(&self, Completion { label, detail, replaces, template }: Completion) -> CompletionItem {
+        let (text, insert_text_format) = match &template {
+            Some(pieces) if self.client.takes_snippets => (snippet(pieces), Some(InsertTextFormat::Snippet)),
+            Some(pieces) => (pieces.iter().map(Piece::first_offer).collect(), Some(InsertTextFormat::PlainText)),
+            None => (label.clone(), None),
         };
-        let here = line_of(Span { file: self.file, start: at, end: at })
-            .or(document.files[self.file as usize].lines.last().map(|line| line.code))?;
-        let names = Names::new(document);
-        let mention = names.at(self.file, at).filter(|mention| mention.kind != Kind::Actor);
-        let declared = mention.and_then(|one| names.like(one).into_iter().find(|other| other.declares));
-        let declared = declared.and_then(|mention| line_of(mention.span)).filter(|line| *line != here);
-        let notes = |line: Span| {
-            self.notes.iter().filter(move |note| line_of(note.span) == Some(line)).map(|note| note.long.as_str())
-        };
-        let elsewhere =
-            declared.into_iter().flat_map(|line| [document.sources.slice(line)].into_iter().chain(notes(line)));
-        let parts: Vec<&str> = notes(here).chain(elsewhere).collect();
-        (!parts.is_empty()).then(|| json!({"contents": {"kind": "plaintext", "value": parts.join("\n\n")}}))
-    }
-
-    /// Each branch's effective probability, at the end of its line.
-    pub fn hints(&self) -> Value {
-        let [from, to] = ["start", "end"].map(|end| offset(self.document(), self.file, &self.params["range"][end]));
-        let shown = self
-            .notes
-            .iter()
-            .filter(|note| note.is_branch && note.span.file == self.file && (from..=to).contains(&note.span.end));
-        let hint = |note: &Note| {
-            let at = position(self.document(), self.file, note.span.end);
-            json!({"position": at, "label": format!("→ {}", note.short), "tooltip": note.long, "paddingLeft": true})
-        };
-        shown.map(hint).collect()
-    }
-
-    /// The declaration of the name at the position, or every mention of it. An `include` leads to its file.
-    pub fn locations(&self, declaration: bool) -> Value {
-        let (document, at) = (self.document(), self.offset());
-        for found in &document.files[self.file as usize].declarations {
-            if let Declaration::Include(name) = found
-                && name.span.range().contains(&(at as usize))
-            {
-                let included = (0..document.files.len() as u32)
-                    .filter(|&file| std::path::Path::new(document.sources.name(file)).ends_with(&name.text));
-                return included.map(|file| self.location(Span { file, ..Span::default() })).collect();
-            }
+        CompletionItem {
+            label,
+            detail: Some(detail),
+            kind: Some(if template.is_some() { CompletionItemKind::Snippet } else { CompletionItemKind::Value }),
+            text_edit: Some(self.edit(replaces, text).into()),
+            insert_text_format,
+            ..Default::default()
         }
-        let (names, all) = (Names::new(document), self.params["context"]["includeDeclaration"] != false);
-        let mentions = names.at(self.file, at).map(|one| names.like(one)).unwrap_or_default();
-        let wanted = mentions
-            .into_iter()
-            .filter(|mention| if declaration { mention.declares } else { all || !mention.declares });
-        wanted.map(|mention| self.location(mention.span)).collect()
     }
 
-    pub fn prepare_rename(&self) -> Option<Value> {
-        let names = Names::new(self.document());
-        let mention = names.at(self.file, self.offset()).filter(|one| !matches!(one.kind, Kind::Number(_)))?;
-        names.like(mention).iter().any(|other| other.declares).then(|| range(self.document(), mention.span))
+    /// It is plain text, as a model's is.
+    pub fn hover(&self) -> Option<Hover> {
+        let value = navigation::hover(self.document(), self.file, self.offset(), self.notes)?;
+        Some(Hover { contents: MarkupContent { kind: MarkupKind::PlainText, value }.into(), range: None })
     }
 
-    pub fn rename(&self) -> Result<Value, String> {
-        let names = Names::new(self.document());
-        let mention = names.at(self.file, self.offset()).ok_or("there is no name here")?;
-        let mut changes = Map::new();
-        for (span, text) in
-            names.rename(self.document(), mention, self.params["newName"].as_str().unwrap_or_default().trim())?
-        {
-            let edits = changes.entry(&self.model.uris[span.file as usize]).or_insert(json!([]));
-            edits
-                .as_array_mut()
-                .into_iter()
-                .for_each(|edits| edits.push(json!({"range": range(self.document(), span), "newText": text})));
+    pub fn hints(&self) -> Vec<InlayHint> {
+        let start = offset(self.document(), self.file, self.params.range.start);
+        let end = offset(self.document(), self.file, self.params.range.end);
+        let hint = |note: &Note| InlayHint {
+            position: position(self.document(), self.file, note.span.end),
+            label: format!("→ {}", note.short).into(),
+            tooltip: Some(note.long.as_str().into()),
+            padding_left: Some(true),
+            padding_right: None,
+            kind: None,
+            text_edits: None,
+            data: None,
+        };
+        navigation::hints(self.notes, Span { file: self.file, start, end }).map(hint).collect()
+    }
+
+    pub fn definition(&self) -> Vec<Location> {
+        self.locations(Mentions::Declarations)
+    }
+
+    pub fn references(&self) -> Vec<Location> {
+        let with_declaration = self.params.context.include_declaration.unwrap_or(true);
+        self.locations(if with_declaration { Mentions::All } else { Mentions::Uses })
+    }
+
+    fn locations(&self, wanted: Mentions) -> Vec<Location> {
+        let spans = navigation::mentions(self.document(), self.file, self.offset(), wanted);
+        spans.into_iter().map(|span| Location { uri: self.uri(span), range: range(self.document(), span) }).collect()
+    }
+
+    pub fn prepare_rename(&self) -> Option<Range> {
+        navigation::renameable(self.document(), self.file, self.offset()).map(|span| range(self.document(), span))
+    }
+
+    pub fn rename(&self) -> Result<WorkspaceEdit, EditError> {
+        let mut changes: HashMap<Uri, Vec<TextEdit>> = HashMap::new();
+        for (span, text) in navigation::rename(self.document(), self.file, self.offset(), &self.params.new_name)? {
+            changes.entry(self.uri(span)).or_default().push(self.edit(span, text));
         }
-        Ok(json!({"changes": changes}))
+        Ok(WorkspaceEdit { changes: Some(changes), ..Default::default() })
     }
 
-    pub fn symbols(&self) -> Value {
-        let outline = SourceRows::new(self.document(), self.file);
-        outline.declarations().flat_map(|row| self.symbols_of(&outline, row)).collect()
+    pub fn symbols(&self) -> Vec<DocumentSymbol> {
+        symbols::symbols(self.document(), self.file).into_iter().map(|symbol| self.symbol(symbol)).collect()
     }
 
-    /// A row's symbol. A row that is none passes on those inside it.
-    fn symbols_of(&self, outline: &SourceRows, index: usize) -> Vec<Value> {
-        let row = &outline.rows[index];
-        let children: Vec<_> = outline.children(index).flat_map(|child| self.symbols_of(outline, child)).collect();
-        let code = outline.lines[row.line].code;
-        // The numbers are the protocol's `SymbolKind`s.
-        let kind = match row.keyword {
-            "model" => 2,
-            "class" | "actor" => 5,
-            "extension" => 24,
-            "use" | "session" => 12,
-            "data" | "local" => 13,
-            "param" => 14,
-            "pool" | "variation" => 10,
-            "entry" => 22,
-            "requirement" | "state" => 20,
-            "profile" | "product" | "workload" => 19,
-            _ if row.number.is_some() => 15,
-            _ => return children,
-        };
-        let named =
-            Some(outline.value(index, "name")).filter(|name| !name.is_empty() && row.number.is_none() && !row.divides);
-        let whole = code.to(outline.lines[outline.rows[row.next - 1].line].code);
-        let detail = match row.keyword {
-            "use" => "use case",
-            keyword if keyword == "entry" || named.is_none() => "",
-            keyword => keyword,
-        };
-        vec![json!({
-            "name": named.unwrap_or(outline.slice(code)), "kind": kind, "children": children,
-            "detail": detail,
-            "range": range(self.document(), whole), "selectionRange": range(self.document(), code),
-        })]
+    #[expect(deprecated, reason = "the type has no default, so its field `deprecated` must be named")]
+    fn symbol(&self, symbol: Symbol) -> DocumentSymbol {
+        DocumentSymbol {
+            name: symbol.name,
+            detail: Some(symbol.detail.into()),
+            kind: symbol_kind(symbol.kind),
+            range: range(self.document(), symbol.whole),
+            selection_range: range(self.document(), symbol.line),
+            children: Some(symbol.children.into_iter().map(|child| self.symbol(child)).collect()),
+            tags: None,
+            deprecated: None,
+        }
     }
 
     /// A text with a syntax error is left alone.
-    pub fn formatting(&self) -> Option<Value> {
-        let (old, new) =
-            (self.document().sources.text(self.file), syntax::format_file(self.document(), self.file).ok()?);
-        let whole = range(self.document(), Span { file: self.file, start: 0, end: old.len() as u32 });
-        Some(if old == new { json!([]) } else { json!([{"range": whole, "newText": new}]) })
+    pub fn formatting(&self) -> Option<Vec<TextEdit>> {
+        let old = self.document().sources.text(self.file);
+        let new = syntax::format_file(self.document(), self.file).ok()?;
+        let whole = Span { file: self.file, start: 0, end: old.len() as u32 };
+        Some(if old == new { vec![] } else { vec![self.edit(whole, new)] })
     }
+}
+
+fn symbol_kind(kind: symbols::SymbolKind) -> SymbolKind {
+    match kind {
+        symbols::SymbolKind::Model => SymbolKind::Module,
+        symbols::SymbolKind::Class => SymbolKind::Class,
+        symbols::SymbolKind::Extension => SymbolKind::Event,
+        symbols::SymbolKind::Flow => SymbolKind::Function,
+        symbols::SymbolKind::Variable => SymbolKind::Variable,
+        symbols::SymbolKind::Param => SymbolKind::Constant,
+        symbols::SymbolKind::Enumeration => SymbolKind::Enum,
+        symbols::SymbolKind::Entry => SymbolKind::EnumMember,
+        symbols::SymbolKind::Label => SymbolKind::Key,
+        symbols::SymbolKind::Configuration => SymbolKind::Object,
+        symbols::SymbolKind::Statement => SymbolKind::String,
+    }
+}
+
+/// A template in the protocol's syntax for snippets, with a tab stop at each hole.
+fn snippet(pieces: &[Piece]) -> String {
+    let mut snippet = String::new();
+    let mut stop = 0;
+    for piece in pieces {
+        match piece {
+            Piece::Text(text) => snippet += text,
+            Piece::Free(text) => {
+                stop += 1;
+                snippet += &format!("${{{stop}:{}}}", escaped(text, "$}\\"));
+            }
+            Piece::Among(all) => {
+                stop += 1;
+                let choices: Vec<_> = all.iter().map(|choice| escaped(choice, ",|\\")).collect();
+                snippet += &format!("${{{stop}|{}|}}", choices.join(","));
+            }
+        }
+    }
+    snippet
+}
+
+fn escaped(text: &str, special: &str) -> String {
+    let mut escaped = String::new();
+    for c in text.chars() {
+        if special.contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
 }

@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::time::Duration;
 
+use gen_lsp_types::{self as protocol, DiagnosticSeverity, PublishDiagnosticsParams};
 use lsp_server::{Message, Notification, Request};
-use serde_json::{Value, json};
 
 use super::buffers::Parsed;
+use super::params::Client;
 use super::positions::range;
 use crate::analysis::{Analysis, Usage};
 use crate::base::diagnostic::{Diagnostic, Span};
@@ -19,6 +21,7 @@ use crate::study::Study;
 
 /// A larger model is checked by reading alone, so that typing never takes gigabytes.
 const MAX_STATES: usize = 1_000_000;
+const PATIENCE: Duration = Duration::from_millis(300);
 
 /// By the URI of each model's first file: its figures, and the revision that they are of.
 #[derive(Default)]
@@ -32,67 +35,78 @@ impl Reviews {
     }
 }
 
-pub fn lock(reviews: &Mutex<Reviews>) -> MutexGuard<'_, Reviews> {
+fn lock(reviews: &Mutex<Reviews>) -> MutexGuard<'_, Reviews> {
     reviews.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub struct Reviewer<'s> {
-    pub reviews: &'s Mutex<Reviews>,
-    pub send: &'s (dyn Fn(Message) + Sync),
-    /// Whether the client can be told to ask for hints again.
-    pub refreshes: bool,
+    reviews: &'s Mutex<Reviews>,
+    send: &'s (dyn Fn(Message) + Sync),
+    pub client: Client,
+    pub max_states: usize,
+    /// How long a model may run before the old errors are taken off the screen.
+    pub patience: Option<Duration>,
+    /// The URIs of the last review.
+    shown: Vec<String>,
+    /// Counts the reviews.
+    round: i32,
 }
 
-impl Reviewer<'_> {
-    pub fn run(self, inbox: mpsc::Receiver<Vec<Arc<Parsed>>>) {
-        let mut shown: Vec<String> = vec![];
-        for (models, round) in inbox.iter().zip(0..) {
-            let uris: Vec<String> = models.iter().flat_map(|model| model.uris.clone()).collect();
-            shown.iter().filter(|uri| !uris.contains(uri)).for_each(|uri| self.publish(uri, vec![]));
-            lock(self.reviews).0.retain(|uri, _| uris.contains(uri));
-            shown = uris;
-            // What reading finds is said of every model before any is run.
-            let studies: Vec<_> = models.iter().filter_map(|model| Some((model, self.read(model)?))).collect();
-            for (model, study) in studies.iter() {
-                self.explore(model, study);
-            }
-            if self.refreshes && studies.iter().any(|(model, _)| model.progress.advance(0).is_ok()) {
-                (self.send)(Request::new(round.into(), "workspace/inlayHint/refresh".into(), ()).into());
-            }
+impl<'s> Reviewer<'s> {
+    pub fn new(reviews: &'s Mutex<Reviews>, send: &'s (dyn Fn(Message) + Sync), client: Client) -> Self {
+        Reviewer { reviews, send, client, max_states: MAX_STATES, patience: Some(PATIENCE), shown: vec![], round: 0 }
+    }
+
+    pub fn review(&mut self, models: &[Arc<Parsed>]) {
+        let uris: Vec<String> = models.iter().flat_map(|model| model.uris.clone()).collect();
+        for closed in self.shown.iter().filter(|uri| !uris.contains(uri)) {
+            self.publish(closed, vec![]);
         }
+        lock(self.reviews).0.retain(|uri, _| uris.contains(uri));
+        self.shown = uris;
+        // What reading finds is said of every model before any is run.
+        let studies: Vec<_> = models.iter().filter_map(|model| Some((model, self.read(model)?))).collect();
+        for (model, study) in &studies {
+            self.explore(model, study);
+        }
+        if self.client.refreshes_hints && studies.iter().any(|(model, _)| model.is_current()) {
+            (self.send)(Request::new(self.round.into(), "workspace/inlayHint/refresh".into(), ()).into());
+        }
+        self.round += 1;
     }
 
     fn read(&self, model: &Parsed) -> Option<Study> {
-        model.progress.advance(0).ok()?;
-        Study::new(model.document.clone()).map_err(|rejection| self.report(model, &rejection.diagnostics)).ok()
+        if !model.is_current() {
+            return None;
+        }
+        Study::new(model.document.clone()).map_err(|errors| self.report(model, &errors.diagnostics)).ok()
     }
 
     fn explore(&self, model: &Parsed, study: &Study) {
-        let job = Job { max_states: MAX_STATES, progress: model.progress.clone(), ..Job::default() };
+        let job = Job { max_states: self.max_states, progress: model.progress.clone(), ..Job::default() };
         let (done, waiting) = mpsc::channel::<()>();
         let found = std::thread::scope(|scope| {
             // An error that has been fixed must not stay on screen through a long run.
-            scope.spawn(move || {
-                if waiting.recv_timeout(std::time::Duration::from_millis(300)) == Err(mpsc::RecvTimeoutError::Timeout) {
-                    self.report(model, &[]);
-                }
-            });
+            if let Some(patience) = self.patience {
+                scope.spawn(move || {
+                    if waiting.recv_timeout(patience) == Err(mpsc::RecvTimeoutError::Timeout) {
+                        self.report(model, &[]);
+                    }
+                });
+            }
             let found = self.run_model(model, study, &job);
             drop(done);
             found
         });
         match found {
             Some(found) => self.report(model, &found),
-            None if model.progress.advance(0).is_ok() => {
+            None if model.is_current() => {
                 self.report(model, &[]);
                 let message = format!(
                     "This model has over {} states, so it is only read here. `usecast check` runs it.",
-                    count(MAX_STATES as u64)
+                    count(self.max_states as u64)
                 );
-                let remark = json!({
-                    "range": range(&model.document, Span::default()), "severity": 3,
-                    "source": "usecast", "message": message,
-                });
+                let remark = diagnostic(model, Span::default(), DiagnosticSeverity::Information, message);
                 self.publish(&model.uris[0], vec![remark]);
             }
             None => {}
@@ -117,28 +131,34 @@ impl Reviewer<'_> {
     }
 
     fn report(&self, model: &Parsed, found: &[Diagnostic]) {
-        let mut by_file: BTreeMap<u32, Vec<Value>> = (0..model.uris.len() as u32).map(|file| (file, vec![])).collect();
+        let mut by_file: BTreeMap<u32, Vec<_>> = model.document.file_numbers().map(|file| (file, vec![])).collect();
         for found in found {
             let span = found.span().unwrap_or_default();
-            let message: Vec<_> = [found.message().to_string()].into_iter().chain(found.explanation()).collect();
-            let mut entry = json!({
-                "range": range(&model.document, span), "severity": if found.is_error() { 1 } else { 2 },
-                "source": "usecast", "message": message.join("\n"),
-            });
-            if let Some(lint) = found.lint() {
-                entry["code"] = lint.code().into();
-            }
+            let severity = if found.is_error() { DiagnosticSeverity::Error } else { DiagnosticSeverity::Warning };
+            let lines: Vec<_> = [found.message().to_string()].into_iter().chain(found.explanation()).collect();
+            let mut entry = diagnostic(model, span, severity, lines.join("\n"));
+            entry.code = found.lint().map(|lint| lint.code().into());
             by_file.entry(span.file).or_default().push(entry);
         }
-        if model.progress.advance(0).is_ok() {
-            for (file, entries) in by_file.into_iter() {
+        if model.is_current() {
+            for (file, entries) in by_file {
                 self.publish(&model.uris[file as usize], entries);
             }
         }
     }
 
-    fn publish(&self, uri: &str, diagnostics: Vec<Value>) {
-        let params = json!({"uri": uri, "diagnostics": diagnostics});
+    fn publish(&self, uri: &str, diagnostics: Vec<protocol::Diagnostic>) {
+        let params = PublishDiagnosticsParams { uri: uri.into(), version: None, diagnostics };
         (self.send)(Notification::new("textDocument/publishDiagnostics".into(), params).into());
+    }
+}
+
+fn diagnostic(model: &Parsed, span: Span, severity: DiagnosticSeverity, message: String) -> protocol::Diagnostic {
+    protocol::Diagnostic {
+        range: range(&model.document, span),
+        severity: Some(severity),
+        source: Some("usecast".into()),
+        message: message.into(),
+        ..Default::default()
     }
 }

@@ -4,68 +4,12 @@ use std::collections::BTreeSet;
 
 use super::cursor::{Cursor, Parsed};
 use super::expressions::{invalid, whole_expression};
-use super::{Declaration, Expr, File, Line, Name, Role, lines, steps};
+use super::text::name_key;
+use super::{Colon, Declaration, Expr, File, GIVEN, Keyword, Line, LineKind, Name, Role, SYSTEM, lines};
 use crate::base::diagnostic::{Diagnostic, Span, nearest};
 
-/// The declarations that have an `end`.
-pub const BLOCK_DECLARATIONS: &[&str] = &["use", "session", "pool", "profile", "class", "workload"];
-pub const LINE_DECLARATIONS: &[&str] = &[
-    "model",
-    "include",
-    "actor",
-    "requirement",
-    "param",
-    "data",
-    "invariant",
-    "default",
-    "variation",
-    "rule",
-    "product",
-];
-pub const FIELDS: &[&str] = &["goal", "trigger", "note", "precondition", "postcondition"];
-pub const STATEMENTS: &[&str] = &[
-    "set",
-    "if",
-    "else",
-    "either",
-    "or",
-    "maybe",
-    "repeat",
-    "break",
-    "do",
-    "try",
-    "state",
-    "goto",
-    "return",
-    "abandon",
-    "quit",
-    "resume",
-    "covers",
-    "id",
-    "calls",
-    "within",
-    "local",
-    "extension",
-    "end",
-    "vary",
-    "variant",
-];
-/// Beside the fields, the keywords whose line may hold a colon. Any other line with one is meant as a step.
-const WITH_COLON: &[&str] = &[
-    "either",
-    "or",
-    "maybe",
-    "variant",
-    "extension",
-    "local",
-    "requirement",
-    "data",
-    "default",
-    "include",
-    "class",
-    "variation",
-    "product",
-];
+/// How many lines are looked at to tell a misplaced declaration from a missing `end`.
+const LOOKAHEAD: usize = 100;
 
 pub struct Parser<'t> {
     pub(super) text: &'t str,
@@ -99,12 +43,26 @@ pub struct Head<'t> {
     pub number: Option<Name>,
     /// The line after its number.
     pub span: Span,
-    /// In lower case. It is `"step"` for a step, and empty for a line that is nothing known.
-    pub keyword: &'static str,
+    pub kind: LineKind,
     /// What follows the keyword.
     pub cursor: Cursor<'t>,
     /// The error to give when the line is taken, if its keyword was only guessed.
-    slip: Option<Diagnostic>,
+    misspelling: Option<Diagnostic>,
+}
+
+impl<'t> Head<'t> {
+    /// All that follows the keyword, as a name.
+    pub fn name(&self, what: &str) -> Parsed<Name> {
+        let mut cursor = self.cursor;
+        cursor.name(what)
+    }
+
+    /// What follows the keyword, and the colon after it if there is one.
+    pub fn after_colon(&self) -> Cursor<'t> {
+        let mut cursor = self.cursor;
+        cursor.sign(":");
+        cursor
+    }
 }
 
 pub fn parse(text: &str, file: u32, actors: &BTreeSet<String>) -> (File, Vec<Diagnostic>) {
@@ -134,13 +92,13 @@ impl<'t> Parser<'t> {
 
     /// Takes the line that was peeked at.
     pub(super) fn take(&mut self, head: &Head) {
-        self.errors.extend(head.slip.clone());
-        self.pass(head.keyword);
+        self.errors.extend(head.misspelling.clone());
+        self.pass(head.kind);
     }
 
     /// Notes what the next line was read as, and moves on.
-    pub(super) fn pass(&mut self, keyword: &'static str) {
-        self.roles.push(Role { line: self.next, keyword, depth: self.depth() });
+    pub(super) fn pass(&mut self, kind: LineKind) {
+        self.roles.push(Role { line: self.next, kind, depth: self.depth() });
         self.next += 1;
     }
 
@@ -153,55 +111,53 @@ impl<'t> Parser<'t> {
 
     fn head(&self, line: Line) -> Head<'t> {
         let mut cursor = Cursor::new(self.text, line.code);
-        let number = steps::number(&mut cursor);
-        let mut head = Head { line, number, span: cursor.span(), keyword: "step", cursor, slip: None };
-        let in_flow = !self.open.is_empty();
-        if in_flow && steps::is_step(cursor, self.actors) {
-            return head;
+        let number = cursor.statement_number();
+        let step = Head { line, number, span: cursor.span(), kind: LineKind::Step, cursor, misspelling: None };
+        let in_block = !self.open.is_empty();
+        if in_block && self.names_actor(cursor) {
+            return step;
         }
         let word = cursor.word();
         let has_colon = cursor.rest().contains(':');
-        let mut after = cursor;
-        let word_span = after.take(word.len());
-        let fits = |keyword: &&str| {
-            if FIELDS.contains(keyword) {
-                after.rest().starts_with(':')
-            } else {
-                !has_colon || WITH_COLON.contains(keyword) || !in_flow || after.rest() == ":"
-            }
+        let word_span = cursor.take(word.len());
+        let fits = |keyword: &Keyword| match keyword.info().colon {
+            Colon::Follows => cursor.rest().starts_with(':'),
+            Colon::Allowed => true,
+            Colon::Never => !has_colon || !in_block || cursor.rest() == ":",
         };
-        let known = [STATEMENTS, FIELDS, BLOCK_DECLARATIONS, LINE_DECLARATIONS];
-        let exact =
-            known.into_iter().flatten().copied().find(|keyword| word.eq_ignore_ascii_case(keyword)).filter(fits);
-        // Reading a misspelt keyword as the right one keeps its `or` and `end` from being errors too.
-        let guess = || {
-            let expected = if in_flow { &known[..2] } else { &known[2..] };
-            let like_step = in_flow && has_colon && word.starts_with(|c: char| !c.is_lowercase());
-            let starts_with_actor = in_flow && self.actors.contains(word);
-            nearest(word, expected.iter().copied().flatten().copied().filter(fits))
-                .filter(|_| word.len() > 2 && !like_step && !starts_with_actor)
-        };
-        if let Some(keyword) = exact.or_else(guess) {
-            let slip = || {
-                Diagnostic::error(word_span, format!("unknown keyword `{word}`"))
-                    .help(format!("did you mean `{keyword}`?"))
-            };
-            head = Head { keyword, cursor: after, slip: exact.is_none().then(slip), ..head };
-        } else if !has_colon {
-            head.keyword = "";
+        if let Some(keyword) = Keyword::from_word(word).filter(fits) {
+            return Head { kind: LineKind::Keyword(keyword), cursor, ..step };
         }
-        head
+        // Reading a misspelt keyword as the right one keeps its `or` and `end` from being errors too.
+        let like_step = has_colon && word.starts_with(|c: char| !c.is_lowercase()) || self.actors.contains(word);
+        if word.len() > 2 && !(in_block && like_step) {
+            let expected = Keyword::ALL.iter().copied().filter(|keyword| keyword.is_declaration() != in_block);
+            if let Some(keyword) = nearest(word, expected.filter(fits).map(Keyword::word)).and_then(Keyword::from_word)
+            {
+                let error = Diagnostic::error(word_span, format!("unknown keyword `{word}`"))
+                    .help(format!("did you mean `{}`?", keyword.word()));
+                return Head { kind: LineKind::Keyword(keyword), cursor, misspelling: Some(error), ..step };
+            }
+        }
+        if has_colon { step } else { Head { kind: LineKind::Unknown, ..step } }
+    }
+
+    /// Whether the text before the line's first colon is an actor's name.
+    fn names_actor(&self, mut line: Cursor) -> bool {
+        let Some(before) = line.before_colon() else { return false };
+        let name = name_key(before.rest());
+        self.actors.contains(&name) || [SYSTEM, GIVEN].iter().any(|built_in| name.eq_ignore_ascii_case(built_in))
     }
 
     /// Whether the line that was peeked at starts the next declaration, so that an `end` is missing before it.
     pub(super) fn leaves_block(&self, head: &Head) -> bool {
-        // A single declaration in the middle of a block is merely misplaced.
+        if !head.kind.is_declaration() {
+            return false;
+        }
+        // Declarations of one line are merely misplaced, if more of the block follows them.
         let later = self.lines[self.next..].iter().filter(|line| !line.code.range().is_empty());
-        let mut keywords = later.take(100).map(|line| self.head(*line).keyword);
-        (BLOCK_DECLARATIONS.contains(&head.keyword) || LINE_DECLARATIONS.contains(&head.keyword))
-            && keywords
-                .find(|keyword| !LINE_DECLARATIONS.contains(keyword))
-                .is_none_or(|k| BLOCK_DECLARATIONS.contains(&k))
+        let mut kinds = later.take(LOOKAHEAD).map(|line| self.head(*line).kind);
+        kinds.find(|kind| !kind.is_declaration() || kind.opens_block()).is_none_or(LineKind::is_declaration)
     }
 
     pub(super) fn depth(&self) -> usize {
@@ -210,7 +166,8 @@ impl<'t> Parser<'t> {
 
     pub(super) fn open(&mut self, head: &Head, name: impl Into<String>) {
         if self.open.is_empty() {
-            (self.suspect, self.unclosed) = (None, false);
+            self.suspect = None;
+            self.unclosed = false;
         }
         let indents = [head.line.indent(), head.span.start - head.line.span.start];
         self.open.push(Open { name: name.into(), line: head.span, indents });
@@ -218,7 +175,7 @@ impl<'t> Parser<'t> {
 
     /// Takes the `end` of the innermost block, or reports that it is missing.
     pub(super) fn close(&mut self) {
-        let end = self.peek().filter(|head| head.keyword == "end");
+        let end = self.peek().filter(|head| head.kind.is(Keyword::End));
         let Some(block) = self.open.pop() else { return };
         if let Some(end) = end {
             self.take(&end);
@@ -246,16 +203,20 @@ impl<'t> Parser<'t> {
     /// Gives up on the rest of the file.
     pub(super) fn abort(&mut self, error: Diagnostic) {
         self.errors.push(error);
-        (self.next, self.suspect, self.unclosed) = (self.lines.len(), None, true);
+        self.next = self.lines.len();
+        self.suspect = None;
+        self.unclosed = true;
     }
 
+    /// Reports a number on a line that is no statement.
     pub(super) fn unnumbered(&mut self, head: &Head) {
         if let Some(number) = &head.number {
-            let error = Diagnostic::error(number.span, format!("`{}` takes no number", head.keyword));
+            let error = Diagnostic::error(number.span, format!("`{}` takes no number", head.kind.name()));
             self.errors.push(error.help("only a statement is numbered"));
         }
     }
 
+    /// Keeps an error for the report, so that reading can go on.
     pub(super) fn recover<T>(&mut self, parsed: Parsed<T>) -> Option<T> {
         parsed.map_err(|error| self.errors.push(error)).ok()
     }
@@ -264,6 +225,11 @@ impl<'t> Parser<'t> {
     pub(super) fn last_expression(&mut self, mut cursor: Cursor) -> Expr {
         let span = cursor.span();
         self.recover(whole_expression(&mut cursor)).unwrap_or(invalid(span))
+    }
+
+    /// The expression after a keyword, with or without a colon between them.
+    pub(super) fn condition(&mut self, head: &Head) -> Expr {
+        self.last_expression(head.after_colon())
     }
 
     /// The name that ends a line. After a stray colon, what stands before it still counts.

@@ -77,12 +77,22 @@ impl<'t> Cursor<'t> {
         self.word().eq_ignore_ascii_case(keyword)
     }
 
+    /// Passes over this word if it comes next, and says whether it did.
     pub fn keyword(&mut self, keyword: &str) -> bool {
-        self.at_keyword(keyword).then(|| self.take(keyword.len())).is_some()
+        let found = self.at_keyword(keyword);
+        if found {
+            self.take(keyword.len());
+        }
+        found
     }
 
+    /// Passes over this sign if it comes next, and says whether it did.
     pub fn sign(&mut self, sign: &str) -> bool {
-        self.rest().starts_with(sign).then(|| self.take(sign.len())).is_some()
+        let found = self.rest().starts_with(sign);
+        if found {
+            self.take(sign.len());
+        }
+        found
     }
 
     pub fn expect_sign(&mut self, sign: &str) -> Parsed<()> {
@@ -102,8 +112,10 @@ impl<'t> Cursor<'t> {
 
     /// All that is left, as a name.
     pub fn name(&mut self, what: &str) -> Parsed<Name> {
+        if self.is_done() {
+            return Err(self.expected(what));
+        }
         match self.rest().find(':') {
-            _ if self.is_done() => Err(self.expected(what)),
             Some(at) => {
                 self.take(at);
                 Err(Diagnostic::error(self.take(1), format!("{what} cannot hold a colon")).help("remove the colon"))
@@ -150,7 +162,9 @@ impl<'t> Cursor<'t> {
         }
         if matches!(bytes.get(end), Some(b'e' | b'E')) {
             let start = end + 1 + usize::from(matches!(bytes.get(end + 1), Some(b'+' | b'-')));
-            end = if digits(start) > start { digits(start) } else { end };
+            if digits(start) > start {
+                end = digits(start);
+            }
         }
         let first = self.take(end);
         let percent = self.sign("%");
@@ -159,6 +173,22 @@ impl<'t> Cursor<'t> {
             Diagnostic::error(span, "this number needs more than 127 bits")
                 .help("keep it between 1e-38 and 1e38, with at most 38 digits")
         }))
+    }
+
+    /// A statement's number, such as `3.` or `*a1.`, without its full stop.
+    pub fn statement_number(&mut self) -> Option<Name> {
+        let rest = self.rest();
+        let length = rest.find(|c: char| !(c.is_ascii_alphanumeric() || c == '*' || c == '-'))?;
+        let after = rest[length..].strip_prefix('.')?;
+        let is_number = rest.starts_with(|c: char| c.is_ascii_digit() || c == '*')
+            && rest[..length].ends_with(|c: char| c.is_ascii_digit())
+            && after.chars().next().is_none_or(|c| is_blank(c) || c.is_alphabetic());
+        if !is_number {
+            return None;
+        }
+        let number = Name { text: rest[..length].to_ascii_lowercase(), span: self.take(length) };
+        self.take(1);
+        Some(number)
     }
 
     /// A time such as `250ms`, in seconds. Zero needs no unit.

@@ -1,11 +1,13 @@
 //! The declarations of a file.
 
-use super::blocks::{BLOCK_DECLARATIONS, Head, LINE_DECLARATIONS, Parser};
+use super::blocks::{Head, Parser};
 use super::cursor::{Cursor, Parsed};
+use super::dispatch::{Reader, reader};
 use super::expressions::{expression, invalid};
-use super::text::{is_blank, tidy_name, tidy_text};
+use super::text::{before_comment, is_blank, tidy_name, tidy_text};
 use super::{
-    Assignment, Class, Declaration, Domain, Literal, Name, Partition, Pool, Profile, Values, Variable, family,
+    Assignment, Class, Declaration, Domain, Expr, Keyword, LineKind, Literal, Name, Partition, Pool, Profile, Values,
+    Variable,
 };
 use crate::base::diagnostic::Diagnostic;
 use crate::base::number;
@@ -15,92 +17,57 @@ impl<'t> Parser<'t> {
         // Lines outside any block mostly have one cause, so a run of them is one error.
         let mut astray = false;
         while let Some(head) = self.peek() {
-            let known = BLOCK_DECLARATIONS.contains(&head.keyword) || LINE_DECLARATIONS.contains(&head.keyword);
             self.take(&head);
-            if known {
+            if let Some(Reader::Declaration(read)) = head.kind.keyword().map(reader) {
                 self.unnumbered(&head);
-                self.declaration(&head);
+                let declaration = read(self, &head);
+                self.declarations.extend(declaration);
+                astray = false;
             } else if !astray {
                 self.errors.push(stray(&head, &self.text[head.span.range()]));
+                astray = true;
             }
-            astray = !known;
         }
     }
 
-    pub(super) fn declaration(&mut self, head: &Head<'t>) {
-        let mut cursor = head.cursor;
-        let declaration = match head.keyword {
-            "model" => self.last_name(cursor, "the model's name").map(Declaration::Model),
-            "actor" => self.actor(cursor),
-            "include" => {
-                let cursor = self.after_keyword();
-                self.recover(include(cursor))
-            }
-            "requirement" => {
-                let quoted = self.after_keyword();
-                self.requirement(quoted, cursor)
-            }
-            "param" => {
-                let param = self.assignment(cursor);
-                self.recover(param).map(Declaration::Param)
-            }
-            "data" => self.variable(cursor).map(|variable| Declaration::Data(Box::new(variable))),
-            "invariant" => {
-                cursor.sign(":");
-                Some(Declaration::Invariant(self.last_expression(cursor)))
-            }
-            "default" => self.recover(default(cursor)),
-            "pool" => self.pool(head).map(Declaration::Pool),
-            "profile" => self.profile(head).map(Declaration::Profile),
-            "session" => {
-                self.recover(cursor.finish().map_err(|error| error.help("the session has no name")));
-                Some(Declaration::Flow(Box::new(self.flow(head, None))))
-            }
-            "use" => {
-                self.recover(cursor.expect_keyword("case").map_err(|error| error.help("write `use case` and a name")));
-                let name = self
-                    .last_name(cursor, "a use case's name")
-                    .unwrap_or(Name { text: String::new(), span: head.span });
-                Some(Declaration::Flow(Box::new(self.flow(head, Some(name)))))
-            }
-            "class" => self.class(head).map(Declaration::Class),
-            "workload" => self.workload(head).map(Declaration::Workload),
-            "variation" => self.recover(family::variation(cursor)),
-            "rule" => self.recover(family::rule(cursor, head.span)),
-            _ => self.recover(family::product(cursor)),
-        };
-        self.declarations.extend(declaration);
+    pub(super) fn model_name(&mut self, head: &Head) -> Option<Declaration> {
+        self.last_name(head.cursor, "the model's name").map(Declaration::Model)
     }
 
+    pub(super) fn include(&mut self) -> Option<Declaration> {
+        let cursor = self.after_keyword();
+        self.recover(included_path(cursor)).map(Declaration::Include)
+    }
+
+    pub(super) fn param(&mut self, head: &Head) -> Option<Declaration> {
+        let param = self.assignment(head.cursor);
+        self.recover(param).map(Declaration::Param)
+    }
+
+    pub(super) fn default_rule(&mut self, head: &Head) -> Option<Declaration> {
+        self.recover(default(head.cursor))
+    }
+
+    /// What follows the keyword of the line that was taken last, where quoted values may hold `//`.
     fn after_keyword(&mut self) -> Cursor<'t> {
         let mut cursor = self.with_quotes();
         cursor.take(cursor.word().len());
         cursor
     }
 
-    fn actor(&mut self, cursor: Cursor) -> Option<Declaration> {
-        let (name, class) = split_actor(cursor);
+    pub(super) fn actor(&mut self, head: &Head) -> Option<Declaration> {
+        let (name, class) = split_actor(head.cursor);
         let class = class.and_then(|class| self.last_name(class, "a design class"));
         Some(Declaration::Actor { name: self.last_name(name, "an actor's name")?, class })
     }
 
-    /// Quotes protect `//` in the source alone, so the line comes both with and without them.
-    fn requirement(&mut self, mut cursor: Cursor, plain: Cursor) -> Option<Declaration> {
+    pub(super) fn requirement(&mut self, head: &Head) -> Option<Declaration> {
+        let mut cursor = self.after_keyword();
         let id = self.recover(cursor.token("the requirement's ID"))?;
-        let mut read = || -> Parsed<_> {
-            let source = if cursor.keyword("from") {
-                Some(cursor.quoted().unwrap_or_else(|| Err(cursor.expected("a document's name in quotes")))?)
-            } else {
-                None
-            };
-            cursor.expect_sign(":")?;
-            let rest = cursor.rest();
-            let comment = rest.match_indices("//").map(|(at, _)| at).find(|&at| rest[..at].ends_with(is_blank));
-            let source = source.map(|name| Name { text: tidy_text(&name.text), ..name });
-            Ok((source, cursor.split(comment.unwrap_or(rest.len())).text()))
-        };
-        let parsed = read().map_err(|error| error.help("write `requirement ID: text`, with no space in the ID"));
-        let (source, text) = self.recover(parsed).unwrap_or((None, Name { text: String::new(), span: plain.span() }));
+        let parsed = source_and_text(cursor)
+            .map_err(|error| error.help("write `requirement ID: text`, with no space in the ID"));
+        let (source, text) =
+            self.recover(parsed).unwrap_or((None, Name { text: String::new(), span: head.cursor.span() }));
         Some(Declaration::Requirement { id, source, text })
     }
 
@@ -122,10 +89,11 @@ impl<'t> Parser<'t> {
             if cursor.is_done() || cursor.rest().starts_with('=') { Ok(domain) } else { Err(cursor.expected("`=`")) }
         });
         let forms = format!("write a type, as in `{0}: bool`, `{0}: 0..9 = 0` or `{0}: low | high`", name.text);
-        Some(match self.recover(domain.map_err(|error| error.help(forms))) {
-            Some(domain) => Variable { name, domain, initial: cursor.sign("=").then(|| self.last_expression(cursor)) },
-            None => Variable { name, domain: Domain::Invalid, initial: None },
-        })
+        let Some(domain) = self.recover(domain.map_err(|error| error.help(forms))) else {
+            return Some(Variable { name, domain: Domain::Invalid, initial: None });
+        };
+        let initial = if cursor.sign("=") { Some(self.last_expression(cursor)) } else { None };
+        Some(Variable { name, domain, initial })
     }
 
     /// Reads each line of a block that holds no statements. Its entries may be named like keywords.
@@ -133,31 +101,32 @@ impl<'t> Parser<'t> {
         self.open(head, name);
         while let Some(line) = self.peek() {
             let is_entry = line.cursor.rest().starts_with(|c: char| c == ':' || c == '=' || c.is_ascii_digit());
-            let exact = self.text[line.span.range()].to_ascii_lowercase().starts_with(line.keyword);
-            if !is_entry && exact && (line.keyword == "end" || self.leaves_block(&line)) {
+            let exact = self.text[line.span.range()].to_ascii_lowercase().starts_with(line.kind.name());
+            if !is_entry && exact && (line.kind.is(Keyword::End) || self.leaves_block(&line)) {
                 break;
             }
-            self.pass("entry");
+            self.pass(LineKind::Entry);
             let cursor = self.with_quotes();
             entry(self, cursor);
         }
         self.close();
     }
 
-    fn pool(&mut self, head: &Head) -> Option<Pool> {
+    pub(super) fn pool(&mut self, head: &Head) -> Option<Pool> {
         let mut cursor = head.cursor;
         let name = self.recover(cursor.identifier("the pool's name"));
         if name.is_some() {
             self.recover(cursor.finish().map_err(|error| error.help("a pool's name is one word")));
         }
-        let (mut partitions, errors) = (Vec::new(), self.errors.len());
+        let errors = self.errors.len();
+        let mut partitions = Vec::new();
         self.entries(head, &tidy_name(&self.text[head.span.range()]), |parser, line| {
             partitions.extend(parser.partition(line))
         });
         Some(Pool { name: name?, partitions, damaged: self.errors.len() > errors })
     }
 
-    fn class(&mut self, head: &Head) -> Option<Class> {
+    pub(super) fn class(&mut self, head: &Head) -> Option<Class> {
         let mut cursor = head.cursor;
         let name = self.recover(cursor.identifier("the class's name"));
         let objects = cursor.expect_sign(":").and_then(|()| cursor.list(|cursor| cursor.identifier("an object")));
@@ -175,31 +144,22 @@ impl<'t> Parser<'t> {
         let form = "a line of a pool is written `name weight: values`, as in `small 70%: 10, 20`";
         let name = self.recover(cursor.identifier("a partition's name").map_err(|error| error.help(form)))?;
         let mut weight = None;
-        let mut read = || {
-            if !cursor.rest().starts_with(':') {
-                weight = Some(expression(&mut cursor)?);
-            }
-            cursor.expect_sign(":")?;
-            values(&mut cursor).and_then(|values| cursor.finish().map(|()| values))
-        };
-        let values = read().map_err(|error| error.note("note", form));
+        let values = weight_and_values(cursor, &mut weight).map_err(|error| error.note("note", form));
         Some(Partition { name, values: self.recover(values).unwrap_or(Values::Invalid), weight })
     }
 
-    fn profile(&mut self, head: &Head) -> Option<Profile> {
+    pub(super) fn profile(&mut self, head: &Head) -> Option<Profile> {
         let mut cursor = head.cursor;
-        let rest = cursor.rest();
-        let digits = rest.strip_suffix('%').map(|text| text.trim_end_matches(is_blank));
-        let before = digits.map(|text| text.trim_end_matches(|c| !is_blank(c))).filter(|before| !before.is_empty());
-        let name = cursor.split(before.map_or(rest.len(), str::len));
+        let name = cursor.split(share_start(cursor.rest()).unwrap_or(cursor.rest().len()));
         let name = self.last_name(name, "a profile's name");
-        let share = before.and_then(|_| {
-            let share = number::parse(cursor.rest()).map(|share| (share, cursor.span()));
-            let error = || {
-                Diagnostic::error(cursor.span(), "expected a share").help("write it with a decimal point, like `12.5%`")
-            };
-            self.recover(share.ok_or_else(error))
-        });
+        let mut share = None;
+        if !cursor.is_done() {
+            share = number::parse(cursor.rest()).map(|share| (share, cursor.span()));
+            if share.is_none() {
+                let error = Diagnostic::error(cursor.span(), "expected a share");
+                self.errors.push(error.help("write it with a decimal point, like `12.5%`"));
+            }
+        }
         let mut settings = Vec::new();
         self.entries(head, &tidy_name(&self.text[head.span.range()]), |parser, line| {
             let setting = parser.assignment(line);
@@ -211,14 +171,16 @@ impl<'t> Parser<'t> {
 
 fn stray(head: &Head, text: &str) -> Diagnostic {
     let error = |message: &str| Diagnostic::error(head.span, message);
-    match head.keyword {
-        "end" => error("this `end` closes nothing").help("remove it; an extension has no `end` of its own"),
-        "" => error("this line is no declaration").help(
+    match head.kind {
+        LineKind::Keyword(Keyword::End) => {
+            error("this `end` closes nothing").help("remove it; an extension has no `end` of its own")
+        }
+        LineKind::Unknown => error("this line is no declaration").help(
             "a model is made of `actor`, `requirement`, `param`, `data`, `pool`, `use case`, `session` and `profile`",
         ),
-        "extension" => error("this extension stands outside any use case")
+        LineKind::Keyword(Keyword::Extension) => error("this extension stands outside any use case")
             .help("extensions come before their use case's `end`, and have no `end` of their own"),
-        "step" if ["var ", "let ", "variable "].iter().any(|word| text.to_lowercase().starts_with(word)) => {
+        LineKind::Step if ["var ", "let ", "variable "].iter().any(|word| text.to_lowercase().starts_with(word)) => {
             error("this line is no declaration").help("a variable is declared with `data`, like `data tries: 0..3 = 0`")
         }
         _ => error("this line stands outside any use case")
@@ -239,9 +201,39 @@ pub fn split_actor(mut cursor: Cursor) -> (Cursor, Option<Cursor>) {
     (name, Some(cursor))
 }
 
-pub fn include(mut cursor: Cursor) -> Parsed<Declaration> {
+/// Where the share starts in `NAME 12%`, if the text ends with one.
+pub fn share_start(text: &str) -> Option<usize> {
+    let through_digits = text.strip_suffix('%')?.trim_end_matches(is_blank);
+    let name = through_digits.trim_end_matches(|c| !is_blank(c));
+    (!name.is_empty()).then_some(name.len())
+}
+
+pub fn included_path(mut cursor: Cursor) -> Parsed<Name> {
     let path = cursor.quoted().unwrap_or_else(|| Err(cursor.expected("a file's name in quotes")))?;
-    cursor.finish().map(|()| Declaration::Include(path))
+    cursor.finish()?;
+    Ok(path)
+}
+
+/// `[from "source"]: text`. Quotes protect a `//` in the source alone.
+fn source_and_text(mut cursor: Cursor) -> Parsed<(Option<Name>, Name)> {
+    let mut source = None;
+    if cursor.keyword("from") {
+        let name = cursor.quoted().unwrap_or_else(|| Err(cursor.expected("a document's name in quotes")))?;
+        source = Some(Name { text: tidy_text(&name.text), ..name });
+    }
+    cursor.expect_sign(":")?;
+    Ok((source, cursor.split(before_comment(cursor.rest()).len()).text()))
+}
+
+/// `[weight]: values`. A weight that was read is kept even if the values are faulty.
+fn weight_and_values(mut cursor: Cursor, weight: &mut Option<Expr>) -> Parsed<Values> {
+    if !cursor.rest().starts_with(':') {
+        *weight = Some(expression(&mut cursor)?);
+    }
+    cursor.expect_sign(":")?;
+    let values = values(&mut cursor)?;
+    cursor.finish()?;
+    Ok(values)
 }
 
 fn default(mut cursor: Cursor) -> Parsed<Declaration> {
@@ -276,7 +268,9 @@ fn domain(cursor: &mut Cursor) -> Parsed<Domain> {
 
 fn values(cursor: &mut Cursor) -> Parsed<Values> {
     let mut call = *cursor;
-    if let Some(name) = call.identifier("").ok().filter(|_| call.sign("(")) {
+    if let Ok(name) = call.identifier("")
+        && call.sign("(")
+    {
         let arguments = call.list(expression)?;
         call.expect_sign(")")?;
         *cursor = call;
@@ -293,7 +287,8 @@ fn literal(cursor: &mut Cursor) -> Parsed<Literal> {
         return Ok(Literal::Null);
     }
     let negative = cursor.sign("-") || cursor.sign("−");
-    let (start, digits) = (cursor.span(), cursor.rest().as_bytes());
+    let start = cursor.span();
+    let digits = cursor.rest().as_bytes();
     let missing = cursor.expected("a number, text in quotes or `null`");
     let (value, _) = cursor.number().ok_or(missing)??;
     // `1,000` and `0042` would silently be other values than were meant.

@@ -7,32 +7,53 @@ use crate::base::diagnostic::{Diagnostic, Span};
 /// Later stages recurse over an expression, so its size is bounded as well as its nesting.
 const MAX_OPERATORS: usize = 1000;
 
+// How tightly the operators bind, loosest first.
+const OR: u8 = 1;
+const AND: u8 = 2;
 const NOT: u8 = 3;
 const COMPARISON: u8 = 4;
 const SUM: u8 = 5;
+const PRODUCT: u8 = 6;
 const NEGATION: u8 = 7;
 
 /// A longer spelling comes before its prefix.
-const OPERATORS: &[(&str, Operator, u8)] = &[
-    ("or", Operator::Or, 1),
-    ("and", Operator::And, 2),
-    ("==", Operator::Equal, COMPARISON),
-    ("!=", Operator::NotEqual, COMPARISON),
-    ("≠", Operator::NotEqual, COMPARISON),
-    ("<=", Operator::LessOrEqual, COMPARISON),
-    ("≤", Operator::LessOrEqual, COMPARISON),
-    (">=", Operator::GreaterOrEqual, COMPARISON),
-    ("≥", Operator::GreaterOrEqual, COMPARISON),
-    ("<", Operator::Less, COMPARISON),
-    (">", Operator::Greater, COMPARISON),
-    ("+", Operator::Add, SUM),
-    ("-", Operator::Subtract, SUM),
-    ("−", Operator::Subtract, SUM),
-    ("*", Operator::Multiply, 6),
-    ("/", Operator::Divide, 6),
-    ("div", Operator::Div, 6),
-    ("mod", Operator::Mod, 6),
+const OPERATORS: &[(&str, Operator)] = &[
+    ("or", Operator::Or),
+    ("and", Operator::And),
+    ("==", Operator::Equal),
+    ("!=", Operator::NotEqual),
+    ("≠", Operator::NotEqual),
+    ("<=", Operator::LessOrEqual),
+    ("≤", Operator::LessOrEqual),
+    (">=", Operator::GreaterOrEqual),
+    ("≥", Operator::GreaterOrEqual),
+    ("<", Operator::Less),
+    (">", Operator::Greater),
+    ("+", Operator::Add),
+    ("-", Operator::Subtract),
+    ("−", Operator::Subtract),
+    ("*", Operator::Multiply),
+    ("/", Operator::Divide),
+    ("div", Operator::Div),
+    ("mod", Operator::Mod),
 ];
+
+fn precedence(operator: Operator) -> u8 {
+    match operator {
+        Operator::Or => OR,
+        Operator::And => AND,
+        Operator::Equal
+        | Operator::NotEqual
+        | Operator::Less
+        | Operator::LessOrEqual
+        | Operator::Greater
+        | Operator::GreaterOrEqual => COMPARISON,
+        Operator::Add | Operator::Subtract => SUM,
+        Operator::Multiply | Operator::Divide | Operator::Div | Operator::Mod => PRODUCT,
+        // These are written as calls, which bind most tightly.
+        Operator::Min | Operator::Max => NEGATION,
+    }
+}
 
 pub fn expression(cursor: &mut Cursor) -> Parsed<Expr> {
     Reader { cursor, depth: 0, operators: 0 }.binding(0)
@@ -79,7 +100,7 @@ impl Reader<'_, '_> {
             }
             compared = binds == COMPARISON;
             left = Expr { span: self.cursor.since(start), kind };
-            self.grow(here)?;
+            self.count_operator(here)?;
         }
         self.depth -= 1;
         Ok(left)
@@ -89,11 +110,14 @@ impl Reader<'_, '_> {
         if self.cursor.rest().starts_with("//") {
             return None;
         }
-        let found = OPERATORS.iter().find(|(spelling, _, binds)| {
+        for &(spelling, operator) in OPERATORS {
+            let binds = precedence(operator);
             let is_word = spelling.starts_with(|c: char| c.is_ascii_alphabetic());
-            *binds >= level && if is_word { self.cursor.keyword(spelling) } else { self.cursor.sign(spelling) }
-        });
-        found.map(|&(_, operator, binds)| (operator, binds))
+            if binds >= level && if is_word { self.cursor.keyword(spelling) } else { self.cursor.sign(spelling) } {
+                return Some((operator, binds));
+            }
+        }
+        None
     }
 
     fn operand(&mut self, level: u8) -> Parsed<Expr> {
@@ -109,11 +133,11 @@ impl Reader<'_, '_> {
         } else if self.cursor.keyword("not") {
             ExprKind::Not(Box::new(self.binding(NOT.max(level))?))
         } else if self.cursor.keyword("if") {
-            let condition = self.binding(0)?;
+            let condition = Box::new(self.binding(0)?);
             self.cursor.expect_keyword("then")?;
-            let then = self.binding(0)?;
+            let then = Box::new(self.binding(0)?);
             self.cursor.expect_keyword("else")?;
-            ExprKind::If(Box::new([condition, then, self.binding(0)?]))
+            ExprKind::If { condition, then, otherwise: Box::new(self.binding(0)?) }
         } else if self.cursor.keyword("true") {
             ExprKind::Bool(true)
         } else if self.cursor.keyword("false") {
@@ -125,28 +149,30 @@ impl Reader<'_, '_> {
             return Err(error.help("write an alternative or a partition by its name, without quotes"));
         } else {
             let name = self.cursor.identifier("a number, a name or `(`")?;
-            match self.cursor.rest().starts_with('(') {
-                true if name.text.eq_ignore_ascii_case("count") => self.count()?,
-                true => ExprKind::Call(name, self.arguments()?),
-                false => ExprKind::Name(name.text),
+            if !self.cursor.rest().starts_with('(') {
+                ExprKind::Name(name.text)
+            } else if name.text.eq_ignore_ascii_case("count") {
+                self.count()?
+            } else {
+                ExprKind::Call(name, self.arguments()?)
             }
         };
         let mut operand = Expr { span: self.cursor.since(start), kind };
-        while self
-            .cursor
-            .rest()
-            .strip_prefix('.')
-            .is_some_and(|after| after.starts_with(|c: char| c == '_' || c.is_alphabetic()))
-        {
+        while self.at_attribute() {
             self.cursor.take(1);
             let kind = ExprKind::Attribute(Box::new(operand), self.cursor.identifier("an attribute")?);
             operand = Expr { span: self.cursor.since(start), kind };
-            self.grow(operand.span)?;
+            self.count_operator(operand.span)?;
         }
         Ok(operand)
     }
 
-    fn grow(&mut self, span: Span) -> Parsed<()> {
+    fn at_attribute(&self) -> bool {
+        let after_point = self.cursor.rest().strip_prefix('.');
+        after_point.is_some_and(|after| after.starts_with(|c: char| c == '_' || c.is_alphabetic()))
+    }
+
+    fn count_operator(&mut self, span: Span) -> Parsed<()> {
         self.operators += 1;
         if self.operators > MAX_OPERATORS {
             return Err(Diagnostic::error(span, format!("this expression has more than {MAX_OPERATORS} operators")));
@@ -159,7 +185,7 @@ impl Reader<'_, '_> {
         let variable = self.cursor.identifier("a name")?;
         self.cursor.expect_keyword("in").map_err(|error| error.help("write `count(x in Class where condition)`"))?;
         let class = self.cursor.identifier("a class")?;
-        let condition = self.cursor.keyword("where").then(|| self.binding(0).map(Box::new)).transpose()?;
+        let condition = if self.cursor.keyword("where") { Some(Box::new(self.binding(0)?)) } else { None };
         self.cursor.expect_sign(")").map(|()| ExprKind::Count { variable, class, condition })
     }
 

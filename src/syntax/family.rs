@@ -7,15 +7,7 @@ use crate::base::diagnostic::{Diagnostic, Span};
 pub fn variation(mut cursor: Cursor) -> Parsed<Declaration> {
     let name = cursor.identifier("the variation's name")?;
     let start = cursor.span();
-    let (mut least, mut most) = (1, Some(1));
-    if !cursor.rest().starts_with(':') {
-        least = whole(&mut cursor)?;
-        most = match cursor.sign("..") {
-            true if cursor.keyword("n") || cursor.sign("*") => None,
-            true => Some(whole(&mut cursor)?),
-            false => Some(least),
-        };
-    }
+    let (least, most) = cardinality(&mut cursor)?;
     let range = cursor.since(start);
     cursor.expect_sign(":")?;
     let variants = variants(cursor)?;
@@ -26,6 +18,21 @@ pub fn variation(mut cursor: Cursor) -> Parsed<Declaration> {
         return Err(error.help("write the least and the most that a product takes, as in `1..2`"));
     }
     Ok(Declaration::Variation(Variation { name, takes: (least, most), variants }))
+}
+
+/// The least and the most variants that a product takes. With `1..n` or `1..*` there is no most.
+fn cardinality(cursor: &mut Cursor) -> Parsed<(usize, Option<usize>)> {
+    if cursor.rest().starts_with(':') {
+        return Ok((1, Some(1)));
+    }
+    let least = whole(cursor)?;
+    if !cursor.sign("..") {
+        Ok((least, Some(least)))
+    } else if cursor.keyword("n") || cursor.sign("*") {
+        Ok((least, None))
+    } else {
+        Ok((least, Some(whole(cursor)?)))
+    }
 }
 
 pub fn rule(mut cursor: Cursor, span: Span) -> Parsed<Declaration> {

@@ -35,7 +35,8 @@ impl Line {
 }
 
 fn comment_start(line: &str, quotes: bool) -> Option<usize> {
-    let (mut at, mut before) = (0, ' ');
+    let mut at = 0;
+    let mut before = ' ';
     while let Some(c) = line[at..].chars().next() {
         if is_blank(before) && line[at..].starts_with("//") {
             return Some(at);

@@ -2,17 +2,33 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::cursor::Cursor;
-use super::declarations::{include, split_actor};
+use super::declarations::{included_path, split_actor};
 use super::expressions::whole_expression;
-use super::{Assignment, Declaration, File, Name, blocks, lines, name_key, requirements};
+use super::{Assignment, Declaration, File, Keyword, Name, blocks, lines, name_key, requirements};
 use crate::base::diagnostic::{Diagnostic, Lint, Sources, Span};
 use crate::base::files;
 
 /// The size past which a file is refused as a model.
 pub const MAX_BYTES: u64 = 64 << 20;
+
+/// Why a file of a model has no text.
+#[derive(Debug, thiserror::Error)]
+pub enum SourceError {
+    #[error("{}", files::explain(.0))]
+    Io(#[from] std::io::Error),
+    #[error("it is not UTF-8 text; save it as UTF-8")]
+    NotText,
+    #[error("a model's file may hold {} MB at most", MAX_BYTES >> 20)]
+    TooLarge,
+    #[error("it is not one of the model's files")]
+    Foreign,
+    #[error("the editor reads only the files that the model had when it started; save, and start it again")]
+    NewToEditor,
+}
 
 /// The parsed files of one model.
 #[derive(Clone, Debug, Default)]
@@ -47,7 +63,7 @@ impl Document {
     pub fn parse_with(
         path: &Path,
         text: impl Into<String>,
-        read: impl Fn(&Path) -> Result<String, String>,
+        read: impl Fn(&Path) -> Result<String, SourceError>,
     ) -> Document {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let mut document = Document { stem, ..Document::default() };
@@ -56,7 +72,8 @@ impl Document {
         let mut seen = BTreeSet::from([identity(path)]);
         // What is a step depends on the actors of every file, so they are gathered first.
         let mut actors = BTreeSet::new();
-        let (mut file, mut sheets) = (0, BTreeMap::new());
+        let mut sheets = BTreeMap::new();
+        let mut file = 0;
         while file < paths.len() {
             let text = if sheets.contains_key(&(file as u32)) { "" } else { document.sources.text(file as u32) };
             for name in survey(text, file as u32, &mut actors) {
@@ -64,24 +81,24 @@ impl Document {
                 if !seen.insert(identity(&path)) {
                     continue;
                 }
-                let mut read =
-                    read(&path).map_err(|cause| (cause, "the name is relative to the file that includes it"));
-                // The caller's reader decides whether a sheet is opened: not if it refuses, or gives no text.
-                if requirements::is_sheet(&path) && read.as_ref().is_ok_and(|text| !text.is_empty()) {
-                    read = requirements::read(&path, paths.len() as u32, name.span, &document.sources).map(|sheet| {
-                        sheets.insert(paths.len() as u32, sheet.parsed);
-                        sheet.text
-                    });
-                }
-                match read {
+                let number = paths.len() as u32;
+                let text = match read(&path) {
+                    // The caller's reader decides whether a sheet is opened: not if it refuses, or gives no text.
+                    Ok(text) if requirements::is_sheet(&path) && !text.is_empty() => {
+                        requirements::read(&path, number, name.span, &document.sources).map(|sheet| {
+                            sheets.insert(number, (sheet.parsed, sheet.errors));
+                            sheet.text
+                        })
+                    }
+                    Ok(text) => Ok(text),
+                    Err(cause) => Err(requirements::unreadable(&path, name.span, cause).help(requirements::RELATIVE)),
+                };
+                match text {
                     Ok(text) => {
                         document.sources.add(path.display().to_string(), text);
                         paths.push(path);
                     }
-                    Err((cause, advice)) => {
-                        let error = Diagnostic::error(name.span, format!("cannot read `{}`: {cause}", path.display()));
-                        document.errors.push(error.help(advice));
-                    }
+                    Err(error) => document.errors.push(error),
                 }
             }
             file += 1;
@@ -97,7 +114,8 @@ impl Document {
 
     /// Parses a text without reading the files that it includes.
     pub fn alone(path: &Path, text: String) -> Document {
-        let (mut document, mut actors) = (Document::default(), BTreeSet::new());
+        let mut document = Document::default();
+        let mut actors = BTreeSet::new();
         survey(&text, 0, &mut actors);
         let (parsed, errors) = blocks::parse(&text, 0, &actors);
         document.sources.add(path.display().to_string(), text);
@@ -116,6 +134,10 @@ impl Document {
             Ok(setting) => self.settings.push(setting),
             Err(error) => self.errors.push(error),
         }
+    }
+
+    pub fn file_numbers(&self) -> Range<u32> {
+        0..self.files.len() as u32
     }
 
     pub fn declarations(&self) -> impl Iterator<Item = &Declaration> {
@@ -137,16 +159,18 @@ fn identity(path: &Path) -> PathBuf {
 }
 
 /// The text of one of a model's files, or why there is none.
-pub fn read(path: &Path) -> Result<String, String> {
+pub fn read(path: &Path) -> Result<String, SourceError> {
     // A sheet is read by its cells. Any text lets that happen.
     if requirements::is_sheet(path) {
         return Ok("\n".into());
     }
-    let text = files::open_text(path).and_then(|file| std::io::read_to_string(file.take(MAX_BYTES + 1)));
-    match text.map_err(|error| files::explain(&error))? {
-        text if text.contains('\0') => Err("it is not UTF-8 text; save it as UTF-8".into()),
-        text if text.len() as u64 > MAX_BYTES => Err(format!("a model's file may hold {} MB at most", MAX_BYTES >> 20)),
-        text => Ok(text),
+    let text = std::io::read_to_string(files::open_text(path)?.take(MAX_BYTES + 1))?;
+    if text.contains('\0') {
+        Err(SourceError::NotText)
+    } else if text.len() as u64 > MAX_BYTES {
+        Err(SourceError::TooLarge)
+    } else {
+        Ok(text)
     }
 }
 
@@ -155,12 +179,12 @@ fn survey(text: &str, file: u32, actors: &mut BTreeSet<String>) -> Vec<Name> {
     let mut included = Vec::new();
     for line in lines::split(text, file) {
         let mut cursor = Cursor::new(text, line.code);
-        if cursor.keyword("actor") && !cursor.rest().contains(':') {
+        if cursor.keyword(Keyword::Actor.word()) && !cursor.rest().contains(':') {
             actors.insert(name_key(split_actor(cursor).0.rest()));
-        } else if cursor.at_keyword("include") {
+        } else if cursor.at_keyword(Keyword::Include.word()) {
             let mut cursor = Cursor::new(text, line.with_quotes(text).code);
-            cursor.keyword("include");
-            if let Ok(Declaration::Include(name)) = include(cursor) {
+            cursor.keyword(Keyword::Include.word());
+            if let Ok(name) = included_path(cursor) {
                 included.push(name);
             }
         }

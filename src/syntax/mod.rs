@@ -7,11 +7,14 @@
 mod blocks;
 mod cursor;
 mod declarations;
+mod dispatch;
 mod expressions;
 mod family;
 mod format;
+mod keyword;
 mod lines;
 mod load;
+mod patch;
 mod requirements;
 mod rows;
 mod slots;
@@ -24,8 +27,10 @@ mod workloads;
 
 pub use cursor::parse_duration;
 pub use format::{format, format_file, margins};
+pub use keyword::*;
 pub use lines::Line;
-pub use load::{Document, MAX_BYTES, read as read_source};
+pub use load::{Document, MAX_BYTES, SourceError, read as read_source};
+pub use patch::{Patch, splice};
 pub use requirements::is_sheet;
 pub use rows::{Row, SourceRows};
 pub use slots::Slot;

@@ -3,6 +3,7 @@
 //! The sheet is given a text with each requirement on the line of its row, so that any message points at that row.
 //! That text is valid in a model, for tools that copy one. The cells themselves are never parsed as the language.
 
+use std::fmt::Display;
 use std::path::Path;
 
 use super::text::is_blank;
@@ -15,9 +16,19 @@ const TEXT: &[&str] =
     &["text", "requirement text", "object text", "requirement", "statement", "description", "summary", "title", "name"];
 const SOURCE: &[&str] = &["source", "from", "document", "source document", "reference", "origin"];
 
+/// The advice for an included file that cannot be opened.
+pub const RELATIVE: &str = "the name is relative to the file that includes it";
+
 pub struct Sheet {
     pub text: String,
-    pub parsed: (File, Vec<Diagnostic>),
+    pub parsed: File,
+    pub errors: Vec<Diagnostic>,
+}
+
+struct Columns {
+    id: usize,
+    text: usize,
+    source: Option<usize>,
 }
 
 pub fn is_sheet(path: &Path) -> bool {
@@ -25,15 +36,24 @@ pub fn is_sheet(path: &Path) -> bool {
     sheet::is_workbook(path) || ["csv", "tsv"].iter().any(named)
 }
 
-/// Reads the sheet as source number `file`. `include` is where its name stands. An error comes with advice.
-pub fn read(path: &Path, file: u32, include: Span, sources: &Sources) -> Result<Sheet, (String, &'static str)> {
+pub fn unreadable(path: &Path, include: Span, cause: impl Display) -> Diagnostic {
+    Diagnostic::error(include, format!("cannot read `{}`: {cause}", path.display()))
+}
+
+/// Reads the sheet as source number `file`. `include` is where its name stands.
+pub fn read(path: &Path, file: u32, include: Span, sources: &Sources) -> Result<Sheet, Diagnostic> {
     // A row has no place for a comment, so an `// allow` after the `include` holds for each.
     let after = sources.text(include.file)[include.end as usize..].lines().next().unwrap_or_default();
     let comment = after.find("//").map_or(String::new(), |at| format!(" {}", &after[at..]));
-    let (mut text, mut line, mut declarations, mut errors) = (String::new(), 1, Vec::new(), Vec::new());
-    sheet::read(path, columns, |&(id, wording, source), row| {
+    let mut text = String::new();
+    let mut line = 1;
+    let mut declarations = Vec::new();
+    let mut errors = Vec::new();
+    sheet::read(path, columns, |columns, row| {
         let cell = |column| row.text(column).map(tidy_name);
-        let (id, wording, source) = (cell(id)?, cell(wording)?, source.map(cell).transpose()?);
+        let id = cell(columns.id)?;
+        let wording = cell(columns.text)?;
+        let source = columns.source.map(cell).transpose()?;
         if id.is_empty() && wording.is_empty() {
             return Ok(());
         }
@@ -46,39 +66,44 @@ pub fn read(path: &Path, file: u32, include: Span, sources: &Sources) -> Result<
         let source = source.filter(|source| !source.is_empty());
         let from = source.as_ref().map(|source| format!(" from \"{}\"", source.replace('"', "”"))).unwrap_or_default();
         text += &format!("{id}{from}: {}{later}{comment}\n", wording.replace(" //", " / /"));
-        let fault = match () {
-            _ if id.is_empty() => Some(("this requirement has no ID", "give it one, or remove the row")),
-            _ if id.contains(|c| is_blank(c) || c == ',' || c == ':') => {
-                Some(("an ID may hold no space, comma or colon", "write it as `covers` will, such as `REQ-12`"))
-            }
-            _ if wording.is_empty() => Some(("this requirement has no text", "give it one, or remove the row")),
-            _ => None,
-        };
-        errors.extend(
-            fault.map(|(fault, advice)| Diagnostic::error(span, format!("row {}: {fault}", row.number)).help(advice)),
-        );
-        let name = |text| Name { text, span };
-        let source = source.map(name);
-        declarations.extend((!id.is_empty()).then(|| Declaration::Requirement {
-            id: name(id),
-            source,
-            text: name(wording),
-        }));
+        if let Some((fault, advice)) = fault(&id, &wording) {
+            errors.push(Diagnostic::error(span, format!("row {}: {fault}", row.number)).help(advice));
+        }
+        if !id.is_empty() {
+            let name = |text| Name { text, span };
+            declarations.push(Declaration::Requirement { id: name(id), source: source.map(name), text: name(wording) });
+        }
         Ok(())
     })
-    .map_err(|error: SheetError| match error {
-        SheetError::Io(_) => (error.to_string(), "the name is relative to the file that includes it"),
-        _ => (error.to_string(), "a sheet of requirements has the columns `id` and `text`, and may have `source`"),
+    .map_err(|error: SheetError| {
+        let advice = match error {
+            SheetError::Io(_) => RELATIVE,
+            _ => "a sheet of requirements has the columns `id` and `text`, and may have `source`",
+        };
+        unreadable(path, include, error).help(advice)
     })?;
-    let lines = lines::split(&text, file).into_iter().collect();
-    Ok(Sheet { parsed: (File { lines, declarations, ..File::default() }, errors), text })
+    let parsed = File { lines: lines::split(&text, file), declarations, ..File::default() };
+    Ok(Sheet { text, parsed, errors })
 }
 
-fn columns(header: &Header) -> Option<(usize, usize, Option<usize>)> {
+/// What is wrong with a row, and the advice for it.
+fn fault(id: &str, text: &str) -> Option<(&'static str, &'static str)> {
+    if id.is_empty() {
+        Some(("this requirement has no ID", "give it one, or remove the row"))
+    } else if id.contains(|c| is_blank(c) || c == ',' || c == ':') {
+        Some(("an ID may hold no space, comma or colon", "write it as `covers` will, such as `REQ-12`"))
+    } else if text.is_empty() {
+        Some(("this requirement has no text", "give it one, or remove the row"))
+    } else {
+        None
+    }
+}
+
+fn columns(header: &Header) -> Option<Columns> {
     // Beside another column of text, `requirement` is the ID.
     let (id, texts): (_, Vec<&str>) = match header.column(ID) {
         Some(id) => (id, TEXT.into()),
         None => (header.column(&["requirement"])?, TEXT.iter().copied().filter(|&it| it != "requirement").collect()),
     };
-    Some((id, header.column(&texts)?, header.column(SOURCE)))
+    Some(Columns { id, text: header.column(&texts)?, source: header.column(SOURCE) })
 }

@@ -4,9 +4,8 @@
 
 use std::ops::Range;
 
-use super::blocks::{BLOCK_DECLARATIONS, FIELDS};
 use super::cursor::Cursor;
-use super::{Document, Line, Name, steps};
+use super::{Document, Keyword, Line, LineKind, Name, Place, Slots};
 use crate::base::diagnostic::Span;
 
 pub struct SourceRows<'d> {
@@ -19,8 +18,7 @@ pub struct SourceRows<'d> {
 pub struct Row {
     /// Counted from 0.
     pub line: usize,
-    /// As in [`super::Role`].
-    pub keyword: &'static str,
+    pub kind: LineKind,
     pub number: Option<Name>,
     /// The code after the number.
     pub span: Span,
@@ -33,56 +31,92 @@ pub struct Row {
 }
 
 impl Row {
+    pub fn keyword(&self) -> Option<Keyword> {
+        self.kind.keyword()
+    }
+
+    pub fn is(&self, keyword: Keyword) -> bool {
+        self.kind.is(keyword)
+    }
+
+    pub fn is_step(&self) -> bool {
+        self.kind == LineKind::Step
+    }
+
+    pub fn is_entry(&self) -> bool {
+        self.kind == LineKind::Entry
+    }
+
+    /// Where its keyword may stand.
+    pub fn place(&self) -> Option<Place> {
+        self.keyword().map(Keyword::place)
+    }
+
+    /// How its keyword's line is cut into parts.
+    pub fn slot_layout(&self) -> Option<Slots> {
+        self.keyword().map(|keyword| keyword.info().slots)
+    }
+
     pub fn is_flow(&self) -> bool {
-        matches!(self.keyword, "use" | "session")
+        self.keyword().is_some_and(Keyword::is_flow)
     }
 
     /// Whether an `end` closes it.
     pub fn opens(&self) -> bool {
-        BLOCK_DECLARATIONS.contains(&self.keyword)
-            || matches!(self.keyword, "if" | "either" | "maybe" | "repeat" | "vary")
+        self.kind.opens_block()
     }
 
     /// Whether it describes its use case as a whole.
     pub fn is_field(&self) -> bool {
-        FIELDS.contains(&self.keyword) || self.keyword == "local"
+        matches!(self.place(), Some(Place::Heading | Place::Field))
     }
 
     /// Whether it says more about the step before it.
     pub fn is_detail(&self) -> bool {
-        matches!(self.keyword, "id" | "calls" | "within")
+        self.place() == Some(Place::Detail)
+    }
+
+    /// Whether it may stand between a step and that step's last detail.
+    pub fn trails_step(&self) -> bool {
+        self.is_detail() || self.keyword().is_some_and(|keyword| keyword.info().trails_step)
     }
 
     pub fn is_statement(&self) -> bool {
-        let other = self.divides || self.is_field() || self.is_detail() || matches!(self.keyword, "end" | "entry");
+        let other = self.divides || self.is_field() || self.is_detail() || self.is(Keyword::End) || self.is_entry();
         self.parent.is_some() && !other
     }
 }
 
+/// A block whose `end` has not come yet.
+struct OpenBlock {
+    /// The row that opened it.
+    opener: usize,
+    /// The row that started its latest part.
+    part: usize,
+}
+
 impl<'d> SourceRows<'d> {
     pub fn new(document: &'d Document, file: u32) -> Self {
-        let (text, parsed) = (document.sources.text(file), &document.files[file as usize]);
+        let text = document.sources.text(file);
+        let parsed = &document.files[file as usize];
         let mut rows: Vec<Row> = Vec::new();
-        // Each open block, and its latest part.
-        let mut open: Vec<(usize, usize)> = Vec::new();
+        let mut open: Vec<OpenBlock> = Vec::new();
         for (index, role) in parsed.roles.iter().enumerate() {
-            let closed = open.get(role.depth).filter(|_| role.keyword == "end").map(|(block, _)| *block);
+            let closed = open.get(role.depth).filter(|_| role.kind.is(Keyword::End)).map(|block| block.opener);
             open.truncate(role.depth);
-            let divides = open.last().is_some_and(|(block, _)| {
-                matches!(
-                    (rows[*block].keyword, role.keyword),
-                    ("either", "or") | ("if", "else") | ("vary", "variant") | ("use" | "session", "extension")
-                )
-            });
-            let parent = closed.or(open.last().map(|&(block, part)| if divides { block } else { part }));
+            let divides = match (role.kind.keyword(), open.last().and_then(|block| rows[block.opener].keyword())) {
+                (Some(keyword), Some(opener)) => keyword.divides(opener),
+                _ => false,
+            };
+            let parent = closed.or(open.last().map(|block| if divides { block.opener } else { block.part }));
             let mut cursor = Cursor::new(text, parsed.lines[role.line].code);
-            let number = if role.keyword == "entry" { None } else { steps::number(&mut cursor) };
-            let (line, keyword) = (role.line, role.keyword);
-            rows.push(Row { line, keyword, number, span: cursor.span(), parent, next: index + 1, divides });
-            match open.last_mut() {
-                Some((_, part)) if divides => *part = index,
-                _ if rows[index].opens() => open.push((index, index)),
-                _ => {}
+            let number = if role.kind == LineKind::Entry { None } else { cursor.statement_number() };
+            let span = cursor.span();
+            rows.push(Row { line: role.line, kind: role.kind, number, span, parent, next: index + 1, divides });
+            if divides && let Some(block) = open.last_mut() {
+                block.part = index;
+            } else if role.kind.opens_block() {
+                open.push(OpenBlock { opener: index, part: index });
             }
         }
         for index in (0..rows.len()).rev() {
@@ -118,7 +152,24 @@ impl<'d> SourceRows<'d> {
 
     /// The extension that a row is part of, or else its declaration.
     pub fn scenario(&self, row: usize) -> usize {
-        self.upward(row).find(|&row| self.rows[row].keyword == "extension").unwrap_or_else(|| self.root(row))
+        self.enclosing(row, Keyword::Extension).unwrap_or_else(|| self.root(row))
+    }
+
+    /// The nearest row with this keyword, among a row and those that it stands under.
+    pub fn enclosing(&self, row: usize, keyword: Keyword) -> Option<usize> {
+        self.upward(row).find(|&outer| self.rows[outer].is(keyword))
+    }
+
+    /// The row that a new line after this one would stand under.
+    pub fn parent_after(&self, index: usize) -> Option<usize> {
+        let row = &self.rows[index];
+        if row.opens() || row.divides {
+            Some(index)
+        } else if row.is(Keyword::End) {
+            self.rows[row.parent?].parent
+        } else {
+            row.parent
+        }
     }
 
     /// A row and all under it.
@@ -144,6 +195,6 @@ impl<'d> SourceRows<'d> {
 
     /// The line break for new lines: the file's first.
     pub fn usual_break(&self) -> &'d str {
-        self.lines.first().map(|_| self.line_break(0)).filter(|found| !found.is_empty()).unwrap_or("\n")
+        if self.lines.is_empty() || self.line_break(0).is_empty() { "\n" } else { self.line_break(0) }
     }
 }

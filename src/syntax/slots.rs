@@ -2,10 +2,10 @@
 //!
 //! The cuts are at the signs and keywords between the parts, so they hold while a part is half typed.
 
-use super::SourceRows;
 use super::cursor::Cursor;
-use super::declarations::split_actor;
-use super::text::{is_blank, quoted};
+use super::declarations::{share_start, split_actor};
+use super::text::{before_comment, is_blank, quoted};
+use super::{Keyword, LineKind, Slots, SourceRows};
 use crate::base::diagnostic::Span;
 
 #[derive(Clone, Copy, Debug)]
@@ -22,7 +22,9 @@ pub struct Slot {
 }
 
 struct Cutter<'t> {
+    /// What is still to be cut.
     left: Cursor<'t>,
+    /// Where the last part ended.
     end: u32,
     slots: Vec<Slot>,
 }
@@ -63,20 +65,17 @@ impl<'t> Cutter<'t> {
         self.put(second.0, second.1, tail);
     }
 
-    fn branch(&mut self, keyword: &str) {
+    /// `weight when guard: title`, after whatever `head` cuts off the start.
+    fn branch(&mut self, head: impl FnOnce(&mut Self)) {
         let title = self.after_sign(':');
-        if matches!(keyword, "extension" | "variant") {
-            self.word("name", " ");
-        }
-        if keyword == "extension" {
-            let after = self.left.at_keyword("after").then(|| self.left.split("after".len()));
-            self.put("after", " ", after);
-        }
-        let (mut scan, start) = (self.left, self.left.span().start);
+        head(self);
+        let start = self.left.span().start;
+        let mut scan = self.left;
         while !scan.is_done() && !scan.at_keyword("when") {
             scan.take(scan.word().len().max(scan.rest().chars().next().map_or(1, char::len_utf8)));
         }
-        let guard = self.tail((!scan.is_done()).then(|| (scan.span().start - start) as usize), "when".len());
+        let when = if scan.is_done() { None } else { Some((scan.span().start - start) as usize) };
+        let guard = self.tail(when, "when".len());
         self.rest("weight", " ");
         self.put("guard", " when ", guard);
         self.put("title", ": ", title);
@@ -92,17 +91,100 @@ impl<'t> Cutter<'t> {
         let id = self.left.rest().find(|c| is_blank(c) || c == ':').unwrap_or(self.left.rest().len());
         let id = self.left.split(id);
         self.put("name", " ", Some(id));
-        let source = self.left.keyword("from").then(|| {
+        let mut source = None;
+        if self.left.keyword("from") {
             let length = quoted(self.left.rest()).and_then(Result::ok).map_or(0, |(_, length)| length);
-            self.left.split(length)
-        });
+            source = Some(self.left.split(length));
+        }
         self.put("source", " from ", source);
-        let text = self.after_sign(':').map(|mut text| {
-            let rest = text.rest();
-            let comment = rest.match_indices("//").find(|(at, _)| rest[..*at].ends_with(is_blank));
-            text.split(comment.map_or(rest.len(), |(at, _)| at))
-        });
+        let text = self.after_sign(':').map(|mut text| text.split(before_comment(text.rest()).len()));
         self.put("text", ": ", text);
+    }
+
+    /// `name middle: values`.
+    fn partition_like(&mut self, lead: &'static str, middle: &'static str) {
+        let values = self.after_sign(':');
+        self.word("name", lead);
+        self.rest(middle, " ");
+        self.put("values", ": ", values);
+    }
+
+    fn after_colon(&mut self, name: &'static str) {
+        let value = self.after_sign(':');
+        self.put(name, ": ", value);
+    }
+
+    /// Splits off this word, if it comes next.
+    fn optional_word(&mut self, word: &str) -> Option<Cursor<'t>> {
+        if self.left.at_keyword(word) { Some(self.left.split(word.len())) } else { None }
+    }
+
+    fn pass_word(&mut self) {
+        self.end = self.left.take(self.left.word().len()).end;
+    }
+
+    fn keyword_line(&mut self, slots: Slots) {
+        if !matches!(slots, Slots::Jump | Slots::Inclusion) {
+            self.pass_word();
+        }
+        match slots {
+            Slots::None => {}
+            Slots::Name => self.rest("name", " "),
+            Slots::Values | Slots::Quoted | Slots::List => self.rest("values", " "),
+            Slots::Condition => {
+                self.left.sign(":");
+                self.rest("condition", " ");
+            }
+            Slots::ColonText => self.after_colon("text"),
+            Slots::ColonCondition => self.after_colon("condition"),
+            Slots::Assignment => self.pair(("name", " "), '=', ("value", " = ")),
+            Slots::Variable => self.variable(" "),
+            Slots::NamedValues => self.pair(("name", " "), ':', ("values", ": ")),
+            Slots::Branch => self.branch(|_| {}),
+            Slots::NamedBranch => self.branch(|cutter| cutter.word("name", " ")),
+            Slots::Extension => self.branch(|cutter| {
+                cutter.word("name", " ");
+                let after = cutter.optional_word("after");
+                cutter.put("after", " ", after);
+            }),
+            Slots::Jump => self.rest("jump", ""),
+            Slots::Inclusion => {
+                self.word("how", "");
+                self.rest("name", " ");
+            }
+            Slots::Actor => {
+                let (name, class) = split_actor(self.left);
+                self.put("name", " ", Some(name));
+                self.put("class", " as ", class);
+            }
+            Slots::Default => self.pair(("verdict", " "), ':', ("text", ": ")),
+            Slots::Else => {
+                let condition = self.optional_word("if").map(|_| self.left);
+                self.put("condition", " if ", condition);
+            }
+            Slots::Profile => {
+                let share = self.tail(share_start(self.left.rest()), 0);
+                self.rest("name", " ");
+                self.put("weight", " ", share);
+            }
+            Slots::Requirement => self.requirement(),
+            Slots::UseCase => {
+                if self.left.at_keyword("case") {
+                    self.pass_word();
+                }
+                self.rest("name", " ");
+            }
+            Slots::Variation => self.partition_like(" ", "takes"),
+        }
+    }
+
+    fn entry(&mut self, block: Option<Keyword>) {
+        match block {
+            Some(Keyword::Profile) => self.pair(("name", ""), '=', ("value", " = ")),
+            Some(Keyword::Class) => self.variable(""),
+            Some(Keyword::Pool) => self.partition_like("", "weight"),
+            _ => self.rest("line", ""),
+        }
     }
 }
 
@@ -110,77 +192,14 @@ impl SourceRows<'_> {
     /// The parts of a row, in the order in which they are written.
     pub fn slots(&self, index: usize) -> Vec<Slot> {
         let row = &self.rows[index];
-        let mut cut = Cutter { left: Cursor::new(self.text, row.span), end: row.span.start, slots: vec![] };
-        let jumps = matches!(row.keyword, "goto" | "break" | "return" | "abandon" | "quit" | "resume");
-        if matches!(row.keyword, "do" | "try") {
-            cut.word("how", "");
-        } else if !jumps && !matches!(row.keyword, "step" | "entry" | "") {
-            cut.end = cut.left.take(cut.left.word().len()).end;
+        let mut cutter = Cutter { left: Cursor::new(self.text, row.span), end: row.span.start, slots: vec![] };
+        match row.kind {
+            LineKind::Keyword(keyword) => cutter.keyword_line(keyword.info().slots),
+            LineKind::Step => cutter.pair(("actor", ""), ':', ("text", ": ")),
+            LineKind::Entry => cutter.entry(row.parent.and_then(|parent| self.rows[parent].keyword())),
+            LineKind::Unknown => cutter.rest("line", ""),
         }
-        match (row.keyword, row.parent.map(|parent| self.rows[parent].keyword)) {
-            _ if jumps => cut.rest("jump", ""),
-            ("step", _) => cut.pair(("actor", ""), ':', ("text", ": ")),
-            ("either" | "or" | "maybe" | "variant" | "extension", _) => cut.branch(row.keyword),
-            ("set" | "param", _) => cut.pair(("name", " "), '=', ("value", " = ")),
-            ("entry", Some("profile")) => cut.pair(("name", ""), '=', ("value", " = ")),
-            ("data" | "local", _) => cut.variable(" "),
-            ("entry", Some("class")) => cut.variable(""),
-            ("entry", Some("pool")) => {
-                let values = cut.after_sign(':');
-                cut.word("name", "");
-                cut.rest("weight", " ");
-                cut.put("values", ": ", values);
-            }
-            ("entry" | "", _) => cut.rest("line", ""),
-            ("class" | "product", _) => cut.pair(("name", " "), ':', ("values", ": ")),
-            ("variation", _) => {
-                let values = cut.after_sign(':');
-                cut.word("name", " ");
-                cut.rest("takes", " ");
-                cut.put("values", ": ", values);
-            }
-            ("default", _) => cut.pair(("verdict", " "), ':', ("text", ": ")),
-            ("requirement", _) => cut.requirement(),
-            ("actor", _) => {
-                let (name, class) = split_actor(cut.left);
-                cut.put("name", " ", Some(name));
-                cut.put("class", " as ", class);
-            }
-            ("profile", _) => {
-                let rest = cut.left.rest();
-                let digits = rest.strip_suffix('%').map(|rest| rest.trim_end_matches(is_blank));
-                let name = digits.map(|rest| rest.trim_end_matches(|c| !is_blank(c)).len()).filter(|&at| at > 0);
-                let share = cut.tail(name, 0);
-                cut.rest("name", " ");
-                cut.put("weight", " ", share);
-            }
-            ("use", _) => {
-                if cut.left.at_keyword("case") {
-                    cut.end = cut.left.take("case".len()).end;
-                }
-                cut.rest("name", " ");
-            }
-            ("else", _) => {
-                let condition = cut.left.keyword("if").then_some(cut.left);
-                cut.put("condition", " if ", condition);
-            }
-            ("goal" | "trigger" | "note", _) => {
-                let text = cut.after_sign(':');
-                cut.put("text", ": ", text);
-            }
-            ("precondition" | "postcondition", _) => {
-                let condition = cut.after_sign(':');
-                cut.put("condition", ": ", condition);
-            }
-            ("if" | "invariant", _) => {
-                cut.left.sign(":");
-                cut.rest("condition", " ");
-            }
-            ("model" | "pool" | "workload" | "state" | "do" | "try" | "vary" | "id", _) => cut.rest("name", " "),
-            ("end" | "repeat" | "session", _) => {}
-            _ => cut.rest("values", " "),
-        }
-        cut.slots
+        cutter.slots
     }
 
     /// The value of a row's part. It is empty if the row has none.

@@ -9,46 +9,70 @@ const JOINING: [&str; 10] = ["and", "or", "div", "mod", "in", "then", "else", "w
 const OPENING: [&str; 2] = ["not", "if"];
 const CONSTANTS: [&str; 3] = ["true", "false", "succeeded"];
 
+/// A token, and how it is spaced.
+struct Token {
+    text: String,
+    space_before: bool,
+    space_after: bool,
+    ends_operand: bool,
+}
+
+impl Token {
+    fn operand(text: String) -> Token {
+        Token { text, space_before: true, space_after: true, ends_operand: true }
+    }
+}
+
 /// `constants` are further words that are keywords here.
 pub fn respace(text: &str, span: Span, constants: &[&str]) -> String {
     let mut cursor = Cursor::new(text, span);
-    // Whether the last token ended an operand, and whether a space may follow it.
-    let (mut out, mut operand, mut room) = (String::new(), false, false);
+    let mut out = String::new();
+    let mut after_operand = false;
+    let mut may_space = false;
     while let Some(first) = cursor.rest().chars().next() {
-        let (rest, word, start) = (cursor.rest(), cursor.word(), cursor.span());
-        let among = |words: &[&str]| words.iter().any(|known| word.eq_ignore_ascii_case(known));
-        let (token, before, after, ends): (String, _, _, _);
-        if cursor.number().is_some() {
-            (token, before, after, ends) =
-                (text[cursor.since(start).range()].split_whitespace().collect(), true, true, true);
+        let start = cursor.span();
+        let rest = cursor.rest();
+        let word = cursor.word();
+        let token = if cursor.number().is_some() {
+            Token::operand(text[cursor.since(start).range()].split_whitespace().collect())
         } else if let Some(Ok((_, length))) = quoted(rest) {
-            (token, before, after, ends) = (text[cursor.take(length).range()].into(), true, true, true);
+            Token::operand(text[cursor.take(length).range()].into())
         } else if !word.is_empty() {
             cursor.take(word.len());
-            let attribute = out.ends_with('.') && !out.ends_with("..");
-            let unit = out.ends_with(|c: char| c.is_ascii_digit()) && among(&["ms", "s", "min", "h"]) && operand;
-            let joins = !attribute && if operand { among(&JOINING) } else { among(&OPENING) };
-            let keyword = joins || unit || !attribute && (among(&CONSTANTS) || among(constants));
-            token = if keyword { word.to_ascii_lowercase() } else { word.into() };
-            (before, after, ends) = (!unit, true, !joins);
+            word_token(word, &out, after_operand, constants)
         } else {
             let long = ["==", "!=", "<=", ">=", ".."].into_iter().find(|sign| rest.starts_with(sign));
-            token = text[cursor.take(long.map_or(first.len_utf8(), str::len)).range()].into();
-            (before, after, ends) = match token.as_str() {
-                "." | ".." => (false, false, false),
-                "," => (false, true, false),
-                "(" => (!operand, false, false),
-                ")" => (false, true, true),
-                "-" | "−" if !operand => (true, false, false),
-                _ => (true, true, false),
-            };
-        }
+            sign_token(&text[cursor.take(long.map_or(first.len_utf8(), str::len)).range()], after_operand)
+        };
         // Three points in a row would be read as a range and a point.
-        if room && before || out.ends_with("..") && token.starts_with('.') {
+        if may_space && token.space_before || out.ends_with("..") && token.text.starts_with('.') {
             out.push(' ');
         }
-        out += &token;
-        (operand, room) = (ends, after);
+        out += &token.text;
+        after_operand = token.ends_operand;
+        may_space = token.space_after;
     }
     out
+}
+
+fn word_token(word: &str, before: &str, after_operand: bool, constants: &[&str]) -> Token {
+    let among = |words: &[&str]| words.iter().any(|known| word.eq_ignore_ascii_case(known));
+    let is_attribute = before.ends_with('.') && !before.ends_with("..");
+    let is_unit = after_operand && before.ends_with(|c: char| c.is_ascii_digit()) && among(&["ms", "s", "min", "h"]);
+    let is_operator = !is_attribute && if after_operand { among(&JOINING) } else { among(&OPENING) };
+    let is_constant = !is_attribute && (among(&CONSTANTS) || among(constants));
+    let text = if is_operator || is_unit || is_constant { word.to_ascii_lowercase() } else { word.into() };
+    Token { text, space_before: !is_unit, space_after: true, ends_operand: !is_operator }
+}
+
+fn sign_token(sign: &str, after_operand: bool) -> Token {
+    let infix = Token { text: sign.into(), space_before: true, space_after: true, ends_operand: false };
+    match sign {
+        "." | ".." => Token { space_before: false, space_after: false, ..infix },
+        "," => Token { space_before: false, ..infix },
+        "(" => Token { space_before: !after_operand, space_after: false, ..infix },
+        ")" => Token { space_before: false, ends_operand: true, ..infix },
+        "-" | "−" if !after_operand => Token { space_after: false, ..infix },
+        _ => infix,
+    }
 }

@@ -1,22 +1,13 @@
 //! A step's line, with its placeholders, and the lines that may follow it.
 
-use std::collections::BTreeSet;
-
 use num_traits::Zero;
 
-use super::blocks::Parser;
+use super::blocks::{Head, Parser};
 use super::cursor::{Cursor, Parsed};
 use super::expressions::{expression, whole_expression};
-use super::text::{is_blank, name_key, tidy_name, tidy_text};
-use super::{Expr, ExprKind, GIVEN, Name, Placeholder, PlaceholderKind, SYSTEM, Step};
+use super::text::{name_key, tidy_name, tidy_text};
+use super::{Expr, ExprKind, Name, Placeholder, PlaceholderKind, SYSTEM, Step};
 use crate::base::diagnostic::{Diagnostic, Span};
-
-/// Whether the text before the line's first colon is an actor's name.
-pub fn is_step(mut line: Cursor, actors: &BTreeSet<String>) -> bool {
-    let Some(head) = line.before_colon() else { return false };
-    let name = name_key(head.rest());
-    actors.contains(&name) || [SYSTEM, GIVEN].iter().any(|built_in| name.eq_ignore_ascii_case(built_in))
-}
 
 impl Parser<'_> {
     /// Reads what follows the colon of a step whose actor is `head`.
@@ -101,8 +92,8 @@ fn placeholder_kind(cursor: &mut Cursor, name: &Name) -> Parsed<PlaceholderKind>
         return Ok(PlaceholderKind::FromRange(low, whole_expression(cursor)?));
     }
     let source = cursor.identifier("a pool, a class or a range")?;
-    let partition = cursor.sign(".").then(|| cursor.identifier("a partition")).transpose()?;
-    let condition = cursor.keyword("where").then(|| expression(cursor)).transpose()?;
+    let partition = if cursor.sign(".") { Some(cursor.identifier("a partition")?) } else { None };
+    let condition = if cursor.keyword("where") { Some(expression(cursor)?) } else { None };
     if cursor.is_done() {
         Ok(PlaceholderKind::From { source, partition, condition })
     } else {
@@ -110,23 +101,36 @@ fn placeholder_kind(cursor: &mut Cursor, name: &Name) -> Parsed<PlaceholderKind>
     }
 }
 
-/// Reads what follows `id`, `calls` or `within` into the step that the line belongs to.
-pub fn detail(keyword: &str, mut cursor: Cursor, line: Span, step: &mut Step) -> Parsed<()> {
-    let twice =
-        || Diagnostic::error(line, format!("this step has `{keyword}` twice")).help("keep one of the two lines");
-    match keyword {
-        "id" if step.id.is_some() => return Err(twice()),
-        "id" => step.id = Some(cursor.name("the step's id")?),
-        "within" if step.within.is_some() => return Err(twice()),
-        "within" => match cursor.duration()? {
-            seconds if seconds.is_zero() => {
-                return Err(Diagnostic::error(line, "no system answers in no time").help("give a time above zero"));
-            }
-            seconds => step.within = Some((seconds, line)),
-        },
-        _ => step.calls.extend(cursor.list(operation)?),
+pub fn id(head: &Head, step: &mut Step) -> Parsed<()> {
+    if step.id.is_some() {
+        return Err(repeated(head));
     }
+    step.id = Some(head.name("the step's id")?);
+    Ok(())
+}
+
+pub fn within(head: &Head, step: &mut Step) -> Parsed<()> {
+    if step.within.is_some() {
+        return Err(repeated(head));
+    }
+    let mut cursor = head.cursor;
+    let seconds = cursor.duration()?;
+    if seconds.is_zero() {
+        return Err(Diagnostic::error(head.span, "no system answers in no time").help("give a time above zero"));
+    }
+    step.within = Some((seconds, head.span));
     cursor.finish()
+}
+
+pub fn calls(head: &Head, step: &mut Step) -> Parsed<()> {
+    let mut cursor = head.cursor;
+    step.calls.extend(cursor.list(operation)?);
+    cursor.finish()
+}
+
+fn repeated(head: &Head) -> Diagnostic {
+    Diagnostic::error(head.span, format!("this step has `{}` twice", head.kind.name()))
+        .help("keep one of the two lines")
 }
 
 fn operation(cursor: &mut Cursor) -> Parsed<Name> {
@@ -138,19 +142,4 @@ fn operation(cursor: &mut Cursor) -> Parsed<Name> {
                 .help("write `Class.operation`"))
         }
     }
-}
-
-/// Takes a statement's number, such as `3.` or `*a1.`, off the start of its line.
-pub fn number(cursor: &mut Cursor) -> Option<Name> {
-    let rest = cursor.rest();
-    let length = rest.find(|c: char| !(c.is_ascii_alphanumeric() || c == '*' || c == '-'))?;
-    let after = rest[length..].strip_prefix('.')?;
-    let is_number = rest.starts_with(|c: char| c.is_ascii_digit() || c == '*')
-        && rest[..length].ends_with(|c: char| c.is_ascii_digit())
-        && after.chars().next().is_none_or(|c| is_blank(c) || c.is_alphabetic());
-    is_number.then(|| {
-        let name = Name { text: rest[..length].to_ascii_lowercase(), span: cursor.take(length) };
-        cursor.take(1);
-        name
-    })
 }

@@ -41,3 +41,9 @@ pub fn quoted(text: &str) -> Option<Result<(std::ops::Range<usize>, usize), ()>>
     let close = straight.or_else(|| rest().find(|&(_, c)| same_kind(c)));
     Some(close.map(|(at, c)| (start..start + at, start + at + c.len_utf8())).ok_or(()))
 }
+
+/// What stands before a `//` that follows a space. Quotes do not protect it.
+pub fn before_comment(text: &str) -> &str {
+    let comment = text.match_indices("//").map(|(at, _)| at).find(|&at| text[..at].ends_with(is_blank));
+    &text[..comment.unwrap_or(text.len())]
+}

@@ -1,6 +1,6 @@
 //! The syntax tree. A part that could not be read is `Invalid`, and has had its error.
 
-use super::Line;
+use super::{Line, LineKind};
 use crate::base::diagnostic::Span;
 use crate::base::number::Number;
 
@@ -16,8 +16,7 @@ pub struct File {
 #[derive(Clone, Copy, Debug)]
 pub struct Role {
     pub line: usize,
-    /// Also `"step"`, `"entry"` for a line of a pool, class, profile or workload, and `""` for nothing known.
-    pub keyword: &'static str,
+    pub kind: LineKind,
     pub depth: usize,
 }
 
@@ -217,16 +216,9 @@ pub struct Statement {
 #[derive(Clone, Debug)]
 pub enum StatementKind {
     Step(Box<Step>),
-    /// The target and its new value.
-    Set(Box<[Expr; 2]>),
-    Vary {
-        variation: Name,
-        parts: Vec<(Name, Branch)>,
-    },
-    If {
-        arms: Vec<(Expr, Block)>,
-        otherwise: Block,
-    },
+    Set { target: Box<Expr>, value: Box<Expr> },
+    Vary { variation: Name, parts: Vec<(Name, Branch)> },
+    If { arms: Vec<(Expr, Block)>, otherwise: Block },
     Either(Vec<Branch>),
     Maybe(Box<Branch>),
     Repeat(Block),
@@ -300,7 +292,7 @@ pub enum ExprKind {
     Negate(Box<Expr>),
     Binary(Operator, Box<[Expr; 2]>),
     In(Box<Expr>, Vec<Expr>),
-    If(Box<[Expr; 3]>),
+    If { condition: Box<Expr>, then: Box<Expr>, otherwise: Box<Expr> },
     Call(Name, Vec<Expr>),
     Attribute(Box<Expr>, Name),
     Count { variable: Name, class: Name, condition: Option<Box<Expr>> },
@@ -327,7 +319,23 @@ pub enum Operator {
     Max,
 }
 
+impl PlaceholderKind {
+    /// Whether it draws a value into the variable of its name.
+    pub fn draws(&self) -> bool {
+        matches!(self, PlaceholderKind::From { .. } | PlaceholderKind::FromRange(..))
+    }
+}
+
 impl Statement {
+    pub fn step(&self) -> Option<&Step> {
+        if let StatementKind::Step(step) = &self.kind { Some(step) } else { None }
+    }
+
+    /// Whether it only marks a point of the flow, and does nothing there.
+    pub fn is_annotation(&self) -> bool {
+        matches!(self.kind, StatementKind::Covers(_) | StatementKind::State(_))
+    }
+
     /// The blocks directly inside it.
     pub fn blocks(&self) -> Vec<&Block> {
         match &self.kind {
@@ -336,7 +344,15 @@ impl Statement {
             StatementKind::Vary { parts, .. } => parts.iter().map(|(_, branch)| &branch.body).collect(),
             StatementKind::Maybe(branch) => vec![&branch.body],
             StatementKind::Repeat(body) => vec![body],
-            _ => vec![],
+            StatementKind::Step(_)
+            | StatementKind::Set { .. }
+            | StatementKind::Do(_)
+            | StatementKind::Try(_)
+            | StatementKind::State(_)
+            | StatementKind::Goto(_)
+            | StatementKind::Covers(_)
+            | StatementKind::Leave(_)
+            | StatementKind::Invalid => vec![],
         }
     }
 }

@@ -5,17 +5,15 @@ use num_traits::{One, Zero};
 use super::blocks::{Head, Parser};
 use super::cursor::{Cursor, Parsed};
 use super::expressions::expression;
-use super::{LoadSetting, Name, Workload};
+use super::{LoadSetting, Name, WORKLOAD_SETTINGS, Workload};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::number::Number;
-
-const SETTINGS: [&str; 9] =
-    ["setup", "users", "duration", "think time", "ramp up", "start delay", "dependability", "average", "percentage"];
 
 impl Parser<'_> {
     pub(super) fn workload(&mut self, head: &Head) -> Option<Workload> {
         let name = self.last_name(head.cursor, "a use case's name or `session`");
-        let (mut settings, errors) = (Vec::new(), self.errors.len());
+        let errors = self.errors.len();
+        let mut settings = Vec::new();
         let title = format!("workload {}", name.clone().unwrap_or_default().text);
         self.entries(head, &title, |parser, mut line| {
             let span = line.span();
@@ -28,7 +26,7 @@ impl Parser<'_> {
 
 fn setting(cursor: &mut Cursor) -> Parsed<LoadSetting> {
     let line = *cursor;
-    let found = SETTINGS.into_iter().find(|setting| {
+    let found = WORKLOAD_SETTINGS.into_iter().find(|setting| {
         *cursor = line;
         setting.split(' ').all(|word| cursor.keyword(word))
     });
@@ -41,7 +39,7 @@ fn setting(cursor: &mut Cursor) -> Parsed<LoadSetting> {
         Some("start delay") => LoadSetting::StartDelay(cursor.duration()?),
         Some("dependability") => LoadSetting::Dependability(share(cursor)?),
         Some(limit) => {
-            let share = (limit == "percentage").then(|| share(cursor)).transpose()?;
+            let share = if limit == "percentage" { Some(share(cursor)?) } else { None };
             let start = cursor.span();
             let low = cursor.duration()?;
             cursor.expect_sign("..").map_err(|error| error.help("write the range of times, as in `0s..15s`"))?;
@@ -55,7 +53,11 @@ fn setting(cursor: &mut Cursor) -> Parsed<LoadSetting> {
         None => {
             let words = line.rest().trim_end_matches(|c: char| !c.is_whitespace()).trim();
             let error = Diagnostic::error(line.span(), "this is no line of a workload");
-            return Err(error.suggest(words, SETTINGS, format!("a workload has `{}`", SETTINGS.join("`, `"))));
+            return Err(error.suggest(
+                words,
+                WORKLOAD_SETTINGS,
+                format!("a workload has `{}`", WORKLOAD_SETTINGS.join("`, `")),
+            ));
         }
     })
 }

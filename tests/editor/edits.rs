@@ -1,7 +1,7 @@
 use rand::prelude::*;
-use usecast::internals::ide::Edit;
 use usecast::internals::ide::names::Names;
 use usecast::internals::ide::templates::TEMPLATES;
+use usecast::internals::ide::{Edit, EditError};
 use usecast::internals::syntax::{SourceRows, format};
 
 use super::*;
@@ -31,7 +31,8 @@ fn row(document: &Document, start: &str) -> (u32, usize) {
 
 fn edited(text: &str, start: &str, edit: impl Fn((u32, usize)) -> Edit) -> Result<String, String> {
     let document = parse(text);
-    edit(row(&document, start)).apply(&document).map(|edited| edited.document.sources.text(0).into())
+    let edited = edit(row(&document, start)).apply(&document).map_err(|error| error.to_string())?;
+    Ok(edited.document.sources.text(0).into())
 }
 
 fn set(text: &str, start: &str, field: &str, value: &str) -> Result<String, String> {
@@ -134,7 +135,7 @@ fn renaming_anything_leaves_a_model_that_checks() {
             names.mentions.iter().filter(|mention| mention.declares && !mention.key.starts_with(char::is_numeric))
         {
             let mut renamed = text.clone();
-            for (span, new) in names.rename(&document, mention, "Žofie").unwrap().into_iter().rev() {
+            for (span, new) in names.rename(mention, "Žofie").unwrap().into_iter().rev() {
                 renamed.replace_range(span.range(), &new);
             }
             assert!(Study::parse(&renamed).is_ok(), "{} of {name}", mention.key);
@@ -178,7 +179,7 @@ fn any_run_of_edits_keeps_a_model_parseable_and_its_comments_whole() {
             match edit.apply(&document) {
                 Ok(edited) => document = edited.document,
                 Err(why) => {
-                    assert!(!why.contains("would break"), "{why}: {context}");
+                    assert!(!matches!(why, EditError::BreaksModel(_)), "{why}: {context}");
                     continue;
                 }
             }

@@ -4,8 +4,11 @@
 
 mod commands;
 mod edits;
+mod keywords;
 mod layout;
 mod server;
+mod sessions;
+mod visit;
 
 use std::path::Path;
 

@@ -6,7 +6,7 @@ import { all, byId, div, make, same, span } from "./dom.js";
 import { fillControl, fillSlider, makeControl, makeSlider } from "./fields.js";
 import * as popup from "./popup.js";
 import { place, state } from "./session.js";
-import { BEFORE, INTROS, LEADS, ORDERS, SECTIONS, lookUp } from "./wording.js";
+import { BEFORE, INTROS, ORDERS, SECTIONS, lookUp } from "./wording.js";
 
 const form = byId("form");
 /** @type {WeakMap<Element, Row>} */
@@ -83,12 +83,8 @@ function makeRow(first) {
         ...(slides ? [makeSlider(row)] : []),
       );
     });
-  const line = div(
-    "line",
-    span("number"),
-    div("parts", ...(LEADS[first.kind] ? [span("lead", LEADS[first.kind])] : []), ...parts),
-    span("figure"),
-  );
+  const lead = state.view.model.page.leads[first.kind];
+  const line = div("line", span("number"), div("parts", ...(lead ? [span("lead", lead)] : []), ...parts), span("figure"));
   // A row with no field still takes the keyboard, to be moved, deleted or added to.
   line.tabIndex = parts.length ? -1 : 0;
   if (first.moves) line.append(makeTools(row));
@@ -136,7 +132,9 @@ export function showForm(typed) {
     form.parentElement?.scrollTo(0, 0);
   }
   const old = elements();
-  const sameLists = offered === (offered = JSON.stringify(lists));
+  const offeredNow = JSON.stringify(lists);
+  const sameLists = offered === offeredNow;
+  offered = offeredNow;
   shown.forEach((row, index) => {
     if (typed && sameLists && JSON.stringify(rowOf(old[index])) === JSON.stringify(row)) return;
     const element = old[index]?.dataset.shape === shape(row) ? old[index] : makeRow(row);

@@ -1,4 +1,4 @@
-// What the server sends. It is worked out in form.rs, live.rs and server.rs.
+// What the server sends. It is worked out in form.rs, live.rs and session.rs of src/ide.
 
 /**
  * @typedef {[file: number, row: number]} At
@@ -8,7 +8,7 @@
  * @typedef {{at: At, shows: At | null, line: number, kind: string, depth: number, number?: string, section?: string,
  *   fields: Field[], adds: string[], comments?: string[], dial?: WeightHandle | null, moves?: [boolean, boolean]}} Row
  * @typedef {{key: string, rows: Row[], lists: Record<string, Offer[]>, declares: string[],
- *   templates: Record<string, {label: string, top: boolean}>}} Page
+ *   templates: Record<string, {label: string, top: boolean}>, leads: Record<string, string>}} Page
  * @typedef {{title: string, profiles: string[], products: string[], page: Page, files: {name: string, text: string}[],
  *   flows: {key: string, name: string, session: boolean}[], groups: {key: string, names: string[]}[]}} Model
  * @typedef {{at: At | null, page: string | null, field: string | null, line: number | null, error: boolean,

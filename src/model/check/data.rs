@@ -2,8 +2,9 @@
 
 use super::names::{self, Meaning, Table};
 use super::types::Type;
-use super::{Checker, params, structure};
+use super::{Checker, weights};
 use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::ids::TiVec;
 use crate::model::{
     Attribute, Class, ClassId, Distribution, Domain, Expr, Partition, Pool, PoolId, Values, Variable, VariableId,
 };
@@ -13,51 +14,24 @@ use crate::syntax::{self, Declaration, Name};
 #[derive(Default)]
 pub struct Pending<'d> {
     variables: Vec<(&'d syntax::Variable, VariableId)>,
-    pools: Vec<&'d syntax::Pool>,
+    pools: TiVec<PoolId, &'d syntax::Pool>,
 }
 
 impl<'d> Checker<'d> {
     pub(super) fn declare_data(&mut self) -> Pending<'d> {
         self.model.symbols.push("none".into());
-        let (mut pending, mut classes) = (Pending::default(), Vec::new());
+        let mut pending = Pending::default();
+        let mut classes = Vec::new();
         let mut objects = Table::default();
         for declaration in self.document.declarations() {
             let (name, domain) = match declaration {
                 Declaration::Pool(pool) => {
-                    let symbols =
-                        self.declare_symbols("partition", pool.partitions.iter().map(|partition| &partition.name));
-                    let partition = |(symbol, written): (_, &syntax::Partition)| Partition {
-                        symbol,
-                        weight: None,
-                        values: Values::Listed(vec![]),
-                        span: written.name.span,
-                    };
-                    let partitions = symbols.into_iter().zip(&pool.partitions).map(partition).collect();
-                    let percentages =
-                        structure::percentages(pool.partitions.iter().map(|partition| partition.weight.as_ref()))
-                            .is_some();
-                    self.model.pools.push(Pool {
-                        name: pool.name.text.clone(),
-                        partitions,
-                        percentages,
-                        span: pool.name.span,
-                    });
                     pending.pools.push(pool);
-                    (&pool.name, Domain::Pool(PoolId::new(self.model.pools.len() - 1)))
+                    (&pool.name, Domain::Pool(self.declare_pool(pool)))
                 }
                 Declaration::Class(class) => {
-                    for object in &class.objects {
-                        let declared = if object.text.eq_ignore_ascii_case("none") {
-                            Err(Diagnostic::error(object.span, "`none` is the link to no object")
-                                .help("choose another name"))
-                        } else {
-                            objects.declare("object", object, ())
-                        };
-                        self.accept(declared);
-                    }
-                    let objects = class.objects.iter().map(|object| self.declare_symbol(object)).collect();
-                    let id = self.model.classes.push_and_get_key(Class { name: class.name.text.clone(), objects });
-                    classes.push(class);
+                    let id = self.declare_class(class, &mut objects);
+                    classes.push((id, class));
                     (&class.name, Domain::Class(id))
                 }
                 _ => continue,
@@ -70,19 +44,62 @@ impl<'d> Checker<'d> {
                 pending.variables.push((variable, self.declare_variable(variable)));
             }
         }
-        for (class, written) in classes.into_iter().enumerate().filter(|(_, class)| !class.objects.is_empty()) {
-            let mut names = Table::default();
-            for attribute in &written.attributes {
-                let declared = names.declare("attribute", &attribute.name, ());
-                self.accept(declared);
-                let (domain, Name { text, span }) = (self.domain(&attribute.domain), &attribute.name);
-                let add = |object: &Name| self.add_variable(&format!("{}.{text}", object.text), domain.clone(), *span);
-                let variables: Vec<_> = written.objects.iter().map(add).collect();
-                pending.variables.extend(variables.iter().map(|&variable| (attribute, variable)));
-                self.model.attributes.push(Attribute { name: text.clone(), class: ClassId::new(class), variables });
+        for (class, written) in classes {
+            if !written.objects.is_empty() {
+                self.declare_attributes(written, class, &mut pending);
             }
         }
         pending
+    }
+
+    /// Its partitions have no weights and no values until [`Self::define_pool`].
+    fn declare_pool(&mut self, written: &syntax::Pool) -> PoolId {
+        let symbols = self.declare_symbols("partition", written.partitions.iter().map(|partition| &partition.name));
+        let mut partitions = Vec::new();
+        for (symbol, partition) in symbols.into_iter().zip(&written.partitions) {
+            partitions.push(Partition {
+                symbol,
+                weight: None,
+                values: Values::Listed(vec![]),
+                span: partition.name.span,
+            });
+        }
+        let percentages =
+            weights::percentages(written.partitions.iter().map(|partition| partition.weight.as_ref())).is_some();
+        let Name { text: name, span } = written.name.clone();
+        self.model.pools.push_and_get_key(Pool { name, partitions, percentages, span })
+    }
+
+    /// `seen` holds the objects of all classes so far, since no two may share a name.
+    fn declare_class(&mut self, written: &syntax::Class, seen: &mut Table<()>) -> ClassId {
+        for object in &written.objects {
+            if object.text.eq_ignore_ascii_case("none") {
+                self.report(
+                    Diagnostic::error(object.span, "`none` is the link to no object").help("choose another name"),
+                );
+            } else {
+                self.check_unique(seen, "object", object);
+            }
+        }
+        let objects = written.objects.iter().map(|object| self.declare_symbol(object)).collect();
+        self.model.classes.push_and_get_key(Class { name: written.name.text.clone(), objects })
+    }
+
+    /// Each object gets a variable for each attribute.
+    fn declare_attributes(&mut self, written: &'d syntax::Class, class: ClassId, pending: &mut Pending<'d>) {
+        let mut names = Table::default();
+        for attribute in &written.attributes {
+            self.check_unique(&mut names, "attribute", &attribute.name);
+            let domain = self.domain(&attribute.domain);
+            let Name { text, span } = &attribute.name;
+            let mut variables = Vec::new();
+            for object in &written.objects {
+                let variable = self.add_variable(&format!("{}.{text}", object.text), domain.clone(), *span);
+                variables.push(variable);
+                pending.variables.push((attribute, variable));
+            }
+            self.model.attributes.push(Attribute { name: text.clone(), class, variables });
+        }
     }
 
     pub(super) fn declare_variable(&mut self, written: &syntax::Variable) -> VariableId {
@@ -144,8 +161,8 @@ impl<'d> Checker<'d> {
         for (written, variable) in &pending.variables {
             self.define_variable(written, *variable);
         }
-        for (pool, written) in pending.pools.iter().enumerate() {
-            self.define_pool(written, PoolId::new(pool));
+        for (pool, written) in pending.pools.iter_enumerated() {
+            self.define_pool(written, pool);
         }
         for declaration in self.document.declarations() {
             if let Declaration::Invariant(condition) = declaration {
@@ -155,19 +172,23 @@ impl<'d> Checker<'d> {
         }
     }
 
-    fn define_pool(&mut self, written: &syntax::Pool, pool: PoolId) {
+    fn check_partitions(&mut self, written: &syntax::Pool) {
         let Name { text: name, span } = &written.name;
-        let weights = written.partitions.iter().map(|partition| partition.weight.as_ref());
-        if written.damaged {
-        } else if written.partitions.is_empty() {
+        let shares = weights::percentages(written.partitions.iter().map(|partition| partition.weight.as_ref()));
+        if written.partitions.is_empty() {
             self.report(
                 Diagnostic::error(*span, format!("pool `{name}` is empty")).help("add a line such as `usual: 10, 20`"),
             );
-        } else if let Some(total) =
-            structure::percentages(weights).and_then(|shares| params::misses_whole(shares.into_iter()))
-        {
+        } else if let Some(total) = shares.and_then(weights::misses_whole) {
             let error = Diagnostic::error(*span, format!("the weights of pool `{name}` total {total}, not 100%"));
             self.report(error.help("correct them, or leave one out so that its partition takes the rest"));
+        }
+    }
+
+    fn define_pool(&mut self, written: &syntax::Pool, pool: PoolId) {
+        // A line that could not be read may hold the missing partition or weight.
+        if !written.damaged {
+            self.check_partitions(written);
         }
         for (index, partition) in written.partitions.iter().enumerate() {
             let weight = partition.weight.as_ref().map(|weight| self.expect(weight, &Type::Number));
@@ -182,7 +203,8 @@ impl<'d> Checker<'d> {
                 syntax::Values::Invalid => continue,
             };
             let partition = &mut self.model.pools[pool].partitions[index];
-            (partition.weight, partition.values) = (weight, values);
+            partition.weight = weight;
+            partition.values = values;
         }
     }
 

@@ -10,12 +10,13 @@ use crate::syntax::{self, ExprKind as Written, Name};
 
 type Typed = (ExprKind, Type);
 
+/// Stands for an expression that has had its error.
 fn broken() -> Typed {
     (ExprKind::Constant(0.into()), Type::Unknown)
 }
 
 fn symbol(symbol: Symbol) -> Typed {
-    (ExprKind::Constant((symbol.index() as i128).into()), Type::Symbol(vec![symbol], None))
+    (ExprKind::Constant(i128::from(symbol.value()).into()), Type::Symbol(vec![symbol], None))
 }
 
 impl Checker<'_> {
@@ -57,7 +58,7 @@ impl Checker<'_> {
                 let (first, found) = self.infer(first);
                 (ExprKind::In(Box::new(first), rest.iter().map(|item| self.expect(item, &found)).collect()), Type::Bool)
             }
-            Written::If(parts) => self.conditional(parts),
+            Written::If { condition, then, otherwise } => self.conditional(condition, then, otherwise),
             Written::Call(name, arguments) => self.call(name, arguments, span),
             Written::Attribute(object, name) => self.attribute(object, name),
             Written::Count { variable, class, condition } => match self.class(class) {
@@ -73,7 +74,7 @@ impl Checker<'_> {
     }
 
     fn binary(&mut self, operator: Operator, [left, right]: &[syntax::Expr; 2]) -> Typed {
-        use Operator::*;
+        use Operator::{Add, And, Div, Divide, Equal, Mod, Multiply, NotEqual, Or, Subtract};
         let (left, operands) = match operator {
             Equal | NotEqual => self.infer(left),
             And | Or => (self.expect(left, &Type::Bool), Type::Bool),
@@ -84,9 +85,10 @@ impl Checker<'_> {
         (ExprKind::Binary(operator, Box::new([left, self.expect(right, &operands)])), result)
     }
 
-    fn conditional(&mut self, [condition, then, otherwise]: &[syntax::Expr; 3]) -> Typed {
+    fn conditional(&mut self, condition: &syntax::Expr, then: &syntax::Expr, otherwise: &syntax::Expr) -> Typed {
         let condition = self.expect(condition, &Type::Bool);
-        let ((then, first), (otherwise, second)) = (self.infer(then), self.infer(otherwise));
+        let (then, first) = self.infer(then);
+        let (otherwise, second) = self.infer(otherwise);
         let joined = first.join(&second).unwrap_or_else(|| {
             self.require(otherwise.span, &second, &first);
             Type::Unknown
@@ -168,9 +170,12 @@ impl Checker<'_> {
             ("value", [inner]) => return self.concrete(inner, span),
             (function @ ("min" | "max"), [first, rest @ ..]) if (1..100).contains(&rest.len()) => {
                 let operator = if function == "min" { Operator::Min } else { Operator::Max };
-                let first = self.expect(first, &Type::Number);
-                let join = |left, right| Expr { kind: ExprKind::Binary(operator, Box::new([left, right])), span };
-                return (rest.iter().map(|next| self.expect(next, &Type::Number)).fold(first, join).kind, Type::Number);
+                let mut result = self.expect(first, &Type::Number);
+                for next in rest {
+                    let operands = Box::new([result, self.expect(next, &Type::Number)]);
+                    result = Expr { kind: ExprKind::Binary(operator, operands), span };
+                }
+                return (result.kind, Type::Number);
             }
             ("abs" | "value", _) => Diagnostic::error(span, format!("`{}` takes one argument", name.text)),
             ("min" | "max", _) => Diagnostic::error(span, format!("`{}` takes 2 to 100 arguments", name.text)),
@@ -235,7 +240,7 @@ impl Checker<'_> {
         let found = self.variable_types[attribute.variables[0]].clone();
         // A named object's attribute is a plain variable, and costs no more.
         let position = |value: Number| {
-            self.model.classes[class].objects.iter().position(|&object| value == (object.index() as i128).into())
+            self.model.classes[class].objects.iter().position(|&object| value == i128::from(object.value()).into())
         };
         match object.as_constant().and_then(position) {
             Some(position) => (ExprKind::Variable(attribute.variables[position]), found),

@@ -58,8 +58,7 @@ impl Checker<'_> {
         let mut names = Table::default();
         for declaration in self.document.declarations() {
             let Declaration::Product { name, variants } = declaration else { continue };
-            let declared = names.declare("product", name, ());
-            self.accept(declared);
+            self.check_unique(&mut names, "product", name);
             let variant = |feature| if let Feature::Variant(variant) = feature { Some(variant) } else { None };
             let found: Vec<_> = variants.iter().map(|name| self.feature("variant", name, variant)).collect();
             if !found.contains(&None) {

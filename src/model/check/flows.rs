@@ -1,55 +1,37 @@
 //! Use cases and the session: their statements, and the names and numbers that those refer to.
 
-use std::collections::HashMap;
-
+use super::Checker;
+use super::flow_scope::FlowScope;
 use super::names::{self, Table};
 use super::types::Type;
-use super::{Checker, structure};
-use crate::base::diagnostic::{Diagnostic, Span};
-use crate::base::ids::IdRange;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::ids::TiVec;
 use crate::model::{
-    Block, Branch, BranchInfo, Choice, ChoiceId, ChoiceKind, Domain, ExprKind, Extension, Feature, Flow, FlowId, Leave,
-    NamedState, SESSION, Site, Statement, StatementKind, VariableId, statements,
+    Block, ChoiceKind, Domain, ExprKind, Extension, Flow, FlowId, Leave, NamedState, SESSION, Statement, StatementKind,
+    VariableId, statements,
 };
 use crate::syntax::{self, Declaration, Name, StatementKind as Written};
 
-/// What is known of a flow before its statements are checked.
-pub struct FlowScope<'d> {
-    pub flow: FlowId,
-    /// Every statement, by its index.
-    pub statements: Vec<&'d syntax::Statement>,
-    pub numbers: Table<usize>,
-    states: Table<usize>,
-    /// For a statement's index, the extensions instead of it and those after it.
-    pub sites: HashMap<usize, [Option<Site>; 2]>,
-    /// The index of the statement to be checked next.
-    next: usize,
-    loops: usize,
-    /// How many choices have been passed, by which one is named that has no number or state.
-    unnamed: usize,
-    in_extension: bool,
-    /// The latest `state` passed, after which choices are named.
-    state: Option<&'d str>,
-}
-
 impl<'d> Checker<'d> {
     pub(super) fn define_flows(&mut self) {
-        let flows = self
-            .document
-            .declarations()
-            .filter_map(|found| if let Declaration::Flow(flow) = found { Some(&**flow) } else { None });
-        let written: Vec<&syntax::Flow> = flows.collect();
-        let mut session = None;
-        for (id, flow) in (0..).map(FlowId::new).zip(&written) {
+        let mut written: TiVec<FlowId, &syntax::Flow> = TiVec::new();
+        for declaration in self.document.declarations() {
+            if let Declaration::Flow(flow) = declaration {
+                written.push(flow);
+            }
+        }
+        let mut session: Option<FlowId> = None;
+        for (id, flow) in written.iter_enumerated() {
             let declared = match &flow.name {
                 Some(name) if name.text == SESSION => {
                     Err(Diagnostic::error(name.span, "a use case cannot be called `session`")
                         .help("choose another name"))
                 }
                 Some(name) => self.use_cases.declare("use case", name, id),
-                None => session
-                    .replace(id)
-                    .map_or(Ok(()), |first| Err(names::duplicate("the session", flow.span, written[first].span))),
+                None => match session.replace(id) {
+                    Some(first) => Err(names::duplicate("the session", flow.span, written[first].span)),
+                    None => Ok(()),
+                },
             };
             self.accept(declared);
             let name = flow.name.as_ref().map_or(SESSION.into(), |name| name.text.clone());
@@ -63,9 +45,9 @@ impl<'d> Checker<'d> {
             });
         }
         self.model.entry = session.unwrap_or_default();
-        let guarded: Vec<bool> = written.iter().map(|flow| !flow.preconditions.is_empty()).collect();
-        for (id, flow) in written.iter().enumerate() {
-            self.define_flow(flow, FlowId::new(id));
+        let guarded: TiVec<FlowId, bool> = written.iter().map(|flow| !flow.preconditions.is_empty()).collect();
+        for (id, flow) in written.iter_enumerated() {
+            self.define_flow(flow, id);
             self.check_shape(flow, &guarded);
         }
         self.check_recursion();
@@ -73,13 +55,13 @@ impl<'d> Checker<'d> {
     }
 
     fn define_flow(&mut self, written: &'d syntax::Flow, flow: FlowId) {
-        let mut outline = self.outline(written, flow);
+        let mut scope = self.flow_scope(written, flow);
         self.flow = Some(flow);
         let locals: Vec<VariableId> = written.locals.iter().map(|local| self.declare_variable(local)).collect();
         for (local, variable) in written.locals.iter().zip(locals) {
             self.define_variable(local, variable);
         }
-        self.declare_draws(&outline.statements);
+        self.declare_draws(&scope.statements);
 
         // A precondition is asked before the use case starts, so no local is in its sight.
         let locals = std::mem::take(&mut self.locals);
@@ -87,7 +69,7 @@ impl<'d> Checker<'d> {
         self.model.flows[flow].preconditions =
             written.preconditions.iter().map(|condition| self.expect(condition, &Type::Bool)).collect();
         self.locals = locals;
-        let includes = outline
+        let includes = scope
             .statements
             .iter()
             .any(|statement| matches!(statement.kind, Written::Do(_) | Written::Try(_) | Written::Invalid));
@@ -95,46 +77,38 @@ impl<'d> Checker<'d> {
         self.model.flows[flow].postconditions =
             written.postconditions.iter().map(|condition| self.expect(condition, &Type::Bool)).collect();
 
-        let sites = self.place_extensions(written, &mut outline);
-        self.model.flows[flow].body = self.block(&written.body, &mut outline);
-        outline.in_extension = true;
+        let sites = self.place_extensions(written, &mut scope);
+        self.model.flows[flow].body = self.block(&written.body, &mut scope);
+        scope.in_extension = true;
         for (extension, sites) in written.extensions.iter().zip(sites) {
-            let branch = self.branch(&extension.branch, &mut outline);
-            self.check_extension(extension, &branch, &sites, &outline);
+            let branch = self.branch(&extension.branch, &mut scope);
+            self.check_extension(extension, &branch, &sites, &scope);
             let resumes =
                 statements(&branch.body).any(|statement| matches!(statement.kind, StatementKind::Leave(Leave::Resume)));
-            let taken_at = resumes.then(|| {
-                self.add_variable(&extension.name.text, Some(Domain::Site(sites.len())), extension.branch.span)
-            });
+            let mut taken_at = None;
+            if resumes {
+                let places = Domain::Site(sites.len());
+                taken_at = Some(self.add_variable(&extension.name.text, Some(places), extension.branch.span));
+            }
             self.model.flows[flow].extensions.push(Extension { branch, taken_at });
         }
-        self.model.flows[flow].size = outline.statements.len();
-        (self.flow, self.no_outcome, self.locals) = (None, None, Table::default());
+        self.model.flows[flow].size = scope.statements.len();
+        self.flow = None;
+        self.no_outcome = None;
+        self.locals = Table::default();
     }
 
-    fn outline(&mut self, written: &'d syntax::Flow, flow: FlowId) -> FlowScope<'d> {
-        let (mut numbers, mut states) = (Table::default(), Table::default());
-        let statements: Vec<_> = written.statements().collect();
-        for (index, statement) in statements.iter().enumerate() {
-            let numbered = statement.number.as_ref().map_or(Ok(()), |number| numbers.declare("number", number, index));
-            self.accept(numbered);
+    fn flow_scope(&mut self, written: &'d syntax::Flow, flow: FlowId) -> FlowScope<'d> {
+        let mut scope = FlowScope { flow, statements: written.statements().collect(), ..FlowScope::default() };
+        for (index, statement) in scope.statements.iter().enumerate() {
+            if let Some(number) = &statement.number {
+                self.accept(scope.numbers.declare("number", number, index));
+            }
             if let Written::State(name) = &statement.kind {
-                let declared = states.declare("state", name, index);
-                self.accept(declared);
+                self.accept(scope.states.declare("state", name, index));
             }
         }
-        FlowScope {
-            flow,
-            statements,
-            numbers,
-            states,
-            sites: HashMap::new(),
-            next: 0,
-            loops: 0,
-            unnamed: 0,
-            in_extension: false,
-            state: None,
-        }
+        scope
     }
 
     pub(super) fn use_case(&mut self, name: &Name) -> Option<FlowId> {
@@ -142,67 +116,57 @@ impl<'d> Checker<'d> {
         self.accept(found)
     }
 
-    fn block(&mut self, written: &'d syntax::Block, outline: &mut FlowScope<'d>) -> Block {
-        let statement = |written: &'d syntax::Statement| {
-            let index = outline.next;
-            outline.next += 1;
-            let [instead, after] = outline.sites.remove(&index).unwrap_or_default();
+    pub(super) fn block(&mut self, written: &'d syntax::Block, scope: &mut FlowScope<'d>) -> Block {
+        let mut block = Block::with_capacity(written.len());
+        for statement in written {
+            let index = scope.next;
+            scope.next += 1;
+            let instead = scope.instead.remove(&index);
+            let after = scope.after.remove(&index);
             // What is broken stands as a statement that does nothing.
-            let kind = self.statement(written, outline).unwrap_or(StatementKind::Covers(vec![]));
-            Statement { index, kind, instead, after, span: written.span }
-        };
-        written.iter().map(statement).collect()
+            let kind = self.statement(statement, scope).unwrap_or(StatementKind::Covers(vec![]));
+            block.push(Statement { index, kind, instead, after, span: statement.span });
+        }
+        block
     }
 
-    fn statement(&mut self, written: &'d syntax::Statement, outline: &mut FlowScope<'d>) -> Option<StatementKind> {
+    fn statement(&mut self, written: &'d syntax::Statement, scope: &mut FlowScope<'d>) -> Option<StatementKind> {
         Some(match &written.kind {
-            Written::Step(step) => StatementKind::Step(self.step(step, written.span, outline.flow)?),
-            Written::Set(both) => self.assignment(both),
+            Written::Step(step) => StatementKind::Step(self.step(step, written.span, scope.flow)?),
+            Written::Set { target, value } => self.assignment(target, value),
             Written::If { arms, otherwise } => StatementKind::If {
                 arms: arms
                     .iter()
-                    .map(|(condition, body)| (self.expect(condition, &Type::Bool), self.block(body, outline)))
+                    .map(|(condition, body)| (self.expect(condition, &Type::Bool), self.block(body, scope)))
                     .collect(),
-                otherwise: self.block(otherwise, outline),
+                otherwise: self.block(otherwise, scope),
             },
-            Written::Either(branches) => self.choose(written, ChoiceKind::Either, branches.iter().collect(), outline),
-            Written::Maybe(branch) => self.choose(written, ChoiceKind::Either, vec![branch], outline),
-            Written::Vary { variation, parts } => self.vary(written, variation, parts, outline),
+            Written::Either(branches) => self.choose(written, ChoiceKind::Either, branches.iter().collect(), scope),
+            Written::Maybe(branch) => self.choose(written, ChoiceKind::Either, vec![branch], scope),
+            Written::Vary { variation, parts } => self.vary(written, variation, parts, scope),
             Written::Repeat(body) => {
-                outline.loops += 1;
-                let body = self.block(body, outline);
-                outline.loops -= 1;
+                scope.loops += 1;
+                let body = self.block(body, scope);
+                scope.loops -= 1;
                 StatementKind::Repeat(body)
             }
             Written::Do(name) => StatementKind::Call { flow: self.use_case(name)?, tries: false },
             Written::Try(name) => StatementKind::Call { flow: self.use_case(name)?, tries: true },
             Written::State(name) => {
-                outline.state = Some(&name.text);
+                scope.state = Some(&name.text);
                 let state =
-                    self.model.states.push_and_get_key(NamedState { flow: outline.flow, name: name.text.clone() });
+                    self.model.states.push_and_get_key(NamedState { flow: scope.flow, name: name.text.clone() });
                 StatementKind::State(state)
             }
-            Written::Goto(name) => StatementKind::Goto(self.accept(self.destination(name, outline))?),
-            Written::Covers(ids) => {
-                let find = |id: &Name| {
-                    self.accept(self.requirements.find(
-                        "requirement",
-                        id,
-                        format!("declare it: `requirement {}: text`", id.text),
-                    ))
-                };
-                let mut covered: Vec<_> = ids.iter().filter_map(find).collect();
-                covered.sort_unstable();
-                covered.dedup();
-                StatementKind::Covers(covered)
-            }
+            Written::Goto(name) => StatementKind::Goto(self.accept(self.destination(name, scope))?),
+            Written::Covers(ids) => self.covers(ids),
             Written::Leave(leave) => {
                 let error = |message: &str| Diagnostic::error(written.span, message);
                 match leave {
-                    Leave::Break if outline.loops == 0 => {
+                    Leave::Break if scope.loops == 0 => {
                         self.report(error("this `break` is in no `repeat`").help("use `goto`, `return` or `abandon`"))
                     }
-                    Leave::Resume if !outline.in_extension => {
+                    Leave::Resume if !scope.in_extension => {
                         self.report(error("this `resume` is in no extension").help("use `goto`, or remove it"))
                     }
                     _ => {}
@@ -213,21 +177,33 @@ impl<'d> Checker<'d> {
         })
     }
 
-    fn destination(&self, name: &Name, outline: &FlowScope) -> Result<usize, Diagnostic> {
-        let number = outline.numbers.get(&name.text.trim_end_matches('.').to_lowercase());
-        number.or_else(|| outline.states.get(&name.text)).ok_or_else(|| {
-            let flow = &self.model.flows[outline.flow].name;
+    fn covers(&mut self, ids: &[Name]) -> StatementKind {
+        let mut covered = Vec::new();
+        for id in ids {
+            let advice = format!("declare it: `requirement {}: text`", id.text);
+            covered.extend(self.accept(self.requirements.find("requirement", id, advice)));
+        }
+        covered.sort_unstable();
+        covered.dedup();
+        StatementKind::Covers(covered)
+    }
+
+    /// The index of the statement that a `goto` names.
+    fn destination(&self, name: &Name, scope: &FlowScope) -> Result<usize, Diagnostic> {
+        let number = scope.numbers.get(&name.text.trim_end_matches('.').to_lowercase());
+        number.or_else(|| scope.states.get(&name.text)).ok_or_else(|| {
+            let flow = &self.model.flows[scope.flow].name;
             let error = Diagnostic::error(name.span, format!("`{flow}` has no state or number `{}`", name.text));
-            let known = || outline.states.names().chain(outline.numbers.names());
+            let known = || scope.states.names().chain(scope.numbers.names());
             let advice = match known().next() {
                 Some(_) => format!("a `goto` stays in its flow, which has {}", names::among(known())),
                 None => "number the statement to go to, or put a `state` before it".into(),
             };
-            error.suggest(&name.text, outline.states.names(), advice)
+            error.suggest(&name.text, scope.states.names(), advice)
         })
     }
 
-    fn assignment(&mut self, [target, value]: &[syntax::Expr; 2]) -> StatementKind {
+    fn assignment(&mut self, target: &syntax::Expr, value: &syntax::Expr) -> StatementKind {
         let (target, mut wanted) = self.infer(target);
         if wanted != Type::Unknown && !matches!(target.kind, ExprKind::Variable(_) | ExprKind::Attribute(..)) {
             let text = self.source(target.span);
@@ -237,115 +213,5 @@ impl<'d> Checker<'d> {
             wanted = Type::Unknown;
         }
         StatementKind::Set { target, value: self.expect(value, &wanted) }
-    }
-
-    fn branch(&mut self, written: &'d syntax::Branch, outline: &mut FlowScope<'d>) -> Branch {
-        let weight = written.weight.as_ref().map(|weight| self.expect(weight, &Type::Number));
-        let guard = written.guard.as_ref().map(|guard| self.expect(guard, &Type::Bool));
-        Branch { weight, guard, variant: None, body: self.block(&written.body, outline) }
-    }
-
-    fn choose(
-        &mut self,
-        statement: &syntax::Statement,
-        kind: ChoiceKind,
-        written: Vec<&'d syntax::Branch>,
-        outline: &mut FlowScope<'d>,
-    ) -> StatementKind {
-        let name = match (&statement.number, outline.state) {
-            (Some(number), _) => format!("at {}", number.text),
-            (None, Some(state)) => format!("in {state}"),
-            (None, None) => format!("choice {}", outline.unnamed + 1),
-        };
-        outline.unnamed += 1;
-        let skips = matches!(statement.kind, Written::Maybe(_));
-        let choice = self.add_choice(outline.flow, kind, name, statement.span, &written, skips.then_some("skipped"));
-        let mut branches: Vec<Branch> = written.into_iter().map(|branch| self.branch(branch, outline)).collect();
-        branches.extend(skips.then(Branch::default));
-        StatementKind::Choose { choice, branches }
-    }
-
-    fn vary(
-        &mut self,
-        statement: &syntax::Statement,
-        name: &Name,
-        parts: &'d [(Name, syntax::Branch)],
-        outline: &mut FlowScope<'d>,
-    ) -> StatementKind {
-        let variation = self
-            .feature("variation", name, |feature| if let Feature::Variation(id) = feature { Some(id) } else { None });
-        let mut chosen = self.choose(
-            statement,
-            ChoiceKind::Vary(variation.unwrap_or_default()),
-            parts.iter().map(|(_, part)| part).collect(),
-            outline,
-        );
-        if let (Some(variation), StatementKind::Choose { choice, branches }) = (variation, &mut chosen) {
-            let (own, mut seen) = (self.model.family.variations[variation].variants.clone(), Table::default());
-            for (((variant, _), branch), id) in
-                parts.iter().zip(branches).zip(self.model.choices[*choice].branches.clone())
-            {
-                let declared = seen.declare("the part for", variant, ());
-                self.accept(declared);
-                let fits =
-                    |feature| if let Feature::Variant(id) = feature { own.contains(id).then_some(id) } else { None };
-                branch.variant = self.feature(&format!("`{}` variant", name.text), variant, fits);
-                self.model.branches[id].name = variant.text.clone();
-            }
-        }
-        chosen
-    }
-
-    /// `implicit` names the branch that has no line, if there is one.
-    pub(super) fn add_choice(
-        &mut self,
-        flow: FlowId,
-        kind: ChoiceKind,
-        name: String,
-        span: Span,
-        written: &[&syntax::Branch],
-        implicit: Option<&str>,
-    ) -> ChoiceId {
-        let (choice, first) = (self.model.choices.next_key(), self.model.branches.next_key());
-        for branch in written {
-            let title = branch.title.as_ref().map(|title| title.text.clone());
-            let telling = |statement: &&syntax::Statement| !matches!(statement.kind, Written::Covers(_));
-            let name = title.clone().unwrap_or_else(|| match branch.body.iter().find(telling) {
-                Some(syntax::Statement { kind: Written::Step(step), .. }) => step.text.clone(),
-                Some(statement) => self.source(statement.span),
-                None => "nothing".into(),
-            });
-            let weight = branch.weight.as_ref().map(|weight| (self.source(weight.span), weight.span));
-            let guard = branch.guard.as_ref().map(|guard| self.source(guard.span));
-            self.model.branches.push(BranchInfo {
-                choice,
-                name,
-                title,
-                weight,
-                guard,
-                implicit: false,
-                span: branch.span,
-            });
-        }
-        let implicit = implicit.map(|name| BranchInfo {
-            choice,
-            name: name.into(),
-            title: None,
-            weight: None,
-            guard: None,
-            implicit: true,
-            span,
-        });
-        self.model.branches.extend(implicit);
-        let percentages = structure::percentages(written.iter().map(|branch| branch.weight.as_ref())).is_some();
-        self.model.choices.push(Choice {
-            flow,
-            kind,
-            name,
-            branches: IdRange { start: first, end: self.model.branches.next_key() },
-            percentages,
-            span,
-        });
-        choice
     }
 }

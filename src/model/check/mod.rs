@@ -1,26 +1,31 @@
 //! From the syntax tree to the model: names, types, and all else that reading can find.
 //!
-//! Checking goes on after an error. What is broken has the type `Unknown`, which fits anywhere, so that one slip
+//! Checking goes on after an error. What is broken has the type `Unknown`, which fits anywhere, so that one mistake
 //! gives one message.
 
+mod choices;
 mod data;
 mod expressions;
 mod extensions;
 mod family;
+mod flow_scope;
 mod flows;
 mod names;
 mod params;
 mod steps;
 mod structure;
 mod types;
+mod weights;
 mod workloads;
 
 use std::collections::HashMap;
 
 use super::{
-    Actor, ActorId, DefaultRule, Domain, FlowId, GIVEN, Model, Requirement, RequirementId, SYSTEM, StepId, Symbol,
+    Actor, ActorId, DefaultRule, Domain, FlowId, GIVEN, Model, ParamId, Requirement, RequirementId, SYSTEM, StepId,
+    Symbol, VariableId,
 };
 use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::ids::TiVec;
 use crate::syntax::{self, Declaration, Document, Name};
 use names::{Meaning, Table};
 use types::Type;
@@ -57,8 +62,8 @@ struct Checker<'d> {
     in_placeholder: bool,
     /// How many more expression nodes `count` and `where` may unroll to.
     budget: usize,
-    param_types: Vec<Type>,
-    variable_types: Vec<Type>,
+    param_types: TiVec<ParamId, Type>,
+    variable_types: TiVec<VariableId, Type>,
     step_kinds: HashMap<(FlowId, ActorId, String), StepId>,
     step_ids: Table<StepId>,
 }
@@ -82,12 +87,12 @@ pub fn check(document: &Document) -> Checked {
         no_outcome: None,
         in_placeholder: false,
         budget: MAX_EXPRESSION_NODES,
-        param_types: vec![],
-        variable_types: vec![],
+        param_types: TiVec::new(),
+        variable_types: TiVec::new(),
         step_kinds: HashMap::new(),
         step_ids: Table::default(),
     };
-    checker.declare_cast();
+    checker.declare_front_matter();
     checker.declare_variations();
     let params = checker.declare_params();
     let data = checker.declare_data();
@@ -114,12 +119,18 @@ impl Checker<'_> {
         result.map_err(|error| self.report(error)).ok()
     }
 
+    /// Adds a name to a table that only looks for repeats, and reports one.
+    fn check_unique(&mut self, seen: &mut Table<()>, kind: &str, name: &Name) {
+        self.accept(seen.declare(kind, name, ()));
+    }
+
+    /// The text at a span, for a message.
     fn source(&self, span: Span) -> String {
         syntax::tidy_name(self.document.sources.slice(span))
     }
 
     /// The model's name, its actors, requirements and defaults.
-    fn declare_cast(&mut self) {
+    fn declare_front_matter(&mut self) {
         self.model.name = self.document.stem.clone();
         self.model.actors = [SYSTEM, GIVEN]
             .map(|name| Actor { name: name.into(), class: None, span: Span::default() })
@@ -162,10 +173,12 @@ impl Checker<'_> {
             .position(|built_in| *built_in == name.text)
             .map_or(self.model.actors.next_key(), ActorId::new);
         let declared = self.actors.declare("actor", name, id);
-        match (self.accept(declared), self.model.actors.get_mut(id)) {
-            (Some(()), Some(built_in)) => *built_in = actor,
-            (Some(()), None) => self.model.actors.push(actor),
-            (None, _) => {}
+        if self.accept(declared).is_none() {
+            return;
+        }
+        match self.model.actors.get_mut(id) {
+            Some(built_in) => *built_in = actor,
+            None => self.model.actors.push(actor),
         }
     }
 }

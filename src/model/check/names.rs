@@ -6,10 +6,7 @@ use super::Checker;
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::list;
 use crate::model::{Feature, ParamId, Symbol, VariableId};
-use crate::syntax::{Name, name_key};
-
-/// Words that an expression always reads as keywords.
-const RESERVED: [&str; 5] = ["if", "not", "true", "false", "succeeded"];
+use crate::syntax::{Name, OPERAND_WORDS, name_key};
 
 /// What a name in an expression stands for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -101,7 +98,7 @@ impl Checker<'_> {
     /// Gives a name its meaning: in the flow being checked if there is one, else everywhere.
     pub(super) fn declare_value(&mut self, name: &Name, meaning: Meaning) {
         let declared = match self.meaning(&name.text) {
-            _ if RESERVED.iter().any(|word| word.eq_ignore_ascii_case(&name.text)) => {
+            _ if OPERAND_WORDS.iter().any(|word| word.eq_ignore_ascii_case(&name.text)) => {
                 Err(Diagnostic::error(name.span, format!("`{}` is a word of the language", name.text))
                     .help("choose another name"))
             }
@@ -134,11 +131,11 @@ impl Checker<'_> {
     /// The symbols of one pool, class or type, in which none may come twice.
     pub(super) fn declare_symbols<'n>(&mut self, kind: &str, names: impl IntoIterator<Item = &'n Name>) -> Vec<Symbol> {
         let mut seen = Table::default();
-        let declare = |name| {
-            let declared = seen.declare(kind, name, ());
-            self.accept(declared);
-            self.declare_symbol(name)
-        };
-        names.into_iter().map(declare).collect()
+        let mut symbols = Vec::new();
+        for name in names {
+            self.check_unique(&mut seen, kind, name);
+            symbols.push(self.declare_symbol(name));
+        }
+        symbols
     }
 }

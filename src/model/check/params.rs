@@ -1,24 +1,23 @@
 //! Params, the profiles that change them, and the settings that beat both.
 
-use num_traits::{CheckedAdd, Signed};
+use num_traits::Signed;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
 
-use super::Checker;
 use super::names::{self, Meaning, Table};
 use super::types::Type;
+use super::{Checker, weights};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::ids::TiVec;
-use crate::base::number::{self, Number};
 use crate::model::{Expr, Param, ParamId, Profile, Setting, Shape};
 use crate::syntax::{self, Declaration, Name};
 
 impl<'d> Checker<'d> {
-    pub(super) fn declare_params(&mut self) -> Vec<&'d syntax::Assignment> {
-        let mut written = Vec::new();
+    pub(super) fn declare_params(&mut self) -> TiVec<ParamId, &'d syntax::Assignment> {
+        let mut written = TiVec::new();
         for declaration in self.document.declarations() {
             if let Declaration::Param(param) = declaration {
-                self.declare_value(&param.name, Meaning::Param(ParamId::new(written.len())));
+                self.declare_value(&param.name, Meaning::Param(written.next_key()));
                 let Name { text, span } = param.name.clone();
                 self.model.params.push(Param {
                     name: text,
@@ -33,7 +32,7 @@ impl<'d> Checker<'d> {
         written
     }
 
-    pub(super) fn define_params(&mut self, written: &[&syntax::Assignment]) {
+    pub(super) fn define_params(&mut self, written: &TiVec<ParamId, &syntax::Assignment>) {
         // A first reading tells only which params each one uses, and so the order in which to type them.
         let reported = self.diagnostics.len();
         let values: Vec<Expr> = written.iter().map(|param| self.infer(&param.value).0).collect();
@@ -52,10 +51,8 @@ impl<'d> Checker<'d> {
     fn widen(&self, found: Type) -> Type {
         let domains =
             self.variable_types.iter().cloned().chain(self.domains.iter().map(|(_, domain)| self.type_of(&domain)));
-        match domains
-            .filter(|domain| *domain != Type::Unknown && domain.meets(&found))
-            .try_fold(found.clone(), |all, next| all.join(&next))
-        {
+        let mut sharing = domains.filter(|domain| *domain != Type::Unknown && domain.meets(&found));
+        match sharing.try_fold(found.clone(), |all, next| all.join(&next)) {
             Some(Type::Symbol(symbols, _)) => Type::Symbol(symbols, None),
             _ => found,
         }
@@ -82,7 +79,8 @@ impl<'d> Checker<'d> {
 
     /// `over` are the settings that beat these.
     fn settings(&mut self, written: &[syntax::Assignment], over: &[Setting]) -> Vec<Setting> {
-        let (mut settings, mut seen) = (Vec::new(), Table::default());
+        let mut settings = Vec::new();
+        let mut seen = Table::default();
         for syntax::Assignment { name, value } in written {
             let Some((Meaning::Param(param), _)) = self.meaning(&name.text) else {
                 let params = || self.model.params.iter().map(|param| param.name.as_str());
@@ -94,14 +92,14 @@ impl<'d> Checker<'d> {
                 self.report(names::unknown("param", name).suggest(&name.text, params(), advice));
                 continue;
             };
-            let declared = seen.declare("the value of", name, ());
-            self.accept(declared);
+            self.check_unique(&mut seen, "the value of", name);
             let value = self.expect(value, &self.param_types[param].clone());
             settings.push(Setting { param, text: self.source(value.span), value: self.constant(value, "a param") });
         }
         settings.sort_by_key(|setting| setting.param);
-        let model = self.model.params.clone();
-        let mut values: TiVec<ParamId, &Expr> = model.iter().map(|param| &param.value).collect();
+        // The settings may close a circle that the params alone do not have.
+        let params = self.model.params.clone();
+        let mut values: TiVec<ParamId, &Expr> = params.iter().map(|param| &param.value).collect();
         for setting in settings.iter().chain(over) {
             values[setting.param] = &setting.value;
         }
@@ -110,11 +108,11 @@ impl<'d> Checker<'d> {
     }
 
     fn define_profiles(&mut self) {
-        let (mut names, mut population) = (Table::default(), Vec::new());
+        let mut names = Table::default();
+        let mut population = Vec::new();
         for declaration in self.document.declarations() {
             let Declaration::Profile(profile) = declaration else { continue };
-            let declared = names.declare("profile", &profile.name, ());
-            self.accept(declared);
+            self.check_unique(&mut names, "profile", &profile.name);
             if let Some((share, span)) = profile.share {
                 if share.is_negative() {
                     self.report(
@@ -131,7 +129,7 @@ impl<'d> Checker<'d> {
                 settings,
             });
         }
-        if let Some(total) = misses_whole(population.iter().map(|(_, share)| *share)) {
+        if let Some(total) = weights::misses_whole(population.iter().map(|(_, share)| *share)) {
             let names = names::among(population.iter().map(|(name, _)| name.text.as_str()));
             let error = Diagnostic::error(
                 population[0].0.span,
@@ -141,12 +139,6 @@ impl<'d> Checker<'d> {
             self.report(error.label(format!("the population is {names}")).help(help));
         }
     }
-}
-
-/// The total of these percentages, if it misses 100% by more than one point.
-pub fn misses_whole(shares: impl Iterator<Item = Number>) -> Option<String> {
-    let total = shares.map(Some).reduce(|total, share| total?.checked_add(&share?))??;
-    (!(Number::new(99, 100)..=Number::new(101, 100)).contains(&total)).then(|| number::show_percent(&total))
 }
 
 /// The params in groups that use one another, each group after those that it uses.

@@ -8,7 +8,7 @@ use crate::model::{
     ActorId, Domain, ExprKind, FlowId, GIVEN, GIVEN_ACTOR, Placeholder, PoolId, SYSTEM, SYSTEM_ACTOR, Shape, Source,
     Step, StepId, StepKind, Symbol, VariableId,
 };
-use crate::syntax::{self, Name, PlaceholderKind as Written};
+use crate::syntax::{self, Keyword, Name, PlaceholderKind as Written};
 
 impl Checker<'_> {
     /// Makes a local of each name that the flow draws and nothing declares.
@@ -18,7 +18,7 @@ impl Checker<'_> {
         };
         let declared: Vec<_> = self.globals.iter().chain(self.locals.iter()).filter_map(variable).collect();
         for statement in statements {
-            let syntax::StatementKind::Step(step) = &statement.kind else { continue };
+            let Some(step) = statement.step() else { continue };
             for syntax::Placeholder { name, kind, .. } in &step.placeholders {
                 let domain = match (kind, self.meaning(&name.text)) {
                     (_, Some((Meaning::Variable(_), _))) | (Written::Invalid, Some(_)) => continue,
@@ -30,7 +30,7 @@ impl Checker<'_> {
                 let drawn = domain.as_ref().map(|domain| self.type_of(domain));
                 let alike = declared.iter().filter(|(_, id)| Some(&self.variable_types[*id]) == drawn.as_ref());
                 if let Some(meant) =
-                    nearest(&name.text, alike.map(|(name, _)| name.as_str())).filter(|meant| is_slip(&name.text, meant))
+                    nearest(&name.text, alike.map(|(name, _)| name.as_str())).filter(|meant| is_typo(&name.text, meant))
                 {
                     let message = format!("`{}` is drawn into a new local, not into `{meant}`", name.text);
                     let help = format!("did you mean `{meant}`? If not, declare it with `local`");
@@ -50,8 +50,11 @@ impl Checker<'_> {
             {
                 Some((actor, _)) => error.help(format!("an actor always speaks to the system: write `{actor}: …`")),
                 None => {
-                    let known =
-                        self.actors.names().chain([SYSTEM, GIVEN, "goal", "trigger", "precondition", "postcondition"]);
+                    let known = self
+                        .actors
+                        .names()
+                        .chain([SYSTEM, GIVEN])
+                        .chain(Keyword::headings().map(|heading| heading.spelling()));
                     error.suggest(&name.text, known, format!("declare it with `actor {}`", name.text))
                 }
             }
@@ -59,18 +62,18 @@ impl Checker<'_> {
         self.accept(found)
     }
 
+    fn addressee(&mut self, name: &Name) -> Option<ActorId> {
+        let to = self.actor(name)?;
+        if to == SYSTEM_ACTOR || to == GIVEN_ACTOR {
+            let error = Diagnostic::error(name.span, format!("the system cannot address `{}`", name.text));
+            self.report(error.help("name an actor, or write `System: …`"));
+        }
+        Some(to)
+    }
+
     pub(super) fn step(&mut self, written: &syntax::Step, span: Span, flow: FlowId) -> Option<Step> {
         let actor = self.actor(&written.actor);
-        let to = written.to.as_ref().and_then(|name| {
-            let to = self.actor(name)?;
-            if to == SYSTEM_ACTOR || to == GIVEN_ACTOR {
-                self.report(
-                    Diagnostic::error(name.span, format!("the system cannot address `{}`", name.text))
-                        .help("name an actor, or write `System: …`"),
-                );
-            }
-            Some(to)
-        });
+        let to = written.to.as_ref().and_then(|name| self.addressee(name));
         if let Some(extra) = written.placeholders.get(syntax::MAX_NESTING) {
             self.report(
                 Diagnostic::error(extra.span, format!("a step may have {} placeholders at most", syntax::MAX_NESTING))
@@ -83,11 +86,12 @@ impl Checker<'_> {
             span: written.span,
         };
         let placeholders: Vec<Placeholder> = written.placeholders.iter().map(source).collect();
-        if let Some((_, line)) = written.within.filter(|_| !observed) {
+        if !observed && let Some((_, line)) = written.within {
             let error = Diagnostic::error(line, "`within` times the system, and this follows an actor's step");
             self.report(error.help("put it after the System step that answers"));
         }
-        let kind = *self.step_kinds.entry((flow, actor?, written.text.clone())).or_insert(self.model.steps.next_key());
+        let actor = actor?;
+        let kind = *self.step_kinds.entry((flow, actor, written.text.clone())).or_insert(self.model.steps.next_key());
         if kind == self.model.steps.next_key() {
             let pool = |placeholder: &Placeholder| match placeholder.source {
                 Source::Pool { pool, .. } | Source::Computed(_, Shape::Partition(pool)) => Some(pool),
@@ -101,7 +105,7 @@ impl Checker<'_> {
             let text = written.text.clone();
             self.model.steps.push(StepKind {
                 flow,
-                actor: actor?,
+                actor,
                 text,
                 to,
                 id: None,
@@ -225,8 +229,8 @@ impl Checker<'_> {
     }
 }
 
-/// Short or numbered names differ by a character as a matter of course, which is no sign of a slip.
-fn is_slip(drawn: &str, declared: &str) -> bool {
+/// Short or numbered names differ by a character as a matter of course, which is no sign of a typo.
+fn is_typo(drawn: &str, declared: &str) -> bool {
     let stem = |name: &str| name.trim_end_matches(|c: char| c.is_ascii_digit()).to_string();
     drawn.to_lowercase() == declared.to_lowercase()
         || (drawn.chars().count().max(declared.chars().count()) > 3 && stem(drawn) != stem(declared))

@@ -4,31 +4,25 @@ use petgraph::algo::{astar, kosaraju_scc};
 use petgraph::graphmap::DiGraphMap;
 use petgraph::visit::{Dfs, Walker};
 
-use super::{Checker, params};
+use super::{Checker, weights};
 use crate::base::diagnostic::{Diagnostic, Lint, Span};
-use crate::base::number::Number;
-use crate::model::{FlowId, Leave, Model, StatementKind};
+use crate::base::ids::TiVec;
+use crate::model::{FlowId, Leave, Model};
 use crate::syntax::{self, Name, StatementKind as Written};
-
-/// The weights, if every one is there and written as a percentage.
-pub fn percentages<'e>(weights: impl Iterator<Item = Option<&'e syntax::Expr>>) -> Option<Vec<Number>> {
-    weights
-        .map(
-            |weight| {
-                if let syntax::ExprKind::Number { value, percent: true } = weight?.kind { Some(value) } else { None }
-            },
-        )
-        .collect()
-}
 
 /// Whether the flow can run past the end of a block.
 pub fn falls_through(block: &[syntax::Statement]) -> bool {
     // What follows a jump can be reached again only by a `goto` to it.
     let is_target =
         |statement: &syntax::Statement| statement.number.is_some() || matches!(statement.kind, Written::State(_));
-    block.iter().fold(true, |reached, statement| (reached || is_target(statement)) && finishes(statement))
+    let mut reached = true;
+    for statement in block {
+        reached = (reached || is_target(statement)) && finishes(statement);
+    }
+    reached
 }
 
+/// Whether the flow can go on to the next statement.
 fn finishes(statement: &syntax::Statement) -> bool {
     match &statement.kind {
         Written::Goto(_) | Written::Leave(_) | Written::Invalid => false,
@@ -40,6 +34,7 @@ fn finishes(statement: &syntax::Statement) -> bool {
     }
 }
 
+/// Whether a `break` leaves the loop whose body this is.
 fn breaks(block: &syntax::Block) -> bool {
     block.iter().any(|statement| match statement.kind {
         Written::Leave(Leave::Break) => true,
@@ -55,7 +50,7 @@ impl Model {
         for (id, flow) in self.flows.iter_enumerated() {
             graph.add_node(id);
             for statement in flow.statements() {
-                if let StatementKind::Call { flow: included, .. } = statement.kind
+                if let Some(included) = statement.included()
                     && !graph.contains_edge(id, included)
                 {
                     graph.add_edge(id, included, statement.span);
@@ -74,22 +69,21 @@ impl Model {
 
 impl Checker<'_> {
     /// `guarded` tells for each flow whether it has a precondition.
-    pub(super) fn check_shape(&mut self, flow: &syntax::Flow, guarded: &[bool]) {
+    pub(super) fn check_shape(&mut self, flow: &syntax::Flow, guarded: &TiVec<FlowId, bool>) {
         let bodies = flow.extensions.iter().map(|extension| &extension.branch.body).chain([&flow.body]);
         for block in bodies.chain(flow.statements().flat_map(syntax::Statement::blocks)) {
             self.check_fallthrough(block);
         }
         for statement in flow.statements() {
             let Written::Either(branches) = &statement.kind else { continue };
-            let shares =
-                percentages(branches.iter().map(|branch| branch.weight.as_ref().filter(|_| branch.guard.is_none())));
-            let Some(total) = shares.and_then(|shares| params::misses_whole(shares.into_iter())) else { continue };
+            let shares = weights::percentages(
+                branches.iter().map(|branch| branch.weight.as_ref().filter(|_| branch.guard.is_none())),
+            );
+            let Some(total) = shares.and_then(weights::misses_whole) else { continue };
             let has_precondition = |branch: &syntax::Branch| {
-                let first = branch
-                    .body
-                    .iter()
-                    .find(|statement| !matches!(statement.kind, Written::Covers(_) | Written::State(_)));
-                matches!(first.map(|first| &first.kind), Some(Written::Do(name) | Written::Try(name)) if self.use_cases.get(&name.text).is_some_and(|flow| guarded[flow]))
+                let first = branch.body.iter().find(|statement| !statement.is_annotation());
+                let Some(Written::Do(name) | Written::Try(name)) = first.map(|first| &first.kind) else { return false };
+                self.use_cases.get(&name.text).is_some_and(|flow| guarded[flow])
             };
             let message = format!("the weights of this `either` total {total}, not 100%");
             // A precondition guards its branch, so such weights may be meant.

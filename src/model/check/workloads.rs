@@ -1,4 +1,4 @@
-//! Workloads.
+//! Workloads: the flow that each loads, its settings, and the steps that it times.
 
 use std::collections::HashMap;
 use std::mem::discriminant;
@@ -17,8 +17,7 @@ impl Checker<'_> {
         let mut names = Table::default();
         for declaration in self.document.declarations() {
             let Declaration::Workload(written) = declaration else { continue };
-            let declared = names.declare("workload", &written.name, ());
-            self.accept(declared);
+            self.check_unique(&mut names, "workload", &written.name);
             let is_session = written.name.text.eq_ignore_ascii_case(SESSION);
             if let Some(flow) = if is_session { Some(self.model.entry) } else { self.use_case(&written.name) } {
                 let workload = self.workload(written, flow);
@@ -28,14 +27,14 @@ impl Checker<'_> {
     }
 
     fn workload(&mut self, written: &syntax::Workload, flow: FlowId) -> Workload {
-        let (span, zero) = (written.name.span, Number::zero());
-        let (users, think_time) = (Expr::constant(1, span), ThinkTime::Fixed(zero));
+        let span = written.name.span;
+        let zero = Number::zero();
         let mut workload = Workload {
             flow,
             setup: vec![],
-            users,
+            users: Expr::constant(1, span),
             duration: zero,
-            think_time,
+            think_time: ThinkTime::Fixed(zero),
             ramp_up: zero,
             start_delay: zero,
             dependability: 1.into(),
@@ -75,8 +74,11 @@ impl Checker<'_> {
         }
         let has_users = written.settings.iter().any(|(_, setting)| matches!(setting, LoadSetting::Users(_)));
         let error = |message: &str| Diagnostic::error(span, format!("workload `{}` {message}", written.name.text));
+        // A line that could not be read may be the missing one.
         if written.damaged {
-        } else if !has_users || workload.duration.is_zero() {
+            return workload;
+        }
+        if !has_users || workload.duration.is_zero() {
             self.report(
                 error("needs its users and a duration above zero")
                     .help("add lines such as `users 100` and `duration 1h`"),
