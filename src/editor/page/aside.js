@@ -2,7 +2,8 @@
 
 import { byId, control } from "./dom.js";
 
-const [banner, text] = [byId("aside"), control("aside-text")];
+const banner = byId("aside");
+const text = control("aside-text");
 
 /** The keyboard comes along, so that the rest of the words do not land in another row. @param {string} value */
 export function setAside(value) {

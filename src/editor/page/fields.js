@@ -43,10 +43,16 @@ export function makeControl(first, field, row) {
     };
     control.onfocus = control.onmousedown = fill;
     // An extension's new number renumbers others, so each choice starts from the one before.
-    control.onchange = () => ((gesture = newGesture()), changed());
+    control.onchange = () => {
+      gesture = newGesture();
+      changed();
+    };
   } else {
     control.onfocus = () => (gesture = newGesture());
-    control.oninput = () => (changed(), suggest(control, now(), changed, false));
+    control.oninput = () => {
+      changed();
+      suggest(control, now(), changed, false);
+    };
     control.onkeydown = (event) => {
       if (event.code !== "Space" || !event.ctrlKey) return;
       event.preventDefault();
@@ -71,7 +77,8 @@ export function fillControl(control, { value, among }) {
  * @param {HTMLTextAreaElement} control @param {Field} field @param {() => void} changed @param {boolean} asked
  */
 function suggest(control, { words = [] }, changed, asked) {
-  const [end, braces] = [control.selectionStart, words.includes("placeholders")];
+  const end = control.selectionStart;
+  const braces = words.includes("placeholders");
   const pattern = braces ? /(?<=\{)[^{}]*$/u : words.includes("requirements") ? /[^\s,]*$/u : /[\p{L}\p{N}_]*$/u;
   const word = pattern.exec(control.value.slice(0, end))?.[0];
   if (word === undefined || (word === "" && control.value !== "" && !braces && !asked)) return popup.close();
@@ -93,9 +100,13 @@ const weightAt = (notch, max) => Number((max * (notch / NOTCHES) ** 2).toPrecisi
 /** @param {() => Row} row */
 export function makeSlider(row) {
   const slider = make("input", { type: "range", max: String(NOTCHES), ariaLabel: "Drag the weight" });
-  let [gesture, max] = ["", 1];
+  let gesture = "";
+  let max = 1;
   // The end of the track stays put during a drag, though it depends on the weight.
-  slider.onfocus = slider.onpointerdown = () => ([gesture, max] = [newGesture(), row().dial?.max ?? 1]);
+  slider.onfocus = slider.onpointerdown = () => {
+    gesture = newGesture();
+    max = row().dial?.max ?? 1;
+  };
   slider.oninput = () => {
     const value = weightAt(slider.valueAsNumber, max);
     slider.dataset.typed = "";

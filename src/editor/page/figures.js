@@ -157,8 +157,11 @@ export function showFigures(visit) {
     figures: state.working ? "working" : state.current ? "current" : "stale",
   });
   for (const button of all(document, "[role=tab]")) button.ariaSelected = String(button.dataset.tab === tab);
-  [byId("panel").hidden, byId("source").hidden] = [tab === "source", tab !== "source"];
-  if (listed !== (listed = JSON.stringify(problems))) {
+  byId("panel").hidden = tab === "source";
+  byId("source").hidden = tab !== "source";
+  const listedNow = JSON.stringify(problems);
+  if (listed !== listedNow) {
+    listed = listedNow;
     const item = (/** @type {Problem} */ problem) =>
       make(
         "button",
@@ -193,7 +196,8 @@ export function listenToFigures(turned) {
   for (const id of ["profile", "product", "reliability", "confidence"]) byId(id).oninput = refresh;
   for (const button of all(document, "[role=tab]")) {
     button.onclick = () => {
-      sessionStorage.setItem("tab", (tab = button.dataset.tab ?? tab));
+      tab = button.dataset.tab ?? tab;
+      sessionStorage.setItem("tab", tab);
       drawn = null;
       if (tab === "graph") refresh();
       turned();

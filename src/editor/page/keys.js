@@ -17,7 +17,8 @@ function next(row) {
 
 /** Gives whether the key did something. @param {KeyboardEvent} event @param {HTMLElement} target @param {Row} row */
 function inForm(event, target, row) {
-  const [down, vertical] = [event.key === "ArrowDown", ["ArrowDown", "ArrowUp"].includes(event.key)];
+  const down = event.key === "ArrowDown";
+  const vertical = ["ArrowDown", "ArrowUp"].includes(event.key);
   const walk = (/** @type {boolean} */ down) => {
     const element = target.closest(".row")?.[down ? "nextElementSibling" : "previousElementSibling"];
     if (element) focusIn(element);
@@ -58,7 +59,9 @@ function replay() {
   for (let event; !state.placing && (event = held.shift());) {
     const field = document.activeElement;
     if (handle(event) || !(field instanceof HTMLTextAreaElement)) continue;
-    const [start, end, erases] = [field.selectionStart, field.selectionEnd, event.key === "Backspace"];
+    const start = field.selectionStart;
+    const end = field.selectionEnd;
+    const erases = event.key === "Backspace";
     if (!erases && ([...event.key].length > 1 || event.ctrlKey || event.metaKey)) continue;
     field.setRangeText(erases ? "" : event.key, erases && start === end ? Math.max(0, start - 1) : start, end, "end");
     field.dispatchEvent(new InputEvent("input"));

@@ -5,7 +5,7 @@ import { all, byId, control, toast } from "./dom.js";
 import { listenToFigures, question, showFigures } from "./figures.js";
 import { focusRow, rowOf, showForm, showNotes } from "./form.js";
 import { listen } from "./keys.js";
-import { hooks, isBusy, post, send, state } from "./session.js";
+import { afterChanges, hooks, isBusy, post, send, state } from "./session.js";
 import { hasUntakenText, isRefused, markLine, showSource } from "./source.js";
 import { showTree, turnTo } from "./tree.js";
 
@@ -16,7 +16,7 @@ const POLL = 1500;
 function visit({ page, at, field }) {
   if (!page || !at) return;
   turnTo(page);
-  send(() => (focusRow(at, field), null));
+  afterChanges(() => focusRow(at, field));
 }
 
 /** The versions on disk that the banner tells of. @type {{name: string, version: string}[]} */
@@ -48,7 +48,9 @@ hooks.view = (typed, added) => {
   document.title = `${saved ? "" : "• "}${model.title} · usecast`;
   byId("title").textContent = model.title;
   byId("saved").textContent = `${model.files[0].name} · ${saved ? "saved" : "unsaved changes"}`;
-  [control("undo").disabled, control("redo").disabled, control("save").disabled] = [!history[0], !history[1], saved];
+  control("undo").disabled = !history[0];
+  control("redo").disabled = !history[1];
+  control("save").disabled = saved;
   showForm(typed);
   hooks.figures();
   // What was just added is selected, to be typed over.
@@ -61,7 +63,7 @@ for (const ask of ["undo", "redo"]) byId(ask).onclick = () => send(() => ({ ask 
 /** @param {() => Message | null} build */
 function thenPoll(build) {
   send(build);
-  send(() => (setTimeout(poll), null));
+  afterChanges(() => setTimeout(poll));
 }
 /** @param {typeof conflicts} over */
 function save(over) {

@@ -26,15 +26,21 @@ function choose(index) {
 /** In a menu, a letter goes to the next item that starts with it. @param {Element} anchor @param {Item[]} offered */
 export function open(anchor, offered, menu = false) {
   if (!offered.length) return close();
-  [items, isMenu] = [offered, menu];
+  items = offered;
+  isMenu = menu;
   box.replaceChildren(
     ...items.map((item, index) => {
       const element = Object.assign(div("item", span("", item.label), span("detail", item.detail ?? "")), {
         role: "option",
         id: `item-${index}`,
       });
-      element.onmousemove = () => index === chosen || choose(index);
-      element.onclick = () => (close(), item.pick());
+      element.onmousemove = () => {
+        if (index !== chosen) choose(index);
+      };
+      element.onclick = () => {
+        close();
+        item.pick();
+      };
       return element;
     }),
   );
@@ -63,4 +69,6 @@ export function steer({ key, ctrlKey, altKey, metaKey }) {
 
 box.onmousedown = (event) => event.preventDefault();
 addEventListener("focusout", close);
-addEventListener("pointerdown", (event) => box.contains(/** @type {Node} */ (event.target)) || close());
+addEventListener("pointerdown", (event) => {
+  if (!box.contains(/** @type {Node} */ (event.target))) close();
+});

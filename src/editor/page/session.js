@@ -88,6 +88,14 @@ export async function send(build, options = {}) {
   }
 }
 
+/** Acts once the changes that are waiting have been answered. @param {() => void} act */
+export function afterChanges(act) {
+  send(() => {
+    act();
+    return null;
+  });
+}
+
 /** Adds, moves or deletes a row. @param {() => Message["edit"] | null} build */
 export function place(build) {
   state.placing++;
@@ -95,15 +103,15 @@ export function place(build) {
     const edit = build();
     return edit ? { ask: "edit", edit } : null;
   });
-  send(() => {
+  afterChanges(() => {
     if (--state.placing === 0) hooks.placed();
-    return null;
   });
 }
 
 /** @param {View} view @param {boolean} typed @param {boolean} added */
 function take(view, typed, added) {
-  const [changed, turned] = [view.revision !== state.view.revision, view.model.page.key !== state.view.model?.page.key];
+  const changed = view.revision !== state.view.revision;
+  const turned = view.model.page.key !== state.view.model?.page.key;
   const moved = view.model.page.rows.length !== state.view.model?.page.rows.length || !typed;
   Object.assign(state, { view, page: view.model.page.key });
   history.replaceState(null, "", `#${encodeURIComponent(state.page)}`);

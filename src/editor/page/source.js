@@ -3,10 +3,14 @@
 import { byId, control, div, make, toast } from "./dom.js";
 import { newGesture, send, state } from "./session.js";
 
-const [text, picker] = [control("text"), control("file")];
-let [file, marked, gesture] = [0, -1, ""];
+const text = control("text");
+const picker = control("file");
+let file = 0;
+let marked = -1;
+let gesture = "";
 /** The name of the file in the text area, and the revision that its text was made from. */
-let [name, revision] = ["", 0];
+let name = "";
+let revision = 0;
 /** The last change that was typed, until the server takes it. Till then the text is nowhere else. @type {object | null} */
 let untaken = null;
 
@@ -23,8 +27,10 @@ export function showSource() {
   );
   picker.disabled = isRefused();
   if (!untaken) {
-    const [source, caret] = [files[file].text.replace(/\r\n?/g, "\n"), text.selectionStart];
-    [name, revision] = [files[file].name, state.view.revision];
+    const source = files[file].text.replace(/\r\n?/g, "\n");
+    const caret = text.selectionStart;
+    name = files[file].name;
+    revision = state.view.revision;
     if (text.value !== source) {
       text.value = source;
       text.setSelectionRange(caret, caret);
@@ -46,9 +52,11 @@ export function showSource() {
 /** @param {number} inFile @param {number} line */
 export function markLine(inFile, line) {
   if (untaken && inFile !== file) return;
-  [file, marked] = [inFile, line];
+  file = inFile;
+  marked = line;
   showSource();
-  const [sheet, row] = [byId("sheet"), /** @type {HTMLElement | undefined} */ (byId("lines").children[line])];
+  const sheet = byId("sheet");
+  const row = /** @type {HTMLElement | undefined} */ (byId("lines").children[line]);
   const top = (row?.offsetTop ?? 0) - sheet.scrollTop;
   if (row && (top < 0 || top > sheet.clientHeight - 40)) sheet.scrollTop = row.offsetTop - sheet.clientHeight / 3;
 }
@@ -78,10 +86,13 @@ text.oninput = (event) => {
 byId("keep").onclick = () => {
   const number = state.view.model.files.findIndex((other) => other.name === name);
   if (number < 0) return toast(`${name} is no longer a part of the model`);
-  [file, revision, gesture] = [number, state.view.revision, newGesture()];
+  file = number;
+  revision = state.view.revision;
+  gesture = newGesture();
   sendText();
 };
 byId("discard").onclick = () => {
-  [untaken, byId("untaken").hidden] = [null, true];
+  untaken = null;
+  byId("untaken").hidden = true;
   showSource();
 };
