@@ -81,7 +81,7 @@ pub fn chain_states<'a>(
     let states =
         most_used_first(START + 1..chain.states() as StateId, |&state| Figure::exact(usage.visits[state as usize]));
     states.into_iter().map(move |state| {
-        let node = machine.node_of(chain.key(state));
+        let node = chain.node_of(state);
         let name = |slot: VariableId| match &model.variables[slot] {
             extension if matches!(extension.domain, Domain::Site(_)) => format!("site of {}", extension.name),
             variable => variable.name.clone(),
@@ -91,7 +91,7 @@ pub fn chain_states<'a>(
             at: sources.slice(span).to_string(),
             line: sources.line(span),
             profile: machine.bound_profile(node).profile.map(|profile| model.profiles[profile].name.clone()),
-            data: machine.live(chain.key(state)).map(|(slot, value)| (name(slot), machine.show(slot, value))).collect(),
+            data: chain.live(state).map(|(slot, value)| (name(slot), machine.show(slot, value))).collect(),
             visits: usage.expected(state..state + 1, |_, _| 1.0),
             share: usage.expected(state..state + 1, |_, arc| chain.length(arc)).part_of(usage.mean),
         }

@@ -36,7 +36,7 @@ pub fn elasticities(machine: &Machine, usage: &Usage, marks: &[Mark], once: bool
         .iter()
         .map(|path| path.iter().filter(|mark| counted.contains(mark)).count().min(most) as f64)
         .collect();
-    let reward = |arc: &Arc| rewards[chain.moves[arc.movement as usize].path as usize];
+    let reward = |arc: &Arc| rewards[chain.path_of(arc)];
     let values = usage.solver.rewards(0..chain.components(), until, reward)?;
     let figure = super::Figure { value: values.values[0], error: usage.error_of(&values) };
     let figure = figure.known().ok_or_else(|| {
@@ -55,7 +55,7 @@ pub fn elasticities(machine: &Machine, usage: &Usage, marks: &[Mark], once: bool
             differentiator.gain = visits[state as usize] * arc.probability * (reward(arc) + onward) / figure;
             if differentiator.gain > 0.0 && chain.from(state).len() > 1 {
                 differentiator.script = chain.script([index]);
-                walk.node = machine.unpack(chain.key(state), &mut walk.data);
+                walk.node = chain.unpack(state, &mut walk.data);
                 differentiator.follow(&mut walk)?;
             }
         }

@@ -111,7 +111,7 @@ impl Usage<'_> {
         let mut by_path = vec![Extent::EMPTY; chain.paths.len()];
         for state in 0..chain.states() as StateId {
             for arc in chain.from(state) {
-                let extent = &mut by_path[chain.moves[arc.movement as usize].path as usize];
+                let extent = &mut by_path[chain.path_of(arc)];
                 *extent = extent.join(Extent { sources: (state, state), targets: (arc.target, arc.target) });
             }
         }

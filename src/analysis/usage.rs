@@ -175,7 +175,7 @@ impl<'c> Usage<'c> {
         for (state, visits) in self.visits.iter().enumerate() {
             let slack = self.slack.get(state).copied().unwrap_or(0.0);
             for arc in chain.from(state as StateId) {
-                let (flow, error) = &mut flows[chain.moves[arc.movement as usize].path as usize];
+                let (flow, error) = &mut flows[chain.path_of(arc)];
                 flow.add(visits * arc.probability);
                 *error += slack * arc.probability;
             }

@@ -6,10 +6,10 @@ use rustc_hash::FxBuildHasher;
 
 use super::faults::{self, Faults};
 use super::states::States;
-use super::{Arc, Chain, EXIT, Findings, LabelId, Memory, Move, START, StateId};
+use super::{Arc, Chain, Claim, EXIT, Findings, LabelId, Memory, Move, START, StateId};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
-use crate::machine::{Choose, Expander, Label, Machine, Mark, Successor, Visit};
+use crate::machine::{Choose, Expander, Label, Machine, Mark, Packing, Successor, Visit};
 
 /// The arcs that a chain may have for each state that it may have.
 const ARCS_PER_STATE: usize = 10;
@@ -45,8 +45,10 @@ struct Batch {
     targets: Vec<u64>,
 }
 
+/// Turns successors into arcs, and interns what they carry.
 struct Collector<'m> {
-    machine: &'m Machine,
+    packing: &'m Packing,
+    /// The state that is being expanded, or is next.
     state: StateId,
     batch: Batch,
     paths: IndexSet<Box<[Mark]>, FxBuildHasher>,
@@ -71,12 +73,12 @@ impl Visit for Collector<'_> {
             });
             self.latest.resize(self.paths.len(), 0);
             self.latest[path] =
-                self.moves.insert_full(Move { path: path as u32, label: label.map(LabelId::new) }).0
-                    as u32;
+                self.moves.insert_full(Move { path: path as u32, label: label.map(LabelId::new) }).0 as u32;
         }
         if let Some((node, data)) = successor.target {
-            self.machine.pack(node, data, &mut self.batch.targets);
+            self.packing.pack(node, data, &mut self.batch.targets);
         }
+        // Any target but the exit is replaced once it has its number.
         let target = if successor.target.is_some() { START } else { EXIT };
         self.batch.arcs.push(Arc { target, movement: self.latest[path], probability: successor.probability });
     }
@@ -87,13 +89,28 @@ impl Visit for Collector<'_> {
 
     #[inline]
     fn choice(&mut self, choose: &Choose, chances: &[f64]) {
-        self.findings.weigh(choose, chances);
+        self.findings.note_choice(choose, chances);
     }
 }
 
-impl Collector<'_> {
+impl<'m> Collector<'m> {
+    fn new(packing: &'m Packing) -> Self {
+        Collector {
+            packing,
+            state: START,
+            batch: Batch::default(),
+            paths: IndexSet::default(),
+            labels: IndexSet::default(),
+            moves: IndexSet::default(),
+            latest: Vec::new(),
+            faults: Faults::default(),
+            findings: Findings::default(),
+        }
+    }
+
+    /// Expands these states in order, until the batch is full.
     fn expand(&mut self, expander: &mut Expander, keys: &[u64]) {
-        for key in keys.chunks_exact(self.machine.width()) {
+        for key in keys.chunks_exact(self.packing.width()) {
             if self.batch.arcs.len() > BATCH_ARCS || expander.refusal.is_some() {
                 return;
             }
@@ -107,57 +124,24 @@ impl Collector<'_> {
 impl Chain {
     /// The chain of a machine, and what its exploration noticed.
     pub fn build(machine: &Machine, job: &Job) -> Result<(Chain, Findings), BuildError> {
-        let width = machine.width();
-        let max_states = job.max_states.min(u32::MAX as usize / 2 / ARCS_PER_STATE);
-        let max_arcs = max_states.max(1000) * ARCS_PER_STATE;
-        let mut expander = Expander::new(machine, max_states);
-        let (batch, paths, labels, moves, latest, faults, findings) = Default::default();
-        let mut collector = Collector { machine, state: START, batch, paths, labels, moves, latest, faults, findings };
-        let (mut chain, mut states) = (Chain { offsets: vec![0], ..Chain::default() }, States::new(width));
-        let (mut frontier, mut ids, mut waiting) = (Vec::new(), Vec::new(), Batch::default());
-        machine.pack(machine.start(), &machine.blank(), &mut frontier);
-        states.number(&frontier, &mut ids);
-
+        let packing = machine.packing();
+        let mut chain = Chain { offsets: vec![0], packing: packing.clone(), ..Chain::default() };
+        let mut collector = Collector::new(packing);
+        let mut states = States::new(packing.width());
         // The chain's own limit is in states, so only the system's memory counts here.
         let mut claim = Memory::of("the chain of this model", usize::MAX).nothing();
-        job.progress.begin("exploring states", None);
-        let mut refusal = None;
-        while (collector.state as usize) < states.len() || !waiting.ends.is_empty() {
-            let first = collector.state as usize;
-            let enough =
-                refusal.is_some() || collector.faults.first().is_some_and(|state| first > state as usize + AFTER_FAULT);
-            if enough && waiting.ends.is_empty() {
-                break;
-            }
-            frontier.clear();
-            // Taking half of a short queue leaves the next batch something to overlap with.
-            let queued = if enough { 0 } else { states.len() - first };
-            let count = if waiting.ends.is_empty() { queued.div_ceil(2) } else { queued }.min(BATCH_STATES);
-            frontier.extend_from_slice(&states.keys[first * width..][..count * width]);
-            let parallel = count.min(waiting.ends.len()) >= 64;
-            let mut expand = || collector.expand(&mut expander, &frontier);
-            let mut append = || chain.append(&mut waiting, &mut states, &mut ids);
-            let ((), ()) = if parallel { rayon::join(expand, append) } else { (expand(), append()) };
-            std::mem::swap(&mut waiting, &mut collector.batch);
-            refusal =
-                refusal.or_else(|| expander.refusal.clone()).or_else(|| job.progress.advance(waiting.ends.len()).err());
-            if refusal.is_none()
-                && (states.len() > max_states
-                    || chain.arcs.len() > max_arcs
-                    || collector.moves.len() > max_states.max(1000) * 2)
-            {
-                refusal = Some(faults::too_large(machine, &states.keys, states.len() > max_states, max_states));
-            }
-            refusal = refusal.or_else(|| claim.resize(chain.peak_bytes(&states, &collector)).err());
-        }
+        let refusal = chain.explore(machine, &mut collector, &mut states, &mut claim, job);
 
         let explored = chain.states();
         chain.offsets.resize(states.len() + 1, chain.arcs.len() as u32);
-        chain.keys = { states }.keys;
+        chain.keys = states.into_keys();
         chain.moves = collector.moves.into_iter().collect();
         chain.paths = collector.paths.into_iter().collect();
         chain.labels = collector.labels.into_iter().collect();
-        if let Some(refusal) = refusal.filter(|_| collector.faults.first().is_none()) {
+        // An error of the model tells more than that it is too large.
+        if let Some(refusal) = refusal
+            && collector.faults.first().is_none()
+        {
             return Err(BuildError::TooLarge(refusal));
         }
         job.progress.begin("ordering states", None);
@@ -166,8 +150,70 @@ impl Chain {
         if !errors.is_empty() {
             return Err(BuildError::Errors(errors));
         }
-        collector.findings.reach(&chain);
+        collector.findings.note_reached(&chain);
         Ok((chain.renumbered(&components), collector.findings))
+    }
+
+    /// Adds the arcs of every state. Where a limit or the user stops that early, it gives the refusal.
+    fn explore(
+        &mut self,
+        machine: &Machine,
+        collector: &mut Collector,
+        states: &mut States,
+        claim: &mut Claim,
+        job: &Job,
+    ) -> Option<Diagnostic> {
+        let packing = collector.packing;
+        let width = packing.width();
+        let max_states = job.max_states.min(u32::MAX as usize / 2 / ARCS_PER_STATE);
+        let max_arcs = max_states.max(1000) * ARCS_PER_STATE;
+        let max_moves = max_states.max(1000) * 2;
+        let mut expander = Expander::new(machine, packing, max_states);
+        let mut frontier = Vec::new();
+        let mut ids = Vec::new();
+        // The batch before, whose targets are numbered while the next one is expanded.
+        let mut waiting = Batch::default();
+        packing.pack(machine.start(), &machine.blank(), &mut frontier);
+        states.number(&frontier, &mut ids);
+
+        job.progress.begin("exploring states", None);
+        let mut refusal = None;
+        while (collector.state as usize) < states.len() || !waiting.ends.is_empty() {
+            let first = collector.state as usize;
+            let is_past_fault = collector.faults.first().is_some_and(|state| first > state as usize + AFTER_FAULT);
+            let is_stopping = refusal.is_some() || is_past_fault;
+            if is_stopping && waiting.ends.is_empty() {
+                break;
+            }
+            // Taking half of a short queue leaves the next batch something to overlap with.
+            let queued = if is_stopping { 0 } else { states.len() - first };
+            let count = if waiting.ends.is_empty() { queued.div_ceil(2) } else { queued }.min(BATCH_STATES);
+            frontier.clear();
+            frontier.extend_from_slice(&states.keys[first * width..][..count * width]);
+            let is_worth_both_cores = count.min(waiting.ends.len()) >= 64;
+            let mut expand = || collector.expand(&mut expander, &frontier);
+            let mut append = || self.append(&mut waiting, states, &mut ids);
+            if is_worth_both_cores {
+                rayon::join(expand, append);
+            } else {
+                expand();
+                append();
+            }
+            std::mem::swap(&mut waiting, &mut collector.batch);
+            if refusal.is_some() {
+                continue;
+            }
+            refusal = if expander.refusal.is_some() {
+                expander.refusal.clone()
+            } else if let Err(cancelled) = job.progress.advance(waiting.ends.len()) {
+                Some(cancelled)
+            } else if states.len() > max_states || self.arcs.len() > max_arcs || collector.moves.len() > max_moves {
+                Some(faults::too_large(&machine.model, packing, &states.keys, states.len() > max_states, max_states))
+            } else {
+                claim.resize(self.peak_bytes(states, collector)).err()
+            };
+        }
+        refusal
     }
 
     /// About the most that building will hold if exploring ends now, or before its tables have doubled once more.
@@ -178,6 +224,7 @@ impl Chain {
         arcs + keys + tables + states.len() * 36
     }
 
+    /// Numbers the targets of a batch, and moves its arcs to the chain.
     fn append(&mut self, batch: &mut Batch, states: &mut States, ids: &mut Vec<StateId>) {
         ids.clear();
         states.number(&batch.targets, ids);

@@ -27,10 +27,15 @@ impl Chain {
         }
         // 0 is unseen, a small number is a low link, and finished components count down from the top.
         let mut rank = vec![0u32; self.states()];
-        let (mut entered, mut component) = (0, u32::MAX);
-        let (mut calls, mut open): (Vec<Call>, Vec<StateId>) = Default::default();
+        let mut entered = 0;
+        let mut component = u32::MAX;
+        let mut calls: Vec<Call> = Vec::new();
+        let mut open: Vec<StateId> = Vec::new();
         for root in 0..self.states() as StateId {
-            let mut entering = (rank[root as usize] == 0).then_some(root);
+            if rank[root as usize] != 0 {
+                continue;
+            }
+            let mut entering = Some(root);
             loop {
                 if let Some(state) = entering.take() {
                     entered += 1;
@@ -48,7 +53,11 @@ impl Chain {
                     let arc = &self.arcs[call.next as usize];
                     match rank.get(arc.target as usize).filter(|_| counts(arc)) {
                         Some(0) => entering = Some(arc.target),
-                        other => (low, call.next) = (low.min(other.copied().unwrap_or(low)), call.next + 1),
+                        Some(&seen) => {
+                            low = low.min(seen);
+                            call.next += 1;
+                        }
+                        None => call.next += 1,
                     }
                 }
                 rank[call.state as usize] = low;
@@ -67,7 +76,7 @@ impl Chain {
                 calls.pop();
             }
         }
-        for rank in rank.iter_mut() {
+        for rank in &mut rank {
             *rank -= component + 1;
         }
         Components { of: rank, count: (u32::MAX - component) as usize }
@@ -77,8 +86,12 @@ impl Chain {
     /// in that order (reverse Cuthill-McKee) keeps the fill of a narrow component small.
     pub(super) fn renumbered(self, components: &Components) -> Chain {
         let mut bounds = vec![0; components.count + 1];
-        components.of.iter().for_each(|&component| bounds[component as usize + 1] += 1);
-        (0..components.count).for_each(|component| bounds[component + 1] += bounds[component]);
+        for &component in &components.of {
+            bounds[component as usize + 1] += 1;
+        }
+        for component in 0..components.count {
+            bounds[component + 1] += bounds[component];
+        }
         let mut free = bounds[1..].to_vec();
         let place = |&component: &u32| {
             free[component as usize] -= 1;
@@ -87,11 +100,16 @@ impl Chain {
         let new: Vec<StateId> = components.of.iter().map(place).collect();
 
         let mut offsets = vec![0; new.len() + 1];
-        (0..new.len()).for_each(|state| offsets[new[state] as usize + 1] = self.from(state as StateId).len() as u32);
-        (0..new.len()).for_each(|state| offsets[state + 1] += offsets[state]);
+        for state in 0..new.len() {
+            offsets[new[state] as usize + 1] = self.from(state as StateId).len() as u32;
+        }
+        for state in 0..new.len() {
+            offsets[state + 1] += offsets[state];
+        }
+        // Both cores touch the new pages, which is most of what allocating them costs.
         let mut arcs = Vec::new();
         (0..self.arcs.len()).into_par_iter().map(|_| Arc::default()).collect_into_vec(&mut arcs);
-        let width = self.keys.len() / new.len();
+        let width = self.packing.width();
         let mut keys = vec![0; self.keys.len()];
         // Each half of the new chain is filled by its own pass over the old one, which is read in order.
         let middle = new.len() / 2;
@@ -103,19 +121,19 @@ impl Chain {
                 for (to, arc) in row.iter_mut().zip(self.from(state as StateId)) {
                     *to = Arc { target: new.get(arc.target as usize).copied().unwrap_or(EXIT), ..*arc };
                 }
-                (0..width)
-                    .for_each(|word| keys[(place - states.start) * width + word] = self.keys[state * width + word]);
+                for word in 0..width {
+                    keys[(place - states.start) * width + word] = self.keys[state * width + word];
+                }
             }
         };
-        let (arc_halves, key_halves) = (arcs.split_at_mut(offsets[middle] as usize), keys.split_at_mut(middle * width));
-        rayon::join(
-            || fill(0..middle, arc_halves.0, key_halves.0),
-            || fill(middle..new.len(), arc_halves.1, key_halves.1),
-        );
+        let (first_arcs, second_arcs) = arcs.split_at_mut(offsets[middle] as usize);
+        let (first_keys, second_keys) = keys.split_at_mut(middle * width);
+        rayon::join(|| fill(0..middle, first_arcs, first_keys), || fill(middle..new.len(), second_arcs, second_keys));
         let mut chain = Chain {
             offsets,
             arcs,
             keys,
+            packing: self.packing,
             bounds,
             silence: vec![],
             moves: self.moves,

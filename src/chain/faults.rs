@@ -1,14 +1,14 @@
 //! The errors that exploring a model finds, each with the shortest steps that get there.
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashSet};
 
 use super::components::Components;
-use super::{Arc, Chain, START, StateId};
+use super::{Arc, Chain, StateId};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::{count, counted, list};
 use crate::base::ids::{TiVec, ti_vec};
-use crate::machine::{Label, Machine, Mark};
-use crate::model::VariableId;
+use crate::machine::{Label, Machine, Mark, Packing, circle};
+use crate::model::{Model, VariableId};
 
 /// Exploration is breadth first, so the shortest way to a place is among the first few.
 const WITNESSES: usize = 64;
@@ -51,95 +51,84 @@ impl Faults {
         components: &Components,
         explored: usize,
     ) -> Vec<Diagnostic> {
-        let mut leaves = vec![false; components.count];
+        // Whether each component has a way out. One that has an error already needs no other.
+        let mut can_leave = vec![false; components.count];
         for (state, &component) in components.of.iter().enumerate() {
-            let leave = |arc: &Arc| components.of.get(arc.target as usize) != Some(&component);
-            leaves[component as usize] =
-                leaves[component as usize] || state >= explored || chain.from(state as StateId).iter().any(leave);
+            let leaves = |arc: &Arc| components.of.get(arc.target as usize) != Some(&component);
+            let can_leave = &mut can_leave[component as usize];
+            *can_leave = *can_leave || state >= explored || chain.from(state as StateId).iter().any(leaves);
         }
-        self.states.iter().for_each(|&state| leaves[components.of[state as usize] as usize] = true);
-        let span = |state: usize| machine.node(machine.node_of(chain.key(state as StateId))).span;
-        if chain.has_silence() {
-            let silent = chain.components_by(|arc| chain.is_silent(arc));
-            let mut reported = vec![false; silent.count];
-            for (state, &circle) in silent.of.iter().enumerate() {
-                let stays = |arc: &Arc| chain.is_silent(arc) && silent.of.get(arc.target as usize) == Some(&circle);
-                if chain.from(state as StateId).iter().any(stays)
-                    && !std::mem::replace(&mut reported[circle as usize], true)
-                {
-                    self.add(state as StateId, crate::machine::circle(span(state)), &[], None);
-                    leaves[components.of[state] as usize] = true;
-                }
+        for &state in &self.states {
+            can_leave[components.of[state as usize] as usize] = true;
+        }
+        let span = |state: StateId| machine.node(chain.node_of(state)).span;
+        for state in silent_circles(chain) {
+            self.add(state, circle(span(state)), &[], None);
+            can_leave[components.of[state as usize] as usize] = true;
+        }
+        for (state, &component) in (0..).zip(&components.of) {
+            if !can_leave[component as usize] {
+                self.add(state, never_ends(span(state)), &[], None);
+                can_leave[component as usize] = true;
             }
         }
-        for (state, &component) in components.of.iter().enumerate() {
-            if !std::mem::replace(&mut leaves[component as usize], true) {
-                let error = Diagnostic::error(span(state), "from here the use can never end")
-                    .label("every way on comes back here");
-                self.add(
-                    state as StateId,
-                    error.help("give the loop a way out that the data allows: `break`, `goto`, `return` or `quit`"),
-                    &[],
-                    None,
-                );
-            }
-        }
+        self.located(chain, machine)
+    }
+
+    /// One error for each place in the model: the one that the fewest steps lead to, with those steps.
+    fn located(self, chain: &Chain, machine: &Machine) -> Vec<Diagnostic> {
         if self.by_place.is_empty() {
             return vec![];
         }
         let ways = chain.shortest_ways();
-        let shortest = |faults: Vec<Fault>| {
-            faults.into_iter().min_by_key(|fault| ways[fault.state as usize].0 + u32::from(fault.label.is_some()))
-        };
-        let located = self.by_place.into_values().filter_map(shortest).map(|fault| {
+        let steps_to = |fault: &Fault| ways[fault.state as usize].0 + u32::from(fault.label.is_some());
+        let mut errors = Vec::new();
+        for faults in self.by_place.into_values() {
+            let Some(fault) = faults.into_iter().min_by_key(steps_to) else { continue };
             let mut script = chain.script(chain.way_to(fault.state, &ways));
             script.marks.extend(fault.marks);
             script.labels.extend(fault.label);
-            script.locate(machine, fault.error)
-        });
-        located.collect()
+            errors.push(script.locate(machine, fault.error));
+        }
+        errors
     }
 }
 
-impl Chain {
-    /// For each state, the fewest steps from the start, and the last arc of such a way.
-    pub fn shortest_ways(&self) -> Vec<(u32, u32)> {
-        let mut ways = vec![(u32::MAX, 0); self.states()];
-        ways[START as usize].0 = 0;
-        let mut open = VecDeque::from([START]);
-        while let Some(state) = open.pop_front() {
-            for (index, arc) in self.arc_range(state).zip(self.from(state)) {
-                let steps = ways[state as usize].0 + u32::from(!self.is_silent(arc));
-                if let Some(way) = ways.get_mut(arc.target as usize).filter(|way| steps < way.0) {
-                    *way = (steps, index as u32);
-                    if self.is_silent(arc) { open.push_front(arc.target) } else { open.push_back(arc.target) }
-                }
-            }
-        }
-        ways
+/// The first state of each circle of silent arcs.
+fn silent_circles(chain: &Chain) -> Vec<StateId> {
+    if !chain.has_silence() {
+        return vec![];
     }
+    let silent = chain.components_by(|arc| chain.is_silent(arc));
+    let mut reported = vec![false; silent.count];
+    let mut firsts = Vec::new();
+    for (state, &component) in (0..).zip(&silent.of) {
+        let stays = |arc: &Arc| chain.is_silent(arc) && silent.of.get(arc.target as usize) == Some(&component);
+        if !reported[component as usize] && chain.from(state).iter().any(stays) {
+            reported[component as usize] = true;
+            firsts.push(state);
+        }
+    }
+    firsts
+}
 
-    /// The arcs from the start to a state, along [`Self::shortest_ways`].
-    pub fn way_to(&self, mut state: StateId, ways: &[(u32, u32)]) -> Vec<usize> {
-        let mut arcs = Vec::new();
-        while state != START {
-            arcs.push(ways[state as usize].1 as usize);
-            state = self.source(ways[state as usize].1 as usize);
-        }
-        arcs.reverse();
-        arcs
-    }
+fn never_ends(span: Span) -> Diagnostic {
+    Diagnostic::error(span, "from here the use can never end")
+        .label("every way on comes back here")
+        .help("give the loop a way out that the data allows: `break`, `goto`, `return` or `quit`")
 }
 
 /// Names the variables that take most values among the states found.
-pub fn too_large(machine: &Machine, keys: &[u64], by_states: bool, limit: usize) -> Diagnostic {
-    let model = &machine.model;
+pub fn too_large(model: &Model, packing: &Packing, keys: &[u64], by_states: bool, limit: usize) -> Diagnostic {
     let mut values: TiVec<VariableId, _> = ti_vec![HashSet::new(); model.variables.len()];
-    let (states, sample) = (keys.chunks_exact(machine.width()), 500_000);
+    let states = keys.chunks_exact(packing.width());
+    let sample = 500_000;
     // An odd stride does not fall in step with a variable that alternates.
     let stride = if states.len() > sample { (states.len() / sample) | 1 } else { 1 };
-    for (slot, value) in states.step_by(stride).flat_map(|key| machine.live(key)) {
-        values.get_mut(slot).map(|values| values.insert(value));
+    for (slot, value) in states.step_by(stride).flat_map(|key| packing.live(key)) {
+        if let Some(values) = values.get_mut(slot) {
+            values.insert(value);
+        }
     }
     let mut widest: Vec<_> =
         model.variables.iter().zip(values.iter().map(HashSet::len)).filter(|(_, values)| *values > 1).collect();

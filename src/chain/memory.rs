@@ -13,7 +13,8 @@ use crate::base::job::Job;
 
 /// The stated limit, for each state that a chain may have. The default number of states makes it 8 GB.
 const BYTES_PER_STATE: usize = 400;
-/// Up to this, the system is not asked. It counts as taken what the allocator has only set aside for such needs.
+/// Claims up to this are granted without asking the system, whose count of what is taken includes memory that the
+/// allocator has only set aside.
 const SMALL: usize = 32 << 20;
 /// What is left to the allocations that are too small to be claimed.
 const HEADROOM: usize = 24 << 20;
@@ -29,9 +30,15 @@ struct Account {
     /// Such as "solving this model".
     work: &'static str,
     stated: usize,
-    /// In bytes, and what sets it.
-    limit: OnceLock<(usize, &'static str)>,
+    limit: OnceLock<Limit>,
     held: AtomicUsize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Limit {
+    bytes: usize,
+    /// What sets it, as the user knows it.
+    cause: &'static str,
 }
 
 /// Bytes that are held until it is dropped.
@@ -70,11 +77,11 @@ impl Memory {
         if total <= SMALL.min(self.0.stated) {
             return Ok(());
         }
-        let (limit, cause) = *self.0.limit.get_or_init(|| match room() {
-            Some((room, cause)) if room < self.0.stated => {
-                ((room - room / 16).saturating_sub(HEADROOM).max(SMALL), cause)
+        let Limit { bytes: limit, cause } = *self.0.limit.get_or_init(|| match room() {
+            Some(Limit { bytes, cause }) if bytes < self.0.stated => {
+                Limit { bytes: (bytes - bytes / 16).saturating_sub(HEADROOM).max(SMALL), cause }
             }
-            _ => (self.0.stated, STATED),
+            _ => Limit { bytes: self.0.stated, cause: STATED },
         });
         if total <= limit {
             return Ok(());
@@ -128,7 +135,8 @@ impl Claim {
         let capacity = items.len().saturating_add(more).max(items.capacity() + items.capacity() / 2);
         self.grow((capacity - items.capacity()).saturating_mul(size_of::<T>()))?;
         items.try_reserve_exact(capacity - items.len()).map_err(|_| {
-            let (work, needed) = (self.memory.0.work, size(self.memory.0.held.load(Relaxed)));
+            let work = self.memory.0.work;
+            let needed = size(self.memory.0.held.load(Relaxed));
             Diagnostic::general(format!("{work} takes at least {needed} of memory, which the system does not give"))
                 .help("make the model smaller, or give the program more memory")
         })
@@ -152,19 +160,20 @@ pub fn address_space() -> Option<usize> {
 }
 
 /// How much more the process may take, and what says so.
-fn room() -> Option<(usize, &'static str)> {
+fn room() -> Option<Limit> {
     let read = |path: &str| std::fs::read_to_string(path).unwrap_or_default();
-    let (status, limits) = (read("/proc/self/status"), read("/proc/self/limits"));
-    let caps = [
-        (address_space(), "VmSize:", "ulimit -v"),
-        (figure_after(&limits, "Max data size"), "VmData:", "ulimit -d"),
-        (group_limit(Path::new("/sys/fs/cgroup"), &read("/proc/self/cgroup")), "VmRSS:", "the container's limit"),
-        (figure_after(&read("/proc/meminfo"), "MemTotal:").map(|kb| kb << 10), "VmRSS:", "the machine's memory"),
-    ];
-    let left = |(cap, used, cause): (Option<usize>, _, _)| {
-        Some((cap?.saturating_sub(figure_after(&status, used)? << 10), cause))
+    let status = read("/proc/self/status");
+    let limits = read("/proc/self/limits");
+    let left = |cap: Option<usize>, used: &str, cause: &'static str| {
+        Some(Limit { bytes: cap?.saturating_sub(figure_after(&status, used)? << 10), cause })
     };
-    caps.into_iter().filter_map(left).min()
+    let rooms = [
+        left(address_space(), "VmSize:", "ulimit -v"),
+        left(figure_after(&limits, "Max data size"), "VmData:", "ulimit -d"),
+        left(group_limit(Path::new("/sys/fs/cgroup"), &read("/proc/self/cgroup")), "VmRSS:", "the container's limit"),
+        left(figure_after(&read("/proc/meminfo"), "MemTotal:").map(|kb| kb << 10), "VmRSS:", "the machine's memory"),
+    ];
+    rooms.into_iter().flatten().min()
 }
 
 /// The number on the line that starts with this name. There is none where it says `unlimited` or `max`.
@@ -196,7 +205,8 @@ mod tests {
     #[test]
     fn a_claim_past_the_limit_is_refused_until_another_is_dropped() {
         let memory = Memory::of("this", 1_000_000);
-        let (mut first, mut items) = (memory.nothing(), Vec::<u64>::new());
+        let mut first = memory.nothing();
+        let mut items = Vec::<u64>::new();
         first.reserve(&mut items, 100_000).unwrap();
         let refusal = memory.claim(300_000).unwrap_err();
         assert_eq!(refusal.message(), "this takes more than the 1 MB of memory that it may have (--max-states)");

@@ -9,6 +9,7 @@ mod components;
 mod faults;
 mod memory;
 mod own_choices;
+mod shortest;
 mod silent;
 mod states;
 mod steering;
@@ -20,7 +21,8 @@ mod warnings;
 use std::ops::Range;
 
 use crate::base::ids::{TiVec, ids};
-use crate::machine::{Label, Mark, Script};
+use crate::machine::{Data, Label, Mark, NodeId, Packing, Script};
+use crate::model::VariableId;
 
 pub use build::BuildError;
 pub use memory::{Claim, Memory, address_space};
@@ -69,8 +71,10 @@ pub struct Chain {
     /// What arcs pass: branches, steps, states, requirements and use cases.
     pub paths: Vec<Box<[Mark]>>,
     pub labels: TiVec<LabelId, Label>,
-    /// Each state as the machine packs it.
+    /// Each state, packed.
     keys: Vec<u64>,
+    /// What packed them, and so alone can read them.
+    packing: std::sync::Arc<Packing>,
     /// Where each component starts, and at last the number of states.
     bounds: Vec<StateId>,
     /// For each state, the most silent arcs in a row from it to other states. It is empty where all are 0.
@@ -107,9 +111,15 @@ impl Chain {
         self.offsets.partition_point(|&offset| offset as usize <= arc) as StateId - 1
     }
 
+    /// The index of an arc's marks among the [`Self::paths`].
+    #[inline]
+    pub fn path_of(&self, arc: &Arc) -> usize {
+        self.moves[arc.movement as usize].path as usize
+    }
+
     #[inline]
     pub fn marks(&self, arc: &Arc) -> &[Mark] {
-        &self.paths[self.moves[arc.movement as usize].path as usize]
+        &self.paths[self.path_of(arc)]
     }
 
     #[inline]
@@ -117,7 +127,7 @@ impl Chain {
         self.moves[arc.movement as usize].label
     }
 
-    /// Whether a use that has drawn this instance can take an arc from where it stands.
+    /// Whether a use that has drawn this bound profile can take an arc from where it stands.
     pub fn allows(&self, arc: &Arc, bound_profile: u32) -> bool {
         self.marks(arc).iter().all(|mark| !matches!(mark, Mark::Profile(other) if *other != bound_profile))
     }
@@ -129,8 +139,23 @@ impl Chain {
     }
 
     pub fn key(&self, state: StateId) -> &[u64] {
-        let width = self.keys.len() / self.states();
+        let width = self.packing.width();
         &self.keys[state as usize * width..][..width]
+    }
+
+    /// The choice or step that a state stands at.
+    pub fn node_of(&self, state: StateId) -> NodeId {
+        self.packing.node_of(self.key(state))
+    }
+
+    /// The variables that a state keeps, with their values.
+    pub fn live(&self, state: StateId) -> impl Iterator<Item = (VariableId, i64)> {
+        self.packing.live(self.key(state))
+    }
+
+    /// Puts those values into `data`, and gives the state's node.
+    pub fn unpack(&self, state: StateId, data: &mut Data) -> NodeId {
+        self.packing.unpack(self.key(state), data)
     }
 
     pub fn components(&self) -> usize {
@@ -151,7 +176,9 @@ impl Chain {
         let mut script = Script::default();
         for arc in arcs.into_iter().map(|arc| &self.arcs[arc]) {
             script.marks.extend(self.marks(arc));
-            script.labels.extend(self.label(arc).map(|label| self.labels[label].clone()));
+            if let Some(label) = self.label(arc) {
+                script.labels.push(self.labels[label].clone());
+            }
         }
         script
     }

@@ -10,6 +10,9 @@ use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::job::Job;
 use crate::model::{Model, SYSTEM_ACTOR, StepId};
 
+/// The next steps that the search may follow, beyond a few for each arc.
+const MAX_WORK: usize = 5_000_000;
+
 /// The steps that the system may or may not take, at each of its choices.
 #[derive(Clone, Debug, Default)]
 pub struct OwnChoices {
@@ -27,11 +30,13 @@ impl OwnChoices {
         }
         let Ok(stepwise) = Stepwise::new(chain, LabelId::raw, job) else { return found };
         let mut sets = IndexSet::<Box<[StateId]>, FxBuildHasher>::from_iter([[START].into()]);
-        let (mut next, mut next_steps, mut work) = (0, Vec::new(), 0);
+        let mut next = 0;
+        let mut next_steps = Vec::new();
+        let mut work = 0;
         while let Some(set) = sets.get_index(next) {
             stepwise.onward(set.iter().map(|&state| (state, 1.0)), &mut next_steps);
             work += next_steps.len();
-            if work > 5_000_000 + 4 * chain.arcs.len() {
+            if work > MAX_WORK + 4 * chain.arcs.len() {
                 return found;
             }
             let continuations = || next_steps.chunk_by(|a, b| a.sight == b.sight);
@@ -69,8 +74,10 @@ impl OwnChoices {
             *lines.first()?,
             "a saved suite cannot follow the system's own choices, so it cannot support a reliability claim",
         );
-        let error =
-            lines.iter().skip(1).take(11).fold(error.label(label), |error, &line| error.related(line, "and this"));
+        let mut error = error.label(label);
+        for &line in lines.iter().skip(1).take(11) {
+            error = error.related(line, "and this");
+        }
         let error = error.note("note", "a script would be inconclusive whenever the system chose otherwise, and leaving those runs out overstates reliability");
         Some(
             error

@@ -21,11 +21,9 @@ impl Chain {
         }
         // Silent arcs form no circle, so each state is a component of its own, and those are in order.
         let mut order = vec![0; self.states()];
-        self.components_by(|arc| self.is_silent(arc))
-            .of
-            .iter()
-            .enumerate()
-            .for_each(|(state, &place)| order[place as usize] = state);
+        for (state, &place) in self.components_by(|arc| self.is_silent(arc)).of.iter().enumerate() {
+            order[place as usize] = state;
+        }
         let mut silence = vec![0; self.states()];
         for state in order.into_iter().rev() {
             let silent = self.from(state as StateId).iter().filter(|arc| self.is_silent(arc) && arc.target != EXIT);
@@ -50,6 +48,7 @@ pub struct Closure<'c, W> {
     weights: Vec<Option<W>>,
     /// States that silent arcs leave, the furthest from a step first.
     early: BinaryHeap<(u32, StateId)>,
+    /// The other states, which can wait until all of those have passed their weight on.
     late: Vec<StateId>,
     join: fn(W, W) -> W,
 }

@@ -24,6 +24,12 @@ impl States {
         self.keys.len() / self.width
     }
 
+    /// Frees the table.
+    pub fn into_keys(self) -> Vec<u64> {
+        self.keys
+    }
+
+    /// The slot at which the search for a key begins.
     #[inline]
     fn home(&self, key: &[u64]) -> usize {
         let mix = |hash: u64, word: &u64| {
@@ -64,6 +70,7 @@ impl States {
 
     fn grow(&mut self) {
         let size = self.slots.len() * 4;
+        // The old table is freed first, so that both are never held at once.
         self.slots = Vec::new();
         self.slots.resize(size, EMPTY);
         self.shift -= 2;

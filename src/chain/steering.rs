@@ -45,8 +45,27 @@ struct Options {
     profile: u32,
     /// The chance of passing the mark.
     reach: f64,
-    /// Each answer's probability, and the chance of passing the mark after it.
-    answers: BTreeMap<Answer, (f64, f64)>,
+    answers: BTreeMap<Answer, Outcome>,
+}
+
+#[derive(Default)]
+struct Outcome {
+    probability: f64,
+    /// The chance of passing the mark after this answer.
+    reach: f64,
+}
+
+/// The probability of coming to a state before the mark is passed, and after. Each is there only if a path is.
+#[derive(Clone, Copy, Default)]
+struct Arrival {
+    before: Option<f64>,
+    after: Option<f64>,
+}
+
+impl Arrival {
+    fn join(self, other: Arrival) -> Arrival {
+        Arrival { before: sum(self.before, other.before), after: sum(self.after, other.after) }
+    }
 }
 
 struct Search<'a, F> {
@@ -54,8 +73,7 @@ struct Search<'a, F> {
     model: &'a Model,
     marked: F,
     reach: &'a [f64],
-    /// The probability of coming to a state without the mark, and with it, where there is such a path.
-    closure: Closure<'a, [Option<f64>; 2]>,
+    closure: Closure<'a, Arrival>,
 }
 
 impl Chain {
@@ -67,16 +85,18 @@ impl Chain {
         marked: impl Fn(&Arc) -> bool,
         reach: &[f64],
     ) -> Result<(), Diagnostic> {
-        let closure = Closure::new(self, |a: [Option<f64>; 2], b| [sum(a[0], b[0]), sum(a[1], b[1])]);
+        let closure = Closure::new(self, Arrival::join);
         let mut search = Search { chain: self, model: &machine.model, marked, reach, closure };
         let profiles = 0..machine.bound_profiles.len() as u32;
         let first: Box<[Position]> =
             profiles.map(|profile| Position { profile, state: START, passed: false }).collect();
         let mut sets = IndexSet::<_, FxBuildHasher>::from_iter([first]);
-        let (mut next, mut work) = (0, 0);
+        let mut next = 0;
+        let mut work = 0;
         while let Some(set) = sets.get_index(next) {
             next += 1;
-            let (mut options, mut onward) = (Vec::new(), BTreeMap::<LabelId, BTreeSet<Position>>::new());
+            let mut options = Vec::new();
+            let mut onward = BTreeMap::<LabelId, BTreeSet<Position>>::new();
             for &position in set {
                 let ways = search.ways(position);
                 work += ways.len();
@@ -87,7 +107,7 @@ impl Chain {
                     }
                 }
             }
-            if let Some(answers) = bearing(&options) {
+            if let Some(answers) = choice_that_matters(&options) {
                 return Err(search.refusal(name, &answers));
             }
             if work > WORK + 8 * self.arcs.len() {
@@ -122,18 +142,32 @@ impl<F: Fn(&Arc) -> bool> Search<'_, F> {
         if from.state == EXIT {
             return vec![Way { label: None, target: from, probability: 1.0 }];
         }
-        let (chain, marked, mut ways) = (self.chain, &self.marked, Vec::new());
-        let along = |[before, after]: [Option<f64>; 2], arc: &Arc| {
-            let weights = if marked(arc) { [None, sum(before, after)] } else { [before, after] };
-            weights.map(|weight| Some(weight? * arc.probability).filter(|_| chain.allows(arc, from.profile)))
+        let chain = self.chain;
+        let marked = &self.marked;
+        let mut ways = Vec::new();
+        let along = |arrival: Arrival, arc: &Arc| {
+            if !chain.allows(arc, from.profile) {
+                return Arrival::default();
+            }
+            let Arrival { before, after } =
+                if marked(arc) { Arrival { before: None, after: sum(arrival.before, arrival.after) } } else { arrival };
+            Arrival { before: before.map(|p| p * arc.probability), after: after.map(|p| p * arc.probability) }
         };
-        self.closure.add(from.state, if from.passed { [None, Some(1.0)] } else { [Some(1.0), None] });
+        let start = if from.passed {
+            Arrival { before: None, after: Some(1.0) }
+        } else {
+            Arrival { before: Some(1.0), after: None }
+        };
+        self.closure.add(from.state, start);
         self.closure.run(
-            |weights, arc| along(weights, &chain.arcs[arc]),
-            |weights, _, arc| {
-                for (weight, passed) in along(weights, arc).into_iter().zip([false, true]) {
-                    let target = Position { profile: from.profile, state: arc.target, passed };
-                    ways.extend(weight.map(|probability| Way { label: chain.label(arc), target, probability }));
+            |arrival, arc| along(arrival, &chain.arcs[arc]),
+            |arrival, _, arc| {
+                let Arrival { before, after } = along(arrival, arc);
+                for (probability, passed) in [(before, false), (after, true)] {
+                    if let Some(probability) = probability {
+                        let target = Position { profile: from.profile, state: arc.target, passed };
+                        ways.push(Way { label: chain.label(arc), target, probability });
+                    }
                 }
             },
         );
@@ -141,23 +175,29 @@ impl<F: Fn(&Arc) -> bool> Search<'_, F> {
     }
 
     fn options(&self, position: Position, ways: &[Way]) -> Options {
-        let (mut answers, mut total, mut reach) = (BTreeMap::<Answer, (f64, f64)>::new(), 0.0, 0.0);
+        let mut answers = BTreeMap::<Answer, Outcome>::new();
+        let mut total = 0.0;
+        let mut reach = 0.0;
         for way in ways {
-            let sums = answers.entry(answer(self.chain, self.model, way.label)).or_default();
             let passing = way.probability * self.chance(way.target);
-            *sums = (sums.0 + way.probability, sums.1 + passing);
+            let outcome = answers.entry(answer(self.chain, self.model, way.label)).or_default();
+            outcome.probability += way.probability;
+            outcome.reach += passing;
             total += way.probability;
             reach += passing;
         }
-        for (probability, passing) in answers.values_mut() {
-            (*probability, *passing) = (*probability / total, *passing / *probability);
+        // So far both are joint probabilities.
+        for outcome in answers.values_mut() {
+            outcome.reach /= outcome.probability;
+            outcome.probability /= total;
         }
         Options { profile: position.profile, reach: if ways.is_empty() { 0.0 } else { reach / total }, answers }
     }
 
     /// Whether the latest step alone tells what the system says next, whichever state holds.
     fn has_no_choice(&mut self) -> bool {
-        let (chain, model) = (self.chain, self.model);
+        let chain = self.chain;
+        let model = self.model;
         let mut after = BTreeMap::from([(None, vec![START])]);
         for arc in chain.arcs.iter().filter(|arc| !chain.is_silent(arc)) {
             after.entry(chain.label(arc)).or_default().push(arc.target);
@@ -168,7 +208,7 @@ impl<F: Fn(&Arc) -> bool> Search<'_, F> {
                 if state == EXIT {
                     answers.insert(None);
                 } else {
-                    self.closure.add(state, [None; 2]);
+                    self.closure.add(state, Arrival::default());
                 }
             }
             self.closure
@@ -195,7 +235,7 @@ impl<F: Fn(&Arc) -> bool> Search<'_, F> {
 }
 
 /// The answers of the choice that these positions give the system, if it has one and that bears on the mark.
-fn bearing(all: &[Options]) -> Option<BTreeSet<Answer>> {
+fn choice_that_matters(all: &[Options]) -> Option<BTreeSet<Answer>> {
     let answers: BTreeSet<Answer> = all.iter().flat_map(|options| options.answers.keys().copied()).collect();
     if answers.len() < 2 {
         return None;
@@ -207,21 +247,26 @@ fn bearing(all: &[Options]) -> Option<BTreeSet<Answer>> {
         let is_foreign = |answer: &Answer| !profile.iter().any(|options| options.answers.contains_key(answer));
         if profile.iter().all(|options| options.reach == 0.0) {
             let mut answered = all.iter().flat_map(|options| &options.answers);
-            if answered.any(|(answer, (_, after))| *after > 0.0 && is_foreign(answer)) {
+            if answered.any(|(answer, outcome)| outcome.reach > 0.0 && is_foreign(answer)) {
                 return Some(answers);
             }
             continue;
         }
         let first = &profile[0];
-        let keeps_reach =
-            profile.iter().all(|options| options.answers.values().all(|(_, after)| is_close(*after, options.reach)));
+        let keeps_reach = profile
+            .iter()
+            .all(|options| options.answers.values().all(|outcome| is_close(outcome.reach, options.reach)));
         let same_reach = profile.iter().all(|options| is_close(options.reach, first.reach));
         let same_odds = profile.iter().all(|options| {
             options.answers.keys().eq(first.answers.keys())
-                && options.answers.values().zip(first.answers.values()).all(|(a, b)| is_close(a.0, b.0))
+                && options
+                    .answers
+                    .values()
+                    .zip(first.answers.values())
+                    .all(|(a, b)| is_close(a.probability, b.probability))
         });
-        let stays = !answers.iter().any(is_foreign);
-        if !(keeps_reach && (same_reach || same_odds) && (stays || is_certain)) {
+        let keeps_profile = !answers.iter().any(is_foreign);
+        if !(keeps_reach && (same_reach || same_odds) && (keeps_profile || is_certain)) {
             return Some(answers);
         }
     }
@@ -238,5 +283,8 @@ fn is_close(a: f64, b: f64) -> bool {
 }
 
 fn sum(a: Option<f64>, b: Option<f64>) -> Option<f64> {
-    a.into_iter().chain(b).reduce(|a, b| a + b)
+    match (a, b) {
+        (Some(a), Some(b)) => Some(a + b),
+        _ => a.or(b),
+    }
 }

@@ -45,30 +45,31 @@ impl StepChain {
                 && step.is_none_or(|step| (step as usize) < steps)
                 && target.is_none_or(|target| step.is_some() && (1..self.0.len()).contains(&(target as usize)))
         };
+        let totals_one = |row: &[StepArc]| (row.iter().map(|StepArc(_, _, p)| p).sum::<f64>() - 1.0).abs() < 1e-9;
+        if self.0.is_empty() || !self.0.iter().all(|row| row.iter().all(fits) && totals_one(row)) {
+            return false;
+        }
         let mut entered = vec![false; self.0.len()];
-        self.0
-            .iter()
-            .flatten()
-            .filter_map(|arc| arc.1)
-            .for_each(|target| entered.get_mut(target as usize).into_iter().for_each(|entered| *entered = true));
-        !self.0.is_empty()
-            && !entered[1..].contains(&false)
-            && self
-                .0
-                .iter()
-                .all(|row| row.iter().all(fits) && (row.iter().map(|arc| arc.2).sum::<f64>() - 1.0).abs() < 1e-9)
+        for &StepArc(_, target, _) in self.0.iter().flatten() {
+            if let Some(target) = target {
+                entered[target as usize] = true;
+            }
+        }
+        !entered[1..].contains(&false)
     }
 
     /// The chain in which each step fails with its probability in `failing`, and the use then ends.
     pub fn chain(&self, failing: &[f64]) -> Chain {
         let steps = failing.len() as u32;
+        // There is a move for each step, then one that ends the use, and one that fails.
+        let ending = steps;
+        let failure = steps + 1;
         let paths = (0..steps)
             .map(|step| [Mark::Step(StepId::from_raw(step))].into())
             .chain([[].into(), [FAILURE].into()])
             .collect();
-        let moves = (0..steps + 2)
-            .map(|path| Move { path, label: (path < steps).then_some(LabelId::from_raw(path)) })
-            .collect();
+        let moves =
+            (0..=failure).map(|path| Move { path, label: (path < steps).then_some(LabelId::from_raw(path)) }).collect();
         let labels = (0..failing.len()).map(|step| Label { step: StepId::new(step), ..Label::default() }).collect();
         let mut chain = Chain { offsets: vec![0], moves, paths, labels, ..Chain::default() };
         for row in &self.0 {
@@ -76,14 +77,12 @@ impl StepChain {
                 let fails = step.map_or(0.0, |step| failing[step as usize]);
                 chain.arcs.push(Arc {
                     target: target.unwrap_or(EXIT),
-                    movement: step.unwrap_or(steps),
+                    movement: step.unwrap_or(ending),
                     probability: probability * (1.0 - fails),
                 });
-                chain.arcs.extend((fails > 0.0).then_some(Arc {
-                    target: EXIT,
-                    movement: steps + 1,
-                    probability: probability * fails,
-                }));
+                if fails > 0.0 {
+                    chain.arcs.push(Arc { target: EXIT, movement: failure, probability: probability * fails });
+                }
             }
             chain.offsets.push(chain.arcs.len() as u32);
         }

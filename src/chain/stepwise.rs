@@ -33,12 +33,12 @@ impl Stepwise {
         // A state that only silent arcs lead to is never seen.
         let mut seen = vec![false; chain.states()];
         seen[START as usize] = true;
-        chain
-            .arcs
-            .iter()
-            .filter(|arc| !chain.is_silent(arc) && arc.target != EXIT)
-            .for_each(|arc| seen[arc.target as usize] = true);
-        let (mut offsets, mut next_steps, mut row) = (vec![0], Vec::new(), Vec::new());
+        for arc in chain.arcs.iter().filter(|arc| !chain.is_silent(arc) && arc.target != EXIT) {
+            seen[arc.target as usize] = true;
+        }
+        let mut offsets = vec![0];
+        let mut next_steps = Vec::new();
+        let mut row = Vec::new();
         let mut closure = Closure::new(chain, |a: f64, b| a + b);
         let limit = chain.arcs.len().max(job.max_states * 5);
         for (state, seen) in seen.into_iter().enumerate() {
@@ -70,11 +70,12 @@ impl Stepwise {
         Ok(Stepwise { offsets, next_steps, _claim: claim })
     }
 
-    /// The row of the start, for the uses that draw this instance. It totals their part of all uses.
+    /// The row of the start, for the uses that draw this bound profile. It totals their part of all uses.
     pub fn first(chain: &Chain, bound_profile: u32) -> Vec<NextStep> {
         let along =
             |weight: f64, arc: &Arc| if chain.allows(arc, bound_profile) { weight * arc.probability } else { 0.0 };
-        let (mut closure, mut row) = (Closure::new(chain, |a: f64, b| a + b), Vec::new());
+        let mut closure = Closure::new(chain, |a: f64, b| a + b);
+        let mut row = Vec::new();
         closure.add(START, 1.0);
         closure.run(
             |weight, arc| along(weight, &chain.arcs[arc]),
@@ -102,7 +103,7 @@ impl Stepwise {
         }
     }
 
-    /// Puts into `next` the hops from these weighted states, sorted and summed like a row.
+    /// Puts into `next` the next steps from these weighted states, sorted and summed like a row.
     pub fn onward(&self, states: impl Iterator<Item = (StateId, f64)>, next: &mut Vec<NextStep>) {
         let mut all: Vec<NextStep> = states
             .flat_map(|(state, weight)| {

@@ -13,10 +13,12 @@ impl Chain {
             moves: self.moves.clone(),
             paths: self.paths.clone(),
             labels: self.labels.clone(),
+            packing: self.packing.clone(),
             ..Chain::default()
         };
-        // Each state before and after the mark, once it is found.
-        let mut numbers = vec![[EXIT; 2]; self.states()];
+        // The new number of each state before the mark, and after it. It is the exit's until the state is found.
+        let mut before = vec![EXIT; self.states()];
+        let mut after = vec![EXIT; self.states()];
         let mut found = vec![(START, false)];
         while let Some(&(state, passed)) = found.get(through.states()) {
             for arc in self.from(state) {
@@ -25,14 +27,15 @@ impl Chain {
                 if onward == 0.0 {
                     continue;
                 }
-                let target = numbers.get_mut(arc.target as usize).map_or(EXIT, |number| {
-                    let number = &mut number[usize::from(passes)];
+                let numbers = if passes { &mut after } else { &mut before };
+                let mut target = EXIT;
+                if let Some(number) = numbers.get_mut(arc.target as usize) {
                     if *number == EXIT {
                         *number = found.len() as StateId;
                         found.push((arc.target, passes));
                     }
-                    *number
-                });
+                    target = *number;
+                }
                 let probability =
                     if passed { arc.probability } else { arc.probability * (onward / reach[state as usize]) };
                 through.arcs.push(Arc { target, probability, ..*arc });

@@ -3,36 +3,48 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::Chain;
-use crate::base::diagnostic::{Diagnostic, Lint, Span};
+use crate::base::diagnostic::{Diagnostic, Lint};
 use crate::base::display::percent;
 use crate::machine::{Choose, Mark};
-use crate::model::{Block, Branch, BranchId, Flow, Model, Statement, StatementKind, statements};
+use crate::model::{Block, Branch, BranchId, Flow, FlowId, Model, RequirementId, StatementKind, statements};
 
 /// What exploring one or more chains of a model noticed.
 #[derive(Clone, Debug, Default)]
 pub struct Findings {
     pub reached: HashSet<Mark>,
-    /// For a branch that guards make far likelier: its written probability, and its highest.
-    boosted: BTreeMap<BranchId, (f64, f64)>,
+    /// The branches that guards make far likelier than they are written.
+    boosted: BTreeMap<BranchId, Boost>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Boost {
+    written: f64,
+    highest: f64,
 }
 
 impl Findings {
     #[inline]
-    pub(super) fn weigh(&mut self, choose: &Choose, chances: &[f64]) {
-        let Some(written) = choose.weights.written.as_ref().filter(|_| choose.weights.guarded) else { return };
+    pub(super) fn note_choice(&mut self, choose: &Choose, chances: &[f64]) {
+        if !choose.weights.guarded {
+            return;
+        }
+        let Some(written) = &choose.weights.written else { return };
         for (index, (&written, &chance)) in written.iter().zip(chances).enumerate() {
             // The margin keeps rounding from making exactly ten times more than that.
             if chance > written * 10.000_001
                 && choose.weights.terms[index].weight.is_some()
                 && let Mark::Branch(branch) = choose.branches[index].0
             {
-                let highest = self.boosted.entry(branch).or_insert((written, chance));
-                *highest = if chance > highest.1 { (written, chance) } else { *highest };
+                let boost = Boost { written, highest: chance };
+                let known = self.boosted.entry(branch).or_insert(boost);
+                if chance > known.highest {
+                    *known = boost;
+                }
             }
         }
     }
 
-    pub(super) fn reach(&mut self, chain: &Chain) {
+    pub(super) fn note_reached(&mut self, chain: &Chain) {
         self.reached.extend(chain.paths.iter().flatten());
     }
 
@@ -42,7 +54,7 @@ impl Findings {
     }
 
     pub fn boosted(&self, model: &Model) -> impl Iterator<Item = Diagnostic> {
-        self.boosted.iter().map(|(&branch, &(written, highest))| {
+        self.boosted.iter().map(|(&branch, &Boost { written, highest })| {
             let message = format!(
                 "guards make this branch as likely as {}, though it is written as {}",
                 percent(highest),
@@ -58,52 +70,10 @@ impl Findings {
     /// What no use reaches. Of a part that is unreached as a whole, only its first line is named.
     pub fn unreached(&self, model: &Model) -> Vec<Diagnostic> {
         let mut search = Unreached { model, reached: &self.reached, warnings: Vec::new() };
-        let warn = |span, message: String, help: &str| Diagnostic::warning(Lint::Unreached, span, message).help(help);
-        for (id, flow) in model.flows.iter_enumerated() {
-            if !flow.is_session && !search.has(Mark::Enter(id)) {
-                let warning = warn(
-                    flow.span,
-                    format!("no use runs `{}`", flow.name),
-                    "include it with `do`, where its precondition can hold",
-                );
-                search.warnings.push(search.with_first_step(warning, &flow.body));
-                continue;
-            }
-            search.block(&flow.body);
-            let mut extensions: BTreeMap<usize, Vec<BranchId>> = BTreeMap::new();
-            for site in flow.statements().flat_map(|statement| statement.instead.iter().chain(&statement.after)) {
-                site.extensions
-                    .iter()
-                    .zip(model.choices[site.choice].branches.clone())
-                    .for_each(|(&index, id)| extensions.entry(index).or_default().push(id));
-            }
-            for (index, ids) in extensions.into_iter() {
-                search.branch(&ids, &flow.extensions[index].branch);
-            }
+        for id in model.flows.keys() {
+            search.flow(id);
         }
-        let covered: BTreeSet<_> = model
-            .flows
-            .iter()
-            .flat_map(Flow::statements)
-            .flat_map(|statement| match &statement.kind {
-                StatementKind::Covers(requirements) => &requirements[..],
-                _ => &[],
-            })
-            .collect();
-        for (id, requirement) in
-            model.requirements.iter_enumerated().filter(|(id, _)| !self.reached.contains(&Mark::Requirement(*id)))
-        {
-            let help = if covered.contains(&id) {
-                "no use gets to the lines that cover it".into()
-            } else {
-                format!("write `covers {}` where a use shows it", requirement.id)
-            };
-            search.warnings.push(warn(
-                requirement.span,
-                format!("no use reaches requirement `{}`", requirement.id),
-                &help,
-            ));
-        }
+        search.requirements();
         search.warnings
     }
 }
@@ -119,10 +89,56 @@ impl Unreached<'_> {
         self.reached.contains(&mark)
     }
 
+    fn flow(&mut self, id: FlowId) {
+        let flow = &self.model.flows[id];
+        if !flow.is_session && !self.has(Mark::Enter(id)) {
+            let warning = Diagnostic::warning(Lint::Unreached, flow.span, format!("no use runs `{}`", flow.name))
+                .help("include it with `do`, where its precondition can hold");
+            self.warnings.push(self.with_first_step(warning, &flow.body));
+            return;
+        }
+        self.block(&flow.body);
+        let mut extensions: BTreeMap<usize, Vec<BranchId>> = BTreeMap::new();
+        for site in flow.statements().flat_map(|statement| statement.instead.iter().chain(&statement.after)) {
+            for (&index, id) in site.extensions.iter().zip(self.model.choices[site.choice].branches.clone()) {
+                extensions.entry(index).or_default().push(id);
+            }
+        }
+        for (index, ids) in extensions {
+            self.branch(&ids, &flow.extensions[index].branch);
+        }
+    }
+
+    fn requirements(&mut self) {
+        let mut covered: BTreeSet<RequirementId> = BTreeSet::new();
+        for statement in self.model.flows.iter().flat_map(Flow::statements) {
+            if let StatementKind::Covers(requirements) = &statement.kind {
+                covered.extend(requirements);
+            }
+        }
+        for (id, requirement) in self.model.requirements.iter_enumerated() {
+            if self.has(Mark::Requirement(id)) {
+                continue;
+            }
+            let help = if covered.contains(&id) {
+                "no use gets to the lines that cover it".into()
+            } else {
+                format!("write `covers {}` where a use shows it", requirement.id)
+            };
+            let message = format!("no use reaches requirement `{}`", requirement.id);
+            self.warnings.push(Diagnostic::warning(Lint::Unreached, requirement.span, message).help(help));
+        }
+    }
+
     fn with_first_step(&self, warning: Diagnostic, block: &Block) -> Diagnostic {
-        let unreached = |statement: &&Statement| matches!(&statement.kind, StatementKind::Step(step) if !self.has(Mark::Step(step.kind)));
-        let first: Option<Span> = statements(block).find(unreached).map(|statement| statement.span);
-        first.into_iter().fold(warning, |warning, span| warning.related(span, "so this step is unreached too"))
+        for statement in statements(block) {
+            if let StatementKind::Step(step) = &statement.kind
+                && !self.has(Mark::Step(step.kind))
+            {
+                return warning.related(statement.span, "so this step is unreached too");
+            }
+        }
+        warning
     }
 
     fn block(&mut self, block: &Block) {
@@ -133,13 +149,15 @@ impl Unreached<'_> {
                     self.warnings.push(warning.help("look at the jumps and conditions before it"));
                 }
                 StatementKind::Choose { choice, branches } => {
-                    self.model.choices[*choice]
-                        .branches
-                        .clone()
-                        .zip(branches)
-                        .for_each(|(id, branch)| self.branch(&[id], branch));
+                    for (id, branch) in self.model.choices[*choice].branches.clone().zip(branches) {
+                        self.branch(&[id], branch);
+                    }
                 }
-                _ => statement.blocks().into_iter().for_each(|block| self.block(block)),
+                _ => {
+                    for block in statement.blocks() {
+                        self.block(block);
+                    }
+                }
             }
         }
     }

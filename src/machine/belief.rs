@@ -43,10 +43,12 @@ impl<'m> Belief<'m> {
 
     fn spread_keeping(mut walks: Vec<(Walk<'m>, f64)>, keeps_marks: bool) -> Result<(Self, f64), Diagnostic> {
         let total = log_sum(walks.iter().map(|(_, log)| *log));
-        for (_, log) in walks.iter_mut() {
+        for (_, log) in &mut walks {
             *log -= total;
         }
-        let (mut settled, mut chances, mut work) = (Merged::default(), Chances::new(), 0);
+        let mut settled = Merged::default();
+        let mut chances = Chances::new();
+        let mut work = 0;
         // Merging after each choice keeps many choices in a row from multiplying.
         while !walks.is_empty() {
             let mut choosing = Merged::default();
@@ -80,7 +82,8 @@ impl<'m> Belief<'m> {
         let mut fitting = Vec::new();
         for (walk, log) in &self.walks {
             let Some(step) = walk.step().filter(|step| step.kind == label.step) else { continue };
-            let (mut walk, mut log) = (walk.clone(), *log);
+            let mut walk = walk.clone();
+            let mut log = *log;
             for (placeholder, value) in step.placeholders.iter().zip(&label.values) {
                 if log > f64::NEG_INFINITY {
                     log += libm::log(walk.machine.offer(walk.node, placeholder, &walk.data)?.chance(value));
@@ -93,7 +96,10 @@ impl<'m> Belief<'m> {
                 fitting.push((walk, log));
             }
         }
-        (!fitting.is_empty()).then(|| Self::spread_keeping(fitting, self.keeps_marks)).transpose()
+        if fitting.is_empty() {
+            return Ok(None);
+        }
+        Self::spread_keeping(fitting, self.keeps_marks).map(Some)
     }
 
     /// The logarithm of the probability that the use ends here.
@@ -105,24 +111,27 @@ impl<'m> Belief<'m> {
     pub fn key(&self) -> Vec<u64> {
         let mut key = Vec::new();
         for (walk, log) in &self.walks {
-            walk.machine.pack(walk.node, &walk.data, &mut key);
+            walk.pack(&mut key);
             key.push(log.to_bits());
         }
         key
     }
 }
 
+/// Walks in one state become one, with the marks of the likelier.
 fn merge<'m>(merged: &mut Merged<'m>, walk: Walk<'m>, log: f64) {
     let mut key = Vec::new();
-    walk.machine.pack(walk.node, &walk.data, &mut key);
+    walk.pack(&mut key);
     match merged.entry(key) {
-        Entry::Vacant(place) => drop(place.insert((walk, log))),
+        Entry::Vacant(place) => {
+            place.insert((walk, log));
+        }
         Entry::Occupied(mut place) => {
-            let known = place.get_mut();
-            if log > known.1 {
-                known.0 = walk;
+            let (known_walk, known_log) = place.get_mut();
+            if log > *known_log {
+                *known_walk = walk;
             }
-            known.1 = log_sum([known.1, log].into_iter());
+            *known_log = log_sum([*known_log, log].into_iter());
         }
     }
 }

@@ -3,7 +3,7 @@
 //! Nearly every guard compares a variable with a constant, and nearly every assignment adds one to it. Those
 //! forms run on machine words. Whatever else, and whatever goes wrong, is left to the exact evaluator.
 
-use super::evaluate::{Data, UNSET, Undefined, evaluate};
+use super::evaluate::{Data, UNSET, Undefined, evaluate, holds};
 use crate::base::number::Number;
 use crate::model::{Expr, ExprKind, Model, Operator};
 
@@ -28,6 +28,7 @@ enum Quick {
     Not(Box<Quick>),
     Binary(Operator, Box<[Quick; 2]>),
     If(Box<[Quick; 3]>),
+    /// It is left to the exact evaluator.
     Exact,
 }
 
@@ -44,12 +45,18 @@ impl Code {
 
     #[inline]
     pub fn value(&self, model: &Model, data: &Data) -> Result<Number, Undefined> {
-        self.quick(data).map_or_else(|| evaluate(model, &self.expr, data), |value| Ok(i128::from(value).into()))
+        match self.quick(data) {
+            Some(value) => Ok(i128::from(value).into()),
+            None => evaluate(model, &self.expr, data),
+        }
     }
 
     #[inline]
     pub fn holds(&self, model: &Model, data: &Data) -> Result<bool, Undefined> {
-        self.quick(data).map_or_else(|| super::evaluate::holds(model, &self.expr, data), |value| Ok(value != 0))
+        match self.quick(data) {
+            Some(value) => Ok(value != 0),
+            None => holds(model, &self.expr, data),
+        }
     }
 }
 
@@ -62,7 +69,7 @@ fn compile(expr: &Expr) -> Quick {
         }
         ExprKind::Variable(slot) => Quick::Offset(slot.index(), 0),
         ExprKind::Not(inner) => Quick::Not(Box::new(compile(inner))),
-        ExprKind::If(three) => Quick::If(Box::new(three.each_ref().map(compile))),
+        ExprKind::If(parts) => Quick::If(Box::new(parts.each_ref().map(compile))),
         ExprKind::Binary(operator, both) => match both.each_ref().map(compile) {
             [Quick::Offset(slot, 0), Quick::Constant(c)]
                 if !matches!(operator, And | Or | Multiply | Divide | Div | Mod | Min | Max) =>
@@ -100,9 +107,13 @@ impl Quick {
         use Operator::*;
         match self {
             Quick::Not(inner) => Some((inner.run(values)? == 0).into()),
-            Quick::If(three) => three[if three[0].run(values)? != 0 { 1 } else { 2 }].run(values),
+            Quick::If(parts) => {
+                let [condition, then, otherwise] = &**parts;
+                if condition.run(values)? != 0 { then.run(values) } else { otherwise.run(values) }
+            }
             Quick::Binary(operator, both) => {
-                let (left, right) = (both[0].run(values)?, || both[1].run(values));
+                let left = both[0].run(values)?;
+                let right = || both[1].run(values);
                 match operator {
                     And => Some((left != 0 && right()? != 0).into()),
                     Or => Some((left != 0 || right()? != 0).into()),

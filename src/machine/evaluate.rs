@@ -2,7 +2,7 @@
 
 use num_traits::{CheckedAdd, CheckedDiv, CheckedMul, CheckedSub, Signed, Zero};
 
-use crate::base::diagnostic::Span;
+use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::ids::{TiVec, ti_vec};
 use crate::base::number::Number;
 use crate::model::{Attribute, Expr, ExprKind, Literal, Model, Operator, Symbol, VariableId};
@@ -16,8 +16,8 @@ pub struct Data {
     pub values: TiVec<VariableId, i64>,
     /// The concrete values of pool variables. It is empty unless a test is being made.
     pub concrete: TiVec<VariableId, Option<Literal>>,
-    /// What was overwritten, so that a search can go back. It is kept only for one.
-    journal: Option<Vec<(VariableId, i64)>>,
+    /// What was overwritten, so that a search can go back. Only a search keeps it.
+    undo_log: Option<Vec<(VariableId, i64)>>,
 }
 
 impl Data {
@@ -25,15 +25,15 @@ impl Data {
         Data { values: ti_vec![UNSET; slots], ..Data::default() }
     }
 
-    pub(super) fn journalled(self) -> Data {
-        Data { journal: Some(Vec::new()), ..self }
+    pub(super) fn with_undo_log(self) -> Data {
+        Data { undo_log: Some(Vec::new()), ..self }
     }
 
     #[inline]
     pub(super) fn set(&mut self, slot: VariableId, value: i64) {
         let old = std::mem::replace(&mut self.values[slot], value);
-        if let Some(journal) = &mut self.journal {
-            journal.push((slot, old));
+        if let Some(undo_log) = &mut self.undo_log {
+            undo_log.push((slot, old));
         }
         if let Some(concrete) = self.concrete.get_mut(slot) {
             *concrete = None;
@@ -41,13 +41,13 @@ impl Data {
     }
 
     pub(super) fn checkpoint(&self) -> usize {
-        self.journal.as_ref().map_or(0, Vec::len)
+        self.undo_log.as_ref().map_or(0, Vec::len)
     }
 
     #[inline]
     pub(super) fn roll_back(&mut self, checkpoint: usize) {
-        if let Some(journal) = &mut self.journal {
-            for (slot, old) in journal.drain(checkpoint..).rev() {
+        if let Some(undo_log) = &mut self.undo_log {
+            for (slot, old) in undo_log.drain(checkpoint..).rev() {
                 self.values[slot] = old;
             }
         }
@@ -68,6 +68,32 @@ pub enum Undefined {
     Undrawn(VariableId, Span),
 }
 
+impl Undefined {
+    pub fn diagnostic(self, model: &Model) -> Diagnostic {
+        let name = |variable: VariableId| &model.variables[variable].name;
+        match self {
+            Undefined::Unset(variable, span) if name(variable) == "succeeded" => {
+                Diagnostic::error(span, "`succeeded` is read before it has a value")
+                    .help("it has one only after a `do` or `try` of this flow")
+            }
+            Undefined::Unset(variable, span) | Undefined::Undrawn(variable, span) => {
+                Diagnostic::error(span, format!("`{}` is read before it has a value", name(variable)))
+                    .help("draw or set it on every path to here, or declare it with an initial value")
+            }
+            Undefined::DivisionByZero(span) => Diagnostic::error(span, "division by zero")
+                .help("make sure with an `if` or a guard that the divisor is not 0"),
+            Undefined::Overflow(span) => Diagnostic::error(span, "this result needs more than 127 bits")
+                .help("use smaller numbers, or fewer decimal places"),
+            Undefined::NoObject(span) => Diagnostic::error(span, "this link is `none`, which has no attributes")
+                .help("test it first with `!= none`"),
+            Undefined::NotANumber(variable, span) => {
+                Diagnostic::error(span, format!("`{}` can hold text or null here, which is no number", name(variable)))
+                    .help("use `value` only where the partition holds nothing but numbers")
+            }
+        }
+    }
+}
+
 pub fn holds(model: &Model, expr: &Expr, data: &Data) -> Result<bool, Undefined> {
     evaluate(model, expr, data).map(|value| !value.is_zero())
 }
@@ -79,7 +105,7 @@ pub fn evaluate(model: &Model, expr: &Expr, data: &Data) -> Result<Number, Undef
     Ok(match &expr.kind {
         ExprKind::Constant(constant) => *constant,
         ExprKind::Variable(_) | ExprKind::Attribute(..) => {
-            Number::from(i128::from(data.values[valued(model, expr, data)?]))
+            Number::from(i128::from(data.values[assigned_variable(model, expr, data)?]))
         }
         ExprKind::Not(inner) => truth(!test(inner)?),
         ExprKind::Negate(inner) => -value(inner)?,
@@ -104,12 +130,16 @@ pub fn evaluate(model: &Model, expr: &Expr, data: &Data) -> Result<Number, Undef
             }
             truth(false)
         }
-        ExprKind::If(three) => value(&three[if test(&three[0])? { 1 } else { 2 }])?,
-        ExprKind::Count(all) => {
-            all.iter().try_fold(0, |count, one| test(one).map(|holds| count + i128::from(holds)))?.into()
+        ExprKind::If(parts) => value(chosen_arm(model, parts, data)?)?,
+        ExprKind::Count(conditions) => {
+            let mut count = 0;
+            for condition in conditions {
+                count += i128::from(test(condition)?);
+            }
+            count.into()
         }
         ExprKind::Value(place) => {
-            let variable = valued(model, place, data)?;
+            let variable = assigned_variable(model, place, data)?;
             match data.concrete.get(variable) {
                 Some(Some(Literal::Number(number))) => *number,
                 Some(Some(_)) => return Err(Undefined::NotANumber(variable, place.span)),
@@ -130,13 +160,21 @@ pub fn place(model: &Model, expr: &Expr, data: &Data) -> Result<Option<VariableI
             let position = model.classes[*class].objects.iter().position(|&known| known == symbol);
             position.map(|position| Some(variables[position])).ok_or(Undefined::NoObject(object.span))
         }
-        ExprKind::If(three) => place(model, &three[if holds(model, &three[0], data)? { 1 } else { 2 }], data),
+        ExprKind::If(parts) => place(model, chosen_arm(model, parts, data)?, data),
         _ => Ok(None),
     }
 }
 
+fn chosen_arm<'e>(
+    model: &Model,
+    [condition, then, otherwise]: &'e [Expr; 3],
+    data: &Data,
+) -> Result<&'e Expr, Undefined> {
+    Ok(if holds(model, condition, data)? { then } else { otherwise })
+}
+
 /// The variable that a name or an attribute stands for, which must have a value.
-fn valued(model: &Model, expr: &Expr, data: &Data) -> Result<VariableId, Undefined> {
+fn assigned_variable(model: &Model, expr: &Expr, data: &Data) -> Result<VariableId, Undefined> {
     let variable = place(model, expr, data)?.ok_or(Undefined::NoObject(expr.span))?;
     if data.values[variable] == UNSET { Err(Undefined::Unset(variable, expr.span)) } else { Ok(variable) }
 }
@@ -147,7 +185,8 @@ fn apply(operator: Operator, left: Number, right: Number) -> Option<Number> {
     let truth = |holds: bool| Some(Number::from(i128::from(holds)));
     // Whole numbers need no common divisor, which is slow at this width.
     let whole = left.is_integer() && right.is_integer();
-    let (a, b) = (*left.numer(), *right.numer());
+    let a = *left.numer();
+    let b = *right.numer();
     match operator {
         Equal => truth(left == right),
         NotEqual => truth(left != right),

@@ -1,14 +1,14 @@
 //! Every way on from a state.
 //!
-//! A state is a choice or a step, with its live data. A leg from it takes at most one step and ends at the next
-//! state. It takes none where it comes to a choice at which paths can merge: making that a state is what keeps
+//! A state is a choice or a step, with its live data. The way to a successor takes at most one step.
+//! It takes none where it comes to a choice at which paths can merge: making that a state is what keeps
 //! the paths between two steps from being listed.
 
-use super::{Chances, Choose, Data, Label, Machine, Mark, NodeId, Op, StepOp};
-use crate::base::diagnostic::Diagnostic;
+use super::{Chances, Choose, Data, Label, Machine, Mark, NodeId, Op, Packing, StepOp};
+use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::count;
 
-/// How many choices one leg may pass.
+/// How many choices the way to one successor may pass.
 const MAX_DEPTH: usize = 32;
 
 /// One way from a state to the next.
@@ -21,7 +21,7 @@ pub struct Successor<'e> {
     pub target: Option<(NodeId, &'e Data)>,
 }
 
-/// Is shown the legs of a state, in an order that never changes.
+/// Is shown the successors of a state, in an order that never changes.
 pub trait Visit {
     fn successor(&mut self, successor: Successor);
 
@@ -34,6 +34,7 @@ pub trait Visit {
 
 pub struct Expander<'m> {
     machine: &'m Machine,
+    packing: &'m Packing,
     data: Data,
     marks: Vec<Mark>,
     label: Label,
@@ -43,11 +44,12 @@ pub struct Expander<'m> {
 }
 
 impl<'m> Expander<'m> {
-    /// A step may draw `max_values` combinations at most.
-    pub fn new(machine: &'m Machine, max_values: usize) -> Self {
-        let data = machine.blank().journalled();
+    /// It expands states that `packing` wrote. A step may draw `max_values` combinations at most.
+    pub fn new(machine: &'m Machine, packing: &'m Packing, max_values: usize) -> Self {
+        let data = machine.blank().with_undo_log();
         Expander {
             machine,
+            packing,
             data,
             marks: Vec::new(),
             label: Label::default(),
@@ -57,16 +59,16 @@ impl<'m> Expander<'m> {
     }
 
     pub fn expand(&mut self, key: &[u64], visit: &mut impl Visit) {
-        let node = self.machine.unpack(key, &mut self.data);
+        let node = self.packing.unpack(key, &mut self.data);
         self.marks.clear();
         match &self.machine.node(node).op {
             Op::Choose(choose) => self.choose(node, choose, 1.0, 0, visit),
-            _ => self.go(node, 1.0, 0, visit),
+            _ => self.follow(node, 1.0, 0, visit),
         }
         self.data.roll_back(0);
     }
 
-    fn go(&mut self, from: NodeId, probability: f64, depth: usize, visit: &mut impl Visit) {
+    fn follow(&mut self, from: NodeId, probability: f64, depth: usize, visit: &mut impl Visit) {
         let machine = self.machine;
         let node = match machine.settle(from, &mut self.data, &mut self.marks) {
             Ok(node) => node,
@@ -80,7 +82,7 @@ impl<'m> Expander<'m> {
             Op::Step(step) => {
                 self.label.step = step.kind;
                 self.label.values.clear();
-                return match machine.admit(node, step, &self.data) {
+                return match machine.check_before_step(node, step, &self.data) {
                     Ok(()) => self.step(node, step, probability, 1, visit),
                     Err(error) => visit.fault(error, &self.marks, None),
                 };
@@ -96,10 +98,11 @@ impl<'m> Expander<'m> {
             return visit.fault(error, &self.marks, None);
         }
         visit.choice(choose, &chances);
-        let (marks, checkpoint) = (self.marks.len(), self.data.checkpoint());
+        let marks = self.marks.len();
+        let checkpoint = self.data.checkpoint();
         for (&(mark, next), &chance) in choose.branches.iter().zip(&chances).filter(|(_, chance)| **chance > 0.0) {
             self.marks.push(mark);
-            self.go(next, probability * chance, depth, visit);
+            self.follow(next, probability * chance, depth, visit);
             self.marks.truncate(marks);
             self.data.roll_back(checkpoint);
         }
@@ -107,12 +110,13 @@ impl<'m> Expander<'m> {
 
     /// Takes the step from its first placeholder that has no value yet. Those before make `combinations`.
     fn step(&mut self, node: NodeId, step: &StepOp, probability: f64, combinations: u128, visit: &mut impl Visit) {
-        let (machine, index) = (self.machine, self.label.values.len());
+        let machine = self.machine;
+        let index = self.label.values.len();
         let Some(placeholder) = step.placeholders.get(index) else {
             self.marks.push(Mark::Step(step.kind));
             return match machine.settle(step.next, &mut self.data, &mut self.marks) {
                 Ok(next) => {
-                    let target = (!matches!(machine.node(next).op, Op::End)).then_some((next, &self.data));
+                    let target = if matches!(machine.node(next).op, Op::End) { None } else { Some((next, &self.data)) };
                     visit.successor(Successor { probability, marks: &self.marks, label: Some(&self.label), target });
                 }
                 Err(error) => visit.fault(error, &self.marks, Some(&self.label)),
@@ -123,16 +127,11 @@ impl<'m> Expander<'m> {
             Err(error) => return visit.fault(error, &self.marks, Some(&self.label)),
         };
         let combinations = combinations * offer.count();
-        if combinations > self.max_values {
-            let [found, limit] = [combinations, self.max_values].map(|n| count(n.try_into().unwrap_or(u64::MAX)));
-            let error = Diagnostic::error(
-                placeholder.span,
-                format!("this step draws {found} different values, over the limit of {limit} (--max-states)"),
-            );
-            let help = "each number of a range is a partition of its own; draw from a pool with `uniform(low, high)`, which is one";
-            self.refusal.get_or_insert(error.help(help));
+        if combinations > self.max_values && self.refusal.is_none() {
+            self.refusal = Some(too_many_values(placeholder.span, combinations, self.max_values));
         }
-        let (marks, checkpoint) = (self.marks.len(), self.data.checkpoint());
+        let marks = self.marks.len();
+        let checkpoint = self.data.checkpoint();
         for option in 0..offer.count() as u64 {
             if self.refusal.is_some() {
                 return;
@@ -146,4 +145,13 @@ impl<'m> Expander<'m> {
             self.data.roll_back(checkpoint);
         }
     }
+}
+
+#[cold]
+fn too_many_values(span: Span, found: u128, limit: u128) -> Diagnostic {
+    let [found, limit] = [found, limit].map(|n| count(n.try_into().unwrap_or(u64::MAX)));
+    let message = format!("this step draws {found} different values, over the limit of {limit} (--max-states)");
+    let help =
+        "each number of a range is a partition of its own; draw from a pool with `uniform(low, high)`, which is one";
+    Diagnostic::error(span, message).help(help)
 }

@@ -1,54 +1,17 @@
-//! The errors that only running a model finds.
+//! The wording of the errors that only running a model finds, each with the data that causes it.
 
 use super::evaluate::Undefined;
 use super::weights::WeightError;
-use super::{BoundProfile, Choose, Data, Label, Machine, Mark, Node, NodeId, Op, UNSET, Weights};
+use super::{Choose, Data, Label, Machine, Mark, Node, NodeId, Op, Terms, UNSET, Weights};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::{count, list, percent};
 use crate::base::number::{self, Number};
-use crate::model::{Domain, Expr, FlowId, Model, VariableId};
+use crate::model::{Domain, Expr, FlowId, VariableId};
 
-pub fn undefined(model: &Model, why: Undefined) -> Diagnostic {
-    let name = |variable: VariableId| &model.variables[variable].name;
-    match why {
-        Undefined::Unset(variable, span) if name(variable) == "succeeded" => {
-            Diagnostic::error(span, "`succeeded` is read before it has a value")
-                .help("it has one only after a `do` or `try` of this flow")
-        }
-        Undefined::Unset(variable, span) | Undefined::Undrawn(variable, span) => {
-            Diagnostic::error(span, format!("`{}` is read before it has a value", name(variable)))
-                .help("draw or set it on every path to here, or declare it with an initial value")
-        }
-        Undefined::DivisionByZero(span) => Diagnostic::error(span, "division by zero")
-            .help("make sure with an `if` or a guard that the divisor is not 0"),
-        Undefined::Overflow(span) => Diagnostic::error(span, "this result needs more than 127 bits")
-            .help("use smaller numbers, or fewer decimal places"),
-        Undefined::NoObject(span) => {
-            Diagnostic::error(span, "this link is `none`, which has no attributes").help("test it first with `!= none`")
-        }
-        Undefined::NotANumber(variable, span) => {
-            Diagnostic::error(span, format!("`{}` can hold text or null here, which is no number", name(variable)))
-                .help("use `value` only where the partition holds nothing but numbers")
-        }
-    }
-}
+const SHOWN_BRANCHES: usize = 6;
+const SHOWN_VARIABLES: usize = 24;
 
-/// A value that a variable cannot hold, and why not.
-pub fn misfit(model: &Model, bound_profile: &BoundProfile, variable: VariableId, value: Number) -> String {
-    let (domain, range) = (&model.variables[variable].domain, &bound_profile.ranges[variable]);
-    let shown = model.show(domain.shape(), value);
-    match domain {
-        _ if !value.is_integer() => format!("{shown}, which is not a whole number"),
-        Domain::Range(..) => format!("{shown}, outside {}..{}", range.start(), range.end()),
-        Domain::Whole => format!("{shown}, which needs more than 63 bits"),
-        _ => format!(
-            "`{shown}`, which is not {}",
-            list(model.members(domain).iter().map(|&symbol| format!("`{}`", model.symbols[symbol])), "or")
-        ),
-    }
-}
-
-pub fn never_taken(span: Span) -> Diagnostic {
+pub fn resume_without_site(span: Span) -> Diagnostic {
     Diagnostic::error(span, "this extension was entered by `goto`, so `resume` has nowhere to go")
         .help("end it with a `goto` of its own")
 }
@@ -103,17 +66,18 @@ impl Machine {
 
     #[cold]
     pub(super) fn undefined(&self, why: Undefined, expr: &Expr, data: &Data) -> Diagnostic {
-        let error = undefined(&self.model, why);
+        let error = why.diagnostic(&self.model);
         let marked = expr.parts().find(|part| Some(part.span) == error.span()).unwrap_or(expr);
         error.label(self.values_in(marked, data))
     }
 
     #[cold]
     pub(super) fn out_of_range(&self, node: NodeId, variable: VariableId, value: Number, span: Span) -> Diagnostic {
-        let (name, range) = (&self.model.variables[variable].name, &self.bound_profile(node).ranges[variable]);
+        let name = &self.model.variables[variable].name;
+        let range = &self.bound_profile(node).ranges[variable];
         let error = Diagnostic::error(
             span,
-            format!("`{name}` would become {}", misfit(&self.model, self.bound_profile(node), variable, value)),
+            format!("`{name}` would become {}", self.bound_profile(node).misfit(&self.model, variable, value)),
         );
         error.help(match &self.model.variables[variable].domain {
             _ if !value.is_integer() => "data holds whole numbers: divide with `div`, or count in smaller units".into(),
@@ -134,8 +98,9 @@ impl Machine {
         before: bool,
         data: &Data,
     ) -> Diagnostic {
-        let (name, values) = (&self.model.flows[flow].name, self.values_in(condition, data));
-        if let Some(error) = self.unprepared(self.node(node).span, flow).filter(|_| before) {
+        let name = &self.model.flows[flow].name;
+        let values = self.values_in(condition, data);
+        if before && let Some(error) = self.workload_precondition(self.node(node).span, flow) {
             error.related(condition.span, values)
         } else if before {
             let error =
@@ -164,7 +129,7 @@ impl Machine {
 
     /// `choose` is the choice whose weights these are. A pool has none.
     #[cold]
-    pub(super) fn unweighable(
+    pub(super) fn weight_error(
         &self,
         why: WeightError,
         span: Span,
@@ -172,107 +137,127 @@ impl Machine {
         choose: Option<&Choose>,
         data: &Data,
     ) -> Diagnostic {
-        let codes = || {
-            weights.terms.iter().flat_map(|terms| {
-                terms.guard.iter().chain(&terms.weight).chain(terms.precondition.iter().map(|(_, code)| code))
-            })
+        let expression_around = |span: Option<Span>| {
+            let mut expressions = weights.terms.iter().flat_map(Terms::expressions);
+            expressions.find(|expr| expr.parts().any(|part| Some(part.span) == span))
         };
-        let around = |span: Option<Span>| {
-            codes().map(|code| &code.expr).find(|expr| expr.parts().any(|part| Some(part.span) == span))
-        };
-        let line = |index: usize| match choose?.branches[index].0 {
-            Mark::Branch(branch) => Some(self.model.branches[branch].span),
-            _ => None,
-        };
-        match why {
-            WeightError::Undefined(why) => {
-                let error = undefined(&self.model, why);
-                around(error.span()).map_or(error, |expr| self.undefined(why, expr, data))
+        match (why, choose) {
+            (WeightError::Undefined(why), _) => {
+                let error = why.diagnostic(&self.model);
+                match expression_around(error.span()) {
+                    Some(expr) => self.undefined(why, expr, data),
+                    None => error,
+                }
             }
-            WeightError::Negative(span, weight) => {
+            (WeightError::Negative(span, weight), _) => {
+                let values = expression_around(Some(span)).map(|expr| self.values_in(expr, data));
                 Diagnostic::error(span, format!("this weight is negative: {}", number::show(&weight)))
-                    .label(around(Some(span)).map_or(String::new(), |expr| self.values_in(expr, data)))
+                    .label(values.unwrap_or_default())
                     .help("guard the branch, or write `max(0, …)`")
             }
-            WeightError::Excess(total) => {
-                let error =
-                    Diagnostic::error(span, format!("the weights here total {}, more than 100%", percent(total)));
-                let weighed = weights
-                    .terms
-                    .iter()
-                    .filter(|terms| terms.allow(&self.model, data) == Ok(true))
-                    .filter_map(|terms| terms.weight.as_ref());
-                let elsewhere =
-                    weighed.filter(|weight| !span.range().contains(&(weight.expr.span.start as usize))).take(6);
-                let error = elsewhere
-                    .fold(error, |error, weight| error.related(weight.expr.span, self.values_in(&weight.expr, data)));
-                error
-                    .label("so nothing is left for what has no weight")
-                    .help("write a percentage with its sign, as in `5%`, or give every branch a weight")
-            }
-            WeightError::NoneEnabled if choose.is_none() => {
+            (WeightError::Excess(total), _) => self.excess_weight(total, span, weights, data),
+            (WeightError::NoneEnabled, Some(choose)) => self.none_enabled(span, choose, data),
+            (WeightError::NoneEnabled, None) => {
                 Diagnostic::error(span, "there is nothing to draw: every partition of this pool has the weight 0")
                     .help("leave one partition without a weight")
-            }
-            WeightError::NoneEnabled => {
-                let mut error = Diagnostic::error(span, "no branch of this choice is enabled");
-                for (index, terms) in weights.terms.iter().enumerate().take(6) {
-                    let reason = match (&terms.guard, &terms.precondition) {
-                        (Some(guard), _) if guard.holds(&self.model, data) == Ok(false) => {
-                            ("its guard is false".into(), Some(&guard.expr))
-                        }
-                        (_, Some((flow, condition))) if condition.holds(&self.model, data) == Ok(false) => (
-                            format!("the precondition of `{}` is false", self.model.flows[*flow].name),
-                            Some(&condition.expr),
-                        ),
-                        _ => ("its weight is 0".into(), terms.weight.as_ref().map(|weight| &weight.expr)),
-                    };
-                    let values = reason.1.map(|expr| self.values_in(expr, data)).filter(|values| !values.is_empty());
-                    let label = values.map_or(reason.0.clone(), |values| format!("{}: {values}", reason.0));
-                    error = match line(index) {
-                        Some(line) if line != span => error.related(line, label),
-                        _ => error.label(label),
-                    };
-                }
-                error.help("add a branch that is always enabled, such as a bare `or`")
             }
         }
     }
 
+    fn excess_weight(&self, total: f64, span: Span, weights: &Weights, data: &Data) -> Diagnostic {
+        let mut error = Diagnostic::error(span, format!("the weights here total {}, more than 100%", percent(total)));
+        let written_elsewhere = weights
+            .terms
+            .iter()
+            .filter(|terms| terms.allow(&self.model, data) == Ok(true))
+            .filter_map(|terms| terms.weight.as_ref())
+            .filter(|weight| !span.range().contains(&(weight.expr.span.start as usize)));
+        for weight in written_elsewhere.take(SHOWN_BRANCHES) {
+            error = error.related(weight.expr.span, self.values_in(&weight.expr, data));
+        }
+        error
+            .label("so nothing is left for what has no weight")
+            .help("write a percentage with its sign, as in `5%`, or give every branch a weight")
+    }
+
+    fn none_enabled(&self, span: Span, choose: &Choose, data: &Data) -> Diagnostic {
+        let mut error = Diagnostic::error(span, "no branch of this choice is enabled");
+        for (terms, (mark, _)) in choose.weights.terms.iter().zip(&choose.branches).take(SHOWN_BRANCHES) {
+            let reason = self.why_disabled(terms, data);
+            error = match *mark {
+                Mark::Branch(id) if self.model.branches[id].span != span => {
+                    error.related(self.model.branches[id].span, reason)
+                }
+                _ => error.label(reason),
+            };
+        }
+        error.help("add a branch that is always enabled, such as a bare `or`")
+    }
+
+    fn why_disabled(&self, terms: &Terms, data: &Data) -> String {
+        let (reason, cause) = if let Some(guard) = &terms.guard
+            && guard.holds(&self.model, data) == Ok(false)
+        {
+            ("its guard is false".into(), Some(guard))
+        } else if let Some((flow, condition)) = &terms.precondition
+            && condition.holds(&self.model, data) == Ok(false)
+        {
+            (format!("the precondition of `{}` is false", self.model.flows[*flow].name), Some(condition))
+        } else {
+            ("its weight is 0".into(), terms.weight.as_ref())
+        };
+        let values = cause.map(|code| self.values_in(&code.expr, data)).unwrap_or_default();
+        if values.is_empty() { reason } else { format!("{reason}: {values}") }
+    }
+
     /// Adds to an error the steps that lead to it, and the data there.
     pub fn locate(&self, error: Diagnostic, steps: &[Label], node: NodeId, data: &Data) -> Diagnostic {
-        let mut lines: Vec<String> = Vec::new();
-        for run in steps.chunk_by(|a, b| a == b) {
+        let mut error = error.context("after", self.show_steps(steps));
+        let values = self.data_in_scope(node, data);
+        if !values.is_empty() {
+            error = error.context("data", values.join(", "));
+        }
+        if let Some(profile) = self.bound_profile(node).profile {
+            error = error.context("profile", &self.model.profiles[profile].name);
+        }
+        error
+    }
+
+    /// A line for each run of equal steps. Of many lines, the first five and the last ten are kept.
+    fn show_steps(&self, steps: &[Label]) -> String {
+        if steps.is_empty() {
+            return "no step at all".into();
+        }
+        let runs: Vec<&[Label]> = steps.chunk_by(|a, b| a == b).collect();
+        let mut lines = Vec::new();
+        for run in &runs {
             let times = if run.len() > 1 { format!(" ({} times)", count(run.len() as u64)) } else { String::new() };
             lines.push(run[0].show(&self.model) + &times);
         }
         if lines.len() > 16 {
-            let hidden: usize = steps.chunk_by(|a, b| a == b).skip(5).take(lines.len() - 15).map(<[Label]>::len).sum();
-            lines.splice(5..lines.len() - 10, [format!("… {} more steps …", count(hidden as u64))]);
+            let middle = 5..lines.len() - 10;
+            let hidden: usize = runs[middle.clone()].iter().map(|run| run.len()).sum();
+            lines.splice(middle, [format!("… {} more steps …", count(hidden as u64))]);
         }
-        let error = error.context("after", if lines.is_empty() { "no step at all".into() } else { lines.join("\n") });
-        let here = self
-            .model
-            .flows
-            .iter()
-            .rposition(|flow| flow.span.file == self.node(node).span.file && flow.span <= self.node(node).span)
-            .map(FlowId::new);
-        let in_sight = self.model.variables.iter_enumerated().filter(|(id, variable)| {
-            data.values[*id] != UNSET
-                && !matches!(variable.domain, Domain::Site(_))
-                && (variable.flow.is_none() || variable.flow == here)
-        });
-        let mut values: Vec<String> = in_sight
-            .map(|(id, variable)| format!("{} = {}", variable.name, self.show(id, data.values[id])))
-            .take(25)
-            .collect();
-        if values.len() > 24 {
-            values[24] = "…".into();
+        lines.join("\n")
+    }
+
+    /// `name = value` for the global variables and those of the node's flow, where they have a value.
+    fn data_in_scope(&self, node: NodeId, data: &Data) -> Vec<String> {
+        let span = self.node(node).span;
+        let flow = self.model.flows.rposition(|flow| flow.span.file == span.file && flow.span <= span);
+        let mut values = Vec::new();
+        for (id, variable) in self.model.variables.iter_enumerated() {
+            let is_in_scope = variable.flow.is_none() || variable.flow == flow;
+            if !is_in_scope || data.values[id] == UNSET || matches!(variable.domain, Domain::Site(_)) {
+                continue;
+            }
+            if values.len() == SHOWN_VARIABLES {
+                values.push("…".into());
+                break;
+            }
+            values.push(format!("{} = {}", variable.name, self.show(id, data.values[id])));
         }
-        let error = if values.is_empty() { error } else { error.context("data", values.join(", ")) };
-        self.bound_profile(node)
-            .profile
-            .iter()
-            .fold(error, |error, &profile| error.context("profile", &self.model.profiles[profile].name))
+        values
     }
 }

@@ -2,7 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::{BoundProfile, Node, NodeId, Op, Weights};
+use super::{BoundProfile, Node, NodeId, Op, Terms, Weights};
 use crate::base::ids::{TiSlice, TiVec, ti_vec};
 use crate::model::{Expr, ExprKind, Model, Source, VariableId};
 
@@ -10,7 +10,8 @@ use crate::model::{Expr, ExprKind, Model, Source, VariableId};
 pub fn skip_jumps(nodes: &mut TiSlice<NodeId, Node>) {
     let mut landing: TiVec<NodeId, Option<NodeId>> = ti_vec![None; nodes.len()];
     for first in nodes.keys() {
-        let (mut at, mut path) = (first, Vec::new());
+        let mut at = first;
+        let mut path = Vec::new();
         while landing[at].is_none() {
             landing[at] = Some(at);
             path.push(at);
@@ -19,7 +20,7 @@ pub fn skip_jumps(nodes: &mut TiSlice<NodeId, Node>) {
             }
         }
         let end = landing[at];
-        for passed in path.into_iter() {
+        for passed in path {
             landing[passed] = end;
         }
     }
@@ -30,30 +31,32 @@ pub fn skip_jumps(nodes: &mut TiSlice<NodeId, Node>) {
 
 /// Finds the choices to which the only way leads from one branch of another, with no step between.
 pub fn find_nested_choices(nodes: &mut TiSlice<NodeId, Node>, start: NodeId) {
+    /// How a node can be reached from the latest step or choice.
     #[derive(Clone, Copy, PartialEq)]
-    enum Way {
+    enum Entry {
         None,
         Branch(NodeId, usize),
         Several,
     }
-    let mut ways = vec![Way::None; nodes.len()];
-    let mut open = vec![(start, Way::Several)];
-    while let Some((id, way)) = open.pop() {
-        let before = ways[id];
-        let joined = if before == Way::None || before == way { way } else { Way::Several };
-        if std::mem::replace(&mut ways[id], joined) == joined {
+    let mut entries: TiVec<NodeId, Entry> = ti_vec![Entry::None; nodes.len()];
+    let mut open = vec![(start, Entry::Several)];
+    while let Some((id, entry)) = open.pop() {
+        let before = entries[id];
+        let joined = if before == Entry::None || before == entry { entry } else { Entry::Several };
+        if joined == before {
             continue;
         }
+        entries[id] = joined;
         let op = &nodes[id].op;
         open.extend(op.successors().into_iter().enumerate().map(|(branch, next)| match op {
-            Op::Choose(_) => (next, Way::Branch(id, branch)),
-            Op::Step(_) => (next, Way::Several),
+            Op::Choose(_) => (next, Entry::Branch(id, branch)),
+            Op::Step(_) => (next, Entry::Several),
             _ => (next, joined),
         }));
     }
-    for (node, way) in nodes.iter_mut().zip(ways) {
+    for (node, entry) in nodes.iter_mut().zip(entries) {
         if let Op::Choose(choose) = &mut node.op {
-            choose.nested = matches!(way, Way::Branch(..));
+            choose.nested = matches!(entry, Entry::Branch(..));
         }
     }
 }
@@ -63,24 +66,29 @@ pub fn live_variables(
     model: &Model,
     nodes: &TiSlice<NodeId, Node>,
     bound_profiles: &[BoundProfile],
-) -> Vec<FixedBitSet> {
-    let mut predecessors = vec![Vec::new(); nodes.len()];
+) -> TiVec<NodeId, FixedBitSet> {
+    let mut predecessors: TiVec<NodeId, Vec<NodeId>> = ti_vec![Vec::new(); nodes.len()];
     for (id, node) in nodes.iter_enumerated() {
-        node.op.successors().into_iter().for_each(|next| predecessors[next].push(id));
+        for next in node.op.successors() {
+            predecessors[next].push(id);
+        }
     }
     // A set grows only as far as its highest variable, so a model with few live ones pays little.
-    let mut live = vec![FixedBitSet::new(); nodes.len()];
+    let mut live: TiVec<NodeId, FixedBitSet> = ti_vec![FixedBitSet::new(); nodes.len()];
     let mut open: std::collections::VecDeque<NodeId> = nodes.keys().collect();
-    let mut queued = vec![true; nodes.len()];
+    let mut queued: TiVec<NodeId, bool> = ti_vec![true; nodes.len()];
     while let Some(id) = open.pop_front() {
         queued[id] = false;
         let mut set = Live { model, variables: FixedBitSet::new() };
-        nodes[id].op.successors().into_iter().for_each(|next| set.variables.union_with(&live[next]));
+        for next in nodes[id].op.successors() {
+            set.variables.union_with(&live[next]);
+        }
         set.pass_back(&nodes[id].op, &bound_profiles[nodes[id].bound_profile as usize]);
         if !set.variables.is_subset(&live[id]) {
             live[id] = set.variables;
             for &earlier in &predecessors[id] {
-                if !std::mem::replace(&mut queued[earlier], true) {
+                if !queued[earlier] {
+                    queued[earlier] = true;
                     open.push_front(earlier);
                 }
             }
@@ -89,6 +97,7 @@ pub fn live_variables(
     live
 }
 
+/// The variables that are live at one point.
 struct Live<'m> {
     model: &'m Model,
     variables: FixedBitSet,
@@ -96,13 +105,14 @@ struct Live<'m> {
 
 impl Live<'_> {
     fn read(&mut self, expr: &Expr) {
-        expr.reads(self.model).for_each(|(variable, _)| self.variables.grow_and_insert(variable.index()));
+        for (variable, _) in expr.reads(self.model) {
+            self.variables.grow_and_insert(variable.index());
+        }
     }
 
     fn read_weights(&mut self, weights: &Weights) {
-        for terms in &weights.terms {
-            let precondition = terms.precondition.as_ref().map(|(_, condition)| condition);
-            terms.guard.iter().chain(&terms.weight).chain(precondition).for_each(|code| self.read(&code.expr));
+        for expr in weights.terms.iter().flat_map(Terms::expressions) {
+            self.read(expr);
         }
     }
 
@@ -132,8 +142,12 @@ impl Live<'_> {
             Op::Choose(choose) => self.read_weights(&choose.weights),
             Op::Step(step) => {
                 for placeholder in step.placeholders.iter().rev() {
-                    placeholder.source.drawn().into_iter().for_each(|variable| self.write(variable));
-                    placeholder.source.expressions().into_iter().for_each(|expr| self.read(expr));
+                    if let Some(variable) = placeholder.source.drawn() {
+                        self.write(variable);
+                    }
+                    for expr in placeholder.source.expressions() {
+                        self.read(expr);
+                    }
                     if let Source::Pool { pool, fixed: None, .. } = placeholder.source {
                         self.read_weights(&bound_profile.pools[pool].weights);
                     }
@@ -141,7 +155,9 @@ impl Live<'_> {
             }
         }
         if matches!(op, Op::Step(_) | Op::End) {
-            bound_profile.invariants.iter().for_each(|invariant| self.read(&invariant.expr));
+            for invariant in &bound_profile.invariants {
+                self.read(&invariant.expr);
+            }
         }
     }
 }

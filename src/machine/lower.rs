@@ -1,17 +1,24 @@
 //! Turns flows into nodes: the meaning of each statement, of extensions and of including a use case.
+//!
+//! Lowering goes backwards: each function is given the node that comes next, and gives the node to enter by.
+
+// A new kind of statement must not compile until it is lowered.
+#![warn(clippy::wildcard_enum_match_arm)]
 
 use num_traits::Zero;
 
+use super::code::Code;
 use super::weights::Terms;
 use super::{
-    Assignment, Binding, BoundProfile, Choose, Mark, Node, NodeId, Op, Place, Points, StepOp, Weights, code, liveness,
+    Assignment, Binding, BoundProfile, Choose, Mark, Node, NodeId, Op, Place, Points, StepOp, Weights, liveness,
+    point_slot,
 };
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::ids::TiVec;
 use crate::base::number;
 use crate::model::{
     Branch, Choice, Expr, ExprKind, Extension, Flow, FlowId, Leave, Model, Operator, Placeholder, Site, Statement,
-    StatementKind, VariableId, Workload, begins_with,
+    StatementKind, Step, VariableId, Workload, begins_with,
 };
 
 /// How large a model may grow, in nodes and parts of expressions, when its inclusions are written out.
@@ -42,13 +49,22 @@ struct Frame<'m> {
     resume: NodeId,
 }
 
+/// One branch of a choice that is being built.
+struct Alternative {
+    terms: Terms,
+    mark: Mark,
+    first: NodeId,
+}
+
 struct Lowering<'m> {
     model: &'m Model,
     binding: &'m Binding,
     bound_profile: &'m BoundProfile,
-    number: u32,
+    /// The index of that bound profile.
+    profile_index: u32,
     points: Points,
     nodes: TiVec<NodeId, Node>,
+    /// What counts against [`MAX_SIZE`] so far.
     size: usize,
     pending: Vec<Inclusion>,
     end: NodeId,
@@ -65,7 +81,7 @@ pub fn lower(
         model,
         binding,
         bound_profile: &bound_profiles[0],
-        number: 0,
+        profile_index: 0,
         points,
         nodes: TiVec::new(),
         size: 0,
@@ -74,10 +90,12 @@ pub fn lower(
     };
     let span = model.flows[model.entry].span;
     let mut profiles = Vec::new();
-    for (number, bound_profile) in bound_profiles.iter().enumerate() {
-        (lowering.bound_profile, lowering.number) = (bound_profile, number as u32);
-        let weight = Some(code::Code::new(Expr::constant(bound_profile.share, span)));
-        profiles.push((Terms { weight, ..Terms::default() }, (Mark::Profile(number as u32), lowering.one_use()?)));
+    for (index, bound_profile) in (0..).zip(bound_profiles) {
+        lowering.bound_profile = bound_profile;
+        lowering.profile_index = index;
+        let weight = Some(Code::new(Expr::constant(bound_profile.share, span)));
+        let terms = Terms { weight, ..Terms::default() };
+        profiles.push(Alternative { terms, mark: Mark::Profile(index), first: lowering.one_use()? });
     }
     let first = lowering.choose(profiles, span);
     let start = lowering.add(Op::Jump(first), span);
@@ -90,7 +108,7 @@ pub fn lower(
 impl<'m> Lowering<'m> {
     fn add(&mut self, op: Op, span: Span) -> NodeId {
         self.size += 1;
-        self.nodes.push_and_get_key(Node { op, span, bound_profile: self.number })
+        self.nodes.push_and_get_key(Node { op, span, bound_profile: self.profile_index })
     }
 
     /// The first of `count` nodes whose work is known only later.
@@ -103,7 +121,7 @@ impl<'m> Lowering<'m> {
     }
 
     fn fill(&mut self, node: NodeId, op: Op, span: Span) {
-        self.nodes[node] = Node { op, span, bound_profile: self.number };
+        self.nodes[node] = Node { op, span, bound_profile: self.profile_index };
     }
 
     fn bind(&mut self, expr: &Expr) -> Expr {
@@ -111,8 +129,8 @@ impl<'m> Lowering<'m> {
         self.bound_profile.bind(self.model, expr)
     }
 
-    fn code(&mut self, expr: &Expr) -> code::Code {
-        code::Code::new(self.bind(expr))
+    fn code(&mut self, expr: &Expr) -> Code {
+        Code::new(self.bind(expr))
     }
 
     fn one_use(&mut self) -> Result<NodeId, Diagnostic> {
@@ -124,7 +142,9 @@ impl<'m> Lowering<'m> {
             Some(Workload { flow, setup, span, .. }) => {
                 next = self.include(*flow, next, next, *span);
                 next = self.add(Op::Mark(Mark::Execution, next), *span);
-                next = setup.iter().rev().fold(next, |next, &flow| self.include(flow, next, next, *span));
+                for &flow in setup.iter().rev() {
+                    next = self.include(flow, next, next, *span);
+                }
             }
         }
         next =
@@ -144,15 +164,15 @@ impl<'m> Lowering<'m> {
         Ok(next)
     }
 
-    fn initialize(&mut self, variables: impl Iterator<Item = VariableId>, next: NodeId) -> NodeId {
-        variables.fold(next, |next, variable| {
-            self.add(
-                Op::Reset { variable, value: self.bound_profile.initial[variable], next },
-                self.model.variables[variable].span,
-            )
-        })
+    fn initialize(&mut self, variables: impl Iterator<Item = VariableId>, mut next: NodeId) -> NodeId {
+        for variable in variables {
+            let value = self.bound_profile.initial[variable];
+            next = self.add(Op::Reset { variable, value, next }, self.model.variables[variable].span);
+        }
+        next
     }
 
+    /// Gives the entry of a use case that is written out later, so that deep inclusions need no recursion.
     fn include(&mut self, flow: FlowId, on_goal: NodeId, on_abandon: NodeId, span: Span) -> NodeId {
         let entry = self.reserve(1, span);
         self.pending.push(Inclusion { flow, entry, on_goal, on_abandon, span });
@@ -161,65 +181,71 @@ impl<'m> Lowering<'m> {
 
     fn write_out(&mut self, Inclusion { flow: id, entry, on_goal, on_abandon, span }: Inclusion) {
         let flow = &self.model.flows[id];
-        let counted = |this: &mut Self, mark: Mark, next| {
-            if flow.is_session { next } else { this.add(Op::Mark(mark, next), flow.span) }
-        };
-        let goal = counted(self, Mark::Goal(id), on_goal);
+        let goal = if flow.is_session { on_goal } else { self.add(Op::Mark(Mark::Goal(id), on_goal), flow.span) };
         let goal = self.require(id, false, goal, flow.span);
-        let [goal, abandon, quit] = [(Place::Goal, goal), (Place::Abandon, on_abandon), (Place::Quit, self.end)]
-            .map(|(place, next)| self.trace(id, place, next));
-        let (statements, extensions) =
-            (self.reserve(flow.size, flow.span), self.reserve(flow.extensions.len(), flow.span));
-        let sites = vec![vec![]; flow.extensions.len()];
-        let mut frame =
-            Frame { id, flow, statements, extensions, sites, goal, abandon, quit, loop_exit: goal, resume: goal };
-
+        let goal = self.trace(id, Place::Goal, goal);
+        let mut frame = Frame {
+            id,
+            flow,
+            goal,
+            abandon: self.trace(id, Place::Abandon, on_abandon),
+            quit: self.trace(id, Place::Quit, self.end),
+            statements: self.reserve(flow.size, flow.span),
+            extensions: self.reserve(flow.extensions.len(), flow.span),
+            sites: vec![vec![]; flow.extensions.len()],
+            loop_exit: goal,
+            resume: goal,
+        };
         let mut next = self.block(&flow.body, goal, &mut frame);
+        self.extension_bodies(frame);
+        if self.binding.traced {
+            let value = self.points.point(id, Place::Start).0.into();
+            next = self.add(Op::Reset { variable: point_slot(self.model, id), value, next }, flow.span);
+        }
+        next = self.initialize(flow.locals.iter().copied(), next);
+        if !flow.is_session {
+            next = self.add(Op::Mark(Mark::Enter(id), next), flow.span);
+        }
+        next = self.require(id, true, next, span);
+        self.fill(entry, Op::Jump(next), span);
+    }
+
+    fn extension_bodies(&mut self, mut frame: Frame<'m>) {
+        let flow = frame.flow;
         let resumes = self.reserve(flow.extensions.len(), flow.span);
         for (index, extension) in flow.extensions.iter().enumerate() {
             frame.resume = resumes.plus(index);
             let span = extension.branch.body.last().map_or(flow.span, |last| last.span);
             let run_off = self.add(Op::RunOff, span);
             let first = self.block(&extension.branch.body, run_off, &mut frame);
-            self.fill(extensions.plus(index), Op::Jump(first), span);
+            self.fill(frame.extensions.plus(index), Op::Jump(first), span);
         }
+        // An extension may be taken within another, so only now are all of its sites known.
         for (index, (extension, sites)) in flow.extensions.iter().zip(frame.sites).enumerate() {
             if let Some(taken_at) = extension.taken_at {
-                self.fill(
-                    resumes.plus(index),
-                    Op::Resume { taken_at, sites: sites.into() },
-                    self.model.variables[taken_at].span,
-                );
+                let resume = Op::Resume { taken_at, sites: sites.into() };
+                self.fill(resumes.plus(index), resume, self.model.variables[taken_at].span);
             }
         }
-        if self.binding.traced {
-            let start = self.points.point(id, Place::Start);
-            next = self.add(
-                Op::Reset { variable: self.model.variables.next_key().plus(id.index()), value: start.0.into(), next },
-                flow.span,
-            );
-        }
-        next = self.initialize(flow.locals.iter().copied(), next);
-        next = counted(self, Mark::Enter(id), next);
-        next = self.require(id, true, next, span);
-        self.fill(entry, Op::Jump(next), span);
     }
 
-    fn require(&mut self, flow: FlowId, before: bool, next: NodeId, span: Span) -> NodeId {
+    /// Checks the flow's preconditions if `before`, and else its postconditions.
+    fn require(&mut self, flow: FlowId, before: bool, mut next: NodeId, span: Span) -> NodeId {
         let Flow { preconditions, postconditions, .. } = &self.model.flows[flow];
-        if before { preconditions } else { postconditions }.iter().rev().fold(next, |next, condition| {
+        let conditions = if before { preconditions } else { postconditions };
+        for condition in conditions.iter().rev() {
             let condition = Box::new(self.code(condition));
-            self.add(Op::Require { condition, flow, before, next }, span)
-        })
+            next = self.add(Op::Require { condition, flow, before, next }, span);
+        }
+        next
     }
 
     fn trace(&mut self, flow: FlowId, place: Place, next: NodeId) -> NodeId {
-        let op = Op::Trace {
-            slot: self.model.variables.next_key().plus(flow.index()),
-            point: self.points.point(flow, place),
-            next,
-        };
-        if self.binding.traced { self.add(op, self.model.flows[flow].span) } else { next }
+        if !self.binding.traced {
+            return next;
+        }
+        let op = Op::Trace { slot: point_slot(self.model, flow), point: self.points.point(flow, place), next };
+        self.add(op, self.model.flows[flow].span)
     }
 
     fn block(&mut self, block: &[Statement], mut next: NodeId, frame: &mut Frame<'m>) -> NodeId {
@@ -229,24 +255,16 @@ impl<'m> Lowering<'m> {
             if !matches!(statement.kind, StatementKind::Covers(_) | StatementKind::State(_)) {
                 begins = begins_with(std::slice::from_ref(statement));
             }
-            let finished = statement
-                .after
-                .as_ref()
-                .map_or(next, |site| self.extensions(site, Place::After(statement.index), next, None, frame));
-            let mut entry = self.statement(statement, finished, frame);
-            if matches!(
-                statement.kind,
-                StatementKind::Step(_)
-                    | StatementKind::State(_)
-                    | StatementKind::Call { .. }
-                    | StatementKind::Choose { .. }
-            ) {
+            if let Some(site) = &statement.after {
+                next = self.extensions(site, Place::After(statement.index), next, None, frame);
+            }
+            let mut entry = self.statement(statement, next, frame);
+            if is_pictured(&statement.kind) {
                 entry = self.trace(frame.id, Place::Statement(statement.index), entry);
             }
-            let entry = statement
-                .instead
-                .as_ref()
-                .map_or(entry, |site| self.extensions(site, Place::Before(statement.index), entry, begins, frame));
+            if let Some(site) = &statement.instead {
+                entry = self.extensions(site, Place::Before(statement.index), entry, begins, frame);
+            }
             next = frame.statements.plus(statement.index);
             self.fill(next, Op::Jump(entry), statement.span);
         }
@@ -256,59 +274,53 @@ impl<'m> Lowering<'m> {
     fn statement(&mut self, Statement { kind, span, .. }: &Statement, next: NodeId, frame: &mut Frame<'m>) -> NodeId {
         let span = *span;
         match kind {
-            StatementKind::Step(step) => {
-                let placeholders = step.placeholders.iter().map(|placeholder| self.placeholder(placeholder)).collect();
-                let next = self.add(
-                    Op::Step(Box::new(StepOp {
-                        kind: step.kind,
-                        placeholders,
-                        within: step.within.as_ref().map(number::to_f64),
-                        next,
-                    })),
-                    span,
-                );
-                self.binding.watched.map_or(next, |variable| self.add(Op::Watch { variable, next }, span))
-            }
+            StatementKind::Step(step) => self.step(step, next, span),
             StatementKind::Set { target, value } => {
                 let set = Box::new(Assignment { target: self.bind(target), value: self.code(value) });
                 self.add(Op::Set { set, next }, span)
             }
             StatementKind::If { arms, otherwise } => {
-                let otherwise = self.block(otherwise, next, frame);
-                arms.iter().rev().fold(otherwise, |otherwise, (condition, body)| {
-                    let (condition, then) = (self.code(condition), self.block(body, next, frame));
-                    self.decide(condition, then, otherwise)
-                })
+                let mut entry = self.block(otherwise, next, frame);
+                for (condition, body) in arms.iter().rev() {
+                    let condition = self.code(condition);
+                    let then = self.block(body, next, frame);
+                    entry = self.branch_if(condition, then, entry);
+                }
+                entry
             }
             StatementKind::Choose { choice, branches } => {
-                let mut options = Vec::new();
+                let mut alternatives = Vec::new();
                 for (branch, id) in branches.iter().zip(self.model.choices[*choice].branches.clone()) {
                     // A `goto` may lead into a part that the product lacks, so it is written out too.
                     let first = self.block(&branch.body, next, frame);
                     if branch.variant.is_none_or(|variant| self.bound_profile.variants[variant]) {
-                        options.push((self.terms(branch), (Mark::Branch(id), first)));
+                        alternatives.push(Alternative { terms: self.terms(branch), mark: Mark::Branch(id), first });
                     }
                 }
-                if options.is_empty() { next } else { self.choose(options, span) }
+                if alternatives.is_empty() { next } else { self.choose(alternatives, span) }
             }
             StatementKind::Repeat(body) => {
-                let (round, outer) = (self.reserve(1, span), std::mem::replace(&mut frame.loop_exit, next));
+                let round = self.reserve(1, span);
+                let outer_exit = std::mem::replace(&mut frame.loop_exit, next);
                 let first = self.block(body, round, frame);
-                frame.loop_exit = outer;
+                frame.loop_exit = outer_exit;
                 self.fill(round, Op::Jump(first), span);
                 round
             }
             StatementKind::Call { flow, tries } => {
-                let mut outcome = |value| {
-                    frame.flow.succeeded.map_or(next, |variable| self.add(Op::Reset { variable, value, next }, span))
-                };
-                let on_goal = outcome(1);
-                let on_abandon = if *tries || frame.flow.is_session { outcome(0) } else { frame.abandon };
+                let on_goal = self.set_succeeded(frame.flow, true, next, span);
+                let carries_on = *tries || frame.flow.is_session;
+                let on_abandon =
+                    if carries_on { self.set_succeeded(frame.flow, false, next, span) } else { frame.abandon };
                 self.include(*flow, on_goal, on_abandon, span)
             }
             StatementKind::State(state) => self.add(Op::Mark(Mark::State(*state), next), span),
             StatementKind::Covers(requirements) => {
-                requirements.iter().rev().fold(next, |next, &id| self.add(Op::Mark(Mark::Requirement(id), next), span))
+                let mut entry = next;
+                for &id in requirements.iter().rev() {
+                    entry = self.add(Op::Mark(Mark::Requirement(id), entry), span);
+                }
+                entry
             }
             StatementKind::Goto(index) => frame.statements.plus(*index),
             StatementKind::Leave(Leave::Break) => frame.loop_exit,
@@ -319,13 +331,37 @@ impl<'m> Lowering<'m> {
         }
     }
 
+    fn step(&mut self, step: &Step, next: NodeId, span: Span) -> NodeId {
+        let op = StepOp {
+            kind: step.kind,
+            placeholders: step.placeholders.iter().map(|placeholder| self.placeholder(placeholder)).collect(),
+            within: step.within.as_ref().map(number::to_f64),
+            next,
+        };
+        let node = self.add(Op::Step(Box::new(op)), span);
+        match self.binding.watched {
+            Some(variable) => self.add(Op::Watch { variable, next: node }, span),
+            None => node,
+        }
+    }
+
+    /// Stores the outcome of a call, if the calling flow has the variable `succeeded`.
+    fn set_succeeded(&mut self, caller: &Flow, succeeded: bool, next: NodeId, span: Span) -> NodeId {
+        match caller.succeeded {
+            Some(variable) => self.add(Op::Reset { variable, value: succeeded.into(), next }, span),
+            None => next,
+        }
+    }
+
     fn placeholder(&mut self, Placeholder { source, span }: &Placeholder) -> Placeholder {
         let mut source = source.clone();
-        source.expressions_mut().for_each(|expr| *expr = self.bind(expr));
+        for expr in source.expressions_mut() {
+            *expr = self.bind(expr);
+        }
         Placeholder { source, span: *span }
     }
 
-    fn decide(&mut self, condition: code::Code, then: NodeId, otherwise: NodeId) -> NodeId {
+    fn branch_if(&mut self, condition: Code, then: NodeId, otherwise: NodeId) -> NodeId {
         let span = condition.expr.span;
         match condition.expr.as_constant() {
             Some(value) if value.is_zero() => otherwise,
@@ -335,14 +371,12 @@ impl<'m> Lowering<'m> {
     }
 
     fn terms(&mut self, branch: &Branch) -> Terms {
-        let (guard, weight) = (
-            branch.guard.as_ref().map(|guard| self.code(guard)),
-            branch.weight.as_ref().map(|weight| self.code(weight)),
-        );
+        let guard = branch.guard.as_ref().map(|guard| self.code(guard));
+        let weight = branch.weight.as_ref().map(|weight| self.code(weight));
         Terms { guard, weight, precondition: self.precondition(begins_with(&branch.body)) }
     }
 
-    fn precondition(&mut self, flow: Option<FlowId>) -> Option<(FlowId, code::Code)> {
+    fn precondition(&mut self, flow: Option<FlowId>) -> Option<(FlowId, Code)> {
         let both = |left: Expr, right: Expr| Expr {
             span: left.span,
             kind: ExprKind::Binary(Operator::And, Box::new([left, right])),
@@ -351,20 +385,20 @@ impl<'m> Lowering<'m> {
         Some((flow?, self.code(&all)))
     }
 
-    fn choose(&mut self, options: Vec<(Terms, (Mark, NodeId))>, span: Span) -> NodeId {
-        let (terms, branches): (Vec<_>, Vec<_>) = options.into_iter().unzip();
+    /// A choice that can go only one way, whatever the data, is just that branch's mark.
+    fn choose(&mut self, alternatives: Vec<Alternative>, span: Span) -> NodeId {
+        let branches: Vec<_> = alternatives.iter().map(|alternative| (alternative.mark, alternative.first)).collect();
+        let terms = alternatives.into_iter().map(|alternative| alternative.terms).collect();
         let weights = Weights::new(terms, self.binding.uniform);
-        let possible = weights
-            .written
-            .iter()
-            .filter(|_| !weights.guarded)
-            .flatten()
-            .zip(&branches)
-            .filter(|(chance, _)| **chance > 0.0);
-        match possible.map(|(_, branch)| *branch).collect::<Vec<_>>()[..] {
-            [(mark, next)] => self.add(Op::Mark(mark, next), span),
-            _ => self.add(Op::Choose(Box::new(Choose { weights, branches, nested: false })), span),
+        if !weights.guarded
+            && let Some(written) = &weights.written
+        {
+            let mut possible = branches.iter().zip(written).filter(|(_, chance)| **chance > 0.0);
+            if let (Some((&(mark, next), _)), None) = (possible.next(), possible.next()) {
+                return self.add(Op::Mark(mark, next), span);
+            }
         }
+        self.add(Op::Choose(Box::new(Choose { weights, branches, nested: false })), span)
     }
 
     /// Considers the extensions of a site. `begins` is the use case that carrying on begins with.
@@ -377,7 +411,8 @@ impl<'m> Lowering<'m> {
         frame: &mut Frame<'m>,
     ) -> NodeId {
         let Choice { branches, span, .. } = &self.model.choices[site.choice];
-        let (mut certain, mut weighed) = (Vec::new(), Vec::new());
+        let mut certain = Vec::new();
+        let mut weighed = Vec::new();
         for (&index, id) in site.extensions.iter().zip(branches.clone()) {
             let Extension { branch, taken_at } = &frame.flow.extensions[index];
             let mut first = frame.extensions.plus(index);
@@ -385,18 +420,45 @@ impl<'m> Lowering<'m> {
                 first = self.add(Op::Reset { variable, value: frame.sites[index].len() as i64, next: first }, *span);
                 frame.sites[index].push(carry_on);
             }
-            let list = if branch.guard.is_some() && branch.weight.is_none() { &mut certain } else { &mut weighed };
-            list.push((self.terms(branch), (Mark::Branch(id), first)));
+            let alternative = Alternative { terms: self.terms(branch), mark: Mark::Branch(id), first };
+            if branch.guard.is_some() && branch.weight.is_none() {
+                certain.push(alternative);
+            } else {
+                weighed.push(alternative);
+            }
         }
         // With nothing else to take, a false precondition is reported where it stands.
-        let precondition = self.precondition(begins.filter(|_| !weighed.is_empty()));
-        weighed.push((Terms { precondition, ..Terms::default() }, (Mark::Branch(branches.last_id()), carry_on)));
-        let by_chance = self.choose(weighed, *span);
-        let first = certain.into_iter().rev().fold(by_chance, |otherwise, (terms, (mark, first))| {
-            let taken = self.add(Op::Mark(mark, first), *span);
-            let conditions = terms.precondition.map(|(_, condition)| condition).into_iter().chain(terms.guard);
-            conditions.fold(taken, |then, condition| self.decide(condition, then, otherwise))
-        });
-        self.trace(frame.id, place, first)
+        let precondition = if weighed.is_empty() { None } else { self.precondition(begins) };
+        let terms = Terms { precondition, ..Terms::default() };
+        weighed.push(Alternative { terms, mark: Mark::Branch(branches.last_id()), first: carry_on });
+        let mut entry = self.choose(weighed, *span);
+        // An extension with a guard and no weight is taken whenever it can be, the earliest first.
+        for Alternative { terms, mark, first } in certain.into_iter().rev() {
+            let otherwise = entry;
+            entry = self.add(Op::Mark(mark, first), *span);
+            if let Some((_, precondition)) = terms.precondition {
+                entry = self.branch_if(precondition, entry, otherwise);
+            }
+            if let Some(guard) = terms.guard {
+                entry = self.branch_if(guard, entry, otherwise);
+            }
+        }
+        self.trace(frame.id, place, entry)
+    }
+}
+
+/// Whether a picture of the flow shows this statement.
+fn is_pictured(kind: &StatementKind) -> bool {
+    match kind {
+        StatementKind::Step(_)
+        | StatementKind::State(_)
+        | StatementKind::Call { .. }
+        | StatementKind::Choose { .. } => true,
+        StatementKind::Set { .. }
+        | StatementKind::If { .. }
+        | StatementKind::Repeat(_)
+        | StatementKind::Covers(_)
+        | StatementKind::Goto(_)
+        | StatementKind::Leave(_) => false,
     }
 }

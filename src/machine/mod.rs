@@ -6,6 +6,7 @@
 
 mod belief;
 mod binding;
+mod bound_profile;
 mod code;
 mod digest;
 mod evaluate;
@@ -17,6 +18,7 @@ mod packing;
 mod program;
 mod running;
 mod walk;
+mod weight_totals;
 mod weights;
 mod workload;
 
@@ -24,13 +26,15 @@ use std::sync::Arc;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::ids::TiVec;
-use crate::model::{Model, Product};
+use crate::model::{FlowId, Model, Product, VariableId};
 
 pub use belief::{Belief, log_sum};
-pub use binding::{Binding, BoundPartition, BoundProfile};
+pub use binding::Binding;
+pub use bound_profile::{BoundPartition, BoundProfile};
 pub use evaluate::{Data, UNSET};
 pub use expand::{Expander, Successor, Visit};
 pub use faults::circle;
+pub use packing::Packing;
 pub use program::*;
 pub use running::Offer;
 pub use walk::{Decide, Script, Walk};
@@ -44,41 +48,38 @@ pub struct Machine {
     pub product: Product,
     /// One for each profile that a use may draw.
     pub bound_profiles: Vec<BoundProfile>,
-    /// Those that need the params' values.
+    /// The warnings that need the params' values.
     pub warnings: Vec<Diagnostic>,
     nodes: TiVec<NodeId, Node>,
     start: NodeId,
-    packing: packing::Packing,
+    packing: Arc<Packing>,
 }
 
 impl Machine {
     pub fn new(model: Arc<Model>, binding: Binding) -> Result<Machine, Vec<Diagnostic>> {
         let product = binding.chosen_product(&model)?;
         let bound_profiles = binding.bound_profiles(&model, &product)?;
-        let warnings = bound_profiles.iter().flat_map(|bound_profile| weights::review(&model, bound_profile)).collect();
+        let warnings = bound_profiles.iter().flat_map(|profile| weight_totals::warnings(&model, profile)).collect();
         let (nodes, start) = lower::lower(&model, &binding, &bound_profiles).map_err(|error| vec![error])?;
-        let packing = packing::Packing::new(
-            &model,
-            &nodes,
-            &bound_profiles,
-            &liveness::live_variables(&model, &nodes, &bound_profiles),
-        );
+        let live = liveness::live_variables(&model, &nodes, &bound_profiles);
+        let packing = Arc::new(Packing::new(&model, &nodes, &bound_profiles, &live));
         let machine = Machine { model, binding, product, bound_profiles, warnings, nodes, start, packing };
-        machine.workload().map(|workload| machine.users(workload)).transpose().map_err(|error| vec![error])?;
+        if let Some(workload) = machine.workload() {
+            machine.users(workload).map_err(|error| vec![error])?;
+        }
         Ok(machine)
     }
 
     /// The profile that was asked for, as the model spells it.
     pub fn profile_name(&self) -> Option<&str> {
-        self.binding
-            .profile
-            .as_ref()
-            .and(self.bound_profiles[0].profile)
-            .map(|profile| self.model.profiles[profile].name.as_str())
+        self.binding.profile.as_ref()?;
+        let profile = self.bound_profiles[0].profile?;
+        Some(&self.model.profiles[profile].name)
     }
 
     pub fn product_name(&self) -> Option<&str> {
-        self.binding.product.as_ref().map(|_| self.product.name.as_str())
+        self.binding.product.as_ref()?;
+        Some(&self.product.name)
     }
 
     /// Where a use begins, with no data yet.
@@ -95,6 +96,29 @@ impl Machine {
         &self.bound_profiles[self.node(node).bound_profile as usize]
     }
 
+    /// The packing that keeps all live data, so that states which pack alike have the same future.
+    ///
+    /// A chain's states are read with the chain's own packing, which may keep less.
+    #[inline]
+    pub fn packing(&self) -> &Arc<Packing> {
+        &self.packing
+    }
+
+    // TEMPORARY: use machine.packing().pack
+    pub fn pack(&self, node: NodeId, data: &Data, words: &mut Vec<u64>) {
+        self.packing.pack(node, data, words);
+    }
+
+    // TEMPORARY: use machine.packing().node_of
+    pub fn node_of(&self, key: &[u64]) -> NodeId {
+        self.packing.node_of(key)
+    }
+
+    // TEMPORARY: use machine.packing().unpack, or chain.unpack for a state of a chain
+    pub fn unpack(&self, key: &[u64], data: &mut Data) -> NodeId {
+        self.packing.unpack(key, data)
+    }
+
     /// Data in which nothing has a value.
     pub fn blank(&self) -> Data {
         Data::new(slots(&self.model))
@@ -104,4 +128,9 @@ impl Machine {
 /// One for each variable, and one for each flow to remember its latest [`Point`] in.
 fn slots(model: &Model) -> usize {
     model.variables.len() + model.flows.len()
+}
+
+/// The slot in which a flow remembers its latest [`Point`].
+fn point_slot(model: &Model, flow: FlowId) -> VariableId {
+    model.variables.next_key().plus(flow.index())
 }

@@ -1,23 +1,28 @@
-//! A state as a few words: its node, and the values of the variables that are live there.
+//! A state as a few words: its node, and the values of the variables that are kept there.
+//!
+//! Two states pack alike exactly if they agree on those. Keys can be read only by the packing that wrote them.
 
 use std::ops::RangeInclusive;
 
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
-use super::{BoundProfile, Data, Machine, Node, NodeId, Op, UNSET, binding, slots};
-use crate::base::ids::TiSlice;
-use crate::model::{Domain, ExprKind, Model, Source, VariableId};
+use super::bound_profile::whole_bound;
+use super::{BoundProfile, Data, Node, NodeId, Op, UNSET, slots};
+use crate::base::ids::{TiSlice, TiVec};
+use crate::model::{Domain, Expr, ExprKind, Model, Source, VariableId};
 
-#[derive(Debug)]
+/// The default has no words. It is for a chain that no machine built.
+#[derive(Debug, Default)]
 pub struct Packing {
     width: usize,
     node_mask: u64,
     /// For each node, its layout. Only choices and steps have one that is not empty.
-    layout_of: Vec<u32>,
+    layout_of: TiVec<NodeId, u32>,
     layouts: Vec<Vec<Field>>,
 }
 
+/// Where one variable lies in a key.
 #[derive(Debug)]
 struct Field {
     slot: VariableId,
@@ -28,27 +33,72 @@ struct Field {
     base: i64,
 }
 
+type Ranges = TiVec<VariableId, RangeInclusive<i64>>;
+
 impl Packing {
-    pub fn new(
+    /// `kept` has, for each node, the variables that a state at that node keeps.
+    pub(super) fn new(
         model: &Model,
         nodes: &TiSlice<NodeId, Node>,
         bound_profiles: &[BoundProfile],
-        live: &[FixedBitSet],
+        kept: &TiSlice<NodeId, FixedBitSet>,
     ) -> Packing {
         let ranges = ranges(model, nodes, bound_profiles);
         let node_bits = usize::BITS - nodes.len().leading_zeros();
-        let mut known: FxHashMap<Vec<usize>, u32> = FxHashMap::default();
+        let mut known: FxHashMap<Vec<VariableId>, u32> = FxHashMap::default();
         let mut layouts = Vec::new();
-        let layout_of = nodes.iter().zip(live).map(|(node, live)| {
-            let slots = if matches!(node.op, Op::Choose(_) | Op::Step(_)) { live.ones().collect() } else { vec![] };
-            *known.entry(slots).or_insert_with_key(|slots| {
+        let mut layout_of = TiVec::with_capacity(nodes.len());
+        for (node, kept) in nodes.iter().zip(kept) {
+            let is_state = matches!(node.op, Op::Choose(_) | Op::Step(_));
+            let slots = if is_state { kept.ones().map(VariableId::new).collect() } else { vec![] };
+            let index = known.entry(slots).or_insert_with_key(|slots| {
                 layouts.push(layout(slots, &ranges, node_bits));
                 layouts.len() as u32 - 1
-            })
-        });
-        let layout_of = layout_of.collect();
+            });
+            layout_of.push(*index);
+        }
         let width = layouts.iter().flatten().map(|field| field.word as usize + 1).max().unwrap_or(1);
         Packing { width, node_mask: (1 << node_bits) - 1, layout_of, layouts }
+    }
+
+    /// The words in a packed state.
+    #[inline]
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// Appends the state's words.
+    #[inline]
+    pub fn pack(&self, node: NodeId, data: &Data, words: &mut Vec<u64>) {
+        let start = words.len();
+        words.resize(start + self.width, 0);
+        let key = &mut words[start..];
+        key[0] = node.raw().into();
+        for field in self.fields(node) {
+            let value = data.values[field.slot];
+            let code = if value == UNSET { 0 } else { value.wrapping_sub(field.base) as u64 };
+            key[field.word as usize] |= code << field.shift;
+        }
+    }
+
+    #[inline]
+    pub fn node_of(&self, key: &[u64]) -> NodeId {
+        NodeId::from_raw((key[0] & self.node_mask) as u32)
+    }
+
+    /// The slots that a state keeps, with their values.
+    #[inline]
+    pub fn live(&self, key: &[u64]) -> impl Iterator<Item = (VariableId, i64)> {
+        self.fields(self.node_of(key)).iter().map(|field| (field.slot, field.read(key)))
+    }
+
+    /// Puts the values that a state keeps into `data`. The other slots are left as they were.
+    #[inline]
+    pub fn unpack(&self, key: &[u64], data: &mut Data) -> NodeId {
+        for (slot, value) in self.live(key) {
+            data.values[slot] = value;
+        }
+        self.node_of(key)
     }
 
     #[inline]
@@ -57,30 +107,43 @@ impl Packing {
     }
 }
 
-fn layout(slots: &[usize], ranges: &[RangeInclusive<i64>], node_bits: u32) -> Vec<Field> {
-    let (mut word, mut used) = (0, node_bits);
-    let field = |&slot: &usize| {
+impl Field {
+    #[inline]
+    fn read(&self, key: &[u64]) -> i64 {
+        match (key[self.word as usize] >> self.shift) & self.mask {
+            0 => UNSET,
+            code => (code as i64).wrapping_add(self.base),
+        }
+    }
+}
+
+/// Places the slots one after another, behind the node's bits. No field spans two words.
+fn layout(slots: &[VariableId], ranges: &Ranges, node_bits: u32) -> Vec<Field> {
+    let mut fields = Vec::with_capacity(slots.len());
+    let mut word = 0;
+    let mut used = node_bits;
+    for &slot in slots {
         let base = ranges[slot].start() - 1;
         let bits = u64::BITS - (ranges[slot].end().wrapping_sub(base) as u64).leading_zeros();
         if used + bits > u64::BITS {
-            (word, used) = (word + 1, 0);
+            word += 1;
+            used = 0;
         }
+        fields.push(Field { slot, word, shift: used, mask: u64::MAX >> (u64::BITS - bits), base });
         used += bits;
-        Field { slot: VariableId::new(slot), word, shift: used - bits, mask: u64::MAX >> (u64::BITS - bits), base }
-    };
-    slots.iter().map(field).collect()
+    }
+    fields
 }
 
 /// For each slot, a range that holds its values under every profile.
-fn ranges(model: &Model, nodes: &TiSlice<NodeId, Node>, bound_profiles: &[BoundProfile]) -> Vec<RangeInclusive<i64>> {
-    let hull = |a: RangeInclusive<i64>, b: RangeInclusive<i64>| *a.start().min(b.start())..=*a.end().max(b.end());
+fn ranges(model: &Model, nodes: &TiSlice<NodeId, Node>, bound_profiles: &[BoundProfile]) -> Ranges {
     let declared = |slot: VariableId| {
         bound_profiles.iter().map(|bound_profile| bound_profile.ranges[slot].clone()).reduce(hull).unwrap_or(0..=0)
     };
     let is_undeclared =
         |slot: VariableId| model.variables.get(slot).is_some_and(|variable| matches!(variable.domain, Domain::Whole));
     // An undeclared number has no bounds, but mostly it is only ever drawn from a constant range.
-    let mut ranges: Vec<_> = (0..slots(model))
+    let mut ranges: Ranges = (0..slots(model))
         .map(VariableId::new)
         .map(|slot| if is_undeclared(slot) { 0..=0 } else { declared(slot) })
         .collect();
@@ -99,9 +162,7 @@ fn ranges(model: &Model, nodes: &TiSlice<NodeId, Node>, bound_profiles: &[BoundP
             Op::Step(step) => {
                 for placeholder in &step.placeholders {
                     if let Source::Range { variable, low, high } = &placeholder.source {
-                        let [low, high] =
-                            [low, high].map(|bound| binding::whole_bound(bound.as_constant()?, bound.span).ok());
-                        widen(*variable, low.zip(high).map(|(low, high)| low..=high));
+                        widen(*variable, constant_range(low, high));
                     }
                 }
             }
@@ -111,45 +172,12 @@ fn ranges(model: &Model, nodes: &TiSlice<NodeId, Node>, bound_profiles: &[BoundP
     ranges
 }
 
-impl Machine {
-    /// The words in a packed state.
-    pub fn width(&self) -> usize {
-        self.packing.width
-    }
+fn constant_range(low: &Expr, high: &Expr) -> Option<RangeInclusive<i64>> {
+    let constant = |bound: &Expr| whole_bound(bound.as_constant()?, bound.span).ok();
+    Some(constant(low)?..=constant(high)?)
+}
 
-    /// Appends the state's words.
-    #[inline]
-    pub fn pack(&self, node: NodeId, data: &Data, words: &mut Vec<u64>) {
-        let start = words.len();
-        words.resize(start + self.packing.width, 0);
-        let key = &mut words[start..];
-        key[0] = node.raw().into();
-        for field in self.packing.fields(node) {
-            let value = data.values[field.slot];
-            let code = if value == UNSET { 0 } else { value.wrapping_sub(field.base) as u64 };
-            key[field.word as usize] |= code << field.shift;
-        }
-    }
-
-    pub fn node_of(&self, key: &[u64]) -> NodeId {
-        NodeId::from_raw((key[0] & self.packing.node_mask) as u32)
-    }
-
-    /// The live slots of a state, with their values.
-    #[inline]
-    pub fn live(&self, key: &[u64]) -> impl Iterator<Item = (VariableId, i64)> {
-        self.packing.fields(self.node_of(key)).iter().map(|field| {
-            match (key[field.word as usize] >> field.shift) & field.mask {
-                0 => (field.slot, UNSET),
-                code => (field.slot, (code as i64).wrapping_add(field.base)),
-            }
-        })
-    }
-
-    /// Puts a state's live values into `data`. The other slots keep what they held, which nothing will read.
-    #[inline]
-    pub fn unpack(&self, key: &[u64], data: &mut Data) -> NodeId {
-        self.live(key).for_each(|(slot, value)| data.values[slot] = value);
-        self.node_of(key)
-    }
+/// The least range that holds both.
+fn hull(a: RangeInclusive<i64>, b: RangeInclusive<i64>) -> RangeInclusive<i64> {
+    *a.start().min(b.start())..=*a.end().max(b.end())
 }

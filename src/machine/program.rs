@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::Weights;
 use super::code::Code;
 use crate::base::diagnostic::Span;
-use crate::base::ids::ids;
+use crate::base::ids::{TiVec, ids, ti_vec};
 use crate::base::number::Number;
 use crate::model::{
     BranchId, Expr, FlowId, Model, NamedStateId, Placeholder, PoolId, RequirementId, Shape, StepId, Symbol, VariableId,
@@ -41,12 +41,14 @@ pub enum Op {
         then: NodeId,
         otherwise: NodeId,
     },
+    /// A precondition of `flow` if `before`, and else a postcondition.
     Require {
         condition: Box<Code>,
         flow: FlowId,
         before: bool,
         next: NodeId,
     },
+    /// Goes back to the site whose index `taken_at` holds.
     Resume {
         taken_at: VariableId,
         sites: Box<[NodeId]>,
@@ -105,7 +107,7 @@ pub enum Mark {
     State(NamedStateId),
     Requirement(RequirementId),
     Branch(BranchId),
-    /// The use draws this instance.
+    /// The use draws the bound profile with this index.
     Profile(u32),
     /// The value that the watched variable has before a step. Bytes keep a mark small.
     Holds([u8; 8]),
@@ -132,42 +134,56 @@ pub enum Place {
     Quit,
 }
 
-/// Numbers the points of all flows.
-pub struct Points(Vec<u32>);
+/// Numbers the points of all flows. A flow has its start, three points for each statement, and three ends.
+pub struct Points {
+    /// Each flow's first number, and at last the number of points.
+    starts: TiVec<FlowId, u32>,
+}
 
 impl Points {
     pub fn new(model: &Model) -> Points {
-        let ends = model.flows.iter().scan(0, |end, flow| {
-            *end += 3 * flow.size as u32 + 4;
-            Some(*end)
-        });
-        Points(std::iter::once(0).chain(ends).collect())
+        let mut starts = ti_vec![0];
+        let mut end = 0;
+        for flow in &model.flows {
+            end += 3 * flow.size as u32 + 4;
+            starts.push(end);
+        }
+        Points { starts }
     }
 
     pub fn point(&self, flow: FlowId, place: Place) -> Point {
+        let start = self.starts[flow];
+        let end = self.starts[flow.plus(1)];
         Point(match place {
-            Place::Start => self.0[flow],
-            Place::Before(index) => self.0[flow] + 1 + 3 * index as u32,
-            Place::Statement(index) => self.0[flow] + 2 + 3 * index as u32,
-            Place::After(index) => self.0[flow] + 3 + 3 * index as u32,
-            Place::Goal => self.0[flow.plus(1)] - 3,
-            Place::Abandon => self.0[flow.plus(1)] - 2,
-            Place::Quit => self.0[flow.plus(1)] - 1,
+            Place::Start => start,
+            Place::Before(index) => start + 1 + 3 * index as u32,
+            Place::Statement(index) => start + 2 + 3 * index as u32,
+            Place::After(index) => start + 3 + 3 * index as u32,
+            Place::Goal => end - 3,
+            Place::Abandon => end - 2,
+            Place::Quit => end - 1,
         })
     }
 
     pub fn place(&self, Point(point): Point) -> (FlowId, Place) {
-        let flow = self.0.partition_point(|&start| start <= point) - 1;
-        let place = match (point - self.0[flow], self.0[flow + 1] - point) {
+        let flow = FlowId::new(self.starts.raw.partition_point(|&start| start <= point) - 1);
+        let from_start = (point - self.starts[flow]) as usize;
+        let to_end = self.starts[flow.plus(1)] - point;
+        let place = match (from_start, to_end) {
             (0, _) => Place::Start,
             (_, 3) => Place::Goal,
             (_, 2) => Place::Abandon,
             (_, 1) => Place::Quit,
-            (offset, _) => {
-                [Place::Before, Place::Statement, Place::After][(offset as usize - 1) % 3]((offset as usize - 1) / 3)
+            _ => {
+                let statement = (from_start - 1) / 3;
+                match (from_start - 1) % 3 {
+                    0 => Place::Before(statement),
+                    1 => Place::Statement(statement),
+                    _ => Place::After(statement),
+                }
             }
         };
-        (FlowId::new(flow), place)
+        (flow, place)
     }
 }
 
@@ -191,8 +207,10 @@ pub enum Value {
 
 impl Value {
     pub fn new(shape: Shape, value: Number) -> Value {
-        let whole = i64::try_from(*value.numer()).ok().filter(|_| value.is_integer());
-        whole.map_or_else(|| Value::Fraction(Box::new(value)), |whole| Value::of(shape, whole))
+        match i64::try_from(*value.numer()) {
+            Ok(whole) if value.is_integer() => Value::of(shape, whole),
+            _ => Value::Fraction(Box::new(value)),
+        }
     }
 
     pub fn of(shape: Shape, value: i64) -> Value {
@@ -236,11 +254,11 @@ pub struct Label {
 impl Label {
     /// `Actor: text`, with the values after it.
     pub fn show(&self, model: &Model) -> String {
-        let names = model.steps[self.step].parameters.iter().map(|(name, _)| name);
-        let fill = |text: String, (name, value): (&String, &Value)| {
-            text.replacen(&format!("{{{name}}}"), &format!("{{{name} = {}}}", value.show(model)), 1)
-        };
-        names.zip(&self.values).fold(model.step_name(self.step), fill)
+        let mut text = model.step_name(self.step);
+        for ((name, _), value) in model.steps[self.step].parameters.iter().zip(&self.values) {
+            text = text.replacen(&format!("{{{name}}}"), &format!("{{{name} = {}}}", value.show(model)), 1);
+        }
+        text
     }
 }
 
@@ -271,11 +289,11 @@ impl Op {
             | Op::Set { next, .. }
             | Op::Require { next, .. }
             | Op::Trace { next, .. }
-            | Op::Watch { next, .. } => [next].into_iter().collect(),
+            | Op::Watch { next, .. } => smallvec![next],
             Op::If { then, otherwise, .. } => [then, otherwise].into(),
             Op::Resume { sites, .. } => sites.iter_mut().collect(),
             Op::Choose(choose) => choose.branches.iter_mut().map(|(_, next)| next).collect(),
-            Op::Step(step) => [&mut step.next].into_iter().collect(),
+            Op::Step(step) => smallvec![&mut step.next],
             Op::RunOff | Op::End => SmallVec::new(),
         }
     }

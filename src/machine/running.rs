@@ -2,14 +2,15 @@
 
 use smallvec::SmallVec;
 
+use super::bound_profile::whole_bound;
 use super::evaluate::{Undefined, evaluate, holds, place};
 use super::{
-    Assignment, BoundPartition, Chances, Choose, Data, Machine, Mark, NodeId, Op, Point, StepOp, Value, binding, faults,
+    Assignment, BoundPartition, Chances, Choose, Data, Machine, Mark, NodeId, Op, Point, StepOp, Value, faults,
 };
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::ids::ti_vec;
 use crate::base::number::Number;
-use crate::model::{Expr, GIVEN_ACTOR, Literal, Placeholder, Shape, Source, VariableId};
+use crate::model::{Expr, ExprKind, GIVEN_ACTOR, Literal, Placeholder, PoolId, Shape, Source, Symbol, VariableId};
 
 /// The statements that may run between two decisions.
 const MAX_SILENT: u32 = 20_000_000;
@@ -43,6 +44,11 @@ impl Offer {
         }
     }
 
+    /// All of its values, in order.
+    pub fn values(&self) -> impl Iterator<Item = Value> {
+        (0..self.count() as u64).map(|index| self.get(index).0)
+    }
+
     /// The probability that it shows this value.
     pub fn chance(&self, value: &Value) -> f64 {
         match (self, value) {
@@ -61,11 +67,15 @@ impl Machine {
     #[inline]
     pub fn settle(&self, mut node: NodeId, data: &mut Data, marks: &mut Vec<Mark>) -> Result<NodeId, Diagnostic> {
         let model = &*self.model;
-        let (mut ran, mut seen) = (0u32, None);
+        let mut executed = 0u32;
+        let mut seen = None;
         loop {
             node = match &self.node(node).op {
                 Op::Choose(_) | Op::Step(_) => return Ok(node),
-                Op::End => return self.check_invariants(node, data, false).map(|()| node),
+                Op::End => {
+                    self.check_invariants(node, data, false)?;
+                    return Ok(node);
+                }
                 Op::Jump(next) => *next,
                 Op::Mark(mark, next) => {
                     marks.push(*mark);
@@ -80,7 +90,8 @@ impl Machine {
                     *next
                 }
                 Op::If { condition, then, otherwise } => match condition.holds(model, data) {
-                    Ok(holds) => *if holds { then } else { otherwise },
+                    Ok(true) => *then,
+                    Ok(false) => *otherwise,
                     Err(why) => return Err(self.undefined(why, &condition.expr, data)),
                 },
                 Op::Require { condition, flow, before, next } => match condition.holds(model, data) {
@@ -90,7 +101,7 @@ impl Machine {
                 },
                 Op::Resume { taken_at, sites } => {
                     let site = usize::try_from(data.values[*taken_at]).ok().and_then(|site| sites.get(site));
-                    *site.ok_or_else(|| faults::never_taken(self.node(node).span))?
+                    *site.ok_or_else(|| faults::resume_without_site(self.node(node).span))?
                 }
                 Op::Trace { slot, point, next } => {
                     marks.push(Mark::Edge(Point(data.values[*slot] as u32), *point));
@@ -103,9 +114,9 @@ impl Machine {
                 }
                 Op::RunOff => return Err(faults::run_off(self.node(node).span)),
             };
-            ran += 1;
-            if ran >= 64 {
-                self.watch_for_circle(ran, node, data, &mut seen)?;
+            executed += 1;
+            if executed >= 64 {
+                self.watch_for_circle(executed, node, data, &mut seen)?;
             }
         }
     }
@@ -114,7 +125,7 @@ impl Machine {
     #[cold]
     fn watch_for_circle(
         &self,
-        ran: u32,
+        executed: u32,
         node: NodeId,
         data: &Data,
         seen: &mut Option<(NodeId, Vec<i64>)>,
@@ -122,10 +133,10 @@ impl Machine {
         if seen.as_ref().is_some_and(|(at, values)| *at == node && *values == data.values.raw) {
             return Err(faults::circle(self.node(node).span));
         }
-        if ran > MAX_SILENT {
+        if executed > MAX_SILENT {
             return Err(faults::endless(self.node(node).span, "statements"));
         }
-        if ran.is_power_of_two() {
+        if executed.is_power_of_two() {
             *seen = Some((node, data.values.raw.clone()));
         }
         Ok(())
@@ -133,7 +144,7 @@ impl Machine {
 
     #[inline]
     fn assign(&self, node: NodeId, set: &Assignment, data: &mut Data) -> Result<(), Diagnostic> {
-        if let crate::model::ExprKind::Variable(variable) = set.target.kind
+        if let ExprKind::Variable(variable) = set.target.kind
             && self.bound_profile(node).members[variable].is_empty()
             && let Some(value) =
                 set.value.quick(data).filter(|value| self.bound_profile(node).ranges[variable].contains(value))
@@ -192,7 +203,7 @@ impl Machine {
 
     /// Checks what must hold before the step at `node`.
     #[inline]
-    pub fn admit(&self, node: NodeId, step: &StepOp, data: &Data) -> Result<(), Diagnostic> {
+    pub fn check_before_step(&self, node: NodeId, step: &StepOp, data: &Data) -> Result<(), Diagnostic> {
         if self.bound_profile(node).invariants.is_empty() {
             Ok(())
         } else {
@@ -206,7 +217,7 @@ impl Machine {
         choose
             .weights
             .chances(&self.model, data, chances)
-            .map_err(|why| self.unweighable(why, self.node(node).span, &choose.weights, Some(choose), data))
+            .map_err(|why| self.weight_error(why, self.node(node).span, &choose.weights, Some(choose), data))
     }
 
     /// What a placeholder of the step at `node` can show, once those to its left have their values.
@@ -216,66 +227,84 @@ impl Machine {
         Placeholder { source, span }: &Placeholder,
         data: &Data,
     ) -> Result<Offer, Diagnostic> {
-        let model = &*self.model;
-        let value = |expr: &Expr| evaluate(model, expr, data).map_err(|why| self.undefined(why, expr, data));
-        Ok(match source {
-            Source::Any => Offer::Shown(Value::Any),
-            Source::AnyOrNone => Offer::Shown(Value::AnyOrNone),
-            Source::Computed(expr, shape) => Offer::Shown(Value::new(*shape, value(expr)?)),
-            Source::Concrete(expr, _) => self.rehearse(node, expr, data).map(|()| Offer::Shown(Value::Concrete))?,
+        match source {
+            Source::Any => Ok(Offer::Shown(Value::Any)),
+            Source::AnyOrNone => Ok(Offer::Shown(Value::AnyOrNone)),
+            Source::Computed(expr, shape) => Ok(Offer::Shown(Value::new(*shape, self.value(expr, data)?))),
+            Source::Concrete(expr, _) => {
+                self.check_computable(node, expr, data)?;
+                Ok(Offer::Shown(Value::Concrete))
+            }
             Source::Pool { pool, fixed: Some(symbol), .. } => {
-                Offer::Shown(Value::of(Shape::Partition(*pool), symbol.value()))
+                Ok(Offer::Shown(Value::Partition { pool: *pool, symbol: *symbol }))
             }
-            Source::Pool { pool, fixed: None, .. } => {
-                let (weights, mut chances) = (&self.bound_profile(node).pools[*pool].weights, Chances::new());
-                let explain = |why| {
-                    self.unweighable(why, model.pools[*pool].span, weights, None, data)
-                        .related(*span, "it is drawn from here")
-                };
-                weights.chances(model, data, &mut chances).map_err(explain)?;
-                let symbols = model.pools[*pool].partitions.iter().map(|partition| partition.symbol.index() as i64);
-                Offer::Among(
-                    Shape::Partition(*pool),
-                    symbols.zip(chances).filter(|(_, chance)| *chance > 0.0).collect(),
-                )
+            Source::Pool { pool, fixed: None, .. } => self.offer_partitions(node, *pool, *span, data),
+            Source::Range { variable, low, high } => {
+                let low = whole_bound(self.value(low, data)?, low.span)?;
+                let high = whole_bound(self.value(high, data)?, high.span)?;
+                self.offer_range(node, *variable, low, high, *span)
             }
-            Source::Range { variable, low: from, high: to } => {
-                let (low, high) =
-                    (binding::whole_bound(value(from)?, from.span)?, binding::whole_bound(value(to)?, to.span)?);
-                if low > high {
-                    return Err(faults::nothing_to_draw(
-                        *span,
-                        &model.variables[*variable].name,
-                        format!("the range is {low}..{high} here"),
-                    ));
-                }
-                match [low, high].into_iter().find(|&end| !self.bound_profile(node).fits(*variable, end)) {
-                    Some(end) => {
-                        return Err(self
-                            .out_of_range(node, *variable, i128::from(end).into(), *span)
-                            .label(format!("this draws from {low}..{high}")));
-                    }
-                    None => Offer::Range(low, high),
-                }
+            Source::Objects { variable, candidates } => self.offer_objects(*variable, candidates, *span, data),
+        }
+    }
+
+    #[inline]
+    fn value(&self, expr: &Expr, data: &Data) -> Result<Number, Diagnostic> {
+        evaluate(&self.model, expr, data).map_err(|why| self.undefined(why, expr, data))
+    }
+
+    fn offer_partitions(&self, node: NodeId, id: PoolId, span: Span, data: &Data) -> Result<Offer, Diagnostic> {
+        let pool = &self.model.pools[id];
+        let weights = &self.bound_profile(node).pools[id].weights;
+        let mut chances = Chances::new();
+        if let Err(why) = weights.chances(&self.model, data, &mut chances) {
+            return Err(self.weight_error(why, pool.span, weights, None, data).related(span, "it is drawn from here"));
+        }
+        let symbols = pool.partitions.iter().map(|partition| partition.symbol.value());
+        Ok(Offer::Among(Shape::Partition(id), symbols.zip(chances).filter(|(_, chance)| *chance > 0.0).collect()))
+    }
+
+    fn offer_range(
+        &self,
+        node: NodeId,
+        variable: VariableId,
+        low: i64,
+        high: i64,
+        span: Span,
+    ) -> Result<Offer, Diagnostic> {
+        if low > high {
+            let name = &self.model.variables[variable].name;
+            return Err(faults::nothing_to_draw(span, name, format!("the range is {low}..{high} here")));
+        }
+        for end in [low, high] {
+            if !self.bound_profile(node).fits(variable, end) {
+                let error = self.out_of_range(node, variable, i128::from(end).into(), span);
+                return Err(error.label(format!("this draws from {low}..{high}")));
             }
-            Source::Objects { variable, candidates } => {
-                let mut options = SmallVec::<[(i64, f64); 8]>::new();
-                for (object, condition) in candidates {
-                    if holds(model, condition, data).map_err(|why| self.undefined(why, condition, data))? {
-                        options.push((object.value(), 0.0));
-                    }
-                }
-                if options.is_empty() {
-                    return Err(faults::nothing_to_draw(
-                        *span,
-                        &model.variables[*variable].name,
-                        "no object meets the condition here".into(),
-                    ));
-                }
-                let even = 1.0 / options.len() as f64;
-                Offer::Among(Shape::Symbol, options.into_iter().map(|(object, _)| (object, even)).collect())
+        }
+        Ok(Offer::Range(low, high))
+    }
+
+    /// The objects that meet their condition, evenly.
+    fn offer_objects(
+        &self,
+        variable: VariableId,
+        candidates: &[(Symbol, Expr)],
+        span: Span,
+        data: &Data,
+    ) -> Result<Offer, Diagnostic> {
+        let mut objects = SmallVec::<[i64; 8]>::new();
+        for (object, condition) in candidates {
+            if holds(&self.model, condition, data).map_err(|why| self.undefined(why, condition, data))? {
+                objects.push(object.value());
             }
-        })
+        }
+        if objects.is_empty() {
+            let name = &self.model.variables[variable].name;
+            return Err(faults::nothing_to_draw(span, name, "no object meets the condition here".into()));
+        }
+        let even = 1.0 / objects.len() as f64;
+        Ok(Offer::Among(Shape::Symbol, objects.into_iter().map(|object| (object, even)).collect()))
     }
 
     /// Works out an expression over concrete values, with `draw` for each that has not been drawn yet.
@@ -303,9 +332,10 @@ impl Machine {
     }
 
     /// Finds what would keep a concrete expression from having a value whatever is drawn, or whenever text is.
-    fn rehearse(&self, node: NodeId, expr: &Expr, data: &Data) -> Result<(), Diagnostic> {
+    fn check_computable(&self, node: NodeId, expr: &Expr, data: &Data) -> Result<(), Diagnostic> {
         let mut trial = self.blank();
-        (trial.values, trial.concrete) = (data.values.clone(), ti_vec![None; data.values.len()]);
+        trial.values = data.values.clone();
+        trial.concrete = ti_vec![None; data.values.len()];
         let mut example = |variable, data: &Data| match self.partition_of(node, variable, data) {
             Some(BoundPartition::Listed(values)) => {
                 values.iter().find(|value| !matches!(value, Literal::Number(_))).unwrap_or(&values[0]).clone()
@@ -335,7 +365,9 @@ impl Data {
     /// Gives a placeholder's value to the variable that it is drawn into, if there is one.
     #[inline]
     pub fn draw(&mut self, placeholder: &Placeholder, value: &Value) {
-        if let Some((variable, stored)) = placeholder.source.drawn().zip(value.stored()) {
+        if let Some(variable) = placeholder.source.drawn()
+            && let Some(stored) = value.stored()
+        {
             self.set(variable, stored);
         }
     }

@@ -43,12 +43,18 @@ impl<'m> Walk<'m> {
         if let Op::Step(step) = &self.machine.node(self.node).op { Some(step) } else { None }
     }
 
+    /// Appends its node and all of its live data, which decide its future.
+    #[inline]
+    pub fn pack(&self, key: &mut Vec<u64>) {
+        self.machine.packing().pack(self.node, &self.data, key);
+    }
+
     /// Runs on to the next choice, step or end, and gives the choice if it is one.
     pub fn settle(&mut self) -> Result<Option<&'m Choose>, Diagnostic> {
         self.node = self.machine.settle(self.node, &mut self.data, &mut self.marks)?;
         match &self.machine.node(self.node).op {
             Op::Choose(choose) => Ok(Some(choose)),
-            Op::Step(step) => self.machine.admit(self.node, step, &self.data).map(|()| None),
+            Op::Step(step) => self.machine.check_before_step(self.node, step, &self.data).map(|()| None),
             _ => Ok(None),
         }
     }
@@ -103,7 +109,8 @@ pub struct Script {
     pub marks: Vec<Mark>,
     pub labels: Vec<Label>,
     /// How many marks have been searched for steps, and how many steps were among them.
-    counted: (usize, usize),
+    counted_marks: usize,
+    counted_steps: usize,
 }
 
 impl Decide for Script {
@@ -114,10 +121,10 @@ impl Decide for Script {
     }
 
     fn value(&mut self, walk: &Walk, index: usize, offer: &Offer) -> Value {
-        let (marks, steps) = self.counted;
-        self.counted =
-            (walk.marks.len(), steps + walk.marks[marks..].iter().filter(|mark| matches!(mark, Mark::Step(_))).count());
-        let scripted = self.labels.get(self.counted.1).and_then(|label| label.values.get(index));
+        let new_marks = &walk.marks[self.counted_marks..];
+        self.counted_steps += new_marks.iter().filter(|mark| matches!(mark, Mark::Step(_))).count();
+        self.counted_marks = walk.marks.len();
+        let scripted = self.labels.get(self.counted_steps).and_then(|label| label.values.get(index));
         scripted.cloned().unwrap_or_else(|| offer.get(0).0)
     }
 }
@@ -125,22 +132,25 @@ impl Decide for Script {
 impl Script {
     /// Follows the script until the walk fails or the script ends, and says where that is.
     pub fn locate(mut self, machine: &Machine, error: Diagnostic) -> Diagnostic {
-        let (mut walk, mut steps) = (Walk::new(machine), Vec::new());
-        let (mut chances, marks) = (Chances::new(), self.marks.len());
-        let mut advance = |walk: &mut Walk| -> Result<bool, Diagnostic> {
-            match (walk.settle()?, walk.step()) {
-                (Some(choose), _) if walk.marks.len() < marks => {
-                    machine.chances(walk.node, choose, &walk.data, &mut chances)?;
-                    walk.take_branch(choose.branches[self.branch(walk, choose, &chances)]);
-                }
-                (None, Some(step)) if steps.len() < self.labels.len() => {
-                    steps.push(walk.take_step(step, &mut self, |_, _, _| Ok(()))?)
-                }
-                _ => return Ok(false),
-            }
-            Ok(true)
-        };
-        while advance(&mut walk) == Ok(true) {}
+        let mut walk = Walk::new(machine);
+        let mut steps = Vec::new();
+        while self.advance(&mut walk, &mut steps) == Ok(true) {}
         machine.locate(error, &steps, walk.node, &walk.data)
+    }
+
+    /// Takes the next choice or step, and says whether the script had one left.
+    fn advance(&mut self, walk: &mut Walk, steps: &mut Vec<Label>) -> Result<bool, Diagnostic> {
+        match (walk.settle()?, walk.step()) {
+            (Some(choose), _) if walk.marks.len() < self.marks.len() => {
+                let mut chances = Chances::new();
+                walk.machine.chances(walk.node, choose, &walk.data, &mut chances)?;
+                walk.take_branch(choose.branches[self.branch(walk, choose, &chances)]);
+            }
+            (None, Some(step)) if steps.len() < self.labels.len() => {
+                steps.push(walk.take_step(step, self, |_, _, _| Ok(()))?);
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
     }
 }

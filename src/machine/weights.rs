@@ -6,15 +6,14 @@
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_rational::BigRational;
-use num_traits::{CheckedAdd, One, Signed, ToPrimitive, Zero};
+use num_traits::{One, Signed, ToPrimitive, Zero};
 use smallvec::SmallVec;
 
-use super::BoundProfile;
 use super::code::Code;
 use super::evaluate::{Data, Undefined};
-use crate::base::diagnostic::{Diagnostic, Lint, Span};
-use crate::base::number::{self, Number};
-use crate::model::{ChoiceKind, Expr, FlowId, Model, StatementKind, begins_with};
+use crate::base::diagnostic::Span;
+use crate::base::number::Number;
+use crate::model::{Expr, FlowId, Model};
 
 /// A probability for each branch. It is 0 for one that is not enabled.
 pub type Chances = SmallVec<[f64; 8]>;
@@ -75,13 +74,19 @@ impl Weights {
         let scaled = constants.as_deref().and_then(scale);
         let mut weights = Weights { terms, uniform, scaled, written: None, guarded };
         let mut written = Chances::new();
-        weights.written = constants.and_then(|shares| weights.apply(&shares, &mut written).ok()).map(|()| written);
+        if let Some(shares) = constants
+            && weights.apply(&shares, &mut written).is_ok()
+        {
+            weights.written = Some(written);
+        }
         weights
     }
 
     pub fn chances(&self, model: &Model, data: &Data, chances: &mut Chances) -> Result<(), WeightError> {
         chances.clear();
-        if let (Some(written), false) = (&self.written, self.guarded) {
+        if !self.guarded
+            && let Some(written) = &self.written
+        {
             chances.extend_from_slice(written);
             return Ok(());
         }
@@ -102,6 +107,7 @@ impl Weights {
         self.apply(&shares, chances)
     }
 
+    /// Applies the rule in machine words where the weights fit in those, and else in big fractions.
     fn apply(&self, shares: &[Share<Number>], chances: &mut Chances) -> Result<(), WeightError> {
         if let Some((numerators, one)) = scale(shares) {
             let shares: SmallVec<[_; 8]> =
@@ -125,19 +131,20 @@ impl Weights {
     where
         T: Clone + PartialOrd + Zero + std::ops::Sub<Output = T>,
     {
-        let (mut total, mut sharers) = (T::zero(), 0);
+        let mut total = T::zero();
+        let mut unweighted = 0;
         for share in shares {
             match share {
                 Share::Weight(weight) => total = total + weight.clone(),
-                Share::Rest => sharers += 1,
+                Share::Rest => unweighted += 1,
                 Share::Disabled => {}
             }
         }
-        let (whole, rest) = match sharers {
+        let (whole, rest) = match unweighted {
             0 if total.is_zero() => return Err(WeightError::NoneEnabled),
             0 => (total, 0.0),
             _ if total > one => return Err(WeightError::Excess(ratio(&total, &one))),
-            _ => (one.clone(), ratio(&(one.clone() - total), &one) / f64::from(sharers)),
+            _ => (one.clone(), ratio(&(one.clone() - total), &one) / f64::from(unweighted)),
         };
         chances.extend(shares.iter().map(|share| match share {
             Share::Weight(weight) => ratio(weight, &whole),
@@ -147,7 +154,9 @@ impl Weights {
         // A branch that no use could take stays out, so that the same uses are possible.
         if self.uniform {
             let even = 1.0 / chances.iter().filter(|&&chance| chance > 0.0).count() as f64;
-            chances.iter_mut().filter(|chance| **chance > 0.0).for_each(|chance| *chance = even);
+            for chance in chances.iter_mut().filter(|chance| **chance > 0.0) {
+                *chance = even;
+            }
         }
         Ok(())
     }
@@ -167,17 +176,34 @@ impl Terms {
     /// Whether the guard and the precondition hold.
     #[inline]
     pub fn allow(&self, model: &Model, data: &Data) -> Result<bool, Undefined> {
-        let holds = |condition: Option<&Code>| condition.map_or(Ok(true), |condition| condition.holds(model, data));
-        Ok(holds(self.guard.as_ref())? && holds(self.precondition.as_ref().map(|(_, condition)| condition))?)
+        if let Some(guard) = &self.guard
+            && !guard.holds(model, data)?
+        {
+            return Ok(false);
+        }
+        match &self.precondition {
+            Some((_, condition)) => condition.holds(model, data),
+            None => Ok(true),
+        }
+    }
+
+    /// The guard, the weight and the precondition, where it has them.
+    pub(super) fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        let precondition = self.precondition.as_ref().map(|(_, condition)| condition);
+        [self.guard.as_ref(), self.weight.as_ref(), precondition].into_iter().flatten().map(|code| &code.expr)
     }
 
     fn share(&self, model: &Model, data: &Data) -> Result<Share<Number>, WeightError> {
         let allowed = self.allow(model, data);
-        let Some(code) = self.weight.as_ref().filter(|_| allowed != Ok(false)) else {
-            return Ok(if allowed? { Share::Rest } else { Share::Disabled });
+        if allowed == Ok(false) {
+            return Ok(Share::Disabled);
+        }
+        let Some(code) = &self.weight else {
+            allowed?;
+            return Ok(Share::Rest);
         };
         match code.value(model, data)? {
-            // With no weight it is disabled, whatever its conditions would need.
+            // A weight of 0 disables the branch, even where its conditions have no value.
             weight if weight.is_zero() => Ok(Share::Disabled),
             weight if allowed? && weight.is_negative() => Err(WeightError::Negative(code.expr.span, weight)),
             weight => Ok(Share::Weight(weight)),
@@ -191,50 +217,18 @@ fn scale(shares: &[Share<Number>]) -> Option<(Vec<i64>, i64)> {
         Share::Weight(weight) => Some((i64::try_from(*weight.numer()).ok()?, i64::try_from(*weight.denom()).ok()?)),
         _ => Some((0, 1)),
     };
-    let one = shares
-        .iter()
-        .try_fold(1i64, |one, share| parts(share).and_then(|(_, denom)| one.checked_mul(denom / one.gcd(&denom))))?;
-    let numerators: Vec<i64> = shares
-        .iter()
-        .map(|share| parts(share).and_then(|(numer, denom)| numer.checked_mul(one / denom)))
-        .collect::<Option<_>>()?;
-    numerators.iter().try_fold(0i64, |total, &numerator| total.checked_add(numerator))?;
+    let mut one = 1i64;
+    for share in shares {
+        let (_, denominator) = parts(share)?;
+        one = one.checked_mul(denominator / one.gcd(&denominator))?;
+    }
+    let mut numerators = Vec::with_capacity(shares.len());
+    let mut total = 0i64;
+    for share in shares {
+        let (numerator, denominator) = parts(share)?;
+        let scaled = numerator.checked_mul(one / denominator)?;
+        total = total.checked_add(scaled)?;
+        numerators.push(scaled);
+    }
     Some((numerators, one))
-}
-
-/// Warns of weights that look like probabilities and are none.
-pub(super) fn review(model: &Model, bound_profile: &BoundProfile) -> Vec<Diagnostic> {
-    let review = |span: Span, weights: Vec<Option<&Expr>>| {
-        let below_one = |weight: Option<&Expr>| {
-            bound_profile.bind(model, weight?).as_constant().filter(|weight| *weight < Number::one())
-        };
-        let total =
-            weights.into_iter().try_fold(Number::zero(), |total, weight| total.checked_add(&below_one(weight)?))?;
-        let warning = Diagnostic::warning(
-            Lint::WeightsTotal,
-            span,
-            format!("these weights total {}, not 1", number::show(&total)),
-        );
-        (!total.is_one()).then(|| {
-            warning
-                .label("each is divided by that total")
-                .help("correct them, or leave one out so that it takes the rest")
-        })
-    };
-    let pools = model.pools.iter().filter(|pool| !pool.percentages);
-    let pools = pools.filter_map(|pool| {
-        review(pool.span, pool.partitions.iter().map(|partition| partition.weight.as_ref()).collect())
-    });
-    let choices = model.flows.iter().flat_map(|flow| flow.statements()).filter_map(|statement| {
-        let StatementKind::Choose { choice, branches } = &statement.kind else { return None };
-        let guarded = |branch: &crate::model::Branch| {
-            branch.guard.is_some()
-                || begins_with(&branch.body).is_some_and(|flow| !model.flows[flow].preconditions.is_empty())
-        };
-        let plain = model.choices[*choice].kind == ChoiceKind::Either
-            && !model.choices[*choice].percentages
-            && !branches.iter().any(guarded);
-        plain.then(|| review(statement.span, branches.iter().map(|branch| branch.weight.as_ref()).collect()))?
-    });
-    pools.chain(choices).collect()
 }

@@ -30,7 +30,7 @@ impl Machine {
     }
 
     /// The error for a false precondition of `flow`, if it is the workload itself that runs it, at `place`.
-    pub(super) fn unprepared(&self, place: Span, flow: FlowId) -> Option<Diagnostic> {
+    pub(super) fn workload_precondition(&self, place: Span, flow: FlowId) -> Option<Diagnostic> {
         let workload = self.workload().filter(|workload| workload.span == place)?;
         let name = &self.model.flows[flow].name;
         let (when, help) = match (workload.setup.is_empty(), workload.flow == flow) {

@@ -77,7 +77,7 @@ impl Solver<'_> {
             let marked = path.iter().any(|mark| places.contains_key(mark));
             kind_of_path.push(marked.then(|| kinds.insert_full(path.iter().copied().filter(tells).collect()).0));
         }
-        let kind = |arc: &Arc| kind_of_path[chain.moves[arc.movement as usize].path as usize];
+        let kind = |arc: &Arc| kind_of_path[chain.path_of(arc)];
         let marked = chain.arcs().iter().filter(|arc| kind(arc).is_some()).count();
         let mut claim = self.memory.claim(Network::bytes(chain.states() + 2 * marked, 2 * chain.arcs().len())).ok()?;
 

@@ -152,12 +152,13 @@ pub fn translate(
 /// The point that a walk stands at, and the data that can still matter there.
 pub fn state(walk: &Walk) -> Vec<u64> {
     let mut key = Vec::new();
-    walk.machine.pack(walk.node, &walk.data, &mut key);
+    walk.pack(&mut key);
     key
 }
 
 /// Whether two walks have the same future, concrete values included.
 pub fn meet(one: &Walk, other: &Walk) -> bool {
     let key = state(one);
-    key == state(other) && one.machine.live(&key).all(|(slot, _)| one.data.concrete[slot] == other.data.concrete[slot])
+    key == state(other)
+        && one.machine.packing().live(&key).all(|(slot, _)| one.data.concrete[slot] == other.data.concrete[slot])
 }
