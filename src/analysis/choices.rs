@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Figure, Usage};
 use crate::base::diagnostic::Sources;
 use crate::machine::Mark;
-use crate::model::{BranchId, Model};
+use crate::model::{BranchId, Choice, Model};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct ChoiceRow {
@@ -47,27 +47,26 @@ pub fn choices(model: &Model, sources: &Sources, usage: &Usage) -> Vec<ChoiceRow
         .filter(|choice| choice.branches.clone().any(|id| usage.reaches(Mark::Branch(id))))
         .collect();
     reached.sort_by_key(|choice| choice.span);
-    let row = |choice: &crate::model::Choice| {
-        let count = |id: BranchId| usage.count(Mark::Branch(id));
-        let visits: Figure = choice.branches.clone().map(count).sum();
-        let branch = |id: BranchId| {
-            let info = &model.branches[id];
-            let weight = info.weight.as_ref().map(|(text, _)| text.clone());
-            BranchRow {
-                name: info.name.clone(),
-                weight,
-                guard: info.guard.clone(),
-                effective: count(id).part_of(visits),
-            }
-        };
-        let (use_case, name) = (model.flows[choice.flow].name.clone(), choice.name.clone());
-        ChoiceRow {
-            use_case,
-            name,
-            line: sources.line(choice.span),
-            visits,
-            branches: choice.branches.clone().map(branch).collect(),
+    reached.into_iter().map(|choice| choice_row(model, sources, usage, choice)).collect()
+}
+
+fn choice_row(model: &Model, sources: &Sources, usage: &Usage, choice: &Choice) -> ChoiceRow {
+    let count = |id: BranchId| usage.count(Mark::Branch(id));
+    let visits: Figure = choice.branches.clone().map(count).sum();
+    let branch_row = |id: BranchId| {
+        let branch = &model.branches[id];
+        BranchRow {
+            name: branch.name.clone(),
+            weight: branch.weight.as_ref().map(|(text, _)| text.clone()),
+            guard: branch.guard.clone(),
+            effective: count(id).part_of(visits),
         }
     };
-    reached.into_iter().map(row).collect()
+    ChoiceRow {
+        use_case: model.flows[choice.flow].name.clone(),
+        name: choice.name.clone(),
+        line: sources.line(choice.span),
+        visits,
+        branches: choice.branches.clone().map(branch_row).collect(),
+    }
 }

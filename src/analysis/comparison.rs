@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::figure::most_used_first;
 use super::{Analysis, Figure, StepRow};
 
 #[derive(Clone, Debug, Serialize)]
@@ -49,7 +50,7 @@ impl Comparison {
             ratio: (pair.shares[0].value > 0.0).then(|| pair.shares[1].over(pair.shares[0])),
             ..pair
         };
-        let steps = super::tables::most_used_first(pairs.into_values().map(with_ratio), |pair| gap(pair.shares));
+        let steps = most_used_first(pairs.into_values().map(with_ratio), |pair| gap(pair.shares));
         Comparison {
             mean_lengths: named.each_ref().map(|(_, analysis)| analysis.length.mean),
             distance: steps.iter().map(|pair| gap(pair.shares)).sum::<Figure>().over(Figure::exact(2.0)),

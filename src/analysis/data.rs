@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::tables::most_used_first;
+use super::figure::most_used_first;
 use super::{Figure, Usage};
 use crate::base::diagnostic::{Diagnostic, Sources};
 use crate::base::job::Job;
 use crate::chain::{Chain, START, StateId};
 use crate::machine::{Binding, Machine, Mark};
-use crate::model::{Domain, VariableId};
+use crate::model::{Domain, Variable, VariableId};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct DataRow {
@@ -31,26 +31,34 @@ pub struct ValueRow {
 
 /// A chain forgets a variable once it no longer matters, so each has a chain of its own in which it always does.
 pub fn steady_state(machine: &Machine, job: &Job) -> Result<Vec<DataRow>, Diagnostic> {
-    let lasting = machine.model.variables.iter_enumerated().filter(|(_, variable)| variable.flow.is_none());
-    let row = |(id, variable): (VariableId, &crate::model::Variable)| {
-        let (values, withheld) = match values_of(machine, id, job) {
-            Ok(values) => (values, None),
+    let mut rows = Vec::new();
+    for (id, Variable { name, flow, .. }) in machine.model.variables.iter_enumerated() {
+        if flow.is_some() {
+            continue;
+        }
+        rows.push(match values_of(machine, id, job) {
+            Ok(values) => DataRow { name: name.clone(), values, withheld: None },
             Err(errors) => {
-                (vec![], errors.first().map(|error| format!("with `{}` followed throughout, {error}", variable.name)))
+                let withheld = errors.first().map(|error| format!("with `{name}` followed throughout, {error}"));
+                DataRow { name: name.clone(), values: vec![], withheld }
             }
-        };
-        job.progress.advance(0).map(|()| DataRow { name: variable.name.clone(), values, withheld })
-    };
-    lasting.map(row).collect()
+        });
+        // A cancelled job must not pass for a withheld row.
+        job.progress.advance(0)?;
+    }
+    Ok(rows)
 }
 
 fn values_of(machine: &Machine, variable: VariableId, job: &Job) -> Result<Vec<ValueRow>, Vec<Diagnostic>> {
     let watching = Machine::new(machine.model.clone(), Binding { watched: Some(variable), ..machine.binding.clone() })?;
     let (chain, _) = Chain::build(&watching, job)?;
     let usage = Usage::solve(&chain, |_| false, job).map_err(|error| vec![error])?;
-    let held =
-        |(mark, count)| if let Mark::Holds(bytes) = mark { Some((i64::from_le_bytes(bytes), count)) } else { None };
-    let counts: BTreeMap<i64, Figure> = usage.counts().filter_map(held).collect();
+    let mut counts = BTreeMap::new();
+    for (mark, count) in usage.counts() {
+        if let Mark::Holds(bytes) = mark {
+            counts.insert(i64::from_le_bytes(bytes), count);
+        }
+    }
     Ok(counts
         .into_iter()
         .map(|(value, count)| ValueRow { value: machine.show(variable, value), share: count.part_of(usage.mean) })
@@ -77,7 +85,8 @@ pub fn chain_states<'a>(
     sources: &'a Sources,
     usage: &'a Usage,
 ) -> impl Iterator<Item = ChainStateRow> + 'a {
-    let (chain, model) = (usage.chain, &*machine.model);
+    let chain = usage.chain;
+    let model = &*machine.model;
     let states =
         most_used_first(START + 1..chain.states() as StateId, |&state| Figure::exact(usage.visits[state as usize]));
     states.into_iter().map(move |state| {

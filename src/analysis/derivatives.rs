@@ -5,29 +5,35 @@
 
 use std::collections::BTreeMap;
 
-use super::Usage;
 use super::usage::from_start;
+use super::{Figure, Usage};
 use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::ids::{TiSlice, TiVec, ti_vec};
 use crate::base::number;
 use crate::chain::{Arc, StateId};
-use crate::machine::{BoundProfile, Chances, Data, Decide, Machine, Mark, Script, Walk, Weights};
-use crate::model::{Expr, ExprKind, Model, Operator, ParamId, Source};
+use crate::machine::{BoundProfile, Chances, Data, Decide, Machine, Mark, Script, Value, Walk, Weights};
+use crate::model::{BranchId, Expr, ExprKind, Model, Operator, ParamId, PoolId, Source, param_groups};
 use crate::solve::is_cut;
 
+/// A number of the model that a figure can be differentiated by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Knob {
+pub enum Input {
     Param(ParamId),
     /// A written weight, which an extension has at each of its statements.
     Weight(Span),
     Profile(u32),
 }
 
-/// Derivatives by the logarithms of the knobs.
-pub type Slopes = BTreeMap<Knob, f64>;
+/// Derivatives by the logarithms of the inputs.
+pub type Slopes = BTreeMap<Input, f64>;
 
-/// The expected count of these marks, or the probability of any if `once`, and its elasticity by each knob.
+/// A derivative by the logarithm of each param.
+type ByParam = BTreeMap<ParamId, f64>;
+
+/// The expected count of these marks, or the probability of any if `once`, and its elasticity by each input.
 pub fn elasticities(machine: &Machine, usage: &Usage, marks: &[Mark], once: bool) -> Result<(f64, Slopes), Diagnostic> {
-    let (chain, job) = (usage.chain, usage.solver.job);
+    let chain = usage.chain;
+    let job = usage.solver.job;
     let until = if once { marks } else { &[] };
     let counted: std::collections::HashSet<&Mark> = marks.iter().collect();
     let most = if once { 1 } else { usize::MAX };
@@ -38,7 +44,7 @@ pub fn elasticities(machine: &Machine, usage: &Usage, marks: &[Mark], once: bool
         .collect();
     let reward = |arc: &Arc| rewards[chain.path_of(arc)];
     let values = usage.solver.rewards(0..chain.components(), until, reward)?;
-    let figure = super::Figure { value: values.values[0], error: usage.error_of(&values) };
+    let figure = Figure { value: values.values[0], error: usage.error_of(&values) };
     let figure = figure.known().ok_or_else(|| {
         Diagnostic::general("this figure cannot be computed accurately enough to tell its sensitivity")
     })?;
@@ -50,8 +56,10 @@ pub fn elasticities(machine: &Machine, usage: &Usage, marks: &[Mark], once: bool
     for state in 0..chain.states() as StateId {
         job.progress.advance(1)?;
         for (index, arc) in chain.arc_range(state).zip(chain.from(state)) {
-            let onward =
-                values.values.get(arc.target as usize).filter(|_| !is_cut(chain, arc, until)).copied().unwrap_or(0.0);
+            let onward = match values.values.get(arc.target as usize) {
+                Some(&value) if !is_cut(chain, arc, until) => value,
+                _ => 0.0,
+            };
             differentiator.gain = visits[state as usize] * arc.probability * (reward(arc) + onward) / figure;
             if differentiator.gain > 0.0 && chain.from(state).len() > 1 {
                 differentiator.script = chain.script([index]);
@@ -67,9 +75,9 @@ pub fn elasticities(machine: &Machine, usage: &Usage, marks: &[Mark], once: bool
 struct Differentiator<'m> {
     machine: &'m Machine,
     /// For each branch, its weight as the model has it.
-    weights: Vec<Option<&'m Expr>>,
-    /// For each instance and param, its derivative by the logarithm of each param.
-    params: Vec<Vec<BTreeMap<ParamId, f64>>>,
+    weights: TiVec<BranchId, Option<&'m Expr>>,
+    /// For each bound profile, the derivatives of each param.
+    params: Vec<TiVec<ParamId, ByParam>>,
     script: Script,
     gain: f64,
     slopes: Slopes,
@@ -79,29 +87,11 @@ impl<'m> Differentiator<'m> {
     fn new(machine: &'m Machine) -> Self {
         let model = &*machine.model;
         let weights = model.branches_as_written().into_iter().map(|branch| branch?.weight.as_ref()).collect();
-        let params = machine.bound_profiles.iter().map(|bound_profile| {
-            let mut params = vec![BTreeMap::new(); model.params.len()];
-            for param in crate::model::param_groups(&bound_profile.definitions.iter().collect()).into_iter().flatten() {
-                let mut own = BTreeMap::from([(param, number::to_f64(&bound_profile.params[param]))]);
-                Gradient { model, bound_profile, params: &params, data: &machine.blank() }.add(
-                    &bound_profile.definitions[param],
-                    1.0,
-                    &mut own,
-                );
-                params[param] = own;
-            }
-            params
-        });
-        Differentiator {
-            machine,
-            weights,
-            params: params.collect(),
-            script: Script::default(),
-            gain: 0.0,
-            slopes: Slopes::new(),
-        }
+        let params = machine.bound_profiles.iter().map(|profile| param_gradients(machine, profile)).collect();
+        Differentiator { machine, weights, params, script: Script::default(), gain: 0.0, slopes: Slopes::new() }
     }
 
+    /// Takes the decisions of the one arc that the script holds.
     fn follow(&mut self, walk: &mut Walk<'m>) -> Result<(), Diagnostic> {
         walk.marks.clear();
         let mut chances = Chances::new();
@@ -112,44 +102,48 @@ impl<'m> Differentiator<'m> {
             self.machine.chances(walk.node, choose, &walk.data, &mut chances)?;
             let taken = self.script.branch(walk, choose, &chances);
             let weight = |this: &Self, index: usize| match choose.branches[index].0 {
-                Mark::Branch(branch) => this.weights[branch].map(|weight| (Knob::Weight(weight.span), Some(weight))),
-                Mark::Profile(profile) => Some((Knob::Profile(profile), None)),
+                Mark::Branch(branch) => this.weights[branch].map(|weight| (Input::Weight(weight.span), Some(weight))),
+                Mark::Profile(profile) => Some((Input::Profile(profile), None)),
                 _ => None,
             };
-            self.decided(walk, &choose.weights, &chances, taken, weight);
+            self.add_decision(walk, &choose.weights, &chances, taken, weight);
             walk.take_branch(choose.branches[taken]);
         }
         let (Some(step), Some(label)) = (walk.step(), self.script.labels.pop()) else { return Ok(()) };
         for (placeholder, value) in step.placeholders.iter().zip(&label.values) {
             if let Source::Pool { pool, fixed: None, .. } = placeholder.source {
-                let (weights, partitions) = (
-                    &self.machine.bound_profile(walk.node).pools[pool].weights,
-                    &self.machine.model.pools[pool].partitions,
-                );
-                let taken = partitions
-                    .iter()
-                    .position(|partition| Some(partition.symbol.index() as i64) == value.stored())
-                    .unwrap_or(0);
-                if weights.chances(&self.machine.model, &walk.data, &mut chances).is_ok() {
-                    self.decided(walk, weights, &chances, taken, |_, index| {
-                        partitions[index].weight.as_ref().map(|weight| (Knob::Weight(weight.span), Some(weight)))
-                    });
-                }
+                self.add_draw(walk, pool, value);
             }
             walk.data.draw(placeholder, value);
         }
         Ok(())
     }
 
-    fn decided(
+    fn add_draw(&mut self, walk: &Walk, pool: PoolId, value: &Value) {
+        let machine = self.machine;
+        let weights = &machine.bound_profile(walk.node).pools[pool].weights;
+        let partitions = &machine.model.pools[pool].partitions;
+        let taken =
+            partitions.iter().position(|partition| Some(partition.symbol.value()) == value.stored()).unwrap_or(0);
+        let mut chances = Chances::new();
+        if weights.chances(&machine.model, &walk.data, &mut chances).is_ok() {
+            self.add_decision(walk, weights, &chances, taken, |_, index| {
+                partitions[index].weight.as_ref().map(|weight| (Input::Weight(weight.span), Some(weight)))
+            });
+        }
+    }
+
+    /// Adds the slopes of taking one branch. `weight` gives each branch's input and its expression, if it has them.
+    fn add_decision(
         &mut self,
         walk: &Walk,
         weights: &Weights,
         chances: &[f64],
         taken: usize,
-        weight: impl Fn(&Self, usize) -> Option<(Knob, Option<&'m Expr>)>,
+        weight: impl Fn(&Self, usize) -> Option<(Input, Option<&'m Expr>)>,
     ) {
-        let (model, bound_profile) = (&*self.machine.model, self.machine.bound_profile(walk.node));
+        let model = &*self.machine.model;
+        let bound_profile = self.machine.bound_profile(walk.node);
         let rest: f64 = weights
             .terms
             .iter()
@@ -158,7 +152,7 @@ impl<'m> Differentiator<'m> {
             .map(|(_, chance)| chance)
             .sum();
         for (index, &chance) in chances.iter().enumerate().filter(|(_, chance)| **chance > 0.0) {
-            let Some((knob, expr)) = weight(self, index) else { continue };
+            let Some((input, expr)) = weight(self, index) else { continue };
             // d ln p(taken) / d ln w(index): the rest gives way if there is one, and else all are rescaled.
             let own = f64::from(index == taken);
             let slope = match weights.terms[taken].weight {
@@ -168,7 +162,7 @@ impl<'m> Differentiator<'m> {
             };
             // A weight that is just a param is that param's to answer for.
             if !expr.is_some_and(|expr| matches!(expr.kind, ExprKind::Param(_))) {
-                *self.slopes.entry(knob).or_default() += self.gain * slope;
+                *self.slopes.entry(input).or_default() += self.gain * slope;
             }
             if let Some(expr) = expr.filter(|expr| slope != 0.0 && expr.params().next().is_some()) {
                 let gradient = Gradient {
@@ -179,19 +173,33 @@ impl<'m> Differentiator<'m> {
                 };
                 let mut by_param = BTreeMap::new();
                 gradient.add(expr, self.gain * slope / gradient.value(expr), &mut by_param);
-                for (param, slope) in by_param.into_iter() {
-                    *self.slopes.entry(Knob::Param(param)).or_default() += slope;
+                for (param, slope) in by_param {
+                    *self.slopes.entry(Input::Param(param)).or_default() += slope;
                 }
             }
         }
     }
 }
 
+/// Params may be defined by others, so they are taken in the order of their dependencies.
+fn param_gradients(machine: &Machine, bound_profile: &BoundProfile) -> TiVec<ParamId, ByParam> {
+    let model = &*machine.model;
+    let data = machine.blank();
+    let mut params = ti_vec![ByParam::new(); model.params.len()];
+    for param in param_groups(&bound_profile.definitions.iter().collect()).into_iter().flatten() {
+        let mut own = ByParam::from([(param, number::to_f64(&bound_profile.params[param]))]);
+        let gradient = Gradient { model, bound_profile, params: &params, data: &data };
+        gradient.add(&bound_profile.definitions[param], 1.0, &mut own);
+        params[param] = own;
+    }
+    params
+}
+
 /// Differentiates an expression by the logarithms of the params. Conditions and `div` are steps, and have no slope.
 struct Gradient<'a> {
     model: &'a Model,
     bound_profile: &'a BoundProfile,
-    params: &'a [BTreeMap<ParamId, f64>],
+    params: &'a TiSlice<ParamId, ByParam>,
     data: &'a Data,
 }
 
@@ -201,14 +209,19 @@ impl Gradient<'_> {
     }
 
     /// Adds `factor` times the gradient of `expr`.
-    fn add(&self, expr: &Expr, factor: f64, to: &mut BTreeMap<ParamId, f64>) {
+    fn add(&self, expr: &Expr, factor: f64, to: &mut ByParam) {
         match &expr.kind {
             ExprKind::Param(param) => {
-                self.params[*param].iter().for_each(|(by, slope)| *to.entry(*by).or_default() += factor * slope)
+                for (by, slope) in &self.params[*param] {
+                    *to.entry(*by).or_default() += factor * slope;
+                }
             }
             ExprKind::Negate(inner) => self.add(inner, -factor, to),
             ExprKind::Abs(inner) => self.add(inner, factor * self.value(inner).signum(), to),
-            ExprKind::If(three) => self.add(&three[if self.value(&three[0]) != 0.0 { 1 } else { 2 }], factor, to),
+            ExprKind::If(parts) => {
+                let [condition, then, otherwise] = &**parts;
+                self.add(if self.value(condition) != 0.0 { then } else { otherwise }, factor, to);
+            }
             ExprKind::Binary(operator, both) => {
                 let [left, right] = both.each_ref().map(|side| self.value(side));
                 let (by_left, by_right) = match operator {

@@ -58,10 +58,18 @@ impl Figure {
 
 impl std::iter::Sum for Figure {
     fn sum<I: Iterator<Item = Figure>>(figures: I) -> Figure {
-        figures.fold(Figure::default(), |sum, next| Figure {
-            value: sum.value + next.value,
-            error: sum.error + next.error,
-        })
+        let mut sum = Figure::default();
+        for figure in figures {
+            sum += figure;
+        }
+        sum
+    }
+}
+
+impl std::ops::AddAssign for Figure {
+    fn add_assign(&mut self, other: Figure) {
+        self.value += other.value;
+        self.error += other.error;
     }
 }
 
@@ -69,6 +77,14 @@ impl Serialize for Figure {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.known().serialize(serializer)
     }
+}
+
+/// Rows that differ only by rounding stay in the order of the model.
+pub(super) fn most_used_first<T>(rows: impl Iterator<Item = T>, by: impl Fn(&T) -> Figure) -> Vec<T> {
+    let mut rows: Vec<T> = rows.collect();
+    // The key is the value without its last 20 bits.
+    rows.sort_by_key(|row| std::cmp::Reverse(by(row).value.to_bits().saturating_add(1 << 19) >> 20));
+    rows
 }
 
 /// A sum that loses nothing to its number of terms (Kahan's).
@@ -83,6 +99,7 @@ impl Sum {
     pub fn add(&mut self, term: f64) {
         let term = term - self.lost;
         let total = self.total + term;
-        (self.lost, self.total) = ((total - self.total) - term, total);
+        self.lost = (total - self.total) - term;
+        self.total = total;
     }
 }

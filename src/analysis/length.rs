@@ -32,20 +32,25 @@ pub struct Quantile {
 impl LengthDistribution {
     pub fn new(chain: &Chain, horizon: Option<usize>, job: &Job) -> Result<Self, Diagnostic> {
         let mut quantiles = LEVELS.map(|level| Quantile { level, steps: None }).to_vec();
-        let (mut now, mut next) = (Closure::new(chain, |a: f64, b| a + b), Closure::new(chain, |a: f64, b| a + b));
-        let (mut probabilities, mut ended, mut work) = (Vec::new(), 0.0, 0);
+        let mut now = Closure::new(chain, |a: f64, b| a + b);
+        let mut next = Closure::new(chain, |a: f64, b| a + b);
+        let mut probabilities = Vec::new();
+        let mut ended = 0.0;
+        let mut work = 0;
         now.add(START, 1.0);
         job.progress.begin("following the length of a use", horizon.map(|horizon| horizon as u64));
         loop {
             // What goes on is summed as such, since one minus what has ended would cancel.
-            let (mut ends_next, mut beyond) = (0.0, 0.0);
+            let mut ends_next = 0.0;
+            let mut beyond = 0.0;
             now.run(
                 |weight, arc| weight * chain.arcs()[arc].probability,
                 |weight, _, arc| {
                     let flow = weight * arc.probability;
                     work += 1;
                     if chain.is_silent(arc) {
-                        return ended += flow;
+                        ended += flow;
+                        return;
                     }
                     beyond += flow;
                     if arc.target == EXIT {
@@ -56,13 +61,16 @@ impl LengthDistribution {
                 },
             );
             let length = probabilities.len();
-            probabilities.push(std::mem::replace(&mut ended, ends_next));
+            probabilities.push(ended);
+            ended = ends_next;
             for quantile in quantiles.iter_mut().filter(|quantile| beyond <= (1.0 - quantile.level) * (1.0 + 1e-12)) {
                 quantile.steps.get_or_insert(length as u64);
             }
-            if beyond == 0.0
-                || horizon.map_or(beyond < TAIL || length == LONGEST || work > WORK, |horizon| length == horizon)
-            {
+            let is_far_enough = match horizon {
+                Some(horizon) => length == horizon,
+                None => beyond < TAIL || length == LONGEST || work > WORK,
+            };
+            if beyond == 0.0 || is_far_enough {
                 return Ok(LengthDistribution { horizon: length, probabilities, beyond: beyond.min(1.0), quantiles });
             }
             std::mem::swap(&mut now, &mut next);

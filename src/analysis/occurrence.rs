@@ -17,19 +17,37 @@ use crate::solve::{Passage, is_cut};
 /// With fewer marks than this, a solve for each is as quick as any other way.
 const MANY: usize = 16;
 
-/// The least and the greatest source and target of some arcs.
+/// The least and the greatest of some states.
+#[derive(Clone, Copy)]
+struct Bounds {
+    first: StateId,
+    last: StateId,
+}
+
+impl Bounds {
+    const EMPTY: Bounds = Bounds { first: EXIT, last: 0 };
+
+    fn of(state: StateId) -> Bounds {
+        Bounds { first: state, last: state }
+    }
+
+    fn join(self, other: Bounds) -> Bounds {
+        Bounds { first: self.first.min(other.first), last: self.last.max(other.last) }
+    }
+}
+
+/// Where some arcs lie in the chain.
 #[derive(Clone, Copy)]
 struct Extent {
-    sources: (StateId, StateId),
-    targets: (StateId, StateId),
+    sources: Bounds,
+    targets: Bounds,
 }
 
 impl Extent {
-    const EMPTY: Extent = Extent { sources: (EXIT, 0), targets: (EXIT, 0) };
+    const EMPTY: Extent = Extent { sources: Bounds::EMPTY, targets: Bounds::EMPTY };
 
     fn join(self, other: Extent) -> Extent {
-        let hull = |a: (StateId, StateId), b: (StateId, StateId)| (a.0.min(b.0), a.1.max(b.1));
-        Extent { sources: hull(self.sources, other.sources), targets: hull(self.targets, other.targets) }
+        Extent { sources: self.sources.join(other.sources), targets: self.targets.join(other.targets) }
     }
 }
 
@@ -47,7 +65,8 @@ impl Usage<'_> {
                 .zip(passages.iter().map(|passage| Figure::exact(passage.probability)))
                 .collect());
         }
-        let work = extents.iter().map(|(_, extent)| u64::from(extent.sources.1.saturating_sub(extent.targets.0))).sum();
+        let work =
+            extents.iter().map(|(_, extent)| u64::from(extent.sources.last.saturating_sub(extent.targets.first))).sum();
         self.solver.job.progress.begin("finding probabilities of occurrence", Some(work));
         let found = self.solver.each(&extents, |&(mark, extent)| self.occurrence_within(&[mark], extent))?;
         Ok(marks.into_iter().zip(found).collect())
@@ -61,18 +80,19 @@ impl Usage<'_> {
 
     fn cost_of_each(&self, extents: &[(Mark, Extent)]) -> f64 {
         // For each component, the cost of those before it: as they are, and with arcs cut.
-        let mut before = vec![[0.0; 2]];
+        let mut before_whole = vec![0.0];
+        let mut before_cut = vec![0.0];
         for component in 0..self.chain.components() {
-            let [whole, cut] = before[component];
-            before.push([whole + self.solver.cost(component, false), cut + self.solver.cost(component, true)]);
+            before_whole.push(before_whole[component] + self.solver.cost(component, false));
+            before_cut.push(before_cut[component] + self.solver.cost(component, true));
         }
         let mut cost = 0.0;
         for &(_, extent) in extents {
             let components = self.recurring(extent);
-            cost += f64::from(extent.sources.1.saturating_sub(extent.sources.0));
+            cost += f64::from(extent.sources.last.saturating_sub(extent.sources.first));
             if !components.is_empty() {
-                let cut = usize::from(!self.renews(extent));
-                cost += before[components.end][cut] - before[components.start][cut];
+                let before = if self.renews(extent) { &before_whole } else { &before_cut };
+                cost += before[components.end] - before[components.start];
             }
         }
         cost
@@ -80,19 +100,22 @@ impl Usage<'_> {
 
     /// The components in which a pass of these arcs can be followed by another.
     fn recurring(&self, Extent { sources, targets }: Extent) -> Range<usize> {
-        self.chain.component_of(targets.0)..self.chain.component_of(sources.1) + 1
+        self.chain.component_of(targets.first)..self.chain.component_of(sources.last) + 1
     }
 
     /// Whether all of these arcs lead to one state, in a component whose factors are at hand.
     fn renews(&self, Extent { targets, .. }: Extent) -> bool {
-        targets.0 == targets.1 && self.solver.has_factors(self.chain.component_of(targets.0))
+        targets.first == targets.last && self.solver.has_factors(self.chain.component_of(targets.first))
     }
 
     /// The probability that a use passes any of these marks.
     pub fn occurrence_of_any(&self, marks: &[Mark]) -> Result<Figure, Diagnostic> {
         let extents = self.extents();
         let extent = marks.iter().filter_map(|mark| extents.get(mark).copied()).reduce(Extent::join);
-        extent.map_or(Ok(Figure::default()), |extent| self.occurrence_within(marks, extent))
+        match extent {
+            Some(extent) => self.occurrence_within(marks, extent),
+            None => Ok(Figure::default()),
+        }
     }
 
     /// For each state, the probability of still passing any of these marks. It fails if that cannot be bounded.
@@ -112,34 +135,40 @@ impl Usage<'_> {
         for state in 0..chain.states() as StateId {
             for arc in chain.from(state) {
                 let extent = &mut by_path[chain.path_of(arc)];
-                *extent = extent.join(Extent { sources: (state, state), targets: (arc.target, arc.target) });
+                *extent = extent.join(Extent { sources: Bounds::of(state), targets: Bounds::of(arc.target) });
             }
         }
         let mut by_mark = HashMap::new();
-        for (mark, extent) in
-            chain.paths.iter().zip(by_path).flat_map(|(path, extent)| path.iter().map(move |mark| (*mark, extent)))
-        {
-            by_mark.entry(mark).and_modify(|known: &mut Extent| *known = known.join(extent)).or_insert(extent);
+        for (path, extent) in chain.paths.iter().zip(by_path) {
+            for &mark in path {
+                let known = by_mark.entry(mark).or_insert(Extent::EMPTY);
+                *known = known.join(extent);
+            }
         }
         by_mark
     }
 
     fn occurrence_within(&self, marks: &[Mark], extent: Extent) -> Result<Figure, Diagnostic> {
-        let (chain, Extent { sources, targets }) = (self.chain, extent);
+        let chain = self.chain;
+        let Extent { sources, targets } = extent;
         let marked = |arc: &Arc| is_cut(chain, arc, marks);
         let passes = |never_again: &dyn Fn(StateId) -> f64| {
-            self.expected(sources.0..sources.1 + 1, |_, arc| if marked(arc) { never_again(arc.target) } else { 0.0 })
+            self.expected(
+                sources.first..sources.last + 1,
+                |_, arc| if marked(arc) { never_again(arc.target) } else { 0.0 },
+            )
         };
         let components = self.recurring(extent);
         if components.is_empty() {
             return Ok(passes(&|_| 1.0).at_most(1.0));
         }
-        let (first, end) = (chain.component(components.start).start, chain.component(components.end - 1).end);
+        let first = chain.component(components.start).start;
+        let end = chain.component(components.end - 1).end;
         // Each pass then starts afresh, so the passes to come tell the chance of none.
         if self.renews(extent) {
             let again = self.solver.rewards(components, &[], |arc| f64::from(marked(arc)))?;
             let per_use =
-                Figure { value: 1.0 + again.values[(targets.0 - first) as usize], error: self.error_of(&again) };
+                Figure { value: 1.0 + again.values[(targets.first - first) as usize], error: self.error_of(&again) };
             return Ok(passes(&|_| 1.0).over(per_use).at_most(1.0));
         }
         let never = self.solver.rewards(components, marks, |arc| f64::from(arc.target >= end && !marked(arc)))?;

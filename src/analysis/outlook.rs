@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use super::{Analysis, Figure};
+use super::{Analysis, Figure, RequirementRow};
 use crate::stats::{self, PlanError, Probability};
 
 #[derive(Clone, Debug, Serialize)]
@@ -106,8 +106,7 @@ impl Outlook {
         Ok(Outlook { tests: accept_at[failures as usize], accept_at, ..outlook })
     }
 
-    /// Turns a plain plan into a stratified one of `tests` in all. `certain` has each certain test's mass, its
-    /// number of steps and its requirements.
+    // TEMPORARY: use with_strata
     pub fn stratified(
         self,
         analysis: &Analysis,
@@ -115,31 +114,25 @@ impl Outlook {
         tests: u64,
         assumptions: &'static [&'static str],
     ) -> Outlook {
-        let (mass, random): (f64, u64) = (certain.iter().map(|test| test.0).sum(), tests - certain.len() as u64);
-        // A total over all use, less the certain tests' part of it, is left for the draws from the rest.
-        let total = |overall: f64, each: &dyn Fn(usize) -> f64| {
-            let (once, weighed) = (0..certain.len())
-                .fold((0.0, 0.0), |(once, weighed), test| (once + each(test), weighed + certain[test].0 * each(test)));
-            once + if random > 0 { random as f64 * (overall - weighed).max(0.0) / (1.0 - mass) } else { 0.0 }
-        };
-        let requirements = analysis.requirements.iter().rev().map(|row| {
-            let covers = |test: usize| certain[test].2.iter().any(|id| *id == row.id);
-            let missed = |occurrence: f64| {
-                if (0..certain.len()).any(covers) {
-                    0.0
-                } else {
-                    (1.0 - occurrence / (1.0 - mass).max(1e-300)).max(0.0).powf(random as f64)
-                }
-            };
-            let occurrence = row.figures.occurrence.and_then(Figure::known);
-            let expected_hits = occurrence.map(|occurrence| total(occurrence, &|test| f64::from(covers(test))));
-            RequirementOutlook {
-                id: row.id.clone(),
-                text: row.text.clone(),
-                expected_hits,
-                chance_missed: occurrence.map(missed),
-            }
-        });
+        let certain: Vec<_> = certain
+            .iter()
+            .cloned()
+            .map(|(mass, steps, requirements)| CertainTest { mass, steps, requirements })
+            .collect();
+        self.with_strata(analysis, &certain, tests, assumptions)
+    }
+
+    /// Turns a plain plan into a stratified one of `tests` in all.
+    pub fn with_strata(
+        self,
+        analysis: &Analysis,
+        certain: &[CertainTest],
+        tests: u64,
+        assumptions: &'static [&'static str],
+    ) -> Outlook {
+        let mass: f64 = certain.iter().map(|test| test.mass).sum();
+        let random = tests - certain.len() as u64;
+        let suite = StratifiedSuite { certain, mass, random };
         Outlook {
             strata: Some(StrataOutlook {
                 certain: certain.len() as u64,
@@ -148,8 +141,8 @@ impl Outlook {
                 plain_tests: self.tests,
                 assumptions,
             }),
-            expected_steps: analysis.length.mean.known().map(|mean| total(mean, &|test| certain[test].1 as f64)),
-            requirements: requirements.collect(),
+            expected_steps: analysis.length.mean.known().map(|mean| suite.total(mean, |test| test.steps as f64)),
+            requirements: analysis.requirements.iter().rev().map(|row| suite.requirement(row)).collect(),
             // It depends on where the faults lie.
             chance_to_pass: vec![],
             tests,
@@ -190,5 +183,55 @@ impl Outlook {
         self.requirements
             .iter()
             .filter(move |requirement| requirement.chance_missed.is_none_or(|chance| chance > alpha))
+    }
+}
+
+/// A test of a stratified plan that is run for certain.
+pub struct CertainTest<'a> {
+    /// The part of all use that it stands for.
+    pub mass: f64,
+    pub steps: usize,
+    pub requirements: Vec<Cow<'a, str>>,
+}
+
+struct StratifiedSuite<'a> {
+    certain: &'a [CertainTest<'a>],
+    /// That of all the certain tests.
+    mass: f64,
+    random: u64,
+}
+
+impl StratifiedSuite<'_> {
+    /// The suite's expected total of something whose mean over all use is `overall`.
+    ///
+    /// That mean, less the certain tests' part of it, is left for the draws from the rest.
+    fn total(&self, overall: f64, of_test: impl Fn(&CertainTest) -> f64) -> f64 {
+        let mut in_certain = 0.0;
+        let mut weighed = 0.0;
+        for test in self.certain {
+            in_certain += of_test(test);
+            weighed += test.mass * of_test(test);
+        }
+        if self.random == 0 {
+            return in_certain;
+        }
+        in_certain + self.random as f64 * (overall - weighed).max(0.0) / (1.0 - self.mass)
+    }
+
+    fn requirement(&self, row: &RequirementRow) -> RequirementOutlook {
+        let covers = |test: &CertainTest| test.requirements.iter().any(|id| *id == row.id);
+        let chance_missed = |occurrence: f64| {
+            if self.certain.iter().any(covers) {
+                return 0.0;
+            }
+            (1.0 - occurrence / (1.0 - self.mass).max(1e-300)).max(0.0).powf(self.random as f64)
+        };
+        let occurrence = row.figures.occurrence.and_then(Figure::known);
+        RequirementOutlook {
+            id: row.id.clone(),
+            text: row.text.clone(),
+            expected_hits: occurrence.map(|occurrence| self.total(occurrence, |test| f64::from(covers(test)))),
+            chance_missed: occurrence.map(chance_missed),
+        }
     }
 }

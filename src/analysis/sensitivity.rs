@@ -4,12 +4,13 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::derivatives::{Knob, elasticities};
+use super::derivatives::{Input, elasticities};
 use super::{Element, Usage};
 use crate::base::diagnostic::{Diagnostic, Sources, Span};
 use crate::base::number;
 use crate::machine::{Machine, Mark};
 use crate::model::{FlowId, Model};
+use crate::syntax::tidy_name;
 
 /// The figure whose sensitivity is wanted.
 #[derive(Clone, Debug)]
@@ -125,56 +126,73 @@ impl Sensitivity {
         if !denominator.is_empty() {
             let (whole, whole_slopes) = elasticities(machine, usage, &denominator, false)?;
             value /= whole;
-            for (knob, slope) in whole_slopes.into_iter() {
-                *slopes.entry(knob).or_default() -= slope;
+            for (input, slope) in whole_slopes {
+                *slopes.entry(input).or_default() -= slope;
             }
         }
-        let mut weights: HashMap<Span, (&'static str, String)> = HashMap::new();
-        for (info, span) in model.branches.iter().filter_map(|info| Some((info, info.weight.as_ref()?.1))) {
-            weights.insert(
-                span,
-                ("weight", format!("{}: {}", model.flows[model.choices[info.choice].flow].name, info.name)),
-            );
-        }
-        for (pool, partition) in
-            model.pools.iter().flat_map(|pool| pool.partitions.iter().map(move |partition| (pool, partition)))
-        {
-            weights.extend(partition.weight.iter().map(|weight| {
-                (weight.span, ("partition", format!("{}.{}", pool.name, model.symbols[partition.symbol])))
-            }));
-        }
-        let influence = |(knob, elasticity): (Knob, f64)| {
-            let (kind, name, written, span) = match knob {
-                Knob::Param(id) => {
-                    let mut values: Vec<String> = machine
-                        .bound_profiles
-                        .iter()
-                        .map(|bound_profile| {
-                            crate::syntax::tidy_name(sources.slice(bound_profile.definitions[id].span))
-                        })
-                        .collect();
-                    values.dedup();
-                    ("param", model.params[id].name.clone(), values.join(", "), Some(model.params[id].span))
-                }
-                Knob::Weight(span) => weights
-                    .get(&span)
-                    .map(|(kind, name)| (*kind, name.clone(), sources.slice(span).to_string(), Some(span)))?,
-                Knob::Profile(id) => {
-                    let bound_profile = &machine.bound_profiles[id as usize];
-                    (
-                        "profile",
-                        model.profiles[bound_profile.profile?].name.clone(),
-                        number::show_percent(&bound_profile.share),
-                        None,
-                    )
-                }
-            };
-            // What is left where the terms cancel is rounding.
-            let elasticity = if elasticity.abs() < 1e-11 { 0.0 } else { elasticity };
-            Some(Influence { kind, name, written, line: span.map(|span| sources.line(span)), elasticity })
-        };
-        let mut influences: Vec<Influence> = slopes.into_iter().filter_map(influence).collect();
+        let weights = weight_names(model);
+        let mut influences: Vec<Influence> = slopes
+            .into_iter()
+            .filter_map(|(input, elasticity)| Influence::new(machine, sources, &weights, input, elasticity))
+            .collect();
         influences.sort_by(|a, b| b.elasticity.abs().total_cmp(&a.elasticity.abs()));
         Ok(Sensitivity { figure: measure.name(), value, influences })
+    }
+}
+
+/// The kind and the name of each weight, by where it is written.
+type WeightNames = HashMap<Span, (&'static str, String)>;
+
+fn weight_names(model: &Model) -> WeightNames {
+    let mut names = WeightNames::new();
+    for branch in &model.branches {
+        if let Some((_, span)) = branch.weight {
+            let flow = &model.flows[model.choices[branch.choice].flow];
+            names.insert(span, ("weight", format!("{}: {}", flow.name, branch.name)));
+        }
+    }
+    for pool in &model.pools {
+        for partition in &pool.partitions {
+            if let Some(weight) = &partition.weight {
+                names.insert(weight.span, ("partition", format!("{}.{}", pool.name, model.symbols[partition.symbol])));
+            }
+        }
+    }
+    names
+}
+
+impl Influence {
+    /// There is none for an input that the author did not write.
+    fn new(
+        machine: &Machine,
+        sources: &Sources,
+        weights: &WeightNames,
+        input: Input,
+        elasticity: f64,
+    ) -> Option<Influence> {
+        let model = &*machine.model;
+        // What is left where the terms cancel is rounding.
+        let elasticity = if elasticity.abs() < 1e-11 { 0.0 } else { elasticity };
+        Some(match input {
+            Input::Param(id) => {
+                let definitions = machine.bound_profiles.iter().map(|profile| profile.definitions[id].span);
+                let mut values: Vec<String> = definitions.map(|span| tidy_name(sources.slice(span))).collect();
+                values.dedup();
+                let param = &model.params[id];
+                let line = Some(sources.line(param.span));
+                Influence { kind: "param", name: param.name.clone(), written: values.join(", "), line, elasticity }
+            }
+            Input::Weight(span) => {
+                let (kind, name) = weights.get(&span)?.clone();
+                let written = sources.slice(span).to_string();
+                Influence { kind, name, written, line: Some(sources.line(span)), elasticity }
+            }
+            Input::Profile(index) => {
+                let bound_profile = &machine.bound_profiles[index as usize];
+                let name = model.profiles[bound_profile.profile?].name.clone();
+                let written = number::show_percent(&bound_profile.share);
+                Influence { kind: "profile", name, written, line: None, elasticity }
+            }
+        })
     }
 }

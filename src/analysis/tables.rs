@@ -1,13 +1,14 @@
 //! The usage distribution, in the model's own terms. This is what `analyze --json` prints.
 
-use std::collections::HashMap;
-
 use serde::Serialize;
 
-use super::figure::ACCURACY;
-use super::{Figure, Full, Usage};
+use super::figure::{ACCURACY, most_used_first};
+use super::first_occurrence::steps_before;
+use super::{Figure, FirstOccurrence, Full, Usage};
+use crate::base::diagnostic::{Diagnostic, Sources};
+use crate::base::ids::{TiVec, ti_vec};
 use crate::machine::{Machine, Mark};
-use crate::model::FlowId;
+use crate::model::{FlowId, Model};
 
 /// Each table has its most used row first.
 #[derive(Clone, Debug, Serialize)]
@@ -66,7 +67,7 @@ pub struct Figures {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error_bound: Option<f64>,
     #[serde(flatten)]
-    pub first: Option<super::FirstOccurrence>,
+    pub first: Option<FirstOccurrence>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -102,6 +103,13 @@ pub struct RequirementRow {
 }
 
 impl Figures {
+    fn new(usage: &Usage, mark: Mark, share: Option<Figure>, success: Option<Figure>) -> Figures {
+        let occurrence = if usage.occurrences.is_empty() { None } else { usage.occurrence(mark) };
+        let figures =
+            Figures { mark, visits: usage.count(mark), occurrence, share, success, error_bound: None, first: None };
+        Figures { error_bound: error_bound(usage, figures.all()), ..figures }
+    }
+
     fn all(&self) -> impl Iterator<Item = Figure> + use<> {
         [Some(self.visits), self.occurrence, self.share, self.success].into_iter().flatten()
     }
@@ -115,48 +123,6 @@ impl Analysis {
 
     pub fn new(machine: &Machine, usage: &Usage) -> Analysis {
         let model = &*machine.model;
-        let bound = |figures: &mut dyn Iterator<Item = Figure>| {
-            usage.iterative.then(|| {
-                figures.filter(|figure| figure.known().is_some()).map(Figure::relative_error).fold(0.0, f64::max)
-            })
-        };
-        let figures = |mark: Mark, share: Option<Figure>, success: Option<Figure>| {
-            let occurrence = usage.occurrence(mark).filter(|_| !usage.occurrences.is_empty());
-            let figures =
-                Figures { mark, visits: usage.count(mark), occurrence, share, success, error_bound: None, first: None };
-            Figures { error_bound: bound(&mut figures.all()), ..figures }
-        };
-
-        let mut own_steps: HashMap<FlowId, Vec<Figure>> = HashMap::new();
-        let steps = reached(usage, model.steps.keys(), Mark::Step).map(|(id, mark)| {
-            let step = &model.steps[id];
-            own_steps.entry(step.flow).or_default().push(usage.count(mark));
-            let (use_case, actor) = (model.flows[step.flow].name.clone(), model.actors[step.actor].name.clone());
-            StepRow {
-                use_case,
-                actor,
-                text: step.text.clone(),
-                figures: figures(mark, Some(usage.count(mark).part_of(usage.mean)), None),
-            }
-        });
-        let steps = most_used_first(steps, |row| row.figures.visits);
-        let use_cases = reached(usage, model.flows.keys(), Mark::Enter).map(|(id, mark)| {
-            let share = own_steps.remove(&id).into_iter().flatten().sum::<Figure>().part_of(usage.mean);
-            let success = usage.count(Mark::Goal(id)).part_of(usage.count(mark));
-            UseCaseRow { name: model.flows[id].name.clone(), figures: figures(mark, Some(share), Some(success)) }
-        });
-        let all_states: Figure =
-            reached(usage, model.states.keys(), Mark::State).map(|(_, mark)| usage.count(mark)).sum();
-        let states = reached(usage, model.states.keys(), Mark::State).map(|(id, mark)| {
-            let (use_case, name) = (model.flows[model.states[id].flow].name.clone(), model.states[id].name.clone());
-            StateRow { use_case, name, figures: figures(mark, Some(usage.count(mark).part_of(all_states)), None) }
-        });
-        let requirements = model.requirements.iter_enumerated().map(|(id, requirement)| RequirementRow {
-            id: requirement.id.clone(),
-            text: requirement.text.clone(),
-            figures: figures(Mark::Requirement(id), None, None),
-        });
-
         let method = if usage.iterative { "iteration" } else { "elimination" };
         let mut analysis = Analysis {
             model: model.name.clone(),
@@ -166,12 +132,12 @@ impl Analysis {
             length: Length {
                 mean: usage.mean,
                 variance: usage.variance,
-                error_bound: bound(&mut [usage.mean, usage.variance].into_iter()),
+                error_bound: error_bound(usage, [usage.mean, usage.variance].into_iter()),
             },
-            steps,
-            use_cases: most_used_first(use_cases, |row| row.figures.share.unwrap_or_default()),
-            states: most_used_first(states, |row| row.figures.visits),
-            requirements: most_used_first(requirements, |row| row.figures.visits),
+            steps: step_rows(model, usage),
+            use_cases: use_case_rows(model, usage),
+            states: state_rows(model, usage),
+            requirements: requirement_rows(model, usage),
             withheld: vec![],
             full: None,
         };
@@ -187,6 +153,24 @@ impl Analysis {
         analysis
     }
 
+    /// Adds the figures of `analyze --full`.
+    pub fn complete(
+        &mut self,
+        machine: &Machine,
+        sources: &Sources,
+        usage: &Usage,
+        horizon: Option<usize>,
+    ) -> Result<(), Diagnostic> {
+        let rows: Vec<(Figure, &mut Figures)> =
+            self.rows().filter(|row| usage.reaches(row.mark)).filter_map(|row| Some((row.occurrence?, row))).collect();
+        let marks: Vec<Mark> = rows.iter().map(|(_, row)| row.mark).collect();
+        for ((occurrence, row), steps) in rows.into_iter().zip(steps_before(usage, &marks)?) {
+            row.first = Some(FirstOccurrence::new(occurrence, steps));
+        }
+        self.full = Some(Full::new(machine, sources, usage, horizon)?);
+        Ok(())
+    }
+
     /// The figures of every row of every table.
     pub fn rows(&mut self) -> impl Iterator<Item = &mut Figures> {
         let steps = self.steps.iter_mut().map(|row| &mut row.figures);
@@ -196,11 +180,63 @@ impl Analysis {
     }
 }
 
-/// Rows that differ only by rounding stay in the order of the model.
-pub(super) fn most_used_first<T>(rows: impl Iterator<Item = T>, by: impl Fn(&T) -> Figure) -> Vec<T> {
-    let mut rows: Vec<T> = rows.collect();
-    rows.sort_by_key(|row| std::cmp::Reverse(by(row).value.to_bits().saturating_add(1 << 19) >> 20));
-    rows
+fn step_rows(model: &Model, usage: &Usage) -> Vec<StepRow> {
+    let rows = reached(usage, model.steps.keys(), Mark::Step).map(|(id, mark)| {
+        let step = &model.steps[id];
+        StepRow {
+            use_case: model.flows[step.flow].name.clone(),
+            actor: model.actors[step.actor].name.clone(),
+            text: step.text.clone(),
+            figures: Figures::new(usage, mark, Some(usage.count(mark).part_of(usage.mean)), None),
+        }
+    });
+    most_used_first(rows, |row| row.figures.visits)
+}
+
+/// A use case's share is that of its own steps, without those of the use cases that it includes.
+fn use_case_rows(model: &Model, usage: &Usage) -> Vec<UseCaseRow> {
+    let mut own_steps: TiVec<FlowId, Figure> = ti_vec![Figure::default(); model.flows.len()];
+    for (id, mark) in reached(usage, model.steps.keys(), Mark::Step) {
+        own_steps[model.steps[id].flow] += usage.count(mark);
+    }
+    let rows = reached(usage, model.flows.keys(), Mark::Enter).map(|(id, mark)| {
+        let share = own_steps[id].part_of(usage.mean);
+        let success = usage.count(Mark::Goal(id)).part_of(usage.count(mark));
+        UseCaseRow {
+            name: model.flows[id].name.clone(),
+            figures: Figures::new(usage, mark, Some(share), Some(success)),
+        }
+    });
+    most_used_first(rows, |row| row.figures.share.unwrap_or_default())
+}
+
+fn state_rows(model: &Model, usage: &Usage) -> Vec<StateRow> {
+    let states = || reached(usage, model.states.keys(), Mark::State);
+    let all_visits: Figure = states().map(|(_, mark)| usage.count(mark)).sum();
+    let rows = states().map(|(id, mark)| StateRow {
+        use_case: model.flows[model.states[id].flow].name.clone(),
+        name: model.states[id].name.clone(),
+        figures: Figures::new(usage, mark, Some(usage.count(mark).part_of(all_visits)), None),
+    });
+    most_used_first(rows, |row| row.figures.visits)
+}
+
+/// A requirement has its row even if no use reaches it.
+fn requirement_rows(model: &Model, usage: &Usage) -> Vec<RequirementRow> {
+    let rows = model.requirements.iter_enumerated().map(|(id, requirement)| RequirementRow {
+        id: requirement.id.clone(),
+        text: requirement.text.clone(),
+        figures: Figures::new(usage, Mark::Requirement(id), None, None),
+    });
+    most_used_first(rows, |row| row.figures.visits)
+}
+
+/// After iteration, the largest relative error of those figures that are not withheld.
+fn error_bound(usage: &Usage, figures: impl Iterator<Item = Figure>) -> Option<f64> {
+    if !usage.iterative {
+        return None;
+    }
+    Some(figures.filter(|figure| figure.known().is_some()).map(Figure::relative_error).fold(0.0, f64::max))
 }
 
 /// Those of the ids whose mark some use passes.

@@ -21,11 +21,11 @@ pub struct Usage<'c> {
     pub variance: Figure,
     pub iterative: bool,
     /// With r the residual, the error of `visits` is at most |r|·(I − Q)⁻¹. This is that, solved roughly, if at all.
-    slack: Vec<f64>,
-    /// What `slack` may lack, in all.
-    floor: f64,
+    visit_errors: Vec<f64>,
+    /// What `visit_errors` may lack, in all. It may lie at any state.
+    unplaced_error: f64,
     /// A bound on the arcs that a use is expected to take from any state.
-    longest: f64,
+    most_arcs: f64,
     counts: HashMap<Mark, Figure>,
     pub(super) occurrences: HashMap<Mark, Figure>,
     _claim: Claim,
@@ -47,7 +47,8 @@ impl<'c> Usage<'c> {
 
     /// Solves by the solver's methods, whatever accuracy they reach.
     pub fn with(solver: Solver<'c>, wanted: &impl Fn(Mark) -> bool) -> Result<Self, Diagnostic> {
-        let (chain, job) = (solver.chain, solver.job);
+        let chain = solver.chain;
+        let job = solver.job;
         // The solver's claim on a solution ends when it hands that over.
         let mut claim = solver.memory.claim(chain.states() * size_of::<f64>())?;
         job.progress.begin("solving", Some(2 * chain.states() as u64));
@@ -57,22 +58,22 @@ impl<'c> Usage<'c> {
             let visits = solver.visits(from_start(chain), &[], 0.0);
             (visits, crate::base::job::join(remaining))
         });
-        let (Solution { values: visits, residual }, remaining) = (visits?, remaining?);
+        let Solution { values: visits, residual } = visits?;
+        let remaining = remaining?;
         let iterative = !residual.is_empty() || !remaining.residual.is_empty();
         claim.resize((2 * visits.len() + 2 * residual.len() + remaining.residual.len()) * size_of::<f64>())?;
-        let (mean, variance, counts, occurrences) = Default::default();
         let mut usage = Usage {
             chain,
             solver,
             visits,
-            mean,
-            variance,
+            mean: Figure::default(),
+            variance: Figure::default(),
             iterative,
-            slack: vec![],
-            floor: 0.0,
-            longest: 0.0,
-            counts,
-            occurrences,
+            visit_errors: vec![],
+            unplaced_error: 0.0,
+            most_arcs: 0.0,
+            counts: HashMap::new(),
+            occurrences: HashMap::new(),
             _claim: claim,
         };
 
@@ -80,21 +81,22 @@ impl<'c> Usage<'c> {
         let arcs_per_step = 1.0 + f64::from(chain.longest_silence());
         let drift = largest(&remaining.residual) * arcs_per_step;
         if iterative {
-            usage.longest = if drift < 0.5 {
+            usage.most_arcs = if drift < 0.5 {
                 arcs_per_step * (largest(&remaining.values) + 1.0) / (1.0 - drift)
             } else {
                 f64::INFINITY
             };
-            usage.floor = residual.iter().sum::<f64>() * usage.longest;
+            usage.unplaced_error = residual.iter().sum::<f64>() * usage.most_arcs;
         }
         usage.tally(&remaining);
         // Without a residual the visits are exact, as where nothing flows into what was iterated on.
-        if usage.longest.is_finite()
+        if usage.most_arcs.is_finite()
             && !residual.is_empty()
             && usage.counts.values().chain([&usage.variance]).any(|figure| figure.relative_error() > ACCURACY / 10.0)
         {
-            let slack = usage.solver.visits(residual, &[], 1e-9)?;
-            (usage.floor, usage.slack) = (slack.residual.iter().sum::<f64>() * usage.longest, slack.values);
+            let visit_errors = usage.solver.visits(residual, &[], 1e-9)?;
+            usage.unplaced_error = visit_errors.residual.iter().sum::<f64>() * usage.most_arcs;
+            usage.visit_errors = visit_errors.values;
             usage.tally(&remaining);
         }
         if usage.mean.known().is_some() {
@@ -124,28 +126,33 @@ impl<'c> Usage<'c> {
 
     /// The expected total over a use of what each arc from these states yields, which is not negative.
     pub(super) fn expected(&self, states: Range<StateId>, yields: impl Fn(StateId, &Arc) -> f64) -> Figure {
-        let (mut sum, mut error, mut most) = (Sum::default(), 0.0, 0.0f64);
+        let mut sum = Sum::default();
+        let mut error = 0.0;
+        let mut most = 0.0f64;
         for state in states {
             let per_visit: f64 = self.chain.from(state).iter().map(|arc| arc.probability * yields(state, arc)).sum();
             sum.add(self.visits[state as usize] * per_visit);
-            error += self.slack.get(state as usize).map_or(0.0, |slack| slack * per_visit);
+            error += self.visit_errors.get(state as usize).map_or(0.0, |error| error * per_visit);
             most = most.max(per_visit);
         }
-        Figure { value: sum.total, error: if self.iterative { error + self.floor * most } else { 0.0 } }
+        Figure { value: sum.total, error: if self.iterative { error + self.unplaced_error * most } else { 0.0 } }
     }
 
     /// How far any of these expected rewards may be off.
     pub(super) fn error_of(&self, rewards: &Solution) -> f64 {
-        if rewards.residual.is_empty() { 0.0 } else { largest(&rewards.residual) * self.longest }
+        if rewards.residual.is_empty() { 0.0 } else { largest(&rewards.residual) * self.most_arcs }
     }
 
+    /// Works out the counts and the moments of the length. `remaining` has the steps to expect from each state.
     fn tally(&mut self, remaining: &Solution) {
         let ((counts, mean), moment) = rayon::join(|| self.count_marks(), || self.second_moment(remaining));
-        (self.counts, self.mean) = (counts, mean);
+        self.counts = counts;
+        self.mean = mean;
         let drift = self.error_of(remaining);
         let error = if self.iterative { moment.error + 2.0 * mean.value * (drift + mean.error) } else { 0.0 };
         self.variance = Figure { value: (moment.value - mean.value * mean.value).max(0.0), error };
-        // By moments, a variance far below the squared mean cancels. Then the length is steady and its differences do not.
+        // A variance far below the squared mean is lost in that subtraction. It is then summed directly, from how much
+        // each arc changes the length to expect.
         if !self.iterative && self.variance.value < 1e-3 * mean.value * mean.value {
             let after = |state: StateId| remaining.values.get(state as usize).copied().unwrap_or(0.0);
             let spread = |state, arc: &Arc| (self.chain.length(arc) + after(arc.target) - after(state)).powi(2);
@@ -173,30 +180,31 @@ impl<'c> Usage<'c> {
         let chain = self.chain;
         let mut flows = vec![(Sum::default(), 0.0); chain.paths.len()];
         for (state, visits) in self.visits.iter().enumerate() {
-            let slack = self.slack.get(state).copied().unwrap_or(0.0);
+            let visit_error = self.visit_errors.get(state).copied().unwrap_or(0.0);
             for arc in chain.from(state as StateId) {
                 let (flow, error) = &mut flows[chain.path_of(arc)];
                 flow.add(visits * arc.probability);
-                *error += slack * arc.probability;
+                *error += visit_error * arc.probability;
             }
         }
         // With each count goes the most that one arc adds to it.
         let mut counts: HashMap<Mark, (Figure, usize)> = HashMap::new();
-        let mut mean = Figure { value: 0.0, error: self.floor };
+        let mut mean = Figure { value: 0.0, error: self.unplaced_error };
         for (path, (flow, error)) in chain.paths.iter().zip(flows) {
             let mut marks = path.to_vec();
             marks.sort_unstable();
             for same in marks.chunk_by(|a, b| a == b) {
                 let (count, most) = counts.entry(same[0]).or_default();
                 let flow = Figure { value: flow.total * same.len() as f64, error: error * same.len() as f64 };
-                (*count, *most) = ([*count, flow].into_iter().sum(), same.len().max(*most));
+                *count += flow;
+                *most = same.len().max(*most);
                 if matches!(same[0], Mark::Step(_)) {
-                    mean = [mean, flow].into_iter().sum();
+                    mean += flow;
                 }
             }
         }
         let bounded = |(mark, (count, most)): (Mark, (Figure, usize))| {
-            (mark, Figure { error: count.error + self.floor * most as f64, ..count })
+            (mark, Figure { error: count.error + self.unplaced_error * most as f64, ..count })
         };
         (counts.into_iter().map(bounded).collect(), mean)
     }
@@ -208,17 +216,16 @@ impl<'c> Usage<'c> {
             );
             return error.help("look for a loop whose way out needs many unlikely things in a row");
         }
-        let tangled =
+        let largest_component =
             (0..self.chain.components()).map(|component| self.chain.component(component).len()).max().unwrap_or(0);
         let bound = self.mean.relative_error();
         let reached =
             if bound < 1.0 { format!("only to within {} of itself", number(bound)) } else { "not at all".into() };
-        let refusal = Diagnostic::general(format!("the figures of this model cannot be computed to the promised accuracy of {ACCURACY:e}"))
-            .note("note", format!("{} states all lead to one another, too densely to be solved exactly, and a use stays among them so long that iterating bounds its mean length {reached}", count(tangled as u64)));
-        let refusal = match self.solver.shortage() {
-            Some(shortage) => refusal.note("note", format!("by elimination, {}", shortage.message())),
-            None => refusal,
-        };
+        let mut refusal = Diagnostic::general(format!("the figures of this model cannot be computed to the promised accuracy of {ACCURACY:e}"))
+            .note("note", format!("{} states all lead to one another, too densely to be solved exactly, and a use stays among them so long that iterating bounds its mean length {reached}", count(largest_component as u64)));
+        if let Some(shortage) = self.solver.shortage() {
+            refusal = refusal.note("note", format!("by elimination, {}", shortage.message()));
+        }
         refusal.help("narrow the ranges of the variables that go both up and down, or make the end of a use likelier")
     }
 }

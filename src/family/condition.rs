@@ -130,11 +130,13 @@ impl Condition {
             (Some(condition), _) => (condition, None),
             (None, ExprKind::Binary(Operator::And, both)) => {
                 let [(first, left), (second, right)] = both.each_ref().map(|side| Self::split(family, side));
-                let and = |left, right| Expr {
-                    kind: ExprKind::Binary(Operator::And, Box::new([left, right])),
-                    span: guard.span,
+                let rest = match (left, right) {
+                    (Some(left), Some(right)) => {
+                        Some(Expr { kind: ExprKind::Binary(Operator::And, Box::new([left, right])), span: guard.span })
+                    }
+                    (left, right) => left.or(right),
                 };
-                (Self::all([first, second]), left.into_iter().chain(right).reduce(and))
+                (Self::all([first, second]), rest)
             }
             _ => (Self::default(), Some(guard.clone())),
         }

@@ -8,8 +8,8 @@ use std::cmp::Reverse;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::base::ids::TiVec;
-use crate::model::{Family, VariantId};
+use crate::base::ids::{TiVec, ti_vec};
+use crate::model::{Family, Rule, VariantId};
 
 /// A variation with more variants may be torn apart.
 const WHOLE: usize = 8;
@@ -19,38 +19,45 @@ const EFFORT: usize = 12_000_000;
 /// The variants of each cardinality and each rule.
 fn constraints(family: &Family) -> Vec<Vec<VariantId>> {
     let bounded = family.variations.iter().filter(|one| one.least > 0 || one.most < one.variants.len());
-    let sides = |rule: &crate::model::Rule| family.variants_of(rule.left).chain(family.variants_of(rule.right));
+    let sides = |rule: &Rule| family.variants_of(rule.left).chain(family.variants_of(rule.right));
     let mut constraints: Vec<Vec<VariantId>> = bounded.map(|one| one.variants.clone().collect()).collect();
     constraints.extend(family.rules.iter().map(|rule| sides(rule).collect()));
     constraints
 }
 
 /// Takes next the variant that leaves fewest constraints open, and among those the nearest to what was taken.
-pub fn narrow(family: &Family) -> Vec<VariantId> {
+pub fn greedy(family: &Family) -> Vec<VariantId> {
     let constraints = constraints(family);
-    let mut touching = vec![Vec::new(); family.variants.len()];
+    let mut touching: TiVec<VariantId, Vec<usize>> = ti_vec![Vec::new(); family.variants.len()];
     for (constraint, variants) in constraints.iter().enumerate() {
-        for &variant in variants.iter() {
+        for &variant in variants {
             touching[variant].push(constraint);
         }
     }
+    // For each constraint, how many of its variants are yet to be taken.
     let mut left: Vec<usize> = constraints.iter().map(Vec::len).collect();
-    let (mut waiting, mut order): (Vec<VariantId>, _) = (family.variants.keys().collect(), Vec::new());
+    let mut waiting: Vec<VariantId> = family.variants.keys().collect();
+    let mut order = Vec::new();
     loop {
         let cost = |variant: VariantId| {
-            let (mut growth, mut open, mut nearest) = (0, 0, usize::MAX);
+            let mut growth = 0;
+            let mut open = 0;
+            let mut nearest = usize::MAX;
             for &constraint in &touching[variant] {
                 let fresh = left[constraint] == constraints[constraint].len();
                 growth += i32::from(fresh) - i32::from(left[constraint] == 1);
                 if !fresh {
-                    (open, nearest) = (open + 1, nearest.min(left[constraint]));
+                    open += 1;
+                    nearest = nearest.min(left[constraint]);
                 }
             }
             (open == 0, growth, Reverse(open), nearest)
         };
         let Some(best) = (0..waiting.len()).min_by_key(|&place| cost(waiting[place])) else { return order };
         let variant = waiting.remove(best);
-        touching[variant].iter().for_each(|&constraint| left[constraint] -= 1);
+        for &constraint in &touching[variant] {
+            left[constraint] -= 1;
+        }
         order.push(variant);
     }
 }
@@ -68,30 +75,52 @@ pub fn annealed(family: &Family, start: &[VariantId]) -> Vec<VariantId> {
     let ties: Vec<_> = constraints(family).iter().map(|one| blocks(one)).filter(|tied| tied.len() > 1).collect();
     // A rule is idle in many products, so it is reckoned to less than double the width.
     let widths: Vec<f64> = (0..=ties.len()).map(|open| libm::pow(1.5, open.min(1500) as f64)).collect();
-    let cost = |order: &[VariantId]| {
-        let (mut places, mut change) = (vec![0; start.len()], vec![0isize; order.len()]);
-        order.iter().enumerate().for_each(|(place, &id)| places[id] = place);
-        for tied in &ties {
-            let ends = |(first, last): (usize, usize), id: &VariantId| (first.min(places[*id]), last.max(places[*id]));
-            let (first, last) = tied.iter().fold((usize::MAX, 0), ends);
-            change[first] += 1;
-            change[last] -= 1;
-        }
-        libm::log(change.iter().fold((0, 0.0), |(open, sum), by| (open + by, sum + widths[(open + by) as usize])).1)
-    };
-    let (mut order, mut dice) = (blocks(start), ChaCha8Rng::seed_from_u64(0));
-    let (mut now, rounds) = (cost(&order), EFFORT / (order.len() + 2 * ties.len() + 50));
+    let cost = |order: &[VariantId]| log_size(order, &ties, &widths, start.len());
+    let mut order = blocks(start);
+    let mut random = ChaCha8Rng::seed_from_u64(0);
+    let mut current_cost = cost(&order);
+    let rounds = EFFORT / (order.len() + 2 * ties.len() + 50);
     for round in 0..rounds {
-        let [from, to] = [(); 2].map(|()| dice.random_range(0..order.len() as u32) as usize);
+        let from = random.random_range(0..order.len() as u32) as usize;
+        let to = random.random_range(0..order.len() as u32) as usize;
         let mut tried = order.clone();
         let moved = tried.remove(from);
         tried.insert(to, moved);
-        let (then, heat) = (cost(&tried), 0.15 * (1.0 - round as f64 / rounds as f64).powi(2));
-        if then - now <= -heat * libm::log(dice.random()) {
-            (order, now) = (tried, then);
+        let tried_cost = cost(&tried);
+        let temperature = 0.15 * (1.0 - round as f64 / rounds as f64).powi(2);
+        if tried_cost - current_cost <= -temperature * libm::log(random.random()) {
+            order = tried;
+            current_cost = tried_cost;
         }
     }
     let mut variants = start.to_vec();
     variants.sort_by_cached_key(|&id| order.iter().position(|&known| known == block[id]));
     variants
+}
+
+/// The logarithm of the diagram's estimated size. `widths` has its width for each number of ties that are open.
+fn log_size(order: &[VariantId], ties: &[Vec<VariantId>], widths: &[f64], variants: usize) -> f64 {
+    let mut places: TiVec<VariantId, usize> = ti_vec![0; variants];
+    for (place, &id) in order.iter().enumerate() {
+        places[id] = place;
+    }
+    // At each place, how many more ties open than close.
+    let mut changes = vec![0isize; order.len()];
+    for tied in ties {
+        let mut first = usize::MAX;
+        let mut last = 0;
+        for &id in tied {
+            first = first.min(places[id]);
+            last = last.max(places[id]);
+        }
+        changes[first] += 1;
+        changes[last] -= 1;
+    }
+    let mut open = 0;
+    let mut size = 0.0;
+    for change in changes {
+        open += change;
+        size += widths[open as usize];
+    }
+    libm::log(size)
 }

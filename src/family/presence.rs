@@ -15,14 +15,23 @@ pub struct Presence {
     pub branches: TiVec<BranchId, Products>,
 }
 
-struct Reading<'a> {
+/// What one product cannot have. Each table is empty where nothing varies.
+#[derive(Default)]
+pub struct Lacking {
+    pub steps: TiVec<StepId, bool>,
+    pub branches: TiVec<BranchId, bool>,
+    pub requirements: TiVec<RequirementId, bool>,
+}
+
+/// Passes sets of products along the flows, again and again until no set grows.
+struct Propagation<'a> {
     model: &'a Model,
     space: &'a Space<'a>,
     found: Presence,
     /// For each flow, the products that jump to each statement.
-    jumps: Vec<Vec<Products>>,
+    jumps: TiVec<FlowId, Vec<Products>>,
     /// For each flow, the products that take each extension.
-    extensions: Vec<Vec<Products>>,
+    extensions: TiVec<FlowId, Vec<Products>>,
     grown: bool,
 }
 
@@ -42,32 +51,34 @@ impl Presence {
         };
         let jumps = model.flows.iter().map(|flow| none(flow.size)).collect();
         let extensions = model.flows.iter().map(|flow| none(flow.extensions.len())).collect();
-        let mut reading = Reading { model, space, found, jumps, extensions, grown: true };
-        reading.found.flows[model.entry] = products;
-        while std::mem::take(&mut reading.grown) {
+        let mut propagation = Propagation { model, space, found, jumps, extensions, grown: true };
+        propagation.found.flows[model.entry] = products;
+        while std::mem::take(&mut propagation.grown) {
             for (id, flow) in model.flows.iter_enumerated() {
-                reading.block(id, &flow.body, reading.found.flows[id].clone());
+                propagation.block(id, &flow.body, propagation.found.flows[id].clone());
                 for (index, extension) in flow.extensions.iter().enumerate() {
-                    reading.block(id, &extension.branch.body, reading.extensions[id][index].clone());
+                    propagation.block(id, &extension.branch.body, propagation.extensions[id][index].clone());
                 }
             }
         }
-        reading.found
+        propagation.found
     }
 
-    /// For each step, branch and requirement, whether this product cannot have it. It is empty without variants.
-    pub fn lacking(model: &Model, product: &Product) -> [Vec<bool>; 3] {
+    pub fn lacking(model: &Model, product: &Product) -> Lacking {
         if !(1..=MAX_VARIANTS).contains(&product.has.len()) {
-            return Default::default();
+            return Lacking::default();
         }
-        let space = Space::unruled(&model.family);
+        let space = Space::unconstrained(&model.family);
         let own = space.set_of(&space.like(product, &product.has.keys().collect::<Vec<_>>()));
         let Presence { steps, branches, requirements, .. } = Presence::among(model, &space, own);
-        let mut lacking =
-            [steps.raw, branches.raw, requirements.raw].map(|sets| Vec::from_iter(sets.iter().map(Products::is_false)));
+        let mut lacking = Lacking {
+            steps: steps.iter().map(Products::is_false).collect(),
+            branches: branches.iter().map(Products::is_false).collect(),
+            requirements: requirements.iter().map(Products::is_false).collect(),
+        };
         // A requirement that no product covers is a gap in each of them, not another product's.
-        if lacking[2].contains(&true) {
-            for (lacks, anywhere) in lacking[2].iter_mut().zip(Presence::new(model, &space).requirements) {
+        if lacking.requirements.contains(&true) {
+            for (lacks, anywhere) in lacking.requirements.iter_mut().zip(Presence::new(model, &space).requirements) {
                 *lacks &= !anywhere.is_false();
             }
         }
@@ -78,17 +89,24 @@ impl Presence {
 /// Adds products to a set, and says whether any was new.
 fn add(set: &mut Products, more: &Products) -> bool {
     let union = set.or(more);
-    std::mem::replace(set, union) != *set
+    let has_grown = union != *set;
+    *set = union;
+    has_grown
 }
 
-impl Reading<'_> {
+impl Propagation<'_> {
     fn allowed(&self, here: &Products, guard: &Expr) -> Products {
         here.and(&self.space.set_of(&Condition::split(&self.model.family, guard).0))
     }
 
     fn branch(&mut self, id: BranchId, branch: &Branch, here: &Products) -> Products {
-        let taken = branch.variant.map_or_else(|| here.clone(), |variant| self.space.select(here, variant, true));
-        let taken = branch.guard.iter().fold(taken, |taken, guard| self.allowed(&taken, guard));
+        let mut taken = match branch.variant {
+            Some(variant) => self.space.select(here, variant, true),
+            None => here.clone(),
+        };
+        if let Some(guard) = &branch.guard {
+            taken = self.allowed(&taken, guard);
+        }
         add(&mut self.found.branches[id], &taken);
         taken
     }
@@ -105,16 +123,19 @@ impl Reading<'_> {
                 }
             }
             match &statement.kind {
-                StatementKind::Step(step) => drop(add(&mut self.found.steps[step.kind], &here)),
+                StatementKind::Step(step) => {
+                    add(&mut self.found.steps[step.kind], &here);
+                }
                 StatementKind::Covers(ids) => {
-                    for &id in ids.iter() {
+                    for &id in ids {
                         self.grown |= add(&mut self.found.requirements[id], &here);
                     }
                 }
                 StatementKind::Call { flow: called, .. } => {
-                    let conditions = model.flows[*called].preconditions.iter();
-                    let entering =
-                        conditions.fold(here.clone(), |entering, condition| self.allowed(&entering, condition));
+                    let mut entering = here.clone();
+                    for condition in &model.flows[*called].preconditions {
+                        entering = self.allowed(&entering, condition);
+                    }
                     self.grown |= add(&mut self.found.flows[*called], &entering);
                 }
                 StatementKind::Goto(target) => self.grown |= add(&mut self.jumps[flow][*target], &here),

@@ -6,6 +6,7 @@ use num_bigint::BigUint;
 use super::{Condition, order};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::count;
+use crate::base::ids::TiVec;
 use crate::model::{Family, Feature, Product, Rule, VariantId, Variation};
 
 pub(super) const MAX_VARIANTS: usize = 10_000;
@@ -20,7 +21,7 @@ pub struct Space<'f> {
     pub valid: Products,
     variables: BddVariableSet,
     /// Each variant's place in the diagram.
-    places: Vec<BddVariable>,
+    places: TiVec<VariantId, BddVariable>,
 }
 
 impl<'f> Space<'f> {
@@ -28,20 +29,25 @@ impl<'f> Space<'f> {
     pub fn new(family: &'f Family) -> Result<Self, Diagnostic> {
         let size = family.variants.len();
         if size > MAX_VARIANTS {
-            let (size, limit) = (count(size as u64), count(MAX_VARIANTS as u64));
+            let size = count(size as u64);
+            let limit = count(MAX_VARIANTS as u64);
             return Err(Diagnostic::general(format!("the model has {size} variants, and {limit} can be counted")));
         }
-        let (mut space, rules) = (Space::unruled(family), family.rules.iter().collect::<Vec<_>>());
+        let mut space = Space::unconstrained(family);
+        let rules: Vec<&Rule> = family.rules.iter().collect();
         let mut attempt = |order: &[VariantId], limit| {
-            order.iter().enumerate().for_each(|(place, &id)| space.places[id] = BddVariable::from_index(place));
+            for (place, &id) in order.iter().enumerate() {
+                space.places[id] = BddVariable::from_index(place);
+            }
             space.obeying(&rules, limit)
         };
         // The first orders cost nothing to find, and are given up early.
-        let (written, narrow): (Vec<_>, _) = (family.variants.keys().collect(), order::narrow(family));
+        let written: Vec<VariantId> = family.variants.keys().collect();
+        let greedy = order::greedy(family);
         let valid = attempt(&written, MAX_NODES / 1000)
-            .or_else(|| attempt(&narrow, MAX_NODES / 50))
+            .or_else(|| attempt(&greedy, MAX_NODES / 50))
             .or_else(|| attempt(&written, MAX_NODES / 50))
-            .or_else(|| attempt(&order::annealed(family, &narrow), MAX_NODES));
+            .or_else(|| attempt(&order::annealed(family, &greedy), MAX_NODES));
         space.valid = valid.ok_or_else(|| {
             Diagnostic::general("the rules tie so many variations together that the products cannot be counted")
                 .note("note", format!("their decision diagram has more than {} nodes", count(MAX_NODES as u64)))
@@ -51,9 +57,9 @@ impl<'f> Space<'f> {
     }
 
     /// Every choice of variants, as if there were no rules or cardinalities.
-    pub(super) fn unruled(family: &'f Family) -> Self {
+    pub(super) fn unconstrained(family: &'f Family) -> Self {
         let variables = BddVariableSet::new_anonymous(family.variants.len() as u16);
-        Space { family, valid: variables.mk_true(), places: variables.variables(), variables }
+        Space { family, valid: variables.mk_true(), places: variables.variables().into(), variables }
     }
 
     /// The products that keep the cardinalities and these rules, unless their diagram grows past the limit.
@@ -112,9 +118,11 @@ impl<'f> Space<'f> {
         // Cardinalities alone can always be kept, so a rule is left.
         let (last, others) = rules.split_last().expect("a rule causes it");
         let error = Diagnostic::error(last.span, "this product line has no valid product");
-        let error =
+        let mut error =
             error.label(if others.is_empty() { "none can keep this rule" } else { "none can keep this rule too" });
-        let error = others.iter().fold(error, |error, rule| error.related(rule.span, "beside this one"));
+        for rule in others {
+            error = error.related(rule.span, "beside this one");
+        }
         error.help("drop a rule, or make a variation optional with `0..n`")
     }
 
@@ -123,7 +131,7 @@ impl<'f> Space<'f> {
     }
 
     /// For each variant, its value if all of these products agree on it. There must be one at least.
-    pub fn agreed(&self, products: &Products) -> Vec<Option<bool>> {
+    pub fn agreed(&self, products: &Products) -> TiVec<VariantId, Option<bool>> {
         let clause = products.necessary_clause().unwrap_or_default();
         self.places.iter().map(|&place| clause.get_value(place)).collect()
     }
@@ -140,7 +148,8 @@ impl<'f> Space<'f> {
 
     /// All choices of variants, valid or not, for which this holds.
     pub fn set_of(&self, condition: &Condition) -> Products {
-        let (none, all) = (self.variables.mk_false(), self.variables.mk_true());
+        let none = self.variables.mk_false();
+        let all = self.variables.mk_true();
         match condition {
             Condition::Has(name) => match self.family.variants.position(|known| known == name) {
                 Some(id) => self.variables.mk_var(self.places[id]),
@@ -182,8 +191,10 @@ impl<'f> Space<'f> {
 
     /// A short condition that, among the products `within`, holds for just those of `set`.
     pub fn describe(&self, set: &Products, within: &Products) -> Condition {
-        let (support, outside) = (set.support_set(), within.and_not(set));
-        let (mut left, mut terms) = (within.and(set), Vec::new());
+        let support = set.support_set();
+        let outside = within.and_not(set);
+        let mut left = within.and(set);
+        let mut terms = Vec::new();
         while let Some(product) = self.example(&left) {
             let mut named: Vec<_> =
                 self.family.variants.keys().filter(|&id| support.contains(&self.places[id])).collect();

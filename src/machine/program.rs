@@ -6,7 +6,7 @@ use super::Weights;
 use super::code::Code;
 use crate::base::diagnostic::Span;
 use crate::base::ids::{TiVec, ids, ti_vec};
-use crate::base::number::Number;
+use crate::base::number::{self, Number};
 use crate::model::{
     BranchId, Expr, FlowId, Model, NamedStateId, Placeholder, PoolId, RequirementId, Shape, StepId, Symbol, VariableId,
 };
@@ -235,7 +235,7 @@ impl Value {
     pub fn show(&self, model: &Model) -> String {
         match self {
             Value::Whole(value) => value.to_string(),
-            Value::Fraction(value) => crate::base::number::show(value),
+            Value::Fraction(value) => number::show(value),
             Value::Bool(value) => value.to_string(),
             Value::Symbol(symbol) | Value::Partition { symbol, .. } => model.symbols[*symbol].clone(),
             Value::Concrete | Value::Any => "?".into(),

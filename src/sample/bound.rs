@@ -7,7 +7,7 @@ use std::collections::BinaryHeap;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
-use crate::chain::{Chain, EXIT, Memory, StateId, Stepwise};
+use crate::chain::{Chain, Claim, EXIT, Memory, StateId, Stepwise};
 use crate::machine::log_sum;
 
 pub struct Bound {
@@ -18,55 +18,88 @@ pub struct Bound {
     pub settled: bool,
 }
 
-/// Maps floats to integers of the same order.
+/// A key whose order is that of [`f64::total_cmp`].
 pub fn ordered(value: f64) -> i64 {
     let bits = value.to_bits() as i64;
+    // A negative float has all of its bits but the sign turned over.
     bits ^ ((bits >> 63) as u64 >> 1) as i64
+}
+
+/// The next steps of one state that look alike, and the logarithm of their Σ p·h(target) so far.
+struct Group {
+    source: StateId,
+    log_sum: f64,
+}
+
+/// The next steps, turned round: for each state, those that lead to it. The exit comes after the last state.
+struct Incoming {
+    starts: Vec<u32>,
+    /// Each one's group, and the logarithm of its probability.
+    steps: Vec<(u32, f64)>,
+    groups: Vec<Group>,
+}
+
+impl Incoming {
+    fn new(stepwise: &Stepwise, claim: &mut Claim) -> Result<Incoming, Diagnostic> {
+        let exit = stepwise.states();
+        let slot = |state: StateId| (state as usize).min(exit);
+        let alike = |state: StateId| stepwise.from(state).chunk_by(|a, b| a.sight == b.sight);
+        let mut starts = vec![0u32; exit + 2];
+        for next_step in stepwise.next_steps() {
+            starts[slot(next_step.target) + 1] += 1;
+        }
+        for state in 0..=exit {
+            starts[state + 1] += starts[state];
+        }
+        let mut free = starts.clone();
+        let mut steps = vec![(0, 0.0); stepwise.next_steps().len()];
+        let mut groups = Vec::new();
+        claim.reserve(&mut groups, (0..exit as StateId).flat_map(alike).count())?;
+        for source in 0..exit as StateId {
+            for group in alike(source) {
+                for next_step in group {
+                    let place = &mut free[slot(next_step.target)];
+                    steps[*place as usize] = (groups.len() as u32, clamped_log(next_step.probability));
+                    *place += 1;
+                }
+                groups.push(Group { source, log_sum: f64::NEG_INFINITY });
+            }
+        }
+        Ok(Incoming { starts, steps, groups })
+    }
+}
+
+/// A probability that has underflowed to 0 counts as a little less than any float, so that its path stays possible.
+pub fn clamped_log(probability: f64) -> f64 {
+    libm::log(probability).max(-750.0)
 }
 
 impl Bound {
     pub fn new(chain: &Chain, stepwise: &Stepwise, memory: &Memory, job: &Job) -> Result<Bound, Diagnostic> {
-        // The exit comes after the last state. A group is the hops of one state that look alike.
         let exit = stepwise.states();
         let slot = |state: StateId| (state as usize).min(exit);
-        let groups = || {
-            (0..exit as StateId).flat_map(|state| {
-                stepwise.from(state).chunk_by(|a, b| a.sight == b.sight).map(move |next_steps| (state, next_steps))
-            })
-        };
-        // For each hop its entry in `into`, and for each state its values and its place in the queue.
+        // For each next step its entry in `steps`, and for each state its values and its place in the queue.
         let mut claim = memory.claim(stepwise.next_steps().len() * size_of::<(u32, f64)>() + exit * 64)?;
-        let mut starts = vec![0u32; exit + 2];
-        groups().flat_map(|(_, next_steps)| next_steps).for_each(|next_step| starts[slot(next_step.target) + 1] += 1);
-        (0..=exit).for_each(|state| starts[state + 1] += starts[state]);
-        let (mut free, mut into) = (starts.clone(), vec![(0u32, 0.0); starts[exit + 1] as usize]);
-        let mut sums: Vec<(StateId, f64)> = Vec::new();
-        claim.reserve(&mut sums, groups().count())?;
-        for (state, next_steps) in groups() {
-            for next_step in next_steps {
-                into[free[slot(next_step.target)] as usize] =
-                    (sums.len() as u32, libm::log(next_step.probability).max(-750.0));
-                free[slot(next_step.target)] += 1;
-            }
-            sums.push((state, f64::NEG_INFINITY));
-        }
+        let Incoming { starts, steps, mut groups } = Incoming::new(stepwise, &mut claim)?;
 
         let mut logs = vec![f64::NEG_INFINITY; exit + 1];
         let mut passed_on = logs.clone();
         logs[exit] = 0.0;
         // Later components first, since nothing in them depends on an earlier one.
         let mut open = BinaryHeap::from([(usize::MAX, ordered(0.0), EXIT)]);
-        let mut work = 50_000_000 + 20 * into.len() as i64;
+        let mut work = 50_000_000 + 20 * steps.len() as i64;
         while let Some((_, _, state)) = open.pop() {
-            let (now, before) = (logs[slot(state)], passed_on[slot(state)]);
+            let now = logs[slot(state)];
+            let before = passed_on[slot(state)];
             // Each state is passed on once whatever it costs, so that all have a way to the end.
             if now <= before + 1e-14 * (1.0 - now) || (work < 0 && before.is_finite()) {
                 continue;
             }
             passed_on[slot(state)] = now;
+            // The logarithm of what h has risen by since it was last passed on.
             let gain = now + libm::log(-libm::expm1(before - now));
-            for &(group, log) in &into[starts[slot(state)] as usize..starts[slot(state) + 1] as usize] {
-                let (source, sum) = &mut sums[group as usize];
+            for &(group, log) in &steps[starts[slot(state)] as usize..starts[slot(state) + 1] as usize] {
+                let Group { source, log_sum: sum } = &mut groups[group as usize];
                 *sum = if sum.is_finite() { log_sum([*sum, log + gain].into_iter()) } else { log + gain };
                 if *sum > logs[*source as usize] {
                     logs[*source as usize] = *sum;
@@ -76,7 +109,7 @@ impl Bound {
             }
             job.progress.advance(0)?;
         }
-        Ok(Bound { logs, tight: sums.len() == into.len(), settled: work >= 0 })
+        Ok(Bound { logs, tight: groups.len() == steps.len(), settled: work >= 0 })
     }
 
     pub fn log(&self, state: StateId) -> f64 {

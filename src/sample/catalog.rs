@@ -1,7 +1,9 @@
 //! What a suite's header says of the model, so that no later stage needs the model itself.
 
+use super::request::DEFAULT_CONFIDENCE;
+use crate::base::display::shell_word;
 use crate::machine::Machine;
-use crate::model::{ActorId, ClassId, Domain, GIVEN_ACTOR, Model, SYSTEM_ACTOR, Symbol};
+use crate::model::{ActorId, ClassId, Domain, GIVEN_ACTOR, Model, PoolId, SYSTEM_ACTOR, Symbol};
 use crate::suite::{
     Actor, Attribute, AttributeType, Catalog, Class, DefaultAction, DefaultRule, Header, Origin, Parameter, Partition,
     Pool, Requirement, StepKind, UseCase,
@@ -40,19 +42,6 @@ pub fn catalog(machine: &Machine) -> Catalog {
             .map(|(name, pool)| Parameter { name: name.clone(), pool: pool.map(|pool| model.pools[pool].name.clone()) })
             .collect(),
     });
-    let pools = model.pools.iter_enumerated().map(|(id, pool)| {
-        let partitions = pool.partitions.iter().enumerate().map(|(index, partition)| {
-            // A param can give each profile its own values.
-            let mut values: Vec<String> = machine
-                .bound_profiles
-                .iter()
-                .map(|bound_profile| bound_profile.pools[id].partitions[index].to_string())
-                .collect();
-            values.dedup();
-            Partition { name: model.symbols[partition.symbol].clone(), values: values.join(" or ") }
-        });
-        Pool { name: pool.name.clone(), partitions: partitions.collect() }
-    });
     let action = |ignore| if ignore { DefaultAction::Ignore } else { DefaultAction::Inconclusive };
     Catalog {
         actors: actors.map(|(_, actor)| Actor { name: actor.name.clone(), class: actor.class.clone() }).collect(),
@@ -68,7 +57,7 @@ pub fn catalog(machine: &Machine) -> Catalog {
             .map(|flow| UseCase { name: flow.name.clone(), goal: flow.goal.clone() })
             .collect(),
         steps: steps.collect(),
-        pools: pools.collect(),
+        pools: model.pools.keys().map(|id| pool(machine, id)).collect(),
         classes: model.classes.keys().map(|id| class(model, id)).collect(),
         workloads: super::workloads::workloads(machine),
         defaults: model
@@ -77,6 +66,20 @@ pub fn catalog(machine: &Machine) -> Catalog {
             .map(|rule| DefaultRule { action: action(rule.ignore), text: rule.text.clone() })
             .collect(),
     }
+}
+
+fn pool(machine: &Machine, id: PoolId) -> Pool {
+    let pool = &machine.model.pools[id];
+    let mut partitions = Vec::new();
+    for (index, partition) in pool.partitions.iter().enumerate() {
+        // A param can give each profile its own values.
+        let mut values: Vec<String> =
+            machine.bound_profiles.iter().map(|profile| profile.pools[id].partitions[index].to_string()).collect();
+        values.dedup();
+        partitions
+            .push(Partition { name: machine.model.symbols[partition.symbol].clone(), values: values.join(" or ") });
+    }
+    Pool { name: pool.name.clone(), partitions }
 }
 
 fn class(model: &Model, id: ClassId) -> Class {
@@ -99,19 +102,26 @@ fn class(model: &Model, id: ClassId) -> Class {
 pub fn options(header: &Header) -> String {
     let mut words = Vec::new();
     if let Some(plan) = &header.plan {
-        words.push(
-            plan.reliability
-                .as_ref()
-                .map_or(format!("--random {}", plan.tests), |reliability| format!("--reliability {reliability}")),
-        );
-        words.extend((plan.confidence != "0.95").then(|| format!("--confidence {}", plan.confidence)));
-        words.extend((plan.failures > 0 || plan.sequential).then(|| format!("--failures {}", plan.failures)));
-        words.extend(plan.sequential.then(|| "--sequential".into()));
+        match &plan.reliability {
+            Some(reliability) => words.push(format!("--reliability {reliability}")),
+            None => words.push(format!("--random {}", plan.tests)),
+        }
+        if plan.confidence != DEFAULT_CONFIDENCE {
+            words.push(format!("--confidence {}", plan.confidence));
+        }
+        if plan.failures > 0 || plan.sequential {
+            words.push(format!("--failures {}", plan.failures));
+        }
+        if plan.sequential {
+            words.push("--sequential".into());
+        }
     }
-    words.extend(header.strata.iter().map(|strata| format!("--assume {}", strata.assumes.name())));
-    words.extend(
-        header.through.iter().map(|through| format!("--through {}", crate::base::display::shell_word(&through.name))),
-    );
+    if let Some(strata) = &header.strata {
+        words.push(format!("--assume {}", strata.assumes.name()));
+    }
+    if let Some(through) = &header.through {
+        words.push(format!("--through {}", shell_word(&through.name)));
+    }
     words.push(format!("--seed {}", header.seed));
     words.join(" ")
 }

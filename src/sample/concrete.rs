@@ -21,7 +21,8 @@ impl Dice {
             }
             BoundPartition::Drawn(distribution, arguments) => (distribution, arguments),
         };
-        let (first, second) = (to_f64(&arguments[0]), arguments.get(1).map_or(0.0, to_f64));
+        let first = to_f64(&arguments[0]);
+        let second = arguments.get(1).map_or(0.0, to_f64);
         Literal::Number(match (distribution, partition.whole_range()) {
             (_, Some(range)) => self.0.random_range(range).into(),
             (Distribution::Uniform, _) => decimal(first + (second - first) * self.0.random::<f64>(), second - first)
@@ -72,10 +73,27 @@ impl BoundPartition {
     /// Takes one digit, in the base of its size, off `number`, and gives that value.
     pub fn nth(&self, number: &mut u128) -> Literal {
         let size = self.size().unwrap_or(1);
-        let digit = std::mem::replace(number, *number / size) % size;
+        let digit = *number % size;
+        *number /= size;
         match self {
             BoundPartition::Listed(values) => values[digit as usize].clone(),
             BoundPartition::Drawn(_, arguments) => Literal::Number(arguments[0] + digit as i128),
+        }
+    }
+
+    /// Whether a draw from it could give this value.
+    pub(super) fn contains(&self, value: &Literal) -> bool {
+        match (self, value) {
+            (BoundPartition::Listed(values), _) => {
+                values.iter().any(|listed| literal_json(listed) == literal_json(value))
+            }
+            (BoundPartition::Drawn(Distribution::Uniform, ends), Literal::Number(number)) => {
+                (ends[0]..=ends[1]).contains(number) && (number.is_integer() || self.whole_range().is_none())
+            }
+            (BoundPartition::Drawn(distribution, _), Literal::Number(number)) => {
+                *distribution == Distribution::Normal || *number >= 0.into()
+            }
+            (BoundPartition::Drawn(..), _) => false,
         }
     }
 
@@ -98,7 +116,8 @@ pub fn literal_json(literal: &Literal) -> Json {
 
 /// A whole number that JSON readers would round is given as text, so that no digit of it changes.
 pub fn number_json(number: &Number) -> Json {
-    let (whole, float) = (*number.numer(), to_f64(number));
+    let whole = *number.numer();
+    let float = to_f64(number);
     match (i64::try_from(whole), u64::try_from(whole)) {
         _ if !number.is_integer() => float.into(),
         (Ok(small), _) => small.into(),

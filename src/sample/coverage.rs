@@ -2,9 +2,10 @@
 
 use fixedbitset::FixedBitSet;
 
+use crate::base::ids::{Id, TiSlice, TiVec, ti_vec};
 use crate::family::Presence;
 use crate::machine::{Label, Mark, Value};
-use crate::model::{BranchId, Model, Product, RequirementId, StepId};
+use crate::model::{Model, PoolId, Product, StepId};
 use crate::suite::{Coverage, Tally};
 
 pub struct Covered {
@@ -12,14 +13,17 @@ pub struct Covered {
     branches: FixedBitSet,
     requirements: FixedBitSet,
     /// For each pool, its symbols.
-    partitions: Vec<FixedBitSet>,
+    partitions: TiVec<PoolId, FixedBitSet>,
 }
 
 impl Covered {
     pub fn new(model: &Model) -> Covered {
-        let [steps, branches, requirements] =
-            [model.steps.len(), model.branches.len(), model.requirements.len()].map(FixedBitSet::with_capacity);
-        Covered { steps, branches, requirements, partitions: vec![FixedBitSet::new(); model.pools.len()] }
+        Covered {
+            steps: FixedBitSet::with_capacity(model.steps.len()),
+            branches: FixedBitSet::with_capacity(model.branches.len()),
+            requirements: FixedBitSet::with_capacity(model.requirements.len()),
+            partitions: ti_vec![FixedBitSet::new(); model.pools.len()],
+        }
     }
 
     pub fn add(&mut self, marks: &[Mark], labels: &[Label]) {
@@ -39,7 +43,7 @@ impl Covered {
     }
 
     /// What the product cannot have is not counted.
-    pub fn statement(&self, model: &Model, product: Option<&Product>, mass: Option<f64>) -> Coverage {
+    pub fn coverage(&self, model: &Model, product: Option<&Product>, mass: Option<f64>) -> Coverage {
         let step = |id: StepId| format!("{}: {}", model.flows[model.steps[id].flow].name, model.step_name(id));
         let partitions = model.pools.iter().zip(&self.partitions).flat_map(|(pool, covered)| {
             pool.partitions.iter().map(move |partition| {
@@ -48,18 +52,18 @@ impl Covered {
             })
         });
         let lacking = product.map(|product| Presence::lacking(model, product)).unwrap_or_default();
-        let of = |covered: &FixedBitSet, lacking: &[bool], name: &dyn Fn(usize) -> String| {
-            let counted = (0..covered.len()).filter(|&id| covered.contains(id) || lacking.get(id) != Some(&true));
-            counted.map(|id| (!covered.contains(id)).then(|| name(id))).collect::<Tally>()
-        };
         Coverage {
-            steps: of(&self.steps, &lacking[0], &|id| step(StepId::new(id))),
-            branches: of(&self.branches, &lacking[1], &|id| model.branch_name(BranchId::new(id))),
+            steps: tally(&self.steps, &lacking.steps, step),
+            branches: tally(&self.branches, &lacking.branches, |id| model.branch_name(id)),
             partitions: partitions.collect(),
-            requirements: of(&self.requirements, &lacking[2], &|id| {
-                model.requirements[RequirementId::new(id)].id.clone()
-            }),
+            requirements: tally(&self.requirements, &lacking.requirements, |id| model.requirements[id].id.clone()),
             mass,
         }
     }
+}
+
+/// Counts what is covered, and names what is missed.
+fn tally<I: Id>(covered: &FixedBitSet, lacking: &TiSlice<I, bool>, name: impl Fn(I) -> String) -> Tally {
+    let counted = (0..covered.len()).filter(|&index| covered.contains(index) || lacking.raw.get(index) != Some(&true));
+    counted.map(|index| if covered.contains(index) { None } else { Some(name(index.into())) }).collect()
 }

@@ -5,7 +5,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::base::diagnostic::Diagnostic;
-use crate::machine::{Belief, Label, Machine, Offer, Value, Walk};
+use crate::machine::{Belief, Label, Machine, StepOp, Value, Walk};
 use crate::model::{SYSTEM_ACTOR, Source};
 
 /// About how many bytes of beliefs are kept.
@@ -28,6 +28,35 @@ pub struct SystemStep {
     pub within: Option<f64>,
 }
 
+impl SystemStep {
+    fn new(walk: &Walk, step: &StepOp) -> Result<SystemStep, Diagnostic> {
+        let mut data = walk.data.clone();
+        let mut label = Label { step: step.kind, ..Label::default() };
+        let mut open = false;
+        for placeholder in &step.placeholders {
+            if !open {
+                let offer = walk.machine.offer(walk.node, placeholder, &data)?;
+                if offer.count() == 1 {
+                    let (value, _) = offer.get(0);
+                    // The partition is certain, but the system may still pick among its values.
+                    open = matches!(placeholder.source, Source::Pool { .. })
+                        && walk.machine.partition(walk.node, &value).is_some_and(|values| !values.is_fixed());
+                    data.draw(placeholder, &value);
+                    label.values.push(value);
+                    continue;
+                }
+                open = true;
+            }
+            label.values.push(if matches!(placeholder.source, Source::AnyOrNone) {
+                Value::AnyOrNone
+            } else {
+                Value::Any
+            });
+        }
+        Ok(SystemStep { label, open, within: step.within })
+    }
+}
+
 /// Of two timers on one step, the system may have meant the longer, or none.
 pub fn longer(a: Option<f64>, b: Option<f64>) -> Option<f64> {
     Some(a?.max(b?))
@@ -37,29 +66,12 @@ impl Continuations {
     pub fn of(belief: &Belief) -> Result<Continuations, Diagnostic> {
         let mut next = Continuations::default();
         for (walk, _) in &belief.walks {
-            let Some(step) = walk.step().filter(|step| walk.machine.model.steps[step.kind].actor == SYSTEM_ACTOR)
-            else {
-                next.silence = true;
-                continue;
-            };
-            let (mut data, mut label, mut open) =
-                (walk.data.clone(), Label { step: step.kind, ..Label::default() }, false);
-            for placeholder in &step.placeholders {
-                let only = |offer: Offer| (offer.count() == 1).then(|| offer.get(0).0);
-                let value = if open { None } else { only(walk.machine.offer(walk.node, placeholder, &data)?) };
-                let picks = |value: &Value| {
-                    matches!(placeholder.source, Source::Pool { .. })
-                        && walk.machine.partition(walk.node, value).is_some_and(|values| !values.is_fixed())
-                };
-                open = value.as_ref().is_none_or(picks);
-                data.draw(placeholder, value.as_ref().unwrap_or(&Value::Any));
-                label.values.push(value.unwrap_or(if matches!(placeholder.source, Source::AnyOrNone) {
-                    Value::AnyOrNone
-                } else {
-                    Value::Any
-                }));
+            match walk.step() {
+                Some(step) if walk.machine.model.steps[step.kind].actor == SYSTEM_ACTOR => {
+                    next.system.push(SystemStep::new(walk, step)?)
+                }
+                _ => next.silence = true,
             }
-            next.system.push(SystemStep { label, open, within: step.within });
         }
         next.system.sort_by(|a, b| (&a.label, a.open).cmp(&(&b.label, b.open)));
         next.system.dedup_by(|other, kept| {
@@ -82,7 +94,7 @@ impl Continuations {
     }
 }
 
-pub struct Known<'m> {
+pub struct CachedBelief<'m> {
     belief: Belief<'m>,
     pub next: Continuations,
     pub log_end: f64,
@@ -90,7 +102,7 @@ pub struct Known<'m> {
 
 pub struct Forward<'m> {
     /// The first is the belief before any step.
-    known: Vec<Known<'m>>,
+    known: Vec<CachedBelief<'m>>,
     by_key: FxHashMap<Vec<u64>, u32>,
     /// For each belief, where each step leads and the logarithm of its probability.
     onward: Vec<FxHashMap<Label, (u32, f64)>>,
@@ -109,7 +121,7 @@ impl<'m> Forward<'m> {
         self.at = 0;
     }
 
-    pub fn now(&self) -> &Known<'m> {
+    pub fn now(&self) -> &CachedBelief<'m> {
         &self.known[self.at as usize]
     }
 
@@ -117,27 +129,33 @@ impl<'m> Forward<'m> {
     pub fn advance(&mut self, label: &Label) -> Result<f64, Diagnostic> {
         let (next, log) = match self.onward[self.at as usize].get(label) {
             Some(known) => *known,
-            None => {
-                let (belief, log) = self
-                    .now()
-                    .belief
-                    .after(label)?
-                    .ok_or_else(|| Diagnostic::general("this step cannot follow the steps before it"))?;
-                if self.bytes > MEMORY {
-                    self.known.truncate(1);
-                    (self.onward, self.bytes) = (vec![FxHashMap::default()], 0);
-                    self.by_key.clear();
-                    (self.remember(belief)?, log)
-                } else {
-                    let next = self.remember(belief)?;
-                    self.onward[self.at as usize].insert(label.clone(), (next, log));
-                    self.bytes += 150;
-                    (next, log)
-                }
-            }
+            None => self.work_out(label)?,
         };
         self.at = next;
         Ok(log)
+    }
+
+    /// Where a step leads that has not been taken from here yet, and the logarithm of its probability.
+    fn work_out(&mut self, label: &Label) -> Result<(u32, f64), Diagnostic> {
+        let Some((belief, log)) = self.now().belief.after(label)? else {
+            return Err(Diagnostic::general("this step cannot follow the steps before it"));
+        };
+        if self.bytes > MEMORY {
+            self.forget();
+            return Ok((self.remember(belief)?, log));
+        }
+        let next = self.remember(belief)?;
+        self.onward[self.at as usize].insert(label.clone(), (next, log));
+        self.bytes += 150;
+        Ok((next, log))
+    }
+
+    /// Keeps only the belief before any step.
+    fn forget(&mut self) {
+        self.known.truncate(1);
+        self.onward = vec![FxHashMap::default()];
+        self.by_key.clear();
+        self.bytes = 0;
     }
 
     fn remember(&mut self, belief: Belief<'m>) -> Result<u32, Diagnostic> {
@@ -145,13 +163,11 @@ impl<'m> Forward<'m> {
         if let Some(&known) = self.by_key.get(&key) {
             return Ok(known);
         }
-        self.bytes += 400
-            + belief
-                .walks
-                .iter()
-                .map(|(walk, _)| 250 + 8 * walk.data.values.len() + 12 * walk.marks.len())
-                .sum::<usize>();
-        self.known.push(Known { next: Continuations::of(&belief)?, log_end: belief.log_end(), belief });
+        self.bytes += 400;
+        for (walk, _) in &belief.walks {
+            self.bytes += 250 + 8 * walk.data.values.len() + 12 * walk.marks.len();
+        }
+        self.known.push(CachedBelief { next: Continuations::of(&belief)?, log_end: belief.log_end(), belief });
         self.onward.push(FxHashMap::default());
         self.by_key.insert(key, self.known.len() as u32 - 1);
         Ok(self.known.len() as u32 - 1)

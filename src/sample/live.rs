@@ -3,13 +3,12 @@
 
 use serde_json::Value as Json;
 
-use super::concrete::literal_json;
 use super::random::Dice;
-use super::test_builder::{Values, bare_step, concrete_argument, note_marks, pattern};
+use super::test_builder::{Values, bare_step, concrete_argument, holder, note_marks, pattern};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::number;
-use crate::machine::{Belief, BoundPartition, Label, Machine, Mark, Offer, Script, StepOp, Value, Walk, log_sum};
-use crate::model::{Distribution, Literal, RequirementId, SYSTEM_ACTOR, Source, StepId};
+use crate::machine::{Belief, Label, Machine, Mark, Offer, Script, StepOp, Value, Walk, log_sum};
+use crate::model::{Literal, Placeholder, RequirementId, SYSTEM_ACTOR, StepId};
 use crate::suite::{Step, Test};
 
 /// The values of one System step that are listed. Of more, a wildcard stands for all.
@@ -74,7 +73,8 @@ impl<'m> Live<'m> {
 
     /// The probability that the system says nothing now, if it may.
     pub fn silence(&self) -> Option<f64> {
-        self.silent().next().map(|_| libm::exp(log_sum(self.silent().map(|(_, log)| *log))))
+        self.silent().next()?;
+        Some(libm::exp(log_sum(self.silent().map(|(_, log)| *log))))
     }
 
     /// The logarithm of the probability that the use ends now.
@@ -87,17 +87,10 @@ impl<'m> Live<'m> {
         let mut all: Vec<Way> = Vec::new();
         for (walk, log) in &self.belief.walks {
             let Some(op) = walk.step().filter(|step| self.is_system(step)) else { continue };
-            let ways = self.through(walk, *log, op, Given::default())?.unwrap_or_else(|| {
-                let label = Label { step: op.kind, values: op.placeholders.iter().map(|_| Value::Any).collect() };
-                vec![Way {
-                    walk: walk.clone(),
-                    log: *log,
-                    step: Step { within: op.within, ..pattern(&self.machine.model, &label) },
-                    label,
-                    offers: vec![],
-                    is_pattern: true,
-                }]
-            });
+            let ways = match self.through(walk, *log, op, Given::default())? {
+                Some(ways) => ways,
+                None => vec![self.pattern_way(walk, *log, op)],
+            };
             for way in ways {
                 match all.iter_mut().find(|known| known.step == way.step) {
                     Some(known) => known.log = log_sum([known.log, way.log].into_iter()),
@@ -109,12 +102,21 @@ impl<'m> Live<'m> {
         Ok(all)
     }
 
+    /// One way that stands for all the values of a step.
+    fn pattern_way(&self, walk: &Walk<'m>, log: f64, op: &StepOp) -> Way<'m> {
+        let label = Label { step: op.kind, values: op.placeholders.iter().map(|_| Value::Any).collect() };
+        let step = Step { within: op.within, ..pattern(&self.machine.model, &label) };
+        Way { walk: walk.clone(), log, step, label, offers: vec![], is_pattern: true }
+    }
+
     /// The ways to take a step that `wanted` picks out, with the values that it gives for that step.
     pub fn ways<'a>(&self, wanted: impl Fn(StepId) -> Option<Given<'a>>) -> Result<Vec<Way<'m>>, Diagnostic> {
         let mut ways = Vec::new();
         for (walk, log) in &self.belief.walks {
-            if let Some((op, given)) = walk.step().and_then(|op| Some((op, wanted(op.kind)?))) {
-                ways.extend(self.through(walk, *log, op, given)?.into_iter().flatten());
+            if let Some(op) = walk.step()
+                && let Some(given) = wanted(op.kind)
+            {
+                ways.extend(self.through(walk, *log, op, given)?.unwrap_or_default());
             }
         }
         Ok(ways)
@@ -131,17 +133,19 @@ impl<'m> Live<'m> {
         let Some((walk, _)) = walks.get(dice.pick(walks.iter().map(|(_, log)| libm::exp(log - total)))) else {
             return Ok(None);
         };
-        walk.step().map(|op| walk.clone().take_step(op, dice, |_, _, _| Ok(()))).transpose()
+        let Some(op) = walk.step() else { return Ok(None) };
+        walk.clone().take_step(op, dice, |_, _, _| Ok(())).map(Some)
     }
 
     /// Takes a step by these ways, of which there is at least one. Those that show other values than the likeliest are dropped.
     pub fn take(&mut self, mut ways: Vec<Way<'m>>) -> Result<(Label, Step<'m>), Diagnostic> {
         ways.sort_by(|a, b| b.log.total_cmp(&a.log));
-        let (label, step) = (ways[0].label.clone(), ways[0].step.clone());
+        let label = ways[0].label.clone();
+        let step = ways[0].step.clone();
         ways.retain(|way| way.step.args.iter().map(|arg| &arg.value).eq(step.args.iter().map(|arg| &arg.value)));
         self.note_requirements(ways.iter().map(|way| way.walk.marks.clone()).collect());
         self.path.extend(&ways[0].walk.marks);
-        for way in ways.iter_mut() {
+        for way in &mut ways {
             way.walk.marks.clear();
         }
         self.belief = Belief::spread(ways.into_iter().map(|way| (way.walk, way.log)).collect())?.0;
@@ -165,10 +169,13 @@ impl<'m> Live<'m> {
             let Some(way) = next.take() else { break };
             self.take_likeliest(way)?;
         }
-        let last = self.belief.walks.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map(|(walk, _)| walk);
         let mut path = std::mem::take(&mut self.path);
-        path.extend(last.iter().flat_map(|walk| &walk.marks));
-        path.extend(last.and_then(Walk::step).map(|step| Mark::Step(step.kind)));
+        if let Some((likeliest, _)) = self.belief.walks.iter().max_by(|a, b| a.1.total_cmp(&b.1)) {
+            path.extend(&likeliest.marks);
+            if let Some(step) = likeliest.step() {
+                path.push(Mark::Step(step.kind));
+            }
+        }
         let step = |mark: &Mark| match mark {
             Mark::Step(kind) => Some(bare_step(&self.machine.model, *kind)),
             _ => None,
@@ -180,26 +187,25 @@ impl<'m> Live<'m> {
 
     /// Takes one of the [`Self::expected`] steps. A pattern is taken with the first values on offer.
     fn take_likeliest(&mut self, mut way: Way<'m>) -> Result<(), Diagnostic> {
-        if let Some(op) = way.walk.step().filter(|_| way.is_pattern) {
+        if way.is_pattern
+            && let Some(op) = way.walk.step()
+        {
             way.label = way.walk.take_step(op, &mut Script::default(), |_, _, _| Ok(()))?;
         }
-        self.take(vec![way]).map(drop)
+        self.take(vec![way])?;
+        Ok(())
     }
 
     /// Ends the use.
     pub fn finish(&mut self) {
-        self.note_requirements(
-            self.belief
-                .walks
-                .iter()
-                .filter(|(walk, _)| walk.step().is_none())
-                .map(|(walk, _)| walk.marks.clone())
-                .collect(),
-        );
+        let ended = self.belief.walks.iter().filter(|(walk, _)| walk.step().is_none());
+        self.note_requirements(ended.map(|(walk, _)| walk.marks.clone()).collect());
     }
 
+    /// Notes those that every one of these paths passes.
     fn note_requirements(&mut self, paths: Vec<Vec<Mark>>) {
-        for mark in paths.iter().take(1).flatten() {
+        let Some(first) = paths.first() else { return };
+        for mark in first {
             if let Mark::Requirement(id) = *mark
                 && !self.requirements.contains(&id)
                 && paths.iter().all(|path| path.contains(mark))
@@ -234,24 +240,13 @@ impl<'m> Live<'m> {
                         shown.and_then(literal).and_then(whole).map(Value::Whole).into_iter().collect()
                     }
                     (_, _, None) if offer.count() + ways.len() as u128 > LISTED => return Ok(None),
-                    _ => (0..offer.count() as u64).map(|option| offer.get(option).0).collect(),
+                    _ => offer.values().collect(),
                 };
                 for value in options.into_iter().filter(|value| offer.chance(value) > 0.0) {
                     let mut way = Way { log: way.log + libm::log(offer.chance(&value)), ..way.clone() };
                     way.walk.data.draw(placeholder, &value);
-                    // A value that nothing has fixed yet may be any of its partition.
-                    let holder = if let Source::Computed(expr, _) = &placeholder.source {
-                        self.machine.source_of(expr, &way.walk.data)
-                    } else {
-                        placeholder.source.drawn()
-                    };
-                    if let Some((variable, (partition, shown))) =
-                        holder.zip(self.machine.partition(walk.node, &value).zip(shown.flatten().and_then(literal)))
-                    {
-                        let concrete = &mut way.walk.data.concrete[variable];
-                        if concrete.is_none() && partition.contains(&shown) {
-                            *concrete = Some(shown);
-                        }
+                    if let Some(shown) = shown.flatten().and_then(literal) {
+                        adopt_shown_value(&mut way.walk, placeholder, &value, shown);
                     }
                     let argument = concrete_argument(&mut way.walk, name, placeholder, &value, &mut values)?;
                     if shown.is_none_or(|shown| !given.strict || argument.admits(shown)) {
@@ -263,10 +258,21 @@ impl<'m> Live<'m> {
                 }
             }
         }
-        for way in ways.iter_mut() {
+        for way in &mut ways {
             way.walk.leave(op);
         }
         Ok(Some(ways))
+    }
+}
+
+/// A concrete value that nothing has fixed yet may be any of its partition, so it becomes the one that was shown.
+fn adopt_shown_value(walk: &mut Walk, placeholder: &Placeholder, value: &Value, shown: Literal) {
+    if let Some(variable) = holder(walk, &placeholder.source)
+        && let Some(partition) = walk.machine.partition(walk.node, value)
+        && walk.data.concrete[variable].is_none()
+        && partition.contains(&shown)
+    {
+        walk.data.concrete[variable] = Some(shown);
     }
 }
 
@@ -280,26 +286,8 @@ fn literal(json: &Json) -> Option<Literal> {
 }
 
 fn whole(literal: Literal) -> Option<i64> {
-    if let Literal::Number(number) = literal {
-        number.to_integer().try_into().ok().filter(|_| number.is_integer())
-    } else {
-        None
-    }
-}
-
-impl BoundPartition {
-    fn contains(&self, value: &Literal) -> bool {
-        match (self, value) {
-            (BoundPartition::Listed(values), _) => {
-                values.iter().any(|listed| literal_json(listed) == literal_json(value))
-            }
-            (BoundPartition::Drawn(Distribution::Uniform, ends), Literal::Number(number)) => {
-                (ends[0]..=ends[1]).contains(number) && (number.is_integer() || self.whole_range().is_none())
-            }
-            (BoundPartition::Drawn(distribution, _), Literal::Number(number)) => {
-                *distribution == Distribution::Normal || *number >= 0.into()
-            }
-            (BoundPartition::Drawn(..), _) => false,
-        }
+    match literal {
+        Literal::Number(number) if number.is_integer() => number.to_integer().try_into().ok(),
+        _ => None,
     }
 }

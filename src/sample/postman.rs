@@ -22,21 +22,72 @@ struct Edge {
     extra: i64,
 }
 
-/// Each way to change the flow is an edge, taken once more or, if odd, once less.
+/// An arc of the residual network: an edge taken once more, or once less.
+#[derive(Clone, Copy)]
+struct Change {
+    edge: u32,
+    is_more: bool,
+}
+
+/// What a change does, at the present potentials.
+struct Effect {
+    to: usize,
+    reduced_cost: i64,
+    /// How often it can be made.
+    capacity: i64,
+}
+
+impl Effect {
+    fn is_admissible(&self) -> bool {
+        self.reduced_cost == 0 && self.capacity > 0
+    }
+}
+
+/// Its nodes are the chain's states and then the exit. Its edges are the chain's arcs and then one back to the start.
 struct Network {
     edges: Vec<Edge>,
-    changes: Vec<Vec<usize>>,
+    /// For each node, the changes that lead on from it.
+    changes: Vec<Vec<Change>>,
     /// How much more often each node is entered than left.
     surplus: Vec<i64>,
     potential: Vec<i64>,
 }
 
 impl Network {
-    /// Where a change leads, its reduced cost, and how often it can be made.
-    fn change(&self, change: usize) -> (usize, i64, i64) {
-        let Edge { from, to, cost, extra } = self.edges[change / 2];
-        let reduced = cost + self.potential[from] - self.potential[to];
-        if change.is_multiple_of(2) { (to, reduced, i64::MAX) } else { (from, -reduced, extra) }
+    fn new(chain: &Chain) -> Network {
+        let exit = chain.states();
+        let mut network = Network {
+            edges: vec![],
+            changes: vec![vec![]; exit + 1],
+            surplus: vec![0; exit + 1],
+            potential: vec![0; exit + 1],
+        };
+        for state in 0..exit {
+            for arc in chain.from(state as StateId) {
+                network.add_edge(state, exit.min(arc.target as usize), chain.length(arc) as i64);
+            }
+        }
+        network.add_edge(exit, START as usize, 0);
+        network
+    }
+
+    fn add_edge(&mut self, from: usize, to: usize, cost: i64) {
+        let edge = self.edges.len() as u32;
+        self.edges.push(Edge { from, to, cost, extra: 0 });
+        self.changes[from].push(Change { edge, is_more: true });
+        self.changes[to].push(Change { edge, is_more: false });
+        self.surplus[from] -= 1;
+        self.surplus[to] += 1;
+    }
+
+    fn effect(&self, change: Change) -> Effect {
+        let Edge { from, to, cost, extra } = self.edges[change.edge as usize];
+        let reduced_cost = cost + self.potential[from] - self.potential[to];
+        if change.is_more {
+            Effect { to, reduced_cost, capacity: i64::MAX }
+        } else {
+            Effect { to: from, reduced_cost: -reduced_cost, capacity: extra }
+        }
     }
 
     fn sources(&self) -> impl Iterator<Item = usize> + use<'_> {
@@ -47,97 +98,130 @@ impl Network {
     fn reprice(&mut self) {
         let mut distance = vec![i64::MAX; self.surplus.len()];
         let mut open: BinaryHeap<_> = self.sources().map(|node| Reverse((0, node))).collect();
-        while let Some(Reverse((far, node))) = open.pop() {
-            if distance[node] == i64::MAX {
-                distance[node] = far;
-                let onward = self.changes[node]
-                    .iter()
-                    .map(|&change| self.change(change))
-                    .filter(|&(to, _, room)| room > 0 && distance[to] == i64::MAX);
-                open.extend(onward.map(|(to, cost, _)| Reverse((far + cost, to))));
+        while let Some(Reverse((cost, node))) = open.pop() {
+            if distance[node] != i64::MAX {
+                continue;
             }
-        }
-        self.potential.iter_mut().zip(distance).for_each(|(potential, far)| *potential += far);
-    }
-
-    /// Sends a blocking flow over the changes of no reduced cost (Dinic's step), and tells whether any went.
-    fn send(&mut self) -> bool {
-        let mut level = vec![usize::MAX; self.surplus.len()];
-        let sources: Vec<usize> = self.sources().collect();
-        for &node in sources.iter() {
-            level[node] = 0;
-        }
-        let mut open = VecDeque::from(sources.clone());
-        while let Some(node) = open.pop_front() {
-            for (to, cost, room) in self.changes[node].iter().map(|&change| self.change(change)) {
-                if cost == 0 && room > 0 && level[to] == usize::MAX {
-                    level[to] = level[node] + 1;
-                    open.push_back(to);
+            distance[node] = cost;
+            for &change in &self.changes[node] {
+                let Effect { to, reduced_cost, capacity } = self.effect(change);
+                if capacity > 0 && distance[to] == i64::MAX {
+                    open.push(Reverse((cost + reduced_cost, to)));
                 }
             }
         }
-        let (mut tried, mut sent) = (vec![0; level.len()], false);
+        for (potential, distance) in self.potential.iter_mut().zip(distance) {
+            *potential += distance;
+        }
+    }
+
+    /// For each node, the fewest admissible changes that lead to it from a surplus.
+    fn levels(&self) -> Vec<usize> {
+        let mut level = vec![usize::MAX; self.surplus.len()];
+        let mut open: VecDeque<usize> = self.sources().collect();
+        for &node in &open {
+            level[node] = 0;
+        }
+        while let Some(node) = open.pop_front() {
+            for &change in &self.changes[node] {
+                let effect = self.effect(change);
+                if effect.is_admissible() && level[effect.to] == usize::MAX {
+                    level[effect.to] = level[node] + 1;
+                    open.push_back(effect.to);
+                }
+            }
+        }
+        level
+    }
+
+    /// Sends a blocking flow over the admissible changes (Dinic's step), and tells whether any went.
+    fn send(&mut self) -> bool {
+        const DEAD_END: usize = usize::MAX - 1;
+        let mut level = self.levels();
+        // For each node, how many of its changes have led nowhere.
+        let mut tried = vec![0; level.len()];
+        let mut has_sent = false;
+        let sources: Vec<usize> = self.sources().collect();
         for source in sources {
-            let mut way: Vec<usize> = Vec::new();
+            let mut path: Vec<Change> = Vec::new();
             while self.surplus[source] > 0 {
-                let node = way.last().map_or(source, |&change| self.change(change).0);
+                let node = path.last().map_or(source, |&change| self.effect(change).to);
                 if self.surplus[node] < 0 {
-                    let amount = way
-                        .iter()
-                        .map(|&change| self.change(change).2)
-                        .fold(self.surplus[source].min(-self.surplus[node]), i64::min);
-                    way.drain(..).for_each(|change| {
-                        self.edges[change / 2].extra += if change.is_multiple_of(2) { amount } else { -amount }
-                    });
-                    self.surplus[source] -= amount;
-                    self.surplus[node] += amount;
-                    sent = true;
+                    self.augment(source, &path, node);
+                    path.clear();
+                    has_sent = true;
                 } else if let Some(&change) = self.changes[node].get(tried[node]) {
-                    let (to, cost, room) = self.change(change);
-                    if cost == 0 && room > 0 && level[to] == level[node] + 1 {
-                        way.push(change)
+                    let effect = self.effect(change);
+                    if effect.is_admissible() && level[effect.to] == level[node] + 1 {
+                        path.push(change);
                     } else {
-                        tried[node] += 1
+                        tried[node] += 1;
                     }
                 } else {
-                    level[node] = usize::MAX - 1;
-                    if way.pop().is_none() {
+                    level[node] = DEAD_END;
+                    if path.pop().is_none() {
                         break;
                     }
                 }
             }
         }
-        sent
+        has_sent
+    }
+
+    /// Sends as much as it can along a path from a surplus to a deficit.
+    fn augment(&mut self, source: usize, path: &[Change], sink: usize) {
+        let mut amount = self.surplus[source].min(-self.surplus[sink]);
+        for &change in path {
+            amount = amount.min(self.effect(change).capacity);
+        }
+        for change in path {
+            self.edges[change.edge as usize].extra += if change.is_more { amount } else { -amount };
+        }
+        self.surplus[source] -= amount;
+        self.surplus[sink] += amount;
+    }
+
+    /// An Euler tour of the balanced network, cut into tests at each return to the start.
+    fn into_tests(mut self) -> Vec<Vec<usize>> {
+        let back_to_start = self.edges.len() - 1;
+        let mut tried = vec![0; self.changes.len()];
+        let mut path: Vec<usize> = Vec::new();
+        let mut tests: Vec<Vec<usize>> = Vec::new();
+        // Hierholzer's algorithm gives the tour backwards, and it ends with an edge back to the start.
+        loop {
+            let node = path.last().map_or(START as usize, |&edge| self.edges[edge].to);
+            match self.changes[node].get(tried[node]) {
+                Some(&Change { edge, is_more: true }) if self.edges[edge as usize].extra >= 0 => {
+                    self.edges[edge as usize].extra -= 1;
+                    path.push(edge as usize);
+                }
+                Some(_) => tried[node] += 1,
+                None => match (path.pop(), tests.last_mut()) {
+                    (Some(edge), Some(test)) if edge != back_to_start => test.push(edge),
+                    (Some(_), _) => tests.push(Vec::new()),
+                    (None, _) => break,
+                },
+            }
+        }
+        for test in &mut tests {
+            test.reverse();
+        }
+        tests.reverse();
+        tests
     }
 }
 
 /// The arcs of each test.
 pub fn tour(chain: &Chain, job: &Job) -> Result<Vec<Vec<usize>>, Diagnostic> {
-    let (exit, back) = (chain.states(), chain.arcs().len());
-    if back > MAX_ARCS {
+    if chain.arcs().len() > MAX_ARCS {
         let message = format!(
             "the chain has {} arcs, and `--cover arcs` takes up to {}",
-            count(back as u64),
+            count(chain.arcs().len() as u64),
             count(MAX_ARCS as u64)
         );
         return Err(Diagnostic::general(message).help("use `--cover` alone, or narrow the ranges of the data"));
     }
-    let arcs = (0..exit).flat_map(|from| {
-        chain
-            .from(from as StateId)
-            .iter()
-            .map(move |arc| (from, exit.min(arc.target as usize), chain.length(arc) as i64))
-    });
-    let edges: Vec<Edge> =
-        arcs.chain([(exit, START as usize, 0)]).map(|(from, to, cost)| Edge { from, to, cost, extra: 0 }).collect();
-    let mut network =
-        Network { edges, changes: vec![vec![]; exit + 1], surplus: vec![0; exit + 1], potential: vec![0; exit + 1] };
-    for (index, edge) in network.edges.iter().enumerate() {
-        network.changes[edge.from].push(2 * index);
-        network.changes[edge.to].push(2 * index + 1);
-        network.surplus[edge.from] -= 1;
-        network.surplus[edge.to] += 1;
-    }
+    let mut network = Network::new(chain);
     job.progress.begin("balancing the tour", None);
     while network.sources().next().is_some() {
         network.reprice();
@@ -153,27 +237,5 @@ pub fn tour(chain: &Chain, job: &Job) -> Result<Vec<Vec<usize>>, Diagnostic> {
         ));
         return Err(error.help("use `--cover` alone, or narrow the ranges of the data"));
     }
-
-    // Hierholzer's algorithm gives the tour backwards, and it ends with an arc back to the start.
-    let (mut tried, mut way, mut tests) = (vec![0; exit + 1], Vec::<usize>::new(), Vec::<Vec<usize>>::new());
-    loop {
-        let node = way.last().map_or(START as usize, |&edge| network.edges[edge].to);
-        match network.changes[node].get(tried[node]) {
-            Some(&change) if change.is_multiple_of(2) && network.edges[change / 2].extra >= 0 => {
-                network.edges[change / 2].extra -= 1;
-                way.push(change / 2);
-            }
-            Some(_) => tried[node] += 1,
-            None => match (way.pop(), tests.last_mut()) {
-                (Some(edge), Some(test)) if edge != back => test.push(edge),
-                (Some(_), _) => tests.push(Vec::new()),
-                (None, _) => break,
-            },
-        }
-    }
-    for test in tests.iter_mut() {
-        test.reverse();
-    }
-    tests.reverse();
-    Ok(tests)
+    Ok(network.into_tests())
 }

@@ -35,16 +35,20 @@ impl Dice {
     /// An index, by probabilities that total one. Thresholds have 64 bits, so a branch of 1e-15 keeps its chance.
     pub fn pick(&mut self, chances: impl Iterator<Item = f64>) -> usize {
         let mut roll = self.0.next_u64();
-        let mut likeliest = (0, 0.0);
+        let mut likeliest = 0;
+        let mut highest = 0.0;
         for (index, chance) in chances.enumerate() {
             match roll.checked_sub((chance * 2f64.powi(64)) as u64) {
                 Some(left) => roll = left,
                 None => return index,
             }
-            likeliest = if chance > likeliest.1 { (index, chance) } else { likeliest };
+            if chance > highest {
+                likeliest = index;
+                highest = chance;
+            }
         }
         // Rounding can leave the sum just under one, and the likeliest feels the remainder least.
-        likeliest.0
+        likeliest
     }
 
     pub fn draw(&mut self, offer: &Offer) -> Value {
@@ -57,7 +61,9 @@ impl Dice {
 
     /// The arcs of one use of a chain.
     pub fn walk(&mut self, chain: &Chain, max_steps: usize) -> Result<Vec<usize>, Diagnostic> {
-        let (mut state, mut arcs, mut steps) = (START, Vec::new(), 0);
+        let mut state = START;
+        let mut arcs = Vec::new();
+        let mut steps = 0;
         while state != EXIT {
             let arc = chain.arc_range(state).start + self.pick(chain.from(state).iter().map(|arc| arc.probability));
             arcs.push(arc);

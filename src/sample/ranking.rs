@@ -8,17 +8,19 @@ use std::collections::BinaryHeap;
 
 use smallvec::SmallVec;
 
-use super::bound::{Bound, ordered};
+use super::bound::{Bound, clamped_log, ordered};
 use super::random::too_long;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{count, percent, percent_down};
 use crate::base::job::Job;
-use crate::chain::{Chain, LabelId, Memory, NextStep, START, StateId, Stepwise};
+use crate::chain::{Chain, Claim, LabelId, Memory, NextStep, START, StateId, Stepwise};
 use crate::machine::log_sum;
 
-/// The states that the search may put into sequences between two scenarios, and hold in all, and still prove its order.
-const PATIENCE: usize = 5_000_000;
-const HELD: usize = 40_000_000;
+/// The states that the search may put into sequences between two scenarios, and still prove its order.
+const MAX_EFFORT: usize = 5_000_000;
+/// The states that its open sequences may hold, likewise.
+const MAX_HELD: usize = 40_000_000;
+/// What comes before the empty sequence.
 const ROOT: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug)]
@@ -44,20 +46,21 @@ pub struct Ranking {
 
 struct Sequence {
     /// The logarithm of a bound on any scenario that begins so.
-    promise: f64,
+    log_bound: f64,
     /// Among ties the latest comes first, so the search finishes one scenario before it starts on another.
     serial: u64,
+    /// The sequence that it extends, by its place in the tree.
     before: u32,
     sight: u32,
     steps: usize,
     log: f64,
-    /// They total 1.
+    /// The states that fit it, with probabilities that total 1.
     states: SmallVec<[(StateId, f64); 1]>,
 }
 
 impl Sequence {
     fn rank(&self) -> (i64, u64) {
-        (ordered(self.promise), self.serial)
+        (ordered(self.log_bound), self.serial)
     }
 }
 
@@ -85,119 +88,15 @@ impl Ranking {
     /// With `by_flow`, scenarios that differ only in their values are one.
     pub fn new(chain: &Chain, wanted: Wanted, by_flow: bool, job: &Job) -> Result<Ranking, Diagnostic> {
         let limit = if let Wanted::Count(count) = wanted { count } else { job.max_tests };
-        job.progress.begin("ranking scenarios", matches!(wanted, Wanted::Count(_)).then_some(limit as u64));
+        let total = if let Wanted::Count(count) = wanted { Some(count as u64) } else { None };
+        job.progress.begin("ranking scenarios", total);
         let mut ranking = Ranking { tree: vec![], found: vec![], by_flow, proven: true, exhaustive: true };
         let stepwise = Stepwise::new(chain, |label| ranking.sight(chain, label), job)?;
         let memory = Memory::new("ranking the scenarios of this model", job);
-        let (bound, mut claim) = (Bound::new(chain, &stepwise, &memory, job)?, memory.nothing());
+        let bound = Bound::new(chain, &stepwise, &memory, job)?;
         ranking.proven = bound.settled;
-        let start = Sequence {
-            promise: bound.log(START),
-            serial: 0,
-            before: ROOT,
-            sight: ROOT - 1,
-            steps: 0,
-            log: 0.0,
-            states: [(START, 1.0)].into(),
-        };
-        let (mut open, mut children, mut next_steps) = (BinaryHeap::from([start]), Vec::<Sequence>::new(), Vec::new());
-        let (mut serial, mut mass, mut effort, mut held) = (0, 0.0, 0, 0usize);
-        let (mut next, mut patience, mut dived) = (None, PATIENCE, 0);
-        // A sequence has room for one state in itself.
-        let mut states_held = memory.nothing();
-        while let Some(sequence) = next.take().or_else(|| open.pop()) {
-            let enough = match wanted {
-                Wanted::Count(count) => ranking.found.len() == count,
-                Wanted::Mass(wanted) => mass >= wanted * (1.0 - 1e-12) && wanted < 1.0,
-                Wanted::Above(least) => libm::exp(sequence.promise) <= least || ranking.found.len() == limit,
-            };
-            if enough {
-                ranking.exhaustive = false;
-                break;
-            }
-            if let (Wanted::Mass(wanted), true) = (wanted, ranking.found.len() == limit) {
-                let message = format!(
-                    "the {} most likely scenarios make up only {} of all use, not {} (--max-tests)",
-                    count(limit as u64),
-                    percent_down(mass.min(1.0 - 1e-15), 3),
-                    percent(wanted)
-                );
-                return Err(Diagnostic::general(message).help("ask for less, rank with `--by flow`, or draw at random"));
-            }
-            held = held.saturating_sub(sequence.states.len());
-            if sequence.sight == NextStep::END {
-                ranking.found.push((sequence.before, sequence.log.min(0.0)));
-                (mass, effort, dived) = (mass + libm::exp(sequence.log), 0, 0);
-                job.progress.advance(1)?;
-                continue;
-            }
-            if sequence.steps > job.max_steps {
-                return Err(too_long(job.max_steps));
-            }
-            claim.reserve(&mut ranking.tree, 1)?;
-            ranking.tree.push((sequence.before, sequence.sight));
-            stepwise.onward(sequence.states.iter().copied(), &mut next_steps);
-            for alike in next_steps.chunk_by(|a, b| a.sight == b.sight).rev() {
-                let total: f64 = alike.iter().map(|next_step| next_step.probability).sum();
-                let states: SmallVec<_> = alike
-                    .iter()
-                    .map(|next_step| (next_step.target, if total > 0.0 { next_step.probability / total } else { 1.0 }))
-                    .collect();
-                let log = sequence.log + libm::log(total).max(-750.0);
-                let onward = if let [(only, _)] = states[..] {
-                    bound.log(only)
-                } else {
-                    log_sum(states.iter().map(|(state, part)| libm::log(*part) + bound.log(*state)))
-                };
-                serial += 1;
-                children.push(Sequence {
-                    promise: log + onward,
-                    serial,
-                    before: ranking.tree.len() as u32 - 1,
-                    sight: alike[0].sight,
-                    steps: sequence.steps + 1,
-                    log,
-                    states,
-                });
-            }
-            (effort, held) = (effort + next_steps.len(), held + next_steps.len());
-            children.sort_unstable();
-            // Past its budget the search just follows the best next step, and ends the use as soon as that is fair.
-            let diving = !bound.tight && (effort > patience || held > HELD);
-            // An end that ties with going on comes first, or a loop that is all but certain would never be left.
-            let tie = sequence.promise - 1e-12 * (1.0 - sequence.promise);
-            let end = children
-                .iter()
-                .position(|child| child.sight == NextStep::END && (child.promise >= tie || diving && dived > 200));
-            if let Some(best) = end.or(children.len().checked_sub(1)) {
-                // Rounding must not let a tie come between a sequence and its best next step.
-                if diving || children[best].promise >= tie {
-                    let child = children.remove(best);
-                    next = Some(Sequence { promise: if diving { child.promise } else { sequence.promise }, ..child });
-                }
-            }
-            if diving {
-                (ranking.proven, patience, dived) = (false, 0, dived + 1);
-                job.progress.advance(0)?;
-            }
-            if open.capacity() - open.len() < children.len() {
-                let mut sequences = open.into_vec();
-                claim.reserve(&mut sequences, children.len())?;
-                open = sequences.into();
-            }
-            open.extend(children.drain(..));
-            states_held.resize(held.saturating_sub(open.len()) * 2 * size_of::<(StateId, f64)>())?;
-            // With a tight bound each open sequence is sure of one scenario, so only so many can matter.
-            let left = limit - ranking.found.len() + 1;
-            if (bound.tight || diving) && open.len() > left.saturating_mul(2).saturating_add(1000) {
-                let mut kept = open.into_vec();
-                kept.select_nth_unstable_by(left, |a, b| b.cmp(a));
-                kept.truncate(left);
-                held = kept.iter().map(|sequence| sequence.states.len()).sum();
-                open = kept.into();
-            }
-        }
-        // A hop that has underflowed counts as likelier than it is, which matters only among scenarios as rare.
+        Search::new(&mut ranking, &stepwise, &bound, limit, &memory).run(wanted, job)?;
+        // A step that has underflowed counts as likelier than it is, which matters only among scenarios as rare.
         if ranking.logs().any(|log| log < f64::MIN_POSITIVE.ln()) {
             ranking.proven &= stepwise.next_steps().iter().all(|next_step| next_step.probability >= f64::MIN_POSITIVE);
         }
@@ -229,11 +128,211 @@ impl Ranking {
 
     /// The steps of the scenario with this rank, from 0.
     pub fn sights(&self, rank: usize) -> Vec<u32> {
-        let back = std::iter::successors(Some(self.tree[self.found[rank].0 as usize]), |(before, _)| {
-            self.tree.get(*before as usize).copied()
-        });
-        let mut sights: Vec<u32> = back.filter(|(before, _)| *before != ROOT).map(|(_, sight)| sight).collect();
+        let mut sights = Vec::new();
+        let mut place = self.found[rank].0;
+        loop {
+            let (before, sight) = self.tree[place as usize];
+            if before == ROOT {
+                break;
+            }
+            sights.push(sight);
+            place = before;
+        }
         sights.reverse();
         sights
+    }
+}
+
+/// The state of one search, which fills a ranking.
+struct Search<'a> {
+    ranking: &'a mut Ranking,
+    stepwise: &'a Stepwise,
+    bound: &'a Bound,
+    /// The most scenarios that it may find.
+    limit: usize,
+    open: BinaryHeap<Sequence>,
+    /// The sequence to extend next, ahead of all that are open.
+    next: Option<Sequence>,
+    /// These two are buffers for extending one sequence.
+    children: Vec<Sequence>,
+    next_steps: Vec<NextStep>,
+    serial: u64,
+    /// The probability of the scenarios so far.
+    mass: f64,
+    /// The states put into sequences since the latest scenario, and how many may be before the search turns greedy.
+    effort: usize,
+    max_effort: usize,
+    /// The greedy steps since the latest scenario.
+    greedy_steps: usize,
+    /// The states that open sequences hold.
+    held: usize,
+    /// For the tree and the open sequences, and for the states that do not fit in those.
+    claim: Claim,
+    states_claim: Claim,
+}
+
+impl<'a> Search<'a> {
+    fn new(ranking: &'a mut Ranking, stepwise: &'a Stepwise, bound: &'a Bound, limit: usize, memory: &Memory) -> Self {
+        let empty = Sequence {
+            log_bound: bound.log(START),
+            serial: 0,
+            before: ROOT,
+            // Anything but the end.
+            sight: NextStep::END - 1,
+            steps: 0,
+            log: 0.0,
+            states: [(START, 1.0)].into(),
+        };
+        Search {
+            ranking,
+            stepwise,
+            bound,
+            limit,
+            open: BinaryHeap::from([empty]),
+            next: None,
+            children: Vec::new(),
+            next_steps: Vec::new(),
+            serial: 0,
+            mass: 0.0,
+            effort: 0,
+            max_effort: MAX_EFFORT,
+            greedy_steps: 0,
+            held: 0,
+            claim: memory.nothing(),
+            states_claim: memory.nothing(),
+        }
+    }
+
+    fn run(mut self, wanted: Wanted, job: &Job) -> Result<(), Diagnostic> {
+        while let Some(sequence) = self.next.take().or_else(|| self.open.pop()) {
+            if self.has_enough(wanted, &sequence)? {
+                self.ranking.exhaustive = false;
+                break;
+            }
+            self.held = self.held.saturating_sub(sequence.states.len());
+            if sequence.sight == NextStep::END {
+                self.ranking.found.push((sequence.before, sequence.log.min(0.0)));
+                self.mass += libm::exp(sequence.log);
+                self.effort = 0;
+                self.greedy_steps = 0;
+                job.progress.advance(1)?;
+                continue;
+            }
+            if sequence.steps > job.max_steps {
+                return Err(too_long(job.max_steps));
+            }
+            self.extend(&sequence)?;
+            // Past its budget the search just follows the best next step, and ends the use as soon as that is fair.
+            let is_greedy = !self.bound.tight && (self.effort > self.max_effort || self.held > MAX_HELD);
+            self.next = self.take_best_child(&sequence, is_greedy);
+            if is_greedy {
+                self.ranking.proven = false;
+                self.max_effort = 0;
+                self.greedy_steps += 1;
+                job.progress.advance(0)?;
+            }
+            self.open_children()?;
+            if self.bound.tight || is_greedy {
+                self.prune();
+            }
+        }
+        Ok(())
+    }
+
+    /// `best` is the best sequence that is left. It fails if the mass that is wanted takes too many scenarios.
+    fn has_enough(&self, wanted: Wanted, best: &Sequence) -> Result<bool, Diagnostic> {
+        let is_full = self.ranking.len() == self.limit;
+        match wanted {
+            Wanted::Count(_) => Ok(is_full),
+            Wanted::Above(least) => Ok(libm::exp(best.log_bound) <= least || is_full),
+            Wanted::Mass(mass) if self.mass >= mass * (1.0 - 1e-12) && mass < 1.0 => Ok(true),
+            Wanted::Mass(mass) if is_full => {
+                let message = format!(
+                    "the {} most likely scenarios make up only {} of all use, not {} (--max-tests)",
+                    count(self.limit as u64),
+                    percent_down(self.mass.min(1.0 - 1e-15), 3),
+                    percent(mass)
+                );
+                Err(Diagnostic::general(message).help("ask for less, rank with `--by flow`, or draw at random"))
+            }
+            Wanted::Mass(_) => Ok(false),
+        }
+    }
+
+    /// Makes a child of the sequence for each step that can come next, the best last.
+    fn extend(&mut self, sequence: &Sequence) -> Result<(), Diagnostic> {
+        let tree = &mut self.ranking.tree;
+        self.claim.reserve(tree, 1)?;
+        tree.push((sequence.before, sequence.sight));
+        self.stepwise.onward(sequence.states.iter().copied(), &mut self.next_steps);
+        for alike in self.next_steps.chunk_by(|a, b| a.sight == b.sight).rev() {
+            let total: f64 = alike.iter().map(|next_step| next_step.probability).sum();
+            let states: SmallVec<_> = alike
+                .iter()
+                .map(|next_step| (next_step.target, if total > 0.0 { next_step.probability / total } else { 1.0 }))
+                .collect();
+            let log = sequence.log + clamped_log(total);
+            let onward = if let [(only, _)] = states[..] {
+                self.bound.log(only)
+            } else {
+                log_sum(states.iter().map(|(state, part)| libm::log(*part) + self.bound.log(*state)))
+            };
+            self.serial += 1;
+            self.children.push(Sequence {
+                log_bound: log + onward,
+                serial: self.serial,
+                before: tree.len() as u32 - 1,
+                sight: alike[0].sight,
+                steps: sequence.steps + 1,
+                log,
+                states,
+            });
+        }
+        self.effort += self.next_steps.len();
+        self.held += self.next_steps.len();
+        self.children.sort_unstable();
+        Ok(())
+    }
+
+    /// The child to go on with at once, if any is as good as its parent.
+    fn take_best_child(&mut self, parent: &Sequence, is_greedy: bool) -> Option<Sequence> {
+        let tie = parent.log_bound - 1e-12 * (1.0 - parent.log_bound);
+        // An end that ties with going on comes first, or a loop that is all but certain would never be left.
+        let must_end = is_greedy && self.greedy_steps > 200;
+        let end =
+            self.children.iter().position(|child| child.sight == NextStep::END && (child.log_bound >= tie || must_end));
+        let best = end.or(self.children.len().checked_sub(1))?;
+        if is_greedy {
+            Some(self.children.remove(best))
+        } else if self.children[best].log_bound >= tie {
+            // Rounding must not let a tie come between a sequence and its best next step.
+            Some(Sequence { log_bound: parent.log_bound, ..self.children.remove(best) })
+        } else {
+            None
+        }
+    }
+
+    fn open_children(&mut self) -> Result<(), Diagnostic> {
+        if self.open.capacity() - self.open.len() < self.children.len() {
+            let mut sequences = std::mem::take(&mut self.open).into_vec();
+            self.claim.reserve(&mut sequences, self.children.len())?;
+            self.open = sequences.into();
+        }
+        self.open.extend(self.children.drain(..));
+        // A sequence has room for one state in itself.
+        self.states_claim.resize(self.held.saturating_sub(self.open.len()) * 2 * size_of::<(StateId, f64)>())
+    }
+
+    /// With a tight bound each open sequence is sure of one scenario, so only so many can matter.
+    fn prune(&mut self) {
+        let needed = self.limit - self.ranking.len() + 1;
+        if self.open.len() <= needed.saturating_mul(2).saturating_add(1000) {
+            return;
+        }
+        let mut kept = std::mem::take(&mut self.open).into_vec();
+        kept.select_nth_unstable_by(needed, |a, b| b.cmp(a));
+        kept.truncate(needed);
+        self.held = kept.iter().map(|sequence| sequence.states.len()).sum();
+        self.open = kept.into();
     }
 }

@@ -9,11 +9,12 @@ use super::test_builder::Values;
 use super::witness::Witness;
 use super::{Ranking, TestBuilder, Wanted};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::fingerprint::fingerprint;
 use crate::base::job::Job;
 use crate::chain::{Chain, LabelId};
-use crate::machine::{Label, Machine};
-use crate::model::{Domain, ExprKind, Shape, Source, StatementKind, VariableId};
-use crate::stats::{self, Probability};
+use crate::machine::{BoundProfile, Label, Machine};
+use crate::model::{Domain, ExprKind, Model, Shape, Source, StatementKind, VariableId};
+use crate::stats;
 use crate::suite::{Assumption, Plan, Strata};
 
 /// What rounding can take from the mass of the rest.
@@ -27,6 +28,24 @@ pub struct CertainStratum {
     pub scenarios: HashSet<Vec<Label>>,
 }
 
+/// A scenario that may be worth running for certain.
+struct Candidate {
+    /// That of each combination of its concrete values.
+    mass: f64,
+    combinations: u128,
+    arcs: Vec<usize>,
+    labels: Vec<Label>,
+}
+
+/// Where the candidates are cut off, and what that leaves.
+struct Split {
+    candidates: usize,
+    /// The mass of the rest, rounded up.
+    rest: f64,
+    random_tests: u64,
+    all_tests: u64,
+}
+
 /// Chooses K so that K + n is least. `plan` is the plain one, and becomes that of the rest.
 pub fn stratify(
     machine: &Machine,
@@ -35,87 +54,124 @@ pub fn stratify(
     plan: &mut Plan,
     job: &Job,
 ) -> Result<(Strata, CertainStratum), Diagnostic> {
-    let [reliability, confidence] =
-        [plan.reliability.as_deref().unwrap_or_default(), &plan.confidence].map(str::parse::<Probability>);
-    let (reliability, confidence) =
-        reliability.ok().zip(confidence.ok()).ok_or_else(|| Diagnostic::general("--assume needs --reliability"))?;
+    let (reliability, confidence) = plan.target().ok_or_else(|| Diagnostic::general("--assume needs --reliability"))?;
+    let theta = reliability.complement().value();
+    let alpha = confidence.complement().value();
     // A test of mass p saves about p·n random ones, so far less than 1/n is never worth its while.
-    let least = 0.25 / plan.tests as f64;
-    let ranking = Ranking::new(chain, Wanted::Above(least), false, job)?;
-    let (mut witness, mut builder, plain) =
-        (Witness::new(chain), TestBuilder::new(machine, job.max_steps)?, values_follow_steps(machine));
-    let mut candidates = Vec::new();
-    for rank in 0..ranking.len() {
-        let (arcs, mut labels) = (witness.find(&ranking.sights(rank), LabelId::raw), Vec::new());
-        let mut values = Values::Numbered { number: 0, combinations: Some(1) };
-        builder.tell(&mut chain.script(arcs.iter().copied()), &mut values, &mut labels)?;
-        let combinations = match values {
-            _ if assumes == Assumption::UniformPartitions => Some(1),
-            Values::Numbered { combinations, .. } => combinations.filter(|&count| plain || count == 1),
-            _ => None,
-        };
-        let each = combinations.map(|count| (libm::exp(ranking.log(rank)) / count as f64, count));
-        candidates.extend(each.filter(|(mass, _)| *mass > least).map(|(mass, count)| (mass, count, arcs, labels)));
-    }
-    candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
-
-    let (theta, alpha) = (reliability.complement().value(), confidence.complement().value());
-    let (mut rest, mut certain, mut best) = (1.0, 0, (plan.tests, 0, 1.0, plan.tests));
-    for (index, (mass, count, ..)) in candidates.iter().enumerate() {
-        (rest, certain) = (rest - mass * *count as f64, certain + *count as u64);
-        let cautious = f64::min(rest.max(0.0) + SLACK + f64::EPSILON * index as f64, 1.0);
-        let random = if cautious <= theta {
-            Ok(0)
-        } else {
-            stats::tests_for(theta / cautious * (1.0 - SLACK), alpha, plan.failures)
-        };
-        if let Some(random) = random.ok().filter(|random| certain + random < best.0 && certain <= job.max_tests as u64)
-        {
-            best = (certain + random, index + 1, cautious, random);
-        }
-    }
-    let (_, kept, rest, random) = best;
-    plan.tests = random;
-    let mut strata = Strata { assumes, masses: vec![], rest };
+    let least_mass = 0.25 / plan.tests as f64;
+    let candidates = candidates(machine, chain, assumes, least_mass, job)?;
+    let split = best_split(&candidates, plan, theta, alpha, job.max_tests as u64);
+    plan.tests = split.random_tests;
+    let mut strata = Strata { assumes, masses: vec![], rest: split.rest };
     let mut certain = CertainStratum { tests: vec![], paths: vec![], scenarios: HashSet::new() };
-    for (mass, count, arcs, labels) in candidates.into_iter().take(kept) {
-        strata.masses.extend((0..count).map(|_| mass));
-        certain.tests.extend((0..count).map(|combination| (certain.paths.len(), combination)));
-        certain.paths.push(arcs);
-        certain.scenarios.insert(labels);
+    for candidate in candidates.into_iter().take(split.candidates) {
+        for combination in 0..candidate.combinations {
+            strata.masses.push(candidate.mass);
+            certain.tests.push((certain.paths.len(), combination));
+        }
+        certain.paths.push(candidate.arcs);
+        certain.scenarios.insert(candidate.labels);
     }
     Ok((strata, certain))
+}
+
+/// The scenarios whose tests would each have more than `least_mass`, those with most first.
+fn candidates(
+    machine: &Machine,
+    chain: &Chain,
+    assumes: Assumption,
+    least_mass: f64,
+    job: &Job,
+) -> Result<Vec<Candidate>, Diagnostic> {
+    let ranking = Ranking::new(chain, Wanted::Above(least_mass), false, job)?;
+    let mut witness = Witness::new(chain);
+    let mut builder = TestBuilder::new(machine, job.max_steps)?;
+    let can_count = values_follow_steps(machine);
+    let mut candidates = Vec::new();
+    for rank in 0..ranking.len() {
+        let arcs = witness.find(&ranking.sights(rank), LabelId::raw);
+        let mut labels = Vec::new();
+        let mut values = Values::Numbered { number: 0, combinations: Some(1) };
+        builder.build(&mut chain.script(arcs.iter().copied()), &mut values, &mut labels)?;
+        let combinations = match values {
+            _ if assumes == Assumption::UniformPartitions => 1,
+            Values::Numbered { combinations: Some(count), .. } if can_count || count == 1 => count,
+            _ => continue,
+        };
+        let mass = libm::exp(ranking.log(rank)) / combinations as f64;
+        if mass > least_mass {
+            candidates.push(Candidate { mass, combinations, arcs, labels });
+        }
+    }
+    candidates.sort_by(|a, b| b.mass.total_cmp(&a.mass));
+    Ok(candidates)
+}
+
+/// The split with the fewest tests in all. It takes no candidate unless that beats the plain plan.
+fn best_split(candidates: &[Candidate], plain: &Plan, theta: f64, alpha: f64, max_certain: u64) -> Split {
+    let mut best = Split { candidates: 0, rest: 1.0, random_tests: plain.tests, all_tests: plain.tests };
+    let mut mass_left = 1.0;
+    let mut certain_tests = 0;
+    for (index, candidate) in candidates.iter().enumerate() {
+        mass_left -= candidate.mass * candidate.combinations as f64;
+        certain_tests += candidate.combinations as u64;
+        let rest = f64::min(mass_left.max(0.0) + SLACK + f64::EPSILON * index as f64, 1.0);
+        let needed =
+            if rest <= theta { Ok(0) } else { stats::tests_for(theta / rest * (1.0 - SLACK), alpha, plain.failures) };
+        let Ok(random_tests) = needed else { continue };
+        let all_tests = certain_tests + random_tests;
+        if all_tests < best.all_tests && certain_tests <= max_certain {
+            best = Split { candidates: index + 1, rest, random_tests, all_tests };
+        }
+    }
+    best
 }
 
 /// Whether every path that shows the same steps draws the same concrete values from the same partitions.
 /// If not, a scenario's combinations cannot be counted, and it stays in the rest.
 fn values_follow_steps(machine: &Machine) -> bool {
     let model = &*machine.model;
-    let pools = |bound_profile: &crate::machine::BoundProfile| {
-        bound_profile.pools.iter().flat_map(|pool| &pool.partitions).map(ToString::to_string).collect::<Vec<_>>()
+    let pools = |bound_profile: &BoundProfile| -> Vec<String> {
+        bound_profile.pools.iter().flat_map(|pool| &pool.partitions).map(ToString::to_string).collect()
     };
-    let is_pool = |variable: VariableId| matches!(model.variables[variable].domain, Domain::Pool(_));
+    if machine.bound_profiles.iter().any(|bound_profile| pools(bound_profile) != pools(&machine.bound_profiles[0])) {
+        return false;
+    }
+    // For each step, how its placeholders are written if any shows a concrete value. All its statements must agree.
     let mut forms = HashMap::new();
-    let plain = |kind: &StatementKind| match kind {
-        StatementKind::Set { target, .. } => !target.reads(model).any(|(variable, _)| is_pool(variable)),
-        StatementKind::Step(step) => {
-            let concrete = step.placeholders.iter().any(|found| {
-                matches!(
-                    found.source,
-                    Source::Pool { .. } | Source::Concrete(..) | Source::Computed(_, Shape::Partition(_))
-                )
-            });
-            let form = concrete.then(|| crate::base::fingerprint::fingerprint(&step.placeholders, 16));
-            let hides = |source: &Source| match source {
-                Source::Computed(expr, Shape::Partition(_)) => !matches!(expr.kind, ExprKind::Variable(_)),
-                Source::Concrete(expr, _) => expr.reads(model).any(|(variable, _)| !is_pool(variable)),
-                _ => false,
-            };
-            *forms.entry(step.kind).or_insert(form.clone()) == form
-                && !step.placeholders.iter().any(|found| hides(&found.source))
+    for statement in model.flows.iter().flat_map(|flow| flow.statements()) {
+        match &statement.kind {
+            StatementKind::Set { target, .. } if target.reads(model).any(|(variable, _)| is_pool(model, variable)) => {
+                return false;
+            }
+            StatementKind::Step(step) => {
+                let mut sources = step.placeholders.iter().map(|placeholder| &placeholder.source);
+                let form = sources.clone().any(shows_concrete_value).then(|| fingerprint(&step.placeholders, 16));
+                if *forms.entry(step.kind).or_insert(form.clone()) != form
+                    || sources.any(|source| depends_on_unseen_data(model, source))
+                {
+                    return false;
+                }
+            }
+            _ => {}
         }
-        _ => true,
-    };
-    machine.bound_profiles.iter().all(|bound_profile| pools(bound_profile) == pools(&machine.bound_profiles[0]))
-        && model.flows.iter().flat_map(|flow| flow.statements()).map(|statement| &statement.kind).all(plain)
+    }
+    true
+}
+
+fn is_pool(model: &Model, variable: VariableId) -> bool {
+    matches!(model.variables[variable].domain, Domain::Pool(_))
+}
+
+fn shows_concrete_value(source: &Source) -> bool {
+    matches!(source, Source::Pool { .. } | Source::Concrete(..) | Source::Computed(_, Shape::Partition(_)))
+}
+
+/// Whether the concrete value that it shows may depend on data that no step tells.
+fn depends_on_unseen_data(model: &Model, source: &Source) -> bool {
+    match source {
+        Source::Computed(expr, Shape::Partition(_)) => !matches!(expr.kind, ExprKind::Variable(_)),
+        Source::Concrete(expr, _) => expr.reads(model).any(|(variable, _)| !is_pool(model, variable)),
+        _ => false,
+    }
 }

@@ -11,9 +11,10 @@ use super::coverage::Covered;
 use super::forward::{Continuations, Forward};
 use super::random::{Dice, too_long};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::ids::TiVec;
 use crate::chain::OwnChoices;
-use crate::machine::{Decide, Label, Machine, Mark, Value, Walk};
-use crate::model::{Literal, Model, Placeholder, SYSTEM_ACTOR, Source, StepId, Symbol, VariableId};
+use crate::machine::{Data, Decide, Label, Machine, Mark, NodeId, Value, Walk};
+use crate::model::{Literal, Model, Placeholder, SYSTEM_ACTOR, Source, StepId, StepKind, Symbol, VariableId};
 use crate::suite::{Argument, Step, Test, Wildcard};
 
 /// Where concrete values come from.
@@ -32,7 +33,7 @@ pub struct TestBuilder<'m> {
     machine: &'m Machine,
     forward: Forward<'m>,
     /// For each step, a hash of what it is known by.
-    identities: Vec<u64>,
+    identities: TiVec<StepId, u64>,
     max_steps: usize,
     pub covered: Covered,
     /// Those that its tests have met.
@@ -44,7 +45,7 @@ pub struct TestBuilder<'m> {
 impl<'m> TestBuilder<'m> {
     pub fn new(machine: &'m Machine, max_steps: usize) -> Result<Self, Diagnostic> {
         let model = &*machine.model;
-        let identity = |(id, step): (StepId, &crate::model::StepKind)| {
+        let identity = |(id, step): (StepId, &StepKind)| {
             step.id.clone().unwrap_or_else(|| format!("{}:{}", model.flows[step.flow].name, model.step_name(id)))
         };
         let identities = model.steps.iter_enumerated().map(|step| xxh3_64(identity(step).as_bytes())).collect();
@@ -59,21 +60,26 @@ impl<'m> TestBuilder<'m> {
         })
     }
 
-    /// The test, without its id, and its scenario.
-    pub fn tell(
+    /// The test, without its id. Its scenario is left in `labels`.
+    pub fn build(
         &mut self,
         decide: &mut impl Decide,
         values: &mut Values,
         labels: &mut Vec<Label>,
     ) -> Result<Test<'m>, Diagnostic> {
-        let (machine, mut walk) = (self.machine, Walk::concrete(self.machine));
+        let machine = self.machine;
+        let mut walk = Walk::concrete(self.machine);
         let mut test = Test { steps: Vec::with_capacity(labels.len().min(64) + 4), ..Test::default() };
         labels.clear();
         walk.marks.reserve(64);
-        self.follow(&mut walk, decide, values, &mut test, labels).map_err(|error| match error.span() {
-            Some(_) => machine.locate(error, labels, walk.node, &walk.data),
-            None => error,
-        })?;
+        if let Err(error) = self.follow(&mut walk, decide, values, &mut test, labels) {
+            // A limit that is passed has no place in the model, and needs no steps.
+            return Err(if error.span().is_some() {
+                machine.locate(error, labels, walk.node, &walk.data)
+            } else {
+                error
+            });
+        }
         note_marks(machine, &walk.marks, &mut test);
         self.covered.add(&walk.marks, labels);
         self.marks = walk.marks;
@@ -115,7 +121,8 @@ impl<'m> TestBuilder<'m> {
 
     /// What the system may say instead of this step, or of the end, and whether it may say nothing instead.
     fn alternatives(&mut self, taken: Option<&Label>) -> (Vec<Step<'m>>, bool) {
-        let (model, next @ Continuations { system, silence }) = (&*self.machine.model, &self.forward.now().next);
+        let model = &*self.machine.model;
+        let next @ Continuations { system, silence } = &self.forward.now().next;
         if !next.is_choice() {
             return (vec![], false);
         }
@@ -140,20 +147,21 @@ impl<'m> TestBuilder<'m> {
 }
 
 impl Values<'_> {
-    pub fn of(&mut self, walk_node: crate::machine::NodeId, machine: &Machine, value: &Value) -> Literal {
-        let Some(partition) = machine.partition(walk_node, value) else { return Literal::Null };
+    /// A concrete value of the partition that `value` names.
+    pub fn of(&mut self, node: NodeId, machine: &Machine, value: &Value) -> Literal {
+        let Some(partition) = machine.partition(node, value) else { return Literal::Null };
         match self {
             Values::Random(dice) => dice.concrete(partition),
             Values::Boundaries(dice, draws) => {
                 let drawn = draws.entry(value.clone()).or_default();
                 *drawn += 1;
-                partition
-                    .bounds()
-                    .and_then(|ends| ends.get(*drawn - 1).copied())
-                    .map_or_else(|| dice.concrete(partition), Literal::Number)
+                match partition.bounds() {
+                    Some(ends) if *drawn <= ends.len() => Literal::Number(ends[*drawn - 1]),
+                    _ => dice.concrete(partition),
+                }
             }
             Values::Numbered { number, combinations } => {
-                *combinations = combinations.zip(partition.size()).and_then(|(count, size)| count.checked_mul(size));
+                *combinations = combinations.and_then(|count| count.checked_mul(partition.size()?));
                 partition.nth(number)
             }
         }
@@ -194,7 +202,7 @@ pub fn argument<'m>(model: &'m Model, name: &'m str, value: &Value, concrete: Op
         Value::Symbol(name) => Some(symbol(name).into()),
         Value::Partition { .. } | Value::Concrete | Value::Any | Value::AnyOrNone => concrete,
     };
-    Argument { name: name.into(), partition, wildcard: value.is_none().then_some(wildcard), value }
+    Argument { name: name.into(), partition, wildcard: if value.is_none() { Some(wildcard) } else { None }, value }
 }
 
 /// The argument for a placeholder that has its value, with any concrete values drawn and remembered.
@@ -205,10 +213,11 @@ pub fn concrete_argument<'m>(
     value: &Value,
     values: &mut Values,
 ) -> Result<Argument<'m>, Diagnostic> {
-    let (machine, node) = (walk.machine, walk.node);
+    let machine = walk.machine;
+    let node = walk.node;
     let concrete = match (&placeholder.source, value) {
         (Source::Concrete(expr, shape), _) => {
-            let draw = |variable: VariableId, data: &crate::machine::Data| {
+            let draw = |variable: VariableId, data: &Data| {
                 values.of(
                     node,
                     machine,
@@ -216,16 +225,14 @@ pub fn concrete_argument<'m>(
                 )
             };
             let computed = Value::new(*shape, machine.compute(expr, &mut walk.data, draw)?);
-            let concrete =
-                matches!(computed, Value::Partition { .. }).then(|| literal_json(&values.of(node, machine, &computed)));
+            let concrete = match computed {
+                Value::Partition { .. } => Some(literal_json(&values.of(node, machine, &computed))),
+                _ => None,
+            };
             return Ok(argument(&machine.model, name, &computed, concrete));
         }
         (source, Value::Partition { .. }) => {
-            let holder = if let Source::Computed(expr, _) = source {
-                machine.source_of(expr, &walk.data)
-            } else {
-                source.drawn()
-            };
+            let holder = holder(walk, source);
             let mut draw = || values.of(node, machine, value);
             Some(match holder {
                 Some(variable) => literal_json(walk.data.concrete[variable].get_or_insert_with(draw)),
@@ -235,6 +242,14 @@ pub fn concrete_argument<'m>(
         _ => None,
     };
     Ok(argument(&machine.model, name, value, concrete))
+}
+
+/// The variable that keeps a placeholder's concrete value, so that later steps show the same one.
+pub fn holder(walk: &Walk, source: &Source) -> Option<VariableId> {
+    match source {
+        Source::Computed(expr, _) => walk.machine.source_of(expr, &walk.data),
+        _ => source.drawn(),
+    }
 }
 
 /// Gives a test its profile, goals and requirements.
@@ -247,10 +262,14 @@ pub fn note_marks<'m>(machine: &'m Machine, marks: &[Mark], test: &mut Test<'m>)
             list.push(name.into());
         }
     };
-    let (mut steps, mut just_observed) = (0usize, false);
+    let mut steps = 0usize;
+    let mut just_observed = false;
     for mark in marks {
         match *mark {
-            Mark::Step(step) => (steps, just_observed) = (steps + 1, model.steps[step].actor == SYSTEM_ACTOR),
+            Mark::Step(step) => {
+                steps += 1;
+                just_observed = model.steps[step].actor == SYSTEM_ACTOR;
+            }
             Mark::Profile(bound_profile) => {
                 test.profile = machine.bound_profiles[bound_profile as usize]
                     .profile

@@ -7,7 +7,7 @@ use nalgebra::DMatrixViewMut;
 
 use super::Side;
 use super::block::Block;
-use super::symbolic::{Front, Symbolic};
+use super::symbolic::{Entry, Front, Symbolic};
 use crate::base::diagnostic::Diagnostic;
 use crate::chain::{Claim, Memory};
 
@@ -24,7 +24,7 @@ pub struct Fronts {
 
 /// How many numbers an elimination holds.
 #[derive(Clone, Copy, Default)]
-pub struct Extent {
+pub struct Footprint {
     pub factors: usize,
     /// The largest front.
     front: usize,
@@ -32,19 +32,21 @@ pub struct Extent {
     passed: usize,
 }
 
-impl Extent {
-    pub fn of(symbolic: &Symbolic) -> Extent {
-        let (mut extent, mut passed, mut open) = (Extent::default(), 0, Vec::new());
+impl Footprint {
+    pub fn of(symbolic: &Symbolic) -> Footprint {
+        let mut footprint = Footprint::default();
+        let mut passed = 0;
+        let mut open = Vec::new();
         for front in &symbolic.fronts {
             let own = front.rest.len() * (front.rest.len() + 1);
             passed -= open.drain(open.len() - front.children..).sum::<usize>();
             passed += own;
             open.push(own);
-            extent.factors += front.stored();
-            extent.front = extent.front.max(front.size() * (front.size() + 1));
-            extent.passed = extent.passed.max(passed);
+            footprint.factors += front.stored();
+            footprint.front = footprint.front.max(front.size() * (front.size() + 1));
+            footprint.passed = footprint.passed.max(passed);
         }
-        extent
+        footprint
     }
 
     pub fn bytes(self) -> usize {
@@ -68,24 +70,34 @@ impl Front {
 
 impl Fronts {
     pub fn new(symbolic: &Symbolic, block: &Block, memory: &Memory) -> Result<Fronts, Diagnostic> {
-        // What eliminated fronts pass on, and whose it is.
-        let (mut passed, mut owners) = (Vec::<f64>::new(), Vec::<&Front>::new());
-        let (mut factors, mut matrix, extent) = (Vec::new(), Vec::new(), Extent::of(symbolic));
-        let (mut kept, mut working) = (memory.nothing(), memory.claim(block.len() * size_of::<usize>())?);
-        kept.reserve(&mut factors, extent.factors)?;
-        working.reserve(&mut matrix, extent.front)?;
-        working.reserve(&mut passed, extent.passed)?;
-        let (mut local, mut columns) = (vec![0; block.len()], Vec::new());
+        // A stack of the update matrices that eliminated fronts pass on, and whose each is.
+        let mut passed: Vec<f64> = Vec::new();
+        let mut owners: Vec<&Front> = Vec::new();
+        let mut factors = Vec::new();
+        let mut matrix = Vec::new();
+        let footprint = Footprint::of(symbolic);
+        let mut kept = memory.nothing();
+        let mut working = memory.claim(block.len() * size_of::<usize>())?;
+        kept.reserve(&mut factors, footprint.factors)?;
+        working.reserve(&mut matrix, footprint.front)?;
+        working.reserve(&mut passed, footprint.passed)?;
+        // For each place of the order, its index in the current front.
+        let mut local = vec![0; block.len()];
+        let mut columns = Vec::new();
         for front in &symbolic.fronts {
-            let (pivots, size, width) = (front.pivots.len(), front.size(), front.size() + 1);
+            let pivots = front.pivots.len();
+            let size = front.size();
+            let width = front.size() + 1;
             matrix.clear();
             matrix.resize(size * width, 0.0);
-            front.places().enumerate().for_each(|(index, place)| local[place] = index);
+            for (index, place) in front.places().enumerate() {
+                local[place] = index;
+            }
             for (index, place) in front.pivots.clone().enumerate() {
                 matrix[index * width + size] = block.exits[symbolic.order[place]];
             }
-            for &[row, column, entry] in symbolic.entries(front) {
-                matrix[local[row as usize] * width + local[column as usize]] += block.values[entry as usize];
+            for &Entry { row, column, index } in symbolic.entries(front) {
+                matrix[local[row as usize] * width + local[column as usize]] += block.values[index as usize];
             }
             for child in owners.drain(owners.len() - front.children..).rev() {
                 columns.clear();
@@ -93,11 +105,15 @@ impl Fronts {
                 let start = passed.len() - child.rest.len() * columns.len();
                 for (from, &row) in passed[start..].chunks_exact(columns.len()).zip(&columns) {
                     let to = &mut matrix[row * width..][..width];
-                    from.iter().zip(&columns).for_each(|(value, &column)| to[column] += value);
+                    for (value, &column) in from.iter().zip(&columns) {
+                        to[column] += value;
+                    }
                 }
                 passed.truncate(start);
             }
-            (0..pivots).step_by(PANEL).for_each(|first| eliminate(&mut matrix, size, first, pivots.min(first + PANEL)));
+            for first in (0..pivots).step_by(PANEL) {
+                eliminate(&mut matrix, size, first, pivots.min(first + PANEL));
+            }
             for (index, row) in matrix.chunks_exact(width).enumerate() {
                 factors.extend_from_slice(&row[..if index < pivots { size } else { pivots }]);
                 if index >= pivots {
@@ -111,27 +127,38 @@ impl Fronts {
 
     pub fn solve(&self, symbolic: &Symbolic, side: Side, values: &mut [f64]) {
         let mut x: Vec<f64> = symbolic.order.iter().map(|&row| values[row]).collect();
-        let (mut local, mut at) = (Vec::new(), 0);
-        let mut pass = |front: &Front, at: usize, forward: bool| {
+        let mut local = Vec::new();
+        let mut at = 0;
+        let mut pass = |front: &Front, at: usize, direction: Direction| {
             local.clear();
             local.extend(front.places().map(|place| x[place]));
-            substitute(&self.factors[at..][..front.stored()], front.pivots.len(), &mut local, side, forward);
-            front.places().zip(&local).for_each(|(place, value)| x[place] = *value);
+            substitute(&self.factors[at..][..front.stored()], front.pivots.len(), &mut local, side, direction);
+            for (place, value) in front.places().zip(&local) {
+                x[place] = *value;
+            }
         };
         for front in &symbolic.fronts {
-            pass(front, at, true);
+            pass(front, at, Direction::Forward);
             at += front.stored();
         }
         for front in symbolic.fronts.iter().rev() {
             at -= front.stored();
-            pass(front, at, false);
+            pass(front, at, Direction::Backward);
         }
-        symbolic.order.iter().zip(x).for_each(|(&row, value)| values[row] = value);
+        for (&row, value) in symbolic.order.iter().zip(x) {
+            values[row] = value;
+        }
     }
 }
 
+#[derive(Clone, Copy)]
+enum Direction {
+    Forward,
+    Backward,
+}
+
 /// One front's part of a forward or backward substitution, on its own entries of the vector.
-fn substitute(factors: &[f64], pivots: usize, x: &mut [f64], side: Side, forward: bool) {
+fn substitute(factors: &[f64], pivots: usize, x: &mut [f64], side: Side, direction: Direction) {
     let size = x.len();
     let row = |index: usize| {
         if index < pivots {
@@ -142,22 +169,37 @@ fn substitute(factors: &[f64], pivots: usize, x: &mut [f64], side: Side, forward
     };
     let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
     let pivot = |index: usize| if index < pivots { row(index)[index] } else { 1.0 };
-    match (side, forward) {
-        (Side::Rewards, true) => (0..size).for_each(|i| x[i] = (x[i] + dot(row(i), &x[..i.min(pivots)])) / pivot(i)),
-        (Side::Rewards, false) => (0..pivots).rev().for_each(|i| x[i] += dot(&row(i)[i + 1..], &x[i + 1..])),
-        (Side::Visits, true) => (0..pivots).for_each(|i| add(x[i], &row(i)[i + 1..], &mut x[i + 1..])),
-        (Side::Visits, false) => {
+    match (side, direction) {
+        (Side::Rewards, Direction::Forward) => {
+            for i in 0..size {
+                x[i] = (x[i] + dot(row(i), &x[..i.min(pivots)])) / pivot(i);
+            }
+        }
+        (Side::Rewards, Direction::Backward) => {
+            for i in (0..pivots).rev() {
+                x[i] += dot(&row(i)[i + 1..], &x[i + 1..]);
+            }
+        }
+        (Side::Visits, Direction::Forward) => {
+            for i in 0..pivots {
+                add_scaled(x[i], &row(i)[i + 1..], &mut x[i + 1..]);
+            }
+        }
+        (Side::Visits, Direction::Backward) => {
             for i in (0..size).rev() {
                 x[i] /= pivot(i);
-                add(x[i], row(i), &mut x[..i.min(pivots)]);
+                add_scaled(x[i], row(i), &mut x[..i.min(pivots)]);
             }
         }
     }
 }
 
+/// `to` += `factor`·`from`.
 #[inline]
-fn add(factor: f64, from: &[f64], to: &mut [f64]) {
-    to.iter_mut().zip(from).for_each(|(to, from)| *to += factor * from);
+fn add_scaled(factor: f64, from: &[f64], to: &mut [f64]) {
+    for (to, from) in to.iter_mut().zip(from) {
+        *to += factor * from;
+    }
 }
 
 /// Eliminates the pivots from `first` to before `end`.
@@ -168,16 +210,22 @@ fn eliminate(matrix: &mut [f64], size: usize, first: usize, end: usize) {
         let (row, later) = panel[(pivot - first) * width..].split_at_mut(width);
         let total: f64 = row[pivot + 1..].iter().sum();
         row[pivot] = total;
-        row[pivot + 1..].iter_mut().for_each(|value| *value /= total);
-        later.chunks_exact_mut(width).for_each(|other| add(other[pivot], &row[pivot + 1..], &mut other[pivot + 1..]));
+        for value in &mut row[pivot + 1..] {
+            *value /= total;
+        }
+        for other in later.chunks_exact_mut(width) {
+            add_scaled(other[pivot], &row[pivot + 1..], &mut other[pivot + 1..]);
+        }
     }
-    let (panel, count) = (&*panel, end - first);
+    let panel = &*panel;
+    let count = end - first;
+    // A small update is quicker row by row than as a matrix product.
     let small = count < 6 || size - end < 16;
     let update = |rows: &mut [f64]| {
         let last = if small { width } else { end };
         for row in rows.chunks_exact_mut(width) {
             for (pivot, source) in (first..end).zip(panel.chunks_exact(width)) {
-                add(row[pivot], &source[pivot + 1..last], &mut row[pivot + 1..last]);
+                add_scaled(row[pivot], &source[pivot + 1..last], &mut row[pivot + 1..last]);
             }
         }
         if !small {

@@ -29,11 +29,12 @@ pub struct Krylov {
 
 fn dot(a: &[f64], b: &[f64]) -> f64 {
     // Separate sums let the compiler use vector instructions.
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
-    let sums = a
-        .iter()
-        .zip(b)
-        .fold([0.0; 8], |sums: [f64; 8], (a, b)| std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]));
+    let (a, a_rest) = a.as_chunks::<8>();
+    let (b, b_rest) = b.as_chunks::<8>();
+    let mut sums = [0.0; 8];
+    for (a, b) in a.iter().zip(b) {
+        sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
+    }
     sums.into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| a * b)).sum()
 }
 
@@ -48,14 +49,18 @@ impl Krylov {
 
     /// The diagonal times `x`, plus `sign` times the rest.
     fn multiply(&self, side: Side, sign: f64, x: &[f64], product: &mut [f64]) {
-        product.iter_mut().zip(&self.diagonal).zip(x).for_each(|((product, diagonal), x)| *product = diagonal * x);
+        for ((product, diagonal), x) in product.iter_mut().zip(&self.diagonal).zip(x) {
+            *product = diagonal * x;
+        }
         for row in 0..x.len() {
             match side {
                 Side::Rewards => {
                     product[row] += sign * self.block.row(row).map(|(column, value)| value * x[column]).sum::<f64>()
                 }
                 Side::Visits => {
-                    self.block.row(row).for_each(|(column, value)| product[column] += sign * x[row] * value)
+                    for (column, value) in self.block.row(row) {
+                        product[column] += sign * x[row] * value;
+                    }
                 }
             }
         }
@@ -73,50 +78,79 @@ impl Krylov {
         // A component deep in a chain may see next to no inflow, whose squares would underflow.
         let scale = values.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
         let given: Vec<f64> = values.iter().map(|value| value / scale).collect();
+        // The terms in each row of a product, by which its rounding error is bounded.
         let mut terms = vec![4.0; given.len()];
         for row in 0..given.len() {
             terms[row] += self.block.range(row).len() as f64;
-            self.block.row(row).filter(|_| side == Side::Visits).for_each(|(column, _)| terms[column] += 1.0);
+            if side == Side::Visits {
+                for (column, _) in self.block.row(row) {
+                    terms[column] += 1.0;
+                }
+            }
         }
-        let (mut x, mut residual, mut magnitude) = (vec![0.0; given.len()], given.clone(), vec![0.0; given.len()]);
+        let mut x = vec![0.0; given.len()];
+        let mut residual = given.clone();
+        let mut magnitude = vec![0.0; given.len()];
         let mut best = f64::INFINITY;
         for restart in 0..=MAX_RESTARTS {
             self.multiply(side, -1.0, &x, &mut residual);
             self.multiply(side, 1.0, &x, &mut magnitude);
-            residual.iter_mut().zip(&given).for_each(|(residual, given)| *residual = given - *residual);
+            for (residual, given) in residual.iter_mut().zip(&given) {
+                *residual = given - *residual;
+            }
             let rounding = |row: usize| terms[row] * f64::EPSILON / 2.0 * (magnitude[row] + given[row]);
-            let (size, noise): (f64, f64) = (residual.iter().map(|r| r.abs()).sum(), (0..x.len()).map(rounding).sum());
+            let size: f64 = residual.iter().map(|r| r.abs()).sum();
+            let noise: f64 = (0..x.len()).map(rounding).sum();
             // The first guess of 0 has a small residual and is of no use, so it is never the one to beat.
             let improved = restart <= 1 || size < best;
             if improved && size.is_finite() {
-                (0..x.len()).for_each(|row| {
-                    (values[row], bound[row]) = (x[row] * scale, (residual[row].abs() + rounding(row)) * scale)
-                });
+                for row in 0..x.len() {
+                    values[row] = x[row] * scale;
+                    bound[row] = (residual[row].abs() + rounding(row)) * scale;
+                }
             }
             let goal = noise.max(tolerance * given.iter().sum::<f64>());
-            if size <= goal || !size.is_finite() || (restart > 2 && size > best / 2.0) || restart == MAX_RESTARTS {
+            let has_stalled = restart > 2 && size > best / 2.0;
+            if size <= goal || !size.is_finite() || has_stalled || restart == MAX_RESTARTS {
                 break;
             }
-            best = if improved { size } else { best };
+            if improved {
+                best = size;
+            }
             let correction = self.bicgstab(side, &mut residual, (goal / size / 4.0).max(1e-11), progress)?;
-            x.iter_mut().zip(correction).for_each(|(x, correction)| *x = (*x + correction).max(0.0));
+            for (x, correction) in x.iter_mut().zip(correction) {
+                *x = (*x + correction).max(0.0);
+            }
         }
         Ok(())
     }
 
     /// Aims to shrink `r` by the factor `reduction`, and gives the solution for it.
+    ///
+    /// The letters are van der Vorst's. `z` holds each preconditioned direction in turn.
     fn bicgstab(&self, side: Side, r: &mut [f64], reduction: f64, progress: &Progress) -> Result<Vec<f64>, Diagnostic> {
         let zeros = || vec![0.0; r.len()];
-        let (mut x, mut p, mut v, mut t, mut z) = (zeros(), zeros(), zeros(), zeros(), zeros());
+        let mut x = zeros();
+        let mut p = zeros();
+        let mut v = zeros();
+        let mut t = zeros();
+        let mut z = zeros();
         // The usual shadow, the first residual, is one state wide here, and breaks down at once.
         let shadow: Vec<f64> = ChaCha8Rng::seed_from_u64(0).random_iter().take(r.len()).collect();
-        let (mut rho, mut alpha, mut omega) = (1.0, 1.0, 1.0);
-        let (goal, mut best, mut since_best) = (dot(r, r) * reduction * reduction, f64::INFINITY, 0);
+        let mut rho = 1.0;
+        let mut alpha = 1.0;
+        let mut omega = 1.0;
+        let goal = dot(r, r) * reduction * reduction;
+        let mut best = f64::INFINITY;
+        let mut since_best = 0;
         for _ in 0..MAX_ITERATIONS {
             progress.advance(0)?;
-            let next = dot(&shadow, r);
-            let beta = next / std::mem::replace(&mut rho, next) * (alpha / omega);
-            p.iter_mut().zip(&*r).zip(&v).for_each(|((p, r), v)| *p = r + beta * (*p - omega * v));
+            let next_rho = dot(&shadow, r);
+            let beta = next_rho / rho * (alpha / omega);
+            rho = next_rho;
+            for ((p, r), v) in p.iter_mut().zip(&*r).zip(&v) {
+                *p = r + beta * (*p - omega * v);
+            }
             self.precondition(side, &p, &mut z, &mut v);
             alpha = rho / dot(&shadow, &v);
             if !step(alpha, &z, &v, &mut x, r) {
@@ -125,7 +159,12 @@ impl Krylov {
             self.precondition(side, r, &mut z, &mut t);
             omega = dot(&t, r) / dot(&t, &t);
             let size = if step(omega, &z, &t, &mut x, r) { dot(r, r) } else { 0.0 };
-            (best, since_best) = if size < best { (size, 0) } else { (best, since_best + 1) };
+            if size < best {
+                best = size;
+                since_best = 0;
+            } else {
+                since_best += 1;
+            }
             if size <= goal || since_best > PATIENCE {
                 break;
             }
@@ -144,8 +183,12 @@ impl Krylov {
 /// Moves along a direction, unless the method has broken down.
 fn step(length: f64, direction: &[f64], effect: &[f64], x: &mut [f64], r: &mut [f64]) -> bool {
     if length.is_finite() {
-        x.iter_mut().zip(direction).for_each(|(x, direction)| *x += length * direction);
-        r.iter_mut().zip(effect).for_each(|(r, effect)| *r -= length * effect);
+        for (x, direction) in x.iter_mut().zip(direction) {
+            *x += length * direction;
+        }
+        for (r, effect) in r.iter_mut().zip(effect) {
+            *r -= length * effect;
+        }
     }
     length.is_finite()
 }

@@ -30,7 +30,7 @@ use crate::base::job::Job;
 use crate::chain::{Arc, Chain, Claim, Memory, StateId};
 use crate::machine::Mark;
 use block::Block;
-use frontal::{Extent, Fronts};
+use frontal::{Footprint, Fronts};
 use krylov::Krylov;
 use rows::Rows;
 use symbolic::{Ordering, Symbolic};
@@ -68,11 +68,18 @@ enum Method {
     /// So few multiply-adds that factors are not worth keeping.
     Rows(usize),
     Frontal(Box<Plan>),
-    Iterative(Box<(Krylov, Obstacle)>),
+    Iterative(Box<Iteration>),
 }
 
+struct Iteration {
+    krylov: Krylov,
+    obstacle: Obstacle,
+}
+
+/// A multifrontal elimination.
 struct Plan {
     symbolic: Symbolic,
+    /// Its factors with no arc cut, if there was room to keep them.
     kept: Option<Fronts>,
     /// In multiply-adds.
     work: f64,
@@ -92,6 +99,7 @@ pub struct Solver<'c> {
     policy: Policy,
     pub memory: Memory,
     methods: Vec<OnceLock<Result<Method, Diagnostic>>>,
+    /// The entries of all factors that were planned so far.
     kept: AtomicUsize,
     _claim: Claim,
 }
@@ -102,6 +110,17 @@ pub struct Solution {
     pub values: Vec<f64>,
     /// For each state, a bound on the residual, rounding included. It is empty under elimination.
     pub residual: Vec<f64>,
+}
+
+/// What one sweep over the components solves.
+#[derive(Clone, Copy)]
+struct Sweep<'a> {
+    side: Side,
+    /// An arc with one of these marks counts as leaving the chain.
+    until: &'a [Mark],
+    tolerance: f64,
+    /// The state at which the solution starts.
+    first: StateId,
 }
 
 /// Buffers that one sweep reuses for every component.
@@ -122,7 +141,8 @@ impl<'c> Solver<'c> {
     }
 
     pub fn within(chain: &'c Chain, policy: Policy, job: &'c Job, memory: Memory) -> Result<Self, Diagnostic> {
-        let (mut methods, mut claim) = (Vec::new(), memory.nothing());
+        let mut methods = Vec::new();
+        let mut claim = memory.nothing();
         claim.reserve(&mut methods, chain.components())?;
         methods.resize_with(chain.components(), OnceLock::new);
         Ok(Solver { chain, job, policy, memory, methods, kept: AtomicUsize::new(0), _claim: claim })
@@ -132,18 +152,21 @@ impl<'c> Solver<'c> {
     ///
     /// An iterative solve aims at a residual of `tolerance` times the inflow, or at what rounding leaves.
     pub fn visits(&self, inflow: Vec<f64>, until: &[Mark], tolerance: f64) -> Result<Solution, Diagnostic> {
-        let (chain, mut scratch) = (self.chain, Scratch::new(&self.memory));
+        let chain = self.chain;
+        let mut scratch = Scratch::new(&self.memory);
         let _claim = self.memory.claim(inflow.len() * size_of::<f64>())?;
         let mut solution = Solution { values: inflow, residual: vec![] };
+        let sweep = Sweep { side: Side::Visits, until, tolerance, first: 0 };
         for component in 0..chain.components() {
             let states = chain.component(component);
-            self.solve(component, Side::Visits, until, tolerance, 0, &mut solution, &mut scratch)?;
+            self.solve(component, &sweep, &mut solution, &mut scratch)?;
             for state in states.clone() {
                 let visits = solution.values[state as usize];
-                for arc in
-                    chain.from(state).iter().filter(|arc| arc.target >= states.end && !block::is_cut(chain, arc, until))
-                {
-                    if let Some(later) = solution.values.get_mut(arc.target as usize) {
+                for arc in chain.from(state) {
+                    if arc.target >= states.end
+                        && !is_cut(chain, arc, until)
+                        && let Some(later) = solution.values.get_mut(arc.target as usize)
+                    {
                         *later += visits * arc.probability;
                     }
                 }
@@ -161,22 +184,24 @@ impl<'c> Solver<'c> {
         until: &[Mark],
         reward: impl Fn(&Arc) -> f64,
     ) -> Result<Solution, Diagnostic> {
-        let (chain, mut scratch) = (self.chain, Scratch::new(&self.memory));
+        let chain = self.chain;
+        let mut scratch = Scratch::new(&self.memory);
         let first = chain.component(components.start).start;
         let length = (chain.component(components.end - 1).end - first) as usize;
         let _claim = self.memory.claim(length * size_of::<f64>())?;
         let mut solution = Solution { values: vec![0.0; length], residual: vec![] };
+        let sweep = Sweep { side: Side::Rewards, until, tolerance: 0.0, first };
         for component in components.rev() {
             let states = chain.component(component);
             for state in states.clone() {
                 let later = |arc: &Arc| match solution.values.get((arc.target - first) as usize) {
-                    Some(&value) if arc.target >= states.end && !block::is_cut(chain, arc, until) => value,
+                    Some(&value) if arc.target >= states.end && !is_cut(chain, arc, until) => value,
                     _ => 0.0,
                 };
                 let expected = chain.from(state).iter().map(|arc| arc.probability * (reward(arc) + later(arc))).sum();
                 solution.values[(state - first) as usize] = expected;
             }
-            self.solve(component, Side::Rewards, until, 0.0, first, &mut solution, &mut scratch)?;
+            self.solve(component, &sweep, &mut solution, &mut scratch)?;
         }
         Ok(solution)
     }
@@ -202,7 +227,7 @@ impl<'c> Solver<'c> {
 
     fn obstacles(&self) -> impl Iterator<Item = &Obstacle> {
         (0..self.methods.len()).filter_map(|component| match self.method(component) {
-            Some(Method::Iterative(iteration)) => Some(&iteration.1),
+            Some(Method::Iterative(iteration)) => Some(&iteration.obstacle),
             _ => None,
         })
     }
@@ -229,30 +254,29 @@ impl<'c> Solver<'c> {
         self.chain.arcs_of(self.chain.component(component)) as f64 + arithmetic
     }
 
-    /// Solves one component in place. The solution starts at the state `first`.
-    #[expect(clippy::too_many_arguments)]
+    /// Solves one component in place.
     fn solve(
         &self,
         component: usize,
-        side: Side,
-        until: &[Mark],
-        tolerance: f64,
-        first: StateId,
+        sweep: &Sweep,
         solution: &mut Solution,
         scratch: &mut Scratch,
     ) -> Result<(), Diagnostic> {
-        let (chain, states) = (self.chain, self.chain.component(component));
+        let Sweep { side, until, tolerance, first } = *sweep;
+        let chain = self.chain;
+        let states = self.chain.component(component);
         let range = (states.start - first) as usize..(states.end - first) as usize;
         let length = solution.values.len();
         let values = &mut solution.values[range.clone()];
-        if states.len() > 1 || component.is_multiple_of(1024) {
-            self.job.progress.advance(if states.len() > 1 { states.len() } else { 1024 })?;
+        // Single states are too quick to be counted one by one.
+        if states.len() > 1 {
+            self.job.progress.advance(states.len())?;
+        } else if component.is_multiple_of(1024) {
+            self.job.progress.advance(1024)?;
         }
         if let [value] = values {
-            let leaving = chain
-                .from(states.start)
-                .iter()
-                .filter(|arc| arc.target != states.start || block::is_cut(chain, arc, until));
+            let leaving =
+                chain.from(states.start).iter().filter(|arc| arc.target != states.start || is_cut(chain, arc, until));
             *value /= leaving.map(|arc| arc.probability).sum::<f64>();
             return Ok(());
         }
@@ -266,22 +290,23 @@ impl<'c> Solver<'c> {
         if values.iter().all(|&value| value == 0.0) {
             return Ok(());
         }
-        let is_cut = |state| {
-            chain.from(state).iter().any(|arc| states.contains(&arc.target) && block::is_cut(chain, arc, until))
-        };
-        let changed = !until.is_empty() && states.clone().any(is_cut);
-        let (Scratch { block, rows }, memory) = (scratch, &self.memory);
+        let has_cut_arc =
+            |state| chain.from(state).iter().any(|arc| states.contains(&arc.target) && is_cut(chain, arc, until));
+        let is_changed = !until.is_empty() && states.clone().any(has_cut_arc);
+        let Scratch { block, rows } = scratch;
+        let memory = &self.memory;
         match method {
             Method::Rows(_) => {
-                if changed || !factored {
+                if is_changed || !factored {
                     rows.factor(block.load(chain, states, until)?, false)?;
                 }
                 rows.solve(side, values);
             }
             Method::Frontal(plan) => {
-                let (symbolic, _claim) = (&plan.symbolic, memory.claim(size_of_val(values))?);
+                let symbolic = &plan.symbolic;
+                let _claim = memory.claim(size_of_val(values))?;
                 match &plan.kept {
-                    Some(fronts) if !changed => fronts.solve(symbolic, side, values),
+                    Some(fronts) if !is_changed => fronts.solve(symbolic, side, values),
                     _ => {
                         Fronts::new(symbolic, block.load(chain, states, until)?, memory)?.solve(symbolic, side, values)
                     }
@@ -289,14 +314,14 @@ impl<'c> Solver<'c> {
             }
             Method::Iterative(iteration) => {
                 let mut own = None;
-                if changed {
+                if is_changed {
                     block.load(chain, states, until)?;
                     own = Some(Krylov::new(std::mem::replace(block, Block::new(memory)), memory)?);
                 }
                 let _claim = memory.claim((krylov::VECTORS * values.len() + length) * size_of::<f64>())?;
                 solution.residual.resize(length, 0.0);
                 let bound = &mut solution.residual[range];
-                own.as_ref().unwrap_or(&iteration.0).solve(side, values, bound, tolerance, &self.job.progress)?;
+                own.as_ref().unwrap_or(&iteration.krylov).solve(side, values, bound, tolerance, &self.job.progress)?;
             }
         }
         Ok(())
@@ -316,7 +341,7 @@ impl<'c> Solver<'c> {
             Ok(plan) => Ok(Method::Frontal(Box::new(plan))),
             Err(obstacle) => {
                 let krylov = Krylov::new(std::mem::replace(block, Block::new(&self.memory)), &self.memory)?;
-                Ok(Method::Iterative(Box::new((krylov, obstacle))))
+                Ok(Method::Iterative(Box::new(Iteration { krylov, obstacle })))
             }
         }
     }
@@ -324,7 +349,8 @@ impl<'c> Solver<'c> {
     /// The fronts of a component that is too wide to eliminate row by row.
     fn plan(&self, block: &Block) -> Result<Plan, Obstacle> {
         let ordering = Ordering::new(block, &self.memory).map_err(Obstacle::Memory)?;
-        let (work, entries) = (ordering.work, ordering.entries);
+        let work = ordering.work;
+        let entries = ordering.entries;
         if work > MAX_WORK {
             return Err(Obstacle::Work);
         }
@@ -333,7 +359,7 @@ impl<'c> Solver<'c> {
         }
         let symbolic = Symbolic::new(block, ordering, &self.memory).map_err(Obstacle::Memory)?;
         // There must be room for two eliminations: the one that is kept, and one with arcs cut.
-        let bytes = Extent::of(&symbolic).bytes();
+        let bytes = Footprint::of(&symbolic).bytes();
         self.memory.check(2 * bytes).map_err(Obstacle::Memory)?;
         // Factors that are kept must leave later components as much room as they take themselves.
         let before = self.kept.fetch_add(entries, Relaxed);

@@ -12,7 +12,7 @@ use std::sync::atomic::AtomicU64;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::reduction::{Allowance, Network, Reduction, Row};
+use super::reduction::{Budget, Network, Reduction, Row};
 use super::{Method, Solver};
 use crate::chain::{Arc, EXIT, START, StateId};
 use crate::machine::Mark;
@@ -38,7 +38,7 @@ impl Passage {
 
 /// One mark: its place among all, and its gates, each with the steps from there to the mark.
 #[derive(Clone)]
-struct Goal {
+struct Target {
     place: usize,
     gates: Vec<(u32, f64)>,
 }
@@ -53,29 +53,35 @@ impl Solver<'_> {
         if marks.is_empty() || least + (0..self.chain.components()).map(wide).sum::<f64>() > cost {
             return None;
         }
-        let (memory, progress) = (&self.memory, &*self.job.progress);
+        let memory = &self.memory;
+        let progress = &*self.job.progress;
         progress.begin("finding first occurrences", Some(marks.len() as u64));
-        let (network, mut goals) = self.with_gates(marks)?;
+        let (network, mut targets) = self.with_gates(marks)?;
         // Gates are numbered in the order of the states, so the marks of a half lie close together.
-        goals.sort_by_key(|goal| goal.gates.first().map(|(gate, _)| *gate));
-        let allowance = Allowance { memory, progress, cost: cost as u64, spent: AtomicU64::new(0) };
+        targets.sort_by_key(|target| target.gates.first().map(|(gate, _)| *gate));
+        let budget = Budget { memory, progress, cost: cost as u64, spent: AtomicU64::new(0) };
         let mut passages = vec![Passage::default(); marks.len()];
-        for (goal, passage) in goals.iter().zip(halve(&network, &goals, &allowance)?) {
-            passages[goal.place] = passage;
+        for (target, passage) in targets.iter().zip(halve(&network, &targets, &budget)?) {
+            passages[target.place] = passage;
         }
         Some(passages)
     }
 
-    fn with_gates(&self, marks: &[Mark]) -> Option<(Network, Vec<Goal>)> {
+    /// The chain with a gate on each arc that has one of these marks, and the gates of each mark.
+    fn with_gates(&self, marks: &[Mark]) -> Option<(Network, Vec<Target>)> {
         let chain = self.chain;
         let places: FxHashMap<Mark, usize> = marks.iter().copied().zip(0..).collect();
         // A path's kind is its wanted marks, and its step, which tells which of them come before it.
         let mut kinds: IndexSet<Vec<Mark>, FxBuildHasher> = IndexSet::default();
         let mut kind_of_path = Vec::with_capacity(chain.paths.len());
         for path in &chain.paths {
-            let tells = |mark: &Mark| places.contains_key(mark) || matches!(mark, Mark::Step(_));
+            let is_kept = |mark: &Mark| places.contains_key(mark) || matches!(mark, Mark::Step(_));
             let marked = path.iter().any(|mark| places.contains_key(mark));
-            kind_of_path.push(marked.then(|| kinds.insert_full(path.iter().copied().filter(tells).collect()).0));
+            let mut kind = None;
+            if marked {
+                kind = Some(kinds.insert_full(path.iter().copied().filter(is_kept).collect()).0);
+            }
+            kind_of_path.push(kind);
         }
         let kind = |arc: &Arc| kind_of_path[chain.path_of(arc)];
         let marked = chain.arcs().iter().filter(|arc| kind(arc).is_some()).count();
@@ -90,33 +96,34 @@ impl Solver<'_> {
                     let gate = chain.states() + gates.insert_full((kind, arc.target)).0;
                     row.arcs.push((gate as u32, arc.probability));
                 } else {
-                    lead(&mut row, arc.target, arc.probability, chain.length(arc));
+                    add_arc(&mut row, arc.target, arc.probability, chain.length(arc));
                 }
             }
             rows.push(row);
         }
-        let mut goals: Vec<Goal> = (0..marks.len()).map(|place| Goal { place, gates: vec![] }).collect();
+        let mut targets: Vec<Target> = (0..marks.len()).map(|place| Target { place, gates: vec![] }).collect();
         // Each halving copies the gates of its marks.
         claim.grow(gates.iter().map(|(kind, _)| 4 * kinds[*kind].len() * size_of::<(u32, f64)>()).sum()).ok()?;
         for (kind, target) in gates {
-            let (gate, mut steps) = (rows.len() as u32, 0.0);
+            let gate = rows.len() as u32;
+            let mut steps = 0.0;
             for mark in &kinds[kind] {
                 steps += f64::from(matches!(mark, Mark::Step(_)));
-                if let Some(Goal { gates, .. }) = places.get(mark).map(|&place| &mut goals[place])
+                if let Some(Target { gates, .. }) = places.get(mark).map(|&place| &mut targets[place])
                     && gates.last().is_none_or(|(last, _)| *last != gate)
                 {
                     gates.push((gate, steps));
                 }
             }
             let mut row = Row::default();
-            lead(&mut row, target, 1.0, steps);
+            add_arc(&mut row, target, 1.0, steps);
             rows.push(row);
         }
-        Some((Network { rows, claim }, goals))
+        Some((Network { rows, claim }, targets))
     }
 }
 
-fn lead(row: &mut Row, target: StateId, probability: f64, steps: f64) {
+fn add_arc(row: &mut Row, target: StateId, probability: f64, steps: f64) {
     row.steps += probability * steps;
     if target == EXIT {
         row.exit += probability;
@@ -125,34 +132,36 @@ fn lead(row: &mut Row, target: StateId, probability: f64, steps: f64) {
     }
 }
 
-fn halve(network: &Network, goals: &[Goal], allowance: &Allowance) -> Option<Vec<Passage>> {
-    if let [goal] = goals {
-        return Some(vec![arrive(network, goal, allowance)?]);
+/// The first passage of each target, in their order.
+fn halve(network: &Network, targets: &[Target], budget: &Budget) -> Option<Vec<Passage>> {
+    if let [target] = targets {
+        return Some(vec![first_passage(network, target, budget)?]);
     }
-    let gates = goals.iter().flat_map(|goal| &goal.gates).map(|(gate, _)| *gate);
-    let (network, numbers) = Reduction::new(&network.rows, allowance)?.run(gates.chain([START]))?;
-    let mut goals = goals.to_vec();
-    for (gate, _) in goals.iter_mut().flat_map(|goal| &mut goal.gates) {
+    let gates = targets.iter().flat_map(|target| &target.gates).map(|(gate, _)| *gate);
+    let (network, numbers) = Reduction::new(&network.rows, budget)?.run(gates.chain([START]))?;
+    let mut targets = targets.to_vec();
+    for (gate, _) in targets.iter_mut().flat_map(|target| &mut target.gates) {
         *gate = numbers[*gate as usize];
     }
     drop(numbers);
-    let (first, second) = goals.split_at(goals.len() / 2);
-    let (first, second) = rayon::join(|| halve(&network, first, allowance), || halve(&network, second, allowance));
+    let (first, second) = targets.split_at(targets.len() / 2);
+    let (first, second) = rayon::join(|| halve(&network, first, budget), || halve(&network, second, budget));
     Some([first?, second?].concat())
 }
 
 /// Leads the mark's gates to one last state, and removes all between the start and that.
-fn arrive(network: &Network, goal: &Goal, allowance: &Allowance) -> Option<Passage> {
-    let _claim = allowance.memory.claim(network.claim.bytes()).ok()?;
-    let (mut rows, last) = (network.rows.clone(), network.rows.len() as u32);
-    for &(gate, steps) in &goal.gates {
+fn first_passage(network: &Network, target: &Target, budget: &Budget) -> Option<Passage> {
+    let _claim = budget.memory.claim(network.claim.bytes()).ok()?;
+    let mut rows = network.rows.clone();
+    let last = network.rows.len() as u32;
+    for &(gate, steps) in &target.gates {
         rows[gate as usize] = Row { arcs: vec![(last, 1.0)], exit: 0.0, steps };
     }
     rows.push(Row { exit: 1.0, ..Row::default() });
-    let (network, _) = Reduction::new(&rows, allowance)?.run([START, last].into_iter())?;
+    let (network, _) = Reduction::new(&rows, budget)?.run([START, last].into_iter())?;
     let Row { arcs, steps, .. } = &network.rows[START as usize];
     let probability = arcs.first().map_or(0.0, |(_, probability)| *probability);
-    allowance.progress.advance(1).ok()?;
+    budget.progress.advance(1).ok()?;
     // Where all that leaves a state has underflowed, the proportions are lost.
     (probability.is_finite() && steps.is_finite()).then_some(Passage { probability, steps: *steps })
 }

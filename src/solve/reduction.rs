@@ -46,34 +46,36 @@ pub struct Network {
 }
 
 /// What all reductions of one task may take together. Whatever would take more gives `None`.
-pub struct Allowance<'a> {
+pub struct Budget<'a> {
     pub memory: &'a Memory,
     pub progress: &'a Progress,
     pub cost: u64,
     pub spent: AtomicU64,
 }
 
-impl Allowance<'_> {
+impl Budget<'_> {
     fn spend(&self, cost: usize) -> Option<()> {
         let spent = self.spent.fetch_add(cost as u64, Relaxed) + cost as u64;
-        self.progress.advance(0).ok().filter(|()| spent <= self.cost)
+        self.progress.advance(0).ok()?;
+        if spent <= self.cost { Some(()) } else { None }
     }
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Fate {
+enum Status {
     Open,
-    Stays,
+    Kept,
     Removed,
 }
 
 struct State {
-    fate: Fate,
+    status: Status,
     arcs: FxHashMap<u32, f64>,
     exit: f64,
     steps: f64,
-    /// The states that lead to it, with those that have been removed since; and how many are left.
+    /// The states that lead to it, with those that have been removed since.
     sources: Vec<u32>,
+    /// How many of those are left.
     entering: usize,
 }
 
@@ -86,25 +88,25 @@ impl State {
 
 pub struct Reduction<'a> {
     states: Vec<State>,
-    allowance: &'a Allowance<'a>,
+    budget: &'a Budget<'a>,
     arcs: usize,
     claim: Claim,
 }
 
 impl<'a> Reduction<'a> {
-    pub fn new(rows: &[Row], allowance: &'a Allowance<'a>) -> Option<Reduction<'a>> {
+    pub fn new(rows: &[Row], budget: &'a Budget<'a>) -> Option<Reduction<'a>> {
         let arcs: usize = rows.iter().map(|row| row.arcs.len()).sum();
-        allowance.spend(rows.len() * STATE_COST + arcs * ARC_COST)?;
-        let claim = allowance.memory.claim(rows.len() * STATE_BYTES + arcs * ARC_BYTES).ok()?;
+        budget.spend(rows.len() * STATE_COST + arcs * ARC_COST)?;
+        let claim = budget.memory.claim(rows.len() * STATE_BYTES + arcs * ARC_BYTES).ok()?;
         let unlinked = |row: &Row| State {
-            fate: Fate::Open,
+            status: Status::Open,
             arcs: FxHashMap::with_capacity_and_hasher(row.arcs.len(), Default::default()),
             exit: row.exit,
             steps: row.steps,
             sources: Vec::new(),
             entering: 0,
         };
-        let mut reduction = Reduction { states: rows.iter().map(unlinked).collect(), allowance, arcs: 0, claim };
+        let mut reduction = Reduction { states: rows.iter().map(unlinked).collect(), budget, arcs: 0, claim };
         for (source, row) in (0..).zip(rows) {
             reduction.add(source, 1.0, &row.arcs);
         }
@@ -115,13 +117,13 @@ impl<'a> Reduction<'a> {
     /// Gives what is left, and the new number of each state that is.
     pub fn run(mut self, kept: impl Iterator<Item = u32>) -> Option<(Network, Vec<u32>)> {
         for state in kept {
-            self.states[state as usize].fate = Fate::Stays;
+            self.states[state as usize].status = Status::Kept;
         }
         let mut queue: BinaryHeap<_> = (0..).zip(&self.states).map(|(id, state)| Reverse((state.work(), id))).collect();
         let mut queued: Vec<usize> = self.states.iter().map(State::work).collect();
         while let Some(Reverse((work, id))) = queue.pop() {
             let state = &self.states[id as usize];
-            if state.fate != Fate::Open || work != queued[id as usize] {
+            if state.status != Status::Open || work != queued[id as usize] {
                 continue;
             }
             // A state that has become dearer is queued anew only here, which keeps the queue short.
@@ -129,11 +131,12 @@ impl<'a> Reduction<'a> {
                 queued[id as usize] = state.work();
                 queue.push(Reverse((state.work(), id)));
             } else if self.separates(state) {
-                self.states[id as usize].fate = Fate::Stays;
+                self.states[id as usize].status = Status::Kept;
             } else {
                 for neighbour in self.remove(id)? {
-                    let (state, queued) = (&self.states[neighbour as usize], &mut queued[neighbour as usize]);
-                    if state.fate == Fate::Open && state.work() < *queued {
+                    let state = &self.states[neighbour as usize];
+                    let queued = &mut queued[neighbour as usize];
+                    if state.status == Status::Open && state.work() < *queued {
                         *queued = state.work();
                         queue.push(Reverse((*queued, neighbour)));
                     }
@@ -145,8 +148,9 @@ impl<'a> Reduction<'a> {
 
     /// Whether removing a state would mostly join states that stay, each to each.
     fn separates(&self, state: &State) -> bool {
-        let stays = |other: &&u32| self.states[**other as usize].fate == Fate::Stays;
-        let (before, after) = (state.sources.iter().filter(stays).count(), state.arcs.keys().filter(stays).count());
+        let stays = |other: &&u32| self.states[**other as usize].status == Status::Kept;
+        let before = state.sources.iter().filter(stays).count();
+        let after = state.arcs.keys().filter(stays).count();
         let open = (state.entering - before).max(1) * (state.arcs.len() - after).max(1);
         before * after > (4 * open).max(before + after)
     }
@@ -154,14 +158,14 @@ impl<'a> Reduction<'a> {
     /// Gives the states that it was joined to.
     fn remove(&mut self, id: u32) -> Option<Vec<u32>> {
         let work = self.states[id as usize].work();
-        self.allowance.spend(work / 2)?;
+        self.budget.spend(work / 2)?;
         self.claim.resize(self.states.len() * STATE_BYTES + (self.arcs + work) * ARC_BYTES).ok()?;
         let state = &mut self.states[id as usize];
-        state.fate = Fate::Removed;
+        state.status = Status::Removed;
         let arcs = std::mem::take(&mut state.arcs).into_iter().collect();
         let row = Row { arcs, exit: state.exit, steps: state.steps }.normalized();
         let mut neighbours = std::mem::take(&mut state.sources);
-        neighbours.retain(|&source| self.states[source as usize].fate != Fate::Removed);
+        neighbours.retain(|&source| self.states[source as usize].status != Status::Removed);
         for &source in &neighbours {
             let state = &mut self.states[source as usize];
             let weight = state.arcs.remove(&id)?;
@@ -177,34 +181,38 @@ impl<'a> Reduction<'a> {
         Some(neighbours)
     }
 
+    /// Adds `factor` times these arcs to those of `source`.
     fn add(&mut self, source: u32, factor: f64, arcs: &[(u32, f64)]) {
         let mut own = std::mem::take(&mut self.states[source as usize].arcs);
         for &(target, weight) in arcs.iter().filter(|(target, _)| *target != source) {
-            *own.entry(target).or_insert_with(|| {
+            let sum = own.entry(target).or_insert_with(|| {
                 let target = &mut self.states[target as usize];
                 target.sources.push(source);
                 target.entering += 1;
                 self.arcs += 1;
                 0.0
-            }) += factor * weight;
+            });
+            *sum += factor * weight;
         }
         self.states[source as usize].arcs = own;
     }
 
     fn finish(self) -> Option<(Network, Vec<u32>)> {
-        let (mut numbers, mut left, mut arcs) = (Vec::with_capacity(self.states.len()), 0, 0);
+        let mut numbers = Vec::with_capacity(self.states.len());
+        let mut left = 0;
+        let mut arcs = 0;
         for state in &self.states {
             numbers.push(left);
-            left += u32::from(state.fate == Fate::Stays);
+            left += u32::from(state.status == Status::Kept);
             arcs += state.arcs.len();
         }
-        let claim = self.allowance.memory.claim(Network::bytes(left as usize, arcs)).ok()?;
+        let claim = self.budget.memory.claim(Network::bytes(left as usize, arcs)).ok()?;
         let row = |state: State| {
             let arcs = state.arcs.into_iter().map(|(target, weight)| (numbers[target as usize], weight)).collect();
             Row { arcs, exit: state.exit, steps: state.steps }.normalized()
         };
         let mut rows = Vec::with_capacity(left as usize);
-        rows.extend(self.states.into_iter().filter(|state| state.fate == Fate::Stays).map(row));
+        rows.extend(self.states.into_iter().filter(|state| state.status == Status::Kept).map(row));
         Some((Network { rows, claim }, numbers))
     }
 }

@@ -12,7 +12,7 @@ const WORK_PER_ENTRY: usize = 40;
 
 /// How much of the fill that an incomplete factorization drops counts as leaving the component. With all of it,
 /// that is ILU(0); with none, the factors keep every state's exit mass, which is what slow mixing depends on.
-const LEAK: f64 = 0.02;
+const DROPPED_FILL: f64 = 0.02;
 
 #[derive(Debug)]
 pub struct Rows {
@@ -53,8 +53,17 @@ impl Triangle {
 
 impl Rows {
     pub fn new(memory: &Memory) -> Rows {
-        let (lower, upper, inverse, exits, dense, waiting, right, is_right) = Default::default();
-        Rows { lower, upper, inverse, exits, dense, waiting, right, is_right, claim: memory.nothing() }
+        Rows {
+            lower: Triangle::default(),
+            upper: Triangle::default(),
+            inverse: vec![],
+            exits: vec![],
+            dense: vec![],
+            waiting: vec![],
+            right: vec![],
+            is_right: vec![],
+            claim: memory.nothing(),
+        }
     }
 
     fn reset(&mut self, size: usize) -> Result<(), Diagnostic> {
@@ -79,14 +88,15 @@ impl Rows {
         Ok(())
     }
 
-    /// Factors exactly, and gives the multiply-adds. If `frugal`, it gives up as soon as they prove many.
+    /// Factors exactly, and gives the multiply-adds. If `may_give_up`, it gives up as soon as they prove many.
     ///
     /// They depend on the block's pattern alone, so no cut makes a component dearer.
-    pub fn factor(&mut self, block: &Block, frugal: bool) -> Result<Option<usize>, Diagnostic> {
+    pub fn factor(&mut self, block: &Block, may_give_up: bool) -> Result<Option<usize>, Diagnostic> {
         self.reset(block.len())?;
         let mut work = 0;
         for row in 0..block.len() {
             let Rows { lower, upper, exits, dense, waiting, right, is_right, claim, .. } = self;
+            // The first word of `waiting` that can have a bit set.
             let mut word = row / 64;
             let mut add = |waiting: &mut [u64], dense: &mut [f64], column: usize, value: f64| {
                 if column < row {
@@ -103,6 +113,7 @@ impl Rows {
             }
             let mut exit = block.exits[row];
             work += (row / 64 - word) / 4;
+            // Eliminates the entries left of the diagonal in order. Each may fill in more of them.
             while word <= row / 64 {
                 let bits = waiting[word];
                 if bits == 0 {
@@ -120,8 +131,8 @@ impl Rows {
                 }
                 work += 1 + upper.row(pivot).len();
             }
-            self.close(row, exit)?;
-            if frugal && work > WORK_PER_ENTRY * block.columns.len().min(block.range(row).end + 5000) {
+            self.finish_row(row, exit)?;
+            if may_give_up && work > WORK_PER_ENTRY * block.columns.len().min(block.range(row).end + 5000) {
                 return Ok(None);
             }
         }
@@ -133,10 +144,13 @@ impl Rows {
         let mut rows = Rows::new(memory);
         rows.reset(block.len())?;
         let _claim = memory.claim(block.len() * size_of::<usize>())?;
-        let (mut owner, mut left) = (vec![usize::MAX; block.len()], Vec::new());
+        // For each column, the latest row that has an entry in it.
+        let mut owner = vec![usize::MAX; block.len()];
+        let mut left = Vec::new();
         for row in 0..block.len() {
             for (column, value) in block.row(row) {
-                if std::mem::replace(&mut owner[column], row) != row {
+                if owner[column] != row {
+                    owner[column] = row;
                     if column < row { left.push(column) } else { rows.right.push(column as u32) }
                 }
                 rows.dense[column] += value;
@@ -152,18 +166,18 @@ impl Rows {
                     if owner[column as usize] == row {
                         rows.dense[column as usize] += factor * value;
                     } else {
-                        exit += LEAK * factor * value;
+                        exit += DROPPED_FILL * factor * value;
                     }
                 }
             }
-            rows.close(row, exit)?;
+            rows.finish_row(row, exit)?;
         }
         Ok(rows)
     }
 
     /// Stores what is left of a row right of its diagonal.
     #[inline]
-    fn close(&mut self, row: usize, exit: f64) -> Result<(), Diagnostic> {
+    fn finish_row(&mut self, row: usize, exit: f64) -> Result<(), Diagnostic> {
         self.claim.reserve(&mut self.upper.entries, self.right.len())?;
         self.dense[row] = 0.0;
         let start = self.upper.entries.len();
@@ -189,17 +203,23 @@ impl Rows {
         let gather =
             |row: &[(u32, f64)], x: &[f64]| row.iter().map(|&(column, value)| value * x[column as usize]).sum::<f64>();
         let scatter = |row: &[(u32, f64)], from: f64, x: &mut [f64]| {
-            for &(column, value) in row.iter() {
+            for &(column, value) in row {
                 x[column as usize] += from * value;
             }
         };
         match side {
             Side::Rewards => {
-                (0..x.len()).for_each(|row| x[row] = (x[row] + gather(self.lower.row(row), x)) * self.inverse[row]);
-                (0..x.len()).rev().for_each(|row| x[row] += gather(self.upper.row(row), x));
+                for row in 0..x.len() {
+                    x[row] = (x[row] + gather(self.lower.row(row), x)) * self.inverse[row];
+                }
+                for row in (0..x.len()).rev() {
+                    x[row] += gather(self.upper.row(row), x);
+                }
             }
             Side::Visits => {
-                (0..x.len()).for_each(|row| scatter(self.upper.row(row), x[row], x));
+                for row in 0..x.len() {
+                    scatter(self.upper.row(row), x[row], x);
+                }
                 for row in (0..x.len()).rev() {
                     x[row] *= self.inverse[row];
                     scatter(self.lower.row(row), x[row], x);

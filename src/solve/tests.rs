@@ -70,7 +70,9 @@ fn exact(weights: &Weights, reward: impl Fn(u32) -> bool, stop: Option<u32>) -> 
         let column = rows.len();
         for row in &mut rows {
             let factor = &row[column] / &pivot[column];
-            row.iter_mut().zip(&pivot).for_each(|(entry, by)| *entry -= &factor * by);
+            for (entry, by) in row.iter_mut().zip(&pivot) {
+                *entry -= &factor * by;
+            }
         }
     }
     (&rows[0][size] / &rows[0][0]).to_f64().unwrap()
@@ -78,7 +80,8 @@ fn exact(weights: &Weights, reward: impl Fn(u32) -> bool, stop: Option<u32>) -> 
 
 #[test]
 fn each_method_agrees_with_fractions() {
-    let (mut dice, job) = (ChaCha8Rng::seed_from_u64(1), Job::default());
+    let mut dice = ChaCha8Rng::seed_from_u64(1);
+    let job = Job::default();
     for case in 0..24 {
         let rarity = if case % 2 == 0 { 1 } else { 1_000_000_000 };
         let weights = random(&mut dice, 3 + case / 2, 3, rarity);
@@ -107,9 +110,12 @@ fn each_method_agrees_with_fractions() {
 
 #[test]
 fn the_methods_agree_where_fronts_are_large() {
-    let (mut dice, job) = (ChaCha8Rng::seed_from_u64(2), Job::default());
+    let mut dice = ChaCha8Rng::seed_from_u64(2);
+    let job = Job::default();
     let mut weights = random(&mut dice, 700, 5, 1);
-    weights.iter_mut().step_by(20).for_each(|row| row.push((0, None, 1)));
+    for row in weights.iter_mut().step_by(20) {
+        row.push((0, None, 1));
+    }
     let chain = chain(&weights);
     let [frontal, iterative] = [Policy::Frontal, Policy::Iterative].map(|policy| usage(&chain, policy, &job));
     assert!(iterative.iterative && !frontal.iterative);
@@ -121,7 +127,8 @@ fn the_methods_agree_where_fronts_are_large() {
         steps.chain([usage.mean, usage.variance]).collect::<Vec<_>>()
     };
     for (exact, bounded) in figures(&frontal).into_iter().zip(figures(&iterative)) {
-        let (exact, near) = (exact.known().unwrap(), bounded.known().unwrap());
+        let exact = exact.known().unwrap();
+        let near = bounded.known().unwrap();
         assert!((near / exact - 1.0).abs() <= 1e-13 + bounded.relative_error(), "{bounded:?}, not {exact}");
     }
 }
@@ -150,7 +157,8 @@ fn shaped(shape: Shape, dice: &mut ChaCha8Rng) -> Chain {
     let states: u32 = if matches!(shape, Shape::Steep) { 26 } else { dice.random_range(24..48) };
     let mut weights: Weights = Vec::new();
     for state in 0..states {
-        let (onward, any) = ((state + 1 < states).then_some(state + 1), 1..states);
+        let onward = (state + 1 < states).then_some(state + 1);
+        let any = 1..states;
         let mut row = vec![(state + 1, onward, dice.random_range(1..10))];
         match shape {
             Shape::Dense => {
@@ -245,7 +253,8 @@ fn assert_near(found: f64, expected: f64, slack: f64, what: &str) {
 
 #[test]
 fn each_method_agrees_with_a_dense_inverse_both_ways_whatever_is_cut() {
-    let (mut dice, job) = (ChaCha8Rng::seed_from_u64(3), Job::default());
+    let mut dice = ChaCha8Rng::seed_from_u64(3);
+    let job = Job::default();
     let mut iterated = 0;
     for shape in SHAPES.repeat(3) {
         let chain = shaped(shape, &mut dice);
@@ -256,8 +265,8 @@ fn each_method_agrees_with_a_dense_inverse_both_ways_whatever_is_cut() {
             let inflow: Vec<f64> = (0..chain.states()).map(|state| f64::from(state % 7 == 0)).collect();
             let reward = |arc: &Arc| f64::from(arc.movement.is_multiple_of(5));
             for policy in [Policy::Fastest, Policy::Frontal, Policy::Iterative] {
-                let (solver, what) =
-                    (Solver::new(&chain, policy, &job).unwrap(), format!("{shape:?}, {policy:?}, {cut:?}"));
+                let solver = Solver::new(&chain, policy, &job).unwrap();
+                let what = format!("{shape:?}, {policy:?}, {cut:?}");
                 let visits = solver.visits(inflow.clone(), &cut, 0.0).unwrap();
                 let rewards = solver.rewards(0..chain.components(), &cut, reward).unwrap();
                 // The error is the residual times the inverse, and elimination leaves no residual.
@@ -277,7 +286,8 @@ fn each_method_agrees_with_a_dense_inverse_both_ways_whatever_is_cut() {
 
 #[test]
 fn each_way_to_an_occurrence_agrees_with_a_dense_inverse() {
-    let (mut dice, job) = (ChaCha8Rng::seed_from_u64(4), Job::default());
+    let mut dice = ChaCha8Rng::seed_from_u64(4);
+    let job = Job::default();
     let mut least = 1.0f64;
     for shape in SHAPES.repeat(2) {
         let chain = shaped(shape, &mut dice);
@@ -285,7 +295,8 @@ fn each_way_to_an_occurrence_agrees_with_a_dense_inverse() {
         let usages = [Policy::Fastest, Policy::Frontal, Policy::Iterative].map(|policy| usage(&chain, policy, &job));
         let passages = Solver::new(&chain, Policy::Fastest, &job).unwrap().passages(&marks, f64::INFINITY).unwrap();
         for (&mark, passage) in marks.iter().zip(passages) {
-            let (visits, what) = (&dense_inverse(&chain, &[mark])[0], format!("{shape:?}, {mark:?}"));
+            let visits = &dense_inverse(&chain, &[mark])[0];
+            let what = format!("{shape:?}, {mark:?}");
             let occurrence = expected(&chain, visits, |arc| f64::from(is_cut(&chain, arc, &[mark])));
             least = least.min(occurrence);
             assert_near(passage.probability, occurrence, 0.0, &what);
@@ -318,8 +329,10 @@ fn optional_steps(steps: u32, taken: u64, skipped: u64) -> Chain {
 
 #[test]
 fn a_cut_makes_no_component_dearer() {
-    let (chain, memory) = (optional_steps(40, 1, 1), Memory::of("this", 1 << 20));
-    let (mut block, mut rows) = (Block::new(&memory), Rows::new(&memory));
+    let chain = optional_steps(40, 1, 1);
+    let memory = Memory::of("this", 1 << 20);
+    let mut block = Block::new(&memory);
+    let mut rows = Rows::new(&memory);
     let mut work = |cut: &[Mark]| rows.factor(block.load(&chain, chain.component(1), cut).unwrap(), false).unwrap();
     let whole = work(&[]);
     for step in 0..=40 {
@@ -330,7 +343,8 @@ fn a_cut_makes_no_component_dearer() {
 #[test]
 fn halving_takes_little_more_than_in_proportion() {
     // Taken with p in each round, a step occurs with p + (1 − p)·x/2 = x.
-    let (job, p) = (Job::default(), 1e-12 / (1.0 + 1e-12));
+    let job = Job::default();
+    let p = 1e-12 / (1.0 + 1e-12);
     for steps in [64, 1024] {
         let chain = optional_steps(steps, 1, 10u64.pow(12));
         let marks: Vec<Mark> = (1..=steps).map(StepId::from_raw).map(Mark::Step).collect();
@@ -345,16 +359,20 @@ fn halving_takes_little_more_than_in_proportion() {
 
 #[test]
 fn with_too_little_memory_each_method_refuses_or_gives_way_to_another() {
-    let (mut dice, job) = (ChaCha8Rng::seed_from_u64(5), Job::default());
+    let mut dice = ChaCha8Rng::seed_from_u64(5);
+    let job = Job::default();
     let mut weights = random(&mut dice, 400, 6, 1);
-    weights.iter_mut().step_by(20).for_each(|row| row.push((0, None, 1)));
+    for row in weights.iter_mut().step_by(20) {
+        row.push((0, None, 1));
+    }
     for (chain, policy, iterates) in [
         (optional_steps(200, 1, 1), Policy::Fastest, false),
         (chain(&weights), Policy::Frontal, true),
         (chain(&weights), Policy::Iterative, true),
     ] {
         let mean = usage(&chain, Policy::Exact, &job).mean.estimate();
-        let (mut refused, mut iterated) = (0, 0);
+        let mut refused = 0;
+        let mut iterated = 0;
         for power in 12..=24 {
             let memory = Memory::of("solving", 1 << power);
             match Solver::within(&chain, policy, &job, memory.clone()).and_then(|solver| Usage::with(solver, &|_| true))

@@ -4,23 +4,31 @@ use statrs::function::factorial::ln_factorial;
 
 /// ln C(n, k). Differences of `ln_gamma` lose n·ln n units in the last place, so the large terms cancel by hand.
 pub(super) fn ln_choose(n: u64, k: u64) -> f64 {
-    let (k, rest) = (k.min(n - k), k.max(n - k) as f64);
+    let rest = k.max(n - k) as f64;
+    let k = k.min(n - k);
     if k <= 30 {
         return (1..=k).map(|i| ((rest + i as f64) / i as f64).ln()).sum();
     }
     // Stirling's series for ln n! − ln (n − k)!.
     let tail = |x: f64| (1.0 / 12.0 - (1.0 / 360.0 - (1.0 / 1260.0 - 1.0 / (1680.0 * x * x)) / (x * x)) / (x * x)) / x;
-    let (all, taken) = (n as f64, k as f64);
+    let all = n as f64;
+    let taken = k as f64;
     (rest + 0.5) * (taken / rest).ln_1p() + taken * (all.ln() - 1.0) + tail(all) - tail(rest) - ln_factorial(k)
 }
 
 /// The sum of a series that starts at 1 and falls by these ratios.
 fn series(ratios: impl Iterator<Item = f64>) -> f64 {
-    let terms = ratios.scan(1.0, |term, ratio| {
-        *term *= ratio;
-        Some(*term)
-    });
-    1.0 + terms.take_while(|term| *term > 1e-20).sum::<f64>()
+    let mut term = 1.0;
+    let mut rest = 0.0;
+    for ratio in ratios {
+        term *= ratio;
+        if term > 1e-20 {
+            rest += term;
+        } else {
+            break;
+        }
+    }
+    1.0 + rest
 }
 
 /// ln P(X ≤ k) and ln P(X > k), for n trials that each fail with e^`ln_fail` and pass with e^`ln_pass`.
@@ -35,7 +43,8 @@ pub(super) fn ln_tails(k: u64, n: u64, ln_fail: f64, ln_pass: f64) -> (f64, f64)
             + if i > 0 { i as f64 * ln_fail } else { 0.0 }
             + if i < n { (n - i) as f64 * ln_pass } else { 0.0 }
     };
-    let (odds, other) = ((ln_fail - ln_pass).exp(), |ln_tail: f64| (-ln_tail.exp_m1()).ln());
+    let odds = (ln_fail - ln_pass).exp();
+    let other = |ln_tail: f64| (-ln_tail.exp_m1()).ln();
     if k == 0 || (k as f64) < n as f64 * ln_fail.exp() {
         let lower = (ln_term(k) + series((1..=k).rev().map(|i| i as f64 / ((n - i + 1) as f64 * odds))).ln()).min(0.0);
         (lower, other(lower))
@@ -58,7 +67,8 @@ pub fn at_most(k: u64, n: u64, theta: f64) -> f64 {
 /// The two neighbouring floats between which `holds` starts to, for θ from 0 to 1.
 pub(super) fn crossing(holds: impl Fn(f64) -> bool) -> (f64, f64) {
     // Floats that are not negative are in the order of their bits.
-    let (mut low, mut high) = (0u64, 1f64.to_bits());
+    let mut low = 0u64;
+    let mut high = 1f64.to_bits();
     while high - low > 1 {
         let middle = low.midpoint(high);
         if holds(f64::from_bits(middle)) { high = middle } else { low = middle }
@@ -111,10 +121,12 @@ mod tests {
     #[test]
     fn bounds_have_their_closed_forms_and_err_toward_caution() {
         for n in [1, 59, 2995, 3_000_000, 30_000_000_000] {
-            let (upper, expected) = (upper_bound(0, n, 0.05), -(0.05f64.ln() / n as f64).exp_m1());
+            let upper = upper_bound(0, n, 0.05);
+            let expected = -(0.05f64.ln() / n as f64).exp_m1();
             assert!(upper >= expected && upper / expected < 1.0 + 1e-12, "{n}");
             // At least one failure has probability 1 − (1 − θ)^n.
-            let (lower, expected) = (lower_bound(1, n, 0.05), -(0.95f64.ln() / n as f64).exp_m1());
+            let lower = lower_bound(1, n, 0.05);
+            let expected = -(0.95f64.ln() / n as f64).exp_m1();
             assert!(lower <= expected && lower / expected > 1.0 - 1e-11, "{n}");
         }
         assert_eq!((upper_bound(5, 5, 0.05), upper_bound(0, 0, 0.05)), (1.0, 1.0));

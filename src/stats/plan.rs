@@ -43,7 +43,8 @@ pub(super) fn least(failures: u64, sufficient: impl Fn(u64) -> bool) -> Result<u
     if failures > MAX_FAILURES {
         return Err(PlanError::TooManyFailures);
     }
-    let (mut too_few, mut enough) = (failures, MAX_TESTS);
+    let mut too_few = failures;
+    let mut enough = MAX_TESTS;
     if !sufficient(enough) {
         return Err(PlanError::TooManyTests);
     }
@@ -56,7 +57,8 @@ pub(super) fn least(failures: u64, sufficient: impl Fn(u64) -> bool) -> Result<u
 
 /// Whether U(failures, tests) is at most θ0, which is to say P(X ≤ failures) ≤ α at θ0.
 pub fn is_shown(failures: u64, tests: u64, reliability: &Probability, confidence: &Probability) -> bool {
-    let (theta, alpha) = (reliability.complement(), confidence.complement());
+    let theta = reliability.complement();
+    let alpha = confidence.complement();
     let excess = ln_tails(failures, tests, theta.ln(), reliability.ln()).0 - alpha.ln();
     if excess.abs() > 100.0 * margin(failures, tests) || failures > EXACT_FAILURES || failures >= tests {
         return excess < -margin(failures, tests);
@@ -66,8 +68,11 @@ pub fn is_shown(failures: u64, tests: u64, reliability: &Probability, confidence
 
 /// Whether the lower bound on θ is above θ0, which is to say P(X ≥ failures) < α at θ0.
 pub fn is_refuted(failures: u64, tests: u64, reliability: &Probability, confidence: &Probability) -> bool {
-    let tail = || ln_tails(failures - 1, tests, reliability.complement().ln(), reliability.ln()).1;
-    failures > 0 && tail() < confidence.complement().ln() - margin(failures, tests)
+    if failures == 0 {
+        return false;
+    }
+    let (_, ln_tail) = ln_tails(failures - 1, tests, reliability.complement().ln(), reliability.ln());
+    ln_tail < confidence.complement().ln() - margin(failures, tests)
 }
 
 /// P(X ≤ k) = R^(n − k)·Σ C(n, i)·θ^i·R^(k − i), to 200 digits, and exact wherever those suffice.
@@ -76,18 +81,22 @@ fn tail_rounded_up(k: u64, n: u64, theta: &BigDecimal, reliability: &BigDecimal)
     let up = |value: BigDecimal| {
         if value.digits() > digits.get() { value.with_precision_round(digits, RoundingMode::Up) } else { value }
     };
-    let (mut sum, mut choose, mut power) = (BigDecimal::one(), BigInt::from(1), BigDecimal::one());
+    let mut sum = BigDecimal::one();
+    let mut choose = BigInt::from(1);
+    let mut power = BigDecimal::one();
     for i in 1..=k {
         choose = choose * (n - i + 1) / i;
         power = up(power * theta);
         sum = up(sum * reliability + up(&power * &choose));
     }
-    let (mut square, mut exponent) = (reliability.clone(), n - k);
+    let mut square = reliability.clone();
+    let mut exponent = n - k;
     while exponent > 0 {
         if exponent % 2 == 1 {
             sum = up(sum * &square);
         }
-        (square, exponent) = (up(square.square()), exponent / 2);
+        square = up(square.square());
+        exponent /= 2;
     }
     sum
 }

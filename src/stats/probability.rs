@@ -33,22 +33,26 @@ impl FromStr for Probability {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let digits = text.trim().trim_end_matches('%').trim_end().replacen(',', ".", 1);
         let is_percentage = text.trim().ends_with('%');
-        let number = BigDecimal::from_str(&digits)
-            .ok()
-            .filter(|_| !digits.contains('_'))
-            .ok_or(ProbabilityError::Unreadable)?
-            .normalized();
+        // The parser takes `_` between digits, which is no way to write a probability.
+        if digits.contains('_') {
+            return Err(ProbabilityError::Unreadable);
+        }
+        let number = BigDecimal::from_str(&digits).map_err(|_| ProbabilityError::Unreadable)?.normalized();
+        // An enormous exponent is refused before any arithmetic would write it out.
         match number.fractional_digit_count() {
             ..-2 => return Err(ProbabilityError::OutOfRange),
             places if places > PLACES => return Err(ProbabilityError::TooPrecise),
             _ => {}
         }
         let value = if is_percentage { number * BigDecimal::new(1.into(), 2) } else { number };
-        match value {
-            _ if value.is_one() => Err(ProbabilityError::Certain),
-            _ if value > 1 && value < 100 && !is_percentage => Err(ProbabilityError::BarePercentage(digits)),
-            _ if value > 1 || value <= BigDecimal::zero() => Err(ProbabilityError::OutOfRange),
-            _ => Ok(Probability(value.normalized())),
+        if value.is_one() {
+            Err(ProbabilityError::Certain)
+        } else if value > 1 && value < 100 && !is_percentage {
+            Err(ProbabilityError::BarePercentage(digits))
+        } else if value > 1 || value <= BigDecimal::zero() {
+            Err(ProbabilityError::OutOfRange)
+        } else {
+            Ok(Probability(value.normalized()))
         }
     }
 }

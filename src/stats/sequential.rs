@@ -7,6 +7,8 @@ use super::binomial::{crossing, ln_choose, ln_tails, margin};
 use super::plan::least;
 use super::{PlanError, Probability};
 
+/// Whether E(θ) has reached 1/α.
+///
 /// B(θ; k+1, n−k+1) is P(more than k failures in n + 1 tests) / ((n + 1)·C(n, k)).
 fn accepts(k: u64, n: u64, ln_theta: f64, ln_pass: f64, ln_alpha: f64) -> bool {
     if k >= n {
@@ -29,7 +31,9 @@ pub fn is_shown(k: u64, n: u64, reliability: &Probability, confidence: &Probabil
 
 /// The number of tests at which the claim is accepted with this many failures.
 pub fn tests_needed(reliability: &Probability, confidence: &Probability, failures: u64) -> Result<u64, PlanError> {
-    let (ln_theta, ln_pass, ln_alpha) = (reliability.complement().ln(), reliability.ln(), confidence.complement().ln());
+    let ln_theta = reliability.complement().ln();
+    let ln_pass = reliability.ln();
+    let ln_alpha = confidence.complement().ln();
     least(failures, |n| accepts(failures, n, ln_theta, ln_pass, ln_alpha))
 }
 
@@ -43,9 +47,11 @@ pub fn chance_to_accept(accept_at: &[u64], theta: f64) -> f64 {
     // The probability of each number of failures so far, among the campaigns that still go on.
     let mut open = vec![0.0; accept_at.len()];
     open[0] = 1.0;
-    let (mut accepted, mut done) = (0.0, 0);
+    let mut accepted = 0.0;
+    let mut done = 0;
     for (failures, &tests) in accept_at.iter().enumerate() {
-        let n = tests - std::mem::replace(&mut done, tests);
+        let n = tests - done;
+        done = tests;
         let exactly = |k: u64| {
             if k > n {
                 0.0

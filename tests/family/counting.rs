@@ -26,7 +26,8 @@ fn small_lines_agree_with_brute_force() {
     for seed in 0..200 {
         let text = Writer::new(seed).variability(1 + seed as usize % 4, seed as usize % 5);
         let study = study(&text);
-        let (family, all) = (&study.model.family, brute_force(&study.model.family));
+        let family = &study.model.family;
+        let all = brute_force(&study.model.family);
         let Ok(space) = Space::new(family) else {
             assert_eq!(all, [], "{text}");
             empty += 1;

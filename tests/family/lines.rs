@@ -102,7 +102,8 @@ impl Writer {
 
     fn vary(&mut self, depth: usize, leave: &str) -> String {
         let (name, variants) = self.variations.choose(&mut self.dice).unwrap().clone();
-        let (mut text, leaving) = (format!("vary {name}\n"), self.below(5));
+        let mut text = format!("vary {name}\n");
+        let leaving = self.below(5);
         for (index, variant) in variants.iter().enumerate() {
             let weight = if index == 0 { ["", "", "40%", "100%"][self.below(4)] } else { "" };
             let last = if leaving == 0 || (leaving, index) == (1, 0) { leave } else { "" };

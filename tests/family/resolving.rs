@@ -30,7 +30,8 @@ fn kinds<'t>(tests: impl IntoIterator<Item = &'t Test<'t>>) -> BTreeSet<String> 
 
 /// Gives how many fragments have several operands, and how many tests were resolved.
 fn check(text: &str, seed: u64) -> (usize, usize) {
-    let (study, job) = (Study::parse(text).unwrap_or_else(|why| panic!("{why}\n{text}")), Job::default());
+    let study = Study::parse(text).unwrap_or_else(|why| panic!("{why}\n{text}"));
+    let job = Job::default();
     let family = &study.model.family;
     let Ok(space) = Space::new(family) else { return (0, 0) };
     let requests =
@@ -38,11 +39,13 @@ fn check(text: &str, seed: u64) -> (usize, usize) {
     let suites =
         requests.map(|request| FamilySuite::new(&study, &Binding::default(), request, None, seed, &job).unwrap());
     let suites = suites.map(|suite| (stored(&suite), suite.header));
-    let (covered, mut resolutions) = (space.pairwise(&[], &job).unwrap().products, 0);
+    let covered = space.pairwise(&[], &job).unwrap().products;
+    let mut resolutions = 0;
     let carried = stored_model(&suites[0].1, suites[0].1.family.as_ref().unwrap()).unwrap();
     for product in brute_force(family) {
         let binding = Binding::default().of(family, &product);
-        let (machine, resolving) = (study.machine(&binding).unwrap(), carried.machine(&binding).unwrap());
+        let machine = study.machine(&binding).unwrap();
+        let resolving = carried.machine(&binding).unwrap();
         let (chain, _) = study.chain(&machine, &job).unwrap();
         let sampling = SamplingPlan::MostLikely { wanted: Wanted::Count(100_000), by_flow: false };
         let generator =
@@ -52,7 +55,8 @@ fn check(text: &str, seed: u64) -> (usize, usize) {
         let all: HashMap<_, _> =
             generator.numbers().map(|n| test_source.test(n).unwrap()).map(|test| (test.key.clone(), test)).collect();
         for (index, (tests, header)) in suites.iter().enumerate() {
-            let (mut resolver, mut taken) = (Resolver::new(header, &resolving, &job).unwrap(), Vec::new());
+            let mut resolver = Resolver::new(header, &resolving, &job).unwrap();
+            let mut taken = Vec::new();
             for test in tests {
                 let context = format!("seed {seed}, {} for `{}`\n{text}", test.id, product.name);
                 let resolved = resolver.resolve(test).unwrap_or_else(|why| panic!("{why}: {context}"));
@@ -82,12 +86,15 @@ fn check(text: &str, seed: u64) -> (usize, usize) {
 
 #[test]
 fn a_resolved_test_is_a_scenario_of_its_product() {
-    let (mut fragments, mut resolutions) = (0, 0);
+    let mut fragments = 0;
+    let mut resolutions = 0;
     let lines = std::env::var("USECAST_LINES").map_or(30, |lines| lines.parse().unwrap());
     for seed in 0..lines {
         let mut writer = Writer::new(seed);
-        let found = check(&(writer.variability(2, seed as usize % 2) + &writer.behaviour()), seed);
-        (fragments, resolutions) = (fragments + found.0, resolutions + found.1);
+        let (found_fragments, found_resolutions) =
+            check(&(writer.variability(2, seed as usize % 2) + &writer.behaviour()), seed);
+        fragments += found_fragments;
+        resolutions += found_resolutions;
     }
     assert!(fragments > 100 && resolutions > 500, "only {fragments} fragments and {resolutions} tests were tried");
 }

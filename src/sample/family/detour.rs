@@ -6,90 +6,118 @@ use std::collections::{BinaryHeap, HashSet};
 use super::replay::{chances, state};
 use super::tree::Move;
 use super::union::{Fork, Union};
-use crate::machine::{Label, Mark, Offer, StepOp, Value, Walk};
+use crate::machine::{Choose, Label, Mark, Offer, StepOp, Value, Walk};
 use crate::model::Product;
 
 /// The paths that one search may open. Past them the variant gets no operand here.
 const BUDGET: usize = 20_000;
 /// The numbers of a range that are tried, beside its last and the one that is wanted in the end.
-const NUMBERS: u64 = 16;
+const NUMBERS: usize = 16;
+
+/// A path that the search has yet to go on from.
+struct Path<'m> {
+    walk: Walk<'m>,
+    moves: Vec<Move>,
+    /// Minus the logarithm of its probability.
+    cost: f64,
+}
+
+/// A walk after one more choice or step.
+#[derive(Clone)]
+struct Taken<'m> {
+    walk: Walk<'m>,
+    /// A choice has none.
+    label: Option<Label>,
+    chance: f64,
+}
 
 /// The likeliest moves by which `product` takes `way` from the fork's hidden step and gets to where `goal` stands.
 pub fn find(union: &Union, fork: &Fork, way: Mark, product: &Product, start: &Walk, goal: &Walk) -> Option<Vec<Move>> {
-    let (wanted, mut seen) = (state(goal), HashSet::new());
-    let (mut paths, mut queue) =
-        (vec![Some((start.clone(), Vec::<Move>::new(), 0.0))], BinaryHeap::from([Reverse((0, 0))]));
-    while let Some(Reverse((_, index))) = queue.pop().filter(|_| paths.len() < BUDGET) {
-        let (mut walk, mut moves, cost): (Walk, _, f64) = paths[index].take()?;
+    let wanted = state(goal);
+    let mut seen = HashSet::new();
+    // Dijkstra's search. The queue holds each path's cost, and its index among these.
+    let mut paths = vec![Some(Path { walk: start.clone(), moves: vec![], cost: 0.0 })];
+    let mut queue = BinaryHeap::from([Reverse((0, 0))]);
+    while paths.len() < BUDGET {
+        let Reverse((_, index)) = queue.pop()?;
+        let Path { mut walk, mut moves, cost } = paths[index].take()?;
         let Ok(choice) = walk.settle() else { continue };
-        let other_way =
+        let is_other_way =
             |mark: Mark| moves.len() == 1 && mark != way && fork.ways.iter().any(|(known, _)| *known == mark);
-        if walk.marks.iter().any(|&mark| other_way(mark) || !union.allows(product, mark)) {
+        if walk.marks.iter().any(|&mark| is_other_way(mark) || !union.allows(product, mark)) {
             continue;
         }
         if let Some(latest) = moves.last_mut() {
             latest.marks.append(&mut walk.marks);
-            match state(&walk) {
-                now if now == wanted => return Some(moves),
-                now if !seen.insert(now.clone()) => continue,
-                _ => {}
+            let now = state(&walk);
+            if now == wanted {
+                return Some(moves);
+            }
+            if !seen.insert(now) {
+                continue;
             }
         }
-        let onward: Vec<(Walk, Option<Label>, f64)> = match (choice, walk.step()) {
-            (Some(choose), _) => {
-                let take = |(branch, chance): (&(Mark, _), f64)| {
-                    let mut taken = walk.clone();
-                    taken.take_branch(*branch);
-                    (taken, None, chance)
-                };
-                choose
-                    .branches
-                    .iter()
-                    .zip(chances(&walk, choose))
-                    .filter(|(_, chance)| *chance > 0.0)
-                    .map(take)
-                    .collect()
-            }
-            (None, Some(step)) if moves.is_empty() || fork.inside[step.kind.index()] => ways_to_take(walk, step, goal),
+        let onward = match (choice, walk.step()) {
+            (Some(choose), _) => take_each_branch(&walk, choose),
+            (None, Some(step)) if moves.is_empty() || fork.inside[step.kind.index()] => take_step(walk, step, goal),
             _ => vec![],
         };
-        for (walk, label, chance) in onward {
-            let (mut moves, cost) = (moves.clone(), cost - libm::log(chance).min(0.0));
-            moves.extend(label.map(|label| Move { label: Some(label), marks: vec![] }));
+        for Taken { walk, label, chance } in onward {
+            let mut moves = moves.clone();
+            if label.is_some() {
+                moves.push(Move { label, marks: vec![] });
+            }
+            let cost = cost - libm::log(chance).min(0.0);
             // Floats that are not negative are in the order of their bits.
             queue.push(Reverse((cost.abs().to_bits(), paths.len())));
-            paths.push(Some((walk, moves, cost)));
+            paths.push(Some(Path { walk, moves, cost }));
         }
     }
     None
 }
 
-/// The walk after the step, for each choice of its values.
-fn ways_to_take<'m>(walk: Walk<'m>, step: &StepOp, goal: &Walk) -> Vec<(Walk<'m>, Option<Label>, f64)> {
-    let mut ways = vec![(walk, Label { step: step.kind, ..Label::default() }, 1.0)];
+fn take_each_branch<'m>(walk: &Walk<'m>, choose: &Choose) -> Vec<Taken<'m>> {
+    let mut all = Vec::new();
+    for (&branch, chance) in choose.branches.iter().zip(chances(walk, choose)) {
+        if chance > 0.0 {
+            let mut walk = walk.clone();
+            walk.take_branch(branch);
+            all.push(Taken { walk, label: None, chance });
+        }
+    }
+    all
+}
+
+/// The walk after the step, for each of the likeliest choices of its values.
+fn take_step<'m>(walk: Walk<'m>, step: &StepOp, goal: &Walk) -> Vec<Taken<'m>> {
+    let mut all = vec![Taken { walk, label: Some(Label { step: step.kind, ..Label::default() }), chance: 1.0 }];
     for placeholder in &step.placeholders {
-        for (walk, label, chance) in std::mem::take(&mut ways) {
-            let Ok(offer) = walk.machine.offer(walk.node, placeholder, &walk.data) else { continue };
+        for before in std::mem::take(&mut all) {
+            let Ok(offer) = before.walk.machine.offer(before.walk.node, placeholder, &before.walk.data) else {
+                continue;
+            };
             let values: Vec<Value> = match (&offer, placeholder.source.drawn()) {
-                (Offer::Range(_, high), Some(variable)) if offer.count() > NUMBERS.into() => {
+                (Offer::Range(_, high), Some(variable)) if offer.count() > NUMBERS as u128 => {
                     let special = [*high, goal.data.values[variable]].map(Value::Whole);
-                    (0..NUMBERS).map(|index| offer.get(index).0).chain(special).collect()
+                    offer.values().take(NUMBERS).chain(special).collect()
                 }
-                _ => (0..offer.count() as u64).map(|index| offer.get(index).0).collect(),
+                _ => offer.values().collect(),
             };
             for value in values.into_iter().filter(|value| offer.chance(value) > 0.0) {
-                let (mut walk, mut label, chance) = (walk.clone(), label.clone(), chance * offer.chance(&value));
-                walk.data.draw(placeholder, &value);
-                label.values.push(value);
-                ways.push((walk, label, chance));
+                let mut taken = before.clone();
+                taken.chance *= offer.chance(&value);
+                taken.walk.data.draw(placeholder, &value);
+                if let Some(label) = &mut taken.label {
+                    label.values.push(value);
+                }
+                all.push(taken);
             }
         }
-        ways.sort_by(|a, b| b.2.total_cmp(&a.2));
-        ways.truncate(BUDGET / 20);
+        all.sort_by(|a, b| b.chance.total_cmp(&a.chance));
+        all.truncate(BUDGET / 20);
     }
-    let leave = |(mut walk, label, chance): (Walk<'m>, Label, f64)| {
-        walk.node = step.next;
-        (walk, Some(label), chance)
-    };
-    ways.into_iter().map(leave).collect()
+    for taken in &mut all {
+        taken.walk.node = step.next;
+    }
+    all
 }

@@ -17,7 +17,8 @@ pub fn digest(model: &Model, profile: Option<&str>) -> String {
 }
 
 pub fn describe(study: &Study, space: &Space, catalog: &Catalog, selection: String) -> ProductLine {
-    let (family, document) = (&study.model.family, &study.document);
+    let family = &study.model.family;
+    let document = &study.document;
     let variations = family.variations.iter().map(|variation| VariationPoint {
         name: variation.name.clone(),
         least: variation.least,
@@ -57,14 +58,16 @@ pub fn stored_model(header: &Header, line: &ProductLine) -> Result<Study, Diagno
     // A suite holds its whole model, and must not make us read any other file.
     let mut document = Document::alone(Path::new("the suite's model"), line.source.join("\n"));
     document.stem = header.model.name.clone();
-    line.settings.iter().for_each(|setting| document.set(setting));
-    let study = Study::new(document).ok();
-    study.filter(|study| digest(&study.model, header.model.profile.as_deref()) == header.model.digest).ok_or_else(
-        || {
-            Diagnostic::general("the model that this suite holds does not match its digest")
-                .help("it was edited, or written by another version of usecast; generate it again")
-        },
-    )
+    for setting in &line.settings {
+        document.set(setting);
+    }
+    if let Ok(study) = Study::new(document)
+        && digest(&study.model, header.model.profile.as_deref()) == header.model.digest
+    {
+        return Ok(study);
+    }
+    Err(Diagnostic::general("the model that this suite holds does not match its digest")
+        .help("it was edited, or written by another version of usecast; generate it again"))
 }
 
 fn variable_parts(model: &Model, space: &Space, catalog: &Catalog) -> VariableParts {

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::tree::Move;
 use super::union::Union;
 use crate::base::diagnostic::Diagnostic;
-use crate::machine::{Chances, Choose, Decide, Label, Mark, Offer, Value, Walk};
+use crate::machine::{Chances, Choose, Decide, Label, Mark, Offer, Terms, Value, Walk};
 use crate::model::{Model, Product};
 use crate::sample::random::{Dice, Purpose};
 use crate::sample::test_builder::{Values, concrete_argument};
@@ -19,7 +19,9 @@ use crate::suite::Argument;
 /// The operands of a fragment share their key, so each draws the value that the steps after them repeat.
 pub struct Draws {
     key: u64,
+    /// The fragments that the sequence has passed.
     fragments: u64,
+    /// For each kind of draw, the number of its latest one, from 0.
     drawn: HashMap<u64, u64>,
 }
 
@@ -50,7 +52,8 @@ impl Draws {
         model: &'m Model,
     ) -> Result<Option<Vec<Argument<'m>>>, Diagnostic> {
         let Some(step) = walk.step().filter(|step| step.kind == label.step) else { return Ok(None) };
-        let (mut args, mut given) = (Vec::new(), Given { label, possible: true });
+        let mut args = Vec::new();
+        let mut given = ValuesOf { label, possible: true };
         let shown = walk.take_step(step, &mut given, |walk, placeholder, value| {
             let partition = if let Value::Partition { pool, symbol } = *value {
                 mix(pool.raw().into(), symbol.raw().into())
@@ -66,17 +69,17 @@ impl Draws {
             args.push(Argument { name, partition: partition.map(|name| name.into_owned().into()), value, wildcard });
             Ok(())
         })?;
-        Ok((given.possible && shown == *label).then_some(args))
+        Ok(if given.possible && shown == *label { Some(args) } else { None })
     }
 }
 
 /// Decides the values of one step as a label has them.
-pub struct Given<'l> {
+pub struct ValuesOf<'l> {
     pub label: &'l Label,
     pub possible: bool,
 }
 
-impl Decide for Given<'_> {
+impl Decide for ValuesOf<'_> {
     fn branch(&mut self, _: &Walk, _: &Choose, _: &[f64]) -> usize {
         0
     }
@@ -93,11 +96,12 @@ impl Decide for Given<'_> {
 /// It weighs branches together that no product has together, and may fail where none does. Then each that is
 /// enabled by itself counts as certain.
 pub fn chances(walk: &Walk, choose: &Choose) -> Chances {
-    let (machine, mut chances) = (walk.machine, Chances::new());
+    let machine = walk.machine;
+    let mut chances = Chances::new();
     if machine.chances(walk.node, choose, &walk.data, &mut chances).is_ok() {
         return chances;
     }
-    let enabled = |terms: &crate::machine::Terms| {
+    let enabled = |terms: &Terms| {
         let weight = terms.weight.as_ref().map(|weight| weight.value(&machine.model, &walk.data));
         terms.allow(&machine.model, &walk.data) == Ok(true)
             && weight.is_none_or(|found| found.is_ok_and(|weight| weight > 0.into()))
@@ -111,9 +115,13 @@ pub fn pass(walk: &mut Walk, marks: &[Mark]) -> Option<()> {
     while let Some(choose) = walk.settle().ok()? {
         let wanted = marks.get(walk.marks.len())?;
         let index = choose.branches.iter().position(|(mark, _)| mark == wanted)?;
-        walk.take_branch(Some(choose.branches[index]).filter(|_| chances(walk, choose)[index] > 0.0)?);
+        if chances(walk, choose)[index] <= 0.0 {
+            return None;
+        }
+        walk.take_branch(choose.branches[index]);
     }
-    (std::mem::take(&mut walk.marks) == marks).then_some(())
+    let passed = std::mem::take(&mut walk.marks);
+    if passed == marks { Some(()) } else { None }
 }
 
 /// A use of one product's machine, as moves of the union machine on which `walk` starts.
@@ -125,13 +133,17 @@ pub fn translate(
     labels: &[Label],
 ) -> Option<Vec<Move>> {
     let mut marks = marks.iter().filter(|mark| !matches!(mark, Mark::Step(_)));
-    let (mut labels, mut moves, mut label) = (labels.iter(), Vec::new(), None);
+    let mut labels = labels.iter();
+    let mut moves = Vec::new();
+    let mut label = None;
     loop {
         let mut matched = 0;
         loop {
             let choice = walk.settle().ok()?;
             for mark in walk.marks[matched..].iter().filter(|mark| !union.hides(**mark)) {
-                marks.next().filter(|known| *known == mark)?;
+                if marks.next() != Some(mark) {
+                    return None;
+                }
             }
             matched = walk.marks.len();
             let Some(choose) = choice else { break };
@@ -143,7 +155,10 @@ pub fn translate(
         let Some(step) = walk.step() else { return Some(moves) };
         let hidden = Label { step: step.kind, ..Label::default() };
         let next = if union.hides(Mark::Step(step.kind)) { &hidden } else { labels.next()? };
-        let mut given = Given { label: Some(next).filter(|next| next.step == step.kind)?, possible: true };
+        if next.step != step.kind {
+            return None;
+        }
+        let mut given = ValuesOf { label: next, possible: true };
         label = Some(walk.take_step(step, &mut given, |_, _, _| Ok(())).ok()?);
         walk.marks.clear();
     }

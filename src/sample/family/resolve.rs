@@ -4,13 +4,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::replay::{Draws, Given};
+use super::replay::{Draws, ValuesOf};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::fingerprint::fingerprint;
 use crate::base::job::Job;
 use crate::chain::{BuildError, Chain, OwnChoices};
-use crate::machine::{Belief, Label, Machine, Mark, Offer, Script, Value, Walk};
-use crate::model::StepId;
+use crate::machine::{Belief, Label, Machine, Offer, Script, Value, Walk};
+use crate::model::{StepId, StepKind};
 use crate::sample::random::{Dice, Purpose};
 use crate::sample::test_builder::{Values, argument};
 use crate::sample::{TestBuilder, catalog, origin};
@@ -22,13 +22,28 @@ pub struct Resolver<'m> {
     pub left_out: u64,
     machine: &'m Machine,
     builder: TestBuilder<'m>,
-    kinds: HashMap<[&'m str; 3], StepId>,
+    kinds: HashMap<StepName<'m>, StepId>,
     seed: u64,
     /// The scenarios so far, and their probability together.
     keys: HashSet<String>,
     mass: f64,
     tests: u64,
     steps: u64,
+}
+
+/// What a stored step is known by.
+#[derive(PartialEq, Eq, Hash)]
+struct StepName<'a> {
+    use_case: &'a str,
+    actor: &'a str,
+    text: &'a str,
+}
+
+/// One way through a fragment: an operand, its steps, and the round to take within it.
+struct Turn<'p, 't> {
+    operand: &'p Operand,
+    steps: &'t [Step<'t>],
+    round: usize,
 }
 
 /// The steps of one resolution, each with the place of its sequence's values in `draws`.
@@ -57,8 +72,10 @@ impl<'m> Resolver<'m> {
             catalog: catalog(machine),
             ..family.clone()
         };
-        let known_by = |step: &'m crate::model::StepKind| {
-            [&*model.flows[step.flow].name, &model.actors[step.actor].name, &step.text]
+        let known_by = |step: &'m StepKind| StepName {
+            use_case: &model.flows[step.flow].name,
+            actor: &model.actors[step.actor].name,
+            text: &step.text,
         };
         Ok(Resolver {
             header,
@@ -90,16 +107,20 @@ impl<'m> Resolver<'m> {
             self.left_out += 1;
             return Ok(vec![]);
         }
-        let (mut tests, mut keys) = (Vec::new(), HashSet::new());
+        let mut tests = Vec::new();
+        let mut keys = HashSet::new();
         for round in 0..self.rounds(&family.parts) {
             let mut resolution = Resolution { steps: vec![], draws: vec![Draws::of_test(self.seed, number)] };
             self.choose(&family.parts, &test.steps, round, &mut resolution).ok_or_else(damaged)?;
-            let mut resolved = self.tell(test, resolution)?.ok_or_else(damaged)?;
+            let mut resolved = self.build(test, resolution)?.ok_or_else(damaged)?;
             if keys.insert(resolved.key.clone()) {
-                self.mass += if self.keys.insert(resolved.key.clone()) { resolved.probability } else { 0.0 };
-                (self.tests, self.steps) = (self.tests + 1, self.steps + resolved.steps.len() as u64);
-                (resolved.id, resolved.resolves) =
-                    (suite::test_id(self.tests, &self.header.tag), Some(test.id.clone()));
+                if self.keys.insert(resolved.key.clone()) {
+                    self.mass += resolved.probability;
+                }
+                self.tests += 1;
+                self.steps += resolved.steps.len() as u64;
+                resolved.id = suite::test_id(self.tests, &self.header.tag);
+                resolved.resolves = Some(test.id.clone());
                 tests.push(resolved);
             }
         }
@@ -108,7 +129,7 @@ impl<'m> Resolver<'m> {
 
     pub fn finish(self) -> Trailer {
         let coverage =
-            self.builder.covered.statement(&self.machine.model, Some(&self.machine.product), Some(self.mass.min(1.0)));
+            self.builder.covered.coverage(&self.machine.model, Some(&self.machine.product), Some(self.mass.min(1.0)));
         Trailer { end: true, tests: self.tests, steps: self.steps, coverage }
     }
 
@@ -116,6 +137,7 @@ impl<'m> Resolver<'m> {
         operand.when.holds(&self.machine.model.family, &self.machine.product)
     }
 
+    /// How many tests it takes for each of the product's operands to be in one.
     fn rounds(&self, parts: &[Part]) -> usize {
         let rounds = |part: &Part| match part {
             Part::Steps(_) => 1,
@@ -145,19 +167,19 @@ impl<'m> Resolver<'m> {
             for operand in &fragment.operands {
                 let steps = own.split_off(..operand.parts.iter().map(Part::steps).sum::<usize>())?;
                 if self.has(operand) {
-                    turns.extend((0..self.rounds(&operand.parts)).map(|turn| (operand, steps, turn)));
+                    turns.extend((0..self.rounds(&operand.parts)).map(|round| Turn { operand, steps, round }));
                 }
             }
-            turns.sort_by_key(|(operand, ..)| !operand.drawn);
-            let (operand, steps, turn) = turns[round.checked_rem(turns.len())?];
+            turns.sort_by_key(|turn| !turn.operand.drawn);
+            let turn = &turns[round.checked_rem(turns.len())?];
             let key = resolution.draws[sequence].fragment();
             resolution.draws.push(Draws::new(key));
-            self.choose(&operand.parts, steps, turn, resolution)?;
+            self.choose(&turn.operand.parts, turn.steps, turn.round, resolution)?;
         }
         Some(())
     }
 
-    fn tell(
+    fn build(
         &mut self,
         family: &Test,
         Resolution { steps, mut draws }: Resolution,
@@ -165,10 +187,11 @@ impl<'m> Resolver<'m> {
         let Some(script) = self.likeliest_path(family.profile.as_deref(), steps.iter().map(|(step, _)| *step))? else {
             return Ok(None);
         };
-        // The narrator's own values are replaced by those that the family test was given.
+        // The builder's own values are replaced by those that the family test was given.
         let mut unused = Values::Random(Dice::new(0, 0, Purpose::Values));
-        let mut test = self.builder.tell(&mut script.clone(), &mut unused, &mut vec![])?;
-        let (mut walk, mut decide) = (Walk::concrete(self.machine), script.clone());
+        let mut test = self.builder.build(&mut script.clone(), &mut unused, &mut vec![])?;
+        let mut walk = Walk::concrete(self.machine);
+        let mut decide = script.clone();
         for ((step, label), (_, sequence)) in test.steps.iter_mut().zip(&script.labels).zip(steps) {
             walk.next_step(&mut decide)?;
             let Some(args) = draws[sequence].take(&mut walk, label, &self.machine.model)? else { return Ok(None) };
@@ -183,18 +206,21 @@ impl<'m> Resolver<'m> {
         profile: Option<&str>,
         steps: impl Iterator<Item = &'t Step<'t>>,
     ) -> Result<Option<Script>, Diagnostic> {
-        let (machine, mut script) = (self.machine, Script::default());
+        let machine = self.machine;
+        let mut script = Script::default();
         let mut belief = Belief::new(Walk::new(machine))?;
         let name =
             |walk: &Walk| machine.bound_profile(walk.node).profile.map(|id| machine.model.profiles[id].name.as_str());
         belief.walks.retain(|(walk, _)| name(walk) == profile);
         for step in steps {
-            let kind = self.kinds.get(&[&*step.use_case, &step.actor, &step.text]).copied();
-            let (mut fitting, mut shown) = (Vec::new(), None);
+            let kind =
+                self.kinds.get(&StepName { use_case: &step.use_case, actor: &step.actor, text: &step.text }).copied();
+            let mut fitting = Vec::new();
+            let mut shown = None;
             for (mut walk, log) in belief.walks {
                 let Some(op) = walk.step().filter(|op| Some(op.kind) == kind) else { continue };
                 let Some((label, chance)) = self.label(&walk, step)? else { continue };
-                walk.take_step(op, &mut Given { label: &label, possible: true }, |_, _, _| Ok(()))?;
+                walk.take_step(op, &mut ValuesOf { label: &label, possible: true }, |_, _, _| Ok(()))?;
                 fitting.push((walk, log + libm::log(chance)));
                 shown = Some(label);
             }
@@ -203,17 +229,17 @@ impl<'m> Resolver<'m> {
             belief = Belief::spread(fitting)?.0;
         }
         let ended = belief.walks.into_iter().filter(|(walk, _)| walk.step().is_none());
-        let marks: Option<Vec<Mark>> = ended.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(walk, _)| walk.marks);
-        Ok(marks.map(|marks| {
-            script.marks = marks;
-            script
-        }))
+        let Some((likeliest, _)) = ended.max_by(|a, b| a.1.total_cmp(&b.1)) else { return Ok(None) };
+        script.marks = likeliest.marks;
+        Ok(Some(script))
     }
 
     /// The values with which the walk's step shows the arguments of `step`, and their probability.
     fn label(&self, walk: &Walk, step: &Step) -> Result<Option<(Label, f64)>, Diagnostic> {
         let Some(op) = walk.step().filter(|op| op.placeholders.len() == step.args.len()) else { return Ok(None) };
-        let (mut data, mut label, mut chance) = (walk.data.clone(), Label { step: op.kind, ..Label::default() }, 1.0);
+        let mut data = walk.data.clone();
+        let mut label = Label { step: op.kind, ..Label::default() };
+        let mut chance = 1.0;
         for (placeholder, given) in op.placeholders.iter().zip(&step.args) {
             let shows = |value: &Value| match (value, argument(&self.machine.model, "", value, None)) {
                 (Value::Concrete, _) => true,
@@ -223,7 +249,7 @@ impl<'m> Resolver<'m> {
             let offer = self.machine.offer(walk.node, placeholder, &data)?;
             let value = match &offer {
                 Offer::Range(..) => given.value.as_ref().and_then(|value| value.as_i64()).map(Value::Whole),
-                _ => (0..offer.count() as u64).map(|index| offer.get(index).0).find(shows),
+                _ => offer.values().find(shows),
             };
             let Some(value) = value.filter(|value| offer.chance(value) > 0.0) else { return Ok(None) };
             chance *= offer.chance(&value);

@@ -33,17 +33,21 @@ pub struct Way<'m> {
 pub fn nest<'m>(union: &Union, mut moves: &[Move]) -> Vec<Node<'m>> {
     let mut nodes = Vec::new();
     while let Some(first) = moves.first() {
-        let way = first.label.as_ref().and_then(|label| union.fork_at(label.step)).and_then(|fork| {
-            let is_inside =
-                |next: &&Move| next.label.as_ref().is_some_and(|label| union.forks[fork].inside[label.step.index()]);
-            let length = 1 + moves[1..].iter().take_while(is_inside).count();
-            Some((Node::Fork(fork, vec![Way::new(union, fork, &moves[..length])?]), length))
-        });
-        let (node, length) = way.unwrap_or_else(|| (Node::Move(first.clone(), None), 1));
+        let (node, length) = leading_fork(union, moves).unwrap_or_else(|| (Node::Move(first.clone(), None), 1));
         nodes.push(node);
         moves = &moves[length..];
     }
     nodes
+}
+
+/// The fork that these moves begin with, if they do, and how many of them it holds.
+fn leading_fork<'m>(union: &Union, moves: &[Move]) -> Option<(Node<'m>, usize)> {
+    let fork = union.fork_at(moves.first()?.label.as_ref()?.step)?;
+    let is_inside =
+        |next: &&Move| next.label.as_ref().is_some_and(|label| union.forks[fork].inside[label.step.index()]);
+    let length = 1 + moves[1..].iter().take_while(is_inside).count();
+    let way = Way::new(union, fork, &moves[..length])?;
+    Some((Node::Fork(fork, vec![way]), length))
 }
 
 impl Way<'_> {

@@ -11,12 +11,12 @@ use fixedbitset::FixedBitSet;
 use num_traits::CheckedAdd;
 
 use crate::base::diagnostic::Span;
-use crate::base::ids::IdRange;
+use crate::base::ids::{IdRange, TiVec};
 use crate::base::number::Number;
 use crate::family::Condition;
-use crate::machine::{Machine, Mark};
+use crate::machine::{BoundProfile, Machine, Mark};
 use crate::model::{
-    Block, Branch, BranchId, BranchInfo, Choice, ChoiceKind, Domain, Expr, ExprKind, Extension, Flow, FlowId,
+    Block, Branch, BranchId, BranchInfo, Choice, ChoiceId, ChoiceKind, Domain, Expr, ExprKind, Extension, Flow, FlowId,
     GIVEN_ACTOR, Model, Product, Statement, StatementKind, Step, StepId, StepKind, Values, VariantId, Variation,
     begins_with, statements,
 };
@@ -27,8 +27,9 @@ pub struct Union {
     pub conditions: HashMap<Mark, Condition>,
     pub forks: Vec<Fork>,
     pub read: Vec<VariantId>,
-    /// The first of the hidden steps, and of the hidden branches.
-    hidden: (StepId, BranchId),
+    /// Hidden steps and branches come after the model's own. Each fork has two such steps, in the order of the forks.
+    first_hidden_step: StepId,
+    first_hidden_branch: BranchId,
 }
 
 /// A statement at which products part.
@@ -47,40 +48,60 @@ impl Union {
         let mut model = original.clone();
         // A hidden step may stand where these do not hold, and they rule out no use of a sound product.
         model.invariants.clear();
-        model.flows.iter_mut().for_each(|flow| flow.postconditions.clear());
+        for flow in &mut model.flows {
+            flow.postconditions.clear();
+        }
         model.family.products.clear();
-        let mut rewriter =
-            Rewriter { original, model, conditions: HashMap::new(), forks: vec![], rigid: rigid(machine) };
-        original.flows.keys().for_each(|flow| rewriter.flow(flow));
+        let mut rewriter = Rewriter {
+            original,
+            model,
+            conditions: HashMap::new(),
+            forks: vec![],
+            saturated: saturated_choices(machine),
+        };
+        for flow in original.flows.keys() {
+            rewriter.flow(flow);
+        }
         let Rewriter { model, conditions, mut forks, .. } = rewriter;
-        let hidden = (original.steps.next_key(), original.branches.next_key());
+        let first_hidden_step = original.steps.next_key();
+        let first_hidden_branch = original.branches.next_key();
         for flow in &model.flows {
             for statement in flow.statements() {
                 if let StatementKind::If { otherwise, .. } = &statement.kind
                     && let [first, body, _] = &otherwise[..]
                     && let StatementKind::Step(Step { kind, .. }) = first.kind
-                    && kind >= hidden.0
+                    && kind >= first_hidden_step
                 {
-                    let inside = &mut forks[(kind.index() - hidden.0.index()) / 2].inside;
+                    let inside = &mut forks[(kind.index() - first_hidden_step.index()) / 2].inside;
                     *inside = steps_within(&model, flow, body);
                     inside.remove_range(kind.index()..kind.index() + 2);
                 }
             }
         }
-        Union { read: variants_read(&model), model: Arc::new(model), conditions, forks, hidden }
+        Union {
+            read: variants_read(&model),
+            model: Arc::new(model),
+            conditions,
+            forks,
+            first_hidden_step,
+            first_hidden_branch,
+        }
     }
 
     pub fn hides(&self, mark: Mark) -> bool {
         match mark {
-            Mark::Step(step) => step >= self.hidden.0,
-            Mark::Branch(branch) => branch >= self.hidden.1,
+            Mark::Step(step) => step >= self.first_hidden_step,
+            Mark::Branch(branch) => branch >= self.first_hidden_branch,
             _ => false,
         }
     }
 
     /// The fork that begins with this step.
     pub fn fork_at(&self, step: StepId) -> Option<usize> {
-        step.index().checked_sub(self.hidden.0.index()).filter(|offset| offset % 2 == 0).map(|offset| offset / 2)
+        step.index()
+            .checked_sub(self.first_hidden_step.index())
+            .filter(|offset| offset % 2 == 0)
+            .map(|offset| offset / 2)
     }
 
     pub fn allows(&self, product: &Product, mark: Mark) -> bool {
@@ -89,29 +110,40 @@ impl Union {
 }
 
 /// The choices in which enabling one branch could disable another, by leaving it nothing of 100%.
-fn rigid(machine: &Machine) -> Vec<bool> {
-    let (model, written) = (&*machine.model, machine.model.branches_as_written());
-    let starves = |choice: &Choice, bound_profile: &crate::machine::BoundProfile| {
+fn saturated_choices(machine: &Machine) -> TiVec<ChoiceId, bool> {
+    let model = &*machine.model;
+    let written: TiVec<BranchId, _> = model.branches_as_written().into();
+    let is_saturated = |choice: &Choice| {
         let weights: Vec<_> = choice.branches.clone().map(|branch| written[branch]?.weight.as_ref()).collect();
-        let fixed = |weight: &Expr| {
-            let (mut open, mut seen) = (vec![weight], BTreeSet::new());
-            while let Some(expr) = open.pop() {
-                if expr.parts().any(|part| matches!(part.kind, ExprKind::Variant(_))) {
-                    return None;
-                }
-                open.extend(expr.params().filter(|&param| seen.insert(param)).map(|id| &bound_profile.definitions[id]));
-            }
-            weight.reads(model).next().is_none().then(|| bound_profile.constant(model, weight).ok())?
-        };
-        let total =
-            weights.iter().flatten().try_fold(Number::from(0), |total, weight| total.checked_add(&fixed(weight)?));
-        weights.iter().any(Option::is_none) && total.is_none_or(|total| total >= 1.into())
+        let may_leave_nothing = |profile| fixed_total(model, profile, &weights).is_none_or(|total| total >= 1.into());
+        weights.iter().any(Option::is_none) && machine.bound_profiles.iter().any(may_leave_nothing)
     };
-    model
-        .choices
-        .iter()
-        .map(|choice| machine.bound_profiles.iter().any(|bound_profile| starves(choice, bound_profile)))
-        .collect()
+    model.choices.iter().map(is_saturated).collect()
+}
+
+/// The total of the weights that are written, if no data and no variant can change it.
+fn fixed_total(model: &Model, bound_profile: &BoundProfile, weights: &[Option<&Expr>]) -> Option<Number> {
+    let mut total = Number::from(0);
+    for weight in weights.iter().flatten() {
+        if depends_on_variants(bound_profile, weight) || weight.reads(model).next().is_some() {
+            return None;
+        }
+        total = total.checked_add(&bound_profile.constant(model, weight).ok()?)?;
+    }
+    Some(total)
+}
+
+/// Whether an expression names a variant, itself or through params.
+fn depends_on_variants(bound_profile: &BoundProfile, expr: &Expr) -> bool {
+    let mut open = vec![expr];
+    let mut seen = BTreeSet::new();
+    while let Some(expr) = open.pop() {
+        if expr.parts().any(|part| matches!(part.kind, ExprKind::Variant(_))) {
+            return true;
+        }
+        open.extend(expr.params().filter(|&param| seen.insert(param)).map(|id| &bound_profile.definitions[id]));
+    }
+    false
 }
 
 struct Rewriter<'m> {
@@ -119,22 +151,25 @@ struct Rewriter<'m> {
     model: Model,
     conditions: HashMap<Mark, Condition>,
     forks: Vec<Fork>,
-    rigid: Vec<bool>,
+    saturated: TiVec<ChoiceId, bool>,
 }
 
 impl Rewriter<'_> {
     fn flow(&mut self, id: FlowId) {
-        let (original, mut flow) = (self.original, self.model.flows[id].clone());
-        let written = original.branches_as_written();
+        let original = self.original;
+        let mut flow = self.model.flows[id].clone();
+        let written: TiVec<BranchId, _> = original.branches_as_written().into();
         // Taking a condition out of these would change which other branches can be taken.
-        let stays = |branch: BranchId| {
+        let keeps_condition = |branch: BranchId| {
             let choice = original.branches[branch].choice;
             let certain = written[branch].is_some_and(|branch| branch.guard.is_some() && branch.weight.is_none());
-            self.rigid[choice] || (certain && original.choices[choice].kind == ChoiceKind::Extensions)
+            self.saturated[choice] || (certain && original.choices[choice].kind == ChoiceKind::Extensions)
         };
         let begins = |branch: BranchId| written[branch].and_then(|branch| begins_with(&branch.body));
         let mut conditions = Vec::new();
-        if !flow.is_session && !original.branches.keys().any(|branch| begins(branch) == Some(id) && stays(branch)) {
+        if !flow.is_session
+            && !original.branches.keys().any(|branch| begins(branch) == Some(id) && keeps_condition(branch))
+        {
             let (asked, rest): (Vec<_>, Vec<_>) =
                 flow.preconditions.iter().map(|condition| Condition::split(&original.family, condition)).unzip();
             flow.preconditions = rest.into_iter().flatten().collect();
@@ -143,10 +178,14 @@ impl Rewriter<'_> {
         let mut branches = vec![Vec::new(); flow.extensions.len()];
         for site in flow.statements().flat_map(|statement| statement.instead.iter().chain(&statement.after)) {
             let ids = original.choices[site.choice].branches.clone();
-            site.extensions.iter().zip(ids).for_each(|(&index, id)| branches[index].push(id));
+            for (&index, id) in site.extensions.iter().zip(ids) {
+                branches[index].push(id);
+            }
         }
         for (Extension { branch, .. }, ids) in flow.extensions.iter_mut().zip(branches) {
-            if let Some(guard) = branch.guard.as_ref().filter(|_| !ids.iter().any(|&id| stays(id))) {
+            if let Some(guard) = &branch.guard
+                && !ids.iter().any(|&id| keeps_condition(id))
+            {
                 let (asked, rest) = Condition::split(&original.family, guard);
                 conditions.extend(ids.into_iter().map(|id| (Mark::Branch(id), asked.clone())));
                 branch.guard = rest;
@@ -154,67 +193,106 @@ impl Rewriter<'_> {
         }
         self.conditions.extend(conditions);
         self.block(id, &mut flow.body);
-        flow.extensions.iter_mut().for_each(|extension| self.block(id, &mut extension.branch.body));
+        for extension in &mut flow.extensions {
+            self.block(id, &mut extension.branch.body);
+        }
         self.model.flows[id] = Flow { size: self.model.flows[id].size, ..flow };
     }
 
     fn block(&mut self, flow: FlowId, block: &mut Block) {
-        for statement in block.iter_mut() {
+        for statement in block {
             self.statement(flow, statement);
         }
     }
 
     fn statement(&mut self, flow: FlowId, statement: &mut Statement) {
-        let (original, span) = (self.original, statement.span);
-        let family = &original.family;
+        let original = self.original;
+        let span = statement.span;
         match &mut statement.kind {
             StatementKind::Repeat(body) => self.block(flow, body),
             StatementKind::Choose { choice, branches } => {
-                let (choice, mut ways, mut any) = (*choice, Vec::new(), Vec::new());
-                for (branch, id) in branches.iter_mut().zip(original.choices[choice].branches.clone()) {
-                    self.block(flow, &mut branch.body);
-                    let (mark, variant) = (Mark::Branch(id), branch.variant.map(|id| &family.variants[id]));
-                    let mut asked: Vec<_> = variant.map(|name| Condition::Has(name.clone())).into_iter().collect();
-                    ways.extend(variant.map(|name| (mark, name.clone())));
-                    any.extend(asked.clone());
-                    if !self.rigid[choice] {
-                        let parted = branch.guard.as_ref().map(|guard| Condition::split(family, guard));
-                        let (condition, rest) = parted.unwrap_or_default();
-                        (branch.variant, branch.guard) = (None, rest);
-                        asked.push(condition);
-                    }
-                    self.conditions.insert(mark, Condition::all(asked));
-                }
+                let choice = *choice;
+                let ways = self.branches(flow, choice, branches);
                 if let ChoiceKind::Vary(variation) = original.choices[choice].kind {
-                    let (vary, any) = (self.fresh(flow, statement.kind.clone(), span), Condition::any(any));
-                    let arms = vec![(any.negated(), vec![]), (any, vec![vary])];
-                    let (body, hidden) = self.choose(flow, arms, span);
-                    ways.push(hidden[0].clone());
-                    statement.kind = self.fork(flow, family.variations[variation].name.clone(), ways, body);
+                    let name = original.family.variations[variation].name.clone();
+                    let vary = self.fresh(flow, statement.kind.clone(), span);
+                    statement.kind = self.fork_of_vary(flow, name, ways, vary);
                 }
             }
             StatementKind::If { arms, otherwise } => {
-                arms.iter_mut().map(|(_, body)| body).chain([&mut *otherwise]).for_each(|body| self.block(flow, body));
-                let asked: Option<Vec<_>> =
-                    arms.iter().map(|(condition, _)| Condition::of(family, condition)).collect();
-                let Some(asked) = asked else { return };
-                let named: Vec<_> = asked.iter().flat_map(Condition::literals).map(|(name, _)| name).collect();
-                let is_named = |one: &&Variation| one.variants.clone().any(|id| named.contains(&&*family.variants[id]));
-                let names: Vec<_> = family.variations.iter().filter(is_named).map(|one| one.name.as_str()).collect();
-                let only_now = |arm: usize| {
-                    Condition::all(
-                        asked.get(arm).cloned().into_iter().chain(asked[..arm].iter().map(Condition::negated)),
-                    )
-                };
-                let bodies = arms.drain(..).map(|(_, body)| body).chain([std::mem::take(otherwise)]);
-                let arms = bodies.enumerate().map(|(arm, body)| (only_now(arm), body)).collect();
-                let (body, ways) = self.choose(flow, arms, span);
-                statement.kind = self.fork(flow, names.join(", "), ways, body);
+                for (_, body) in arms.iter_mut() {
+                    self.block(flow, body);
+                }
+                self.block(flow, otherwise);
+                let conditions: Option<Vec<_>> =
+                    arms.iter().map(|(condition, _)| Condition::of(&original.family, condition)).collect();
+                if let Some(conditions) = conditions {
+                    let bodies = arms.drain(..).map(|(_, body)| body).chain([std::mem::take(otherwise)]).collect();
+                    statement.kind = self.fork_of_if(flow, &conditions, bodies, span);
+                }
             }
             _ => {}
         }
     }
 
+    /// Moves what each branch asks of the variants to its mark. Gives the mark and the variant of those that have one.
+    fn branches(&mut self, flow: FlowId, choice: ChoiceId, branches: &mut [Branch]) -> Vec<(Mark, String)> {
+        let original = self.original;
+        let mut ways = Vec::new();
+        for (branch, id) in branches.iter_mut().zip(original.choices[choice].branches.clone()) {
+            self.block(flow, &mut branch.body);
+            let mut asked = Vec::new();
+            if let Some(variant) = branch.variant {
+                let name = &original.family.variants[variant];
+                asked.push(Condition::Has(name.clone()));
+                ways.push((Mark::Branch(id), name.clone()));
+            }
+            if !self.saturated[choice] {
+                branch.variant = None;
+                if let Some(guard) = &branch.guard {
+                    let (condition, rest) = Condition::split(&original.family, guard);
+                    asked.push(condition);
+                    branch.guard = rest;
+                }
+            }
+            self.conditions.insert(Mark::Branch(id), Condition::all(asked));
+        }
+        ways
+    }
+
+    /// A `vary` gains one more way, for the products that have none of its variants and so skip it.
+    fn fork_of_vary(
+        &mut self,
+        flow: FlowId,
+        name: String,
+        mut ways: Vec<(Mark, String)>,
+        vary: Statement,
+    ) -> StatementKind {
+        let span = vary.span;
+        let any = Condition::any(ways.iter().map(|(_, variant)| Condition::Has(variant.clone())));
+        let (body, hidden) = self.choose(flow, vec![(any.negated(), vec![]), (any, vec![vary])], span);
+        ways.push(hidden[0].clone());
+        self.fork(flow, name, ways, body)
+    }
+
+    /// An `if` on variants alone. There is one more body than conditions, for its `else`.
+    fn fork_of_if(&mut self, flow: FlowId, conditions: &[Condition], bodies: Vec<Block>, span: Span) -> StatementKind {
+        let family = &self.original.family;
+        let named: Vec<_> = conditions.iter().flat_map(Condition::literals).map(|(name, _)| name).collect();
+        let is_named =
+            |variation: &&Variation| variation.variants.clone().any(|id| named.contains(&&*family.variants[id]));
+        let names: Vec<_> =
+            family.variations.iter().filter(is_named).map(|variation| variation.name.as_str()).collect();
+        let mut arms = Vec::new();
+        for (arm, body) in bodies.into_iter().enumerate() {
+            let none_before = conditions[..arm].iter().map(Condition::negated);
+            arms.push((Condition::all(conditions.get(arm).cloned().into_iter().chain(none_before)), body));
+        }
+        let (body, ways) = self.choose(flow, arms, span);
+        self.fork(flow, names.join(", "), ways, body)
+    }
+
+    /// A statement with a number of its own.
     fn fresh(&mut self, flow: FlowId, kind: StatementKind, span: Span) -> Statement {
         self.model.flows[flow].size += 1;
         Statement { index: self.model.flows[flow].size - 1, kind, instead: None, after: None, span }
@@ -222,12 +300,16 @@ impl Rewriter<'_> {
 
     /// A hidden choice with a branch for each condition.
     fn choose(&mut self, flow: FlowId, arms: Vec<(Condition, Block)>, span: Span) -> (Statement, Vec<(Mark, String)>) {
-        let (choice, first) = (self.model.choices.next_key(), self.model.branches.next_key());
-        let (kind, ids) = (ChoiceKind::Either, IdRange::new(first, arms.len()));
+        let choice = self.model.choices.next_key();
+        let first = self.model.branches.next_key();
+        let kind = ChoiceKind::Either;
+        let ids = IdRange::new(first, arms.len());
         self.model.choices.push(Choice { flow, kind, name: String::new(), branches: ids, percentages: false, span });
-        let (mut ways, mut branches) = (Vec::new(), Vec::new());
+        let mut ways = Vec::new();
+        let mut branches = Vec::new();
         for (condition, body) in arms {
-            let (mark, name) = (Mark::Branch(self.model.branches.next_key()), condition.to_string());
+            let mark = Mark::Branch(self.model.branches.next_key());
+            let name = condition.to_string();
             ways.push((mark, name.clone()));
             self.model.branches.push(BranchInfo {
                 choice,
@@ -244,23 +326,26 @@ impl Rewriter<'_> {
         (self.fresh(flow, StatementKind::Choose { choice, branches }, span), ways)
     }
 
+    fn hidden_step(&mut self, flow: FlowId, text: &str, span: Span) -> Statement {
+        let step = StepKind {
+            flow,
+            actor: GIVEN_ACTOR,
+            text: text.into(),
+            to: None,
+            id: None,
+            calls: vec![],
+            parameters: vec![],
+            span,
+        };
+        let kind = self.model.steps.push_and_get_key(step);
+        self.fresh(flow, StatementKind::Step(Step { kind, placeholders: vec![], within: None }), span)
+    }
+
     /// One statement that holds `body` between its two hidden steps, so that numbers and extensions stay in place.
     fn fork(&mut self, flow: FlowId, name: String, ways: Vec<(Mark, String)>, body: Statement) -> StatementKind {
         let span = body.span;
-        let [before, after] = [(); 2].map(|()| {
-            let (kind, text, actor) = (self.model.steps.next_key(), name.clone(), GIVEN_ACTOR);
-            self.model.steps.push(StepKind {
-                flow,
-                actor,
-                text,
-                to: None,
-                id: None,
-                calls: vec![],
-                parameters: vec![],
-                span,
-            });
-            self.fresh(flow, StatementKind::Step(Step { kind, placeholders: vec![], within: None }), span)
-        });
+        let before = self.hidden_step(flow, &name, span);
+        let after = self.hidden_step(flow, &name, span);
         self.forks.push(Fork { name, ways, inside: FixedBitSet::new() });
         StatementKind::If { arms: vec![], otherwise: vec![before, body, after] }
     }
@@ -269,7 +354,8 @@ impl Rewriter<'_> {
 /// The steps of a statement, of the extensions within it and of the use cases that they include.
 fn steps_within(model: &Model, flow: &Flow, statement: &Statement) -> FixedBitSet {
     let mut steps = FixedBitSet::with_capacity(model.steps.len());
-    let (mut open, mut seen) = (vec![(flow, std::slice::from_ref(statement))], BTreeSet::new());
+    let mut open = vec![(flow, std::slice::from_ref(statement))];
+    let mut seen = BTreeSet::new();
     while let Some((flow, block)) = open.pop() {
         for statement in statements(block).filter(|statement| seen.insert(std::ptr::from_ref(*statement))) {
             let extensions = statement.instead.iter().chain(&statement.after).flat_map(|site| &site.extensions);
@@ -284,6 +370,7 @@ fn steps_within(model: &Model, flow: &Flow, statement: &Statement) -> FixedBitSe
     steps
 }
 
+/// The variants that the rewritten model still names.
 fn variants_read(model: &Model) -> Vec<VariantId> {
     let settings = model.profiles.iter().flat_map(|profile| &profile.settings).chain(&model.settings);
     let mut exprs: Vec<&Expr> = settings.map(|setting| &setting.value).collect();

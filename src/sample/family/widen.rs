@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexSet;
 
-use super::atlas::Atlas;
+use super::classes::ProductClasses;
 use super::detour;
 use super::replay::{self, Draws};
-use super::tree::{self, Node, Way};
+use super::tree::{self, Move, Node, Way};
 use crate::base::fingerprint::fingerprint;
 use crate::family::Condition;
 use crate::machine::{Label, Machine, Mark, Walk};
@@ -16,68 +16,87 @@ use crate::sample::test_builder::{bare_step, note_marks};
 use crate::suite::{Fragment, Operand, Part, Step, Test, Variability};
 
 /// A use of one product.
-pub struct Seed<'s, 'm> {
+pub struct Scenario<'s, 'm> {
     pub machine: &'m Machine,
     pub test: &'s Test<'m>,
     pub marks: &'s [Mark],
     pub labels: &'s [Label],
 }
 
-/// A family test, without its id, and what each stretch of it passes.
+/// A family test, without its id, and what each segment of it passes.
 pub struct Widened<'m> {
     pub test: Test<'m>,
-    pub stretches: Vec<Stretch>,
+    pub segments: Vec<Segment>,
 }
 
 /// The steps of a test outside all fragments, or of an operand outside those nested in it.
 #[derive(Default)]
-pub struct Stretch {
+pub struct Segment {
     /// What a product must have to get there.
     pub when: Condition,
     pub marks: Vec<Mark>,
     pub labels: Vec<Label>,
 }
 
+/// A sequence as it is stored.
+struct Sequence {
+    parts: Vec<Part>,
+    /// What it needs of a product.
+    needs: Condition,
+    /// A hash of its scenarios.
+    identity: String,
+}
+
 struct Widener<'a, 'm> {
-    atlas: &'a Atlas<'a>,
-    seed: &'a Seed<'a, 'm>,
+    product_classes: &'a ProductClasses<'a>,
+    scenario: &'a Scenario<'a, 'm>,
     widened: Widened<'m>,
     variants: IndexSet<String>,
 }
 
 /// `draws` gives the test's concrete values, anew for each replay.
-pub fn widen<'m>(atlas: &Atlas, seed: &Seed<'_, 'm>, draws: impl Fn() -> Draws) -> Option<Widened<'m>> {
-    let (product, family) = (&seed.machine.product, atlas.space.family);
-    let own = atlas.class_of(product)?;
-    let moves =
-        replay::translate(&atlas.union, Walk::new(&atlas.classes[own].machine), product, seed.marks, seed.labels)?;
-    let mut nodes = tree::nest(&atlas.union, &moves);
-    let Test { probability, log_probability, profile, .. } = seed.test;
+pub fn widen<'m>(
+    product_classes: &ProductClasses,
+    scenario: &Scenario<'_, 'm>,
+    draws: impl Fn() -> Draws,
+) -> Option<Widened<'m>> {
+    let product = &scenario.machine.product;
+    let family = product_classes.space.family;
+    let own = product_classes.class_of(product)?;
+    let moves = replay::translate(
+        &product_classes.union,
+        Walk::new(&product_classes.all[own].machine),
+        product,
+        scenario.marks,
+        scenario.labels,
+    )?;
+    let mut nodes = tree::nest(&product_classes.union, &moves);
+    let Test { probability, log_probability, profile, .. } = scenario.test;
     let test = Test {
         probability: *probability,
         log_probability: *log_probability,
         profile: profile.clone(),
         ..Test::default()
     };
-    let mut widener = Widener { atlas, seed, widened: Widened { test, stretches: vec![] }, variants: IndexSet::new() };
+    let mut widener =
+        Widener { product_classes, scenario, widened: Widened { test, segments: vec![] }, variants: IndexSet::new() };
     let mut works = |class: usize, grow: bool| {
-        widener.play(&mut nodes, class, Walk::concrete(&atlas.classes[class].machine), draws(), grow).is_some()
+        widener.play(&mut nodes, class, Walk::concrete(&product_classes.all[class].machine), draws(), grow).is_some()
     };
-    works(own, true).then_some(())?;
-    let others = (0..atlas.classes.len()).filter(|&class| class != own);
+    if !works(own, true) {
+        return None;
+    }
+    let others = (0..product_classes.all.len()).filter(|&class| class != own);
     let mut classes: Vec<usize> = std::iter::once(own).chain(others.filter(|&class| works(class, true))).collect();
     // An operand that one class brought in is tried in the others too.
     if classes.len() > 1 {
         classes.retain(|&class| works(class, false));
     }
     classes.sort_unstable();
-    let (parts, needs, identity) = widener.write(&nodes, &classes);
-    let only_for = atlas.shortened(Condition::all([atlas.only(classes), needs]));
+    let Sequence { parts, needs, identity } = widener.write(&nodes, &classes);
+    let only_for = product_classes.shortened(Condition::all([product_classes.only(classes), needs]));
     let Widener { mut widened, mut variants, .. } = widener;
-    widened
-        .stretches
-        .iter_mut()
-        .for_each(|stretch| stretch.when = Condition::all([only_for.clone(), stretch.when.clone()]));
+    restrict(&mut widened.segments, &only_for);
     variants.extend(wanted(&only_for));
     let named = family.products.iter().filter(|product| only_for.holds(family, product));
     widened.test.key = fingerprint(&(identity, &only_for), 8);
@@ -91,6 +110,13 @@ pub fn widen<'m>(atlas: &Atlas, seed: &Seed<'_, 'm>, draws: impl Fn() -> Draws) 
     Some(widened)
 }
 
+fn restrict(segments: &mut [Segment], condition: &Condition) {
+    for segment in segments {
+        segment.when = Condition::all([condition.clone(), segment.when.clone()]);
+    }
+}
+
+/// The variants that a condition asks for, as against those that it rules out.
 fn wanted(condition: &Condition) -> impl Iterator<Item = String> {
     condition.literals().into_iter().filter(|(_, wanted)| *wanted).map(|(name, _)| name.to_string())
 }
@@ -107,28 +133,40 @@ impl<'a, 'm> Widener<'a, 'm> {
     ) -> Option<Walk<'a>> {
         for node in nodes {
             match node {
-                Node::Move(movement, known) => {
-                    match &movement.label {
-                        Some(label) if self.atlas.union.hides(Mark::Step(label.step)) => {
-                            walk.leave(walk.step().filter(|step| step.kind == label.step)?)
-                        }
-                        Some(label) => {
-                            let (model, within) = (&self.seed.machine.model, walk.step()?.within);
-                            let args = draws.take(&mut walk, label, model).ok()??;
-                            let step = Step { args, within, ..bare_step(model, label.step) };
-                            (**known.get_or_insert_with(|| step.clone().into()) == step).then_some(())?;
-                        }
-                        None => {}
-                    }
-                    replay::pass(&mut walk, &movement.marks)?;
-                }
+                Node::Move(movement, known) => self.play_move(movement, known, &mut walk, &mut draws)?,
                 Node::Fork(fork, ways) => walk = self.cross(*fork, ways, class, &walk, draws.fragment(), grow)?,
             }
         }
         Some(walk)
     }
 
-    /// Where the ways through a fork meet.
+    /// It fails if the walk cannot make the move, or shows another step than the `known` one of an earlier class.
+    fn play_move(
+        &self,
+        movement: &Move,
+        known: &mut Option<Box<Step<'m>>>,
+        walk: &mut Walk<'a>,
+        draws: &mut Draws,
+    ) -> Option<()> {
+        if let Some(label) = &movement.label {
+            let op = walk.step().filter(|op| op.kind == label.step)?;
+            if self.product_classes.union.hides(Mark::Step(label.step)) {
+                walk.leave(op);
+            } else {
+                let model = &self.scenario.machine.model;
+                let args = draws.take(walk, label, model).ok()??;
+                let step = Step { args, within: op.within, ..bare_step(model, label.step) };
+                match known {
+                    Some(known) if **known != step => return None,
+                    Some(_) => {}
+                    None => *known = Some(Box::new(step)),
+                }
+            }
+        }
+        replay::pass(walk, &movement.marks)
+    }
+
+    /// Plays each way through a fork, and gives where they meet: the end of the first one that works.
     fn cross(
         &self,
         id: usize,
@@ -138,58 +176,77 @@ impl<'a, 'm> Widener<'a, 'm> {
         key: u64,
         grow: bool,
     ) -> Option<Walk<'a>> {
-        let (union, mut join) = (&self.atlas.union, None);
-        let mut works = |way: &mut Way<'m>| {
-            let end = self.play(&mut way.nodes, class, start.clone(), Draws::new(key), grow);
-            let works = end.is_some_and(|end| replay::meet(join.get_or_insert_with(|| end.clone()), &end));
-            if works {
-                way.works.insert(class)
-            } else {
-                way.works.remove(&class)
+        let play = |way: &mut Way<'m>| self.play(&mut way.nodes, class, start.clone(), Draws::new(key), grow);
+        let mut join = None;
+        for way in ways.iter_mut() {
+            let works = match play(way) {
+                Some(end) => replay::meet(join.get_or_insert_with(|| end.clone()), &end),
+                None => false,
             };
-            (works, join.clone())
-        };
-        let goal = ways.iter_mut().map(&mut works).fold(None, |_, (_, join)| join)?;
+            if works {
+                way.works.insert(class);
+            } else {
+                way.works.remove(&class);
+            }
+        }
+        let join = join?;
+        if !grow {
+            return Some(join);
+        }
+        let union = &self.product_classes.union;
         let fork = &union.forks[id];
         let known: BTreeSet<usize> = ways.iter().map(|way| way.index).collect();
-        for (_, &(mark, _)) in fork.ways.iter().enumerate().filter(|(index, _)| grow && !known.contains(index)) {
-            let own = Some(&self.seed.machine.product).filter(|own| self.fits(own, class, mark)).cloned();
-            let found = [own, self.atlas.example(class, mark)].into_iter().flatten().find_map(|product| {
-                let mut way = Way::new(union, id, &detour::find(union, fork, mark, &product, start, &goal)?)?;
-                works(&mut way).0.then_some(way)
-            });
-            ways.extend(found);
+        for (index, &(mark, _)) in fork.ways.iter().enumerate() {
+            if known.contains(&index) {
+                continue;
+            }
+            let own = Some(&self.scenario.machine.product).filter(|own| self.fits(own, class, mark)).cloned();
+            for product in [own, self.product_classes.example(class, mark)].into_iter().flatten() {
+                if let Some(moves) = detour::find(union, fork, mark, &product, start, &join)
+                    && let Some(mut way) = Way::new(union, id, &moves)
+                    && play(&mut way).is_some_and(|end| replay::meet(&join, &end))
+                {
+                    way.works.insert(class);
+                    ways.push(way);
+                    break;
+                }
+            }
         }
-        Some(goal)
+        Some(join)
     }
 
     fn fits(&self, product: &Product, class: usize, way: Mark) -> bool {
-        self.atlas.union.allows(product, way) && self.atlas.class_of(product) == Some(class)
+        self.product_classes.union.allows(product, way) && self.product_classes.class_of(product) == Some(class)
     }
 
     /// Adds a sequence, which works in these classes, to the test.
-    /// Gives its parts, what it needs of a product, and a hash of its scenarios.
-    fn write(&mut self, nodes: &[Node<'m>], classes: &[usize]) -> (Vec<Part>, Condition, String) {
-        let (union, machine) = (&self.atlas.union, self.seed.machine);
-        let (mut parts, mut needs, mut identity) = (Vec::new(), IndexSet::new(), Vec::new());
-        let (mut stretch, mut own, mut places) = (Stretch::default(), Test::default(), Vec::new());
+    fn write(&mut self, nodes: &[Node<'m>], classes: &[usize]) -> Sequence {
+        let union = &self.product_classes.union;
+        let machine = self.scenario.machine;
+        let mut parts = Vec::new();
+        let mut needs = IndexSet::new();
+        let mut identity = Vec::new();
+        let mut segment = Segment::default();
+        // The segment's own steps, which get their requirements apart from the operands', and their places in the test.
+        let mut own = Test::default();
+        let mut places = Vec::new();
         for node in nodes {
             match node {
                 Node::Move(movement, step) => {
-                    if let Some((label, step)) = movement.label.as_ref().zip(step.as_deref()) {
+                    if let (Some(label), Some(step)) = (&movement.label, step.as_deref()) {
                         places.push(self.widened.test.steps.len());
                         self.widened.test.steps.push(Step::default());
                         own.steps.push(step.clone());
                         identity.push(format!("{}:{}", step.use_case, label.show(&machine.model)));
-                        stretch.marks.push(Mark::Step(label.step));
-                        stretch.labels.push(label.clone());
+                        segment.marks.push(Mark::Step(label.step));
+                        segment.labels.push(label.clone());
                         match parts.last_mut() {
                             Some(Part::Steps(count)) => *count += 1,
                             _ => parts.push(Part::Steps(1)),
                         }
                     }
                     needs.extend(movement.marks.iter().filter_map(|mark| union.conditions.get(mark)).cloned());
-                    stretch.marks.extend(movement.marks.iter().filter(|mark| !union.hides(**mark)));
+                    segment.marks.extend(movement.marks.iter().filter(|mark| !union.hides(**mark)));
                 }
                 Node::Fork(fork, ways) => {
                     let mut sorted: Vec<&Way> = ways.iter().collect();
@@ -203,31 +260,34 @@ impl<'a, 'm> Widener<'a, 'm> {
                     needs.insert(Condition::any(operands.iter().map(|operand| operand.when.clone())));
                     parts.push(Part::Fragment(Fragment { variation: union.forks[*fork].name.clone(), operands }));
                     // No step before a fragment bears witness to what follows it.
-                    stretch.marks.push(Mark::Execution);
+                    segment.marks.push(Mark::Execution);
                 }
             }
         }
         let test = &mut self.widened.test;
-        (own.goals, own.requirements) = (std::mem::take(&mut test.goals), std::mem::take(&mut test.requirements));
-        note_marks(machine, &stretch.marks, &mut own);
-        (test.goals, test.requirements) = (own.goals, own.requirements);
-        places.into_iter().zip(own.steps).for_each(|(place, step)| test.steps[place] = step);
-        self.widened.stretches.push(stretch);
-        (parts, Condition::all(needs), fingerprint(&identity, 16))
+        own.goals = std::mem::take(&mut test.goals);
+        own.requirements = std::mem::take(&mut test.requirements);
+        note_marks(machine, &segment.marks, &mut own);
+        test.goals = own.goals;
+        test.requirements = own.requirements;
+        for (place, step) in places.into_iter().zip(own.steps) {
+            test.steps[place] = step;
+        }
+        self.widened.segments.push(segment);
+        Sequence { parts, needs: Condition::all(needs), identity: fingerprint(&identity, 16) }
     }
 
     fn operand(&mut self, fork: usize, way: &Way<'m>, classes: &[usize]) -> (Operand, String) {
-        let (atlas, first) = (self.atlas, self.widened.stretches.len());
-        let (mark, name) = &atlas.union.forks[fork].ways[way.index];
-        let possible = classes.iter().filter(|&&class| atlas.example(class, *mark).is_some());
+        let product_classes = self.product_classes;
+        let first = self.widened.segments.len();
+        let (mark, name) = &product_classes.union.forks[fork].ways[way.index];
+        let possible = classes.iter().filter(|&&class| product_classes.example(class, *mark).is_some());
         let (works, fails): (Vec<usize>, Vec<usize>) = possible.partition(|class| way.works.contains(class));
-        let (parts, needs, identity) = self.write(&way.nodes, &works);
-        let own = atlas.union.conditions[mark].clone();
+        let Sequence { parts, needs, identity } = self.write(&way.nodes, &works);
+        let own = product_classes.union.conditions[mark].clone();
         self.variants.extend(wanted(&own));
-        let when = Condition::all([own, atlas.simplified(needs), atlas.separate(works, fails)]);
-        for stretch in &mut self.widened.stretches[first..] {
-            stretch.when = Condition::all([when.clone(), stretch.when.clone()]);
-        }
+        let when = Condition::all([own, product_classes.simplified(needs), product_classes.separate(works, fails)]);
+        restrict(&mut self.widened.segments[first..], &when);
         (Operand { variant: name.clone(), when, drawn: false, parts }, format!("{name}:{identity}"))
     }
 }

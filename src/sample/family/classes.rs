@@ -13,17 +13,21 @@ pub const MAX_CLASSES: usize = 256;
 /// The variants that a condition may name and still be rewritten.
 const MAX_SHORTENED: usize = 16;
 
-pub struct Atlas<'f> {
+/// The classes that are wanted, and those that are not.
+type Separation = (Vec<usize>, Vec<usize>);
+
+pub struct ProductClasses<'f> {
     pub space: Space<'f>,
     pub union: Union,
-    pub classes: Vec<Class>,
+    pub all: Vec<Class>,
     /// Whether every valid product is in a class. Otherwise those of the sample are.
     pub complete: bool,
     sample: Vec<Product>,
+    /// These four remember what the decision diagram has answered.
     examples: RefCell<HashMap<(usize, Mark), Option<Product>>>,
     certain: RefCell<HashMap<Condition, bool>>,
     shortest: RefCell<HashMap<Condition, Condition>>,
-    descriptions: RefCell<HashMap<[Vec<usize>; 2], Condition>>,
+    descriptions: RefCell<HashMap<Separation, Condition>>,
 }
 
 /// The products that agree on the variants that the union model reads.
@@ -32,11 +36,12 @@ pub struct Class {
     condition: Condition,
 }
 
-impl<'f> Atlas<'f> {
+impl<'f> ProductClasses<'f> {
     pub fn new(space: Space<'f>, machine: &Machine, sample: Vec<Product>) -> Self {
         let union = Union::new(machine);
         let all = space.ways(&union.read, MAX_CLASSES);
-        let (mut complete, mut classes) = (all.is_some(), Vec::<Class>::new());
+        let mut complete = all.is_some();
+        let mut classes = Vec::<Class>::new();
         for product in sample.iter().chain(all.iter().flatten()) {
             let condition = space.like(product, &union.read);
             if classes.iter().all(|class| class.condition != condition) {
@@ -48,18 +53,27 @@ impl<'f> Atlas<'f> {
                 }
             }
         }
-        let (examples, certain, shortest, descriptions) = Default::default();
-        Atlas { space, union, classes, complete, sample, examples, certain, shortest, descriptions }
+        ProductClasses {
+            space,
+            union,
+            all: classes,
+            complete,
+            sample,
+            examples: RefCell::default(),
+            certain: RefCell::default(),
+            shortest: RefCell::default(),
+            descriptions: RefCell::default(),
+        }
     }
 
     pub fn class_of(&self, product: &Product) -> Option<usize> {
-        self.classes.iter().position(|class| class.condition.holds(self.space.family, product))
+        self.all.iter().position(|class| class.condition.holds(self.space.family, product))
     }
 
     /// A product of the class that may take this way, from the sample if it has one.
     pub fn example(&self, class: usize, way: Mark) -> Option<Product> {
         let find = || {
-            let both = Condition::all([&self.classes[class].condition, &self.union.conditions[&way]].map(Clone::clone));
+            let both = Condition::all([&self.all[class].condition, &self.union.conditions[&way]].map(Clone::clone));
             let known = self.sample.iter().find(|product| both.holds(self.space.family, product)).cloned();
             known.or_else(|| self.space.example(&self.space.valid.and(&self.space.set_of(&both))))
         };
@@ -96,24 +110,24 @@ impl<'f> Atlas<'f> {
         if unwanted.is_empty() {
             return Condition::default();
         }
-        let describe = |[wanted, unwanted]: &[Vec<usize>; 2]| {
+        let describe = |(wanted, unwanted): &Separation| {
             let set = self.members(wanted);
             self.space.describe(&set, &self.space.valid.and(&set.or(&self.members(unwanted))))
         };
-        self.descriptions.borrow_mut().entry([wanted, unwanted]).or_insert_with_key(describe).clone()
+        self.descriptions.borrow_mut().entry((wanted, unwanted)).or_insert_with_key(describe).clone()
     }
 
     /// What tells these classes from all other valid products.
     pub fn only(&self, wanted: Vec<usize>) -> Condition {
-        if self.complete && wanted.len() == self.classes.len() {
+        if self.complete && wanted.len() == self.all.len() {
             return Condition::default();
         }
-        let describe = |[wanted, _]: &[Vec<usize>; 2]| self.space.describe(&self.members(wanted), &self.space.valid);
-        self.descriptions.borrow_mut().entry([wanted, vec![]]).or_insert_with_key(describe).clone()
+        let describe = |(wanted, _): &Separation| self.space.describe(&self.members(wanted), &self.space.valid);
+        self.descriptions.borrow_mut().entry((wanted, vec![])).or_insert_with_key(describe).clone()
     }
 
     fn members(&self, classes: &[usize]) -> Products {
-        let sets = classes.iter().map(|&class| self.space.set_of(&self.classes[class].condition));
+        let sets = classes.iter().map(|&class| self.space.set_of(&self.all[class].condition));
         sets.fold(self.space.set_of(&Condition::any([])), |all, set| all.or(&set))
     }
 }

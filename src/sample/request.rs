@@ -1,0 +1,56 @@
+//! What a suite is asked to be: how its scenarios are chosen, and how many.
+
+use super::Wanted;
+use crate::analysis::{Element, Outlook};
+use crate::stats::Probability;
+use crate::suite::{Assumption, Plan, Shard};
+
+/// As a header stores it.
+pub(super) const DEFAULT_CONFIDENCE: &str = "0.95";
+
+#[derive(Clone, Debug)]
+pub enum SamplingPlan {
+    Random(Plan),
+    /// So many random uses, on which no claim will rest.
+    Examples(u64),
+    /// The plan is the plain one for its target.
+    Stratified(Plan, Assumption),
+    MostLikely {
+        wanted: Wanted,
+        by_flow: bool,
+    },
+    Cover,
+    CoverArcs,
+}
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub sampling: SamplingPlan,
+    pub seed: u64,
+    pub through: Option<Element>,
+    pub shard: Option<Shard>,
+}
+
+impl Request {
+    /// Whether the machine alone is not enough.
+    pub fn needs_chain(&self) -> bool {
+        self.through.is_some() || !matches!(self.sampling, SamplingPlan::Random(_) | SamplingPlan::Examples(_))
+    }
+}
+
+/// The plan of so many random tests, with no target. The confidence is 95% unless it is given.
+pub fn plan_of_count(tests: u64, failures: u64, confidence: Option<&Probability>) -> Plan {
+    let confidence = confidence.map_or(DEFAULT_CONFIDENCE.into(), Probability::decimal);
+    Plan { tests, failures, reliability: None, confidence, sequential: false }
+}
+
+/// The plan that shows an outlook's target. If `sequential`, the outlook must be one of [`Outlook::sequential`].
+pub fn plan_of_outlook(outlook: &Outlook, sequential: bool) -> Plan {
+    Plan {
+        tests: outlook.tests,
+        failures: outlook.failures,
+        reliability: Some(outlook.reliability.decimal()),
+        confidence: outlook.confidence.decimal(),
+        sequential,
+    }
+}
