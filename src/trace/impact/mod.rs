@@ -11,7 +11,7 @@ mod shift;
 
 use serde::Serialize;
 
-pub use changes::{Changes, Effect};
+pub use changes::{Change, Changes, Effect};
 pub use replay::{Replayer, SavedTests};
 pub use shift::Shift;
 
