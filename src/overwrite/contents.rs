@@ -1,4 +1,4 @@
-//! Tells what a file holds.
+//! Tells what a file holds. Whatever is not recognised is foreign, and so is kept.
 
 use std::io::Read;
 use std::path::Path;
@@ -38,6 +38,7 @@ const SIGNATURES: &[&str] = &[
     r"\A.PNG\r\n\x1a\n",
     PAGE,
 ];
+/// How a report's page opens.
 pub const PAGE: &str = r#"\A<!doctype html>\n(?s:.){0,400}content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:">"#;
 
 static OUTPUT: LazyLock<Vec<Regex>> =
@@ -60,15 +61,16 @@ impl Contents {
             return Contents::Model;
         }
         if sheet::is_workbook(path) {
-            return of_sheet(path).unwrap_or(Contents::Foreign);
+            return of_sheet(path);
         }
-        let (opening, open) = (opening(path), || files::open_text(path).map_err(SuiteError::from));
+        let opening = opening(path);
         if OUTPUT.iter().any(|signature| signature.is_match(&opening)) {
             return Contents::Output;
         }
         if !opening.trim_start().starts_with('{') {
-            return of_sheet(path).unwrap_or(Contents::Foreign);
+            return of_sheet(path);
         }
+        let open = || files::open_text(path).map_err(SuiteError::from);
         match open().and_then(Reader::open) {
             Ok((header, _)) if header.plan.as_ref().is_some_and(|plan| plan.is_for_claim()) => {
                 Contents::PlannedSample(Box::new(header))
@@ -80,12 +82,12 @@ impl Contents {
     }
 }
 
-/// It is empty if the file cannot be read.
+/// The first bytes of a file as text. It is empty if the file cannot be read.
 pub fn opening(path: &Path) -> String {
     let mut bytes = Vec::new();
     // What was read before an error is still the opening.
     let _ = files::open_text(path).and_then(|text| text.take(OPENING).read_to_end(&mut bytes));
-    // Git may have changed the line endings.
+    // Git may have changed the line endings, though not those in the signature of a PNG.
     let text = String::from_utf8_lossy(&bytes);
     if text.contains("PNG\r\n") { text.into() } else { text.replace("\r\n", "\n") }
 }
@@ -101,27 +103,43 @@ enum Table {
     Matrix,
 }
 
-/// There is none unless the file is a sheet for testers or a trace matrix.
-fn of_sheet(path: &Path) -> Option<Contents> {
-    let recognise = |header: &sheet::Header| match (header.column(&["verdict"]), header.column(&["note"])) {
-        (Some(_), _) if header.names == suite::MATRIX_COLUMNS => Some(Table::Matrix),
-        (Some(_), _) if header.column(&["failed here"]).is_some() => Some(Table::Reworked),
-        (Some(verdict), Some(note)) if header.names == suite::SHEET_COLUMNS => Some(Table::Tests { verdict, note }),
-        (Some(_), _) => header.column(&["id"]).map(|_| Table::Reworked),
-        _ => None,
-    };
-    let mut is_filled = false;
-    let read = sheet::read(path, recognise, |table, row| {
-        is_filled |= match *table {
+impl Table {
+    fn recognise(header: &sheet::Header) -> Option<Table> {
+        let verdict = header.column(&["verdict"])?;
+        if header.names == suite::MATRIX_COLUMNS {
+            return Some(Table::Matrix);
+        }
+        if header.names == suite::SHEET_COLUMNS {
+            return Some(Table::Tests { verdict, note: header.column(&["note"])? });
+        }
+        header.column(&["failed here", "id"]).map(|_| Table::Reworked)
+    }
+
+    /// Whether a row holds a person's work.
+    fn is_filled(&self, row: &sheet::Row) -> bool {
+        match *self {
             Table::Tests { verdict, note } => {
-                let mut filled_in = (suite::SHEET_COLUMNS.len()..row.width()).chain([verdict]);
-                filled_in.any(|column| !row.remark(column).is_empty())
-                    || !["", suite::VERDICT_NEEDED].contains(&&*row.remark(note))
+                let is_written = |column: usize| !row.remark(column).is_empty();
+                let has_note = is_written(note) && row.remark(note) != suite::VERDICT_NEEDED;
+                let has_further_cells = (suite::SHEET_COLUMNS.len()..row.width()).any(is_written);
+                is_written(verdict) || has_note || has_further_cells
             }
             Table::Reworked => true,
             Table::Matrix => false,
-        };
+        }
+    }
+}
+
+/// A file that is neither a sheet for testers nor a trace matrix is foreign.
+fn of_sheet(path: &Path) -> Contents {
+    let mut is_filled = false;
+    let read = sheet::read(path, Table::recognise, |table, row| {
+        is_filled |= table.is_filled(row);
         Ok::<_, sheet::SheetError>(())
     });
-    if is_filled { Some(Contents::FilledSheet) } else { read.ok().map(|()| Contents::Output) }
+    match read {
+        _ if is_filled => Contents::FilledSheet,
+        Ok(()) => Contents::Output,
+        Err(_) => Contents::Foreign,
+    }
 }

@@ -48,10 +48,13 @@ impl From<Kept> for Diagnostic {
 impl Overwrite {
     pub fn check(self, path: &Path, successor: Successor) -> Result<(), Kept> {
         // A device or a pipe holds nothing.
-        if self.allowed || !std::fs::metadata(path).is_ok_and(|found| found.is_file() && found.len() > 0) {
+        let holds_anything = std::fs::metadata(path).is_ok_and(|found| found.is_file() && found.len() > 0);
+        if self.allowed || !holds_anything {
             return Ok(());
         }
-        if matches!(successor, Successor::Text(new) if files::read_text(path).is_ok_and(|old| old == new)) {
+        if let Successor::Text(new) = successor
+            && files::read_text(path).is_ok_and(|old| old == new)
+        {
             return Ok(());
         }
         let holds = match (Contents::of(path), successor) {
@@ -68,8 +71,11 @@ impl Overwrite {
 }
 
 fn is_same_sample(old: &Header, new: &Header) -> bool {
-    (&old.model.digest, &old.seed, &old.tag, &old.plan, old.shard)
-        == (&new.model.digest, &new.seed, &new.tag, &new.plan, new.shard)
+    old.model.digest == new.model.digest
+        && old.seed == new.seed
+        && old.tag == new.tag
+        && old.plan == new.plan
+        && old.shard == new.shard
 }
 
 /// Not even `--overwrite` replaces a file that the command reads.

@@ -28,35 +28,79 @@ pub fn replace_report(
 ) -> Result<(), Diagnostic> {
     let failed =
         |error| Diagnostic::general(format!("cannot write `{}`: {}", target.display(), files::explain(&error)));
-    let (new, old) = (entries(staged.path()).map_err(failed)?, entries(target).unwrap_or_default());
-    let listed = listed(&target.join(INDEX));
-    let is_listed = |name: &String| listed.as_ref().and_then(|listed| listed.get(name));
-    // A page with no list was written before there were lists, and its files can only be told by their names.
-    let is_unlisted_report = listed.is_none() && is_page(&target.join(INDEX));
+    let new_files = entries(staged.path()).map_err(failed)?;
+    let old_files = entries(target).unwrap_or_default();
+    let earlier = EarlierReport::read(&target.join(INDEX));
     let inputs: Vec<PathBuf> = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
     let mut stale = Vec::new();
-    for (name, path) in &old {
-        let is_as_written = is_listed(name).is_some_and(|written| hash(path).is_ok_and(|now| now == *written));
+    for (name, path) in &old_files {
+        let is_as_written = earlier.is_as_written(name, path);
         let is_input = path.canonicalize().is_ok_and(|path| inputs.contains(&path));
-        let Some(successor) = new.get(name) else {
-            stale.extend(Some(path).filter(|_| is_as_written && !is_input));
+        let Some(successor) = new_files.get(name) else {
+            if is_as_written && !is_input {
+                stale.push(path);
+            }
             continue;
         };
         if is_input {
             return Err(input_refusal(path));
         }
-        if is_as_written || hash(path).ok() == Some(hash(successor).map_err(failed)?) {
-            continue;
-        }
-        if !(is_unlisted_report && name.ends_with(".json")) {
-            overwrite.check(path, Successor::Other)?;
-        }
-        if !(overwrite.allowed || is_unlisted_report || is_listed(name).is_some() || name.ends_with(".html")) {
-            return Err(Kept { path: path.clone(), holds: "was not written by a report" }.into());
+        let is_nothing_lost = is_as_written || hash(path).ok() == Some(hash(successor).map_err(failed)?);
+        if !is_nothing_lost {
+            earlier.check_replacement(name, path, overwrite)?;
         }
     }
-    write_list(&new).and_then(|()| staged.commit()).map_err(failed)?;
-    stale.into_iter().try_for_each(fs::remove_file).map_err(failed)
+    write_list(&new_files).map_err(failed)?;
+    staged.commit().map_err(failed)?;
+    for path in stale {
+        fs::remove_file(path).map_err(failed)?;
+    }
+    Ok(())
+}
+
+/// What the page in the target folder says of the files beside it.
+enum EarlierReport {
+    None,
+    /// The hash of each file as it was written, by its name.
+    Listed(BTreeMap<String, String>),
+    /// Its page was written before there were lists, so its files can only be told by their names.
+    Unlisted,
+}
+
+impl EarlierReport {
+    fn read(page: &Path) -> EarlierReport {
+        match read_list(page) {
+            Some(hashes) => EarlierReport::Listed(hashes),
+            None if is_page(page) => EarlierReport::Unlisted,
+            None => EarlierReport::None,
+        }
+    }
+
+    fn listed_hash(&self, name: &str) -> Option<&String> {
+        match self {
+            EarlierReport::Listed(hashes) => hashes.get(name),
+            EarlierReport::None | EarlierReport::Unlisted => None,
+        }
+    }
+
+    fn is_as_written(&self, name: &str, path: &Path) -> bool {
+        self.listed_hash(name).is_some_and(|written| hash(path).is_ok_and(|now| now == *written))
+    }
+
+    /// A file may go only if it can be made again, and may have been written by a report.
+    fn check_replacement(&self, name: &str, path: &Path, overwrite: Overwrite) -> Result<(), Kept> {
+        let is_unlisted = matches!(self, EarlierReport::Unlisted);
+        // A report's JSON has no signature to be known by.
+        if is_unlisted && name.ends_with(".json") {
+            return Ok(());
+        }
+        overwrite.check(path, Successor::Other)?;
+        let is_from_report = is_unlisted || self.listed_hash(name).is_some() || name.ends_with(".html");
+        if overwrite.allowed || is_from_report {
+            return Ok(());
+        }
+        Err(Kept { path: path.into(), holds: "was not written by a report" })
+    }
 }
 
 /// The files of a folder, by their names as a list has them.
@@ -65,8 +109,8 @@ fn entries(folder: &Path) -> io::Result<BTreeMap<String, PathBuf>> {
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         if entry.path().is_file() {
-            entries
-                .insert(utf8_percent_encode(&entry.file_name().to_string_lossy(), ESCAPED).to_string(), entry.path());
+            let name = utf8_percent_encode(&entry.file_name().to_string_lossy(), ESCAPED).to_string();
+            entries.insert(name, entry.path());
         }
     }
     Ok(entries)
@@ -82,9 +126,10 @@ fn is_page(path: &Path) -> bool {
     Regex::new(contents::PAGE).is_ok_and(|page| page.is_match(&contents::opening(path)))
 }
 
-fn listed(page: &Path) -> Option<BTreeMap<String, String>> {
+fn read_list(page: &Path) -> Option<BTreeMap<String, String>> {
     let text = files::read_text(page).ok()?;
-    let pairs = text.lines().next_back()?.strip_prefix(LIST)?.split(' ').filter_map(|pair| pair.split_once('='));
+    let list = text.lines().next_back()?.strip_prefix(LIST)?;
+    let pairs = list.split(' ').filter_map(|pair| pair.split_once('='));
     Some(pairs.map(|(name, hash)| (name.into(), hash.into())).collect())
 }
 

@@ -25,8 +25,10 @@ impl Choices {
             self.0.insert(key.clone(), visits.clone());
             return;
         };
-        for (name, other) in known.options.iter_mut().zip(&visits.options).filter(|(name, other)| name != other) {
-            *name = in_common(name, other);
+        for (name, other) in known.options.iter_mut().zip(&visits.options) {
+            if name != other {
+                *name = in_common(name, other);
+            }
         }
         for (sum, more) in known.expected.iter_mut().zip(&visits.expected) {
             *sum += more;
@@ -41,13 +43,21 @@ impl Choices {
     }
 }
 
-/// One step's name, less the values that are others in its second: `pays {sum}` for `pays {sum = 5}` and `pays {sum = 7}`.
+/// One step's name, less the values that differ in another: `pays {sum}` for `pays {sum = 5}` and `pays {sum = 7}`.
 fn in_common(name: &str, other: &str) -> String {
-    let part = |(part, other): (&str, &str)| match part.split_once(" = ").zip(part.split_once('}')) {
-        Some(((placeholder, _), (inside, rest))) if part != other && placeholder.len() < inside.len() => {
-            format!("{placeholder}}}{rest}")
-        }
-        _ => part.into(),
-    };
-    name.split('{').zip(other.split('{')).map(part).collect::<Vec<_>>().join("{")
+    let mut parts = Vec::new();
+    for (part, other_part) in name.split('{').zip(other.split('{')) {
+        parts.push(if part == other_part { part.into() } else { without_value(part) });
+    }
+    parts.join("{")
+}
+
+/// For what follows an opening brace: `sum} now` for `sum = 5} now`.
+fn without_value(part: &str) -> String {
+    if let Some((inside, rest)) = part.split_once('}')
+        && let Some((placeholder, _)) = inside.split_once(" = ")
+    {
+        return format!("{placeholder}}}{rest}");
+    }
+    part.into()
 }

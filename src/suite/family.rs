@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Step, Test};
 pub use crate::family::Condition;
 
 /// The product line, in the header of a suite whose tests keep their variation points.
@@ -94,45 +93,5 @@ impl Part {
                 parts.map(Part::steps).fold(0, usize::saturating_add)
             }
         }
-    }
-}
-
-/// What a reader meets, going through a test from top to bottom.
-#[derive(Clone, Copy, Debug)]
-pub enum Event<'t, 'a> {
-    /// With its number, from 1.
-    Step(&'t Step<'a>, usize),
-    /// An operand begins, and with the one at index 0, its fragment.
-    Operand(&'t Fragment, usize),
-    /// The latest fragment ends.
-    End,
-}
-
-impl<'a> Test<'a> {
-    /// Every step once, among the fragments that hold any.
-    pub fn outline(&self) -> Vec<Event<'_, 'a>> {
-        fn add<'t, 'a>(
-            parts: &'t [Part],
-            steps: &mut dyn Iterator<Item = Event<'t, 'a>>,
-            out: &mut Vec<Event<'t, 'a>>,
-        ) {
-            for part in parts.iter().filter(|part| part.steps() > 0) {
-                match part {
-                    Part::Steps(count) => out.extend(steps.take(*count)),
-                    Part::Fragment(fragment) => {
-                        for (index, operand) in fragment.operands.iter().enumerate() {
-                            out.push(Event::Operand(fragment, index));
-                            add(&operand.parts, steps, out);
-                        }
-                        out.push(Event::End);
-                    }
-                }
-            }
-        }
-        let mut steps = self.steps.iter().zip(1..).map(|(step, number)| Event::Step(step, number));
-        let mut outline = Vec::with_capacity(self.steps.len());
-        add(self.family.as_ref().map_or(&[], |family| &family.parts), &mut steps, &mut outline);
-        outline.extend(steps);
-        outline
     }
 }

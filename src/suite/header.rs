@@ -1,10 +1,10 @@
-//! What a suite says before its first test and after its last.
+//! What a suite says before its first test: where its tests come from, and what they are to show.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Step;
+use super::{Catalog, ProductLine};
 use crate::chain::StepChain;
 use crate::stats::{self, Probability};
 
@@ -45,7 +45,7 @@ pub struct Header {
     pub own_choices: bool,
     /// Only a suite whose tests keep their variation points has one. No such test can be run as it is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub family: Option<super::ProductLine>,
+    pub family: Option<ProductLine>,
     #[serde(flatten)]
     pub catalog: Catalog,
     /// It lets `assess` weigh steps by their usage. A large one is left out.
@@ -134,7 +134,9 @@ impl Plan {
 
     /// The reliability and the confidence, if it has both.
     pub fn target(&self) -> Option<(Probability, Probability)> {
-        self.reliability.as_ref()?.parse().ok().zip(self.confidence.parse().ok())
+        let reliability = self.reliability.as_ref()?.parse().ok()?;
+        let confidence = self.confidence.parse().ok()?;
+        Some((reliability, confidence))
     }
 }
 
@@ -151,8 +153,9 @@ pub struct Strata {
 impl Strata {
     /// θ ≤ d + (1 − m)·U(k, n), where the first tests that did not pass have the mass `lost`.
     pub fn upper_bound(&self, lost: f64, not_passed: u64, tests: u64, confidence: &Probability) -> f64 {
-        (lost * (1.0 + 1e-12) + self.rest * stats::upper_bound(not_passed, tests, confidence.complement().value()))
-            .min(1.0)
+        let in_rest = stats::upper_bound(not_passed, tests, confidence.complement().value());
+        // The lost mass is a sum of floats, so it is rounded up.
+        (lost * (1.0 + 1e-12) + self.rest * in_rest).min(1.0)
     }
 }
 
@@ -167,16 +170,20 @@ pub enum Assumption {
 
 impl Assumption {
     pub fn name(self) -> &'static str {
-        ["repeatable", "uniform-partitions"][self as usize]
+        match self {
+            Self::Repeatable => "repeatable",
+            Self::UniformPartitions => "uniform-partitions",
+        }
     }
 
     /// What a figure that rests on it is printed with.
     pub fn statements(self) -> &'static [&'static str] {
-        let all = &[
-            "a test that passes once passes always: no failure is flaky (repeatable)",
-            "all values of a partition pass or fail alike (uniform-partitions)",
-        ];
-        &all[..=self as usize]
+        const REPEATABLE: &str = "a test that passes once passes always: no failure is flaky (repeatable)";
+        const UNIFORM: &str = "all values of a partition pass or fail alike (uniform-partitions)";
+        match self {
+            Self::Repeatable => &[REPEATABLE],
+            Self::UniformPartitions => &[REPEATABLE, UNIFORM],
+        }
     }
 }
 
@@ -185,178 +192,4 @@ impl Assumption {
 pub struct Shard {
     pub index: u64,
     pub of: u64,
-}
-
-/// Everything that a test may name, whether or not one of this suite does.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Catalog {
-    /// Those that the test plays: `Given` too if it has a step, and never `System`.
-    pub actors: Vec<Actor>,
-    pub requirements: Vec<Requirement>,
-    pub use_cases: Vec<UseCase>,
-    pub steps: Vec<StepKind>,
-    pub pools: Vec<Pool>,
-    pub defaults: Vec<DefaultRule>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub workloads: Vec<super::Workload>,
-    /// The domain model.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub classes: Vec<Class>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Class {
-    pub name: String,
-    pub objects: Vec<String>,
-    pub attributes: Vec<Attribute>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Attribute {
-    pub name: String,
-    #[serde(rename = "type")]
-    pub kind: AttributeType,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum AttributeType {
-    Bool,
-    Whole,
-    Alternatives(Vec<String>),
-    Pool(String),
-    /// To an object of this class, or to none.
-    Link(String),
-}
-
-/// Finds a step's place in a catalog.
-pub struct StepIndex<'c>(BTreeMap<[&'c str; 3], u32>);
-
-impl<'c> StepIndex<'c> {
-    pub fn new(catalog: &'c Catalog) -> Self {
-        StepIndex(catalog.steps.iter().map(|step| [&*step.text, &step.actor, &step.use_case]).zip(0..).collect())
-    }
-
-    pub fn of(&self, step: &Step) -> Option<u32> {
-        self.0.get(&[&*step.text, &step.actor, &step.use_case]).copied()
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Actor {
-    pub name: String,
-    /// The design class from `as`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub class: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Requirement {
-    pub id: String,
-    pub text: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub source: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct UseCase {
-    pub name: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub goal: Option<String>,
-}
-
-/// A step of the model, known by its use case, actor and text.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct StepKind {
-    pub use_case: String,
-    pub actor: String,
-    /// Placeholders are cut to `{name}`, and literal braces are doubled.
-    pub text: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub to: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub id: Option<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub calls: Vec<String>,
-    /// One for each placeholder, in order. A name may come twice.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub parameters: Vec<Parameter>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Parameter {
-    pub name: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub pool: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Pool {
-    pub name: String,
-    pub partitions: Vec<Partition>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Partition {
-    pub name: String,
-    /// In the model's notation, such as `uniform(1, 99)`.
-    pub values: String,
-}
-
-/// What a test does when the system says `text` unasked.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct DefaultRule {
-    pub action: DefaultAction,
-    pub text: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum DefaultAction {
-    Ignore,
-    Inconclusive,
-}
-
-/// The last line of a suite.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Trailer {
-    pub end: bool,
-    /// The tests in this file.
-    pub tests: u64,
-    #[serde(default)]
-    pub steps: u64,
-    #[serde(default)]
-    pub coverage: Coverage,
-}
-
-/// What the tests of a suite take, of all that the model holds.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Coverage {
-    pub steps: Tally,
-    pub branches: Tally,
-    pub partitions: Tally,
-    pub requirements: Tally,
-    /// The chance that a use is one of these scenarios. A random sample has none.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub mass: Option<f64>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Tally {
-    pub covered: usize,
-    pub total: usize,
-    /// The names of those that no test takes.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub missed: Vec<String>,
-}
-
-/// From the name of each element that is missed, and nothing for one that is covered.
-impl FromIterator<Option<String>> for Tally {
-    fn from_iter<I: IntoIterator<Item = Option<String>>>(elements: I) -> Tally {
-        let mut total = 0;
-        let missed: Vec<String> = elements.into_iter().inspect(|_| total += 1).flatten().collect();
-        Tally { covered: total - missed.len(), total, missed }
-    }
 }

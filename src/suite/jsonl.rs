@@ -46,17 +46,25 @@ impl<R: BufRead> Lines<R> {
         Lines { input, line: Vec::new(), number: 0 }
     }
 
-    pub fn header<T: DeserializeOwned>(&mut self, format: &str, newest: u32) -> Result<T, SuiteError> {
-        let foreign = || if format == FORMAT { SuiteError::NotASuite } else { SuiteError::NotResults };
+    /// Reads the first line. It gives `foreign` unless that names this format.
+    pub fn header<T: DeserializeOwned>(
+        &mut self,
+        format: &str,
+        newest: u32,
+        foreign: SuiteError,
+    ) -> Result<T, SuiteError> {
         self.advance()?;
-        let first: serde_json::Value = self.parse().map_err(|_| foreign())?;
+        let first = match self.parse::<serde_json::Value>() {
+            Ok(first) if first["format"] == format => first,
+            _ => return Err(foreign),
+        };
         match first["version"].as_u64() {
-            _ if first["format"] != format => Err(foreign()),
             Some(version) if version > newest.into() => Err(SuiteError::TooNew { version, newest }),
             _ => self.parse(),
         }
     }
 
+    /// Goes on to the next line, and tells whether there is one.
     pub fn advance(&mut self) -> io::Result<bool> {
         loop {
             self.line.clear();
@@ -77,7 +85,9 @@ impl<R: BufRead> Lines<R> {
     /// The text that a line opens with under this key, however the line goes on.
     pub fn first_text(&self, key: &str) -> Option<String> {
         let line = String::from_utf8_lossy(&self.line);
-        Some(line.strip_prefix(&format!("{{\"{key}\":\""))?.split_once('"')?.0.into())
+        let rest = line.strip_prefix(&format!("{{\"{key}\":\""))?;
+        let (text, _) = rest.split_once('"')?;
+        Some(text.into())
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, SuiteError> {
@@ -97,7 +107,8 @@ impl<R: BufRead> Reader<R> {
     /// Reads the header.
     pub fn open(input: R) -> Result<(Header, Self), SuiteError> {
         let mut lines = Lines::new(input);
-        Ok((lines.header(FORMAT, VERSION)?, Self { lines, tests: 0, trailer: None }))
+        let header = lines.header(FORMAT, VERSION, SuiteError::NotASuite)?;
+        Ok((header, Self { lines, tests: 0, trailer: None }))
     }
 
     /// The next test, or `None` once the trailer has shown the file to be whole.
@@ -116,7 +127,9 @@ impl<R: BufRead> Reader<R> {
             Err(damage) => damage,
         };
         let Ok(trailer) = self.lines.parse::<Trailer>() else {
-            return Err(if self.lines.advance()? { damage } else { SuiteError::CutOff(self.tests) });
+            // A last line that cannot be read is where the file was cut.
+            let has_more = self.lines.advance()?;
+            return Err(if has_more { damage } else { SuiteError::CutOff(self.tests) });
         };
         if trailer.tests != self.tests {
             return Err(SuiteError::Miscounted { found: self.tests, stated: trailer.tests });

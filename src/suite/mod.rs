@@ -3,22 +3,34 @@
 //! It holds all that the emitters and `assess` need, and no source position. Nothing here knows the model.
 //! These types are the stored format: a field may be added with a default, never renamed or removed.
 
+mod catalog;
 mod choices;
+mod exchange;
 mod family;
 mod header;
 mod jsonl;
+mod matching;
+mod outline;
 mod results;
 mod sheet;
 mod test;
+mod text;
+mod trailer;
 mod workload;
 
+pub use catalog::*;
 pub use choices::{Choice, Choices};
+pub use exchange::{blamed, exchange, witnessed};
 pub use family::*;
 pub use header::*;
 pub use jsonl::{Reader, SuiteError, write_line};
+pub use matching::Observed;
+pub use outline::Event;
 pub use results::*;
 pub use sheet::{MATRIX_COLUMNS, SHEET_COLUMNS, VERDICT_NEEDED};
 pub use test::*;
+pub use text::{Piece, pieces, placeholders};
+pub use trailer::{Coverage, Tally, Trailer};
 pub use workload::{TimeRestriction, Workload};
 
 pub use crate::syntax::{GIVEN, SYSTEM};

@@ -77,7 +77,17 @@ pub enum Verdict {
 
 impl Verdict {
     pub fn name(self) -> &'static str {
-        ["pass", "inconclusive", "fail", "error"][self as usize]
+        match self {
+            Self::Pass => "pass",
+            Self::Inconclusive => "inconclusive",
+            Self::Fail => "fail",
+            Self::Error => "error",
+        }
+    }
+
+    /// The verdict of a test that has had both: the worse, except that an error does not hide a failure.
+    pub fn combine(self, other: Verdict) -> Verdict {
+        if self == Self::Fail || other == Self::Fail { Self::Fail } else { self.max(other) }
     }
 }
 
@@ -116,13 +126,14 @@ pub struct Record {
 pub struct Records<R> {
     lines: Lines<R>,
     /// The tests that were started, and have no result yet.
-    open: BTreeSet<String>,
+    unfinished: BTreeSet<String>,
 }
 
 impl<R: BufRead> Records<R> {
     pub fn open(input: R) -> Result<(RunHeader, Self), SuiteError> {
         let mut lines = Lines::new(input);
-        Ok((lines.header(RESULTS_FORMAT, RESULTS_VERSION)?, Records { lines, open: BTreeSet::new() }))
+        let header = lines.header(RESULTS_FORMAT, RESULTS_VERSION, SuiteError::NotResults)?;
+        Ok((header, Records { lines, unfinished: BTreeSet::new() }))
     }
 
     /// The tests that finished and then, as errors, those that did not.
@@ -133,27 +144,31 @@ impl<R: BufRead> Records<R> {
     /// A last line that is cut off is no result, and its test is one that did not finish.
     pub fn next_finished(&mut self) -> Result<Option<Record>, SuiteError> {
         while self.lines.advance()? {
-            match self.lines.parse::<Record>() {
+            let damage = match self.lines.parse::<Record>() {
                 Ok(record) => {
-                    self.open.remove(&record.id);
+                    self.unfinished.remove(&record.id);
                     return Ok(Some(record));
                 }
-                Err(damage) => match self.lines.parse() {
-                    Ok(Started { started }) => _ = self.open.insert(started),
-                    Err(_) if self.lines.is_whole() => return Err(damage),
-                    Err(_) => {
-                        self.open.extend(self.lines.first_text("id"));
-                        break;
-                    }
-                },
+                Err(damage) => damage,
+            };
+            if let Ok(Started { started }) = self.lines.parse() {
+                self.unfinished.insert(started);
+            } else if self.lines.is_whole() {
+                return Err(damage);
+            } else {
+                if let Some(id) = self.lines.first_text("id") {
+                    self.unfinished.insert(id);
+                }
+                break;
             }
         }
         Ok(None)
     }
 
-    /// Of the tests that have been read of so far.
+    /// A test that the lines so far have started, and have given no result.
     pub fn next_unfinished(&mut self) -> Option<Record> {
+        let id = self.unfinished.pop_first()?;
         let message = "it was started, and its run was killed or its result cut off".into();
-        self.open.pop_first().map(|id| Record { id, verdict: Verdict::Error, message, ..Record::default() })
+        Some(Record { id, verdict: Verdict::Error, message, ..Record::default() })
     }
 }

@@ -1,11 +1,12 @@
 //! What usecast's sheets hold before anyone has worked on them.
 
-/// Those of a sheet for manual testers.
+/// The columns of a sheet for manual testers.
 pub const SHEET_COLUMNS: [&str; 9] =
     ["id", "step", "set-up", "action", "data", "expected result", "requirement", "verdict", "note"];
+/// The note on a test's last row.
 pub const VERDICT_NEEDED: &str = "A verdict is needed on this last row of the test, and on any row that fails.";
 
-/// Those of a trace matrix.
+/// The columns of a trace matrix.
 pub const MATRIX_COLUMNS: [&str; 11] = [
     "requirement",
     "text",

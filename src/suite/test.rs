@@ -5,12 +5,11 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fmt;
-use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use super::{GIVEN, SYSTEM};
+use super::{GIVEN, Piece, SYSTEM, Variability, pieces};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Test<'a> {
@@ -36,7 +35,7 @@ pub struct Test<'a> {
     pub alternatives: Vec<Step<'a>>,
     /// The variation points of a test for a whole product line.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub family: Option<Box<super::Variability>>,
+    pub family: Option<Box<Variability>>,
     /// The id of the family test that this one was made from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resolves: Option<String>,
@@ -83,9 +82,9 @@ pub struct Argument<'a> {
     pub wildcard: Option<Wildcard>,
 }
 
-/// A `null` that is written is a value, unlike a missing key.
-fn present<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Value>, D::Error> {
-    Value::deserialize(input).map(Some)
+/// Reads a field for which a `null` that is written is a value, unlike a missing key. The field needs `default` too.
+pub fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(input: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(input).map(Some)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -107,66 +106,11 @@ pub fn split_id(id: &str) -> Option<(u64, &str)> {
     Some((number.parse().ok()?, tag))
 }
 
-/// A part of a step's text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Piece<'t> {
-    /// As a reader should see it, with braces single.
-    Text(&'t str),
-    Placeholder(&'t str),
-}
-
-/// Cuts a step's text at its placeholders.
-pub fn pieces(mut text: &str) -> impl Iterator<Item = Piece<'_>> {
-    std::iter::from_fn(move || {
-        let (piece, length) = match text.find(['{', '}']) {
-            None if text.is_empty() => return None,
-            None => (Piece::Text(text), text.len()),
-            Some(0) if text.starts_with("{{") || text.starts_with("}}") => (Piece::Text(&text[..1]), 2),
-            Some(0) => match text.find('}') {
-                Some(end) if end > 0 => (Piece::Placeholder(&text[1..end]), end + 1),
-                _ => (Piece::Text(&text[..1]), 1),
-            },
-            Some(brace) => (Piece::Text(&text[..brace]), brace),
-        };
-        text = &text[length..];
-        Some(piece)
-    })
-}
-
-/// The names of the placeholders in a step's text.
-pub fn placeholders(text: &str) -> impl Iterator<Item = &str> {
-    pieces(text).filter_map(|piece| if let Piece::Placeholder(name) = piece { Some(name) } else { None })
-}
-
 /// The use cases that have one of these steps, each once.
 pub fn use_cases(steps: &[Step]) -> Vec<String> {
     let names: BTreeSet<&str> =
         steps.iter().map(|step| &*step.use_case).filter(|name| *name != crate::model::SESSION).collect();
     names.into_iter().map(String::from).collect()
-}
-
-/// The requirements that these steps bear witness to, each once.
-pub fn witnessed<'s>(steps: impl Iterator<Item = &'s Step<'s>>) -> Vec<String> {
-    let ids: BTreeSet<&str> = steps.flat_map(|step| &step.covers).map(|id| &**id).collect();
-    ids.into_iter().map(String::from).collect()
-}
-
-/// The places of the steps that show what the one at `witness` bears witness to: a System step with the stimulus that it
-/// answers, or a stimulus with the system's answers, within one use case.
-pub fn exchange(steps: &[Step], witness: usize) -> RangeInclusive<usize> {
-    let own = &steps[witness];
-    let answers = |step: &&Step| step.use_case == own.use_case && step.is_observation() != own.is_observation();
-    if own.is_observation() {
-        witness - usize::from(steps[..witness].last().filter(answers).is_some())..=witness
-    } else {
-        witness..=witness + steps[witness + 1..].iter().take_while(answers).count()
-    }
-}
-
-/// The requirements that a failure at this place puts in doubt. What is said unasked is laid to the step before it.
-pub fn blamed(steps: &[Step], place: usize) -> Vec<String> {
-    let witnesses = steps.iter().enumerate().filter(|(_, step)| !step.covers.is_empty());
-    witnessed(witnesses.filter(|(witness, _)| exchange(steps, *witness).contains(&place)).map(|(_, step)| step))
 }
 
 /// The `last` of these steps as numbered sentences.
@@ -177,25 +121,6 @@ pub fn trace<'s>(steps: impl Iterator<Item = &'s Step<'s>> + Clone, last: usize)
         .skip(skipped)
         .map(|(step, number)| format!("{number}. {}: {}", step.actor, step.sentence()))
         .collect()
-}
-
-impl Argument<'_> {
-    /// Whether the system may show this value for it, or none. True is not 1, and neither is "1".
-    pub fn admits(&self, shown: Option<&Value>) -> bool {
-        let Some(shown) = shown else { return self.wildcard == Some(Wildcard::AnyOrNone) };
-        match (&self.value, shown) {
-            (None, _) => self.wildcard == Some(Wildcard::AnyOrNone) || !shown.is_null(),
-            (Some(Value::Number(expected)), Value::Number(shown)) => {
-                match [expected, shown].map(|number| (number.as_i128(), number.as_f64().unwrap_or(f64::NAN))) {
-                    [(Some(expected), _), (Some(shown), _)] => expected == shown,
-                    [(Some(expected), _), (None, shown)] => shown.fract() == 0.0 && shown as i128 == expected,
-                    // A fraction of the model is exact, and the system's float is only near it.
-                    [(None, expected), (_, shown)] => (shown - expected).abs() <= 1e-12 * expected.abs(),
-                }
-            }
-            (Some(expected), _) => expected == shown,
-        }
-    }
 }
 
 impl Step<'_> {

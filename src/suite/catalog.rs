@@ -1,0 +1,148 @@
+//! The parts of a model that a suite's header lists, so that no reader of a suite needs the model.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Step, Workload};
+
+/// Everything that a test may name, whether or not one of this suite does.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Catalog {
+    /// Those that the test plays: `Given` too if it has a step, and never `System`.
+    pub actors: Vec<Actor>,
+    pub requirements: Vec<Requirement>,
+    pub use_cases: Vec<UseCase>,
+    pub steps: Vec<StepKind>,
+    pub pools: Vec<Pool>,
+    pub defaults: Vec<DefaultRule>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub workloads: Vec<Workload>,
+    /// The domain model.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub classes: Vec<Class>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Class {
+    pub name: String,
+    pub objects: Vec<String>,
+    pub attributes: Vec<Attribute>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attribute {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub kind: AttributeType,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum AttributeType {
+    Bool,
+    Whole,
+    Alternatives(Vec<String>),
+    Pool(String),
+    /// To an object of this class, or to none.
+    Link(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Actor {
+    pub name: String,
+    /// The design class from `as`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub class: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Requirement {
+    pub id: String,
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UseCase {
+    pub name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub goal: Option<String>,
+}
+
+/// A step of the model, known by its use case, actor and text.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StepKind {
+    pub use_case: String,
+    pub actor: String,
+    /// Placeholders are cut to `{name}`, and literal braces are doubled.
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub to: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<String>,
+    /// One for each placeholder, in order. A name may come twice.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parameters: Vec<Parameter>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pool: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pool {
+    pub name: String,
+    pub partitions: Vec<Partition>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Partition {
+    pub name: String,
+    /// In the model's notation, such as `uniform(1, 99)`.
+    pub values: String,
+}
+
+/// What a test does when the system says `text` unasked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DefaultRule {
+    pub action: DefaultAction,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DefaultAction {
+    Ignore,
+    Inconclusive,
+}
+
+/// Finds a step's place in a catalog.
+pub struct StepIndex<'c>(BTreeMap<StepKey<'c>, u32>);
+
+/// The text comes first, since it tells most steps apart.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct StepKey<'c> {
+    text: &'c str,
+    actor: &'c str,
+    use_case: &'c str,
+}
+
+impl<'c> StepIndex<'c> {
+    pub fn new(catalog: &'c Catalog) -> Self {
+        let keys =
+            catalog.steps.iter().map(|step| StepKey { text: &step.text, actor: &step.actor, use_case: &step.use_case });
+        StepIndex(keys.zip(0..).collect())
+    }
+
+    pub fn of(&self, step: &Step) -> Option<u32> {
+        self.0.get(&StepKey { text: &step.text, actor: &step.actor, use_case: &step.use_case }).copied()
+    }
+}
