@@ -1,40 +1,23 @@
 //! The claim, and all that stands beside it. This is what `assess --json` prints.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
-use super::claim::{Counts, Target};
+use super::by_step::ByStep;
+use super::claim::{Claim, Method, Standing, Target};
+use super::counts::Counts;
+use super::failures::{FailureGroup, commonest_reasons, failure_groups};
+use super::outcome::SuiteResults;
+use super::request::{ClaimRequest, Grouping};
+use super::result_set::ResultSet;
+use super::tally::{SuiteTally, Tally};
 use super::withholding::{ChoiceCounts, test_choices, withheld};
-use super::{ByStep, Claim, Method, ResultSet, Standing, SuiteResults, Tally};
-use crate::analysis::{Figure, Usage};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::display::{count, counted, list, shell_word};
+use crate::base::display::shell_word;
 use crate::base::job::Job;
 use crate::chain::StepChain;
-use crate::machine::Mark;
-use crate::model::StepId;
-use crate::stats::Probability;
-use crate::suite::{self, Assumption, Attempt, Origin, Verdict};
-use crate::syntax::name_key;
-
-/// What is asked of the results. What is left open is taken from the plan.
-#[derive(Clone, Debug, Default)]
-pub struct ClaimRequest {
-    pub reliability: Option<Probability>,
-    pub confidence: Option<Probability>,
-    pub sequential: bool,
-    pub assume: Option<Assumption>,
-    pub through: Option<String>,
-    pub by: Vec<Grouping>,
-    pub by_step: bool,
-    /// Whether the results are those of one shard's run, which is not to blame for the others' tests.
-    pub one_shard: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Grouping {
-    Profile,
-    UseCase,
-}
+use crate::suite::{self, Attempt, Catalog, Origin};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Assessment {
@@ -68,7 +51,7 @@ pub struct Assessment {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by_step: Option<ByStep>,
     pub notes: Vec<String>,
-    /// The place of the random sample among the ledger's books.
+    /// The place of the random sample among the result set's suites.
     #[serde(skip)]
     pub sample: Option<usize>,
     /// Whether each other sample that was planned for a target shows it.
@@ -76,23 +59,6 @@ pub struct Assessment {
     plans_met: bool,
     #[serde(skip)]
     one_shard: bool,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct FailureGroup {
-    /// `Actor: text`. There is none where the results do not say.
-    pub step: Option<String>,
-    pub use_case: Option<String>,
-    /// The part of all uses that take the step.
-    pub usage: Option<f64>,
-    pub tests: u64,
-    /// The first of them.
-    pub ids: Vec<String>,
-    /// The shortest: its id, why it failed, the requirements on its way, and its steps.
-    pub example: String,
-    pub message: String,
-    pub requirements: Vec<String>,
-    pub trace: Vec<String>,
 }
 
 /// The steps that went right in some test, and the requirements of the tests that passed.
@@ -103,328 +69,243 @@ pub struct Coverage {
 }
 
 impl Assessment {
-    /// `outline` is the model's chain, for suites that are too large to hold their own.
+    /// `step_chain` is the model's, for suites that are too large to hold their own.
     pub fn new(
         result_set: &ResultSet,
         tally: &Tally,
-        question: &ClaimRequest,
-        outline: Option<&StepChain>,
+        request: &ClaimRequest,
+        step_chain: Option<&StepChain>,
         job: &Job,
     ) -> Result<Assessment, Diagnostic> {
         let header = &result_set.suites.first().ok_or_else(|| Diagnostic::general("there is no suite"))?.header;
-        let (sample, mut notes) = (question.sample(result_set)?, result_set.notes.clone());
-        let suite = sample.map(|sample| &result_set.suites[sample]);
-        // A stratified plan has its target, and does not show it, until its assumptions are accepted.
-        let unassumed = result_set.suites.iter().find(|suite| suite.header.strata.is_some());
+        let sample = request.sample(result_set)?;
+        let sample_suite = sample.map(|place| &result_set.suites[place]);
         let choices = test_choices(&tally.choices.to_vec());
-        let claim = |place: usize, sequential: bool, target: Target| {
-            Claim::of(&result_set.suites[place], sequential, target)
-                .unless(withheld(result_set, place, tally, &choices))
-        };
-        let headline = match sample {
-            Some(sample) => claim(sample, question.sequential, question.target(suite)?),
-            None => Claim::new(Counts::default(), 0, Method::Fixed, question.target(unassumed)?),
-        };
-        let (mut outside, mut certain, mut parts) = (Counts::default(), None, Vec::new());
-        for (place, other) in result_set.suites.iter().enumerate() {
-            // Tests past the finished prefix of a sequential plan count for nothing, but their failures are shown.
-            let counted = if Some(place) == sample { other.certain() + headline.tests } else { 0 };
-            let beyond = other.outcomes.range(counted.saturating_add(1)..).map(|(_, outcome)| outcome.verdict());
-            beyond
-                .filter(|verdict| verdict.is_some() || Some(place) != sample)
-                .for_each(|verdict| outside.add(verdict));
-            match (&other.header.strata, Some(place) == sample) {
-                (Some(_), true) => certain.insert(Counts::default()).add_tests(other, 1, other.certain()),
-                (Some(strata), false) => notes.push(format!(
-                    "a stratified suite proves nothing unless you add `--assume {}`",
-                    strata.assumes.name()
-                )),
-                (None, false)
-                    if other.header.through.is_some()
-                        && other.header.plan.is_some()
-                        && other.earlier_plans.is_empty() =>
-                {
-                    parts.push(claim(
-                        place,
-                        false,
-                        ClaimRequest { reliability: None, ..question.clone() }.target(Some(other))?,
-                    ));
-                }
-                _ => {}
+        let evidence = Evidence { result_set, tally, choices: &choices, request, sample };
+
+        let headline = evidence.headline()?;
+        let mut parts = evidence.claims_through_elements()?;
+        let plans_met = parts.iter().all(|part| part.claim.is_none_or(|claim| claim == Standing::Shown));
+        if let Some(place) = sample {
+            for &grouping in &request.by {
+                parts.extend(claims_by(grouping, &result_set.suites[place], &tally.suites[place], &headline)?);
             }
         }
-        let through = result_set
-            .suites
-            .iter()
-            .filter(|suite| suite.header.plan.is_some())
-            .find_map(|suite| suite.header.through.as_ref());
-        if let Some(through) = through.filter(|_| sample.is_none()) {
-            let option = format!("--through {}", shell_word(&through.name));
-            notes.push(format!("a sample through something is no sample of all uses; `{option}` makes it the claim"));
-        }
-        let plans_met = parts.iter().all(|part| part.claim.is_none_or(|claim| claim == Standing::Shown));
-        outside.pass += result_set.others.0;
-        result_set.others.1.iter().for_each(|(_, verdict)| outside.add(Some(*verdict)));
-        if let Some(sample) = sample {
-            parts.extend(groups(result_set, sample, tally, question, &headline)?);
-        }
 
-        let outline = outline.or_else(|| result_set.suites.iter().find_map(|suite| suite.header.chain.as_ref()));
-        let needs_model = || {
-            Diagnostic::general("the model is too large for its suite to hold its chain")
-                .help("add its .usage file to the files")
+        let step_chain = step_chain.or_else(|| result_set.suites.iter().find_map(|suite| suite.header.chain.as_ref()));
+        let by_step = match step_chain {
+            _ if !request.by_step => None,
+            Some(step_chain) => Some(ByStep::new(step_chain, &header.catalog, tally, job)?),
+            None => {
+                return Err(Diagnostic::general("the model is too large for its suite to hold its chain")
+                    .help("add its .usage file to the files"));
+            }
         };
-        let by_step = question
-            .by_step
-            .then(|| ByStep::new(outline.ok_or_else(needs_model)?, &header.catalog, tally, job))
-            .transpose()?;
-        let mut assumptions = vec![
-            "the model's weights are how the system is really used",
-            "the system was reset before each test, so that the tests are independent",
-            "a failure, when one happens, is seen by its test",
-        ];
-        assumptions.extend(
-            suite.and_then(|suite| suite.header.strata.as_ref()).iter().flat_map(|strata| strata.assumes.statements()),
-        );
-        let steps = header.catalog.steps.iter().zip(0..).map(|(step, id)| {
-            tally
-                .steps
-                .get(&id)
-                .is_none_or(|(passed, _)| *passed == 0)
-                .then(|| format!("{}: {}: {}", step.use_case, step.actor, step.text))
-        });
-        let requirements = header
-            .catalog
-            .requirements
-            .iter()
-            .map(|requirement| (!tally.requirements.contains_key(&requirement.id)).then(|| requirement.id.clone()));
+        let stratified = sample_suite.filter(|suite| suite.header.strata.is_some());
         Ok(Assessment {
+            outside: evidence.outside(&headline),
             headline,
-            assumptions,
+            assumptions: assumptions(sample_suite),
             model: header.model.clone(),
-            seed: suite.map(|suite| suite.header.seed.clone()),
+            seed: sample_suite.map(|suite| suite.header.seed.clone()),
             build: result_set.builds.name().map(String::from),
             date: result_set.date.clone(),
-            earlier_attempts: result_set.attempts.iter().map(|(attempt, _)| attempt.clone()).collect(),
-            certain,
-            outside,
+            earlier_attempts: result_set.attempts.iter().map(|earlier| earlier.attempt.clone()).collect(),
+            certain: stratified.map(|suite| Counts::of_tests(suite, 1, suite.certain())),
             parts,
-            failures: failures(result_set, tally, outline, job)?,
-            troubles: troubles(result_set),
-            coverage: Coverage { steps: steps.collect(), requirements: requirements.collect() },
+            failures: failure_groups(result_set, tally, step_chain, job)?,
+            troubles: commonest_reasons(result_set),
+            coverage: Coverage::new(&header.catalog, tally),
+            notes: evidence.notes(),
             choices,
             by_step,
-            notes,
             sample,
             plans_met,
-            one_shard: question.one_shard,
+            one_shard: request.one_shard,
         })
     }
 
     /// Whether the exit status is 0: the claim is shown, and nothing failed that it does not allow for. Without a
-    /// reliability to show, a test has passed and none has not.
+    /// reliability to show, some test has passed and every test has.
     pub fn is_good(&self) -> bool {
-        let all = || [&self.headline.verdicts, &self.outside].into_iter().chain(&self.certain);
-        let Some(claim) = self.headline.claim else {
-            let excused = |counts: &Counts| if self.one_shard { counts.missing } else { 0 };
-            return self.plans_met
-                && all().any(|counts| counts.pass > 0)
-                && all().all(|counts| counts.not_passed() == excused(counts));
-        };
-        claim == Standing::Shown
-            && self.plans_met
-            && self.outside.fail + self.outside.error == 0
-            && self.certain.iter().all(|certain| certain.fail == 0)
-    }
-}
-
-impl ClaimRequest {
-    fn target(&self, suite: Option<&SuiteResults>) -> Result<Target, Diagnostic> {
-        let plan = suite.and_then(|suite| suite.header.plan.as_ref());
-        let read = |text: &str| {
-            text.parse::<Probability>()
-                .map_err(|error| Diagnostic::general(format!("the plan of the suite is damaged at `{text}`: {error}")))
-        };
-        let planned = plan.and_then(|plan| plan.reliability.as_deref()).map(read).transpose()?;
-        let confidence = read(plan.map_or("0.95", |plan| &plan.confidence))?;
-        Ok(Target {
-            reliability: self.reliability.clone().or(planned),
-            confidence: self.confidence.clone().unwrap_or(confidence),
-        })
-    }
-
-    /// The one random sample that the claim rests on, if there is one.
-    fn sample(&self, result_set: &ResultSet) -> Result<Option<usize>, Diagnostic> {
-        let fits = |suite: &SuiteResults| {
-            let named = |name: &str, wanted: &str| {
-                ["", "requirement ", "use case ", "state ", "step "]
-                    .iter()
-                    .any(|kind| name_key(name) == name_key(&format!("{kind}{wanted}")))
-            };
-            let same_uses = match (&suite.header.through, &self.through) {
-                (Some(through), Some(wanted)) => named(&through.name, wanted),
-                (through, wanted) => through.is_none() && wanted.is_none(),
-            };
-            suite.header.plan.is_some()
-                && same_uses
-                && suite
-                    .header
-                    .strata
-                    .as_ref()
-                    .is_none_or(|strata| self.assume >= Some(strata.assumes) && !self.sequential)
-        };
-        let found: Vec<usize> = (0..result_set.suites.len()).filter(|&suite| fits(&result_set.suites[suite])).collect();
-        match (&found[..], &self.through) {
-            ([], Some(wanted)) => {
-                Err(Diagnostic::general(format!("none of these is a random sample through `{wanted}`"))
-                    .help("draw one with `--through` and `--reliability`"))
-            }
-            ([], None) => Ok(None),
-            ([only], _) => {
-                let suite = &result_set.suites[*only];
-                let smaller = suite.earlier_plans.iter().max().map_or(0, |tests| suite.certain() + tests);
-                let sequential = self.sequential || suite.header.plan.as_ref().is_some_and(|plan| plan.sequential);
-                if sequential
-                    || suite
-                        .outcomes
-                        .range(..=smaller)
-                        .all(|(_, outcome)| outcome.verdict().is_none_or(|verdict| verdict == Verdict::Pass))
-                {
-                    return Ok(Some(*only));
-                }
-                let error = Diagnostic::general(format!(
-                    "a plan of {} did not pass, and was extended to {} with the same seed",
-                    counted(smaller, "test"),
-                    count(suite.size())
-                ));
-                Err(error
-                    .note("note", "going on after failures makes a false claim likelier than the confidence allows")
-                    .help("use --sequential, whose bound allows for that, or start again with a new seed"))
-            }
-            _ => {
-                let seeds = list(found.iter().map(|&suite| &result_set.suites[suite].header.seed), "and");
-                Err(Diagnostic::general(format!("these are several random samples, with the seeds {seeds}"))
-                    .help("results of different seeds are never pooled; assess each on its own"))
+        if !self.plans_met {
+            return false;
+        }
+        let certain = self.certain.unwrap_or_default();
+        match self.headline.claim {
+            Some(claim) => claim == Standing::Shown && self.outside.fail + self.outside.error == 0 && certain.fail == 0,
+            None => {
+                let all = [self.headline.verdicts, self.outside, certain];
+                let excused = |counts: &Counts| if self.one_shard { counts.missing } else { 0 };
+                all.iter().any(|counts| counts.pass > 0)
+                    && all.iter().all(|counts| counts.not_passed() == excused(counts))
             }
         }
     }
 }
 
-/// A test that may or may not belong to a group counts against it.
-fn groups(
-    result_set: &ResultSet,
-    sample: usize,
-    tally: &Tally,
-    question: &ClaimRequest,
+/// What the claims are made from.
+struct Evidence<'a> {
+    result_set: &'a ResultSet,
+    tally: &'a Tally,
+    choices: &'a [ChoiceCounts],
+    request: &'a ClaimRequest,
+    /// The place of the suite that the headline rests on.
+    sample: Option<usize>,
+}
+
+impl Evidence<'_> {
+    /// Every claim from a suite is made here, so that none escapes the reasons to withhold it.
+    fn claim(&self, place: usize, sequential: bool, target: Target) -> Claim {
+        let reasons = withheld(self.result_set, place, self.tally, self.choices);
+        Claim::of(&self.result_set.suites[place], sequential, target).unless(reasons)
+    }
+
+    fn headline(&self) -> Result<Claim, Diagnostic> {
+        let suites = &self.result_set.suites;
+        let Some(place) = self.sample else {
+            // A stratified plan has its target, and does not show it, until its assumptions are accepted.
+            let stratified = suites.iter().find(|suite| suite.header.strata.is_some());
+            return Ok(Claim::new(Counts::default(), 0, Method::Fixed, self.request.target(stratified)?));
+        };
+        Ok(self.claim(place, self.request.sequential, self.request.target(Some(&suites[place]))?))
+    }
+
+    /// The suites that the headline does not rest on, with their places.
+    fn other_suites(&self) -> impl Iterator<Item = (usize, &SuiteResults)> {
+        self.result_set.suites.iter().enumerate().filter(|(place, _)| Some(*place) != self.sample)
+    }
+
+    /// Each other random sample through something makes a claim about those uses, for the reliability of its own plan.
+    fn claims_through_elements(&self) -> Result<Vec<Claim>, Diagnostic> {
+        let request = ClaimRequest { reliability: None, ..self.request.clone() };
+        let mut claims = Vec::new();
+        for (place, suite) in self.other_suites() {
+            let header = &suite.header;
+            let is_plain_sample = header.plan.is_some() && header.strata.is_none() && suite.earlier_plans.is_empty();
+            if is_plain_sample && header.through.is_some() {
+                claims.push(self.claim(place, false, request.target(Some(suite))?));
+            }
+        }
+        Ok(claims)
+    }
+
+    /// The tests that do not count toward the headline.
+    fn outside(&self, headline: &Claim) -> Counts {
+        let mut outside = Counts::default();
+        if let Some(place) = self.sample {
+            // Tests past the finished prefix of a sequential plan count for nothing, but their failures are shown.
+            let suite = &self.result_set.suites[place];
+            let counted = suite.certain() + headline.tests;
+            for (_, outcome) in suite.outcomes.range(counted.saturating_add(1)..) {
+                if outcome.verdict().is_some() {
+                    outside.add(outcome.verdict());
+                }
+            }
+        }
+        for (_, suite) in self.other_suites() {
+            for outcome in suite.outcomes.values() {
+                outside.add(outcome.verdict());
+            }
+        }
+        outside.pass += self.result_set.others.passed;
+        for (_, verdict) in &self.result_set.others.not_passed {
+            outside.add(Some(*verdict));
+        }
+        outside
+    }
+
+    /// Those of the result set, and how a suite that gives no claim could give one.
+    fn notes(&self) -> Vec<String> {
+        let mut notes = self.result_set.notes.clone();
+        for (_, suite) in self.other_suites() {
+            if let Some(strata) = &suite.header.strata {
+                let assumption = strata.assumes.name();
+                notes.push(format!("a stratified suite proves nothing unless you add `--assume {assumption}`"));
+            }
+        }
+        let mut planned = self.result_set.suites.iter().filter(|suite| suite.header.plan.is_some());
+        if self.sample.is_none()
+            && let Some(through) = planned.find_map(|suite| suite.header.through.as_ref())
+        {
+            let option = format!("--through {}", shell_word(&through.name));
+            notes.push(format!("a sample through something is no sample of all uses; `{option}` makes it the claim"));
+        }
+        notes
+    }
+}
+
+/// A claim for each profile or use case. What is withheld from the headline is withheld from these too.
+fn claims_by(
+    grouping: Grouping,
+    suite: &SuiteResults,
+    tally: &SuiteTally,
     headline: &Claim,
 ) -> Result<Vec<Claim>, Diagnostic> {
-    let (suite, groups) = (&result_set.suites[sample], tally.groups.get(&sample).cloned().unwrap_or_default());
-    let mut claims = Vec::new();
-    for by in &question.by {
-        if headline.method == Method::Stratified {
-            return Err(Diagnostic::general("this sample cannot be split with --by").help("draw a plain random one"));
-        }
-        let (noun, mut counts, open) = match by {
-            Grouping::Profile => ("of profile", groups.profiles.clone(), 0),
-            Grouping::UseCase => ("that run", groups.use_cases.clone(), groups.open),
-        };
-        if *by == Grouping::UseCase {
-            let with_steps = suite
-                .header
-                .catalog
-                .use_cases
-                .iter()
-                .filter(|found| suite.header.catalog.steps.iter().any(|step| step.use_case == found.name));
-            for found in with_steps {
-                counts.entry(found.name.clone()).or_default();
-            }
-        } else if counts.is_empty() {
+    if headline.method == Method::Stratified {
+        return Err(Diagnostic::general("this sample cannot be split with --by").help("draw a plain random one"));
+    }
+    // A test that may or may not belong to a group counts against it.
+    let mut doubtful = headline.tests.saturating_sub(tally.listed);
+    let (relation, groups) = match grouping {
+        Grouping::Profile if tally.profiles.is_empty() => {
             return Err(Diagnostic::general("these tests have no profiles to be split by")
                 .help("give the model's profiles shares"));
         }
-        for (name, mut verdicts) in counts {
-            verdicts.missing += open + headline.tests.saturating_sub(groups.known);
-            // Where a sequential run stops depends on its results, so only the whole plan is a fixed number of tests.
-            let planned = if headline.method == Method::Sequential { suite.size() } else { verdicts.total() };
-            let target = Target { reliability: headline.reliability.clone(), confidence: headline.confidence.clone() };
-            let about = Some(format!(
-                "{} {noun} {name}",
-                headline.about.as_ref().map_or("uses".into(), |about| format!("{about} and"))
-            ));
-            claims.push(Claim {
-                about,
-                ..Claim::new(verdicts, planned, headline.method, target).unless(headline.withheld.clone())
-            });
+        Grouping::Profile => ("of profile", tally.profiles.clone()),
+        Grouping::UseCase => {
+            doubtful += tally.without_use_cases;
+            ("that run", counts_by_use_case(&suite.header.catalog, tally))
         }
+    };
+    let uses = headline.about.as_ref().map_or("uses".into(), |about| format!("{about} and"));
+    let target = Target { reliability: headline.reliability.clone(), confidence: headline.confidence.clone() };
+    let mut claims = Vec::new();
+    for (name, mut verdicts) in groups {
+        verdicts.missing += doubtful;
+        // Where a sequential run stops depends on its results, so only the whole plan is a fixed number of tests.
+        let planned = if headline.method == Method::Sequential { suite.size() } else { verdicts.total() };
+        let mut claim =
+            Claim::new(verdicts, planned, headline.method, target.clone()).unless(headline.withheld.clone());
+        claim.about = Some(format!("{uses} {relation} {name}"));
+        claims.push(claim);
     }
     Ok(claims)
 }
 
-fn failures(
-    result_set: &ResultSet,
-    tally: &Tally,
-    outline: Option<&StepChain>,
-    job: &Job,
-) -> Result<Vec<FailureGroup>, Diagnostic> {
-    let steps = &result_set.suites[0].header.catalog.steps;
-    let chain = outline.filter(|_| !tally.failures.is_empty()).map(|outline| outline.chain(&vec![0.0; steps.len()]));
-    let failing = |mark: Mark| matches!(mark, Mark::Step(step) if tally.failures.contains_key(&Some(step.raw())));
-    let usage = chain.as_ref().map(|chain| Usage::solve(chain, failing, job)).transpose()?;
-    let of_suites = tally.failures.iter().map(|(step, (tests, ids, shortest))| {
-        let kind = step.and_then(|step| steps.get(step as usize));
-        FailureGroup {
-            step: kind.map(|kind| format!("{}: {}", kind.actor, kind.text)),
-            use_case: kind.map(|kind| kind.use_case.clone()),
-            usage: usage
-                .as_ref()
-                .zip(*step)
-                .and_then(|(usage, step)| usage.occurrence(Mark::Step(StepId::from_raw(step))))
-                .and_then(Figure::known),
-            tests: *tests,
-            ids: ids.clone(),
-            example: shortest.id.clone(),
-            message: shortest.message.clone(),
-            requirements: shortest.requirements.clone(),
-            trace: shortest.trace.clone(),
+/// Every use case that has a step is listed, even if no test ran it.
+fn counts_by_use_case(catalog: &Catalog, tally: &SuiteTally) -> BTreeMap<String, Counts> {
+    let mut counts = tally.use_cases.clone();
+    for use_case in &catalog.use_cases {
+        if catalog.steps.iter().any(|step| step.use_case == use_case.name) {
+            counts.entry(use_case.name.clone()).or_default();
         }
-    });
-    let mut groups: Vec<FailureGroup> = of_suites.collect();
-    groups.sort_by(|a, b| b.usage.unwrap_or(0.0).total_cmp(&a.usage.unwrap_or(0.0)).then(b.tests.cmp(&a.tests)));
-    let others: Vec<String> = result_set
-        .others
-        .1
-        .iter()
-        .filter(|(_, verdict)| *verdict == Verdict::Fail)
-        .map(|(name, _)| name.clone())
-        .collect();
-    if let Some(example) = others.first().cloned() {
-        let (tests, message) = (others.len() as u64, "a test that belongs to no suite failed".into());
-        groups.push(FailureGroup {
-            step: None,
-            use_case: None,
-            usage: None,
-            tests,
-            ids: others.into_iter().take(20).collect(),
-            example,
-            message,
-            requirements: vec![],
-            trace: vec![],
-        });
     }
-    Ok(groups)
+    counts
 }
 
-fn troubles(result_set: &ResultSet) -> Vec<(String, u64)> {
-    let mut counts = indexmap::IndexMap::<String, u64>::new();
-    for outcome in result_set.suites.iter().flat_map(|suite| suite.outcomes.values()) {
-        if let Some(verdict @ (Verdict::Error | Verdict::Inconclusive)) = outcome.verdict() {
-            let reason = outcome
-                .detail
-                .as_ref()
-                .and_then(|detail| detail.message.lines().next())
-                .unwrap_or("no reason is given");
-            *counts.entry(format!("{}: {reason}", verdict.name())).or_default() += 1;
-        }
+fn assumptions(sample: Option<&SuiteResults>) -> Vec<&'static str> {
+    let mut assumptions = vec![
+        "the model's weights are how the system is really used",
+        "the system was reset before each test, so that the tests are independent",
+        "a failure, when one happens, is seen by its test",
+    ];
+    if let Some(strata) = sample.and_then(|suite| suite.header.strata.as_ref()) {
+        assumptions.extend(strata.assumes.statements());
     }
-    counts.sorted_by(|_, a, _, b| b.cmp(a)).take(5).collect()
+    assumptions
+}
+
+impl Coverage {
+    fn new(catalog: &Catalog, tally: &Tally) -> Coverage {
+        let steps = catalog.steps.iter().enumerate().map(|(place, step)| {
+            let is_missed = tally.step_counts(place).passed == 0;
+            is_missed.then(|| format!("{}: {}: {}", step.use_case, step.actor, step.text))
+        });
+        let requirements = catalog.requirements.iter().map(|requirement| {
+            let is_missed = !tally.requirements.contains(&requirement.id);
+            is_missed.then(|| requirement.id.clone())
+        });
+        Coverage { steps: steps.collect(), requirements: requirements.collect() }
+    }
 }

@@ -2,48 +2,11 @@
 
 use serde::Serialize;
 
-use super::result_set::SuiteResults;
+use super::counts::Counts;
+use super::outcome::SuiteResults;
 use super::withholding::Withheld;
 use crate::stats::{self, Probability, sequential};
-use crate::suite::Verdict;
-
-/// How many tests had each verdict.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Counts {
-    pub pass: u64,
-    pub fail: u64,
-    pub error: u64,
-    pub inconclusive: u64,
-    /// Planned, with no result.
-    pub missing: u64,
-}
-
-impl Counts {
-    pub fn add(&mut self, verdict: Option<Verdict>) {
-        *match verdict {
-            Some(Verdict::Pass) => &mut self.pass,
-            Some(Verdict::Fail) => &mut self.fail,
-            Some(Verdict::Error) => &mut self.error,
-            Some(Verdict::Inconclusive) => &mut self.inconclusive,
-            None => &mut self.missing,
-        } += 1;
-    }
-
-    /// Adds the tests of a book with these numbers, whether or not they have a result.
-    pub fn add_tests(&mut self, suite: &SuiteResults, first: u64, count: u64) {
-        let before = self.total();
-        suite.outcomes.range(first..first.saturating_add(count)).for_each(|(_, outcome)| self.add(outcome.verdict()));
-        self.missing += count - (self.total() - before);
-    }
-
-    pub fn total(&self) -> u64 {
-        self.pass + self.not_passed()
-    }
-
-    pub fn not_passed(&self) -> u64 {
-        self.fail + self.error + self.inconclusive + self.missing
-    }
-}
+use crate::suite::{Strata, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Standing {
@@ -95,18 +58,21 @@ pub struct Target {
 
 impl Claim {
     /// From a sample. It is refuted on `fail` verdicts alone, over the `planned` number of tests.
-    pub fn new(verdicts: Counts, planned: u64, method: Method, Target { reliability, confidence }: Target) -> Claim {
-        let (tests, not_passed, alpha) = (verdicts.total(), verdicts.not_passed(), confidence.complement().value());
+    pub fn new(verdicts: Counts, planned: u64, method: Method, target: Target) -> Claim {
+        let Target { reliability, confidence } = target;
+        let tests = verdicts.total();
+        let not_passed = verdicts.not_passed();
         let is_sequential = method == Method::Sequential;
-        let upper = if is_sequential { sequential::upper_bound } else { stats::upper_bound };
-        let shown = if is_sequential { sequential::is_shown } else { stats::is_shown };
+        let upper_bound = if is_sequential { sequential::upper_bound } else { stats::upper_bound };
+        let is_shown = if is_sequential { sequential::is_shown } else { stats::is_shown };
         let claim = reliability.as_ref().map(|reliability| {
             standing(
-                shown(not_passed, tests, reliability, &confidence),
+                is_shown(not_passed, tests, reliability, &confidence),
                 stats::is_refuted(verdicts.fail, planned, reliability, &confidence),
             )
         });
-        let lower_bound = (tests > 0).then(|| below(upper(not_passed, tests, alpha)));
+        let alpha = confidence.complement().value();
+        let lower_bound = (tests > 0).then(|| below(upper_bound(not_passed, tests, alpha)));
         Claim {
             about: None,
             tests,
@@ -122,61 +88,67 @@ impl Claim {
         }
     }
 
-    /// Takes the bound away if anything stands against it. Failures stay what they are.
+    /// Takes the bound away if anything stands against it. Failures still refute, unless a reason voids them.
     pub fn unless(mut self, withheld: Vec<Withheld>) -> Claim {
         if !withheld.is_empty() {
-            let refutes = self.claim == Some(Standing::Refuted) && !withheld.iter().any(|it| it.voids_failures);
-            self.claim = self.claim.map(|_| standing(false, refutes));
+            let are_failures_void = withheld.iter().any(|reason| reason.voids_failures);
+            self.claim = match self.claim {
+                None => None,
+                Some(Standing::Refuted) if !are_failures_void => Some(Standing::Refuted),
+                Some(_) => Some(Standing::NotShown),
+            };
             self.lower_bound = None;
         }
         Claim { withheld, ..self }
     }
 
-    /// From a book that has a plan.
+    /// From a suite that has a plan. A sequential bound counts only the finished prefix of its tests.
     pub fn of(suite: &SuiteResults, sequential: bool, target: Target) -> Claim {
-        let (planned, sequential) =
-            suite.header.plan.as_ref().map_or((0, false), |plan| (plan.tests, sequential || plan.sequential));
-        let mut verdicts = Counts::default();
-        verdicts.add_tests(suite, suite.certain() + 1, if sequential { suite.finished() } else { planned });
-        let mut claim =
-            Claim::new(verdicts, planned, if sequential { Method::Sequential } else { Method::Fixed }, target);
+        let (planned, method) = match &suite.header.plan {
+            Some(plan) if sequential || plan.sequential => (plan.tests, Method::Sequential),
+            Some(plan) => (plan.tests, Method::Fixed),
+            None => (0, Method::Fixed),
+        };
+        let tests = if method == Method::Sequential { suite.finished() } else { planned };
+        let verdicts = Counts::of_tests(suite, suite.certain() + 1, tests);
+        let mut claim = Claim::new(verdicts, planned, method, target);
         claim.about = suite.header.through.as_ref().map(|through| format!("uses that pass through {}", through.name));
         if let Some(strata) = &suite.header.strata {
-            let mass = |counts: fn(Option<Verdict>) -> bool| -> f64 {
-                strata
-                    .masses
-                    .iter()
-                    .zip(1..)
-                    .filter(|(_, number)| counts(suite.outcomes.get(number).and_then(super::Outcome::verdict)))
-                    .map(|(mass, _)| mass)
-                    .sum()
-            };
-            let upper = strata.upper_bound(
-                mass(|verdict| verdict != Some(Verdict::Pass)),
-                claim.not_passed,
-                planned,
-                &claim.confidence,
-            );
-            let rest = (strata.rest - 1e-9).max(0.0)
-                * stats::lower_bound(claim.failed, planned, claim.confidence.complement().value());
-            let lower = mass(|verdict| verdict == Some(Verdict::Fail)) * (1.0 - 1e-9) + rest;
-            claim.claim = claim
-                .reliability
-                .as_ref()
-                .map(|reliability| reliability.complement().value())
-                .map(|theta| standing(upper <= theta, lower > theta));
-            (claim.method, claim.lower_bound) = (Method::Stratified, Some(below(upper)));
+            claim.stratify(suite, strata, planned);
         }
         claim
     }
+
+    /// Turns a claim about the random rest of a stratified plan into one about all use.
+    fn stratify(&mut self, suite: &SuiteResults, strata: &Strata, planned: u64) {
+        let mass_where = |is_counted: fn(Option<Verdict>) -> bool| -> f64 {
+            let tests = strata.masses.iter().zip(1..);
+            tests.filter(|(_, number)| is_counted(suite.verdict(*number))).map(|(mass, _)| mass).sum()
+        };
+        // Both are bounds on the probability of failure.
+        let not_passed_mass = mass_where(|verdict| verdict != Some(Verdict::Pass));
+        let upper = strata.upper_bound(not_passed_mass, self.not_passed, planned, &self.confidence);
+        // The masses are rounded down here, so that rounding refutes nothing.
+        let failed_mass = mass_where(|verdict| verdict == Some(Verdict::Fail)) * (1.0 - 1e-9);
+        let rest = (strata.rest - 1e-9).max(0.0);
+        let lower = failed_mass + rest * stats::lower_bound(self.failed, planned, self.confidence.complement().value());
+        self.claim = self.reliability.as_ref().map(|reliability| {
+            let allowed = reliability.complement().value();
+            standing(upper <= allowed, lower > allowed)
+        });
+        self.method = Method::Stratified;
+        self.lower_bound = Some(below(upper));
+    }
 }
 
-fn standing(shown: bool, refuted: bool) -> Standing {
-    match (shown, refuted) {
-        // Below a confidence of one half, both can hold.
-        (_, true) => Standing::Refuted,
-        (true, _) => Standing::Shown,
-        _ => Standing::NotShown,
+fn standing(is_shown: bool, is_refuted: bool) -> Standing {
+    // Below a confidence of one half, both can hold.
+    if is_refuted {
+        Standing::Refuted
+    } else if is_shown {
+        Standing::Shown
+    } else {
+        Standing::NotShown
     }
 }
 

@@ -2,16 +2,17 @@
 //!
 //! They are read twice: first for the verdicts, and then, with each test's worst one known, for what the tests are.
 
-use std::io::BufRead;
+use std::fs;
+use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 
 use super::pooling::Builds;
-use super::result_set::{Detail, ResultSet};
+use super::result_set::ResultSet;
 use super::{junit, manual};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
 use crate::base::{files, sheet};
-use crate::suite::{self, Reader, Record, Records, StepIndex, SuiteError, Test, Verdict};
+use crate::suite::{Header, Reader, Records, RunHeader, SuiteError};
 
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {
@@ -25,13 +26,13 @@ pub struct Inputs {
     sheets: Vec<PathBuf>,
     /// A `.usage` file among them.
     pub model: Option<PathBuf>,
-    /// Whether the ledger keeps what runners call each test.
+    /// Whether the result set keeps what runners call each test.
     pub names: bool,
     /// The build that the user says all the results are of.
     pub build: Option<String>,
 }
 
-fn unreadable<E: Into<SuiteError>>(path: &Path) -> impl Fn(E) -> Diagnostic {
+pub(super) fn unreadable<E: Into<SuiteError>>(path: &Path) -> impl Fn(E) -> Diagnostic {
     move |error| Diagnostic::general(format!("cannot read `{}`: {}", path.display(), error.into()))
 }
 
@@ -39,54 +40,60 @@ fn is_report(path: &Path) -> bool {
     files::extension(path).as_deref() == Some("xml") && !junit::is_foreign(path)
 }
 
+fn holds_reports(folder: &Path) -> bool {
+    fs::read_dir(folder).is_ok_and(|entries| entries.flatten().any(|entry| is_report(&entry.path())))
+}
+
+fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect()
+}
+
 impl Inputs {
-    /// A folder stands for the reports in it.
+    /// Sorts files by their kind. A folder stands for the reports in it.
     pub fn sort(paths: &[PathBuf]) -> Result<Inputs, Diagnostic> {
         let mut inputs = Inputs::default();
-        let has =
-            |path: &Path, extension: &str| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension));
         for path in paths {
             if path.is_dir() {
-                let entries = std::fs::read_dir(path)
-                    .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>, _>>());
-                let entries = entries.map_err(unreadable(path))?;
-                let mut reports: Vec<PathBuf> = entries.iter().filter(|path| is_report(path)).cloned().collect();
-                let has_reports = |folder: &&PathBuf| {
-                    std::fs::read_dir(folder).is_ok_and(|inner| inner.flatten().any(|entry| is_report(&entry.path())))
-                };
-                inputs.unread.extend(entries.iter().filter(has_reports).cloned());
-                if reports.is_empty() {
-                    return Err(Diagnostic::general(format!(
-                        "`{}` is a folder with no JUnit XML in it",
-                        path.display()
-                    )));
-                }
-                reports.sort();
-                inputs.reports.append(&mut reports);
-                inputs.folders.push(path.clone());
+                inputs.add_folder(path)?;
             } else if path.exists() && !path.is_file() {
-                return Err(Diagnostic::general(format!(
-                    "`{}` is a pipe or a device, and it must be read twice",
-                    path.display()
-                ))
-                .help("save it to a file"));
-            } else if has(path, "usage") {
+                let message = format!("`{}` is a pipe or a device, and it must be read twice", path.display());
+                return Err(Diagnostic::general(message).help("save it to a file"));
+            } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("usage")) {
                 inputs.model = Some(path.clone());
             } else if sheet::is_workbook(path) {
                 inputs.sheets.push(path.clone());
             } else {
-                let mut input = files::open_text(path).map_err(unreadable(path))?;
-                let list = match input.fill_buf().map_err(unreadable(path))?.trim_ascii_start().first().copied() {
-                    None => return Err(Diagnostic::general(format!("`{}` is empty", path.display()))),
-                    Some(b'<') => &mut inputs.reports,
-                    Some(b'{') if matches!(Records::open(input), Err(SuiteError::NotResults)) => &mut inputs.suites,
-                    Some(b'{') => &mut inputs.runs,
-                    Some(_) => &mut inputs.sheets,
-                };
-                list.push(path.clone());
+                inputs.add_text_file(path)?;
             }
         }
         Ok(inputs)
+    }
+
+    fn add_folder(&mut self, folder: &Path) -> Result<(), Diagnostic> {
+        let entries = entries(folder).map_err(unreadable(folder))?;
+        let mut reports: Vec<PathBuf> = entries.iter().filter(|path| is_report(path)).cloned().collect();
+        if reports.is_empty() {
+            return Err(Diagnostic::general(format!("`{}` is a folder with no JUnit XML in it", folder.display())));
+        }
+        reports.sort();
+        self.reports.extend(reports);
+        self.folders.push(folder.into());
+        self.unread.extend(entries.into_iter().filter(|entry| holds_reports(entry)));
+        Ok(())
+    }
+
+    fn add_text_file(&mut self, path: &Path) -> Result<(), Diagnostic> {
+        let mut input = files::open_text(path).map_err(unreadable(path))?;
+        let first_byte = input.fill_buf().map_err(unreadable(path))?.trim_ascii_start().first().copied();
+        let of_its_kind = match first_byte {
+            None => return Err(Diagnostic::general(format!("`{}` is empty", path.display()))),
+            Some(b'<') => &mut self.reports,
+            Some(b'{') if matches!(Records::open(input), Err(SuiteError::NotResults)) => &mut self.suites,
+            Some(b'{') => &mut self.runs,
+            Some(_) => &mut self.sheets,
+        };
+        of_its_kind.push(path.into());
+        Ok(())
     }
 
     pub fn has_results(&self) -> bool {
@@ -95,17 +102,19 @@ impl Inputs {
 
     /// Reads the headers and the verdicts.
     pub fn result_set(&self, job: &Job) -> Result<ResultSet, Diagnostic> {
-        let builds = Builds::new(self.build.as_deref(), &self.folders);
-        let mut result_set =
-            ResultSet { builds, executables: self.names.then(Default::default), ..ResultSet::default() };
+        let mut result_set = ResultSet {
+            builds: Builds::new(self.build.as_deref(), &self.folders),
+            executables: self.names.then(Default::default),
+            ..ResultSet::default()
+        };
         job.progress.begin("reading results", None);
         for path in &self.suites {
-            let (header, _) =
-                files::open_text(path).map_err(SuiteError::from).and_then(Reader::open).map_err(unreadable(path))?;
+            let (header, _) = open_suite(path)?;
             result_set.add_suite(header, &path.display().to_string())?;
         }
         for path in &self.runs {
-            let (file, (run, mut records)) = (path.display().to_string(), open_run(path)?);
+            let file = path.display().to_string();
+            let (run, mut records) = open_run(path)?;
             result_set.add_run(run, &file)?;
             while let Some(record) = records.next_record().map_err(unreadable(path))? {
                 result_set.add_record(&record, &file)?;
@@ -117,135 +126,23 @@ impl Inputs {
                 .help("give the suite.jsonl that the tests were made from, too"));
         }
         junit::read(&self.reports, &mut result_set)?;
-        self.sheets.iter().try_for_each(|path| manual::read(path, &mut result_set))?;
+        for path in &self.sheets {
+            manual::read(path, &mut result_set)?;
+        }
         for folder in self.unread.iter().filter(|folder| !self.folders.contains(folder)) {
             result_set.notes.push(format!("the reports in `{}` are not read; name that folder too", folder.display()));
         }
         result_set.require_one_build()?;
         Ok(result_set)
     }
-
-    /// Shows `each` every test that a run or a suite tells of, once, with its book and its number.
-    ///
-    /// The record has the test's final verdict, or `Error` if it has no result; the flag tells whether it is known
-    /// where a test that did not pass stopped.
-    pub fn each_test(
-        &self,
-        result_set: &mut ResultSet,
-        job: &Job,
-        mut each: impl FnMut(&ResultSet, usize, u64, &Record, bool),
-    ) -> Result<(), Diagnostic> {
-        self.each_with_script(result_set, job, |result_set, (suite, number), record, located, _| {
-            each(result_set, suite, number, record, located)
-        })
-    }
-
-    /// Like [`Inputs::each_test`], with the file that tells of the test and, if that is a suite, the test as saved.
-    pub fn each_with_script(
-        &self,
-        result_set: &mut ResultSet,
-        job: &Job,
-        mut each: impl FnMut(&ResultSet, (usize, u64), &Record, bool, (&Path, Option<&Test>)),
-    ) -> Result<(), Diagnostic> {
-        job.progress.begin("reading tests", None);
-        // A run's own record says most, but only of the attempt that it was. One that was outdone comes last.
-        for outdone in [false, true] {
-            let mut skipped = false;
-            for path in &self.runs {
-                let (file, (_, mut records)) = (path.display().to_string(), open_run(path)?);
-                while let Some(mut record) = records.next_record().map_err(unreadable(path))? {
-                    let (suite, number) = result_set.locate(&record.id, &file)?;
-                    let outcome = result_set.suites[suite].outcomes.entry(number).or_default();
-                    let is_final = outcome.verdict() == Some(record.verdict);
-                    skipped |= !is_final;
-                    if (is_final || outdone) && !std::mem::replace(&mut outcome.listed, true) {
-                        if !is_final {
-                            record.blamed = None;
-                            (record.verdict, record.message) = (
-                                outcome.verdict().unwrap_or_default(),
-                                outcome.detail.clone().unwrap_or_default().message,
-                            );
-                        }
-                        each(result_set, (suite, number), &record, is_final, (path, None));
-                    }
-                    job.progress.advance(1)?;
-                }
-            }
-            for path in self.suites.iter().filter(|_| !outdone) {
-                let (file, (header, mut reader)) = (
-                    path.display().to_string(),
-                    files::open_text(path)
-                        .map_err(SuiteError::from)
-                        .and_then(Reader::open)
-                        .map_err(unreadable(path))?,
-                );
-                let index = StepIndex::new(&header.catalog);
-                while let Some(test) = reader.next_test().map_err(unreadable(path))? {
-                    let (suite, number) = result_set.locate(&test.id, &file)?;
-                    let outcome = result_set.suites[suite].outcomes.entry(number).or_default();
-                    if let Some(step) = outcome.passed_to.filter(|&step| step < test.steps.len()) {
-                        outcome.add(
-                            Verdict::Inconclusive,
-                            Detail {
-                                message: format!("the sheet ends at step {step} of {}", test.steps.len()),
-                                position: Some(step + 1),
-                            },
-                        );
-                    }
-                    if !std::mem::replace(&mut outcome.listed, true) {
-                        let (record, located) = record_of(&test, outcome, &index);
-                        each(result_set, (suite, number), &record, located, (path, Some(&test)));
-                    }
-                    job.progress.advance(1)?;
-                }
-            }
-            if !skipped {
-                break;
-            }
-        }
-        for suite in &result_set.suites {
-            if let Some((number, _)) = suite.outcomes.iter().find(|(_, outcome)| !outcome.listed) {
-                let error = Diagnostic::general(format!(
-                    "there is a result for `{}`, which belongs to no suite that was given",
-                    suite::test_id(*number, &suite.header.tag)
-                ));
-                return Err(error.help("give every shard of the suite"));
-            }
-        }
-        Ok(())
-    }
 }
 
-fn open_run(path: &Path) -> Result<(suite::RunHeader, Records<impl BufRead + use<>>), Diagnostic> {
-    files::open_text(path).map_err(SuiteError::from).and_then(Records::open).map_err(unreadable(path))
+pub(super) fn open_suite(path: &Path) -> Result<(Header, Reader<impl BufRead + use<>>), Diagnostic> {
+    let input = files::open_text(path).map_err(unreadable(path))?;
+    Reader::open(input).map_err(unreadable(path))
 }
 
-/// A saved test as a run would have recorded it, and whether it is known how far it came.
-fn record_of(test: &Test, outcome: &super::Outcome, index: &StepIndex) -> (Record, bool) {
-    let Detail { message, position } = outcome.detail.as_deref().cloned().unwrap_or_default();
-    let position = position.filter(|_| !outcome.passed());
-    let (done, rest) = test
-        .steps
-        .split_at(position.map_or(test.steps.len(), |position| position.saturating_sub(1).min(test.steps.len())));
-    let reached = || done.iter().chain(rest.first());
-    let record = Record {
-        verdict: outcome.verdict().unwrap_or_default(),
-        profile: test.profile.as_deref().map(String::from),
-        steps: done.iter().filter_map(|step| index.of(step)).collect(),
-        at: rest.first().and_then(|step| index.of(step)),
-        use_cases: Some(suite::use_cases(&test.steps)),
-        requirements: if rest.is_empty() {
-            test.requirements.iter().map(|id| id.to_string()).collect()
-        } else {
-            suite::witnessed(reached())
-        },
-        blamed: position
-            .filter(|_| outcome.verdict() == Some(Verdict::Fail))
-            .map(|position| suite::blamed(&test.steps, position.min(test.steps.len()).saturating_sub(1))),
-        choices: vec![],
-        trace: if outcome.verdict() == Some(Verdict::Fail) { suite::trace(reached(), 200) } else { vec![] },
-        message,
-        id: test.id.clone(),
-    };
-    (record, outcome.passed() || position.is_some())
+pub(super) fn open_run(path: &Path) -> Result<(RunHeader, Records<impl BufRead + use<>>), Diagnostic> {
+    let input = files::open_text(path).map_err(unreadable(path))?;
+    Records::open(input).map_err(unreadable(path))
 }

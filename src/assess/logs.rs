@@ -1,78 +1,112 @@
-//! Results written out for other tools.
+//! Results written out for other tools. Read back, they support no more than they did.
 
 use std::io::{self, Write};
 
 use quick_xml::escape::escape;
 
-use super::claim::Counts;
-use super::{Assessment, ResultSet, SuiteResults};
+use super::assessment::Assessment;
+use super::counts::Counts;
+use super::outcome::SuiteResults;
+use super::result_set::ResultSet;
 use crate::emit::xml::sanitize;
 use crate::suite::{Verdict, test_id};
 
 /// The property that says why the results behind a report support no claim.
 pub(super) const WITHHELD: &str = "claim-withheld";
 
-/// Each test of a book: its id, its verdict and the reason. One with no result is inconclusive.
-pub fn verdicts(suite: &SuiteResults) -> impl Iterator<Item = (String, Verdict, String)> {
-    // What a sequential plan did not get to was never due.
-    let due = suite.header.plan.as_ref().filter(|plan| !plan.sequential).map(|_| suite.size());
-    let run = suite
-        .outcomes
-        .iter()
-        .filter(move |(_, outcome)| due.is_none() && (outcome.verdict().is_some() || suite.header.plan.is_none()));
-    (1..=due.unwrap_or(0)).chain(run.map(|(number, _)| *number)).map(|number| {
-        let outcome = suite.outcomes.get(&number);
-        let message = outcome.and_then(|outcome| outcome.detail.as_ref()).map(|detail| detail.message.clone());
-        match outcome.and_then(super::Outcome::verdict) {
-            Some(verdict) => (test_id(number, &suite.header.tag), verdict, message.unwrap_or_default()),
-            None => (test_id(number, &suite.header.tag), Verdict::Inconclusive, "it has no result".into()),
-        }
+/// A test's result, as a log has it.
+pub struct LoggedTest {
+    pub id: String,
+    pub verdict: Verdict,
+    pub message: String,
+}
+
+/// Each test of a suite that was due. One with no result is inconclusive.
+pub fn logged_tests(suite: &SuiteResults) -> impl Iterator<Item = LoggedTest> {
+    let listed = suite.outcomes.keys().copied();
+    let numbers: Box<dyn Iterator<Item = u64>> = match &suite.header.plan {
+        None => Box::new(listed),
+        // What a sequential plan did not get to was never due.
+        Some(plan) if plan.sequential => Box::new(listed.filter(|&number| suite.verdict(number).is_some())),
+        Some(_) => Box::new(1..=suite.size()),
+    };
+    numbers.map(|number| {
+        let id = test_id(number, &suite.header.tag);
+        let Some(verdict) = suite.verdict(number) else {
+            return LoggedTest { id, verdict: Verdict::Inconclusive, message: "it has no result".into() };
+        };
+        let message = suite.outcomes[&number].detail.as_ref().map(|detail| detail.message.clone());
+        LoggedTest { id, verdict, message: message.unwrap_or_default() }
     })
 }
 
-/// JUnit XML, with a test suite for each book. What stands against a claim is an error, so that it is not lost here.
+// TEMPORARY: use logged_tests
+pub fn verdicts(suite: &SuiteResults) -> impl Iterator<Item = (String, Verdict, String)> {
+    logged_tests(suite).map(|test| (test.id, test.verdict, test.message))
+}
+
+/// JUnit XML, with a `<testsuite>` for each suite. What stands against a claim is an error, so that it is not lost.
 pub fn junit_log(result_set: &ResultSet, assessment: &Assessment, out: &mut impl Write) -> io::Result<()> {
-    let text = |text: &str| escape(sanitize(text)).into_owned();
     writeln!(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>")?;
     let mut claims = std::iter::once(&assessment.headline).chain(&assessment.parts);
-    let withheld = claims.find_map(|claim| Some((claim, claim.withheld.first()?)));
-    for suite in &result_set.suites {
-        let (model, mut counts) = (text(&suite.header.model.name), Counts::default());
-        verdicts(suite).for_each(|(_, verdict, _)| counts.add(Some(verdict)));
-        let (tests, Counts { fail, error, inconclusive, .. }) = (counts.total(), counts);
-        writeln!(
-            out,
-            "  <testsuite name=\"{model}\" tests=\"{tests}\" failures=\"{fail}\" errors=\"{error}\" skipped=\"{inconclusive}\">\n    <properties>"
-        )?;
-        let build = result_set.builds.name().map(|build| ("build", build));
-        for (name, value) in [
-            ("digest", &*suite.header.model.digest),
-            ("strategy", suite.header.strategy.name()),
-            ("seed", &suite.header.seed),
-        ]
-        .into_iter()
-        .chain(build)
-        .chain(withheld.map(|(_, withheld)| (WITHHELD, &*withheld.reason)))
-        {
-            writeln!(out, "      <property name=\"{name}\" value=\"{}\"/>", text(value))?;
-        }
-        writeln!(out, "    </properties>")?;
-        for (id, verdict, message) in verdicts(suite) {
-            write!(out, "    <testcase classname=\"{model}\" name=\"{}\"", text(&id))?;
-            let element = ["", "skipped", "failure", "error"][verdict as usize];
-            match message.lines().next().unwrap_or_default() {
-                _ if verdict == Verdict::Pass => writeln!(out, "/>")?,
-                first => {
-                    writeln!(out, "><{element} message=\"{}\">{}</{element}></testcase>", text(first), text(&message))?
-                }
-            }
-        }
-        writeln!(out, "  </testsuite>")?;
+    let withheld_claim = claims.find(|claim| !claim.withheld.is_empty());
+    let withheld = withheld_claim.map(|claim| &claim.withheld[0]);
+    let mut shared_properties = Vec::new();
+    if let Some(build) = result_set.builds.name() {
+        shared_properties.push(("build", build));
     }
-    if let Some((_, withheld)) = withheld.filter(|(claim, _)| claim.claim.is_some()) {
+    if let Some(withheld) = withheld {
+        shared_properties.push((WITHHELD, &withheld.reason));
+    }
+    for suite in &result_set.suites {
+        write_suite(suite, &shared_properties, out)?;
+    }
+    let has_target = withheld_claim.is_some_and(|claim| claim.claim.is_some());
+    if has_target && let Some(withheld) = withheld {
         writeln!(out, "  <testsuite name=\"claim\" tests=\"1\" failures=\"0\" errors=\"1\" skipped=\"0\">")?;
-        let error = format!("<error message=\"{}\">{}</error>", text(&withheld.reason), text(&withheld.remedy));
+        let error = format!("<error message=\"{}\">{}</error>", escaped(&withheld.reason), escaped(&withheld.remedy));
         writeln!(out, "    <testcase classname=\"claim\" name=\"is supported\">{error}</testcase>\n  </testsuite>")?;
     }
     writeln!(out, "</testsuites>")
+}
+
+fn write_suite(suite: &SuiteResults, shared_properties: &[(&str, &str)], out: &mut impl Write) -> io::Result<()> {
+    let header = &suite.header;
+    let model = escaped(&header.model.name);
+    let mut counts = Counts::default();
+    for test in logged_tests(suite) {
+        counts.add(Some(test.verdict));
+    }
+    let tests = counts.total();
+    let Counts { fail, error, inconclusive, .. } = counts;
+    writeln!(
+        out,
+        "  <testsuite name=\"{model}\" tests=\"{tests}\" failures=\"{fail}\" errors=\"{error}\" skipped=\"{inconclusive}\">"
+    )?;
+    writeln!(out, "    <properties>")?;
+    let properties = [("digest", &*header.model.digest), ("strategy", header.strategy.name()), ("seed", &header.seed)];
+    for (name, value) in properties.iter().chain(shared_properties) {
+        writeln!(out, "      <property name=\"{name}\" value=\"{}\"/>", escaped(value))?;
+    }
+    writeln!(out, "    </properties>")?;
+    for test in logged_tests(suite) {
+        write_case(&test, &model, out)?;
+    }
+    writeln!(out, "  </testsuite>")
+}
+
+fn write_case(test: &LoggedTest, class: &str, out: &mut impl Write) -> io::Result<()> {
+    write!(out, "    <testcase classname=\"{class}\" name=\"{}\"", escaped(&test.id))?;
+    let element = match test.verdict {
+        Verdict::Pass => return writeln!(out, "/>"),
+        Verdict::Inconclusive => "skipped",
+        Verdict::Fail => "failure",
+        Verdict::Error => "error",
+    };
+    let first_line = escaped(test.message.lines().next().unwrap_or_default());
+    writeln!(out, "><{element} message=\"{first_line}\">{}</{element}></testcase>", escaped(&test.message))
+}
+
+fn escaped(text: &str) -> String {
+    escape(sanitize(text)).into_owned()
 }

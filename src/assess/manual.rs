@@ -5,12 +5,14 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::junit::ids;
-use super::result_set::{Detail, ResultSet};
+use super::ids::ids_in;
+use super::outcome::Detail;
+use super::result_set::ResultSet;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{count, counted};
 use crate::base::sheet::{self, Header, Row, SheetError};
-use crate::suite::Verdict;
+use crate::suite::{VERDICT_NEEDED, Verdict};
+use crate::syntax::tidy_name;
 
 const WORDS: [(Verdict, &[&str]); 4] = [
     (Verdict::Pass, &["pass", "passed", "ok", "success", "✓", "✔", "✅"]),
@@ -21,7 +23,7 @@ const WORDS: [(Verdict, &[&str]); 4] = [
 
 const HEADINGS: [&str; 3] = ["verdict", "result", "status"];
 
-struct Columns {
+pub struct Columns {
     id: usize,
     verdict: usize,
     /// The verdicts of further rounds, such as `verdict 2`. They can only make a test worse.
@@ -31,67 +33,51 @@ struct Columns {
     step: Option<usize>,
     note: Option<usize>,
     build: Option<usize>,
-    /// The model's own texts that read like a failure, such as a requirement called `FAIL`.
-    innocent: Vec<String>,
 }
 
-enum Stop {
-    Sheet(SheetError),
-    ResultSet(Diagnostic),
+/// Why a sheet is refused.
+#[derive(Debug)]
+pub enum Refusal {
+    Unreadable(SheetError),
+    /// Its results do not fit the suites, or the other results.
+    Mismatch(Diagnostic),
 }
 
-impl From<SheetError> for Stop {
-    fn from(error: SheetError) -> Stop {
-        Stop::Sheet(error)
+impl From<SheetError> for Refusal {
+    fn from(error: SheetError) -> Refusal {
+        Refusal::Unreadable(error)
     }
 }
 
-fn columns(header: &Header, innocent: &[String]) -> Option<Columns> {
-    let (id, verdict) = header.column(&["id", "test id", "test"]).zip(header.column(&HEADINGS))?;
-    let (mut rounds, mut remarks) = (vec![], vec![]);
-    for (column, name) in header.names.iter().enumerate().filter(|(column, _)| *column != verdict) {
-        let name = name.to_lowercase();
-        let word = name.trim_end_matches(|c: char| !c.is_alphabetic());
-        let is_numbered = HEADINGS.contains(&word) && name.contains(|c: char| c.is_ascii_digit());
-        if is_numbered || word.eq_ignore_ascii_case(&header.names[verdict]) {
-            rounds.push(column);
-        } else if name.contains("verdict") || HEADINGS.iter().any(|heading| name.starts_with(heading)) {
-            remarks.push(column);
-        }
+impl From<Diagnostic> for Refusal {
+    fn from(error: Diagnostic) -> Refusal {
+        Refusal::Mismatch(error)
     }
-    Some(Columns {
-        id,
-        verdict,
-        rounds,
-        remarks,
-        step: header.column(&["step"]),
-        note: header.column(&["note", "notes", "comment"]),
-        build: header.column(&["build"]),
-        innocent: innocent.into(),
-    })
 }
 
+/// The verdict that a cell names, if it holds nothing else.
 fn meaning(text: &str) -> Option<Verdict> {
     if text.is_empty() {
         return None;
     }
-    let word = crate::syntax::tidy_name(text).to_lowercase();
+    let word = tidy_name(text).to_lowercase();
     let word = word.trim_end_matches(['.', '!', '\u{fe0f}']);
     WORDS.iter().find(|(_, words)| words.contains(&word)).map(|(verdict, _)| *verdict)
 }
 
-fn verdict(row: &Row, column: usize) -> Result<Option<Verdict>, SheetError> {
+/// For a cell that must be empty or name a verdict.
+fn verdict_in(row: &Row, column: usize) -> Result<Option<Verdict>, SheetError> {
     let text = row.text(column)?;
     let found = meaning(text);
-    if found.is_none() && !crate::syntax::tidy_name(text).is_empty() {
-        let word = crate::syntax::tidy_name(text).to_lowercase();
+    if found.is_none() && !tidy_name(text).is_empty() {
+        let word = tidy_name(text).to_lowercase();
         return Err(row.error(format!("`{word}` is no verdict; write pass, fail, inconclusive or error")));
     }
     Ok(found)
 }
 
 /// The verdict that free text opens with, as in `failed: the door stays shut`.
-fn opening(text: &str) -> Option<Verdict> {
+fn opening_verdict(text: &str) -> Option<Verdict> {
     let clause = text.split([':', ',', ';', '(', '–']).next().unwrap_or_default();
     meaning(clause.split(" -").next().unwrap_or_default().trim())
 }
@@ -101,129 +87,231 @@ fn says_fail(text: &str) -> bool {
     text.len() <= "failure!".len() && meaning(text) == Some(Verdict::Fail)
 }
 
-/// What a row says besides its verdict.
-fn further(columns: &Columns, row: &Row) -> Vec<Verdict> {
-    let spilled = row.header.names.len()..row.width();
-    let cells = columns.rounds.iter().chain(&columns.remarks).copied().chain(spilled);
-    let mut found: Vec<Verdict> = cells.filter_map(|column| opening(&row.remark(column))).collect();
-    // A cell that says only `fail` is a verdict wherever it was typed.
-    let mut others = (0..row.width()).filter(|&column| column != columns.verdict).map(|column| row.remark(column));
-    if !found.contains(&Verdict::Fail)
-        && others.any(|cell| says_fail(&cell) && !columns.innocent.iter().any(|own| *own == cell))
-    {
-        found.push(Verdict::Fail);
-    }
-    found
-}
-
 /// The figure of a line of totals such as `Failed: 2`, in one cell or two.
 fn total_of_failures(row: &Row) -> Option<u64> {
     let line = (0..row.width()).map(|column| row.remark(column)).collect::<Vec<_>>().join(" ");
     let (label, figure) = line.trim().rsplit_once([' ', ':'])?;
     let word = label.split([' ', ':']).rfind(|word| !word.is_empty())?.to_lowercase();
-    figure.parse().ok().filter(|_| ["fail", "failed", "failures", "errors"].contains(&&*word))
-}
-
-/// Refuses a row that has a verdict, and no test to give it to. A heading that comes again on each page has none.
-fn check_stray(columns: &Columns, row: &Row) -> Result<(), SheetError> {
-    let (written, said) = (row.remark(columns.id), row.remark(columns.verdict));
-    // Text with a figure in it is a summary, such as `failed: 0 of 6`.
-    let remark = opening(&said).filter(|_| !said.contains(|c: char| c.is_ascii_digit()));
-    if meaning(&said).is_none() && further(columns, row).into_iter().chain(remark).all(|found| found < Verdict::Fail) {
-        return Ok(());
+    if !["fail", "failed", "failures", "errors"].contains(&&*word) {
+        return None;
     }
-    Err(row.error(match (&*written, &*said) {
-        ("", "") => "a verdict has no test's id beside it".into(),
-        ("", _) => format!("the verdict `{said}` has no test's id beside it"),
-        _ => format!("`{written}` belongs to no suite: an id is like T000001-9f3a1c"),
-    }))
+    figure.parse().ok()
 }
 
 pub fn read(path: &Path, result_set: &mut ResultSet) -> Result<(), Diagnostic> {
     let file = path.display().to_string();
-    let mut innocent = Vec::new();
-    for catalog in result_set.suites.iter().map(|suite| &suite.header.catalog) {
-        let texts = catalog.requirements.iter().map(|it| &it.id).chain(catalog.steps.iter().map(|it| &it.text));
-        innocent.extend(texts.filter(|text| says_fail(text)).cloned());
+    let mut reader = SheetReader::new(&file, result_set);
+    match sheet::read(path, SheetReader::columns, |columns, row| reader.add_row(columns, row)) {
+        Ok(()) => reader.finish(),
+        Err(Refusal::Mismatch(error)) => Err(error),
+        Err(Refusal::Unreadable(SheetError::NoHeader)) => {
+            Err(Diagnostic::general(format!("`{file}` is no suite, and holds no results"))
+                .help("results are those of `usecast run`, JUnit XML, or a sheet with the columns `id` and `verdict`"))
+        }
+        Err(Refusal::Unreadable(error)) => Err(Diagnostic::general(format!("cannot read `{file}`: {error}"))),
     }
-    // For each test, its last step so far, and whether that says pass.
-    let mut last = BTreeMap::<String, (Option<usize>, bool)>::new();
-    // The test and the step of the row before.
-    let (mut current, mut before): (Option<String>, _) = (None, None);
-    // The failures and errors of the rows, and the largest total of them with its row.
-    let (mut failures, mut total) = (0, (0, 0));
-    let each = |columns: &Columns, row: &Row| -> Result<(), Stop> {
-        let written = row.remark(columns.id);
-        let step = columns
-            .step
-            .and_then(|column| row.number(column).ok().flatten())
-            .and_then(|step| usize::try_from(step.to_integer()).ok());
-        let mut named = ids(&written);
+}
+
+/// Enters the rows of one sheet, wherever they come from. No test passes before [`SheetReader::finish`].
+pub struct SheetReader<'a> {
+    file: &'a str,
+    result_set: &'a mut ResultSet,
+    /// The model's own texts that read like a failure, such as a requirement called `FAIL`.
+    model_texts: Vec<String>,
+    /// By each test's id.
+    last_steps: BTreeMap<String, LastStep>,
+    /// The test that the row before belongs to.
+    current_test: Option<String>,
+    previous_step: Option<usize>,
+    /// The failures and errors of the rows.
+    failures: u64,
+    /// The largest that the sheet states.
+    total: Total,
+}
+
+/// The furthest step of a test so far.
+#[derive(Default)]
+struct LastStep {
+    number: Option<usize>,
+    says_pass: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Total {
+    failures: u64,
+    row: u64,
+}
+
+impl<'a> SheetReader<'a> {
+    pub fn new(file: &'a str, result_set: &'a mut ResultSet) -> Self {
+        let mut model_texts = Vec::new();
+        for catalog in result_set.suites.iter().map(|suite| &suite.header.catalog) {
+            let ids = catalog.requirements.iter().map(|requirement| &requirement.id);
+            let texts = catalog.steps.iter().map(|step| &step.text);
+            model_texts.extend(ids.chain(texts).filter(|text| says_fail(text)).cloned());
+        }
+        SheetReader {
+            file,
+            result_set,
+            model_texts,
+            last_steps: BTreeMap::new(),
+            current_test: None,
+            previous_step: None,
+            failures: 0,
+            total: Total::default(),
+        }
+    }
+
+    /// There are none unless these headings have an id and a verdict.
+    pub fn columns(header: &Header) -> Option<Columns> {
+        let id = header.column(&["id", "test id", "test"])?;
+        let verdict = header.column(&HEADINGS)?;
+        let mut rounds = Vec::new();
+        let mut remarks = Vec::new();
+        for (column, name) in header.names.iter().enumerate().filter(|(column, _)| *column != verdict) {
+            let name = name.to_lowercase();
+            let word = name.trim_end_matches(|c: char| !c.is_alphabetic());
+            let is_numbered = HEADINGS.contains(&word) && name.contains(|c: char| c.is_ascii_digit());
+            if is_numbered || word.eq_ignore_ascii_case(&header.names[verdict]) {
+                rounds.push(column);
+            } else if name.contains("verdict") || HEADINGS.iter().any(|heading| name.starts_with(heading)) {
+                remarks.push(column);
+            }
+        }
+        Some(Columns {
+            id,
+            verdict,
+            rounds,
+            remarks,
+            step: header.column(&["step"]),
+            note: header.column(&["note", "notes", "comment"]),
+            build: header.column(&["build"]),
+        })
+    }
+
+    pub fn add_row(&mut self, columns: &Columns, row: &Row) -> Result<(), Refusal> {
+        let id_cell = row.remark(columns.id);
+        let step = step_number(columns, row);
+        let mut named = ids_in(&id_cell);
         if named.len() > 1 {
-            return Err(row.error(format!("`{written}` names several tests; give each a row of its own")).into());
+            return Err(row.error(format!("`{id_cell}` names several tests; give each a row of its own")).into());
         }
         // A merged cell has its id on the first row alone. Where the steps start again, another test has lost its id.
-        if !written.is_empty() || step <= before {
-            current = named.pop();
+        if !id_cell.is_empty() || step <= self.previous_step {
+            self.current_test = named.pop();
         }
-        before = step;
-        let Some(id) = &current else {
-            match total_of_failures(row).filter(|_| !written.is_empty() || step.is_none()) {
-                Some(figure) => total = total.max((figure, row.number)),
-                None => check_stray(columns, row)?,
-            }
-            return Ok(());
-        };
-        for &column in &columns.rounds {
-            verdict(row, column)?;
+        self.previous_step = step;
+        if let Some(id) = self.current_test.clone() {
+            return self.add_test_row(id, step, columns, row);
         }
-        let verdict = verdict(row, columns.verdict)?;
-        if let Some(build) = columns.build.map(|column| row.remark(column)).filter(|build| !build.is_empty()) {
-            result_set.add_build(build.into(), &file).map_err(Stop::ResultSet)?;
-        }
-        result_set.named(id, &file).map_err(Stop::ResultSet)?;
-        for verdict in verdict.into_iter().chain(further(columns, row)).filter(|verdict| *verdict != Verdict::Pass) {
-            failures += u64::from(verdict >= Verdict::Fail);
-            let note = columns
-                .note
-                .map(|column| row.remark(column))
-                .filter(|note| !note.is_empty() && *note != crate::suite::VERDICT_NEEDED);
-            result_set.outcome(id, &file).map_err(Stop::ResultSet)?.add(
-                verdict,
-                Detail { message: note.map_or_else(|| format!("marked so in {file}"), String::from), position: step },
-            );
-        }
-        let known = last.entry(id.clone()).or_default();
-        if step >= known.0 {
-            *known = (step, verdict == Some(Verdict::Pass) || (step.is_some() && step == known.0 && known.1));
+        let is_step_without_id = id_cell.is_empty() && step.is_some();
+        match total_of_failures(row) {
+            Some(failures) if !is_step_without_id => self.total = self.total.max(Total { failures, row: row.number }),
+            _ => self.check_stray(columns, row)?,
         }
         Ok(())
-    };
-    sheet::read(path, |header| columns(header, &innocent), each).map_err(|stop| match stop {
-        Stop::ResultSet(error) => error,
-        Stop::Sheet(SheetError::NoHeader) => Diagnostic::general(format!("`{file}` is no suite, and holds no results"))
-            .help("results are those of `usecast run`, JUnit XML, or a sheet with the columns `id` and `verdict`"),
-        Stop::Sheet(error) => Diagnostic::general(format!("cannot read `{file}`: {error}")),
-    })?;
-    if let (figure, row) = total
-        && figure > failures
-    {
-        let (counts, found) = (counted(figure, "failure"), count(failures));
-        let error = Diagnostic::general(format!("row {row} of `{file}` counts {counts}, but its tests have {found}"));
-        return Err(error.help("give the whole sheet, with no row filtered out, or correct the total"));
     }
-    let mut open = 0;
-    for (id, (step, passed)) in last {
-        let outcome = if passed { result_set.outcome(&id, &file)? } else { result_set.named(&id, &file)? };
-        if passed {
-            outcome.passed_to =
-                if outcome.passed() { outcome.passed_to.zip(step).map(|(a, b)| a.max(b)) } else { step };
-            outcome.add(Verdict::Pass, Detail::default());
+
+    fn add_test_row(&mut self, id: String, step: Option<usize>, columns: &Columns, row: &Row) -> Result<(), Refusal> {
+        for &column in &columns.rounds {
+            verdict_in(row, column)?;
         }
-        open += u64::from(outcome.verdict().is_none());
+        let stated = verdict_in(row, columns.verdict)?;
+        if let Some(column) = columns.build {
+            self.result_set.add_build(&row.remark(column), self.file)?;
+        }
+        self.result_set.named(&id, self.file)?;
+        for verdict in stated.into_iter().chain(self.further_verdicts(columns, row)) {
+            if verdict == Verdict::Pass {
+                continue;
+            }
+            if verdict >= Verdict::Fail {
+                self.failures += 1;
+            }
+            let message = match columns.note.map(|column| row.remark(column)) {
+                Some(note) if !note.is_empty() && note != VERDICT_NEEDED => note.into(),
+                _ => format!("marked so in {}", self.file),
+            };
+            self.result_set.outcome(&id, self.file)?.add(verdict, Detail { message, position: step });
+        }
+        let last = self.last_steps.entry(id).or_default();
+        if step >= last.number {
+            // A numbered step may have several rows, and any of them may say pass.
+            let has_passed = step.is_some() && step == last.number && last.says_pass;
+            *last = LastStep { number: step, says_pass: has_passed || stated == Some(Verdict::Pass) };
+        }
+        Ok(())
     }
-    result_set.notes.extend((open > 0).then(|| {
-        format!("in `{file}`, the last row of {} has no verdict, so they have no result", counted(open, "test"))
-    }));
-    Ok(())
+
+    /// What a row says outside its column of verdicts.
+    fn further_verdicts(&self, columns: &Columns, row: &Row) -> Vec<Verdict> {
+        let without_heading = row.header.names.len()..row.width();
+        let cells = columns.rounds.iter().chain(&columns.remarks).copied().chain(without_heading);
+        let mut found: Vec<Verdict> = cells.filter_map(|column| opening_verdict(&row.remark(column))).collect();
+        // A cell that says only `fail` is a verdict wherever it was typed.
+        let is_failure = |cell: &str| says_fail(cell) && !self.model_texts.iter().any(|text| text == cell);
+        let mut other_columns = (0..row.width()).filter(|&column| column != columns.verdict);
+        if !found.contains(&Verdict::Fail) && other_columns.any(|column| is_failure(&row.remark(column))) {
+            found.push(Verdict::Fail);
+        }
+        found
+    }
+
+    /// Refuses a row that has a verdict, and no test to give it to. A heading that comes again on each page has none.
+    fn check_stray(&self, columns: &Columns, row: &Row) -> Result<(), SheetError> {
+        let id_cell = row.remark(columns.id);
+        let verdict_cell = row.remark(columns.verdict);
+        let mut remarks = self.further_verdicts(columns, row);
+        // Text with a figure in it is a summary, such as `failed: 0 of 6`.
+        if !verdict_cell.contains(|c: char| c.is_ascii_digit()) {
+            remarks.extend(opening_verdict(&verdict_cell));
+        }
+        if meaning(&verdict_cell).is_none() && remarks.iter().all(|&verdict| verdict < Verdict::Fail) {
+            return Ok(());
+        }
+        Err(row.error(match (&*id_cell, &*verdict_cell) {
+            ("", "") => "a verdict has no test's id beside it".into(),
+            ("", _) => format!("the verdict `{verdict_cell}` has no test's id beside it"),
+            _ => format!("`{id_cell}` belongs to no suite: an id is like T000001-9f3a1c"),
+        }))
+    }
+
+    /// Holds the sheet's total against its rows, and passes the tests whose last step says so.
+    pub fn finish(self) -> Result<(), Diagnostic> {
+        let SheetReader { file, result_set, last_steps, failures, total, .. } = self;
+        if total.failures > failures {
+            let stated = counted(total.failures, "failure");
+            let message =
+                format!("row {} of `{file}` counts {stated}, but its tests have {}", total.row, count(failures));
+            return Err(Diagnostic::general(message)
+                .help("give the whole sheet, with no row filtered out, or correct the total"));
+        }
+        let mut without_result = 0;
+        for (id, last) in last_steps {
+            if last.says_pass {
+                let outcome = result_set.outcome(&id, file)?;
+                outcome.passed_to = match (outcome.passed_to, last.number) {
+                    _ if !outcome.passed() => last.number,
+                    (Some(earlier), Some(now)) => Some(earlier.max(now)),
+                    // A pass with no step is one of the whole test.
+                    _ => None,
+                };
+                outcome.add(Verdict::Pass, Detail::default());
+            } else if result_set.named(&id, file)?.verdict().is_none() {
+                without_result += 1;
+            }
+        }
+        if without_result > 0 {
+            let tests = counted(without_result, "test");
+            result_set
+                .notes
+                .push(format!("in `{file}`, the last row of {tests} has no verdict, so they have no result"));
+        }
+        Ok(())
+    }
+}
+
+fn step_number(columns: &Columns, row: &Row) -> Option<usize> {
+    let number = row.number(columns.step?).ok()??;
+    usize::try_from(number.to_integer()).ok()
 }

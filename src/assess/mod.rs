@@ -7,20 +7,35 @@
 mod assessment;
 mod by_step;
 mod claim;
+mod counts;
+mod failures;
+mod ids;
 mod inputs;
 mod junit;
+mod listing;
 mod logs;
 mod manual;
+mod outcome;
 mod pooling;
+mod request;
 mod result_set;
 mod tally;
 mod withholding;
 
-pub use assessment::{Assessment, ClaimRequest, FailureGroup, Grouping};
+pub use assessment::Assessment;
 pub use by_step::ByStep;
-pub use claim::{Claim, Counts, Method, Standing, below};
+pub use claim::{Claim, Method, Standing, below};
+pub use counts::Counts;
+pub use failures::FailureGroup;
 pub use inputs::Inputs;
+#[cfg(feature = "internals")]
+pub use junit::read_bytes as read_junit;
+pub use listing::ListedTest;
 pub use logs::{junit_log, verdicts};
-pub use result_set::{Executable, Outcome, ResultSet, SuiteResults};
+#[cfg(feature = "internals")]
+pub use manual::SheetReader;
+pub use outcome::SuiteResults;
+pub use request::{ClaimRequest, Grouping};
+pub use result_set::{Executable, ResultSet};
 pub use tally::Tally;
 pub use withholding::{FALSE_ALARM, Withheld, test_choices, tried_again};

@@ -7,8 +7,8 @@ use crate::base::display::list;
 
 #[derive(Clone, Debug, Default)]
 pub struct Builds {
-    /// The build, if a result or the user names one, and who said so first.
-    named: Option<(String, String)>,
+    /// The build, if a result or the user names one.
+    named: Option<NamedBuild>,
     /// Whether the user has said that results which name no build are of that one.
     vouched: bool,
     /// The reports in each of these make up one run.
@@ -16,6 +16,13 @@ pub struct Builds {
     runs: Vec<Run>,
     /// The file that is being read.
     file: String,
+}
+
+#[derive(Clone, Debug)]
+struct NamedBuild {
+    name: String,
+    /// The file or option that named it first.
+    source: String,
 }
 
 /// A file of results, or a folder of reports.
@@ -30,12 +37,12 @@ struct Run {
 impl Builds {
     /// `vouched` is the user's `--build`.
     pub fn new(vouched: Option<&str>, folders: &[PathBuf]) -> Builds {
-        let named = vouched.map(|build| (build.into(), "--build".into()));
+        let named = vouched.map(|build| NamedBuild { name: build.into(), source: "--build".into() });
         Builds { vouched: named.is_some(), named, folders: folders.into(), ..Builds::default() }
     }
 
     pub fn name(&self) -> Option<&str> {
-        self.named.as_ref().map(|(build, _)| build.as_str())
+        self.named.as_ref().map(|build| build.name.as_str())
     }
 
     /// The number of the run that a file belongs to, from 1.
@@ -58,10 +65,12 @@ impl Builds {
         tests[suite] += 1;
     }
 
-    pub(super) fn add(&mut self, build: String, file: &str) -> Result<(), Diagnostic> {
+    /// Fails if another build has been named.
+    pub(super) fn add(&mut self, build: &str, file: &str) -> Result<(), Diagnostic> {
         let run = self.run_of(file);
         self.runs[run as usize - 1].names_build = true;
-        let (known, first) = self.named.get_or_insert((build.clone(), file.into()));
+        let NamedBuild { name: known, source: first } =
+            self.named.get_or_insert_with(|| NamedBuild { name: build.into(), source: file.into() });
         if *known == build {
             return Ok(());
         }
@@ -71,10 +80,10 @@ impl Builds {
 
     /// Fails if the `tests` of a suite that have a result are not known to be of one build.
     pub(super) fn require_one(&self, suite: usize, tests: u64) -> Result<(), Diagnostic> {
-        let has = |run: &Run| run.tests.get(suite).copied().unwrap_or(0);
-        let unnamed: Vec<&Run> = self.runs.iter().filter(|run| !run.names_build && has(run) > 0).collect();
+        let results_in = |run: &Run| run.tests.get(suite).copied().unwrap_or(0);
+        let unnamed: Vec<&Run> = self.runs.iter().filter(|run| !run.names_build && results_in(run) > 0).collect();
         // Where one run has every test, the others can only make verdicts worse.
-        let stands_alone = |run: &Run| has(run) == tests && run.names_build == self.named.is_some();
+        let stands_alone = |run: &Run| results_in(run) == tests && run.names_build == self.named.is_some();
         if self.vouched || unnamed.is_empty() || self.runs.iter().any(stands_alone) {
             return Ok(());
         }

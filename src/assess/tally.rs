@@ -1,112 +1,160 @@
 //! What the tests did, counted: by step, by requirement, by profile and by use case.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::claim::Counts;
+use super::counts::Counts;
+use super::outcome::SuiteResults;
 use super::result_set::ResultSet;
 use crate::suite::{Choices, Record, SYSTEM, Verdict};
 
 /// The ids that are kept of the tests that fail at one step.
-const KEPT_IDS: usize = 20;
+pub const KEPT_IDS: usize = 20;
 
 /// What stands before the first step and after the last.
-pub const EDGE: u32 = u32::MAX;
+pub const BOUNDARY: u32 = u32::MAX;
 
+/// A step is its place in the catalog.
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
-    /// For each step, how often it went right and how often wrong.
-    pub(super) steps: FxHashMap<u32, (u64, u64)>,
+    pub(super) steps: FxHashMap<u32, StepCounts>,
     /// How often one step followed another.
     pub(super) pairs: FxHashMap<(u32, u32), u64>,
     /// Those of the tests that passed.
-    pub(super) requirements: BTreeMap<String, u64>,
+    pub(super) requirements: BTreeSet<String>,
     pub(super) choices: Choices,
-    /// By the step at which they failed, if that is known: how many, some ids, and the shortest.
-    pub(super) failures: BTreeMap<Option<u32>, (u64, Vec<String>, Record)>,
-    /// For each book.
-    pub(super) groups: BTreeMap<usize, Groups>,
-    /// For each book, how many tests from the first on have a result, if only those count.
-    prefixes: Vec<Option<u64>>,
+    /// By the step at which they failed, if that is known.
+    pub(super) failures: BTreeMap<Option<u32>, FailedTests>,
+    /// In the order of the result set's.
+    pub(super) suites: Vec<SuiteTally>,
 }
 
+/// How often a step went right, and how often wrong.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct StepCounts {
+    pub passed: u64,
+    pub failed: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct FailedTests {
+    pub count: u64,
+    /// Those of the first few.
+    pub ids: Vec<String>,
+    pub shortest: Record,
+}
+
+/// The tests of one suite that count toward its claims.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Groups {
+pub(super) struct SuiteTally {
+    /// How many tests from the first on have a result, if only those count.
+    prefix: Option<u64>,
     pub profiles: BTreeMap<String, Counts>,
     pub use_cases: BTreeMap<String, Counts>,
-    /// The tests that have been told of, and those of them whose use cases are not known.
-    pub known: u64,
-    pub open: u64,
-    /// Whether any test passed, whether one that did had a System step, and whether any met a choice of the system's.
-    pub passed: bool,
-    pub observed: bool,
-    pub chose: bool,
+    /// The tests that a suite or a run has told of.
+    pub listed: u64,
+    /// Those of them whose use cases are not known.
+    pub without_use_cases: u64,
+    pub any_passed: bool,
+    /// Whether any test that passed had a System step.
+    pub any_observed: bool,
+    /// Whether any test met a choice of the system's.
+    pub any_chose: bool,
+}
+
+impl SuiteTally {
+    fn add(&mut self, suite: &SuiteResults, record: &Record, verdict: Option<Verdict>) {
+        self.listed += 1;
+        self.any_chose |= !record.choices.is_empty();
+        if verdict == Some(Verdict::Pass) && !self.any_observed {
+            let steps = &suite.header.catalog.steps;
+            self.any_passed = true;
+            self.any_observed =
+                record.steps.iter().any(|&step| steps.get(step as usize).is_some_and(|step| step.actor == SYSTEM));
+        }
+        if let Some(profile) = &record.profile {
+            self.profiles.entry(profile.clone()).or_default().add(verdict);
+        }
+        match &record.use_cases {
+            Some(names) => {
+                for name in names {
+                    self.use_cases.entry(name.clone()).or_default().add(verdict);
+                }
+            }
+            None => self.without_use_cases += 1,
+        }
+    }
 }
 
 impl Tally {
     /// With `sequential`, or a sequential plan, only a finished prefix of the tests makes up a group.
     pub fn new(result_set: &ResultSet, sequential: bool) -> Tally {
-        let prefix = |suite: &super::SuiteResults| {
-            (sequential || suite.header.plan.as_ref().is_some_and(|plan| plan.sequential)).then(|| suite.finished())
+        let empty = |suite: &SuiteResults| SuiteTally {
+            prefix: (sequential || suite.has_sequential_plan()).then(|| suite.finished()),
+            ..SuiteTally::default()
         };
-        Tally { prefixes: result_set.suites.iter().map(prefix).collect(), ..Tally::default() }
+        Tally { suites: result_set.suites.iter().map(empty).collect(), ..Tally::default() }
     }
 
-    /// Counts a test, as [`super::Inputs::each_test`] shows it.
-    pub fn add(&mut self, result_set: &ResultSet, suite: usize, number: u64, record: &Record, located: bool) {
-        let verdict = result_set.suites[suite].outcomes.get(&number).and_then(super::Outcome::verdict);
-        if self.prefixes[suite].is_none_or(|prefix| number <= prefix) {
-            let groups = self.groups.entry(suite).or_default();
-            groups.known += 1;
-            groups.chose |= !record.choices.is_empty();
-            if verdict == Some(Verdict::Pass) && !groups.observed {
-                let steps = &result_set.suites[suite].header.catalog.steps;
-                groups.passed = true;
-                groups.observed =
-                    record.steps.iter().any(|&step| steps.get(step as usize).is_some_and(|step| step.actor == SYSTEM));
-            }
-            groups.open += u64::from(record.use_cases.is_none());
-            record.profile.iter().for_each(|profile| groups.profiles.entry(profile.clone()).or_default().add(verdict));
-            record
-                .use_cases
-                .iter()
-                .flatten()
-                .for_each(|name| groups.use_cases.entry(name.clone()).or_default().add(verdict));
+    /// Counts a test of the suite at this place. It is `located` if it is known how far it came.
+    pub fn add(&mut self, result_set: &ResultSet, place: usize, number: u64, record: &Record, located: bool) {
+        let suite = &result_set.suites[place];
+        let verdict = suite.verdict(number);
+        if self.suites[place].prefix.is_none_or(|prefix| number <= prefix) {
+            self.suites[place].add(suite, record, verdict);
         }
         let Some(verdict) = verdict else { return };
         for choice in &record.choices {
             self.choices.add(choice);
         }
-        // What is said unasked is laid to the step before it.
-        let (blamed, right) = match (verdict, record.at, record.steps.split_last()) {
-            _ if !located => (None, &[][..]),
-            (Verdict::Fail, None, Some((last, before))) => (Some(*last), before),
-            (_, at, _) => (at, &record.steps[..]),
-        };
-        for &step in right.iter() {
-            self.steps.entry(step).or_default().0 += 1;
+        let (stopped_at, passed_steps) = if located { split_at_stop(record, verdict) } else { (None, &[][..]) };
+        let mut before = BOUNDARY;
+        for &step in passed_steps {
+            self.steps.entry(step).or_default().passed += 1;
+            *self.pairs.entry((before, step)).or_default() += 1;
+            before = step;
         }
-        let ending = (verdict == Verdict::Pass).then_some(EDGE);
-        for (before, next) in [EDGE].into_iter().chain(right.iter().copied()).zip(right.iter().copied().chain(ending)) {
-            *self.pairs.entry((before, next)).or_default() += 1;
-        }
-        if verdict == Verdict::Pass {
-            record.requirements.iter().for_each(|id| *self.requirements.entry(id.clone()).or_default() += 1);
-        }
-        if verdict == Verdict::Fail {
-            // Where it failed is not known, so each of its steps is under suspicion.
-            let suspects: std::collections::BTreeSet<u32> =
-                if located { blamed.into_iter().collect() } else { record.steps.iter().copied().collect() };
-            for step in suspects.into_iter() {
-                self.steps.entry(step).or_default().1 += 1;
+        match verdict {
+            Verdict::Pass => {
+                *self.pairs.entry((before, BOUNDARY)).or_default() += 1;
+                self.requirements.extend(record.requirements.iter().cloned());
             }
-            let (count, ids, shortest) = self.failures.entry(blamed).or_insert_with(|| (0, vec![], record.clone()));
-            *count += 1;
-            ids.extend((ids.len() < KEPT_IDS).then(|| record.id.clone()));
-            if record.steps.len() < shortest.steps.len() {
-                *shortest = record.clone();
-            }
+            Verdict::Fail => self.add_failure(record, stopped_at, located),
+            Verdict::Inconclusive | Verdict::Error => {}
         }
     }
+
+    fn add_failure(&mut self, record: &Record, stopped_at: Option<u32>, located: bool) {
+        // Where it is not known how far it came, each of its steps is under suspicion.
+        let suspects = if located { stopped_at.as_slice() } else { &record.steps };
+        for &step in BTreeSet::from_iter(suspects) {
+            self.steps.entry(step).or_default().failed += 1;
+        }
+        let first = || FailedTests { count: 0, ids: vec![], shortest: record.clone() };
+        let failed = self.failures.entry(stopped_at).or_insert_with(first);
+        failed.count += 1;
+        if failed.ids.len() < KEPT_IDS {
+            failed.ids.push(record.id.clone());
+        }
+        if record.steps.len() < failed.shortest.steps.len() {
+            failed.shortest = record.clone();
+        }
+    }
+
+    pub(super) fn step_counts(&self, step: usize) -> StepCounts {
+        self.steps.get(&(step as u32)).copied().unwrap_or_default()
+    }
+}
+
+/// The step at which a test stopped, and those that went right.
+fn split_at_stop(record: &Record, verdict: Verdict) -> (Option<u32>, &[u32]) {
+    // What is said unasked is laid to the step before it.
+    if verdict == Verdict::Fail
+        && record.at.is_none()
+        && let Some((last, before)) = record.steps.split_last()
+    {
+        return (Some(*last), before);
+    }
+    (record.at, &record.steps)
 }

@@ -1,8 +1,10 @@
-//! Why results that would give a bound support no claim.
+//! Why results that would give a bound support no claim. [`withheld`] lists every such reason.
 
 use serde::Serialize;
 
-use super::{ResultSet, SuiteResults, Tally};
+use super::outcome::SuiteResults;
+use super::result_set::ResultSet;
+use super::tally::{SuiteTally, Tally};
 use crate::base::display::{count, counted, list, number, percent};
 use crate::stats;
 use crate::suite::{Attempt, Choice, Header, SYSTEM};
@@ -23,14 +25,6 @@ pub struct Withheld {
     pub voids_failures: bool,
 }
 
-impl Withheld {
-    /// For results that were made from others, of which they say this.
-    pub fn inherited(reason: String) -> Withheld {
-        let remedy = "These verdicts were written from a run's results. Assess those.".into();
-        Withheld { reason, remedy, voids_failures: false }
-    }
-}
-
 #[derive(Clone, Debug, Serialize)]
 pub struct ChoiceCounts {
     #[serde(flatten)]
@@ -46,43 +40,54 @@ pub struct ChoiceCounts {
 ///
 /// The binomial with the mean chance has wider tails than visits whose chances differ, so this errs toward silence.
 pub fn test_choices(choices: &[Choice]) -> Vec<ChoiceCounts> {
-    let level = FALSE_ALARM / (2 * choices.iter().map(|choice| choice.options.len()).sum::<usize>()) as f64;
-    let test = |choice: &Choice| {
-        let visits = visits(choice);
-        let tail = |(&observed, expected): (&u64, &f64)| {
-            let chance = (expected / visits as f64).clamp(1e-300, 1.0 - 1e-16);
-            let at_least = if observed == 0 { 1.0 } else { 1.0 - stats::at_most(observed - 1, visits, chance) };
-            // Of two options that mirror each other, the one that came too often is named.
-            f64::min(at_least, stats::at_most(observed, visits, chance) * (1.0 + 1e-6) + 1e-15)
-        };
-        let tails = choice.observed.iter().zip(&choice.expected).take(choice.options.len()).map(tail);
-        let (furthest, least) = tails.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((0, 1.0));
-        ChoiceCounts { counts: choice.clone(), differs: least < level, furthest }
-    };
-    choices.iter().map(test).collect()
+    let options: usize = choices.iter().map(|choice| choice.options.len()).sum();
+    let level = FALSE_ALARM / (2 * options) as f64;
+    choices.iter().map(|choice| test_choice(choice, level)).collect()
+}
+
+fn test_choice(choice: &Choice, level: f64) -> ChoiceCounts {
+    let visits = visits(choice);
+    let counts = choice.observed.iter().zip(&choice.expected).take(choice.options.len());
+    let tails = counts.map(|(&observed, &expected)| smaller_tail(observed, expected, visits));
+    let (furthest, least) = tails.enumerate().min_by(|(_, a), (_, b)| a.total_cmp(b)).unwrap_or((0, 1.0));
+    ChoiceCounts { counts: choice.clone(), differs: least < level, furthest }
+}
+
+/// The chance of at least this count or of at most this count, whichever is less.
+fn smaller_tail(observed: u64, expected: f64, visits: u64) -> f64 {
+    let chance = (expected / visits as f64).clamp(1e-300, 1.0 - 1e-16);
+    let at_least = if observed == 0 { 1.0 } else { 1.0 - stats::at_most(observed - 1, visits, chance) };
+    // This tail is raised a little. Of two options that mirror each other, the one that came too often is then named.
+    let at_most = stats::at_most(observed, visits, chance) * (1.0 + 1e-6) + 1e-15;
+    at_least.min(at_most)
 }
 
 fn visits(choice: &Choice) -> u64 {
-    choice.observed.iter().fold(0, |visits, observed| visits.saturating_add(*observed))
+    choice.observed.iter().copied().fold(0, u64::saturating_add)
 }
 
-/// All that stands against a claim from the suite with this place in the ledger.
+/// All that stands against a claim from the suite with this place in the result set.
 pub fn withheld(result_set: &ResultSet, place: usize, tally: &Tally, choices: &[ChoiceCounts]) -> Vec<Withheld> {
     let suite = &result_set.suites[place];
-    let mut all = Vec::new();
-    all.extend(unsteered(suite, tally, place));
-    let mut attempts = result_set.attempts.iter().rev();
-    all.extend(attempts.find_map(|(attempt, same_build)| tried_again(attempt, *same_build, &suite.header)));
-    all.extend(result_set.withheld.iter().cloned());
-    all.extend(unchecked(suite, tally, place));
-    all.extend(choices.iter().filter(|choice| choice.differs).take(NAMED).map(other_weights));
-    all
+    let tally = &tally.suites[place];
+    let mut latest_first = result_set.attempts.iter().rev();
+    let mut reasons = Vec::new();
+    reasons.extend(unsteered(suite, tally));
+    reasons.extend(latest_first.find_map(|earlier| tried_again(&earlier.attempt, earlier.same_build, &suite.header)));
+    reasons.extend(result_set.inherited_reasons.iter().map(|reason| inherited(reason)));
+    reasons.extend(unchecked(suite, tally));
+    reasons.extend(choices.iter().filter(|choice| choice.differs).take(NAMED).map(other_weights));
+    reasons
 }
 
-fn unsteered(suite: &SuiteResults, tally: &Tally, place: usize) -> Option<Withheld> {
-    let through = suite.header.through.as_ref().filter(|through| !through.steerable)?;
-    let chose = tally.groups.get(&place).is_some_and(|groups| groups.chose);
-    (suite.header.own_choices || through.fairness.is_some() || chose).then(|| Withheld {
+/// A sample through something is sound only if the system has no say in which uses pass through it.
+fn unsteered(suite: &SuiteResults, tally: &SuiteTally) -> Option<Withheld> {
+    let through = suite.header.through.as_ref()?;
+    let system_chooses = suite.header.own_choices || through.fairness.is_some() || tally.any_chose;
+    if through.steerable || !system_chooses {
+        return None;
+    }
+    Some(Withheld {
         reason: format!(
             "these results support no claim, since the system's own choices may bear on which uses pass through {}",
             through.name
@@ -92,11 +97,20 @@ fn unsteered(suite: &SuiteResults, tally: &Tally, place: usize) -> Option<Withhe
     })
 }
 
+/// For results that were made from others, of which they say this.
+fn inherited(reason: &str) -> Withheld {
+    let remedy = "These verdicts were written from a run's results. Assess those.".into();
+    Withheld { reason: reason.into(), remedy, voids_failures: false }
+}
+
 /// Why a run of this suite cannot give a claim after an attempt, which may have been on the `same_build`.
 pub fn tried_again(attempt: &Attempt, same_build: bool, suite: &Header) -> Option<Withheld> {
     if attempt.not_passed == 0 {
         let is_barred = same_build && attempt.chose_otherwise && attempt.digest == suite.model.digest;
-        return is_barred.then(|| Withheld {
+        if !is_barred {
+            return None;
+        }
+        return Some(Withheld {
             reason: "the system did not choose by these weights in an earlier attempt on what may be the same build"
                 .into(),
             remedy:
@@ -118,17 +132,25 @@ pub fn tried_again(attempt: &Attempt, same_build: bool, suite: &Header) -> Optio
     })
 }
 
-fn unchecked(suite: &SuiteResults, tally: &Tally, place: usize) -> Option<Withheld> {
-    let groups = tally.groups.get(&place)?;
-    let has_any = suite.header.catalog.steps.iter().any(|step| step.actor == SYSTEM);
+/// Tests that observe nothing pass whatever the system does.
+fn unchecked(suite: &SuiteResults, tally: &SuiteTally) -> Option<Withheld> {
+    if tally.listed == 0 {
+        return None;
+    }
+    let model_observes = suite.header.catalog.steps.iter().any(|step| step.actor == SYSTEM);
     let all_passed = || suite.outcomes.values().all(|outcome| outcome.passed() || outcome.verdict().is_none());
-    (!has_any || (groups.passed && !groups.observed && all_passed())).then(|| Withheld {
+    let passed_unobserved = tally.any_passed && !tally.any_observed && all_passed();
+    if model_observes && !passed_unobserved {
+        return None;
+    }
+    Some(Withheld {
         reason: "no test has a System step, so nothing that the system does was checked".into(),
         remedy: "Write what the system must answer as `System:` steps, and test again.".into(),
         voids_failures: false,
     })
 }
 
+/// The tests are no sample of the usage that the model describes.
 fn other_weights(ChoiceCounts { counts, furthest, .. }: &ChoiceCounts) -> Withheld {
     let visits = visits(counts);
     let mut seen: Vec<(&String, u64)> = counts.options.iter().zip(counts.observed.iter().copied()).collect();

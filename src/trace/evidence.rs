@@ -4,203 +4,261 @@
 
 use std::path::Path;
 
-use super::tracer::match_steps;
+use super::steps::match_steps;
 use super::{Failure, Kind, Part, PartId, Tracer};
-use crate::assess::{Executable, Inputs, ResultSet};
+use crate::assess::{Executable, Inputs, ListedTest, ResultSet};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{count, counted};
 use crate::base::job::Job;
-use crate::suite::{Header, Record, StepIndex, Test, Verdict};
+use crate::model::StepId;
+use crate::suite::{self, Catalog, Header, Record, SYSTEM, Step, StepIndex, Test, Verdict};
 
-/// What `generate` writes beside a `suite.jsonl`, and what a test is called there, before and after its id.
-const GENERATED: [(&str, &str, &str); 3] =
-    [("test_suite.py", "test_use[", "]"), ("SuiteTest.java", "", ""), ("suite.feature", "", "")];
-
-/// How a suite's steps stand to the model's.
-struct Bridge<'h> {
-    index: StepIndex<'h>,
-    steps: Vec<Option<usize>>,
+/// A file that `generate` writes beside a `suite.jsonl`.
+struct GeneratedFile {
+    name: &'static str,
+    /// What a test is called there, with `{}` for its id.
+    test_name: &'static str,
 }
 
-impl Bridge<'_> {
-    fn cross(&self, step: u32) -> Option<usize> {
-        *self.steps.get(step as usize)?
+const GENERATED: [GeneratedFile; 3] = [
+    GeneratedFile { name: "test_suite.py", test_name: "test_use[{}]" },
+    GeneratedFile { name: "SuiteTest.java", test_name: "{}" },
+    GeneratedFile { name: "suite.feature", test_name: "{}" },
+];
+
+fn generated_beside(suite: &Path) -> Vec<&'static GeneratedFile> {
+    if !suite.ends_with("suite.jsonl") {
+        return Vec::new();
+    }
+    GENERATED.iter().filter(|file| suite.with_file_name(file.name).is_file()).collect()
+}
+
+/// As its runners call a test, or else as the generated files do, or else by the file that tells of it.
+fn executables(test: &ListedTest, result_set: &ResultSet, generated: &[(&Path, &GeneratedFile)]) -> Vec<Executable> {
+    let id = &test.record.id;
+    if let Some(named) = result_set.executables.as_ref().and_then(|all| all.get(id)) {
+        return named.clone();
+    }
+    let mut found = Vec::new();
+    for (_, file) in generated.iter().filter(|(suite, _)| *suite == test.path) {
+        found.push(Executable { file: file.name.into(), name: file.test_name.replace("{}", id) });
+    }
+    if found.is_empty() {
+        let file = test.path.file_name().unwrap_or_default().display().to_string();
+        found.push(Executable { file, name: id.clone() });
+    }
+    found
+}
+
+/// From a suite's steps to the model's. A step that is gone has none.
+struct StepMapping<'h> {
+    index: StepIndex<'h>,
+    steps: Vec<Option<StepId>>,
+}
+
+impl StepMapping<'_> {
+    /// For the step with this place in the suite's catalog.
+    fn of_place(&self, place: u32) -> Option<StepId> {
+        *self.steps.get(place as usize)?
+    }
+
+    fn of_step(&self, step: &Step) -> Option<StepId> {
+        self.of_place(self.index.of(step)?)
+    }
+
+    /// The steps that a test came to, with the one at which it stopped.
+    fn reached(&self, record: &Record) -> impl DoubleEndedIterator<Item = StepId> {
+        record.steps.iter().chain(&record.at).filter_map(|&place| self.of_place(place))
     }
 }
 
 impl Tracer {
     /// Adds tests that have no results, and are saved in `file`.
     pub fn add_saved(&mut self, header: &Header, tests: &[Test], file: &str) -> Result<(), Diagnostic> {
-        let bridge = self.bridge(header)?;
+        let mapping = self.map_steps(header)?;
         for test in tests {
-            let part = self.test(&bridge, &Record { id: test.id.clone(), ..Record::default() }, Some(test), None);
-            self.executable(part, &Executable { file: file.into(), name: test.id.clone() });
+            let part = self.add_test(&mapping, &Record { id: test.id.clone(), ..Record::default() }, Some(test), None);
+            self.add_executable(part, &Executable { file: file.into(), name: test.id.clone() });
         }
         Ok(())
     }
 
-    /// Adds every test of these files. The ledger is theirs.
+    /// Adds every test of these files. The result set is theirs.
     pub fn add_tests(&mut self, inputs: &Inputs, result_set: &mut ResultSet, job: &Job) -> Result<(), Diagnostic> {
         let header = result_set.suites[0].header.clone();
-        let bridge = self.bridge(&header)?;
+        let mapping = self.map_steps(&header)?;
         self.trace.has_results = inputs.has_results();
-        let generated = |suite: &Path| -> Vec<_> {
-            let beside =
-                |(file, ..): &&(&str, _, _)| suite.ends_with("suite.jsonl") && suite.with_file_name(file).is_file();
-            GENERATED.iter().filter(beside).collect()
-        };
-        let generated: Vec<_> = inputs.suites.iter().map(|suite| (suite.as_path(), generated(suite))).collect();
-        inputs.each_with_script(result_set, job, |result_set, (suite, number), record, _, (path, script)| {
-            let verdict = result_set.suites[suite].outcomes.get(&number).and_then(|outcome| outcome.verdict());
-            let test = self.test(&bridge, record, script, verdict);
-            let named = result_set.executables.as_ref().and_then(|all| all.get(&record.id)).cloned();
-            let mut executables = named.unwrap_or_else(|| {
-                let files = generated.iter().filter(|(suite, _)| *suite == path).flat_map(|(_, files)| files);
-                files
-                    .map(|&&(file, before, after)| Executable {
-                        file: file.into(),
-                        name: [before, &record.id, after].concat(),
-                    })
-                    .collect()
-            });
-            if executables.is_empty() {
-                let file = path.file_name().unwrap_or_default().display().to_string();
-                executables.push(Executable { file, name: record.id.clone() });
-            }
-            for executable in executables.iter() {
-                self.executable(test, executable);
+        let mut generated = Vec::new();
+        for suite in &inputs.suites {
+            generated.extend(generated_beside(suite).into_iter().map(|file| (suite.as_path(), file)));
+        }
+        inputs.list_tests(result_set, job, |result_set, listed| {
+            let verdict = result_set.suites[listed.suite].verdict(listed.number);
+            let test = self.add_test(&mapping, listed.record, listed.script, verdict);
+            for executable in executables(&listed, result_set, &generated) {
+                self.add_executable(test, &executable);
             }
         })?;
-        let unknown: u64 =
+        self.note_what_is_not_traced(result_set);
+        Ok(())
+    }
+
+    fn note_what_is_not_traced(&mut self, result_set: &ResultSet) {
+        let unlisted: u64 =
             result_set.suites.iter().map(|suite| suite.size().saturating_sub(suite.outcomes.len() as u64)).sum();
-        if unknown > 0 {
-            self.note(format!(
-                "these files lack {} of the plan, so what those cover is not shown",
-                counted(unknown, "test")
-            ));
+        if unlisted > 0 {
+            let tests = counted(unlisted, "test");
+            self.note(format!("these files lack {tests} of the plan, so what those cover is not shown"));
         }
-        if let (_, others @ [_, ..]) = (result_set.others.0, &result_set.others.1[..]) {
-            self.note(format!(
-                "{} that belong to no suite did not pass, and are not traced",
-                counted(others.len() as u64, "result")
-            ));
+        if !result_set.others.not_passed.is_empty() {
+            let results = counted(result_set.others.not_passed.len() as u64, "result");
+            self.note(format!("{results} that belong to no suite did not pass, and are not traced"));
         }
-        if self.trace.has_unlaid_failure {
+        if self.trace.has_unattributed_failure {
             self.note("these results do not say which requirements a failed step shows, so none is `pass`; give the model too");
         }
         self.trace.notes.extend(result_set.notes.iter().cloned());
-        Ok(())
     }
 
-    fn bridge<'h>(&mut self, header: &'h Header) -> Result<Bridge<'h>, Diagnostic> {
-        let (old, new) = (&header.catalog, &self.catalog);
-        let steps = match_steps(&old.steps, &new.steps);
+    /// Fails if the suite is of an unrelated model.
+    fn map_steps<'h>(&mut self, header: &'h Header) -> Result<StepMapping<'h>, Diagnostic> {
+        let steps = match_steps(&header.catalog.steps, &self.catalog.steps);
         self.trace.has_tests = true;
         if header.model.digest != self.trace.origin.digest {
             if !steps.is_empty() && steps.iter().all(Option::is_none) {
-                let error =
+                let message =
                     format!("these tests are of `{}`, and none of their steps is in this model", header.model.name);
-                return Err(
-                    Diagnostic::general(error).help("give the model that they were made from, or leave the model out")
-                );
+                return Err(Diagnostic::general(message)
+                    .help("give the model that they were made from, or leave the model out"));
             }
-            let reworded = old
-                .steps
-                .iter()
-                .zip(&steps)
-                .filter(|(was, now)| now.is_some_and(|now| new.steps[now].text != was.text));
-            let (reworded, gone) = (reworded.count() as u64, steps.iter().filter(|now| now.is_none()).count() as u64);
-            for was in &old.requirements {
-                let now = self.named.get(&(Kind::Requirement, was.id.clone()));
-                self.trace.reworded.extend(now.filter(|&&now| self.trace.graph[now].text != was.text));
-            }
-            let mut note =
-                "the tests were made from another version of the model, and their verdicts are about that one"
-                    .to_string();
-            if reworded > 0 {
-                note += &format!("; reworded steps that keep their links by their `id`: {}", count(reworded));
-            }
-            if gone > 0 {
-                note += &format!(
-                    "; steps that are gone, or reworded without an `id`, and have lost theirs: {}",
-                    count(gone)
-                );
-            }
-            self.note(note + "; `usecast impact` tells which tests still hold");
+            self.note_other_version(&header.catalog, &steps);
         }
-        Ok(Bridge { index: StepIndex::new(old), steps })
+        Ok(StepMapping { index: StepIndex::new(&header.catalog), steps })
+    }
+
+    /// Notes what has changed since the tests were made. `matched` has the model's step for each of the `old` ones.
+    fn note_other_version(&mut self, old: &Catalog, matched: &[Option<StepId>]) {
+        for was in &old.requirements {
+            if let Some(now) = self.requirement(&was.id)
+                && self.trace[now].text != was.text
+            {
+                self.trace.reworded.insert(now);
+            }
+        }
+        let mut reworded = 0;
+        let mut gone = 0;
+        for (was, now) in old.steps.iter().zip(matched) {
+            match now {
+                Some(now) if self.catalog.steps[now.index()].text != was.text => reworded += 1,
+                Some(_) => {}
+                None => gone += 1,
+            }
+        }
+        let mut note =
+            "the tests were made from another version of the model, and their verdicts are about that one".to_string();
+        if reworded > 0 {
+            note += &format!("; reworded steps that keep their links by their `id`: {}", count(reworded));
+        }
+        if gone > 0 {
+            note +=
+                &format!("; steps that are gone, or reworded without an `id`, and have lost theirs: {}", count(gone));
+        }
+        self.note(note + "; `usecast impact` tells which tests still hold");
     }
 
     fn requirement(&self, id: &str) -> Option<PartId> {
         self.named.get(&(Kind::Requirement, id.into())).copied()
     }
 
+    /// Those of these ids that the model still has.
+    fn requirements(&self, ids: &[impl AsRef<str>]) -> Vec<PartId> {
+        ids.iter().filter_map(|id| self.requirement(id.as_ref())).collect()
+    }
+
     /// A saved test is linked to all that it would do, however far it came. A live one has only what it did.
-    fn test(&mut self, bridge: &Bridge, record: &Record, script: Option<&Test>, verdict: Option<Verdict>) -> PartId {
+    fn add_test(
+        &mut self,
+        mapping: &StepMapping,
+        record: &Record,
+        script: Option<&Test>,
+        verdict: Option<Verdict>,
+    ) -> PartId {
         let probability = script.map(|test| test.probability);
         let test = self.trace.graph.add_node(Part { probability, verdict, ..Part::new(Kind::Test, &record.id) });
-        let (steps, mut sources): (Vec<Option<usize>>, Vec<PartId>) = match script {
-            Some(script) => (
-                script.steps.iter().map(|step| bridge.cross(bridge.index.of(step)?)).collect(),
-                script.requirements.iter().filter_map(|id| self.requirement(id)).collect(),
-            ),
-            None => (
-                record.steps.iter().chain(&record.at).map(|&step| bridge.cross(step)).collect(),
-                record.requirements.iter().filter_map(|id| self.requirement(id)).collect(),
-            ),
+        let mut sources = match script {
+            Some(script) => self.requirements(&script.requirements),
+            None => self.requirements(&record.requirements),
         };
-        if let Some(script) = script.filter(|_| !self.trace.has_model) {
-            self.learn_witnesses(script, &steps);
+        let steps: Vec<StepId> = match script {
+            Some(script) => script.steps.iter().filter_map(|step| mapping.of_step(step)).collect(),
+            None => mapping.reached(record).collect(),
+        };
+        if !self.trace.has_model
+            && let Some(script) = script
+        {
+            self.learn_witnesses(mapping, script);
         }
         if verdict == Some(Verdict::Fail) {
-            let step = record.at.and_then(|at| bridge.cross(at)).map(|step| &self.steps[step]);
-            let parts = |ids: &[String]| ids.iter().filter_map(|id| self.requirement(id)).collect::<Vec<_>>();
-            let (mut requirements, mut shown) = (vec![], None);
-            if let Some(blamed) = &record.blamed {
-                (requirements, shown) = (parts(blamed), Some(parts(&record.requirements)));
-            } else if let Some(step) = step.filter(|_| script.is_none() && self.trace.has_model) {
-                // Results of format version 1 name only the step, so it is blamed for all that it can show.
-                (requirements, shown) = (step.requirements.clone(), Some(parts(&record.requirements)));
-            }
-            self.trace.has_unlaid_failure |= script.is_none() && shown.is_none() && !self.trace.has_model;
+            let is_live = script.is_none();
+            let failure = self.failure(test, mapping, record, is_live);
+            self.trace.has_unattributed_failure |= is_live && failure.shown.is_none() && !self.trace.has_model;
             // A live test stops at the step, before a `covers` that follows it.
-            sources.extend(&requirements);
-            let (step, message) = (step.map(|step| step.part), record.message.clone());
-            let observed = |step: usize| self.catalog.steps[step].actor == crate::suite::SYSTEM;
-            let so_far = record.steps.iter().chain(&record.at).filter_map(|&step| bridge.cross(step));
-            let stimulus = so_far.rev().find(|&step| !observed(step)).map(|step| self.steps[step].part);
-            let exchange = step.into_iter().chain(step.and(stimulus)).collect();
-            self.trace.failures.push(Failure { test, step, exchange, requirements, shown, message });
+            sources.extend(&failure.requirements);
+            self.trace.failures.push(failure);
         }
-        for step in steps.into_iter().flatten().map(|step| &self.steps[step]) {
-            sources.push(step.part);
-            sources.extend(&step.design);
+        for step in steps {
+            sources.push(self.steps[step].part);
+            sources.extend(&self.steps[step].design);
         }
         sources.sort_unstable();
         sources.dedup();
-        for source in sources.into_iter() {
-            _ = self.trace.graph.add_edge(source, test, ())
+        for source in sources {
+            self.trace.graph.add_edge(source, test, ());
         }
         test
     }
 
-    /// The exchange around each step that bears witness to a requirement in this test.
-    fn learn_witnesses(&mut self, test: &Test, steps: &[Option<usize>]) {
-        for (at, witness) in test.steps.iter().enumerate().filter(|(_, step)| !step.covers.is_empty()) {
-            let exchange = crate::suite::exchange(&test.steps, at);
-            for id in &witness.covers {
-                if let Some(requirement) = self.requirement(id) {
-                    steps[exchange.clone()].iter().flatten().for_each(|&step| self.witness(requirement, step));
+    fn failure(&self, test: PartId, mapping: &StepMapping, record: &Record, is_live: bool) -> Failure {
+        let step = record.at.and_then(|at| mapping.of_place(at)).map(|step| &self.steps[step]);
+        let blamed = match (&record.blamed, step) {
+            (Some(blamed), _) => Some(self.requirements(blamed)),
+            // Results of format version 1 name only the step, so it is blamed for all that it can show.
+            (None, Some(step)) if is_live && self.trace.has_model => Some(step.requirements.clone()),
+            (None, _) => None,
+        };
+        let mut exchange = Vec::new();
+        if let Some(step) = step {
+            exchange.push(step.part);
+            if let Some(stimulus) = mapping.reached(record).rfind(|id| self.catalog.steps[id.index()].actor != SYSTEM) {
+                exchange.push(self.steps[stimulus].part);
+            }
+        }
+        Failure {
+            test,
+            step: step.map(|step| step.part),
+            exchange,
+            shown: blamed.is_some().then(|| self.requirements(&record.requirements)),
+            requirements: blamed.unwrap_or_default(),
+            message: record.message.clone(),
+        }
+    }
+
+    /// Takes the exchange around each step that bears witness to a requirement in this test to show that requirement.
+    fn learn_witnesses(&mut self, mapping: &StepMapping, test: &Test) {
+        for (place, witness) in test.steps.iter().enumerate() {
+            for requirement in self.requirements(&witness.covers) {
+                let exchange = &test.steps[suite::exchange(&test.steps, place)];
+                for step in exchange.iter().filter_map(|step| mapping.of_step(step)) {
+                    self.add_witness(requirement, step);
                 }
             }
         }
     }
 
-    fn executable(&mut self, test: PartId, Executable { file, name }: &Executable) {
-        let (place, verdict) = (Some(file.clone()), self.trace.graph[test].verdict);
+    fn add_executable(&mut self, test: PartId, Executable { file, name }: &Executable) {
         let part = self.trace.graph.add_node(Part {
-            place,
-            verdict,
+            place: Some(file.clone()),
+            verdict: self.trace[test].verdict,
             ..Part::new(Kind::Executable, format!("{file}::{name}"))
         });
         self.trace.graph.add_edge(test, part, ());

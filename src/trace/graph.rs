@@ -28,17 +28,49 @@ pub enum Kind {
     Executable,
 }
 
-impl Kind {
-    pub const NAMES: [&str; 9] =
-        ["source", "requirement", "use case", "actor", "step", "operation", "class", "test", "executable"];
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    Requirements,
+    Design,
+    TestModel,
+    ExecutableTests,
+}
 
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize]
+impl Kind {
+    /// In the order of the kinds.
+    pub const NAMES: [&str; 9] = [
+        Kind::Source.name(),
+        Kind::Requirement.name(),
+        Kind::UseCase.name(),
+        Kind::Actor.name(),
+        Kind::Step.name(),
+        Kind::Operation.name(),
+        Kind::Class.name(),
+        Kind::Test.name(),
+        Kind::Executable.name(),
+    ];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Kind::Source => "source",
+            Kind::Requirement => "requirement",
+            Kind::UseCase => "use case",
+            Kind::Actor => "actor",
+            Kind::Step => "step",
+            Kind::Operation => "operation",
+            Kind::Class => "class",
+            Kind::Test => "test",
+            Kind::Executable => "executable",
+        }
     }
 
-    /// Its level, from 0 to 3.
-    pub fn level(self) -> usize {
-        [0, 0, 0, 0, 0, 1, 1, 2, 3][self as usize]
+    pub fn level(self) -> Level {
+        match self {
+            Kind::Source | Kind::Requirement | Kind::UseCase | Kind::Actor | Kind::Step => Level::Requirements,
+            Kind::Operation | Kind::Class => Level::Design,
+            Kind::Test => Level::TestModel,
+            Kind::Executable => Level::ExecutableTests,
+        }
     }
 }
 
@@ -98,11 +130,11 @@ pub struct Trace {
     /// In the order of their tests.
     pub failures: Vec<Failure>,
     /// The requirements that no `covers` names.
-    pub(super) unnamed: BTreeSet<PartId>,
+    pub(super) uncovered: BTreeSet<PartId>,
     /// The requirements whose text is not what it was when the tests were made.
     pub(super) reworded: BTreeSet<PartId>,
     /// Whether a live test failed at a step whose requirements are not known.
-    pub(super) has_unlaid_failure: bool,
+    pub(super) has_unattributed_failure: bool,
     pub has_model: bool,
     pub has_tests: bool,
     pub has_results: bool,
@@ -140,6 +172,11 @@ impl Trace {
         linked
     }
 
+    /// Where a requirement comes from.
+    pub(super) fn source_of(&self, requirement: PartId) -> Option<&str> {
+        self.names(&self.links(requirement, Way::Referenced)).pop()
+    }
+
     pub fn names(&self, ids: &[PartId]) -> Vec<&str> {
         ids.iter().map(|&id| self[id].name.as_str()).collect()
     }
@@ -153,7 +190,7 @@ impl Trace {
         let before = |id: PartId| self.graph.neighbors_directed(id, Direction::Incoming);
         let of_model = self.parts().take_while(|&id| self[id].kind < Kind::Test);
         of_model
-            .filter(|&id| self[id].kind.level() == 1)
+            .filter(|&id| self[id].kind.level() == Level::Design)
             .filter(|&id| before(id).any(|other| steps.contains(&other) || actors.contains(&other)))
             .collect()
     }
@@ -174,11 +211,12 @@ impl Trace {
 
     /// All that a part leads to, or comes from.
     pub fn walk(&self, start: PartId, way: Way) -> Vec<PartId> {
-        let (mut found, mut open) = (BTreeSet::new(), vec![start]);
+        let mut found = BTreeSet::new();
+        let mut open = vec![start];
         while let Some(id) = open.pop() {
             for next in self.links(id, way) {
-                let (kind, near, far) = (self[start].kind, self[id].kind, self[next].kind);
-                if carries(kind, way, near, far) && found.insert((far, next)) {
+                let far = self[next].kind;
+                if is_followed(self[start].kind, way, self[id].kind, far) && found.insert((far, next)) {
                     open.push(next);
                 }
             }
@@ -188,15 +226,7 @@ impl Trace {
 
     /// The part that a user means. Its kind may stand before its name, and a name may lack its first part.
     pub fn find(&self, wanted: &str) -> Result<PartId, Diagnostic> {
-        let key = name_key(wanted);
-        let named = |names: &dyn Fn(&Part) -> Vec<&str>| -> Vec<PartId> {
-            let fits = |&id: &PartId| {
-                let bare = key.strip_prefix(self[id].kind.name()).and_then(|rest| rest.strip_prefix(' '));
-                names(&self[id]).into_iter().map(name_key).any(|name| name == key || Some(&*name) == bare)
-            };
-            self.parts().filter(fits).collect()
-        };
-        let mut found = named(&|part| vec![&part.name]);
+        let mut found = self.called(wanted, |part| vec![&part.name]);
         // An actor may be called like its class. The walk from the actor then passes the class.
         if let [actor, class] = found[..]
             && self.graph.contains_edge(actor, class)
@@ -205,7 +235,7 @@ impl Trace {
             found.pop();
         }
         if found.is_empty() {
-            found = named(&short_names);
+            found = self.called(wanted, short_names);
         }
         let full = |&id: &PartId| format!("`{} {}`", self[id].kind.name(), self[id].name);
         match found[..] {
@@ -219,8 +249,19 @@ impl Trace {
                 .help(format!("write {}", list(found.iter().take(10).map(full), "or")))),
         }
     }
+
+    /// The parts that have this among their `names`, with or without their kind before it.
+    fn called(&self, wanted: &str, names: fn(&Part) -> Vec<&str>) -> Vec<PartId> {
+        let key = name_key(wanted);
+        let fits = |part: &Part| {
+            let without_kind = key.strip_prefix(part.kind.name()).and_then(|rest| rest.strip_prefix(' '));
+            names(part).into_iter().map(name_key).any(|name| name == key || Some(&*name) == without_kind)
+        };
+        self.parts().filter(|&id| fits(&self[id])).collect()
+    }
 }
 
+/// A part's name without what qualifies it, such as a step's use case or an operation's class.
 fn short_names(part: &Part) -> Vec<&str> {
     let name = part.name.as_str();
     match part.kind {
@@ -241,8 +282,8 @@ fn short_names(part: &Part) -> Vec<&str> {
 ///
 /// Not every chain of links means something: a test that takes a step need not cover the requirement that the step
 /// shows on another path. So tests are tied to each part by a link of their own, and reached by that alone.
-fn carries(start: Kind, way: Way, near: Kind, far: Kind) -> bool {
-    use Kind::*;
+fn is_followed(start: Kind, way: Way, near: Kind, far: Kind) -> bool {
+    use Kind::{Actor, Class, Operation, Requirement, Source, Step, Test, UseCase};
     match (way, near, far) {
         (Way::Derived, UseCase, Step) | (Way::Referenced, UseCase, Requirement) => start == UseCase,
         (Way::Derived, _, Test) => match start {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Kind, PartId, Trace, Way};
+use super::{Failure, Kind, PartId, Trace, Way};
 use crate::base::display::count;
 use crate::suite::{Origin, Verdict};
 
@@ -75,9 +75,15 @@ impl Verdicts {
 
     /// Those that occur, the worst first: `2 fail, 17 pass`.
     pub fn summary(&self) -> String {
-        let counts = [self.fail, self.error, self.inconclusive, self.no_result, self.pass];
-        let named = counts.into_iter().zip(["fail", "error", "inconclusive", "without a result", "pass"]);
-        named.filter(|(n, _)| *n > 0).map(|(n, name)| format!("{} {name}", count(n))).collect::<Vec<_>>().join(", ")
+        let all = [
+            (self.fail, "fail"),
+            (self.error, "error"),
+            (self.inconclusive, "inconclusive"),
+            (self.no_result, "without a result"),
+            (self.pass, "pass"),
+        ];
+        let occurring = all.into_iter().filter(|(tests, _)| *tests > 0);
+        occurring.map(|(tests, name)| format!("{} {name}", count(tests))).collect::<Vec<_>>().join(", ")
     }
 }
 
@@ -115,16 +121,24 @@ impl FromIterator<Option<Verdict>> for Verdicts {
     fn from_iter<I: IntoIterator<Item = Option<Verdict>>>(verdicts: I) -> Verdicts {
         let mut counts = Verdicts::default();
         for verdict in verdicts {
-            *match verdict {
-                Some(Verdict::Pass) => &mut counts.pass,
-                Some(Verdict::Inconclusive) => &mut counts.inconclusive,
-                Some(Verdict::Fail) => &mut counts.fail,
-                Some(Verdict::Error) => &mut counts.error,
-                None => &mut counts.no_result,
-            } += 1;
+            match verdict {
+                Some(Verdict::Pass) => counts.pass += 1,
+                Some(Verdict::Inconclusive) => counts.inconclusive += 1,
+                Some(Verdict::Fail) => counts.fail += 1,
+                Some(Verdict::Error) => counts.error += 1,
+                None => counts.no_result += 1,
+            }
         }
         counts
     }
+}
+
+/// What the failures of one row have in common.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct FailureSite<'t> {
+    step: Option<PartId>,
+    exchange: &'t [PartId],
+    requirements: &'t [PartId],
 }
 
 impl Trace {
@@ -133,63 +147,89 @@ impl Trace {
     }
 
     pub fn matrix(&self) -> Matrix<'_> {
-        let (mut failed_at, mut groups) = (BTreeMap::<_, u64>::new(), BTreeMap::<_, (&str, Vec<PartId>)>::new());
-        for failure in &self.failures {
-            failure.requirements.iter().for_each(|&it| *failed_at.entry(it).or_default() += 1);
-            let group = groups
-                .entry((failure.step, &failure.exchange, &failure.requirements))
-                .or_insert((&failure.message, vec![]));
-            group.1.push(failure.test);
+        let mut failures_of = BTreeMap::<PartId, u64>::new();
+        for &requirement in self.failures.iter().flat_map(|failure| &failure.requirements) {
+            *failures_of.entry(requirement).or_default() += 1;
         }
-        let row = |part: PartId| {
-            let [steps, tests] = [Kind::Step, Kind::Test].map(|kind| self.linked(part, Way::Derived, kind));
-            let by_test: Vec<_> = tests.iter().map(|&test| self.verdict_on(part, test)).collect();
-            let verdicts: Verdicts = by_test.iter().copied().collect();
-            let least = if self.has_unlaid_failure { Verdict::Inconclusive } else { Verdict::Pass };
-            RequirementRow {
-                part,
-                id: &self[part].name,
-                text: &self[part].text,
-                source: self.names(&self.links(part, Way::Referenced)).pop(),
-                probability: self[part].probability,
-                steps: self.names(&steps),
-                design: self.names(&self.design(&steps)),
-                tests: self.names(&tests),
-                verdict: verdicts.worst().map(|worst| worst.max(least)),
-                by_test,
-                verdicts,
-                failed_here: failed_at.get(&part).copied().unwrap_or(0),
-            }
-        };
+        let row = |part: PartId| self.requirement_row(part, failures_of.get(&part).copied().unwrap_or(0));
         let requirements: Vec<RequirementRow> = self.all(Kind::Requirement).map(row).collect();
-        let failures = groups.into_iter().map(|((step, exchange, requirements), (message, tests))| FailureRow {
-            step: step.map(|step| self[step].name.as_str()),
-            place: step.and_then(|step| self[step].place.as_deref()),
-            requirements: self.names(requirements),
-            design: self.names(&self.design(exchange)),
+        let gaps = self.gaps(&requirements);
+        Matrix { model: &self.origin, requirements, failures: self.failure_rows(), gaps, notes: &self.notes }
+    }
+
+    fn requirement_row(&self, part: PartId, failed_here: u64) -> RequirementRow<'_> {
+        let steps = self.linked(part, Way::Derived, Kind::Step);
+        let tests = self.linked(part, Way::Derived, Kind::Test);
+        let by_test: Vec<_> = tests.iter().map(|&test| self.verdict_on(part, test)).collect();
+        let verdicts: Verdicts = by_test.iter().copied().collect();
+        let verdict = match verdicts.worst() {
+            // That failure may have been one of this requirement.
+            Some(Verdict::Pass) if self.has_unattributed_failure => Some(Verdict::Inconclusive),
+            worst => worst,
+        };
+        RequirementRow {
+            part,
+            id: &self[part].name,
+            text: &self[part].text,
+            source: self.source_of(part),
+            probability: self[part].probability,
+            steps: self.names(&steps),
+            design: self.names(&self.design(&steps)),
             tests: self.names(&tests),
-            message,
-        });
-        let mut failures: Vec<FailureRow> = failures.collect();
-        failures.sort_by_key(|row| std::cmp::Reverse(row.tests.len()));
-        Matrix { model: &self.origin, gaps: self.gaps(&requirements), requirements, failures, notes: &self.notes }
+            verdict,
+            verdicts,
+            failed_here,
+            by_test,
+        }
+    }
+
+    /// The row with the most tests comes first.
+    fn failure_rows(&self) -> Vec<FailureRow<'_>> {
+        let mut groups = BTreeMap::<FailureSite, Vec<&Failure>>::new();
+        for failure in &self.failures {
+            let site =
+                FailureSite { step: failure.step, exchange: &failure.exchange, requirements: &failure.requirements };
+            groups.entry(site).or_default().push(failure);
+        }
+        let mut rows = Vec::new();
+        for (site, failures) in groups {
+            rows.push(FailureRow {
+                step: site.step.map(|step| self[step].name.as_str()),
+                place: site.step.and_then(|step| self[step].place.as_deref()),
+                requirements: self.names(site.requirements),
+                design: self.names(&self.design(site.exchange)),
+                tests: failures.iter().map(|failure| self[failure.test].name.as_str()).collect(),
+                message: &failures[0].message,
+            });
+        }
+        rows.sort_by_key(|row| std::cmp::Reverse(row.tests.len()));
+        rows
     }
 
     fn gaps(&self, requirements: &[RequirementRow]) -> Vec<Gap<'_>> {
         let mut gaps = Vec::new();
+        let mut add = |kind: GapKind, part: PartId| gaps.push(Gap { part, kind, name: &self[part].name });
         for row in requirements {
-            let uncovered = self.unnamed.contains(&row.part);
-            let found = [
-                (GapKind::NotCovered, uncovered),
-                (GapKind::NotReached, !uncovered && row.probability == Some(0.0)),
-                (GapKind::NotTested, self.has_tests && row.tests.is_empty()),
-                (GapKind::RewordedSinceTests, self.reworded.contains(&row.part)),
-            ];
-            gaps.extend(found.into_iter().filter(|(_, is)| *is).map(|(kind, _)| (kind, row.part)));
+            if self.uncovered.contains(&row.part) {
+                add(GapKind::NotCovered, row.part);
+            } else if row.probability == Some(0.0) {
+                add(GapKind::NotReached, row.part);
+            }
+            if self.has_tests && row.tests.is_empty() {
+                add(GapKind::NotTested, row.part);
+            }
+            if self.reworded.contains(&row.part) {
+                add(GapKind::RewordedSinceTests, row.part);
+            }
         }
-        let bare = |&step: &PartId| self.has_model && self.linked(step, Way::Referenced, Kind::Requirement).is_empty();
-        gaps.extend(self.all(Kind::Step).filter(bare).map(|step| (GapKind::StepWithoutRequirement, step)));
-        gaps.sort();
-        gaps.into_iter().map(|(kind, part)| Gap { part, kind, name: &self[part].name }).collect()
+        if self.has_model {
+            for step in self.all(Kind::Step) {
+                if self.linked(step, Way::Referenced, Kind::Requirement).is_empty() {
+                    add(GapKind::StepWithoutRequirement, step);
+                }
+            }
+        }
+        gaps.sort_by_key(|gap| (gap.kind, gap.part));
+        gaps
     }
 }

@@ -10,6 +10,7 @@ pub mod impact;
 mod matrix;
 pub mod rdml;
 pub mod sheets;
+mod steps;
 mod tracer;
 mod witness;
 

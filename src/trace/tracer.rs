@@ -1,17 +1,19 @@
 //! Builds the first two levels of the trace graph, from a model or from what a suite's header says of one.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
 use petgraph::graph::DiGraph;
 
+use super::steps::wording;
 use super::witness::witnesses;
 use super::{Kind, Part, PartId, Trace};
 use crate::analysis::Usage;
-use crate::base::diagnostic::{Diagnostic, Sources};
+use crate::base::diagnostic::{Diagnostic, Sources, Span};
+use crate::base::ids::TiVec;
 use crate::base::job::Job;
 use crate::chain::Chain;
 use crate::machine::{Machine, Mark};
-use crate::model::{Flow, StatementKind};
+use crate::model::{Flow, RequirementId, StatementKind, StepId};
 use crate::sample;
 use crate::suite::{Catalog, Header, Origin, StepKind};
 
@@ -21,33 +23,19 @@ pub struct Tracer {
     /// The parts that come from the model, by kind and name.
     pub(super) named: HashMap<(Kind, String), PartId>,
     /// In the order of the catalog's.
-    pub(super) steps: Vec<Traced>,
+    pub(super) steps: TiVec<StepId, TracedStep>,
     /// Those between the model's parts, so that none is made twice.
     links: BTreeSet<(PartId, PartId)>,
-    marks: Vec<(Mark, PartId)>,
+    /// It is empty without the model.
+    requirements: TiVec<RequirementId, PartId>,
 }
 
 /// A step, with what a test that takes it is tied to.
-pub(super) struct Traced {
+pub(super) struct TracedStep {
     pub part: PartId,
     /// Its operations, their classes, and its actor's class.
     pub design: Vec<PartId>,
     pub requirements: Vec<PartId>,
-}
-
-/// `Use case/Actor: text`.
-pub(super) fn wording(step: &StepKind) -> String {
-    format!("{}/{}: {}", step.use_case, step.actor, step.text)
-}
-
-/// For each old step, the new one with its `id`, or else with its use case, actor and text.
-pub(super) fn match_steps(old: &[StepKind], new: &[StepKind]) -> Vec<Option<usize>> {
-    let by_id: BTreeMap<_, _> = new.iter().zip(0..).filter_map(|(step, n)| Some((step.id.as_ref()?, n))).collect();
-    let by_text: BTreeMap<_, _> = new.iter().map(wording).zip(0..).collect();
-    let same_id = |step: &StepKind| step.id.as_ref().and_then(|id| by_id.get(id)).copied();
-    let taken: BTreeSet<usize> = old.iter().filter_map(same_id).collect();
-    let same_text = |step: &StepKind| by_text.get(&wording(step)).copied().filter(|n| !taken.contains(n));
-    old.iter().map(|step| same_id(step).or_else(|| same_text(step))).collect()
 }
 
 impl Tracer {
@@ -55,35 +43,35 @@ impl Tracer {
         let model = &*machine.model;
         let mut tracer = Tracer::new(sample::origin(machine), sample::catalog(machine));
         tracer.trace.has_model = true;
-        let requirements: Vec<PartId> = tracer.trace.all(Kind::Requirement).collect();
+        tracer.requirements = tracer.trace.all(Kind::Requirement).collect();
         for (requirement, step) in witnesses(machine) {
-            tracer.witness(requirements[requirement], step.index());
+            tracer.add_witness(tracer.requirements[requirement], step);
         }
-        tracer.trace.unnamed.extend(&requirements);
+        tracer.trace.uncovered.extend(&tracer.requirements);
         for statement in model.flows.iter().flat_map(Flow::statements) {
             if let StatementKind::Covers(named) = &statement.kind {
-                for &id in named.iter() {
-                    _ = tracer.trace.unnamed.remove(&requirements[id])
+                for &id in named {
+                    tracer.trace.uncovered.remove(&tracer.requirements[id]);
                 }
             }
         }
-        let mut placed = Vec::new();
-        for ((id, requirement), part) in model.requirements.iter_enumerated().zip(requirements) {
-            placed.push((Mark::Requirement(id), part, requirement.span));
+        for (id, requirement) in model.requirements.iter_enumerated() {
+            tracer.set_place(tracer.requirements[id], requirement.span, sources);
         }
-        for ((id, step), traced) in model.steps.iter_enumerated().zip(&tracer.steps) {
-            placed.push((Mark::Step(id), traced.part, step.span));
+        for (id, step) in model.steps.iter_enumerated() {
+            tracer.set_place(tracer.steps[id].part, step.span, sources);
         }
-        for (id, flow) in model.flows.iter_enumerated().filter(|(_, flow)| !flow.is_session) {
-            placed.push((Mark::Enter(id), tracer.part(Kind::UseCase, &flow.name), flow.span));
-        }
-        for (mark, part, span) in placed {
-            // A trace is forwarded, so it names the file and not the folders above it.
-            let file = std::path::Path::new(sources.name(span.file)).file_name().unwrap_or_default();
-            tracer.trace.graph[part].place = Some(format!("{}:{}", file.display(), sources.line(span)));
-            tracer.marks.push((mark, part));
+        for flow in model.flows.iter().filter(|flow| !flow.is_session) {
+            let use_case = tracer.part(Kind::UseCase, &flow.name);
+            tracer.set_place(use_case, flow.span, sources);
         }
         tracer
+    }
+
+    fn set_place(&mut self, part: PartId, span: Span, sources: &Sources) {
+        // A trace is forwarded, so it names the file and not the folders above it.
+        let file = std::path::Path::new(sources.name(span.file)).file_name().unwrap_or_default();
+        self.trace.graph[part].place = Some(format!("{}:{}", file.display(), sources.line(span)));
     }
 
     /// Without the model, a requirement's steps are learnt from the tests.
@@ -99,16 +87,22 @@ impl Tracer {
             origin,
             graph: DiGraph::new(),
             failures: vec![],
-            unnamed: BTreeSet::new(),
+            uncovered: BTreeSet::new(),
             reworded: BTreeSet::new(),
-            has_unlaid_failure: false,
+            has_unattributed_failure: false,
             has_model: false,
             has_tests: false,
             has_results: false,
             notes: vec![],
         };
-        let (named, links) = Default::default();
-        let mut tracer = Tracer { trace, catalog: catalog.clone(), named, steps: vec![], links, marks: vec![] };
+        let mut tracer = Tracer {
+            trace,
+            catalog: catalog.clone(),
+            named: HashMap::new(),
+            steps: TiVec::new(),
+            links: BTreeSet::new(),
+            requirements: TiVec::new(),
+        };
         for requirement in &catalog.requirements {
             let part = tracer.part(Kind::Requirement, &requirement.id);
             tracer.trace.graph[part].text = requirement.text.clone();
@@ -131,23 +125,27 @@ impl Tracer {
             }
         }
         for step in &catalog.steps {
-            let traced = tracer.step(step, &classes);
+            let traced = tracer.add_step(step, &classes);
             tracer.steps.push(traced);
         }
         tracer
     }
 
-    fn step(&mut self, step: &StepKind, classes: &HashMap<&String, PartId>) -> Traced {
+    /// `classes` has that of each actor who has one.
+    fn add_step(&mut self, step: &StepKind, classes: &HashMap<&String, PartId>) -> TracedStep {
         let part = self.part(Kind::Step, step.id.as_ref().unwrap_or(&wording(step)));
         if step.id.is_some() {
             self.trace.graph[part].text = wording(step);
         }
-        let (use_case, mut design) = (self.part(Kind::UseCase, &step.use_case), Vec::new());
+        let use_case = self.part(Kind::UseCase, &step.use_case);
         self.link(use_case, part);
+        let mut design = Vec::new();
         for name in std::iter::once(&step.actor).chain(&step.to) {
             let actor = self.part(Kind::Actor, name);
             self.link(actor, part);
-            design.extend(classes.get(name));
+            if let Some(&class) = classes.get(name) {
+                design.push(class);
+            }
         }
         for call in &step.calls {
             let class = self.part(Kind::Class, call.rsplit_once('.').map_or(call, |(class, _)| class));
@@ -156,9 +154,10 @@ impl Tracer {
             self.link(operation, class);
             design.extend([operation, class]);
         }
-        Traced { part, design, requirements: vec![] }
+        TracedStep { part, design, requirements: vec![] }
     }
 
+    /// It is added if it is new.
     fn part(&mut self, kind: Kind, name: &str) -> PartId {
         *self.named.entry((kind, name.into())).or_insert_with(|| self.trace.graph.add_node(Part::new(kind, name)))
     }
@@ -169,11 +168,11 @@ impl Tracer {
         }
     }
 
-    /// Notes that the step with this place in the catalog shows a requirement.
-    pub(super) fn witness(&mut self, requirement: PartId, step: usize) {
+    /// Notes that a step shows a requirement.
+    pub(super) fn add_witness(&mut self, requirement: PartId, step: StepId) {
         if !self.steps[step].requirements.contains(&requirement) {
             self.steps[step].requirements.push(requirement);
-            let use_case = self.part(Kind::UseCase, &self.catalog.steps[step].use_case.clone());
+            let use_case = self.part(Kind::UseCase, &self.catalog.steps[step.index()].use_case.clone());
             self.link(requirement, use_case);
             self.link(requirement, self.steps[step].part);
         }
@@ -182,8 +181,9 @@ impl Tracer {
     /// Gives each requirement the chance that a use covers it.
     pub fn weigh(&mut self, chain: &Chain, job: &Job) -> Result<(), Diagnostic> {
         let usage = Usage::solve(chain, |mark| matches!(mark, Mark::Requirement(_)), job)?;
-        for &(mark, part) in self.marks.iter().filter(|(mark, _)| matches!(mark, Mark::Requirement(_))) {
-            self.trace.graph[part].probability = usage.occurrence(mark).and_then(|figure| figure.known());
+        for (id, &part) in self.requirements.iter_enumerated() {
+            let occurrence = usage.occurrence(Mark::Requirement(id));
+            self.trace.graph[part].probability = occurrence.and_then(|figure| figure.known());
         }
         Ok(())
     }

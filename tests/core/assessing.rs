@@ -1,7 +1,8 @@
 //! The rules that a claim rests on, and results as their producers write them.
 
 use serde_json::json;
-use usecast::internals::suite::Test;
+use usecast::internals::assess::{ResultSet, read_junit};
+use usecast::internals::suite::{Reader, Test, Verdict};
 
 use crate::support::*;
 
@@ -181,7 +182,8 @@ fn failures_are_ranked_by_the_usage_of_their_step() {
     let (desk, tests) = planned();
     let long: Vec<usize> =
         (0..tests.len()).filter(|&place| tests[place].steps[4].text == "asks for {amount}").collect();
-    let (early, late) = ("<failure message='step 2: expected'/>", "<failure message='step 5: expected'/>");
+    let early = "<failure message='step 2: expected'/>";
+    let late = "<failure message='step 5: expected'/>";
     desk.write("odd.xml", junit(&tests, &[(long[0], late), (long[1], late), (long[2], early)]));
     let found = desk.run("assess suite.jsonl odd.xml --json").json();
     assert_eq!(
@@ -237,7 +239,8 @@ fn what_is_cut_off_is_refused() {
 #[test]
 fn a_failure_counts_wherever_its_file_records_it() {
     let (desk, tests) = planned();
-    let (sound, first) = (junit(&tests, &[]), &tests[0].id);
+    let sound = junit(&tests, &[]);
+    let first = &tests[0].id;
     let passes = |rest: &str| tests[1..].iter().map(|test| format!("{},pass{rest}\n", test.id)).collect::<String>();
     for (name, content) in [
         ("nested.xml", junit(&tests, &[(0, "<testcase name=\"step 2\"><failure/></testcase>")])),
@@ -280,4 +283,16 @@ fn a_sample_through_a_step_is_refused_where_the_system_could_bend_its_mix() {
     );
     desk.write("pump.usage", desk.read("pump.usage").replace("extension 2a 1e-4", "extension 1a 1e-4"));
     assert_eq!(desk.run("plan pump.usage --through P-3 --reliability 99% --json").json()["tests"], 299);
+}
+
+#[test]
+fn a_suite_and_a_report_are_read_from_memory() {
+    let (desk, tests) = planned();
+    let (header, _) = Reader::open(desk.read("suite.jsonl").as_bytes()).unwrap();
+    let mut result_set = ResultSet::default();
+    result_set.add_suite(header, "suite").unwrap();
+    read_junit(junit(&tests[..2], &[(1, "<failure/>")]).as_bytes(), "report", &mut result_set).unwrap();
+    let verdicts = [1, 2, 3].map(|number| result_set.suites[0].verdict(number));
+    assert_eq!(verdicts, [Some(Verdict::Pass), Some(Verdict::Fail), None]);
+    assert!(read_junit(b"<testsuite>", "report", &mut result_set).is_err());
 }

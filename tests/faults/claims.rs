@@ -57,7 +57,8 @@ fn a_choice_bears_on_a_mark_only_if_it_changes_the_chance_of_passing_it() {
         assert!(done.status == 0 || done.err.contains("a choice of the system's own"), "{}", done.err);
         done.status != 0
     };
-    let (choice, rare) = ("either; System: a; or; System: b; end", "maybe 1e-9; U: x; covers X; end");
+    let choice = "either; System: a; or; System: b; end";
+    let rare = "maybe 1e-9; U: x; covers X; end";
     let hidden = "maybe p; set flag = true; end; U: starts";
     for harmless in [
         format!("U: starts; {choice}; {rare}"),
@@ -139,20 +140,13 @@ fn trying_again_does_not_cure_other_weights() {
     assert_not_shown(again("", "--build 1"), "did not choose by these weights in an earlier attempt");
     // Nor does a way round through JUnit XML.
     desk.run("assess r.jsonl -o r.xml");
-    desk.write(
-        "s.jsonl",
-        format!(
-            "{}\n",
-            serde_json::from_str::<serde_json::Value>(desk.read("r.jsonl").lines().next().unwrap()).unwrap()["suite"]
-        ),
-    );
-    let tests: String = (1..=299)
-        .map(|number| {
-            let id = desk.read("r.jsonl").split("{\"id\":\"T000001").nth(1).unwrap()[..7].to_string();
-            format!("{{\"id\":\"T{number:06}{id}\",\"probability\":1,\"log_probability\":0,\"steps\":[]}}\n")
-        })
-        .collect();
-    desk.write("s.jsonl", desk.read("s.jsonl") + &tests + "{\"end\":true,\"tests\":299}\n");
+    let run_header: serde_json::Value = serde_json::from_str(desk.read("r.jsonl").lines().next().unwrap()).unwrap();
+    let tag = run_header["suite"]["tag"].as_str().unwrap();
+    let mut suite = format!("{}\n", run_header["suite"]);
+    for number in 1..=299 {
+        suite += &format!("{{\"id\":\"T{number:06}-{tag}\",\"probability\":1,\"log_probability\":0,\"steps\":[]}}\n");
+    }
+    desk.write("s.jsonl", suite + "{\"end\":true,\"tests\":299}\n");
     assert_not_shown(desk.run("assess s.jsonl r.xml"), "in an earlier attempt");
     assert_shown(again("", "--build 2"));
 }
@@ -160,7 +154,8 @@ fn trying_again_does_not_cure_other_weights() {
 #[test]
 fn a_failure_whose_line_is_cut_off_still_counts() {
     for again in ["--resume", "--overwrite"] {
-        let (desk, line) = (desk(), format!("{} --seed 1 --build 1", run("door.usage", "flaky")));
+        let desk = desk();
+        let line = format!("{} --seed 1 --build 1", run("door.usage", "flaky"));
         desk.run(&line);
         let results = desk.read("r.jsonl");
         desk.write("r.jsonl", &results[..results.len() - 20]);
@@ -287,7 +282,8 @@ fn reports_and_sheets_are_pooled_by_the_same_rule() {
     desk.write("one/a.xml", report(&tests[..2]));
     desk.write("one/b.xml", report(&tests[2..]));
     desk.write("all.xml", report(&tests));
-    desk.write("b.csv", tests[2..].iter().fold("id,verdict\n".to_string(), |rows, test| rows + &test.id + ",pass\n"));
+    let rows: String = tests[2..].iter().map(|test| format!("{},pass\n", test.id)).collect();
+    desk.write("b.csv", format!("id,verdict\n{rows}"));
     desk.run("emit s.jsonl -o blank.csv");
     for files in [
         "one/a.xml one/b.xml",

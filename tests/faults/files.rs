@@ -228,10 +228,8 @@ fn a_name_that_ends_in_gz_is_packed_or_refused() {
 #[test]
 fn a_full_disk_is_one_message() {
     let desk = desk();
-    desk.write(
-        "many.usage",
-        (0..900).fold(desk.read("gate.usage"), |text, id| text + &format!("requirement R{id}: It.\n")),
-    );
+    let requirements: String = (0..900).map(|id| format!("requirement R{id}: It.\n")).collect();
+    desk.write("many.usage", desk.read("gate.usage") + &requirements);
     let files = desk.files();
     for line in [
         "generate gate.usage --random 3000 -o big.xlsx",

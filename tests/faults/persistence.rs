@@ -49,7 +49,8 @@ fn assert_calibrated(ends_with_claim: impl Fn(&mut Team) -> bool) {
         assert_eq!(is_shown, !team.has_failed, "team {seed}");
         false_claims += u64::from(is_shown);
     }
-    let (rate, error) = (false_claims as f64 / TEAMS as f64, (0.2 * 0.8 / TEAMS as f64).sqrt());
+    let rate = false_claims as f64 / TEAMS as f64;
+    let error = (0.2 * 0.8 / TEAMS as f64).sqrt();
     assert!(rate > 0.0 && rate <= 0.2 + 2.0 * error, "false claims for {rate} of the teams");
 }
 

@@ -147,7 +147,8 @@ fn each_runner_may_count_in_its_own_way() {
     let surefire = "xsi:noNamespaceSchemaLocation='surefire-test-report-3.0.xsd'";
     let [failed, erred, flaky] =
         ["failure", "error", "flakyFailure"].map(|mark| format!("<testcase name='ID1'><{mark}/></testcase>"));
-    let (hook, own) = ("<testcase name='hook'><failure/></testcase>", "<testcase name='a'/>");
+    let hook = "<testcase name='hook'><failure/></testcase>";
+    let own = "<testcase name='a'/>";
     check_reports(&[
         ("pytest, subtests", "<testsuite tests='18'>ALL</testsuite>", Shown),
         ("pytest, browsers", "<testsuite tests='7'>ALL<testcase name='ID1-firefox'/></testsuite>", Shown),
@@ -187,14 +188,16 @@ fn each_runner_may_count_in_its_own_way() {
 
 #[test]
 fn a_folder_may_hold_other_xml_and_its_summary_counts() {
-    let (desk, claims) = (desk("readers"), desk("claims"));
+    let claims = desk("claims");
+    let desk = desk("readers");
     desk.write("suite.jsonl", claims.read("suite.jsonl"));
     desk.write("failsafe-reports/coverage.xml", "<?xml version='1.0'?><coverage/>");
     check(&desk, "failsafe-reports", Shown, "the folder");
     check(&desk, "failsafe-reports/TEST-door.xml ./failsafe-reports/failsafe-summary.xml", Shown, "its files");
     check(&desk, "failsafe-reports/coverage.xml", Refused("its root is <coverage>"), "named");
     let name = "failsafe-reports/failsafe-summary.xml";
-    let (summary, lost) = (desk.read(name), Refused("counts 1 failure, but the reports beside it have 0"));
+    let summary = desk.read(name);
+    let lost = Refused("counts 1 failure, but the reports beside it have 0");
     for (text, answer) in [
         (summary.replace("<errors>0", "<errors>1"), lost),
         (summary.replace("<failures>0", "<failures>1"), lost),

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::*;
+use super::{ATM, Desk, LIBRARY, covers, edited, ids, position};
 
 fn impact(desk: &Desk, new: &str) -> Value {
     desk.write("new.usage", new);

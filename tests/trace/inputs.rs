@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::*;
+use super::{Desk, LIBRARY, edited};
 
 #[test]
 fn classes_cost_no_more_states_than_plain_variables() {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::*;
+use super::{ATM, Desk, LIBRARY, edited, ids, position};
 
 fn names(parts: &Value) -> Vec<&str> {
     parts.as_array().unwrap().iter().map(|part| part["name"].as_str().unwrap()).collect()
@@ -50,7 +50,8 @@ fn every_derived_link_has_its_referenced_twin() {
         let desk = Desk::with(&[("m.usage", &text)]);
         desk.ok(&format!("generate m.usage {product} --random 12 --seed {} -o suite.jsonl", text.len()));
         desk.ok("trace m.usage suite.jsonl --format rdml -o out");
-        let (mut derived, mut referenced) = (BTreeSet::new(), BTreeSet::new());
+        let mut derived = BTreeSet::new();
+        let mut referenced = BTreeSet::new();
         for file in ["requirements", "designmodel", "testmodel", "tests"] {
             let text = desk.read(&format!("out/{file}.rdml"));
             for link in roxmltree::Document::parse(&text).unwrap().descendants().filter(|it| it.has_tag_name("Part")) {
@@ -84,7 +85,7 @@ fn a_failure_leads_to_the_requirement_of_its_step() {
     // Three wrong PINs in a row.
     assert!((matrix["requirements"][0]["probability"].as_f64().unwrap() - 0.08f64.powi(3)).abs() < 1e-15);
     assert_eq!(matrix["gaps"][0], json!({"kind": "not_tested", "name": "ATM-1"}));
-    assert_eq!(desk.run("report m.usage --results suite.jsonl junit.xml -o out").0, 1);
+    assert_eq!(desk.run("report m.usage --results suite.jsonl junit.xml -o out").status, 1);
     assert!(
         desk.read("out/index.html").contains("trace.html")
             && desk.read("out/trace.html").contains("Where tests failed")

@@ -8,6 +8,8 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use crate::support::Done;
+
 const ATM: &str = include_str!("../../models/atm.usage");
 const LIBRARY: &str = include_str!("../../models/library.usage");
 
@@ -17,7 +19,7 @@ struct Desk(tempfile::TempDir);
 impl Desk {
     fn with(files: &[(&str, &str)]) -> Desk {
         let desk = Desk(tempfile::tempdir().unwrap());
-        for (name, text) in files.iter() {
+        for (name, text) in files {
             desk.write(name, text);
         }
         desk
@@ -35,28 +37,27 @@ impl Desk {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
-    /// The exit status, the output and the messages.
-    fn run(&self, line: &str) -> (i32, String, String) {
+    fn run(&self, line: &str) -> Done {
         let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_usecast"));
         let done = command.args(shlex::split(line).unwrap()).current_dir(self.0.path()).output().unwrap();
-        (done.status.code().unwrap(), String::from_utf8(done.stdout).unwrap(), String::from_utf8(done.stderr).unwrap())
+        let [out, err] = [done.stdout, done.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Done { status: done.status.code().unwrap(), out, err }
     }
 
     fn ok(&self, line: &str) -> String {
-        let (status, output, messages) = self.run(line);
-        assert_eq!(status, 0, "{line}: {messages}");
-        output
+        let done = self.run(line);
+        assert_eq!(done.status, 0, "{line}: {}", done.err);
+        done.out
     }
 
     fn refusal(&self, line: &str) -> String {
-        let (status, _, messages) = self.run(line);
-        assert_eq!(status, 2, "{line}: {messages}");
-        messages
+        let done = self.run(line);
+        assert_eq!(done.status, 2, "{line}: {}", done.err);
+        done.err
     }
 
     fn json(&self, line: &str) -> Value {
-        let (_, output, messages) = self.run(&format!("{line} --json"));
-        serde_json::from_str(&output).unwrap_or_else(|_| panic!("{line}: {messages}"))
+        self.run(&format!("{line} --json")).json()
     }
 
     /// Saves random tests as `suite.jsonl`, and gives them.

@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use quick_xml::events::BytesStart;
 use regex_lite::Regex;
 
-use super::{Xml, ids};
-use crate::assess::Executable;
-use crate::assess::result_set::{Detail, ResultSet};
+use super::stream::XmlStream;
+use crate::assess::ids::ids_in;
+use crate::assess::outcome::Detail;
+use crate::assess::result_set::{Executable, ResultSet};
 use crate::base::diagnostic::Diagnostic;
 use crate::suite::Verdict;
 
@@ -29,12 +30,29 @@ pub struct Case {
     pub class: String,
     pub file: String,
     pub ids: Vec<String>,
-    /// The verdicts of its attributes, each with its message.
-    pub status: Vec<(Verdict, String)>,
+    /// The verdicts of its attributes.
+    pub status: Vec<Finding>,
     /// Those of its elements. Totals count these.
-    pub marks: Vec<(Verdict, String)>,
+    pub marks: Vec<Finding>,
     /// Why it is no pass, though its runner counts it as one.
-    pub doubt: Option<(Verdict, String)>,
+    pub doubt: Option<Finding>,
+}
+
+/// A sign that a test did not pass.
+#[derive(Clone)]
+pub struct Finding {
+    pub verdict: Verdict,
+    pub message: String,
+}
+
+impl Finding {
+    fn detail(&self) -> Detail {
+        let position = POSITION.captures(&self.message).map(|found| {
+            // Without a number, the test stopped after its last step.
+            found.get(1).and_then(|number| number.as_str().parse().ok()).unwrap_or(usize::MAX)
+        });
+        Detail { message: self.message.trim().lines().next().unwrap_or_default().into(), position }
+    }
 }
 
 /// What the name of an element, or the value of a `status`, says of a test.
@@ -49,31 +67,33 @@ pub fn verdict_of(word: &str) -> Option<Verdict> {
 }
 
 impl Case {
-    pub fn open(xml: &Xml, element: &BytesStart) -> Result<Case, Diagnostic> {
+    pub fn open(xml: &XmlStream, element: &BytesStart) -> Result<Case, Diagnostic> {
         let mut case = Case::default();
         for attribute in element.attributes() {
             let attribute = attribute.map_err(|error| xml.damaged(error))?;
-            let (key, value) = (attribute.key.into_inner(), &*attribute.value);
+            let key = attribute.key.into_inner();
+            let value = &*attribute.value;
             match key {
                 "name" => case.name = xml.unescape(value)?,
                 "classname" => case.class = xml.unescape(value)?,
                 "file" => case.file = xml.unescape(value)?,
                 "status" | "result" if !PASSED.iter().any(|word| value.eq_ignore_ascii_case(word)) => {
                     let message = format!("its status is `{}`", xml.unescape(value)?);
-                    case.status.push((verdict_of(value).unwrap_or(Verdict::Inconclusive), message));
+                    let verdict = verdict_of(value).unwrap_or(Verdict::Inconclusive);
+                    case.status.push(Finding { verdict, message });
                 }
                 "flaky" | "failures" | "errors" | "skipped" | "ignored" | "disabled" | "todo"
                     if value.eq_ignore_ascii_case("true") || value.parse::<u64>().is_ok_and(|count| count > 0) =>
                 {
                     let verdict = verdict_of(key.trim_end_matches('s')).unwrap_or(Verdict::Inconclusive);
-                    case.status.push((verdict, format!("marked as {key}")));
+                    case.status.push(Finding { verdict, message: format!("marked as {key}") });
                 }
                 _ => {}
             }
         }
-        case.ids = ids(&case.name);
+        case.ids = ids_in(&case.name);
         if case.ids.is_empty() {
-            case.ids = ids(&case.class);
+            case.ids = ids_in(&case.class);
         }
         Ok(case)
     }
@@ -97,9 +117,10 @@ impl Case {
         }
     }
 
+    /// The first doubt is kept, unless a later one is a failure.
     pub fn suspect(&mut self, verdict: Verdict, why: &str) {
         if self.doubt.is_none() || verdict == Verdict::Fail {
-            self.doubt = Some((verdict, why.into()));
+            self.doubt = Some(Finding { verdict, message: why.into() });
         }
     }
 
@@ -107,8 +128,8 @@ impl Case {
     pub fn include(&mut self, step: &Case) {
         self.status.extend(step.status.iter().cloned());
         self.marks.extend(step.marks.iter().cloned());
-        if let Some((verdict, why)) = &step.doubt {
-            self.suspect(*verdict, why);
+        if let Some(doubt) = &step.doubt {
+            self.suspect(doubt.verdict, &doubt.message);
         }
     }
 
@@ -119,30 +140,31 @@ impl Case {
 
     /// How many of its verdicts are of a kind. A status only says again what an element says.
     pub fn count(&self, is_of_kind: impl Fn(Verdict) -> bool) -> u64 {
-        let count = |all: &[(Verdict, String)]| all.iter().filter(|(verdict, _)| is_of_kind(*verdict)).count();
+        let count = |all: &[Finding]| all.iter().filter(|finding| is_of_kind(finding.verdict)).count();
         count(&self.marks).max(count(&self.status).min(1)) as u64
     }
 
-    /// Its verdicts, those that say most first.
-    fn verdicts(&self) -> impl Iterator<Item = &(Verdict, String)> {
+    /// Those that say most come first. A case with none has passed.
+    fn findings(&self) -> impl Iterator<Item = &Finding> {
         self.marks.iter().rev().chain(&self.status).chain(&self.doubt)
     }
 
+    /// Gives its verdicts to each test that it names.
     pub fn enter(&self, report: &str, result_set: &mut ResultSet) -> Result<(), Diagnostic> {
-        let worst = self.verdicts().map(|found| found.0).max_by_key(|&verdict| (verdict == Verdict::Fail, verdict));
+        let worst = self.findings().map(|finding| finding.verdict).reduce(Verdict::combine);
         if self.ids.is_empty() {
             match worst {
                 Some(verdict) => {
-                    result_set.others.1.push((format!("{} {}", self.class, self.name).trim().into(), verdict))
+                    let name = format!("{} {}", self.class, self.name);
+                    result_set.others.not_passed.push((name.trim().into(), verdict));
                 }
-                None => result_set.others.0 += 1,
+                None => result_set.others.passed += 1,
             }
         }
         for id in &self.ids {
-            if let Some(all) = &mut result_set.executables {
-                let file = [&self.file, &self.class].into_iter().find(|name| !name.is_empty());
-                let executable = Executable { file: file.map_or(report, |file| file).into(), name: self.name.clone() };
-                let known = all.entry(id.clone()).or_default();
+            if let Some(executables) = &mut result_set.executables {
+                let executable = self.executable(report);
+                let known = executables.entry(id.clone()).or_default();
                 if !known.contains(&executable) {
                     known.push(executable);
                 }
@@ -151,14 +173,15 @@ impl Case {
             if worst.is_none() {
                 outcome.add(Verdict::Pass, Detail::default());
             }
-            for (verdict, message) in self.verdicts() {
-                let position = POSITION
-                    .captures(message)
-                    .map(|found| found.get(1).and_then(|number| number.as_str().parse().ok()).unwrap_or(usize::MAX));
-                let message = message.trim().lines().next().unwrap_or_default().into();
-                outcome.add(*verdict, Detail { message, position });
+            for finding in self.findings() {
+                outcome.add(finding.verdict, finding.detail());
             }
         }
         Ok(())
+    }
+
+    fn executable(&self, report: &str) -> Executable {
+        let file = [&*self.file, &self.class].into_iter().find(|name| !name.is_empty()).unwrap_or(report);
+        Executable { file: file.into(), name: self.name.clone() }
     }
 }

@@ -4,25 +4,24 @@ use quick_xml::events::{BytesStart, Event};
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::Xml;
-use super::case::{Case, verdict_of};
+use super::case::{Case, Finding, verdict_of};
+use super::stream::XmlStream;
 use super::totals::{Cases, Gap, Totals};
 use crate::assess::logs::WITHHELD;
 use crate::assess::result_set::ResultSet;
-use crate::assess::withholding::Withheld;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::counted;
 use crate::suite::Verdict;
 
 /// How much of a verdict's text is kept, in bytes.
-const MESSAGE: usize = 2000;
+const MAX_MESSAGE: usize = 2000;
 
 pub fn is_root(name: &str) -> bool {
     name.starts_with("testsuite") || name == "testcase"
 }
 
 /// Enters the verdicts of a report whose root has just opened. Gives what its cases add up to.
-pub fn read(xml: &mut Xml, root: &BytesStart, result_set: &mut ResultSet) -> Result<Cases, Diagnostic> {
+pub fn read(xml: &mut XmlStream, root: &BytesStart, result_set: &mut ResultSet) -> Result<Cases, Diagnostic> {
     let mut report = Report::default();
     let mut buffer = Vec::new();
     report.open(xml, root, result_set)?;
@@ -82,11 +81,12 @@ struct Report {
 }
 
 impl Report {
+    /// The innermost that is open.
     fn suite(&mut self) -> &mut Suite {
         self.suites.last_mut().unwrap_or(&mut self.whole)
     }
 
-    fn open(&mut self, xml: &Xml, element: &BytesStart, result_set: &mut ResultSet) -> Result<(), Diagnostic> {
+    fn open(&mut self, xml: &XmlStream, element: &BytesStart, result_set: &mut ResultSet) -> Result<(), Diagnostic> {
         self.depth += 1;
         let attribute = |name: &str| xml.attribute(element, name);
         match (element.local_name().as_ref(), self.cases.last_mut()) {
@@ -94,7 +94,8 @@ impl Report {
                 return Err(xml.damaged(format!("its root is <{root}>, not <testsuite>")));
             }
             (tag, None) if tag.starts_with("testsuite") => {
-                let (name, totals) = (attribute("name")?, Totals::of(xml, element)?);
+                let name = attribute("name")?;
+                let totals = Totals::of(xml, element)?;
                 // A suite with totals vouches for its own cases, as a file does. Each project of Jest's is one.
                 self.scopes += 1;
                 let scope = match totals.tests {
@@ -105,8 +106,8 @@ impl Report {
             }
             ("testcase", _) => self.cases.push(Case::open(xml, element)?),
             ("property", case) => match (attribute("name")?.to_ascii_lowercase().as_str(), case) {
-                ("build", _) => result_set.add_build(attribute("value")?, &xml.file)?,
-                (WITHHELD, _) => result_set.withheld.push(Withheld::inherited(attribute("value")?)),
+                ("build", _) => result_set.add_build(&attribute("value")?, &xml.file)?,
+                (WITHHELD, _) => result_set.inherited_reasons.push(attribute("value")?),
                 (name, Some(case)) => case.property(name, &attribute("value")?),
                 _ => {}
             },
@@ -114,13 +115,13 @@ impl Report {
                 if let Some(verdict) = verdict_of(tag) {
                     let message = attribute("message")?;
                     self.in_verdict = if message.is_empty() { Some(self.depth) } else { None };
-                    case.marks.push((verdict, message));
+                    case.marks.push(Finding { verdict, message });
                 }
             }
             // A suite's own set-up or tear-down.
             (tag, None) => {
                 if let Some(verdict @ (Verdict::Fail | Verdict::Error)) = verdict_of(tag) {
-                    result_set.others.1.push((format!("a test suite of {}", xml.file), verdict));
+                    result_set.others.not_passed.push((format!("a test suite of {}", xml.file), verdict));
                     self.suite().cases.failures += 1;
                 }
             }
@@ -130,23 +131,32 @@ impl Report {
 
     fn text(&mut self, text: &str) {
         let Some(case) = self.cases.last_mut() else { return };
-        match (self.in_verdict, case.marks.last_mut()) {
-            (Some(_), Some((_, message))) if message.len() < MESSAGE => *message += text,
-            (Some(_), _) => {}
-            (None, _) => case.output(text),
+        if self.in_verdict.is_none() {
+            case.output(text);
+        } else if let Some(mark) = case.marks.last_mut()
+            && mark.message.len() < MAX_MESSAGE
+        {
+            mark.message += text;
         }
     }
 
     fn close(&mut self, tag: &str, file: &str, result_set: &mut ResultSet) -> Result<(), Diagnostic> {
-        self.in_verdict = self.in_verdict.filter(|&at| at < self.depth);
-        self.depth = self.depth.saturating_sub(1);
-        if let Some(case) = self.cases.pop_if(|_| tag == "testcase") {
-            self.close_case(case, file, result_set)
-        } else if let Some(suite) = self.suites.pop_if(|_| self.cases.is_empty() && tag.starts_with("testsuite")) {
-            self.close_suite(suite, file, result_set)
-        } else {
-            Ok(())
+        if self.in_verdict.is_some_and(|depth| depth >= self.depth) {
+            self.in_verdict = None;
         }
+        self.depth = self.depth.saturating_sub(1);
+        if tag == "testcase"
+            && let Some(case) = self.cases.pop()
+        {
+            return self.close_case(case, file, result_set);
+        }
+        if tag.starts_with("testsuite")
+            && self.cases.is_empty()
+            && let Some(suite) = self.suites.pop()
+        {
+            return self.close_suite(suite, file, result_set);
+        }
+        Ok(())
     }
 
     fn close_case(&mut self, mut case: Case, file: &str, result_set: &mut ResultSet) -> Result<(), Diagnostic> {
@@ -155,10 +165,11 @@ impl Report {
             outer.include(&case);
             return if case.ids.is_empty() { Ok(()) } else { case.enter(file, result_set) };
         }
-        let (has_id, is_marked) = (!case.ids.is_empty(), case.is_marked());
+        let has_id = !case.ids.is_empty();
+        let is_marked = case.is_marked();
         if case.name.is_empty() && case.class.is_empty() && !is_marked {
             // This is all that pytest writes of the test that it was stopped in.
-            result_set.others.1.push((format!("a test that {file} breaks off in"), Verdict::Error));
+            result_set.others.not_passed.push((format!("a test that {file} breaks off in"), Verdict::Error));
             return Ok(());
         }
         // Hand-written tests may share a name, so one that passed is no repeat.
@@ -184,24 +195,27 @@ impl Report {
         let Suite { name, totals, mut cases, .. } = suite;
         // Among hand-written tests a gap has no bearing on the claim. It is closed here, so that the outer totals agree.
         while let Some(gap) = totals.gap(&cases) {
+            if cases.passes > 0 {
+                return Err(gap.refusal(&cases, &name, file));
+            }
             match gap {
-                _ if cases.passes > 0 => return Err(gap.refusal(&cases, &name, file)),
                 Gap::Failures(missing) => {
                     cases.failures += missing;
-                    result_set.others.1.push((format!("the test suite `{name}` of {file}"), Verdict::Error));
+                    result_set.others.not_passed.push((format!("the test suite `{name}` of {file}"), Verdict::Error));
                 }
                 Gap::Passes(extra) => {
                     cases.plain -= extra;
-                    result_set.others.0 = result_set.others.0.saturating_sub(extra);
+                    result_set.others.passed = result_set.others.passed.saturating_sub(extra);
                     let uncounted = (format!("a test that {file} does not count"), Verdict::Inconclusive);
-                    result_set.others.1.extend(std::iter::repeat_n(uncounted, extra as usize));
+                    result_set.others.not_passed.extend(std::iter::repeat_n(uncounted, extra as usize));
                 }
             }
         }
         let outer = self.suite();
         if outer.is_single && totals.tests.is_some() {
             // Node counts an inner suite as one test, where others count its cases.
-            (cases.plain, cases.marked) = (0, 0);
+            cases.plain = 0;
+            cases.marked = 0;
         }
         outer.cases.add(&cases);
         Ok(())
@@ -209,5 +223,9 @@ impl Report {
 }
 
 fn hash(seed: u64, names: &[&str]) -> u64 {
-    names.iter().fold(seed, |seed, name| xxh3_64_with_seed(name.as_bytes(), seed))
+    let mut hash = seed;
+    for name in names {
+        hash = xxh3_64_with_seed(name.as_bytes(), hash);
+    }
+    hash
 }

@@ -4,7 +4,7 @@
 
 use quick_xml::events::{BytesStart, Event};
 
-use super::Xml;
+use super::stream::XmlStream;
 use super::totals::Cases;
 use crate::assess::result_set::ResultSet;
 use crate::base::diagnostic::Diagnostic;
@@ -26,15 +26,16 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// Reads a file whose root has just opened. A run that crashed or ran out of time is an error in the ledger.
-    pub fn read(xml: &mut Xml, root: &BytesStart, result_set: &mut ResultSet) -> Result<Summary, Diagnostic> {
+    /// Reads a file whose root has just opened. A run that crashed or ran out of time is an error in the result set.
+    pub fn read(xml: &mut XmlStream, root: &BytesStart, result_set: &mut ResultSet) -> Result<Summary, Diagnostic> {
         let mut summary = Summary { file: xml.file.clone(), completed: None, failures: 0 };
         if root.local_name().as_ref() == TESTNG {
             summary.failures = number(xml, &xml.attribute(root, "failed")?)?;
             return Ok(summary);
         }
         let mut broke_off = xml.attribute(root, "timeout")? == "true";
-        let (mut buffer, mut text) = (Vec::new(), String::new());
+        let mut buffer = Vec::new();
+        let mut text = String::new();
         loop {
             match xml.next(&mut buffer)? {
                 Event::Start(_) => text.clear(),
@@ -53,13 +54,13 @@ impl Summary {
         }
         if broke_off {
             result_set.notes.push(format!("`{}` says that the run crashed or ran out of time", xml.file));
-            result_set.others.1.push((format!("the run of {}", xml.file), Verdict::Error));
+            result_set.others.not_passed.push((format!("the run of {}", xml.file), Verdict::Error));
         }
         Ok(summary)
     }
 }
 
-fn number(xml: &Xml, text: &str) -> Result<u64, Diagnostic> {
+fn number(xml: &XmlStream, text: &str) -> Result<u64, Diagnostic> {
     match text.trim() {
         "" => Ok(0),
         text => text.parse::<u32>().map(u64::from).map_err(|_| xml.damaged(format!("`{text}` is no count"))),
@@ -70,7 +71,8 @@ fn number(xml: &Xml, text: &str) -> Result<u64, Diagnostic> {
 pub fn check(summaries: &[Summary], cases: &Cases) -> Result<(), Diagnostic> {
     let help = "empty the folder, run the tests again, and give the whole folder";
     if let Some(Summary { file, failures, .. }) = summaries.iter().find(|summary| summary.failures > cases.failures) {
-        let (counts, found) = (counted(*failures, "failure"), count(cases.failures));
+        let counts = counted(*failures, "failure");
+        let found = count(cases.failures);
         let error = Diagnostic::general(format!("`{file}` counts {counts}, but the reports beside it have {found}"));
         return Err(error.note("note", "a report is missing, or a later run replaced it").help(help));
     }
@@ -79,7 +81,8 @@ pub fn check(summaries: &[Summary], cases: &Cases) -> Result<(), Diagnostic> {
     if let Some(Summary { file, .. }) = summaries.iter().find(|summary| summary.completed.is_some())
         && completed < cases.passes
     {
-        let (counts, found) = (counted(completed, "test"), count(cases.passes));
+        let counts = counted(completed, "test");
+        let found = count(cases.passes);
         let error = Diagnostic::general(format!("`{file}` counts {counts}, but the reports beside it pass {found}"));
         return Err(error.note("note", "a report is left over from an earlier run").help(help));
     }

@@ -5,7 +5,7 @@
 
 use quick_xml::events::BytesStart;
 
-use super::Xml;
+use super::stream::XmlStream;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{count, counted};
 
@@ -53,7 +53,7 @@ pub enum Gap {
 }
 
 impl Totals {
-    pub fn of(xml: &Xml, suite: &BytesStart) -> Result<Totals, Diagnostic> {
+    pub fn of(xml: &XmlStream, suite: &BytesStart) -> Result<Totals, Diagnostic> {
         let mut totals = Totals::default();
         for attribute in suite.attributes() {
             let attribute = attribute.map_err(|error| xml.damaged(error))?;
@@ -73,6 +73,7 @@ impl Totals {
         Ok(totals)
     }
 
+    /// There is none if the totals have room for all that the cases show.
     pub fn gap(&self, cases: &Cases) -> Option<Gap> {
         if self.failures > cases.failures {
             return Some(Gap::Failures(self.failures - cases.failures));
@@ -91,18 +92,23 @@ impl Gap {
     /// Any of the suite's passes may be the case that did not pass, so none of them can be believed.
     pub fn refusal(&self, cases: &Cases, suite: &str, file: &str) -> Diagnostic {
         let place = if suite.is_empty() { format!("`{file}`") } else { format!("the suite `{suite}` in `{file}`") };
-        let (found, cause, help) = match *self {
-            Gap::Failures(missing) => (
-                format!("count {} that none of its test cases has", counted(missing, "failure")),
-                "a set-up or tear-down failed, or cases were taken out of the report",
-                "find the failure in the runner's output, and give the whole report",
-            ),
-            Gap::Passes(extra) => (
-                format!("leave out {} of the {} that read as passed", count(extra), counted(cases.plain, "test case")),
-                "runners write such a case for a test that is marked to do, was not run, or failed and was tried again",
-                "run every test, with retries off, and keep tests that are marked to do in another file",
-            ),
-        };
-        Diagnostic::general(format!("the totals of {place} {found}")).note("note", cause).help(help)
+        match *self {
+            Gap::Failures(missing) => {
+                let failures = counted(missing, "failure");
+                Diagnostic::general(format!("the totals of {place} count {failures} that none of its test cases has"))
+                    .note("note", "a set-up or tear-down failed, or cases were taken out of the report")
+                    .help("find the failure in the runner's output, and give the whole report")
+            }
+            Gap::Passes(extra) => {
+                let extra = count(extra);
+                let plain = counted(cases.plain, "test case");
+                let cause = "runners write such a case for a test that is marked to do, was not run, or failed and was tried again";
+                Diagnostic::general(format!(
+                    "the totals of {place} leave out {extra} of the {plain} that read as passed"
+                ))
+                .note("note", cause)
+                .help("run every test, with retries off, and keep tests that are marked to do in another file")
+            }
+        }
     }
 }

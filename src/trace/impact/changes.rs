@@ -5,24 +5,15 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use similar::{Algorithm, DiffTag};
 
-use super::declarations::{Declarations, Line, outline};
+use super::declarations::{DeclarationKey, Declarations, Line, declarations_of};
+use super::effect::Effect;
+use crate::base::ids::TiVec;
 use crate::machine::Machine;
 use crate::model::{RequirementId, StepId};
 use crate::sample::catalog;
 use crate::suite::StepKind;
-use crate::trace::tracer::{match_steps, wording};
+use crate::trace::steps::{match_steps, wording};
 use crate::trace::{Kind, PartId, Trace, Way};
-
-/// From the least to the most that a change can mean.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Effect {
-    /// No use depends on it: `covers`, `calls`, a goal, or a profile that is not drawn.
-    Links,
-    /// The text of a requirement, or of a step with an `id`.
-    Wording,
-    Behaviour,
-}
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Change {
@@ -56,117 +47,152 @@ impl Touched {
     }
 }
 
+/// The old or the new model.
+struct Version {
+    declarations: Declarations,
+    touched: Touched,
+}
+
+impl Version {
+    fn new(machine: &Machine, step_texts: TiVec<StepId, &str>) -> Version {
+        Version { declarations: declarations_of(machine, &step_texts), touched: Touched::default() }
+    }
+
+    /// Touches the lines that name a `changed` declaration, and takes their own declarations to have changed too.
+    fn touch_dependants(&mut self, changed: &mut BTreeSet<String>) {
+        for (key, lines) in &self.declarations {
+            for line in lines {
+                if line.names.is_disjoint(changed) {
+                    continue;
+                }
+                self.touched.add(line);
+                if key.is_referred_to_by_name() {
+                    changed.insert(key.name.clone());
+                }
+            }
+        }
+    }
+}
+
 impl Changes {
     /// Each of the two is old first, and then new.
-    pub fn between(machines: [&Machine; 2], traces: [&Trace; 2]) -> Changes {
-        let [old, new] = machines.map(|machine| catalog(machine).steps);
-        let matched = match_steps(&old, &new);
-        let renamed: Vec<&str> =
-            old.iter().zip(&matched).map(|(was, now)| &*now.map_or(was, |now| &new[now]).text).collect();
-        let texts: Vec<&str> = new.iter().map(|step| &*step.text).collect();
-        let outlines = [outline(machines[0], &renamed), outline(machines[1], &texts)];
-        let (mut changes, mut touched) = (Changes::default(), [Touched::default(), Touched::default()]);
-        let mut changed = changes.compare(&outlines, &mut touched);
-        for (was, now) in matched.iter().enumerate().filter_map(|(was, now)| Some((was, (*now)?))) {
-            if changes.compare_step(&old[was], &new[now]) {
-                touched[0].steps.insert(StepId::new(was));
-                touched[1].steps.insert(StepId::new(now));
+    pub fn between([old_machine, new_machine]: [&Machine; 2], [old_trace, new_trace]: [&Trace; 2]) -> Changes {
+        let old_steps = catalog(old_machine).steps;
+        let new_steps = catalog(new_machine).steps;
+        let matched = match_steps(&old_steps, &new_steps);
+        // A reworded step goes by its new text in both, so that rewording changes no flow.
+        let old_texts = old_steps.iter().zip(&matched).map(|(was, now)| match now {
+            Some(now) => &*new_steps[now.index()].text,
+            None => &*was.text,
+        });
+        let mut old = Version::new(old_machine, old_texts.collect());
+        let mut new = Version::new(new_machine, new_steps.iter().map(|step| &*step.text).collect());
+
+        let mut changes = Changes::default();
+        let mut changed = BTreeSet::new();
+        let keys: BTreeSet<DeclarationKey> = old.declarations.keys().chain(new.declarations.keys()).cloned().collect();
+        for key in &keys {
+            changes.compare_declaration(key, &mut old, &mut new, &mut changed);
+        }
+        for (was, now) in matched.into_iter().enumerate() {
+            if let Some(now) = now
+                && changes.compare_step(&old_steps[was], &new_steps[now.index()])
+            {
+                old.touched.steps.insert(StepId::new(was));
+                new.touched.steps.insert(now);
             }
         }
         // A changed declaration changes those that are written in its terms.
-        let mut known = 0;
-        while std::mem::replace(&mut known, changed.len()) < changed.len() {
-            for (outline, touched) in outlines.iter().zip(&mut touched) {
-                for ((kind, name), line) in
-                    outline.iter().flat_map(|(key, lines)| lines.iter().map(move |line| (key, line)))
-                {
-                    if !line.names.is_disjoint(&changed) {
-                        touched.add(line);
-                        changed.extend(is_named(kind).then(|| name.clone()));
-                    }
-                }
-            }
+        let mut followed = 0;
+        while followed < changed.len() {
+            followed = changed.len();
+            old.touch_dependants(&mut changed);
+            new.touch_dependants(&mut changed);
         }
-        traces.into_iter().zip(touched).for_each(|(trace, touched)| changes.follow(trace, touched));
+        changes.follow_links(old_trace, &old.touched);
+        changes.follow_links(new_trace, &new.touched);
         changes
     }
 
-    /// Gives the names of the params, data, pools and classes that differ.
-    fn compare(&mut self, outlines: &[Declarations; 2], touched: &mut [Touched; 2]) -> BTreeSet<String> {
-        let mut changed = BTreeSet::new();
-        for key @ (kind, name) in outlines.iter().flat_map(Declarations::keys).collect::<BTreeSet<_>>() {
-            let sides = outlines.each_ref().map(|outline| outline.get(key).map_or(&[][..], Vec::as_slice));
-            // A line that a use has come to depend on is another line.
-            let [old, new] = sides.map(|lines| lines.iter().map(|line| (&line.text, line.effect)).collect::<Vec<_>>());
-            let [before, after] = [&old, &new].map(|lines| lines.iter().filter(|line| line.1 == Effect::Behaviour));
-            // Where a `covers` has moved past a step, the diff may as well show the step to have moved.
-            let most = if before.eq(after) { Effect::Wording } else { Effect::Behaviour };
-            for hunk in similar::capture_diff_slices(Algorithm::Myers, &old, &new) {
-                let (tag, removed, added) = hunk.as_tag_tuple();
-                if tag == DiffTag::Equal {
-                    continue;
-                }
-                let lines = [&sides[0][removed], &sides[1][added]];
-                lines
-                    .iter()
-                    .zip(&mut *touched)
-                    .for_each(|(lines, touched)| lines.iter().for_each(|line| touched.add(line)));
-                let all = || lines.into_iter().flatten();
-                let effects = all().map(|line| line.effect).filter(|&effect| effect <= most);
-                let effect = effects.max().unwrap_or(Effect::Links);
-                changed.extend(is_named(kind).then(|| name.clone()));
-                if matches!(*kind, "profile" | "settings") && effect == Effect::Behaviour {
-                    changed.extend(all().flat_map(|line| line.names.iter().cloned()));
-                }
-                let [removed, added] = lines.map(|lines| lines.iter().map(|line| line.text.clone()).collect());
-                let element = if *kind == "flow" { name.clone() } else { format!("{kind} {name}").trim_end().into() };
-                self.all.push(Change { element, effect, removed, added });
+    /// Adds a change for each run of lines that differs. `changed` gets the params, data, pools and classes that do.
+    fn compare_declaration(
+        &mut self,
+        key: &DeclarationKey,
+        old: &mut Version,
+        new: &mut Version,
+        changed: &mut BTreeSet<String>,
+    ) {
+        let old_lines = old.declarations.get(key).map_or(&[][..], Vec::as_slice);
+        let new_lines = new.declarations.get(key).map_or(&[][..], Vec::as_slice);
+        // Where a `covers` has moved past a step, the diff may as well show the step to have moved.
+        let most = if behaviour(old_lines).eq(behaviour(new_lines)) { Effect::Wording } else { Effect::Behaviour };
+        for hunk in similar::capture_diff_slices(Algorithm::Myers, &comparable(old_lines), &comparable(new_lines)) {
+            let (tag, old_range, new_range) = hunk.as_tag_tuple();
+            if tag == DiffTag::Equal {
+                continue;
             }
+            let removed = &old_lines[old_range];
+            let added = &new_lines[new_range];
+            for line in removed {
+                old.touched.add(line);
+            }
+            for line in added {
+                new.touched.add(line);
+            }
+            let effects = removed.iter().chain(added).map(|line| line.effect);
+            let effect = effects.filter(|&effect| effect <= most).max().unwrap_or(Effect::Links);
+            if key.is_referred_to_by_name() {
+                changed.insert(key.name.clone());
+            }
+            if key.sets_params() && effect == Effect::Behaviour {
+                changed.extend(removed.iter().chain(added).flat_map(|line| line.names.iter().cloned()));
+            }
+            let texts = |lines: &[Line]| lines.iter().map(|line| line.text.clone()).collect();
+            self.all.push(Change { element: key.title(), effect, removed: texts(removed), added: texts(added) });
         }
-        changed
     }
 
-    /// Whether they differ.
+    /// Adds a change for each way in which they differ, and tells whether they do.
     fn compare_step(&mut self, old: &StepKind, new: &StepKind) -> bool {
-        let described = |step: &StepKind| {
-            [
-                (Effect::Wording, Some(step.text.clone())),
-                (Effect::Links, step.id.as_ref().map(|id| format!("id {id}"))),
-                (Effect::Links, (!step.calls.is_empty()).then(|| format!("calls {}", step.calls.join(", ")))),
-            ]
-        };
         let known = self.all.len();
-        for ((effect, was), (_, now)) in described(old).into_iter().zip(described(new)).filter(|(was, now)| was != now)
-        {
-            let element = format!("step {}", new.id.clone().unwrap_or_else(|| wording(new)));
-            self.all.push(Change {
-                element,
-                effect,
-                removed: was.into_iter().collect(),
-                added: now.into_iter().collect(),
-            });
-        }
+        let mut compare = |effect: Effect, describe: fn(&StepKind) -> Option<String>| {
+            if describe(old) != describe(new) {
+                let element = format!("step {}", new.id.clone().unwrap_or_else(|| wording(new)));
+                let removed = Vec::from_iter(describe(old));
+                self.all.push(Change { element, effect, removed, added: Vec::from_iter(describe(new)) });
+            }
+        };
+        compare(Effect::Wording, |step| Some(step.text.clone()));
+        compare(Effect::Links, |step| step.id.as_ref().map(|id| format!("id {id}")));
+        compare(Effect::Links, |step| (!step.calls.is_empty()).then(|| format!("calls {}", step.calls.join(", "))));
         self.all.len() > known
     }
 
-    fn follow(&mut self, trace: &Trace, touched: Touched) {
-        let pick = |kind, indices: BTreeSet<usize>| -> Vec<PartId> {
-            trace.all(kind).enumerate().filter(|(index, _)| indices.contains(index)).map(|(_, part)| part).collect()
-        };
-        let (mut steps, mut requirements) = (
-            pick(Kind::Step, touched.steps.into_iter().map(StepId::index).collect()),
-            pick(Kind::Requirement, touched.requirements.into_iter().map(RequirementId::index).collect()),
-        );
-        let shown: Vec<PartId> =
-            steps.iter().flat_map(|&step| trace.linked(step, Way::Referenced, Kind::Requirement)).collect();
-        steps.extend(requirements.iter().flat_map(|&requirement| trace.linked(requirement, Way::Derived, Kind::Step)));
-        requirements.extend(shown);
+    /// Adds the requirements and the design that are linked to what is touched.
+    fn follow_links(&mut self, trace: &Trace, touched: &Touched) {
+        let step_parts: TiVec<StepId, PartId> = trace.all(Kind::Step).collect();
+        let requirement_parts: TiVec<RequirementId, PartId> = trace.all(Kind::Requirement).collect();
+        let mut steps = Vec::new();
+        let mut requirements = Vec::new();
+        for &step in touched.steps.iter().filter_map(|&id| step_parts.get(id)) {
+            steps.push(step);
+            requirements.extend(trace.linked(step, Way::Referenced, Kind::Requirement));
+        }
+        for &requirement in touched.requirements.iter().filter_map(|&id| requirement_parts.get(id)) {
+            requirements.push(requirement);
+            steps.extend(trace.linked(requirement, Way::Derived, Kind::Step));
+        }
         self.requirements.extend(trace.names(&requirements).into_iter().map(String::from));
         self.design.extend(trace.names(&trace.design(&steps)).into_iter().map(String::from));
     }
 }
 
-/// Whether expressions and steps refer to this kind of declaration by its name.
-fn is_named(kind: &str) -> bool {
-    matches!(kind, "param" | "data" | "pool" | "class")
+/// A line that a use has come to depend on is another line.
+fn comparable(lines: &[Line]) -> Vec<(&str, Effect)> {
+    lines.iter().map(|line| (&*line.text, line.effect)).collect()
+}
+
+/// The lines that uses depend on.
+fn behaviour(lines: &[Line]) -> impl Iterator<Item = &str> {
+    lines.iter().filter(|line| line.effect == Effect::Behaviour).map(|line| &*line.text)
 }

@@ -4,8 +4,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::Effect;
+use super::effect::Effect;
 use super::notation::{Notation, exact};
+use crate::base::ids::TiSlice;
 use crate::machine::Machine;
 use crate::model::{
     Actor, Attribute, ChoiceKind, Class, DefaultRule, Domain, Extension, Flow, Model, Param, Pool, Profile,
@@ -25,29 +26,55 @@ pub struct Line {
     pub names: BTreeSet<String>,
 }
 
-/// By their kind and name.
-pub type Declarations = BTreeMap<(&'static str, String), Vec<Line>>;
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct DeclarationKey {
+    /// As a reader is told it, such as `use case`.
+    kind: &'static str,
+    /// It is empty where a model has only one of the kind.
+    pub name: String,
+}
+
+impl DeclarationKey {
+    pub fn title(&self) -> String {
+        if self.kind == "flow" { self.name.clone() } else { format!("{} {}", self.kind, self.name).trim_end().into() }
+    }
+
+    /// Whether expressions and steps can name it.
+    pub fn is_referred_to_by_name(&self) -> bool {
+        matches!(self.kind, "param" | "data" | "pool" | "class")
+    }
+
+    pub fn sets_params(&self) -> bool {
+        matches!(self.kind, "profile" | "settings")
+    }
+}
+
+pub type Declarations = BTreeMap<DeclarationKey, Vec<Line>>;
 
 struct Writer<'m> {
     notation: Notation<'m>,
     /// What to call each step.
-    texts: &'m [&'m str],
-    outline: Declarations,
-    current: (&'static str, String),
+    texts: &'m TiSlice<StepId, &'m str>,
+    declarations: Declarations,
+    current: DeclarationKey,
     /// Whether a use can depend on the current declaration.
     used: bool,
 }
 
 /// `texts` gives each step's, so that a reworded step can go by its new one.
-pub fn outline(machine: &Machine, texts: &[&str]) -> Declarations {
+pub fn declarations_of(machine: &Machine, texts: &TiSlice<StepId, &str>) -> Declarations {
     let notation = Notation { model: &machine.model, named: Default::default() };
-    let mut writer = Writer { notation, texts, outline: Declarations::new(), current: Default::default(), used: true };
-    writer.declarations(machine);
-    let (mut called, mut open) = (BTreeSet::from([machine.model.entry]), vec![machine.model.entry]);
+    let mut writer =
+        Writer { notation, texts, declarations: Declarations::new(), current: Default::default(), used: true };
+    writer.model(machine);
+    let mut called = BTreeSet::from([machine.model.entry]);
+    let mut open = vec![machine.model.entry];
     while let Some(flow) = open.pop() {
         for statement in machine.model.flows[flow].statements() {
-            if let StatementKind::Call { flow, .. } = statement.kind {
-                open.extend(called.insert(flow).then_some(flow));
+            if let StatementKind::Call { flow, .. } = statement.kind
+                && called.insert(flow)
+            {
+                open.push(flow);
             }
         }
     }
@@ -55,27 +82,38 @@ pub fn outline(machine: &Machine, texts: &[&str]) -> Declarations {
         writer.begin(if flow.is_session { "flow" } else { "use case" }, &flow.name, called.contains(&id));
         writer.flow(flow);
     }
-    writer.outline
+    writer.declarations
 }
 
 impl<'m> Writer<'m> {
+    /// The lines that follow belong to this declaration.
     fn begin(&mut self, kind: &'static str, name: &str, used: bool) -> &mut Self {
-        (self.current, self.used) = ((kind, name.into()), used);
+        self.current = DeclarationKey { kind, name: name.into() };
+        self.used = used;
         self
     }
 
+    /// The line depends on all that the notation has named since the line before.
     fn line(&mut self, effect: Effect, text: String) -> &mut Line {
         let effect = if self.used { effect } else { Effect::Links };
-        let lines = self.outline.entry(self.current.clone()).or_default();
+        let lines = self.declarations.entry(self.current.clone()).or_default();
         lines.push_mut(Line { text, effect, steps: vec![], requirements: vec![], names: self.notation.named.take() })
     }
 
-    fn rule(&mut self, write: impl FnOnce(&Notation) -> String) -> &mut Line {
-        let text = write(&self.notation);
+    /// A line on which uses depend.
+    fn rule(&mut self, text: String) -> &mut Line {
         self.line(Effect::Behaviour, text)
     }
 
-    fn declarations(&mut self, machine: &'m Machine) {
+    /// For a declaration whose order of lines means nothing.
+    fn sort_lines(&mut self) {
+        if let Some(lines) = self.declarations.get_mut(&self.current) {
+            lines.sort_by(|a, b| a.text.cmp(&b.text));
+        }
+    }
+
+    /// All but its flows.
+    fn model(&mut self, machine: &'m Machine) {
         let model = &*machine.model;
         let Model {
             name,
@@ -83,17 +121,18 @@ impl<'m> Writer<'m> {
             requirements,
             params,
             settings,
-            profiles,
-            variables,
-            invariants,
             pools,
-            classes,
-            attributes,
+            invariants,
             entry,
             steps,
             defaults,
-            family,
             workloads,
+            // These have a method each.
+            profiles: _,
+            variables: _,
+            classes: _,
+            attributes: _,
+            family: _,
             // These are written where flows use them.
             symbols: _,
             flows: _,
@@ -102,7 +141,7 @@ impl<'m> Writer<'m> {
             branches: _,
         } = model;
         self.begin("model", "", true).line(Effect::Links, format!("is called {name}"));
-        self.rule(|_| format!("a use runs {}", model.flows[*entry].name));
+        self.rule(format!("a use runs {}", model.flows[*entry].name));
         for (id, Actor { name, class, span: _ }) in actors.iter_enumerated() {
             let class = class.as_ref().map(|class| format!(" as {class}")).unwrap_or_default();
             let own = steps.keys().filter(|&step| steps[step].actor == id).collect();
@@ -115,72 +154,96 @@ impl<'m> Writer<'m> {
             }
         }
         for Param { name, value, shape, span: _ } in params {
-            self.begin("param", name, true).rule(|it| format!("{name} = {}", it.expr(value, *shape)));
+            self.begin("param", name, true);
+            self.rule(format!("{name} = {}", self.notation.expr(value, *shape)));
         }
-        let set = |writer: &mut Self, settings: &[Setting]| {
-            // Of two settings of one param the later wins, and the sort keeps their order.
-            let mut settings: Vec<&Setting> = settings.iter().collect();
-            settings.sort_by_key(|setting| &params[setting.param].name);
-            for Setting { param, value, text: _ } in settings {
-                writer
-                    .rule(|it| format!("{} = {}", it.name(&params[*param].name), it.expr(value, params[*param].shape)));
-            }
-        };
-        set(self.begin("settings", "", true), settings);
-        for (id, Profile { name, share, settings }) in profiles.iter().enumerate() {
-            let drawn = machine.bound_profiles.iter().any(|bound_profile| bound_profile.profile == Some(id));
-            self.begin("profile", name, drawn);
-            let effect = if machine.binding.profile.is_some() { Effect::Links } else { Effect::Behaviour };
-            self.line(effect, share.map_or("no share".into(), |share| format!("share {}", exact(&share))));
-            set(self, settings);
-        }
-        let mut population: Vec<&str> =
-            machine.bound_profiles.iter().filter_map(|it| Some(&*profiles[it.profile?].name)).collect();
-        population.sort_unstable();
-        for name in population.into_iter() {
-            _ = self.begin("population", "", true).rule(|_| name.into())
-        }
-        let of_objects: BTreeSet<VariableId> = attributes.iter().flat_map(|it| it.variables.iter().copied()).collect();
-        for (_, variable) in
-            variables.iter_enumerated().filter(|(id, it)| it.flow.is_none() && !of_objects.contains(id))
-        {
-            self.begin("data", &variable.name, true).rule(|it| it.declaration(variable));
-        }
-        for Class { name, objects } in classes {
-            self.begin("class", name, true).rule(|it| it.symbols(objects).join(", "));
-        }
-        for Attribute { class, variables: own, name: _ } in attributes {
-            self.begin("class", &classes[*class].name, true);
-            for &id in own.iter() {
-                _ = self.rule(|it| it.declaration(&variables[id]))
-            }
-        }
+        self.begin("settings", "", true).settings(settings);
+        self.profiles(machine);
+        self.data_and_classes();
         for Pool { name, partitions, percentages: _, span: _ } in pools {
             self.begin("pool", name, true);
-            for partition in partitions.iter() {
-                _ = self.rule(|it| it.partition(partition))
+            for partition in partitions {
+                self.rule(self.notation.partition(partition));
             }
         }
         self.begin("invariants", "", true);
-        for invariant in invariants.iter() {
-            _ = self.rule(|it| it.condition(invariant))
+        for invariant in invariants {
+            self.rule(self.notation.condition(invariant));
         }
+        self.sort_lines();
+        self.begin("defaults", "", true);
         for DefaultRule { ignore, text } in defaults {
-            self.begin("defaults", "", true)
-                .rule(|_| format!("{}: {text}", if *ignore { "ignore" } else { "inconclusive" }));
+            self.rule(format!("{}: {text}", if *ignore { "ignore" } else { "inconclusive" }));
         }
+        self.family(machine);
+        for workload in workloads {
+            self.workload(workload);
+        }
+    }
+
+    fn settings(&mut self, settings: &[Setting]) {
+        let params = &self.notation.model.params;
+        // Of two settings of one param the later wins, and the sort keeps their order.
+        let mut settings: Vec<&Setting> = settings.iter().collect();
+        settings.sort_by_key(|setting| &params[setting.param].name);
+        for Setting { param, value, text: _ } in settings {
+            let param = &params[*param];
+            self.rule(format!("{} = {}", self.notation.name(&param.name), self.notation.expr(value, param.shape)));
+        }
+    }
+
+    fn profiles(&mut self, machine: &Machine) {
+        let profiles = &machine.model.profiles;
+        // Where one profile is chosen, no use depends on the shares.
+        let share_effect = if machine.binding.profile.is_some() { Effect::Links } else { Effect::Behaviour };
+        for (id, Profile { name, share, settings }) in profiles.iter().enumerate() {
+            let is_drawn = machine.bound_profiles.iter().any(|bound_profile| bound_profile.profile == Some(id));
+            self.begin("profile", name, is_drawn);
+            self.line(share_effect, share.map_or("no share".into(), |share| format!("share {}", exact(&share))));
+            self.settings(settings);
+        }
+        self.begin("population", "", true);
+        for id in machine.bound_profiles.iter().filter_map(|bound_profile| bound_profile.profile) {
+            self.rule(profiles[id].name.clone());
+        }
+        self.sort_lines();
+    }
+
+    fn data_and_classes(&mut self) {
+        let Model { variables, classes, attributes, .. } = self.notation.model;
+        let of_objects: BTreeSet<VariableId> =
+            attributes.iter().flat_map(|attribute| attribute.variables.iter().copied()).collect();
+        for (id, variable) in variables.iter_enumerated() {
+            if variable.flow.is_none() && !of_objects.contains(&id) {
+                self.begin("data", &variable.name, true);
+                self.rule(self.notation.declaration(variable));
+            }
+        }
+        for Class { name, objects } in classes {
+            self.begin("class", name, true);
+            self.rule(self.notation.symbols(objects).join(", "));
+        }
+        for Attribute { class, variables: own, name: _ } in attributes {
+            self.begin("class", &classes[*class].name, true);
+            for &id in own {
+                self.rule(self.notation.declaration(&variables[id]));
+            }
+        }
+    }
+
+    /// Uses depend only on the variants that the product has.
+    fn family(&mut self, machine: &Machine) {
+        let family = &machine.model.family;
         for Variation { name, variants, least, most, span: _ } in &family.variations {
             let names = &family.variants[variants.range()];
             self.begin("variation", name, true).line(Effect::Links, format!("{least}..{most}: {}", names.join(", ")));
-            let chosen = variants.clone().filter(|&variant| machine.product.has[variant]);
-            chosen.for_each(|variant| _ = self.rule(|_| format!("the product has {}", family.variants[variant])));
+            for variant in variants.clone().filter(|&variant| machine.product.has[variant]) {
+                self.rule(format!("the product has {}", family.variants[variant]));
+            }
         }
-        family.rules.iter().for_each(|rule| _ = self.begin("rules", "", false).rule(|_| family.rule_text(rule)));
-        for workload in workloads.iter() {
-            self.workload(workload);
-        }
-        for key in [("invariants", String::new()), ("population", String::new())] {
-            self.outline.entry(key).and_modify(|lines| lines.sort_by(|a, b| a.text.cmp(&b.text)));
+        self.begin("rules", "", false);
+        for rule in &family.rules {
+            self.rule(family.rule_text(rule));
         }
     }
 
@@ -189,9 +252,10 @@ impl<'m> Writer<'m> {
         let Workload { flow, setup, users, duration, think_time, ramp_up, start_delay, dependability, limits, span: _ } =
             workload;
         let model = self.notation.model;
-        self.begin("workload", &model.flows[*flow].name, false).rule(|it| format!("users {}", it.number(users)));
-        for &flow in setup.iter() {
-            _ = self.rule(|_| format!("setup {}", model.flows[flow].name))
+        self.begin("workload", &model.flows[*flow].name, false);
+        self.rule(format!("users {}", self.notation.number(users)));
+        for &flow in setup {
+            self.rule(format!("setup {}", model.flows[flow].name));
         }
         let numbers = [
             ("duration", duration),
@@ -199,10 +263,10 @@ impl<'m> Writer<'m> {
             ("start delay", start_delay),
             ("dependability", dependability),
         ];
-        for (name, value) in numbers.into_iter() {
-            _ = self.rule(|_| format!("{name} {}", exact(value)))
+        for (name, value) in numbers {
+            self.rule(format!("{name} {}", exact(value)));
         }
-        self.rule(|_| match think_time {
+        self.rule(match think_time {
             ThinkTime::Fixed(seconds) => format!("think time {}", exact(seconds)),
             ThinkTime::Drawn(kind, all) => {
                 format!("think time {}({})", kind.name(), all.iter().map(exact).collect::<Vec<_>>().join(", "))
@@ -211,28 +275,30 @@ impl<'m> Writer<'m> {
         for TimeLimit { share, low, high, steps } in limits {
             let measure = share.map_or("average".into(), |share| format!("percentage {}", exact(&share)));
             let of = steps.first().map(|&step| format!(": {}", self.texts[step])).unwrap_or_default();
-            self.rule(|_| format!("{measure} {}..{}{of}", exact(low), exact(high)));
+            self.rule(format!("{measure} {}..{}{of}", exact(low), exact(high)));
         }
     }
 
     fn flow(&mut self, flow: &'m Flow) {
         let Flow { goal, preconditions, postconditions, locals, body, extensions, .. } = flow;
         let model = self.notation.model;
-        self.rule(|_| "begins".into());
-        for goal in goal.iter() {
-            _ = self.line(Effect::Links, format!("goal: {goal}"))
+        // A use case that comes or goes shows as a change, even if it is empty.
+        self.rule("begins".into());
+        if let Some(goal) = goal {
+            self.line(Effect::Links, format!("goal: {goal}"));
         }
         for (keyword, conditions) in [("precondition", preconditions), ("postcondition", postconditions)] {
             for condition in conditions {
-                self.rule(|it| format!("{keyword}: {}", it.condition(condition))).steps = steps_in(body);
+                self.rule(format!("{keyword}: {}", self.notation.condition(condition))).steps = steps_in(body);
             }
         }
         // Where an extension was taken follows from the flow itself.
-        let locals = locals.iter().map(|&id| &model.variables[id]).filter(|it| !matches!(it.domain, Domain::Site(_)));
+        let locals =
+            locals.iter().map(|&id| &model.variables[id]).filter(|local| !matches!(local.domain, Domain::Site(_)));
         let mut locals: Vec<&Variable> = locals.collect();
         locals.sort_by_key(|local| &local.name);
-        for local in locals.into_iter() {
-            _ = self.rule(|it| format!("local {}", it.declaration(local)))
+        for local in locals {
+            self.rule(format!("local {}", self.notation.declaration(local)));
         }
         let labels = self.labels(flow);
         self.block(body, &labels);
@@ -245,7 +311,7 @@ impl<'m> Writer<'m> {
                     }
                 }
             }
-            self.rule(|it| format!("extension{}{sites}", it.branch(branch))).steps = steps_in(&branch.body);
+            self.rule(format!("extension{}{sites}", self.notation.branch(branch))).steps = steps_in(&branch.body);
             self.block(&branch.body, &labels);
         }
     }
@@ -295,24 +361,30 @@ impl<'m> Writer<'m> {
     }
 
     fn block(&mut self, block: &[Statement], labels: &HashMap<usize, String>) {
-        let (model, mut latest) = (self.notation.model, None);
+        let model = self.notation.model;
+        // The step that a line with no step of its own is laid to.
+        let mut latest = None;
         for statement in block {
             let head = self.head(statement);
             let mut arm = |writer: &mut Self, text: String, body: &[Statement]| {
                 latest = None;
-                writer.line(Effect::Behaviour, text).steps = steps_in(body);
+                writer.rule(text).steps = steps_in(body);
                 writer.block(body, labels);
             };
             match &statement.kind {
                 StatementKind::Step(step) => {
                     latest = Some(step.kind);
-                    self.rule(|it| head + &it.details(step)).steps = vec![step.kind];
+                    self.rule(head + &self.notation.details(step)).steps = vec![step.kind];
                 }
                 StatementKind::Set { target, value } => {
                     let shape = self.notation.shape(target).unwrap_or(Shape::Number);
-                    self.rule(|it| format!("set {} = {}", it.expr(target, shape), it.expr(value, shape)))
-                        .steps
-                        .extend(latest);
+                    self.rule(format!(
+                        "set {} = {}",
+                        self.notation.expr(target, shape),
+                        self.notation.expr(value, shape)
+                    ))
+                    .steps
+                    .extend(latest);
                 }
                 StatementKind::If { arms, otherwise } => {
                     for (index, (condition, body)) in arms.iter().enumerate() {
@@ -334,11 +406,11 @@ impl<'m> Writer<'m> {
                     }
                 }
                 StatementKind::Repeat(body) => arm(self, head, body),
-                StatementKind::Goto(target) => self.rule(|_| format!("goto {}", labels[target])).steps.extend(latest),
+                StatementKind::Goto(target) => self.rule(format!("goto {}", labels[target])).steps.extend(latest),
                 StatementKind::Covers(covered) => {
                     // One that is jumped to, or has extensions, is a point of the flow too.
                     if labels.contains_key(&statement.index) {
-                        self.rule(|_| labels[&statement.index].clone());
+                        self.rule(labels[&statement.index].clone());
                     }
                     for &id in covered {
                         self.line(Effect::Links, format!("covers {}", model.requirements[id].id)).requirements =
@@ -346,11 +418,11 @@ impl<'m> Writer<'m> {
                     }
                 }
                 StatementKind::Call { .. } | StatementKind::State(_) | StatementKind::Leave(_) => {
-                    self.rule(|_| head).steps.extend(latest)
+                    self.rule(head).steps.extend(latest)
                 }
             }
             if !statement.blocks().is_empty() {
-                self.rule(|_| "end".into());
+                self.rule("end".into());
             }
         }
     }

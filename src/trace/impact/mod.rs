@@ -5,13 +5,15 @@
 
 mod changes;
 mod declarations;
+mod effect;
 mod notation;
 mod replay;
 mod shift;
 
 use serde::Serialize;
 
-pub use changes::{Changes, Effect};
+pub use changes::Changes;
+pub use effect::Effect;
 pub use replay::{Replayer, SavedTests};
 pub use shift::Shift;
 
@@ -40,7 +42,7 @@ pub struct EarlierClaim {
 impl EarlierClaim {
     /// Without a suite, it is about any claim on all uses of the old model.
     pub fn judge(old: &Machine, new: &Machine, changes: &Changes, suite: Option<&Header>) -> EarlierClaim {
-        use Standing::*;
+        use Standing::{Applies, DoesNotApply, NeedsReview, NoClaim};
         let made_from = |machine: &Machine| suite.map(|suite| suite.model.digest == machine.digest());
         let worst = changes.all.iter().map(|change| change.effect).max();
         let (standing, reason) = match worst {

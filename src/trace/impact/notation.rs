@@ -16,12 +16,13 @@ pub struct Notation<'m> {
 }
 
 impl Notation<'_> {
+    /// Notes that a declaration is named, and gives the name.
     pub fn name(&self, name: &str) -> String {
         self.named.borrow_mut().insert(name.into());
         name.into()
     }
 
-    /// A constant does not tell its own.
+    /// That of an expression, where its variables or params tell it. A constant does not.
     pub fn shape(&self, expr: &Expr) -> Option<Shape> {
         let variable = |id: &VariableId| self.model.variables[*id].domain.shape();
         match &expr.kind {
@@ -44,13 +45,6 @@ impl Notation<'_> {
     /// A symbol is kept as its index, which an unrelated declaration shifts, so `shape` tells when to write its name.
     pub fn expr(&self, expr: &Expr, shape: Shape) -> String {
         let model = self.model;
-        let inner = |expr: &Expr, shape| match expr.kind {
-            ExprKind::Binary(..) | ExprKind::In(..) | ExprKind::If(_) | ExprKind::Not(_) => {
-                format!("({})", self.expr(expr, shape))
-            }
-            _ => self.expr(expr, shape),
-        };
-        let all = |exprs: &[Expr], shape| exprs.iter().map(|expr| inner(expr, shape)).collect::<Vec<_>>().join(", ");
         match &expr.kind {
             ExprKind::Constant(value) if shape == Shape::Number => exact(value),
             ExprKind::Constant(value) => model.show(shape, *value),
@@ -60,45 +54,63 @@ impl Notation<'_> {
             ExprKind::Attribute(object, attribute) => {
                 let attribute = &model.attributes[*attribute];
                 self.name(&model.classes[attribute.class].name);
-                format!("{}.{}", inner(object, Shape::Symbol), attribute.name)
+                format!("{}.{}", self.operand(object, Shape::Symbol), attribute.name)
             }
-            ExprKind::Not(operand) => format!("not {}", inner(operand, Shape::Bool)),
-            ExprKind::Negate(operand) => format!("-{}", inner(operand, Shape::Number)),
+            ExprKind::Not(operand) => format!("not {}", self.operand(operand, Shape::Bool)),
+            ExprKind::Negate(operand) => format!("-{}", self.operand(operand, Shape::Number)),
             ExprKind::Abs(operand) => format!("abs({})", self.number(operand)),
             ExprKind::Value(operand) => format!("value({})", self.expr(operand, Shape::Symbol)),
-            ExprKind::Count(conditions) => format!("count({})", all(conditions, Shape::Bool)),
+            ExprKind::Count(conditions) => format!("count({})", self.operands(conditions, Shape::Bool)),
             ExprKind::In(first, rest) => {
                 let shape =
-                    std::iter::once(&**first).chain(rest).find_map(|it| self.shape(it)).unwrap_or(Shape::Number);
-                format!("{} in ({})", inner(first, shape), all(rest, shape))
+                    std::iter::once(&**first).chain(rest).find_map(|expr| self.shape(expr)).unwrap_or(Shape::Number);
+                format!("{} in ({})", self.operand(first, shape), self.operands(rest, shape))
             }
             ExprKind::If(parts) => {
                 let [condition, then, otherwise] = &**parts;
                 format!(
                     "if {} then {} else {}",
-                    inner(condition, Shape::Bool),
-                    inner(then, shape),
-                    inner(otherwise, shape)
+                    self.operand(condition, Shape::Bool),
+                    self.operand(then, shape),
+                    self.operand(otherwise, shape)
                 )
             }
-            ExprKind::Binary(operator, both) => {
-                let shape = match (operator, both[0].as_constant().zip(both[1].as_constant())) {
-                    // Comparing the objects of a class leaves such pairs.
-                    (Operator::Equal | Operator::NotEqual, Some((a, b))) => {
-                        return ((a == b) == (*operator == Operator::Equal)).to_string();
-                    }
-                    (Operator::Equal | Operator::NotEqual, None) => {
-                        both.iter().find_map(|it| self.shape(it)).unwrap_or(Shape::Number)
-                    }
-                    (Operator::And | Operator::Or, _) => Shape::Bool,
-                    _ => Shape::Number,
-                };
-                match sign(*operator) {
-                    name @ ("min" | "max") => format!("{name}({})", all(&both[..], shape)),
-                    sign => format!("{} {sign} {}", inner(&both[0], shape), inner(&both[1], shape)),
-                }
-            }
+            ExprKind::Binary(operator, operands) => self.binary(*operator, &operands[..]),
         }
+    }
+
+    fn binary(&self, operator: Operator, operands: &[Expr]) -> String {
+        let (left, right) = (&operands[0], &operands[1]);
+        let shape = match operator {
+            Operator::Equal | Operator::NotEqual => {
+                // Comparing the objects of a class leaves pairs of constants, whose indices must not show.
+                if let (Some(left), Some(right)) = (left.as_constant(), right.as_constant()) {
+                    let holds = if operator == Operator::Equal { left == right } else { left != right };
+                    return holds.to_string();
+                }
+                self.shape(left).or(self.shape(right)).unwrap_or(Shape::Number)
+            }
+            Operator::And | Operator::Or => Shape::Bool,
+            _ => Shape::Number,
+        };
+        match sign(operator) {
+            name @ ("min" | "max") => format!("{name}({})", self.operands(operands, shape)),
+            sign => format!("{} {sign} {}", self.operand(left, shape), self.operand(right, shape)),
+        }
+    }
+
+    /// In brackets if it has an operator of its own.
+    fn operand(&self, expr: &Expr, shape: Shape) -> String {
+        match expr.kind {
+            ExprKind::Binary(..) | ExprKind::In(..) | ExprKind::If(_) | ExprKind::Not(_) => {
+                format!("({})", self.expr(expr, shape))
+            }
+            _ => self.expr(expr, shape),
+        }
+    }
+
+    fn operands(&self, exprs: &[Expr], shape: Shape) -> String {
+        exprs.iter().map(|expr| self.operand(expr, shape)).collect::<Vec<_>>().join(", ")
     }
 
     pub fn variable(&self, id: VariableId) -> String {
@@ -154,8 +166,18 @@ impl Notation<'_> {
 
     /// The values and the timer of a step.
     pub fn details(&self, Step { kind, placeholders, within }: &Step) -> String {
-        let names = self.model.steps[*kind].parameters.iter().map(|(name, _)| name);
-        let values = names.zip(placeholders).map(|(name, placeholder)| match &placeholder.source {
+        let mut details = String::new();
+        for ((name, _), placeholder) in self.model.steps[*kind].parameters.iter().zip(placeholders) {
+            details += &format!(" [{}]", self.placeholder(name, &placeholder.source));
+        }
+        if let Some(seconds) = within {
+            details += &format!(" [within {}s]", exact(seconds));
+        }
+        details
+    }
+
+    fn placeholder(&self, name: &str, source: &Source) -> String {
+        match source {
             Source::Pool { variable, pool, fixed } => {
                 let fixed = fixed.map(|symbol| format!(".{}", self.model.symbols[symbol])).unwrap_or_default();
                 format!("{} from {}{fixed}", self.variable(*variable), self.name(&self.model.pools[*pool].name))
@@ -177,11 +199,7 @@ impl Notation<'_> {
             }
             Source::Any => format!("{name} = ?"),
             Source::AnyOrNone => format!("{name} = *"),
-        });
-        values
-            .chain(within.map(|seconds| format!("within {}s", exact(&seconds))))
-            .map(|it| format!(" [{it}]"))
-            .collect()
+        }
     }
 }
 

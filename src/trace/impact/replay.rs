@@ -9,11 +9,12 @@ use crate::base::diagnostic::Diagnostic;
 use crate::machine::{Machine, log_sum};
 use crate::model::StepId;
 use crate::sample::{Dice, Given, Live, Purpose, Way, catalog};
-use crate::suite::{Catalog, Step, StepIndex, Test};
-use crate::trace::tracer::match_steps;
+use crate::suite::{Argument, Catalog, Requirement, Step, StepIndex, Test};
+use crate::trace::steps::match_steps;
 
+/// What a change has made of a saved test.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Fate {
+pub enum Validity {
     /// No use of the new model takes these steps with these values.
     Impossible(String),
     /// One does, but the test would now be written otherwise, or stands for other requirements.
@@ -36,20 +37,32 @@ pub struct SavedTests {
 }
 
 impl SavedTests {
-    pub fn add(&mut self, id: &str, fate: Fate) {
-        let (list, cause) = match fate {
-            Fate::Impossible(cause) => (&mut self.impossible, Some(format!("impossible: {cause}"))),
-            Fate::Changed(cause) => (&mut self.changed, Some(format!("changed: {cause}"))),
-            Fate::Untouched { reweighted } => {
-                self.reweighted += u64::from(reweighted);
-                (&mut self.untouched, None)
+    pub fn add(&mut self, id: &str, fate: Validity) {
+        match fate {
+            Validity::Impossible(cause) => {
+                self.impossible.push(id.into());
+                self.causes.entry(format!("impossible: {cause}")).or_default().push(id.into());
             }
-        };
-        list.push(id.into());
-        for cause in cause.into_iter() {
-            self.causes.entry(cause).or_default().push(id.into());
+            Validity::Changed(cause) => {
+                self.changed.push(id.into());
+                self.causes.entry(format!("changed: {cause}")).or_default().push(id.into());
+            }
+            Validity::Untouched { reweighted } => {
+                self.untouched.push(id.into());
+                self.reweighted += u64::from(reweighted);
+            }
         }
     }
+}
+
+/// How a saved step fits the new model.
+enum Fit<'a> {
+    Impossible(&'static str),
+    Possible {
+        ways: Vec<Way<'a>>,
+        /// Why the step would now be written otherwise.
+        difference: Option<&'static str>,
+    },
 }
 
 pub struct Replayer<'a> {
@@ -69,18 +82,14 @@ impl<'a> Replayer<'a> {
     /// `saved` is the suite's.
     pub fn new(machine: &'a Machine, saved: &'a Catalog, touched: &'a BTreeSet<String>) -> Result<Self, Diagnostic> {
         let now = catalog(machine);
-        let kept: BTreeSet<_> = now.requirements.iter().map(|it| (&it.id, &it.text)).collect();
+        let texts: BTreeMap<_, _> = now.requirements.iter().map(|now| (&now.id, &now.text)).collect();
+        let is_kept = |was: &Requirement| texts.get(&was.id) == Some(&&was.text);
         Ok(Replayer {
             machine,
             start: Live::new(machine, Dice::new(0, 0, Purpose::Detour))?,
             index: StepIndex::new(saved),
-            steps: match_steps(&saved.steps, &now.steps).into_iter().map(|step| step.map(StepId::new)).collect(),
-            altered: saved
-                .requirements
-                .iter()
-                .filter(|it| !kept.contains(&(&it.id, &it.text)))
-                .map(|it| &*it.id)
-                .collect(),
+            steps: match_steps(&saved.steps, &now.steps),
+            altered: saved.requirements.iter().filter(|was| !is_kept(was)).map(|was| &*was.id).collect(),
             touched,
             same_defaults: saved.defaults == now.defaults,
         })
@@ -90,61 +99,109 @@ impl<'a> Replayer<'a> {
         self.steps[self.index.of(step)? as usize]
     }
 
-    pub fn fate(&self, test: &Test) -> Result<Fate, Diagnostic> {
-        let (mut live, mut log, mut changed) = (self.start.clone(), 0.0, None);
+    // TEMPORARY: use Replayer::replay
+    pub fn fate(&self, test: &Test) -> Result<Validity, Diagnostic> {
+        self.replay(test)
+    }
+
+    pub fn replay(&self, test: &Test) -> Result<Validity, Diagnostic> {
+        let mut live = self.start.clone();
+        let mut log_probability = 0.0;
+        let mut first_change = None;
         for step in &test.steps {
-            let named = |fault: &str| format!("`{}: {}` {fault}", step.actor, step.text);
-            let Some(kind) = self.kind(step) else { return Ok(Fate::Impossible(named("is no longer in the model"))) };
-            // Any wildcard admits this.
-            let shown: Vec<_> = step.args.iter().map(|it| it.value.clone().or(Some(Json::Bool(true)))).collect();
-            let ways = |shown, strict| live.ways(|it| (it == kind).then_some(Given { label: None, shown, strict }));
-            let mut fitting = ways(Some(&shown), true)?;
-            let mut fault = None;
-            if fitting.is_empty() {
-                fitting = ways(Some(&shown), false)?;
-                if fitting.is_empty() || !step.is_observation() {
-                    let fault =
-                        if fitting.is_empty() { "can no longer come there" } else { "can no longer have these values" };
-                    return Ok(Fate::Impossible(named(fault)));
+            let describe = |fault: &str| format!("`{}: {}` {fault}", step.actor, step.text);
+            let (ways, difference) = match self.fit(&live, step)? {
+                Fit::Impossible(fault) => return Ok(Validity::Impossible(describe(fault))),
+                Fit::Possible { ways, difference } => (ways, difference),
+            };
+            if first_change.is_none() {
+                let has_same_alternatives = self.has_same_alternatives(&live, step)?;
+                if let Some(difference) = difference {
+                    first_change = Some(describe(difference));
+                } else if !has_same_alternatives {
+                    first_change = Some(describe("has other alternatives beside it"));
                 }
-                fault = Some("expects other values");
             }
-            // Two partitions may hold one value.
-            let alike =
-                |way: &Way| way.step.args.iter().map(|it| &it.partition).eq(step.args.iter().map(|it| &it.partition));
-            if fitting.iter().any(alike) {
-                fitting.retain(alike);
-            }
-            fault = fault.or(fitting.iter().map(|way| difference(step, &way.step)).min().flatten());
-            if changed.is_none() {
-                let silent = !step.is_observation() || step.optional;
-                let allowed = step.alternatives.iter().chain(step.is_observation().then_some(step));
-                let same_choice = live.silence().is_some() == silent && self.allows_just(&live, allowed)?;
-                changed = fault.or((!same_choice).then_some("has other alternatives beside it")).map(named);
-            }
-            log += log_sum(fitting.iter().map(|way| way.log));
-            live.take(fitting)?;
+            log_probability += log_sum(ways.iter().map(|way| way.log));
+            live.take(ways)?;
         }
         if live.log_end() == f64::NEG_INFINITY {
-            return Ok(Fate::Impossible("a use can no longer end where the test does".into()));
+            return Ok(Validity::Impossible("a use can no longer end where the test does".into()));
         }
-        if changed.is_none() && !self.allows_just(&live, test.alternatives.iter())? {
-            changed = Some("the system may say other things at its end".into());
+        if let Some(change) = first_change {
+            return Ok(Validity::Changed(change));
         }
-        log += live.log_end();
+        if !self.allows_just(&live, test.alternatives.iter())? {
+            return Ok(Validity::Changed("the system may say other things at its end".into()));
+        }
+        log_probability += live.log_end();
         live.finish();
-        let covered = live.requirements.iter().map(|&id| self.machine.model.requirements[id].id.as_str());
+        if let Some(change) = self.change_of_requirements(&live, test) {
+            return Ok(Validity::Changed(change));
+        }
+        if !self.same_defaults {
+            return Ok(Validity::Changed("the defaults differ".into()));
+        }
+        Ok(Validity::Untouched { reweighted: (log_probability - test.log_probability).abs() > 1e-9 })
+    }
+
+    fn fit(&self, live: &Live<'a>, step: &Step) -> Result<Fit<'a>, Diagnostic> {
+        let Some(kind) = self.kind(step) else { return Ok(Fit::Impossible("is no longer in the model")) };
+        // `true` stands in for a wildcard's value, since any wildcard admits it.
+        let shown: Vec<_> = step.args.iter().map(|arg| arg.value.clone().or(Some(Json::Bool(true)))).collect();
+        let ways_to_step = |strict: bool| {
+            live.ways(|next| (next == kind).then_some(Given { label: None, shown: Some(&shown), strict }))
+        };
+        let mut ways = ways_to_step(true)?;
+        let has_other_values = ways.is_empty();
+        if has_other_values {
+            ways = ways_to_step(false)?;
+            if ways.is_empty() {
+                return Ok(Fit::Impossible("can no longer come there"));
+            }
+            if !step.is_observation() {
+                return Ok(Fit::Impossible("can no longer have these values"));
+            }
+        }
+        // Two partitions may hold one value.
+        let has_same_partitions =
+            |way: &Way| way.step.args.iter().map(|arg| &arg.partition).eq(step.args.iter().map(|arg| &arg.partition));
+        if ways.iter().any(has_same_partitions) {
+            ways.retain(has_same_partitions);
+        }
+        let difference = if has_other_values {
+            Some("expects other values")
+        } else {
+            // `None` is least, so one way with no difference is enough.
+            ways.iter().map(|way| difference(step, &way.step)).min().flatten()
+        };
+        Ok(Fit::Possible { ways, difference })
+    }
+
+    /// Whether the system may say, or leave unsaid, just what it could when this step was saved.
+    fn has_same_alternatives(&self, live: &Live, step: &Step) -> Result<bool, Diagnostic> {
+        let could_be_silent = !step.is_observation() || step.optional;
+        if live.silence().is_some() != could_be_silent {
+            return Ok(false);
+        }
+        let own = step.is_observation().then_some(step);
+        self.allows_just(live, step.alternatives.iter().chain(own))
+    }
+
+    /// For a test that has been replayed to its end.
+    fn change_of_requirements(&self, live: &Live, test: &Test) -> Option<String> {
+        let saved: Vec<&str> = test.requirements.iter().map(|id| &**id).collect();
+        let covered: Vec<&str> =
+            live.requirements.iter().map(|&id| self.machine.model.requirements[id].id.as_str()).collect();
+        if let Some(id) = saved.iter().find(|&id| self.altered.contains(id)) {
+            return Some(format!("requirement {id} is reworded or gone"));
+        }
         // Where steps leave the path open, a requirement is not surely covered, though nothing has changed.
-        let lost =
-            test.requirements.iter().find(|id| self.touched.contains(&***id) && covered.clone().all(|it| it != &***id));
-        let gained = covered.into_iter().find(|id| !test.requirements.iter().any(|it| it == id));
-        let altered = test.requirements.iter().find(|id| self.altered.contains(&***id));
-        let changed = changed
-            .or(altered.map(|id| format!("requirement {id} is reworded or gone")))
-            .or(lost.map(|id| format!("it may no longer cover {id}")))
-            .or(gained.map(|id| format!("it now covers {id}")))
-            .or((!self.same_defaults).then(|| "the defaults differ".into()));
-        Ok(changed.map_or(Fate::Untouched { reweighted: (log - test.log_probability).abs() > 1e-9 }, Fate::Changed))
+        if let Some(id) = saved.iter().find(|&id| self.touched.contains(*id) && !covered.contains(id)) {
+            return Some(format!("it may no longer cover {id}"));
+        }
+        let gained = covered.iter().find(|id| !saved.contains(id))?;
+        Some(format!("it now covers {gained}"))
     }
 
     /// Whether these are the steps that the system may take now.
@@ -155,17 +212,18 @@ impl<'a> Replayer<'a> {
 }
 
 fn difference(saved: &Step, now: &Step) -> Option<&'static str> {
-    let values = |step: &Step| {
-        step.args
-            .iter()
-            .map(|it| (it.name.to_string(), it.partition.as_deref().map(String::from), it.wildcard))
-            .collect::<Vec<_>>()
+    let is_same_kind = |(was, now): (&Argument, &Argument)| {
+        was.name == now.name && was.partition == now.partition && was.wildcard == now.wildcard
     };
-    let differences = [
-        (saved.text != now.text || saved.use_case != now.use_case, "is reworded"),
-        (saved.actor != now.actor || saved.to != now.to, "has another actor"),
-        (saved.within != now.within, "has another timer"),
-        (values(saved) != values(now), "has values of another kind"),
-    ];
-    differences.into_iter().find(|(differs, _)| *differs).map(|(_, fault)| fault)
+    if saved.text != now.text || saved.use_case != now.use_case {
+        Some("is reworded")
+    } else if saved.actor != now.actor || saved.to != now.to {
+        Some("has another actor")
+    } else if saved.within != now.within {
+        Some("has another timer")
+    } else if saved.args.len() != now.args.len() || !saved.args.iter().zip(&now.args).all(is_same_kind) {
+        Some("has values of another kind")
+    } else {
+        None
+    }
 }

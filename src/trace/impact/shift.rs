@@ -1,6 +1,6 @@
 //! How the usage distribution moved between two versions of a model.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
@@ -11,7 +11,7 @@ use crate::chain::Chain;
 use crate::machine::{Machine, Mark};
 use crate::model::StepId;
 use crate::sample::catalog;
-use crate::trace::tracer::match_steps;
+use crate::trace::steps::match_steps;
 
 /// Each pair is old first, and then new.
 #[derive(Debug, Serialize)]
@@ -24,20 +24,25 @@ pub struct Shift {
 }
 
 impl Shift {
-    pub fn between(machines: [&Machine; 2], chains: [&Chain; 2], job: &Job) -> Result<Shift, Diagnostic> {
-        let analyse = |side: usize| {
-            let usage = Usage::solve(chains[side], |mark| matches!(mark, Mark::Requirement(_)), job)?;
-            Ok::<_, Diagnostic>(Analysis::new(machines[side], &usage))
-        };
-        let (mut old, new) = (analyse(0)?, analyse(1)?);
-        let [was, now] = machines.map(|machine| catalog(machine).steps);
-        let matched: HashMap<Mark, Option<usize>> =
-            (0..).map(StepId::new).map(Mark::Step).zip(match_steps(&was, &now)).collect();
+    pub fn between(
+        [old_machine, new_machine]: [&Machine; 2],
+        [old_chain, new_chain]: [&Chain; 2],
+        job: &Job,
+    ) -> Result<Shift, Diagnostic> {
+        let mut old = analyse(old_machine, old_chain, job)?;
+        let new = analyse(new_machine, new_chain, job)?;
+        let new_steps = catalog(new_machine).steps;
+        let matched = match_steps(&catalog(old_machine).steps, &new_steps);
         // Rows are paired by their marks, so an old step takes its new one's, or one that no new step has.
         for (index, row) in old.steps.iter_mut().enumerate() {
-            let step = matched[&row.figures.mark];
-            row.figures.mark = Mark::Step(StepId::new(step.unwrap_or(now.len() + index)));
-            row.text = step.map_or(&row.text, |step| &now[step].text).clone();
+            if let Mark::Step(was) = row.figures.mark
+                && let Some(now) = matched[was.index()]
+            {
+                row.figures.mark = Mark::Step(now);
+                row.text = new_steps[now.index()].text.clone();
+            } else {
+                row.figures.mark = Mark::Step(StepId::new(new_steps.len() + index));
+            }
         }
         let mut requirements = BTreeMap::<String, [Option<f64>; 2]>::new();
         for (side, analysis) in [&old, &new].into_iter().enumerate() {
@@ -48,4 +53,9 @@ impl Shift {
         }
         Ok(Shift { steps: Comparison::new([("old".into(), &old), ("new".into(), &new)]), requirements })
     }
+}
+
+fn analyse(machine: &Machine, chain: &Chain, job: &Job) -> Result<Analysis, Diagnostic> {
+    let usage = Usage::solve(chain, |mark| matches!(mark, Mark::Requirement(_)), job)?;
+    Ok(Analysis::new(machine, &usage))
 }

@@ -1,0 +1,95 @@
+//! The tests that did not pass, grouped so that a reader sees first what matters most.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::result_set::ResultSet;
+use super::tally::{KEPT_IDS, Tally};
+use crate::analysis::{Figure, Usage};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::job::Job;
+use crate::chain::StepChain;
+use crate::machine::Mark;
+use crate::model::StepId;
+use crate::suite::Verdict;
+
+/// How many of the reasons for errors and inconclusive verdicts are given.
+const REASONS: usize = 5;
+
+/// The tests that failed at one step.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct FailureGroup {
+    /// `Actor: text`. There is none where the results do not say.
+    pub step: Option<String>,
+    pub use_case: Option<String>,
+    /// The part of all uses that take the step.
+    pub usage: Option<f64>,
+    pub tests: u64,
+    /// The first of them.
+    pub ids: Vec<String>,
+    /// The shortest: its id, why it failed, the requirements on its way, and its steps.
+    pub example: String,
+    pub message: String,
+    pub requirements: Vec<String>,
+    pub trace: Vec<String>,
+}
+
+/// The most used step comes first, and the tests that belong to no suite last.
+pub fn failure_groups(
+    result_set: &ResultSet,
+    tally: &Tally,
+    step_chain: Option<&StepChain>,
+    job: &Job,
+) -> Result<Vec<FailureGroup>, Diagnostic> {
+    let steps = &result_set.suites[0].header.catalog.steps;
+    let chain = match step_chain {
+        Some(step_chain) if !tally.failures.is_empty() => Some(step_chain.chain(&vec![0.0; steps.len()])),
+        _ => None,
+    };
+    let has_failed = |mark: Mark| matches!(mark, Mark::Step(step) if tally.failures.contains_key(&Some(step.raw())));
+    let usage = chain.as_ref().map(|chain| Usage::solve(chain, has_failed, job)).transpose()?;
+    let usage_of = |step: u32| usage.as_ref()?.occurrence(Mark::Step(StepId::from_raw(step))).and_then(Figure::known);
+    let mut groups = Vec::new();
+    for (step, failed) in &tally.failures {
+        let kind = step.and_then(|step| steps.get(step as usize));
+        groups.push(FailureGroup {
+            step: kind.map(|kind| format!("{}: {}", kind.actor, kind.text)),
+            use_case: kind.map(|kind| kind.use_case.clone()),
+            usage: step.and_then(usage_of),
+            tests: failed.count,
+            ids: failed.ids.clone(),
+            example: failed.shortest.id.clone(),
+            message: failed.shortest.message.clone(),
+            requirements: failed.shortest.requirements.clone(),
+            trace: failed.shortest.trace.clone(),
+        });
+    }
+    groups.sort_by(|a, b| b.usage.unwrap_or(0.0).total_cmp(&a.usage.unwrap_or(0.0)).then(b.tests.cmp(&a.tests)));
+    groups.extend(failures_of_no_suite(result_set));
+    Ok(groups)
+}
+
+fn failures_of_no_suite(result_set: &ResultSet) -> Option<FailureGroup> {
+    let failed = result_set.others.not_passed.iter().filter(|(_, verdict)| *verdict == Verdict::Fail);
+    let names: Vec<String> = failed.map(|(name, _)| name.clone()).collect();
+    Some(FailureGroup {
+        example: names.first()?.clone(),
+        tests: names.len() as u64,
+        ids: names.into_iter().take(KEPT_IDS).collect(),
+        message: "a test that belongs to no suite failed".into(),
+        ..FailureGroup::default()
+    })
+}
+
+/// For errors and inconclusive verdicts, with their counts.
+pub fn commonest_reasons(result_set: &ResultSet) -> Vec<(String, u64)> {
+    let mut counts = IndexMap::<String, u64>::new();
+    for outcome in result_set.suites.iter().flat_map(|suite| suite.outcomes.values()) {
+        if let Some(verdict @ (Verdict::Error | Verdict::Inconclusive)) = outcome.verdict() {
+            let first_line = outcome.detail.as_ref().and_then(|detail| detail.message.lines().next());
+            let reason = first_line.unwrap_or("no reason is given");
+            *counts.entry(format!("{}: {reason}", verdict.name())).or_default() += 1;
+        }
+    }
+    counts.sorted_by(|_, a, _, b| b.cmp(a)).take(REASONS).collect()
+}

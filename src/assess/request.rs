@@ -1,0 +1,108 @@
+//! What is asked of the results, and which one sample may answer it.
+
+use super::claim::Target;
+use super::outcome::SuiteResults;
+use super::result_set::ResultSet;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::{count, counted, list};
+use crate::stats::Probability;
+use crate::suite::Assumption;
+use crate::syntax::name_key;
+
+/// What is asked of the results. What is left open is taken from the plan.
+#[derive(Clone, Debug, Default)]
+pub struct ClaimRequest {
+    pub reliability: Option<Probability>,
+    pub confidence: Option<Probability>,
+    pub sequential: bool,
+    pub assume: Option<Assumption>,
+    pub through: Option<String>,
+    pub by: Vec<Grouping>,
+    pub by_step: bool,
+    /// Whether the results are those of one shard's run, which is not to blame for the others' tests.
+    pub one_shard: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Grouping {
+    Profile,
+    UseCase,
+}
+
+impl ClaimRequest {
+    pub(super) fn target(&self, suite: Option<&SuiteResults>) -> Result<Target, Diagnostic> {
+        let plan = suite.and_then(|suite| suite.header.plan.as_ref());
+        let read = |text: &str| {
+            text.parse::<Probability>()
+                .map_err(|error| Diagnostic::general(format!("the plan of the suite is damaged at `{text}`: {error}")))
+        };
+        let planned_reliability = plan.and_then(|plan| plan.reliability.as_deref()).map(read).transpose()?;
+        let planned_confidence = read(plan.map_or("0.95", |plan| &plan.confidence))?;
+        Ok(Target {
+            reliability: self.reliability.clone().or(planned_reliability),
+            confidence: self.confidence.clone().unwrap_or(planned_confidence),
+        })
+    }
+
+    /// The place of the one random sample that the claim rests on, if there is one.
+    pub(super) fn sample(&self, result_set: &ResultSet) -> Result<Option<usize>, Diagnostic> {
+        let suites = &result_set.suites;
+        let found: Vec<usize> = (0..suites.len()).filter(|&place| self.is_answered_by(&suites[place])).collect();
+        match (&found[..], &self.through) {
+            ([], None) => Ok(None),
+            ([], Some(wanted)) => {
+                Err(Diagnostic::general(format!("none of these is a random sample through `{wanted}`"))
+                    .help("draw one with `--through` and `--reliability`"))
+            }
+            (&[only], _) => {
+                self.check_extension(&suites[only])?;
+                Ok(Some(only))
+            }
+            _ => {
+                let seeds = list(found.iter().map(|&place| &suites[place].header.seed), "and");
+                Err(Diagnostic::general(format!("these are several random samples, with the seeds {seeds}"))
+                    .help("results of different seeds are never pooled; assess each on its own"))
+            }
+        }
+    }
+
+    /// Whether a suite is a random sample of the uses that are asked about, on assumptions that are accepted.
+    fn is_answered_by(&self, suite: &SuiteResults) -> bool {
+        let is_of_same_uses = match (&suite.header.through, &self.through) {
+            (Some(through), Some(wanted)) => is_called(&through.name, wanted),
+            (None, None) => true,
+            _ => false,
+        };
+        let are_assumptions_accepted = match &suite.header.strata {
+            Some(strata) => self.assume >= Some(strata.assumes) && !self.sequential,
+            None => true,
+        };
+        suite.header.plan.is_some() && is_of_same_uses && are_assumptions_accepted
+    }
+
+    /// Refuses a fixed plan that was made larger after one of its tests had not passed.
+    fn check_extension(&self, suite: &SuiteResults) -> Result<(), Diagnostic> {
+        if self.sequential || suite.has_sequential_plan() {
+            return Ok(());
+        }
+        let earlier_size = suite.earlier_plans.iter().max().map_or(0, |tests| suite.certain() + tests);
+        let mut earlier_tests = suite.outcomes.range(..=earlier_size);
+        if earlier_tests.all(|(_, outcome)| outcome.passed() || outcome.verdict().is_none()) {
+            return Ok(());
+        }
+        let message = format!(
+            "a plan of {} did not pass, and was extended to {} with the same seed",
+            counted(earlier_size, "test"),
+            count(suite.size())
+        );
+        Err(Diagnostic::general(message)
+            .note("note", "going on after failures makes a false claim likelier than the confidence allows")
+            .help("use --sequential, whose bound allows for that, or start again with a new seed"))
+    }
+}
+
+/// A suite stores an element's name with its kind before it, which a user may leave out.
+fn is_called(stored: &str, wanted: &str) -> bool {
+    let kinds = ["", "requirement ", "use case ", "state ", "step "];
+    kinds.iter().any(|kind| name_key(stored) == name_key(&format!("{kind}{wanted}")))
+}
