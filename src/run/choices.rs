@@ -27,26 +27,37 @@ pub fn visited(
     if expected.len() + usize::from(silence.is_some()) > 1 {
         choices.push(among_steps(model, expected, silence, heard));
     }
-    let Some(ways @ [first, ..]) = heard else { return choices };
-    let unlisted = expected.iter().any(|way| way.is_pattern && way.label.step == first.label.step);
-    // Where the states that fit offer different values, no one of them says what to expect.
-    if unlisted && ways.len() == live.standing_at(first.label.step) && ways.iter().all(|way| way.offers == first.offers)
-    {
-        let drawn = first.offers.iter().zip(&first.label.values).zip(&model.steps[first.label.step].parameters);
-        for ((offer, value), (name, _)) in drawn.filter(|((offer, _), _)| offer.count() > 1) {
-            let step = model.step_name(first.label.step);
-            let named = |values: String| step.replacen(&format!("{{{name}}}"), &format!("{{{name} = {values}}}"), 1);
-            let choice = among_values(model, offer, value, named);
-            // The parts of a range are alike whatever its ends. Other values go by their names.
-            let parts =
-                if let Offer::Range(..) = offer { choice.options.len().to_string() } else { choice.options.concat() };
-            choices.push(Choice {
-                key: format!("{} {name} {:x}", first.label.step.index(), xxh3_64(parts.as_bytes())),
-                ..choice
-            });
+    if let Some(ways @ [first, ..]) = heard {
+        // The values of a step that is expected as a pattern are too many to be options among the steps.
+        let is_pattern = expected.iter().any(|way| way.is_pattern && way.label.step == first.label.step);
+        // Where the states that fit offer different values, no one of them says what to expect.
+        if is_pattern
+            && ways.len() == live.standing_at(first.label.step)
+            && ways.iter().all(|way| way.offers == first.offers)
+        {
+            add_value_choices(model, first, &mut choices);
         }
     }
     choices
+}
+
+/// One for each value of a step that could have been another.
+fn add_value_choices(model: &Model, way: &Way, choices: &mut Vec<Choice>) {
+    let step = way.label.step;
+    let drawn = way.offers.iter().zip(&way.label.values).zip(&model.steps[step].parameters);
+    for ((offer, value), (name, _)) in drawn {
+        if offer.count() <= 1 {
+            continue;
+        }
+        let step_name = model.step_name(step);
+        let named = |values: String| step_name.replacen(&format!("{{{name}}}"), &format!("{{{name} = {values}}}"), 1);
+        let mut choice = among_values(model, offer, value, named);
+        // The parts of a range are alike whatever its ends. Other values go by their names.
+        let parts =
+            if let Offer::Range(..) = offer { choice.options.len().to_string() } else { choice.options.concat() };
+        choice.key = format!("{} {name} {:x}", step.index(), xxh3_64(parts.as_bytes()));
+        choices.push(choice);
+    }
 }
 
 /// Options go by their step and their rank, since their values change with the data. Visits are counted together only
@@ -58,16 +69,22 @@ fn among_steps(model: &Model, expected: &[Way], silence: Option<f64>, heard: Opt
         let is_whole = alike().count() == 1 || alike().any(|way| way.is_pattern);
         if is_whole { Label { step: label.step, ..Label::default() } } else { label.clone() }
     };
-    let mut chances = BTreeMap::from_iter(silence.map(|chance| (None, chance)));
+    // Silence is the option with no label.
+    let mut chances = BTreeMap::new();
+    if let Some(chance) = silence {
+        chances.insert(None, chance);
+    }
     for way in expected {
         *chances.entry(Some(option(&way.label))).or_default() += way.log.exp();
     }
     let mut ranked: Vec<(Option<Label>, f64)> = chances.into_iter().collect();
     // Rounding must not order options that are equally likely.
     ranked.sort_by_key(|(_, chance)| Reverse((chance.ln() * 1e6).round() as i64));
-    let (taken, mut choice) = (heard.map(|ways| option(&ways[0].label)), Choice::default());
+    let taken = heard.map(|ways| option(&ways[0].label));
     let others: f64 = ranked[1..].iter().map(|(_, chance)| chance).sum();
-    choice.key = format!("{}:", ((ranked[0].1 / others).log2() / 2.0).round() as i32);
+    // The odds on the likeliest option, to the nearest power of four.
+    let odds = ((ranked[0].1 / others).log2() / 2.0).round() as i32;
+    let mut choice = Choice { key: format!("{odds}:"), ..Choice::default() };
     for (label, chance) in ranked {
         choice.key += &label.as_ref().map_or(" -".into(), |label| format!(" {}", label.step.index()));
         choice.options.push(label.as_ref().map_or(SILENCE.into(), |label| label.show(model)));
@@ -78,7 +95,8 @@ fn among_steps(model: &Model, expected: &[Way], silence: Option<f64>, heard: Opt
 }
 
 fn among_values(model: &Model, offer: &Offer, value: &Value, name: impl Fn(String) -> String) -> Choice {
-    let (count, mut choice) = (offer.count(), Choice::default());
+    let count = offer.count();
+    let mut choice = Choice::default();
     let mut add = |values: String, chance: f64, is_taken: bool| {
         choice.options.push(name(values));
         choice.expected.push(chance);
@@ -87,7 +105,8 @@ fn among_values(model: &Model, offer: &Offer, value: &Value, name: impl Fn(Strin
     if let (Offer::Range(low, _), Value::Whole(value)) = (offer, value) {
         let cuts: BTreeSet<u128> = (0..=PARTS).map(|part| count * part / PARTS).chain([1, count - 1]).collect();
         for (start, end) in cuts.iter().zip(cuts.iter().skip(1)) {
-            let [first, last] = [*start, end - 1].map(|index| low.wrapping_add_unsigned(index as u64));
+            let first = low.wrapping_add_unsigned(*start as u64);
+            let last = low.wrapping_add_unsigned((end - 1) as u64);
             let values = if first == last { first.to_string() } else { format!("{first}..{last}") };
             add(values, (end - start) as f64 / count as f64, (first..=last).contains(value));
         }

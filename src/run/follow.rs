@@ -5,39 +5,46 @@ use std::collections::VecDeque;
 
 use serde_json::Value as Json;
 
-use super::adapter::{Halt, Observed};
 use super::choices;
-use super::play::{Abort, Played, Player};
+use super::judge::Halt;
+use super::player::{Abort, Played, Player};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
 use crate::chain::{Chain, LabelId, NextStep, Stepwise};
 use crate::machine::{Label, Machine};
 use crate::model::{SYSTEM_ACTOR, StepId};
 use crate::sample::{Dice, Given, Live, Purpose, Way, longer, too_long};
-use crate::suite::{Step, Verdict};
+use crate::suite::{Observed, Step, Verdict, placeholders};
 
 /// The chain of the uses that pass through something, as the actors' steps are drawn from it.
 pub struct Conditional<'f> {
     chain: &'f Chain,
     stepwise: Stepwise,
-    /// For each profile's instance, how its uses begin.
+    /// For each bound profile, how its uses begin.
     first: Vec<Vec<NextStep>>,
 }
 
-/// Who says what the actors do.
-pub enum Lead<'f> {
-    /// Chance, under this profile's instance.
+/// Where the actors' steps come from.
+pub enum Stimuli<'f> {
+    /// They are drawn under this bound profile.
     Usage(u32),
-    /// Chance, among that instance's uses that pass through something. These hops can come next.
-    Through(u32, &'f Conditional<'f>, Vec<NextStep>),
-    /// A list of steps with their values. The test ends when it does.
-    Wishes(VecDeque<(Label, Vec<Option<Json>>)>),
+    /// They are drawn among that profile's uses that pass through something.
+    Through { bound_profile: u32, conditional: &'f Conditional<'f>, next_steps: Vec<NextStep> },
+    /// They are given. The test ends when the list does.
+    Listed(VecDeque<Stimulus>),
+}
+
+/// An actor's step, with any concrete values that it must keep.
+#[derive(Clone)]
+pub struct Stimulus {
+    pub label: Label,
+    pub values: Vec<Option<Json>>,
 }
 
 pub struct Follower<'f, 'm> {
     machine: &'m Machine,
     live: Live<'m>,
-    lead: Lead<'f>,
+    stimuli: Stimuli<'f>,
     dice: Dice,
     max_steps: usize,
     /// The scenario so far.
@@ -52,13 +59,33 @@ impl<'f> Conditional<'f> {
         Ok(Conditional { chain, stepwise: Stepwise::new(chain, LabelId::raw, job)?, first })
     }
 
-    pub fn lead(&'f self, bound_profile: u32) -> Lead<'f> {
-        Lead::Through(bound_profile, self, self.first[bound_profile as usize].clone())
+    pub fn stimuli(&'f self, bound_profile: u32) -> Stimuli<'f> {
+        Stimuli::Through { bound_profile, conditional: self, next_steps: self.first[bound_profile as usize].clone() }
+    }
+
+    /// Draws one of these by its share of their probability. There is no label for the end of the use.
+    fn draw(&self, next_steps: &[NextStep], dice: &mut Dice) -> Option<&'f Label> {
+        let total = total_probability(next_steps);
+        let drawn = dice.pick(next_steps.iter().map(|next_step| next_step.probability / total));
+        self.label(next_steps.get(drawn)?)
+    }
+
+    /// Replaces the steps that could come next by those that can come after the one that was `taken`.
+    fn advance(&self, next_steps: &mut Vec<NextStep>, taken: &Label) {
+        let mut fitting = std::mem::take(next_steps);
+        fitting.retain(|next_step| self.label(next_step) == Some(taken));
+        let total = total_probability(&fitting);
+        let states = fitting.iter().map(|next_step| (next_step.target, next_step.probability / total));
+        self.stepwise.onward(states, next_steps);
     }
 
     fn label(&self, next_step: &NextStep) -> Option<&'f Label> {
         self.chain.labels.get(LabelId::from_raw(next_step.sight))
     }
+}
+
+fn total_probability(next_steps: &[NextStep]) -> f64 {
+    next_steps.iter().map(|next_step| next_step.probability).sum()
 }
 
 pub fn values(step: &Step) -> Vec<Option<Json>> {
@@ -68,22 +95,20 @@ pub fn values(step: &Step) -> Vec<Option<Json>> {
 impl<'f, 'm> Follower<'f, 'm> {
     pub fn new(
         machine: &'m Machine,
-        lead: Lead<'f>,
+        stimuli: Stimuli<'f>,
         seed: u64,
         test: u64,
         max_steps: usize,
     ) -> Result<Self, Diagnostic> {
         let mut dice = Dice::new(seed, test, Purpose::Detour);
-        Ok(Follower { machine, live: Live::new(machine, dice.fork())?, lead, dice, max_steps, labels: Vec::new() })
+        Ok(Follower { machine, live: Live::new(machine, dice.fork())?, stimuli, dice, max_steps, labels: Vec::new() })
     }
 
     /// Takes note of a step that was played from the script.
     pub fn catch_up(&mut self, label: &Label, step: &Step) -> Result<(), Diagnostic> {
-        let shown = values(step);
-        let ways = self.live.ways(|kind| {
-            (kind == label.step).then_some(Given { label: Some(label), shown: Some(&shown), strict: false })
-        })?;
-        self.take(ways).map(drop)
+        let ways = self.ways_to(label, Some(&values(step)))?;
+        self.take(ways)?;
+        Ok(())
     }
 
     pub fn requirements(&self) -> Vec<String> {
@@ -96,99 +121,105 @@ impl<'f, 'm> Follower<'f, 'm> {
         self.live.clone().rest_of_exchange(due)
     }
 
+    /// Plays the rest of a test.
     pub fn lead(&mut self, player: &mut Player<'_, 'm>) -> Result<(), Abort> {
         loop {
             if player.steps.len() > self.max_steps {
                 return Err(too_long(self.max_steps).into());
             }
-            let (expected, silence) = (self.live.expected()?, self.live.silence());
+            let expected = self.live.expected()?;
+            let silence = self.live.silence();
             let steps: Vec<&Step> = expected.iter().map(|way| &way.step).collect();
             let heard = player.listen(&steps, silence.is_some(), |observed| self.recognise(observed))?;
             for choice in choices::visited(&self.machine.model, &self.live, &expected, silence, heard.as_deref()) {
                 player.choices.add(&choice);
             }
-            match heard {
-                Some(ways) => {
-                    let within = ways.iter().map(|way| way.step.within).reduce(longer).flatten();
-                    player.accept(Step { within, ..self.take(ways)? })?
-                }
-                None => match self.act()? {
-                    Some(step) => player.stimulate(step)?,
-                    None => return Ok(()),
-                },
+            if let Some(ways) = heard {
+                // Where several states fit, the step is late only if it is late in all of them.
+                let within = ways.iter().map(|way| way.step.within).reduce(longer).flatten();
+                player.accept(Step { within, ..self.take(ways)? })?;
+            } else if let Some(step) = self.next_stimulus()? {
+                player.stimulate(step)?;
+            } else {
+                return Ok(());
             }
         }
     }
 
-    /// Plays its wishes on the model alone, with the system taking its likeliest steps.
-    pub fn rehearse(mut self) -> Result<(), Abort> {
+    /// Plays its stimuli on the model alone, with the system taking its likeliest steps.
+    pub fn dry_run(mut self) -> Result<(), Abort> {
         while self.labels.len() <= self.max_steps {
-            let (expected, silence) = (self.live.expected()?, self.live.silence());
-            let quiet = silence.is_some() && self.can_act()?;
-            match expected.into_iter().next().filter(|_| !quiet) {
-                Some(way) => drop(self.take(vec![way])?),
-                None if self.act()?.is_none() => break,
-                None => {}
+            let likeliest = self.live.expected()?.into_iter().next();
+            let is_actors_turn = self.live.silence().is_some() && self.can_stimulate()?;
+            if !is_actors_turn && let Some(way) = likeliest {
+                self.take(vec![way])?;
+            } else if self.next_stimulus()?.is_none() {
+                break;
             }
         }
         Ok(())
     }
 
-    fn can_act(&self) -> Result<bool, Diagnostic> {
-        let Lead::Wishes(wishes) = &self.lead else { return Ok(true) };
-        wishes.front().map_or(Ok(true), |(label, shown)| Ok(!self.ways_to(label, Some(shown))?.is_empty()))
+    fn can_stimulate(&self) -> Result<bool, Diagnostic> {
+        if let Stimuli::Listed(listed) = &self.stimuli
+            && let Some(next) = listed.front()
+        {
+            return Ok(!self.ways_to(&next.label, Some(&next.values))?.is_empty());
+        }
+        Ok(true)
     }
 
     fn ways_to(&self, label: &Label, shown: Option<&[Option<Json>]>) -> Result<Vec<Way<'m>>, Diagnostic> {
         let mut ways = self
             .live
             .ways(|kind| (kind == label.step).then_some(Given { label: Some(label), shown, strict: false }))?;
-        // A wish is about what is drawn, but a step that was drawn here is known in every value.
-        ways.retain(|way| shown.is_some() || way.label == *label);
+        // A step that was drawn here is known in every value. Of one that is given, only what is drawn must be alike.
+        if shown.is_none() {
+            ways.retain(|way| way.label == *label);
+        }
         Ok(ways)
     }
 
+    /// The ways in which the model allows what was observed, if there are any.
     fn recognise(&self, observed: &Observed) -> Result<Option<Vec<Way<'m>>>, Diagnostic> {
         let model = &*self.machine.model;
-        let names = observed.text.contains('{').then(|| crate::suite::placeholders(&observed.text));
-        let shown = observed.values(names.into_iter().flatten());
+        let shown = if observed.text.contains('{') { observed.values(placeholders(&observed.text)) } else { vec![] };
         let said = |kind: StepId| model.steps[kind].actor == SYSTEM_ACTOR && model.steps[kind].text == observed.text;
         let ways =
             self.live.ways(|kind| said(kind).then_some(Given { label: None, shown: Some(&shown), strict: true }))?;
-        Ok(Some(ways).filter(|ways| !ways.is_empty()))
+        Ok(if ways.is_empty() { None } else { Some(ways) })
     }
 
     /// The actors' next step, or none at the end.
-    fn act(&mut self) -> Result<Option<Step<'m>>, Abort> {
+    fn next_stimulus(&mut self) -> Result<Option<Step<'m>>, Abort> {
         let model = &*self.machine.model;
-        let (label, shown) = match &mut self.lead {
-            Lead::Usage(bound_profile) => (self.live.draw(*bound_profile, &mut self.dice)?, None),
-            Lead::Wishes(wishes) => wishes.pop_front().unzip(),
-            Lead::Through(bound_profile, conditional, next_steps) => {
+        let (label, shown) = match &mut self.stimuli {
+            Stimuli::Usage(bound_profile) => (self.live.draw(*bound_profile, &mut self.dice)?, None),
+            Stimuli::Listed(listed) => match listed.pop_front() {
+                Some(Stimulus { label, values }) => (Some(label), Some(values)),
+                None => (None, None),
+            },
+            Stimuli::Through { bound_profile, conditional, next_steps } => {
                 next_steps.retain(|next_step| {
                     conditional.label(next_step).is_none_or(|label| model.steps[label.step].actor != SYSTEM_ACTOR)
                 });
                 // The system has left the use's profile, which it can only do once no use can miss the mark.
                 if next_steps.is_empty() {
-                    self.lead = Lead::Usage(*bound_profile);
-                    return self.act();
+                    self.stimuli = Stimuli::Usage(*bound_profile);
+                    return self.next_stimulus();
                 }
-                let total: f64 = next_steps.iter().map(|next_step| next_step.probability).sum();
-                let next_step =
-                    next_steps.get(self.dice.pick(next_steps.iter().map(|next_step| next_step.probability / total)));
-                (next_step.and_then(|next_step| conditional.label(next_step)).cloned(), None)
+                (conditional.draw(next_steps, &mut self.dice).cloned(), None)
             }
         };
         let Some(label) = label else {
             self.live.finish();
             return Ok(None);
         };
-        match self.ways_to(&label, shown.as_deref())? {
-            ways if ways.is_empty() => {
-                Err(Halt::new(Verdict::Inconclusive, "the model does not allow the next step here").into())
-            }
-            ways => Ok(Some(self.take(ways)?)),
+        let ways = self.ways_to(&label, shown.as_deref())?;
+        if ways.is_empty() {
+            return Err(Halt::new(Verdict::Inconclusive, "the model does not allow the next step here").into());
         }
+        Ok(Some(self.take(ways)?))
     }
 
     fn take(&mut self, ways: Vec<Way<'m>>) -> Result<Step<'m>, Diagnostic> {
@@ -196,13 +227,8 @@ impl<'f, 'm> Follower<'f, 'm> {
             return Err(Diagnostic::general("a test has a step that its own model does not allow"));
         }
         let (label, step) = self.live.take(ways)?;
-        if let Lead::Through(_, conditional, next_steps) = &mut self.lead {
-            let mut fitting = std::mem::take(next_steps);
-            fitting.retain(|next_step| conditional.label(next_step) == Some(&label));
-            let total: f64 = fitting.iter().map(|next_step| next_step.probability).sum();
-            conditional
-                .stepwise
-                .onward(fitting.iter().map(|next_step| (next_step.target, next_step.probability / total)), next_steps);
+        if let Stimuli::Through { conditional, next_steps, .. } = &mut self.stimuli {
+            conditional.advance(next_steps, &label);
         }
         self.labels.push(label);
         Ok(step)

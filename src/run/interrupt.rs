@@ -24,8 +24,8 @@ pub(super) fn is_interrupted() -> bool {
     INTERRUPTED.get().is_some()
 }
 
-/// Runs tests, which heed an interrupt.
-pub(super) fn heeding(tests: impl FnOnce()) {
+/// While these tests run, a first interrupt stops them and not the program.
+pub(super) fn interruptibly(tests: impl FnOnce()) {
     RUNNING.fetch_add(1, SeqCst);
     tests();
     RUNNING.fetch_sub(1, SeqCst);

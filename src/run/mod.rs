@@ -7,18 +7,20 @@ mod campaign;
 mod choices;
 mod follow;
 mod interrupt;
-mod play;
-mod process;
+mod judge;
+mod player;
 mod results_writer;
+mod score;
+mod script;
 mod shrink;
 
+pub use adapter::{Adapter, Program, kill_all};
 #[cfg(feature = "internals")]
-pub use adapter::Request;
-pub use adapter::{Adapter, Launch, Program};
-pub use campaign::{Campaign, Event, Source, Stop};
+pub use adapter::{AdapterError, Launch, Request, read_acknowledgement, read_observation};
+pub use campaign::{Campaign, Event, Source};
 pub use interrupt::interrupt;
 #[cfg(feature = "internals")]
-pub use play::CHATTER;
-pub use play::Played;
-pub use process::kill_all;
+pub use judge::{CHATTER, Halt, Judge, Judgement};
+pub use player::Played;
 pub use results_writer::{EarlierRun, ResultsWriter};
+pub use score::Stop;

@@ -1,4 +1,4 @@
-//! The results file while it is written. Each line goes to the system at once, and a test is noted before it starts,
+//! The results file while it is written. Each line is written at once, and a test is noted before it starts,
 //! so a killed run loses nothing that counts against its claim.
 
 use std::collections::BTreeMap;
@@ -10,6 +10,11 @@ use serde::Serialize;
 
 use crate::base::files::{self, Draft};
 use crate::suite::{Attempt, Choices, Record, Records, RunHeader, Started, SuiteError, Verdict, split_id, write_line};
+
+/// Stands for the number of a result whose id is no test's. Tests count from 1.
+const NO_NUMBER: u64 = 0;
+/// How far from the end of a file the start of its last line is looked for, in bytes.
+const LONGEST_LINE: u64 = 64 << 20;
 
 pub struct ResultsWriter {
     file: File,
@@ -29,6 +34,14 @@ pub struct EarlierRun {
 }
 
 impl EarlierRun {
+    fn add(&mut self, record: &Record) {
+        let number = split_id(&record.id).map_or(NO_NUMBER, |(number, _)| number);
+        *self.done.entry(number).or_insert(true) &= record.verdict == Verdict::Pass;
+        for choice in &record.choices {
+            self.choices.add(choice);
+        }
+    }
+
     /// Those before it, and itself if it started a test.
     pub fn attempts(self, chose_otherwise: bool) -> Vec<Attempt> {
         let RunHeader { date, build, suite, mut earlier_attempts, .. } = self.header;
@@ -69,6 +82,7 @@ impl ResultsWriter {
         Ok(self.file.metadata()?.len() == 0)
     }
 
+    /// Reads on past a damaged line, so that no failure after it is lost.
     pub fn read(&self) -> Result<EarlierRun, SuiteError> {
         let (header, mut records) = Records::open(files::open_text(&self.path)?)?;
         let mut run = EarlierRun {
@@ -78,31 +92,27 @@ impl ResultsWriter {
             choices: Choices::default(),
             unfinished: Vec::new(),
         };
-        let mut note = |record: &Record| {
-            let number = split_id(&record.id).map_or(0, |(number, _)| number);
-            *run.done.entry(number).or_insert(true) &= record.verdict == Verdict::Pass;
-            for choice in &record.choices {
-                run.choices.add(choice);
-            }
-        };
         loop {
             match records.next_finished() {
-                Ok(Some(record)) => note(&record),
+                Ok(Some(record)) => run.add(&record),
                 Ok(None) => break,
-                Err(damage @ SuiteError::Damaged { .. }) => _ = run.damage.get_or_insert(damage),
+                Err(damage @ SuiteError::Damaged { .. }) => {
+                    run.damage.get_or_insert(damage);
+                }
                 Err(error) => return Err(error),
             }
         }
         while let Some(record) = records.next_unfinished() {
-            note(&record);
+            run.add(&record);
             run.unfinished.push(record);
         }
-        if run.done.remove(&0).is_some() {
+        if run.done.remove(&NO_NUMBER).is_some() {
             run.damage.get_or_insert(SuiteError::Io(io::Error::other("one of its results has no test's id")));
         }
         Ok(run)
     }
 
+    /// Starts a new run, in place of any that the file holds.
     pub fn begin(&mut self, header: &RunHeader) -> io::Result<()> {
         if self.is_empty()? {
             return self.append(header);
@@ -118,12 +128,15 @@ impl ResultsWriter {
     /// Carries on after the run that was read from this file. The tests that it left unfinished get their verdict.
     pub fn resume(&mut self, earlier: &EarlierRun) -> io::Result<()> {
         self.mend()?;
-        earlier.unfinished.iter().try_for_each(|record| self.add(record))
+        for record in &earlier.unfinished {
+            self.add(record)?;
+        }
+        Ok(())
     }
 
     /// Ends a last line that is whole but for its line break, and drops one that is not.
     fn mend(&mut self) -> io::Result<()> {
-        let start = self.file.metadata()?.len().saturating_sub(64 << 20);
+        let start = self.file.metadata()?.len().saturating_sub(LONGEST_LINE);
         let mut tail = Vec::new();
         self.file.seek(SeekFrom::Start(start))?;
         self.file.read_to_end(&mut tail)?;
@@ -157,7 +170,8 @@ impl ResultsWriter {
     /// Leaves one line for each test.
     fn drop_starts(&mut self) -> io::Result<()> {
         self.file.rewind()?;
-        let (mut input, mut draft) = (BufReader::with_capacity(1 << 16, &self.file), Draft::create(&self.path)?);
+        let mut input = BufReader::with_capacity(1 << 16, &self.file);
+        let mut draft = Draft::create(&self.path)?;
         self.line.clear();
         while input.read_until(b'\n', &mut self.line)? > 0 {
             if !self.line.starts_with(br#"{"started":"#) {

@@ -8,10 +8,10 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::json;
 use usecast::internals::assess::{Assessment, ClaimRequest, Grouping, ResultSet, Standing, Tally, test_choices};
-use usecast::internals::run::{Adapter, Request};
+use usecast::internals::run::{Adapter, AdapterError};
 use usecast::internals::sample::SamplingPlan;
 use usecast::internals::stats;
-use usecast::internals::suite::{Assumption, Choice, Plan};
+use usecast::internals::suite::{Assumption, Choice, Observed, Plan, Step};
 
 use crate::support::*;
 
@@ -63,53 +63,66 @@ struct Till {
     fault: Fault,
     checks: bool,
     dice: ChaCha8Rng,
-    says: VecDeque<serde_json::Value>,
-    answer: Vec<u8>,
+    says: VecDeque<Observed>,
 }
 
-impl Adapter for Till {
-    fn ask(&mut self, request: &Request) -> Result<&[u8], String> {
-        match request {
-            Request::Observe { .. } => {
-                self.answer = json!({"observed": self.says.pop_front()}).to_string().into();
-                return Ok(&self.answer);
-            }
-            Request::Reset { .. } => self.says.clear(),
-            Request::Stimulus { step } if step.text == "cancels" => {
-                self.says.extend((self.fault != Fault::Branch).then(|| json!({"text": "refunds"})))
-            }
-            Request::Stimulus { step } => {
-                let (sum, checked) = (
-                    step.args[0].value.as_ref().unwrap().as_i64().unwrap(),
-                    self.checks && self.dice.random_bool(0.25),
-                );
-                let wrong = match self.fault {
-                    Fault::Value => sum == 20,
-                    Fault::Partition => sum >= 10,
-                    Fault::OwnChoice => checked && sum < 10,
-                    fault => fault == Fault::Chance && self.dice.random_bool(0.12),
-                };
-                self.says.extend(checked.then(|| json!({"text": "checks"})));
-                self.says.push_back(json!({"text": "takes {sum}", "args": {"sum": sum + i64::from(wrong)}}));
-            }
-        }
-        Ok(br#"{"ok": true}"#)
+impl Till {
+    fn say(&mut self, text: &str, args: serde_json::Value) {
+        self.says.push_back(Observed { text: text.into(), args: args.as_object().cloned() });
     }
 }
 
-fn campaign(built: &Built, sampling: SamplingPlan, seed: u64, fault: Fault, question: &ClaimRequest) -> Assessment {
-    let generator = built.generator(sampling, seed, question.through.as_deref());
+impl Adapter for Till {
+    fn reset(&mut self, _test: &str) -> Result<(), AdapterError> {
+        self.says.clear();
+        Ok(())
+    }
+
+    fn stimulate(&mut self, step: &Step) -> Result<(), AdapterError> {
+        if step.text == "cancels" {
+            if self.fault != Fault::Branch {
+                self.say("refunds", json!({}));
+            }
+            return Ok(());
+        }
+        let sum = step.args[0].value.as_ref().unwrap().as_i64().unwrap();
+        let checked = self.checks && self.dice.random_bool(0.25);
+        let wrong = match self.fault {
+            Fault::Value => sum == 20,
+            Fault::Partition => sum >= 10,
+            Fault::OwnChoice => checked && sum < 10,
+            Fault::Chance => self.dice.random_bool(0.12),
+            Fault::None | Fault::Branch => false,
+        };
+        if checked {
+            self.say("checks", json!({}));
+        }
+        self.say("takes {sum}", json!({"sum": sum + i64::from(wrong)}));
+        Ok(())
+    }
+
+    fn observe(&mut self, _expected: &[&Step], _optional: bool) -> Result<Option<Observed>, AdapterError> {
+        Ok(self.says.pop_front())
+    }
+}
+
+fn campaign(built: &Built, sampling: SamplingPlan, seed: u64, fault: Fault, request: &ClaimRequest) -> Assessment {
+    let generator = built.generator(sampling, seed, request.through.as_deref());
     let checks = generator.header.own_choices;
-    let launch = || {
-        Box::new(Till { fault, checks, dice: ChaCha8Rng::seed_from_u64(!seed), says: VecDeque::new(), answer: vec![] })
-            as Box<dyn Adapter>
+    let launch = || -> Box<dyn Adapter> {
+        Box::new(Till { fault, checks, dice: ChaCha8Rng::seed_from_u64(!seed), says: VecDeque::new() })
     };
-    let (mut result_set, records) = (ResultSet::default(), built.records(&generator, &launch));
+    let records = built.records(&generator, &launch);
+    let mut result_set = ResultSet::default();
     result_set.add_suite(generator.header.clone(), "").unwrap();
-    records.iter().for_each(|record| result_set.add_record(record, "").unwrap());
+    for record in &records {
+        result_set.add_record(record, "").unwrap();
+    }
     let mut tally = Tally::new(&result_set, false);
-    records.iter().zip(1..).for_each(|(record, number)| tally.add(&result_set, 0, number, record, true));
-    Assessment::new(&result_set, &tally, question, None, &built.job).unwrap()
+    for (record, number) in records.iter().zip(1..) {
+        tally.add(&result_set, 0, number, record, true);
+    }
+    Assessment::new(&result_set, &tally, request, None, &built.job).unwrap()
 }
 
 const CAMPAIGNS: u64 = 150;
@@ -127,17 +140,16 @@ fn false_claims(
     text: &str,
     sampling: &SamplingPlan,
     fault: Fault,
-    question: &ClaimRequest,
+    request: &ClaimRequest,
     bound: impl Fn(&Assessment) -> Option<f64>,
     truth: f64,
 ) -> f64 {
     let built = Built::new(text);
-    (0..CAMPAIGNS)
-        .filter(|&seed| {
-            bound(&campaign(&built, sampling.clone(), seed, fault, question)).is_some_and(|bound| bound > truth)
-        })
-        .count() as f64
-        / CAMPAIGNS as f64
+    let is_false_claim = |&seed: &u64| {
+        let assessment = campaign(&built, sampling.clone(), seed, fault, request);
+        bound(&assessment).is_some_and(|bound| bound > truth)
+    };
+    (0..CAMPAIGNS).filter(is_false_claim).count() as f64 / CAMPAIGNS as f64
 }
 
 #[track_caller]
@@ -189,12 +201,12 @@ fn the_sequential_plan_is_calibrated_though_it_stops_when_it_likes() {
 #[test]
 fn the_stratified_plan_is_calibrated_only_where_its_assumptions_hold() {
     let rate = |assumes, reliability, fault, truth| {
-        let question = ClaimRequest { assume: Some(assumes), ..ClaimRequest::default() };
+        let request = ClaimRequest { assume: Some(assumes), ..ClaimRequest::default() };
         false_claims(
             TILL,
             &SamplingPlan::Stratified(target(reliability, 0, false), assumes),
             fault,
-            &question,
+            &request,
             headline,
             truth,
         )
@@ -208,13 +220,11 @@ fn the_stratified_plan_is_calibrated_only_where_its_assumptions_hold() {
 
 #[test]
 fn a_claim_through_a_rare_step_is_calibrated_for_those_uses() {
-    let question = ClaimRequest { through: Some("Undo".into()), ..ClaimRequest::default() };
+    let request = ClaimRequest { through: Some("Undo".into()), ..ClaimRequest::default() };
     for (text, fault, truth) in faults().into_iter().filter(|(_, fault, _)| *fault != Fault::Branch) {
-        let (text, sampling) = (
-            text.replace("10%", "1e-7").replace("30%", "3e-7"),
-            SamplingPlan::Random(target(&format!("{:.3}", truth + 0.001), 0, false)),
-        );
-        let rate = false_claims(&text, &sampling, fault, &question, headline, truth);
+        let text = text.replace("10%", "1e-7").replace("30%", "3e-7");
+        let sampling = SamplingPlan::Random(target(&format!("{:.3}", truth + 0.001), 0, false));
+        let rate = false_claims(&text, &sampling, fault, &request, headline, truth);
         assert_calibrated(rate, fault);
         assert!(rate > ALPHA / 3.0, "{fault:?}: {rate}");
     }
@@ -229,16 +239,16 @@ fn a_claim_through_a_step_is_calibrated_though_a_check_would_give_the_profile_aw
         .replace("maybe 50%", "maybe checks")
         .replace("Calm 75%", "Calm 50%")
         .replace("Fickle 25%", "Fickle 50%");
-    let question = ClaimRequest { through: Some("takes {sum}".into()), ..ClaimRequest::default() };
+    let request = ClaimRequest { through: Some("takes {sum}".into()), ..ClaimRequest::default() };
     let rate =
-        false_claims(&text, &SamplingPlan::Random(target("0.58", 0, false)), Fault::Branch, &question, headline, 0.5);
+        false_claims(&text, &SamplingPlan::Random(target("0.58", 0, false)), Fault::Branch, &request, headline, 0.5);
     assert_calibrated(rate, "profiles");
     assert!(rate > ALPHA / 3.0, "{rate}");
 }
 
 #[test]
 fn claims_by_profile_and_use_case_are_calibrated() {
-    let question = ClaimRequest { by: vec![Grouping::Profile, Grouping::UseCase], ..ClaimRequest::default() };
+    let request = ClaimRequest { by: vec![Grouping::Profile, Grouping::UseCase], ..ClaimRequest::default() };
     // A use that fails before it gets to Undo must still count against it.
     for (text, fault, about, truth) in [
         (TILL.into(), Fault::Branch, "Fickle", 0.7),
@@ -253,7 +263,7 @@ fn claims_by_profile_and_use_case_are_calibrated() {
                 &text,
                 &SamplingPlan::Random(Plan { tests: 50, ..target("0.9", 0, false) }),
                 fault,
-                &question,
+                &request,
                 part,
                 truth,
             ),
@@ -264,8 +274,8 @@ fn claims_by_profile_and_use_case_are_calibrated() {
 
 #[test]
 fn a_sound_system_gets_its_claim_by_every_method() {
-    let (fixed, assumed) =
-        (target("0.95", 0, false), ClaimRequest { assume: Some(Assumption::Repeatable), ..ClaimRequest::default() });
+    let fixed = target("0.95", 0, false);
+    let assumed = ClaimRequest { assume: Some(Assumption::Repeatable), ..ClaimRequest::default() };
     let through = ClaimRequest { through: Some("Undo".into()), ..ClaimRequest::default() };
     let methods = [
         (TILL.into(), SamplingPlan::Random(fixed.clone()), ClaimRequest::default()),
@@ -273,9 +283,9 @@ fn a_sound_system_gets_its_claim_by_every_method() {
         (checking_till(), SamplingPlan::Random(target("0.95", 3, true)), ClaimRequest::default()),
         (checking_till(), SamplingPlan::Random(fixed), through),
     ];
-    for (text, sampling, question) in methods {
+    for (text, sampling, request) in methods {
         assert_eq!(
-            campaign(&Built::new(&text), sampling, 1, Fault::None, &question).headline.claim,
+            campaign(&Built::new(&text), sampling, 1, Fault::None, &request).headline.claim,
             Some(Standing::Shown)
         );
     }
@@ -297,7 +307,8 @@ fn a_system_that_chooses_otherwise_than_its_weights_is_noticed() {
 #[test]
 fn a_system_that_chooses_by_its_weights_is_hardly_ever_accused() {
     // It says a thing again with a chance of 70%, so the visits to its choice depend on how they go.
-    let (mut dice, mut alarms) = (ChaCha8Rng::seed_from_u64(1), 0);
+    let mut dice = ChaCha8Rng::seed_from_u64(1);
+    let mut alarms = 0;
     for _ in 0..5000 {
         let again = (0..60).map(|_| (0..).take_while(|_| dice.random_bool(0.7)).count() as u64).sum::<u64>();
         let visits = (again + 60) as f64;
@@ -315,9 +326,9 @@ fn a_system_that_chooses_by_its_weights_is_hardly_ever_accused() {
 
 #[test]
 fn millers_model_has_its_closed_form() {
-    let question = ClaimRequest { by_step: true, ..ClaimRequest::default() };
+    let request = ClaimRequest { by_step: true, ..ClaimRequest::default() };
     let found =
-        campaign(&Built::new(TILL), SamplingPlan::Random(plan(200)), 1, Fault::Value, &question).by_step.unwrap();
+        campaign(&Built::new(TILL), SamplingPlan::Random(plan(200)), 1, Fault::Value, &request).by_step.unwrap();
     let mean = |text: &str| {
         found
             .steps

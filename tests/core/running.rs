@@ -1,7 +1,9 @@
-//! `run`, with adapters that are real processes.
+//! `run`, with adapters that are real processes, and its judge alone.
 #![cfg(unix)]
 
 use serde_json::json;
+use usecast::internals::run::{AdapterError, Judge, Judgement, read_acknowledgement, read_observation};
+use usecast::internals::suite::{Step, Verdict};
 
 use crate::support::*;
 
@@ -141,4 +143,45 @@ fn a_saved_suite_is_run_as_it_is_and_cannot_follow_a_choice() {
     let saved = desk.run("run suite.jsonl --adapter 'sh bell.sh' --json -o again.jsonl").json();
     assert!(saved["failed"] == 0 && saved["not_passed"].as_u64() > Some(0));
     assert_eq!(desk.run(&format!("{RUN} --random 20")).json()["not_passed"], 0);
+}
+
+/// The verdict on a line that answers a wait for `adds {x} to {x}`, with the values 1 and 1.
+fn verdict_on(line: &str) -> Verdict {
+    let args = json!([{"name": "x", "value": 1}, {"name": "x", "value": 1}]);
+    let step = json!({"use_case": "U", "actor": "System", "text": "adds {x} to {x}", "args": args});
+    let step: Step = serde_json::from_value(step).unwrap();
+    let answer = match read_observation(line.as_bytes()) {
+        Ok(answer) => answer,
+        Err(error) => return error.verdict(),
+    };
+    match Judge::new(&[], &[&step], false).judge(answer.as_ref(), |observed| Ok(observed.fits(&step).then_some(()))) {
+        Ok(Judgement::Allowed(())) => Verdict::Pass,
+        Ok(Judgement::Halt(halt)) => halt.verdict,
+        other => panic!("{line}: {other:?}"),
+    }
+}
+
+#[test]
+fn an_answer_is_judged_with_no_process() {
+    let adds = |args: &str| format!(r#"{{"observed": {{"text": "adds {{x}} to {{x}}", "args": {{{args}}}}}}}"#);
+    let right = adds(r#""x": 1, "x_2": 1.0"#);
+    for (line, verdict) in [
+        (right.clone(), Verdict::Pass),
+        (adds(r#""x": 1, "x_2": true"#), Verdict::Fail),
+        (r#"{"observed": null}"#.into(), Verdict::Fail),
+        (r#"{"ok": true}"#.into(), Verdict::Error),
+        (r#"{"ok": false, "verdict": "inconclusive"}"#.into(), Verdict::Inconclusive),
+        (right.replacen('{', r#"{"verdict": "fail", "#, 1), Verdict::Error),
+        (right.replacen('{', r#"{"ok": false, "verdict": "pass", "#, 1), Verdict::Error),
+    ] {
+        assert_eq!(verdict_on(&line), verdict, "{line}");
+    }
+    for line in ["{}", "[true, null, null]", r#"{"ok": true, "verdict": "fail"}"#] {
+        assert!(read_acknowledgement(line.as_bytes()).unwrap_err().is_broken(), "{line}");
+    }
+}
+
+#[test]
+fn an_adapter_cannot_end_a_test_as_passed() {
+    assert_eq!(AdapterError::Reported { verdict: Verdict::Pass, message: String::new() }.verdict(), Verdict::Error);
 }

@@ -1,0 +1,65 @@
+//! The protocol of an adapter that is a program: each request is a line of JSON, and so is its answer.
+//!
+//! An answer that contradicts itself, or that is not of the kind that was due, is an error.
+
+use serde::{Deserialize, Serialize};
+
+use super::error::AdapterError;
+use crate::suite::{Observed, Step, Verdict, present};
+
+/// The characters of a malformed answer that its message shows.
+const QUOTED: usize = 200;
+
+#[derive(Serialize)]
+#[serde(tag = "op", rename_all = "lowercase")]
+pub enum Request<'a> {
+    Reset { test: &'a str },
+    Stimulus { step: &'a Step<'a> },
+    Observe { expected: &'a [&'a Step<'a>], optional: bool },
+}
+
+#[derive(Deserialize)]
+struct Answer {
+    ok: Option<bool>,
+    verdict: Option<Verdict>,
+    message: Option<String>,
+    /// A `null` that is written is silence, and a missing key is no answer.
+    #[serde(default, deserialize_with = "present")]
+    observed: Option<Option<Observed>>,
+}
+
+/// Reads the answer to a reset or a stimulus.
+pub fn read_acknowledgement(line: &[u8]) -> Result<(), AdapterError> {
+    const WANTED: &str = r#"{"ok": true}"#;
+    match read_success(line, WANTED)?.ok {
+        Some(true) => Ok(()),
+        _ => Err(malformed(line, WANTED)),
+    }
+}
+
+/// Reads the answer to a request to observe.
+pub fn read_observation(line: &[u8]) -> Result<Option<Observed>, AdapterError> {
+    const WANTED: &str = r#"{"observed": …}"#;
+    read_success(line, WANTED)?.observed.ok_or_else(|| malformed(line, WANTED))
+}
+
+/// Gives an answer only if neither its `ok` nor its `verdict` says that anything went wrong.
+fn read_success(line: &[u8], wanted: &'static str) -> Result<Answer, AdapterError> {
+    // serde would also take a list for the fields in their order.
+    if !line.starts_with(b"{") {
+        return Err(malformed(line, wanted));
+    }
+    let answer: Answer = serde_json::from_slice(line).map_err(|_| malformed(line, wanted))?;
+    match (answer.ok, answer.verdict) {
+        (Some(true) | None, Some(Verdict::Pass) | None) => Ok(answer),
+        (Some(true) | None, Some(_)) | (Some(false), Some(Verdict::Pass)) => Err(malformed(line, wanted)),
+        (Some(false), verdict) => Err(AdapterError::Reported {
+            verdict: verdict.unwrap_or(Verdict::Error),
+            message: answer.message.unwrap_or_else(|| "the adapter gave no reason".into()),
+        }),
+    }
+}
+
+fn malformed(line: &[u8], wanted: &'static str) -> AdapterError {
+    AdapterError::Malformed { opening: String::from_utf8_lossy(line).chars().take(QUOTED).collect(), wanted }
+}

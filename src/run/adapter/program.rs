@@ -1,0 +1,80 @@
+//! An adapter that is a shell command, and speaks JSON lines. It is started when it is first needed.
+
+use std::time::{Duration, Instant};
+
+use super::json_lines::{Request, read_acknowledgement, read_observation};
+use super::process::Process;
+use super::{Adapter, AdapterError};
+use crate::suite::{Observed, Step, write_line};
+
+/// How long an answer may take once the run is interrupted, unless earlier ones were slow.
+const GRACE: Duration = Duration::from_secs(2);
+
+pub struct Program {
+    command: String,
+    /// How long an answer may take, beyond any timer.
+    timeout: Duration,
+    /// The longest that an answer has taken.
+    slowest: Duration,
+    process: Option<Process>,
+    /// The buffer for a request.
+    line: Vec<u8>,
+}
+
+impl Program {
+    pub fn new(command: &str, timeout: Duration) -> Program {
+        Program { command: command.into(), timeout, slowest: Duration::ZERO, process: None, line: Vec::new() }
+    }
+
+    /// Gives the line that answers a request. The model's `timer` is added to the time that this may take.
+    fn send(&mut self, request: &Request, timer: Duration) -> Result<&[u8], AdapterError> {
+        let process = match &mut self.process {
+            Some(process) => process,
+            none => none.insert(Process::start(&self.command).map_err(AdapterError::NotStarted)?),
+        };
+        if let Request::Reset { .. } = request {
+            // What it said during earlier tests is not about this one.
+            process.take_stderr();
+        }
+        self.line.clear();
+        write_line(&mut self.line, request)?;
+        let timeout = self.timeout.saturating_add(timer);
+        let grace = GRACE.max(2 * self.slowest).saturating_add(timer);
+        let sent = Instant::now();
+        let answer = process.exchange(&self.line, timeout, grace)?;
+        self.slowest = self.slowest.max(sent.elapsed());
+        Ok(answer)
+    }
+}
+
+impl Adapter for Program {
+    fn reset(&mut self, test: &str) -> Result<(), AdapterError> {
+        read_acknowledgement(self.send(&Request::Reset { test }, Duration::ZERO)?)
+    }
+
+    fn stimulate(&mut self, step: &Step) -> Result<(), AdapterError> {
+        read_acknowledgement(self.send(&Request::Stimulus { step }, Duration::ZERO)?)
+    }
+
+    fn observe(&mut self, expected: &[&Step], optional: bool) -> Result<Option<Observed>, AdapterError> {
+        let longest = expected.iter().filter_map(|step| step.within).reduce(f64::max).unwrap_or(0.0);
+        let timer = Duration::try_from_secs_f64(longest).unwrap_or(Duration::MAX);
+        read_observation(self.send(&Request::Observe { expected, optional }, timer)?)
+    }
+
+    fn recover(&mut self, broken: bool) -> String {
+        let stderr = self.process.as_mut().map(Process::take_stderr).unwrap_or_default();
+        if broken {
+            self.process = None;
+        }
+        stderr
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        if let Some(process) = self.process.take() {
+            process.shut_down();
+        }
+    }
+}
