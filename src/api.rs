@@ -9,10 +9,11 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
 use crate::commands::with_threads;
 use crate::machine::Binding;
-use crate::sample::{Generator, Request, SamplingPlan, Wanted};
+use crate::sample::{Generator, Request, SamplingPlan, Wanted, plan_of_count, plan_of_outlook};
 use crate::stats::{PlanError, Probability};
 use crate::study::{Compiled, Diagnostics, Study};
-use crate::suite::{Plan, Test, write_line};
+use crate::suite::{Test, write_line};
+
 
 /// What can go wrong.
 #[derive(Debug, thiserror::Error)]
@@ -139,23 +140,8 @@ impl Model {
 
     fn generator(&self, strategy: &Strategy, seed: u64) -> Result<Generator<'_>, Error> {
         let sampling = match strategy {
-            Strategy::Random(tests) => SamplingPlan::Random(Plan {
-                tests: *tests,
-                failures: 0,
-                reliability: None,
-                confidence: "0.95".into(),
-                sequential: false,
-            }),
-            Strategy::Planned(plan) => {
-                let (reliability, confidence) = (Some(plan.reliability.decimal()), plan.confidence.decimal());
-                SamplingPlan::Random(Plan {
-                    tests: plan.tests,
-                    failures: plan.failures,
-                    reliability,
-                    confidence,
-                    sequential: false,
-                })
-            }
+            Strategy::Random(tests) => SamplingPlan::Random(plan_of_count(*tests, 0, None)),
+            Strategy::Planned(plan) => SamplingPlan::Random(plan_of_outlook(plan, false)),
             Strategy::MostLikely(count) => SamplingPlan::MostLikely { wanted: Wanted::Count(*count), by_flow: false },
             Strategy::Cover => SamplingPlan::Cover,
         };

@@ -79,18 +79,30 @@ pub struct ChainStateRow {
     pub share: Figure,
 }
 
+/// The figures of a state of the chain. Its row is made only when it is wanted, since there may be millions.
+pub struct ChainState {
+    state: StateId,
+    visits: Figure,
+    share: Figure,
+}
+
 /// Every state of the chain but the start and the exit, the most visited first.
-pub fn chain_states<'a>(
-    machine: &'a Machine,
-    sources: &'a Sources,
-    usage: &'a Usage,
-) -> impl Iterator<Item = ChainStateRow> + 'a {
+pub fn chain_states(usage: &Usage) -> Vec<ChainState> {
     let chain = usage.chain;
-    let model = &*machine.model;
     let states =
         most_used_first(START + 1..chain.states() as StateId, |&state| Figure::exact(usage.visits[state as usize]));
-    states.into_iter().map(move |state| {
-        let node = chain.node_of(state);
+    let figures = |state| ChainState {
+        state,
+        visits: usage.expected(state..state + 1, |_, _| 1.0),
+        share: usage.expected(state..state + 1, |_, arc| chain.length(arc)).part_of(usage.mean),
+    };
+    states.into_iter().map(figures).collect()
+}
+
+impl ChainState {
+    pub fn row(&self, machine: &Machine, chain: &Chain, sources: &Sources) -> ChainStateRow {
+        let model = &*machine.model;
+        let node = chain.node_of(self.state);
         let name = |slot: VariableId| match &model.variables[slot] {
             extension if matches!(extension.domain, Domain::Site(_)) => format!("site of {}", extension.name),
             variable => variable.name.clone(),
@@ -100,9 +112,9 @@ pub fn chain_states<'a>(
             at: sources.slice(span).to_string(),
             line: sources.line(span),
             profile: machine.bound_profile(node).profile.map(|profile| model.profiles[profile].name.clone()),
-            data: chain.live(state).map(|(slot, value)| (name(slot), machine.show(slot, value))).collect(),
-            visits: usage.expected(state..state + 1, |_, _| 1.0),
-            share: usage.expected(state..state + 1, |_, arc| chain.length(arc)).part_of(usage.mean),
+            data: chain.live(self.state).map(|(slot, value)| (name(slot), machine.show(slot, value))).collect(),
+            visits: self.visits,
+            share: self.share,
         }
-    })
+    }
 }

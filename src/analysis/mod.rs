@@ -20,7 +20,7 @@ mod usage;
 
 pub use choices::ChoiceRow;
 pub use comparison::Comparison;
-pub use data::{ChainStateRow, DataRow, chain_states, steady_state};
+pub use data::{ChainState, ChainStateRow, DataRow, chain_states, steady_state};
 pub use element::Element;
 pub use figure::Figure;
 pub use first_occurrence::FirstOccurrence;

@@ -106,22 +106,6 @@ impl Outlook {
         Ok(Outlook { tests: accept_at[failures as usize], accept_at, ..outlook })
     }
 
-    // TEMPORARY: use with_strata
-    pub fn stratified(
-        self,
-        analysis: &Analysis,
-        certain: &[(f64, usize, Vec<Cow<str>>)],
-        tests: u64,
-        assumptions: &'static [&'static str],
-    ) -> Outlook {
-        let certain: Vec<_> = certain
-            .iter()
-            .cloned()
-            .map(|(mass, steps, requirements)| CertainTest { mass, steps, requirements })
-            .collect();
-        self.with_strata(analysis, &certain, tests, assumptions)
-    }
-
     /// Turns a plain plan into a stratified one of `tests` in all.
     pub fn with_strata(
         self,

@@ -36,6 +36,11 @@ pub fn extension(path: &Path) -> Option<String> {
     Some(name.extension()?.to_str()?.to_ascii_lowercase())
 }
 
+/// One name for a file however it is reached. A file that does not exist keeps the name that it is given.
+pub fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.into())
+}
+
 /// Opens a text file: UTF-8, or what its byte-order mark says. One whose name ends in `.gz` is unpacked.
 pub fn open_text(path: &Path) -> io::Result<impl BufRead + use<>> {
     let file = File::open(path)?;

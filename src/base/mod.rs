@@ -8,5 +8,6 @@ pub mod ids;
 pub mod job;
 pub mod number;
 pub mod sheet;
+#[cfg(feature = "spreadsheets")]
 pub mod workbook;
 pub mod xml;

@@ -30,9 +30,7 @@ pub struct XmlFile {
 impl XmlFile {
     /// Reads a file, and adds it to `sources` so that messages can point into it.
     pub fn open(path: &Path, sources: &mut Sources) -> Result<XmlFile, Diagnostic> {
-        let unread =
-            |error| Diagnostic::general(format!("cannot read `{}`: {}", path.display(), files::explain(&error)));
-        let text = files::read_text(path).map_err(unread)?;
+        let text = files::read_text(path).map_err(|error| files::unreadable(path, files::explain(&error)))?;
         // A carriage return alone ends a line too, and messages count line feeds.
         let text = if text.contains('\n') { text } else { text.replace('\r', "\n") };
         Ok(XmlFile { file: sources.add(path.display().to_string(), text.clone()), text })
@@ -61,7 +59,8 @@ impl XmlFile {
 
     /// Refuses what would be costly to parse. Faults of syntax are left to the parser.
     fn measure(&self) -> Result<(), Diagnostic> {
-        let (mut reader, mut depth) = (quick_xml::Reader::from_str(&self.text), 0usize);
+        let mut reader = quick_xml::Reader::from_str(&self.text);
+let mut depth = 0usize;
         loop {
             let start = reader.buffer_position() as usize;
             match reader.read_event() {

@@ -2,14 +2,18 @@
 
 use std::path::PathBuf;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
-use super::options::{ModelOptions, horizon};
-use super::{Error, Host, Outcome, notes, with_threads};
-use crate::analysis::{self, Analysis, ChainStateRow, Comparison, Measure, Sensitivity};
+use crate::analysis::{Analysis, ChainState, ChainStateRow, Comparison, Measure, Sensitivity, self};
+use crate::base::diagnostic::Sources;
 use crate::machine::Binding;
-use crate::report::series::{self, Series};
 use crate::report::{Message, Text, sentences, tables};
+use crate::report::series::{Series, self};
+use crate::study::Compiled;
+use super::{Error, Host, Outcome, notes, with_threads};
+use super::options::{ModelOptions, horizon};
+
+
 
 #[derive(clap::Args, Clone, Debug)]
 pub struct Request {
@@ -64,11 +68,30 @@ pub struct Answer {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Comparison>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub chain_states: Option<Vec<ChainStateRow>>,
+    pub chain_states: Option<ChainStates>,
     #[serde(skip)]
     title: String,
     #[serde(skip)]
     by: Option<By>,
+}
+
+/// Its rows are made as they are written.
+pub struct ChainStates {
+    states: Vec<ChainState>,
+    compiled: Compiled,
+    sources: Sources,
+}
+
+impl ChainStates {
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = ChainStateRow> {
+        self.states.iter().map(|state| state.row(&self.compiled.machine, &self.compiled.chain, &self.sources))
+    }
+}
+
+impl Serialize for ChainStates {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.rows())
+    }
 }
 
 pub fn analyze(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
@@ -92,10 +115,8 @@ pub fn analyze(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> 
             let other = Series::new(&study, &Binding { profile: Some(profile.clone()), ..options.binding() }, &job)?;
             comparison = Some(Comparison::new([(series::name(machine), &analysis), (other.name, &other.analysis)]));
         }
-        let mut chain_states = None;
-        if request.by == Some(By::ChainState) {
-            chain_states = Some(analysis::chain_states(machine, study.sources(), &usage).collect());
-        }
+        let states = (request.by == Some(By::ChainState)).then(|| analysis::chain_states(&usage));
+        drop(usage);
 
         let mut title = analysis.model.clone();
         if let Some(product) = &analysis.product {
@@ -104,6 +125,7 @@ pub fn analyze(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> 
         if analysis.profile.is_some() || request.uniform {
             title += &format!(", {}", series::name(machine));
         }
+        let chain_states = states.map(|states| ChainStates { states, compiled, sources: study.document.sources });
         Ok(Answer { analysis, sensitivity, comparison, chain_states, title, by: request.by })
     })
 }
@@ -135,8 +157,7 @@ impl Outcome for Answer {
         text.tables(self.sensitivity.as_ref().map(tables::sensitivity));
         text.tables(self.comparison.as_ref().map(tables::comparison));
         if let Some(states) = &self.chain_states {
-            // The start and the exit have no row.
-            text.table(tables::chain_states(states.iter().cloned(), analysis.chain.states - 2));
+text.table(tables::chain_states(states.rows()));
         }
         text
     }

@@ -4,17 +4,19 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::generate::places_of;
-use super::options::{ClaimOptions, MethodOptions, ModelOptions};
-use super::{Error, Host, Outcome, with_threads};
-use crate::analysis::{Analysis, Outlook};
+use crate::analysis::{Analysis, CertainTest, Outlook};
 use crate::assess::Grouping;
 use crate::base::display::{counted, list, shell_word};
 use crate::machine::{Machine, Mark};
 use crate::report::{Message, Text, sentences, tables};
-use crate::sample::{self, Generator};
+use crate::sample::{Generator, self};
 use crate::stats::Probability;
 use crate::study::Compiled;
+use super::{Error, Host, Outcome, with_threads};
+use super::generate::places_of;
+use super::options::{ClaimOptions, MethodOptions, ModelOptions};
+
+
 
 #[derive(clap::Args, Clone, Debug)]
 pub struct Request {
@@ -85,9 +87,9 @@ fn with_model(request: &Request, model: &Path, mut outlook: Outlook, host: &mut 
             let mut certain = Vec::new();
             for (mass, number) in strata.masses.iter().zip(1..) {
                 let test = source.test(number)?;
-                certain.push((*mass, test.steps.len(), test.requirements));
+                certain.push(CertainTest { mass: *mass, steps: test.steps.len(), requirements: test.requirements });
             }
-            outlook.stratified(&analysis, &certain, generator.tests, strata.assumes.statements())
+            outlook.with_strata(&analysis, &certain, generator.tests, strata.assumes.statements())
         }
         None => outlook.with_usage(&analysis),
     };

@@ -113,10 +113,20 @@ pub fn plot(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
         }
         request.overwrite.check(output, Successor::Other)?;
         let picture = draw(request, host)?;
-        let bytes = if is_png { picture.png()? } else { picture.svg().into() };
+        let bytes = if is_png { png(&picture)? } else { picture.svg().into() };
         files::write(output, bytes).map_err(Error::unwritable(output))?;
         Ok(Answer { written: output.clone() })
     })
+}
+
+#[cfg(feature = "png")]
+fn png(picture: &Picture) -> Result<Vec<u8>, Error> {
+    Ok(picture.png()?)
+}
+
+#[cfg(not(feature = "png"))]
+fn png(_: &Picture) -> Result<Vec<u8>, Error> {
+    Err(Error::with_help("this build lacks the feature `png`", "end the name in .svg"))
 }
 
 fn draw(request: &Request, host: &mut dyn Host) -> Result<Picture, Error> {

@@ -33,6 +33,7 @@ pub enum Format {
     /// A sheet for manual testers
     Csv,
     /// A workbook for manual testers
+    #[cfg(feature = "spreadsheets")]
     Xlsx,
 }
 
@@ -120,6 +121,7 @@ impl Format {
                 keeps_variation_points: false,
                 writes: Writes::Text(sheet::csv::open),
             },
+            #[cfg(feature = "spreadsheets")]
             Format::Xlsx => Row {
                 name: "xlsx",
                 extensions: &["xlsx"],

@@ -8,14 +8,18 @@ use serde_json::{Value, json};
 use crate::analysis::{Analysis, Figure, Figures, Outlook, Usage};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::{count, counted, number, percent};
-use crate::base::job::{self, Job};
+use crate::base::job::{Job, self};
 use crate::chain::{Chain, LabelId};
 use crate::machine::{Binding, Machine, Mark};
 use crate::model::{BranchId, Model, SYSTEM_ACTOR, Statement, StatementKind, StepId};
-use crate::report::{self, Cell};
+use crate::report::{Cell, self};
 use crate::sample::{Ranking, Wanted};
 use crate::stats::Probability;
-use crate::study::Study;
+use crate::study::{Compiled, Diagnostics, Study};
+
+
+
+
 
 /// The scenarios that are listed, and the steps that are shown of each.
 const SCENARIOS: usize = 10;
@@ -134,6 +138,22 @@ fn branch_notes(model: &Model, usage: &Usage) -> Vec<Note> {
     notes
 }
 
+/// The notes for the model's first product, or nothing if the model is too large. A model with errors has no notes.
+pub fn notes_within_limit(study: &Study, job: &Job) -> Option<Result<Vec<Note>, Diagnostics>> {
+    let binding = Question::default().binding(&study.model);
+    let explored = study.machine(&binding).and_then(|machine| study.chain_within_limit(&machine, job)).transpose()?;
+    Some(explored.map(|(chain, _)| {
+        let Ok(usage) = study.solve(&chain, Analysis::has_row, job) else { return vec![] };
+        let mut notes = notes(&study.model, &usage);
+        if let Some(product) = &binding.product {
+            for note in &mut notes {
+                note.long += &format!(" (In the product {product}.)");
+            }
+        }
+        notes
+    }))
+}
+
 /// Builds and solves the chain of a binding, and hands both to `read`.
 fn solved<T>(
     study: &Study,
@@ -141,10 +161,9 @@ fn solved<T>(
     job: &Job,
     read: impl FnOnce(&Machine, &Usage, Vec<Diagnostic>) -> Result<T, Diagnostic>,
 ) -> Result<T, Vec<Diagnostic>> {
-    let machine = Machine::new(study.model.clone(), binding.clone())?;
-    let (chain, findings) = Chain::build(&machine, job).map_err(Vec::from)?;
-    let usage = Usage::solve(&chain, |mark| !binding.traced && Analysis::has_row(mark), job)?;
-    Ok(read(&machine, &usage, study.warnings(&machine, Some(&findings)))?)
+    let Compiled { machine, chain, warnings } = study.compile(binding, job).map_err(|found| found.diagnostics)?;
+    let usage = study.solve(&chain, |mark| !binding.traced && Analysis::has_row(mark), job);
+    Ok(read(&machine, &usage.map_err(|found| found.diagnostics)?, warnings)?)
 }
 
 pub struct Answer {
@@ -202,7 +221,7 @@ fn plan(question: &Question, analysis: &Analysis) -> Result<Value, Diagnostic> {
     Ok(json!({
         "tests": count(plan.tests),
         "steps": Cell::number(plan.expected_steps).text,
-        "claim": report::claim_sentence(&plan),
+        "claim": report::sentences::plan(&plan),
         "reach": reach,
     }))
 }

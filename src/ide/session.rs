@@ -139,7 +139,7 @@ impl EditSession {
         let no_figures = |diagnostics| Answer { figures: Value::Null, notes: vec![], warnings: diagnostics };
         let answer = match (Study::new(document.clone()), question) {
             (Err(errors), _) => no_figures(errors.diagnostics),
-            (Ok(study), None) => no_figures(study.review(&Binding::default(), &job).diagnostics),
+            (Ok(study), None) => no_figures(study.check(&Binding::default(), &job).diagnostics),
             (Ok(study), Some(question)) => live::answer(&study, &question, &job).unwrap_or_else(no_figures),
         };
         if job.progress.advance(0).is_err() {

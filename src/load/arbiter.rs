@@ -80,7 +80,7 @@ pub struct PartialVerdict {
     pub slices: Vec<Slice>,
     /// The number of users from each moment at which it changes.
     #[serde(skip)]
-    pub presence: Vec<(i64, f64)>,
+    pub concurrency: Vec<(i64, f64)>,
     #[serde(skip)]
     pub percentiles: Vec<(f64, f64)>,
 }
@@ -200,7 +200,7 @@ fn judge(findings: &Findings, scale: &Scale, terms: &Terms, doubts: &[String]) -
             .collect(),
         steps: step_mix(findings),
         slices: timeline.slices().copied().collect(),
-        presence: observed.concurrency.levels,
+        concurrency: observed.concurrency.levels,
         percentiles: executions.times.percentiles(),
     }
 }

@@ -41,7 +41,7 @@ impl Formula<'_, '_> {
             ExprKind::Not(inner) => ("not", vec![inner]),
             ExprKind::Negate(inner) => ("negate", vec![inner]),
             ExprKind::Abs(inner) => ("abs", vec![inner]),
-            ExprKind::Binary(operator, both) => (sign(*operator), both.iter().collect()),
+            ExprKind::Binary(operator, both) => (operator.sign(), both.iter().collect()),
             ExprKind::In(first, rest) => ("in", std::iter::once(&**first).chain(rest).collect()),
             ExprKind::If(three) => ("if", three.iter().collect()),
             ExprKind::Count(all) => ("count", all.iter().collect()),
@@ -72,23 +72,3 @@ fn unsupported(expr: &Expr) -> Diagnostic {
         .help("choose by the partition, and use `value` only for the number")
 }
 
-fn sign(operator: Operator) -> &'static str {
-    match operator {
-        Operator::Or => "or",
-        Operator::And => "and",
-        Operator::Equal => "==",
-        Operator::NotEqual => "!=",
-        Operator::Less => "<",
-        Operator::LessOrEqual => "<=",
-        Operator::Greater => ">",
-        Operator::GreaterOrEqual => ">=",
-        Operator::Add => "+",
-        Operator::Subtract => "-",
-        Operator::Multiply => "*",
-        Operator::Divide => "/",
-        Operator::Div => "div",
-        Operator::Mod => "mod",
-        Operator::Min => "min",
-        Operator::Max => "max",
-    }
-}

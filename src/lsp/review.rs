@@ -115,19 +115,10 @@ impl<'s> Reviewer<'s> {
 
     /// Keeps the figures, and gives every error and warning. It gives nothing for a model that is too large.
     fn run_model(&self, model: &Parsed, study: &Study, job: &Job) -> Option<Vec<Diagnostic>> {
-        let binding = Question::default().binding(&study.model);
-        match study.machine(&binding).map(|machine| Chain::build(&machine, job)) {
-            Ok(Err(BuildError::TooLarge(_))) => return None,
-            Ok(Ok((chain, _))) => {
-                let usage = Usage::solve(&chain, Analysis::has_row, job);
-                let product = binding.product.map_or(String::new(), |name| format!(" (In the product {name}.)"));
-                let notes = usage.iter().flat_map(|usage| live::notes(&study.model, usage));
-                let notes = notes.map(|note| Note { long: note.long + &product, ..note }).collect();
-                lock(self.reviews).0.insert(model.uris[0].clone(), (model.revision, Arc::new(notes)));
-            }
-            _ => {}
+        if let Ok(notes) = live::notes_within_limit(study, job)? {
+            lock(self.reviews).0.insert(model.uris[0].clone(), (model.revision, Arc::new(notes)));
         }
-        Some(study.review(&Binding::default(), job).diagnostics)
+        Some(study.check(&Binding::default(), job).diagnostics)
     }
 
     fn report(&self, model: &Parsed, found: &[Diagnostic]) {

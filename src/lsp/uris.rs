@@ -4,15 +4,14 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
+use crate::base::files::identity;
+
+
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 /// A buffer that is no file yet keeps its URI as its name.
 pub fn path(uri: &str) -> PathBuf {
     decode(uri, cfg!(windows)).map_or_else(|| uri.into(), |path| identity(Path::new(&path)))
-}
-
-pub fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.into())
 }
 
 /// The URI of a file that the client has not named, spelled like the URI `known` as far as the two share folders.

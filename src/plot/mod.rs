@@ -17,6 +17,7 @@ mod mass;
 mod page;
 mod palette;
 mod picture;
+#[cfg(feature = "png")]
 mod png;
 mod rows;
 mod sequence;

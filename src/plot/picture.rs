@@ -21,6 +21,7 @@ impl Picture {
     }
 
     /// The picture at twice its size. Only characters that DejaVu Sans lacks depend on the system's fonts.
+    #[cfg(feature = "png")]
     pub fn png(&self) -> Result<Vec<u8>, PlotError> {
         super::png::render(&self.svg, self.width, self.height)
     }

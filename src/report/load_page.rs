@@ -65,7 +65,7 @@ fn unit(longest: f64) -> (f64, &'static str) {
 
 /// The response times, and the users.
 fn over_time(workload: &PartialVerdict) -> [Curves; 2] {
-    let starts = workload.slices.iter().map(|slice| slice.first).chain(workload.presence.iter().map(|change| change.0));
+    let starts = workload.slices.iter().map(|slice| slice.first).chain(workload.concurrency.iter().map(|change| change.0));
     let first = starts.clone().min().unwrap_or(0);
     let last = starts.max().unwrap_or(0);
     let (x_scale, x_unit) = unit((last - first) as f64 / 1000.0);
@@ -90,7 +90,7 @@ fn over_time(workload: &PartialVerdict) -> [Curves; 2] {
     };
     let mut stairs = Vec::new();
     let mut users_before = 0.0;
-    for &(moment, users) in &workload.presence {
+    for &(moment, users) in &workload.concurrency {
         stairs.extend([(x(moment), users_before), (x(moment), users)]);
         users_before = users;
     }

@@ -30,8 +30,6 @@ pub use flow::graph as flow_graph;
 pub use learning::LearningReport;
 pub use load_page::load_page;
 pub use page::Page;
-// TEMPORARY
-pub use sentences::plan as claim_sentence;
 pub use table::{Cell, Table};
 pub use text::{Block, Message, Text};
 pub use usage::{Target, UsageReport};

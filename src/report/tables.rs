@@ -54,8 +54,9 @@ pub fn requirements(analysis: &Analysis) -> Table {
     Table::new("Requirements", &["ID", "Requirement", "Visits", "Occurrence", "Share"], rows)
 }
 
-/// `states` has the most visited first, and `all` of them.
-pub fn chain_states(states: impl Iterator<Item = ChainStateRow>, all: usize) -> Table {
+/// `states` has the most visited first.
+pub fn chain_states(states: impl ExactSizeIterator<Item = ChainStateRow>) -> Table {
+let all = states.len();
     let rows = states.take(CHAIN_STATES).map(|state| {
         let mut data = Vec::from_iter(state.profile);
         data.extend(state.data.iter().map(|(name, value)| format!("{name} = {value}")));

@@ -2,10 +2,11 @@
 
 use num_traits::{CheckedMul, Zero};
 
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::number::{Number, TIME_UNITS, self};
 use super::Name;
 use super::text::{is_blank, quoted, tidy_name, tidy_text};
-use crate::base::diagnostic::{Diagnostic, Span};
-use crate::base::number::{self, Number};
+
 
 pub type Parsed<T> = Result<T, Diagnostic>;
 
@@ -195,8 +196,7 @@ impl<'t> Cursor<'t> {
     pub fn duration(&mut self) -> Parsed<Number> {
         let start = self.span();
         let amount = self.number().transpose()?.filter(|(_, percent)| !percent);
-        let units = [("ms", Number::new(1, 1000)), ("s", 1.into()), ("min", 60.into()), ("h", 3600.into())];
-        let seconds = amount.and_then(|(amount, _)| match units.iter().find(|(unit, _)| self.keyword(unit)) {
+        let seconds = amount.and_then(|(amount, _)| match TIME_UNITS.iter().find(|(unit, _)| self.keyword(unit)) {
             Some((_, unit)) => amount.checked_mul(unit),
             None => amount.is_zero().then_some(amount),
         });
@@ -245,8 +245,3 @@ impl<'t> Cursor<'t> {
     }
 }
 
-/// Reads a text that is one duration, such as `250ms`, in seconds.
-pub fn parse_duration(text: &str) -> Option<Number> {
-    let mut cursor = Cursor::new(text, Span { file: 0, start: 0, end: text.len() as u32 });
-    cursor.duration().ok().filter(|_| cursor.is_done())
-}

@@ -5,12 +5,14 @@ use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use crate::base::diagnostic::{Diagnostic, Lint, Sources, Span};
+use crate::base::files::{identity, self};
+use super::{Assignment, Declaration, File, Keyword, Name, blocks, lines, name_key, requirements};
 use super::cursor::Cursor;
 use super::declarations::{included_path, split_actor};
 use super::expressions::whole_expression;
-use super::{Assignment, Declaration, File, Keyword, Name, blocks, lines, name_key, requirements};
-use crate::base::diagnostic::{Diagnostic, Lint, Sources, Span};
-use crate::base::files;
+
+
 
 /// The size past which a file is refused as a model.
 pub const MAX_BYTES: u64 = 64 << 20;
@@ -50,7 +52,7 @@ impl Document {
             return Err(Diagnostic::general(format!("`{}` is a sheet, not a model", path.display())));
         }
         let text =
-            read(path).map_err(|cause| Diagnostic::general(format!("cannot read `{}`: {cause}", path.display())))?;
+            read(path).map_err(|cause| files::unreadable(path, cause))?;
         Ok(Document::parse(path, text))
     }
 
@@ -152,10 +154,6 @@ impl Document {
         let words = comment.split(|c: char| !c.is_alphanumeric() && c != '-');
         words.skip_while(|word| !word.eq_ignore_ascii_case("allow")).any(|word| word.eq_ignore_ascii_case(lint.code()))
     }
-}
-
-fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_path_buf())
 }
 
 /// The text of one of a model's files, or why there is none.

@@ -25,7 +25,6 @@ mod text;
 mod tree;
 mod workloads;
 
-pub use cursor::parse_duration;
 pub use format::{format, format_file, margins};
 pub use keyword::*;
 pub use lines::Line;

@@ -17,7 +17,7 @@ fn each_faulty_model_has_its_messages() {
         .filter(|path| path.extension().is_some_and(|found| found == "usage"))
     {
         let (name, text) = (path.file_name().unwrap(), std::fs::read_to_string(&path).unwrap());
-        let review = |study: Study| study.reject(study.review(&Binding::default(), &Job::default()).diagnostics);
+        let review = |study: Study| study.reject(study.check(&Binding::default(), &Job::default()).diagnostics);
         let found = Study::new(Document::parse(Path::new(name), text)).map_or_else(|rejection| rejection, review);
         assert!(!found.diagnostics.is_empty(), "{name:?}");
         insta::with_settings!({snapshot_path => "../diagnostics", prepend_module_to_snapshot => false, omit_expression => true}, {

@@ -196,7 +196,7 @@ fn any_text_is_read_whole_and_without_a_panic() {
         );
         let found = Study::new(document).map_or_else(
             |rejection| rejection,
-            |study| study.reject(study.review(&Binding::default(), &job).diagnostics),
+            |study| study.reject(study.check(&Binding::default(), &job).diagnostics),
         );
         assert_eq!(found.render(false).is_empty(), found.diagnostics.is_empty());
     }

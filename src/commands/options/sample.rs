@@ -1,12 +1,12 @@
 //! The options that say what a claim allows, and how its random sample is drawn.
 
-use super::values::{CONFIDENCE, positive};
 use crate::analysis::{Element, Outlook};
 use crate::commands::{Error, Host};
 use crate::model::Model;
-use crate::sample::{Request, SamplingPlan};
+use crate::sample::{Request, SamplingPlan, plan_of_count, plan_of_outlook};
 use crate::stats::Probability;
-use crate::suite::{Assumption, Header, Plan, Shard};
+use crate::suite::{Assumption, Header, Shard};
+use super::values::{CONFIDENCE, positive};
 
 /// The failures that a sequential plan goes on after, unless it is told.
 const SEQUENTIAL_FAILURES: u64 = 10;
@@ -60,13 +60,7 @@ impl MethodOptions {
         } else {
             claim.fixed(reliability)?
         };
-        let plan = Plan {
-            tests: outlook.tests,
-            failures: outlook.failures,
-            reliability: Some(reliability.decimal()),
-            confidence: claim.confidence.decimal(),
-            sequential: self.sequential,
-        };
+        let plan = plan_of_outlook(&outlook, self.sequential);
         Ok(match self.assume.iter().max() {
             Some(assumes) => SamplingPlan::Stratified(plan, *assumes),
             None => SamplingPlan::Random(plan),
@@ -115,13 +109,8 @@ impl SampleOptions {
             return self.method.sampling(reliability, &self.claim).map(Some);
         }
         let Some(tests) = self.random else { return Ok(None) };
-        Ok(Some(SamplingPlan::Random(Plan {
-            tests,
-            failures: self.claim.failures.unwrap_or(0),
-            reliability: None,
-            confidence: self.claim.confidence.decimal(),
-            sequential: false,
-        })))
+        let plan = plan_of_count(tests, self.claim.failures.unwrap_or(0), Some(&self.claim.confidence));
+        Ok(Some(SamplingPlan::Random(plan)))
     }
 
     pub fn is_given(&self) -> bool {

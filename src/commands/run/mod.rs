@@ -19,7 +19,7 @@ use crate::report::{Message, Text, claim};
 use crate::run::Source;
 use crate::sample::{self, Generator, SamplingPlan};
 use crate::study::Study;
-use crate::suite::{Header, Plan, Reader, Record, SuiteError, Verdict};
+use crate::suite::{Header, Reader, Record, SuiteError, Verdict};
 use conduct::Tests;
 use results_file::HeldResults;
 
@@ -71,7 +71,7 @@ fn test_number(text: &str) -> Result<u64, &'static str> {
 
 /// A plain number counts seconds.
 fn timeout(text: &str) -> Result<Duration, &'static str> {
-    let seconds = number::parse(text).or_else(|| number::parse_duration(text)).map(|exact| number::to_f64(&exact));
+    let seconds = number::parse(text).or_else(|| number::parse_duration(&text.to_ascii_lowercase())).map(|exact| number::to_f64(&exact));
     let timeout =
         seconds.filter(|&seconds| seconds > 0.0).and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     timeout.ok_or("write it like 500ms, 30s or 2min")
@@ -144,13 +144,7 @@ fn sampling(request: &Request) -> Result<SamplingPlan, Error> {
         (_, Some(_)) if request.sample.seed.is_none() => Err(Error::new("--test needs the --seed of its run")),
         (Some(sampling), _) => Ok(sampling),
         // A test depends on its seed and its number, and not on the size of its sample.
-        (None, Some(tests)) => Ok(SamplingPlan::Random(Plan {
-            tests,
-            failures: 0,
-            reliability: None,
-            confidence: "0.95".into(),
-            sequential: false,
-        })),
+        (None, Some(tests)) => Ok(SamplingPlan::Random(sample::plan_of_count(tests, 0, None))),
         (None, None) => Err(Error::new("say how many tests: --reliability R, or --random N")),
     }
 }

@@ -1,6 +1,7 @@
 //! Sheets for manual testers: a row for each step, with an empty verdict that `assess` reads back.
 
 pub(super) mod csv;
+#[cfg(feature = "spreadsheets")]
 pub(super) mod xlsx;
 
 use super::wording;

@@ -1,6 +1,6 @@
 //! Where results come from: a file, or bytes in memory.
 
-use std::io::{self, BufRead, Write};
+use std::io::{self, BufRead};
 use std::path::PathBuf;
 
 use crate::base::files;
@@ -55,10 +55,7 @@ impl Source for &[u8] {
         recognise: impl Fn(&Header) -> Option<C>,
         each: impl FnMut(&C, &Row) -> Result<(), ReadError>,
     ) -> Result<(), ReadError> {
-        // TEMPORARY: use a function of `base::sheet` that takes any `Read`. `sheet::read` takes only a path.
-        let mut file = tempfile::NamedTempFile::with_suffix(".csv")?;
-        file.write_all(self)?;
-        sheet::read(file.path(), recognise, each)
+        sheet::read_csv(*self, recognise, each)
     }
 }
 

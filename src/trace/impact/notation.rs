@@ -93,7 +93,7 @@ impl Notation<'_> {
             Operator::And | Operator::Or => Shape::Bool,
             _ => Shape::Number,
         };
-        match sign(operator) {
+        match operator.sign() {
             name @ ("min" | "max") => format!("{name}({})", self.operands(operands, shape)),
             sign => format!("{} {sign} {}", self.operand(left, shape), self.operand(right, shape)),
         }
@@ -213,24 +213,3 @@ pub fn exact(value: &number::Number) -> String {
     }
 }
 
-fn sign(operator: Operator) -> &'static str {
-    use Operator::*;
-    match operator {
-        Or => "or",
-        And => "and",
-        Equal => "==",
-        NotEqual => "!=",
-        Less => "<",
-        LessOrEqual => "<=",
-        Greater => ">",
-        GreaterOrEqual => ">=",
-        Add => "+",
-        Subtract => "-",
-        Multiply => "*",
-        Divide => "/",
-        Div => "div",
-        Mod => "mod",
-        Min => "min",
-        Max => "max",
-    }
-}

@@ -1,0 +1,56 @@
+//! Workbooks: Excel's and OpenDocument's.
+
+use std::io::{Read, Seek};
+use std::path::Path;
+
+use calamine::{Data, Reader, Sheets};
+use csv::ByteRecord;
+
+use super::{Header, Row, SheetError, read_table};
+
+impl From<calamine::Error> for SheetError {
+    fn from(error: calamine::Error) -> SheetError {
+        SheetError::Workbook(error.to_string())
+    }
+}
+
+pub(super) fn read_file<C, E: From<SheetError>>(
+    path: &Path,
+    recognise: impl Fn(&Header) -> Option<C>,
+    each: impl FnMut(&C, &Row) -> Result<(), E>,
+) -> Result<(), E> {
+    // The library's own message for a missing file is less clear.
+    std::fs::metadata(path).map_err(SheetError::from)?;
+    read_sheets(calamine::open_workbook_auto(path).map_err(SheetError::from)?, recognise, each)
+}
+
+fn read_sheets<C, E: From<SheetError>>(
+    mut workbook: Sheets<impl Read + Seek>,
+    recognise: impl Fn(&Header) -> Option<C>,
+    mut each: impl FnMut(&C, &Row) -> Result<(), E>,
+) -> Result<(), E> {
+    let mut has_header = false;
+    for (_, range) in workbook.worksheets() {
+        let first_row = u64::from(range.start().unwrap_or_default().0) + 1;
+        let mut rows = range.rows().zip(first_row..);
+        let next_row = |cells: &mut ByteRecord| {
+            let Some((row, number)) = rows.next() else { return Ok(None) };
+            *cells = row.iter().map(cell_text).collect();
+            Ok(Some(number))
+        };
+        has_header |= read_table(next_row, false, &recognise, &mut each)?;
+    }
+    if has_header { Ok(()) } else { Err(SheetError::NoHeader.into()) }
+}
+
+/// A date is written as ISO 8601.
+fn cell_text(cell: &Data) -> String {
+    match cell {
+        Data::DateTime(time) if time.is_datetime() => {
+            let (year, month, day, hour, minute, second, milli) = time.to_ymd_hms_milli();
+            format!("{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}.{milli:03}")
+        }
+        other => other.to_string(),
+    }
+}
+
