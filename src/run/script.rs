@@ -113,6 +113,7 @@ fn expect<'m>(
         (None, None) | (Some(0), Some(_)) => return Ok(()),
         (None, Some(_)) => "said nothing".into(),
         (Some(other), _) => {
+            player.check_time(expected[other])?;
             format!("chose `{}`", expected[other].sentence())
         }
     };

@@ -2,10 +2,12 @@
 //!
 //! The judges of the generated tests follow the same rules.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use serde::Deserialize;
 use serde_json::{Map, Number, Value};
+use smallvec::SmallVec;
 
 use super::{Argument, Step, Wildcard};
 
@@ -72,6 +74,34 @@ impl Observed {
     fn value(&self, name: &str) -> Option<&Value> {
         self.args.as_ref()?.get(name)
     }
+
+    /// A value that the step needs, and that is left out. Of several it gives the last, and a repeat before any other.
+    pub fn missing_value(&self, step: &Step) -> Option<MissingValue> {
+        let mut names: SmallVec<[Cow<str>; 4]> = SmallVec::new();
+        let mut missing: Option<MissingValue> = None;
+        for arg in &step.args {
+            let mut name = Cow::Borrowed(&*arg.name);
+            let mut number = 1;
+            while names.contains(&name) {
+                number += 1;
+                name = format!("{}_{number}", arg.name).into();
+            }
+            let is_repeat = number > 1;
+            let is_missing = self.value(&name).is_none() && !arg.may_be_absent();
+            if is_missing && (is_repeat || !missing.as_ref().is_some_and(|known| known.is_repeat)) {
+                missing = Some(MissingValue { name: name.to_string(), is_repeat });
+            }
+            names.push(name);
+        }
+        missing
+    }
+}
+
+/// A value that a step needs and an answer leaves out.
+pub struct MissingValue {
+    pub name: String,
+    /// Whether it is a later one of its name, as `x_2` is.
+    pub is_repeat: bool,
 }
 
 impl fmt::Display for Observed {

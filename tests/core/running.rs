@@ -168,6 +168,8 @@ fn an_answer_is_judged_with_no_process() {
     for (line, verdict) in [
         (right.clone(), Verdict::Pass),
         (adds(r#""x": 1, "x_2": true"#), Verdict::Fail),
+        (adds(r#""x": 1"#), Verdict::Error),
+        (adds(r#""x_2": 1"#), Verdict::Error),
         (r#"{"observed": null}"#.into(), Verdict::Fail),
         (r#"{"ok": true}"#.into(), Verdict::Error),
         (r#"{"ok": false, "verdict": "inconclusive"}"#.into(), Verdict::Inconclusive),
