@@ -14,7 +14,6 @@ use crate::stats::{PlanError, Probability};
 use crate::study::{Compiled, Diagnostics, Study};
 use crate::suite::{Test, write_line};
 
-
 /// What can go wrong.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]

@@ -43,6 +43,7 @@ mod base;
 mod chain;
 mod cli;
 mod commands;
+#[cfg(feature = "editor")]
 mod editor;
 mod emit;
 mod export;
@@ -51,6 +52,7 @@ mod ide;
 mod import;
 mod learn;
 mod load;
+#[cfg(feature = "lsp")]
 mod lsp;
 mod machine;
 mod model;
@@ -80,5 +82,10 @@ pub mod internals {
     macro_rules! open {
         ($($stage:ident)*) => { $(pub mod $stage { pub use crate::$stage::*; })* };
     }
-    open!(analysis assess base chain cli commands editor emit family ide import learn load lsp machine model overwrite run sample stats study suite syntax);
+    open!(analysis assess base chain cli commands emit export family ide import learn load machine model);
+    open!(overwrite plot report run sample solve stats study suite syntax trace);
+    #[cfg(feature = "editor")]
+    open!(editor);
+    #[cfg(feature = "lsp")]
+    open!(lsp);
 }

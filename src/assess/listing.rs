@@ -51,28 +51,6 @@ impl Inputs {
         }
         require_all_listed(result_set)
     }
-
-    // TEMPORARY: use Inputs::list_tests
-    pub fn each_test(
-        &self,
-        result_set: &mut ResultSet,
-        job: &Job,
-        mut each: impl FnMut(&ResultSet, usize, u64, &Record, bool),
-    ) -> Result<(), Diagnostic> {
-        self.list_tests(result_set, job, |all, test| each(all, test.suite, test.number, test.record, test.is_located))
-    }
-
-    // TEMPORARY: use Inputs::list_tests
-    pub fn each_with_script(
-        &self,
-        result_set: &mut ResultSet,
-        job: &Job,
-        mut each: impl FnMut(&ResultSet, (usize, u64), &Record, bool, (&Path, Option<&Test>)),
-    ) -> Result<(), Diagnostic> {
-        self.list_tests(result_set, job, |all, test| {
-            each(all, (test.suite, test.number), test.record, test.is_located, (test.path, test.script));
-        })
-    }
 }
 
 /// What to do with a run's record of a test that has a worse verdict elsewhere.

@@ -40,11 +40,6 @@ pub fn logged_tests(suite: &SuiteResults) -> impl Iterator<Item = LoggedTest> {
     })
 }
 
-// TEMPORARY: use logged_tests
-pub fn verdicts(suite: &SuiteResults) -> impl Iterator<Item = (String, Verdict, String)> {
-    logged_tests(suite).map(|test| (test.id, test.verdict, test.message))
-}
-
 /// JUnit XML, with a `<testsuite>` for each suite. What stands against a claim is an error, so that it is not lost.
 pub fn junit_log(result_set: &ResultSet, assessment: &Assessment, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>")?;

@@ -31,7 +31,7 @@ pub use inputs::Inputs;
 #[cfg(feature = "internals")]
 pub use junit::read_bytes as read_junit;
 pub use listing::ListedTest;
-pub use logs::{junit_log, verdicts};
+pub use logs::{junit_log, logged_tests};
 #[cfg(feature = "internals")]
 pub use manual::SheetReader;
 pub use outcome::SuiteResults;

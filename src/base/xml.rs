@@ -60,7 +60,7 @@ impl XmlFile {
     /// Refuses what would be costly to parse. Faults of syntax are left to the parser.
     fn measure(&self) -> Result<(), Diagnostic> {
         let mut reader = quick_xml::Reader::from_str(&self.text);
-let mut depth = 0usize;
+        let mut depth = 0usize;
         loop {
             let start = reader.buffer_position() as usize;
             match reader.read_event() {

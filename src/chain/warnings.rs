@@ -6,7 +6,7 @@ use super::Chain;
 use crate::base::diagnostic::{Diagnostic, Lint};
 use crate::base::display::percent;
 use crate::machine::{Choose, Mark};
-use crate::model::{Block, Branch, BranchId, Flow, FlowId, Model, RequirementId, StatementKind, statements};
+use crate::model::{Block, Branch, BranchId, FlowId, Model, RequirementId, Statement, StatementKind, statements};
 
 /// What exploring one or more chains of a model noticed.
 #[derive(Clone, Debug, Default)]
@@ -110,12 +110,7 @@ impl Unreached<'_> {
     }
 
     fn requirements(&mut self) {
-        let mut covered: BTreeSet<RequirementId> = BTreeSet::new();
-        for statement in self.model.flows.iter().flat_map(Flow::statements) {
-            if let StatementKind::Covers(requirements) = &statement.kind {
-                covered.extend(requirements);
-            }
-        }
+        let covered: BTreeSet<&RequirementId> = self.model.statements().flat_map(Statement::covered).collect();
         for (id, requirement) in self.model.requirements.iter_enumerated() {
             if self.has(Mark::Requirement(id)) {
                 continue;
@@ -132,7 +127,7 @@ impl Unreached<'_> {
 
     fn with_first_step(&self, warning: Diagnostic, block: &Block) -> Diagnostic {
         for statement in statements(block) {
-            if let StatementKind::Step(step) = &statement.kind
+            if let Some(step) = statement.step()
                 && !self.has(Mark::Step(step.kind))
             {
                 return warning.related(statement.span, "so this step is unreached too");

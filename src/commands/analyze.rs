@@ -4,16 +4,14 @@ use std::path::PathBuf;
 
 use serde::{Serialize, Serializer};
 
-use crate::analysis::{Analysis, ChainState, ChainStateRow, Comparison, Measure, Sensitivity, self};
+use super::options::{ModelOptions, horizon};
+use super::{Error, Host, Outcome, notes, with_threads};
+use crate::analysis::{self, Analysis, ChainState, ChainStateRow, Comparison, Measure, Sensitivity};
 use crate::base::diagnostic::Sources;
 use crate::machine::Binding;
+use crate::report::series::{self, Series};
 use crate::report::{Message, Text, sentences, tables};
-use crate::report::series::{Series, self};
 use crate::study::Compiled;
-use super::{Error, Host, Outcome, notes, with_threads};
-use super::options::{ModelOptions, horizon};
-
-
 
 #[derive(clap::Args, Clone, Debug)]
 pub struct Request {
@@ -157,7 +155,7 @@ impl Outcome for Answer {
         text.tables(self.sensitivity.as_ref().map(tables::sensitivity));
         text.tables(self.comparison.as_ref().map(tables::comparison));
         if let Some(states) = &self.chain_states {
-text.table(tables::chain_states(states.rows()));
+            text.table(tables::chain_states(states.rows()));
         }
         text
     }

@@ -101,8 +101,8 @@ impl Answer {
             ));
         }
         let mut tally = Tally::new(&result_set, claim.sequential);
-        inputs.each_test(&mut result_set, job, |result_set, suite, number, record, located| {
-            tally.add(result_set, suite, number, record, located)
+        inputs.list_tests(&mut result_set, job, |result_set, test| {
+            tally.add(result_set, test.suite, test.number, test.record, test.is_located)
         })?;
         let header = &result_set.suites[0].header;
         let model = inputs.model.as_ref().map(|path| model_of(path, &header.model, host)).transpose()?;
@@ -131,8 +131,8 @@ impl Answer {
             }
             LogFormat::Utp => {
                 let suites = &self.result_set.suites;
-                let verdicts = suites.iter().flat_map(assess::verdicts);
-                let verdicts = verdicts.map(|(id, verdict, message)| (id, verdict.name(), message));
+                let verdicts = suites.iter().flat_map(assess::logged_tests);
+                let verdicts = verdicts.map(|test| (test.id, test.verdict.name(), test.message));
                 crate::emit::utp_log(&suites[0].header, self.assessment.build.as_deref(), verdicts, path, overwrite)?;
                 Ok(())
             }

@@ -161,10 +161,10 @@ fn replay(
     let mut saved = SavedTests::default();
     let mut live = 0;
     let mut first_error = None;
-    inputs.each_with_script(result_set, job, |_, _, _, _, (_, script)| match script {
+    inputs.list_tests(result_set, job, |_, listed| match listed.script {
         None => live += 1,
-        Some(test) => match replayer.fate(test) {
-            Ok(fate) => saved.add(&test.id, fate),
+        Some(test) => match replayer.replay(test) {
+            Ok(validity) => saved.add(&test.id, validity),
             Err(error) => first_error = first_error.take().or(Some(error)),
         },
     })?;

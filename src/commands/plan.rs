@@ -4,19 +4,17 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::generate::places_of;
+use super::options::{ClaimOptions, MethodOptions, ModelOptions};
+use super::{Error, Host, Outcome, with_threads};
 use crate::analysis::{Analysis, CertainTest, Outlook};
 use crate::assess::Grouping;
 use crate::base::display::{counted, list, shell_word};
 use crate::machine::{Machine, Mark};
 use crate::report::{Message, Text, sentences, tables};
-use crate::sample::{Generator, self};
+use crate::sample::{self, Generator};
 use crate::stats::Probability;
 use crate::study::Compiled;
-use super::{Error, Host, Outcome, with_threads};
-use super::generate::places_of;
-use super::options::{ClaimOptions, MethodOptions, ModelOptions};
-
-
 
 #[derive(clap::Args, Clone, Debug)]
 pub struct Request {

@@ -155,7 +155,12 @@ fn content(trace: &Trace, format: Format) -> Result<Vec<u8>, Error> {
     Ok(match format {
         Format::Json => serde_json::to_vec_pretty(&trace.matrix()).map_err(io::Error::from)?,
         Format::Csv => sheets::csv(&trace.matrix())?,
-        Format::Xlsx => sheets::xlsx(&trace.matrix()).map_err(Error::new)?,
+        #[cfg(feature = "spreadsheets")]
+        Format::Xlsx => crate::trace::workbook::xlsx(&trace.matrix()).map_err(|error| Error::new(error.to_string()))?,
+        #[cfg(not(feature = "spreadsheets"))]
+        Format::Xlsx => {
+            return Err(Error::with_help("this build lacks the feature `spreadsheets`", "use --format csv"));
+        }
         Format::Html => trace_page::html(trace)?.into(),
         Format::Rdml => unreachable!("RDML is a folder of files"),
     })

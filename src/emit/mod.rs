@@ -26,7 +26,6 @@ use crate::suite::{Test, Trailer};
 use output::Output;
 
 pub use formats::{Format, open};
-pub use sheet::csv::inert;
 pub use text::coverage_summary;
 pub use utp::utp_log;
 pub use wording::instruction;

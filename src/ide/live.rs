@@ -8,18 +8,14 @@ use serde_json::{Value, json};
 use crate::analysis::{Analysis, Figure, Figures, Outlook, Usage};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::{count, counted, number, percent};
-use crate::base::job::{Job, self};
+use crate::base::job::{self, Job};
 use crate::chain::{Chain, LabelId};
 use crate::machine::{Binding, Machine, Mark};
 use crate::model::{BranchId, Model, SYSTEM_ACTOR, Statement, StatementKind, StepId};
-use crate::report::{Cell, self};
+use crate::report::{self, Cell};
 use crate::sample::{Ranking, Wanted};
 use crate::stats::Probability;
 use crate::study::{Compiled, Diagnostics, Study};
-
-
-
-
 
 /// The scenarios that are listed, and the steps that are shown of each.
 const SCENARIOS: usize = 10;

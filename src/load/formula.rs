@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 use super::interned::Interned;
 use crate::base::diagnostic::Diagnostic;
 use crate::machine::{UNSET, Walk};
-use crate::model::{Expr, ExprKind, Literal, Operator, Shape};
+use crate::model::{Expr, ExprKind, Literal, Shape};
 use crate::sample::number_json;
 
 pub struct Formula<'a, 'm> {
@@ -71,4 +71,3 @@ fn unsupported(expr: &Expr) -> Diagnostic {
     Diagnostic::error(expr.span, "a load script cannot choose a pool variable or an object by a concrete value")
         .help("choose by the partition, and use `value` only for the number")
 }
-

@@ -13,10 +13,10 @@ use super::interned::Interned;
 use super::plan::{Load, Plan};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::count;
-use crate::base::number::to_f64;
+use crate::base::number::{self, to_f64};
 use crate::chain::{Arc, EXIT, StateId};
 use crate::machine::{Label, Mark, Op, StepOp, Value, Walk};
-use crate::model::{Literal, Placeholder, Shape, Source, ThinkTime, VariableId};
+use crate::model::{Literal, Placeholder, Shape, Source, StepAttributes, ThinkTime, VariableId};
 use crate::sample::argument;
 
 /// An engine holds the tables in memory as its own objects, which take about a hundred times the room of ours.
@@ -81,7 +81,7 @@ impl Tables {
     fn row(&mut self, load: &Load, start: usize, state: StateId, arc: &Arc) -> Result<Row, Diagnostic> {
         let marks = load.chain.marks(arc);
         let mut walk = Walk::concrete(&load.machine);
-        walk.node = load.machine.unpack(load.chain.key(state), &mut walk.data);
+        walk.node = load.load.chain.unpack(state, &mut walk.data);
         hand_out_tokens(&mut walk);
         replay(&mut walk, marks)?;
         let copies_before_step = self.copied(&mut walk);
@@ -126,7 +126,9 @@ impl Tables {
         // Labels with one sight look alike to the system, so a user that takes one may have taken another.
         let partitions = args.iter().map(|arg| arg["pool"].clone()).collect();
         let sight = self.sights.insert_full((label.clone(), partitions)).0;
-        Ok(self.labels.intern(json!({"step": step.kind, "args": args, "within": step.within, "sight": sight})))
+        let StepAttributes { within } = step.attributes;
+        let within = within.as_ref().map(number::to_f64);
+        Ok(self.labels.intern(json!({"step": step.kind, "args": args, "within": within, "sight": sight})))
     }
 
     fn argument(

@@ -10,12 +10,10 @@ use lsp_server::{Message, Notification, Request};
 use super::buffers::Parsed;
 use super::params::Client;
 use super::positions::range;
-use crate::analysis::{Analysis, Usage};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::count;
 use crate::base::job::Job;
-use crate::chain::{BuildError, Chain};
-use crate::ide::live::{self, Note, Question};
+use crate::ide::live::{self, Note};
 use crate::machine::Binding;
 use crate::study::Study;
 

@@ -15,7 +15,6 @@ use super::{
 };
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::ids::TiVec;
-use crate::base::number;
 use crate::model::{
     Branch, Choice, Expr, ExprKind, Extension, Flow, FlowId, Leave, Model, Operator, Placeholder, Site, Statement,
     StatementKind, Step, VariableId, Workload, begins_with,
@@ -335,7 +334,7 @@ impl<'m> Lowering<'m> {
         let op = StepOp {
             kind: step.kind,
             placeholders: step.placeholders.iter().map(|placeholder| self.placeholder(placeholder)).collect(),
-            within: step.within.as_ref().map(number::to_f64),
+            attributes: step.attributes,
             next,
         };
         let node = self.add(Op::Step(Box::new(op)), span);

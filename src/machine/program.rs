@@ -8,7 +8,8 @@ use crate::base::diagnostic::Span;
 use crate::base::ids::{TiVec, ids, ti_vec};
 use crate::base::number::{self, Number};
 use crate::model::{
-    BranchId, Expr, FlowId, Model, NamedStateId, Placeholder, PoolId, RequirementId, Shape, StepId, Symbol, VariableId,
+    BranchId, Expr, FlowId, Model, NamedStateId, Placeholder, PoolId, RequirementId, Shape, StepAttributes, StepId,
+    Symbol, VariableId,
 };
 
 ids! {
@@ -91,8 +92,7 @@ pub struct StepOp {
     pub kind: StepId,
     /// With their expressions bound.
     pub placeholders: Vec<Placeholder>,
-    /// In seconds.
-    pub within: Option<f64>,
+    pub attributes: StepAttributes,
     pub next: NodeId,
 }
 

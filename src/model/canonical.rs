@@ -8,8 +8,8 @@
 use super::{
     Actor, Attribute, Branch, BranchInfo, Choice, ChoiceKind, Class, DefaultRule, Distribution, Domain, Expr, ExprKind,
     Extension, Family, Feature, Flow, Leave, Literal, Model, NamedState, Operator, Param, Partition, Placeholder, Pool,
-    Profile, Requirement, Rule, Setting, Shape, Site, Source, Statement, StatementKind, Step, StepKind, Values,
-    Variable, Variation,
+    Profile, Requirement, Rule, Setting, Shape, Site, Source, Statement, StatementKind, Step, StepAttributes, StepKind,
+    Values, Variable, Variation,
 };
 use crate::base::fingerprint::{Bytes, Canonical, Fields};
 
@@ -237,7 +237,7 @@ impl Canonical for StepKind {
 
 impl Canonical for Step {
     fn write(&self, out: &mut Bytes) {
-        let Step { kind, placeholders, within } = self;
+        let Step { kind, placeholders, attributes: StepAttributes { within } } = self;
         out.record(&[("kind", kind), ("placeholders", placeholders), ("within", within)]);
     }
 }

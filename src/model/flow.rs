@@ -150,8 +150,25 @@ pub struct StepKind {
 pub struct Step {
     pub kind: StepId,
     pub placeholders: Vec<Placeholder>,
-    /// In seconds.
+    pub attributes: StepAttributes,
+}
+
+/// What one line of a step says beyond its text and values. It travels whole from the model to a test.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct StepAttributes {
+    /// The system's timer, in seconds.
     pub within: Option<Number>,
+}
+
+impl StepAttributes {
+    /// Where two lines look alike, the system may have meant either: so the longer timer holds, or none.
+    pub fn either(self, other: StepAttributes) -> StepAttributes {
+        let within = match (self.within, other.within) {
+            (Some(one), Some(other)) => Some(one.max(other)),
+            _ => None,
+        };
+        StepAttributes { within }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -26,8 +26,7 @@ pub fn replace_report(
     inputs: &[PathBuf],
     overwrite: Overwrite,
 ) -> Result<(), Diagnostic> {
-    let failed =
-        |error| Diagnostic::general(format!("cannot write `{}`: {}", target.display(), files::explain(&error)));
+    let failed = |error| files::unwritable(target, &error);
     let new_files = entries(staged.path()).map_err(failed)?;
     let old_files = entries(target).unwrap_or_default();
     let earlier = EarlierReport::read(&target.join(INDEX));

@@ -65,7 +65,8 @@ fn unit(longest: f64) -> (f64, &'static str) {
 
 /// The response times, and the users.
 fn over_time(workload: &PartialVerdict) -> [Curves; 2] {
-    let starts = workload.slices.iter().map(|slice| slice.first).chain(workload.concurrency.iter().map(|change| change.0));
+    let starts =
+        workload.slices.iter().map(|slice| slice.first).chain(workload.concurrency.iter().map(|change| change.0));
     let first = starts.clone().min().unwrap_or(0);
     let last = starts.max().unwrap_or(0);
     let (x_scale, x_unit) = unit((last - first) as f64 / 1000.0);

@@ -56,7 +56,7 @@ pub fn requirements(analysis: &Analysis) -> Table {
 
 /// `states` has the most visited first.
 pub fn chain_states(states: impl ExactSizeIterator<Item = ChainStateRow>) -> Table {
-let all = states.len();
+    let all = states.len();
     let rows = states.take(CHAIN_STATES).map(|state| {
         let mut data = Vec::from_iter(state.profile);
         data.extend(state.data.iter().map(|(name, value)| format!("{name} = {value}")));

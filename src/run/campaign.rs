@@ -14,7 +14,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::job::{self, Job};
 use crate::machine::{Label, Machine};
 use crate::sample::{Generator, TestSource};
-use crate::suite::{Header, Step, StepIndex, Test, Verdict, split_id};
+use crate::suite::{Header, StepIndex, Test, Verdict, split_id};
 
 /// Where the tests come from.
 pub enum Source<'g, 'm> {
@@ -199,15 +199,15 @@ impl<'c, 'a, 'g, 'm> Worker<'c, 'a, 'g, 'm> {
         let test = test_source.test(number)?;
         let bound_profile = bound_profile_of(&test, generator.machine);
         (lock(shared).report)(Event::Started(&test.id))?;
-        let follow = |played: &[Step<'m>]| {
+        let follow = |player: &Player<'_, 'm>| {
             let stimuli = match self.conditional {
                 Some(conditional) => conditional.stimuli(bound_profile),
                 None => Stimuli::Usage(bound_profile),
             };
             let max_steps = self.campaign.job.max_steps;
             let mut follower = Follower::new(generator.machine, stimuli, generator.seed, number, max_steps)?;
-            for (label, step) in test_source.labels.iter().zip(played) {
-                follower.catch_up(label, step)?;
+            for ((label, step), &took) in test_source.labels.iter().zip(&player.steps).zip(&player.times) {
+                follower.catch_up(label, step, took)?;
             }
             Ok(follower)
         };

@@ -13,7 +13,7 @@ use crate::base::job::Job;
 use crate::chain::{Chain, LabelId, NextStep, Stepwise};
 use crate::machine::{Label, Machine};
 use crate::model::{SYSTEM_ACTOR, StepId};
-use crate::sample::{Dice, Given, Live, Purpose, Way, longer, too_long};
+use crate::sample::{Dice, Given, Live, Purpose, Way, too_long};
 use crate::suite::{Observed, Step, Verdict, placeholders};
 
 /// The chain of the uses that pass through something, as the actors' steps are drawn from it.
@@ -88,6 +88,16 @@ fn total_probability(next_steps: &[NextStep]) -> f64 {
     next_steps.iter().map(|next_step| next_step.probability).sum()
 }
 
+/// The ways whose timer allows so many seconds. A late step rules the others out, and with them what only they allow next.
+///
+/// If it is late in all, the one with the longest timer is left, for the judge to fail.
+fn in_time(mut ways: Vec<Way>, took: f64) -> Vec<Way> {
+    let timer = |way: &Way| way.step.within.unwrap_or(f64::INFINITY);
+    let longest = ways.iter().map(timer).fold(0.0, f64::max);
+    ways.retain(|way| timer(way) >= took.min(longest));
+    ways
+}
+
 pub fn values(step: &Step) -> Vec<Option<Json>> {
     step.args.iter().map(|arg| arg.value.clone()).collect()
 }
@@ -105,9 +115,9 @@ impl<'f, 'm> Follower<'f, 'm> {
     }
 
     /// Takes note of a step that was played from the script.
-    pub fn catch_up(&mut self, label: &Label, step: &Step) -> Result<(), Diagnostic> {
+    pub fn catch_up(&mut self, label: &Label, step: &Step, took: f64) -> Result<(), Diagnostic> {
         let ways = self.ways_to(label, Some(&values(step)))?;
-        self.take(ways)?;
+        self.take(in_time(ways, took))?;
         Ok(())
     }
 
@@ -135,9 +145,8 @@ impl<'f, 'm> Follower<'f, 'm> {
                 player.choices.add(&choice);
             }
             if let Some(ways) = heard {
-                // Where several states fit, the step is late only if it is late in all of them.
-                let within = ways.iter().map(|way| way.step.within).reduce(longer).flatten();
-                player.accept(Step { within, ..self.take(ways)? })?;
+                let took = player.waited();
+                player.accept_after(self.take(in_time(ways, took))?, took)?;
             } else if let Some(step) = self.next_stimulus()? {
                 player.stimulate(step)?;
             } else {

@@ -3,7 +3,7 @@
 use super::adapter::AdapterError;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{list, number};
-use crate::suite::{DefaultAction, DefaultRule, MissingValue, Observed, Step, Verdict};
+use crate::suite::{DefaultAction, DefaultRule, Observed, Step, Verdict};
 
 /// For how many seconds the system may say only things to ignore, where no timer ends the wait.
 pub const CHATTER: f64 = 30.0;
@@ -73,17 +73,13 @@ impl<'a, 'm> Judge<'a, 'm> {
         let Some(observed) = answer else {
             return Ok(if self.optional { Judgement::Silent } else { Judgement::Halt(self.mismatch("nothing")) });
         };
-        let missing = self.missing_value(observed);
-        // `recognise` would let `x` stand for `x_2`. Of other names it knows best, since a step with too many values
-        // to list is expected with `?` in place of `*`.
-        let lacks_repeat = missing.as_ref().is_some_and(|missing| missing.is_repeat);
-        if !lacks_repeat && let Some(recognised) = recognise(observed)? {
+        if let Some(recognised) = recognise(observed)? {
             return Ok(Judgement::Allowed(recognised));
         }
         // An expected step with wrong values is never ignored, whatever the defaults say.
         if let Some(step) = self.expected.iter().find(|step| step.text == observed.text) {
             self.blamed = Some(step);
-            if let Some(MissingValue { name, .. }) = missing {
+            if let Some(name) = self.missing_value(observed) {
                 let message = format!("the adapter gave no value for `{name}` of `{}`", step.text);
                 return Ok(Judgement::Halt(Halt::new(Verdict::Error, message)));
             }
@@ -100,7 +96,7 @@ impl<'a, 'm> Judge<'a, 'm> {
     }
 
     /// What the answer leaves out, unless an expected step with its text needs nothing more.
-    fn missing_value(&self, observed: &Observed) -> Option<MissingValue> {
+    fn missing_value(&self, observed: &Observed) -> Option<String> {
         let mut first = None;
         for step in self.expected.iter().filter(|step| step.text == observed.text) {
             first.get_or_insert(observed.missing_value(step)?);

@@ -16,7 +16,7 @@ mod shrink;
 
 pub use adapter::{Adapter, Program, kill_all};
 #[cfg(feature = "internals")]
-pub use adapter::{AdapterError, Launch, Request, read_acknowledgement, read_observation};
+pub use adapter::{AdapterError, Launch, read_acknowledgement, read_observation};
 pub use campaign::{Campaign, Event, Source};
 pub use interrupt::interrupt;
 #[cfg(feature = "internals")]

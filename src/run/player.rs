@@ -46,6 +46,8 @@ pub struct Player<'a, 'm> {
     catalog: &'a Catalog,
     /// The steps that went right.
     pub steps: Vec<Step<'m>>,
+    /// The seconds that each of them took.
+    pub times: Vec<f64>,
     /// The step at which the test stopped.
     at: Option<Step<'m>>,
     pub choices: Choices,
@@ -55,7 +57,15 @@ pub struct Player<'a, 'm> {
 
 impl<'a, 'm> Player<'a, 'm> {
     pub fn new(adapter: &'a mut dyn Adapter, catalog: &'a Catalog) -> Self {
-        Player { adapter, catalog, steps: Vec::new(), at: None, choices: Choices::default(), since: Instant::now() }
+        Player {
+            adapter,
+            catalog,
+            steps: Vec::new(),
+            times: Vec::new(),
+            at: None,
+            choices: Choices::default(),
+            since: Instant::now(),
+        }
     }
 
     pub fn reset(&mut self, test: &str) -> Result<(), Halt> {
@@ -74,18 +84,25 @@ impl<'a, 'm> Player<'a, 'm> {
 
     /// Counts a step as done, if it came in time.
     pub fn accept(&mut self, step: Step<'m>) -> Result<(), Halt> {
-        self.check_time(&step)?;
+        self.accept_after(step, self.waited())
+    }
+
+    /// Likewise for one that took so many seconds.
+    pub fn accept_after(&mut self, step: Step<'m>, took: f64) -> Result<(), Halt> {
+        self.check_time(&step, took)?;
         self.since = Instant::now();
         self.steps.push(step);
+        self.times.push(took);
         Ok(())
     }
 
-    /// Stops the test at a step that has just come, if it is late.
-    pub fn check_time(&mut self, step: &Step<'m>) -> Result<(), Halt> {
-        judge_time(step, self.waited()).inspect_err(|_| self.at = Some(step.clone()))
+    /// Stops the test at a step that is late.
+    pub fn check_time(&mut self, step: &Step<'m>, took: f64) -> Result<(), Halt> {
+        judge_time(step, took).inspect_err(|_| self.at = Some(step.clone()))
     }
 
-    fn waited(&self) -> f64 {
+    /// The seconds since the step before.
+    pub fn waited(&self) -> f64 {
         self.since.elapsed().as_secs_f64()
     }
 

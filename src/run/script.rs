@@ -9,8 +9,8 @@ use super::player::{Abort, Played, Player};
 use crate::base::diagnostic::Diagnostic;
 use crate::suite::{self, Step, StepIndex, Test, Verdict};
 
-/// Makes the follower that takes over after these steps of a script.
-pub type Follow<'a, 'f, 'm> = &'a dyn Fn(&[Step<'m>]) -> Result<Follower<'f, 'm>, Diagnostic>;
+/// Makes the follower that takes over after the steps that have been played from a script.
+pub type Follow<'a, 'f, 'm> = &'a dyn Fn(&Player<'_, 'm>) -> Result<Follower<'f, 'm>, Diagnostic>;
 
 /// Plays a whole test. Only a live one can `follow` the system's choices.
 pub fn play<'m>(
@@ -72,14 +72,14 @@ fn play_steps<'f, 'm>(
         if is_choice(step)
             && let Some(follow) = follow
         {
-            return follower.insert(follow(&player.steps)?).lead(player);
+            return follower.insert(follow(player)?).lead(player);
         }
         play_step(player, step.clone())?;
     }
     if !test.alternatives.is_empty()
         && let Some(follow) = follow
     {
-        return follower.insert(follow(&player.steps)?).lead(player);
+        return follower.insert(follow(player)?).lead(player);
     }
     expect(player, None, &test.alternatives, true)
 }
@@ -113,7 +113,7 @@ fn expect<'m>(
         (None, None) | (Some(0), Some(_)) => return Ok(()),
         (None, Some(_)) => "said nothing".into(),
         (Some(other), _) => {
-            player.check_time(expected[other])?;
+            player.check_time(expected[other], player.waited())?;
             format!("chose `{}`", expected[other].sentence())
         }
     };

@@ -11,7 +11,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
 use crate::chain::{Arc, Chain, EXIT, Move, START, StateId};
 use crate::machine::{Machine, Mark, Value};
-use crate::model::{Source, StatementKind, StepId};
+use crate::model::{Source, Statement, StepId};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Goal {
@@ -40,8 +40,7 @@ struct GoalFinder<'a> {
 impl<'a> GoalFinder<'a> {
     fn new(machine: &'a Machine, chain: &'a Chain) -> Self {
         let mut sources = HashMap::new();
-        for statement in machine.model.flows.iter().flat_map(|flow| flow.statements()) {
-            let StatementKind::Step(step) = &statement.kind else { continue };
+        for step in machine.model.statements().filter_map(Statement::step) {
             for (index, placeholder) in step.placeholders.iter().enumerate() {
                 if placeholder.source.drawn().is_some() {
                     sources.insert((step.kind, index), &placeholder.source);

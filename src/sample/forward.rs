@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::machine::{Belief, Label, Machine, StepOp, Value, Walk};
-use crate::model::{SYSTEM_ACTOR, Source};
+use crate::model::{SYSTEM_ACTOR, Source, StepAttributes};
 
 /// About how many bytes of beliefs are kept.
 const MEMORY: usize = 16 << 20;
@@ -25,7 +25,7 @@ pub struct SystemStep {
     pub label: Label,
     /// Whether it has such a value.
     pub open: bool,
-    pub within: Option<f64>,
+    pub attributes: StepAttributes,
 }
 
 impl SystemStep {
@@ -53,13 +53,8 @@ impl SystemStep {
                 Value::Any
             });
         }
-        Ok(SystemStep { label, open, within: step.within })
+        Ok(SystemStep { label, open, attributes: step.attributes })
     }
-}
-
-/// Of two timers on one step, the system may have meant the longer, or none.
-pub fn longer(a: Option<f64>, b: Option<f64>) -> Option<f64> {
-    Some(a?.max(b?))
 }
 
 impl Continuations {
@@ -77,7 +72,7 @@ impl Continuations {
         next.system.dedup_by(|other, kept| {
             let is_same = (&other.label, other.open) == (&kept.label, kept.open);
             if is_same {
-                kept.within = longer(kept.within, other.within);
+                kept.attributes = kept.attributes.either(other.attributes);
             }
             is_same
         });

@@ -8,7 +8,7 @@ use super::test_builder::{Values, bare_step, concrete_argument, holder, note_mar
 use crate::base::diagnostic::Diagnostic;
 use crate::base::number;
 use crate::machine::{Belief, Label, Machine, Mark, Offer, Script, StepOp, Value, Walk, log_sum};
-use crate::model::{Literal, Placeholder, RequirementId, SYSTEM_ACTOR, StepId};
+use crate::model::{Literal, Placeholder, RequirementId, SYSTEM_ACTOR, StepAttributes, StepId};
 use crate::suite::{Step, Test};
 
 /// The values of one System step that are listed. Of more, a wildcard stands for all.
@@ -105,7 +105,7 @@ impl<'m> Live<'m> {
     /// One way that stands for all the values of a step.
     fn pattern_way(&self, walk: &Walk<'m>, log: f64, op: &StepOp) -> Way<'m> {
         let label = Label { step: op.kind, values: op.placeholders.iter().map(|_| Value::Any).collect() };
-        let step = Step { within: op.within, ..pattern(&self.machine.model, &label) };
+        let step = pattern(&self.machine.model, &label, op.attributes);
         Way { walk: walk.clone(), log, step, label, offers: vec![], is_pattern: true }
     }
 
@@ -177,7 +177,7 @@ impl<'m> Live<'m> {
             }
         }
         let step = |mark: &Mark| match mark {
-            Mark::Step(kind) => Some(bare_step(&self.machine.model, *kind)),
+            Mark::Step(kind) => Some(bare_step(&self.machine.model, *kind, StepAttributes::default())),
             _ => None,
         };
         let mut test = Test { steps: path.iter().filter_map(step).collect(), ..Test::default() };
@@ -224,7 +224,7 @@ impl<'m> Live<'m> {
         given: Given,
     ) -> Result<Option<Vec<Way<'m>>>, Diagnostic> {
         let model = &*self.machine.model;
-        let step = Step { within: op.within, ..bare_step(model, op.kind) };
+        let step = bare_step(model, op.kind, op.attributes);
         let label = Label { step: op.kind, ..Label::default() };
         let mut ways = vec![Way { walk: walk.clone(), log, label, step, offers: vec![], is_pattern: false }];
         let mut values = Values::Random(self.dice.clone());

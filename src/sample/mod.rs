@@ -25,7 +25,6 @@ mod workloads;
 
 pub use catalog::{catalog, options, origin};
 pub(crate) use concrete::{literal_json, number_json};
-pub use forward::longer;
 pub use generator::{CHECKS_NOTHING, Generator};
 pub use live::{Given, Live, Way};
 pub use random::{Dice, Purpose, too_long};

@@ -12,9 +12,12 @@ use super::forward::{Continuations, Forward};
 use super::random::{Dice, too_long};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::ids::TiVec;
+use crate::base::number;
 use crate::chain::OwnChoices;
 use crate::machine::{Data, Decide, Label, Machine, Mark, NodeId, Value, Walk};
-use crate::model::{Literal, Model, Placeholder, SYSTEM_ACTOR, Source, StepId, StepKind, Symbol, VariableId};
+use crate::model::{
+    Literal, Model, Placeholder, SYSTEM_ACTOR, Source, StepAttributes, StepId, StepKind, Symbol, VariableId,
+};
 use crate::suite::{Argument, Step, Test, Wildcard};
 
 /// Where concrete values come from.
@@ -103,7 +106,7 @@ impl<'m> TestBuilder<'m> {
             if labels.len() == self.max_steps {
                 return Err(too_long(self.max_steps));
             }
-            let mut step = Step { within: op.within, ..bare_step(model, op.kind) };
+            let mut step = bare_step(model, op.kind, op.attributes);
             let label = walk.take_step(op, decide, |walk, placeholder, value| {
                 let name = &model.steps[op.kind].parameters[step.args.len()].0;
                 step.args.push(concrete_argument(walk, name, placeholder, value, values)?);
@@ -128,7 +131,7 @@ impl<'m> TestBuilder<'m> {
         }
         self.own_choices.add(system.iter().map(|step| step.label.step));
         let others = system.iter().filter(|step| step.open || Some(&step.label) != taken);
-        let others = others.map(|step| Step { within: step.within, ..pattern(model, &step.label) });
+        let others = others.map(|step| pattern(model, &step.label, step.attributes));
         (others.collect(), *silence && taken.is_some_and(|label| model.steps[label.step].actor == SYSTEM_ACTOR))
     }
 
@@ -168,25 +171,27 @@ impl Values<'_> {
     }
 }
 
-/// A step without its values.
-pub fn bare_step(model: &Model, step: StepId) -> Step<'_> {
+/// A test's step, without its values. This is the one place that turns a step's attributes into a suite's.
+pub fn bare_step(model: &Model, step: StepId, attributes: StepAttributes) -> Step<'_> {
     let step = &model.steps[step];
+    let StepAttributes { within } = attributes;
     Step {
         use_case: model.flows[step.flow].name.as_str().into(),
         actor: model.actors[step.actor].name.as_str().into(),
         text: step.text.as_str().into(),
         to: step.to.map(|actor| model.actors[actor].name.as_str().into()),
         id: step.id.as_deref().map(Cow::Borrowed),
+        within: within.as_ref().map(number::to_f64),
         ..Step::default()
     }
 }
 
 /// A step with a wildcard for each value that its label does not fix.
-pub fn pattern<'m>(model: &'m Model, label: &Label) -> Step<'m> {
+pub fn pattern<'m>(model: &'m Model, label: &Label, attributes: StepAttributes) -> Step<'m> {
     let names = model.steps[label.step].parameters.iter().map(|(name, _)| name);
     Step {
         args: names.zip(&label.values).map(|(name, value)| argument(model, name, value, None)).collect(),
-        ..bare_step(model, label.step)
+        ..bare_step(model, label.step, attributes)
     }
 }
 

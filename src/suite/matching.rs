@@ -13,6 +13,8 @@ use super::{Argument, Step, Wildcard};
 
 /// A fraction of the model is exact, and the system's float is only near it.
 const RELATIVE_TOLERANCE: f64 = 1e-12;
+/// From here on, a float of the model is a whole number and no fraction.
+const LEAST_LARGE: f64 = (1u64 << 63) as f64;
 
 impl Argument<'_> {
     /// Whether the system may show this value for it, or none. True is not 1, and neither is "1".
@@ -36,6 +38,8 @@ fn is_same_number(expected: &Number, shown: &Number) -> bool {
     match (expected.as_i128(), shown.as_i128()) {
         (Some(expected), Some(shown)) => expected == shown,
         (Some(expected), None) => float(shown).fract() == 0.0 && float(shown) as i128 == expected,
+        // A whole number past 64 bits is stored as a float.
+        (None, _) if float(expected).abs() >= LEAST_LARGE => float(shown) == float(expected),
         (None, _) => (float(shown) - float(expected)).abs() <= RELATIVE_TOLERANCE * float(expected).abs(),
     }
 }
@@ -59,49 +63,36 @@ impl Observed {
         step.args.iter().zip(values).all(|(arg, value)| arg.admits(value.as_ref()))
     }
 
-    /// The value for each of these placeholders. The second of a name may have its own, as `name_2`.
+    /// The value for each of these placeholders.
     pub fn values<'n>(&self, names: impl Iterator<Item = &'n str>) -> Vec<Option<Value>> {
-        let names: Vec<&str> = names.collect();
-        let mut values = Vec::with_capacity(names.len());
-        for (index, name) in names.iter().enumerate() {
-            let earlier = names[..index].iter().filter(|other| *other == name).count();
-            let numbered = if earlier > 0 { self.value(&format!("{name}_{}", earlier + 1)) } else { None };
-            values.push(numbered.or_else(|| self.value(name)).cloned());
-        }
-        values
+        reported_names(names).iter().map(|name| self.value(name).cloned()).collect()
     }
 
     fn value(&self, name: &str) -> Option<&Value> {
         self.args.as_ref()?.get(name)
     }
 
-    /// A value that the step needs, and that is left out. Of several it gives the last, and a repeat before any other.
-    pub fn missing_value(&self, step: &Step) -> Option<MissingValue> {
-        let mut names: SmallVec<[Cow<str>; 4]> = SmallVec::new();
-        let mut missing: Option<MissingValue> = None;
-        for arg in &step.args {
-            let mut name = Cow::Borrowed(&*arg.name);
-            let mut number = 1;
-            while names.contains(&name) {
-                number += 1;
-                name = format!("{}_{number}", arg.name).into();
-            }
-            let is_repeat = number > 1;
-            let is_missing = self.value(&name).is_none() && !arg.may_be_absent();
-            if is_missing && (is_repeat || !missing.as_ref().is_some_and(|known| known.is_repeat)) {
-                missing = Some(MissingValue { name: name.to_string(), is_repeat });
-            }
-            names.push(name);
-        }
-        missing
+    /// The name of the first value that the step needs, and that is left out.
+    pub fn missing_value(&self, step: &Step) -> Option<String> {
+        let names = reported_names(step.args.iter().map(|arg| &*arg.name));
+        let mut named = names.into_iter().zip(&step.args);
+        named.find(|(name, arg)| self.value(name).is_none() && !arg.may_be_absent()).map(|(name, _)| name.into())
     }
 }
 
-/// A value that a step needs and an answer leaves out.
-pub struct MissingValue {
-    pub name: String,
-    /// Whether it is a later one of its name, as `x_2` is.
-    pub is_repeat: bool,
+/// The name under which each placeholder's value is reported. A name that is taken gets the first free number: `x_2`.
+fn reported_names<'n>(placeholders: impl Iterator<Item = &'n str>) -> SmallVec<[Cow<'n, str>; 4]> {
+    let mut names = SmallVec::new();
+    for placeholder in placeholders {
+        let mut name = Cow::Borrowed(placeholder);
+        let mut number = 1;
+        while names.contains(&name) {
+            number += 1;
+            name = format!("{placeholder}_{number}").into();
+        }
+        names.push(name);
+    }
+    names
 }
 
 impl fmt::Display for Observed {

@@ -24,7 +24,7 @@ pub use exchange::{blamed, exchange, witnessed};
 pub use family::*;
 pub use header::*;
 pub use jsonl::{Reader, SuiteError, write_line};
-pub use matching::{MissingValue, Observed};
+pub use matching::Observed;
 pub use outline::Event;
 pub use results::*;
 pub use sheet::{MATRIX_COLUMNS, SHEET_COLUMNS, VERDICT_NEEDED};

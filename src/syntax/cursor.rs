@@ -2,11 +2,10 @@
 
 use num_traits::{CheckedMul, Zero};
 
-use crate::base::diagnostic::{Diagnostic, Span};
-use crate::base::number::{Number, TIME_UNITS, self};
 use super::Name;
 use super::text::{is_blank, quoted, tidy_name, tidy_text};
-
+use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::number::{self, Number, TIME_UNITS};
 
 pub type Parsed<T> = Result<T, Diagnostic>;
 
@@ -244,4 +243,3 @@ impl<'t> Cursor<'t> {
         }
     }
 }
-

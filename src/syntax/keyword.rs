@@ -103,6 +103,7 @@ pub struct KeywordInfo {
     pub place: Place,
     pub slots: Slots,
     /// One sentence, for the manual.
+    #[cfg_attr(not(feature = "internals"), allow(dead_code))]
     pub meaning: &'static str,
     /// `[text]` is a hole for free text, `[+name]` one for a new name, and `<kind>` one that offers what is valid there.
     pub template: &'static str,
@@ -419,11 +420,13 @@ impl Keyword {
         self.info().place
     }
 
+    #[cfg(feature = "internals")]
     pub fn meaning(self) -> &'static str {
         self.info().meaning
     }
 
     /// Its template as a reader sees it: free text is filled in, and `<kind>` stands for a name.
+    #[cfg(feature = "internals")]
     pub fn form(self) -> String {
         self.info().template.replace("[+R-]", "R-1").replace("[+", "").replace(['[', ']'], "")
     }
@@ -442,6 +445,7 @@ impl Keyword {
     }
 }
 
+#[cfg(feature = "internals")]
 impl Place {
     /// Where this is, as the manual says it.
     pub fn describe(self) -> String {

@@ -3,16 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::base::diagnostic::{Diagnostic, Lint, Sources, Span};
-use crate::base::files::{identity, self};
-use super::{Assignment, Declaration, File, Keyword, Name, blocks, lines, name_key, requirements};
 use super::cursor::Cursor;
 use super::declarations::{included_path, split_actor};
 use super::expressions::whole_expression;
-
-
+use super::{Assignment, Declaration, File, Keyword, Name, blocks, lines, name_key, requirements};
+use crate::base::diagnostic::{Diagnostic, Lint, Sources, Span};
+use crate::base::files::{self, identity};
 
 /// The size past which a file is refused as a model.
 pub const MAX_BYTES: u64 = 64 << 20;
@@ -51,8 +49,7 @@ impl Document {
         if requirements::is_sheet(path) {
             return Err(Diagnostic::general(format!("`{}` is a sheet, not a model", path.display())));
         }
-        let text =
-            read(path).map_err(|cause| files::unreadable(path, cause))?;
+        let text = read(path).map_err(|cause| files::unreadable(path, cause))?;
         Ok(Document::parse(path, text))
     }
 

@@ -322,25 +322,25 @@ pub enum Operator {
 impl Operator {
     /// As a model writes it.
     pub fn sign(self) -> &'static str {
-    match self {
-        Operator::Or => "or",
-        Operator::And => "and",
-        Operator::Equal => "==",
-        Operator::NotEqual => "!=",
-        Operator::Less => "<",
-        Operator::LessOrEqual => "<=",
-        Operator::Greater => ">",
-        Operator::GreaterOrEqual => ">=",
-        Operator::Add => "+",
-        Operator::Subtract => "-",
-        Operator::Multiply => "*",
-        Operator::Divide => "/",
-        Operator::Div => "div",
-        Operator::Mod => "mod",
-        Operator::Min => "min",
-        Operator::Max => "max",
+        match self {
+            Operator::Or => "or",
+            Operator::And => "and",
+            Operator::Equal => "==",
+            Operator::NotEqual => "!=",
+            Operator::Less => "<",
+            Operator::LessOrEqual => "<=",
+            Operator::Greater => ">",
+            Operator::GreaterOrEqual => ">=",
+            Operator::Add => "+",
+            Operator::Subtract => "-",
+            Operator::Multiply => "*",
+            Operator::Divide => "/",
+            Operator::Div => "div",
+            Operator::Mod => "mod",
+            Operator::Min => "min",
+            Operator::Max => "max",
+        }
     }
-}
 }
 
 impl PlaceholderKind {

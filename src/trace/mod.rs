@@ -13,6 +13,8 @@ pub mod sheets;
 mod steps;
 mod tracer;
 mod witness;
+#[cfg(feature = "spreadsheets")]
+pub mod workbook;
 
 pub use design::Design;
 pub use graph::{Failure, Kind, Part, PartId, Trace, Way};

@@ -13,7 +13,7 @@ use crate::base::ids::TiVec;
 use crate::base::job::Job;
 use crate::chain::Chain;
 use crate::machine::{Machine, Mark};
-use crate::model::{Flow, RequirementId, StatementKind, StepId};
+use crate::model::{RequirementId, Statement, StepId};
 use crate::sample;
 use crate::suite::{Catalog, Header, Origin, StepKind};
 
@@ -48,12 +48,8 @@ impl Tracer {
             tracer.add_witness(tracer.requirements[requirement], step);
         }
         tracer.trace.uncovered.extend(&tracer.requirements);
-        for statement in model.flows.iter().flat_map(Flow::statements) {
-            if let StatementKind::Covers(named) = &statement.kind {
-                for &id in named {
-                    tracer.trace.uncovered.remove(&tracer.requirements[id]);
-                }
-            }
+        for &id in model.statements().flat_map(Statement::covered) {
+            tracer.trace.uncovered.remove(&tracer.requirements[id]);
         }
         for (id, requirement) in model.requirements.iter_enumerated() {
             tracer.set_place(tracer.requirements[id], requirement.span, sources);

@@ -4,29 +4,33 @@
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use serde_json::{Map, Value, json};
+use serde_json::json;
 use usecast::internals::analysis::Element;
-use usecast::internals::run::{Adapter, Request};
+use usecast::internals::run::{Adapter, AdapterError};
 use usecast::internals::sample::{self, Generator, SamplingPlan};
-use usecast::internals::suite::{Record, Verdict};
+use usecast::internals::suite::{Observed, Record, Step, Verdict};
 
 use crate::core::random_models::random_model;
 use crate::support::*;
 
 /// It takes any step that is allowed, or none, with equal chances.
-struct Wilful(ChaCha8Rng, Vec<u8>);
+struct Wilful(ChaCha8Rng);
 
 impl Adapter for Wilful {
-    fn ask(&mut self, request: &Request) -> Result<&[u8], String> {
-        let Request::Observe { expected, optional } = request else { return Ok(br#"{"ok": true}"#) };
-        let step = expected.get(self.0.random_range(0..expected.len() + usize::from(*optional)));
-        let said = step.map(|step| {
-            let args: Map<String, Value> =
-                step.args.iter().map(|arg| (arg.name.to_string(), json!(arg.value))).collect();
-            json!({"text": step.text, "args": args})
-        });
-        self.1 = json!({"observed": said}).to_string().into();
-        Ok(&self.1)
+    fn reset(&mut self, _test: &str) -> Result<(), AdapterError> {
+        Ok(())
+    }
+
+    fn stimulate(&mut self, _step: &Step) -> Result<(), AdapterError> {
+        Ok(())
+    }
+
+    fn observe(&mut self, expected: &[&Step], optional: bool) -> Result<Option<Observed>, AdapterError> {
+        let step = expected.get(self.0.random_range(0..expected.len() + usize::from(optional)));
+        Ok(step.map(|step| Observed {
+            text: step.text.to_string(),
+            args: Some(step.args.iter().map(|arg| (arg.name.to_string(), json!(arg.value))).collect()),
+        }))
     }
 }
 
@@ -39,7 +43,7 @@ fn model_with_choices(seed: u64) -> String {
 }
 
 fn records(built: &Built, generator: &Generator) -> Vec<Record> {
-    built.records(generator, &|| Box::new(Wilful(ChaCha8Rng::seed_from_u64(!generator.seed), vec![])))
+    built.records(generator, &|| Box::new(Wilful(ChaCha8Rng::seed_from_u64(!generator.seed))))
 }
 
 /// The mean, and its variance.

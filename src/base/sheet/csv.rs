@@ -91,4 +91,3 @@ impl<R: Read> CsvRows<R> {
         Ok(Some(self.number))
     }
 }
-

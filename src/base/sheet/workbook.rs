@@ -53,4 +53,3 @@ fn cell_text(cell: &Data) -> String {
         other => other.to_string(),
     }
 }
-

@@ -1,12 +1,12 @@
 //! The options that say what a claim allows, and how its random sample is drawn.
 
+use super::values::{CONFIDENCE, positive};
 use crate::analysis::{Element, Outlook};
 use crate::commands::{Error, Host};
 use crate::model::Model;
 use crate::sample::{Request, SamplingPlan, plan_of_count, plan_of_outlook};
 use crate::stats::Probability;
 use crate::suite::{Assumption, Header, Shard};
-use super::values::{CONFIDENCE, positive};
 
 /// The failures that a sequential plan goes on after, unless it is told.
 const SEQUENTIAL_FAILURES: u64 = 10;

@@ -71,7 +71,9 @@ fn test_number(text: &str) -> Result<u64, &'static str> {
 
 /// A plain number counts seconds.
 fn timeout(text: &str) -> Result<Duration, &'static str> {
-    let seconds = number::parse(text).or_else(|| number::parse_duration(&text.to_ascii_lowercase())).map(|exact| number::to_f64(&exact));
+    let seconds = number::parse(text)
+        .or_else(|| number::parse_duration(&text.to_ascii_lowercase()))
+        .map(|exact| number::to_f64(&exact));
     let timeout =
         seconds.filter(|&seconds| seconds > 0.0).and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     timeout.ok_or("write it like 500ms, 30s or 2min")

@@ -1,8 +1,7 @@
 //! CSV (RFC 4180), in which no cell can be taken for a formula.
 
-use std::borrow::Cow;
-
 use super::{preamble, rows};
+use crate::base::sheet::guard_formula;
 use crate::emit::{EmitError, Emitter, Options, Output};
 use crate::suite::{Header, SHEET_COLUMNS as COLUMNS, Test, Trailer};
 
@@ -25,7 +24,7 @@ impl Emitter for Csv {
         self.out.with(|out| {
             let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::new());
             for row in rows(test, &self.preamble) {
-                writer.write_record(row.iter().map(|cell| inert(cell).into_owned()))?;
+                writer.write_record(row.iter().map(|cell| guard_formula(cell).into_owned()))?;
             }
             out.write_all(&writer.into_inner().map_err(csv::IntoInnerError::into_error)?)
         })
@@ -34,9 +33,4 @@ impl Emitter for Csv {
     fn finish(self: Box<Self>, trailer: &Trailer) -> Result<Vec<String>, EmitError> {
         self.out.finish(trailer.tests)
     }
-}
-
-/// A spreadsheet keeps a cell as text if it begins with an apostrophe.
-pub fn inert(cell: &str) -> Cow<'_, str> {
-    if cell.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{cell}").into() } else { cell.into() }
 }

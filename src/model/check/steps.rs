@@ -6,7 +6,7 @@ use super::types::Type;
 use crate::base::diagnostic::{Diagnostic, Lint, Span, nearest};
 use crate::model::{
     ActorId, Domain, ExprKind, FlowId, GIVEN, GIVEN_ACTOR, Placeholder, PoolId, SYSTEM, SYSTEM_ACTOR, Shape, Source,
-    Step, StepId, StepKind, Symbol, VariableId,
+    Step, StepAttributes, StepId, StepKind, Symbol, VariableId,
 };
 use crate::syntax::{self, Keyword, Name, PlaceholderKind as Written};
 
@@ -122,7 +122,8 @@ impl Checker<'_> {
             );
         }
         self.merge_details(written, kind);
-        Some(Step { kind, placeholders, within: written.within.map(|(seconds, _)| seconds) })
+        let attributes = StepAttributes { within: written.within.map(|(seconds, _)| seconds) };
+        Some(Step { kind, placeholders, attributes })
     }
 
     fn merge_details(&mut self, written: &syntax::Step, kind: StepId) {

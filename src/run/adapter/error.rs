@@ -47,9 +47,4 @@ impl AdapterError {
     pub fn is_broken(&self) -> bool {
         !matches!(self, AdapterError::Reported { .. })
     }
-
-    // TEMPORARY: goes with Adapter::ask
-    pub(super) fn other(message: String) -> AdapterError {
-        AdapterError::Io(io::Error::other(message))
-    }
 }

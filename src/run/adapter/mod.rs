@@ -8,7 +8,8 @@ mod process;
 mod program;
 
 pub use error::AdapterError;
-pub use json_lines::{Request, read_acknowledgement, read_observation};
+#[cfg(feature = "internals")]
+pub use json_lines::{read_acknowledgement, read_observation};
 pub use process::kill_all;
 pub use program::Program;
 
@@ -16,33 +17,19 @@ use crate::suite::{Observed, Step};
 
 pub trait Adapter {
     /// Puts the system into the state in which a use begins, for the test with this id.
-    fn reset(&mut self, test: &str) -> Result<(), AdapterError> {
-        // TEMPORARY: no default body, once `ask` is gone
-        read_acknowledgement(self.ask(&Request::Reset { test }).map_err(AdapterError::other)?)
-    }
+    fn reset(&mut self, test: &str) -> Result<(), AdapterError>;
 
     /// Performs an actor's step.
-    fn stimulate(&mut self, step: &Step) -> Result<(), AdapterError> {
-        // TEMPORARY: no default body, once `ask` is gone
-        read_acknowledgement(self.ask(&Request::Stimulus { step }).map_err(AdapterError::other)?)
-    }
+    fn stimulate(&mut self, step: &Step) -> Result<(), AdapterError>;
 
     /// What the system says next, or nothing if it is silent.
     ///
     /// `expected` is every System step that the model allows now, and `optional` tells that it allows silence too.
-    fn observe(&mut self, expected: &[&Step], optional: bool) -> Result<Option<Observed>, AdapterError> {
-        // TEMPORARY: no default body, once `ask` is gone
-        read_observation(self.ask(&Request::Observe { expected, optional }).map_err(AdapterError::other)?)
-    }
+    fn observe(&mut self, expected: &[&Step], optional: bool) -> Result<Option<Observed>, AdapterError>;
 
     /// Called after a test that did not pass. It gives any diagnostics, and starts afresh if it is `broken`.
     fn recover(&mut self, _broken: bool) -> String {
         String::new()
-    }
-
-    // TEMPORARY: use reset, stimulate and observe
-    fn ask(&mut self, _request: &Request) -> Result<&[u8], String> {
-        Err("cannot answer".into())
     }
 }
 

@@ -17,8 +17,8 @@ use crate::family::Condition;
 use crate::machine::{BoundProfile, Machine, Mark};
 use crate::model::{
     Block, Branch, BranchId, BranchInfo, Choice, ChoiceId, ChoiceKind, Domain, Expr, ExprKind, Extension, Flow, FlowId,
-    GIVEN_ACTOR, Model, Product, Statement, StatementKind, Step, StepId, StepKind, Values, VariantId, Variation,
-    begins_with, statements,
+    GIVEN_ACTOR, Model, Product, Statement, StatementKind, Step, StepAttributes, StepId, StepKind, Values, VariantId,
+    Variation, begins_with, statements,
 };
 
 pub struct Union {
@@ -338,7 +338,11 @@ impl Rewriter<'_> {
             span,
         };
         let kind = self.model.steps.push_and_get_key(step);
-        self.fresh(flow, StatementKind::Step(Step { kind, placeholders: vec![], within: None }), span)
+        self.fresh(
+            flow,
+            StatementKind::Step(Step { kind, placeholders: vec![], attributes: StepAttributes::default() }),
+            span,
+        )
     }
 
     /// One statement that holds `body` between its two hidden steps, so that numbers and extensions stay in place.
@@ -358,12 +362,13 @@ fn steps_within(model: &Model, flow: &Flow, statement: &Statement) -> FixedBitSe
     let mut seen = BTreeSet::new();
     while let Some((flow, block)) = open.pop() {
         for statement in statements(block).filter(|statement| seen.insert(std::ptr::from_ref(*statement))) {
-            let extensions = statement.instead.iter().chain(&statement.after).flat_map(|site| &site.extensions);
+            let extensions = statement.sites().flat_map(|site| &site.extensions);
             open.extend(extensions.map(|&index| (flow, &flow.extensions[index].branch.body[..])));
-            match statement.kind {
-                StatementKind::Step(Step { kind, .. }) => steps.insert(kind.index()),
-                StatementKind::Call { flow, .. } => open.push((&model.flows[flow], &model.flows[flow].body)),
-                _ => {}
+            if let Some(step) = statement.step() {
+                steps.insert(step.kind.index());
+            }
+            if let Some(included) = statement.included() {
+                open.push((&model.flows[included], &model.flows[included].body));
             }
         }
     }
@@ -388,18 +393,9 @@ fn variants_read(model: &Model) -> Vec<VariantId> {
         }
     }
     let branches: Vec<&Branch> = model.branches_as_written().into_iter().flatten().collect();
-    exprs.extend(branches.iter().flat_map(|branch| branch.weight.iter().chain(&branch.guard)));
+    exprs.extend(branches.iter().flat_map(|branch| branch.expressions()));
     exprs.extend(model.flows.iter().flat_map(|flow| &flow.preconditions));
-    for statement in model.flows.iter().flat_map(Flow::statements) {
-        match &statement.kind {
-            StatementKind::Step(step) => {
-                exprs.extend(step.placeholders.iter().flat_map(|one| one.source.expressions()))
-            }
-            StatementKind::Set { target, value } => exprs.extend([target, value]),
-            StatementKind::If { arms, .. } => exprs.extend(arms.iter().map(|(condition, _)| condition)),
-            _ => {}
-        }
-    }
+    exprs.extend(model.statements().flat_map(Statement::expressions));
     let variant = |part: &Expr| if let ExprKind::Variant(id) = part.kind { Some(id) } else { None };
     let read = exprs.into_iter().flat_map(Expr::parts).filter_map(variant);
     read.chain(branches.iter().filter_map(|branch| branch.variant)).collect::<BTreeSet<_>>().into_iter().collect()

@@ -155,7 +155,7 @@ impl<'a, 'm> Widener<'a, 'm> {
             } else {
                 let model = &self.scenario.machine.model;
                 let args = draws.take(walk, label, model).ok()??;
-                let step = Step { args, within: op.within, ..bare_step(model, label.step) };
+                let step = Step { args, ..bare_step(model, label.step, op.attributes) };
                 match known {
                     Some(known) if **known != step => return None,
                     Some(_) => {}

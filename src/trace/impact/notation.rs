@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 
 use crate::base::number;
 use crate::model::{
-    Branch, Domain, Expr, ExprKind, Literal, Model, Operator, Partition, Shape, Source, Step, Symbol, Values, Variable,
-    VariableId,
+    Branch, Domain, Expr, ExprKind, Literal, Model, Operator, Partition, Shape, Source, Step, StepAttributes, Symbol,
+    Values, Variable, VariableId,
 };
 
 pub struct Notation<'m> {
@@ -165,7 +165,8 @@ impl Notation<'_> {
     }
 
     /// The values and the timer of a step.
-    pub fn details(&self, Step { kind, placeholders, within }: &Step) -> String {
+    pub fn details(&self, Step { kind, placeholders, attributes }: &Step) -> String {
+        let StepAttributes { within } = attributes;
         let mut details = String::new();
         for ((name, _), placeholder) in self.model.steps[*kind].parameters.iter().zip(placeholders) {
             details += &format!(" [{}]", self.placeholder(name, &placeholder.source));
@@ -212,4 +213,3 @@ pub fn exact(value: &number::Number) -> String {
         format!("({value})")
     }
 }
-

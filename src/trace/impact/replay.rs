@@ -99,11 +99,6 @@ impl<'a> Replayer<'a> {
         self.steps[self.index.of(step)? as usize]
     }
 
-    // TEMPORARY: use Replayer::replay
-    pub fn fate(&self, test: &Test) -> Result<Validity, Diagnostic> {
-        self.replay(test)
-    }
-
     pub fn replay(&self, test: &Test) -> Result<Validity, Diagnostic> {
         let mut live = self.start.clone();
         let mut log_probability = 0.0;

@@ -175,6 +175,10 @@ record UsecastJudge(
         if (!Double.isFinite(reported.doubleValue())) {
             return false;
         }
+        if (expected instanceof Double large && Math.abs(large) >= 0x1p63) {
+            // A whole number past 64 bits is stored as a double.
+            return reported.doubleValue() == large;
+        }
         BigDecimal gap = new BigDecimal(expected.toString()).subtract(new BigDecimal(reported.toString())).abs();
         if (expected instanceof Double fraction) {
             // A fraction of the model is exact, and the system's double is only near it.

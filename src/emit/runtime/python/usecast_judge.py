@@ -37,6 +37,9 @@ def same(expected: Any, value: Any) -> bool:
         return isinstance(value, type(expected)) and value == expected
     if isinstance(expected, int):
         return is_number(value) and value == expected
+    # A whole number past 64 bits is stored as a float.
+    if abs(expected) >= 2**63:
+        return is_number(value) and math.isclose(value, expected, rel_tol=0)
     # A fraction of the model is exact, and the system's float is only near it.
     return is_number(value) and math.isclose(value, expected, rel_tol=1e-12)
 
