@@ -6,6 +6,7 @@ pub mod files;
 pub mod fingerprint;
 pub mod ids;
 pub mod job;
+pub mod names;
 pub mod number;
 pub mod sheet;
 pub mod workbook;
