@@ -1,6 +1,7 @@
 //! The one writer of source text: a model's parts in, a tidy file out.
 //!
-//! What it is given has been through [`names`](super::names), apart from comments, which it makes safe itself.
+//! It writes names and texts as it is given them, so foreign ones go through [`names`](super::names) first. Comments
+//! it makes safe itself.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -47,8 +48,12 @@ pub fn nest(head: impl Into<String>, body: Block) -> Statement {
 
 /// An `either`, from the terms and the body of each branch.
 pub fn either(branches: impl IntoIterator<Item = (String, Block)>) -> Statement {
-    let head = |(index, (terms, body))| (format!("{}{terms}", if index == 0 { "either" } else { "or" }), body);
-    Statement::Nest(branches.into_iter().enumerate().map(head).collect())
+    let mut arms = Vec::new();
+    for (terms, body) in branches {
+        let keyword = if arms.is_empty() { "either" } else { "or" };
+        arms.push((format!("{keyword}{terms}"), body));
+    }
+    Statement::Nest(arms)
 }
 
 /// A line with a comment in the column where `fmt` puts it.
@@ -58,9 +63,23 @@ pub fn remarked(code: &str, remark: &str) -> String {
 
 /// What follows `either`, `or` or `maybe`.
 pub fn terms(weight: Option<&str>, guard: Option<&str>, title: &str) -> String {
-    let title = Some(names::text(title)).filter(|title| !title.is_empty());
-    let parts = [(" ", weight), (" when ", guard), (": ", title.as_deref())];
-    parts.into_iter().filter_map(|(lead, part)| Some(format!("{lead}{}", part?))).collect()
+    let mut terms = String::new();
+    if let Some(weight) = weight {
+        terms += &format!(" {weight}");
+    }
+    if let Some(guard) = guard {
+        terms += &format!(" when {guard}");
+    }
+    let title = names::text(title);
+    if !title.is_empty() {
+        terms += &format!(": {title}");
+    }
+    terms
+}
+
+/// The name of the partition for a pool's value.
+pub fn partition(index: usize) -> String {
+    format!("example_{}", index + 1)
 }
 
 #[derive(Default)]
@@ -109,7 +128,9 @@ impl ModelText {
 
 impl Display for ModelText {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        self.remarks.iter().try_for_each(|remark| comment(f, 0, remark))?;
+        for remark in &self.remarks {
+            comment(f, 0, remark)?;
+        }
         writeln!(f, "model {}", self.name)?;
         let requirements = self.requirements.iter().map(|(id, text)| format!("requirement {id}: {text}")).collect();
         let actors = self.actors.iter().map(|actor| format!("actor {actor}")).collect();
@@ -119,10 +140,10 @@ impl Display for ModelText {
         for (name, values) in &self.pools {
             writeln!(f, "\npool {name}")?;
             for (index, value) in values.iter().enumerate() {
-                writeln!(f, "  {}: {value}", super::values::partition(index))?;
+                writeln!(f, "  {}: {value}", partition(index))?;
             }
             if values.is_empty() {
-                let entry = format!("  {}: \"{name}\"", super::values::partition(0));
+                let entry = format!("  {}: \"{name}\"", partition(0));
                 writeln!(f, "{}", remarked(&entry, "to fill in"))?;
             }
             writeln!(f, "end")?;
@@ -137,32 +158,39 @@ impl Display for ModelText {
 }
 
 fn comment(f: &mut Formatter, depth: usize, remark: &str) -> fmt::Result {
-    let (remark, indent) = (names::text(remark), "  ".repeat(depth));
+    let remark = names::text(remark);
+    let indent = "  ".repeat(depth);
     let options = textwrap::Options::new(WIDTH).break_words(false).word_separator(textwrap::WordSeparator::AsciiSpace);
-    textwrap::wrap(&remark, options)
-        .iter()
-        .try_for_each(|line| writeln!(f, "{}", format!("{indent}// {line}").trim_end()))
+    for line in textwrap::wrap(&remark, options) {
+        writeln!(f, "{}", format!("{indent}// {line}").trim_end())?;
+    }
+    Ok(())
+}
+
+fn step(f: &mut Formatter, indent: &str, step: &Step) -> fmt::Result {
+    match &step.to {
+        Some(to) => writeln!(f, "{indent}{SYSTEM} to {to}: {}", step.text)?,
+        None => writeln!(f, "{indent}{}: {}", step.actor, step.text)?,
+    }
+    if let Some(seconds) = &step.within {
+        writeln!(f, "{indent}  within {seconds}s")?;
+    }
+    let mut calls = step.calls.iter().peekable();
+    while let Some(first) = calls.next() {
+        let mut text = format!("{indent}  calls {first}");
+        while let Some(next) = calls.next_if(|next| text.len() + next.len() + 2 <= WIDTH) {
+            text += &format!(", {next}");
+        }
+        writeln!(f, "{text}")?;
+    }
+    Ok(())
 }
 
 fn block(f: &mut Formatter, depth: usize, statements: &Block) -> fmt::Result {
     let indent = "  ".repeat(depth);
     for (index, statement) in statements.iter().enumerate() {
         match statement {
-            Statement::Step(step) => {
-                match &step.to {
-                    Some(to) => writeln!(f, "{indent}{SYSTEM} to {to}: {}", step.text)?,
-                    None => writeln!(f, "{indent}{}: {}", step.actor, step.text)?,
-                }
-                step.within.iter().try_for_each(|seconds| writeln!(f, "{indent}  within {seconds}s"))?;
-                let mut calls = step.calls.iter().peekable();
-                while let Some(first) = calls.next() {
-                    let mut text = format!("{indent}  calls {first}");
-                    while let Some(next) = calls.next_if(|next| text.len() + next.len() + 2 <= WIDTH) {
-                        text += &format!(", {next}");
-                    }
-                    writeln!(f, "{text}")?;
-                }
-            }
+            Statement::Step(one) => step(f, &indent, one)?,
             Statement::State(name) => writeln!(f, "{}{indent}state {name}", if index > 0 { "\n" } else { "" })?,
             Statement::Comment(remark) | Statement::Call(remark, _) => comment(f, depth, remark)?,
             Statement::Line(text) => writeln!(f, "{indent}{text}")?,

@@ -1,8 +1,9 @@
 //! Any foreign text, made into a name or a text that the language reads back as one.
 
 use heck::ToUpperCamelCase;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use crate::base::names::FreshNames;
 use crate::syntax::{name_key, tidy_name};
 
 /// An actor of such a name would make a step of a line that is none.
@@ -30,6 +31,7 @@ pub fn text(raw: &str) -> String {
     };
     // Without its first character, the code of a terminal's colour would be left as text.
     let raw = if raw.contains('\u{1b}') { &anstream::adapter::strip_str(raw).to_string() } else { raw };
+    // A comment starts at `//` after a space or at the start, so the second slash becomes one that only looks like it.
     format!(" {}", tidy_name(&raw.replace(unseen, " "))).replace(" //", " /\u{2215}")[1..].to_string()
 }
 
@@ -82,29 +84,32 @@ pub fn sentence(remark: &str) -> String {
 }
 
 /// Names of one kind, none of which is given to two things.
-#[derive(Default)]
 pub struct Names {
-    taken: FxHashSet<String>,
-    /// The last number added to each name, which keeps many clashes linear in time.
-    numbered: FxHashMap<String, usize>,
+    fresh: FreshNames,
+    /// By the kind of thing, and what the input calls it.
     given: FxHashMap<(&'static str, String), String>,
+}
+
+impl Default for Names {
+    fn default() -> Self {
+        Names { fresh: FreshNames::compared_by(name_key), given: FxHashMap::default() }
+    }
 }
 
 impl Names {
     /// `wanted`, or that with the first number that makes it new.
-    pub fn fresh(&mut self, wanted: String, separator: char) -> String {
-        let mut name = wanted.clone();
-        while !self.taken.insert(name_key(&name)) {
-            let number = self.numbered.entry(wanted.clone()).or_insert(1);
-            *number += 1;
-            name = format!("{wanted}{separator}{number}");
-        }
-        name
+    pub fn fresh(&mut self, wanted: &str, separator: &str) -> String {
+        self.fresh.fresh(wanted, separator)
+    }
+
+    /// Keeps a name for a use of its own.
+    pub fn reserve(&mut self, name: &str) {
+        self.fresh.reserve(name);
     }
 
     /// The identifier of the thing of this `kind` that is called `raw`: the same each time, and no other thing's.
     pub fn identifier(&mut self, kind: &'static str, raw: &str) -> String {
-        self.remembered(kind, raw, identifier(raw), '_')
+        self.remembered(kind, raw, &identifier(raw), "_")
     }
 
     pub fn actor(&mut self, raw: &str) -> String {
@@ -122,15 +127,10 @@ impl Names {
         if NO_ACTOR.contains(&&*words[0].to_lowercase()) && (words.len() == 1 || words[1].eq_ignore_ascii_case("to")) {
             words.insert(0, "Other".into());
         }
-        self.remembered("actor", raw, words.join(" "), ' ')
+        self.remembered("actor", raw, &words.join(" "), " ")
     }
 
-    fn remembered(&mut self, kind: &'static str, raw: &str, wanted: String, separator: char) -> String {
-        let key = (kind, raw.to_string());
-        if !self.given.contains_key(&key) {
-            let name = self.fresh(wanted, separator);
-            self.given.insert(key.clone(), name);
-        }
-        self.given[&key].clone()
+    fn remembered(&mut self, kind: &'static str, raw: &str, wanted: &str, separator: &str) -> String {
+        self.given.entry((kind, raw.into())).or_insert_with(|| self.fresh.fresh(wanted, separator)).clone()
     }
 }

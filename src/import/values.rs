@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use super::model_text::ModelText;
+use super::model_text::{ModelText, partition};
 use super::names::{self, is_identifier};
 use crate::base::number;
 
@@ -42,32 +42,30 @@ impl Value {
 
 /// Cuts a text at each `{name}`. Doubled braces count as one only where every brace is a template's.
 pub fn template(text: &str) -> Vec<Piece> {
-    let cut = |strict: bool| {
-        let (mut pieces, mut rest) = (Vec::new(), text);
-        while let Some(at) = rest.find(['{', '}']) {
-            pieces.push(Piece::Text(rest[..at].into()));
-            rest = &rest[at..];
-            let inside = rest.strip_prefix('{').and_then(|after| Some(&after[..after.find(['{', '}'])?]));
-            match inside.filter(|name| is_identifier(name) && rest[name.len() + 1..].starts_with('}')) {
-                Some(name) => {
-                    pieces.push(Piece::Parameter { name: name.into(), value: Value::Unknown });
-                    rest = &rest[name.len() + 2..];
-                }
-                None if strict && !rest[1..].starts_with(&rest[..1]) => return None,
-                None => {
-                    pieces.push(Piece::Text(rest[..1].into()));
-                    rest = &rest[1 + usize::from(strict)..];
-                }
-            }
-        }
-        pieces.push(Piece::Text(rest.into()));
-        Some(pieces)
-    };
-    cut(true).or_else(|| cut(false)).unwrap_or_default()
+    cut(text, true).or_else(|| cut(text, false)).unwrap_or_default()
 }
 
-pub fn partition(index: usize) -> String {
-    format!("example_{}", index + 1)
+/// With `strict`, there are no pieces if some brace is neither a placeholder's nor doubled.
+fn cut(text: &str, strict: bool) -> Option<Vec<Piece>> {
+    let mut pieces = Vec::new();
+    let mut rest = text;
+    while let Some(at) = rest.find(['{', '}']) {
+        pieces.push(Piece::Text(rest[..at].into()));
+        let (brace, after) = rest[at..].split_at(1);
+        if brace == "{"
+            && let Some(end) = after.find(['{', '}'])
+            && after[end..].starts_with('}')
+            && is_identifier(&after[..end])
+        {
+            pieces.push(Piece::Parameter { name: after[..end].into(), value: Value::Unknown });
+            rest = &after[end + 1..];
+        } else {
+            pieces.push(Piece::Text(brace.into()));
+            rest = if strict { after.strip_prefix(brace)? } else { after };
+        }
+    }
+    pieces.push(Piece::Text(rest.into()));
+    Some(pieces)
 }
 
 impl ModelText {

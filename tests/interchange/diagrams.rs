@@ -232,7 +232,9 @@ fn our_own_utp_imports_back_to_the_same_steps() {
         let back = scripts(desk.ok(&["generate", "model.usage", "--most-likely", "200", "--format", "jsonl"]));
         let written = scripts(std::fs::read_to_string(desk.0.path().join("suite.jsonl")).unwrap());
         assert_eq!(written.len(), 3);
-        written.iter().for_each(|test| assert!(back.contains(test), "{model}: {test:#?} is not in {back:#?}"));
+        for test in &written {
+            assert!(back.contains(test), "{model}: {test:#?} is not in {back:#?}");
+        }
     }
 }
 

@@ -48,7 +48,9 @@ fn export_then_import_keeps_the_figures() {
             close(after.0["length"]["variance"].as_f64().unwrap(), before.0["length"]["variance"].as_f64().unwrap());
             for figure in ["visits", "occurrence"] {
                 assert_eq!(sorted(&after, figure).len(), sorted(&before, figure).len(), "{model} {file}");
-                sorted(&after, figure).into_iter().zip(sorted(&before, figure)).for_each(|(a, b)| close(a, b));
+                for (a, b) in sorted(&after, figure).into_iter().zip(sorted(&before, figure)) {
+                    close(a, b);
+                }
             }
             close(after.visits("asks for {amount}"), before.visits("asks for {amount}"));
             if file != "chain.tml" {

@@ -16,7 +16,9 @@ struct Desk(TempDir);
 impl Desk {
     fn with(files: &[(&str, &str)]) -> Desk {
         let desk = Desk(tempfile::tempdir().unwrap());
-        files.iter().for_each(|(name, text)| std::fs::write(desk.0.path().join(name), text).unwrap());
+        for (name, text) in files {
+            std::fs::write(desk.0.path().join(name), text).unwrap();
+        }
         desk
     }
 
@@ -99,7 +101,9 @@ fn project(path: &str) -> String {
 
 #[track_caller]
 fn contains(text: &str, phrases: &[&str]) {
-    phrases.iter().for_each(|phrase| assert!(text.contains(phrase), "no `{phrase}` in: {text}"));
+    for phrase in phrases {
+        assert!(text.contains(phrase), "no `{phrase}` in: {text}");
+    }
 }
 
 #[track_caller]

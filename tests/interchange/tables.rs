@@ -28,7 +28,8 @@ fn one_chain_in_every_layout_has_one_length() {
 
 #[test]
 fn a_workbook_reads_like_csv() {
-    let (desk, mut book) = (Desk::with(&[]), rust_xlsxwriter::Workbook::new());
+    let desk = Desk::with(&[]);
+    let mut book = rust_xlsxwriter::Workbook::new();
     let sheet = book.add_worksheet();
     sheet.write_row(2, 2, ["A", "Z"]).unwrap().write(3, 1, "A").unwrap().write_row(3, 2, [0.8, 0.2]).unwrap();
     book.save(desk.0.path().join("t.xlsx")).unwrap();

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::script::{Action, Expr, Symbols};
-use super::tml_syntax::{Remark, State};
-use crate::base::diagnostic::Diagnostic;
+use super::tml_syntax::{Annotation, State};
+use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::number;
 use crate::import::{Outcome, Reading};
 
@@ -27,60 +27,77 @@ pub struct Scope {
 
 impl Scope {
     /// Applies the default's constraints and then those of `key`, and gives the last plain value among them.
-    pub fn apply(&mut self, constraints: &[Remark], key: &str, reading: &mut Reading) -> Outcome<Option<f64>> {
+    pub fn apply(&mut self, constraints: &[Annotation], key: &str, reading: &mut Reading) -> Outcome<Option<f64>> {
         let mut weight = None;
         let own = constraints.iter().filter(|one| !key.is_empty() && one.key == key);
         for constraint in constraints.iter().filter(|one| one.key.is_empty()).chain(own) {
             let mut symbols = Symbols::default();
             let actions = symbols.actions(0, &constraint.text);
-            let name = |variable: usize| &symbols.variables[variable].1;
             for action in actions {
-                let value = |expr: &Expr| {
-                    let found = expr.value(&|variable| self.values.get(name(variable)).copied().unwrap_or(f64::NAN));
-                    found.is_finite().then_some(found).ok_or_else(|| {
-                        let unknown = symbols.variables.iter().find(|(_, name)| !self.values.contains_key(name));
-                        let error = Diagnostic::error(constraint.span, "this constraint has no value");
-                        error.help(unknown.map_or("write numbers and names with + - * / and ^".into(), |(_, name)| {
-                            format!("is `{name}` assigned before it?")
-                        }))
-                    })
-                };
-                let (directive, argument) = match &action {
-                    Action::Value(Expr::Call(directive, arguments)) => (directive.to_lowercase(), arguments.first()),
-                    Action::Value(Expr::Variable(variable)) => (name(*variable).to_lowercase(), None),
-                    _ => (String::new(), None),
-                };
-                let amount = argument.map_or(Ok(1.0), value);
-                match (&*directive, &action) {
-                    ("assume", _) => self.unvalued = Unvalued::Assume(amount?),
-                    ("fill", _) => self.unvalued = Unvalued::Fill(amount?),
-                    ("normalize", _) => self.normalized = true,
-                    ("emax", _) => {
-                        self.unvalued = Unvalued::Fill(1.0);
-                        reading.lose(
-                            constraint.span,
-                            "`emax` is read as `fill(1)`: arcs without a value share the rest evenly",
-                        );
+                if let Some(value) = self.execute(&action, &symbols, constraint.span, reading)? {
+                    if value < 0.0 {
+                        return Err(Diagnostic::error(constraint.span, "this weight is negative"));
                     }
-                    (_, Action::Set(variable, expr)) => drop(self.values.insert(name(*variable).clone(), value(expr)?)),
-                    (_, Action::Value(expr)) => weight = Some(value(expr)?),
-                    (_, Action::If(..)) => weight = Some(value(&Expr::Unknown)?),
-                }
-                if weight.is_some_and(|weight| weight < 0.0) {
-                    return Err(Diagnostic::error(constraint.span, "this weight is negative"));
+                    weight = Some(value);
                 }
             }
         }
         Ok(weight)
     }
 
+    /// Takes in a directive or an assignment, or gives a plain value.
+    fn execute(
+        &mut self,
+        action: &Action,
+        symbols: &Symbols,
+        span: Span,
+        reading: &mut Reading,
+    ) -> Outcome<Option<f64>> {
+        let (directive, argument) = match action {
+            Action::Value(Expr::Call(directive, arguments)) => (directive.to_lowercase(), arguments.first()),
+            Action::Value(Expr::Variable(variable)) => (symbols.name(*variable).to_lowercase(), None),
+            _ => (String::new(), None),
+        };
+        let value = |expr: &Expr| self.value(expr, symbols, span);
+        let amount = || value(argument.unwrap_or(&Expr::Number(1.0)));
+        match (&*directive, action) {
+            ("assume", _) => self.unvalued = Unvalued::Assume(amount()?),
+            ("fill", _) => self.unvalued = Unvalued::Fill(amount()?),
+            ("normalize", _) => self.normalized = true,
+            ("emax", _) => {
+                self.unvalued = Unvalued::Fill(1.0);
+                reading.lose(span, "`emax` is read as `fill(1)`: arcs without a value share the rest evenly");
+            }
+            (_, Action::Set(variable, expr)) => {
+                let assigned = value(expr)?;
+                self.values.insert(symbols.name(*variable).into(), assigned);
+            }
+            (_, Action::Value(expr)) => return value(expr).map(Some),
+            (_, Action::If(..)) => return value(&Expr::Unknown).map(Some),
+        }
+        Ok(None)
+    }
+
+    fn value(&self, expr: &Expr, symbols: &Symbols, span: Span) -> Outcome<f64> {
+        let value = expr.value(&|variable| self.values.get(symbols.name(variable)).copied().unwrap_or(f64::NAN));
+        if value.is_finite() {
+            return Ok(value);
+        }
+        let help = match symbols.variables.iter().find(|(_, name)| !self.values.contains_key(name)) {
+            Some((_, name)) => format!("is `{name}` assigned before it?"),
+            None => "write numbers and names with + - * / and ^".into(),
+        };
+        Err(Diagnostic::error(span, "this constraint has no value").help(help))
+    }
+
+    /// The weight of each arc of a state, in the distribution `key`.
     pub fn weights(&self, state: &State, key: &str, reading: &mut Reading) -> Outcome<Vec<f64>> {
         let mut scope = self.clone();
         scope.apply(&state.constraints, key, reading)?;
         let written: Vec<_> =
             state.arcs.iter().map(|arc| scope.apply(&arc.constraints, key, reading)).collect::<Outcome<_>>()?;
-        let (total, open) =
-            (written.iter().flatten().sum::<f64>(), written.iter().filter(|weight| weight.is_none()).count());
+        let total: f64 = written.iter().flatten().sum();
+        let open = written.iter().filter(|weight| weight.is_none()).count();
         let share = |whole: f64| if whole - total > 1e-12 { (whole - total) / open as f64 } else { 0.0 };
         let rest = match scope.unvalued {
             Unvalued::Assume(weight) => weight,

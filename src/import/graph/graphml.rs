@@ -1,19 +1,17 @@
 //! GraphWalker's GraphML, as yEd draws it. The meaning is in the labels.
 
-use std::path::Path;
 use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
 use roxmltree::Node;
 
-use super::json;
-use super::walker::{Element, Model};
+use super::elements::{Element, Model, parse_weight};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::xml::{children, plain};
-use crate::import::{Outcome, Reading, stem};
+use crate::import::{Input, Outcome, Reading, pattern};
 
-pub fn read(path: &Path, reading: &mut Reading) -> Outcome<Model> {
-    let file = reading.xml(path)?;
+pub(in crate::import) fn read(input: Input, reading: &mut Reading) -> Outcome<Vec<Model>> {
+    let file = reading.xml(input)?;
     let document = file.parse()?;
     let root = document.root_element();
     if root.tag_name().name() != "graphml" {
@@ -23,16 +21,9 @@ pub fn read(path: &Path, reading: &mut Reading) -> Outcome<Model> {
     let is_label =
         |key: &Node| plain(*key, "attr.name").is_some_and(|name| matches!(&*name.to_lowercase(), "label" | "name"));
     let keys: Vec<_> = children(root, "key").filter(is_label).filter_map(|key| plain(key, "id")).collect();
-    let label = |owner: Node| {
-        let holds = |node: &Node| {
-            node.tag_name().name().ends_with("Label") || plain(*node, "key").is_some_and(|key| keys.contains(&key))
-        };
-        let labels = children(owner, "data").flat_map(|data| data.descendants()).filter(holds);
-        labels.filter_map(|node| node.text()).filter(|text| !text.trim().is_empty()).collect::<Vec<_>>().join("\n")
-    };
     let all = |name: &'static str| root.descendants().filter(move |node| node.tag_name().name() == name);
     let id = |node: Node, name| plain(node, name).unwrap_or_default().to_string();
-    let mut model = Model { name: stem(path), ..Model::default() };
+    let mut model = Model { name: input.stem(), ..Model::default() };
     let mut start = None;
     for node in all("node") {
         let is_note = children(node, "data")
@@ -41,18 +32,30 @@ pub fn read(path: &Path, reading: &mut Reading) -> Outcome<Model> {
         if is_note || children(node, "graph").next().is_some() {
             continue;
         }
-        let vertex = Element { id: id(node, "id"), ..element(&label(node), file.span(node), &mut model.actions)? };
+        let vertex =
+            Element { id: id(node, "id"), ..element(&label(node, &keys), file.span(node), &mut model.actions)? };
         if vertex.name.eq_ignore_ascii_case("start") { start = Some(vertex.id) } else { model.vertices.push(vertex) }
     }
     for (index, node) in all("edge").enumerate() {
-        let mut edge = element(&label(node), file.span(node), &mut model.actions)?;
-        (edge.id, edge.source, edge.target) = (format!("edge {index}"), Some(id(node, "source")), id(node, "target"));
+        let mut edge = element(&label(node, &keys), file.span(node), &mut model.actions)?;
+        edge.id = format!("edge {index}");
+        edge.source = Some(id(node, "source"));
+        edge.target = id(node, "target");
         if edge.source == start && !edge.blocked {
             model.start.get_or_insert_with(|| edge.id.clone());
         }
         model.edges.push(edge);
     }
-    Ok(model)
+    Ok(vec![model])
+}
+
+/// The text on a node or an edge: yEd's labels, and the data under one of `keys`.
+fn label(owner: Node, keys: &[&str]) -> String {
+    let is_label = |node: &Node| {
+        node.tag_name().name().ends_with("Label") || plain(*node, "key").is_some_and(|key| keys.contains(&key))
+    };
+    let labels = children(owner, "data").flat_map(|data| data.descendants()).filter(is_label);
+    labels.filter_map(|node| node.text()).filter(|text| !text.trim().is_empty()).collect::<Vec<_>>().join("\n")
 }
 
 /// Reads a label. What follows `INIT:` goes to the model's `setup`.
@@ -80,15 +83,12 @@ fn element(label: &str, span: Span, setup: &mut Vec<String>) -> Outcome<Element>
         }
         "\n".into()
     });
-    element.weight = weight.map_or(Ok(0.0), |written| json::weight(&written, span))?;
+    element.weight = parse_weight(weight, span)?;
     let (name, mut rest) = rest.split_at(rest.find(['[', '/']).unwrap_or(rest.len()));
     element.name = crate::syntax::tidy_name(name);
     while !rest.is_empty() {
         let length = if rest.starts_with('[') {
-            let mut depth = 0;
-            let closes = |c| (depth += i32::from(c == '[') - i32::from(c == ']'), depth == 0).1;
-            let close = rest
-                .find(closes)
+            let close = closing_bracket(rest)
                 .ok_or_else(|| Diagnostic::error(span, format!("the guard of `{}` has no `]`", element.name)))?;
             element.guard = rest[1..close].into();
             close + 1
@@ -103,6 +103,16 @@ fn element(label: &str, span: Span, setup: &mut Vec<String>) -> Outcome<Element>
     Ok(element)
 }
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is fixed")
+/// Where the bracket closes that `text` begins with.
+fn closing_bracket(text: &str) -> Option<usize> {
+    let mut depth = 0;
+    for (at, c) in text.char_indices() {
+        match c {
+            '[' => depth += 1,
+            ']' if depth == 1 => return Some(at),
+            ']' => depth -= 1,
+            _ => {}
+        }
+    }
+    None
 }

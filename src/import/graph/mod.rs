@@ -1,22 +1,20 @@
 //! State machines: GraphWalker's models, TML and tables. Each is read into a [`Graph`], which one writer makes a flow.
 
 mod constraints;
+pub(super) mod elements;
 mod ending;
 mod explore;
-mod graphml;
-mod json;
+pub(super) mod graphml;
+pub(super) mod json;
 mod script;
-mod table;
-mod tml;
+pub(super) mod table;
+mod table_rows;
+pub(super) mod tml;
 mod tml_syntax;
 mod variables;
-mod walker;
+pub(super) mod walker;
 mod weights;
 mod write;
-
-pub(super) use table::import as table;
-pub(super) use tml::import as tml;
-pub(super) use walker::import as walker;
 
 use indexmap::IndexSet;
 use petgraph::algo::kosaraju_scc;
@@ -25,6 +23,7 @@ use petgraph::graphmap::DiGraphMap;
 use super::model_text::Block;
 use super::{Outcome, Reading};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::display::list;
 use script::{Action, Expr};
 
 /// The actor of a step for which the input names none.
@@ -62,11 +61,18 @@ struct Arc {
     target: usize,
 }
 
+/// A step in the input's own words.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct RawStep {
+    /// Such as `System to Bank`.
+    actor: String,
+    text: String,
+}
+
 /// What happens on entering a node or an arc.
 #[derive(Clone, Default)]
 struct Visit {
-    /// Who speaks, such as `System to Bank`, and the text.
-    step: Option<(String, String)>,
+    step: Option<RawStep>,
     actions: Vec<Action>,
     covers: Vec<String>,
 }
@@ -74,7 +80,11 @@ struct Visit {
 impl Visit {
     fn new(actor: &str, text: &str) -> Visit {
         let has_text = !super::names::text(text).is_empty();
-        Visit { step: has_text.then(|| (actor.into(), text.into())), ..Visit::default() }
+        Visit { step: has_text.then(|| RawStep { actor: actor.into(), text: text.into() }), ..Visit::default() }
+    }
+
+    fn is_silent(&self) -> bool {
+        self.step.is_none()
     }
 }
 
@@ -104,43 +114,45 @@ impl Graph {
             let known: IndexSet<_> = self.nodes.iter().map(|node| &*node.name).collect();
             let some: Vec<_> = known.iter().take(8).map(|name| format!("`{name}`")).collect();
             let error = Diagnostic::general(format!("there is no state `{name}` ({option})"));
-            return Err(error.suggest(
-                name,
-                known.iter().copied(),
-                format!("name one such as {}", crate::base::display::list(some, "or")),
-            ));
+            return Err(error.suggest(name, known.iter().copied(), format!("name one such as {}", list(some, "or"))));
         }
         Ok(found)
     }
 
-    /// Gives a step to each arc on a circle that has none, since a use may not go round in silence.
-    fn voice_circles(&mut self, reading: &mut Reading) {
+    /// Whether a use has taken a step when it first leaves its first node.
+    fn has_step_before_choice(&self) -> bool {
+        !self.entry.visit.is_silent() || !self.nodes[self.entry.target].visit.is_silent()
+    }
+
+    /// Gives a step to each arc on a cycle that has none, since a use may not go round in silence.
+    fn name_silent_cycles(&mut self, reading: &mut Reading) {
         let mut silent = DiGraphMap::<usize, ()>::new();
-        for (from, node) in self.nodes.iter().enumerate().filter(|(_, node)| node.visit.step.is_none()) {
-            let quiet = node.arcs.iter().chain(&node.jumps).filter(|arc| arc.visit.step.is_none());
-            silent.extend(quiet.map(|arc| (from, arc.target)));
+        for (from, node) in self.nodes.iter().enumerate().filter(|(_, node)| node.visit.is_silent()) {
+            let arcs = node.arcs.iter().chain(&node.jumps).filter(|arc| arc.visit.is_silent());
+            silent.extend(arcs.map(|arc| (from, arc.target)));
         }
         let mut component = vec![usize::MAX; self.nodes.len()];
         for (index, members) in kosaraju_scc(&silent).into_iter().enumerate() {
-            for node in members.into_iter() {
+            for node in members {
                 component[node] = index;
             }
         }
         let names: Vec<_> = self.nodes.iter().map(|node| node.name.clone()).collect();
-        for (from, node) in self.nodes.iter_mut().enumerate().filter(|(_, node)| node.visit.step.is_none()) {
-            for arc in
-                node.arcs.iter_mut().filter(|arc| arc.visit.step.is_none() && component[arc.target] == component[from])
-            {
-                arc.visit.step = Some((USER.into(), passage(&names[from], &names[arc.target])));
-                reading.decide(
-                    "unnamed arcs that form a circle are given steps, since a use may not go round without one",
-                );
+        for (from, node) in self.nodes.iter_mut().enumerate().filter(|(_, node)| node.visit.is_silent()) {
+            for arc in &mut node.arcs {
+                if arc.visit.is_silent() && component[arc.target] == component[from] {
+                    let text = transition_text(&names[from], &names[arc.target]);
+                    arc.visit.step = Some(RawStep { actor: USER.into(), text });
+                    reading.decide(
+                        "unnamed arcs that form a circle are given steps, since a use may not go round without one",
+                    );
+                }
             }
         }
     }
 }
 
 /// The text of a step that is known only by its two states.
-fn passage(from: &str, to: &str) -> String {
+fn transition_text(from: &str, to: &str) -> String {
     format!("goes from {from} to {to}")
 }

@@ -2,298 +2,184 @@
 
 use std::path::Path;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashMap;
 
-use super::ending::{self, STOP};
 use super::explore::Walks;
+use super::table_rows::{Table, Transition, Unit};
 use super::variables::Variables;
-use super::{Arc, Graph, Node, USER, Visit, passage, weights};
+use super::write::STOP;
+use super::{Arc, Graph, Node, ending, weights};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::list;
-use crate::base::job::Job;
 use crate::base::number;
-use crate::base::sheet::{self, Header, Row, SheetError};
+use crate::base::sheet::SheetError;
 use crate::import::model_text::ModelText;
-use crate::import::{Options, Outcome, Reading, names, stem, unreadable};
+use crate::import::{Input, Outcome, Reading, unreadable};
 
-const FROM: [&str; 9] =
-    ["from", "source", "from state", "source state", "current state", "src", "origin", "state", "prev"];
-const TO: [&str; 10] =
-    ["to", "target", "to state", "target state", "next state", "destination", "dest", "dst", "next", "curr"];
-const PROBABILITY: [&str; 7] = ["probability", "prob", "p", "transition probability", "percent", "percentage", "share"];
-const COUNT: [&str; 7] = ["count", "counts", "frequency", "freq", "n", "weight", "value"];
-const STEP: [&str; 7] = ["step", "stimulus", "action", "event", "label", "input", "activity"];
 const STARTS: [&str; 5] = ["start", "enter", "begin", "entry", "init"];
 const ENDS: [&str; 2] = ["exit", "end"];
 /// A row of probabilities may miss 1 by this much, as rounding does.
 const ROUNDING: f64 = 0.01 + 1e-9;
+/// The faulty rows that an error names.
+const NAMED: usize = 20;
+const FORMS: &str = "an edge list has the columns `from`, `to` and `probability` or `count`; \
+    a matrix has the states along its top and side";
 
-/// What the header says that the numbers are.
-#[derive(Clone, Copy, PartialEq)]
-enum Unit {
-    Unsaid,
-    Probability,
-    Count,
-}
-
-struct Table {
-    states: IndexSet<String>,
-    /// Each with its source and its row.
-    arcs: Vec<(usize, u64, Arc)>,
-    unit: Unit,
-}
-
-/// A cell without the apostrophe that keeps a spreadsheet from running it.
-fn unguarded(cell: &str) -> &str {
-    cell.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(cell)
-}
-
-fn amount(row: &Row, column: usize) -> Result<Option<f64>, SheetError> {
-    let text = row.text(column)?;
-    // A probability may be too small for the language's exact numbers.
-    let tiny = text.parse::<f64>().ok().filter(|x| (0.0..1e-9).contains(x));
-    match if tiny.is_some() || matches!(text, "-" | "–") {
-        tiny
-    } else {
-        row.number(column)?.map(|x| number::to_f64(&x))
-    } {
-        Some(x) if x < 0.0 => Err(row.error(format!("`{text}` is negative"))),
-        amount => Ok(amount),
-    }
-}
-
-impl Table {
-    fn add(&mut self, from: &str, to: &str, row: u64, weight: Option<f64>, visit: Option<Visit>) {
-        let [source, target] = [from, to].map(|name| self.states.insert_full(names::text(unguarded(name))).0);
-        let visit = visit.unwrap_or_else(|| Visit::new(USER, &passage(&self.states[source], &self.states[target])));
-        if weight != Some(0.0) {
-            self.arcs.push((source, row, Arc { weight, visit, target, ..Arc::default() }));
-        }
-    }
-
-    fn edge_list(&mut self, path: &Path) -> Result<(), SheetError> {
-        sheet::read(
-            path,
-            |header: &Header| header.column(&FROM).zip(header.column(&TO)),
-            |&(from, to), row| {
-                let cell =
-                    |names: &[&str]| row.header.column(names).map(|column| row.text(column).map(unguarded)).transpose();
-                let (probability, count) = (row.header.column(&PROBABILITY), row.header.column(&COUNT));
-                self.unit = if probability.is_some() { Unit::Probability } else { Unit::Count };
-                let (source, target) = (row.text(from)?, row.text(to)?);
-                if source.is_empty() || target.is_empty() {
-                    let is_total = [source, target].iter().any(|name| is_total(name));
-                    return if is_total { Ok(()) } else { Err(row.error("a transition needs both of its states")) };
-                }
-                let weight = match probability.or(count) {
-                    Some(column) => amount(row, column)?,
-                    None => Some(1.0),
-                };
-                let actor = cell(&["actor"])?.filter(|actor| !actor.is_empty()).unwrap_or(USER);
-                let covers = cell(&["covers", "requirements"])?
-                    .unwrap_or_default()
-                    .split([',', ' '])
-                    .filter(|id| !id.is_empty());
-                let visit = cell(&STEP)?
-                    .map(|text| Visit { covers: covers.map(String::from).collect(), ..Visit::new(actor, text) });
-                self.add(source, target, row.number, weight, visit);
-                Ok(())
-            },
-        )
-    }
-
-    fn matrix(&mut self, path: &Path) -> Result<(), SheetError> {
-        let recognise = |header: &Header| {
-            let names = &header.names[..header.names.iter().rposition(|name| !name.is_empty())? + 1];
-            let is_name = |name: &String| !name.is_empty() && !name.contains([';', '\t']);
-            (names.len() > 2 && names[1..].iter().all(is_name) && !names[0].contains(';')).then(|| names.to_vec())
-        };
-        let (mut head, mut rows) = (Vec::new(), Vec::new());
-        sheet::read(path, recognise, |names, row| {
-            if head.is_empty() {
-                head.clone_from(names);
-            }
-            let width = (0..row.width()).rfind(|&column| !row.remark(column).is_empty()).map_or(0, |last| last + 1);
-            let label = row.text(0)?.to_string();
-            let is_remark = width == 1 && !head.contains(&label) && amount(row, 0).is_err();
-            if *names == head && !is_total(&label) && !is_remark {
-                let amounts = (1..width).map(|column| amount(row, column)).collect::<Result<Vec<_>, _>>()?;
-                rows.push((row.number, label, amount(row, 0).ok().flatten(), amounts));
-            }
-            Ok::<_, SheetError>(())
-        })?;
-        // Without labels down the side the first cell is a number too, and without any so is the first row.
-        let numbers: Option<Vec<_>> =
-            head.iter().map(|cell| number::parse(&cell.replace(',', ".")).map(|x| number::to_f64(&x))).collect();
-        let widest = rows.iter().map(|row| row.3.len()).max().unwrap_or(0);
-        let unlabelled = head.first().is_some_and(|corner| !corner.is_empty())
-            && widest < head.len()
-            && rows.iter().all(|row| row.2.is_some())
-            && (numbers.is_some() || rows.iter().any(|row| !head.contains(&row.1)));
-        if let Some(first) = numbers.filter(|_| unlabelled && rows.len() + 1 == head.len()) {
-            rows.insert(
-                0,
-                (rows[0].0 - 1, String::new(), Some(first[0]), first[1..].iter().copied().map(Some).collect()),
-            );
-            head = (1..=head.len()).map(|state| format!("S{state}")).collect();
-        }
-        let columns = &head[usize::from(!unlabelled && widest < head.len() && !head.is_empty())..];
-        let mut seen = IndexSet::new();
-        for (index, (number, label, first, amounts)) in rows.iter().enumerate() {
-            let error = |cause: String| SheetError::Cell { row: *number, cause };
-            let from = if unlabelled {
-                columns.get(index).ok_or_else(|| error("there are more rows than states".into()))?
-            } else {
-                label
-            };
-            let from =
-                columns.iter().find(|name| name.eq_ignore_ascii_case(from) && !columns.contains(from)).unwrap_or(from);
-            if from.is_empty() || !seen.insert(from) || amounts.len() > columns.len() {
-                return Err(error("a row needs a state's name of its own, and a heading over each number".into()));
-            }
-            self.states.insert(names::text(unguarded(from)));
-            let cells = unlabelled.then_some(first).into_iter().chain(amounts);
-            for (to, weight) in
-                columns.iter().zip(cells).filter(|(to, weight)| !is_total(to) && weight.is_some_and(|x| x > 0.0))
-            {
-                self.add(from, to, *number, *weight, None);
-            }
-        }
-        Ok(())
-    }
-}
-
-fn is_total(name: &str) -> bool {
-    ["total", "sum", "totals", "row total", "grand total"].contains(&&*name.to_lowercase())
-}
-
-pub fn import(path: &Path, options: &Options, job: &Job, reading: &mut Reading) -> Outcome<ModelText> {
+pub(in crate::import) fn read(input: Input, reading: &mut Reading) -> Outcome<ModelText> {
+    let path = input.path;
     reading.inputs.push(path.into());
-    let mut table = Table { states: IndexSet::new(), arcs: vec![], unit: Unit::Unsaid };
-    let read = match table.edge_list(path) {
-        Err(SheetError::NoHeader) => table.matrix(path),
-        read => read,
-    };
-    let forms = "an edge list has the columns `from`, `to` and `probability` or `count`; a matrix has the states along its top and side";
-    read.map_err(|error| match error {
+    let table = Table::read(input).map_err(|error| match error {
         SheetError::Io(_) | SheetError::Workbook(_) => unreadable(path, &error.to_string()),
-        _ => unreadable(path, &error.to_string()).help(forms),
+        _ => unreadable(path, &error.to_string()).help(FORMS),
     })?;
-    if table.arcs.is_empty() {
-        return Err(unreadable(path, "it holds no transition").help(forms));
+    if table.transitions.is_empty() {
+        return Err(unreadable(path, "it holds no transition").help(FORMS));
     }
-    let mut spellings = rustc_hash::FxHashMap::default();
+    let mut spellings = FxHashMap::default();
     for name in &table.states {
         if let Some(other) = spellings.insert(name.to_lowercase(), name) {
             reading.decide(format!("`{other}` and `{name}` are two states"));
         }
     }
     let mut graph = Graph::of(table.states);
+    let rows = add_arcs(&mut graph, table.transitions);
+    let scale = if reading.options.counts { Scale::Counts } else { Scale::guess(&graph, table.unit) };
+    check_sums(&mut graph, &rows, scale, path, reading)?;
+    choose_start(&mut graph, reading)?;
+    open_ends(&mut graph);
+    graph.name_silent_cycles(reading);
+
+    let mut output = ModelText::new(&input.stem());
+    output.identifiers.reserve(STOP);
+    let mut variables = Variables::default();
+    let walks = Walks::explore(&graph, &mut variables, reading.job)?;
+    ending::finish(output, &graph, &variables, &walks, reading)
+}
+
+/// Transitions that differ only in their number become one arc. Gives the first row of each node.
+fn add_arcs(graph: &mut Graph, transitions: Vec<Transition>) -> Vec<u64> {
     let mut rows = vec![0; graph.nodes.len()];
-    let mut merged = indexmap::IndexMap::<_, Arc>::new();
-    for (source, row, arc) in table.arcs.into_iter().rev() {
+    let mut merged = IndexMap::<_, Arc>::new();
+    for Transition { source, row, arc } in transitions.into_iter().rev() {
         rows[source] = row;
         let key = (source, arc.target, arc.visit.step.clone(), arc.visit.covers.clone(), arc.weight.is_some());
         let before = merged.swap_remove(&key).and_then(|same| same.weight).unwrap_or(0.0);
         merged.insert(key, Arc { weight: arc.weight.map(|weight| weight + before), ..arc });
     }
-    merged.into_iter().rev().for_each(|((source, ..), arc)| graph.nodes[source].arcs.push(arc));
-    check_sums(&mut graph, &rows, if options.counts { None } else { Some(table.unit) }, path, reading)?;
-    frame(&mut graph, options, reading)?;
-    graph.voice_circles(reading);
-
-    let (mut outline, mut variables) = (ModelText::new(&stem(path)), Variables::default());
-    outline.identifiers.fresh(STOP.into(), '_');
-    let walks = Walks::explore(&graph, &mut variables, job)?;
-    ending::finish(outline, (&graph, &variables, &walks), options, job, reading)
+    for ((source, ..), arc) in merged.into_iter().rev() {
+        graph.nodes[source].arcs.push(arc);
+    }
+    rows
 }
 
-/// Tells probabilities from counts, and names each row of probabilities that does not total 1. No `unit` means counts.
-fn check_sums(graph: &mut Graph, rows: &[u64], unit: Option<Unit>, path: &Path, reading: &mut Reading) -> Outcome<()> {
-    let sum = |node: &Node| node.arcs.iter().filter_map(|arc| arc.weight).sum::<f64>();
-    let amounts = || graph.arcs().filter_map(|arc| arc.weight);
-    let near = |whole: f64| {
-        graph.nodes.iter().filter(|node| !node.is_end() && (sum(node) / whole - 1.0).abs() <= ROUNDING).count()
-    };
-    let busy = graph.nodes.iter().filter(|node| !node.is_end()).count();
-    let (whole_numbers, small) = (amounts().all(|x| x.fract() == 0.0), amounts().all(|x| x <= 1.0));
-    let in_percent = !small && near(100.0) * 2 > busy;
-    let are_counts = match unit {
-        Some(Unit::Probability) => false,
-        Some(Unit::Count) => whole_numbers || !small && !in_percent,
-        Some(Unit::Unsaid) => whole_numbers && !(in_percent && near(100.0) == busy),
-        None => true,
-    };
-    let (whole, mut faults) = (if in_percent { 100.0 } else { 1.0 }, Vec::new());
-    for (node, row) in graph.nodes.iter_mut().zip(rows).filter(|(node, _)| !node.is_end()) {
-        let (total, has_rest) = (sum(node), node.arcs.iter().any(|arc| arc.weight.is_none()));
-        let said = format!("row {row} (`{}`) totals {}, not {whole}", node.name, number::show(&weights::exact(total)));
-        let excess = total / whole - 1.0;
-        match are_counts {
-            true if has_rest && total > 0.0 => {
-                faults.push(format!("row {row} (`{}`) has a transition without a count", node.name))
-            }
-            true => {}
-            false if has_rest && excess > 0.0 || !has_rest && excess.abs() > ROUNDING => faults.push(said),
-            false if !has_rest && excess.abs() > 1e-9 => reading.lose(None, format!("{said}, and is divided by that")),
-            false => {}
+fn total(node: &Node) -> f64 {
+    node.arcs.iter().filter_map(|arc| arc.weight).sum()
+}
+
+/// What the numbers are taken to be.
+#[derive(Clone, Copy, PartialEq)]
+enum Scale {
+    Counts,
+    Percentages,
+    Probabilities,
+}
+
+impl Scale {
+    fn guess(graph: &Graph, unit: Unit) -> Scale {
+        let totals: Vec<_> = graph.nodes.iter().filter(|node| !node.is_end()).map(total).collect();
+        let near_100 = totals.iter().filter(|&total| (total / 100.0 - 1.0).abs() <= ROUNDING).count();
+        let amounts = || graph.arcs().filter_map(|arc| arc.weight);
+        let whole_numbers = amounts().all(|x| x.fract() == 0.0);
+        let small = amounts().all(|x| x <= 1.0);
+        let in_percent = !small && near_100 * 2 > totals.len();
+        let are_counts = match unit {
+            Unit::Probability => false,
+            Unit::Count => whole_numbers || (!small && !in_percent),
+            Unit::Unsaid => whole_numbers && !(in_percent && near_100 == totals.len()),
+        };
+        if are_counts {
+            Scale::Counts
+        } else if in_percent {
+            Scale::Percentages
+        } else {
+            Scale::Probabilities
         }
-        node.arcs
-            .iter_mut()
-            .filter(|_| !are_counts)
-            .for_each(|arc| arc.weight = arc.weight.map(|weight| weight / whole));
+    }
+}
+
+/// Names each row of probabilities that does not total 1, and makes probabilities of percentages.
+fn check_sums(graph: &mut Graph, rows: &[u64], scale: Scale, path: &Path, reading: &mut Reading) -> Outcome<()> {
+    let whole = if scale == Scale::Percentages { 100.0 } else { 1.0 };
+    let mut faults = Vec::new();
+    for (node, row) in graph.nodes.iter_mut().zip(rows).filter(|(node, _)| !node.is_end()) {
+        let total = total(node);
+        let has_rest = node.arcs.iter().any(|arc| arc.weight.is_none());
+        if scale == Scale::Counts {
+            if has_rest && total > 0.0 {
+                faults.push(format!("row {row} (`{}`) has a transition without a count", node.name));
+            }
+            continue;
+        }
+        let fault = format!("row {row} (`{}`) totals {}, not {whole}", node.name, number::show(&weights::exact(total)));
+        let excess = total / whole - 1.0;
+        let is_wrong = if has_rest { excess > 0.0 } else { excess.abs() > ROUNDING };
+        if is_wrong {
+            faults.push(fault);
+        } else if !has_rest && excess.abs() > 1e-9 {
+            reading.lose(None, format!("{fault}, and is divided by that"));
+        }
+        for arc in &mut node.arcs {
+            arc.weight = arc.weight.map(|weight| weight / whole);
+        }
+    }
+    if faults.len() > NAMED {
+        let more = faults.split_off(NAMED).len();
+        faults.push(format!("{more} more rows"));
     }
     if !faults.is_empty() {
-        let more = (faults.len() > 20).then(|| format!("{} more rows", faults.len() - 20));
-        let error = Diagnostic::general(format!(
-            "in `{}`, {}",
-            path.display(),
-            list(faults.into_iter().take(20).chain(more), "and")
-        ));
+        let error = Diagnostic::general(format!("in `{}`, {}", path.display(), list(faults, "and")));
         return Err(error.help("correct the numbers, or add --counts to divide each row by its sum"));
     }
-    reading.decide(format!(
-        "the numbers are {}",
-        if are_counts {
-            "counts"
-        } else if in_percent {
-            "percentages"
-        } else {
-            "probabilities"
-        }
-    ));
+    reading.decide(match scale {
+        Scale::Counts => "the numbers are counts",
+        Scale::Percentages => "the numbers are percentages",
+        Scale::Probabilities => "the numbers are probabilities",
+    });
     Ok(())
 }
 
-/// Chooses the first state, and opens the ends that the table closes with a loop.
-fn frame(graph: &mut Graph, options: &Options, reading: &mut Reading) -> Outcome<()> {
-    let called = |node: &Node, names: &[&str]| {
-        names.contains(&node.name.to_lowercase().trim_matches(|c: char| !c.is_alphanumeric()))
-    };
-    let entered: IndexSet<_> = graph
-        .nodes
-        .iter()
-        .enumerate()
-        .flat_map(|(from, node)| node.arcs.iter().map(|arc| arc.target).filter(move |&to| to != from))
-        .collect();
-    let busy = || (0..graph.nodes.len()).filter(|&node| !graph.nodes[node].is_end());
-    let (first, reason) = match &options.start {
-        Some(name) => (graph.find(name, "--start")?[0], "as --start says"),
-        None => (busy().find(|&node| called(&graph.nodes[node], &STARTS)).map(|node| (node, "by its name")))
-            .or_else(|| {
-                busy()
-                    .find(|node| !entered.contains(node))
-                    .map(|node| (node, "which nothing leads to; --start chooses otherwise"))
-            })
-            .unwrap_or((busy().next().unwrap_or_default(), "the first state; --start chooses otherwise")),
+fn is_called(node: &Node, names: &[&str]) -> bool {
+    names.contains(&node.name.to_lowercase().trim_matches(|c: char| !c.is_alphanumeric()))
+}
+
+fn choose_start(graph: &mut Graph, reading: &mut Reading) -> Outcome<()> {
+    let mut entered = IndexSet::new();
+    for (from, node) in graph.nodes.iter().enumerate() {
+        entered.extend(node.arcs.iter().map(|arc| arc.target).filter(|&to| to != from));
+    }
+    let candidates = || (0..graph.nodes.len()).filter(|&node| !graph.nodes[node].is_end());
+    let (first, reason) = if let Some(name) = &reading.options.start {
+        (graph.find(name, "--start")?[0], "as --start says")
+    } else if let Some(node) = candidates().find(|&node| is_called(&graph.nodes[node], &STARTS)) {
+        (node, "by its name")
+    } else if let Some(node) = candidates().find(|node| !entered.contains(node)) {
+        (node, "which nothing leads to; --start chooses otherwise")
+    } else {
+        (candidates().next().unwrap_or_default(), "the first state; --start chooses otherwise")
     };
     graph.entry.target = first;
     reading.decide(format!("a use begins at `{}`, {reason}", graph.nodes[first].name));
+    Ok(())
+}
+
+/// A table closes its ends with a loop, or with an arc back to the start. Those arcs are removed.
+fn open_ends(graph: &mut Graph) {
+    let first = graph.entry.target;
     for (index, node) in graph.nodes.iter_mut().enumerate().filter(|(index, _)| *index != first) {
         let only_to = |target: usize| node.arcs.iter().all(|arc| arc.target == target);
-        if only_to(index) || only_to(first) && called(node, &ENDS) {
+        if only_to(index) || (only_to(first) && is_called(node, &ENDS)) {
             node.arcs.clear();
         }
     }
-    Ok(())
 }

@@ -1,102 +1,94 @@
 //! GraphWalker's models, joined into one graph: an edge is a `User` step, and a vertex a `System` step and a state.
 
-use std::path::Path;
-
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::ending::{self, STOP};
+use super::elements::{Element, Model};
+use super::explore::Walks;
 use super::script::{Action, Expr, Symbols, binary};
 use super::variables::{Scripts, Variables};
-use super::{Arc, Graph, Node, USER, Visit, graphml, json};
+use super::write::STOP;
+use super::{Arc, Graph, Node, USER, Visit, ending};
 use crate::base::diagnostic::{Diagnostic, Span};
-use crate::base::job::Job;
 use crate::import::model_text::ModelText;
-use crate::import::{Format, Options, Outcome, Reading, stem};
+use crate::import::{Input, Outcome, Reading};
 use crate::syntax::SYSTEM;
 
-#[derive(Default)]
-pub struct Model {
-    pub name: String,
-    pub start: Option<String>,
-    pub generator: String,
-    pub actions: Vec<String>,
-    pub vertices: Vec<Element>,
-    pub edges: Vec<Element>,
+/// The vertices of each shared state.
+type SharedStates<'m> = IndexMap<&'m str, Vec<Member>>;
+
+#[derive(Clone, Copy)]
+struct Member {
+    model: usize,
+    node: usize,
 }
 
-/// A vertex or an edge.
-#[derive(Default)]
-pub struct Element {
-    pub span: Span,
-    pub id: String,
-    pub name: String,
-    /// The actor and the text of its step, where the file gives more than a name.
-    pub step: Option<(String, String)>,
-    pub blocked: bool,
-    pub actions: Vec<String>,
-    pub requirements: Vec<String>,
-    pub shared: Option<String>,
-    pub source: Option<String>,
-    pub target: String,
-    pub guard: String,
-    pub weight: f64,
-}
-
-pub fn import(inputs: &[(&Path, Format)], options: &Options, job: &Job, reading: &mut Reading) -> Outcome<ModelText> {
-    let mut models = Vec::new();
-    for &(path, format) in inputs {
-        match format {
-            Format::Graphml => models.push(graphml::read(path, reading)?),
-            _ => models.extend(json::read(path, reading)?),
-        }
-    }
-    let mut builder =
-        Builder { graph: Graph::default(), symbols: Symbols::default(), places: FxHashMap::default(), reading };
-    let (mut setup, mut shared) = (Vec::new(), IndexMap::<&str, Vec<(usize, usize)>>::new());
+/// Makes one model of those that were read from `inputs`.
+pub(in crate::import) fn join(models: &[Model], inputs: &[Input], reading: &mut Reading) -> Outcome<ModelText> {
+    let Reading { options, job, .. } = *reading;
+    let mut builder = Builder {
+        models,
+        graph: Graph::default(),
+        symbols: Symbols::default(),
+        nodes: FxHashMap::default(),
+        shared: SharedStates::new(),
+        reading,
+    };
+    let mut setup = Vec::new();
     for (index, model) in models.iter().enumerate() {
         setup.extend(builder.actions(index, &model.actions, None));
-        for vertex in model.vertices.iter().filter(|vertex| !vertex.blocked) {
-            let (node, visit) = (builder.graph.nodes.len(), builder.visit(index, vertex, SYSTEM));
-            if builder.places.insert((index, &vertex.id), node).is_some() {
-                return Err(Diagnostic::error(vertex.span, format!("two vertices have the id `{}`", vertex.id)));
-            }
-            vertex.shared.iter().for_each(|name| shared.entry(name).or_default().push((index, node)));
-            let name = if vertex.name.is_empty() { &vertex.id } else { &vertex.name }.clone();
-            builder.graph.nodes.push(Node {
-                name,
-                owner: (models.len() > 1).then(|| model.name.clone()),
-                visit,
-                ..Node::default()
-            });
-        }
+        builder.add_vertices(index)?;
     }
-    let (index, start) = builder.start(&models, options.start.as_deref())?;
-    models.iter().enumerate().for_each(|(index, model)| builder.edges(index, model, start));
-    let origin = builder.share(&shared);
+    let (start_model, start) = builder.add_entry(options.start.as_deref())?;
+    for index in 0..models.len() {
+        builder.add_edges(index, start);
+    }
+    let origin = builder.add_jumps();
     let Builder { mut graph, symbols, reading, .. } = builder;
-    graph.voice_circles(reading);
+    graph.name_silent_cycles(reading);
 
-    let mut outline = ModelText::new(&if models.len() == 1 || inputs.len() > 1 {
-        models[index].name.clone()
-    } else {
-        stem(inputs[0].0)
-    });
-    outline.identifiers.fresh(STOP.into(), '_');
-    let scripts = Scripts { symbols, setup, origin, bound: options.bound };
-    let (variables, walks) = Variables::infer(&mut graph, scripts, &mut outline, job, reading)?;
-    ending::finish(outline, (&graph, &variables, &walks), options, job, reading)
+    let name = match inputs {
+        [only] if models.len() > 1 => only.stem(),
+        _ => models[start_model].name.clone(),
+    };
+    let mut output = ModelText::new(&name);
+    output.identifiers.reserve(STOP);
+    let mut variables = Variables::infer(&mut graph, Scripts { symbols, setup, origin }, &mut output, reading);
+    let walks = Walks::explore_within(&graph, &mut variables, options.bound, job)?;
+    variables.report_bounds(reading);
+    variables.declare(&mut output);
+    ending::finish(output, &graph, &variables, &walks, reading)
 }
 
 struct Builder<'m, 'r> {
+    models: &'m [Model],
     graph: Graph,
     symbols: Symbols,
-    /// The node of each model's vertex.
-    places: FxHashMap<(usize, &'m str), usize>,
-    reading: &'r mut Reading,
+    /// The node of each vertex, by its model and its id.
+    nodes: FxHashMap<(usize, &'m str), usize>,
+    shared: SharedStates<'m>,
+    reading: &'m mut Reading<'r>,
 }
 
 impl<'m> Builder<'m, '_> {
+    fn add_vertices(&mut self, index: usize) -> Outcome<()> {
+        let model = &self.models[index];
+        for vertex in model.vertices.iter().filter(|vertex| !vertex.blocked) {
+            let node = self.graph.nodes.len();
+            let visit = self.visit(index, vertex, SYSTEM);
+            if self.nodes.insert((index, &vertex.id), node).is_some() {
+                return Err(Diagnostic::error(vertex.span, format!("two vertices have the id `{}`", vertex.id)));
+            }
+            if let Some(name) = &vertex.shared {
+                self.shared.entry(name).or_default().push(Member { model: index, node });
+            }
+            let name = if vertex.name.is_empty() { vertex.id.clone() } else { vertex.name.clone() };
+            let owner = (self.models.len() > 1).then(|| model.name.clone());
+            self.graph.nodes.push(Node { name, owner, visit, ..Node::default() });
+        }
+        Ok(())
+    }
+
     fn actions(&mut self, model: usize, scripts: &[String], span: Option<Span>) -> Vec<Action> {
         let mut all = Vec::new();
         for script in scripts {
@@ -110,9 +102,11 @@ impl<'m> Builder<'m, '_> {
     }
 
     fn visit(&mut self, model: usize, element: &Element, actor: &str) -> Visit {
-        let (actor, text) = element.step.as_ref().map_or((actor, &element.name), |(actor, text)| (actor, text));
-        let visit = Visit::new(actor, text);
-        if visit.step.is_none() {
+        let visit = match &element.step {
+            Some(step) => Visit::new(&step.actor, &step.text),
+            None => Visit::new(actor, &element.name),
+        };
+        if visit.is_silent() {
             self.reading.decide("an element without a name is passed without a step");
         }
         let covers =
@@ -125,24 +119,31 @@ impl<'m> Builder<'m, '_> {
     }
 
     fn node(&self, model: usize, id: &str) -> Option<usize> {
-        self.places.get(&(model, id)).copied()
+        self.nodes.get(&(model, id)).copied()
     }
 
     fn source(&self, model: usize, edge: &Element) -> Option<usize> {
         self.node(model, edge.source.as_deref()?)
     }
 
-    /// Finds the element that every use begins with, and makes it the entry.
-    fn start(&mut self, models: &'m [Model], wanted: Option<&str>) -> Outcome<(usize, &'m Element)> {
-        let elements = || {
-            let each = |(index, model): (usize, &'m Model)| {
-                model.vertices.iter().chain(&model.edges).map(move |element| (index, element))
-            };
-            let arrives = |&(index, element): &(usize, &Element)| {
-                self.node(index, &element.target).or(self.node(index, &element.id)).is_some()
-            };
-            models.iter().enumerate().flat_map(each).filter(|(_, element)| !element.blocked).filter(arrives)
-        };
+    /// The elements that are a node or lead to one, each with its model.
+    fn possible_starts(&self) -> Vec<(usize, &'m Element)> {
+        let mut starts = Vec::new();
+        for (index, model) in self.models.iter().enumerate() {
+            for element in model.elements().filter(|element| !element.blocked) {
+                if self.node(index, &element.target).is_some() || self.node(index, &element.id).is_some() {
+                    starts.push((index, element));
+                }
+            }
+        }
+        starts
+    }
+
+    /// Finds the element that every use begins with, and makes it the entry. Gives its model too.
+    fn add_entry(&mut self, wanted: Option<&str>) -> Outcome<(usize, &'m Element)> {
+        let models = self.models;
+        let possible = self.possible_starts();
+        let elements = || possible.iter().copied();
         let mut found: Vec<_> = match wanted {
             Some(name) => {
                 elements().filter(|(_, element)| element.name == name || element.id == name).take(1).collect()
@@ -180,12 +181,13 @@ impl<'m> Builder<'m, '_> {
         Ok((index, element))
     }
 
-    fn edges(&mut self, index: usize, model: &Model, start: &Element) {
+    fn add_edges(&mut self, index: usize, start: &Element) {
+        let model = &self.models[index];
         let blocked = |id: &str| model.vertices.iter().any(|vertex| vertex.blocked && vertex.id == id);
-        for element in model.vertices.iter().chain(&model.edges).filter(|element| element.blocked) {
+        for element in model.elements().filter(|element| element.blocked) {
             self.reading.lose(element.span, format!("`{}` is left out: it is blocked", element.name));
         }
-        let mut sources = indexmap::IndexMap::new();
+        let mut sources = IndexMap::new();
         for edge in model.edges.iter().filter(|edge| !edge.blocked) {
             let (Some(source), Some(target)) = (self.source(index, edge), self.node(index, &edge.target)) else {
                 if !std::ptr::eq(edge, start) && !blocked(&edge.target) && !edge.source.as_deref().is_some_and(blocked)
@@ -194,7 +196,8 @@ impl<'m> Builder<'m, '_> {
                 }
                 continue;
             };
-            let (guard, visit) = (self.symbols.guard(index, &edge.guard), self.visit(index, edge, USER));
+            let guard = self.symbols.guard(index, &edge.guard);
+            let visit = self.visit(index, edge, USER);
             let weight = Some(edge.weight).filter(|&weight| weight > 0.0);
             self.graph.nodes[source].arcs.push(Arc { weight, guard, visit, target, ..Arc::default() });
             sources.entry(source).or_insert(edge.span);
@@ -203,49 +206,56 @@ impl<'m> Builder<'m, '_> {
             }
         }
         for (source, span) in sources {
-            let Node { name, arcs, .. } = &mut self.graph.nodes[source];
-            let written: Vec<_> = arcs.iter().filter_map(|arc| arc.weight).collect();
-            let (total, has_rest) = (written.iter().sum::<f64>(), written.len() < arcs.len());
-            let fixed = arcs.iter().all(|arc| arc.guard.is_none() || arc.weight.is_none());
-            let shown = crate::base::display::number(total);
-            if has_rest && total > 1.0 + 1e-9 {
-                for arc in arcs.iter_mut() {
-                    arc.weight = arc.weight.or(Some(total / written.len() as f64));
-                }
-                self.reading.lose(
-                    span,
-                    format!("the weights from `{name}` total {shown}; an edge without one gets their mean"),
-                );
-            } else if has_rest && fixed && total > 1.0 - 1e-9 {
-                self.reading.decide(format!("the weights from `{name}` leave nothing for the edges without one"));
-                for arc in arcs.iter_mut() {
-                    arc.weight = arc.weight.or(Some(0.0));
-                }
-            } else if !has_rest && fixed && (total - 1.0).abs() > 1e-9 {
-                self.reading.lose(span, format!("the weights from `{name}` total {shown}, and are taken as ratios"));
+            self.complete_weights(source, span);
+        }
+    }
+
+    /// Deals with weights from one node that make no distribution. `span` is that of its first edge.
+    fn complete_weights(&mut self, source: usize, span: Span) {
+        let Node { name, arcs, .. } = &mut self.graph.nodes[source];
+        let written: Vec<_> = arcs.iter().filter_map(|arc| arc.weight).collect();
+        let total: f64 = written.iter().sum();
+        let has_rest = written.len() < arcs.len();
+        let is_total_fixed = arcs.iter().all(|arc| arc.guard.is_none() || arc.weight.is_none());
+        let shown = crate::base::display::number(total);
+        if has_rest && total > 1.0 + 1e-9 {
+            for arc in arcs {
+                arc.weight.get_or_insert(total / written.len() as f64);
             }
+            let loss = format!("the weights from `{name}` total {shown}; an edge without one gets their mean");
+            self.reading.lose(span, loss);
+        } else if has_rest && is_total_fixed && total > 1.0 - 1e-9 {
+            self.reading.decide(format!("the weights from `{name}` leave nothing for the edges without one"));
+            for arc in arcs {
+                arc.weight.get_or_insert(0.0);
+            }
+        } else if !has_rest && is_total_fixed && (total - 1.0).abs() > 1e-9 {
+            self.reading.lose(span, format!("the weights from `{name}` total {shown}, and are taken as ratios"));
         }
     }
 
     /// Joins the vertices of each shared state. A walk does not jump straight back, unless it could not stay.
-    fn share(&mut self, shared: &IndexMap<&str, Vec<(usize, usize)>>) -> Option<usize> {
+    ///
+    /// Gives the variable that remembers where a jump came from, if there is any jump.
+    fn add_jumps(&mut self) -> Option<usize> {
         let mut origin = None;
-        for members in shared.values() {
-            let nodes = &mut self.graph.nodes;
-            let can_stay: Vec<_> = members.iter().map(|&(_, node)| !nodes[node].arcs.is_empty()).collect();
-            for (here, &(model, node)) in members.iter().enumerate() {
-                for (there, &(_, target)) in members.iter().enumerate().filter(|(_, (other, _))| *other != model) {
-                    if !can_stay[there] && nodes[target].visit.step.is_none() {
+        let nodes = &mut self.graph.nodes;
+        let number = |member: usize| Expr::Number(member as f64 + 1.0);
+        for members in self.shared.values() {
+            for (here, from) in members.iter().enumerate() {
+                for (there, to) in members.iter().enumerate().filter(|(_, to)| to.model != from.model) {
+                    if nodes[to.node].arcs.is_empty() && nodes[to.node].visit.is_silent() {
                         continue;
                     }
+                    // It belongs to no model, so no script can name it.
                     let variable = *origin.get_or_insert_with(|| {
                         self.symbols.variables.insert_full((Some(usize::MAX), "came_from".into())).0
                     });
-                    let number = |member: usize| Expr::Number(member as f64 + 1.0);
-                    let guard = can_stay[here].then(|| binary("!=", Expr::Variable(variable), number(there)));
+                    let can_stay = !nodes[from.node].arcs.is_empty();
+                    let guard = can_stay.then(|| binary("!=", Expr::Variable(variable), number(there)));
                     let visit = Visit { actions: vec![Action::Set(variable, number(here))], ..Visit::default() };
-                    nodes[target].shared = true;
-                    nodes[node].jumps.push(Arc { guard, visit, target, ..Arc::default() });
+                    nodes[to.node].shared = true;
+                    nodes[from.node].jumps.push(Arc { guard, visit, target: to.node, ..Arc::default() });
                 }
             }
         }

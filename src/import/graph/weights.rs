@@ -9,12 +9,15 @@ const PLACES: i32 = 30;
 
 /// The number that a float stands for: a fraction with a small denominator, or else a decimal.
 pub fn exact(x: f64) -> Number {
-    let near = |denominator: i32| {
-        let scaled = x * f64::from(denominator);
-        ((scaled - scaled.round()).abs() <= scaled.abs() * 4e-15)
-            .then(|| Number::new(scaled.round() as i128, denominator.into()))
-    };
-    (1..=100).filter(|_| x.abs() < 1e6).find_map(near).unwrap_or_else(|| decimal(x))
+    if x.abs() < 1e6 {
+        for denominator in 1..=100 {
+            let scaled = x * f64::from(denominator);
+            if (scaled - scaled.round()).abs() <= scaled.abs() * 4e-15 {
+                return Number::new(scaled.round() as i128, denominator.into());
+            }
+        }
+    }
+    decimal(x)
 }
 
 /// A weight too small for the language stays above zero, so that its branch stays possible.
@@ -31,14 +34,20 @@ pub fn show(weights: &[Option<f64>]) -> Vec<Option<String>> {
     }
     let total: f64 = weights.iter().flatten().sum();
     let is_whole = weights.contains(&None) || (total - 1.0).abs() < 1e-9;
-    let small = weights.iter().flatten().all(|&weight| *exact(weight).denom() <= 100);
-    let endless = weights.iter().flatten().any(|&weight| number::show(&exact(weight)).contains('/'));
-    let one = |weight: f64| match is_whole {
-        true if small && endless => exact(weight).to_string(),
-        true => number::show_percent(&decimal(weight)),
-        // Weights below one that miss their total would look like a slip.
-        false if weights.iter().flatten().all(|&weight| weight < 1.0) => number::show(&decimal(weight * 100.0)),
-        false => number::show(&decimal(weight)),
+    let has_small_denominators = weights.iter().flatten().all(|&weight| *exact(weight).denom() <= 100);
+    let has_recurring_decimal = weights.iter().flatten().any(|&weight| number::show(&exact(weight)).contains('/'));
+    let below_one = weights.iter().flatten().all(|&weight| weight < 1.0);
+    let one = |weight: f64| {
+        if is_whole && has_small_denominators && has_recurring_decimal {
+            exact(weight).to_string()
+        } else if is_whole {
+            number::show_percent(&decimal(weight))
+        } else if below_one {
+            // Weights below one that miss their total would look like a slip.
+            number::show(&decimal(weight * 100.0))
+        } else {
+            number::show(&decimal(weight))
+        }
     };
     weights.iter().map(|weight| weight.map(one)).collect()
 }

@@ -62,7 +62,8 @@ impl Branching {
     /// Each operand starts where the fragment does.
     pub fn next_operand(&mut self, now: &mut Activations) {
         let untouched = self.before.active.iter().zip(&now.active).take_while(|(before, now)| before == now).count();
-        let (before, left) = (&self.before.active[untouched..], &now.active[untouched..]);
+        let before = &self.before.active[untouched..];
+        let left = &now.active[untouched..];
         self.ended.extend(before.iter().filter(|activation| !left.contains(activation)));
         *now = self.before.clone();
     }

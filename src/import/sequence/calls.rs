@@ -1,14 +1,17 @@
-//! Which step `calls` an operation: the one that causes it, or else the next, since whoever takes that has made the call.
+//! Which step `calls` an operation: the one that causes it, or else the next, whose actor has made the call.
 
 use crate::base::diagnostic::Span;
 use crate::import::Reading;
 use crate::import::model_text::{Block, Statement, Step};
 
-type Call = (String, Span);
+struct Call {
+    operation: String,
+    span: Span,
+}
 
 /// Puts the calls of a use case on its steps.
 pub fn attach(block: &mut Block, reading: &mut Reading) {
-    for (operation, span) in attach_within(block, reading) {
+    for Call { operation, span } in attach_within(block, reading) {
         reading.lose(span, format!("the call of `{operation}` is left out: no step before it can be its cause"));
     }
 }
@@ -28,31 +31,33 @@ pub fn only(block: Block) -> Block {
 
 /// Gives back the calls that no step of the block can take. A step inside a fragment takes none from outside it.
 fn attach_within(block: &mut Block, reading: &mut Reading) -> Vec<Call> {
-    let (mut waiting, mut loose) = (Vec::<Call>::new(), Vec::new());
+    // The calls that wait for the next step, and those that no step of this block can take.
+    let mut waiting = Vec::<Call>::new();
+    let mut loose = Vec::new();
     // The latest step of the block itself, and whether no other can have come since.
-    let (mut latest, mut is_cause) = (None, false);
+    let mut latest = None;
+    let mut is_cause = false;
     for mut statement in std::mem::take(block) {
         match &mut statement {
             Statement::Call(operation, span) => {
-                match step_at(block, latest).filter(|_| is_cause) {
-                    Some(step) => drop(step.calls.insert(operation.clone())),
-                    None => waiting.push((operation.clone(), *span)),
+                if is_cause && let Some(step) = step_at(block, latest) {
+                    step.calls.insert(operation.clone());
+                } else {
+                    waiting.push(Call { operation: operation.clone(), span: *span });
                 }
                 continue;
             }
             Statement::Step(step) => {
-                step.calls.extend(waiting.drain(..).map(|(operation, _)| operation));
-                (latest, is_cause) = (Some(block.len()), true);
+                step.calls.extend(waiting.drain(..).map(|call| call.operation));
+                latest = Some(block.len());
+                is_cause = true;
             }
             Statement::Nest(arms) => {
                 // Where each branch has a step, one of them comes next.
                 let has_step = |body: &Block| body.iter().any(|statement| matches!(statement, Statement::Step(_)));
                 if arms[0].0.starts_with("either") && arms.iter().all(|(_, body)| has_step(body)) {
                     for (_, body) in arms.iter_mut() {
-                        body.splice(
-                            ..0,
-                            waiting.iter().map(|(operation, span)| Statement::Call(operation.clone(), *span)),
-                        );
+                        body.splice(..0, waiting.iter().map(|call| Statement::Call(call.operation.clone(), call.span)));
                     }
                     waiting.clear();
                 }
@@ -81,7 +86,7 @@ fn step_at(block: &mut Block, index: Option<usize>) -> Option<&mut Step> {
 /// Puts calls on a step that comes before a fragment, if there is one, and else gives them back.
 fn fall_back(step: Option<&mut Step>, calls: Vec<Call>, reading: &mut Reading) -> Vec<Call> {
     let Some(step) = step else { return calls };
-    for (operation, span) in calls {
+    for Call { operation, span } in calls {
         if !step.calls.contains(&operation) {
             reading.lose(
                 span,

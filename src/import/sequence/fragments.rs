@@ -10,7 +10,7 @@ use crate::import::names;
 /// The most rounds of a loop whose round may have no step. Without a bound it could circle in silence.
 const QUIET_ROUNDS: u64 = 3;
 
-impl<'t> Translator<'t, '_> {
+impl<'t> Translator<'t, '_, '_> {
     pub fn fragment(&mut self, fragment: &'t Fragment) -> Part {
         let operator = &*fragment.operator;
         match operator {
@@ -22,19 +22,22 @@ impl<'t> Translator<'t, '_> {
             }
             _ => {}
         }
-        let (mut whole, mut busy) = (Part::default(), 0);
+        let mut whole = Part::default();
+        let mut with_steps = 0;
         for operand in &fragment.operands {
             let part = self.events(&operand.events);
-            busy += usize::from(part.has_steps);
-            if part.has_steps && !operand.guard.is_empty() {
-                whole.block.push(Statement::Comment(operand.guard.clone()));
+            if part.has_steps {
+                with_steps += 1;
+                if !operand.guard.is_empty() {
+                    whole.block.push(Statement::Comment(operand.guard.clone()));
+                }
             }
             whole.append(part);
         }
         let loss = match operator {
-            "par" if busy > 1 => "the operands of `par` run one after the other, so no other order is tested",
+            "par" if with_steps > 1 => "the operands of `par` run one after the other, so no other order is tested",
             "par" => "`par` is read as a plain sequence",
-            "seq" | "strict" if busy > 1 => "the operands of this sequence all run, whatever their guards",
+            "seq" | "strict" if with_steps > 1 => "the operands of this sequence all run, whatever their guards",
             "ignore" | "consider" => "the list of messages of `ignore` or `consider` is left out; see `default ignore`",
             _ => return whole,
         };
@@ -56,7 +59,8 @@ impl<'t> Translator<'t, '_> {
     }
 
     fn choice(&mut self, fragment: &'t Fragment) -> Part {
-        let (mut parts, before) = (Vec::new(), self.requests.clone());
+        let mut parts = Vec::new();
+        let before = self.requests.clone();
         for operand in &fragment.operands {
             // No branch answers what another has asked.
             self.requests.clone_from(&before);
@@ -68,40 +72,54 @@ impl<'t> Translator<'t, '_> {
                 part.append(Part { block: vec![jump.clone()], has_steps: false, always_steps: true, leaves: true });
             }
         }
-        let (has_steps, leaves) = (parts.iter().any(|part| part.has_steps), parts.iter().any(|part| part.leaves));
+        let has_steps = parts.iter().any(|part| part.has_steps);
+        let leaves = parts.iter().any(|part| part.leaves);
         if !has_steps && !leaves {
             return self.left_out(fragment, parts.into_iter().flat_map(|part| part.block).collect());
         }
         let has_else = fragment.operator == "alt" && parts.len() > 1;
         let always_steps = has_else && parts.iter().all(|part| part.always_steps);
-        let (shares, titles): (Vec<_>, Vec<_>) =
-            fragment.operands.iter().map(|operand| label::share(&operand.guard)).unzip();
-        let blocks = parts.into_iter().map(|part| part.block);
+        let blocks = parts.into_iter().map(|part| part.block).collect();
         let statement = if fragment.operator == VARIATION_POINT {
-            let variation = self.shared.outline.identifiers.identifier("variation", &names::type_name(&fragment.name));
-            let mut arms = vec![(format!("vary {variation}"), vec![])];
-            for (index, (title, block)) in titles.iter().zip(blocks).enumerate() {
-                let variant = self.shared.variant(&variation, title, index);
-                let head = format!("variant {variant}");
-                if arms.iter().all(|(known, _)| *known != head) {
-                    arms.push((head, block));
-                } else {
-                    self.shared.reading.lose(fragment.span, format!("a second operand for `{variant}` is left out"));
-                }
-            }
-            Statement::Nest(arms)
+            self.variation_point(fragment, blocks)
         } else {
-            let optional = !has_else && (shares.len() == 1 || fragment.operator == "break");
-            let weights = self.weights(fragment, &shares, optional);
-            let heads = weights.iter().zip(&titles).map(|(weight, title)| terms(weight.as_deref(), None, title));
-            let mut branches: Vec<_> = heads.zip(blocks).collect();
-            if let [(head, block)] = &mut branches[..] {
-                nest(format!("maybe{head}"), std::mem::take(block))
-            } else {
-                either(branches.into_iter().chain(optional.then(|| (String::new(), vec![]))))
-            }
+            self.alternatives(fragment, blocks)
         };
         Part { block: vec![statement], has_steps, always_steps, leaves }
+    }
+
+    /// A `vary`, from the block of each operand.
+    fn variation_point(&mut self, fragment: &Fragment, blocks: Vec<Block>) -> Statement {
+        let variation = self.shared.output.identifiers.identifier("variation", &names::type_name(&fragment.name));
+        let mut arms = vec![(format!("vary {variation}"), vec![])];
+        for (index, (operand, block)) in fragment.operands.iter().zip(blocks).enumerate() {
+            let (_, title) = label::share(&operand.guard);
+            let variant = self.shared.variant(&variation, &title, index);
+            let head = format!("variant {variant}");
+            if arms.iter().all(|(known, _)| *known != head) {
+                arms.push((head, block));
+            } else {
+                self.shared.reading.lose(fragment.span, format!("a second operand for `{variant}` is left out"));
+            }
+        }
+        Statement::Nest(arms)
+    }
+
+    /// A `maybe` or an `either`, from the block of each operand.
+    fn alternatives(&mut self, fragment: &Fragment, blocks: Vec<Block>) -> Statement {
+        let (shares, titles): (Vec<_>, Vec<_>) =
+            fragment.operands.iter().map(|operand| label::share(&operand.guard)).unzip();
+        let optional = shares.len() == 1 || fragment.operator == "break";
+        let weights = self.weights(fragment, &shares, optional);
+        let heads = weights.iter().zip(&titles).map(|(weight, title)| terms(weight.as_deref(), None, title));
+        let mut branches: Vec<_> = heads.zip(blocks).collect();
+        if let [(head, block)] = &mut branches[..] {
+            return nest(format!("maybe{head}"), std::mem::take(block));
+        }
+        if optional {
+            branches.push((String::new(), vec![]));
+        }
+        either(branches)
     }
 
     /// The percentages of the guards, where they make a distribution.
@@ -114,7 +132,7 @@ impl<'t> Translator<'t, '_> {
                 .decide("the branches of a choice are equally likely, unless a guard holds a percentage");
         }
         let stated = crate::base::display::percent(total);
-        if total == 0.0 && !has_rest || total > 1.0 + 1e-12 && has_rest {
+        if (total == 0.0 && !has_rest) || (total > 1.0 + 1e-12 && has_rest) {
             self.shared.reading.lose(fragment.span, format!("the percentages are left out: they total {stated}"));
             return vec![None; shares.len()];
         }
@@ -129,11 +147,14 @@ impl<'t> Translator<'t, '_> {
     fn repetition(&mut self, fragment: &'t Fragment) -> Part {
         let mut body = Part::default();
         self.loops += 1;
-        fragment.operands.iter().for_each(|operand| body.append(self.operand(operand)));
+        for operand in &fragment.operands {
+            body.append(self.operand(operand));
+        }
         self.loops -= 1;
-        let Some(first) = fragment.operands.first().filter(|_| body.has_steps) else {
+        if !body.has_steps {
             return self.left_out(fragment, body.block);
-        };
+        }
+        let first = &fragment.operands[0];
         let (share, title) = label::share(&first.guard);
         let (least, mut most) = first.rounds.unwrap_or_else(|| label::rounds(&title));
         if most.is_none() && !body.always_steps {
@@ -150,11 +171,16 @@ impl<'t> Translator<'t, '_> {
                 .reading
                 .decide("a loop goes round once more with even chances, unless its guard holds a percentage");
         }
-        let (mut block, mut again, mut enough) = (vec![], None, None);
+        let mut block = Block::new();
+        // The guards of one more round, and of leaving.
+        let mut again = None;
+        let mut enough = None;
         if let Some(top) = most.or((least > 0).then_some(least)) {
-            let round = self.shared.outline.identifiers.fresh("round".into(), '_');
+            let round = self.shared.output.identifiers.fresh("round", "_");
             self.locals.push(line(format!("local {round}: 0..{top} = 0")));
-            block.extend((self.loops > 0).then(|| line(format!("set {round} = 0"))));
+            if self.loops > 0 {
+                block.push(line(format!("set {round} = 0")));
+            }
             let next = if most.is_some() { format!("{round} + 1") } else { format!("min({round} + 1, {top})") };
             body.block.insert(0, line(format!("set {round} = {next}")));
             again = most.map(|most| format!("{round} < {most}"));
@@ -166,13 +192,13 @@ impl<'t> Translator<'t, '_> {
     }
 }
 
-impl Shared<'_> {
+impl Shared<'_, '_> {
     /// A variant's name is the model's own, so one that two variations use is numbered in the second.
     fn variant(&mut self, variation: &str, title: &str, index: usize) -> String {
         let title = if title.is_empty() { format!("{} {}", variation.to_lowercase(), index + 1) } else { title.into() };
-        let mut variant = self.outline.identifiers.identifier("variant", &title);
+        let mut variant = self.output.identifiers.identifier("variant", &title);
         if self.variations.iter().any(|(other, variants)| other != variation && variants.contains(&variant)) {
-            variant = self.outline.identifiers.identifier("variant", &format!("{title} {variation}"));
+            variant = self.output.identifiers.identifier("variant", &format!("{title} {variation}"));
         }
         self.variations.entry(variation.into()).or_default().insert(variant.clone());
         variant
@@ -190,7 +216,7 @@ impl Shared<'_> {
             let taken: Vec<_> = self.variations.values().map(|variants| &*variants[index % variants.len()]).collect();
             lines.push(format!("product Product {}: {}", index + 1, taken.join(", ")));
         }
-        self.outline.declarations.push(lines);
+        self.output.declarations.push(lines);
         let products = list((1..=widest).map(|number| format!("`Product {number}`")), "and");
         self.reading
             .decide(format!("a product takes one variant of each variation; {products} are made up to hold them all"));

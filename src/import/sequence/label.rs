@@ -8,27 +8,30 @@ use regex_lite::Regex;
 use super::Label;
 use crate::base::number::{self, Number};
 use crate::import::names::is_identifier;
+use crate::import::pattern;
 use crate::import::values::{Piece, Value, template};
 
 impl Label {
     /// Reads `transfer(from, amount: int, 3)` and the like. Prose stays as it is.
     pub fn parse(text: &str) -> Label {
         let text = text.trim();
-        let call = text.find('(').filter(|&open| text[..open].ends_with(|c: char| c.is_alphanumeric() || c == '_'));
-        // The `(s)` of `item(s)` is no argument.
-        let call = call.filter(|&open| !text[open..].starts_with("(s)"));
-        let Some((open, (arguments, rest))) = call.and_then(|open| Some((open, arguments(&text[open + 1..])?))) else {
-            return Label { pieces: template(text), operation: text.into(), is_call: false };
-        };
+        let Some(open) = opening_parenthesis(text) else { return Label::prose(text) };
+        let Some((arguments, rest)) = arguments(&text[open + 1..]) else { return Label::prose(text) };
         // In `total = add(a, b)` the operation is `add`.
         let operation = text[..open].rsplit(['=', ':']).next().unwrap_or_default().trim();
         let mut label = Label { pieces: template(&text[..=open]), operation: operation.into(), is_call: true };
         for (index, written) in arguments.iter().enumerate() {
-            label.pieces.extend((index > 0).then(|| Piece::Text(", ".into())));
+            if index > 0 {
+                label.pieces.push(Piece::Text(", ".into()));
+            }
             label.pieces.extend(argument(written));
         }
         label.pieces.extend(template(rest));
         label
+    }
+
+    fn prose(text: &str) -> Label {
+        Label { pieces: template(text), operation: text.into(), is_call: false }
     }
 
     /// The pieces for a step. A bare literal is test data in a stimulus, and in an observation the text to expect.
@@ -54,15 +57,28 @@ impl Label {
     }
 }
 
+/// Where the arguments of a call open. The `(s)` of `item(s)` is no argument.
+fn opening_parenthesis(text: &str) -> Option<usize> {
+    let open = text.find('(')?;
+    let follows_name = text[..open].ends_with(|c: char| c.is_alphanumeric() || c == '_');
+    (follows_name && !text[open..].starts_with("(s)")).then_some(open)
+}
+
 /// Cuts the text after an opening parenthesis at its own commas. The rest begins with the closing one.
 fn arguments(text: &str) -> Option<(Vec<&str>, &str)> {
-    let (mut parts, mut start, mut depth, mut quoted) = (Vec::new(), 0, 0usize, false);
+    let mut parts = Vec::new();
+    let mut start = 0;
+    let mut depth = 0usize;
+    let mut quoted = false;
     for (at, c) in text.char_indices() {
         match c {
             '"' => quoted = !quoted,
             _ if quoted => {}
             ',' | ')' if depth == 0 => {
-                parts.extend(Some(text[start..at].trim()).filter(|part| !part.is_empty()));
+                let part = text[start..at].trim();
+                if !part.is_empty() {
+                    parts.push(part);
+                }
                 if c == ')' {
                     return Some((parts, &text[at..]));
                 }
@@ -108,15 +124,16 @@ pub fn share(guard: &str) -> (Option<Number>, String) {
     static SHARE: LazyLock<Regex> = LazyLock::new(|| pattern(r"[(\[]?(?:\bp *= *)?(\d+(?:[.,]\d+)?) *%[)\]]?"));
     static COMPARED: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?i)(?:[<>=≤≥]|\b(?:than|over|under|above|below|least|most|exceeds|is|by)) *$"));
-    let stated = SHARE.captures_iter(guard).find_map(|found| {
-        let whole = found.get(0)?;
-        let (before, after) = (&guard[..whole.start()], &guard[whole.end()..]);
-        let share = number::parse(&format!("{}%", found[1].replace(',', ".")))?;
-        let title = format!("{} {}", before.trim_end(), after.trim_start());
-        (!COMPARED.is_match(before) && share <= 1.into())
-            .then(|| (share, title.trim_matches([' ', ',', ':', '-']).into()))
-    });
-    stated.map_or((None, guard.into()), |(share, title)| (Some(share), title))
+    for found in SHARE.captures_iter(guard) {
+        let Some(whole) = found.get(0) else { continue };
+        let Some(share) = number::parse(&format!("{}%", found[1].replace(',', "."))) else { continue };
+        let before = &guard[..whole.start()];
+        if !COMPARED.is_match(before) && share <= 1.into() {
+            let title = format!("{} {}", before.trim_end(), guard[whole.end()..].trim_start());
+            return (Some(share), title.trim_matches([' ', ',', ':', '-']).into());
+        }
+    }
+    (None, guard.into())
 }
 
 /// The least and most rounds that a loop's guard states: `3 times`, `(1, 5)`, `1..*`, `up to 3 attempts`, `until done`.
@@ -141,9 +158,4 @@ pub fn rounds(guard: &str) -> (u64, Option<u64>) {
     } else {
         (guard.to_lowercase().starts_with("until").into(), None)
     }
-}
-
-/// Compiles one of this module tree's own patterns.
-pub fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is fixed")
 }

@@ -2,20 +2,19 @@
 
 mod activations;
 mod calls;
-mod cast;
 mod fragments;
 mod label;
-mod plantuml;
+mod markup;
+pub(super) mod plantuml;
 mod preprocess;
+mod sides;
 mod translate;
-mod uml;
+pub(super) mod uml;
 mod xmi;
-
-use std::path::Path;
 
 use super::model_text::ModelText;
 use super::values::Piece;
-use super::{Format, Options, Outcome, Reading};
+use super::{Input, Outcome, Reading};
 use crate::base::diagnostic::Span;
 
 struct Diagram {
@@ -99,7 +98,9 @@ fn walk<'e>(events: &'e [Event], visit: &mut impl FnMut(&'e Event)) {
     for event in events {
         visit(event);
         if let Event::Fragment(fragment) = event {
-            fragment.operands.iter().for_each(|operand| walk(&operand.events, visit));
+            for operand in &fragment.operands {
+                walk(&operand.events, visit);
+            }
         }
     }
 }
@@ -116,17 +117,28 @@ impl Diagram {
     }
 }
 
-pub(super) fn import(inputs: &[(&Path, Format)], options: &Options, reading: &mut Reading) -> Outcome<ModelText> {
-    let (mut diagrams, mut name) = (Vec::new(), None);
-    for &(path, format) in inputs {
-        match format {
-            Format::Uml => name = name.or(uml::read(path, &mut diagrams, reading)?),
-            _ => plantuml::read(path, &mut diagrams, reading)?,
+/// The diagrams of one file, or of several.
+#[derive(Default)]
+pub(super) struct Diagrams {
+    all: Vec<Diagram>,
+    /// Where a file names the whole model.
+    model_name: Option<String>,
+}
+
+impl Diagrams {
+    pub fn append(&mut self, other: Diagrams) {
+        self.all.extend(other.all);
+        if self.model_name.is_none() {
+            self.model_name = other.model_name;
         }
     }
-    let name = name.unwrap_or_else(|| match &diagrams[..] {
-        [only] => only.name.clone(),
-        _ => super::stem(inputs[0].0),
-    });
-    translate::outline(&name, &diagrams, options, reading)
+
+    /// The `first` input names the model if nothing else does.
+    pub fn translate(self, first: Input, reading: &mut Reading) -> Outcome<ModelText> {
+        let name = self.model_name.unwrap_or_else(|| match &self.all[..] {
+            [only] => only.name.clone(),
+            _ => first.stem(),
+        });
+        translate::model(&name, &self.all, reading)
+    }
 }

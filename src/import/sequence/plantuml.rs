@@ -1,17 +1,16 @@
 //! PlantUML's sequence diagrams. What only styles the picture is passed over, and any other unknown line is reported.
 
-use std::path::Path;
 use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::activations::{Activations, Branching, Ends, Sent};
-use super::label::{self, pattern};
+use super::markup::{uncoloured, words};
 use super::preprocess::{self, Line, Preprocessor};
-use super::{Diagram, Event, Fragment, Label, Lifeline, Message, Operand, Side, VARIATION_POINT};
+use super::{Diagram, Diagrams, Event, Fragment, Label, Lifeline, Message, Operand, Side, VARIATION_POINT, label};
 use crate::base::diagnostic::{Diagnostic, Span};
-use crate::import::{Outcome, Reading, stem};
+use crate::import::{Input, Outcome, Reading, pattern};
 
 /// A loop takes two levels of the language's nesting.
 const MAX_NESTING: usize = crate::syntax::MAX_NESTING / 2 - 2;
@@ -73,64 +72,120 @@ static PARTY: LazyLock<Regex> =
 static SHORT_ACTIVATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([\w.@]+)\s*(\+\+|--)\s*(?:#\w+)?$"));
 static STEREOTYPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:<<|«)\s*(.*?)\s*(?:>>|»)"));
 
-/// The words of a text, without its markup.
-fn words(text: &str) -> String {
-    static LINK: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[\[[^\s\]{]*(?:\{[^}]*\})?\s*([^\]]*)\]\]"));
-    static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r#"(?i)~([*/"_<\[#~-])|<U\+([0-9a-f]{4,6})>|&#(\d+);|(\\[nlrt]|<br/?>|%n(?:ewline)?\(\))|</?(?:[biusw]|color|size|font|back|img|sub|sup|code|plain|strike|del)(?:[: ][^>]*)?>|<[&$#][^>]*>|\*\*|%autonumber%"#,
-        )
-    });
-    static PAIRED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(^|\s|\\n)(?:""(.+?)""|//(.+?)//|__(.+?)__)"#));
-    let text = LINK.replace_all(text, "$1");
-    let text = PAIRED.replace_all(&text, "$1$2$3$4");
-    let plain = MARKUP.replace_all(&text, |found: &Captures| {
-        let code = |group, radix| char::from_u32(u32::from_str_radix(found.get(group)?.as_str(), radix).ok()?);
-        let kept = found.get(1).and_then(|kept| kept.as_str().chars().next());
-        String::from_iter(kept.or(code(2, 16)).or(code(3, 10)).or(found.get(4).map(|_| ' ')))
-    });
-    crate::syntax::tidy_name(&plain)
-}
-
-/// Adds the file's sequence diagrams.
-pub fn read(path: &Path, diagrams: &mut Vec<Diagram>, reading: &mut Reading) -> Outcome<()> {
-    let (file, text) = reading.text(path)?;
+pub(in crate::import) fn read(input: Input, reading: &mut Reading) -> Outcome<Diagrams> {
+    let (file, text) = reading.text(input)?;
     let lines = preprocess::lines(file, &text);
     let opens = |line: &Line| line.text.starts_with("@start");
-    let (before, mut refusal) = (diagrams.len(), None);
     // Without any `@startuml`, the file is one diagram.
     let marked = lines.iter().any(opens);
+    let mut diagrams = Vec::new();
+    let mut first_foreign = None;
     for page in lines.chunk_by(|_, next| !opens(next)).filter(|page| !marked || opens(&page[0])) {
+        let start = if marked { 1 } else { 0 };
         let end = page.iter().position(|line| line.text.starts_with("@end")).unwrap_or(page.len());
         let mut preprocessor = Preprocessor::default();
-        preprocessor.run(&page[usize::from(marked)..end], path, 0, reading)?;
+        preprocessor.run(&page[start..end], input, 0, reading)?;
         let id = page[0].text.strip_prefix("@startuml");
-        let name =
-            id.map(|id| id.trim().trim_start_matches("(id=").trim_matches(['"', ')'])).filter(|id| !id.is_empty());
-        let diagram =
-            Diagram { name: name.unwrap_or_default().into(), span: page[0].span, lifelines: vec![], events: vec![] };
+        let name = id.unwrap_or_default().trim().trim_start_matches("(id=").trim_matches(['"', ')']);
+        let diagram = Diagram { name: name.into(), span: page[0].span, lifelines: vec![], events: vec![] };
         let mut reader = Reader::new(diagram, reading);
         let foreign = if marked && id.is_none() { Some(page[0].span) } else { reader.lines(&preprocessor.lines)? };
         let mut diagram = reader.diagram;
         if let Some(span) = foreign {
             reading.lose(span, "this diagram is left out: it is no sequence diagram");
-            refusal.get_or_insert_with(|| Diagnostic::error(span, "this is no sequence diagram"));
+            first_foreign.get_or_insert(span);
             continue;
         }
         if diagram.name.is_empty() {
-            diagram.name = stem(path);
+            diagram.name = input.stem();
         }
         diagrams.push(diagram);
     }
-    if diagrams.len() > before {
-        Ok(())
-    } else {
-        Err(refusal.unwrap_or_else(|| Diagnostic::general(format!("`{}` holds no diagram", path.display()))))
+    if diagrams.is_empty() {
+        return Err(match first_foreign {
+            Some(span) => Diagnostic::error(span, "this is no sequence diagram"),
+            None => Diagnostic::general(format!("`{}` holds no diagram", input.path.display())),
+        });
+    }
+    Ok(Diagrams { all: diagrams, model_name: None })
+}
+
+/// The lines that are still to be read.
+type Rest<'l> = std::slice::Iter<'l, Line>;
+
+/// A line, cut after its first word.
+struct Command<'l> {
+    text: &'l str,
+    /// In lower case. It is empty if the line begins with a sign.
+    word: String,
+    after: &'l str,
+    span: Span,
+}
+
+impl<'l> Command<'l> {
+    fn new(line: &'l Line) -> Self {
+        let text = line.text.trim_start_matches(['&', '/', ' ']);
+        let (word, after) = text.split_at(text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len()));
+        Command { text, word: word.to_lowercase(), after: after.trim(), span: line.span }
+    }
+
+    fn is_of_another_diagram(&self) -> bool {
+        let word = &*self.word;
+        FOREIGN.contains(&word)
+            || (SHAPES.contains(&word) && self.after.ends_with('{'))
+            || ["[*]", "(*)", ":"].iter().any(|sign| self.text.starts_with(sign))
+    }
+
+    /// Tells whether it only styles the picture, and then passes over the lines that belong to it.
+    fn skip_styling(&self, rest: &mut Rest) -> bool {
+        let Command { text, after, .. } = *self;
+        let is_placement = |word| matches!(word, "" | "left" | "right" | "top" | "bottom" | "center");
+        let has_text = || after.split('"').step_by(2).any(|unquoted| unquoted.replace("line:", "").contains(':'));
+        let ends: &[&str] = match &*self.word {
+            "note" | "hnote" | "rnote" if has_text() => return true,
+            "note" | "hnote" | "rnote" => &["endnote", "endhnote", "endrnote"],
+            "legend" if after.split(' ').all(is_placement) => &["endlegend"],
+            "legend" => return true,
+            "header" | "footer" if after.is_empty() => &["endheader", "endfooter"],
+            "left" | "right" | "center" if matches!(after, "header" | "footer") => &["endheader", "endfooter"],
+            word if STYLING.contains(&word) => {
+                skip_braces(after, rest);
+                return true;
+            }
+            "" if text.starts_with("<style>") && text.contains("</style>") => return true,
+            "" if text.starts_with("<style>") => &["</style>"],
+            "" => return ["...", "…", "||", "{"].iter().any(|spacing| text.starts_with(spacing)),
+            _ => return false,
+        };
+        take_until(rest, ends);
+        true
     }
 }
 
-struct Reader<'r> {
-    reading: &'r mut Reading,
+/// Takes the lines up to one of `ends`, which are written without spaces, and gives their words.
+fn take_until(rest: &mut Rest, ends: &[&str]) -> String {
+    let goes_on = |line: &&Line| !ends.contains(&&*line.text.to_lowercase().replace([' ', '\t'], ""));
+    words(&rest.take_while(goes_on).map(|line| &*line.text).collect::<Vec<_>>().join(" "))
+}
+
+/// Passes over a block in braces, if one opens at the end of `after` or on the next line.
+fn skip_braces(after: &str, rest: &mut Rest) {
+    if !after.ends_with('{') {
+        if rest.as_slice().first().is_none_or(|next| next.text != "{") {
+            return;
+        }
+        rest.next();
+    }
+    let mut depth = 1;
+    while depth > 0
+        && let Some(line) = rest.next()
+    {
+        depth += i32::from(line.text.ends_with('{')) - i32::from(line.text.starts_with('}'));
+    }
+}
+
+struct Reader<'d, 'r> {
+    reading: &'d mut Reading<'r>,
     diagram: Diagram,
     by_code: FxHashMap<String, usize>,
     open: Vec<Fragment>,
@@ -143,14 +198,13 @@ struct Reader<'r> {
     sent: FxHashSet<Ends>,
 }
 
-impl<'r> Reader<'r> {
-    fn new(diagram: Diagram, reading: &'r mut Reading) -> Self {
-        let (by_code, sent) = Default::default();
+impl<'d, 'r> Reader<'d, 'r> {
+    fn new(diagram: Diagram, reading: &'d mut Reading<'r>) -> Self {
         Reader {
             reading,
             diagram,
-            by_code,
-            sent,
+            by_code: FxHashMap::default(),
+            sent: FxHashSet::default(),
             open: vec![],
             group: None,
             activations: Activations::default(),
@@ -164,97 +218,21 @@ impl<'r> Reader<'r> {
     fn lines(&mut self, lines: &[Line]) -> Outcome<Option<Span>> {
         let mut rest = lines.iter();
         while let Some(line) = rest.next() {
-            let text = line.text.trim_start_matches(['&', '/', ' ']);
-            let (word, after) =
-                text.split_at(text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len()));
-            let (word, after) = (&*word.to_lowercase(), after.trim());
-            let mut until = |ends: &[&str]| {
-                let goes_on = |line: &&Line| !ends.contains(&&*line.text.to_lowercase().replace([' ', '\t'], ""));
-                words(&rest.by_ref().take_while(goes_on).map(|line| &*line.text).collect::<Vec<_>>().join(" "))
-            };
-            let arrow = ARROW
-                .captures(&line.text)
-                .filter(|arrow| ["back", "forth", "tip"].iter().any(|head| arrow.name(head).is_some()));
-            match word {
-                _ if let Some(arrow) = arrow => self.arrow(&arrow, line.span),
-                _ if let Some(short) = SHORT_ACTIVATION.captures(&line.text) => {
-                    let lifeline = self.declare("", &short[1]);
-                    match &short[2] {
-                        "++" => self.activations.activate(lifeline),
-                        _ => self.activations.deactivate(lifeline),
-                    }
+            let command = Command::new(line);
+            if let Some(arrow) = ARROW.captures(&line.text)
+                && ["back", "forth", "tip"].iter().any(|head| arrow.name(head).is_some())
+            {
+                self.arrow(&arrow, line.span);
+            } else if let Some(short) = SHORT_ACTIVATION.captures(&line.text) {
+                let lifeline = self.declare("", &short[1]);
+                match &short[2] {
+                    "++" => self.activations.activate(lifeline),
+                    _ => self.activations.deactivate(lifeline),
                 }
-                "create" => {
-                    let (shape, party) =
-                        after.split_once(' ').filter(|(shape, _)| SHAPES.contains(shape)).unwrap_or(("", after));
-                    self.declare(shape, party.trim());
-                }
-                _ if SHAPES.contains(&word) && after.ends_with('{') => return Ok(Some(line.span)),
-                _ if SHAPES.contains(&word) => {
-                    self.declare(word, after);
-                    after.ends_with('[').then(|| until(&["]"]));
-                }
-                _ if GROUPS.contains(&word) => self.begin(word, after, line.span)?,
-                "else" | "also" if !self.open.is_empty() => self.operand(after),
-                "box" => {
-                    self.group = Some(words(after.split('"').nth(1).or(after.split(' ').next()).unwrap_or_default()))
-                }
-                "end" | "endbox" if word == "endbox" || after.eq_ignore_ascii_case("box") => self.group = None,
-                "end" if !self.open.is_empty() => self.close(),
-                "deactivate" if after.is_empty() => drop(self.activations.finish()),
-                "activate" | "deactivate" | "destroy" => {
-                    let code = PARTY.captures(after).and_then(|party| party.get(1)).map_or("", |code| code.as_str());
-                    let lifeline = self.by_code.get(code.trim_matches('"')).copied();
-                    match word {
-                        "activate" => self.activations.activate(lifeline),
-                        _ => self.activations.deactivate(lifeline),
-                    }
-                }
-                "autoactivate" => self.autoactivate = !after.eq_ignore_ascii_case("off"),
-                "return" => self.answer(after, line.span),
-                "ref" => {
-                    let name = after.split_once(':').map_or_else(|| until(&["endref", "end"]), |(_, name)| words(name));
-                    self.push(Event::Use(name, line.span));
-                }
-                "note" | "hnote" | "rnote" => {
-                    let unquoted = after.split('"').step_by(2).any(|part| part.replace("line:", "").contains(':'));
-                    (!unquoted).then(|| until(&["endnote", "endhnote", "endrnote"]));
-                }
-                "title" | "mainframe" => {
-                    let title =
-                        if after.is_empty() { until(&["endtitle"]) } else { words(after.trim_start_matches(':')) };
-                    if self.diagram.name.is_empty() {
-                        self.diagram.name = label::guard(&title).into();
-                    }
-                }
-                "legend"
-                    if after
-                        .split(' ')
-                        .all(|side| ["", "left", "right", "top", "bottom", "center"].contains(&side)) =>
-                {
-                    drop(until(&["endlegend"]))
-                }
-                "legend" => {}
-                "header" | "footer" if after.is_empty() => drop(until(&["endheader", "endfooter"])),
-                "left" | "right" | "center" if matches!(after, "header" | "footer") => {
-                    drop(until(&["endheader", "endfooter"]))
-                }
-                _ if STYLING.contains(&word) => {
-                    let mut depth = i32::from(
-                        after.ends_with('{')
-                            || rest.clone().next().is_some_and(|next| next.text == "{") && rest.next().is_some(),
-                    );
-                    while let Some(inner) = (depth > 0).then(|| rest.next()).flatten() {
-                        depth += i32::from(inner.text.ends_with('{')) - i32::from(inner.text.starts_with('}'));
-                    }
-                }
-                "" if text.starts_with("<style>") => drop((!text.contains("</style>")).then(|| until(&["</style>"]))),
-                "" if text.starts_with("==") => self.push(Event::Heading(words(text.trim_matches('=')))),
-                "" if ["...", "…", "||", "{"].iter().any(|spacing| text.starts_with(spacing)) => {}
-                _ if FOREIGN.contains(&word) || ["[*]", "(*)", ":"].iter().any(|sign| text.starts_with(sign)) => {
-                    return Ok(Some(line.span));
-                }
-                _ => self.reading.lose(line.span, "this line is not understood, and is left out"),
+            } else if command.is_of_another_diagram() {
+                return Ok(Some(line.span));
+            } else if !command.skip_styling(&mut rest) {
+                self.command(&command, &mut rest)?;
             }
         }
         while let Some(unclosed) = self.open.last() {
@@ -262,6 +240,63 @@ impl<'r> Reader<'r> {
             self.close();
         }
         Ok(None)
+    }
+
+    fn command(&mut self, command: &Command, rest: &mut Rest) -> Outcome<()> {
+        let Command { text, after, span, .. } = *command;
+        match &*command.word {
+            "create" => {
+                match after.split_once(' ') {
+                    Some((shape, party)) if SHAPES.contains(&shape) => self.declare(shape, party.trim()),
+                    _ => self.declare("", after),
+                };
+            }
+            shape if SHAPES.contains(&shape) => {
+                self.declare(shape, after);
+                if after.ends_with('[') {
+                    take_until(rest, &["]"]);
+                }
+            }
+            word if GROUPS.contains(&word) => self.begin(word, after, span)?,
+            "else" | "also" if !self.open.is_empty() => self.operand(after),
+            "box" => self.group = Some(words(after.split('"').nth(1).or(after.split(' ').next()).unwrap_or_default())),
+            "endbox" => self.group = None,
+            "end" if after.eq_ignore_ascii_case("box") => self.group = None,
+            "end" if !self.open.is_empty() => self.close(),
+            "deactivate" if after.is_empty() => {
+                self.activations.finish();
+            }
+            "activate" => self.activations.activate(self.known_lifeline(after)),
+            "deactivate" | "destroy" => self.activations.deactivate(self.known_lifeline(after)),
+            "autoactivate" => self.autoactivate = !after.eq_ignore_ascii_case("off"),
+            "return" => self.answer(after, span),
+            "ref" => {
+                let name = match after.split_once(':') {
+                    Some((_, name)) => words(name),
+                    None => take_until(rest, &["endref", "end"]),
+                };
+                self.push(Event::Use(name, span));
+            }
+            "title" | "mainframe" => {
+                let title = if after.is_empty() {
+                    take_until(rest, &["endtitle"])
+                } else {
+                    words(after.trim_start_matches(':'))
+                };
+                if self.diagram.name.is_empty() {
+                    self.diagram.name = label::guard(&title).into();
+                }
+            }
+            "" if text.starts_with("==") => self.push(Event::Heading(words(text.trim_matches('=')))),
+            _ => self.reading.lose(span, "this line is not understood, and is left out"),
+        }
+        Ok(())
+    }
+
+    /// The lifeline whose code `text` begins with.
+    fn known_lifeline(&self, text: &str) -> Option<usize> {
+        let code = PARTY.captures(text).and_then(|party| party.get(1)).map_or("", |code| code.as_str());
+        self.by_code.get(code.trim_matches('"')).copied()
     }
 
     fn push(&mut self, event: Event) {
@@ -282,12 +317,14 @@ impl<'r> Reader<'r> {
             let rest = MARKS.replace(&guard, "").to_string();
             let (name, variant) = rest.split_at(rest.find(['[', '<', '«', ':']).unwrap_or(rest.len()));
             fragment.name = Some(name.trim()).filter(|name| !name.is_empty()).unwrap_or("Variation").into();
-            (fragment.operator, guard) = (VARIATION_POINT.into(), variant.trim_start_matches(':').into());
+            fragment.operator = VARIATION_POINT.into();
+            guard = variant.trim_start_matches(':').into();
         } else if word == "group" {
             // `group loop [for each item]` is drawn like the fragment itself.
             let (head, tail) = guard.split_at(guard.find('[').unwrap_or(guard.len()));
             if GROUPS.contains(&head.trim()) {
-                (fragment.operator, guard) = (head.trim().into(), tail.into());
+                fragment.operator = head.trim().into();
+                guard = tail.into();
             }
         }
         self.open.push(fragment);
@@ -327,22 +364,25 @@ impl<'r> Reader<'r> {
     /// Reads `Code`, `"Name" as Code` or `Code as "Name"`, and gives the lifeline, new or known.
     fn declare(&mut self, shape: &str, text: &str) -> Option<usize> {
         let found = PARTY.captures(text)?;
-        let (first, second) = (found.get(1)?.as_str(), found.get(2).map(|second| second.as_str()));
+        let first = found.get(1)?.as_str();
+        let second = found.get(2).map(|second| second.as_str());
         let (shown, code) = match second {
             Some(second) if second.starts_with('"') => (second, first),
             _ => (first, second.unwrap_or(first)),
         };
-        let (shown, code) = (words(&STEREOTYPE.replace_all(shown.trim_matches('"'), "")), code.trim_matches('"'));
+        let shown = words(&STEREOTYPE.replace_all(shown.trim_matches('"'), ""));
+        let code = code.trim_matches('"');
         let lifelines = &mut self.diagram.lifelines;
         let index = *self.by_code.entry(code.into()).or_insert(lifelines.len());
         if index == lifelines.len() {
-            let (object, class) =
-                shown.split_once(':').map_or((&*shown, None), |(object, class)| (object, Some(class.trim())));
-            let class = class.filter(|class| !class.is_empty());
-            let name = class
-                .filter(|_| object.trim().is_empty())
-                .unwrap_or(if shown.is_empty() { code } else { &shown })
-                .into();
+            // `cart : Cart` names an object and its class, and `: Cart` the class alone.
+            let (object, class) = shown.split_once(':').unwrap_or((&shown, ""));
+            let class = Some(class.trim()).filter(|class| !class.is_empty());
+            let name = match class {
+                Some(class) if object.trim().is_empty() => class.into(),
+                _ if shown.is_empty() => code.into(),
+                _ => shown.clone(),
+            };
             lifelines.push(Lifeline {
                 name,
                 class: class.map(String::from),
@@ -386,10 +426,10 @@ impl<'r> Reader<'r> {
         let marks = part("marks").trim();
         // An arrow that is lost on its way activates nothing.
         let automatic = self.autoactivate && marks.is_empty() && part("tip") != "x" && part("cross").is_empty();
-        if marks.contains("--") || automatic && dotted {
+        if marks.contains("--") || (automatic && dotted) {
             self.activations.deactivate(from);
         }
-        if marks.contains("++") || automatic && !dotted {
+        if marks.contains("++") || (automatic && !dotted) {
             self.activations.activate(to);
         }
         if marks.contains("!!") {
@@ -418,10 +458,4 @@ impl<'r> Reader<'r> {
         let label = Label::parse(if text.starts_with('"') { label::guard(&text) } else { &text });
         self.push(Event::Message(Message { span, from, to, label, reply, ..Message::default() }));
     }
-}
-
-/// The words after a fragment's keyword, without the colours before them.
-fn uncoloured(text: &str) -> String {
-    static COLOURS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:#\w+\s*)+"));
-    words(&COLOURS.replace(text, ""))
 }

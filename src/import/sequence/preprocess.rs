@@ -1,15 +1,13 @@
 //! PlantUML's preprocessor, as far as sequence diagrams lean on it: comments, local includes, constants, procedures
 //! and conditions. An include from the network or the standard library is never fetched.
 
-use std::path::Path;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
 use rustc_hash::FxHashMap;
 
-use super::label::pattern;
 use crate::base::diagnostic::{Diagnostic, Span};
-use crate::import::{Outcome, Reading};
+use crate::import::{Input, Outcome, Reading, pattern};
 
 const MAX_DEPTH: usize = 32;
 /// The text that includes, constants and procedures may add.
@@ -28,17 +26,29 @@ struct Procedure {
     body: Vec<Line>,
 }
 
+/// An `!if` that is open.
+struct Condition {
+    /// Whether the present branch is read.
+    holds: bool,
+    /// Whether this or an earlier branch is.
+    has_held: bool,
+}
+
 #[derive(Default)]
 pub struct Preprocessor {
     constants: FxHashMap<String, String>,
     procedures: FxHashMap<String, Procedure>,
     pub lines: Vec<Line>,
+    /// The bytes that count toward [`MAX_BYTES`].
     spent: usize,
 }
 
 /// The lines of a file without comments, each with its continuations.
 pub fn lines(file: u32, text: &str) -> Vec<Line> {
-    let (mut lines, mut at, mut commented, mut continued) = (Vec::<Line>::new(), 0, false, false);
+    let mut lines = Vec::<Line>::new();
+    let mut at = 0;
+    let mut in_comment = false;
+    let mut is_continuation = false;
     for whole in text.split_inclusive('\n') {
         let start = (at + whole.len() - whole.trim_start().len()) as u32;
         let span = Span { file, start, end: start + whole.trim().len() as u32 };
@@ -47,26 +57,43 @@ pub fn lines(file: u32, text: &str) -> Vec<Line> {
         let whole = anstream::adapter::strip_str(whole)
             .to_string()
             .replace(|c: char| c.is_whitespace() || c == '\u{200b}', " ");
-        let (mut rest, mut code) = (whole.trim(), String::new());
-        while commented || !rest.starts_with('\'') {
-            // Within a line, `'/'` is text and opens no comment.
-            let opens = |(before, after): &(&str, &str)| commented || before.is_empty() || after.contains("'/");
-            let Some((before, after)) = rest.split_once(if commented { "'/" } else { "/'" }).filter(opens) else {
-                break;
-            };
-            code += if commented { "" } else { before };
-            (rest, commented) = (after, !commented);
+        let mut code = without_comments(whole.trim(), &mut in_comment);
+        let goes_on = code.ends_with('\\') && !code.ends_with("\\\\");
+        if goes_on {
+            code.pop();
         }
-        code += if commented || rest.starts_with('\'') { "" } else { rest };
-        let joined = std::mem::replace(&mut continued, code.ends_with('\\') && !code.ends_with("\\\\"));
-        code.truncate(code.len() - usize::from(continued));
-        match lines.last_mut().filter(|_| joined) {
-            Some(last) => last.text += &code,
-            None if code.trim().is_empty() => {}
-            None => lines.push(Line { text: code.trim_start().into(), span }),
+        if is_continuation && let Some(last) = lines.last_mut() {
+            last.text += &code;
+        } else if !code.trim().is_empty() {
+            lines.push(Line { text: code.trim_start().into(), span });
         }
+        is_continuation = goes_on;
     }
     lines
+}
+
+/// `in_comment` tells whether a comment of several lines is open, before this line and then after it.
+fn without_comments(mut rest: &str, in_comment: &mut bool) -> String {
+    let mut code = String::new();
+    loop {
+        if *in_comment {
+            let Some((_, after)) = rest.split_once("'/") else { return code };
+            *in_comment = false;
+            rest = after;
+        }
+        if rest.starts_with('\'') {
+            return code;
+        }
+        match rest.split_once("/'") {
+            // Within a line, `'/'` is text and opens no comment.
+            Some((before, after)) if before.is_empty() || after.contains("'/") => {
+                code += before;
+                *in_comment = true;
+                rest = after;
+            }
+            _ => return code + rest,
+        }
+    }
 }
 
 fn unquoted(text: &str) -> &str {
@@ -96,69 +123,88 @@ fn call(text: &str) -> Option<(&str, Vec<&str>)> {
     Some((name.trim(), ARGUMENT.find_iter(inside).map(|found| found.as_str().trim()).collect()))
 }
 
+/// Cuts a directive after its first word.
+fn first_word(text: &str) -> (&str, &str) {
+    text.split_at(text.find([' ', '\t', '(']).unwrap_or(text.len()))
+}
+
 impl Preprocessor {
-    pub fn run(&mut self, lines: &[Line], path: &Path, depth: usize, reading: &mut Reading) -> Outcome<()> {
-        // For each open `!if`: whether this branch is read, and whether one has been.
-        let mut conditions: Vec<(bool, bool)> = Vec::new();
+    /// `depth` counts the includes and procedures that these lines come from.
+    pub fn run(&mut self, lines: &[Line], input: Input, depth: usize, reading: &mut Reading) -> Outcome<()> {
+        let mut conditions: Vec<Condition> = Vec::new();
         let mut rest = lines.iter();
         while let Some(line) = rest.next() {
-            self.spent += line.text.len() * usize::from(depth > 0);
+            if depth > 0 {
+                self.spent += line.text.len();
+            }
             if depth > MAX_DEPTH || self.spent > MAX_BYTES {
                 let error = Diagnostic::error(line.span, "includes, constants or procedures expand without end here");
                 return Err(error.note("limit", format!("{MAX_DEPTH} deep, and {} MB", MAX_BYTES >> 20)));
             }
-            let directive = line
-                .text
-                .strip_prefix('!')
-                .map(|text| text.trim().trim_start_matches("unquoted ").trim_start_matches("final "));
-            let (word, after) =
-                directive.map_or(("", ""), |text| text.split_at(text.find([' ', '\t', '(']).unwrap_or(text.len())));
+            let is_read = conditions.iter().all(|condition| condition.holds);
+            let Some(directive) = line.text.strip_prefix('!') else {
+                if is_read {
+                    self.expand(line, input, depth, reading)?;
+                }
+                continue;
+            };
+            let directive = directive.trim().trim_start_matches("unquoted ").trim_start_matches("final ");
+            let (word, after) = first_word(directive);
             let after = after.trim();
             match word {
                 "if" | "ifdef" | "ifndef" => {
-                    let holds = conditions.iter().all(|open| open.0) && self.holds(word, after, line.span, reading);
-                    conditions.push((holds, holds));
+                    let holds = is_read && self.holds(word, after, line.span, reading);
+                    conditions.push(Condition { holds, has_held: holds });
                 }
                 "else" | "elseif" => {
-                    if let Some((open, taken)) = conditions.last_mut() {
-                        *open = !*taken && (word == "else" || self.holds("if", after, line.span, reading));
-                        *taken |= *open;
+                    if let Some(Condition { holds, has_held }) = conditions.last_mut() {
+                        *holds = !*has_held && (word == "else" || self.holds("if", after, line.span, reading));
+                        *has_held |= *holds;
                     }
                 }
-                "endif" => drop(conditions.pop()),
-                _ if conditions.iter().any(|open| !open.0) => {}
-                _ if directive.is_none() => self.expand(line, path, depth, reading)?,
+                "endif" => {
+                    conditions.pop();
+                }
+                _ if !is_read => {}
                 "function" if after.contains("!return") => {}
                 "procedure" | "definelong" | "function" => {
                     let closes = |line: &Line| line.text.replace(' ', "").starts_with(&format!("!end{word}"));
                     let body = rest.by_ref().take_while(|line| !closes(line)).cloned().collect();
                     self.define(after, body);
                 }
-                "define" => match after.split_at(after.find([' ', '\t', '(']).unwrap_or(after.len())) {
-                    (_, value) if let Some(close) = after.find(')').filter(|_| value.starts_with('(')) => {
-                        self.define(
-                            &after[..=close],
-                            vec![Line { text: after[close + 1..].trim().into(), span: line.span }],
-                        );
-                    }
-                    (name, value) => self.set(name, value.trim()),
-                },
-                "undef" => drop(self.constants.remove(after)),
+                "define" => self.define_in_line(after, line.span),
+                "undef" => {
+                    self.constants.remove(after);
+                }
                 "include" | "include_once" | "include_many" | "includeurl" | "includesub" => {
-                    self.include(&substitute(unquoted(after), &self.constants), line.span, path, depth, reading)?;
+                    self.include(&substitute(unquoted(after), &self.constants), line.span, input, depth, reading)?;
                 }
                 "while" | "foreach" => reading.lose(line.span, format!("the lines under `!{word}` are read once")),
-                _ => {
-                    if let Some((name, value)) = directive.and_then(|text| text.split_once('=')) {
-                        let bare = name.trim_end_matches('?').split_whitespace().last().unwrap_or_default();
-                        if !(name.ends_with('?') && self.constants.contains_key(bare)) {
-                            self.set(bare, unquoted(value));
-                        }
-                    }
-                }
+                _ => self.assign(directive),
             }
         }
         Ok(())
+    }
+
+    /// `NAME value`, or `NAME(a, b) text`.
+    fn define_in_line(&mut self, text: &str, span: Span) {
+        let (name, value) = first_word(text);
+        if value.starts_with('(')
+            && let Some(close) = text.find(')')
+        {
+            self.define(&text[..=close], vec![Line { text: text[close + 1..].trim().into(), span }]);
+        } else {
+            self.set(name, value.trim());
+        }
+    }
+
+    /// `$name = value`, or `$name ?= value` for one that has none yet. Any other directive is passed over.
+    fn assign(&mut self, directive: &str) {
+        let Some((name, value)) = directive.split_once('=') else { return };
+        let bare = name.trim_end_matches('?').split_whitespace().last().unwrap_or_default();
+        if !(name.ends_with('?') && self.constants.contains_key(bare)) {
+            self.set(bare, unquoted(value));
+        }
     }
 
     fn set(&mut self, name: &str, value: &str) {
@@ -169,9 +215,9 @@ impl Preprocessor {
 
     fn define(&mut self, head: &str, body: Vec<Line>) {
         let (name, parameters) = call(head).unwrap_or((head, vec![]));
-        let parameter = |text: &str| {
-            text.split_once('=')
-                .map_or((text.into(), String::new()), |(name, default)| (name.trim().into(), unquoted(default).into()))
+        let parameter = |text: &str| match text.split_once('=') {
+            Some((name, default)) => (name.trim().into(), unquoted(default).into()),
+            None => (text.into(), String::new()),
         };
         self.procedures
             .insert(name.into(), Procedure { parameters: parameters.into_iter().map(parameter).collect(), body });
@@ -196,7 +242,7 @@ impl Preprocessor {
         })
     }
 
-    fn expand(&mut self, line: &Line, path: &Path, depth: usize, reading: &mut Reading) -> Outcome<()> {
+    fn expand(&mut self, line: &Line, input: Input, depth: usize, reading: &mut Reading) -> Outcome<()> {
         let text = substitute(line.text.trim_end(), &self.constants);
         self.spent += text.len().saturating_sub(line.text.len());
         let (name, arguments) = call(&text).unwrap_or((&text, vec![]));
@@ -211,13 +257,13 @@ impl Preprocessor {
             values.insert(name.trim().into(), unquoted(value).into());
         }
         let fill = |inner: &Line| Line { text: substitute(&inner.text, &values).replace("##", ""), span: line.span };
-        self.run(&body.iter().map(fill).collect::<Vec<_>>(), path, depth + 1, reading)
+        self.run(&body.iter().map(fill).collect::<Vec<_>>(), input, depth + 1, reading)
     }
 
-    fn include(&mut self, name: &str, span: Span, from: &Path, depth: usize, reading: &mut Reading) -> Outcome<()> {
+    fn include(&mut self, name: &str, span: Span, from: Input, depth: usize, reading: &mut Reading) -> Outcome<()> {
         let (file, part) = name.split_once('!').map_or((name, None), |(file, part)| (file, Some(part)));
-        let path = from.with_file_name("").join(file);
-        if !path.is_file() {
+        let path = from.path.with_file_name("").join(file);
+        let Some(input) = from.included(&path) else {
             let cause = if name.starts_with('<') || name.contains("://") {
                 "only local files are"
             } else {
@@ -225,8 +271,8 @@ impl Preprocessor {
             };
             reading.lose(span, format!("`{name}` is not included: {cause}"));
             return Ok(());
-        }
-        let (file, text) = reading.text(&path)?;
+        };
+        let (file, text) = reading.text(input)?;
         let mut included = lines(file, &text);
         if let Some(part) = part {
             let mut inside = false;
@@ -240,6 +286,6 @@ impl Preprocessor {
             }
         }
         included.retain(|line| !line.text.starts_with("@startuml") && !line.text.starts_with("@enduml"));
-        self.run(&included, &path, depth + 1, reading)
+        self.run(&included, input, depth + 1, reading)
     }
 }

@@ -1,16 +1,18 @@
 //! Diagrams into use cases: a message across the system's border is a step, and one inside it is a call.
 
+use std::collections::BTreeMap;
+
 use indexmap::{IndexMap, IndexSet};
 use petgraph::graphmap::DiGraphMap;
 use petgraph::visit::DfsPostOrder;
 use rustc_hash::FxHashMap;
 
-use super::{Diagram, Event, Message, Side, calls, cast, walk};
+use super::{Diagram, Event, Message, Side, calls, sides, walk};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::{counted, list};
 use crate::import::model_text::{Block, ModelText, Statement, Step, either, line};
 use crate::import::names::{self, Names};
-use crate::import::{Options, Outcome, Reading};
+use crate::import::{Outcome, Reading};
 use crate::syntax::{GIVEN, SYSTEM};
 
 /// Statements, and what a walk through them can do.
@@ -34,113 +36,165 @@ impl Part {
 }
 
 /// What the use cases of one model share.
-pub struct Shared<'r> {
-    pub outline: ModelText,
-    pub reading: &'r mut Reading,
+pub struct Shared<'s, 'r> {
+    pub output: ModelText,
+    pub reading: &'s mut Reading<'r>,
     /// Each variation's variants.
     pub variations: IndexMap<String, IndexSet<String>>,
     /// Whether there is a System step.
     observes: bool,
     by_name: FxHashMap<String, usize>,
-    /// Of each diagram that is done: its use case if it has steps, and whether it always takes one.
-    done: FxHashMap<usize, Option<(String, bool)>>,
+    /// For each diagram that is done, its use case if it has steps.
+    done: FxHashMap<usize, Option<UseCase>>,
+}
+
+struct UseCase {
+    name: String,
+    /// Whether every walk through it takes a step.
+    always_steps: bool,
 }
 
 /// The writer of one use case.
-pub struct Translator<'t, 'r> {
-    pub shared: &'t mut Shared<'r>,
+pub struct Translator<'t, 's, 'r> {
+    pub shared: &'t mut Shared<'s, 'r>,
     diagram: &'t Diagram,
     sides: &'t [Side],
     /// The actor whom the system answers unless a step says otherwise.
     primary: Option<usize>,
     pub locals: Block,
+    /// The placeholders that surely have a value here.
     pub drawn: IndexSet<String>,
+    /// How many loops are open.
     pub loops: usize,
+    /// Whom each text of the system went to first.
     addressees: FxHashMap<String, Option<usize>>,
     /// The latest request between each two lifelines, which an arrow without words answers.
     pub requests: FxHashMap<[Option<usize>; 2], &'t str>,
 }
 
+/// What a `ref` must have in common with the name of a diagram.
 fn key(name: &str) -> String {
     let name = name.trim().trim_start_matches("sd ");
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-pub fn outline(name: &str, diagrams: &[Diagram], options: &Options, reading: &mut Reading) -> Outcome<ModelText> {
-    let by_name: FxHashMap<_, _> =
-        diagrams.iter().enumerate().rev().map(|(index, one)| (key(&one.name), index)).collect();
-    let mut references = DiGraphMap::<usize, ()>::new();
+/// An edge leads from each diagram to the others that it refers to.
+fn references(diagrams: &[Diagram], by_name: &FxHashMap<String, usize>) -> DiGraphMap<usize, ()> {
+    let mut references = DiGraphMap::new();
     for (index, diagram) in diagrams.iter().enumerate() {
         references.add_node(index);
         walk(&diagram.events, &mut |event| {
             if let Event::Use(name, _) = event
-                && let Some(&other) = by_name.get(&key(name)).filter(|&&other| other != index)
+                && let Some(&other) = by_name.get(&key(name))
+                && other != index
             {
                 references.add_edge(index, other, ());
             }
         });
     }
+    references
+}
+
+pub fn model(name: &str, diagrams: &[Diagram], reading: &mut Reading) -> Outcome<ModelText> {
+    // Of two diagrams with one name, a `ref` means the first.
+    let by_name = diagrams.iter().enumerate().rev().map(|(index, one)| (key(&one.name), index)).collect();
+    let references = references(diagrams, &by_name);
     let is_included = |index| references.neighbors_directed(index, petgraph::Incoming).next().is_some();
     let included: Vec<_> = (0..diagrams.len()).map(is_included).collect();
-    let sides = cast::sides(diagrams, &included, &options.system, reading)?;
+    let sides = sides::assign(diagrams, &included, reading)?;
 
-    let (outline, done) = (ModelText::new(name), FxHashMap::default());
-    let mut shared = Shared { outline, reading, variations: IndexMap::new(), observes: false, by_name, done };
-    let (mut use_cases, mut blocks, mut entries) = (Names::default(), Vec::new(), Vec::new());
-    use_cases.fresh("session".into(), ' ');
-    let names: Vec<_> =
-        diagrams.iter().map(|one| use_cases.fresh(names::name(&one.name, "Interaction"), ' ')).collect();
+    let mut taken = Names::default();
+    taken.reserve("session");
+    let names: Vec<_> = diagrams.iter().map(|one| taken.fresh(&names::name(&one.name, "Interaction"), " ")).collect();
+    let mut shared = Shared {
+        output: ModelText::new(name),
+        reading,
+        variations: IndexMap::new(),
+        observes: false,
+        by_name,
+        done: FxHashMap::default(),
+    };
+    let mut blocks = BTreeMap::new();
+    let mut entries = Block::new();
     let mut roots: Vec<_> = (0..diagrams.len()).collect();
     roots.sort_by_key(|&index| included[index]);
-    // What a diagram refers to is written before it.
+    // What a diagram refers to is translated before it.
     let mut search = DfsPostOrder::empty(&references);
     for root in roots {
         let is_entry = !shared.done.contains_key(&root);
         search.move_to(root);
         while let Some(index) = search.next(&references) {
+            let name = &names[index];
             let part = use_case(&mut shared, &diagrams[index], &sides[index]);
-            shared
-                .done
-                .insert(index, part.has_steps.then(|| (names[index].clone(), part.always_steps && !part.leaves)));
             if part.has_steps {
-                blocks.push((index, (format!("use case {}", names[index]), part.block)))
+                let always_steps = part.always_steps && !part.leaves;
+                shared.done.insert(index, Some(UseCase { name: name.clone(), always_steps }));
+                blocks.insert(index, (format!("use case {name}"), part.block));
             } else {
-                shared.reading.lose(diagrams[index].span, format!("`{}` is left out: it has no step", names[index]))
+                shared.done.insert(index, None);
+                shared.reading.lose(diagrams[index].span, format!("`{name}` is left out: it has no step"));
             }
         }
-        entries.extend(shared.done[&root].as_ref().filter(|_| is_entry).map(|(name, _)| line(format!("do {name}"))));
+        if is_entry && let Some(use_case) = &shared.done[&root] {
+            entries.push(line(format!("do {}", use_case.name)));
+        }
     }
     if blocks.is_empty() {
-        let error = Diagnostic::error(diagrams[0].span, "no message passes between an actor and the system");
-        return Err(if diagrams.iter().any(|diagram| diagram.messages().iter().any(|one| one.from != one.to)) {
-            error.help("name the lifelines under test with --system, and leave at least one out")
-        } else {
-            error.help("a step needs a message between two lifelines, and there is none")
-        });
+        return Err(no_steps(diagrams));
     }
-    blocks.sort_by_key(|(index, _)| *index);
-    shared.outline.blocks.extend(blocks.into_iter().map(|(_, block)| block));
-    if entries.len() > 1 {
-        shared.reading.decide(format!("a use runs one of the {} diagrams, each as likely as the next", entries.len()));
-        entries = vec![either(entries.into_iter().map(|entry| (String::new(), vec![entry])))];
-    }
-    if shared.outline.blocks.len() > 1 {
-        shared.outline.blocks.push(("session".into(), entries));
-    }
+    shared.output.blocks.extend(blocks.into_values());
+    shared.add_session(entries);
     shared.declare_variations();
-    if !shared.observes {
-        shared
-            .reading
-            .decide("the system never answers, so the tests check nothing; fewer lifelines in --system show more");
+    shared.note_gaps();
+    Ok(shared.output)
+}
+
+fn no_steps(diagrams: &[Diagram]) -> Diagnostic {
+    let error = Diagnostic::error(diagrams[0].span, "no message passes between an actor and the system");
+    if diagrams.iter().flat_map(Diagram::messages).any(|message| message.from != message.to) {
+        error.help("name the lifelines under test with --system, and leave at least one out")
+    } else {
+        error.help("a step needs a message between two lifelines, and there is none")
     }
-    let empty: Vec<_> =
-        shared.outline.pools.iter().filter(|(_, values)| values.is_empty()).map(|(name, _)| name).collect();
-    if !empty.is_empty() {
-        let (count, names) =
-            (counted(empty.len() as u64, "pool"), list(empty.iter().map(|name| format!("`{name}`")), "and"));
-        shared.reading.decide(format!("the diagrams give no values for {count}, to be filled in: {names}"));
+}
+
+impl Shared<'_, '_> {
+    /// `entries` has a `do` for each use case that no other includes. A single use case needs no session.
+    fn add_session(&mut self, mut entries: Block) {
+        if entries.len() > 1 {
+            self.reading
+                .decide(format!("a use runs one of the {} diagrams, each as likely as the next", entries.len()));
+            entries = vec![either(entries.into_iter().map(|entry| (String::new(), vec![entry])))];
+        }
+        if self.output.blocks.len() > 1 {
+            self.output.blocks.push(("session".into(), entries));
+        }
     }
-    Ok(shared.outline)
+
+    /// Says what the model lacks to give useful tests.
+    fn note_gaps(&mut self) {
+        if !self.observes {
+            self.reading
+                .decide("the system never answers, so the tests check nothing; fewer lifelines in --system show more");
+        }
+        let empty = self.output.pools.iter().filter(|(_, values)| values.is_empty());
+        let names: Vec<_> = empty.map(|(name, _)| format!("`{name}`")).collect();
+        if !names.is_empty() {
+            let pools = counted(names.len() as u64, "pool");
+            let names = list(names, "and");
+            self.reading.decide(format!("the diagrams give no values for {pools}, to be filled in: {names}"));
+        }
+    }
+}
+
+/// A step's text with only the name of each placeholder, which is what tells two steps apart.
+fn without_sources(text: &str) -> String {
+    let mut shape = String::new();
+    for (index, part) in text.split(['{', '}']).enumerate() {
+        let is_placeholder = index % 2 == 1;
+        shape += if is_placeholder { part.split(' ').next().unwrap_or(part) } else { part };
+    }
+    shape
 }
 
 fn use_case(shared: &mut Shared, diagram: &Diagram, sides: &[Side]) -> Part {
@@ -167,22 +221,22 @@ fn use_case(shared: &mut Shared, diagram: &Diagram, sides: &[Side]) -> Part {
     part
 }
 
-impl<'t> Translator<'t, '_> {
+impl<'t> Translator<'t, '_, '_> {
     pub fn events(&mut self, events: &'t [Event]) -> Part {
         let mut part = Part::default();
         for event in events {
             match event {
                 Event::Message(message) => {
                     self.message(message, &mut part);
-                    part.block.extend(self.calls(message).map(|call| Statement::Call(call, message.span)));
+                    part.block.extend(self.calls(message).into_iter().map(|call| Statement::Call(call, message.span)));
                 }
                 Event::Fragment(fragment) => part.append(self.fragment(fragment)),
                 Event::Use(name, span) => part.append(self.reference(name, *span)),
                 Event::Heading(text) => part.block.push(Statement::Comment(text.clone())),
                 Event::Covers(covered) => {
                     let ids: Vec<_> =
-                        covered.iter().map(|(id, text)| self.shared.outline.requirement(id, text)).collect();
-                    part.block.extend(self.shared.outline.covers(&ids));
+                        covered.iter().map(|(id, text)| self.shared.output.requirement(id, text)).collect();
+                    part.block.extend(self.shared.output.covers(&ids));
                 }
                 Event::Finish => {
                     part.append(Part { block: vec![line("quit")], always_steps: true, leaves: true, has_steps: false });
@@ -195,7 +249,7 @@ impl<'t> Translator<'t, '_> {
 
     fn reference(&mut self, name: &str, span: Span) -> Part {
         let cause = match self.shared.by_name.get(&key(name)).map(|index| self.shared.done.get(index)) {
-            Some(Some(Some((name, always_steps)))) => {
+            Some(Some(Some(UseCase { name, always_steps }))) => {
                 let block = vec![line(format!("do {name}"))];
                 return Part { block, has_steps: true, always_steps: *always_steps, leaves: false };
             }
@@ -215,15 +269,20 @@ impl<'t> Translator<'t, '_> {
         end.is_some_and(|lifeline| self.sides[lifeline] == Side::System)
     }
 
-    fn calls(&self, message: &Message) -> impl Iterator<Item = String> {
+    /// The operations that a message names, and its own if it goes to the system.
+    fn calls(&self, message: &Message) -> Vec<String> {
         let Message { from, to, label, reply, .. } = message;
+        let mut calls = message.calls.clone();
         let is_call = !label.operation.is_empty() && !reply && (self.is_system(*from) || label.is_call);
-        let own = to.filter(|_| is_call && self.is_system(*to)).map(|receiver| {
+        if is_call
+            && self.is_system(*to)
+            && let Some(receiver) = *to
+        {
             let receiver = &self.diagram.lifelines[receiver];
             let class = names::type_name(receiver.class.as_ref().unwrap_or(&receiver.name));
-            format!("{class}.{}", names::identifier(&label.operation))
-        });
-        message.calls.iter().cloned().chain(own)
+            calls.push(format!("{class}.{}", names::identifier(&label.operation)));
+        }
+        calls
     }
 
     fn message(&mut self, message: &'t Message, part: &mut Part) {
@@ -236,18 +295,18 @@ impl<'t> Translator<'t, '_> {
         }
         if by_system == to_system {
             if !by_system && has_words {
-                let (from, to) = (self.name(*from), self.name(*to));
+                let [from, to] = [from, to].map(|end| self.name(*end));
                 let words = format!("`{}` from `{from}` to `{to}`", label.operation);
                 self.shared.reading.lose(message.span, format!("{words} is left out: the system takes no part in it"));
                 part.block.push(Statement::Comment(format!("{from} to {to}: {}", label.operation)));
             }
             return;
         }
-        let outline = &mut self.shared.outline;
+        let output = &mut self.shared.output;
         // An actor chooses afresh, and the system gives back what it was given.
         let mut fresh = IndexSet::new();
         let drawn = if by_system { &mut self.drawn } else { &mut fresh };
-        let mut text = outline.step_text(&label.for_step(by_system), by_system, drawn);
+        let mut text = output.step_text(&label.for_step(by_system), by_system, drawn);
         self.drawn.extend(fresh);
         if text.is_empty() {
             let request = answered.map(|request| names::text(&request.replace(['{', '}'], "")));
@@ -255,15 +314,11 @@ impl<'t> Translator<'t, '_> {
         }
         let mut step = Step { actor: SYSTEM.into(), text, ..Step::default() };
         let party = self.name(if by_system { *to } else { *from });
-        let actor = if party == GIVEN { GIVEN.into() } else { self.shared.outline.actor(party) };
+        let actor = if party == GIVEN { GIVEN.into() } else { self.shared.output.actor(party) };
         if by_system {
             self.shared.observes = true;
             // Two steps may not differ in their addressee alone.
-            let shape = step.text.split(['{', '}']).enumerate();
-            let shape = shape
-                .map(|(index, part)| if index % 2 == 0 { part } else { part.split(' ').next().unwrap_or(part) })
-                .collect();
-            if *self.addressees.entry(shape).or_insert(*to) != *to {
+            if *self.addressees.entry(without_sources(&step.text)).or_insert(*to) != *to {
                 step.text += &format!(" (to {})", actor.replace(['{', '}'], ""));
             }
             step.to = (*to != self.primary && party != GIVEN).then_some(actor);

@@ -1,20 +1,17 @@
 //! The interactions of a UML model in XMI, those of the UML Testing Profile included.
 
-use std::path::Path;
-
 use roxmltree::NodeId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::xmi::{self, Element, Xmi, kind, name};
-use super::{Diagram, Event, Fragment, Label, Lifeline, Message, Operand, Side, VARIATION_POINT, label};
+use super::{Diagram, Diagrams, Event, Fragment, Label, Lifeline, Message, Operand, Side, VARIATION_POINT, label};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::xml::{XmlFile, children, plain, prefixed};
 use crate::import::values::{Piece, Value, template};
-use crate::import::{Outcome, Reading};
+use crate::import::{Input, Outcome, Reading};
 
-/// Adds the file's interactions, and gives the model's name.
-pub fn read(path: &Path, diagrams: &mut Vec<Diagram>, reading: &mut Reading) -> Outcome<Option<String>> {
-    let file = reading.xml(path)?;
+pub(in crate::import) fn read(input: Input, reading: &mut Reading) -> Outcome<Diagrams> {
+    let file = reading.xml(input)?;
     let document = file.parse()?;
     let xmi = Xmi::new(&document);
     let elements = || document.descendants().filter(|node| node.is_element());
@@ -23,7 +20,7 @@ pub fn read(path: &Path, diagrams: &mut Vec<Diagram>, reading: &mut Reading) -> 
         .filter(|node| node.tag_name().name() == "TestObjectiveSpecification")
         .filter_map(objective)
         .collect();
-    let before = diagrams.len();
+    let mut diagrams = Vec::new();
     for node in elements().filter(|&node| kind(node) == "Interaction" && prefixed(node, "id").is_some()) {
         let mut reader = Reader {
             xmi: &xmi,
@@ -39,20 +36,35 @@ pub fn read(path: &Path, diagrams: &mut Vec<Diagram>, reading: &mut Reading) -> 
         };
         diagrams.push(reader.interaction(node));
     }
-    if diagrams.len() == before {
+    if diagrams.is_empty() {
         let error = Diagnostic::error(file.span(document.root_element()), "this model holds no interaction");
         return Err(error.help("sequence diagrams are imported; in Papyrus they are in the `.uml` file"));
     }
     let sut = elements().filter(|&node| xmi.has(node, "SUT")).find_map(|part| xmi.follow(part, "type"));
     let named = sut.or_else(|| elements().find(|&node| kind(node) == "Model")).map(name);
-    Ok(named.filter(|name| !matches!(*name, "" | "model" | "Model" | "RootElement")).map(String::from))
+    let model_name = named.filter(|name| !matches!(*name, "" | "model" | "Model" | "RootElement")).map(String::from);
+    Ok(Diagrams { all: diagrams, model_name })
 }
 
-struct Reader<'a, 'r> {
-    xmi: &'r Xmi<'a>,
-    file: &'r XmlFile,
-    reading: &'r mut Reading,
-    objectives: &'r FxHashMap<String, String>,
+/// How many replies come before any message that they could answer.
+fn unasked_replies(messages: &[Message]) -> usize {
+    let mut sent = FxHashSet::default();
+    let mut unasked = 0;
+    for message in messages {
+        sent.insert((message.from, message.to));
+        if message.reply && !sent.contains(&(message.to, message.from)) {
+            unasked += 1;
+        }
+    }
+    unasked
+}
+
+/// The reader of one interaction.
+struct Reader<'a, 'd, 'r> {
+    xmi: &'d Xmi<'a>,
+    file: &'d XmlFile,
+    reading: &'d mut Reading<'r>,
+    objectives: &'d FxHashMap<String, String>,
     lifelines: FxHashMap<NodeId, usize>,
     /// The lifeline that claims each occurrence.
     covering: FxHashMap<&'a str, usize>,
@@ -64,7 +76,7 @@ struct Reader<'a, 'r> {
     reversed: usize,
 }
 
-impl<'a> Reader<'a, '_> {
+impl<'a> Reader<'a, '_, '_> {
     fn interaction(&mut self, node: Element<'a>) -> Diagram {
         let mut lifelines = Vec::new();
         for (index, lifeline) in children(node, "lifeline").enumerate() {
@@ -103,19 +115,12 @@ impl<'a> Reader<'a, '_> {
         let stored: Vec<_> = events.iter().filter_map(drawn).collect();
         let mut listed = stored.clone();
         listed.sort_by_key(|message| message.span);
-        let unasked = |messages: &[Message]| {
-            let mut asked = FxHashSet::default();
-            let early = |one: &&Message| {
-                (asked.insert((one.from, one.to)), one.reply && !asked.contains(&(one.to, one.from))).1
-            };
-            messages.iter().filter(early).count()
-        };
-        let answers_first = |messages: &[Message]| messages.iter().position(|one| one.reply) == Some(0);
+        let answers_first = stored.first().is_some_and(|first| first.reply);
         let backwards = stored.len() > 2 && stored.is_sorted_by_key(|message| std::cmp::Reverse(message.span));
         let disordered = self.reversed * 2 > stored.len()
             || backwards
-            || answers_first(&stored)
-            || unasked(&listed) < unasked(&stored);
+            || answers_first
+            || unasked_replies(&listed) < unasked_replies(&stored);
         if stored.len() < self.placed.len() || !disordered || stored.is_sorted_by_key(|message| message.span) {
             return false;
         }
@@ -131,9 +136,10 @@ impl<'a> Reader<'a, '_> {
             |stereotype| [Some(node), part, class].into_iter().flatten().any(|one| self.xmi.has(one, stereotype));
         let side = if marked("SUT") {
             Some(Side::System)
+        } else if marked("TestComponent") || marked("actor") || class.is_some_and(|class| kind(class) == "Actor") {
+            Some(Side::Actor)
         } else {
-            (marked("TestComponent") || marked("actor") || class.is_some_and(|class| kind(class) == "Actor"))
-                .then_some(Side::Actor)
+            None
         };
         // An editor's own `Lifeline2` says less than the part or the class that it stands for.
         let telling = |name: &&str| {
@@ -153,10 +159,13 @@ impl<'a> Reader<'a, '_> {
     fn events(&mut self, owner: Element<'a>) -> Vec<Event> {
         let mut events = Vec::new();
         for node in children(owner, "fragment") {
-            let (id, span) = (prefixed(node, "id").unwrap_or_default(), self.file.span(node));
+            let id = prefixed(node, "id").unwrap_or_default();
+            let span = self.file.span(node);
             if let Some(message) = self.by_end.get(id).copied().or_else(|| self.xmi.follow(node, "message")) {
                 if self.placed.insert(message.id()) {
-                    self.reversed += usize::from(xmi::ids(message, "sendEvent").any(|send| send != id));
+                    if xmi::ids(message, "sendEvent").any(|send| send != id) {
+                        self.reversed += 1;
+                    }
                     events.push(Event::Message(self.message(message)));
                 }
                 continue;
@@ -168,7 +177,9 @@ impl<'a> Reader<'a, '_> {
                     events.push(Event::Use(name(self.xmi.follow(node, "refersTo").unwrap_or(node)).into(), span))
                 }
                 "ActionExecutionSpecification" => {
-                    events.extend(self.xmi.follow(node, "action").and_then(|one| self.action(one)))
+                    if let Some(action) = self.xmi.follow(node, "action") {
+                        events.extend(self.action(action));
+                    }
                 }
                 "StateInvariant" => self.reading.lose(span, "a state invariant is left out"),
                 "Continuation" => self.reading.lose(span, "a continuation is left out"),
@@ -242,8 +253,9 @@ impl<'a> Reader<'a, '_> {
         let [mut from, mut to] = ["sendEvent", "receiveEvent"].map(|end| self.end(node, end));
         // An occurrence that has lost its lifeline is no gate, so the message does not cross the diagram's edge.
         let is_stray = |end| self.xmi.follow(node, end).is_some_and(|one| one.tag_name().name() == "fragment");
-        if from.is_none() && is_stray("sendEvent") || to.is_none() && is_stray("receiveEvent") {
-            (from, to) = (from.or(to), to.or(from));
+        if (from.is_none() && is_stray("sendEvent")) || (to.is_none() && is_stray("receiveEvent")) {
+            from = from.or(to);
+            to = to.or(from);
             self.reading.lose(self.file.span(node), "an end of this message is on no lifeline, so it is no step");
         }
         Message {
@@ -269,24 +281,7 @@ impl<'a> Reader<'a, '_> {
             }
             own => own,
         };
-        let goes_out = |parameter: &Element| match plain(*parameter, "direction") {
-            Some("inout") => true,
-            direction => matches!(direction, Some("out" | "return")) == (sort == "reply"),
-        };
-        let declared = signature
-            .into_iter()
-            .flat_map(|one| children(one, "ownedParameter").chain(children(one, "ownedAttribute")));
-        let parameters: Vec<_> = declared.filter(goes_out).map(name).collect();
-        let arguments: Vec<_> = children(node, "argument").collect();
-        let argument = |index: usize| {
-            let given = arguments.get(index).copied();
-            let named = parameters.get(index).copied().into_iter().chain(given.map(name)).find(|name| !name.is_empty());
-            match (named, given.map_or(Value::Unknown, |given| self.value(given))) {
-                (None, Value::Unknown) => label::argument(given.map_or("result", |given| self.xmi.text(given))),
-                (named, value) => vec![Piece::Parameter { name: named.unwrap_or_default().into(), value }],
-            }
-        };
-        let mut values: Vec<_> = (0..parameters.len().max(arguments.len())).map(argument).collect();
+        let mut values = self.arguments(node, signature, sort == "reply");
 
         // A test of ours names a message by the step's text, with the placeholders in it.
         let mut pieces = template(words);
@@ -307,6 +302,34 @@ impl<'a> Reader<'a, '_> {
             label.pieces.push(Piece::Text(")".into()));
         }
         Label { is_call: label.is_call || signature.is_some(), ..label }
+    }
+
+    /// The pieces for each argument of a message, named after the parameters that travel its way.
+    fn arguments(&self, node: Element<'a>, signature: Option<Element<'a>>, is_reply: bool) -> Vec<Vec<Piece>> {
+        let is_carried = |parameter: &Element| match plain(*parameter, "direction") {
+            Some("inout") => true,
+            Some("out" | "return") => is_reply,
+            _ => !is_reply,
+        };
+        let mut parameters = Vec::new();
+        if let Some(signature) = signature {
+            let declared = children(signature, "ownedParameter").chain(children(signature, "ownedAttribute"));
+            parameters.extend(declared.filter(is_carried).map(name));
+        }
+        let arguments: Vec<_> = children(node, "argument").collect();
+        let mut values = Vec::new();
+        for index in 0..parameters.len().max(arguments.len()) {
+            let given = arguments.get(index).copied();
+            let named = match parameters.get(index) {
+                Some(declared) if !declared.is_empty() => declared,
+                _ => given.map_or("", name),
+            };
+            values.push(match (named, given.map_or(Value::Unknown, |given| self.value(given))) {
+                ("", Value::Unknown) => label::argument(given.map_or("result", |given| self.xmi.text(given))),
+                (named, value) => vec![Piece::Parameter { name: named.into(), value }],
+            });
+        }
+        values
     }
 
     fn value(&self, node: Element<'a>) -> Value {

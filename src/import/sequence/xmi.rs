@@ -46,7 +46,9 @@ impl<'a> Xmi<'a> {
             let properties =
                 node.attributes().map(|one| one.name()).chain(node.children().map(|one| one.tag_name().name()));
             for base in properties.filter(|property| property.starts_with("base_")) {
-                ids(node, base).for_each(|id| xmi.applied.entry(id).or_default().push(node));
+                for id in ids(node, base) {
+                    xmi.applied.entry(id).or_default().push(node);
+                }
             }
         }
         xmi
@@ -58,12 +60,8 @@ impl<'a> Xmi<'a> {
 
     /// Whether a stereotype of this name is applied, from any profile.
     pub fn has(&self, node: Element<'a>, stereotype: &str) -> bool {
-        self.application(node, stereotype).is_some()
-    }
-
-    pub fn application(&self, node: Element<'a>, stereotype: &str) -> Option<Element<'a>> {
-        let applied = self.applied.get(prefixed(node, "id")?)?;
-        applied.iter().copied().find(|one| one.tag_name().name().eq_ignore_ascii_case(stereotype))
+        let Some(applied) = prefixed(node, "id").and_then(|id| self.applied.get(id)) else { return false };
+        applied.iter().any(|one| one.tag_name().name().eq_ignore_ascii_case(stereotype))
     }
 
     /// A value specification as text. A literal that states no value has its type's default.

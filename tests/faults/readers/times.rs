@@ -114,8 +114,10 @@ fn a_pause_is_measured_only_in_a_known_unit() {
 fn a_time_that_has_lost_digits_or_its_date_is_refused() {
     refuses(&two_events("1.7067E+12", "1.7067E+12"), "learn log.csv", "as a spreadsheet rounds it");
 
-    let (desk, mut book) = (desk(), rust_xlsxwriter::Workbook::new());
-    let (sheet, clock) = (book.add_worksheet(), rust_xlsxwriter::Format::new().set_num_format("hh:mm:ss"));
+    let desk = desk();
+    let mut book = rust_xlsxwriter::Workbook::new();
+    let sheet = book.add_worksheet();
+    let clock = rust_xlsxwriter::Format::new().set_num_format("hh:mm:ss");
     sheet.write_row_matrix(0, 0, [["case", "activity", "time"], ["1", "pay", ""], ["1", "open", ""]]).unwrap();
     sheet.write_number_with_format(1, 2, 0.5, &clock).unwrap().write_number_with_format(2, 2, 0.25, &clock).unwrap();
     book.save(desk.0.path().join("log.xlsx")).unwrap();

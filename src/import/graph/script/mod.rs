@@ -17,6 +17,7 @@ pub enum Expr {
     Variable(usize),
     Not(Box<Expr>),
     Binary(&'static str, Box<[Expr; 2]>),
+    /// The three operands of `?:`.
     Choose(Box<[Expr; 3]>),
     Call(String, Vec<Expr>),
     Unknown,
@@ -47,7 +48,25 @@ impl Expr {
 
     pub fn each(&self, visit: &mut impl FnMut(&Expr)) {
         visit(self);
-        self.parts().iter().for_each(|part| part.each(visit));
+        for part in self.parts() {
+            part.each(visit);
+        }
+    }
+
+    /// Whether `test` holds of it or of a part at any depth.
+    pub fn any(&self, test: &impl Fn(&Expr) -> bool) -> bool {
+        test(self) || self.parts().iter().any(|part| part.any(test))
+    }
+
+    /// The variables that it reads, each as often as it is named.
+    pub fn variables(&self) -> Vec<usize> {
+        let mut variables = Vec::new();
+        self.each(&mut |part| {
+            if let Expr::Variable(variable) = part {
+                variables.push(*variable);
+            }
+        });
+        variables
     }
 
     /// Its value, where true is 1 and a text is its index. What is unknown is NaN.
@@ -110,6 +129,10 @@ impl Default for Symbols {
 }
 
 impl Symbols {
+    pub fn name(&self, variable: usize) -> &str {
+        &self.variables[variable].1
+    }
+
     /// The statements of a script of this model.
     pub fn actions(&mut self, model: usize, script: &str) -> Vec<Action> {
         parser::parse(self, model, script)

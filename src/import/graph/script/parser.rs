@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use super::{Action, Expr, Symbols, binary};
+use crate::import::pattern;
 
 /// The parts of one statement. Later passes recurse over them.
 const MAX_PARTS: usize = 400;
@@ -22,26 +23,26 @@ const LEVELS: [&[&str]; 9] = [
 ];
 const ASSIGNMENTS: [&str; 16] =
     ["=", "+=", "-=", "*=", "/=", "%=", "|=", "&=", "^=", "**=", "<<=", ">>=", ">>>=", "&&=", "||=", "??="];
-const COUNTS: [&str; 2] = ["++", "--"];
+const INCREMENTS: [&str; 2] = ["++", "--"];
 
 pub fn parse(symbols: &mut Symbols, model: usize, script: &str) -> Vec<Action> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         let names = r"[A-Za-z_$\x{80}-\x{10ffff}][\w$.\x{80}-\x{10ffff}]*";
-        let pattern = format!(
+        pattern(&format!(
             r#"(?s)//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?\w*|{names}|[=!]==|(?:\*\*|<<|>>>?|&&|\|\||\?\?|[-+*/%=!<>|&^])=|&&|\|\||\+\+|--|\S"#
-        );
-        Regex::new(&pattern).expect("the pattern is fixed")
+        ))
     });
     let script = script.replace(|c: char| c.is_whitespace() && c != '\n', " ");
     let tokens = TOKEN.find_iter(&script).map(|token| token.as_str());
     let tokens = tokens.filter(|token| !token.starts_with("//") && !token.starts_with("/*")).collect();
     let mut parser = Parser { symbols, model, script: &script, tokens, at: 0, parts: 0, actions: vec![] };
     while parser.at < parser.tokens.len() {
-        let (start, done) = (parser.at, parser.actions.len());
+        let start = parser.at;
+        let done = parser.actions.len();
         parser.parts = 0;
         if parser.statement().is_none() {
             parser.actions.truncate(done);
-            parser.give_up(start);
+            parser.skip_statement(start);
         }
     }
     parser.actions
@@ -65,11 +66,7 @@ fn is_name(token: &str) -> bool {
 /// Whether these actions may change a variable that `expr` reads.
 fn changes(actions: &[Action], expr: &Expr) -> bool {
     actions.iter().any(|action| match action {
-        Action::Set(variable, _) => {
-            let mut reads = false;
-            expr.each(&mut |part| reads |= *part == Expr::Variable(*variable));
-            reads
-        }
+        Action::Set(variable, _) => expr.any(&|part| *part == Expr::Variable(*variable)),
         Action::If(_, then, otherwise) => changes(then, expr) || changes(otherwise, expr),
         Action::Value(_) => false,
     })
@@ -99,24 +96,28 @@ impl Parser<'_> {
         Some(found)
     }
 
-    fn grow(&mut self) -> Option<()> {
+    /// Counts a part of the statement, and fails past the limit.
+    fn count_part(&mut self) -> Option<()> {
         self.parts += 1;
         (self.parts <= MAX_PARTS).then_some(())
     }
 
     fn variable(&mut self, name: &str) -> usize {
-        let key = name.strip_prefix("global.").map_or((Some(self.model), name.into()), |name| (None, name.into()));
+        let key = match name.strip_prefix("global.") {
+            Some(global) => (None, global.into()),
+            None => (Some(self.model), name.into()),
+        };
         self.symbols.variables.insert_full(key).0
     }
 
     /// Passes over a statement, and forgets each variable that it may assign.
-    fn give_up(&mut self, start: usize) {
+    fn skip_statement(&mut self, start: usize) {
         let mut depth = 0;
         self.at = start;
         self.actions.push(Action::Value(Expr::Unknown));
         while let Some(&token) = self.tokens.get(self.at) {
             let assigns = |at: usize, signs: &[&str]| self.tokens.get(at).is_some_and(|sign| signs.contains(sign));
-            let counts = assigns(self.at + 1, &COUNTS) || assigns(self.at.wrapping_sub(1), &COUNTS);
+            let counts = assigns(self.at + 1, &INCREMENTS) || assigns(self.at.wrapping_sub(1), &INCREMENTS);
             if is_name(token) && (counts || assigns(self.at + 1, &ASSIGNMENTS)) {
                 let variable = self.variable(token);
                 self.actions.push(Action::Set(variable, Expr::Unknown));
@@ -131,7 +132,7 @@ impl Parser<'_> {
     }
 
     /// Reads something that happens only under a condition, and gives its assignments apart.
-    fn apart<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<(T, Vec<Action>)> {
+    fn with_effects<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<(T, Vec<Action>)> {
         let before = self.actions.len();
         Some((read(self)?, self.actions.split_off(before)))
     }
@@ -143,7 +144,7 @@ impl Parser<'_> {
     }
 
     fn statement(&mut self) -> Option<()> {
-        self.grow()?;
+        self.count_part()?;
         match self
             .take(&[";", ",", "{", "if", "var", "let", "const", "for", "while", "do", "function", "switch", "try"])
         {
@@ -160,9 +161,8 @@ impl Parser<'_> {
             }
             Some("if") => {
                 let condition = self.operand()?;
-                let ((), then) = self.apart(Self::body)?;
-                let ((), otherwise) =
-                    self.apart(|parser| parser.take(&["else"]).map_or(Some(()), |_| parser.body()))?;
+                let ((), then) = self.with_effects(Self::body)?;
+                let otherwise = if self.take(&["else"]).is_some() { self.with_effects(Self::body)?.1 } else { vec![] };
                 self.branch(&condition, then, otherwise);
             }
             Some(_) => return None,
@@ -190,16 +190,16 @@ impl Parser<'_> {
     fn expression(&mut self) -> Option<Expr> {
         let left = self.level(0)?;
         if self.take(&["?"]).is_some() {
-            let (then, if_so) = self.apart(Self::expression)?;
+            let (then, if_so) = self.with_effects(Self::expression)?;
             self.take(&[":"])?;
-            let (otherwise, if_not) = self.apart(Self::expression)?;
+            let (otherwise, if_not) = self.with_effects(Self::expression)?;
             let is_stale = changes(&if_so, &left) || changes(&if_not, &left);
             self.branch(&left, if_so, if_not);
             return Some(if is_stale { Expr::Unknown } else { Expr::Choose(Box::new([left, then, otherwise])) });
         }
         let Some(sign) = self.take(&ASSIGNMENTS) else { return Some(left) };
         let Expr::Variable(variable) = left else { return None };
-        let (right, effects) = self.apart(Self::expression)?;
+        let (right, effects) = self.with_effects(Self::expression)?;
         let value = match sign {
             "=" => right,
             "+=" | "-=" | "*=" | "/=" | "%=" | "|=" | "&=" if !changes(&effects, &left) => {
@@ -217,12 +217,13 @@ impl Parser<'_> {
         let mut left = self.level(level + 1)?;
         while let Some(sign) = self.take(signs) {
             // A power binds from the right.
-            let (right, effects) = self.apart(|parser| parser.level(level + usize::from(sign != "^")))?;
+            let right_level = if sign == "^" { level } else { level + 1 };
+            let (right, effects) = self.with_effects(|parser| parser.level(right_level))?;
             // A value is computed after all the assignments inside it, so it may not read a variable before one.
             let is_stale = changes(&effects, &left);
-            match level {
-                0 => self.branch(&left, vec![], effects),
-                1 => self.branch(&left, effects, vec![]),
+            match sign {
+                "||" => self.branch(&left, vec![], effects),
+                "&&" => self.branch(&left, effects, vec![]),
                 _ => self.actions.extend(effects),
             }
             left = if is_stale { Expr::Unknown } else { binary(sign, left, right) };
@@ -231,25 +232,30 @@ impl Parser<'_> {
     }
 
     fn unary(&mut self) -> Option<Expr> {
-        self.grow()?;
+        self.count_part()?;
         let Some(sign) = self.take(&["!", "-", "+", "++", "--"]) else {
             let operand = self.operand()?;
             if self.is_on_new_line() {
                 return Some(operand);
             }
-            let Some(sign) = self.take(&COUNTS) else { return Some(operand) };
-            return Some(binary(if sign == "++" { "-" } else { "+" }, self.count(sign, operand)?, Expr::Number(1.0)));
+            let Some(sign) = self.take(&INCREMENTS) else { return Some(operand) };
+            // `n++` has the value from before the assignment.
+            return Some(binary(
+                if sign == "++" { "-" } else { "+" },
+                self.increment(sign, operand)?,
+                Expr::Number(1.0),
+            ));
         };
         match (sign, self.unary()?) {
             ("!", operand) => Some(Expr::Not(Box::new(operand))),
             ("-", Expr::Number(number)) => Some(Expr::Number(-number)),
             ("-", operand) => Some(binary("-", Expr::Number(0.0), operand)),
             ("+", operand) => Some(binary("+", Expr::Number(0.0), operand)),
-            (_, operand) => self.count(sign, operand),
+            (_, operand) => self.increment(sign, operand),
         }
     }
 
-    fn count(&mut self, sign: &'static str, operand: Expr) -> Option<Expr> {
+    fn increment(&mut self, sign: &'static str, operand: Expr) -> Option<Expr> {
         let Expr::Variable(variable) = operand else { return None };
         self.actions.push(Action::Set(variable, binary(&sign[..1], operand.clone(), Expr::Number(1.0))));
         Some(operand)
@@ -259,7 +265,11 @@ impl Parser<'_> {
         let token = *self.tokens.get(self.at)?;
         self.at += 1;
         let operand = match token {
-            "(" => self.expression().filter(|_| self.take(&[")"]).is_some())?,
+            "(" => {
+                let inner = self.expression()?;
+                self.take(&[")"])?;
+                inner
+            }
             "true" | "false" | "True" | "False" => Expr::Bool(token.eq_ignore_ascii_case("true")),
             "null" => Expr::Null,
             "undefined" => Expr::Undefined,
@@ -283,7 +293,7 @@ impl Parser<'_> {
     fn list(&mut self, close: &'static str) -> Option<Vec<Expr>> {
         let mut items = Vec::new();
         while self.take(&[close]).is_none() {
-            let (item, effects) = self.apart(Self::expression)?;
+            let (item, effects) = self.with_effects(Self::expression)?;
             let is_stale = items.iter().any(|earlier| changes(&effects, earlier));
             self.actions.extend(effects);
             items.push(if is_stale { Expr::Unknown } else { item });

@@ -4,21 +4,21 @@ mod bounds;
 mod kinds;
 mod numbers;
 mod show;
+mod simplify;
 mod types;
 
 use super::Graph;
-use super::explore::Walks;
 use super::script::{Action, Expr, Symbols};
-use crate::base::job::Job;
+use crate::import::Reading;
 use crate::import::model_text::ModelText;
-use crate::import::{Outcome, Reading};
-use bounds::Limit;
+use bounds::Bound;
 use kinds::Kind;
 
 #[derive(Clone, Default)]
 struct Variable {
-    /// As the script spells it, and as the model will.
+    /// As the script spells it.
     written: String,
+    /// As the model will.
     name: String,
     kind: Kind,
     types: types::Types,
@@ -27,10 +27,11 @@ struct Variable {
     /// Whether a guard depends on it.
     matters: bool,
     initial: i64,
-    limits: [Limit; 2],
-    /// The least and greatest value that it took, and whether each limit stopped it.
-    seen: [i64; 2],
-    stopped: [bool; 2],
+    low: Bound,
+    high: Bound,
+    /// The least and the greatest value that it took.
+    least: i64,
+    greatest: i64,
 }
 
 #[derive(Default)]
@@ -41,41 +42,36 @@ pub struct Variables {
     pub origin: Option<usize>,
 }
 
-/// Shows `visit` each assignment, with the conditions that it stands under.
-fn assignments<'a>(
-    actions: &'a [Action],
-    under: &mut Vec<&'a Expr>,
-    visit: &mut impl FnMut(usize, &'a Expr, &[&'a Expr]),
-) {
-    for action in actions {
-        match action {
-            Action::Set(variable, value) => visit(*variable, value, under),
-            Action::If(condition, then, otherwise) => {
-                under.push(condition);
-                for branch in [then, otherwise].into_iter() {
-                    assignments(branch, under, visit);
-                }
-                under.pop();
-            }
-            Action::Value(_) => {}
-        }
-    }
-}
-
 /// An assignment, anywhere in the model.
 struct Assignment {
     variable: usize,
     value: Expr,
+    /// The conditions that it stands under.
     under: Vec<Expr>,
 }
 
-fn listed<'a>(scripts: impl Iterator<Item = &'a [Action]>) -> Vec<Assignment> {
-    let mut all = Vec::new();
-    let mut add = |variable, value: &Expr, under: &[&Expr]| {
-        all.push(Assignment { variable, value: value.clone(), under: under.iter().copied().cloned().collect() });
-    };
-    scripts.for_each(|script| assignments(script, &mut vec![], &mut add));
-    all
+impl Assignment {
+    /// Its conditions and its value.
+    fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        self.under.iter().chain([&self.value])
+    }
+}
+
+/// Adds the assignments of a script that stands under these conditions.
+fn collect_assignments(actions: &[Action], under: &[Expr], found: &mut Vec<Assignment>) {
+    for action in actions {
+        match action {
+            Action::Set(variable, value) => {
+                found.push(Assignment { variable: *variable, value: value.clone(), under: under.to_vec() });
+            }
+            Action::If(condition, then, otherwise) => {
+                let under = [under, std::slice::from_ref(condition)].concat();
+                collect_assignments(then, &under, found);
+                collect_assignments(otherwise, &under, found);
+            }
+            Action::Value(_) => {}
+        }
+    }
 }
 
 /// What the scripts of a graph need beside it.
@@ -84,55 +80,49 @@ pub struct Scripts {
     /// The models' own actions, which run once, first.
     pub setup: Vec<Action>,
     pub origin: Option<usize>,
-    pub bound: Option<u64>,
 }
 
 impl Variables {
-    /// Cuts the graph's scripts down to what can be followed and matters, explores it, and declares the variables.
-    pub fn infer(
-        graph: &mut Graph,
-        scripts: Scripts,
-        outline: &mut ModelText,
-        job: &Job,
-        reading: &mut Reading,
-    ) -> Outcome<(Variables, Walks)> {
-        let Scripts { symbols, setup, origin, bound } = scripts;
+    /// Cuts the graph's scripts down to what can be followed and matters, and gives each counter its limits.
+    ///
+    /// The variables can be declared once the graph has been explored with them.
+    pub fn infer(graph: &mut Graph, scripts: Scripts, output: &mut ModelText, reading: &mut Reading) -> Variables {
+        let Scripts { symbols, setup, origin } = scripts;
         let variable = |(_, name): &(_, String)| Variable { written: name.clone(), ..Variable::default() };
         let all = symbols.variables.iter().map(variable).collect();
         let mut variables = Variables { all, texts: symbols.texts.into_iter().collect(), origin };
-        let visits = graph.arcs().map(|arc| &arc.visit).chain(graph.nodes.iter().map(|node| &node.visit));
-        let later = listed(visits.map(|visit| &visit.actions[..]));
-        let opening = [&setup, &graph.entry.visit.actions, &graph.nodes[graph.entry.target].visit.actions];
-        let opening = listed(opening.into_iter().map(|script| &script[..]));
-        let every: Vec<_> = opening.iter().chain(&later).collect();
-        variables.classify(&opening, &every);
-        variables.simplify(graph, &every, &opening, reading);
-        variables.name(outline);
+
+        let mut every = Vec::new();
+        for script in [&setup, &graph.entry.visit.actions, &graph.nodes[graph.entry.target].visit.actions] {
+            collect_assignments(script, &[], &mut every);
+        }
+        let before_any_guard = every.len();
+        for visit in graph.arcs().map(|arc| &arc.visit).chain(graph.nodes.iter().map(|node| &node.visit)) {
+            collect_assignments(&visit.actions, &[], &mut every);
+        }
+        let opening = &every[..before_any_guard];
+        variables.classify(opening, &every);
+        variables.simplify(graph, opening, &every, reading);
+        variables.name(output);
 
         let mut data = vec![0; variables.all.len()];
         variables.run(&setup, &mut data);
-        variables.all.iter_mut().zip(data).for_each(|(variable, value)| variable.initial = value);
-        variables.limit(graph, &every);
-        let tight = bound.is_some().then(|| Job { max_states: job.max_states.min(2_000_000), ..job.clone() });
-        let mut walks = Walks::explore(graph, &mut variables, tight.as_ref().unwrap_or(job));
-        // Only a counter that proves to have no end of its own is held to the stated bound.
-        if let Some(bound) = bound {
-            variables.impose(bound, walks.is_err());
-            walks = Walks::explore(graph, &mut variables, job);
+        for (variable, value) in variables.all.iter_mut().zip(data) {
+            variable.initial = value;
         }
-        let walks = walks?;
-        variables.report_bounds(bound.is_some(), reading);
-        variables.declare(outline);
-        Ok((variables, walks))
+        variables.limit(graph, &every);
+        variables
     }
 
     /// The data at the start. It forgets what earlier walks saw.
     pub fn begin(&mut self) -> Vec<i64> {
-        let begin = |variable: &mut Variable| {
-            (variable.seen, variable.stopped) = ([variable.initial; 2], [false; 2]);
-            variable.initial
-        };
-        self.all.iter_mut().map(begin).collect()
+        for variable in &mut self.all {
+            variable.least = variable.initial;
+            variable.greatest = variable.initial;
+            variable.low.has_stopped = false;
+            variable.high.has_stopped = false;
+        }
+        self.all.iter().map(|variable| variable.initial).collect()
     }
 
     pub fn value(&self, expr: &Expr, data: &[i64]) -> f64 {
@@ -146,7 +136,8 @@ impl Variables {
                     let value = self.value(value, data) as i64;
                     let variable = &mut self.all[*index];
                     let kept = variable.confine(value);
-                    variable.seen = [variable.seen[0].min(kept), variable.seen[1].max(kept)];
+                    variable.least = variable.least.min(kept);
+                    variable.greatest = variable.greatest.max(kept);
                     data[*index] = kept;
                 }
                 Action::If(condition, then, otherwise) => {
@@ -160,15 +151,17 @@ impl Variables {
     /// A walk that takes an edge has come from no shared state any more.
     pub fn after_staying(&self, data: &[i64]) -> Vec<i64> {
         let mut data = data.to_vec();
-        self.origin.into_iter().for_each(|origin| data[origin] = 0);
+        if let Some(origin) = self.origin {
+            data[origin] = 0;
+        }
         data
     }
 
+    /// The three variables with the most values, for a message.
     pub fn widest(&self) -> String {
         let mut widest: Vec<_> = self.all.iter().filter(|variable| variable.is_data()).collect();
-        widest.sort_by_key(|variable| variable.seen[0].saturating_sub(variable.seen[1]));
-        let show =
-            |variable: &&Variable| format!("`{}` ({}..{})", variable.written, variable.seen[0], variable.seen[1]);
+        widest.sort_by_key(|variable| variable.least.saturating_sub(variable.greatest));
+        let show = |variable: &&Variable| format!("`{}` ({}..{})", variable.written, variable.least, variable.greatest);
         crate::base::display::list(widest.iter().take(3).map(show), "and")
     }
 }

@@ -13,7 +13,7 @@ impl Variables {
             (Expr::Number(number), _) => [*number; 2],
             (Expr::Variable(index), _) => match self.all[*index].constant {
                 Some(constant) => [constant; 2],
-                None => self.all[*index].seen.map(|seen| seen as f64),
+                None => [self.all[*index].least as f64, self.all[*index].greatest as f64],
             },
             _ if self.kind(expr) == Kind::Bool => [0.0, 1.0],
             (Expr::Binary("+", _), &[[a, b], [c, d]]) => [a + c, b + d],
@@ -36,11 +36,8 @@ impl Variables {
         let is_rounded = |part: &Expr| {
             self.kind(part) == Kind::Real && self.fixed(part).is_none_or(|value| (value * 1024.0).fract() != 0.0)
         };
-        let mut rounds = false;
-        expr.each(&mut |part| {
-            rounds |=
-                matches!(part, Expr::Binary("+" | "-" | "*" | "/" | "%", _)) && part.parts().iter().any(is_rounded);
-        });
-        rounds
+        expr.any(&|part| {
+            matches!(part, Expr::Binary("+" | "-" | "*" | "/" | "%", _)) && part.parts().iter().any(is_rounded)
+        })
     }
 }

@@ -1,12 +1,13 @@
 //! Scripts in the language's words. JavaScript's silent conversions between truths and numbers are written out.
 
-use super::Variables;
 use super::bounds::Limit;
 use super::kinds::Kind;
+use super::{Variable, Variables};
 use crate::base::number;
 use crate::import::graph::script::{Action, Expr};
 use crate::import::graph::{Arc, Node, weights};
 use crate::import::model_text::{Block, ModelText, Statement, line};
+use crate::import::names;
 
 /// How tightly each form binds.
 const CHOICE: u8 = 0;
@@ -19,34 +20,37 @@ const PRODUCT: u8 = 6;
 const ATOM: u8 = 7;
 
 impl Variables {
-    pub(super) fn name(&mut self, outline: &mut ModelText) {
-        let mut fresh = |raw: &str| outline.identifiers.fresh(crate::import::names::identifier(raw), '_');
-        self.all
-            .iter_mut()
-            .filter(|variable| variable.matters)
-            .for_each(|variable| variable.name = fresh(&variable.written));
+    pub(super) fn name(&mut self, output: &mut ModelText) {
+        let mut fresh = |raw: &str| output.identifiers.fresh(&names::identifier(raw), "_");
+        for variable in self.all.iter_mut().filter(|variable| variable.matters) {
+            variable.name = fresh(&variable.written);
+        }
         if self.all.iter().any(|variable| variable.matters && variable.kind == Kind::Text) {
-            self.texts.extend((self.texts.len() == 1).then(|| "other".into()));
+            // A domain of texts needs two values.
+            if self.texts.len() == 1 {
+                self.texts.push("other".into());
+            }
             self.texts = self.texts.iter().map(|text| fresh(if text.is_empty() { "empty" } else { text })).collect();
         }
     }
 
-    pub(super) fn declare(&self, outline: &mut ModelText) {
-        let (mut params, mut data) = (Vec::new(), Vec::new());
+    pub fn declare(&self, output: &mut ModelText) {
+        let mut params = Vec::new();
+        let mut data = Vec::new();
         for variable in self.all.iter().filter(|variable| variable.matters) {
-            let (name, [low, high]) = (&variable.name, variable.seen);
+            let Variable { name, least, greatest, .. } = variable;
             let value = variable.constant.unwrap_or(variable.initial as f64);
             let (domain, value) = match variable.kind {
                 Kind::Bool => ("bool".into(), (value != 0.0).to_string()),
                 Kind::Text => (self.texts.join(" | "), self.texts[value as usize].clone()),
-                _ => (format!("{low}..{high}"), number::show(&weights::exact(value))),
+                _ => (format!("{least}..{greatest}"), number::show(&weights::exact(value))),
             };
             match variable.constant {
                 Some(_) => params.push(format!("param {name} = {value}")),
                 None => data.push(format!("data {name}: {domain} = {value}")),
             }
         }
-        outline.declarations.push([params, data].concat());
+        output.declarations.push([params, data].concat());
     }
 
     pub fn condition(&self, expr: &Expr) -> String {
@@ -60,48 +64,60 @@ impl Variables {
         guards.map(|guards| Vec::from_iter(guards).join(" or "))
     }
 
+    /// At a shared state, a walk that stays forgets where it jumped from.
     pub fn on_staying(&self, node: &Node) -> Option<Statement> {
         let origin = self.origin.map(|origin| &self.all[origin]).filter(|origin| origin.matters)?;
         (node.shared && !node.arcs.is_empty()).then(|| line(format!("set {} = 0", origin.name)))
     }
 
     pub fn statements(&self, actions: &[Action]) -> Block {
-        let statement = |action: &Action| match action {
-            Action::Set(index, value) if self.all[*index].is_data() => {
-                let variable = &self.all[*index];
-                let mut text = self.typed(value, variable.kind, CHOICE);
-                let is_plain = matches!(value, Expr::Number(number) if (variable.seen[0]..=variable.seen[1]).contains(&(*number as i64)));
-                let direction = match value {
-                    Expr::Binary(sign @ ("+" | "-"), parts) if parts[0] == Expr::Variable(*index) => {
-                        if let Expr::Number(step) = parts[1] {
-                            Some(usize::from((*sign == "+") == (step > 0.0)))
-                        } else {
-                            None
-                        }
-                    }
-                    _ => None,
-                };
-                for (side, function) in ["max", "min"].into_iter().enumerate() {
-                    match variable.limits[side] {
-                        _ if !variable.stopped[side] || is_plain || direction == Some(1 - side) => {}
-                        Limit::Wrap(modulus) => text = format!("({text}) mod {modulus}"),
-                        limit => text = format!("{function}({text}, {})", limit.stop()?),
-                    }
-                }
-                Some(line(format!("set {} = {text}", variable.name)))
+        let mut block = Block::new();
+        for action in actions {
+            match action {
+                Action::Set(index, value) if self.all[*index].is_data() => block.extend(self.assignment(*index, value)),
+                Action::If(condition, then, otherwise) => block.extend(self.conditional(condition, then, otherwise)),
+                _ => {}
             }
-            Action::If(condition, then, otherwise) => {
-                let [then, otherwise] = [then, otherwise].map(|branch| self.statements(branch));
-                (!then.is_empty() || !otherwise.is_empty()).then(|| {
-                    let otherwise = (!otherwise.is_empty()).then(|| ("else".into(), otherwise));
-                    Statement::Nest(
-                        [(format!("if {}", self.condition(condition)), then)].into_iter().chain(otherwise).collect(),
-                    )
-                })
+        }
+        block
+    }
+
+    /// The value is held to each limit that has stopped the variable, unless it plainly cannot pass that one.
+    fn assignment(&self, index: usize, value: &Expr) -> Option<Statement> {
+        let variable = &self.all[index];
+        let (may_fall, may_rise) = match value {
+            Expr::Number(number) if (variable.least..=variable.greatest).contains(&(*number as i64)) => (false, false),
+            Expr::Binary(sign @ ("+" | "-"), parts)
+                if parts[0] == Expr::Variable(index)
+                    && let Expr::Number(step) = parts[1] =>
+            {
+                let rises = (*sign == "+") == (step > 0.0);
+                (!rises, rises)
             }
-            _ => None,
+            _ => (true, true),
         };
-        actions.iter().filter_map(statement).collect()
+        let mut text = self.typed(value, variable.kind, CHOICE);
+        if may_fall && variable.low.has_stopped {
+            text = confined(&text, "max", variable.low.limit)?;
+        }
+        if may_rise && variable.high.has_stopped {
+            text = confined(&text, "min", variable.high.limit)?;
+        }
+        Some(line(format!("set {} = {text}", variable.name)))
+    }
+
+    /// There is none if neither branch does anything that matters.
+    fn conditional(&self, condition: &Expr, then: &[Action], otherwise: &[Action]) -> Option<Statement> {
+        let then = self.statements(then);
+        let otherwise = self.statements(otherwise);
+        if then.is_empty() && otherwise.is_empty() {
+            return None;
+        }
+        let mut arms = vec![(format!("if {}", self.condition(condition)), then)];
+        if !otherwise.is_empty() {
+            arms.push(("else".into(), otherwise));
+        }
+        Some(Statement::Nest(arms))
     }
 
     fn truth(&self, expr: &Expr, level: u8) -> String {
@@ -130,6 +146,7 @@ impl Variables {
         if binds < level { format!("({text})") } else { text }
     }
 
+    /// The text of `expr` with no conversion, and how tightly it binds.
     fn plain(&self, expr: &Expr, kind: Kind) -> (String, u8) {
         let parts = expr.parts();
         let number = |index: usize, level| self.typed(&parts[index], Kind::Real, level);
@@ -190,5 +207,13 @@ impl Variables {
             // Whatever is unknown has been cut out of the scripts by now.
             Expr::Unknown => ("true".into(), ATOM),
         }
+    }
+}
+
+/// `function` is `max` for a lower limit, and `min` for an upper one.
+fn confined(value: &str, function: &str, limit: Limit) -> Option<String> {
+    match limit {
+        Limit::Wrap(modulus) => Some(format!("({value}) mod {modulus}")),
+        limit => Some(format!("{function}({value}, {})", limit.stop()?)),
     }
 }

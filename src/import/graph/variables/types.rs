@@ -1,4 +1,4 @@
-//! JavaScript's types, where the language has one for several: `1` and `true` are alike in it, and so are `""` and `null`.
+//! JavaScript's types, where the language has one for several: `1` and `true` are alike in it, as are `""` and `null`.
 
 use super::Variables;
 use crate::import::graph::script::Expr;
@@ -30,7 +30,8 @@ impl Variables {
 
     /// Whether this equality could tell two values apart that are one in the language.
     pub(super) fn tells_types(&self, sign: &str, [left, right]: &[Expr; 2]) -> bool {
-        let (left, right) = (self.types(left), self.types(right));
+        let left = self.types(left);
+        let right = self.types(right);
         let meet =
             |one: Types, other: Types| left & one != 0 && right & other != 0 || left & other != 0 && right & one != 0;
         let is_strict = matches!(sign, "===" | "!==");

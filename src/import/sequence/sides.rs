@@ -2,7 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::{Diagram, Lifeline, Side};
+use super::{Diagram, Lifeline, Message, Side};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::list;
 use crate::import::{Outcome, Reading};
@@ -21,12 +21,8 @@ impl Lifeline {
 }
 
 /// The side of each lifeline of each diagram. `included` marks the diagrams that another refers to.
-pub fn sides(
-    diagrams: &[Diagram],
-    included: &[bool],
-    system: &[String],
-    reading: &mut Reading,
-) -> Outcome<Vec<Vec<Side>>> {
+pub fn assign(diagrams: &[Diagram], included: &[bool], reading: &mut Reading) -> Outcome<Vec<Vec<Side>>> {
+    let system = &reading.options.system;
     let all = || diagrams.iter().flat_map(|diagram| &diagram.lifelines);
     if let Some(unknown) = system.iter().find(|wanted| !all().any(|lifeline| lifeline.answers_to(wanted))) {
         let known: IndexSet<_> = all().map(|lifeline| format!("`{}`", lifeline.name)).collect();
@@ -45,7 +41,7 @@ pub fn sides(
     for index in order {
         let lifelines = &diagrams[index].lifelines;
         let named = |lifeline: &Lifeline| system.iter().any(|wanted| lifeline.answers_to(wanted));
-        // A part of a larger diagram keeps that one's cast.
+        // A part of a larger diagram keeps that one's sides.
         let inherited = included[index] && lifelines.iter().any(|lifeline| settled.contains_key(&*lifeline.name));
         let (is_system, reason): (Vec<bool>, _) = if lifelines.iter().any(named) || (inherited && !system.is_empty()) {
             (lifelines.iter().map(named).collect(), None)
@@ -53,13 +49,15 @@ pub fn sides(
             let side = |lifeline: &Lifeline| settled.get(&*lifeline.name).copied().or(lifeline.side);
             (lifelines.iter().map(|lifeline| side(lifeline) != Some(Side::Actor)).collect(), None)
         } else {
-            let (is_system, reason) = choose(&diagrams[index]);
+            let Guess { is_system, reason } = guess(&diagrams[index]);
             (is_system, Some(reason))
         };
         sides[index] = is_system.iter().map(|&is| if is { Side::System } else { Side::Actor }).collect();
         for (lifeline, &side) in lifelines.iter().zip(&sides[index]) {
             settled.entry(&lifeline.name).or_insert(side);
-            if let Some(reason) = reason.as_ref().filter(|_| side == Side::System) {
+            if side == Side::System
+                && let Some(reason) = &reason
+            {
                 reasons.entry(reason.clone()).or_default().insert(&lifeline.name);
             }
         }
@@ -71,37 +69,46 @@ pub fn sides(
     Ok(sides)
 }
 
-/// The first rule under which some message crosses the system's border.
-fn choose(diagram: &Diagram) -> (Vec<bool>, String) {
-    let (lifelines, messages) = (&diagram.lifelines, diagram.messages());
-    let those = |test: &dyn Fn(&Lifeline) -> bool| lifelines.iter().map(test).collect::<Vec<_>>();
-    let is_actor = |lifeline: &Lifeline| lifeline.side == Some(Side::Actor);
-    let mut rules = vec![
-        (those(&|lifeline| lifeline.side == Some(Side::System)), "it is marked «SUT»".to_string()),
-        (
-            those(&|one| !is_actor(one) && (one.answers_to("system") || one.answers_to("sut"))),
-            "that is its name".into(),
-        ),
+/// Which lifelines a rule takes for the system, and why.
+struct Guess {
+    is_system: Vec<bool>,
+    reason: String,
+}
+
+impl Guess {
+    fn new(lifelines: &[Lifeline], is_system: impl Fn(&Lifeline) -> bool, reason: &str) -> Guess {
+        Guess { is_system: lifelines.iter().map(is_system).collect(), reason: reason.into() }
+    }
+
+    fn is_crossed_by(&self, message: &Message) -> bool {
+        let inside = |end: Option<usize>| end.is_some_and(|lifeline| self.is_system[lifeline]);
+        inside(message.from) != inside(message.to)
+    }
+}
+
+/// By the first rule under which some message crosses the system's border.
+fn guess(diagram: &Diagram) -> Guess {
+    let lifelines = &diagram.lifelines;
+    let messages = diagram.messages();
+    let is_no_actor = |lifeline: &Lifeline| lifeline.side != Some(Side::Actor);
+    let is_named_so = |one: &Lifeline| is_no_actor(one) && (one.answers_to("system") || one.answers_to("sut"));
+    let mut guesses = vec![
+        Guess::new(lifelines, |lifeline| lifeline.side == Some(Side::System), "it is marked «SUT»"),
+        Guess::new(lifelines, is_named_so, "that is its name"),
     ];
-    if lifelines.iter().any(is_actor) {
-        rules.push((those(&|lifeline| !is_actor(lifeline)), "the other lifelines are actors".into()));
+    if !lifelines.iter().all(is_no_actor) {
+        guesses.push(Guess::new(lifelines, is_no_actor, "the other lifelines are actors"));
     }
     if messages.first().is_some_and(|first| first.from.is_none()) {
-        rules.push((those(&|lifeline| !is_actor(lifeline)), "the first message comes from outside".into()));
+        guesses.push(Guess::new(lifelines, is_no_actor, "the first message comes from outside"));
     }
-    let first = messages.iter().find_map(|message| message.from.filter(|_| message.from != message.to));
-    if let Some(first) = first.map(|first| &lifelines[first]) {
+    if let Some(first) = messages.iter().filter(|message| message.from != message.to).find_map(|message| message.from) {
+        let first = &lifelines[first];
         let reason = format!("`{}` sends the first message", first.name);
-        let beside = |other: &Lifeline| first.group.is_some() && other.group == first.group;
-        rules.push((those(&|other| other.name != first.name && !beside(other)), reason.clone()));
-        rules.push((those(&|other| other.name != first.name), reason));
+        let in_its_box = |other: &Lifeline| first.group.is_some() && other.group == first.group;
+        guesses.push(Guess::new(lifelines, |other| other.name != first.name && !in_its_box(other), &reason));
+        guesses.push(Guess::new(lifelines, |other| other.name != first.name, &reason));
     }
-    let crossed = |(is_system, _): &(Vec<bool>, String)| {
-        let inside = |end: Option<usize>| end.is_some_and(|lifeline| is_system[lifeline]);
-        messages.iter().any(|message| inside(message.from) != inside(message.to))
-    };
-    rules
-        .into_iter()
-        .find(crossed)
-        .unwrap_or_else(|| (those(&|lifeline| !is_actor(lifeline)), "nothing else is drawn".into()))
+    let crossed = guesses.into_iter().find(|guess| messages.iter().any(|message| guess.is_crossed_by(message)));
+    crossed.unwrap_or_else(|| Guess::new(lifelines, is_no_actor, "nothing else is drawn"))
 }
