@@ -4,20 +4,18 @@
 //! of each activity. It has no transition that was not seen.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
-use std::fmt::Write;
 
-use indexmap::IndexSet;
-use rustc_hash::FxHashSet;
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashMap;
 
 use super::log::Log;
-use super::orders::{Comparison, Context, EDGE, Grams, MAX_ORDER, remember};
+use super::orders::{Comparison, Context, EDGE, MAX_ORDER, NGrams, remember};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{count, counted};
+use crate::base::names::FreshNames;
+use crate::import::model_text::{Block, ModelText, Statement, Step, either, line, terms};
 use crate::syntax::{GIVEN, SYSTEM, name_key, tidy_name};
 
-/// How a first model begins.
-const HEADING: &str = "// A first model, learned from";
 const MAX_ACTIVITIES: usize = 10_000;
 const MAX_TRANSITIONS: usize = 500_000;
 
@@ -31,81 +29,147 @@ pub struct FirstModel {
     pub comparison: Option<Comparison>,
 }
 
+/// The activities of a log as steps. Those of a suite that differ only in their values are one step.
+struct Steps<'l> {
+    /// Each an actor and a text.
+    all: IndexSet<(&'l str, &'l str)>,
+    /// For each activity.
+    of_activity: Vec<u32>,
+}
+
+impl<'l> Steps<'l> {
+    fn new(log: &'l Log) -> Self {
+        let mut steps = Steps { all: IndexSet::new(), of_activity: Vec::new() };
+        for activity in &log.activities {
+            let (step, _) = steps.all.insert_full((activity.actor.as_deref().unwrap_or("User"), &activity.name));
+            steps.of_activity.push(step as u32);
+        }
+        steps
+    }
+
+    /// There is none for [`EDGE`].
+    fn get(&self, step: u32) -> Option<(&'l str, &'l str)> {
+        self.all.get_index(step as usize).copied()
+    }
+
+    /// Each text with its count, the most frequent first.
+    fn counted(&self, log: &Log) -> Vec<(String, u64)> {
+        let mut counts: Vec<_> = self.all.iter().map(|(_, text)| (text.to_string(), 0)).collect();
+        for (&step, count) in self.of_activity.iter().zip(log.frequencies()) {
+            counts[step as usize].1 += count;
+        }
+        counts.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
+        counts
+    }
+}
+
+struct Transition {
+    /// A step, or [`EDGE`] for the end.
+    event: u32,
+    count: u32,
+}
+
+/// Each state with the transitions that leave it, the most frequent first. The first state is the start.
+type States = IndexMap<Context, Vec<Transition>>;
+
 impl FirstModel {
     /// A state remembers the latest `order` events.
     pub fn new(log: &Log, name: &str, order: usize) -> Result<FirstModel, Diagnostic> {
-        // A suite's steps that differ only in their values are one step.
-        let mut steps = IndexSet::new();
-        let step_of: Vec<u32> = (log.activities.iter())
-            .map(|activity| steps.insert_full((activity.actor.as_deref().unwrap_or("User"), &activity.name)).0 as u32)
-            .collect();
-        let refuse = |found: usize, what: &str, limit: usize| {
-            if found > limit {
-                Err(Diagnostic::general(format!(
-                    "the log has {} different {what}, over the limit of {}",
-                    count(found as u64),
-                    count(limit as u64)
-                ))
-                .help("see that --activity names the right column, or join activities with --group or --map"))
-            } else {
-                Ok(())
-            }
-        };
-        refuse(steps.len(), "activities", MAX_ACTIVITIES)?;
-        let sessions = log.sessions().map(|session| session.events.iter().map(|&event| step_of[event as usize]));
-        let grams = Grams::count(sessions, order.max(2));
-        let mut ways = BTreeMap::<Context, Vec<(u32, u32)>>::new();
-        for ((context, event), folds) in grams.shortened(order).0 {
-            ways.entry(context).or_default().push((event, folds.iter().sum()));
-        }
-        let transitions = ways.values().map(Vec::len).sum();
-        refuse(transitions, "transitions", MAX_TRANSITIONS)?;
+        let steps = Steps::new(log);
+        check_size(steps.all.len(), "activities", MAX_ACTIVITIES)?;
+        let sessions =
+            log.sessions().map(|session| session.events.iter().map(|&event| steps.of_activity[event as usize]));
+        let highest_compared = order.max(2);
+        let grams = NGrams::count(sessions, highest_compared);
+        let modelled = grams.shortened(order);
+        let transitions = modelled.0.len();
+        check_size(transitions, "transitions", MAX_TRANSITIONS)?;
+        let states = states(modelled, &steps, order);
 
-        // States stand in the order in which the likelier ways reach them, whatever the order of the log's rows.
-        let mut states = IndexSet::from([[EDGE; MAX_ORDER]]);
-        let mut at = 0;
-        while let Some((&context, ways)) = states.get_index(at).and_then(|state| Some((state, ways.get_mut(state)?))) {
-            ways.sort_by_key(|&(event, count)| (Reverse(count), steps.get_index(event as usize)));
-            states.extend(ways.iter().filter(|way| way.0 != EDGE).map(|way| remember(context, way.0, order)));
-            at += 1;
-        }
-        let names = state_names(states.iter().map(|context| {
-            let events = context.iter().filter_map(|&event| steps.get_index(event as usize));
-            events.map(|(_, name)| name.as_str()).collect::<Vec<_>>().join(" after ")
-        }));
+        let mut output = model_text(name, log, &steps);
+        // A model without actors keeps the empty line in their place.
+        let head = if output.actors.is_empty() { "\nsession" } else { "session" };
+        output.blocks.push((head.into(), session(&states, &steps, order)));
+        Ok(FirstModel {
+            source: output.to_string(),
+            activities: steps.counted(log),
+            states: states.len() - 1,
+            transitions,
+            comparison: Comparison::new(&grams, highest_compared, steps.all.len(), log.len()),
+        })
+    }
+}
 
-        let mut source = format!(
-            "{HEADING} {} with {}.\n// One use is one session, and each weight is how often that way was taken.\nmodel {}\n\n",
-            counted(log.len() as u64, "session"),
-            counted(log.events() as u64, "event"),
-            Some(plain_name(name)).filter(|name| !name.is_empty()).unwrap_or("Log".into()),
-        );
-        let actors: IndexSet<_> =
-            steps.iter().map(|step| step.0).filter(|actor| ![SYSTEM, GIVEN].contains(actor)).collect();
-        source.extend(actors.iter().map(|actor| format!("actor {actor}\n")));
-        source += "\nsession\n";
-        for (context, name) in states.iter().zip(&names) {
-            if let Some((actor, text)) = steps.get_index(context[0] as usize) {
-                let text = without_comment(text).replace('{', "{{").replace('}', "}}");
-                let _ = write!(source, "\n  state {name}\n  {actor}: {text}\n");
-            }
-            let jump = |event: u32| match states.get_index_of(&remember(*context, event, order)) {
+fn check_size(found: usize, what: &str, limit: usize) -> Result<(), Diagnostic> {
+    if found <= limit {
+        return Ok(());
+    }
+    let message =
+        format!("the log has {} different {what}, over the limit of {}", count(found as u64), count(limit as u64));
+    Err(Diagnostic::general(message)
+        .help("see that --activity names the right column, or join activities with --group or --map"))
+}
+
+/// States stand in the order in which the likelier transitions reach them, whatever the order of the log's rows.
+fn states(grams: NGrams, steps: &Steps, order: usize) -> States {
+    let mut leaving = FxHashMap::<Context, Vec<Transition>>::default();
+    for ((context, event), folds) in grams.0 {
+        leaving.entry(context).or_default().push(Transition { event, count: folds.iter().sum() });
+    }
+    let mut states = States::from([([EDGE; MAX_ORDER], vec![])]);
+    let mut at = 0;
+    while let Some((&context, _)) = states.get_index(at) {
+        let mut transitions = leaving.remove(&context).unwrap_or_default();
+        transitions.sort_by_key(|transition| (Reverse(transition.count), steps.get(transition.event)));
+        for transition in transitions.iter().filter(|transition| transition.event != EDGE) {
+            states.entry(remember(context, transition.event, order)).or_default();
+        }
+        states[at] = transitions;
+        at += 1;
+    }
+    states
+}
+
+/// All that stands before the session.
+fn model_text(name: &str, log: &Log, steps: &Steps) -> ModelText {
+    let mut output = ModelText::default();
+    let sessions = counted(log.len() as u64, "session");
+    let events = counted(log.events() as u64, "event");
+    output.remarks.push(format!("A first model, learned from {sessions} with {events}."));
+    output.remarks.push("One use is one session, and each weight is how often that way was taken.".into());
+    output.name = plain_name(name);
+    if output.name.is_empty() {
+        output.name = "Log".into();
+    }
+    for &(actor, _) in &steps.all {
+        if ![SYSTEM, GIVEN].contains(&actor) {
+            output.actors.insert(actor.into());
+        }
+    }
+    output
+}
+
+fn session(states: &States, steps: &Steps, order: usize) -> Block {
+    let mut taken = FreshNames::compared_by(name_key);
+    let names: Vec<_> = states.keys().map(|context| state_name(context, steps, &mut taken)).collect();
+    let mut block = Block::new();
+    for ((context, transitions), name) in states.iter().zip(&names) {
+        if let Some((actor, text)) = steps.get(context[0]) {
+            let text = without_comment(text).replace('{', "{{").replace('}', "}}");
+            block.push(Statement::State(name.clone()));
+            block.push(Statement::Step(Step { actor: actor.into(), text, ..Step::default() }));
+        }
+        let mut branches = Vec::new();
+        for &Transition { event, count } in transitions {
+            let jump = match states.get_index_of(&remember(*context, event, order)) {
                 Some(target) if event != EDGE => format!("goto {}", names[target]),
                 _ => "quit".into(),
             };
-            for (index, &(event, count)) in ways[context].iter().enumerate() {
-                let _ = writeln!(source, "  {} {count}\n    {}", if index == 0 { "either" } else { "or" }, jump(event));
-            }
-            source += "  end\n";
+            branches.push((terms(Some(&count.to_string()), None, ""), vec![line(jump)]));
         }
-        source += "end\n";
-
-        let mut activities: Vec<_> = steps.iter().map(|(_, name)| (name.to_string(), 0)).collect();
-        step_of.iter().zip(log.frequencies()).for_each(|(&step, count)| activities[step as usize].1 += count);
-        activities.sort_by(|a, b| (b.1, &a.0).cmp(&(a.1, &b.0)));
-        let comparison = Comparison::new(&grams, order.max(2), steps.len(), log.len());
-        Ok(FirstModel { source, activities, states: states.len() - 1, transitions, comparison })
+        block.push(either(branches));
     }
+    block
 }
 
 /// The language has no way to write `//` after a space, so those slashes are parted.
@@ -122,16 +186,12 @@ fn plain_name(text: &str) -> String {
     tidy_name(&without_comment(&text.replace(|c: char| c == ':' || c.is_control(), " ")))
 }
 
-/// Names that differ, and that `goto` cannot take for a statement's number.
-fn state_names(wanted: impl Iterator<Item = String>) -> Vec<String> {
-    let mut taken = FxHashSet::default();
-    let name = |wanted: String| {
-        let mut name = plain_name(&wanted);
-        if !name.starts_with(|c: char| c.is_alphabetic() || c == '/') {
-            name = tidy_name(&format!("At {name}"));
-        }
-        let mut candidates = (1..).map(|n| if n == 1 { name.clone() } else { format!("{name} ({n})") });
-        candidates.find(|candidate| taken.insert(name_key(candidate))).unwrap_or_default()
-    };
-    wanted.map(name).collect()
+/// A new name, which `goto` cannot take for a statement's number.
+fn state_name(context: &Context, steps: &Steps, taken: &mut FreshNames) -> String {
+    let texts: Vec<_> = context.iter().filter_map(|&event| steps.get(event)).map(|(_, text)| text).collect();
+    let mut name = plain_name(&texts.join(" after "));
+    if !name.starts_with(|c: char| c.is_alphabetic() || c == '/') {
+        name = tidy_name(&format!("At {name}"));
+    }
+    taken.fresh_with(&name, |number| format!("{name} ({number})"))
 }

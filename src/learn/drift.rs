@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use super::Thresholds;
 use super::evidence::Evidence;
-use super::formula::{Choices, Way};
+use super::formula::{Alternative, Choices};
 use crate::model::Model;
 use crate::stats::at_most;
 
@@ -31,34 +31,51 @@ pub fn mismatches(
     values: &[f64],
     thresholds: &Thresholds,
 ) -> Vec<Mismatch> {
-    let ((_, counts), chances) = (evidence.expect(values), choices.chances(values));
-    let mut ways = BTreeMap::<Way, [f64; 3]>::new();
+    let (_, counts) = evidence.expect(values);
+    let chances = choices.chances(values);
+    let mut tallies = BTreeMap::<Alternative, Tally>::new();
     for situation in &choices.situations {
-        let met: f64 = counts[situation.outcomes.clone()].iter().sum();
-        for ((way, _), outcome) in situation.ways.iter().zip(situation.outcomes.clone()) {
-            let [visits, taken, expected] = ways.entry(*way).or_default();
-            (*visits, *taken, *expected) =
-                (*visits + met, *taken + counts[outcome], *expected + met * chances[outcome]);
+        let visits: f64 = counts[situation.outcomes.clone()].iter().sum();
+        for ((alternative, _), outcome) in situation.alternatives.iter().zip(situation.outcomes.clone()) {
+            let tally = tallies.entry(*alternative).or_default();
+            tally.visits += visits;
+            tally.taken += counts[outcome];
+            tally.expected += visits * chances[outcome];
         }
     }
-    let level = FALSE_ALARM / (2 * ways.len()) as f64;
-    let differs = |&(_, [visits, taken, expected]): &(Way, [f64; 3])| {
+    // Bonferroni's correction, for a two-sided test of each.
+    let level = FALSE_ALARM / (2 * tallies.len()) as f64;
+    let differing = tallies.into_iter().filter(|(_, tally)| tally.differs(thresholds.tolerance, level));
+    differing.map(|(alternative, tally)| describe(model, alternative, tally)).collect()
+}
+
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    visits: f64,
+    taken: f64,
+    expected: f64,
+}
+
+impl Tally {
+    fn differs(self, tolerance: f64, level: f64) -> bool {
+        let Tally { visits, taken, expected } = self;
+        // An excess is tested as a lack of the other outcomes.
         let (rarer, due) = if taken < expected { (taken, expected) } else { (visits - taken, visits - expected) };
-        (taken - expected).abs() > thresholds.tolerance * expected.min(visits - expected)
+        (taken - expected).abs() > tolerance * expected.min(visits - expected)
             && at_most((rarer - 1e-6).ceil() as u64, visits.round() as u64, due / visits) < level
+    }
+}
+
+fn describe(model: &Model, alternative: Alternative, Tally { visits, taken, expected }: Tally) -> Mismatch {
+    let (choice, branch) = match alternative {
+        Alternative::Branch(id) => {
+            let choice = &model.choices[model.branches[id].choice];
+            (format!("{}, {}", model.flows[choice.flow].name, choice.name), &model.branches[id].name)
+        }
+        Alternative::Partition(pool, at) => {
+            (format!("pool {}", model.pools[pool].name), &model.symbols[model.pools[pool].partitions[at].symbol])
+        }
+        Alternative::Profile(profile) => ("population".into(), &model.profiles[profile].name),
     };
-    let describe = |(way, [visits, taken, expected]): (Way, [f64; 3])| {
-        let (choice, branch) = match way {
-            Way::Branch(id) => {
-                let choice = &model.choices[model.branches[id].choice];
-                (format!("{}, {}", model.flows[choice.flow].name, choice.name), &model.branches[id].name)
-            }
-            Way::Partition(pool, at) => {
-                (format!("pool {}", model.pools[pool].name), &model.symbols[model.pools[pool].partitions[at].symbol])
-            }
-            Way::Profile(profile) => ("population".into(), &model.profiles[profile].name),
-        };
-        Mismatch { choice, branch: branch.clone(), visits, taken, expected }
-    };
-    ways.into_iter().filter(differs).map(describe).collect()
+    Mismatch { choice, branch: branch.clone(), visits, taken, expected }
 }

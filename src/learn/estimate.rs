@@ -5,14 +5,14 @@
 //! likelihood's. Weights that are divided by their sum keep that sum.
 
 use nalgebra::{DMatrix, DVector};
-use num_traits::{Signed, Zero};
+use num_traits::Signed;
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::Thresholds;
 use super::drift::FALSE_ALARM;
 use super::likelihood::{Block, Group, Likelihood};
-use super::ridge::Ridge;
-use super::search::{Fit, Held, Slope, invert};
+use super::profile_likelihood::ProfileLikelihood;
+use super::search::{Fit, Held, Optimizer, invert, sum};
 use super::unknowns::Unknown;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Progress;
@@ -24,6 +24,8 @@ const VAGUE: f64 = 0.6;
 const INFLATED: f64 = 3.0;
 /// Below this standard error of the log-odds, the likelihood is as good as quadratic.
 const SHARP: f64 = 0.04;
+/// An expected count below this stands for none.
+const NEVER: f64 = 0.05;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -69,14 +71,57 @@ impl Estimate {
     }
 }
 
-struct Judge<'j> {
-    likelihood: &'j Likelihood<'j>,
-    thresholds: &'j Thresholds,
-    /// In standard errors: half an interval, and the distance that is drift.
-    reach: (f64, f64),
-    fitted: &'j [f64],
-    rivals: &'j [Vec<f64>],
-    progress: &'j Progress,
+/// The standard errors of the logarithms of weights. A relative weight is a share of its group's total, so the total's
+/// error is taken out of its own.
+struct ShareErrors<'c> {
+    covariance: &'c DMatrix<f64>,
+    /// The covariance of each weight with the total.
+    with_total: DVector<f64>,
+    total_variance: f64,
+}
+
+impl<'c> ShareErrors<'c> {
+    /// `shares` has each weight's share of the total. They are all 0 unless the weights are relative.
+    fn new(covariance: &'c DMatrix<f64>, shares: &DVector<f64>) -> Self {
+        let with_total = covariance * shares;
+        ShareErrors { covariance, total_variance: with_total.dot(shares), with_total }
+    }
+
+    fn of(&self, slot: usize) -> f64 {
+        (self.covariance[(slot, slot)] - 2.0 * self.with_total[slot] + self.total_variance).max(0.0).sqrt()
+    }
+}
+
+/// The standard error of a weight's log-odds.
+#[derive(Clone, Copy)]
+struct LogOddsError {
+    observed: f64,
+    /// What it would be if nothing were hidden.
+    if_complete: f64,
+}
+
+impl LogOddsError {
+    fn is_vague(self) -> bool {
+        let LogOddsError { observed, if_complete } = self;
+        observed > 5.0 || (observed > VAGUE && observed * observed > INFLATED * if_complete * if_complete)
+    }
+
+    /// Whether so much is hidden that the curvature at the peak cannot be trusted.
+    fn needs_profile(self) -> bool {
+        self.observed > SHARP && self.observed > 1.2 * self.if_complete && !self.is_vague()
+    }
+}
+
+struct Estimator<'e> {
+    likelihood: &'e Likelihood<'e>,
+    thresholds: &'e Thresholds,
+    /// Half an interval, in standard errors.
+    z_interval: f64,
+    /// The distance that is drift, likewise.
+    z_drift: f64,
+    fitted: &'e [f64],
+    other_peaks: &'e [Vec<f64>],
+    progress: &'e Progress,
     /// The values to write, before rounding.
     values: Vec<f64>,
     estimates: Vec<Estimate>,
@@ -99,38 +144,43 @@ pub fn estimates(
         drifted: false,
     };
     let quantile = |tail: f64| -Normal::standard().inverse_cdf(tail / 2.0);
-    let reach = (quantile(1.0 - thresholds.confidence), quantile(FALSE_ALARM / unknowns.len().max(1) as f64));
     let estimates = unknowns.iter().map(blank).collect();
-    let mut judge = Judge {
+    let mut estimator = Estimator {
         likelihood,
         thresholds,
-        reach,
+        z_interval: quantile(1.0 - thresholds.confidence),
+        z_drift: quantile(FALSE_ALARM / unknowns.len().max(1) as f64),
         fitted: &fit.values,
-        rivals: &fit.rivals,
+        other_peaks: &fit.other_peaks,
         progress,
         values: fit.values.clone(),
         estimates,
     };
-    judge.count();
-    likelihood.blocks.iter().try_for_each(|block| judge.block(block))?;
+    estimator.count();
+    for block in &likelihood.blocks {
+        estimator.block(block)?;
+    }
     // Those of one place stay together, though a profile's share stands among its params.
     let mut places = indexmap::IndexMap::<_, Vec<_>>::new();
-    judge.estimates.sort_by_key(|estimate| estimate.unknown.span);
-    for estimate in judge.estimates {
+    estimator.estimates.sort_by_key(|estimate| estimate.unknown.span);
+    for estimate in estimator.estimates {
         places.entry(estimate.unknown.place.clone()).or_default().push(estimate);
     }
     Ok(places.into_values().flatten().collect())
 }
 
-impl Judge<'_> {
+impl Estimator<'_> {
     fn count(&mut self) {
         let (_, counts) = self.likelihood.evidence.expect(self.fitted);
         for situation in &self.likelihood.choices.situations {
             let counts = &counts[situation.outcomes.clone()];
             let visits: f64 = counts.iter().sum();
-            situation.unknowns(self.fitted).into_iter().for_each(|id| self.estimates[id].visits += visits);
+            for id in situation.unknowns(self.fitted) {
+                self.estimates[id].visits += visits;
+            }
             for (weight, count) in situation.weights(self.fitted).zip(counts) {
-                for (id, _) in weight.into_iter().flat_map(|(_, slopes)| slopes).filter(|(_, slope)| *slope > 0.0) {
+                let Some((_, derivatives)) = weight else { continue };
+                for (id, _) in derivatives.into_iter().filter(|(_, slope)| *slope > 0.0) {
                     self.estimates[id].taken += count;
                 }
             }
@@ -140,19 +190,50 @@ impl Judge<'_> {
     fn block(&mut self, block: &Block) -> Result<(), Diagnostic> {
         let Some(point) = self.likelihood.at(block, self.fitted) else { return Ok(()) };
         let complete = invert(&point.information);
-        let observed = block.hidden.then(|| {
+        let observed = if block.hidden {
+            // A direction that the log says nothing about gets a large variance, not an infinite one.
             let mut eigen = self.likelihood.observed_information(block, self.fitted, &point).symmetric_eigen();
             eigen.eigenvalues.apply(|value| *value = 1.0 / value.max(1e-4));
-            eigen.recompose()
-        });
+            &eigen.recompose()
+        } else {
+            &complete
+        };
         for group in &block.groups {
-            self.group(block, group, observed.as_ref().unwrap_or(&complete), &complete)?;
+            self.group(block, group, observed, &complete)?;
             self.make_room(group);
             self.round(group);
         }
         Ok(())
     }
 
+    /// Gives each weight of a group its old value, and returns those that the log says enough about.
+    fn estimable(&mut self, group: &Group) -> Vec<usize> {
+        let fitted = self.fitted;
+        let old_total: f64 = group.unknowns.iter().map(|&id| self.estimates[id].old()).sum();
+        let to_old = if group.relative { old_total / sum(&group.unknowns, fitted) } else { 1.0 };
+        let mut estimable = Vec::new();
+        for &id in &group.unknowns {
+            let estimate = &mut self.estimates[id];
+            self.values[id] = estimate.old();
+            if estimate.visits < self.thresholds.min_visits - 1e-6 {
+                estimate.verdict = Verdict::TooLittleData;
+            } else if estimate.taken < NEVER && estimate.old() < fitted[id] * to_old {
+                estimate.verdict = Verdict::TooRare;
+            } else {
+                estimable.push(id);
+            }
+        }
+        // One relative weight alone has nothing to be relative to.
+        if group.relative
+            && let [alone] = estimable[..]
+        {
+            self.estimates[alone].verdict = Verdict::TooLittleData;
+            estimable.clear();
+        }
+        estimable
+    }
+
+    /// `complete` is what the covariance would be if nothing were hidden.
     fn group(
         &mut self,
         block: &Block,
@@ -160,71 +241,74 @@ impl Judge<'_> {
         covariance: &DMatrix<f64>,
         complete: &DMatrix<f64>,
     ) -> Result<(), Diagnostic> {
-        let (fitted, slot) = (self.fitted, &self.likelihood.slot);
-        let old_total: f64 = group.unknowns.iter().map(|&id| self.estimates[id].old()).sum();
-        let to_old =
-            if group.relative { old_total / group.unknowns.iter().map(|&id| fitted[id]).sum::<f64>() } else { 1.0 };
-        let mut told = Vec::new();
-        for &id in &group.unknowns {
-            let estimate = &mut self.estimates[id];
-            self.values[id] = estimate.old();
-            if estimate.visits < self.thresholds.min_visits - 1e-6 {
-                estimate.verdict = Verdict::TooLittleData;
-            } else if estimate.taken < 0.05 && estimate.old() < fitted[id] * to_old {
-                estimate.verdict = Verdict::TooRare;
-            } else {
-                told.push(id);
-            }
-        }
-        if let ([alone], true) = (&told[..], group.relative) {
-            self.estimates[*alone].verdict = Verdict::TooLittleData;
+        let Estimator { likelihood, fitted, progress, other_peaks, .. } = *self;
+        let slot = &likelihood.slot;
+        let estimable = self.estimable(group);
+        if estimable.is_empty() {
             return Ok(());
         }
-        let total: f64 = told.iter().map(|&id| self.estimates[id].old()).sum();
-        let fitted_total: f64 = told.iter().map(|&id| fitted[id]).sum();
-        // A relative weight is a share of the total, so the total's error is taken out of its own.
+        let total: f64 = estimable.iter().map(|&id| self.estimates[id].old()).sum();
+        let fitted_total = sum(&estimable, fitted);
         let mut shares = DVector::zeros(covariance.nrows());
-        told.iter().filter(|_| group.relative).for_each(|&id| shares[slot[id]] = fitted[id] / fitted_total);
-        let with_total =
-            [covariance, complete].map(|matrix| matrix * &shares).map(|mapped| (mapped.dot(&shares), mapped));
-        for &id in &told {
+        if group.relative {
+            for &id in &estimable {
+                shares[slot[id]] = fitted[id] / fitted_total;
+            }
+        }
+        let observed = ShareErrors::new(covariance, &shares);
+        let if_complete = ShareErrors::new(complete, &shares);
+        for &id in &estimable {
             let value = if group.relative { fitted[id] * total / fitted_total } else { fitted[id] };
             let ceiling = if group.relative { total } else { self.ceiling(group, id) };
-            let [error, least] =
-                [(covariance, &with_total[0]), (complete, &with_total[1])].map(|(matrix, (own, shared))| {
-                    (matrix[(slot[id], slot[id])] - 2.0 * shared[slot[id]] + own).max(0.0).sqrt()
-                        / (1.0 - value / ceiling)
-                });
-            let is_vague = |error: f64| error > 5.0 || error > VAGUE && error * error > INFLATED * least * least;
-            let bent = error > SHARP && error > 1.2 * least && !is_vague(error);
-            let peers: Vec<_> = told.iter().copied().filter(|&peer| bent && group.relative && peer != id).collect();
-            let slope = Slope { likelihood: self.likelihood, block, progress: self.progress };
-            let held = Held { unknown: id, peers: &peers, covariance };
-            let ridge = Ridge { slope, held, ceiling, peak: fitted, rivals: self.rivals };
-            // How far the log-odds may be off to one side, at so many standard errors.
-            let reach = |side: f64, errors: f64| -> Result<f64, Diagnostic> {
-                Ok(if bent { ridge.reach(side, errors)? } else { 0.0 }.max(errors * error))
+            let error = LogOddsError {
+                observed: observed.of(slot[id]) / (1.0 - value / ceiling),
+                if_complete: if_complete.of(slot[id]) / (1.0 - value / ceiling),
             };
-            let (below, above) = (reach(-1.0, self.reach.0)?, reach(1.0, self.reach.0)?);
-            let estimate = &mut self.estimates[id];
-            self.values[id] = value;
-            if is_vague((below + above) / (2.0 * self.reach.0)) {
-                estimate.verdict = Verdict::NotIdentified;
-                continue;
+            let mut peers = Vec::new();
+            if group.relative && error.needs_profile() {
+                peers.extend(estimable.iter().filter(|&&peer| peer != id));
             }
-            let odds = |value: f64| value / (1.0 - value / ceiling);
-            let at = |shift: f64| 1.0 / (1.0 / (odds(value) * shift.exp()) + 1.0 / ceiling);
-            let never = estimate.taken < 0.05;
-            let always = estimate.visits - estimate.taken < 0.05 && ceiling.is_finite();
-            let (low, high) = (if never { 0.0 } else { at(-below) }, if always { ceiling } else { at(above) });
-            let (old, off) = (estimate.old(), (odds(estimate.old()) / odds(value)).ln());
-            estimate.verdict = Verdict::Learned;
-            estimate.interval = Some((low, high));
-            estimate.drifted = (value - old).abs() > self.thresholds.tolerance * old.min(ceiling - old)
-                && !(never && off < 0.0 || always && off > 0.0)
-                && off.abs() > self.reach.1 * error
-                && off.abs() > reach(off.signum(), self.reach.1)?;
+            let optimizer = Optimizer { likelihood, block, progress };
+            let held = Held { unknown: id, peers: &peers, covariance };
+            self.conclude(value, error, &ProfileLikelihood { optimizer, held, ceiling, peak: fitted, other_peaks })?;
         }
+        Ok(())
+    }
+
+    /// Gives the weight that `profile` holds its value, its verdict and its interval.
+    fn conclude(&mut self, value: f64, error: LogOddsError, profile: &ProfileLikelihood) -> Result<(), Diagnostic> {
+        let id = profile.held.unknown;
+        let ceiling = profile.ceiling;
+        // How far the log-odds may be off to one side, at so many standard errors.
+        let reach = |side: f64, errors: f64| -> Result<f64, Diagnostic> {
+            let by_profile = if error.needs_profile() { profile.reach(side, errors)? } else { 0.0 };
+            Ok(by_profile.max(errors * error.observed))
+        };
+        let below = reach(-1.0, self.z_interval)?;
+        let above = reach(1.0, self.z_interval)?;
+        let estimate = &mut self.estimates[id];
+        self.values[id] = value;
+        let widened = LogOddsError { observed: (below + above) / (2.0 * self.z_interval), ..error };
+        if widened.is_vague() {
+            estimate.verdict = Verdict::NotIdentified;
+            return Ok(());
+        }
+        let odds = |value: f64| value / (1.0 - value / ceiling);
+        let shifted = |log_odds: f64| 1.0 / (1.0 / (odds(value) * log_odds.exp()) + 1.0 / ceiling);
+        let never = estimate.taken < NEVER;
+        let always = estimate.visits - estimate.taken < NEVER && ceiling.is_finite();
+        let low = if never { 0.0 } else { shifted(-below) };
+        let high = if always { ceiling } else { shifted(above) };
+        estimate.verdict = Verdict::Learned;
+        estimate.interval = Some((low, high));
+
+        let old = estimate.old();
+        let off = (odds(old) / odds(value)).ln();
+        let is_on_open_side = (never && off < 0.0) || (always && off > 0.0);
+        estimate.drifted = (value - old).abs() > self.thresholds.tolerance * old.min(ceiling - old)
+            && !is_on_open_side
+            && off.abs() > self.z_drift * error.observed
+            && off.abs() > reach(off.signum(), self.z_drift)?;
         Ok(())
     }
 
@@ -241,7 +325,8 @@ impl Judge<'_> {
         let having = |verdict| {
             Vec::from_iter(group.unknowns.iter().copied().filter(|&id| self.estimates[id].verdict == verdict))
         };
-        let (vague, learned) = (having(Verdict::NotIdentified), having(Verdict::Learned));
+        let vague = having(Verdict::NotIdentified);
+        let learned = having(Verdict::Learned);
         let fitted: f64 = vague.iter().map(|&id| self.values[id]).sum();
         let old: f64 = vague.iter().map(|&id| self.estimates[id].old()).sum();
         for &id in vague.iter() {
@@ -257,7 +342,8 @@ impl Judge<'_> {
         // The fitted values are valid together, whatever else is not.
         if !valid(&self.values) {
             for &id in group.unknowns.iter().filter(|id| !learned.contains(id)) {
-                (self.values[id], self.estimates[id].verdict) = (self.fitted[id], Verdict::Scaled);
+                self.values[id] = self.fitted[id];
+                self.estimates[id].verdict = Verdict::Scaled;
             }
         }
     }
@@ -269,22 +355,21 @@ impl Judge<'_> {
             with_rest.map(|situation| 1.0 - situation.weights(&self.values).flatten().map(|w| w.0).sum::<f64>());
         let finest = rests.fold(f64::INFINITY, f64::min) / (10 * group.unknowns.len()) as f64;
         let changed: Vec<_> = group.unknowns.iter().copied().filter(|&id| self.estimates[id].changes()).collect();
-        let unit = |id: usize| {
+        for &id in &changed {
             let width = self.estimates[id].interval.map_or(f64::INFINITY, |(low, high)| high - low);
-            (self.values[id] / 100.0).min(width / 10.0).min(finest)
-        };
-        let units: Vec<f64> = changed.iter().map(|&id| unit(id)).collect();
-        changed.iter().zip(&units).for_each(|(&id, &unit)| self.estimates[id].value = rounded(self.values[id], unit));
+            let unit = (self.values[id] / 100.0).min(width / 10.0).min(finest);
+            self.estimates[id].value = rounded(self.values[id], unit);
+        }
+        // Relative weights keep their sum, so the largest takes up what rounding has changed.
         let largest = changed.iter().copied().max_by(|&a, &b| self.values[a].total_cmp(&self.values[b]));
-        if let Some(largest) = largest.filter(|_| group.relative) {
+        if group.relative
+            && let Some(largest) = largest
+        {
             let total = rounded(
                 changed.iter().map(|&id| self.estimates[id].old()).sum(),
                 1e-6_f64.min(self.values[largest] / 1e4),
             );
-            let others = changed
-                .iter()
-                .filter(|&&id| id != largest)
-                .fold(Number::zero(), |sum, &id| sum + self.estimates[id].value);
+            let others: Number = changed.iter().filter(|&&id| id != largest).map(|&id| self.estimates[id].value).sum();
             if (total - others).is_positive() {
                 self.estimates[largest].value = total - others;
             }

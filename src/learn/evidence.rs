@@ -1,11 +1,11 @@
-//! How often each way of each choice was taken: counted where the log shows it, and expected where it does not.
+//! How often each alternative of each choice was taken: counted where the log shows it, and expected where it does not.
 //!
 //! This is the forward-backward algorithm, the E step of EM. Each layer is rescaled, so long sessions do not underflow.
 
 use rayon::prelude::*;
 
 use super::formula::Choices;
-use super::replay::{Layer, Link, Stretches};
+use super::replay::{Layer, Link, Segments};
 
 /// The rounds that a loop of hidden steps is followed for.
 const MAX_ROUNDS: usize = 100_000;
@@ -15,14 +15,14 @@ const PARTS: usize = 16;
 pub struct Evidence<'r> {
     choices: &'r Choices,
     layers: &'r [Layer],
-    /// For each outcome, its count in the stretches that have only one path.
+    /// For each outcome, its count in the segments that have only one path.
     pub certain: Vec<f64>,
     /// For each outcome, whether its count depends on the weights.
     pub uncertain: Vec<bool>,
-    ambiguous: Stretches,
+    ambiguous: Segments,
 }
 
-/// Room for the passes over one stretch.
+/// Room for the passes over one segment.
 #[derive(Default)]
 struct Passes {
     forward: Vec<f64>,
@@ -32,58 +32,82 @@ struct Passes {
 }
 
 impl<'r> Evidence<'r> {
-    pub fn new(choices: &'r Choices, layers: &'r [Layer], mut stretches: Stretches, values: &[f64]) -> Self {
-        let (mut certain, mut uncertain) = (vec![0.0; choices.outcomes], vec![false; choices.outcomes]);
-        let (chances, mut passes, mut taken) = (factor_chances(choices, values), Passes::default(), Vec::new());
-        stretches.retain(|(stretch, count)| {
+    pub fn new(choices: &'r Choices, layers: &'r [Layer], mut segments: Segments, values: &[f64]) -> Self {
+        let mut certain = vec![0.0; choices.outcomes];
+        let mut uncertain = vec![false; choices.outcomes];
+        let chances = factor_chances(choices, values);
+        let mut passes = Passes::default();
+        let mut taken = Vec::new();
+        segments.retain(|(segment, count)| {
             taken.clear();
-            passes
-                .run(layers, stretch, &chances, |factor, share| taken.extend((share > 0.0).then_some((factor, share))));
-            let outcomes = |factor: usize| choices.factors[factor].outcomes.iter().map(|&outcome| outcome as usize);
-            let doubtful =
-                taken.iter().filter(|(_, share)| (share - 1.0).abs() > 1e-9).flat_map(|taken| outcomes(taken.0));
-            let ambiguous = doubtful.map(|outcome| uncertain[outcome] = true).count() > 0;
+            passes.run(layers, segment, &chances, |factor, share| {
+                if share > 0.0 {
+                    taken.push((factor, share));
+                }
+            });
+            let mut ambiguous = false;
+            for &(factor, _) in taken.iter().filter(|(_, share)| (share - 1.0).abs() > 1e-9) {
+                for &outcome in &choices.factors[factor].outcomes {
+                    uncertain[outcome as usize] = true;
+                    ambiguous = true;
+                }
+            }
             if !ambiguous {
-                taken.iter().flat_map(|taken| outcomes(taken.0)).for_each(|outcome| certain[outcome] += count);
+                for &(factor, _) in &taken {
+                    for &outcome in &choices.factors[factor].outcomes {
+                        certain[outcome as usize] += count;
+                    }
+                }
             }
             ambiguous
         });
-        Evidence { choices, layers, certain, uncertain, ambiguous: stretches }
+        Evidence { choices, layers, certain, uncertain, ambiguous: segments }
     }
 
-    /// The log-likelihood of the ambiguous stretches, and each outcome's count in all stretches.
+    /// The log-likelihood of the ambiguous segments, and each outcome's count in all segments.
     pub fn expect(&self, values: &[f64]) -> (f64, Vec<f64>) {
         let chances = factor_chances(self.choices, values);
-        let part = |stretches: &[(Box<[u32]>, f64)]| {
-            let (mut passes, mut log, mut counts) = (Passes::default(), 0.0, vec![0.0; chances.len()]);
-            for (stretch, count) in stretches {
+        let part = |segments: &[(Box<[u32]>, f64)]| {
+            let mut passes = Passes::default();
+            let mut log = 0.0;
+            let mut counts = vec![0.0; chances.len()];
+            for (segment, count) in segments {
                 log +=
-                    count * passes.run(self.layers, stretch, &chances, |factor, share| counts[factor] += count * share);
+                    count * passes.run(self.layers, segment, &chances, |factor, share| counts[factor] += count * share);
             }
             (log, counts)
         };
         let parts: Vec<_> = self.ambiguous.par_chunks(self.ambiguous.len().div_ceil(PARTS).max(64)).map(part).collect();
         let mut counts = self.certain.clone();
         for (factor, count) in parts.iter().flat_map(|(_, counts)| self.choices.factors.iter().zip(counts)) {
-            factor.outcomes.iter().for_each(|&outcome| counts[outcome as usize] += count);
+            for &outcome in &factor.outcomes {
+                counts[outcome as usize] += count;
+            }
         }
         (parts.iter().map(|(log, _)| log).sum(), counts)
     }
 
     /// An even sample of the evidence, if its ambiguous part has more than this many events.
     pub fn thinned(&self, events: usize) -> Option<Evidence<'r>> {
-        let share = events as f64 / self.ambiguous.iter().map(|(stretch, _)| stretch.len()).sum::<usize>() as f64;
+        let share = events as f64 / self.ambiguous.iter().map(|(segment, _)| segment.len()).sum::<usize>() as f64;
+        if share >= 1.0 {
+            return None;
+        }
+        // Systematic sampling: a segment is kept as often as its share lifts the running sum past a whole number.
         let mut due = 0.5;
-        let sample = self.ambiguous.iter().filter_map(|(stretch, count)| {
+        let mut sample = Segments::new();
+        for (segment, count) in &self.ambiguous {
             due += count * share;
             let kept = due.floor();
             due -= kept;
-            (kept > 0.0).then(|| (stretch.clone(), kept))
-        });
-        (share < 1.0).then(|| Evidence {
+            if kept > 0.0 {
+                sample.push((segment.clone(), kept));
+            }
+        }
+        Some(Evidence {
             certain: self.certain.iter().map(|count| count * share).collect(),
             uncertain: self.uncertain.clone(),
-            ambiguous: sample.collect(),
+            ambiguous: sample,
             ..*self
         })
     }
@@ -96,19 +120,19 @@ fn factor_chances(choices: &Choices, values: &[f64]) -> Vec<f64> {
 }
 
 impl Passes {
-    /// Gives the stretch's log-likelihood, and tells `taken` how often each link is expected to be passed.
-    fn run(&mut self, layers: &[Layer], stretch: &[u32], chances: &[f64], mut taken: impl FnMut(usize, f64)) -> f64 {
+    /// Gives the segment's log-likelihood, and tells `taken` how often each link is expected to be passed.
+    fn run(&mut self, layers: &[Layer], segment: &[u32], chances: &[f64], mut taken: impl FnMut(usize, f64)) -> f64 {
         let Passes { forward, scales, backward, carried } = self;
         forward.clear();
         scales.clear();
         carried.clear();
         carried.push(1.0);
         let mut log = 0.0;
-        for layer in stretch.iter().map(|&layer| &layers[layer as usize]) {
+        for layer in segment.iter().map(|&layer| &layers[layer as usize]) {
             let start = forward.len();
             forward.append(carried);
             forward.resize(start + layer.size, 0.0);
-            layer.spread(chances, &mut forward[start..]);
+            layer.forward(chances, &mut forward[start..]);
             let exits = &forward[start + layer.exits..];
             let scale = exits.iter().sum::<f64>().max(f64::MIN_POSITIVE);
             carried.extend(exits.iter().map(|mass| mass / scale));
@@ -117,12 +141,12 @@ impl Passes {
         }
         carried.fill(1.0);
         let mut end = forward.len();
-        for (layer, scale) in stretch.iter().map(|&layer| &layers[layer as usize]).zip(scales.iter()).rev() {
+        for (layer, scale) in segment.iter().map(|&layer| &layers[layer as usize]).zip(scales.iter()).rev() {
             backward.clear();
             backward.resize(layer.exits, 0.0);
             // The layer after this one has left its entries at the front.
             backward.extend(carried[..layer.size - layer.exits].iter().map(|ahead| (ahead / scale).min(1e300)));
-            layer.gather(chances, backward);
+            layer.backward(chances, backward);
             end -= layer.size;
             for &Link { from, to, factor } in &layer.links {
                 taken(factor as usize, forward[end + from as usize] * chances[factor as usize] * backward[to as usize]);
@@ -135,7 +159,7 @@ impl Passes {
 
 impl Layer {
     /// Turns the mass at the entries into the expected visits of every node.
-    fn spread(&self, chances: &[f64], mass: &mut [f64]) {
+    fn forward(&self, chances: &[f64], mass: &mut [f64]) {
         if !self.cyclic {
             for link in &self.links {
                 mass[link.to as usize] += mass[link.from as usize] * chances[link.factor as usize];
@@ -157,8 +181,8 @@ impl Layer {
         }
     }
 
-    /// From the likelihood of the rest of the stretch at each exit, finds it at every node.
-    fn gather(&self, chances: &[f64], ahead: &mut [f64]) {
+    /// From the likelihood of the rest of the segment at each exit, finds it at every node.
+    fn backward(&self, chances: &[f64], ahead: &mut [f64]) {
         if !self.cyclic {
             for link in self.links.iter().rev() {
                 ahead[link.from as usize] += chances[link.factor as usize] * ahead[link.to as usize];

@@ -21,7 +21,7 @@ pub enum Formula {
 }
 
 /// Derivatives by the logarithms of unknowns. One that is listed twice counts as the sum.
-pub type Slopes = SmallVec<[(usize, f64); 2]>;
+pub type Derivatives = SmallVec<[(usize, f64); 2]>;
 
 impl Formula {
     pub fn new(expr: &Expr, model: &Model, bound_profile: &BoundProfile, data: &Data, unknowns: &Unknowns) -> Formula {
@@ -31,7 +31,10 @@ impl Formula {
         match (unknowns.at(expr.span), &expr.kind) {
             (Some(unknown), _) => Formula::Unknown(unknown),
             (_, ExprKind::Param(param)) => of(&bound_profile.definitions[*param]),
-            (_, ExprKind::If(three)) => of(&three[if value(&three[0]) != 0.0 { 1 } else { 2 }]),
+            (_, ExprKind::If(parts)) => {
+                let [condition, then, otherwise] = &**parts;
+                of(if value(condition) != 0.0 { then } else { otherwise })
+            }
             (_, ExprKind::Negate(inner)) => Formula::Binary(Subtract, Box::new([Formula::Constant(0), of(inner)])),
             (_, ExprKind::Binary(operator @ (Add | Subtract | Multiply | Divide | Min | Max), both)) => {
                 match both.each_ref().map(of) {
@@ -43,12 +46,13 @@ impl Formula {
         }
     }
 
-    pub fn at(&self, values: &[f64]) -> (f64, Slopes) {
+    pub fn at(&self, values: &[f64]) -> (f64, Derivatives) {
         match self {
-            Formula::Constant(bits) => (f64::from_bits(*bits), Slopes::new()),
+            Formula::Constant(bits) => (f64::from_bits(*bits), Derivatives::new()),
             Formula::Unknown(id) => (values[*id], smallvec::smallvec![(*id, values[*id])]),
             Formula::Binary(operator, both) => {
                 let [(a, left), (b, right)] = both.each_ref().map(|part| part.at(values));
+                // The value, and its partial derivatives by the two operands.
                 let (value, by_a, by_b) = match operator {
                     Operator::Add => (a + b, 1.0, 1.0),
                     Operator::Subtract => (a - b, 1.0, -1.0),
@@ -57,7 +61,9 @@ impl Formula {
                     _ if (a <= b) == (*operator == Operator::Min) => (a, 1.0, 0.0),
                     _ => (b, 0.0, 1.0),
                 };
-                let scaled = |slopes: Slopes, by: f64| slopes.into_iter().map(move |(id, slope)| (id, slope * by));
+                let scaled = |derivatives: Derivatives, by: f64| {
+                    derivatives.into_iter().map(move |(id, slope)| (id, slope * by))
+                };
                 (value, scaled(left, by_a).chain(scaled(right, by_b)).collect())
             }
         }
@@ -66,44 +72,46 @@ impl Formula {
 
 /// One way that a choice can go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Way {
+pub enum Alternative {
     Branch(BranchId),
     Partition(PoolId, usize),
     Profile(usize),
 }
 
-/// The enabled ways, each with its weight unless it shares the rest.
-pub type Ways = Vec<(Way, Option<Formula>)>;
+/// The enabled alternatives, each with its weight unless it shares the rest.
+pub type Alternatives = Vec<(Alternative, Option<Formula>)>;
 
 #[derive(Debug)]
 pub struct Situation {
-    pub ways: Ways,
-    /// The numbers of its ways among those of all situations.
+    pub alternatives: Alternatives,
+    /// The numbers of its alternatives among those of all situations.
     pub outcomes: Range<usize>,
 }
 
 impl Situation {
-    pub fn weights(&self, values: &[f64]) -> impl Iterator<Item = Option<(f64, Slopes)>> {
-        self.ways.iter().map(move |(_, weight)| weight.as_ref().map(|weight| weight.at(values)))
+    pub fn weights(&self, values: &[f64]) -> impl Iterator<Item = Option<(f64, Derivatives)>> {
+        self.alternatives.iter().map(move |(_, weight)| weight.as_ref().map(|weight| weight.at(values)))
     }
 
     /// Each once.
     pub fn unknowns(&self, values: &[f64]) -> Vec<usize> {
         let mut ids: Vec<_> =
-            self.weights(values).flatten().flat_map(|(_, slopes)| slopes).map(|slope| slope.0).collect();
+            self.weights(values).flatten().flat_map(|(_, derivatives)| derivatives).map(|slope| slope.0).collect();
         ids.sort_unstable();
         ids.dedup();
         ids
     }
 
+    /// How many have no weight, and share the rest.
     pub fn sharers(&self) -> usize {
-        self.ways.iter().filter(|(_, weight)| weight.is_none()).count()
+        self.alternatives.iter().filter(|(_, weight)| weight.is_none()).count()
     }
 
-    /// There are none unless every way keeps a chance.
+    /// There are none unless every alternative keeps a chance.
     pub fn chances(&self, values: &[f64]) -> Option<Vec<f64>> {
         let weights: Vec<_> = self.weights(values).map(|weight| weight.map(|(value, _)| value)).collect();
-        let (total, sharers) = (weights.iter().flatten().sum::<f64>(), self.sharers());
+        let total = weights.iter().flatten().sum::<f64>();
+        let sharers = self.sharers();
         let whole = if sharers > 0 { 1.0 } else { total };
         let chance = |weight: &Option<f64>| weight.map_or((1.0 - total) / sharers as f64, |weight| weight / whole);
         weights.iter().map(|weight| Some(chance(weight)).filter(|chance| *chance > 0.0 && total >= 0.0)).collect()
@@ -128,7 +136,8 @@ pub struct Choices {
 impl Choices {
     /// For each outcome. A situation that these values would break is given even chances, since no session needs it.
     pub fn chances(&self, values: &[f64]) -> Vec<f64> {
-        let even = |situation: &Situation| vec![1.0 / situation.ways.len() as f64; situation.ways.len()];
+        let even =
+            |situation: &Situation| vec![1.0 / situation.alternatives.len() as f64; situation.alternatives.len()];
         self.situations
             .iter()
             .flat_map(|situation| situation.chances(values).unwrap_or_else(|| even(situation)))

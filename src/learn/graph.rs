@@ -8,13 +8,14 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::formula::{Choices, Factor, Formula, Situation, Way, Ways};
-use super::matching::{Clue, Matching};
+use super::formula::{Alternative, Alternatives, Choices, Factor, Formula, Situation};
+use super::matching::{Matching, ShownValue};
 use super::unknowns::Unknowns;
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::count;
+use crate::base::ids::TiVec;
 use crate::machine::{Chances, Choose, Data, Machine, Mark, NodeId, Offer, Op, StepOp, Value};
-use crate::model::{Branch, Expr, Placeholder, Source, StepId};
+use crate::model::{Branch, BranchId, Expr, Model, Placeholder, Source, StepId};
 
 /// The values of one step that are tried where the log does not tell them.
 const MAX_VALUES: u128 = 100_000;
@@ -30,22 +31,40 @@ type Packed = SmallVec<[u64; 2]>;
 
 /// What a log shows next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Shown {
-    /// The number of an instance.
+pub enum Observation {
+    /// The number of a bound profile.
     Profile(u32),
-    Sign(u32),
+    /// An index into [`Matching::interpretations`].
+    Event(u32),
     End,
+}
+
+/// A value that a placeholder may take.
+struct Draw {
+    value: Value,
+    /// The part of its chance that depends on no unknown.
+    chance: f64,
+    /// The outcome whose chance is the other part.
+    outcome: Option<u32>,
+}
+
+/// The data after some placeholders of a step have been drawn, with the two parts of its chance.
+#[derive(Clone)]
+struct Drawn {
+    data: Data,
+    chance: f64,
+    outcomes: SmallVec<[u32; 2]>,
 }
 
 pub struct Graph<'m> {
     pub machine: &'m Machine,
     pub matching: &'m Matching,
     unknowns: &'m Unknowns<'m>,
-    written: Vec<Option<&'m Branch>>,
+    written: TiVec<BranchId, Option<&'m Branch>>,
     /// Each with its silent arcs, once they are known.
     states: IndexMap<Packed, Option<Rc<[Arc]>>, FxBuildHasher>,
     /// Each with the number of its first outcome.
-    situations: IndexMap<Ways, usize, FxBuildHasher>,
+    situations: IndexMap<Alternatives, usize, FxBuildHasher>,
     outcomes: usize,
     factors: IndexSet<Factor, FxBuildHasher>,
     max_states: usize,
@@ -62,7 +81,7 @@ impl<'m> Graph<'m> {
             machine,
             matching,
             unknowns,
-            written: machine.model.branches_as_written(),
+            written: machine.model.branches_as_written().into_iter().collect(),
             states: IndexMap::default(),
             situations: IndexMap::default(),
             outcomes: 0,
@@ -74,7 +93,10 @@ impl<'m> Graph<'m> {
     }
 
     pub fn into_choices(self) -> Choices {
-        let situation = |(ways, first): (Ways, usize)| Situation { outcomes: first..first + ways.len(), ways };
+        let situation = |(alternatives, first): (Alternatives, usize)| Situation {
+            outcomes: first..first + alternatives.len(),
+            alternatives,
+        };
         Choices {
             situations: self.situations.into_iter().map(situation).collect(),
             factors: self.factors.into_iter().collect(),
@@ -88,7 +110,9 @@ impl<'m> Graph<'m> {
 
     fn data(&self, state: State) -> Data {
         let mut data = self.machine.blank();
-        self.states.get_index(state as usize).map(|(key, _)| self.machine.unpack(key, &mut data));
+        if let Some((key, _)) = self.states.get_index(state as usize) {
+            self.machine.unpack(key, &mut data);
+        }
         data
     }
 
@@ -106,7 +130,8 @@ impl<'m> Graph<'m> {
     }
 
     fn settle(&mut self, node: NodeId, mut data: Data) -> Result<State, Diagnostic> {
-        let (node, mut key) = (self.machine.settle(node, &mut data, &mut Vec::new())?, Vec::new());
+        let node = self.machine.settle(node, &mut data, &mut Vec::new())?;
+        let mut key = Vec::new();
         self.machine.pack(node, &data, &mut key);
         let entry = self.states.entry(SmallVec::from_slice(&key));
         let state = entry.index();
@@ -124,11 +149,14 @@ impl<'m> Graph<'m> {
         self.factors.insert_full(Factor { constant: constant.to_bits(), outcomes: outcomes.into() }).0 as u32
     }
 
-    /// The number of the first outcome. A single way is no choice.
-    fn situation(&mut self, ways: Ways) -> Option<u32> {
-        let (size, next) = (ways.len(), self.outcomes);
-        let first = (size > 1).then(|| *self.situations.entry(ways).or_insert(next))?;
-        self.outcomes = next.max(first + size);
+    /// The number of the first outcome. A single alternative is no choice.
+    fn situation(&mut self, alternatives: Alternatives) -> Option<u32> {
+        let size = alternatives.len();
+        if size <= 1 {
+            return None;
+        }
+        let first = *self.situations.entry(alternatives).or_insert(self.outcomes);
+        self.outcomes = self.outcomes.max(first + size);
         Some(first as u32)
     }
 
@@ -143,24 +171,27 @@ impl<'m> Graph<'m> {
         if let Some(known) = &self.states[state as usize] {
             return Ok(known.clone());
         }
-        let (node, mut arcs) = (self.node(state), Vec::new());
-        match &self.machine.node(node).op {
-            Op::Choose(choose) => arcs = self.choose(node, choose, &self.data(state))?,
-            Op::Step(step) if self.matching.hidden[step.kind] => arcs = self.step(state, step, &[])?,
-            _ => {}
-        }
+        let node = self.node(state);
+        let arcs = match &self.machine.node(node).op {
+            Op::Choose(choose) => self.choose(node, choose, &self.data(state))?,
+            Op::Step(step) if self.matching.hidden[step.kind] => self.step(state, step, &[])?,
+            _ => vec![],
+        };
         Ok(self.states[state as usize].insert(arcs.into()).clone())
     }
 
     /// The arcs from a state that show this.
-    pub fn showing(&mut self, state: State, shown: Shown) -> Result<Vec<Arc>, Diagnostic> {
-        let (machine, matching) = (self.machine, self.matching);
-        Ok(match (shown, &machine.node(self.node(state)).op) {
-            (Shown::End, Op::End) => vec![(state, self.factor(1.0, &[]))],
-            (Shown::Profile(bound_profile), _) if state == START => vec![self.silent(START)?[bound_profile as usize]],
-            (Shown::Sign(sign), Op::Step(step)) => {
-                match matching.signs[sign as usize].iter().find(|(kind, _)| *kind == step.kind) {
-                    Some((_, clues)) => self.step(state, step, clues)?,
+    pub fn showing(&mut self, state: State, observation: Observation) -> Result<Vec<Arc>, Diagnostic> {
+        let machine = self.machine;
+        let matching = self.matching;
+        Ok(match (observation, &machine.node(self.node(state)).op) {
+            (Observation::End, Op::End) => vec![(state, self.factor(1.0, &[]))],
+            (Observation::Profile(bound_profile), _) if state == START => {
+                vec![self.silent(START)?[bound_profile as usize]]
+            }
+            (Observation::Event(interpretation), Op::Step(step)) => {
+                match matching.interpretations[interpretation as usize].iter().find(|(kind, _)| *kind == step.kind) {
+                    Some((_, shown_values)) => self.step(state, step, shown_values)?,
                     None => vec![],
                 }
             }
@@ -169,84 +200,84 @@ impl<'m> Graph<'m> {
     }
 
     fn choose(&mut self, node: NodeId, choose: &Choose, data: &Data) -> Result<Vec<Arc>, Diagnostic> {
-        let (machine, mut chances) = (self.machine, Chances::new());
+        let machine = self.machine;
+        let mut chances = Chances::new();
         machine.chances(node, choose, data, &mut chances)?;
-        let enabled = || choose.branches.iter().zip(&chances).filter(|(_, chance)| **chance > 0.0).map(|(way, _)| *way);
-        let ways = enabled().map(|(mark, _)| match mark {
+        let enabled = || {
+            choose
+                .branches
+                .iter()
+                .zip(&chances)
+                .filter(|(_, chance)| **chance > 0.0)
+                .map(|(alternative, _)| *alternative)
+        };
+        let alternatives = enabled().map(|(mark, _)| match mark {
             Mark::Branch(id) => {
-                let (info, written) = (&machine.model.branches[id], self.written[id]);
-                let (weight, owner) =
-                    (written.and_then(|branch| branch.weight.as_ref()), (!info.implicit).then_some(info.span));
-                (Way::Branch(id), self.weight(weight, owner, node, data))
+                let info = &machine.model.branches[id];
+                let written = self.written[id];
+                let weight = written.and_then(|branch| branch.weight.as_ref());
+                let owner = (!info.implicit).then_some(info.span);
+                (Alternative::Branch(id), self.weight(weight, owner, node, data))
             }
             Mark::Profile(bound_profile) => {
                 let profile = machine.bound_profiles[bound_profile as usize].profile.unwrap_or_default();
-                (Way::Profile(profile), self.weight(None, self.unknowns.shares[profile], node, data))
+                (Alternative::Profile(profile), self.weight(None, self.unknowns.shares[profile], node, data))
             }
             _ => unreachable!("a choice is among branches or profiles"),
         });
-        let first = self.situation(ways.collect());
-        let arc = |(index, (_, next)): (usize, (Mark, NodeId))| {
+        let first = self.situation(alternatives.collect());
+        let mut arcs = Vec::new();
+        for (index, (_, next)) in enabled().enumerate() {
             let outcome = first.map(|first| first + index as u32);
-            Ok((self.settle(next, data.clone())?, self.factor(1.0, outcome.as_slice())))
-        };
-        enabled().enumerate().map(arc).collect()
+            arcs.push((self.settle(next, data.clone())?, self.factor(1.0, outcome.as_slice())));
+        }
+        Ok(arcs)
     }
 
-    fn step(&mut self, state: State, step: &StepOp, clues: &[Clue]) -> Result<Vec<Arc>, Diagnostic> {
+    fn step(&mut self, state: State, step: &StepOp, shown_values: &[ShownValue]) -> Result<Vec<Arc>, Diagnostic> {
         let node = self.node(state);
-        let mut partial = vec![(self.data(state), 1.0, SmallVec::<[u32; 2]>::new())];
+        let mut partial = vec![Drawn { data: self.data(state), chance: 1.0, outcomes: SmallVec::new() }];
         for (index, placeholder) in step.placeholders.iter().enumerate() {
-            for (data, chance, outcomes) in std::mem::take(&mut partial) {
-                let clue = clues.get(index).unwrap_or(&Clue::None);
-                for (value, fit, outcome) in self.values(node, placeholder, &data, clue, partial.len())? {
-                    let mut data = data.clone();
-                    data.draw(placeholder, &value);
-                    partial.push((data, chance * fit, outcomes.iter().copied().chain(outcome).collect()));
+            let shown_value = shown_values.get(index).unwrap_or(&ShownValue::None);
+            for before in std::mem::take(&mut partial) {
+                for draw in self.draws(node, placeholder, &before.data, shown_value, partial.len())? {
+                    let mut after = before.clone();
+                    after.data.draw(placeholder, &draw.value);
+                    after.chance *= draw.chance;
+                    after.outcomes.extend(draw.outcome);
+                    partial.push(after);
                 }
             }
         }
         // Values that lead to the same state are one arc.
         let mut merged = IndexMap::<_, f64, FxBuildHasher>::default();
-        for (data, chance, outcomes) in partial {
+        for Drawn { data, chance, outcomes } in partial {
             *merged.entry((self.settle(step.next, data)?, outcomes)).or_default() += chance;
         }
         Ok(merged.into_iter().map(|((target, outcomes), chance)| (target, self.factor(chance, &outcomes))).collect())
     }
 
-    /// The values of a placeholder that fit a clue, each with the constant part of its chance and its outcome.
-    fn values(
+    /// The values of a placeholder that fit what the log shows. `so_far` counts those that the step has drawn already.
+    fn draws(
         &mut self,
         node: NodeId,
         placeholder: &Placeholder,
         data: &Data,
-        clue: &Clue,
+        shown_value: &ShownValue,
         so_far: usize,
-    ) -> Result<Vec<(Value, f64, Option<u32>)>, Diagnostic> {
-        let (model, offer) = (&*self.machine.model, self.machine.offer(node, placeholder, data)?);
-        let position = |value: &Value| {
-            let &Value::Partition { pool, symbol } = value else { return None };
-            model.pools[pool].partitions.iter().position(|partition| partition.symbol == symbol)
-        };
-        let fit = |value: &Value| match (clue, value) {
-            (Clue::Partitions(fits), _) => {
-                position(value).and_then(|at| fits.get(at)).map_or(1.0, |bits| f64::from_bits(*bits))
-            }
-            (Clue::Number(number), Value::Whole(whole)) => f64::from(*number == i128::from(*whole).into()),
-            (Clue::Word(word), Value::Whole(_)) => f64::from(word.contains(|c: char| c.is_ascii_digit())),
-            (Clue::Word(word), Value::Bool(_) | Value::Symbol(_)) => {
-                f64::from(value.show(model).eq_ignore_ascii_case(word))
-            }
-            _ => 1.0,
-        };
+    ) -> Result<Vec<Draw>, Diagnostic> {
+        let model = &*self.machine.model;
+        let offer = self.machine.offer(node, placeholder, data)?;
+        let fit = |value: &Value| fit(model, shown_value, value);
+        let plain = |value: Value, chance: f64| Draw { value, chance, outcome: None };
         let all = || (0..offer.count() as u64).map(|index| offer.get(index));
         let unread = placeholder.source.drawn().is_some_and(|variable| !self.unknowns.read.contains(&variable));
-        let mut values: Vec<_> = match (&offer, clue, &placeholder.source) {
-            (Offer::Range(..), Clue::Number(number), _) => {
+        let mut draws: Vec<_> = match (&offer, shown_value, &placeholder.source) {
+            (Offer::Range(..), ShownValue::Number(number), _) => {
                 let value = Value::new(crate::model::Shape::Number, *number);
-                vec![(value.clone(), offer.chance(&value), None)]
+                vec![plain(value.clone(), offer.chance(&value))]
             }
-            (Offer::Range(low, _), ..) if unread => vec![(Value::Whole(*low), 1.0, None)],
+            (Offer::Range(low, _), ..) if unread => vec![plain(Value::Whole(*low), 1.0)],
             _ if offer.count() + so_far as u128 > MAX_VALUES => {
                 let message =
                     format!("this step draws over {} values, and the log does not say which", count(MAX_VALUES as u64));
@@ -254,21 +285,45 @@ impl<'m> Graph<'m> {
                     .help("put the value into the event's name, or draw from a pool with `uniform(low, high)`"));
             }
             // How likely the value is within its partition counts where it is drawn, not where it is shown again.
-            (Offer::Shown(value), ..) => vec![(value.clone(), fit(value).ceil(), None)],
+            (Offer::Shown(value), ..) => vec![plain(value.clone(), fit(value).ceil())],
             (_, _, &Source::Pool { pool, .. }) => {
-                let ways = all().filter_map(|(value, _)| position(&value)).map(|at| {
+                let alternatives = all().filter_map(|(value, _)| position(model, &value)).map(|at| {
                     let partition = &model.pools[pool].partitions[at];
-                    (Way::Partition(pool, at), self.weight(partition.weight.as_ref(), Some(partition.span), node, data))
+                    (
+                        Alternative::Partition(pool, at),
+                        self.weight(partition.weight.as_ref(), Some(partition.span), node, data),
+                    )
                 });
-                let first = self.situation(ways.collect());
+                let first = self.situation(alternatives.collect());
                 all()
                     .zip(0..)
-                    .map(|((value, _), at)| (value.clone(), fit(&value), first.map(|first| first + at)))
+                    .map(|((value, _), at)| Draw { chance: fit(&value), value, outcome: first.map(|first| first + at) })
                     .collect()
             }
-            _ => all().map(|(value, chance)| (value.clone(), chance * fit(&value), None)).collect(),
+            _ => all().map(|(value, chance)| plain(value.clone(), chance * fit(&value))).collect(),
         };
-        values.retain(|(_, chance, _)| *chance > 0.0);
-        Ok(values)
+        draws.retain(|draw| draw.chance > 0.0);
+        Ok(draws)
+    }
+}
+
+/// The place of a partition in its pool.
+fn position(model: &Model, value: &Value) -> Option<usize> {
+    let &Value::Partition { pool, symbol } = value else { return None };
+    model.pools[pool].partitions.iter().position(|partition| partition.symbol == symbol)
+}
+
+/// How likely it is that the log shows `shown_value` for this value.
+fn fit(model: &Model, shown_value: &ShownValue, value: &Value) -> f64 {
+    match (shown_value, value) {
+        (ShownValue::Partitions(fits), _) => {
+            position(model, value).and_then(|at| fits.get(at)).map_or(1.0, |bits| f64::from_bits(*bits))
+        }
+        (ShownValue::Number(number), Value::Whole(whole)) => f64::from(*number == i128::from(*whole).into()),
+        (ShownValue::Word(word), Value::Whole(_)) => f64::from(word.contains(|c: char| c.is_ascii_digit())),
+        (ShownValue::Word(word), Value::Bool(_) | Value::Symbol(_)) => {
+            f64::from(value.show(model).eq_ignore_ascii_case(word))
+        }
+        _ => 1.0,
     }
 }

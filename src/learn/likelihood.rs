@@ -11,10 +11,10 @@ use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
 use super::evidence::Evidence;
-use super::formula::{Choices, Formula, Situation, Way};
+use super::formula::{Alternative, Choices, Formula, Situation};
 
 /// Unknowns that meet in choices.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Group<'r> {
     pub unknowns: Vec<usize>,
     pub situations: Vec<&'r Situation>,
@@ -49,62 +49,113 @@ pub struct Point {
     pub information: DMatrix<f64>,
 }
 
+/// A situation that some session met, and that has unknowns.
+struct Visited<'r> {
+    situation: &'r Situation,
+    unknowns: Vec<usize>,
+    visits: f64,
+}
+
+/// The half counts, by outcome. A weight that stands in many situations still gets half a count in all.
+fn prior(visited: &[Visited], outcomes: usize) -> Vec<f64> {
+    #[derive(PartialEq, Eq, Hash)]
+    enum Key<'f> {
+        Learned(&'f Formula),
+        /// A constant or a share of the rest, by its situation's first unknown and its place among such.
+        Other(usize, usize),
+    }
+    let mut pooled = FxHashMap::<Key, Vec<(usize, f64)>>::default();
+    for Visited { situation, unknowns, visits } in visited {
+        let mut others = 0;
+        for ((_, weight), outcome) in situation.alternatives.iter().zip(situation.outcomes.clone()) {
+            let key = match weight {
+                None | Some(Formula::Constant(_)) => {
+                    others += 1;
+                    Key::Other(unknowns[0], others)
+                }
+                Some(learned) => Key::Learned(learned),
+            };
+            pooled.entry(key).or_default().push((outcome, *visits));
+        }
+    }
+    let mut prior = vec![0.0; outcomes];
+    for outcomes in pooled.values() {
+        let total: f64 = outcomes.iter().map(|(_, visits)| visits).sum();
+        for &(outcome, visits) in outcomes {
+            prior[outcome] = 0.5 * visits / total;
+        }
+    }
+    prior
+}
+
+fn groups<'r>(visited: Vec<Visited<'r>>, old: &[f64]) -> Vec<Group<'r>> {
+    let mut joined = UnionFind::new(old.len());
+    for Visited { unknowns, .. } in &visited {
+        for &unknown in unknowns {
+            joined.union(unknowns[0], unknown);
+        }
+    }
+    let mut groups = BTreeMap::<usize, Group>::new();
+    for Visited { situation, unknowns, .. } in visited {
+        let group = groups.entry(joined.find(unknowns[0])).or_default();
+        group.unknowns.extend(unknowns);
+        group.situations.push(situation);
+    }
+    // Weights are relative if scaling them all changes no chance.
+    let scaled: Vec<f64> = old.iter().map(|value| value * 0.875).collect();
+    let is_scale_free = |situation: &&Situation| match (situation.chances(old), situation.chances(&scaled)) {
+        (Some(before), Some(after)) => before.iter().zip(after).all(|(a, b)| (a - b).abs() <= 1e-12 * a),
+        _ => false,
+    };
+    for group in groups.values_mut() {
+        group.unknowns.sort_unstable();
+        group.unknowns.dedup();
+        group.relative = group.situations.iter().all(is_scale_free);
+    }
+    groups.into_values().collect()
+}
+
+impl<'r> Block<'r> {
+    fn add(&mut self, group: Group<'r>) {
+        self.unknowns.extend(&group.unknowns);
+        self.groups.push(group);
+    }
+
+    pub fn situations(&self) -> impl Iterator<Item = &'r Situation> {
+        self.groups.iter().flat_map(|group| &group.situations).copied()
+    }
+}
+
 impl<'r> Likelihood<'r> {
     pub fn new(choices: &'r Choices, evidence: &'r Evidence<'r>, old: &[f64]) -> Self {
         let (_, counts) = evidence.expect(old);
-        let visits = |situation: &Situation| counts[situation.outcomes.clone()].iter().sum::<f64>();
-        let met =
-            choices.situations.iter().filter(|situation| visits(situation) > 0.0 && situation.chances(old).is_some());
-        let met: Vec<_> =
-            met.map(|situation| (situation, situation.unknowns(old))).filter(|met| !met.1.is_empty()).collect();
+        let mut visited = Vec::new();
+        for situation in &choices.situations {
+            let visits: f64 = counts[situation.outcomes.clone()].iter().sum();
+            if visits > 0.0 && situation.chances(old).is_some() {
+                visited.push(Visited { situation, unknowns: situation.unknowns(old), visits });
+            }
+        }
+        visited.retain(|visited| !visited.unknowns.is_empty());
+        let prior = prior(&visited, choices.outcomes);
 
-        // A weight that stands in many situations still gets half a count in all.
-        let mut pooled = FxHashMap::<_, Vec<(usize, f64)>>::default();
-        let mut joined = UnionFind::new(old.len());
-        for (situation, unknowns) in &met {
-            let mut others = 0;
-            for ((_, weight), outcome) in situation.ways.iter().zip(situation.outcomes.clone()) {
-                let learned = weight.as_ref().filter(|weight| !matches!(weight, Formula::Constant(_)));
-                others += usize::from(learned.is_none());
-                pooled.entry(learned.ok_or((unknowns[0], others))).or_default().push((outcome, visits(situation)));
+        let mut blocks = vec![Block { hidden: true, ..Block::default() }];
+        for group in groups(visited, old) {
+            if group.situations.iter().any(|situation| evidence.uncertain[situation.outcomes.clone()].contains(&true)) {
+                blocks[0].add(group);
+            } else {
+                let mut own = Block::default();
+                own.add(group);
+                blocks.push(own);
             }
-            for &unknown in unknowns.iter() {
-                _ = joined.union(unknowns[0], unknown)
-            }
-        }
-        let mut prior = vec![0.0; choices.outcomes];
-        for outcomes in pooled.values() {
-            let total: f64 = outcomes.iter().map(|(_, visits)| visits).sum();
-            for &(outcome, visits) in outcomes.iter() {
-                prior[outcome] = 0.5 * visits / total;
-            }
-        }
-
-        let mut groups = BTreeMap::new();
-        for (situation, unknowns) in met {
-            let empty = || Group { unknowns: vec![], situations: vec![], relative: false };
-            let group = groups.entry(joined.find(unknowns[0])).or_insert_with(empty);
-            group.unknowns.extend(unknowns);
-            group.situations.push(situation);
-        }
-        let (mut blocks, mut slot) = (vec![Block { hidden: true, ..Block::default() }], vec![0; old.len()]);
-        let smaller: Vec<f64> = old.iter().map(|value| value * 0.875).collect();
-        for mut group in groups.into_values() {
-            group.unknowns.sort_unstable();
-            group.unknowns.dedup();
-            group.relative = group.situations.iter().all(|situation| {
-                let both = situation.chances(old).zip(situation.chances(&smaller));
-                both.is_some_and(|(a, b)| a.iter().zip(b).all(|(a, b)| (a - b).abs() <= 1e-12 * a))
-            });
-            let hidden = group.situations.iter().any(|met| evidence.uncertain[met.outcomes.clone()].contains(&true));
-            blocks.extend((!hidden).then(Block::default));
-            let index = if hidden { 0 } else { blocks.len() - 1 };
-            let block = &mut blocks[index];
-            group.unknowns.iter().zip(block.unknowns.len()..).for_each(|(&unknown, place)| slot[unknown] = place);
-            block.unknowns.extend(&group.unknowns);
-            block.groups.push(group);
         }
         blocks.retain(|block| !block.unknowns.is_empty());
+        let mut slot = vec![0; old.len()];
+        for block in &blocks {
+            for (place, &unknown) in block.unknowns.iter().enumerate() {
+                slot[unknown] = place;
+            }
+        }
         Likelihood { choices, evidence, blocks, slot, counts, prior }
     }
 
@@ -113,50 +164,54 @@ impl<'r> Likelihood<'r> {
     where
         'r: 'e,
     {
-        let (slot, prior) = (self.slot.clone(), self.prior.clone());
+        let slot = self.slot.clone();
+        let prior = self.prior.clone();
         Likelihood { choices: self.choices, evidence, blocks: vec![], slot, counts: vec![], prior }
     }
 
     /// Whether the log leaves open which profile a session has.
     pub fn is_mixture(&self) -> bool {
-        let draws_profile = |situation: &&Situation| matches!(situation.ways[0].0, Way::Profile(_));
+        let draws_profile = |situation: &&Situation| matches!(situation.alternatives[0].0, Alternative::Profile(_));
         self.choices.situations.iter().filter(draws_profile).any(|draw| self.evidence.uncertain[draw.outcomes.start])
     }
 
-    /// There is none where the values would leave some way no chance.
+    /// There is none where the values would leave some alternative no chance.
     pub fn at(&self, block: &Block, values: &[f64]) -> Option<Point> {
-        let situations = || block.groups.iter().flat_map(|group| &group.situations);
-        let chances: Vec<_> = situations().map(|situation| situation.chances(values)).collect::<Option<_>>()?;
+        let chances: Vec<_> = block.situations().map(|situation| situation.chances(values)).collect::<Option<_>>()?;
         let expected = block.hidden.then(|| self.evidence.expect(values));
-        let (mut log, counts, counted) = match &expected {
-            Some((log, counts)) => (*log, counts, &self.evidence.certain),
-            None => (0.0, &self.counts, &self.counts),
+        let (mut log, counts) = match &expected {
+            Some((log, counts)) => (*log, counts),
+            None => (0.0, &self.counts),
         };
+        // The counts that `log` does not hold yet.
+        let counted = if block.hidden { &self.evidence.certain } else { &self.counts };
         let size = block.unknowns.len();
-        let (mut gradient, mut information) = (DVector::zeros(size), DMatrix::zeros(size, size));
-        for (situation, chances) in situations().zip(chances) {
+        let mut gradient = DVector::zeros(size);
+        let mut information = DMatrix::zeros(size, size);
+        for (situation, chances) in block.situations().zip(chances) {
             let count = |outcome: usize| counts[outcome] + self.prior[outcome];
             let outcomes = || situation.outcomes.clone();
             log +=
                 outcomes().zip(&chances).map(|(at, chance)| (counted[at] + self.prior[at]) * chance.ln()).sum::<f64>();
             let weights: Vec<_> = situation.weights(values).collect();
-            let (visits, total) =
-                (outcomes().map(count).sum::<f64>(), weights.iter().flatten().map(|w| w.0).sum::<f64>());
+            let visits = outcomes().map(count).sum::<f64>();
+            let total = weights.iter().flatten().map(|w| w.0).sum::<f64>();
             let has_rest = situation.sharers() > 0;
-            let mut add = |slopes: &[(usize, f64)], slope: f64, curvature: f64| {
-                for &(row, by_row) in slopes {
+            let mut add = |derivatives: &[(usize, f64)], slope: f64, curvature: f64| {
+                for &(row, by_row) in derivatives {
                     gradient[self.slot[row]] += slope * by_row;
-                    for &(column, by_column) in slopes {
+                    for &(column, by_column) in derivatives {
                         information[(self.slot[column], self.slot[row])] += curvature * by_row * by_column;
                     }
                 }
             };
-            let (mut rest, mut of_total) = (0.0, Vec::new());
+            let mut rest = 0.0;
+            let mut of_total = Vec::new();
             for (outcome, weight) in outcomes().zip(&weights) {
                 match weight {
-                    Some((weight, slopes)) => {
-                        add(slopes, count(outcome) / weight, visits / weight / if has_rest { 1.0 } else { total });
-                        of_total.extend_from_slice(slopes);
+                    Some((weight, derivatives)) => {
+                        add(derivatives, count(outcome) / weight, visits / weight / if has_rest { 1.0 } else { total });
+                        of_total.extend_from_slice(derivatives);
                     }
                     None => rest += count(outcome),
                 }
@@ -174,7 +229,8 @@ impl<'r> Likelihood<'r> {
     /// The scale of relative weights changes nothing. Giving it some information keeps the matrix regular.
     fn pin_scales(&self, block: &Block, information: &mut DMatrix<f64>) {
         for group in block.groups.iter().filter(|group| group.relative) {
-            let (first, size) = (self.slot[group.unknowns[0]], group.unknowns.len());
+            let first = self.slot[group.unknowns[0]];
+            let size = group.unknowns.len();
             information.view_mut((first, first), (size, size)).add_scalar_mut(1.0);
         }
     }

@@ -1,7 +1,8 @@
 //! Which steps an event can be, what it tells of their values, and which steps the log does not record.
 //!
 //! An event names a step by its text, its `id` or `Actor: text`. Failing that, letter case and punctuation are set
-//! aside. Failing that, it may be the text with values in the placeholders. Where several steps fit, the replay decides.
+//! aside. Failing that, it may be the text with values in the placeholders.
+//! Where several steps fit, the replay decides.
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -10,11 +11,15 @@ use statrs::distribution::{Continuous, Exp, LogNormal, Normal};
 use super::discover::without_comment;
 use super::log::{Activity, Log, gaps};
 use crate::base::diagnostic::{Diagnostic, nearest};
+use crate::base::ids::{TiVec, ti_vec};
 use crate::base::number::{self, Number, to_f64};
 use crate::machine::{BoundPartition, Machine};
-use crate::model::{Distribution, Literal, Model, PoolId, StepId, Values};
+use crate::model::{ActorId, Distribution, Literal, Model, PoolId, StepId, Values};
 use crate::suite::{Piece, pieces};
 use crate::syntax::name_key;
+
+/// The unknown activities for which a like step is looked for.
+const MAX_SUGGESTIONS: usize = 100;
 
 /// Which steps the log does not record. By default, those of each actor that it never shows.
 #[derive(Clone, Debug, Default)]
@@ -29,7 +34,7 @@ pub struct UnloggedSteps {
 
 /// What an event tells of one placeholder.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Clue {
+pub(super) enum ShownValue {
     None,
     Number(Number),
     Word(String),
@@ -38,16 +43,16 @@ pub(super) enum Clue {
 }
 
 /// The steps that an event can be.
-pub(super) type Sign = Vec<(StepId, Vec<Clue>)>;
+pub(super) type Interpretation = Vec<(StepId, Vec<ShownValue>)>;
 
 #[derive(Debug)]
 pub struct Matching {
-    pub(super) signs: IndexSet<Sign, FxBuildHasher>,
+    pub(super) interpretations: IndexSet<Interpretation, FxBuildHasher>,
     /// For each activity of the log. One that is passed over has none.
-    pub(super) sign_of: Vec<Option<u32>>,
-    /// For each step.
-    pub hidden: Vec<bool>,
-    pub seen: Vec<bool>,
+    pub(super) interpretation_of: Vec<Option<u32>>,
+    /// Whether the log does not record a step, and whether some event can be it.
+    pub hidden: TiVec<StepId, bool>,
+    pub seen: TiVec<StepId, bool>,
     /// The activities that match no step, each with its count and a step that is spelled much like it.
     pub unknown: Vec<(String, u64, Option<String>)>,
     /// How many events have a value that is in no partition of its pool, and one of them.
@@ -70,6 +75,9 @@ fn exact(text: &str) -> String {
 fn loose(text: &str) -> String {
     text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
+
+/// A step, with the values that an event's name holds for its placeholders.
+type NamedStep = (StepId, Vec<Option<String>>);
 
 struct Index {
     exact: FxHashMap<String, IndexSet<StepId>>,
@@ -104,8 +112,24 @@ impl Index {
         index
     }
 
-    /// The steps that a name can be, each with the values that the name holds.
-    fn find(&self, name: &str) -> Vec<(StepId, Vec<Option<String>>)> {
+    /// As [`Index::find`], less the steps that its values or its actor rule out.
+    fn fitting(&self, model: &Model, activity: &Activity) -> Vec<NamedStep> {
+        let mut found = self.find(&activity.name);
+        found.retain(|(step, values)| {
+            model.steps[*step].parameters.iter().zip(values).all(|((_, pool), value)| match (pool, value) {
+                (Some(pool), Some(text)) => !is_foreign(model, *pool, text),
+                _ => true,
+            })
+        });
+        let by_actor = |step: StepId| Some(&model.actors[model.steps[step].actor].name) == activity.actor.as_ref();
+        if found.iter().any(|(step, _)| by_actor(*step)) {
+            found.retain(|(step, _)| by_actor(*step));
+        }
+        found
+    }
+
+    /// The steps that a name can be.
+    fn find(&self, name: &str) -> Vec<NamedStep> {
         let name = exact(name);
         if let Some(steps) = self.exact.get(&name).or_else(|| self.loose.get(&loose(&name))) {
             return steps.iter().map(|&step| (step, vec![])).collect();
@@ -131,86 +155,114 @@ impl Matching {
         unlogged: &UnloggedSteps,
         skip_unknown: bool,
     ) -> Result<Matching, Diagnostic> {
-        let (model, index) = (&*machine.model, Index::new(&machine.model));
-        let mut hidden = vec![false; model.steps.len()];
-        for name in &unlogged.named {
-            let by_actor =
-                model.steps.keys().filter(|&step| loose(&model.actors[model.steps[step].actor].name) == loose(name));
-            let steps: Vec<_> = by_actor.chain(index.find(name).into_iter().map(|(step, _)| step)).collect();
-            if steps.is_empty() {
-                return Err(no_step(
-                    model,
-                    name,
-                    format!("`{name}` (--hide) is neither an actor with steps nor a step"),
-                ));
-            }
-            for step in steps.into_iter() {
-                hidden[step] = true;
-            }
-        }
-        let (mut signs, mut sign_of, mut seen) = (IndexSet::default(), Vec::new(), vec![false; hidden.len()]);
-        let (mut unknown, mut strays) = (Vec::new(), None);
-        for (Activity { name, actor, values }, count) in log.activities.iter().zip(log.frequencies()) {
-            let mut found = index.find(name);
-            found.retain(|(step, values)| {
-                let mut given = model.steps[*step].parameters.iter().zip(values);
-                !given.any(|((_, pool), value)| pool.zip(value.as_deref()).is_some_and(|at| is_foreign(model, at)))
-            });
-            let by_actor = |step: StepId| Some(&model.actors[model.steps[step].actor].name) == actor.as_ref();
-            if found.iter().any(|(step, _)| by_actor(*step)) {
-                found.retain(|(step, _)| by_actor(*step));
-            }
-            let (matches, mut stray) = (!found.is_empty(), false);
-            found.retain(|(step, _)| !hidden[*step]);
-            let mut sign = Sign::new();
-            for (step, within) in found {
-                let values = if within.is_empty() { values } else { &within };
-                let clues = model.steps[step].parameters.iter().enumerate().map(|(at, (_, pool))| {
-                    let clue = values
-                        .get(at)
-                        .and_then(Option::as_deref)
-                        .map_or(Some(Clue::None), |text| clue(machine, *pool, text));
-                    stray |= clue.is_none();
-                    clue.unwrap_or(Clue::None)
-                });
-                sign.push((step, clues.collect()));
-                seen[step] = true;
-            }
-            if stray {
-                strays.get_or_insert((0, name.clone())).0 += count;
-            }
+        let model = &*machine.model;
+        let index = Index::new(model);
+        let mut matching = Matching {
+            interpretations: IndexSet::default(),
+            interpretation_of: Vec::new(),
+            hidden: named_steps(model, &index, &unlogged.named)?,
+            seen: ti_vec![false; model.steps.len()],
+            unknown: Vec::new(),
+            strays: None,
+        };
+        for (activity, count) in log.activities.iter().zip(log.frequencies()) {
+            let fitting = index.fitting(model, activity);
+            let matches = !fitting.is_empty();
             if !matches {
-                unknown.push((name.clone(), count, None));
+                matching.unknown.push((activity.name.clone(), count, None));
             }
-            let passed_over = sign.is_empty() && (matches || skip_unknown);
-            sign_of.push((!passed_over).then(|| signs.insert_full(sign).0 as u32));
+            let interpretation = matching.interpret(machine, activity, count, fitting);
+            let passed_over = interpretation.is_empty() && (matches || skip_unknown);
+            let number =
+                if passed_over { None } else { Some(matching.interpretations.insert_full(interpretation).0 as u32) };
+            matching.interpretation_of.push(number);
         }
-        unknown.sort_by(|a, b| (b.1, &a.0).cmp(&(a.1, &b.0)));
-        for (name, _, like) in unknown.iter_mut().take(100) {
+        matching.unknown.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
+        for (name, _, like) in matching.unknown.iter_mut().take(MAX_SUGGESTIONS) {
             *like = nearest(name, model.steps.iter().map(|step| step.text.as_str())).map(String::from);
         }
-        if !seen.contains(&true) {
-            let name = unknown.first().map_or(&log.activities[0].name, |(name, ..)| name);
-            return Err(Diagnostic::general(format!(
-                "no event of the log, such as `{name}`, matches a step of the model"
-            ))
-            .help("an event names a step by its text or its `id`; or give --map a table of `event` and `step`"));
+        if !matching.seen.contains(&true) {
+            let name = matching.unknown.first().map_or(&log.activities[0].name, |(name, ..)| name);
+            let error =
+                Diagnostic::general(format!("no event of the log, such as `{name}`, matches a step of the model"));
+            return Err(error
+                .help("an event names a step by its text or its `id`; or give --map a table of `event` and `step`"));
         }
-        let mut shown = vec![false; model.actors.len()];
-        model.steps.iter().zip(&seen).for_each(|(step, seen)| shown[step.actor] |= seen);
+        if !unlogged.nothing {
+            matching.hide_unrecorded(model, unlogged.unseen);
+        }
+        Ok(matching)
+    }
+
+    /// Reads the values of an activity for each fitting step that is recorded. The activity has `count` events.
+    fn interpret(
+        &mut self,
+        machine: &Machine,
+        activity: &Activity,
+        count: u64,
+        fitting: Vec<NamedStep>,
+    ) -> Interpretation {
+        let mut interpretation = Interpretation::new();
+        let mut has_stray = false;
+        for (step, in_name) in fitting.into_iter().filter(|(step, _)| !self.hidden[*step]) {
+            let values = if in_name.is_empty() { &activity.values } else { &in_name };
+            let mut shown_values = Vec::new();
+            for (at, (_, pool)) in machine.model.steps[step].parameters.iter().enumerate() {
+                let found = match values.get(at) {
+                    Some(Some(text)) => shown_value(machine, *pool, text),
+                    _ => Some(ShownValue::None),
+                };
+                has_stray |= found.is_none();
+                shown_values.push(found.unwrap_or(ShownValue::None));
+            }
+            interpretation.push((step, shown_values));
+            self.seen[step] = true;
+        }
+        if has_stray {
+            self.strays.get_or_insert((0, activity.name.clone())).0 += count;
+        }
+        interpretation
+    }
+
+    /// Hides the steps of each actor that the log never shows, and with `all_unseen` every step that it never shows.
+    fn hide_unrecorded(&mut self, model: &Model, all_unseen: bool) {
+        let mut is_recorded: TiVec<ActorId, bool> = ti_vec![false; model.actors.len()];
         for (id, step) in model.steps.iter_enumerated() {
-            hidden[id] |= !unlogged.nothing && (!shown[step.actor] || unlogged.unseen && !seen[id]);
+            is_recorded[step.actor] |= self.seen[id];
         }
-        Ok(Matching { signs, sign_of, hidden, seen, unknown, strays })
+        for (id, step) in model.steps.iter_enumerated() {
+            self.hidden[id] |= !is_recorded[step.actor] || (all_unseen && !self.seen[id]);
+        }
     }
 
     /// Refuses a mapping file that names a step which the model lacks.
     pub fn verify(model: &Model, mapped: &[(String, u64)]) -> Result<(), Diagnostic> {
         let index = Index::new(model);
-        mapped.iter().find(|(step, _)| index.find(step).is_empty()).map_or(Ok(()), |(step, row)| {
-            Err(no_step(model, step, format!("row {row} of the mapping names `{step}`, which is no step of the model")))
-        })
+        for (step, row) in mapped {
+            if index.find(step).is_empty() {
+                let message = format!("row {row} of the mapping names `{step}`, which is no step of the model");
+                return Err(no_step(model, step, message));
+            }
+        }
+        Ok(())
     }
+}
+
+/// Marks the steps that `--hide` names, by themselves or by their actor.
+fn named_steps(model: &Model, index: &Index, names: &[String]) -> Result<TiVec<StepId, bool>, Diagnostic> {
+    let mut named: TiVec<StepId, bool> = ti_vec![false; model.steps.len()];
+    for name in names {
+        let by_actor =
+            model.steps.keys().filter(|&step| loose(&model.actors[model.steps[step].actor].name) == loose(name));
+        let steps: Vec<_> = by_actor.chain(index.find(name).into_iter().map(|(step, _)| step)).collect();
+        if steps.is_empty() {
+            return Err(no_step(model, name, format!("`{name}` (--hide) is neither an actor with steps nor a step")));
+        }
+        for step in steps {
+            named[step] = true;
+        }
+    }
+    Ok(named)
 }
 
 fn no_step(model: &Model, name: &str, message: String) -> Diagnostic {
@@ -219,7 +271,7 @@ fn no_step(model: &Model, name: &str, message: String) -> Diagnostic {
 }
 
 /// Words cannot stand for a number: `asks for the balance` is another event than `asks for {amount}`.
-fn is_foreign(model: &Model, (pool, text): (PoolId, &str)) -> bool {
+fn is_foreign(model: &Model, pool: PoolId, text: &str) -> bool {
     let is_number = |literal: &Literal| matches!(literal, Literal::Number(_));
     !text.contains(|c: char| c.is_ascii_digit())
         && model.pools[pool].partitions.iter().all(|partition| {
@@ -229,25 +281,27 @@ fn is_foreign(model: &Model, (pool, text): (PoolId, &str)) -> bool {
 }
 
 /// There is none for a value that no partition of its pool holds.
-fn clue(machine: &Machine, pool: Option<PoolId>, text: &str) -> Option<Clue> {
+fn shown_value(machine: &Machine, pool: Option<PoolId>, text: &str) -> Option<ShownValue> {
     let bare = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(text);
     let Some(pool) = pool else {
-        return Some(number::parse(bare).map_or_else(|| Clue::Word(bare.into()), Clue::Number));
+        return Some(number::parse(bare).map_or_else(|| ShownValue::Word(bare.into()), ShownValue::Number));
     };
-    let (model, bound) = (&machine.model, &machine.bound_profiles[0].pools[pool].partitions);
-    let named = model.pools[pool].partitions.iter().map(|partition| f64::from(model.symbols[partition.symbol] == text));
+    let model = &machine.model;
+    let bound = &machine.bound_profiles[0].pools[pool].partitions;
+    let names = model.pools[pool].partitions.iter().map(|partition| &model.symbols[partition.symbol]);
     // A value that some partition gives exactly is infinitely likelier there than under any density.
-    let readings: [Vec<f64>; 3] = [
-        named.collect(),
-        bound.iter().map(|partition| mass(partition, bare)).collect(),
-        bound.iter().map(|partition| density(partition, bare).unwrap_or(0.0)).collect(),
-    ];
-    readings.into_iter().find_map(|chances| {
-        let highest = chances.iter().copied().fold(0.0, f64::max);
-        // Rounding keeps the signs few where every value differs.
-        let bits = |chance: &f64| ((chance / highest * 1e3).round() / 1e3).to_bits();
-        (highest > 0.0).then(|| Clue::Partitions(chances.iter().map(bits).collect()))
-    })
+    relative_chances(names.map(|name| f64::from(name == text)))
+        .or_else(|| relative_chances(bound.iter().map(|partition| mass(partition, bare))))
+        .or_else(|| relative_chances(bound.iter().map(|partition| density(partition, bare).unwrap_or(0.0))))
+}
+
+/// From each partition's chance to give a value. There is none if they are all 0.
+fn relative_chances(chances: impl Iterator<Item = f64>) -> Option<ShownValue> {
+    let chances: Vec<_> = chances.collect();
+    let highest = chances.iter().copied().fold(0.0, f64::max);
+    // Rounding keeps the interpretations few where every value differs.
+    let bits = |chance: &f64| ((chance / highest * 1e3).round() / 1e3).to_bits();
+    (highest > 0.0).then(|| ShownValue::Partitions(chances.iter().map(bits).collect()))
 }
 
 fn mass(partition: &BoundPartition, text: &str) -> f64 {
@@ -271,7 +325,9 @@ fn mass(partition: &BoundPartition, text: &str) -> f64 {
 
 fn density(partition: &BoundPartition, text: &str) -> Option<f64> {
     let BoundPartition::Drawn(distribution, arguments) = partition else { return None };
-    let (x, first, last) = (text.parse::<f64>().ok()?, to_f64(arguments.first()?), to_f64(arguments.last()?));
+    let x = text.parse::<f64>().ok()?;
+    let first = to_f64(arguments.first()?);
+    let last = to_f64(arguments.last()?);
     let density = match distribution {
         Distribution::Uniform if arguments.iter().all(Number::is_integer) => 0.0,
         Distribution::Uniform => f64::from((first..=last).contains(&x)) / (last - first),

@@ -18,10 +18,10 @@ mod likelihood;
 pub mod log;
 mod matching;
 mod orders;
+mod profile_likelihood;
 mod publish;
 mod replay;
 mod rewrite;
-mod ridge;
 mod search;
 mod unknowns;
 
@@ -92,9 +92,10 @@ pub fn learn(
 ) -> Result<LearnedProfile, Diagnostic> {
     let unknowns = unknowns::Unknowns::find(study, machine);
     let mut graph = graph::Graph::new(machine, matching, &unknowns, job.max_states)?;
-    let replay::Replay { layers, stretches, unexplained, cut_off } = replay::replay(&mut graph, log, job)?;
-    let (choices, old) = (graph.into_choices(), unknowns.values());
-    let evidence = evidence::Evidence::new(&choices, &layers, stretches, &old);
+    let replay::Replay { layers, segments, unexplained, cut_off } = replay::replay(&mut graph, log, job)?;
+    let choices = graph.into_choices();
+    let old = unknowns.values();
+    let evidence = evidence::Evidence::new(&choices, &layers, segments, &old);
     job.progress.begin("Estimating", None);
     let likelihood = Likelihood::new(&choices, &evidence, &old);
     // The search and the intervals hold up to eight dense matrices of one block's unknowns at a time.

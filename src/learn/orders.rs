@@ -17,18 +17,19 @@ pub(super) type Context = [u32; MAX_ORDER];
 type ByFold = [u32; FOLDS];
 
 /// How often each event follows each context.
-pub(super) struct Grams(pub FxHashMap<(Context, u32), ByFold>);
+pub(super) struct NGrams(pub FxHashMap<(Context, u32), ByFold>);
 
+/// The context after one more event.
 pub(super) fn remember(context: Context, event: u32, order: usize) -> Context {
-    shorten(std::array::from_fn(|back| back.checked_sub(1).map_or(event, |before| context[before])), order)
+    shorten(std::array::from_fn(|back| if back == 0 { event } else { context[back - 1] }), order)
 }
 
 fn shorten(context: Context, order: usize) -> Context {
     std::array::from_fn(|back| if back < order { context[back] } else { EDGE })
 }
 
-impl Grams {
-    pub fn count(sessions: impl Iterator<Item = impl Iterator<Item = u32>>, order: usize) -> Grams {
+impl NGrams {
+    pub fn count(sessions: impl Iterator<Item = impl Iterator<Item = u32>>, order: usize) -> NGrams {
         let mut counts = FxHashMap::<_, ByFold>::default();
         for (index, session) in sessions.enumerate() {
             let mut context = [EDGE; MAX_ORDER];
@@ -37,19 +38,22 @@ impl Grams {
                 context = remember(context, event, order);
             }
         }
-        Grams(counts)
+        NGrams(counts)
     }
 
-    pub fn shortened(&self, order: usize) -> Grams {
+    pub fn shortened(&self, order: usize) -> NGrams {
         let mut counts = FxHashMap::<_, ByFold>::default();
         for (&(context, event), folds) in &self.0 {
             let known = counts.entry((shorten(context, order), event)).or_default();
-            known.iter_mut().zip(folds).for_each(|(sum, count)| *sum += count);
+            for (sum, count) in known.iter_mut().zip(folds) {
+                *sum += count;
+            }
         }
-        Grams(counts)
+        NGrams(counts)
     }
 }
 
+/// The count in all folds but one.
 fn outside(folds: &ByFold, fold: usize) -> f64 {
     f64::from(folds.iter().sum::<u32>() - folds[fold])
 }
@@ -65,7 +69,7 @@ pub struct Comparison {
 
 impl Comparison {
     /// There is none if a fold would be empty.
-    pub(super) fn new(grams: &Grams, highest: usize, activities: usize, sessions: usize) -> Option<Comparison> {
+    pub(super) fn new(grams: &NGrams, highest: usize, activities: usize, sessions: usize) -> Option<Comparison> {
         if sessions < FOLDS {
             return None;
         }
@@ -84,7 +88,8 @@ impl Comparison {
             let mut loss = [0.0; FOLDS];
             for ((&(context, event), folds), chances) in grams.0.iter().zip(&mut chances) {
                 let context = shorten(context, order);
-                let (followed, met) = (&shorter.0[&(context, event)], &met[&context]);
+                let followed = &shorter.0[&(context, event)];
+                let met = &met[&context];
                 for (fold, &(total, kinds)) in met.iter().enumerate() {
                     if total > 0.0 {
                         chances[fold] = (outside(followed, fold) + kinds * chances[fold]) / (total + kinds);
@@ -101,10 +106,13 @@ impl Comparison {
             // Falling back twice sharpens a certain step a little, which is no knowledge of the past.
             mean > CLEAR * (variance / FOLDS as f64).sqrt() && mean > 0.005 * losses[lower][0].max(100.0)
         };
+        let mut best = 1;
+        for order in 2..=highest {
+            if beats(order, best) {
+                best = order;
+            }
+        }
         let predictions: f64 = grams.0.values().flatten().map(|&count| f64::from(count)).sum();
-        Some(Comparison {
-            bits: losses[1..].iter().map(|loss| loss.iter().sum::<f64>() / predictions).collect(),
-            best: (2..=highest).fold(1, |best, order| if beats(order, best) { order } else { best }),
-        })
+        Some(Comparison { bits: losses[1..].iter().map(|loss| loss.iter().sum::<f64>() / predictions).collect(), best })
     }
 }

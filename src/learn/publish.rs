@@ -16,7 +16,7 @@ use crate::study::{Diagnostics, Study};
 use crate::syntax::Declaration;
 
 /// The states that are explored for errors. A larger model is held to what that much of it shows.
-const GLANCE: usize = 500_000;
+const CHECKED_STATES: usize = 500_000;
 
 pub struct Revision<'s> {
     study: &'s Study,
@@ -39,7 +39,8 @@ impl<'s> Revision<'s> {
 
     /// The paths and texts to write, the model's own first.
     pub fn files(&self, output: &Path) -> Vec<(PathBuf, String)> {
-        let (paths, sources) = (self.study.paths().collect::<Vec<_>>(), self.study.sources());
+        let paths = self.study.paths().collect::<Vec<_>>();
+        let sources = self.study.sources();
         let text = |file: u32| rewrite::apply(sources.text(file), file, self.edits.iter());
         let edited: BTreeSet<u32> = self.edits.iter().map(|(span, _)| span.file).chain([0]).collect();
         let folder = |path: &Path| identity(std::path::absolute(path).ok()?.parent()?);
@@ -96,25 +97,27 @@ impl<'s> Revision<'s> {
         };
         let folder = tempfile::tempdir().map_err(failed)?;
         let copies = self.copies(&folder.path().join("learned.usage"));
-        copies.iter().try_for_each(|(path, text)| files::write(path, text)).map_err(failed)?;
+        for (path, text) in &copies {
+            files::write(path, text).map_err(failed)?;
+        }
         let binding =
             Binding { product: product.filter(|_| self.study.model.family.products.is_empty()), ..Binding::default() };
-        let job = Job { max_states: job.max_states.min(GLANCE), ..job.clone() };
+        let job = Job { max_states: job.max_states.min(CHECKED_STATES), ..job.clone() };
         let errors = |study: &Study| -> Vec<_> {
             study.review(&binding, &job).diagnostics.into_iter().filter(Diagnostic::is_error).collect()
         };
-        let mut rejection = match Study::open(&copies[0].0, &[]) {
+        let mut diagnostics = match Study::open(&copies[0].0, &[]) {
             Ok(revised) => match errors(&revised) {
                 found if found.is_empty() || found.len() <= errors(self.study).len() => return Ok(()),
                 found => revised.reject(found),
             },
-            Err(rejection) => rejection,
+            Err(diagnostics) => diagnostics,
         };
-        rejection.summary = Some(
+        diagnostics.summary = Some(
             "With the learned weights the model would have this error, in a case that the log does not show.\n\
              Nothing was written. Make room in that choice, or keep the weights apart with --as-profile."
                 .into(),
         );
-        Err(rejection)
+        Err(diagnostics)
     }
 }

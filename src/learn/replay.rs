@@ -2,7 +2,7 @@
 //!
 //! After each event a session is in one of a set of states, its frontier. The paths from a frontier to the next are a
 //! layer, which is built once and shared by all sessions. Where a frontier is a single state, what came before tells
-//! nothing about what follows, so the session is cut there, and equal stretches are counted together.
+//! nothing about what follows, so the session is cut there, and equal segments are counted together.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::graph::{Graph, START, Shown, State};
+use super::graph::{Graph, Observation, START, State};
 use super::log::{Log, Session};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::count;
@@ -39,7 +39,7 @@ pub struct Layer {
 }
 
 /// Runs of layers, each with how often it occurs.
-pub type Stretches = Vec<(Box<[u32]>, f64)>;
+pub type Segments = Vec<(Box<[u32]>, f64)>;
 
 /// The sessions that leave the model, or stop, at one place.
 #[derive(Clone, Debug)]
@@ -57,101 +57,116 @@ pub struct Deviation {
 
 pub struct Replay {
     pub layers: Vec<Layer>,
-    pub stretches: Stretches,
+    pub segments: Segments,
     pub unexplained: Vec<Deviation>,
     pub cut_off: Vec<Deviation>,
 }
 
-/// The step before a departure, and the activity at it.
+/// The step before a deviation, and the activity at it.
 type Place<'l> = (Option<StepId>, Option<&'l str>);
 
 struct Replayer<'g, 'm> {
     graph: &'g mut Graph<'m>,
     frontiers: IndexSet<Box<[State]>, FxBuildHasher>,
     /// The layer and the frontier that follow, if the model can show this.
-    moves: FxHashMap<(u32, Shown), Option<(u32, u32)>>,
+    moves: FxHashMap<(u32, Observation), Option<(u32, u32)>>,
     layers: Vec<Layer>,
-    stretches: IndexMap<Box<[u32]>, f64, FxBuildHasher>,
-    stretch: Vec<u32>,
+    segments: IndexMap<Box<[u32]>, f64, FxBuildHasher>,
+    segment: Vec<u32>,
     /// Each with the frontiers that it has been seen at.
-    departures: IndexMap<Place<'g>, (Deviation, BTreeSet<u32>), FxBuildHasher>,
+    deviations: IndexMap<Place<'g>, (Deviation, BTreeSet<u32>), FxBuildHasher>,
 }
 
 /// What a session shows before it leaves the model counts: dropping it whole would favour short sessions.
 pub fn replay<'g>(graph: &'g mut Graph, log: &'g Log, job: &Job) -> Result<Replay, Diagnostic> {
     job.progress.begin("Replaying sessions", Some(log.len() as u64));
-    let (machine, matching) = (graph.machine, graph.matching);
-    let instance_of = |name: &String| {
+    let machine = graph.machine;
+    let bound_profile_of = |name: &String| {
         let is_it = |profile: usize| name_key(&machine.model.profiles[profile].name) == name_key(name);
         let found = machine.bound_profiles.iter().position(|bound_profile| bound_profile.profile.is_some_and(is_it));
-        found.filter(|_| machine.bound_profiles.len() > 1).map(|bound_profile| Shown::Profile(bound_profile as u32))
+        if machine.bound_profiles.len() > 1 { Some(Observation::Profile(found? as u32)) } else { None }
     };
-    let profiles: Vec<_> = log.profiles.iter().map(instance_of).collect();
+    let profiles: Vec<_> = log.profiles.iter().map(bound_profile_of).collect();
     let mut replayer = Replayer {
         graph,
         frontiers: IndexSet::from_iter([Box::from([START])]),
         moves: FxHashMap::default(),
         layers: Vec::new(),
-        stretches: IndexMap::default(),
-        stretch: Vec::new(),
-        departures: IndexMap::default(),
+        segments: IndexMap::default(),
+        segment: Vec::new(),
+        deviations: IndexMap::default(),
     };
     for session in log.sessions() {
-        let (mut frontier, mut before) = (0, None);
-        if let Some(profile) = session.profile.and_then(|profile| profiles[profile]) {
-            frontier = replayer.advance(frontier, profile)?.unwrap_or(frontier);
-        }
-        for at in 0..=session.events.len() {
-            let shown = match session.events.get(at).map(|&activity| matching.sign_of[activity as usize]) {
-                Some(None) => continue,
-                Some(Some(sign)) => Shown::Sign(sign),
-                None => Shown::End,
-            };
-            let Some(next) = replayer.advance(frontier, shown)? else {
-                replayer.depart(log, session, at, before, frontier)?;
-                break;
-            };
-            (frontier, before) = (next, Some(shown));
-        }
-        replayer.close_stretch();
+        replayer.follow(log, session, session.profile.and_then(|profile| profiles[profile]))?;
         job.progress.advance(1)?;
     }
-    let mut departures: Vec<_> = replayer.departures.into_values().map(|(departure, _)| departure).collect();
-    departures.sort_by_key(|departure| (Reverse(departure.sessions), departure.after, departure.found.clone()));
-    let (unexplained, cut_off) = departures.into_iter().partition(|departure| departure.found.is_some());
-    Ok(Replay { layers: replayer.layers, stretches: replayer.stretches.into_iter().collect(), unexplained, cut_off })
+    let mut deviations: Vec<_> = replayer.deviations.into_values().map(|(deviation, _)| deviation).collect();
+    deviations.sort_by_key(|deviation| (Reverse(deviation.sessions), deviation.after, deviation.found.clone()));
+    let (unexplained, cut_off) = deviations.into_iter().partition(|deviation| deviation.found.is_some());
+    Ok(Replay { layers: replayer.layers, segments: replayer.segments.into_iter().collect(), unexplained, cut_off })
 }
 
 impl<'g> Replayer<'g, '_> {
-    fn advance(&mut self, frontier: u32, shown: Shown) -> Result<Option<u32>, Diagnostic> {
-        let found = match self.moves.get(&(frontier, shown)) {
+    /// `profile` is the one that the log names for the session.
+    fn follow(&mut self, log: &'g Log, session: Session, profile: Option<Observation>) -> Result<(), Diagnostic> {
+        let mut frontier = 0;
+        let mut before = None;
+        if let Some(profile) = profile {
+            frontier = self.advance(frontier, profile)?.unwrap_or(frontier);
+        }
+        for at in 0..=session.events.len() {
+            let observation = match session.events.get(at) {
+                Some(&activity) => match self.graph.matching.interpretation_of[activity as usize] {
+                    Some(interpretation) => Observation::Event(interpretation),
+                    None => continue,
+                },
+                None => Observation::End,
+            };
+            let Some(next) = self.advance(frontier, observation)? else {
+                self.record_deviation(log, session, at, before, frontier)?;
+                break;
+            };
+            frontier = next;
+            before = Some(observation);
+        }
+        self.close_segment();
+        Ok(())
+    }
+
+    /// The frontier after an observation, if the model can show that.
+    fn advance(&mut self, frontier: u32, observation: Observation) -> Result<Option<u32>, Diagnostic> {
+        let found = match self.moves.get(&(frontier, observation)) {
             Some(known) => *known,
             None => {
-                let built = self.build(frontier, shown)?;
-                *self.moves.entry((frontier, shown)).or_insert(built)
+                let built = self.build(frontier, observation)?;
+                *self.moves.entry((frontier, observation)).or_insert(built)
             }
         };
         let Some((layer, next)) = found else { return Ok(None) };
-        self.stretch.push(layer);
+        self.segment.push(layer);
         if self.frontiers[next as usize].len() == 1 {
-            self.close_stretch();
+            self.close_segment();
         }
         Ok(Some(next))
     }
 
-    fn close_stretch(&mut self) {
-        match self.stretches.get_mut(&self.stretch[..]) {
-            _ if self.stretch.is_empty() => {}
-            Some(count) => *count += 1.0,
-            None => drop(self.stretches.insert(self.stretch[..].into(), 1.0)),
+    fn close_segment(&mut self) {
+        if self.segment.is_empty() {
+            return;
         }
-        self.stretch.clear();
+        if let Some(count) = self.segments.get_mut(&self.segment[..]) {
+            *count += 1.0;
+        } else {
+            self.segments.insert(self.segment[..].into(), 1.0);
+        }
+        self.segment.clear();
     }
 
     /// The states that a frontier reaches unseen, itself first, and the links among them.
     fn closure(&mut self, frontier: u32) -> Result<(IndexSet<State, FxBuildHasher>, Vec<Link>), Diagnostic> {
         let mut states: IndexSet<_, _> = self.frontiers[frontier as usize].iter().copied().collect();
-        let (mut links, mut from) = (Vec::new(), 0);
+        let mut links = Vec::new();
+        let mut from = 0;
         while let Some(&state) = states.get_index(from as usize) {
             for &(target, factor) in self.graph.silent(state)?.iter() {
                 links.push(Link { from, to: states.insert_full(target).0 as u32, factor });
@@ -166,11 +181,11 @@ impl<'g> Replayer<'g, '_> {
         Ok((states, links))
     }
 
-    fn build(&mut self, frontier: u32, shown: Shown) -> Result<Option<(u32, u32)>, Diagnostic> {
+    fn build(&mut self, frontier: u32, observation: Observation) -> Result<Option<(u32, u32)>, Diagnostic> {
         let (states, mut links) = self.closure(frontier)?;
         let mut leaving = Vec::new();
         for (from, &state) in (0..).zip(&states) {
-            leaving.extend(self.graph.showing(state, shown)?.into_iter().map(|arc| (from, arc)));
+            leaving.extend(self.graph.showing(state, observation)?.into_iter().map(|arc| (from, arc)));
         }
         if leaving.is_empty() {
             return Ok(None);
@@ -183,32 +198,35 @@ impl<'g> Replayer<'g, '_> {
         Ok(Some((self.layers.len() as u32 - 1, self.frontiers.insert_full(targets).0 as u32)))
     }
 
-    fn depart(
+    fn record_deviation(
         &mut self,
         log: &'g Log,
         session: Session,
         at: usize,
-        before: Option<Shown>,
+        before: Option<Observation>,
         frontier: u32,
     ) -> Result<(), Diagnostic> {
         let after = match before {
-            Some(Shown::Sign(sign)) => self.graph.matching.signs[sign as usize].first().map(|(step, _)| *step),
+            Some(Observation::Event(interpretation)) => {
+                self.graph.matching.interpretations[interpretation as usize].first().map(|(step, _)| *step)
+            }
             _ => None,
         };
         let found = session.events.get(at).map(|&activity| log.activities[activity as usize].name.as_str());
         let mut expected = Vec::new();
-        if self.departures.get(&(after, found)).is_none_or(|(_, known)| !known.contains(&frontier)) {
+        if self.deviations.get(&(after, found)).is_none_or(|(_, known)| !known.contains(&frontier)) {
             expected.extend(self.closure(frontier)?.0.into_iter().filter_map(|state| self.graph.offers(state)));
         }
-        let (departure, frontiers) = self.departures.entry((after, found)).or_insert_with(|| {
-            let (found, example) = (found.map(String::from), (String::new(), usize::MAX));
+        let (deviation, frontiers) = self.deviations.entry((after, found)).or_insert_with(|| {
+            let found = found.map(String::from);
+            let example = (String::new(), usize::MAX);
             (Deviation { after, found, expected: BTreeSet::new(), sessions: 0, example }, BTreeSet::new())
         });
         frontiers.insert(frontier);
-        departure.expected.extend(expected);
-        departure.sessions += 1;
-        if at < departure.example.1 {
-            departure.example = (log.name(session).into(), at);
+        deviation.expected.extend(expected);
+        deviation.sessions += 1;
+        if at < deviation.example.1 {
+            deviation.example = (log.name(session).into(), at);
         }
         Ok(())
     }
@@ -223,7 +241,9 @@ impl Layer {
                 ..links.partition_point(|link| link.to as usize <= node)
         };
         // A search back from the exits finishes each node after all that lead to it.
-        let (mut rank, mut met, mut finished) = (vec![0; inner + exits], vec![false; inner + exits], 0);
+        let mut rank = vec![0; inner + exits];
+        let mut met = vec![false; inner + exits];
+        let mut finished = 0;
         let mut open: Vec<_> = (inner..inner + exits).map(|exit| (exit, into(&links, exit))).collect();
         while let Some((node, incoming)) = open.last_mut() {
             match incoming.next().map(|link| links[link].from as usize) {

@@ -6,6 +6,7 @@ use heck::ToSnakeCase;
 
 use super::{Estimate, Owner};
 use crate::base::diagnostic::Span;
+use crate::base::names::FreshNames;
 use crate::base::number::{self, Number};
 use crate::study::Study;
 use crate::syntax::{Declaration, Profile, name_key};
@@ -43,25 +44,39 @@ pub fn in_place(estimates: &[Estimate]) -> Vec<Edit> {
 ///
 /// A profile sets only params, so a weight that is a plain number becomes a param with its old value.
 pub fn as_profile(study: &Study, estimates: &[Estimate], name: &str, based_on: Option<usize>) -> Vec<Edit> {
-    let (document, sources) = (&study.document, study.sources());
+    let document = &study.document;
+    let sources = study.sources();
     let profiles: Vec<&Profile> = (document.declarations())
         .filter_map(|declaration| if let Declaration::Profile(profile) = declaration { Some(profile) } else { None })
         .collect();
     let base = based_on.map(|profile| profiles[profile]);
     let existing = base.filter(|profile| name_key(&profile.name.text) == name_key(name));
-    let texts = (0..document.files.len() as u32).map(|file| sources.text(file));
-    let mut words: BTreeSet<String> =
-        texts.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_')).map(String::from).collect();
+    // A new param may not take any word that the model has.
+    let mut words = FreshNames::default();
+    for file in 0..document.files.len() as u32 {
+        for word in sources.text(file).split(|c: char| !c.is_alphanumeric() && c != '_') {
+            words.reserve(word);
+        }
+    }
 
-    let (mut edits, mut params, mut settings) = (Vec::new(), String::new(), indexmap::IndexMap::new());
-    for setting in base.iter().filter(|_| existing.is_none()).flat_map(|profile| &profile.settings) {
-        settings.insert(setting.name.text.clone(), sources.slice(setting.value.span).to_string());
+    let mut edits = Vec::new();
+    let mut params = String::new();
+    let mut settings = indexmap::IndexMap::new();
+    if existing.is_none()
+        && let Some(base) = base
+    {
+        for setting in &base.settings {
+            settings.insert(setting.name.text.clone(), sources.slice(setting.value.span).to_string());
+        }
     }
     for estimate in written(estimates) {
-        let (unknown, value) = (&estimate.unknown, decimal(estimate, estimate.value));
+        let unknown = &estimate.unknown;
+        let value = decimal(estimate, estimate.value);
         match unknown.owner {
             Owner::Param(_, Some(_)) if existing.is_some() => edits.push((unknown.span, value)),
-            Owner::Param(..) => drop(settings.insert(unknown.name.clone(), value)),
+            Owner::Param(..) => {
+                settings.insert(unknown.name.clone(), value);
+            }
             _ => {
                 let param = param_name(&unknown.place, &unknown.name, &mut words);
                 let old = Some(sources.slice(unknown.span).to_string()).filter(|text| !text.is_empty());
@@ -93,22 +108,22 @@ pub fn as_profile(study: &Study, estimates: &[Estimate], name: &str, based_on: O
 }
 
 /// Such as `withdraw_the_line_is_down`. It has an underscore, so it is no keyword.
-fn param_name(place: &str, branch: &str, taken: &mut BTreeSet<String>) -> String {
+fn param_name(place: &str, branch: &str, taken: &mut FreshNames) -> String {
     let owner = place.trim_start_matches("pool ").split(',').next().unwrap_or(place);
     let words = format!("{owner} {branch}").replace(|c| !unicode_ident::is_xid_continue(c), " ").to_snake_case();
     let mut name = words.split('_').take(6).collect::<Vec<_>>().join("_");
     if !name.starts_with(unicode_ident::is_xid_start) || !name.contains('_') {
         name = format!("weight_{name}");
     }
-    let mut candidates = (1..).map(|n| if n == 1 { name.clone() } else { format!("{name}_{n}") });
-    candidates.find(|candidate| taken.insert(candidate.clone())).unwrap_or_default()
+    taken.fresh(&name, "_")
 }
 
 /// The text of one file with its edits made.
 pub fn apply<'e>(text: &str, file: u32, edits: impl Iterator<Item = &'e Edit>) -> String {
     let mut own: Vec<_> = edits.filter(|(span, _)| span.file == file).collect();
     own.sort_by_key(|(span, _)| *span);
-    let (mut edited, mut at) = (String::new(), 0);
+    let mut edited = String::new();
+    let mut at = 0;
     for (span, new) in own {
         edited.extend([&text[at..span.start as usize], new]);
         at = span.end as usize;

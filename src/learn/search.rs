@@ -7,7 +7,7 @@ use nalgebra::{DMatrix, DVector};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::likelihood::{Block, Likelihood};
+use super::likelihood::{Block, Likelihood, Point};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Progress;
 
@@ -24,12 +24,12 @@ pub struct Fit {
     pub values: Vec<f64>,
     pub converged: bool,
     /// Other peaks of the hidden block, which intervals must allow for.
-    pub rivals: Vec<Vec<f64>>,
+    pub other_peaks: Vec<Vec<f64>>,
 }
 
-/// A block's likelihood, as something to climb.
+/// Climbs the likelihood of one block.
 #[derive(Clone, Copy)]
-pub struct Slope<'s> {
+pub struct Optimizer<'s> {
     pub likelihood: &'s Likelihood<'s>,
     pub block: &'s Block<'s>,
     pub progress: &'s Progress,
@@ -44,21 +44,29 @@ pub struct Held<'h> {
     pub covariance: &'h DMatrix<f64>,
 }
 
+/// Where a climb has ended.
+pub struct Ascent {
+    /// The log-likelihood there.
+    pub log: f64,
+    pub converged: bool,
+}
+
 pub fn maximise(likelihood: &Likelihood, old: &[f64], progress: &Progress) -> Result<Fit, Diagnostic> {
-    let mut fit = Fit { values: old.to_vec(), converged: true, rivals: Vec::new() };
+    let mut fit = Fit { values: old.to_vec(), converged: true, other_peaks: Vec::new() };
     for block in &likelihood.blocks {
-        let slope = Slope { likelihood, block, progress };
+        let optimizer = Optimizer { likelihood, block, progress };
         if block.hidden {
             let sample = likelihood.evidence.thinned(SAMPLE);
             let smaller = sample.as_ref().map(|sample| likelihood.given(sample));
-            let mut peaks = Slope { likelihood: smaller.as_ref().unwrap_or(likelihood), ..slope }.explore(old)?;
+            let mut peaks =
+                Optimizer { likelihood: smaller.as_ref().unwrap_or(likelihood), ..optimizer }.explore(old)?;
             fit.values = peaks.remove(0);
             // The other peaks of a mixture are mostly the same profiles under each other's names.
             if !likelihood.is_mixture() {
-                fit.rivals = peaks;
+                fit.other_peaks = peaks;
             }
         }
-        fit.converged &= slope.climb(&mut fit.values, None, 1e-9)?.1;
+        fit.converged &= optimizer.climb(&mut fit.values, None, 1e-9)?.converged;
     }
     Ok(fit)
 }
@@ -73,8 +81,11 @@ pub fn invert(information: &DMatrix<f64>) -> DMatrix<f64> {
 impl Held<'_> {
     /// The derivatives of what is held: its logarithm, or for a relative weight its log-odds.
     pub fn normal(&self, slot: &[usize], values: &[f64]) -> DVector<f64> {
-        let (mut normal, others) = (DVector::zeros(self.covariance.nrows()), sum(self.peers, values));
-        self.peers.iter().for_each(|&peer| normal[slot[peer]] = -values[peer] / others);
+        let mut normal = DVector::zeros(self.covariance.nrows());
+        let others = sum(self.peers, values);
+        for &peer in self.peers {
+            normal[slot[peer]] = -values[peer] / others;
+        }
         normal[slot[self.unknown]] = 1.0;
         normal
     }
@@ -84,18 +95,22 @@ pub fn sum(unknowns: &[usize], values: &[f64]) -> f64 {
     unknowns.iter().map(|&unknown| values[unknown]).sum()
 }
 
-impl Slope<'_> {
+impl Optimizer<'_> {
     /// The peaks that the log can hardly tell apart from the highest, the nearest to the old values first.
     fn explore(&self, old: &[f64]) -> Result<Vec<Vec<f64>>, Diagnostic> {
-        let (mut random, mut peaks) = (ChaCha8Rng::seed_from_u64(0), Vec::new());
+        let mut random = ChaCha8Rng::seed_from_u64(0);
+        let mut peaks = Vec::new();
         for start in 0..STARTS {
-            // Even the first start is shaken a little, since equal weights for two hidden ways are a saddle.
-            let (mut values, spread) = (old.to_vec(), if start == 0 { 0.05 } else { 2.5 });
-            self.block.unknowns.iter().for_each(|&id| values[id] *= f64::exp(-spread * random.random::<f64>()));
+            // Even the first start is shaken a little, since equal weights for two hidden paths are a saddle.
+            let mut values = old.to_vec();
+            let spread = if start == 0 { 0.05 } else { 2.5 };
+            for &id in &self.block.unknowns {
+                values[id] *= f64::exp(-spread * random.random::<f64>());
+            }
             if self.likelihood.at(self.block, &values).is_none() {
                 values = old.to_vec();
             }
-            peaks.push((self.climb(&mut values, None, 1e-3)?.0, values));
+            peaks.push((self.climb(&mut values, None, 1e-3)?.log, values));
         }
         let highest = peaks.iter().map(|(log, _)| *log).fold(f64::NEG_INFINITY, f64::max);
         // Two profiles often fit a little better under each other's names, so it takes more to exchange them.
@@ -111,22 +126,57 @@ impl Slope<'_> {
     pub fn shift(&self, from: &[f64], step: &DVector<f64>, values: &mut [f64]) {
         let slot = &self.likelihood.slot;
         for group in &self.block.groups {
-            group.unknowns.iter().for_each(|&id| values[id] = from[slot[id]] * step[slot[id]].exp());
+            for &id in &group.unknowns {
+                values[id] = from[slot[id]] * step[slot[id]].exp();
+            }
             if group.relative {
                 let scale = group.unknowns.iter().map(|&id| from[slot[id]]).sum::<f64>() / sum(&group.unknowns, values);
-                group.unknowns.iter().for_each(|&id| values[id] *= scale);
+                for &id in &group.unknowns {
+                    values[id] *= scale;
+                }
             }
         }
     }
 
+    /// The values of the block's own unknowns.
     pub fn own(&self, values: &[f64]) -> Vec<f64> {
         self.block.unknowns.iter().map(|&unknown| values[unknown]).collect()
     }
 
-    /// Gives the height that it reaches, and whether that is a peak. `near` is in squared standard errors.
-    pub fn climb(&self, values: &mut [f64], held: Option<&Held>, near: f64) -> Result<(f64, bool), Diagnostic> {
-        let Slope { likelihood, block, progress } = *self;
-        let Some(mut here) = likelihood.at(block, values) else { return Ok((f64::NEG_INFINITY, false)) };
+    /// Halves `step` until it gains enough (Armijo's rule), and moves `values` there. If none does, they stay `here`.
+    fn line_search(
+        &self,
+        here: &Point,
+        step: &mut DVector<f64>,
+        values: &mut [f64],
+        held: Option<&Held>,
+        tries: usize,
+    ) -> Option<Point> {
+        let from = self.own(values);
+        let relative = held.filter(|held| !held.peers.is_empty());
+        let held_odds = relative.map(|held| (held, values[held.unknown] / sum(held.peers, values)));
+        for _ in 0..tries {
+            self.shift(&from, step, values);
+            if let Some((held, odds)) = held_odds {
+                values[held.unknown] = odds * sum(held.peers, values);
+            }
+            if let Some(there) = self.likelihood.at(self.block, values)
+                && there.log > here.log + 0.1 * step.dot(&here.gradient)
+            {
+                return Some(there);
+            }
+            *step /= 2.0;
+        }
+        self.shift(&from, &(&*step * 0.0), values);
+        None
+    }
+
+    /// Moves `values` to a peak, until they are `near` it. That is in squared standard errors.
+    pub fn climb(&self, values: &mut [f64], held: Option<&Held>, near: f64) -> Result<Ascent, Diagnostic> {
+        let Optimizer { likelihood, block, progress } = *self;
+        let Some(mut here) = likelihood.at(block, values) else {
+            return Ok(Ascent { log: f64::NEG_INFINITY, converged: false });
+        };
         let mut metric = held.map_or_else(|| invert(&here.information), |held| held.covariance.clone());
         for round in 0..MAX_STEPS {
             progress.advance(1)?;
@@ -138,31 +188,19 @@ impl Slope<'_> {
             // This is the squared distance to the peak.
             let promised = step.dot(&here.gradient);
             if promised < near {
-                return Ok((here.log, true));
+                return Ok(Ascent { log: here.log, converged: true });
             }
             step /= step.amax().max(1.0);
-            let from = self.own(values);
-            let odds = held.filter(|held| !held.peers.is_empty());
-            let odds = odds.map(|held| (held, values[held.unknown] / sum(held.peers, values)));
-            let higher = (0..if promised < 1e-4 { 2 } else { 30 }).find_map(|_| {
-                self.shift(&from, &step, values);
-                if let Some((held, odds)) = odds {
-                    values[held.unknown] = odds * sum(held.peers, values);
-                }
-                let there = likelihood.at(block, values);
-                let there = there.filter(|there| there.log > here.log + 0.1 * step.dot(&here.gradient));
-                step /= if there.is_some() { 1.0 } else { 2.0 };
-                there
-            });
-            let Some(there) = higher else {
-                self.shift(&from, &(step * 0.0), values);
-                return Ok((here.log, promised < 1e-2));
+            let tries = if promised < 1e-4 { 2 } else { 30 };
+            let Some(there) = self.line_search(&here, &mut step, values, held, tries) else {
+                return Ok(Ascent { log: here.log, converged: promised < 1e-2 });
             };
             let change = &here.gradient - &there.gradient;
             let curvature = step.dot(&change);
-            if !block.hidden || held.is_none() && round < PLAIN_STEPS {
+            if !block.hidden || (held.is_none() && round < PLAIN_STEPS) {
                 metric = invert(&there.information);
             } else if curvature > 0.0 {
+                // The BFGS update of the inverse.
                 let mapped = &metric * &change;
                 metric.ger((curvature + change.dot(&mapped)) / (curvature * curvature), &step, &step, 1.0);
                 metric.ger(-1.0 / curvature, &mapped, &step, 1.0);
@@ -173,6 +211,6 @@ impl Slope<'_> {
             }
             here = there;
         }
-        Ok((here.log, false))
+        Ok(Ascent { log: here.log, converged: false })
     }
 }

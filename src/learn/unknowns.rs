@@ -7,6 +7,7 @@ use num_traits::Signed;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::diagnostic::Span;
+use crate::base::ids::TiVec;
 use crate::base::number::{Number, to_f64};
 use crate::machine::{BoundProfile, Machine};
 use crate::model::{
@@ -42,6 +43,7 @@ pub struct Unknown {
 pub struct Unknowns<'s> {
     study: &'s Study,
     pub all: Vec<Unknown>,
+    /// The params that weigh branches but cannot be learned, each with the reason.
     pub fixed: Vec<(String, &'static str)>,
     /// By the span of the number, or of the branch or partition that lacks it.
     by_span: FxHashMap<Span, usize>,
@@ -84,7 +86,8 @@ impl<'s> Unknowns<'s> {
         for bound_profile in &machine.bound_profiles {
             found.add_choices(model, bound_profile);
             found.add_pools(model, bound_profile);
-            if let Some(profile) = bound_profile.profile.filter(|_| machine.bound_profiles.len() > 1)
+            if machine.bound_profiles.len() > 1
+                && let Some(profile) = bound_profile.profile
                 && let Some(span) = found.shares[profile]
             {
                 found.add(span, span, Owner::Share, bound_profile.share, ("population", &model.profiles[profile].name));
@@ -111,7 +114,7 @@ impl<'s> Unknowns<'s> {
     }
 
     fn add_choices(&mut self, model: &Model, bound_profile: &BoundProfile) {
-        let written = model.branches_as_written();
+        let written: TiVec<BranchId, _> = model.branches_as_written().into_iter().collect();
         let has_weight = |choice: &Choice| choice.branches.clone().any(|id| model.branches[id].weight.is_some());
         // An extension may stand in several choices, and one of them may have weights.
         let beside_weights: FxHashSet<Span> = (model.branches.iter())
@@ -158,7 +161,8 @@ impl<'s> Unknowns<'s> {
             _ => None,
         });
         for (pool, written) in model.pools.iter().zip(written) {
-            let (place, size) = (format!("pool {}", pool.name), pool.partitions.len() as i128);
+            let place = format!("pool {}", pool.name);
+            let size = pool.partitions.len() as i128;
             let unweighted = size > 1 && pool.partitions.iter().all(|partition| partition.weight.is_none());
             for (partition, written) in pool.partitions.iter().zip(&written.partitions) {
                 let label = (place.as_str(), written.name.text.as_str());
@@ -181,7 +185,11 @@ impl<'s> Unknowns<'s> {
                     self.add(expr.span, expr.span, Owner::Weight, value, label);
                 }
             }
-            ExprKind::If(three) => three[1..].iter().for_each(|arm| self.add_weight(model, bound_profile, arm, label)),
+            ExprKind::If(parts) => {
+                for arm in &parts[1..] {
+                    self.add_weight(model, bound_profile, arm, label);
+                }
+            }
             // In `2 * typo` the 2 is the author's claim, and the param is what is to be measured.
             _ if expr.params().any(|param| !self.structural.contains(&param))
                 || matches!(expr.kind, ExprKind::Param(_)) =>
@@ -195,9 +203,9 @@ impl<'s> Unknowns<'s> {
             ExprKind::Binary(Operator::Divide, both) => self.add_weight(model, bound_profile, &both[0], label),
             // In `1 + tries` and `100% - 5% * tries` the whole number is no rate.
             ExprKind::Binary(Operator::Add | Operator::Subtract, both) => {
-                both.iter()
-                    .filter(|part| !whole_number(part))
-                    .for_each(|part| self.add_weight(model, bound_profile, part, label));
+                for part in both.iter().filter(|part| !whole_number(part)) {
+                    self.add_weight(model, bound_profile, part, label);
+                }
             }
             _ => {}
         }
@@ -205,28 +213,33 @@ impl<'s> Unknowns<'s> {
 
     fn add_params(&mut self, model: &Model, bound_profile: &BoundProfile, expr: &Expr, done: &mut FxHashSet<ParamId>) {
         for param in expr.params() {
-            let (definition, name) = (&bound_profile.definitions[param], &model.params[param].name);
-            let sets = |settings: &[Setting]| settings.iter().any(|setting| setting.param == param);
-            let obstacle = match () {
-                _ if !done.insert(param) => continue,
-                _ if sets(&model.settings) => "--set gives its value",
-                _ if self.structural.contains(&param) => "it is also used where it is no weight",
-                _ if !is_number(definition) && definition.params().next().is_none() => "its value is no plain number",
-                _ if !is_number(definition) => {
-                    self.add_params(model, bound_profile, definition, done);
-                    continue;
-                }
-                _ => {
-                    let profile = bound_profile.profile.filter(|&profile| sets(&model.profiles[profile].settings));
-                    let place = profile.map_or("params".into(), |id| format!("profile {}", model.profiles[id].name));
-                    let (span, value) = (definition.span, bound_profile.params[param]);
-                    self.add(span, span, Owner::Param(param, profile), value, (&place, name));
-                    continue;
-                }
-            };
-            if !self.fixed.iter().any(|(known, _)| known == name) {
-                self.fixed.push((name.clone(), obstacle));
+            if !done.insert(param) {
+                continue;
             }
+            let definition = &bound_profile.definitions[param];
+            let name = &model.params[param].name;
+            let sets = |settings: &[Setting]| settings.iter().any(|setting| setting.param == param);
+            if sets(&model.settings) {
+                self.add_fixed(name, "--set gives its value");
+            } else if self.structural.contains(&param) {
+                self.add_fixed(name, "it is also used where it is no weight");
+            } else if is_number(definition) {
+                let profile = bound_profile.profile.filter(|&profile| sets(&model.profiles[profile].settings));
+                let place = profile.map_or("params".into(), |id| format!("profile {}", model.profiles[id].name));
+                let span = definition.span;
+                self.add(span, span, Owner::Param(param, profile), bound_profile.params[param], (&place, name));
+            } else if definition.params().next().is_some() {
+                self.add_params(model, bound_profile, definition, done);
+            } else {
+                self.add_fixed(name, "its value is no plain number");
+            }
+        }
+    }
+
+    /// Notes why a param cannot be learned.
+    fn add_fixed(&mut self, name: &str, reason: &'static str) {
+        if !self.fixed.iter().any(|(known, _)| known == name) {
+            self.fixed.push((name.into(), reason));
         }
     }
 }
@@ -243,14 +256,15 @@ fn deciding_params(part: &Expr) -> Vec<ParamId> {
         ExprKind::Param(_)
         | ExprKind::Negate(_)
         | ExprKind::Binary(Add | Subtract | Multiply | Divide | Min | Max, _) => vec![],
-        ExprKind::If(three) => three[0].params().collect(),
+        ExprKind::If(parts) => parts[0].params().collect(),
         _ => part.params().collect(),
     }
 }
 
 /// The weights of a model, and all its other expressions but the params' own.
 fn expressions(model: &Model) -> (Vec<&Expr>, Vec<&Expr>) {
-    let (mut weights, mut others) = (Vec::new(), Vec::from_iter(&model.invariants));
+    let mut weights = Vec::new();
+    let mut others = Vec::from_iter(&model.invariants);
     for branch in model.branches_as_written().into_iter().flatten() {
         weights.extend(&branch.weight);
         others.extend(&branch.guard);

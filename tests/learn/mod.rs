@@ -63,8 +63,8 @@ fn sessions(counted: &[(&str, usize)]) -> String {
     counted.iter().map(|(session, count)| format!("{session}\n").repeat(*count)).collect()
 }
 
-fn weight<'j>(lesson: &'j Value, name: &str) -> &'j Value {
-    lesson["weights"].as_array().unwrap().iter().find(|weight| weight["name"] == name).unwrap()
+fn weight<'j>(learned: &'j Value, name: &str) -> &'j Value {
+    learned["weights"].as_array().unwrap().iter().find(|weight| weight["name"] == name).unwrap()
 }
 
 fn covers(weight: &Value, truth: f64) -> bool {

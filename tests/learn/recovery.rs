@@ -5,7 +5,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::*;
 
-/// Learns a sample of `model` into a copy with `wrong` weights, and gives the lesson and the true weights.
+/// Learns a sample of `model` into a copy with `wrong` weights, and gives what is learned and the true weights.
 fn recover(model: &str, wrong: &[(&str, &str)], log: impl Fn(&Desk)) -> (Value, Vec<f64>) {
     let spoiled = wrong.iter().fold(model.to_string(), |text, (right, wrong)| text.replace(right, wrong));
     let desk = Desk::with(&[("true.usage", model), ("wrong.usage", &spoiled)]);
@@ -13,13 +13,13 @@ fn recover(model: &str, wrong: &[(&str, &str)], log: impl Fn(&Desk)) -> (Value, 
     let agreed = desk.json("learn true.usage log --check");
     log(&desk);
     assert_eq!(desk.run("learn wrong.usage log --check").0, 1);
-    let lesson = desk.json("learn wrong.usage log --confidence 99.9% -o new.usage");
+    let learned = desk.json("learn wrong.usage log --confidence 99.9% -o new.usage");
     desk.ok("check new.usage --deny-warnings");
-    (lesson, agreed["weights"].as_array().unwrap().iter().map(|weight| weight["old"].as_f64().unwrap()).collect())
+    (learned, agreed["weights"].as_array().unwrap().iter().map(|weight| weight["old"].as_f64().unwrap()).collect())
 }
 
-fn assert_recovered((lesson, truths): &(Value, Vec<f64>)) {
-    for (weight, truth) in lesson["weights"].as_array().unwrap().iter().zip(truths) {
+fn assert_recovered((learned, truths): &(Value, Vec<f64>)) {
+    for (weight, truth) in learned["weights"].as_array().unwrap().iter().zip(truths) {
         assert!(covers(weight, *truth), "{truth} is outside {weight}");
     }
 }
@@ -32,9 +32,10 @@ fn the_cash_machine_comes_back_where_raw_shares_would_not() {
     let recovered = recover(ATM, &ATM_WRONG, |_| ());
     assert_recovered(&recovered);
     // Every use that signs in leaves the loop once, many because no money is left.
-    let (withdraw, typo) = (weight(&recovered.0, "do Withdraw"), weight(&recovered.0, "typo"));
-    let (taken, left) =
-        (withdraw["taken"].as_f64().unwrap(), typo["visits"].as_f64().unwrap() - typo["taken"].as_f64().unwrap());
+    let withdraw = weight(&recovered.0, "do Withdraw");
+    let typo = weight(&recovered.0, "typo");
+    let taken = withdraw["taken"].as_f64().unwrap();
+    let left = typo["visits"].as_f64().unwrap() - typo["taken"].as_f64().unwrap();
     assert!(taken / (taken + left) < 0.52);
 }
 
@@ -64,16 +65,17 @@ fn the_bookstore_comes_back_with_its_population() {
 
 /// Over 60 logs, each weight's 90% interval must hold the truth about 54 times; under 46 has a chance of 1 in 1,500.
 fn assert_coverage(model: &str, truths: &[f64], session: impl Fn(&mut dyn FnMut(f64) -> bool) -> String) {
-    let (desk, mut random) = (Desk::with(&[("m.usage", model)]), ChaCha8Rng::seed_from_u64(1));
+    let desk = Desk::with(&[("m.usage", model)]);
+    let mut random = ChaCha8Rng::seed_from_u64(1);
     let mut covered = vec![0; truths.len()];
     for _ in 0..60 {
         desk.write(
             "log",
             (0..600).map(|_| session(&mut |chance| random.random_bool(chance)) + "\n").collect::<String>(),
         );
-        let lesson = desk.json("learn m.usage log --format sequences --confidence 90%");
+        let learned = desk.json("learn m.usage log --format sequences --confidence 90%");
         for (index, truth) in truths.iter().enumerate() {
-            covered[index] += usize::from(covers(&lesson["weights"][index], *truth));
+            covered[index] += usize::from(covers(&learned["weights"][index], *truth));
         }
     }
     assert!(covered.iter().all(|&times| times >= 46), "{covered:?}");

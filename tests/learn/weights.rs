@@ -36,8 +36,8 @@ fn only_the_numbers_change_and_each_gets_half_a_count() {
 #[test]
 fn a_shared_param_pools_its_choices_and_keeps_expressions() {
     let flow = "maybe p\nU: a\nend\neither 1 - p\nU: b\nor p\nU: c\nend";
-    let lesson = desk("param p = 50%", flow, &[("in a b", 300), ("in c", 100), ("in b", 600)]).json(LEARN);
-    assert!((weight(&lesson, "p")["new"].as_f64().unwrap() - 0.2).abs() < 1e-3);
+    let learned = desk("param p = 50%", flow, &[("in a b", 300), ("in c", 100), ("in b", 600)]).json(LEARN);
+    assert!((weight(&learned, "p")["new"].as_f64().unwrap() - 0.2).abs() < 1e-3);
 }
 
 #[test]
@@ -60,9 +60,9 @@ fn a_disabled_branch_does_not_dilute_its_weight() {
     let flow =
         "repeat\neither 1 when n == 0\nU: a\nor 1\nU: b\nor 8\nU: c\nend\nset n = n + 1\nif n == 2\nbreak\nend\nend";
     let log = [("in a b", 100), ("in a c", 100), ("in b c", 400), ("in c b", 400)];
-    let lesson = desk("data n: 0..2 = 0", flow, &log).json(LEARN);
+    let learned = desk("data n: 0..2 = 0", flow, &log).json(LEARN);
     for (name, truth) in [("a", 2.0), ("b", 4.0), ("c", 4.0)] {
-        assert!((weight(&lesson, name)["new"].as_f64().unwrap() - truth).abs() < 0.011, "{name}");
+        assert!((weight(&learned, name)["new"].as_f64().unwrap() - truth).abs() < 0.011, "{name}");
     }
 }
 
@@ -70,8 +70,8 @@ fn a_disabled_branch_does_not_dilute_its_weight() {
 fn a_loop_of_hidden_steps_is_summed_over() {
     // A round ends in `a` with p, in `b` with 25%, and else repeats, so `a` has p / (p + 25%) of the uses.
     let flow = "repeat\nSystem: waits\neither 10%\nU: a\nbreak\nor q\nU: b\nbreak\nor\nend\nend";
-    let lesson = desk("param q = 1%", flow, &[("in a", 2000), ("in b", 1000)]).json(&format!("{LEARN} --set q=25%"));
-    assert!((weight(&lesson, "a")["new"].as_f64().unwrap() - 0.5).abs() < 2e-3, "{lesson}");
+    let learned = desk("param q = 1%", flow, &[("in a", 2000), ("in b", 1000)]).json(&format!("{LEARN} --set q=25%"));
+    assert!((weight(&learned, "a")["new"].as_f64().unwrap() - 0.5).abs() < 2e-3, "{learned}");
 }
 
 #[test]
@@ -79,12 +79,12 @@ fn what_the_log_cannot_tell_is_left_and_named() {
     let flow = "either 30%: unseen\nSystem: x\nor\nSystem: y\nend\nmaybe 1e-6: rare\nU: r\nend\n\
         maybe 1%: gate\nU: g\nmaybe 20%: seldom\nU: s\nend\nend\nmaybe limit / 10\nU: l\nend";
     let desk = desk("param limit = 3\ndata n: 0..limit = 0", flow, &[("in", 996), ("in g s", 3)]);
-    let lesson = desk.json(LEARN);
+    let learned = desk.json(LEARN);
     for (name, status) in [("unseen", "not_identified"), ("rare", "too_rare"), ("seldom", "too_little_data")] {
-        assert_eq!(weight(&lesson, name)["status"], status);
+        assert_eq!(weight(&learned, name)["status"], status);
     }
-    assert!(lesson["notes"].to_string().contains("`limit` is left"));
-    assert_eq!(lesson["misfit"][0]["branch"], "l");
+    assert!(learned["notes"].to_string().contains("`limit` is left"));
+    assert_eq!(learned["misfit"][0]["branch"], "l");
     let (before, after) = rewritten(&desk);
     assert_eq!(after, before.replace("1%: gate", "0.35%: gate"));
 }
@@ -93,12 +93,12 @@ fn what_the_log_cannot_tell_is_left_and_named() {
 fn sessions_are_grouped_by_where_they_leave_and_their_beginnings_count() {
     let log = [("in a out", 20), ("in out", 70), ("in a help", 5), ("in a", 4), ("out", 1)];
     let desk = desk("", "maybe 50%\nU: a\nend\nU: out", &log);
-    let lesson = desk.json(LEARN);
-    let first = &lesson["unexplained"][0];
+    let learned = desk.json(LEARN);
+    let first = &learned["unexplained"][0];
     assert_eq!((&first["sessions"], &first["after"], &first["found"]), (&5.into(), &"U: a".into(), &"help".into()));
     assert_eq!((&first["expected"][0], &first["example"]["case"]), (&"U: out".into(), &"line 91".into()));
-    assert_eq!((&lesson["explained"], &lesson["cut_off"][0]["sessions"]), (&90.into(), &4.into()));
-    assert_eq!(weight(&lesson, "a")["new"], 0.295);
+    assert_eq!((&learned["explained"], &learned["cut_off"][0]["sessions"]), (&90.into(), &4.into()));
+    assert_eq!(weight(&learned, "a")["new"], 0.295);
     assert_eq!(desk.json(&format!("{LEARN} --skip-unknown"))["cut_off"][0]["sessions"], 9);
 }
 

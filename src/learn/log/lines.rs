@@ -1,39 +1,39 @@
 //! Logs with one session a line: plain sequences, and the suites that usecast writes.
 
-use std::path::Path;
-
 use serde_json::Value;
 
+use super::builder::LogBuilder;
 use super::clock::Stamp;
-use super::gather::Gatherer;
 use super::{Activity, LogError, for_each_line};
-use crate::base::files;
+use crate::import::Input;
 use crate::learn::matching::plain_text;
 use crate::suite::{self, Argument, Strategy};
 
-pub fn read_sequences(path: &Path, gatherer: &mut Gatherer) -> Result<(), LogError> {
-    for_each_line(path, |number, line| {
-        let line = str::from_utf8(line).map_err(|_| "it is not UTF-8 text; save it as UTF-8")?;
-        let case = gatherer.new_case(&format!("line {number}"));
-        line.split_whitespace().try_for_each(|activity| gatherer.add(case, activity, Stamp::default()))
+pub fn read_sequences(input: Input, builder: &mut LogBuilder) -> Result<(), LogError> {
+    for_each_line(input, |number, line| {
+        let line = str::from_utf8(line).map_err(|_| LogError::NotUtf8)?;
+        let case = builder.new_case(&format!("line {number}"));
+        for activity in line.split_whitespace() {
+            builder.add(case, activity, Stamp::default())?;
+        }
+        Ok(())
     })
 }
 
-pub fn read_suite(path: &Path, gatherer: &mut Gatherer) -> Result<(), LogError> {
-    let damaged = |error: suite::SuiteError| LogError::Other(error.to_string());
-    let (header, mut reader) = suite::Reader::open(files::open_text(path)?).map_err(damaged)?;
+pub fn read_suite(input: Input, builder: &mut LogBuilder) -> Result<(), LogError> {
+    let (header, mut reader) = suite::Reader::open(input.open_text()?)?;
     if header.strategy != Strategy::Random || header.through.is_some() {
-        gatherer
+        builder
             .notes
-            .insert(format!("`{}` is no random sample of uses, so its counts are not usage.", path.display()));
+            .insert(format!("`{}` is no random sample of uses, so its counts are not usage.", input.path.display()));
     }
-    while let Some(test) = reader.next_test().map_err(damaged)? {
-        let case = gatherer.new_case(&test.id);
-        gatherer.set_profile(case, test.profile.as_deref().unwrap_or_default());
+    while let Some(test) = reader.next_test()? {
+        let case = builder.new_case(&test.id);
+        builder.set_profile(case, test.profile.as_deref().unwrap_or_default());
         for step in test.steps {
             let values = step.args.iter().map(shown).collect();
             let activity = Activity { name: plain_text(&step.text), actor: Some(step.actor.into()), values };
-            gatherer.add_activity(case, activity).map_err(LogError::Other)?;
+            builder.add_activity(case, activity)?;
         }
     }
     Ok(())

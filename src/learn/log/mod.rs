@@ -4,8 +4,9 @@
 //! Nothing here knows a model.
 
 mod access;
+mod builder;
 mod clock;
-mod gather;
+mod error;
 mod lines;
 mod names;
 mod rename;
@@ -14,16 +15,17 @@ mod xes;
 
 use std::borrow::Cow;
 use std::io::{self, BufRead};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::base::diagnostic::Diagnostic;
-use crate::base::files;
 use crate::base::job::Progress;
-use crate::base::sheet::{self, SheetError};
-use gather::Gatherer;
+use crate::base::sheet;
+use crate::import::Input;
+use builder::LogBuilder;
 use names::Names;
 
 pub use clock::{DateOrder, TimeUnit};
+pub use error::LogError;
 pub use rename::{Renaming, gaps};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -43,7 +45,7 @@ pub enum Format {
 
 /// How to read logs. By default everything is found unasked.
 #[derive(Clone, Debug, Default)]
-pub struct Reading {
+pub struct ReadOptions {
     pub format: Option<Format>,
     /// In an access log, the number of a field.
     pub case: Option<String>,
@@ -64,6 +66,9 @@ pub struct Reading {
     pub renaming: Renaming,
 }
 
+// TEMPORARY: use ReadOptions
+pub type Reading = ReadOptions;
+
 /// What an event says.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Activity {
@@ -81,11 +86,17 @@ pub struct Log {
     /// What was left out or assumed, as sentences.
     pub notes: Vec<String>,
     events: Vec<u32>,
-    /// For each session, where its events end, and its case.
-    sessions: Vec<(u32, u32)>,
+    sessions: Vec<SessionEnd>,
     cases: Names,
     /// For each case up to the last that has one.
     profile_of: Vec<Option<u16>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct SessionEnd {
+    /// Where its events end in [`Log::events`], and the next session's begin.
+    end: u32,
+    case: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -96,51 +107,49 @@ pub struct Session<'l> {
     case: u32,
 }
 
-#[derive(Debug, thiserror::Error)]
-enum LogError {
-    #[error("{}", files::explain(.0))]
-    Io(#[from] io::Error),
-    #[error(transparent)]
-    Sheet(#[from] SheetError),
-    #[error("line {0}: {1}")]
-    Line(u64, String),
-    #[error("{0}")]
-    Other(String),
-}
-
 impl Log {
     /// Reads several files as one log, in which a case may go on from file to file.
-    pub fn read(paths: &[PathBuf], reading: &Reading, progress: &Progress) -> Result<Log, Diagnostic> {
-        let mut gatherer = Gatherer::new(reading, progress);
+    pub fn read(paths: &[PathBuf], options: &ReadOptions, progress: &Progress) -> Result<Log, Diagnostic> {
+        let inputs: Vec<_> = paths.iter().map(|path| Input::file(path)).collect();
+        Log::read_inputs(&inputs, options, progress)
+    }
+
+    /// As [`Log::read`], from files or from bytes in memory.
+    pub fn read_inputs(inputs: &[Input], options: &ReadOptions, progress: &Progress) -> Result<Log, Diagnostic> {
+        let unreadable = |input: &Input, cause: LogError| {
+            Diagnostic::general(format!("cannot read `{}`: {cause}", input.path.display()))
+        };
+        let mut builder = LogBuilder::new(options, progress);
         loop {
             progress.begin("Reading events", None);
-            for path in paths {
-                read_file(path, &mut gatherer)
-                    .map_err(|cause| Diagnostic::general(format!("cannot read `{}`: {cause}", path.display())))?;
+            for input in inputs {
+                read_file(*input, &mut builder).map_err(|cause| unreadable(input, cause))?;
             }
-            if !gatherer.must_read_again()? {
+            if !builder.must_read_again()? {
                 break;
             }
-            if let Some(path) = paths.iter().find(|path| is_pipe(path)) {
-                return Err(Diagnostic::general(format!("cannot read `{}`: {PIPE}", path.display())));
+            if let Some(pipe) = inputs.iter().find(|input| input.is_pipe()) {
+                return Err(unreadable(pipe, LogError::Pipe));
             }
         }
-        let log = gatherer.finish();
+        let log = builder.finish();
         if log.is_empty() {
-            let error = Diagnostic::general("the log has no events");
-            return Err(log.notes.iter().fold(error, |error, note| error.note("note", note)));
+            let mut error = Diagnostic::general("the log has no events");
+            for note in &log.notes {
+                error = error.note("note", note);
+            }
+            return Err(error);
         }
         Ok(log)
     }
 
     pub fn sessions(&self) -> impl Iterator<Item = Session<'_>> {
-        self.sessions.iter().scan(0, |start, &(end, case)| {
-            let events = &self.events[std::mem::replace(start, end as usize)..end as usize];
-            Some(Session {
-                events,
-                case,
-                profile: self.profile_of.get(case as usize).copied().flatten().map(usize::from),
-            })
+        let mut start = 0;
+        self.sessions.iter().map(move |&SessionEnd { end, case }| {
+            let events = &self.events[start..end as usize];
+            start = end as usize;
+            let profile = self.profile_of.get(case as usize).copied().flatten().map(usize::from);
+            Session { events, profile, case }
         })
     }
 
@@ -165,59 +174,57 @@ impl Log {
     /// How often each activity occurs.
     pub fn frequencies(&self) -> Vec<u64> {
         let mut counts = vec![0; self.activities.len()];
-        self.events.iter().for_each(|&activity| counts[activity as usize] += 1);
+        for &activity in &self.events {
+            counts[activity as usize] += 1;
+        }
         counts
     }
 }
 
-fn read_file(path: &Path, gatherer: &mut Gatherer) -> Result<(), LogError> {
-    gatherer.begin_file();
-    match gatherer.reading.format.map_or_else(|| format_of(path, gatherer.reading), Ok)? {
-        Format::Table => table::read_sheet(path, gatherer),
-        Format::Jsonl if first_lines(path)?.first().is_some_and(|line| line.contains(crate::suite::FORMAT)) => {
-            lines::read_suite(path, gatherer)
+fn read_file(input: Input, builder: &mut LogBuilder) -> Result<(), LogError> {
+    builder.begin_file();
+    let format = match builder.options.format {
+        Some(stated) => stated,
+        None => format_of(input, builder.options)?,
+    };
+    match format {
+        Format::Table => table::read_sheet(input, builder),
+        Format::Jsonl if first_lines(input)?.first().is_some_and(|line| line.contains(crate::suite::FORMAT)) => {
+            lines::read_suite(input, builder)
         }
-        Format::Jsonl => table::read_jsonl(path, gatherer),
-        Format::Xes => xes::read(path, gatherer),
-        Format::Sequences => lines::read_sequences(path, gatherer),
-        Format::Access => access::read(path, gatherer),
+        Format::Jsonl => table::read_jsonl(input, builder),
+        Format::Xes => xes::read(input, builder),
+        Format::Sequences => lines::read_sequences(input, builder),
+        Format::Access => access::read(input, builder),
     }
-}
-
-const PIPE: &str = "a log is read more than once, so it must be a file, not a pipe";
-
-fn is_pipe(path: &Path) -> bool {
-    std::fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir())
 }
 
 /// Logs are named anything, such as `access.log.2`, so the first lines decide.
-fn format_of(path: &Path, reading: &Reading) -> Result<Format, LogError> {
-    if sheet::is_workbook(path) {
+fn format_of(input: Input, options: &ReadOptions) -> Result<Format, LogError> {
+    if sheet::is_workbook(input.path) {
         return Ok(Format::Table);
     }
-    if is_pipe(path) {
-        return Err(LogError::Other(PIPE.into()));
+    if input.is_pipe() {
+        return Err(LogError::Pipe);
     }
-    let lines = first_lines(path)?;
+    let lines = first_lines(input)?;
     // A log that has just been rotated is empty, which is no fault.
     let Some(first) = lines.first() else { return Ok(Format::Sequences) };
     // Syslog's own prefix is a number in angle brackets.
     let is_xml = first.strip_prefix('<').is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()));
     Ok(match first {
-        _ if path.extension().is_some_and(|extension| extension == "jsonl") => Format::Jsonl,
+        _ if input.path.extension().is_some_and(|extension| extension == "jsonl") => Format::Jsonl,
         line if line.starts_with('{') || line.starts_with("[{") || line == "[" => Format::Jsonl,
         _ if is_xml => Format::Xes,
         // A server may write other messages before its first request.
-        _ if lines.iter().any(|line| access::is_request(line)) && !table::has_header(path, reading) => Format::Access,
+        _ if lines.iter().any(|line| access::is_request(line)) && !table::has_header(input, options) => Format::Access,
         _ => Format::Table,
     })
 }
 
 /// The lines at the top of a file that are not blank. The last may be cut off.
-fn first_lines(path: &Path) -> io::Result<Vec<String>> {
-    let mut top = Vec::new();
-    io::Read::read_to_end(&mut io::Read::take(files::open_text(path)?, 1 << 14), &mut top)?;
-    let top = String::from_utf8_lossy(&top);
+fn first_lines(input: Input) -> io::Result<Vec<String>> {
+    let top = input.beginning(1 << 14)?;
     Ok(top.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()).map(String::from).collect())
 }
 
@@ -227,18 +234,40 @@ fn uncoloured(text: &str) -> Cow<'_, str> {
 }
 
 /// Shows `each` every line that is not blank, trimmed, with its number.
-fn for_each_line(path: &Path, mut each: impl FnMut(u64, &[u8]) -> Result<(), String>) -> Result<(), LogError> {
-    let (mut input, mut chunk, mut number) = (files::open_text(path)?, Vec::new(), 0);
-    while input.read_until(b'\n', &mut chunk)? > 0 {
+fn for_each_line(input: Input, mut each: impl FnMut(u64, &[u8]) -> Result<(), LogError>) -> Result<(), LogError> {
+    let mut lines = input.open_text()?;
+    let mut chunk = Vec::new();
+    let mut number = 0;
+    while lines.read_until(b'\n', &mut chunk)? > 0 {
         // A carriage return alone ends a line too.
         let text = chunk.strip_suffix(b"\n").unwrap_or(&chunk);
         for line in text.strip_suffix(b"\r").unwrap_or(text).split(|&byte| byte == b'\r').map(<[u8]>::trim_ascii) {
             number += 1;
             if !line.is_empty() {
-                each(number, line).map_err(|cause| LogError::Line(number, cause))?;
+                each(number, line).map_err(|cause| LogError::AtLine(number, cause.into()))?;
             }
         }
         chunk.clear();
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_format_is_read_from_memory() {
+        for (format, text) in [
+            (Format::Table, "case,activity\n1,/pay"),
+            (Format::Jsonl, r#"{"case": 1, "activity": "/pay"}"#),
+            (Format::Xes, r#"<log><trace><event><string key="concept:name" value="/pay"/></event></trace></log>"#),
+            (Format::Sequences, "/pay"),
+            (Format::Access, r#"192.0.2.1 - - [01/Apr/2024:15:30:00 +0100] "GET /pay HTTP/1.1" 200 1"#),
+        ] {
+            let options = ReadOptions { format: Some(format), ..ReadOptions::default() };
+            let log = Log::read_inputs(&[Input::in_memory("log", text.as_bytes())], &options, &Progress::default());
+            assert!(log.unwrap().activities[0].name.ends_with("/pay"), "{format:?}");
+        }
+    }
 }

@@ -41,11 +41,12 @@ impl Renaming {
     /// Reads a table with the columns `event` and `step`. An event with no step is ignored.
     pub fn map(&mut self, path: &Path) -> Result<(), Diagnostic> {
         let columns = |header: &Header| {
-            let event = header.column(&["event", "activity", "pattern", "path", "log", "from"]);
-            event.zip(header.column(&["step", "id", "text", "model", "to"]))
+            let event = header.column(&["event", "activity", "pattern", "path", "log", "from"])?;
+            Some((event, header.column(&["step", "id", "text", "model", "to"])?))
         };
         let read = sheet::read(path, columns, |&(event, step), row| {
-            let (event, step) = (tidy_name(row.text(event)?), tidy_name(row.text(step)?));
+            let event = tidy_name(row.text(event)?);
+            let step = tidy_name(row.text(step)?);
             match self.exact.get(&event) {
                 _ if event.is_empty() => return Err(row.error("it names no event")),
                 Some(Target::Named(known)) if *known != step => {
@@ -66,31 +67,48 @@ impl Renaming {
     }
 
     fn add(&mut self, pattern: &str, target: Target) {
-        match tidy_name(pattern) {
-            pattern if pattern.contains('*') => self.patterns.push((pattern, target)),
-            name => drop(self.exact.entry(name).or_insert(target)),
+        let pattern = tidy_name(pattern);
+        if pattern.contains('*') {
+            self.patterns.push((pattern, target));
+        } else {
+            self.exact.entry(pattern).or_insert(target);
         }
     }
 
     /// An event's name from now on, unless it is ignored. A pattern for a path fits it under any method.
     pub fn apply(&self, name: String) -> Option<String> {
-        let path = name.split_once(" /").filter(|(method, _)| method.bytes().all(|byte| byte.is_ascii_uppercase()));
-        let (method, path) = name.split_at(path.map_or(0, |(method, _)| method.len() + 1));
-        let forms = [("", name.as_str()), (method, path)];
-        let exact = forms.iter().find_map(|&(method, text)| Some((method, text, self.exact.get(text)?)));
-        let found = exact.or_else(|| {
-            self.patterns.iter().find_map(|(pattern, target)| {
-                let parts: Vec<_> = pattern.split('*').collect();
-                let (method, _) = forms.iter().find(|(_, text)| gaps(&parts, text).is_some())?;
-                Some((*method, pattern.as_str(), target))
-            })
-        });
-        match found {
-            None => Some(name),
-            Some((_, _, Target::Named(name))) => Some(name.clone()),
-            Some((method, pattern, Target::Pattern)) => Some(format!("{method}{pattern}")),
-            Some((_, _, Target::Ignored)) => None,
+        // The name is tried whole, and then without its method.
+        let forms = [("", name.as_str()), split_method(&name)];
+        for (method, text) in forms {
+            if let Some(target) = self.exact.get(text) {
+                return target.name(method, text);
+            }
         }
+        for (pattern, target) in &self.patterns {
+            let parts: Vec<_> = pattern.split('*').collect();
+            if let Some((method, _)) = forms.iter().find(|(_, text)| gaps(&parts, text).is_some()) {
+                return target.name(method, pattern);
+            }
+        }
+        Some(name)
+    }
+}
+
+impl Target {
+    fn name(&self, method: &str, pattern: &str) -> Option<String> {
+        match self {
+            Target::Named(name) => Some(name.clone()),
+            Target::Pattern => Some(format!("{method}{pattern}")),
+            Target::Ignored => None,
+        }
+    }
+}
+
+/// `GET /books` as `GET ` and `/books`. Any other name has no method.
+fn split_method(name: &str) -> (&str, &str) {
+    match name.split_once(" /") {
+        Some((method, _)) if method.bytes().all(|byte| byte.is_ascii_uppercase()) => name.split_at(method.len() + 1),
+        _ => ("", name),
     }
 }
 

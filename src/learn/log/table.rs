@@ -1,16 +1,16 @@
 //! Logs with one event a record: the rows of a table, or lines of JSON. Both find their fields by the same names.
 
 use std::borrow::Cow;
-use std::cell::RefCell;
-use std::path::Path;
+use std::cell::Cell;
 
 use serde_json::Value;
 
+use super::builder::LogBuilder;
 use super::clock::Stamp;
-use super::gather::Gatherer;
-use super::{LogError, Reading, for_each_line};
+use super::{LogError, ReadOptions, for_each_line};
 use crate::base::display::list;
-use crate::base::sheet::{self, Header, SheetError};
+use crate::base::sheet::{Header, SheetError};
+use crate::import::Input;
 
 #[rustfmt::skip]
 const CASE: &[&str] = &[
@@ -46,27 +46,27 @@ struct Columns {
 
 impl Columns {
     /// Fails with the option whose column is missing.
-    fn find(header: &Header, reading: &Reading) -> Result<Columns, String> {
-        let find = |option: &str, stated: &Option<String>, usual: &[&str]| match stated {
-            Some(name) => header.column(&[name]).map(Some).ok_or(format!("there is no `{name}` (--{option})")),
+    fn find(header: &Header, options: &ReadOptions) -> Result<Columns, LogError> {
+        let find = |option: &'static str, stated: &Option<String>, usual: &[&str]| match stated {
+            Some(name) => match header.column(&[name]) {
+                Some(column) => Ok(Some(column)),
+                None => Err(LogError::NoStatedColumn { name: name.clone(), option }),
+            },
             None => Ok(header.column(usual)),
         };
-        let need = |option: &str, stated, usual| {
-            find(option, stated, usual)?
-                .ok_or(format!("nothing is known to hold the {option}; name it with --{option}"))
-        };
-        let mut time = find("time", &reading.time, TIME)?;
-        if reading.time.is_none() && time.is_some() && time == header.column(&["date"]) {
+        let need = |option, stated, usual| find(option, stated, usual)?.ok_or(LogError::NoUsualColumn { option });
+        let mut time = find("time", &options.time, TIME)?;
+        if options.time.is_none() && time.is_some() && time == header.column(&["date"]) {
             time = header.column(TIME_OF_DAY).or(time);
         }
         Ok(Columns {
-            case: need("case", &reading.case, CASE)?,
-            activity: need("activity", &reading.activity, ACTIVITY)?,
+            case: need("case", &options.case, CASE)?,
+            activity: need("activity", &options.activity, ACTIVITY)?,
             time,
             date: header.column(&["date"]).filter(|&date| Some(date) != time),
-            is_clock: time == header.column(TIME_OF_DAY) && reading.time_unit.is_none(),
+            is_clock: time == header.column(TIME_OF_DAY) && options.time_unit.is_none(),
             lifecycle: header.column(LIFECYCLE),
-            profile: find("profile-column", &reading.profile, &[])?,
+            profile: find("profile-column", &options.profile, &[])?,
         })
     }
 
@@ -82,24 +82,25 @@ impl Columns {
     /// `cell` gives the other fields of the record.
     fn add<'c>(
         &self,
-        gatherer: &mut Gatherer,
-        [case, activity]: [&str; 2],
+        builder: &mut LogBuilder,
+        case: &str,
+        activity: &str,
         cell: impl Fn(usize) -> Cow<'c, str>,
-    ) -> Result<(), String> {
+    ) -> Result<(), LogError> {
         let optional = |column: Option<usize>| column.map_or(Cow::Borrowed(""), &cell);
         if case.is_empty() || activity.is_empty() {
-            gatherer.leave_out("record", "with no case or no activity");
-        } else if gatherer.counts(&optional(self.lifecycle)) {
+            builder.leave_out("record", "with no case or no activity");
+        } else if builder.counts(&optional(self.lifecycle)) {
             let stamp = match self.time {
-                Some(time) => gatherer.clock.read(&self.joined(&optional(self.date), &cell(time)))?,
-                None if gatherer.reading.idle.is_some() => {
-                    return Err("--idle needs times, and none were found; name their column with --time".into());
+                Some(time) => builder.clock.read(&self.joined(&optional(self.date), &cell(time)))?,
+                None if builder.options.idle.is_some() => {
+                    return Err(LogError::IdleWithoutTimes);
                 }
                 None => Stamp::default(),
             };
-            let case = gatherer.case(case);
-            gatherer.set_profile(case, &optional(self.profile));
-            gatherer.add(case, activity, stamp)?;
+            let case = builder.case(case);
+            builder.set_profile(case, &optional(self.profile));
+            builder.add(case, activity, stamp)?;
         }
         Ok(())
     }
@@ -122,47 +123,49 @@ impl Columns {
     }
 }
 
-pub fn has_header(path: &Path, reading: &Reading) -> bool {
+pub fn has_header(input: Input, options: &ReadOptions) -> bool {
     // The first row is enough.
-    let read = sheet::read(path, |header| Columns::find(header, reading).ok(), |_, row| Err(row.error("")));
+    let read = input.read_sheet(|header| Columns::find(header, options).ok(), |_, row| Err(row.error("")));
     !matches!(read, Err(SheetError::NoHeader))
 }
 
-fn among(header: &Header) -> String {
-    list(header.names.iter().take(30).map(|name| format!("`{}`", name.chars().take(40).collect::<String>())), "and")
+/// Adds to a missing column's error the names that there are. The `noun` is what the format calls them.
+fn among(noun: &'static str, header: &Header, cause: LogError) -> LogError {
+    let shortened = |name: &String| format!("`{}`", name.chars().take(40).collect::<String>());
+    LogError::Among { noun, names: list(header.names.iter().take(30).map(shortened), "and"), cause: cause.into() }
 }
 
-pub fn read_sheet(path: &Path, gatherer: &mut Gatherer) -> Result<(), LogError> {
-    let reading = gatherer.reading;
-    // The first of the widest rows was probably meant as the header.
-    let closest = RefCell::new((1, None));
-    let recognise = |header: &Header| {
-        let missing = |why: String| {
-            if header.names.len() > closest.borrow().0 {
-                closest.replace((header.names.len(), Some(format!("among the columns {}, {why}", among(header)))));
+pub fn read_sheet(input: Input, builder: &mut LogBuilder) -> Result<(), LogError> {
+    let options = builder.options;
+    // The first of the widest rows was probably meant as the header, so the error speaks of that one.
+    let widest = Cell::new(1);
+    let no_header = Cell::new(LogError::NoHeadings);
+    let recognise = |header: &Header| match Columns::find(header, options) {
+        Ok(columns) => Some(columns),
+        Err(cause) => {
+            if header.names.len() > widest.get() {
+                widest.set(header.names.len());
+                no_header.set(among("columns", header, cause));
             }
-        };
-        Columns::find(header, reading).map_err(missing).ok()
-    };
-    let mut described = false;
-    let read = sheet::read(path, recognise, |columns, row| {
-        if !std::mem::replace(&mut described, true) {
-            gatherer.notes.insert(columns.describe(row.header));
+            None
         }
-        let (case, activity) = (row.text(columns.case)?, row.text(columns.activity)?);
+    };
+    let mut is_described = false;
+    let read = input.read_sheet(recognise, |columns, row| {
+        if !is_described {
+            builder.notes.insert(columns.describe(row.header));
+            is_described = true;
+        }
+        let case = row.text(columns.case)?;
+        let activity = row.text(columns.activity)?;
         // Files that were joined end to end repeat their header.
         if case == row.header.names[columns.case] && activity == row.header.names[columns.activity] {
             return Ok(());
         }
-        columns.add(gatherer, [case, activity], |column| row.remark(column)).map_err(|cause| row.error(cause))
+        columns.add(builder, case, activity, |column| row.remark(column)).map_err(|cause| row.error(cause.to_string()))
     });
     match read {
-        Err(SheetError::NoHeader) => Err(LogError::Other(
-            closest
-                .into_inner()
-                .1
-                .unwrap_or("it has no row of headings; for one session a line, add `--format sequences`".into()),
-        )),
+        Err(SheetError::NoHeader) => Err(no_header.into_inner()),
         other => Ok(other?),
     }
 }
@@ -170,39 +173,49 @@ pub fn read_sheet(path: &Path, gatherer: &mut Gatherer) -> Result<(), LogError> 
 /// The fields of an object, those of nested ones under names such as `user.id`.
 fn flatten(prefix: &str, value: Value, fields: &mut Vec<(String, String)>) {
     match value {
-        Value::Object(members) => members.into_iter().for_each(|(key, member)| {
-            flatten(&if prefix.is_empty() { key } else { format!("{prefix}.{key}") }, member, fields)
-        }),
+        Value::Object(members) => {
+            for (key, member) in members {
+                let name = if prefix.is_empty() { key } else { format!("{prefix}.{key}") };
+                flatten(&name, member, fields);
+            }
+        }
         Value::String(text) => fields.push((prefix.into(), text)),
         Value::Null => fields.push((prefix.into(), String::new())),
         other => fields.push((prefix.into(), other.to_string())),
     }
 }
 
-pub fn read_jsonl(path: &Path, gatherer: &mut Gatherer) -> Result<(), LogError> {
+pub fn read_jsonl(input: Input, builder: &mut LogBuilder) -> Result<(), LogError> {
     // The first event says which keys to read. Lines before it may be other messages of the same program.
-    let (mut found, mut objection, mut fields) = (None, None, Vec::new());
-    for_each_line(path, |_, line| {
-        let record = serde_json::from_slice(line).ok().filter(Value::is_object);
+    let mut found = None;
+    let mut first_error = None;
+    let mut fields = Vec::new();
+    for_each_line(input, |_, line| {
+        let Ok(record @ Value::Object(_)) = serde_json::from_slice(line) else { return Err(LogError::NotJsonObject) };
         fields.clear();
-        flatten("", record.ok_or("it is no JSON object; JSON Lines has one whole event on each line")?, &mut fields);
+        flatten("", record, &mut fields);
         if found.is_none() {
             let header = Header::new(fields.iter().map(|(key, _)| key.clone()).collect());
-            match Columns::find(&header, gatherer.reading) {
+            match Columns::find(&header, builder.options) {
                 Ok(columns) => {
-                    gatherer.notes.insert(columns.describe(&header));
+                    builder.notes.insert(columns.describe(&header));
                     found = Some((columns, header));
                 }
-                Err(why) => drop(objection.get_or_insert_with(|| format!("among the keys {}, {why}", among(&header)))),
+                Err(cause) => {
+                    first_error.get_or_insert_with(|| among("keys", &header, cause));
+                }
             }
         }
         let Some((columns, header)) = &found else {
-            gatherer.leave_out("record", "with no case or no activity");
+            builder.leave_out("record", "with no case or no activity");
             return Ok(());
         };
         let field = |column: usize| fields.iter().find(|(key, _)| *key == header.names[column]);
         let text = |column: usize| field(column).map_or("", |(_, text)| text.trim());
-        columns.add(gatherer, [columns.case, columns.activity].map(text), |column| text(column).into())
+        columns.add(builder, text(columns.case), text(columns.activity), |column| text(column).into())
     })?;
-    objection.filter(|_| found.is_none()).map_or(Ok(()), |why| Err(LogError::Other(why)))
+    match first_error {
+        Some(error) if found.is_none() => Err(error),
+        _ => Ok(()),
+    }
 }

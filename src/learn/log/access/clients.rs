@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::list;
+use crate::learn::log::LogError;
 
 pub type Fields<'l> = SmallVec<[&'l str; 16]>;
 
@@ -122,11 +123,12 @@ impl Values {
 }
 
 /// A field that holds other addresses than the usual one.
-struct Rival {
+struct Candidate {
     index: usize,
     values: Values,
-    /// The usual field, and its values in the same lines.
-    usual: (usize, Values),
+    usual_index: usize,
+    /// In the same lines.
+    usual_values: Values,
     lines: u64,
     /// Whether it stands where a proxy's header is put: beside the usual field, or after the request.
     is_forwarded: bool,
@@ -141,24 +143,23 @@ pub struct Clients {
     is_stated: bool,
     lines: u64,
     usual: Option<Values>,
-    rivals: Vec<Rival>,
+    candidates: Vec<Candidate>,
 }
 
 impl Clients {
     /// Takes the value of `--case`.
-    pub fn state(&mut self, case: &str) -> Result<(), String> {
+    pub fn state(&mut self, case: &str) -> Result<(), LogError> {
         let index = case.parse().ok().and_then(|number: usize| number.checked_sub(1));
-        self.chosen =
-            Some(index.ok_or(format!("an access log has no `{case}`; give --case a field's number, from 1"))?);
+        self.chosen = Some(index.ok_or_else(|| LogError::NoFieldNumber(case.into()))?);
         self.is_stated = true;
         Ok(())
     }
 
     /// Refuses a stated field that a line does not have.
-    pub fn verify(&self, line: &Line) -> Result<(), String> {
+    pub fn verify(&self, line: &Line) -> Result<(), LogError> {
         match self.chosen {
             Some(index) if self.is_stated && index >= line.fields.len() => {
-                Err(format!("there is no field {} (--case), since the line has {}", index + 1, line.fields.len()))
+                Err(LogError::NoField { field: index + 1, fields: line.fields.len() })
             }
             _ => Ok(()),
         }
@@ -186,40 +187,43 @@ impl Clients {
         self.lines += 1;
         self.usual.get_or_insert_with(|| Values::new(client)).add(client);
         for (index, address) in line.addresses(usual).filter(|(_, address)| address.text != client) {
-            let place = self.rivals.partition_point(|rival| rival.index < index);
-            if self.rivals.get(place).is_none_or(|rival| rival.index != index) {
-                let rival = Rival {
+            let place = self.candidates.partition_point(|candidate| candidate.index < index);
+            if self.candidates.get(place).is_none_or(|candidate| candidate.index != index) {
+                let candidate = Candidate {
                     index,
                     values: Values::new(address.text),
-                    usual: (usual, Values::new(client)),
+                    usual_index: usual,
+                    usual_values: Values::new(client),
                     lines: 0,
                     is_forwarded: index + 1 >= usual,
                     is_behind_proxy: false,
                 };
-                self.rivals.insert(place, rival);
+                self.candidates.insert(place, candidate);
             }
-            let rival = &mut self.rivals[place];
-            rival.values.add(address.text);
-            rival.usual.1.add(client);
-            rival.lines += 1;
-            rival.is_behind_proxy |= is_private;
+            let candidate = &mut self.candidates[place];
+            candidate.values.add(address.text);
+            candidate.usual_values.add(client);
+            candidate.lines += 1;
+            candidate.is_behind_proxy |= is_private;
         }
     }
 
     /// Once all is read: whether to read it again, since the client has proved to be in another field.
     pub fn settle(&mut self) -> Result<bool, Diagnostic> {
-        let mut rivals = std::mem::take(&mut self.rivals);
+        let mut candidates = std::mem::take(&mut self.candidates);
         // One address throughout is a server's. A few forwarded ones come from the visitors' own proxies.
-        rivals.retain(|rival| rival.values.vary && (rival.is_behind_proxy || 2 * rival.lines > self.lines));
-        match &rivals[..] {
+        candidates.retain(|candidate| {
+            candidate.values.vary && (candidate.is_behind_proxy || 2 * candidate.lines > self.lines)
+        });
+        match &candidates[..] {
             [] => Ok(false),
-            [rival] if rival.is_forwarded && !rival.usual.1.vary => {
-                self.chosen = Some(rival.index);
+            [candidate] if candidate.is_forwarded && !candidate.usual_values.vary => {
+                self.chosen = Some(candidate.index);
                 Ok(true)
             }
             [first, ..] => {
-                let mut fields = vec![(first.usual.0, &first.usual.1)];
-                fields.extend(rivals.iter().map(|rival| (rival.index, &rival.values)));
+                let mut fields = vec![(first.usual_index, &first.usual_values)];
+                fields.extend(candidates.iter().map(|candidate| (candidate.index, &candidate.values)));
                 fields.sort_by_key(|(index, _)| *index);
                 let options =
                     fields.iter().map(|(index, values)| format!("`--case {}` for `{}`", index + 1, values.first));

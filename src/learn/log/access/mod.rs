@@ -5,13 +5,14 @@
 mod clients;
 
 use std::borrow::Cow;
-use std::path::Path;
 
+use super::builder::LogBuilder;
 use super::clock::{self, Stamp};
-use super::gather::Gatherer;
 use super::{LogError, Renaming, for_each_line, uncoloured};
-pub use clients::Clients;
+use crate::import::Input;
 use clients::{Fields, Line};
+
+pub use clients::Clients;
 
 /// The pause that ends a session, in seconds, as web analytics has it.
 const IDLE: f64 = 30.0 * 60.0;
@@ -78,9 +79,13 @@ impl<'l> Request<'l> {
 /// The method and the path of a request line.
 fn target(request: &str) -> Option<(&str, &str)> {
     let mut words = request.split(' ');
-    let (method, target) = (words.next()?, words.next()?.split(['?', '#', ';']).next()?);
-    let through_proxy = target.split_once("://").filter(|_| !target.starts_with('/'));
-    let path = through_proxy.map_or(target, |(_, rest)| rest.find('/').map_or("/", |slash| &rest[slash..]));
+    let method = words.next()?;
+    let target = words.next()?.split(['?', '#', ';']).next()?;
+    // A request through a proxy names a whole URL.
+    let path = match target.split_once("://") {
+        Some((_, rest)) if !target.starts_with('/') => rest.find('/').map_or("/", |slash| &rest[slash..]),
+        _ => target,
+    };
     (path.starts_with('/') && method.bytes().all(|byte| byte.is_ascii_uppercase())).then_some((method, path))
 }
 
@@ -99,23 +104,24 @@ fn is_identifier(segment: &str) -> bool {
         && segment.bytes().any(|byte| byte.is_ascii_digit())
 }
 
-pub fn read(path: &Path, gatherer: &mut Gatherer) -> Result<(), LogError> {
-    let (idle, sifting) = (*gatherer.idle.get_or_insert(IDLE), !gatherer.reading.keep_all);
+pub fn read(input: Input, builder: &mut LogBuilder) -> Result<(), LogError> {
+    let idle = *builder.idle.get_or_insert(IDLE);
+    let filters = !builder.options.keep_all;
     let minutes = crate::base::display::number(idle / 60.0);
-    gatherer.notes.insert(format!("A session is the requests of one client, up to a pause of {minutes} min (--idle)."));
-    if let Some(case) = &gatherer.reading.case {
-        gatherer.clients.state(case).map_err(LogError::Other)?;
+    builder.notes.insert(format!("A session is the requests of one client, up to a pause of {minutes} min (--idle)."));
+    if let Some(case) = &builder.options.case {
+        builder.clients.state(case)?;
     }
     let mut reader =
-        Reader { sifting, agent: Agent::new(""), latest: None, has_usual_times: false, name: String::new() };
-    for_each_line(path, |_, line| {
+        Reader { filters, agent: Agent::new(""), latest: None, has_usual_times: false, name: String::new() };
+    for_each_line(input, |_, line| {
         let line = str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::Borrowed);
         match Request::parse(&uncoloured(&line)) {
-            None => gatherer.leave_out("line", "with no request in the common or combined format"),
-            Some(request) if sifting && is_asset(request.path) => {
-                gatherer.leave_out("request", "for images, styles, scripts and fonts (--keep-all keeps them)");
+            None => builder.leave_out("line", "with no request in the common or combined format"),
+            Some(request) if filters && is_asset(request.path) => {
+                builder.leave_out("request", "for images, styles, scripts and fonts (--keep-all keeps them)");
             }
-            Some(request) => reader.add(&request, gatherer)?,
+            Some(request) => reader.add(&request, builder)?,
         }
         Ok(())
     })
@@ -138,7 +144,8 @@ impl Agent {
 
 /// Requests come in bursts, so it keeps what it has made of the latest time and user agent.
 struct Reader {
-    sifting: bool,
+    /// Whether assets and robots are left out.
+    filters: bool,
     agent: Agent,
     latest: Option<(String, Stamp)>,
     has_usual_times: bool,
@@ -147,34 +154,34 @@ struct Reader {
 }
 
 impl Reader {
-    fn add(&mut self, request: &Request, gatherer: &mut Gatherer) -> Result<(), String> {
+    fn add(&mut self, request: &Request, builder: &mut LogBuilder) -> Result<(), LogError> {
         let line = request.line();
         // A later line may be cut off, and then has its client in the usual field.
         if self.latest.is_none() {
-            gatherer.clients.verify(&line)?;
+            builder.clients.verify(&line)?;
         }
         let agent = line.agent.map_or("", |index| line.fields[index].trim_matches('"'));
         if self.agent.text != agent {
             self.agent = Agent::new(agent);
         }
-        if self.sifting && (self.agent.is_robot || request.path == "/robots.txt") {
-            gatherer.leave_out("request", "by robots (--keep-all keeps them)");
+        if self.filters && (self.agent.is_robot || request.path == "/robots.txt") {
+            builder.leave_out("request", "by robots (--keep-all keeps them)");
             return Ok(());
         }
-        let Some(client) = gatherer.clients.of(&line) else {
-            gatherer.leave_out("request", "with no client (--case names its field)");
+        let Some(client) = builder.clients.of(&line) else {
+            builder.leave_out("request", "with no client (--case names its field)");
             return Ok(());
         };
-        let Some(stamp) = self.stamp(request.time, gatherer)? else {
-            gatherer.leave_out("request", "with a time of another form than the others");
+        let Some(stamp) = self.stamp(request.time, builder)? else {
+            builder.leave_out("request", "with a time of another form than the others");
             return Ok(());
         };
-        let case = gatherer.case(&[client, &self.agent.tag].concat());
-        self.name_activity(request, &gatherer.reading.renaming);
-        gatherer.add(case, &self.name, stamp)
+        let case = builder.case(&[client, &self.agent.tag].concat());
+        self.name_activity(request, &builder.options.renaming);
+        builder.add(case, &self.name, stamp)
     }
 
-    fn stamp(&mut self, time: &str, gatherer: &mut Gatherer) -> Result<Option<Stamp>, String> {
+    fn stamp(&mut self, time: &str, builder: &mut LogBuilder) -> Result<Option<Stamp>, LogError> {
         if let Some((_, stamp)) = self.latest.as_ref().filter(|(latest, _)| latest == time) {
             return Ok(Some(*stamp));
         }
@@ -183,7 +190,7 @@ impl Reader {
         let stamp = match usual {
             Some(stamp) => stamp,
             None if self.has_usual_times => return Ok(None),
-            None => gatherer.clock.read(time)?,
+            None => builder.clock.read(time)?,
         };
         self.latest = Some((time.into(), stamp));
         Ok(Some(stamp))

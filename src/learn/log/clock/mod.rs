@@ -10,12 +10,13 @@ use jiff::fmt::strtime;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 
-use super::Reading;
+use super::{LogError, ReadOptions};
 use crate::base::diagnostic::Diagnostic;
-pub use dates::DateOrder;
 use dates::Dates;
-pub use numbers::TimeUnit;
 use numbers::{Decimal, Numbers};
+
+pub use dates::DateOrder;
+pub use numbers::TimeUnit;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Time {
@@ -76,18 +77,18 @@ pub struct Clock {
 }
 
 impl Clock {
-    pub fn new(reading: &Reading) -> Clock {
+    pub fn new(options: &ReadOptions) -> Clock {
         Clock {
-            format: reading.time_format.clone(),
-            offset: reading.utc_offset,
-            dates: Dates::new(reading.dates),
-            numbers: Numbers::new(reading),
+            format: options.time_format.clone(),
+            offset: options.utc_offset,
+            dates: Dates::new(options.dates),
+            numbers: Numbers::new(options),
         }
     }
 
-    pub fn read(&mut self, text: &str) -> Result<Stamp, String> {
+    pub fn read(&mut self, text: &str) -> Result<Stamp, LogError> {
         let mut stamp = match &self.format {
-            _ if text.is_empty() => return Err("this event has no time".into()),
+            _ if text.is_empty() => return Err(LogError::NoTime),
             Some(format) => stated(format, text)?,
             None if let Some(number) = Decimal::parse(text) => self.numbers.read(text, number)?,
             None if let Some(stamp) = iso(text) => stamp,
@@ -117,25 +118,24 @@ pub fn parse(format: &str, text: &str) -> Option<Stamp> {
 }
 
 /// A pattern without a date is the user's word that each case keeps to one day.
-fn stated(format: &str, text: &str) -> Result<Stamp, String> {
+fn stated(format: &str, text: &str) -> Result<Stamp, LogError> {
     let on_one_day = || parse(&format!("%F {format}"), &format!("2000-01-01 {text}"));
     let stamp = match strtime::parse(format, text) {
         Ok(parts) if parts.hour().is_some() && parts.day().is_none() && parts.day_of_year().is_none() => on_one_day(),
         Ok(parts) if parts.day().is_some() && parts.year().is_none() => {
-            return Err(format!("`{text}` has no year, so it cannot be put in order; add the year to the log"));
+            return Err(LogError::NoYear(text.into()));
         }
         _ => parse(format, text),
     };
-    stamp.ok_or_else(|| format!("`{text}` is no time of the form `{format}` (--time-format)"))
+    stamp.ok_or_else(|| LogError::NotStatedTime { text: text.into(), format: format.into() })
 }
 
 fn iso(text: &str) -> Option<Stamp> {
     let parts = Pieces::parse(text).ok()?;
     let offset = parts.to_numeric_offset();
     // `T10-15` would be ten o'clock with an offset, and a zone's name alone tells no offset.
-    if text.as_bytes().get(13) == Some(&b'-') && text.as_bytes()[4] == b'-'
-        || offset.is_none() && parts.time_zone_annotation().is_some()
-    {
+    let has_dashed_time = text.as_bytes().get(13) == Some(&b'-') && text.as_bytes()[4] == b'-';
+    if has_dashed_time || (offset.is_none() && parts.time_zone_annotation().is_some()) {
         return None;
     }
     Stamp::at(parts.date().to_datetime(parts.time().unwrap_or_default()), offset)
@@ -166,17 +166,17 @@ mod tests {
             "01/Apr/2024:15:30:00 +0100",
             "Mon, 01 Apr 2024 14:30:00 GMT",
         ] {
-            let time = Clock::new(&Reading::default()).read(text).map(|stamp| stamp.time);
-            assert_eq!(time, Ok(Time { microseconds: 1_711_981_800_000_000, rest: 0 }), "{text}");
+            let time = Clock::new(&ReadOptions::default()).read(text).map(|stamp| stamp.time);
+            assert_eq!(time.ok(), Some(Time { microseconds: 1_711_981_800_000_000, rest: 0 }), "{text}");
         }
     }
 
     #[test]
     fn a_stated_order_or_unit_gives_that_instant() {
-        let order = |order| Reading { dates: Some(order), ..Reading::default() };
-        let unit = |unit| Reading { time_unit: Some(unit), ..Reading::default() };
+        let order = |order| ReadOptions { dates: Some(order), ..ReadOptions::default() };
+        let unit = |unit| ReadOptions { time_unit: Some(unit), ..ReadOptions::default() };
         // 2024-04-01T12:00Z is day 19,814.5 of Unix, and a spreadsheet counts 25,569 days more.
-        for (text, reading) in [
+        for (text, options) in [
             ("4/1/2024 12:00 PM", order(DateOrder::MonthFirst)),
             ("4/1/24 12:00", order(DateOrder::MonthFirst)),
             ("04.01.2024 12:00", order(DateOrder::MonthFirst)),
@@ -187,11 +187,11 @@ mod tests {
             ("240401120000", order(DateOrder::YearFirst)),
             ("45383.5", unit(TimeUnit::Days)),
             ("475548", unit(TimeUnit::H)),
-            ("2024-04-01 07:00", Reading { utc_offset: Some(Offset::constant(-5)), ..Reading::default() }),
-            ("1711972800", Reading { time_format: Some("%s".into()), ..Reading::default() }),
+            ("2024-04-01 07:00", ReadOptions { utc_offset: Some(Offset::constant(-5)), ..ReadOptions::default() }),
+            ("1711972800", ReadOptions { time_format: Some("%s".into()), ..ReadOptions::default() }),
         ] {
-            let time = Clock::new(&reading).read(text).map(|stamp| stamp.time.microseconds);
-            assert_eq!(time, Ok(1_711_972_800_000_000), "{text}");
+            let time = Clock::new(&options).read(text).map(|stamp| stamp.time.microseconds);
+            assert_eq!(time.ok(), Some(1_711_972_800_000_000), "{text}");
         }
     }
 }

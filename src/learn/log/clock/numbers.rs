@@ -7,7 +7,7 @@ use jiff::civil::DateTime;
 use super::{DateOrder, Scale, Stamp, Time};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::list;
-use crate::learn::log::Reading;
+use crate::learn::log::{LogError, ReadOptions};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum TimeUnit {
@@ -61,13 +61,17 @@ pub struct Decimal {
 
 impl Decimal {
     pub fn parse(text: &str) -> Option<Decimal> {
-        let (mut whole, mut digits, mut rest) = (0u64, 0, text.as_bytes());
+        let mut whole = 0u64;
+        let mut digits = 0;
+        let mut rest = text.as_bytes();
         while let [digit @ b'0'..=b'9', after @ ..] = rest {
             // No more digits fit into a time.
             if digits == 19 {
                 return Decimal::from_float(text);
             }
-            (whole, digits, rest) = (whole * 10 + (digit - b'0') as u64, digits + 1, after);
+            whole = whole * 10 + (digit - b'0') as u64;
+            digits += 1;
+            rest = after;
         }
         let places = match rest {
             _ if digits == 0 => return Decimal::from_float(text),
@@ -78,7 +82,8 @@ impl Decimal {
             [b'e' | b'E', ..] => return Decimal::from_float(text),
             _ => return None,
         };
-        let (mut billionths, mut worth) = (0, BILLION as u32);
+        let mut billionths = 0;
+        let mut worth = BILLION as u32;
         for digit in places {
             if !digit.is_ascii_digit() {
                 return Decimal::from_float(text);
@@ -97,27 +102,31 @@ impl Decimal {
 
     /// An index into [`UNIX_UNITS`].
     fn unix_unit(self) -> Option<usize> {
-        let (mut seconds, mut unit) = (self.whole, 0);
+        let mut seconds = self.whole;
+        let mut unit = 0;
         while seconds >= UNIX.end {
-            (seconds, unit) = (seconds / 1000, unit + 1);
+            seconds /= 1000;
+            unit += 1;
         }
         (seconds >= UNIX.start && unit < UNIX_UNITS.len()).then_some(unit)
     }
 
     fn counted_in(self, unit: TimeUnit) -> Option<Stamp> {
-        let (nanoseconds, epoch, scale) = match unit {
+        let nanoseconds = match unit {
             TimeUnit::Position => {
                 let time = Time { microseconds: self.whole, rest: self.billionths };
                 return Some(Stamp { time, scale: Scale::Position });
             }
-            TimeUnit::Ns => (1, 0, Scale::Universal),
-            TimeUnit::Us => (1000, 0, Scale::Universal),
-            TimeUnit::Ms => (1_000_000, 0, Scale::Universal),
-            TimeUnit::S => (BILLION, 0, Scale::Universal),
-            TimeUnit::Min => (60 * BILLION, 0, Scale::Universal),
-            TimeUnit::H => (3600 * BILLION, 0, Scale::Universal),
-            TimeUnit::Days => (86_400 * BILLION, SPREADSHEET_EPOCH, Scale::Local),
+            TimeUnit::Ns => 1,
+            TimeUnit::Us => 1000,
+            TimeUnit::Ms => 1_000_000,
+            TimeUnit::S => BILLION,
+            TimeUnit::Min => 60 * BILLION,
+            TimeUnit::H => 3600 * BILLION,
+            TimeUnit::Days => 86_400 * BILLION,
         };
+        let (epoch, scale) =
+            if unit == TimeUnit::Days { (SPREADSHEET_EPOCH, Scale::Local) } else { (0, Scale::Universal) };
         let mut since = (i128::from(self.whole) - epoch) * nanoseconds;
         if self.billionths > 0 {
             since += i128::from(self.billionths) * nanoseconds / BILLION;
@@ -136,13 +145,16 @@ impl Layout {
         if !self.lengths.contains(&digits) || number.billionths > 0 && digits != 14 {
             return None;
         }
-        let (mut rest, mut nanosecond) = (number.whole, number.billionths as i32);
+        let mut rest = number.whole;
+        let mut nanosecond = number.billionths as i32;
         if digits == 17 {
-            (rest, nanosecond) = (rest / 1000, (rest % 1000) as i32 * 1_000_000);
+            nanosecond = (rest % 1000) as i32 * 1_000_000;
+            rest /= 1000;
         }
         // The parts of the time that are left out are zero.
         rest *= 10i64.pow((self.digits() + 6).saturating_sub(digits) as u32);
-        let (date, time) = (rest / 1_000_000, rest % 1_000_000);
+        let date = rest / 1_000_000;
+        let time = rest % 1_000_000;
         let years = if self.has_century { 10_000 } else { 100 };
         let (year, month, day) = match self.order {
             DateOrder::YearFirst => (date / 10_000, date / 100 % 100, date % 100),
@@ -154,7 +166,9 @@ impl Layout {
         if !(1969..2100).contains(&year) {
             return None;
         }
-        let (hour, minute, second) = ((time / 10_000) as i8, (time / 100 % 100) as i8, (time % 100) as i8);
+        let hour = (time / 10_000) as i8;
+        let minute = (time / 100 % 100) as i8;
+        let second = (time % 100) as i8;
         Stamp::at(DateTime::new(year as i16, month as i8, day as i8, hour, minute, second, nanosecond).ok()?, None)
     }
 
@@ -165,7 +179,11 @@ impl Layout {
 
     /// The pattern for `--time-format` that reads so many digits.
     fn pattern(&self, digits: usize) -> String {
-        let date = ["%d%m%y", "%m%d%y", "%y%m%d"][self.order as usize];
+        let date = match self.order {
+            DateOrder::DayFirst => "%d%m%y",
+            DateOrder::MonthFirst => "%m%d%y",
+            DateOrder::YearFirst => "%y%m%d",
+        };
         let date = if self.has_century { date.replace('y', "Y") } else { date.into() };
         date + &"%H%M%S"[..digits.saturating_sub(self.digits()).min(6)]
     }
@@ -197,13 +215,13 @@ pub struct Numbers {
 }
 
 impl Numbers {
-    pub fn new(reading: &Reading) -> Numbers {
-        let allowed = |layout: &Layout| reading.dates.is_none_or(|order| order == layout.order);
+    pub fn new(options: &ReadOptions) -> Numbers {
+        let allowed = |layout: &Layout| options.dates.is_none_or(|order| order == layout.order);
         Numbers {
-            notation: reading.time_unit.map(Notation::Unit),
-            is_settled: reading.time_unit.is_some(),
-            has_pauses: reading.idle.is_some(),
-            has_order: reading.dates.is_some(),
+            notation: options.time_unit.map(Notation::Unit),
+            is_settled: options.time_unit.is_some(),
+            has_pauses: options.idle.is_some(),
+            has_order: options.dates.is_some(),
             first: None,
             layouts: (0..LAYOUTS.len()).filter(|&layout| layout == FULL_DATE || allowed(&LAYOUTS[layout])).collect(),
             all_unix: true,
@@ -211,10 +229,10 @@ impl Numbers {
         }
     }
 
-    pub fn read(&mut self, text: &str, number: Decimal) -> Result<Stamp, String> {
+    pub fn read(&mut self, text: &str, number: Decimal) -> Result<Stamp, LogError> {
         if number.digits == 0 && number.whole >= UNIX.start && text.len() <= "1.70670E+12".len() && text.contains("E+")
         {
-            return Err(format!("`{text}` is a time as a spreadsheet rounds it; save that column with all its digits"));
+            return Err(LogError::RoundedTime(text.into()));
         }
         let unix = number.unix_unit();
         let notation = match self.notation {
@@ -223,7 +241,7 @@ impl Numbers {
                 self.first = Some((text.into(), number.digits));
                 self.observe(text, number, unix, None);
                 let by_size = if unix.is_some() { Notation::Unix } else { Notation::Unit(TimeUnit::Position) };
-                *self.notation.insert(self.verdict().unwrap_or(by_size))
+                *self.notation.insert(self.best_notation().unwrap_or(by_size))
             }
         };
         let (stamp, scale) = match notation {
@@ -231,7 +249,7 @@ impl Numbers {
             Notation::Date(layout) => (LAYOUTS[layout].read(number), Scale::Local),
             Notation::Unit(unit) => match number.counted_in(unit) {
                 Some(stamp) => (Some(stamp), stamp.scale),
-                None => return Err(format!("`{text}` is too large for --time-unit")),
+                None => return Err(LogError::TimeTooLarge(text.into())),
             },
         };
         if !self.is_settled {
@@ -257,7 +275,7 @@ impl Numbers {
     }
 
     /// The notation of the numbers so far.
-    fn verdict(&self) -> Result<Notation, Diagnostic> {
+    fn best_notation(&self) -> Result<Notation, Diagnostic> {
         let (first, digits) = self.first.clone().unwrap_or_default();
         let layouts = &self.layouts;
         let same_order =
@@ -305,8 +323,8 @@ impl Numbers {
         if self.is_settled || self.first.is_none() {
             return Ok(false);
         }
-        let verdict = Some(self.verdict()?);
+        let best = self.best_notation()?;
         self.is_settled = true;
-        Ok(std::mem::replace(&mut self.notation, verdict) != verdict)
+        Ok(self.notation.replace(best) != Some(best))
     }
 }

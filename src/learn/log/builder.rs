@@ -9,9 +9,9 @@ use rustc_hash::FxBuildHasher;
 use super::access::Clients;
 use super::clock::{Clock, Scale, Stamp, Time};
 use super::names::Names;
-use super::{Activity, Log, Reading, uncoloured};
+use super::{Activity, Log, LogError, ReadOptions, SessionEnd, uncoloured};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::display::{count, counted};
+use crate::base::display::counted;
 use crate::base::job::Progress;
 use crate::syntax::tidy_name;
 
@@ -22,8 +22,8 @@ struct Event {
     microseconds: i64,
 }
 
-pub struct Gatherer<'r> {
-    pub reading: &'r Reading,
+pub struct LogBuilder<'r> {
+    pub options: &'r ReadOptions,
     pub clock: Clock,
     pub clients: Clients,
     /// In seconds.
@@ -37,24 +37,26 @@ pub struct Gatherer<'r> {
     scales: Vec<Option<Scale>>,
     cases: Names,
     latest_case: Option<u32>,
-    /// The cases of earlier files, and whether this file has gone on with one.
-    earlier_cases: (u32, bool),
+    /// How many cases the earlier files have.
+    earlier_cases: u32,
+    /// Whether some case goes on in a later file.
+    spans_files: bool,
     spellings: Names,
     /// For each spelling, its activity, unless it is ignored.
-    meanings: Vec<Option<u32>>,
+    activity_of: Vec<Option<u32>>,
     activities: IndexSet<Activity, FxBuildHasher>,
     profiles: IndexSet<String>,
     profile_of: Vec<Option<u16>>,
     left_out: BTreeMap<(&'static str, &'static str), u64>,
 }
 
-impl<'r> Gatherer<'r> {
-    pub fn new(reading: &'r Reading, progress: &'r Progress) -> Self {
-        Gatherer {
-            reading,
-            clock: Clock::new(reading),
+impl<'r> LogBuilder<'r> {
+    pub fn new(options: &'r ReadOptions, progress: &'r Progress) -> Self {
+        LogBuilder {
+            options,
+            clock: Clock::new(options),
             clients: Clients::default(),
-            idle: reading.idle,
+            idle: options.idle,
             notes: IndexSet::new(),
             progress,
             events: Vec::new(),
@@ -62,9 +64,10 @@ impl<'r> Gatherer<'r> {
             scales: Vec::new(),
             cases: Names::default(),
             latest_case: None,
-            earlier_cases: (0, false),
+            earlier_cases: 0,
+            spans_files: false,
             spellings: Names::default(),
-            meanings: Vec::new(),
+            activity_of: Vec::new(),
             activities: IndexSet::default(),
             profiles: IndexSet::new(),
             profile_of: Vec::new(),
@@ -76,14 +79,15 @@ impl<'r> Gatherer<'r> {
     pub fn must_read_again(&mut self) -> Result<bool, Diagnostic> {
         let again = self.clock.settle()? | self.clients.settle()?;
         if again {
-            let before = std::mem::replace(self, Gatherer::new(self.reading, self.progress));
-            (self.clock, self.clients) = (before.clock, before.clients);
+            let before = std::mem::replace(self, LogBuilder::new(self.options, self.progress));
+            self.clock = before.clock;
+            self.clients = before.clients;
         }
         Ok(again)
     }
 
     pub fn begin_file(&mut self) {
-        self.earlier_cases.0 = self.cases.len() as u32;
+        self.earlier_cases = self.cases.len() as u32;
         self.latest_case = None;
     }
 
@@ -91,7 +95,7 @@ impl<'r> Gatherer<'r> {
     pub fn case(&mut self, name: &str) -> u32 {
         let case = self.latest_case.filter(|&case| self.cases.get(case) == name);
         let case = case.unwrap_or_else(|| self.cases.intern(name));
-        self.earlier_cases.1 |= case < self.earlier_cases.0;
+        self.spans_files |= case < self.earlier_cases;
         *self.latest_case.insert(case)
     }
 
@@ -116,37 +120,38 @@ impl<'r> Gatherer<'r> {
     /// Whether an event at this stage of its activity's life counts. Counting its start too would count it twice.
     pub fn counts(&mut self, lifecycle: &str) -> bool {
         let complete = ["", "complete", "completed"].iter().any(|stage| lifecycle.eq_ignore_ascii_case(stage));
-        if !complete && !self.reading.keep_all {
+        if !complete && !self.options.keep_all {
             self.leave_out("event", "whose lifecycle is not `complete` (--keep-all keeps them)");
         }
-        complete || self.reading.keep_all
+        complete || self.options.keep_all
     }
 
-    pub fn add(&mut self, case: u32, spelling: &str, stamp: Stamp) -> Result<(), String> {
+    pub fn add(&mut self, case: u32, spelling: &str, stamp: Stamp) -> Result<(), LogError> {
         let id = self.spellings.intern(spelling) as usize;
-        if id == self.meanings.len() {
-            let meaning = self.mean(Activity { name: spelling.into(), ..Activity::default() });
-            self.meanings.push(meaning);
+        if id == self.activity_of.len() {
+            let activity = self.activity_number(Activity { name: spelling.into(), ..Activity::default() });
+            self.activity_of.push(activity);
         }
-        self.push(case, self.meanings[id], stamp)
+        self.push(case, self.activity_of[id], stamp)
     }
 
-    pub fn add_activity(&mut self, case: u32, activity: Activity) -> Result<(), String> {
-        let meaning = self.mean(activity);
-        self.push(case, meaning, Stamp::default())
+    pub fn add_activity(&mut self, case: u32, activity: Activity) -> Result<(), LogError> {
+        let activity = self.activity_number(activity);
+        self.push(case, activity, Stamp::default())
     }
 
-    fn mean(&mut self, activity: Activity) -> Option<u32> {
+    /// The number of an activity under its tidied and mapped name, unless it is ignored.
+    fn activity_number(&mut self, activity: Activity) -> Option<u32> {
         let name = tidy_name(&uncoloured(&activity.name).replace(|c: char| c.is_control() || c == '\u{200b}', " "));
-        let name = self.reading.renaming.apply(name).filter(|name| !name.is_empty())?;
+        let name = self.options.renaming.apply(name).filter(|name| !name.is_empty())?;
         Some(self.activities.insert_full(Activity { name, ..activity }).0 as u32)
     }
 
-    fn push(&mut self, case: u32, activity: Option<u32>, stamp: Stamp) -> Result<(), String> {
+    fn push(&mut self, case: u32, activity: Option<u32>, stamp: Stamp) -> Result<(), LogError> {
         match activity {
             None => self.leave_out("event", "to be ignored"),
             Some(_) if self.events.len() == u32::MAX as usize => {
-                return Err(format!("a log may hold {} events at most", count(u32::MAX.into())));
+                return Err(LogError::TooManyEvents);
             }
             Some(activity) => {
                 self.hold_to_scale(case, stamp.scale)?;
@@ -157,16 +162,16 @@ impl<'r> Gatherer<'r> {
                 self.events.push(Event { case, activity, microseconds: stamp.time.microseconds });
             }
         }
-        self.progress.advance(1).map_err(|error| error.message().into())
+        self.progress.advance(1).map_err(LogError::Cancelled)
     }
 
-    fn hold_to_scale(&mut self, case: u32, scale: Scale) -> Result<(), String> {
+    fn hold_to_scale(&mut self, case: u32, scale: Scale) -> Result<(), LogError> {
         if self.scales.len() <= case as usize {
             self.scales.resize(case as usize + 1, None);
         }
         match *self.scales[case as usize].get_or_insert(scale) {
             known if known == scale => Ok(()),
-            known => Err(format!("the case `{}` has {}", self.cases.get(case), known.clash(scale))),
+            known => Err(LogError::MixedScales { case: self.cases.get(case).into(), clash: known.clash(scale) }),
         }
     }
 
@@ -185,43 +190,63 @@ impl<'r> Gatherer<'r> {
         turns.next().is_some_and(Ordering::is_gt) && turns.all(Ordering::is_gt)
     }
 
-    pub fn finish(mut self) -> Log {
-        self.cases.seal();
-        // A counting sort by case, which is stable and linear.
+    /// The events' indices by case, and where each case ends among them. A counting sort is stable and linear.
+    fn sort_by_case(&self) -> (Vec<u32>, Vec<u32>) {
         let mut next = vec![0u32; self.cases.len() + 1];
-        self.events.iter().for_each(|event| next[event.case as usize + 1] += 1);
-        (1..next.len()).for_each(|case| next[case] += next[case - 1]);
+        for event in &self.events {
+            next[event.case as usize + 1] += 1;
+        }
+        for case in 1..next.len() {
+            next[case] += next[case - 1];
+        }
         let mut order = vec![0u32; self.events.len()];
         for (index, event) in self.events.iter().enumerate() {
             order[next[event.case as usize] as usize] = index as u32;
             next[event.case as usize] += 1;
         }
+        next.pop();
+        (order, next)
+    }
+
+    pub fn finish(mut self) -> Log {
+        self.cases.seal();
+        let (mut order, case_ends) = self.sort_by_case();
         let newest_first = self.is_newest_first(&order);
         let idle = self.idle.map_or(i64::MAX, |seconds| (seconds * 1e6) as i64);
-        let (mut sessions, mut own, mut at) = (Vec::new(), Vec::new(), 0);
-        for (case, &end) in next[..self.cases.len()].iter().enumerate() {
+        let is_unbroken = |(earlier, _): &(Time, u32), (later, _): &(Time, u32)| {
+            later.microseconds.saturating_sub(earlier.microseconds) <= idle
+        };
+        let mut sessions = Vec::new();
+        let mut own = Vec::new();
+        let mut at = 0;
+        for (case, &end) in case_ends.iter().enumerate() {
             own.clear();
             own.extend(order[at..end as usize].iter().map(|&index| self.event(index)));
             if newest_first {
                 own.reverse();
             }
             own.sort_by_key(|(time, _)| *time);
-            for session in
-                own.chunk_by(|(earlier, _), (later, _)| later.microseconds.saturating_sub(earlier.microseconds) <= idle)
-            {
+            for session in own.chunk_by(is_unbroken) {
                 // The indices that have been used make room for the activities.
-                order[at..].iter_mut().zip(session).for_each(|(place, (_, activity))| *place = *activity);
+                for (place, (_, activity)) in order[at..].iter_mut().zip(session) {
+                    *place = *activity;
+                }
                 at += session.len();
-                sessions.push((at as u32, case as u32));
+                sessions.push(SessionEnd { end: at as u32, case: case as u32 });
             }
         }
-        let left_out =
-            self.left_out.iter().map(|((noun, which), n)| format!("Left out: {} {which}.", counted(*n, noun)));
-        let joined = self.earlier_cases.1.then(|| "Events of one case in several files are taken together.".into());
+        let mut notes = Vec::from_iter(self.notes);
+        notes.extend(self.clients.note());
+        for ((noun, which), count) in self.left_out {
+            notes.push(format!("Left out: {} {which}.", counted(count, noun)));
+        }
+        if self.spans_files {
+            notes.push("Events of one case in several files are taken together.".into());
+        }
         Log {
             activities: self.activities.into_iter().collect(),
             profiles: self.profiles.into_iter().collect(),
-            notes: self.notes.into_iter().chain(self.clients.note()).chain(left_out).chain(joined).collect(),
+            notes,
             events: order,
             sessions,
             cases: self.cases,
