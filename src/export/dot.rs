@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{View, one_line, probability, state_name};
+use super::{StepName, View, one_line, probability, state_name};
 use crate::base::display::percent;
 
 fn escaped(text: &str) -> String {
@@ -16,12 +16,19 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "  Enter [style=bold];\n  Exit [shape=doublecircle];")?;
     for state in view.states() {
         for transition in view.transitions(state) {
-            let step = transition.step.map(|step| escaped(&format!("{}: {}", view.steps[step].0, view.steps[step].1)));
-            let chance = (transition.probability < 1.0).then(|| percent(transition.probability));
-            let label = step.into_iter().chain(chance).collect::<Vec<_>>().join("\\n");
+            let mut lines = Vec::new();
+            if let Some(step) = transition.step {
+                let StepName { actor, text } = &view.steps[step];
+                lines.push(escaped(&format!("{actor}: {text}")));
+            }
+            if transition.probability < 1.0 {
+                lines.push(percent(transition.probability));
+            }
+            let label = lines.join("\\n");
             let style = if transition.step.is_none() { ", style=dashed" } else { "" };
-            let (from, to, exact) =
-                (state_name(state), state_name(transition.target), probability(transition.probability));
+            let from = state_name(state);
+            let to = state_name(transition.target);
+            let exact = probability(transition.probability);
             writeln!(out, "  {from} -> {to} [label=\"{label}\", probability=\"{exact}\"{style}];")?;
         }
     }

@@ -17,8 +17,10 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     for state in view.states() {
         for transition in view.transitions(state) {
             let use_case = transition.step.map_or("", |step| &view.model.flows[view.model.steps[step].flow].name);
-            let (actor, text) = transition.step.map_or(("", ""), |step| (&view.steps[step].0, &view.steps[step].1));
-            let (from, to) = (state_name(state), state_name(transition.target));
+            let (actor, text) =
+                transition.step.map_or(("", ""), |step| (&view.steps[step].actor, &view.steps[step].text));
+            let from = state_name(state);
+            let to = state_name(transition.target);
             row([
                 &from,
                 &to,

@@ -5,29 +5,36 @@
 use std::io::{self, Write};
 
 use heck::ToUpperCamelCase;
+use rustc_hash::FxHashSet;
 use serde_json::json;
 
 use super::{View, state_name};
+use crate::base::ids::TiVec;
 use crate::chain::{EXIT, START};
-use crate::model::SYSTEM_ACTOR;
+use crate::model::{SYSTEM_ACTOR, StepId};
 
 pub const CAVEAT: &str = "GraphWalker draws weights in whole percents, so its walks only come near these probabilities";
 
+/// For each step, the name of a method that no other has.
+fn method_names(view: &View) -> TiVec<StepId, String> {
+    let mut taken = FxHashSet::default();
+    let mut methods = TiVec::new();
+    for (id, step) in view.model.steps.iter_enumerated() {
+        let prefix = if step.actor == SYSTEM_ACTOR { "v" } else { "e" };
+        let name = format!("{prefix}_{}", view.steps[id].text.to_upper_camel_case());
+        methods.push(if taken.insert(name.clone()) { name } else { format!("{name}_{}", id.index()) });
+    }
+    methods
+}
+
 pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
-    let mut taken = rustc_hash::FxHashSet::default();
-    let method = |(index, step): (usize, &crate::model::StepKind)| {
-        let name = format!(
-            "{}_{}",
-            if step.actor == SYSTEM_ACTOR { "v" } else { "e" },
-            view.steps[index].1.to_upper_camel_case()
-        );
-        if taken.insert(name.clone()) { name } else { format!("{name}_{index}") }
-    };
-    let methods: Vec<_> = view.model.steps.iter().enumerate().map(method).collect();
+    let methods = method_names(view);
     writeln!(out, "{{\"models\": [{{\n  \"name\": {},", json!(view.model.name))?;
     writeln!(out, "  \"generator\": \"weighted_random(reached_vertex(Exit))\",")?;
     writeln!(out, "  \"startElementId\": \"{}\",\n  \"vertices\": [", state_name(START))?;
-    view.states().try_for_each(|state| writeln!(out, "    {},", json!({"id": state_name(state)})))?;
+    for state in view.states() {
+        writeln!(out, "    {},", json!({"id": state_name(state)}))?;
+    }
     // The generator needs a name to stop at, and the property keeps that from being a step on import.
     let exit = json!({"id": state_name(EXIT), "name": state_name(EXIT), "properties": {"usecast.actor": "System", "usecast.text": ""}});
     write!(out, "    {exit}\n  ],\n  \"edges\": [")?;
@@ -41,7 +48,8 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
             let mut edge = json!({"id": format!("e{count}"), "sourceVertexId": state_name(state), "targetVertexId": state_name(transition.target)});
             if let Some(step) = transition.step {
                 edge["name"] = json!(methods[step]);
-                edge["properties"] = json!({"usecast.actor": view.steps[step].0, "usecast.text": view.steps[step].1});
+                edge["properties"] =
+                    json!({"usecast.actor": view.steps[step].actor, "usecast.text": view.steps[step].text});
             }
             if Some(index) != likeliest {
                 edge["weight"] = json!(transition.probability);

@@ -15,6 +15,7 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 
 use crate::base::diagnostic::Diagnostic;
+use crate::base::ids::TiVec;
 use crate::base::job::Job;
 use crate::chain::{Arc, Chain, EXIT, START, StateId};
 use crate::machine::Mark;
@@ -78,8 +79,14 @@ pub fn write(
 struct View<'v> {
     model: &'v Model,
     chain: &'v Chain,
-    /// Who takes each step, such as `System to Bank`, and a text that no other step of that actor has.
-    steps: Vec<(String, String)>,
+    steps: TiVec<StepId, StepName>,
+}
+
+struct StepName {
+    /// Such as `System to Bank`.
+    actor: String,
+    /// No other step of that actor has it.
+    text: String,
 }
 
 /// Arcs that differ only in their values and in the branches behind them, as one.
@@ -93,7 +100,9 @@ struct Transition<'v> {
 impl<'v> View<'v> {
     fn new(model: &'v Model, chain: &'v Chain) -> Self {
         let mut alike = FxHashMap::<_, usize>::default();
-        model.steps.iter().for_each(|step| *alike.entry((step.actor, &step.text)).or_default() += 1);
+        for step in &model.steps {
+            *alike.entry((step.actor, &step.text)).or_default() += 1;
+        }
         let name = |step: &crate::model::StepKind| {
             let to = step.to.map(|to| format!(" to {}", model.actors[to].name)).unwrap_or_default();
             let flow = model.flows[step.flow].name.replace('{', "{{").replace('}', "}}");
@@ -102,7 +111,7 @@ impl<'v> View<'v> {
             } else {
                 step.text.clone()
             };
-            (format!("{}{to}", model.actors[step.actor].name), text)
+            StepName { actor: format!("{}{to}", model.actors[step.actor].name), text }
         };
         View { model, chain, steps: model.steps.iter().map(name).collect() }
     }

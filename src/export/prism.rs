@@ -10,7 +10,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::{View, one_line, probability};
 use crate::chain::EXIT;
 use crate::machine::Mark;
-use crate::model::FlowId;
+use crate::model::{FlowId, Model};
 
 pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     let View { model, chain, .. } = view;
@@ -18,7 +18,9 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     let event = |movement: &crate::chain::Move| {
         let counted = |mark: &&Mark| matches!(mark, Mark::Enter(_) | Mark::State(_) | Mark::Requirement(_));
         let mut marks: Vec<_> = chain.paths[movement.path as usize].iter().filter(counted).copied().collect();
-        marks.extend(movement.label.map(|label| Mark::Step(chain.labels[label].step)));
+        if let Some(label) = movement.label {
+            marks.push(Mark::Step(chain.labels[label].step));
+        }
         marks.sort();
         events.insert_full(marks).0
     };
@@ -41,32 +43,47 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "  [] s={state} -> {};", updates.join(" + "))?;
     }
     writeln!(out, "  [] s={exit} -> (e'=0);\nendmodule\n\nlabel \"exit\" = s={exit} & e=0;\n\nrewards \"steps\"")?;
-    let mut passed = BTreeMap::<Mark, BTreeMap<usize, usize>>::new();
     for (event, marks) in events.iter().enumerate() {
-        for &mark in marks.iter() {
-            *passed.entry(mark).or_default().entry(event).or_default() += 1;
-        }
         if marks.iter().any(|mark| matches!(mark, Mark::Step(_))) {
             writeln!(out, "  e={event} : 1;")?;
         }
     }
     writeln!(out, "endrewards")?;
+    write_labels(model, &events, out)
+}
+
+/// A label and a reward for each mark. An event is the marks that one arc passes.
+fn write_labels(model: &Model, events: &IndexSet<Vec<Mark>>, out: &mut dyn Write) -> io::Result<()> {
+    // For each mark, how often each event passes it.
+    let mut passed = BTreeMap::<Mark, BTreeMap<usize, usize>>::new();
+    for (event, marks) in events.iter().enumerate() {
+        for &mark in marks {
+            *passed.entry(mark).or_default().entry(event).or_default() += 1;
+        }
+    }
     for (mark, events) in passed {
-        let flow = |flow: FlowId| &model.flows[flow].name;
-        let (kind, index, meaning) = match mark {
-            Mark::Step(id) => ("step", id.index(), format!("{}: {}", flow(model.steps[id].flow), model.step_name(id))),
-            Mark::Enter(id) => ("use_case", id.index(), flow(id).clone()),
-            Mark::State(id) => {
-                ("state", id.index(), format!("{}: {}", flow(model.states[id].flow), model.states[id].name))
-            }
-            Mark::Requirement(id) => ("requirement", id.index(), model.requirements[id].id.clone()),
-            _ => continue,
-        };
-        let name = format!("{kind}_{}", index + 1);
+        let Some((name, meaning)) = describe(model, mark) else { continue };
         let any: Vec<_> = events.keys().map(|event| format!("e={event}")).collect();
         let each: Vec<_> = events.iter().map(|(event, times)| format!("e={event} : {times};")).collect();
         writeln!(out, "\n// {}\nlabel \"{name}\" = {};", one_line(&meaning), any.join(" | "))?;
         writeln!(out, "rewards \"{name}\" {} endrewards", each.join(" "))?;
     }
     Ok(())
+}
+
+/// The name of a mark's label, and what it means.
+fn describe(model: &Model, mark: Mark) -> Option<(String, String)> {
+    let flow = |flow: FlowId| &model.flows[flow].name;
+    let name = |kind: &str, index: usize| format!("{kind}_{}", index + 1);
+    Some(match mark {
+        Mark::Step(id) => {
+            (name("step", id.index()), format!("{}: {}", flow(model.steps[id].flow), model.step_name(id)))
+        }
+        Mark::Enter(id) => (name("use_case", id.index()), flow(id).clone()),
+        Mark::State(id) => {
+            (name("state", id.index()), format!("{}: {}", flow(model.states[id].flow), model.states[id].name))
+        }
+        Mark::Requirement(id) => (name("requirement", id.index()), model.requirements[id].id.clone()),
+        _ => return None,
+    })
 }

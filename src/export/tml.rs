@@ -7,13 +7,15 @@ use std::io::Write;
 
 use heck::ToUpperCamelCase;
 
-use super::{ExportError, View, one_line, probability, state_name};
+use super::{ExportError, StepName, View, one_line, probability, state_name};
 use crate::base::job::Job;
 use crate::chain::{EXIT, NextStep, START, StateId, Stepwise};
+use crate::model::StepId;
 
 pub fn write(view: &View, job: &Job, out: &mut dyn Write) -> Result<(), ExportError> {
     let next_steps =
         Stepwise::new(view.chain, |label| view.chain.labels[label].step.raw(), job).map_err(ExportError::TooLarge)?;
+    // The chance that the use ends with no further step, or else that it goes on.
     let mass = |state: StateId, ends: bool| {
         next_steps
             .from(state)
@@ -44,12 +46,16 @@ pub fn write(view: &View, job: &Job, out: &mut dyn Write) -> Result<(), ExportEr
             }
         }
         for ((step, target), chance) in arcs {
-            let stimulus = view.steps.get(step as usize).map_or("\"\"".into(), |(actor, text)| {
-                let text = one_line(text).replace('\\', "\\\\").replace('"', "\\\"");
-                format!("\"{text}\" actor:{{$ {} $}}", one_line(actor).replace("$}", "$ }"))
-            });
+            let stimulus =
+                if step == NextStep::END { "\"\"".into() } else { stimulus(&view.steps[StepId::from_raw(step)]) };
             writeln!(out, "  ($ {} $) {stimulus} [{}]", probability(chance), state_name(target))?;
         }
     }
     Ok(writeln!(out, "end")?)
+}
+
+/// The text in quotes, and the actor as a label.
+fn stimulus(StepName { actor, text }: &StepName) -> String {
+    let text = one_line(text).replace('\\', "\\\\").replace('"', "\\\"");
+    format!("\"{text}\" actor:{{$ {} $}}", one_line(actor).replace("$}", "$ }"))
 }
