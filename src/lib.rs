@@ -36,6 +36,9 @@
 //!
 //! [`tests_needed`] and [`upper_bound`] are the statistics of a claim, and need no model. The `usecast` command does all else.
 
+// `pub` marks what a stage offers to the others. The compiler can hold that only where `internals` opens the stages.
+#![cfg_attr(not(feature = "internals"), allow(unreachable_pub))]
+
 mod analysis;
 mod api;
 mod assess;

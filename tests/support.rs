@@ -14,15 +14,15 @@ use usecast::internals::sample::{Generator, Request, SamplingPlan};
 use usecast::internals::study::Study;
 use usecast::internals::suite::{Plan, Record, Test, Trailer};
 
-pub fn root(path: &str) -> PathBuf {
+pub(crate) fn root(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-pub fn model(name: &str) -> String {
+pub(crate) fn model(name: &str) -> String {
     std::fs::read_to_string(root(&format!("models/{name}.usage"))).unwrap()
 }
 
-pub struct Built {
+pub(crate) struct Built {
     pub study: Study,
     pub machine: Machine,
     pub chain: Chain,
@@ -30,33 +30,33 @@ pub struct Built {
 }
 
 impl Built {
-    pub fn new(text: &str) -> Built {
+    pub(crate) fn new(text: &str) -> Built {
         Built::of(Study::parse(text).unwrap_or_else(|why| panic!("{why}\n{text}")), &Binding::default())
     }
 
-    pub fn of(study: Study, binding: &Binding) -> Built {
+    pub(crate) fn of(study: Study, binding: &Binding) -> Built {
         let (machine, job) = (study.machine(binding).unwrap_or_else(|why| panic!("{why}")), Job::default());
         let (chain, _) = study.chain(&machine, &job).unwrap_or_else(|why| panic!("{why}\n{}", study.sources().text(0)));
         Built { study, machine, chain, job }
     }
 
-    pub fn usage(&self) -> Usage<'_> {
+    pub(crate) fn usage(&self) -> Usage<'_> {
         Usage::solve(&self.chain, Analysis::has_row, &self.job).unwrap()
     }
 
     /// As `analyze --json` prints it.
-    pub fn analysis(&self) -> Value {
+    pub(crate) fn analysis(&self) -> Value {
         serde_json::to_value(Analysis::new(&self.machine, &self.usage())).unwrap()
     }
 
-    pub fn generator(&self, sampling: SamplingPlan, seed: u64, through: Option<&str>) -> Generator<'_> {
+    pub(crate) fn generator(&self, sampling: SamplingPlan, seed: u64, through: Option<&str>) -> Generator<'_> {
         let through = through.map(|name| Element::find(&self.study.model, name).unwrap());
         Generator::new(&self.machine, Some(&self.chain), &Request { sampling, seed, through, shard: None }, &self.job)
             .unwrap()
     }
 
     /// Plays all the tests, one at a time, whatever their verdicts.
-    pub fn records<'a>(&'a self, generator: &'a Generator, launch: &'a Launch<'a>) -> Vec<Record> {
+    pub(crate) fn records<'a>(&'a self, generator: &'a Generator, launch: &'a Launch<'a>) -> Vec<Record> {
         let campaign = Campaign {
             header: &generator.header,
             launch,
@@ -78,7 +78,7 @@ impl Built {
         records
     }
 
-    pub fn tests(&self, sampling: SamplingPlan, through: Option<&str>) -> (Vec<Test<'_>>, Trailer) {
+    pub(crate) fn tests(&self, sampling: SamplingPlan, through: Option<&str>) -> (Vec<Test<'_>>, Trailer) {
         let mut tests = Vec::new();
         let keep = |test: &Test<'_>| {
             tests.push(serde_json::from_value(serde_json::to_value(test).unwrap()).unwrap());
@@ -89,25 +89,25 @@ impl Built {
     }
 }
 
-pub fn plan(tests: u64) -> Plan {
+pub(crate) fn plan(tests: u64) -> Plan {
     Plan { tests, failures: 0, reliability: None, confidence: "0.95".into(), sequential: false }
 }
 
 #[track_caller]
-pub fn assert_close(found: impl Into<Value>, expected: f64, tolerance: f64) {
+pub(crate) fn assert_close(found: impl Into<Value>, expected: f64, tolerance: f64) {
     let found = found.into().as_f64().expect("a number");
     assert!((found - expected).abs() <= tolerance * expected.abs(), "{found} is not {expected}");
 }
 
 /// The binary under test. `USECAST_UNDER_TEST` names another, to see that a test fails on an earlier release.
-pub fn binary() -> PathBuf {
+pub(crate) fn binary() -> PathBuf {
     std::env::var_os("USECAST_UNDER_TEST").map_or_else(|| env!("CARGO_BIN_EXE_usecast").into(), PathBuf::from)
 }
 
 /// A folder to run the binary in, with the example models.
-pub struct Desk(pub tempfile::TempDir);
+pub(crate) struct Desk(pub tempfile::TempDir);
 
-pub struct Done {
+pub(crate) struct Done {
     pub status: i32,
     pub out: String,
     pub err: String,
@@ -116,17 +116,17 @@ pub struct Done {
 impl Done {
     /// Its standard output, with no line broken.
     #[allow(dead_code)]
-    pub fn words(&self) -> String {
+    pub(crate) fn words(&self) -> String {
         self.out.split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
     #[track_caller]
-    pub fn json(&self) -> Value {
+    pub(crate) fn json(&self) -> Value {
         serde_json::from_str(&self.out).unwrap_or_else(|_| panic!("{}{}", self.out, self.err))
     }
 
     #[track_caller]
-    pub fn refused(&self, words: &str) {
+    pub(crate) fn refused(&self, words: &str) {
         assert!(
             self.status == 2 && self.err.contains(words) && !self.err.contains("panicked"),
             "{}: {}{}",
@@ -138,47 +138,47 @@ impl Done {
 }
 
 impl Desk {
-    pub fn new() -> Desk {
+    pub(crate) fn new() -> Desk {
         let desk = Desk(tempfile::tempdir().unwrap());
-        ["atm", "pump", "car", "bookstore"]
-            .into_iter()
-            .for_each(|name| desk.write(&format!("{name}.usage"), model(name)));
+        for name in ["atm", "pump", "car", "bookstore"].into_iter() {
+            desk.write(&format!("{name}.usage"), model(name));
+        }
         desk
     }
 
     /// With a copy of a folder of the project, in place of the example models.
-    pub fn copy_of(folder: &str) -> Desk {
+    pub(crate) fn copy_of(folder: &str) -> Desk {
         let desk = Desk(tempfile::tempdir().unwrap());
         copy(&root(folder), desk.0.path());
         desk
     }
 
-    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+    pub(crate) fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         std::fs::write(self.0.path().join(name), content).unwrap();
     }
 
-    pub fn read(&self, name: &str) -> String {
+    pub(crate) fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.0.path().join(name)).unwrap()
     }
 
-    pub fn files(&self) -> usize {
+    pub(crate) fn files(&self) -> usize {
         std::fs::read_dir(self.0.path()).unwrap().count()
     }
 
-    pub fn command(&self, line: &str) -> std::process::Command {
+    pub(crate) fn command(&self, line: &str) -> std::process::Command {
         let mut command = std::process::Command::new(binary());
         command.args(shlex::split(line).unwrap()).current_dir(self.0.path());
         command
     }
 
-    pub fn run(&self, line: &str) -> Done {
+    pub(crate) fn run(&self, line: &str) -> Done {
         let done = self.command(line).output().unwrap();
         let [out, err] = [done.stdout, done.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Done { status: done.status.code().unwrap_or(-1), out, err }
     }
 
     /// Writes a suite, and gives its tests.
-    pub fn suite(&self, name: &str, options: &str) -> Vec<Test<'static>> {
+    pub(crate) fn suite(&self, name: &str, options: &str) -> Vec<Test<'static>> {
         self.write(name, "");
         let done = self.run(&format!("generate {options} -o {name}"));
         assert_eq!(done.status, 0, "{}", done.err);
@@ -200,7 +200,7 @@ fn copy(from: &Path, to: &Path) {
 }
 
 /// Whether something comes to hold, on however slow a machine.
-pub fn eventually(holds: impl Fn() -> bool) -> bool {
+pub(crate) fn eventually(holds: impl Fn() -> bool) -> bool {
     (0..1000).any(|_| {
         std::thread::sleep(std::time::Duration::from_millis(20));
         holds()

@@ -40,7 +40,7 @@ impl BranchRow {
 }
 
 /// The choices that a use can come to, in the order of the file.
-pub fn choices(model: &Model, sources: &Sources, usage: &Usage) -> Vec<ChoiceRow> {
+pub(super) fn choices(model: &Model, sources: &Sources, usage: &Usage) -> Vec<ChoiceRow> {
     let mut reached: Vec<_> = model
         .choices
         .iter()

@@ -17,7 +17,7 @@ use crate::solve::is_cut;
 
 /// A number of the model that a figure can be differentiated by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Input {
+pub(super) enum Input {
     Param(ParamId),
     /// A written weight, which an extension has at each of its statements.
     Weight(Span),
@@ -25,13 +25,18 @@ pub enum Input {
 }
 
 /// Derivatives by the logarithms of the inputs.
-pub type Slopes = BTreeMap<Input, f64>;
+pub(super) type Slopes = BTreeMap<Input, f64>;
 
 /// A derivative by the logarithm of each param.
 type ByParam = BTreeMap<ParamId, f64>;
 
 /// The expected count of these marks, or the probability of any if `once`, and its elasticity by each input.
-pub fn elasticities(machine: &Machine, usage: &Usage, marks: &[Mark], once: bool) -> Result<(f64, Slopes), Diagnostic> {
+pub(super) fn elasticities(
+    machine: &Machine,
+    usage: &Usage,
+    marks: &[Mark],
+    once: bool,
+) -> Result<(f64, Slopes), Diagnostic> {
     let chain = usage.chain;
     let job = usage.solver.job;
     let until = if once { marks } else { &[] };

@@ -3,7 +3,7 @@
 use serde::{Serialize, Serializer};
 
 /// The relative error past which a figure is withheld.
-pub const ACCURACY: f64 = 1e-6;
+pub(super) const ACCURACY: f64 = 1e-6;
 
 /// In JSON it is its value, or null if it is withheld.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -89,14 +89,14 @@ pub(super) fn most_used_first<T>(rows: impl Iterator<Item = T>, by: impl Fn(&T) 
 
 /// A sum that loses nothing to its number of terms (Kahan's).
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Sum {
+pub(super) struct Sum {
     pub total: f64,
     lost: f64,
 }
 
 impl Sum {
     #[inline]
-    pub fn add(&mut self, term: f64) {
+    pub(super) fn add(&mut self, term: f64) {
         let term = term - self.lost;
         let total = self.total + term;
         self.lost = (total - self.total) - term;

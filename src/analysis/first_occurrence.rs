@@ -26,7 +26,7 @@ impl FirstOccurrence {
 }
 
 /// For each mark, the steps of a use up to and including its first pass.
-pub fn steps_before(usage: &Usage, marks: &[Mark]) -> Result<Vec<Figure>, Diagnostic> {
+pub(super) fn steps_before(usage: &Usage, marks: &[Mark]) -> Result<Vec<Figure>, Diagnostic> {
     let chain = usage.chain;
     let solver = &usage.solver;
     let cost =

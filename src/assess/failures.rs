@@ -35,7 +35,7 @@ pub struct FailureGroup {
 }
 
 /// The most used step comes first, and the tests that belong to no suite last.
-pub fn failure_groups(
+pub(super) fn failure_groups(
     result_set: &ResultSet,
     tally: &Tally,
     step_chain: Option<&StepChain>,
@@ -82,7 +82,7 @@ fn failures_of_no_suite(result_set: &ResultSet) -> Option<FailureGroup> {
 }
 
 /// For errors and inconclusive verdicts, with their counts.
-pub fn commonest_reasons(result_set: &ResultSet) -> Vec<(String, u64)> {
+pub(super) fn commonest_reasons(result_set: &ResultSet) -> Vec<(String, u64)> {
     let mut counts = IndexMap::<String, u64>::new();
     for outcome in result_set.suites.iter().flat_map(|suite| suite.outcomes.values()) {
         if let Some(verdict @ (Verdict::Error | Verdict::Inconclusive)) = outcome.verdict() {

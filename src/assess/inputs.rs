@@ -10,6 +10,7 @@ use super::pooling::Builds;
 use super::result_set::ResultSet;
 use super::{junit, manual};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::input::Input;
 use crate::base::job::Job;
 use crate::base::{files, sheet};
 use crate::suite::{Header, Reader, Records, RunHeader, SuiteError};
@@ -33,7 +34,7 @@ pub struct Inputs {
 }
 
 pub(super) fn unreadable<E: Into<SuiteError>>(path: &Path) -> impl Fn(E) -> Diagnostic {
-    move |error| Diagnostic::general(format!("cannot read `{}`: {}", path.display(), error.into()))
+    move |error| files::unreadable(path, error.into())
 }
 
 fn is_report(path: &Path) -> bool {
@@ -127,7 +128,7 @@ impl Inputs {
         }
         junit::read(&self.reports, &mut result_set)?;
         for path in &self.sheets {
-            manual::read(path, &mut result_set)?;
+            manual::read(Input::file(path), &mut result_set)?;
         }
         for folder in self.unread.iter().filter(|folder| !self.folders.contains(folder)) {
             result_set.notes.push(format!("the reports in `{}` are not read; name that folder too", folder.display()));

@@ -3,14 +3,15 @@
 //! A test has one row or a row for each step. It has passed only if its last step says so and no row says worse.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use super::ids::ids_in;
 use super::outcome::Detail;
 use super::result_set::ResultSet;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{count, counted};
-use crate::base::sheet::{self, Header, Row, SheetError};
+use crate::base::files;
+use crate::base::input::Input;
+use crate::base::sheet::{Header, Row, SheetError};
 use crate::suite::{VERDICT_NEEDED, Verdict};
 use crate::syntax::tidy_name;
 
@@ -23,7 +24,7 @@ const WORDS: [(Verdict, &[&str]); 4] = [
 
 const HEADINGS: [&str; 3] = ["verdict", "result", "status"];
 
-pub struct Columns {
+pub(super) struct Columns {
     id: usize,
     verdict: usize,
     /// The verdicts of further rounds, such as `verdict 2`. They can only make a test worse.
@@ -37,7 +38,7 @@ pub struct Columns {
 
 /// Why a sheet is refused.
 #[derive(Debug)]
-pub enum Refusal {
+pub(super) enum Refusal {
     Unreadable(SheetError),
     /// Its results do not fit the suites, or the other results.
     Mismatch(Diagnostic),
@@ -98,22 +99,22 @@ fn total_of_failures(row: &Row) -> Option<u64> {
     figure.parse().ok()
 }
 
-pub fn read(path: &Path, result_set: &mut ResultSet) -> Result<(), Diagnostic> {
-    let file = path.display().to_string();
+pub fn read(input: Input, result_set: &mut ResultSet) -> Result<(), Diagnostic> {
+    let file = input.path.display().to_string();
     let mut reader = SheetReader::new(&file, result_set);
-    match sheet::read(path, SheetReader::columns, |columns, row| reader.add_row(columns, row)) {
+    match input.read_sheet(SheetReader::columns, |columns, row| reader.add_row(columns, row)) {
         Ok(()) => reader.finish(),
         Err(Refusal::Mismatch(error)) => Err(error),
         Err(Refusal::Unreadable(SheetError::NoHeader)) => {
             Err(Diagnostic::general(format!("`{file}` is no suite, and holds no results"))
                 .help("results are those of `usecast run`, JUnit XML, or a sheet with the columns `id` and `verdict`"))
         }
-        Err(Refusal::Unreadable(error)) => Err(Diagnostic::general(format!("cannot read `{file}`: {error}"))),
+        Err(Refusal::Unreadable(error)) => Err(files::unreadable(input.path, error)),
     }
 }
 
 /// Enters the rows of one sheet, wherever they come from. No test passes before [`SheetReader::finish`].
-pub struct SheetReader<'a> {
+pub(super) struct SheetReader<'a> {
     file: &'a str,
     result_set: &'a mut ResultSet,
     /// The model's own texts that read like a failure, such as a requirement called `FAIL`.
@@ -143,7 +144,7 @@ struct Total {
 }
 
 impl<'a> SheetReader<'a> {
-    pub fn new(file: &'a str, result_set: &'a mut ResultSet) -> Self {
+    pub(super) fn new(file: &'a str, result_set: &'a mut ResultSet) -> Self {
         let mut model_texts = Vec::new();
         for catalog in result_set.suites.iter().map(|suite| &suite.header.catalog) {
             let ids = catalog.requirements.iter().map(|requirement| &requirement.id);
@@ -163,7 +164,7 @@ impl<'a> SheetReader<'a> {
     }
 
     /// There are none unless these headings have an id and a verdict.
-    pub fn columns(header: &Header) -> Option<Columns> {
+    pub(super) fn columns(header: &Header) -> Option<Columns> {
         let id = header.column(&["id", "test id", "test"])?;
         let verdict = header.column(&HEADINGS)?;
         let mut rounds = Vec::new();
@@ -189,7 +190,7 @@ impl<'a> SheetReader<'a> {
         })
     }
 
-    pub fn add_row(&mut self, columns: &Columns, row: &Row) -> Result<(), Refusal> {
+    pub(super) fn add_row(&mut self, columns: &Columns, row: &Row) -> Result<(), Refusal> {
         let id_cell = row.remark(columns.id);
         let step = step_number(columns, row);
         let mut named = ids_in(&id_cell);
@@ -277,7 +278,7 @@ impl<'a> SheetReader<'a> {
     }
 
     /// Holds the sheet's total against its rows, and passes the tests whose last step says so.
-    pub fn finish(self) -> Result<(), Diagnostic> {
+    pub(super) fn finish(self) -> Result<(), Diagnostic> {
         let SheetReader { file, result_set, last_steps, failures, total, .. } = self;
         if total.failures > failures {
             let stated = counted(total.failures, "failure");

@@ -33,7 +33,7 @@ pub use junit::read_bytes as read_junit;
 pub use listing::ListedTest;
 pub use logs::{junit_log, logged_tests};
 #[cfg(feature = "internals")]
-pub use manual::SheetReader;
+pub use manual::read as read_sheet;
 pub use outcome::SuiteResults;
 pub use request::{ClaimRequest, Grouping};
 pub use result_set::{Executable, ResultSet};

@@ -10,10 +10,10 @@ use super::result_set::ResultSet;
 use crate::suite::{Choices, Record, SYSTEM, Verdict};
 
 /// The ids that are kept of the tests that fail at one step.
-pub const KEPT_IDS: usize = 20;
+pub(super) const KEPT_IDS: usize = 20;
 
 /// What stands before the first step and after the last.
-pub const BOUNDARY: u32 = u32::MAX;
+pub(super) const BOUNDARY: u32 = u32::MAX;
 
 /// A step is its place in the catalog.
 #[derive(Clone, Debug, Default)]

@@ -67,7 +67,7 @@ fn visits(choice: &Choice) -> u64 {
 }
 
 /// All that stands against a claim from the suite with this place in the result set.
-pub fn withheld(result_set: &ResultSet, place: usize, tally: &Tally, choices: &[ChoiceCounts]) -> Vec<Withheld> {
+pub(super) fn withheld(result_set: &ResultSet, place: usize, tally: &Tally, choices: &[ChoiceCounts]) -> Vec<Withheld> {
     let suite = &result_set.suites[place];
     let tally = &tally.suites[place];
     let mut latest_first = result_set.attempts.iter().rev();

@@ -64,13 +64,6 @@ macro_rules! ids {
                 self.index().write(out);
             }
         }
-
-        // CRUTCH
-        impl<T> std::ops::Index<$name> for Vec<T> { type Output = T; fn index(&self, id: $name) -> &T { &self[id.index()] } }
-        impl<T> std::ops::IndexMut<$name> for Vec<T> { fn index_mut(&mut self, id: $name) -> &mut T { &mut self[id.index()] } }
-        impl<T> std::ops::Index<$name> for [T] { type Output = T; fn index(&self, id: $name) -> &T { &self[id.index()] } }
-        impl<T> std::ops::IndexMut<$name> for [T] { fn index_mut(&mut self, id: $name) -> &mut T { &mut self[id.index()] } }
-        // END CRUTCH
     )*};
 }
 

@@ -5,6 +5,7 @@ pub mod display;
 pub mod files;
 pub mod fingerprint;
 pub mod ids;
+pub mod input;
 pub mod job;
 pub mod names;
 pub mod number;

@@ -8,7 +8,6 @@ use quick_xml::events::Event;
 use roxmltree::{Document, Node, ParsingOptions};
 
 use crate::base::diagnostic::{Diagnostic, Sources, Span};
-use crate::base::files;
 
 /// How deep elements may nest. The parser, and whoever walks its tree, recurse.
 pub const MAX_DEPTH: usize = 500;
@@ -28,12 +27,11 @@ pub struct XmlFile {
 }
 
 impl XmlFile {
-    /// Reads a file, and adds it to `sources` so that messages can point into it.
-    pub fn open(path: &Path, sources: &mut Sources) -> Result<XmlFile, Diagnostic> {
-        let text = files::read_text(path).map_err(|error| files::unreadable(path, files::explain(&error)))?;
+    /// Adds the text to `sources`, so that messages can point into it.
+    pub fn new(path: &Path, text: String, sources: &mut Sources) -> XmlFile {
         // A carriage return alone ends a line too, and messages count line feeds.
         let text = if text.contains('\n') { text } else { text.replace('\r', "\n") };
-        Ok(XmlFile { file: sources.add(path.display().to_string(), text.clone()), text })
+        XmlFile { file: sources.add(path.display().to_string(), text.clone()), text }
     }
 
     pub fn parse(&self) -> Result<Document<'_>, Diagnostic> {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::{Arc, Chain, EXIT, StateId};
 
 /// For each state its component, numbered so that no arc leads to an earlier one.
-pub struct Components {
+pub(super) struct Components {
     pub of: Vec<u32>,
     pub count: usize,
 }

@@ -22,14 +22,14 @@ struct Fault {
 }
 
 #[derive(Default)]
-pub struct Faults {
+pub(super) struct Faults {
     by_place: BTreeMap<Option<Span>, Vec<Fault>>,
     /// In order. A use that fails counts as one that ends.
     states: Vec<StateId>,
 }
 
 impl Faults {
-    pub fn add(&mut self, state: StateId, error: Diagnostic, marks: &[Mark], label: Option<&Label>) {
+    pub(super) fn add(&mut self, state: StateId, error: Diagnostic, marks: &[Mark], label: Option<&Label>) {
         if self.states.last() != Some(&state) {
             self.states.push(state);
         }
@@ -39,12 +39,12 @@ impl Faults {
         }
     }
 
-    pub fn first(&self) -> Option<StateId> {
+    pub(super) fn first(&self) -> Option<StateId> {
         self.states.first().copied()
     }
 
     /// All errors of a chain whose first `explored` states have their arcs.
-    pub fn report(
+    pub(super) fn report(
         mut self,
         chain: &Chain,
         machine: &Machine,
@@ -119,7 +119,7 @@ fn never_ends(span: Span) -> Diagnostic {
 }
 
 /// Names the variables that take most values among the states found.
-pub fn too_large(model: &Model, packing: &Packing, keys: &[u64], by_states: bool, limit: usize) -> Diagnostic {
+pub(super) fn too_large(model: &Model, packing: &Packing, keys: &[u64], by_states: bool, limit: usize) -> Diagnostic {
     let mut values: TiVec<VariableId, _> = ti_vec![HashSet::new(); model.variables.len()];
     let states = keys.chunks_exact(packing.width());
     let sample = 500_000;

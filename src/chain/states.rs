@@ -7,7 +7,7 @@ use super::StateId;
 
 const EMPTY: StateId = StateId::MAX;
 
-pub struct States {
+pub(super) struct States {
     width: usize,
     pub keys: Vec<u64>,
     slots: Vec<StateId>,
@@ -16,16 +16,16 @@ pub struct States {
 }
 
 impl States {
-    pub fn new(width: usize) -> States {
+    pub(super) fn new(width: usize) -> States {
         States { width, keys: Vec::new(), slots: vec![EMPTY; 1 << 10], shift: u64::BITS - 10 }
     }
 
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.keys.len() / self.width
     }
 
     /// Frees the table.
-    pub fn into_keys(self) -> Vec<u64> {
+    pub(super) fn into_keys(self) -> Vec<u64> {
         self.keys
     }
 
@@ -40,7 +40,7 @@ impl States {
     }
 
     /// Appends the number of each state in `keys` to `ids`.
-    pub fn number(&mut self, keys: &[u64], ids: &mut Vec<StateId>) {
+    pub(super) fn number(&mut self, keys: &[u64], ids: &mut Vec<StateId>) {
         let mut next = self.len();
         for batch in keys.chunks(64 * self.width) {
             if 2 * (next + 64) > self.slots.len() {

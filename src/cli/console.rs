@@ -14,13 +14,13 @@ use crate::base::job::{Progress, Stage};
 use crate::commands::{Error, Host, Outcome, Status, unless_closed};
 use crate::report::{Block, Message};
 
-pub struct Console {
+pub(super) struct Console {
     progress: Arc<Progress>,
     bar: ProgressBar,
 }
 
 /// Prints an answer, as text or as JSON, and gives its status.
-pub fn show(answer: impl Outcome, as_json: bool, console: &mut Console) -> Result<Status, Error> {
+pub(super) fn show(answer: impl Outcome, as_json: bool, console: &mut Console) -> Result<Status, Error> {
     console.hide_progress();
     let status = answer.status();
     if status == Status::Interrupted {
@@ -47,7 +47,7 @@ fn print_json(document: &impl Serialize) -> io::Result<()> {
 }
 
 impl Console {
-    pub fn new() -> Console {
+    pub(super) fn new() -> Console {
         let console = Console { progress: Arc::default(), bar: ProgressBar::no_length() };
         console.bar.set_style(style(None));
         if io::stderr().is_terminal() {
@@ -59,12 +59,12 @@ impl Console {
     }
 
     /// Takes the progress bar away for good, since results are about to fill the terminal.
-    pub fn hide_progress(&self) {
+    pub(super) fn hide_progress(&self) {
         self.bar.finish_and_clear();
     }
 
     /// Prints text as it is, and a line break.
-    pub fn print(&self, text: &str) -> Result<(), Error> {
+    pub(super) fn print(&self, text: &str) -> Result<(), Error> {
         self.hide_progress();
         unless_closed(writeln!(io::stdout(), "{}", printable(text)))
     }

@@ -21,7 +21,7 @@ pub struct Arguments {
     options: ModelOptions,
 }
 
-pub fn serve(Arguments { model, port, options }: Arguments, console: &mut Console) -> Result<Status, Error> {
+pub(super) fn serve(Arguments { model, port, options }: Arguments, console: &mut Console) -> Result<Status, Error> {
     let workspace = match Workspace::open(&model) {
         Err(error) if !model.exists() => return Err(error.help("start a model with `usecast new NAME`").into()),
         opened => opened?,

@@ -4,7 +4,7 @@ use lsp_server::Connection;
 
 use crate::commands::{Error, Status};
 
-pub fn serve() -> Result<Status, Error> {
+pub(super) fn serve() -> Result<Status, Error> {
     let (connection, streams) = Connection::stdio();
     let is_orderly = crate::lsp::serve(connection).map_err(|error| Error::new(error.to_string()))?;
     streams.join().map_err(|error| Error::new(format!("the client's message cannot be read: {error}")))?;

@@ -4,7 +4,7 @@ use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, LineStyle
 
 use crate::report::Table;
 
-pub fn lay_out(table: &Table, width: usize) -> String {
+pub(super) fn lay_out(table: &Table, width: usize) -> String {
     let mut out = comfy_table::Table::new();
     out.load_style(TableStyle::new().header_separator(LineStyle::none().fill('─')));
     out.set_content_arrangement(ContentArrangement::Dynamic).set_width(width as u16);

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::load::ScaleOptions;
 use super::options::{CONFIDENCE, ModelOptions, ReportFolder, refuse_overwrite, seconds};
 use super::{Error, Host, Outcome, Status, with_threads};
+use crate::base::input::Input;
 use crate::load::{self, Arbitration, Plan, Terms};
 use crate::overwrite::Overwrite;
 use crate::report::{Text, arbitration, load_page};
@@ -59,13 +60,14 @@ pub fn arbitrate(request: &Request, host: &mut dyn Host) -> Result<Answer, Error
         for path in &request.results {
             results.extend(files_in(path)?);
         }
+        let inputs: Vec<_> = results.iter().map(|path| Input::file(path)).collect();
         let terms = Terms {
             scale: request.scale.given(),
             confidence: request.confidence.clone(),
             setup_time: request.setup_time,
             stamps_at_end: request.stamps_at_end,
         };
-        let arbitration = load::arbitrate(&plan, &results, &terms, &job)?;
+        let arbitration = load::arbitrate(&plan, &inputs, &terms, &job)?;
         let mut page = None;
         if let Some(path) = &request.output {
             let folder = ReportFolder { path, overwrite: request.overwrite, inputs: &request.results };

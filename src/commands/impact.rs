@@ -204,7 +204,7 @@ impl Outcome for Answer {
                 if let Some(tests) = &impact.tests {
                     report::impact::add_tests(&mut text, tests);
                 }
-                text.say_apart(&impact.claim.reason);
+                text.say_apart(impact.claim.reason);
             }
         }
         text

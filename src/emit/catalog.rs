@@ -15,12 +15,12 @@ pub(super) fn step_key(use_case: &str, actor: &str, text: &str) -> String {
 pub(super) struct StepIndex(FxHashMap<String, usize>);
 
 impl StepIndex {
-    pub fn new(catalog: &Catalog) -> Self {
+    pub(super) fn new(catalog: &Catalog) -> Self {
         let key = |kind: &StepKind| step_key(&kind.use_case, &kind.actor, &kind.text);
         Self(catalog.steps.iter().enumerate().map(|(index, kind)| (key(kind), index)).collect())
     }
 
-    pub fn find(&self, step: &Step) -> Result<usize, EmitError> {
+    pub(super) fn find(&self, step: &Step) -> Result<usize, EmitError> {
         let key = step_key(&step.use_case, &step.actor, &step.text);
         self.0.get(&key).copied().ok_or_else(|| EmitError::Unlisted(format!("the step `{}`", key.escape_debug())))
     }
@@ -34,7 +34,7 @@ pub(super) struct Actors {
 }
 
 impl Actors {
-    pub fn new(catalog: &Catalog) -> Self {
+    pub(super) fn new(catalog: &Catalog) -> Self {
         let mut names: IndexSet<_> = catalog.actors.iter().map(|actor| actor.name.clone()).collect();
         let default_user = match names.iter().position(|name| name != GIVEN) {
             Some(actor) => actor,
@@ -47,20 +47,20 @@ impl Actors {
     ///
     /// A System step without an addressee goes to `user`, who is the first in the test to have acted:
     /// a model names the addressee where the system turns to someone else.
-    pub fn party(&self, step: &Step, user: usize) -> Result<usize, EmitError> {
+    pub(super) fn party(&self, step: &Step, user: usize) -> Result<usize, EmitError> {
         let name = if step.is_observation() { step.to.as_deref() } else { Some(&*step.actor) };
         let Some(name) = name.filter(|&name| name != SYSTEM) else { return Ok(user) };
         self.names.get_index_of(name).ok_or_else(|| EmitError::Unlisted(format!("the actor `{}`", name.escape_debug())))
     }
 
     /// The first to act, set-up aside.
-    pub fn user(&self, steps: &[Step]) -> usize {
+    pub(super) fn user(&self, steps: &[Step]) -> usize {
         let first = steps.iter().find(|step| !step.is_observation() && !step.is_setup());
         first.and_then(|step| self.names.get_index_of(&*step.actor)).unwrap_or(self.default_user)
     }
 
     /// Those who take part in the steps or in their alternatives, `user` first.
-    pub fn present(&self, steps: &[Step], closing: &[Step], user: usize) -> Result<IndexSet<usize>, EmitError> {
+    pub(super) fn present(&self, steps: &[Step], closing: &[Step], user: usize) -> Result<IndexSet<usize>, EmitError> {
         let mut present = IndexSet::from([user]);
         for step in steps {
             present.insert(self.party(step, user)?);

@@ -17,7 +17,7 @@ pub(super) fn open(header: &Header, out: Output) -> Result<Box<dyn Emitter>, Emi
 }
 
 impl Jsonl {
-    pub fn open(header: &Header, out: Output) -> Result<Self, EmitError> {
+    pub(super) fn open(header: &Header, out: Output) -> Result<Self, EmitError> {
         let mut jsonl = Self { out, line: Vec::new() };
         jsonl.put(header)?;
         Ok(jsonl)

@@ -14,21 +14,21 @@ pub(super) enum Output {
 }
 
 impl Output {
-    pub fn open(destination: Destination, successor: Successor) -> Result<Self, EmitError> {
+    pub(super) fn open(destination: Destination, successor: Successor) -> Result<Self, EmitError> {
         match destination {
             Destination::Stream(stream) => Ok(Self::Stream(BufWriter::with_capacity(1 << 16, stream))),
             Destination::Path(path, overwrite) => Self::file(&path, overwrite, successor),
         }
     }
 
-    pub fn file(path: &Path, overwrite: Overwrite, successor: Successor) -> Result<Self, EmitError> {
+    pub(super) fn file(path: &Path, overwrite: Overwrite, successor: Successor) -> Result<Self, EmitError> {
         overwrite.check(path, successor)?;
         let draft = Draft::create(path).map_err(EmitError::at(path))?;
         Ok(Self::File { draft, path: path.into(), overwrite })
     }
 
     /// Starts a file of this name in the same folder. A stream, a device or a pipe has none.
-    pub fn beside(&self, name: &str, text: &str) -> Result<Option<Self>, EmitError> {
+    pub(super) fn beside(&self, name: &str, text: &str) -> Result<Option<Self>, EmitError> {
         let Self::File { path, overwrite, .. } = self else { return Ok(None) };
         // A link to a file stands for that file. One that does not exist yet will be a file.
         let own = match std::fs::canonicalize(path) {
@@ -42,7 +42,7 @@ impl Output {
         Ok(Some(out))
     }
 
-    pub fn path(&self) -> Option<&Path> {
+    pub(super) fn path(&self) -> Option<&Path> {
         match self {
             Self::Stream(_) => None,
             Self::File { path, .. } => Some(path),
@@ -50,19 +50,22 @@ impl Output {
     }
 
     /// Lends the writer.
-    pub fn with<T>(&mut self, write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<T>) -> Result<T, EmitError> {
+    pub(super) fn with<T>(
+        &mut self,
+        write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<T>,
+    ) -> Result<T, EmitError> {
         match self {
             Self::Stream(stream) => write(stream).map_err(EmitError::Stream),
             Self::File { draft, path, .. } => write(draft).map_err(EmitError::at(path)),
         }
     }
 
-    pub fn put(&mut self, bytes: impl AsRef<[u8]>) -> Result<(), EmitError> {
+    pub(super) fn put(&mut self, bytes: impl AsRef<[u8]>) -> Result<(), EmitError> {
         self.with(|out| out.write_all(bytes.as_ref()))
     }
 
     /// Completes the output, and says so if it is a file.
-    pub fn finish(self, tests: u64) -> Result<Vec<String>, EmitError> {
+    pub(super) fn finish(self, tests: u64) -> Result<Vec<String>, EmitError> {
         match self {
             Self::Stream(mut stream) => {
                 stream.flush().map_err(EmitError::Stream)?;

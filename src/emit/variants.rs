@@ -40,12 +40,12 @@ struct Tests {
 }
 
 impl TestsByVariant {
-    pub fn new(line: &ProductLine) -> Self {
+    pub(super) fn new(line: &ProductLine) -> Self {
         let variants = line.variations.iter().flat_map(|variation| &variation.variants);
         Self(variants.map(|name| (name.clone(), Tests::default())).collect())
     }
 
-    pub fn add(&mut self, test: &Test) {
+    pub(super) fn add(&mut self, test: &Test) {
         let Some(family) = &test.family else { return };
         for name in &family.variants {
             let tests = self.0.entry(name.clone()).or_default();
@@ -57,7 +57,7 @@ impl TestsByVariant {
     }
 
     /// Each variant, and its tests in words.
-    pub fn rows(&self) -> impl Iterator<Item = (&str, String)> {
+    pub(super) fn rows(&self) -> impl Iterator<Item = (&str, String)> {
         self.0.iter().map(|(name, tests)| (name.as_str(), tests.in_words()))
     }
 }

@@ -19,24 +19,24 @@ pub(crate) struct Xml {
 }
 
 impl Xml {
-    pub fn at_depth(depth: usize) -> Self {
+    pub(crate) fn at_depth(depth: usize) -> Self {
         Self { text: String::new(), depth, open: Vec::new() }
     }
 
-    pub fn document() -> Self {
+    pub(crate) fn document() -> Self {
         Self { text: "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n".into(), ..Self::at_depth(0) }
     }
 
-    pub fn leaf(&mut self, tag: &str, attributes: &Attributes) -> &mut Self {
+    pub(crate) fn leaf(&mut self, tag: &str, attributes: &Attributes) -> &mut Self {
         self.start(tag, attributes, "/>\n")
     }
 
-    pub fn open(&mut self, tag: &'static str, attributes: &Attributes) -> &mut Self {
+    pub(crate) fn open(&mut self, tag: &'static str, attributes: &Attributes) -> &mut Self {
         self.start(tag, attributes, ">\n").open.push(tag);
         self
     }
 
-    pub fn close(&mut self) -> &mut Self {
+    pub(crate) fn close(&mut self) -> &mut Self {
         let tag = self.open.pop().expect("every `close` follows an `open`");
         self.indent();
         self.text.extend(["</", tag, ">\n"]);
@@ -44,19 +44,19 @@ impl Xml {
     }
 
     /// An element that holds text.
-    pub fn text(&mut self, tag: &str, text: &str) -> &mut Self {
+    pub(crate) fn text(&mut self, tag: &str, text: &str) -> &mut Self {
         self.start(tag, &[], ">").escape(text);
         self.text.extend(["</", tag, ">\n"]);
         self
     }
 
-    pub fn append(&mut self, other: &mut Self) -> &mut Self {
+    pub(crate) fn append(&mut self, other: &mut Self) -> &mut Self {
         self.text += &other.take();
         self
     }
 
     /// What was built since the last call. Open elements stay open.
-    pub fn take(&mut self) -> String {
+    pub(crate) fn take(&mut self) -> String {
         std::mem::take(&mut self.text)
     }
 

@@ -9,7 +9,7 @@ fn escaped(text: &str) -> String {
     one_line(text).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
 }
 
-pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "digraph \"{}\" {{", escaped(&view.model.name))?;
     writeln!(out, "  node [shape=circle, fontname=\"Helvetica\", fontsize=10];")?;
     writeln!(out, "  edge [fontname=\"Helvetica\", fontsize=10];")?;

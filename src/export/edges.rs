@@ -3,14 +3,16 @@
 use std::io::{self, Write};
 
 use super::{View, probability, state_name};
-use crate::emit::inert;
+use crate::base::sheet::guard_formula;
 
-pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     let mut table = csv::Writer::from_writer(out);
     let mut row = |cells: [&str; 7]| {
-        table.write_record(cells.map(|cell| inert(cell).into_owned())).map_err(|error| match error.into_kind() {
-            csv::ErrorKind::Io(error) => error,
-            other => io::Error::other(format!("{other:?}")),
+        table.write_record(cells.map(|cell| guard_formula(cell).into_owned())).map_err(|error| {
+            match error.into_kind() {
+                csv::ErrorKind::Io(error) => error,
+                other => io::Error::other(format!("{other:?}")),
+            }
         })
     };
     row(["from", "to", "probability", "use_case", "actor", "step", "covers"])?;

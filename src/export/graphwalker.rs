@@ -13,7 +13,8 @@ use crate::base::ids::TiVec;
 use crate::chain::{EXIT, START};
 use crate::model::{SYSTEM_ACTOR, StepId};
 
-pub const CAVEAT: &str = "GraphWalker draws weights in whole percents, so its walks only come near these probabilities";
+pub(super) const CAVEAT: &str =
+    "GraphWalker draws weights in whole percents, so its walks only come near these probabilities";
 
 /// For each step, the name of a method that no other has.
 fn method_names(view: &View) -> TiVec<StepId, String> {
@@ -27,7 +28,7 @@ fn method_names(view: &View) -> TiVec<StepId, String> {
     methods
 }
 
-pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     let methods = method_names(view);
     writeln!(out, "{{\"models\": [{{\n  \"name\": {},", json!(view.model.name))?;
     writeln!(out, "  \"generator\": \"weighted_random(reached_vertex(Exit))\",")?;

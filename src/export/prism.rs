@@ -12,7 +12,7 @@ use crate::chain::EXIT;
 use crate::machine::Mark;
 use crate::model::{FlowId, Model};
 
-pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     let View { model, chain, .. } = view;
     let mut events = IndexSet::from([vec![]]);
     let event = |movement: &crate::chain::Move| {

@@ -12,7 +12,7 @@ use crate::base::job::Job;
 use crate::chain::{EXIT, NextStep, START, StateId, Stepwise};
 use crate::model::StepId;
 
-pub fn write(view: &View, job: &Job, out: &mut dyn Write) -> Result<(), ExportError> {
+pub(super) fn write(view: &View, job: &Job, out: &mut dyn Write) -> Result<(), ExportError> {
     let next_steps =
         Stepwise::new(view.chain, |label| view.chain.labels[label].step.raw(), job).map_err(ExportError::TooLarge)?;
     // The chance that the use ends with no further step, or else that it goes on.

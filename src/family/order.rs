@@ -26,7 +26,7 @@ fn constraints(family: &Family) -> Vec<Vec<VariantId>> {
 }
 
 /// Takes next the variant that leaves fewest constraints open, and among those the nearest to what was taken.
-pub fn greedy(family: &Family) -> Vec<VariantId> {
+pub(super) fn greedy(family: &Family) -> Vec<VariantId> {
     let constraints = constraints(family);
     let mut touching: TiVec<VariantId, Vec<usize>> = ti_vec![Vec::new(); family.variants.len()];
     for (constraint, variants) in constraints.iter().enumerate() {
@@ -63,7 +63,7 @@ pub fn greedy(family: &Family) -> Vec<VariantId> {
 }
 
 /// Improves an order by simulated annealing, which moves small variations whole. It is for densely tied lines.
-pub fn annealed(family: &Family, start: &[VariantId]) -> Vec<VariantId> {
+pub(super) fn annealed(family: &Family, start: &[VariantId]) -> Vec<VariantId> {
     // A block is known by its first variant.
     let mut block: TiVec<VariantId, VariantId> = family.variants.keys().collect();
     for variation in family.variations.iter().filter(|variation| variation.variants.len() <= WHOLE) {

@@ -6,17 +6,23 @@ use crate::base::diagnostic::Span;
 use crate::syntax::{Document, Keyword, Row, Slots, SourceRows};
 
 /// The name of a heading's one part.
-pub fn heading_slot(heading: Keyword) -> &'static str {
+pub(super) fn heading_slot(heading: Keyword) -> &'static str {
     if heading.info().slots == Slots::ColonCondition { "condition" } else { "text" }
 }
 
 /// Whether a part is left out, with what leads to it, when it is empty.
-pub fn is_optional(row: &Row, field: &str) -> bool {
+pub(super) fn is_optional(row: &Row, field: &str) -> bool {
     matches!(field, "weight" | "guard" | "title" | "initial" | "class" | "source" | "after" | "takes")
         || row.is(Keyword::Else)
 }
 
-pub fn set(document: &Document, source: &SourceRows, at: At, field: &str, value: &str) -> Result<Edited, EditError> {
+pub(super) fn set(
+    document: &Document,
+    source: &SourceRows,
+    at: At,
+    field: &str,
+    value: &str,
+) -> Result<Edited, EditError> {
     let (file, index) = at;
     let row = &source.rows[index];
     let mut value = value.replace(char::is_control, " ").trim().to_string();

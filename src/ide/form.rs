@@ -29,7 +29,7 @@ fn group_key(keyword: Option<Keyword>) -> Option<&'static str> {
     GROUPS.iter().find(|(known, _)| *known == group).map(|(_, key)| *key)
 }
 
-pub struct Form<'d> {
+pub(super) struct Form<'d> {
     document: &'d Document,
     /// One for each file.
     sources: Vec<SourceRows<'d>>,
@@ -38,7 +38,7 @@ pub struct Form<'d> {
 }
 
 impl<'d> Form<'d> {
-    pub fn new(document: &'d Document) -> Self {
+    pub(super) fn new(document: &'d Document) -> Self {
         let sources: Vec<_> = document.file_numbers().map(|file| SourceRows::new(document, file)).collect();
         let mut pages = Vec::new();
         let mut flows = 0;
@@ -56,12 +56,12 @@ impl<'d> Form<'d> {
         Form { document, sources, pages }
     }
 
-    pub fn page_of(&self, (file, row): At) -> Option<&str> {
+    pub(super) fn page_of(&self, (file, row): At) -> Option<&str> {
         let root = (file, self.sources.get(file as usize)?.root(row));
         self.pages.binary_search_by_key(&root, |(at, _)| *at).ok().map(|index| self.pages[index].1.as_str())
     }
 
-    pub fn row_of(&self, span: Span) -> Option<At> {
+    pub(super) fn row_of(&self, span: Span) -> Option<At> {
         let source = self.sources.get(span.file as usize)?;
         Some((span.file, source.row_at(source.line_of(span.start))?))
     }
@@ -73,7 +73,7 @@ impl<'d> Form<'d> {
         self.sources[file as usize].slots(row).into_iter().find(holds).map(|slot| slot.name)
     }
 
-    pub fn problems(&self, found: &[Diagnostic]) -> Value {
+    pub(super) fn problems(&self, found: &[Diagnostic]) -> Value {
         found.iter().take(MAX_PROBLEMS).map(|found| self.problem(found)).collect()
     }
 
@@ -92,7 +92,7 @@ impl<'d> Form<'d> {
     }
 
     /// The tree, and the page with this key. If there is none, the first use case stands in.
-    pub fn view(&self, key: &str) -> Value {
+    pub(super) fn view(&self, key: &str) -> Value {
         let flows = self.pages.iter().filter(|(_, key)| key.starts_with("flow "));
         let name = |(file, row): At| tidy_name(self.sources[file as usize].value(row, "name"));
         let is_session = |(file, row): At| self.sources[file as usize].rows[row].is(Keyword::Session);

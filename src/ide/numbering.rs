@@ -5,40 +5,40 @@ use std::collections::{HashMap, HashSet};
 use crate::syntax::{Document, Keyword, SourceRows};
 
 /// The numbers of a statement that has just been given one, in the main scenario and in an extension.
-pub const NEW: &str = "0000";
-pub const NEW_INNER: &str = "0new0";
+pub(super) const NEW: &str = "0000";
+pub(super) const NEW_INNER: &str = "0new0";
 
 /// The two parts of a name such as `3-6a`.
-pub struct ExtensionName {
+pub(super) struct ExtensionName {
     /// The statements that it applies to.
     pub anchor: String,
     pub letter: String,
 }
 
-pub fn extension_name(source: &SourceRows, row: usize) -> ExtensionName {
+pub(super) fn extension_name(source: &SourceRows, row: usize) -> ExtensionName {
     let name = source.value(row, "name").trim_end_matches('.').to_ascii_lowercase().replace('–', "-");
     let (anchor, letter) = name.split_at(name.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len());
     ExtensionName { anchor: anchor.into(), letter: letter.into() }
 }
 
-pub fn extensions(source: &SourceRows, flow: usize) -> Vec<usize> {
+pub(super) fn extensions(source: &SourceRows, flow: usize) -> Vec<usize> {
     source.children(flow).filter(|&row| source.rows[row].is(Keyword::Extension)).collect()
 }
 
 /// The first letter that no other extension of these statements has.
-pub fn free_letter(source: &SourceRows, flow: usize, anchor: &str) -> String {
+pub(super) fn free_letter(source: &SourceRows, flow: usize, anchor: &str) -> String {
     let names: Vec<_> = extensions(source, flow).into_iter().map(|row| extension_name(source, row)).collect();
     let mut letters = (1..).flat_map(|times| ('a'..='z').map(move |letter| letter.to_string().repeat(times)));
     letters.find(|letter| !names.iter().any(|name| name.anchor == anchor && name.letter == *letter)).unwrap_or_default()
 }
 
 /// Each numbered row of a flow, with its number.
-pub fn numbers<'o>(source: &'o SourceRows, flow: usize) -> Vec<(usize, &'o str)> {
+pub(super) fn numbers<'o>(source: &'o SourceRows, flow: usize) -> Vec<(usize, &'o str)> {
     source.extent(flow).filter_map(|row| Some((row, source.rows[row].number.as_ref()?.text.as_str()))).collect()
 }
 
 /// The rows that an extension applies to.
-pub fn members(source: &SourceRows, numbers: &[(usize, &str)], anchor: &str) -> Vec<usize> {
+pub(super) fn members(source: &SourceRows, numbers: &[(usize, &str)], anchor: &str) -> Vec<usize> {
     let row_of = |wanted: &str| numbers.iter().find(|(_, number)| *number == wanted).map(|(row, _)| *row);
     let inside = |(row, number): &&(usize, &str)| match anchor.split_once('-') {
         None if anchor == "*" => source.rows[source.scenario(*row)].is_flow(),
@@ -52,7 +52,7 @@ pub fn members(source: &SourceRows, numbers: &[(usize, &str)], anchor: &str) -> 
 }
 
 /// The number or the state that a `goto` names.
-pub fn target(source: &SourceRows, row: usize) -> Option<String> {
+pub(super) fn target(source: &SourceRows, row: usize) -> Option<String> {
     if !source.rows[row].is(Keyword::Goto) {
         return None;
     }
@@ -61,7 +61,7 @@ pub fn target(source: &SourceRows, row: usize) -> Option<String> {
 }
 
 /// The old numbers are still on their lines, and tell which statement is which.
-pub fn renumber(document: &Document, file: u32, flow: usize) -> Document {
+pub(super) fn renumber(document: &Document, file: u32, flow: usize) -> Document {
     let source = &SourceRows::new(document, file);
     let numbers = numbers(source, flow);
     let is_plain = |number: &str| number.bytes().all(|byte| byte.is_ascii_digit());

@@ -10,14 +10,14 @@ const RANGED_STEPS: usize = 30;
 
 /// The names of the lists that a field draws on.
 #[derive(Default)]
-pub struct Offers {
+pub(super) struct Offers {
     /// Its whole value is chosen from these.
     pub among: Vec<&'static str>,
     /// These complete a word of its value.
     pub words: Vec<&'static str>,
 }
 
-pub fn for_slot(source: &SourceRows, index: usize, slot: &str) -> Offers {
+pub(super) fn for_slot(source: &SourceRows, index: usize, slot: &str) -> Offers {
     let among = |lists: &[&'static str]| Offers { among: lists.into(), words: vec![] };
     let words = |lists: &[&'static str]| Offers { among: vec![], words: lists.into() };
     let row = &source.rows[index];
@@ -57,7 +57,7 @@ fn exit_list(keyword: Keyword) -> &'static str {
 }
 
 /// Each list by its name. An item is a value and its label.
-pub fn lists(scope: &Scope) -> Value {
+pub(super) fn lists(scope: &Scope) -> Value {
     let plain = |values: &[String]| values.iter().map(|value| [value.clone(), value.clone()]).collect::<Vec<_>>();
     let addressed = scope.declared_actors().iter().map(|actor| format!("{SYSTEM} to {actor}"));
     let mut lists = json!({

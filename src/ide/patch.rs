@@ -6,7 +6,7 @@ use crate::base::diagnostic::Span;
 use crate::syntax::{self, Document, Patch, SourceRows};
 
 /// Adds lines after a row, or at the end of the file.
-pub fn after(source: &SourceRows, file: u32, row: Option<usize>, lines: &str) -> Patch {
+pub(super) fn after(source: &SourceRows, file: u32, row: Option<usize>, lines: &str) -> Patch {
     let line = row.map(|row| source.rows[row].line).or(source.lines.len().checked_sub(1));
     let at = line.map_or(0, |line| source.lines[line].span.end);
     let open = if line.is_some_and(|line| source.line_break(line).is_empty()) { "\n" } else { "" };
@@ -14,13 +14,13 @@ pub fn after(source: &SourceRows, file: u32, row: Option<usize>, lines: &str) ->
 }
 
 /// Takes a row's line away. Its comment stays, on a line of its own.
-pub fn without(source: &SourceRows, row: usize) -> Patch {
+pub(super) fn without(source: &SourceRows, row: usize) -> Patch {
     let line = source.lines[source.rows[row].line];
     (line.comment.map_or(line.span, |comment| Span { end: comment.start, ..line.code }), String::new())
 }
 
 /// Indents the rows that an edit has placed. A file that had the standard layout keeps it.
-pub fn settle(before: &Document, after: Document, file: u32, rows: Range<usize>) -> Document {
+pub(super) fn settle(before: &Document, after: Document, file: u32, rows: Range<usize>) -> Document {
     let was_tidy = syntax::format_file(before, file).is_ok_and(|text| text == before.sources.text(file));
     if was_tidy && let Ok(text) = syntax::format_file(&after, file) {
         return after.patched(&[(Span { file, start: 0, end: after.sources.text(file).len() as u32 }, text)]);

@@ -6,7 +6,7 @@ use super::units::{head, unit};
 use crate::syntax::{Keyword, Slots, SourceRows};
 
 /// Whether a template can be added at a row. This is asked of every row, so it avoids the search for the place.
-pub fn fits(source: &SourceRows, row: usize, position: Position) -> bool {
+pub(super) fn fits(source: &SourceRows, row: usize, position: Position) -> bool {
     let in_flow = source.rows[source.root(row)].is_flow();
     match position {
         Position::Statement => in_flow,
@@ -20,7 +20,7 @@ pub fn fits(source: &SourceRows, row: usize, position: Position) -> bool {
 }
 
 /// The row after which a template goes that is added at `row`, if it can be added there.
-pub fn insert_after(source: &SourceRows, row: usize, position: Position) -> Option<usize> {
+pub(super) fn insert_after(source: &SourceRows, row: usize, position: Position) -> Option<usize> {
     let rows = &source.rows;
     let root = source.root(row);
     match position {

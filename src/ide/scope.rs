@@ -124,7 +124,7 @@ impl Scope {
 }
 
 /// The exits that are valid inside these blocks.
-pub fn exits(enclosing: &[Keyword]) -> impl Iterator<Item = Keyword> {
+pub(super) fn exits(enclosing: &[Keyword]) -> impl Iterator<Item = Keyword> {
     Keyword::ALL.iter().copied().filter(|keyword| match keyword.place() {
         Place::Exit { inside } => inside.is_none_or(|block| enclosing.contains(&block)),
         _ => false,

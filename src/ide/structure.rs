@@ -13,7 +13,7 @@ use crate::base::diagnostic::Span;
 use crate::base::display::list;
 use crate::syntax::{Document, Keyword, Line, Place, SourceRows};
 
-pub fn insert(document: &Document, source: &SourceRows, at: Option<At>, id: &str) -> Result<Edited, EditError> {
+pub(super) fn insert(document: &Document, source: &SourceRows, at: Option<At>, id: &str) -> Result<Edited, EditError> {
     let template = TEMPLATES.iter().find(|template| template.id == id).ok_or(EditError::NoSuchTemplate)?;
     let unfit = || EditError::UnfitTemplate(template.label);
     let mut scope = Scope::new(document, at);
@@ -97,13 +97,13 @@ fn finish(before: &Document, after: Document, at: At, placed: usize, flow: Optio
 }
 
 /// Two runs of rows that change places.
-pub struct Swap {
+pub(super) struct Swap {
     moved: Range<usize>,
     passed: Range<usize>,
 }
 
 /// What moving a row would swap, if it can move.
-pub fn swap(source: &SourceRows, row: usize, down: bool) -> Option<Swap> {
+pub(super) fn swap(source: &SourceRows, row: usize, down: bool) -> Option<Swap> {
     let rows = &source.rows;
     let this = &rows[row];
     if !this.is_statement() {
@@ -137,7 +137,12 @@ pub fn swap(source: &SourceRows, row: usize, down: bool) -> Option<Swap> {
 }
 
 /// A statement moves past the next one, and into and out of blocks. Anything else moves past the next of its kind.
-pub fn shift(document: &Document, source: &SourceRows, (file, row): At, down: bool) -> Result<Edited, EditError> {
+pub(super) fn shift(
+    document: &Document,
+    source: &SourceRows,
+    (file, row): At,
+    down: bool,
+) -> Result<Edited, EditError> {
     let Swap { moved, passed } = swap(source, row, down).ok_or(EditError::CannotMove)?;
     let one = with_comments(source, &moved);
     let other = with_comments(source, &passed);
@@ -159,7 +164,7 @@ fn with_comments(source: &SourceRows, rows: &Range<usize>) -> Span {
 }
 
 /// A statement takes its extensions with it, and a `goto` to it goes to the next number instead.
-pub fn delete(document: &Document, source: &SourceRows, (file, row): At) -> Result<Edited, EditError> {
+pub(super) fn delete(document: &Document, source: &SourceRows, (file, row): At) -> Result<Edited, EditError> {
     let rows = &source.rows;
     let root = source.root(row);
     if rows[row].is(Keyword::End) && rows[row].parent.is_some_and(|block| rows[block].next == row + 1) {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::syntax::SourceRows;
 
 /// The rows that move with a statement: its block, or what hangs under it.
-pub fn unit(source: &SourceRows, row: usize) -> Range<usize> {
+pub(super) fn unit(source: &SourceRows, row: usize) -> Range<usize> {
     let first = &source.rows[row];
     let can_hold = first.is_step() || first.trails_step() && first.number.is_some();
     if first.next > row + 1 || !can_hold {
@@ -19,7 +19,7 @@ pub fn unit(source: &SourceRows, row: usize) -> Range<usize> {
 }
 
 /// The statement that a row hangs under, or else the row itself.
-pub fn head(source: &SourceRows, row: usize) -> usize {
+pub(super) fn head(source: &SourceRows, row: usize) -> usize {
     let start = (0..=row).rev().find(|&earlier| !source.rows[earlier].trails_step()).unwrap_or(row);
     let holds = |&first: &usize| source.rows[first].next == first + 1 && unit(source, first).contains(&row);
     (start..row).find(holds).unwrap_or(row)

@@ -9,7 +9,7 @@ use crate::syntax::{Declaration, Document, Keyword, LineKind, Patch, SourceRows}
 
 /// A written number that can be dragged.
 #[derive(Clone, Debug, Serialize)]
-pub struct WeightHandle {
+pub(super) struct WeightHandle {
     /// In percent, if it is written so.
     pub value: f64,
     pub max: f64,
@@ -29,7 +29,7 @@ fn literal(document: &Document, span: Span) -> Option<WeightHandle> {
     (value >= 0.0).then_some(WeightHandle { value, max: max.max(value), param: None, span, percent })
 }
 
-pub fn handle(document: &Document, source: &SourceRows, row: usize) -> Option<WeightHandle> {
+pub(super) fn handle(document: &Document, source: &SourceRows, row: usize) -> Option<WeightHandle> {
     let sets = source.rows[row].is(Keyword::Param) || source.rows[row].is_entry();
     let slot = source.slots(row).into_iter().find(|slot| slot.name == "weight" || sets && slot.name == "value")?;
     let name = Some(source.slice(slot.span)).filter(|name| !name.is_empty())?;
@@ -69,7 +69,7 @@ fn rivals(source: &SourceRows, row: usize) -> (Vec<usize>, bool) {
     (weighted, !rest.is_empty() && !this.is(Keyword::Profile))
 }
 
-pub fn drag(document: &Document, source: &SourceRows, (_, row): At, value: f64) -> Result<Document, EditError> {
+pub(super) fn drag(document: &Document, source: &SourceRows, (_, row): At, value: f64) -> Result<Document, EditError> {
     let dragged =
         handle(document, source, row).filter(|_| (0.0..1e15).contains(&value)).ok_or(EditError::NotDraggable)?;
     let value = if dragged.percent { value.min(100.0) } else { value };

@@ -7,12 +7,12 @@ use std::fmt;
 use clap::builder::PossibleValue;
 use indexmap::IndexSet;
 
-use super::input::Input;
 use super::model_text::ModelText;
 use super::{Options, Outcome, Reading, graph, sequence, unreadable};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::list;
 use crate::base::files;
+use crate::base::input::Input;
 
 /// How much of a file is searched for a [`Signature`].
 const SNIFFED_BYTES: u64 = 1 << 16;
@@ -203,7 +203,7 @@ fn detect(input: Input) -> Outcome<Format> {
     if let [only] = by_name[..] {
         return Ok(*only);
     }
-    let beginning = input.beginning(SNIFFED_BYTES).map_err(|error| unreadable(input.path, &files::explain(&error)))?;
+    let beginning = input.beginning(SNIFFED_BYTES).map_err(|error| unreadable(input.path, files::explain(&error)))?;
     let fitting = FORMATS.iter().filter(|format| format.signature.is_some_and(|signature| signature.fits(&beginning)));
     fitting.min_by_key(|format| format.signature).copied().ok_or_else(|| {
         Diagnostic::general(format!("the format of `{}` is not known", input.path.display()))

@@ -5,7 +5,6 @@
 
 mod formats;
 mod graph;
-mod input;
 pub(crate) mod model_text;
 mod names;
 mod sequence;
@@ -18,7 +17,8 @@ use regex_lite::Regex;
 
 use crate::base::diagnostic::{Diagnostic, Sources, Span};
 use crate::base::display::list;
-use crate::base::files;
+use crate::base::files::{self, unreadable};
+use crate::base::input::Input;
 use crate::base::job::Job;
 use crate::base::xml::XmlFile;
 use crate::machine::Binding;
@@ -26,7 +26,6 @@ use crate::study::{Diagnostics, Study};
 use crate::syntax::Document;
 
 pub use formats::Format;
-pub use input::Input;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -90,7 +89,7 @@ impl<'r> Reading<'r> {
     /// Gives the file's number for spans, and its text.
     fn text(&mut self, input: Input) -> Outcome<(u32, String)> {
         let text = input.open_text().and_then(std::io::read_to_string);
-        let text = text.map_err(|error| unreadable(input.path, &files::explain(&error)))?;
+        let text = text.map_err(|error| unreadable(input.path, files::explain(&error)))?;
         // A carriage return alone ends a line too, and messages and comments go by line feeds.
         let text = if text.contains('\n') { text } else { text.replace('\r', "\n") };
         self.inputs.push(input.path.into());
@@ -125,10 +124,6 @@ impl<'r> Reading<'r> {
     }
 }
 
-fn unreadable(path: &Path, cause: &str) -> Diagnostic {
-    Diagnostic::general(format!("cannot read `{}`: {cause}", path.display()))
-}
-
 /// Compiles one of the readers' own patterns.
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is fixed")
@@ -156,7 +151,7 @@ pub fn import(paths: &[PathBuf], options: &Options, name: &Path, job: &Job) -> R
         Diagnostics { summary: Some(summary), ..diagnostics }
     };
     let study = Study::new(Document::parse(name, &*source)).map_err(refused)?;
-    let found = study.review(&Binding::default(), job).diagnostics;
+    let found = study.check(&Binding::default(), job).diagnostics;
     let (errors, warnings): (Vec<_>, Vec<_>) = found.into_iter().partition(Diagnostic::is_error);
     if !errors.is_empty() {
         return Err(refused(study.reject(errors)));
@@ -165,7 +160,7 @@ pub fn import(paths: &[PathBuf], options: &Options, name: &Path, job: &Job) -> R
 }
 
 /// What the reader alone makes of an input. The text is never parsed, checked or solved.
-#[allow(dead_code)] // TEMPORARY: use `internals::import`, once that is open
+#[cfg(feature = "internals")]
 pub fn read_unchecked(input: Input, options: &Options, job: &Job) -> Result<String, Diagnostic> {
     let mut reading = Reading { may_solve: false, ..Reading::new(options, job) };
     Ok(formats::read(&[input], &mut reading)?.to_string())

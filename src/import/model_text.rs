@@ -13,10 +13,10 @@ use crate::syntax::SYSTEM;
 
 const WIDTH: usize = 116;
 
-pub type Block = Vec<Statement>;
+pub(crate) type Block = Vec<Statement>;
 
 #[derive(Clone, Debug)]
-pub enum Statement {
+pub(crate) enum Statement {
     Step(Step),
     /// A message inside the system, until a step takes it.
     Call(String, Span),
@@ -29,7 +29,7 @@ pub enum Statement {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Step {
+pub(crate) struct Step {
     pub actor: String,
     pub to: Option<String>,
     pub text: String,
@@ -38,16 +38,16 @@ pub struct Step {
     pub within: Option<String>,
 }
 
-pub fn line(text: impl Into<String>) -> Statement {
+pub(crate) fn line(text: impl Into<String>) -> Statement {
     Statement::Line(text.into())
 }
 
-pub fn nest(head: impl Into<String>, body: Block) -> Statement {
+pub(crate) fn nest(head: impl Into<String>, body: Block) -> Statement {
     Statement::Nest(vec![(head.into(), body)])
 }
 
 /// An `either`, from the terms and the body of each branch.
-pub fn either(branches: impl IntoIterator<Item = (String, Block)>) -> Statement {
+pub(crate) fn either(branches: impl IntoIterator<Item = (String, Block)>) -> Statement {
     let mut arms = Vec::new();
     for (terms, body) in branches {
         let keyword = if arms.is_empty() { "either" } else { "or" };
@@ -57,12 +57,12 @@ pub fn either(branches: impl IntoIterator<Item = (String, Block)>) -> Statement 
 }
 
 /// A line with a comment in the column where `fmt` puts it.
-pub fn remarked(code: &str, remark: &str) -> String {
+pub(crate) fn remarked(code: &str, remark: &str) -> String {
     format!("{code:<31} // {remark}")
 }
 
 /// What follows `either`, `or` or `maybe`.
-pub fn terms(weight: Option<&str>, guard: Option<&str>, title: &str) -> String {
+pub(crate) fn terms(weight: Option<&str>, guard: Option<&str>, title: &str) -> String {
     let mut terms = String::new();
     if let Some(weight) = weight {
         terms += &format!(" {weight}");
@@ -78,12 +78,12 @@ pub fn terms(weight: Option<&str>, guard: Option<&str>, title: &str) -> String {
 }
 
 /// The name of the partition for a pool's value.
-pub fn partition(index: usize) -> String {
+pub(crate) fn partition(index: usize) -> String {
     format!("example_{}", index + 1)
 }
 
 #[derive(Default)]
-pub struct ModelText {
+pub(crate) struct ModelText {
     pub remarks: Vec<String>,
     pub name: String,
     pub requirements: IndexMap<String, String>,
@@ -100,24 +100,24 @@ pub struct ModelText {
 }
 
 impl ModelText {
-    pub fn new(name: &str) -> ModelText {
+    pub(crate) fn new(name: &str) -> ModelText {
         ModelText { name: names::name(name, "Imported"), ..ModelText::default() }
     }
 
     /// Declares an actor, and gives the name that it goes by.
-    pub fn actor(&mut self, raw: &str) -> String {
+    pub(crate) fn actor(&mut self, raw: &str) -> String {
         let name = self.actor_names.actor(raw);
         self.actors.insert(name.clone());
         name
     }
 
     /// Declares requirements, and gives the line that covers them.
-    pub fn covers(&mut self, requirements: &[String]) -> Option<Statement> {
+    pub(crate) fn covers(&mut self, requirements: &[String]) -> Option<Statement> {
         let ids: IndexSet<_> = requirements.iter().map(|raw| self.requirement(raw, raw)).collect();
         (!ids.is_empty()).then(|| line(format!("covers {}", Vec::from_iter(ids).join(", "))))
     }
 
-    pub fn requirement(&mut self, raw: &str, text: &str) -> String {
+    pub(crate) fn requirement(&mut self, raw: &str, text: &str) -> String {
         let id = names::token(&crate::syntax::name_key(raw));
         self.requirements
             .entry(id.clone())

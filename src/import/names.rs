@@ -4,28 +4,10 @@ use heck::ToUpperCamelCase;
 use rustc_hash::FxHashMap;
 
 use crate::base::names::FreshNames;
-use crate::syntax::{name_key, tidy_name};
-
-/// An actor of such a name would make a step of a line that is none.
-const NO_ACTOR: [&str; 12] = [
-    "system",
-    "given",
-    "either",
-    "or",
-    "maybe",
-    "goal",
-    "trigger",
-    "note",
-    "precondition",
-    "postcondition",
-    "invariant",
-    "default",
-];
-/// Words that an expression, a branch or a pool's line would take for its own.
-const NO_IDENTIFIER: [&str; 9] = ["if", "not", "true", "false", "succeeded", "when", "none", "end", "bool"];
+use crate::syntax::{is_unfit_for_actor, is_unfit_for_identifier, name_key, tidy_name};
 
 /// One line, in which nothing starts a comment.
-pub fn text(raw: &str) -> String {
+pub(super) fn text(raw: &str) -> String {
     let unseen = |c: char| {
         c.is_control() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
@@ -36,40 +18,40 @@ pub fn text(raw: &str) -> String {
 }
 
 /// As [`text`], without a colon, and `fallback` if nothing is left.
-pub fn name(raw: &str, fallback: &str) -> String {
+pub(super) fn name(raw: &str, fallback: &str) -> String {
     let name = text(&raw.trim_matches([':', ' ']).replace(": ", " - ").replace(':', " "));
     if name.is_empty() { fallback.into() } else { name }
 }
 
 /// A requirement's ID, or one half of `Class.operation`.
-pub fn token(raw: &str) -> String {
+pub(super) fn token(raw: &str) -> String {
     let words = text(&raw.replace([',', ':'], " "));
     if words.is_empty() { "unnamed".into() } else { words.replace(' ', "_") }
 }
 
-pub fn is_identifier(word: &str) -> bool {
+pub(super) fn is_identifier(word: &str) -> bool {
     word.starts_with(|c| c == '_' || unicode_ident::is_xid_start(c)) && word.chars().all(unicode_ident::is_xid_continue)
 }
 
 /// The text itself if it is an identifier, else its words with underscores between.
-pub fn identifier(raw: &str) -> String {
+pub(super) fn identifier(raw: &str) -> String {
     let raw = tidy_name(raw);
     let words = raw.split(|c| !unicode_ident::is_xid_continue(c)).filter(|word| !word.is_empty());
     match words.collect::<Vec<_>>().join("_") {
         joined if joined.is_empty() => "unnamed".into(),
-        joined if NO_IDENTIFIER.contains(&&*joined.to_lowercase()) => joined + "_",
+        joined if is_unfit_for_identifier(&joined) => joined + "_",
         joined if is_identifier(&joined) => joined,
         joined => format!("_{joined}"),
     }
 }
 
-pub fn type_name(raw: &str) -> String {
+pub(super) fn type_name(raw: &str) -> String {
     let is_ready = is_identifier(raw) && !raw.starts_with(char::is_lowercase);
     identifier(&if is_ready { raw.into() } else { raw.to_upper_camel_case() })
 }
 
 /// A value of a pool.
-pub fn quoted(raw: &str) -> String {
+pub(super) fn quoted(raw: &str) -> String {
     let line = raw.replace(|c: char| c.is_control(), " ");
     match (line.contains('"'), line.contains('\'')) {
         (true, false) => format!("'{line}'"),
@@ -78,13 +60,13 @@ pub fn quoted(raw: &str) -> String {
 }
 
 /// A remark with a capital and a full stop.
-pub fn sentence(remark: &str) -> String {
+pub(super) fn sentence(remark: &str) -> String {
     let mut rest = remark.chars();
     rest.next().into_iter().flat_map(char::to_uppercase).chain(rest).chain(['.']).collect()
 }
 
 /// Names of one kind, none of which is given to two things.
-pub struct Names {
+pub(crate) struct Names {
     fresh: FreshNames,
     /// By the kind of thing, and what the input calls it.
     given: FxHashMap<(&'static str, String), String>,
@@ -98,21 +80,21 @@ impl Default for Names {
 
 impl Names {
     /// `wanted`, or that with the first number that makes it new.
-    pub fn fresh(&mut self, wanted: &str, separator: &str) -> String {
+    pub(crate) fn fresh(&mut self, wanted: &str, separator: &str) -> String {
         self.fresh.fresh(wanted, separator)
     }
 
     /// Keeps a name for a use of its own.
-    pub fn reserve(&mut self, name: &str) {
+    pub(crate) fn reserve(&mut self, name: &str) {
         self.fresh.reserve(name);
     }
 
     /// The identifier of the thing of this `kind` that is called `raw`: the same each time, and no other thing's.
-    pub fn identifier(&mut self, kind: &'static str, raw: &str) -> String {
+    pub(crate) fn identifier(&mut self, kind: &'static str, raw: &str) -> String {
         self.remembered(kind, raw, &identifier(raw), "_")
     }
 
-    pub fn actor(&mut self, raw: &str) -> String {
+    pub(crate) fn actor(&mut self, raw: &str) -> String {
         // `1. Clerk` would be a numbered statement, and `Clerk as Admin` an actor with a class.
         let mut wanted = name(raw, "User");
         if wanted.starts_with(|c: char| c.is_ascii_digit() || c == '*') {
@@ -124,7 +106,7 @@ impl Names {
         {
             *word = format!("({word})");
         }
-        if NO_ACTOR.contains(&&*words[0].to_lowercase()) && (words.len() == 1 || words[1].eq_ignore_ascii_case("to")) {
+        if is_unfit_for_actor(&words[0]) && (words.len() == 1 || words[1].eq_ignore_ascii_case("to")) {
             words.insert(0, "Other".into());
         }
         self.remembered("actor", raw, &words.join(" "), " ")

@@ -7,13 +7,13 @@ use super::names::{self, is_identifier};
 use crate::base::number;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Piece {
+pub(crate) enum Piece {
     Text(String),
     Parameter { name: String, value: Value },
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Value {
+pub(crate) enum Value {
     Unknown,
     Any,
     AnyOrNone,
@@ -26,7 +26,7 @@ pub enum Value {
 
 impl Value {
     /// A literal as programmers write it.
-    pub fn parse(text: &str) -> Option<Value> {
+    pub(crate) fn parse(text: &str) -> Option<Value> {
         let inside = |mark| text.strip_prefix(mark)?.strip_suffix(mark).filter(|inside: &&str| !inside.contains(mark));
         match text {
             "true" | "false" => Some(Value::Bool(text == "true")),
@@ -41,7 +41,7 @@ impl Value {
 }
 
 /// Cuts a text at each `{name}`. Doubled braces count as one only where every brace is a template's.
-pub fn template(text: &str) -> Vec<Piece> {
+pub(super) fn template(text: &str) -> Vec<Piece> {
     cut(text, true).or_else(|| cut(text, false)).unwrap_or_default()
 }
 
@@ -70,7 +70,7 @@ fn cut(text: &str, strict: bool) -> Option<Vec<Piece>> {
 
 impl ModelText {
     /// The text of a step. `drawn` holds the names that surely have a value here, and gains those that the step draws.
-    pub fn step_text(&mut self, pieces: &[Piece], by_system: bool, drawn: &mut IndexSet<String>) -> String {
+    pub(crate) fn step_text(&mut self, pieces: &[Piece], by_system: bool, drawn: &mut IndexSet<String>) -> String {
         let mut text = String::new();
         for piece in pieces {
             match piece {

@@ -12,7 +12,7 @@ use crate::model::Model;
 use crate::stats::at_most;
 
 /// The chance that a log drawn from the model itself shows drift in some branch, and again in some weight.
-pub const FALSE_ALARM: f64 = 0.005;
+pub(super) const FALSE_ALARM: f64 = 0.005;
 
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Mismatch {
@@ -24,7 +24,7 @@ pub struct Mismatch {
     pub expected: f64,
 }
 
-pub fn mismatches(
+pub(super) fn mismatches(
     model: &Model,
     choices: &Choices,
     evidence: &Evidence,

@@ -127,7 +127,7 @@ struct Estimator<'e> {
     estimates: Vec<Estimate>,
 }
 
-pub fn estimates(
+pub(super) fn estimates(
     likelihood: &Likelihood,
     fit: &Fit,
     unknowns: &[Unknown],

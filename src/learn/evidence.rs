@@ -12,7 +12,7 @@ const MAX_ROUNDS: usize = 100_000;
 /// The work is cut into this many parts on any machine, so that the sums are the same.
 const PARTS: usize = 16;
 
-pub struct Evidence<'r> {
+pub(super) struct Evidence<'r> {
     choices: &'r Choices,
     layers: &'r [Layer],
     /// For each outcome, its count in the segments that have only one path.
@@ -32,7 +32,7 @@ struct Passes {
 }
 
 impl<'r> Evidence<'r> {
-    pub fn new(choices: &'r Choices, layers: &'r [Layer], mut segments: Segments, values: &[f64]) -> Self {
+    pub(super) fn new(choices: &'r Choices, layers: &'r [Layer], mut segments: Segments, values: &[f64]) -> Self {
         let mut certain = vec![0.0; choices.outcomes];
         let mut uncertain = vec![false; choices.outcomes];
         let chances = factor_chances(choices, values);
@@ -65,7 +65,7 @@ impl<'r> Evidence<'r> {
     }
 
     /// The log-likelihood of the ambiguous segments, and each outcome's count in all segments.
-    pub fn expect(&self, values: &[f64]) -> (f64, Vec<f64>) {
+    pub(super) fn expect(&self, values: &[f64]) -> (f64, Vec<f64>) {
         let chances = factor_chances(self.choices, values);
         let part = |segments: &[(Box<[u32]>, f64)]| {
             let mut passes = Passes::default();
@@ -88,7 +88,7 @@ impl<'r> Evidence<'r> {
     }
 
     /// An even sample of the evidence, if its ambiguous part has more than this many events.
-    pub fn thinned(&self, events: usize) -> Option<Evidence<'r>> {
+    pub(super) fn thinned(&self, events: usize) -> Option<Evidence<'r>> {
         let share = events as f64 / self.ambiguous.iter().map(|(segment, _)| segment.len()).sum::<usize>() as f64;
         if share >= 1.0 {
             return None;

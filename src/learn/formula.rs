@@ -13,7 +13,7 @@ use crate::machine::{BoundProfile, Data};
 use crate::model::{BranchId, Expr, ExprKind, Model, Operator, PoolId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Formula {
+pub(super) enum Formula {
     /// The bits of a float.
     Constant(u64),
     Unknown(usize),
@@ -21,10 +21,16 @@ pub enum Formula {
 }
 
 /// Derivatives by the logarithms of unknowns. One that is listed twice counts as the sum.
-pub type Derivatives = SmallVec<[(usize, f64); 2]>;
+pub(super) type Derivatives = SmallVec<[(usize, f64); 2]>;
 
 impl Formula {
-    pub fn new(expr: &Expr, model: &Model, bound_profile: &BoundProfile, data: &Data, unknowns: &Unknowns) -> Formula {
+    pub(super) fn new(
+        expr: &Expr,
+        model: &Model,
+        bound_profile: &BoundProfile,
+        data: &Data,
+        unknowns: &Unknowns,
+    ) -> Formula {
         use Operator::*;
         let of = |inner: &Expr| Formula::new(inner, model, bound_profile, data, unknowns);
         let value = |inner: &Expr| bound_profile.value(model, inner, data).map_or(f64::NAN, |value| to_f64(&value));
@@ -46,7 +52,7 @@ impl Formula {
         }
     }
 
-    pub fn at(&self, values: &[f64]) -> (f64, Derivatives) {
+    pub(super) fn at(&self, values: &[f64]) -> (f64, Derivatives) {
         match self {
             Formula::Constant(bits) => (f64::from_bits(*bits), Derivatives::new()),
             Formula::Unknown(id) => (values[*id], smallvec::smallvec![(*id, values[*id])]),
@@ -72,29 +78,29 @@ impl Formula {
 
 /// One way that a choice can go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Alternative {
+pub(super) enum Alternative {
     Branch(BranchId),
     Partition(PoolId, usize),
     Profile(usize),
 }
 
 /// The enabled alternatives, each with its weight unless it shares the rest.
-pub type Alternatives = Vec<(Alternative, Option<Formula>)>;
+pub(super) type Alternatives = Vec<(Alternative, Option<Formula>)>;
 
 #[derive(Debug)]
-pub struct Situation {
+pub(super) struct Situation {
     pub alternatives: Alternatives,
     /// The numbers of its alternatives among those of all situations.
     pub outcomes: Range<usize>,
 }
 
 impl Situation {
-    pub fn weights(&self, values: &[f64]) -> impl Iterator<Item = Option<(f64, Derivatives)>> {
+    pub(super) fn weights(&self, values: &[f64]) -> impl Iterator<Item = Option<(f64, Derivatives)>> {
         self.alternatives.iter().map(move |(_, weight)| weight.as_ref().map(|weight| weight.at(values)))
     }
 
     /// Each once.
-    pub fn unknowns(&self, values: &[f64]) -> Vec<usize> {
+    pub(super) fn unknowns(&self, values: &[f64]) -> Vec<usize> {
         let mut ids: Vec<_> =
             self.weights(values).flatten().flat_map(|(_, derivatives)| derivatives).map(|slope| slope.0).collect();
         ids.sort_unstable();
@@ -103,12 +109,12 @@ impl Situation {
     }
 
     /// How many have no weight, and share the rest.
-    pub fn sharers(&self) -> usize {
+    pub(super) fn sharers(&self) -> usize {
         self.alternatives.iter().filter(|(_, weight)| weight.is_none()).count()
     }
 
     /// There are none unless every alternative keeps a chance.
-    pub fn chances(&self, values: &[f64]) -> Option<Vec<f64>> {
+    pub(super) fn chances(&self, values: &[f64]) -> Option<Vec<f64>> {
         let weights: Vec<_> = self.weights(values).map(|weight| weight.map(|(value, _)| value)).collect();
         let total = weights.iter().flatten().sum::<f64>();
         let sharers = self.sharers();
@@ -120,14 +126,14 @@ impl Situation {
 
 /// The probability of an arc: a constant, as its bits, times the chances of some outcomes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Factor {
+pub(super) struct Factor {
     pub constant: u64,
     pub outcomes: SmallVec<[u32; 2]>,
 }
 
 /// All that the replay has met.
 #[derive(Debug, Default)]
-pub struct Choices {
+pub(super) struct Choices {
     pub situations: Vec<Situation>,
     pub factors: Vec<Factor>,
     pub outcomes: usize,
@@ -135,7 +141,7 @@ pub struct Choices {
 
 impl Choices {
     /// For each outcome. A situation that these values would break is given even chances, since no session needs it.
-    pub fn chances(&self, values: &[f64]) -> Vec<f64> {
+    pub(super) fn chances(&self, values: &[f64]) -> Vec<f64> {
         let even =
             |situation: &Situation| vec![1.0 / situation.alternatives.len() as f64; situation.alternatives.len()];
         self.situations

@@ -20,18 +20,18 @@ use crate::model::{Branch, BranchId, Expr, Model, Placeholder, Source, StepId};
 /// The values of one step that are tried where the log does not tell them.
 const MAX_VALUES: u128 = 100_000;
 
-pub type State = u32;
-pub const START: State = 0;
+pub(super) type State = u32;
+pub(super) const START: State = 0;
 
 /// A target, and the number of a [`Factor`].
-pub type Arc = (State, u32);
+pub(super) type Arc = (State, u32);
 
 /// A state's node and live data.
 type Packed = SmallVec<[u64; 2]>;
 
 /// What a log shows next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Observation {
+pub(super) enum Observation {
     /// The number of a bound profile.
     Profile(u32),
     /// An index into [`Matching::interpretations`].
@@ -56,7 +56,7 @@ struct Drawn {
     outcomes: SmallVec<[u32; 2]>,
 }
 
-pub struct Graph<'m> {
+pub(super) struct Graph<'m> {
     pub machine: &'m Machine,
     pub matching: &'m Matching,
     unknowns: &'m Unknowns<'m>,
@@ -71,7 +71,7 @@ pub struct Graph<'m> {
 }
 
 impl<'m> Graph<'m> {
-    pub fn new(
+    pub(super) fn new(
         machine: &'m Machine,
         matching: &'m Matching,
         unknowns: &'m Unknowns<'m>,
@@ -81,7 +81,7 @@ impl<'m> Graph<'m> {
             machine,
             matching,
             unknowns,
-            written: machine.model.branches_as_written().into_iter().collect(),
+            written: machine.model.branches_as_written(),
             states: IndexMap::default(),
             situations: IndexMap::default(),
             outcomes: 0,
@@ -92,7 +92,7 @@ impl<'m> Graph<'m> {
         Ok(graph)
     }
 
-    pub fn into_choices(self) -> Choices {
+    pub(super) fn into_choices(self) -> Choices {
         let situation = |(alternatives, first): (Alternatives, usize)| Situation {
             outcomes: first..first + alternatives.len(),
             alternatives,
@@ -105,23 +105,23 @@ impl<'m> Graph<'m> {
     }
 
     fn node(&self, state: State) -> NodeId {
-        self.states.get_index(state as usize).map_or(NodeId::default(), |(key, _)| self.machine.node_of(key))
+        self.states.get_index(state as usize).map_or(NodeId::default(), |(key, _)| self.machine.packing().node_of(key))
     }
 
     fn data(&self, state: State) -> Data {
         let mut data = self.machine.blank();
         if let Some((key, _)) = self.states.get_index(state as usize) {
-            self.machine.unpack(key, &mut data);
+            self.machine.packing().unpack(key, &mut data);
         }
         data
     }
 
-    pub fn span(&self, state: State) -> Span {
+    pub(super) fn span(&self, state: State) -> Span {
         self.machine.node(self.node(state)).span
     }
 
     /// What the log could show here: a step, or with none, the end.
-    pub fn offers(&self, state: State) -> Option<Option<StepId>> {
+    pub(super) fn offers(&self, state: State) -> Option<Option<StepId>> {
         match &self.machine.node(self.node(state)).op {
             Op::Step(step) if !self.matching.hidden[step.kind] => Some(Some(step.kind)),
             Op::End => Some(None),
@@ -132,7 +132,7 @@ impl<'m> Graph<'m> {
     fn settle(&mut self, node: NodeId, mut data: Data) -> Result<State, Diagnostic> {
         let node = self.machine.settle(node, &mut data, &mut Vec::new())?;
         let mut key = Vec::new();
-        self.machine.pack(node, &data, &mut key);
+        self.machine.packing().pack(node, &data, &mut key);
         let entry = self.states.entry(SmallVec::from_slice(&key));
         let state = entry.index();
         entry.or_default();
@@ -167,7 +167,7 @@ impl<'m> Graph<'m> {
         weight.map(written).or_else(|| self.unknowns.at(owner?).map(Formula::Unknown))
     }
 
-    pub fn silent(&mut self, state: State) -> Result<Rc<[Arc]>, Diagnostic> {
+    pub(super) fn silent(&mut self, state: State) -> Result<Rc<[Arc]>, Diagnostic> {
         if let Some(known) = &self.states[state as usize] {
             return Ok(known.clone());
         }
@@ -181,7 +181,7 @@ impl<'m> Graph<'m> {
     }
 
     /// The arcs from a state that show this.
-    pub fn showing(&mut self, state: State, observation: Observation) -> Result<Vec<Arc>, Diagnostic> {
+    pub(super) fn showing(&mut self, state: State, observation: Observation) -> Result<Vec<Arc>, Diagnostic> {
         let machine = self.machine;
         let matching = self.matching;
         Ok(match (observation, &machine.node(self.node(state)).op) {

@@ -15,7 +15,7 @@ use super::formula::{Alternative, Choices, Formula, Situation};
 
 /// Unknowns that meet in choices.
 #[derive(Clone, Default)]
-pub struct Group<'r> {
+pub(super) struct Group<'r> {
     pub unknowns: Vec<usize>,
     pub situations: Vec<&'r Situation>,
     /// Whether only their proportions matter, as among weights that are divided by their sum.
@@ -24,13 +24,13 @@ pub struct Group<'r> {
 
 /// Groups that must be estimated together. All that touch something hidden are one block.
 #[derive(Clone, Default)]
-pub struct Block<'r> {
+pub(super) struct Block<'r> {
     pub groups: Vec<Group<'r>>,
     pub unknowns: Vec<usize>,
     pub hidden: bool,
 }
 
-pub struct Likelihood<'r> {
+pub(super) struct Likelihood<'r> {
     pub choices: &'r Choices,
     pub evidence: &'r Evidence<'r>,
     pub blocks: Vec<Block<'r>>,
@@ -42,7 +42,7 @@ pub struct Likelihood<'r> {
 }
 
 /// A block's likelihood at some values.
-pub struct Point {
+pub(super) struct Point {
     pub log: f64,
     pub gradient: DVector<f64>,
     /// What the information would be if nothing were hidden.
@@ -121,13 +121,13 @@ impl<'r> Block<'r> {
         self.groups.push(group);
     }
 
-    pub fn situations(&self) -> impl Iterator<Item = &'r Situation> {
+    pub(super) fn situations(&self) -> impl Iterator<Item = &'r Situation> {
         self.groups.iter().flat_map(|group| &group.situations).copied()
     }
 }
 
 impl<'r> Likelihood<'r> {
-    pub fn new(choices: &'r Choices, evidence: &'r Evidence<'r>, old: &[f64]) -> Self {
+    pub(super) fn new(choices: &'r Choices, evidence: &'r Evidence<'r>, old: &[f64]) -> Self {
         let (_, counts) = evidence.expect(old);
         let mut visited = Vec::new();
         for situation in &choices.situations {
@@ -160,7 +160,7 @@ impl<'r> Likelihood<'r> {
     }
 
     /// The same problem on other evidence, for its hidden block.
-    pub fn given<'e>(&self, evidence: &'e Evidence<'e>) -> Likelihood<'e>
+    pub(super) fn given<'e>(&self, evidence: &'e Evidence<'e>) -> Likelihood<'e>
     where
         'r: 'e,
     {
@@ -170,13 +170,13 @@ impl<'r> Likelihood<'r> {
     }
 
     /// Whether the log leaves open which profile a session has.
-    pub fn is_mixture(&self) -> bool {
+    pub(super) fn is_mixture(&self) -> bool {
         let draws_profile = |situation: &&Situation| matches!(situation.alternatives[0].0, Alternative::Profile(_));
         self.choices.situations.iter().filter(draws_profile).any(|draw| self.evidence.uncertain[draw.outcomes.start])
     }
 
     /// There is none where the values would leave some alternative no chance.
-    pub fn at(&self, block: &Block, values: &[f64]) -> Option<Point> {
+    pub(super) fn at(&self, block: &Block, values: &[f64]) -> Option<Point> {
         let chances: Vec<_> = block.situations().map(|situation| situation.chances(values)).collect::<Option<_>>()?;
         let expected = block.hidden.then(|| self.evidence.expect(values));
         let (mut log, counts) = match &expected {
@@ -236,7 +236,7 @@ impl<'r> Likelihood<'r> {
     }
 
     /// The curvature of the likelihood itself, which is less than [`Point::information`] by what is hidden.
-    pub fn observed_information(&self, block: &Block, values: &[f64], here: &Point) -> DMatrix<f64> {
+    pub(super) fn observed_information(&self, block: &Block, values: &[f64], here: &Point) -> DMatrix<f64> {
         let mut observed = here.information.clone();
         let mut moved = values.to_vec();
         for (column, &unknown) in block.unknowns.iter().enumerate() {

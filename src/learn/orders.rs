@@ -29,7 +29,7 @@ fn shorten(context: Context, order: usize) -> Context {
 }
 
 impl NGrams {
-    pub fn count(sessions: impl Iterator<Item = impl Iterator<Item = u32>>, order: usize) -> NGrams {
+    pub(super) fn count(sessions: impl Iterator<Item = impl Iterator<Item = u32>>, order: usize) -> NGrams {
         let mut counts = FxHashMap::<_, ByFold>::default();
         for (index, session) in sessions.enumerate() {
             let mut context = [EDGE; MAX_ORDER];
@@ -41,7 +41,7 @@ impl NGrams {
         NGrams(counts)
     }
 
-    pub fn shortened(&self, order: usize) -> NGrams {
+    pub(super) fn shortened(&self, order: usize) -> NGrams {
         let mut counts = FxHashMap::<_, ByFold>::default();
         for (&(context, event), folds) in &self.0 {
             let known = counts.entry((shorten(context, order), event)).or_default();

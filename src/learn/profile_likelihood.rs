@@ -8,7 +8,7 @@ use crate::base::diagnostic::Diagnostic;
 
 const MAX_STRIDES: usize = 20;
 
-pub struct ProfileLikelihood<'r> {
+pub(super) struct ProfileLikelihood<'r> {
     pub optimizer: Optimizer<'r>,
     pub held: Held<'r>,
     /// What the weight cannot pass, unless it is relative.
@@ -26,7 +26,7 @@ impl ProfileLikelihood<'_> {
 
     /// How far the log-odds can go from the peak, down for a `side` of −1, before the likelihood has fallen as it
     /// would over so many standard `errors`. It is infinite if that does not happen.
-    pub fn reach(&self, side: f64, errors: f64) -> Result<f64, Diagnostic> {
+    pub(super) fn reach(&self, side: f64, errors: f64) -> Result<f64, Diagnostic> {
         let Optimizer { likelihood, block, .. } = self.optimizer;
         let Some(top) = likelihood.at(block, self.peak).map(|point| point.log) else { return Ok(0.0) };
         let distance = |values: &[f64]| side * (self.log_odds(values) - self.log_odds(self.peak));

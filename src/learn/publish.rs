@@ -6,21 +6,20 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::Estimate;
-use super::rewrite::{self, Edit};
+use super::{Estimate, rewrite};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::files;
 use crate::base::job::Job;
 use crate::machine::Binding;
 use crate::study::{Diagnostics, Study};
-use crate::syntax::Declaration;
+use crate::syntax::{Declaration, Patch, splice};
 
 /// The states that are explored for errors. A larger model is held to what that much of it shows.
 const CHECKED_STATES: usize = 500_000;
 
 pub struct Revision<'s> {
     study: &'s Study,
-    edits: Vec<Edit>,
+    edits: Vec<Patch>,
 }
 
 fn identity(path: &Path) -> Option<PathBuf> {
@@ -41,7 +40,7 @@ impl<'s> Revision<'s> {
     pub fn files(&self, output: &Path) -> Vec<(PathBuf, String)> {
         let paths = self.study.paths().collect::<Vec<_>>();
         let sources = self.study.sources();
-        let text = |file: u32| rewrite::apply(sources.text(file), file, self.edits.iter());
+        let text = |file: u32| splice(sources.text(file), file, self.edits.iter());
         let edited: BTreeSet<u32> = self.edits.iter().map(|(span, _)| span.file).chain([0]).collect();
         let folder = |path: &Path| identity(std::path::absolute(path).ok()?.parent()?);
         if identity(output).is_some() && identity(output) == identity(paths[0]) {
@@ -84,8 +83,8 @@ impl<'s> Revision<'s> {
             let quoted = sources.slice(span).starts_with(['"', '\'', '“', '”', '„', '‘', '’']);
             (span, if quoted { format!("\"{}\"", names[target]) } else { names[target].clone() })
         });
-        let renamed: Vec<Edit> = renamed.collect();
-        let text = |file: u32| rewrite::apply(sources.text(file), file, self.edits.iter().chain(&renamed));
+        let renamed: Vec<Patch> = renamed.collect();
+        let text = |file: u32| splice(sources.text(file), file, self.edits.iter().chain(&renamed));
         let path = |file: u32, name: &String| if file == 0 { output.into() } else { output.with_file_name(name) };
         (0..).zip(&names).map(|(file, name)| (path(file, name), text(file))).collect()
     }
@@ -104,7 +103,7 @@ impl<'s> Revision<'s> {
             Binding { product: product.filter(|_| self.study.model.family.products.is_empty()), ..Binding::default() };
         let job = Job { max_states: job.max_states.min(CHECKED_STATES), ..job.clone() };
         let errors = |study: &Study| -> Vec<_> {
-            study.review(&binding, &job).diagnostics.into_iter().filter(Diagnostic::is_error).collect()
+            study.check(&binding, &job).diagnostics.into_iter().filter(Diagnostic::is_error).collect()
         };
         let mut diagnostics = match Study::open(&copies[0].0, &[]) {
             Ok(revised) => match errors(&revised) {

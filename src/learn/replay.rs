@@ -22,7 +22,7 @@ use crate::syntax::name_key;
 const MAX_HIDDEN: usize = 1_000_000;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Link {
+pub(super) struct Link {
     pub from: u32,
     pub to: u32,
     pub factor: u32,
@@ -30,7 +30,7 @@ pub struct Link {
 
 /// Its nodes are numbered: the frontier before it, the states between, and from `exits` on the frontier after it.
 #[derive(Debug)]
-pub struct Layer {
+pub(super) struct Layer {
     pub exits: usize,
     pub size: usize,
     /// Grouped by where they start, and each after those that lead to it, unless the layer is cyclic.
@@ -39,7 +39,7 @@ pub struct Layer {
 }
 
 /// Runs of layers, each with how often it occurs.
-pub type Segments = Vec<(Box<[u32]>, f64)>;
+pub(super) type Segments = Vec<(Box<[u32]>, f64)>;
 
 /// The sessions that leave the model, or stop, at one place.
 #[derive(Clone, Debug)]
@@ -55,7 +55,7 @@ pub struct Deviation {
     pub example: (String, usize),
 }
 
-pub struct Replay {
+pub(super) struct Replay {
     pub layers: Vec<Layer>,
     pub segments: Segments,
     pub unexplained: Vec<Deviation>,
@@ -78,7 +78,7 @@ struct Replayer<'g, 'm> {
 }
 
 /// What a session shows before it leaves the model counts: dropping it whole would favour short sessions.
-pub fn replay<'g>(graph: &'g mut Graph, log: &'g Log, job: &Job) -> Result<Replay, Diagnostic> {
+pub(super) fn replay<'g>(graph: &'g mut Graph, log: &'g Log, job: &Job) -> Result<Replay, Diagnostic> {
     job.progress.begin("Replaying sessions", Some(log.len() as u64));
     let machine = graph.machine;
     let bound_profile_of = |name: &String| {

@@ -9,9 +9,7 @@ use crate::base::diagnostic::Span;
 use crate::base::names::FreshNames;
 use crate::base::number::{self, Number};
 use crate::study::Study;
-use crate::syntax::{Declaration, Profile, name_key};
-
-pub type Edit = (Span, String);
+use crate::syntax::{Declaration, Patch, Profile, name_key};
 
 /// The estimates that change the text. Missing weights come all at once, since one alone would change the others.
 fn written(estimates: &[Estimate]) -> impl Iterator<Item = &Estimate> {
@@ -29,12 +27,12 @@ fn decimal(estimate: &Estimate, value: Number) -> String {
     if text.contains('/') { estimate.show(&((value * 1_000_000).round() / 1_000_000)) } else { text }
 }
 
-fn replace(estimate: &Estimate, text: String) -> Edit {
+fn replace(estimate: &Estimate, text: String) -> Patch {
     let span = estimate.unknown.span;
     (span, if span.range().is_empty() { format!(" {text}") } else { text })
 }
 
-pub fn in_place(estimates: &[Estimate]) -> Vec<Edit> {
+pub(super) fn in_place(estimates: &[Estimate]) -> Vec<Patch> {
     let differs =
         |estimate: &&Estimate| estimate.value != estimate.unknown.value || estimate.unknown.span.range().is_empty();
     written(estimates).filter(differs).map(|estimate| replace(estimate, decimal(estimate, estimate.value))).collect()
@@ -43,7 +41,7 @@ pub fn in_place(estimates: &[Estimate]) -> Vec<Edit> {
 /// Puts the estimates into the profile `name`, which is new or is the one that they were learned under.
 ///
 /// A profile sets only params, so a weight that is a plain number becomes a param with its old value.
-pub fn as_profile(study: &Study, estimates: &[Estimate], name: &str, based_on: Option<usize>) -> Vec<Edit> {
+pub(super) fn as_profile(study: &Study, estimates: &[Estimate], name: &str, based_on: Option<usize>) -> Vec<Patch> {
     let document = &study.document;
     let sources = study.sources();
     let profiles: Vec<&Profile> = (document.declarations())
@@ -116,17 +114,4 @@ fn param_name(place: &str, branch: &str, taken: &mut FreshNames) -> String {
         name = format!("weight_{name}");
     }
     taken.fresh(&name, "_")
-}
-
-/// The text of one file with its edits made.
-pub fn apply<'e>(text: &str, file: u32, edits: impl Iterator<Item = &'e Edit>) -> String {
-    let mut own: Vec<_> = edits.filter(|(span, _)| span.file == file).collect();
-    own.sort_by_key(|(span, _)| *span);
-    let mut edited = String::new();
-    let mut at = 0;
-    for (span, new) in own {
-        edited.extend([&text[at..span.start as usize], new]);
-        at = span.end as usize;
-    }
-    edited + &text[at..]
 }

@@ -19,7 +19,7 @@ const STARTS: usize = 8;
 /// The events on which the peaks are explored.
 const SAMPLE: usize = 200_000;
 
-pub struct Fit {
+pub(super) struct Fit {
     /// Those that no session bears on are the old ones.
     pub values: Vec<f64>,
     pub converged: bool,
@@ -29,14 +29,14 @@ pub struct Fit {
 
 /// Climbs the likelihood of one block.
 #[derive(Clone, Copy)]
-pub struct Optimizer<'s> {
+pub(super) struct Optimizer<'s> {
     pub likelihood: &'s Likelihood<'s>,
     pub block: &'s Block<'s>,
     pub progress: &'s Progress,
 }
 
 /// An unknown that a climb leaves as it is.
-pub struct Held<'h> {
+pub(super) struct Held<'h> {
     pub unknown: usize,
     /// For a relative weight, the others of its total. They keep their sum.
     pub peers: &'h [usize],
@@ -45,13 +45,13 @@ pub struct Held<'h> {
 }
 
 /// Where a climb has ended.
-pub struct Ascent {
+pub(super) struct Ascent {
     /// The log-likelihood there.
     pub log: f64,
     pub converged: bool,
 }
 
-pub fn maximise(likelihood: &Likelihood, old: &[f64], progress: &Progress) -> Result<Fit, Diagnostic> {
+pub(super) fn maximise(likelihood: &Likelihood, old: &[f64], progress: &Progress) -> Result<Fit, Diagnostic> {
     let mut fit = Fit { values: old.to_vec(), converged: true, other_peaks: Vec::new() };
     for block in &likelihood.blocks {
         let optimizer = Optimizer { likelihood, block, progress };
@@ -72,7 +72,7 @@ pub fn maximise(likelihood: &Likelihood, old: &[f64], progress: &Progress) -> Re
 }
 
 /// The inverse of an information matrix. A direction that has none gets a huge variance.
-pub fn invert(information: &DMatrix<f64>) -> DMatrix<f64> {
+pub(super) fn invert(information: &DMatrix<f64>) -> DMatrix<f64> {
     let size = information.nrows();
     let ridge = DMatrix::from_diagonal(&information.diagonal().map(|entry| 1e-8 + 1e-12 * entry.abs()));
     (information + ridge).cholesky().map_or_else(|| DMatrix::identity(size, size) * 1e8, |factors| factors.inverse())
@@ -80,7 +80,7 @@ pub fn invert(information: &DMatrix<f64>) -> DMatrix<f64> {
 
 impl Held<'_> {
     /// The derivatives of what is held: its logarithm, or for a relative weight its log-odds.
-    pub fn normal(&self, slot: &[usize], values: &[f64]) -> DVector<f64> {
+    pub(super) fn normal(&self, slot: &[usize], values: &[f64]) -> DVector<f64> {
         let mut normal = DVector::zeros(self.covariance.nrows());
         let others = sum(self.peers, values);
         for &peer in self.peers {
@@ -91,7 +91,7 @@ impl Held<'_> {
     }
 }
 
-pub fn sum(unknowns: &[usize], values: &[f64]) -> f64 {
+pub(super) fn sum(unknowns: &[usize], values: &[f64]) -> f64 {
     unknowns.iter().map(|&unknown| values[unknown]).sum()
 }
 
@@ -123,7 +123,7 @@ impl Optimizer<'_> {
     }
 
     /// The block's values after a step in their logarithms. Relative weights keep their sum.
-    pub fn shift(&self, from: &[f64], step: &DVector<f64>, values: &mut [f64]) {
+    pub(super) fn shift(&self, from: &[f64], step: &DVector<f64>, values: &mut [f64]) {
         let slot = &self.likelihood.slot;
         for group in &self.block.groups {
             for &id in &group.unknowns {
@@ -139,7 +139,7 @@ impl Optimizer<'_> {
     }
 
     /// The values of the block's own unknowns.
-    pub fn own(&self, values: &[f64]) -> Vec<f64> {
+    pub(super) fn own(&self, values: &[f64]) -> Vec<f64> {
         self.block.unknowns.iter().map(|&unknown| values[unknown]).collect()
     }
 
@@ -172,7 +172,7 @@ impl Optimizer<'_> {
     }
 
     /// Moves `values` to a peak, until they are `near` it. That is in squared standard errors.
-    pub fn climb(&self, values: &mut [f64], held: Option<&Held>, near: f64) -> Result<Ascent, Diagnostic> {
+    pub(super) fn climb(&self, values: &mut [f64], held: Option<&Held>, near: f64) -> Result<Ascent, Diagnostic> {
         let Optimizer { likelihood, block, progress } = *self;
         let Some(mut here) = likelihood.at(block, values) else {
             return Ok(Ascent { log: f64::NEG_INFINITY, converged: false });

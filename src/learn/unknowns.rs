@@ -7,11 +7,10 @@ use num_traits::Signed;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::diagnostic::Span;
-use crate::base::ids::TiVec;
 use crate::base::number::{Number, to_f64};
 use crate::machine::{BoundProfile, Machine};
 use crate::model::{
-    BranchId, BranchInfo, Choice, ChoiceKind, Domain, Expr, ExprKind, Model, Operator, ParamId, Setting, StatementKind,
+    BranchId, BranchInfo, Choice, ChoiceKind, Domain, Expr, ExprKind, Model, Operator, ParamId, Setting, Statement,
     Values, VariableId,
 };
 use crate::study::Study;
@@ -40,7 +39,7 @@ pub struct Unknown {
     pub name: String,
 }
 
-pub struct Unknowns<'s> {
+pub(super) struct Unknowns<'s> {
     study: &'s Study,
     pub all: Vec<Unknown>,
     /// The params that weigh branches but cannot be learned, each with the reason.
@@ -56,7 +55,7 @@ pub struct Unknowns<'s> {
 }
 
 impl<'s> Unknowns<'s> {
-    pub fn find(study: &'s Study, machine: &Machine) -> Self {
+    pub(super) fn find(study: &'s Study, machine: &Machine) -> Self {
         let model = &*machine.model;
         let (weights, others) = expressions(model);
         let mut open: Vec<ParamId> = others.iter().flat_map(|expr| expr.params()).collect();
@@ -96,11 +95,11 @@ impl<'s> Unknowns<'s> {
         found
     }
 
-    pub fn values(&self) -> Vec<f64> {
+    pub(super) fn values(&self) -> Vec<f64> {
         self.all.iter().map(|unknown| to_f64(&unknown.value)).collect()
     }
 
-    pub fn at(&self, span: Span) -> Option<usize> {
+    pub(super) fn at(&self, span: Span) -> Option<usize> {
         self.by_span.get(&span).copied()
     }
 
@@ -114,7 +113,7 @@ impl<'s> Unknowns<'s> {
     }
 
     fn add_choices(&mut self, model: &Model, bound_profile: &BoundProfile) {
-        let written: TiVec<BranchId, _> = model.branches_as_written().into_iter().collect();
+        let written = model.branches_as_written();
         let has_weight = |choice: &Choice| choice.branches.clone().any(|id| model.branches[id].weight.is_some());
         // An extension may stand in several choices, and one of them may have weights.
         let beside_weights: FxHashSet<Span> = (model.branches.iter())
@@ -283,16 +282,7 @@ fn expressions(model: &Model) -> (Vec<&Expr>, Vec<&Expr>) {
     }
     for flow in &model.flows {
         others.extend(flow.preconditions.iter().chain(&flow.postconditions));
-        for statement in flow.statements() {
-            match &statement.kind {
-                StatementKind::Step(step) => {
-                    others.extend(step.placeholders.iter().flat_map(|at| at.source.expressions()))
-                }
-                StatementKind::Set { target, value } => others.extend([target, value]),
-                StatementKind::If { arms, .. } => others.extend(arms.iter().map(|(condition, _)| condition)),
-                _ => {}
-            }
-        }
+        others.extend(flow.statements().flat_map(Statement::expressions));
     }
     (weights, others)
 }

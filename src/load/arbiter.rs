@@ -8,13 +8,14 @@ use super::evidence::{Evidence, Findings, Origin, Unit};
 use super::limits::{self, Check, Limit, Trials};
 use super::pace::{Pace, SETUP_TIME};
 use super::plan::{Plan, Scale, Visits};
-use super::read::{self, Source};
+use super::read;
 use super::stalls::Stalls;
 use super::think::ThinkTimes;
 use super::times::{Slice, Times};
 use super::unfinished::Unfinished;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{count, counted, list, percent_down};
+use crate::base::input::Input;
 use crate::base::job::Job;
 use crate::base::number::to_f64;
 use crate::stats::Probability;
@@ -99,7 +100,7 @@ pub struct StepMix {
 }
 
 /// Reads results, from files or from bytes in memory, and judges them.
-pub fn arbitrate(plan: &Plan, results: &[impl Source], terms: &Terms, job: &Job) -> Result<Arbitration, Diagnostic> {
+pub fn arbitrate(plan: &Plan, results: &[Input], terms: &Terms, job: &Job) -> Result<Arbitration, Diagnostic> {
     let mut evidence = Evidence::new(plan, terms.scale);
     read::all(results, terms.stamps_at_end, &mut evidence, job)?;
     let scale = evidence.scale.unwrap_or(Scale::FULL);

@@ -7,16 +7,16 @@ use super::times::{ActiveSpan, Interval, Moment, Timeline};
 use crate::base::display::{counted, percent_down, time_span};
 
 /// The part of its duration and of its load that a workload's results must show.
-pub const ENOUGH: f64 = 0.9;
+pub(super) const ENOUGH: f64 = 0.9;
 
 #[derive(Clone, Debug, Default)]
-pub struct Concurrency {
+pub(super) struct Concurrency {
     /// The number of users from each moment at which it changes.
     pub levels: Vec<(Moment, f64)>,
 }
 
 impl Concurrency {
-    pub fn new(spans: impl IntoIterator<Item = ActiveSpan>) -> Concurrency {
+    pub(super) fn new(spans: impl IntoIterator<Item = ActiveSpan>) -> Concurrency {
         let mut changes = Vec::new();
         for span in spans {
             changes.push((span.from, span.users));
@@ -45,17 +45,17 @@ impl Concurrency {
         Concurrency::new(spans.filter(|span| span.from <= span.to))
     }
 
-    pub fn peak(&self) -> u64 {
+    pub(super) fn peak(&self) -> u64 {
         self.levels.iter().map(|&(_, users)| users as u64).max().unwrap_or(0)
     }
 
     /// The time of all users together, in seconds, with no more than `most` counted at once.
-    pub fn user_time(&self, most: f64) -> f64 {
+    pub(super) fn user_time(&self, most: f64) -> f64 {
         self.integral(|users| users.min(most))
     }
 
     /// The seconds in which there was any user.
-    pub fn duration(&self) -> f64 {
+    pub(super) fn duration(&self) -> f64 {
         self.integral(|users| f64::from(users > 0.0))
     }
 
@@ -85,7 +85,7 @@ fn busy_time(executions: &Timeline, pause: f64) -> f64 {
 
 /// The users that the results show. Times are in seconds.
 #[derive(Default)]
-pub struct ObservedLoad {
+pub(super) struct ObservedLoad {
     pub concurrency: Concurrency,
     pub duration: f64,
     /// The part of the duration of which the users are known.
@@ -93,7 +93,7 @@ pub struct ObservedLoad {
 }
 
 impl ObservedLoad {
-    pub fn new(findings: &Findings, scale: &Scale, think_times: &ThinkTimes) -> ObservedLoad {
+    pub(super) fn new(findings: &Findings, scale: &Scale, think_times: &ThinkTimes) -> ObservedLoad {
         if findings.origin == Some(Origin::Script) {
             let spans = findings.users.values().map(|user| ActiveSpan { from: user.from, to: user.to, users: 1.0 });
             let concurrency = Concurrency::new(spans);
@@ -123,7 +123,7 @@ impl ObservedLoad {
     }
 
     /// Why these are not the workload's users, if they are not.
-    pub fn shortfall(&self, findings: &Findings, scale: &Scale) -> Option<String> {
+    pub(super) fn shortfall(&self, findings: &Findings, scale: &Scale) -> Option<String> {
         let load = findings.load;
         if findings.executions().times.count == 0 {
             if findings.origin == Some(Origin::Script) {
@@ -159,7 +159,7 @@ impl ObservedLoad {
 }
 
 /// Why the workloads did not run together as their start delays say, if they did not.
-pub fn not_run_together(workloads: &[Findings], scale: &Scale) -> Option<String> {
+pub(super) fn not_run_together(workloads: &[Findings], scale: &Scale) -> Option<String> {
     // When the run began, going by each workload's first user and its start delay.
     let mut beginnings = Vec::new();
     let mut tolerance = 0.0;

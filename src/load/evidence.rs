@@ -15,7 +15,7 @@ const KEPT: usize = 50;
 
 /// What wrote a workload's results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
+pub(super) enum Origin {
     Script,
     Jmeter,
     K6,
@@ -23,7 +23,7 @@ pub enum Origin {
 
 /// What a time is of. Where the results offer several under one label, the first is taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unit {
+pub(super) enum Unit {
     /// A group of k6, or a transaction of JMeter.
     Group,
     Sample,
@@ -32,27 +32,27 @@ pub enum Unit {
 
 /// One thing for what was logged as a group, and one for what was logged as a sample.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct ByUnit<T> {
+pub(super) struct ByUnit<T> {
     pub groups: T,
     pub samples: T,
 }
 
 impl<T> ByUnit<T> {
     /// Only an execution can be an iteration, and those are kept apart.
-    pub fn get_mut(&mut self, unit: Unit) -> &mut T {
+    pub(super) fn get_mut(&mut self, unit: Unit) -> &mut T {
         if unit == Unit::Group { &mut self.groups } else { &mut self.samples }
     }
 }
 
 /// What the label of a set-up's sample names.
 #[derive(Clone, Copy, Debug)]
-pub enum SetupPart {
+pub(super) enum SetupPart {
     UseCase,
     Step,
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Executions {
+pub(super) struct Executions {
     /// Of all that `times` counts, those that did not pass.
     pub inconclusive: u64,
     pub failed: u64,
@@ -65,13 +65,13 @@ pub struct Executions {
 
 /// Counts of the first texts that come, and of all others together.
 #[derive(Clone, Debug, Default)]
-pub struct TopCounts {
+pub(super) struct TopCounts {
     pub known: IndexMap<String, u64>,
     pub total: u64,
 }
 
 impl TopCounts {
-    pub fn add(&mut self, text: &str) {
+    pub(super) fn add(&mut self, text: &str) {
         self.total += 1;
         if let Some(count) = self.known.get_mut(text) {
             *count += 1;
@@ -81,20 +81,20 @@ impl TopCounts {
     }
 
     /// The commonest first.
-    pub fn ranked(&self) -> Vec<(&str, u64)> {
+    pub(super) fn ranked(&self) -> Vec<(&str, u64)> {
         let mut ranked: Vec<_> = self.known.iter().map(|(text, count)| (text.as_str(), *count)).collect();
         ranked.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
         ranked
     }
 
-    pub fn commonest(&self) -> u64 {
+    pub(super) fn commonest(&self) -> u64 {
         self.known.values().copied().max().unwrap_or(0)
     }
 }
 
 /// A user of our scripts, whose rounds are numbered.
 #[derive(Clone, Copy, Debug)]
-pub struct User {
+pub(super) struct User {
     pub from: Moment,
     pub to: Moment,
     pub next_round: u64,
@@ -107,7 +107,7 @@ pub struct User {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct StepTally {
+pub(super) struct StepTally {
     pub count: u64,
     pub failed: u64,
     pub seconds: f64,
@@ -122,20 +122,20 @@ struct Steps {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Setups {
+pub(super) struct Setups {
     pub times: Times,
     pub failed: u64,
 }
 
 /// How many executions some failures are in.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct FailureRange {
+pub(super) struct FailureRange {
     pub fewest: u64,
     pub most: u64,
 }
 
 /// What the results show of one workload.
-pub struct Findings<'p> {
+pub(super) struct Findings<'p> {
     pub load: &'p Load,
     pub origin: Option<Origin>,
     executions: ByUnit<Executions>,
@@ -216,14 +216,14 @@ impl<'p> Findings<'p> {
     }
 
     /// Refuses a second origin. Two tools measure differently, and two outputs of one run would count everything twice.
-    pub fn set_origin(&mut self, origin: Origin) -> Result<(), ReadError> {
+    pub(super) fn set_origin(&mut self, origin: Origin) -> Result<(), ReadError> {
         if *self.origin.get_or_insert(origin) != origin {
             return Err(ReadError::MixedTools { workload: self.load.name.clone() });
         }
         Ok(())
     }
 
-    pub fn add_execution(&mut self, unit: Unit, at: Moment, nanos: u64, verdict: Verdict) {
+    pub(super) fn add_execution(&mut self, unit: Unit, at: Moment, nanos: u64, verdict: Verdict) {
         let executions = if unit == Unit::Iteration { &mut self.iterations } else { self.executions.get_mut(unit) };
         match verdict {
             Verdict::Pass => {}
@@ -241,7 +241,7 @@ impl<'p> Findings<'p> {
     }
 
     /// A step that is one of `candidates`, which are all that its label fits. It counts once toward each limit.
-    pub fn add_step(&mut self, unit: Unit, candidates: &[StepId], nanos: u64, failed: bool) {
+    pub(super) fn add_step(&mut self, unit: Unit, candidates: &[StepId], nanos: u64, failed: bool) {
         let steps = self.steps.get_mut(unit);
         let tally = &mut steps.tallies[candidates[0]];
         tally.count += 1;
@@ -254,7 +254,7 @@ impl<'p> Findings<'p> {
         }
     }
 
-    pub fn setups_mut(&mut self, unit: Unit, part: SetupPart) -> &mut Setups {
+    pub(super) fn setups_mut(&mut self, unit: Unit, part: SetupPart) -> &mut Setups {
         match part {
             SetupPart::UseCase => self.setup_use_cases.get_mut(unit),
             SetupPart::Step => self.setup_steps.get_mut(unit),
@@ -268,23 +268,23 @@ impl<'p> Findings<'p> {
     }
 
     /// The set-ups at the outermost level that has times.
-    pub fn setups(&self) -> &Setups {
+    pub(super) fn setups(&self) -> &Setups {
         let levels = self.setups_by_level();
         levels.into_iter().find(|setups| setups.times.count > 0).unwrap_or(levels[0])
     }
 
     /// A failure may be logged with a step of the set-up, with the whole, or with both.
-    pub fn failed_setups(&self) -> u64 {
+    pub(super) fn failed_setups(&self) -> u64 {
         self.setups_by_level().iter().map(|setups| setups.failed).max().unwrap_or(0)
     }
 
-    pub fn tally(&self, step: StepId) -> StepTally {
+    pub(super) fn tally(&self, step: StepId) -> StepTally {
         let as_groups = self.steps.groups.tallies[step];
         if as_groups.count > 0 { as_groups } else { self.steps.samples.tallies[step] }
     }
 
     /// The times that a limit is about, and what they are of.
-    pub fn times(&self, limit: usize) -> (Unit, &Times) {
+    pub(super) fn times(&self, limit: usize) -> (Unit, &Times) {
         if self.load.workload.limits[limit].steps.is_empty() {
             (self.execution_unit(), &self.executions().limits[limit])
         } else if self.steps.groups.limits[limit].count > 0 {
@@ -295,14 +295,14 @@ impl<'p> Findings<'p> {
     }
 
     /// The most failures under any one label. Another tool may log a step as failed, and yet its execution as passed.
-    pub fn failed_parts(&self) -> u64 {
+    pub(super) fn failed_parts(&self) -> u64 {
         let tallies = self.steps.groups.tallies.iter().chain(&self.steps.samples.tallies);
         let in_steps = tallies.map(|tally| tally.failed).max().unwrap_or(0);
         in_steps.max(self.executions.samples.failed)
     }
 
     /// What is taken to be an execution: the first [`Unit`] that the results have.
-    pub fn execution_unit(&self) -> Unit {
+    pub(super) fn execution_unit(&self) -> Unit {
         if self.executions.groups.times.count > 0 {
             Unit::Group
         } else if self.executions.samples.times.count == 0 && self.iterations.times.count > 0 {
@@ -313,7 +313,7 @@ impl<'p> Findings<'p> {
     }
 
     /// Those that are judged.
-    pub fn executions(&self) -> &Executions {
+    pub(super) fn executions(&self) -> &Executions {
         match self.execution_unit() {
             Unit::Group => &self.executions.groups,
             Unit::Sample => &self.executions.samples,
@@ -321,14 +321,14 @@ impl<'p> Findings<'p> {
         }
     }
 
-    pub fn note(&mut self, note: &str) {
+    pub(super) fn note(&mut self, note: &str) {
         if !self.notes.iter().any(|known| known == note) {
             self.notes.push(note.into());
         }
     }
 }
 
-pub struct Evidence<'p> {
+pub(super) struct Evidence<'p> {
     pub workloads: Vec<Findings<'p>>,
     /// As the records or the caller give it.
     pub scale: Option<Scale>,
@@ -343,7 +343,7 @@ pub struct Evidence<'p> {
 }
 
 impl<'p> Evidence<'p> {
-    pub fn new(plan: &'p Plan, scale: Option<Scale>) -> Self {
+    pub(super) fn new(plan: &'p Plan, scale: Option<Scale>) -> Self {
         let workloads = plan.loads.iter().map(Findings::new).collect();
         Evidence {
             workloads,

@@ -11,13 +11,13 @@ use crate::machine::{UNSET, Walk};
 use crate::model::{Expr, ExprKind, Literal, Shape};
 use crate::sample::number_json;
 
-pub struct Formula<'a, 'm> {
+pub(super) struct Formula<'a, 'm> {
     pub walk: &'a Walk<'m>,
     pub partitions: &'a mut Interned,
 }
 
 impl Formula<'_, '_> {
-    pub fn of(&mut self, expr: &Expr, shape: Shape) -> Result<Json, Diagnostic> {
+    pub(super) fn of(&mut self, expr: &Expr, shape: Shape) -> Result<Json, Diagnostic> {
         match shape {
             Shape::Number => self.residue(expr),
             Shape::Bool => Ok(json!(["truth", self.residue(expr)?])),

@@ -8,15 +8,15 @@ use crate::machine::BoundPartition;
 use crate::sample::{literal_json, number_json};
 
 #[derive(Default)]
-pub struct Interned(IndexSet<Json>);
+pub(super) struct Interned(IndexSet<Json>);
 
 impl Interned {
-    pub fn intern(&mut self, value: Json) -> usize {
+    pub(super) fn intern(&mut self, value: Json) -> usize {
         self.0.insert_full(value).0
     }
 
     /// Interns a partition as a script draws from it.
-    pub fn partition(&mut self, partition: &BoundPartition) -> usize {
+    pub(super) fn partition(&mut self, partition: &BoundPartition) -> usize {
         self.intern(match partition {
             BoundPartition::Listed(values) => json!({"values": values.iter().map(literal_json).collect::<Json>()}),
             BoundPartition::Drawn(distribution, arguments) => {

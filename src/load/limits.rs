@@ -103,7 +103,7 @@ pub struct Check {
 
 /// What a share is counted from.
 #[derive(Clone, Copy, Debug)]
-pub struct Trials {
+pub(super) struct Trials {
     pub started: u64,
     pub met: u64,
     /// Those that started, and may or may not have met the limit.
@@ -117,13 +117,13 @@ fn target(share: &Number) -> Option<Probability> {
 }
 
 /// How many executions show a share, if so many of them miss it.
-pub fn needed(share: &Number, misses: u64, confidence: &Probability) -> Option<u64> {
+pub(super) fn needed(share: &Number, misses: u64, confidence: &Probability) -> Option<u64> {
     stats::tests_needed(&target(share)?, confidence, misses).ok()
 }
 
 /// Judges whether at least `share` of the trials met the limit. Those that are unsure or never started count as misses,
 /// but cannot make it fail.
-pub fn share(limit: Limit, share: &Number, trials: Trials, confidence: &Probability) -> Check {
+pub(super) fn share(limit: Limit, share: &Number, trials: Trials, confidence: &Probability) -> Check {
     let Trials { started, met, unsure, unstarted } = trials;
     let all = started.saturating_add(unstarted);
     let due = |of: u64| (exact(share) * exact(&i128::from(of).into())).ceil().to_u64().unwrap_or(of);
@@ -165,7 +165,13 @@ pub fn share(limit: Limit, share: &Number, trials: Trials, confidence: &Probabil
 }
 
 /// The bounds are Student's, mean ± t·s/√n. They are approximate: no exact ones exist for times without a ceiling.
-pub fn average(limit: Limit, range: &TimeLimit, times: &Times, omitted: Omitted, confidence: &Probability) -> Check {
+pub(super) fn average(
+    limit: Limit,
+    range: &TimeLimit,
+    times: &Times,
+    omitted: Omitted,
+    confidence: &Probability,
+) -> Check {
     let mut check = Check { count: times.count, unstarted: omitted.count.ceil() as u64, ..Check::empty(limit) };
     let Some(average) = times.average() else {
         return Check { doubt: Some(NOTHING_TO_JUDGE.into()), ..check };

@@ -11,12 +11,12 @@ use super::think::ThinkTimes;
 use crate::base::display::{counted, percent_down, time_span};
 
 /// The seconds that a set-up may take, unless the user says otherwise.
-pub const SETUP_TIME: f64 = 1.0;
+pub(super) const SETUP_TIME: f64 = 1.0;
 /// Other tools cut each time down to whole milliseconds.
 const ROUNDING: f64 = 0.001;
 
 /// Times are in seconds, of all users together.
-pub struct Pace {
+pub(super) struct Pace {
     planned: f64,
     /// What the rounds account for, stalls included, if the think times that are not known were of their mean.
     accounted: f64,
@@ -63,7 +63,7 @@ impl Rounds {
 
 impl Pace {
     /// `setup_time` is what the user says a set-up takes.
-    pub fn new(
+    pub(super) fn new(
         findings: &Findings,
         scale: &Scale,
         observed: &ObservedLoad,
@@ -104,17 +104,17 @@ impl Pace {
     }
 
     /// The share of the planned time in which the users kept their pace.
-    pub fn offered(&self) -> f64 {
+    pub(super) fn offered(&self) -> f64 {
         ((self.accounted.min(self.planned) - self.stalled - self.hung) / self.planned).max(0.0)
     }
 
     /// How many executions the rest of the time would have held.
-    pub fn unstarted(&self) -> u64 {
+    pub(super) fn unstarted(&self) -> u64 {
         ((1.0 - self.offered()) * self.planned / self.cycle).round() as u64
     }
 
     /// Why the engine did not offer the load, if it did not. Then its results show nothing either way.
-    pub fn shortfall(&self) -> Option<String> {
+    pub(super) fn shortfall(&self) -> Option<String> {
         if !self.is_short(0.0) {
             return None;
         }
@@ -128,7 +128,7 @@ impl Pace {
     }
 
     /// Why the run cannot pass, though it can fail.
-    pub fn objection(&self) -> Option<String> {
+    pub(super) fn objection(&self) -> Option<String> {
         if self.is_too_fast {
             let cause = match self.origin {
                 Some(Origin::K6) => "; `fail()` and exceptions skip a `sleep`, and leave no other mark",

@@ -13,7 +13,7 @@ use super::tables::{Tables, think_time};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::shell_word;
 use crate::base::number;
-use crate::emit::code::definitions::{self, Definition, Language, literal, unique};
+use crate::emit::code::definitions::{self, Definition, Language, literal};
 use crate::emit::code::folder::Folder;
 use crate::emit::code::pytest;
 use crate::model::StepId;
@@ -50,7 +50,7 @@ const LOCUST: &[(&str, &str)] = &[
 const JAVASCRIPT: Language = Language {
     file: "step_definitions.js",
     skeleton: |snippets| include_str!("../emit/runtime/js/step_definitions.js").to_string() + snippets,
-    name: |stem, taken| unique(&stem.to_lower_camel_case(), "", taken),
+    name: |stem, taken| taken.fresh(&stem.to_lower_camel_case(), ""),
     snippet,
 };
 

@@ -18,7 +18,7 @@ const DEFAULT_LIMIT: f64 = 5.0;
 
 /// Executions that never started, and the seconds that they would have waited in all.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Omitted {
+pub(super) struct Omitted {
     pub count: f64,
     pub seconds: f64,
 }
@@ -31,7 +31,7 @@ impl Omitted {
 }
 
 /// What is usual in one workload's run. Times are in seconds.
-pub struct Stalls<'f> {
+pub(super) struct Stalls<'f> {
     findings: &'f Findings<'f>,
     /// From the start of one round of a user to the next.
     pub cycle: f64,
@@ -40,24 +40,24 @@ pub struct Stalls<'f> {
 }
 
 impl<'f> Stalls<'f> {
-    pub fn new(findings: &'f Findings<'f>, scale: &Scale, setup_time: f64) -> Stalls<'f> {
+    pub(super) fn new(findings: &'f Findings<'f>, scale: &Scale, setup_time: f64) -> Stalls<'f> {
         let round = findings.executions().times.median() + findings.setups().times.median().min(setup_time);
         let cycle = (findings.load.think_time(scale) + round).max(0.001);
         Stalls { findings, cycle, duration: scale.seconds(&findings.load.workload.duration), setup_time }
     }
 
     /// The time for which executions were stalled.
-    pub fn in_executions(&self) -> f64 {
+    pub(super) fn in_executions(&self) -> f64 {
         self.findings.executions().times.beyond(self.execution_threshold())
     }
 
     /// The time for which set-ups hung.
-    pub fn in_setups(&self) -> f64 {
+    pub(super) fn in_setups(&self) -> f64 {
         self.findings.setups().times.beyond(self.setup_time)
     }
 
     /// Those that count against a limit, whose own times are given.
-    pub fn against(&self, limit: &TimeLimit, times: &Times) -> Omitted {
+    pub(super) fn against(&self, limit: &TimeLimit, times: &Times) -> Omitted {
         let high = to_f64(&limit.high);
         let executions = &self.findings.executions().times;
         let mut omitted = self.omitted(times, self.threshold(times, high), high);

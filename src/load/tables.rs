@@ -42,7 +42,7 @@ impl Serialize for Row {
 }
 
 #[derive(Default, Serialize)]
-pub struct Tables {
+pub(super) struct Tables {
     /// Each workload's first state.
     #[serde(skip)]
     pub starts: Vec<usize>,
@@ -57,7 +57,7 @@ pub struct Tables {
 }
 
 impl Tables {
-    pub fn new(plan: &Plan) -> Result<Tables, Diagnostic> {
+    pub(super) fn new(plan: &Plan) -> Result<Tables, Diagnostic> {
         let arcs: usize = plan.loads.iter().map(|load| load.chain.arcs().len()).sum();
         if arcs > MAX_ARCS {
             let arcs = count(arcs as u64);
@@ -81,7 +81,7 @@ impl Tables {
     fn row(&mut self, load: &Load, start: usize, state: StateId, arc: &Arc) -> Result<Row, Diagnostic> {
         let marks = load.chain.marks(arc);
         let mut walk = Walk::concrete(&load.machine);
-        walk.node = load.load.chain.unpack(state, &mut walk.data);
+        walk.node = load.chain.unpack(state, &mut walk.data);
         hand_out_tokens(&mut walk);
         replay(&mut walk, marks)?;
         let copies_before_step = self.copied(&mut walk);
@@ -184,7 +184,7 @@ fn hand_out_tokens(walk: &mut Walk) {
 }
 
 /// A think time as a script draws it, before it is scaled.
-pub fn think_time(load: &Load) -> Json {
+pub(super) fn think_time(load: &Load) -> Json {
     match &load.workload.think_time {
         ThinkTime::Fixed(seconds) => json!({"values": [to_f64(seconds)]}),
         ThinkTime::Drawn(distribution, arguments) => {

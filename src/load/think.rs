@@ -12,13 +12,13 @@ const FALSE_ALARM: f64 = 1e-3;
 const POINTS_PER_SCORE: i32 = 32;
 
 /// A workload's think time, cut off at its duration as a run cuts it off. Times are in seconds.
-pub struct ThinkTimes {
+pub(super) struct ThinkTimes {
     /// Times, each with its probability.
     points: Vec<(f64, f64)>,
 }
 
 impl ThinkTimes {
-    pub fn new(load: &Load, scale: &Scale) -> ThinkTimes {
+    pub(super) fn new(load: &Load, scale: &Scale) -> ThinkTimes {
         let duration = scale.seconds(&load.workload.duration);
         let ThinkTime::Drawn(distribution, arguments) = &load.workload.think_time else {
             return ThinkTimes { points: vec![(load.think_time(scale).min(duration), 1.0)] };
@@ -48,22 +48,22 @@ impl ThinkTimes {
         ThinkTimes { points }
     }
 
-    pub fn mean(&self) -> f64 {
+    pub(super) fn mean(&self) -> f64 {
         self.expected(|time| time)
     }
 
     /// The most that the end of a run cuts off a user's last think time, on average: E X² / E X (Lorden's bound).
-    pub fn overshoot(&self) -> f64 {
+    pub(super) fn overshoot(&self) -> f64 {
         self.expected(|time| time * time) / self.mean().max(f64::MIN_POSITIVE)
     }
 
     /// The most that so many think times take in all, but for a false alarm.
-    pub fn most(&self, draws: u64) -> f64 {
+    pub(super) fn most(&self, draws: u64) -> f64 {
         self.bound(draws, 1.0)
     }
 
     /// The least that they take.
-    pub fn least(&self, draws: u64) -> f64 {
+    pub(super) fn least(&self, draws: u64) -> f64 {
         -self.bound(draws, -1.0)
     }
 

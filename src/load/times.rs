@@ -10,8 +10,8 @@ use crate::base::number::Number;
 use crate::model::TimeLimit;
 
 /// A moment, in milliseconds since 1970.
-pub type Moment = i64;
-pub const NANOS_PER_MILLI: u64 = 1_000_000;
+pub(super) type Moment = i64;
+pub(super) const NANOS_PER_MILLI: u64 = 1_000_000;
 
 /// The steps of the histogram in each doubling of a time, which makes them 2% wide.
 const STEPS_PER_OCTAVE: f64 = 32.0;
@@ -19,7 +19,7 @@ const MAX_SLICES: usize = 1024;
 
 /// Times in nanoseconds.
 #[derive(Clone, Debug, Default)]
-pub struct Times {
+pub(super) struct Times {
     pub count: u64,
     /// Those from `low` to `high`, both included.
     pub inside: u64,
@@ -34,7 +34,7 @@ pub struct Times {
 }
 
 /// So many times above `low` and up to `high`, in seconds.
-pub struct Bin {
+pub(super) struct Bin {
     pub low: f64,
     pub high: f64,
     pub count: u64,
@@ -45,13 +45,13 @@ fn nanos(seconds: &Number) -> BigRational {
 }
 
 impl Times {
-    pub fn against(limit: &TimeLimit) -> Times {
+    pub(super) fn against(limit: &TimeLimit) -> Times {
         let low = nanos(&limit.low).ceil().to_u128().unwrap_or(u128::MAX);
         let high = nanos(&limit.high).floor().to_u128().unwrap_or(u128::MAX);
         Times { low, high, ..Times::default() }
     }
 
-    pub fn add(&mut self, nanos: u64) {
+    pub(super) fn add(&mut self, nanos: u64) {
         if self.count == 0 {
             self.first = nanos;
         }
@@ -68,31 +68,31 @@ impl Times {
     }
 
     /// In seconds.
-    pub fn average(&self) -> Option<BigRational> {
+    pub(super) fn average(&self) -> Option<BigRational> {
         (self.count > 0).then(|| BigRational::new(self.sum.into(), (u128::from(self.count) * 1_000_000_000).into()))
     }
 
     /// The sum.
-    pub fn seconds(&self) -> f64 {
+    pub(super) fn seconds(&self) -> f64 {
         self.sum as f64 / 1e9
     }
 
     /// Of a sample, in seconds squared.
-    pub fn variance(&self) -> f64 {
+    pub(super) fn variance(&self) -> f64 {
         let n = self.count as f64;
         let shift = self.sum.abs_diff(u128::from(self.first) * u128::from(self.count)) as f64;
         ((self.squares - shift * shift / n) / (n - 1.0)).max(0.0) / 1e18
     }
 
     /// The steps of the histogram that hold a time, from the shortest.
-    pub fn bins(&self) -> impl Iterator<Item = Bin> {
+    pub(super) fn bins(&self) -> impl Iterator<Item = Bin> {
         let edge = |step: f64| (step / STEPS_PER_OCTAVE).exp2().min(self.longest as f64) / 1e9;
         let filled = self.histogram.iter().enumerate().filter(|(_, count)| **count > 0);
         filled.map(move |(step, &count)| Bin { low: edge(step as f64 - 1.0), high: edge(step as f64), count })
     }
 
     /// In seconds, and up to 2% too low.
-    pub fn median(&self) -> f64 {
+    pub(super) fn median(&self) -> f64 {
         let mut below = 0;
         for bin in self.bins() {
             below += bin.count;
@@ -104,13 +104,13 @@ impl Times {
     }
 
     /// The seconds by which the times exceed a threshold, in all.
-    pub fn beyond(&self, threshold: f64) -> f64 {
+    pub(super) fn beyond(&self, threshold: f64) -> f64 {
         let over = self.bins().filter(|bin| bin.low > threshold);
         over.map(|bin| (bin.high - threshold) * bin.count as f64).sum::<f64>().clamp(0.0, self.seconds())
     }
 
     /// Times in seconds, each with the share that took no longer.
-    pub fn percentiles(&self) -> Vec<(f64, f64)> {
+    pub(super) fn percentiles(&self) -> Vec<(f64, f64)> {
         let mut points = Vec::new();
         let mut below = 0;
         for bin in self.bins() {
@@ -123,13 +123,13 @@ impl Times {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Interval {
+pub(super) struct Interval {
     pub from: Moment,
     pub to: Moment,
 }
 
 impl Interval {
-    pub fn starting(at: Moment, nanos: u64) -> Interval {
+    pub(super) fn starting(at: Moment, nanos: u64) -> Interval {
         Interval { from: at, to: at.saturating_add((nanos / NANOS_PER_MILLI) as i64) }
     }
 }
@@ -167,7 +167,7 @@ impl Slice {
 
 /// Slices of equal width, which doubles whenever there are too many.
 #[derive(Clone, Debug)]
-pub struct Timeline {
+pub(super) struct Timeline {
     width: i64,
     slices: BTreeMap<i64, Slice>,
 }
@@ -179,7 +179,7 @@ impl Default for Timeline {
 }
 
 impl Timeline {
-    pub fn add(&mut self, slice: Slice) {
+    pub(super) fn add(&mut self, slice: Slice) {
         self.place(slice);
         self.shrink_to(MAX_SLICES);
     }
@@ -188,7 +188,7 @@ impl Timeline {
         self.slices.entry(slice.first.div_euclid(self.width)).and_modify(|known| known.join(&slice)).or_insert(slice);
     }
 
-    pub fn shrink_to(&mut self, most: usize) {
+    pub(super) fn shrink_to(&mut self, most: usize) {
         while self.slices.len() > most {
             self.width *= 2;
             for slice in std::mem::take(&mut self.slices).into_values() {
@@ -198,12 +198,12 @@ impl Timeline {
     }
 
     /// In order of time.
-    pub fn slices(&self) -> impl Iterator<Item = &Slice> {
+    pub(super) fn slices(&self) -> impl Iterator<Item = &Slice> {
         self.slices.values()
     }
 
     /// The seconds from the first start to the slice of the last.
-    pub fn span_of_starts(&self) -> f64 {
+    pub(super) fn span_of_starts(&self) -> f64 {
         let (Some((_, earliest)), Some((_, latest))) = (self.slices.first_key_value(), self.slices.last_key_value())
         else {
             return 0.0;
@@ -212,14 +212,14 @@ impl Timeline {
     }
 
     /// From the first start to the last end.
-    pub fn extent(&self) -> Option<Interval> {
+    pub(super) fn extent(&self) -> Option<Interval> {
         Some(Interval { from: self.slices().next()?.first, to: self.slices().map(|slice| slice.last).max()? })
     }
 }
 
 /// A time in which some users were at work. A share of a whole run's users need not be a whole number.
 #[derive(Clone, Copy, Debug)]
-pub struct ActiveSpan {
+pub(super) struct ActiveSpan {
     pub from: Moment,
     pub to: Moment,
     pub users: f64,
@@ -227,7 +227,7 @@ pub struct ActiveSpan {
 
 impl ActiveSpan {
     /// From readings of the number of users, each of which holds until the next.
-    pub fn from_readings(readings: &Timeline) -> impl Iterator<Item = ActiveSpan> {
+    pub(super) fn from_readings(readings: &Timeline) -> impl Iterator<Item = ActiveSpan> {
         let next = readings.slices().skip(1).map(|slice| Some(slice.first)).chain([None]);
         let span = |(slice, next): (&Slice, Option<Moment>)| ActiveSpan {
             from: slice.first,

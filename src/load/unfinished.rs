@@ -13,7 +13,7 @@ use crate::suite::SYSTEM;
 
 /// Up to so many executions lack a step that they must take.
 #[derive(Default)]
-pub struct Unfinished {
+pub(super) struct Unfinished {
     pub executions: u64,
     /// What shows it.
     pub reason: String,
@@ -29,7 +29,7 @@ struct SameText {
 
 impl Unfinished {
     /// Holds the steps that another tool logged against those that the model requires. A script need not log any.
-    pub fn find(findings: &Findings) -> Unfinished {
+    pub(super) fn find(findings: &Findings) -> Unfinished {
         if findings.origin == Some(Origin::Script) {
             return Unfinished::default();
         }

@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::params::Params;
-use super::uris::{self, identity};
+use super::uris;
+use crate::base::files::identity;
 use crate::base::job::Progress;
 use crate::syntax::{self, Document};
 
 /// A model as it was at one moment.
-pub struct Parsed {
+pub(super) struct Parsed {
     pub document: Document,
     /// One for each of its files.
     pub uris: Vec<String>,
@@ -23,7 +24,7 @@ pub struct Parsed {
 
 impl Parsed {
     /// Whether no change has come since.
-    pub fn is_current(&self) -> bool {
+    pub(super) fn is_current(&self) -> bool {
         self.progress.advance(0).is_ok()
     }
 }
@@ -35,19 +36,19 @@ struct Buffer {
 }
 
 #[derive(Default)]
-pub struct Buffers {
+pub(super) struct Buffers {
     open: BTreeMap<PathBuf, Buffer>,
     models: Vec<Arc<Parsed>>,
     revision: u64,
 }
 
 impl Buffers {
-    pub fn models(&self) -> &[Arc<Parsed>] {
+    pub(super) fn models(&self) -> &[Arc<Parsed>] {
         &self.models
     }
 
     /// Takes in a notification, and says whether the models were parsed anew.
-    pub fn notice(&mut self, method: &str, params: Params) -> bool {
+    pub(super) fn notice(&mut self, method: &str, params: Params) -> bool {
         let uri = params.text_document.uri.clone().unwrap_or_default();
         match (method, params.into_text()) {
             ("textDocument/didOpen" | "textDocument/didChange", Some(text)) => {
@@ -94,7 +95,7 @@ impl Buffers {
     }
 
     /// The model that a text is part of, and the text's number in it.
-    pub fn find(&self, uri: &str) -> Option<(&Parsed, u32)> {
+    pub(super) fn find(&self, uri: &str) -> Option<(&Parsed, u32)> {
         let uri = self.open.get(&uris::path(uri)).map_or(uri, |buffer| &buffer.uri);
         self.models.iter().find_map(|model| Some((&**model, model.uris.iter().position(|own| own == uri)? as u32)))
     }

@@ -19,7 +19,7 @@ use crate::ide::symbols::{self, Symbol};
 use crate::ide::templates::Piece;
 use crate::syntax::{self, Document};
 
-pub struct Query<'q> {
+pub(super) struct Query<'q> {
     pub model: &'q Parsed,
     pub file: u32,
     pub params: &'q Params,
@@ -44,7 +44,7 @@ impl Query<'_> {
         TextEdit { range: range(self.document(), span), new_text }
     }
 
-    pub fn completion(&self) -> Vec<CompletionItem> {
+    pub(super) fn completion(&self) -> Vec<CompletionItem> {
         let after_space = self.params.context.trigger_character == " ";
         let found = complete(self.document(), self.file, self.offset(), after_space);
         found.into_iter().map(|completion| self.completion_item(completion)).collect()
@@ -67,12 +67,12 @@ impl Query<'_> {
     }
 
     /// It is plain text, as a model's is.
-    pub fn hover(&self) -> Option<Hover> {
+    pub(super) fn hover(&self) -> Option<Hover> {
         let value = navigation::hover(self.document(), self.file, self.offset(), self.notes)?;
         Some(Hover { contents: MarkupContent { kind: MarkupKind::PlainText, value }.into(), range: None })
     }
 
-    pub fn hints(&self) -> Vec<InlayHint> {
+    pub(super) fn hints(&self) -> Vec<InlayHint> {
         let start = offset(self.document(), self.file, self.params.range.start);
         let end = offset(self.document(), self.file, self.params.range.end);
         let hint = |note: &Note| InlayHint {
@@ -88,11 +88,11 @@ impl Query<'_> {
         navigation::hints(self.notes, Span { file: self.file, start, end }).map(hint).collect()
     }
 
-    pub fn definition(&self) -> Vec<Location> {
+    pub(super) fn definition(&self) -> Vec<Location> {
         self.locations(Mentions::Declarations)
     }
 
-    pub fn references(&self) -> Vec<Location> {
+    pub(super) fn references(&self) -> Vec<Location> {
         let with_declaration = self.params.context.include_declaration.unwrap_or(true);
         self.locations(if with_declaration { Mentions::All } else { Mentions::Uses })
     }
@@ -102,11 +102,11 @@ impl Query<'_> {
         spans.into_iter().map(|span| Location { uri: self.uri(span), range: range(self.document(), span) }).collect()
     }
 
-    pub fn prepare_rename(&self) -> Option<Range> {
+    pub(super) fn prepare_rename(&self) -> Option<Range> {
         navigation::renameable(self.document(), self.file, self.offset()).map(|span| range(self.document(), span))
     }
 
-    pub fn rename(&self) -> Result<WorkspaceEdit, EditError> {
+    pub(super) fn rename(&self) -> Result<WorkspaceEdit, EditError> {
         let mut changes: HashMap<Uri, Vec<TextEdit>> = HashMap::new();
         for (span, text) in navigation::rename(self.document(), self.file, self.offset(), &self.params.new_name)? {
             changes.entry(self.uri(span)).or_default().push(self.edit(span, text));
@@ -114,7 +114,7 @@ impl Query<'_> {
         Ok(WorkspaceEdit { changes: Some(changes), ..Default::default() })
     }
 
-    pub fn symbols(&self) -> Vec<DocumentSymbol> {
+    pub(super) fn symbols(&self) -> Vec<DocumentSymbol> {
         symbols::symbols(self.document(), self.file).into_iter().map(|symbol| self.symbol(symbol)).collect()
     }
 
@@ -133,7 +133,7 @@ impl Query<'_> {
     }
 
     /// A text with a syntax error is left alone.
-    pub fn formatting(&self) -> Option<Vec<TextEdit>> {
+    pub(super) fn formatting(&self) -> Option<Vec<TextEdit>> {
         let old = self.document().sources.text(self.file);
         let new = syntax::format_file(self.document(), self.file).ok()?;
         let whole = Span { file: self.file, start: 0, end: old.len() as u32 };

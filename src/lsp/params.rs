@@ -18,7 +18,7 @@ fn lenient<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(field: D) -
 /// The parameters of any request or notification.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Params {
+pub(super) struct Params {
     #[serde(deserialize_with = "lenient")]
     pub text_document: TextDocument,
     #[serde(deserialize_with = "lenient")]
@@ -34,19 +34,19 @@ pub struct Params {
 }
 
 impl Params {
-    pub fn new(params: Value) -> Params {
+    pub(super) fn new(params: Value) -> Params {
         or_default(params)
     }
 
     /// The text that is opened, or that the last change gives. Each change is a whole text.
-    pub fn into_text(mut self) -> Option<String> {
+    pub(super) fn into_text(mut self) -> Option<String> {
         self.content_changes.pop().map_or(self.text_document, or_default).text
     }
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct TextDocument {
+pub(super) struct TextDocument {
     #[serde(deserialize_with = "lenient")]
     pub uri: Option<String>,
     #[serde(deserialize_with = "lenient")]
@@ -56,7 +56,7 @@ pub struct TextDocument {
 /// It is wider than the protocol's 32 bits, since a client may give any huge number for the end.
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default)]
-pub struct Position {
+pub(super) struct Position {
     #[serde(deserialize_with = "lenient")]
     pub line: usize,
     #[serde(deserialize_with = "lenient")]
@@ -65,7 +65,7 @@ pub struct Position {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Range {
+pub(super) struct Range {
     #[serde(deserialize_with = "lenient")]
     pub start: Position,
     #[serde(deserialize_with = "lenient")]
@@ -74,7 +74,7 @@ pub struct Range {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Context {
+pub(super) struct Context {
     #[serde(deserialize_with = "lenient")]
     pub trigger_character: String,
     #[serde(deserialize_with = "lenient")]
@@ -83,7 +83,7 @@ pub struct Context {
 
 /// What the client said that it can do.
 #[derive(Clone, Copy, Default)]
-pub struct Client {
+pub(super) struct Client {
     pub takes_snippets: bool,
     /// Whether it can be told to ask for hints again.
     pub refreshes_hints: bool,
@@ -91,7 +91,7 @@ pub struct Client {
 
 impl Client {
     /// Reads the parameters of `initialize`.
-    pub fn new(params: &Value) -> Client {
+    pub(super) fn new(params: &Value) -> Client {
         let can = |path: &str| params.pointer(path) == Some(&Value::Bool(true));
         Client {
             takes_snippets: can("/capabilities/textDocument/completion/completionItem/snippetSupport"),

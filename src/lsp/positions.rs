@@ -6,7 +6,7 @@ use super::params;
 use crate::base::diagnostic::Span;
 use crate::syntax::Document;
 
-pub fn position(document: &Document, file: u32, offset: u32) -> Position {
+pub(super) fn position(document: &Document, file: u32, offset: u32) -> Position {
     let lines = &document.files[file as usize].lines;
     let text = document.sources.text(file);
     let line = lines.partition_point(|line| line.span.end <= offset && text[line.span.range()].ends_with(['\n', '\r']));
@@ -14,12 +14,12 @@ pub fn position(document: &Document, file: u32, offset: u32) -> Position {
     Position { line: line as u32, character: text[start as usize..offset as usize].encode_utf16().count() as u32 }
 }
 
-pub fn range(document: &Document, span: Span) -> Range {
+pub(super) fn range(document: &Document, span: Span) -> Range {
     Range { start: position(document, span.file, span.start), end: position(document, span.file, span.end) }
 }
 
 /// A position past the end of its line, or of the file, is that end.
-pub fn offset(document: &Document, file: u32, position: params::Position) -> u32 {
+pub(super) fn offset(document: &Document, file: u32, position: params::Position) -> u32 {
     let text = document.sources.text(file);
     let Some(line) = document.files[file as usize].lines.get(position.line) else { return text.len() as u32 };
     let mut offset = line.span.start;

@@ -23,11 +23,11 @@ const PATIENCE: Duration = Duration::from_millis(300);
 
 /// By the URI of each model's first file: its figures, and the revision that they are of.
 #[derive(Default)]
-pub struct Reviews(HashMap<String, (u64, Arc<Vec<Note>>)>);
+pub(super) struct Reviews(HashMap<String, (u64, Arc<Vec<Note>>)>);
 
 impl Reviews {
     /// There are none while the text is newer than the figures.
-    pub fn notes(&self, model: &Parsed) -> Arc<Vec<Note>> {
+    pub(super) fn notes(&self, model: &Parsed) -> Arc<Vec<Note>> {
         let current = self.0.get(&model.uris[0]).filter(|(revision, _)| *revision == model.revision);
         current.map(|(_, notes)| notes.clone()).unwrap_or_default()
     }
@@ -37,7 +37,7 @@ fn lock(reviews: &Mutex<Reviews>) -> MutexGuard<'_, Reviews> {
     reviews.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub struct Reviewer<'s> {
+pub(super) struct Reviewer<'s> {
     reviews: &'s Mutex<Reviews>,
     send: &'s (dyn Fn(Message) + Sync),
     pub client: Client,
@@ -51,11 +51,11 @@ pub struct Reviewer<'s> {
 }
 
 impl<'s> Reviewer<'s> {
-    pub fn new(reviews: &'s Mutex<Reviews>, send: &'s (dyn Fn(Message) + Sync), client: Client) -> Self {
+    pub(super) fn new(reviews: &'s Mutex<Reviews>, send: &'s (dyn Fn(Message) + Sync), client: Client) -> Self {
         Reviewer { reviews, send, client, max_states: MAX_STATES, patience: Some(PATIENCE), shown: vec![], round: 0 }
     }
 
-    pub fn review(&mut self, models: &[Arc<Parsed>]) {
+    pub(super) fn review(&mut self, models: &[Arc<Parsed>]) {
         let uris: Vec<String> = models.iter().flat_map(|model| model.uris.clone()).collect();
         for closed in self.shown.iter().filter(|uri| !uris.contains(uri)) {
             self.publish(closed, vec![]);

@@ -9,12 +9,12 @@ use crate::base::files::identity;
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 /// A buffer that is no file yet keeps its URI as its name.
-pub fn path(uri: &str) -> PathBuf {
+pub(super) fn path(uri: &str) -> PathBuf {
     decode(uri, cfg!(windows)).map_or_else(|| uri.into(), |path| identity(Path::new(&path)))
 }
 
 /// The URI of a file that the client has not named, spelled like the URI `known` as far as the two share folders.
-pub fn beside(known: &str, file: &Path) -> String {
+pub(super) fn beside(known: &str, file: &Path) -> String {
     for (end, _) in known.rmatch_indices('/') {
         let folder = &known[..=end];
         if !folder.ends_with("//")

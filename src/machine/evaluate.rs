@@ -94,11 +94,11 @@ impl Undefined {
     }
 }
 
-pub fn holds(model: &Model, expr: &Expr, data: &Data) -> Result<bool, Undefined> {
+pub(super) fn holds(model: &Model, expr: &Expr, data: &Data) -> Result<bool, Undefined> {
     evaluate(model, expr, data).map(|value| !value.is_zero())
 }
 
-pub fn evaluate(model: &Model, expr: &Expr, data: &Data) -> Result<Number, Undefined> {
+pub(super) fn evaluate(model: &Model, expr: &Expr, data: &Data) -> Result<Number, Undefined> {
     let value = |inner: &Expr| evaluate(model, inner, data);
     let test = |inner: &Expr| holds(model, inner, data);
     let truth = |holds: bool| Number::from(i128::from(holds));
@@ -151,7 +151,7 @@ pub fn evaluate(model: &Model, expr: &Expr, data: &Data) -> Result<Number, Undef
 }
 
 /// The variable whose value an expression is, if it is no more than that.
-pub fn place(model: &Model, expr: &Expr, data: &Data) -> Result<Option<VariableId>, Undefined> {
+pub(super) fn place(model: &Model, expr: &Expr, data: &Data) -> Result<Option<VariableId>, Undefined> {
     match &expr.kind {
         ExprKind::Variable(variable) => Ok(Some(*variable)),
         ExprKind::Attribute(object, attribute) => {

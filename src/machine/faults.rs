@@ -11,12 +11,12 @@ use crate::model::{Domain, Expr, FlowId, VariableId};
 const SHOWN_BRANCHES: usize = 6;
 const SHOWN_VARIABLES: usize = 24;
 
-pub fn resume_without_site(span: Span) -> Diagnostic {
+pub(super) fn resume_without_site(span: Span) -> Diagnostic {
     Diagnostic::error(span, "this extension was entered by `goto`, so `resume` has nowhere to go")
         .help("end it with a `goto` of its own")
 }
 
-pub fn run_off(span: Span) -> Diagnostic {
+pub(super) fn run_off(span: Span) -> Diagnostic {
     Diagnostic::error(span, "the flow runs past the end of this extension")
         .help("add `goto`, `resume`, `return`, `abandon` or `quit` after this")
 }
@@ -26,12 +26,12 @@ pub fn circle(span: Span) -> Diagnostic {
         .help("put a step on every way round the loop, or leave the loop on the ways that have none")
 }
 
-pub fn endless(span: Span, what: &str) -> Diagnostic {
+pub(super) fn endless(span: Span, what: &str) -> Diagnostic {
     Diagnostic::error(span, format!("the flow runs through too many {what} here without a step"))
         .help("put a step in the loop")
 }
 
-pub fn nothing_to_draw(span: Span, name: &str, label: String) -> Diagnostic {
+pub(super) fn nothing_to_draw(span: Span, name: &str, label: String) -> Diagnostic {
     Diagnostic::error(span, format!("there is nothing to draw for `{name}`"))
         .label(label)
         .help("guard the step, so that a use gets here only when there is")

@@ -7,7 +7,7 @@ use crate::base::ids::{TiSlice, TiVec, ti_vec};
 use crate::model::{Expr, ExprKind, Model, Source, VariableId};
 
 /// Points every node past the plain jumps that follow it. A circle of jumps is left for the run to report.
-pub fn skip_jumps(nodes: &mut TiSlice<NodeId, Node>) {
+pub(super) fn skip_jumps(nodes: &mut TiSlice<NodeId, Node>) {
     let mut landing: TiVec<NodeId, Option<NodeId>> = ti_vec![None; nodes.len()];
     for first in nodes.keys() {
         let mut at = first;
@@ -30,7 +30,7 @@ pub fn skip_jumps(nodes: &mut TiSlice<NodeId, Node>) {
 }
 
 /// Finds the choices to which the only way leads from one branch of another, with no step between.
-pub fn find_nested_choices(nodes: &mut TiSlice<NodeId, Node>, start: NodeId) {
+pub(super) fn find_nested_choices(nodes: &mut TiSlice<NodeId, Node>, start: NodeId) {
     /// How a node can be reached from the latest step or choice.
     #[derive(Clone, Copy, PartialEq)]
     enum Entry {
@@ -62,7 +62,7 @@ pub fn find_nested_choices(nodes: &mut TiSlice<NodeId, Node>, start: NodeId) {
 }
 
 /// For each node, the variables that some path from it reads before it sets them.
-pub fn live_variables(
+pub(super) fn live_variables(
     model: &Model,
     nodes: &TiSlice<NodeId, Node>,
     bound_profiles: &[BoundProfile],

@@ -70,7 +70,7 @@ struct Lowering<'m> {
 }
 
 /// The program, and the node at which it starts.
-pub fn lower(
+pub(super) fn lower(
     model: &Model,
     binding: &Binding,
     bound_profiles: &[BoundProfile],

@@ -104,21 +104,6 @@ impl Machine {
         &self.packing
     }
 
-    // TEMPORARY: use machine.packing().pack
-    pub fn pack(&self, node: NodeId, data: &Data, words: &mut Vec<u64>) {
-        self.packing.pack(node, data, words);
-    }
-
-    // TEMPORARY: use machine.packing().node_of
-    pub fn node_of(&self, key: &[u64]) -> NodeId {
-        self.packing.node_of(key)
-    }
-
-    // TEMPORARY: use machine.packing().unpack, or chain.unpack for a state of a chain
-    pub fn unpack(&self, key: &[u64], data: &mut Data) -> NodeId {
-        self.packing.unpack(key, data)
-    }
-
     /// Data in which nothing has a value.
     pub fn blank(&self) -> Data {
         Data::new(slots(&self.model))

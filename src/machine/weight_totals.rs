@@ -7,7 +7,7 @@ use crate::base::diagnostic::{Diagnostic, Lint, Span};
 use crate::base::number::{self, Number};
 use crate::model::{Branch, ChoiceKind, Expr, Model, StatementKind, begins_with};
 
-pub fn warnings(model: &Model, bound_profile: &BoundProfile) -> Vec<Diagnostic> {
+pub(super) fn warnings(model: &Model, bound_profile: &BoundProfile) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     for pool in model.pools.iter().filter(|pool| !pool.percentages) {
         let weights = pool.partitions.iter().map(|partition| partition.weight.as_ref());

@@ -20,7 +20,7 @@ pub use visit::{begins_with, statements};
 pub use workload::*;
 
 use crate::base::diagnostic::Span;
-use crate::base::ids::TiVec;
+use crate::base::ids::{TiVec, ti_vec};
 use crate::base::number::Number;
 pub use crate::syntax::{GIVEN, Leave, Literal, Operator, SYSTEM};
 
@@ -254,18 +254,18 @@ impl Model {
     }
 
     /// For each branch, its weight, guard and body. Carrying on past extensions has none.
-    pub fn branches_as_written(&self) -> Vec<Option<&Branch>> {
-        let mut written = vec![None; self.branches.len()];
+    pub fn branches_as_written(&self) -> TiVec<BranchId, Option<&Branch>> {
+        let mut written = ti_vec![None; self.branches.len()];
         for flow in &self.flows {
             for statement in flow.statements() {
                 if let StatementKind::Choose { choice, branches } = &statement.kind {
                     for (id, branch) in self.choices[*choice].branches.clone().zip(branches) {
-                        written[id.index()] = Some(branch);
+                        written[id] = Some(branch);
                     }
                 }
                 for Site { choice, extensions } in statement.sites() {
                     for (id, &index) in self.choices[*choice].branches.clone().zip(extensions) {
-                        written[id.index()] = Some(&flow.extensions[index].branch);
+                        written[id] = Some(&flow.extensions[index].branch);
                     }
                 }
             }

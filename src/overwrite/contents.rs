@@ -39,12 +39,12 @@ const SIGNATURES: &[&str] = &[
     PAGE,
 ];
 /// How a report's page opens.
-pub const PAGE: &str = r#"\A<!doctype html>\n(?s:.){0,400}content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:">"#;
+pub(super) const PAGE: &str = r#"\A<!doctype html>\n(?s:.){0,400}content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:">"#;
 
 static OUTPUT: LazyLock<Vec<Regex>> =
     LazyLock::new(|| SIGNATURES.iter().map(|signature| Regex::new(signature).expect("the pattern is valid")).collect());
 
-pub enum Contents {
+pub(super) enum Contents {
     /// What a command of usecast's writes again from its inputs.
     Output,
     /// A suite with a target. Its seed is nowhere else, and drawing anew is no way to a claim.
@@ -56,7 +56,7 @@ pub enum Contents {
 }
 
 impl Contents {
-    pub fn of(path: &Path) -> Contents {
+    pub(super) fn of(path: &Path) -> Contents {
         if files::extension(path).as_deref() == Some("usage") {
             return Contents::Model;
         }
@@ -83,7 +83,7 @@ impl Contents {
 }
 
 /// The first bytes of a file as text. It is empty if the file cannot be read.
-pub fn opening(path: &Path) -> String {
+pub(super) fn opening(path: &Path) -> String {
     let mut bytes = Vec::new();
     // What was read before an error is still the opening.
     let _ = files::open_text(path).and_then(|text| text.take(OPENING).read_to_end(&mut bytes));

@@ -4,7 +4,7 @@ use super::palette::MUTED;
 use super::text::{LABEL, Text};
 use crate::base::display;
 
-pub struct Axis {
+pub(super) struct Axis {
     logarithmic: bool,
     /// The ends, as exponents on a log scale. They always differ.
     start: f64,
@@ -15,14 +15,14 @@ pub struct Axis {
 
 impl Axis {
     /// From 0 to the first round number that holds `max`.
-    pub fn linear(max: f64, label: fn(f64) -> String) -> Self {
+    pub(super) fn linear(max: f64, label: fn(f64) -> String) -> Self {
         let max = usable(max);
         let step = round_step(max / 6.0);
         Self::stepped(0.0, steps_to(max, step) * step, step, label)
     }
 
     /// From 0 to `max`, and as far the other way.
-    pub fn symmetric(max: f64, label: fn(f64) -> String) -> Self {
+    pub(super) fn symmetric(max: f64, label: fn(f64) -> String) -> Self {
         let max = usable(max);
         let step = round_step(max / 4.0);
         let end = steps_to(max, step) * step;
@@ -30,7 +30,7 @@ impl Axis {
     }
 
     /// Exactly from `start` to `end`, with ticks at whole numbers.
-    pub fn counts(start: f64, end: f64) -> Self {
+    pub(super) fn counts(start: f64, end: f64) -> Self {
         let end = end.max(start + 1.0);
         Self::stepped(start, end, round_step((end - start) / 10.0).max(1.0), |n| display::count(n as u64))
     }
@@ -42,7 +42,7 @@ impl Axis {
     }
 
     /// The whole decades that hold `min` and `max`.
-    pub fn log(min: f64, max: f64, label: fn(f64) -> String) -> Self {
+    pub(super) fn log(min: f64, max: f64, label: fn(f64) -> String) -> Self {
         let start = (usable(min).log10() + 1e-9).floor();
         let end = (usable(max).log10() - 1e-9).ceil().max(start + 1.0);
         let powers = (start as i32..=end as i32).map(|exponent| 10f64.powi(exponent));
@@ -50,7 +50,7 @@ impl Axis {
     }
 
     /// Places probabilities of failure, and labels them as reliabilities that rise along the axis: 90%, 99%, 99.9%.
-    pub fn nines(least: f64, most: f64) -> Self {
+    pub(super) fn nines(least: f64, most: f64) -> Self {
         let mut axis = Self::log(least.min(0.1), most.min(1.0), |failure| match -failure.log10().round() as usize {
             0 => "0%".to_string(),
             1 => "90%".to_string(),
@@ -64,14 +64,14 @@ impl Axis {
     }
 
     /// How far along a value lies, from 0 to 1. A value off the axis is put at the nearer end.
-    pub fn part(&self, value: f64) -> f64 {
+    pub(super) fn part(&self, value: f64) -> f64 {
         let value = if self.logarithmic { value.log10() } else { value };
         let part = (value - self.start) / (self.end - self.start);
         if part.is_nan() { 0.0 } else { part.clamp(0.0, 1.0) }
     }
 
     /// As many ticks as have room on an axis of this length, each with its part of the way.
-    pub fn ticks(&self, length: f64, room: fn(&Text) -> f64) -> Vec<(f64, Text)> {
+    pub(super) fn ticks(&self, length: f64, room: fn(&Text) -> f64) -> Vec<(f64, Text)> {
         let style = LABEL.coloured(MUTED);
         let ticks: Vec<_> = self.ticks.iter().map(|(value, label)| (self.part(*value), style.line(label))).collect();
         let needed = ticks.iter().map(|(_, label)| room(label)).fold(0.0, f64::max);
@@ -84,7 +84,7 @@ impl Axis {
 }
 
 /// The least and the greatest of the values that are positive and finite.
-pub fn positive_range(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)> {
+pub(super) fn positive_range(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)> {
     let mut values = values.into_iter().filter(|value| *value > 0.0 && value.is_finite());
     let mut least = values.next()?;
     let mut greatest = least;
@@ -96,7 +96,7 @@ pub fn positive_range(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64
 }
 
 /// The least of 1, 2 or 5 times a power of ten that is at least `step`.
-pub fn round_step(step: f64) -> f64 {
+pub(super) fn round_step(step: f64) -> f64 {
     let power = 10f64.powf(step.log10().floor());
     [1.0, 2.0, 5.0].into_iter().map(|digit| digit * power).find(|&round| round >= step).unwrap_or(10.0 * power)
 }

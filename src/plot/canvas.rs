@@ -7,7 +7,7 @@ use super::palette::{Colour, WHITE};
 use super::text::Text;
 use super::{Picture, PlotError};
 
-pub type Point = (f64, f64);
+pub(super) type Point = (f64, f64);
 
 const FONT_FAMILY: &str = "DejaVu Sans, Verdana, sans-serif";
 /// Plotters takes whole coordinates, so curves are smooth only if its unit is a fraction of a pixel.
@@ -16,7 +16,7 @@ const UNITS_PER_PIXEL: f64 = 10.0;
 const FONT_SCALE: f64 = 1.24;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Rect {
+pub(super) struct Rect {
     pub left: f64,
     pub top: f64,
     pub right: f64,
@@ -24,40 +24,40 @@ pub struct Rect {
 }
 
 impl Rect {
-    pub fn new((left, top): Point, width: f64, height: f64) -> Self {
+    pub(super) fn new((left, top): Point, width: f64, height: f64) -> Self {
         Self { left, top, right: left + width, bottom: top + height }
     }
 
-    pub fn around((x, y): Point, width: f64, height: f64) -> Self {
+    pub(super) fn around((x, y): Point, width: f64, height: f64) -> Self {
         Self::new((x - width / 2.0, y - height / 2.0), width, height)
     }
 
-    pub fn width(self) -> f64 {
+    pub(super) fn width(self) -> f64 {
         self.right - self.left
     }
 
-    pub fn height(self) -> f64 {
+    pub(super) fn height(self) -> f64 {
         self.bottom - self.top
     }
 
-    pub fn centre(self) -> Point {
+    pub(super) fn centre(self) -> Point {
         ((self.left + self.right) / 2.0, (self.top + self.bottom) / 2.0)
     }
 
-    pub fn grown(self, by: f64) -> Self {
+    pub(super) fn grown(self, by: f64) -> Self {
         Self { left: self.left - by, top: self.top - by, right: self.right + by, bottom: self.bottom + by }
     }
 
-    pub fn overlaps(self, other: Self) -> bool {
+    pub(super) fn overlaps(self, other: Self) -> bool {
         self.left < other.right && other.left < self.right && self.top < other.bottom && other.top < self.bottom
     }
 
-    pub fn contains(self, other: Self) -> bool {
+    pub(super) fn contains(self, other: Self) -> bool {
         self.left <= other.left && other.right <= self.right && self.top <= other.top && other.bottom <= self.bottom
     }
 
     /// The outline with its corners rounded.
-    pub fn rounded(self, radius: f64) -> Vec<Point> {
+    pub(super) fn rounded(self, radius: f64) -> Vec<Point> {
         let Self { left, top, right, bottom } = self.grown(-radius);
         let mut outline = Vec::new();
         for (quarter, (x, y)) in (0..).zip([(right, bottom), (left, bottom), (left, top), (right, top)]) {
@@ -73,7 +73,7 @@ impl Rect {
 
 /// Which part of a text lies at the given x.
 #[derive(Clone, Copy)]
-pub enum Align {
+pub(super) enum Align {
     Left,
     Centre,
     Right,
@@ -88,36 +88,36 @@ enum Shape {
 
 /// Later shapes cover earlier ones.
 #[derive(Default)]
-pub struct Canvas {
+pub(super) struct Canvas {
     shapes: Vec<Shape>,
 }
 
 impl Canvas {
-    pub fn polygon(&mut self, points: Vec<Point>, colour: Colour) {
+    pub(super) fn polygon(&mut self, points: Vec<Point>, colour: Colour) {
         self.shapes.push(Shape::Fill { points, colour });
     }
 
-    pub fn rect(&mut self, Rect { left, top, right, bottom }: Rect, colour: Colour) {
+    pub(super) fn rect(&mut self, Rect { left, top, right, bottom }: Rect, colour: Colour) {
         self.polygon(vec![(left, top), (right, top), (right, bottom), (left, bottom)], colour);
     }
 
-    pub fn outlined(&mut self, mut outline: Vec<Point>, fill: Colour, border: Colour, width: f64) {
+    pub(super) fn outlined(&mut self, mut outline: Vec<Point>, fill: Colour, border: Colour, width: f64) {
         self.polygon(outline.clone(), fill);
         // Going round past the start closes the last corner.
         outline.extend_from_within(..2);
         self.path(outline, border, width);
     }
 
-    pub fn path(&mut self, points: Vec<Point>, colour: Colour, width: f64) {
+    pub(super) fn path(&mut self, points: Vec<Point>, colour: Colour, width: f64) {
         self.shapes.push(Shape::Stroke { points, colour, width });
     }
 
     /// A thin upright or level line, moved to the middle of a pixel so that it stays sharp.
-    pub fn rule(&mut self, from: Point, to: Point, colour: Colour) {
+    pub(super) fn rule(&mut self, from: Point, to: Point, colour: Colour) {
         self.path([from, to].map(|(x, y)| (x.floor() + 0.5, y.floor() + 0.5)).to_vec(), colour, 1.0);
     }
 
-    pub fn dashed(&mut self, from: Point, to: Point, colour: Colour, width: f64) {
+    pub(super) fn dashed(&mut self, from: Point, to: Point, colour: Colour, width: f64) {
         let dashes = ((to.0 - from.0).hypot(to.1 - from.1) / 8.0).ceil();
         for dash in 0..dashes as u32 {
             let ends = [0.0, 0.6].map(|part| between(from, to, (f64::from(dash) + part) / dashes));
@@ -125,29 +125,29 @@ impl Canvas {
         }
     }
 
-    pub fn dot(&mut self, centre: Point, radius: f64, colour: Colour) {
+    pub(super) fn dot(&mut self, centre: Point, radius: f64, colour: Colour) {
         self.shapes.push(Shape::Dot { centre, radius, colour });
     }
 
     /// An arrowhead that points along the unit vector `(dx, dy)`.
-    pub fn arrowhead(&mut self, (x, y): Point, (dx, dy): Point, length: f64, colour: Colour) {
+    pub(super) fn arrowhead(&mut self, (x, y): Point, (dx, dy): Point, length: f64, colour: Colour) {
         let corner = |side: f64| (x - length * (dx + side * dy), y - length * (dy - side * dx));
         self.polygon(vec![(x, y), corner(0.55), corner(-0.55)], colour);
     }
 
     /// Draws text downwards from `top`, and gives the y below it.
-    pub fn text(&mut self, text: &Text, (x, top): Point, align: Align) -> f64 {
+    pub(super) fn text(&mut self, text: &Text, (x, top): Point, align: Align) -> f64 {
         self.shapes.push(Shape::Text { text: text.clone(), top: (x, top), align });
         top + text.height
     }
 
     /// Draws text with its middle at the height of `y`.
-    pub fn text_beside(&mut self, text: &Text, (x, y): Point, align: Align) {
+    pub(super) fn text_beside(&mut self, text: &Text, (x, y): Point, align: Align) {
         self.text(text, (x, y - text.height / 2.0), align);
     }
 
     /// Draws text on white, so that no line runs through it.
-    pub fn text_on_white(&mut self, text: &Text, (x, top): Point, align: Align) -> f64 {
+    pub(super) fn text_on_white(&mut self, text: &Text, (x, top): Point, align: Align) -> f64 {
         let left = match align {
             Align::Left => x,
             Align::Centre => x - text.width / 2.0,
@@ -157,7 +157,7 @@ impl Canvas {
         self.text(text, (x, top), align)
     }
 
-    pub fn finish(self, title: &Text, width: f64, height: f64) -> Result<Picture, PlotError> {
+    pub(super) fn finish(self, title: &Text, width: f64, height: f64) -> Result<Picture, PlotError> {
         let width = width.ceil();
         let height = height.ceil();
         let size = units((width, height));
@@ -219,6 +219,6 @@ fn units((x, y): Point) -> (i32, i32) {
 }
 
 /// The point that lies `part` of the way.
-pub fn between(from: Point, to: Point, part: f64) -> Point {
+pub(super) fn between(from: Point, to: Point, part: f64) -> Point {
     (from.0 + (to.0 - from.0) * part, from.1 + (to.1 - from.1) * part)
 }

@@ -9,7 +9,7 @@ use super::text::{LABEL, Style};
 const HEIGHT: f64 = 300.0;
 const AXIS_TITLE: Style = LABEL.bold().coloured(MUTED);
 
-pub struct Frame {
+pub(super) struct Frame {
     pub area: Rect,
     x: Axis,
     y: Axis,
@@ -21,7 +21,7 @@ pub struct Frame {
 
 impl Frame {
     /// Takes the page's next room, with `headroom` left free above the chart, and draws the axes and the grid.
-    pub fn new(page: &mut Page, (x, x_title): (Axis, &str), (y, y_title): (Axis, &str), headroom: f64) -> Self {
+    pub(super) fn new(page: &mut Page, (x, x_title): (Axis, &str), (y, y_title): (Axis, &str), headroom: f64) -> Self {
         let top = page.canvas.text(&AXIS_TITLE.line(y_title), (MARGIN, page.y), Align::Left) + 14.0 + headroom;
         let ticks = y.ticks(HEIGHT, |label| label.height + 8.0);
         let left = MARGIN + ticks.iter().map(|(_, label)| label.width).fold(16.0, f64::max).ceil() + 8.0;
@@ -35,18 +35,18 @@ impl Frame {
         Self { area, x, y, notes: Vec::new(), ink: Vec::new() }
     }
 
-    pub fn at(&self, (x, y): Point) -> Point {
+    pub(super) fn at(&self, (x, y): Point) -> Point {
         (self.area.left + self.x.part(x) * self.area.width(), self.area.bottom - self.y.part(y) * HEIGHT)
     }
 
     /// The pixels of a curve, without those too close to tell apart.
-    pub fn trace(&self, values: impl IntoIterator<Item = Point>) -> Vec<Point> {
+    pub(super) fn trace(&self, values: impl IntoIterator<Item = Point>) -> Vec<Point> {
         let mut points: Vec<_> = values.into_iter().map(|value| self.at(value)).collect();
         points.dedup_by(|next, kept| (next.0 - kept.0).hypot(next.1 - kept.1) < 0.5);
         points
     }
 
-    pub fn curve(&mut self, canvas: &mut Canvas, points: Vec<Point>, colour: Colour) {
+    pub(super) fn curve(&mut self, canvas: &mut Canvas, points: Vec<Point>, colour: Colour) {
         if let [only] = points[..] {
             canvas.dot(only, 3.0, colour);
         }
@@ -57,20 +57,20 @@ impl Frame {
     }
 
     /// Keeps notes off a line.
-    pub fn avoid(&mut self, from: Point, to: Point) {
+    pub(super) fn avoid(&mut self, from: Point, to: Point) {
         let steps = ((to.0 - from.0).hypot(to.1 - from.1) / 8.0).ceil().max(1.0);
         let along = (0..=steps as u32).map(|step| between(from, to, f64::from(step) / steps));
         self.ink.extend(along.map(|point| Rect::around(point, 4.0, 4.0)));
     }
 
-    pub fn marker(&mut self, canvas: &mut Canvas, point: Point, colour: Colour) {
+    pub(super) fn marker(&mut self, canvas: &mut Canvas, point: Point, colour: Colour) {
         canvas.dot(point, 5.5, WHITE);
         canvas.dot(point, 4.0, colour);
         self.ink.push(Rect::around(point, 9.0, 9.0));
     }
 
     /// Writes a short label right of a pixel, or as a note if something is there.
-    pub fn tag(&mut self, canvas: &mut Canvas, (x, y): Point, label: &str, style: Style) {
+    pub(super) fn tag(&mut self, canvas: &mut Canvas, (x, y): Point, label: &str, style: Style) {
         let text = style.line(label);
         let place = Rect::new((x + 7.0, y - text.height / 2.0), text.width, text.height);
         if !self.area.contains(place) || self.notes.iter().chain(&self.ink).any(|other| other.overlaps(place)) {
@@ -81,7 +81,7 @@ impl Frame {
     }
 
     /// Writes a note as near to a pixel as there is room, with a leader if that is far. A full chart goes without it.
-    pub fn note(&mut self, canvas: &mut Canvas, (x, y): Point, note: &str, style: Style) {
+    pub(super) fn note(&mut self, canvas: &mut Canvas, (x, y): Point, note: &str, style: Style) {
         let text = style.wrap(note, 280.0, 2);
         if text.lines.is_empty() {
             return;
@@ -122,7 +122,7 @@ impl Frame {
 }
 
 /// Draws upright grid lines over an area, with their labels and the axis's title below it.
-pub fn bottom_axis(page: &mut Page, area: Rect, axis: &Axis, title: &str) {
+pub(super) fn bottom_axis(page: &mut Page, area: Rect, axis: &Axis, title: &str) {
     for (part, label) in axis.ticks(area.width(), |label| label.width + 20.0) {
         let x = area.left + part * area.width();
         page.canvas.rule((x, area.top), (x, area.bottom + 4.0), GRID);

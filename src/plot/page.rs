@@ -5,19 +5,19 @@ use super::palette::{Colour, MUTED};
 use super::text::{BODY, LABEL, TITLE, Text};
 use super::{Picture, PlotError};
 
-pub const WIDTH: f64 = 860.0;
-pub const MARGIN: f64 = 24.0;
+pub(super) const WIDTH: f64 = 860.0;
+pub(super) const MARGIN: f64 = 24.0;
 
 /// How the legend shows a series.
 #[derive(Clone, Copy)]
-pub enum Key {
+pub(super) enum Key {
     Area(Colour),
     Line(Colour),
     Dashed(Colour),
     Dot(Colour),
 }
 
-pub struct Page {
+pub(super) struct Page {
     pub canvas: Canvas,
     pub width: f64,
     /// The top of the room that is still free.
@@ -26,11 +26,11 @@ pub struct Page {
 }
 
 impl Page {
-    pub fn new(title: &str, subtitle: &str) -> Self {
+    pub(super) fn new(title: &str, subtitle: &str) -> Self {
         Self::with_width(title, subtitle, WIDTH)
     }
 
-    pub fn with_width(title: &str, subtitle: &str, width: f64) -> Self {
+    pub(super) fn with_width(title: &str, subtitle: &str, width: f64) -> Self {
         let mut canvas = Canvas::default();
         let title = TITLE.wrap(title, WIDTH - 2.0 * MARGIN, 2);
         let subtitle = BODY.coloured(MUTED).wrap(subtitle, WIDTH - 2.0 * MARGIN, 2);
@@ -39,11 +39,11 @@ impl Page {
         Self { canvas, width, y: y + 14.0, title }
     }
 
-    pub fn right(&self) -> f64 {
+    pub(super) fn right(&self) -> f64 {
         self.width - MARGIN
     }
 
-    pub fn legend<'a>(&mut self, entries: impl IntoIterator<Item = (Key, &'a str)>) {
+    pub(super) fn legend<'a>(&mut self, entries: impl IntoIterator<Item = (Key, &'a str)>) {
         let mut x = MARGIN;
         let mut row_height = 0.0;
         for (key, name) in entries {
@@ -61,18 +61,18 @@ impl Page {
         self.y += row_height + 6.0;
     }
 
-    pub fn footnote(&mut self, note: &str) {
+    pub(super) fn footnote(&mut self, note: &str) {
         let note = LABEL.coloured(MUTED).wrap(note, WIDTH - 2.0 * MARGIN, 3);
         self.y = self.canvas.text(&note, (MARGIN, self.y + 8.0), Align::Left);
     }
 
     /// Ends a picture that has no data, and says so.
-    pub fn empty(mut self) -> Result<Picture, PlotError> {
+    pub(super) fn empty(mut self) -> Result<Picture, PlotError> {
         self.footnote("There is nothing to draw.");
         self.finish()
     }
 
-    pub fn finish(self) -> Result<Picture, PlotError> {
+    pub(super) fn finish(self) -> Result<Picture, PlotError> {
         self.canvas.finish(&self.title, self.width, self.y + 18.0)
     }
 }

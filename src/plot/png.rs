@@ -14,7 +14,7 @@ const SCALE: u32 = 2;
 const MAX_PIXELS: u64 = 100_000_000;
 
 /// Draws an SVG of this size in pixels at twice that.
-pub fn render(svg: &str, width: u32, height: u32) -> Result<Vec<u8>, PlotError> {
+pub(super) fn render(svg: &str, width: u32, height: u32) -> Result<Vec<u8>, PlotError> {
     let width = width * SCALE;
     let height = height * SCALE;
     if u64::from(width) * u64::from(height) > MAX_PIXELS {
@@ -28,7 +28,7 @@ pub fn render(svg: &str, width: u32, height: u32) -> Result<Vec<u8>, PlotError> 
 }
 
 /// The drawing with its text shaped.
-pub fn parse(svg: &str, system_fonts: bool) -> Result<Tree, PlotError> {
+pub(super) fn parse(svg: &str, system_fonts: bool) -> Result<Tree, PlotError> {
     let font = FontdbResolver::new(move || fonts(system_fonts));
     let resolvers = Resolvers { font: &font, ..Resolvers::default() };
     Tree::from_str(svg, &Options::default(), &resolvers).map_err(PlotError::drawing)

@@ -7,7 +7,11 @@ use super::text::{BODY, SMALL};
 const MAX_LABEL_WIDTH: f64 = 340.0;
 
 /// Draws each row's label and detail, and gives the area right of them with the y of each row's middle.
-pub fn rows<'a>(page: &mut Page, labels: impl Iterator<Item = (&'a str, &'a str)>, bars: f64) -> (Rect, Vec<f64>) {
+pub(super) fn rows<'a>(
+    page: &mut Page,
+    labels: impl Iterator<Item = (&'a str, &'a str)>,
+    bars: f64,
+) -> (Rect, Vec<f64>) {
     let wrap = |(label, detail)| (BODY.wrap(label, MAX_LABEL_WIDTH, 2), SMALL.wrap(detail, MAX_LABEL_WIDTH, 1));
     let labels: Vec<_> = labels.map(wrap).collect();
     let right = MARGIN + labels.iter().map(|(label, detail)| label.width.max(detail.width)).fold(0.0, f64::max).ceil();

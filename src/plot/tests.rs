@@ -9,7 +9,7 @@ use super::*;
 use crate::suite::{Step, Test};
 
 /// Checks that a picture is valid XML whose labels are inside it and apart, and gives its lines of text.
-pub fn check(picture: Result<Picture, PlotError>) -> Vec<String> {
+pub(super) fn check(picture: Result<Picture, PlotError>) -> Vec<String> {
     let picture = picture.unwrap();
     let document = roxmltree::Document::parse(picture.svg()).unwrap();
     for element in document.descendants().filter(|node| node.is_element()) {

@@ -17,25 +17,25 @@ fn face(data: &'static [u8]) -> FontRef<'static> {
 const MAX_CHARS: usize = 1000;
 
 /// Whether the embedded font can draw this character.
-pub fn is_embedded(c: char) -> bool {
+pub(super) fn is_embedded(c: char) -> bool {
     REGULAR.glyph_id(c).0 != 0
 }
 
 #[derive(Clone, Copy)]
-pub struct Style {
+pub(super) struct Style {
     pub size: f64,
     pub bold: bool,
     pub colour: Colour,
 }
 
-pub const TITLE: Style = Style { size: 17.0, bold: true, colour: INK };
-pub const BODY: Style = Style { size: 12.0, bold: false, colour: INK };
-pub const LABEL: Style = Style { size: 11.0, bold: false, colour: INK };
-pub const SMALL: Style = Style { size: 10.0, bold: false, colour: MUTED };
+pub(super) const TITLE: Style = Style { size: 17.0, bold: true, colour: INK };
+pub(super) const BODY: Style = Style { size: 12.0, bold: false, colour: INK };
+pub(super) const LABEL: Style = Style { size: 11.0, bold: false, colour: INK };
+pub(super) const SMALL: Style = Style { size: 10.0, bold: false, colour: MUTED };
 
 /// Lines that are ready to draw. Empty text has no line and takes no room.
 #[derive(Clone)]
-pub struct Text {
+pub(super) struct Text {
     pub lines: Vec<String>,
     pub style: Style,
     pub width: f64,
@@ -43,15 +43,15 @@ pub struct Text {
 }
 
 impl Style {
-    pub const fn coloured(self, colour: Colour) -> Self {
+    pub(super) const fn coloured(self, colour: Colour) -> Self {
         Self { colour, ..self }
     }
 
-    pub const fn bold(self) -> Self {
+    pub(super) const fn bold(self) -> Self {
         Self { bold: true, ..self }
     }
 
-    pub fn line_height(self) -> f64 {
+    pub(super) fn line_height(self) -> f64 {
         (self.size * 1.3).round()
     }
 
@@ -68,12 +68,12 @@ impl Style {
     }
 
     /// One whole line, for text of our own that is known to be short.
-    pub fn line(self, text: &str) -> Text {
+    pub(super) fn line(self, text: &str) -> Text {
         self.wrap(text, f64::INFINITY, 1)
     }
 
     /// At most `max_lines` lines no wider than `width`, ending in an ellipsis if there was more.
-    pub fn wrap(self, text: &str, width: f64, max_lines: usize) -> Text {
+    pub(super) fn wrap(self, text: &str, width: f64, max_lines: usize) -> Text {
         let chars = clean(text);
         let mut rest = chars.as_slice();
         let mut lines: Vec<String> = Vec::new();
@@ -96,7 +96,7 @@ impl Style {
     }
 
     /// One line if that is at most `snug` wide, else the narrowest two lines up to `width` that keep words whole.
-    pub fn compact(self, text: &str, snug: f64, width: f64) -> Text {
+    pub(super) fn compact(self, text: &str, snug: f64, width: f64) -> Text {
         let whole = self.line(text);
         if whole.lines.is_empty() || whole.width <= snug {
             return whole;

@@ -16,7 +16,7 @@ const SILENCE: &str = "(nothing)";
 const PARTS: u128 = 8;
 
 /// A visit to each choice that the system has made by saying what was `heard`, or nothing.
-pub fn visited(
+pub(super) fn visited(
     model: &Model,
     live: &Live,
     expected: &[Way],

@@ -17,7 +17,7 @@ use crate::sample::{Dice, Given, Live, Purpose, Way, too_long};
 use crate::suite::{Observed, Step, Verdict, placeholders};
 
 /// The chain of the uses that pass through something, as the actors' steps are drawn from it.
-pub struct Conditional<'f> {
+pub(super) struct Conditional<'f> {
     chain: &'f Chain,
     stepwise: Stepwise,
     /// For each bound profile, how its uses begin.
@@ -25,7 +25,7 @@ pub struct Conditional<'f> {
 }
 
 /// Where the actors' steps come from.
-pub enum Stimuli<'f> {
+pub(super) enum Stimuli<'f> {
     /// They are drawn under this bound profile.
     Usage(u32),
     /// They are drawn among that profile's uses that pass through something.
@@ -36,12 +36,12 @@ pub enum Stimuli<'f> {
 
 /// An actor's step, with any concrete values that it must keep.
 #[derive(Clone)]
-pub struct Stimulus {
+pub(super) struct Stimulus {
     pub label: Label,
     pub values: Vec<Option<Json>>,
 }
 
-pub struct Follower<'f, 'm> {
+pub(super) struct Follower<'f, 'm> {
     machine: &'m Machine,
     live: Live<'m>,
     stimuli: Stimuli<'f>,
@@ -52,14 +52,14 @@ pub struct Follower<'f, 'm> {
 }
 
 impl<'f> Conditional<'f> {
-    pub fn new(machine: &Machine, chain: &'f Chain, job: &Job) -> Result<Self, Diagnostic> {
+    pub(super) fn new(machine: &Machine, chain: &'f Chain, job: &Job) -> Result<Self, Diagnostic> {
         let first = (0..machine.bound_profiles.len() as u32)
             .map(|bound_profile| Stepwise::first(chain, bound_profile))
             .collect();
         Ok(Conditional { chain, stepwise: Stepwise::new(chain, LabelId::raw, job)?, first })
     }
 
-    pub fn stimuli(&'f self, bound_profile: u32) -> Stimuli<'f> {
+    pub(super) fn stimuli(&'f self, bound_profile: u32) -> Stimuli<'f> {
         Stimuli::Through { bound_profile, conditional: self, next_steps: self.first[bound_profile as usize].clone() }
     }
 
@@ -98,12 +98,12 @@ fn in_time(mut ways: Vec<Way>, took: f64) -> Vec<Way> {
     ways
 }
 
-pub fn values(step: &Step) -> Vec<Option<Json>> {
+pub(super) fn values(step: &Step) -> Vec<Option<Json>> {
     step.args.iter().map(|arg| arg.value.clone()).collect()
 }
 
 impl<'f, 'm> Follower<'f, 'm> {
-    pub fn new(
+    pub(super) fn new(
         machine: &'m Machine,
         stimuli: Stimuli<'f>,
         seed: u64,
@@ -115,24 +115,24 @@ impl<'f, 'm> Follower<'f, 'm> {
     }
 
     /// Takes note of a step that was played from the script.
-    pub fn catch_up(&mut self, label: &Label, step: &Step, took: f64) -> Result<(), Diagnostic> {
+    pub(super) fn catch_up(&mut self, label: &Label, step: &Step, took: f64) -> Result<(), Diagnostic> {
         let ways = self.ways_to(label, Some(&values(step)))?;
         self.take(in_time(ways, took))?;
         Ok(())
     }
 
-    pub fn requirements(&self) -> Vec<String> {
+    pub(super) fn requirements(&self) -> Vec<String> {
         self.live.requirements.iter().map(|&id| self.machine.model.requirements[id].id.clone()).collect()
     }
 
     /// The steps of a test that stopped, as far as they tell which requirements the failing one shows.
-    pub fn rest_of_exchange(&self, played: &Played) -> Result<Vec<Step<'m>>, Diagnostic> {
+    pub(super) fn rest_of_exchange(&self, played: &Played) -> Result<Vec<Step<'m>>, Diagnostic> {
         let due = played.at.as_ref().filter(|_| self.labels.len() == played.steps.len());
         self.live.clone().rest_of_exchange(due)
     }
 
     /// Plays the rest of a test.
-    pub fn lead(&mut self, player: &mut Player<'_, 'm>) -> Result<(), Abort> {
+    pub(super) fn lead(&mut self, player: &mut Player<'_, 'm>) -> Result<(), Abort> {
         loop {
             if player.steps.len() > self.max_steps {
                 return Err(too_long(self.max_steps).into());
@@ -156,7 +156,7 @@ impl<'f, 'm> Follower<'f, 'm> {
     }
 
     /// Plays its stimuli on the model alone, with the system taking its likeliest steps.
-    pub fn dry_run(mut self) -> Result<(), Abort> {
+    pub(super) fn dry_run(mut self) -> Result<(), Abort> {
         while self.labels.len() <= self.max_steps {
             let likeliest = self.live.expected()?.into_iter().next();
             let is_actors_turn = self.live.silence().is_some() && self.can_stimulate()?;

@@ -129,7 +129,7 @@ impl<'a, 'm> Judge<'a, 'm> {
 }
 
 /// A step fails if it took more seconds than its timer allows.
-pub fn judge_time(step: &Step, took: f64) -> Result<(), Halt> {
+pub(super) fn judge_time(step: &Step, took: f64) -> Result<(), Halt> {
     match step.within {
         Some(allowed) if took > allowed => {
             let message = format!("`{}` took {}s, and {}s are allowed", step.sentence(), number(took), number(allowed));

@@ -24,7 +24,7 @@ pub struct Played<'m> {
 }
 
 /// Why a test ends early: by its verdict, or because the model is at fault and the whole run must end.
-pub enum Abort {
+pub(super) enum Abort {
     Halt(Halt),
     Model(Diagnostic),
 }
@@ -41,7 +41,7 @@ impl From<Diagnostic> for Abort {
     }
 }
 
-pub struct Player<'a, 'm> {
+pub(super) struct Player<'a, 'm> {
     adapter: &'a mut dyn Adapter,
     catalog: &'a Catalog,
     /// The steps that went right.
@@ -56,7 +56,7 @@ pub struct Player<'a, 'm> {
 }
 
 impl<'a, 'm> Player<'a, 'm> {
-    pub fn new(adapter: &'a mut dyn Adapter, catalog: &'a Catalog) -> Self {
+    pub(super) fn new(adapter: &'a mut dyn Adapter, catalog: &'a Catalog) -> Self {
         Player {
             adapter,
             catalog,
@@ -68,13 +68,13 @@ impl<'a, 'm> Player<'a, 'm> {
         }
     }
 
-    pub fn reset(&mut self, test: &str) -> Result<(), Halt> {
+    pub(super) fn reset(&mut self, test: &str) -> Result<(), Halt> {
         self.adapter.reset(test)?;
         self.since = Instant::now();
         Ok(())
     }
 
-    pub fn stimulate(&mut self, step: Step<'m>) -> Result<(), Halt> {
+    pub(super) fn stimulate(&mut self, step: Step<'m>) -> Result<(), Halt> {
         if let Err(error) = self.adapter.stimulate(&step) {
             self.at = Some(step);
             return Err(error.into());
@@ -83,12 +83,12 @@ impl<'a, 'm> Player<'a, 'm> {
     }
 
     /// Counts a step as done, if it came in time.
-    pub fn accept(&mut self, step: Step<'m>) -> Result<(), Halt> {
+    pub(super) fn accept(&mut self, step: Step<'m>) -> Result<(), Halt> {
         self.accept_after(step, self.waited())
     }
 
     /// Likewise for one that took so many seconds.
-    pub fn accept_after(&mut self, step: Step<'m>, took: f64) -> Result<(), Halt> {
+    pub(super) fn accept_after(&mut self, step: Step<'m>, took: f64) -> Result<(), Halt> {
         self.check_time(&step, took)?;
         self.since = Instant::now();
         self.steps.push(step);
@@ -97,17 +97,17 @@ impl<'a, 'm> Player<'a, 'm> {
     }
 
     /// Stops the test at a step that is late.
-    pub fn check_time(&mut self, step: &Step<'m>, took: f64) -> Result<(), Halt> {
+    pub(super) fn check_time(&mut self, step: &Step<'m>, took: f64) -> Result<(), Halt> {
         judge_time(step, took).inspect_err(|_| self.at = Some(step.clone()))
     }
 
     /// The seconds since the step before.
-    pub fn waited(&self) -> f64 {
+    pub(super) fn waited(&self) -> f64 {
         self.since.elapsed().as_secs_f64()
     }
 
     /// Waits for the system's next step, and gives what `recognise` makes of it, or nothing for an `optional` silence.
-    pub fn listen<T>(
+    pub(super) fn listen<T>(
         &mut self,
         expected: &[&Step<'m>],
         optional: bool,
@@ -135,7 +135,12 @@ impl<'a, 'm> Player<'a, 'm> {
     }
 
     /// Writes the record of a test that has come to this ending. It names no requirements or use cases yet.
-    pub fn finish(self, id: &str, ending: Result<(), Abort>, index: &StepIndex) -> Result<Played<'m>, Diagnostic> {
+    pub(super) fn finish(
+        self,
+        id: &str,
+        ending: Result<(), Abort>,
+        index: &StepIndex,
+    ) -> Result<Played<'m>, Diagnostic> {
         let mut record = Record {
             id: id.into(),
             verdict: Verdict::Pass,

@@ -17,7 +17,7 @@ pub enum Stop {
 }
 
 /// The results so far, as far as they bear on going on.
-pub struct Score<'a> {
+pub(super) struct Score<'a> {
     header: &'a Header,
     /// How many tests from the first on have all finished.
     prefix: u64,
@@ -34,7 +34,7 @@ pub struct Score<'a> {
 }
 
 impl<'a> Score<'a> {
-    pub fn new(header: &'a Header, keep_going: bool) -> Self {
+    pub(super) fn new(header: &'a Header, keep_going: bool) -> Self {
         Score {
             header,
             prefix: 0,
@@ -48,15 +48,15 @@ impl<'a> Score<'a> {
     }
 
     /// The tests that a sequential plan needs if they all pass.
-    pub fn earliest_acceptance(&self) -> Option<u64> {
+    pub(super) fn earliest_acceptance(&self) -> Option<u64> {
         self.accept_at.first().copied()
     }
 
-    pub fn has(&self, number: u64) -> bool {
+    pub(super) fn has(&self, number: u64) -> bool {
         number <= self.prefix || self.beyond_prefix.contains_key(&number)
     }
 
-    pub fn add(&mut self, number: u64, passed: bool) {
+    pub(super) fn add(&mut self, number: u64, passed: bool) {
         if !passed {
             match self.header.strata.as_ref().and_then(|strata| strata.masses.get(number as usize - 1)) {
                 Some(mass) => self.lost_mass += mass,
@@ -73,7 +73,7 @@ impl<'a> Score<'a> {
     }
 
     /// Why the run should start no more tests.
-    pub fn stop(&self) -> Option<Stop> {
+    pub(super) fn stop(&self) -> Option<Stop> {
         let plan = self.header.plan.as_ref().filter(|plan| plan.is_for_claim())?;
         if self.accept_at.get(self.not_passed_in_prefix).is_some_and(|&tests| self.prefix >= tests) {
             return Some(Stop::Accepted);

@@ -10,10 +10,10 @@ use crate::base::diagnostic::Diagnostic;
 use crate::suite::{self, Step, StepIndex, Test, Verdict};
 
 /// Makes the follower that takes over after the steps that have been played from a script.
-pub type Follow<'a, 'f, 'm> = &'a dyn Fn(&Player<'_, 'm>) -> Result<Follower<'f, 'm>, Diagnostic>;
+pub(super) type Follow<'a, 'f, 'm> = &'a dyn Fn(&Player<'_, 'm>) -> Result<Follower<'f, 'm>, Diagnostic>;
 
 /// Plays a whole test. Only a live one can `follow` the system's choices.
-pub fn play<'m>(
+pub(super) fn play<'m>(
     mut player: Player<'_, 'm>,
     test: Test<'m>,
     index: &StepIndex,

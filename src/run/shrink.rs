@@ -33,7 +33,7 @@ struct Search<'a, 'm> {
 }
 
 /// `labels` are the failed test's, and include any stimulus at which it failed.
-pub fn shrink<'m>(
+pub(super) fn shrink<'m>(
     generator: &Generator<'m>,
     adapter: &mut dyn Adapter,
     failed: &Played<'m>,

@@ -10,7 +10,7 @@ use crate::base::job::Job;
 use crate::chain::{Chain, Claim, EXIT, Memory, StateId, Stepwise};
 use crate::machine::log_sum;
 
-pub struct Bound {
+pub(super) struct Bound {
     logs: Vec<f64>,
     /// Whether each is the probability of a scenario, and no more than that.
     pub tight: bool,
@@ -19,7 +19,7 @@ pub struct Bound {
 }
 
 /// A key whose order is that of [`f64::total_cmp`].
-pub fn ordered(value: f64) -> i64 {
+pub(super) fn ordered(value: f64) -> i64 {
     let bits = value.to_bits() as i64;
     // A negative float has all of its bits but the sign turned over.
     bits ^ ((bits >> 63) as u64 >> 1) as i64
@@ -70,12 +70,12 @@ impl Incoming {
 }
 
 /// A probability that has underflowed to 0 counts as a little less than any float, so that its path stays possible.
-pub fn clamped_log(probability: f64) -> f64 {
+pub(super) fn clamped_log(probability: f64) -> f64 {
     libm::log(probability).max(-750.0)
 }
 
 impl Bound {
-    pub fn new(chain: &Chain, stepwise: &Stepwise, memory: &Memory, job: &Job) -> Result<Bound, Diagnostic> {
+    pub(super) fn new(chain: &Chain, stepwise: &Stepwise, memory: &Memory, job: &Job) -> Result<Bound, Diagnostic> {
         let exit = stepwise.states();
         let slot = |state: StateId| (state as usize).min(exit);
         // For each next step its entry in `steps`, and for each state its values and its place in the queue.
@@ -112,7 +112,7 @@ impl Bound {
         Ok(Bound { logs, tight: groups.len() == steps.len(), settled: work >= 0 })
     }
 
-    pub fn log(&self, state: StateId) -> f64 {
+    pub(super) fn log(&self, state: StateId) -> f64 {
         self.logs.get(state as usize).copied().unwrap_or(0.0)
     }
 }

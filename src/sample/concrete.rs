@@ -106,7 +106,7 @@ impl BoundPartition {
     }
 }
 
-pub fn literal_json(literal: &Literal) -> Json {
+pub(crate) fn literal_json(literal: &Literal) -> Json {
     match literal {
         Literal::Number(number) => number_json(number),
         Literal::Text(text) => text.as_str().into(),
@@ -115,7 +115,7 @@ pub fn literal_json(literal: &Literal) -> Json {
 }
 
 /// A whole number that JSON readers would round is given as text, so that no digit of it changes.
-pub fn number_json(number: &Number) -> Json {
+pub(crate) fn number_json(number: &Number) -> Json {
     let whole = *number.numer();
     let float = to_f64(number);
     match (i64::try_from(whole), u64::try_from(whole)) {

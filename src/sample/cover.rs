@@ -84,7 +84,7 @@ impl<'a> GoalFinder<'a> {
 }
 
 /// Whether a covering suite must pass this mark.
-pub fn must_be_covered(mark: Mark) -> bool {
+pub(super) fn must_be_covered(mark: Mark) -> bool {
     matches!(mark, Mark::Step(_) | Mark::Branch(_) | Mark::Requirement(_))
 }
 
@@ -214,7 +214,7 @@ impl Search<'_> {
 }
 
 /// The arcs of each test.
-pub fn cover(machine: &Machine, chain: &Chain, job: &Job) -> Result<Vec<Vec<usize>>, Diagnostic> {
+pub(super) fn cover(machine: &Machine, chain: &Chain, job: &Job) -> Result<Vec<Vec<usize>>, Diagnostic> {
     let mut goals = Goals::new(machine, chain);
     let mut search = Search { chain, seen: vec![Seen::default(); chain.states()], round: 0 };
     let mut left = goals.wanted.len();

@@ -13,14 +13,14 @@ const MEMORY: usize = 16 << 20;
 
 /// What may come next, given the steps so far.
 #[derive(Clone, Debug, Default)]
-pub struct Continuations {
+pub(super) struct Continuations {
     pub system: Vec<SystemStep>,
     /// Whether the system may say nothing, because an actor may act or the use may end.
     pub silence: bool,
 }
 
 #[derive(Clone, Debug)]
-pub struct SystemStep {
+pub(super) struct SystemStep {
     /// A value that the system picks, and those after it, are `Any`.
     pub label: Label,
     /// Whether it has such a value.
@@ -58,7 +58,7 @@ impl SystemStep {
 }
 
 impl Continuations {
-    pub fn of(belief: &Belief) -> Result<Continuations, Diagnostic> {
+    pub(super) fn of(belief: &Belief) -> Result<Continuations, Diagnostic> {
         let mut next = Continuations::default();
         for (walk, _) in &belief.walks {
             match walk.step() {
@@ -80,7 +80,7 @@ impl Continuations {
     }
 
     /// Whether the system has a choice of its own here.
-    pub fn is_choice(&self) -> bool {
+    pub(super) fn is_choice(&self) -> bool {
         match self.system[..] {
             [] => false,
             [SystemStep { open, .. }] => open || self.silence,
@@ -89,13 +89,13 @@ impl Continuations {
     }
 }
 
-pub struct CachedBelief<'m> {
+pub(super) struct CachedBelief<'m> {
     belief: Belief<'m>,
     pub next: Continuations,
     pub log_end: f64,
 }
 
-pub struct Forward<'m> {
+pub(super) struct Forward<'m> {
     /// The first is the belief before any step.
     known: Vec<CachedBelief<'m>>,
     by_key: FxHashMap<Vec<u64>, u32>,
@@ -106,22 +106,22 @@ pub struct Forward<'m> {
 }
 
 impl<'m> Forward<'m> {
-    pub fn new(machine: &'m Machine) -> Result<Self, Diagnostic> {
+    pub(super) fn new(machine: &'m Machine) -> Result<Self, Diagnostic> {
         let mut forward = Forward { known: vec![], by_key: FxHashMap::default(), onward: vec![], bytes: 0, at: 0 };
         forward.remember(Belief::unmarked(Walk::new(machine))?)?;
         Ok(forward)
     }
 
-    pub fn restart(&mut self) {
+    pub(super) fn restart(&mut self) {
         self.at = 0;
     }
 
-    pub fn now(&self) -> &CachedBelief<'m> {
+    pub(super) fn now(&self) -> &CachedBelief<'m> {
         &self.known[self.at as usize]
     }
 
     /// Takes a step, and gives the logarithm of its probability given those before.
-    pub fn advance(&mut self, label: &Label) -> Result<f64, Diagnostic> {
+    pub(super) fn advance(&mut self, label: &Label) -> Result<f64, Diagnostic> {
         let (next, log) = match self.onward[self.at as usize].get(label) {
             Some(known) => *known,
             None => self.work_out(label)?,

@@ -212,7 +212,7 @@ impl Network {
 }
 
 /// The arcs of each test.
-pub fn tour(chain: &Chain, job: &Job) -> Result<Vec<Vec<usize>>, Diagnostic> {
+pub(super) fn tour(chain: &Chain, job: &Job) -> Result<Vec<Vec<usize>>, Diagnostic> {
     if chain.arcs().len() > MAX_ARCS {
         let message = format!(
             "the chain has {} arcs, and `--cover arcs` takes up to {}",

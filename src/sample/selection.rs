@@ -14,7 +14,7 @@ use crate::solve::is_cut;
 use crate::suite::{Plan, Strata, Strategy, Through};
 
 /// Where the scenario of each test comes from.
-pub enum Scenarios<'m> {
+pub(super) enum Scenarios<'m> {
     /// Random walks on the machine.
     Walks,
     /// Random walks on the chain of the uses that pass through something.
@@ -27,7 +27,7 @@ pub enum Scenarios<'m> {
 }
 
 /// The scenarios, with what a header says of how they were chosen.
-pub struct Selection<'m> {
+pub(super) struct Selection<'m> {
     pub strategy: Strategy,
     pub scenarios: Scenarios<'m>,
     /// In all shards.
@@ -39,7 +39,12 @@ pub struct Selection<'m> {
 }
 
 impl<'m> Selection<'m> {
-    pub fn new(machine: &Machine, chain: Option<&'m Chain>, request: &Request, job: &Job) -> Result<Self, Diagnostic> {
+    pub(super) fn new(
+        machine: &Machine,
+        chain: Option<&'m Chain>,
+        request: &Request,
+        job: &Job,
+    ) -> Result<Self, Diagnostic> {
         let needed_chain = || chain.ok_or_else(|| Diagnostic::general("this strategy needs the chain"));
         let random = |tests: u64| {
             if request.through.is_none() {
@@ -126,6 +131,6 @@ fn restrict<'m>(
     Ok((Cow::Owned(chain.through(is_marked, &reach)), Some(through)))
 }
 
-pub fn never_passed(name: &str) -> Diagnostic {
+pub(super) fn never_passed(name: &str) -> Diagnostic {
     Diagnostic::general(format!("no use passes through {name}")).help("`usecast check` tells what no use reaches")
 }

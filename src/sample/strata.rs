@@ -21,7 +21,7 @@ use crate::suite::{Assumption, Plan, Strata};
 const SLACK: f64 = 1e-12;
 
 /// The scenarios that are run for certain.
-pub struct CertainStratum {
+pub(super) struct CertainStratum {
     /// For each test: its scenario's arcs, by their index in `paths`, and which combination of values it has.
     pub tests: Vec<(usize, u128)>,
     pub paths: Vec<Vec<usize>>,
@@ -47,7 +47,7 @@ struct Split {
 }
 
 /// Chooses K so that K + n is least. `plan` is the plain one, and becomes that of the rest.
-pub fn stratify(
+pub(super) fn stratify(
     machine: &Machine,
     chain: &Chain,
     assumes: Assumption,

@@ -172,7 +172,7 @@ impl Values<'_> {
 }
 
 /// A test's step, without its values. This is the one place that turns a step's attributes into a suite's.
-pub fn bare_step(model: &Model, step: StepId, attributes: StepAttributes) -> Step<'_> {
+pub(super) fn bare_step(model: &Model, step: StepId, attributes: StepAttributes) -> Step<'_> {
     let step = &model.steps[step];
     let StepAttributes { within } = attributes;
     Step {
@@ -187,7 +187,7 @@ pub fn bare_step(model: &Model, step: StepId, attributes: StepAttributes) -> Ste
 }
 
 /// A step with a wildcard for each value that its label does not fix.
-pub fn pattern<'m>(model: &'m Model, label: &Label, attributes: StepAttributes) -> Step<'m> {
+pub(super) fn pattern<'m>(model: &'m Model, label: &Label, attributes: StepAttributes) -> Step<'m> {
     let names = model.steps[label.step].parameters.iter().map(|(name, _)| name);
     Step {
         args: names.zip(&label.values).map(|(name, value)| argument(model, name, value, None)).collect(),
@@ -195,7 +195,7 @@ pub fn pattern<'m>(model: &'m Model, label: &Label, attributes: StepAttributes) 
     }
 }
 
-pub fn argument<'m>(model: &'m Model, name: &'m str, value: &Value, concrete: Option<Json>) -> Argument<'m> {
+pub(crate) fn argument<'m>(model: &'m Model, name: &'m str, value: &Value, concrete: Option<Json>) -> Argument<'m> {
     let symbol = |symbol: &Symbol| model.symbols[*symbol].as_str();
     let partition =
         if let Value::Partition { symbol: partition, .. } = value { Some(symbol(partition).into()) } else { None };
@@ -211,7 +211,7 @@ pub fn argument<'m>(model: &'m Model, name: &'m str, value: &Value, concrete: Op
 }
 
 /// The argument for a placeholder that has its value, with any concrete values drawn and remembered.
-pub fn concrete_argument<'m>(
+pub(super) fn concrete_argument<'m>(
     walk: &mut Walk<'m>,
     name: &'m str,
     placeholder: &Placeholder,
@@ -250,7 +250,7 @@ pub fn concrete_argument<'m>(
 }
 
 /// The variable that keeps a placeholder's concrete value, so that later steps show the same one.
-pub fn holder(walk: &Walk, source: &Source) -> Option<VariableId> {
+pub(super) fn holder(walk: &Walk, source: &Source) -> Option<VariableId> {
     match source {
         Source::Computed(expr, _) => walk.machine.source_of(expr, &walk.data),
         _ => source.drawn(),
@@ -260,7 +260,7 @@ pub fn holder(walk: &Walk, source: &Source) -> Option<VariableId> {
 /// Gives a test its profile, goals and requirements.
 ///
 /// `covers` is written after the System step that shows it, or else before the step that does.
-pub fn note_marks<'m>(machine: &'m Machine, marks: &[Mark], test: &mut Test<'m>) {
+pub(super) fn note_marks<'m>(machine: &'m Machine, marks: &[Mark], test: &mut Test<'m>) {
     let model = &*machine.model;
     let add = |list: &mut Vec<Cow<'m, str>>, name: &'m str| {
         if !list.iter().any(|known| known == name) {

@@ -19,18 +19,18 @@ struct Link {
 
 const EMPTY: u32 = u32::MAX;
 
-pub struct Witness<'c> {
+pub(super) struct Witness<'c> {
     chain: &'c Chain,
     closure: Closure<'c, Path>,
 }
 
 impl<'c> Witness<'c> {
-    pub fn new(chain: &'c Chain) -> Self {
+    pub(super) fn new(chain: &'c Chain) -> Self {
         Witness { chain, closure: Closure::new(chain, likelier) }
     }
 
     /// Its arcs. `sight` tells what `sights` say of a label.
-    pub fn find(&mut self, sights: &[u32], sight: impl Fn(LabelId) -> u32) -> Vec<usize> {
+    pub(super) fn find(&mut self, sights: &[u32], sight: impl Fn(LabelId) -> u32) -> Vec<usize> {
         let chain = self.chain;
         let trail = RefCell::new(Vec::<Link>::new());
         let along = |path: Path, arc: usize| {

@@ -6,7 +6,7 @@ use crate::model::{self, FlowId, ThinkTime, TimeLimit};
 use crate::suite::{TimeRestriction, Workload};
 
 /// One whose users are no proper number is left out; `check` reports it.
-pub fn workloads(machine: &Machine) -> Vec<Workload> {
+pub(super) fn workloads(machine: &Machine) -> Vec<Workload> {
     let name = |flow: &FlowId| machine.model.flows[*flow].name.clone();
     let restriction = |limit: &TimeLimit| TimeRestriction {
         share: limit.share.as_ref().map(show),

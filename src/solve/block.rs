@@ -8,7 +8,7 @@ use crate::machine::Mark;
 
 /// Arcs from a state to itself are left out: a pivot is the sum of all else. A pair of states may come twice.
 #[derive(Debug)]
-pub struct Block {
+pub(super) struct Block {
     pub offsets: Vec<u32>,
     pub columns: Vec<u32>,
     pub values: Vec<f64>,
@@ -23,12 +23,12 @@ pub fn is_cut(chain: &Chain, arc: &Arc, until: &[Mark]) -> bool {
 }
 
 impl Block {
-    pub fn new(memory: &Memory) -> Block {
+    pub(super) fn new(memory: &Memory) -> Block {
         Block { offsets: vec![], columns: vec![], values: vec![], exits: vec![], claim: memory.nothing() }
     }
 
     /// A cut arc keeps its entry, with the value 0, so that the pattern is the same whatever is cut.
-    pub fn load(&mut self, chain: &Chain, states: Range<StateId>, until: &[Mark]) -> Result<&Block, Diagnostic> {
+    pub(super) fn load(&mut self, chain: &Chain, states: Range<StateId>, until: &[Mark]) -> Result<&Block, Diagnostic> {
         self.offsets.clear();
         self.columns.clear();
         self.values.clear();
@@ -57,17 +57,17 @@ impl Block {
         Ok(self)
     }
 
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.exits.len()
     }
 
     #[inline]
-    pub fn range(&self, row: usize) -> Range<usize> {
+    pub(super) fn range(&self, row: usize) -> Range<usize> {
         self.offsets[row] as usize..self.offsets[row + 1] as usize
     }
 
     #[inline]
-    pub fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
+    pub(super) fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
         let range = self.range(row);
         self.columns[range.clone()].iter().zip(&self.values[range]).map(|(&column, &value)| (column as usize, value))
     }

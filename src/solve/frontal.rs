@@ -17,14 +17,14 @@ const PANEL: usize = 32;
 const PARALLEL_WORK: usize = 2_000_000;
 
 /// For each front, its pivots' rows, with the pivot on the diagonal; then the other rows' pivot columns.
-pub struct Fronts {
+pub(super) struct Fronts {
     factors: Vec<f64>,
     _claim: Claim,
 }
 
 /// How many numbers an elimination holds.
 #[derive(Clone, Copy, Default)]
-pub struct Footprint {
+pub(super) struct Footprint {
     pub factors: usize,
     /// The largest front.
     front: usize,
@@ -33,7 +33,7 @@ pub struct Footprint {
 }
 
 impl Footprint {
-    pub fn of(symbolic: &Symbolic) -> Footprint {
+    pub(super) fn of(symbolic: &Symbolic) -> Footprint {
         let mut footprint = Footprint::default();
         let mut passed = 0;
         let mut open = Vec::new();
@@ -49,7 +49,7 @@ impl Footprint {
         footprint
     }
 
-    pub fn bytes(self) -> usize {
+    pub(super) fn bytes(self) -> usize {
         (self.factors + self.front + self.passed) * size_of::<f64>()
     }
 }
@@ -69,7 +69,7 @@ impl Front {
 }
 
 impl Fronts {
-    pub fn new(symbolic: &Symbolic, block: &Block, memory: &Memory) -> Result<Fronts, Diagnostic> {
+    pub(super) fn new(symbolic: &Symbolic, block: &Block, memory: &Memory) -> Result<Fronts, Diagnostic> {
         // A stack of the update matrices that eliminated fronts pass on, and whose each is.
         let mut passed: Vec<f64> = Vec::new();
         let mut owners: Vec<&Front> = Vec::new();
@@ -125,7 +125,7 @@ impl Fronts {
         Ok(Fronts { factors, _claim: kept })
     }
 
-    pub fn solve(&self, symbolic: &Symbolic, side: Side, values: &mut [f64]) {
+    pub(super) fn solve(&self, symbolic: &Symbolic, side: Side, values: &mut [f64]) {
         let mut x: Vec<f64> = symbolic.order.iter().map(|&row| values[row]).collect();
         let mut local = Vec::new();
         let mut at = 0;

@@ -17,9 +17,9 @@ const MAX_ITERATIONS: usize = 1500;
 /// The iterations without a new best residual after which a run is given up.
 const PATIENCE: usize = 150;
 /// The vectors that a solve holds at once.
-pub const VECTORS: usize = 11;
+pub(super) const VECTORS: usize = 11;
 
-pub struct Krylov {
+pub(super) struct Krylov {
     block: Block,
     /// What leaves each state.
     diagonal: Vec<f64>,
@@ -39,7 +39,7 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
 }
 
 impl Krylov {
-    pub fn new(block: Block, memory: &Memory) -> Result<Krylov, Diagnostic> {
+    pub(super) fn new(block: Block, memory: &Memory) -> Result<Krylov, Diagnostic> {
         let _claim = memory.claim(block.len() * size_of::<f64>())?;
         let diagonal = (0..block.len())
             .map(|row| block.exits[row] + block.row(row).map(|(_, value)| value).sum::<f64>())
@@ -67,7 +67,7 @@ impl Krylov {
     }
 
     /// Replaces the right-hand side in `values` by the solution, and bounds each state's residual in `bound`.
-    pub fn solve(
+    pub(super) fn solve(
         &self,
         side: Side,
         values: &mut [f64],

@@ -21,7 +21,7 @@ const ARC_COST: usize = 2;
 
 /// What leaves a state, but for arcs back to it. Only the proportions of its numbers matter.
 #[derive(Clone, Default)]
-pub struct Row {
+pub(super) struct Row {
     pub arcs: Vec<(u32, f64)>,
     pub exit: f64,
     /// The steps to expect on the way.
@@ -40,13 +40,13 @@ impl Row {
     }
 }
 
-pub struct Network {
+pub(super) struct Network {
     pub rows: Vec<Row>,
     pub claim: Claim,
 }
 
 /// What all reductions of one task may take together. Whatever would take more gives `None`.
-pub struct Budget<'a> {
+pub(super) struct Budget<'a> {
     pub memory: &'a Memory,
     pub progress: &'a Progress,
     pub cost: u64,
@@ -86,7 +86,7 @@ impl State {
     }
 }
 
-pub struct Reduction<'a> {
+pub(super) struct Reduction<'a> {
     states: Vec<State>,
     budget: &'a Budget<'a>,
     arcs: usize,
@@ -94,7 +94,7 @@ pub struct Reduction<'a> {
 }
 
 impl<'a> Reduction<'a> {
-    pub fn new(rows: &[Row], budget: &'a Budget<'a>) -> Option<Reduction<'a>> {
+    pub(super) fn new(rows: &[Row], budget: &'a Budget<'a>) -> Option<Reduction<'a>> {
         let arcs: usize = rows.iter().map(|row| row.arcs.len()).sum();
         budget.spend(rows.len() * STATE_COST + arcs * ARC_COST)?;
         let claim = budget.memory.claim(rows.len() * STATE_BYTES + arcs * ARC_BYTES).ok()?;
@@ -115,7 +115,7 @@ impl<'a> Reduction<'a> {
 
     /// Removes the states that are not `kept`, the cheapest first, but for those that keep the rest sparse.
     /// Gives what is left, and the new number of each state that is.
-    pub fn run(mut self, kept: impl Iterator<Item = u32>) -> Option<(Network, Vec<u32>)> {
+    pub(super) fn run(mut self, kept: impl Iterator<Item = u32>) -> Option<(Network, Vec<u32>)> {
         for state in kept {
             self.states[state as usize].status = Status::Kept;
         }
@@ -218,7 +218,7 @@ impl<'a> Reduction<'a> {
 }
 
 impl Network {
-    pub fn bytes(states: usize, arcs: usize) -> usize {
+    pub(super) fn bytes(states: usize, arcs: usize) -> usize {
         states * 2 * size_of::<Row>() + arcs * size_of::<(u32, f64)>()
     }
 }

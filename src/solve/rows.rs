@@ -15,7 +15,7 @@ const WORK_PER_ENTRY: usize = 40;
 const DROPPED_FILL: f64 = 0.02;
 
 #[derive(Debug)]
-pub struct Rows {
+pub(super) struct Rows {
     lower: Triangle,
     upper: Triangle,
     /// 1 / D.
@@ -52,7 +52,7 @@ impl Triangle {
 }
 
 impl Rows {
-    pub fn new(memory: &Memory) -> Rows {
+    pub(super) fn new(memory: &Memory) -> Rows {
         Rows {
             lower: Triangle::default(),
             upper: Triangle::default(),
@@ -91,7 +91,7 @@ impl Rows {
     /// Factors exactly, and gives the multiply-adds. If `may_give_up`, it gives up as soon as they prove many.
     ///
     /// They depend on the block's pattern alone, so no cut makes a component dearer.
-    pub fn factor(&mut self, block: &Block, may_give_up: bool) -> Result<Option<usize>, Diagnostic> {
+    pub(super) fn factor(&mut self, block: &Block, may_give_up: bool) -> Result<Option<usize>, Diagnostic> {
         self.reset(block.len())?;
         let mut work = 0;
         for row in 0..block.len() {
@@ -140,7 +140,7 @@ impl Rows {
     }
 
     /// Factors within the pattern of the block.
-    pub fn incomplete(block: &Block, memory: &Memory) -> Result<Rows, Diagnostic> {
+    pub(super) fn incomplete(block: &Block, memory: &Memory) -> Result<Rows, Diagnostic> {
         let mut rows = Rows::new(memory);
         rows.reset(block.len())?;
         let _claim = memory.claim(block.len() * size_of::<usize>())?;
@@ -199,7 +199,7 @@ impl Rows {
         Ok(())
     }
 
-    pub fn solve(&self, side: Side, x: &mut [f64]) {
+    pub(super) fn solve(&self, side: Side, x: &mut [f64]) {
         let gather =
             |row: &[(u32, f64)], x: &[f64]| row.iter().map(|&(column, value)| value * x[column as usize]).sum::<f64>();
         let scatter = |row: &[(u32, f64)], from: f64, x: &mut [f64]| {

@@ -11,7 +11,7 @@ use crate::chain::{Claim, Memory};
 const NONE: usize = usize::MAX;
 
 /// An approximate minimum-degree order, and what eliminating in it would cost.
-pub struct Ordering {
+pub(super) struct Ordering {
     /// The rows in the order of their elimination.
     order: Vec<usize>,
     neighbours: Neighbours,
@@ -77,7 +77,7 @@ fn buckets<T: Copy + Default, I: Iterator<Item = (usize, T)>>(
 }
 
 impl Ordering {
-    pub fn new(block: &Block, memory: &Memory) -> Result<Ordering, Diagnostic> {
+    pub(super) fn new(block: &Block, memory: &Memory) -> Result<Ordering, Diagnostic> {
         // Each entry is listed both ways, here and with some elbow room in AMD, which has a dozen vectors too.
         let _claim = memory.claim((2 * block.columns.len() + 3 * block.len()) * size_of::<usize>())?;
         let _amd = memory.claim((3 * block.columns.len() + 14 * block.len()) * size_of::<usize>())?;
@@ -151,7 +151,7 @@ fn inverse(permutation: &[usize]) -> Vec<usize> {
 
 /// A run of pivots that are eliminated together in one dense matrix. All indices are places in the order.
 #[derive(Debug, Default)]
-pub struct Front {
+pub(super) struct Front {
     pub pivots: Range<usize>,
     /// The later places that its pivots touch, in order.
     pub rest: Vec<u32>,
@@ -161,14 +161,14 @@ pub struct Front {
 
 /// An entry of the block, with its row and its column as places in the order.
 #[derive(Clone, Copy, Default)]
-pub struct Entry {
+pub(super) struct Entry {
     pub row: u32,
     pub column: u32,
     /// Among the block's values.
     pub index: u32,
 }
 
-pub struct Symbolic {
+pub(super) struct Symbolic {
     pub order: Vec<usize>,
     pub fronts: Vec<Front>,
     /// The block's entries by the earlier of their two places.
@@ -178,7 +178,7 @@ pub struct Symbolic {
 }
 
 impl Symbolic {
-    pub fn new(block: &Block, mut ordering: Ordering, memory: &Memory) -> Result<Symbolic, Diagnostic> {
+    pub(super) fn new(block: &Block, mut ordering: Ordering, memory: &Memory) -> Result<Symbolic, Diagnostic> {
         // At worst each state is a front, which lists its whole column of the factors.
         let fixed = block.columns.len() * size_of::<Entry>() + block.len() * 2 * size_of::<usize>();
         let working = block.len() * (2 * size_of::<Front>() + 10 * size_of::<usize>());
@@ -200,7 +200,7 @@ impl Symbolic {
     }
 
     /// The entries of the block that a front takes in.
-    pub fn entries(&self, front: &Front) -> &[Entry] {
+    pub(super) fn entries(&self, front: &Front) -> &[Entry] {
         &self.entries[self.entry_starts[front.pivots.start]..self.entry_starts[front.pivots.end]]
     }
 }

@@ -9,7 +9,7 @@ use super::Probability;
 use super::binomial::{ln_tails, margin};
 
 /// The failures that a plan may allow.
-pub const MAX_FAILURES: u64 = 1_000_000;
+pub(super) const MAX_FAILURES: u64 = 1_000_000;
 /// Above this, a float no longer counts in ones.
 const MAX_TESTS: u64 = 1 << 53;
 /// The failures up to which a close call is settled in decimals.

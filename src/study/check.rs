@@ -176,10 +176,3 @@ impl Study {
         cases
     }
 }
-
-// TEMPORARY
-impl Study {
-    pub fn review(&self, binding: &Binding, job: &Job) -> CheckReport {
-        self.check(binding, job)
-    }
-}

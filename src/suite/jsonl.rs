@@ -42,12 +42,12 @@ pub(super) struct Lines<R> {
 }
 
 impl<R: BufRead> Lines<R> {
-    pub fn new(input: R) -> Self {
+    pub(super) fn new(input: R) -> Self {
         Lines { input, line: Vec::new(), number: 0 }
     }
 
     /// Reads the first line. It gives `foreign` unless that names this format.
-    pub fn header<T: DeserializeOwned>(
+    pub(super) fn header<T: DeserializeOwned>(
         &mut self,
         format: &str,
         newest: u32,
@@ -65,7 +65,7 @@ impl<R: BufRead> Lines<R> {
     }
 
     /// Goes on to the next line, and tells whether there is one.
-    pub fn advance(&mut self) -> io::Result<bool> {
+    pub(super) fn advance(&mut self) -> io::Result<bool> {
         loop {
             self.line.clear();
             if self.input.read_until(b'\n', &mut self.line)? == 0 {
@@ -78,19 +78,19 @@ impl<R: BufRead> Lines<R> {
         }
     }
 
-    pub fn is_whole(&self) -> bool {
+    pub(super) fn is_whole(&self) -> bool {
         self.line.ends_with(b"\n")
     }
 
     /// The text that a line opens with under this key, however the line goes on.
-    pub fn first_text(&self, key: &str) -> Option<String> {
+    pub(super) fn first_text(&self, key: &str) -> Option<String> {
         let line = String::from_utf8_lossy(&self.line);
         let rest = line.strip_prefix(&format!("{{\"{key}\":\""))?;
         let (text, _) = rest.split_once('"')?;
         Some(text.into())
     }
 
-    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, SuiteError> {
+    pub(super) fn parse<T: DeserializeOwned>(&self) -> Result<T, SuiteError> {
         serde_json::from_slice(&self.line)
             .map_err(|error| SuiteError::Damaged { line: self.number, cause: error.to_string() })
     }

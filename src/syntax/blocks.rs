@@ -11,7 +11,7 @@ use crate::base::diagnostic::{Diagnostic, Span, nearest};
 /// How many lines are looked at to tell a misplaced declaration from a missing `end`.
 const LOOKAHEAD: usize = 100;
 
-pub struct Parser<'t> {
+pub(super) struct Parser<'t> {
     pub(super) text: &'t str,
     /// The keys of the actors of every file of the model.
     pub(super) actors: &'t BTreeSet<String>,
@@ -38,7 +38,7 @@ struct Open {
 
 /// The start of a line.
 #[derive(Clone)]
-pub struct Head<'t> {
+pub(super) struct Head<'t> {
     pub line: Line,
     pub number: Option<Name>,
     /// The line after its number.
@@ -52,20 +52,20 @@ pub struct Head<'t> {
 
 impl<'t> Head<'t> {
     /// All that follows the keyword, as a name.
-    pub fn name(&self, what: &str) -> Parsed<Name> {
+    pub(super) fn name(&self, what: &str) -> Parsed<Name> {
         let mut cursor = self.cursor;
         cursor.name(what)
     }
 
     /// What follows the keyword, and the colon after it if there is one.
-    pub fn after_colon(&self) -> Cursor<'t> {
+    pub(super) fn after_colon(&self) -> Cursor<'t> {
         let mut cursor = self.cursor;
         cursor.sign(":");
         cursor
     }
 }
 
-pub fn parse(text: &str, file: u32, actors: &BTreeSet<String>) -> (File, Vec<Diagnostic>) {
+pub(super) fn parse(text: &str, file: u32, actors: &BTreeSet<String>) -> (File, Vec<Diagnostic>) {
     let lines = lines::split(text, file);
     let mut parser = Parser {
         text,

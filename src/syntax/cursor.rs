@@ -7,10 +7,10 @@ use super::text::{is_blank, quoted, tidy_name, tidy_text};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::number::{self, Number, TIME_UNITS};
 
-pub type Parsed<T> = Result<T, Diagnostic>;
+pub(super) type Parsed<T> = Result<T, Diagnostic>;
 
 #[derive(Clone, Copy)]
-pub struct Cursor<'t> {
+pub(super) struct Cursor<'t> {
     text: &'t str,
     /// What is left to read. It never starts or ends with a space.
     left: Span,
@@ -19,32 +19,32 @@ pub struct Cursor<'t> {
 }
 
 impl<'t> Cursor<'t> {
-    pub fn new(text: &'t str, span: Span) -> Self {
+    pub(super) fn new(text: &'t str, span: Span) -> Self {
         let end = span.start + text[span.range()].trim_end_matches(is_blank).len() as u32;
         let mut cursor = Cursor { text, left: Span { end, ..span }, read: span.start };
         cursor.take(0);
         cursor
     }
 
-    pub fn rest(&self) -> &'t str {
+    pub(super) fn rest(&self) -> &'t str {
         &self.text[self.left.range()]
     }
 
-    pub fn span(&self) -> Span {
+    pub(super) fn span(&self) -> Span {
         self.left
     }
 
-    pub fn is_done(&self) -> bool {
+    pub(super) fn is_done(&self) -> bool {
         self.rest().is_empty()
     }
 
     /// From the start of `first` to the end of the last thing read.
-    pub fn since(&self, first: Span) -> Span {
+    pub(super) fn since(&self, first: Span) -> Span {
         Span { end: self.read.max(first.start), ..first }
     }
 
     /// Passes over `length` bytes and the space after them.
-    pub fn take(&mut self, length: usize) -> Span {
+    pub(super) fn take(&mut self, length: usize) -> Span {
         let taken = Span { end: self.left.start + length as u32, ..self.left };
         let after = self.rest()[length..].trim_start_matches(is_blank);
         self.left.start = self.left.end - after.len() as u32;
@@ -53,19 +53,19 @@ impl<'t> Cursor<'t> {
     }
 
     /// Splits off the next `length` bytes, to be read on their own.
-    pub fn split(&mut self, length: usize) -> Cursor<'t> {
+    pub(super) fn split(&mut self, length: usize) -> Cursor<'t> {
         Cursor::new(self.text, self.take(length))
     }
 
     /// Splits off what stands before the first colon, and passes the colon.
-    pub fn before_colon(&mut self) -> Option<Cursor<'t>> {
+    pub(super) fn before_colon(&mut self) -> Option<Cursor<'t>> {
         let head = self.split(self.rest().find(':')?);
         self.take(1);
         Some(head)
     }
 
     /// The identifier that comes next, or nothing.
-    pub fn word(&self) -> &'t str {
+    pub(super) fn word(&self) -> &'t str {
         let rest = self.rest();
         if !rest.starts_with(|c| c == '_' || unicode_ident::is_xid_start(c)) {
             return "";
@@ -73,12 +73,12 @@ impl<'t> Cursor<'t> {
         &rest[..rest.find(|c| !unicode_ident::is_xid_continue(c)).unwrap_or(rest.len())]
     }
 
-    pub fn at_keyword(&self, keyword: &str) -> bool {
+    pub(super) fn at_keyword(&self, keyword: &str) -> bool {
         self.word().eq_ignore_ascii_case(keyword)
     }
 
     /// Passes over this word if it comes next, and says whether it did.
-    pub fn keyword(&mut self, keyword: &str) -> bool {
+    pub(super) fn keyword(&mut self, keyword: &str) -> bool {
         let found = self.at_keyword(keyword);
         if found {
             self.take(keyword.len());
@@ -87,7 +87,7 @@ impl<'t> Cursor<'t> {
     }
 
     /// Passes over this sign if it comes next, and says whether it did.
-    pub fn sign(&mut self, sign: &str) -> bool {
+    pub(super) fn sign(&mut self, sign: &str) -> bool {
         let found = self.rest().starts_with(sign);
         if found {
             self.take(sign.len());
@@ -95,15 +95,15 @@ impl<'t> Cursor<'t> {
         found
     }
 
-    pub fn expect_sign(&mut self, sign: &str) -> Parsed<()> {
+    pub(super) fn expect_sign(&mut self, sign: &str) -> Parsed<()> {
         if self.sign(sign) { Ok(()) } else { Err(self.expected(&format!("`{sign}`"))) }
     }
 
-    pub fn expect_keyword(&mut self, keyword: &str) -> Parsed<()> {
+    pub(super) fn expect_keyword(&mut self, keyword: &str) -> Parsed<()> {
         if self.keyword(keyword) { Ok(()) } else { Err(self.expected(&format!("`{keyword}`"))) }
     }
 
-    pub fn identifier(&mut self, what: &str) -> Parsed<Name> {
+    pub(super) fn identifier(&mut self, what: &str) -> Parsed<Name> {
         match self.word() {
             "" => Err(self.expected(what)),
             word => Ok(Name { text: tidy_text(word), span: self.take(word.len()) }),
@@ -111,7 +111,7 @@ impl<'t> Cursor<'t> {
     }
 
     /// All that is left, as a name.
-    pub fn name(&mut self, what: &str) -> Parsed<Name> {
+    pub(super) fn name(&mut self, what: &str) -> Parsed<Name> {
         if self.is_done() {
             return Err(self.expected(what));
         }
@@ -125,12 +125,12 @@ impl<'t> Cursor<'t> {
     }
 
     /// All that is left, as free text.
-    pub fn text(&mut self) -> Name {
+    pub(super) fn text(&mut self) -> Name {
         Name { text: tidy_text(self.rest()), span: self.take(self.rest().len()) }
     }
 
     /// Text up to the next space, comma or colon.
-    pub fn token(&mut self, what: &str) -> Parsed<Name> {
+    pub(super) fn token(&mut self, what: &str) -> Parsed<Name> {
         let rest = self.rest();
         match rest.find(|c| is_blank(c) || c == ',' || c == ':').unwrap_or(rest.len()) {
             0 => Err(self.expected(what)),
@@ -138,7 +138,7 @@ impl<'t> Cursor<'t> {
         }
     }
 
-    pub fn quoted(&mut self) -> Option<Parsed<Name>> {
+    pub(super) fn quoted(&mut self) -> Option<Parsed<Name>> {
         let rest = self.rest();
         Some(match quoted(rest)? {
             Ok((inside, length)) => Ok(Name { text: rest[inside].to_string(), span: self.take(length) }),
@@ -149,7 +149,7 @@ impl<'t> Cursor<'t> {
     }
 
     /// A number without a sign, and whether it is written as a percentage.
-    pub fn number(&mut self) -> Option<Parsed<(Number, bool)>> {
+    pub(super) fn number(&mut self) -> Option<Parsed<(Number, bool)>> {
         let bytes = self.rest().as_bytes();
         let digits =
             |from: usize| from + bytes[from.min(bytes.len())..].iter().take_while(|b| b.is_ascii_digit()).count();
@@ -176,7 +176,7 @@ impl<'t> Cursor<'t> {
     }
 
     /// A statement's number, such as `3.` or `*a1.`, without its full stop.
-    pub fn statement_number(&mut self) -> Option<Name> {
+    pub(super) fn statement_number(&mut self) -> Option<Name> {
         let rest = self.rest();
         let length = rest.find(|c: char| !(c.is_ascii_alphanumeric() || c == '*' || c == '-'))?;
         let after = rest[length..].strip_prefix('.')?;
@@ -192,7 +192,7 @@ impl<'t> Cursor<'t> {
     }
 
     /// A time such as `250ms`, in seconds. Zero needs no unit.
-    pub fn duration(&mut self) -> Parsed<Number> {
+    pub(super) fn duration(&mut self) -> Parsed<Number> {
         let start = self.span();
         let amount = self.number().transpose()?.filter(|(_, percent)| !percent);
         let seconds = amount.and_then(|(amount, _)| match TIME_UNITS.iter().find(|(unit, _)| self.keyword(unit)) {
@@ -205,7 +205,7 @@ impl<'t> Cursor<'t> {
     }
 
     /// One or more of something, with commas between.
-    pub fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    pub(super) fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
         let mut items = vec![item(self)?];
         while self.sign(",") {
             items.push(item(self)?);
@@ -213,11 +213,11 @@ impl<'t> Cursor<'t> {
         Ok(items)
     }
 
-    pub fn finish(&self) -> Parsed<()> {
+    pub(super) fn finish(&self) -> Parsed<()> {
         if self.is_done() { Ok(()) } else { Err(self.expected("the end of the line")) }
     }
 
-    pub fn expected(&self, what: &str) -> Diagnostic {
+    pub(super) fn expected(&self, what: &str) -> Diagnostic {
         let rest = self.rest();
         let Some(first) = rest.chars().next() else {
             return Diagnostic::error(

@@ -189,7 +189,7 @@ fn stray(head: &Head, text: &str) -> Diagnostic {
 }
 
 /// Cuts `NAME [as DesignClass]` in two.
-pub fn split_actor(mut cursor: Cursor) -> (Cursor, Option<Cursor>) {
+pub(super) fn split_actor(mut cursor: Cursor) -> (Cursor, Option<Cursor>) {
     let rest = cursor.rest();
     let before_class = rest.trim_end_matches(|c| !is_blank(c)).trim_end_matches(is_blank);
     let name = before_class.trim_end_matches(|c| !is_blank(c));
@@ -202,13 +202,13 @@ pub fn split_actor(mut cursor: Cursor) -> (Cursor, Option<Cursor>) {
 }
 
 /// Where the share starts in `NAME 12%`, if the text ends with one.
-pub fn share_start(text: &str) -> Option<usize> {
+pub(super) fn share_start(text: &str) -> Option<usize> {
     let through_digits = text.strip_suffix('%')?.trim_end_matches(is_blank);
     let name = through_digits.trim_end_matches(|c| !is_blank(c));
     (!name.is_empty()).then_some(name.len())
 }
 
-pub fn included_path(mut cursor: Cursor) -> Parsed<Name> {
+pub(super) fn included_path(mut cursor: Cursor) -> Parsed<Name> {
     let path = cursor.quoted().unwrap_or_else(|| Err(cursor.expected("a file's name in quotes")))?;
     cursor.finish()?;
     Ok(path)

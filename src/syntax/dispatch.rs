@@ -5,7 +5,7 @@ use super::blocks::{Head, Parser};
 use super::cursor::Parsed;
 use super::{Declaration, Flow, Keyword, Leave, StatementKind, Step, family, steps};
 
-pub enum Reader {
+pub(super) enum Reader {
     /// It gives nothing where the line is too faulty to declare anything.
     Declaration(for<'t> fn(&mut Parser<'t>, &Head<'t>) -> Option<Declaration>),
     /// A statement of one line.
@@ -20,7 +20,7 @@ pub enum Reader {
     Boundary,
 }
 
-pub fn reader(keyword: Keyword) -> Reader {
+pub(super) fn reader(keyword: Keyword) -> Reader {
     use Reader::{Boundary, Compound, Detail, Field, Statement};
     let declaration = Reader::Declaration;
     match keyword {

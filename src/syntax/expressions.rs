@@ -55,17 +55,17 @@ fn precedence(operator: Operator) -> u8 {
     }
 }
 
-pub fn expression(cursor: &mut Cursor) -> Parsed<Expr> {
+pub(super) fn expression(cursor: &mut Cursor) -> Parsed<Expr> {
     Reader { cursor, depth: 0, operators: 0 }.binding(0)
 }
 
 /// An expression that ends its line.
-pub fn whole_expression(cursor: &mut Cursor) -> Parsed<Expr> {
+pub(super) fn whole_expression(cursor: &mut Cursor) -> Parsed<Expr> {
     let expr = expression(cursor)?;
     cursor.finish().map(|()| expr)
 }
 
-pub fn invalid(span: Span) -> Expr {
+pub(super) fn invalid(span: Span) -> Expr {
     Expr { span, kind: ExprKind::Invalid }
 }
 

@@ -4,7 +4,7 @@ use super::cursor::{Cursor, Parsed};
 use super::{Declaration, Name, Rule, Variation};
 use crate::base::diagnostic::{Diagnostic, Span};
 
-pub fn variation(mut cursor: Cursor) -> Parsed<Declaration> {
+pub(super) fn variation(mut cursor: Cursor) -> Parsed<Declaration> {
     let name = cursor.identifier("the variation's name")?;
     let start = cursor.span();
     let (least, most) = cardinality(&mut cursor)?;
@@ -35,7 +35,7 @@ fn cardinality(cursor: &mut Cursor) -> Parsed<(usize, Option<usize>)> {
     }
 }
 
-pub fn rule(mut cursor: Cursor, span: Span) -> Parsed<Declaration> {
+pub(super) fn rule(mut cursor: Cursor, span: Span) -> Parsed<Declaration> {
     let left = cursor.identifier("a variant or a variation")?;
     let excludes = cursor.keyword("excludes");
     if !excludes && !cursor.keyword("requires") {
@@ -45,7 +45,7 @@ pub fn rule(mut cursor: Cursor, span: Span) -> Parsed<Declaration> {
     cursor.finish().map(|()| Declaration::Rule(Rule { span, left, excludes, right }))
 }
 
-pub fn product(mut cursor: Cursor) -> Parsed<Declaration> {
+pub(super) fn product(mut cursor: Cursor) -> Parsed<Declaration> {
     let missing =
         Diagnostic::error(cursor.span(), "this product has no colon").help("write `product Name: variant, variant`");
     let name = cursor.before_colon().ok_or(missing)?.name("the product's name")?;

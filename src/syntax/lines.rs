@@ -49,7 +49,7 @@ fn comment_start(line: &str, quotes: bool) -> Option<usize> {
     None
 }
 
-pub fn split(text: &str, file: u32) -> Vec<Line> {
+pub(super) fn split(text: &str, file: u32) -> Vec<Line> {
     let mut lines = Vec::new();
     let mut start = 0;
     for (at, line_break) in text.match_indices(['\n', '\r']).chain([(text.len(), "")]) {

@@ -17,9 +17,9 @@ const TEXT: &[&str] =
 const SOURCE: &[&str] = &["source", "from", "document", "source document", "reference", "origin"];
 
 /// The advice for an included file that cannot be opened.
-pub const RELATIVE: &str = "the name is relative to the file that includes it";
+pub(super) const RELATIVE: &str = "the name is relative to the file that includes it";
 
-pub struct Sheet {
+pub(super) struct Sheet {
     pub text: String,
     pub parsed: File,
     pub errors: Vec<Diagnostic>,
@@ -36,12 +36,12 @@ pub fn is_sheet(path: &Path) -> bool {
     sheet::is_workbook(path) || ["csv", "tsv"].iter().any(named)
 }
 
-pub fn unreadable(path: &Path, include: Span, cause: impl Display) -> Diagnostic {
+pub(super) fn unreadable(path: &Path, include: Span, cause: impl Display) -> Diagnostic {
     Diagnostic::error(include, format!("cannot read `{}`: {cause}", path.display()))
 }
 
 /// Reads the sheet as source number `file`. `include` is where its name stands.
-pub fn read(path: &Path, file: u32, include: Span, sources: &Sources) -> Result<Sheet, Diagnostic> {
+pub(super) fn read(path: &Path, file: u32, include: Span, sources: &Sources) -> Result<Sheet, Diagnostic> {
     // A row has no place for a comment, so an `// allow` after the `include` holds for each.
     let after = sources.text(include.file)[include.end as usize..].lines().next().unwrap_or_default();
     let comment = after.find("//").map_or(String::new(), |at| format!(" {}", &after[at..]));

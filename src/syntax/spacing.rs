@@ -24,7 +24,7 @@ impl Token {
 }
 
 /// `constants` are further words that are keywords here.
-pub fn respace(text: &str, span: Span, constants: &[&str]) -> String {
+pub(super) fn respace(text: &str, span: Span, constants: &[&str]) -> String {
     let mut cursor = Cursor::new(text, span);
     let mut out = String::new();
     let mut after_operand = false;

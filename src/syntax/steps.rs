@@ -101,7 +101,7 @@ fn placeholder_kind(cursor: &mut Cursor, name: &Name) -> Parsed<PlaceholderKind>
     }
 }
 
-pub fn id(head: &Head, step: &mut Step) -> Parsed<()> {
+pub(super) fn id(head: &Head, step: &mut Step) -> Parsed<()> {
     if step.id.is_some() {
         return Err(repeated(head));
     }
@@ -109,7 +109,7 @@ pub fn id(head: &Head, step: &mut Step) -> Parsed<()> {
     Ok(())
 }
 
-pub fn within(head: &Head, step: &mut Step) -> Parsed<()> {
+pub(super) fn within(head: &Head, step: &mut Step) -> Parsed<()> {
     if step.within.is_some() {
         return Err(repeated(head));
     }
@@ -122,7 +122,7 @@ pub fn within(head: &Head, step: &mut Step) -> Parsed<()> {
     cursor.finish()
 }
 
-pub fn calls(head: &Head, step: &mut Step) -> Parsed<()> {
+pub(super) fn calls(head: &Head, step: &mut Step) -> Parsed<()> {
     let mut cursor = head.cursor;
     step.calls.extend(cursor.list(operation)?);
     cursor.finish()

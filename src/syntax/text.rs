@@ -3,20 +3,20 @@
 use unicode_normalization::UnicodeNormalization;
 
 /// White space, and the invisible marks that editors and web pages leave behind.
-pub fn is_blank(c: char) -> bool {
+pub(super) fn is_blank(c: char) -> bool {
     c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}')
 }
 
-pub fn is_double_quote(c: char) -> bool {
+pub(super) fn is_double_quote(c: char) -> bool {
     matches!(c, '"' | '“' | '”' | '„')
 }
 
-pub fn is_single_quote(c: char) -> bool {
+pub(super) fn is_single_quote(c: char) -> bool {
     matches!(c, '\'' | '‘' | '’' | '‚')
 }
 
 /// Free text with its accents composed and each kind of space made a plain one.
-pub fn tidy_text(text: &str) -> String {
+pub(super) fn tidy_text(text: &str) -> String {
     text.nfc().map(|c| if c.is_whitespace() { ' ' } else { c }).collect()
 }
 
@@ -31,7 +31,7 @@ pub fn name_key(name: &str) -> String {
 }
 
 /// If `text` opens with a quote, gives the bytes of what is quoted and of the whole, or `Err` if it never closes.
-pub fn quoted(text: &str) -> Option<Result<(std::ops::Range<usize>, usize), ()>> {
+pub(super) fn quoted(text: &str) -> Option<Result<(std::ops::Range<usize>, usize), ()>> {
     let open = text.chars().next()?;
     let same_kind = [is_double_quote, is_single_quote].into_iter().find(|is_quote| is_quote(open))?;
     let start = open.len_utf8();
@@ -43,7 +43,7 @@ pub fn quoted(text: &str) -> Option<Result<(std::ops::Range<usize>, usize), ()>>
 }
 
 /// What stands before a `//` that follows a space. Quotes do not protect it.
-pub fn before_comment(text: &str) -> &str {
+pub(super) fn before_comment(text: &str) -> &str {
     let comment = text.match_indices("//").map(|(at, _)| at).find(|&at| text[..at].ends_with(is_blank));
     &text[..comment.unwrap_or(text.len())]
 }

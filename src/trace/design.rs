@@ -9,7 +9,8 @@ use roxmltree::Node;
 
 use crate::base::diagnostic::{Diagnostic, Sources, Span};
 use crate::base::display::list;
-use crate::base::xml::{XmlFile, plain, prefixed};
+use crate::base::input::Input;
+use crate::base::xml::{plain, prefixed};
 use crate::study::{Diagnostics, Study};
 use crate::syntax::name_key;
 
@@ -53,7 +54,7 @@ impl Design {
     }
 
     fn add_file(&mut self, path: &Path, sources: &mut Sources) -> Result<(), Diagnostic> {
-        let file = XmlFile::open(path, sources)?;
+        let file = Input::file(path).open_xml(sources)?;
         let document = file.parse()?;
         let is_uml = |node: Node| node.tag_name().namespace().is_some_and(|uri| uri.to_lowercase().contains("uml"));
         if !document.descendants().any(is_uml) {

@@ -6,12 +6,12 @@ use crate::model::StepId;
 use crate::suite::StepKind;
 
 /// `Use case/Actor: text`.
-pub fn wording(step: &StepKind) -> String {
+pub(super) fn wording(step: &StepKind) -> String {
     format!("{}/{}: {}", step.use_case, step.actor, step.text)
 }
 
 /// For each old step, the new one with its `id`, or else with its use case, actor and text.
-pub fn match_steps(old: &[StepKind], new: &[StepKind]) -> Vec<Option<StepId>> {
+pub(super) fn match_steps(old: &[StepKind], new: &[StepKind]) -> Vec<Option<StepId>> {
     let mut by_id = BTreeMap::new();
     let mut by_wording = BTreeMap::new();
     for (place, step) in new.iter().enumerate() {

@@ -9,7 +9,7 @@ use crate::machine::{Machine, Mark, NodeId, Op};
 use crate::model::{RequirementId, SYSTEM_ACTOR, StepId};
 
 /// Each requirement with each step that shows it.
-pub fn witnesses(machine: &Machine) -> BTreeSet<(RequirementId, StepId)> {
+pub(super) fn witnesses(machine: &Machine) -> BTreeSet<(RequirementId, StepId)> {
     let graph = FlowGraph::new(machine);
     let mut pairs = BTreeSet::new();
     for &node in graph.after.keys() {

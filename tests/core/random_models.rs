@@ -4,7 +4,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-pub fn random_model(seed: u64) -> String {
+pub(super) fn random_model(seed: u64) -> String {
     let mut writer = Writer { dice: ChaCha8Rng::seed_from_u64(seed), text: String::new() };
     writer.text += "actor A\nactor B\nrequirement R1: one\nrequirement R2: two\nparam p = 30%\ndata n: 0..3 = 1\ndata on: bool = false\n";
     writer.text += "pool P\n  low 60%: 1, 2\n  high: uniform(5, 9)\nend\n";

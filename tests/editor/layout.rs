@@ -5,7 +5,7 @@ use usecast::internals::syntax::format;
 use super::*;
 
 /// The same model as someone else might have typed it.
-pub fn untidy(text: &str, random: &mut ChaCha8Rng) -> String {
+pub(super) fn untidy(text: &str, random: &mut ChaCha8Rng) -> String {
     let line_break = *["\n", "\r\n"].choose(random).unwrap();
     let mut out = String::new();
     for (number, line) in text.lines().enumerate() {

@@ -6,20 +6,20 @@ use rand_chacha::ChaCha8Rng;
 use usecast::internals::model::{Family, Product};
 
 /// Every valid product, judged by the checker of `product` lines, which shares no code with the counting.
-pub fn brute_force(family: &Family) -> Vec<Product> {
+pub(super) fn brute_force(family: &Family) -> Vec<Product> {
     let size = family.variants.len();
     let all = (0..1u32 << size).map(|bits| family.unnamed((0..size).map(|id| bits >> id & 1 == 1).collect()));
     all.filter(|product| family.objections(product).is_empty()).collect()
 }
 
-pub struct Writer {
+pub(super) struct Writer {
     dice: ChaCha8Rng,
     variations: Vec<(String, Vec<String>)>,
     steps: usize,
 }
 
 impl Writer {
-    pub fn new(seed: u64) -> Writer {
+    pub(super) fn new(seed: u64) -> Writer {
         Writer { dice: ChaCha8Rng::seed_from_u64(seed), variations: vec![], steps: 0 }
     }
 
@@ -33,7 +33,7 @@ impl Writer {
     }
 
     /// Variations of up to three variants, and rules between them.
-    pub fn variability(&mut self, variations: usize, rules: usize) -> String {
+    pub(super) fn variability(&mut self, variations: usize, rules: usize) -> String {
         let mut text = String::new();
         for point in 0..variations {
             let variants: Vec<_> = (0..=self.below(3)).map(|variant| format!("v{point}_{variant}")).collect();
@@ -49,7 +49,7 @@ impl Writer {
     }
 
     /// Flows without a loop, with variants in every place that can hold one.
-    pub fn behaviour(&mut self) -> String {
+    pub(super) fn behaviour(&mut self) -> String {
         let rate = match self.below(3) {
             0 => format!("if {} then 20% else 40%", self.feature()),
             _ => "30%".into(),

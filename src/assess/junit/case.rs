@@ -25,7 +25,7 @@ static RETRY: LazyLock<Regex> = LazyLock::new(|| {
 const PASSED: [&str; 8] = ["", "passed", "pass", "run", "completed", "success", "successful", "ok"];
 
 #[derive(Default)]
-pub struct Case {
+pub(super) struct Case {
     pub name: String,
     pub class: String,
     pub file: String,
@@ -40,7 +40,7 @@ pub struct Case {
 
 /// A sign that a test did not pass.
 #[derive(Clone)]
-pub struct Finding {
+pub(super) struct Finding {
     pub verdict: Verdict,
     pub message: String,
 }
@@ -56,7 +56,7 @@ impl Finding {
 }
 
 /// What the name of an element, or the value of a `status`, says of a test.
-pub fn verdict_of(word: &str) -> Option<Verdict> {
+pub(super) fn verdict_of(word: &str) -> Option<Verdict> {
     match word.to_ascii_lowercase().as_str() {
         "failure" | "failed" | "fail" | "flakyfailure" | "rerunfailure" | "rerun" | "flaky" => Some(Verdict::Fail),
         "error" | "errored" | "broken" | "flakyerror" | "rerunerror" | "hook_error" => Some(Verdict::Error),
@@ -67,7 +67,7 @@ pub fn verdict_of(word: &str) -> Option<Verdict> {
 }
 
 impl Case {
-    pub fn open(xml: &XmlStream, element: &BytesStart) -> Result<Case, Diagnostic> {
+    pub(super) fn open(xml: &XmlStream, element: &BytesStart) -> Result<Case, Diagnostic> {
         let mut case = Case::default();
         for attribute in element.attributes() {
             let attribute = attribute.map_err(|error| xml.damaged(error))?;
@@ -99,7 +99,7 @@ impl Case {
     }
 
     /// Takes a property, such as an annotation of Playwright's.
-    pub fn property(&mut self, name: &str, value: &str) {
+    pub(super) fn property(&mut self, name: &str, value: &str) {
         let (verdict, why) = match name {
             "flaky" if value.eq_ignore_ascii_case("true") => (Verdict::Fail, "marked as flaky"),
             _ if value.eq_ignore_ascii_case("false") => return,
@@ -111,21 +111,21 @@ impl Case {
     }
 
     /// Takes a piece of what the test printed.
-    pub fn output(&mut self, text: &str) {
+    pub(super) fn output(&mut self, text: &str) {
         if text.contains("[[ATTACHMENT|") && RETRY.is_match(text) {
             self.suspect(Verdict::Inconclusive, "its attachments show an attempt that failed");
         }
     }
 
     /// The first doubt is kept, unless a later one is a failure.
-    pub fn suspect(&mut self, verdict: Verdict, why: &str) {
+    pub(super) fn suspect(&mut self, verdict: Verdict, why: &str) {
         if self.doubt.is_none() || verdict == Verdict::Fail {
             self.doubt = Some(Finding { verdict, message: why.into() });
         }
     }
 
     /// Takes the verdicts of a case within it, which is a step of its test.
-    pub fn include(&mut self, step: &Case) {
+    pub(super) fn include(&mut self, step: &Case) {
         self.status.extend(step.status.iter().cloned());
         self.marks.extend(step.marks.iter().cloned());
         if let Some(doubt) = &step.doubt {
@@ -134,12 +134,12 @@ impl Case {
     }
 
     /// Whether its runner says that it did not pass.
-    pub fn is_marked(&self) -> bool {
+    pub(super) fn is_marked(&self) -> bool {
         !self.status.is_empty() || !self.marks.is_empty()
     }
 
     /// How many of its verdicts are of a kind. A status only says again what an element says.
-    pub fn count(&self, is_of_kind: impl Fn(Verdict) -> bool) -> u64 {
+    pub(super) fn count(&self, is_of_kind: impl Fn(Verdict) -> bool) -> u64 {
         let count = |all: &[Finding]| all.iter().filter(|finding| is_of_kind(finding.verdict)).count();
         count(&self.marks).max(count(&self.status).min(1)) as u64
     }
@@ -150,7 +150,7 @@ impl Case {
     }
 
     /// Gives its verdicts to each test that it names.
-    pub fn enter(&self, report: &str, result_set: &mut ResultSet) -> Result<(), Diagnostic> {
+    pub(super) fn enter(&self, report: &str, result_set: &mut ResultSet) -> Result<(), Diagnostic> {
         let worst = self.findings().map(|finding| finding.verdict).reduce(Verdict::combine);
         if self.ids.is_empty() {
             match worst {

@@ -22,7 +22,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::files;
 
 /// Enters the verdicts of these reports. A summary among them is held against the reports of its folder.
-pub fn read(paths: &[PathBuf], result_set: &mut ResultSet) -> Result<(), Diagnostic> {
+pub(super) fn read(paths: &[PathBuf], result_set: &mut ResultSet) -> Result<(), Diagnostic> {
     let mut folders = BTreeMap::<PathBuf, Folder>::new();
     for path in paths {
         let mut xml = XmlStream::open(path)?;
@@ -67,7 +67,7 @@ impl Folder {
 }
 
 /// Whether a file is XML of another kind, such as a build tool leaves among its reports. A damaged file is not.
-pub fn is_foreign(path: &Path) -> bool {
+pub(super) fn is_foreign(path: &Path) -> bool {
     let Ok(root) = XmlStream::open(path).and_then(|mut xml| xml.root()) else { return false };
     !report::is_root(root.local_name().as_ref()) && !summary::is_root(root.local_name().as_ref())
 }

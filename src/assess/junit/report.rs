@@ -16,12 +16,12 @@ use crate::suite::Verdict;
 /// How much of a verdict's text is kept, in bytes.
 const MAX_MESSAGE: usize = 2000;
 
-pub fn is_root(name: &str) -> bool {
+pub(super) fn is_root(name: &str) -> bool {
     name.starts_with("testsuite") || name == "testcase"
 }
 
 /// Enters the verdicts of a report whose root has just opened. Gives what its cases add up to.
-pub fn read(xml: &mut XmlStream, root: &BytesStart, result_set: &mut ResultSet) -> Result<Cases, Diagnostic> {
+pub(super) fn read(xml: &mut XmlStream, root: &BytesStart, result_set: &mut ResultSet) -> Result<Cases, Diagnostic> {
     let mut report = Report::default();
     let mut buffer = Vec::new();
     report.open(xml, root, result_set)?;

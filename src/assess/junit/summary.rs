@@ -13,11 +13,11 @@ use crate::suite::Verdict;
 
 const TESTNG: &str = "testng-results";
 
-pub fn is_root(name: &str) -> bool {
+pub(super) fn is_root(name: &str) -> bool {
     name == "failsafe-summary" || name == TESTNG
 }
 
-pub struct Summary {
+pub(super) struct Summary {
     file: String,
     /// The tests that ran, if it says.
     completed: Option<u64>,
@@ -27,7 +27,11 @@ pub struct Summary {
 
 impl Summary {
     /// Reads a file whose root has just opened. A run that crashed or ran out of time is an error in the result set.
-    pub fn read(xml: &mut XmlStream, root: &BytesStart, result_set: &mut ResultSet) -> Result<Summary, Diagnostic> {
+    pub(super) fn read(
+        xml: &mut XmlStream,
+        root: &BytesStart,
+        result_set: &mut ResultSet,
+    ) -> Result<Summary, Diagnostic> {
         let mut summary = Summary { file: xml.file.clone(), completed: None, failures: 0 };
         if root.local_name().as_ref() == TESTNG {
             summary.failures = number(xml, &xml.attribute(root, "failed")?)?;
@@ -68,7 +72,7 @@ fn number(xml: &XmlStream, text: &str) -> Result<u64, Diagnostic> {
 }
 
 /// Holds the summaries of one folder against the cases of its reports.
-pub fn check(summaries: &[Summary], cases: &Cases) -> Result<(), Diagnostic> {
+pub(super) fn check(summaries: &[Summary], cases: &Cases) -> Result<(), Diagnostic> {
     let help = "empty the folder, run the tests again, and give the whole folder";
     if let Some(Summary { file, failures, .. }) = summaries.iter().find(|summary| summary.failures > cases.failures) {
         let counts = counted(*failures, "failure");

@@ -11,7 +11,7 @@ use crate::base::display::{count, counted};
 
 /// What the cases of a suite add up to.
 #[derive(Clone, Default)]
-pub struct Cases {
+pub(super) struct Cases {
     /// Those that say nothing, and so read as passes.
     pub plain: u64,
     /// The others.
@@ -24,7 +24,7 @@ pub struct Cases {
 }
 
 impl Cases {
-    pub fn add(&mut self, more: &Cases) {
+    pub(super) fn add(&mut self, more: &Cases) {
         self.plain += more.plain;
         self.marked += more.marked;
         self.failures += more.failures;
@@ -35,7 +35,7 @@ impl Cases {
 
 /// What a suite says of itself.
 #[derive(Default)]
-pub struct Totals {
+pub(super) struct Totals {
     pub tests: Option<u64>,
     /// With errors and flakes, since runners differ on which is which.
     failures: u64,
@@ -45,7 +45,7 @@ pub struct Totals {
 }
 
 /// How totals differ from their cases.
-pub enum Gap {
+pub(super) enum Gap {
     /// Failures that no case has.
     Failures(u64),
     /// Cases that read as passes, and are not counted as such.
@@ -53,7 +53,7 @@ pub enum Gap {
 }
 
 impl Totals {
-    pub fn of(xml: &XmlStream, suite: &BytesStart) -> Result<Totals, Diagnostic> {
+    pub(super) fn of(xml: &XmlStream, suite: &BytesStart) -> Result<Totals, Diagnostic> {
         let mut totals = Totals::default();
         for attribute in suite.attributes() {
             let attribute = attribute.map_err(|error| xml.damaged(error))?;
@@ -74,7 +74,7 @@ impl Totals {
     }
 
     /// There is none if the totals have room for all that the cases show.
-    pub fn gap(&self, cases: &Cases) -> Option<Gap> {
+    pub(super) fn gap(&self, cases: &Cases) -> Option<Gap> {
         if self.failures > cases.failures {
             return Some(Gap::Failures(self.failures - cases.failures));
         }
@@ -90,7 +90,7 @@ impl Totals {
 
 impl Gap {
     /// Any of the suite's passes may be the case that did not pass, so none of them can be believed.
-    pub fn refusal(&self, cases: &Cases, suite: &str, file: &str) -> Diagnostic {
+    pub(super) fn refusal(&self, cases: &Cases, suite: &str, file: &str) -> Diagnostic {
         let place = if suite.is_empty() { format!("`{file}`") } else { format!("the suite `{suite}` in `{file}`") };
         match *self {
             Gap::Failures(missing) => {

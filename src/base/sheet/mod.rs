@@ -13,6 +13,8 @@ use std::path::Path;
 
 use ::csv::ByteRecord;
 pub use csv::read_csv;
+#[cfg(feature = "spreadsheets")]
+pub use workbook::read_workbook;
 
 use crate::base::files;
 use crate::base::number::{self, Number};

@@ -1,6 +1,6 @@
 //! Workbooks: Excel's and OpenDocument's.
 
-use std::io::{Read, Seek};
+use std::io::{Cursor, Read, Seek};
 use std::path::Path;
 
 use calamine::{Data, Reader, Sheets};
@@ -22,6 +22,15 @@ pub(super) fn read_file<C, E: From<SheetError>>(
     // The library's own message for a missing file is less clear.
     std::fs::metadata(path).map_err(SheetError::from)?;
     read_sheets(calamine::open_workbook_auto(path).map_err(SheetError::from)?, recognise, each)
+}
+
+/// As [`super::read`], for a workbook in memory.
+pub fn read_workbook<C, E: From<SheetError>>(
+    bytes: &[u8],
+    recognise: impl Fn(&Header) -> Option<C>,
+    each: impl FnMut(&C, &Row) -> Result<(), E>,
+) -> Result<(), E> {
+    read_sheets(calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(SheetError::from)?, recognise, each)
 }
 
 fn read_sheets<C, E: From<SheetError>>(

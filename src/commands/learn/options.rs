@@ -9,7 +9,7 @@ use crate::base::number;
 use crate::commands::Error;
 use crate::commands::options::CONFIDENCE;
 use crate::learn::Thresholds;
-use crate::learn::log::{DateOrder, Format, Reading, Renaming, TimeUnit};
+use crate::learn::log::{DateOrder, Format, ReadOptions, Renaming, TimeUnit};
 use crate::stats::Probability;
 
 #[derive(clap::Args, Clone, Debug)]
@@ -106,7 +106,7 @@ fn share(text: &str) -> Result<f64, &'static str> {
 }
 
 impl LogOptions {
-    pub(super) fn reading(&self) -> Result<Reading, Error> {
+    pub(super) fn reading(&self) -> Result<ReadOptions, Error> {
         if self.idle.is_some() && self.time_unit == Some(TimeUnit::Position) {
             return Err(Error::new("--idle measures pauses, and positions have none"));
         }
@@ -120,7 +120,7 @@ impl LogOptions {
         for group in &self.group {
             renaming.group(group);
         }
-        Ok(Reading {
+        Ok(ReadOptions {
             format: self.format,
             case: self.case.clone(),
             activity: self.activity.clone(),

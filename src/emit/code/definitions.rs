@@ -11,6 +11,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::base::display::{counted, is_disruptive};
 use crate::base::files;
+use crate::base::names::FreshNames;
 use crate::emit::EmitError;
 use crate::emit::catalog::step_key;
 use crate::suite::{Catalog, SYSTEM};
@@ -20,7 +21,7 @@ const UNASKED: &str = "unasked";
 /// The most words of a step that go into a function's name.
 const NAME_WORDS: usize = 8;
 
-pub struct Definition {
+pub(crate) struct Definition {
     /// The use case, the actor and the text.
     pub key: String,
     /// `#` and the step's `id`, which binds before the key does.
@@ -34,7 +35,7 @@ pub struct Definition {
 
 impl Definition {
     /// The annotation. One that binds by id has the key in a comment, escaped, since Java reads `\u` even there.
-    pub fn binding(&self, annotation: &str, comment: &str) -> String {
+    pub(crate) fn binding(&self, annotation: &str, comment: &str) -> String {
         let key = literal(&self.key);
         match &self.id {
             // In quotes, the comment would later pass for a binding.
@@ -62,12 +63,12 @@ impl Definition {
 }
 
 /// A definition for each step of the model, and for each thing that the system may say unasked.
-pub fn of(catalog: &Catalog) -> Vec<Definition> {
+pub(crate) fn of(catalog: &Catalog) -> Vec<Definition> {
     let steps = catalog.steps.iter().map(|kind| {
-        let mut taken = HashSet::new();
+        let mut taken = FreshNames::default();
         Definition {
             id: kind.id.as_ref().map(|id| format!("#{id}")),
-            parameters: kind.parameters.iter().map(|parameter| unique(&parameter.name, "_", &mut taken)).collect(),
+            parameters: kind.parameters.iter().map(|parameter| taken.fresh(&parameter.name, "_")).collect(),
             ..Definition::new(&kind.use_case, &kind.actor, &kind.text)
         }
     });
@@ -76,19 +77,8 @@ pub fn of(catalog: &Catalog) -> Vec<Definition> {
     steps.chain(defaults).filter(|definition| keys.insert(definition.key.clone())).collect()
 }
 
-/// `name`, or `name` with the least number from 2 that makes it new.
-pub fn unique(name: &str, separator: &str, taken: &mut HashSet<String>) -> String {
-    let mut candidate = name.to_string();
-    let mut number = 1;
-    while !taken.insert(candidate.clone()) {
-        number += 1;
-        candidate = format!("{name}{separator}{number}");
-    }
-    candidate
-}
-
 /// A string literal that Python and Java read alike.
-pub fn literal(text: &str) -> String {
+pub(crate) fn literal(text: &str) -> String {
     let escaped = text.chars().map(|c| match c {
         '"' | '\\' | '\n' | '\r' | '\t' => c.escape_default().to_string(),
         _ if is_disruptive(c) => format!("\\u{:04x}", c as u32),
@@ -97,20 +87,20 @@ pub fn literal(text: &str) -> String {
     format!("\"{}\"", escaped.collect::<String>())
 }
 
-pub struct Language {
+pub(crate) struct Language {
     /// The file that the skeleton goes to.
     pub file: &'static str,
     /// The skeleton, given the snippets.
     pub skeleton: fn(&str) -> String,
     /// A function's name, given its stem and the names that are taken.
-    pub name: fn(&str, &mut HashSet<String>) -> String,
+    pub name: fn(&str, &mut FreshNames) -> String,
     /// An unimplemented definition with the given name, between blank lines.
     pub snippet: fn(&Definition, &str) -> String,
 }
 
 impl Language {
     /// Writes the skeleton if the folder has none, and otherwise reports the definitions that it lacks.
-    pub fn provide(
+    pub(crate) fn provide(
         &self,
         folder: &Path,
         generated: &[&str],
@@ -121,7 +111,10 @@ impl Language {
         let plain = unquoted(&source);
         let is_bound = |key: &String| plain.contains(&unquoted(&literal(key)));
         let new = definitions.iter().filter(|definition| !definition.id.iter().chain([&definition.key]).any(is_bound));
-        let mut taken = source.split(|c| !unicode_ident::is_xid_continue(c)).map(String::from).collect();
+        let mut taken = FreshNames::default();
+        for word in source.split(|c| !unicode_ident::is_xid_continue(c)) {
+            taken.reserve(word);
+        }
         let snippets: Vec<_> = new.map(|new| (self.snippet)(new, &(self.name)(&new.stem, &mut taken))).collect();
         let steps = |adjective| counted(snippets.len() as u64, adjective);
         if fs::symlink_metadata(&path).is_err() {

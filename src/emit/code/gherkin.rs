@@ -18,7 +18,7 @@ struct Gherkin {
     code: Box<Code>,
 }
 
-pub fn open(header: &Header, folder: Folder) -> Result<Box<dyn Emitter>, EmitError> {
+pub(crate) fn open(header: &Header, folder: Folder) -> Result<Box<dyn Emitter>, EmitError> {
     let runner = Runner {
         language: &PYTHON,
         files: [

@@ -1,12 +1,11 @@
 //! pytest: one parametrised test that plays the suite, and an adapter for `run` with the same step definitions.
 
-use std::collections::HashSet;
-
 use unicode_normalization::UnicodeNormalization;
 
-use super::definitions::{Definition, Language, literal, unique};
+use super::definitions::{Definition, Language, literal};
 use super::folder::Folder;
 use super::{Code, Runner};
+use crate::base::names::FreshNames;
 use crate::emit::{EmitError, Emitter};
 use crate::suite::Header;
 
@@ -14,22 +13,22 @@ use crate::suite::Header;
 const RESERVED: &str = "False None True and as assert async await break class continue def del elif else except \
     finally for from global if import in is lambda nonlocal not or pass raise return try while with yield system";
 
-pub const PYTHON: Language = Language {
+pub(crate) const PYTHON: Language = Language {
     file: "step_definitions.py",
     skeleton: |snippets| include_str!("../runtime/python/step_definitions.py").to_string() + snippets,
-    name: |stem, taken| unique(stem, "_", taken),
+    name: |stem, taken| taken.fresh(stem, "_"),
     snippet,
 };
 
 /// What pytest and behave share. Locust takes the first two.
-pub const RUNTIME: [(&str, &str); 4] = [
+pub(crate) const RUNTIME: [(&str, &str); 4] = [
     ("usecast_runtime.py", include_str!("../runtime/python/usecast_runtime.py")),
     ("usecast_judge.py", include_str!("../runtime/python/usecast_judge.py")),
     ("usecast_player.py", include_str!("../runtime/python/usecast_player.py")),
     ("adapter.py", include_str!("../runtime/python/adapter.py")),
 ];
 
-pub fn open(header: &Header, folder: Folder) -> Result<Box<dyn Emitter>, EmitError> {
+pub(crate) fn open(header: &Header, folder: Folder) -> Result<Box<dyn Emitter>, EmitError> {
     let runner = Runner {
         language: &PYTHON,
         files: [&RUNTIME[..], &[("test_suite.py", include_str!("../runtime/python/test_suite.py"))]].concat(),
@@ -52,10 +51,9 @@ fn snippet(definition: &Definition, name: &str) -> String {
              # Return {yes} if `said` is this step, and False if it is not.\n    raise NotImplementedError\n"
         );
     }
-    let mut taken = HashSet::new();
-    let parameters: String = (definition.parameters.iter())
-        .map(|name| format!(", {}: Any", unique(&parameter(name), "_", &mut taken)))
-        .collect();
+    let mut taken = FreshNames::default();
+    let parameters: String =
+        (definition.parameters.iter()).map(|name| format!(", {}: Any", taken.fresh(&parameter(name), "_"))).collect();
     format!("\n\n{binding}\ndef {name}(system: Any{parameters}) -> None:\n    raise NotImplementedError\n")
 }
 

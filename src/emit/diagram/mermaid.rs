@@ -24,7 +24,7 @@ struct SharedDiagram {
     length: usize,
 }
 
-pub fn open(header: &Header, mut out: Output, _: &Options) -> Result<Box<dyn Emitter>, EmitError> {
+pub(crate) fn open(header: &Header, mut out: Output, _: &Options) -> Result<Box<dyn Emitter>, EmitError> {
     let actors = Actors::new(&header.catalog);
     let single = out.path().filter(|path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("mmd")));
     let top = match single {

@@ -23,7 +23,7 @@ struct Plantuml {
     too_large: Oversized,
 }
 
-pub fn open(header: &Header, out: Output, _: &Options) -> Result<Box<dyn Emitter>, EmitError> {
+pub(crate) fn open(header: &Header, out: Output, _: &Options) -> Result<Box<dyn Emitter>, EmitError> {
     Ok(Box::new(Diagrams { notation: Plantuml::default(), actors: Actors::new(&header.catalog), out }))
 }
 

@@ -10,7 +10,7 @@ struct Csv {
     preamble: String,
 }
 
-pub fn open(header: &Header, mut out: Output, _: &Options) -> Result<Box<dyn Emitter>, EmitError> {
+pub(crate) fn open(header: &Header, mut out: Output, _: &Options) -> Result<Box<dyn Emitter>, EmitError> {
     // Excel needs a byte-order mark to read UTF-8. Scripts trip over it, so a plain ASCII model goes without.
     if !serde_json::to_string(header).is_ok_and(|text| text.is_ascii()) {
         out.put("\u{feff}")?;

@@ -22,7 +22,7 @@ struct Xlsx {
     rows: u32,
 }
 
-pub fn open(header: &Header, out: Output, path: PathBuf) -> Result<Box<dyn Emitter>, EmitError> {
+pub(crate) fn open(header: &Header, out: Output, path: PathBuf) -> Result<Box<dyn Emitter>, EmitError> {
     let mut xlsx = Xlsx { workbook: Workbook::new(), out, path, preamble: preamble(header), rows: 1 };
     guarded(|| xlsx.heading()).map_err(|error| xlsx.failure(error))?;
     Ok(Box::new(xlsx))

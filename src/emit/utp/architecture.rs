@@ -23,7 +23,7 @@ const LIBRARY: [(&str, Operations); 4] = [
 ];
 
 /// What a test case needs in order to refer to the shared elements.
-pub struct Architecture {
+pub(super) struct Architecture {
     pub catalog: Catalog,
     pub actors: Actors,
     pub steps: StepIndex,
@@ -35,7 +35,7 @@ pub struct Architecture {
 
 impl Architecture {
     /// Writes the shared elements, and leaves the test context open.
-    pub fn write(header: &Header, options: &Options, parts: &mut Parts) -> Self {
+    pub(super) fn write(header: &Header, options: &Options, parts: &mut Parts) -> Self {
         let catalog = &header.catalog;
         let actors = Actors::new(catalog);
         library(&mut parts.body);

@@ -8,7 +8,7 @@ use crate::emit::catalog::Actors;
 use crate::suite::{Catalog, DefaultAction};
 
 /// The events that set the default off. They belong to a package, so they come before the test context.
-pub fn events(catalog: &Catalog, parts: &mut Parts) {
+pub(super) fn events(catalog: &Catalog, parts: &mut Parts) {
     let xml = &mut parts.body;
     xml.begin_packaged("Package", "events", "Unexpected events");
     for (n, rule) in catalog.defaults.iter().enumerate() {
@@ -23,7 +23,7 @@ pub fn events(catalog: &Catalog, parts: &mut Parts) {
     parts.apply("utp:TimeOut", "TimeEvent", "timeout", &[]);
 }
 
-pub fn behavior(catalog: &Catalog, actors: &Actors, parts: &mut Parts) {
+pub(super) fn behavior(catalog: &Catalog, actors: &Actors, parts: &mut Parts) {
     let xml = &mut parts.body;
     xml.begin("ownedBehavior", "StateMachine", "default", "default", &[]);
     xml.begin("region", "Region", "default.region", "default", &[]);

@@ -13,10 +13,10 @@ use crate::emit::{EmitError, Output, wording};
 use crate::suite::Header;
 
 /// The identifier of the test context.
-pub const CONTEXT: &str = "context";
+pub(super) const CONTEXT: &str = "context";
 
 /// What waits to be written.
-pub struct Parts {
+pub(super) struct Parts {
     /// The model, and from [`Parts::begin_context`] on, its test context.
     pub body: Xml,
     dependencies: Xml,
@@ -25,13 +25,13 @@ pub struct Parts {
 
 impl Parts {
     /// Applies a stereotype, named with its profile's prefix, to the element `id` of the metaclass `base`.
-    pub fn apply(&mut self, stereotype: &str, base: &str, id: &str, tags: &Attributes) {
+    pub(super) fn apply(&mut self, stereotype: &str, base: &str, id: &str, tags: &Attributes) {
         let own = [("xmi:id", &*format!("{id}.{}", stereotype.replace(':', "."))), (&format!("base_{base}"), id)];
         self.applications.leaf(stereotype, &[&own, tags].concat());
     }
 
     /// A dependency with a stereotype.
-    pub fn depend(&mut self, stereotype: &str, name: &str, client: &str, supplier: &str) {
+    pub(super) fn depend(&mut self, stereotype: &str, name: &str, client: &str, supplier: &str) {
         let id = format!("{client}-{supplier}");
         let ends = [("client", client), ("supplier", supplier)];
         self.dependencies.element("packagedElement", "Dependency", &id, name, &ends);
@@ -39,13 +39,13 @@ impl Parts {
     }
 
     /// Opens the test context, which stays open until the document ends.
-    pub fn begin_context(&mut self, header: &Header) {
+    pub(super) fn begin_context(&mut self, header: &Header) {
         self.body.begin_packaged("Class", CONTEXT, &format!("{} test context", header.model.name));
         self.apply("utp:TestContext", "StructuredClassifier", CONTEXT, &[("base_BehavioredClassifier", CONTEXT)]);
     }
 }
 
-pub struct Document {
+pub(super) struct Document {
     pub parts: Parts,
     out: Output,
     dependencies: Spool,
@@ -56,7 +56,12 @@ pub struct Document {
 
 impl Document {
     /// Starts a model that is named for the usage model and for what it `holds`.
-    pub fn open(header: &Header, holds: &str, out: Output, profiles: &[&'static Profile]) -> Result<Self, EmitError> {
+    pub(super) fn open(
+        header: &Header,
+        holds: &str,
+        out: Output,
+        profiles: &[&'static Profile],
+    ) -> Result<Self, EmitError> {
         if let Some(path) = out.path()
             && profiles.iter().any(|profile| path.ends_with(profile.file_name()))
         {
@@ -85,13 +90,13 @@ impl Document {
         Ok(Self { parts, out, dependencies: Spool::new()?, applications: Spool::new()?, profiles: files })
     }
 
-    pub fn flush(&mut self) -> Result<(), EmitError> {
+    pub(super) fn flush(&mut self) -> Result<(), EmitError> {
         self.out.put(self.parts.body.take())?;
         self.dependencies.put(&mut self.parts.dependencies)?;
         self.applications.put(&mut self.parts.applications)
     }
 
-    pub fn finish(mut self, tests: u64) -> Result<Vec<String>, EmitError> {
+    pub(super) fn finish(mut self, tests: u64) -> Result<Vec<String>, EmitError> {
         // The test context ends here, and the model after its profiles are applied.
         self.parts.body.close();
         self.flush()?;

@@ -3,7 +3,7 @@
 use crate::emit::xml::Xml;
 use crate::suite::{Attribute, AttributeType, Catalog};
 
-pub fn write(catalog: &Catalog, xml: &mut Xml) {
+pub(super) fn write(catalog: &Catalog, xml: &mut Xml) {
     if catalog.classes.is_empty() {
         return;
     }

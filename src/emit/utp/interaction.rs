@@ -14,7 +14,7 @@ use crate::emit::{EmitError, wording};
 use crate::suite::{Argument, Event, Fragment, Step, Test, Wildcard};
 
 /// Writes the test that stands at `place` in the suite, counting from 1.
-pub fn write(test: &Test, place: u64, architecture: &Architecture, parts: &mut Parts) -> Result<(), EmitError> {
+pub(super) fn write(test: &Test, place: u64, architecture: &Architecture, parts: &mut Parts) -> Result<(), EmitError> {
     let id = format!("t{place}");
     let case = format!("t{place}.case");
     parts.body.begin("ownedOperation", "Operation", &case, &test.id, &[("method", &id)]);

@@ -1,6 +1,6 @@
 //! The UML Testing Profile 1.2, as Eclipse UML2 XMI: a suite becomes a test context, and a test a test case.
 //!
-//! `docs/utp.md` has the mapping. Identifiers are made of numbers, never of model text.
+//! `docs/reference/utp.md` has the mapping. Identifiers are made of numbers, never of model text.
 
 mod architecture;
 mod defaults;

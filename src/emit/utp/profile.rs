@@ -7,7 +7,7 @@ use crate::emit::xml::Xml;
 
 const METAMODEL: &str = "pathmap://UML_METAMODELS/UML.metamodel.uml";
 
-pub struct Profile {
+pub(super) struct Profile {
     /// Also its XML prefix, and the start of its file's name.
     pub name: &'static str,
     pub uri: &'static str,
@@ -15,12 +15,12 @@ pub struct Profile {
     pub stereotypes: &'static [Stereotype],
 }
 
-pub struct Enumeration {
+pub(super) struct Enumeration {
     pub name: &'static str,
     pub literals: &'static [&'static str],
 }
 
-pub struct Stereotype {
+pub(super) struct Stereotype {
     name: &'static str,
     /// The metaclasses that it extends.
     bases: &'static [&'static str],
@@ -29,17 +29,17 @@ pub struct Stereotype {
 }
 
 impl Stereotype {
-    pub const fn on(name: &'static str, bases: &'static [&'static str]) -> Self {
+    pub(super) const fn on(name: &'static str, bases: &'static [&'static str]) -> Self {
         Self { name, bases, tags: &[] }
     }
 
-    pub const fn with(self, tags: &'static [(&'static str, &'static str)]) -> Self {
+    pub(super) const fn with(self, tags: &'static [(&'static str, &'static str)]) -> Self {
         Self { tags, ..self }
     }
 }
 
 impl Enumeration {
-    pub fn write(&self, xml: &mut Xml) {
+    pub(super) fn write(&self, xml: &mut Xml) {
         xml.begin_packaged("Enumeration", self.name, self.name);
         for literal in self.literals {
             xml.element("ownedLiteral", "EnumerationLiteral", &format!("{}.{literal}", self.name), literal, &[]);
@@ -49,16 +49,16 @@ impl Enumeration {
 }
 
 impl Profile {
-    pub fn file_name(&self) -> String {
+    pub(super) fn file_name(&self) -> String {
         format!("{}.profile.uml", self.name)
     }
 
     /// Where a model beside the file finds the Ecore package.
-    pub fn definition(&self) -> String {
+    pub(super) fn definition(&self) -> String {
         format!("{}#{}_def", self.file_name(), self.name)
     }
 
-    pub fn to_xmi(&self) -> String {
+    pub(super) fn to_xmi(&self) -> String {
         let mut xml = Xml::document();
         let own = [("xmi:id", self.name), ("name", self.name), ("URI", self.uri), ("metamodelReference", "metamodel")];
         xml.open("uml:Profile", &[&NAMESPACES[..], &own].concat());

@@ -3,10 +3,10 @@
 use super::profile::{Enumeration, Profile, Stereotype};
 
 /// Each is worse than the one before. `none` comes first, so that a missing verdict is no pass.
-pub const VERDICT: Enumeration =
+pub(super) const VERDICT: Enumeration =
     Enumeration { name: "Verdict", literals: &["none", "pass", "inconclusive", "fail", "error"] };
 
-pub const UTP: Profile = Profile {
+pub(super) const UTP: Profile = Profile {
     name: "utp",
     uri: "http://www.omg.org/spec/UTP/20120801/utp.xmi",
     enumerations: &[VERDICT],

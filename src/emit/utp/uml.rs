@@ -4,10 +4,10 @@ use serde_json::Value;
 
 use crate::emit::xml::{Attributes, Xml};
 
-pub const UML: &str = "http://www.eclipse.org/uml2/5.0.0/UML";
+pub(super) const UML: &str = "http://www.eclipse.org/uml2/5.0.0/UML";
 /// Eclipse UML2 marks its own annotations with this, in every version.
-pub const ANNOTATION: &str = "http://www.eclipse.org/uml2/2.0.0/UML";
-pub const NAMESPACES: [(&str, &str); 5] = [
+pub(super) const ANNOTATION: &str = "http://www.eclipse.org/uml2/2.0.0/UML";
+pub(super) const NAMESPACES: [(&str, &str); 5] = [
     ("xmi:version", "20131001"),
     ("xmlns:xmi", "http://www.omg.org/spec/XMI/20131001"),
     ("xmlns:xsi", "http://www.w3.org/2001/XMLSchema-instance"),
@@ -17,33 +17,40 @@ pub const NAMESPACES: [(&str, &str); 5] = [
 
 impl Xml {
     /// Opens a named element of the metaclass `kind`, which its owner holds as `role`.
-    pub fn begin(&mut self, role: &'static str, kind: &str, id: &str, name: &str, more: &Attributes) -> &mut Self {
+    pub(crate) fn begin(
+        &mut self,
+        role: &'static str,
+        kind: &str,
+        id: &str,
+        name: &str,
+        more: &Attributes,
+    ) -> &mut Self {
         self.open(role, &[&[("xmi:type", &*format!("uml:{kind}")), ("xmi:id", id), ("name", name)], more].concat())
     }
 
     /// Like [`Xml::begin`], for an element without children.
-    pub fn element(&mut self, role: &str, kind: &str, id: &str, name: &str, more: &Attributes) -> &mut Self {
+    pub(crate) fn element(&mut self, role: &str, kind: &str, id: &str, name: &str, more: &Attributes) -> &mut Self {
         self.leaf(role, &[&[("xmi:type", &*format!("uml:{kind}")), ("xmi:id", id), ("name", name)], more].concat())
     }
 
-    pub fn begin_packaged(&mut self, kind: &str, id: &str, name: &str) -> &mut Self {
+    pub(crate) fn begin_packaged(&mut self, kind: &str, id: &str, name: &str) -> &mut Self {
         self.begin("packagedElement", kind, id, name, &[])
     }
 
     /// Types the open element by one of UML's primitive types.
-    pub fn primitive(&mut self, name: &str) -> &mut Self {
+    pub(crate) fn primitive(&mut self, name: &str) -> &mut Self {
         let href = format!("pathmap://UML_LIBRARIES/UMLPrimitiveTypes.library.uml#{name}");
         self.leaf("type", &[("xmi:type", "uml:PrimitiveType"), ("href", &href)])
     }
 }
 
 /// A comment on the open element.
-pub fn comment(xml: &mut Xml, id: &str, body: &str) {
+pub(super) fn comment(xml: &mut Xml, id: &str, body: &str) {
     xml.open("ownedComment", &[("xmi:id", id)]).text("body", body).close();
 }
 
 /// An operation. Each parameter is a name and the identifier of a type, and the one named `return` is its result.
-pub fn operation(xml: &mut Xml, id: &str, name: &str, parameters: &[(&str, &str)]) {
+pub(super) fn operation(xml: &mut Xml, id: &str, name: &str, parameters: &[(&str, &str)]) {
     xml.begin("ownedOperation", "Operation", id, name, &[]);
     for (parameter, kind) in parameters {
         let direction = if *parameter == "return" { "return" } else { "in" };
@@ -53,7 +60,7 @@ pub fn operation(xml: &mut Xml, id: &str, name: &str, parameters: &[(&str, &str)
     xml.close();
 }
 
-pub fn literal(xml: &mut Xml, role: &'static str, id: &str, name: &str, value: &Value) {
+pub(super) fn literal(xml: &mut Xml, role: &'static str, id: &str, name: &str, value: &Value) {
     let text = value.to_string();
     match value {
         Value::Null => xml.element(role, "LiteralNull", id, name, &[]),
@@ -67,20 +74,20 @@ pub fn literal(xml: &mut Xml, role: &'static str, id: &str, name: &str, value: &
 }
 
 /// An input of the open action, with a fixed value.
-pub fn value_pin(xml: &mut Xml, role: &'static str, action: &str, name: &str, value: &Value) {
+pub(super) fn value_pin(xml: &mut Xml, role: &'static str, action: &str, name: &str, value: &Value) {
     xml.begin(role, "ValuePin", &format!("{action}.{name}"), name, &[]);
     literal(xml, "value", &format!("{action}.{name}.value"), name, value);
     xml.close();
 }
 
 /// Opens an action that calls `operation` on the part of the test context whose type is `target`.
-pub fn begin_call(xml: &mut Xml, role: &'static str, id: &str, name: &str, operation: &str, target: &str) {
+pub(super) fn begin_call(xml: &mut Xml, role: &'static str, id: &str, name: &str, operation: &str, target: &str) {
     xml.begin(role, "CallOperationAction", id, name, &[("operation", operation)]);
     xml.element("target", "InputPin", &format!("{id}.target"), "target", &[("type", target)]);
 }
 
 /// An action that gives the arbiter a verdict.
-pub fn set_verdict(xml: &mut Xml, role: &'static str, id: &str, verdict: &str) {
+pub(super) fn set_verdict(xml: &mut Xml, role: &'static str, id: &str, verdict: &str) {
     begin_call(xml, role, id, &format!("setVerdict({verdict})"), "Arbiter.setVerdict", "Arbiter");
     xml.begin("argument", "ValuePin", &format!("{id}.verdict"), "verdict", &[("type", "Verdict")]);
     let instance = format!("Verdict.{verdict}");

@@ -8,7 +8,7 @@ use super::uml;
 use crate::emit::EmitError;
 use crate::suite::{Condition, Header, ProductLine, Test, Variability};
 
-pub const PROFILE: Profile = Profile {
+pub(super) const PROFILE: Profile = Profile {
     name: "variability",
     uri: "urn:usecast:variability:1",
     enumerations: &[],
@@ -21,15 +21,15 @@ pub const PROFILE: Profile = Profile {
     ],
 };
 
-pub const VARIATION_POINT: &str = "variability:VariationPoint";
-pub const VARIANT: &str = "variability:Variant";
+pub(super) const VARIATION_POINT: &str = "variability:VariationPoint";
+pub(super) const VARIANT: &str = "variability:Variant";
 
 /// The variants, in the order of their identifiers.
-pub struct Variants(IndexSet<String>);
+pub(super) struct Variants(IndexSet<String>);
 
 impl Variants {
     /// Writes the variation points with their variants and rules.
-    pub fn write(line: &ProductLine, parts: &mut Parts) -> Self {
+    pub(super) fn write(line: &ProductLine, parts: &mut Parts) -> Self {
         let mut names = IndexSet::new();
         parts.body.begin_packaged("Package", "variations", "Variability");
         for (n, rule) in line.rules.iter().enumerate() {
@@ -53,7 +53,13 @@ impl Variants {
     }
 
     /// Marks a test case, and traces each variant that it exercises to it.
-    pub fn trace(&self, test: &Test, family: &Variability, case: &str, parts: &mut Parts) -> Result<(), EmitError> {
+    pub(super) fn trace(
+        &self,
+        test: &Test,
+        family: &Variability,
+        case: &str,
+        parts: &mut Parts,
+    ) -> Result<(), EmitError> {
         let has_fragments = test.outline().len() > test.steps.len();
         if has_fragments {
             parts.apply(VARIATION_POINT, "Operation", case, &[]);
@@ -71,12 +77,12 @@ impl Variants {
 }
 
 /// Marks an element that only some products have.
-pub fn mark(parts: &mut Parts, base: &str, id: &str, condition: &Condition) {
+pub(super) fn mark(parts: &mut Parts, base: &str, id: &str, condition: &Condition) {
     parts.apply(VARIANT, base, id, &[("condition", &condition.to_string())]);
 }
 
 /// An interface is a variation point if one of its operations is a variant.
-pub fn mark_architecture(header: &Header, line: &ProductLine, parts: &mut Parts) {
+pub(super) fn mark_architecture(header: &Header, line: &ProductLine, parts: &mut Parts) {
     let variable = &line.variable;
     let catalog = &header.catalog;
     for (n, condition) in listed(&variable.actors, &catalog.actors) {

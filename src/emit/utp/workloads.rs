@@ -8,7 +8,7 @@ use super::uml;
 use crate::suite::{Catalog, TimeRestriction};
 
 /// Times are in seconds, and shares run from 0 to 1.
-pub const PROFILE: Profile = Profile {
+pub(super) const PROFILE: Profile = Profile {
     name: "workload",
     uri: "urn:usecast:workload:1",
     enumerations: &[Enumeration { name: "RestrictionKind", literals: &["average", "percentage"] }],
@@ -33,7 +33,7 @@ pub const PROFILE: Profile = Profile {
 };
 
 /// Writes a test case for each workload into the test context, which is open.
-pub fn write(catalog: &Catalog, parts: &mut Parts) {
+pub(super) fn write(catalog: &Catalog, parts: &mut Parts) {
     for (n, workload) in catalog.workloads.iter().enumerate() {
         let case = format!("workload{n}");
         parts.body.begin("ownedOperation", "Operation", &case, &format!("{} workload", workload.name), &[]);

@@ -19,7 +19,7 @@ enum Unvalued {
 
 /// The names and directives in force. A state's are its model's, and then its own.
 #[derive(Clone, Default)]
-pub struct Scope {
+pub(super) struct Scope {
     values: FxHashMap<String, f64>,
     unvalued: Unvalued,
     normalized: bool,
@@ -27,7 +27,12 @@ pub struct Scope {
 
 impl Scope {
     /// Applies the default's constraints and then those of `key`, and gives the last plain value among them.
-    pub fn apply(&mut self, constraints: &[Annotation], key: &str, reading: &mut Reading) -> Outcome<Option<f64>> {
+    pub(super) fn apply(
+        &mut self,
+        constraints: &[Annotation],
+        key: &str,
+        reading: &mut Reading,
+    ) -> Outcome<Option<f64>> {
         let mut weight = None;
         let own = constraints.iter().filter(|one| !key.is_empty() && one.key == key);
         for constraint in constraints.iter().filter(|one| one.key.is_empty()).chain(own) {
@@ -91,7 +96,7 @@ impl Scope {
     }
 
     /// The weight of each arc of a state, in the distribution `key`.
-    pub fn weights(&self, state: &State, key: &str, reading: &mut Reading) -> Outcome<Vec<f64>> {
+    pub(super) fn weights(&self, state: &State, key: &str, reading: &mut Reading) -> Outcome<Vec<f64>> {
         let mut scope = self.clone();
         scope.apply(&state.constraints, key, reading)?;
         let written: Vec<_> =

@@ -5,7 +5,7 @@ use crate::base::diagnostic::{Diagnostic, Span};
 use crate::import::Outcome;
 
 #[derive(Default)]
-pub struct Model {
+pub(crate) struct Model {
     pub name: String,
     /// The id of the first element.
     pub start: Option<String>,
@@ -16,14 +16,14 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn elements(&self) -> impl Iterator<Item = &Element> {
+    pub(crate) fn elements(&self) -> impl Iterator<Item = &Element> {
         self.vertices.iter().chain(&self.edges)
     }
 }
 
 /// A vertex or an edge.
 #[derive(Default)]
-pub struct Element {
+pub(crate) struct Element {
     pub span: Span,
     pub id: String,
     pub name: String,
@@ -40,7 +40,7 @@ pub struct Element {
     pub weight: f64,
 }
 
-pub fn parse_weight(written: Option<String>, span: Span) -> Outcome<f64> {
+pub(crate) fn parse_weight(written: Option<String>, span: Span) -> Outcome<f64> {
     let Some(written) = written else { return Ok(0.0) };
     match written.parse::<f64>() {
         Ok(weight) if weight.is_finite() && weight >= 0.0 => Ok(weight),

@@ -22,7 +22,7 @@ const TRIALS: usize = 12;
 const NAMED: usize = 8;
 
 /// Decides how uses end, says so, and writes the session.
-pub fn finish(
+pub(super) fn finish(
     mut output: ModelText,
     graph: &Graph,
     variables: &Variables,

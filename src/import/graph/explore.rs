@@ -16,7 +16,7 @@ use crate::import::Outcome;
 const SHARE_OF_LIMIT: usize = 10;
 
 /// The states of the walks, each a node with the data on leaving it. The first is where all begin.
-pub struct Walks {
+pub(super) struct Walks {
     node: Vec<usize>,
     next: Vec<Vec<u32>>,
 }
@@ -36,7 +36,12 @@ fn take(graph: &Graph, variables: &mut Variables, arc: &Arc, mut data: Vec<i64>,
 
 impl Walks {
     /// As [`Walks::explore`]. Only a counter that proves to have no end of its own is held to `bound`.
-    pub fn explore_within(graph: &Graph, variables: &mut Variables, bound: Option<u64>, job: &Job) -> Outcome<Walks> {
+    pub(super) fn explore_within(
+        graph: &Graph,
+        variables: &mut Variables,
+        bound: Option<u64>,
+        job: &Job,
+    ) -> Outcome<Walks> {
         if let Some(bound) = bound {
             let trial = Job { max_states: job.max_states.min(STATES_WITHOUT_BOUND), ..job.clone() };
             let too_many = Walks::explore(graph, variables, &trial).is_err();
@@ -46,7 +51,7 @@ impl Walks {
     }
 
     /// Leaves in `variables` the values that each takes.
-    pub fn explore(graph: &Graph, variables: &mut Variables, job: &Job) -> Outcome<Walks> {
+    pub(super) fn explore(graph: &Graph, variables: &mut Variables, job: &Job) -> Outcome<Walks> {
         let mut states = States::default();
         let mut next = Vec::new();
         let limit = (job.max_states / SHARE_OF_LIMIT).max(graph.nodes.len());
@@ -75,12 +80,12 @@ impl Walks {
         Ok(Walks { node: states.into_iter().map(|(node, _)| node).collect(), next })
     }
 
-    pub fn nodes(&self) -> BTreeSet<usize> {
+    pub(super) fn nodes(&self) -> BTreeSet<usize> {
         self.node.iter().copied().collect()
     }
 
     /// Whether every walk can get to where nothing leads on, or to `home`. A deadlock is the model's check to report.
-    pub fn all_end(&self, home: Option<usize>) -> bool {
+    pub(super) fn all_end(&self, home: Option<usize>) -> bool {
         // Forward, to find the states that are reached without coming home, and those at which a walk can end.
         let mut predecessors = vec![vec![]; self.node.len()];
         let mut can_end = Vec::new();

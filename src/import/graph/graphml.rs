@@ -7,8 +7,9 @@ use roxmltree::Node;
 
 use super::elements::{Element, Model, parse_weight};
 use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::input::Input;
 use crate::base::xml::{children, plain};
-use crate::import::{Input, Outcome, Reading, pattern};
+use crate::import::{Outcome, Reading, pattern};
 
 pub(in crate::import) fn read(input: Input, reading: &mut Reading) -> Outcome<Vec<Model>> {
     let file = reading.xml(input)?;

@@ -8,7 +8,8 @@ use serde_json::value::RawValue;
 use super::RawStep;
 use super::elements::{Element, Model, parse_weight};
 use crate::base::diagnostic::{Diagnostic, Span};
-use crate::import::{Input, Outcome, Reading};
+use crate::base::input::Input;
+use crate::import::{Outcome, Reading};
 
 #[derive(Deserialize)]
 struct File<'t> {

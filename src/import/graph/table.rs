@@ -12,10 +12,11 @@ use super::write::STOP;
 use super::{Arc, Graph, Node, ending, weights};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::list;
+use crate::base::input::Input;
 use crate::base::number;
 use crate::base::sheet::SheetError;
 use crate::import::model_text::ModelText;
-use crate::import::{Input, Outcome, Reading, unreadable};
+use crate::import::{Outcome, Reading, unreadable};
 
 const STARTS: [&str; 5] = ["start", "enter", "begin", "entry", "init"];
 const ENDS: [&str; 2] = ["exit", "end"];
@@ -30,8 +31,8 @@ pub(in crate::import) fn read(input: Input, reading: &mut Reading) -> Outcome<Mo
     let path = input.path;
     reading.inputs.push(path.into());
     let table = Table::read(input).map_err(|error| match error {
-        SheetError::Io(_) | SheetError::Workbook(_) => unreadable(path, &error.to_string()),
-        _ => unreadable(path, &error.to_string()).help(FORMS),
+        SheetError::Io(_) | SheetError::Workbook(_) => unreadable(path, error),
+        _ => unreadable(path, error).help(FORMS),
     })?;
     if table.transitions.is_empty() {
         return Err(unreadable(path, "it holds no transition").help(FORMS));

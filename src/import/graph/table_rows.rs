@@ -3,9 +3,10 @@
 use indexmap::IndexSet;
 
 use super::{Arc, USER, Visit, transition_text};
+use crate::base::input::Input;
 use crate::base::number;
-use crate::base::sheet::{Header, Row, SheetError};
-use crate::import::{Input, names};
+use crate::base::sheet::{Header, Row, SheetError, unguard_formula};
+use crate::import::names;
 
 const FROM: [&str; 9] =
     ["from", "source", "from state", "source state", "current state", "src", "origin", "state", "prev"];
@@ -17,21 +18,21 @@ const STEP: [&str; 7] = ["step", "stimulus", "action", "event", "label", "input"
 
 /// What the header says that the numbers are.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum Unit {
+pub(super) enum Unit {
     #[default]
     Unsaid,
     Probability,
     Count,
 }
 
-pub struct Transition {
+pub(super) struct Transition {
     pub source: usize,
     pub row: u64,
     pub arc: Arc,
 }
 
 #[derive(Default)]
-pub struct Table {
+pub(super) struct Table {
     pub states: IndexSet<String>,
     pub transitions: Vec<Transition>,
     pub unit: Unit,
@@ -47,7 +48,7 @@ struct MatrixRow {
 }
 
 impl Table {
-    pub fn read(input: Input) -> Result<Table, SheetError> {
+    pub(super) fn read(input: Input) -> Result<Table, SheetError> {
         let mut table = Table::default();
         let columns = |header: &Header| Some((header.column(&FROM)?, header.column(&TO)?));
         match input.read_sheet(columns, |&(from, to), row| table.add_edge(row, from, to)) {
@@ -58,7 +59,7 @@ impl Table {
     }
 
     fn add(&mut self, from: &str, to: &str, row: u64, weight: Option<f64>, visit: Option<Visit>) {
-        let [source, target] = [from, to].map(|name| self.states.insert_full(names::text(unguarded(name))).0);
+        let [source, target] = [from, to].map(|name| self.states.insert_full(names::text(unguard_formula(name))).0);
         let visit =
             visit.unwrap_or_else(|| Visit::new(USER, &transition_text(&self.states[source], &self.states[target])));
         if weight != Some(0.0) {
@@ -82,7 +83,8 @@ impl Table {
             Some(column) => amount(row, column)?,
             None => Some(1.0),
         };
-        let cell = |names: &[&str]| row.header.column(names).map(|column| row.text(column).map(unguarded)).transpose();
+        let cell =
+            |names: &[&str]| row.header.column(names).map(|column| row.text(column).map(unguard_formula)).transpose();
         let actor = cell(&["actor"])?.filter(|actor| !actor.is_empty()).unwrap_or(USER);
         let ids = cell(&["covers", "requirements"])?.unwrap_or_default();
         let covers = ids.split([',', ' ']).filter(|id| !id.is_empty()).map(String::from);
@@ -135,7 +137,7 @@ impl Table {
             if from.is_empty() || !seen.insert(from) || row.amounts.len() > columns.len() {
                 return Err(error("a row needs a state's name of its own, and a heading over each number"));
             }
-            self.states.insert(names::text(unguarded(from)));
+            self.states.insert(names::text(unguard_formula(from)));
             for (to, weight) in columns.iter().zip(cells) {
                 if weight.is_some_and(|weight| weight > 0.0) && !is_total(to) {
                     self.add(from, to, row.number, weight, None);
@@ -161,7 +163,7 @@ fn matrix_rows(input: Input) -> Result<(Vec<String>, Vec<MatrixRow>), SheetError
             let amounts = (1..width).map(|column| amount(row, column)).collect::<Result<_, _>>()?;
             rows.push(MatrixRow { number: row.number, label, first_amount: amount(row, 0).ok().flatten(), amounts });
         }
-        Ok(())
+        Ok::<_, SheetError>(())
     })?;
     Ok((head, rows))
 }
@@ -172,11 +174,6 @@ fn matrix_headings(header: &Header) -> Option<Vec<String>> {
     let names = &header.names[..=last];
     let is_name = |name: &String| !name.is_empty() && !name.contains([';', '\t']);
     (names.len() > 2 && names[1..].iter().all(is_name) && !names[0].contains(';')).then(|| names.to_vec())
-}
-
-/// A cell without the apostrophe that keeps a spreadsheet from running it.
-fn unguarded(cell: &str) -> &str {
-    cell.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(cell)
 }
 
 fn amount(row: &Row, column: usize) -> Result<Option<f64>, SheetError> {

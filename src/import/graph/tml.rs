@@ -8,9 +8,10 @@ use super::variables::Variables;
 use super::write::{Ending, Writer, state_names};
 use super::{Arc, Graph, USER, Visit, weights};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::input::Input;
 use crate::base::number;
 use crate::import::model_text::{Block, ModelText, Statement, line};
-use crate::import::{Input, Outcome, Reading, names};
+use crate::import::{Outcome, Reading, names};
 
 /// The label that our own export gives an arc, to say who takes the step.
 const ACTOR: &str = "actor";

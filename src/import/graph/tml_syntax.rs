@@ -9,7 +9,7 @@ use crate::import::{Outcome, pattern};
 
 /// A constraint or a label.
 #[derive(Clone)]
-pub struct Annotation {
+pub(super) struct Annotation {
     /// The distribution or the automation that it belongs to. It is empty for the default.
     pub key: String,
     pub text: String,
@@ -17,12 +17,12 @@ pub struct Annotation {
 }
 
 #[derive(Clone)]
-pub struct Name {
+pub(super) struct Name {
     pub text: String,
     pub span: Span,
 }
 
-pub struct Model {
+pub(super) struct Model {
     pub name: Name,
     pub constraints: Vec<Annotation>,
     pub states: Vec<State>,
@@ -33,18 +33,18 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn arcs(&self) -> impl Iterator<Item = &Arc> {
+    pub(super) fn arcs(&self) -> impl Iterator<Item = &Arc> {
         self.states.iter().flat_map(|state| &state.arcs)
     }
 }
 
-pub struct State {
+pub(super) struct State {
     pub name: Name,
     pub constraints: Vec<Annotation>,
     pub arcs: Vec<Arc>,
 }
 
-pub struct Arc {
+pub(super) struct Arc {
     pub constraints: Vec<Annotation>,
     pub stimulus: String,
     pub labels: Vec<Annotation>,
@@ -114,7 +114,7 @@ fn unescaped(text: &str) -> String {
 }
 
 /// The models of a file. There is at least one.
-pub fn parse(file: u32, text: &str) -> Outcome<Vec<Model>> {
+pub(super) fn parse(file: u32, text: &str) -> Outcome<Vec<Model>> {
     let end = text.trim_end().len() as u32;
     let mut parser = Parser { tokens: tokens(file, text)?, at: 0, end: Span { file, start: end, end } };
     let mut models = vec![parser.model()?];

@@ -10,8 +10,9 @@ use super::variables::{Scripts, Variables};
 use super::write::STOP;
 use super::{Arc, Graph, Node, USER, Visit, ending};
 use crate::base::diagnostic::{Diagnostic, Span};
+use crate::base::input::Input;
 use crate::import::model_text::ModelText;
-use crate::import::{Input, Outcome, Reading};
+use crate::import::{Outcome, Reading};
 use crate::syntax::SYSTEM;
 
 /// The vertices of each shared state.

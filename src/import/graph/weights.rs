@@ -8,7 +8,7 @@ const DIGITS: usize = 15;
 const PLACES: i32 = 30;
 
 /// The number that a float stands for: a fraction with a small denominator, or else a decimal.
-pub fn exact(x: f64) -> Number {
+pub(super) fn exact(x: f64) -> Number {
     if x.abs() < 1e6 {
         for denominator in 1..=100 {
             let scaled = x * f64::from(denominator);
@@ -28,7 +28,7 @@ fn decimal(x: f64) -> Number {
 }
 
 /// The weights of one choice. Those that are missing share what the others leave of one.
-pub fn show(weights: &[Option<f64>]) -> Vec<Option<String>> {
+pub(super) fn show(weights: &[Option<f64>]) -> Vec<Option<String>> {
     if weights.iter().all(|weight| *weight == weights[0] && *weight != Some(0.0)) {
         return vec![None; weights.len()];
     }

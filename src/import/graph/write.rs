@@ -13,17 +13,17 @@ use crate::import::values::template;
 use crate::syntax::{GIVEN, SYSTEM};
 
 /// The param that holds the chance to stop.
-pub const STOP: &str = "stop";
+pub(super) const STOP: &str = "stop";
 
 /// Where a use ends. It also does at any node that nothing leaves.
 #[derive(Default)]
-pub struct Ending {
+pub(super) struct Ending {
     /// At the first node, it ends on coming back.
     pub at: BTreeSet<usize>,
     pub by_chance: bool,
 }
 
-pub struct Writer<'w> {
+pub(super) struct Writer<'w> {
     pub graph: &'w Graph,
     pub variables: &'w Variables,
     pub ending: &'w Ending,
@@ -33,7 +33,7 @@ pub struct Writer<'w> {
 }
 
 /// A name for each node's state. Where two nodes have one name, their models tell them apart, or else numbers do.
-pub fn state_names(graph: &Graph) -> Vec<String> {
+pub(super) fn state_names(graph: &Graph) -> Vec<String> {
     let mut owners = FxHashMap::<_, IndexSet<_>>::default();
     for node in &graph.nodes {
         owners.entry(&node.name).or_default().insert(&node.owner);
@@ -51,7 +51,7 @@ pub fn state_names(graph: &Graph) -> Vec<String> {
 }
 
 impl Writer<'_> {
-    pub fn flow(&mut self) -> Block {
+    pub(super) fn flow(&mut self) -> Block {
         let Writer { graph, ending, .. } = *self;
         let states = state_names(graph);
         let first = graph.entry.target;

@@ -1,10 +1,10 @@
 //! The lifelines that are active at a line of PlantUML, which tell what `return` answers.
 
 /// The sender and the receiver of a message. Either may be the edge of the diagram.
-pub type Ends = [Option<usize>; 2];
+pub(super) type Ends = [Option<usize>; 2];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Sent {
+pub(super) struct Sent {
     pub ends: Ends,
     pub is_reply: bool,
     /// Which message of the diagram it is.
@@ -19,14 +19,14 @@ struct Activation {
 }
 
 #[derive(Clone, Default)]
-pub struct Activations {
+pub(super) struct Activations {
     /// The latest is last.
     active: Vec<Activation>,
     pub latest: Option<Sent>,
 }
 
 impl Activations {
-    pub fn activate(&mut self, lifeline: Option<usize>) {
+    pub(super) fn activate(&mut self, lifeline: Option<usize>) {
         // Authors activate again after `else`, since PlantUML draws the branches as one sequence.
         let activation = Activation { lifeline, cause: self.latest };
         if !self.active.iter().rev().take_while(|known| known.cause == self.latest).any(|known| *known == activation) {
@@ -34,33 +34,33 @@ impl Activations {
         }
     }
 
-    pub fn deactivate(&mut self, lifeline: Option<usize>) {
+    pub(super) fn deactivate(&mut self, lifeline: Option<usize>) {
         if let Some(at) = self.active.iter().rposition(|activation| activation.lifeline == lifeline) {
             self.active.remove(at);
         }
     }
 
     /// Ends the latest activation that a message began, and gives that message.
-    pub fn finish(&mut self) -> Option<Sent> {
+    pub(super) fn finish(&mut self) -> Option<Sent> {
         let at = self.active.iter().rposition(|activation| activation.cause.is_some())?;
         self.active.remove(at).cause
     }
 }
 
 /// The activations around a fragment whose operands are alternatives.
-pub struct Branching {
+pub(super) struct Branching {
     before: Activations,
     /// Those of `before` that an earlier operand has ended.
     ended: Vec<Activation>,
 }
 
 impl Branching {
-    pub fn new(before: &Activations) -> Branching {
+    pub(super) fn new(before: &Activations) -> Branching {
         Branching { before: before.clone(), ended: Vec::new() }
     }
 
     /// Each operand starts where the fragment does.
-    pub fn next_operand(&mut self, now: &mut Activations) {
+    pub(super) fn next_operand(&mut self, now: &mut Activations) {
         let untouched = self.before.active.iter().zip(&now.active).take_while(|(before, now)| before == now).count();
         let before = &self.before.active[untouched..];
         let left = &now.active[untouched..];
@@ -69,7 +69,7 @@ impl Branching {
     }
 
     /// What one operand ends is over after the fragment, as in the picture. Nothing goes on from inside a `break`.
-    pub fn close(self, now: &mut Activations, is_break: bool) {
+    pub(super) fn close(self, now: &mut Activations, is_break: bool) {
         if is_break {
             *now = self.before;
         } else {

@@ -10,14 +10,14 @@ struct Call {
 }
 
 /// Puts the calls of a use case on its steps.
-pub fn attach(block: &mut Block, reading: &mut Reading) {
+pub(super) fn attach(block: &mut Block, reading: &mut Reading) {
     for Call { operation, span } in attach_within(block, reading) {
         reading.lose(span, format!("the call of `{operation}` is left out: no step before it can be its cause"));
     }
 }
 
 /// The calls of a block without steps, in whichever branch.
-pub fn only(block: Block) -> Block {
+pub(super) fn only(block: Block) -> Block {
     let mut calls = Vec::new();
     for statement in block {
         match statement {

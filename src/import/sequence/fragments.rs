@@ -11,7 +11,7 @@ use crate::import::names;
 const QUIET_ROUNDS: u64 = 3;
 
 impl<'t> Translator<'t, '_, '_> {
-    pub fn fragment(&mut self, fragment: &'t Fragment) -> Part {
+    pub(super) fn fragment(&mut self, fragment: &'t Fragment) -> Part {
         let operator = &*fragment.operator;
         match operator {
             "alt" | "opt" | "break" | VARIATION_POINT => return self.choice(fragment),
@@ -205,7 +205,7 @@ impl Shared<'_, '_> {
     }
 
     /// Declares the variations, and enough products for each variant to be in one.
-    pub fn declare_variations(&mut self) {
+    pub(super) fn declare_variations(&mut self) {
         let Some(widest) = self.variations.values().map(|variants| variants.len()).max() else { return };
         let declare = |(name, variants): (&String, &indexmap::IndexSet<String>)| {
             let range = if variants.len() == 1 { " 0..1" } else { "" };

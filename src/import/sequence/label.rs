@@ -13,7 +13,7 @@ use crate::import::values::{Piece, Value, template};
 
 impl Label {
     /// Reads `transfer(from, amount: int, 3)` and the like. Prose stays as it is.
-    pub fn parse(text: &str) -> Label {
+    pub(super) fn parse(text: &str) -> Label {
         let text = text.trim();
         let Some(open) = opening_parenthesis(text) else { return Label::prose(text) };
         let Some((arguments, rest)) = arguments(&text[open + 1..]) else { return Label::prose(text) };
@@ -35,7 +35,7 @@ impl Label {
     }
 
     /// The pieces for a step. A bare literal is test data in a stimulus, and in an observation the text to expect.
-    pub fn for_step(&self, by_system: bool) -> Vec<Piece> {
+    pub(super) fn for_step(&self, by_system: bool) -> Vec<Piece> {
         let mut bare = 0;
         let piece = |piece: &Piece| match piece {
             Piece::Parameter { name, value } if name.is_empty() && by_system => Piece::Text(match value {
@@ -93,7 +93,7 @@ fn arguments(text: &str) -> Option<(Vec<&str>, &str)> {
 }
 
 /// A literal, `name`, `name: Type`, `Type name` or `name = literal`.
-pub fn argument(written: &str) -> Vec<Piece> {
+pub(super) fn argument(written: &str) -> Vec<Piece> {
     let (name, value) = match (Value::parse(written), written.split_once([':', '='])) {
         (Some(value), _) => return vec![Piece::Parameter { name: String::new(), value }],
         (_, Some((name, after))) => (name.trim(), Value::parse(after.trim_start_matches('=').trim())),
@@ -112,7 +112,7 @@ pub fn argument(written: &str) -> Vec<Piece> {
 }
 
 /// A guard without its brackets or quotes.
-pub fn guard(text: &str) -> &str {
+pub(super) fn guard(text: &str) -> &str {
     let text = text.trim();
     let inside =
         |(open, close)| text.strip_prefix(open)?.strip_suffix(close).filter(|inside: &&str| !inside.contains(close));
@@ -120,7 +120,7 @@ pub fn guard(text: &str) -> &str {
 }
 
 /// The share that a guard states, and its other words. In `discount > 10%` the percentage is no share.
-pub fn share(guard: &str) -> (Option<Number>, String) {
+pub(super) fn share(guard: &str) -> (Option<Number>, String) {
     static SHARE: LazyLock<Regex> = LazyLock::new(|| pattern(r"[(\[]?(?:\bp *= *)?(\d+(?:[.,]\d+)?) *%[)\]]?"));
     static COMPARED: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?i)(?:[<>=≤≥]|\b(?:than|over|under|above|below|least|most|exceeds|is|by)) *$"));
@@ -137,7 +137,7 @@ pub fn share(guard: &str) -> (Option<Number>, String) {
 }
 
 /// The least and most rounds that a loop's guard states: `3 times`, `(1, 5)`, `1..*`, `up to 3 attempts`, `until done`.
-pub fn rounds(guard: &str) -> (u64, Option<u64>) {
+pub(super) fn rounds(guard: &str) -> (u64, Option<u64>) {
     static RANGE: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^[(\[]? *(\d+) *(?:,|\.\.|to) *(\d+|\*|[nN])(?:$|[ )\]])"));
     static MOST: LazyLock<Regex> = LazyLock::new(|| {

@@ -7,7 +7,7 @@ use regex_lite::{Captures, Regex};
 use crate::import::pattern;
 
 /// The words of a text, without its markup.
-pub fn words(text: &str) -> String {
+pub(super) fn words(text: &str) -> String {
     static LINK: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[\[[^\s\]{]*(?:\{[^}]*\})?\s*([^\]]*)\]\]"));
     static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
@@ -26,7 +26,7 @@ pub fn words(text: &str) -> String {
 }
 
 /// The words after a fragment's keyword, without the colours before them.
-pub fn uncoloured(text: &str) -> String {
+pub(super) fn uncoloured(text: &str) -> String {
     static COLOURS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:#\w+\s*)+"));
     words(&COLOURS.replace(text, ""))
 }

@@ -14,8 +14,9 @@ mod xmi;
 
 use super::model_text::ModelText;
 use super::values::Piece;
-use super::{Input, Outcome, Reading};
+use super::{Outcome, Reading};
 use crate::base::diagnostic::Span;
+use crate::base::input::Input;
 
 struct Diagram {
     name: String,
@@ -126,7 +127,7 @@ pub(super) struct Diagrams {
 }
 
 impl Diagrams {
-    pub fn append(&mut self, other: Diagrams) {
+    pub(super) fn append(&mut self, other: Diagrams) {
         self.all.extend(other.all);
         if self.model_name.is_none() {
             self.model_name = other.model_name;
@@ -134,7 +135,7 @@ impl Diagrams {
     }
 
     /// The `first` input names the model if nothing else does.
-    pub fn translate(self, first: Input, reading: &mut Reading) -> Outcome<ModelText> {
+    pub(super) fn translate(self, first: Input, reading: &mut Reading) -> Outcome<ModelText> {
         let name = self.model_name.unwrap_or_else(|| match &self.all[..] {
             [only] => only.name.clone(),
             _ => first.stem(),

@@ -10,7 +10,8 @@ use super::markup::{uncoloured, words};
 use super::preprocess::{self, Line, Preprocessor};
 use super::{Diagram, Diagrams, Event, Fragment, Label, Lifeline, Message, Operand, Side, VARIATION_POINT, label};
 use crate::base::diagnostic::{Diagnostic, Span};
-use crate::import::{Input, Outcome, Reading, pattern};
+use crate::base::input::Input;
+use crate::import::{Outcome, Reading, pattern};
 
 /// A loop takes two levels of the language's nesting.
 const MAX_NESTING: usize = crate::syntax::MAX_NESTING / 2 - 2;

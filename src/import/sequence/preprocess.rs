@@ -7,14 +7,15 @@ use regex_lite::Regex;
 use rustc_hash::FxHashMap;
 
 use crate::base::diagnostic::{Diagnostic, Span};
-use crate::import::{Input, Outcome, Reading, pattern};
+use crate::base::input::Input;
+use crate::import::{Outcome, Reading, pattern};
 
 const MAX_DEPTH: usize = 32;
 /// The text that includes, constants and procedures may add.
 const MAX_BYTES: usize = 32 << 20;
 
 #[derive(Clone)]
-pub struct Line {
+pub(super) struct Line {
     pub text: String,
     pub span: Span,
 }
@@ -35,7 +36,7 @@ struct Condition {
 }
 
 #[derive(Default)]
-pub struct Preprocessor {
+pub(super) struct Preprocessor {
     constants: FxHashMap<String, String>,
     procedures: FxHashMap<String, Procedure>,
     pub lines: Vec<Line>,
@@ -44,7 +45,7 @@ pub struct Preprocessor {
 }
 
 /// The lines of a file without comments, each with its continuations.
-pub fn lines(file: u32, text: &str) -> Vec<Line> {
+pub(super) fn lines(file: u32, text: &str) -> Vec<Line> {
     let mut lines = Vec::<Line>::new();
     let mut at = 0;
     let mut in_comment = false;
@@ -130,7 +131,7 @@ fn first_word(text: &str) -> (&str, &str) {
 
 impl Preprocessor {
     /// `depth` counts the includes and procedures that these lines come from.
-    pub fn run(&mut self, lines: &[Line], input: Input, depth: usize, reading: &mut Reading) -> Outcome<()> {
+    pub(super) fn run(&mut self, lines: &[Line], input: Input, depth: usize, reading: &mut Reading) -> Outcome<()> {
         let mut conditions: Vec<Condition> = Vec::new();
         let mut rest = lines.iter();
         while let Some(line) = rest.next() {

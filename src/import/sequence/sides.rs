@@ -21,7 +21,7 @@ impl Lifeline {
 }
 
 /// The side of each lifeline of each diagram. `included` marks the diagrams that another refers to.
-pub fn assign(diagrams: &[Diagram], included: &[bool], reading: &mut Reading) -> Outcome<Vec<Vec<Side>>> {
+pub(super) fn assign(diagrams: &[Diagram], included: &[bool], reading: &mut Reading) -> Outcome<Vec<Vec<Side>>> {
     let system = &reading.options.system;
     let all = || diagrams.iter().flat_map(|diagram| &diagram.lifelines);
     if let Some(unknown) = system.iter().find(|wanted| !all().any(|lifeline| lifeline.answers_to(wanted))) {

@@ -17,7 +17,7 @@ use crate::syntax::{GIVEN, SYSTEM};
 
 /// Statements, and what a walk through them can do.
 #[derive(Default)]
-pub struct Part {
+pub(super) struct Part {
     pub block: Block,
     pub has_steps: bool,
     /// Every walk that gets to its end has taken a step.
@@ -27,7 +27,7 @@ pub struct Part {
 }
 
 impl Part {
-    pub fn append(&mut self, next: Part) {
+    pub(super) fn append(&mut self, next: Part) {
         self.block.extend(next.block);
         self.has_steps |= next.has_steps;
         self.always_steps |= next.always_steps;
@@ -36,7 +36,7 @@ impl Part {
 }
 
 /// What the use cases of one model share.
-pub struct Shared<'s, 'r> {
+pub(super) struct Shared<'s, 'r> {
     pub output: ModelText,
     pub reading: &'s mut Reading<'r>,
     /// Each variation's variants.
@@ -55,7 +55,7 @@ struct UseCase {
 }
 
 /// The writer of one use case.
-pub struct Translator<'t, 's, 'r> {
+pub(super) struct Translator<'t, 's, 'r> {
     pub shared: &'t mut Shared<'s, 'r>,
     diagram: &'t Diagram,
     sides: &'t [Side],
@@ -95,7 +95,7 @@ fn references(diagrams: &[Diagram], by_name: &FxHashMap<String, usize>) -> DiGra
     references
 }
 
-pub fn model(name: &str, diagrams: &[Diagram], reading: &mut Reading) -> Outcome<ModelText> {
+pub(super) fn model(name: &str, diagrams: &[Diagram], reading: &mut Reading) -> Outcome<ModelText> {
     // Of two diagrams with one name, a `ref` means the first.
     let by_name = diagrams.iter().enumerate().rev().map(|(index, one)| (key(&one.name), index)).collect();
     let references = references(diagrams, &by_name);
@@ -222,7 +222,7 @@ fn use_case(shared: &mut Shared, diagram: &Diagram, sides: &[Side]) -> Part {
 }
 
 impl<'t> Translator<'t, '_, '_> {
-    pub fn events(&mut self, events: &'t [Event]) -> Part {
+    pub(super) fn events(&mut self, events: &'t [Event]) -> Part {
         let mut part = Part::default();
         for event in events {
             match event {

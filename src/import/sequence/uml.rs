@@ -6,9 +6,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::xmi::{self, Element, Xmi, kind, name};
 use super::{Diagram, Diagrams, Event, Fragment, Label, Lifeline, Message, Operand, Side, VARIATION_POINT, label};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::input::Input;
 use crate::base::xml::{XmlFile, children, plain, prefixed};
 use crate::import::values::{Piece, Value, template};
-use crate::import::{Input, Outcome, Reading};
+use crate::import::{Outcome, Reading};
 
 pub(in crate::import) fn read(input: Input, reading: &mut Reading) -> Outcome<Diagrams> {
     let file = reading.xml(input)?;

@@ -22,7 +22,7 @@ struct Event {
     microseconds: i64,
 }
 
-pub struct LogBuilder<'r> {
+pub(super) struct LogBuilder<'r> {
     pub options: &'r ReadOptions,
     pub clock: Clock,
     pub clients: Clients,
@@ -51,7 +51,7 @@ pub struct LogBuilder<'r> {
 }
 
 impl<'r> LogBuilder<'r> {
-    pub fn new(options: &'r ReadOptions, progress: &'r Progress) -> Self {
+    pub(super) fn new(options: &'r ReadOptions, progress: &'r Progress) -> Self {
         LogBuilder {
             options,
             clock: Clock::new(options),
@@ -76,7 +76,7 @@ impl<'r> LogBuilder<'r> {
     }
 
     /// Once all is read: whether what was assumed of times or clients has proved wrong. It then starts afresh.
-    pub fn must_read_again(&mut self) -> Result<bool, Diagnostic> {
+    pub(super) fn must_read_again(&mut self) -> Result<bool, Diagnostic> {
         let again = self.clock.settle()? | self.clients.settle()?;
         if again {
             let before = std::mem::replace(self, LogBuilder::new(self.options, self.progress));
@@ -86,13 +86,13 @@ impl<'r> LogBuilder<'r> {
         Ok(again)
     }
 
-    pub fn begin_file(&mut self) {
+    pub(super) fn begin_file(&mut self) {
         self.earlier_cases = self.cases.len() as u32;
         self.latest_case = None;
     }
 
     /// The case of this name.
-    pub fn case(&mut self, name: &str) -> u32 {
+    pub(super) fn case(&mut self, name: &str) -> u32 {
         let case = self.latest_case.filter(|&case| self.cases.get(case) == name);
         let case = case.unwrap_or_else(|| self.cases.intern(name));
         self.spans_files |= case < self.earlier_cases;
@@ -100,11 +100,11 @@ impl<'r> LogBuilder<'r> {
     }
 
     /// A case that no other event can name.
-    pub fn new_case(&mut self, name: &str) -> u32 {
+    pub(super) fn new_case(&mut self, name: &str) -> u32 {
         self.cases.push(name)
     }
 
-    pub fn set_profile(&mut self, case: u32, name: &str) {
+    pub(super) fn set_profile(&mut self, case: u32, name: &str) {
         if !name.is_empty() {
             let profile = self.profiles.get_index_of(name).unwrap_or_else(|| self.profiles.insert_full(name.into()).0);
             self.profile_of.resize(self.profile_of.len().max(case as usize + 1), None);
@@ -113,12 +113,12 @@ impl<'r> LogBuilder<'r> {
     }
 
     /// Counts a `noun` that is no event, for the notes.
-    pub fn leave_out(&mut self, noun: &'static str, which: &'static str) {
+    pub(super) fn leave_out(&mut self, noun: &'static str, which: &'static str) {
         *self.left_out.entry((noun, which)).or_default() += 1;
     }
 
     /// Whether an event at this stage of its activity's life counts. Counting its start too would count it twice.
-    pub fn counts(&mut self, lifecycle: &str) -> bool {
+    pub(super) fn counts(&mut self, lifecycle: &str) -> bool {
         let complete = ["", "complete", "completed"].iter().any(|stage| lifecycle.eq_ignore_ascii_case(stage));
         if !complete && !self.options.keep_all {
             self.leave_out("event", "whose lifecycle is not `complete` (--keep-all keeps them)");
@@ -126,7 +126,7 @@ impl<'r> LogBuilder<'r> {
         complete || self.options.keep_all
     }
 
-    pub fn add(&mut self, case: u32, spelling: &str, stamp: Stamp) -> Result<(), LogError> {
+    pub(super) fn add(&mut self, case: u32, spelling: &str, stamp: Stamp) -> Result<(), LogError> {
         let id = self.spellings.intern(spelling) as usize;
         if id == self.activity_of.len() {
             let activity = self.activity_number(Activity { name: spelling.into(), ..Activity::default() });
@@ -135,7 +135,7 @@ impl<'r> LogBuilder<'r> {
         self.push(case, self.activity_of[id], stamp)
     }
 
-    pub fn add_activity(&mut self, case: u32, activity: Activity) -> Result<(), LogError> {
+    pub(super) fn add_activity(&mut self, case: u32, activity: Activity) -> Result<(), LogError> {
         let activity = self.activity_number(activity);
         self.push(case, activity, Stamp::default())
     }
@@ -208,7 +208,7 @@ impl<'r> LogBuilder<'r> {
         (order, next)
     }
 
-    pub fn finish(mut self) -> Log {
+    pub(super) fn finish(mut self) -> Log {
         self.cases.seal();
         let (mut order, case_ends) = self.sort_by_case();
         let newest_first = self.is_newest_first(&order);

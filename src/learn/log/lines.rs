@@ -5,11 +5,11 @@ use serde_json::Value;
 use super::builder::LogBuilder;
 use super::clock::Stamp;
 use super::{Activity, LogError, for_each_line};
-use crate::import::Input;
+use crate::base::input::Input;
 use crate::learn::matching::plain_text;
 use crate::suite::{self, Argument, Strategy};
 
-pub fn read_sequences(input: Input, builder: &mut LogBuilder) -> Result<(), LogError> {
+pub(super) fn read_sequences(input: Input, builder: &mut LogBuilder) -> Result<(), LogError> {
     for_each_line(input, |number, line| {
         let line = str::from_utf8(line).map_err(|_| LogError::NotUtf8)?;
         let case = builder.new_case(&format!("line {number}"));
@@ -20,7 +20,7 @@ pub fn read_sequences(input: Input, builder: &mut LogBuilder) -> Result<(), LogE
     })
 }
 
-pub fn read_suite(input: Input, builder: &mut LogBuilder) -> Result<(), LogError> {
+pub(super) fn read_suite(input: Input, builder: &mut LogBuilder) -> Result<(), LogError> {
     let (header, mut reader) = suite::Reader::open(input.open_text()?)?;
     if header.strategy != Strategy::Random || header.through.is_some() {
         builder

@@ -18,9 +18,9 @@ use std::io::{self, BufRead};
 use std::path::PathBuf;
 
 use crate::base::diagnostic::Diagnostic;
+use crate::base::input::Input;
 use crate::base::job::Progress;
-use crate::base::sheet;
-use crate::import::Input;
+use crate::base::{files, sheet};
 use builder::LogBuilder;
 use names::Names;
 
@@ -65,9 +65,6 @@ pub struct ReadOptions {
     pub keep_all: bool,
     pub renaming: Renaming,
 }
-
-// TEMPORARY: use ReadOptions
-pub type Reading = ReadOptions;
 
 /// What an event says.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -116,9 +113,7 @@ impl Log {
 
     /// As [`Log::read`], from files or from bytes in memory.
     pub fn read_inputs(inputs: &[Input], options: &ReadOptions, progress: &Progress) -> Result<Log, Diagnostic> {
-        let unreadable = |input: &Input, cause: LogError| {
-            Diagnostic::general(format!("cannot read `{}`: {cause}", input.path.display()))
-        };
+        let unreadable = |input: &Input, cause: LogError| files::unreadable(input.path, cause);
         let mut builder = LogBuilder::new(options, progress);
         loop {
             progress.begin("Reading events", None);

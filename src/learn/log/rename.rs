@@ -5,6 +5,7 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 
 use crate::base::diagnostic::Diagnostic;
+use crate::base::files;
 use crate::base::sheet::{self, Header, SheetError};
 use crate::syntax::tidy_name;
 
@@ -61,8 +62,7 @@ impl Renaming {
             Ok(())
         });
         read.map_err(|cause: SheetError| {
-            Diagnostic::general(format!("cannot read `{}`: {cause}", path.display()))
-                .help("a mapping is a table with the headings `event` and `step`")
+            files::unreadable(path, cause).help("a mapping is a table with the headings `event` and `step`")
         })
     }
 

@@ -9,8 +9,8 @@ use super::builder::LogBuilder;
 use super::clock::Stamp;
 use super::{LogError, ReadOptions, for_each_line};
 use crate::base::display::list;
+use crate::base::input::Input;
 use crate::base::sheet::{Header, SheetError};
-use crate::import::Input;
 
 #[rustfmt::skip]
 const CASE: &[&str] = &[
@@ -123,7 +123,7 @@ impl Columns {
     }
 }
 
-pub fn has_header(input: Input, options: &ReadOptions) -> bool {
+pub(super) fn has_header(input: Input, options: &ReadOptions) -> bool {
     // The first row is enough.
     let read = input.read_sheet(|header| Columns::find(header, options).ok(), |_, row| Err(row.error("")));
     !matches!(read, Err(SheetError::NoHeader))
@@ -135,7 +135,7 @@ fn among(noun: &'static str, header: &Header, cause: LogError) -> LogError {
     LogError::Among { noun, names: list(header.names.iter().take(30).map(shortened), "and"), cause: cause.into() }
 }
 
-pub fn read_sheet(input: Input, builder: &mut LogBuilder) -> Result<(), LogError> {
+pub(super) fn read_sheet(input: Input, builder: &mut LogBuilder) -> Result<(), LogError> {
     let options = builder.options;
     // The first of the widest rows was probably meant as the header, so the error speaks of that one.
     let widest = Cell::new(1);
@@ -185,7 +185,7 @@ fn flatten(prefix: &str, value: Value, fields: &mut Vec<(String, String)>) {
     }
 }
 
-pub fn read_jsonl(input: Input, builder: &mut LogBuilder) -> Result<(), LogError> {
+pub(super) fn read_jsonl(input: Input, builder: &mut LogBuilder) -> Result<(), LogError> {
     // The first event says which keys to read. Lines before it may be other messages of the same program.
     let mut found = None;
     let mut first_error = None;

@@ -7,7 +7,7 @@ use quick_xml::{Reader, XmlVersion};
 use super::LogError;
 use super::builder::LogBuilder;
 use super::clock::{Scale, Stamp, Time};
-use crate::import::Input;
+use crate::base::input::Input;
 
 const NAME: &str = "concept:name";
 const TIME: &str = "time:timestamp";
@@ -27,7 +27,7 @@ struct Trace {
     events: Vec<Fields>,
 }
 
-pub fn read(input: Input, builder: &mut LogBuilder) -> Result<(), LogError> {
+pub(super) fn read(input: Input, builder: &mut LogBuilder) -> Result<(), LogError> {
     let mut reader = Reader::from_reader(input.open_text()?);
     reader.config_mut().expand_empty_elements = true;
     traces(&mut reader, builder).map_err(|cause| LogError::AtByte(reader.buffer_position(), cause.into()))

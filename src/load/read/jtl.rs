@@ -22,7 +22,7 @@ use crate::suite::Verdict;
 const MAX_MESSAGE: usize = 300;
 
 /// Where each field of a [`Sample`] stands in a table.
-pub struct Columns {
+pub(super) struct Columns {
     stamp: usize,
     elapsed: usize,
     label: usize,
@@ -37,7 +37,7 @@ pub struct Columns {
 }
 
 impl Columns {
-    pub fn of(header: &Header) -> Option<Columns> {
+    pub(super) fn of(header: &Header) -> Option<Columns> {
         let column = |name| header.column(&[name]);
         Some(Columns {
             stamp: column("timeStamp")?,

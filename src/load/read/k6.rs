@@ -17,7 +17,7 @@ const RECORDS: &str = "usecast_records";
 const OUR_SCENARIOS: &str = "usecast_";
 
 #[derive(Deserialize)]
-pub struct Line<'a> {
+pub(super) struct Line<'a> {
     #[serde(borrow, rename = "type")]
     kind: Cow<'a, str>,
     #[serde(borrow)]
@@ -41,7 +41,7 @@ struct Metadata {
     usecast: Option<String>,
 }
 
-pub struct Columns {
+pub(super) struct Columns {
     metric: usize,
     stamp: usize,
     value: usize,
@@ -56,7 +56,7 @@ pub struct Columns {
 }
 
 impl Columns {
-    pub fn of(header: &Header) -> Option<Columns> {
+    pub(super) fn of(header: &Header) -> Option<Columns> {
         let column = |name| header.column(&[name]);
         Some(Columns {
             metric: column("metric_name")?,

@@ -11,7 +11,7 @@ use crate::syntax::name_key;
 
 /// All that one label names.
 #[derive(Default)]
-pub struct Meaning {
+pub(super) struct Meaning {
     pub workload: Option<usize>,
     /// One for each workload that has timed steps of this name.
     pub steps: Vec<NamedSteps>,
@@ -19,19 +19,19 @@ pub struct Meaning {
     pub setups: Vec<NamedSetup>,
 }
 
-pub struct NamedSteps {
+pub(super) struct NamedSteps {
     pub workload: usize,
     steps: Vec<StepId>,
 }
 
 #[derive(Clone, Copy)]
-pub struct NamedSetup {
+pub(super) struct NamedSetup {
     pub workload: usize,
     pub part: SetupPart,
 }
 
 #[derive(Default)]
-pub struct Labels {
+pub(super) struct Labels {
     /// Under each name as the model spells it, and in lower case.
     meanings: FxHashMap<String, Meaning>,
     nothing: Meaning,
@@ -57,7 +57,7 @@ fn step_labels(model: &Model, step: StepId) -> Vec<String> {
 }
 
 impl Labels {
-    pub fn new(evidence: &Evidence) -> Labels {
+    pub(super) fn new(evidence: &Evidence) -> Labels {
         let model = &*evidence.workloads[0].load.machine.model;
         let keys = model.steps.keys().map(|step| (step_key(model, step), step)).collect();
         let mut labels = Labels { keys, ..Labels::default() };
@@ -94,7 +94,7 @@ impl Labels {
         self.meanings.entry(label).or_default()
     }
 
-    pub fn meaning(&self, label: &str) -> &Meaning {
+    pub(super) fn meaning(&self, label: &str) -> &Meaning {
         if label.is_empty() {
             return &self.nothing;
         }
@@ -103,7 +103,7 @@ impl Labels {
 }
 
 impl Meaning {
-    pub fn is_nothing(&self) -> bool {
+    pub(super) fn is_nothing(&self) -> bool {
         self.workload.is_none() && self.steps.is_empty() && self.setups.is_empty()
     }
 
@@ -125,7 +125,7 @@ impl Meaning {
     }
 
     /// The set-ups that a sample is of. A label that also names a workload or a timed step needs an `owner` to be one.
-    pub fn setups_of(&self, owner: Option<usize>) -> impl Iterator<Item = NamedSetup> {
+    pub(super) fn setups_of(&self, owner: Option<usize>) -> impl Iterator<Item = NamedSetup> {
         self.setups.iter().copied().filter(move |setup| match owner {
             Some(owner) => setup.workload == owner && !self.is_timed_in(owner),
             None => self.workload.is_none() && self.steps.is_empty(),
@@ -133,7 +133,7 @@ impl Meaning {
     }
 
     /// Counts a sample in the set-ups that it is of, and tells whether there were any.
-    pub fn count_setup(
+    pub(super) fn count_setup(
         &self,
         evidence: &mut Evidence,
         owner: Option<usize>,
@@ -152,7 +152,14 @@ impl Meaning {
     }
 
     /// Counts a sample of this step in the workload that ran it or, if that is not known, in each that has the step.
-    pub fn count_step(&self, evidence: &mut Evidence, owner: Option<usize>, unit: Unit, nanos: u64, failed: bool) {
+    pub(super) fn count_step(
+        &self,
+        evidence: &mut Evidence,
+        owner: Option<usize>,
+        unit: Unit,
+        nanos: u64,
+        failed: bool,
+    ) {
         for named in &self.steps {
             if owner.is_some_and(|owner| owner != named.workload) {
                 continue;

@@ -19,7 +19,7 @@ use crate::suite::Verdict;
 
 /// The metrics of k6 that are evidence.
 #[derive(Clone, Copy)]
-pub enum Metric {
+pub(super) enum Metric {
     RequestDuration,
     RequestFailed,
     Checks,
@@ -30,7 +30,7 @@ pub enum Metric {
 }
 
 impl Metric {
-    pub fn named(name: &str) -> Option<Metric> {
+    pub(super) fn named(name: &str) -> Option<Metric> {
         Some(match name {
             "http_req_duration" => Metric::RequestDuration,
             "http_req_failed" => Metric::RequestFailed,
@@ -46,7 +46,7 @@ impl Metric {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Tags<'a> {
+pub(super) struct Tags<'a> {
     #[serde(borrow)]
     pub name: Cow<'a, str>,
     #[serde(borrow)]
@@ -110,7 +110,7 @@ impl Failures {
 
 /// What one file shows that is tied to no execution.
 #[derive(Default)]
-pub struct Metrics {
+pub(super) struct Metrics {
     /// Readings of the users of the whole run.
     pub users: Timeline,
     workloads: Vec<WorkloadMetrics>,
@@ -309,7 +309,7 @@ impl Reader<'_, '_> {
 }
 
 impl Metrics {
-    pub fn new(evidence: &Evidence) -> Metrics {
+    pub(super) fn new(evidence: &Evidence) -> Metrics {
         Metrics { workloads: vec![WorkloadMetrics::default(); evidence.workloads.len()], ..Metrics::default() }
     }
 
@@ -319,7 +319,7 @@ impl Metrics {
     }
 
     /// Adds what the whole file shows to each workload's findings.
-    pub fn finish(&self, evidence: &mut Evidence) {
+    pub(super) fn finish(&self, evidence: &mut Evidence) {
         if let Some(name) = self.redirects.unanswered().min() {
             evidence.notes.push(format!(
                 "the request `{name}` got only redirects, each of which is taken for a part of a longer request; \

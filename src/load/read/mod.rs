@@ -10,7 +10,6 @@ mod metrics;
 mod records;
 mod redirects;
 mod repeats;
-mod source;
 mod threads;
 mod values;
 
@@ -19,6 +18,7 @@ use std::io::{BufRead, Read};
 use super::ReadError;
 use super::evidence::Evidence;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::input::Input;
 use crate::base::job::Job;
 use crate::base::sheet::{Header, Row};
 use labels::Labels;
@@ -26,19 +26,22 @@ use metrics::Metrics;
 use repeats::RepeatDetector;
 use threads::Threads;
 
-pub use source::Source;
-
 /// A line holds one round with all its steps, so it can be long, but not without end.
 const MAX_LINE: u64 = 1 << 28;
 /// The bytes at the start of a file that its format is told by.
 const SNIFFED: usize = 256;
 
 /// Adds what each source shows to the evidence.
-pub fn all(sources: &[impl Source], stamps_at_end: bool, evidence: &mut Evidence, job: &Job) -> Result<(), Diagnostic> {
+pub(super) fn all(
+    sources: &[Input],
+    stamps_at_end: bool,
+    evidence: &mut Evidence,
+    job: &Job,
+) -> Result<(), Diagnostic> {
     let labels = Labels::new(evidence);
     let mut repeats = RepeatDetector::default();
     job.progress.begin("reading records", None);
-    for source in sources {
+    for &source in sources {
         let mut reader = Reader {
             threads: Threads::new(evidence),
             metrics: Metrics::new(evidence),
@@ -50,7 +53,7 @@ pub fn all(sources: &[impl Source], stamps_at_end: bool, evidence: &mut Evidence
             lines: 0,
             is_cut_off: false,
         };
-        let name = source.name();
+        let name = source.path.display().to_string();
         reader.read(source).map_err(|error| Diagnostic::general(format!("cannot judge `{name}`: {error}")))?;
         if reader.is_cut_off {
             evidence.doubts.push(format!("`{name}` is cut off"));
@@ -76,8 +79,8 @@ struct Reader<'a, 'p> {
 }
 
 impl Reader<'_, '_> {
-    fn read(&mut self, source: &impl Source) -> Result<(), ReadError> {
-        let mut input = source.open()?;
+    fn read(&mut self, source: Input) -> Result<(), ReadError> {
+        let mut input = source.open_text()?;
         let mut top = Vec::new();
         input.by_ref().take(SNIFFED as u64).read_to_end(&mut top)?;
         match top.trim_ascii_start() {
@@ -128,10 +131,10 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
-    fn table(&mut self, source: &impl Source) -> Result<(), ReadError> {
+    fn table(&mut self, source: Input) -> Result<(), ReadError> {
         // A short row is an error, unless it proves to be the last.
         let mut short_row = None;
-        source.read_table(Columns::of, |columns, row| {
+        source.read_sheet(Columns::of, |columns, row| {
             if let Some(error) = short_row.take() {
                 return Err(ReadError::Table(error));
             }
@@ -182,4 +185,35 @@ fn is_short(row: &Row) -> bool {
 fn repeats_header(row: &Row) -> bool {
     let mut headings = row.header.names.iter().enumerate();
     headings.all(|(column, name)| row.remark(column).trim_start_matches('\u{feff}') == name)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::base::input::Input;
+    use crate::base::job::Job;
+    use crate::load::{Plan, Terms, arbitrate};
+    use crate::machine::Binding;
+    use crate::study::Study;
+
+    #[test]
+    fn every_format_is_read_from_memory() {
+        let model = "model Desk\nactor User\nuse case Ask\nUser: asks\nend\nworkload Ask\nusers 1\nduration 1s\nend\n";
+        let job = Job::default();
+        let plan = Plan::new(&Study::parse(model).unwrap(), &Binding::default(), &job).unwrap();
+        let terms = Terms { scale: None, confidence: "0.95".parse().unwrap(), setup_time: None, stamps_at_end: false };
+        for results in [
+            r#"{"usecast":"execution","workload":"Ask","user":0,"round":0,"at":1000,"ms":20,"verdict":"pass"}"#,
+            "metric_name,timestamp,metric_value,group\ngroup_duration,1,20,::Ask\n",
+            r#"{"type":"Point","metric":"group_duration",
+                "data":{"time":"2026-01-31T12:00:00Z","value":20,"tags":{"group":"::Ask"}}}"#
+                .replace('\n', "")
+                .as_str(),
+            "timeStamp,elapsed,label,success\n1000,20,Ask,true\n",
+            r#"<testResults><sample ts="1000" t="20" lb="Ask" s="true"/></testResults>"#,
+        ] {
+            let arbitration =
+                arbitrate(&plan, &[Input::in_memory("results", results.as_bytes())], &terms, &job).unwrap();
+            assert_eq!(arbitration.workloads[0].average, Some(0.02), "{results}");
+        }
+    }
 }

@@ -27,7 +27,7 @@ enum Kind {
 }
 
 #[derive(Deserialize)]
-pub struct Record<'a> {
+pub(super) struct Record<'a> {
     #[serde(rename = "usecast")]
     kind: Kind,
     #[serde(borrow)]

@@ -19,7 +19,7 @@ const ALL_REMEMBERED: usize = 4096;
 const THEN_ONE_IN: u64 = 64;
 
 #[derive(Default)]
-pub struct RepeatDetector {
+pub(super) struct RepeatDetector {
     /// The hashes of the files that are finished.
     earlier_prefixes: FxHashSet<u64>,
     earlier_windows: FxHashSet<u64>,
@@ -39,7 +39,7 @@ struct FileHashes {
 }
 
 impl RepeatDetector {
-    pub fn add(&mut self, at: Moment, sample: impl Hash) -> Result<(), ReadError> {
+    pub(super) fn add(&mut self, at: Moment, sample: impl Hash) -> Result<(), ReadError> {
         let hash = FxBuildHasher.hash_one((at, sample));
         let file = &mut self.current;
         // Each sample is shifted out again as the window moves on.
@@ -65,7 +65,7 @@ impl RepeatDetector {
         Ok(())
     }
 
-    pub fn end_file(&mut self) -> Result<(), ReadError> {
+    pub(super) fn end_file(&mut self) -> Result<(), ReadError> {
         let file = std::mem::take(&mut self.current);
         self.earlier_windows.extend(file.remembered);
         if file.prefix_length > 0 && !self.earlier_prefixes.insert(file.prefix.finish()) {

@@ -25,7 +25,7 @@ struct Overlaps {
 
 /// What one file shows of a workload's users. Two machines may give their threads the same names.
 #[derive(Default)]
-pub struct ThreadGroup {
+pub(super) struct ThreadGroup {
     threads: FxHashMap<String, Thread>,
     /// Of the number of threads in the group.
     pub readings: Timeline,
@@ -34,7 +34,13 @@ pub struct ThreadGroup {
 
 impl ThreadGroup {
     /// An execution by the thread `name`. Its stamp `is_exact` if it has milliseconds.
-    pub fn add_execution(&mut self, name: &str, unit: Unit, time: Interval, is_exact: bool) -> Result<(), ReadError> {
+    pub(super) fn add_execution(
+        &mut self,
+        name: &str,
+        unit: Unit,
+        time: Interval,
+        is_exact: bool,
+    ) -> Result<(), ReadError> {
         let overlaps = self.overlaps.get_mut(unit);
         overlaps.executions += 1;
         if let Some(thread) = self.threads.get_mut(name) {
@@ -56,19 +62,19 @@ impl ThreadGroup {
 }
 
 /// A group for each workload.
-pub struct Threads(Vec<ThreadGroup>);
+pub(super) struct Threads(Vec<ThreadGroup>);
 
 impl Threads {
-    pub fn new(evidence: &Evidence) -> Threads {
+    pub(super) fn new(evidence: &Evidence) -> Threads {
         Threads(evidence.workloads.iter().map(|_| ThreadGroup::default()).collect())
     }
 
-    pub fn group(&mut self, workload: usize) -> &mut ThreadGroup {
+    pub(super) fn group(&mut self, workload: usize) -> &mut ThreadGroup {
         &mut self.0[workload]
     }
 
     /// A thread does one thing at a time. A clock that is set back explains an overlap, but not one in a hundred.
-    pub fn check(&self, evidence: &Evidence) -> Result<(), ReadError> {
+    pub(super) fn check(&self, evidence: &Evidence) -> Result<(), ReadError> {
         for (findings, group) in evidence.workloads.iter().zip(&self.0) {
             let ByUnit { groups, samples } = group.overlaps;
             let judged = if groups.executions > 0 { groups } else { samples };
@@ -79,7 +85,7 @@ impl Threads {
         Ok(())
     }
 
-    pub fn finish(&self, evidence: &mut Evidence) {
+    pub(super) fn finish(&self, evidence: &mut Evidence) {
         for (findings, group) in evidence.workloads.iter_mut().zip(&self.0) {
             findings.threads.extend(group.threads.values().map(|thread| thread.active));
             findings.readings.extend(ActiveSpan::from_readings(&group.readings));

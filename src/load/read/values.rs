@@ -15,14 +15,14 @@ const MAX_RESPONSE_TIME: f64 = 3.2e10;
 const END_OF_MOMENTS: Moment = 1 << 46;
 
 /// A response time in milliseconds, as nanoseconds.
-pub fn nanos(milliseconds: f64) -> Result<u64, ReadError> {
+pub(super) fn nanos(milliseconds: f64) -> Result<u64, ReadError> {
     if !(0.0..=MAX_RESPONSE_TIME).contains(&milliseconds) {
         return Err(ReadError::BadResponseTime(milliseconds));
     }
     Ok((milliseconds * NANOS_PER_MILLI as f64).round() as u64)
 }
 
-pub fn moment(milliseconds: i64) -> Result<Moment, ReadError> {
+pub(super) fn moment(milliseconds: i64) -> Result<Moment, ReadError> {
     if !(0..END_OF_MOMENTS).contains(&milliseconds) {
         return Err(ReadError::BadMoment(milliseconds));
     }
@@ -30,7 +30,7 @@ pub fn moment(milliseconds: i64) -> Result<Moment, ReadError> {
 }
 
 /// A date with its time, year first. Other orders are ambiguous. One without a zone is taken to be in UTC.
-pub fn date(text: &str) -> Result<Moment, ReadError> {
+pub(super) fn date(text: &str) -> Result<Moment, ReadError> {
     let in_utc = |_| format!("{}Z", text.replace('/', "-")).parse();
     match text.parse::<Timestamp>().or_else(in_utc) {
         Ok(time) => moment(time.as_millisecond()),
@@ -39,7 +39,7 @@ pub fn date(text: &str) -> Result<Moment, ReadError> {
 }
 
 /// A number that a tool wrote. Only one that a spreadsheet has saved again needs the slower reading.
-pub fn number(row: &Row, column: usize) -> Result<f64, SheetError> {
+pub(super) fn number(row: &Row, column: usize) -> Result<f64, SheetError> {
     if let Ok(number) = row.text(column)?.parse::<f64>()
         && number.is_finite()
     {
@@ -53,7 +53,7 @@ pub fn number(row: &Row, column: usize) -> Result<f64, SheetError> {
 
 /// The cell of a column that a table need not have. Without the column it is empty.
 #[inline]
-pub fn optional_cell<'r>(row: &'r Row, column: Option<usize>) -> Cow<'r, str> {
+pub(super) fn optional_cell<'r>(row: &'r Row, column: Option<usize>) -> Cow<'r, str> {
     match column {
         Some(column) => row.remark(column),
         None => Cow::Borrowed(""),

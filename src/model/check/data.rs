@@ -12,7 +12,7 @@ use crate::syntax::{self, Declaration, Name};
 
 /// What is declared, and still needs its expressions checked once the params have types.
 #[derive(Default)]
-pub struct Pending<'d> {
+pub(super) struct Pending<'d> {
     variables: Vec<(&'d syntax::Variable, VariableId)>,
     pools: TiVec<PoolId, &'d syntax::Pool>,
 }

@@ -7,7 +7,7 @@ use crate::model::{FlowId, Site};
 use crate::syntax;
 
 #[derive(Default)]
-pub struct FlowScope<'d> {
+pub(super) struct FlowScope<'d> {
     pub flow: FlowId,
     /// Every statement, by its index.
     pub statements: Vec<&'d syntax::Statement>,

@@ -10,7 +10,7 @@ use crate::syntax::{Name, OPERAND_WORDS, name_key};
 
 /// What a name in an expression stands for.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Meaning {
+pub(super) enum Meaning {
     Param(ParamId),
     Variable(VariableId),
     Feature(Feature),
@@ -18,7 +18,7 @@ pub enum Meaning {
 }
 
 impl Meaning {
-    pub fn noun(self) -> &'static str {
+    pub(super) fn noun(self) -> &'static str {
         match self {
             Self::Param(_) => "a param",
             Self::Variable(_) => "a variable",
@@ -29,7 +29,7 @@ impl Meaning {
     }
 }
 
-pub struct Table<T>(IndexMap<String, (T, Span)>);
+pub(super) struct Table<T>(IndexMap<String, (T, Span)>);
 
 impl<T> Default for Table<T> {
     fn default() -> Self {
@@ -38,7 +38,7 @@ impl<T> Default for Table<T> {
 }
 
 impl<T: Clone> Table<T> {
-    pub fn declare(&mut self, kind: &str, name: &Name, value: T) -> Result<(), Diagnostic> {
+    pub(super) fn declare(&mut self, kind: &str, name: &Name, value: T) -> Result<(), Diagnostic> {
         match self.entry(&name.text) {
             // A missing name has had its error.
             Some((_, first)) if !name.text.is_empty() => {
@@ -51,38 +51,38 @@ impl<T: Clone> Table<T> {
         }
     }
 
-    pub fn entry(&self, name: &str) -> Option<(T, Span)> {
+    pub(super) fn entry(&self, name: &str) -> Option<(T, Span)> {
         self.0.get(name).or_else(|| self.0.get(&name_key(name))).cloned()
     }
 
-    pub fn get(&self, name: &str) -> Option<T> {
+    pub(super) fn get(&self, name: &str) -> Option<T> {
         self.entry(name).map(|(value, _)| value)
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&str, T)> {
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&str, T)> {
         self.0.iter().map(|(name, (value, _))| (name.as_str(), value.clone()))
     }
 
-    pub fn find(&self, kind: &str, name: &Name, advice: impl Into<String>) -> Result<T, Diagnostic> {
+    pub(super) fn find(&self, kind: &str, name: &Name, advice: impl Into<String>) -> Result<T, Diagnostic> {
         self.get(&name.text).ok_or_else(|| unknown(kind, name).suggest(&name.text, self.names(), advice))
     }
 }
 
-pub fn unknown(kind: &str, name: &Name) -> Diagnostic {
+pub(super) fn unknown(kind: &str, name: &Name) -> Diagnostic {
     Diagnostic::error(name.span, format!("there is no {kind} `{}`", name.text))
 }
 
-pub fn duplicate(what: &str, one: Span, other: Span) -> Diagnostic {
+pub(super) fn duplicate(what: &str, one: Span, other: Span) -> Diagnostic {
     let error = Diagnostic::error(one.max(other), format!("{what} is declared twice"));
     error.related(one.min(other), "first declared here").help("rename or remove one of them")
 }
 
 /// The names to choose from, for a message.
-pub fn among<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+pub(super) fn among<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     let mut names: Vec<String> = names.into_iter().take(13).map(|name| format!("`{name}`")).collect();
     if names.len() > 12 {
         names[12] = "more".into();

@@ -11,7 +11,7 @@ use crate::model::{FlowId, Leave, Model};
 use crate::syntax::{self, Name, StatementKind as Written};
 
 /// Whether the flow can run past the end of a block.
-pub fn falls_through(block: &[syntax::Statement]) -> bool {
+pub(super) fn falls_through(block: &[syntax::Statement]) -> bool {
     // What follows a jump can be reached again only by a `goto` to it.
     let is_target =
         |statement: &syntax::Statement| statement.number.is_some() || matches!(statement.kind, Written::State(_));

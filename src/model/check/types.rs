@@ -5,7 +5,7 @@ use crate::base::diagnostic::{Diagnostic, Span};
 use crate::model::{Domain, PoolId, Shape, Symbol};
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Type {
+pub(super) enum Type {
     Number,
     Bool,
     /// One of these symbols, and the pool whose partitions they are.
@@ -16,7 +16,7 @@ pub enum Type {
 
 impl Type {
     /// Whether a value of one can be a value of the other.
-    pub fn meets(&self, other: &Type) -> bool {
+    pub(super) fn meets(&self, other: &Type) -> bool {
         match (self, other) {
             (Type::Symbol(these, _), Type::Symbol(those, _)) => these.iter().any(|symbol| those.contains(symbol)),
             _ => self == other || *self == Type::Unknown || *other == Type::Unknown,
@@ -24,7 +24,7 @@ impl Type {
     }
 
     /// The type of a value that is of either.
-    pub fn join(&self, other: &Type) -> Option<Type> {
+    pub(super) fn join(&self, other: &Type) -> Option<Type> {
         match (self, other) {
             (Type::Symbol(these, this_pool), Type::Symbol(those, that_pool)) => {
                 let all: Vec<Symbol> =
@@ -38,7 +38,7 @@ impl Type {
         }
     }
 
-    pub fn shape(&self) -> Shape {
+    pub(super) fn shape(&self) -> Shape {
         match self {
             Type::Bool => Shape::Bool,
             Type::Symbol(_, Some(pool)) => Shape::Partition(*pool),

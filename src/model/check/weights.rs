@@ -6,7 +6,7 @@ use crate::base::number::{self, Number};
 use crate::syntax::{Expr, ExprKind};
 
 /// The weights, if every one is there and written as a percentage.
-pub fn percentages<'e>(weights: impl Iterator<Item = Option<&'e Expr>>) -> Option<Vec<Number>> {
+pub(super) fn percentages<'e>(weights: impl Iterator<Item = Option<&'e Expr>>) -> Option<Vec<Number>> {
     let mut shares = Vec::new();
     for weight in weights {
         let ExprKind::Number { value, percent: true } = weight?.kind else { return None };
@@ -16,7 +16,7 @@ pub fn percentages<'e>(weights: impl Iterator<Item = Option<&'e Expr>>) -> Optio
 }
 
 /// The total of these percentages, if it misses 100% by more than one point.
-pub fn misses_whole(shares: impl IntoIterator<Item = Number>) -> Option<String> {
+pub(super) fn misses_whole(shares: impl IntoIterator<Item = Number>) -> Option<String> {
     let mut shares = shares.into_iter();
     let mut total = shares.next()?;
     for share in shares {

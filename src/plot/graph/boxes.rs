@@ -17,7 +17,7 @@ const JUNCTION: f64 = 20.0;
 const PRINT: Style = Style { size: 9.0, bold: false, colour: Colour(0x2F, 0x3B, 0x4C) };
 
 /// Shades on a log scale, all pale enough for dark text.
-pub struct Shading {
+pub(super) struct Shading {
     least: f64,
     most: f64,
     /// Whether some visits are rarer than `least`.
@@ -26,18 +26,18 @@ pub struct Shading {
 
 impl Shading {
     /// Spans one to four decades: one very rare node must not make all the others look alike.
-    pub fn new(visits: impl Iterator<Item = f64>) -> Self {
+    pub(super) fn new(visits: impl Iterator<Item = f64>) -> Self {
         let (rarest, most) = positive_range(visits).unwrap_or((1.0, 1.0));
         let least = rarest.max(most * 1e-4).min(most * 0.1);
         Self { least, most, cut: rarest < least }
     }
 
     /// The label of the palest shade, and the visits of the darkest.
-    pub fn range(&self) -> (String, f64) {
+    pub(super) fn range(&self) -> (String, f64) {
         (format!("{}{}", if self.cut { "≤ " } else { "" }, number(self.least)), self.most)
     }
 
-    pub fn shade(part: f64) -> Colour {
+    pub(super) fn shade(part: f64) -> Colour {
         tint(Colour(0x0B, 0x84, 0xD0), 0.04 + 0.44 * part * part.sqrt())
     }
 
@@ -48,7 +48,7 @@ impl Shading {
 }
 
 /// A step has its actor and its visits above its text. Any other node has its visits beside its name.
-pub struct NodeBox<'a> {
+pub(super) struct NodeBox<'a> {
     node: &'a Node,
     actor: Text,
     text: Text,
@@ -56,7 +56,7 @@ pub struct NodeBox<'a> {
 }
 
 impl<'a> NodeBox<'a> {
-    pub fn new(node: &'a Node) -> Self {
+    pub(super) fn new(node: &'a Node) -> Self {
         let (actor, text) = match (node.kind, node.label.split_once(": ")) {
             (NodeKind::Stimulus | NodeKind::Observation, Some(both)) => both,
             _ => ("", &*node.label),
@@ -75,7 +75,7 @@ impl<'a> NodeBox<'a> {
         self.node.kind == NodeKind::State && self.text.lines.is_empty()
     }
 
-    pub fn size(&self) -> Point {
+    pub(super) fn size(&self) -> Point {
         let Self { actor, text, visits, .. } = self;
         match self.node.kind {
             NodeKind::Start => (START, START),
@@ -88,7 +88,7 @@ impl<'a> NodeBox<'a> {
         }
     }
 
-    pub fn draw(&self, canvas: &mut Canvas, area: Rect, shading: &Shading) {
+    pub(super) fn draw(&self, canvas: &mut Canvas, area: Rect, shading: &Shading) {
         let Rect { left, top, right, bottom } = area;
         let (centre, middle) = area.centre();
         let fill = shading.fill(self.node.visits);
@@ -128,13 +128,13 @@ impl<'a> NodeBox<'a> {
 }
 
 /// An edge's probability, above its branch's title.
-pub struct EdgeLabel {
+pub(super) struct EdgeLabel {
     probability: Text,
     title: Text,
 }
 
 impl EdgeLabel {
-    pub fn new(edge: &Edge) -> Self {
+    pub(super) fn new(edge: &Edge) -> Self {
         let probability = match edge.probability {
             p if (p - 1.0).abs() <= 1e-12 => String::new(),
             p if p.is_nan() => "?".to_string(),
@@ -144,14 +144,14 @@ impl EdgeLabel {
         Self { probability: SMALL.bold().coloured(INK).line(&probability), title }
     }
 
-    pub fn size(&self) -> Point {
+    pub(super) fn size(&self) -> Point {
         match self.probability.height + self.title.height {
             0.0 => (0.0, 0.0),
             height => (self.probability.width.max(self.title.width), height + 2.0),
         }
     }
 
-    pub fn draw(&self, canvas: &mut Canvas, area: Rect) {
+    pub(super) fn draw(&self, canvas: &mut Canvas, area: Rect) {
         let below = canvas.text(&self.probability, (area.centre().0, area.top + 1.0), Align::Centre);
         canvas.text(&self.title, (area.centre().0, below), Align::Centre);
     }

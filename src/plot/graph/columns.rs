@@ -13,7 +13,7 @@ use super::ranks::ranks;
 use crate::plot::canvas::Point;
 
 /// A node, a label or a waypoint. The flow's nodes come first.
-pub struct Item {
+pub(super) struct Item {
     pub layer: usize,
     pub width: f64,
     pub height: f64,
@@ -21,7 +21,7 @@ pub struct Item {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Course {
+pub(super) enum Course {
     Down,
     /// From the bottom of an item to the bottom of a waypoint in the same layer.
     TurnUp,
@@ -30,7 +30,7 @@ pub enum Course {
     TurnDown,
 }
 
-pub struct Link {
+pub(super) struct Link {
     pub from: usize,
     pub to: usize,
     pub course: Course,
@@ -40,14 +40,14 @@ pub struct Link {
 }
 
 /// Items that share an x. It takes room in every layer from its top to its bottom.
-pub struct Column {
+pub(super) struct Column {
     pub top: usize,
     /// The width in each of its layers.
     pub widths: Vec<f64>,
     pub goes_up: bool,
 }
 
-pub struct Columns {
+pub(super) struct Columns {
     pub items: Vec<Item>,
     pub links: Vec<Link>,
     /// The first holds the main scenario.
@@ -70,7 +70,7 @@ type Joins = BTreeMap<usize, Vec<(usize, f64)>>;
 
 impl Columns {
     /// Takes the size of each node and of each edge's label.
-    pub fn new(flow: &Flow, nodes: &[Point], labels: &[Point]) -> Self {
+    pub(super) fn new(flow: &Flow, nodes: &[Point], labels: &[Point]) -> Self {
         let ranks = ranks(flow);
         let layers = ranks.of_node.iter().max().map_or(0, |rank| 2 * rank + 2);
         let mut this = Self { items: Vec::new(), links: Vec::new(), columns: Vec::new(), labels: Vec::new(), layers };
@@ -171,17 +171,17 @@ impl Columns {
     }
 
     /// The columns at a link's two ends.
-    pub fn ends(&self, link: &Link) -> [usize; 2] {
+    pub(super) fn ends(&self, link: &Link) -> [usize; 2] {
         [link.from, link.to].map(|item| self.items[item].column)
     }
 
     /// The links that lead from one column to another.
-    pub fn bends(&self) -> impl Iterator<Item = &Link> {
+    pub(super) fn bends(&self) -> impl Iterator<Item = &Link> {
         self.links.iter().filter(|link| self.items[link.from].column != self.items[link.to].column)
     }
 
     /// The gap that a bend lies in. Gap n is the one above layer n.
-    pub fn gap(&self, link: &Link) -> usize {
+    pub(super) fn gap(&self, link: &Link) -> usize {
         self.items[link.from].layer + usize::from(link.course != Course::TurnDown)
     }
 }

@@ -8,17 +8,17 @@ use super::place::arrange;
 use crate::plot::canvas::{Point, Rect, between};
 
 /// The room above a node for its arrowhead.
-pub const ARROW: f64 = 7.0;
+pub(super) const ARROW: f64 = 7.0;
 /// The part of the turns' room that swerves keep out of. They may have the rest, since their ends are steep.
 const CLEARANCE: f64 = 0.6;
 
-pub struct Curve {
+pub(super) struct Curve {
     pub points: Vec<Point>,
     pub course: Course,
     pub traffic: f64,
 }
 
-pub struct Layout {
+pub(super) struct Layout {
     pub nodes: Vec<Rect>,
     /// For each edge, the place of its label.
     pub labels: Vec<Option<Rect>>,
@@ -50,7 +50,7 @@ struct Needs {
 
 impl Layout {
     /// Takes the size of each node and of each edge's label, where a height of 0 is no label.
-    pub fn new(flow: &Flow, nodes: &[Point], labels: &[Point]) -> Self {
+    pub(super) fn new(flow: &Flow, nodes: &[Point], labels: &[Point]) -> Self {
         let graph = Columns::new(flow, nodes, labels);
         let placement = arrange(&graph);
         let (bands, height) = bands(&graph, &placement.x);

@@ -23,14 +23,14 @@ struct End {
     is_lower: bool,
 }
 
-pub struct Sifter<'a> {
+pub(super) struct Sifter<'a> {
     graph: &'a Columns,
     /// The bends that touch each column.
     chords: Vec<Vec<Chord>>,
 }
 
 impl<'a> Sifter<'a> {
-    pub fn new(graph: &'a Columns) -> Self {
+    pub(super) fn new(graph: &'a Columns) -> Self {
         let mut chords = vec![Vec::new(); graph.columns.len()];
         for link in graph.bends() {
             let [from, to] = graph.ends(link);
@@ -46,7 +46,7 @@ impl<'a> Sifter<'a> {
     }
 
     /// Improves an order until no single move helps, or the effort is spent.
-    pub fn sift(&self, order: &mut Vec<usize>) {
+    pub(super) fn sift(&self, order: &mut Vec<usize>) {
         for _ in 0..(EFFORT / self.graph.links.len().max(1).pow(2)).clamp(1, MAX_ROUNDS) {
             let mut moved = false;
             for column in (0..order.len()).rev() {
@@ -84,7 +84,7 @@ impl<'a> Sifter<'a> {
     }
 
     /// Roughly how often links cross: two bends count once for each pair of the columns that they touch.
-    pub fn crossings(&self, order: &[usize]) -> i32 {
+    pub(super) fn crossings(&self, order: &[usize]) -> i32 {
         let places = places(order);
         let mut crossings = 0;
         for a in 0..order.len() {

@@ -9,10 +9,10 @@ use crate::plot::palette::{BORDER, Colour, LINE, WHITE};
 use crate::plot::text::{BODY, Text};
 
 /// The colour of the edges that go back.
-pub const BACK: Colour = Colour(0xDB, 0x9A, 0x2E);
+pub(super) const BACK: Colour = Colour(0xDB, 0x9A, 0x2E);
 const PADDING: f64 = 14.0;
 
-pub struct Panel<'a> {
+pub(super) struct Panel<'a> {
     flow: &'a Flow,
     heading: Text,
     nodes: Vec<NodeBox<'a>>,
@@ -23,7 +23,7 @@ pub struct Panel<'a> {
 }
 
 impl<'a> Panel<'a> {
-    pub fn new(flow: &'a Flow) -> Self {
+    pub(super) fn new(flow: &'a Flow) -> Self {
         let nodes: Vec<_> = flow.nodes.iter().map(NodeBox::new).collect();
         let labels: Vec<_> = flow.edges.iter().map(EdgeLabel::new).collect();
         let node_sizes: Vec<_> = nodes.iter().map(NodeBox::size).collect();
@@ -36,7 +36,7 @@ impl<'a> Panel<'a> {
     }
 
     /// Draws the panel in an area that is at least as large. An edge with the `busiest` traffic is the widest.
-    pub fn draw(&self, canvas: &mut Canvas, area: Rect, shading: &Shading, busiest: f64) {
+    pub(super) fn draw(&self, canvas: &mut Canvas, area: Rect, shading: &Shading, busiest: f64) {
         canvas.outlined(area.rounded(7.0), WHITE, BORDER, 1.0);
         let top = canvas.text(&self.heading, (area.left + PADDING, area.top + 10.0), Align::Left) + 4.0;
         let left = area.centre().0 - self.layout.width / 2.0;

@@ -19,13 +19,13 @@ const EFFORT: usize = 600_000;
 const CROSSING: f64 = 150.0;
 
 /// The middle of each column, from a left edge of 0, and the width of them all.
-pub struct Placement {
+pub(super) struct Placement {
     pub x: Vec<f64>,
     pub width: f64,
 }
 
 /// The best of several arrangements, the same on every run.
-pub fn arrange(graph: &Columns) -> Placement {
+pub(super) fn arrange(graph: &Columns) -> Placement {
     let sifter = Sifter::new(graph);
     let mut random = ChaCha8Rng::seed_from_u64(0);
     // The first start has the ways back on the left, and the branches on the right in source order.

@@ -7,13 +7,13 @@ use petgraph::visit::DfsPostOrder;
 
 use super::{Flow, NodeKind};
 
-pub struct Ranks {
+pub(super) struct Ranks {
     pub of_node: Vec<usize>,
     /// For each edge, whether it lies on the main scenario.
     pub is_main: Vec<bool>,
 }
 
-pub fn ranks(flow: &Flow) -> Ranks {
+pub(super) fn ranks(flow: &Flow) -> Ranks {
     let is_end = |node: usize| flow.nodes[node].kind == NodeKind::End;
     // The earliest target in the source continues the scenario, but a way out comes after a way on.
     let mut edges: Vec<_> = (0..flow.edges.len()).collect();

@@ -12,7 +12,7 @@ const QUOTED: usize = 200;
 
 #[derive(Serialize)]
 #[serde(tag = "op", rename_all = "lowercase")]
-pub enum Request<'a> {
+pub(super) enum Request<'a> {
     Reset { test: &'a str },
     Stimulus { step: &'a Step<'a> },
     Observe { expected: &'a [&'a Step<'a>], optional: bool },

@@ -2,7 +2,7 @@
 //! killed with it. Nothing here waits past its deadline, whatever the child does with its pipes.
 
 #[cfg(unix)]
-pub use unix::{Process, kill_all};
+pub(super) use unix::{Process, kill_all};
 #[cfg(not(unix))]
 pub use unsupported::{Process, kill_all};
 
@@ -45,7 +45,7 @@ mod unix {
         groups
     }
 
-    pub struct Process {
+    pub(crate) struct Process {
         child: Child,
         input: Option<ChildStdin>,
         output: ChildStdout,
@@ -64,7 +64,7 @@ mod unix {
     }
 
     impl Process {
-        pub fn start(command: &str) -> io::Result<Process> {
+        pub(crate) fn start(command: &str) -> io::Result<Process> {
             let mut groups = groups();
             let mut child = Command::new("sh")
                 .args(["-c", command])
@@ -95,7 +95,12 @@ mod unix {
         }
 
         /// Sends a line, and gives the one that comes back. In an interrupted run, `grace` is the limit.
-        pub fn exchange(&mut self, request: &[u8], timeout: Duration, grace: Duration) -> Result<&[u8], AdapterError> {
+        pub(crate) fn exchange(
+            &mut self,
+            request: &[u8],
+            timeout: Duration,
+            grace: Duration,
+        ) -> Result<&[u8], AdapterError> {
             let started = Instant::now();
             let mut unsent = request;
             self.line.clear();
@@ -175,7 +180,7 @@ mod unix {
         }
 
         /// The end of what it has written to its standard error since this was last asked.
-        pub fn take_stderr(&mut self) -> String {
+        pub(crate) fn take_stderr(&mut self) -> String {
             // A child that never stops writing must not hold up the run.
             for _ in 0..100 {
                 if !self.read_errors() {
@@ -216,7 +221,7 @@ mod unix {
         }
 
         /// Closes its input, and gives it a moment to clean up.
-        pub fn shut_down(mut self) {
+        pub(crate) fn shut_down(mut self) {
             self.input = None;
             self.await_end(GRACE);
         }

@@ -9,14 +9,14 @@ use crate::machine::{Binding, Machine, Mark};
 use crate::model::Product;
 
 /// Every test is replayed once for each class.
-pub const MAX_CLASSES: usize = 256;
+pub(super) const MAX_CLASSES: usize = 256;
 /// The variants that a condition may name and still be rewritten.
 const MAX_SHORTENED: usize = 16;
 
 /// The classes that are wanted, and those that are not.
 type Separation = (Vec<usize>, Vec<usize>);
 
-pub struct ProductClasses<'f> {
+pub(super) struct ProductClasses<'f> {
     pub space: Space<'f>,
     pub union: Union,
     pub all: Vec<Class>,
@@ -31,13 +31,13 @@ pub struct ProductClasses<'f> {
 }
 
 /// The products that agree on the variants that the union model reads.
-pub struct Class {
+pub(super) struct Class {
     pub machine: Machine,
     condition: Condition,
 }
 
 impl<'f> ProductClasses<'f> {
-    pub fn new(space: Space<'f>, machine: &Machine, sample: Vec<Product>) -> Self {
+    pub(super) fn new(space: Space<'f>, machine: &Machine, sample: Vec<Product>) -> Self {
         let union = Union::new(machine);
         let all = space.ways(&union.read, MAX_CLASSES);
         let mut complete = all.is_some();
@@ -66,12 +66,12 @@ impl<'f> ProductClasses<'f> {
         }
     }
 
-    pub fn class_of(&self, product: &Product) -> Option<usize> {
+    pub(super) fn class_of(&self, product: &Product) -> Option<usize> {
         self.all.iter().position(|class| class.condition.holds(self.space.family, product))
     }
 
     /// A product of the class that may take this way, from the sample if it has one.
-    pub fn example(&self, class: usize, way: Mark) -> Option<Product> {
+    pub(super) fn example(&self, class: usize, way: Mark) -> Option<Product> {
         let find = || {
             let both = Condition::all([&self.all[class].condition, &self.union.conditions[&way]].map(Clone::clone));
             let known = self.sample.iter().find(|product| both.holds(self.space.family, product)).cloned();
@@ -81,7 +81,7 @@ impl<'f> ProductClasses<'f> {
     }
 
     /// The condition, less what holds for every valid product.
-    pub fn simplified(&self, condition: Condition) -> Condition {
+    pub(super) fn simplified(&self, condition: Condition) -> Condition {
         let mut certain = self.certain.borrow_mut();
         let is_open = |term: &&Condition| {
             let decide = || self.space.valid.and_not(&self.space.set_of(term)).is_false();
@@ -91,7 +91,7 @@ impl<'f> ProductClasses<'f> {
     }
 
     /// The shortest way found to say the same of the valid products.
-    pub fn shortened(&self, condition: Condition) -> Condition {
+    pub(super) fn shortened(&self, condition: Condition) -> Condition {
         let condition = self.simplified(condition);
         let size = condition.literals().len();
         // The other form can be exponentially longer.
@@ -106,7 +106,7 @@ impl<'f> ProductClasses<'f> {
     }
 
     /// What tells the classes `wanted` from those `unwanted`. Other products may fall either way.
-    pub fn separate(&self, wanted: Vec<usize>, unwanted: Vec<usize>) -> Condition {
+    pub(super) fn separate(&self, wanted: Vec<usize>, unwanted: Vec<usize>) -> Condition {
         if unwanted.is_empty() {
             return Condition::default();
         }
@@ -118,7 +118,7 @@ impl<'f> ProductClasses<'f> {
     }
 
     /// What tells these classes from all other valid products.
-    pub fn only(&self, wanted: Vec<usize>) -> Condition {
+    pub(super) fn only(&self, wanted: Vec<usize>) -> Condition {
         if self.complete && wanted.len() == self.all.len() {
             return Condition::default();
         }

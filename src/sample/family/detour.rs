@@ -32,7 +32,14 @@ struct Taken<'m> {
 }
 
 /// The likeliest moves by which `product` takes `way` from the fork's hidden step and gets to where `goal` stands.
-pub fn find(union: &Union, fork: &Fork, way: Mark, product: &Product, start: &Walk, goal: &Walk) -> Option<Vec<Move>> {
+pub(super) fn find(
+    union: &Union,
+    fork: &Fork,
+    way: Mark,
+    product: &Product,
+    start: &Walk,
+    goal: &Walk,
+) -> Option<Vec<Move>> {
     let wanted = state(goal);
     let mut seen = HashSet::new();
     // Dijkstra's search. The queue holds each path's cost, and its index among these.

@@ -11,12 +11,12 @@ use crate::suite::{Catalog, Header, ProductLine, VariableParts, VariationPoint};
 use crate::syntax::{Declaration, Document};
 
 /// Unlike the digest of one product, it holds the named products, since the tests are drawn from them.
-pub fn digest(model: &Model, profile: Option<&str>) -> String {
+pub(super) fn digest(model: &Model, profile: Option<&str>) -> String {
     let products: Vec<_> = model.family.products.iter().map(|product| (&product.name, &product.has)).collect();
     fingerprint(&(model, profile, products), 16)
 }
 
-pub fn describe(study: &Study, space: &Space, catalog: &Catalog, selection: String) -> ProductLine {
+pub(super) fn describe(study: &Study, space: &Space, catalog: &Catalog, selection: String) -> ProductLine {
     let family = &study.model.family;
     let document = &study.document;
     let variations = family.variations.iter().map(|variation| VariationPoint {

@@ -17,7 +17,7 @@ use crate::suite::Argument;
 ///
 /// A value follows from the sequence's key, its partition and how often the sequence has drawn that partition.
 /// The operands of a fragment share their key, so each draws the value that the steps after them repeat.
-pub struct Draws {
+pub(super) struct Draws {
     key: u64,
     /// The fragments that the sequence has passed.
     fragments: u64,
@@ -30,22 +30,22 @@ fn mix(key: u64, with: u64) -> u64 {
 }
 
 impl Draws {
-    pub fn of_test(seed: u64, number: u64) -> Draws {
+    pub(super) fn of_test(seed: u64, number: u64) -> Draws {
         Draws::new(mix(seed, number))
     }
 
-    pub fn new(key: u64) -> Draws {
+    pub(super) fn new(key: u64) -> Draws {
         Draws { key, fragments: 0, drawn: HashMap::new() }
     }
 
     /// The key of the operands of the next fragment.
-    pub fn fragment(&mut self) -> u64 {
+    pub(super) fn fragment(&mut self) -> u64 {
         self.fragments += 1;
         mix(!self.key, self.fragments)
     }
 
     /// Takes the step that the walk stands at, with the label's values if it can show them.
-    pub fn take<'m>(
+    pub(super) fn take<'m>(
         &mut self,
         walk: &mut Walk,
         label: &Label,
@@ -74,7 +74,7 @@ impl Draws {
 }
 
 /// Decides the values of one step as a label has them.
-pub struct ValuesOf<'l> {
+pub(super) struct ValuesOf<'l> {
     pub label: &'l Label,
     pub possible: bool,
 }
@@ -95,7 +95,7 @@ impl Decide for ValuesOf<'_> {
 ///
 /// It weighs branches together that no product has together, and may fail where none does. Then each that is
 /// enabled by itself counts as certain.
-pub fn chances(walk: &Walk, choose: &Choose) -> Chances {
+pub(super) fn chances(walk: &Walk, choose: &Choose) -> Chances {
     let machine = walk.machine;
     let mut chances = Chances::new();
     if machine.chances(walk.node, choose, &walk.data, &mut chances).is_ok() {
@@ -110,7 +110,7 @@ pub fn chances(walk: &Walk, choose: &Choose) -> Chances {
 }
 
 /// Runs on to the next step by exactly these marks, if it can.
-pub fn pass(walk: &mut Walk, marks: &[Mark]) -> Option<()> {
+pub(super) fn pass(walk: &mut Walk, marks: &[Mark]) -> Option<()> {
     walk.marks.clear();
     while let Some(choose) = walk.settle().ok()? {
         let wanted = marks.get(walk.marks.len())?;
@@ -125,7 +125,7 @@ pub fn pass(walk: &mut Walk, marks: &[Mark]) -> Option<()> {
 }
 
 /// A use of one product's machine, as moves of the union machine on which `walk` starts.
-pub fn translate(
+pub(super) fn translate(
     union: &Union,
     mut walk: Walk,
     product: &Product,
@@ -165,14 +165,14 @@ pub fn translate(
 }
 
 /// The point that a walk stands at, and the data that can still matter there.
-pub fn state(walk: &Walk) -> Vec<u64> {
+pub(super) fn state(walk: &Walk) -> Vec<u64> {
     let mut key = Vec::new();
     walk.pack(&mut key);
     key
 }
 
 /// Whether two walks have the same future, concrete values included.
-pub fn meet(one: &Walk, other: &Walk) -> bool {
+pub(super) fn meet(one: &Walk, other: &Walk) -> bool {
     let key = state(one);
     key == state(other)
         && one.machine.packing().live(&key).all(|(slot, _)| one.data.concrete[slot] == other.data.concrete[slot])

@@ -8,20 +8,20 @@ use crate::suite::Step;
 
 /// From one step to the next: the step, and the marks after it.
 #[derive(Clone, Default)]
-pub struct Move {
+pub(super) struct Move {
     /// The first move of a use has none.
     pub label: Option<Label>,
     pub marks: Vec<Mark>,
 }
 
-pub enum Node<'m> {
+pub(super) enum Node<'m> {
     /// With its step as it was first played, unless that is hidden.
     Move(Move, Option<Box<Step<'m>>>),
     /// The first way is the one that was drawn.
     Fork(usize, Vec<Way<'m>>),
 }
 
-pub struct Way<'m> {
+pub(super) struct Way<'m> {
     /// Its place among its fork's ways.
     pub index: usize,
     pub nodes: Vec<Node<'m>>,
@@ -30,7 +30,7 @@ pub struct Way<'m> {
 }
 
 /// Groups the moves of one use by the forks that they pass.
-pub fn nest<'m>(union: &Union, mut moves: &[Move]) -> Vec<Node<'m>> {
+pub(super) fn nest<'m>(union: &Union, mut moves: &[Move]) -> Vec<Node<'m>> {
     let mut nodes = Vec::new();
     while let Some(first) = moves.first() {
         let (node, length) = leading_fork(union, moves).unwrap_or_else(|| (Node::Move(first.clone(), None), 1));
@@ -52,7 +52,7 @@ fn leading_fork<'m>(union: &Union, moves: &[Move]) -> Option<(Node<'m>, usize)> 
 
 impl Way<'_> {
     /// `moves` begin with the fork's hidden step.
-    pub fn new(union: &Union, fork: usize, moves: &[Move]) -> Option<Self> {
+    pub(super) fn new(union: &Union, fork: usize, moves: &[Move]) -> Option<Self> {
         let index = union.forks[fork].ways.iter().position(|(mark, _)| moves[0].marks.contains(mark))?;
         let nodes = std::iter::once(Node::Move(moves[0].clone(), None)).chain(nest(union, &moves[1..])).collect();
         Some(Way { index, nodes, works: BTreeSet::new() })

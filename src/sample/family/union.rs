@@ -21,7 +21,7 @@ use crate::model::{
     Variation, begins_with, statements,
 };
 
-pub struct Union {
+pub(super) struct Union {
     pub model: Arc<Model>,
     /// What a product must have to pass a mark.
     pub conditions: HashMap<Mark, Condition>,
@@ -33,7 +33,7 @@ pub struct Union {
 }
 
 /// A statement at which products part.
-pub struct Fork {
+pub(super) struct Fork {
     pub name: String,
     /// The mark that each operand begins with, and its name.
     pub ways: Vec<(Mark, String)>,
@@ -43,7 +43,7 @@ pub struct Fork {
 
 impl Union {
     /// `machine` is that of any product. It gives the values of the params that no variant changes.
-    pub fn new(machine: &Machine) -> Union {
+    pub(super) fn new(machine: &Machine) -> Union {
         let original = &*machine.model;
         let mut model = original.clone();
         // A hidden step may stand where these do not hold, and they rule out no use of a sound product.
@@ -88,7 +88,7 @@ impl Union {
         }
     }
 
-    pub fn hides(&self, mark: Mark) -> bool {
+    pub(super) fn hides(&self, mark: Mark) -> bool {
         match mark {
             Mark::Step(step) => step >= self.first_hidden_step,
             Mark::Branch(branch) => branch >= self.first_hidden_branch,
@@ -97,14 +97,14 @@ impl Union {
     }
 
     /// The fork that begins with this step.
-    pub fn fork_at(&self, step: StepId) -> Option<usize> {
+    pub(super) fn fork_at(&self, step: StepId) -> Option<usize> {
         step.index()
             .checked_sub(self.first_hidden_step.index())
             .filter(|offset| offset % 2 == 0)
             .map(|offset| offset / 2)
     }
 
-    pub fn allows(&self, product: &Product, mark: Mark) -> bool {
+    pub(super) fn allows(&self, product: &Product, mark: Mark) -> bool {
         self.conditions.get(&mark).is_none_or(|condition| condition.holds(&self.model.family, product))
     }
 }
@@ -112,7 +112,7 @@ impl Union {
 /// The choices in which enabling one branch could disable another, by leaving it nothing of 100%.
 fn saturated_choices(machine: &Machine) -> TiVec<ChoiceId, bool> {
     let model = &*machine.model;
-    let written: TiVec<BranchId, _> = model.branches_as_written().into();
+    let written = model.branches_as_written();
     let is_saturated = |choice: &Choice| {
         let weights: Vec<_> = choice.branches.clone().map(|branch| written[branch]?.weight.as_ref()).collect();
         let may_leave_nothing = |profile| fixed_total(model, profile, &weights).is_none_or(|total| total >= 1.into());
@@ -158,7 +158,7 @@ impl Rewriter<'_> {
     fn flow(&mut self, id: FlowId) {
         let original = self.original;
         let mut flow = self.model.flows[id].clone();
-        let written: TiVec<BranchId, _> = original.branches_as_written().into();
+        let written = original.branches_as_written();
         // Taking a condition out of these would change which other branches can be taken.
         let keeps_condition = |branch: BranchId| {
             let choice = original.branches[branch].choice;

@@ -16,7 +16,7 @@ use crate::sample::test_builder::{bare_step, note_marks};
 use crate::suite::{Fragment, Operand, Part, Step, Test, Variability};
 
 /// A use of one product.
-pub struct Scenario<'s, 'm> {
+pub(super) struct Scenario<'s, 'm> {
     pub machine: &'m Machine,
     pub test: &'s Test<'m>,
     pub marks: &'s [Mark],
@@ -24,14 +24,14 @@ pub struct Scenario<'s, 'm> {
 }
 
 /// A family test, without its id, and what each segment of it passes.
-pub struct Widened<'m> {
+pub(super) struct Widened<'m> {
     pub test: Test<'m>,
     pub segments: Vec<Segment>,
 }
 
 /// The steps of a test outside all fragments, or of an operand outside those nested in it.
 #[derive(Default)]
-pub struct Segment {
+pub(super) struct Segment {
     /// What a product must have to get there.
     pub when: Condition,
     pub marks: Vec<Mark>,
@@ -55,7 +55,7 @@ struct Widener<'a, 'm> {
 }
 
 /// `draws` gives the test's concrete values, anew for each replay.
-pub fn widen<'m>(
+pub(super) fn widen<'m>(
     product_classes: &ProductClasses,
     scenario: &Scenario<'_, 'm>,
     draws: impl Fn() -> Draws,

@@ -15,7 +15,7 @@ use crate::model::{
 };
 
 #[derive(Clone, Debug)]
-pub struct Line {
+pub(super) struct Line {
     pub text: String,
     /// What it means if this line comes, goes or moves.
     pub effect: Effect,
@@ -27,7 +27,7 @@ pub struct Line {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct DeclarationKey {
+pub(super) struct DeclarationKey {
     /// As a reader is told it, such as `use case`.
     kind: &'static str,
     /// It is empty where a model has only one of the kind.
@@ -35,21 +35,21 @@ pub struct DeclarationKey {
 }
 
 impl DeclarationKey {
-    pub fn title(&self) -> String {
+    pub(super) fn title(&self) -> String {
         if self.kind == "flow" { self.name.clone() } else { format!("{} {}", self.kind, self.name).trim_end().into() }
     }
 
     /// Whether expressions and steps can name it.
-    pub fn is_referred_to_by_name(&self) -> bool {
+    pub(super) fn is_referred_to_by_name(&self) -> bool {
         matches!(self.kind, "param" | "data" | "pool" | "class")
     }
 
-    pub fn sets_params(&self) -> bool {
+    pub(super) fn sets_params(&self) -> bool {
         matches!(self.kind, "profile" | "settings")
     }
 }
 
-pub type Declarations = BTreeMap<DeclarationKey, Vec<Line>>;
+pub(super) type Declarations = BTreeMap<DeclarationKey, Vec<Line>>;
 
 struct Writer<'m> {
     notation: Notation<'m>,
@@ -62,7 +62,7 @@ struct Writer<'m> {
 }
 
 /// `texts` gives each step's, so that a reworded step can go by its new one.
-pub fn declarations_of(machine: &Machine, texts: &TiSlice<StepId, &str>) -> Declarations {
+pub(super) fn declarations_of(machine: &Machine, texts: &TiSlice<StepId, &str>) -> Declarations {
     let notation = Notation { model: &machine.model, named: Default::default() };
     let mut writer =
         Writer { notation, texts, declarations: Declarations::new(), current: Default::default(), used: true };

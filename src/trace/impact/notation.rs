@@ -9,7 +9,7 @@ use crate::model::{
     Values, Variable, VariableId,
 };
 
-pub struct Notation<'m> {
+pub(super) struct Notation<'m> {
     pub model: &'m Model,
     /// The params, data, attributes, pools and classes that were named since this was last emptied.
     pub named: RefCell<BTreeSet<String>>,
@@ -17,13 +17,13 @@ pub struct Notation<'m> {
 
 impl Notation<'_> {
     /// Notes that a declaration is named, and gives the name.
-    pub fn name(&self, name: &str) -> String {
+    pub(super) fn name(&self, name: &str) -> String {
         self.named.borrow_mut().insert(name.into());
         name.into()
     }
 
     /// That of an expression, where its variables or params tell it. A constant does not.
-    pub fn shape(&self, expr: &Expr) -> Option<Shape> {
+    pub(super) fn shape(&self, expr: &Expr) -> Option<Shape> {
         let variable = |id: &VariableId| self.model.variables[*id].domain.shape();
         match &expr.kind {
             ExprKind::Param(param) => Some(self.model.params[*param].shape),
@@ -34,16 +34,16 @@ impl Notation<'_> {
         }
     }
 
-    pub fn number(&self, expr: &Expr) -> String {
+    pub(super) fn number(&self, expr: &Expr) -> String {
         self.expr(expr, Shape::Number)
     }
 
-    pub fn condition(&self, expr: &Expr) -> String {
+    pub(super) fn condition(&self, expr: &Expr) -> String {
         self.expr(expr, Shape::Bool)
     }
 
     /// A symbol is kept as its index, which an unrelated declaration shifts, so `shape` tells when to write its name.
-    pub fn expr(&self, expr: &Expr, shape: Shape) -> String {
+    pub(super) fn expr(&self, expr: &Expr, shape: Shape) -> String {
         let model = self.model;
         match &expr.kind {
             ExprKind::Constant(value) if shape == Shape::Number => exact(value),
@@ -113,13 +113,13 @@ impl Notation<'_> {
         exprs.iter().map(|expr| self.operand(expr, shape)).collect::<Vec<_>>().join(", ")
     }
 
-    pub fn variable(&self, id: VariableId) -> String {
+    pub(super) fn variable(&self, id: VariableId) -> String {
         let variable = &self.model.variables[id];
         if variable.flow.is_some() { variable.name.clone() } else { self.name(&variable.name) }
     }
 
     /// `name: TYPE = initial`.
-    pub fn declaration(&self, Variable { name, domain, initial, flow: _, span: _ }: &Variable) -> String {
+    pub(super) fn declaration(&self, Variable { name, domain, initial, flow: _, span: _ }: &Variable) -> String {
         let kind = match domain {
             Domain::Bool => "bool".into(),
             Domain::Range(low, high) => format!("{}..{}", self.number(low), self.number(high)),
@@ -133,11 +133,11 @@ impl Notation<'_> {
         format!("{name}: {kind}{}", initial.unwrap_or_default())
     }
 
-    pub fn symbols(&self, symbols: &[Symbol]) -> Vec<&str> {
+    pub(super) fn symbols(&self, symbols: &[Symbol]) -> Vec<&str> {
         symbols.iter().map(|&symbol| self.model.symbols[symbol].as_str()).collect()
     }
 
-    pub fn partition(&self, Partition { symbol, weight, values, span: _ }: &Partition) -> String {
+    pub(super) fn partition(&self, Partition { symbol, weight, values, span: _ }: &Partition) -> String {
         let literal = |literal: &Literal| match literal {
             Literal::Number(number) => exact(number),
             Literal::Text(text) => format!("{text:?}"),
@@ -155,7 +155,7 @@ impl Notation<'_> {
     }
 
     /// What stands before a branch's body, with a space before it.
-    pub fn branch(&self, Branch { weight, guard, variant, body: _ }: &Branch) -> String {
+    pub(super) fn branch(&self, Branch { weight, guard, variant, body: _ }: &Branch) -> String {
         let parts = [
             variant.map(|variant| format!(" variant {}", self.model.family.variants[variant])),
             weight.as_ref().map(|weight| format!(" {}", self.number(weight))),
@@ -165,7 +165,7 @@ impl Notation<'_> {
     }
 
     /// The values and the timer of a step.
-    pub fn details(&self, Step { kind, placeholders, attributes }: &Step) -> String {
+    pub(super) fn details(&self, Step { kind, placeholders, attributes }: &Step) -> String {
         let StepAttributes { within } = attributes;
         let mut details = String::new();
         for ((name, _), placeholder) in self.model.steps[*kind].parameters.iter().zip(placeholders) {
@@ -205,7 +205,7 @@ impl Notation<'_> {
 }
 
 /// A number with nothing rounded away.
-pub fn exact(value: &number::Number) -> String {
+pub(super) fn exact(value: &number::Number) -> String {
     let shown = number::show(value);
     if number::parse(shown.trim_start_matches('-')) == Some(num_traits::Signed::abs(value)) {
         shown

@@ -7,7 +7,7 @@ mod parser;
 use indexmap::IndexSet;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Expr {
+pub(super) enum Expr {
     Number(f64),
     Bool(bool),
     /// Its index among the texts.
@@ -24,19 +24,19 @@ pub enum Expr {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Action {
+pub(super) enum Action {
     Set(usize, Expr),
     If(Expr, Vec<Action>, Vec<Action>),
     /// An expression that assigns nothing, or [`Expr::Unknown`] for a statement that cannot be read.
     Value(Expr),
 }
 
-pub fn binary(operator: &'static str, left: Expr, right: Expr) -> Expr {
+pub(super) fn binary(operator: &'static str, left: Expr, right: Expr) -> Expr {
     Expr::Binary(operator, Box::new([left, right]))
 }
 
 impl Expr {
-    pub fn parts(&self) -> &[Expr] {
+    pub(super) fn parts(&self) -> &[Expr] {
         match self {
             Expr::Not(inner) => std::slice::from_ref(inner),
             Expr::Binary(_, parts) => &parts[..],
@@ -46,7 +46,7 @@ impl Expr {
         }
     }
 
-    pub fn each(&self, visit: &mut impl FnMut(&Expr)) {
+    pub(super) fn each(&self, visit: &mut impl FnMut(&Expr)) {
         visit(self);
         for part in self.parts() {
             part.each(visit);
@@ -54,12 +54,12 @@ impl Expr {
     }
 
     /// Whether `test` holds of it or of a part at any depth.
-    pub fn any(&self, test: &impl Fn(&Expr) -> bool) -> bool {
+    pub(super) fn any(&self, test: &impl Fn(&Expr) -> bool) -> bool {
         test(self) || self.parts().iter().any(|part| part.any(test))
     }
 
     /// The variables that it reads, each as often as it is named.
-    pub fn variables(&self) -> Vec<usize> {
+    pub(super) fn variables(&self) -> Vec<usize> {
         let mut variables = Vec::new();
         self.each(&mut |part| {
             if let Expr::Variable(variable) = part {
@@ -70,7 +70,7 @@ impl Expr {
     }
 
     /// Its value, where true is 1 and a text is its index. What is unknown is NaN.
-    pub fn value(&self, variable: &impl Fn(usize) -> f64) -> f64 {
+    pub(super) fn value(&self, variable: &impl Fn(usize) -> f64) -> f64 {
         let part = |index: usize| self.parts().get(index).map_or(f64::NAN, |part| part.value(variable));
         let all = || self.parts().iter().map(|part| part.value(variable));
         match self {
@@ -115,7 +115,7 @@ impl Expr {
 }
 
 /// The names and texts that scripts mention.
-pub struct Symbols {
+pub(super) struct Symbols {
     /// Each with its model, or none if it is global.
     pub variables: IndexSet<(Option<usize>, String)>,
     /// The first is the empty text, which is false. The model has it for `null` too.
@@ -129,17 +129,17 @@ impl Default for Symbols {
 }
 
 impl Symbols {
-    pub fn name(&self, variable: usize) -> &str {
+    pub(super) fn name(&self, variable: usize) -> &str {
         &self.variables[variable].1
     }
 
     /// The statements of a script of this model.
-    pub fn actions(&mut self, model: usize, script: &str) -> Vec<Action> {
+    pub(super) fn actions(&mut self, model: usize, script: &str) -> Vec<Action> {
         parser::parse(self, model, script)
     }
 
     /// A guard, unless it is empty. One that assigns is unknown.
-    pub fn guard(&mut self, model: usize, script: &str) -> Option<Expr> {
+    pub(super) fn guard(&mut self, model: usize, script: &str) -> Option<Expr> {
         match &self.actions(model, script)[..] {
             [] => None,
             [Action::Value(guard)] => Some(guard.clone()),

@@ -25,7 +25,7 @@ const ASSIGNMENTS: [&str; 16] =
     ["=", "+=", "-=", "*=", "/=", "%=", "|=", "&=", "^=", "**=", "<<=", ">>=", ">>>=", "&&=", "||=", "??="];
 const INCREMENTS: [&str; 2] = ["++", "--"];
 
-pub fn parse(symbols: &mut Symbols, model: usize, script: &str) -> Vec<Action> {
+pub(super) fn parse(symbols: &mut Symbols, model: usize, script: &str) -> Vec<Action> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         let names = r"[A-Za-z_$\x{80}-\x{10ffff}][\w$.\x{80}-\x{10ffff}]*";
         pattern(&format!(

@@ -18,7 +18,7 @@ const MARGIN: f64 = 10.0;
 const MAX_MODULUS: i64 = 100_000;
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum Limit {
+pub(super) enum Limit {
     #[default]
     None,
     Exact(i64),
@@ -28,21 +28,21 @@ pub enum Limit {
 }
 
 impl Limit {
-    pub fn stop(self) -> Option<i64> {
+    pub(super) fn stop(self) -> Option<i64> {
         if let Limit::Exact(stop) | Limit::Approximate(stop) = self { Some(stop) } else { None }
     }
 }
 
 /// The lower or the upper end of a variable's values.
 #[derive(Clone, Copy, Default)]
-pub struct Bound {
+pub(super) struct Bound {
     pub limit: Limit,
     /// Whether some walk would have gone beyond the limit.
     pub has_stopped: bool,
 }
 
 impl Variable {
-    pub fn confine(&mut self, value: i64) -> i64 {
+    pub(super) fn confine(&mut self, value: i64) -> i64 {
         let kept = match self.high.limit {
             Limit::Wrap(modulus) => value.rem_euclid(modulus),
             high => value.min(high.stop().unwrap_or(value)).max(self.low.limit.stop().unwrap_or(i64::MIN)),
@@ -217,7 +217,7 @@ impl Variables {
     }
 
     /// Holds to `stated` the counters that an approximate limit stopped, or `all` if too many states hid that.
-    pub fn impose(&mut self, stated: u64, all: bool) {
+    pub(crate) fn impose(&mut self, stated: u64, all: bool) {
         let stated = stated as i64;
         for Variable { low, high, initial, .. } in self.all.iter_mut().filter(|variable| variable.kind == Kind::Whole) {
             for (bound, stop) in [(low, (-stated).min(*initial)), (high, stated.max(*initial))] {
@@ -233,7 +233,7 @@ impl Variables {
         }
     }
 
-    pub fn report_bounds(&self, reading: &mut Reading) {
+    pub(crate) fn report_bounds(&self, reading: &mut Reading) {
         let option = if reading.options.bound.is_some() { "as --bound says" } else { "unless --bound says otherwise" };
         for Variable { written: name, low, high, .. } in &self.all {
             for bound in [low, high].into_iter().filter(|bound| bound.has_stopped) {

@@ -5,7 +5,7 @@ use crate::import::graph::script::Expr;
 
 /// In the order in which assignments widen a type.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
+pub(super) enum Kind {
     #[default]
     Open,
     Bool,

@@ -35,7 +35,7 @@ struct Variable {
 }
 
 #[derive(Default)]
-pub struct Variables {
+pub(super) struct Variables {
     all: Vec<Variable>,
     texts: Vec<String>,
     /// The variable that remembers where a jump to a shared state came from.
@@ -75,7 +75,7 @@ fn collect_assignments(actions: &[Action], under: &[Expr], found: &mut Vec<Assig
 }
 
 /// What the scripts of a graph need beside it.
-pub struct Scripts {
+pub(super) struct Scripts {
     pub symbols: Symbols,
     /// The models' own actions, which run once, first.
     pub setup: Vec<Action>,
@@ -86,7 +86,12 @@ impl Variables {
     /// Cuts the graph's scripts down to what can be followed and matters, and gives each counter its limits.
     ///
     /// The variables can be declared once the graph has been explored with them.
-    pub fn infer(graph: &mut Graph, scripts: Scripts, output: &mut ModelText, reading: &mut Reading) -> Variables {
+    pub(super) fn infer(
+        graph: &mut Graph,
+        scripts: Scripts,
+        output: &mut ModelText,
+        reading: &mut Reading,
+    ) -> Variables {
         let Scripts { symbols, setup, origin } = scripts;
         let variable = |(_, name): &(_, String)| Variable { written: name.clone(), ..Variable::default() };
         let all = symbols.variables.iter().map(variable).collect();
@@ -115,7 +120,7 @@ impl Variables {
     }
 
     /// The data at the start. It forgets what earlier walks saw.
-    pub fn begin(&mut self) -> Vec<i64> {
+    pub(super) fn begin(&mut self) -> Vec<i64> {
         for variable in &mut self.all {
             variable.least = variable.initial;
             variable.greatest = variable.initial;
@@ -125,11 +130,11 @@ impl Variables {
         self.all.iter().map(|variable| variable.initial).collect()
     }
 
-    pub fn value(&self, expr: &Expr, data: &[i64]) -> f64 {
+    pub(super) fn value(&self, expr: &Expr, data: &[i64]) -> f64 {
         expr.value(&|variable| self.all[variable].constant.unwrap_or(data[variable] as f64))
     }
 
-    pub fn run(&mut self, actions: &[Action], data: &mut [i64]) {
+    pub(super) fn run(&mut self, actions: &[Action], data: &mut [i64]) {
         for action in actions {
             match action {
                 Action::Set(index, value) if self.all[*index].is_data() => {
@@ -149,7 +154,7 @@ impl Variables {
     }
 
     /// A walk that takes an edge has come from no shared state any more.
-    pub fn after_staying(&self, data: &[i64]) -> Vec<i64> {
+    pub(super) fn after_staying(&self, data: &[i64]) -> Vec<i64> {
         let mut data = data.to_vec();
         if let Some(origin) = self.origin {
             data[origin] = 0;
@@ -158,7 +163,7 @@ impl Variables {
     }
 
     /// The three variables with the most values, for a message.
-    pub fn widest(&self) -> String {
+    pub(super) fn widest(&self) -> String {
         let mut widest: Vec<_> = self.all.iter().filter(|variable| variable.is_data()).collect();
         widest.sort_by_key(|variable| variable.least.saturating_sub(variable.greatest));
         let show = |variable: &&Variable| format!("`{}` ({}..{})", variable.written, variable.least, variable.greatest);

@@ -34,7 +34,7 @@ impl Variables {
         }
     }
 
-    pub fn declare(&self, output: &mut ModelText) {
+    pub(crate) fn declare(&self, output: &mut ModelText) {
         let mut params = Vec::new();
         let mut data = Vec::new();
         for variable in self.all.iter().filter(|variable| variable.matters) {
@@ -53,24 +53,24 @@ impl Variables {
         output.declarations.push([params, data].concat());
     }
 
-    pub fn condition(&self, expr: &Expr) -> String {
+    pub(crate) fn condition(&self, expr: &Expr) -> String {
         self.truth(expr, OR)
     }
 
     /// The condition under which one of these arcs can be taken, unless that is always so.
-    pub fn any_enabled(&self, arcs: &[Arc]) -> Option<String> {
+    pub(crate) fn any_enabled(&self, arcs: &[Arc]) -> Option<String> {
         let guards: Option<indexmap::IndexSet<_>> =
             arcs.iter().map(|arc| Some(self.truth(arc.guard.as_ref()?, AND))).collect();
         guards.map(|guards| Vec::from_iter(guards).join(" or "))
     }
 
     /// At a shared state, a walk that stays forgets where it jumped from.
-    pub fn on_staying(&self, node: &Node) -> Option<Statement> {
+    pub(crate) fn on_staying(&self, node: &Node) -> Option<Statement> {
         let origin = self.origin.map(|origin| &self.all[origin]).filter(|origin| origin.matters)?;
         (node.shared && !node.arcs.is_empty()).then(|| line(format!("set {} = 0", origin.name)))
     }
 
-    pub fn statements(&self, actions: &[Action]) -> Block {
+    pub(crate) fn statements(&self, actions: &[Action]) -> Block {
         let mut block = Block::new();
         for action in actions {
             match action {

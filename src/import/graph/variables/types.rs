@@ -4,7 +4,7 @@ use super::Variables;
 use crate::import::graph::script::Expr;
 
 /// The types that a value may have, a bit for each.
-pub type Types = u8;
+pub(super) type Types = u8;
 
 const BOOLEAN: Types = 1;
 const NUMBER: Types = 2;

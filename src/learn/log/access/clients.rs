@@ -11,10 +11,10 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::display::list;
 use crate::learn::log::LogError;
 
-pub type Fields<'l> = SmallVec<[&'l str; 16]>;
+pub(super) type Fields<'l> = SmallVec<[&'l str; 16]>;
 
 /// Adds the fields of a text. Quotes hold one together, and so do the commas of a list.
-pub fn split<'l>(text: &'l str, fields: &mut Fields<'l>) {
+pub(super) fn split<'l>(text: &'l str, fields: &mut Fields<'l>) {
     let mut rest = text.trim_ascii_start();
     while !rest.is_empty() {
         let bytes = rest.as_bytes();
@@ -70,7 +70,7 @@ impl<'l> Address<'l> {
 }
 
 /// The fields of a line, the time and the request among them.
-pub struct Line<'l> {
+pub(crate) struct Line<'l> {
     pub fields: Fields<'l>,
     /// The index of the time.
     pub time: usize,
@@ -137,7 +137,7 @@ struct Candidate {
 }
 
 #[derive(Default)]
-pub struct Clients {
+pub(crate) struct Clients {
     /// The index of the field that the user has named, or that the log has shown.
     chosen: Option<usize>,
     is_stated: bool,
@@ -148,7 +148,7 @@ pub struct Clients {
 
 impl Clients {
     /// Takes the value of `--case`.
-    pub fn state(&mut self, case: &str) -> Result<(), LogError> {
+    pub(crate) fn state(&mut self, case: &str) -> Result<(), LogError> {
         let index = case.parse().ok().and_then(|number: usize| number.checked_sub(1));
         self.chosen = Some(index.ok_or_else(|| LogError::NoFieldNumber(case.into()))?);
         self.is_stated = true;
@@ -156,7 +156,7 @@ impl Clients {
     }
 
     /// Refuses a stated field that a line does not have.
-    pub fn verify(&self, line: &Line) -> Result<(), LogError> {
+    pub(crate) fn verify(&self, line: &Line) -> Result<(), LogError> {
         match self.chosen {
             Some(index) if self.is_stated && index >= line.fields.len() => {
                 Err(LogError::NoField { field: index + 1, fields: line.fields.len() })
@@ -166,7 +166,7 @@ impl Clients {
     }
 
     /// The client of a line, unless it names none. A request that no proxy forwarded has it in the usual field.
-    pub fn of<'l>(&mut self, line: &Line<'l>) -> Option<&'l str> {
+    pub(crate) fn of<'l>(&mut self, line: &Line<'l>) -> Option<&'l str> {
         let is_given = |field: &&str| !matches!(field.trim_matches('"'), "" | "-");
         if let Some(field) = self.chosen.and_then(|index| line.fields.get(index)).copied().filter(is_given) {
             match Address::within(field) {
@@ -209,7 +209,7 @@ impl Clients {
     }
 
     /// Once all is read: whether to read it again, since the client has proved to be in another field.
-    pub fn settle(&mut self) -> Result<bool, Diagnostic> {
+    pub(crate) fn settle(&mut self) -> Result<bool, Diagnostic> {
         let mut candidates = std::mem::take(&mut self.candidates);
         // One address throughout is a server's. A few forwarded ones come from the visitors' own proxies.
         candidates.retain(|candidate| {
@@ -234,7 +234,7 @@ impl Clients {
     }
 
     /// What a reader should know of the choice.
-    pub fn note(&self) -> Option<String> {
+    pub(crate) fn note(&self) -> Option<String> {
         match (self.chosen, &self.usual) {
             (Some(index), _) => Some(format!("The client is in field {} of each line (--case).", index + 1)),
             (None, Some(Values { first, vary: false })) if self.lines > 1 => Some(format!(

@@ -9,10 +9,10 @@ use std::borrow::Cow;
 use super::builder::LogBuilder;
 use super::clock::{self, Stamp};
 use super::{LogError, Renaming, for_each_line, uncoloured};
-use crate::import::Input;
+use crate::base::input::Input;
 use clients::{Fields, Line};
 
-pub use clients::Clients;
+pub(super) use clients::Clients;
 
 /// The pause that ends a session, in seconds, as web analytics has it.
 const IDLE: f64 = 30.0 * 60.0;
@@ -89,7 +89,7 @@ fn target(request: &str) -> Option<(&str, &str)> {
     (path.starts_with('/') && method.bytes().all(|byte| byte.is_ascii_uppercase())).then_some((method, path))
 }
 
-pub fn is_request(line: &str) -> bool {
+pub(super) fn is_request(line: &str) -> bool {
     Request::parse(&uncoloured(line)).is_some()
 }
 
@@ -104,7 +104,7 @@ fn is_identifier(segment: &str) -> bool {
         && segment.bytes().any(|byte| byte.is_ascii_digit())
 }
 
-pub fn read(input: Input, builder: &mut LogBuilder) -> Result<(), LogError> {
+pub(super) fn read(input: Input, builder: &mut LogBuilder) -> Result<(), LogError> {
     let idle = *builder.idle.get_or_insert(IDLE);
     let filters = !builder.options.keep_all;
     let minutes = crate::base::display::number(idle / 60.0);

@@ -76,7 +76,7 @@ struct Ambiguity {
 /// What each order that can read a date makes of it.
 type Readings = SmallVec<[(DateOrder, Stamp); 3]>;
 
-pub struct Dates {
+pub(super) struct Dates {
     /// The one that fitted last is in front.
     forms: Vec<Form>,
     /// The orders that fit every date so far. The first of them is the one in use.
@@ -89,7 +89,7 @@ pub struct Dates {
 }
 
 impl Dates {
-    pub fn new(stated: Option<DateOrder>) -> Dates {
+    pub(super) fn new(stated: Option<DateOrder>) -> Dates {
         let mut ordered = ORDERED;
         let mut plain = PLAIN;
         // No country writes dots with the month first, so that takes the user's word.
@@ -115,7 +115,7 @@ impl Dates {
         Dates { forms, possible, ambiguities: vec![], time_of_day: None, begun: stated.is_some() }
     }
 
-    pub fn read(&mut self, text: &str) -> Result<Stamp, LogError> {
+    pub(super) fn read(&mut self, text: &str) -> Result<Stamp, LogError> {
         if !self.begun || self.time_of_day.is_some() {
             let first = self.time_of_day.take().unwrap_or_else(|| text.into());
             self.time_of_day = strtime::parse(DOTTED_TIME, text).is_ok().then_some(first);
@@ -186,7 +186,7 @@ impl Dates {
     }
 
     /// Whether a date was read in an order that a later one has ruled out.
-    pub fn settle(&mut self) -> Result<bool, Diagnostic> {
+    pub(super) fn settle(&mut self) -> Result<bool, Diagnostic> {
         if let Some(text) = &self.time_of_day {
             let error = Diagnostic::general(format!("`{text}` may be a date or a time of day"));
             return Err(error.help(format!(

@@ -19,7 +19,7 @@ pub use dates::DateOrder;
 pub use numbers::TimeUnit;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Time {
+pub(super) struct Time {
     pub microseconds: i64,
     /// Billionths of a microsecond.
     pub rest: u32,
@@ -27,7 +27,7 @@ pub struct Time {
 
 /// What a time counts from. Times of different scales cannot be put in order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Scale {
+pub(super) enum Scale {
     #[default]
     Untimed,
     Position,
@@ -37,7 +37,7 @@ pub enum Scale {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Stamp {
+pub(super) struct Stamp {
     pub time: Time,
     pub scale: Scale,
 }
@@ -59,7 +59,7 @@ impl Stamp {
 
 impl Scale {
     /// Why one case cannot have times of both scales, and what to do.
-    pub fn clash(self, other: Scale) -> &'static str {
+    pub(super) fn clash(self, other: Scale) -> &'static str {
         match self.min(other) {
             Scale::Untimed => "times in one file and none in another; give each file a column of times",
             Scale::Position => "dates and plain numbers for times; say what the numbers count, as in --time-unit s",
@@ -68,7 +68,7 @@ impl Scale {
     }
 }
 
-pub struct Clock {
+pub(super) struct Clock {
     /// The user's, which is then the only one.
     format: Option<String>,
     offset: Option<Offset>,
@@ -77,7 +77,7 @@ pub struct Clock {
 }
 
 impl Clock {
-    pub fn new(options: &ReadOptions) -> Clock {
+    pub(super) fn new(options: &ReadOptions) -> Clock {
         Clock {
             format: options.time_format.clone(),
             offset: options.utc_offset,
@@ -86,7 +86,7 @@ impl Clock {
         }
     }
 
-    pub fn read(&mut self, text: &str) -> Result<Stamp, LogError> {
+    pub(super) fn read(&mut self, text: &str) -> Result<Stamp, LogError> {
         let mut stamp = match &self.format {
             _ if text.is_empty() => return Err(LogError::NoTime),
             Some(format) => stated(format, text)?,
@@ -102,13 +102,13 @@ impl Clock {
     }
 
     /// Once all is read: whether to read it again with this clock, since what it assumed has proved wrong.
-    pub fn settle(&mut self) -> Result<bool, Diagnostic> {
+    pub(super) fn settle(&mut self) -> Result<bool, Diagnostic> {
         Ok(self.dates.settle()? | self.numbers.settle()?)
     }
 }
 
 /// Reads a time by a strftime pattern.
-pub fn parse(format: &str, text: &str) -> Option<Stamp> {
+pub(super) fn parse(format: &str, text: &str) -> Option<Stamp> {
     let parts = strtime::parse(format, text).ok()?;
     if let Some(instant) = parts.timestamp() {
         return Stamp::at(Offset::UTC.to_datetime(instant), Some(Offset::UTC));

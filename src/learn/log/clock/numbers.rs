@@ -51,7 +51,7 @@ const LAYOUTS: [Layout; 6] = [
 
 /// A number to nine places. A float would round a time in nanoseconds.
 #[derive(Clone, Copy)]
-pub struct Decimal {
+pub(super) struct Decimal {
     /// Rounded down.
     whole: i64,
     billionths: u32,
@@ -60,7 +60,7 @@ pub struct Decimal {
 }
 
 impl Decimal {
-    pub fn parse(text: &str) -> Option<Decimal> {
+    pub(super) fn parse(text: &str) -> Option<Decimal> {
         let mut whole = 0u64;
         let mut digits = 0;
         let mut rest = text.as_bytes();
@@ -198,7 +198,7 @@ enum Notation {
     Date(usize),
 }
 
-pub struct Numbers {
+pub(super) struct Numbers {
     /// The user's, or the one that the first number suggests.
     notation: Option<Notation>,
     is_settled: bool,
@@ -215,7 +215,7 @@ pub struct Numbers {
 }
 
 impl Numbers {
-    pub fn new(options: &ReadOptions) -> Numbers {
+    pub(super) fn new(options: &ReadOptions) -> Numbers {
         let allowed = |layout: &Layout| options.dates.is_none_or(|order| order == layout.order);
         Numbers {
             notation: options.time_unit.map(Notation::Unit),
@@ -229,7 +229,7 @@ impl Numbers {
         }
     }
 
-    pub fn read(&mut self, text: &str, number: Decimal) -> Result<Stamp, LogError> {
+    pub(super) fn read(&mut self, text: &str, number: Decimal) -> Result<Stamp, LogError> {
         if number.digits == 0 && number.whole >= UNIX.start && text.len() <= "1.70670E+12".len() && text.contains("E+")
         {
             return Err(LogError::RoundedTime(text.into()));
@@ -319,7 +319,7 @@ impl Numbers {
     }
 
     /// Whether the numbers were read in a notation that a later one has ruled out.
-    pub fn settle(&mut self) -> Result<bool, Diagnostic> {
+    pub(super) fn settle(&mut self) -> Result<bool, Diagnostic> {
         if self.is_settled || self.first.is_none() {
             return Ok(false);
         }

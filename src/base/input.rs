@@ -22,7 +22,7 @@ impl<'i> Input<'i> {
     }
 
     /// Text in UTF-8, or a workbook if `name` says so.
-    #[allow(dead_code)] // TEMPORARY: use `internals::import`, once that is open
+    #[cfg(feature = "internals")]
     pub fn in_memory(name: &'i str, bytes: &'i [u8]) -> Self {
         Input { path: Path::new(name), bytes: Some(bytes) }
     }
@@ -56,28 +56,25 @@ impl<'i> Input<'i> {
         Ok(String::from_utf8_lossy(&top).into())
     }
 
+    /// Reads it whole, and adds it to `sources` so that messages can point into it.
     pub fn open_xml(self, sources: &mut Sources) -> Result<XmlFile, Diagnostic> {
-        match self.with_path(|path| XmlFile::open(path, sources)) {
-            Ok(file) => file,
-            Err(error) => Err(super::unreadable(self.path, &files::explain(&error))),
+        match self.open_text().and_then(io::read_to_string) {
+            Ok(text) => Ok(XmlFile::new(self.path, text, sources)),
+            Err(error) => Err(files::unreadable(self.path, files::explain(&error))),
         }
     }
 
     /// As [`sheet::read`].
-    pub fn read_sheet<C>(
+    pub fn read_sheet<C, E: From<SheetError>>(
         self,
         recognise: impl Fn(&Header) -> Option<C>,
-        each: impl FnMut(&C, &Row) -> Result<(), SheetError>,
-    ) -> Result<(), SheetError> {
-        self.with_path(|path| sheet::read(path, recognise, each))?
-    }
-
-    // TEMPORARY: use `XmlFile` and `sheet` on the bytes themselves, once they take more than a path.
-    fn with_path<T>(self, read: impl FnOnce(&Path) -> T) -> io::Result<T> {
-        let Some(bytes) = self.bytes else { return Ok(read(self.path)) };
-        let folder = tempfile::tempdir()?;
-        let path = folder.path().join(self.path.file_name().unwrap_or("input".as_ref()));
-        std::fs::write(&path, bytes)?;
-        Ok(read(&path))
+        each: impl FnMut(&C, &Row) -> Result<(), E>,
+    ) -> Result<(), E> {
+        match self.bytes {
+            None => sheet::read(self.path, recognise, each),
+            #[cfg(feature = "spreadsheets")]
+            Some(bytes) if sheet::is_workbook(self.path) => sheet::read_workbook(bytes, recognise, each),
+            Some(bytes) => sheet::read_csv(bytes, recognise, each),
+        }
     }
 }
