@@ -1,4 +1,4 @@
-//! Fuzzes GraphML's labels.
+//! GraphWalker's GraphML.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| usecast_fuzz::feed("graph.graphml", bytes, "import {} --max-states 2000"));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| usecast_fuzz::import("graphml", bytes));

@@ -1,4 +1,4 @@
-//! Fuzzes GraphWalker's JSON and its scripts.
+//! GraphWalker's JSON, with its scripts.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| usecast_fuzz::feed("graph.json", bytes, "import {} --max-states 2000"));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| usecast_fuzz::import("graphwalker", bytes));

@@ -1,4 +1,4 @@
-//! Fuzzes matrices and edge lists.
+//! A transition matrix or an edge list.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| usecast_fuzz::feed("chain.csv", bytes, "import {} --max-states 2000"));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| usecast_fuzz::import("table", bytes));

@@ -1,4 +1,4 @@
-//! Fuzzes PlantUML.
+//! PlantUML's sequence diagrams.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| usecast_fuzz::feed("diagram.puml", bytes, "import {} --max-states 2000"));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| usecast_fuzz::import("plantuml", bytes));

@@ -1,4 +1,4 @@
-//! Fuzzes TML.
+//! TML.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| usecast_fuzz::feed("chain.tml", bytes, "import {} --max-states 2000"));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| usecast_fuzz::import("tml", bytes));

@@ -1,4 +1,4 @@
-//! Fuzzes UML sequence diagrams.
+//! Sequence diagrams in XMI.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| usecast_fuzz::feed("diagram.uml", bytes, "import {} --max-states 2000"));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| usecast_fuzz::import("uml", bytes));

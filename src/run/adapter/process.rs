@@ -2,7 +2,9 @@
 //! killed with it. Nothing here waits past its deadline, whatever the child does with its pipes.
 
 #[cfg(unix)]
-pub(super) use unix::{Process, kill_all};
+pub(super) use unix::Process;
+#[cfg(unix)]
+pub use unix::kill_all;
 #[cfg(not(unix))]
 pub use unsupported::{Process, kill_all};
 

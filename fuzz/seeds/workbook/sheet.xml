@@ -1,0 +1,1 @@
+<worksheet><dimension ref="A1:B2"/><sheetData><row r="1"><c r="A1" t="inlineStr"><is><t>name</t></is></c><c r="B1" t="str"><v>weight</v></c></row><row r="2"><c r="A2" t="b"><v>1</v></c><c r="B2"><v>0.5</v></c></row></sheetData></worksheet>
