@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::analysis::{Analysis, Outlook};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
-use crate::commands::with_threads;
+use crate::commands::in_own_pool;
 use crate::machine::Binding;
 use crate::sample::{Generator, Request, SamplingPlan, Wanted, plan_of_count, plan_of_outlook};
 use crate::stats::{PlanError, Probability};
@@ -88,7 +88,7 @@ pub struct Model {
 impl Model {
     /// Compiles a model from its text.
     pub fn parse(text: &str) -> Result<Model, Error> {
-        with_threads(|| Model::compile(Study::parse(text)?, &Binding::default())).map_err(rejected)
+        in_own_pool(|| Model::compile(Study::parse(text)?, &Binding::default())).map_err(rejected)
     }
 
     /// Compiles a `.usage` file, with those that it includes.
@@ -96,7 +96,7 @@ impl Model {
         let path = path.as_ref();
         let binding =
             Binding { profile: options.profile.clone(), product: options.product.clone(), ..Binding::default() };
-        with_threads(|| Model::compile(Study::open(path, &options.settings)?, &binding)).map_err(rejected)
+        in_own_pool(|| Model::compile(Study::open(path, &options.settings)?, &binding)).map_err(rejected)
     }
 
     fn compile(study: Study, binding: &Binding) -> Result<Model, Diagnostics> {
@@ -111,7 +111,7 @@ impl Model {
 
     /// How the system will be used. It serializes to the JSON of `usecast analyze`.
     pub fn analyze(&self) -> Result<Analysis, Error> {
-        with_threads(|| self.study.analyze(&self.compiled, Analysis::has_row, &self.job)).map_err(rejected)
+        in_own_pool(|| self.study.analyze(&self.compiled, Analysis::has_row, &self.job)).map_err(rejected)
     }
 
     /// How many tests a target takes if `failures` are allowed, and what they will probably miss.
@@ -121,14 +121,16 @@ impl Model {
 
     /// The tests of a strategy, in memory.
     pub fn tests(&self, strategy: &Strategy, seed: u64) -> Result<Vec<Test<'_>>, Error> {
-        let generator = self.generator(strategy, seed)?;
-        let mut source = generator.test_source().map_err(|error| self.reject(error))?;
-        generator.numbers().map(|number| source.test(number).map_err(|error| self.reject(error))).collect()
+        in_own_pool(|| {
+            let generator = self.generator(strategy, seed)?;
+            let mut source = generator.test_source().map_err(|error| self.reject(error))?;
+            generator.numbers().map(|number| source.test(number).map_err(|error| self.reject(error))).collect()
+        })
     }
 
     /// Streams them as the JSON Lines that `usecast emit`, `run` and `assess` read.
     pub fn write_suite(&self, strategy: &Strategy, seed: u64, mut out: impl Write) -> Result<(), Error> {
-        let generator = self.generator(strategy, seed)?;
+        let generator = in_own_pool(|| self.generator(strategy, seed))?;
         write_line(&mut out, &generator.header)?;
         match generator.stream(|test| write_line(&mut out, test).map_err(Stopped::Io)) {
             Ok((trailer, _)) => Ok(write_line(&mut out, &trailer)?),

@@ -47,7 +47,7 @@ pub use plot::plot;
 pub use products::products;
 pub use report::report;
 pub use run::run;
-pub use threads::with_threads;
+pub use threads::{in_own_pool, with_threads};
 pub use trace::trace;
 
 use crate::report::{Message, Text};

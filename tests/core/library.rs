@@ -22,3 +22,14 @@ fn a_saved_plan_is_refused_where_the_system_chooses() {
     let plan = model.plan("90%".parse().unwrap(), "95%".parse().unwrap(), 0).unwrap();
     assert!(matches!(model.tests(&Strategy::Planned(Box::new(plan)), 7), Err(Error::Model(_))));
 }
+
+#[test]
+fn a_program_may_call_from_all_the_threads_of_its_own_pool() {
+    let lengths = rayon::broadcast(|_| {
+        let model = Model::open(root("models/atm.usage"), &Options::default()).unwrap();
+        model.analyze().unwrap();
+        model.write_suite(&Strategy::MostLikely(3), 7, std::io::sink()).unwrap();
+        model.tests(&Strategy::Random(3), 7).unwrap().len()
+    });
+    assert_eq!(lengths, vec![3; rayon::current_num_threads()]);
+}
