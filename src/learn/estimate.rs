@@ -4,6 +4,8 @@
 //! log-odds, which holds their coverage for rare branches too. Where much is hidden they are widened to the profile
 //! likelihood's. Weights that are divided by their sum keep that sum.
 
+use std::collections::BTreeMap;
+
 use nalgebra::{DMatrix, DVector};
 use num_traits::Signed;
 use statrs::distribution::{ContinuousCDF, Normal};
@@ -175,14 +177,21 @@ impl Estimator<'_> {
         for situation in &self.likelihood.choices.situations {
             let counts = &counts[situation.outcomes.clone()];
             let visits: f64 = counts.iter().sum();
-            for id in situation.unknowns(self.fitted) {
-                self.estimates[id].visits += visits;
-            }
+            // For each unknown, the counts of the branches whose weights rise with it, and of those that fall.
+            let mut rising = BTreeMap::new();
+            let mut falling = BTreeMap::new();
             for (weight, count) in situation.weights(self.fitted).zip(counts) {
                 let Some((_, derivatives)) = weight else { continue };
-                for (id, _) in derivatives.into_iter().filter(|(_, slope)| *slope > 0.0) {
-                    self.estimates[id].taken += count;
+                for (id, slope) in derivatives.into_iter().filter(|(_, slope)| *slope != 0.0) {
+                    let side = if slope > 0.0 { &mut rising } else { &mut falling };
+                    *side.entry(id).or_insert(0.0) += count;
                 }
+            }
+            for id in situation.unknowns(self.fitted) {
+                // One that stands only as `1 - p` is the weight of all the other branches.
+                let others = falling.get(&id).map_or(0.0, |fallen| visits - fallen);
+                self.estimates[id].visits += visits;
+                self.estimates[id].taken += rising.get(&id).copied().unwrap_or(others);
             }
         }
     }

@@ -41,6 +41,15 @@ fn a_shared_param_pools_its_choices_and_keeps_expressions() {
 }
 
 #[test]
+fn a_param_that_stands_only_as_its_complement_is_learned() {
+    for old in ["param p = 60%", "param p = 95%"] {
+        let learned = desk(old, "maybe 1 - p\nU: a\nend", &[("in a", 100), ("in", 900)]).json(LEARN);
+        assert!((weight(&learned, "p")["new"].as_f64().unwrap() - 0.9).abs() < 1e-3);
+        assert_eq!(weight(&learned, "p")["taken"].as_f64(), Some(900.0));
+    }
+}
+
+#[test]
 fn rates_inside_expressions_are_learned() {
     let flow = "U: has {n from 1..2}\nmaybe if n == 1 then 50% else 10% * n\nU: a\nend";
     let desk = desk("", flow, &[]);

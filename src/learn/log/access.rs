@@ -2,17 +2,13 @@
 //!
 //! A client is an address with its user agent. An activity is a method and a path, without its query.
 
-mod clients;
-
 use std::borrow::Cow;
 
 use super::builder::LogBuilder;
+use super::clients::{self, Fields, Line};
 use super::clock::{self, Stamp};
 use super::{LogError, Renaming, for_each_line, uncoloured};
 use crate::base::input::Input;
-use clients::{Fields, Line};
-
-pub(super) use clients::Clients;
 
 /// The pause that ends a session, in seconds, as web analytics has it.
 const IDLE: f64 = 30.0 * 60.0;

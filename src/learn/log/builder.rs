@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::access::Clients;
+use super::clients::Clients;
 use super::clock::{Clock, Scale, Stamp, Time};
 use super::names::Names;
 use super::{Activity, Log, LogError, ReadOptions, SessionEnd, uncoloured};

@@ -5,6 +5,7 @@
 
 mod access;
 mod builder;
+mod clients;
 mod clock;
 mod error;
 mod lines;
