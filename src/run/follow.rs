@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 use super::choices;
 use super::judge::Halt;
 use super::player::{Abort, Played, Player};
+use super::timely::Timely;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
 use crate::chain::{Chain, LabelId, NextStep, Stepwise};
@@ -44,6 +45,8 @@ pub(super) struct Stimulus {
 pub(super) struct Follower<'f, 'm> {
     machine: &'m Machine,
     live: Live<'m>,
+    /// There is none until a step has come late for some branch.
+    timely: Option<Timely<'m>>,
     stimuli: Stimuli<'f>,
     dice: Dice,
     max_steps: usize,
@@ -88,16 +91,6 @@ fn total_probability(next_steps: &[NextStep]) -> f64 {
     next_steps.iter().map(|next_step| next_step.probability).sum()
 }
 
-/// The ways whose timer allows so many seconds. A late step rules the others out, and with them what only they allow next.
-///
-/// If it is late in all, the one with the longest timer is left, for the judge to fail.
-fn in_time(mut ways: Vec<Way>, took: f64) -> Vec<Way> {
-    let timer = |way: &Way| way.step.within.unwrap_or(f64::INFINITY);
-    let longest = ways.iter().map(timer).fold(0.0, f64::max);
-    ways.retain(|way| timer(way) >= took.min(longest));
-    ways
-}
-
 pub(super) fn values(step: &Step) -> Vec<Option<Json>> {
     step.args.iter().map(|arg| arg.value.clone()).collect()
 }
@@ -111,13 +104,14 @@ impl<'f, 'm> Follower<'f, 'm> {
         max_steps: usize,
     ) -> Result<Self, Diagnostic> {
         let mut dice = Dice::new(seed, test, Purpose::Detour);
-        Ok(Follower { machine, live: Live::new(machine, dice.fork())?, stimuli, dice, max_steps, labels: Vec::new() })
+        let live = Live::new(machine, dice.fork())?;
+        Ok(Follower { machine, live, timely: None, stimuli, dice, max_steps, labels: Vec::new() })
     }
 
     /// Takes note of a step that was played from the script.
     pub(super) fn catch_up(&mut self, label: &Label, step: &Step, took: f64) -> Result<(), Diagnostic> {
         let ways = self.ways_to(label, Some(&values(step)))?;
-        self.take(in_time(ways, took))?;
+        self.take_after(ways, took)?;
         Ok(())
     }
 
@@ -146,11 +140,16 @@ impl<'f, 'm> Follower<'f, 'm> {
             }
             if let Some(ways) = heard {
                 let took = player.waited();
-                player.accept_after(self.take(in_time(ways, took))?, took)?;
-            } else if let Some(step) = self.next_stimulus()? {
+                let step = self.take_in_play(player, ways, took)?;
+                player.accept_after(step, took)?;
+            } else if let Some(ways) = self.next_stimulus()? {
+                let step = self.take_in_play(player, ways, 0.0)?;
                 player.stimulate(step)?;
             } else {
-                return Ok(());
+                return match &self.timely {
+                    Some(timely) if !timely.may_end() => Err(timely.failure().into()),
+                    _ => Ok(()),
+                };
             }
         }
     }
@@ -162,7 +161,9 @@ impl<'f, 'm> Follower<'f, 'm> {
             let is_actors_turn = self.live.silence().is_some() && self.can_stimulate()?;
             if !is_actors_turn && let Some(way) = likeliest {
                 self.take(vec![way])?;
-            } else if self.next_stimulus()?.is_none() {
+            } else if let Some(ways) = self.next_stimulus()? {
+                self.take(ways)?;
+            } else {
                 break;
             }
         }
@@ -199,8 +200,8 @@ impl<'f, 'm> Follower<'f, 'm> {
         Ok(if ways.is_empty() { None } else { Some(ways) })
     }
 
-    /// The actors' next step, or none at the end.
-    fn next_stimulus(&mut self) -> Result<Option<Step<'m>>, Abort> {
+    /// The ways of the actors' next step, or none at the end.
+    fn next_stimulus(&mut self) -> Result<Option<Vec<Way<'m>>>, Abort> {
         let model = &*self.machine.model;
         let (label, shown) = match &mut self.stimuli {
             Stimuli::Usage(bound_profile) => (self.live.draw(*bound_profile, &mut self.dice)?, None),
@@ -228,7 +229,28 @@ impl<'f, 'm> Follower<'f, 'm> {
         if ways.is_empty() {
             return Err(Halt::new(Verdict::Inconclusive, "the model does not allow the next step here").into());
         }
-        Ok(Some(self.take(ways)?))
+        Ok(Some(ways))
+    }
+
+    /// Takes a step of a test in play, which stops there if only a ruled-out branch has that step.
+    fn take_in_play(&mut self, player: &mut Player<'_, 'm>, ways: Vec<Way<'m>>, took: f64) -> Result<Step<'m>, Abort> {
+        match self.take_after(ways, took)? {
+            (step, None) => Ok(step),
+            (step, Some(halt)) => Err(player.stop_at(step, halt).into()),
+        }
+    }
+
+    /// Takes a step that took so many seconds. It gives the step with the timer that holds, and any failure.
+    fn take_after(&mut self, ways: Vec<Way<'m>>, took: f64) -> Result<(Step<'m>, Option<Halt>), Diagnostic> {
+        if self.timely.is_none() {
+            self.timely = Timely::if_late(&self.live, &ways, took);
+        }
+        let step = self.take(ways)?;
+        let (Some(timely), Some(label)) = (&mut self.timely, self.labels.last()) else { return Ok((step, None)) };
+        Ok(match timely.take(label, took)? {
+            Some(in_time) => (Step { within: in_time.within, ..step }, None),
+            None => (step, Some(timely.failure())),
+        })
     }
 
     fn take(&mut self, ways: Vec<Way<'m>>) -> Result<Step<'m>, Diagnostic> {

@@ -73,6 +73,9 @@ impl<'a, 'm> Judge<'a, 'm> {
         let Some(observed) = answer else {
             return Ok(if self.optional { Judgement::Silent } else { Judgement::Halt(self.mismatch("nothing")) });
         };
+        if observed.unasked {
+            return Ok(self.judge_unasked(observed));
+        }
         if let Some(recognised) = recognise(observed)? {
             return Ok(Judgement::Allowed(recognised));
         }
@@ -85,14 +88,18 @@ impl<'a, 'm> Judge<'a, 'm> {
             }
             return Ok(Judgement::Halt(self.mismatch(observed)));
         }
+        Ok(self.judge_unasked(observed))
+    }
+
+    fn judge_unasked<T>(&self, observed: &Observed) -> Judgement<T> {
         let rule = self.defaults.iter().find(|rule| rule.text == observed.text);
-        Ok(match rule.map(|rule| rule.action) {
+        match rule.map(|rule| rule.action) {
             Some(DefaultAction::Ignore) => Judgement::Ignored,
             Some(DefaultAction::Inconclusive) => {
                 Judgement::Halt(Halt::new(Verdict::Inconclusive, format!("the system, unasked, {}", observed.text)))
             }
             None => Judgement::Halt(self.mismatch(observed)),
-        })
+        }
     }
 
     /// What the answer leaves out, unless an expected step with its text needs nothing more.

@@ -13,6 +13,7 @@ mod results_writer;
 mod score;
 mod script;
 mod shrink;
+mod timely;
 
 pub use adapter::{Adapter, Program, kill_all};
 #[cfg(feature = "internals")]

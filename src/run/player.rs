@@ -76,10 +76,15 @@ impl<'a, 'm> Player<'a, 'm> {
 
     pub(super) fn stimulate(&mut self, step: Step<'m>) -> Result<(), Halt> {
         if let Err(error) = self.adapter.stimulate(&step) {
-            self.at = Some(step);
-            return Err(error.into());
+            return Err(self.stop_at(step, error.into()));
         }
         self.accept(step)
+    }
+
+    /// Notes the step at which the test halts.
+    pub(super) fn stop_at(&mut self, step: Step<'m>, halt: Halt) -> Halt {
+        self.at = Some(step);
+        halt
     }
 
     /// Counts a step as done, if it came in time.

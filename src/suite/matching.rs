@@ -37,7 +37,10 @@ fn is_same_number(expected: &Number, shown: &Number) -> bool {
     let float = |number: &Number| number.as_f64().unwrap_or(f64::NAN);
     match (expected.as_i128(), shown.as_i128()) {
         (Some(expected), Some(shown)) => expected == shown,
-        (Some(expected), None) => float(shown).fract() == 0.0 && float(shown) as i128 == expected,
+        (Some(expected), None) => {
+            // A larger float may be a whole number that was rounded when it was read.
+            float(shown).abs() < LEAST_LARGE && float(shown).fract() == 0.0 && float(shown) as i128 == expected
+        }
         // A whole number past 64 bits is stored as a float.
         (None, _) if float(expected).abs() >= LEAST_LARGE => float(shown) == float(expected),
         (None, _) => (float(shown) - float(expected)).abs() <= RELATIVE_TOLERANCE * float(expected).abs(),
@@ -51,6 +54,9 @@ pub struct Observed {
     pub text: String,
     #[serde(default)]
     pub args: Option<Map<String, Value>>,
+    /// Whether it is what a `default` knows and no step, though one may have the same text.
+    #[serde(default)]
+    pub unasked: bool,
 }
 
 impl Observed {

@@ -58,6 +58,7 @@ fn each_kind_of_answer_has_its_verdict() {
         (r#"first='{"text": "updates itself"}'"#, RING.into(), "inconclusive", "unasked"),
         (&format!("first='{RING}'"), RING.into(), "fail", "expected silence"),
         ("", "null".into(), "fail", "said nothing"),
+        ("", RING.replacen('{', r#"{"unasked": true, "#, 1), "fail", "expected `rings"),
         ("", RING.replace("2.0", "3"), "fail", "times = 3"),
         ("", RING.replace("2.0", "\"2\""), "fail", "bell.usage:8:5"),
         ("", RING.replace("\"noon\"", "null"), "fail", "--test 1"),
@@ -186,4 +187,41 @@ fn an_answer_is_judged_with_no_process() {
 #[test]
 fn an_adapter_cannot_end_a_test_as_passed() {
     assert_eq!(AdapterError::Reported { verdict: Verdict::Pass, message: String::new() }.verdict(), Verdict::Error);
+}
+
+/// A system that is always late for the first branch, and then says `last`, or nothing.
+fn always_late(branches: &str, last: &str) -> Desk {
+    let model = format!("actor User\nsession\nUser: asks\nmaybe 0.001%\nSystem: greets\nend\n{branches}\nend");
+    let script = format!(
+        r#"while read -r line; do case "$line" in
+        *'"text":"asks"'*) due=answer; echo '{{"ok": true}}';;
+        *'"op":"observe"'*) case $due in
+            answer) sleep 0.01; due=last; echo '{{"observed": {{"text": "answers"}}}}';;
+            last) due=; echo '{{"observed": {last}}}';;
+            *) echo '{{"observed": null}}';;
+            esac;;
+        *) due=; echo '{{"ok": true}}';;
+        esac; done"#
+    );
+    let desk = Desk::new();
+    desk.write("bell.usage", model);
+    desk.write("bell.sh", script);
+    desk
+}
+
+#[test]
+fn a_late_system_cannot_steer_the_tests_away_from_its_timers() {
+    let branches = |timed: &str, untimed: &str| {
+        format!("either 99.999%\nSystem: answers\nwithin 1ms\n{timed}\nor\nSystem: answers\n{untimed}\nend")
+    };
+    // Its choices are still held against the weights.
+    let desk = always_late(&branches("System: is quick", "System: is slow"), r#"{"text": "is slow"}"#);
+    let found = desk.run(&format!("{RUN} --reliability 90%")).json();
+    assert_eq!(json!([found["not_passed"], found["claim"]]), json!([0, "not shown"]));
+    // The user still goes on, or stops, as the weights say.
+    for timed in ["User: goes on", ""] {
+        let desk = always_late(&branches(timed, "User: gives up"), "null");
+        let done = desk.run(&format!("{RUN} --random 2"));
+        assert!(verdicts(&desk) == ["fail"; 2] && done.err.contains("0.001s are allowed"), "{}", done.err);
+    }
 }

@@ -52,7 +52,7 @@ class Adapter:
             return observation(*readings[0])
         for default in self.defaults:
             if self.system.recognise(default, said) is not None:
-                return observation(default, {})
+                return {"text": default["text"], "unasked": True}
         # The prefix keeps words that no definition knows from passing for a step's text.
         return {"text": f"(unrecognised) {said!r}", "args": {}}
 

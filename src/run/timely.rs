@@ -1,0 +1,56 @@
+//! The branches whose timers the system has kept. Where look-alike steps differ in their timers, a late one rules some
+//! out, and the test fails if it goes on as only those do.
+//!
+//! This is kept apart from the use itself, since usage has no clock: the actors' steps are drawn, and the system's
+//! choices counted, as if nothing were late. Otherwise a slow system would steer the tests away from its own timers.
+
+use super::judge::{Halt, judge_time};
+use crate::base::diagnostic::Diagnostic;
+use crate::machine::Label;
+use crate::sample::{Given, Live, Way};
+use crate::suite::{Step, Verdict};
+
+pub(super) struct Timely<'m> {
+    live: Live<'m>,
+    /// What came late last.
+    late: String,
+}
+
+/// What is wrong with the first of these ways whose timer has run out.
+fn first_late(ways: &[Way], took: f64) -> Option<String> {
+    ways.iter().find_map(|way| judge_time(&way.step, took).err()).map(|halt| halt.message)
+}
+
+impl<'m> Timely<'m> {
+    /// Sets out from where `live` stands, if the step that it is about to take is late in any of its ways.
+    pub(super) fn if_late(live: &Live<'m>, ways: &[Way], took: f64) -> Option<Self> {
+        first_late(ways, took).map(|late| Timely { live: live.clone(), late })
+    }
+
+    /// Takes a step, and gives it with the timer that holds. There is none if only ruled-out branches have the step.
+    ///
+    /// If it is late in all its ways, it has the longest timer, for the judge to fail.
+    pub(super) fn take(&mut self, label: &Label, took: f64) -> Result<Option<Step<'m>>, Diagnostic> {
+        let given = Given { label: Some(label), ..Given::default() };
+        let mut ways = self.live.ways(|kind| (kind == label.step).then_some(given))?;
+        ways.retain(|way| way.label == *label);
+        if ways.is_empty() {
+            return Ok(None);
+        }
+        if let Some(late) = first_late(&ways, took) {
+            self.late = late;
+        }
+        let timer = |way: &Way| way.step.within.unwrap_or(f64::INFINITY);
+        let longest = ways.iter().map(timer).fold(0.0, f64::max);
+        ways.retain(|way| timer(way) >= took.min(longest));
+        Ok(Some(self.live.take(ways)?.1))
+    }
+
+    pub(super) fn may_end(&self) -> bool {
+        self.live.log_end().is_finite()
+    }
+
+    pub(super) fn failure(&self) -> Halt {
+        Halt::new(Verdict::Fail, format!("{} in the branch that the use then took", self.late))
+    }
+}
