@@ -101,6 +101,10 @@ impl Assessment {
                     .help("add its .usage file to the files"));
             }
         };
+        let mut notes = evidence.notes();
+        if let Some(suite) = sample_suite {
+            notes.extend(request.departures_from_plan(suite)?);
+        }
         let stratified = sample_suite.filter(|suite| suite.header.strata.is_some());
         Ok(Assessment {
             outside: evidence.outside(&headline),
@@ -116,7 +120,7 @@ impl Assessment {
             failures: failure_groups(result_set, tally, step_chain, job)?,
             troubles: commonest_reasons(result_set),
             coverage: Coverage::new(&header.catalog, tally),
-            notes: evidence.notes(),
+            notes,
             choices,
             by_step,
             sample,

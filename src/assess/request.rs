@@ -44,6 +44,21 @@ impl ClaimRequest {
         })
     }
 
+    /// What is asked for that makes a claim easier than the plan did, and so must not be chosen by the results.
+    pub(super) fn departures_from_plan(&self, suite: &SuiteResults) -> Result<Vec<String>, Diagnostic> {
+        const ONLY_IF: &str = "holds only if it was chosen before the results were known";
+        let Some(plan) = suite.header.plan.as_ref().filter(|plan| plan.is_for_claim()) else { return Ok(vec![]) };
+        let planned = ClaimRequest::default().target(Some(suite))?.confidence;
+        let mut departures = Vec::new();
+        if self.confidence.as_ref().is_some_and(|asked| *asked < planned) {
+            departures.push(format!("the tests were planned at {planned} confidence; a lower one {ONLY_IF}"));
+        }
+        if self.sequential && !plan.sequential {
+            departures.push(format!("the plan was for a fixed number of tests; --sequential {ONLY_IF}"));
+        }
+        Ok(departures)
+    }
+
     /// The place of the one random sample that the claim rests on, if there is one.
     pub(super) fn sample(&self, result_set: &ResultSet) -> Result<Option<usize>, Diagnostic> {
         let suites = &result_set.suites;

@@ -193,7 +193,7 @@ impl<'d> Form<'d> {
             "number": number, "section": section,
             "fields": source.slots(index).iter().map(|slot| field_view(source, index, slot)).collect::<Vec<_>>(),
             "comments": comments.map(|span| source.slice(span).trim_start_matches('/').trim()).collect::<Vec<_>>(),
-            "dial": weights::handle(self.document, source, index),
+            "handle": weights::handle(self.document, source, index),
             "moves": ([false, true].map(|down| structure::swap(source, index, down).is_some())),
         })
     }

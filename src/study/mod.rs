@@ -1,4 +1,4 @@
-//! A checked model with its sources: the one place that binds, explores and solves it.
+//! A checked model with its sources: what commands, the editor and the library bind, explore and solve.
 //!
 //! Every error that leaves here has the text that it points into.
 

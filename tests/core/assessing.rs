@@ -49,6 +49,15 @@ fn rule_1_the_headline_is_the_clopper_pearson_bound() {
 }
 
 #[test]
+fn a_confidence_or_a_method_that_is_chosen_afterwards_is_named() {
+    let (desk, _) = planned();
+    let notes = |options: &str| desk.run(&format!("assess suite.jsonl pass.xml {options}")).err;
+    assert!(notes("--confidence 75%").contains("planned at 95% confidence"));
+    assert!(notes("--sequential").contains("fixed number of tests"));
+    assert_eq!(notes("--confidence 99% --reliability 80%"), "");
+}
+
+#[test]
 fn rule_2_only_a_random_sample_counts_but_every_failure_shows() {
     let (desk, _) = planned();
     for strategy in [

@@ -17,7 +17,7 @@ fn the_page_is_served_the_leads_and_a_slider() {
     let session = EditSession::new(Workspace::open(&path).unwrap(), Binding::default(), vec![], Job::default());
     let page = &session.respond(&br#"{"ask": "view"}"#[..]).unwrap()["model"]["page"];
     assert_eq!(page["leads"]["vary"], "vary by");
-    assert_eq!(page["rows"][1]["dial"]["value"], 25.0);
+    assert_eq!(page["rows"][1]["handle"]["value"], 25.0);
     assert!(session.respond(&b"{"[..]).is_err());
 }
 

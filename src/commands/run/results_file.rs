@@ -144,6 +144,9 @@ fn difference(earlier: &RunHeader, header: &Header, build: Option<&str>) -> Opti
     }
     match earlier.build.as_deref() {
         same if same == build => None,
+        Some(name) if build.is_none() => {
+            Some(format!("the build `{name}`; if the system is still that build, give --build {}", shell_word(name)))
+        }
         Some(name) => Some(format!("another build; if it is the same, give --build {}", shell_word(name))),
         None => Some("a build with no name; if it is the same, leave --build out".into()),
     }

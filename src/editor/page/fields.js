@@ -105,7 +105,7 @@ export function makeSlider(row) {
   // The end of the track stays put during a drag, though it depends on the weight.
   slider.onfocus = slider.onpointerdown = () => {
     gesture = newGesture();
-    max = row().dial?.max ?? 1;
+    max = row().handle?.max ?? 1;
   };
   slider.oninput = () => {
     const value = weightAt(slider.valueAsNumber, max);

@@ -113,7 +113,7 @@ function fillRow(element, row, before) {
     fillControl(control, field);
     control.parentElement?.classList.toggle("spare", Boolean(field.optional) && control.value === "");
   }
-  for (const slider of element.querySelectorAll("input")) fillSlider(slider, row.dial);
+  for (const slider of element.querySelectorAll("input")) fillSlider(slider, row.handle);
   const able = [true, row.adds.includes("extension"), ...(row.moves ?? []), row.kind !== "end"];
   all(element, ".tools button").forEach((button, index) => (button.hidden = !able[index]));
 }

@@ -6,7 +6,7 @@
  * @typedef {{name: string, value: string, among?: string[], words?: string[], optional?: boolean}} Field
  * @typedef {{value: number, max: number, param: string | null}} WeightHandle
  * @typedef {{at: At, shows: At | null, line: number, kind: string, depth: number, number?: string, section?: string,
- *   fields: Field[], adds: string[], comments?: string[], dial?: WeightHandle | null, moves?: [boolean, boolean]}} Row
+ *   fields: Field[], adds: string[], comments?: string[], handle?: WeightHandle | null, moves?: [boolean, boolean]}} Row
  * @typedef {{key: string, rows: Row[], lists: Record<string, Offer[]>, declares: string[],
  *   templates: Record<string, {label: string, top: boolean}>, leads: Record<string, string>}} Page
  * @typedef {{title: string, profiles: string[], products: string[], page: Page, files: {name: string, text: string}[],
