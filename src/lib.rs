@@ -38,6 +38,11 @@
 
 // `pub` marks what a stage offers to the others. The compiler can hold that only where `internals` opens the stages.
 #![cfg_attr(not(feature = "internals"), allow(unreachable_pub))]
+// What only a missing feature would use is dead here. The full build tells what is dead everywhere.
+#![cfg_attr(
+    not(all(feature = "editor", feature = "lsp", feature = "png", feature = "spreadsheets")),
+    allow(dead_code, unused_imports)
+)]
 
 mod analysis;
 mod api;
@@ -51,6 +56,7 @@ mod editor;
 mod emit;
 mod export;
 mod family;
+#[cfg(any(feature = "editor", feature = "lsp"))]
 mod ide;
 mod import;
 mod learn;
@@ -85,8 +91,10 @@ pub mod internals {
     macro_rules! open {
         ($($stage:ident)*) => { $(pub mod $stage { pub use crate::$stage::*; })* };
     }
-    open!(analysis assess base chain cli commands emit export family ide import learn load machine model);
+    open!(analysis assess base chain cli commands emit export family import learn load machine model);
     open!(overwrite plot report run sample solve stats study suite syntax trace);
+    #[cfg(any(feature = "editor", feature = "lsp"))]
+    open!(ide);
     #[cfg(feature = "editor")]
     open!(editor);
     #[cfg(feature = "lsp")]

@@ -31,7 +31,7 @@ pub use discover::FirstModel;
 pub use drift::Mismatch;
 pub use estimate::{Estimate, Verdict};
 pub use matching::{Matching, UnloggedSteps};
-pub use orders::{Comparison, MAX_ORDER};
+pub use orders::MAX_ORDER;
 pub use publish::Revision;
 pub use replay::Deviation;
 pub use unknowns::Owner;

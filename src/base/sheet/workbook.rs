@@ -3,7 +3,7 @@
 use std::io::{Cursor, Read, Seek};
 use std::path::Path;
 
-use calamine::{Data, Reader, Sheets};
+use calamine::{Data, Reader, SheetType, Sheets};
 use csv::ByteRecord;
 
 use super::{Header, Row, SheetError, read_table};
@@ -39,7 +39,9 @@ fn read_sheets<C, E: From<SheetError>>(
     mut each: impl FnMut(&C, &Row) -> Result<(), E>,
 ) -> Result<(), E> {
     let mut has_header = false;
-    for (_, range) in workbook.worksheets() {
+    // One by one, since the library's list of all passes over a sheet that it cannot read.
+    for sheet in workbook.sheets_metadata().to_vec().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet) {
+        let range = workbook.worksheet_range(&sheet.name).map_err(SheetError::from)?;
         let first_row = u64::from(range.start().unwrap_or_default().0) + 1;
         let mut rows = range.rows().zip(first_row..);
         let next_row = |cells: &mut ByteRecord| {
@@ -60,5 +62,22 @@ fn cell_text(cell: &Data) -> String {
             format!("{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}.{milli:03}")
         }
         other => other.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sheet_that_cannot_be_read_is_not_passed_over() {
+        let mut workbook = rust_xlsxwriter::Workbook::new();
+        workbook.add_worksheet().write(0, 0, "Verdict").unwrap().write(1, 0, "pass").unwrap();
+        // A stray cell in the far corner makes this one too large.
+        let second = workbook.add_worksheet().write(0, 0, "Verdict").unwrap().write(1, 0, "fail").unwrap();
+        second.write(1_000_000, 16_000, "x").unwrap();
+        let bytes = workbook.save_to_buffer().unwrap();
+        let read = read_workbook(&bytes, |header| header.column(&["verdict"]), |_, _| Ok(()));
+        assert!(matches!(read, Err(SheetError::Workbook(_))), "{read:?}");
     }
 }
