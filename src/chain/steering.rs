@@ -237,40 +237,37 @@ impl<F: Fn(&Arc) -> bool> Search<'_, F> {
 /// The answers of the choice that these positions give the system, if it has one and that bears on the mark.
 fn choice_that_matters(all: &[Options]) -> Option<BTreeSet<Answer>> {
     let answers: BTreeSet<Answer> = all.iter().flat_map(|options| options.answers.keys().copied()).collect();
-    if answers.len() < 2 {
-        return None;
-    }
-    let is_certain = all.iter().all(|options| is_close(options.reach, 1.0));
     // Positions are sorted by profile.
-    for profile in all.chunk_by(|a, b| a.profile == b.profile) {
-        // An answer that only another profile allows takes the use out of its own.
-        let is_foreign = |answer: &Answer| !profile.iter().any(|options| options.answers.contains_key(answer));
-        if profile.iter().all(|options| options.reach == 0.0) {
-            let mut answered = all.iter().flat_map(|options| &options.answers);
-            if answered.any(|(answer, outcome)| outcome.reach > 0.0 && is_foreign(answer)) {
-                return Some(answers);
-            }
-            continue;
-        }
-        let first = &profile[0];
-        let keeps_reach = profile
-            .iter()
-            .all(|options| options.answers.values().all(|outcome| is_close(outcome.reach, options.reach)));
-        let same_reach = profile.iter().all(|options| is_close(options.reach, first.reach));
-        let same_odds = profile.iter().all(|options| {
-            options.answers.keys().eq(first.answers.keys())
-                && options
-                    .answers
-                    .values()
-                    .zip(first.answers.values())
-                    .all(|(a, b)| is_close(a.probability, b.probability))
-        });
-        let keeps_profile = !answers.iter().any(is_foreign);
-        if !(keeps_reach && (same_reach || same_odds) && (keeps_profile || is_certain)) {
-            return Some(answers);
-        }
+    let mut profiles = all.chunk_by(|a, b| a.profile == b.profile);
+    if answers.len() < 2 || profiles.all(|profile| is_harmless(profile, all)) { None } else { Some(answers) }
+}
+
+/// Whether no answer to the choice that `all` the positions give changes the chance of the mark for one profile's.
+fn is_harmless(profile: &[Options], all: &[Options]) -> bool {
+    // An answer that only another profile allows takes the use out of its own.
+    let is_allowed = |answer: &Answer| profile.iter().any(|options| options.answers.contains_key(answer));
+    let mut foreign = all.iter().flat_map(|options| &options.answers).filter(|(answer, _)| !is_allowed(answer));
+    // A use that could not have reached the mark must not get there by leaving its profile.
+    if profile.iter().all(|options| options.reach == 0.0) {
+        return !foreign.any(|(_, outcome)| outcome.reach > 0.0);
     }
-    None
+    // One that could may leave it only where every use reaches the mark.
+    let is_certain = all.iter().all(|options| is_close(options.reach, 1.0));
+    if !is_certain && foreign.next().is_some() {
+        return false;
+    }
+    let keeps_reach =
+        |options: &Options| options.answers.values().all(|outcome| is_close(outcome.reach, options.reach));
+    // An answer hints at which position holds. That does no harm if their chances are alike, or if it is no hint.
+    let first = &profile[0];
+    let same_reach = profile.iter().all(|options| is_close(options.reach, first.reach));
+    let same_odds = profile.iter().all(|options| has_same_odds(options, first));
+    profile.iter().all(keeps_reach) && (same_reach || same_odds)
+}
+
+fn has_same_odds(one: &Options, other: &Options) -> bool {
+    let mut outcomes = one.answers.values().zip(other.answers.values());
+    one.answers.keys().eq(other.answers.keys()) && outcomes.all(|(a, b)| is_close(a.probability, b.probability))
 }
 
 /// What the system has said if this label comes next.

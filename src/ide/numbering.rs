@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::syntax::{Document, Keyword, SourceRows};
+use crate::syntax::{Document, Keyword, Patch, SourceRows};
 
 /// The numbers of a statement that has just been given one, in the main scenario and in an extension.
 pub(super) const NEW: &str = "0000";
@@ -63,50 +63,81 @@ pub(super) fn target(source: &SourceRows, row: usize) -> Option<String> {
 /// The old numbers are still on their lines, and tell which statement is which.
 pub(super) fn renumber(document: &Document, file: u32, flow: usize) -> Document {
     let source = &SourceRows::new(document, file);
-    let numbers = numbers(source, flow);
-    let is_plain = |number: &str| number.bytes().all(|byte| byte.is_ascii_digit());
-    let plain = numbers.iter().filter(|(row, number)| is_plain(number) || source.scenario(*row) == flow);
-    let mut new: HashMap<usize, String> = plain.zip(1..).map(|((row, _), count)| (*row, format!("{count}"))).collect();
-    let mut patches = Vec::new();
-    let mut names = HashSet::new();
+    let old = numbers(source, flow);
+    let in_main_count = old.iter().filter(|(row, number)| is_plain(number) || source.scenario(*row) == flow);
+    let new = in_main_count.zip(1..).map(|((row, _), count)| (*row, format!("{count}"))).collect();
+    let mut renumbering = Renumbering { source, old, new, extension_names: HashSet::new(), patches: Vec::new() };
     let mut waiting = extensions(source, flow);
-    // An extension of an extension's statement can be named only after that one.
     while !waiting.is_empty() {
-        let applies = |row: usize| members(source, &numbers, &extension_name(source, row).anchor);
-        let ready = waiting.iter().position(|&row| applies(row).iter().all(|member| new.contains_key(member)));
-        let row = waiting.remove(ready.unwrap_or(0));
-        let ExtensionName { anchor: old, mut letter } = extension_name(source, row);
-        let now: Vec<_> = applies(row).iter().filter_map(|member| new.get(member)).collect();
-        let anchor = match (now.first(), now.last()) {
-            (Some(first), Some(last)) if old.contains('-') => format!("{first}-{last}"),
-            (Some(only), _) if old != "*" => only.to_string(),
-            _ => old.clone(),
+        let ready = waiting.iter().position(|&row| renumbering.can_name(row));
+        renumbering.name_extension(waiting.remove(ready.unwrap_or(0)));
+    }
+    document.patched(&renumbering.finish(flow))
+}
+
+fn is_plain(number: &str) -> bool {
+    number.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+struct Renumbering<'s> {
+    source: &'s SourceRows<'s>,
+    old: Vec<(usize, &'s str)>,
+    /// The new number of each row, as far as it is known.
+    new: HashMap<usize, String>,
+    extension_names: HashSet<String>,
+    patches: Vec<Patch>,
+}
+
+impl Renumbering<'_> {
+    fn extended_by(&self, extension: usize) -> Vec<usize> {
+        members(self.source, &self.old, &extension_name(self.source, extension).anchor)
+    }
+
+    /// An extension of an extension's statement can be named only after that one.
+    fn can_name(&self, extension: usize) -> bool {
+        self.extended_by(extension).iter().all(|member| self.new.contains_key(member))
+    }
+
+    /// Names it after its statements' new numbers, and numbers its own statements after it.
+    fn name_extension(&mut self, extension: usize) {
+        let ExtensionName { anchor: old_anchor, mut letter } = extension_name(self.source, extension);
+        let extended: Vec<_> = self.extended_by(extension).iter().filter_map(|member| self.new.get(member)).collect();
+        let anchor = match (extended.first(), extended.last()) {
+            (Some(first), Some(last)) if old_anchor.contains('-') => format!("{first}-{last}"),
+            (Some(only), _) if old_anchor != "*" => only.to_string(),
+            _ => old_anchor.clone(),
         };
         // Two ranges can shrink to the same one.
-        while !names.insert(format!("{anchor}{letter}")) && anchor != old {
+        while !self.extension_names.insert(format!("{anchor}{letter}")) && anchor != old_anchor {
             letter.push('a');
         }
-        if anchor != old {
-            patches.push((source.slots(row)[0].span, format!("{anchor}{letter}")));
+        if anchor != old_anchor {
+            self.patches.push((self.source.slots(extension)[0].span, format!("{anchor}{letter}")));
         }
-        let own = numbers.iter().filter(|(inner, number)| source.extent(row).contains(inner) && !is_plain(number));
-        for (&(inner, number), count) in own.zip(1..) {
+        let extent = self.source.extent(extension);
+        let own = self.old.iter().filter(|(row, number)| extent.contains(row) && !is_plain(number));
+        for (&(row, number), count) in own.zip(1..) {
             // No extension can name a number with a dash, so one without a dash keeps its form.
-            let kept = anchor.contains('-') && !number.contains('-') && number != NEW_INNER;
-            new.insert(inner, if kept { number.into() } else { format!("{anchor}{letter}{count}") });
+            let is_kept = anchor.contains('-') && !number.contains('-') && number != NEW_INNER;
+            self.new.insert(row, if is_kept { number.into() } else { format!("{anchor}{letter}{count}") });
         }
     }
-    let mut changed: HashMap<&str, &String> = HashMap::new();
-    for (row, old) in numbers.iter().rev().filter(|(row, old)| new[row] != *old) {
-        changed.insert(old, &new[row]);
-        if let Some(number) = &source.rows[*row].number {
-            patches.push((number.span, new[row].clone()));
+
+    /// Adds the patches for the numbers that have changed, and for each `goto` to one.
+    fn finish(self, flow: usize) -> Vec<Patch> {
+        let Renumbering { source, old, new, mut patches, .. } = self;
+        let mut changed: HashMap<&str, &String> = HashMap::new();
+        for (row, old) in old.iter().rev().filter(|(row, old)| new[row] != *old) {
+            changed.insert(old, &new[row]);
+            if let Some(number) = &source.rows[*row].number {
+                patches.push((number.span, new[row].clone()));
+            }
         }
-    }
-    for row in source.extent(flow) {
-        if let Some(number) = target(source, row).and_then(|old| changed.get(old.as_str())) {
-            patches.push((source.rows[row].span, format!("goto {number}")));
+        for row in source.extent(flow) {
+            if let Some(number) = target(source, row).and_then(|old| changed.get(old.as_str())) {
+                patches.push((source.rows[row].span, format!("goto {number}")));
+            }
         }
+        patches
     }
-    document.patched(&patches)
 }

@@ -11,7 +11,7 @@ use super::units::{head, unit};
 use super::{At, EditError, Edited, patch};
 use crate::base::diagnostic::Span;
 use crate::base::display::list;
-use crate::syntax::{Document, Keyword, Line, Place, SourceRows};
+use crate::syntax::{Document, Keyword, Line, Patch, Place, SourceRows};
 
 pub(super) fn insert(document: &Document, source: &SourceRows, at: Option<At>, id: &str) -> Result<Edited, EditError> {
     let template = TEMPLATES.iter().find(|template| template.id == id).ok_or(EditError::NoSuchTemplate)?;
@@ -180,21 +180,7 @@ pub(super) fn delete(document: &Document, source: &SourceRows, (file, row): At) 
         gone.extend(source.extent(orphan));
         orphans.push(source.value(orphan, "name"));
     }
-    let mut patches = Vec::new();
-    let mut redirections = BTreeSet::new();
-    for jump in source.extent(root).filter(|jump| !gone.contains(jump)) {
-        let Some(target) = numbering::target(source, jump) else { continue };
-        let Some(&(lost, _)) = numbers.iter().find(|(to, number)| gone.contains(to) && target == *number) else {
-            continue;
-        };
-        let follows = |to: usize| to > lost && !gone.contains(&to) && source.scenario(to) == source.scenario(lost);
-        let (statement, effect) = match numbers.iter().find(|(to, _)| follows(*to)) {
-            Some((_, next)) => (format!("goto {next}"), "goes to the next numbered step"),
-            None => ("return".into(), "returns"),
-        };
-        patches.push((rows[jump].span, statement));
-        redirections.insert(format!("What went to {target} now {effect}."));
-    }
+    let (mut patches, redirections) = redirect_jumps(source, root, &numbers, &gone);
     patches.extend(gone.iter().map(|&row| patch::without(source, row)));
     let inside = source.lines[rows[row].line..rows[rows[row].next - 1].line].iter();
     let blank = inside.filter(|line| line.code.range().is_empty() && line.comment.is_none());
@@ -210,6 +196,31 @@ pub(super) fn delete(document: &Document, source: &SourceRows, (file, row): At) 
     sentences.extend(redirections);
     let notice = (!sentences.is_empty()).then(|| sentences.join(" "));
     Ok(Edited { notice, focus: edited.focus.filter(|_| root != row), ..edited })
+}
+
+/// The patches for each `goto` to a statement that is gone, and the sentences that tell of them.
+fn redirect_jumps(
+    source: &SourceRows,
+    flow: usize,
+    numbers: &[(usize, &str)],
+    gone: &BTreeSet<usize>,
+) -> (Vec<Patch>, BTreeSet<String>) {
+    let mut patches = Vec::new();
+    let mut redirections = BTreeSet::new();
+    for jump in source.extent(flow).filter(|jump| !gone.contains(jump)) {
+        let Some(target) = numbering::target(source, jump) else { continue };
+        let Some(&(lost, _)) = numbers.iter().find(|(to, number)| gone.contains(to) && target == *number) else {
+            continue;
+        };
+        let follows = |to: usize| to > lost && !gone.contains(&to) && source.scenario(to) == source.scenario(lost);
+        let (statement, effect) = match numbers.iter().find(|(to, _)| follows(*to)) {
+            Some((_, next)) => (format!("goto {next}"), "goes to the next numbered step"),
+            None => ("return".into(), "returns"),
+        };
+        patches.push((source.rows[jump].span, statement));
+        redirections.insert(format!("What went to {target} now {effect}."));
+    }
+    (patches, redirections)
 }
 
 /// An extension that is still there, though all of its statements are gone.

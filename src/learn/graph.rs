@@ -15,7 +15,7 @@ use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::count;
 use crate::base::ids::TiVec;
 use crate::machine::{Chances, Choose, Data, Machine, Mark, NodeId, Offer, Op, StepOp, Value};
-use crate::model::{Branch, BranchId, Expr, Model, Placeholder, Source, StepId};
+use crate::model::{Branch, BranchId, Expr, Model, Placeholder, PoolId, Source, StepId};
 
 /// The values of one step that are tried where the log does not tell them.
 const MAX_VALUES: u128 = 100_000;
@@ -287,23 +287,29 @@ impl<'m> Graph<'m> {
             // How likely the value is within its partition counts where it is drawn, not where it is shown again.
             (Offer::Shown(value), ..) => vec![plain(value.clone(), fit(value).ceil())],
             (_, _, &Source::Pool { pool, .. }) => {
-                let alternatives = all().filter_map(|(value, _)| position(model, &value)).map(|at| {
-                    let partition = &model.pools[pool].partitions[at];
-                    (
-                        Alternative::Partition(pool, at),
-                        self.weight(partition.weight.as_ref(), Some(partition.span), node, data),
-                    )
-                });
-                let first = self.situation(alternatives.collect());
+                let first = self.choice_of_partition(node, pool, &offer, data);
+                let outcome = |at| first.map(|first| first + at);
                 all()
                     .zip(0..)
-                    .map(|((value, _), at)| Draw { chance: fit(&value), value, outcome: first.map(|first| first + at) })
+                    .map(|((value, _), at)| Draw { chance: fit(&value), value, outcome: outcome(at) })
                     .collect()
             }
             _ => all().map(|(value, chance)| plain(value.clone(), chance * fit(&value))).collect(),
         };
         draws.retain(|draw| draw.chance > 0.0);
         Ok(draws)
+    }
+
+    /// Notes the choice among the partitions on offer, and gives its first outcome.
+    fn choice_of_partition(&mut self, node: NodeId, pool: PoolId, offer: &Offer, data: &Data) -> Option<u32> {
+        let model = &*self.machine.model;
+        let mut alternatives = Vec::new();
+        for at in offer.values().filter_map(|value| position(model, &value)) {
+            let partition = &model.pools[pool].partitions[at];
+            let weight = self.weight(partition.weight.as_ref(), Some(partition.span), node, data);
+            alternatives.push((Alternative::Partition(pool, at), weight));
+        }
+        self.situation(alternatives)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::base::diagnostic::Span;
 use crate::base::names::FreshNames;
 use crate::base::number::{self, Number};
 use crate::study::Study;
-use crate::syntax::{Declaration, Patch, Profile, name_key};
+use crate::syntax::{Declaration, Document, Patch, Profile, name_key};
 
 /// The estimates that change the text. Missing weights come all at once, since one alone would change the others.
 fn written(estimates: &[Estimate]) -> impl Iterator<Item = &Estimate> {
@@ -49,13 +49,7 @@ pub(super) fn as_profile(study: &Study, estimates: &[Estimate], name: &str, base
         .collect();
     let base = based_on.map(|profile| profiles[profile]);
     let existing = base.filter(|profile| name_key(&profile.name.text) == name_key(name));
-    // A new param may not take any word that the model has.
-    let mut words = FreshNames::default();
-    for file in 0..document.files.len() as u32 {
-        for word in sources.text(file).split(|c: char| !c.is_alphanumeric() && c != '_') {
-            words.reserve(word);
-        }
-    }
+    let mut words = words_of(document);
 
     let mut edits = Vec::new();
     let mut params = String::new();
@@ -85,24 +79,37 @@ pub(super) fn as_profile(study: &Study, estimates: &[Estimate], name: &str, base
         }
     }
     let lines: String = settings.iter().map(|(param, value)| format!("  {param} = {value}\n")).collect();
-    let mut insert = |file: u32, at: u32, text: String| {
-        let source = sources.text(file);
-        let text = if source[..at as usize].ends_with(['\n', '\r']) { text } else { format!("\n{text}") };
-        let text = if source.contains("\r\n") { text.replace('\n', "\r\n") } else { text };
-        edits.push((Span { file, start: at, end: at }, text));
-    };
     let mut ending = if params.is_empty() { params } else { format!("\n{params}") };
     match existing.map(|profile| profile.name.span) {
         Some(head) => {
             let line = document.files[head.file as usize].lines.iter().find(|line| line.span.end > head.start);
-            insert(head.file, line.map_or(head.end, |line| line.span.end), lines);
+            edits.push(insertion(document, head.file, line.map_or(head.end, |line| line.span.end), lines));
         }
         None => ending += &format!("\nprofile {name}\n{lines}end\n"),
     }
     if !ending.is_empty() {
-        insert(0, sources.text(0).len() as u32, ending);
+        edits.push(insertion(document, 0, sources.text(0).len() as u32, ending));
     }
     edits
+}
+
+/// Every word that a model has, none of which a new param may take.
+fn words_of(document: &Document) -> FreshNames {
+    let mut words = FreshNames::default();
+    for file in 0..document.files.len() as u32 {
+        for word in document.sources.text(file).split(|c: char| !c.is_alphanumeric() && c != '_') {
+            words.reserve(word);
+        }
+    }
+    words
+}
+
+/// Puts lines at a place in a file, with that file's line endings.
+fn insertion(document: &Document, file: u32, at: u32, lines: String) -> Patch {
+    let source = document.sources.text(file);
+    let text = if source[..at as usize].ends_with(['\n', '\r']) { lines } else { format!("\n{lines}") };
+    let text = if source.contains("\r\n") { text.replace('\n', "\r\n") } else { text };
+    (Span { file, start: at, end: at }, text)
 }
 
 /// Such as `withdraw_the_line_is_down`. It has an underscore, so it is no keyword.

@@ -280,6 +280,7 @@ impl<'c> Solver<'c> {
             *value /= leaving.map(|arc| arc.probability).sum::<f64>();
             return Ok(());
         }
+        // Choosing to solve by rows leaves their factors in the scratch space, which saves working them out again.
         let mut factored = false;
         let method = self.methods[component].get_or_init(|| {
             let method = self.choose(states.clone(), scratch)?;

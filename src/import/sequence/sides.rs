@@ -23,19 +23,11 @@ impl Lifeline {
 /// The side of each lifeline of each diagram. `included` marks the diagrams that another refers to.
 pub(super) fn assign(diagrams: &[Diagram], included: &[bool], reading: &mut Reading) -> Outcome<Vec<Vec<Side>>> {
     let system = &reading.options.system;
-    let all = || diagrams.iter().flat_map(|diagram| &diagram.lifelines);
-    if let Some(unknown) = system.iter().find(|wanted| !all().any(|lifeline| lifeline.answers_to(wanted))) {
-        let known: IndexSet<_> = all().map(|lifeline| format!("`{}`", lifeline.name)).collect();
-        let error = Diagnostic::general(format!("there is no lifeline `{unknown}` (--system)"));
-        return Err(error.suggest(
-            unknown,
-            all().flat_map(Lifeline::names),
-            format!("choose among {}", list(known, "and")),
-        ));
-    }
+    check_named(diagrams, system)?;
     let mut sides = vec![vec![]; diagrams.len()];
     let mut settled: IndexMap<&str, Side> = IndexMap::new();
     let mut reasons: IndexMap<String, IndexSet<&str>> = IndexMap::new();
+    // The larger diagrams come first, so that their parts can follow them.
     let mut order: Vec<_> = (0..diagrams.len()).collect();
     order.sort_by_key(|&index| included[index]);
     for index in order {
@@ -67,6 +59,21 @@ pub(super) fn assign(diagrams: &[Diagram], included: &[bool], reading: &mut Read
         reading.decide(format!("the system under test is {names}, since {reason}; --system chooses otherwise"));
     }
     Ok(sides)
+}
+
+/// Refuses a name of `--system` that no lifeline has.
+fn check_named(diagrams: &[Diagram], system: &[String]) -> Outcome<()> {
+    let all = || diagrams.iter().flat_map(|diagram| &diagram.lifelines);
+    if let Some(unknown) = system.iter().find(|wanted| !all().any(|lifeline| lifeline.answers_to(wanted))) {
+        let known: IndexSet<_> = all().map(|lifeline| format!("`{}`", lifeline.name)).collect();
+        let error = Diagnostic::general(format!("there is no lifeline `{unknown}` (--system)"));
+        return Err(error.suggest(
+            unknown,
+            all().flat_map(Lifeline::names),
+            format!("choose among {}", list(known, "and")),
+        ));
+    }
+    Ok(())
 }
 
 /// Which lifelines a rule takes for the system, and why.

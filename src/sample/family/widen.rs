@@ -265,6 +265,7 @@ impl<'a, 'm> Widener<'a, 'm> {
             }
         }
         let test = &mut self.widened.test;
+        // Marks are noted on the segment's steps alone, but their goals and requirements are the whole test's.
         own.goals = std::mem::take(&mut test.goals);
         own.requirements = std::mem::take(&mut test.requirements);
         note_marks(machine, &segment.marks, &mut own);

@@ -366,11 +366,6 @@ impl<'m> Writer<'m> {
         let mut latest = None;
         for statement in block {
             let head = self.head(statement);
-            let mut arm = |writer: &mut Self, text: String, body: &[Statement]| {
-                latest = None;
-                writer.rule(text).steps = steps_in(body);
-                writer.block(body, labels);
-            };
             match &statement.kind {
                 StatementKind::Step(step) => {
                     latest = Some(step.kind);
@@ -378,34 +373,26 @@ impl<'m> Writer<'m> {
                 }
                 StatementKind::Set { target, value } => {
                     let shape = self.notation.shape(target).unwrap_or(Shape::Number);
-                    self.rule(format!(
-                        "set {} = {}",
-                        self.notation.expr(target, shape),
-                        self.notation.expr(value, shape)
-                    ))
-                    .steps
-                    .extend(latest);
+                    let target = self.notation.expr(target, shape);
+                    let value = self.notation.expr(value, shape);
+                    self.rule(format!("set {target} = {value}")).steps.extend(latest);
                 }
                 StatementKind::If { arms, otherwise } => {
                     for (index, (condition, body)) in arms.iter().enumerate() {
-                        let text = format!(
-                            "{}if {}",
-                            if index == 0 { "" } else { "else " },
-                            self.notation.condition(condition)
-                        );
-                        arm(self, text, body);
+                        let keyword = if index == 0 { "if" } else { "else if" };
+                        self.arm(format!("{keyword} {}", self.notation.condition(condition)), body, labels);
                     }
                     if !otherwise.is_empty() {
-                        arm(self, "else".into(), otherwise);
+                        self.arm("else".into(), otherwise, labels);
                     }
                 }
                 StatementKind::Choose { branches, .. } => {
                     for (index, branch) in branches.iter().enumerate() {
-                        let text = format!("{}{}", if index == 0 { &head } else { "or" }, self.notation.branch(branch));
-                        arm(self, text, &branch.body);
+                        let keyword = if index == 0 { &head } else { "or" };
+                        self.arm(format!("{keyword}{}", self.notation.branch(branch)), &branch.body, labels);
                     }
                 }
-                StatementKind::Repeat(body) => arm(self, head, body),
+                StatementKind::Repeat(body) => self.arm(head, body, labels),
                 StatementKind::Goto(target) => self.rule(format!("goto {}", labels[target])).steps.extend(latest),
                 StatementKind::Covers(covered) => {
                     // One that is jumped to, or has extensions, is a point of the flow too.
@@ -422,9 +409,16 @@ impl<'m> Writer<'m> {
                 }
             }
             if !statement.blocks().is_empty() {
+                latest = None;
                 self.rule("end".into());
             }
         }
+    }
+
+    /// A line that opens a block, and that block.
+    fn arm(&mut self, text: String, body: &[Statement], labels: &HashMap<usize, String>) {
+        self.rule(text).steps = steps_in(body);
+        self.block(body, labels);
     }
 }
 
