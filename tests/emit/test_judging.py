@@ -58,7 +58,7 @@ def test_the_adapter_reports_what_was_said(tmp_path):
         (observe(shows(1)), observed("was reworded {n}", n=1)),
         (observe(shows(1)), observed("was reworded {n}", n={"repr": "Decimal('1.00000000000000000001')"})),
         (observe(shows(), BUSY), observed("is busy")),
-        (observe(), observed("beeps")),
+        (observe(), {"observed": {"text": "beeps", "unasked": True}}),
         (observe(shows()), observed("(unrecognised) 'busy'")),
         (observe(shows()), "error"),
         (observe(UNDEFINED), "error"),
