@@ -30,7 +30,7 @@ pub fn add_requirement(
     }
     text.say_apart(
         "If it changes in meaning, its steps and their tests must be reviewed. \
-        A change to those steps needs a new sample for a claim: rerunning its tests alone is none.",
+        A change to those steps needs a new sample for a claim. Rerunning its tests is not enough.",
     );
 }
 

@@ -59,7 +59,7 @@ impl EarlierClaim {
             ),
             Some(Effect::Behaviour) => (
                 DoesNotApply,
-                "An earlier claim does not carry over: the uses, their probabilities or what counts as correct may differ. A new claim needs a new sample; the untouched tests are none.",
+                "An earlier claim does not carry over: the uses, their probabilities or what counts as correct may differ. A new claim needs a new sample. The untouched tests cannot serve.",
             ),
             Some(Effect::Links | Effect::Wording) if suite.is_some_and(|suite| suite.through.is_some()) => (
                 DoesNotApply,
