@@ -160,6 +160,8 @@ const showsGoal = (page, goal) =>
 async function changeBehind({ page, tab, file }, change = (text) => text) {
   const other = await tab();
   await deafen(page);
+  // A poll that was already on its way could still bring the change. By the next one, it has been answered.
+  await page.waitForRequest((request) => request.postDataJSON()?.ask === "poll");
   const theirs = change(fs.readFileSync(file, "utf8").replace("Find an item", "Theirs"));
   fs.writeFileSync(file, theirs);
   await showsGoal(other, "Theirs");
@@ -203,8 +205,10 @@ scenario("keys that are pressed while a change arrives do not undo it", [], asyn
   const { page, keys } = editor;
   await page.getByLabel("goal").focus();
   const theirs = await changeBehind(editor);
-  const asked = new Promise((done) =>
-    page.route("**/api", (route) => (route.request().postDataJSON().ask === "view" ? done(route) : route.fallback())),
+  let hold;
+  const asked = new Promise((done) => (hold = done));
+  await page.route("**/api", (route) =>
+    route.request().postDataJSON().ask === "view" ? hold(route) : route.fallback(),
   );
   await page.locator('#tree [aria-current="page"]').dispatchEvent("click");
   const view = await asked;
