@@ -24,9 +24,16 @@ pub struct Binding {
     pub traced: bool,
     /// Marks this variable's value before each step, also at the cost of more states.
     pub watched: Option<VariableId>,
+    /// Leaves out the data that is only stored and shown. The figures and errors stay, but not the scenarios.
+    pub sliced: bool,
 }
 
 impl Binding {
+    /// The same, for whoever needs figures or errors, and no scenarios.
+    pub fn for_figures(&self) -> Binding {
+        Binding { sliced: true, ..self.clone() }
+    }
+
     /// The same, for this product.
     pub fn of(&self, family: &Family, product: &Product) -> Binding {
         // A comma keeps a list of one variant from being taken for a product of that name.
