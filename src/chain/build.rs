@@ -23,14 +23,23 @@ const BATCH_ARCS: usize = 1 << 15;
 pub enum BuildError {
     Errors(Vec<Diagnostic>),
     /// No error was found in as much as the limit allowed.
-    TooLarge(Diagnostic),
+    TooLarge(Box<Explored>),
+}
+
+/// How far the exploration of a chain that does not fit came.
+#[derive(Clone, Debug)]
+pub struct Explored {
+    pub refusal: Diagnostic,
+    /// The states whose every way on was followed, breadth first.
+    pub states: usize,
+    pub findings: Findings,
 }
 
 impl From<BuildError> for Vec<Diagnostic> {
     fn from(error: BuildError) -> Self {
         match error {
             BuildError::Errors(errors) => errors,
-            BuildError::TooLarge(refusal) => vec![refusal],
+            BuildError::TooLarge(explored) => vec![explored.refusal],
         }
     }
 }
@@ -138,11 +147,13 @@ impl Chain {
         chain.moves = collector.moves.into_iter().collect();
         chain.paths = collector.paths.into_iter().collect();
         chain.labels = collector.labels.into_iter().collect();
+        collector.findings.note_reached(&chain);
         // An error of the model tells more than that it is too large.
         if let Some(refusal) = refusal
             && collector.faults.first().is_none()
         {
-            return Err(BuildError::TooLarge(refusal));
+            let explored = Explored { refusal, states: explored, findings: collector.findings };
+            return Err(BuildError::TooLarge(Box::new(explored)));
         }
         job.progress.begin("ordering states", None);
         let components = chain.find_components();
@@ -150,7 +161,6 @@ impl Chain {
         if !errors.is_empty() {
             return Err(BuildError::Errors(errors));
         }
-        collector.findings.note_reached(&chain);
         Ok((chain.renumbered(&components), collector.findings))
     }
 
