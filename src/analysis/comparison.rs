@@ -42,10 +42,7 @@ impl Comparison {
                 pairs.entry(figures.mark).or_insert_with(blank).shares[side] = figures.share.unwrap_or_default();
             }
         }
-        let gap = |[first, second]: [Figure; 2]| Figure {
-            value: (first.value - second.value).abs(),
-            error: first.error + second.error,
-        };
+        let gap = |[first, second]: [Figure; 2]| first.distance_to(second);
         let with_ratio = |pair: StepPair| StepPair {
             ratio: (pair.shares[0].value > 0.0).then(|| pair.shares[1].over(pair.shares[0])),
             ..pair

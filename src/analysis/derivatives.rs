@@ -49,7 +49,7 @@ pub(super) fn elasticities(
         .collect();
     let reward = |arc: &Arc| rewards[chain.path_of(arc)];
     let values = usage.solver.rewards(0..chain.components(), until, reward)?;
-    let figure = Figure { value: values.values[0], error: usage.error_of(&values) };
+    let figure = Figure::within(values.values[0], usage.error_of(&values));
     let figure = figure.known().ok_or_else(|| {
         Diagnostic::general("this figure cannot be computed accurately enough to tell its sensitivity")
     })?;

@@ -5,22 +5,52 @@ use serde::{Serialize, Serializer};
 /// The relative error past which a figure is withheld.
 pub(super) const ACCURACY: f64 = 1e-6;
 
-/// In JSON it is its value, or null if it is withheld.
+/// It is exact, withheld, or estimated from simulated uses.
+///
+/// In JSON it is its value. That is null if it is withheld, or rests on something that no simulated use passed.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Figure {
     pub(super) value: f64,
     /// An absolute bound. It is 0 under elimination, where only rounding is left.
     pub(super) error: f64,
+    pub(super) interval: Option<[f64; 2]>,
 }
 
 impl Figure {
     pub fn exact(value: f64) -> Figure {
-        Figure { value, error: 0.0 }
+        Figure::within(value, 0.0)
     }
 
-    /// The value, unless it is withheld.
+    pub(super) fn within(value: f64, error: f64) -> Figure {
+        Figure { value, error, interval: None }
+    }
+
+    /// An estimate, with its 95% interval.
+    pub fn estimated(value: f64, interval: [f64; 2]) -> Figure {
+        Figure { value, error: 0.0, interval: Some(interval) }
+    }
+
+    /// The value, unless it is withheld or only estimated.
     pub fn known(self) -> Option<f64> {
-        (self.value.is_finite() && self.relative_error() <= ACCURACY).then_some(self.value)
+        (self.interval.is_none() && self.value.is_finite() && self.relative_error() <= ACCURACY).then_some(self.value)
+    }
+
+    /// The lower and the upper end of its 95% interval, if it is an estimate.
+    pub fn interval(self) -> Option<[f64; 2]> {
+        self.interval
+    }
+
+    /// The value, known or estimated. What no simulated use passed has none, since it need not be 0.
+    pub fn given(self) -> Option<f64> {
+        match self.interval {
+            Some([_, high]) => (self.value.is_finite() && (self.value != 0.0 || high == 0.0)).then_some(self.value),
+            None => self.known(),
+        }
+    }
+
+    /// The least and the most that it may be: an estimate's interval, or else its value twice.
+    pub fn bounds(self) -> [f64; 2] {
+        self.interval.unwrap_or([self.value; 2])
     }
 
     /// The value however wrong it may be, for putting rows in order.
@@ -48,7 +78,18 @@ impl Figure {
         } else {
             (self.error + value * divisor.error) / (divisor.value - divisor.error).max(0.0)
         };
-        Figure { value, error }
+        let ([low, high], [least, most]) = (self.bounds(), divisor.bounds());
+        Figure { value, error, interval: self.interval.or(divisor.interval).map(|_| [low / most, high / least]) }
+    }
+
+    pub(super) fn distance_to(self, other: Figure) -> Figure {
+        let ([low, high], [least, most]) = (self.bounds(), other.bounds());
+        let interval = [(low - most).max(least - high).max(0.0), (high - least).max(most - low)];
+        Figure {
+            value: (self.value - other.value).abs(),
+            error: self.error + other.error,
+            interval: self.interval.or(other.interval).map(|_| interval),
+        }
     }
 
     pub(super) fn at_most(self, limit: f64) -> Figure {
@@ -68,6 +109,8 @@ impl std::iter::Sum for Figure {
 
 impl std::ops::AddAssign for Figure {
     fn add_assign(&mut self, other: Figure) {
+        let ([low, high], [least, most]) = (self.bounds(), other.bounds());
+        self.interval = self.interval.or(other.interval).map(|_| [low + least, high + most]);
         self.value += other.value;
         self.error += other.error;
     }
@@ -75,7 +118,7 @@ impl std::ops::AddAssign for Figure {
 
 impl Serialize for Figure {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.known().serialize(serializer)
+        self.given().serialize(serializer)
     }
 }
 

@@ -38,6 +38,6 @@ pub(super) fn steps_before(usage: &Usage, marks: &[Mark]) -> Result<Vec<Figure>,
     solver.each(marks, |&mark| {
         let before =
             solver.rewards(0..chain.components(), &[mark], |arc| Passage::steps_along(chain.marks(arc), mark))?;
-        Ok(Figure { value: before.values[START as usize], error: usage.error_of(&before) })
+        Ok(Figure::within(before.values[START as usize], usage.error_of(&before)))
     })
 }

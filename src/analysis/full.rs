@@ -54,11 +54,6 @@ fn entropy(usage: &Usage) -> Entropy {
     let bits =
         usage.expected(0..usage.chain.states() as StateId, |state, arc| surprise(state, arc) / std::f64::consts::LN_2);
     let paths = bits.value.exp2();
-    Entropy {
-        bits,
-        typical_paths: Figure {
-            value: paths,
-            error: if usage.iterative { paths * (bits.error.exp2() - 1.0) } else { 0.0 },
-        },
-    }
+    let error = if usage.iterative { paths * (bits.error.exp2() - 1.0) } else { 0.0 };
+    Entropy { bits, typical_paths: Figure::within(paths, error) }
 }

@@ -122,7 +122,7 @@ impl Usage<'_> {
     pub fn reach(&self, marks: &[Mark]) -> Result<Vec<f64>, Diagnostic> {
         let reach =
             self.solver.rewards(0..self.chain.components(), marks, |arc| f64::from(is_cut(self.chain, arc, marks)))?;
-        match (Figure { value: reach.values[0], error: self.error_of(&reach) }).known() {
+        match Figure::within(reach.values[0], self.error_of(&reach)).known() {
             Some(_) => Ok(reach.values),
             None => Err(Diagnostic::general("this is too rare for a model of this size, which is solved by iterating")
                 .help("narrow the ranges of the data")),
@@ -167,8 +167,7 @@ impl Usage<'_> {
         // Each pass then starts afresh, so the passes to come tell the chance of none.
         if self.renews(extent) {
             let again = self.solver.rewards(components, &[], |arc| f64::from(marked(arc)))?;
-            let per_use =
-                Figure { value: 1.0 + again.values[(targets.first - first) as usize], error: self.error_of(&again) };
+            let per_use = Figure::within(1.0 + again.values[(targets.first - first) as usize], self.error_of(&again));
             return Ok(passes(&|_| 1.0).over(per_use).at_most(1.0));
         }
         let never = self.solver.rewards(components, marks, |arc| f64::from(arc.target >= end && !marked(arc)))?;

@@ -135,7 +135,7 @@ impl<'c> Usage<'c> {
             error += self.visit_errors.get(state as usize).map_or(0.0, |error| error * per_visit);
             most = most.max(per_visit);
         }
-        Figure { value: sum.total, error: if self.iterative { error + self.unplaced_error * most } else { 0.0 } }
+        Figure::within(sum.total, if self.iterative { error + self.unplaced_error * most } else { 0.0 })
     }
 
     /// How far any of these expected rewards may be off.
@@ -150,7 +150,7 @@ impl<'c> Usage<'c> {
         self.mean = mean;
         let drift = self.error_of(remaining);
         let error = if self.iterative { moment.error + 2.0 * mean.value * (drift + mean.error) } else { 0.0 };
-        self.variance = Figure { value: (moment.value - mean.value * mean.value).max(0.0), error };
+        self.variance = Figure::within((moment.value - mean.value * mean.value).max(0.0), error);
         // A variance far below the squared mean is lost in that subtraction. It is then summed directly, from how much
         // each arc changes the length to expect.
         if !self.iterative && self.variance.value < 1e-3 * mean.value * mean.value {
@@ -189,13 +189,13 @@ impl<'c> Usage<'c> {
         }
         // With each count goes the most that one arc adds to it.
         let mut counts: HashMap<Mark, (Figure, usize)> = HashMap::new();
-        let mut mean = Figure { value: 0.0, error: self.unplaced_error };
+        let mut mean = Figure::within(0.0, self.unplaced_error);
         for (path, (flow, error)) in chain.paths.iter().zip(flows) {
             let mut marks = path.to_vec();
             marks.sort_unstable();
             for same in marks.chunk_by(|a, b| a == b) {
                 let (count, most) = counts.entry(same[0]).or_default();
-                let flow = Figure { value: flow.total * same.len() as f64, error: error * same.len() as f64 };
+                let flow = Figure::within(flow.total * same.len() as f64, error * same.len() as f64);
                 *count += flow;
                 *most = same.len().max(*most);
                 if matches!(same[0], Mark::Step(_)) {
