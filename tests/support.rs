@@ -79,14 +79,30 @@ impl Built {
     }
 
     pub(crate) fn tests(&self, sampling: SamplingPlan, through: Option<&str>) -> (Vec<Test<'_>>, Trailer) {
-        let mut tests = Vec::new();
-        let keep = |test: &Test<'_>| {
-            tests.push(serde_json::from_value(serde_json::to_value(test).unwrap()).unwrap());
-            Ok::<_, Diagnostic>(())
-        };
-        let (trailer, _) = self.generator(sampling, 7, through).stream(keep).unwrap();
-        (tests, trailer)
+        tests_of(&self.generator(sampling, 7, through))
     }
+}
+
+pub(crate) fn tests_of(generator: &Generator) -> (Vec<Test<'static>>, Trailer) {
+    let mut tests = Vec::new();
+    let keep = |test: &Test<'_>| {
+        tests.push(serde_json::from_value(serde_json::to_value(test).unwrap()).unwrap());
+        Ok::<_, Diagnostic>(())
+    };
+    let (trailer, _) = generator.stream(keep).unwrap();
+    (tests, trailer)
+}
+
+/// Knobs that each turn a counter, all of which bear on the system's answer: 10^n states, and more.
+pub(crate) fn counters(n: usize) -> String {
+    let data: String = (0..n).map(|i| format!("data level{i}: 0..9 = {}\n", i % 10)).collect();
+    let knobs: Vec<_> = (0..n).map(|i| format!("U: turns {i}\nset level{i} = (level{i} + 1) mod 10\n")).collect();
+    let total: Vec<_> = (0..n).map(|i| format!("level{i} * level{}", (i + 1) % n)).collect();
+    let answer = format!("if {} > {}\nSystem: warns\nelse\nSystem: accepts\nend", total.join(" + "), 20 * n);
+    format!(
+        "actor U\n{data}session\nrepeat\neither\n{}end\n{answer}\nmaybe 10%\nbreak\nend\nend\nend",
+        knobs.join("or\n")
+    )
 }
 
 pub(crate) fn plan(tests: u64) -> Plan {

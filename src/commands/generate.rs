@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::options::{ModelOptions, SampleOptions, SuiteOutput, positive, refuse_overwrite};
+use super::options::{ModelOptions, SampleOptions, SuiteOutput, chain_for, positive, refuse_overwrite};
 use super::products::require_product_line;
 use super::{Error, Host, Outcome, with_threads};
 use crate::base::display::list;
@@ -121,7 +121,7 @@ fn for_product(
     host: &mut dyn Host,
 ) -> Result<Trailer, Error> {
     let machine = study.machine(&request.options.binding())?;
-    let chain = request.options.explore(study, &machine, wanted.needs_chain(), host)?;
+    let chain = chain_for(wanted, &request.options, study, &machine, host)?;
     let job = Job { max_tests: request.max_tests, ..request.options.job(host) };
     let generator = Generator::new(&machine, chain.as_ref(), wanted, &job)?;
     if request.sample.reliability.is_some() {

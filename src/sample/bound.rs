@@ -7,7 +7,7 @@ use std::collections::BinaryHeap;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
-use crate::chain::{Chain, Claim, EXIT, Memory, StateId, Stepwise};
+use crate::chain::{Chain, Claim, EXIT, Memory, NextStep, StateId, Stepwise};
 use crate::machine::log_sum;
 
 pub(super) struct Bound {
@@ -40,19 +40,23 @@ struct Incoming {
 }
 
 impl Incoming {
-    fn new(stepwise: &Stepwise, claim: &mut Claim) -> Result<Incoming, Diagnostic> {
-        let exit = stepwise.states();
+    fn new<'r>(
+        exit: usize,
+        row: impl Fn(StateId) -> &'r [NextStep],
+        claim: &mut Claim,
+    ) -> Result<Incoming, Diagnostic> {
         let slot = |state: StateId| (state as usize).min(exit);
-        let alike = |state: StateId| stepwise.from(state).chunk_by(|a, b| a.sight == b.sight);
+        let alike = |state: StateId| row(state).chunk_by(|a, b| a.sight == b.sight);
         let mut starts = vec![0u32; exit + 2];
-        for next_step in stepwise.next_steps() {
+        for next_step in (0..exit as StateId).flat_map(&row) {
             starts[slot(next_step.target) + 1] += 1;
         }
         for state in 0..=exit {
             starts[state + 1] += starts[state];
         }
         let mut free = starts.clone();
-        let mut steps = vec![(0, 0.0); stepwise.next_steps().len()];
+        claim.grow(starts[exit + 1] as usize * size_of::<(u32, f64)>())?;
+        let mut steps = vec![(0, 0.0); starts[exit + 1] as usize];
         let mut groups = Vec::new();
         claim.reserve(&mut groups, (0..exit as StateId).flat_map(alike).count())?;
         for source in 0..exit as StateId {
@@ -76,11 +80,21 @@ pub(super) fn clamped_log(probability: f64) -> f64 {
 
 impl Bound {
     pub(super) fn new(chain: &Chain, stepwise: &Stepwise, memory: &Memory, job: &Job) -> Result<Bound, Diagnostic> {
-        let exit = stepwise.states();
+        Bound::of_rows(stepwise.states(), |state| stepwise.from(state), |state| chain.component_of(state), memory, job)
+    }
+
+    /// For the states before `exit`, whose rows are sorted by sight. No step leads to an earlier `component`.
+    pub(super) fn of_rows<'r>(
+        exit: usize,
+        row: impl Fn(StateId) -> &'r [NextStep],
+        component: impl Fn(StateId) -> usize,
+        memory: &Memory,
+        job: &Job,
+    ) -> Result<Bound, Diagnostic> {
         let slot = |state: StateId| (state as usize).min(exit);
-        // For each next step its entry in `steps`, and for each state its values and its place in the queue.
-        let mut claim = memory.claim(stepwise.next_steps().len() * size_of::<(u32, f64)>() + exit * 64)?;
-        let Incoming { starts, steps, mut groups } = Incoming::new(stepwise, &mut claim)?;
+        // For each state, its values and its place in the queue.
+        let mut claim = memory.claim(exit * 64)?;
+        let Incoming { starts, steps, mut groups } = Incoming::new(exit, row, &mut claim)?;
 
         let mut logs = vec![f64::NEG_INFINITY; exit + 1];
         let mut passed_on = logs.clone();
@@ -103,7 +117,7 @@ impl Bound {
                 *sum = if sum.is_finite() { log_sum([*sum, log + gain].into_iter()) } else { log + gain };
                 if *sum > logs[*source as usize] {
                     logs[*source as usize] = *sum;
-                    open.push((chain.component_of(*source), ordered(*sum), *source));
+                    open.push((component(*source), ordered(*sum), *source));
                 }
                 work -= 1;
             }

@@ -30,14 +30,14 @@ pub struct Generator<'m> {
 }
 
 impl<'m> Generator<'m> {
-    /// The chain may be left out unless the request needs it.
+    /// The chain is the full one. It is left out where it does not fit, and a request that needs it is then refused.
     pub fn new(
         machine: &'m Machine,
         chain: Option<&'m Chain>,
         request: &Request,
         job: &'m Job,
     ) -> Result<Self, Diagnostic> {
-        let Selection { strategy, scenarios, tests, plan, through, strata, mut notes } =
+        let Selection { strategy, scenarios, tests, plan, through, strata, mut notes, method } =
             Selection::new(machine, chain, request, job)?;
         if plan.as_ref().is_some_and(Plan::is_for_claim) && machine.model.checks_nothing() {
             notes.push(CHECKS_NOTHING.into());
@@ -60,7 +60,7 @@ impl<'m> Generator<'m> {
             family: None,
             catalog: catalog(machine),
         };
-        header.tag = tag(&header);
+        header.tag = tag(&header, method);
         let generator =
             Generator { header, own_choices, notes, machine, chain, job, scenarios, seed: request.seed, tests };
         if generator.header.strata.is_some() {
@@ -125,10 +125,12 @@ impl<'m> Generator<'m> {
 }
 
 /// A fingerprint of all that decides which test has which number. That includes where the strata end.
-fn tag(header: &Header) -> String {
+fn tag(header: &Header, method: Option<String>) -> String {
     let through = header.through.as_ref().map(|through| &through.name);
     let strata = header.strata.as_ref().map(|strata| (strata.assumes.name(), strata.masses.len()));
-    fingerprint(&(&header.model.digest, header.strategy.name(), through, strata, &header.seed), 3)
+    let name = header.strategy.name();
+    let strategy = method.map_or(name.into(), |method| format!("{name} {method}"));
+    fingerprint(&(&header.model.digest, strategy.as_str(), through, strata, &header.seed), 3)
 }
 
 /// The step chain, if it is small enough for a header.

@@ -4,16 +4,21 @@
 
 mod bound;
 mod catalog;
+mod ceiling;
 mod concrete;
+mod course;
 mod cover;
 mod coverage;
 pub mod family;
+mod fits;
 mod forward;
 mod generator;
 mod live;
+mod machine_course;
 mod postman;
 mod random;
 mod ranking;
+mod replay;
 mod request;
 mod selection;
 mod strata;

@@ -32,8 +32,8 @@ pub struct Request {
 }
 
 impl Request {
-    /// Whether the machine alone is not enough.
-    pub fn needs_chain(&self) -> bool {
+    /// Whether it is worth waiting for a large chain. Without one, some requests are met less well, and some refused.
+    pub fn wants_chain(&self) -> bool {
         self.through.is_some() || !matches!(self.sampling, SamplingPlan::Random(_) | SamplingPlan::Examples(_))
     }
 }

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 
+use super::machine_course::Passing;
 use super::strata::{self, CertainStratum};
 use super::{Ranking, Request, SamplingPlan, Wanted, cover, postman};
 use crate::analysis::{Element, Usage};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::counted;
 use crate::base::job::Job;
-use crate::chain::{Arc, Chain, START};
+use crate::chain::{Arc, BuildError, Chain, START};
 use crate::machine::Machine;
 use crate::solve::is_cut;
 use crate::suite::{Plan, Strata, Strategy, Through};
@@ -20,10 +21,19 @@ pub(super) enum Scenarios<'m> {
     /// Random walks on the chain of the uses that pass through something.
     Paths(Cow<'m, Chain>),
     Ranked(Cow<'m, Chain>, Ranking),
+    /// A ranking that was found with no chain.
+    Searched(Box<Searched>),
     /// The arcs of each test.
     Tours(&'m Chain, Vec<Vec<usize>>),
     /// These, and then random walks that are none of them.
     Strata(&'m Chain, CertainStratum),
+}
+
+pub(super) struct Searched {
+    /// The machine that flows were ranked on. Scenarios are ranked on the suite's own.
+    pub sliced: Option<Machine>,
+    pub passing: Passing,
+    pub ranking: Ranking,
 }
 
 /// The scenarios, with what a header says of how they were chosen.
@@ -36,6 +46,8 @@ pub(super) struct Selection<'m> {
     pub through: Option<Through>,
     pub strata: Option<Strata>,
     pub notes: Vec<String>,
+    /// What else decides which test has which number, where that is not the usual.
+    pub method: Option<String>,
 }
 
 impl<'m> Selection<'m> {
@@ -50,24 +62,24 @@ impl<'m> Selection<'m> {
             if request.through.is_none() {
                 return Ok(Selection::of(Strategy::Random, Scenarios::Walks, tests));
             }
-            let (chain, through) = restrict(machine, needed_chain()?, request, job)?;
+            let (chain, through) = restrict(machine, Cow::Borrowed(chain.ok_or_else(no_exact_part)?), request, job)?;
             Ok(Selection { through, ..Selection::of(Strategy::Random, Scenarios::Paths(chain), tests) })
         };
         match &request.sampling {
             SamplingPlan::Examples(tests) => random(*tests),
             SamplingPlan::Random(plan) => Ok(Selection { plan: Some(plan.clone()), ..random(plan.tests)? }),
             SamplingPlan::Stratified(plain, assumes) => {
-                let chain = needed_chain()?;
+                let chain = chain.ok_or_else(no_exact_strata)?;
                 let mut plan = plain.clone();
                 let (strata, certain) = strata::stratify(machine, chain, *assumes, &mut plan, job)?;
                 let tests = certain.tests.len() as u64 + plan.tests;
                 let selection = Selection::of(Strategy::Stratified, Scenarios::Strata(chain, certain), tests);
                 Ok(Selection { plan: Some(plan), strata: Some(strata), ..selection })
             }
-            SamplingPlan::MostLikely { wanted, by_flow } => {
-                let (chain, through) = restrict(machine, needed_chain()?, request, job)?;
-                Ok(Selection { through, ..Selection::most_likely(chain, *wanted, *by_flow, job)? })
-            }
+            SamplingPlan::MostLikely { wanted, by_flow } => match chain {
+                Some(chain) => Selection::ranked(machine, Cow::Borrowed(chain), request, *wanted, *by_flow, job),
+                None => Selection::searched(machine, request, *wanted, *by_flow, job),
+            },
             SamplingPlan::Cover => {
                 let chain = needed_chain()?;
                 Ok(Selection::tours(Strategy::Cover, chain, cover::cover(machine, chain, job)?))
@@ -80,7 +92,7 @@ impl<'m> Selection<'m> {
     }
 
     fn of(strategy: Strategy, scenarios: Scenarios<'m>, tests: u64) -> Self {
-        Selection { strategy, scenarios, tests, plan: None, through: None, strata: None, notes: vec![] }
+        Selection { strategy, scenarios, tests, plan: None, through: None, strata: None, notes: vec![], method: None }
     }
 
     fn tours(strategy: Strategy, chain: &'m Chain, tours: Vec<Vec<usize>>) -> Self {
@@ -88,29 +100,110 @@ impl<'m> Selection<'m> {
         Selection::of(strategy, Scenarios::Tours(chain, tours), tests)
     }
 
-    fn most_likely(chain: Cow<'m, Chain>, wanted: Wanted, by_flow: bool, job: &Job) -> Result<Self, Diagnostic> {
+    fn ranked(
+        machine: &Machine,
+        chain: Cow<'m, Chain>,
+        request: &Request,
+        wanted: Wanted,
+        by_flow: bool,
+        job: &Job,
+    ) -> Result<Self, Diagnostic> {
+        let (chain, through) = restrict(machine, chain, request, job)?;
         let ranking = Ranking::new(&chain, wanted, by_flow, job)?;
+        let why = "so many paths show the same steps or their chances are so small";
+        let selection = Selection::of_ranking(ranking, wanted, why, |ranking| Scenarios::Ranked(chain, ranking));
+        Ok(Selection { through, ..selection })
+    }
+
+    /// The likeliest scenarios where the full chain does not fit. The sliced one has the same flows and figures.
+    fn searched(
+        machine: &Machine,
+        request: &Request,
+        wanted: Wanted,
+        by_flow: bool,
+        job: &Job,
+    ) -> Result<Self, Diagnostic> {
+        let (sliced, chain) = if by_flow || request.through.is_some() {
+            let (sliced, chain) = sliced(machine, job)?;
+            (Some(sliced).filter(|_| by_flow), chain)
+        } else {
+            (None, None)
+        };
+        let (passing, through) = match (chain, &request.through) {
+            (Some(chain), _) if by_flow => {
+                let selection = Selection::ranked(machine, Cow::Owned(chain), request, wanted, by_flow, job)?;
+                return Ok(Selection { method: Some("sliced".into()), ..selection });
+            }
+            (_, None) => (Passing::default(), None),
+            (None, Some(_)) => return Err(no_exact_part()),
+            (Some(chain), Some(element)) => {
+                let through = passed(element, reach(&chain, element, job)?[START as usize], false);
+                (Passing { marks: element.marks.clone(), log: libm::log(through.probability) }, Some(through))
+            }
+        };
+        let ranking = Ranking::among(sliced.as_ref().unwrap_or(machine), &passing, wanted, by_flow, job)?;
+        let why = "the chain does not fit (--max-states) and the uses are too many to search";
+        let scenarios = |ranking| Scenarios::Searched(Box::new(Searched { sliced, passing, ranking }));
+        Ok(Selection {
+            through,
+            method: Some("searched".into()),
+            ..Selection::of_ranking(ranking, wanted, why, scenarios)
+        })
+    }
+
+    /// `why` is the reason that its order is unproven, if it is.
+    fn of_ranking(
+        ranking: Ranking,
+        wanted: Wanted,
+        why: &str,
+        scenarios: impl FnOnce(Ranking) -> Scenarios<'m>,
+    ) -> Self {
         let tests = ranking.len() as u64;
         let mut notes = Vec::new();
         if !ranking.proven {
-            notes.push("the order is unproven, since so many paths show the same steps or their chances are so small: each probability is right, but a likelier scenario may be missing".into());
+            notes.push(format!(
+                "the order is unproven, since {why}: each probability is right, but a likelier scenario may be missing"
+            ));
         } else if matches!(wanted, Wanted::Count(count) if ranking.len() < count) {
             let verb = if tests == 1 { "is" } else { "are" };
             notes.push(format!("there {verb} only {}", counted(tests, "such scenario")));
         }
-        let strategy = if by_flow { Strategy::MostLikelyFlows } else { Strategy::MostLikely };
-        Ok(Selection { notes, ..Selection::of(strategy, Scenarios::Ranked(chain, ranking), tests) })
+        let strategy = if ranking.by_flow { Strategy::MostLikelyFlows } else { Strategy::MostLikely };
+        Selection { notes, ..Selection::of(strategy, scenarios(ranking), tests) }
+    }
+}
+
+/// The machine without the data that is only stored and shown, and its chain if that fits.
+fn sliced(machine: &Machine, job: &Job) -> Result<(Machine, Option<Chain>), Diagnostic> {
+    let first = |mut errors: Vec<Diagnostic>| errors.swap_remove(0);
+    let sliced = Machine::new(machine.model.clone(), machine.binding.for_figures()).map_err(first)?;
+    match Chain::build(&sliced, job) {
+        Ok((chain, _)) => Ok((sliced, Some(chain))),
+        Err(BuildError::TooLarge(_)) => job.progress.advance(0).map(|()| (sliced, None)),
+        Err(error) => Err(first(error.into())),
     }
 }
 
 /// The chain of the uses that pass through what the request names. If it names nothing, that is the whole chain.
 fn restrict<'m>(
     machine: &Machine,
-    chain: &'m Chain,
+    chain: Cow<'m, Chain>,
     request: &Request,
     job: &Job,
 ) -> Result<(Cow<'m, Chain>, Option<Through>), Diagnostic> {
-    let Some(Element { name, marks }) = &request.through else { return Ok((Cow::Borrowed(chain), None)) };
+    let Some(element) = &request.through else { return Ok((chain, None)) };
+    let reach = reach(&chain, element, job)?;
+    let is_marked = |arc: &Arc| is_cut(&chain, arc, &element.marks);
+    // Only a sample on which a claim may rest must have the true mix.
+    let steerable = matches!(request.sampling, SamplingPlan::Random(_));
+    if steerable {
+        chain.require_steerable(machine, &element.name, is_marked, &reach)?;
+    }
+    Ok((Cow::Owned(chain.through(is_marked, &reach)), Some(passed(element, reach[START as usize], steerable))))
+}
+
+/// Each state's probability of still passing through an element. The start's is above 0.
+fn reach(chain: &Chain, Element { name, marks }: &Element, job: &Job) -> Result<Vec<f64>, Diagnostic> {
     let usage = Usage::solve(chain, |_| false, job)?;
     let reach = usage.reach(marks)?;
     let probability = reach[START as usize];
@@ -118,17 +211,27 @@ fn restrict<'m>(
         let message = format!("the chance that a use passes through {name} is below 1e-308");
         return Err(Diagnostic::general(message).help("make it likelier with --set or --profile"));
     }
-    if probability == 0.0 {
-        return Err(never_passed(name));
-    }
-    let is_marked = |arc: &Arc| is_cut(chain, arc, marks);
-    // Only a sample on which a claim may rest must have the true mix.
-    let steerable = matches!(request.sampling, SamplingPlan::Random(_));
-    if steerable {
-        chain.require_steerable(machine, name, is_marked, &reach)?;
-    }
-    let through = Through { name: name.clone(), probability: probability.min(1.0), steerable, fairness: None };
-    Ok((Cow::Owned(chain.through(is_marked, &reach)), Some(through)))
+    if probability == 0.0 { Err(never_passed(name)) } else { Ok(reach) }
+}
+
+fn passed(element: &Element, probability: f64, steerable: bool) -> Through {
+    Through { name: element.name.clone(), probability: probability.min(1.0), steerable, fairness: None }
+}
+
+fn no_exact_part() -> Diagnostic {
+    no_exact_mass("--through needs the exact part of all use that passes there")
+        .help("leave out --through; `assess --by` tells what a plain sample shows of each use case")
+}
+
+fn no_exact_strata() -> Diagnostic {
+    no_exact_mass("--assume needs the exact mass of each scenario that it runs, and of the rest")
+        .help("leave out --assume; plain random tests need no chain")
+}
+
+fn no_exact_mass(need: &str) -> Diagnostic {
+    Diagnostic::general(format!("{need}, and the chain of this model does not fit (--max-states)"))
+        .note("note", "an estimate in its place could overstate reliability")
+        .help("raise the limit, or see what `usecast check --explain-size` says of the model")
 }
 
 pub(super) fn never_passed(name: &str) -> Diagnostic {

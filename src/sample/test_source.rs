@@ -4,15 +4,17 @@
 
 use std::collections::HashMap;
 
+use super::fits::{Fitter, Sight};
 use super::random::{Dice, Purpose};
-use super::selection::Scenarios;
+use super::replay::Replay;
+use super::selection::{Scenarios, Searched};
 use super::strata::CertainStratum;
 use super::test_builder::Values;
 use super::witness::Witness;
 use super::{Ranking, TestBuilder};
 use crate::base::diagnostic::Diagnostic;
 use crate::chain::Chain;
-use crate::machine::{Decide, Label, Machine, Value};
+use crate::machine::{Decide, Label, Machine, Script, Value};
 use crate::suite::{self, Assumption, Header, Test};
 
 pub struct TestSource<'g, 'm> {
@@ -63,6 +65,7 @@ impl<'g, 'm> TestSource<'g, 'm> {
                 self.with_random_values(number, &mut chain.script(arcs))?
             }
             Scenarios::Ranked(chain, ranking) => self.ranked(number, chain, ranking)?,
+            Scenarios::Searched(searched) => self.searched(number, searched)?,
             Scenarios::Tours(chain, tours) => self.tour(number, chain, tours)?,
             Scenarios::Strata(chain, certain) if number <= certain.tests.len() as u64 => {
                 self.certain(number, chain, certain)?
@@ -86,10 +89,26 @@ impl<'g, 'm> TestSource<'g, 'm> {
         let rank = number as usize - 1;
         let witness = self.witness.get_or_insert_with(|| Witness::new(chain));
         let arcs = witness.find(&ranking.sights(rank), |label| ranking.sight(chain, label));
-        let test = self.with_random_values(number, &mut chain.script(arcs))?;
+        self.with_rank(number, chain.script(arcs), ranking)
+    }
+
+    fn searched(
+        &mut self,
+        number: u64,
+        Searched { sliced, passing, ranking }: &Searched,
+    ) -> Result<Test<'m>, Diagnostic> {
+        let labels = ranking.sights(number as usize - 1).into_iter().map(|sight| ranking.label(None, sight));
+        let sights = labels.map(|label| if ranking.by_flow { Sight::Flow(label.step) } else { Sight::Label(label) });
+        let script = Fitter::new(sliced.as_ref().unwrap_or(self.machine), &passing.marks).witness(sights)?;
+        self.with_rank(number, script, ranking)
+    }
+
+    /// The test of this path, with the probability of its ranked scenario or flow.
+    fn with_rank(&mut self, number: u64, script: Script, ranking: &Ranking) -> Result<Test<'m>, Diagnostic> {
+        let test = self.with_random_values(number, &mut Replay::new(script))?;
         // A ranking through something is of the uses that pass it, and a test's probability is among all.
         let log_through = self.header.through.as_ref().map_or(0.0, |through| libm::log(through.probability));
-        let log_probability = ranking.log(rank) + log_through;
+        let log_probability = ranking.log(number as usize - 1) + log_through;
         Ok(Test { log_probability, probability: libm::exp(log_probability), ..test })
     }
 

@@ -12,6 +12,7 @@ mod library;
 mod loops;
 mod properties;
 mod random_models;
+mod ranking;
 mod running;
 mod stored;
 mod strategies;

@@ -9,5 +9,6 @@ mod values;
 pub use assessment::{AssessmentOptions, PartOptions};
 pub use model::ModelOptions;
 pub use outputs::{ReportFolder, SuiteOutput, refuse_overwrite};
+pub(super) use sample::chain_for;
 pub use sample::{ClaimOptions, MethodOptions, SampleOptions};
 pub use values::{CONFIDENCE, RELIABILITY, build_name, horizon, positive, seconds};

@@ -1,11 +1,15 @@
 //! The options that say what a claim allows, and how its random sample is drawn.
 
+use super::ModelOptions;
 use super::values::{CONFIDENCE, positive};
 use crate::analysis::{Element, Outlook};
+use crate::chain::Chain;
 use crate::commands::{Error, Host};
+use crate::machine::Machine;
 use crate::model::Model;
 use crate::sample::{Request, SamplingPlan, plan_of_count, plan_of_outlook};
 use crate::stats::Probability;
+use crate::study::Study;
 use crate::suite::{Assumption, Header, Shard};
 
 /// The failures that a sequential plan goes on after, unless it is told.
@@ -160,4 +164,22 @@ impl SampleOptions {
             host.status(format!("seed {0}; `--seed {0}` gives the same tests again", request.seed));
         }
     }
+}
+
+/// The chain to make the requested tests from, if it fits. It tells of the warnings.
+pub(in crate::commands) fn chain_for(
+    request: &Request,
+    options: &ModelOptions,
+    study: &Study,
+    machine: &Machine,
+    host: &mut dyn Host,
+) -> Result<Option<Chain>, Error> {
+    if !request.wants_chain() {
+        return options.explore(study, machine, false, host);
+    }
+    let job = options.job(host);
+    let (chain, findings) = study.chain_within_limit(machine, &job)?.unzip();
+    job.progress.advance(0)?;
+    host.model_warnings(study, &study.warnings(machine, findings.as_ref()));
+    Ok(chain)
 }

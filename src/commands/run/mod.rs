@@ -10,7 +10,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::emit::open_suite;
-use super::options::{ModelOptions, PartOptions, SampleOptions, build_name, positive, refuse_overwrite};
+use super::options::{ModelOptions, PartOptions, SampleOptions, build_name, chain_for, positive, refuse_overwrite};
 use super::{Error, Host, Outcome, Status, assess, with_threads};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{counted, shell_word};
@@ -122,7 +122,11 @@ fn run_model(
     refuse_overwrite(request.output.as_deref(), study.paths())?;
     let wanted = request.sample.request(sampling(request)?, &study.model)?;
     let machine = study.machine(&options.binding())?;
-    let chain = options.explore(study, &machine, wanted.needs_chain() || request.parts.by_step, host)?;
+    let chain = if request.parts.by_step {
+        options.explore(study, &machine, true, host)?
+    } else {
+        chain_for(&wanted, options, study, &machine, host)?
+    };
     let job = options.job(host);
     let generator = Generator::new(&machine, chain.as_ref(), &wanted, &job)?;
     if let Some(number) = request.test.filter(|&number| number > generator.tests) {

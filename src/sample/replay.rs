@@ -1,0 +1,37 @@
+//! Replays a path on the full machine, where the path may come from a sliced one.
+
+use crate::machine::{Choose, Decide, Mark, Offer, Script, Value, Walk};
+
+/// Follows a script, and takes the likeliest value for a placeholder that the script left out.
+pub(super) struct Replay {
+    script: Script,
+    /// How many of the walk's marks have been searched for steps, and how many steps were among them.
+    marks: usize,
+    steps: usize,
+}
+
+impl Replay {
+    pub(super) fn new(script: Script) -> Replay {
+        Replay { script, marks: 0, steps: 0 }
+    }
+}
+
+impl Decide for Replay {
+    fn branch(&mut self, walk: &Walk, choose: &Choose, chances: &[f64]) -> usize {
+        self.script.branch(walk, choose, chances)
+    }
+
+    fn value(&mut self, walk: &Walk, index: usize, offer: &Offer) -> Value {
+        self.steps += walk.marks[self.marks..].iter().filter(|mark| matches!(mark, Mark::Step(_))).count();
+        self.marks = walk.marks.len();
+        let scripted = self.script.labels.get(self.steps).and_then(|label| label.values.get(index));
+        match (scripted, offer) {
+            (Some(value), _) if offer.chance(value) > 0.0 => value.clone(),
+            (_, Offer::Among(_, options)) => {
+                let likeliest = (0..options.len()).rev().max_by(|&a, &b| options[a].1.total_cmp(&options[b].1));
+                offer.get(likeliest.unwrap_or(0) as u64).0
+            }
+            _ => offer.get(0).0,
+        }
+    }
+}
