@@ -10,7 +10,7 @@ use super::{Figure, Usage};
 use crate::base::diagnostic::{Diagnostic, Sources};
 use crate::base::job::Job;
 use crate::chain::{Chain, START, StateId};
-use crate::machine::{Binding, Machine, Mark};
+use crate::machine::{Binding, Machine, Mark, UNSET};
 use crate::model::{Domain, Variable, VariableId};
 
 #[derive(Clone, Debug, Serialize)]
@@ -50,7 +50,8 @@ pub fn steady_state(machine: &Machine, job: &Job) -> Result<Vec<DataRow>, Diagno
 }
 
 fn values_of(machine: &Machine, variable: VariableId, job: &Job) -> Result<Vec<ValueRow>, Vec<Diagnostic>> {
-    let watching = Machine::new(machine.model.clone(), Binding { watched: Some(variable), ..machine.binding.clone() })?;
+    let watching =
+        Machine::new(machine.model.clone(), Binding { watched: Some(variable), ..machine.binding.for_figures() })?;
     let (chain, _) = Chain::build(&watching, job)?;
     let usage = Usage::solve(&chain, |_| false, job).map_err(|error| vec![error])?;
     let mut counts = BTreeMap::new();
@@ -107,12 +108,19 @@ impl ChainState {
             extension if matches!(extension.domain, Domain::Site(_)) => format!("site of {}", extension.name),
             variable => variable.name.clone(),
         };
+        let shown = |slot, value| {
+            if value != UNSET && chain.stands_in(self.state, slot) {
+                "any value".into()
+            } else {
+                machine.show(slot, value)
+            }
+        };
         let span = machine.node(node).span;
         ChainStateRow {
             at: sources.slice(span).to_string(),
             line: sources.line(span),
             profile: machine.bound_profile(node).profile.map(|profile| model.profiles[profile].name.clone()),
-            data: chain.live(self.state).map(|(slot, value)| (name(slot), machine.show(slot, value))).collect(),
+            data: chain.live(self.state).map(|(slot, value)| (name(slot), shown(slot, value))).collect(),
             visits: self.visits,
             share: self.share,
         }

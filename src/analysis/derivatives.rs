@@ -65,8 +65,8 @@ pub(super) fn elasticities(
                 Some(&value) if !is_cut(chain, arc, until) => value,
                 _ => 0.0,
             };
-            differentiator.gain = visits[state as usize] * arc.probability * (reward(arc) + onward) / figure;
-            if differentiator.gain > 0.0 && chain.from(state).len() > 1 {
+            differentiator.gain = visits[state as usize] * chain.probability(arc) * (reward(arc) + onward) / figure;
+            if differentiator.gain > 0.0 && (chain.from(state).len() > 1 || chain.entropy_left_out(arc) > 0.0) {
                 differentiator.script = chain.script([index]);
                 walk.node = chain.unpack(state, &mut walk.data);
                 differentiator.follow(&mut walk)?;
@@ -121,6 +121,13 @@ impl<'m> Differentiator<'m> {
             }
             walk.data.draw(placeholder, value);
         }
+        // The weights of a draw that decides nothing have their rows too, with no slope.
+        self.gain = 0.0;
+        for left_out in &step.left_out {
+            if let Source::Pool { pool, .. } = left_out.written {
+                self.add_draw(walk, pool, &Value::Any);
+            }
+        }
         Ok(())
     }
 
@@ -128,10 +135,10 @@ impl<'m> Differentiator<'m> {
         let machine = self.machine;
         let weights = &machine.bound_profile(walk.node).pools[pool].weights;
         let partitions = &machine.model.pools[pool].partitions;
-        let taken =
-            partitions.iter().position(|partition| Some(partition.symbol.value()) == value.stored()).unwrap_or(0);
+        let taken = partitions.iter().position(|partition| Some(partition.symbol.value()) == value.stored());
         let mut chances = Chances::new();
         if weights.chances(&machine.model, &walk.data, &mut chances).is_ok() {
+            let taken = taken.or_else(|| chances.iter().position(|&chance| chance > 0.0)).unwrap_or(0);
             self.add_decision(walk, weights, &chances, taken, |_, index| {
                 partitions[index].weight.as_ref().map(|weight| (Input::Weight(weight.span), Some(weight)))
             });

@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::{ChoiceRow, DataRow, Figure, LengthDistribution, Usage, choices, data};
 use crate::base::diagnostic::{Diagnostic, Sources};
-use crate::chain::{Arc, StateId};
-use crate::machine::Machine;
+use crate::chain::StateId;
+use crate::machine::{self, Machine};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Full {
@@ -42,17 +42,13 @@ impl Full {
 
 /// H = Σ visits(s)·H(arcs from s).
 fn entropy(usage: &Usage) -> Entropy {
-    let surprise = |state: StateId, arc: &Arc| match arc.probability {
-        0.0 => 0.0,
-        // The logarithm of a near certainty is known better from all that it leaves.
-        0.6.. => {
-            let others = usage.chain.from(state).iter().map(|other| other.probability).filter(|&other| other < 0.6);
-            -(-others.sum::<f64>()).ln_1p()
-        }
-        probability => -probability.ln(),
+    let chain = usage.chain;
+    let nats = |state: StateId| {
+        let arcs = chain.from(state).iter();
+        let left_out: f64 = arcs.clone().map(|arc| chain.probability(arc) * chain.entropy_left_out(arc)).sum();
+        machine::entropy(arcs.map(|arc| chain.probability(arc))) + left_out
     };
-    let bits =
-        usage.expected(0..usage.chain.states() as StateId, |state, arc| surprise(state, arc) / std::f64::consts::LN_2);
+    let bits = usage.expected_of(0..chain.states() as StateId, |state| nats(state) / std::f64::consts::LN_2);
     let paths = bits.value.exp2();
     let error = if usage.iterative { paths * (bits.error.exp2() - 1.0) } else { 0.0 };
     Entropy { bits, typical_paths: Figure::within(paths, error) }

@@ -44,9 +44,9 @@ impl LengthDistribution {
             let mut ends_next = 0.0;
             let mut beyond = 0.0;
             now.run(
-                |weight, arc| weight * chain.arcs()[arc].probability,
+                |weight, arc| weight * chain.probability(&chain.arcs()[arc]),
                 |weight, _, arc| {
-                    let flow = weight * arc.probability;
+                    let flow = weight * chain.probability(arc);
                     work += 1;
                     if chain.is_silent(arc) {
                         ended += flow;

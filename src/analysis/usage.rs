@@ -126,11 +126,19 @@ impl<'c> Usage<'c> {
 
     /// The expected total over a use of what each arc from these states yields, which is not negative.
     pub(super) fn expected(&self, states: Range<StateId>, yields: impl Fn(StateId, &Arc) -> f64) -> Figure {
+        let chain = self.chain;
+        self.expected_of(states, |state| {
+            chain.from(state).iter().map(|arc| chain.probability(arc) * yields(state, arc)).sum()
+        })
+    }
+
+    /// Likewise, of what each visit to one of these states yields.
+    pub(super) fn expected_of(&self, states: Range<StateId>, yields: impl Fn(StateId) -> f64) -> Figure {
         let mut sum = Sum::default();
         let mut error = 0.0;
         let mut most = 0.0f64;
         for state in states {
-            let per_visit: f64 = self.chain.from(state).iter().map(|arc| arc.probability * yields(state, arc)).sum();
+            let per_visit = yields(state);
             sum.add(self.visits[state as usize] * per_visit);
             error += self.visit_errors.get(state as usize).map_or(0.0, |error| error * per_visit);
             most = most.max(per_visit);
@@ -183,8 +191,8 @@ impl<'c> Usage<'c> {
             let visit_error = self.visit_errors.get(state).copied().unwrap_or(0.0);
             for arc in chain.from(state as StateId) {
                 let (flow, error) = &mut flows[chain.path_of(arc)];
-                flow.add(visits * arc.probability);
-                *error += visit_error * arc.probability;
+                flow.add(visits * chain.probability(arc));
+                *error += visit_error * chain.probability(arc);
             }
         }
         // With each count goes the most that one arc adds to it.

@@ -145,7 +145,7 @@ fn step_pairs(chain: &Chain, usage: &Usage, tally: &Tally) -> Vec<StepPair> {
     for (state, visits) in usage.visits.iter().enumerate() {
         for arc in chain.from(state as StateId) {
             if let Some(step) = chain.label(arc) {
-                *entries.entry((arc.target, step.raw())).or_default() += visits * arc.probability;
+                *entries.entry((arc.target, step.raw())).or_default() += visits * chain.probability(arc);
             }
         }
     }
@@ -157,7 +157,7 @@ fn step_pairs(chain: &Chain, usage: &Usage, tally: &Tally) -> Vec<StepPair> {
         }
         for arc in chain.from(state) {
             let second = chain.label(arc).map_or(BOUNDARY, LabelId::raw);
-            *expected.entry((first, second)).or_default() += frequency * arc.probability;
+            *expected.entry((first, second)).or_default() += frequency * chain.probability(arc);
         }
     }
     let mut pairs = Vec::new();

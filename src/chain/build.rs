@@ -1,22 +1,22 @@
 //! Explores the machine breadth first. One core expands a batch of states while the other numbers the targets
 //! of the batch before, so the chain is the same on any number of cores.
 
-use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
-
-use super::faults::{self, Faults};
+use super::collector::{Batch, Collector};
 use super::states::States;
-use super::{Arc, Chain, Claim, EXIT, Findings, LabelId, Memory, Move, START, StateId};
+use super::{Arc, Chain, Claim, EXIT, Findings, Memory, StateId, census, faults};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
-use crate::machine::{Choose, Expander, Label, Machine, Mark, Packing, Successor, Visit};
+use crate::machine::{Expander, Machine};
 
 /// The arcs that a chain may have for each state that it may have.
 const ARCS_PER_STATE: usize = 10;
 /// The states to explore after the first error, in search of others.
 const AFTER_FAULT: usize = 200_000;
 const BATCH_STATES: usize = 4096;
-const BATCH_ARCS: usize = 1 << 15;
+/// The arcs after which a census first looks whether the chain can fit. It looks again at eight times as many.
+const FIRST_CENSUS: usize = 1 << 19;
+/// The arcs explored for each step that a walk of the census may take, which keeps its cost in proportion.
+const ARCS_PER_CENSUS_STEP: usize = 1 << 11;
 
 /// Why there is no chain.
 #[derive(Clone, Debug)]
@@ -44,92 +44,6 @@ impl From<BuildError> for Vec<Diagnostic> {
     }
 }
 
-/// The arcs of a run of states, whose targets have no numbers yet.
-#[derive(Default)]
-struct Batch {
-    arcs: Vec<Arc>,
-    /// Where each state's arcs end.
-    ends: Vec<u32>,
-    /// The packed target of each arc that does not lead to the exit.
-    targets: Vec<u64>,
-}
-
-/// Turns successors into arcs, and interns what they carry.
-struct Collector<'m> {
-    packing: &'m Packing,
-    /// The state that is being expanded, or is next.
-    state: StateId,
-    batch: Batch,
-    paths: IndexSet<Box<[Mark]>, FxBuildHasher>,
-    labels: IndexSet<Label, FxBuildHasher>,
-    moves: IndexSet<Move, FxBuildHasher>,
-    /// For each path, its latest move. A step without values has no other.
-    latest: Vec<u32>,
-    faults: Faults,
-    findings: Findings,
-}
-
-impl Visit for Collector<'_> {
-    #[inline]
-    fn successor(&mut self, successor: Successor) {
-        let path = self
-            .paths
-            .get_index_of(successor.marks)
-            .unwrap_or_else(|| self.paths.insert_full(successor.marks.into()).0);
-        if path == self.latest.len() || successor.label.is_some_and(|label| !label.values.is_empty()) {
-            let label = successor.label.map(|label| {
-                self.labels.get_index_of(label).unwrap_or_else(|| self.labels.insert_full(label.clone()).0)
-            });
-            self.latest.resize(self.paths.len(), 0);
-            self.latest[path] =
-                self.moves.insert_full(Move { path: path as u32, label: label.map(LabelId::new) }).0 as u32;
-        }
-        if let Some((node, data)) = successor.target {
-            self.packing.pack(node, data, &mut self.batch.targets);
-        }
-        // Any target but the exit is replaced once it has its number.
-        let target = if successor.target.is_some() { START } else { EXIT };
-        self.batch.arcs.push(Arc { target, movement: self.latest[path], probability: successor.probability });
-    }
-
-    fn fault(&mut self, error: Diagnostic, marks: &[Mark], label: Option<&Label>) {
-        self.faults.add(self.state, error, marks, label);
-    }
-
-    #[inline]
-    fn choice(&mut self, choose: &Choose, chances: &[f64]) {
-        self.findings.note_choice(choose, chances);
-    }
-}
-
-impl<'m> Collector<'m> {
-    fn new(packing: &'m Packing) -> Self {
-        Collector {
-            packing,
-            state: START,
-            batch: Batch::default(),
-            paths: IndexSet::default(),
-            labels: IndexSet::default(),
-            moves: IndexSet::default(),
-            latest: Vec::new(),
-            faults: Faults::default(),
-            findings: Findings::default(),
-        }
-    }
-
-    /// Expands these states in order, until the batch is full.
-    fn expand(&mut self, expander: &mut Expander, keys: &[u64]) {
-        for key in keys.chunks_exact(self.packing.width()) {
-            if self.batch.arcs.len() > BATCH_ARCS || expander.refusal.is_some() {
-                return;
-            }
-            expander.expand(key, self);
-            self.batch.ends.push(self.batch.arcs.len() as u32);
-            self.state += 1;
-        }
-    }
-}
-
 impl Chain {
     /// The chain of a machine, and what its exploration noticed.
     pub fn build(machine: &Machine, job: &Job) -> Result<(Chain, Findings), BuildError> {
@@ -144,6 +58,7 @@ impl Chain {
         let explored = chain.states();
         chain.offsets.resize(states.len() + 1, chain.arcs.len() as u32);
         chain.keys = states.into_keys();
+        chain.kinds = collector.kinds;
         chain.moves = collector.moves.into_iter().collect();
         chain.paths = collector.paths.into_iter().collect();
         chain.labels = collector.labels.into_iter().collect();
@@ -173,7 +88,7 @@ impl Chain {
         claim: &mut Claim,
         job: &Job,
     ) -> Option<Diagnostic> {
-        let packing = collector.packing;
+        let packing = machine.packing();
         let width = packing.width();
         let max_states = job.max_states.min(u32::MAX as usize / 2 / ARCS_PER_STATE);
         let max_arcs = max_states.max(1000) * ARCS_PER_STATE;
@@ -188,6 +103,7 @@ impl Chain {
 
         job.progress.begin("exploring states", None);
         let mut refusal = None;
+        let mut next_census = FIRST_CENSUS;
         while (collector.state as usize) < states.len() || !waiting.ends.is_empty() {
             let first = collector.state as usize;
             let is_past_fault = collector.faults.first().is_some_and(|state| first > state as usize + AFTER_FAULT);
@@ -213,12 +129,18 @@ impl Chain {
             if refusal.is_some() {
                 continue;
             }
+            let mut is_too_large = states.len() > max_states;
+            if !is_too_large && self.arcs.len() > next_census && 2 * states.len() < max_states {
+                let latest = &states.keys[states.len() / 2 * width..];
+                is_too_large = census::exceeds(machine, latest, max_states, next_census / ARCS_PER_CENSUS_STEP, job);
+                next_census *= 8;
+            }
             refusal = if expander.refusal.is_some() {
                 expander.refusal.clone()
             } else if let Err(cancelled) = job.progress.advance(waiting.ends.len()) {
                 Some(cancelled)
-            } else if states.len() > max_states || self.arcs.len() > max_arcs || collector.moves.len() > max_moves {
-                Some(faults::too_large(&machine.model, packing, &states.keys, states.len() > max_states, max_states))
+            } else if is_too_large || self.arcs.len() > max_arcs || collector.moves.len() > max_moves {
+                Some(faults::too_large(&machine.model, packing, &states.keys, is_too_large, max_states))
             } else {
                 claim.resize(self.peak_bytes(states, collector)).err()
             };
@@ -230,8 +152,7 @@ impl Chain {
     fn peak_bytes(&self, states: &States, collector: &Collector) -> usize {
         let arcs = (self.arcs.capacity() + self.arcs.len()) * size_of::<Arc>();
         let keys = (states.keys.capacity() + states.keys.len()) * size_of::<u64>();
-        let tables = (collector.labels.len() + collector.paths.len()) * 200 + collector.moves.len() * 60;
-        arcs + keys + tables + states.len() * 36
+        arcs + keys + collector.bytes() + states.len() * 24
     }
 
     /// Numbers the targets of a batch, and moves its arcs to the chain.

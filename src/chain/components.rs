@@ -136,6 +136,7 @@ impl Chain {
             packing: self.packing,
             bounds,
             silence: vec![],
+            kinds: self.kinds,
             moves: self.moves,
             paths: self.paths,
             labels: self.labels,

@@ -5,6 +5,8 @@
 //! Nothing here reads a file, draws a random number or knows a test format.
 
 mod build;
+mod census;
+mod collector;
 mod components;
 mod faults;
 mod memory;
@@ -46,12 +48,22 @@ pub const START: StateId = 0;
 /// The end of a use. It is the target of arcs, and has no row of its own.
 pub const EXIT: StateId = StateId::MAX;
 
+/// Its chain tells its probability, marks and label.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Arc {
     pub target: StateId,
+    /// Its index among the chain's kinds.
+    kind: u32,
+}
+
+/// All of an arc but its target. Millions of arcs mostly have a few dozen kinds, so an arc takes eight bytes.
+#[derive(Clone, Copy, Debug)]
+struct ArcKind {
+    probability: f64,
     /// Its index among the chain's moves.
-    pub movement: u32,
-    pub probability: f64,
+    movement: u32,
+    /// That move's path, which saves a lookup.
+    path: u32,
 }
 
 /// What happens along an arc. Many arcs share one.
@@ -61,12 +73,15 @@ pub struct Move {
     pub path: u32,
     /// There is none on a silent arc.
     pub label: Option<LabelId>,
+    /// The bits of the entropy of the draws that the label leaves out.
+    entropy: u64,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Chain {
     offsets: Vec<u32>,
     arcs: Vec<Arc>,
+    kinds: Vec<ArcKind>,
     pub moves: Vec<Move>,
     /// What arcs pass: branches, steps, states, requirements and use cases.
     pub paths: Vec<Box<[Mark]>>,
@@ -111,10 +126,32 @@ impl Chain {
         self.offsets.partition_point(|&offset| offset as usize <= arc) as StateId - 1
     }
 
+    #[inline]
+    pub fn probability(&self, arc: &Arc) -> f64 {
+        self.kinds[arc.kind as usize].probability
+    }
+
+    /// The index of an arc's move among the [`Self::moves`].
+    #[inline]
+    pub fn move_of(&self, arc: &Arc) -> usize {
+        self.kinds[arc.kind as usize].movement as usize
+    }
+
+    /// The entropy, in nats, of the draws that an arc of a sliced chain leaves out.
+    pub fn entropy_left_out(&self, arc: &Arc) -> f64 {
+        f64::from_bits(self.moves[self.move_of(arc)].entropy)
+    }
+
+    /// Adds an arc of a kind of its own to the latest state.
+    fn push(&mut self, target: StateId, movement: u32, probability: f64) {
+        self.arcs.push(Arc { target, kind: self.kinds.len() as u32 });
+        self.kinds.push(ArcKind { probability, movement, path: self.moves[movement as usize].path });
+    }
+
     /// The index of an arc's marks among the [`Self::paths`].
     #[inline]
     pub fn path_of(&self, arc: &Arc) -> usize {
-        self.moves[arc.movement as usize].path as usize
+        self.kinds[arc.kind as usize].path as usize
     }
 
     #[inline]
@@ -124,7 +161,7 @@ impl Chain {
 
     #[inline]
     pub fn label(&self, arc: &Arc) -> Option<LabelId> {
-        self.moves[arc.movement as usize].label
+        self.moves[self.move_of(arc)].label
     }
 
     /// Whether a use that has drawn this bound profile can take an arc from where it stands.
@@ -151,6 +188,11 @@ impl Chain {
     /// The variables that a state keeps, with their values.
     pub fn live(&self, state: StateId) -> impl Iterator<Item = (VariableId, i64)> {
         self.packing.live(self.key(state))
+    }
+
+    /// Whether a state keeps of this variable only that it has a value.
+    pub fn stands_in(&self, state: StateId, variable: VariableId) -> bool {
+        self.packing.stands_in(self.key(state), variable)
     }
 
     /// Puts those values into `data`, and gives the state's node.

@@ -151,7 +151,10 @@ impl<F: Fn(&Arc) -> bool> Search<'_, F> {
             }
             let Arrival { before, after } =
                 if marked(arc) { Arrival { before: None, after: sum(arrival.before, arrival.after) } } else { arrival };
-            Arrival { before: before.map(|p| p * arc.probability), after: after.map(|p| p * arc.probability) }
+            Arrival {
+                before: before.map(|p| p * chain.probability(arc)),
+                after: after.map(|p| p * chain.probability(arc)),
+            }
         };
         let start = if from.passed {
             Arrival { before: None, after: Some(1.0) }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Arc, Chain, EXIT, LabelId, Move, NextStep, StateId, Stepwise};
+use super::{Chain, EXIT, LabelId, Move, NextStep, StateId, Stepwise};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
 use crate::machine::{Label, Mark};
@@ -68,20 +68,17 @@ impl StepChain {
             .map(|step| [Mark::Step(StepId::from_raw(step))].into())
             .chain([[].into(), [FAILURE].into()])
             .collect();
-        let moves =
-            (0..=failure).map(|path| Move { path, label: (path < steps).then_some(LabelId::from_raw(path)) }).collect();
+        let moves = (0..=failure)
+            .map(|path| Move { path, label: (path < steps).then_some(LabelId::from_raw(path)), entropy: 0 })
+            .collect();
         let labels = (0..failing.len()).map(|step| Label { step: StepId::new(step), ..Label::default() }).collect();
         let mut chain = Chain { offsets: vec![0], moves, paths, labels, ..Chain::default() };
         for row in &self.0 {
             for &StepArc(step, target, probability) in row {
                 let fails = step.map_or(0.0, |step| failing[step as usize]);
-                chain.arcs.push(Arc {
-                    target: target.unwrap_or(EXIT),
-                    movement: step.unwrap_or(ending),
-                    probability: probability * (1.0 - fails),
-                });
+                chain.push(target.unwrap_or(EXIT), step.unwrap_or(ending), probability * (1.0 - fails));
                 if fails > 0.0 {
-                    chain.arcs.push(Arc { target: EXIT, movement: failure, probability: probability * fails });
+                    chain.push(EXIT, failure, probability * fails);
                 }
             }
             chain.offsets.push(chain.arcs.len() as u32);

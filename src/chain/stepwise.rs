@@ -47,10 +47,10 @@ impl Stepwise {
                 let next_step = |weight: f64, arc: &Arc| NextStep {
                     sight: chain.label(arc).map_or(NextStep::END, &sight),
                     target: arc.target,
-                    probability: weight * arc.probability,
+                    probability: weight * chain.probability(arc),
                 };
                 closure.run(
-                    |weight, arc| weight * chain.arcs[arc].probability,
+                    |weight, arc| weight * chain.probability(&chain.arcs[arc]),
                     |weight, _, arc| row.push(next_step(weight, arc)),
                 );
                 claim.reserve(&mut next_steps, row.len())?;
@@ -72,8 +72,9 @@ impl Stepwise {
 
     /// The row of the start, for the uses that draw this bound profile. It totals their part of all uses.
     pub fn first(chain: &Chain, bound_profile: u32) -> Vec<NextStep> {
-        let along =
-            |weight: f64, arc: &Arc| if chain.allows(arc, bound_profile) { weight * arc.probability } else { 0.0 };
+        let along = |weight: f64, arc: &Arc| {
+            if chain.allows(arc, bound_profile) { weight * chain.probability(arc) } else { 0.0 }
+        };
         let mut closure = Closure::new(chain, |a: f64, b| a + b);
         let mut row = Vec::new();
         closure.add(START, 1.0);

@@ -10,6 +10,7 @@ impl Chain {
     pub fn through(&self, wanted: impl Fn(&Arc) -> bool, reach: &[f64]) -> Chain {
         let mut through = Chain {
             offsets: vec![0],
+            kinds: self.kinds.clone(),
             moves: self.moves.clone(),
             paths: self.paths.clone(),
             labels: self.labels.clone(),
@@ -36,9 +37,12 @@ impl Chain {
                     }
                     target = *number;
                 }
-                let probability =
-                    if passed { arc.probability } else { arc.probability * (onward / reach[state as usize]) };
-                through.arcs.push(Arc { target, probability, ..*arc });
+                if passed {
+                    through.arcs.push(Arc { target, ..*arc });
+                } else {
+                    let probability = self.probability(arc) * (onward / reach[state as usize]);
+                    through.push(target, self.move_of(arc) as u32, probability);
+                }
             }
             through.offsets.push(through.arcs.len() as u32);
             through.keys.extend(self.key(state));

@@ -131,7 +131,7 @@ impl<'v> View<'v> {
                 if let Mark::Requirement(id) = mark { Some(&*self.model.requirements[*id].id) } else { None }
             };
             let covers: Vec<_> = self.chain.marks(arc).iter().filter_map(covered).collect();
-            *merged.entry((arc.target, self.step(arc), covers)).or_default() += arc.probability;
+            *merged.entry((arc.target, self.step(arc), covers)).or_default() += self.chain.probability(arc);
         }
         merged
             .into_iter()

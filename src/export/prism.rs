@@ -36,7 +36,7 @@ pub(super) fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
         let mut merged = IndexMap::<_, f64>::new();
         for arc in chain.from(state) {
             let target = if arc.target == EXIT { exit } else { arc.target as usize };
-            *merged.entry((target, event_of[arc.movement as usize])).or_default() += arc.probability;
+            *merged.entry((target, event_of[chain.move_of(arc)])).or_default() += chain.probability(arc);
         }
         let updates: Vec<_> =
             merged.into_iter().map(|((s, e), p)| format!("{}:(s'={s})&(e'={e})", probability(p))).collect();

@@ -152,7 +152,7 @@ impl Load {
             for arc in self.chain.from(state) {
                 if let Some(label) = self.chain.label(arc) {
                     let step = (self.is_timed(state, arc), self.chain.labels[label].step);
-                    *visits.entry(step).or_default() += times * arc.probability;
+                    *visits.entry(step).or_default() += times * self.chain.probability(arc);
                 }
             }
         }

@@ -95,7 +95,7 @@ impl Tables {
             replay(&mut walk, marks)?;
         }
         Ok(Row {
-            probability: arc.probability,
+            probability: load.chain.probability(arc),
             target: if arc.target == EXIT { NOTHING } else { start as i64 + i64::from(arc.target) },
             label,
             is_timed: load.is_timed(state, arc),

@@ -4,7 +4,7 @@
 //! It takes none where it comes to a choice at which paths can merge: making that a state is what keeps
 //! the paths between two steps from being listed.
 
-use super::{Chances, Choose, Data, Label, Machine, Mark, NodeId, Op, Packing, StepOp};
+use super::{Chances, Choose, Data, Label, Machine, Mark, NodeId, Op, Packing, StepOp, Value};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::count;
 
@@ -17,6 +17,8 @@ pub struct Successor<'e> {
     /// What it passes, its step too.
     pub marks: &'e [Mark],
     pub label: Option<&'e Label>,
+    /// Of the draws that its label leaves out, in nats.
+    pub entropy: f64,
     /// Where it ends, unless that is the end of the use.
     pub target: Option<(NodeId, &'e Data)>,
 }
@@ -89,7 +91,7 @@ impl<'m> Expander<'m> {
             }
             _ => None,
         };
-        visit.successor(Successor { probability, marks: &self.marks, label: None, target });
+        visit.successor(Successor { probability, marks: &self.marks, label: None, entropy: 0.0, target });
     }
 
     fn choose(&mut self, node: NodeId, choose: &Choose, probability: f64, depth: usize, visit: &mut impl Visit) {
@@ -117,7 +119,14 @@ impl<'m> Expander<'m> {
             return match machine.settle(step.next, &mut self.data, &mut self.marks) {
                 Ok(next) => {
                     let target = if matches!(machine.node(next).op, Op::End) { None } else { Some((next, &self.data)) };
-                    visit.successor(Successor { probability, marks: &self.marks, label: Some(&self.label), target });
+                    let entropy = step.left_out.iter().fold(0.0, |sum, left_out| sum + left_out.entropy);
+                    visit.successor(Successor {
+                        probability,
+                        marks: &self.marks,
+                        label: Some(&self.label),
+                        entropy,
+                        target,
+                    });
                 }
                 Err(error) => visit.fault(error, &self.marks, Some(&self.label)),
             };
@@ -132,13 +141,14 @@ impl<'m> Expander<'m> {
         }
         let marks = self.marks.len();
         let checkpoint = self.data.checkpoint();
+        let is_left_out = step.left_out.binary_search_by_key(&index, |left_out| left_out.index).is_ok();
         for option in 0..offer.count() as u64 {
             if self.refusal.is_some() {
                 return;
             }
             let (value, chance) = offer.get(option);
             self.data.draw(placeholder, &value);
-            self.label.values.push(value);
+            self.label.values.push(if is_left_out { Value::Any } else { value });
             self.step(node, step, probability * chance, combinations, visit);
             self.label.values.truncate(index);
             self.marks.truncate(marks);

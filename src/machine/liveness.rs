@@ -1,8 +1,9 @@
 //! What the shape of the program tells: which data can still matter, and where paths can merge.
 
 use fixedbitset::FixedBitSet;
+use smallvec::SmallVec;
 
-use super::{BoundProfile, Node, NodeId, Op, Terms, Weights};
+use super::{Assignment, BoundProfile, Node, NodeId, Op, Terms, Weights};
 use crate::base::ids::{TiSlice, TiVec, ti_vec};
 use crate::model::{Expr, ExprKind, Model, Source, VariableId};
 
@@ -67,6 +68,16 @@ pub(super) fn live_variables(
     nodes: &TiSlice<NodeId, Node>,
     bound_profiles: &[BoundProfile],
 ) -> TiVec<NodeId, FixedBitSet> {
+    flow_back(nodes, |id, variables| {
+        Read { model, variables }.pass_back(&nodes[id].op, &bound_profiles[nodes[id].bound_profile as usize]);
+    })
+}
+
+/// The least sets in which each node's is what `pass_back` makes of all that its successors have.
+pub(super) fn flow_back(
+    nodes: &TiSlice<NodeId, Node>,
+    pass_back: impl Fn(NodeId, &mut FixedBitSet),
+) -> TiVec<NodeId, FixedBitSet> {
     let mut predecessors: TiVec<NodeId, Vec<NodeId>> = ti_vec![Vec::new(); nodes.len()];
     for (id, node) in nodes.iter_enumerated() {
         for next in node.op.successors() {
@@ -74,39 +85,67 @@ pub(super) fn live_variables(
         }
     }
     // A set grows only as far as its highest variable, so a model with few live ones pays little.
-    let mut live: TiVec<NodeId, FixedBitSet> = ti_vec![FixedBitSet::new(); nodes.len()];
+    let mut sets: TiVec<NodeId, FixedBitSet> = ti_vec![FixedBitSet::new(); nodes.len()];
     let mut open: std::collections::VecDeque<NodeId> = nodes.keys().collect();
     let mut queued: TiVec<NodeId, bool> = ti_vec![true; nodes.len()];
     while let Some(id) = open.pop_front() {
         queued[id] = false;
-        let mut set = Live { model, variables: FixedBitSet::new() };
+        let mut set = FixedBitSet::new();
         for next in nodes[id].op.successors() {
-            set.variables.union_with(&live[next]);
+            set.union_with(&sets[next]);
         }
-        set.pass_back(&nodes[id].op, &bound_profiles[nodes[id].bound_profile as usize]);
-        if !set.variables.is_subset(&live[id]) {
-            live[id] = set.variables;
+        pass_back(id, &mut set);
+        if !set.is_subset(&sets[id]) {
+            sets[id].union_with(&set);
             for &earlier in &predecessors[id] {
-                if !queued[earlier] {
-                    queued[earlier] = true;
-                    open.push_front(earlier);
+                if !std::mem::replace(&mut queued[earlier], true) {
+                    // A choice waits for its other branches, or a wide one would spread its set once for each.
+                    if matches!(nodes[earlier].op, Op::Choose(_)) {
+                        open.push_back(earlier);
+                    } else {
+                        open.push_front(earlier);
+                    }
                 }
             }
         }
     }
-    live
+    sets
 }
 
-/// The variables that are live at one point.
-struct Live<'m> {
-    model: &'m Model,
-    variables: FixedBitSet,
+/// The variables that are read later, for whatever purpose.
+struct Read<'a> {
+    model: &'a Model,
+    variables: &'a mut FixedBitSet,
 }
 
-impl Live<'_> {
+impl Live for Read<'_> {
+    fn model(&self) -> &Model {
+        self.model
+    }
+
+    fn keep(&mut self, variable: VariableId) {
+        self.variables.grow_and_insert(variable.index());
+    }
+
+    fn write(&mut self, variable: VariableId) {
+        if self.variables.contains(variable.index()) {
+            self.variables.remove(variable.index());
+        }
+    }
+}
+
+/// The variables that are live at one point. Each `pass_back` changes those after something to those before it.
+pub(super) trait Live {
+    fn model(&self) -> &Model;
+
+    fn keep(&mut self, variable: VariableId);
+
+    fn write(&mut self, variable: VariableId);
+
     fn read(&mut self, expr: &Expr) {
-        for (variable, _) in expr.reads(self.model) {
-            self.variables.grow_and_insert(variable.index());
+        let reads: SmallVec<[VariableId; 8]> = expr.reads(self.model()).map(|(variable, _)| variable).collect();
+        for variable in reads {
+            self.keep(variable);
         }
     }
 
@@ -116,48 +155,55 @@ impl Live<'_> {
         }
     }
 
-    fn write(&mut self, variable: VariableId) {
-        if self.variables.contains(variable.index()) {
-            self.variables.remove(variable.index());
+    fn read_invariants(&mut self, bound_profile: &BoundProfile) {
+        for invariant in &bound_profile.invariants {
+            self.read(&invariant.expr);
         }
     }
 
-    /// Changes what is live after a node to what is live before it.
     fn pass_back(&mut self, op: &Op, bound_profile: &BoundProfile) {
         match op {
-            Op::Jump(_) | Op::Mark(..) | Op::RunOff | Op::End => {}
+            Op::Jump(_) | Op::Mark(..) | Op::RunOff => {}
             Op::Reset { variable, .. } => self.write(*variable),
-            Op::Set { set, .. } => {
-                match &set.target.kind {
-                    ExprKind::Variable(variable) => self.write(*variable),
-                    ExprKind::Attribute(object, _) => self.read(object),
-                    _ => {}
-                }
-                self.read(&set.value.expr);
-            }
+            Op::Set { set, .. } => self.pass_back_assignment(set),
             Op::If { condition, .. } | Op::Require { condition, .. } => self.read(&condition.expr),
             Op::Resume { taken_at: slot, .. } | Op::Trace { slot, .. } | Op::Watch { variable: slot, .. } => {
-                self.variables.grow_and_insert(slot.index())
+                self.keep(*slot);
             }
             Op::Choose(choose) => self.read_weights(&choose.weights),
             Op::Step(step) => {
                 for placeholder in step.placeholders.iter().rev() {
-                    if let Some(variable) = placeholder.source.drawn() {
-                        self.write(variable);
-                    }
-                    for expr in placeholder.source.expressions() {
-                        self.read(expr);
-                    }
-                    if let Source::Pool { pool, fixed: None, .. } = placeholder.source {
-                        self.read_weights(&bound_profile.pools[pool].weights);
-                    }
+                    self.pass_back_source(&placeholder.source, bound_profile);
                 }
+                self.read_invariants(bound_profile);
             }
+            Op::End => self.read_invariants(bound_profile),
         }
-        if matches!(op, Op::Step(_) | Op::End) {
-            for invariant in &bound_profile.invariants {
-                self.read(&invariant.expr);
-            }
+    }
+
+    fn pass_back_assignment(&mut self, set: &Assignment) {
+        self.pass_back_target(&set.target);
+        self.read(&set.value.expr);
+    }
+
+    /// Which attribute is set is not known, so none is sure to lose its value.
+    fn pass_back_target(&mut self, target: &Expr) {
+        match &target.kind {
+            ExprKind::Variable(variable) => self.write(*variable),
+            ExprKind::Attribute(object, _) => self.read(object),
+            _ => {}
+        }
+    }
+
+    fn pass_back_source(&mut self, source: &Source, bound_profile: &BoundProfile) {
+        if let Some(variable) = source.drawn() {
+            self.write(variable);
+        }
+        for expr in source.expressions() {
+            self.read(expr);
+        }
+        if let Source::Pool { pool, fixed: None, .. } = source {
+            self.read_weights(&bound_profile.pools[*pool].weights);
         }
     }
 }

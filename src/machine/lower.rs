@@ -8,9 +8,10 @@
 use num_traits::Zero;
 
 use super::code::Code;
+use super::inclusion::{Inclusion, Inclusions};
 use super::weights::Terms;
 use super::{
-    Assignment, Binding, BoundProfile, Choose, Mark, Node, NodeId, Op, Place, Points, StepOp, Weights, liveness,
+    Assignment, Binding, BoundProfile, Choose, Mark, Node, NodeId, Op, Place, Points, StepOp, UNSET, Weights, liveness,
     point_slot,
 };
 use crate::base::diagnostic::{Diagnostic, Span};
@@ -22,15 +23,6 @@ use crate::model::{
 
 /// How large a model may grow, in nodes and parts of expressions, when its inclusions are written out.
 const MAX_SIZE: usize = 10_000_000;
-
-/// A use case to be written out at one place that includes it.
-struct Inclusion {
-    flow: FlowId,
-    entry: NodeId,
-    on_goal: NodeId,
-    on_abandon: NodeId,
-    span: Span,
-}
 
 /// The nodes that the statements of one inclusion jump to.
 struct Frame<'m> {
@@ -65,7 +57,7 @@ struct Lowering<'m> {
     nodes: TiVec<NodeId, Node>,
     /// What counts against [`MAX_SIZE`] so far.
     size: usize,
-    pending: Vec<Inclusion>,
+    inclusions: Inclusions<'m>,
     end: NodeId,
 }
 
@@ -84,7 +76,7 @@ pub(super) fn lower(
         points,
         nodes: TiVec::new(),
         size: 0,
-        pending: vec![],
+        inclusions: Inclusions::new(model),
         end: NodeId::default(),
     };
     let span = model.flows[model.entry].span;
@@ -148,17 +140,23 @@ impl<'m> Lowering<'m> {
         }
         next =
             self.initialize(model.variables.keys().filter(|&variable| model.variables[variable].flow.is_none()), next);
-        while let Some(inclusion) = self.pending.pop() {
+        self.inclusions.pending.extend(self.inclusions.latest.drain(..).map(|inclusion| vec![inclusion]));
+        while let Some(group) = self.inclusions.pending.pop() {
             if self.size > MAX_SIZE {
                 let error = Diagnostic::error(
-                    inclusion.span,
+                    group[0].span,
                     "the model grows too large when each use case is written out where it is included",
                 );
                 return Err(error
                     .label("the limit is passed here")
                     .help("include a use case from fewer places, for instance in a `repeat`"));
             }
-            self.write_out(inclusion);
+            let first = self.nodes.next_key();
+            let copy = self.write_out(group[0]);
+            self.inclusions.group(&self.nodes, first);
+            for inclusion in &group {
+                self.connect(inclusion, copy, group.len() > 1);
+            }
         }
         Ok(next)
     }
@@ -174,11 +172,27 @@ impl<'m> Lowering<'m> {
     /// Gives the entry of a use case that is written out later, so that deep inclusions need no recursion.
     fn include(&mut self, flow: FlowId, on_goal: NodeId, on_abandon: NodeId, span: Span) -> NodeId {
         let entry = self.reserve(1, span);
-        self.pending.push(Inclusion { flow, entry, on_goal, on_abandon, span });
+        self.inclusions.latest.push(Inclusion { flow, entry, on_goal, on_abandon, span });
         entry
     }
 
-    fn write_out(&mut self, Inclusion { flow: id, entry, on_goal, on_abandon, span }: Inclusion) {
+    /// Leads an inclusion's entry to the copy of its use case.
+    fn connect(&mut self, inclusion: &Inclusion, copy: NodeId, is_shared: bool) {
+        let Inclusion { flow, entry, span, .. } = *inclusion;
+        let mut next = copy;
+        // Marking the way on at once keeps the states of a shared copy from remembering where it was included.
+        if self.binding.traced
+            && is_shared
+            && let Some((slot, point)) = self.inclusions.next_point(&self.nodes, inclusion)
+        {
+            next = self.add(Op::Reset { variable: slot, value: UNSET, next }, span);
+            next = self.add(Op::Trace { slot, point, next }, span);
+        }
+        next = self.require(flow, true, next, span);
+        self.fill(entry, Op::Jump(next), span);
+    }
+
+    fn write_out(&mut self, Inclusion { flow: id, on_goal, on_abandon, .. }: Inclusion) -> NodeId {
         let flow = &self.model.flows[id];
         let goal = if flow.is_session { on_goal } else { self.add(Op::Mark(Mark::Goal(id), on_goal), flow.span) };
         let goal = self.require(id, false, goal, flow.span);
@@ -205,8 +219,7 @@ impl<'m> Lowering<'m> {
         if !flow.is_session {
             next = self.add(Op::Mark(Mark::Enter(id), next), flow.span);
         }
-        next = self.require(id, true, next, span);
-        self.fill(entry, Op::Jump(next), span);
+        next
     }
 
     fn extension_bodies(&mut self, mut frame: Frame<'m>) {
@@ -335,6 +348,7 @@ impl<'m> Lowering<'m> {
             kind: step.kind,
             placeholders: step.placeholders.iter().map(|placeholder| self.placeholder(placeholder)).collect(),
             attributes: step.attributes,
+            left_out: vec![],
             next,
         };
         let node = self.add(Op::Step(Box::new(op)), span);

@@ -1,8 +1,8 @@
 //! The machine: a model bound to its profiles and product, which gives the moves from any state.
 //!
-//! This is the only place that holds the language's meaning. Every included use case is written out where it is
-//! included, and every profile of the population has its own copy of the whole, so a node is a point of the flow
-//! with its callers and its profile. Nothing here enumerates states or draws a random number.
+//! This is the only place that holds the language's meaning. Every included use case is written out for each way on
+//! after it, and every profile of the population has its own copy of the whole, so a node is a point of the flow
+//! with what follows it and its profile. Nothing here enumerates states or draws a random number.
 
 mod belief;
 mod binding;
@@ -12,17 +12,20 @@ mod digest;
 mod evaluate;
 mod expand;
 mod faults;
+mod inclusion;
 mod liveness;
 mod lower;
 mod packing;
+mod possible;
 mod program;
 mod running;
+mod slice;
 mod walk;
 mod weight_totals;
 mod weights;
 mod workload;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::ids::TiVec;
@@ -37,6 +40,7 @@ pub use faults::circle;
 pub use packing::Packing;
 pub use program::*;
 pub use running::Offer;
+pub use slice::entropy;
 pub use walk::{Decide, Script, Walk};
 pub use weights::{Chances, Terms, Weights};
 
@@ -53,6 +57,9 @@ pub struct Machine {
     nodes: TiVec<NodeId, Node>,
     start: NodeId,
     packing: Arc<Packing>,
+    is_sliced: bool,
+    /// The same with nothing left out, once it is asked for.
+    whole: OnceLock<Option<Box<Machine>>>,
 }
 
 impl Machine {
@@ -60,14 +67,38 @@ impl Machine {
         let product = binding.chosen_product(&model)?;
         let bound_profiles = binding.bound_profiles(&model, &product)?;
         let warnings = bound_profiles.iter().flat_map(|profile| weight_totals::warnings(&model, profile)).collect();
-        let (nodes, start) = lower::lower(&model, &binding, &bound_profiles).map_err(|error| vec![error])?;
-        let live = liveness::live_variables(&model, &nodes, &bound_profiles);
-        let packing = Arc::new(Packing::new(&model, &nodes, &bound_profiles, &live));
-        let machine = Machine { model, binding, product, bound_profiles, warnings, nodes, start, packing };
+        let (mut nodes, start) = lower::lower(&model, &binding, &bound_profiles).map_err(|error| vec![error])?;
+        let slice = (binding.sliced && !model.variables.is_empty())
+            .then(|| slice::Slice::new(&model, &mut nodes, &bound_profiles))
+            .filter(|slice| slice.cuts);
+        let packing = Arc::new(match &slice {
+            Some(slice) => Packing::new(&model, &nodes, &bound_profiles, |id| slice.kept(id, &nodes[id])),
+            None => {
+                let live = liveness::live_variables(&model, &nodes, &bound_profiles);
+                let kept = |id: NodeId| live[id].ones().map(|slot| (VariableId::new(slot), None)).collect();
+                Packing::new(&model, &nodes, &bound_profiles, kept)
+            }
+        });
+        let is_sliced = slice.is_some();
+        let whole = OnceLock::new();
+        let machine =
+            Machine { model, binding, product, bound_profiles, warnings, nodes, start, packing, is_sliced, whole };
         if let Some(workload) = machine.workload() {
             machine.users(workload).map_err(|error| vec![error])?;
         }
         Ok(machine)
+    }
+
+    /// Whether it leaves out any data. If not, its chain tells scenarios apart as well as any.
+    pub fn is_sliced(&self) -> bool {
+        self.is_sliced
+    }
+
+    /// The same machine with nothing left out. It has the same nodes and marks.
+    pub fn whole(&self) -> &Machine {
+        let binding = || Binding { sliced: false, ..self.binding.clone() };
+        let bind = || self.is_sliced.then(|| Machine::new(self.model.clone(), binding()).ok().map(Box::new))?;
+        self.whole.get_or_init(bind).as_deref().unwrap_or(self)
     }
 
     /// The profile that was asked for, as the model spells it.

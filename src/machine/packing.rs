@@ -4,7 +4,6 @@
 
 use std::ops::RangeInclusive;
 
-use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
 use super::bound_profile::whole_bound;
@@ -31,26 +30,33 @@ struct Field {
     mask: u64,
     /// One below the least value, since 0 stands for no value.
     base: i64,
+    /// Whether it tells only that there is a value, and reads as any one.
+    stands_in: bool,
+    /// Its values, and one for none.
+    codes: f64,
 }
+
+/// A variable that a state keeps. Where it keeps only that there is a value, this has the one to read in its place.
+pub(super) type Kept = (VariableId, Option<i64>);
 
 type Ranges = TiVec<VariableId, RangeInclusive<i64>>;
 
 impl Packing {
-    /// `kept` has, for each node, the variables that a state at that node keeps.
+    /// `kept` gives, for a node, the variables that a state at that node keeps.
     pub(super) fn new(
         model: &Model,
         nodes: &TiSlice<NodeId, Node>,
         bound_profiles: &[BoundProfile],
-        kept: &TiSlice<NodeId, FixedBitSet>,
+        kept: impl Fn(NodeId) -> Vec<Kept>,
     ) -> Packing {
         let ranges = ranges(model, nodes, bound_profiles);
         let node_bits = usize::BITS - nodes.len().leading_zeros();
-        let mut known: FxHashMap<Vec<VariableId>, u32> = FxHashMap::default();
+        let mut known: FxHashMap<Vec<Kept>, u32> = FxHashMap::default();
         let mut layouts = Vec::new();
         let mut layout_of = TiVec::with_capacity(nodes.len());
-        for (node, kept) in nodes.iter().zip(kept) {
+        for (id, node) in nodes.iter_enumerated() {
             let is_state = matches!(node.op, Op::Choose(_) | Op::Step(_));
-            let slots = if is_state { kept.ones().map(VariableId::new).collect() } else { vec![] };
+            let slots = if is_state { kept(id) } else { vec![] };
             let index = known.entry(slots).or_insert_with_key(|slots| {
                 layouts.push(layout(slots, &ranges, node_bits));
                 layouts.len() as u32 - 1
@@ -67,6 +73,18 @@ impl Packing {
         self.width
     }
 
+    /// How many nodes the program has.
+    pub fn nodes(&self) -> usize {
+        self.layout_of.len()
+    }
+
+    /// A bound on the states, as if the variables that are kept could come in every combination.
+    pub fn most_states(&self) -> f64 {
+        let of_layouts: Vec<f64> =
+            self.layouts.iter().map(|fields| fields.iter().map(|field| field.codes).product()).collect();
+        self.layout_of.iter().map(|&layout| of_layouts[layout as usize]).sum()
+    }
+
     /// Appends the state's words.
     #[inline]
     pub fn pack(&self, node: NodeId, data: &Data, words: &mut Vec<u64>) {
@@ -76,7 +94,13 @@ impl Packing {
         key[0] = node.raw().into();
         for field in self.fields(node) {
             let value = data.values[field.slot];
-            let code = if value == UNSET { 0 } else { value.wrapping_sub(field.base) as u64 };
+            let code = if value == UNSET {
+                0
+            } else if field.stands_in {
+                1
+            } else {
+                value.wrapping_sub(field.base) as u64
+            };
             key[field.word as usize] |= code << field.shift;
         }
     }
@@ -90,6 +114,11 @@ impl Packing {
     #[inline]
     pub fn live(&self, key: &[u64]) -> impl Iterator<Item = (VariableId, i64)> {
         self.fields(self.node_of(key)).iter().map(|field| (field.slot, field.read(key)))
+    }
+
+    /// Whether a state keeps of this variable only that it has a value.
+    pub fn stands_in(&self, key: &[u64], slot: VariableId) -> bool {
+        self.fields(self.node_of(key)).iter().any(|field| field.slot == slot && field.stands_in)
     }
 
     /// Puts the values that a state keeps into `data`. The other slots are left as they were.
@@ -118,18 +147,29 @@ impl Field {
 }
 
 /// Places the slots one after another, behind the node's bits. No field spans two words.
-fn layout(slots: &[VariableId], ranges: &Ranges, node_bits: u32) -> Vec<Field> {
+fn layout(slots: &[Kept], ranges: &Ranges, node_bits: u32) -> Vec<Field> {
     let mut fields = Vec::with_capacity(slots.len());
     let mut word = 0;
     let mut used = node_bits;
-    for &slot in slots {
-        let base = ranges[slot].start() - 1;
-        let bits = u64::BITS - (ranges[slot].end().wrapping_sub(base) as u64).leading_zeros();
+    for &(slot, stand_in) in slots {
+        let range = stand_in.map_or(ranges[slot].clone(), |value| value..=value);
+        let base = range.start() - 1;
+        let highest = range.end().wrapping_sub(base) as u64;
+        let bits = u64::BITS - highest.leading_zeros();
         if used + bits > u64::BITS {
             word += 1;
             used = 0;
         }
-        fields.push(Field { slot, word, shift: used, mask: u64::MAX >> (u64::BITS - bits), base });
+        let mask = u64::MAX >> (u64::BITS - bits);
+        fields.push(Field {
+            slot,
+            word,
+            shift: used,
+            mask,
+            base,
+            stands_in: stand_in.is_some(),
+            codes: highest as f64 + 1.0,
+        });
         used += bits;
     }
     fields

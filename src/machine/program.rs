@@ -8,8 +8,8 @@ use crate::base::diagnostic::Span;
 use crate::base::ids::{TiVec, ids, ti_vec};
 use crate::base::number::{self, Number};
 use crate::model::{
-    BranchId, Expr, FlowId, Model, NamedStateId, Placeholder, PoolId, RequirementId, Shape, StepAttributes, StepId,
-    Symbol, VariableId,
+    BranchId, Expr, FlowId, Model, NamedStateId, Placeholder, PoolId, RequirementId, Shape, Source, StepAttributes,
+    StepId, Symbol, VariableId,
 };
 
 ids! {
@@ -54,7 +54,7 @@ pub enum Op {
         taken_at: VariableId,
         sites: Box<[NodeId]>,
     },
-    /// Marks the way from the flow's latest point, which `slot` holds, to this one.
+    /// Marks the way from the flow's latest point, which `slot` holds unless that is done already, to this one.
     Trace {
         slot: VariableId,
         point: Point,
@@ -93,7 +93,18 @@ pub struct StepOp {
     /// With their expressions bound.
     pub placeholders: Vec<Placeholder>,
     pub attributes: StepAttributes,
+    /// The placeholders whose values a sliced machine does not know, in order.
+    pub left_out: Vec<LeftOut>,
     pub next: NodeId,
+}
+
+#[derive(Debug)]
+pub struct LeftOut {
+    pub index: usize,
+    /// What the placeholder was.
+    pub written: Source,
+    /// Of its draw, in nats.
+    pub entropy: f64,
 }
 
 /// Something that a use passes, and that can be counted.
@@ -201,6 +212,7 @@ pub enum Value {
     },
     /// Computed from concrete pool values.
     Concrete,
+    /// A wildcard, or what a sliced machine leaves out.
     Any,
     AnyOrNone,
 }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::bound_profile::whole_bound;
 use super::evaluate::{Undefined, evaluate, holds, place};
 use super::{
-    Assignment, BoundPartition, Chances, Choose, Data, Machine, Mark, NodeId, Op, Point, StepOp, Value, faults,
+    Assignment, BoundPartition, Chances, Choose, Data, Machine, Mark, NodeId, Op, Point, StepOp, UNSET, Value, faults,
 };
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::ids::ti_vec;
@@ -104,7 +104,9 @@ impl Machine {
                     *site.ok_or_else(|| faults::resume_without_site(self.node(node).span))?
                 }
                 Op::Trace { slot, point, next } => {
-                    marks.push(Mark::Edge(Point(data.values[*slot] as u32), *point));
+                    if data.values[*slot] != UNSET {
+                        marks.push(Mark::Edge(Point(data.values[*slot] as u32), *point));
+                    }
                     data.set(*slot, point.0.into());
                     *next
                 }

@@ -125,16 +125,24 @@ impl Decide for Script {
         self.counted_steps += new_marks.iter().filter(|mark| matches!(mark, Mark::Step(_))).count();
         self.counted_marks = walk.marks.len();
         let scripted = self.labels.get(self.counted_steps).and_then(|label| label.values.get(index));
-        scripted.cloned().unwrap_or_else(|| offer.get(0).0)
+        scripted.filter(|value| **value != Value::Any).cloned().unwrap_or_else(|| offer.get(0).0)
     }
 }
 
 impl Script {
     /// Follows the script until the walk fails or the script ends, and says where that is.
     pub fn locate(mut self, machine: &Machine, error: Diagnostic) -> Diagnostic {
+        // The message shows the true data, also where a sliced machine found the error.
+        let machine = machine.whole();
         let mut walk = Walk::new(machine);
         let mut steps = Vec::new();
-        while self.advance(&mut walk, &mut steps) == Ok(true) {}
+        let error = loop {
+            match self.advance(&mut walk, &mut steps) {
+                Ok(true) => {}
+                Err(met) if met.span() == error.span() => break met,
+                _ => break error,
+            }
+        };
         machine.locate(error, &steps, walk.node, &walk.data)
     }
 

@@ -114,11 +114,11 @@ impl<'c> Goals<'c> {
 
     /// Each goal as often as these arcs meet it.
     fn along(&self, arcs: &[usize]) -> Vec<usize> {
-        arcs.iter().flat_map(|&arc| &self.of_moves[self.chain.arcs()[arc].movement as usize]).copied().collect()
+        arcs.iter().flat_map(|&arc| &self.of_moves[self.chain.move_of(&self.chain.arcs()[arc])]).copied().collect()
     }
 
     fn is_wanted(&self, arc: &Arc) -> bool {
-        self.of_moves[arc.movement as usize].iter().any(|&goal| self.met[goal] < self.wanted[goal])
+        self.of_moves[self.chain.move_of(arc)].iter().any(|&goal| self.met[goal] < self.wanted[goal])
     }
 
     /// Drops each test whose goals the others meet, the longest first.

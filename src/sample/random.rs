@@ -65,7 +65,8 @@ impl Dice {
         let mut arcs = Vec::new();
         let mut steps = 0;
         while state != EXIT {
-            let arc = chain.arc_range(state).start + self.pick(chain.from(state).iter().map(|arc| arc.probability));
+            let arc =
+                chain.arc_range(state).start + self.pick(chain.from(state).iter().map(|arc| chain.probability(arc)));
             arcs.push(arc);
             state = chain.arcs()[arc].target;
             steps += usize::from(!chain.is_silent(&chain.arcs()[arc]));

@@ -36,7 +36,7 @@ impl<'c> Witness<'c> {
         let along = |path: Path, arc: usize| {
             let mut trail = trail.borrow_mut();
             trail.push(Link { before: path.last, arc });
-            let log_probability = path.log_probability + libm::log(chain.arcs()[arc].probability);
+            let log_probability = path.log_probability + libm::log(chain.probability(&chain.arcs()[arc]));
             Path { log_probability, last: trail.len() as u32 - 1 }
         };
         let mut reached = vec![(START, Path { log_probability: 0.0, last: EMPTY })];

@@ -44,11 +44,11 @@ impl Block {
             for arc in chain.from(state) {
                 let leaves = arc.target >= states.end || is_cut(chain, arc, until);
                 if leaves {
-                    exit += arc.probability;
+                    exit += chain.probability(arc);
                 }
                 if arc.target < states.end && arc.target != state {
                     self.columns.push(arc.target - states.start);
-                    self.values.push(if leaves { 0.0 } else { arc.probability });
+                    self.values.push(if leaves { 0.0 } else { chain.probability(arc) });
                 }
             }
             self.exits.push(exit);

@@ -167,7 +167,7 @@ impl<'c> Solver<'c> {
                         && !is_cut(chain, arc, until)
                         && let Some(later) = solution.values.get_mut(arc.target as usize)
                     {
-                        *later += visits * arc.probability;
+                        *later += visits * chain.probability(arc);
                     }
                 }
             }
@@ -198,7 +198,8 @@ impl<'c> Solver<'c> {
                     Some(&value) if arc.target >= states.end && !is_cut(chain, arc, until) => value,
                     _ => 0.0,
                 };
-                let expected = chain.from(state).iter().map(|arc| arc.probability * (reward(arc) + later(arc))).sum();
+                let expected =
+                    chain.from(state).iter().map(|arc| chain.probability(arc) * (reward(arc) + later(arc))).sum();
                 solution.values[(state - first) as usize] = expected;
             }
             self.solve(component, &sweep, &mut solution, &mut scratch)?;
@@ -277,7 +278,7 @@ impl<'c> Solver<'c> {
         if let [value] = values {
             let leaving =
                 chain.from(states.start).iter().filter(|arc| arc.target != states.start || is_cut(chain, arc, until));
-            *value /= leaving.map(|arc| arc.probability).sum::<f64>();
+            *value /= leaving.map(|arc| chain.probability(arc)).sum::<f64>();
             return Ok(());
         }
         // Choosing to solve by rows leaves their factors in the scratch space, which saves working them out again.

@@ -94,9 +94,9 @@ impl Solver<'_> {
             for arc in chain.from(state) {
                 if let Some(kind) = kind(arc) {
                     let gate = chain.states() + gates.insert_full((kind, arc.target)).0;
-                    row.arcs.push((gate as u32, arc.probability));
+                    row.arcs.push((gate as u32, chain.probability(arc)));
                 } else {
-                    add_arc(&mut row, arc.target, arc.probability, chain.length(arc));
+                    add_arc(&mut row, arc.target, chain.probability(arc), chain.length(arc));
                 }
             }
             rows.push(row);

@@ -216,7 +216,7 @@ fn dense_inverse(chain: &Chain, cut: &[Mark]) -> Vec<Vec<f64>> {
         row[size + 1 + state] = 1.0;
         for arc in chain.from(state as u32) {
             let leaves = arc.target == EXIT || chain.marks(arc).iter().any(|mark| cut.contains(mark));
-            row[if leaves { size } else { arc.target as usize }] += arc.probability;
+            row[if leaves { size } else { arc.target as usize }] += chain.probability(arc);
         }
     }
     for pivot in 0..size {
@@ -236,7 +236,7 @@ fn dense_inverse(chain: &Chain, cut: &[Mark]) -> Vec<Vec<f64>> {
 
 /// What to expect from a state, given its row of the inverse.
 fn expected(chain: &Chain, visits: &[f64], reward: impl Fn(&Arc) -> f64) -> f64 {
-    let per_visit = |state: u32| chain.from(state).iter().map(|arc| arc.probability * reward(arc)).sum::<f64>();
+    let per_visit = |state: u32| chain.from(state).iter().map(|arc| chain.probability(arc) * reward(arc)).sum::<f64>();
     (0..).zip(visits).map(|(state, visits)| visits * per_visit(state)).sum()
 }
 
@@ -263,7 +263,7 @@ fn each_method_agrees_with_a_dense_inverse_both_ways_whatever_is_cut() {
             let cut: Vec<Mark> = (0..count).map(|_| marks[dice.random_range(0..marks.len())]).collect();
             let inverse = dense_inverse(&chain, &cut);
             let inflow: Vec<f64> = (0..chain.states()).map(|state| f64::from(state % 7 == 0)).collect();
-            let reward = |arc: &Arc| f64::from(arc.movement.is_multiple_of(5));
+            let reward = |arc: &Arc| f64::from(chain.move_of(arc).is_multiple_of(5));
             for policy in [Policy::Fastest, Policy::Frontal, Policy::Iterative] {
                 let solver = Solver::new(&chain, policy, &job).unwrap();
                 let what = format!("{shape:?}, {policy:?}, {cut:?}");

@@ -14,5 +14,7 @@ mod properties;
 mod random_models;
 mod ranking;
 mod running;
+mod shapes;
+mod slicing;
 mod stored;
 mod strategies;

@@ -18,14 +18,36 @@ fn lines(text: &str) -> Vec<Value> {
 /// Whether `new` says all that `old` does. A later release may add keys, and solve to other last digits.
 fn holds(old: &Value, new: &Value) -> bool {
     match (old, new) {
-        (Value::Object(old), Value::Object(new)) => {
-            old.iter().all(|(key, old)| key == "tool" || new.get(key).is_some_and(|new| holds(old, new)))
-        }
+        (Value::Object(old), Value::Object(new)) => old.iter().all(|(key, old)| {
+            key == "tool"
+                || new.get(key).is_some_and(|new| {
+                    if key == "chain" { holds(&step_flows(old), &step_flows(new)) } else { holds(old, new) }
+                })
+        }),
         (Value::Array(old), Value::Array(new)) => {
             old.len() == new.len() && old.iter().zip(new).all(|(old, new)| holds(old, new))
         }
         _ => old == new || old.as_f64().zip(new.as_f64()).is_some_and(|(old, new)| (new / old - 1.0).abs() < 1e-11),
     }
+}
+
+/// The chance of each step at each of the first forty places of a use. A later release may need fewer states for it.
+fn step_flows(chain: &Value) -> Value {
+    let chain: Vec<Vec<(Option<u32>, Option<usize>, f64)>> = serde_json::from_value(chain.clone()).unwrap();
+    let mut flows = std::collections::BTreeMap::<String, f64>::new();
+    let mut now = vec![0.0; chain.len()];
+    now[0] = 1.0;
+    for place in 0..40 {
+        for (arcs, mass) in chain.iter().zip(std::mem::replace(&mut now, vec![0.0; chain.len()])) {
+            for &(step, target, probability) in arcs {
+                *flows.entry(format!("{place} {step:?}")).or_default() += mass * probability;
+                if let Some(target) = target {
+                    now[target] += mass * probability;
+                }
+            }
+        }
+    }
+    serde_json::json!(flows)
 }
 
 #[test]

@@ -1,0 +1,134 @@
+//! Tells early that a chain has more states than it may, by how seldom independent walks end in the same one.
+//!
+//! Of any independent sample from N states, let f₁ be the states that it holds once and f₂ those that it holds twice.
+//! Then f₂ is expected to be at least f₁²/2N, however unevenly it is drawn (Chao). So where f₂ is far below what
+//! the limit gives, N is above the limit. The walks need only spread well, and need not follow the weights.
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
+use rand::seq::IteratorRandom;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+use statrs::distribution::{DiscreteCDF, Poisson};
+
+use crate::base::diagnostic::Diagnostic;
+use crate::base::ids::{TiVec, ti_vec};
+use crate::base::job::Job;
+use crate::machine::{Choose, Decide, Machine, NodeId, Offer, Op, Value, Walk};
+
+/// The pairs that an even sample from as many states as the limit would be expected to have.
+const PAIRS: f64 = 24.0;
+/// The chance, at each look, that a chain which fits is taken for one that does not.
+const RISK: f64 = 1e-7;
+/// The steps of each walk before the first look. They double from look to look.
+const FIRST_STEPS: usize = 8;
+/// How much wider the walks must have spread at each look, for another to be worth its time.
+const GROWTH: f64 = 1.5;
+/// The chance that a walk leaves a loop of the flow when it could. It is in loops that states multiply.
+const LEAVING: f64 = 1.0 / 256.0;
+/// The walks that share a stream of random numbers, so that the threads have no part in the result.
+const GROUP: usize = 512;
+
+/// Whether the chain is shown to have more than `limit` states. `found` has some of them, packed.
+pub(super) fn exceeds(machine: &Machine, found: &[u64], limit: usize, most_steps: usize, job: &Job) -> bool {
+    let packing = machine.packing();
+    if packing.most_states() <= limit as f64 {
+        return false;
+    }
+    let width = packing.width();
+    let loops = loops(machine);
+    let mut dice = ChaCha8Rng::seed_from_u64(found.len() as u64);
+    let walks = (2.0 * PAIRS * limit as f64).sqrt() as usize;
+    let start = |_| &found[dice.random_range(0..found.len() / width) * width..][..width];
+    let mut keys: Vec<u64> = (0..walks).flat_map(start).copied().collect();
+    let (mut taken, mut spread) = (0, 0.0);
+    while taken < most_steps && job.progress.advance(0).is_ok() {
+        let steps = taken.max(FIRST_STEPS);
+        let seed: u64 = dice.random();
+        keys.par_chunks_mut(GROUP * width).enumerate().for_each(|(group, keys)| {
+            let mut wanderer = Wanderer(ChaCha8Rng::seed_from_u64(seed.wrapping_add(group as u64)));
+            let mut walk = Walk::new(machine);
+            for key in keys.chunks_exact_mut(width) {
+                wanderer.wander(&mut walk, key, steps, &loops);
+            }
+        });
+        taken += steps;
+        let [once, twice] = repeats(&keys, width);
+        let least = once * once / (2.0 * limit as f64);
+        if Poisson::new(least).is_ok_and(|pairs| pairs.cdf(twice as u64) < RISK) {
+            return true;
+        }
+        let before = std::mem::replace(&mut spread, once * once / (2.0 * twice + 2.0));
+        if spread < GROWTH * before && spread < limit as f64 {
+            return false;
+        }
+    }
+    false
+}
+
+/// How many states are among these once, and how many twice.
+fn repeats(keys: &[u64], width: usize) -> [f64; 2] {
+    let mut sorted: Vec<&[u64]> = keys.chunks_exact(width).collect();
+    sorted.par_sort_unstable();
+    [1, 2].map(|times| sorted.chunk_by(|a, b| a == b).filter(|same| same.len() == times).count() as f64)
+}
+
+/// For each node, the loop of the program that it lies in.
+fn loops(machine: &Machine) -> TiVec<NodeId, Option<usize>> {
+    let nodes = machine.packing().nodes();
+    let edges = |from: NodeId| machine.node(from).op.successors().into_iter().map(move |to| (from.raw(), to.raw()));
+    let graph = DiGraph::<(), ()>::from_edges((0..nodes).map(NodeId::new).flat_map(edges));
+    let mut loops: TiVec<NodeId, Option<usize>> = ti_vec![None; nodes];
+    for (number, members) in kosaraju_scc(&graph).into_iter().enumerate().filter(|(_, members)| members.len() > 1) {
+        for member in members {
+            loops[NodeId::new(member.index())] = Some(number);
+        }
+    }
+    loops
+}
+
+/// Takes every way that is open as readily as any other.
+struct Wanderer(ChaCha8Rng);
+
+impl Decide for Wanderer {
+    fn branch(&mut self, _: &Walk, _: &Choose, chances: &[f64]) -> usize {
+        let first = self.0.random_range(0..chances.len());
+        let open = |branch: &usize| chances[*branch] > 0.0;
+        Some(first).filter(open).or_else(|| (0..chances.len()).filter(open).choose(&mut self.0)).unwrap_or(0)
+    }
+
+    fn value(&mut self, _: &Walk, _: usize, offer: &Offer) -> Value {
+        offer.get(self.0.random_range(0..offer.count() as u64)).0
+    }
+}
+
+impl Wanderer {
+    /// Moves a state on. A step that fails, ends the use or leaves a loop is taken back.
+    fn wander(&mut self, walk: &mut Walk, key: &mut [u64], steps: usize, loops: &TiVec<NodeId, Option<usize>>) {
+        let packing = walk.machine.packing();
+        let mut next = Vec::new();
+        walk.node = packing.unpack(key, &mut walk.data);
+        for _ in 0..steps {
+            let from = loops[walk.node];
+            walk.marks.clear();
+            if self.step(walk) == Ok(true)
+                && (from.is_none() || loops[walk.node] == from || self.0.random_bool(LEAVING))
+            {
+                next.clear();
+                walk.pack(&mut next);
+                key.copy_from_slice(&next);
+            } else {
+                walk.node = packing.unpack(key, &mut walk.data);
+            }
+        }
+    }
+
+    /// Whether it comes to a state of the chain.
+    fn step(&mut self, walk: &mut Walk) -> Result<bool, Diagnostic> {
+        let Some(step) = walk.next_step(self)? else { return Ok(false) };
+        walk.take_step(step, self, |_, _, _| Ok(()))?;
+        walk.settle()?;
+        Ok(!matches!(walk.machine.node(walk.node).op, Op::End))
+    }
+}
