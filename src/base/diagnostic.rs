@@ -105,6 +105,7 @@ pub enum Lint {
     AnsweredStep,
     Fallthrough,
     SimilarName,
+    Unended,
 }
 
 impl Lint {
@@ -117,6 +118,7 @@ impl Lint {
             Self::AnsweredStep => "answered-step",
             Self::Fallthrough => "fallthrough",
             Self::SimilarName => "similar-name",
+            Self::Unended => "unended",
         }
     }
 }

@@ -149,6 +149,5 @@ pub(super) fn too_large(model: &Model, packing: &Packing, keys: &[u64], by_state
             .note("note", list(named, "and")),
         None => Diagnostic::general(message),
     };
-    error
-        .help("narrow the ranges, count in larger units, or use a pool; `generate --random` and `run` work at any size")
+    error.help("`usecast check --explain-size` says what multiplies the states, and what to write instead")
 }

@@ -6,11 +6,12 @@ use serde::Serialize;
 
 use super::options::ModelOptions;
 use super::{Error, Host, Outcome, Status, with_threads};
-use crate::base::diagnostic::{Diagnostic, Sources};
-use crate::base::display::{counts, list};
+use crate::base::diagnostic::{Diagnostic, Sources, Span};
+use crate::base::display::{counts, first_of, list};
 use crate::model::Model;
-use crate::report::{Message, Text};
-use crate::study::{CheckReport, Diagnostics};
+use crate::report::{self, Message, Text};
+use crate::study::size::{Line, Size};
+use crate::study::{CheckReport, Diagnostics, Extent};
 use crate::trace::Design;
 
 #[derive(clap::Args, Clone, Debug)]
@@ -20,6 +21,12 @@ pub struct Request {
     /// Exit with status 2 on a warning too
     #[arg(long)]
     pub deny_warnings: bool,
+    /// Refuse a model with too many states to check them all
+    #[arg(long)]
+    pub exact: bool,
+    /// Name what multiplies the states, and what to write in its place
+    #[arg(long)]
+    pub explain_size: bool,
     /// Check `as` and `calls` against this UML model; may be repeated
     #[arg(long, value_name = "FILE.uml")]
     pub design: Vec<PathBuf>,
@@ -29,14 +36,32 @@ pub struct Request {
 
 #[derive(Serialize)]
 pub struct Answer {
+    /// Whether no error was found. That proves there is none only if the check is also `complete`.
     pub ok: bool,
+    /// Whether every state was checked.
+    pub complete: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partial: Option<Partial>,
     pub pairwise_products: usize,
     pub diagnostics: Vec<Entry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size: Option<Size>,
+    #[serde(skip)]
+    file: String,
     #[serde(skip)]
     found: Diagnostics,
     /// The line for a model that is sound.
     #[serde(skip)]
     summary: String,
+}
+
+/// How far the check looked into a model that has too many states.
+#[derive(Serialize)]
+pub struct Partial {
+    #[serde(flatten)]
+    pub extent: Extent,
+    /// The parts that no use was seen to reach, though one may.
+    pub unseen: Vec<Line>,
 }
 
 #[derive(Serialize)]
@@ -69,14 +94,20 @@ pub fn check(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
         let design = Design::read(&request.design)?;
         let study = match request.options.study(&request.model, host) {
             Ok(study) => study,
-            Err(found) => return Ok(Answer::new(request, found, "", 0)),
+            Err(found) => return Ok(Answer::new(request, found, "", &CheckReport::default())),
         };
-        let mut report = study.check(&request.options.binding(), &request.options.job(host));
+        let (binding, job) = (request.options.binding(), request.options.job(host));
+        let mut report = if request.exact { study.check_exactly(&binding, &job) } else { study.check(&binding, &job) };
         if let Some(design) = design {
             report.diagnostics.extend(design.check(&study));
         }
-        let size = size(&study.model, &report);
-        Ok(Answer::new(request, study.reject(report.diagnostics), &size, report.pairwise))
+        let found = study.reject(report.diagnostics.clone());
+        let mut answer = Answer::new(request, found, &size(&study.model, &report), &report);
+        let is_sound = !report.diagnostics.iter().any(Diagnostic::is_error);
+        if let Some(case) = report.largest.as_ref().filter(|_| request.explain_size && is_sound) {
+            answer.size = Some(study.explain_size(case, &job)?);
+        }
+        Ok(answer)
     })
 }
 
@@ -87,13 +118,13 @@ fn size(model: &Model, report: &CheckReport) -> String {
         (model.requirements.len(), "requirement"),
         (model.family.products.len(), "product"),
         (report.pairwise, "pairwise product"),
-        (report.states, "state"),
+        (if report.partial.is_some() { 0 } else { report.states }, "state"),
     ]);
     parts.join(", ")
 }
 
 impl Answer {
-    fn new(request: &Request, mut found: Diagnostics, size: &str, pairwise_products: usize) -> Answer {
+    fn new(request: &Request, mut found: Diagnostics, size: &str, report: &CheckReport) -> Answer {
         let file = request.model.display();
         let errors = found.diagnostics.iter().filter(|found| found.is_error()).count();
         let warnings = found.diagnostics.len() - errors;
@@ -104,12 +135,40 @@ impl Answer {
         } else if !ok && errors + warnings > 1 {
             found.summary = Some(format!("{file} has {tally}"));
         }
+        let line = |&span: &Span| Line::new(&found.sources, span);
+        let unseen: Vec<_> = report.unseen.iter().map(line).collect();
+        let outcome = if warnings == 0 { "no errors or warnings" } else { &tally };
+        let so_far = if report.partial.is_some() { " in the part that was checked" } else { "" };
         Answer {
             ok,
-            pairwise_products,
+            complete: errors == 0 && report.partial.is_none(),
+            partial: report.partial.clone().map(|extent| Partial { extent, unseen }),
+            pairwise_products: report.pairwise,
+            size: None,
+            file: file.to_string(),
             diagnostics: found.diagnostics.iter().map(|one| Entry::new(one, &found.sources)).collect(),
-            summary: format!("{file}: {size}; {}.", if warnings == 0 { "no errors or warnings" } else { &tally }),
+            summary: format!("{file}: {size}; {outcome}{so_far}."),
             found,
+        }
+    }
+
+    fn summarize(&self, text: &mut Text) {
+        if !self.diagnostics.is_empty() {
+            text.message(Message::Warnings(self.found.clone()));
+        }
+        text.verbatim(&self.summary);
+        if let Some(Partial { extent, unseen }) = &self.partial {
+            let hint = if self.size.is_none() { " --explain-size says what to shrink." } else { "" };
+            text.say(format!("{} An error may lie beyond them.{hint}", extent.sentence()));
+            if !unseen.is_empty() {
+                let lines: Vec<_> = unseen.iter().map(|line| line.seen_from(&self.file)).collect();
+                text.say(format!("No use was seen to reach {}, though one may.", first_of(&lines, 10)));
+            }
+        }
+        if self.pairwise_products > 0 {
+            let note = "no product is named, so the set that `usecast products --pairwise` lists was checked; \
+                another product may still have a fault";
+            text.message(Message::Note(note.into()));
         }
     }
 }
@@ -117,23 +176,21 @@ impl Answer {
 impl Outcome for Answer {
     fn text(&self) -> Text {
         let mut text = Text::default();
-        if !self.ok {
-            return text;
+        if self.ok {
+            self.summarize(&mut text);
         }
-        if !self.diagnostics.is_empty() {
-            text.message(Message::Warnings(self.found.clone()));
-        }
-        text.verbatim(&self.summary);
-        if self.pairwise_products > 0 {
-            let note = "no product is named, so the set that `usecast products --pairwise` lists was checked; \
-                another product may still have a fault";
-            text.message(Message::Note(note.into()));
+        if let Some(size) = &self.size {
+            report::size::explain(size, &self.file, &mut text);
         }
         text
     }
 
     fn messages(&self) -> Vec<Message> {
-        if self.ok { vec![] } else { vec![Message::Errors(self.found.clone())] }
+        if self.ok {
+            return vec![];
+        }
+        let extent = self.partial.iter().map(|partial| Message::Status(partial.extent.sentence()));
+        [Message::Errors(self.found.clone())].into_iter().chain(extent).collect()
     }
 
     fn status(&self) -> Status {

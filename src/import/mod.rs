@@ -137,7 +137,7 @@ pub fn import(paths: &[PathBuf], options: &Options, name: &Path, job: &Job) -> R
         Ok(output) => output,
         Err(error) => return Err(Diagnostics { sources: reading.sources, ..error.into() }),
     };
-    let notes = reading.sorted_notes();
+    let mut notes = reading.sorted_notes();
 
     let origins = paths.iter().map(|path| path.file_name().unwrap_or_default().display());
     output.remarks.push(format!("Imported from {}.", list(origins, "and")));
@@ -151,7 +151,9 @@ pub fn import(paths: &[PathBuf], options: &Options, name: &Path, job: &Job) -> R
         Diagnostics { summary: Some(summary), ..diagnostics }
     };
     let study = Study::new(Document::parse(name, &*source)).map_err(refused)?;
-    let found = study.check(&Binding::default(), job).diagnostics;
+    let report = study.check(&Binding::default(), job);
+    notes.extend(report.partial.map(|extent| Note { loss: false, place: None, text: extent.sentence() }));
+    let found = report.diagnostics;
     let (errors, warnings): (Vec<_>, Vec<_>) = found.into_iter().partition(Diagnostic::is_error);
     if !errors.is_empty() {
         return Err(refused(study.reject(errors)));

@@ -16,6 +16,7 @@ pub mod pictures;
 mod scenario;
 pub mod sentences;
 pub mod series;
+pub mod size;
 mod table;
 pub mod tables;
 mod text;

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use super::Study;
 use super::diagnostics::unsilenced;
-use crate::base::diagnostic::Diagnostic;
+use super::search::{Extent, Search};
+use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::list;
 use crate::base::job::Job;
 use crate::chain::Findings;
@@ -16,10 +17,16 @@ use crate::model::Product;
 #[derive(Clone, Debug, Default)]
 pub struct CheckReport {
     pub diagnostics: Vec<Diagnostic>,
-    /// Of the largest chain.
+    /// Of the largest chain that fits.
     pub states: usize,
+    /// The case with the most states, as far as that is known.
+    pub largest: Option<Binding>,
     /// How many products of a pairwise set were checked, for want of named ones.
     pub pairwise: usize,
+    /// There is one if a chain did not fit. The model may then have errors that were not found.
+    pub partial: Option<Extent>,
+    /// The parts that no use was seen to reach, though one may.
+    pub unseen: Vec<Span>,
 }
 
 /// An error, and the products that have it.
@@ -44,7 +51,18 @@ impl SharedError {
 impl Study {
     /// Every error and warning, under each profile, named product and workload that `binding` leaves open.
     /// A product line that names no product is checked by a pairwise set.
+    ///
+    /// Where a chain does not fit, the report says how far the check looked.
     pub fn check(&self, binding: &Binding, job: &Job) -> CheckReport {
+        self.check_cases(binding, false, job)
+    }
+
+    /// Likewise, but a chain that does not fit is an error.
+    pub fn check_exactly(&self, binding: &Binding, job: &Job) -> CheckReport {
+        self.check_cases(binding, true, job)
+    }
+
+    fn check_cases(&self, binding: &Binding, is_exact: bool, job: &Job) -> CheckReport {
         let family = &self.model.family;
         let is_pairwise = binding.product.is_none() && family.products.is_empty() && !family.variations.is_empty();
         let mut pairwise = Vec::new();
@@ -54,35 +72,41 @@ impl Study {
                 Err(error) => return CheckReport { diagnostics: vec![error], ..CheckReport::default() },
             }
         }
-        let mut diagnostics = self.warnings.clone();
-        let mut findings = Findings::default();
+        let cases = self.cases(binding, if is_pairwise { &pairwise } else { &family.products });
+        let mut search = Search::new(self, cases.len(), is_exact, job);
         let mut errors = Vec::new();
-        let mut states = 0;
-        for case in self.cases(binding, if is_pairwise { &pairwise } else { &family.products }) {
-            let explored = self.machine(&case).and_then(|machine| {
-                diagnostics.extend(machine.warnings.iter().cloned());
-                self.chain(&machine, job)
-            });
-            match explored {
-                // What only a workload reaches, no use does.
-                Ok(_) if case.workload.is_some() => {}
-                Ok((chain, found)) => {
-                    states = states.max(chain.states() + 1);
-                    findings.merge(found);
-                }
-                Err(found) => {
-                    for error in found.diagnostics {
-                        self.add_error(&mut errors, error, &case);
-                    }
-                }
+        for case in &cases {
+            for error in search.run(case).err().into_iter().flatten() {
+                self.add_error(&mut errors, error, case);
             }
         }
-        diagnostics.extend(findings.boosted(&self.model));
+        let mut diagnostics = [&self.warnings[..], &search.warnings].concat();
+        diagnostics.extend(search.seen.boosted(&self.model));
+        let unseen = if errors.is_empty() { self.unseen(&search) } else { vec![] };
         if errors.is_empty() && binding.profile.is_none() && binding.product.is_none() {
-            diagnostics.extend(self.unreached(findings, job));
+            diagnostics.extend(self.unreached(&mut search, job));
         }
         diagnostics.extend(errors.into_iter().map(|error| error.with_products(is_pairwise)));
-        CheckReport { diagnostics: unsilenced(&self.document, diagnostics), states, pairwise: pairwise.len() }
+        CheckReport {
+            diagnostics: unsilenced(&self.document, diagnostics),
+            states: search.states,
+            largest: search.largest,
+            pairwise: pairwise.len(),
+            partial: (search.extent.cases > 0).then_some(search.extent),
+            unseen,
+        }
+    }
+
+    /// Where the warnings of unreached parts would stand, if what was not seen were proven not to happen.
+    fn unseen(&self, search: &Search) -> Vec<Span> {
+        let places = |findings: &Findings| -> Vec<Span> {
+            unsilenced(&self.document, findings.unreached(&self.model)).iter().filter_map(Diagnostic::span).collect()
+        };
+        if search.extent.cases == 0 {
+            return vec![];
+        }
+        let proven: HashSet<Span> = places(&search.possible).into_iter().collect();
+        places(&search.seen).into_iter().filter(|span| !proven.contains(span)).collect()
     }
 
     /// Errors at one place are one error, whichever cases have them.
@@ -101,26 +125,26 @@ impl Study {
         }
     }
 
-    /// What no use reaches. In a product line, products that have no name may reach more, so some are tried.
-    fn unreached(&self, mut findings: Findings, job: &Job) -> Vec<Diagnostic> {
+    /// What no use can reach. In a product line, products that have no name may reach more, so some are tried.
+    fn unreached(&self, search: &mut Search, job: &Job) -> Vec<Diagnostic> {
         let family = &self.model.family;
-        let unreached = |findings: &Findings| unsilenced(&self.document, findings.unreached(&self.model));
-        if family.variations.is_empty() || unreached(&findings).is_empty() {
-            return unreached(&findings);
+        let unreached = |search: &Search| unsilenced(&self.document, search.possible.unreached(&self.model));
+        if family.variations.is_empty() || unreached(search).is_empty() {
+            return unreached(search);
         }
         // What cannot be searched may be reached, so nothing is said of it.
         let Ok(space) = Space::new(family) else { return vec![] };
         let Ok(pairwise) = space.pairwise(&family.products, job) else { return vec![] };
         let mut tried = HashSet::new();
-        let mut explore = |product: Product, findings: &mut Findings| {
-            if !unreached(findings).is_empty() && tried.insert(product.has.clone()) {
-                self.explore_product(product, findings, job)
+        let mut explore = |product: Product, search: &mut Search| {
+            if !unreached(search).is_empty() && tried.insert(product.has.clone()) {
+                self.cases(&Binding::default(), &[product]).iter().all(|case| search.widen(case))
             } else {
                 true
             }
         };
         for product in pairwise.products {
-            if !explore(product, &mut findings) {
+            if !explore(product, search) {
                 return vec![];
             }
         }
@@ -130,26 +154,14 @@ impl Study {
         let branches = presence.branches.iter_enumerated().map(|(id, set)| (Mark::Branch(id), set));
         let requirements = presence.requirements.iter_enumerated().map(|(id, set)| (Mark::Requirement(id), set));
         for (mark, products) in steps.chain(branches).chain(requirements) {
-            if !findings.reached.contains(&mark)
+            if !search.possible.reached.contains(&mark)
                 && let Some(product) = space.example(&space.valid.and(products))
-                && !explore(product, &mut findings)
+                && !explore(product, search)
             {
                 return vec![];
             }
         }
-        unreached(&findings)
-    }
-
-    /// Adds what a product's uses reach, and tells whether it could be explored.
-    fn explore_product(&self, product: Product, findings: &mut Findings, job: &Job) -> bool {
-        for case in self.cases(&Binding::default(), &[product]) {
-            match self.machine(&case).and_then(|machine| self.chain(&machine, job)) {
-                Ok(_) if case.workload.is_some() => {}
-                Ok((_, found)) => findings.merge(found),
-                Err(_) => return false,
-            }
-        }
-        true
+        unreached(search)
     }
 
     /// For each product: the population, each profile that has no part in it, and each workload.

@@ -4,6 +4,9 @@
 
 mod check;
 mod diagnostics;
+mod probe;
+mod search;
+pub mod size;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -20,6 +23,7 @@ use diagnostics::unsilenced;
 
 pub use check::CheckReport;
 pub use diagnostics::Diagnostics;
+pub use search::Extent;
 
 #[derive(Clone, Debug)]
 pub struct Study {

@@ -1,0 +1,188 @@
+//! `check --explain-size`: its factors are true, and its advice does what it says.
+
+use serde_json::{Value, json};
+use usecast::internals::base::job::Job;
+use usecast::internals::machine::Binding;
+use usecast::internals::study::Study;
+
+use super::shapes::{counters, echoes};
+use crate::support::*;
+
+fn explained(text: &str, max_states: usize) -> Value {
+    let study = Study::parse(text).unwrap_or_else(|why| panic!("{why}\n{text}"));
+    let size = study.explain_size(&Binding::default(), &Job { max_states, ..Job::default() });
+    serde_json::to_value(size.unwrap_or_else(|why| panic!("{why}\n{text}"))).unwrap()
+}
+
+/// A menu of these branches, which a use leaves one time in ten.
+fn menu(declarations: &str, branches: &[&str]) -> String {
+    format!(
+        "actor U\n{declarations}\nsession\nrepeat\neither 10%\nbreak\nor\n{}\nend\nend\nend\n",
+        branches.join("\nor\n")
+    )
+}
+
+fn advice(text: &str, remedy: &str) -> Option<Value> {
+    explained(text, 100_000)["advice"].as_array().unwrap().iter().find(|it| it["remedy"] == remedy).cloned()
+}
+
+/// Follows the advice by these edits, and holds the states that are left against those that it promised.
+#[track_caller]
+fn follow(text: &str, remedy: &str, edits: &[(&str, &str)]) -> String {
+    let advice = advice(text, remedy).unwrap_or_else(|| panic!("no {remedy} in {:#}", explained(text, 100_000)));
+    let followed = edits.iter().fold(text.to_string(), |text, (old, new)| {
+        assert!(text.contains(old), "{old}");
+        text.replace(old, &new.replace("WRITE", advice["write"].as_str().unwrap_or_default()))
+    });
+    let [before, after] = [text, &followed].map(|text| explained(text, 100_000)["states"].as_f64().unwrap());
+    let promised = advice["states"].as_f64().unwrap();
+    assert!(after < before / 1.15 && (after - promised).abs() <= 0.2 * after + 3.0, "{before} to {after}: {advice:#}");
+    followed
+}
+
+#[track_caller]
+fn assert_same_length(one: &str, other: &str) {
+    let [one, other] = [one, other].map(|text| Built::new(text).analysis()["length"]["mean"].clone());
+    assert_close(one, other.as_f64().unwrap(), 1e-9);
+}
+
+#[test]
+fn counters_that_all_combine_each_cost_their_values_below_and_past_the_limit() {
+    for (n, limit) in [(3, 100_000), (5, 5000)] {
+        let size = explained(&counters(n), limit);
+        assert_eq!(size["estimated"].is_null(), n == 3);
+        assert_eq!(size["variables"].as_array().unwrap().len(), n);
+        for cost in size["variables"].as_array().unwrap() {
+            // The answer that a state stands at tells something of each counter, so the factor is a little lower.
+            assert_close(cost["factor"].clone(), 10.0, 0.25);
+            let line = counters(n).lines().position(|line| line.starts_with("if ")).unwrap() + 1;
+            let reader = json!({"role": "condition", "file": "model.usage", "line": line, "through": null});
+            assert_eq!(cost["kept_by"], json!([reader]));
+        }
+        assert_close(size["lines"][0]["factor"].clone(), 10f64.powi(n as i32), 0.5);
+    }
+}
+
+#[test]
+fn a_factor_counts_only_the_values_that_come_together() {
+    // The two have 10 values each, but b <= a leaves 55 pairs.
+    let text = menu(
+        "data a: 0..9 = 0\ndata b: 0..9 = 0",
+        &["U: sets {a from 0..9} {b from 0..a}", "U: asks\nif a + b > 5\nU: waves\nend"],
+    );
+    for cost in explained(&text, 1000)["variables"].as_array().unwrap() {
+        assert_close(cost["factor"].clone(), 5.5, 0.2);
+    }
+}
+
+#[test]
+fn each_kind_of_reader_is_named() {
+    for (declaration, line, role) in [
+        ("", "U: asks\nmaybe 50% when x > 1\nU: waves\nend", "guard"),
+        ("", "U: asks\nmaybe x / 4\nU: waves\nend", "weight"),
+        ("", "U: picks {y from 0..x}", "bound"),
+        ("invariant x < 4", "U: waves", "invariant"),
+        ("use case W\nprecondition: x > 0\nU: waves\nend", "do W", "precondition"),
+        ("data y: 0..3 = 0", "set y = x\nU: waves\nif y > 1\nU: nods\nend", "condition"),
+        ("", "System: shows {y = 6 / (x * x - 2 * x - 1)}", "possible_error"),
+    ] {
+        let size =
+            explained(&menu(&format!("data x: 0..3 = 0\n{declaration}"), &["U: sets {x from 0..3}", line]), 1000);
+        let x = size["variables"].as_array().unwrap().iter().find(|cost| cost["name"] == "x");
+        let reader = &x.unwrap_or_else(|| panic!("{role}: {size}"))["kept_by"][0];
+        assert_eq!((&reader["role"], reader["through"] == "y"), (&role.into(), role == "condition"));
+    }
+}
+
+#[test]
+fn what_is_only_shown_costs_nothing() {
+    let size = explained(&echoes(3), 1000);
+    assert_eq!(size["only_shown"], json!(["field0", "field1", "field2"]));
+    assert_eq!((&size["variables"], &size["advice"]), (&json!([]), &json!([])));
+}
+
+#[test]
+fn a_pool_for_a_range_keeps_the_figures() {
+    let answer = "U: pays\nif 150 < amount\nSystem: asks\nelse if amount == 7\nSystem: winks\nSystem: smiles\nend";
+    let text = menu("", &[&format!("U: enters {{amount from 1..200}}\n{answer}")]);
+    let edits = [
+        ("actor U", "actor U\nWRITE"),
+        ("1..200}", "Amount}"),
+        ("150 < amount", "amount == from_151"),
+        ("== 7", "== just_7"),
+    ];
+    assert_same_length(&text, &follow(&text, "pool", &edits));
+    assert_eq!(advice(&text.replace("amount == 7", "amount mod 7 == 0"), "pool"), None);
+}
+
+#[test]
+fn a_cap_keeps_the_figures() {
+    let text =
+        menu("data n: 0..99 = 0", &["U: buys\nset n = min(n + 1, 99)", "U: asks\nif n >= 3\nSystem: rewards\nend"]);
+    assert!(advice(&text, "cap").unwrap()["text"].as_str().unwrap().contains("`set n = min(n + 1, 3)`"));
+    assert_same_length(&text, &follow(&text, "cap", &[("1, 99)", "1, 3)")]));
+    let guarded = text.replace("U: buys\nset n = min(n + 1, 99)", "U: buys\nif n < 99\nset n = n + 1\nend");
+    follow(&guarded, "cap", &[("if n < 99\nset n = n + 1\nend", "set n = min(n + 1, 3)")]);
+    // What also counts down needs every value.
+    assert_eq!(advice(&text.replace("System: rewards", "set n = n - 3"), "cap"), None);
+}
+
+#[test]
+fn larger_units() {
+    let text =
+        menu("data n: 0..150 = 0", &["U: adds\nset n = min(n + 1, 150)", "U: takes\nif n > 0\nset n = n - 1\nend"]);
+    follow(&text, "units", &[("150", "15")]);
+}
+
+#[test]
+fn a_local_or_a_reset_lets_a_variable_die_sooner() {
+    let pin = "data tries: 0..5 = 0\nuse case Pin\nU: types\nif tries < 5\nset tries = tries + 1\nend\nend";
+    let text = menu(pin, &["do Pin", "U: waves\nU: nods"]);
+    follow(&text, "local", &[("data tries: 0..5 = 0\nuse case Pin", "use case Pin\nlocal tries: 0..5 = 0")]);
+
+    let order = "data size: 0..9 = 0\nuse case Order\nU: orders {size from 1..9}\nend\n\
+        use case Pay\nU: pays\nif size * size > 20\nSystem: thanks\nend\nSystem: prints\nend";
+    let visit = "maybe 50%\ndo Order\nend\ndo Pay";
+    let text = menu(order, &[visit, "U: waves\nU: nods\nU: bows"]);
+    follow(&text, "reset", &[("System: prints", "System: prints\nset size = 0")]);
+}
+
+#[test]
+fn counts_for_objects_that_behave_alike() {
+    let toggle =
+        "U: toggles {l from Lamp}\nset l.on = not l.on\nif count(x in Lamp where x.on) > 3\nSystem: warns\nend";
+    let class = "class Lamp: a, b, c, d, e, f\non: bool = false\nend";
+    let text = menu(class, &[toggle]);
+    let counted = "U: toggles\neither lit\nset lit = lit - 1\nor 6 - lit\nset lit = lit + 1\nend\nif lit > 3";
+    let edits = [(class, "data lit: 0..6 = 0"), (toggle.split("\nSystem").next().unwrap(), counted)];
+    // The choice that stands for the draw has states of its own.
+    let text = text.replace("System: warns\nend", "System: warns\nend\nU: waits\nU: looks\nU: listens\nU: nods");
+    assert_same_length(&text, &follow(&text, "counts", &edits));
+    assert_eq!(advice(&text.replace("> 3", "> 3 or c.on"), "counts"), None);
+}
+
+#[test]
+fn a_weight_in_place_of_the_only_line_that_decides() {
+    let text = counters(2);
+    follow(
+        &text,
+        "chance",
+        &[(text.lines().find(|line| line.starts_with("if ")).unwrap(), "either 30%"), ("else", "or")],
+    );
+}
+
+#[test]
+fn profiles_and_inclusions_copy_the_flow() {
+    let help = format!("use case Help\n{}end", "U: reads\n".repeat(20));
+    let text = menu(&help, &["do Help\nU: a", "do Help\nU: b", "do Help\nU: c"]);
+    let copies = &explained(&text, 1000)["copies"][0];
+    assert_eq!((&copies["use_case"], &copies["copies"]), (&"Help".into(), &3.into()));
+    follow(
+        &text,
+        "one_inclusion",
+        &[("do Help\nU: a\nor\ndo Help\nU: b\nor\ndo Help\nU: c", "do Help\neither\nU: a\nor\nU: b\nor\nU: c\nend")],
+    );
+
+    let profiles = "profile A 50%\nend\nprofile B 50%\nend\n";
+    follow(&text.replace("session", &format!("{profiles}session")), "one_profile", &[(profiles, "")]);
+}
