@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::figure::most_used_first;
-use super::{Figure, Usage};
+use super::{Figure, Usage, held};
 use crate::base::diagnostic::{Diagnostic, Sources};
 use crate::base::job::Job;
 use crate::chain::{Chain, START, StateId};
@@ -29,29 +29,41 @@ pub struct ValueRow {
     pub share: Figure,
 }
 
-/// A chain forgets a variable once it no longer matters, so each has a chain of its own in which it always does.
-pub fn steady_state(machine: &Machine, job: &Job) -> Result<Vec<DataRow>, Diagnostic> {
+/// Of each variable that is no local.
+pub fn steady_state(machine: &Machine, usage: &Usage) -> Result<Vec<DataRow>, Diagnostic> {
+    let job = usage.solver.job;
+    let variables = &machine.model.variables;
+    let globals: Vec<VariableId> = variables.keys().filter(|&id| variables[id].flow.is_none()).collect();
+    let held = usage.solver.each(&globals, |&id| held::steps_by_value(machine, usage, id))?;
     let mut rows = Vec::new();
-    for (id, Variable { name, flow, .. }) in machine.model.variables.iter_enumerated() {
-        if flow.is_some() {
-            continue;
-        }
-        rows.push(match values_of(machine, id, job) {
-            Ok(values) => DataRow { name: name.clone(), values, withheld: None },
+    for (id, held) in globals.into_iter().zip(held) {
+        let Variable { name, .. } = &variables[id];
+        let exact = |held: BTreeMap<i64, f64>| {
+            Ok(held.into_iter().map(|(value, steps)| (value, Figure::exact(steps))).collect())
+        };
+        let (steps, withheld) = match held.map_or_else(|| watch(machine, id, job), exact) {
+            Ok(steps) => (steps, None),
             Err(errors) => {
-                let withheld = errors.first().map(|error| format!("with `{name}` followed throughout, {error}"));
-                DataRow { name: name.clone(), values: vec![], withheld }
+                (BTreeMap::new(), errors.first().map(|error| format!("with `{name}` followed throughout, {error}")))
             }
-        });
+        };
+        let row = |(value, steps): (i64, Figure)| ValueRow {
+            value: machine.show(id, value),
+            share: steps.part_of(usage.mean),
+        };
+        rows.push(DataRow { name: name.clone(), values: steps.into_iter().map(row).collect(), withheld });
         // A cancelled job must not pass for a withheld row.
         job.progress.advance(0)?;
     }
     Ok(rows)
 }
 
-fn values_of(machine: &Machine, variable: VariableId, job: &Job) -> Result<Vec<ValueRow>, Vec<Diagnostic>> {
-    let watching =
-        Machine::new(machine.model.clone(), Binding { watched: Some(variable), ..machine.binding.for_figures() })?;
+/// The steps before which a variable holds each value, from a chain of its own in which it always matters.
+fn watch(machine: &Machine, variable: VariableId, job: &Job) -> Result<BTreeMap<i64, Figure>, Vec<Diagnostic>> {
+    let watching = Machine::new(
+        machine.model.clone(),
+        Binding { watched: Some(variable), traced: false, ..machine.binding.for_figures() },
+    )?;
     let (chain, _) = Chain::build(&watching, job)?;
     let usage = Usage::solve(&chain, |_| false, job).map_err(|error| vec![error])?;
     let mut counts = BTreeMap::new();
@@ -60,10 +72,7 @@ fn values_of(machine: &Machine, variable: VariableId, job: &Job) -> Result<Vec<V
             counts.insert(i64::from_le_bytes(bytes), count);
         }
     }
-    Ok(counts
-        .into_iter()
-        .map(|(value, count)| ValueRow { value: machine.show(variable, value), share: count.part_of(usage.mean) })
-        .collect())
+    Ok(counts)
 }
 
 #[derive(Clone, Debug, Serialize)]

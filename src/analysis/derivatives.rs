@@ -5,12 +5,16 @@
 
 use std::collections::BTreeMap;
 
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::figure::Sum;
 use super::usage::from_start;
 use super::{Figure, Usage};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::ids::{TiSlice, TiVec, ti_vec};
 use crate::base::number;
-use crate::chain::{Arc, StateId};
+use crate::chain::{Arc, Chain, StateId};
 use crate::machine::{BoundProfile, Chances, Data, Decide, Machine, Mark, Script, Value, Walk, Weights};
 use crate::model::{BranchId, Expr, ExprKind, Model, Operator, ParamId, PoolId, Source, param_groups};
 use crate::solve::is_cut;
@@ -48,32 +52,84 @@ pub(super) fn elasticities(
         .map(|path| path.iter().filter(|mark| counted.contains(mark)).count().min(most) as f64)
         .collect();
     let reward = |arc: &Arc| rewards[chain.path_of(arc)];
-    let values = usage.solver.rewards(0..chain.components(), until, reward)?;
-    let figure = Figure::within(values.values[0], usage.error_of(&values));
+    let is_length = !once && chain.moves.iter().all(|m| rewards[m.path as usize] == f64::from(m.label.is_some()));
+    let values =
+        if is_length { &usage.remaining } else { &usage.solver.rewards(0..chain.components(), until, reward)? };
+    let figure = Figure::within(values.values[0], usage.error_of(values));
     let figure = figure.known().ok_or_else(|| {
         Diagnostic::general("this figure cannot be computed accurately enough to tell its sensitivity")
     })?;
     let visits = if once { &usage.solver.visits(from_start(chain), until, 0.0)?.values } else { &usage.visits };
 
     let mut differentiator = Differentiator::new(machine);
-    let mut walk = Walk::new(machine);
+    let mut alike = Alike::new(machine, chain);
     job.progress.begin("differentiating", Some(chain.states() as u64));
     for state in 0..chain.states() as StateId {
-        job.progress.advance(1)?;
-        for (index, arc) in chain.arc_range(state).zip(chain.from(state)) {
+        if state.is_multiple_of(1024) {
+            job.progress.advance(1024)?;
+        }
+        let arcs = chain.from(state);
+        if arcs.len() == 1 && chain.entropy_left_out(&arcs[0]) == 0.0 {
+            continue;
+        }
+        for (gain, arc) in alike.gains_of(state).iter_mut().zip(arcs) {
             let onward = match values.values.get(arc.target as usize) {
                 Some(&value) if !is_cut(chain, arc, until) => value,
                 _ => 0.0,
             };
-            differentiator.gain = visits[state as usize] * chain.probability(arc) * (reward(arc) + onward) / figure;
-            if differentiator.gain > 0.0 && (chain.from(state).len() > 1 || chain.entropy_left_out(arc) > 0.0) {
-                differentiator.script = chain.script([index]);
-                walk.node = chain.unpack(state, &mut walk.data);
+            gain.add(visits[state as usize] * chain.probability(arc) * (reward(arc) + onward) / figure);
+        }
+        if alike.groups.len() >= alike.most {
+            alike.hand_over(&mut differentiator)?;
+        }
+    }
+    alike.hand_over(&mut differentiator)?;
+    Ok((figure, differentiator.slopes))
+}
+
+/// States of one node with the same kinds of arc. Their slopes are the same, so one is followed for all.
+struct Alike<'c> {
+    chain: &'c Chain,
+    /// By the node and the kinds: one of the states, and the gain of each arc over all of them.
+    groups: IndexMap<Vec<u32>, (StateId, Vec<Sum>), FxBuildHasher>,
+    /// How many groups may wait.
+    most: usize,
+    key: Vec<u32>,
+}
+
+impl<'c> Alike<'c> {
+    fn new(machine: &Machine, chain: &'c Chain) -> Self {
+        let model = &*machine.model;
+        let of_pools = model.pools.iter().flat_map(|pool| &pool.partitions).map(|partition| partition.weight.as_ref());
+        let of_branches = model.branches_as_written().into_iter().map(|branch| branch?.weight.as_ref());
+        // The slope of a param can then differ where the probabilities do not.
+        let mixes = |weight: &Expr| weight.params().next().is_some() && weight.reads(model).next().is_some();
+        let most = if of_branches.chain(of_pools).flatten().any(mixes) { 1 } else { 1 << 16 };
+        Alike { chain, groups: IndexMap::default(), most, key: vec![] }
+    }
+
+    fn gains_of(&mut self, state: StateId) -> &mut [Sum] {
+        let arcs = self.chain.from(state);
+        self.key.clear();
+        self.key.extend(arcs.iter().map(Arc::kind).chain([self.chain.node_of(state).raw()]));
+        let index = self.groups.get_index_of(&self.key);
+        let index = index
+            .unwrap_or_else(|| self.groups.insert_full(self.key.clone(), (state, vec![Sum::default(); arcs.len()])).0);
+        &mut self.groups[index].1
+    }
+
+    fn hand_over(&mut self, differentiator: &mut Differentiator) -> Result<(), Diagnostic> {
+        let mut walk = Walk::new(differentiator.machine);
+        for (_, (state, gains)) in self.groups.drain(..) {
+            for (index, gain) in self.chain.arc_range(state).zip(gains).filter(|(_, gain)| gain.total > 0.0) {
+                differentiator.gain = gain.total;
+                differentiator.script = self.chain.script([index]);
+                walk.node = self.chain.unpack(state, &mut walk.data);
                 differentiator.follow(&mut walk)?;
             }
         }
+        Ok(())
     }
-    Ok((figure, differentiator.slopes))
 }
 
 /// Follows arcs, and adds each one's gain times d ln p to the slopes.

@@ -35,7 +35,7 @@ impl Full {
             length_distribution: LengthDistribution::new(usage.chain, horizon, job)?,
             entropy: entropy(usage),
             choices: choices::choices(&machine.model, sources, usage),
-            data: data::steady_state(machine, job)?,
+            data: data::steady_state(machine, usage)?,
         })
     }
 }

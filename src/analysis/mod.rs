@@ -4,6 +4,7 @@
 //! and is withheld where that is over 1e-6 relative.
 
 mod choices;
+mod common;
 mod comparison;
 mod data;
 mod derivatives;
@@ -11,9 +12,11 @@ mod element;
 mod figure;
 mod first_occurrence;
 mod full;
+mod held;
 mod length;
 mod occurrence;
 mod outlook;
+mod passage;
 mod sensitivity;
 mod tables;
 mod usage;

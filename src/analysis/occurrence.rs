@@ -3,7 +3,6 @@
 //! A use that passes it does so for a last time. So the probability is Σ visits·p·g(next) over the marked arcs,
 //! where g is the chance of never passing it again. That needs no subtraction, and g differs from 1 only in the
 //! components from the marked arcs' first target to their last source, which for most marks are few or none.
-//! Where many marks would each take a large solve, they are found together instead, by their first passages.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -12,10 +11,7 @@ use super::{Figure, Usage};
 use crate::base::diagnostic::Diagnostic;
 use crate::chain::{Arc, EXIT, StateId};
 use crate::machine::Mark;
-use crate::solve::{Passage, is_cut};
-
-/// With fewer marks than this, a solve for each is as quick as any other way.
-const MANY: usize = 16;
+use crate::solve::is_cut;
 
 /// The least and the greatest of some states.
 #[derive(Clone, Copy)]
@@ -51,53 +47,44 @@ impl Extent {
     }
 }
 
+/// Where each mark lies in a solved chain.
+pub(super) struct Extents<'u> {
+    usage: &'u Usage<'u>,
+    of_marks: HashMap<Mark, Extent>,
+    /// For each component, the cost of solving those before it: as they are, and with arcs cut.
+    costs_before: Vec<[f64; 2]>,
+}
+
+impl<'u> Extents<'u> {
+    pub(super) fn new(usage: &'u Usage<'u>) -> Self {
+        let mut costs_before = vec![[0.0; 2]];
+        for component in 0..usage.chain.components() {
+            let [whole, cut] = costs_before[component];
+            costs_before.push([whole + usage.solver.cost(component, false), cut + usage.solver.cost(component, true)]);
+        }
+        Extents { usage, of_marks: usage.extents(), costs_before }
+    }
+
+    /// Of finding a mark's occurrence by a solve of its own.
+    pub(super) fn cost(&self, mark: Mark) -> f64 {
+        let Some(&extent) = self.of_marks.get(&mark).filter(|extent| extent.sources.first != EXIT) else { return 0.0 };
+        let components = self.usage.recurring(extent);
+        let is_cut = usize::from(!self.usage.renews(extent));
+        let solving =
+            self.costs_before[components.end][is_cut] - self.costs_before[components.start.min(components.end)][is_cut];
+        f64::from(extent.sources.last.saturating_sub(extent.sources.first)) + solving
+    }
+
+    /// The probability that a use passes any of these marks.
+    pub(super) fn occurrence(&self, marks: &[Mark]) -> Result<Figure, Diagnostic> {
+        match marks.iter().filter_map(|mark| self.of_marks.get(mark).copied()).reduce(Extent::join) {
+            Some(extent) if extent.sources.first != EXIT => self.usage.occurrence_within(marks, extent),
+            _ => Ok(Figure::default()),
+        }
+    }
+}
+
 impl Usage<'_> {
-    pub(super) fn find_occurrences(&self, wanted: &impl Fn(Mark) -> bool) -> Result<HashMap<Mark, Figure>, Diagnostic> {
-        if !self.counts().any(|(mark, _)| wanted(mark)) {
-            return Ok(HashMap::new());
-        }
-        let mut extents: Vec<(Mark, Extent)> = self.extents().into_iter().filter(|(mark, _)| wanted(*mark)).collect();
-        extents.sort_unstable_by_key(|(mark, _)| *mark);
-        let marks: Vec<Mark> = extents.iter().map(|(mark, _)| *mark).collect();
-        if let Some(passages) = self.passages(&marks, || self.cost_of_each(&extents)) {
-            return Ok(marks
-                .into_iter()
-                .zip(passages.iter().map(|passage| Figure::exact(passage.probability)))
-                .collect());
-        }
-        let work =
-            extents.iter().map(|(_, extent)| u64::from(extent.sources.last.saturating_sub(extent.targets.first))).sum();
-        self.solver.job.progress.begin("finding probabilities of occurrence", Some(work));
-        let found = self.solver.each(&extents, |&(mark, extent)| self.occurrence_within(&[mark], extent))?;
-        Ok(marks.into_iter().zip(found).collect())
-    }
-
-    /// The first passages of these marks, if those take under half of what a solve for each would `cost`.
-    pub(super) fn passages(&self, marks: &[Mark], cost: impl Fn() -> f64) -> Option<Vec<Passage>> {
-        // What is too wide to eliminate is too wide to reduce.
-        if marks.len() < MANY || self.iterative { None } else { self.solver.passages(marks, cost() / 2.0) }
-    }
-
-    fn cost_of_each(&self, extents: &[(Mark, Extent)]) -> f64 {
-        // For each component, the cost of those before it: as they are, and with arcs cut.
-        let mut before_whole = vec![0.0];
-        let mut before_cut = vec![0.0];
-        for component in 0..self.chain.components() {
-            before_whole.push(before_whole[component] + self.solver.cost(component, false));
-            before_cut.push(before_cut[component] + self.solver.cost(component, true));
-        }
-        let mut cost = 0.0;
-        for &(_, extent) in extents {
-            let components = self.recurring(extent);
-            cost += f64::from(extent.sources.last.saturating_sub(extent.sources.first));
-            if !components.is_empty() {
-                let before = if self.renews(extent) { &before_whole } else { &before_cut };
-                cost += before[components.end] - before[components.start];
-            }
-        }
-        cost
-    }
-
     /// The components in which a pass of these arcs can be followed by another.
     fn recurring(&self, Extent { sources, targets }: Extent) -> Range<usize> {
         self.chain.component_of(targets.first)..self.chain.component_of(sources.last) + 1
@@ -105,17 +92,14 @@ impl Usage<'_> {
 
     /// Whether all of these arcs lead to one state, in a component whose factors are at hand.
     fn renews(&self, Extent { targets, .. }: Extent) -> bool {
-        targets.first == targets.last && self.solver.has_factors(self.chain.component_of(targets.first))
+        targets.first == targets.last
+            && targets.first != EXIT
+            && self.solver.has_factors(self.chain.component_of(targets.first))
     }
 
     /// The probability that a use passes any of these marks.
     pub fn occurrence_of_any(&self, marks: &[Mark]) -> Result<Figure, Diagnostic> {
-        let extents = self.extents();
-        let extent = marks.iter().filter_map(|mark| extents.get(mark).copied()).reduce(Extent::join);
-        match extent {
-            Some(extent) => self.occurrence_within(marks, extent),
-            None => Ok(Figure::default()),
-        }
+        Extents::new(self).occurrence(marks)
     }
 
     /// For each state, the probability of still passing any of these marks. It fails if that cannot be bounded.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::figure::{ACCURACY, Figure, Sum};
+use super::passage::Asked;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{count, number};
 use crate::base::job::Job;
@@ -17,6 +18,8 @@ pub struct Usage<'c> {
     pub(super) solver: Solver<'c>,
     /// For each state, its expected visits in a use.
     pub visits: Vec<f64>,
+    /// For each state, the steps to expect from there on.
+    pub(super) remaining: Solution,
     pub mean: Figure,
     pub variance: Figure,
     pub iterative: bool,
@@ -26,6 +29,8 @@ pub struct Usage<'c> {
     unplaced_error: f64,
     /// A bound on the arcs that a use is expected to take from any state.
     most_arcs: f64,
+    /// Likewise on the steps.
+    pub(super) most_steps: f64,
     counts: HashMap<Mark, Figure>,
     pub(super) occurrences: HashMap<Mark, Figure>,
     _claim: Claim,
@@ -66,12 +71,14 @@ impl<'c> Usage<'c> {
             chain,
             solver,
             visits,
+            remaining: Solution::default(),
             mean: Figure::default(),
             variance: Figure::default(),
             iterative,
             visit_errors: vec![],
             unplaced_error: 0.0,
             most_arcs: 0.0,
+            most_steps: largest(&remaining.values),
             counts: HashMap::new(),
             occurrences: HashMap::new(),
             _claim: claim,
@@ -86,6 +93,7 @@ impl<'c> Usage<'c> {
             } else {
                 f64::INFINITY
             };
+            usage.most_steps = usage.most_arcs;
             usage.unplaced_error = residual.iter().sum::<f64>() * usage.most_arcs;
         }
         usage.tally(&remaining);
@@ -99,8 +107,11 @@ impl<'c> Usage<'c> {
             usage.visit_errors = visit_errors.values;
             usage.tally(&remaining);
         }
+        usage.remaining = remaining;
         if usage.mean.known().is_some() {
-            usage.occurrences = usage.find_occurrences(wanted)?;
+            let mut marks: Vec<Mark> = usage.counts.keys().copied().filter(|mark| wanted(*mark)).collect();
+            marks.sort_unstable();
+            usage.occurrences = usage.first_passages(&marks, Asked::Occurrence)?;
         }
         Ok(usage)
     }

@@ -53,7 +53,8 @@ impl Chain {
         let mut states = States::new(packing.width());
         // The chain's own limit is in states, so only the system's memory counts here.
         let mut claim = Memory::of("the chain of this model", usize::MAX).nothing();
-        let refusal = chain.explore(machine, &mut collector, &mut states, &mut claim, job);
+        // On a thread of the pool, half of each round runs in place, and no thread has to be woken for it.
+        let refusal = rayon::scope(|_| chain.explore(machine, &mut collector, &mut states, &mut claim, job));
 
         let explored = chain.states();
         chain.offsets.resize(states.len() + 1, chain.arcs.len() as u32);
@@ -111,12 +112,12 @@ impl Chain {
             if is_stopping && waiting.ends.is_empty() {
                 break;
             }
-            // Taking half of a short queue leaves the next batch something to overlap with.
+            // Taking half of all that is open keeps this batch and the next of a size, so that they overlap.
             let queued = if is_stopping { 0 } else { states.len() - first };
-            let count = if waiting.ends.is_empty() { queued.div_ceil(2) } else { queued }.min(BATCH_STATES);
+            let count = (queued + waiting.ends.len()).div_ceil(2).min(queued).min(BATCH_STATES);
             frontier.clear();
             frontier.extend_from_slice(&states.keys[first * width..][..count * width]);
-            let is_worth_both_cores = count.min(waiting.ends.len()) >= 64;
+            let is_worth_both_cores = count.min(waiting.ends.len()) >= 32;
             let mut expand = || collector.expand(&mut expander, &frontier);
             let mut append = || self.append(&mut waiting, states, &mut ids);
             if is_worth_both_cores {

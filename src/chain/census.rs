@@ -10,6 +10,7 @@ use rand::seq::IteratorRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use statrs::distribution::{DiscreteCDF, Poisson};
 
 use crate::base::diagnostic::Diagnostic;
@@ -33,10 +34,12 @@ const GROUP: usize = 512;
 /// Whether the chain is shown to have more than `limit` states. `found` has some of them, packed.
 pub(super) fn exceeds(machine: &Machine, found: &[u64], limit: usize, most_steps: usize, job: &Job) -> bool {
     let packing = machine.packing();
-    if packing.most_states() <= limit as f64 {
+    let width = packing.width();
+    let nodes: FxHashSet<NodeId> = found.chunks_exact(width).map(|key| packing.node_of(key)).collect();
+    // A census of states that have no room to be that many would be wasted.
+    if nodes.into_iter().map(|node| packing.most_states(node)).sum::<f64>() <= limit as f64 {
         return false;
     }
-    let width = packing.width();
     let loops = loops(machine);
     let mut dice = ChaCha8Rng::seed_from_u64(found.len() as u64);
     let walks = (2.0 * PAIRS * limit as f64).sqrt() as usize;

@@ -52,8 +52,8 @@ impl Visit for Collector<'_> {
             self.guesses[self.guess] = kind;
         }
         self.guess = self.nodes + kind as usize;
-        if let Some((node, data)) = successor.target {
-            self.packing.pack(node, data, &mut self.batch.targets);
+        if let Some(node) = successor.target {
+            self.packing.pack(node, successor.data, &mut self.batch.targets);
         }
         // Any target but the exit is replaced once it has its number.
         self.batch.arcs.push(Arc { target: if successor.target.is_some() { START } else { EXIT }, kind });

@@ -1,6 +1,8 @@
 //! The errors that exploring a model finds, each with the shortest steps that get there.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
 
 use super::components::Components;
 use super::{Arc, Chain, StateId};
@@ -120,9 +122,9 @@ fn never_ends(span: Span) -> Diagnostic {
 
 /// Names the variables that take most values among the states found.
 pub(super) fn too_large(model: &Model, packing: &Packing, keys: &[u64], by_states: bool, limit: usize) -> Diagnostic {
-    let mut values: TiVec<VariableId, _> = ti_vec![HashSet::new(); model.variables.len()];
+    let mut values: TiVec<VariableId, _> = ti_vec![FxHashSet::default(); model.variables.len()];
     let states = keys.chunks_exact(packing.width());
-    let sample = 500_000;
+    let sample = 100_000;
     // An odd stride does not fall in step with a variable that alternates.
     let stride = if states.len() > sample { (states.len() / sample) | 1 } else { 1 };
     for (slot, value) in states.step_by(stride).flat_map(|key| packing.live(key)) {
@@ -131,7 +133,7 @@ pub(super) fn too_large(model: &Model, packing: &Packing, keys: &[u64], by_state
         }
     }
     let mut widest: Vec<_> =
-        model.variables.iter().zip(values.iter().map(HashSet::len)).filter(|(_, values)| *values > 1).collect();
+        model.variables.iter().zip(values.iter().map(FxHashSet::len)).filter(|(_, values)| *values > 1).collect();
     widest.sort_by_key(|(_, values)| std::cmp::Reverse(*values));
     let limit = count(limit as u64);
     let message = if by_states {

@@ -11,6 +11,7 @@ mod components;
 mod faults;
 mod memory;
 mod own_choices;
+mod part;
 mod shortest;
 mod silent;
 mod states;
@@ -54,6 +55,14 @@ pub struct Arc {
     pub target: StateId,
     /// Its index among the chain's kinds.
     kind: u32,
+}
+
+impl Arc {
+    /// Equal for arcs of one chain that differ in nothing but their ends.
+    #[inline]
+    pub fn kind(&self) -> u32 {
+        self.kind
+    }
 }
 
 /// All of an arc but its target. Millions of arcs mostly have a few dozen kinds, so an arc takes eight bytes.
@@ -204,6 +213,7 @@ impl Chain {
         self.bounds.len() - 1
     }
 
+    #[inline]
     pub fn component(&self, index: usize) -> Range<StateId> {
         self.bounds[index]..self.bounds[index + 1]
     }

@@ -1,7 +1,8 @@
 //! Numbers packed states in the order in which they are first seen.
 //!
 //! A large table is slow only in waiting for memory. This one is open-addressed so that a batch of lookups can
-//! touch its slots first, and wait for all of them at once.
+//! touch its slots first, and wait for all of them at once. The bits that a number leaves free in its slot hold more
+//! of the hash, so that the key of another state is seldom fetched.
 
 use super::StateId;
 
@@ -29,14 +30,15 @@ impl States {
         self.keys
     }
 
-    /// The slot at which the search for a key begins.
+    /// The slot at which the search for a key begins, and the bits that its slot has above its number.
     #[inline]
-    fn home(&self, key: &[u64]) -> usize {
+    fn home(&self, key: &[u64]) -> (usize, u32) {
         let mix = |hash: u64, word: &u64| {
             let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
             (product as u64 ^ (product >> 64) as u64).wrapping_mul(0xd6e8_feb8_6659_fd93)
         };
-        (key.iter().fold(0x243f_6a88_85a3_08d3, mix) >> self.shift) as usize
+        let hash = key.iter().fold(0x243f_6a88_85a3_08d3, mix);
+        ((hash >> self.shift) as usize, ((hash >> u32::BITS) << (u64::BITS - self.shift)) as u32)
     }
 
     /// Appends the number of each state in `keys` to `ids`.
@@ -46,26 +48,37 @@ impl States {
             if 2 * (next + 64) > self.slots.len() {
                 self.grow();
             }
-            let mut homes = [0; 64];
-            let mut touched = 0;
-            for (home, key) in homes.iter_mut().zip(batch.chunks_exact(self.width)) {
-                *home = self.home(key);
-                touched ^= self.slots[*home];
-            }
-            std::hint::black_box(touched);
-            for (mut slot, key) in homes.into_iter().zip(batch.chunks_exact(self.width)) {
-                let is_key = |id: StateId| self.keys[id as usize * self.width..].iter().zip(key).all(|(a, b)| a == b);
+            let number_bits = (self.slots.len() - 1) as u32;
+            let homes = self.touch(batch);
+            for ((mut slot, tag), key) in homes.into_iter().zip(batch.chunks_exact(self.width)) {
+                let is_key = |held: u32| {
+                    let known = || self.keys[(held & number_bits) as usize * self.width..].iter();
+                    held & !number_bits == tag && known().zip(key).all(|(a, b)| a == b)
+                };
                 while self.slots[slot] != EMPTY && !is_key(self.slots[slot]) {
                     slot = (slot + 1) & (self.slots.len() - 1);
                 }
                 if self.slots[slot] == EMPTY {
-                    self.slots[slot] = next as StateId;
-                    self.keys.extend_from_slice(key);
+                    self.slots[slot] = tag | next as StateId;
+                    self.keys.extend(key.iter().copied());
                     next += 1;
                 }
-                ids.push(self.slots[slot]);
+                ids.push(self.slots[slot] & number_bits);
             }
         }
+    }
+
+    /// The homes of up to 64 keys, whose slots are then at hand.
+    #[inline]
+    fn touch(&self, keys: &[u64]) -> [(usize, u32); 64] {
+        let mut homes = [(0, 0); 64];
+        let mut touched = 0;
+        for (home, key) in homes.iter_mut().zip(keys.chunks_exact(self.width)) {
+            *home = self.home(key);
+            touched ^= self.slots[home.0];
+        }
+        std::hint::black_box(touched);
+        homes
     }
 
     fn grow(&mut self) {
@@ -74,12 +87,13 @@ impl States {
         self.slots = Vec::new();
         self.slots.resize(size, EMPTY);
         self.shift -= 2;
-        for (id, key) in self.keys.chunks_exact(self.width).enumerate() {
-            let mut slot = self.home(key);
-            while self.slots[slot] != EMPTY {
-                slot = (slot + 1) & (size - 1);
+        for (batch, first) in self.keys.chunks(64 * self.width).zip((0..).step_by(64)) {
+            for ((mut slot, tag), id) in self.touch(batch).into_iter().take(batch.len() / self.width).zip(first..) {
+                while self.slots[slot] != EMPTY {
+                    slot = (slot + 1) & (size - 1);
+                }
+                self.slots[slot] = tag | id;
             }
-            self.slots[slot] = id as StateId;
         }
     }
 }

@@ -8,15 +8,7 @@ impl Chain {
     /// Until the first such arc, each is taken with p·h(next)/h(here); from then on, as before. That is the exact
     /// distribution of the uses that pass one, however rare they are.
     pub fn through(&self, wanted: impl Fn(&Arc) -> bool, reach: &[f64]) -> Chain {
-        let mut through = Chain {
-            offsets: vec![0],
-            kinds: self.kinds.clone(),
-            moves: self.moves.clone(),
-            paths: self.paths.clone(),
-            labels: self.labels.clone(),
-            packing: self.packing.clone(),
-            ..Chain::default()
-        };
+        let mut through = self.without_states();
         // The new number of each state before the mark, and after it. It is the exit's until the state is found.
         let mut before = vec![EXIT; self.states()];
         let mut after = vec![EXIT; self.states()];

@@ -51,7 +51,7 @@ pub fn export(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
         if let Some(path) = output {
             request.overwrite.check(path, Successor::Other)?;
         }
-        let chain = options.compile(&study, &options.binding(), host)?.chain;
+        let chain = options.compile(&study, &options.binding().for_figures(), host)?.chain;
         let job = options.job(host);
         let write = |out: &mut dyn Write, unwritable: &dyn Fn(io::Error) -> Error| {
             export::write(format, &study.model, &chain, &job, out).map_err(|error| match error {

@@ -192,7 +192,7 @@ fn usage(request: &Request, study: &Study, compiled: &Compiled, job: &Job) -> Re
         By::UseCase => Over::UseCases,
         By::State => Over::States,
         By::Data => {
-            let data = analysis::steady_state(&compiled.machine, job)?;
+            let data = analysis::steady_state(&compiled.machine, &study.solve(&compiled.chain, |_| false, job)?)?;
             if data.is_empty() {
                 return Err(lacks("any `data`"));
             }

@@ -40,6 +40,11 @@ impl Data {
         }
     }
 
+    /// In a search, a variable's value if it has been set on the way from the state.
+    pub fn written(&self, variable: VariableId) -> Option<i64> {
+        self.undo_log.as_ref()?.iter().any(|(slot, _)| *slot == variable).then(|| self.values[variable])
+    }
+
     pub(super) fn checkpoint(&self) -> usize {
         self.undo_log.as_ref().map_or(0, Vec::len)
     }

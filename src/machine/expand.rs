@@ -20,7 +20,8 @@ pub struct Successor<'e> {
     /// Of the draws that its label leaves out, in nats.
     pub entropy: f64,
     /// Where it ends, unless that is the end of the use.
-    pub target: Option<(NodeId, &'e Data)>,
+    pub target: Option<NodeId>,
+    pub data: &'e Data,
 }
 
 /// Is shown the successors of a state, in an order that never changes.
@@ -32,6 +33,9 @@ pub trait Visit {
 
     /// A choice is about to be taken each way.
     fn choice(&mut self, _choose: &Choose, _chances: &[f64]) {}
+
+    /// A step is about to be taken, with this data.
+    fn step(&mut self, _data: &Data) {}
 }
 
 pub struct Expander<'m> {
@@ -80,8 +84,9 @@ impl<'m> Expander<'m> {
             Op::Choose(choose) if choose.nested && depth < MAX_DEPTH => {
                 return self.choose(node, choose, probability, depth + 1, visit);
             }
-            Op::Choose(_) => Some((node, &self.data)),
+            Op::Choose(_) => Some(node),
             Op::Step(step) => {
+                visit.step(&self.data);
                 self.label.step = step.kind;
                 self.label.values.clear();
                 return match machine.check_before_step(node, step, &self.data) {
@@ -91,18 +96,29 @@ impl<'m> Expander<'m> {
             }
             _ => None,
         };
-        visit.successor(Successor { probability, marks: &self.marks, label: None, entropy: 0.0, target });
+        visit.successor(Successor {
+            probability,
+            marks: &self.marks,
+            label: None,
+            entropy: 0.0,
+            target,
+            data: &self.data,
+        });
     }
 
     fn choose(&mut self, node: NodeId, choose: &Choose, probability: f64, depth: usize, visit: &mut impl Visit) {
-        let mut chances = Chances::new();
-        if let Err(error) = self.machine.chances(node, choose, &self.data, &mut chances) {
-            return visit.fault(error, &self.marks, None);
-        }
-        visit.choice(choose, &chances);
+        let mut worked_out = Chances::new();
+        let chances = match choose.weights.constant() {
+            Some(chances) => chances,
+            None => match self.machine.chances(node, choose, &self.data, &mut worked_out) {
+                Ok(()) => &worked_out[..],
+                Err(error) => return visit.fault(error, &self.marks, None),
+            },
+        };
+        visit.choice(choose, chances);
         let marks = self.marks.len();
         let checkpoint = self.data.checkpoint();
-        for (&(mark, next), &chance) in choose.branches.iter().zip(&chances).filter(|(_, chance)| **chance > 0.0) {
+        for (&(mark, next), &chance) in choose.branches.iter().zip(chances).filter(|(_, chance)| **chance > 0.0) {
             self.marks.push(mark);
             self.follow(next, probability * chance, depth, visit);
             self.marks.truncate(marks);
@@ -118,7 +134,7 @@ impl<'m> Expander<'m> {
             self.marks.push(Mark::Step(step.kind));
             return match machine.settle(step.next, &mut self.data, &mut self.marks) {
                 Ok(next) => {
-                    let target = if matches!(machine.node(next).op, Op::End) { None } else { Some((next, &self.data)) };
+                    let target = if matches!(machine.node(next).op, Op::End) { None } else { Some(next) };
                     let entropy = step.left_out.iter().fold(0.0, |sum, left_out| sum + left_out.entropy);
                     visit.successor(Successor {
                         probability,
@@ -126,6 +142,7 @@ impl<'m> Expander<'m> {
                         label: Some(&self.label),
                         entropy,
                         target,
+                        data: &self.data,
                     });
                 }
                 Err(error) => visit.fault(error, &self.marks, Some(&self.label)),

@@ -47,11 +47,12 @@ pub(super) struct Inclusions<'m> {
     pub latest: Vec<Inclusion>,
     /// Each group is to get one copy.
     pub pending: Vec<Vec<Inclusion>>,
+    pub any_is_shared: bool,
 }
 
 impl<'m> Inclusions<'m> {
     pub(super) fn new(model: &'m Model) -> Self {
-        Inclusions { model, can_miss: can_miss(model), latest: vec![], pending: vec![] }
+        Inclusions { model, can_miss: can_miss(model), latest: vec![], pending: vec![], any_is_shared: false }
     }
 
     /// Groups the latest, once their flow is written out. Its nodes are those from `first` on.
@@ -62,6 +63,7 @@ impl<'m> Inclusions<'m> {
             let on_abandon = self.can_miss[inclusion.flow].then(|| events(inclusion.on_abandon));
             groups.entry((inclusion.flow, events(inclusion.on_goal), on_abandon)).or_default().push(*inclusion);
         }
+        self.any_is_shared |= groups.len() < self.latest.len();
         self.pending.extend(groups.into_values());
         self.latest.clear();
     }

@@ -61,12 +61,13 @@ struct Lowering<'m> {
     end: NodeId,
 }
 
-/// The program, and the node at which it starts.
-pub(super) fn lower(
-    model: &Model,
-    binding: &Binding,
-    bound_profiles: &[BoundProfile],
-) -> Result<(TiVec<NodeId, Node>, NodeId), Diagnostic> {
+pub(super) struct Program {
+    pub nodes: TiVec<NodeId, Node>,
+    pub start: NodeId,
+    pub shares_inclusions: bool,
+}
+
+pub(super) fn lower(model: &Model, binding: &Binding, bound_profiles: &[BoundProfile]) -> Result<Program, Diagnostic> {
     let points = Points::new(model);
     let mut lowering = Lowering {
         model,
@@ -93,7 +94,7 @@ pub(super) fn lower(
     let mut nodes = lowering.nodes;
     liveness::skip_jumps(&mut nodes);
     liveness::find_nested_choices(&mut nodes, start);
-    Ok((nodes, start))
+    Ok(Program { nodes, start, shares_inclusions: lowering.inclusions.any_is_shared })
 }
 
 impl<'m> Lowering<'m> {
@@ -403,9 +404,7 @@ impl<'m> Lowering<'m> {
         let branches: Vec<_> = alternatives.iter().map(|alternative| (alternative.mark, alternative.first)).collect();
         let terms = alternatives.into_iter().map(|alternative| alternative.terms).collect();
         let weights = Weights::new(terms, self.binding.uniform);
-        if !weights.guarded
-            && let Some(written) = &weights.written
-        {
+        if let Some(written) = weights.constant() {
             let mut possible = branches.iter().zip(written).filter(|(_, chance)| **chance > 0.0);
             if let (Some((&(mark, next), _)), None) = (possible.next(), possible.next()) {
                 return self.add(Op::Mark(mark, next), span);

@@ -25,8 +25,11 @@ mod walk;
 mod weight_totals;
 mod weights;
 mod workload;
+mod writes;
 
 use std::sync::{Arc, OnceLock};
+
+use fixedbitset::FixedBitSet;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::ids::TiVec;
@@ -39,12 +42,13 @@ pub use evaluate::{Data, UNSET};
 pub use expand::{Expander, Successor, Visit};
 pub use faults::circle;
 pub use outline::Outline;
-pub use packing::Packing;
+pub use packing::{Packing, Reader};
 pub use program::*;
 pub use running::Offer;
 pub use slice::entropy;
 pub use walk::{Decide, Script, Walk};
 pub use weights::{Chances, Terms, Weights};
+pub use writes::Writes;
 
 #[derive(Debug)]
 pub struct Machine {
@@ -59,7 +63,9 @@ pub struct Machine {
     nodes: TiVec<NodeId, Node>,
     start: NodeId,
     packing: Arc<Packing>,
-    is_sliced: bool,
+    /// If it is sliced, the variables that it does not always give their true values.
+    unknown: Option<FixedBitSet>,
+    shares_inclusions: bool,
     /// The same with nothing left out, once it is asked for.
     whole: OnceLock<Option<Box<Machine>>>,
 }
@@ -69,7 +75,8 @@ impl Machine {
         let product = binding.chosen_product(&model)?;
         let bound_profiles = binding.bound_profiles(&model, &product)?;
         let warnings = bound_profiles.iter().flat_map(|profile| weight_totals::warnings(&model, profile)).collect();
-        let (mut nodes, start) = lower::lower(&model, &binding, &bound_profiles).map_err(|error| vec![error])?;
+        let lower::Program { mut nodes, start, shares_inclusions } =
+            lower::lower(&model, &binding, &bound_profiles).map_err(|error| vec![error])?;
         let slice = (binding.sliced && !model.variables.is_empty())
             .then(|| slice::Slice::new(&model, &mut nodes, &bound_profiles))
             .filter(|slice| slice.cuts);
@@ -81,10 +88,21 @@ impl Machine {
                 Packing::new(&model, &nodes, &bound_profiles, kept)
             }
         });
-        let is_sliced = slice.is_some();
+        let unknown = slice.map(|slice| slice.unknown);
         let whole = OnceLock::new();
-        let machine =
-            Machine { model, binding, product, bound_profiles, warnings, nodes, start, packing, is_sliced, whole };
+        let machine = Machine {
+            model,
+            binding,
+            product,
+            bound_profiles,
+            warnings,
+            nodes,
+            start,
+            packing,
+            unknown,
+            shares_inclusions,
+            whole,
+        };
         if let Some(workload) = machine.workload() {
             machine.users(workload).map_err(|error| vec![error])?;
         }
@@ -93,13 +111,23 @@ impl Machine {
 
     /// Whether it leaves out any data. If not, its chain tells scenarios apart as well as any.
     pub fn is_sliced(&self) -> bool {
-        self.is_sliced
+        self.unknown.is_some()
+    }
+
+    /// Whether all that it stores in a variable is true.
+    pub fn knows(&self, variable: VariableId) -> bool {
+        self.unknown.as_ref().is_none_or(|unknown| !unknown.contains(variable.index()))
+    }
+
+    /// Whether any use case has one copy for several places. If not, tracing it adds no state.
+    pub fn shares_inclusions(&self) -> bool {
+        self.shares_inclusions
     }
 
     /// The same machine with nothing left out. It has the same nodes and marks.
     pub fn whole(&self) -> &Machine {
         let binding = || Binding { sliced: false, ..self.binding.clone() };
-        let bind = || self.is_sliced.then(|| Machine::new(self.model.clone(), binding()).ok().map(Box::new))?;
+        let bind = || self.is_sliced().then(|| Machine::new(self.model.clone(), binding()).ok().map(Box::new))?;
         self.whole.get_or_init(bind).as_deref().unwrap_or(self)
     }
 

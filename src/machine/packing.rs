@@ -21,6 +21,17 @@ pub struct Packing {
     layouts: Vec<Vec<Field>>,
 }
 
+/// Reads one variable from the keys of one node.
+#[derive(Clone, Copy)]
+pub struct Reader<'p>(&'p Field);
+
+impl Reader<'_> {
+    #[inline]
+    pub fn read(self, key: &[u64]) -> i64 {
+        self.0.read(key)
+    }
+}
+
 /// Where one variable lies in a key.
 #[derive(Debug)]
 struct Field {
@@ -78,30 +89,27 @@ impl Packing {
         self.layout_of.len()
     }
 
-    /// A bound on the states, as if the variables that are kept could come in every combination.
-    pub fn most_states(&self) -> f64 {
-        let of_layouts: Vec<f64> =
-            self.layouts.iter().map(|fields| fields.iter().map(|field| field.codes).product()).collect();
-        self.layout_of.iter().map(|&layout| of_layouts[layout as usize]).sum()
+    /// A bound on the states at a node, as if the variables that it keeps could come in every combination.
+    pub fn most_states(&self, node: NodeId) -> f64 {
+        self.fields(node).iter().map(|field| field.codes).product()
     }
 
     /// Appends the state's words.
     #[inline]
     pub fn pack(&self, node: NodeId, data: &Data, words: &mut Vec<u64>) {
-        let start = words.len();
-        words.resize(start + self.width, 0);
-        let key = &mut words[start..];
-        key[0] = node.raw().into();
+        let end = words.len() + self.width;
+        let mut index = 0;
+        let mut word = node.raw().into();
         for field in self.fields(node) {
-            let value = data.values[field.slot];
-            let code = if value == UNSET {
-                0
-            } else if field.stands_in {
-                1
-            } else {
-                value.wrapping_sub(field.base) as u64
-            };
-            key[field.word as usize] |= code << field.shift;
+            if field.word != index {
+                words.push(std::mem::take(&mut word));
+                index = field.word;
+            }
+            word |= field.code(data.values[field.slot]) << field.shift;
+        }
+        words.push(word);
+        while words.len() < end {
+            words.push(0);
         }
     }
 
@@ -114,6 +122,13 @@ impl Packing {
     #[inline]
     pub fn live(&self, key: &[u64]) -> impl Iterator<Item = (VariableId, i64)> {
         self.fields(self.node_of(key)).iter().map(|field| (field.slot, field.read(key)))
+    }
+
+    /// There is none unless the states of the node keep the variable's value.
+    pub fn reader(&self, node: NodeId, slot: VariableId) -> Option<Reader<'_>> {
+        let fields = self.fields(node);
+        let field = &fields[fields.binary_search_by_key(&slot, |field| field.slot).ok()?];
+        (!field.stands_in).then_some(Reader(field))
     }
 
     /// Whether a state keeps of this variable only that it has a value.
@@ -137,6 +152,12 @@ impl Packing {
 }
 
 impl Field {
+    #[inline]
+    fn code(&self, value: i64) -> u64 {
+        // Any value is 1 in the one bit of a stand-in.
+        if value == UNSET { 0 } else { (value.wrapping_sub(self.base) as u64 & self.mask) | u64::from(self.stands_in) }
+    }
+
     #[inline]
     fn read(&self, key: &[u64]) -> i64 {
         match (key[self.word as usize] >> self.shift) & self.mask {

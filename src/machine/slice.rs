@@ -23,6 +23,8 @@ pub(super) struct Slice {
     held: Vec<Held>,
     /// Whether anything was left out.
     pub cuts: bool,
+    /// The variables that do not always get their true values.
+    pub unknown: FixedBitSet,
 }
 
 /// A change to a node.
@@ -30,6 +32,8 @@ enum Cut {
     Assignment,
     /// The assignment stores this instead, since only that there is a value matters.
     Value(i64),
+    /// The assignment stays for its errors, and what it stores may come from stand-ins.
+    Unsure,
     /// The placeholder with this index gets another source.
     Placeholder(usize, Source, f64),
 }
@@ -60,8 +64,16 @@ impl Slice {
             }
             all_cuts.extend(slicer.pass_back(id, &mut after).into_iter().map(|cut| (id, cut)));
         }
-        let slice = Slice { needs, held: slicer.held, cuts: !all_cuts.is_empty() };
+        let mut slice = Slice { needs, held: slicer.held, cuts: !all_cuts.is_empty(), unknown: FixedBitSet::new() };
         for (id, cut) in all_cuts {
+            let written = match (&cut, &nodes[id].op) {
+                (Cut::Placeholder(index, ..), Op::Step(step)) => {
+                    Vec::from_iter(step.placeholders[*index].source.drawn())
+                }
+                (_, Op::Set { set, .. }) => set.target.variables(model).to_vec(),
+                _ => vec![],
+            };
+            slice.unknown.extend(written.into_iter().map(VariableId::index));
             cut.apply(&mut nodes[id].op);
         }
         slice
@@ -90,6 +102,7 @@ impl Cut {
                 // They come from right to left.
                 step.left_out.insert(0, LeftOut { index, written, entropy });
             }
+            (Cut::Unsure, _) => {}
             _ => unreachable!("a cut is made for its node"),
         }
     }
@@ -134,6 +147,11 @@ impl Needs<'_> {
         self.bits.contains(value_bit(variable))
     }
 
+    /// Whether all that an expression reads is needed anyway.
+    fn has_values(&self, expr: &Expr) -> bool {
+        expr.reads(self.model).all(|(variable, _)| self.has_value(variable))
+    }
+
     fn has_presence(&self, variable: VariableId) -> bool {
         self.bits.contains(presence_bit(variable))
     }
@@ -176,7 +194,9 @@ impl Slicer<'_> {
 
     fn assignment(&self, id: NodeId, set: &Assignment, needs: &mut Needs) -> Option<Cut> {
         let targets = set.target.variables(self.model);
-        if targets.iter().any(|&target| needs.has_value(target)) {
+        let object = if let ExprKind::Attribute(object, _) = &set.target.kind { Some(&**object) } else { None };
+        let is_free = object.into_iter().chain([&set.value.expr]).all(|expr| needs.has_values(expr));
+        if is_free || targets.iter().any(|&target| needs.has_value(target)) {
             needs.pass_back_assignment(set);
             return None;
         }
@@ -196,7 +216,7 @@ impl Slicer<'_> {
         needs.pass_back_target(&set.target);
         if of_value.risks > 0 {
             needs.check(&set.value.expr, &of_value);
-            return None;
+            return (!needs.has_values(&set.value.expr)).then_some(Cut::Unsure);
         }
         set.value.expr.as_constant().is_none().then(|| Cut::Value(values.example()))
     }
@@ -218,7 +238,7 @@ impl Slicer<'_> {
             needs.pass_back_source(source, bound_profile);
             return None;
         };
-        if expr.reads(self.model).all(|(variable, _)| needs.has_value(variable)) {
+        if needs.has_values(expr) {
             return None;
         }
         let may_be_unset = |variable: VariableId| {

@@ -82,11 +82,15 @@ impl Weights {
         weights
     }
 
+    /// The probabilities, if no data bears on them.
+    #[inline]
+    pub fn constant(&self) -> Option<&[f64]> {
+        self.written.as_deref().filter(|_| !self.guarded)
+    }
+
     pub fn chances(&self, model: &Model, data: &Data, chances: &mut Chances) -> Result<(), WeightError> {
         chances.clear();
-        if !self.guarded
-            && let Some(written) = &self.written
-        {
+        if let Some(written) = self.constant() {
             chances.extend_from_slice(written);
             return Ok(());
         }

@@ -57,6 +57,22 @@ impl Block {
         Ok(self)
     }
 
+    /// The pattern among its last rows, which are those that a use reaches first.
+    pub(super) fn tail(&self, rows: usize, memory: &Memory) -> Result<Block, Diagnostic> {
+        let first = self.len() - rows;
+        let mut tail = Block::new(memory);
+        tail.claim.grow((self.columns.len() - self.range(first).start + rows) * 12)?;
+        tail.offsets.push(0);
+        for row in first..self.len() {
+            tail.columns
+                .extend(self.columns[self.range(row)].iter().filter_map(|column| column.checked_sub(first as u32)));
+            tail.offsets.push(tail.columns.len() as u32);
+        }
+        tail.values.resize(tail.columns.len(), 0.0);
+        tail.exits.resize(rows, 0.0);
+        Ok(tail)
+    }
+
     pub(super) fn len(&self) -> usize {
         self.exits.len()
     }

@@ -8,6 +8,7 @@ use rand_chacha::ChaCha8Rng;
 use super::Side;
 use super::block::Block;
 use super::rows::Rows;
+use super::split::Split;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Progress;
 use crate::chain::{Claim, Memory};
@@ -73,8 +74,10 @@ impl Krylov {
         values: &mut [f64],
         bound: &mut [f64],
         tolerance: f64,
+        memory: &Memory,
         progress: &Progress,
     ) -> Result<(), Diagnostic> {
+        let split = Split::new(&self.block, &self.diagonal, &self.preconditioner, side, memory)?;
         // A component deep in a chain may see next to no inflow, whose squares would underflow.
         let scale = values.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
         let given: Vec<f64> = values.iter().map(|value| value / scale).collect();
@@ -117,78 +120,71 @@ impl Krylov {
             if improved {
                 best = size;
             }
-            let correction = self.bicgstab(side, &mut residual, (goal / size / 4.0).max(1e-11), progress)?;
+            split.enter(&mut residual);
+            let mut correction = bicgstab(&split, &mut residual, (goal / size / 4.0).max(1e-14), progress)?;
+            split.leave(&mut correction);
             for (x, correction) in x.iter_mut().zip(correction) {
                 *x = (*x + correction).max(0.0);
             }
         }
         Ok(())
     }
-
-    /// Aims to shrink `r` by the factor `reduction`, and gives the solution for it.
-    ///
-    /// The letters are van der Vorst's. `z` holds each preconditioned direction in turn.
-    fn bicgstab(&self, side: Side, r: &mut [f64], reduction: f64, progress: &Progress) -> Result<Vec<f64>, Diagnostic> {
-        let zeros = || vec![0.0; r.len()];
-        let mut x = zeros();
-        let mut p = zeros();
-        let mut v = zeros();
-        let mut t = zeros();
-        let mut z = zeros();
-        // The usual shadow, the first residual, is one state wide here, and breaks down at once.
-        let shadow: Vec<f64> = ChaCha8Rng::seed_from_u64(0).random_iter().take(r.len()).collect();
-        let mut rho = 1.0;
-        let mut alpha = 1.0;
-        let mut omega = 1.0;
-        let goal = dot(r, r) * reduction * reduction;
-        let mut best = f64::INFINITY;
-        let mut since_best = 0;
-        for _ in 0..MAX_ITERATIONS {
-            progress.advance(0)?;
-            let next_rho = dot(&shadow, r);
-            let beta = next_rho / rho * (alpha / omega);
-            rho = next_rho;
-            for ((p, r), v) in p.iter_mut().zip(&*r).zip(&v) {
-                *p = r + beta * (*p - omega * v);
-            }
-            self.precondition(side, &p, &mut z, &mut v);
-            alpha = rho / dot(&shadow, &v);
-            if !step(alpha, &z, &v, &mut x, r) {
-                break;
-            }
-            self.precondition(side, r, &mut z, &mut t);
-            omega = dot(&t, r) / dot(&t, &t);
-            let size = if step(omega, &z, &t, &mut x, r) { dot(r, r) } else { 0.0 };
-            if size < best {
-                best = size;
-                since_best = 0;
-            } else {
-                since_best += 1;
-            }
-            if size <= goal || since_best > PATIENCE {
-                break;
-            }
-        }
-        Ok(x)
-    }
-
-    /// Gives the preconditioned direction, and what it does to the residual.
-    fn precondition(&self, side: Side, from: &[f64], direction: &mut [f64], effect: &mut [f64]) {
-        direction.copy_from_slice(from);
-        self.preconditioner.solve(side, direction);
-        self.multiply(side, -1.0, direction, effect);
-    }
 }
 
-/// Moves along a direction, unless the method has broken down.
-fn step(length: f64, direction: &[f64], effect: &[f64], x: &mut [f64], r: &mut [f64]) -> bool {
-    if length.is_finite() {
-        for (x, direction) in x.iter_mut().zip(direction) {
-            *x += length * direction;
+/// Aims to shrink `r` by the factor `reduction`, and gives the solution for it.
+///
+/// The letters are van der Vorst's.
+fn bicgstab(split: &Split, r: &mut [f64], reduction: f64, progress: &Progress) -> Result<Vec<f64>, Diagnostic> {
+    let zeros = || vec![0.0; r.len()];
+    let mut x = zeros();
+    let mut p = zeros();
+    let mut v = zeros();
+    let mut t = zeros();
+    let mut scratch = zeros();
+    // The usual shadow, the first residual, is one state wide here, and breaks down at once.
+    let shadow: Vec<f64> = ChaCha8Rng::seed_from_u64(0).random_iter().take(r.len()).collect();
+    let mut rho = 1.0;
+    let mut alpha = 1.0;
+    let mut omega = 1.0;
+    let goal = dot(r, r) * reduction * reduction;
+    let mut best = f64::INFINITY;
+    let mut since_best = 0;
+    for _ in 0..MAX_ITERATIONS {
+        progress.advance(0)?;
+        let next_rho = dot(&shadow, r);
+        let beta = next_rho / rho * (alpha / omega);
+        rho = next_rho;
+        for ((p, r), v) in p.iter_mut().zip(&*r).zip(&v) {
+            *p = r + beta * (*p - omega * v);
         }
-        for (r, effect) in r.iter_mut().zip(effect) {
-            *r -= length * effect;
+        split.multiply(&p, &mut v, &mut scratch);
+        alpha = rho / dot(&shadow, &v);
+        if !alpha.is_finite() {
+            break;
+        }
+        for ((x, r), (p, v)) in x.iter_mut().zip(&mut *r).zip(p.iter().zip(&v)) {
+            *x += alpha * p;
+            *r -= alpha * v;
+        }
+        split.multiply(r, &mut t, &mut scratch);
+        omega = dot(&t, r) / dot(&t, &t);
+        if !omega.is_finite() {
+            break;
+        }
+        for ((x, r), t) in x.iter_mut().zip(&mut *r).zip(&t) {
+            *x += omega * *r;
+            *r -= omega * t;
+        }
+        let size = dot(r, r);
+        if size < best {
+            best = size;
+            since_best = 0;
+        } else {
+            since_best += 1;
+        }
+        if size <= goal || since_best > PATIENCE {
+            break;
         }
     }
-    length.is_finite()
+    Ok(x)
 }

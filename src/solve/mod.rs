@@ -11,9 +11,12 @@
 mod block;
 mod frontal;
 mod krylov;
+mod lanes;
 mod passages;
 mod reduction;
 mod rows;
+mod split;
+mod spread;
 mod symbolic;
 #[cfg(test)]
 mod tests;
@@ -33,10 +36,11 @@ use block::Block;
 use frontal::{Footprint, Fronts};
 use krylov::Krylov;
 use rows::Rows;
-use symbolic::{Ordering, Symbolic};
+use symbolic::{Ordering, Symbolic, forecast_work};
 
 pub use block::is_cut;
 pub use passages::Passage;
+pub use spread::Accuracy;
 
 /// The multiply-adds above which iterating is tried first.
 const PREFERRED_WORK: f64 = 3e10;
@@ -44,6 +48,9 @@ const PREFERRED_WORK: f64 = 3e10;
 const MAX_WORK: f64 = 2e12;
 /// The entries of factors that are kept for later solves.
 const KEPT_ENTRIES: usize = 250_000_000;
+
+/// About what iterating costs for each arc, in the unit of [`Solver::cost`].
+const ITERATING: f64 = 40.0;
 
 /// Which methods may be used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -96,7 +103,7 @@ enum Obstacle {
 pub struct Solver<'c> {
     pub chain: &'c Chain,
     pub job: &'c Job,
-    policy: Policy,
+    pub policy: Policy,
     pub memory: Memory,
     methods: Vec<OnceLock<Result<Method, Diagnostic>>>,
     /// The entries of all factors that were planned so far.
@@ -184,6 +191,16 @@ impl<'c> Solver<'c> {
         until: &[Mark],
         reward: impl Fn(&Arc) -> f64,
     ) -> Result<Solution, Diagnostic> {
+        self.rewards_by_state(components, until, |_, arc| reward(arc))
+    }
+
+    /// Likewise, with a reward that may depend on the state that an arc leaves.
+    pub fn rewards_by_state(
+        &self,
+        components: Range<usize>,
+        until: &[Mark],
+        reward: impl Fn(StateId, &Arc) -> f64,
+    ) -> Result<Solution, Diagnostic> {
         let chain = self.chain;
         let mut scratch = Scratch::new(&self.memory);
         let first = chain.component(components.start).start;
@@ -198,8 +215,11 @@ impl<'c> Solver<'c> {
                     Some(&value) if arc.target >= states.end && !is_cut(chain, arc, until) => value,
                     _ => 0.0,
                 };
-                let expected =
-                    chain.from(state).iter().map(|arc| chain.probability(arc) * (reward(arc) + later(arc))).sum();
+                let expected = chain
+                    .from(state)
+                    .iter()
+                    .map(|arc| chain.probability(arc) * (reward(state, arc) + later(arc)))
+                    .sum();
                 solution.values[(state - first) as usize] = expected;
             }
             self.solve(component, &sweep, &mut solution, &mut scratch)?;
@@ -246,13 +266,25 @@ impl<'c> Solver<'c> {
 
     /// Roughly how long solving a component again takes, if arcs are `cut` or not. The unit is the time for one arc.
     pub fn cost(&self, component: usize, cut: bool) -> f64 {
+        let arcs = self.chain.arcs_of(self.chain.component(component)) as f64;
         let arithmetic = match self.method(component) {
             Some(Method::Rows(work)) => *work as f64 / 10.0,
             Some(Method::Frontal(plan)) if cut || plan.kept.is_none() => plan.entries as f64 / 4.0 + plan.work / 100.0,
             Some(Method::Frontal(plan)) => plan.entries as f64 / 20.0,
-            Some(Method::Iterative(..)) | None => 0.0,
+            Some(Method::Iterative(..)) => ITERATING * arcs,
+            None => 0.0,
         };
-        self.chain.arcs_of(self.chain.component(component)) as f64 + arithmetic
+        arcs + arithmetic
+    }
+
+    /// Counts a component as done. Single states are too quick to be counted one by one.
+    #[inline]
+    fn advance(&self, component: usize) -> Result<(), Diagnostic> {
+        match self.chain.component(component).len() {
+            1 if !component.is_multiple_of(1024) => Ok(()),
+            1 => self.job.progress.advance(1024),
+            states => self.job.progress.advance(states),
+        }
     }
 
     /// Solves one component in place.
@@ -269,12 +301,7 @@ impl<'c> Solver<'c> {
         let range = (states.start - first) as usize..(states.end - first) as usize;
         let length = solution.values.len();
         let values = &mut solution.values[range.clone()];
-        // Single states are too quick to be counted one by one.
-        if states.len() > 1 {
-            self.job.progress.advance(states.len())?;
-        } else if component.is_multiple_of(1024) {
-            self.job.progress.advance(1024)?;
-        }
+        self.advance(component)?;
         if let [value] = values {
             let leaving =
                 chain.from(states.start).iter().filter(|arc| arc.target != states.start || is_cut(chain, arc, until));
@@ -300,7 +327,7 @@ impl<'c> Solver<'c> {
         match method {
             Method::Rows(_) => {
                 if is_changed || !factored {
-                    rows.factor(block.load(chain, states, until)?, false)?;
+                    rows.factor(block.load(chain, states, until)?, None)?;
                 }
                 rows.solve(side, values);
             }
@@ -323,7 +350,14 @@ impl<'c> Solver<'c> {
                 let _claim = memory.claim((krylov::VECTORS * values.len() + length) * size_of::<f64>())?;
                 solution.residual.resize(length, 0.0);
                 let bound = &mut solution.residual[range];
-                own.as_ref().unwrap_or(&iteration.krylov).solve(side, values, bound, tolerance, &self.job.progress)?;
+                own.as_ref().unwrap_or(&iteration.krylov).solve(
+                    side,
+                    values,
+                    bound,
+                    tolerance,
+                    memory,
+                    &self.job.progress,
+                )?;
             }
         }
         Ok(())
@@ -334,7 +368,7 @@ impl<'c> Solver<'c> {
         block.load(self.chain, states, &[])?;
         if matches!(self.policy, Policy::Fastest | Policy::Exact) {
             // Where the rows find no memory, another method may need less.
-            if let Ok(Some(work)) = rows.factor(block, true) {
+            if let Ok(Some(work)) = rows.factor(&*block, Some(block.columns.len())) {
                 return Ok(Method::Rows(work));
             }
             *rows = Rows::new(&self.memory);
@@ -350,6 +384,9 @@ impl<'c> Solver<'c> {
 
     /// The fronts of a component that is too wide to eliminate row by row.
     fn plan(&self, block: &Block) -> Result<Plan, Obstacle> {
+        if self.policy == Policy::Fastest && forecast_work(block, &self.memory) > PREFERRED_WORK / 2.0 {
+            return Err(Obstacle::Policy);
+        }
         let ordering = Ordering::new(block, &self.memory).map_err(Obstacle::Memory)?;
         let work = ordering.work;
         let entries = ordering.entries;

@@ -2,6 +2,8 @@
 //!
 //! I − Q = (D − L)(I − U), with D the pivots, and L and U not negative.
 
+use std::ops::{Add, AddAssign, Div, Mul, MulAssign};
+
 use super::Side;
 use super::block::Block;
 use crate::base::diagnostic::Diagnostic;
@@ -14,15 +16,50 @@ const WORK_PER_ENTRY: usize = 40;
 /// that is ILU(0); with none, the factors keep every state's exit mass, which is what slow mixing depends on.
 const DROPPED_FILL: f64 = 0.02;
 
+/// A number, or several side by side.
+pub(super) trait Value:
+    Copy + Default + From<f64> + Add<Output = Self> + Mul<Output = Self> + Div<Output = Self> + AddAssign + MulAssign
+{
+}
+
+impl Value for f64 {}
+impl Value for wide::f64x4 {}
+
+/// A component, row by row.
+pub(super) trait Matrix {
+    type Value: Value;
+
+    fn len(&self) -> usize;
+
+    /// Shows each entry of a row off the diagonal, and gives what leaves the component from there.
+    fn read(&self, row: usize, entry: impl FnMut(usize, Self::Value)) -> Self::Value;
+}
+
+impl Matrix for Block {
+    type Value = f64;
+
+    fn len(&self) -> usize {
+        self.exits.len()
+    }
+
+    #[inline(always)]
+    fn read(&self, row: usize, mut entry: impl FnMut(usize, f64)) -> f64 {
+        for (column, value) in self.row(row) {
+            entry(column, value);
+        }
+        self.exits[row]
+    }
+}
+
 #[derive(Debug)]
-pub(super) struct Rows {
-    lower: Triangle,
-    upper: Triangle,
+pub(super) struct Rows<T = f64> {
+    pub lower: Triangle<T>,
+    pub upper: Triangle<T>,
     /// 1 / D.
-    inverse: Vec<f64>,
-    exits: Vec<f64>,
+    pub inverse: Vec<T>,
+    exits: Vec<T>,
     /// The row being worked on. It is all zeros between rows.
-    dense: Vec<f64>,
+    dense: Vec<T>,
     /// A bit for each entry of that row that is left of the diagonal.
     waiting: Vec<u64>,
     /// Its columns right of the diagonal, and for each column whether it is one of them. A value cannot tell
@@ -33,12 +70,12 @@ pub(super) struct Rows {
 }
 
 #[derive(Clone, Debug, Default)]
-struct Triangle {
+pub(super) struct Triangle<T> {
     offsets: Vec<usize>,
-    entries: Vec<(u32, f64)>,
+    entries: Vec<(u32, T)>,
 }
 
-impl Triangle {
+impl<T> Triangle<T> {
     fn clear(&mut self) {
         self.offsets.clear();
         self.offsets.push(0);
@@ -46,13 +83,13 @@ impl Triangle {
     }
 
     #[inline]
-    fn row(&self, row: usize) -> &[(u32, f64)] {
+    pub(super) fn row(&self, row: usize) -> &[(u32, T)] {
         &self.entries[self.offsets[row]..self.offsets[row + 1]]
     }
 }
 
-impl Rows {
-    pub(super) fn new(memory: &Memory) -> Rows {
+impl<T: Value> Rows<T> {
+    pub(super) fn new(memory: &Memory) -> Self {
         Rows {
             lower: Triangle::default(),
             upper: Triangle::default(),
@@ -82,23 +119,29 @@ impl Rows {
             self.claim.reserve(values, size)?;
         }
         self.claim.reserve(&mut self.is_right, size)?;
-        self.dense.resize(size, 0.0);
+        self.dense.resize(size, T::default());
         self.waiting.resize(size.div_ceil(64), 0);
         self.is_right.resize(size, false);
         Ok(())
     }
 
-    /// Factors exactly, and gives the multiply-adds. If `may_give_up`, it gives up as soon as they prove many.
+    /// Factors exactly, and gives the multiply-adds. If it is told how many `entries` there are, it gives up as soon
+    /// as the multiply-adds prove many for those.
     ///
     /// They depend on the block's pattern alone, so no cut makes a component dearer.
-    pub(super) fn factor(&mut self, block: &Block, may_give_up: bool) -> Result<Option<usize>, Diagnostic> {
+    pub(super) fn factor(
+        &mut self,
+        block: &impl Matrix<Value = T>,
+        entries: Option<usize>,
+    ) -> Result<Option<usize>, Diagnostic> {
         self.reset(block.len())?;
         let mut work = 0;
+        let mut loaded = 0;
         for row in 0..block.len() {
             let Rows { lower, upper, exits, dense, waiting, right, is_right, claim, .. } = self;
             // The first word of `waiting` that can have a bit set.
             let mut word = row / 64;
-            let mut add = |waiting: &mut [u64], dense: &mut [f64], column: usize, value: f64| {
+            let mut add = |waiting: &mut [u64], dense: &mut [T], column: usize, value: T| {
                 if column < row {
                     waiting[column / 64] |= 1 << (column % 64);
                 } else if column > row && !is_right[column] {
@@ -107,11 +150,11 @@ impl Rows {
                 }
                 dense[column] += value;
             };
-            for (column, value) in block.row(row) {
+            let mut exit = block.read(row, |column, value| {
                 add(waiting, dense, column, value);
                 word = word.min(column / 64);
-            }
-            let mut exit = block.exits[row];
+                loaded += 1;
+            });
             work += (row / 64 - word) / 4;
             // Eliminates the entries left of the diagonal in order. Each may fill in more of them.
             while word <= row / 64 {
@@ -132,13 +175,70 @@ impl Rows {
                 work += 1 + upper.row(pivot).len();
             }
             self.finish_row(row, exit)?;
-            if may_give_up && work > WORK_PER_ENTRY * block.columns.len().min(block.range(row).end + 5000) {
+            if entries.is_some_and(|entries| work > WORK_PER_ENTRY * entries.min(loaded + 5000)) {
                 return Ok(None);
             }
         }
         Ok(Some(work))
     }
 
+    /// Stores what is left of a row right of its diagonal.
+    #[inline(always)]
+    fn finish_row(&mut self, row: usize, exit: T) -> Result<(), Diagnostic> {
+        self.claim.reserve(&mut self.upper.entries, self.right.len())?;
+        self.dense[row] = T::default();
+        let start = self.upper.entries.len();
+        let mut pivot = exit;
+        for column in self.right.drain(..) {
+            let value = std::mem::take(&mut self.dense[column as usize]);
+            self.is_right[column as usize] = false;
+            pivot += value;
+            self.upper.entries.push((column, value));
+        }
+        let inverse = T::from(1.0) / pivot;
+        for (_, value) in &mut self.upper.entries[start..] {
+            *value *= inverse;
+        }
+        self.upper.offsets.push(self.upper.entries.len());
+        self.lower.offsets.push(self.lower.entries.len());
+        self.inverse.push(inverse);
+        self.exits.push(exit * inverse);
+        Ok(())
+    }
+
+    pub(super) fn solve(&self, side: Side, x: &mut [T]) {
+        let gather = |row: &[(u32, T)], x: &[T]| {
+            row.iter().fold(T::default(), |sum, &(column, value)| sum + value * x[column as usize])
+        };
+        let scatter = |row: &[(u32, T)], from: T, x: &mut [T]| {
+            for &(column, value) in row {
+                x[column as usize] += from * value;
+            }
+        };
+        match side {
+            Side::Rewards => {
+                for row in 0..x.len() {
+                    x[row] = (x[row] + gather(self.lower.row(row), x)) * self.inverse[row];
+                }
+                for row in (0..x.len()).rev() {
+                    let later = gather(self.upper.row(row), x);
+                    x[row] += later;
+                }
+            }
+            Side::Visits => {
+                for row in 0..x.len() {
+                    scatter(self.upper.row(row), x[row], x);
+                }
+                for row in (0..x.len()).rev() {
+                    x[row] *= self.inverse[row];
+                    scatter(self.lower.row(row), x[row], x);
+                }
+            }
+        }
+    }
+}
+
+impl Rows {
     /// Factors within the pattern of the block.
     pub(super) fn incomplete(block: &Block, memory: &Memory) -> Result<Rows, Diagnostic> {
         let mut rows = Rows::new(memory);
@@ -173,58 +273,5 @@ impl Rows {
             rows.finish_row(row, exit)?;
         }
         Ok(rows)
-    }
-
-    /// Stores what is left of a row right of its diagonal.
-    #[inline]
-    fn finish_row(&mut self, row: usize, exit: f64) -> Result<(), Diagnostic> {
-        self.claim.reserve(&mut self.upper.entries, self.right.len())?;
-        self.dense[row] = 0.0;
-        let start = self.upper.entries.len();
-        let mut pivot = exit;
-        for column in self.right.drain(..) {
-            let value = std::mem::take(&mut self.dense[column as usize]);
-            self.is_right[column as usize] = false;
-            pivot += value;
-            self.upper.entries.push((column, value));
-        }
-        let inverse = 1.0 / pivot;
-        for (_, value) in &mut self.upper.entries[start..] {
-            *value *= inverse;
-        }
-        self.upper.offsets.push(self.upper.entries.len());
-        self.lower.offsets.push(self.lower.entries.len());
-        self.inverse.push(inverse);
-        self.exits.push(exit * inverse);
-        Ok(())
-    }
-
-    pub(super) fn solve(&self, side: Side, x: &mut [f64]) {
-        let gather =
-            |row: &[(u32, f64)], x: &[f64]| row.iter().map(|&(column, value)| value * x[column as usize]).sum::<f64>();
-        let scatter = |row: &[(u32, f64)], from: f64, x: &mut [f64]| {
-            for &(column, value) in row {
-                x[column as usize] += from * value;
-            }
-        };
-        match side {
-            Side::Rewards => {
-                for row in 0..x.len() {
-                    x[row] = (x[row] + gather(self.lower.row(row), x)) * self.inverse[row];
-                }
-                for row in (0..x.len()).rev() {
-                    x[row] += gather(self.upper.row(row), x);
-                }
-            }
-            Side::Visits => {
-                for row in 0..x.len() {
-                    scatter(self.upper.row(row), x[row], x);
-                }
-                for row in (0..x.len()).rev() {
-                    x[row] *= self.inverse[row];
-                    scatter(self.lower.row(row), x[row], x);
-                }
-            }
-        }
     }
 }

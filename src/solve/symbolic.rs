@@ -9,6 +9,8 @@ use crate::base::diagnostic::Diagnostic;
 use crate::chain::{Claim, Memory};
 
 const NONE: usize = usize::MAX;
+/// The rows from which the work is forecast before a block is ordered.
+const LARGE: usize = 1 << 16;
 
 /// An approximate minimum-degree order, and what eliminating in it would cost.
 pub(super) struct Ordering {
@@ -74,6 +76,21 @@ fn buckets<T: Copy + Default, I: Iterator<Item = (usize, T)>>(
         free[bucket] += 1;
     }
     (starts, sorted)
+}
+
+/// About the multiply-adds of eliminating a large block, from how they grow over two small parts of it.
+///
+/// To order the whole takes a good part of the time of iterating on it, and is wasted if it is then iterated on.
+pub(super) fn forecast_work(block: &Block, memory: &Memory) -> f64 {
+    if block.len() < LARGE {
+        return 0.0;
+    }
+    let work = |part: usize| Ordering::new(&block.tail(block.len() / part, memory)?, memory).map(|found| found.work);
+    match (work(64), work(8)) {
+        // Dense elimination grows with the cube, and nothing grows faster.
+        (Ok(smaller), Ok(larger)) => larger * (larger / smaller.max(1.0)).min(512.0),
+        _ => 0.0,
+    }
 }
 
 impl Ordering {

@@ -7,7 +7,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::block::Block;
 use super::rows::Rows;
-use super::{Passage, Policy, Solver, is_cut};
+use super::{Accuracy, Passage, Policy, Solver, is_cut};
 use crate::analysis::Usage;
 use crate::base::job::Job;
 use crate::chain::{Arc, Chain, EXIT, Memory, StepArc, StepChain};
@@ -289,19 +289,28 @@ fn each_way_to_an_occurrence_agrees_with_a_dense_inverse() {
     let mut dice = ChaCha8Rng::seed_from_u64(4);
     let job = Job::default();
     let mut least = 1.0f64;
+    let mut spreads = 0;
     for shape in SHAPES.repeat(2) {
         let chain = shaped(shape, &mut dice);
         let marks = marks_of(&chain);
         let usages = [Policy::Fastest, Policy::Frontal, Policy::Iterative].map(|policy| usage(&chain, policy, &job));
         let passages = Solver::new(&chain, Policy::Fastest, &job).unwrap().passages(&marks, f64::INFINITY).unwrap();
-        for (&mark, passage) in marks.iter().zip(passages) {
+        let solver = Solver::new(&chain, Policy::Fastest, &job).unwrap();
+        let side_by_side = solver.side_by_side(&marks);
+        let spread = solver.spread(&marks, Accuracy { relative: 1e-13, most_steps: 1e4 }, 2e6);
+        for (index, (&mark, passage)) in marks.iter().zip(passages).enumerate() {
             let visits = &dense_inverse(&chain, &[mark])[0];
             let what = format!("{shape:?}, {mark:?}");
             let occurrence = expected(&chain, visits, |arc| f64::from(is_cut(&chain, arc, &[mark])));
             least = least.min(occurrence);
-            assert_near(passage.probability, occurrence, 0.0, &what);
             let steps = expected(&chain, visits, |arc| Passage::steps_along(chain.marks(arc), mark));
-            assert_near(passage.steps, steps, 0.0, &what);
+            spreads += usize::from(spread[index].is_some());
+            for passage in
+                [passage, side_by_side[index].unwrap()].into_iter().chain(spread[index].map(|(found, _)| found))
+            {
+                assert_near(passage.probability, occurrence, 0.0, &what);
+                assert_near(passage.steps, steps, 0.0, &what);
+            }
             for usage in &usages[..2] {
                 assert_near(usage.occurrence(mark).unwrap().known().unwrap(), occurrence, 0.0, &what);
                 assert_near(usage.occurrence_of_any(&[mark]).unwrap().known().unwrap(), occurrence, 0.0, &what);
@@ -313,6 +322,7 @@ fn each_way_to_an_occurrence_agrees_with_a_dense_inverse() {
         }
     }
     assert!(least > 0.0 && least < 1e-200, "{least:e}");
+    assert!(spreads >= 100, "spreading found only {spreads}");
 }
 
 /// A loop of steps that can each be skipped. The exit has half of the chance at its end.
@@ -333,7 +343,7 @@ fn a_cut_makes_no_component_dearer() {
     let memory = Memory::of("this", 1 << 20);
     let mut block = Block::new(&memory);
     let mut rows = Rows::new(&memory);
-    let mut work = |cut: &[Mark]| rows.factor(block.load(&chain, chain.component(1), cut).unwrap(), false).unwrap();
+    let mut work = |cut: &[Mark]| rows.factor(block.load(&chain, chain.component(1), cut).unwrap(), None).unwrap();
     let whole = work(&[]);
     for step in 0..=40 {
         assert_eq!(work(&[Mark::Step(StepId::from_raw(step))]), whole, "step {step}");

@@ -158,3 +158,31 @@ fn sensitivities_agree_with_finite_differences() {
         }
     }
 }
+
+#[test]
+fn each_of_many_flags_has_its_occurrence() {
+    // Toggled once at all with chance 9/(n + 9), and so twice with its square.
+    let analysis = Built::new(&crate::core::shapes::flags(8)).analysis();
+    for flag in 0..8 {
+        for (step, times) in [("toggles", 1), ("enables", 1), ("disables", 2)] {
+            let found = &row(&analysis["steps"], "text", &format!("{step} {flag}"))["occurrence"];
+            assert_close(found.clone(), (9.0f64 / 17.0).powi(times), 1e-12);
+        }
+    }
+}
+
+#[test]
+fn a_long_tail_changes_neither_a_common_nor_a_rare_occurrence() {
+    // A use climbs k rungs or more with chance 2^-k. So it takes 2 − 2^(1 − k) steps up to the k-th, or to its end.
+    let text = "actor U\ndata n: 0..12000 = 0\nsession\nrepeat\neither 50% when n < 12000\nU: climbs\nset n = n + 1\n\
+        if n mod 5 == 0\nstate Fifth\nend\nif n mod 300 == 0\nstate Far\nend\n\
+        either\ngoto On\nor\ngoto On\nend\nstate On\nor\nU: rests\nbreak\nend\nend\nend";
+    let built = Built::new(text);
+    assert!(built.usage().common(1e-20).is_some_and(|common| common.chain.states() < 200));
+    let analysis = full(&built);
+    for (state, rungs) in [("Fifth", 5), ("Far", 300)] {
+        let state = row(&analysis["states"], "name", state);
+        assert_close(state["occurrence"].clone(), 0.5f64.powi(rungs), 1e-12);
+        assert_close(state["steps_until_first"].clone(), (2.0 - 0.5f64.powi(rungs - 1)) * 2f64.powi(rungs), 1e-12);
+    }
+}

@@ -22,7 +22,6 @@ pub(super) fn layers(n: usize) -> String {
 }
 
 /// Settings that are toggled one at a time. Each is toggled at all with chance 9/(n + 9).
-#[allow(dead_code)]
 pub(super) fn flags(n: usize) -> String {
     let data = each(n, |i| format!("data on{i}: bool = false\n"));
     let toggle = |i| {

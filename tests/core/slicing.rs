@@ -4,7 +4,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
-use usecast::internals::analysis::{Analysis, Measure, Sensitivity};
+use usecast::internals::analysis::{Analysis, Measure, Sensitivity, steady_state};
 use usecast::internals::base::job::Job;
 use usecast::internals::chain::{BuildError, Chain};
 use usecast::internals::machine::{Binding, Mark, Place, Points};
@@ -149,6 +149,32 @@ fn slicing_changes_no_figure_or_error_of_random_models() {
     let faulty = sizes.iter().filter(|[_, all]| *all == 0).count();
     let shrunk = sizes.iter().filter(|[fewer, all]| fewer < all).count();
     assert!(faulty >= 30 && shrunk >= 30, "{faulty} with errors, {shrunk} shrunk");
+}
+
+#[test]
+fn the_steady_state_of_the_data_is_that_of_a_chain_that_watches_it() {
+    let job = Job::default();
+    let mut compared = 0;
+    for text in (0..15).map(random_model).chain((0..40).map(careless_model)) {
+        let study = Study::parse(&text).unwrap();
+        let Ok(compiled) = study.compile(&Binding::default(), &job) else { continue };
+        let usage = study.solve(&compiled.chain, |_| false, &job).unwrap();
+        for row in steady_state(&compiled.machine, &usage).unwrap() {
+            let watched = study.model.variables.position(|variable| variable.name == row.name);
+            let built = Built::of(study.clone(), &Binding { watched, ..Binding::default() });
+            let mut expected = json!({});
+            for (mark, steps) in study.solve(&built.chain, |_| false, &job).unwrap().counts() {
+                if let Mark::Holds(value) = mark {
+                    let value = built.machine.show(watched.unwrap(), i64::from_le_bytes(value));
+                    expected[value] = (steps.estimate() / usage.mean.estimate()).into();
+                }
+            }
+            let found = row.values.iter().map(|row| (row.value.clone(), row.share.estimate())).collect();
+            assert!(agree(&found, &expected), "{text}\n{}: {found}, not {expected}", row.name);
+            compared += 1;
+        }
+    }
+    assert!(compared > 100);
 }
 
 fn sliced(text: &str) -> Built {
