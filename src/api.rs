@@ -9,7 +9,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
 use crate::commands::in_own_pool;
 use crate::machine::Binding;
-use crate::sample::{Generator, Request, SamplingPlan, Wanted, plan_of_count, plan_of_outlook};
+use crate::sample::{Covering, Criterion, Generator, Request, SamplingPlan, Wanted, plan_of_count, plan_of_outlook};
 use crate::stats::{PlanError, Probability};
 use crate::study::{Compiled, Diagnostics, Study};
 use crate::suite::{Test, write_line};
@@ -144,7 +144,7 @@ impl Model {
             Strategy::Random(tests) => SamplingPlan::Random(plan_of_count(*tests, 0, None)),
             Strategy::Planned(plan) => SamplingPlan::Random(plan_of_outlook(plan, false)),
             Strategy::MostLikely(count) => SamplingPlan::MostLikely { wanted: Wanted::Count(*count), by_flow: false },
-            Strategy::Cover => SamplingPlan::Cover,
+            Strategy::Cover => SamplingPlan::Cover(Covering::of(Criterion::All)),
         };
         let request = Request { sampling, seed, through: None, shard: None };
         let Compiled { machine, chain, .. } = &self.compiled;

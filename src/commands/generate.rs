@@ -12,7 +12,7 @@ use crate::base::job::Job;
 use crate::chain::OwnChoices;
 use crate::report::Text;
 use crate::sample::family::{FamilyRequest, FamilySuite};
-use crate::sample::{self, Generator, SamplingPlan, Wanted};
+use crate::sample::{self, Covering, Criterion, Generator, SamplingPlan, Wanted};
 use crate::stats::{Probability, ProbabilityError};
 use crate::study::Study;
 use crate::suite::Trailer;
@@ -30,9 +30,13 @@ pub struct Request {
     /// The most likely scenarios that together make up this part of all use
     #[arg(long, value_name = "P", value_parser = mass)]
     pub mass: Option<f64>,
-    /// A short suite that takes every step, branch and partition; or `arcs`, every arc of the chain
+    /// A short suite that takes all of something
     #[arg(long, value_name = "WHAT", num_args = 0..=1, default_missing_value = "all", conflicts_with = "through")]
-    pub cover: Option<Cover>,
+    pub cover: Option<Criterion>,
+    /// The steps that each test of --cover may have
+    #[arg(long, value_name = "N", value_parser = positive::<usize>)]
+    #[arg(conflicts_with_all = ["random", "reliability", "most_likely", "mass"])]
+    pub max_length: Option<usize>,
     /// What is ranked: scenarios with their data, or flows of steps summed over it
     #[arg(long, value_name = "WHAT", conflicts_with_all = ["random", "reliability", "cover"])]
     pub by: Option<By>,
@@ -49,12 +53,6 @@ pub struct Request {
 }
 
 const STRATEGIES: [&str; 5] = ["random", "reliability", "most_likely", "mass", "cover"];
-
-#[derive(Clone, Copy, Debug, clap::ValueEnum)]
-pub enum Cover {
-    All,
-    Arcs,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum By {
@@ -108,10 +106,8 @@ fn sampling(request: &Request) -> Result<SamplingPlan, Error> {
     if let Some(wanted) = request.most_likely.map(Wanted::Count).or(request.mass.map(Wanted::Mass)) {
         return Ok(SamplingPlan::MostLikely { wanted, by_flow: request.by == Some(By::Flow) });
     }
-    Ok(match request.cover {
-        Some(Cover::Arcs) => SamplingPlan::CoverArcs,
-        Some(Cover::All) | None => SamplingPlan::Cover,
-    })
+    let criterion = request.cover.unwrap_or(Criterion::All);
+    Ok(SamplingPlan::Cover(Covering { criterion, max_length: request.max_length }))
 }
 
 fn for_product(
@@ -181,8 +177,14 @@ fn family_strategy(sampling: &SamplingPlan) -> Result<FamilyRequest, Error> {
         SamplingPlan::MostLikely { wanted: Wanted::Count(tests), by_flow } => {
             Ok(FamilyRequest::MostLikely { tests: *tests, by_flow: *by_flow })
         }
-        SamplingPlan::Cover => Ok(FamilyRequest::Cover),
-        SamplingPlan::MostLikely { .. } | SamplingPlan::CoverArcs => Err(Error::with_help(
+        SamplingPlan::Cover(Covering { max_length: Some(_), .. }) => Err(Error::with_help(
+            "a family test has another length in each product, so --max-length cannot hold it",
+            "leave it out, or give --product in place of --family",
+        )),
+        SamplingPlan::Cover(Covering { criterion, .. }) if *criterion != Criterion::Arcs => {
+            Ok(FamilyRequest::Cover(*criterion))
+        }
+        SamplingPlan::MostLikely { .. } | SamplingPlan::Cover(_) => Err(Error::with_help(
             "each product has its own chain, so a family has no mass and no arcs",
             "use --most-likely or --cover, or give --product in place of --family",
         )),

@@ -37,8 +37,18 @@ impl<'m> Generator<'m> {
         request: &Request,
         job: &'m Job,
     ) -> Result<Self, Diagnostic> {
-        let Selection { strategy, scenarios, tests, plan, through, strata, mut notes, method } =
-            Selection::new(machine, chain, request, job)?;
+        Generator::of(machine, chain, request, Selection::new(machine, chain, request, job)?, job)
+    }
+
+    /// Likewise, for scenarios that have been chosen.
+    pub(super) fn of(
+        machine: &'m Machine,
+        chain: Option<&'m Chain>,
+        request: &Request,
+        selection: Selection<'m>,
+        job: &'m Job,
+    ) -> Result<Self, Diagnostic> {
+        let Selection { strategy, scenarios, tests, plan, through, strata, mut notes, method } = selection;
         if plan.as_ref().is_some_and(Plan::is_for_claim) && machine.model.checks_nothing() {
             notes.push(CHECKS_NOTHING.into());
         }

@@ -15,7 +15,6 @@ mod forward;
 mod generator;
 mod live;
 mod machine_course;
-mod postman;
 mod random;
 mod ranking;
 mod replay;
@@ -30,6 +29,7 @@ mod workloads;
 
 pub use catalog::{catalog, options, origin};
 pub(crate) use concrete::{literal_json, number_json};
+pub use cover::{Covering, Criterion};
 pub use generator::{CHECKS_NOTHING, Generator};
 pub use live::{Given, Live, Way};
 pub use random::{Dice, Purpose, too_long};

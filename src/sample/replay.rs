@@ -1,6 +1,9 @@
-//! Replays a path on the full machine, where the path may come from a sliced one.
+//! The sliced machine as a source of paths, and their replay on the full one.
 
-use crate::machine::{Choose, Decide, Mark, Offer, Script, Value, Walk};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::job::Job;
+use crate::chain::{BuildError, Chain};
+use crate::machine::{Choose, Decide, Machine, Mark, Offer, Script, Value, Walk};
 
 /// Follows a script, and takes the likeliest value for a placeholder that the script left out.
 pub(super) struct Replay {
@@ -34,4 +37,22 @@ impl Decide for Replay {
             _ => offer.get(0).0,
         }
     }
+}
+
+/// The machine without the data that is only stored and shown.
+pub(super) fn sliced(machine: &Machine) -> Result<Machine, Diagnostic> {
+    Machine::new(machine.model.clone(), machine.binding.for_figures()).map_err(first)
+}
+
+pub(super) fn chain_if_it_fits(machine: &Machine, job: &Job) -> Result<Option<Chain>, Diagnostic> {
+    match Chain::build(machine, job) {
+        Ok((chain, _)) => Ok(Some(chain)),
+        // A job that is cancelled ends so too.
+        Err(BuildError::TooLarge(_)) => job.progress.advance(0).map(|()| None),
+        Err(error) => Err(first(error.into())),
+    }
+}
+
+fn first(mut errors: Vec<Diagnostic>) -> Diagnostic {
+    errors.swap_remove(0)
 }

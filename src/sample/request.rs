@@ -1,6 +1,6 @@
 //! What a suite is asked to be: how its scenarios are chosen, and how many.
 
-use super::Wanted;
+use super::{Covering, Wanted};
 use crate::analysis::{Element, Outlook};
 use crate::stats::Probability;
 use crate::suite::{Assumption, Plan, Shard};
@@ -19,8 +19,7 @@ pub enum SamplingPlan {
         wanted: Wanted,
         by_flow: bool,
     },
-    Cover,
-    CoverArcs,
+    Cover(Covering),
 }
 
 #[derive(Clone, Debug)]
@@ -34,7 +33,11 @@ pub struct Request {
 impl Request {
     /// Whether it is worth waiting for a large chain. Without one, some requests are met less well, and some refused.
     pub fn wants_chain(&self) -> bool {
-        self.through.is_some() || !matches!(self.sampling, SamplingPlan::Random(_) | SamplingPlan::Examples(_))
+        match self.sampling {
+            SamplingPlan::Random(_) | SamplingPlan::Examples(_) => self.through.is_some(),
+            SamplingPlan::Stratified(..) | SamplingPlan::MostLikely { .. } => true,
+            SamplingPlan::Cover(covering) => covering.wants_chain(),
+        }
     }
 }
 

@@ -2,14 +2,16 @@
 
 use std::borrow::Cow;
 
+use super::cover::Tours;
 use super::machine_course::Passing;
+use super::replay::{chain_if_it_fits, sliced};
 use super::strata::{self, CertainStratum};
-use super::{Ranking, Request, SamplingPlan, Wanted, cover, postman};
+use super::{Ranking, Request, SamplingPlan, Wanted};
 use crate::analysis::{Element, Usage};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::counted;
 use crate::base::job::Job;
-use crate::chain::{Arc, BuildError, Chain, START};
+use crate::chain::{Arc, Chain, START};
 use crate::machine::Machine;
 use crate::solve::is_cut;
 use crate::suite::{Plan, Strata, Strategy, Through};
@@ -23,8 +25,7 @@ pub(super) enum Scenarios<'m> {
     Ranked(Cow<'m, Chain>, Ranking),
     /// A ranking that was found with no chain.
     Searched(Box<Searched>),
-    /// The arcs of each test.
-    Tours(&'m Chain, Vec<Vec<usize>>),
+    Tours(Box<Tours<'m>>),
     /// These, and then random walks that are none of them.
     Strata(&'m Chain, CertainStratum),
 }
@@ -57,7 +58,6 @@ impl<'m> Selection<'m> {
         request: &Request,
         job: &Job,
     ) -> Result<Self, Diagnostic> {
-        let needed_chain = || chain.ok_or_else(|| Diagnostic::general("this strategy needs the chain"));
         let random = |tests: u64| {
             if request.through.is_none() {
                 return Ok(Selection::of(Strategy::Random, Scenarios::Walks, tests));
@@ -80,14 +80,7 @@ impl<'m> Selection<'m> {
                 Some(chain) => Selection::ranked(machine, Cow::Borrowed(chain), request, *wanted, *by_flow, job),
                 None => Selection::searched(machine, request, *wanted, *by_flow, job),
             },
-            SamplingPlan::Cover => {
-                let chain = needed_chain()?;
-                Ok(Selection::tours(Strategy::Cover, chain, cover::cover(machine, chain, job)?))
-            }
-            SamplingPlan::CoverArcs => {
-                let chain = needed_chain()?;
-                Ok(Selection::tours(Strategy::CoverArcs, chain, postman::tour(chain, job)?))
-            }
+            SamplingPlan::Cover(covering) => Ok(Selection::tours(Tours::new(machine, chain, *covering, None, job)?)),
         }
     }
 
@@ -95,9 +88,10 @@ impl<'m> Selection<'m> {
         Selection { strategy, scenarios, tests, plan: None, through: None, strata: None, notes: vec![], method: None }
     }
 
-    fn tours(strategy: Strategy, chain: &'m Chain, tours: Vec<Vec<usize>>) -> Self {
-        let tests = tours.len() as u64;
-        Selection::of(strategy, Scenarios::Tours(chain, tours), tests)
+    pub(super) fn tours(mut tours: Tours<'m>) -> Self {
+        let (notes, method) = (std::mem::take(&mut tours.notes), tours.method.take());
+        let (strategy, tests) = (tours.strategy, tours.len() as u64);
+        Selection { notes, method, ..Selection::of(strategy, Scenarios::Tours(Box::new(tours)), tests) }
     }
 
     fn ranked(
@@ -124,7 +118,8 @@ impl<'m> Selection<'m> {
         job: &Job,
     ) -> Result<Self, Diagnostic> {
         let (sliced, chain) = if by_flow || request.through.is_some() {
-            let (sliced, chain) = sliced(machine, job)?;
+            let sliced = sliced(machine)?;
+            let chain = chain_if_it_fits(&sliced, job)?;
             (Some(sliced).filter(|_| by_flow), chain)
         } else {
             (None, None)
@@ -170,17 +165,6 @@ impl<'m> Selection<'m> {
         }
         let strategy = if ranking.by_flow { Strategy::MostLikelyFlows } else { Strategy::MostLikely };
         Selection { notes, ..Selection::of(strategy, scenarios(ranking), tests) }
-    }
-}
-
-/// The machine without the data that is only stored and shown, and its chain if that fits.
-fn sliced(machine: &Machine, job: &Job) -> Result<(Machine, Option<Chain>), Diagnostic> {
-    let first = |mut errors: Vec<Diagnostic>| errors.swap_remove(0);
-    let sliced = Machine::new(machine.model.clone(), machine.binding.for_figures()).map_err(first)?;
-    match Chain::build(&sliced, job) {
-        Ok((chain, _)) => Ok((sliced, Some(chain))),
-        Err(BuildError::TooLarge(_)) => job.progress.advance(0).map(|()| (sliced, None)),
-        Err(error) => Err(first(error.into())),
     }
 }
 

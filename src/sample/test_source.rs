@@ -4,6 +4,7 @@
 
 use std::collections::HashMap;
 
+use super::cover::Tours;
 use super::fits::{Fitter, Sight};
 use super::random::{Dice, Purpose};
 use super::replay::Replay;
@@ -66,7 +67,7 @@ impl<'g, 'm> TestSource<'g, 'm> {
             }
             Scenarios::Ranked(chain, ranking) => self.ranked(number, chain, ranking)?,
             Scenarios::Searched(searched) => self.searched(number, searched)?,
-            Scenarios::Tours(chain, tours) => self.tour(number, chain, tours)?,
+            Scenarios::Tours(tours) => self.tour(number, tours)?,
             Scenarios::Strata(chain, certain) if number <= certain.tests.len() as u64 => {
                 self.certain(number, chain, certain)?
             }
@@ -112,8 +113,8 @@ impl<'g, 'm> TestSource<'g, 'm> {
         Ok(Test { log_probability, probability: libm::exp(log_probability), ..test })
     }
 
-    fn tour(&mut self, number: u64, chain: &Chain, tours: &[Vec<usize>]) -> Result<Test<'m>, Diagnostic> {
-        let script = |number: u64| chain.script(tours[number as usize - 1].iter().copied());
+    fn tour(&mut self, number: u64, tours: &Tours) -> Result<Test<'m>, Diagnostic> {
+        let script = |number: u64| tours.tour(number as usize - 1);
         // Which end of a range a test gets depends on the tests before it, in other shards too.
         let skipped = self.header.shard.map_or(0, |shard| (shard.of - 1).min(number - 1));
         for earlier in number - skipped..number {

@@ -6,6 +6,7 @@ mod cases;
 mod closed_forms;
 mod commands;
 mod conditional;
+mod covering;
 mod diagnostics;
 mod explain_size;
 mod layers;

@@ -9,7 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use usecast::internals::analysis::LengthDistribution;
 use usecast::internals::base::job::Job;
 use usecast::internals::machine::{Belief, Binding, Walk};
-use usecast::internals::sample::{SamplingPlan, Wanted};
+use usecast::internals::sample::{Covering, Criterion, SamplingPlan, Wanted};
 use usecast::internals::study::Study;
 use usecast::internals::syntax::Document;
 
@@ -102,8 +102,8 @@ fn every_scenario_of_every_strategy_replays_on_the_machine() {
             (ranked(false), None),
             (ranked(true), None),
             (ranked(false), rare.as_deref()),
-            (SamplingPlan::Cover, None),
-            (SamplingPlan::CoverArcs, None),
+            (SamplingPlan::Cover(Covering::of(Criterion::All)), None),
+            (SamplingPlan::Cover(Covering::of(Criterion::Arcs)), None),
         ];
         for (place, (sampling, through)) in strategies.into_iter().enumerate() {
             let generator = built.generator(sampling, seed, through);

@@ -74,6 +74,15 @@ fn a_suite_of_each_strategy_opens_whole_and_is_made_again_by_its_command() {
         let stored = lines(&desk.read(suite));
         assert_eq!(lines(&desk.run(&format!("emit {suite} --format jsonl")).out), stored, "{suite}");
         let again = lines(&desk.run(&format!("{command} --format jsonl")).out);
+        // A covering suite has since got shorter. It takes as much, under ids of its own.
+        if command.ends_with("--cover") {
+            let (old, new) = (&stored[stored.len() - 1], &again[again.len() - 1]);
+            assert!(stored[0]["tag"] != again[0]["tag"] && new["steps"].as_u64() <= old["steps"].as_u64(), "{suite}");
+            for tally in ["steps", "branches", "partitions", "requirements"] {
+                assert_eq!(old["coverage"][tally], new["coverage"][tally], "{suite}");
+            }
+            continue;
+        }
         assert_eq!(again.len(), stored.len(), "{suite}");
         for (old, new) in stored.iter().zip(&again) {
             assert!(holds(old, new), "{suite}:\n{old}\n{new}");

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use usecast::internals::sample::{SamplingPlan, Wanted};
+use usecast::internals::sample::{Covering, Criterion, SamplingPlan, Wanted};
 use usecast::internals::suite::Test;
 
 use crate::support::*;
@@ -55,7 +55,7 @@ fn a_cover_takes_everything_with_its_boundaries_and_has_no_test_to_spare() {
     let built = Built::new(
         "actor U\npool P\nsmall 99%: uniform(1, 99)\nbig: 500\nend\nsession\neither\nU: pays {sum from P}\nor 1e-9\nU: waits {n from 3..9}\nor 0\nU: dreams\nend\nend",
     );
-    let (tests, trailer) = built.tests(SamplingPlan::Cover, None);
+    let (tests, trailer) = built.tests(SamplingPlan::Cover(Covering::of(Criterion::All)), None);
     let sentences: BTreeSet<String> = tests.iter().map(|test| test.steps[0].sentence()).collect();
     assert_eq!(
         (tests.len(), sentences),
@@ -64,7 +64,7 @@ fn a_cover_takes_everything_with_its_boundaries_and_has_no_test_to_spare() {
     assert_eq!(trailer.coverage.steps.missed, ["session: U: dreams"]);
     for name in ["atm", "car", "pump", "library", "bookstore"] {
         let (built, none) = (Built::new(&model(name)), Vec::<String>::new());
-        let coverage = built.tests(SamplingPlan::Cover, None).1.coverage;
+        let coverage = built.tests(SamplingPlan::Cover(Covering::of(Criterion::All)), None).1.coverage;
         assert_eq!(
             [
                 &coverage.steps.missed,
@@ -84,10 +84,13 @@ fn every_arc_is_taken_in_the_fewest_steps() {
     let built = Built::new(
         "actor U\nsession\nU: arrives\nrepeat\neither\nU: a\nbreak\nor\nU: b\nbreak\nor\nU: c\nbreak\nor\nU: looks\nU: returns\nend\nend\nend",
     );
-    let (_, trailer) = built.tests(SamplingPlan::CoverArcs, None);
+    let (_, trailer) = built.tests(SamplingPlan::Cover(Covering::of(Criterion::Arcs)), None);
     assert_eq!((trailer.tests, trailer.steps, trailer.coverage.steps.covered), (3, 8, 6));
     // In Prowell's chain three arcs end a use. That takes `a` to A twice more, and from there two more steps.
-    assert_eq!(Built::new(&model("five_states")).tests(SamplingPlan::CoverArcs, None).1.steps, 9 + 2 + 2);
+    assert_eq!(
+        Built::new(&model("five_states")).tests(SamplingPlan::Cover(Covering::of(Criterion::Arcs)), None).1.steps,
+        9 + 2 + 2
+    );
 }
 
 #[test]

@@ -116,6 +116,8 @@ fn what_cannot_be_done_is_refused_with_its_reason() {
     for (line, reason) in [
         ("generate m.usage --family --reliability 99% -o out.jsonl", "no random sample"),
         ("generate m.usage --family --mass 50% -o out.jsonl", "no mass"),
+        ("generate m.usage --family --cover arcs -o out.jsonl", "no arcs"),
+        ("generate m.usage --family --cover steps --max-length 9 -o out.jsonl", "another length in each product"),
         ("generate plain.usage --family --cover -o out.jsonl", "is no product line"),
         ("emit f.jsonl --format pytest -o out", "cannot hold the variation points"),
         ("emit f.jsonl -o out.csv", "cannot hold the variation points"),
@@ -174,4 +176,17 @@ fn a_requirement_that_no_product_covers_is_a_gap_in_each() {
     let desk = Desk::new(&format!("requirement R-1: It prints.\nrequirement R-2: It is forgotten.\n{model}"));
     let [_, summary] = desk.run("generate m.usage --product cash --cover -o suite.jsonl", 0);
     assert!(summary.contains("requirement  R-2") && !summary.contains("R-1"), "{summary}");
+}
+
+#[test]
+fn each_kind_of_cover_takes_for_a_product_what_its_own_suite_does() {
+    let desk = Desk::lottery();
+    for (kind, tally) in
+        [("steps", "steps"), ("branches", "branches"), ("requirements", "requirements"), ("pairs", "partitions")]
+    {
+        desk.run(&format!("generate m.usage --family --cover {kind} -o {kind}.jsonl"), 0);
+        let [resolved, own] = [format!("emit {kind}.jsonl"), "generate m.usage --cover".into()]
+            .map(|command| desk.lines(&format!("{command} --product 'Keno bar' --format jsonl")).pop().unwrap());
+        assert_eq!(resolved["coverage"][tally], own["coverage"][tally], "{kind}");
+    }
 }

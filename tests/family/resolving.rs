@@ -7,7 +7,7 @@ use usecast::internals::base::job::Job;
 use usecast::internals::family::Space;
 use usecast::internals::machine::Binding;
 use usecast::internals::sample::family::{FamilyRequest, FamilySuite, Resolver, stored_model};
-use usecast::internals::sample::{Generator, Request, SamplingPlan, Wanted};
+use usecast::internals::sample::{Criterion, Generator, Request, SamplingPlan, Wanted};
 use usecast::internals::study::Study;
 use usecast::internals::suite::{Event, Step, Test};
 
@@ -34,8 +34,11 @@ fn check(text: &str, seed: u64) -> (usize, usize) {
     let job = Job::default();
     let family = &study.model.family;
     let Ok(space) = Space::new(family) else { return (0, 0) };
-    let requests =
-        [FamilyRequest::Cover, FamilyRequest::Random(5), FamilyRequest::MostLikely { tests: 4, by_flow: false }];
+    let requests = [
+        FamilyRequest::Cover(Criterion::All),
+        FamilyRequest::Random(5),
+        FamilyRequest::MostLikely { tests: 4, by_flow: false },
+    ];
     let suites =
         requests.map(|request| FamilySuite::new(&study, &Binding::default(), request, None, seed, &job).unwrap());
     let suites = suites.map(|suite| (stored(&suite), suite.header));

@@ -149,7 +149,7 @@ impl SampleOptions {
     pub fn request(&self, sampling: SamplingPlan, model: &Model) -> Result<Request, Error> {
         let seed = match (self.seed, &sampling) {
             (Some(seed), _) => seed,
-            (None, SamplingPlan::MostLikely { .. } | SamplingPlan::Cover | SamplingPlan::CoverArcs) => 0,
+            (None, SamplingPlan::MostLikely { .. } | SamplingPlan::Cover(_)) => 0,
             (None, _) if self.shard.is_some() => {
                 return Err(Error::new("the shards of one sample need the same seed; give --seed"));
             }

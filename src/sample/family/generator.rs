@@ -15,10 +15,10 @@ use crate::chain::{BuildError, Chain, OwnChoices};
 use crate::family::Space;
 use crate::machine::{Binding, Label, Machine, Mark, Value};
 use crate::model::Product;
-use crate::sample::cover::must_be_covered;
+use crate::sample::cover::{Goal, Tours};
 use crate::sample::coverage::Covered;
-use crate::sample::selection::never_passed;
-use crate::sample::{Generator, Request, SamplingPlan, TestSource, Wanted};
+use crate::sample::selection::{Selection, never_passed};
+use crate::sample::{Covering, Criterion, Generator, Request, SamplingPlan, TestSource, Wanted};
 use crate::study::{Diagnostics, Study};
 use crate::suite::{self, Header, Strategy, Test, Trailer};
 
@@ -30,7 +30,7 @@ pub enum FamilyRequest {
         tests: usize,
         by_flow: bool,
     },
-    Cover,
+    Cover(Criterion),
 }
 
 impl FamilyRequest {
@@ -41,7 +41,11 @@ impl FamilyRequest {
             FamilyRequest::Random(_) => format!("drawn from {products} in turn"),
             FamilyRequest::MostLikely { by_flow: false, .. } => format!("the most likely scenarios of {products}"),
             FamilyRequest::MostLikely { by_flow: true, .. } => format!("the most likely flows of {products}"),
-            FamilyRequest::Cover => format!("covering {products}"),
+            FamilyRequest::Cover(Criterion::Steps) => format!("covering the steps of {products}"),
+            FamilyRequest::Cover(Criterion::Branches) => format!("covering the branches of {products}"),
+            FamilyRequest::Cover(Criterion::Requirements) => format!("covering the requirements of {products}"),
+            FamilyRequest::Cover(Criterion::Pairs) => format!("covering the pairs of {products}"),
+            FamilyRequest::Cover(Criterion::All | Criterion::Arcs) => format!("covering {products}"),
         };
         match through {
             Some(element) => format!("{chosen}, through {}", element.name),
@@ -67,22 +71,44 @@ pub struct FamilySuite<'s> {
 /// A product that scenarios are drawn from.
 struct Member {
     machine: Machine,
-    /// It is kept only if the request needs it.
+    /// It is kept only if the request wants it, and it fits.
     chain: Option<Chain>,
 }
 
-/// What a covering suite is to take in each product.
-#[derive(PartialEq, Eq, Hash)]
-enum Goal {
-    Mark(Mark),
-    Partition(Value),
+/// The marks and partitions that a covering suite aims at, in a stretch of a test.
+fn goals(criterion: Criterion, marks: &[Mark], labels: &[Label]) -> HashSet<Goal> {
+    let marks = marks.iter().copied().filter(|&mark| criterion.takes(mark));
+    let values = labels.iter().filter(|_| criterion.takes_values()).flat_map(|label| &label.values);
+    let partitions = values.filter(|value| matches!(value, Value::Partition { .. }));
+    marks.map(Goal::Mark).chain(partitions.cloned().map(Goal::Shown)).collect()
 }
 
-fn goals<'a>(marks: &'a [Mark], labels: &'a [Label]) -> impl Iterator<Item = Goal> + 'a {
-    let marks = marks.iter().filter(|&&mark| must_be_covered(mark));
-    let partitions =
-        labels.iter().flat_map(|label| &label.values).filter(|value| matches!(value, Value::Partition { .. }));
-    marks.copied().map(Goal::Mark).chain(partitions.cloned().map(Goal::Partition))
+/// What tests take for one product: two goals together, or one twice.
+struct Taken {
+    criterion: Criterion,
+    pairs: HashSet<[Goal; 2]>,
+}
+
+impl Taken {
+    /// Adds the segments of a test that the product has. Each of them meets the first, but two others need not meet.
+    fn add<'t>(&mut self, segments: impl Iterator<Item = &'t Segment>) {
+        let mut outer = None;
+        for segment in segments {
+            let own = goals(self.criterion, &segment.marks, &segment.labels);
+            let outer = outer.get_or_insert_with(|| own.clone());
+            for goal in &own {
+                self.pairs.insert([goal.clone(), goal.clone()]);
+                for other in outer.union(&own).filter(|_| self.criterion == Criterion::Pairs) {
+                    self.pairs.extend([[goal.clone(), other.clone()], [other.clone(), goal.clone()]]);
+                }
+            }
+        }
+    }
+
+    /// A family suite aims at no range's ends, and at no object.
+    fn has(&self, pair: [&Goal; 2]) -> bool {
+        !matches!(pair[0], Goal::Mark(_) | Goal::Shown(_)) || self.pairs.contains(&pair.map(Goal::clone))
+    }
 }
 
 impl<'s> FamilySuite<'s> {
@@ -98,7 +124,7 @@ impl<'s> FamilySuite<'s> {
         let reject = |error: Diagnostic| study.reject([error]);
         let space = Space::new(family).map_err(reject)?;
         let mut sample = family.products.clone();
-        if sample.is_empty() || through.is_some() || matches!(request, FamilyRequest::Cover) {
+        if sample.is_empty() || through.is_some() || matches!(request, FamilyRequest::Cover(_)) {
             sample.extend(space.pairwise(&family.products, job).map_err(reject)?.products);
         }
         let needs_chain = through.is_some() || !matches!(request, FamilyRequest::Random(_));
@@ -111,7 +137,13 @@ impl<'s> FamilySuite<'s> {
         let mut header = Generator::new(first, None, &plain, job).map_err(reject)?.header;
         header.model.digest = line::digest(&study.model, first.profile_name());
         header.model.product = None;
-        header.tag = fingerprint(&(&header.model.digest, Strategy::Family.name(), &selection, &header.seed), 3);
+        let is_searched = needs_chain && members.iter().any(|member| member.chain.is_none());
+        let method = match request {
+            _ if is_searched => format!("{selection}, searched within {}", job.max_states),
+            FamilyRequest::Cover(_) => format!("{selection}, shortened"),
+            _ => selection.clone(),
+        };
+        header.tag = fingerprint(&(&header.model.digest, Strategy::Family.name(), &method, &header.seed), 3);
         header.family = Some(line::describe(study, &space, &header.catalog, selection));
         let header = Header { strategy: Strategy::Family, own_choices, ..header };
 
@@ -123,6 +155,15 @@ impl<'s> FamilySuite<'s> {
                 "expressions mix variants with data in more than {} ways, or some product is faulty, so a test is for no products but those like the {} tried",
                 count(MAX_CLASSES as u64),
                 count(product_classes.all.len() as u64)
+            ));
+        }
+        if is_searched {
+            let doubt = match request {
+                FamilyRequest::Cover(_) => "what they do not cover may or may not be reachable",
+                _ => "a likelier scenario may be missing",
+            };
+            notes.push(format!(
+                "the chain of some product does not fit (--max-states), so its tests come from a search, and {doubt}"
             ));
         }
         if own_choices {
@@ -150,7 +191,7 @@ impl<'s> FamilySuite<'s> {
         match self.request {
             FamilyRequest::Random(wanted) => self.random(wanted, &mut put)?,
             FamilyRequest::MostLikely { tests, by_flow } => self.most_likely(tests, by_flow, &mut put)?,
-            FamilyRequest::Cover => self.cover(&mut put)?,
+            FamilyRequest::Cover(criterion) => self.cover(criterion, &mut put)?,
         }
         Ok(Trailer { end: true, tests, steps, coverage: covered.coverage(model, None, None) })
     }
@@ -243,29 +284,39 @@ impl<'s> FamilySuite<'s> {
         }
     }
 
-    /// Takes from each product's own covering suite the tests that do more for it than those before.
-    fn cover<E: From<Diagnostic>>(&self, put: &mut impl FnMut(Widened) -> Result<Vec<Segment>, E>) -> Result<(), E> {
-        let mut segments = Vec::<Segment>::new();
-        let mut tests = 0;
-        for (member, Member { machine, .. }) in self.members.iter().enumerate() {
-            let generator = self.generator(member, SamplingPlan::Cover)?;
+    /// Covers in each product what the tests before have left.
+    fn cover<E: From<Diagnostic>>(
+        &self,
+        criterion: Criterion,
+        put: &mut impl FnMut(Widened) -> Result<Vec<Segment>, E>,
+    ) -> Result<(), E> {
+        let mut tests = Vec::<Vec<Segment>>::new();
+        for (member, Member { machine, chain }) in self.members.iter().enumerate() {
+            let mut taken = Taken { criterion, pairs: HashSet::new() };
+            let is_own = |segment: &&Segment| segment.when.holds(self.product_classes.space.family, &machine.product);
+            for test in tests.iter().filter(|test| test.iter().take(1).all(|outer| is_own(&outer))) {
+                taken.add(test.iter().filter(is_own));
+            }
+            let (chain, covering) = (chain.as_ref(), Covering::of(criterion));
+            let tours = Tours::new(machine, chain, covering, Some(&|pair| taken.has(pair)), self.job)?;
+            let request =
+                Request { sampling: SamplingPlan::Cover(covering), seed: self.seed, through: None, shard: None };
+            let generator = Generator::of(machine, chain, &request, Selection::tours(tours), self.job)?;
             let mut test_source = generator.test_source()?;
-            let mut reached = HashSet::new();
-            let note = |reached: &mut HashSet<Goal>, segments: &[Segment], product: &Product| {
-                let own =
-                    segments.iter().filter(|segment| segment.when.holds(self.product_classes.space.family, product));
-                reached.extend(own.flat_map(|segment| goals(&segment.marks, &segment.labels)));
-            };
-            note(&mut reached, &segments, &machine.product);
             for number in generator.numbers() {
                 let test = test_source.test(number)?;
-                if goals(&test_source.builder.marks, &test_source.labels).any(|goal| !reached.contains(&goal)) {
-                    tests += 1;
-                    let added = put(self.widen(member, &test_source, &test, tests)?)?;
-                    note(&mut reached, &added, &machine.product);
-                    segments.extend(added);
+                // The operands of a test may take what a later one was planned for.
+                let aims = goals(criterion, &test_source.builder.marks, &test_source.labels);
+                if criterion == Criterion::Pairs || aims.iter().any(|goal| !taken.has([goal; 2])) {
+                    let added = put(self.widen(member, &test_source, &test, tests.len() as u64 + 1)?)?;
+                    taken.add(added.iter().filter(is_own));
+                    tests.push(added);
                 }
             }
+        }
+        if tests.is_empty() {
+            let error = Diagnostic::general("no use of any product takes such a thing, so there is nothing to cover");
+            return Err(error.help("use `--cover` alone").into());
         }
         Ok(())
     }
@@ -297,7 +348,7 @@ fn members(
                     members.push(Member { machine, chain: needs_chain.then_some(chain) });
                 }
             }
-            Err(BuildError::TooLarge(_)) if !needs_chain => members.push(Member { machine, chain: None }),
+            Err(BuildError::TooLarge(_)) if through.is_none() => members.push(Member { machine, chain: None }),
             Err(error) => return Err(reject(error.into())),
         }
     }

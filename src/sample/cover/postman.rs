@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
+use super::graph::Path;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::count;
 use crate::base::job::Job;
@@ -182,11 +183,11 @@ impl Network {
     }
 
     /// An Euler tour of the balanced network, cut into tests at each return to the start.
-    fn into_tests(mut self) -> Vec<Vec<usize>> {
+    fn into_tests(mut self) -> Vec<Path> {
         let back_to_start = self.edges.len() - 1;
         let mut tried = vec![0; self.changes.len()];
         let mut path: Vec<usize> = Vec::new();
-        let mut tests: Vec<Vec<usize>> = Vec::new();
+        let mut tests: Vec<Path> = Vec::new();
         // Hierholzer's algorithm gives the tour backwards, and it ends with an edge back to the start.
         loop {
             let node = path.last().map_or(START as usize, |&edge| self.edges[edge].to);
@@ -197,7 +198,7 @@ impl Network {
                 }
                 Some(_) => tried[node] += 1,
                 None => match (path.pop(), tests.last_mut()) {
-                    (Some(edge), Some(test)) if edge != back_to_start => test.push(edge),
+                    (Some(edge), Some(test)) if edge != back_to_start => test.push(edge as u32),
                     (Some(_), _) => tests.push(Vec::new()),
                     (None, _) => break,
                 },
@@ -212,7 +213,7 @@ impl Network {
 }
 
 /// The arcs of each test.
-pub(super) fn tour(chain: &Chain, job: &Job) -> Result<Vec<Vec<usize>>, Diagnostic> {
+pub(super) fn tour(chain: &Chain, job: &Job) -> Result<Vec<Path>, Diagnostic> {
     if chain.arcs().len() > MAX_ARCS {
         let message = format!(
             "the chain has {} arcs, and `--cover arcs` takes up to {}",
