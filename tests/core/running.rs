@@ -225,3 +225,14 @@ fn a_late_system_cannot_steer_the_tests_away_from_its_timers() {
         assert!(verdicts(&desk) == ["fail"; 2] && done.err.contains("0.001s are allowed"), "{}", done.err);
     }
 }
+
+#[test]
+fn a_covering_suite_is_run_and_shows_no_reliability() {
+    let desk = bell("", RING);
+    for (kind, name) in [("steps", "cover-steps"), ("branches --max-length 4", "cover-branches")] {
+        let tests = desk.suite("suite.jsonl", &format!("bell.usage --cover {kind}"));
+        let found = desk.run(&format!("run suite.jsonl --adapter 'sh bell.sh' --json -o {name}.jsonl")).json();
+        assert!(found["tests"] == 0 && found["outside"]["pass"] == tests.len() && found["claim"] != "shown", "{found}");
+        assert!(desk.read(&format!("{name}.jsonl")).contains(name));
+    }
+}

@@ -126,8 +126,9 @@ impl<'g> Pairs<'g> {
         self.trim(&mut new, usize::MAX);
         let order = graph.size(&new).cmp(&graph.size(&old));
         if order.is_gt() {
-            new.iter().for_each(|test| self.count(test, -1));
-            old.iter().for_each(|test| self.count(test, 1));
+            for (test, change) in new.iter().map(|test| (test, -1)).chain(old.iter().map(|test| (test, 1))) {
+                self.count(test, change);
+            }
         }
         tests.extend(if order.is_gt() { old } else { new });
         order.is_lt()

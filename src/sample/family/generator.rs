@@ -90,10 +90,11 @@ struct Taken {
 }
 
 impl Taken {
-    /// Adds the segments of a test that the product has. Each of them meets the first, but two others need not meet.
-    fn add<'t>(&mut self, segments: impl Iterator<Item = &'t Segment>) {
+    /// Adds the segments of a test that the product has. The last is outside all fragments, and only it is sure
+    /// to meet the others.
+    fn add<'t>(&mut self, segments: impl DoubleEndedIterator<Item = &'t Segment>) {
         let mut outer = None;
-        for segment in segments {
+        for segment in segments.rev() {
             let own = goals(self.criterion, &segment.marks, &segment.labels);
             let outer = outer.get_or_insert_with(|| own.clone());
             for goal in &own {
@@ -294,7 +295,7 @@ impl<'s> FamilySuite<'s> {
         for (member, Member { machine, chain }) in self.members.iter().enumerate() {
             let mut taken = Taken { criterion, pairs: HashSet::new() };
             let is_own = |segment: &&Segment| segment.when.holds(self.product_classes.space.family, &machine.product);
-            for test in tests.iter().filter(|test| test.iter().take(1).all(|outer| is_own(&outer))) {
+            for test in &tests {
                 taken.add(test.iter().filter(is_own));
             }
             let (chain, covering) = (chain.as_ref(), Covering::of(criterion));
