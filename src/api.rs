@@ -3,16 +3,18 @@
 use std::fmt;
 use std::io::Write;
 use std::path::Path;
+use std::sync::mpsc;
 
 use crate::analysis::{Analysis, Outlook};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::job::Job;
+use crate::base::job::{self, Job};
+use crate::base::relay;
 use crate::commands::in_own_pool;
 use crate::machine::Binding;
 use crate::sample::{Covering, Criterion, Generator, Request, SamplingPlan, Wanted, plan_of_count, plan_of_outlook};
 use crate::stats::{PlanError, Probability};
 use crate::study::{Compiled, Diagnostics, Study};
-use crate::suite::{Test, write_line};
+use crate::suite::{Batch, Test, write_line, write_test};
 
 /// What can go wrong.
 #[derive(Debug, thiserror::Error)]
@@ -130,13 +132,24 @@ impl Model {
 
     /// Streams them as the JSON Lines that `usecast emit`, `run` and `assess` read.
     pub fn write_suite(&self, strategy: &Strategy, seed: u64, mut out: impl Write) -> Result<(), Error> {
-        let generator = in_own_pool(|| self.generator(strategy, seed))?;
+        let (generator, workers) = in_own_pool(|| (self.generator(strategy, seed), relay::workers()));
+        let generator = &generator?;
         write_line(&mut out, &generator.header)?;
-        match generator.stream(|test| write_line(&mut out, test).map_err(Stopped::Io)) {
-            Ok((trailer, _)) => Ok(write_line(&mut out, &trailer)?),
-            Err(Stopped::Io(error)) => Err(Error::Io(error)),
-            Err(Stopped::Model(error)) => Err(self.reject(error)),
-        }
+        // `out` may be bound to this thread, so the workers send their lines here.
+        let (send, receive) = mpsc::sync_channel(workers);
+        let (trailer, _) = std::thread::scope(|scope| {
+            let making = job::spawn(scope, move || {
+                generator.stream_batches(vec![Lines::default(); workers], |Lines(lines), _| {
+                    let lines = std::mem::replace(lines, Vec::with_capacity(lines.len()));
+                    send.send(lines).map_err(|_| Diagnostic::general("the output has failed"))
+                })
+            });
+            let written = receive.into_iter().try_for_each(|lines| out.write_all(&lines));
+            let made = job::join(making);
+            written?;
+            made.map_err(|error| self.reject(error))
+        })?;
+        Ok(write_line(&mut out, &trailer)?)
     }
 
     fn generator(&self, strategy: &Strategy, seed: u64) -> Result<Generator<'_>, Error> {
@@ -157,14 +170,13 @@ impl Model {
     }
 }
 
-/// Why a stream of tests ended early.
-enum Stopped {
-    Io(std::io::Error),
-    Model(Diagnostic),
-}
+/// Some tests in a row, as JSON Lines.
+#[derive(Clone, Default)]
+struct Lines(Vec<u8>);
 
-impl From<Diagnostic> for Stopped {
-    fn from(error: Diagnostic) -> Self {
-        Stopped::Model(error)
+impl Batch for Lines {
+    fn absorb(&mut self, test: &Test) -> bool {
+        write_test(&mut self.0, test);
+        true
     }
 }

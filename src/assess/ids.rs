@@ -1,17 +1,43 @@
 //! Finds the ids of tests in the names and cells that runners and testers write.
 
-use std::sync::LazyLock;
-
-use regex_lite::Regex;
-
-/// A name that must be an identifier has an underscore for the dash.
-static ID: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i)T(\d{6,})[-_]([0-9a-f]{6})").expect("the pattern is valid"));
-
 /// The ids of tests in a text, as they are written in a suite.
 pub(super) fn ids_in(text: &str) -> Vec<String> {
-    let mut ids: Vec<String> =
-        ID.captures_iter(text).map(|found| format!("T{}-{}", &found[1], found[2].to_ascii_lowercase())).collect();
+    let starts = text.bytes().enumerate().filter(|(_, byte)| byte.eq_ignore_ascii_case(&b'T'));
+    let mut ids: Vec<String> = starts.filter_map(|(at, _)| id_after_t(&text[at + 1..])).collect();
     ids.dedup();
     ids
+}
+
+/// Six digits or more, a dash, and six hexadecimal digits. A name that must be an identifier has an underscore there.
+fn id_after_t(text: &str) -> Option<String> {
+    let (number, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
+    let tag = rest.strip_prefix(['-', '_'])?.get(..6)?;
+    if number.len() < 6 || !tag.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return None;
+    }
+    let mut id = ["T", number, "-", tag].concat();
+    id[1..].make_ascii_lowercase();
+    Some(id)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ids_are_found_as_their_pattern_finds_them() {
+        let pattern = regex_lite::Regex::new(r"(?i)T(\d{6,})[-_]([0-9a-f]{6})").unwrap();
+        let parts = ["", "T", "t", "000012", "12345", "-", "_", "9F3a1c", "9f3a1", "é", "T000007-abcdef"];
+        for mut choice in 0..parts.len().pow(4) {
+            let mut text = String::new();
+            for _ in 0..4 {
+                text += parts[choice % parts.len()];
+                choice /= parts.len();
+            }
+            let found = pattern.captures_iter(&text).map(|id| format!("T{}-{}", &id[1], id[2].to_lowercase()));
+            let mut expected: Vec<String> = found.collect();
+            expected.dedup();
+            assert_eq!(ids_in(&text), expected, "{text}");
+        }
+    }
 }

@@ -138,7 +138,7 @@ impl Inputs {
     }
 }
 
-pub(super) fn open_suite(path: &Path) -> Result<(Header, Reader<impl BufRead + use<>>), Diagnostic> {
+pub(super) fn open_suite(path: &Path) -> Result<(Header, Reader<impl BufRead + Send + use<>>), Diagnostic> {
     let input = files::open_text(path).map_err(unreadable(path))?;
     Reader::open(input).map_err(unreadable(path))
 }

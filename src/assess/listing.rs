@@ -2,11 +2,15 @@
 
 use std::path::Path;
 
+use rustc_hash::FxHashSet;
+
 use super::inputs::{Inputs, open_run, open_suite, unreadable};
 use super::outcome::{Detail, Outcome};
 use super::result_set::ResultSet;
+use super::whole_records::WholeRecords;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
+use crate::base::relay;
 use crate::suite::{self, Record, StepIndex, Test, Verdict};
 
 /// The last steps of a failed test that its record spells out.
@@ -23,7 +27,7 @@ pub struct ListedTest<'a> {
     pub is_located: bool,
     /// The file that tells of it.
     pub path: &'a Path,
-    /// The test as it was saved, if that file is a suite.
+    /// The test as it was saved, if that file is a suite and scripts were asked for.
     pub script: Option<&'a Test<'a>>,
 }
 
@@ -33,10 +37,23 @@ impl Inputs {
         &self,
         result_set: &mut ResultSet,
         job: &Job,
-        each: impl FnMut(&ResultSet, ListedTest),
+        each: impl FnMut(&ResultSet, ListedTest) + Send,
     ) -> Result<(), Diagnostic> {
-        job.progress.begin("reading tests", None);
-        let mut lister = Lister { result_set, job, each, has_superseded: false };
+        self.list(Lister { result_set, job, each, with_scripts: true, has_superseded: false })
+    }
+
+    /// Likewise, and quicker, for whoever needs no script.
+    pub fn list_records(
+        &self,
+        result_set: &mut ResultSet,
+        job: &Job,
+        each: impl FnMut(&ResultSet, ListedTest) + Send,
+    ) -> Result<(), Diagnostic> {
+        self.list(Lister { result_set, job, each, with_scripts: false, has_superseded: false })
+    }
+
+    fn list(&self, mut lister: Lister<impl FnMut(&ResultSet, ListedTest) + Send>) -> Result<(), Diagnostic> {
+        lister.job.progress.begin("reading tests", None);
         // A run's own record says most, but only of the attempt that it was. One that was superseded comes last.
         for path in &self.runs {
             lister.list_run(path, Superseded::Skip)?;
@@ -49,7 +66,7 @@ impl Inputs {
                 lister.list_run(path, Superseded::List)?;
             }
         }
-        require_all_listed(result_set)
+        require_all_listed(lister.result_set)
     }
 }
 
@@ -64,10 +81,11 @@ struct Lister<'a, F> {
     result_set: &'a mut ResultSet,
     job: &'a Job,
     each: F,
+    with_scripts: bool,
     has_superseded: bool,
 }
 
-impl<F: FnMut(&ResultSet, ListedTest)> Lister<'_, F> {
+impl<F: FnMut(&ResultSet, ListedTest) + Send> Lister<'_, F> {
     fn list_run(&mut self, path: &Path, superseded: Superseded) -> Result<(), Diagnostic> {
         let file = path.display().to_string();
         let (_, mut records) = open_run(path)?;
@@ -93,26 +111,52 @@ impl<F: FnMut(&ResultSet, ListedTest)> Lister<'_, F> {
 
     fn list_suite(&mut self, path: &Path) -> Result<(), Diagnostic> {
         let file = path.display().to_string();
-        let (header, mut reader) = open_suite(path)?;
+        let (header, reader) = open_suite(path)?;
         let index = StepIndex::new(&header.catalog);
-        while let Some(test) = reader.next_test().map_err(unreadable(path))? {
-            let (suite, number) = self.result_set.locate(&test.id, &file)?;
-            let outcome = self.result_set.suites[suite].outcomes.entry(number).or_default();
-            // Only now is it known whether a tester's `pass` goes as far as the test does.
-            if let Some(step) = outcome.passed_to
-                && step < test.steps.len()
-            {
-                let message = format!("the sheet ends at step {step} of {}", test.steps.len());
-                outcome.add(Verdict::Inconclusive, Detail { message, position: Some(step + 1) });
+        // A test that stopped, or that a sheet may have cut short, is judged by its steps.
+        let outcomes = self.result_set.suites.iter().flat_map(|suite| &suite.outcomes);
+        let doubtful = outcomes.filter(|(_, outcome)| outcome.detail.is_some() || outcome.passed_to.is_some());
+        let needed: FxHashSet<u64> = doubtful.map(|(number, _)| *number).collect();
+        let batch = WholeRecords::new(&index, (!self.with_scripts).then_some(&needed));
+        reader.stream(vec![batch; relay::workers()], unreadable(path), |batch, kept| {
+            let mut kept = kept.iter();
+            let records = batch.take();
+            for (record, is_kept) in &mut *records {
+                let script = if *is_kept { kept.next() } else { None };
+                self.list_test(record, script, &index, path, &file)?;
             }
-            if !outcome.listed {
-                outcome.listed = true;
-                let record = record_of(&test, outcome, &index);
-                let is_located = outcome.passed() || stopped_at(outcome).is_some();
-                let listed = ListedTest { suite, number, record: &record, is_located, path, script: Some(&test) };
-                (self.each)(self.result_set, listed);
+            self.job.progress.advance(records.len())
+        })?;
+        Ok(())
+    }
+
+    /// `record` is that of the whole test.
+    fn list_test(
+        &mut self,
+        record: &mut Record,
+        script: Option<&Test>,
+        index: &StepIndex,
+        path: &Path,
+        file: &str,
+    ) -> Result<(), Diagnostic> {
+        let (suite, number) = self.result_set.locate(&record.id, file)?;
+        let outcome = self.result_set.suites[suite].outcomes.entry(number).or_default();
+        // Only now is it known whether a tester's `pass` goes as far as the test does.
+        if let Some(step) = outcome.passed_to
+            && let length = script.expect("a test that a sheet may have cut short is kept").steps.len()
+            && step < length
+        {
+            let message = format!("the sheet ends at step {step} of {length}");
+            outcome.add(Verdict::Inconclusive, Detail { message, position: Some(step + 1) });
+        }
+        if !outcome.listed {
+            outcome.listed = true;
+            record.verdict = outcome.verdict().unwrap_or_default();
+            if let Some(detail) = &outcome.detail {
+                enter_detail(record, script.expect("a test that did not pass is kept"), detail, index);
             }
-            self.job.progress.advance(1)?;
+            let is_located = outcome.passed() || stopped_at(outcome).is_some();
+            (self.each)(self.result_set, ListedTest { suite, number, record, is_located, path, script });
         }
         Ok(())
     }
@@ -134,30 +178,19 @@ fn stopped_at(outcome: &Outcome) -> Option<usize> {
     outcome.detail.as_ref()?.position
 }
 
-/// A saved test as a run would have recorded it.
-fn record_of(test: &Test, outcome: &Outcome, index: &StepIndex) -> Record {
+/// Cuts the record of a whole test off where it stopped, and says why.
+fn enter_detail(record: &mut Record, test: &Test, Detail { message, position }: &Detail, index: &StepIndex) {
     let length = test.steps.len();
-    let position = stopped_at(outcome);
     let (done, rest) = test.steps.split_at(position.map_or(length, |position| position.saturating_sub(1).min(length)));
     let reached = || done.iter().chain(rest.first());
-    let mut record = Record {
-        id: test.id.clone(),
-        verdict: outcome.verdict().unwrap_or_default(),
-        profile: test.profile.as_deref().map(String::from),
-        steps: done.iter().filter_map(|step| index.of(step)).collect(),
-        at: rest.first().and_then(|step| index.of(step)),
-        use_cases: Some(suite::use_cases(&test.steps)),
-        requirements: if rest.is_empty() {
-            test.requirements.iter().map(|id| id.to_string()).collect()
-        } else {
-            suite::witnessed(reached())
-        },
-        message: outcome.detail.as_ref().map(|detail| detail.message.clone()).unwrap_or_default(),
-        ..Record::default()
-    };
+    record.message.clone_from(message);
+    if let Some(at) = rest.first() {
+        record.steps = done.iter().filter_map(|step| index.of(step)).collect();
+        record.at = index.of(at);
+        record.requirements = suite::witnessed(reached());
+    }
     if record.verdict == Verdict::Fail {
         record.blamed = position.map(|position| suite::blamed(&test.steps, position.min(length).saturating_sub(1)));
         record.trace = suite::trace(reached(), TRACED);
     }
-    record
 }

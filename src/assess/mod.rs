@@ -20,6 +20,7 @@ mod pooling;
 mod request;
 mod result_set;
 mod tally;
+mod whole_records;
 mod withholding;
 
 pub use assessment::Assessment;

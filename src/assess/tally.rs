@@ -18,7 +18,8 @@ pub(super) const BOUNDARY: u32 = u32::MAX;
 /// A step is its place in the catalog.
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
-    pub(super) steps: FxHashMap<u32, StepCounts>,
+    /// Results may name a step that the catalog does not have. It is not counted.
+    steps: Vec<StepCounts>,
     /// How often one step followed another.
     pub(super) pairs: FxHashMap<(u32, u32), u64>,
     /// Those of the tests that passed.
@@ -74,16 +75,24 @@ impl SuiteTally {
                 record.steps.iter().any(|&step| steps.get(step as usize).is_some_and(|step| step.actor == SYSTEM));
         }
         if let Some(profile) = &record.profile {
-            self.profiles.entry(profile.clone()).or_default().add(verdict);
+            count_under(&mut self.profiles, profile, verdict);
         }
         match &record.use_cases {
             Some(names) => {
                 for name in names {
-                    self.use_cases.entry(name.clone()).or_default().add(verdict);
+                    count_under(&mut self.use_cases, name, verdict);
                 }
             }
             None => self.without_use_cases += 1,
         }
+    }
+}
+
+/// The name is copied only the first time.
+fn count_under(groups: &mut BTreeMap<String, Counts>, name: &str, verdict: Option<Verdict>) {
+    match groups.get_mut(name) {
+        Some(counts) => counts.add(verdict),
+        None => groups.entry(name.into()).or_default().add(verdict),
     }
 }
 
@@ -94,7 +103,9 @@ impl Tally {
             prefix: (sequential || suite.has_sequential_plan()).then(|| suite.finished()),
             ..SuiteTally::default()
         };
-        Tally { suites: result_set.suites.iter().map(empty).collect(), ..Tally::default() }
+        let steps = result_set.suites.first().map_or(0, |suite| suite.header.catalog.steps.len());
+        let steps = vec![StepCounts::default(); steps];
+        Tally { steps, suites: result_set.suites.iter().map(empty).collect(), ..Tally::default() }
     }
 
     /// Counts a test of the suite at this place. It is `located` if it is known how far it came.
@@ -111,14 +122,20 @@ impl Tally {
         let (stopped_at, passed_steps) = if located { split_at_stop(record, verdict) } else { (None, &[][..]) };
         let mut before = BOUNDARY;
         for &step in passed_steps {
-            self.steps.entry(step).or_default().passed += 1;
+            if let Some(counts) = self.steps.get_mut(step as usize) {
+                counts.passed += 1;
+            }
             *self.pairs.entry((before, step)).or_default() += 1;
             before = step;
         }
         match verdict {
             Verdict::Pass => {
                 *self.pairs.entry((before, BOUNDARY)).or_default() += 1;
-                self.requirements.extend(record.requirements.iter().cloned());
+                for id in &record.requirements {
+                    if !self.requirements.contains(id) {
+                        self.requirements.insert(id.clone());
+                    }
+                }
             }
             Verdict::Fail => self.add_failure(record, stopped_at, located),
             Verdict::Inconclusive | Verdict::Error => {}
@@ -129,7 +146,9 @@ impl Tally {
         // Where it is not known how far it came, each of its steps is under suspicion.
         let suspects = if located { stopped_at.as_slice() } else { &record.steps };
         for &step in BTreeSet::from_iter(suspects) {
-            self.steps.entry(step).or_default().failed += 1;
+            if let Some(counts) = self.steps.get_mut(step as usize) {
+                counts.failed += 1;
+            }
         }
         let first = || FailedTests { count: 0, ids: vec![], shortest: record.clone() };
         let failed = self.failures.entry(stopped_at).or_insert_with(first);
@@ -143,7 +162,7 @@ impl Tally {
     }
 
     pub(super) fn step_counts(&self, step: usize) -> StepCounts {
-        self.steps.get(&(step as u32)).copied().unwrap_or_default()
+        self.steps.get(step).copied().unwrap_or_default()
     }
 }
 

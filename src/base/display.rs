@@ -16,6 +16,26 @@ pub fn whole(digits: &str) -> String {
     groups.join(",")
 }
 
+/// Appends a number's digits, filled on the left up to `width`. Where millions are written, `write!` is too slow.
+#[inline]
+pub fn push_whole(out: &mut String, mut n: u64, width: usize, fill: char) {
+    if n < 10 && width <= 1 {
+        return out.push((b'0' + n as u8).into());
+    }
+    let mut digits = [0; 20];
+    let length = n.checked_ilog10().map_or(1, |power| power as usize + 1);
+    for digit in digits[..length].iter_mut().rev() {
+        *digit = b'0' + (n % 10) as u8;
+        n /= 10;
+    }
+    for _ in length..width {
+        out.push(fill);
+    }
+    for &digit in &digits[..length] {
+        out.push((digit & 0x7F).into());
+    }
+}
+
 /// A count and its noun: `1 test`, `2,995 tests`.
 pub fn counted(n: u64, noun: &str) -> String {
     let ending = match n {

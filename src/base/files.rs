@@ -42,7 +42,7 @@ pub fn identity(path: &Path) -> PathBuf {
 }
 
 /// Opens a text file: UTF-8, or what its byte-order mark says. One whose name ends in `.gz` is unpacked.
-pub fn open_text(path: &Path) -> io::Result<impl BufRead + use<>> {
+pub fn open_text(path: &Path) -> io::Result<impl BufRead + Send + use<>> {
     let file = File::open(path)?;
     let bytes: Box<dyn io::Read + Send> =
         if is_packed(path) { Box::new(flate2::read::MultiGzDecoder::new(file)) } else { Box::new(file) };

@@ -9,6 +9,7 @@ pub mod input;
 pub mod job;
 pub mod names;
 pub mod number;
+pub mod relay;
 pub mod sheet;
 #[cfg(feature = "spreadsheets")]
 pub mod workbook;

@@ -101,7 +101,7 @@ impl Answer {
             ));
         }
         let mut tally = Tally::new(&result_set, claim.sequential);
-        inputs.list_tests(&mut result_set, job, |result_set, test| {
+        inputs.list_records(&mut result_set, job, |result_set, test| {
             tally.add(result_set, test.suite, test.number, test.record, test.is_located)
         })?;
         let header = &result_set.suites[0].header;

@@ -10,6 +10,7 @@ use super::{Error, Host, Outcome, with_threads};
 use crate::base::display::counted;
 use crate::base::files;
 use crate::base::job::Job;
+use crate::emit::Pages;
 use crate::machine::Binding;
 use crate::report::Text;
 use crate::sample::family::{Resolver, stored_model};
@@ -51,25 +52,24 @@ pub fn emit(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
     })
 }
 
-pub(super) fn open_suite(path: &Path) -> Result<(Header, Reader<impl BufRead + use<>>), SuiteError> {
+pub(super) fn open_suite(path: &Path) -> Result<(Header, Reader<impl BufRead + Send + use<>>), SuiteError> {
     Reader::open(files::open_text(path)?)
 }
 
 fn convert(
     request: &Request,
     header: &Header,
-    mut reader: Reader<impl BufRead>,
+    reader: Reader<impl BufRead + Send>,
     host: &mut dyn Host,
 ) -> Result<Trailer, Error> {
-    let unreadable = Error::unreadable_suite(&request.suite);
     let mut emitter = request.output.open(header, host)?;
     let progress = host.progress();
     progress.begin("writing tests", None);
-    while let Some(test) = reader.next_test().map_err(&unreadable)? {
-        emitter.test(&test)?;
-        progress.advance(1)?;
-    }
-    let trailer = reader.finish().map_err(&unreadable)?;
+    let trailer =
+        reader.stream(Pages::for_workers(&*emitter), Error::unreadable_suite(&request.suite), |pages, kept| {
+            let tests = pages.hand_to(&mut *emitter, kept)?;
+            Ok(progress.advance(tests)?)
+        })?;
     request.output.finish(emitter, &trailer, host)?;
     Ok(trailer)
 }

@@ -10,6 +10,7 @@ use super::{Error, Host, Outcome, with_threads};
 use crate::base::display::list;
 use crate::base::job::Job;
 use crate::chain::OwnChoices;
+use crate::emit::Pages;
 use crate::report::Text;
 use crate::sample::family::{FamilyRequest, FamilySuite};
 use crate::sample::{self, Covering, Criterion, Generator, SamplingPlan, Wanted};
@@ -125,7 +126,9 @@ fn for_product(
     }
     let mut emitter = request.output.open(&generator.header, host)?;
     request.sample.announce(wanted, host);
-    let (trailer, mut own_choices) = generator.stream(|test| emitter.test(test).map_err(Error::from))?;
+    let (trailer, mut own_choices) = generator.stream_batches(Pages::for_workers(&*emitter), |pages, kept| {
+        pages.hand_to(&mut *emitter, kept).map(drop).map_err(Error::from)
+    })?;
     request.output.finish(emitter, &trailer, host)?;
     for note in &generator.notes {
         host.note(note);

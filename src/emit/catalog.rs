@@ -1,7 +1,7 @@
 //! Finds a test's steps and actors in the suite's header.
 
 use indexmap::IndexSet;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::EmitError;
 use crate::suite::{Catalog, GIVEN, SYSTEM, Step, StepKind};
@@ -27,15 +27,16 @@ impl StepIndex {
 }
 
 /// The actors that a test plays. There is always one who can hear the system.
+#[derive(Clone)]
 pub(super) struct Actors {
-    pub names: IndexSet<String>,
+    pub names: IndexSet<String, FxBuildHasher>,
     /// Who hears the system before anyone has acted.
     default_user: usize,
 }
 
 impl Actors {
     pub(super) fn new(catalog: &Catalog) -> Self {
-        let mut names: IndexSet<_> = catalog.actors.iter().map(|actor| actor.name.clone()).collect();
+        let mut names: IndexSet<_, _> = catalog.actors.iter().map(|actor| actor.name.clone()).collect();
         let default_user = match names.iter().position(|name| name != GIVEN) {
             Some(actor) => actor,
             None => names.insert_full("Tester".into()).0,
@@ -50,7 +51,11 @@ impl Actors {
     pub(super) fn party(&self, step: &Step, user: usize) -> Result<usize, EmitError> {
         let name = if step.is_observation() { step.to.as_deref() } else { Some(&*step.actor) };
         let Some(name) = name.filter(|&name| name != SYSTEM) else { return Ok(user) };
-        self.names.get_index_of(name).ok_or_else(|| EmitError::Unlisted(format!("the actor `{}`", name.escape_debug())))
+        // The few actors of most models are found sooner than a name is hashed.
+        let among_first = self.names.iter().take(4).position(|known| known == name);
+        among_first
+            .or_else(|| self.names.get_index_of(name))
+            .ok_or_else(|| EmitError::Unlisted(format!("the actor `{}`", name.escape_debug())))
     }
 
     /// The first to act, set-up aside.
@@ -60,16 +65,13 @@ impl Actors {
     }
 
     /// Those who take part in the steps or in their alternatives, `user` first.
-    pub(super) fn present(&self, steps: &[Step], closing: &[Step], user: usize) -> Result<IndexSet<usize>, EmitError> {
-        let mut present = IndexSet::from([user]);
-        for step in steps {
-            present.insert(self.party(step, user)?);
-            for alternative in &step.alternatives {
-                present.insert(self.party(alternative, user)?);
+    pub(super) fn present(&self, steps: &[Step], closing: &[Step], user: usize) -> Result<Vec<usize>, EmitError> {
+        let mut present = vec![user];
+        for step in steps.iter().flat_map(|step| std::iter::once(step).chain(&step.alternatives)).chain(closing) {
+            let party = self.party(step, user)?;
+            if !present.contains(&party) {
+                present.push(party);
             }
-        }
-        for step in closing {
-            present.insert(self.party(step, user)?);
         }
         Ok(present)
     }

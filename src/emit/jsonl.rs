@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::output::Output;
-use super::{EmitError, Emitter};
-use crate::suite::{Header, Test, Trailer, write_line};
+use super::{EmitError, Emitter, Rendered, Renderer};
+use crate::suite::{Header, Test, Trailer, write_line, write_test};
 
 pub(super) struct Jsonl {
     out: Output,
@@ -34,11 +34,30 @@ impl Jsonl {
 
 impl Emitter for Jsonl {
     fn test(&mut self, test: &Test) -> Result<(), EmitError> {
-        self.put(test)
+        self.line.clear();
+        write_test(&mut self.line, test);
+        self.out.put(&self.line)
     }
 
     fn finish(mut self: Box<Self>, trailer: &Trailer) -> Result<Vec<String>, EmitError> {
         self.put(trailer)?;
         self.out.finish(trailer.tests)
+    }
+
+    fn renderer(&self) -> Option<Box<dyn Renderer>> {
+        Some(Box::new(Lines))
+    }
+
+    fn append(&mut self, rendered: &mut Rendered) -> Result<(), EmitError> {
+        self.out.drain(&mut rendered.bytes)
+    }
+}
+
+struct Lines;
+
+impl Renderer for Lines {
+    fn render(&mut self, test: &Test, into: &mut Rendered) -> Result<(), EmitError> {
+        write_test(&mut into.bytes, test);
+        Ok(())
     }
 }

@@ -3,17 +3,20 @@
 //! An emitter reads the suite alone, one test at a time, so memory does not grow with the number of tests.
 //! Model text stays text in every format. An emitter that is dropped before it finishes leaves no file.
 
+mod batch;
 mod catalog;
 pub(crate) mod code;
 mod diagram;
 mod formats;
 mod jsonl;
 mod output;
+mod oversized;
 mod sheet;
 mod text;
 mod utp;
 mod variants;
 mod wording;
+mod wrap;
 pub(crate) mod xml;
 
 use std::io::{self, Write};
@@ -24,7 +27,9 @@ use crate::base::files;
 use crate::overwrite::{Kept, Overwrite};
 use crate::suite::{Test, Trailer};
 use output::Output;
+use oversized::Oversized;
 
+pub use batch::Pages;
 pub use formats::{Format, open};
 pub use text::coverage_summary;
 pub use utp::utp_log;
@@ -53,6 +58,30 @@ pub trait Emitter: Send {
 
     /// Completes the output, and gives notes for the user: what was written, how to run it, and any new steps.
     fn finish(self: Box<Self>, trailer: &Trailer) -> Result<Vec<String>, EmitError>;
+
+    /// There is one if no test's text depends on those before it. All cores can then write tests.
+    fn renderer(&self) -> Option<Box<dyn Renderer>> {
+        None
+    }
+
+    /// Takes tests that its renderer has written, and leaves `rendered` empty.
+    fn append(&mut self, _rendered: &mut Rendered) -> Result<(), EmitError> {
+        Ok(())
+    }
+}
+
+/// Writes tests into memory.
+pub trait Renderer: Send {
+    /// It adds nothing if it fails.
+    fn render(&mut self, test: &Test, into: &mut Rendered) -> Result<(), EmitError>;
+}
+
+/// Some tests in a row, as a format has them.
+#[derive(Default)]
+pub struct Rendered {
+    bytes: Vec<u8>,
+    /// For each limit of the format, the tests that are past it.
+    oversized: [Oversized; 2],
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -64,6 +64,13 @@ impl Output {
         self.with(|out| out.write_all(bytes.as_ref()))
     }
 
+    /// Writes the bytes, and empties their buffer.
+    pub(super) fn drain(&mut self, bytes: &mut Vec<u8>) -> Result<(), EmitError> {
+        let written = self.put(&bytes);
+        bytes.clear();
+        written
+    }
+
     /// Completes the output, and says so if it is a file.
     pub(super) fn finish(self, tests: u64) -> Result<Vec<String>, EmitError> {
         match self {

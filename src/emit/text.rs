@@ -1,15 +1,13 @@
 //! Text: each test as numbered sentences, in 80 columns.
 
-use unicode_width::UnicodeWidthStr;
-
 use super::output::Output;
 use super::variants::{self, TestsByVariant};
 use super::wording::{self, one_line};
-use super::{EmitError, Emitter, Options};
-use crate::base::display::{self, count, counted};
+use super::wrap::{Wrapper, paragraph};
+use super::{EmitError, Emitter, Options, Rendered, Renderer};
+use crate::base::display::{self, count, counted, push_whole};
 use crate::suite::{Event, Header, Plan, Step, Strata, Tally, Test, Trailer};
 
-const WIDTH: usize = 80;
 /// How many of the elements that no test takes are named.
 const MISSED_SHOWN: usize = 8;
 
@@ -17,6 +15,14 @@ struct Text {
     out: Output,
     /// Of a family suite.
     variants: Option<TestsByVariant>,
+    sentences: Sentences,
+    rendered: Rendered,
+}
+
+#[derive(Default)]
+struct Sentences {
+    wrapper: Wrapper,
+    line: String,
 }
 
 pub(super) fn open(header: &Header, mut out: Output, _: &Options) -> Result<Box<dyn Emitter>, EmitError> {
@@ -27,7 +33,8 @@ pub(super) fn open(header: &Header, mut out: Output, _: &Options) -> Result<Box<
         head += &paragraph("", &wording::default_rule(rule));
     }
     out.put(head)?;
-    Ok(Box::new(Text { out, variants: header.family.as_ref().map(TestsByVariant::new) }))
+    let variants = header.family.as_ref().map(TestsByVariant::new);
+    Ok(Box::new(Text { out, variants, sentences: Sentences::default(), rendered: Rendered::default() }))
 }
 
 /// The claim that the suite is planned for, if there is one.
@@ -52,44 +59,78 @@ fn plan(header: &Header) -> String {
     lines
 }
 
-impl Emitter for Text {
-    fn test(&mut self, test: &Test) -> Result<(), EmitError> {
-        let mut page = "\n".to_string() + &paragraph(&format!("{}  ", one_line(&test.id)), &wording::facts(test));
-        let digits = test.steps.len().to_string().len().max(2);
-        let margin = " ".repeat(digits + 6);
+impl Sentences {
+    fn paragraph(&mut self, out: &mut Vec<u8>, lead: impl FnOnce(&mut String), text: impl FnOnce(&mut String)) {
+        self.line.clear();
+        lead(&mut self.line);
+        let lead = self.line.len();
+        text(&mut self.line);
+        self.wrapper.push(out, &self.line, lead);
+    }
+
+    /// A remark in brackets, under the text of steps whose numbers have so many digits.
+    fn aside(&mut self, out: &mut Vec<u8>, digits: usize, opening: &str, text: Option<String>) {
+        if let Some(text) = text {
+            let margin = |line: &mut String| line.extend(std::iter::repeat_n(' ', digits + 6));
+            self.paragraph(out, margin, |line| line.extend([opening, &text, ")"]));
+        }
+    }
+}
+
+impl Renderer for Sentences {
+    fn render(&mut self, test: &Test, into: &mut Rendered) -> Result<(), EmitError> {
+        let out = &mut into.bytes;
+        out.push(b'\n');
+        self.paragraph(out, |line| line.extend([&one_line(&test.id), "  "]), |line| wording::push_facts(line, test));
+        let digits = test.steps.len().max(10).ilog10() as usize + 1;
         let mut depth = 0;
         // Deeper fragments would leave no room for the words.
         let indent = |depth: usize| "    ".repeat(depth.min(8));
         for event in test.outline() {
             match event {
                 Event::Step(step, number) => {
-                    let lead = format!("  {}{number:digits$}. ", indent(depth));
-                    page += &paragraph(&lead, &(wording::line(step) + &remarks(step)));
-                    if let Some(otherwise) = wording::inconclusive_if(&step.alternatives, step.optional) {
-                        page += &paragraph(&margin, &format!("({otherwise})"));
-                    }
+                    let lead = |line: &mut String| {
+                        push_whole(line, number as u64, 2 + 4 * depth.min(8) + digits, ' ');
+                        line.push_str(". ");
+                    };
+                    self.paragraph(out, lead, |line| push_step(line, step));
+                    self.aside(out, digits, "(", wording::inconclusive_if(&step.alternatives, step.optional));
                 }
                 Event::Operand(fragment, index) => {
                     if index == 0 {
-                        page += &paragraph(&format!("  {}«VariationPoint» ", indent(depth)), &fragment.variation);
+                        let lead = format!("  {}«VariationPoint» ", indent(depth));
+                        out.extend(paragraph(&lead, &fragment.variation).bytes());
                         depth += 1;
                     }
                     let lead = format!("    {}«Variant» ", indent(depth - 1));
-                    page += &paragraph(&lead, &variants::operand(&fragment.operands[index]));
+                    out.extend(paragraph(&lead, &variants::operand(&fragment.operands[index])).bytes());
                 }
                 Event::End => {
                     depth -= 1;
-                    page += &format!("  {}end\n", indent(depth));
+                    out.extend(format!("  {}end\n", indent(depth)).bytes());
                 }
             }
         }
-        if let Some(otherwise) = wording::inconclusive_if(&test.alternatives, false) {
-            page += &paragraph(&margin, &format!("(then {otherwise})"));
-        }
+        self.aside(out, digits, "(then ", wording::inconclusive_if(&test.alternatives, false));
+        Ok(())
+    }
+}
+
+impl Emitter for Text {
+    fn test(&mut self, test: &Test) -> Result<(), EmitError> {
         if let Some(variants) = &mut self.variants {
             variants.add(test);
         }
-        self.out.put(page)
+        self.sentences.render(test, &mut self.rendered)?;
+        self.out.drain(&mut self.rendered.bytes)
+    }
+
+    fn renderer(&self) -> Option<Box<dyn Renderer>> {
+        if self.variants.is_none() { Some(Box::<Sentences>::default()) } else { None }
+    }
+
+    fn append(&mut self, rendered: &mut Rendered) -> Result<(), EmitError> {
+        self.out.drain(&mut rendered.bytes)
     }
 
     fn finish(mut self: Box<Self>, trailer: &Trailer) -> Result<Vec<String>, EmitError> {
@@ -105,29 +146,24 @@ impl Emitter for Text {
     }
 }
 
-/// The partitions of the step's values, and its requirements: `  [amount: small; covers ATM-2]`.
-fn remarks(step: &Step) -> String {
-    let mut remarks = Vec::new();
+/// Its line, and then the partitions of its values and its requirements: `  [amount: small; covers ATM-2]`.
+fn push_step(out: &mut String, step: &Step) {
+    wording::push_line(out, step);
+    let mut lead = "  [";
     for argument in &step.args {
         if let Some(partition) = &argument.partition {
-            remarks.push(format!("{}: {partition}", argument.name));
+            out.extend([lead, &argument.name, ": ", partition]);
+            lead = "; ";
         }
     }
     if !step.covers.is_empty() {
-        remarks.push(format!("covers {}", step.covers.join(", ")));
+        out.extend([lead, "covers "]);
+        wording::push_joined(out, &step.covers);
+        lead = "; ";
     }
-    if remarks.is_empty() { String::new() } else { format!("  [{}]", remarks.join("; ")) }
-}
-
-/// Whole lines, of which the first begins with `lead` and the others hang under the text.
-fn paragraph(lead: &str, text: &str) -> String {
-    let text = one_line(text);
-    if lead.width() + text.width() <= WIDTH {
-        return format!("{lead}{text}\n");
+    if lead == "; " {
+        out.push(']');
     }
-    let hang = " ".repeat(lead.width());
-    let options = textwrap::Options::new(WIDTH).initial_indent(lead).subsequent_indent(&hang);
-    textwrap::fill(&text, options.word_splitter(textwrap::WordSplitter::NoHyphenation)) + "\n"
 }
 
 /// What a suite covers and what it misses, in lines of 80 columns, without a final line break.

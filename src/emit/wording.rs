@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::f64::consts::LN_10;
+use std::fmt::Write;
 
 use super::variants::audience;
 use crate::base::display::{self, is_disruptive};
@@ -48,23 +49,42 @@ pub(super) fn provenance(header: &Header) -> String {
 
 /// `probability 15.6%, profile Tourist, covers ATM-2`.
 pub(super) fn facts(test: &Test) -> String {
+    written(|out| push_facts(out, test))
+}
+
+pub(super) fn push_facts(out: &mut String, test: &Test) {
     let probability = probability(test);
-    let mut parts = match &test.family {
+    match &test.family {
         Some(family) => {
-            vec![audience(family), format!("probability {probability} as drawn from [{}]", family.drawn_from)]
+            _ = write!(out, "{}, probability {probability} as drawn from [{}]", audience(family), family.drawn_from)
         }
-        None => vec![format!("probability {probability}")],
-    };
+        None => out.extend(["probability ", &probability]),
+    }
     if let Some(id) = &test.resolves {
-        parts.push(format!("from {id}"));
+        out.extend([", from ", id]);
     }
     if let Some(profile) = &test.profile {
-        parts.push(format!("profile {profile}"));
+        out.extend([", profile ", profile]);
     }
-    if !test.requirements.is_empty() {
-        parts.push(format!("covers {}", display::list(&test.requirements, "and")));
+    if let Some((last, others)) = test.requirements.split_last() {
+        out.push_str(", covers ");
+        push_joined(out, others);
+        out.extend([if others.is_empty() { "" } else { " and " }, last]);
     }
-    parts.join(", ")
+}
+
+/// Appends names with commas between.
+pub(super) fn push_joined(out: &mut String, names: impl IntoIterator<Item = impl AsRef<str>>) {
+    for (index, name) in names.into_iter().enumerate() {
+        out.extend([if index == 0 { "" } else { ", " }, name.as_ref()]);
+    }
+}
+
+/// The text that `push` appends. Formats that write millions of steps append them to a buffer of their own.
+pub(super) fn written(push: impl FnOnce(&mut String)) -> String {
+    let mut text = String::new();
+    push(&mut text);
+    text
 }
 
 fn probability(test: &Test) -> String {
@@ -76,36 +96,38 @@ fn probability(test: &Test) -> String {
     }
 }
 
-/// `Customer`, or `System to Bank`.
-pub(super) fn speaker(step: &Step) -> String {
-    match &step.to {
-        Some(to) => format!("{} to {to}", step.actor),
-        None => step.actor.to_string(),
-    }
-}
-
 /// The sentence, with its timer.
 pub(super) fn timed(step: &Step) -> String {
-    match step.within {
-        Some(seconds) => format!("{} (within {seconds}s)", step.sentence()),
-        None => step.sentence(),
+    written(|out| push_timed(out, step))
+}
+
+pub(super) fn push_timed(out: &mut String, step: &Step) {
+    step.push_sentence(out);
+    if let Some(seconds) = step.within {
+        _ = write!(out, " (within {seconds}s)");
     }
 }
 
 /// The step as a model writes it, with its values: `System to Bank: requests 100`.
 pub(super) fn line(step: &Step) -> String {
-    format!("{}: {}", speaker(step), timed(step))
+    written(|out| push_line(out, step))
+}
+
+pub(super) fn push_line(out: &mut String, step: &Step) {
+    out.push_str(&step.actor);
+    if let Some(to) = &step.to {
+        out.extend([" to ", to]);
+    }
+    out.push_str(": ");
+    push_timed(out, step);
 }
 
 /// What else the system may rightly do at a step or at the end, if anything.
 pub(super) fn inconclusive_if(alternatives: &[Step], optional: bool) -> Option<String> {
-    let mut said: Vec<_> = alternatives.iter().map(Step::sentence).collect();
-    if optional {
-        said.push("says nothing".into());
-    }
-    if said.is_empty() {
+    if alternatives.is_empty() && !optional {
         return None;
     }
+    let said = alternatives.iter().map(Step::sentence).chain(optional.then(|| "says nothing".into()));
     Some(format!("inconclusive if the system {}", display::list(said, "or")))
 }
 
@@ -118,7 +140,12 @@ pub(super) fn default_rule(rule: &DefaultRule) -> String {
 
 /// The text with each disruptive character spelled out, as `\n` or `\u{1b}`.
 pub(super) fn one_line(text: &str) -> Cow<'_, str> {
-    display::spell_out(text, is_disruptive)
+    if is_printable_ascii(text) { text.into() } else { display::spell_out(text, is_disruptive) }
+}
+
+/// It never stops early, so that many bytes are tested at once.
+pub(super) fn is_printable_ascii(text: &str) -> bool {
+    text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'))
 }
 
 /// A step as a manual tester reads it, with what else the system may rightly do.

@@ -3,16 +3,21 @@
 //! This is the forward pass. It sums a scenario's probability over every path and profile that shows it, and it
 //! needs no chain. Probabilities are kept as logarithms, so a long use loses nothing to underflow.
 
-use indexmap::IndexMap;
-use indexmap::map::Entry;
-use rustc_hash::FxBuildHasher;
+use std::collections::hash_map::Entry;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::walk::MAX_SILENT_CHOICES;
-use super::{Chances, Label, Walk, faults};
+use super::{Chances, Label, NodeId, Walk, faults};
 use crate::base::diagnostic::Diagnostic;
 
 /// The states that may fit one sequence of steps.
 const MAX_HIDDEN: usize = 1_000_000;
+/// A belief of up to so many walks is cheap to keep whole.
+const FEW: usize = 64;
+/// The chance of a step that a larger one may leave out when it is kept.
+const RARE: f64 = 1e-4;
 
 #[derive(Clone)]
 pub struct Belief<'m> {
@@ -21,9 +26,9 @@ pub struct Belief<'m> {
     pub walks: Vec<(Walk<'m>, f64)>,
     /// Without marks, n optional steps in a row cost n to spread over, and not n².
     keeps_marks: bool,
+    /// The walks that it was spread from, if it is unmarked and they are few.
+    origin: Option<Vec<(Walk<'m>, f64)>>,
 }
-
-type Merged<'m> = IndexMap<Vec<u64>, (Walk<'m>, f64), FxBuildHasher>;
 
 impl<'m> Belief<'m> {
     /// Before the first step of this walk.
@@ -42,39 +47,47 @@ impl<'m> Belief<'m> {
     }
 
     fn spread_keeping(mut walks: Vec<(Walk<'m>, f64)>, keeps_marks: bool) -> Result<(Self, f64), Diagnostic> {
+        let origin = (!keeps_marks && walks.len() <= FEW).then(|| walks.clone());
         let total = log_sum(walks.iter().map(|(_, log)| *log));
         for (_, log) in &mut walks {
             *log -= total;
         }
-        let mut settled = Merged::default();
-        let mut chances = Chances::new();
+        let (mut settled, mut choosing) = (Merged::default(), Merged::default());
+        let mut room = Chances::new();
         let mut work = 0;
         // Merging after each choice keeps many choices in a row from multiplying.
         while !walks.is_empty() {
-            let mut choosing = Merged::default();
+            settled.walks.reserve(walks.len());
+            settled.alone.reserve(walks.len().min(1024));
             for (mut walk, log) in walks.drain(..) {
                 let at_choice = walk.settle()?.is_some();
                 if !keeps_marks {
                     walk.marks.clear();
                 }
-                merge(if at_choice { &mut choosing } else { &mut settled }, walk, log);
+                if at_choice { &mut choosing } else { &mut settled }.add(walk, log);
             }
-            for (mut walk, log) in choosing.into_values() {
+            for (mut walk, log) in choosing.drain() {
                 let Some(choose) = walk.settle()? else { continue };
-                walk.machine.chances(walk.node, choose, &walk.data, &mut chances)?;
-                for (branch, chance) in choose.branches.iter().zip(&chances).filter(|(_, chance)| **chance > 0.0) {
-                    let mut taken = walk.clone();
-                    taken.take_branch(*branch);
-                    walks.push((taken, log + libm::log(*chance)));
+                let chances = walk.chances(choose, &mut room)?;
+                // The branches of a wide choice mostly have one chance.
+                let mut latest = (1.0, 0.0);
+                for (&(mark, next), &chance) in choose.branches.iter().zip(chances).filter(|(_, chance)| **chance > 0.0)
+                {
+                    if chance != latest.0 {
+                        latest = (chance, libm::log(chance));
+                    }
+                    let mut taken = Walk { node: next, ..walk.clone() };
+                    taken.marks.extend(keeps_marks.then_some(mark));
+                    walks.push((taken, log + latest.1));
                 }
                 // Each path carries its marks, so a long one costs more.
                 work += 1 + walk.marks.len() / 16;
-                if work > 10 * MAX_SILENT_CHOICES || settled.len() + walks.len() > MAX_HIDDEN {
+                if work > 10 * MAX_SILENT_CHOICES || settled.walks.len() + walks.len() > MAX_HIDDEN {
                     return Err(faults::endless(walk.machine.node(walk.node).span, "choices"));
                 }
             }
         }
-        Ok((Belief { walks: settled.into_values().collect(), keeps_marks }, total))
+        Ok((Belief { walks: settled.walks, keeps_marks, origin }, total))
     }
 
     /// The belief after one more step, and the logarithm of that step's probability. There is none if it cannot come.
@@ -107,32 +120,97 @@ impl<'m> Belief<'m> {
         log_sum(self.walks.iter().filter(|(walk, _)| walk.step().is_none()).map(|(_, log)| *log))
     }
 
-    /// Equal for beliefs that have the same future.
+    /// Equal for beliefs that have the same future. A long one is hashed to 128 bits.
     pub fn key(&self) -> Vec<u64> {
-        let mut key = Vec::new();
+        let Some((first, _)) = self.walks.first() else { return Vec::new() };
+        let mut key = Vec::with_capacity(self.walks.len() * (first.machine.packing().width() + 1));
         for (walk, log) in &self.walks {
             walk.pack(&mut key);
             key.push(log.to_bits());
         }
-        key
+        if key.len() <= FEW {
+            return key;
+        }
+        let hash = xxh3_128(Vec::from_iter(key.iter().map(|word| word.to_le_bytes())).as_flattened());
+        vec![hash as u64, (hash >> 64) as u64]
     }
 }
 
-/// Walks in one state become one, with the marks of the likelier.
-fn merge<'m>(merged: &mut Merged<'m>, walk: Walk<'m>, log: f64) {
-    let mut key = Vec::new();
-    walk.pack(&mut key);
-    match merged.entry(key) {
-        Entry::Vacant(place) => {
-            place.insert((walk, log));
+/// A belief that is kept only to take steps from it, in little memory.
+///
+/// Before n optional steps there are n walks, of which few are likely. Only those are kept, and a rare step spreads
+/// the belief again.
+pub struct KeptBelief<'m>(Belief<'m>);
+
+impl<'m> KeptBelief<'m> {
+    pub fn new(mut belief: Belief<'m>) -> Self {
+        let Some(origin) = belief.origin.take().filter(|_| belief.walks.len() > FEW) else { return KeptBelief(belief) };
+        let least = libm::log(RARE);
+        let step = |walk: &Walk| walk.step().map(|step| step.kind);
+        let likely: FxHashSet<_> =
+            belief.walks.iter().filter(|(_, log)| *log > least).map(|(walk, _)| step(walk)).collect();
+        let is_kept = |(walk, _): &(Walk, f64)| likely.contains(&step(walk));
+        let left_out = belief.walks.iter().filter(|walk| !is_kept(walk));
+        // Many rare steps can be likely together.
+        if left_out.clone().count() > FEW && libm::exp(log_sum(left_out.map(|(_, log)| *log))) < 10.0 * RARE {
+            belief.walks = belief.walks.iter().filter(|walk| is_kept(walk)).cloned().collect();
+            belief.origin = Some(origin);
         }
-        Entry::Occupied(mut place) => {
-            let (known_walk, known_log) = place.get_mut();
-            if log > *known_log {
-                *known_walk = walk;
+        KeptBelief(belief)
+    }
+
+    /// As [`Belief::after`].
+    pub fn after(&self, label: &Label) -> Result<Option<(Belief<'m>, f64)>, Diagnostic> {
+        match (self.0.after(label)?, &self.0.origin) {
+            (None, Some(origin)) => Belief::spread_keeping(origin.clone(), false)?.0.after(label),
+            (after, _) => Ok(after),
+        }
+    }
+
+    /// About how much memory it holds.
+    pub fn bytes(&self) -> usize {
+        let walks = self.0.walks.iter().chain(self.0.origin.iter().flatten());
+        walks.map(|(walk, _)| 180 + 8 * walk.data.values.len() + 12 * walk.marks.capacity()).sum()
+    }
+}
+
+/// Walks in the order in which they came. Those in one state become one, with the marks of the likelier.
+#[derive(Default)]
+struct Merged<'m> {
+    walks: Vec<(Walk<'m>, f64)>,
+    /// The place of the only walk at a node. Most have a node to themselves, and need no key.
+    alone: FxHashMap<NodeId, Option<usize>>,
+    by_key: FxHashMap<Vec<u64>, usize>,
+}
+
+impl<'m> Merged<'m> {
+    fn add(&mut self, walk: Walk<'m>, log: f64) {
+        let key = |walk: &Walk| {
+            let mut key = Vec::new();
+            walk.pack(&mut key);
+            key
+        };
+        let mut place = self.walks.len();
+        match self.alone.entry(walk.node) {
+            Entry::Vacant(first) => _ = first.insert(Some(place)),
+            Entry::Occupied(mut first) => {
+                if let Some(first) = first.get_mut().take() {
+                    self.by_key.insert(key(&self.walks[first].0), first);
+                }
+                place = *self.by_key.entry(key(&walk)).or_insert(place);
             }
-            *known_log = log_sum([*known_log, log].into_iter());
         }
+        let Some((known_walk, known_log)) = self.walks.get_mut(place) else { return self.walks.push((walk, log)) };
+        if log > *known_log {
+            *known_walk = walk;
+        }
+        *known_log = log_sum([*known_log, log].into_iter());
+    }
+
+    fn drain(&mut self) -> impl Iterator<Item = (Walk<'m>, f64)> {
+        self.alone.clear();
+        self.by_key.clear();
+        self.walks.drain(..)
     }
 }
 

@@ -35,7 +35,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::ids::TiVec;
 use crate::model::{FlowId, Model, Product, VariableId};
 
-pub use belief::{Belief, log_sum};
+pub use belief::{Belief, KeptBelief, log_sum};
 pub use binding::Binding;
 pub use bound_profile::{BoundPartition, BoundProfile};
 pub use evaluate::{Data, UNSET};

@@ -39,6 +39,7 @@ impl<'m> Walk<'m> {
     }
 
     /// The step that it stands at.
+    #[inline]
     pub fn step(&self) -> Option<&'m StepOp> {
         if let Op::Step(step) = &self.machine.node(self.node).op { Some(step) } else { None }
     }
@@ -50,6 +51,7 @@ impl<'m> Walk<'m> {
     }
 
     /// Runs on to the next choice, step or end, and gives the choice if it is one.
+    #[inline(always)]
     pub fn settle(&mut self) -> Result<Option<&'m Choose>, Diagnostic> {
         self.node = self.machine.settle(self.node, &mut self.data, &mut self.marks)?;
         match &self.machine.node(self.node).op {
@@ -59,6 +61,7 @@ impl<'m> Walk<'m> {
         }
     }
 
+    #[inline]
     pub fn take_branch(&mut self, (mark, next): (Mark, NodeId)) {
         self.marks.push(mark);
         self.node = next;
@@ -69,10 +72,19 @@ impl<'m> Walk<'m> {
         let mut chances = Chances::new();
         for _ in 0..MAX_SILENT_CHOICES {
             let Some(choose) = self.settle()? else { return Ok(self.step()) };
-            self.machine.chances(self.node, choose, &self.data, &mut chances)?;
-            self.take_branch(choose.branches[decide.branch(self, choose, &chances)]);
+            let chances = self.chances(choose, &mut chances)?;
+            self.take_branch(choose.branches[decide.branch(self, choose, chances)]);
         }
         Err(faults::endless(self.machine.node(self.node).span, "choices"))
+    }
+
+    /// Those of the choice that it stands at. They are worked out in `room`, unless they are constant.
+    #[inline]
+    pub(super) fn chances<'c>(&self, choose: &'c Choose, room: &'c mut Chances) -> Result<&'c [f64], Diagnostic> {
+        match &choose.weights.written {
+            Some(written) if !choose.weights.guarded => Ok(written),
+            _ => self.machine.chances(self.node, choose, &self.data, room).map(|()| &room[..]),
+        }
     }
 
     /// Takes the step that it stands at. `shown` sees each placeholder once it has its value.
@@ -80,9 +92,23 @@ impl<'m> Walk<'m> {
         &mut self,
         step: &'m StepOp,
         decide: &mut impl Decide,
-        mut shown: impl FnMut(&mut Self, &'m Placeholder, &Value) -> Result<(), Diagnostic>,
+        shown: impl FnMut(&mut Self, &'m Placeholder, &Value) -> Result<(), Diagnostic>,
     ) -> Result<Label, Diagnostic> {
-        let mut label = Label { step: step.kind, ..Label::default() };
+        let mut label = Label::default();
+        self.take_step_into(&mut label, step, decide, shown)?;
+        Ok(label)
+    }
+
+    /// Likewise, into a label that has no values. Moving one that was just written takes longer than the step.
+    #[inline]
+    pub fn take_step_into(
+        &mut self,
+        label: &mut Label,
+        step: &'m StepOp,
+        decide: &mut impl Decide,
+        mut shown: impl FnMut(&mut Self, &'m Placeholder, &Value) -> Result<(), Diagnostic>,
+    ) -> Result<(), Diagnostic> {
+        label.step = step.kind;
         for (index, placeholder) in step.placeholders.iter().enumerate() {
             let value = match self.machine.offer(self.node, placeholder, &self.data)? {
                 Offer::Shown(value) => value,
@@ -93,10 +119,11 @@ impl<'m> Walk<'m> {
             label.values.push(value);
         }
         self.leave(step);
-        Ok(label)
+        Ok(())
     }
 
     /// Goes past the step that it stands at, whose placeholders have their values.
+    #[inline]
     pub fn leave(&mut self, step: &StepOp) {
         self.marks.push(Mark::Step(step.kind));
         self.node = step.next;

@@ -21,18 +21,20 @@ impl Dice {
             }
             BoundPartition::Drawn(distribution, arguments) => (distribution, arguments),
         };
+        if let Some(range) = partition.whole_range() {
+            return Literal::Number(self.0.random_range(range).into());
+        }
         let first = to_f64(&arguments[0]);
         let second = arguments.get(1).map_or(0.0, to_f64);
-        Literal::Number(match (distribution, partition.whole_range()) {
-            (_, Some(range)) => self.0.random_range(range).into(),
-            (Distribution::Uniform, _) => decimal(first + (second - first) * self.0.random::<f64>(), second - first)
+        Literal::Number(match distribution {
+            Distribution::Uniform => decimal(first + (second - first) * self.0.random::<f64>(), second - first)
                 .clamp(arguments[0], arguments[1]),
-            (Distribution::Normal, _) => decimal(first + second * self.0.sample::<f64, _>(StandardNormal), second),
-            (Distribution::Lognormal, _) => {
+            Distribution::Normal => decimal(first + second * self.0.sample::<f64, _>(StandardNormal), second),
+            Distribution::Lognormal => {
                 let value = libm::exp(first + second * self.0.sample::<f64, _>(StandardNormal));
                 decimal(value, value * second.min(1.0))
             }
-            (Distribution::Exponential, _) => {
+            Distribution::Exponential => {
                 let value = first * self.0.sample::<f64, _>(Exp1);
                 decimal(value, value)
             }
@@ -117,12 +119,12 @@ pub(crate) fn literal_json(literal: &Literal) -> Json {
 /// A whole number that JSON readers would round is given as text, so that no digit of it changes.
 pub(crate) fn number_json(number: &Number) -> Json {
     let whole = *number.numer();
-    let float = to_f64(number);
+    let float = || to_f64(number);
     match (i64::try_from(whole), u64::try_from(whole)) {
-        _ if !number.is_integer() => float.into(),
+        _ if !number.is_integer() => float().into(),
         (Ok(small), _) => small.into(),
         (_, Ok(large)) => large.into(),
-        _ if number::parse(&format!("{:e}", float.abs())) == Some(number.abs()) => float.into(),
+        _ if number::parse(&format!("{:e}", float().abs())) == Some(number.abs()) => float().into(),
         _ => whole.to_string().into(),
     }
 }

@@ -42,6 +42,15 @@ impl Covered {
         }
     }
 
+    pub fn unite(&mut self, other: &Covered) {
+        self.steps.union_with(&other.steps);
+        self.branches.union_with(&other.branches);
+        self.requirements.union_with(&other.requirements);
+        for (own, other) in self.partitions.iter_mut().zip(&other.partitions) {
+            own.union_with(other);
+        }
+    }
+
     /// What the product cannot have is not counted.
     pub fn coverage(&self, model: &Model, product: Option<&Product>, mass: Option<f64>) -> Coverage {
         let step = |id: StepId| format!("{}: {}", model.flows[model.steps[id].flow].name, model.step_name(id));

@@ -5,11 +5,11 @@
 use rustc_hash::FxHashMap;
 
 use crate::base::diagnostic::Diagnostic;
-use crate::machine::{Belief, Label, Machine, StepOp, Value, Walk};
+use crate::machine::{Belief, KeptBelief, Label, Machine, StepOp, Value, Walk};
 use crate::model::{SYSTEM_ACTOR, Source, StepAttributes};
 
 /// About how many bytes of beliefs are kept.
-const MEMORY: usize = 16 << 20;
+const MEMORY: usize = 24 << 20;
 
 /// What may come next, given the steps so far.
 #[derive(Clone, Debug, Default)]
@@ -90,7 +90,7 @@ impl Continuations {
 }
 
 pub(super) struct CachedBelief<'m> {
-    belief: Belief<'m>,
+    belief: KeptBelief<'m>,
     pub next: Continuations,
     pub log_end: f64,
 }
@@ -158,11 +158,9 @@ impl<'m> Forward<'m> {
         if let Some(&known) = self.by_key.get(&key) {
             return Ok(known);
         }
-        self.bytes += 400;
-        for (walk, _) in &belief.walks {
-            self.bytes += 250 + 8 * walk.data.values.len() + 12 * walk.marks.len();
-        }
-        self.known.push(CachedBelief { next: Continuations::of(&belief)?, log_end: belief.log_end(), belief });
+        let (next, log_end, belief) = (Continuations::of(&belief)?, belief.log_end(), KeptBelief::new(belief));
+        self.bytes += 400 + 8 * key.len() + belief.bytes() + size_of_val(&next.system[..]);
+        self.known.push(CachedBelief { belief, next, log_end });
         self.onward.push(FxHashMap::default());
         self.by_key.insert(key, self.known.len() as u32 - 1);
         Ok(self.known.len() as u32 - 1)

@@ -1,81 +1,125 @@
-//! The tests of a suite in order, made on one core while another takes them. Only a few batches are ever held.
+//! The tests of a suite, made on all cores and handed over in order. Each core holds one batch of them.
 
 use std::collections::HashSet;
-use std::sync::mpsc::{self, Receiver, SyncSender};
 
-use super::Generator;
 use super::selection::Scenarios;
+use super::{Generator, TestBuilder};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::job;
+use crate::base::relay::{self, Relay};
 use crate::chain::OwnChoices;
-use crate::suite::{Test, Trailer};
+use crate::suite::{Batch, Test, Trailer};
 
-/// The steps that are handed from the core that makes tests to the one that writes them at a time.
-const BATCH_STEPS: usize = 4096;
+/// About the steps of a batch. Its text should stay in a core's cache.
+const BATCH_STEPS: u64 = 4096;
+
+/// What the trailer says of the tests so far, but for their coverage.
+#[derive(Default)]
+struct Totals {
+    tests: u64,
+    steps: u64,
+    /// The key and the probability of each test, unless they are a sample.
+    scenarios: Vec<(String, f64)>,
+}
+
+/// The chance that a use is one of the scenarios so far.
+#[derive(Default)]
+struct Mass {
+    sum: f64,
+    /// Two tours can show one scenario, which counts once.
+    keys: Option<HashSet<String>>,
+}
 
 impl<'m> Generator<'m> {
     /// Hands each test to `sink`. It gives the trailer, and the system's own choices that the tests have met.
-    pub fn stream<E: From<Diagnostic>>(
+    pub fn stream<E: From<Diagnostic> + Send>(
         &self,
-        mut sink: impl FnMut(&Test<'m>) -> Result<(), E>,
+        mut sink: impl FnMut(&Test<'m>) -> Result<(), E> + Send,
     ) -> Result<(Trailer, OwnChoices), E> {
-        let (send_full, full) = mpsc::sync_channel(2);
-        // A batch is freed by the core that allocated it, which is far quicker.
-        let (send_spent, spent) = mpsc::channel();
-        self.job.progress.begin("writing tests", Some(self.numbers().size_hint().0 as u64));
-        std::thread::scope(|scope| {
-            let producer = job::spawn(scope, move || self.produce(send_full, spent));
-            for batch in full {
-                for test in &batch {
-                    sink(test)?;
-                }
-                // The producer may have finished.
-                let _ = send_spent.send(batch);
-            }
-            Ok(job::join(producer)?)
-        })
+        self.stream_batches(vec![(); relay::workers()], |(), tests| tests.iter().try_for_each(&mut sink))
     }
 
-    fn produce(
+    /// Likewise with a worker for each batch. `deliver` gets them in order, with the tests that they have not absorbed.
+    pub fn stream_batches<B: Batch, E: From<Diagnostic> + Send>(
         &self,
-        full: SyncSender<Vec<Test<'m>>>,
-        spent: Receiver<Vec<Test<'m>>>,
-    ) -> Result<(Trailer, OwnChoices), Diagnostic> {
-        let is_sample = self.header.plan.is_some();
-        // Two tours can show one scenario, whose mass counts once.
-        let may_repeat = matches!(self.scenarios, Scenarios::Tours(..));
-        let mut keys = HashSet::new();
-        let mut mass = 0.0f64;
-        let mut tests = 0;
-        let mut steps = 0;
-        let mut batch = Vec::new();
-        let mut batch_steps = 0;
-        let mut test_source = self.test_source()?;
-        let mut numbers = self.numbers().peekable();
-        while let Some(number) = numbers.next() {
-            let test = test_source.test(number)?;
-            tests += 1;
-            steps += test.steps.len() as u64;
-            batch_steps += test.steps.len() + 1;
-            if !is_sample && (!may_repeat || keys.insert(test.key.clone())) {
-                mass += test.probability;
-            }
-            batch.push(test);
-            if batch_steps >= BATCH_STEPS || numbers.peek().is_none() {
-                self.job.progress.advance(batch.len())?;
-                let next_batch = spent.try_recv().unwrap_or_default();
-                // The sink has failed if no one receives.
-                if full.send(batch).is_err() {
-                    break;
-                }
-                batch = next_batch;
-                batch.clear();
-                batch_steps = 0;
-            }
+        mut batches: Vec<B>,
+        mut deliver: impl FnMut(&mut B, &[Test<'m>]) -> Result<(), E> + Send,
+    ) -> Result<(Trailer, OwnChoices), E> {
+        let count = self.numbers().size_hint().0;
+        // Covering tests depend on those before them.
+        let are_independent = matches!(
+            self.scenarios,
+            Scenarios::Walks | Scenarios::Paths(..) | Scenarios::Ranked(..) | Scenarios::Strata(..)
+        );
+        batches.truncate(if are_independent { count.max(1) } else { 1 });
+        self.job.progress.begin("writing tests", Some(count as u64));
+        let mut mass = Mass { sum: 0.0, keys: (!are_independent).then(HashSet::new) };
+        let (mut tests, mut steps) = (0, 0);
+        let relay = Relay::new(self.numbers(), |batch: &mut B, kept: &[Test<'m>], made: Totals| {
+            self.job.progress.advance(made.tests as usize)?;
+            tests += made.tests;
+            steps += made.steps;
+            mass.add(made.scenarios);
+            deliver(batch, kept)
+        });
+        let mut builders = relay.run(batches, |batch| self.work(&relay, batch))?;
+        let mut builder = builders.pop().expect("there is a worker");
+        for other in builders {
+            builder.covered.unite(&other.covered);
+            builder.own_choices.choices.extend(other.own_choices.choices);
         }
-        let builder = test_source.builder;
-        let mass = if is_sample { None } else { Some(mass.min(1.0)) };
+        let mass = if self.header.plan.is_some() { None } else { Some(mass.sum.min(1.0)) };
         let coverage = builder.covered.coverage(&self.machine.model, Some(&self.machine.product), mass);
         Ok((Trailer { end: true, tests, steps, coverage }, builder.own_choices))
+    }
+
+    /// Makes batches until no number is left, and gives the builder that has seen their tests.
+    fn work<B: Batch, E: From<Diagnostic>>(
+        &self,
+        relay: &Relay<
+            impl Iterator<Item = u64> + Send,
+            impl FnMut(&mut B, &[Test<'m>], Totals) -> Result<(), E> + Send,
+        >,
+        mut batch: B,
+    ) -> Result<TestBuilder<'m>, E> {
+        let mut source = self.test_source()?;
+        let mut kept = Vec::new();
+        let (mut tests, mut steps) = (0, 0);
+        loop {
+            // A few short tests say little of the next, so a batch at most doubles what is known.
+            let size = (BATCH_STEPS * tests / (steps + tests).max(1)).min(tests).max(1);
+            let next = |numbers: &mut _| Some(Vec::from_iter(Iterator::take(numbers, size as usize)));
+            let Some((turn, numbers)) = relay.take(|numbers| next(numbers).filter(|taken| !taken.is_empty())) else {
+                return Ok(source.builder);
+            };
+            let mut made = Totals::default();
+            let outcome = numbers.into_iter().try_for_each(|number| {
+                let test = source.test(number)?;
+                made.tests += 1;
+                made.steps += test.steps.len() as u64;
+                if self.header.plan.is_none() {
+                    made.scenarios.push((test.key.clone(), test.probability));
+                }
+                if batch.absorb(&test) {
+                    source.builder.recycle(test);
+                } else {
+                    kept.push(test);
+                }
+                Ok::<_, Diagnostic>(())
+            });
+            tests += made.tests;
+            steps += made.steps;
+            relay.deliver(turn, |deliver| deliver(&mut batch, &kept, made).and_then(|()| Ok(outcome?)))?;
+            kept.clear();
+        }
+    }
+}
+
+impl Mass {
+    fn add(&mut self, scenarios: Vec<(String, f64)>) {
+        for (key, probability) in scenarios {
+            if self.keys.as_mut().is_none_or(|keys| keys.insert(key)) {
+                self.sum += probability;
+            }
+        }
     }
 }

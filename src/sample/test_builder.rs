@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::iter::once_with;
+use std::mem::take;
 
 use serde_json::Value as Json;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -43,6 +45,9 @@ pub struct TestBuilder<'m> {
     pub own_choices: OwnChoices,
     /// The path of its latest test.
     pub marks: Vec<Mark>,
+    /// The memory of a test that is no longer needed, for the next.
+    spare_steps: Vec<Step<'m>>,
+    spare_args: Vec<Vec<Argument<'m>>>,
 }
 
 impl<'m> TestBuilder<'m> {
@@ -60,7 +65,20 @@ impl<'m> TestBuilder<'m> {
             covered: Covered::new(model),
             own_choices: OwnChoices::default(),
             marks: Vec::new(),
+            spare_steps: Vec::new(),
+            spare_args: Vec::new(),
         })
+    }
+
+    /// Takes a test back, so that the next needs no new memory for its steps.
+    pub fn recycle(&mut self, mut test: Test<'m>) {
+        for step in test.steps.iter_mut().filter(|step| !step.args.is_empty()) {
+            let mut args = take(&mut step.args);
+            args.clear();
+            self.spare_args.push(args);
+        }
+        test.steps.clear();
+        self.spare_steps = test.steps;
     }
 
     /// The test, without its id. Its scenario is left in `labels`.
@@ -72,9 +90,11 @@ impl<'m> TestBuilder<'m> {
     ) -> Result<Test<'m>, Diagnostic> {
         let machine = self.machine;
         let mut walk = Walk::concrete(self.machine);
-        let mut test = Test { steps: Vec::with_capacity(labels.len().min(64) + 4), ..Test::default() };
+        let mut test = Test { steps: take(&mut self.spare_steps), ..Test::default() };
+        test.steps.reserve(labels.len().min(64) + 4);
         labels.clear();
-        walk.marks.reserve(64);
+        walk.marks = take(&mut self.marks);
+        walk.marks.clear();
         if let Err(error) = self.follow(&mut walk, decide, values, &mut test, labels) {
             // A limit that is passed has no place in the model, and needs no steps.
             return Err(if error.span().is_some() {
@@ -86,7 +106,6 @@ impl<'m> TestBuilder<'m> {
         note_marks(machine, &walk.marks, &mut test);
         self.covered.add(&walk.marks, labels);
         self.marks = walk.marks;
-        test.key = format!("{:016x}", labels.iter().fold(0, |key, label| self.hash(key, label)));
         test.log_probability = test.log_probability.min(0.0);
         test.probability = libm::exp(test.log_probability);
         Ok(test)
@@ -101,22 +120,36 @@ impl<'m> TestBuilder<'m> {
         labels: &mut Vec<Label>,
     ) -> Result<(), Diagnostic> {
         let model = &*self.machine.model;
+        let mut key = 0;
         self.forward.restart();
         while let Some(op) = walk.next_step(decide)? {
-            if labels.len() == self.max_steps {
+            let place = labels.len();
+            if place == self.max_steps {
                 return Err(too_long(self.max_steps));
             }
-            let mut step = bare_step(model, op.kind, op.attributes);
-            let label = walk.take_step(op, decide, |walk, placeholder, value| {
+            // Both are made where they will stay, which `push` would not do.
+            test.steps.extend(once_with(|| bare_step(model, op.kind, op.attributes)));
+            labels.extend(once_with(Label::default));
+            let (step, label) = (&mut test.steps[place], &mut labels[place]);
+            if !op.placeholders.is_empty() {
+                step.args = self.spare_args.pop().unwrap_or_default();
+            }
+            let taken = walk.take_step_into(label, op, decide, |walk, placeholder, value| {
                 let name = &model.steps[op.kind].parameters[step.args.len()].0;
                 step.args.push(concrete_argument(walk, name, placeholder, value, values)?);
                 Ok(())
-            })?;
-            (step.alternatives, step.optional) = self.alternatives(Some(&label));
-            test.steps.push(step);
-            labels.push(label);
-            test.log_probability += self.forward.advance(&labels[labels.len() - 1])?;
+            });
+            if let Err(error) = taken {
+                labels.pop();
+                return Err(error);
+            }
+            if self.forward.now().next.is_choice() {
+                (step.alternatives, step.optional) = self.alternatives(Some(label));
+            }
+            key = self.hash(key, label);
+            test.log_probability += self.forward.advance(label)?;
         }
+        test.key = hexadecimal(key);
         test.alternatives = self.alternatives(None).0;
         test.log_probability += self.forward.now().log_end;
         Ok(())
@@ -136,6 +169,7 @@ impl<'m> TestBuilder<'m> {
     }
 
     /// Hashes names, never indices, so that a key survives changes elsewhere in the model.
+    #[inline]
     fn hash(&self, key: u64, label: &Label) -> u64 {
         let model = &*self.machine.model;
         let value = |key, value: &Value| match value {
@@ -147,6 +181,12 @@ impl<'m> TestBuilder<'m> {
         };
         label.values.iter().fold(xxh3_64_with_seed(&self.identities[label.step].to_le_bytes(), key), value)
     }
+}
+
+/// All sixteen digits.
+fn hexadecimal(key: u64) -> String {
+    let digits: [u8; 16] = std::array::from_fn(|place| b"0123456789abcdef"[(key >> (60 - 4 * place)) as usize & 15]);
+    str::from_utf8(&digits).unwrap_or_default().into()
 }
 
 impl Values<'_> {
@@ -172,6 +212,7 @@ impl Values<'_> {
 }
 
 /// A test's step, without its values. This is the one place that turns a step's attributes into a suite's.
+#[inline(always)]
 pub(super) fn bare_step(model: &Model, step: StepId, attributes: StepAttributes) -> Step<'_> {
     let step = &model.steps[step];
     let StepAttributes { within } = attributes;

@@ -1,7 +1,8 @@
 //! The parts of a model that a suite's header lists, so that no reader of a suite needs the model.
 
-use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Step, Workload};
@@ -125,14 +126,21 @@ pub enum DefaultAction {
 }
 
 /// Finds a step's place in a catalog.
-pub struct StepIndex<'c>(BTreeMap<StepKey<'c>, u32>);
+pub struct StepIndex<'c>(FxHashMap<StepKey<'c>, u32>);
 
-/// The text comes first, since it tells most steps apart.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(PartialEq, Eq)]
 struct StepKey<'c> {
     text: &'c str,
     actor: &'c str,
     use_case: &'c str,
+}
+
+/// The actor is left out, since it rarely tells two steps apart.
+impl Hash for StepKey<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write(self.text.as_bytes());
+        state.write(self.use_case.as_bytes());
+    }
 }
 
 impl<'c> StepIndex<'c> {

@@ -72,7 +72,7 @@ impl<R: BufRead> Lines<R> {
                 return Ok(false);
             }
             self.number += 1;
-            if !self.line.trim_ascii().is_empty() {
+            if !is_blank(&self.line) {
                 return Ok(true);
             }
         }
@@ -91,16 +91,62 @@ impl<R: BufRead> Lines<R> {
     }
 
     pub(super) fn parse<T: DeserializeOwned>(&self) -> Result<T, SuiteError> {
-        serde_json::from_slice(&self.line)
-            .map_err(|error| SuiteError::Damaged { line: self.number, cause: error.to_string() })
+        parse(&self.line, self.number)
+    }
+}
+
+pub(super) fn is_blank(line: &[u8]) -> bool {
+    line.trim_ascii().is_empty()
+}
+
+fn parse<T: DeserializeOwned>(line: &[u8], number: u64) -> Result<T, SuiteError> {
+    serde_json::from_slice(line).map_err(|error| SuiteError::Damaged { line: number, cause: error.to_string() })
+}
+
+/// How far a suite has been read. It is whole if its tests are followed by their trailer, and by nothing else.
+#[derive(Default)]
+pub(super) struct Course {
+    pub tests: u64,
+    /// The first line that is no test: the trailer, or else what is wrong with it.
+    closing: Option<Result<Trailer, SuiteError>>,
+}
+
+impl Course {
+    /// Whether tests may still come.
+    pub(super) fn is_open(&self) -> bool {
+        self.closing.is_none()
+    }
+
+    /// Takes the first line that is no test, or any line after that.
+    pub(super) fn close_with(&mut self, line: &[u8], number: u64) -> Result<(), SuiteError> {
+        if let Some(closing) = self.closing.take() {
+            closing?;
+            return Err(SuiteError::Overrun(number));
+        }
+        let trailer =
+            parse::<Trailer>(line, number).map_err(|other| parse::<Test>(line, number).err().unwrap_or(other));
+        match trailer {
+            Ok(Trailer { tests: stated, .. }) if stated != self.tests => {
+                return Err(SuiteError::Miscounted { found: self.tests, stated });
+            }
+            _ => self.closing = Some(trailer),
+        }
+        Ok(())
+    }
+
+    /// Takes the end of the file. A last line that cannot be read is where it was cut.
+    pub(super) fn end(&self) -> Result<&Trailer, SuiteError> {
+        match &self.closing {
+            Some(Ok(trailer)) => Ok(trailer),
+            _ => Err(SuiteError::CutOff(self.tests)),
+        }
     }
 }
 
 /// Reads a suite one test at a time.
 pub struct Reader<R> {
     lines: Lines<R>,
-    tests: u64,
-    trailer: Option<Trailer>,
+    course: Course,
 }
 
 impl<R: BufRead> Reader<R> {
@@ -108,42 +154,31 @@ impl<R: BufRead> Reader<R> {
     pub fn open(input: R) -> Result<(Header, Self), SuiteError> {
         let mut lines = Lines::new(input);
         let header = lines.header(FORMAT, VERSION, SuiteError::NotASuite)?;
-        Ok((header, Self { lines, tests: 0, trailer: None }))
+        Ok((header, Self { lines, course: Course::default() }))
     }
 
     /// The next test, or `None` once the trailer has shown the file to be whole.
     pub fn next_test(&mut self) -> Result<Option<Test<'static>>, SuiteError> {
-        if self.trailer.is_some() {
-            return Ok(None);
-        }
-        if !self.lines.advance()? {
-            return Err(SuiteError::CutOff(self.tests));
-        }
-        let damage = match self.lines.parse() {
-            Ok(test) => {
-                self.tests += 1;
+        while self.lines.advance()? {
+            if self.course.is_open()
+                && let Ok(test) = self.lines.parse()
+            {
+                self.course.tests += 1;
                 return Ok(Some(test));
             }
-            Err(damage) => damage,
-        };
-        let Ok(trailer) = self.lines.parse::<Trailer>() else {
-            // A last line that cannot be read is where the file was cut.
-            let has_more = self.lines.advance()?;
-            return Err(if has_more { damage } else { SuiteError::CutOff(self.tests) });
-        };
-        if trailer.tests != self.tests {
-            return Err(SuiteError::Miscounted { found: self.tests, stated: trailer.tests });
+            self.course.close_with(&self.lines.line, self.lines.number)?;
         }
-        if self.lines.advance()? {
-            return Err(SuiteError::Overrun(self.lines.number));
-        }
-        self.trailer = Some(trailer);
-        Ok(None)
+        self.course.end().map(|_| None)
     }
 
     /// Passes over any tests that are left, and gives the trailer.
     pub fn finish(mut self) -> Result<Trailer, SuiteError> {
         while self.next_test()?.is_some() {}
-        self.trailer.ok_or(SuiteError::CutOff(self.tests))
+        self.course.end().cloned()
+    }
+
+    /// What is left of the input, and the number of lines before that.
+    pub(super) fn into_parts(self) -> (R, u64, Course) {
+        (self.lines.input, self.lines.number, self.course)
     }
 }

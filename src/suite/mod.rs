@@ -3,8 +3,11 @@
 //! It holds all that the emitters and `assess` need, and no source position. Nothing here knows the model.
 //! These types are the stored format: a field may be added with a default, never renamed or removed.
 
+mod batch;
 mod catalog;
 mod choices;
+mod chunks;
+mod compact;
 mod exchange;
 mod family;
 mod header;
@@ -18,8 +21,10 @@ mod text;
 mod trailer;
 mod workload;
 
+pub use batch::Batch;
 pub use catalog::*;
 pub use choices::{Choice, Choices};
+pub use compact::write_test;
 pub use exchange::{blamed, exchange, witnessed};
 pub use family::*;
 pub use header::*;

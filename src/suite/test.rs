@@ -3,13 +3,14 @@
 //! Text is borrowed from the model while a suite is generated, and owned when one is read.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
-use std::fmt;
+use std::fmt::{self, Write};
 
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
+use smallvec::SmallVec;
 
 use super::{GIVEN, Piece, SYSTEM, Variability, pieces};
+use crate::base::display::push_whole;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Test<'a> {
@@ -97,20 +98,31 @@ pub enum Wildcard {
 
 /// The id of test `number`, which counts from 1.
 pub fn test_id(number: u64, tag: &str) -> String {
-    format!("T{number:06}-{tag}")
+    let mut id = String::with_capacity(tag.len() + 10);
+    id.push('T');
+    push_whole(&mut id, number, 6, '0');
+    id.push('-');
+    id + tag
 }
 
 /// The number and the tag in a test's id.
 pub fn split_id(id: &str) -> Option<(u64, &str)> {
-    let (number, tag) = id.strip_prefix('T')?.split_once('-')?;
-    Some((number.parse().ok()?, tag))
+    let rest = id.strip_prefix('T')?;
+    let dash = rest.bytes().position(|byte| byte == b'-')?;
+    Some((rest[..dash].parse().ok()?, &rest[dash + 1..]))
 }
 
 /// The use cases that have one of these steps, each once.
 pub fn use_cases(steps: &[Step]) -> Vec<String> {
-    let names: BTreeSet<&str> =
-        steps.iter().map(|step| &*step.use_case).filter(|name| *name != crate::model::SESSION).collect();
-    names.into_iter().map(String::from).collect()
+    use_case_names(steps).into_iter().map(String::from).collect()
+}
+
+pub(crate) fn use_case_names<'s>(steps: &'s [Step]) -> SmallVec<[&'s str; 8]> {
+    let stretches = steps.chunk_by(|a, b| a.use_case == b.use_case).map(|stretch| &*stretch[0].use_case);
+    let mut names: SmallVec<_> = stretches.filter(|name| *name != crate::model::SESSION).collect();
+    names.sort_unstable();
+    names.dedup();
+    names
 }
 
 /// The `last` of these steps as numbered sentences.
@@ -135,18 +147,36 @@ impl Step<'_> {
 
     /// The text with its values filled in, for people to read.
     pub fn sentence(&self) -> String {
-        let mut args = self.args.iter();
         let mut sentence = String::new();
+        self.push_sentence(&mut sentence);
+        sentence
+    }
+
+    /// Appends its [`sentence`](Self::sentence).
+    pub(crate) fn push_sentence(&self, out: &mut String) {
+        if !self.text.bytes().fold(false, |any, byte| any | matches!(byte, b'{' | b'}')) {
+            return out.push_str(&self.text);
+        }
+        let mut args = self.args.iter();
         for piece in pieces(&self.text) {
             match piece {
-                Piece::Text(text) => sentence.push_str(text),
+                Piece::Text(text) => out.push_str(text),
                 Piece::Placeholder(name) => match args.next() {
-                    Some(argument) => sentence.push_str(&argument.to_string()),
-                    None => sentence.push_str(&format!("{{{name}}}")),
+                    Some(argument) => argument.push_to(out),
+                    None => out.extend(["{", name, "}"]),
                 },
             }
         }
-        sentence
+    }
+}
+
+impl Argument<'_> {
+    /// Appends it as it displays.
+    pub(crate) fn push_to(&self, out: &mut String) {
+        match self.value.as_ref().and_then(Value::as_u64) {
+            Some(whole) => push_whole(out, whole, 0, ' '),
+            None => _ = write!(out, "{self}"),
+        }
     }
 }
 

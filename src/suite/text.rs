@@ -22,7 +22,7 @@ pub fn pieces(mut text: &str) -> impl Iterator<Item = Piece<'_>> {
 
 /// With the number of bytes that it takes up. A brace that opens no placeholder is text.
 fn first_piece(text: &str) -> (Piece<'_>, usize) {
-    match text.find(['{', '}']) {
+    match text.bytes().position(|byte| matches!(byte, b'{' | b'}')) {
         None => (Piece::Text(text), text.len()),
         Some(0) if text.starts_with("{{") || text.starts_with("}}") => (Piece::Text(&text[..1]), 2),
         Some(0) => match text.find('}') {

@@ -21,3 +21,4 @@ mod shapes;
 mod slicing;
 mod stored;
 mod strategies;
+mod streaming;

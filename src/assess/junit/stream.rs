@@ -54,6 +54,9 @@ impl XmlStream {
     }
 
     pub(super) fn unescape(&self, value: &str) -> Result<String, Diagnostic> {
+        if !value.contains('&') {
+            return Ok(value.into());
+        }
         quick_xml::escape::unescape(value).map(String::from).map_err(|error| self.damaged(error))
     }
 

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use super::jsonl::Jsonl;
 use super::output::wrote;
-use super::{EmitError, Emitter};
+use super::{EmitError, Emitter, Rendered, Renderer};
 use crate::overwrite::Successor;
 use crate::suite::{Header, Test, Trailer};
 use definitions::{Definition, Language};
@@ -49,6 +49,14 @@ impl Code {
 impl Emitter for Code {
     fn test(&mut self, test: &Test) -> Result<(), EmitError> {
         self.suite.test(test)
+    }
+
+    fn renderer(&self) -> Option<Box<dyn Renderer>> {
+        self.suite.renderer()
+    }
+
+    fn append(&mut self, rendered: &mut Rendered) -> Result<(), EmitError> {
+        self.suite.append(rendered)
     }
 
     fn finish(self: Box<Self>, trailer: &Trailer) -> Result<Vec<String>, EmitError> {

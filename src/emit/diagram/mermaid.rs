@@ -2,23 +2,24 @@
 
 use std::path::PathBuf;
 
-use super::{Diagrams, Notation, Oversized, lifelines};
-use crate::base::display::count;
+use super::{Notation, diagrams, push_lifelines, title};
+use crate::base::display::{count, push_whole};
 use crate::emit::catalog::Actors;
-use crate::emit::wording::{self, one_line};
-use crate::emit::{EmitError, Emitter, Options, Output};
+use crate::emit::wording::{self, one_line, written};
+use crate::emit::{EmitError, Emitter, Options, Output, Oversized};
 use crate::suite::{Header, Test};
 
 /// Mermaid's default `maxTextSize`, in UTF-16 units. For a longer diagram it draws only an error.
 const MAX_TEXT: usize = 50_000;
 const FENCE: &str = "```mermaid\n";
 
+#[derive(Clone)]
 struct Mermaid {
     shared: Option<SharedDiagram>,
-    too_long: Oversized,
 }
 
 /// The one diagram of a `.mmd` file.
+#[derive(Clone)]
 struct SharedDiagram {
     path: PathBuf,
     length: usize,
@@ -29,35 +30,42 @@ pub(crate) fn open(header: &Header, mut out: Output, _: &Options) -> Result<Box<
     let single = out.path().filter(|path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("mmd")));
     let top = match single {
         None => format!("# {}\n\n{}\n", prose(&header.model.name), prose(&wording::provenance(header))),
-        Some(_) => opening(&actors.names.iter().map(String::as_str).enumerate().collect::<Vec<_>>()),
+        Some(_) => {
+            written(|out| push_opening(out, &Vec::from_iter(actors.names.iter().map(String::as_str).enumerate())))
+        }
     };
     let shared = single.map(|path| SharedDiagram { path: path.into(), length: length(&top) });
-    let notation = Mermaid { shared, too_long: Oversized::default() };
     out.put(top)?;
-    Ok(Box::new(Diagrams { notation, actors, out }))
+    Ok(diagrams(Mermaid { shared }, actors, out))
 }
 
 impl Notation for Mermaid {
     const STIMULUS_ARROW: &str = "->>";
     const OBSERVATION_ARROW: &str = "-->>";
 
-    fn entity(c: char) -> String {
-        format!("#{};", c as u32)
+    fn push_entity(out: &mut String, c: u8) {
+        out.push('#');
+        push_whole(out, c.into(), 0, ' ');
+        out.push(';');
     }
 
-    fn begin(&mut self, test: &Test, present: &[(usize, &str)]) -> String {
-        let facts = wording::facts(test);
+    fn begin(&self, out: &mut String, test: &Test, present: &[(usize, &str)]) {
         if self.shared.is_none() {
-            format!("\n## {}\n\n{}\n\n{FENCE}{}", prose(&test.id), prose(&facts), opening(present))
+            out.extend(["\n## ", &prose(&test.id), "\n\n", &prose(&wording::facts(test)), "\n\n", FENCE]);
+            push_opening(out, present);
         } else {
-            format!("\n  note over A0,S: {}\n", Self::escape(&format!("{}, {facts}", test.id)))
+            out.extend(["\n  note over A0,S: ", &Self::escape(&title(test)), "\n"]);
         }
     }
 
-    fn measure(&mut self, test: &Test, diagram: &str) -> Result<(), EmitError> {
+    fn keeps_tests_apart(&self) -> bool {
+        self.shared.is_none()
+    }
+
+    fn measure(&mut self, test: &Test, diagram: &str, [too_long, _]: &mut [Oversized; 2]) -> Result<(), EmitError> {
         let Some(shared) = &mut self.shared else {
             if diagram.len() > MAX_TEXT && diagram.split_once(FENCE).is_some_and(|(_, code)| length(code) > MAX_TEXT) {
-                self.too_long.add(test);
+                too_long.add(test);
             }
             return Ok(());
         };
@@ -73,8 +81,8 @@ impl Notation for Mermaid {
         Ok(())
     }
 
-    fn warnings(&self) -> Vec<String> {
-        Vec::from_iter(self.too_long.warning(&limit(), "raise `maxTextSize` in its configuration"))
+    fn warnings([too_long, _]: &[Oversized; 2]) -> Vec<String> {
+        Vec::from_iter(too_long.warning(&limit(), "raise `maxTextSize` in its configuration"))
     }
 
     fn variation_point(variation: &str, variant: &str) -> String {
@@ -94,14 +102,20 @@ fn limit() -> String {
     format!("Mermaid draws no diagram of over {} characters", count(MAX_TEXT as u64))
 }
 
-fn opening(present: &[(usize, &str)]) -> String {
-    let declare = |actor, name: &str| format!("  actor A{actor} as {}\n", Mermaid::escape(name));
-    format!("sequenceDiagram\n{}", lifelines(present, "  participant S as System\n", declare))
+fn push_opening(out: &mut String, present: &[(usize, &str)]) {
+    out.push_str("sequenceDiagram\n");
+    push_lifelines(out, present, "  participant S as System\n", |out, actor, name| {
+        out.push_str("  actor A");
+        push_whole(out, actor, 0, ' ');
+        out.push_str(" as ");
+        Mermaid::push_escaped(out, name);
+        out.push('\n');
+    });
 }
 
 /// Text in Markdown, where a backslash makes any punctuation literal.
 fn prose(text: &str) -> String {
-    let mut escaped = String::new();
+    let mut escaped = String::with_capacity(text.len());
     for c in one_line(text).chars() {
         if c.is_ascii_punctuation() && !",.-%=".contains(c) {
             escaped.push('\\');

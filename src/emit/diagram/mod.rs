@@ -7,146 +7,225 @@ pub(super) mod plantuml;
 
 use super::catalog::Actors;
 use super::output::Output;
-use super::wording::{self, one_line};
-use super::{EmitError, Emitter, variants};
-use crate::base::display::counted;
+use super::wording::{self, one_line, written};
+use super::{EmitError, Emitter, Oversized, Rendered, Renderer, variants};
+use crate::base::display::push_whole;
 use crate::suite::{Event, Step, Test, Trailer};
 
-trait Notation: Send {
+trait Notation: Clone + Send + 'static {
     const STIMULUS_ARROW: &str;
     const OBSERVATION_ARROW: &str;
 
-    /// A character that must not be read as markup.
-    fn entity(c: char) -> String;
+    /// Appends a character that must not be read as markup.
+    fn push_entity(out: &mut String, c: u8);
 
-    /// Everything before the first message. The system is `S`, and actor `n` is `An`.
-    fn begin(&mut self, test: &Test, present: &[(usize, &str)]) -> String;
+    /// Appends everything before the first message. The system is `S`, and actor `n` is `An`.
+    fn begin(&self, out: &mut String, test: &Test, present: &[(usize, &str)]);
 
     fn end(&self) -> &'static str;
 
+    /// Whether each test has a diagram of its own.
+    fn keeps_tests_apart(&self) -> bool;
+
     /// Holds a test's whole diagram against what the tool can draw.
-    fn measure(&mut self, test: &Test, diagram: &str) -> Result<(), EmitError>;
+    fn measure(&mut self, test: &Test, diagram: &str, oversized: &mut [Oversized; 2]) -> Result<(), EmitError>;
 
     /// What the user should know of the diagrams that are past a limit.
-    fn warnings(&self) -> Vec<String>;
+    fn warnings(oversized: &[Oversized; 2]) -> Vec<String>;
 
     /// Opens a fragment and its first operand. Both names are escaped.
     fn variation_point(variation: &str, variant: &str) -> String;
 
     /// Leaves letters and harmless punctuation readable in the source, and escapes all else.
+    fn push_escaped(out: &mut String, text: &str) {
+        let is_suspect = |c: u8| IS_SUSPECT[usize::from(c)];
+        if !text.bytes().fold(false, |any, c| any | is_suspect(c)) {
+            return out.push_str(text);
+        }
+        let text = one_line(text);
+        let mut copied = 0;
+        for (at, c) in text.bytes().enumerate().filter(|(_, c)| is_suspect(*c) && c.is_ascii()) {
+            let (before, after) = (&text[..at], &text[at + 1..]);
+            let is_harmless = match c {
+                b'.' => at > 0 && !before.ends_with('.'),
+                b'-' | b'/' | b'\'' | b'_' => {
+                    before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric)
+                }
+                _ => false,
+            };
+            if !is_harmless {
+                out.push_str(&text[copied..at]);
+                Self::push_entity(out, c);
+                copied = at + 1;
+            }
+        }
+        out.push_str(&text[copied..]);
+    }
+
     fn escape(text: &str) -> String {
-        let text: Vec<char> = one_line(text).chars().collect();
-        let inside_word = |at: usize| {
-            at > 0 && text[at - 1].is_alphanumeric() && text.get(at + 1).is_some_and(|c| c.is_alphanumeric())
-        };
-        let escaped = text.iter().enumerate().map(|(at, &c)| match c {
-            ' ' | ',' | '?' | '(' | ')' => c.into(),
-            '.' if at > 0 && text[at - 1] != '.' => c.into(),
-            '-' | '/' | '\'' | '_' if inside_word(at) => c.into(),
-            _ if c.is_ascii_punctuation() => Self::entity(c),
-            _ => c.into(),
-        });
-        escaped.collect()
+        written(|out| Self::push_escaped(out, text))
     }
 }
 
-struct Diagrams<N> {
+/// For each byte, whether it may have to be escaped or spelled out.
+const IS_SUSPECT: [bool; 256] = {
+    let mut table = [true; 256];
+    let mut byte = 0u8;
+    while byte.is_ascii() {
+        table[byte as usize] = !byte.is_ascii_alphanumeric() && !matches!(byte, b' ' | b',' | b'?' | b'(' | b')');
+        byte += 1;
+    }
+    table
+};
+
+#[derive(Clone)]
+struct Drawing<N> {
     notation: N,
     actors: Actors,
-    out: Output,
+    diagram: String,
+    /// A message's text, before it is escaped.
+    label: String,
 }
 
-impl<N: Notation> Diagrams<N> {
-    fn message(&self, step: &Step, user: usize, label: &str) -> Result<String, EmitError> {
-        let actor = self.actors.party(step, user)?;
-        let label = N::escape(label);
+impl<N: Notation> Drawing<N> {
+    fn add_message(&mut self, step: &Step, number: Option<usize>, user: usize) -> Result<(), EmitError> {
+        let actor = self.actors.party(step, user)? as u64;
+        let Drawing { diagram, label, .. } = self;
         if step.is_observation() {
-            Ok(format!("  S {} A{actor}: {label}\n", N::OBSERVATION_ARROW))
+            diagram.push_str("  S ");
+            diagram.push_str(N::OBSERVATION_ARROW);
+            diagram.push_str(" A");
+            push_whole(diagram, actor, 0, ' ');
+            diagram.push_str(": ");
         } else {
-            Ok(format!("  A{actor} {} S: {label}\n", N::STIMULUS_ARROW))
+            diagram.push_str("  A");
+            push_whole(diagram, actor, 0, ' ');
+            diagram.push(' ');
+            diagram.push_str(N::STIMULUS_ARROW);
+            diagram.push_str(" S: ");
         }
+        label.clear();
+        if let Some(number) = number {
+            push_whole(diagram, number as u64, 0, ' ');
+            diagram.push('.');
+            label.push(' ');
+        }
+        wording::push_timed(label, step);
+        N::push_escaped(diagram, label);
+        diagram.push('\n');
+        Ok(())
     }
 
     /// A `break` for each thing that the system may rightly say instead.
-    fn add_breaks(&self, diagram: &mut String, alternatives: &[Step], user: usize) -> Result<(), EmitError> {
+    fn add_breaks(&mut self, alternatives: &[Step], user: usize) -> Result<(), EmitError> {
         for step in alternatives {
-            *diagram += &format!("  break inconclusive\n  {}  end\n", self.message(step, user, &wording::timed(step))?);
+            self.diagram += "  break inconclusive\n  ";
+            self.add_message(step, None, user)?;
+            self.diagram += "  end\n";
         }
         Ok(())
     }
 
-    fn add_step(&self, diagram: &mut String, step: &Step, number: usize, user: usize) -> Result<(), EmitError> {
-        self.add_breaks(diagram, &step.alternatives, user)?;
+    fn add_step(&mut self, step: &Step, number: usize, user: usize) -> Result<(), EmitError> {
+        self.add_breaks(&step.alternatives, user)?;
         if step.optional {
-            *diagram += "  break inconclusive\n    note over S: says nothing\n  end\n";
+            self.diagram += "  break inconclusive\n    note over S: says nothing\n  end\n";
         }
-        *diagram += &self.message(step, user, &format!("{number}. {}", wording::timed(step)))?;
+        self.add_message(step, Some(number), user)?;
         if !step.covers.is_empty() {
-            *diagram += &format!("  note over S: covers {}\n", N::escape(&step.covers.join(", ")));
+            self.label.clear();
+            wording::push_joined(&mut self.label, &step.covers);
+            self.diagram += "  note over S: covers ";
+            N::push_escaped(&mut self.diagram, &self.label);
+            self.diagram.push('\n');
         }
         Ok(())
     }
 }
 
-impl<N: Notation> Emitter for Diagrams<N> {
-    fn test(&mut self, test: &Test) -> Result<(), EmitError> {
+impl<N: Notation> Renderer for Drawing<N> {
+    fn render(&mut self, test: &Test, into: &mut Rendered) -> Result<(), EmitError> {
         let user = self.actors.user(&test.steps);
         let present = self.actors.present(&test.steps, &test.alternatives, user)?;
         let present: Vec<_> = present.iter().map(|&actor| (actor, &*self.actors.names[actor])).collect();
-        let mut diagram = self.notation.begin(test, &present);
+        self.diagram.clear();
+        self.notation.begin(&mut self.diagram, test, &present);
         let events = test.outline();
         for (place, event) in events.iter().enumerate() {
             match *event {
-                Event::Step(step, number) => self.add_step(&mut diagram, step, number, user)?,
+                Event::Step(step, number) => self.add_step(step, number, user)?,
                 Event::Operand(fragment, index) => {
                     let operand = N::escape(&variants::operand(&fragment.operands[index]));
-                    diagram += &match index {
+                    self.diagram += &match index {
                         0 => N::variation_point(&N::escape(&fragment.variation), &operand),
                         _ => format!("  else «Variant» {operand}\n"),
                     };
                     let is_empty = matches!(events[place + 1], Event::Operand(_, 1..) | Event::End);
                     if is_empty {
-                        diagram += "  note over S: no step\n";
+                        self.diagram += "  note over S: no step\n";
                     }
                 }
-                Event::End => diagram += "  end\n",
+                Event::End => self.diagram += "  end\n",
             }
         }
-        self.add_breaks(&mut diagram, &test.alternatives, user)?;
-        self.notation.measure(test, &diagram)?;
-        self.out.put(diagram + self.notation.end())
+        self.add_breaks(&test.alternatives, user)?;
+        self.notation.measure(test, &self.diagram, &mut into.oversized)?;
+        into.bytes.extend_from_slice(self.diagram.as_bytes());
+        into.bytes.extend_from_slice(self.notation.end().as_bytes());
+        Ok(())
+    }
+}
+
+struct Diagrams<N> {
+    drawing: Drawing<N>,
+    /// Its bytes are written after each test. What is oversized is kept to the end.
+    rendered: Rendered,
+    out: Output,
+}
+
+fn diagrams(notation: impl Notation, actors: Actors, out: Output) -> Box<dyn Emitter> {
+    let drawing = Drawing { notation, actors, diagram: String::new(), label: String::new() };
+    Box::new(Diagrams { drawing, rendered: Rendered::default(), out })
+}
+
+impl<N: Notation> Emitter for Diagrams<N> {
+    fn test(&mut self, test: &Test) -> Result<(), EmitError> {
+        self.drawing.render(test, &mut self.rendered)?;
+        self.out.drain(&mut self.rendered.bytes)
+    }
+
+    fn renderer(&self) -> Option<Box<dyn Renderer>> {
+        if self.drawing.notation.keeps_tests_apart() { Some(Box::new(self.drawing.clone())) } else { None }
+    }
+
+    fn append(&mut self, rendered: &mut Rendered) -> Result<(), EmitError> {
+        for (all, later) in self.rendered.oversized.iter_mut().zip(&mut rendered.oversized) {
+            all.append(later);
+        }
+        self.out.drain(&mut rendered.bytes)
     }
 
     fn finish(self: Box<Self>, trailer: &Trailer) -> Result<Vec<String>, EmitError> {
         let mut notes = self.out.finish(trailer.tests)?;
-        notes.extend(self.notation.warnings());
+        notes.extend(N::warnings(&self.rendered.oversized));
         Ok(notes)
     }
 }
 
-/// The tests whose diagrams are past some limit.
-#[derive(Default)]
-struct Oversized {
-    first: Option<String>,
-    count: u64,
-}
-
-impl Oversized {
-    fn add(&mut self, test: &Test) {
-        self.first.get_or_insert_with(|| test.id.to_string());
-        self.count += 1;
-    }
-
-    fn warning(&self, limit: &str, advice: &str) -> Option<String> {
-        let first = one_line(self.first.as_ref()?);
-        let tests = counted(self.count, "test");
-        Some(format!("warning: {limit}, which affects {tests}, first {first}; {advice}"))
+/// Appends the lifelines from left to right: the user, the system, and whoever else takes part.
+fn push_lifelines(out: &mut String, present: &[(usize, &str)], system: &str, declare: impl Fn(&mut String, u64, &str)) {
+    for (place, &(actor, name)) in present.iter().enumerate() {
+        declare(out, actor as u64, name);
+        if place == 0 {
+            out.push_str(system);
+        }
     }
 }
 
-/// The lifelines from left to right: the user, the system, and whoever else takes part.
-fn lifelines(present: &[(usize, &str)], system: &str, declare: impl Fn(usize, &str) -> String) -> String {
-    let mut lines: Vec<_> = present.iter().map(|&(actor, name)| declare(actor, name)).collect();
-    lines.insert(1, system.into());
-    lines.concat()
+/// The test's id and its facts.
+fn title(test: &Test) -> String {
+    let mut title = String::with_capacity(100);
+    title.extend([&test.id, ", "]);
+    wording::push_facts(&mut title, test);
+    title
 }

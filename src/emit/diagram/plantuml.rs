@@ -1,9 +1,9 @@
 //! PlantUML: one file with a diagram for each test, which is rendered to a picture named by the test's id.
 
-use super::{Diagrams, Notation, Oversized, lifelines};
-use crate::base::display::count;
+use super::{Notation, diagrams, push_lifelines, title};
+use crate::base::display::{count, push_whole};
 use crate::emit::catalog::Actors;
-use crate::emit::{EmitError, Emitter, Options, Output, wording};
+use crate::emit::{EmitError, Emitter, Options, Output, Oversized};
 use crate::suite::{Header, Test};
 
 /// PlantUML takes a longer line for no message, and the diagram for one of another kind.
@@ -17,33 +17,47 @@ const NOTE: usize = 36;
 const FRAME: usize = 16;
 const CHARACTER: usize = 7;
 
-#[derive(Default)]
-struct Plantuml {
-    too_wordy: Oversized,
-    too_large: Oversized,
-}
+#[derive(Clone)]
+struct Plantuml;
 
 pub(crate) fn open(header: &Header, out: Output, _: &Options) -> Result<Box<dyn Emitter>, EmitError> {
-    Ok(Box::new(Diagrams { notation: Plantuml::default(), actors: Actors::new(&header.catalog), out }))
+    Ok(diagrams(Plantuml, Actors::new(&header.catalog), out))
 }
 
 impl Notation for Plantuml {
     const STIMULUS_ARROW: &str = "->";
     const OBSERVATION_ARROW: &str = "-->";
 
-    fn entity(c: char) -> String {
-        format!("<U+{:04X}>", c as u32)
+    fn push_entity(out: &mut String, c: u8) {
+        let hex = |digit: u8| char::from(b"0123456789ABCDEF"[usize::from(digit)]);
+        out.push_str("<U+00");
+        out.extend([hex(c >> 4), hex(c & 15), '>']);
     }
 
-    fn begin(&mut self, test: &Test, present: &[(usize, &str)]) -> String {
-        let picture = test.id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
-        let title = Self::escape(&format!("{}, {}", test.id, wording::facts(test)));
-        let declare = |actor, name: &str| format!("  actor \"{}\" as A{actor}\n", Self::escape(name));
-        let lifelines = lifelines(present, "  participant System as S\n", declare);
-        format!("@startuml {picture}\n  title {title}\n  hide footbox\n{lifelines}")
+    fn begin(&self, out: &mut String, test: &Test, present: &[(usize, &str)]) {
+        out.push_str("@startuml ");
+        out.extend(test.id.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }));
+        out.push_str("\n  title ");
+        Self::push_escaped(out, &title(test));
+        out.push_str("\n  hide footbox\n");
+        push_lifelines(out, present, "  participant System as S\n", |out, actor, name| {
+            out.push_str("  actor \"");
+            Self::push_escaped(out, name);
+            out.push_str("\" as A");
+            push_whole(out, actor, 0, ' ');
+            out.push('\n');
+        });
     }
 
-    fn measure(&mut self, test: &Test, diagram: &str) -> Result<(), EmitError> {
+    fn keeps_tests_apart(&self) -> bool {
+        true
+    }
+
+    fn measure(&mut self, test: &Test, diagram: &str, oversized: &mut [Oversized; 2]) -> Result<(), EmitError> {
+        let [too_wordy, too_large] = oversized;
+        if is_surely_small(diagram) {
+            return Ok(());
+        }
         let mut height = MARGIN;
         let mut width = 0;
         let mut longest_message = 0;
@@ -68,20 +82,20 @@ impl Notation for Plantuml {
             }
         }
         if longest_message > MAX_MESSAGE {
-            self.too_wordy.add(test);
+            too_wordy.add(test);
         } else if height.max(width) > MAX_PIXELS {
-            self.too_large.add(test);
+            too_large.add(test);
         }
         Ok(())
     }
 
-    fn warnings(&self) -> Vec<String> {
+    fn warnings([too_wordy, too_large]: &[Oversized; 2]) -> Vec<String> {
         let wordy =
             format!("PlantUML draws no diagram with a message of over {} characters", count(MAX_MESSAGE as u64));
         let large = format!("PlantUML cuts a PNG off at {} pixels", count(MAX_PIXELS as u64));
         let warnings = [
-            self.too_wordy.warning(&wordy, "shorten the step or its value, or write mermaid"),
-            self.too_large.warning(&large, "draw with -tsvg, or raise PLANTUML_LIMIT_SIZE"),
+            too_wordy.warning(&wordy, "shorten the step or its value, or write mermaid"),
+            too_large.warning(&large, "draw with -tsvg, or raise PLANTUML_LIMIT_SIZE"),
         ];
         warnings.into_iter().flatten().collect()
     }
@@ -93,4 +107,19 @@ impl Notation for Plantuml {
     fn end(&self) -> &'static str {
         "@enduml\n\n"
     }
+}
+
+/// A quick test that most diagrams pass: they have few lines, and none is long.
+fn is_surely_small(diagram: &str) -> bool {
+    // A line that is too wide holds a whole block.
+    const BLOCK: usize = 128;
+    let mut lines = 0;
+    for block in diagram.as_bytes().chunks(BLOCK) {
+        let breaks = block.iter().fold(0u8, |breaks, &byte| breaks + u8::from(byte == b'\n'));
+        if breaks == 0 {
+            return false;
+        }
+        lines += usize::from(breaks);
+    }
+    MARGIN + lines * NOTE <= MAX_PIXELS
 }

@@ -1,13 +1,20 @@
 //! CSV (RFC 4180), in which no cell can be taken for a formula.
 
-use super::{preamble, rows};
+use super::{Row, fill, preamble, row_numbers};
 use crate::base::sheet::guard_formula;
-use crate::emit::{EmitError, Emitter, Options, Output};
+use crate::emit::{EmitError, Emitter, Options, Output, Rendered, Renderer};
 use crate::suite::{Header, SHEET_COLUMNS as COLUMNS, Test, Trailer};
 
 struct Csv {
     out: Output,
+    rows: Rows,
+    rendered: Rendered,
+}
+
+#[derive(Clone)]
+struct Rows {
     preamble: String,
+    row: Row,
 }
 
 pub(crate) fn open(header: &Header, mut out: Output, _: &Options) -> Result<Box<dyn Emitter>, EmitError> {
@@ -16,18 +23,53 @@ pub(crate) fn open(header: &Header, mut out: Output, _: &Options) -> Result<Box<
         out.put("\u{feff}")?;
     }
     out.put(COLUMNS.join(",") + "\r\n")?;
-    Ok(Box::new(Csv { out, preamble: preamble(header) }))
+    let rows = Rows { preamble: preamble(header), row: Row::default() };
+    Ok(Box::new(Csv { out, rows, rendered: Rendered::default() }))
+}
+
+impl Renderer for Rows {
+    fn render(&mut self, test: &Test, into: &mut Rendered) -> Result<(), EmitError> {
+        let out = &mut into.bytes;
+        for number in row_numbers(test) {
+            fill(&mut self.row, test, number, &self.preamble);
+            for cell in &self.row {
+                if !cell.is_empty() {
+                    push_cell(out, cell);
+                }
+                out.push(b',');
+            }
+            out.pop();
+            out.extend_from_slice(b"\r\n");
+        }
+        Ok(())
+    }
+}
+
+fn push_cell(out: &mut Vec<u8>, cell: &str) {
+    let cell = if cell.as_bytes()[0].is_ascii_alphanumeric() { cell.into() } else { guard_formula(cell) };
+    if !cell.bytes().fold(false, |any, byte| any | matches!(byte, b',' | b'"' | b'\r' | b'\n')) {
+        return out.extend_from_slice(cell.as_bytes());
+    }
+    // Each part is quoted, so a quote between two comes out doubled.
+    for part in cell.split('"') {
+        out.push(b'"');
+        out.extend_from_slice(part.as_bytes());
+        out.push(b'"');
+    }
 }
 
 impl Emitter for Csv {
     fn test(&mut self, test: &Test) -> Result<(), EmitError> {
-        self.out.with(|out| {
-            let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::new());
-            for row in rows(test, &self.preamble) {
-                writer.write_record(row.iter().map(|cell| guard_formula(cell).into_owned()))?;
-            }
-            out.write_all(&writer.into_inner().map_err(csv::IntoInnerError::into_error)?)
-        })
+        self.rows.render(test, &mut self.rendered)?;
+        self.out.drain(&mut self.rendered.bytes)
+    }
+
+    fn renderer(&self) -> Option<Box<dyn Renderer>> {
+        Some(Box::new(self.rows.clone()))
+    }
+
+    fn append(&mut self, rendered: &mut Rendered) -> Result<(), EmitError> {
+        self.out.drain(&mut rendered.bytes)
     }
 
     fn finish(self: Box<Self>, trailer: &Trailer) -> Result<Vec<String>, EmitError> {

@@ -5,6 +5,7 @@ pub(super) mod csv;
 pub(super) mod xlsx;
 
 use super::wording;
+use crate::base::display::push_whole;
 use crate::suite::{Argument, Header, SHEET_COLUMNS as COLUMNS, Test, VERDICT_NEEDED};
 
 /// The columns that a workbook does not fill with text.
@@ -20,66 +21,60 @@ fn preamble(header: &Header) -> String {
     lines.join("\n")
 }
 
-/// The rows of a test. One without steps still has a row, for its verdict.
-fn rows(test: &Test, preamble: &str) -> impl Iterator<Item = Row> {
-    (1..=test.steps.len().max(1)).map(move |number| row(test, number, preamble))
+/// The numbers of a test's rows, which are those of its steps. One without steps still has a row, for its verdict.
+fn row_numbers(test: &Test) -> impl Iterator<Item = usize> + use<> {
+    1..test.steps.len().max(1) + 1
 }
 
-/// The row of the step with this number, from 1.
-fn row(test: &Test, number: usize, preamble: &str) -> Row {
-    let mut setup = Vec::new();
-    let mut action = String::new();
-    let mut data = Vec::new();
-    let mut expected = Vec::new();
-    let mut requirements: Vec<&str> = Vec::new();
-    let mut remark = String::new();
+/// Makes `row` that of the step with this number, from 1.
+fn fill(row: &mut Row, test: &Test, number: usize, preamble: &str) {
+    row.iter_mut().for_each(String::clear);
+    let [id, place, setup, action, data, expected, requirements, _verdict, remark] = row;
+    id.push_str(&test.id);
+    push_whole(place, number as u64, 0, ' ');
     if number == 1 {
-        setup.push(preamble.to_string());
+        setup.push_str(preamble);
     }
-    if let Some(step) = test.steps.get(number - 1) {
+    let step = test.steps.get(number - 1);
+    if let Some(step) = step {
         if step.is_setup() {
-            setup.push(step.sentence());
-        } else if step.is_observation() {
-            expected.push(wording::line(step));
+            step.push_sentence(new_line(setup));
         } else {
-            action = wording::line(step);
+            wording::push_line(if step.is_observation() { expected } else { action }, step);
         }
         if let Some(otherwise) = wording::inconclusive_if(&step.alternatives, step.optional) {
-            expected.push(format!("({otherwise})"));
+            new_line(expected).extend(["(", &otherwise, ")"]);
         }
-        data.extend(step.args.iter().map(assignment));
-        requirements.extend(step.covers.iter().map(|id| &**id));
+        for argument in &step.args {
+            push_assignment(new_line(data), argument);
+        }
     }
-    if number >= test.steps.len() {
-        if let Some(otherwise) = wording::inconclusive_if(&test.alternatives, false) {
-            expected.push(format!("(then {otherwise})"));
-        }
-        // The last row also takes the requirements of the test that none of its steps covers.
-        for id in &test.requirements {
-            if !test.steps.iter().any(|step| step.covers.contains(id)) {
-                requirements.push(id);
-            }
-        }
-        remark = VERDICT_NEEDED.into();
+    let covers = step.iter().flat_map(|step| &step.covers);
+    if number < test.steps.len() {
+        return wording::push_joined(requirements, covers);
     }
-    let verdict = String::new();
-    [
-        test.id.clone(),
-        number.to_string(),
-        setup.join("\n"),
-        action,
-        data.join("\n"),
-        expected.join("\n"),
-        requirements.join(", "),
-        verdict,
-        remark,
-    ]
+    if let Some(otherwise) = wording::inconclusive_if(&test.alternatives, false) {
+        new_line(expected).extend(["(then ", &otherwise, ")"]);
+    }
+    // The last row also takes the requirements of the test that none of its steps covers.
+    let others = test.requirements.iter().filter(|id| !test.steps.iter().any(|step| step.covers.contains(id)));
+    wording::push_joined(requirements, covers.chain(others));
+    remark.push_str(VERDICT_NEEDED);
+}
+
+/// The cell, ready for one more line.
+fn new_line(cell: &mut String) -> &mut String {
+    if !cell.is_empty() {
+        cell.push('\n');
+    }
+    cell
 }
 
 /// `amount = 20 (small)`.
-fn assignment(argument: &Argument) -> String {
-    match &argument.partition {
-        Some(partition) => format!("{} = {argument} ({partition})", argument.name),
-        None => format!("{} = {argument}", argument.name),
+fn push_assignment(out: &mut String, argument: &Argument) {
+    out.extend([&argument.name, " = "]);
+    argument.push_to(out);
+    if let Some(partition) = &argument.partition {
+        out.extend([" (", partition, ")"]);
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use rust_xlsxwriter::{DataValidation, Format, FormatAlign, FormatBorder, Workbook, XlsxError};
 
-use super::{STEP, VERDICT, preamble, rows};
+use super::{Row, STEP, VERDICT, fill, preamble, row_numbers};
 use crate::base::display::count;
 use crate::base::workbook::{guarded, save};
 use crate::emit::{EmitError, Emitter, Output};
@@ -45,12 +45,14 @@ impl Xlsx {
         let plain = Format::new().set_text_wrap().set_align(FormatAlign::Top);
         let closing = plain.clone().set_border_bottom(FormatBorder::Thin);
         let needed = closing.clone().set_background_color("#FFF2CC");
-        for (row, number) in rows(test, &self.preamble).zip(1..) {
-            let is_last = number as usize >= test.steps.len();
+        let mut row = Row::default();
+        for number in row_numbers(test) {
+            fill(&mut row, test, number, &self.preamble);
+            let is_last = number >= test.steps.len();
             let format = if is_last { &closing } else { &plain };
-            for (cell, column) in row.into_iter().zip(0..) {
+            for (cell, column) in row.iter().zip(0..) {
                 match usize::from(column) {
-                    STEP => sheet.write_number_with_format(self.rows, column, number, format),
+                    STEP => sheet.write_number_with_format(self.rows, column, number as u32, format),
                     VERDICT if is_last => sheet.write_blank(self.rows, column, &needed),
                     _ if cell.is_empty() && !is_last => continue,
                     _ => sheet.write_string_with_format(self.rows, column, cell, format),

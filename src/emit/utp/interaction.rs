@@ -2,7 +2,6 @@
 //!
 //! A step is one message. Selecting data, timing, validating, logging and finishing are actions.
 
-use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
@@ -70,7 +69,7 @@ struct Interaction<'a> {
     serial: u64,
     user: usize,
     /// The actors that have a lifeline.
-    present: IndexSet<usize>,
+    present: Vec<usize>,
 }
 
 impl Interaction<'_> {
