@@ -2,8 +2,12 @@
 
 /// The ids of tests in a text, as they are written in a suite.
 pub(super) fn ids_in(text: &str) -> Vec<String> {
-    let starts = text.bytes().enumerate().filter(|(_, byte)| byte.eq_ignore_ascii_case(&b'T'));
-    let mut ids: Vec<String> = starts.filter_map(|(at, _)| id_after_t(&text[at + 1..])).collect();
+    let mut ids = Vec::new();
+    for (at, pair) in text.as_bytes().windows(2).enumerate() {
+        if pair[1].is_ascii_digit() && pair[0].eq_ignore_ascii_case(&b'T') {
+            ids.extend(id_after_t(&text[at + 1..]));
+        }
+    }
     ids.dedup();
     ids
 }
@@ -15,8 +19,11 @@ fn id_after_t(text: &str) -> Option<String> {
     if number.len() < 6 || !tag.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         return None;
     }
-    let mut id = ["T", number, "-", tag].concat();
-    id[1..].make_ascii_lowercase();
+    let mut id = String::with_capacity(number.len() + 8);
+    id.extend(["T", number, "-", tag]);
+    if tag.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        id[1..].make_ascii_lowercase();
+    }
     Some(id)
 }
 

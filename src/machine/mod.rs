@@ -167,7 +167,8 @@ impl Machine {
 
     /// Data in which nothing has a value.
     pub fn blank(&self) -> Data {
-        Data::new(slots(&self.model))
+        // Each walk of a belief has a copy, so a thousand use cases must not make it large.
+        Data::new(if self.binding.traced { slots(&self.model) } else { self.model.variables.len() })
     }
 }
 
