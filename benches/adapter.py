@@ -11,4 +11,5 @@ for line in sys.stdin:
         for step in request["expected"][:1]:
             args = {argument["name"]: argument.get("value", 0) for argument in step["args"]}
             answer = {"observed": {"text": step["text"], "args": args}}
-    print(json.dumps(answer), flush=True)
+    sys.stdout.write(json.dumps(answer) + "\n")
+    sys.stdout.flush()

@@ -109,11 +109,12 @@ class Ratios:
 
         def bare() -> Measured:
             started = time.perf_counter()
-            with subprocess.Popen(ADAPTER, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as adapter:
+            with subprocess.Popen(ADAPTER, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as adapter:
                 assert adapter.stdin and adapter.stdout
                 for request in requests:
                     adapter.stdin.write(request)
-                    adapter.stdout.read(65536)
+                    adapter.stdin.flush()
+                    adapter.stdout.readline()
             return Measured(time.perf_counter() - started, 0, "")
 
         whole, loop = self.timed("run", *live(ATM, 3000)).seconds, median(bare, budget=10).seconds
