@@ -3,17 +3,19 @@
 use std::fmt;
 use std::io::Write;
 use std::path::Path;
-use std::sync::mpsc;
+use std::sync::{OnceLock, mpsc};
 
 use crate::analysis::{Analysis, Outlook};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::{self, Job};
 use crate::base::relay;
+use crate::chain::Chain;
 use crate::commands::in_own_pool;
+use crate::estimate::{Effort, Method, Simulation, Survey};
 use crate::machine::Binding;
 use crate::sample::{Covering, Criterion, Generator, Request, SamplingPlan, Wanted, plan_of_count, plan_of_outlook};
 use crate::stats::{PlanError, Probability};
-use crate::study::{Compiled, Diagnostics, Study};
+use crate::study::{Diagnostics, Study};
 use crate::suite::{Batch, Test, write_line, write_test};
 
 /// What can go wrong.
@@ -80,11 +82,12 @@ pub enum Strategy {
     Cover,
 }
 
-/// A usage model that has been checked and compiled to its chain.
+/// A usage model that has been checked, and compiled to its chain if that fits.
 pub struct Model {
     study: Study,
-    compiled: Compiled,
-    job: Job,
+    survey: Survey,
+    /// The chain that tells scenarios apart, where that of the figures does not. Only tests need it.
+    unsliced: OnceLock<Option<Chain>>,
 }
 
 impl Model {
@@ -102,9 +105,8 @@ impl Model {
     }
 
     fn compile(study: Study, binding: &Binding) -> Result<Model, Diagnostics> {
-        let job = Job::default();
-        let compiled = study.compile(binding, &job)?;
-        Ok(Model { study, compiled, job })
+        let survey = Survey::new(&study, binding, Method::default(), &Job::default())?;
+        Ok(Model { study, survey, unsliced: OnceLock::new() })
     }
 
     fn reject(&self, error: Diagnostic) -> Error {
@@ -112,8 +114,19 @@ impl Model {
     }
 
     /// How the system will be used. It serializes to the JSON of `usecast analyze`.
+    ///
+    /// Where the chain does not fit, the figures are estimated. [`Analysis::estimated`] then says so, and a figure has
+    /// its [`interval`](crate::Figure::interval) and is not [`known`](crate::Figure::known).
     pub fn analyze(&self) -> Result<Analysis, Error> {
-        in_own_pool(|| self.study.analyze(&self.compiled, Analysis::has_row, &self.job)).map_err(rejected)
+        in_own_pool(|| self.survey.analyze(&self.study, Analysis::has_row)).map_err(rejected)
+    }
+
+    /// The same figures, estimated from so many simulated uses, and from 100 at least.
+    pub fn estimate(&self, uses: u64, seed: u64) -> Result<Analysis, Error> {
+        let Survey { machine, job, .. } = &self.survey;
+        let simulation = in_own_pool(|| Simulation::new(machine, Effort::Uses(uses.max(Effort::FEWEST)), seed, job));
+        let simulation = simulation.map_err(|error| self.reject(error))?;
+        Ok(Analysis::of(machine, &simulation.frequencies(machine, Analysis::has_row)))
     }
 
     /// How many tests a target takes if `failures` are allowed, and what they will probably miss.
@@ -160,13 +173,24 @@ impl Model {
             Strategy::Cover => SamplingPlan::Cover(Covering::of(Criterion::All)),
         };
         let request = Request { sampling, seed, through: None, shard: None };
-        let Compiled { machine, chain, .. } = &self.compiled;
+        let Survey { machine, job, .. } = &self.survey;
         let generator =
-            Generator::new(machine, Some(chain), &request, &self.job).map_err(|error| self.reject(error))?;
+            Generator::new(machine.whole(), self.chain()?, &request, job).map_err(|error| self.reject(error))?;
         if matches!(strategy, Strategy::Planned(_)) {
             generator.require_script().map_err(|error| self.reject(error))?;
         }
         Ok(generator)
+    }
+
+    /// The chain for making tests, if it fits.
+    fn chain(&self) -> Result<Option<&Chain>, Error> {
+        if !self.survey.machine.is_sliced() {
+            return Ok(self.survey.chain.as_ref());
+        }
+        if self.unsliced.get().is_none() {
+            _ = self.unsliced.set(self.survey.unsliced(&self.study, usize::MAX).map_err(rejected)?.own);
+        }
+        Ok(self.unsliced.get().and_then(Option::as_ref))
     }
 }
 

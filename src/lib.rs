@@ -54,6 +54,7 @@ mod commands;
 #[cfg(feature = "editor")]
 mod editor;
 mod emit;
+mod estimate;
 mod export;
 mod family;
 #[cfg(any(feature = "editor", feature = "lsp"))]
@@ -77,7 +78,7 @@ mod suite;
 mod syntax;
 mod trace;
 
-pub use analysis::{Analysis, Figure, Outlook};
+pub use analysis::{Analysis, Estimated, Figure, Outlook};
 pub use api::{Error, Model, ModelError, Options, Strategy};
 #[doc(hidden)]
 pub use cli::main;
@@ -91,7 +92,7 @@ pub mod internals {
     macro_rules! open {
         ($($stage:ident)*) => { $(pub mod $stage { pub use crate::$stage::*; })* };
     }
-    open!(analysis assess base chain cli commands emit export family import learn load machine model);
+    open!(analysis assess base chain cli commands emit estimate export family import learn load machine model);
     open!(overwrite plot report run sample solve stats study suite syntax trace);
     #[cfg(any(feature = "editor", feature = "lsp"))]
     open!(ide);

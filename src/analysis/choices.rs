@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::{Figure, Usage};
+use super::{Count, Figure, Frequencies};
 use crate::base::diagnostic::Sources;
 use crate::machine::Mark;
-use crate::model::{BranchId, Choice, Model};
+use crate::model::{BranchId, ChoiceId, Model};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct ChoiceRow {
@@ -13,6 +13,7 @@ pub struct ChoiceRow {
     pub name: String,
     pub line: usize,
     /// How often a use comes to it.
+    #[serde(flatten, serialize_with = "super::keyed::visits")]
     pub visits: Figure,
     pub branches: Vec<BranchRow>,
 }
@@ -24,6 +25,7 @@ pub struct BranchRow {
     pub weight: Option<String>,
     pub guard: Option<String>,
     /// The part of all visits to the choice that take it.
+    #[serde(flatten, serialize_with = "super::keyed::effective")]
     pub effective: Figure,
 }
 
@@ -40,26 +42,22 @@ impl BranchRow {
 }
 
 /// The choices that a use can come to, in the order of the file.
-pub(super) fn choices(model: &Model, sources: &Sources, usage: &Usage) -> Vec<ChoiceRow> {
-    let mut reached: Vec<_> = model
-        .choices
-        .iter()
-        .filter(|choice| choice.branches.clone().any(|id| usage.reaches(Mark::Branch(id))))
-        .collect();
-    reached.sort_by_key(|choice| choice.span);
-    reached.into_iter().map(|choice| choice_row(model, sources, usage, choice)).collect()
+pub fn choices(model: &Model, sources: &Sources, usage: &Frequencies) -> Vec<ChoiceRow> {
+    let mut reached: Vec<_> = model.choices.keys().filter(|&id| usage.rows.contains_key(&Count::Choice(id))).collect();
+    reached.sort_by_key(|&id| model.choices[id].span);
+    reached.into_iter().map(|id| choice_row(model, sources, usage, id)).collect()
 }
 
-fn choice_row(model: &Model, sources: &Sources, usage: &Usage, choice: &Choice) -> ChoiceRow {
-    let count = |id: BranchId| usage.count(Mark::Branch(id));
-    let visits: Figure = choice.branches.clone().map(count).sum();
+fn choice_row(model: &Model, sources: &Sources, usage: &Frequencies, id: ChoiceId) -> ChoiceRow {
+    let choice = &model.choices[id];
+    let visits = usage.of(Count::Choice(id)).visits;
     let branch_row = |id: BranchId| {
         let branch = &model.branches[id];
         BranchRow {
             name: branch.name.clone(),
             weight: branch.weight.as_ref().map(|(text, _)| text.clone()),
             guard: branch.guard.clone(),
-            effective: count(id).part_of(visits),
+            effective: usage.of_mark(Mark::Branch(id)).part,
         }
     };
     ChoiceRow {

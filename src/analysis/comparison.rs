@@ -5,13 +5,17 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::figure::most_used_first;
-use super::{Analysis, Figure, StepRow};
+use super::{Analysis, Estimated, Figure, StepRow};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Comparison {
     pub profiles: [String; 2],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub estimated: Option<Estimated>,
+    #[serde(flatten, serialize_with = "super::keyed::mean_lengths")]
     pub mean_lengths: [Figure; 2],
     /// The total variation distance between the two mixes of steps.
+    #[serde(flatten, serialize_with = "super::keyed::distance")]
     pub distance: Figure,
     /// The largest difference first.
     pub steps: Vec<StepPair>,
@@ -22,8 +26,10 @@ pub struct StepPair {
     pub use_case: String,
     pub actor: String,
     pub text: String,
+    #[serde(flatten, serialize_with = "super::keyed::shares")]
     pub shares: [Figure; 2],
     /// The second share over the first, if the first is above 0.
+    #[serde(flatten, serialize_with = "super::keyed::ratio")]
     pub ratio: Option<Figure>,
 }
 
@@ -49,8 +55,9 @@ impl Comparison {
         };
         let steps = most_used_first(pairs.into_values().map(with_ratio), |pair| gap(pair.shares));
         Comparison {
+            estimated: Estimated::weakest(named.iter().map(|(_, analysis)| analysis.estimated)),
             mean_lengths: named.each_ref().map(|(_, analysis)| analysis.length.mean),
-            distance: steps.iter().map(|pair| gap(pair.shares)).sum::<Figure>().over(Figure::exact(2.0)),
+            distance: steps.iter().map(|pair| gap(pair.shares)).sum::<Figure>().over(Figure::exact(2.0)).at_most(1.0),
             profiles: named.map(|(name, _)| name),
             steps,
         }

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::figure::most_used_first;
-use super::{Figure, Usage, held};
+use super::{Estimated, Figure, Usage, held};
 use crate::base::diagnostic::{Diagnostic, Sources};
 use crate::base::job::Job;
 use crate::chain::{Chain, START, StateId};
@@ -16,6 +16,8 @@ use crate::model::{Domain, Variable, VariableId};
 #[derive(Clone, Debug, Serialize)]
 pub struct DataRow {
     pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub estimated: Option<Estimated>,
     pub values: Vec<ValueRow>,
     /// Why there are no values.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -26,6 +28,7 @@ pub struct DataRow {
 pub struct ValueRow {
     pub value: String,
     /// The part of all steps before which the variable has this value.
+    #[serde(flatten, serialize_with = "super::keyed::share")]
     pub share: Figure,
 }
 
@@ -51,7 +54,12 @@ pub fn steady_state(machine: &Machine, usage: &Usage) -> Result<Vec<DataRow>, Di
             value: machine.show(id, value),
             share: steps.part_of(usage.mean),
         };
-        rows.push(DataRow { name: name.clone(), values: steps.into_iter().map(row).collect(), withheld });
+        rows.push(DataRow {
+            name: name.clone(),
+            estimated: None,
+            values: steps.into_iter().map(row).collect(),
+            withheld,
+        });
         // A cancelled job must not pass for a withheld row.
         job.progress.advance(0)?;
     }

@@ -48,6 +48,10 @@ impl Figure {
         }
     }
 
+    pub fn is_withheld(self) -> bool {
+        self.interval.is_none() && self.known().is_none()
+    }
+
     /// The least and the most that it may be: an estimate's interval, or else its value twice.
     pub fn bounds(self) -> [f64; 2] {
         self.interval.unwrap_or([self.value; 2])
@@ -56,6 +60,14 @@ impl Figure {
     /// The value however wrong it may be, for putting rows in order.
     pub fn estimate(self) -> f64 {
         self.value
+    }
+
+    /// What a function that only rises, or only falls, makes of it. What is withheld stays so.
+    pub fn map(self, function: impl Fn(f64) -> f64) -> Figure {
+        match self.interval.map(|interval| interval.map(&function)) {
+            Some([one, other]) => Figure::estimated(function(self.value), [one.min(other), one.max(other)]),
+            None => Figure::exact(self.known().map_or(f64::NAN, function)),
+        }
     }
 
     pub fn relative_error(self) -> f64 {
@@ -93,7 +105,8 @@ impl Figure {
     }
 
     pub(super) fn at_most(self, limit: f64) -> Figure {
-        if self.value > limit { Figure { value: limit, ..self } } else { self }
+        let cut = |value: f64| if value > limit { limit } else { value };
+        Figure { value: cut(self.value), interval: self.interval.map(|interval| interval.map(cut)), ..self }
     }
 }
 

@@ -10,7 +10,9 @@ use crate::machine::Mark;
 /// The wait for something, over use after use. Each includes the use or step in which it comes.
 #[derive(Clone, Debug, Serialize)]
 pub struct FirstOccurrence {
+    #[serde(flatten, serialize_with = "super::keyed::uses_until_first")]
     pub uses_until_first: Figure,
+    #[serde(flatten, serialize_with = "super::keyed::steps_until_first")]
     pub steps_until_first: Figure,
 }
 

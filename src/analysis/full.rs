@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{ChoiceRow, DataRow, Figure, LengthDistribution, Usage, choices, data};
+use super::{ChoiceRow, DataRow, Figure, Frequencies, LengthDistribution, Usage, choices, data};
 use crate::base::diagnostic::{Diagnostic, Sources};
 use crate::chain::StateId;
 use crate::machine::{self, Machine};
@@ -18,8 +18,10 @@ pub struct Full {
 /// Of a use's path: the branches that it takes, and the partitions that it draws.
 #[derive(Clone, Debug, Serialize)]
 pub struct Entropy {
+    #[serde(flatten, serialize_with = "super::keyed::bits")]
     pub bits: Figure,
     /// 2 to the power of the bits. It is null over 1e308.
+    #[serde(flatten, serialize_with = "super::keyed::typical_paths")]
     pub typical_paths: Figure,
 }
 
@@ -34,7 +36,7 @@ impl Full {
         Ok(Full {
             length_distribution: LengthDistribution::new(usage.chain, horizon, job)?,
             entropy: entropy(usage),
-            choices: choices::choices(&machine.model, sources, usage),
+            choices: choices::choices(&machine.model, sources, &Frequencies::solved(machine, usage)),
             data: data::steady_state(machine, usage)?,
         })
     }

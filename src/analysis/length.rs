@@ -6,10 +6,10 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
 use crate::chain::{Chain, Closure, EXIT, START};
 
-const LEVELS: [f64; 5] = [0.5, 0.9, 0.95, 0.99, 0.999];
+pub(super) const LEVELS: [f64; 5] = [0.5, 0.9, 0.95, 0.99, 0.999];
 /// Without a horizon, it stops where less than this is left, at this length, or after this many arcs.
-const TAIL: f64 = 5e-4;
-const LONGEST: usize = 100_000;
+pub(super) const TAIL: f64 = 5e-4;
+pub(super) const LONGEST: usize = 100_000;
 const WORK: usize = 200_000_000;
 
 #[derive(Clone, Debug, Serialize)]
@@ -20,6 +20,19 @@ pub struct LengthDistribution {
     /// The probability of a longer use.
     pub beyond: f64,
     pub quantiles: Vec<Quantile>,
+    /// Where it is that of simulated uses.
+    #[serde(flatten)]
+    pub intervals: Option<LengthIntervals>,
+}
+
+/// The 95% interval of each figure of an estimated distribution.
+#[derive(Clone, Debug, Serialize)]
+pub struct LengthIntervals {
+    #[serde(skip)]
+    pub uses: u64,
+    pub probabilities_interval: Vec<[f64; 2]>,
+    pub beyond_interval: [f64; 2],
+    pub quantiles_interval: Vec<[f64; 2]>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -71,7 +84,13 @@ impl LengthDistribution {
                 None => beyond < TAIL || length == LONGEST || work > WORK,
             };
             if beyond == 0.0 || is_far_enough {
-                return Ok(LengthDistribution { horizon: length, probabilities, beyond: beyond.min(1.0), quantiles });
+                return Ok(LengthDistribution {
+                    horizon: length,
+                    probabilities,
+                    beyond: beyond.min(1.0),
+                    quantiles,
+                    intervals: None,
+                });
             }
             std::mem::swap(&mut now, &mut next);
             job.progress.advance(1)?;

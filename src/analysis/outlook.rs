@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use super::{Analysis, Figure, RequirementRow};
+use super::{Analysis, Estimated, Figure, RequirementRow};
 use crate::stats::{self, PlanError, Probability};
 
 #[derive(Clone, Debug, Serialize)]
@@ -27,6 +27,11 @@ pub struct Outlook {
     /// It needs a model.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expected_steps: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_steps_interval: Option<[f64; 2]>,
+    /// Where what it says of a model is estimated, and has 95% intervals. The number of tests never is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub estimated: Option<Estimated>,
     pub chance_to_pass: Vec<ChanceToPass>,
     /// The likeliest to be missed first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -48,8 +53,10 @@ pub struct StrataOutlook {
 #[derive(Clone, Debug, Serialize)]
 pub struct PartOutlook {
     pub about: String,
-    pub expected_tests: f64,
-    /// If that many of them pass.
+    pub expected_tests: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_tests_interval: Option<[f64; 2]>,
+    /// If that many of them pass. This and the next go by the lower end of an estimate.
     pub lower_bound: f64,
     /// The size of a plan of which the target's number of tests is expected to fall in this part.
     pub tests_to_show: f64,
@@ -68,8 +75,19 @@ pub struct RequirementOutlook {
     pub text: String,
     /// How often the whole suite passes it.
     pub expected_hits: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_hits_interval: Option<[f64; 2]>,
     /// The chance that no test reaches it.
     pub chance_missed: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chance_missed_interval: Option<[f64; 2]>,
+}
+
+impl RequirementOutlook {
+    /// The most that its chance of being missed may be.
+    pub fn risk(&self) -> f64 {
+        self.chance_missed_interval.map(|[_, high]| high).or(self.chance_missed).unwrap_or(1.0)
+    }
 }
 
 impl Outlook {
@@ -90,6 +108,8 @@ impl Outlook {
             strata: None,
             parts: vec![],
             expected_steps: None,
+            expected_steps_interval: None,
+            estimated: None,
             chance_to_pass: [2, 10].map(chance).into(),
             requirements: vec![],
         })
@@ -135,38 +155,46 @@ impl Outlook {
     }
 
     /// Adds a part that holds this share of all uses.
-    pub fn add_part(&mut self, about: String, share: f64) {
-        let expected_tests = share * self.tests as f64;
-        let upper = stats::upper_bound(0, (expected_tests + 1e-6) as u64, self.confidence.complement().value());
+    pub fn add_part(&mut self, about: String, share: Figure) {
+        let tests = self.tests as f64;
+        let [least, _] = share.bounds();
+        let upper = stats::upper_bound(0, (least * tests + 1e-6) as u64, self.confidence.complement().value());
+        let expected = share.map(|share| share * tests);
         self.parts.push(PartOutlook {
             about,
-            expected_tests,
+            expected_tests: expected.given(),
+            expected_tests_interval: expected.interval(),
             lower_bound: 1.0 - upper,
-            tests_to_show: (self.tests as f64 / share).round(),
+            tests_to_show: (tests / least).round(),
         });
     }
 
     /// Adds what this many random uses of a model will do.
     pub fn with_usage(mut self, analysis: &Analysis) -> Outlook {
         let tests = self.tests as f64;
-        self.expected_steps = analysis.length.mean.known().map(|mean| mean * tests);
-        self.requirements.extend(analysis.requirements.iter().rev().map(|row| RequirementOutlook {
-            id: row.id.clone(),
-            text: row.text.clone(),
-            expected_hits: row.figures.visits.known().map(|visits| visits * tests),
-            chance_missed:
-                row.figures.occurrence.and_then(Figure::known).map(|occurrence| ((-occurrence).ln_1p() * tests).exp()),
+        let steps = analysis.length.mean.map(|mean| mean * tests);
+        (self.expected_steps, self.expected_steps_interval) = (steps.given(), steps.interval());
+        self.estimated = analysis.estimated;
+        let missed = |occurrence: f64| ((-occurrence).ln_1p() * tests).exp();
+        self.requirements.extend(analysis.requirements.iter().rev().map(|row| {
+            let hits = row.figures.visits.map(|visits| visits * tests);
+            RequirementOutlook {
+                id: row.id.clone(),
+                text: row.text.clone(),
+                expected_hits: hits.given(),
+                expected_hits_interval: hits.interval(),
+                chance_missed: row.figures.occurrence.and_then(Figure::given).map(missed),
+                chance_missed_interval: row.figures.occurrence.and_then(|occurrence| occurrence.map(missed).interval()),
+            }
         }));
-        self.requirements.sort_by(|a, b| b.chance_missed.unwrap_or(1.0).total_cmp(&a.chance_missed.unwrap_or(1.0)));
+        self.requirements.sort_by(|a, b| b.risk().total_cmp(&a.risk()));
         self
     }
 
-    /// The requirements that the suite misses more often than the claim may be wrong.
+    /// The requirements that the suite may miss more often than the claim may be wrong.
     pub fn at_risk(&self) -> impl Iterator<Item = &RequirementOutlook> {
         let alpha = self.confidence.complement().value().min(0.05);
-        self.requirements
-            .iter()
-            .filter(move |requirement| requirement.chance_missed.is_none_or(|chance| chance > alpha))
+        self.requirements.iter().filter(move |requirement| requirement.risk() > alpha)
     }
 }
 
@@ -215,7 +243,9 @@ impl StratifiedSuite<'_> {
             id: row.id.clone(),
             text: row.text.clone(),
             expected_hits: occurrence.map(|occurrence| self.total(occurrence, |test| f64::from(covers(test)))),
+            expected_hits_interval: None,
             chance_missed: occurrence.map(chance_missed),
+            chance_missed_interval: None,
         }
     }
 }

@@ -4,11 +4,10 @@ use serde::Serialize;
 
 use super::figure::{ACCURACY, most_used_first};
 use super::first_occurrence::steps_before;
-use super::{Figure, FirstOccurrence, Full, Usage};
+use super::{ChainSize, Count, Estimated, Figure, FirstOccurrence, Frequencies, Frequency, Full, Usage};
 use crate::base::diagnostic::{Diagnostic, Sources};
-use crate::base::ids::{TiVec, ti_vec};
 use crate::machine::{Machine, Mark};
-use crate::model::{FlowId, Model};
+use crate::model::Model;
 
 /// Each table has its most used row first.
 #[derive(Clone, Debug, Serialize)]
@@ -18,6 +17,9 @@ pub struct Analysis {
     pub profile: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub product: Option<String>,
+    /// There is none where the figures were solved from the chain.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub estimated: Option<Estimated>,
     pub chain: ChainSize,
     pub length: Length,
     pub steps: Vec<StepRow>,
@@ -32,16 +34,10 @@ pub struct Analysis {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct ChainSize {
-    pub states: usize,
-    pub arcs: usize,
-    /// `elimination` or `iteration`.
-    pub method: &'static str,
-}
-
-#[derive(Clone, Debug, Serialize)]
 pub struct Length {
+    #[serde(flatten, serialize_with = "super::keyed::mean")]
     pub mean: Figure,
+    #[serde(flatten, serialize_with = "super::keyed::variance")]
     pub variance: Figure,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error_bound: Option<f64>,
@@ -53,15 +49,16 @@ pub struct Figures {
     #[serde(skip)]
     pub mark: Mark,
     /// The expected number in a use.
+    #[serde(flatten, serialize_with = "super::keyed::visits")]
     pub visits: Figure,
     /// The probability of at least one in a use.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(flatten, serialize_with = "super::keyed::occurrence", skip_serializing_if = "Option::is_none")]
     pub occurrence: Option<Figure>,
     /// Its part of the steady state of use after use.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(flatten, serialize_with = "super::keyed::share", skip_serializing_if = "Option::is_none")]
     pub share: Option<Figure>,
     /// The part of a use case's runs that meet its goal.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(flatten, serialize_with = "super::keyed::success", skip_serializing_if = "Option::is_none")]
     pub success: Option<Figure>,
     /// After iteration, the largest relative error that a figure given in this row can have.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -103,10 +100,10 @@ pub struct RequirementRow {
 }
 
 impl Figures {
-    fn new(usage: &Usage, mark: Mark, share: Option<Figure>, success: Option<Figure>) -> Figures {
-        let occurrence = if usage.occurrences.is_empty() { None } else { usage.occurrence(mark) };
-        let figures =
-            Figures { mark, visits: usage.count(mark), occurrence, share, success, error_bound: None, first: None };
+    fn new(usage: &Frequencies, mark: Mark, share: Option<Figure>, success: Option<Figure>) -> Figures {
+        let Frequency { visits, occurrence, .. } = usage.of_mark(mark);
+        let occurrence = occurrence.filter(|_| usage.has_occurrence);
+        let figures = Figures { mark, visits, occurrence, share, success, error_bound: None, first: None };
         Figures { error_bound: error_bound(usage, figures.all()), ..figures }
     }
 
@@ -122,13 +119,17 @@ impl Analysis {
     }
 
     pub fn new(machine: &Machine, usage: &Usage) -> Analysis {
+        Analysis::of(machine, &Frequencies::solved(machine, usage))
+    }
+
+    pub fn of(machine: &Machine, usage: &Frequencies) -> Analysis {
         let model = &*machine.model;
-        let method = if usage.iterative { "iteration" } else { "elimination" };
         let mut analysis = Analysis {
             model: model.name.clone(),
             profile: machine.profile_name().map(String::from),
             product: machine.product_name().map(String::from),
-            chain: ChainSize { states: usage.chain.states() + 1, arcs: usage.chain.arcs().len(), method },
+            estimated: usage.estimated,
+            chain: usage.chain.clone(),
             length: Length {
                 mean: usage.mean,
                 variance: usage.variance,
@@ -141,7 +142,12 @@ impl Analysis {
             withheld: vec![],
             full: None,
         };
-        let all: Vec<Figure> = analysis.rows().flat_map(|row| row.all()).chain([usage.variance]).collect();
+        let all: Vec<Figure> = analysis
+            .rows()
+            .flat_map(|row| row.all())
+            .chain([usage.variance])
+            .filter(|figure| figure.interval.is_none())
+            .collect();
         if all.iter().any(|figure| figure.value.is_finite() && figure.known().is_none()) {
             analysis.withheld.push(format!("the model is too large to solve exactly, and iterating could not bound a withheld figure to {ACCURACY:e} of itself"));
         }
@@ -180,28 +186,24 @@ impl Analysis {
     }
 }
 
-fn step_rows(model: &Model, usage: &Usage) -> Vec<StepRow> {
+fn step_rows(model: &Model, usage: &Frequencies) -> Vec<StepRow> {
     let rows = reached(usage, model.steps.keys(), Mark::Step).map(|(id, mark)| {
         let step = &model.steps[id];
         StepRow {
             use_case: model.flows[step.flow].name.clone(),
             actor: model.actors[step.actor].name.clone(),
             text: step.text.clone(),
-            figures: Figures::new(usage, mark, Some(usage.count(mark).part_of(usage.mean)), None),
+            figures: Figures::new(usage, mark, Some(usage.of_mark(mark).part), None),
         }
     });
     most_used_first(rows, |row| row.figures.visits)
 }
 
 /// A use case's share is that of its own steps, without those of the use cases that it includes.
-fn use_case_rows(model: &Model, usage: &Usage) -> Vec<UseCaseRow> {
-    let mut own_steps: TiVec<FlowId, Figure> = ti_vec![Figure::default(); model.flows.len()];
-    for (id, mark) in reached(usage, model.steps.keys(), Mark::Step) {
-        own_steps[model.steps[id].flow] += usage.count(mark);
-    }
+fn use_case_rows(model: &Model, usage: &Frequencies) -> Vec<UseCaseRow> {
     let rows = reached(usage, model.flows.keys(), Mark::Enter).map(|(id, mark)| {
-        let share = own_steps[id].part_of(usage.mean);
-        let success = usage.count(Mark::Goal(id)).part_of(usage.count(mark));
+        let share = usage.of(Count::OwnSteps(id)).part;
+        let success = usage.of_mark(Mark::Goal(id)).part;
         UseCaseRow {
             name: model.flows[id].name.clone(),
             figures: Figures::new(usage, mark, Some(share), Some(success)),
@@ -210,19 +212,17 @@ fn use_case_rows(model: &Model, usage: &Usage) -> Vec<UseCaseRow> {
     most_used_first(rows, |row| row.figures.share.unwrap_or_default())
 }
 
-fn state_rows(model: &Model, usage: &Usage) -> Vec<StateRow> {
-    let states = || reached(usage, model.states.keys(), Mark::State);
-    let all_visits: Figure = states().map(|(_, mark)| usage.count(mark)).sum();
-    let rows = states().map(|(id, mark)| StateRow {
+fn state_rows(model: &Model, usage: &Frequencies) -> Vec<StateRow> {
+    let rows = reached(usage, model.states.keys(), Mark::State).map(|(id, mark)| StateRow {
         use_case: model.flows[model.states[id].flow].name.clone(),
         name: model.states[id].name.clone(),
-        figures: Figures::new(usage, mark, Some(usage.count(mark).part_of(all_visits)), None),
+        figures: Figures::new(usage, mark, Some(usage.of_mark(mark).part), None),
     });
     most_used_first(rows, |row| row.figures.visits)
 }
 
 /// A requirement has its row even if no use reaches it.
-fn requirement_rows(model: &Model, usage: &Usage) -> Vec<RequirementRow> {
+fn requirement_rows(model: &Model, usage: &Frequencies) -> Vec<RequirementRow> {
     let rows = model.requirements.iter_enumerated().map(|(id, requirement)| RequirementRow {
         id: requirement.id.clone(),
         text: requirement.text.clone(),
@@ -232,18 +232,18 @@ fn requirement_rows(model: &Model, usage: &Usage) -> Vec<RequirementRow> {
 }
 
 /// After iteration, the largest relative error of those figures that are not withheld.
-fn error_bound(usage: &Usage, figures: impl Iterator<Item = Figure>) -> Option<f64> {
-    if !usage.iterative {
+fn error_bound(usage: &Frequencies, figures: impl Iterator<Item = Figure>) -> Option<f64> {
+    if !usage.is_iterative() {
         return None;
     }
     Some(figures.filter(|figure| figure.known().is_some()).map(Figure::relative_error).fold(0.0, f64::max))
 }
 
-/// Those of the ids whose mark some use passes.
+/// Those of the ids whose mark some use may pass.
 fn reached<I: Copy>(
-    usage: &Usage,
+    usage: &Frequencies,
     ids: impl Iterator<Item = I>,
     mark: fn(I) -> Mark,
 ) -> impl Iterator<Item = (I, Mark)> {
-    ids.map(move |id| (id, mark(id))).filter(|(_, mark)| usage.reaches(*mark))
+    ids.map(move |id| (id, mark(id))).filter(|(_, mark)| usage.may_reach(*mark))
 }

@@ -97,6 +97,56 @@ pub fn percent_down(p: f64, digits: i32) -> String {
     }
 }
 
+/// An estimate with its interval, rounded outward: `20.013 ± 0.084`, `0.0012 to 0.0081`, `under 0.0037` or `over 270`.
+pub fn number_within(value: f64, interval: [f64; 2]) -> String {
+    within(value, interval, f64::INFINITY, "")
+}
+
+/// Likewise for a probability, as a percentage.
+pub fn percent_within(p: f64, [low, high]: [f64; 2]) -> String {
+    match (low > 0.0, high < 1.0) {
+        (true, false) => format!("over {}", percent_down(low.min(1.0 - 1e-12), 2)),
+        _ => within(p * 100.0, [low * 100.0, high * 100.0], 100.0, "%"),
+    }
+}
+
+/// Likewise for a whole number, by its interval alone: `44`, `43 to 45` or `43 or more`.
+pub fn count_within([low, high]: [f64; 2]) -> String {
+    match high {
+        f64::INFINITY => format!("{} or more", count(low as u64)),
+        _ if high == low => count(low as u64),
+        _ => format!("{} to {}", count(low as u64), count(high as u64)),
+    }
+}
+
+/// `top` is the most that any such figure can be.
+fn within(value: f64, [low, high]: [f64; 2], top: f64, unit: &str) -> String {
+    // Two significant digits of `size`.
+    let places = |size: f64| 1 - size.max(1e-12).log10().floor() as i32;
+    let rounded = |x: f64, places: i32, round: fn(f64) -> f64| round(x * 10f64.powi(places)) / 10f64.powi(places);
+    let write = |x: f64, places: i32, round: fn(f64) -> f64| match rounded(x, places, round) {
+        x if places > 0 => format!("{x:.*}{unit}", places as usize),
+        x => format!("{}{unit}", number(x)),
+    };
+    let (below, above) = (value - low, high - value);
+    let reach = below.max(above);
+    match (low > 0.0, high < top) {
+        (false, false) => "unknown".into(),
+        (false, true) => format!("under {}", write(high, places(high), f64::ceil)),
+        (true, false) => format!("over {}", write(low, places(low), f64::floor)),
+        _ if reach <= 1.6 * below.min(above) || reach <= 0.01 * value.min(top - value) => {
+            let places = places(reach);
+            let middle = rounded(value, places, f64::round);
+            let reach = (middle - low).max(high - middle);
+            format!("{} ± {}", write(middle, places, f64::round), write(reach, places, f64::ceil))
+        }
+        _ => {
+            let (wide, own) = (places(high - low), places(low) - 1);
+            format!("{} to {}", write(low, wide.max(own), f64::floor), write(high, wide, f64::ceil))
+        }
+    }
+}
+
 fn significant(x: f64, digits: i32) -> String {
     let size = x.abs();
     if x == 0.0 || !x.is_finite() {
@@ -174,6 +224,22 @@ mod tests {
         {
             assert_eq!(number(x), text);
         }
+    }
+
+    #[test]
+    fn an_interval_is_never_narrowed() {
+        for (value, interval, text) in [
+            (20.0134, [19.9301, 20.0972], "20.013 ± 0.085"),
+            (59_934.0, [59_681.0, 60_189.0], "59,930 ± 260"),
+            (0.003, [0.000_619, 0.008_77], "0.0006 to 0.0088"),
+            (0.0, [0.0, 0.003_61], "under 0.0037"),
+            (f64::INFINITY, [279.0, f64::INFINITY], "over 270"),
+        ] {
+            assert_eq!(number_within(value, interval), text);
+        }
+        assert_eq!(percent_within(1.0, [0.999_981_6, 1.0]), "over 99.9981%");
+        assert_eq!(percent_within(0.4512, [0.449_01, 0.453_39]), "45.12% ± 0.22%");
+        assert_eq!(percent_within(f64::NAN, [0.0, 1.0]), "unknown");
     }
 
     #[test]

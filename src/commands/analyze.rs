@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use serde::{Serialize, Serializer};
 
-use super::options::{ModelOptions, horizon};
+use super::options::{EstimateOptions, ModelOptions, horizon};
 use super::{Error, Host, Outcome, notes, with_threads};
-use crate::analysis::{self, Analysis, ChainState, ChainStateRow, Comparison, Measure, Sensitivity};
+use crate::analysis::{self, Analysis, ChainState, ChainStateRow, Comparison, Estimated, Measure, Sensitivity};
 use crate::base::diagnostic::Sources;
-use crate::machine::Binding;
+use crate::chain::Chain;
+use crate::machine::{Binding, Machine};
 use crate::report::series::{self, Series};
 use crate::report::{Message, Text, sentences, tables};
-use crate::study::Compiled;
 
 #[derive(clap::Args, Clone, Debug)]
 pub struct Request {
@@ -41,6 +41,8 @@ pub struct Request {
     pub compare: Option<String>,
     #[command(flatten)]
     pub options: ModelOptions,
+    #[command(flatten)]
+    pub estimates: EstimateOptions,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -76,13 +78,14 @@ pub struct Answer {
 /// Its rows are made as they are written.
 pub struct ChainStates {
     states: Vec<ChainState>,
-    compiled: Compiled,
+    machine: Machine,
+    chain: Chain,
     sources: Sources,
 }
 
 impl ChainStates {
     pub fn rows(&self) -> impl ExactSizeIterator<Item = ChainStateRow> {
-        self.states.iter().map(|state| state.row(&self.compiled.machine, &self.compiled.chain, &self.sources))
+        self.states.iter().map(|state| state.row(&self.machine, &self.chain, &self.sources))
     }
 }
 
@@ -97,24 +100,30 @@ pub fn analyze(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> 
         let options = &request.options;
         let study = options.study(&request.model, host)?;
         let measure = request.sensitivity.as_ref().map(|figure| Measure::find(&study.model, figure)).transpose()?;
-        let compiled = options.compile(&study, &Binding { uniform: request.uniform, ..options.binding() }, host)?;
-        let machine = &compiled.machine;
-        let job = options.job(host);
-        let usage = study.solve(&compiled.chain, |mark| !request.no_occurrence && Analysis::has_row(mark), &job)?;
+        let binding = Binding { uniform: request.uniform, ..options.binding() };
+        let lists_states = request.by == Some(By::ChainState);
+        let survey = match (&measure, lists_states) {
+            (Some(_), _) => request.estimates.solved("sensitivity", &study, &binding, options, host)?,
+            (_, true) => request.estimates.solved("the states of the chain", &study, &binding, options, host)?,
+            _ => request.estimates.survey(&study, &binding, options, host)?,
+        };
+        let machine = &survey.machine;
+        let measured = survey.measure(&study, |mark| !request.no_occurrence && Analysis::has_row(mark))?;
 
-        let mut analysis = Analysis::new(machine, &usage);
-        if request.full {
-            analysis.complete(machine, study.sources(), &usage, request.horizon)?;
-        }
-        let sensitivity =
-            measure.map(|measure| Sensitivity::new(machine, study.sources(), &usage, &measure)).transpose()?;
+        let analysis =
+            if request.full { measured.full_analysis(&study, request.horizon)? } else { measured.analysis() };
+        let sensitivity = measure.zip(measured.usage());
+        let sensitivity = sensitivity
+            .map(|(measure, usage)| Sensitivity::new(machine, study.sources(), usage, &measure))
+            .transpose()?;
+        let states = measured.usage().filter(|_| lists_states).map(analysis::chain_states);
+        drop(measured);
         let mut comparison = None;
         if let Some(profile) = &request.compare {
-            let other = Series::new(&study, &Binding { profile: Some(profile.clone()), ..options.binding() }, &job)?;
+            let other =
+                Series::beside(&study, &survey, &Binding { profile: Some(profile.clone()), ..options.binding() })?;
             comparison = Some(Comparison::new([(series::name(machine), &analysis), (other.name, &other.analysis)]));
         }
-        let states = (request.by == Some(By::ChainState)).then(|| analysis::chain_states(&usage));
-        drop(usage);
 
         let mut title = analysis.model.clone();
         if let Some(product) = &analysis.product {
@@ -123,7 +132,9 @@ pub fn analyze(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> 
         if analysis.profile.is_some() || request.uniform {
             title += &format!(", {}", series::name(machine));
         }
-        let chain_states = states.map(|states| ChainStates { states, compiled, sources: study.document.sources });
+        let (machine, sources) = (survey.machine, study.document.sources);
+        let chain_states =
+            states.zip(survey.chain).map(|(states, chain)| ChainStates { states, machine, chain, sources });
         Ok(Answer { analysis, sensitivity, comparison, chain_states, title, by: request.by })
     })
 }
@@ -134,7 +145,11 @@ impl Outcome for Answer {
         let mut text = Text::default();
         text.say(&self.title);
         text.say(sentences::length(analysis));
-        for sentence in [sentences::error_bound(analysis), sentences::entropy(analysis)].into_iter().flatten() {
+        let estimated =
+            Estimated::weakest([analysis.estimated, self.comparison.as_ref().and_then(|other| other.estimated)]);
+        let more =
+            [sentences::error_bound(analysis), sentences::entropy(analysis), estimated.map(sentences::estimates)];
+        for sentence in more.into_iter().flatten() {
             text.say(sentence);
         }
         let asks_for_other_tables = self.sensitivity.is_some() || self.comparison.is_some();

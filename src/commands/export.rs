@@ -12,6 +12,7 @@ use crate::base::files::Draft;
 use crate::export::{self, ExportError, Format};
 use crate::overwrite::{Overwrite, Successor};
 use crate::report::{Message, Text};
+use crate::study::Compiled;
 
 #[derive(clap::Args, Clone, Debug)]
 pub struct Request {
@@ -51,10 +52,10 @@ pub fn export(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
         if let Some(path) = output {
             request.overwrite.check(path, Successor::Other)?;
         }
-        let chain = options.compile(&study, &options.binding().for_figures(), host)?.chain;
+        let Compiled { machine, chain, .. } = options.compile(&study, &options.binding().for_figures(), host)?;
         let job = options.job(host);
         let write = |out: &mut dyn Write, unwritable: &dyn Fn(io::Error) -> Error| {
-            export::write(format, &study.model, &chain, &job, out).map_err(|error| match error {
+            export::write(format, &machine.model, &chain, &job, out).map_err(|error| match error {
                 ExportError::Io(error) => unwritable(error),
                 ExportError::TooLarge(error) => error.into(),
             })

@@ -6,13 +6,15 @@ use std::path::{Path, PathBuf};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use super::options::{ModelOptions, build_name};
-use super::trace::{TOO_LARGE, build_trace};
+use super::options::{EstimateOptions, ModelOptions, build_name};
+use super::trace::{build_trace, is_requirement, no_probabilities};
 use super::{Error, Host, Outcome, Status, notes, with_threads};
+use crate::analysis::Estimated;
 use crate::assess::{Inputs, ResultSet};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::counted;
 use crate::base::job::Job;
+use crate::estimate::Survey;
 use crate::machine::Machine;
 use crate::report::{self, Message, Text};
 use crate::study::Study;
@@ -34,6 +36,8 @@ pub struct Request {
     pub build: Option<String>,
     #[command(flatten)]
     pub options: ModelOptions,
+    #[command(flatten)]
+    pub estimates: EstimateOptions,
 }
 
 #[derive(Serialize)]
@@ -56,8 +60,12 @@ pub struct VersionImpact {
     pub changes: Vec<Change>,
     pub requirements: BTreeSet<String>,
     pub design: BTreeSet<String>,
-    /// There is none past the state limit.
     pub usage: Option<Shift>,
+    /// Why there is none.
+    #[serde(skip)]
+    no_usage: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub estimated: Option<Estimated>,
     pub tests: Option<SavedTests>,
     pub claim: EarlierClaim,
     /// The tests of live runs, which cannot be replayed.
@@ -92,7 +100,7 @@ fn of_requirement(
 ) -> Result<Answer, Error> {
     let mut inputs = inputs(request, suites)?;
     inputs.model = Some(model.into());
-    let trace = build_trace(inputs, &request.options, None, None, host)?;
+    let trace = build_trace(inputs, &request.options, request.estimates.method(), None, None, host)?;
     let known: Vec<_> = trace.all(Kind::Requirement).collect();
     let Some(&requirement) = known.iter().find(|&&part| trace[part].name == id) else {
         let error = Diagnostic::general(format!("there is no requirement `{id}`"));
@@ -127,10 +135,18 @@ fn of_versions(
     let old_trace = Tracer::of_model(&old_machine, old.sources()).finish();
     let new_trace = Tracer::of_model(&new_machine, new.sources()).finish();
     let changes = Changes::between(machines, [&old_trace, &new_trace]);
-    let usage = match (old.chain_within_limit(&old_machine, &job)?, new.chain_within_limit(&new_machine, &job)?) {
-        (Some((old_chain, _)), Some((new_chain, _))) => Some(Shift::between(machines, [&old_chain, &new_chain], &job)?),
-        _ => None,
+    let analyze = |study: &Study| -> Result<_, Error> {
+        let survey = Survey::new(study, &options.binding(), request.estimates.method(), &job)?;
+        Ok(match survey.analyze(study, is_requirement) {
+            Ok(analysis) => Ok(analysis),
+            Err(refusal) => Err(no_probabilities(refusal, &survey)?),
+        })
     };
+    let (usage, no_usage) = match (analyze(&old)?, analyze(&new)?) {
+        (Ok(old), Ok(new)) => (Some(Shift::between(machines, [old, new])), None),
+        (Err(why), _) | (_, Err(why)) => (None, Some(why)),
+    };
+    let estimated = usage.as_ref().and_then(|shift| shift.steps.estimated);
     // Of several suites, the one whose claim fares worst decides.
     let judge = |header| EarlierClaim::judge(&old_machine, &new_machine, &changes, header);
     let claims = headers.iter().map(Some).map(judge);
@@ -144,7 +160,8 @@ fn of_versions(
         tests = Some(saved);
     }
     let Changes { all, requirements, design, .. } = changes;
-    Ok(Answer::OfVersions(Box::new(VersionImpact { changes: all, requirements, design, usage, tests, claim, live })))
+    let impact = VersionImpact { changes: all, requirements, design, usage, no_usage, estimated, tests, claim, live };
+    Ok(Answer::OfVersions(Box::new(impact)))
 }
 
 /// What becomes of the saved tests in the new model, and how many tests were not saved.
@@ -177,13 +194,16 @@ fn replay(
 impl Serialize for RequirementImpact {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let trace = &self.trace;
-        let document = json!({
+        let mut document = json!({
             "requirement": trace[self.requirement],
             "steps": trace.names(&self.steps),
             "design": trace.names(&self.design),
             "tests": trace.names(&self.tests),
             "notes": trace.notes,
         });
+        if let Some(estimated) = trace.estimated {
+            document["estimated"] = json!(estimated);
+        }
         document.serialize(serializer)
     }
 }
@@ -215,10 +235,7 @@ impl Outcome for Answer {
             Answer::OfRequirement(impact) => return notes(&impact.trace.notes),
             Answer::OfVersions(impact) => impact,
         };
-        let mut messages = Vec::new();
-        if impact.usage.is_none() {
-            messages.push(Message::Note(TOO_LARGE.into()));
-        }
+        let mut messages = notes(impact.no_usage.as_slice());
         if impact.live > 0 {
             let tests = counted(impact.live, "test");
             messages.push(Message::Note(format!("a live run saves no values, so {tests} could not be replayed")));

@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::generate::places_of;
-use super::options::{ClaimOptions, MethodOptions, ModelOptions};
+use super::options::{ClaimOptions, EstimateOptions, MethodOptions, ModelOptions};
 use super::{Error, Host, Outcome, with_threads};
-use crate::analysis::{Analysis, CertainTest, Outlook};
+use crate::analysis::{Analysis, CertainTest, Frequencies, Outlook};
 use crate::assess::Grouping;
 use crate::base::display::{counted, list, shell_word};
+use crate::base::job::Job;
 use crate::machine::{Machine, Mark};
 use crate::report::{Message, Text, sentences, tables};
 use crate::sample::{self, Generator};
 use crate::stats::Probability;
-use crate::study::Compiled;
 
 #[derive(clap::Args, Clone, Debug)]
 pub struct Request {
@@ -32,6 +32,8 @@ pub struct Request {
     pub by: Vec<Grouping>,
     #[command(flatten)]
     pub options: ModelOptions,
+    #[command(flatten)]
+    pub estimates: EstimateOptions,
 }
 
 #[derive(Serialize)]
@@ -59,15 +61,24 @@ pub fn plan(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
 
 fn with_model(request: &Request, model: &Path, mut outlook: Outlook, host: &mut dyn Host) -> Result<Answer, Error> {
     let study = request.options.study(model, host)?;
-    let Compiled { machine, chain, .. } = &request.options.compile(&study, &request.options.binding(), host)?;
-    let job = request.options.job(host);
+    let (options, binding) = (&request.options, request.options.binding());
+    let MethodOptions { through, assume, .. } = &request.method;
+    let needs_mass = through.is_some() || !assume.is_empty();
+    let survey = if needs_mass {
+        request.estimates.solved("the mass that --through or --assume rests on", &study, &binding, options, host)?
+    } else {
+        request.estimates.survey(&study, &binding, options, host)?
+    };
+    // A plain plan looks in the chain only for the system's own choices.
+    let unsliced = survey.unsliced(&study, if needs_mass { usize::MAX } else { Job::QUICK_STATE_LIMIT })?;
+    let (machine, job) = (unsliced.machine, &survey.job);
     let wanted = sample::Request {
         sampling: request.method.sampling(&request.reliability, &request.claim)?,
         seed: 0,
         through: request.method.element(&study.model)?,
         shard: None,
     };
-    let generator = Generator::new(machine, Some(chain), &wanted, &job).map_err(|error| study.reject(error))?;
+    let generator = Generator::new(machine, unsliced.chain(), &wanted, job).map_err(|error| study.reject(error))?;
     for note in &generator.notes {
         host.warn(note);
     }
@@ -76,8 +87,11 @@ fn with_model(request: &Request, model: &Path, mut outlook: Outlook, host: &mut 
         Mark::Enter(_) => !request.by.is_empty(),
         _ => false,
     };
-    let usage = study.solve(generator.restricted().unwrap_or(chain), needs_occurrence, &job)?;
-    let analysis = Analysis::new(machine, &usage);
+    let usage = match generator.restricted() {
+        Some(chain) => Frequencies::solved(machine, &study.solve(chain, needs_occurrence, job)?),
+        None => survey.measure(&study, needs_occurrence)?.into_frequencies(),
+    };
+    let analysis = Analysis::of(machine, &usage);
     outlook.about = generator.header.through.as_ref().map(|through| format!("uses that pass through {}", through.name));
     outlook = match &generator.header.strata {
         Some(strata) => {
@@ -93,10 +107,11 @@ fn with_model(request: &Request, model: &Path, mut outlook: Outlook, host: &mut 
     };
     for grouping in &request.by {
         for (about, mark) in parts(*grouping, machine, &analysis) {
-            outlook.add_part(about, usage.occurrence(mark).map_or(0.0, |found| found.estimate()));
+            outlook.add_part(about, usage.of_mark(mark).occurrence.unwrap_or_default());
         }
     }
-    Ok(Answer { outlook, own_choices: places_of(&generator.own_choices, &study) })
+    let own_choices = unsliced.own_choices(&generator, usage.mean.estimate(), job);
+    Ok(Answer { outlook, own_choices: places_of(&own_choices, &study) })
 }
 
 /// Each part of all use: what it is called, and the mark that its uses pass.
@@ -127,6 +142,9 @@ impl Outcome for Answer {
         if let Some(sentence) = sentences::chance_to_pass(&self.outlook) {
             text.say_apart(sentence);
         }
+        if let Some(estimated) = self.outlook.estimated {
+            text.say_apart(sentences::estimates(estimated) + " The number of tests is exact.");
+        }
         text.tables(tables::plan(&self.outlook));
         text
     }
@@ -135,11 +153,15 @@ impl Outcome for Answer {
         let mut messages = Vec::new();
         let missed: Vec<&str> = self.outlook.at_risk().map(|requirement| requirement.id.as_str()).collect();
         if self.outlook.about.is_none() && !missed.is_empty() {
+            // To draw through a requirement takes the chain.
+            let how = match self.outlook.estimated {
+                Some(_) => "--cover requirements".into(),
+                None => format!("--through {} --most-likely 5", shell_word(missed[0])),
+            };
             messages.push(Message::Warning(format!(
-                "these {} may well never reach {}; add tests for each, as with `generate --through {} --most-likely 5`",
+                "these {} may well never reach {}; add tests for each, as with `generate {how}`",
                 counted(self.outlook.tests, "test"),
                 list(&missed, "or"),
-                shell_word(missed[0]),
             )));
         }
         if let Some(places) = &self.own_choices {

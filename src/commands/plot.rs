@@ -4,21 +4,20 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::options::{ClaimOptions, ModelOptions, RELIABILITY, horizon, positive};
+use super::options::{ClaimOptions, EstimateOptions, ModelOptions, RELIABILITY, horizon, positive};
 use super::products::valid_products;
 use super::{Error, Host, Outcome, with_threads};
-use crate::analysis::{self, LengthDistribution, Measure, Sensitivity};
+use crate::analysis::{Measure, Sensitivity};
 use crate::base::files;
-use crate::base::job::Job;
+use crate::estimate::Survey;
 use crate::machine::Binding;
 use crate::overwrite::{Overwrite, Successor};
 use crate::plot::Picture;
 use crate::report::pictures::{self, Over};
 use crate::report::series::{self, Series};
 use crate::report::{Message, Text, variability};
-use crate::sample::{Ranking, Wanted};
 use crate::stats::Probability;
-use crate::study::{Compiled, Study};
+use crate::study::Study;
 
 #[derive(clap::Args, Clone, Debug)]
 pub struct Request {
@@ -57,13 +56,15 @@ pub struct Request {
     pub uniform: bool,
     #[command(flatten)]
     pub options: ModelOptions,
+    #[command(flatten)]
+    pub estimates: EstimateOptions,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Kind {
     /// The steady state of use after use
     Usage,
-    /// The exact distribution of a use's length
+    /// The distribution of a use's length
     Length,
     /// Tests needed against reliability
     Tests,
@@ -134,7 +135,7 @@ fn draw(request: &Request, host: &mut dyn Host) -> Result<Picture, Error> {
     let given = request.model.as_ref().map(|path| options.study(path, host)).transpose()?;
     let study = given.as_ref().ok_or_else(|| Error::new("this picture needs a model: give its .usage file"));
     let binding = Binding { uniform: request.uniform, ..options.binding() };
-    let job = options.job(host);
+    let estimates = &request.estimates;
     match request.kind {
         Kind::Sequential => {
             let plan = request.claim.sequential(&request.reliability, 0)?;
@@ -156,60 +157,63 @@ fn draw(request: &Request, host: &mut dyn Host) -> Result<Picture, Error> {
         }
         Kind::Graph => {
             let study = study?;
-            options.compile(study, &binding, host)?;
-            Ok(pictures::graph(study, &binding, &job)?)
+            Ok(pictures::graph(study, &estimates.survey(study, &binding, options, host)?)?)
         }
         Kind::Length => {
             let study = study?;
-            let chain = options.compile(study, &binding, host)?.chain;
-            let lengths = LengthDistribution::new(&chain, request.horizon, &job)?;
-            Ok(pictures::length(&study.model.name, &lengths, study.solve(&chain, |_| false, &job)?.mean)?)
+            let survey = estimates.survey(study, &binding, options, host)?;
+            let measured = survey.measure(study, |_| false)?;
+            Ok(pictures::length(&study.model.name, &measured.lengths(request.horizon)?, measured.frequencies.mean)?)
         }
         Kind::Mass => {
             let study = study?;
-            let chain = options.compile(study, &binding, host)?.chain;
-            let ranking = Ranking::new(&chain, Wanted::Count(request.most_likely.min(job.max_tests)), false, &job)?;
-            Ok(pictures::mass(&study.model.name, &ranking)?)
+            // No probability of a scenario is an estimate, so there is no note that says so.
+            let survey = Survey::new(study, &binding, estimates.method(), &options.job(host))?;
+            host.model_warnings(study, &survey.warnings);
+            let scenarios = request.most_likely.min(survey.job.max_tests);
+            let ranking = survey.unsliced(study, usize::MAX)?.ranking(scenarios, &survey.job);
+            Ok(pictures::mass(&study.model.name, &ranking.map_err(|error| study.reject(error))?)?)
         }
         Kind::Sensitivity => {
             let study = study?;
-            let Compiled { machine, chain, .. } = options.compile(study, &binding, host)?;
-            let usage = study.solve(&chain, |_| false, &job)?;
             let measure = Measure::find(&study.model, &request.sensitivity)?;
-            Ok(pictures::tornado(&Sensitivity::new(&machine, study.sources(), &usage, &measure)?)?)
+            let survey = estimates.solved("sensitivity", study, &binding, options, host)?;
+            let measured = survey.measure(study, |_| false)?;
+            let usage = measured.usage().ok_or_else(|| Error::new("sensitivity cannot be estimated"))?;
+            Ok(pictures::tornado(&Sensitivity::new(&survey.machine, study.sources(), usage, &measure)?)?)
         }
         Kind::Usage => {
             let study = study?;
-            usage(request, study, &options.compile(study, &binding, host)?, &job)
+            usage(request, study, &estimates.survey(study, &binding, options, host)?)
         }
     }
 }
 
-fn usage(request: &Request, study: &Study, compiled: &Compiled, job: &Job) -> Result<Picture, Error> {
+fn usage(request: &Request, study: &Study, survey: &Survey) -> Result<Picture, Error> {
     let lacks = |what: &str| Error::new(format!("no use of this model has {what}, so there is nothing to draw"));
     let over = match request.by {
         By::Step => Over::Steps,
         By::UseCase => Over::UseCases,
         By::State => Over::States,
         By::Data => {
-            let data = analysis::steady_state(&compiled.machine, &study.solve(&compiled.chain, |_| false, job)?)?;
+            let data = survey.data(study)?;
             if data.is_empty() {
                 return Err(lacks("any `data`"));
             }
             return Ok(pictures::data(&study.model.name, &data)?);
         }
     };
-    let analysis = study.analyze(compiled, |_| false, job)?;
+    let analysis = survey.analyze(study, |_| false)?;
     if over == Over::States && analysis.states.is_empty() {
         return Err(lacks("a `state`"));
     }
-    let mut all = vec![Series { name: series::name(&compiled.machine), analysis }];
+    let mut all = vec![Series { name: series::name(&survey.machine), analysis }];
     match &request.compare {
         Some(profile) => {
             let binding = Binding { profile: Some(profile.clone()), ..request.options.binding() };
-            all.push(Series::new(study, &binding, job)?);
+            all.push(Series::beside(study, survey, &binding)?);
         }
-        None => all.extend(series::of_profiles(study, &compiled.machine.binding, job)?),
+        None => all.extend(series::of_profiles(study, survey)?),
     }
     Ok(pictures::usage(&all, over)?)
 }

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::load::ScaleOptions;
-use super::options::{AssessmentOptions, CONFIDENCE, ClaimOptions, ModelOptions, RELIABILITY, ReportFolder, positive};
-use super::trace::build_trace;
+use super::options::{
+    AssessmentOptions, CONFIDENCE, ClaimOptions, EstimateOptions, ModelOptions, RELIABILITY, ReportFolder, positive,
+};
+use super::trace::{build_trace, weigh};
 use super::{Error, Host, Outcome, Status, arbitrate, assess, with_threads};
 use crate::analysis::Outlook;
 use crate::assess::Inputs;
@@ -47,13 +49,12 @@ pub struct Request {
     /// How many scenarios the suite holds
     #[arg(long, value_name = "K", default_value_t = 20, value_parser = positive::<u16>)]
     pub most_likely: u16,
-    /// The seed of their concrete data
-    #[arg(long, value_name = "S", default_value_t = 0)]
-    pub seed: u64,
     #[command(flatten)]
     pub assessment: AssessmentOptions,
     #[command(flatten)]
     pub options: ModelOptions,
+    #[command(flatten)]
+    pub estimates: EstimateOptions,
 }
 
 #[derive(Serialize)]
@@ -119,12 +120,12 @@ fn on_model(request: &Request, model: &Path, host: &mut dyn Host) -> Result<Answ
         return on_family(request, &study, &plan, &arguments, host);
     }
 
-    let compiled = request.options.compile(&study, &request.options.binding(), host)?;
-    let job = request.options.job(host);
-    let target = Target { plan, scenarios: request.most_likely.into(), seed: request.seed, arguments };
-    let mut report = UsageReport::new(&study, &compiled, target, &job)?;
-    let mut tracer = Tracer::of_model(&compiled.machine, study.sources());
-    tracer.weigh(&compiled.chain, &job)?;
+    let survey = request.estimates.survey(&study, &request.options.binding(), &request.options, host)?;
+    let unsliced = survey.unsliced(&study, usize::MAX)?;
+    let target = Target { plan, scenarios: request.most_likely.into(), seed: request.estimates.seed, arguments };
+    let mut report = UsageReport::new(&study, &survey, &unsliced, target)?;
+    let mut tracer = Tracer::of_model(unsliced.machine, study.sources());
+    weigh(&mut tracer, &report.frequencies);
     tracer.add_saved(&report.header, &report.tests, "suite.jsonl")?;
     report.page.add_file(trace_page::NAME, trace_page::html(&tracer.finish())?);
     let page = request.folder().publish_with(&report.page, |folder| {
@@ -148,7 +149,8 @@ fn on_family(
     arguments: &str,
     host: &mut dyn Host,
 ) -> Result<Answer, Error> {
-    let report = FamilyReport::new(study, &request.options.binding(), plan, arguments, &request.options.job(host))?;
+    let (method, job) = (request.estimates.method(), request.options.job(host));
+    let report = FamilyReport::new(study, &request.options.binding(), plan, arguments, method, &job)?;
     host.model_warnings(study, &report.warnings);
     let page = request.folder().publish(&report.page)?;
     Ok(Answer::Family { page, summary: report.summary, overview: report.overview })
@@ -180,7 +182,8 @@ fn on_results(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
         places: assessed.places.iter().map(|place| Some(word(Path::new(place.as_ref()?)))).collect(),
     };
     let mut page = certificate(&assessed.assessment, &assessed.result_set, &recipe)?;
-    page.add_file(trace_page::NAME, trace_page::html(&build_trace(inputs, &made_with, None, None, host)?)?);
+    let trace = build_trace(inputs, &made_with, request.estimates.method(), None, None, host)?;
+    page.add_file(trace_page::NAME, trace_page::html(&trace)?);
     Ok(Answer::Results { page: request.folder().publish(&page)?, assessment: Box::new(assessed) })
 }
 

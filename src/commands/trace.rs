@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 
 use serde::{Serialize, Serializer};
 
-use super::options::{ModelOptions, build_name, refuse_overwrite};
+use super::options::{EstimateOptions, ModelOptions, build_name, refuse_overwrite};
 use super::{Error, Host, Outcome, Status, notes, unless_closed, with_threads};
+use crate::analysis::Frequencies;
 use crate::assess::Inputs;
 use crate::base::files::{self, Folder};
+use crate::estimate::{Method, Survey};
+use crate::machine::Mark;
 use crate::overwrite::{Overwrite, Successor};
-use crate::report::{self, Message, Text, trace_page};
-use crate::study::is_model_file;
+use crate::report::{self, Message, Text, sentences, trace_page};
+use crate::study::{Diagnostics, is_model_file};
 use crate::trace::{Design, Kind, PartId, Trace, Tracer, rdml, sheets};
-
-pub(super) const TOO_LARGE: &str =
-    "the model has more states than --max-states allows, so there are no usage probabilities";
 
 #[derive(clap::Args, Clone, Debug)]
 pub struct Request {
@@ -41,6 +41,8 @@ pub struct Request {
     pub overwrite: Overwrite,
     #[command(flatten)]
     pub options: ModelOptions,
+    #[command(flatten)]
+    pub estimates: EstimateOptions,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -71,7 +73,7 @@ pub fn trace(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
         let design = Design::read(&request.design)?;
         let mut inputs = Inputs::sort(&request.files)?;
         inputs.build = request.build.clone();
-        let trace = build_trace(inputs, &request.options, design.as_ref(), output, host)?;
+        let trace = build_trace(inputs, &request.options, request.estimates.method(), design.as_ref(), output, host)?;
         let from = request.from.as_ref().map(|name| trace.find(name)).transpose()?;
         match (format, output) {
             (Some(format), Some(path)) => write(&trace, format, path, request.overwrite, host)?,
@@ -92,6 +94,7 @@ pub fn trace(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
 pub(super) fn build_trace(
     mut inputs: Inputs,
     options: &ModelOptions,
+    method: Method,
     design: Option<&Design>,
     output: Option<&Path>,
     host: &dyn Host,
@@ -110,12 +113,11 @@ pub(super) fn build_trace(
             if !faults.is_empty() {
                 return Err(study.reject(faults).into());
             }
-            let machine = study.machine(&options.binding())?;
-            let mut tracer = Tracer::of_model(&machine, study.sources());
-            // Links need no chain, so a model that is too large loses only the probabilities.
-            match study.chain_within_limit(&machine, &job)? {
-                Some((chain, _)) => tracer.weigh(&chain, &job)?,
-                None => tracer.note(TOO_LARGE),
+            let survey = Survey::new(&study, &options.binding(), method, &job)?;
+            let mut tracer = Tracer::of_model(survey.machine.whole(), study.sources());
+            match survey.measure(&study, is_requirement) {
+                Ok(measured) => weigh(&mut tracer, &measured.frequencies),
+                Err(refusal) => tracer.note(no_probabilities(refusal, &survey)?),
             }
             tracer
         }
@@ -126,6 +128,30 @@ pub(super) fn build_trace(
         tracer.add_tests(&inputs, result_set, &job)?;
     }
     Ok(tracer.finish())
+}
+
+pub(super) fn is_requirement(mark: Mark) -> bool {
+    matches!(mark, Mark::Requirement(_))
+}
+
+pub(super) fn weigh(tracer: &mut Tracer, usage: &Frequencies) {
+    tracer.weigh(usage);
+    if let Some(estimated) = usage.estimated {
+        tracer.note(sentences::estimated_trace(estimated));
+    }
+}
+
+/// Links and changes need no figures. So where no use can be simulated to its end, this note stands for them.
+pub(super) fn no_probabilities(refusal: Diagnostics, survey: &Survey) -> Result<String, Error> {
+    survey.job.progress.advance(0)?;
+    if survey.chain.is_some() {
+        return Err(refusal.into());
+    }
+    let why = refusal.diagnostics.first().map_or(String::new(), |error| match error.span() {
+        Some(span) => format!("{} (line {})", error.message(), refusal.sources.line(span)),
+        None => error.message().into(),
+    });
+    Ok(format!("there are no usage probabilities, since the chain was not built and simulating failed: {why}"))
 }
 
 /// There is none for the tables of the answer's text.

@@ -5,17 +5,16 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::analysis::{Analysis, Figure, Figures, Outlook, Usage};
+use crate::analysis::{Analysis, Count, Counts, Figure, Figures, Frequencies, Frequency, Outlook};
 use crate::base::diagnostic::{Diagnostic, Span};
-use crate::base::display::{count, counted, number, percent};
+use crate::base::display::{count, counted, percent};
 use crate::base::job::{self, Job};
-use crate::chain::{Chain, LabelId};
-use crate::machine::{Binding, Machine, Mark};
-use crate::model::{BranchId, Model, SYSTEM_ACTOR, Statement, StatementKind, StepId};
+use crate::estimate::{Method, Survey, Unsliced};
+use crate::machine::{Binding, Mark};
+use crate::model::{Model, SYSTEM_ACTOR, Statement, StatementKind, StepId};
 use crate::report::{self, Cell};
-use crate::sample::{Ranking, Wanted};
 use crate::stats::Probability;
-use crate::study::{Compiled, Diagnostics, Study};
+use crate::study::{Diagnostics, Study};
 
 /// The scenarios that are listed, and the steps that are shown of each.
 const SCENARIOS: usize = 10;
@@ -62,16 +61,21 @@ impl Question {
 }
 
 /// For each step, state, use case and requirement its visits, and for each branch its effective probability.
-pub fn notes(model: &Model, usage: &Usage) -> Vec<Note> {
+pub fn notes(model: &Model, usage: &Frequencies) -> Vec<Note> {
     let visited = |span: Span, mark: Mark| {
-        let short = Cell::number(usage.count(mark)).text;
-        let chance = Cell::percent(usage.occurrence(mark)).text;
-        let long = if usage.reaches(mark) {
-            format!("{short} visits in a use, on average. {chance} of uses come here at least once.")
-        } else {
-            "No use comes here.".into()
+        let Frequency { visits, occurrence, .. } = usage.of_mark(mark);
+        let (often, chance) = (Cell::number(visits).text, Cell::percent(occurrence).text);
+        let long = match (usage.may_reach(mark), visits.given()) {
+            (false, _) => "No use comes here.".into(),
+            (true, None) if usage.estimated.is_some() => {
+                format!("No simulated use came here, so {chance} of uses do.{}", basis(usage))
+            }
+            _ => format!(
+                "{often} visits in a use, on average. {chance} of uses come here at least once.{}",
+                basis(usage)
+            ),
         };
-        Note { span, is_branch: false, short, long }
+        Note { span, is_branch: false, short: often, long }
     };
     let mut notes = Vec::new();
     for (id, flow) in model.flows.iter_enumerated() {
@@ -99,67 +103,53 @@ pub fn notes(model: &Model, usage: &Usage) -> Vec<Note> {
     notes
 }
 
-/// The visits of a written branch and of its choice. An extension of several statements has them for each.
-#[derive(Default)]
-struct BranchVisits {
-    taken: Vec<Figure>,
-    offered: Vec<Figure>,
+/// What the figures of a note rest on, if they are estimates.
+fn basis(usage: &Frequencies) -> String {
+    usage.estimated.map_or(String::new(), |estimated| {
+        format!(" Estimated from {}, with 95% intervals.", counted(estimated.uses, "simulated use"))
+    })
 }
 
-fn branch_notes(model: &Model, usage: &Usage) -> Vec<Note> {
-    let mut branches: BTreeMap<Span, BranchVisits> = BTreeMap::new();
-    for choice in &model.choices {
-        let taken = |id: BranchId| usage.count(Mark::Branch(id));
-        let offered: Figure = choice.branches.clone().map(taken).sum();
-        for id in choice.branches.clone().filter(|&id| !model.branches[id].implicit) {
-            let visits = branches.entry(model.branches[id].span).or_default();
-            visits.taken.push(taken(id));
-            visits.offered.push(offered);
-        }
-    }
-    let total = |figures: Vec<Figure>| figures.into_iter().sum::<Figure>().known();
-    let mut notes = Vec::new();
-    for (span, visits) in branches {
-        if let (Some(taken), Some(offered)) = (total(visits.taken), total(visits.offered))
-            && offered > 0.0
-        {
-            let short = percent((taken / offered).min(1.0));
+fn branch_notes(model: &Model, usage: &Frequencies) -> Vec<Note> {
+    let counts = Counts::new(model);
+    let mut notes = BTreeMap::new();
+    for (id, branch) in model.branches.iter_enumerated().filter(|(_, branch)| !branch.implicit) {
+        let Frequency { visits, part, .. } = usage.of(counts.written(id));
+        if usage.of(Count::Choice(branch.choice)).visits.estimate() > 0.0 && !part.is_withheld() {
+            let (short, often) = (Cell::percent(part).text, Cell::number(visits).text);
             let long = format!(
-                "Taken {short} of the times that a use comes to this choice: {} times in a use.",
-                number(taken)
+                "Taken {short} of the times that a use comes to this choice: {often} times in a use.{}",
+                basis(usage)
             );
-            notes.push(Note { span, is_branch: true, short, long });
+            notes.insert(branch.span, Note { span: branch.span, is_branch: true, short, long });
         }
     }
-    notes
+    notes.into_values().collect()
 }
 
-/// The notes for the model's first product, or nothing if the model is too large. A model with errors has no notes.
-pub fn notes_within_limit(study: &Study, job: &Job) -> Option<Result<Vec<Note>, Diagnostics>> {
+/// What running the model's first product gives a text editor.
+pub struct Glance {
+    /// A model with errors has none.
+    pub notes: Vec<Note>,
+    /// Where its chain does not fit: any error that a simulated use met.
+    pub without_chain: Option<Vec<Diagnostic>>,
+}
+
+pub fn glance(study: &Study, job: &Job) -> Glance {
     let binding = Question::default().binding(&study.model);
-    let explored = study.machine(&binding).and_then(|machine| study.chain_within_limit(&machine, job)).transpose()?;
-    Some(explored.map(|(chain, _)| {
-        let Ok(usage) = study.solve(&chain, Analysis::has_row, job) else { return vec![] };
-        let mut notes = notes(&study.model, &usage);
-        if let Some(product) = &binding.product {
-            for note in &mut notes {
-                note.long += &format!(" (In the product {product}.)");
-            }
+    let Ok(survey) = Survey::new(study, &binding, Method::default().rough(), job) else {
+        return Glance { notes: vec![], without_chain: None };
+    };
+    let (mut notes, errors) = match survey.measure(study, Analysis::has_row) {
+        Ok(measured) => (notes(&study.model, &measured.frequencies), vec![]),
+        Err(found) => (vec![], found.diagnostics),
+    };
+    if let Some(product) = &binding.product {
+        for note in &mut notes {
+            note.long += &format!(" (In the product {product}.)");
         }
-        notes
-    }))
-}
-
-/// Builds and solves the chain of a binding, and hands both to `read`.
-fn solved<T>(
-    study: &Study,
-    binding: &Binding,
-    job: &Job,
-    read: impl FnOnce(&Machine, &Usage, Vec<Diagnostic>) -> Result<T, Diagnostic>,
-) -> Result<T, Vec<Diagnostic>> {
-    let Compiled { machine, chain, warnings } = study.compile(binding, job).map_err(|found| found.diagnostics)?;
-    let usage = study.solve(&chain, |mark| !binding.traced && Analysis::has_row(mark), job);
-    Ok(read(&machine, &usage.map_err(|found| found.diagnostics)?, warnings)?)
+    }
+    Glance { notes, without_chain: survey.chain.is_none().then_some(errors) }
 }
 
 pub struct Answer {
@@ -170,43 +160,42 @@ pub struct Answer {
 
 pub fn answer(study: &Study, question: &Question, job: &Job) -> Result<Answer, Vec<Diagnostic>> {
     let binding = question.binding(&study.model);
+    let survey = Survey::new(study, &binding, Method::default().rough(), job).map_err(|found| found.diagnostics)?;
     std::thread::scope(|scope| {
         // The graph takes a chain of its own.
-        let drawing = question.graph.as_ref().map(|name| job::spawn(scope, || graph(study, &binding, name, job)));
-        let mut answer = figures(study, &binding, question, job)?;
+        let drawing = question.graph.as_ref().map(|name| job::spawn(scope, || graph(study, &survey, name)));
+        let mut answer = figures(study, &survey, question).map_err(|found| found.diagnostics)?;
         answer.figures["graph"] = drawing.map(job::join).into();
         Ok(answer)
     })
 }
 
-fn figures(study: &Study, binding: &Binding, question: &Question, job: &Job) -> Result<Answer, Vec<Diagnostic>> {
-    solved(study, binding, job, |machine, usage, warnings| {
-        let analysis = Analysis::new(machine, usage);
-        let bar = |label: String, detail: &str, figures: &Figures, value: Option<Figure>| {
-            let part = value.and_then(Figure::known);
-            let text = Cell::percent(value).text;
-            json!({
-                "label": label, "detail": detail, "part": part,
-                "text": text, "visits": Cell::number(figures.visits).text,
-            })
-        };
-        let steps = analysis
-            .steps
-            .iter()
-            .map(|row| bar(format!("{}: {}", row.actor, row.text), &row.use_case, &row.figures, row.figures.share));
-        let use_cases = analysis.use_cases.iter().map(|row| bar(row.name.clone(), "", &row.figures, row.figures.share));
-        let figures = json!({
-            "length": Cell::number(analysis.length.mean).text,
-            "states": counted(analysis.chain.states as u64, "state"),
-            "product": binding.product,
-            "steps": steps.take(BARS).collect::<Vec<_>>(),
-            "hidden": analysis.steps.len().saturating_sub(BARS),
-            "use_cases": use_cases.take(BARS).collect::<Vec<_>>(),
-            "plan": plan(question, &analysis).unwrap_or_else(|why| json!({"why": why.message()})),
-            "scenarios": scenarios(&study.model, usage.chain, job).unwrap_or_else(|why| json!({"why": why.message()})),
-        });
-        Ok(Answer { figures, notes: notes(&study.model, usage), warnings })
-    })
+fn figures(study: &Study, survey: &Survey, question: &Question) -> Result<Answer, Diagnostics> {
+    let usage = survey.measure(study, Analysis::has_row)?.into_frequencies();
+    let analysis = Analysis::of(&survey.machine, &usage);
+    let bar = |label: String, detail: &str, Figures { visits, share, .. }: &Figures| {
+        json!({
+            "label": label, "detail": detail, "part": share.and_then(Figure::given),
+            "interval": share.and_then(Figure::interval),
+            "text": Cell::percent(*share).text, "visits": Cell::number(*visits).text,
+        })
+    };
+    let steps =
+        analysis.steps.iter().map(|row| bar(format!("{}: {}", row.actor, row.text), &row.use_case, &row.figures));
+    let use_cases = analysis.use_cases.iter().map(|row| bar(row.name.clone(), "", &row.figures));
+    let unsliced = survey.unsliced(study, Job::QUICK_STATE_LIMIT)?;
+    let figures = json!({
+        "length": Cell::number(analysis.length.mean).text,
+        "states": analysis.estimated.is_none().then(|| counted(analysis.chain.states as u64, "state")),
+        "estimated": analysis.estimated.map(report::sentences::estimates),
+        "product": survey.machine.binding.product,
+        "steps": steps.take(BARS).collect::<Vec<_>>(),
+        "hidden": analysis.steps.len().saturating_sub(BARS),
+        "use_cases": use_cases.take(BARS).collect::<Vec<_>>(),
+        "plan": plan(question, &analysis).unwrap_or_else(|why| json!({"why": why.message()})),
+        "scenarios": scenarios(&unsliced, &survey.job).unwrap_or_else(|why| json!({"why": why.message()})),
+    });
+    Ok(Answer { figures, notes: notes(&study.model, &usage), warnings: survey.warnings.clone() })
 }
 
 fn plan(question: &Question, analysis: &Analysis) -> Result<Value, Diagnostic> {
@@ -216,20 +205,21 @@ fn plan(question: &Question, analysis: &Analysis) -> Result<Value, Diagnostic> {
     let reach = report::tables::requirements_in_plan(&plan);
     Ok(json!({
         "tests": count(plan.tests),
-        "steps": Cell::number(plan.expected_steps).text,
+        "steps": Cell::number((plan.expected_steps, plan.expected_steps_interval)).text,
         "claim": report::sentences::plan(&plan),
         "reach": reach,
     }))
 }
 
-fn scenarios(model: &Model, chain: &Chain, job: &Job) -> Result<Value, Diagnostic> {
-    let ranking = Ranking::new(chain, Wanted::Count(SCENARIOS), false, job)?;
+fn scenarios(unsliced: &Unsliced, job: &Job) -> Result<Value, Diagnostic> {
+    let model = &*unsliced.machine.model;
+    let ranking = unsliced.ranking(SCENARIOS, job)?;
     let likeliest = if ranking.is_empty() { vec![] } else { ranking.sights(0) };
     let scenario = |rank: usize| {
         let labels = ranking.sights(rank);
         let probability = ranking.log(rank).exp();
         let step = |&id: &u32| {
-            let label = &chain.labels[LabelId::from_raw(id)];
+            let label = ranking.label(unsliced.chain(), id);
             json!({
                 "text": label.show(model), "system": model.steps[label.step].actor == SYSTEM_ACTOR,
                 "usual": likeliest.contains(&id),
@@ -248,13 +238,20 @@ fn scenarios(model: &Model, chain: &Chain, job: &Job) -> Result<Value, Diagnosti
     }))
 }
 
-fn graph(study: &Study, binding: &Binding, name: &str, job: &Job) -> Value {
-    let drawn = solved(study, &Binding { traced: true, ..binding.clone() }, job, |_, usage, _| {
-        let flows = report::flow_graph(&study.model, usage).flows;
-        let flow = flows.iter().find(|flow| flow.name == name || name.is_empty());
-        let flow =
-            flow.ok_or_else(|| Diagnostic::general("no use comes to this use case yet: include it in the session"))?;
-        Ok(json!({"svg": crate::plot::flow_panel(flow)?.svg(), "name": flow.name}))
-    });
-    drawn.unwrap_or_else(|why| json!({"why": why.first().map(Diagnostic::message)}))
+fn graph(study: &Study, survey: &Survey, name: &str) -> Value {
+    let drawn = || -> Result<Value, Diagnostics> {
+        let binding = Binding { traced: true, ..survey.machine.binding.clone() };
+        let traced = Survey::new(study, &binding, survey.method, &survey.job)?;
+        let usage = traced.measure(study, |_| false)?.into_frequencies();
+        let graph = report::flow_graph(&study.model, &usage);
+        let flow = graph.flows.iter().find(|flow| flow.name == name || name.is_empty()).ok_or_else(|| {
+            Diagnostic::general(match usage.estimated {
+                Some(_) => "no simulated use came to this use case",
+                None => "no use comes to this use case yet: include it in the session",
+            })
+        })?;
+        let picture = crate::plot::flow_panel(flow).map_err(Diagnostic::from)?;
+        Ok(json!({"svg": picture.svg(), "name": flow.name, "notes": graph.notes}))
+    };
+    drawn().unwrap_or_else(|why| json!({"why": why.diagnostics.first().map(Diagnostic::message)}))
 }

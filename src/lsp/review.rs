@@ -13,11 +13,11 @@ use super::positions::range;
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::count;
 use crate::base::job::Job;
-use crate::ide::live::{self, Note};
+use crate::ide::live::{self, Glance, Note};
 use crate::machine::Binding;
 use crate::study::Study;
 
-/// A larger model is checked by reading alone, so that typing never takes gigabytes.
+/// A larger model is simulated, so that typing never takes gigabytes.
 const MAX_STATES: usize = 1_000_000;
 const PATIENCE: Duration = Duration::from_millis(300);
 
@@ -77,18 +77,18 @@ impl<'s> Reviewer<'s> {
         if !model.is_current() {
             return None;
         }
-        Study::new(model.document.clone()).map_err(|errors| self.report(model, &errors.diagnostics)).ok()
+        Study::new(model.document.clone()).map_err(|errors| self.report(model, &errors.diagnostics, None)).ok()
     }
 
     fn explore(&self, model: &Parsed, study: &Study) {
         let job = Job { max_states: self.max_states, progress: model.progress.clone(), ..Job::default() };
         let (done, waiting) = mpsc::channel::<()>();
-        let found = std::thread::scope(|scope| {
+        let (found, remark) = std::thread::scope(|scope| {
             // An error that has been fixed must not stay on screen through a long run.
             if let Some(patience) = self.patience {
                 scope.spawn(move || {
                     if waiting.recv_timeout(patience) == Err(mpsc::RecvTimeoutError::Timeout) {
-                        self.report(model, &[]);
+                        self.report(model, &[], None);
                     }
                 });
             }
@@ -96,30 +96,28 @@ impl<'s> Reviewer<'s> {
             drop(done);
             found
         });
-        match found {
-            Some(found) => self.report(model, &found),
-            None if model.is_current() => {
-                self.report(model, &[]);
-                let message = format!(
-                    "This model has over {} states, so it is only read here. `usecast check` runs it.",
-                    count(self.max_states as u64)
-                );
-                let remark = diagnostic(model, Span::default(), DiagnosticSeverity::Information, message);
-                self.publish(&model.uris[0], vec![remark]);
-            }
-            None => {}
-        }
+        self.report(model, &found, remark);
     }
 
-    /// Keeps the figures, and gives every error and warning. It gives nothing for a model that is too large.
-    fn run_model(&self, model: &Parsed, study: &Study, job: &Job) -> Option<Vec<Diagnostic>> {
-        if let Ok(notes) = live::notes_within_limit(study, job)? {
-            lock(self.reviews).0.insert(model.uris[0].clone(), (model.revision, Arc::new(notes)));
+    /// Keeps the figures, and gives every error and warning. Of a model that is too large, it has a remark too.
+    fn run_model(&self, model: &Parsed, study: &Study, job: &Job) -> (Vec<Diagnostic>, Option<String>) {
+        let Glance { notes, without_chain } = live::glance(study, job);
+        lock(self.reviews).0.insert(model.uris[0].clone(), (model.revision, Arc::new(notes)));
+        let mut found = study.check(&Binding::default(), job).diagnostics;
+        let Some(met) = without_chain else { return (found, None) };
+        // The figures must not be missing without a reason.
+        if !found.iter().any(Diagnostic::is_error) {
+            found.extend(met);
         }
-        Some(study.check(&Binding::default(), job).diagnostics)
+        let remark = format!(
+            "This model has over {} states, so its figures here are estimates, and only a part of it is searched for \
+            errors. `usecast check` looks further.",
+            count(self.max_states as u64)
+        );
+        (found, Some(remark))
     }
 
-    fn report(&self, model: &Parsed, found: &[Diagnostic]) {
+    fn report(&self, model: &Parsed, found: &[Diagnostic], remark: Option<String>) {
         let mut by_file: BTreeMap<u32, Vec<_>> = model.document.file_numbers().map(|file| (file, vec![])).collect();
         for found in found {
             let span = found.span().unwrap_or_default();
@@ -129,6 +127,8 @@ impl<'s> Reviewer<'s> {
             entry.code = found.lint().map(|lint| lint.code().into());
             by_file.entry(span.file).or_default().push(entry);
         }
+        let remark = remark.map(|remark| diagnostic(model, Span::default(), DiagnosticSeverity::Information, remark));
+        by_file.entry(0).or_default().extend(remark);
         if model.is_current() {
             for (file, entries) in by_file {
                 self.publish(&model.uris[file as usize], entries);

@@ -106,7 +106,9 @@ enum Table {
 impl Table {
     fn recognise(header: &sheet::Header) -> Option<Table> {
         let verdict = header.column(&["verdict"])?;
-        if header.names == suite::MATRIX_COLUMNS {
+        if header.names == suite::MATRIX_COLUMNS
+            || header.names == [&suite::MATRIX_COLUMNS[..], &suite::ESTIMATE_COLUMNS].concat()
+        {
             return Some(Table::Matrix);
         }
         if header.names == suite::SHEET_COLUMNS {

@@ -125,6 +125,15 @@ impl Canvas {
         }
     }
 
+    /// An interval along one axis, with a cap that reaches so far to each side at both ends.
+    pub(super) fn whisker(&mut self, from: Point, to: Point, cap: f64) {
+        let (dx, dy) = if from.1 == to.1 { (0.0, cap) } else { (cap, 0.0) };
+        self.path(vec![from, to], super::palette::INK, 1.0);
+        for (x, y) in [from, to] {
+            self.path(vec![(x - dx, y - dy), (x + dx, y + dy)], super::palette::INK, 1.0);
+        }
+    }
+
     pub(super) fn dot(&mut self, centre: Point, radius: f64, colour: Colour) {
         self.shapes.push(Shape::Dot { centre, radius, colour });
     }

@@ -33,7 +33,7 @@ pub use curves::{Curves, Goal, curves};
 pub use effort::{Effort, effort};
 pub use graph::{Edge, Flow, FlowGraph, Node, NodeKind, flow_graph, flow_panel};
 pub use growth::{Growth, growth};
-pub use lengths::{Lengths, lengths};
+pub use lengths::{Lengths, LengthsEstimate, lengths};
 pub use mass::{Mass, mass};
 pub use picture::Picture;
 pub use sequence::sequence;

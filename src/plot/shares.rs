@@ -5,9 +5,9 @@ use super::canvas::{Align, Rect};
 use super::frame::bottom_axis;
 use super::page::{Key, Page};
 use super::rows::rows;
-use super::text::LABEL;
+use super::text::{LABEL, Text};
 use super::{Picture, PlotError, palette};
-use crate::base::display::{counted, list, percent};
+use crate::base::display::{counted, list, percent, percent_within};
 
 const MAX_ROWS: usize = 40;
 /// Past this many decades the small bars would vanish on a linear scale.
@@ -32,6 +32,22 @@ pub struct ShareRow {
     pub detail: String,
     /// A share from 0 to 1 for each series.
     pub values: Vec<f64>,
+    /// The interval of each that is an estimate. It may be empty.
+    pub intervals: Vec<Option<[f64; 2]>>,
+}
+
+impl ShareRow {
+    fn interval(&self, series: usize) -> Option<[f64; 2]> {
+        self.intervals.get(series).copied().flatten()
+    }
+
+    fn label(&self, series: usize) -> Text {
+        LABEL.line(&match (self.values[series], self.interval(series)) {
+            (value, Some(interval)) => percent_within(value, interval),
+            (value, None) if value.is_finite() => percent(value),
+            _ => "unknown".into(),
+        })
+    }
 }
 
 /// Draws the first 40 rows in their order, and says what the rest add up to.
@@ -42,8 +58,9 @@ pub fn shares(data: &Shares) -> Result<Picture, PlotError> {
     if data.series.len() > 1 {
         page.legend(data.series.iter().enumerate().map(|(i, name)| (Key::Area(palette::series(i)), name.as_str())));
     }
-    let values = || shown.iter().flat_map(|row| row.values.iter().copied());
-    let (min, max) = positive_range(values()).unwrap_or((1.0, 1.0));
+    let values = shown.iter().flat_map(|row| row.values.iter().copied());
+    let upper_ends = shown.iter().flat_map(|row| row.intervals.iter().flatten().map(|[_, high]| *high));
+    let (min, max) = positive_range(values.chain(upper_ends)).unwrap_or((1.0, 1.0));
     let (axis, axis_title) = if (max / min).log10() > LINEAR_DECADES {
         // The axis starts well below the least share, which would otherwise have no bar.
         (Axis::log(min.max(max * LOG_SPAN) / 1.5, max, percent), format!("{} (log scale)", data.axis))
@@ -54,15 +71,20 @@ pub fn shares(data: &Shares) -> Result<Picture, PlotError> {
     let pitch = if series > 1 { 14.0 } else { 18.0 };
     let bars = pitch * series as f64;
     let (mut area, middles) = rows(&mut page, shown.iter().map(|row| (&*row.label, &*row.detail)), bars);
-    let label = |value: f64| LABEL.line(&if value.is_finite() { percent(value) } else { "unknown".to_string() });
-    area.right -= values().map(|value| label(value).width).fold(0.0, f64::max) + 6.0;
+    let labels = shown.iter().flat_map(|row| (0..row.values.len()).map(|i| row.label(i)));
+    area.right -= labels.map(|label| label.width).fold(0.0, f64::max) + 6.0;
     bottom_axis(&mut page, area, &axis, &axis_title);
     for (row, middle) in shown.iter().zip(middles) {
         for (i, &value) in row.values.iter().enumerate() {
             let y = middle - bars / 2.0 + pitch * (i as f64 + 0.5);
-            let length = if value > 0.0 { (axis.part(value) * area.width()).max(1.0) } else { 0.0 };
-            page.canvas.text_on_white(&label(value), (area.left + length + 6.0, y - 7.0), Align::Left);
-            page.canvas.rect(Rect::new((area.left, y - pitch / 2.0 + 1.0), length, pitch - 2.0), palette::series(i));
+            let length = |value: f64| if value > 0.0 { (axis.part(value) * area.width()).max(1.0) } else { 0.0 };
+            let end = area.left + length(row.interval(i).map_or(value, |[_, high]| high));
+            page.canvas.text_on_white(&row.label(i), (end + 6.0, y - 7.0), Align::Left);
+            let bar = Rect::new((area.left, y - pitch / 2.0 + 1.0), length(value), pitch - 2.0);
+            page.canvas.rect(bar, palette::series(i));
+            if let Some([low, _]) = row.interval(i) {
+                page.canvas.whisker((area.left + length(low), y), (end, y), 3.5);
+            }
         }
     }
     if !rest.is_empty() {
@@ -75,7 +97,12 @@ pub fn shares(data: &Shares) -> Result<Picture, PlotError> {
 fn left_out(rows: &[ShareRow], names: &[String], series: usize) -> String {
     let mut totals = Vec::new();
     for i in 0..series {
-        let total = percent(rows.iter().filter_map(|row| row.values.get(i)).sum());
+        let total = rows.iter().filter_map(|row| row.values.get(i)).sum();
+        let end = |side: usize| -> f64 {
+            rows.iter().filter_map(|row| row.interval(i).map(|ends| ends[side]).or(row.values.get(i).copied())).sum()
+        };
+        let is_estimate = rows.iter().any(|row| row.interval(i).is_some());
+        let total = if is_estimate { percent_within(total, [end(0), end(1)]) } else { percent(total) };
         totals.push(match names.get(i) {
             Some(name) if series > 1 => format!("{total} ({name})"),
             _ => total,

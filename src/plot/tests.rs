@@ -58,7 +58,10 @@ fn every_kind(text: &str, values: &[f64]) -> [Result<Picture, PlotError>; 9] {
     let first = values.first().copied().unwrap_or(0.0);
     let each = || values.iter().copied();
     let counts: Vec<_> = each().map(|value| (value * 1000.0) as u64).collect();
-    let share_rows = each().map(|value| ShareRow { label: s(), detail: s(), values: vec![value, first] }).collect();
+    let around = |value: f64| Some([value / 2.0, value * 1.5]);
+    let share_row =
+        |value| ShareRow { label: s(), detail: s(), values: vec![value, first], intervals: vec![around(value)] };
+    let share_rows = each().map(share_row).collect();
     let tornado_rows =
         each().map(|value| TornadoRow { label: s(), detail: s(), lower: -value, higher: first }).collect();
     let quantiles = each().zip(counts.iter().map(|count| count / 300)).collect();
@@ -66,8 +69,9 @@ fn every_kind(text: &str, values: &[f64]) -> [Result<Picture, PlotError>; 9] {
     let points = counts.iter().copied().zip(each()).collect();
 
     let kinds = [NodeKind::Stimulus, NodeKind::State, NodeKind::Observation, NodeKind::Call, NodeKind::End];
-    let node = |(visits, &kind)| Node { kind, label: format!("{text}: {text}"), visits };
-    let edge = |(from, probability)| Edge { from, to: (from + 1) % values.len(), probability, label: s() };
+    let node = |(visits, &kind)| Node { kind, label: format!("{text}: {text}"), visits, interval: around(visits) };
+    let edge =
+        |(from, probability)| Edge { from, to: (from + 1) % values.len(), probability, interval: None, label: s() };
     let nodes = each().zip(kinds.iter().cycle()).map(node).collect();
     let flow = Flow { name: s(), nodes, edges: each().enumerate().map(edge).collect() };
 
@@ -84,12 +88,19 @@ fn every_kind(text: &str, values: &[f64]) -> [Result<Picture, PlotError>; 9] {
     [
         shares(&Shares { title: s(), subtitle: s(), axis: s(), series: vec![s(), s()], rows: share_rows }),
         tornado(&Tornado { title: s(), subtitle: s(), axis: s(), rows: tornado_rows }),
-        lengths(&Lengths { title: s(), probabilities: values.to_vec(), beyond: first, mean: first, quantiles }),
+        lengths(&Lengths {
+            title: s(),
+            probabilities: values.to_vec(),
+            beyond: first,
+            mean: first,
+            quantiles,
+            estimate: None,
+        }),
         effort(&Effort { title: s(), subtitle: s(), curves, mark: Some((first, 3.0 / first, s())) }),
         mass(&Mass { title: s(), subtitle: s(), cumulative: values.to_vec() }),
         growth(&Growth { title: s(), subtitle: s(), points, failures: counts.clone(), target: Some(first) }),
         acceptance(&Acceptance { title: s(), subtitle: s(), accept_at: counts.clone(), tests: 500, failures: counts }),
-        flow_graph(&FlowGraph { title: s(), flows: vec![flow; 2] }),
+        flow_graph(&FlowGraph { title: s(), flows: vec![flow; 2], notes: vec![s()] }),
         sequence(&Test { id: s(), probability: first, steps, ..Test::default() }),
     ]
 }

@@ -7,10 +7,11 @@ use super::pictures::{self, Over};
 use super::series::Series;
 use super::variability::{self, LineSummary};
 use super::{Cell, Page, Table, sentences};
-use crate::analysis::{Analysis, Figure, Outlook};
+use crate::analysis::{Analysis, Estimated, Figure, Outlook};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::display::{counted, list, number, shell_word};
+use crate::base::display::{counted, list, shell_word};
 use crate::base::job::Job;
+use crate::estimate::{Method, Survey};
 use crate::family::Space;
 use crate::machine::Binding;
 use crate::model::Product;
@@ -41,7 +42,14 @@ struct Compared {
 }
 
 impl Compared {
-    fn new(study: &Study, space: &Space, binding: &Binding, plan: &Outlook, job: &Job) -> Result<Self, Diagnostics> {
+    fn new(
+        study: &Study,
+        space: &Space,
+        binding: &Binding,
+        plan: &Outlook,
+        method: Method,
+        job: &Job,
+    ) -> Result<Self, Diagnostics> {
         let family = &study.model.family;
         let are_named = !family.products.is_empty();
         let products = if are_named {
@@ -52,17 +60,22 @@ impl Compared {
         let mut series = Vec::new();
         let mut origin = Value::Null;
         let mut warnings = Vec::new();
+        let mut job = job.clone();
         for (product, number) in products.iter().zip(1..) {
             let in_product = |found: Diagnostics| {
                 let errors = found.diagnostics.into_iter().map(|error| error.context("product", &product.name));
                 study.reject(errors.collect::<Vec<_>>())
             };
-            let compiled = study.compile(&binding.of(family, product), job).map_err(in_product)?;
-            let analysis = study.analyze(&compiled, Analysis::has_row, job).map_err(in_product)?;
+            let survey = Survey::new(study, &binding.of(family, product), method, &job).map_err(in_product)?;
+            let analysis = survey.analyze(study, Analysis::has_row).map_err(in_product)?;
+            // Where one product does not fit, the others are solved only if they are small.
+            if survey.chain.is_none() {
+                job.max_states = job.max_states.min(Job::QUICK_STATE_LIMIT);
+            }
             if number == 1 {
-                let first = sample::origin(&compiled.machine);
+                let first = sample::origin(&survey.machine);
                 origin = json!({"profile": first.profile, "settings": first.settings});
-                warnings = study.warnings(&compiled.machine, None);
+                warnings = study.warnings(&survey.machine, None);
             }
             let name = if are_named { product.name.clone() } else { format!("Product {number}") };
             series.push(Series { name, analysis });
@@ -77,7 +90,7 @@ impl Compared {
                 Cell::from(&series.name),
                 Cell::from(variability::variants(&study.model.family, product).join(", ")),
                 Cell::number(series.analysis.length.mean),
-                Cell::number(plan.expected_steps),
+                Cell::number((plan.expected_steps, plan.expected_steps_interval)),
             ]
         });
         Table::new("The products", &["Product", "Variants", "Steps a use", "Steps in its plan"], rows)
@@ -90,8 +103,7 @@ impl Compared {
         by_length.sort_by(|a, b| mean(a).total_cmp(&mean(b)));
         let shortest = by_length[0];
         let longest = by_length[by_length.len() - 1];
-        let least = number(mean(shortest));
-        let most = number(mean(longest));
+        let [least, most] = [shortest, longest].map(|series| sentences::amount(series.analysis.length.mean));
         if least == most {
             return (least, format!("A use takes {most} steps on average in each of them."));
         }
@@ -105,7 +117,7 @@ impl Compared {
         let mut risks = Vec::new();
         for (Series { name, analysis }, plan) in self.series.iter().zip(&self.plans) {
             let is_reached = |id: &&String| {
-                analysis.requirements.iter().any(|row| row.id == **id && row.figures.visits.estimate() > 0.0)
+                analysis.requirements.iter().any(|row| row.id == **id && row.figures.visits.bounds()[1] > 0.0)
             };
             let missed: Vec<_> = plan.at_risk().map(|requirement| &requirement.id).filter(is_reached).collect();
             if !missed.is_empty() {
@@ -113,6 +125,15 @@ impl Compared {
             }
         }
         risks
+    }
+
+    /// What `products.json` holds.
+    fn document(&self, summary: &LineSummary) -> Value {
+        let mut document = json!(summary);
+        let each = self.series.iter().zip(&self.plans);
+        document["compared"] =
+            each.map(|(one, plan)| json!({"name": one.name, "analysis": one.analysis, "plan": plan})).collect();
+        document
     }
 
     fn withheld(&self) -> Vec<String> {
@@ -129,11 +150,13 @@ impl FamilyReport {
         binding: &Binding,
         plan: &Outlook,
         arguments: &str,
+        method: Method,
         job: &Job,
     ) -> Result<Self, Diagnostics> {
         let model = &study.model;
         let space = Space::new(&model.family).map_err(|error| study.reject(error))?;
-        let compared = Compared::new(study, &space, binding, plan, job)?;
+        let compared = Compared::new(study, &space, binding, plan, method, job)?;
+        let estimated = Estimated::weakest(compared.series.iter().map(|one| one.analysis.estimated));
         let summary = LineSummary::new(&model.name, &space);
         let which = if model.family.products.is_empty() {
             format!("a pairwise set of {}", compared.products.len())
@@ -163,6 +186,7 @@ impl FamilyReport {
             "origin": compared.origin,
             "tool": TOOL,
             "headlines": [summary.size(), format!("{length} steps a use"), format!("{tests} a product")],
+            "estimated": estimated.map(sentences::estimates),
             "line": line,
             "used": used,
             "claim": claim,
@@ -178,12 +202,9 @@ impl FamilyReport {
             "target": target,
         });
         page.render("family.html", &context)?;
-        let mut document = json!(summary);
-        let each = compared.series.iter().zip(&compared.plans);
-        document["compared"] =
-            each.map(|(one, plan)| json!({"name": one.name, "analysis": one.analysis, "plan": plan})).collect();
-        page.add_file("products.json", format!("{document:#}\n"));
-        Ok(FamilyReport { page, summary: vec![line, used, claim], overview, warnings: compared.warnings })
+        page.add_file("products.json", format!("{:#}\n", compared.document(&summary)));
+        let summary = [line, used, claim].into_iter().chain(estimated.map(sentences::estimates)).collect();
+        Ok(FamilyReport { page, summary, overview, warnings: compared.warnings })
     }
 }
 

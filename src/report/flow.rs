@@ -2,44 +2,66 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use crate::analysis::Usage;
+use super::{Cell, sentences};
+use crate::analysis::{Count, Frequencies, Frequency};
+use crate::base::display::{counted, first_of};
 use crate::machine::{Mark, Place, Point, Points};
 use crate::model::{ChoiceKind, FlowId, Model, SYSTEM_ACTOR, Statement, StatementKind};
 use crate::plot::{Edge, Flow, FlowGraph, Node, NodeKind};
 
-/// For each pair of points, the expected passes in a use and the name of the branch.
-type Traffic = BTreeMap<(Point, Point), (f64, String)>;
+/// The steps that a note names.
+const NAMED: usize = 3;
+
+type Traffic = BTreeMap<(Point, Point), Passage>;
+
+/// The traffic from one point to the next.
+#[derive(Default)]
+struct Passage {
+    /// Expected in a use.
+    passes: f64,
+    /// That of its probability, where that is an estimate.
+    interval: Option<[f64; 2]>,
+    /// The name of the branch.
+    title: String,
+}
 
 /// `usage` is of a traced machine.
-pub fn graph(model: &Model, usage: &Usage) -> FlowGraph {
+pub fn graph(model: &Model, usage: &Frequencies) -> FlowGraph {
     let points = Points::new(model);
     let mut by_flow: BTreeMap<FlowId, Traffic> = BTreeMap::new();
-    for path in &usage.chain.paths {
-        let mut title = String::new();
-        for mark in path {
-            match *mark {
-                Mark::Branch(branch) => {
-                    let info = &model.branches[branch];
-                    let named = info.title.is_some() || matches!(model.choices[info.choice].kind, ChoiceKind::Vary(_));
-                    title = if named { info.name.clone() } else { String::new() };
-                }
-                Mark::Edge(from, to) => {
-                    let traffic = by_flow.entry(points.place(from).0).or_default();
-                    traffic.entry((from, to)).or_insert((usage.count(*mark).estimate(), std::mem::take(&mut title)));
-                }
-                _ => {}
-            }
-        }
+    for (&(from, to), branch) in &usage.edges.0 {
+        let named = branch
+            .map(|branch| &model.branches[branch])
+            .filter(|info| info.title.is_some() || matches!(model.choices[info.choice].kind, ChoiceKind::Vary(_)));
+        let title = named.map_or(String::new(), |info| info.name.clone());
+        let Frequency { visits, part, .. } = usage.of_mark(Mark::Edge(from, to));
+        let passage = Passage { passes: visits.estimate(), interval: part.interval(), title };
+        by_flow.entry(points.place(from).0).or_default().insert((from, to), passage);
     }
     let mut flows: Vec<_> = by_flow.into_iter().collect();
     flows.sort_by_key(|(flow, _)| *flow != model.entry);
     FlowGraph {
         title: model.name.clone(),
-        flows: flows.into_iter().map(|(flow, traffic)| panel(model, flow, &points, traffic)).collect(),
+        flows: flows.into_iter().map(|(flow, traffic)| panel(model, usage, flow, &points, traffic)).collect(),
+        notes: notes(model, usage),
     }
 }
 
-fn panel(model: &Model, flow: FlowId, points: &Points, mut traffic: Traffic) -> Flow {
+/// What a graph of simulated uses rests on, and what it lacks.
+fn notes(model: &Model, usage: &Frequencies) -> Vec<String> {
+    let Some(estimated) = usage.estimated else { return vec![] };
+    let mut notes = vec![sentences::estimates(estimated), "Only the ways that those uses took are drawn.".into()];
+    let visits = |step| usage.of_mark(Mark::Step(step)).visits;
+    let unseen: Vec<_> = model.steps.keys().filter(|&step| visits(step).given().is_none()).collect();
+    if let Some(&first) = unseen.first() {
+        let names: Vec<String> = unseen.iter().map(|&step| format!("“{}”", model.step_name(step))).collect();
+        let (steps, bound) = (counted(names.len() as u64, "step"), Cell::number(visits(first)).text);
+        notes[1] += &format!(" None came to {steps}, with {bound} visits each: {}.", first_of(&names, NAMED));
+    }
+    notes
+}
+
+fn panel(model: &Model, usage: &Frequencies, flow: FlowId, points: &Points, mut traffic: Traffic) -> Flow {
     let statements: Vec<&Statement> = model.flows[flow].statements().collect();
     let describe = |point: Point| describe(model, flow, &statements, points.place(point).1);
     let all: BTreeSet<Point> = traffic.keys().flat_map(|(from, to)| [*from, *to]).collect();
@@ -50,20 +72,22 @@ fn panel(model: &Model, flow: FlowId, points: &Points, mut traffic: Traffic) -> 
     let index: HashMap<Point, usize> = kept.iter().copied().zip(0..).collect();
     let mut into = vec![0.0; kept.len()];
     let mut out = vec![0.0; kept.len()];
-    for ((from, to), (passes, _)) in &traffic {
+    for ((from, to), Passage { passes, .. }) in &traffic {
         out[index[from]] += passes;
         into[index[to]] += passes;
     }
     let node = |(index, &point): (usize, &Point)| {
         let (kind, label) = describe(point).unwrap_or((NodeKind::State, String::new()));
-        Node { kind, label, visits: f64::max(into[index], out[index]) }
+        let interval = usage.of(Count::Point(point)).visits.interval();
+        Node { kind, label, visits: f64::max(into[index], out[index]), interval }
     };
     let nodes: Vec<Node> = kept.iter().enumerate().map(node).collect();
-    let edge = |((from, to), (passes, label)): ((Point, Point), (f64, String))| Edge {
+    let edge = |((from, to), Passage { passes, interval, title }): ((Point, Point), Passage)| Edge {
         from: index[&from],
         to: index[&to],
         probability: (passes / nodes[index[&from]].visits).min(1.0),
-        label,
+        interval,
+        label: title,
     };
     Flow { name: model.flows[flow].name.clone(), edges: traffic.into_iter().map(edge).collect(), nodes }
 }
@@ -74,8 +98,10 @@ fn dissolve(traffic: &mut Traffic, choice: Point) {
         traffic.range((from, Point(0))..=(from, Point(u32::MAX))).map(|(pair, _)| *pair).collect::<Vec<_>>()
     };
     let mut entering = traffic.iter().filter(|((_, to), _)| *to == choice);
-    let (Some((&(before, _), (passes, title))), None) = (entering.next(), entering.next()) else { return };
-    let all: f64 = traffic.iter().filter(|((_, to), _)| *to == before).map(|(_, (passes, _))| passes).sum();
+    let (Some((&(before, _), Passage { passes, title, .. })), None) = (entering.next(), entering.next()) else {
+        return;
+    };
+    let all: f64 = traffic.iter().filter(|((_, to), _)| *to == before).map(|(_, passage)| passage.passes).sum();
     // An inclusion that can end the use passes on less than it gets, and the choice's probabilities must not show that.
     if before != choice && title.is_empty() && leaving(traffic, before).len() == 1 && all <= passes * (1.0 + 1e-9) {
         traffic.remove(&(before, choice));

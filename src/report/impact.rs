@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use super::sentences::{amount, estimates};
 use super::trace::add_parts;
 use super::{Cell, Table, Text};
-use crate::base::display::{count, first_of, list, number, percent};
+use crate::analysis::Figure;
+use crate::base::display::{count, first_of, list};
 use crate::trace::impact::{Change, Effect, SavedTests, Shift};
 use crate::trace::{PartId, Trace};
 
@@ -62,24 +64,29 @@ pub fn add_changes(text: &mut Text, changes: &[Change], requirements: &BTreeSet<
     }
 }
 
-/// Whether two figures differ by more than rounding.
-fn has_moved(figures: [Option<f64>; 2]) -> bool {
-    match figures {
-        [Some(old), Some(new)] => (old - new).abs() > 1e-9 * old.max(new),
+/// Whether two figures differ by more than rounding, or than chance if they are estimates.
+fn has_moved(figures: [Option<Figure>; 2]) -> bool {
+    match figures.map(|figure| figure.filter(|figure| !figure.is_withheld()).map(Figure::bounds)) {
+        [Some([low, high]), Some([least, most])] => (low - most).max(least - high) > 1e-9 * high.max(most),
         [old, new] => old != new,
     }
 }
 
 pub fn add_shift(text: &mut Text, shift: &Shift) {
     let mut steps = Vec::new();
-    for step in shift.steps.steps.iter().filter(|step| has_moved(step.shares.map(|share| share.known()))) {
+    for step in shift.steps.steps.iter().filter(|step| has_moved(step.shares.map(Some))) {
         let name = format!("{}/{}: {}", step.use_case, step.actor, step.text);
         steps.push(vec![name.into(), Cell::percent(step.shares[0]), Cell::percent(step.shares[1])]);
     }
-    let [old, new] = shift.steps.mean_lengths.map(|mean| mean.known().map_or("an unknown number of".into(), number));
+    let length = |mean: Figure| if mean.is_withheld() { "an unknown number of".into() } else { amount(mean) };
+    let [old, new] = shift.steps.mean_lengths.map(length);
     let mut sentences = format!("A use had {old} steps and has {new}.");
-    if let Some(distance) = shift.steps.distance.known().filter(|_| !steps.is_empty()) {
-        sentences += &format!(" The mix of steps has moved by {} (total variation).", percent(distance));
+    let distance = shift.steps.distance;
+    if !distance.is_withheld() && (!steps.is_empty() || distance.interval().is_some()) {
+        sentences += &format!(" The mix of steps has moved by {} (total variation).", Cell::percent(distance).text);
+    }
+    if let Some(estimated) = shift.steps.estimated {
+        sentences += &format!(" {} A move is listed only where the two intervals are apart.", estimates(estimated));
     }
     text.say_apart(sentences);
 
@@ -89,9 +96,8 @@ pub fn add_shift(text: &mut Text, shift: &Shift) {
     }
     text.table(Table::new("Share of all steps", &["Step", "Old", "New"], steps.into_iter().take(SHOWN)).note(note));
 
-    let cell = |chance: Option<f64>| chance.map(Cell::percent).unwrap_or_default();
     let requirements = shift.requirements.iter().filter(|(_, chances)| has_moved(**chances));
-    let rows = requirements.map(|(id, [old, new])| vec![id.into(), cell(*old), cell(*new)]);
+    let rows = requirements.map(|(id, [old, new])| vec![id.into(), Cell::percent(*old), Cell::percent(*new)]);
     text.table(Table::new("Chance that a use covers a requirement", &["Requirement", "Old", "New"], rows));
 }
 

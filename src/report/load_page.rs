@@ -144,6 +144,7 @@ fn step_shares(workload: &PartialVerdict) -> Option<Shares> {
         label: format!("{}: {}", step.actor, step.text),
         detail: step.use_case.clone(),
         values: vec![step.count as f64 / taken as f64, step.expected / expected],
+        intervals: vec![],
     });
     Some(Shares {
         title: format!("The mix of steps in {}", workload.name),

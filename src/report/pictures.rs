@@ -4,10 +4,10 @@ use indexmap::IndexMap;
 
 use super::flow;
 use super::series::Series;
-use crate::analysis::{Analysis, DataRow, Figure, LengthDistribution, Outlook, Sensitivity};
+use crate::analysis::{Analysis, DataRow, Estimated, Figure, LengthDistribution, Outlook, Sensitivity};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{counted, number};
-use crate::base::job::Job;
+use crate::estimate::Survey;
 use crate::machine::Binding;
 use crate::model::SESSION;
 use crate::plot::{self, Picture, PlotError};
@@ -57,11 +57,11 @@ fn shares(analysis: &Analysis, over: Over) -> Vec<(Bar, Option<Figure>)> {
 
 /// The rows are in the order of the first series.
 pub fn usage(series: &[Series], over: Over) -> Result<Picture, PlotError> {
-    let mut rows: IndexMap<Bar, Vec<f64>> = IndexMap::new();
+    let mut rows: IndexMap<Bar, Vec<Figure>> = IndexMap::new();
     for (index, one) in series.iter().enumerate() {
         for (bar, share) in shares(&one.analysis, over) {
-            let values = rows.entry(bar).or_insert_with(|| vec![0.0; series.len()]);
-            values[index] = share.and_then(Figure::known).unwrap_or(f64::NAN);
+            let values = rows.entry(bar).or_insert_with(|| vec![Figure::default(); series.len()]);
+            values[index] = share.unwrap_or(Figure::exact(f64::NAN));
         }
     }
     let (what, axis) = match over {
@@ -71,11 +71,29 @@ pub fn usage(series: &[Series], over: Over) -> Result<Picture, PlotError> {
     };
     plot::shares(&plot::Shares {
         title: format!("{}: usage by {what}", series[0].analysis.model),
-        subtitle: "The steady state of use after use".into(),
+        subtitle: noting("The steady state of use after use", series.iter().map(|one| one.analysis.estimated)),
         axis: axis.into(),
         series: series.iter().map(|one| one.name.clone()).collect(),
-        rows: rows.into_iter().map(|((label, detail), values)| plot::ShareRow { label, detail, values }).collect(),
+        rows: rows.into_iter().map(|(bar, shares)| share_row(bar, &shares)).collect(),
     })
+}
+
+fn share_row((label, detail): Bar, shares: &[Figure]) -> plot::ShareRow {
+    let value = |share: &Figure| if share.is_withheld() { f64::NAN } else { share.estimate() };
+    let intervals = shares.iter().map(|share| share.interval()).collect();
+    plot::ShareRow { label, detail, values: shares.iter().map(value).collect(), intervals }
+}
+
+/// A subtitle, with what any estimates rest on.
+fn noting(subtitle: &str, sources: impl Iterator<Item = Option<Estimated>>) -> String {
+    match Estimated::weakest(sources) {
+        Some(estimated) => format!("{subtitle}. {}", whiskers(estimated.uses)),
+        None => subtitle.into(),
+    }
+}
+
+fn whiskers(uses: u64) -> String {
+    format!("Whiskers are the 95% intervals of estimates from {}.", counted(uses, "simulated use"))
 }
 
 /// Each variable's commonest values.
@@ -85,17 +103,19 @@ pub fn data(model: &str, data: &[DataRow]) -> Result<Picture, PlotError> {
         let mut shares: Vec<f64> = variable.values.iter().map(|value| value.share.estimate()).collect();
         shares.sort_by(|a, b| b.total_cmp(a));
         let least = shares.get(each - 1).copied().unwrap_or(0.0);
-        variable.values.iter().filter(move |value| value.share.estimate() >= least).take(each).map(|value| {
-            plot::ShareRow {
-                label: format!("{} = {}", variable.name, value.value),
-                detail: String::new(),
-                values: vec![value.share.known().unwrap_or(f64::NAN)],
-            }
-        })
+        variable
+            .values
+            .iter()
+            .filter(move |value| value.share.estimate() >= least)
+            .take(each)
+            .map(|value| share_row((format!("{} = {}", variable.name, value.value), String::new()), &[value.share]))
     });
     plot::shares(&plot::Shares {
         title: format!("{model}: the data"),
-        subtitle: "The steady state of each variable, by its commonest values".into(),
+        subtitle: noting(
+            "The steady state of each variable, by its commonest values",
+            data.iter().map(|row| row.estimated),
+        ),
         axis: "Share of all steps".into(),
         series: vec![String::new()],
         rows: rows.collect(),
@@ -103,14 +123,30 @@ pub fn data(model: &str, data: &[DataRow]) -> Result<Picture, PlotError> {
 }
 
 pub fn length(model: &str, lengths: &LengthDistribution, mean: Figure) -> Result<Picture, PlotError> {
-    let marked = lengths.quantiles.iter().filter(|quantile| [0.5, 0.9, 0.99].contains(&quantile.level));
-    plot::lengths(&plot::Lengths {
+    let marked =
+        lengths.quantiles.iter().enumerate().filter(|(_, quantile)| [0.5, 0.9, 0.99].contains(&quantile.level));
+    let (places, quantiles): (Vec<usize>, _) =
+        marked.filter_map(|(place, quantile)| Some((place, (quantile.level, quantile.steps?)))).unzip();
+    let mut data = plot::Lengths {
         title: format!("{model}: the length of a use"),
         probabilities: lengths.probabilities.clone(),
         beyond: lengths.beyond,
         mean: mean.estimate(),
-        quantiles: marked.filter_map(|quantile| Some((quantile.level, quantile.steps?))).collect(),
-    })
+        quantiles,
+        estimate: None,
+    };
+    if let Some(intervals) = &lengths.intervals {
+        let uses = intervals.uses;
+        let interval = |bar: f64| stats::proportion_interval((bar * uses as f64).round() as u64, uses);
+        data.estimate = Some(plot::LengthsEstimate {
+            note: whiskers(uses),
+            bars: data.bars().into_iter().map(interval).collect(),
+            beyond: intervals.beyond_interval,
+            mean: mean.bounds(),
+            quantiles: places.into_iter().map(|place| intervals.quantiles_interval[place]).collect(),
+        });
+    }
+    plot::lengths(&data)
 }
 
 /// Tests needed from one nine to one past the target, at the usual confidences and the plan's.
@@ -181,9 +217,10 @@ pub fn tornado(sensitivity: &Sensitivity) -> Result<Picture, PlotError> {
 }
 
 /// The flows with their effective probabilities.
-pub fn graph(study: &Study, binding: &Binding, job: &Job) -> Result<Picture, Diagnostics> {
-    let traced = study.compile(&Binding { traced: true, ..binding.clone() }, job)?;
-    let usage = study.solve(&traced.chain, |_| false, job)?;
+pub fn graph(study: &Study, survey: &Survey) -> Result<Picture, Diagnostics> {
+    let binding = Binding { traced: true, ..survey.machine.binding.clone() };
+    let traced = Survey::new(study, &binding, survey.method.rough(), &survey.job)?;
+    let usage = traced.measure(study, |_| false)?.frequencies;
     Ok(plot::flow_graph(&flow::graph(&study.model, &usage)).map_err(Diagnostic::from)?)
 }
 

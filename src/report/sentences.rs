@@ -1,8 +1,32 @@
 //! The figures in plain words.
 
-use crate::analysis::{Analysis, Figure, Figures, Outlook, StepRow};
-use crate::base::display::{count, counted, list, number, percent, percent_down};
+use super::Cell;
+use crate::analysis::{Analysis, Estimated, Figure, Figures, Outlook, RequirementOutlook, StepRow};
+use crate::base::display::{count, count_within, counted, list, number, percent, percent_down};
 use crate::sample::Ranking;
+
+/// What marks an estimate, and what it rests on.
+pub fn estimates(estimated: Estimated) -> String {
+    let uses = counted(estimated.uses, "simulated use");
+    let mut text =
+        format!("A figure with ±, “to”, “under” or “over” is an estimate from {uses}, with its 95% interval.");
+    if estimated.heavy_tail {
+        text += " A few of those uses were very long. Rarer and longer ones may put a mean outside its interval, \
+            so simulate more with --uses.";
+    }
+    text
+}
+
+/// The same for a trace, as one of its notes.
+pub fn estimated_trace(Estimated { uses, .. }: Estimated) -> String {
+    let uses = counted(uses, "simulated use");
+    format!("the chance that a use covers a requirement is estimated from {uses}, and has its 95% interval")
+}
+
+/// A figure as a sentence has it.
+pub fn amount(figure: Figure) -> String {
+    Cell::number(figure).text
+}
 
 /// What a plan asks for.
 pub fn plan(outlook: &Outlook) -> String {
@@ -34,7 +58,8 @@ pub fn plan(outlook: &Outlook) -> String {
         _ => format!("run {}, {allowed}", counted(*tests, "random test")),
     };
     let steps = outlook.expected_steps.map_or(String::new(), |steps| {
-        format!(" The {} take about {} steps.", counted(*tests, "test"), number(steps.round()))
+        let steps = Cell::number((Some(steps.round()), outlook.expected_steps_interval)).text;
+        format!(" The {} take about {steps} steps.", counted(*tests, "test"))
     });
     format!(
         "To show with {confidence} confidence that at least {reliability} of {} succeed, {work}.{steps}",
@@ -58,10 +83,12 @@ pub fn chance_to_pass(outlook: &Outlook) -> Option<String> {
 
 /// What the plan will probably miss, if anything.
 pub fn risk(outlook: &Outlook) -> Option<String> {
-    let mut named: Vec<String> = outlook
-        .at_risk()
-        .map(|found| format!("{} (a chance of {})", found.id, found.chance_missed.map_or("unknown".into(), percent)))
-        .collect();
+    let chance = |found: &RequirementOutlook| match (found.chance_missed, found.chance_missed_interval) {
+        (None, None) => "unknown".into(),
+        chance => Cell::percent(chance).text,
+    };
+    let mut named: Vec<String> =
+        outlook.at_risk().map(|found| format!("{} (a chance of {})", found.id, chance(found))).collect();
     if named.len() > 6 {
         named.splice(5.., [format!("{} more", named.len() - 5)]);
     }
@@ -76,8 +103,8 @@ pub fn risk(outlook: &Outlook) -> Option<String> {
 }
 
 pub fn length(analysis: &Analysis) -> String {
-    let spread = analysis.length.variance.known().map_or("withheld".into(), |variance| number(variance.sqrt()));
-    format!("A use takes {} steps on average (standard deviation {spread}).", number(analysis.length.mean.estimate()))
+    let spread = amount(analysis.length.variance.map(f64::sqrt));
+    format!("A use takes {} steps on average (standard deviation {spread}).", amount(analysis.length.mean))
 }
 
 /// There is none where the chain was solved exactly.
@@ -89,13 +116,19 @@ pub fn error_bound(analysis: &Analysis) -> Option<String> {
 
 /// How long a use is, what is common in it and what is rare.
 pub fn usage(analysis: &Analysis) -> Vec<String> {
-    let share = |figures: &Figures| figures.share.and_then(Figure::known).map_or("an unknown part".into(), percent);
-    let mut length = format!("A use takes {} steps on average", number(analysis.length.mean.estimate()));
-    if let Some(full) = &analysis.full
-        && let Some(quantile) = full.length_distribution.quantiles.iter().find(|quantile| quantile.level == 0.9)
-        && let Some(steps) = quantile.steps
+    let share = |figures: &Figures| match figures.share.filter(|share| !share.is_withheld()) {
+        Some(share) => Cell::percent(share).text,
+        None => "an unknown part".into(),
+    };
+    let mut length = format!("A use takes {} steps on average", amount(analysis.length.mean));
+    if let Some(lengths) = analysis.full.as_ref().map(|full| &full.length_distribution)
+        && let Some(index) = lengths.quantiles.iter().position(|quantile| quantile.level == 0.9)
+        && let Some(steps) = lengths.quantiles[index].steps
     {
-        length += &format!(", and nine in ten take {} or fewer", count(steps));
+        length += &match lengths.intervals.as_ref().map(|intervals| intervals.quantiles_interval[index]) {
+            Some(interval) => format!(", and nine in ten end within {}", count_within(interval)),
+            None => format!(", and nine in ten take {} or fewer", count(steps)),
+        };
     }
     let mut sentences = vec![length + "."];
     if analysis.use_cases.len() > 1 {
@@ -104,15 +137,19 @@ pub fn usage(analysis: &Analysis) -> Vec<String> {
     } else if let Some(StepRow { actor, text, figures, .. }) = analysis.steps.first() {
         sentences.push(format!("The commonest step is “{actor}: {text}”, with {} of all steps.", share(figures)));
     }
-    if let Some(StepRow { actor, text, figures, .. }) = analysis.steps.last()
-        && let Some(chance) = figures.occurrence.and_then(Figure::known)
-        && chance > 0.0
-        && chance < 0.2
-    {
-        let uses = number((1.0 / chance).round());
-        sentences.push(format!("The rarest step, “{actor}: {text}”, comes in about one use in {uses}."));
-    }
+    sentences.extend(analysis.steps.last().and_then(rarest));
     sentences
+}
+
+/// There is none where even the last step by visits is common.
+fn rarest(StepRow { actor, text, figures, .. }: &StepRow) -> Option<String> {
+    let chance = figures.occurrence.filter(|chance| !chance.is_withheld() && chance.estimate() < 0.2)?;
+    let Some(known) = chance.known() else {
+        let uses = Cell::percent(chance).text;
+        return Some(format!("Among the rarest steps is “{actor}: {text}”, which comes in {uses} of uses."));
+    };
+    let uses = number((1.0 / known).round());
+    (known > 0.0).then(|| format!("The rarest step, “{actor}: {text}”, comes in about one use in {uses}."))
 }
 
 /// The part of all use that the first `tests` of a ranking make up.
@@ -126,6 +163,9 @@ pub fn mass(ranking: &Ranking, tests: usize) -> String {
 
 pub fn entropy(analysis: &Analysis) -> Option<String> {
     let entropy = &analysis.full.as_ref()?.entropy;
+    if entropy.bits.interval().is_some() {
+        return Some(format!("A use's path has an entropy of {} bits.", amount(entropy.bits)));
+    }
     let bits = entropy.bits.known()?;
     let paths = if bits < 1000.0 { number(bits.exp2()) } else { format!("2^{}", number(bits)) };
     Some(format!(

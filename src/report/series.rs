@@ -1,7 +1,7 @@
 //! The usage of one model under several bindings, to be set side by side.
 
 use crate::analysis::Analysis;
-use crate::base::job::Job;
+use crate::estimate::Survey;
 use crate::machine::{Binding, Machine};
 use crate::study::{Diagnostics, Study};
 
@@ -14,10 +14,10 @@ pub struct Series {
 }
 
 impl Series {
-    /// The steady state under a binding, without occurrence.
-    pub fn new(study: &Study, binding: &Binding, job: &Job) -> Result<Series, Diagnostics> {
-        let compiled = study.compile(binding, job)?;
-        Ok(Series { name: name(&compiled.machine), analysis: study.analyze(&compiled, |_| false, job)? })
+    /// The steady state under another binding than a survey's, found in the same way and without occurrence.
+    pub fn beside(study: &Study, survey: &Survey, binding: &Binding) -> Result<Series, Diagnostics> {
+        let other = Survey::new(study, binding, survey.method, &survey.job)?;
+        Ok(Series { name: name(&other.machine), analysis: other.analyze(study, |_| false)? })
     }
 }
 
@@ -32,13 +32,18 @@ pub fn name(machine: &Machine) -> String {
 }
 
 /// One for each profile, unless the binding names one.
-pub fn of_profiles(study: &Study, binding: &Binding, job: &Job) -> Result<Vec<Series>, Diagnostics> {
+pub fn of_profiles(study: &Study, survey: &Survey) -> Result<Vec<Series>, Diagnostics> {
+    let binding = &survey.machine.binding;
     if binding.profile.is_some() {
         return Ok(vec![]);
     }
     let mut series = Vec::new();
     for profile in study.model.profiles.iter().take(MAX_PROFILES) {
-        series.push(Series::new(study, &Binding { profile: Some(profile.name.clone()), ..binding.clone() }, job)?);
+        series.push(Series::beside(
+            study,
+            survey,
+            &Binding { profile: Some(profile.name.clone()), ..binding.clone() },
+        )?);
     }
     Ok(series)
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::analysis::Figure;
-use crate::base::display::{count, number, percent};
+use crate::base::display::{count, number, number_within, percent, percent_within};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Table {
@@ -76,11 +76,11 @@ impl Cell {
     }
 
     pub fn number(value: impl Into<Numeric>) -> Cell {
-        value.into().cell(number)
+        value.into().cell(number, number_within)
     }
 
     pub fn percent(value: impl Into<Numeric>) -> Cell {
-        value.into().cell(percent)
+        value.into().cell(percent, percent_within)
     }
 }
 
@@ -90,17 +90,22 @@ impl<T: AsRef<str>> From<T> for Cell {
     }
 }
 
-/// A number that may be withheld, or not asked for.
+/// A number that may be estimated, withheld, or not asked for.
 pub enum Numeric {
     Known(f64),
+    /// With its interval.
+    Estimated(f64, [f64; 2]),
     Withheld,
     Absent,
 }
 
 impl Numeric {
-    pub(super) fn cell(self, format: fn(f64) -> String) -> Cell {
+    fn cell(self, format: fn(f64) -> String, with_interval: fn(f64, [f64; 2]) -> String) -> Cell {
         match self {
             Numeric::Known(value) => Cell::with(value, format(value)),
+            Numeric::Estimated(value, interval) => {
+                Cell::with(if value.is_finite() { value } else { interval[0] }, with_interval(value, interval))
+            }
             Numeric::Withheld => Cell::with(-1.0, "withheld".into()),
             Numeric::Absent => Cell::default(),
         }
@@ -119,9 +124,16 @@ impl From<Option<f64>> for Numeric {
     }
 }
 
+/// A value, and its interval if it is an estimate.
+impl From<(Option<f64>, Option<[f64; 2]>)> for Numeric {
+    fn from((value, interval): (Option<f64>, Option<[f64; 2]>)) -> Numeric {
+        interval.map_or(value.into(), |interval| Numeric::Estimated(value.unwrap_or(f64::NAN), interval))
+    }
+}
+
 impl From<Figure> for Numeric {
     fn from(figure: Figure) -> Numeric {
-        figure.known().into()
+        (figure.given(), figure.interval()).into()
     }
 }
 

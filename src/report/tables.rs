@@ -1,11 +1,12 @@
 //! The tables of an analysis and of a plan.
 
 use super::table::Numeric;
-use super::{Cell, Table};
+use super::{Cell, Table, sentences};
 use crate::analysis::{
-    Analysis, ChainStateRow, Comparison, DataRow, Figure, Figures, Full, Outlook, Sensitivity, StepRow,
+    Analysis, ChainStateRow, Comparison, DataRow, Estimated, Figure, Figures, Full, LengthDistribution, Outlook,
+    Sensitivity, StepRow,
 };
-use crate::base::display::{count, counted, number, percent_down};
+use crate::base::display::{count, count_within, counted, number, percent_down};
 
 /// The values of one variable that a table lists. Of more, it lists the commonest.
 const VALUES: usize = 12;
@@ -84,16 +85,10 @@ pub const LEGEND: &str = "Visits: how often in one use, on average. Occurrence: 
 /// The tables that `analyze --full` adds.
 pub fn full(analysis: &Analysis) -> Vec<Table> {
     let Some(Full { length_distribution: lengths, choices, data, .. }) = &analysis.full else { return vec![] };
-    let beyond = || Cell::with(f64::MAX, format!("over {}", count(lengths.horizon as u64)));
-    let quantiles = lengths
-        .quantiles
-        .iter()
-        .map(|quantile| vec![Cell::percent(quantile.level), quantile.steps.map_or_else(beyond, Cell::count)]);
-    let horizon = format!(
-        "Exact up to a horizon of {} steps; {} of uses are longer.",
-        count(lengths.horizon as u64),
-        Cell::percent(lengths.beyond).text
-    );
+    let mut of_data = String::from("The part of all steps before which a variable has each value.");
+    if let Some(estimated) = Estimated::weakest(data.iter().map(|variable| variable.estimated)) {
+        of_data += &format!(" {} A value that none of them had is not listed.", sentences::estimates(estimated));
+    }
     let mut rarest: Vec<&StepRow> = analysis.steps.iter().collect();
     let wait = |step: &StepRow| step.figures.first.as_ref().map_or(0.0, |first| first.steps_until_first.estimate());
     rarest.sort_by(|a, b| wait(b).total_cmp(&wait(a)));
@@ -113,16 +108,35 @@ pub fn full(analysis: &Analysis) -> Vec<Table> {
         })
     });
     vec![
-        Table::new("Length of a use", &["Part of all uses", "Steps at most"], quantiles).note(horizon),
+        quantiles(lengths),
         Table::new("Wait for a step's first occurrence", &["Step", "Use case", "Uses", "Steps"], waits)
             .note("On average, over use after use, up to and including it."),
         Table::new("Choices", &["Choice", "Branch", "Written", "Effective"], branches)
             .grouped()
             .note("Effective: the part of all visits to the choice that take the branch."),
-        Table::new("Data", &["Variable", "Value", "Share"], data.iter().flat_map(values))
-            .grouped()
-            .note("The part of all steps before which a variable has each value."),
+        Table::new("Data", &["Variable", "Value", "Share"], data.iter().flat_map(values)).grouped().note(of_data),
     ]
+}
+
+fn quantiles(lengths: &LengthDistribution) -> Table {
+    let horizon = count(lengths.horizon as u64);
+    let rows = lengths.quantiles.iter().enumerate().map(|(index, quantile)| {
+        let steps = match (&lengths.intervals, quantile.steps) {
+            (Some(intervals), _) => {
+                let interval = intervals.quantiles_interval[index];
+                Cell::with(interval[0], count_within(interval))
+            }
+            (None, Some(steps)) => Cell::count(steps),
+            (None, None) => Cell::with(f64::MAX, format!("over {horizon}")),
+        };
+        vec![Cell::percent(quantile.level), steps]
+    });
+    let longer = Cell::percent((Some(lengths.beyond), lengths.intervals.as_ref().map(|all| all.beyond_interval))).text;
+    let note = match lengths.intervals {
+        Some(_) => format!("Each is a 95% interval; {longer} of uses are longer than {horizon} steps."),
+        None => format!("Exact up to a horizon of {horizon} steps; {longer} of uses are longer."),
+    };
+    Table::new("Length of a use", &["Part of all uses", "Steps at most"], rows).note(note)
 }
 
 fn values(variable: &DataRow) -> Vec<Vec<Cell>> {
@@ -142,7 +156,7 @@ fn values(variable: &DataRow) -> Vec<Vec<Cell>> {
         ));
     }
     if let Some(why) = &variable.withheld {
-        rows.push(row(why, Numeric::Withheld.cell(number)));
+        rows.push(row(why, Cell::number(Numeric::Withheld)));
     }
     rows
 }
@@ -192,10 +206,20 @@ pub fn plan(outlook: &Outlook) -> [Table; 3] {
         outlook.accept_at.iter().zip(0..).map(|(tests, failures)| vec![Cell::count(failures), Cell::count(*tests)]);
     let parts = outlook.parts.iter().map(|part| {
         let bound = Cell::with(part.lower_bound, percent_down(part.lower_bound, 3));
-        vec![(&part.about).into(), Cell::number(part.expected_tests), bound, Cell::number(part.tests_to_show)]
+        let expected = Cell::number((part.expected_tests, part.expected_tests_interval));
+        let to_show = match part.tests_to_show {
+            f64::INFINITY if part.expected_tests_interval.is_some() => Cell::with(f64::MAX, "unknown".into()),
+            tests => Cell::number(tests),
+        };
+        vec![(&part.about).into(), expected, bound, to_show]
     });
-    let alone = "Tests to show: how large the whole plan must be for the target to be reached in that part. \
-        A plan with --profile or --through is for that part alone.";
+    let mut alone = String::from(
+        "Tests to show: how large the whole plan must be for the target to be reached in that part. \
+        A plan with --profile or --through is for that part alone.",
+    );
+    if outlook.estimated.is_some() {
+        alone += " The last two columns go by the fewest expected tests that the interval allows.";
+    }
     [
         Table::new("Where the claim is accepted", &["Failures so far", "Tests"], accepts),
         Table::new(
@@ -210,11 +234,12 @@ pub fn plan(outlook: &Outlook) -> [Table; 3] {
 
 pub fn requirements_in_plan(outlook: &Outlook) -> Table {
     let rows = outlook.requirements.iter().map(|requirement| {
-        let missed = match requirement.chance_missed {
-            Some(chance) if chance < 1e-6 => Cell::with(chance, "under 0.0001%".into()),
-            chance => Cell::percent(chance),
+        let missed = match requirement.risk() {
+            chance if chance < 1e-6 => Cell::with(chance, "under 0.0001%".into()),
+            _ => Cell::percent((requirement.chance_missed, requirement.chance_missed_interval)),
         };
-        vec![(&requirement.id).into(), (&requirement.text).into(), Cell::number(requirement.expected_hits), missed]
+        let hits = Cell::number((requirement.expected_hits, requirement.expected_hits_interval));
+        vec![(&requirement.id).into(), (&requirement.text).into(), hits, missed]
     });
     Table::new(
         format!("What {} tests reach", count(outlook.tests)),

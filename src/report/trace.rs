@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 use serde_json::{Value, json};
 
 use super::{Cell, Table, Text};
-use crate::base::display::{count, counted, first_of, percent};
+use crate::base::display::{count, counted, first_of};
 use crate::suite::Verdict;
-use crate::trace::{Failure, GapKind, Kind, Matrix, PartId, RequirementRow, Trace, Way};
+use crate::trace::{Failure, GapKind, Kind, Matrix, Part, PartId, RequirementRow, Trace, Way};
 
 /// The tests, and the steps with no requirement, that are named.
 const SHOWN: usize = 5;
@@ -32,6 +32,12 @@ pub fn text(trace: &Trace) -> Text {
         }
     }
     text
+}
+
+/// The part of all uses that pass it, if anything is known of that.
+pub(super) fn uses(part: &Part) -> Option<Cell> {
+    let chance = (part.probability, part.probability_interval);
+    (chance != (None, None)).then(|| Cell::percent(chance))
 }
 
 pub(super) fn verdict(trace: &Trace, row: &RequirementRow) -> &'static str {
@@ -71,7 +77,7 @@ fn tables(trace: &Trace, matrix: &Matrix) -> [Table; 2] {
             ]
             .concat()
             .into(),
-            row.probability.map(Cell::percent).unwrap_or_default(),
+            uses(&trace[row.part]).unwrap_or_default(),
             if trace.has_tests { Cell::count(row.tests.len() as u64) } else { Cell::default() },
             [verdict(trace, row), if failed_somewhere(row) { "\n(step unknown)" } else { "" }].concat().into(),
         ]
@@ -137,13 +143,17 @@ impl<'t> Walk<'t> {
                 "design": trace.names(&trace.design(&failure.exchange)),
             })
         });
-        json!({
+        let mut document = json!({
             "from": trace[self.start],
             "failure": failure,
             "back": parts(&self.back),
             "forward": parts(&self.forward),
             "notes": trace.notes,
-        })
+        });
+        if let Some(estimated) = trace.estimated {
+            document["estimated"] = json!(estimated);
+        }
+        document
     }
 
     pub fn text(&self) -> Text {
@@ -179,7 +189,7 @@ fn describe(trace: &Trace, id: PartId) -> String {
     }
     let facts = [
         part.verdict.map(|verdict| verdict.name().into()),
-        part.probability.map(|probability| format!("{} of uses", percent(probability))),
+        uses(part).map(|uses| format!("{} of uses", uses.text)),
         part.place.clone().filter(|_| part.kind != Kind::Executable),
     ];
     let facts: Vec<String> = facts.into_iter().flatten().collect();

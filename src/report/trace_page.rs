@@ -8,9 +8,9 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::Page;
-use super::trace::{failed_somewhere, gaps, summary, verdict};
+use super::trace::{failed_somewhere, gaps, summary, uses, verdict};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::display::{count, percent, spelled_out};
+use crate::base::display::{count, spelled_out};
 use crate::suite::{TOOL, Verdict};
 use crate::trace::{Kind, PartId, Trace, Way};
 
@@ -25,7 +25,7 @@ pub fn html(trace: &Trace) -> Result<String, Diagnostic> {
         let steps = trace.linked(row.part, Way::Derived, Kind::Step);
         json!({
             "link": link(row.part), "text": row.text, "source": links(&trace.links(row.part, Way::Referenced)),
-            "probability": row.probability, "uses": row.probability.map(percent),
+            "probability": row.probability, "uses": uses(&trace[row.part]).map(|uses| uses.text),
             "design": links(&trace.design(&steps)), "steps": links(&steps),
             "tests": row.tests.len(), "count": count(row.tests.len() as u64),
             "verdict": verdict(trace, row), "verdicts": row.verdicts.summary(), "somewhere": failed_somewhere(row),
@@ -67,7 +67,7 @@ fn data(trace: &Trace) -> String {
     let parts = trace.parts().map(|id| {
         let part = &trace[id];
         let place = part.place.clone().filter(|_| part.kind != Kind::Executable);
-        let uses = part.probability.map(|probability| format!("{} of uses", percent(probability)));
+        let uses = uses(part).map(|uses| format!("{} of uses", uses.text));
         let failure = trace.failure(id);
         let culprits = failure.map_or(vec![], |failure| {
             let design = designs.entry(&failure.exchange).or_insert_with(|| trace.design(&failure.exchange));

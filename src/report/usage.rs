@@ -6,14 +6,15 @@ use super::pictures::{self, Over};
 use super::scenario::Scenario;
 use super::series::{self, Series};
 use super::{Cell, Page, Table, sentences, tables};
-use crate::analysis::{Analysis, Measure, Outlook, Sensitivity};
+use crate::analysis::{Analysis, Estimated, Frequencies, Measure, Outlook, Sensitivity};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::display::{count, counted, list, number, percent, shell_word};
-use crate::base::job::Job;
+use crate::base::display::{count, counted, list, percent, shell_word};
+use crate::chain::OwnChoices;
 use crate::emit::coverage_summary;
+use crate::estimate::{Survey, Unsliced};
 use crate::plot::Picture;
 use crate::sample::{CHECKS_NOTHING, Generator, Ranking, Request, SamplingPlan, Wanted};
-use crate::study::{Compiled, Diagnostics, Study};
+use crate::study::{Diagnostics, Study};
 use crate::suite::{Header, Test, Trailer};
 
 /// The scenarios that the curve of their mass follows.
@@ -38,12 +39,14 @@ pub struct UsageReport<'m> {
     pub trailer: Trailer,
     /// The three answers, a paragraph each.
     pub summary: Vec<String>,
+    pub frequencies: Frequencies,
 }
 
 /// What the page says of the model's use.
 struct Figures {
     /// The model's own first, and then that of each profile.
     series: Vec<Series>,
+    frequencies: Frequencies,
     sensitivity: Option<Sensitivity>,
     plan: Outlook,
     ranking: Ranking,
@@ -52,24 +55,24 @@ struct Figures {
 }
 
 impl Figures {
-    fn new(study: &Study, compiled: &Compiled, target: &Target, job: &Job) -> Result<Figures, Diagnostics> {
-        let Compiled { machine, chain, .. } = compiled;
-        let profiles = series::of_profiles(study, &machine.binding, job)?;
-        let graph = pictures::graph(study, &machine.binding, job).map_err(|why| list(why.diagnostics, "and"));
-        let usage = study.solve(chain, Analysis::has_row, job)?;
-        let mut analysis = Analysis::new(machine, &usage);
-        analysis.complete(machine, study.sources(), &usage, None).map_err(|error| study.reject(error))?;
-        let sensitivity = Sensitivity::new(machine, study.sources(), &usage, &Measure::Length).ok();
+    fn new(study: &Study, survey: &Survey, unsliced: &Unsliced, target: &Target) -> Result<Figures, Diagnostics> {
+        let machine = &survey.machine;
+        let measured = survey.measure(study, Analysis::has_row)?;
+        let analysis = measured.full_analysis(study, None)?;
+        let sensitivity =
+            measured.usage().and_then(|usage| Sensitivity::new(machine, study.sources(), usage, &Measure::Length).ok());
+        let frequencies = measured.into_frequencies();
         let plan = target.plan.clone().with_usage(&analysis);
-        let ranking = Ranking::new(chain, Wanted::Count(CURVE.max(target.scenarios)), false, job);
         let mut series = vec![Series { name: series::name(machine), analysis }];
-        series.extend(profiles);
+        series.extend(series::of_profiles(study, survey)?);
+        let ranking = unsliced.ranking(CURVE.max(target.scenarios), &survey.job);
         Ok(Figures {
             series,
+            frequencies,
             sensitivity: sensitivity.filter(|found| !found.influences.is_empty()),
             plan,
             ranking: ranking.map_err(|error| study.reject(error))?,
-            graph,
+            graph: pictures::graph(study, survey).map_err(|why| list(why.diagnostics, "and")),
         })
     }
 
@@ -112,8 +115,9 @@ impl Figures {
     fn first_tests(&self, tests: usize) -> String {
         let scenarios =
             if tests == 1 { "one scenario".into() } else { format!("{} most likely scenarios", count(tests as u64)) };
+        let found = if self.ranking.proven { "" } else { " that a search found" };
         format!(
-            "Start with the {scenarios}, which make up {} of all use; the likeliest alone is {}. They find the faults \
+            "Start with the {scenarios}{found}, which make up {} of all use; the likeliest alone is {}. They find the faults \
             that users would meet first, but are no random sample and do not count toward the claim.",
             sentences::mass(&self.ranking, tests),
             percent(self.ranking.log(0).exp()),
@@ -122,7 +126,7 @@ impl Figures {
 
     fn headlines(&self, tests: usize) -> [String; 3] {
         [
-            format!("{} steps a use", number(self.analysis().length.mean.estimate())),
+            format!("{} steps a use", sentences::amount(self.analysis().length.mean)),
             counted(self.plan.tests, "test"),
             format!("{} of use in {}", sentences::mass(&self.ranking, tests), counted(tests as u64, "test")),
         ]
@@ -138,21 +142,21 @@ impl Figures {
 }
 
 impl<'m> UsageReport<'m> {
-    pub fn new(study: &Study, compiled: &'m Compiled, target: Target, job: &'m Job) -> Result<Self, Diagnostics> {
-        let figures = Figures::new(study, compiled, &target, job)?;
-        UsageReport::with_figures(study, compiled, &figures, &target, job).map_err(|error| study.reject(error))
+    pub fn new(study: &Study, survey: &'m Survey, unsliced: &'m Unsliced, target: Target) -> Result<Self, Diagnostics> {
+        let figures = Figures::new(study, survey, unsliced, &target)?;
+        UsageReport::with_figures(study, survey, unsliced, figures, &target).map_err(|error| study.reject(error))
     }
 
     fn with_figures(
         study: &Study,
-        compiled: &'m Compiled,
-        figures: &Figures,
+        Survey { warnings, job, .. }: &'m Survey,
+        unsliced: &'m Unsliced,
+        figures: Figures,
         target: &Target,
-        job: &'m Job,
     ) -> Result<Self, Diagnostic> {
         let sampling = SamplingPlan::MostLikely { wanted: Wanted::Count(target.scenarios), by_flow: false };
         let request = Request { sampling, seed: target.seed, through: None, shard: None };
-        let generator = Generator::new(&compiled.machine, Some(&compiled.chain), &request, job)?;
+        let generator = Generator::new(unsliced.machine, unsliced.chain(), &request, job)?;
         let mut tests = Vec::new();
         let (trailer, _) = generator.stream(|test| -> Result<(), Diagnostic> {
             tests.push(test.clone());
@@ -164,10 +168,8 @@ impl<'m> UsageReport<'m> {
         let analysis = figures.analysis();
         let plan = &figures.plan;
         let used = sentences::usage(analysis);
-        let mut claim = sentences::plan(plan);
-        if study.model.checks_nothing() {
-            claim += &format!(" But {CHECKS_NOTHING}; write what the system must answer.");
-        }
+        let mut claim = claim(plan, study);
+        let own_choices = unsliced.own_choices(&generator, analysis.length.mean.estimate(), job);
         let risk = sentences::risk(plan);
         let first = figures.first_tests(tests.len());
         let warning = |warning: &Diagnostic| json!({"line": warning.span().map(|span| study.sources().line(span)), "text": warning.message()});
@@ -177,6 +179,7 @@ impl<'m> UsageReport<'m> {
             "origin": generator.header.model,
             "tool": generator.header.tool,
             "headlines": figures.headlines(tests.len()),
+            "estimated": analysis.estimated.map(sentences::estimates),
             "used": used,
             "claim": claim,
             "risk": risk,
@@ -187,7 +190,7 @@ impl<'m> UsageReport<'m> {
             "failures": plan.failures,
             "arguments": target.arguments,
             "missed": plan.at_risk().next().map(|requirement| shell_word(&requirement.id)),
-            "own_choices": lines_of_own_choices(&generator, study),
+            "own_choices": lines_of(&own_choices, study),
             "notes": generator.notes.iter().chain(&analysis.withheld).collect::<Vec<_>>(),
             "pictures": figures.pictures(&mut page)?,
             "no_graph": figures.graph.as_ref().err(),
@@ -201,26 +204,41 @@ impl<'m> UsageReport<'m> {
             "scenarios": scenarios?,
             "coverage": coverage_summary(&trailer),
             "chain": size_and_method(analysis),
-            "warnings": compiled.warnings.iter().map(warning).collect::<Vec<_>>(),
+            "warnings": warnings.iter().map(warning).collect::<Vec<_>>(),
         });
         page.render("usage.html", &context)?;
         page.add_file("analysis.json", format!("{:#}\n", figures.document()));
-        if let Some(risk) = risk {
-            claim += &format!(" {risk}");
-        }
-        Ok(UsageReport { page, header: generator.header, tests, trailer, summary: vec![used.join(" "), claim, first] })
+        claim.extend(risk.map(|risk| format!(" {risk}")));
+        let summary = [used.join(" "), claim, first].into_iter().chain(analysis.estimated.map(sentences::estimates));
+        let summary = summary.collect();
+        Ok(UsageReport { page, header: generator.header, tests, trailer, summary, frequencies: figures.frequencies })
     }
 }
 
-fn size_and_method(analysis: &Analysis) -> String {
-    let chain = &analysis.chain;
-    let states = counted(chain.states as u64, "state");
-    format!("{states} and {}, solved by {}", counted(chain.arcs as u64, "arc"), chain.method)
+fn claim(plan: &Outlook, study: &Study) -> String {
+    let mut claim = sentences::plan(plan);
+    if study.model.checks_nothing() {
+        claim += &format!(" But {CHECKS_NOTHING}; write what the system must answer.");
+    }
+    claim
 }
 
-fn lines_of_own_choices(generator: &Generator, study: &Study) -> Option<String> {
+fn size_and_method(analysis: &Analysis) -> String {
+    if let Some(Estimated { uses, .. }) = analysis.estimated {
+        return format!(
+            "The chain was not solved, and {} stand in for it. \
+            Which weights move a figure most cannot be estimated, so that is not shown.",
+            counted(uses, "simulated use")
+        );
+    }
+    let chain = &analysis.chain;
+    let states = counted(chain.states as u64, "state");
+    format!("The chain has {states} and {}, solved by {}.", counted(chain.arcs as u64, "arc"), chain.method)
+}
+
+fn lines_of(own_choices: &OwnChoices, study: &Study) -> Option<String> {
     let lines: Vec<usize> =
-        generator.own_choices.lines(&study.model).into_iter().map(|span| study.sources().line(span)).collect();
+        own_choices.lines(&study.model).into_iter().map(|span| study.sources().line(span)).collect();
     match lines[..] {
         [] => None,
         [line] => Some(format!("line {line}")),
@@ -238,7 +256,7 @@ fn targets(plan: &Outlook, analysis: &Analysis) -> Table {
         Some(vec![
             Cell::with(reliability.value(), reliability.to_string()),
             Cell::count(as_planned.tests),
-            Cell::number(as_planned.expected_steps),
+            Cell::number((as_planned.expected_steps, as_planned.expected_steps_interval)),
             Cell::count(allowing(1)?.tests),
             Cell::count(allowing(2)?.tests),
         ])

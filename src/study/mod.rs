@@ -11,7 +11,7 @@ pub mod size;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::analysis::{Analysis, Usage};
+use crate::analysis::Usage;
 use crate::base::diagnostic::{Diagnostic, Sources};
 use crate::base::files;
 use crate::base::job::Job;
@@ -120,16 +120,6 @@ impl Study {
         job: &'c Job,
     ) -> Result<Usage<'c>, Diagnostics> {
         Usage::solve(chain, occurrence, job).map_err(|error| self.reject(error))
-    }
-
-    /// Likewise, and puts the figures in the model's terms.
-    pub fn analyze(
-        &self,
-        compiled: &Compiled,
-        occurrence: impl Fn(Mark) -> bool + Sync,
-        job: &Job,
-    ) -> Result<Analysis, Diagnostics> {
-        Ok(Analysis::new(&compiled.machine, &self.solve(&compiled.chain, occurrence, job)?))
     }
 
     /// The warnings for one machine, with what exploring it found, if it was explored.

@@ -32,7 +32,7 @@ pub use jsonl::{Reader, SuiteError, write_line};
 pub use matching::Observed;
 pub use outline::Event;
 pub use results::*;
-pub use sheet::{MATRIX_COLUMNS, SHEET_COLUMNS, VERDICT_NEEDED};
+pub use sheet::{ESTIMATE_COLUMNS, MATRIX_COLUMNS, SHEET_COLUMNS, VERDICT_NEEDED};
 pub use test::*;
 pub use text::{Piece, pieces, placeholders};
 pub use trailer::{Coverage, Tally, Trailer};

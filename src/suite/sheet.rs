@@ -6,6 +6,9 @@ pub const SHEET_COLUMNS: [&str; 9] =
 /// The note on a test's last row.
 pub const VERDICT_NEEDED: &str = "A verdict is needed on this last row of the test, and on any row that fails.";
 
+/// The columns that follow those of a trace matrix where its probabilities are estimates: their 95% intervals.
+pub const ESTIMATE_COLUMNS: [&str; 3] = ["probability at least", "probability at most", "estimated from uses"];
+
 /// The columns of a trace matrix.
 pub const MATRIX_COLUMNS: [&str; 11] = [
     "requirement",

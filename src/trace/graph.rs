@@ -6,6 +6,7 @@ use petgraph::Direction;
 use petgraph::graph::{DiGraph, NodeIndex};
 use serde::Serialize;
 
+use crate::analysis::Estimated;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::list;
 use crate::suite::{Origin, Verdict};
@@ -88,6 +89,9 @@ pub struct Part {
     /// The chance that a use passes it, or shows this test's scenario.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub probability: Option<f64>,
+    /// Its 95% interval, where it is estimated. What no simulated use passed has only this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub probability_interval: Option<[f64; 2]>,
     /// A test's worst.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
@@ -95,7 +99,15 @@ pub struct Part {
 
 impl Part {
     pub fn new(kind: Kind, name: impl Into<String>) -> Part {
-        Part { kind, name: name.into(), text: String::new(), place: None, probability: None, verdict: None }
+        Part {
+            kind,
+            name: name.into(),
+            text: String::new(),
+            place: None,
+            probability: None,
+            probability_interval: None,
+            verdict: None,
+        }
     }
 }
 
@@ -138,6 +150,8 @@ pub struct Trace {
     pub has_model: bool,
     pub has_tests: bool,
     pub has_results: bool,
+    /// What the requirements' probabilities rest on, where they are estimates.
+    pub estimated: Option<Estimated>,
     pub notes: Vec<String>,
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{Failure, Kind, PartId, Trace, Way};
+use crate::analysis::Estimated;
 use crate::base::display::count;
 use crate::suite::{Origin, Verdict};
 
@@ -12,6 +13,8 @@ use crate::suite::{Origin, Verdict};
 #[derive(Debug, Serialize)]
 pub struct Matrix<'t> {
     pub model: &'t Origin,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub estimated: Option<Estimated>,
     pub requirements: Vec<RequirementRow<'t>>,
     pub failures: Vec<FailureRow<'t>>,
     pub gaps: Vec<Gap<'t>>,
@@ -27,6 +30,8 @@ pub struct RequirementRow<'t> {
     pub source: Option<&'t str>,
     /// The chance that a use covers it.
     pub probability: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub probability_interval: Option<[f64; 2]>,
     pub steps: Vec<&'t str>,
     pub design: Vec<&'t str>,
     pub tests: Vec<&'t str>,
@@ -154,7 +159,14 @@ impl Trace {
         let row = |part: PartId| self.requirement_row(part, failures_of.get(&part).copied().unwrap_or(0));
         let requirements: Vec<RequirementRow> = self.all(Kind::Requirement).map(row).collect();
         let gaps = self.gaps(&requirements);
-        Matrix { model: &self.origin, requirements, failures: self.failure_rows(), gaps, notes: &self.notes }
+        Matrix {
+            model: &self.origin,
+            estimated: self.estimated,
+            requirements,
+            failures: self.failure_rows(),
+            gaps,
+            notes: &self.notes,
+        }
     }
 
     fn requirement_row(&self, part: PartId, failed_here: u64) -> RequirementRow<'_> {
@@ -173,6 +185,7 @@ impl Trace {
             text: &self[part].text,
             source: self.source_of(part),
             probability: self[part].probability,
+            probability_interval: self[part].probability_interval,
             steps: self.names(&steps),
             design: self.names(&self.design(&steps)),
             tests: self.names(&tests),

@@ -64,12 +64,15 @@ fn write_level(trace: &Trace, level: Level, folder: &Path) -> io::Result<()> {
 fn write_entry(trace: &Trace, id: PartId, tag: &'static str, xml: &mut Xml) {
     let part = &trace[id];
     let probability = part.probability.map(|probability| format!("{probability:e}"));
+    let [low, high] = [0, 1].map(|side| part.probability_interval.map(|interval| format!("{:e}", interval[side])));
     let attributes = [
         ("id", Some(&*part.name)),
         ("kind", Some(part.kind.name())),
         ("source", if part.kind == Kind::Requirement { trace.source_of(id) } else { None }),
         (if part.kind == Kind::Executable { "file" } else { "place" }, part.place.as_deref()),
         ("probability", probability.as_deref()),
+        ("probabilityAtLeast", low.as_deref()),
+        ("probabilityAtMost", high.as_deref()),
         ("verdict", part.verdict.map(|verdict| verdict.name())),
         ("failedAt", trace.failure(id).and_then(|failure| failure.step).map(|step| &*trace[step].name)),
     ];

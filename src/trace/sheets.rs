@@ -5,20 +5,25 @@ use std::io;
 use super::{GapKind, Matrix, RequirementRow};
 use crate::base::display::count;
 use crate::base::sheet::guard_formula;
-use crate::suite::{MATRIX_COLUMNS as COLUMNS, Verdict};
+use crate::suite::{ESTIMATE_COLUMNS, MATRIX_COLUMNS, Verdict};
 
 /// A cell for each of the matrix's columns.
-type Row = [String; COLUMNS.len()];
+type Row = Vec<String>;
+
+pub(super) fn columns(matrix: &Matrix) -> Vec<&'static str> {
+    MATRIX_COLUMNS.into_iter().chain(ESTIMATE_COLUMNS.into_iter().filter(|_| matrix.estimated.is_some())).collect()
+}
 
 /// A row for each requirement, with at most `listed` of its tests, and then one for each step that has no requirement.
 pub(super) fn rows(matrix: &Matrix, listed: usize) -> Vec<Row> {
     let mut rows: Vec<Row> = matrix.requirements.iter().map(|row| requirement_row(matrix, row, listed)).collect();
     for gap in matrix.gaps.iter().filter(|gap| gap.kind == GapKind::StepWithoutRequirement) {
-        rows.push(COLUMNS.map(|column| match column {
+        let cell = |column| match column {
             "steps" => gap.name.into(),
             "gaps" => gap.kind.title().into(),
             _ => String::new(),
-        }));
+        };
+        rows.push(columns(matrix).into_iter().map(cell).collect());
     }
     rows
 }
@@ -29,7 +34,7 @@ fn requirement_row(matrix: &Matrix, row: &RequirementRow, listed: usize) -> Row 
         tests += &format!(" and {} more", count((row.tests.len() - listed) as u64));
     }
     let gaps: Vec<&str> = matrix.gaps.iter().filter(|gap| gap.part == row.part).map(|gap| gap.kind.title()).collect();
-    [
+    let mut cells = vec![
         row.id.into(),
         row.text.into(),
         row.source.unwrap_or_default().into(),
@@ -41,7 +46,12 @@ fn requirement_row(matrix: &Matrix, row: &RequirementRow, listed: usize) -> Row 
         row.verdict.map_or("", Verdict::name).into(),
         if row.verdict.is_some() { row.failed_here.to_string() } else { String::new() },
         gaps.join("\n"),
-    ]
+    ];
+    if let Some(estimated) = matrix.estimated {
+        let estimate = |[low, high]: [f64; 2]| [low.to_string(), high.to_string(), estimated.uses.to_string()];
+        cells.extend(row.probability_interval.map(estimate).unwrap_or_default());
+    }
+    cells
 }
 
 pub fn csv(matrix: &Matrix) -> io::Result<Vec<u8>> {
@@ -49,7 +59,7 @@ pub fn csv(matrix: &Matrix) -> io::Result<Vec<u8>> {
     // Excel needs a byte-order mark to read UTF-8, and scripts trip over it.
     let mark = if rows.iter().flatten().all(|cell| cell.is_ascii()) { "" } else { "\u{feff}" };
     let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::from(mark));
-    writer.write_record(COLUMNS)?;
+    writer.write_record(columns(matrix))?;
     for row in &rows {
         writer.write_record(row.iter().map(|cell| guard_formula(cell).into_owned()))?;
     }

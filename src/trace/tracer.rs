@@ -7,11 +7,9 @@ use petgraph::graph::DiGraph;
 use super::steps::wording;
 use super::witness::witnesses;
 use super::{Kind, Part, PartId, Trace};
-use crate::analysis::Usage;
-use crate::base::diagnostic::{Diagnostic, Sources, Span};
+use crate::analysis::{Figure, Frequencies};
+use crate::base::diagnostic::{Sources, Span};
 use crate::base::ids::TiVec;
-use crate::base::job::Job;
-use crate::chain::Chain;
 use crate::machine::{Machine, Mark};
 use crate::model::{RequirementId, Statement, StepId};
 use crate::sample;
@@ -89,6 +87,7 @@ impl Tracer {
             has_model: false,
             has_tests: false,
             has_results: false,
+            estimated: None,
             notes: vec![],
         };
         let mut tracer = Tracer {
@@ -175,13 +174,13 @@ impl Tracer {
     }
 
     /// Gives each requirement the chance that a use covers it.
-    pub fn weigh(&mut self, chain: &Chain, job: &Job) -> Result<(), Diagnostic> {
-        let usage = Usage::solve(chain, |mark| matches!(mark, Mark::Requirement(_)), job)?;
+    pub fn weigh(&mut self, usage: &Frequencies) {
+        self.trace.estimated = usage.estimated;
         for (id, &part) in self.requirements.iter_enumerated() {
-            let occurrence = usage.occurrence(Mark::Requirement(id));
-            self.trace.graph[part].probability = occurrence.and_then(|figure| figure.known());
+            let occurrence = usage.of_mark(Mark::Requirement(id)).occurrence;
+            self.trace.graph[part].probability = occurrence.and_then(Figure::given);
+            self.trace.graph[part].probability_interval = occurrence.and_then(Figure::interval);
         }
-        Ok(())
     }
 
     pub fn note(&mut self, note: impl Into<String>) {

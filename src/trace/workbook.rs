@@ -3,11 +3,11 @@
 use rust_xlsxwriter::{Format, FormatAlign, Workbook, XlsxError};
 
 use super::Matrix;
-use super::sheets::rows;
+use super::sheets::{columns, rows};
 use crate::base::workbook::guarded;
-use crate::suite::{MATRIX_COLUMNS as COLUMNS, Verdict};
+use crate::suite::{ESTIMATE_COLUMNS, Verdict};
 
-const WIDTHS: [u8; 11] = [14, 44, 22, 12, 48, 30, 11, 36, 13, 11, 30];
+const WIDTHS: [u8; 14] = [14, 44, 22, 12, 48, 30, 11, 36, 13, 11, 30, 20, 20, 20];
 /// The columns that a workbook holds as numbers.
 const NUMERIC: [&str; 3] = ["probability", "test count", "failed here"];
 /// Excel's limits: the characters of a cell, and the rows of a sheet under its heading.
@@ -34,28 +34,34 @@ pub fn xlsx(matrix: &Matrix) -> Result<Vec<u8>, WorkbookError> {
     }
     let mut workbook = Workbook::new();
     let bytes = guarded(|| {
-        add_sheet(&mut workbook, "Matrix", COLUMNS, WIDTHS, rows.iter().map(|row| row.each_ref().map(String::as_str)))?;
-        add_sheet(&mut workbook, "Tests", ["requirement", "test", "verdict"], [14, 18, 13], tests)?;
+        add_sheet(
+            &mut workbook,
+            "Matrix",
+            &columns(matrix),
+            &WIDTHS,
+            rows.iter().map(|row| row.iter().map(String::as_str)),
+        )?;
+        add_sheet(&mut workbook, "Tests", &["requirement", "test", "verdict"], &[14, 18, 13], tests)?;
         if !matrix.notes.is_empty() {
-            add_sheet(&mut workbook, "Notes", ["note"], [120], matrix.notes.iter().map(|note| [note.as_str()]))?;
+            add_sheet(&mut workbook, "Notes", &["note"], &[120], matrix.notes.iter().map(|note| [note.as_str()]))?;
         }
         workbook.save_to_buffer()
     })?;
     Ok(bytes)
 }
 
-fn add_sheet<'c, const N: usize>(
+fn add_sheet<'c>(
     workbook: &mut Workbook,
     name: &str,
-    columns: [&str; N],
-    widths: [u8; N],
-    rows: impl Iterator<Item = [&'c str; N]>,
+    columns: &[&str],
+    widths: &[u8],
+    rows: impl Iterator<Item = impl IntoIterator<Item = &'c str>>,
 ) -> Result<(), XlsxError> {
     let sheet = workbook.add_worksheet_with_constant_memory()?;
     sheet.set_name(name)?.set_freeze_panes(1, 0)?.set_landscape().set_print_fit_to_pages(1, 0);
     let heading = Format::new().set_bold().set_background_color("#DDE5EE");
     let plain = Format::new().set_text_wrap().set_align(FormatAlign::Top);
-    for ((name, width), column) in columns.into_iter().zip(widths).zip(0..) {
+    for ((&name, &width), column) in columns.iter().zip(widths).zip(0..) {
         sheet.set_column_width(column, width)?.write_string_with_format(0, column, name, &heading)?;
     }
     let mut number = 0;
@@ -63,13 +69,13 @@ fn add_sheet<'c, const N: usize>(
         number += 1;
         for ((cell, name), column) in row.into_iter().zip(columns).zip(0..) {
             match cell.parse::<f64>() {
-                Ok(value) if NUMERIC.contains(&name) => {
+                Ok(value) if NUMERIC.contains(name) || ESTIMATE_COLUMNS.contains(name) => {
                     sheet.write_number_with_format(number, column, value, &plain)?
                 }
                 _ => sheet.write_string_with_format(number, column, cell, &plain)?,
             };
         }
     }
-    sheet.autofilter(0, 0, number, N as u16 - 1)?;
+    sheet.autofilter(0, 0, number, columns.len() as u16 - 1)?;
     Ok(())
 }

@@ -12,7 +12,7 @@ fn bad_input_gives_one_message_and_leaves_nothing() {
     let desk = Desk::new();
     desk.write("empty.usage", "");
     desk.write("latin.usage", b"actor K\xe4ufer");
-    desk.write("wide.usage", "actor U\nsession\nU: picks {n from 1..1000000000}\nend");
+    desk.write("wide.usage", "actor U\nsession\nU: picks {n from 1..1000000000}\nif n > 5\nU: goes on\nend\nend");
     desk.write("tall.usage", std::fs::read(root("benches/twins/ladder.usage")).unwrap());
     let files = desk.files();
     let cases = [
@@ -35,8 +35,8 @@ fn bad_input_gives_one_message_and_leaves_nothing() {
         ("generate atm.usage --random 99 --seed 1 --max-steps 20 -o suite.jsonl", "--max-steps"),
         ("generate atm.usage --through ATM-3 --random 1", "did you mean"),
         ("generate pump.usage --reliability 99% -o suite.jsonl", "pump.usage:60:"),
-        ("analyze car.usage --max-states 30", "`speed` takes"),
-        ("analyze wide.usage", "1,000,000,000 different values"),
+        ("analyze car.usage --max-states 30 --exact", "`speed` takes"),
+        ("analyze wide.usage --exact", "1,000,000,000 different values"),
         ("analyze tall.usage --set N=1100", "1e308"),
     ];
     for (line, words) in cases {

@@ -8,6 +8,7 @@ mod commands;
 mod conditional;
 mod covering;
 mod diagnostics;
+mod estimates;
 mod explain_size;
 mod layers;
 mod library;

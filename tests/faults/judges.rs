@@ -63,10 +63,13 @@ fn a_replay_has_the_timeout_of_its_run() {
 #[test]
 fn a_report_on_results_keeps_to_the_state_limit() {
     let desk = desk();
-    desk.write("counters.usage", desk.read("counters.usage").replace("999", "49"));
+    desk.write(
+        "counters.usage",
+        desk.read("counters.usage").replace("999", "49").replace("or 45%", "or 45% when right < left + 9"),
+    );
     run(&desk, "counters.usage", "");
-    assert_eq!(desk.run("report counters.usage --results r.jsonl --max-states 100 -o page").status, 0);
-    assert!(desk.read("page/trace.html").contains("more states than --max-states allows"));
+    assert_eq!(desk.run("report counters.usage --results r.jsonl --max-states 100 --uses 200 -o page").status, 0);
+    assert!(desk.read("page/trace.html").contains("is estimated from 200 simulated uses"));
 }
 
 #[test]

@@ -1,12 +1,14 @@
 //! The options that several commands share, so that one idea has one name.
 
 mod assessment;
+mod estimate;
 mod model;
 mod outputs;
 mod sample;
 mod values;
 
 pub use assessment::{AssessmentOptions, PartOptions};
+pub use estimate::EstimateOptions;
 pub use model::ModelOptions;
 pub use outputs::{ReportFolder, SuiteOutput, refuse_overwrite};
 pub(super) use sample::chain_for;

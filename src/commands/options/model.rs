@@ -23,10 +23,10 @@ pub struct ModelOptions {
     /// Give a param another value; may be repeated
     #[arg(long = "set", value_name = "PARAM=VALUE")]
     pub settings: Vec<String>,
-    /// Refuse a model with more states
+    /// Build no chain with more states
     #[arg(long, value_name = "N", default_value_t = Job::MAX_STATES, value_parser = positive::<usize>)]
     pub max_states: usize,
-    /// Refuse a test with more steps
+    /// Refuse a test, or a simulated use, with more steps
     #[arg(long, value_name = "N", default_value_t = Job::MAX_STEPS, value_parser = positive::<usize>)]
     pub max_steps: usize,
     /// What a model with no `model` line was called when its tests were made. Its file may have been renamed since.

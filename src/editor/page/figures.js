@@ -29,15 +29,23 @@ function fill(part) {
   return bar;
 }
 
+/** The interval of an estimate, on a track that ends at `most`. @param {[number, number]} interval @param {number} most */
+function whisker([low, high], most) {
+  const line = span("whisker");
+  line.style.left = `${(100 * low) / most}%`;
+  line.style.width = `${(100 * (high - low)) / most}%`;
+  return line;
+}
+
 /** @param {string} title @param {Bar[]} rows */
 function bars(title, rows) {
-  const most = Math.max(...rows.map(({ part }) => part ?? 0)) || 1;
-  const bar = (/** @type {Bar} */ { label, detail, part, text, visits }) => {
+  const most = Math.max(...rows.map(({ part, interval }) => interval?.[1] ?? part ?? 0)) || 1;
+  const bar = (/** @type {Bar} */ { label, detail, part, interval, text, visits }) => {
     const own = (detail || label) === (openFlow()?.session ? "session" : openFlow()?.name);
     const element = div(
       own ? "bar own" : "bar",
       span("label", label),
-      span("track", fill((part ?? 0) / most)),
+      span("track", fill((part ?? 0) / most), ...(interval ? [whisker(interval, most)] : [])),
       span("value", text),
     );
     element.title = `${label}${detail ? ` (${detail})` : ""}: ${visits} visits in a use`;
@@ -76,7 +84,9 @@ const PANELS = {
   usage: ({ use_cases, steps, hidden, states }) => [
     ...bars("Use cases, by their share of all steps", use_cases),
     ...bars("Steps, by their share", steps),
-    remark(`${hidden ? `${hidden} rarer steps are not shown. ` : ""}The chain has ${states}.`),
+    remark(
+      `${hidden ? `${hidden} rarer steps are not shown. ` : ""}The chain ${states ? `has ${states}` : "does not fit"}.`,
+    ),
   ],
   graph({ graph }) {
     if (!graph || graph.why) return graph?.why ? [remark(graph.why)] : [];
@@ -86,7 +96,8 @@ const PANELS = {
       title: "Click to zoom",
     });
     picture.onclick = () => byId("panel").classList.toggle("zoomed");
-    return [picture, remark("A box gives its visits in one use, and an edge its probability unless that is 100%.")];
+    const legend = "A box gives its visits in one use, and an edge its probability unless that is 100%.";
+    return [picture, ...[legend, ...graph.notes].map(remark)];
   },
   scenarios: ({ scenarios: { why, all, mass, proven } }) =>
     why
@@ -186,6 +197,8 @@ export function showFigures(visit) {
     ["steps", figures.plan.steps],
   ])
     byId(id).textContent = text ?? "–";
+  byId("estimated").textContent = figures.estimated;
+  document.body.classList.toggle("estimated", Boolean(figures.estimated));
   byId("target").title = figures.plan.why ?? "";
   byId("target").classList.toggle("wrong", Boolean(figures.plan.why));
   byId("panel").replaceChildren(...(PANELS[tab]?.(figures) ?? []));

@@ -17,14 +17,16 @@
  *   notice: string | null, refused: string | null, elsewhere: boolean, problems: Problem[], profile: string | null,
  *   product: string | null}} View
  * @typedef {{at: At | null, branch: boolean, short: string, long: string}} Note
- * @typedef {{label: string, detail: string, part: number | null, text: string, visits: string}} Bar
+ * @typedef {{label: string, detail: string, part: number | null, interval: [number, number] | null, text: string,
+ *   visits: string}} Bar
  * @typedef {{part: number, text: string, length: string, hidden: number,
  *   steps: {text: string, system: boolean, usual: boolean}[]}} Scenario
  * @typedef {{title: string, columns: {name: string, numeric: boolean}[], rows: {text: string}[][]}} Table
- * @typedef {{length: string, states: string, product: string | null, steps: Bar[], hidden: number, use_cases: Bar[],
+ * @typedef {{length: string, states: string | null, estimated: string | null, product: string | null,
+ *   steps: Bar[], hidden: number, use_cases: Bar[],
  *   plan: {why?: string, tests: string, steps: string, claim: string, reach: Table},
  *   scenarios: {why?: string, mass: string, proven: boolean, all: Scenario[]},
- *   graph?: {why?: string, svg: string, name: string}}} Figures
+ *   graph?: {why?: string, svg: string, name: string, notes: string[]}}} Figures
  * @typedef {{ask: string, edit?: {op: string} & Record<string, unknown>} & Record<string, unknown>} Message
  * @typedef {{revision: number, cancelled?: boolean, figures: Figures | null, problems: Problem[], notes: Note[]}} Answer
  */

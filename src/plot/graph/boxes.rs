@@ -1,7 +1,7 @@
 //! How a node and an edge's label look, and how much room they take.
 
 use super::{Edge, Node, NodeKind};
-use crate::base::display::{number, percent};
+use crate::base::display::{number, number_within, percent, percent_within};
 use crate::plot::axis::positive_range;
 use crate::plot::canvas::{Align, Canvas, Point, Rect};
 use crate::plot::palette::{BLUE, Colour, INK, LINE, MUTED, WHITE, tint};
@@ -62,8 +62,11 @@ impl<'a> NodeBox<'a> {
             _ => ("", &*node.label),
         };
         let style = if matches!(node.kind, NodeKind::State | NodeKind::Call) { LABEL.bold() } else { LABEL };
-        let visits =
-            PRINT.line(&if node.visits.is_nan() { "?".to_string() } else { format!("{}×", number(node.visits)) });
+        let visits = PRINT.line(&match node.interval {
+            _ if node.visits.is_nan() => "?".to_string(),
+            Some(interval) => format!("{}×", number_within(node.visits, interval)),
+            None => format!("{}×", number(node.visits)),
+        });
         Self { node, actor: PRINT.bold().wrap(actor, SNUG, 1), text: style.compact(text, SNUG, MAX_TEXT), visits }
     }
 
@@ -138,7 +141,7 @@ impl EdgeLabel {
         let probability = match edge.probability {
             p if (p - 1.0).abs() <= 1e-12 => String::new(),
             p if p.is_nan() => "?".to_string(),
-            p => percent(p),
+            p => edge.interval.map_or_else(|| percent(p), |interval| percent_within(p, interval)),
         };
         let title = SMALL.compact(&edge.label, SNUG, MAX_TEXT - 30.0);
         Self { probability: SMALL.bold().coloured(INK).line(&probability), title }

@@ -32,6 +32,8 @@ const PANEL_GAP: f64 = 12.0;
 pub struct FlowGraph {
     pub title: String,
     pub flows: Vec<Flow>,
+    /// What stands below it, if anything.
+    pub notes: Vec<String>,
 }
 
 /// The session, or one use case.
@@ -50,6 +52,8 @@ pub struct Node {
     pub label: String,
     /// The expected number in a use.
     pub visits: f64,
+    /// Where that is an estimate.
+    pub interval: Option<[f64; 2]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +73,8 @@ pub struct Edge {
     pub to: usize,
     /// The part of the visits to `from` that go this way.
     pub probability: f64,
+    /// Where that is an estimate.
+    pub interval: Option<[f64; 2]>,
     /// The branch's title. It may be empty.
     pub label: String,
 }
@@ -111,6 +117,9 @@ pub fn flow_graph(graph: &FlowGraph) -> Result<Picture, PlotError> {
             x += panel.width + stretch + PANEL_GAP;
         }
         page.y += height + PANEL_GAP;
+    }
+    for note in &graph.notes {
+        page.footnote(note);
     }
     page.finish()
 }

@@ -8,8 +8,9 @@ use crate::plot::canvas::between;
 use crate::plot::tests::check;
 
 fn flow(nodes: usize, edges: impl IntoIterator<Item = (usize, usize)>) -> Flow {
-    let node = |i: usize| Node { kind: NodeKind::Stimulus, label: format!("User: step {i}"), visits: 1.0 };
-    let edge = |(from, to)| Edge { from, to, probability: 0.5, label: String::new() };
+    let node =
+        |i: usize| Node { kind: NodeKind::Stimulus, label: format!("User: step {i}"), visits: 1.0, interval: None };
+    let edge = |(from, to)| Edge { from, to, probability: 0.5, interval: None, label: String::new() };
     Flow { name: "Flow".into(), nodes: (0..nodes).map(node).collect(), edges: edges.into_iter().map(edge).collect() }
 }
 
@@ -114,7 +115,7 @@ fn a_large_flow_is_laid_out() {
 #[test]
 fn panels_share_a_page_the_same_way_each_time() {
     let flows = (0..6).map(|seed| random_flow(seed, 2 + 2 * seed as usize, 3 * seed as usize)).collect();
-    let graph = FlowGraph { title: "Flows".into(), flows };
+    let graph = FlowGraph { title: "Flows".into(), flows, notes: vec![] };
     assert_eq!(check(flow_graph(&graph)), check(flow_graph(&graph)));
 }
 
@@ -125,7 +126,7 @@ fn a_graph_that_cannot_be_drawn_is_refused_with_the_reason() {
         (flow(2, vec![(0, 1); 3001]), "the flow graph has 3,001 edges, and at most 3,000 can be drawn"),
         (flow(2, [(0, 2)]), "an edge of `Flow` ends at node 2, which does not exist"),
     ] {
-        let graph = FlowGraph { title: String::new(), flows: vec![flow] };
+        let graph = FlowGraph { title: String::new(), flows: vec![flow], notes: vec![] };
         assert_eq!(flow_graph(&graph).unwrap_err().to_string(), message);
     }
 }

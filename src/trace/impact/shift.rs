@@ -4,10 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::analysis::{Analysis, Comparison, Usage};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::job::Job;
-use crate::chain::Chain;
+use crate::analysis::{Analysis, Comparison, Figure};
 use crate::machine::{Machine, Mark};
 use crate::model::StepId;
 use crate::sample::catalog;
@@ -20,17 +17,12 @@ pub struct Shift {
     #[serde(flatten)]
     pub steps: Comparison,
     /// The chance that a use covers each. A version that lacks it has none.
-    pub requirements: BTreeMap<String, [Option<f64>; 2]>,
+    #[serde(flatten, serialize_with = "crate::analysis::keyed::requirements")]
+    pub requirements: BTreeMap<String, [Option<Figure>; 2]>,
 }
 
 impl Shift {
-    pub fn between(
-        [old_machine, new_machine]: [&Machine; 2],
-        [old_chain, new_chain]: [&Chain; 2],
-        job: &Job,
-    ) -> Result<Shift, Diagnostic> {
-        let mut old = analyse(old_machine, old_chain, job)?;
-        let new = analyse(new_machine, new_chain, job)?;
+    pub fn between([old_machine, new_machine]: [&Machine; 2], [mut old, new]: [Analysis; 2]) -> Shift {
         let new_steps = catalog(new_machine).steps;
         let matched = match_steps(&catalog(old_machine).steps, &new_steps);
         // Rows are paired by their marks, so an old step takes its new one's, or one that no new step has.
@@ -44,18 +36,13 @@ impl Shift {
                 row.figures.mark = Mark::Step(StepId::new(new_steps.len() + index));
             }
         }
-        let mut requirements = BTreeMap::<String, [Option<f64>; 2]>::new();
+        let mut requirements = BTreeMap::<String, [Option<Figure>; 2]>::new();
         for (side, analysis) in [&old, &new].into_iter().enumerate() {
             for row in &analysis.requirements {
                 requirements.entry(row.id.clone()).or_default()[side] =
-                    row.figures.occurrence.unwrap_or_default().known();
+                    Some(row.figures.occurrence.unwrap_or_default());
             }
         }
-        Ok(Shift { steps: Comparison::new([("old".into(), &old), ("new".into(), &new)]), requirements })
+        Shift { steps: Comparison::new([("old".into(), &old), ("new".into(), &new)]), requirements }
     }
-}
-
-fn analyse(machine: &Machine, chain: &Chain, job: &Job) -> Result<Analysis, Diagnostic> {
-    let usage = Usage::solve(chain, |mark| matches!(mark, Mark::Requirement(_)), job)?;
-    Ok(Analysis::new(machine, &usage))
 }
