@@ -111,6 +111,8 @@ impl<'g> Pairs<'g> {
             job.progress.advance(1)?;
         }
         self.trim(&mut tests, max_work + max_work / 2);
+        // A test that was shortened may have taken over another's pairs.
+        self.trim(&mut tests, 0);
         Ok(tests)
     }
 
