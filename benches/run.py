@@ -8,6 +8,7 @@ The status is 1 if a command has no job, crashes or gives a wrong answer. A slow
 import argparse
 import json
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -185,6 +186,8 @@ def show_ratios(ratios: list[Ratio]) -> bool:
 
 def main() -> None:
     given = options()
+    # A job has a session of its own, and would outlive a plain end.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     binary, library = (given.binary, given.library) if given.binary else build()
     with tempfile.TemporaryDirectory() as folder:
         files = Inputs(str(binary.resolve()), Path(folder), given.timeout)
