@@ -56,4 +56,5 @@ macro_rules! keys {
 }
 
 keys!(bits distance effective mean mean_lengths occurrence ratio requirements share shares steps_until_first success);
+keys!(executions executions_per_second expected per_execution per_second);
 keys!(typical_paths uses_until_first variance visits);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::load::ScaleOptions;
+use super::load::{RoundOptions, ScaleOptions};
 use super::options::{CONFIDENCE, ModelOptions, ReportFolder, refuse_overwrite, seconds};
 use super::{Error, Host, Outcome, Status, with_threads};
 use crate::base::input::Input;
@@ -39,6 +39,8 @@ pub struct Request {
     pub stamps_at_end: bool,
     #[command(flatten)]
     pub options: ModelOptions,
+    #[command(flatten)]
+    pub estimates: RoundOptions,
 }
 
 #[derive(Serialize)]
@@ -53,7 +55,7 @@ pub fn arbitrate(request: &Request, host: &mut dyn Host) -> Result<Answer, Error
     with_threads(|| {
         let study = request.options.study(&request.model, host)?;
         let job = request.options.job(host);
-        let plan = Plan::new(&study, &request.options.binding(), &job)?;
+        let plan = Plan::by(request.estimates.method(), &study, &request.options.binding(), &job)?;
         // The page would be taken for results the next time.
         refuse_overwrite(request.output.as_deref(), &request.results)?;
         let mut results = Vec::new();

@@ -22,7 +22,7 @@ pub struct Request {
     #[arg(long)]
     pub deny_warnings: bool,
     /// Refuse a model with too many states to check them all
-    #[arg(long)]
+    #[arg(long, conflicts_with = "explain_size")]
     pub exact: bool,
     /// Name what multiplies the states, and what to write in its place
     #[arg(long)]

@@ -4,13 +4,15 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::options::{CONFIDENCE, ModelOptions, seconds};
+use super::options::{CONFIDENCE, EstimateOptions, ModelOptions, seconds, uses};
 use super::{Error, Host, Outcome, with_threads};
+use crate::analysis::Estimated;
 use crate::base::display::time_span;
 use crate::base::number::{self, Number};
+use crate::estimate::Method;
 use crate::load::{Engine, Forecast, Plan, Scale, write_script};
 use crate::overwrite::Overwrite;
-use crate::report::{Message, Text, forecast};
+use crate::report::{Message, Text, forecast, sentences};
 use crate::stats::Probability;
 
 #[derive(clap::Args, Clone, Debug)]
@@ -38,6 +40,25 @@ pub struct Request {
     pub confidence: Probability,
     #[command(flatten)]
     pub options: ModelOptions,
+    #[command(flatten)]
+    pub estimates: RoundOptions,
+}
+
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Estimates")]
+pub struct RoundOptions {
+    /// Refuse a workload whose chain does not fit, and estimate nothing
+    #[arg(long, conflicts_with = "uses")]
+    pub exact: bool,
+    /// How many rounds an estimate simulates [default: enough to give their mean length to 0.5%, within seconds]
+    #[arg(long, value_name = "N", value_parser = uses)]
+    pub uses: Option<u64>,
+}
+
+impl RoundOptions {
+    pub(super) fn method(&self) -> Method {
+        EstimateOptions { exact: self.exact, uses: self.uses, ..EstimateOptions::default() }.method()
+    }
 }
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -66,6 +87,8 @@ pub struct Answer {
     pub response_time: f64,
     pub confidence: Probability,
     pub workloads: Vec<Forecast>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub estimated: Option<Estimated>,
     #[serde(skip)]
     rehearsal: Option<String>,
     /// What there is to say of the script, if one was written.
@@ -77,17 +100,21 @@ pub fn load(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
     with_threads(|| {
         let Request { options, confidence, response_time, .. } = request;
         let study = options.study(&request.model, host)?;
-        let plan = Plan::new(&study, &options.binding(), &options.job(host))?;
+        let job = options.job(host);
+        let plan = Plan::by(request.estimates.method(), &study, &options.binding(), &job)?;
         let scale = request.scale.given().unwrap_or(Scale::FULL);
         let workloads: Vec<_> =
             plan.loads.iter().map(|load| Forecast::new(load, &scale, *response_time, confidence)).collect();
         for warning in workloads.iter().flat_map(|workload| forecast::too_small(workload, confidence)) {
             host.warn(warning);
         }
+        for note in workloads.iter().filter_map(forecast::unchecked) {
+            host.note(note);
+        }
         let mut script_notes = None;
         if let (Some(engine), Some(folder)) = (request.format, &request.output) {
             let seed = request.seed.unwrap_or_else(|| rand::random::<u32>().into());
-            let written = write_script(&plan, engine, &scale, seed, options.max_steps, folder, request.overwrite);
+            let written = write_script(&plan, engine, &scale, seed, &job, folder, request.overwrite);
             let mut notes = written.map_err(|error| study.reject(error))?;
             if request.seed.is_none() {
                 notes.insert(0, format!("seed {seed}"));
@@ -99,6 +126,7 @@ pub fn load(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
             time_scale: number::to_f64(&scale.time),
             response_time: *response_time,
             confidence: confidence.clone(),
+            estimated: Estimated::weakest(workloads.iter().map(|workload| workload.estimated)),
             workloads,
             rehearsal: forecast::rehearsal(&scale),
             script_notes,
@@ -123,6 +151,9 @@ impl Outcome for Answer {
             text.table(forecast::rates(workload));
             text.table(forecast::needs(workload, &self.confidence));
             text.verbatim("");
+        }
+        if let Some(estimated) = self.estimated {
+            text.say(sentences::estimates(estimated));
         }
         let time = time_span(self.response_time);
         text.say(format!("This takes each execution to last {time} (--response-time). A slower system gets fewer."));

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::load::ScaleOptions;
+use super::load::{RoundOptions, ScaleOptions};
 use super::options::{
     AssessmentOptions, CONFIDENCE, ClaimOptions, EstimateOptions, ModelOptions, RELIABILITY, ReportFolder, positive,
 };
@@ -102,6 +102,7 @@ fn on_load(request: &Request, model: &Path, host: &mut dyn Host) -> Result<Answe
         confidence: given_or(request.confidence.as_ref(), CONFIDENCE)?,
         setup_time: None,
         stamps_at_end: false,
+        estimates: RoundOptions { exact: request.estimates.exact, uses: request.estimates.uses },
         options: request.options.clone(),
     };
     Ok(Answer::Load(Box::new(arbitrate(&request, host)?)))

@@ -13,6 +13,7 @@ use super::stalls::Stalls;
 use super::think::ThinkTimes;
 use super::times::{Slice, Times};
 use super::unfinished::Unfinished;
+use crate::analysis::{Estimated, Figure, keyed};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{count, counted, list, percent_down};
 use crate::base::input::Input;
@@ -77,6 +78,9 @@ pub struct PartialVerdict {
     /// The commonest messages of what did not pass, each with its count.
     pub failures: Vec<(String, u64)>,
     pub steps: Vec<StepMix>,
+    /// There is one if what the model expects of the steps is estimated.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub estimated: Option<Estimated>,
     #[serde(skip)]
     pub slices: Vec<Slice>,
     /// The number of users from each moment at which it changes.
@@ -96,7 +100,8 @@ pub struct StepMix {
     pub average: Option<f64>,
     pub per_execution: Option<f64>,
     /// What the model expects of `per_execution`.
-    pub expected: f64,
+    #[serde(flatten, serialize_with = "keyed::expected")]
+    pub expected: Figure,
 }
 
 /// Reads results, from files or from bytes in memory, and judges them.
@@ -200,6 +205,7 @@ fn judge(findings: &Findings, scale: &Scale, terms: &Terms, doubts: &[String]) -
             .map(|(text, count)| (text.into(), count))
             .collect(),
         steps: step_mix(findings),
+        estimated: load.estimated(),
         slices: timeline.slices().copied().collect(),
         concurrency: observed.concurrency.levels,
         percentiles: executions.times.percentiles(),
@@ -361,6 +367,10 @@ fn remarks(findings: &Findings, scale: &Scale, checks: &[Check], confidence: &Pr
         let absent = counted(users - findings.users.len() as u64, "user");
         notes.push(format!("there is no record of {absent}, so the file of a worker may be missing"));
     }
+    if let Some(Estimated { uses, .. }) = findings.load.estimated() {
+        let rounds = counted(uses, "simulated round");
+        notes.push(format!("the workload has too many states, so its mix in the model is estimated from {rounds}"));
+    }
     if findings.execution_unit() == Unit::Iteration {
         notes.push("an execution is taken to be an iteration of k6, whose time includes any `sleep`".into());
     }
@@ -396,7 +406,7 @@ fn step_mix(findings: &Findings) -> Vec<StepMix> {
             failed: tally.failed,
             average: (tally.count > 0).then(|| tally.seconds / tally.count as f64),
             per_execution: (executions > 0).then(|| tally.count as f64 / executions as f64),
-            expected: visits.per_round / findings.load.reached,
+            expected: visits.per_execution,
         }
     };
     findings.load.timed_steps().map(row).collect()

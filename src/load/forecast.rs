@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::limits::{Limit, needed};
 use super::plan::{Load, Scale};
+use crate::analysis::{Estimated, Figure, keyed};
 use crate::stats::Probability;
 
 /// Times are in seconds. There are no rates where a round and its think time are both taken to last 0.
@@ -18,12 +19,18 @@ pub struct Forecast {
     pub ramp_up: f64,
     pub start_delay: f64,
     pub think_time: f64,
-    pub executions: Option<f64>,
+    #[serde(flatten, serialize_with = "keyed::executions")]
+    pub executions: Option<Figure>,
     /// Once the ramp-up is over.
-    pub executions_per_second: Option<f64>,
+    #[serde(flatten, serialize_with = "keyed::executions_per_second")]
+    pub executions_per_second: Option<Figure>,
     pub steps: Vec<StepRate>,
     /// One for each share below 100%.
     pub needs: Vec<Need>,
+    /// Whether every state of the workload was checked for errors.
+    pub checked: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub estimated: Option<Estimated>,
 }
 
 /// The executions that it takes to show a share, if none misses it.
@@ -40,8 +47,10 @@ pub struct StepRate {
     pub actor: String,
     pub text: String,
     pub setup: bool,
-    pub per_execution: f64,
-    pub per_second: Option<f64>,
+    #[serde(flatten, serialize_with = "keyed::per_execution")]
+    pub per_execution: Figure,
+    #[serde(flatten, serialize_with = "keyed::per_second")]
+    pub per_second: Option<Figure>,
 }
 
 impl Forecast {
@@ -55,7 +64,7 @@ impl Forecast {
         let start_delay = scale.seconds(&load.workload.start_delay);
         let cycle = think_time + response_time;
         let rounds_per_second = (cycle > 0.0).then(|| users as f64 / cycle);
-        let executions_per_second = rounds_per_second.map(|rounds| rounds * load.reached);
+        let executions_per_second = rounds_per_second.map(|rounds| load.reached.map(|reached| rounds * reached));
         let steps = load.steps.iter().map(|visits| {
             let step = &model.steps[visits.step];
             StepRate {
@@ -63,8 +72,8 @@ impl Forecast {
                 actor: model.actors[step.actor].name.clone(),
                 text: step.text.clone(),
                 setup: !visits.timed,
-                per_execution: visits.per_round / load.reached,
-                per_second: rounds_per_second.map(|rounds| rounds * visits.per_round),
+                per_execution: visits.per_execution,
+                per_second: rounds_per_second.map(|rounds| visits.per_round.map(|times| rounds * times)),
             }
         });
         Forecast {
@@ -75,11 +84,14 @@ impl Forecast {
             start_delay,
             think_time,
             // Every user starts one round, however long it then thinks.
-            executions: executions_per_second
-                .map(|rate| (rate * (duration - ramp_up / 2.0)).max(users as f64 * load.reached)),
+            executions: rounds_per_second.map(|rate| {
+                load.reached.map(|reached| reached * (rate * (duration - ramp_up / 2.0)).max(users as f64))
+            }),
             executions_per_second,
             steps: steps.collect(),
             needs: needs(load, confidence),
+            checked: load.is_checked(),
+            estimated: load.estimated(),
         }
     }
 
@@ -87,7 +99,7 @@ impl Forecast {
     pub fn out_of_reach(&self) -> impl Iterator<Item = &Need> {
         self.needs
             .iter()
-            .filter(|need| self.executions.is_some_and(|expected| expected.round() < need.executions as f64))
+            .filter(|need| self.executions.is_some_and(|expected| expected.estimate().round() < need.executions as f64))
     }
 }
 
@@ -100,7 +112,8 @@ fn needs(load: &Load, confidence: &Probability) -> Vec<Need> {
     for limit in &load.workload.limits {
         let Some(mut executions) = limit.share.and_then(|share| needed(&share, 0, confidence)) else { continue };
         let steps = load.timed_steps().filter(|visits| limit.steps.contains(&visits.step));
-        let per_execution = steps.map(|visits| visits.per_round).sum::<f64>() / load.reached;
+        // Of an estimate the lower end counts, so that the executions are enough.
+        let per_execution: f64 = steps.map(|visits| visits.per_execution.bounds()[0]).sum();
         if per_execution > 0.0 {
             // The solver's rounding must not add an execution.
             executions = (executions as f64 / per_execution - 1e-6).ceil() as u64;

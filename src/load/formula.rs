@@ -11,55 +11,66 @@ use crate::machine::{UNSET, Walk};
 use crate::model::{Expr, ExprKind, Literal, Shape};
 use crate::sample::number_json;
 
-pub(super) struct Formula<'a, 'm> {
+/// What the operands of a formula become.
+pub(super) trait Operands {
+    /// For an expression that needs no concrete value.
+    fn known(&mut self, expr: &Expr) -> Result<Json, Diagnostic>;
+
+    /// The operation that reads the concrete value which `place` holds.
+    fn concrete(&mut self, place: &Expr) -> Result<Json, Diagnostic>;
+}
+
+pub(super) fn formula(operands: &mut impl Operands, expr: &Expr, shape: Shape) -> Result<Json, Diagnostic> {
+    match shape {
+        Shape::Number => residue(operands, expr),
+        Shape::Bool => Ok(json!(["truth", residue(operands, expr)?])),
+        Shape::Symbol => Ok(json!(["name", residue(operands, expr)?])),
+        Shape::Partition(_) => Err(unsupported(expr)),
+    }
+}
+
+/// What is left of an expression once all that is known has been put in.
+fn residue(operands: &mut impl Operands, expr: &Expr) -> Result<Json, Diagnostic> {
+    if !is_concrete(expr) {
+        return operands.known(expr);
+    }
+    let (operation, parts): (&str, Vec<&Expr>) = match &expr.kind {
+        ExprKind::Value(place) if !is_concrete(place) => return operands.concrete(place),
+        ExprKind::Not(inner) => ("not", vec![inner]),
+        ExprKind::Negate(inner) => ("negate", vec![inner]),
+        ExprKind::Abs(inner) => ("abs", vec![inner]),
+        ExprKind::Binary(operator, both) => (operator.sign(), both.iter().collect()),
+        ExprKind::In(first, rest) => ("in", std::iter::once(&**first).chain(rest).collect()),
+        ExprKind::If(three) => ("if", three.iter().collect()),
+        ExprKind::Count(all) => ("count", all.iter().collect()),
+        _ => return Err(unsupported(expr)),
+    };
+    let mut formula = vec![Json::from(operation)];
+    for part in parts {
+        formula.push(residue(operands, part)?);
+    }
+    Ok(Json::Array(formula))
+}
+
+/// The operands in one state of a chain.
+pub(super) struct InState<'a, 'm> {
     pub walk: &'a Walk<'m>,
     pub partitions: &'a mut Interned,
 }
 
-impl Formula<'_, '_> {
-    pub(super) fn of(&mut self, expr: &Expr, shape: Shape) -> Result<Json, Diagnostic> {
-        match shape {
-            Shape::Number => self.residue(expr),
-            Shape::Bool => Ok(json!(["truth", self.residue(expr)?])),
-            Shape::Symbol => Ok(json!(["name", self.residue(expr)?])),
-            Shape::Partition(_) => Err(unsupported(expr)),
-        }
-    }
-
-    /// What is left of an expression once the machine has worked out all that it can.
-    fn residue(&mut self, expr: &Expr) -> Result<Json, Diagnostic> {
+impl Operands for InState<'_, '_> {
+    fn known(&mut self, expr: &Expr) -> Result<Json, Diagnostic> {
         let Walk { machine, data, .. } = self.walk;
-        if !is_concrete(expr) {
-            // A part without a value is one that the model's own checks showed to be skipped here.
-            let value = machine.compute(expr, &mut data.clone(), |_, _| Literal::Null);
-            return Ok(value.map_or(Json::Null, |value| number_json(&value)));
-        }
-        let (operation, operands): (&str, Vec<&Expr>) = match &expr.kind {
-            ExprKind::Value(place) if !is_concrete(place) => {
-                return Ok(self.remembered_value(place).unwrap_or_default());
-            }
-            ExprKind::Not(inner) => ("not", vec![inner]),
-            ExprKind::Negate(inner) => ("negate", vec![inner]),
-            ExprKind::Abs(inner) => ("abs", vec![inner]),
-            ExprKind::Binary(operator, both) => (operator.sign(), both.iter().collect()),
-            ExprKind::In(first, rest) => ("in", std::iter::once(&**first).chain(rest).collect()),
-            ExprKind::If(three) => ("if", three.iter().collect()),
-            ExprKind::Count(all) => ("count", all.iter().collect()),
-            _ => return Err(unsupported(expr)),
-        };
-        let mut formula = vec![Json::from(operation)];
-        for operand in operands {
-            formula.push(self.residue(operand)?);
-        }
-        Ok(Json::Array(formula))
+        // A part without a value is one that the model's own checks showed to be skipped here.
+        let value = machine.compute(expr, &mut data.clone(), |_, _| Literal::Null);
+        Ok(value.map_or(Json::Null, |value| number_json(&value)))
     }
 
-    /// The operation that reads the value which `place` holds, if it holds one.
-    fn remembered_value(&mut self, place: &Expr) -> Option<Json> {
+    fn concrete(&mut self, place: &Expr) -> Result<Json, Diagnostic> {
         let Walk { machine, node, data, .. } = self.walk;
-        let slot = machine.source_of(place, data).filter(|&slot| data.values[slot] != UNSET)?;
-        let partition = machine.partition_of(*node, slot, data)?;
-        Some(json!(["value", slot, self.partitions.partition(partition)]))
+        let slot = machine.source_of(place, data).filter(|&slot| data.values[slot] != UNSET);
+        let held = slot.and_then(|slot| Some((slot, machine.partition_of(*node, slot, data)?)));
+        Ok(held.map_or(Json::Null, |(slot, partition)| json!(["value", slot, self.partitions.partition(partition)])))
     }
 }
 

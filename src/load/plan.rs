@@ -1,17 +1,19 @@
 //! The workloads of a model, bound, explored and scaled. Scripts and arbiters both start from this.
 
-use std::collections::BTreeMap;
+use std::collections::HashSet;
 
 use num_rational::BigRational;
 use num_traits::{One, ToPrimitive};
 use serde::{Serialize, Serializer};
 
-use crate::analysis::Usage;
-use crate::base::diagnostic::Diagnostic;
+use super::rounds::Rounds;
+use super::simulated::Simulated;
+use crate::analysis::{Estimated, Figure, Usage};
+use crate::base::diagnostic::{Diagnostic, Sources};
 use crate::base::fingerprint::fingerprint;
 use crate::base::job::Job;
 use crate::base::number::{self, Number, to_f64};
-use crate::chain::{Arc, Chain, EXIT, START};
+use crate::estimate::{Method, Solving, Survey};
 use crate::machine::{Binding, Machine, Mark};
 use crate::model::{Distribution, Model, StepId, ThinkTime, Workload};
 use crate::study::{Diagnostics, Study};
@@ -65,6 +67,8 @@ pub(super) fn exact(number: &Number) -> BigRational {
 
 pub struct Plan {
     pub loads: Vec<Load>,
+    /// For the places that a script names.
+    pub(super) sources: Sources,
 }
 
 /// One workload. A use of its chain is a round: the set-up, and then one execution.
@@ -72,15 +76,17 @@ pub struct Load {
     pub name: String,
     pub workload: Workload,
     pub machine: Machine,
-    pub chain: Chain,
+    /// There is none if it does not fit.
+    pub(super) rounds: Option<Rounds>,
+    /// Whether that chain leaves out data which a script must show.
+    pub(super) is_sliced: bool,
+    simulated: Option<Simulated>,
     /// Of what the records cannot show: the model, the set-up and the think time. Limits may change after a run.
     pub digest: String,
     users: u64,
-    /// For each state, whether the set-up is over.
-    executing: Vec<bool>,
     /// The chance that a round comes to its execution, since a set-up can `quit`.
-    pub reached: f64,
-    /// In the model's order, those of the set-up first.
+    pub reached: Figure,
+    /// In the model's order, those of the set-up first. Without a chain, some may be such that no round takes them.
     pub steps: Vec<Visits>,
 }
 
@@ -89,11 +95,17 @@ pub struct Load {
 pub struct Visits {
     pub step: StepId,
     pub timed: bool,
-    pub per_round: f64,
+    pub per_round: Figure,
+    pub per_execution: Figure,
 }
 
 impl Plan {
     pub fn new(study: &Study, binding: &Binding, job: &Job) -> Result<Plan, Diagnostics> {
+        Plan::by(Method::default(), study, binding, job)
+    }
+
+    /// Likewise, with a say in what is done where a chain does not fit.
+    pub fn by(method: Method, study: &Study, binding: &Binding, job: &Job) -> Result<Plan, Diagnostics> {
         let model = &*study.model;
         if model.workloads.is_empty() {
             let name = &model.flows[model.entry].name;
@@ -102,14 +114,20 @@ impl Plan {
         }
         let mut loads = Vec::new();
         for workload in 0..model.workloads.len() {
-            loads.push(Load::new(study, &Binding { workload: Some(workload), ..binding.clone() }, job)?);
+            loads.push(Load::new(study, &Binding { workload: Some(workload), ..binding.clone() }, method, job)?);
         }
-        Ok(Plan { loads })
+        Ok(Plan { loads, sources: study.sources().clone() })
     }
 
     pub fn model(&self) -> &Model {
         &self.loads[0].machine.model
     }
+}
+
+fn per(times: Figure, reached: Figure) -> Figure {
+    let ([low, high], [least, most]) = (times.bounds(), reached.bounds());
+    let value = times.estimate() / reached.estimate();
+    if times.interval().is_some() { Figure::estimated(value, [low / most, high / least]) } else { Figure::exact(value) }
 }
 
 /// `name` is the model's.
@@ -127,42 +145,70 @@ impl Load {
         digest(&self.machine, &self.workload, name)
     }
 
-    fn new(study: &Study, binding: &Binding, job: &Job) -> Result<Load, Diagnostics> {
+    fn new(study: &Study, binding: &Binding, method: Method, job: &Job) -> Result<Load, Diagnostics> {
         let machine = study.machine(binding)?;
         let workload = study.model.workloads[binding.workload.unwrap_or_default()].clone();
         let name = study.model.flows[workload.flow].name.clone();
-        let (chain, _) = study.chain(&machine, job)?;
         let digest = digest(&machine, &workload, &study.model.name);
         let users = machine.users(&workload).map_err(|error| study.reject([error]))?;
-        let executing = executing(&chain);
-        let mut load = Load { name, workload, machine, chain, digest, users, executing, reached: 0.0, steps: vec![] };
-        let usage = Usage::solve(&load.chain, |_| false, job).map_err(|error| study.reject([error]))?;
-        load.reached = usage.count(Mark::Execution).estimate();
-        load.steps = load.step_visits(&usage);
-        if load.reached == 0.0 {
-            let error = Diagnostic::error(load.workload.span, "the set-up always quits, so there is no execution");
+        let Survey { machine: sliced, chain, .. } = Survey::new(study, binding, method, job)?;
+        let rounds = chain.map(Rounds::new);
+        let (reached, visits, simulated) = match rounds.as_ref().map(|it| (it, Usage::solve(&it.chain, |_| false, job)))
+        {
+            Some((rounds, Ok(usage))) => {
+                let visits = rounds.visits(&usage).into_iter().map(|(step, times)| (step, Figure::exact(times)));
+                (Figure::exact(usage.count(Mark::Execution).estimate()), visits.collect(), None)
+            }
+            Some((_, Err(refusal))) if method.solving == Solving::Always => return Err(study.reject([refusal])),
+            _ => {
+                let simulated = Simulated::new(&sliced, method, job);
+                let simulated = simulated.map_err(|error| study.reject([error.context("workload", &name)]))?;
+                (simulated.reached, simulated.visits.clone(), Some(simulated))
+            }
+        };
+        if reached.estimate() == 0.0 {
+            let how = if reached.bounds()[1] > 0.0 { "quit in every simulated round" } else { "always quits" };
+            let error = Diagnostic::error(workload.span, format!("the set-up {how}, so there is no execution"));
             return Err(study.reject([error]));
         }
-        Ok(load)
+        let steps = visits.into_iter().map(|((timed, step), per_round)| Visits {
+            step,
+            timed,
+            per_round,
+            per_execution: per(per_round, reached),
+        });
+        let is_sliced = sliced.is_sliced();
+        Ok(Load {
+            name,
+            workload,
+            machine,
+            rounds,
+            is_sliced,
+            simulated,
+            digest,
+            users,
+            reached,
+            steps: steps.collect(),
+        })
     }
 
-    fn step_visits(&self, usage: &Usage) -> Vec<Visits> {
-        let mut visits = BTreeMap::<(bool, StepId), f64>::new();
-        for (state, times) in (0..).zip(&usage.visits) {
-            for arc in self.chain.from(state) {
-                if let Some(label) = self.chain.label(arc) {
-                    let step = (self.is_timed(state, arc), self.chain.labels[label].step);
-                    *visits.entry(step).or_default() += times * self.chain.probability(arc);
-                }
-            }
+    /// There is one if its figures are estimates.
+    pub fn estimated(&self) -> Option<Estimated> {
+        self.simulated.as_ref().map(|simulated| simulated.estimated)
+    }
+
+    /// Whether every state was explored, so that the workload is known to have no error.
+    pub fn is_checked(&self) -> bool {
+        self.rounds.is_some()
+    }
+
+    /// The fewest of these steps that an execution can take. Without a chain, that may be too many, never too few.
+    pub(super) fn fewest_taken(&self, steps: &[StepId]) -> u64 {
+        let steps: HashSet<_> = steps.iter().collect();
+        match (&self.rounds, &self.simulated) {
+            (Some(rounds), _) => rounds.fewest_taken(|step| steps.contains(&step)),
+            (_, simulated) => simulated.as_ref().map_or(0, |it| it.fewest_taken(|step| steps.contains(&step))),
         }
-        visits.into_iter().map(|((timed, step), per_round)| Visits { step, timed, per_round }).collect()
-    }
-
-    /// Whether an arc's step, or the arc itself if it has none, belongs to the execution.
-    pub(super) fn is_timed(&self, state: u32, arc: &Arc) -> bool {
-        let mut before_step = self.chain.marks(arc).iter().take_while(|mark| !matches!(mark, Mark::Step(_)));
-        self.executing[state as usize] || before_step.any(|mark| *mark == Mark::Execution)
     }
 
     /// Rounded up, so that no workload vanishes from a rehearsal.
@@ -196,22 +242,4 @@ impl Load {
     pub fn timed_steps(&self) -> impl Iterator<Item = &Visits> {
         self.steps.iter().filter(|visits| visits.timed)
     }
-}
-
-/// The states that cannot be reached without passing the end of the set-up.
-fn executing(chain: &Chain) -> Vec<bool> {
-    let mut executing = vec![true; chain.states()];
-    let mut open = vec![START];
-    while let Some(state) = open.pop() {
-        if !executing[state as usize] {
-            continue;
-        }
-        executing[state as usize] = false;
-        for arc in chain.from(state) {
-            if arc.target != EXIT && !chain.marks(arc).contains(&Mark::Execution) {
-                open.push(arc.target);
-            }
-        }
-    }
-    executing
 }

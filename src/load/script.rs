@@ -8,11 +8,15 @@ use heck::ToLowerCamelCase;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use super::plan::{Plan, Scale};
+use super::plan::{Load, Plan, Scale};
+use super::program;
+use super::rounds::Rounds;
 use super::tables::{Tables, think_time};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::shell_word;
+use crate::base::job::Job;
 use crate::base::number;
+use crate::chain::{BuildError, Chain};
 use crate::emit::code::definitions::{self, Definition, Language, literal};
 use crate::emit::code::folder::Folder;
 use crate::emit::code::pytest;
@@ -27,6 +31,9 @@ pub enum Engine {
     /// A locustfile, with step definitions in Python
     Locust,
 }
+
+/// An engine holds the tables in memory as its own objects, which take about a hundred times the room of ours.
+const MAX_ARCS: usize = 500_000;
 
 /// What the plan takes the place of in a script.
 const BLANK: &str = "\"<plan>\"";
@@ -73,12 +80,12 @@ pub fn write_script(
     engine: Engine,
     scale: &Scale,
     seed: u64,
-    max_steps: usize,
+    job: &Job,
     path: &Path,
     overwrite: Overwrite,
 ) -> Result<Vec<String>, Diagnostic> {
-    let (tables, mut catalog) = (Tables::new(plan)?, crate::sample::catalog(&plan.loads[0].machine));
-    let head = head(plan, &tables, &catalog, scale, seed, max_steps);
+    let (tables, mut catalog) = (tables(plan, job)?, crate::sample::catalog(&plan.loads[0].machine));
+    let head = head(plan, &tables, &catalog, scale, seed, job.max_steps);
     let data = serde_json::to_string(&Embedded { head, tables: &tables }).map_err(general)?;
     let is_taken = |step| plan.loads.iter().flat_map(|load| &load.steps).any(|visits| visits.step == step);
     catalog.steps =
@@ -99,6 +106,36 @@ pub fn write_script(
         Engine::Locust => format!("run it with: locust --headless -f {word} --records records"),
     };
     Ok([format!("wrote {script}")].into_iter().chain(advice).chain([command]).collect())
+}
+
+/// Each workload's chain while there is room for it, and else its machine.
+fn tables(plan: &Plan, job: &Job) -> Result<Tables, Diagnostic> {
+    let mut tables = Tables::default();
+    let mut room = MAX_ARCS;
+    for load in &plan.loads {
+        let whole = whole_chain(load, job)?;
+        let rounds = if load.is_sliced { whole.as_ref() } else { load.rounds.as_ref() };
+        match rounds.filter(|rounds| rounds.chain.arcs().len() <= room) {
+            Some(rounds) => {
+                room -= rounds.chain.arcs().len();
+                tables.add_chain(&load.machine, rounds)?;
+            }
+            None => program::add(&mut tables, &load.machine, &plan.sources)?,
+        }
+    }
+    Ok(tables)
+}
+
+/// The chain with the data that the workload's own leaves out, if that leaves any out and this may fit.
+fn whole_chain(load: &Load, job: &Job) -> Result<Option<Rounds>, Diagnostic> {
+    if !load.is_sliced || load.rounds.as_ref().is_none_or(|rounds| rounds.chain.arcs().len() > MAX_ARCS) {
+        return Ok(None);
+    }
+    match Chain::build(&load.machine, &Job { max_states: job.max_states.min(MAX_ARCS / 10), ..job.clone() }) {
+        Ok((chain, _)) => Ok(Some(Rounds::new(chain))),
+        Err(BuildError::TooLarge(_)) => job.progress.advance(0).map(|()| None),
+        Err(BuildError::Errors(mut errors)) => Err(errors.remove(0)),
+    }
 }
 
 fn general(error: impl ToString) -> Diagnostic {

@@ -8,30 +8,29 @@ use indexmap::IndexSet;
 use serde::{Serialize, Serializer};
 use serde_json::{Value as Json, json};
 
-use super::formula::Formula;
+use super::formula::{InState, formula};
 use super::interned::Interned;
-use super::plan::{Load, Plan};
+use super::plan::Load;
+use super::rounds::Rounds;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::display::count;
 use crate::base::number::{self, to_f64};
 use crate::chain::{Arc, EXIT, StateId};
-use crate::machine::{Label, Mark, Op, StepOp, Value, Walk};
+use crate::machine::{Label, Machine, Mark, Op, StepOp, Value, Walk};
 use crate::model::{Literal, Placeholder, Shape, Source, StepAttributes, ThinkTime, VariableId};
 use crate::sample::argument;
 
-/// An engine holds the tables in memory as its own objects, which take about a hundred times the room of ours.
-const MAX_ARCS: usize = 500_000;
 /// Stands for the exit as a target, for no step as a label, and for no value as the source of a copy.
-const NOTHING: i64 = -1;
+pub(super) const NOTHING: i64 = -1;
 
 /// An arc. A script reads it as a list of these fields, in this order.
-struct Row {
-    probability: f64,
-    target: i64,
-    label: i64,
-    is_timed: bool,
-    copies_before_step: usize,
-    copies_after_step: usize,
+pub(super) struct Row {
+    /// Or a formula for its weight.
+    pub probability: Json,
+    pub target: i64,
+    pub label: i64,
+    pub is_timed: bool,
+    pub copies_before_step: usize,
+    pub copies_after_step: usize,
 }
 
 impl Serialize for Row {
@@ -46,59 +45,69 @@ pub(super) struct Tables {
     /// Each workload's first state.
     #[serde(skip)]
     pub starts: Vec<usize>,
-    states: Vec<Vec<Row>>,
+    pub states: Vec<Vec<Row>>,
     labels: Interned,
-    partitions: Interned,
+    pub partitions: Interned,
     /// Each is a list of the slots of memory that change, with the slot that each takes its value from.
-    copies: Interned,
+    pub copies: Interned,
     /// What the system sees of a label: the label, and the pool of each argument.
     #[serde(skip)]
     sights: IndexSet<(Label, Vec<Json>)>,
 }
 
 impl Tables {
-    pub(super) fn new(plan: &Plan) -> Result<Tables, Diagnostic> {
-        let arcs: usize = plan.loads.iter().map(|load| load.chain.arcs().len()).sum();
-        if arcs > MAX_ARCS {
-            let arcs = count(arcs as u64);
-            let limit = count(MAX_ARCS as u64);
-            let error = Diagnostic::general(format!("the workloads have {arcs} arcs, and a script holds {limit}"));
-            return Err(error.help("narrow the ranges of the data, or draw from a pool with `uniform(low, high)`"));
+    /// Adds the states of a machine's chain, which is not sliced.
+    pub(super) fn add_chain(&mut self, machine: &Machine, rounds: &Rounds) -> Result<(), Diagnostic> {
+        let start = self.states.len();
+        self.starts.push(start);
+        for state in 0..rounds.chain.states() as StateId {
+            let rows = rounds.chain.from(state).iter().map(|arc| self.row(machine, rounds, start, state, arc));
+            let rows = rows.collect::<Result<_, _>>()?;
+            self.states.push(rows);
         }
-        let mut tables = Tables::default();
-        for load in &plan.loads {
-            let start = tables.states.len();
-            tables.starts.push(start);
-            for state in 0..load.chain.states() as StateId {
-                let rows = load.chain.from(state).iter().map(|arc| tables.row(load, start, state, arc));
-                let rows = rows.collect::<Result<_, _>>()?;
-                tables.states.push(rows);
-            }
-        }
-        Ok(tables)
+        Ok(())
     }
 
-    fn row(&mut self, load: &Load, start: usize, state: StateId, arc: &Arc) -> Result<Row, Diagnostic> {
-        let marks = load.chain.marks(arc);
-        let mut walk = Walk::concrete(&load.machine);
-        walk.node = load.chain.unpack(state, &mut walk.data);
+    /// Interns a step whose values a script works out. All of its kind may look alike to the system.
+    pub(super) fn open_label(&mut self, step: &StepOp, args: Vec<Json>) -> usize {
+        self.intern_label(step, args, (Label { step: step.kind, ..Label::default() }, vec![]))
+    }
+
+    fn intern_label(&mut self, step: &StepOp, args: Vec<Json>, sight: (Label, Vec<Json>)) -> usize {
+        let sight = self.sights.insert_full(sight).0;
+        let StepAttributes { within } = step.attributes;
+        let within = within.as_ref().map(number::to_f64);
+        self.labels.intern(json!({"step": step.kind, "args": args, "within": within, "sight": sight}))
+    }
+
+    fn row(
+        &mut self,
+        machine: &Machine,
+        rounds: &Rounds,
+        start: usize,
+        state: StateId,
+        arc: &Arc,
+    ) -> Result<Row, Diagnostic> {
+        let marks = rounds.chain.marks(arc);
+        let mut walk = Walk::concrete(machine);
+        walk.node = rounds.chain.unpack(state, &mut walk.data);
         hand_out_tokens(&mut walk);
         replay(&mut walk, marks)?;
         let copies_before_step = self.copied(&mut walk);
         let mut label = NOTHING;
-        if let Some(id) = load.chain.label(arc)
+        if let Some(id) = rounds.chain.label(arc)
             && let Some(step) = walk.step()
         {
-            label = self.label(&mut walk, step, &load.chain.labels[id])? as i64;
+            label = self.label(&mut walk, step, &rounds.chain.labels[id])? as i64;
             hand_out_tokens(&mut walk);
             walk.leave(step);
             replay(&mut walk, marks)?;
         }
         Ok(Row {
-            probability: load.chain.probability(arc),
+            probability: rounds.chain.probability(arc).into(),
             target: if arc.target == EXIT { NOTHING } else { start as i64 + i64::from(arc.target) },
             label,
-            is_timed: load.is_timed(state, arc),
+            is_timed: rounds.is_timed(state, arc),
             copies_before_step,
             copies_after_step: self.copied(&mut walk),
         })
@@ -125,10 +134,7 @@ impl Tables {
         }
         // Labels with one sight look alike to the system, so a user that takes one may have taken another.
         let partitions = args.iter().map(|arg| arg["pool"].clone()).collect();
-        let sight = self.sights.insert_full((label.clone(), partitions)).0;
-        let StepAttributes { within } = step.attributes;
-        let within = within.as_ref().map(number::to_f64);
-        Ok(self.labels.intern(json!({"step": step.kind, "args": args, "within": within, "sight": sight})))
+        Ok(self.intern_label(step, args, (label.clone(), partitions)))
     }
 
     fn argument(
@@ -142,7 +148,7 @@ impl Tables {
         let source = &placeholder.source;
         Ok(match (source, machine.partition(walk.node, value)) {
             (Source::Concrete(expr, shape), _) => {
-                json!({"name": name, "formula": Formula { walk, partitions: &mut self.partitions }.of(expr, *shape)?})
+                json!({"name": name, "formula": formula(&mut InState { walk, partitions: &mut self.partitions }, expr, *shape)?})
             }
             (_, Some(partition)) => {
                 let slot = match source {

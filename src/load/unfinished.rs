@@ -1,13 +1,10 @@
 //! Executions that ended before their last step. k6's `fail()`, or an exception, leaves no other mark of a failure.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
 use super::evidence::{Findings, Origin};
 use super::plan::Load;
 use crate::base::display::{count, counted};
-use crate::base::ids::{TiVec, ti_vec};
-use crate::chain::{EXIT, START};
-use crate::machine::Mark;
 use crate::model::StepId;
 use crate::suite::SYSTEM;
 
@@ -41,6 +38,11 @@ impl Unfinished {
     }
 }
 
+/// Without a chain, a step that no simulated execution did without is taken to be due. That can only withhold a pass.
+fn every_execution(load: &Load) -> &'static str {
+    if load.is_checked() { "every execution" } else { "every simulated execution" }
+}
+
 fn steps_by_text(findings: &Findings) -> Vec<SameText> {
     let load = findings.load;
     let mut texts = BTreeMap::<String, SameText>::new();
@@ -48,7 +50,7 @@ fn steps_by_text(findings: &Findings) -> Vec<SameText> {
         let text = texts.entry(load.machine.model.steps[visits.step].text.to_lowercase()).or_default();
         text.steps.push(visits.step);
         text.logged += findings.tally(visits.step).count;
-        text.per_execution += visits.per_round / load.reached;
+        text.per_execution += visits.per_execution.bounds()[1];
     }
     texts.into_values().collect()
 }
@@ -66,9 +68,10 @@ fn lacking_one_step(findings: &Findings, texts: &[SameText], last_logged: StepId
         let is_request = model.actors[step.actor].name != SYSTEM;
         let would_be_logged = text.logged > 0 || (is_all_labelled && is_request && first > last_logged);
         let missing = executions - text.logged;
-        if would_be_logged && missing > worst.executions && fewest_taken(findings.load, &text.steps) > 0 {
+        if would_be_logged && missing > worst.executions && findings.load.fewest_taken(&text.steps) > 0 {
             let reason = format!(
-                "every execution takes the step `{}`, which is logged {} in {}",
+                "{} takes the step `{}`, which is logged {} in {}",
+                every_execution(findings.load),
                 step.text,
                 counted(text.logged, "time"),
                 count(executions)
@@ -83,43 +86,13 @@ fn lacking_one_step(findings: &Findings, texts: &[SameText], last_logged: StepId
 fn lacking_any_step(findings: &Findings, texts: &[SameText], logged: &[StepId]) -> Unfinished {
     let executions = findings.executions().times.count;
     let taken: u64 = texts.iter().map(|text| text.logged).sum();
-    let each = fewest_taken(findings.load, logged);
+    let each = findings.load.fewest_taken(logged);
     let reason = format!(
-        "every execution takes {} or more of the steps that are logged, and {} took {}",
+        "{} takes {} or more of the steps that are logged, and {} took {}",
+        every_execution(findings.load),
         count(each),
         count(executions),
         count(taken)
     );
     Unfinished { executions: executions.saturating_mul(each).saturating_sub(taken).min(executions), reason }
-}
-
-/// The fewest of these steps that an execution can take: a shortest path, on which other arcs have no length.
-fn fewest_taken(load: &Load, steps: &[StepId]) -> u64 {
-    let chain = &load.chain;
-    let mut is_counted: TiVec<StepId, bool> = ti_vec![false; load.machine.model.steps.len()];
-    for &step in steps {
-        is_counted[step] = true;
-    }
-    let mut seen = vec![false; chain.states()];
-    let mut open = VecDeque::from([(START, 0)]);
-    while let Some((state, taken)) = open.pop_front() {
-        if state == EXIT {
-            return taken;
-        }
-        if seen[state as usize] {
-            continue;
-        }
-        seen[state as usize] = true;
-        for arc in chain.from(state) {
-            let is_timed = load.is_timed(state, arc);
-            let step = chain.label(arc).map(|label| chain.labels[label].step);
-            if is_timed && step.is_some_and(|step| is_counted[step]) {
-                open.push_back((arc.target, taken + 1));
-            } else if arc.target != EXIT || is_timed || chain.marks(arc).contains(&Mark::Execution) {
-                // A round that quits in its set-up is no execution.
-                open.push_front((arc.target, taken));
-            }
-        }
-    }
-    0
 }

@@ -1,5 +1,6 @@
 //! The traffic to expect of a workload, in words and tables.
 
+use super::sentences::amount;
 use super::{Cell, Table};
 use crate::base::display::{counted, list, number, time_span};
 use crate::load::{Forecast, Scale};
@@ -17,7 +18,7 @@ pub fn sentence(forecast: &Forecast) -> String {
     let with = if times.is_empty() { times } else { format!(", with {times}") };
     let expect = match forecast.executions.zip(forecast.executions_per_second) {
         Some((all, rate)) => {
-            format!("Expect {} executions, {} a second at full load.", number(all.round()), number(rate))
+            format!("Expect {} executions, {} a second at full load.", amount(all.map(f64::round)), amount(rate))
         }
         None => "With no think time its rates depend on the system alone; give --response-time.".into(),
     };
@@ -50,7 +51,7 @@ pub fn needs(forecast: &Forecast, confidence: &Probability) -> Table {
 
 /// A sentence for each share that the workload cannot show.
 pub fn too_small(forecast: &Forecast, confidence: &Probability) -> Vec<String> {
-    let expected = number(forecast.executions.unwrap_or(0.0).round());
+    let expected = number(forecast.executions.unwrap_or_default().estimate().round());
     let mut sentences = Vec::new();
     for need in forecast.out_of_reach() {
         sentences.push(format!(
@@ -62,6 +63,16 @@ pub fn too_small(forecast: &Forecast, confidence: &Probability) -> Vec<String> {
         ));
     }
     sentences
+}
+
+/// What is not known of a workload that has too many states.
+pub fn unchecked(forecast: &Forecast) -> Option<String> {
+    let rounds = counted(forecast.estimated.filter(|_| !forecast.checked)?.uses, "simulated round");
+    Some(format!(
+        "{} has too many states to check them all, and may have an error that {rounds} did not meet; \
+        a user of a script who meets one stops, and the verdict is `error`",
+        forecast.name
+    ))
 }
 
 pub fn rehearsal(scale: &Scale) -> Option<String> {

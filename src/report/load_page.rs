@@ -139,12 +139,12 @@ fn step_shares(workload: &PartialVerdict) -> Option<Shares> {
     if taken == 0 {
         return None;
     }
-    let expected: f64 = workload.steps.iter().map(|step| step.expected).sum();
+    let expected: f64 = workload.steps.iter().map(|step| step.expected.estimate()).sum();
     let rows = workload.steps.iter().map(|step| ShareRow {
         label: format!("{}: {}", step.actor, step.text),
         detail: step.use_case.clone(),
-        values: vec![step.count as f64 / taken as f64, step.expected / expected],
-        intervals: vec![],
+        values: vec![step.count as f64 / taken as f64, step.expected.estimate() / expected],
+        intervals: vec![None, step.expected.interval().map(|ends| ends.map(|end| end / expected))],
     });
     Some(Shares {
         title: format!("The mix of steps in {}", workload.name),

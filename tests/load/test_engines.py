@@ -7,6 +7,7 @@ users think for long enough that a busy machine does.
 import json
 import math
 import os
+import re
 import shutil
 import signal
 import socket
@@ -27,6 +28,8 @@ BOOKSTORE, EXAMPLE, TILL = ROOT / "models/bookstore.usage", ROOT / "examples/boo
 REHEARSAL = ["--scale", "4%", "--time-scale", "10%"]
 K6 = ["k6", "run", "--quiet", "--no-usage-report", "--address=", "--no-summary"]
 TIMEOUT = 100
+PANEL = HERE / "panel/panel.usage"
+NO_CHAIN = ["--max-states", "1000", "--uses", "1000"]
 
 each_engine = pytest.mark.parametrize("engine", ["k6", "locust"])
 
@@ -106,8 +109,8 @@ def rehearse(folder, engine, model, definitions, options=(), address="http://127
     return folder / "records"
 
 
-def arbitrate(model, records, verdict):
-    found = json.loads(usecast("arbitrate", model, records, "--json", status=int(verdict != "pass")).stdout)
+def arbitrate(model, records, verdict, *options):
+    found = json.loads(usecast("arbitrate", model, records, "--json", *options, status=int(verdict != "pass")).stdout)
     assert found["verdict"] == verdict, found
     return found, *found["workloads"]
 
@@ -247,3 +250,79 @@ def test_someones_own_k6_script_is_read_with_its_redirects_and_early_ends(tmp_pa
 def test_a_skeleton_is_an_error(tmp_path, engine):
     _, sell, _ = arbitrate(TILL, rehearse(tmp_path, engine, TILL, None, ["--time-scale", "1%"]), "error")
     assert "reset" in sell["failures"][0][0]
+
+
+def embedded_plan(folder, model, *options):
+    usecast("load", model, "--format", "locust", "-o", folder, "--seed", "7", *options)
+    return json.loads(json.loads(re.search(r"json\.loads\((.*)\)", (folder / "locustfile.py").read_text())[1]))
+
+
+@each_engine
+def test_formulas_give_every_step_the_chance_that_the_chain_gives_it(tmp_path, engine):
+    model = HERE / "formulas/everything.usage"
+    plans = [embedded_plan(tmp_path, model), embedded_plan(tmp_path, model, "--max-states", "1", "--uses", "100")]
+    assert len(plans[0]["states"]) > 10 * len(plans[1]["states"])
+    usecast("load", model, "--format", engine, "-o", tmp_path / engine, "--max-states", "1", "--uses", "100")
+    (tmp_path / engine / "plans.json").write_text(json.dumps(plans))
+    name, command = ("agree.js", K6) if engine == "k6" else ("agree.py", [sys.executable])
+    shutil.copy(HERE / "formulas" / name, tmp_path / engine)
+    done = subprocess.run([*command, name], cwd=tmp_path / engine, capture_output=True, text=True, check=True)
+    steps = re.search(r"steps: (\d+)", done.stdout + done.stderr)
+    assert steps and int(steps[1]) > 1000, done.stderr
+
+
+@contextmanager
+def panel(monkeypatch, threshold):
+    """Give the settings that the server is sent."""
+    settings = []
+
+    class Panel(BaseHTTPRequestHandler):
+        def do_GET(self):
+            levels = [int(level) for level in self.path[1:].split("/")]
+            settings.append(levels)
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(
+                json.dumps({"sum": sum(levels)} if sum(levels) > threshold else {"low": levels[0]}).encode()
+            )
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Panel) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("PANEL", f"http://127.0.0.1:{server.server_port}")
+        yield settings
+        server.shutdown()
+
+
+@each_engine
+def test_a_workload_without_a_chain_keeps_its_mix_and_checks_each_answer(tmp_path, engine, monkeypatch):
+    with panel(monkeypatch, 1200) as settings:
+        records = rehearse(tmp_path, engine, PANEL, PANEL.parent, NO_CHAIN)
+    _, tune = arbitrate(PANEL, records, "pass", *NO_CHAIN)
+    assert tune["estimated"] == {"uses": 1000}
+    dials = next(step["count"] for step in tune["steps"] if step["text"].startswith("dials"))
+    assert abs(dials - len(settings) / 4) <= 5 * math.sqrt(len(settings) * 3 / 16)
+    assert all(0 <= mid <= high <= 999 for _, mid, high in settings)
+    assert len({tuple(levels) for levels in settings}) > 0.9 * len(settings) > 50
+
+
+@each_engine
+def test_a_workload_without_a_chain_fails_on_just_the_wrong_answers(tmp_path, engine, monkeypatch):
+    with panel(monkeypatch, 1500) as settings:
+        records = rehearse(tmp_path, engine, PANEL, PANEL.parent, NO_CHAIN)
+    _, tune = arbitrate(PANEL, records, "fail", *NO_CHAIN)
+    assert tune["failed"] == sum(1200 < sum(levels) <= 1500 for levels in settings)
+
+
+@each_engine
+def test_an_error_of_the_model_that_only_the_script_meets_is_no_failure(tmp_path, engine, monkeypatch):
+    # The simulation takes the system to keep to its weights. This one warns far more often.
+    model = tmp_path / "model.usage"
+    text = PANEL.read_text().replace("if (low + mid + high) / 3 > 400", "either 0.0001%").replace("    else", "    or")
+    model.write_text(text.replace("low + mid + high}", "low + mid + high}\n set low = high + 1000"))
+    with panel(monkeypatch, 1200):
+        records = rehearse(tmp_path, engine, model, PANEL.parent, NO_CHAIN)
+    _, tune = arbitrate(model, records, "error", *NO_CHAIN)
+    assert "the model has an error: `low` would leave its range" in tune["failures"][0][0]

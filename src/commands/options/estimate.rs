@@ -27,7 +27,7 @@ pub struct EstimateOptions {
     pub seed: u64,
 }
 
-fn uses(text: &str) -> Result<u64, &'static str> {
+pub(crate) fn uses(text: &str) -> Result<u64, &'static str> {
     match positive(text)? {
         ..Effort::FEWEST => Err("an estimate needs 100 uses at least"),
         uses @ ..=10_000_000_000 => Ok(uses),

@@ -9,6 +9,7 @@ mod values;
 
 pub use assessment::{AssessmentOptions, PartOptions};
 pub use estimate::EstimateOptions;
+pub(super) use estimate::uses;
 pub use model::ModelOptions;
 pub use outputs::{ReportFolder, SuiteOutput, refuse_overwrite};
 pub(super) use sample::chain_for;

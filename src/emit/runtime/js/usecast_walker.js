@@ -7,6 +7,7 @@
 import exec from "k6/execution";
 import { AllowedStep, EndlessChatter, Judge } from "./usecast_judge.js";
 import { DefinitionError, Inconclusive, System, keyOf } from "./usecast_runtime.js";
+import { pick } from "./usecast_values.js";
 
 /** @typedef {Record<string, any>} Data */
 /** @typedef {import("./usecast_values.js").Values} Values */
@@ -25,6 +26,8 @@ const EXIT = -1;
 const NO_LABEL = -1;
 /** The characters of a message that a record keeps. */
 const MESSAGE_LENGTH = 300;
+/** The states that may lie between two steps. More would take the time that the load needs. */
+const MOST_STATES = 20000;
 
 /** In seconds. Unlike `Date`, this clock has fractions of a millisecond and is never set back. */
 export const now = () => exec.instance.currentTestRunDuration / 1000;
@@ -34,6 +37,13 @@ export const milliseconds = (seconds) => Math.round(seconds * 1e6) / 1000;
 
 /** @param {Arc[]} arcs */
 const totalWeight = (arcs) => arcs.reduce((sum, arc) => sum + arc.weight, 0);
+
+/**
+ * An arc with each of these chances and memories.
+ * @param {Arc} arc
+ * @param {import("./usecast_values.js").Way[]} ways
+ */
+const leaving = (arc, ways) => ways.map(({ chance, memory }) => ({ ...arc, weight: arc.weight * chance, memory }));
 
 /** A System step whose values are held against the memory of its arc. */
 class AllowedArc extends AllowedStep {
@@ -46,6 +56,8 @@ class AllowedArc extends AllowedStep {
     super(step);
     this.arc = arc;
     this.values = values;
+    /** @type {Arc[]} */
+    this.accepted = [];
   }
 
   /**
@@ -53,10 +65,8 @@ class AllowedArc extends AllowedStep {
    * @param {unknown[]} values
    */
   accepts(values) {
-    const memory = this.values.accept(this.step.args, values, this.arc.memory);
-    if (!memory) return false;
-    this.arc.memory = memory;
-    return true;
+    this.accepted = leaving(this.arc, this.values.accept(this.step.args, values, this.arc.memory));
+    return this.accepted.length > 0;
   }
 }
 
@@ -70,6 +80,7 @@ function likeliest(allowed) {
  * @param {Arc[]} arcs
  */
 function merge(arcs) {
+  if (arcs.length < 2) return arcs;
   /** @type {Map<string, Arc>} */
   const merged = new Map();
   for (const arc of arcs) {
@@ -162,7 +173,7 @@ export class Round {
         this.follow(fitting);
         continue;
       }
-      const chosen = this.draw(others);
+      const chosen = pick(this.values.random, others);
       this.enterPhase(chosen.inExecution);
       if (!chosen.label) return;
       this.stimulate(system, chosen, others);
@@ -175,7 +186,12 @@ export class Round {
     /** @type {Arc[]} */
     const arcs = [];
     let frontier = this.belief;
+    let states = 0;
     while (frontier.length) {
+      states += frontier.length;
+      if (states > MOST_STATES) {
+        throw new Inconclusive(`over ${MOST_STATES} states fit the steps so far, so no answer can be checked`);
+      }
       /** @type {Arc[]} */
       const unlabelled = [];
       for (const source of frontier) {
@@ -197,10 +213,15 @@ export class Round {
   arcsFrom(source) {
     /** @type {Arc[]} */
     const arcs = [];
-    for (const [probability, state, index, inExecution, copiesBefore, copiesAfter] of this.plan.states(source.state)) {
+    /** @type {any[][]} */
+    const rows = this.plan.states(source.state);
+    const shares = rows.map(([share]) => share);
+    const chances = this.values.chances(shares, source.memory);
+    for (const [row, [, state, index, inExecution, copiesBefore, copiesAfter]] of rows.entries()) {
+      if (!chances[row]) continue;
       const memory = this.values.copy(source.memory, copiesBefore);
       const label = index === NO_LABEL ? null : this.plan.labels(index);
-      arcs.push({ weight: source.weight * probability, state, memory, inExecution, label, copiesAfter });
+      arcs.push({ weight: source.weight * chances[row], state, memory, inExecution, label, copiesAfter });
     }
     return arcs;
   }
@@ -214,17 +235,6 @@ export class Round {
   stepOf({ label }) {
     const { use_case, actor, text, id } = this.plan.steps[label.step];
     return { use_case, actor, text, id, args: label.args, within: label.within };
-  }
-
-  /** @param {Arc[]} arcs */
-  draw(arcs) {
-    let left = this.values.random() * totalWeight(arcs);
-    for (const arc of arcs) {
-      left -= arc.weight;
-      if (left < 0) return arc;
-    }
-    // Rounding can leave the sum just short, so the last takes the remainder.
-    return arcs[arcs.length - 1];
   }
 
   /**
@@ -267,7 +277,7 @@ export class Round {
     taken.judgeTime(waited);
     this.recordStep(taken.arc);
     this.stepTime = 0;
-    this.advance(inTime.map((each) => each.arc));
+    this.advance(inTime.flatMap((each) => each.accepted));
   }
 
   /**
@@ -276,18 +286,17 @@ export class Round {
    * @param {Arc[]} others
    */
   stimulate(system, chosen, others) {
-    const { values, memory } = this.values.choose(chosen.label.args, chosen.memory);
+    const { values, drawn, ...way } = this.values.choose(chosen.label.args, chosen.memory);
     this.pending = chosen;
     this.stepTime = 0;
     this.stopwatch(() => system.stimulate(this.stepOf(chosen), values));
     this.recordStep(chosen);
-    const taken = [{ ...chosen, memory }];
+    const taken = leaving(chosen, [way]);
     // Labels with one `sight` look alike to the system, so the user may have taken any of them.
     for (const arc of others) {
       const isAlike = arc.label?.sight === chosen.label.sight;
       if (isAlike && arc !== chosen && arc.inExecution === chosen.inExecution) {
-        const accepted = this.values.accept(arc.label.args, values, arc.memory);
-        if (accepted) taken.push({ ...arc, memory: accepted });
+        taken.push(...leaving(arc, this.values.accept(arc.label.args, values, arc.memory, drawn)));
       }
     }
     this.advance(taken);

@@ -19,6 +19,8 @@ EXIT = -1
 NO_LABEL = -1
 # The characters of a message that a record keeps.
 MESSAGE_LENGTH = 300
+# The states that may lie between two steps. More would take the time that the load needs.
+MOST_STATES = 20_000
 
 
 class Arc(NamedTuple):
@@ -32,6 +34,10 @@ class Arc(NamedTuple):
     label: Any = None
     copies_after: int = 0
 
+    def leaving(self, ways: list[tuple[float, Memory]]) -> list["Arc"]:
+        """The same, with each of these chances and memories."""
+        return [self._replace(weight=self.weight * chance, memory=memory) for chance, memory in ways]
+
 
 class AllowedArc(AllowedStep):
     """A System step whose values are held against the memory of its arc."""
@@ -40,6 +46,7 @@ class AllowedArc(AllowedStep):
         super().__init__(step)
         self.arc = arc
         self.values = values
+        self.accepted: list[Arc] = []
 
     def __str__(self) -> str:
         return f"`{self.step['text']}`"
@@ -50,15 +57,14 @@ class AllowedArc(AllowedStep):
 
     def accepts(self, values: list[Any]) -> bool:
         """The arc remembers the values that it accepts."""
-        memory = self.values.accept(self.step["args"], values, self.arc.memory)
-        if memory is None:
-            return False
-        self.arc = self.arc._replace(memory=memory)
-        return True
+        self.accepted = self.arc.leaving(self.values.accept(self.step["args"], values, self.arc.memory))
+        return bool(self.accepted)
 
 
 def merge(arcs: list[Arc]) -> list[Arc]:
     """Add up the weights of the arcs that lead to one state with one memory."""
+    if len(arcs) < 2:
+        return arcs
     merged: dict[tuple[int, bool, str], Arc] = {}
     for arc in arcs:
         key = (arc.state, arc.in_execution, repr(sorted(arc.memory.items())))
@@ -144,8 +150,11 @@ class Round:
     def next_arcs(self) -> list[Arc]:
         """Every next step, and the end of the round if it may come instead."""
         arcs: list[Arc] = []
-        frontier = self.belief
+        frontier, states = self.belief, 0
         while frontier:
+            states += len(frontier)
+            if states > MOST_STATES:
+                raise Inconclusive(f"over {MOST_STATES} states fit the steps so far, so no answer can be checked")
             arcs += [source for source in frontier if source.state == EXIT]
             leaving = [arc for source in frontier if source.state != EXIT for arc in self.arcs_from(source)]
             arcs += [arc for arc in leaving if arc.label]
@@ -153,10 +162,14 @@ class Round:
         return arcs
 
     def arcs_from(self, source: Arc) -> Iterator[Arc]:
-        for probability, target, index, in_execution, copies_before, copies_after in self.plan["states"][source.state]:
+        rows = self.plan["states"][source.state]
+        chances = self.values.chances([row[0] for row in rows], source.memory)
+        for chance, (_, target, index, in_execution, copies_before, copies_after) in zip(chances, rows, strict=True):
+            if chance == 0:
+                continue
             memory = self.values.copy(source.memory, copies_before)
             label = None if index == NO_LABEL else self.plan["labels"][index]
-            yield Arc(source.weight * probability, target, memory, in_execution, label, copies_after)
+            yield Arc(source.weight * chance, target, memory, in_execution, label, copies_after)
 
     def is_answer(self, arc: Arc) -> bool:
         return arc.label is not None and self.plan["steps"][arc.label["step"]]["actor"] == "System"
@@ -193,23 +206,21 @@ class Round:
         likeliest.judge_time(waited)
         self.record_step(likeliest.arc)
         self.step_time = 0.0
-        self.advance([each.arc for each in in_time])
+        self.advance([arc for each in in_time for arc in each.accepted])
 
     def stimulate(self, system: System, chosen: Arc, others: list[Arc]) -> None:
-        values, memory = self.values.choose(chosen.label["args"], chosen.memory)
+        shown = self.values.choose(chosen.label["args"], chosen.memory)
         self.pending = chosen
         self.step_time = 0.0
         with self.stopwatch():
-            system.stimulate(self.step_of(chosen), values)
+            system.stimulate(self.step_of(chosen), shown.values)
         self.record_step(chosen)
-        taken = [chosen._replace(memory=memory)]
+        taken = chosen.leaving([(shown.chance, shown.memory)])
         # Labels with one `sight` look alike to the system, so the user may have taken any of them.
         for arc in others:
             is_alike = arc.label and arc.label["sight"] == chosen.label["sight"]
             if is_alike and arc is not chosen and arc.in_execution == chosen.in_execution:
-                accepted = self.values.accept(arc.label["args"], values, arc.memory)
-                if accepted is not None:
-                    taken.append(arc._replace(memory=accepted))
+                taken += arc.leaving(self.values.accept(arc.label["args"], shown.values, arc.memory, shown.drawn))
         self.advance(taken)
 
     def advance(self, taken: list[Arc]) -> None:
