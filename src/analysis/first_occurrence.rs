@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::passage::Asked;
+use super::usage::Asked;
 use super::{Figure, Usage};
 use crate::base::diagnostic::Diagnostic;
 use crate::machine::Mark;
@@ -28,6 +28,8 @@ impl FirstOccurrence {
 
 /// For each mark, the steps of a use up to and including its first pass.
 pub(super) fn steps_before(usage: &Usage, marks: &[Mark]) -> Result<Vec<Figure>, Diagnostic> {
-    let found = usage.first_passages(marks, Asked::Steps)?;
-    Ok(marks.iter().map(|mark| found[mark]).collect())
+    let known = |mark: &Mark| usage.occurrences.get(mark)?.steps;
+    let open: Vec<Mark> = marks.iter().copied().filter(|mark| known(mark).is_none()).collect();
+    let found = usage.first_passages(&open, Asked::Steps)?;
+    Ok(marks.iter().map(|mark| known(mark).map_or_else(|| found[mark].figure, Figure::exact)).collect())
 }

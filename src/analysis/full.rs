@@ -33,11 +33,15 @@ impl Full {
         horizon: Option<usize>,
     ) -> Result<Full, Diagnostic> {
         let job = usage.solver.job;
-        Ok(Full {
-            length_distribution: LengthDistribution::new(usage.chain, horizon, job)?,
-            entropy: entropy(usage),
-            choices: choices::choices(&machine.model, sources, &Frequencies::solved(machine, usage)),
-            data: data::steady_state(machine, usage)?,
+        // The lengths take as long as all the rest, and use one core.
+        std::thread::scope(|scope| {
+            let lengths = scope.spawn(|| LengthDistribution::new(usage.chain, horizon, job));
+            Ok(Full {
+                entropy: entropy(usage),
+                choices: choices::choices(&machine.model, sources, &Frequencies::solved(machine, usage)),
+                data: data::steady_state(machine, usage)?,
+                length_distribution: crate::base::job::join(lengths)?,
+            })
         })
     }
 }

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 
 use super::occurrence::Extents;
+use super::usage::{Asked, First};
 use super::{Figure, Usage};
 use crate::base::diagnostic::Diagnostic;
 use crate::chain::START;
@@ -16,30 +17,20 @@ use crate::solve::{Accuracy, Passage, Solver};
 /// The relative error of a figure that counts as exact, and of one that is given with its bound.
 const EXACT: f64 = 1e-13;
 const BOUNDED: f64 = 1e-10;
+/// Likewise of the steps that come as a by-product of an occurrence.
+const BY_PRODUCT: f64 = 1e-11;
 /// The common part of a chain is made for marks that a use passes at least this often.
 const COMMON: f64 = 1e-12;
 /// With fewer marks than this, halving them is no quicker than a solve for each.
 const MANY: usize = 16;
+/// With no more than this, halving is no quicker than solving for them side by side.
+const FEW: usize = 100;
 /// What a mark costs beside others, against a solve of its own.
 const LANE: f64 = 0.3;
 /// What a solve must cost for each arc, for spreading to have a chance against it.
 const WIDE: f64 = 10.0;
 
-/// What is asked of each mark.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Asked {
-    Occurrence,
-    /// The steps of a use up to and including its first pass.
-    Steps,
-}
-
-impl Asked {
-    fn of(self, passage: Passage) -> f64 {
-        if self == Asked::Occurrence { passage.probability.min(1.0) } else { passage.steps }
-    }
-}
-
-type Found = HashMap<Mark, Figure>;
+type Found = HashMap<Mark, First>;
 
 impl Usage<'_> {
     /// The figure of each of these marks, all of which a use can pass.
@@ -47,8 +38,10 @@ impl Usage<'_> {
         if marks.is_empty() {
             return Ok(Found::new());
         }
-        let groups = self.together(marks, asked);
+        let groups = self.together(marks);
         let mut open: Vec<Mark> = groups.iter().map(|group| group[0]).collect();
+        // Marks that are about as common stop at about the same states, so they share a solve best.
+        open.sort_by(|a, b| self.count(*b).estimate().total_cmp(&self.count(*a).estimate()));
         let mut found = self.in_common_part(&open, asked)?;
         open.retain(|mark| !found.contains_key(mark));
         found.extend(self.in_whole_chain(open, asked)?);
@@ -56,13 +49,13 @@ impl Usage<'_> {
         Ok(figures.collect())
     }
 
-    /// Groups the marks that lie on the same arcs, and if that matters, on the same side of their steps.
-    fn together(&self, marks: &[Mark], asked: Asked) -> Vec<Vec<Mark>> {
+    /// Groups the marks that lie on the same arcs, and on the same side of their steps.
+    fn together(&self, marks: &[Mark]) -> Vec<Vec<Mark>> {
         let mut places: IndexMap<Mark, Vec<(usize, bool)>> = marks.iter().map(|&mark| (mark, vec![])).collect();
         for (index, path) in self.chain.paths.iter().enumerate() {
             let mut is_after_step = false;
             for mark in path {
-                is_after_step |= asked == Asked::Steps && matches!(mark, Mark::Step(_));
+                is_after_step |= matches!(mark, Mark::Step(_));
                 if let Some(places) = places.get_mut(mark)
                     && places.last().is_none_or(|(last, _)| *last != index)
                 {
@@ -82,6 +75,19 @@ impl Usage<'_> {
         Accuracy { relative: if self.iterative { BOUNDED } else { EXACT }, most_steps }
     }
 
+    /// From a passage that leaves out so much probability.
+    fn first(&self, asked: Asked, passage: Passage, left: f64) -> First {
+        let value = if asked == Asked::Occurrence { passage.probability.min(1.0) } else { passage.steps };
+        let error = if self.iterative { left * self.accuracy(asked).most_steps.max(1.0) } else { 0.0 };
+        let steps = Some(passage.steps).filter(|&steps| !self.iterative && self.are_exact(steps, left));
+        First { figure: Figure::within(value, error), steps }
+    }
+
+    fn are_exact(&self, steps: f64, left: f64) -> bool {
+        left <= Accuracy { relative: BY_PRODUCT, most_steps: self.most_steps }
+            .slack(Passage { probability: 1.0, steps })
+    }
+
     /// The figures for which the common part of the chain is enough.
     fn in_common_part(&self, marks: &[Mark], asked: Asked) -> Result<Found, Diagnostic> {
         let count = |mark: &Mark| self.count(*mark).estimate();
@@ -92,10 +98,24 @@ impl Usage<'_> {
         let lost = accuracy.slack(Passage { probability, steps: 0.0 });
         let Some(common) = self.common(lost).filter(|_| !marks.is_empty()) else { return Ok(Found::new()) };
         let Solver { policy, job, memory, .. } = &self.solver;
-        let usage = Usage::with(Solver::within(&common.chain, *policy, job, memory.clone())?, &|_| false)?;
-        let mut found = if usage.iterative { Found::new() } else { usage.in_whole_chain(marks, asked)? };
-        found.retain(|_, figure| asked == Asked::Steps || common.lost <= EXACT * figure.estimate());
+        let solver = Solver::within(&common.chain, *policy, job, memory.clone())?;
+        // A few marks in a narrow chain need nothing else of it.
+        let mut found = if self.solver.is_narrow() && marks.len() <= FEW {
+            self.side_by_side(&solver, &marks, asked)
+        } else {
+            let usage = Usage::with(solver, &|_| false)?;
+            if usage.iterative { Found::new() } else { usage.in_whole_chain(marks, asked)? }
+        };
+        found.retain(|_, first| asked == Asked::Steps || common.lost <= EXACT * first.figure.estimate());
+        for first in found.values_mut() {
+            first.steps = first.steps.filter(|&steps| self.are_exact(steps, common.lost));
+        }
         Ok(found)
+    }
+
+    fn side_by_side(&self, solver: &Solver, marks: &[Mark], asked: Asked) -> Found {
+        let passages = marks.iter().zip(solver.side_by_side(marks));
+        passages.filter_map(|(&mark, passage)| Some((mark, self.first(asked, passage?, 0.0)))).collect()
     }
 
     fn in_whole_chain(&self, mut open: Vec<Mark>, asked: Asked) -> Result<Found, Diagnostic> {
@@ -117,26 +137,19 @@ impl Usage<'_> {
         {
             return Ok(open
                 .into_iter()
-                .zip(passages.into_iter().map(|passage| Figure::exact(asked.of(passage))))
+                .zip(passages.into_iter().map(|passage| self.first(asked, passage, 0.0)))
                 .collect());
         }
 
-        // Marks that are about as common stop at about the same components.
-        open.sort_by(|a, b| self.count(*b).estimate().total_cmp(&self.count(*a).estimate()));
         let narrow: Vec<Mark> = open.iter().copied().filter(|mark| in_lane < alone(mark)).collect();
-        for (&mark, passage) in narrow.iter().zip(solver.side_by_side(&narrow)) {
-            found.extend(passage.map(|passage| (mark, Figure::exact(asked.of(passage)))));
-        }
+        found.extend(self.side_by_side(solver, &narrow, asked));
         open.retain(|mark| !found.contains_key(mark));
 
         let wide: Vec<Mark> =
             open.iter().copied().filter(|mark| cost(mark) > WIDE * chain.arcs().len() as f64).collect();
         let accuracy = self.accuracy(asked);
         for (&mark, spread) in wide.iter().zip(solver.spread(&wide, accuracy, wide.iter().map(cost).sum())) {
-            if let Some((passage, left)) = spread {
-                let error = if self.iterative { left * accuracy.most_steps.max(1.0) } else { 0.0 };
-                found.insert(mark, Figure::within(asked.of(passage), error));
-            }
+            found.extend(spread.map(|(passage, left)| (mark, self.first(asked, passage, left))));
         }
         open.retain(|mark| !found.contains_key(mark));
 
@@ -149,7 +162,7 @@ impl Usage<'_> {
                 Ok(Figure::within(before.values[START as usize], self.error_of(&before)))
             }
         })?;
-        found.extend(open.into_iter().zip(figures));
+        found.extend(open.into_iter().zip(figures.into_iter().map(|figure| First { figure, steps: None })));
         Ok(found)
     }
 }

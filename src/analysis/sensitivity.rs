@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::derivatives::{Input, elasticities};
-use super::{Element, Usage};
+use super::figure::most_used_first;
+use super::{Element, Figure, Usage};
 use crate::base::diagnostic::{Diagnostic, Sources, Span};
 use crate::base::number;
 use crate::machine::{Machine, Mark};
@@ -131,11 +132,10 @@ impl Sensitivity {
             }
         }
         let weights = weight_names(model);
-        let mut influences: Vec<Influence> = slopes
+        let influences = slopes
             .into_iter()
-            .filter_map(|(input, elasticity)| Influence::new(machine, sources, &weights, input, elasticity))
-            .collect();
-        influences.sort_by(|a, b| b.elasticity.abs().total_cmp(&a.elasticity.abs()));
+            .filter_map(|(input, elasticity)| Influence::new(machine, sources, &weights, input, elasticity));
+        let influences = most_used_first(influences, |influence| Figure::exact(influence.elasticity.abs()));
         Ok(Sensitivity { figure: measure.name(), value, influences })
     }
 }

@@ -4,13 +4,28 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::figure::{ACCURACY, Figure, Sum};
-use super::passage::Asked;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{count, number};
 use crate::base::job::Job;
 use crate::chain::{Arc, Chain, Claim, START, StateId};
 use crate::machine::Mark;
 use crate::solve::{Policy, Solution, Solver};
+
+/// What is asked of a mark's first passage.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Asked {
+    Occurrence,
+    /// The steps of a use up to and including its first pass.
+    Steps,
+}
+
+/// What was asked of a mark.
+#[derive(Clone, Copy)]
+pub(super) struct First {
+    pub figure: Figure,
+    /// Its steps, if they were found on the way.
+    pub steps: Option<f64>,
+}
 
 /// A solved chain.
 pub struct Usage<'c> {
@@ -32,7 +47,7 @@ pub struct Usage<'c> {
     /// Likewise on the steps.
     pub(super) most_steps: f64,
     counts: HashMap<Mark, Figure>,
-    pub(super) occurrences: HashMap<Mark, Figure>,
+    pub(super) occurrences: HashMap<Mark, First>,
     _claim: Claim,
 }
 
@@ -40,7 +55,11 @@ impl<'c> Usage<'c> {
     /// Solves a chain, with the probability of occurrence of each mark that is `wanted`.
     pub fn solve(chain: &'c Chain, wanted: impl Fn(Mark) -> bool, job: &'c Job) -> Result<Self, Diagnostic> {
         let mut usage = Self::with(Solver::new(chain, Policy::Fastest, job)?, &wanted)?;
-        let figures = usage.counts.values().chain(usage.occurrences.values()).chain([&usage.mean, &usage.variance]);
+        let figures = usage
+            .counts
+            .values()
+            .chain(usage.occurrences.values().map(|first| &first.figure))
+            .chain([&usage.mean, &usage.variance]);
         let worst = figures.map(|figure| figure.relative_error()).fold(0.0, f64::max);
         // Shares divide one figure by another, so each needs twice the accuracy.
         if worst > ACCURACY / 2.5 && usage.solver.could_be_exact() {
@@ -123,7 +142,7 @@ impl<'c> Usage<'c> {
 
     /// The probability that a use passes a mark at all, if it was wanted. An unreached mark's is 0.
     pub fn occurrence(&self, mark: Mark) -> Option<Figure> {
-        if self.reaches(mark) { self.occurrences.get(&mark).copied() } else { Some(Figure::default()) }
+        if self.reaches(mark) { self.occurrences.get(&mark).map(|first| first.figure) } else { Some(Figure::default()) }
     }
 
     pub fn reaches(&self, mark: Mark) -> bool {

@@ -3,7 +3,7 @@
 
 use super::collector::{Batch, Collector};
 use super::states::States;
-use super::{Arc, Chain, Claim, EXIT, Findings, Memory, StateId, census, faults};
+use super::{Arc, Chain, Claim, EXIT, Findings, Memory, census, faults};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
 use crate::machine::{Expander, Machine};
@@ -96,11 +96,10 @@ impl Chain {
         let max_moves = max_states.max(1000) * 2;
         let mut expander = Expander::new(machine, packing, max_states);
         let mut frontier = Vec::new();
-        let mut ids = Vec::new();
         // The batch before, whose targets are numbered while the next one is expanded.
         let mut waiting = Batch::default();
         packing.pack(machine.start(), &machine.blank(), &mut frontier);
-        states.number(&frontier, &mut ids);
+        states.number(&frontier);
 
         job.progress.begin("exploring states", None);
         let mut refusal = None;
@@ -119,7 +118,7 @@ impl Chain {
             frontier.extend_from_slice(&states.keys[first * width..][..count * width]);
             let is_worth_both_cores = count.min(waiting.ends.len()) >= 32;
             let mut expand = || collector.expand(&mut expander, &frontier);
-            let mut append = || self.append(&mut waiting, states, &mut ids);
+            let mut append = || self.append(&mut waiting, states);
             if is_worth_both_cores {
                 rayon::join(expand, append);
             } else {
@@ -157,10 +156,9 @@ impl Chain {
     }
 
     /// Numbers the targets of a batch, and moves its arcs to the chain.
-    fn append(&mut self, batch: &mut Batch, states: &mut States, ids: &mut Vec<StateId>) {
-        ids.clear();
-        states.number(&batch.targets, ids);
-        for (arc, &id) in batch.arcs.iter_mut().filter(|arc| arc.target != EXIT).zip(&*ids) {
+    fn append(&mut self, batch: &mut Batch, states: &mut States) {
+        let ids = states.number(&batch.targets);
+        for (arc, &id) in batch.arcs.iter_mut().filter(|arc| arc.target != EXIT).zip(ids) {
             arc.target = id;
         }
         let base = self.arcs.len() as u32;

@@ -22,6 +22,8 @@ pub(super) struct Batch {
     pub targets: Vec<u64>,
 }
 
+/// It has cache lines of its own, as [`super::states::States`] has.
+#[repr(align(128))]
 pub(super) struct Collector<'m> {
     packing: &'m Packing,
     /// The state that is being expanded, or is next.

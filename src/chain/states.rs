@@ -8,17 +8,21 @@ use super::StateId;
 
 const EMPTY: StateId = StateId::MAX;
 
+/// It has cache lines of its own, since another core works beside the one that writes it.
+#[repr(align(128))]
 pub(super) struct States {
     width: usize,
     pub keys: Vec<u64>,
     slots: Vec<StateId>,
+    /// The numbers of the latest keys.
+    ids: Vec<StateId>,
     /// How far to shift a hash to get a slot.
     shift: u32,
 }
 
 impl States {
     pub(super) fn new(width: usize) -> States {
-        States { width, keys: Vec::new(), slots: vec![EMPTY; 1 << 10], shift: u64::BITS - 10 }
+        States { width, keys: Vec::new(), ids: Vec::new(), slots: vec![EMPTY; 1 << 10], shift: u64::BITS - 10 }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -41,8 +45,9 @@ impl States {
         ((hash >> self.shift) as usize, ((hash >> u32::BITS) << (u64::BITS - self.shift)) as u32)
     }
 
-    /// Appends the number of each state in `keys` to `ids`.
-    pub(super) fn number(&mut self, keys: &[u64], ids: &mut Vec<StateId>) {
+    /// The number of each state in `keys`.
+    pub(super) fn number(&mut self, keys: &[u64]) -> &[StateId] {
+        self.ids.clear();
         let mut next = self.len();
         for batch in keys.chunks(64 * self.width) {
             if 2 * (next + 64) > self.slots.len() {
@@ -63,9 +68,10 @@ impl States {
                     self.keys.extend(key.iter().copied());
                     next += 1;
                 }
-                ids.push(self.slots[slot] & number_bits);
+                self.ids.push(self.slots[slot] & number_bits);
             }
         }
+        &self.ids
     }
 
     /// The homes of up to 64 keys, whose slots are then at hand.

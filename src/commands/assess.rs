@@ -112,7 +112,7 @@ impl Answer {
             && claim.by_step
             && header.chain.is_none()
         {
-            let (chain, _) = study.chain(machine, job)?;
+            let (chain, _) = study.chain(&study.machine(&machine.binding.for_figures())?, job)?;
             step_chain = Some(StepChain::new(&chain, job)?);
         }
         let assessment = Assessment::new(&result_set, &tally, claim, step_chain.as_ref(), job)?;

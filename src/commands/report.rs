@@ -14,6 +14,7 @@ use crate::analysis::Outlook;
 use crate::assess::Inputs;
 use crate::base::display::shell_word;
 use crate::emit::{self, Destination, Format};
+use crate::estimate::Survey;
 use crate::overwrite::Overwrite;
 use crate::report::{FamilyReport, Recipe, Table, Target, Text, UsageReport, certificate, claim, trace_page};
 use crate::stats::Probability;
@@ -121,7 +122,9 @@ fn on_model(request: &Request, model: &Path, host: &mut dyn Host) -> Result<Answ
         return on_family(request, &study, &plan, &arguments, host);
     }
 
-    let survey = request.estimates.survey(&study, &request.options.binding(), &request.options, host)?;
+    let job = request.options.job(host);
+    let survey = Survey::with_flows(&study, &request.options.binding(), request.estimates.method(), &job)?;
+    host.model_warnings(&study, &survey.warnings);
     let unsliced = survey.unsliced(&study, usize::MAX)?;
     let target = Target { plan, scenarios: request.most_likely.into(), seed: request.estimates.seed, arguments };
     let mut report = UsageReport::new(&study, &survey, &unsliced, target)?;

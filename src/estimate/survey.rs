@@ -8,6 +8,9 @@ use crate::chain::Chain;
 use crate::machine::{Binding, Machine, Mark};
 use crate::study::{Diagnostics, Study};
 
+/// Past this, the marks and slots of tracing slow all else down, and the flow graph is seldom small enough to draw.
+const TRACED_STATEMENTS: usize = 1000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Solving {
     /// A model whose chain does not fit is refused.
@@ -61,8 +64,11 @@ enum Source<'s> {
 }
 
 impl Survey {
-    pub fn new(study: &Study, binding: &Binding, mut method: Method, job: &Job) -> Result<Survey, Diagnostics> {
-        let machine = study.machine(&binding.for_figures())?;
+    pub fn new(study: &Study, binding: &Binding, method: Method, job: &Job) -> Result<Survey, Diagnostics> {
+        Survey::of(study, study.machine(&binding.for_figures())?, method, job)
+    }
+
+    fn of(study: &Study, machine: Machine, mut method: Method, job: &Job) -> Result<Survey, Diagnostics> {
         let explored = match method.solving {
             Solving::Always => Some(study.chain(&machine, job)?),
             Solving::WhereItFits => study.chain_within_limit(&machine, job)?,
@@ -74,6 +80,17 @@ impl Survey {
         }
         let warnings = study.warnings(&machine, findings.as_ref());
         Ok(Survey { machine, chain, warnings, method, job: job.clone() })
+    }
+
+    /// Likewise, and traced if its chain fits and gets no more states by that. One solve then gives the flow graph too.
+    pub fn with_flows(study: &Study, binding: &Binding, method: Method, job: &Job) -> Result<Survey, Diagnostics> {
+        let machine = study.machine(&binding.for_figures())?;
+        let is_free = !machine.shares_inclusions() && study.model.statements().count() <= TRACED_STATEMENTS;
+        if !is_free || method.solving == Solving::Never {
+            return Survey::of(study, machine, method, job);
+        }
+        let traced = Survey::new(study, &Binding { traced: true, ..binding.clone() }, method, job)?;
+        Ok(if traced.chain.is_some() { traced } else { Survey { machine, ..traced } })
     }
 
     /// `occurrence` picks the marks whose probability of occurrence is wanted, which is the costly part of solving.

@@ -38,6 +38,8 @@ pub trait Visit {
     fn step(&mut self, _data: &Data) {}
 }
 
+/// It has cache lines of its own, since another core works beside the one that writes it.
+#[repr(align(128))]
 pub struct Expander<'m> {
     machine: &'m Machine,
     packing: &'m Packing,

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::flow;
 use super::series::Series;
-use crate::analysis::{Analysis, DataRow, Estimated, Figure, LengthDistribution, Outlook, Sensitivity};
+use crate::analysis::{Analysis, DataRow, Estimated, Figure, Frequencies, LengthDistribution, Outlook, Sensitivity};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{counted, number};
 use crate::estimate::Survey;
@@ -220,8 +220,12 @@ pub fn tornado(sensitivity: &Sensitivity) -> Result<Picture, PlotError> {
 pub fn graph(study: &Study, survey: &Survey) -> Result<Picture, Diagnostics> {
     let binding = Binding { traced: true, ..survey.machine.binding.clone() };
     let traced = Survey::new(study, &binding, survey.method.rough(), &survey.job)?;
-    let usage = traced.measure(study, |_| false)?.frequencies;
-    Ok(plot::flow_graph(&flow::graph(&study.model, &usage)).map_err(Diagnostic::from)?)
+    flows(study, &traced.measure(study, |_| false)?.frequencies)
+}
+
+/// Likewise, from the figures of a traced machine.
+pub(super) fn flows(study: &Study, usage: &Frequencies) -> Result<Picture, Diagnostics> {
+    Ok(plot::flow_graph(&flow::graph(&study.model, usage)).map_err(Diagnostic::from)?)
 }
 
 /// The accept-and-continue chart, with a campaign's course if it has `tests`.

@@ -42,7 +42,7 @@ pub fn of_profiles(study: &Study, survey: &Survey) -> Result<Vec<Series>, Diagno
         series.push(Series::beside(
             study,
             survey,
-            &Binding { profile: Some(profile.name.clone()), ..binding.clone() },
+            &Binding { profile: Some(profile.name.clone()), traced: false, ..binding.clone() },
         )?);
     }
     Ok(series)

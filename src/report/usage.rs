@@ -9,6 +9,7 @@ use super::{Cell, Page, Table, sentences, tables};
 use crate::analysis::{Analysis, Estimated, Frequencies, Measure, Outlook, Sensitivity};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{count, counted, list, percent, shell_word};
+use crate::base::job;
 use crate::chain::OwnChoices;
 use crate::emit::coverage_summary;
 use crate::estimate::{Survey, Unsliced};
@@ -58,13 +59,18 @@ impl Figures {
     fn new(study: &Study, survey: &Survey, unsliced: &Unsliced, target: &Target) -> Result<Figures, Diagnostics> {
         let machine = &survey.machine;
         let measured = survey.measure(study, Analysis::has_row)?;
-        let analysis = measured.full_analysis(study, None)?;
-        let sensitivity =
-            measured.usage().and_then(|usage| Sensitivity::new(machine, study.sources(), usage, &Measure::Length).ok());
+        let sensitivity = |usage| Sensitivity::new(machine, study.sources(), usage, &Measure::Length).ok();
+        let (analysis, sensitivity) = std::thread::scope(|scope| {
+            let sensitivity = measured.usage().map(|usage| job::spawn(scope, move || sensitivity(usage)));
+            (measured.full_analysis(study, None), sensitivity.and_then(job::join))
+        });
+        let analysis = analysis?;
         let frequencies = measured.into_frequencies();
         let plan = target.plan.clone().with_usage(&analysis);
         let mut series = vec![Series { name: series::name(machine), analysis }];
         series.extend(series::of_profiles(study, survey)?);
+        let graph =
+            if machine.binding.traced { pictures::flows(study, &frequencies) } else { pictures::graph(study, survey) };
         let ranking = unsliced.ranking(CURVE.max(target.scenarios), &survey.job);
         Ok(Figures {
             series,
@@ -72,7 +78,7 @@ impl Figures {
             sensitivity: sensitivity.filter(|found| !found.influences.is_empty()),
             plan,
             ranking: ranking.map_err(|error| study.reject(error))?,
-            graph: pictures::graph(study, survey).map_err(|why| list(why.diagnostics, "and")),
+            graph: graph.map_err(|why| list(why.diagnostics, "and")),
         })
     }
 

@@ -19,6 +19,9 @@ use crate::chain::{Chain, Claim, LabelId, Memory, NextStep, Stepwise};
 use crate::machine::{Label, Machine};
 
 const WORK: &str = "ranking the scenarios of this model";
+/// The states near the start that are ranked first, and how many times more at each further try.
+const NEAR: usize = 2000;
+const GROWTH: usize = 8;
 /// What comes before the empty sequence.
 const ROOT: u32 = u32::MAX;
 
@@ -87,6 +90,41 @@ impl<S> Eq for Sequence<S> {}
 impl Ranking {
     /// With `by_flow`, scenarios that differ only in their values are one.
     pub fn new(chain: &Chain, wanted: Wanted, by_flow: bool, job: &Job) -> Result<Ranking, Diagnostic> {
+        Ranking::near_start(chain, wanted, by_flow, job)
+            .map_or_else(|| Ranking::of_chain(chain, wanted, by_flow, job), Ok)
+    }
+
+    /// The ranking of a large chain from its first steps alone, if all of its scenarios end within those.
+    ///
+    /// A use that goes further counts as ending there, and so as no less likely than any scenario that it begins.
+    fn near_start(chain: &Chain, wanted: Wanted, by_flow: bool, job: &Job) -> Option<Ranking> {
+        if chain.states() < GROWTH * NEAR || !matches!(wanted, Wanted::Count(_)) {
+            return None;
+        }
+        let ways = chain.shortest_ways();
+        let mut by_steps = vec![0; ways.iter().map(|(steps, _)| *steps as usize + 1).max()?];
+        for (steps, _) in &ways {
+            by_steps[*steps as usize] += 1;
+        }
+        let (mut states, mut next_try) = (0, NEAR);
+        for (depth, more) in by_steps.into_iter().enumerate() {
+            states += more;
+            if states > chain.states() / 4 {
+                break;
+            } else if states >= next_try {
+                let near = (0..).zip(&ways).filter(|(_, (steps, _))| *steps as usize <= depth).map(|(state, _)| state);
+                let part = chain.part(&near.collect::<Vec<_>>(), |_| true);
+                let ranking = Ranking::of_chain(&part, wanted, by_flow, job).ok().filter(|ranking| ranking.proven)?;
+                if (0..ranking.len()).all(|rank| ranking.sights(rank).len() <= depth) {
+                    return Some(ranking);
+                }
+                next_try = GROWTH * states;
+            }
+        }
+        None
+    }
+
+    fn of_chain(chain: &Chain, wanted: Wanted, by_flow: bool, job: &Job) -> Result<Ranking, Diagnostic> {
         let (mut ranking, limit) = Ranking::begin(wanted, by_flow, job);
         let stepwise = Stepwise::new(chain, |label| ranking.sight(chain, label), job)?;
         let memory = Memory::new(WORK, job);

@@ -21,10 +21,9 @@ pub(super) struct Split {
     _claim: Claim,
 }
 
-#[derive(Default)]
 struct Sparse {
-    /// Where each row ends.
-    ends: Vec<u32>,
+    /// Where each row starts, and at last where they end.
+    starts: Vec<u32>,
     columns: Vec<u32>,
     values: Vec<f64>,
 }
@@ -36,42 +35,56 @@ impl Sparse {
     }
 
     fn end_row(&mut self) {
-        self.ends.push(self.columns.len() as u32);
+        self.starts.push(self.columns.len() as u32);
     }
 
     #[inline(always)]
-    fn range(&self, row: usize) -> std::ops::Range<usize> {
-        row.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[row] as usize
-    }
-
-    /// Adds a row's product with `x` to `sum`.
-    #[inline(always)]
-    fn gather(&self, row: usize, x: &[f64], sum: f64) -> f64 {
-        let range = self.range(row);
-        let entries = self.columns[range.clone()].iter().zip(&self.values[range]);
-        entries.fold(sum, |sum, (&column, value)| sum + value * x[column as usize])
+    fn rows(&self) -> impl DoubleEndedIterator<Item = Row<'_>> + ExactSizeIterator {
+        let values = &self.values[..self.columns.len()];
+        self.starts.array_windows().map(move |&[start, end]| {
+            Row(&self.columns[start as usize..end as usize], &values[start as usize..end as usize])
+        })
     }
 
     fn transposed(self) -> Sparse {
-        let mut ends = vec![0; self.ends.len()];
+        // While it is filled, each row's next free entry stands where the next row's start will.
+        let mut starts = vec![0; self.starts.len()];
         for &column in &self.columns {
-            ends[column as usize] += 1;
+            starts[column as usize + 1] += 1;
         }
-        let mut start = 0;
-        for end in &mut ends {
-            start += std::mem::replace(end, start);
+        let mut sum = 0;
+        for start in &mut starts {
+            sum += std::mem::replace(start, sum);
         }
         let mut columns = vec![0; self.columns.len()];
         let mut values = vec![0.0; self.values.len()];
-        for row in 0..self.ends.len() {
-            for entry in self.range(row) {
-                let end = &mut ends[self.columns[entry] as usize];
-                columns[*end as usize] = row as u32;
-                values[*end as usize] = self.values[entry];
-                *end += 1;
+        for (row, Row(own_columns, own_values)) in self.rows().enumerate() {
+            for (&column, &value) in own_columns.iter().zip(own_values) {
+                let free = &mut starts[column as usize + 1];
+                columns[*free as usize] = row as u32;
+                values[*free as usize] = value;
+                *free += 1;
             }
         }
-        Sparse { ends, columns, values }
+        Sparse { starts, columns, values }
+    }
+}
+
+/// Its columns and their values.
+struct Row<'s>(&'s [u32], &'s [f64]);
+
+impl Row<'_> {
+    /// Adds its product with `x` to `sum`.
+    #[inline(always)]
+    fn gather(self, x: &[f64], sum: f64) -> f64 {
+        let term = |column: &u32, value: &f64| value * x[*column as usize];
+        // Most rows have a few entries, and a loop over those would cost more than they do.
+        match (self.0, self.1) {
+            ([a], [p]) => sum + term(a, p),
+            ([a, b], [p, q]) => sum + (term(a, p) + term(b, q)),
+            ([a, b, c], [p, q, r]) => (sum + term(a, p)) + (term(b, q) + term(c, r)),
+            (columns, values) => columns.iter().zip(values).fold(sum, |sum, (column, value)| sum + term(column, value)),
+        }
     }
 }
 
@@ -86,7 +99,8 @@ impl Split {
     ) -> Result<Split, Diagnostic> {
         // At worst K has every entry, and one matrix at a time is held twice.
         let claim = memory.claim(3 * block.columns.len() * 12 + block.len() * 44)?;
-        let [mut lower, mut upper, mut rest] = [(); 3].map(|()| Sparse::default());
+        let [mut lower, mut upper, mut rest] =
+            [(); 3].map(|()| Sparse { starts: vec![0], columns: vec![], values: vec![] });
         let inverse_pivots = factors.inverse.clone();
         let mut given = vec![0.0; block.len()];
         for (row, inverse) in inverse_pivots.iter().enumerate() {
@@ -115,16 +129,16 @@ impl Split {
 
     /// Turns a right-hand side of the block into one of this.
     pub(super) fn enter(&self, values: &mut [f64]) {
-        for row in 0..values.len() {
+        for (row, lower) in self.lower.rows().enumerate() {
             let scale = if self.side == Side::Rewards { self.inverse_pivots[row] } else { 1.0 };
-            values[row] = self.lower.gather(row, values, values[row] * scale);
+            values[row] = lower.gather(values, values[row] * scale);
         }
     }
 
     /// Turns a solution of this into one of the block.
     pub(super) fn leave(&self, values: &mut [f64]) {
-        for row in (0..values.len()).rev() {
-            values[row] = self.upper.gather(row, values, values[row]);
+        for (row, upper) in self.upper.rows().enumerate().rev() {
+            values[row] = upper.gather(values, values[row]);
         }
         if self.side == Side::Visits {
             for (value, inverse) in values.iter_mut().zip(&self.inverse_pivots) {
@@ -135,14 +149,19 @@ impl Split {
 
     /// With t = (I − U)⁻¹·x, the product is t + (I − L)⁻¹·(x + K·t).
     pub(super) fn multiply(&self, x: &[f64], product: &mut [f64], t: &mut [f64]) {
-        for row in (0..x.len()).rev() {
-            t[row] = self.upper.gather(row, t, x[row]);
+        for (row, (upper, x)) in self.upper.rows().zip(x).enumerate().rev() {
+            t[row] = upper.gather(t, *x);
         }
-        let has_rest = !self.rest.columns.is_empty();
-        for row in 0..x.len() {
-            let own = x[row] + self.diagonal[row] * t[row];
-            let own = if has_rest { self.rest.gather(row, t, own) } else { own };
-            product[row] = self.lower.gather(row, product, own);
+        for ((product, x), (diagonal, t)) in product.iter_mut().zip(x).zip(self.diagonal.iter().zip(&*t)) {
+            *product = x + diagonal * t;
+        }
+        if !self.rest.columns.is_empty() {
+            for (product, rest) in product.iter_mut().zip(self.rest.rows()) {
+                *product = rest.gather(t, *product);
+            }
+        }
+        for (row, lower) in self.lower.rows().enumerate() {
+            product[row] = lower.gather(product, product[row]);
         }
         for (product, t) in product.iter_mut().zip(t) {
             *product += *t;

@@ -3,7 +3,7 @@
 use usecast::internals::analysis::Element;
 use usecast::internals::base::job::Job;
 use usecast::internals::machine::Binding;
-use usecast::internals::sample::{Generator, Request, SamplingPlan, Wanted};
+use usecast::internals::sample::{Generator, Ranking, Request, SamplingPlan, Wanted};
 use usecast::internals::study::Study;
 use usecast::internals::suite::Test;
 
@@ -106,4 +106,18 @@ fn what_needs_an_exact_mass_is_refused_without_a_chain() {
     }
     // The twelve uses of one round make up 10%, and eight of two rounds 0.5% more.
     assert_eq!(desk.suite("mass.jsonl", "big.usage --max-states 1000 --mass 10.5%").len(), 20);
+}
+
+#[test]
+fn a_large_chain_is_ranked_from_its_first_steps_only_where_those_suffice() {
+    // The k-th likeliest scenario has k rungs. The first 2,000 states hold forty of them, and not 2,100.
+    let text = "actor U\ndata n: 0..17000 = 0\nsession\nrepeat\neither 99% when n < 17000\nU: climbs\nset n = n + 1\nor\nbreak\nend\nend\nend";
+    let built = Built::new(text);
+    for count in [40, 2100] {
+        let ranking = Ranking::new(&built.chain, Wanted::Count(count), false, &built.job).unwrap();
+        assert!(ranking.proven && ranking.len() == count);
+        for (rungs, log) in ranking.logs().enumerate() {
+            assert_close(log.exp(), 0.01 * 0.99f64.powi(rungs as i32), 1e-10);
+        }
+    }
 }

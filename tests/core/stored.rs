@@ -33,7 +33,8 @@ fn holds(old: &Value, new: &Value) -> bool {
 
 /// The chance of each step at each of the first forty places of a use. A later release may need fewer states for it.
 fn step_flows(chain: &Value) -> Value {
-    let chain: Vec<Vec<(Option<u32>, Option<usize>, f64)>> = serde_json::from_value(chain.clone()).unwrap();
+    type Arc = (Option<u32>, Option<usize>, f64);
+    let chain: Vec<Vec<Arc>> = serde_json::from_value(chain.clone()).unwrap();
     let mut flows = std::collections::BTreeMap::<String, f64>::new();
     let mut now = vec![0.0; chain.len()];
     now[0] = 1.0;
