@@ -9,7 +9,7 @@ use usecast::internals::study::Study;
 
 static PLAN: LazyLock<Plan> = LazyLock::new(|| {
     let study = Study::parse(include_str!("../../tests/faults/inputs/load/order.usage")).unwrap();
-    Plan::new(&study, &Binding::default(), &usecast_fuzz::job()).unwrap()
+    Plan::new(Default::default(), &study, &Binding::default(), &usecast_fuzz::job()).unwrap()
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

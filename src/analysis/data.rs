@@ -8,10 +8,14 @@ use serde::Serialize;
 use super::figure::most_used_first;
 use super::{Estimated, Figure, Usage, held};
 use crate::base::diagnostic::{Diagnostic, Sources};
+use crate::base::display::list;
 use crate::base::job::Job;
 use crate::chain::{Chain, START, StateId};
 use crate::machine::{Binding, Machine, Mark, UNSET};
 use crate::model::{Domain, Variable, VariableId};
+
+/// The chain that follows one variable may have the limit of states, divided by this.
+const WATCHING: usize = 100;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct DataRow {
@@ -37,17 +41,19 @@ pub fn steady_state(machine: &Machine, usage: &Usage) -> Result<Vec<DataRow>, Di
     let job = usage.solver.job;
     let variables = &machine.model.variables;
     let globals: Vec<VariableId> = variables.keys().filter(|&id| variables[id].flow.is_none()).collect();
-    let held = usage.solver.each(&globals, |&id| held::steps_by_value(machine, usage, id))?;
+    let errors = if globals.is_empty() { Default::default() } else { usage.placed_errors()? };
+    let held = usage.solver.each(&globals, |&id| held::steps_by_value(machine, usage, &errors, id))?;
+    // Data that costs the figures nothing must not hold them up here. Each chain that does not fit lowers the limit.
+    let least = (4 * usage.chain.states()).min(job.max_states);
+    let mut watching = Job { max_states: (job.max_states / WATCHING).max(least), ..job.clone() };
     let mut rows = Vec::new();
     for (id, held) in globals.into_iter().zip(held) {
         let Variable { name, .. } = &variables[id];
-        let exact = |held: BTreeMap<i64, f64>| {
-            Ok(held.into_iter().map(|(value, steps)| (value, Figure::exact(steps))).collect())
-        };
-        let (steps, withheld) = match held.map_or_else(|| watch(machine, id, job), exact) {
+        let (steps, withheld) = match held.map_or_else(|| watch(machine, id, &watching), Ok) {
             Ok(steps) => (steps, None),
-            Err(errors) => {
-                (BTreeMap::new(), errors.first().map(|error| format!("with `{name}` followed throughout, {error}")))
+            Err(why) => {
+                watching.max_states = (watching.max_states / 4).max(least);
+                (BTreeMap::new(), Some(format!("with `{name}` followed throughout, {why}")))
             }
         };
         let row = |(value, steps): (i64, Figure)| ValueRow {
@@ -67,13 +73,15 @@ pub fn steady_state(machine: &Machine, usage: &Usage) -> Result<Vec<DataRow>, Di
 }
 
 /// The steps before which a variable holds each value, from a chain of its own in which it always matters.
-fn watch(machine: &Machine, variable: VariableId, job: &Job) -> Result<BTreeMap<i64, Figure>, Vec<Diagnostic>> {
+fn watch(machine: &Machine, variable: VariableId, job: &Job) -> Result<BTreeMap<i64, Figure>, String> {
     let watching = Machine::new(
         machine.model.clone(),
         Binding { watched: Some(variable), traced: false, ..machine.binding.for_figures() },
-    )?;
-    let (chain, _) = Chain::build(&watching, job)?;
-    let usage = Usage::solve(&chain, |_| false, job).map_err(|error| vec![error])?;
+    )
+    .map_err(|errors| list(errors, "and"))?;
+    let too_large = |_| "the chain is too large to solve for it alone (--max-states)".to_string();
+    let (chain, _) = Chain::build(&watching, job).map_err(too_large)?;
+    let usage = Usage::solve(&chain, |_| false, job).map_err(|error| error.to_string())?;
     let mut counts = BTreeMap::new();
     for (mark, count) in usage.counts() {
         if let Mark::Holds(bytes) = mark {

@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::Usage;
 use super::figure::Sum;
+use super::{Figure, Usage};
 use crate::base::diagnostic::Diagnostic;
 use crate::chain::{Chain, EXIT, StateId};
 use crate::machine::{Data, Expander, Label, Machine, Mark, NodeId, Reader, Successor, Visit, Writes};
@@ -56,17 +56,35 @@ struct Forgotten {
     arrivals: FxHashMap<(StateId, i64), f64>,
 }
 
-/// For each value, the steps to expect. There are none if that takes iterating, whose errors are not followed here.
+/// For each value, the steps to expect. `errors` are the usage's placed errors.
+///
+/// There are none if the machine does not know the variable, or if the states that forget it take iterating.
 pub(super) fn steps_by_value(
     machine: &Machine,
     usage: &Usage,
+    (placed, unplaced): &(Vec<f64>, f64),
     variable: VariableId,
-) -> Result<Option<BTreeMap<i64, f64>>, Diagnostic> {
-    if usage.iterative || !machine.knows(variable) {
+) -> Result<Option<BTreeMap<i64, Figure>>, Diagnostic> {
+    if !machine.knows(variable) {
         return Ok(None);
     }
+    let Some(steps) = weighed(machine, usage, &usage.visits, variable)? else { return Ok(None) };
+    // The steps grow with the visits, so the errors of those weigh in likewise.
+    let errors = if placed.is_empty() { None } else { weighed(machine, usage, placed, variable)? }.unwrap_or_default();
+    let unplaced = if *unplaced > 0.0 { unplaced * usage.most_steps } else { 0.0 };
+    let figure = |(value, steps)| (value, Figure::within(steps, unplaced + errors.get(&value).unwrap_or(&0.0)));
+    Ok(Some(steps.into_iter().map(figure).collect()))
+}
+
+/// The same, if each state had these visits.
+fn weighed(
+    machine: &Machine,
+    usage: &Usage,
+    visits: &[f64],
+    variable: VariableId,
+) -> Result<Option<BTreeMap<i64, f64>>, Diagnostic> {
     let mut steps = FxHashMap::default();
-    let forgotten = follow(machine, usage, variable, &mut steps);
+    let forgotten = follow(machine, usage.chain, visits, variable, &mut steps);
     let mut steps: BTreeMap<i64, f64> = steps.into_iter().map(|(value, sum)| (value, sum.total)).collect();
     let Forgotten { states, setting, arrivals, .. } = &forgotten;
     let chain = usage.chain.part(states, |arc| setting.binary_search(&arc).is_err());
@@ -84,8 +102,13 @@ pub(super) fn steps_by_value(
 }
 
 /// Counts the steps before which the chain itself tells the value.
-fn follow(machine: &Machine, usage: &Usage, variable: VariableId, steps: &mut FxHashMap<i64, Sum>) -> Forgotten {
-    let chain = usage.chain;
+fn follow(
+    machine: &Machine,
+    chain: &Chain,
+    visits: &[f64],
+    variable: VariableId,
+    steps: &mut FxHashMap<i64, Sum>,
+) -> Forgotten {
     let packing = machine.packing();
     let readers: Vec<Option<Reader>> =
         (0..packing.nodes()).map(|node| packing.reader(NodeId::new(node), variable)).collect();
@@ -95,8 +118,7 @@ fn follow(machine: &Machine, usage: &Usage, variable: VariableId, steps: &mut Fx
     let mut expander = Expander::new(machine, packing, usize::MAX);
     let mut writing = Writing { variable, before_step: None, arcs: vec![] };
     let mut forgotten = Forgotten::default();
-    for state in 0..chain.states() as StateId {
-        let visits = usage.visits[state as usize];
+    for (state, visits) in (0..).zip(visits) {
         let held = held(state);
         let Some(writes) = forgetful[chain.node_of(state).index()] else {
             let stepping: f64 = chain.from(state).iter().map(|arc| chain.probability(arc) * chain.length(arc)).sum();

@@ -45,8 +45,7 @@ pub struct Quantile {
 impl LengthDistribution {
     pub fn new(chain: &Chain, horizon: Option<usize>, job: &Job) -> Result<Self, Diagnostic> {
         let mut quantiles = LEVELS.map(|level| Quantile { level, steps: None }).to_vec();
-        let mut now = Closure::new(chain, |a: f64, b| a + b);
-        let mut next = Closure::new(chain, |a: f64, b| a + b);
+        let [mut now, mut next] = [(); 2].map(|()| Closure::new(chain, |a: f64, b| a + b));
         let mut probabilities = Vec::new();
         let mut ended = 0.0;
         let mut work = 0;

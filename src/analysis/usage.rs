@@ -40,6 +40,7 @@ pub struct Usage<'c> {
     pub iterative: bool,
     /// With r the residual, the error of `visits` is at most |r|·(I − Q)⁻¹. This is that, solved roughly, if at all.
     visit_errors: Vec<f64>,
+    residual: Vec<f64>,
     /// What `visit_errors` may lack, in all. It may lie at any state.
     unplaced_error: f64,
     /// A bound on the arcs that a use is expected to take from any state.
@@ -85,7 +86,7 @@ impl<'c> Usage<'c> {
         let Solution { values: visits, residual } = visits?;
         let remaining = remaining?;
         let iterative = !residual.is_empty() || !remaining.residual.is_empty();
-        claim.resize((2 * visits.len() + 2 * residual.len() + remaining.residual.len()) * size_of::<f64>())?;
+        claim.resize((2 * visits.len() + 3 * residual.len() + remaining.residual.len()) * size_of::<f64>())?;
         let mut usage = Usage {
             chain,
             solver,
@@ -95,6 +96,7 @@ impl<'c> Usage<'c> {
             variance: Figure::default(),
             iterative,
             visit_errors: vec![],
+            residual,
             unplaced_error: 0.0,
             most_arcs: 0.0,
             most_steps: largest(&remaining.values),
@@ -113,17 +115,11 @@ impl<'c> Usage<'c> {
                 f64::INFINITY
             };
             usage.most_steps = usage.most_arcs;
-            usage.unplaced_error = residual.iter().sum::<f64>() * usage.most_arcs;
+            usage.unplaced_error = usage.residual.iter().sum::<f64>() * usage.most_arcs;
         }
         usage.tally(&remaining);
-        // Without a residual the visits are exact, as where nothing flows into what was iterated on.
-        if usage.most_arcs.is_finite()
-            && !residual.is_empty()
-            && usage.counts.values().chain([&usage.variance]).any(|figure| figure.relative_error() > ACCURACY / 10.0)
-        {
-            let visit_errors = usage.solver.visits(residual, &[], 1e-9)?;
-            usage.unplaced_error = visit_errors.residual.iter().sum::<f64>() * usage.most_arcs;
-            usage.visit_errors = visit_errors.values;
+        if usage.counts.values().chain([&usage.variance]).any(|figure| figure.relative_error() > ACCURACY / 4.0) {
+            (usage.visit_errors, usage.unplaced_error) = usage.placed_errors()?;
             usage.tally(&remaining);
         }
         usage.remaining = remaining;
@@ -133,6 +129,16 @@ impl<'c> Usage<'c> {
             usage.occurrences = usage.first_passages(&marks, Asked::Occurrence)?;
         }
         Ok(usage)
+    }
+
+    /// A bound on the error of each state's visits, which may be empty, and one on what those lack in all.
+    pub(super) fn placed_errors(&self) -> Result<(Vec<f64>, f64), Diagnostic> {
+        // Without a residual the visits are exact, as where nothing flows into what was iterated on.
+        if self.residual.is_empty() || !self.visit_errors.is_empty() || !self.most_arcs.is_finite() {
+            return Ok((self.visit_errors.clone(), self.unplaced_error));
+        }
+        let errors = self.solver.visits(self.residual.clone(), &[], 1e-9)?;
+        Ok((errors.values, errors.residual.iter().sum::<f64>() * self.most_arcs))
     }
 
     /// The expected number of times that a use passes a mark.

@@ -13,7 +13,7 @@ const ARCS_PER_STATE: usize = 10;
 /// The states to explore after the first error, in search of others.
 const AFTER_FAULT: usize = 200_000;
 const BATCH_STATES: usize = 4096;
-/// The arcs after which a census first looks whether the chain can fit. It looks again at eight times as many.
+/// The work, in arcs, after which a census first looks whether the chain can fit. It looks again at eight times that.
 const FIRST_CENSUS: usize = 1 << 19;
 /// The arcs explored for each step that a walk of the census may take, which keeps its cost in proportion.
 const ARCS_PER_CENSUS_STEP: usize = 1 << 11;
@@ -130,7 +130,7 @@ impl Chain {
                 continue;
             }
             let mut is_too_large = states.len() > max_states;
-            if !is_too_large && self.arcs.len() > next_census && 2 * states.len() < max_states {
+            if !is_too_large && self.arcs.len() + collector.values / 4 > next_census && 2 * states.len() < max_states {
                 let latest = &states.keys[states.len() / 2 * width..];
                 is_too_large = census::exceeds(machine, latest, max_states, next_census / ARCS_PER_CENSUS_STEP, job);
                 next_census *= 8;

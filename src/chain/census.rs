@@ -12,6 +12,7 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use statrs::distribution::{DiscreteCDF, Poisson};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::ids::{TiVec, ti_vec};
@@ -20,14 +21,20 @@ use crate::machine::{Choose, Decide, Machine, NodeId, Offer, Op, Value, Walk};
 
 /// The pairs that an even sample from as many states as the limit would be expected to have.
 const PAIRS: f64 = 24.0;
+/// Where the walks spread to within this factor of the limit, so many times more are sent.
+const CLOSE: f64 = 8.0;
+const MORE: usize = 4;
 /// The chance, at each look, that a chain which fits is taken for one that does not.
 const RISK: f64 = 1e-7;
-/// The steps of each walk before the first look. They double from look to look.
+/// The mean steps of a walk before the first look. They double from look to look.
 const FIRST_STEPS: usize = 8;
 /// How much wider the walks must have spread at each look, for another to be worth its time.
 const GROWTH: f64 = 1.5;
 /// The chance that a walk leaves a loop of the flow when it could. It is in loops that states multiply.
 const LEAVING: f64 = 1.0 / 256.0;
+/// A walk takes a branch that it tries with a chance of this and its own liking. After so many tries it takes any.
+const LEAST_LIKING: f64 = 0.05;
+const TRIES: usize = 8;
 /// The walks that share a stream of random numbers, so that the threads have no part in the result.
 const GROUP: usize = 512;
 
@@ -37,37 +44,66 @@ pub(super) fn exceeds(machine: &Machine, found: &[u64], limit: usize, most_steps
     let width = packing.width();
     let nodes: FxHashSet<NodeId> = found.chunks_exact(width).map(|key| packing.node_of(key)).collect();
     // A census of states that have no room to be that many would be wasted.
-    if nodes.into_iter().map(|node| packing.most_states(node)).sum::<f64>() <= limit as f64 {
+    if nodes.into_iter().map(|node| packing.most_states(&machine.model, node)).sum::<f64>() <= limit as f64 {
         return false;
     }
-    let loops = loops(machine);
-    let mut dice = ChaCha8Rng::seed_from_u64(found.len() as u64);
+    let census = Census { machine, found, limit, most_steps, job, loops: loops(machine) };
     let walks = (2.0 * PAIRS * limit as f64).sqrt() as usize;
-    let start = |_| &found[dice.random_range(0..found.len() / width) * width..][..width];
-    let mut keys: Vec<u64> = (0..walks).flat_map(start).copied().collect();
-    let (mut taken, mut spread) = (0, 0.0);
-    while taken < most_steps && job.progress.advance(0).is_ok() {
-        let steps = taken.max(FIRST_STEPS);
-        let seed: u64 = dice.random();
-        keys.par_chunks_mut(GROUP * width).enumerate().for_each(|(group, keys)| {
-            let mut wanderer = Wanderer(ChaCha8Rng::seed_from_u64(seed.wrapping_add(group as u64)));
-            let mut walk = Walk::new(machine);
-            for key in keys.chunks_exact_mut(width) {
-                wanderer.wander(&mut walk, key, steps, &loops);
-            }
-        });
-        taken += steps;
-        let [once, twice] = repeats(&keys, width);
-        let least = once * once / (2.0 * limit as f64);
-        if Poisson::new(least).is_ok_and(|pairs| pairs.cdf(twice as u64) < RISK) {
-            return true;
-        }
-        let before = std::mem::replace(&mut spread, once * once / (2.0 * twice + 2.0));
-        if spread < GROWTH * before && spread < limit as f64 {
-            return false;
-        }
+    match census.take(walks) {
+        // More walks tell a narrower margin, and are less misled by a few states that many end in.
+        Outcome::AtLeast(states) if states * CLOSE > limit as f64 => census.take(MORE * walks) == Outcome::TooMany,
+        outcome => outcome == Outcome::TooMany,
     }
-    false
+}
+
+#[derive(PartialEq)]
+enum Outcome {
+    TooMany,
+    /// About how many the walks spread over at their widest.
+    AtLeast(f64),
+}
+
+struct Census<'c> {
+    machine: &'c Machine,
+    found: &'c [u64],
+    limit: usize,
+    most_steps: usize,
+    job: &'c Job,
+    loops: TiVec<NodeId, Option<usize>>,
+}
+
+impl Census<'_> {
+    fn take(&self, walks: usize) -> Outcome {
+        let Census { machine, found, limit, most_steps, job, ref loops } = *self;
+        let width = machine.packing().width();
+        let mut dice = ChaCha8Rng::seed_from_u64((found.len() + walks) as u64);
+        let start = |_| &found[dice.random_range(0..found.len() / width) * width..][..width];
+        let mut keys: Vec<u64> = (0..walks).flat_map(start).copied().collect();
+        let (mut taken, mut spread) = (0, 0.0);
+        while taken < most_steps && job.progress.advance(0).is_ok() {
+            let steps = taken.max(FIRST_STEPS);
+            let seed: u64 = dice.random();
+            keys.par_chunks_mut(GROUP * width).enumerate().for_each(|(group, keys)| {
+                let mut dice = ChaCha8Rng::seed_from_u64(seed.wrapping_add(group as u64));
+                let mut walk = Walk::new(machine);
+                for (key, number) in keys.chunks_exact_mut(width).zip(group * GROUP..) {
+                    let steps = dice.random_range(0..2 * steps);
+                    Wanderer { dice: &mut dice, number }.wander(&mut walk, key, steps, loops);
+                }
+            });
+            taken += steps;
+            let [once, twice] = repeats(&keys, width);
+            let least = once * once / (2.0 * limit as f64);
+            if Poisson::new(least).is_ok_and(|pairs| pairs.cdf(twice as u64) < RISK) {
+                return Outcome::TooMany;
+            }
+            let before = std::mem::replace(&mut spread, once * once / (2.0 * twice + 2.0));
+            if spread < before * if spread < limit as f64 { GROWTH } else { 1.0 } {
+                return Outcome::AtLeast(spread.max(before));
+            }
+        }
+        Outcome::AtLeast(spread)
+    }
 }
 
 /// How many states are among these once, and how many twice.
@@ -91,22 +127,34 @@ fn loops(machine: &Machine) -> TiVec<NodeId, Option<usize>> {
     loops
 }
 
-/// Takes every way that is open as readily as any other.
-struct Wanderer(ChaCha8Rng);
+/// One walk. It has likes of its own among the branches, so that counters which only rise do not rise alike in all.
+struct Wanderer<'d> {
+    dice: &'d mut ChaCha8Rng,
+    number: usize,
+}
 
-impl Decide for Wanderer {
-    fn branch(&mut self, _: &Walk, _: &Choose, chances: &[f64]) -> usize {
-        let first = self.0.random_range(0..chances.len());
-        let open = |branch: &usize| chances[*branch] > 0.0;
-        Some(first).filter(open).or_else(|| (0..chances.len()).filter(open).choose(&mut self.0)).unwrap_or(0)
+impl Decide for Wanderer<'_> {
+    fn branch(&mut self, walk: &Walk, _: &Choose, chances: &[f64]) -> usize {
+        for _ in 0..TRIES {
+            let branch = self.dice.random_range(0..chances.len());
+            let liking = xxh3_64_with_seed(
+                &(branch as u64).to_le_bytes(),
+                (self.number as u64) << 32 | u64::from(walk.node.raw()),
+            );
+            let liking = LEAST_LIKING + (liking as f64 / u64::MAX as f64).powi(2);
+            if chances[branch] > 0.0 && self.dice.random::<f64>() < liking {
+                return branch;
+            }
+        }
+        (0..chances.len()).filter(|&branch| chances[branch] > 0.0).choose(self.dice).unwrap_or(0)
     }
 
     fn value(&mut self, _: &Walk, _: usize, offer: &Offer) -> Value {
-        offer.get(self.0.random_range(0..offer.count() as u64)).0
+        offer.get(self.dice.random_range(0..offer.count() as u64)).0
     }
 }
 
-impl Wanderer {
+impl Wanderer<'_> {
     /// Moves a state on. A step that fails, ends the use or leaves a loop is taken back.
     fn wander(&mut self, walk: &mut Walk, key: &mut [u64], steps: usize, loops: &TiVec<NodeId, Option<usize>>) {
         let packing = walk.machine.packing();
@@ -116,7 +164,7 @@ impl Wanderer {
             let from = loops[walk.node];
             walk.marks.clear();
             if self.step(walk) == Ok(true)
-                && (from.is_none() || loops[walk.node] == from || self.0.random_bool(LEAVING))
+                && (from.is_none() || loops[walk.node] == from || self.dice.random_bool(LEAVING))
             {
                 next.clear();
                 walk.pack(&mut next);
@@ -130,7 +178,13 @@ impl Wanderer {
     /// Whether it comes to a state of the chain.
     fn step(&mut self, walk: &mut Walk) -> Result<bool, Diagnostic> {
         let Some(step) = walk.next_step(self)? else { return Ok(false) };
-        walk.take_step(step, self, |_, _, _| Ok(()))?;
+        // What is only shown leaves no trace in the state.
+        for (index, placeholder) in step.placeholders.iter().enumerate().filter(|(_, one)| one.source.drawn().is_some())
+        {
+            let value = self.value(walk, index, &walk.machine.offer(walk.node, placeholder, &walk.data)?);
+            walk.data.draw(placeholder, &value);
+        }
+        walk.leave(step);
         walk.settle()?;
         Ok(!matches!(walk.machine.node(walk.node).op, Op::End))
     }

@@ -41,6 +41,8 @@ pub(super) struct Collector<'m> {
     nodes: usize,
     /// The place of the guess at the next arc.
     guess: usize,
+    /// How many all its steps have shown.
+    pub values: usize,
     pub faults: Faults,
     pub findings: Findings,
 }
@@ -53,6 +55,7 @@ impl Visit for Collector<'_> {
             kind = self.intern(&successor);
             self.guesses[self.guess] = kind;
         }
+        self.values += successor.label.map_or(0, |label| label.values.len());
         self.guess = self.nodes + kind as usize;
         if let Some(node) = successor.target {
             self.packing.pack(node, successor.data, &mut self.batch.targets);
@@ -85,6 +88,7 @@ impl<'m> Collector<'m> {
             guesses: vec![0; packing.nodes()],
             nodes: packing.nodes(),
             guess: 0,
+            values: 0,
             faults: Faults::default(),
             findings: Findings::default(),
         }

@@ -2,7 +2,9 @@
 
 use std::collections::VecDeque;
 
-use super::{Chain, START, StateId};
+use fixedbitset::FixedBitSet;
+
+use super::{Chain, EXIT, START, StateId};
 
 impl Chain {
     /// For each state, the fewest steps from the start, and the last arc of such a way.
@@ -20,6 +22,25 @@ impl Chain {
             }
         }
         ways
+    }
+
+    /// The states that take no step to reach, then those that take one, and so on, as far as they are asked for.
+    pub fn by_fewest_steps(&self) -> impl Iterator<Item = Vec<StateId>> {
+        let mut reached = FixedBitSet::with_capacity(self.states());
+        let mut next = vec![START];
+        std::iter::from_fn(move || {
+            let mut open = std::mem::take(&mut next);
+            let mut states = Vec::new();
+            while let Some(state) = open.pop() {
+                if state != EXIT && !reached.put(state as usize) {
+                    states.push(state);
+                    for arc in self.from(state) {
+                        if self.is_silent(arc) { &mut open } else { &mut next }.push(arc.target);
+                    }
+                }
+            }
+            (!states.is_empty()).then_some(states)
+        })
     }
 
     /// The arcs from the start to a state, along [`Self::shortest_ways`].

@@ -2,7 +2,12 @@
 
 use std::collections::BinaryHeap;
 
+use fixedbitset::FixedBitSet;
+
 use super::{Arc, Chain, EXIT, START, StateId};
+
+/// Fewer states than this stay in the cache, whatever their order.
+const MANY: usize = 2000;
 
 impl Chain {
     #[inline]
@@ -37,25 +42,26 @@ impl Chain {
         self.silence.iter().copied().max().unwrap_or(1) + 1
     }
 
+    #[inline]
     fn silence_from(&self, state: StateId) -> u32 {
         if state == START { u32::MAX } else { self.silence.get(state as usize).copied().unwrap_or(0) }
     }
 }
 
 /// Carries weights on states forward by one step, through any silent arcs before it.
-pub struct Closure<'c, W> {
+pub struct Closure<'c, W, J = fn(W, W) -> W> {
     chain: &'c Chain,
     weights: Vec<Option<W>>,
     /// States that silent arcs leave, the furthest from a step first.
     early: BinaryHeap<(u32, StateId)>,
     /// The other states, which can wait until all of those have passed their weight on.
     late: Vec<StateId>,
-    join: fn(W, W) -> W,
+    join: J,
 }
 
-impl<'c, W: Copy> Closure<'c, W> {
+impl<'c, W: Copy, J: Fn(W, W) -> W> Closure<'c, W, J> {
     /// `join` gives the weight of two paths to one state.
-    pub fn new(chain: &'c Chain, join: fn(W, W) -> W) -> Self {
+    pub fn new(chain: &'c Chain, join: J) -> Self {
         Closure { chain, weights: vec![None; chain.states()], early: BinaryHeap::new(), late: Vec::new(), join }
     }
 
@@ -73,11 +79,26 @@ impl<'c, W: Copy> Closure<'c, W> {
         }
     }
 
+    /// Many states are followed far sooner in the order in which they lie in memory.
+    fn order_late(&mut self) {
+        if self.late.len() > MANY && self.late.len() > self.weights.len() / 256 {
+            let mut waiting = FixedBitSet::with_capacity(self.weights.len());
+            waiting.extend(self.late.drain(..).map(|state| state as usize));
+            self.late.extend(waiting.ones().rev().map(|state| state as StateId));
+        }
+    }
+
     /// Empties itself. `along` carries a weight over the arc with an index, and `reach` is shown each arc that
     /// takes a step or ends the use, with the weight at its source.
     pub fn run(&mut self, mut along: impl FnMut(W, usize) -> W, mut reach: impl FnMut(W, usize, &Arc)) {
         let chain = self.chain;
-        while let Some(state) = self.early.pop().map(|(_, state)| state).or_else(|| self.late.pop()) {
+        let mut is_in_order = false;
+        loop {
+            let early = self.early.pop().map(|(_, state)| state);
+            if early.is_none() && !std::mem::replace(&mut is_in_order, true) {
+                self.order_late();
+            }
+            let Some(state) = early.or_else(|| self.late.pop()) else { return };
             let Some(weight) = self.weights[state as usize].take() else { continue };
             for (index, arc) in chain.arc_range(state).zip(chain.from(state)) {
                 if chain.is_silent(arc) && arc.target != EXIT {

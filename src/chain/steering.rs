@@ -85,7 +85,7 @@ impl Chain {
         marked: impl Fn(&Arc) -> bool,
         reach: &[f64],
     ) -> Result<(), Diagnostic> {
-        let closure = Closure::new(self, Arrival::join);
+        let closure: Closure<Arrival> = Closure::new(self, Arrival::join);
         let mut search = Search { chain: self, model: &machine.model, marked, reach, closure };
         let profiles = 0..machine.bound_profiles.len() as u32;
         let first: Box<[Position]> =

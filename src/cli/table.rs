@@ -2,12 +2,26 @@
 
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, LineStyle, TableStyle};
 
+use unicode_width::UnicodeWidthStr;
+
 use crate::report::Table;
+
+/// Text is wrapped no narrower than this.
+const NARROWEST: usize = 16;
+
+/// Figures with intervals can leave text no room. Such a table is better wider than the terminal.
+fn least_width(table: &Table) -> usize {
+    let needed = |index: usize| {
+        let widest = table.rows.iter().map(|row| row[index].text.width()).max().unwrap_or(0);
+        2 + if table.columns[index].numeric { widest } else { widest.min(NARROWEST) }
+    };
+    (0..table.columns.len()).map(needed).sum::<usize>().saturating_sub(2)
+}
 
 pub(super) fn lay_out(table: &Table, width: usize) -> String {
     let mut out = comfy_table::Table::new();
     out.load_style(TableStyle::new().header_separator(LineStyle::none().fill('─')));
-    out.set_content_arrangement(ContentArrangement::Dynamic).set_width(width as u16);
+    out.set_content_arrangement(ContentArrangement::Dynamic).set_width(width.max(least_width(table)) as u16);
     out.set_header(table.columns.iter().map(|column| &column.name));
     for (index, row) in table.rows.iter().enumerate() {
         // A first cell that repeats the one above heads a group, and is said once.

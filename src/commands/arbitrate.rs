@@ -55,7 +55,7 @@ pub fn arbitrate(request: &Request, host: &mut dyn Host) -> Result<Answer, Error
     with_threads(|| {
         let study = request.options.study(&request.model, host)?;
         let job = request.options.job(host);
-        let plan = Plan::by(request.estimates.method(), &study, &request.options.binding(), &job)?;
+        let plan = Plan::new(request.estimates.method(), &study, &request.options.binding(), &job)?;
         // The page would be taken for results the next time.
         refuse_overwrite(request.output.as_deref(), &request.results)?;
         let mut results = Vec::new();

@@ -101,7 +101,7 @@ pub fn load(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
         let Request { options, confidence, response_time, .. } = request;
         let study = options.study(&request.model, host)?;
         let job = options.job(host);
-        let plan = Plan::by(request.estimates.method(), &study, &options.binding(), &job)?;
+        let plan = Plan::new(request.estimates.method(), &study, &options.binding(), &job)?;
         let scale = request.scale.given().unwrap_or(Scale::FULL);
         let workloads: Vec<_> =
             plan.loads.iter().map(|load| Forecast::new(load, &scale, *response_time, confidence)).collect();

@@ -185,7 +185,8 @@ pub fn coverage_summary(trailer: &Trailer) -> String {
     if !tallies.is_empty() {
         statement += &format!(" The suite covers {}.", display::list(tallies, "and"));
     }
-    if let Some(mass) = coverage.mass {
+    // A mass that is too small for a number is not 0.
+    if let Some(mass) = coverage.mass.filter(|&mass| mass > 0.0) {
         let share = if mass > 1.0 - 1e-12 { display::percent(mass) } else { display::percent_down(mass, 3) };
         statement += &format!(" Its scenarios make up {share} of all use.");
     }

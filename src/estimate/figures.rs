@@ -2,7 +2,7 @@
 //!
 //! An upper end allows for one more use, which passes a thing twice as often as any simulated use did.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::simulation::{Simulation, data_of, mean_and_variance};
 use super::tally::{MAX_VALUES, Sums};
@@ -10,7 +10,7 @@ use crate::analysis::{
     ChainSize, Count, Counts, DataRow, Entropy, Estimated, Figure, FirstOccurrence, Frequencies, Frequency, ValueRow,
 };
 use crate::base::display::count;
-use crate::machine::{Machine, Mark, Op};
+use crate::machine::{Machine, Mark, Outline};
 use crate::model::VariableId;
 use crate::stats::{Powers, Ratio, proportion_interval};
 
@@ -20,7 +20,7 @@ impl Simulation {
         let counts = Counts::new(&machine.model);
         let seen = self.sums.keys().filter_map(|count| if let Count::Mark(mark) = count { Some(*mark) } else { None });
         let mut all = BTreeSet::new();
-        for mark in possible_marks(machine).into_iter().chain(seen) {
+        for mark in Outline::of(machine).marks().chain(seen) {
             all.extend(counts.sums(mark).into_iter().chain([Count::Mark(mark)]));
         }
         // Nothing tells how often a use would repeat what none has passed, so the busiest mark stands in.
@@ -130,34 +130,4 @@ fn part(sums: &Sums, whole: &Sums, most: f64) -> Figure {
     let most = most.min(whole.most);
     let [low, high] = ratio.interval((0.0, whole.most), (most, most));
     Figure::estimated(ratio.value(), [low, if ratio.value() < 1.0 { high.min(1.0) } else { 1.0 }])
-}
-
-/// The marks that the flow leads to, if data may go any way.
-fn possible_marks(machine: &Machine) -> Vec<Mark> {
-    let mut marks = Vec::new();
-    let mut seen = HashSet::new();
-    let mut open = vec![machine.start()];
-    while let Some(node) = open.pop() {
-        if !seen.insert(node) {
-            continue;
-        }
-        let op = &machine.node(node).op;
-        match op {
-            Op::Choose(choose) => {
-                let fixed = choose.weights.written.as_ref().filter(|_| !choose.weights.guarded);
-                for (index, &(mark, next)) in choose.branches.iter().enumerate() {
-                    if fixed.is_none_or(|chances| chances[index] > 0.0) {
-                        marks.push(mark);
-                        open.push(next);
-                    }
-                }
-                continue;
-            }
-            Op::Mark(mark, _) => marks.push(*mark),
-            Op::Step(step) => marks.push(Mark::Step(step.kind)),
-            _ => {}
-        }
-        open.extend(op.successors());
-    }
-    marks
 }

@@ -238,6 +238,12 @@ impl<'m> Graph<'m> {
         let node = self.node(state);
         let mut partial = vec![Drawn { data: self.data(state), chance: 1.0, outcomes: SmallVec::new() }];
         for (index, placeholder) in step.placeholders.iter().enumerate() {
+            // A draw that decides nothing still tells of its weights.
+            let left_out =
+                step.left_out.iter().find(|left_out| left_out.index == index && left_out.written.drawn().is_some());
+            let written =
+                left_out.map(|left_out| Placeholder { source: left_out.written.clone(), span: placeholder.span });
+            let placeholder = written.as_ref().unwrap_or(placeholder);
             let shown_value = shown_values.get(index).unwrap_or(&ShownValue::None);
             for before in std::mem::take(&mut partial) {
                 for draw in self.draws(node, placeholder, &before.data, shown_value, partial.len())? {

@@ -5,7 +5,7 @@
 //! Where several steps fit, the replay decides.
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use statrs::distribution::{Continuous, Exp, LogNormal, Normal};
 
 use super::discover::without_comment;
@@ -148,6 +148,23 @@ impl Index {
 }
 
 impl Matching {
+    /// Whether an event tells a value that a sliced machine cannot compute.
+    pub(super) fn shows_left_out(&self, sliced: &Machine) -> bool {
+        let mut shown = FxHashSet::default();
+        for (step, values) in self.interpretations.iter().flatten() {
+            shown.extend(
+                values
+                    .iter()
+                    .zip(0..)
+                    .filter(|(value, _)| **value != ShownValue::None)
+                    .map(|(_, index)| (*step, index)),
+            );
+        }
+        sliced
+            .left_out()
+            .any(|(step, left_out)| left_out.written.drawn().is_none() && shown.contains(&(step, left_out.index)))
+    }
+
     /// With `skip_unknown`, an event that matches no step is passed over, and its session goes on.
     pub fn new(
         machine: &Machine,

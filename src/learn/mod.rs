@@ -91,7 +91,11 @@ pub fn learn(
     job: &Job,
 ) -> Result<LearnedProfile, Diagnostic> {
     let unknowns = unknowns::Unknowns::find(study, machine);
-    let mut graph = graph::Graph::new(machine, matching, &unknowns, job.max_states)?;
+    // Data that decides nothing need be followed only if the log shows it again.
+    let sliced = Machine::new(machine.model.clone(), machine.binding.for_figures())
+        .ok()
+        .filter(|sliced| !matching.shows_left_out(sliced));
+    let mut graph = graph::Graph::new(sliced.as_ref().unwrap_or(machine), matching, &unknowns, job.max_states)?;
     let replay::Replay { layers, segments, unexplained, cut_off } = replay::replay(&mut graph, log, job)?;
     let choices = graph.into_choices();
     let old = unknowns.values();

@@ -100,12 +100,8 @@ pub struct Visits {
 }
 
 impl Plan {
-    pub fn new(study: &Study, binding: &Binding, job: &Job) -> Result<Plan, Diagnostics> {
-        Plan::by(Method::default(), study, binding, job)
-    }
-
-    /// Likewise, with a say in what is done where a chain does not fit.
-    pub fn by(method: Method, study: &Study, binding: &Binding, job: &Job) -> Result<Plan, Diagnostics> {
+    /// The method says what is done where a chain does not fit.
+    pub fn new(method: Method, study: &Study, binding: &Binding, job: &Job) -> Result<Plan, Diagnostics> {
         let model = &*study.model;
         if model.workloads.is_empty() {
             let name = &model.flows[model.entry].name;

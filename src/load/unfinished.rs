@@ -33,8 +33,10 @@ impl Unfinished {
         let texts = steps_by_text(findings);
         let logged: Vec<_> = texts.iter().filter(|text| text.logged > 0).flat_map(|text| text.steps.clone()).collect();
         let Some(&last_logged) = logged.iter().max() else { return Unfinished::default() };
-        let unfinished = lacking_one_step(findings, &texts, last_logged);
-        if unfinished.executions > 0 { unfinished } else { lacking_any_step(findings, &texts, &logged) }
+        let one = lacking_one_step(findings, &texts, last_logged);
+        let any = lacking_any_step(findings, &texts, &logged);
+        // A few that lack one step must not hide many that lack others.
+        if any.executions > one.executions { any } else { one }
     }
 }
 

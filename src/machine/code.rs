@@ -25,6 +25,10 @@ enum Quick {
         high: i64,
         outside: bool,
     },
+    /// Of two variables.
+    Product(usize, usize),
+    /// A long sum is one loop, and not a call for each term.
+    Sum(Vec<Quick>),
     Not(Box<Quick>),
     Binary(Operator, Box<[Quick; 2]>),
     If(Box<[Quick; 3]>),
@@ -68,6 +72,8 @@ fn compile(expr: &Expr) -> Quick {
             Quick::Constant(*value.numer() as i64)
         }
         ExprKind::Variable(slot) => Quick::Offset(slot.index(), 0),
+        // False and true are 0 and 1.
+        ExprKind::Count(conditions) => Quick::Sum(conditions.iter().map(compile).collect()),
         ExprKind::Not(inner) => Quick::Not(Box::new(compile(inner))),
         ExprKind::If(parts) => Quick::If(Box::new(parts.each_ref().map(compile))),
         ExprKind::Binary(operator, both) => match both.each_ref().map(compile) {
@@ -85,6 +91,12 @@ fn compile(expr: &Expr) -> Quick {
                     _ => within(c, c),
                 }
             }
+            [Quick::Offset(left, 0), Quick::Offset(right, 0)] if *operator == Multiply => Quick::Product(left, right),
+            [Quick::Sum(mut terms), last] if *operator == Add => {
+                terms.push(last);
+                Quick::Sum(terms)
+            }
+            both if *operator == Add => Quick::Sum(both.into()),
             both => Quick::Binary(*operator, Box::new(both)),
         },
         _ => Quick::Exact,
@@ -92,13 +104,14 @@ fn compile(expr: &Expr) -> Quick {
 }
 
 impl Quick {
-    #[inline]
+    #[inline(always)]
     fn run(&self, values: &[i64]) -> Option<i64> {
         let read = |slot: usize| Some(values[slot]).filter(|&value| value != UNSET);
         match *self {
             Quick::Constant(value) => Some(value),
             Quick::Offset(slot, offset) => read(slot)?.checked_add(offset),
             Quick::Within { slot, low, high, outside } => Some(((low..=high).contains(&read(slot)?) != outside).into()),
+            Quick::Product(left, right) => read(left)?.checked_mul(read(right)?),
             _ => self.run_compound(values),
         }
     }
@@ -106,6 +119,7 @@ impl Quick {
     fn run_compound(&self, values: &[i64]) -> Option<i64> {
         use Operator::*;
         match self {
+            Quick::Sum(terms) => terms.iter().try_fold(0i64, |sum, term| sum.checked_add(term.run(values)?)),
             Quick::Not(inner) => Some((inner.run(values)? == 0).into()),
             Quick::If(parts) => {
                 let [condition, then, otherwise] = &**parts;
@@ -123,14 +137,13 @@ impl Quick {
                     LessOrEqual => Some((left <= right()?).into()),
                     Greater => Some((left > right()?).into()),
                     GreaterOrEqual => Some((left >= right()?).into()),
-                    Add => left.checked_add(right()?),
                     Subtract => left.checked_sub(right()?),
                     Multiply => left.checked_mul(right()?),
                     Min => Some(left.min(right()?)),
                     Max => Some(left.max(right()?)),
                     Div => right().filter(|&divisor| divisor > 0).map(|divisor| left.div_euclid(divisor)),
                     Mod => right().filter(|&divisor| divisor > 0).map(|divisor| left.rem_euclid(divisor)),
-                    Divide => None,
+                    Add | Divide => None,
                 }
             }
             _ => None,

@@ -7,6 +7,7 @@
 use super::{Chances, Choose, Data, Label, Machine, Mark, NodeId, Op, Packing, StepOp, Value};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::count;
+use crate::model::Source;
 
 /// How many choices the way to one successor may pass.
 const MAX_DEPTH: usize = 32;
@@ -131,6 +132,9 @@ impl<'m> Expander<'m> {
     /// Takes the step from its first placeholder that has no value yet. Those before make `combinations`.
     fn step(&mut self, node: NodeId, step: &StepOp, probability: f64, combinations: u128, visit: &mut impl Visit) {
         let machine = self.machine;
+        let wildcards =
+            step.placeholders[self.label.values.len()..].iter().take_while(|one| matches!(one.source, Source::Any));
+        self.label.values.extend(wildcards.map(|_| Value::Any));
         let index = self.label.values.len();
         let Some(placeholder) = step.placeholders.get(index) else {
             self.marks.push(Mark::Step(step.kind));

@@ -81,7 +81,7 @@ impl<'m> Inclusions<'m> {
                 (_, Op::Jump(next)) => (None, *next),
                 (_, Op::Mark(mark, next)) => (Some(Event::Mark(*mark)), *next),
                 (_, Op::Reset { variable, value, next }) => (Some(Event::Reset(*variable, *value)), *next),
-                (_, Op::Step(step)) if step.placeholders.is_empty() => {
+                (_, Op::Step(step)) if step.placeholders.is_empty() && self.model.invariants.is_empty() => {
                     (Some(Event::Step(step.kind, step.attributes.within)), step.next)
                 }
                 _ => break,

@@ -33,7 +33,7 @@ use fixedbitset::FixedBitSet;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::ids::TiVec;
-use crate::model::{FlowId, Model, Product, VariableId};
+use crate::model::{FlowId, Model, Product, StepId, VariableId};
 
 pub use belief::{Belief, KeptBelief, log_sum};
 pub use binding::Binding;
@@ -112,6 +112,12 @@ impl Machine {
     /// Whether it leaves out any data. If not, its chain tells scenarios apart as well as any.
     pub fn is_sliced(&self) -> bool {
         self.unknown.is_some()
+    }
+
+    /// Each placeholder that it leaves out, with its step.
+    pub fn left_out(&self) -> impl Iterator<Item = (StepId, &LeftOut)> {
+        let steps = self.nodes.iter().filter_map(|node| if let Op::Step(step) = &node.op { Some(step) } else { None });
+        steps.flat_map(|step| step.left_out.iter().map(|left_out| (step.kind, left_out)))
     }
 
     /// Whether all that it stores in a variable is true.

@@ -89,9 +89,13 @@ impl Packing {
         self.layout_of.len()
     }
 
-    /// A bound on the states at a node, as if the variables that it keeps could come in every combination.
-    pub fn most_states(&self, node: NodeId) -> f64 {
-        self.fields(node).iter().map(|field| field.codes).product()
+    /// The states at a node, if the variables that it keeps came in every combination. Traced points add none.
+    pub fn most_states(&self, model: &Model, node: NodeId) -> f64 {
+        self.fields(node)
+            .iter()
+            .filter(|field| field.slot.index() < model.variables.len())
+            .map(|field| field.codes)
+            .product()
     }
 
     /// Appends the state's words.

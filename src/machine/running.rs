@@ -232,6 +232,11 @@ impl Machine {
         match source {
             Source::Any => Ok(Offer::Shown(Value::Any)),
             Source::AnyOrNone => Ok(Offer::Shown(Value::AnyOrNone)),
+            Source::Computed(Expr { kind: ExprKind::Variable(variable), .. }, shape)
+                if data.values[*variable] != UNSET =>
+            {
+                Ok(Offer::Shown(Value::of(*shape, data.values[*variable])))
+            }
             Source::Computed(expr, shape) => Ok(Offer::Shown(Value::new(*shape, self.value(expr, data)?))),
             Source::Concrete(expr, _) => {
                 self.check_computable(node, expr, data)?;

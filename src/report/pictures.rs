@@ -98,7 +98,14 @@ fn whiskers(uses: u64) -> String {
 
 /// Each variable's commonest values.
 pub fn data(model: &str, data: &[DataRow]) -> Result<Picture, PlotError> {
-    let each = (40 / data.len().max(1)).max(2);
+    // Shares of several variables have no total, so no row is left for the picture to sum up.
+    let which = if data.len() > 20 {
+        format!("the first 20 of {} variables, by their", data.len())
+    } else {
+        "each variable, by its".into()
+    };
+    let data = &data[..data.len().min(20)];
+    let each = 40 / data.len().max(1);
     let rows = data.iter().flat_map(|variable| {
         let mut shares: Vec<f64> = variable.values.iter().map(|value| value.share.estimate()).collect();
         shares.sort_by(|a, b| b.total_cmp(a));
@@ -113,7 +120,7 @@ pub fn data(model: &str, data: &[DataRow]) -> Result<Picture, PlotError> {
     plot::shares(&plot::Shares {
         title: format!("{model}: the data"),
         subtitle: noting(
-            "The steady state of each variable, by its commonest values",
+            &format!("The steady state of {which} commonest values"),
             data.iter().map(|row| row.estimated),
         ),
         axis: "Share of all steps".into(),

@@ -126,7 +126,7 @@ pub fn usage(analysis: &Analysis) -> Vec<String> {
         && let Some(steps) = lengths.quantiles[index].steps
     {
         length += &match lengths.intervals.as_ref().map(|intervals| intervals.quantiles_interval[index]) {
-            Some(interval) => format!(", and nine in ten end within {}", count_within(interval)),
+            Some(interval) => format!(", and the length that nine in ten stay within is {}", count_within(interval)),
             None => format!(", and nine in ten take {} or fewer", count(steps)),
         };
     }

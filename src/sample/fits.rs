@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::ceiling::log_highest_values;
 use crate::base::diagnostic::Diagnostic;
-use crate::machine::{Chances, Data, Label, Machine, Mark, Offer, Script, StepOp, Walk, log_sum};
+use crate::machine::{Chances, Data, Label, Machine, Mark, Offer, Script, StepOp, Value, Walk, log_sum};
 use crate::model::StepId;
 
 /// The states that may fit one sequence, and the choices that may be taken on the way to them.
@@ -48,7 +48,7 @@ struct Link {
 }
 
 /// Values for the placeholders of one step.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Draw {
     pub label: Label,
     /// The logarithm of their chance.
@@ -206,13 +206,14 @@ impl Draw {
         let label = Label { step: step.kind, ..Label::default() };
         let mut draws = vec![Draw { label, log: 0.0, data: walk.data.clone() }];
         let mut log_omitted = f64::NEG_INFINITY;
-        let mut longer = Vec::new();
+        // Each with the rank of the draw that it extends. Only those that stay get a copy of its data.
+        let mut longer: Vec<(usize, Value, f64)> = Vec::new();
         for (index, placeholder) in step.placeholders.iter().enumerate() {
             let mut best_omitted = f64::NEG_INFINITY;
             let offers = draws.iter().map(|draw| walk.machine.offer(walk.node, placeholder, &draw.data));
             let offers: Vec<_> = offers.collect::<Result<_, _>>()?;
             let is_cut = offers.iter().map(|offer| offer.count()).sum::<u128>() > most as u128;
-            for (rank, (draw, offer)) in draws.drain(..).zip(offers).enumerate() {
+            for (rank, (draw, offer)) in draws.iter().zip(offers).enumerate() {
                 // The jth value after the ith draw has i·j combinations before it that are as likely.
                 let room = if is_cut { most / (rank + 1) } else { most };
                 // The values of a range are all as likely, and may be too many to list.
@@ -224,21 +225,31 @@ impl Draw {
                     best_omitted = best_omitted.max(draw.log + libm::log(*chance));
                 }
                 values.truncate(room);
-                for (mut draw, (value, chance)) in std::iter::repeat_n(draw, values.len()).zip(values) {
-                    draw.data.draw(placeholder, &value);
-                    draw.label.values.push(value);
-                    draw.log += libm::log(chance);
-                    longer.push(draw);
+                // The values of a range share one logarithm.
+                for alike in values.chunk_by(|a, b| a.1 == b.1) {
+                    let log = draw.log + libm::log(alike[0].1);
+                    longer.extend(alike.iter().map(|(value, _)| (rank, value.clone(), log)));
                 }
             }
-            longer.sort_by(|a: &Draw, b| b.log.total_cmp(&a.log));
-            best_omitted = longer.get(most).map_or(best_omitted, |draw| best_omitted.max(draw.log));
+            longer.sort_by(|a, b| b.2.total_cmp(&a.2));
+            best_omitted = longer.get(most).map_or(best_omitted, |(_, _, log)| best_omitted.max(*log));
             longer.truncate(most);
             if best_omitted > f64::NEG_INFINITY {
                 let rest = log_highest_values(walk.machine, walk.node, &step.placeholders[index + 1..]);
                 log_omitted = log_omitted.max(best_omitted + rest);
             }
-            std::mem::swap(&mut draws, &mut longer);
+            let mut children = vec![0; draws.len()];
+            for (rank, ..) in &longer {
+                children[*rank] += 1;
+            }
+            let extended = |(rank, value, log): (usize, Value, f64)| {
+                children[rank] -= 1;
+                let mut draw = if children[rank] == 0 { std::mem::take(&mut draws[rank]) } else { draws[rank].clone() };
+                draw.data.draw(placeholder, &value);
+                draw.label.values.push(value);
+                Draw { log, ..draw }
+            };
+            draws = longer.drain(..).map(extended).collect();
         }
         Ok((draws, log_omitted))
     }

@@ -70,6 +70,9 @@ impl<'m> Generator<'m> {
             family: None,
             catalog: catalog(machine),
         };
+        // Which tests these are depends on the chain's states, and a shared inclusion leaves it other ones.
+        let is_reshaped = machine.shares_inclusions() && !matches!(scenarios, Scenarios::Walks);
+        let method = if is_reshaped { Some(method.unwrap_or_default() + " shared") } else { method };
         header.tag = tag(&header, method);
         let generator =
             Generator { header, own_choices, notes, machine, chain, job, scenarios, seed: request.seed, tests };

@@ -94,31 +94,32 @@ impl Ranking {
             .map_or_else(|| Ranking::of_chain(chain, wanted, by_flow, job), Ok)
     }
 
+    /// Whether a chain is so large that a number of its scenarios may be ranked from its first steps.
+    pub(super) fn may_keep_near(chain: &Chain) -> bool {
+        chain.states() >= GROWTH * NEAR
+    }
+
     /// The ranking of a large chain from its first steps alone, if all of its scenarios end within those.
     ///
     /// A use that goes further counts as ending there, and so as no less likely than any scenario that it begins.
     fn near_start(chain: &Chain, wanted: Wanted, by_flow: bool, job: &Job) -> Option<Ranking> {
-        if chain.states() < GROWTH * NEAR || !matches!(wanted, Wanted::Count(_)) {
+        if !Ranking::may_keep_near(chain) || !matches!(wanted, Wanted::Count(_)) {
             return None;
         }
-        let ways = chain.shortest_ways();
-        let mut by_steps = vec![0; ways.iter().map(|(steps, _)| *steps as usize + 1).max()?];
-        for (steps, _) in &ways {
-            by_steps[*steps as usize] += 1;
-        }
-        let (mut states, mut next_try) = (0, NEAR);
-        for (depth, more) in by_steps.into_iter().enumerate() {
-            states += more;
-            if states > chain.states() / 4 {
+        let mut near = Vec::new();
+        let mut next_try = NEAR;
+        for (depth, states) in chain.by_fewest_steps().enumerate() {
+            near.extend(states);
+            if near.len() > chain.states() / 4 {
                 break;
-            } else if states >= next_try {
-                let near = (0..).zip(&ways).filter(|(_, (steps, _))| *steps as usize <= depth).map(|(state, _)| state);
-                let part = chain.part(&near.collect::<Vec<_>>(), |_| true);
+            } else if near.len() >= next_try {
+                near.sort_unstable();
+                let part = chain.part(&near, |_| true);
                 let ranking = Ranking::of_chain(&part, wanted, by_flow, job).ok().filter(|ranking| ranking.proven)?;
                 if (0..ranking.len()).all(|rank| ranking.sights(rank).len() <= depth) {
                     return Some(ranking);
                 }
-                next_try = GROWTH * states;
+                next_try = GROWTH * near.len();
             }
         }
         None

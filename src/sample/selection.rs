@@ -104,9 +104,10 @@ impl<'m> Selection<'m> {
     ) -> Result<Self, Diagnostic> {
         let (chain, through) = restrict(machine, chain, request, job)?;
         let ranking = Ranking::new(&chain, wanted, by_flow, job)?;
+        let method = (Ranking::may_keep_near(&chain) && matches!(wanted, Wanted::Count(_))).then(|| "near".into());
         let why = "so many paths show the same steps or their chances are so small";
         let selection = Selection::of_ranking(ranking, wanted, why, |ranking| Scenarios::Ranked(chain, ranking));
-        Ok(Selection { through, ..selection })
+        Ok(Selection { through, method, ..selection })
     }
 
     /// The likeliest scenarios where the full chain does not fit. The sliced one has the same flows and figures.
@@ -138,12 +139,15 @@ impl<'m> Selection<'m> {
         };
         let ranking = Ranking::among(sliced.as_ref().unwrap_or(machine), &passing, wanted, by_flow, job)?;
         let why = "the chain does not fit (--max-states) and the uses are too many to search";
+        let is_doubtful = !ranking.proven && !by_flow;
         let scenarios = |ranking| Scenarios::Searched(Box::new(Searched { sliced, passing, ranking }));
-        Ok(Selection {
-            through,
-            method: Some("searched".into()),
-            ..Selection::of_ranking(ranking, wanted, why, scenarios)
-        })
+        let mut selection = Selection::of_ranking(ranking, wanted, why, scenarios);
+        if is_doubtful {
+            selection
+                .notes
+                .push("these may be far from the likeliest; `--by flow` has far fewer ways to search".into());
+        }
+        Ok(Selection { through, method: Some("searched".into()), ..selection })
     }
 
     /// `why` is the reason that its order is unproven, if it is.
@@ -214,6 +218,7 @@ fn no_exact_strata() -> Diagnostic {
 
 fn no_exact_mass(need: &str) -> Diagnostic {
     Diagnostic::general(format!("{need}, and the chain of this model does not fit (--max-states)"))
+        .note("note", "for this, the chain must also hold the data that is only shown")
         .note("note", "an estimate in its place could overstate reliability")
         .help("raise the limit, or see what `usecast check --explain-size` says of the model")
 }

@@ -231,6 +231,27 @@ fn inclusions_with_another_way_on_keep_their_own() {
 }
 
 #[test]
+fn a_broken_invariant_names_the_step_of_its_own_branch() {
+    let text = "actor A\ndata n: 0..3 = 0\ninvariant n < 3\nuse case Pay\nA: pays\nset n = n + 1\nend\nsession\n\
+        either\ndo Pay\nSystem: thanks\nor\nset n = 2\ndo Pay\nSystem: thanks\nor\ndo Pay\nSystem: thanks\nend\nend";
+    let message = Study::parse(text).unwrap().compile(&Binding::default(), &Job::default()).err().unwrap().to_string();
+    assert!(message.contains("15 | System: thanks"), "{message}");
+}
+
+#[test]
+fn tests_that_a_shared_copy_may_reorder_have_ids_of_their_own() {
+    let desk = Desk::new();
+    desk.write("layers.usage", shapes::layers(3));
+    let tag = |strategy: &str| {
+        let suite = desk.run(&format!("generate layers.usage {strategy} --format jsonl")).out;
+        serde_json::from_str::<Value>(suite.lines().next().unwrap()).unwrap()["tag"].take()
+    };
+    // These are the tags of release 0.1.0, which gave each inclusion its own copy.
+    assert_eq!(tag("--random 2 --seed 1"), "69ecbf");
+    assert_ne!(tag("--most-likely 2"), "47de2e");
+}
+
+#[test]
 fn the_picture_of_a_shared_copy_knows_where_it_was_included() {
     let study = Study::parse(&shapes::layers(40).replace("either\n", "either 30%\n")).unwrap();
     let built = Built::of(study, &Binding { traced: true, ..Binding::default() });
@@ -253,4 +274,15 @@ fn a_chain_far_past_the_limit_is_noticed_early() {
         panic!("it has 10^40 states")
     };
     assert!(explored.states < 500_000, "{}", explored.states);
+}
+
+#[test]
+fn counters_that_only_rise_are_noticed_early_too() {
+    let data: String = (0..6).map(|i| format!("data n{i}: 0..20 = 0\n")).collect();
+    let orders: String = (0..6).map(|i| format!("or\nA: orders {i}\nset n{i} = min(20, n{i} + 1)\n")).collect();
+    let total = "n0 + n1 + n2 + n3 + n4 + n5";
+    let text = format!("actor A\n{data}session\nrepeat\neither 20% when {total} > 0\nbreak\n{orders}end\nend\nend");
+    let machine = Study::parse(&text).unwrap().machine(&Binding::default()).unwrap();
+    let built = Chain::build(&machine, &Job { max_states: 1_000_000, ..Job::default() });
+    assert!(matches!(built, Err(BuildError::TooLarge(explored)) if explored.states < 200_000));
 }

@@ -79,6 +79,31 @@ fn an_execution_that_lacks_a_step_has_not_passed() {
 }
 
 #[test]
+fn a_few_executions_that_lack_one_step_hide_none_that_lack_others() {
+    let desk = desk("load");
+    let flow = "U: opens\neither\nU: pays cash\nor\nU: pays card\nend";
+    let workload = "users 1\nduration 100s\nthink time 0s\ndependability 95%";
+    desk.write("buy.usage", format!("actor U\nuse case Buy\n{flow}\nend\nworkload Buy\n{workload}\nend\n"));
+    let mut log =
+        String::from("timeStamp,elapsed,label,responseCode,responseMessage,threadName,success,grpThreads,allThreads\n");
+    // Five executions never open, and nine in ten never pay.
+    for execution in 0..1000u64 {
+        let steps =
+            [(execution % 200 != 7, "opens"), (execution % 20 == 0, "pays cash"), (execution % 20 == 10, "pays card")];
+        let steps: Vec<&str> = steps.into_iter().filter(|(is_taken, _)| *is_taken).map(|(_, step)| step).collect();
+        let start = 1_700_000_000_000 + 100 * execution;
+        for (step, stamp) in steps.iter().zip((start..).step_by(10)) {
+            log += &format!("{stamp},10,{step},200,OK,T 1-1,true,1,1\n");
+        }
+        let message = format!("Number of samples in transaction : {}, number of failing samples : 0", steps.len());
+        log += &format!("{start},100,Buy,200,\"{message}\",T 1-1,true,1,1\n");
+    }
+    desk.write("buy.jtl", log);
+    let found = desk.run("arbitrate buy.usage buy.jtl --json").json();
+    assert!(found["verdict"] == "inconclusive" && found["workloads"][0]["passed"].as_u64() <= Some(100), "{found:#}");
+}
+
+#[test]
 fn the_samples_of_a_transaction_are_no_executions() {
     let workload = check("order.usage same-name.jtl", "fail", "");
     assert_eq!((&workload["executions"], &workload["average"]), (&24.into(), &1.4.into()));

@@ -186,3 +186,13 @@ fn a_model_past_the_state_limit_is_learned() {
     desk.ok(&format!("{LEARN} --max-states 100 -o m.usage"));
     assert!(desk.read("m.usage").contains("39.6%: stop"), "49.5 of 125");
 }
+
+#[test]
+fn fields_that_the_log_does_not_show_again_cost_no_states() {
+    let data: String = (0..12).map(|i| format!("data f{i}: 0..9 = 0\n")).collect();
+    let fills: String = (0..12).map(|i| format!("U: fills {{f{i} from 0..9}}\n")).collect();
+    let all: String = (0..12).map(|i| format!(" {{f{i}}}")).collect();
+    let flow = format!("{}maybe 50%\nU: a\nend\nSystem: shows{all}", fills.replace("U:", "Given:"));
+    let (before, after) = rewritten(&desk(&data, &flow, &[("in a", 24), ("in", 75)]));
+    assert_eq!(after, before.replace("50%", "24.5%"));
+}

@@ -199,7 +199,7 @@ mod tests {
     fn every_format_is_read_from_memory() {
         let model = "model Desk\nactor User\nuse case Ask\nUser: asks\nend\nworkload Ask\nusers 1\nduration 1s\nend\n";
         let job = Job::default();
-        let plan = Plan::new(&Study::parse(model).unwrap(), &Binding::default(), &job).unwrap();
+        let plan = Plan::new(Default::default(), &Study::parse(model).unwrap(), &Binding::default(), &job).unwrap();
         let terms = Terms { scale: None, confidence: "0.95".parse().unwrap(), setup_time: None, stamps_at_end: false };
         for results in [
             r#"{"usecast":"execution","workload":"Ask","user":0,"round":0,"at":1000,"ms":20,"verdict":"pass"}"#,

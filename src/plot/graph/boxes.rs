@@ -139,7 +139,7 @@ pub(super) struct EdgeLabel {
 impl EdgeLabel {
     pub(super) fn new(edge: &Edge) -> Self {
         let probability = match edge.probability {
-            p if (p - 1.0).abs() <= 1e-12 => String::new(),
+            p if (p - 1.0).abs() <= 1e-12 && edge.interval.is_none_or(|[low, _]| low > 0.99) => String::new(),
             p if p.is_nan() => "?".to_string(),
             p => edge.interval.map_or_else(|| percent(p), |interval| percent_within(p, interval)),
         };

@@ -89,7 +89,10 @@ impl Flow {
 /// Draws up to 600 nodes and 3,000 edges, counted over all flows, and refuses more.
 pub fn flow_graph(graph: &FlowGraph) -> Result<Picture, PlotError> {
     check(&graph.flows)?;
-    let subtitle = "Each box gives its expected visits in one use. An edge gives its probability unless that is 100%.";
+    let is_estimated = graph.flows.iter().flat_map(|flow| &flow.edges).any(|edge| edge.interval.is_some());
+    let unless = if is_estimated { "all simulated uses took it and it is over 99%" } else { "that is 100%" };
+    let subtitle =
+        &format!("Each box gives its expected visits in one use. An edge gives its probability unless {unless}.");
     let panels: Vec<_> = graph.flows.iter().map(Panel::new).collect();
     let width = panels.iter().map(|panel| panel.width + 2.0 * MARGIN).fold(WIDTH, f64::max);
     let mut page = Page::with_width(&graph.title, subtitle, width);

@@ -18,7 +18,7 @@ use crate::model::Product;
 use crate::sample::cover::{Goal, Tours};
 use crate::sample::coverage::Covered;
 use crate::sample::selection::{Selection, never_passed};
-use crate::sample::{Covering, Criterion, Generator, Request, SamplingPlan, TestSource, Wanted};
+use crate::sample::{Covering, Criterion, Generator, Ranking, Request, SamplingPlan, TestSource, Wanted};
 use crate::study::{Diagnostics, Study};
 use crate::suite::{self, Header, Strategy, Test, Trailer};
 
@@ -112,6 +112,13 @@ impl Taken {
     }
 }
 
+impl Member {
+    /// Whether scenarios that tie may come in another order than on the whole chain of a copy for each inclusion.
+    fn is_reshaped(&self) -> bool {
+        self.machine.shares_inclusions() || self.chain.as_ref().is_some_and(Ranking::may_keep_near)
+    }
+}
+
 impl<'s> FamilySuite<'s> {
     pub fn new(
         study: &'s Study,
@@ -142,6 +149,7 @@ impl<'s> FamilySuite<'s> {
         let method = match request {
             _ if is_searched => format!("{selection}, searched within {}", job.max_states),
             FamilyRequest::Cover(_) => format!("{selection}, shortened"),
+            _ if needs_chain && members.iter().any(|member| member.is_reshaped()) => format!("{selection}, reshaped"),
             _ => selection.clone(),
         };
         header.tag = fingerprint(&(&header.model.digest, Strategy::Family.name(), &method, &header.seed), 3);
