@@ -1,7 +1,8 @@
 //! The usage of one model under several bindings, to be set side by side.
 
 use crate::analysis::Analysis;
-use crate::estimate::Survey;
+use crate::base::job::Job;
+use crate::estimate::{Method, Survey};
 use crate::machine::{Binding, Machine};
 use crate::study::{Diagnostics, Study};
 
@@ -16,7 +17,11 @@ pub struct Series {
 impl Series {
     /// The steady state under another binding than a survey's, found in the same way and without occurrence.
     pub fn beside(study: &Study, survey: &Survey, binding: &Binding) -> Result<Series, Diagnostics> {
-        let other = Survey::new(study, binding, survey.method, &survey.job)?;
+        Series::by(survey.method, study, binding, &survey.job)
+    }
+
+    fn by(method: Method, study: &Study, binding: &Binding, job: &Job) -> Result<Series, Diagnostics> {
+        let other = Survey::new(study, binding, method, job)?;
         Ok(Series { name: name(&other.machine), analysis: other.analyze(study, |_| false)? })
     }
 }
@@ -39,11 +44,9 @@ pub fn of_profiles(study: &Study, survey: &Survey) -> Result<Vec<Series>, Diagno
     }
     let mut series = Vec::new();
     for profile in study.model.profiles.iter().take(MAX_PROFILES) {
-        series.push(Series::beside(
-            study,
-            survey,
-            &Binding { profile: Some(profile.name.clone()), traced: false, ..binding.clone() },
-        )?);
+        let binding = Binding { profile: Some(profile.name.clone()), traced: false, ..binding.clone() };
+        // They only go into a picture.
+        series.push(Series::by(survey.method.rough(), study, &binding, &survey.job)?);
     }
     Ok(series)
 }

@@ -286,3 +286,14 @@ fn counters_that_only_rise_are_noticed_early_too() {
     let built = Chain::build(&machine, &Job { max_states: 1_000_000, ..Job::default() });
     assert!(matches!(built, Err(BuildError::TooLarge(explored)) if explored.states < 200_000));
 }
+
+#[test]
+fn a_shown_variable_with_too_many_values_holds_up_no_other() {
+    let text = "actor A\ndata phone: 1..900000 = 1\ndata seen: bool = false\nsession\nA: enters {phone from 1..900000}\n\
+        set seen = true\nSystem: shows {phone} {seen}\nend";
+    let built = sliced(text);
+    let data = steady_state(&built.machine, &built.usage()).unwrap();
+    assert!(data[0].withheld.is_some());
+    let shares: Vec<_> = data[1].values.iter().map(|row| (&*row.value, row.share.known())).collect();
+    assert_eq!(shares, [("false", Some(0.5)), ("true", Some(0.5))]);
+}
