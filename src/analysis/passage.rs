@@ -92,11 +92,14 @@ impl Usage<'_> {
     fn in_common_part(&self, marks: &[Mark], asked: Asked) -> Result<Found, Diagnostic> {
         let count = |mark: &Mark| self.count(*mark).estimate();
         let marks: Vec<Mark> = marks.iter().copied().filter(|mark| count(mark) >= COMMON).collect();
+        if marks.is_empty() {
+            return Ok(Found::new());
+        }
         let accuracy = self.accuracy(asked);
         // A mark is seldom passed a hundred times where it is passed at all.
         let probability = marks.iter().map(count).fold(1.0, f64::min) / 100.0;
         let lost = accuracy.slack(Passage { probability, steps: 0.0 });
-        let Some(common) = self.common(lost).filter(|_| !marks.is_empty()) else { return Ok(Found::new()) };
+        let Some(common) = self.common(lost) else { return Ok(Found::new()) };
         let Solver { policy, job, memory, .. } = &self.solver;
         let solver = Solver::within(&common.chain, *policy, job, memory.clone())?;
         // A few marks in a narrow chain need nothing else of it.

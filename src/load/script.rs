@@ -16,12 +16,12 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::display::shell_word;
 use crate::base::job::Job;
 use crate::base::number;
-use crate::chain::{BuildError, Chain};
 use crate::emit::code::definitions::{self, Definition, Language, literal};
 use crate::emit::code::folder::Folder;
 use crate::emit::code::pytest;
 use crate::model::StepId;
 use crate::overwrite::Overwrite;
+use crate::sample::chain_if_it_fits;
 use crate::suite::{Catalog, SYSTEM};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -131,11 +131,8 @@ fn whole_chain(load: &Load, job: &Job) -> Result<Option<Rounds>, Diagnostic> {
     if !load.is_sliced || load.rounds.as_ref().is_none_or(|rounds| rounds.chain.arcs().len() > MAX_ARCS) {
         return Ok(None);
     }
-    match Chain::build(&load.machine, &Job { max_states: job.max_states.min(MAX_ARCS / 10), ..job.clone() }) {
-        Ok((chain, _)) => Ok(Some(Rounds::new(chain))),
-        Err(BuildError::TooLarge(_)) => job.progress.advance(0).map(|()| None),
-        Err(BuildError::Errors(mut errors)) => Err(errors.remove(0)),
-    }
+    let job = Job { max_states: job.max_states.min(MAX_ARCS / 10), ..job.clone() };
+    Ok(chain_if_it_fits(&load.machine, &job)?.map(Rounds::new))
 }
 
 fn general(error: impl ToString) -> Diagnostic {

@@ -57,7 +57,7 @@ impl Whole<'_> {
 
     /// For each branch, its probability; or else a formula for its weight, or null if it has a share of the rest.
     pub(super) fn shares(self, weights: &Weights) -> Result<Vec<Json>, Diagnostic> {
-        if let (false, Some(written)) = (weights.guarded, &weights.written) {
+        if let Some(written) = weights.constant() {
             return Ok(written.iter().map(|&chance| chance.into()).collect());
         }
         let share = |Terms { guard, precondition, weight }: &Terms| {

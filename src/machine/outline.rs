@@ -73,7 +73,7 @@ impl<'m> Outline<'m> {
     }
 
     fn is_open(&self, choose: &Choose, branch: usize) -> bool {
-        if let (false, Some(written)) = (choose.weights.guarded, &choose.weights.written) {
+        if let Some(written) = choose.weights.constant() {
             return written[branch] > 0.0;
         }
         let Terms { guard, precondition, weight } = &choose.weights.terms[branch];

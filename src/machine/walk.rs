@@ -81,8 +81,8 @@ impl<'m> Walk<'m> {
     /// Those of the choice that it stands at. They are worked out in `room`, unless they are constant.
     #[inline]
     pub(super) fn chances<'c>(&self, choose: &'c Choose, room: &'c mut Chances) -> Result<&'c [f64], Diagnostic> {
-        match &choose.weights.written {
-            Some(written) if !choose.weights.guarded => Ok(written),
+        match choose.weights.constant() {
+            Some(written) => Ok(written),
             _ => self.machine.chances(self.node, choose, &self.data, room).map(|()| &room[..]),
         }
     }

@@ -75,7 +75,7 @@ impl Ceiling {
 /// For each branch, the group with which it adds up, and its weight in that sum.
 fn groups(machine: &Machine, choose: &Choose, is_alike: &[bool]) -> Vec<(usize, f64)> {
     let highest = highest_chances(machine, &choose.weights);
-    let is_fixed = !choose.weights.guarded && choose.weights.written.is_some();
+    let is_fixed = choose.weights.constant().is_some();
     let together: f64 = highest.iter().zip(is_alike).filter(|(_, alike)| **alike).map(|(chance, _)| chance).sum();
     let group = |(index, &chance): (usize, &f64)| match is_alike[index] {
         false => (index + 1, chance),

@@ -34,6 +34,7 @@ pub use generator::{CHECKS_NOTHING, Generator};
 pub use live::{Given, Live, Way};
 pub use random::{Dice, Purpose, too_long};
 pub use ranking::{Ranking, Wanted};
+pub use replay::chain_if_it_fits;
 pub use request::{Request, SamplingPlan, plan_of_count, plan_of_outlook};
 pub use test_builder::TestBuilder;
 pub(crate) use test_builder::argument;

@@ -44,7 +44,7 @@ pub(super) fn sliced(machine: &Machine) -> Result<Machine, Diagnostic> {
     Machine::new(machine.model.clone(), machine.binding.for_figures()).map_err(first)
 }
 
-pub(super) fn chain_if_it_fits(machine: &Machine, job: &Job) -> Result<Option<Chain>, Diagnostic> {
+pub fn chain_if_it_fits(machine: &Machine, job: &Job) -> Result<Option<Chain>, Diagnostic> {
     match Chain::build(machine, job) {
         Ok((chain, _)) => Ok(Some(chain)),
         // A job that is cancelled ends so too.
