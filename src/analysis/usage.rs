@@ -79,9 +79,11 @@ impl<'c> Usage<'c> {
         job.progress.begin("solving", Some(2 * chain.states() as u64));
         // Plain threads, since one may wait for the other's factors, which a pool's worker must not.
         let (visits, remaining) = std::thread::scope(|scope| {
-            let remaining = scope.spawn(|| solver.rewards(0..chain.components(), &[], |arc| chain.length(arc)));
+            let remaining = || solver.rewards(0..chain.components(), &[], |arc| chain.length(arc));
+            // Under a tight cap there may be no room for a thread. The solver then refuses, or does both in turn.
+            let thread = std::thread::Builder::new().spawn_scoped(scope, remaining);
             let visits = solver.visits(from_start(chain), &[], 0.0);
-            (visits, crate::base::job::join(remaining))
+            (visits, thread.map_or_else(|_| remaining(), crate::base::job::join))
         });
         let Solution { values: visits, residual } = visits?;
         let remaining = remaining?;
