@@ -54,7 +54,7 @@ pub fn catalog(machine: &Machine) -> Catalog {
             .flows
             .iter()
             .filter(|flow| !flow.is_session)
-            .map(|flow| UseCase { name: flow.name.clone(), goal: flow.goal.clone() })
+            .map(|flow| UseCase { name: flow.name.clone(), goal: flow.goal.clone(), inputs: vec![] })
             .collect(),
         steps: steps.collect(),
         pools: model.pools.keys().map(|id| pool(machine, id)).collect(),
@@ -95,7 +95,12 @@ fn class(model: &Model, id: ClassId) -> Class {
         Some(Attribute { name: attribute.name.clone(), kind })
     });
     let class = &model.classes[id];
-    Class { name: class.name.clone(), objects: names(&class.objects), attributes: attributes.collect() }
+    Class {
+        name: class.name.clone(),
+        objects: names(&class.objects),
+        attributes: attributes.collect(),
+        collection: false,
+    }
 }
 
 /// The options that draw the random tests of this header again.

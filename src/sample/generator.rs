@@ -55,7 +55,7 @@ impl<'m> Generator<'m> {
         let own_choices = chain.map(|chain| OwnChoices::find(chain, &machine.model, job)).unwrap_or_default();
         let mut header = Header {
             format: suite::FORMAT.into(),
-            version: suite::VERSION,
+            version: suite::PLAIN_VERSION,
             tool: suite::TOOL.into(),
             tag: String::new(),
             strata,

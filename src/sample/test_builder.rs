@@ -248,7 +248,13 @@ pub(crate) fn argument<'m>(model: &'m Model, name: &'m str, value: &Value, concr
         Value::Symbol(name) => Some(symbol(name).into()),
         Value::Partition { .. } | Value::Concrete | Value::Any | Value::AnyOrNone => concrete,
     };
-    Argument { name: name.into(), partition, wildcard: if value.is_none() { Some(wildcard) } else { None }, value }
+    Argument {
+        name: name.into(),
+        partition,
+        wildcard: if value.is_none() { Some(wildcard) } else { None },
+        value,
+        ..Argument::default()
+    }
 }
 
 /// The argument for a placeholder that has its value, with any concrete values drawn and remembered.

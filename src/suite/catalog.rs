@@ -30,6 +30,9 @@ pub struct Class {
     pub name: String,
     pub objects: Vec<String>,
     pub attributes: Vec<Attribute>,
+    /// Whether its objects come and go. None of them exists at first.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub collection: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,6 +51,8 @@ pub enum AttributeType {
     Pool(String),
     /// To an object of this class, or to none.
     Link(String),
+    Text,
+    Number,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,6 +76,8 @@ pub struct UseCase {
     pub name: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub goal: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inputs: Vec<Attribute>,
 }
 
 /// A step of the model, known by its use case, actor and text.

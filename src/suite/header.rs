@@ -10,8 +10,10 @@ use crate::stats::{self, Probability};
 
 /// The value of [`Header::format`].
 pub const FORMAT: &str = "usecast-suite";
-/// The newest format version that this release reads, and the one that it writes.
-pub const VERSION: u32 = 1;
+/// The newest format version. A reader of version 1 would pass over formulas, tolerances and waits.
+pub const VERSION: u32 = 2;
+/// The version of a suite that has nothing newer, so that older readers can go on reading it.
+pub const PLAIN_VERSION: u32 = 1;
 
 /// The value of [`Header::tool`].
 pub const TOOL: &str = concat!("usecast ", env!("CARGO_PKG_VERSION"));

@@ -5,31 +5,101 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use num_rational::BigRational;
+use num_traits::Signed;
 use serde::Deserialize;
 use serde_json::{Map, Number, Value};
 use smallvec::SmallVec;
 
-use super::{Argument, Step, Wildcard};
+use super::formula::exact;
+use super::{Accepts, Argument, Formula, FormulaError, Reference, Step, Wildcard};
 
 /// A fraction of the model is exact, and the system's float is only near it.
 const RELATIVE_TOLERANCE: f64 = 1e-12;
 /// From here on, a float of the model is a whole number and no fraction.
 const LEAST_LARGE: f64 = (1u64 << 63) as f64;
 
+/// Gives what the system said, where that is known.
+type Said<'a> = &'a dyn Fn(&Reference) -> Option<Value>;
+
 impl Argument<'_> {
     /// Whether the system may show this value for it, or none. True is not 1, and neither is "1".
     pub fn admits(&self, shown: Option<&Value>) -> bool {
+        self.admits_given(shown, &|_| None)
+    }
+
+    /// Likewise where it may refer to what was said. A formula that has no value admits nothing.
+    pub fn admits_given(&self, shown: Option<&Value>, said: Said) -> bool {
         let Some(shown) = shown else { return self.may_be_absent() };
-        match (&self.value, shown) {
-            (None, _) => self.may_be_absent() || !shown.is_null(),
-            (Some(Value::Number(expected)), Value::Number(shown)) => is_same_number(expected, shown),
-            (Some(expected), _) => expected == shown,
+        match (&self.accepts, &self.value, &self.formula) {
+            (Some(accepts), ..) => {
+                let ends = self.ends(accepts, said).ok().zip(exact(shown));
+                ends.is_some_and(|([low, high], shown)| low <= shown && shown <= high)
+            }
+            (None, Some(expected), _) => is_same(expected, shown),
+            (None, None, Some(formula)) => formula.value(said).is_ok_and(|expected| is_same(&expected, shown)),
+            (None, None, None) => self.may_be_absent() || !shown.is_null(),
+        }
+    }
+
+    /// The least and the greatest number that fit. An end that is a fraction gives way as far as any fraction does.
+    fn ends(&self, accepts: &Accepts, said: Said) -> Result<[BigRational; 2], FormulaError> {
+        let middle = || match (&self.value, &self.formula) {
+            (Some(value), _) => exact(value).ok_or_else(|| FormulaError::NotANumber(value.clone())),
+            (None, formula) => formula.as_ref().ok_or(FormulaError::Malformed)?.number(said),
+        };
+        let around = |middle: BigRational, tolerance: BigRational| [&middle - &tolerance, middle + tolerance];
+        let [low, high] = match accepts {
+            Accepts::Absolute(tolerance) => around(middle()?, tolerance.number(said)?),
+            Accepts::Relative(part) => around(middle()?, middle()?.abs() * part.number(said)?),
+            Accepts::Between([low, high]) => [low.number(said)?, high.number(said)?],
+        };
+        let slack = |end: &BigRational| {
+            let part = if end.is_integer() { 0.0 } else { RELATIVE_TOLERANCE };
+            end.abs() * exact(&part.into()).unwrap_or_default()
+        };
+        Ok([&low - slack(&low), slack(&high) + high])
+    }
+
+    /// Puts in what `said` knows. Once nothing else is referred to, it has its value in place of its formula.
+    pub fn resolve(&mut self, said: Said) -> Result<(), FormulaError> {
+        let limits = self.accepts.iter_mut().flat_map(|accepts| accepts.formulas_mut());
+        for formula in self.formula.as_deref_mut().into_iter().chain(limits) {
+            formula.fill_in(said);
+            if formula.references().is_empty() {
+                *formula = Formula::Constant(formula.value(said)?);
+            }
+        }
+        if let Some(Formula::Constant(value)) = self.formula.as_deref_mut() {
+            self.value = Some(value.take());
+            self.formula = None;
+        }
+        match self.accepts.as_ref().map(|accepts| self.ends(accepts, said)) {
+            Some(Err(FormulaError::Unknown(_)) | Ok(_)) | None => Ok(()),
+            Some(Err(error)) => Err(error),
         }
     }
 
     fn may_be_absent(&self) -> bool {
         self.wildcard == Some(Wildcard::AnyOrNone)
     }
+}
+
+fn is_same(expected: &Value, shown: &Value) -> bool {
+    match (expected, shown) {
+        (Value::Number(expected), Value::Number(shown)) => is_same_number(expected, shown),
+        (Value::Array(expected), Value::Array(shown)) => {
+            expected.len() == shown.len() && sorted(expected).zip(sorted(shown)).all(|(one, other)| is_same(one, other))
+        }
+        _ => expected == shown,
+    }
+}
+
+/// Numbers by their size, and then all else by its JSON. Lists with the same items then agree place by place.
+fn sorted(items: &[Value]) -> impl Iterator<Item = &Value> {
+    let mut items: Vec<&Value> = items.iter().collect();
+    items.sort_by_cached_key(|item| exact(item).ok_or_else(|| item.to_string()));
+    items.into_iter()
 }
 
 /// A whole number must be met exactly, though it may be written as `2.0`.
@@ -61,12 +131,15 @@ pub struct Observed {
 
 impl Observed {
     /// Whether it has the step's text, and values that its arguments admit.
+    ///
+    /// What the step refers to in earlier steps must be resolved, so any reference that is left is to itself.
     pub fn fits(&self, step: &Step) -> bool {
         if self.text != step.text {
             return false;
         }
         let values = self.values(step.args.iter().map(|arg| &*arg.name));
-        step.args.iter().zip(values).all(|(arg, value)| arg.admits(value.as_ref()))
+        let own = |reference: &Reference| self.value(&reference.arg).cloned();
+        step.args.iter().zip(values).all(|(arg, value)| arg.admits_given(value.as_ref(), &own))
     }
 
     /// The value for each of these placeholders.
@@ -87,7 +160,7 @@ impl Observed {
 }
 
 /// The name under which each placeholder's value is reported. A name that is taken gets the first free number: `x_2`.
-fn reported_names<'n>(placeholders: impl Iterator<Item = &'n str>) -> SmallVec<[Cow<'n, str>; 4]> {
+pub fn reported_names<'n>(placeholders: impl Iterator<Item = &'n str>) -> SmallVec<[Cow<'n, str>; 4]> {
     let mut names = SmallVec::new();
     for placeholder in placeholders {
         let mut name = Cow::Borrowed(placeholder);

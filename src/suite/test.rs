@@ -9,8 +9,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use smallvec::SmallVec;
 
-use super::{GIVEN, Piece, SYSTEM, Variability, pieces};
+use super::{Formula, GIVEN, Piece, SYSTEM, Variability, pieces, show_value};
 use crate::base::display::push_whole;
+use crate::base::number;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Test<'a> {
@@ -59,6 +60,12 @@ pub struct Step<'a> {
     /// A System step's timer, in seconds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub within: Option<f64>,
+    /// The seconds before which a System step comes too early.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub not_before: Option<f64>,
+    /// The seconds for which a wrong answer, or none, is asked for again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub eventually: Option<f64>,
     /// The requirements that this step bears witness to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub covers: Vec<Cow<'a, str>>,
@@ -70,17 +77,57 @@ pub struct Step<'a> {
     pub optional: bool,
 }
 
-/// The value of a placeholder. It has either a `value` or a `wildcard`.
+/// The value of a placeholder. It has a `value`, a `wildcard` or a `formula`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Argument<'a> {
     pub name: Cow<'a, str>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub partition: Option<Cow<'a, str>>,
-    /// A number, text, a Boolean or null.
+    /// A number, text, a Boolean, null, or a list of those in any order.
     #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub value: Option<Value>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub wildcard: Option<Wildcard>,
+    /// How its value comes from what the system says earlier in the test.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub formula: Option<Box<Formula>>,
+    /// The numbers that fit, where more than one does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accepts: Option<Box<Accepts>>,
+    /// The variable or attribute that keeps what the system says for it. Only such an argument is referred to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub into: Option<Cow<'a, str>>,
+    /// Whether its value is carried: it tells no scenarios apart, and its text is no name of the model.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub carried: bool,
+}
+
+/// Ends are included.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Accepts {
+    /// A number that is this near to the argument's value.
+    Absolute(Formula),
+    /// Likewise, as a fraction of that value's size.
+    Relative(Formula),
+    /// The argument has a wildcard.
+    Between([Formula; 2]),
+}
+
+impl Accepts {
+    pub fn formulas(&self) -> &[Formula] {
+        match self {
+            Accepts::Absolute(tolerance) | Accepts::Relative(tolerance) => std::slice::from_ref(tolerance),
+            Accepts::Between(ends) => ends,
+        }
+    }
+
+    pub fn formulas_mut(&mut self) -> &mut [Formula] {
+        match self {
+            Accepts::Absolute(tolerance) | Accepts::Relative(tolerance) => std::slice::from_mut(tolerance),
+            Accepts::Between(ends) => ends,
+        }
+    }
 }
 
 /// Reads a field for which a `null` that is written is a value, unlike a missing key. The field needs `default` too.
@@ -173,7 +220,7 @@ impl Step<'_> {
 impl Argument<'_> {
     /// Appends it as it displays.
     pub(crate) fn push_to(&self, out: &mut String) {
-        match self.value.as_ref().and_then(Value::as_u64) {
+        match self.value.as_ref().and_then(Value::as_u64).filter(|_| self.accepts.is_none()) {
             Some(whole) => push_whole(out, whole, 0, ' '),
             None => _ = write!(out, "{self}"),
         }
@@ -183,12 +230,25 @@ impl Argument<'_> {
 /// The value as a sentence shows it. Text from a pool is quoted, since it may be empty or hold spaces.
 impl fmt::Display for Argument<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (&self.value, self.wildcard) {
-            (Some(Value::String(text)), _) if self.partition.is_some() => write!(f, "\"{text}\""),
-            (Some(Value::String(name)), _) => f.write_str(name),
-            (Some(value), _) => write!(f, "{value}"),
-            (None, Some(Wildcard::AnyOrNone)) => write!(f, "<any {} or none>", self.name),
-            (None, _) => write!(f, "<any {}>", self.name),
+        if let Some(Accepts::Between([low, high])) = self.accepts.as_deref() {
+            return write!(f, "<{low} to {high}>");
+        }
+        match (&self.value, &self.formula, self.wildcard) {
+            (Some(value), ..) if self.carried => f.write_str(&show_value(value)),
+            (Some(Value::String(text)), ..) if self.partition.is_some() => write!(f, "\"{text}\""),
+            (Some(Value::String(name)), ..) => f.write_str(name),
+            (Some(value), ..) => write!(f, "{value}"),
+            (None, Some(formula), _) => write!(f, "{formula}"),
+            (None, None, Some(Wildcard::AnyOrNone)) => write!(f, "<any {} or none>", self.name),
+            (None, None, _) => write!(f, "<any {}>", self.name),
+        }?;
+        match self.accepts.as_deref() {
+            Some(Accepts::Relative(Formula::Constant(Value::Number(part)))) => {
+                let part = number::parse(&part.to_string()).unwrap_or_default();
+                write!(f, " ± {}", number::show_percent(&part))
+            }
+            Some(Accepts::Absolute(tolerance) | Accepts::Relative(tolerance)) => write!(f, " ± {tolerance}"),
+            Some(Accepts::Between(_)) | None => Ok(()),
         }
     }
 }

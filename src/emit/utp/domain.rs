@@ -25,7 +25,7 @@ pub(super) fn write(catalog: &Catalog, xml: &mut Xml) {
 
 fn property(catalog: &Catalog, id: &str, Attribute { name, kind }: &Attribute, xml: &mut Xml) {
     let type_id = match kind {
-        AttributeType::Bool | AttributeType::Whole => None,
+        AttributeType::Bool | AttributeType::Whole | AttributeType::Text | AttributeType::Number => None,
         AttributeType::Pool(pool) => catalog.pools.iter().position(|it| it.name == *pool).map(|n| format!("pool{n}")),
         AttributeType::Link(to) => catalog.classes.iter().position(|it| it.name == *to).map(|n| format!("class{n}")),
         AttributeType::Alternatives(alternatives) => {
@@ -44,6 +44,8 @@ fn property(catalog: &Catalog, id: &str, Attribute { name, kind }: &Attribute, x
     match kind {
         AttributeType::Bool => xml.primitive("Boolean"),
         AttributeType::Whole => xml.primitive("Integer"),
+        AttributeType::Text => xml.primitive("String"),
+        AttributeType::Number => xml.primitive("Real"),
         // A link may be `none`.
         AttributeType::Link(_) => xml.element("lowerValue", "LiteralInteger", &format!("{id}.lower"), "lower", &[]),
         AttributeType::Pool(_) | AttributeType::Alternatives(_) => xml,

@@ -66,7 +66,13 @@ impl Draws {
             let Argument { partition, value, wildcard, .. } =
                 concrete_argument(walk, "", placeholder, value, &mut values)?;
             let name = model.steps[label.step].parameters[args.len()].0.as_str().into();
-            args.push(Argument { name, partition: partition.map(|name| name.into_owned().into()), value, wildcard });
+            args.push(Argument {
+                name,
+                partition: partition.map(|name| name.into_owned().into()),
+                value,
+                wildcard,
+                ..Argument::default()
+            });
             Ok(())
         })?;
         Ok(if given.possible && shown == *label { Some(args) } else { None })

@@ -62,7 +62,20 @@ impl<'t> Line<'t> {
         step: &mut Step<'t>,
         alternative: impl Fn(&mut Self, &mut Step<'t>) -> Option<()>,
     ) -> Option<()> {
-        let Step { use_case, actor, text, args, to, id, within, covers, alternatives, optional } = step;
+        let Step {
+            use_case,
+            actor,
+            text,
+            args,
+            to,
+            id,
+            within,
+            not_before,
+            eventually,
+            covers,
+            alternatives,
+            optional,
+        } = step;
         self.after("{\"use_case\":")?.name(use_case)?;
         self.after(",\"actor\":")?.name(actor)?;
         self.after(",\"text\":")?.name(text)?;
@@ -70,17 +83,24 @@ impl<'t> Line<'t> {
         self.optional(",\"to\":", to, Line::text)?;
         self.optional(",\"id\":", id, Line::text)?;
         self.optional(",\"within\":", within, Line::float)?;
+        self.optional(",\"not_before\":", not_before, Line::float)?;
+        self.optional(",\"eventually\":", eventually, Line::float)?;
         self.list_if_any(",\"covers\":[", covers, Line::name)?;
         self.list_if_any(",\"alternatives\":[", alternatives, alternative)?;
         *optional = self.skip(",\"optional\":true");
         self.after("}").map(drop)
     }
 
-    fn argument(&mut self, Argument { name, partition, value, wildcard }: &mut Argument<'t>) -> Option<()> {
+    fn argument(&mut self, argument: &mut Argument<'t>) -> Option<()> {
+        let Argument { name, partition, value, wildcard, formula, accepts, into, carried } = argument;
         self.after("{\"name\":")?.name(name)?;
         self.optional(",\"partition\":", partition, Line::text)?;
         self.optional(",\"value\":", value, Line::value)?;
         self.optional(",\"wildcard\":", wildcard, Line::scalar)?;
+        self.optional(",\"formula\":", formula, Line::nested)?;
+        self.optional(",\"accepts\":", accepts, Line::nested)?;
+        self.optional(",\"into\":", into, Line::text)?;
+        *carried = self.skip(",\"carried\":true");
         self.after("}").map(drop)
     }
 
@@ -173,7 +193,19 @@ impl<'t> Line<'t> {
     }
 
     fn value(&mut self) -> Option<Value> {
-        if self.0.starts_with('"') { Some(self.text()?.into()) } else { self.scalar() }
+        match self.0.as_bytes().first()? {
+            b'"' => Some(self.text()?.into()),
+            b'[' => self.nested(),
+            _ => self.scalar(),
+        }
+    }
+
+    /// Any value, which serde finds the end of.
+    fn nested<T: DeserializeOwned>(&mut self) -> Option<T> {
+        let mut values = serde_json::Deserializer::from_str(self.0).into_iter();
+        let value = values.next()?.ok()?;
+        self.0 = &self.0[values.byte_offset()..];
+        Some(value)
     }
 
     /// Both round correctly, and the standard library is the quicker. It reads more than JSON allows.

@@ -39,7 +39,20 @@ pub fn write_test(out: &mut Vec<u8>, test: &Test) {
 }
 
 fn step(out: &mut Vec<u8>, written: &Step) {
-    let Step { use_case, actor, text: words, args, to, id, within, covers, alternatives, optional } = written;
+    let Step {
+        use_case,
+        actor,
+        text: words,
+        args,
+        to,
+        id,
+        within,
+        not_before,
+        eventually,
+        covers,
+        alternatives,
+        optional,
+    } = written;
     text(out, "{\"use_case\":\"", use_case);
     text(out, ",\"actor\":\"", actor);
     text(out, ",\"text\":\"", words);
@@ -49,6 +62,12 @@ fn step(out: &mut Vec<u8>, written: &Step) {
     if let Some(within) = within {
         any(out, ",\"within\":", within);
     }
+    if let Some(not_before) = not_before {
+        any(out, ",\"not_before\":", not_before);
+    }
+    if let Some(eventually) = eventually {
+        any(out, ",\"eventually\":", eventually);
+    }
     list_if_any(out, ",\"covers\":[", covers, name);
     list_if_any(out, ",\"alternatives\":[", alternatives, step);
     if *optional {
@@ -57,7 +76,8 @@ fn step(out: &mut Vec<u8>, written: &Step) {
     out.push(b'}');
 }
 
-fn argument(out: &mut Vec<u8>, Argument { name, partition, value, wildcard }: &Argument) {
+fn argument(out: &mut Vec<u8>, written: &Argument) {
+    let Argument { name, partition, value, wildcard, formula, accepts, into, carried } = written;
     text(out, "{\"name\":\"", name);
     text_if_any(out, ",\"partition\":\"", partition.as_deref());
     if let Some(value) = value {
@@ -65,6 +85,16 @@ fn argument(out: &mut Vec<u8>, Argument { name, partition, value, wildcard }: &A
     }
     if let Some(wildcard) = wildcard {
         any(out, ",\"wildcard\":", wildcard);
+    }
+    if let Some(formula) = formula {
+        any(out, ",\"formula\":", formula);
+    }
+    if let Some(accepts) = accepts {
+        any(out, ",\"accepts\":", accepts);
+    }
+    text_if_any(out, ",\"into\":\"", into.as_deref());
+    if *carried {
+        out.extend(b",\"carried\":true");
     }
     out.push(b'}');
 }
