@@ -33,7 +33,7 @@ pub use batch::Pages;
 pub use formats::{Format, open};
 pub use text::coverage_summary;
 pub use utp::utp_log;
-pub use wording::instruction;
+pub use wording::{Wording, push_waiting};
 
 #[derive(Clone, Debug)]
 pub struct Options {

@@ -2,7 +2,7 @@
 
 use super::output::Output;
 use super::variants::{self, TestsByVariant};
-use super::wording::{self, one_line};
+use super::wording::{self, Wording, one_line};
 use super::wrap::{Wrapper, paragraph};
 use super::{EmitError, Emitter, Options, Rendered, Renderer};
 use crate::base::display::{self, count, counted, push_whole};
@@ -83,6 +83,7 @@ impl Renderer for Sentences {
         out.push(b'\n');
         self.paragraph(out, |line| line.extend([&one_line(&test.id), "  "]), |line| wording::push_facts(line, test));
         let digits = test.steps.len().max(10).ilog10() as usize + 1;
+        let words = Wording::new(test);
         let mut depth = 0;
         // Deeper fragments would leave no room for the words.
         let indent = |depth: usize| "    ".repeat(depth.min(8));
@@ -93,8 +94,8 @@ impl Renderer for Sentences {
                         push_whole(line, number as u64, 2 + 4 * depth.min(8) + digits, ' ');
                         line.push_str(". ");
                     };
-                    self.paragraph(out, lead, |line| push_step(line, step));
-                    self.aside(out, digits, "(", wording::inconclusive_if(&step.alternatives, step.optional));
+                    self.paragraph(out, lead, |line| push_step(line, &words, step, number));
+                    self.aside(out, digits, "(", words.otherwise(step, number));
                 }
                 Event::Operand(fragment, index) => {
                     if index == 0 {
@@ -111,7 +112,7 @@ impl Renderer for Sentences {
                 }
             }
         }
-        self.aside(out, digits, "(then ", wording::inconclusive_if(&test.alternatives, false));
+        self.aside(out, digits, "(then ", words.afterwards(test));
         Ok(())
     }
 }
@@ -147,8 +148,8 @@ impl Emitter for Text {
 }
 
 /// Its line, and then the partitions of its values and its requirements: `  [amount: small; covers ATM-2]`.
-fn push_step(out: &mut String, step: &Step) {
-    wording::push_line(out, step);
+fn push_step(out: &mut String, words: &Wording, step: &Step, number: usize) {
+    words.push_line(out, step, number);
     let mut lead = "  [";
     for argument in &step.args {
         if let Some(partition) = &argument.partition {

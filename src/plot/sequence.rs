@@ -8,10 +8,13 @@ use super::palette::{BLUE, BORDER, GRID, INK, LINE, MUTED, RED, WHITE, tint};
 use super::text::{BODY, SMALL, Text};
 use super::{Picture, PlotError};
 use crate::base::display::{counted, list, number, percent};
+use crate::emit::{Wording, push_waiting};
 use crate::suite::{SYSTEM, Step, Test};
 
 const MAX_STEPS: usize = 60;
 const MAX_ALTERNATIVES: usize = 3;
+/// The lines of a sentence with values, which may be lists or long text.
+const MAX_LINES: usize = 8;
 /// The room for the steps' numbers.
 const GUTTER: f64 = 26.0;
 const MIN_SPACING: f64 = 190.0;
@@ -40,7 +43,9 @@ pub fn sequence(test: &Test) -> Result<Picture, PlotError> {
     if steps.is_empty() {
         return page.empty();
     }
-    let messages: Vec<_> = steps.iter().map(|step| Message::new(step, lifelines.spacing - 28.0)).collect();
+    let words = Wording::new(test);
+    let message = |(step, place)| Message::new(step, &words, place, lifelines.spacing - 28.0);
+    let messages: Vec<_> = steps.iter().zip(1..).map(message).collect();
     lifelines.draw(&mut page, messages.iter().map(Message::height).sum());
     for (i, ((step, partner), message)) in steps.iter().zip(partners).zip(&messages).enumerate() {
         let y = page.y + message.sentence.height + 4.0;
@@ -71,7 +76,8 @@ pub fn sequence(test: &Test) -> Result<Picture, PlotError> {
     if !rest.is_empty() {
         page.footnote(&format!("Not drawn: {}.", counted(rest.len() as u64, "more step")));
     } else if !test.alternatives.is_empty() {
-        page.footnote(&format!("At the end the system may also say: {}.", alternatives(&test.alternatives)));
+        let said = alternatives(&test.alternatives, &words, words.end());
+        page.footnote(&format!("At the end the system may also say: {said}."));
     }
     page.finish()
 }
@@ -137,8 +143,9 @@ fn arrow(canvas: &mut Canvas, actor: f64, system: f64, y: f64, from_system: bool
     canvas.arrowhead((to, y), (direction, 0.0), 8.0, if from_system { BLUE } else { INK });
 }
 
-fn alternatives(steps: &[Step]) -> String {
-    let mut named: Vec<_> = steps.iter().take(MAX_ALTERNATIVES).map(|step| format!("“{}”", step.sentence())).collect();
+fn alternatives(steps: &[Step], words: &Wording, place: usize) -> String {
+    let quoted = |step| format!("“{}”", words.alternative(step, place));
+    let mut named: Vec<_> = steps.iter().take(MAX_ALTERNATIVES).map(quoted).collect();
     if steps.len() > MAX_ALTERNATIVES {
         named.push(counted((steps.len() - MAX_ALTERNATIVES) as u64, "other"));
     }
@@ -146,14 +153,15 @@ fn alternatives(steps: &[Step]) -> String {
 }
 
 impl Message {
-    fn new(step: &Step, width: f64) -> Self {
-        let sentence = if step.is_setup() { format!("Set-up: {}", step.sentence()) } else { step.sentence() };
-        let mut demands = Vec::new();
-        match step.within {
-            Some(seconds) if seconds < 1.0 => demands.push(format!("within {} ms", number(seconds * 1000.0))),
-            Some(seconds) => demands.push(format!("within {} s", number(seconds))),
-            None => {}
-        }
+    /// The step stands at `place` in its test, counting from 1.
+    fn new(step: &Step, words: &Wording, place: usize, width: f64) -> Self {
+        let sentence = format!("{}{}", if step.is_setup() { "Set-up: " } else { "" }, words.sentence(step, place));
+        let mut waiting = String::new();
+        push_waiting(&mut waiting, step, |out, seconds| {
+            let (amount, unit) = if seconds < 1.0 { (seconds * 1000.0, " ms") } else { (seconds, " s") };
+            out.extend([&number(amount), unit]);
+        });
+        let mut demands = Vec::from_iter(Some(waiting).filter(|waiting| !waiting.is_empty()));
         if !step.covers.is_empty() {
             demands.push(format!("covers {}", list(&step.covers, "and")));
         }
@@ -162,12 +170,12 @@ impl Message {
             others.push("or nothing".to_string());
         }
         if !step.alternatives.is_empty() {
-            others.push(format!("or {}", alternatives(&step.alternatives)));
+            others.push(format!("or {}", alternatives(&step.alternatives, words, place)));
         }
         let remarks =
-            [SMALL.coloured(RED).wrap(&demands.join(" · "), width, 2), SMALL.wrap(&others.join(", "), width, 2)];
+            [SMALL.coloured(RED).wrap(&demands.join(" · "), width, 4), SMALL.wrap(&others.join(", "), width, 2)];
         let remarks = remarks.into_iter().filter(|remark| !remark.lines.is_empty()).collect();
-        Self { sentence: BODY.wrap(&sentence, width, 2), remarks }
+        Self { sentence: BODY.wrap(&sentence, width, if step.args.is_empty() { 2 } else { MAX_LINES }), remarks }
     }
 
     fn height(&self) -> f64 {

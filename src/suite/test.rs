@@ -235,8 +235,7 @@ impl fmt::Display for Argument<'_> {
         }
         match (&self.value, &self.formula, self.wildcard) {
             (Some(value), ..) if self.carried => f.write_str(&show_value(value)),
-            (Some(Value::String(text)), ..) if self.partition.is_some() => write!(f, "\"{text}\""),
-            (Some(Value::String(name)), ..) => f.write_str(name),
+            (Some(Value::String(name)), ..) if self.partition.is_none() => f.write_str(name),
             (Some(value), ..) => write!(f, "{value}"),
             (None, Some(formula), _) => write!(f, "{formula}"),
             (None, None, Some(Wildcard::AnyOrNone)) => write!(f, "<any {} or none>", self.name),

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 use super::folder::{Folder, MARK};
 use super::pytest::{PYTHON, RUNTIME};
 use super::{Code, Runner};
-use crate::emit::wording::{self, one_line};
+use crate::emit::wording::{self, Wording, one_line};
 use crate::emit::{EmitError, Emitter, Output};
 use crate::overwrite::Successor;
 use crate::suite::{Header, Test, Trailer};
@@ -55,16 +55,16 @@ impl Emitter for Gherkin {
             scenario += &format!(" {}\n", test.requirements.iter().map(|id| tag(id)).collect::<String>());
         }
         scenario += &format!("  Scenario: {}\n", one_line(&test.id));
-        let steps = test.steps.iter().map(|step| {
+        let words = Wording::new(test);
+        let steps = test.steps.iter().zip(1..).map(|(step, number)| {
             let (keyword, sentence) = match step {
-                _ if step.is_setup() => ("Given", wording::timed(step)),
-                _ if step.is_observation() => ("Then", wording::line(step)),
-                _ => ("When", wording::line(step)),
+                _ if step.is_setup() => ("Given", words.timed(step, number)),
+                _ if step.is_observation() => ("Then", words.line(step, number)),
+                _ => ("When", words.line(step, number)),
             };
-            (keyword, sentence, wording::inconclusive_if(&step.alternatives, step.optional))
+            (keyword, sentence, words.otherwise(step, number))
         });
-        let closing =
-            ("Then", "the system says nothing more".into(), wording::inconclusive_if(&test.alternatives, false));
+        let closing = ("Then", "the system says nothing more".into(), words.afterwards(test));
         let mut previous = "";
         for (keyword, sentence, otherwise) in steps.chain([closing]) {
             scenario.extend(otherwise.map(|otherwise| format!("    # {}\n", one_line(&otherwise))));

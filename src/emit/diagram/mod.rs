@@ -7,7 +7,7 @@ pub(super) mod plantuml;
 
 use super::catalog::Actors;
 use super::output::Output;
-use super::wording::{self, one_line, written};
+use super::wording::{self, Wording, one_line, written};
 use super::{EmitError, Emitter, Oversized, Rendered, Renderer, variants};
 use crate::base::display::push_whole;
 use crate::suite::{Event, Step, Test, Trailer};
@@ -88,9 +88,10 @@ struct Drawing<N> {
 }
 
 impl<N: Notation> Drawing<N> {
-    fn add_message(&mut self, step: &Step, number: Option<usize>, user: usize) -> Result<(), EmitError> {
+    /// Begins a message's line.
+    fn add_arrow(&mut self, step: &Step, user: usize) -> Result<(), EmitError> {
         let actor = self.actors.party(step, user)? as u64;
-        let Drawing { diagram, label, .. } = self;
+        let diagram = &mut self.diagram;
         if step.is_observation() {
             diagram.push_str("  S ");
             diagram.push_str(N::OBSERVATION_ARROW);
@@ -104,40 +105,43 @@ impl<N: Notation> Drawing<N> {
             diagram.push_str(N::STIMULUS_ARROW);
             diagram.push_str(" S: ");
         }
-        label.clear();
-        if let Some(number) = number {
-            push_whole(diagram, number as u64, 0, ' ');
-            diagram.push('.');
-            label.push(' ');
-        }
-        wording::push_timed(label, step);
-        N::push_escaped(diagram, label);
-        diagram.push('\n');
         Ok(())
     }
 
-    /// A `break` for each thing that the system may rightly say instead.
-    fn add_breaks(&mut self, alternatives: &[Step], user: usize) -> Result<(), EmitError> {
-        for step in alternatives {
+    /// Ends a line with the text that `push` appends.
+    fn add_label(&mut self, push: impl FnOnce(&mut String)) {
+        self.label.clear();
+        push(&mut self.label);
+        N::push_escaped(&mut self.diagram, &self.label);
+        self.diagram.push('\n');
+    }
+
+    /// A `break` for each thing that the system may rightly say instead of the step with this number.
+    fn add_breaks(&mut self, others: &[Step], words: &Wording, number: usize, user: usize) -> Result<(), EmitError> {
+        for step in others {
             self.diagram += "  break inconclusive\n  ";
-            self.add_message(step, None, user)?;
+            self.add_arrow(step, user)?;
+            self.add_label(|label| words.push_timed_alternative(label, step, number));
             self.diagram += "  end\n";
         }
         Ok(())
     }
 
-    fn add_step(&mut self, step: &Step, number: usize, user: usize) -> Result<(), EmitError> {
-        self.add_breaks(&step.alternatives, user)?;
+    fn add_step(&mut self, step: &Step, words: &Wording, number: usize, user: usize) -> Result<(), EmitError> {
+        self.add_breaks(&step.alternatives, words, number, user)?;
         if step.optional {
             self.diagram += "  break inconclusive\n    note over S: says nothing\n  end\n";
         }
-        self.add_message(step, Some(number), user)?;
+        self.add_arrow(step, user)?;
+        push_whole(&mut self.diagram, number as u64, 0, ' ');
+        self.diagram.push('.');
+        self.add_label(|label| {
+            label.push(' ');
+            words.push_timed(label, step, number);
+        });
         if !step.covers.is_empty() {
-            self.label.clear();
-            wording::push_joined(&mut self.label, &step.covers);
             self.diagram += "  note over S: covers ";
-            N::push_escaped(&mut self.diagram, &self.label);
-            self.diagram.push('\n');
+            self.add_label(|label| wording::push_joined(label, &step.covers));
         }
         Ok(())
     }
@@ -150,10 +154,11 @@ impl<N: Notation> Renderer for Drawing<N> {
         let present: Vec<_> = present.iter().map(|&actor| (actor, &*self.actors.names[actor])).collect();
         self.diagram.clear();
         self.notation.begin(&mut self.diagram, test, &present);
+        let words = Wording::new(test);
         let events = test.outline();
         for (place, event) in events.iter().enumerate() {
             match *event {
-                Event::Step(step, number) => self.add_step(step, number, user)?,
+                Event::Step(step, number) => self.add_step(step, &words, number, user)?,
                 Event::Operand(fragment, index) => {
                     let operand = N::escape(&variants::operand(&fragment.operands[index]));
                     self.diagram += &match index {
@@ -168,7 +173,7 @@ impl<N: Notation> Renderer for Drawing<N> {
                 Event::End => self.diagram += "  end\n",
             }
         }
-        self.add_breaks(&test.alternatives, user)?;
+        self.add_breaks(&test.alternatives, &words, words.end(), user)?;
         self.notation.measure(test, &self.diagram, &mut into.oversized)?;
         into.bytes.extend_from_slice(self.diagram.as_bytes());
         into.bytes.extend_from_slice(self.notation.end().as_bytes());

@@ -2,8 +2,8 @@
 
 use super::{Row, fill, preamble, row_numbers};
 use crate::base::sheet::guard_formula;
-use crate::emit::{EmitError, Emitter, Options, Output, Rendered, Renderer};
-use crate::suite::{Header, SHEET_COLUMNS as COLUMNS, Test, Trailer};
+use crate::emit::{EmitError, Emitter, Options, Output, Rendered, Renderer, Wording};
+use crate::suite::{Header, PLAIN_VERSION, SHEET_COLUMNS as COLUMNS, Test, Trailer};
 
 struct Csv {
     out: Output,
@@ -19,7 +19,7 @@ struct Rows {
 
 pub(crate) fn open(header: &Header, mut out: Output, _: &Options) -> Result<Box<dyn Emitter>, EmitError> {
     // Excel needs a byte-order mark to read UTF-8. Scripts trip over it, so a plain ASCII model goes without.
-    if !serde_json::to_string(header).is_ok_and(|text| text.is_ascii()) {
+    if !has_only_ascii(header) {
         out.put("\u{feff}")?;
     }
     out.put(COLUMNS.join(",") + "\r\n")?;
@@ -27,11 +27,21 @@ pub(crate) fn open(header: &Header, mut out: Output, _: &Options) -> Result<Box<
     Ok(Box::new(Csv { out, rows, rendered: Rendered::default() }))
 }
 
+/// Whether the header shows that no test goes beyond ASCII. A value with a `"` in it stands in guillemets.
+fn has_only_ascii(header: &Header) -> bool {
+    let mut values = header.catalog.pools.iter().flat_map(|pool| &pool.partitions).map(|partition| &partition.values);
+    // A later version may have text from a pattern, a column or an expression.
+    header.version == PLAIN_VERSION
+        && !values.any(|values| values.contains("\\\""))
+        && serde_json::to_string(header).is_ok_and(|text| text.is_ascii())
+}
+
 impl Renderer for Rows {
     fn render(&mut self, test: &Test, into: &mut Rendered) -> Result<(), EmitError> {
         let out = &mut into.bytes;
+        let words = Wording::new(test);
         for number in row_numbers(test) {
-            fill(&mut self.row, test, number, &self.preamble);
+            fill(&mut self.row, test, &words, number, &self.preamble);
             for cell in &self.row {
                 if !cell.is_empty() {
                     push_cell(out, cell);

@@ -4,9 +4,9 @@ pub(super) mod csv;
 #[cfg(feature = "spreadsheets")]
 pub(super) mod xlsx;
 
-use super::wording;
+use super::wording::{self, Wording};
 use crate::base::display::push_whole;
-use crate::suite::{Argument, Header, SHEET_COLUMNS as COLUMNS, Test, VERDICT_NEEDED};
+use crate::suite::{Header, SHEET_COLUMNS as COLUMNS, Step, Test, VERDICT_NEEDED};
 
 /// The columns that a workbook does not fill with text.
 const STEP: usize = 1;
@@ -27,7 +27,7 @@ fn row_numbers(test: &Test) -> impl Iterator<Item = usize> + use<> {
 }
 
 /// Makes `row` that of the step with this number, from 1.
-fn fill(row: &mut Row, test: &Test, number: usize, preamble: &str) {
+fn fill(row: &mut Row, test: &Test, words: &Wording, number: usize, preamble: &str) {
     row.iter_mut().for_each(String::clear);
     let [id, place, setup, action, data, expected, requirements, _verdict, remark] = row;
     id.push_str(&test.id);
@@ -38,22 +38,22 @@ fn fill(row: &mut Row, test: &Test, number: usize, preamble: &str) {
     let step = test.steps.get(number - 1);
     if let Some(step) = step {
         if step.is_setup() {
-            step.push_sentence(new_line(setup));
+            words.push_timed(new_line(setup), step, number);
         } else {
-            wording::push_line(if step.is_observation() { expected } else { action }, step);
+            words.push_line(if step.is_observation() { expected } else { action }, step, number);
         }
-        if let Some(otherwise) = wording::inconclusive_if(&step.alternatives, step.optional) {
+        if let Some(otherwise) = words.otherwise(step, number) {
             new_line(expected).extend(["(", &otherwise, ")"]);
         }
-        for argument in &step.args {
-            push_assignment(new_line(data), argument);
+        for place in 0..step.args.len() {
+            push_assignment(new_line(data), words, step, number, place);
         }
     }
     let covers = step.iter().flat_map(|step| &step.covers);
     if number < test.steps.len() {
         return wording::push_joined(requirements, covers);
     }
-    if let Some(otherwise) = wording::inconclusive_if(&test.alternatives, false) {
+    if let Some(otherwise) = words.afterwards(test) {
         new_line(expected).extend(["(then ", &otherwise, ")"]);
     }
     // The last row also takes the requirements of the test that none of its steps covers.
@@ -71,9 +71,10 @@ fn new_line(cell: &mut String) -> &mut String {
 }
 
 /// `amount = 20 (small)`.
-fn push_assignment(out: &mut String, argument: &Argument) {
+fn push_assignment(out: &mut String, words: &Wording, step: &Step, number: usize, place: usize) {
+    let argument = &step.args[place];
     out.extend([&argument.name, " = "]);
-    argument.push_to(out);
+    words.push_value(out, step, number, place);
     if let Some(partition) = &argument.partition {
         out.extend([" (", partition, ")"]);
     }

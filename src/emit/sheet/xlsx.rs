@@ -7,7 +7,7 @@ use rust_xlsxwriter::{DataValidation, Format, FormatAlign, FormatBorder, Workboo
 use super::{Row, STEP, VERDICT, fill, preamble, row_numbers};
 use crate::base::display::count;
 use crate::base::workbook::{guarded, save};
-use crate::emit::{EmitError, Emitter, Output};
+use crate::emit::{EmitError, Emitter, Output, Wording};
 use crate::suite::{Header, SHEET_COLUMNS as COLUMNS, Test, Trailer};
 
 const MAX_ROWS: u32 = 1 << 20;
@@ -46,8 +46,9 @@ impl Xlsx {
         let closing = plain.clone().set_border_bottom(FormatBorder::Thin);
         let needed = closing.clone().set_background_color("#FFF2CC");
         let mut row = Row::default();
+        let words = Wording::new(test);
         for number in row_numbers(test) {
-            fill(&mut row, test, number, &self.preamble);
+            fill(&mut row, test, &words, number, &self.preamble);
             let is_last = number >= test.steps.len();
             let format = if is_last { &closing } else { &plain };
             for (cell, column) in row.iter().zip(0..) {

@@ -1,12 +1,19 @@
 //! The phrases that the formats share, so that a test reads the same in each.
 
+mod letters;
+mod quoting;
+mod steps;
+mod values;
+
 use std::borrow::Cow;
 use std::f64::consts::LN_10;
 use std::fmt::Write;
 
 use super::variants::audience;
 use crate::base::display::{self, is_disruptive};
-use crate::suite::{DefaultAction, DefaultRule, Header, Step, Strategy, Test};
+use crate::suite::{DefaultAction, DefaultRule, Header, Strategy, Test};
+
+pub use steps::{Wording, push_waiting};
 
 /// How the tests were chosen: `Random tests, seed 7, profile Stress`.
 pub(super) fn provenance(header: &Header) -> String {
@@ -96,41 +103,6 @@ fn probability(test: &Test) -> String {
     }
 }
 
-/// The sentence, with its timer.
-pub(super) fn timed(step: &Step) -> String {
-    written(|out| push_timed(out, step))
-}
-
-pub(super) fn push_timed(out: &mut String, step: &Step) {
-    step.push_sentence(out);
-    if let Some(seconds) = step.within {
-        _ = write!(out, " (within {seconds}s)");
-    }
-}
-
-/// The step as a model writes it, with its values: `System to Bank: requests 100`.
-pub(super) fn line(step: &Step) -> String {
-    written(|out| push_line(out, step))
-}
-
-pub(super) fn push_line(out: &mut String, step: &Step) {
-    out.push_str(&step.actor);
-    if let Some(to) = &step.to {
-        out.extend([" to ", to]);
-    }
-    out.push_str(": ");
-    push_timed(out, step);
-}
-
-/// What else the system may rightly do at a step or at the end, if anything.
-pub(super) fn inconclusive_if(alternatives: &[Step], optional: bool) -> Option<String> {
-    if alternatives.is_empty() && !optional {
-        return None;
-    }
-    let said = alternatives.iter().map(Step::sentence).chain(optional.then(|| "says nothing".into()));
-    Some(format!("inconclusive if the system {}", display::list(said, "or")))
-}
-
 pub(super) fn default_rule(rule: &DefaultRule) -> String {
     match rule.action {
         DefaultAction::Ignore => format!("Carry on if the system, unasked, {}.", rule.text),
@@ -146,12 +118,4 @@ pub(super) fn one_line(text: &str) -> Cow<'_, str> {
 /// It never stops early, so that many bytes are tested at once.
 pub(super) fn is_printable_ascii(text: &str) -> bool {
     text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'))
-}
-
-/// A step as a manual tester reads it, with what else the system may rightly do.
-pub fn instruction(step: &Step) -> String {
-    match inconclusive_if(&step.alternatives, step.optional) {
-        Some(otherwise) => format!("{} ({otherwise})", line(step)),
-        None => line(step),
-    }
 }
