@@ -34,8 +34,15 @@ pub(crate) struct Step {
     pub to: Option<String>,
     pub text: String,
     pub calls: IndexSet<String>,
-    /// In seconds.
+    pub timers: Timers,
+}
+
+/// In seconds.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Timers {
+    pub not_before: Option<String>,
     pub within: Option<String>,
+    pub eventually: Option<String>,
 }
 
 pub(crate) fn line(text: impl Into<String>) -> Statement {
@@ -172,8 +179,13 @@ fn step(f: &mut Formatter, indent: &str, step: &Step) -> fmt::Result {
         Some(to) => writeln!(f, "{indent}{SYSTEM} to {to}: {}", step.text)?,
         None => writeln!(f, "{indent}{}: {}", step.actor, step.text)?,
     }
-    if let Some(seconds) = &step.within {
-        writeln!(f, "{indent}  within {seconds}s")?;
+    let Timers { not_before, within, eventually } = &step.timers;
+    if let Some(seconds) = within {
+        let earliest = not_before.as_ref().map(|seconds| format!("{seconds}s..")).unwrap_or_default();
+        writeln!(f, "{indent}  within {earliest}{seconds}s")?;
+    }
+    if let Some(seconds) = eventually {
+        writeln!(f, "{indent}  eventually {seconds}s")?;
     }
     let mut calls = step.calls.iter().peekable();
     while let Some(first) = calls.next() {

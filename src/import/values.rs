@@ -22,6 +22,8 @@ pub(crate) enum Value {
     Number(String),
     Text(String),
     Null,
+    /// What follows a placeholder's name where it accepts a range: `in 1..5`, `= 2 ± 0.1`.
+    Range(String),
 }
 
 impl Value {
@@ -88,8 +90,9 @@ impl ModelText {
             Value::Unknown | Value::Any if by_system => return format!("{{{name} = ?}}"),
             Value::AnyOrNone if by_system => return format!("{{{name} = *}}"),
             Value::Number(number) if by_system => return format!("{{{name} = {number}}}"),
+            Value::Range(range) if by_system => return format!("{{{name} {range}}}"),
             Value::Bool(truth) => return format!("{{{name} = {truth}}}"),
-            Value::Unknown | Value::Any | Value::AnyOrNone => None,
+            Value::Unknown | Value::Any | Value::AnyOrNone | Value::Range(_) => None,
             Value::Number(number) => Some(number.clone()),
             Value::Text(text) => Some(names::quoted(text)),
             Value::Null => Some("null".into()),

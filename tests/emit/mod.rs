@@ -178,8 +178,9 @@ fn utp_holds_the_whole_test_model() {
     assert_eq!(selections.collect::<Vec<_>>(), ["pool0.0", "pool0.1"]);
     let arguments: Vec<_> = named(named(second, "message").next().unwrap(), "argument").collect();
     let kinds: Vec<_> = arguments.iter().map(|argument| argument.attribute((XMI, "type")).unwrap()).collect();
-    assert_eq!(kinds, ["uml:LiteralString", "uml:LiteralNull", "uml:OpaqueExpression", "uml:LiteralReal"]);
-    assert_eq!(arguments[0].attribute("value"), Some("=1+1\n\"q\"\t\\u0041 \u{fffd}\u{fffd}\u{2028}\\"));
+    assert_eq!(kinds, ["uml:OpaqueExpression", "uml:LiteralNull", "uml:OpaqueExpression", "uml:LiteralReal"]);
+    let text: String = serde_json::from_str(named(arguments[0], "body").next().unwrap().text().unwrap()).unwrap();
+    assert_eq!(text, "=1+1\n\"q\"\t\\u0041 \u{1}\u{1b}\u{2028}\\");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 """Each format goes through the real tool that reads it, and awkward text comes out as it went in."""
 
+import csv
+import json
 import re
 import sys
 from xml.etree import ElementTree
@@ -7,19 +9,31 @@ from xml.etree import ElementTree
 import openpyxl
 import pytest
 from behave.parser import parse_file
-from conftest import AWKWARD, ROOT, TOOLS, USECAST, Runner, read_suite, run, sentence
+from conftest import AWKWARD, CARRIED, ROOT, TOOLS, USECAST, Runner, read_suite, run, sentence
+from openpyxl.utils.escape import unescape
 
 HEADER, TESTS = read_suite(AWKWARD)
 SENTENCES = [sentence(step) for step in TESTS[0]["steps"]]
 LABELS = {f"{n}. {text}" for n, text in enumerate(SENTENCES, 1)} | {actor["name"] for actor in HEADER["actors"]}
+CARRIED_TESTS = read_suite(CARRIED)[1]
+MARKUP = CARRIED_TESTS[0]["steps"][0]["args"][0]["value"]
+LABELS |= {
+    f"1. submits «{MARKUP}»",
+    "2. shows the issue as <note the number as A>",
+    '6. opens /issues/<A> and types "<B>"',
+    f'7. says <"#" followed by A followed by «{MARKUP}»>',
+    "10. lists <an empty list>",
+    "3. reads <2.5 + (B / 1000), give or take 0.5%> (no sooner than 0.2s, within 2s)",
+}
 MERMAID = (ROOT / "tests/emit/draw_mermaid.mjs").read_text()
 
 
 def write_all(folder, ending):
-    """Write the awkward suite, and suites of the cash machine and the pump."""
-    paths = [folder / f"{name}.{ending}" for name in ("awkward", "atm", "pump")]
+    """Write the two awkward suites, and suites of the cash machine and the pump."""
+    paths = [folder / f"{name}.{ending}" for name in ("awkward", "carried", "atm", "pump")]
     run(USECAST, "emit", AWKWARD, "-o", paths[0])
-    for path in paths[1:]:
+    run(USECAST, "emit", CARRIED, "-o", paths[1])
+    for path in paths[2:]:
         run(USECAST, "generate", ROOT / f"models/{path.stem}.usage", "--random", 10, "--seed", 7, "-o", path)
     return paths
 
@@ -32,14 +46,14 @@ def test_emf_loads_the_utp_models(tmp_path):
     results.write_text(f"id,verdict,note\n{TESTS[0]['id']},fail,<no> & more\n{TESTS[1]['id']},pass,\n")
     run(USECAST, "assess", AWKWARD, results, "-o", log, check=False)
     lines = run(check, *write_all(tmp_path, "uml"), log, tmp_path / "utp.profile.uml").stdout.splitlines()
-    assert [line.split()[0] for line in lines] == ["OK"] * 5
+    assert [line.split()[0] for line in lines] == ["OK"] * 6
 
 
 def test_plantuml_draws_the_text(tmp_path):
     plantuml = ["java", "-Djava.awt.headless=true", "-jar", TOOLS / "plantuml/lib/plantuml.jar"]
     run(*plantuml, "-charset", "UTF-8", "-tsvg", *write_all(tmp_path, "puml"))
-    assert len(list(tmp_path.glob("T*.svg"))) == len(TESTS) + 20
-    pictures = [ElementTree.parse(tmp_path / f"{test['id']}.svg") for test in TESTS]
+    assert len(list(tmp_path.glob("T*.svg"))) == len(TESTS + CARRIED_TESTS) + 20
+    pictures = [ElementTree.parse(tmp_path / f"{test['id']}.svg") for test in TESTS + CARRIED_TESTS]
     drawn = {text.text.replace("\xa0", " ") for picture in pictures for text in picture.iterfind(".//{*}text")}
     assert LABELS - drawn == set()
 
@@ -49,7 +63,7 @@ def test_mermaid_draws_the_text(tmp_path, ending):
     diagrams = [path.read_text() for path in write_all(tmp_path, ending)]
     if ending == "md":
         diagrams = re.findall(r"^```mermaid\n(.*?)^```$", "".join(diagrams), re.MULTILINE | re.DOTALL)
-        assert len(diagrams) == len(TESTS) + 20
+        assert len(diagrams) == len(TESTS + CARRIED_TESTS) + 20
     drawn = run("node", "--input-type=module", "-e", MERMAID, input="\0".join(diagrams), cwd=TOOLS / "node").stdout
     assert LABELS - set(drawn.splitlines()) == set()
 
@@ -68,6 +82,37 @@ def test_a_workbook_has_verdicts_to_choose_and_no_formula(tmp_path):
     assert {cell.data_type for row in sheet.rows for cell in row if str(cell.value).startswith("=")} == {"s"}
     (verdicts,) = sheet.data_validations.dataValidation
     assert (str(verdicts.sqref), verdicts.formula1) == (f"H2:H{sheet.max_row}", '"pass,fail,inconclusive,error"')
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx"])
+def test_a_sheet_with_carried_values_is_filled_in_and_assessed(tmp_path, ending):
+    path = tmp_path / f"tests.{ending}"
+    run(USECAST, "emit", CARRIED, "-o", path)
+    if ending == "xlsx":
+        # Excel reads `_x0041_` as `A`, so its underscore is escaped. openpyxl leaves that to its caller.
+        cells = openpyxl.load_workbook(path).active.values
+        rows = [[unescape(str(cell or "")) for cell in row] for row in cells]
+    else:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            rows = list(csv.reader(file))
+    assert rows[1][3:5] == [f"Member: submits «{MARKUP}»", f"t = «{MARKUP}» (odd)"]
+
+    rows[2][8] = "A = 17"
+    for row in rows[1:]:
+        row[7] = "pass" if row[8].startswith("A verdict") else ""
+    rows[len(CARRIED_TESTS[0]["steps"]) + 3][7] = "fail"
+    if ending == "xlsx":
+        book = openpyxl.load_workbook(path)
+        for cells, row in zip(book.active.rows, rows, strict=True):
+            cells[7].value, cells[8].value = row[7:]
+        book.save(path)
+    else:
+        with path.open("w", encoding="utf-8-sig", newline="") as file:
+            csv.writer(file).writerows(rows)
+    answer = json.loads(run(USECAST, "assess", CARRIED, path, "--json", check=False).stdout)
+    (failure,) = answer["failures"]
+    assert failure["example"] == CARRIED_TESTS[1]["id"]
+    assert failure["trace"][-1] == "3. System: reads 2.5 + (<x of step 2> / 1000) ± 0.5%"
 
 
 def test_a_skeleton_errs_until_it_is_filled_in(runner):

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 
 use super::document::Parts;
 use super::stereotypes::VERDICT;
+use super::timers::Timer;
 use super::variability::{self, Variants};
 use super::{defaults, domain, uml};
 use crate::emit::Options;
@@ -44,6 +45,7 @@ impl Architecture {
         domain::write(catalog, &mut parts.body);
         parts.body.begin_packaged("Package", "architecture", "Test architecture");
         let interfaces = interfaces(catalog, &mut parts.body);
+        domain::inputs(catalog, &mut parts.body);
         classes(header, &actors, &interfaces, parts);
         parts.body.close();
         let mut variants = None;
@@ -51,10 +53,10 @@ impl Architecture {
             variability::mark_architecture(header, line, parts);
             variants = Some(Variants::write(line, parts));
         }
-        defaults::events(catalog, parts);
+        defaults::events(header, parts);
         parts.begin_context(header);
         configuration(catalog, &actors, options, parts);
-        defaults::behavior(catalog, &actors, parts);
+        defaults::behaviors(header, &actors, parts);
         let ranked = matches!(header.strategy, Strategy::MostLikely | Strategy::MostLikelyFlows);
         Self { catalog: catalog.clone(), actors, steps: StepIndex::new(catalog), ranked, variants }
     }
@@ -170,6 +172,7 @@ fn step_operation(xml: &mut Xml, id: &str, kind: &StepKind) {
 /// The system, which takes the stimuli, and a test component for each actor, which takes what the system says.
 fn classes(header: &Header, actors: &Actors, interfaces: &[Interface], parts: &mut Parts) {
     parts.body.begin_packaged("Class", "system", &header.model.name);
+    domain::collections(&header.catalog, &mut parts.body);
     for interface in interfaces.iter().filter(|interface| !interface.has_observations) {
         realize(&mut parts.body, "system", &interface.id);
     }
@@ -184,7 +187,9 @@ fn classes(header: &Header, actors: &Actors, interfaces: &[Interface], parts: &m
         xml.begin("ownedAttribute", "Property", &format!("{id}.zone"), "zone", &[("type", "Timezone")]);
         xml.element("defaultValue", "InstanceValue", &format!("{id}.zone.value"), "zone", &[("instance", "zone")]);
         xml.close();
-        composite(xml, &format!("{id}.timer"), "timer", "Timer");
+        for timer in Timer::of_suite(header) {
+            composite(xml, &format!("{id}.{}", timer.name()), timer.name(), "Timer");
+        }
         for interface in interfaces.iter().filter(|interface| interface.has_observations) {
             realize(xml, &id, &interface.id);
         }

@@ -1,16 +1,17 @@
 //! One test as a test case: an operation of the test context, and the interaction that is its method.
 //!
-//! A step is one message. Selecting data, timing, validating, logging and finishing are actions.
+//! A step is one message. Selecting data, timing, keeping a value, validating, logging and finishing are actions.
 
 use rustc_hash::FxHashMap;
-use serde_json::Value;
 
 use super::architecture::Architecture;
 use super::document::Parts;
-use super::{uml, variability};
+use super::timers::Timer;
+use super::values::{Specification, Specifier};
+use super::{defaults, uml, variability};
 use crate::emit::xml::Xml;
-use crate::emit::{EmitError, wording};
-use crate::suite::{Argument, Event, Fragment, Step, Test, Wildcard};
+use crate::emit::{EmitError, Wording, wording};
+use crate::suite::{Argument, Event, Fragment, Step, Test, Wildcard, reported_names};
 
 /// Writes the test that stands at `place` in the suite, counting from 1.
 pub(super) fn write(test: &Test, place: u64, architecture: &Architecture, parts: &mut Parts) -> Result<(), EmitError> {
@@ -36,7 +37,8 @@ pub(super) fn write(test: &Test, place: u64, architecture: &Architecture, parts:
     let user = architecture.actors.user(&test.steps);
     let present = architecture.actors.present(&test.steps, &test.alternatives, user)?;
     let owned = Xml::at_depth(4);
-    let mut interaction = Interaction { architecture, parts, owned, id, serial: 0, user, present };
+    let words = Wording::new(test);
+    let mut interaction = Interaction { architecture, parts, words, number: 0, owned, id, serial: 0, user, present };
     interaction.lifelines();
     interaction.script(test)?;
     interaction.parts.body.append(&mut interaction.owned).close();
@@ -63,7 +65,11 @@ fn objectives(test: &Test, case: &str, Architecture { catalog, .. }: &Architectu
 struct Interaction<'a> {
     architecture: &'a Architecture,
     parts: &'a mut Parts,
-    /// Messages and actions, which the interaction owns even where their fragments are nested.
+    /// It has the letters by which the variables are named.
+    words: Wording,
+    /// That of the step in hand, from 1.
+    number: usize,
+    /// Variables, messages and actions, which the interaction owns even where their fragments are nested.
     owned: Xml,
     id: String,
     serial: u64,
@@ -101,13 +107,17 @@ impl Interaction<'_> {
         let mut selected = FxHashMap::default();
         for event in test.outline() {
             match event {
-                Event::Step(step, _) => self.step(step, &mut selected)?,
+                Event::Step(step, number) => {
+                    self.number = number;
+                    self.step(step, &mut selected)?;
+                }
                 Event::Operand(fragment, index) => self.begin_variant(fragment, index),
                 Event::End => {
                     self.parts.body.close().close();
                 }
             }
         }
+        self.number = self.words.end();
         self.choice(None, &test.alternatives)?;
         self.conclude("pass", &format!("{} ran to its end", test.id));
         Ok(())
@@ -127,19 +137,16 @@ impl Interaction<'_> {
                 self.select(actor, step, place)?;
             }
         }
-        if let Some(seconds) = step.within {
-            let id = self.timer(actor, "start", "utp:StartTimerAction");
-            uml::value_pin(&mut self.owned, "argument", &id, "expire", &seconds.into());
+        for (timer, seconds) in Timer::of_step(step) {
+            let id = self.timer(actor, timer, "start", "utp:StartTimerAction");
+            Specification::Literal(seconds.into()).write_pin(&mut self.owned, "argument", &id, "expire");
             self.owned.close();
         }
         self.choice(Some(step), &step.alternatives)?;
-        if step.within.is_some() {
-            let id = self.timer(actor, "read", "utp:ReadTimerAction");
-            self.owned.element("result", "OutputPin", &format!("{id}.left"), "left", &[("type", "Duration")]);
-            self.owned.close();
-            self.timer(actor, "stop", "utp:StopTimerAction");
-            self.owned.close();
+        for (timer, _) in Timer::of_step(step) {
+            self.stop(actor, timer);
         }
+        self.capture(actor, step);
         if step.is_observation() {
             self.validate(actor, "pass");
         }
@@ -169,7 +176,8 @@ impl Interaction<'_> {
         for step in alternatives {
             self.begin_operand("also correct");
             self.message(step)?;
-            self.conclude("inconclusive", &format!("the system left the script: it {}", step.sentence()));
+            let said = self.words.alternative(step, self.number);
+            self.conclude("inconclusive", &format!("the system left the script: it {said}"));
             self.parts.body.close();
         }
         if observation.is_none() {
@@ -243,20 +251,23 @@ impl Interaction<'_> {
             ("connector", &format!("actor{actor}-system")),
         ];
         self.owned.begin("message", "Message", &id, &step.text, &more);
+        let specifier = Specifier { words: &self.words, number: self.number };
         for (n, argument) in step.args.iter().enumerate() {
             let id = format!("{id}.{n}");
-            let mut wildcard = |symbol: &str, stereotype| {
+            let value = specifier.argument(argument).unwrap_or_else(|| {
+                let (symbol, stereotype) = match argument.wildcard {
+                    Some(Wildcard::AnyOrNone) => ("*", "utp:LiteralAnyOrNull"),
+                    _ => ("?", "utp:LiteralAny"),
+                };
                 self.parts.apply(stereotype, "LiteralSpecification", &id, &[]);
-                Value::from(symbol)
-            };
-            let value = match (&argument.value, argument.wildcard) {
-                (Some(value), _) => value.clone(),
-                (None, Some(Wildcard::AnyOrNone)) => wildcard("*", "utp:LiteralAnyOrNull"),
-                (None, _) => wildcard("?", "utp:LiteralAny"),
-            };
-            uml::literal(&mut self.owned, "argument", &id, &argument.name, &value);
+                Specification::Literal(symbol.into())
+            });
+            value.write(&mut self.owned, "argument", &id, &argument.name);
         }
         self.owned.close();
+        if step.eventually.is_some() {
+            self.parts.depend("utp:DefaultApplication", "eventually", &id, defaults::PATIENT);
+        }
         Ok(())
     }
 
@@ -294,13 +305,51 @@ impl Interaction<'_> {
         Ok(())
     }
 
-    /// Opens a call to the actor's timer.
-    fn timer(&mut self, actor: usize, operation: &str, stereotype: &str) -> String {
+    /// Declares a variable for each of the step's captures, and sets it.
+    fn capture(&mut self, actor: usize, step: &Step) {
+        for (place, argument) in step.args.iter().enumerate() {
+            let Some(into) = &argument.into else { continue };
+            let Some(letter) = self.words.letter(self.number, place).map(String::from) else { continue };
+            let name = &reported_names(step.args.iter().map(|argument| &*argument.name))[place];
+            let id = self.execute(actor);
+            let variable = format!("{id}.variable");
+            let xml = self.owned.begin("ownedAttribute", "Property", &variable, &letter, &[]);
+            uml::comment(xml, &format!("{variable}.into"), &format!("into {into}"));
+            let more = [("structuralFeature", &*variable), ("isReplaceAll", "true")];
+            xml.close().begin("action", "AddStructuralFeatureValueAction", &id, &format!("{letter} := {name}"), &more);
+            xml.element("object", "InputPin", &format!("{id}.object"), "self", &[("type", &self.id)]);
+            Specification::received(name).write_pin(xml, "value", &id, "said");
+            xml.close();
+        }
+    }
+
+    /// Opens a call to one of the actor's timers.
+    fn timer(&mut self, actor: usize, timer: Timer, operation: &str, stereotype: &str) -> String {
         let id = self.execute(actor);
-        let name = format!("{operation} timer");
-        uml::begin_call(&mut self.owned, "action", &id, &name, &format!("Timer.{operation}"), "Timer");
+        let name = format!("{operation} {}", timer.name());
+        let called = [("operation", &*format!("Timer.{operation}"))];
+        self.owned.begin("action", "CallOperationAction", &id, &name, &called);
+        Specification::apply(timer.name(), []).write_pin(&mut self.owned, "target", &id, "target");
         self.parts.apply(stereotype, "CallOperationAction", &id, &[]);
         id
+    }
+
+    /// Reads a timer once the answer has come, and stops it.
+    fn stop(&mut self, actor: usize, timer: Timer) {
+        let id = self.timer(actor, timer, "read", "utp:ReadTimerAction");
+        self.owned.element("result", "OutputPin", &format!("{id}.left"), "left", &[("type", "Duration")]).close();
+        if timer == Timer::Earliest {
+            let id = self.execute(actor);
+            let is_early = Specification::apply("isRunning", [Specification::apply(timer.name(), [])]);
+            let [fail, pass] = ["Verdict.fail", "Verdict.pass"].map(Specification::Instance);
+            let name = "setVerdict(fail if early)";
+            uml::begin_call(&mut self.owned, "action", &id, name, "Arbiter.setVerdict", "Arbiter");
+            Specification::apply("if", [is_early, fail, pass]).write_pin(&mut self.owned, "argument", &id, "verdict");
+            self.owned.close();
+            self.parts.apply("utp:ValidationAction", "CallOperationAction", &id, &[]);
+        }
+        self.timer(actor, timer, "stop", "utp:StopTimerAction");
+        self.owned.close();
     }
 
     fn validate(&mut self, actor: usize, verdict: &str) {
@@ -312,7 +361,7 @@ impl Interaction<'_> {
     fn log(&mut self, actor: usize, entry: &str) {
         let id = self.execute(actor);
         self.owned.begin("action", "SendObjectAction", &id, "log", &[]);
-        uml::value_pin(&mut self.owned, "request", &id, "entry", &entry.into());
+        Specification::Literal(entry.into()).write_pin(&mut self.owned, "request", &id, "entry");
         self.owned.element("target", "InputPin", &format!("{id}.target"), "target", &[("type", "Log")]).close();
         self.parts.apply("utp:LogAction", "SendObjectAction", &id, &[]);
     }

@@ -10,7 +10,9 @@ mod interaction;
 mod log;
 mod profile;
 mod stereotypes;
+mod timers;
 mod uml;
+mod values;
 mod variability;
 mod workloads;
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::emit::xml::{Attributes, Xml};
+use crate::emit::xml::{Attributes, Xml, sanitize};
 
 pub(super) const UML: &str = "http://www.eclipse.org/uml2/5.0.0/UML";
 /// Eclipse UML2 marks its own annotations with this, in every version.
@@ -65,19 +65,17 @@ pub(super) fn literal(xml: &mut Xml, role: &'static str, id: &str, name: &str, v
     match value {
         Value::Null => xml.element(role, "LiteralNull", id, name, &[]),
         Value::Bool(_) => xml.element(role, "LiteralBoolean", id, name, &[("value", &text)]),
-        Value::String(text) => xml.element(role, "LiteralString", id, name, &[("value", text)]),
+        Value::String(text) if sanitize(text) == *text => {
+            xml.element(role, "LiteralString", id, name, &[("value", text)])
+        }
         Value::Number(n) if n.is_f64() => xml.element(role, "LiteralReal", id, name, &[("value", &text)]),
         _ if text.parse::<i32>().is_ok() => xml.element(role, "LiteralInteger", id, name, &[("value", &text)]),
-        // Eclipse's Integer has 32 bits, and a Real would round.
-        _ => xml.begin(role, "OpaqueExpression", id, name, &[]).text("language", "JSON").text("body", &text).close(),
+        // Eclipse's Integer has 32 bits, and a Real would round. XML lacks some characters, for which JSON has escapes.
+        _ => {
+            let body = text.replace('\u{fffe}', "\\ufffe").replace('\u{ffff}', "\\uffff");
+            xml.begin(role, "OpaqueExpression", id, name, &[]).text("language", "JSON").text("body", &body).close()
+        }
     };
-}
-
-/// An input of the open action, with a fixed value.
-pub(super) fn value_pin(xml: &mut Xml, role: &'static str, action: &str, name: &str, value: &Value) {
-    xml.begin(role, "ValuePin", &format!("{action}.{name}"), name, &[]);
-    literal(xml, "value", &format!("{action}.{name}.value"), name, value);
-    xml.close();
 }
 
 /// Opens an action that calls `operation` on the part of the test context whose type is `target`.

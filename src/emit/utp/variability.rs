@@ -94,6 +94,9 @@ pub(super) fn mark_architecture(header: &Header, line: &ProductLine, parts: &mut
     }
     for (n, condition) in listed(&variable.use_cases, &catalog.use_cases) {
         mark(parts, "Class", &format!("goal{n}"), condition);
+        if !catalog.use_cases[*n].inputs.is_empty() {
+            mark(parts, "Operation", &format!("inputs{n}"), condition);
+        }
     }
     for (n, condition) in listed(&variable.steps, &catalog.steps) {
         mark(parts, "Operation", &format!("step{n}"), condition);

@@ -6,7 +6,7 @@ use super::letters::Letters;
 use super::values::Values;
 use super::written;
 use crate::base::display::list;
-use crate::suite::{Piece, Step, Test, pieces};
+use crate::suite::{Piece, Reference, Step, Test, pieces};
 
 /// Words a test's steps. Each is given with its number, from 1, by which its captures have their letters.
 pub struct Wording {
@@ -26,6 +26,15 @@ impl Wording {
     /// The number at which the test's own alternatives stand.
     pub fn end(&self) -> usize {
         self.steps + 1
+    }
+
+    /// The letter under which the argument at `place` is noted, if it is a capture.
+    pub(crate) fn letter(&self, number: usize, place: usize) -> Option<&str> {
+        self.letters.at(number, place)
+    }
+
+    pub(crate) fn letter_of(&self, said: &Reference) -> Option<&str> {
+        self.letters.of(said)
     }
 
     /// Appends the value of the argument at `place`.

@@ -8,11 +8,12 @@ mod markup;
 pub(super) mod plantuml;
 mod preprocess;
 mod sides;
+mod specification;
 mod translate;
 pub(super) mod uml;
 mod xmi;
 
-use super::model_text::ModelText;
+use super::model_text::{ModelText, Timers};
 use super::values::Piece;
 use super::{Outcome, Reading};
 use crate::base::diagnostic::Span;
@@ -63,7 +64,7 @@ struct Message {
     label: Label,
     reply: bool,
     calls: Vec<String>,
-    within: Option<String>,
+    timers: Timers,
 }
 
 #[derive(Clone, Default)]

@@ -102,6 +102,11 @@ pub(in crate::import) fn read(input: Input, reading: &mut Reading) -> Outcome<Di
         }
         diagrams.push(diagram);
     }
+    if let Some(test) = diagrams.iter().find(|diagram| crate::suite::split_id(&diagram.name).is_some()) {
+        let loss =
+            "this is a test of a suite, whose values and timers are only words here; its UTP keeps them as checks";
+        reading.lose(test.span, loss);
+    }
     if diagrams.is_empty() {
         return Err(match first_foreign {
             Some(span) => Diagnostic::error(span, "this is no sequence diagram"),

@@ -322,7 +322,7 @@ impl<'t> Translator<'t, '_, '_> {
                 step.text += &format!(" (to {})", actor.replace(['{', '}'], ""));
             }
             step.to = (*to != self.primary && party != GIVEN).then_some(actor);
-            step.within = message.within.clone();
+            step.timers = message.timers.clone();
         } else {
             step.actor = actor;
         }

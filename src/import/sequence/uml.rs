@@ -4,10 +4,13 @@ use roxmltree::NodeId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::xmi::{self, Element, Xmi, kind, name};
-use super::{Diagram, Diagrams, Event, Fragment, Label, Lifeline, Message, Operand, Side, VARIATION_POINT, label};
+use super::{
+    Diagram, Diagrams, Event, Fragment, Label, Lifeline, Message, Operand, Side, VARIATION_POINT, label, specification,
+};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::input::Input;
 use crate::base::xml::{XmlFile, children, plain, prefixed};
+use crate::import::model_text::Timers;
 use crate::import::values::{Piece, Value, template};
 use crate::import::{Outcome, Reading};
 
@@ -32,7 +35,8 @@ pub(in crate::import) fn read(input: Input, reading: &mut Reading) -> Outcome<Di
             covering: FxHashMap::default(),
             by_end: FxHashMap::default(),
             placed: FxHashSet::default(),
-            timer: None,
+            is_test: xmi.has(node, "TestCase"),
+            timers: Timers::default(),
             reversed: 0,
         };
         diagrams.push(reader.interaction(node));
@@ -71,8 +75,9 @@ struct Reader<'a, 'd, 'r> {
     covering: FxHashMap<&'a str, usize>,
     by_end: FxHashMap<&'a str, Element<'a>>,
     placed: FxHashSet<NodeId>,
-    /// The seconds of a timer that was just started.
-    timer: Option<String>,
+    is_test: bool,
+    /// Those that were just started.
+    timers: Timers,
     /// How many messages are received before they are sent.
     reversed: usize,
 }
@@ -192,10 +197,19 @@ impl<'a> Reader<'a, '_, '_> {
 
     /// What the testing profile's actions say about the steps.
     fn action(&mut self, action: Element<'a>) -> Option<Event> {
-        let value =
-            action.descendants().find(|node| node.tag_name().name() == "value").map(|value| self.xmi.text(value));
+        let pinned = |is_target: bool| {
+            let pins = action.children().filter(|pin| (pin.tag_name().name() == "target") == is_target);
+            let value = pins.flat_map(|pin| pin.descendants()).find(|node| node.tag_name().name() == "value");
+            value.map(|value| self.xmi.text(value))
+        };
+        let (target, value) = (pinned(true), pinned(false));
         if self.xmi.has(action, "StartTimerAction") {
-            self.timer = value
+            let timer = match target {
+                Some("earliest") => &mut self.timers.not_before,
+                Some("patience") => &mut self.timers.eventually,
+                _ => &mut self.timers.within,
+            };
+            *timer = value
                 .and_then(crate::base::number::parse)
                 .filter(|&time| time > 0.into())
                 .map(|time| crate::base::number::show(&time));
@@ -259,6 +273,11 @@ impl<'a> Reader<'a, '_, '_> {
             to = to.or(from);
             self.reading.lose(self.file.span(node), "an end of this message is on no lifeline, so it is no step");
         }
+        for argument in children(node, "argument").filter(|_| self.is_test) {
+            if let Some(loss) = specification::loss(self.xmi, argument) {
+                self.reading.lose(self.file.span(argument), loss);
+            }
+        }
         Message {
             span: self.file.span(node),
             from,
@@ -266,7 +285,7 @@ impl<'a> Reader<'a, '_, '_> {
             label: self.label(node, signature, sort),
             reply: sort == "reply",
             calls: calls.filter(is_operation).map(crate::import::names::token).collect(),
-            within: self.timer.take(),
+            timers: std::mem::take(&mut self.timers),
         }
     }
 
@@ -325,23 +344,14 @@ impl<'a> Reader<'a, '_, '_> {
                 Some(declared) if !declared.is_empty() => declared,
                 _ => given.map_or("", name),
             };
-            values.push(match (named, given.map_or(Value::Unknown, |given| self.value(given))) {
-                ("", Value::Unknown) => label::argument(given.map_or("result", |given| self.xmi.text(given))),
-                (named, value) => vec![Piece::Parameter { name: named.into(), value }],
-            });
+            values.push(
+                match (named, given.map_or(Value::Unknown, |given| specification::value(self.xmi, given, self.is_test)))
+                {
+                    ("", Value::Unknown) => label::argument(given.map_or("result", |given| self.xmi.text(given))),
+                    (named, value) => vec![Piece::Parameter { name: named.into(), value }],
+                },
+            );
         }
         values
-    }
-
-    fn value(&self, node: Element<'a>) -> Value {
-        let text = self.xmi.text(node);
-        match kind(node) {
-            _ if self.xmi.has(node, "LiteralAny") => Value::Any,
-            _ if self.xmi.has(node, "LiteralAnyOrNull") => Value::AnyOrNone,
-            "LiteralString" | "InstanceValue" if plain(node, "value").is_some() || !text.is_empty() => {
-                Value::Text(text.into())
-            }
-            _ => Value::parse(text).unwrap_or(Value::Unknown),
-        }
     }
 }
