@@ -12,7 +12,7 @@ libfuzzer_sys::fuzz_target!(|line: &[u8]| {
     let step = json!({"use_case": "U", "actor": "System", "text": "adds {x} to {x} as {id}", "args": args});
     let step: Step = serde_json::from_value(step).unwrap();
     let judged =
-        Judge::new(&[], &[&step], false).judge(answer.as_ref(), |observed| Ok(observed.fits(&step).then_some(())));
+        Judge::new(&[], &[&step], false).judge(answer.as_ref(), 0.0, |observed| Ok(observed.fits(&step).then_some(())));
     if let Ok(Judgement::Allowed(())) = judged {
         let args = Value::from(answer.unwrap().args.unwrap());
         assert!(args["x"].as_f64() == Some(1.0) && args["x_2"] == "two" && !args["id"].is_null());

@@ -16,7 +16,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::display::shell_word;
 use crate::base::job::Job;
 use crate::base::number;
-use crate::emit::code::definitions::{self, Definition, Language, literal};
+use crate::emit::code::definitions::{self, Binding, Definition, Language, literal};
 use crate::emit::code::folder::Folder;
 use crate::emit::code::pytest;
 use crate::model::StepId;
@@ -50,6 +50,7 @@ const LOCUST: &[(&str, &str)] = &[
     ("locustfile.py", include_str!("../emit/runtime/python/locustfile.py")),
     pytest::RUNTIME[0],
     pytest::RUNTIME[1],
+    pytest::RUNTIME[2],
     ("usecast_values.py", include_str!("../emit/runtime/python/usecast_values.py")),
     ("usecast_walker.py", include_str!("../emit/runtime/python/usecast_walker.py")),
 ];
@@ -170,11 +171,9 @@ fn head(plan: &Plan, tables: &Tables, catalog: &Catalog, scale: &Scale, seed: u6
     })
 }
 
-fn snippet(definition: &Definition, name: &str) -> String {
-    let key = literal(&definition.key);
-    // In quotes, the comment would later pass for a binding.
-    let comment = definition.id.as_ref().map_or(String::new(), |_| format!("// For {}\n", &key[1..key.len() - 1]));
-    let binding = definition.id.as_ref().map_or(key.clone(), |id| literal(id));
+fn snippet(definition: &Definition, binding: &Binding, name: &str) -> String {
+    let calls: String = binding.keys.iter().map(|key| format!("step({key}, ")).collect();
+    let (ends, comment) = (")".repeat(binding.keys.len()), binding.comment(" //"));
     let values: Vec<_> = definition.parameters.iter().map(|name| literal(name)).collect();
     let (parameters, hint) = match (definition.is_observation, values.join(": ..., ")) {
         (false, values) if values.is_empty() => ("system", String::new()),
@@ -184,5 +183,5 @@ fn snippet(definition: &Definition, name: &str) -> String {
             ("system, said", format!("  // Return {yes} if `said` is this step, and false if it is not.\n"))
         }
     };
-    format!("\n{comment}step({binding}, function {name}({parameters}) {{\n{hint}  throw new NotImplemented();\n}});\n")
+    format!("\n{calls}function {name}({parameters}) {{{comment}\n{hint}  throw new NotImplemented();\n}}{ends};\n")
 }

@@ -134,7 +134,7 @@ impl<'f, 'm> Follower<'f, 'm> {
             let expected = self.live.expected()?;
             let silence = self.live.silence();
             let steps: Vec<&Step> = expected.iter().map(|way| &way.step).collect();
-            let heard = player.listen(&steps, silence.is_some(), |observed| self.recognise(observed))?;
+            let heard = player.listen(&steps, silence.is_some(), |observed, _| self.recognise(observed))?;
             for choice in choices::visited(&self.machine.model, &self.live, &expected, silence, heard.as_deref()) {
                 player.choices.add(&choice);
             }

@@ -2,13 +2,19 @@
 
 use super::adapter::AdapterError;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::display::{list, number};
-use crate::suite::{DefaultAction, DefaultRule, Observed, Step, Verdict};
+use crate::base::display::{count, first_of, list, number};
+use crate::suite::{DefaultAction, DefaultRule, Observed, Step, Verdict, show_value};
 
 /// For how many seconds the system may say only things to ignore, where no timer ends the wait.
 pub const CHATTER: f64 = 30.0;
-/// The expected steps that a message names.
+/// The expected steps that a message names, and the items of a list that are missing or extra.
 const LISTED: usize = 6;
+/// The pause before asking again is this part of the time waited, so that a long wait does not flood the system.
+const PAUSE_PART: f64 = 0.1;
+const SHORTEST_PAUSE: f64 = 0.01;
+const LONGEST_PAUSE: f64 = 0.25;
+/// Towards the end of a wait the pauses shrink to this, so that what comes right in time is still seen.
+const LAST_PAUSE: f64 = 0.001;
 
 /// Why a test stops short of passing.
 #[derive(Debug)]
@@ -40,6 +46,8 @@ pub enum Judgement<T> {
     Silent,
     /// It said something to ignore, so the wait goes on.
     Ignored,
+    /// Its answer was wrong or none, and is to be asked for again after a pause of so many seconds.
+    Again(f64),
     Halt(Halt),
 }
 
@@ -50,55 +58,90 @@ pub struct Judge<'a, 'm> {
     expected: &'a [&'a Step<'m>],
     /// Whether it allows silence too.
     optional: bool,
-    blamed: Option<&'a Step<'m>>,
+    blamed: Option<usize>,
+    asked: u32,
+    /// Silence does not take its place, since an adapter that does not repeat its query has nothing more to say.
+    last_wrong: Option<Observed>,
+    has_answered_again: bool,
 }
 
 impl<'a, 'm> Judge<'a, 'm> {
     pub fn new(defaults: &'a [DefaultRule], expected: &'a [&'a Step<'m>], optional: bool) -> Self {
-        let blamed = if optional { None } else { expected.first().copied() };
-        Judge { defaults, expected, optional, blamed }
+        let blamed = (!optional && !expected.is_empty()).then_some(0);
+        Judge { defaults, expected, optional, blamed, asked: 1, last_wrong: None, has_answered_again: false }
     }
 
-    /// The step at which the test stops, if it halts in this wait.
-    pub fn blamed(&self) -> Option<&'a Step<'m>> {
+    /// Which of the expected steps the test stops at, if it halts in this wait.
+    pub fn blamed(&self) -> Option<usize> {
         self.blamed
     }
 
+    /// How often the answer has been asked for.
+    pub fn asked(&self) -> u32 {
+        self.asked
+    }
+
+    /// Judges an answer that came after so many seconds.
+    ///
     /// `recognise` tells which allowed step was observed. It may know the model better than the expected steps show it.
     pub fn judge<T>(
         &mut self,
         answer: Option<&Observed>,
+        waited: f64,
         recognise: impl FnOnce(&Observed) -> Result<Option<T>, Diagnostic>,
     ) -> Result<Judgement<T>, Diagnostic> {
-        let Some(observed) = answer else {
-            return Ok(if self.optional { Judgement::Silent } else { Judgement::Halt(self.mismatch("nothing")) });
-        };
+        let Some(observed) = answer else { return Ok(self.ask_again_or_end(waited)) };
         if observed.unasked {
-            return Ok(self.judge_unasked(observed));
+            return Ok(self.judge_unasked(observed, waited));
         }
-        if let Some(recognised) = recognise(observed)? {
+        // A step without `eventually` had to be the first answer.
+        let is_still_allowed = |step: &&Step| step.eventually.is_some() && observed.fits(step);
+        if (self.asked == 1 || self.expected.iter().any(is_still_allowed))
+            && let Some(recognised) = recognise(observed)?
+        {
             return Ok(Judgement::Allowed(recognised));
         }
         // An expected step with wrong values is never ignored, whatever the defaults say.
-        if let Some(step) = self.expected.iter().find(|step| step.text == observed.text) {
-            self.blamed = Some(step);
+        if let Some(place) = self.expected.iter().position(|step| step.text == observed.text) {
+            self.blamed = Some(place);
             if let Some(name) = self.missing_value(observed) {
-                let message = format!("the adapter gave no value for `{name}` of `{}`", step.text);
+                let message = format!("the adapter gave no value for `{name}` of `{}`", observed.text);
                 return Ok(Judgement::Halt(Halt::new(Verdict::Error, message)));
             }
-            return Ok(Judgement::Halt(self.mismatch(observed)));
+            return Ok(self.judge_wrong(observed, waited));
         }
-        Ok(self.judge_unasked(observed))
+        Ok(self.judge_unasked(observed, waited))
     }
 
-    fn judge_unasked<T>(&self, observed: &Observed) -> Judgement<T> {
+    fn judge_unasked<T>(&mut self, observed: &Observed, waited: f64) -> Judgement<T> {
         let rule = self.defaults.iter().find(|rule| rule.text == observed.text);
         match rule.map(|rule| rule.action) {
-            Some(DefaultAction::Ignore) => Judgement::Ignored,
+            Some(DefaultAction::Ignore) => self.judge_chatter(waited),
             Some(DefaultAction::Inconclusive) => {
                 Judgement::Halt(Halt::new(Verdict::Inconclusive, format!("the system, unasked, {}", observed.text)))
             }
-            None => Judgement::Halt(self.mismatch(observed)),
+            None => self.judge_wrong(observed, waited),
+        }
+    }
+
+    fn judge_wrong<T>(&mut self, observed: &Observed, waited: f64) -> Judgement<T> {
+        self.last_wrong = Some(observed.clone());
+        self.has_answered_again = self.asked > 1;
+        self.ask_again_or_end(waited)
+    }
+
+    /// After an answer that was wrong, or none.
+    fn ask_again_or_end<T>(&mut self, waited: f64) -> Judgement<T> {
+        let left = self.expected.iter().filter_map(|step| step.eventually).fold(0.0, f64::max) - waited;
+        if left > 0.0 {
+            self.asked = self.asked.saturating_add(1);
+            let pause = (waited * PAUSE_PART).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+            return Judgement::Again(pause.min(left / 2.0).max(LAST_PAUSE));
+        }
+        if self.optional && self.last_wrong.is_none() {
+            Judgement::Silent
+        } else {
+            Judgement::Halt(self.mismatch(waited))
         }
     }
 
@@ -111,37 +154,70 @@ impl<'a, 'm> Judge<'a, 'm> {
         first
     }
 
-    /// Ends a wait in which the system has said only things to ignore, once it has taken too many seconds.
-    pub fn judge_chatter(&self, waited: f64) -> Result<(), Halt> {
+    /// Ends a wait in which the system says only things to ignore, once it has taken too many seconds.
+    fn judge_chatter<T>(&self, waited: f64) -> Judgement<T> {
         // The wait may last as long as the most patient of the steps allows.
-        let longest = self.expected.iter().filter_map(|step| step.within).fold(0.0, f64::max);
-        let is_timed = !self.optional && self.expected.iter().all(|step| step.within.is_some());
+        let longest = self.expected.iter().filter_map(|step| step.longest_wait()).fold(0.0, f64::max);
+        let is_timed = !self.optional && self.expected.iter().all(|step| step.timer().is_some());
         let allowed = if is_timed { longest } else { longest.max(CHATTER) };
         if waited <= allowed {
-            return Ok(());
+            return Judgement::Ignored;
+        }
+        if self.last_wrong.is_some() {
+            return Judgement::Halt(self.mismatch(waited));
         }
         // Where the model sets no time, the system has broken no rule of it.
         let verdict = if is_timed { Verdict::Fail } else { Verdict::Error };
-        Err(Halt::new(verdict, format!("for {}s the system said only things to ignore", number(allowed))))
+        Judgement::Halt(Halt::new(verdict, format!("for {}s the system said only things to ignore", number(allowed))))
     }
 
-    fn mismatch(&self, said: impl std::fmt::Display) -> Halt {
+    /// For the last wrong answer or, without one, for silence.
+    fn mismatch(&self, waited: f64) -> Halt {
         let mut wanted: Vec<String> =
             self.expected.iter().take(LISTED).map(|step| format!("`{}`", step.sentence())).collect();
         if self.optional {
             wanted.push("silence".into());
         }
-        Halt::new(Verdict::Fail, format!("expected {}, but the system said {said}", list(wanted, "or")))
+        let said = self.last_wrong.as_ref().map_or("nothing".into(), Observed::to_string);
+        let mut message = format!("expected {}, but the system said {said}", list(wanted, "or"));
+        if let Some(observed) = &self.last_wrong
+            && let Some(step) = self.expected.iter().find(|step| step.text == observed.text)
+        {
+            message += &unmatched_items(observed, step);
+        }
+        if self.asked > 1 {
+            let (asked, waited) = (count(self.asked.into()), number(waited));
+            let outcome = if self.has_answered_again {
+                "that was its last answer"
+            } else {
+                "said nothing more; the adapter, or `ask_again` in step definitions, must repeat any query"
+            };
+            message += &format!("\nit was asked {asked} times in {waited}s, and {outcome}");
+        }
+        Halt::new(Verdict::Fail, message)
     }
 }
 
-/// A step fails if it took more seconds than its timer allows.
-pub(super) fn judge_time(step: &Step, took: f64) -> Result<(), Halt> {
-    match step.within {
-        Some(allowed) if took > allowed => {
-            let message = format!("`{}` took {}s, and {}s are allowed", step.sentence(), number(took), number(allowed));
-            Err(Halt::new(Verdict::Fail, message))
+/// A line for what is missing from each list, and one for what is extra.
+fn unmatched_items(observed: &Observed, step: &Step) -> String {
+    let mut lines = String::new();
+    for (name, unmatched) in observed.unmatched(step) {
+        for (how, items) in ["missing from", "extra in"].into_iter().zip(unmatched) {
+            let items: Vec<String> = items.into_iter().map(show_value).collect();
+            if !items.is_empty() {
+                lines += &format!("\n{how} `{name}`: {}", first_of(&items, LISTED));
+            }
         }
-        _ => Ok(()),
     }
+    lines
+}
+
+/// A step fails if it took more seconds than its timer allows, or fewer.
+pub(super) fn judge_time(step: &Step, took: f64) -> Result<(), Halt> {
+    let rule = match (step.not_before, step.timer()) {
+        (_, Some(allowed)) if took > allowed => format!("{}s are allowed", number(allowed)),
+        (Some(earliest), _) if took < earliest => format!("it may not come before {}s", number(earliest)),
+        _ => return Ok(()),
+    };
+    Err(Halt::new(Verdict::Fail, format!("`{}` took {}s, and {rule}", step.sentence(), number(took))))
 }

@@ -4,6 +4,7 @@
 
 mod adapter;
 mod campaign;
+mod captures;
 mod choices;
 mod follow;
 mod interrupt;

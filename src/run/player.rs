@@ -1,13 +1,19 @@
 //! Sends one test's stimuli, waits for the system, and keeps what has happened. What to send is for its caller to
 //! say, and whether an answer is right for the judge.
+//!
+//! Steps are given and kept with their formulas. The adapter, the judge and people get them with values.
 
-use std::time::Instant;
+use std::borrow::Cow;
+use std::time::{Duration, Instant};
+
+use smallvec::SmallVec;
 
 use super::adapter::Adapter;
+use super::captures::Captures;
 use super::judge::{Halt, Judge, Judgement, judge_time};
 use crate::base::diagnostic::Diagnostic;
 use crate::machine::Label;
-use crate::suite::{self, Catalog, Choices, Observed, Record, Step, StepIndex, Verdict};
+use crate::suite::{Catalog, Choices, Observed, Record, Reference, Said, Step, StepIndex, Verdict, Wait};
 
 /// The last steps of a test that its record spells out.
 const TRACED: usize = 200;
@@ -21,6 +27,14 @@ pub struct Played<'m> {
     pub at: Option<Step<'m>>,
     /// Its scenario, if it left its script.
     pub(super) followed: Option<Vec<Label>>,
+    captures: Captures,
+}
+
+impl Played<'_> {
+    /// Its `last` steps as numbered sentences, with the values that they had.
+    pub fn trace(&self, last: usize) -> Vec<String> {
+        self.captures.trace(self.steps.iter().chain(&self.at), last)
+    }
 }
 
 /// Why a test ends early: by its verdict, or because the model is at fault and the whole run must end.
@@ -53,6 +67,11 @@ pub(super) struct Player<'a, 'm> {
     pub choices: Choices,
     /// A timer runs from the end of the step before.
     since: Instant,
+    captures: Captures,
+    /// The answer that was last allowed, until its step is accepted, and how often it was asked for.
+    heard: Option<(Observed, u32)>,
+    /// For each step with `eventually`, its place among the steps and how often it was asked for.
+    asked: Vec<(usize, u32)>,
 }
 
 impl<'a, 'm> Player<'a, 'm> {
@@ -65,6 +84,9 @@ impl<'a, 'm> Player<'a, 'm> {
             at: None,
             choices: Choices::default(),
             since: Instant::now(),
+            captures: Captures::default(),
+            heard: None,
+            asked: Vec::new(),
         }
     }
 
@@ -75,10 +97,16 @@ impl<'a, 'm> Player<'a, 'm> {
     }
 
     pub(super) fn stimulate(&mut self, step: Step<'m>) -> Result<(), Halt> {
-        if let Err(error) = self.adapter.stimulate(&step) {
-            return Err(self.stop_at(step, error.into()));
+        let resolved = self.captures.resolve(&step, self.number());
+        if let Err(halt) = resolved.and_then(|resolved| Ok(self.adapter.stimulate(&resolved)?)) {
+            return Err(self.stop_at(step, halt));
         }
         self.accept(step)
+    }
+
+    /// That of the step which is due, from 1.
+    fn number(&self) -> usize {
+        self.steps.len() + 1
     }
 
     /// Notes the step at which the test halts.
@@ -94,16 +122,28 @@ impl<'a, 'm> Player<'a, 'm> {
 
     /// Likewise for one that took so many seconds.
     pub(super) fn accept_after(&mut self, step: Step<'m>, took: f64) -> Result<(), Halt> {
+        let heard = self.heard.take();
+        if let Some((observed, _)) = &heard {
+            self.captures.keep(&step, self.number(), observed);
+        }
         self.check_time(&step, took)?;
+        if let (Some((_, asked)), Some(_)) = (heard, step.eventually) {
+            self.asked.push((self.steps.len(), asked));
+        }
         self.since = Instant::now();
         self.steps.push(step);
         self.times.push(took);
         Ok(())
     }
 
-    /// Stops the test at a step that is late.
+    /// Stops the test at a step that is late or early.
     pub(super) fn check_time(&mut self, step: &Step<'m>, took: f64) -> Result<(), Halt> {
-        judge_time(step, took).inspect_err(|_| self.at = Some(step.clone()))
+        judge_time(&self.shown(step), took).inspect_err(|_| self.at = Some(step.clone()))
+    }
+
+    /// The step that is due, as people read it.
+    pub(super) fn shown<'s>(&self, step: &'s Step<'m>) -> Cow<'s, Step<'m>> {
+        self.captures.shown(step, self.number())
     }
 
     /// The seconds since the step before.
@@ -112,30 +152,52 @@ impl<'a, 'm> Player<'a, 'm> {
     }
 
     /// Waits for the system's next step, and gives what `recognise` makes of it, or nothing for an `optional` silence.
+    ///
+    /// `recognise` is called for each answer, and is given what was said for any reference, in that answer too.
     pub(super) fn listen<T>(
         &mut self,
         expected: &[&Step<'m>],
         optional: bool,
-        recognise: impl Fn(&Observed) -> Result<Option<T>, Diagnostic>,
+        recognise: impl Fn(&Observed, Said) -> Result<Option<T>, Diagnostic>,
     ) -> Result<Option<T>, Abort> {
-        let mut judge = Judge::new(&self.catalog.defaults, expected, optional);
+        let number = self.number();
+        self.heard = None;
+        let mut resolved = SmallVec::<[_; 2]>::new();
+        for &step in expected {
+            resolved.push(self.captures.resolve(step, number).map_err(|halt| self.stop_at(step.clone(), halt))?);
+        }
+        let resolved: SmallVec<[&Step; 2]> = resolved.iter().map(|step| &**step).collect();
+        let mut judge = Judge::new(&self.catalog.defaults, &resolved, optional);
+        let mut again = false;
         let halt = loop {
-            let answer = match self.adapter.observe(expected, optional) {
+            let answer = match self.adapter.observe(&resolved, optional, std::mem::take(&mut again)) {
                 Ok(answer) => answer,
                 Err(error) => break error.into(),
             };
-            match judge.judge(answer.as_ref(), &recognise)? {
-                Judgement::Allowed(recognised) => return Ok(Some(recognised)),
+            let judgement = judge.judge(answer.as_ref(), self.waited(), |observed| {
+                recognise(observed, &|reference: &Reference| {
+                    if reference.step == number {
+                        observed.captured(&reference.arg)
+                    } else {
+                        self.captures.said(reference)
+                    }
+                })
+            })?;
+            match judgement {
+                Judgement::Allowed(recognised) => {
+                    self.heard = answer.map(|observed| (observed, judge.asked()));
+                    return Ok(Some(recognised));
+                }
                 Judgement::Silent => return Ok(None),
                 Judgement::Halt(halt) => break halt,
-                Judgement::Ignored => {
-                    if let Err(halt) = judge.judge_chatter(self.waited()) {
-                        break halt;
-                    }
+                Judgement::Ignored => {}
+                Judgement::Again(pause) => {
+                    std::thread::sleep(Duration::from_secs_f64(pause));
+                    again = true;
                 }
             }
         };
-        self.at = judge.blamed().cloned();
+        self.at = judge.blamed().map(|place| expected[place].clone());
         Err(halt.into())
     }
 
@@ -151,6 +213,7 @@ impl<'a, 'm> Player<'a, 'm> {
             verdict: Verdict::Pass,
             steps: self.steps.iter().filter_map(|step| index.of(step)).collect(),
             choices: self.choices.to_vec(),
+            waits: self.waits(index),
             ..Record::default()
         };
         match ending {
@@ -162,9 +225,17 @@ impl<'a, 'm> Player<'a, 'm> {
                 record.message =
                     if stderr.is_empty() { message } else { format!("{message}\nIts standard error:\n{stderr}") };
                 record.at = self.at.as_ref().and_then(|step| index.of(step));
-                record.trace = suite::trace(self.steps.iter().chain(&self.at), TRACED);
+                record.trace = self.captures.trace(self.steps.iter().chain(&self.at), TRACED);
             }
         }
-        Ok(Played { record, steps: self.steps, at: self.at, followed: None })
+        Ok(Played { record, steps: self.steps, at: self.at, followed: None, captures: self.captures })
+    }
+
+    fn waits(&self, index: &StepIndex) -> Vec<Wait> {
+        let wait = |&(place, asked): &(usize, u32)| {
+            let (step, seconds) = (&self.steps[place], (self.times[place] * 1e6).round() / 1e6);
+            Some(Wait { step: index.of(step)?, seconds, allowed: step.timer()?, asked })
+        };
+        self.asked.iter().filter_map(wait).collect()
     }
 }

@@ -107,14 +107,15 @@ fn expect<'m>(
     optional: bool,
 ) -> Result<(), Abort> {
     let expected: Vec<&Step> = scripted.into_iter().chain(alternatives).collect();
-    let heard =
-        player.listen(&expected, optional, |observed| Ok(expected.iter().position(|step| observed.fits(step))))?;
+    let heard = player.listen(&expected, optional, |observed, said| {
+        Ok(expected.iter().position(|step| observed.fits_given(step, said)))
+    })?;
     let instead = match (heard, scripted) {
         (None, None) | (Some(0), Some(_)) => return Ok(()),
         (None, Some(_)) => "said nothing".into(),
         (Some(other), _) => {
             player.check_time(expected[other], player.waited())?;
-            format!("chose `{}`", expected[other].sentence())
+            format!("chose `{}`", player.shown(expected[other]).sentence())
         }
     };
     let message = format!("the system rightly {instead}, which a saved test cannot follow; run the model itself");

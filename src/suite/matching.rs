@@ -20,9 +20,26 @@ const RELATIVE_TOLERANCE: f64 = 1e-12;
 const LEAST_LARGE: f64 = (1u64 << 63) as f64;
 
 /// Gives what the system said, where that is known.
-type Said<'a> = &'a dyn Fn(&Reference) -> Option<Value>;
+pub type Said<'a> = &'a dyn Fn(&Reference) -> Option<Value>;
+
+impl Step<'_> {
+    /// The seconds after which even the right answer is late.
+    pub fn timer(&self) -> Option<f64> {
+        self.within.or(self.eventually)
+    }
+
+    /// The seconds for which it is waited for, if the model says.
+    pub fn longest_wait(&self) -> Option<f64> {
+        self.within.into_iter().chain(self.eventually).reduce(f64::max)
+    }
+}
 
 impl Argument<'_> {
+    /// Those of its value, and of its tolerance or its ends.
+    pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        self.formula.as_deref().into_iter().chain(self.accepts.iter().flat_map(|accepts| accepts.formulas()))
+    }
+
     /// Whether the system may show this value for it, or none. True is not 1, and neither is "1".
     pub fn admits(&self, shown: Option<&Value>) -> bool {
         self.admits_given(shown, &|_| None)
@@ -89,17 +106,44 @@ fn is_same(expected: &Value, shown: &Value) -> bool {
     match (expected, shown) {
         (Value::Number(expected), Value::Number(shown)) => is_same_number(expected, shown),
         (Value::Array(expected), Value::Array(shown)) => {
-            expected.len() == shown.len() && sorted(expected).zip(sorted(shown)).all(|(one, other)| is_same(one, other))
+            expected.len() == shown.len() && unmatched(expected, shown).iter().all(Vec::is_empty)
         }
         _ => expected == shown,
     }
 }
 
+/// The items that a list lacks, and those that it has too many. An item counts as often as it comes.
+fn unmatched<'v>(expected: &'v [Value], shown: &'v [Value]) -> [Vec<&'v Value>; 2] {
+    let (mut missing, mut extra) = (Vec::new(), Vec::new());
+    let mut shown = sorted(shown).into_iter().peekable();
+    for (rank, item) in sorted(expected) {
+        while let Some((_, other)) = shown.next_if(|(other_rank, other)| *other_rank < rank && !is_same(item, other)) {
+            extra.push(other);
+        }
+        if shown.next_if(|(_, other)| is_same(item, other)).is_none() {
+            missing.push(item);
+        }
+    }
+    extra.extend(shown.map(|(_, other)| other));
+    [missing, extra]
+}
+
 /// Numbers by their size, and then all else by its JSON. Lists with the same items then agree place by place.
-fn sorted(items: &[Value]) -> impl Iterator<Item = &Value> {
-    let mut items: Vec<&Value> = items.iter().collect();
-    items.sort_by_cached_key(|item| exact(item).ok_or_else(|| item.to_string()));
-    items.into_iter()
+fn sorted(items: &[Value]) -> Vec<(Result<BigRational, String>, &Value)> {
+    let mut ranked: Vec<_> = items.iter().map(|item| (exact(item).ok_or_else(|| item.to_string()), item)).collect();
+    ranked.sort_by(|(one, _), (other, _)| one.cmp(other));
+    ranked
+}
+
+/// A whole number is whole however it was written, so that it must later be met exactly.
+fn plain(value: &Value) -> Value {
+    match value {
+        Value::Array(items) => items.iter().map(plain).collect(),
+        _ => match value.as_f64() {
+            Some(float) if value.is_f64() && float.fract() == 0.0 && float.abs() < LEAST_LARGE => (float as i64).into(),
+            _ => value.clone(),
+        },
+    }
 }
 
 /// A whole number must be met exactly, though it may be written as `2.0`.
@@ -134,12 +178,31 @@ impl Observed {
     ///
     /// What the step refers to in earlier steps must be resolved, so any reference that is left is to itself.
     pub fn fits(&self, step: &Step) -> bool {
+        self.fits_given(step, &|reference| self.captured(&reference.arg))
+    }
+
+    /// Likewise where `said` gives all that the step refers to, in itself too.
+    pub fn fits_given(&self, step: &Step, said: Said) -> bool {
         if self.text != step.text {
             return false;
         }
         let values = self.values(step.args.iter().map(|arg| &*arg.name));
-        let own = |reference: &Reference| self.value(&reference.arg).cloned();
-        step.args.iter().zip(values).all(|(arg, value)| arg.admits_given(value.as_ref(), &own))
+        step.args.iter().zip(values).all(|(arg, value)| arg.admits_given(value.as_ref(), said))
+    }
+
+    /// What an `into` keeps of the value with this name.
+    pub fn captured(&self, name: &str) -> Option<Value> {
+        self.value(name).map(plain)
+    }
+
+    /// For each list of a resolved step: its name, the items that are missing here, and those that are extra.
+    pub fn unmatched<'v>(&'v self, step: &'v Step) -> Vec<(Cow<'v, str>, [Vec<&'v Value>; 2])> {
+        let named = reported_names(step.args.iter().map(|arg| &*arg.name)).into_iter().zip(&step.args);
+        let lists = named.filter_map(|(name, arg)| {
+            let items = unmatched(arg.value.as_ref()?.as_array()?, self.value(&name)?.as_array()?);
+            Some((name, items))
+        });
+        lists.collect()
     }
 
     /// The value for each of these placeholders.

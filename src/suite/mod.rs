@@ -31,7 +31,7 @@ pub use family::*;
 pub use formula::{Formula, FormulaError, Operation, Reference, show_value};
 pub use header::*;
 pub use jsonl::{Reader, SuiteError, write_line};
-pub use matching::{Observed, reported_names};
+pub use matching::{Observed, Said, reported_names};
 pub use outline::Event;
 pub use results::*;
 pub use sheet::{ESTIMATE_COLUMNS, MATRIX_COLUMNS, SHEET_COLUMNS, VERDICT_NEEDED};

@@ -115,11 +115,25 @@ pub struct Record {
     pub blamed: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub choices: Vec<Choice>,
+    /// One for each step with `eventually` that went right.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub waits: Vec<Wait>,
     /// For a test that did not pass: why, and its steps with their data.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub trace: Vec<String>,
+}
+
+/// How long a step with `eventually` took to come right.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Wait {
+    pub step: u32,
+    pub seconds: f64,
+    /// The seconds that it could have taken.
+    pub allowed: f64,
+    /// It is 1 if the first answer was right.
+    pub asked: u32,
 }
 
 /// Reads results one test at a time.

@@ -69,14 +69,17 @@ def case_of(test: Data) -> str:
 def defined_steps(cases: Cases, header: Data) -> list[Data]:
     """The steps that a puppet has definitions for, each with the key that binds it."""
     steps = [
-        step
-        for step in header["steps"]
-        if cases[step["use_case"]].get("definitions", {}).get(step["text"]) != "missing"
+        {"use_case": "unasked", "actor": "System", "text": rule["text"], "key": f"unasked: System: {rule['text']}"}
+        for rule in header["defaults"]
     ]
-    steps += [{"use_case": "unasked", "actor": "System", "text": rule["text"]} for rule in header["defaults"]]
-    for step in steps:
-        step["key"] = f"#{step['id']}" if "id" in step else f"{step['use_case']}: {step['actor']}: {step['text']}"
-    return steps
+    for step in header["steps"]:
+        case, shared = cases[step["use_case"]], f"{step['actor']}: {step['text']}"
+        keys = {"id": f"#{step.get('id')}", "use case": f"{step['use_case']}: {shared}", "shared": shared}
+        if case.get("definitions", {}).get(step["text"]) != "missing":
+            right, *decoys = case.get("keys", {}).get(step["text"], ["id" if "id" in step else "use case"])
+            steps.append({**step, "key": keys[right]})
+            steps += [{**step, "key": keys[decoy], "text": "is a decoy"} for decoy in decoys]
+    return list({step["key"]: step for step in steps}.values())
 
 
 def shorten_chatter(judge: Path) -> None:

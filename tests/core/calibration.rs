@@ -101,7 +101,12 @@ impl Adapter for Till {
         Ok(())
     }
 
-    fn observe(&mut self, _expected: &[&Step], _optional: bool) -> Result<Option<Observed>, AdapterError> {
+    fn observe(
+        &mut self,
+        _expected: &[&Step],
+        _optional: bool,
+        _again: bool,
+    ) -> Result<Option<Observed>, AdapterError> {
         Ok(self.says.pop_front())
     }
 }

@@ -25,7 +25,7 @@ impl Adapter for Wilful {
         Ok(())
     }
 
-    fn observe(&mut self, expected: &[&Step], optional: bool) -> Result<Option<Observed>, AdapterError> {
+    fn observe(&mut self, expected: &[&Step], optional: bool, _again: bool) -> Result<Option<Observed>, AdapterError> {
         let step = expected.get(self.0.random_range(0..expected.len() + usize::from(optional)));
         Ok(step.map(|step| Observed {
             text: step.text.to_string(),

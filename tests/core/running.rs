@@ -155,7 +155,9 @@ fn verdict_on(line: &str) -> Verdict {
         Ok(answer) => answer,
         Err(error) => return error.verdict(),
     };
-    match Judge::new(&[], &[&step], false).judge(answer.as_ref(), |observed| Ok(observed.fits(&step).then_some(()))) {
+    match Judge::new(&[], &[&step], false)
+        .judge(answer.as_ref(), 0.0, |observed| Ok(observed.fits(&step).then_some(())))
+    {
         Ok(Judgement::Allowed(())) => Verdict::Pass,
         Ok(Judgement::Halt(halt)) => halt.verdict,
         other => panic!("{line}: {other:?}"),

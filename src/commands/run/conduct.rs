@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::results_file::{HeldResults, ResultsFile};
+use super::waits::Waits;
 use super::{Answer, Request};
 use crate::assess::{ClaimRequest, Inputs};
 use crate::base::display::{shell_word, time_span_exactly};
@@ -13,7 +14,7 @@ use crate::commands::{Error, Host, assess};
 use crate::model::StepId;
 use crate::run::{Adapter, Campaign, Event, Played, Program, Source, Stop};
 use crate::study::Study;
-use crate::suite::{self, Header, Record, Verdict, split_id};
+use crate::suite::{Header, Record, Verdict, split_id};
 
 /// The tests that did not pass whose steps are shown.
 const SHOWN: usize = 5;
@@ -36,6 +37,7 @@ struct Recorder<'a> {
     shown: usize,
     /// The record of `--test`.
     replayed: Option<Record>,
+    waits: Waits,
 }
 
 impl Tests<'_> {
@@ -65,11 +67,15 @@ impl Tests<'_> {
             done,
             job: &request.options.job(host),
         };
-        let mut recorder = Recorder { request, tests: self, host, results, shown: 0, replayed: None };
+        let mut recorder =
+            Recorder { request, tests: self, host, results, shown: 0, replayed: None, waits: Waits::default() };
         let stop = campaign.run(source, &mut |event: Event| recorder.take(event))?;
-        let Recorder { host, results, replayed, .. } = recorder;
+        let Recorder { host, results, replayed, waits, .. } = recorder;
         if let Some(results) = results {
             results.finish()?;
+        }
+        for sentence in waits.summary(&self.header.catalog) {
+            host.note(sentence);
         }
 
         if stop == Stop::Interrupted {
@@ -131,6 +137,7 @@ impl Recorder<'_> {
                 if self.request.test.is_some() {
                     self.replayed = Some(played.record.clone());
                 }
+                self.waits.add(&played.record.waits);
                 self.show(played);
             }
             Event::Shrunk(shorter) => {
@@ -152,7 +159,7 @@ impl Recorder<'_> {
             let replay = self.replay_command(id);
             self.host.status(format!("{}: test {id}\n{details}\n  replay: {replay}\n", verdict.name()));
         } else if self.request.test.is_some() {
-            let steps = suite::trace(played.steps.iter(), 200).join("\n");
+            let steps = played.trace(200).join("\n");
             self.host.status(format!("pass: test {id}\n{}", textwrap::indent(&steps, "  ")));
         }
     }
@@ -169,7 +176,7 @@ impl Recorder<'_> {
     /// A test's last steps, why it did not pass, and the model's line.
     fn details(&self, played: &Played) -> String {
         let record = &played.record;
-        let mut lines = suite::trace(played.steps.iter().chain(&played.at), 30);
+        let mut lines = played.trace(30);
         lines.push(record.message.clone());
         if let Some(study) = self.tests.study
             && let Some(&step) = record.at.as_ref().or(record.steps.last())

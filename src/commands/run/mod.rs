@@ -2,6 +2,7 @@
 
 mod conduct;
 mod results_file;
+mod waits;
 
 use std::io::BufRead;
 use std::path::PathBuf;

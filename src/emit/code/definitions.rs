@@ -2,11 +2,11 @@
 //!
 //! A definition is bound by the key in its annotation, never by its name, so no change to a model can move it.
 
-use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
 use heck::ToSnakeCase;
+use indexmap::IndexMap;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::base::display::{counted, is_disruptive};
@@ -21,11 +21,11 @@ const UNASKED: &str = "unasked";
 /// The most words of a step that go into a function's name.
 const NAME_WORDS: usize = 8;
 
+/// One function, for all the steps with one actor and text.
 pub(crate) struct Definition {
-    /// The use case, the actor and the text.
-    pub key: String,
-    /// `#` and the step's `id`, which binds before the key does.
-    pub id: Option<String>,
+    /// The actor and the text. That of a `default` begins with `unasked`.
+    key: String,
+    steps: Vec<OwnKeys>,
     pub is_observation: bool,
     /// The placeholders, of which the second `x` is `x_2`.
     pub parameters: Vec<String>,
@@ -33,28 +33,55 @@ pub(crate) struct Definition {
     stem: String,
 }
 
+/// What binds one step alone, before the key that it shares does.
+struct OwnKeys {
+    /// `#` and the step's `id`, which binds first.
+    id: Option<String>,
+    /// The use case, the actor and the text.
+    in_use_case: String,
+}
+
+/// The keys that a new function needs.
+pub(crate) struct Binding {
+    /// Each as a literal.
+    pub keys: Vec<String>,
+    /// Where they are only ids, the actor and the text for a comment: escaped, since Java reads `\u` even there.
+    stands_for: Option<String>,
+}
+
+impl Binding {
+    /// What ends the annotation's line, given what begins a comment.
+    pub(crate) fn comment(&self, opening: &str) -> String {
+        self.stands_for.as_ref().map(|words| format!("{opening} for {words}")).unwrap_or_default()
+    }
+}
+
 impl Definition {
-    /// The annotation. One that binds by id has the key in a comment, escaped, since Java reads `\u` even there.
-    pub(crate) fn binding(&self, annotation: &str, comment: &str) -> String {
-        let key = literal(&self.key);
-        match &self.id {
-            // In quotes, the comment would later pass for a binding.
-            Some(id) => format!("{annotation}({}){comment} for {}", literal(id), &key[1..key.len() - 1]),
-            None => format!("{annotation}({key})"),
+    /// For those of its steps that no key binds yet, if there are any.
+    fn lacking(&self, is_bound: impl Fn(&String) -> bool) -> Option<Binding> {
+        let is_defined = |step: &&OwnKeys| step.id.iter().chain([&step.in_use_case, &self.key]).any(&is_bound);
+        let new: Vec<_> = self.steps.iter().filter(|step| !is_defined(step)).collect();
+        let mut keys: Vec<_> = new.iter().filter_map(|step| step.id.as_deref()).map(literal).collect();
+        let shared = literal(&self.key);
+        if keys.len() < new.len() {
+            keys.push(shared);
+            return Some(Binding { keys, stands_for: None });
         }
+        // In quotes, the comment would later pass for a binding.
+        (!new.is_empty()).then(|| Binding { keys, stands_for: Some(shared[1..shared.len() - 1].into()) })
     }
 
-    fn new(use_case: &str, actor: &str, text: &str) -> Self {
+    fn new(key: String, actor: &str, text: &str) -> Self {
         let words: String = format!("{actor} {text}").nfkc().filter(|c| !matches!(c, '\'' | '’')).collect();
         // Letters from beyond the basic plane may be newer than the user's compiler.
         let is_plain = |c: char| unicode_ident::is_xid_continue(c) && c <= '\u{ffff}';
         let words = words.replace(|c| !is_plain(c), " ").to_snake_case();
         let stem = words.split('_').take(NAME_WORDS).collect::<Vec<_>>().join("_");
-        // A name of two words is no keyword, and none of the hooks.
-        let is_sound = stem.starts_with(unicode_ident::is_xid_start) && stem.contains('_');
+        // A name of two words is no keyword, and only one hook has such a name.
+        let is_sound = stem.starts_with(unicode_ident::is_xid_start) && stem.contains('_') && stem != "ask_again";
         Self {
-            key: step_key(use_case, actor, text),
-            id: None,
+            key,
+            steps: Vec::new(),
             is_observation: actor == SYSTEM,
             parameters: Vec::new(),
             stem: if is_sound { stem } else { format!("step_{stem}") },
@@ -62,19 +89,26 @@ impl Definition {
     }
 }
 
-/// A definition for each step of the model, and for each thing that the system may say unasked.
+/// A definition for each actor and text of the model, and for each thing that the system may say unasked.
 pub(crate) fn of(catalog: &Catalog) -> Vec<Definition> {
-    let steps = catalog.steps.iter().map(|kind| {
-        let mut taken = FreshNames::default();
-        Definition {
-            id: kind.id.as_ref().map(|id| format!("#{id}")),
-            parameters: kind.parameters.iter().map(|parameter| taken.fresh(&parameter.name, "_")).collect(),
-            ..Definition::new(&kind.use_case, &kind.actor, &kind.text)
-        }
-    });
-    let defaults = catalog.defaults.iter().map(|rule| Definition::new(UNASKED, SYSTEM, &rule.text));
-    let mut keys = HashSet::new();
-    steps.chain(defaults).filter(|definition| keys.insert(definition.key.clone())).collect()
+    let mut definitions = IndexMap::new();
+    for kind in &catalog.steps {
+        let definition = definitions.entry(format!("{}: {}", kind.actor, kind.text)).or_insert_with_key(|key| {
+            let mut taken = FreshNames::default();
+            let parameters = kind.parameters.iter().map(|parameter| taken.fresh(&parameter.name, "_")).collect();
+            Definition { parameters, ..Definition::new(key.clone(), &kind.actor, &kind.text) }
+        });
+        let id = kind.id.as_ref().map(|id| format!("#{id}"));
+        definition.steps.push(OwnKeys { id, in_use_case: step_key(&kind.use_case, &kind.actor, &kind.text) });
+    }
+    // A default shares nothing with a step that has its words, or a step that comes unasked would be ignored.
+    for rule in &catalog.defaults {
+        definitions.entry(step_key(UNASKED, SYSTEM, &rule.text)).or_insert_with_key(|key| Definition {
+            steps: vec![OwnKeys { id: None, in_use_case: key.clone() }],
+            ..Definition::new(key.clone(), SYSTEM, &rule.text)
+        });
+    }
+    definitions.into_values().collect()
 }
 
 /// A string literal that Python and Java read alike.
@@ -95,7 +129,7 @@ pub(crate) struct Language {
     /// A function's name, given its stem and the names that are taken.
     pub name: fn(&str, &mut FreshNames) -> String,
     /// An unimplemented definition with the given name, between blank lines.
-    pub snippet: fn(&Definition, &str) -> String,
+    pub snippet: fn(&Definition, &Binding, &str) -> String,
 }
 
 impl Language {
@@ -110,12 +144,13 @@ impl Language {
         let source = self.users_source(folder, generated).map_err(EmitError::at(folder))?;
         let plain = unquoted(&source);
         let is_bound = |key: &String| plain.contains(&unquoted(&literal(key)));
-        let new = definitions.iter().filter(|definition| !definition.id.iter().chain([&definition.key]).any(is_bound));
+        let new = definitions.iter().filter_map(|definition| Some((definition, definition.lacking(is_bound)?)));
         let mut taken = FreshNames::default();
         for word in source.split(|c| !unicode_ident::is_xid_continue(c)) {
             taken.reserve(word);
         }
-        let snippets: Vec<_> = new.map(|new| (self.snippet)(new, &(self.name)(&new.stem, &mut taken))).collect();
+        let snippets: Vec<_> =
+            new.map(|(new, binding)| (self.snippet)(new, &binding, &(self.name)(&new.stem, &mut taken))).collect();
         let steps = |adjective| counted(snippets.len() as u64, adjective);
         if fs::symlink_metadata(&path).is_err() {
             files::write(&path, (self.skeleton)(&snippets.concat())).map_err(EmitError::at(&path))?;

@@ -2,7 +2,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::definitions::{Definition, Language, literal};
+use super::definitions::{Binding, Definition, Language, literal};
 use super::folder::Folder;
 use super::{Code, Runner};
 use crate::base::names::FreshNames;
@@ -20,10 +20,11 @@ pub(crate) const PYTHON: Language = Language {
     snippet,
 };
 
-/// What pytest and behave share. Locust takes the first two.
-pub(crate) const RUNTIME: [(&str, &str); 4] = [
+/// What pytest and behave share. Locust takes the first three.
+pub(crate) const RUNTIME: [(&str, &str); 5] = [
     ("usecast_runtime.py", include_str!("../runtime/python/usecast_runtime.py")),
     ("usecast_judge.py", include_str!("../runtime/python/usecast_judge.py")),
+    ("usecast_matching.py", include_str!("../runtime/python/usecast_matching.py")),
     ("usecast_player.py", include_str!("../runtime/python/usecast_player.py")),
     ("adapter.py", include_str!("../runtime/python/adapter.py")),
 ];
@@ -37,8 +38,9 @@ pub(crate) fn open(header: &Header, folder: Folder) -> Result<Box<dyn Emitter>, 
     Ok(Box::new(Code::open(header, folder, runner)?))
 }
 
-fn snippet(definition: &Definition, name: &str) -> String {
-    let binding = definition.binding("@step", "  #");
+fn snippet(definition: &Definition, binding: &Binding, name: &str) -> String {
+    let binding =
+        binding.keys.iter().map(|key| format!("@step({key})")).collect::<Vec<_>>().join("\n") + &binding.comment("  #");
     if definition.is_observation {
         let values: Vec<_> = definition.parameters.iter().map(|name| format!("{}: ...", literal(name))).collect();
         let (returns, yes) = if values.is_empty() {

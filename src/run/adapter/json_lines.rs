@@ -13,9 +13,18 @@ const QUOTED: usize = 200;
 #[derive(Serialize)]
 #[serde(tag = "op", rename_all = "lowercase")]
 pub(super) enum Request<'a> {
-    Reset { test: &'a str },
-    Stimulus { step: &'a Step<'a> },
-    Observe { expected: &'a [&'a Step<'a>], optional: bool },
+    Reset {
+        test: &'a str,
+    },
+    Stimulus {
+        step: &'a Step<'a>,
+    },
+    Observe {
+        expected: &'a [&'a Step<'a>],
+        optional: bool,
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        again: bool,
+    },
 }
 
 #[derive(Deserialize)]

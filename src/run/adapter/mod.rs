@@ -25,7 +25,8 @@ pub trait Adapter {
     /// What the system says next, or nothing if it is silent.
     ///
     /// `expected` is every System step that the model allows now, and `optional` tells that it allows silence too.
-    fn observe(&mut self, expected: &[&Step], optional: bool) -> Result<Option<Observed>, AdapterError>;
+    /// With `again`, the last answer was wrong or none and the model says `eventually`, so a query is to be repeated.
+    fn observe(&mut self, expected: &[&Step], optional: bool, again: bool) -> Result<Option<Observed>, AdapterError>;
 
     /// Called after a test that did not pass. It gives any diagnostics, and starts afresh if it is `broken`.
     fn recover(&mut self, _broken: bool) -> String {

@@ -56,10 +56,10 @@ impl Adapter for Program {
         read_acknowledgement(self.send(&Request::Stimulus { step }, Duration::ZERO)?)
     }
 
-    fn observe(&mut self, expected: &[&Step], optional: bool) -> Result<Option<Observed>, AdapterError> {
-        let longest = expected.iter().filter_map(|step| step.within).reduce(f64::max).unwrap_or(0.0);
+    fn observe(&mut self, expected: &[&Step], optional: bool, again: bool) -> Result<Option<Observed>, AdapterError> {
+        let longest = expected.iter().filter_map(|step| step.longest_wait()).reduce(f64::max).unwrap_or(0.0);
         let timer = Duration::try_from_secs_f64(longest).unwrap_or(Duration::MAX);
-        read_observation(self.send(&Request::Observe { expected, optional }, timer)?)
+        read_observation(self.send(&Request::Observe { expected, optional, again }, timer)?)
     }
 
     fn recover(&mut self, broken: bool) -> String {

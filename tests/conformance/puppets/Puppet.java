@@ -5,7 +5,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.LocalDate;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import org.opentest4j.TestAbortedException;
@@ -16,6 +19,7 @@ class Puppet {
     private static final UsecastJson CASES = readCases();
 
     private final Queue<UsecastJson> unheard = new ArrayDeque<>();
+    private final List<UsecastJson> toCome = new ArrayList<>();
     private UsecastJson row = EMPTY;
     private long askedAt;
 
@@ -35,9 +39,21 @@ class Puppet {
         return unheard.poll();
     }
 
-    Object stimulate(String name, String text) throws Exception {
+    void askAgain() throws Exception {
+        slipOf("ask again");
+        toCome.stream().limit(1).forEach(unheard::add);
+        if (toCome.size() > 1 && (System.nanoTime() - askedAt) / 1e9 >= toCome.get(1).number("not_until", 0)) {
+            toCome.remove(0);
+        }
+    }
+
+    Object stimulate(String name, String text, Map<String, Object> values) throws Exception {
         row = object(CASES, name);
+        if (!values.isEmpty() && !values.equals(object(row, "sent").fields())) {
+            throw new AssertionError("it was sent " + values);
+        }
         if (text.equals("asks")) {
+            toCome.addAll(row.objects("asked_again"));
             sleep(row.number("asking_takes", 0));
         }
         unheard.addAll(row.objects(text.equals("asks") ? "answers" : "answers_again"));
@@ -59,7 +75,7 @@ class Puppet {
         }
         Map<String, Object> values = new HashMap<>(object(answer, "values").fields());
         if (slip.has("converts")) {
-            values.replaceAll((name, value) -> convert(slip.text("converts"), (Number) value));
+            values.replaceAll((name, value) -> convert(slip.text("converts"), value));
         }
         return values;
     }
@@ -76,11 +92,12 @@ class Puppet {
         };
     }
 
-    private static Object convert(String kind, Number value) {
+    private static Object convert(String kind, Object value) {
         return switch (kind) {
             case "exact" -> new BigDecimal(value + ".0");
             case "nan" -> Double.NaN;
-            case "date" -> LocalDate.ofEpochDay(value.longValue());
+            case "date" -> LocalDate.ofEpochDay((Long) value);
+            case "set" -> new HashSet<>((List<?>) value);
             default -> throw new IllegalArgumentException(kind);
         };
     }

@@ -12,7 +12,10 @@ def method(number: int, step: Data) -> str:
     if step["actor"] == "System":
         body = f'(Object said) throws Exception {{ return recognise("{step["text"]}", said); }}'
     else:
-        body = f'() throws Exception {{ return stimulate("{step["use_case"]}", "{step["text"]}"); }}'
+        parameter, values = ("Map<String, Object> args", "args") if "parameters" in step else ("", "Map.of()")
+        body = (
+            f'({parameter}) throws Exception {{ return stimulate("{step["use_case"]}", "{step["text"]}", {values}); }}'
+        )
     return f'    @Step("{step["key"]}") Object step{number}{body}\n'
 
 
@@ -20,7 +23,8 @@ def play(cases: Cases, folder: Path) -> Verdicts:
     prepare(cases, folder)
     (puppet,) = read_lines(folder / "puppet.json")
     methods = "".join(method(number, step) for number, step in enumerate(puppet["steps"]))
-    (folder / "StepDefinitions.java").write_text(f"class StepDefinitions extends Puppet {{\n{methods}}}\n", "utf-8")
+    source = f"import java.util.Map;\nclass StepDefinitions extends Puppet {{\n{methods}}}\n"
+    (folder / "StepDefinitions.java").write_text(source, "utf-8")
     usecast("emit", "saved.jsonl", "--format", "junit", "-o", folder, cwd=folder)
     shorten_chatter(folder / "UsecastJudge.java")
     jars, sources = os.environ["JUNIT"], [PUPPETS / "Puppet.java", *folder.glob("*.java")]

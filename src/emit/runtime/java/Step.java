@@ -5,7 +5,11 @@ import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
-/** Binds a method to steps, each given by its use case, actor and text, or by {@code #} and its id. */
+/**
+ * Binds a method to steps, each given by its actor and text, or by {@code #} and its id.
+ *
+ * <p>With a use case before the actor, it binds the step in that use case alone.
+ */
 @Retention(RetentionPolicy.RUNTIME)
 @Target(ElementType.METHOD)
 @interface Step {

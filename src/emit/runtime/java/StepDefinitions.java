@@ -17,4 +17,7 @@ class StepDefinitions {
     Object listen(double seconds) {
         throw new UnsupportedOperationException("not implemented");
     }
+
+    /** For a step with {@code eventually}: repeats the last query, so that {@code listen} has a fresh answer. */
+    void askAgain() {}
 }

@@ -21,6 +21,7 @@ import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.TestTag;
 import org.junit.platform.engine.UniqueId;
 import org.junit.platform.engine.discovery.ClassSelector;
+import org.junit.platform.engine.reporting.ReportEntry;
 import org.junit.platform.engine.support.descriptor.AbstractTestDescriptor;
 import org.junit.platform.engine.support.descriptor.ClassSource;
 import org.junit.platform.engine.support.descriptor.EngineDescriptor;
@@ -84,8 +85,11 @@ public final class SuiteTest implements TestEngine {
             var selected = new ArrayDeque<TestDescriptor>(suite.getChildren());
             read((header, test) -> {
                 if (!selected.isEmpty() && selected.peek().getDisplayName().equals(test.text("id"))) {
-                    listener.executionStarted(selected.peek());
-                    listener.executionFinished(selected.pop(), play(header, test));
+                    TestDescriptor node = selected.pop();
+                    listener.executionStarted(node);
+                    BiConsumer<String, String> timesTaken =
+                            (name, seconds) -> listener.reportingEntryPublished(node, ReportEntry.from(name, seconds));
+                    listener.executionFinished(node, play(header, test, timesTaken));
                 }
             });
             listener.executionFinished(suite, TestExecutionResult.successful());
@@ -93,9 +97,10 @@ public final class SuiteTest implements TestEngine {
         listener.executionFinished(root, TestExecutionResult.successful());
     }
 
-    private static TestExecutionResult play(UsecastJson header, UsecastJson test) {
+    private static TestExecutionResult play(
+            UsecastJson header, UsecastJson test, BiConsumer<String, String> timesTaken) {
         try {
-            new UsecastPlayer(header, test).play();
+            new UsecastPlayer(header, test, timesTaken).play();
             return TestExecutionResult.successful();
         } catch (TestAbortedException inconclusive) {
             return TestExecutionResult.aborted(inconclusive);

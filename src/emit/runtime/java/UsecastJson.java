@@ -2,12 +2,17 @@
 
 import java.math.BigInteger;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 
 /** One object of the suite. It is read here so that the tests need no library beside JUnit. */
 record UsecastJson(Map<String, Object> fields) {
+    private static final Pattern DISRUPTIVE = Pattern.compile("[\\p{Cc}\\x{2028}-\\x{202e}\\x{2066}-\\x{2069}]");
+
     static UsecastJson parse(String line) {
         return (UsecastJson) new Parser(line).value();
     }
@@ -34,6 +39,30 @@ record UsecastJson(Map<String, Object> fields) {
 
     List<UsecastJson> objects(String name) {
         return list(name, UsecastJson.class);
+    }
+
+    UsecastJson with(String name, Object value) {
+        Map<String, Object> changed = new LinkedHashMap<>(fields);
+        changed.put(name, value);
+        return new UsecastJson(changed);
+    }
+
+    /** Any value, for a message. Text is quoted, and nothing in it can end a line or drive a terminal. */
+    static String show(Object value) {
+        if (value instanceof Collection<?> items) {
+            return items.stream().map(UsecastJson::show).toList().toString();
+        }
+        if (value instanceof Object[] items) {
+            return show(Arrays.asList(items));
+        }
+        if (value instanceof Map<?, ?> map) {
+            var entries = map.entrySet().stream().map(entry -> show(entry.getKey()) + ": " + show(entry.getValue()));
+            return "{" + String.join(", ", entries.toList()) + "}";
+        }
+        String shown = value instanceof String text
+                ? '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"'
+                : String.valueOf(value);
+        return DISRUPTIVE.matcher(shown).replaceAll(found -> "\\\\u%04x".formatted(found.group().codePointAt(0)));
     }
 
     /** Reads JSON as usecast writes it: with no space between tokens. */

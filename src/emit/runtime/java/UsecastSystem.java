@@ -2,13 +2,18 @@
 
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** The system under test, freshly reset, as the step definitions show it. It holds them to their contract. */
 final class UsecastSystem {
     private static final Map<String, Method> METHODS = bind();
+    /** It is null where the definitions have none. */
+    private static final Method ASK_AGAIN = findAskAgain(StepDefinitions.class);
 
     private final StepDefinitions definitions;
 
@@ -34,6 +39,13 @@ final class UsecastSystem {
     /** What the system says next, or null for silence. */
     Object listen(double seconds) throws Throwable {
         return definitions.listen(seconds);
+    }
+
+    /** Has the last query repeated. A system that speaks by itself needs no such method. */
+    void askAgain() throws Throwable {
+        if (ASK_AGAIN != null) {
+            invoke(ASK_AGAIN, "asking again");
+        }
     }
 
     /** The values that the system said, by name, or null if what it said is not this step. */
@@ -74,18 +86,40 @@ final class UsecastSystem {
         return step.text("use_case") + ": " + step.text("actor") + ": " + step.text("text");
     }
 
-    private Object call(UsecastJson step, Object... arguments) throws Throwable {
-        Method byId = step.has("id") ? METHODS.get("#" + step.text("id")) : null;
-        Method method = byId != null ? byId : METHODS.get(key(step));
-        if (method == null) {
-            throw new UnsupportedOperationException("no definition has @Step(\"" + key(step) + "\")");
+    /** Those that may bind a step, of which the first that has a definition does. A default shares none with a step. */
+    private static List<String> keys(UsecastJson step) {
+        List<String> keys = new ArrayList<>(step.has("id") ? List.of("#" + step.text("id")) : List.of());
+        keys.add(key(step));
+        if (!step.has("action")) {
+            keys.add(step.text("actor") + ": " + step.text("text"));
         }
+        return keys;
+    }
+
+    private Object call(UsecastJson step, Object... arguments) throws Throwable {
+        List<String> keys = keys(step);
+        Method method = keys.stream().map(METHODS::get).filter(Objects::nonNull).findFirst().orElseThrow(() ->
+                new UnsupportedOperationException("no definition has @Step(\"" + keys.get(keys.size() - 1) + "\")"));
+        return invoke(method, key(step), arguments);
+    }
+
+    private Object invoke(Method method, String purpose, Object... arguments) throws Throwable {
         try {
             return method.invoke(definitions, arguments);
         } catch (InvocationTargetException wrapper) {
             throw wrapper.getCause();
         } catch (IllegalArgumentException mismatch) {
-            throw new IllegalStateException(method + " has the wrong parameters for " + key(step), mismatch);
+            throw new IllegalStateException(method + " has the wrong parameters for " + purpose, mismatch);
+        }
+    }
+
+    private static Method findAskAgain(Class<?> type) {
+        try {
+            Method method = type.getDeclaredMethod("askAgain");
+            method.setAccessible(true);
+            return method;
+        } catch (NoSuchMethodException absent) {
+            return type.getSuperclass() == null ? null : findAskAgain(type.getSuperclass());
         }
     }
 

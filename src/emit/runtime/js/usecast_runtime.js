@@ -16,13 +16,15 @@ export class NotImplemented extends Error {}
 const definitions = new Map();
 
 /**
- * Binds a function to a step, by its use case, actor and text, or by `#` and its id.
+ * Binds a function to a step, by its actor and text, or by `#` and its id. It gives the function back, to be shared.
+ * With a use case before the actor, it binds the step in that use case alone.
  * @param {string} key
  * @param {(system: any, given: any) => unknown} definition
  */
 export function step(key, definition) {
   if (definitions.has(key)) throw new DefinitionError(`"${key}" has two definitions`);
   definitions.set(key, definition);
+  return definition;
 }
 
 /** @param {Data} step */
@@ -118,6 +120,9 @@ export class System {
   call(step, given) {
     const byId = step.id ? definitions.get(`#${step.id}`) : undefined;
     const key = keyOf(step);
-    return call(key, byId ?? definitions.get(key), this.handle, given);
+    // A default shares no definition with a step.
+    const shared = step.action ? key : `${step.actor}: ${step.text}`;
+    const definition = byId ?? definitions.get(key) ?? definitions.get(shared);
+    return call(definition ? key : shared, definition, this.handle, given);
   }
 }

@@ -12,9 +12,10 @@ import sys
 import traceback
 from typing import Any
 
-from usecast_judge import PATIENCE, AllowedStep, Report, is_number
+from usecast_judge import PATIENCE, AllowedStep, Report
+from usecast_matching import plain, same
 from usecast_player import read_defaults
-from usecast_runtime import DefinitionError, Inconclusive, Step, System
+from usecast_runtime import DefinitionError, Inconclusive, Step, System, names_of
 
 
 class Adapter:
@@ -22,21 +23,30 @@ class Adapter:
 
     def __init__(self) -> None:
         self.defaults = read_defaults()
+        # The values of this test that were captured, and that JSON cannot hold.
+        self.kept: list[Any] = []
 
     def answer(self, request: dict[str, Any]) -> dict[str, Any]:
         match request["op"]:
             case "reset":
                 self.system = System(importlib.import_module("step_definitions"))
+                self.kept.clear()
             case "stimulus":
-                self.system.stimulate(request["step"], [arg["value"] for arg in request["step"]["args"]])
+                step = self.restore(request["step"])
+                self.system.stimulate(step, [arg["value"] for arg in step["args"]])
             case "observe":
-                return {"observed": self.observe(request["expected"])}
+                if request.get("again"):
+                    self.system.ask_again()
+                return {"observed": self.observe([self.restore(step) for step in request["expected"]])}
             case other:
                 raise ValueError(f"this adapter does not know {other!r}; generate it again")
         return {"ok": True}
 
     def observe(self, expected: list[Step]) -> dict[str, Any] | None:
-        said = self.system.listen(max((step.get("within", PATIENCE) for step in expected), default=0.0))
+        allowed = map(AllowedStep, expected)
+        said = self.system.listen(
+            max((PATIENCE if each.timer is None else each.longest_wait for each in allowed), default=0.0)
+        )
         if said is None:
             return None
         readings = []
@@ -47,31 +57,41 @@ class Adapter:
         # Where two definitions know the same words, the values tell which step it is.
         for step, report in readings:
             if AllowedStep(step).matches(report):
-                return observation(step, report)
+                return self.observation(step, report)
         if readings:
-            return observation(*readings[0])
+            return self.observation(*readings[0])
         for default in self.defaults:
             if self.system.recognise(default, said) is not None:
                 return {"text": default["text"], "unasked": True}
         # The prefix keeps words that no definition knows from passing for a step's text.
         return {"text": f"(unrecognised) {said!r}", "args": {}}
 
+    def observation(self, step: Step, report: Report) -> dict[str, Any]:
+        captured = [name for name, arg in zip(names_of(step), step["args"], strict=True) if "into" in arg]
+        args = {name: self.as_json(plain(value), name in captured) for name, value in report.items()}
+        return {"text": step["text"], "args": args}
 
-def observation(step: Step, report: Report) -> dict[str, Any]:
-    return {"text": step["text"], "args": {name: as_json(value) for name, value in report.items()}}
+    def as_json(self, value: Any, is_captured: bool) -> Any:
+        """What JSON cannot hold becomes an object, which fits a wildcard and equals only a capture of that value."""
+        if isinstance(value, list):
+            return [self.as_json(item, is_captured) for item in value]
+        if value is None or isinstance(value, int | str) or (isinstance(value, float) and math.isfinite(value)):
+            return value
+        place = next((place for place, kept in enumerate(self.kept) if same(kept, value)), None)
+        if place is None and is_captured:
+            place = len(self.kept)
+            self.kept.append(value)
+        return {"repr": repr(value)} if place is None else {"repr": repr(self.kept[place]), "kept": place}
 
+    def from_json(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self.from_json(item) for item in value]
+        return self.kept[value["kept"]] if isinstance(value, dict) else value
 
-def as_json(value: Any) -> Any:
-    """What JSON cannot hold becomes an object, which fits a wildcard and equals no value of a model."""
-    if value is None or isinstance(value, bool | str):
-        return value
-    if is_number(value) and math.isfinite(value):
-        if value == int(value):
-            return int(value)
-        # A fraction must not be rounded to the whole number that it misses.
-        if not float(value).is_integer():
-            return float(value)
-    return {"repr": repr(value)}
+    def restore(self, step: Step) -> Step:
+        """The step with each captured value as its definition reported it."""
+        args = [{**arg, "value": self.from_json(arg["value"])} if "value" in arg else arg for arg in step["args"]]
+        return {**step, "args": args}
 
 
 def refusal(verdict: str, error: Exception) -> str:

@@ -11,14 +11,18 @@ DEFAULTS = read_defaults()
 
 
 @pytest.fixture
-def failure(test_id: str) -> BaseException | None:
+def failure(test_id: str, request: pytest.FixtureRequest) -> BaseException | None:
     """Play the test. Only in a fixture does pytest report an exception as an error, and not as a failure."""
+    player = None
     try:
-        Player(step_definitions, read_line(OFFSETS[test_id]), DEFAULTS).play()
+        player = Player(step_definitions, read_line(OFFSETS[test_id]), DEFAULTS)
+        player.play()
     except Inconclusive as reason:
         pytest.skip(f"inconclusive: {reason}")
     except (AssertionError, pytest.fail.Exception) as error:
         return error
+    finally:
+        request.node.user_properties += player.times_taken() if player else []
     return None
 
 

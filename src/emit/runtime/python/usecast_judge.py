@@ -4,12 +4,10 @@
 It neither listens nor reads a clock, so saved tests and load tests share it. Any verdict but `pass` is an exception.
 """
 
-import math
 from collections.abc import Sequence
-from decimal import Decimal
-from numbers import Real
 from typing import Any, Generic, TypeVar
 
+from usecast_matching import LISTS, Reference, Said, fits, nothing_said, plain, show, unmatched
 from usecast_runtime import DefinitionError, Inconclusive, Mismatch, Step, System, key_of, names_of
 
 # The values that a definition reports, by name.
@@ -19,59 +17,64 @@ Report = dict[str, Any]
 PATIENCE = 5.0
 # The seconds for which the system may say only things to ignore, where no timer ends the wait.
 CHATTER = 30.0
-# The allowed steps that a message names.
+# The allowed steps that a message names, and the items of a list that are missing or extra.
 LISTED = 6
+# The pause before asking again is this part of the time waited, so that a long wait does not flood the system.
+PAUSE_PART = 0.1
+SHORTEST_PAUSE = 0.01
+LONGEST_PAUSE = 0.25
+# Towards the end of a wait the pauses shrink to this, so that what comes right in time is still seen.
+LAST_PAUSE = 0.001
 
 
 class EndlessChatter(Exception):
     """The system says only things to ignore. The model sets no time, so that is an error and no failure."""
 
 
-def is_number(value: object) -> bool:
-    return isinstance(value, Real | Decimal) and not isinstance(value, bool)
-
-
-def same(expected: Any, value: Any) -> bool:
-    """Whether a reported value is the expected one. True is not 1, and neither is "1"."""
-    if not is_number(expected):
-        return isinstance(value, type(expected)) and value == expected
-    if isinstance(expected, int):
-        return is_number(value) and value == expected
-    # A whole number past 64 bits is stored as a float.
-    if abs(expected) >= 2**63:
-        return is_number(value) and math.isclose(value, expected, rel_tol=0)
-    # A fraction of the model is exact, and the system's float is only near it.
-    return is_number(value) and math.isclose(value, expected, rel_tol=1e-12)
-
-
-def fits(arg: dict[str, Any], value: Any) -> bool:
-    """Whether a reported value fits an argument, which has a value or a wildcard."""
-    if "wildcard" in arg:
-        return arg["wildcard"] == "*" or value is not None
-    return same(arg["value"], value)
-
-
 def describe(step: Step) -> str:
-    values = ", ".join(f"{arg['name']} = {arg.get('wildcard') or repr(arg['value'])}" for arg in step["args"])
+    values = ", ".join(show(arg) for arg in step["args"])
     return f"{step['actor']}: {step['text']}" + (f" with {values}" if values else "")
 
 
 class AllowedStep:
-    """A System step that may come now."""
+    """A System step that may come now. If it refers to itself, it needs its `number` and what was `said` before."""
 
-    def __init__(self, step: Step) -> None:
+    def __init__(self, step: Step, number: int | None = None, said: Said = nothing_said) -> None:
         self.step = step
-        self.timer: float | None = step.get("within")
+        self.number = number
+        self.said = said
+        self.eventually: float | None = step.get("eventually")
+        self.not_before: float = step.get("not_before") or 0.0
+        # After this, even the right answer is late.
+        self.timer: float | None = self.eventually if step.get("within") is None else step["within"]
+        self.longest_wait = max(self.timer or 0.0, self.eventually or 0.0)
+        # The last that it was held against.
+        self.report: Report = {}
 
     def __str__(self) -> str:
         return describe(self.step)
 
     def matches(self, report: Report) -> bool:
+        self.report = report
         return not self.lacks(report) and self.accepts([report.get(name) for name in names_of(self.step)])
 
     def accepts(self, values: list[Any]) -> bool:
         """Whether it may show these values, one for each placeholder."""
-        return all(fits(arg, value) for arg, value in zip(self.step["args"], values, strict=True))
+        return all(fits(arg, value, self.said_by_now) for arg, value in zip(self.step["args"], values, strict=True))
+
+    def said_by_now(self, reference: Reference) -> Any:
+        is_own = self.number in (None, reference["step"]) and reference["arg"] in self.report
+        return plain(self.report[reference["arg"]]) if is_own else self.said(reference)
+
+    def unmatched_items(self, report: Report) -> str:
+        """A line for what is missing from each list, and one for what is extra."""
+        lines = ""
+        for name, arg in zip(names_of(self.step), self.step["args"], strict=True):
+            if isinstance(arg.get("value"), list) and isinstance(report.get(name), LISTS):
+                for how, items in zip(("missing from", "extra in"), unmatched(arg["value"], report[name]), strict=True):
+                    more = f" and {len(items) - LISTED} more" if len(items) > LISTED else ""
+                    lines += f"\n{how} {name}: {', '.join(map(repr, items[:LISTED]))}{more}" if items else ""
+        return lines
 
     def lacks(self, report: Report) -> list[str]:
         """The values that a report leaves out and may not."""
@@ -81,67 +84,112 @@ class AllowedStep:
     def is_late(self, waited: float) -> bool:
         return self.timer is not None and waited > self.timer
 
+    def is_early(self, waited: float) -> bool:
+        return waited < self.not_before
+
     def judge_time(self, waited: float) -> None:
         if self.is_late(waited):
             raise Mismatch(self.lateness(waited))
+        if self.is_early(waited):
+            raise Mismatch(self.earliness(waited))
 
     def lateness(self, waited: float) -> str:
         return f"expected {self}, but it took {waited:.3f}s of the {self.timer:g}s allowed"
+
+    def earliness(self, waited: float) -> str:
+        return f"expected {self}, but it came after {waited:.3f}s, and may not come before {self.not_before:g}s"
 
 
 Allowed = TypeVar("Allowed", bound=AllowedStep)
 
 
 class Judge(Generic[Allowed]):
-    """Judges one wait for the system: until it takes an allowed step, or is silent."""
+    """Judges one wait for the system: until it takes an allowed step, or is silent.
+
+    An answer or a silence that ends nothing may set `pause`: the seconds to sleep before the system is asked again.
+    """
 
     def __init__(self, system: System, defaults: list[Step], allowed: Sequence[Allowed], may_be_silent: bool) -> None:
         self.system = system
         self.defaults = defaults
         self.allowed = allowed
         self.may_be_silent = may_be_silent
-        timers = [each.timer for each in allowed if each.timer is not None]
-        self.longest_timer = max(timers, default=0.0)
-        self.has_untimed_step = len(timers) < len(allowed)
+        self.longest_timer = max((each.longest_wait for each in allowed), default=0.0)
+        self.has_untimed_step = any(each.timer is None for each in allowed)
+        self.pause: float | None = None
+        self.asked = 1
+        # Silence does not take its place, since definitions that do not repeat their query have nothing more to say.
+        self.last_wrong: str | None = None
+        self.has_answered_again = False
 
     def seconds_to_listen(self, waited: float) -> float:
         """The wait for a step with no timer starts afresh after each thing to ignore. A timer does not."""
-        return max(PATIENCE if self.has_untimed_step else 0.0, self.longest_timer - waited)
+        return max(PATIENCE if self.has_untimed_step and self.asked == 1 else 0.0, self.longest_timer - waited)
 
-    def judge_silence(self) -> None:
-        if not self.may_be_silent:
-            raise self.mismatch("the system said nothing")
+    def judge_silence(self, waited: float) -> None:
+        """With no `pause` after this, the system is rightly silent."""
+        self.ask_again_or_end(waited)
 
     def judge_answer(self, said: Any, waited: float) -> list[Allowed]:
-        """Give the allowed steps that fit, whose timers are still to be judged, or none for a thing to ignore."""
+        """Give the allowed steps that fit, whose timers are still to be judged, or none if the wait goes on."""
+        self.pause = None
         readings = []
         for forms in self.by_definition():
             report = self.system.recognise(forms[0].step, said)
             if report is not None:
                 readings.append((forms, report))
-        if fitting := [form for forms, report in readings for form in forms if form.matches(report)]:
+        fitting = [form for forms, report in readings for form in forms if form.matches(report)]
+        # A step without `eventually` had to be the first answer.
+        if fitting := [form for form in fitting if self.asked == 1 or form.eventually is not None]:
             return fitting
         for forms, report in readings:
             if all(form.lacks(report) for form in forms):
                 raise DefinitionError(f"{key_of(forms[0].step)!r} reported no value for {forms[0].lacks(report)[0]!r}")
         # An allowed step with a wrong value is never a thing to ignore.
         if readings:
-            _, report = readings[0]
-            raise self.mismatch(f"the system said {said!r}, which is read as {report}")
-        default = self.default_for(said)
-        if default is None:
-            raise self.mismatch(f"the system said {said!r}")
-        if default["action"] == "inconclusive":
+            (form, *_), report = readings[0]
+            self.judge_wrong(f"{said!r}, which is read as {report}{form.unmatched_items(report)}", waited)
+        elif (default := self.default_for(said)) is None:
+            self.judge_wrong(repr(said), waited)
+        elif default["action"] == "inconclusive":
             raise Inconclusive(f"the system, unasked, {default['text']}")
-        self.judge_chatter(waited)
+        else:
+            self.judge_chatter(waited)
         return []
+
+    def judge_wrong(self, shown: str, waited: float) -> None:
+        self.last_wrong = shown
+        self.has_answered_again = self.asked > 1
+        self.ask_again_or_end(waited)
+
+    def ask_again_or_end(self, waited: float) -> None:
+        """After an answer that was wrong, or none."""
+        self.pause = None
+        left = max((each.eventually or 0.0 for each in self.allowed), default=0.0) - waited
+        if left > 0:
+            self.asked += 1
+            pause = min(max(waited * PAUSE_PART, SHORTEST_PAUSE), LONGEST_PAUSE)
+            self.pause = max(min(pause, left / 2), LAST_PAUSE)
+        elif self.last_wrong is not None or not self.may_be_silent:
+            raise self.wrong_or_none()
 
     def judge_chatter(self, waited: float) -> None:
         is_timed = not self.may_be_silent and not self.has_untimed_step
         limit = self.longest_timer if is_timed else max(self.longest_timer, CHATTER)
+        if waited > limit and self.last_wrong is not None:
+            raise self.wrong_or_none()
         if waited > limit:
             what = f"for {limit:g}s the system said only things to ignore"
             raise self.mismatch(what) if is_timed else EndlessChatter(what)
+
+    def wrong_or_none(self) -> Mismatch:
+        """Load tests count failures by their message, so it leaves out how often the system was asked."""
+        what = f"the system said {self.last_wrong or 'nothing'}"
+        if self.has_answered_again:
+            what += "\nit was asked again until the time was up, and that was its last answer"
+        elif self.asked > 1:
+            what += "\nasked again until the time was up, it said nothing; `ask_again` must repeat any query"
+        return self.mismatch(what)
 
     def by_definition(self) -> list[list[Allowed]]:
         """A step may be allowed in several forms, which differ in their values. Its definition is asked once."""

@@ -7,12 +7,13 @@ A verdict is an exception: AssertionError is `fail`, Inconclusive is `inconclusi
 import json
 import re
 from pathlib import Path
-from time import monotonic
+from time import monotonic, sleep
 from types import ModuleType
 from typing import Any
 
 from usecast_judge import AllowedStep, EndlessChatter, Judge, describe
-from usecast_runtime import Inconclusive, Mismatch, Step, System
+from usecast_matching import NoValue, Reference, nothing_said, plain, references_of, resolve, show
+from usecast_runtime import Inconclusive, Mismatch, Step, System, names_of
 
 SUITE = Path(__file__).with_name("suite.jsonl")
 # The steps before a failure that its message lists.
@@ -54,7 +55,12 @@ class Player:
     def __init__(self, definitions: ModuleType, test: dict[str, Any], defaults: list[Step]) -> None:
         self.test = test
         self.defaults = defaults
-        self.played = 0
+        # The steps that went right, with the values that they had.
+        self.played: list[Step] = []
+        # What the system said for each `into`, by the step's number and the value's name.
+        self.captures: dict[tuple[int, str], Any] = {}
+        # The seconds that each step with `eventually` took, by its number.
+        self.waits: dict[int, float] = {}
         self.system = System(definitions)
         # A timer runs from the end of the step before.
         self.timer_start = monotonic()
@@ -65,46 +71,95 @@ class Player:
 
     def advance(self) -> None:
         """Play the next step or, after the last, make sure that the system has no more to say."""
-        if self.played == len(self.test["steps"]):
+        if len(self.played) == len(self.test["steps"]):
             self.observe("after the last step", None, self.test.get("alternatives", []))
             return
-        step, place = self.test["steps"][self.played], f"step {self.played + 1}"
+        step, place = self.test["steps"][len(self.played)], f"step {self.number}"
         if step["actor"] == "System":
             self.observe(place, step, step.get("alternatives", []))
         else:
             self.observe(place, None, step.get("alternatives", []))
+            step = self.resolve(place, step)
             self.system.stimulate(step, [arg["value"] for arg in step["args"]])
-        self.played += 1
+            self.played.append(step)
         self.timer_start = monotonic()
+
+    @property
+    def number(self) -> int:
+        """That of the step which is due."""
+        return len(self.played) + 1
+
+    def said(self, reference: Reference) -> Any:
+        key = reference["step"], reference["arg"]
+        return self.captures[key] if key in self.captures else nothing_said(reference)
+
+    def resolve(self, place: str, step: Step, is_heard: bool = False) -> Step:
+        """The step with values for its formulas. Those that refer to a System step itself wait until it is heard."""
+        args = []
+        for arg in step["args"]:
+            is_open = not is_heard and any(reference["step"] == self.number for reference in references_of(arg))
+            try:
+                args.append(arg if is_open and step["actor"] == "System" else resolve(arg, self.said))
+            except NoValue as why:
+                message = f"{place}: {show(arg)} has no value, since {why}{self.what_was_said(references_of(arg))}"
+                raise NoValue("\n".join([message, *self.trace()])) from None
+        return {**step, "args": args}
+
+    def what_was_said(self, references: list[Reference]) -> str:
+        keys = dict.fromkeys((reference["step"], reference["arg"]) for reference in references)
+        facts = [f"{self.captures[key]!r} for {key[1]} in step {key[0]}" for key in keys if key in self.captures]
+        return f"; the system said {' and '.join(facts)}" if facts else ""
 
     def observe(self, place: str, scripted: Step | None, alternatives: list[Step]) -> None:
         """Require the scripted step or, if there is none, silence. `assess` finds the step by the message's `place`."""
+        steps = [scripted, *alternatives] if scripted else alternatives
+        allowed = [AllowedStep(self.resolve(place, step), self.number, self.said) for step in steps]
         try:
-            taken = self.wait_for(scripted, alternatives)
+            taken = self.wait_for(allowed, may_be_silent=scripted is None or scripted.get("optional", False))
         except Mismatch as mismatch:
             raise Mismatch("\n".join([f"{place}: {mismatch}", *self.trace()])) from None
         except (Inconclusive, EndlessChatter) as reason:
             reason.args = (f"{place}: {reason}",)
             raise
-        if taken is not scripted:
-            instead = f"chose otherwise ({describe(taken)})" if taken else "said nothing"
+        if taken is not (allowed[0] if scripted else None):
+            instead = f"chose otherwise ({taken})" if taken else "said nothing"
             raise Inconclusive(f"{place}: the system rightly {instead}")
+        if taken:
+            self.played.append(self.resolve(place, self.capture(taken), is_heard=True))
 
-    def wait_for(self, scripted: Step | None, alternatives: list[Step]) -> Step | None:
+    def wait_for(self, allowed: list[AllowedStep], may_be_silent: bool) -> AllowedStep | None:
         """Give the allowed step that the system takes, or None if it is rightly silent."""
-        steps = [scripted, *alternatives] if scripted else alternatives
-        may_be_silent = scripted is None or scripted.get("optional", False)
-        judge = Judge(self.system, self.defaults, [AllowedStep(step) for step in steps], may_be_silent)
+        judge = Judge(self.system, self.defaults, allowed, may_be_silent)
         while True:
             said = self.system.listen(judge.seconds_to_listen(monotonic() - self.timer_start))
             waited = monotonic() - self.timer_start
             if said is None:
-                judge.judge_silence()
-                return None
-            if fitting := judge.judge_answer(said, waited):
+                judge.judge_silence(waited)
+                if judge.pause is None:
+                    return None
+            elif fitting := judge.judge_answer(said, waited):
                 fitting[0].judge_time(waited)
-                return fitting[0].step
+                if fitting[0].eventually is not None:
+                    self.waits[self.number] = waited
+                return fitting[0]
+            if judge.pause is not None:
+                sleep(judge.pause)
+                self.system.ask_again()
+
+    def capture(self, taken: AllowedStep) -> Step:
+        """Keep what was said for each `into`, and give the step with those values."""
+        args = []
+        for name, arg in zip(names_of(taken.step), taken.step["args"], strict=True):
+            if "into" in arg:
+                self.captures[self.number, name] = plain(taken.report[name])
+                arg = {"name": arg["name"], "value": self.captures[self.number, name]}
+            args.append(arg)
+        return {**taken.step, "args": args}
+
+    def times_taken(self) -> list[tuple[str, str]]:
+        """For a report: the seconds of each step with `eventually`."""
+        return [(f"seconds of step {number}", f"{seconds:.3f}") for number, seconds in self.waits.items()]
 
     def trace(self) -> list[str]:
-        numbered = list(enumerate(self.test["steps"][: self.played], 1))
+        numbered = list(enumerate(self.played, 1))
         return [f"  {number}. {describe(step)}" for number, step in numbered[-TRACED:]]

@@ -26,7 +26,10 @@ class DefinitionError(Exception):
 
 
 def step(key: str) -> Callable[[Function], Function]:
-    """Bind a function to a step, by its use case, actor and text, or by `#` and its id. Stack it to share one."""
+    """Bind a function to a step, by its actor and text, or by `#` and its id. Stack it to share one.
+
+    With a use case before the actor, it binds the step in that use case alone.
+    """
 
     def bind(function: Function) -> Function:
         if _definitions.setdefault(key, function) is not function:
@@ -38,6 +41,13 @@ def step(key: str) -> Callable[[Function], Function]:
 
 def key_of(step: Step) -> str:
     return f"{step['use_case']}: {step['actor']}: {step['text']}"
+
+
+def keys_of(step: Step) -> list[str]:
+    """Those that may bind a step, of which the first that has a definition does. A default shares none with a step."""
+    by_id = [f"#{step['id']}"] if "id" in step else []
+    shared = [] if "action" in step else [f"{step['actor']}: {step['text']}"]
+    return [*by_id, key_of(step), *shared]
 
 
 def names_of(step: Step) -> list[str]:
@@ -85,6 +95,14 @@ class System:
         except NotImplementedError as error:
             raise DefinitionError("`listen` is not implemented") from error
 
+    def ask_again(self) -> None:
+        """Have the last query repeated. A system that speaks by itself needs no such function."""
+        try:
+            if hasattr(self.definitions, "ask_again"):
+                self.definitions.ask_again(self.handle)
+        except NotImplementedError as error:
+            raise DefinitionError("`ask_again` is not implemented") from error
+
     def recognise(self, step: Step, said: Any) -> dict[str, Any] | None:
         """Give the values that the system said, by name, if what it said is this step."""
         report = self.call(step, said)
@@ -101,10 +119,10 @@ class System:
         return dict(report)
 
     def call(self, step: Step, /, *args: Any, **kwargs: Any) -> Any:
-        by_id = _definitions.get(f"#{step['id']}") if "id" in step else None
-        function = by_id or _definitions.get(key_of(step))
+        keys = keys_of(step)
+        function = next((_definitions[key] for key in keys if key in _definitions), None)
         if function is None:
-            raise DefinitionError(f"no definition has @step({key_of(step)!r})")
+            raise DefinitionError(f"no definition has @step({keys[-1]!r})")
         try:
             return function(self.handle, *args, **kwargs)
         except NotImplementedError as error:

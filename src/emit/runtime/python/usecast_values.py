@@ -10,7 +10,7 @@ from collections.abc import Callable
 from random import Random
 from typing import Any, NamedTuple
 
-from usecast_judge import fits, is_number, same
+from usecast_matching import fits, is_number, same
 from usecast_runtime import DefinitionError
 
 Data = dict[str, Any]

@@ -188,7 +188,7 @@ class Round:
             with self.stopwatch():
                 said = system.listen(judge.seconds_to_listen(perf_counter() - began))
             if said is None:
-                judge.judge_silence()
+                judge.judge_silence(perf_counter() - began)
                 # A wait for what need not come is the tester's time, not the system's.
                 self.step_time, self.phase_time = times_before
                 self.pending = None

@@ -7,7 +7,9 @@ from puppet import Data, PlayedAlready, Puppet
 
 
 def observe(puppet: Puppet, expected: list[Data]) -> Data | None:
-    said = puppet.listen(max((step.get("within", 5) for step in expected), default=0))
+    said = puppet.listen(
+        max((max(step.get("within", 0), step.get("eventually", 0)) or 5 for step in expected), default=0)
+    )
     return said and {"text": said["says"], "args": said.get("values", {})}
 
 
@@ -16,10 +18,15 @@ for request in map(json.loads, sys.stdin):
     if request["op"] == "reset":
         puppet = Puppet()
     elif request["op"] == "observe":
+        if request.get("again"):
+            puppet.ask_again()
         answer = {"observed": observe(puppet, request["expected"])}
     else:
+        step = request["step"]
         try:
-            puppet.stimulate(request["step"]["use_case"], request["step"]["text"])
+            puppet.stimulate(step["use_case"], step["text"], {arg["name"]: arg["value"] for arg in step["args"]})
+        except AssertionError:
+            answer = {"ok": False, "verdict": "fail"}
         except PlayedAlready:
             answer = {"ok": False, "verdict": "inconclusive"}
     print(json.dumps(answer), flush=True)

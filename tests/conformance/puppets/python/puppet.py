@@ -21,16 +21,27 @@ class Puppet:
         self.case: Data = {}
         self.unheard: deque[Data] = deque()
         self.asked_at = 0.0
+        self.to_come: deque[Data] = deque()
 
-    def stimulate(self, name: str, text: str) -> None:
+    def stimulate(self, name: str, text: str, values: Data) -> None:
+        # As JSON, 1 is neither 1.0 nor true.
+        if values and json.dumps(values) != json.dumps(self.case["sent"]):
+            raise AssertionError(f"it was sent {values}")
         if text == "asks":
             if name in played:
                 raise PlayedAlready
             played.add(name)
             self.case = DATA["cases"][name]
+            self.to_come += self.case.get("asked_again", [])
             time.sleep(self.case.get("asking_takes", 0))
         self.unheard += self.case.get("answers" if text == "asks" else "answers_again", [])
         self.asked_at = time.monotonic()
+
+    def ask_again(self) -> None:
+        if self.to_come:
+            self.unheard.append(self.to_come[0])
+        if len(self.to_come) > 1 and time.monotonic() - self.asked_at >= self.to_come[1].get("not_until", 0):
+            self.to_come.popleft()
 
     def listen(self, seconds: float) -> Data | None:
         if not self.unheard or seconds < self.unheard[0].get("if_given", 0):

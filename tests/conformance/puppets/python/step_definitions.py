@@ -19,6 +19,7 @@ CONVERSIONS: dict[str, Callable[[Any], Any]] = {
     "exact": Decimal,
     "nan": lambda _: float("nan"),
     "date": date.fromordinal,
+    "set": set,
 }
 
 
@@ -39,9 +40,14 @@ def listen(puppet: Puppet, seconds: float) -> Data | None:
     return puppet.listen(seconds)
 
 
-def stimulate(name: str, text: str, puppet: Puppet) -> Any:
+def ask_again(puppet: Puppet) -> None:
+    slip_of(puppet, "ask again")
+    puppet.ask_again()
+
+
+def stimulate(name: str, text: str, puppet: Puppet, **values: Any) -> Any:
     try:
-        puppet.stimulate(name, text)
+        puppet.stimulate(name, text, values)
     except PlayedAlready:
         raise Inconclusive("played already") from None
     return slip_of(puppet, text).get("returns")

@@ -32,10 +32,13 @@ def advance(context: Any, sentence: str) -> None:
             raise ValueError(f"suite.jsonl has no test {context.scenario.name}; generate the feature again")
         test = player.read_line(OFFSETS[context.scenario.name])
         context.usecast_player = player.Player(definitions, test, DEFAULTS)
+    reported = len(context.usecast_player.waits)
     try:
         context.usecast_player.advance()
     except runtime.Inconclusive as reason:
         context.scenario.skip(f"inconclusive: {reason}")
+    for name, seconds in context.usecast_player.times_taken()[reported:]:
+        print(f"{name}: {seconds}")
 
 
 check_feature()
