@@ -15,86 +15,86 @@ def listen(machine: CashMachine, seconds: float) -> Output | None:
     return machine.outputs.popleft() if machine.outputs else None
 
 
-@step("Sign in: Customer: inserts the card")
+@step("Customer: inserts the card")
 def inserts_card(machine: CashMachine) -> None:
     machine.insert_card(PIN)
 
 
-@step("Sign in: System: asks for the PIN")
+@step("System: asks for the PIN")
 def asks_for_pin(machine: CashMachine, said: Output) -> bool:
     return said == Output("screen", "Enter your PIN")
 
 
-@step("Sign in: Customer: enters the right PIN")
+@step("Customer: enters the right PIN")
 def enters_right_pin(machine: CashMachine) -> None:
     machine.enter_pin(PIN)
 
 
-@step("Sign in: Customer: enters a wrong PIN")
+@step("Customer: enters a wrong PIN")
 def enters_wrong_pin(machine: CashMachine) -> None:
     machine.enter_pin("0000")
 
 
-@step("Sign in: System: shows the menu")
+@step("System: shows the menu")
 def shows_menu(machine: CashMachine, said: Output) -> bool:
     return said == Output("screen", "Choose an amount")
 
 
-@step("Sign in: System: keeps the card")
+@step("System: keeps the card")
 def keeps_card(machine: CashMachine, said: Output) -> bool:
     return said == Output("slot", "retain")
 
 
-@step("Withdraw: Customer: asks for {amount}")
+@step("Customer: asks for {amount}")
 def asks_for(machine: CashMachine, amount: int) -> None:
     machine.withdraw(amount)
 
 
-@step("Withdraw: System: asks for a multiple of 100")
+@step("System: asks for a multiple of 100")
 def asks_for_multiple(machine: CashMachine, said: Output) -> bool:
     return said == Output("screen", "Multiples of 100 only")
 
 
-@step("Withdraw: System: requests {amount}")
+@step("System: requests {amount}")
 def requests(machine: CashMachine, said: Output) -> dict[str, str | int] | bool:
     return said.device == "line" and {"amount": said.content}
 
 
-@step("Withdraw: Bank: approves")
+@step("Bank: approves")
 def approves(machine: CashMachine) -> None:
     machine.bank_answers(approved=True)
 
 
-@step("Withdraw: Bank: declines")
+@step("Bank: declines")
 def declines(machine: CashMachine) -> None:
     machine.bank_answers(approved=False)
 
 
-@step("Withdraw: Bank: does not answer")
+@step("Bank: does not answer")
 def does_not_answer(machine: CashMachine) -> None:
     machine.line_times_out()
 
 
-@step("Withdraw: System: pays out {amount}")
+@step("System: pays out {amount}")
 def pays_out(machine: CashMachine, said: Output) -> dict[str, str | int] | bool:
     return said.device == "dispenser" and {"amount": said.content}
 
 
-@step("Withdraw: System: refuses the amount")
+@step("System: refuses the amount")
 def refuses_amount(machine: CashMachine, said: Output) -> bool:
     return said == Output("screen", "Not enough money")
 
 
-@step("Withdraw: System: reports a time-out")
+@step("System: reports a time-out")
 def reports_time_out(machine: CashMachine, said: Output) -> bool:
     return said == Output("screen", "The bank does not answer")
 
 
-@step("session: Customer: presses Done")
+@step("Customer: presses Done")
 def presses_done(machine: CashMachine) -> None:
     machine.done()
 
 
-@step("session: System: returns the card")
+@step("System: returns the card")
 def returns_card(machine: CashMachine, said: Output) -> bool:
     return said == Output("slot", "eject")
