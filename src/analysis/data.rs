@@ -36,11 +36,11 @@ pub struct ValueRow {
     pub share: Figure,
 }
 
-/// Of each variable that is no local.
+/// Of each variable that has one.
 pub fn steady_state(machine: &Machine, usage: &Usage) -> Result<Vec<DataRow>, Diagnostic> {
     let job = usage.solver.job;
     let variables = &machine.model.variables;
-    let globals: Vec<VariableId> = variables.keys().filter(|&id| variables[id].flow.is_none()).collect();
+    let globals: Vec<VariableId> = machine.model.steady_variables().collect();
     let errors = if globals.is_empty() { Default::default() } else { usage.placed_errors()? };
     let held = usage.solver.each(&globals, |&id| held::steps_by_value(machine, usage, &errors, id))?;
     // Data that costs the figures nothing must not hold them up here. Each chain that does not fit lowers the limit.

@@ -123,7 +123,8 @@ impl<'c> Alike<'c> {
         for (_, (state, gains)) in self.groups.drain(..) {
             for (index, gain) in self.chain.arc_range(state).zip(gains).filter(|(_, gain)| gain.total > 0.0) {
                 differentiator.gain = gain.total;
-                differentiator.script = self.chain.script([index]);
+                differentiator.script = Script::default();
+                self.chain.extend_script(&mut differentiator.script, index);
                 walk.node = self.chain.unpack(state, &mut walk.data);
                 differentiator.follow(&mut walk)?;
             }

@@ -109,7 +109,7 @@ fn follow(
     variable: VariableId,
     steps: &mut FxHashMap<i64, Sum>,
 ) -> Forgotten {
-    let packing = machine.packing();
+    let packing = machine.chain_packing();
     let readers: Vec<Option<Reader>> =
         (0..packing.nodes()).map(|node| packing.reader(NodeId::new(node), variable)).collect();
     let held = |state: StateId| readers[chain.node_of(state).index()].map(|reader| reader.read(chain.key(state)));

@@ -37,6 +37,12 @@ impl Bytes {
         self.0.push('}');
     }
 
+    /// Likewise with fields that came later. Each is left out where it has no value, so that older hashes stay.
+    pub fn record_with(&mut self, fields: &[(&str, &dyn Canonical)], later: &[(&str, Option<&dyn Canonical>)]) {
+        let later = later.iter().filter_map(|&(name, value)| Some((name, value?)));
+        self.record(&fields.iter().copied().chain(later).collect::<Vec<_>>());
+    }
+
     pub fn variant(&mut self, name: &str, value: &dyn Canonical) {
         self.record(&[(name, value)]);
     }

@@ -47,7 +47,7 @@ impl From<BuildError> for Vec<Diagnostic> {
 impl Chain {
     /// The chain of a machine, and what its exploration noticed.
     pub fn build(machine: &Machine, job: &Job) -> Result<(Chain, Findings), BuildError> {
-        let packing = machine.packing();
+        let packing = machine.chain_packing();
         let mut chain = Chain { offsets: vec![0], packing: packing.clone(), ..Chain::default() };
         let mut collector = Collector::new(packing);
         let mut states = States::new(packing.width());
@@ -89,7 +89,7 @@ impl Chain {
         claim: &mut Claim,
         job: &Job,
     ) -> Option<Diagnostic> {
-        let packing = machine.packing();
+        let packing = machine.chain_packing();
         let width = packing.width();
         let max_states = job.max_states.min(u32::MAX as usize / 2 / ARCS_PER_STATE);
         let max_arcs = max_states.max(1000) * ARCS_PER_STATE;

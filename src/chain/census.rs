@@ -40,7 +40,7 @@ const GROUP: usize = 512;
 
 /// Whether the chain is shown to have more than `limit` states. `found` has some of them, packed.
 pub(super) fn exceeds(machine: &Machine, found: &[u64], limit: usize, most_steps: usize, job: &Job) -> bool {
-    let packing = machine.packing();
+    let packing = machine.chain_packing();
     let width = packing.width();
     let nodes: FxHashSet<NodeId> = found.chunks_exact(width).map(|key| packing.node_of(key)).collect();
     // A census of states that have no room to be that many would be wasted.
@@ -75,7 +75,7 @@ struct Census<'c> {
 impl Census<'_> {
     fn take(&self, walks: usize) -> Outcome {
         let Census { machine, found, limit, most_steps, job, ref loops } = *self;
-        let width = machine.packing().width();
+        let width = machine.chain_packing().width();
         let mut dice = ChaCha8Rng::seed_from_u64((found.len() + walks) as u64);
         let start = |_| &found[dice.random_range(0..found.len() / width) * width..][..width];
         let mut keys: Vec<u64> = (0..walks).flat_map(start).copied().collect();
@@ -115,7 +115,7 @@ fn repeats(keys: &[u64], width: usize) -> [f64; 2] {
 
 /// For each node, the loop of the program that it lies in.
 fn loops(machine: &Machine) -> TiVec<NodeId, Option<usize>> {
-    let nodes = machine.packing().nodes();
+    let nodes = machine.chain_packing().nodes();
     let edges = |from: NodeId| machine.node(from).op.successors().into_iter().map(move |to| (from.raw(), to.raw()));
     let graph = DiGraph::<(), ()>::from_edges((0..nodes).map(NodeId::new).flat_map(edges));
     let mut loops: TiVec<NodeId, Option<usize>> = ti_vec![None; nodes];
@@ -157,7 +157,7 @@ impl Decide for Wanderer<'_> {
 impl Wanderer<'_> {
     /// Moves a state on. A step that fails, ends the use or leaves a loop is taken back.
     fn wander(&mut self, walk: &mut Walk, key: &mut [u64], steps: usize, loops: &TiVec<NodeId, Option<usize>>) {
-        let packing = walk.machine.packing();
+        let packing = walk.machine.chain_packing();
         let mut next = Vec::new();
         walk.node = packing.unpack(key, &mut walk.data);
         for _ in 0..steps {

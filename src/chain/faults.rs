@@ -87,9 +87,7 @@ impl Faults {
         let mut errors = Vec::new();
         for faults in self.by_place.into_values() {
             let Some(fault) = faults.into_iter().min_by_key(steps_to) else { continue };
-            let mut script = chain.script(chain.way_to(fault.state, &ways));
-            script.marks.extend(fault.marks);
-            script.labels.extend(fault.label);
+            let script = chain.script_and(machine, chain.way_to(fault.state, &ways), &fault.marks, fault.label);
             errors.push(script.locate(machine, fault.error));
         }
         errors

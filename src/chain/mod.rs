@@ -24,7 +24,7 @@ mod warnings;
 use std::ops::Range;
 
 use crate::base::ids::{TiVec, ids};
-use crate::machine::{Data, Label, Mark, NodeId, Packing, Script};
+use crate::machine::{Data, Label, Machine, Mark, NodeId, Packing, Script};
 use crate::model::VariableId;
 
 pub use build::BuildError;
@@ -224,14 +224,33 @@ impl Chain {
     }
 
     /// The decisions of a use that takes the arcs with these indices.
-    pub fn script(&self, arcs: impl IntoIterator<Item = usize>) -> Script {
+    pub fn script(&self, machine: &Machine, arcs: impl IntoIterator<Item = usize>) -> Script {
+        self.script_and(machine, arcs, &[], None)
+    }
+
+    /// Likewise, and then on by these marks and this step, which lead to no state.
+    fn script_and(
+        &self,
+        machine: &Machine,
+        arcs: impl IntoIterator<Item = usize>,
+        marks: &[Mark],
+        label: Option<Label>,
+    ) -> Script {
         let mut script = Script::default();
-        for arc in arcs.into_iter().map(|arc| &self.arcs[arc]) {
-            script.marks.extend(self.marks(arc));
-            if let Some(label) = self.label(arc) {
-                script.labels.push(self.labels[label].clone());
-            }
+        let mut ends = Vec::new();
+        for arc in arcs {
+            self.extend_script(&mut script, arc);
+            ends.push(script.marks.len());
         }
-        script
+        script.marks.extend(marks);
+        script.labels.extend(label);
+        script.renumbered(machine, &self.packing, &ends)
+    }
+
+    /// Adds an arc's decisions, as they are taken from its own state.
+    pub fn extend_script(&self, script: &mut Script, arc: usize) {
+        let arc = &self.arcs[arc];
+        script.marks.extend(self.marks(arc));
+        script.labels.extend(self.label(arc).map(|label| self.labels[label].clone()));
     }
 }

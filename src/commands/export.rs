@@ -48,7 +48,7 @@ pub fn export(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
             ));
         };
         let study = options.study(model, host)?;
-        refuse_overwrite(output.as_deref(), study.paths())?;
+        refuse_overwrite(output.as_deref(), study.inputs())?;
         if let Some(path) = output {
             request.overwrite.check(path, Successor::Other)?;
         }

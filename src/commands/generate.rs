@@ -86,7 +86,7 @@ pub fn generate(request: &Request, host: &mut dyn Host) -> Result<Answer, Error>
         request.output.format()?;
         let sampling = sampling(request)?;
         let study = request.options.study(&request.model, host)?;
-        refuse_overwrite(request.output.output.as_deref(), study.paths())?;
+        refuse_overwrite(request.output.output.as_deref(), study.inputs())?;
         let wanted = request.sample.request(sampling, &study.model)?;
         let trailer = if request.family {
             for_family(request, &study, &wanted, host)?

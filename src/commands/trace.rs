@@ -108,7 +108,7 @@ pub(super) fn build_trace(
         (Some(path), _) => {
             let options = options.or_like(header.map(|header| &header.model));
             let study = options.study(path, host)?;
-            refuse_overwrite(output, study.paths())?;
+            refuse_overwrite(output, study.inputs())?;
             let faults = design.map(|design| design.check(&study)).unwrap_or_default();
             if !faults.is_empty() {
                 return Err(study.reject(faults).into());

@@ -109,7 +109,7 @@ impl Simulation {
 
 /// The variables that last through a use.
 pub(super) fn data_of(machine: &Machine) -> impl Iterator<Item = VariableId> {
-    machine.model.variables.iter_enumerated().filter(|(_, variable)| variable.flow.is_none()).map(|(id, _)| id)
+    machine.model.steady_variables()
 }
 
 struct Simulator<'s> {

@@ -156,7 +156,11 @@ impl Propagation<'_> {
                     }
                 }
                 StatementKind::Repeat(body) => self.block(flow, body, here.clone()),
-                StatementKind::Set { .. } | StatementKind::State(_) | StatementKind::Leave(_) => {}
+                StatementKind::Set { .. }
+                | StatementKind::New { .. }
+                | StatementKind::Delete { .. }
+                | StatementKind::State(_)
+                | StatementKind::Leave(_) => {}
             }
         }
     }

@@ -249,7 +249,9 @@ impl<'d> Names<'d> {
                 }
             }
             StatementKind::Maybe(branch) => self.branch(branch),
-            StatementKind::Do(name) | StatementKind::Try(name) => self.note(Kind::UseCase, name, false),
+            StatementKind::Do(name, _) | StatementKind::Try(name, _) => self.note(Kind::UseCase, name, false),
+            // TODO(tools): these, and the inputs above.
+            StatementKind::New { .. } | StatementKind::Delete(_) => {}
             StatementKind::State(name) => self.note(Kind::State(flow), name, true),
             StatementKind::Goto(name) => {
                 if name.text.starts_with(|c: char| c.is_ascii_digit() || c == '*') && !name.text.contains(' ') {
@@ -274,6 +276,7 @@ impl<'d> Names<'d> {
             PlaceholderKind::FromRange(low, high) => self.exprs([low, high]),
             PlaceholderKind::Computed(value) => self.expr(value),
             PlaceholderKind::Any | PlaceholderKind::AnyOrNone | PlaceholderKind::Invalid => {}
+            _ => todo!("TODO(tools)"),
         }
     }
 
@@ -314,6 +317,7 @@ impl<'d> Names<'d> {
                 self.locals.pop();
             }
             ExprKind::Number { .. } | ExprKind::Bool(_) | ExprKind::Succeeded | ExprKind::Invalid => {}
+            _ => todo!("TODO(tools)"),
         }
     }
 }

@@ -141,7 +141,7 @@ fn includable(flows: &[&Flow], here: Option<&Flow>) -> Vec<String> {
     let mut calls = Vec::new();
     for flow in flows {
         for statement in flow.statements() {
-            if let StatementKind::Do(name) | StatementKind::Try(name) = &statement.kind {
+            if let StatementKind::Do(name, _) | StatementKind::Try(name, _) = &statement.kind {
                 calls.push((key(flow), name_key(&name.text)));
             }
         }

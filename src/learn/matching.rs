@@ -337,6 +337,7 @@ fn mass(partition: &BoundPartition, text: &str) -> f64 {
             f64::from(within) / (to_f64(&ends[1]) - to_f64(&ends[0]) + 1.0)
         }
         BoundPartition::Drawn(..) => 0.0,
+        _ => todo!("TODO(strategies)"),
     }
 }
 

@@ -54,6 +54,7 @@ impl Draws<'_> {
                     });
                 json!({"name": name, "into": whole.key(*variable), "among": options.collect::<Json>(), "slot": variable})
             }
+            _ => todo!("TODO(load)"),
         })
     }
 

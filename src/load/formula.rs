@@ -26,6 +26,7 @@ pub(super) fn formula(operands: &mut impl Operands, expr: &Expr, shape: Shape) -
         Shape::Bool => Ok(json!(["truth", residue(operands, expr)?])),
         Shape::Symbol => Ok(json!(["name", residue(operands, expr)?])),
         Shape::Partition(_) => Err(unsupported(expr)),
+        _ => todo!("TODO(load)"),
     }
 }
 
@@ -62,14 +63,22 @@ impl Operands for InState<'_, '_> {
     fn known(&mut self, expr: &Expr) -> Result<Json, Diagnostic> {
         let Walk { machine, data, .. } = self.walk;
         // A part without a value is one that the model's own checks showed to be skipped here.
-        let value = machine.compute(expr, &mut data.clone(), |_, _| Literal::Null);
+        let value = machine.compute(expr, &mut data.clone(), &mut |_| Literal::Null);
         Ok(value.map_or(Json::Null, |value| number_json(&value)))
     }
 
     fn concrete(&mut self, place: &Expr) -> Result<Json, Diagnostic> {
         let Walk { machine, node, data, .. } = self.walk;
         let slot = machine.source_of(place, data).filter(|&slot| data.values[slot] != UNSET);
-        let held = slot.and_then(|slot| Some((slot, machine.partition_of(*node, slot, data)?)));
+        let held = slot.and_then(|slot| {
+            Some((
+                slot,
+                machine.partition(
+                    *node,
+                    &crate::machine::Value::of(machine.model.variables[slot].domain.shape(), data.values[slot]),
+                )?,
+            ))
+        });
         Ok(held.map_or(Json::Null, |(slot, partition)| json!(["value", slot, self.partitions.partition(partition)])))
     }
 }

@@ -24,6 +24,7 @@ impl Interned {
                 let name = if partition.whole_range().is_some() { "whole" } else { distribution.name() };
                 json!({"distribution": name, "arguments": arguments})
             }
+            _ => todo!("TODO(load)"),
         })
     }
 }

@@ -119,6 +119,7 @@ impl Writer<'_> {
                     changes.push(self.must(0.into(), "the flow runs past the end of an extension", span));
                     break;
                 }
+                _ => todo!("TODO(load)"),
             };
         }
         Ok(())

@@ -75,7 +75,7 @@ impl Tables {
 
     fn intern_label(&mut self, step: &StepOp, args: Vec<Json>, sight: (Label, Vec<Json>)) -> usize {
         let sight = self.sights.insert_full(sight).0;
-        let StepAttributes { within } = step.attributes;
+        let StepAttributes { within, .. /* TODO(load) */ } = step.attributes;
         let within = within.as_ref().map(number::to_f64);
         self.labels.intern(json!({"step": step.kind, "args": args, "within": within, "sight": sight}))
     }
@@ -115,7 +115,7 @@ impl Tables {
 
     /// What has been copied or forgotten since the tokens were handed out.
     fn copied(&mut self, walk: &mut Walk) -> usize {
-        let source = |slot: VariableId| match &walk.data.concrete[slot] {
+        let source = |slot: VariableId| match walk.data.literal(slot) {
             Some(Literal::Number(token)) => token.to_integer() as i64,
             _ => NOTHING,
         };
@@ -185,7 +185,7 @@ fn slots<'m>(walk: &Walk<'m>) -> impl Iterator<Item = VariableId> + use<'m> {
 /// Puts its own number in each slot.
 fn hand_out_tokens(walk: &mut Walk) {
     for slot in slots(walk) {
-        walk.data.concrete[slot] = Some(Literal::Number((slot.index() as i128).into()));
+        walk.data.concrete[slot] = Some(crate::machine::Datum::number((slot.index() as i128).into()));
     }
 }
 

@@ -119,6 +119,7 @@ impl Whole<'_> {
                 return Err(Diagnostic::error(expr.span, "a load script cannot choose an object by a concrete value")
                     .help("choose by the partition, and use `value` only for the number"));
             }
+            _ => todo!("TODO(load)"),
         };
         if parts(&ratio.below) > MAX_PARTS {
             let error = Diagnostic::error(expr.span, "this divides by data too often for a load script");

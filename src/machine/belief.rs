@@ -4,6 +4,7 @@
 //! needs no chain. Probabilities are kept as logarithms, so a long use loses nothing to underflow.
 
 use std::collections::hash_map::Entry;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_128;
@@ -24,6 +25,8 @@ pub struct Belief<'m> {
     /// Each stands at a step or at the end, with the logarithm of its probability. Those total 1.
     /// Its marks are those of one path to it since the latest step.
     pub walks: Vec<(Walk<'m>, f64)>,
+    /// Whether several paths showed the latest step, or met after it.
+    pub hides_paths: bool,
     /// Without marks, n optional steps in a row cost n to spread over, and not n².
     keeps_marks: bool,
     /// The walks that it was spread from, if it is unmarked and they are few.
@@ -48,6 +51,7 @@ impl<'m> Belief<'m> {
 
     fn spread_keeping(mut walks: Vec<(Walk<'m>, f64)>, keeps_marks: bool) -> Result<(Self, f64), Diagnostic> {
         let origin = (!keeps_marks && walks.len() <= FEW).then(|| walks.clone());
+        let has_several = walks.len() > 1;
         let total = log_sum(walks.iter().map(|(_, log)| *log));
         for (_, log) in &mut walks {
             *log -= total;
@@ -87,7 +91,8 @@ impl<'m> Belief<'m> {
                 }
             }
         }
-        Ok((Belief { walks: settled.walks, keeps_marks, origin }, total))
+        let hides_paths = has_several || settled.has_merged || choosing.has_merged;
+        Ok((Belief { walks: settled.walks, hides_paths, keeps_marks, origin }, total))
     }
 
     /// The belief after one more step, and the logarithm of that step's probability. There is none if it cannot come.
@@ -181,13 +186,20 @@ struct Merged<'m> {
     /// The place of the only walk at a node. Most have a node to themselves, and need no key.
     alone: FxHashMap<NodeId, Option<usize>>,
     by_key: FxHashMap<Vec<u64>, usize>,
+    has_merged: bool,
 }
 
 impl<'m> Merged<'m> {
     fn add(&mut self, walk: Walk<'m>, log: f64) {
+        let hasher = BuildHasherDefault::<DefaultHasher>::default();
         let key = |walk: &Walk| {
             let mut key = Vec::new();
             walk.pack(&mut key);
+            // Walks that make a test must also agree in what they carry, or one would lose it.
+            if walk.data.is_concrete() {
+                let carried = walk.machine.packing().carried(walk.node).iter();
+                key.extend(carried.map(|&variable| hasher.hash_one(&walk.data.concrete[variable])));
+            }
             key
         };
         let mut place = self.walks.len();
@@ -201,6 +213,7 @@ impl<'m> Merged<'m> {
             }
         }
         let Some((known_walk, known_log)) = self.walks.get_mut(place) else { return self.walks.push((walk, log)) };
+        self.has_merged = true;
         if log > *known_log {
             *known_walk = walk;
         }

@@ -24,8 +24,11 @@ pub struct Binding {
     pub traced: bool,
     /// Marks this variable's value before each step, also at the cost of more states.
     pub watched: Option<VariableId>,
-    /// Leaves out the data that is only stored and shown. The figures and errors stay, but not the scenarios.
+    /// Leaves out the data that is only stored and shown, and in the chain the order of a collection's objects.
+    /// The figures and errors stay, but not the scenarios.
     pub sliced: bool,
+    /// Keeps in a state whether each carried variable has a value, to find one that is read before it has.
+    pub keeps_presence: bool,
 }
 
 impl Binding {

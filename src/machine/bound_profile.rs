@@ -3,10 +3,13 @@
 //! An expression that has been bound names no param and no variant.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use num_traits::Zero;
 
+use super::carrying::{Carrier, PRESENT};
 use super::code::Code;
+use super::datum::Datum;
 use super::evaluate::{Data, UNSET, evaluate, place};
 use super::slots;
 use super::weights::{Terms, Weights};
@@ -15,8 +18,8 @@ use crate::base::display::list;
 use crate::base::ids::{TiVec, ti_vec};
 use crate::base::number::{self, Number};
 use crate::model::{
-    Distribution, Domain, Expr, ExprKind, Literal, Model, Operator, ParamId, Partition, Pool, PoolId, Product, Symbol,
-    Values, Variable, VariableId, VariantId, param_groups,
+    ClassId, Distribution, Domain, Expr, ExprKind, Literal, Model, Operator, ParamId, Partition, Pattern, Pool, PoolId,
+    Product, Symbol, Values, Variable, VariableId, VariantId, param_groups,
 };
 
 #[derive(Debug)]
@@ -32,6 +35,12 @@ pub struct BoundProfile {
     /// For a variable that holds symbols, which ones, in order.
     pub(super) members: TiVec<VariableId, Vec<Symbol>>,
     pub(super) initial: TiVec<VariableId, i64>,
+    /// The initial value of each carried variable that has one.
+    pub carried: TiVec<VariableId, Option<Datum>>,
+    /// For each collection, how many objects may exist at once.
+    pub capacities: TiVec<ClassId, usize>,
+    /// For each collection, the variables that may lead to one of its objects.
+    pub(super) links: TiVec<ClassId, Vec<VariableId>>,
     pub(super) invariants: Vec<Code>,
 }
 
@@ -43,8 +52,11 @@ pub struct BoundPool {
 
 #[derive(Debug)]
 pub enum BoundPartition {
-    Listed(Vec<Literal>),
+    Listed(Arc<[Literal]>),
     Drawn(Distribution, Vec<Number>),
+    /// With its prefix.
+    Unique(String),
+    Pattern(Arc<Pattern>),
 }
 
 impl BoundProfile {
@@ -70,6 +82,9 @@ impl BoundProfile {
             ranges: TiVec::new(),
             members: TiVec::new(),
             initial: TiVec::new(),
+            carried: ti_vec![None; model.variables.len()],
+            capacities: TiVec::new(),
+            links: TiVec::new(),
             invariants: vec![],
         };
         for param in param_groups(&bound_profile.definitions.iter().collect()).into_iter().flatten() {
@@ -81,6 +96,9 @@ impl BoundProfile {
             if let Err(error) = bound_profile.add_variable(model, variable) {
                 errors.push(error);
             }
+        }
+        for class in model.classes.keys() {
+            errors.extend(bound_profile.add_class(model, class).err());
         }
         // The slots after the variables each hold a flow's latest point.
         let points = model.flows.iter().map(|flow| 3 * flow.size as i64 + 4).sum();
@@ -99,6 +117,7 @@ impl BoundProfile {
         members.sort_unstable();
         self.ranges.push(match (domain, members.first(), members.last()) {
             (Domain::Bool, ..) => 0..=1,
+            (Domain::Text | Domain::Number, ..) => PRESENT..=PRESENT,
             (Domain::Site(sites), ..) => 0..=*sites as i64,
             (_, Some(first), Some(last)) => first.value()..=last.value(),
             _ => UNSET + 1..=i64::MAX,
@@ -117,13 +136,40 @@ impl BoundProfile {
             }
             self.ranges[id] = range;
         }
-        if let Some(initial) = initial {
+        if let Some(initial) = initial.as_ref().filter(|_| domain.is_carried()) {
+            // Data with room for a concrete value is a test's, and gets it in full.
+            let mut data = Data::default();
+            data.concrete.push(None);
+            let datum =
+                Carrier { model, profile: self, knows_presence: false }.datum(&self.bind(model, initial), &data);
+            self.carried[id] = Some(datum.map_err(|why| why.diagnostic(model))?);
+            self.initial[id] = PRESENT;
+        } else if let Some(initial) = initial {
             let value = self.constant(model, initial)?;
             self.initial[id] = self.stored(id, value).ok_or_else(|| {
                 let message = format!("`{name}` would start as {}", self.misfit(model, id, value));
                 Diagnostic::error(initial.span, message).help("change the value, or widen the type")
             })?;
         }
+        Ok(())
+    }
+
+    fn add_class(&mut self, model: &Model, id: ClassId) -> Result<(), Diagnostic> {
+        let class = &model.classes[id];
+        self.capacities.push(class.objects.len());
+        self.links.push(class.collection.iter().flat_map(|_| model.links_to(id)).collect());
+        let Some(capacity) = class.collection.as_ref().map(|collection| &collection.capacity) else { return Ok(()) };
+        let value = self.constant(model, capacity)?;
+        let whole = usize::try_from(value.to_integer())
+            .ok()
+            .filter(|&whole| value.is_integer() && whole <= class.objects.len());
+        self.capacities[id] = whole.ok_or_else(|| {
+            Diagnostic::error(
+                capacity.span,
+                format!("`{}` cannot have up to {} objects", class.name, number::show(&value)),
+            )
+            .help("write a whole number, or plain arithmetic on params")
+        })?;
         Ok(())
     }
 
@@ -143,7 +189,10 @@ impl BoundProfile {
 
     fn partition(&self, model: &Model, partition: &Partition) -> Result<BoundPartition, Diagnostic> {
         match &partition.values {
-            Values::Listed(values) => Ok(BoundPartition::Listed(values.clone())),
+            Values::Listed(values) => Ok(BoundPartition::Listed(values[..].into())),
+            Values::Column { values, .. } => Ok(BoundPartition::Listed(values.clone())),
+            Values::Unique(prefix) => Ok(BoundPartition::Unique(prefix.clone())),
+            Values::Pattern(pattern) => Ok(BoundPartition::Pattern(pattern.clone())),
             Values::Drawn(distribution, arguments) => {
                 let arguments: Vec<Number> =
                     arguments.iter().map(|argument| self.constant(model, argument)).collect::<Result<_, _>>()?;
@@ -270,6 +319,8 @@ impl std::fmt::Display for BoundPartition {
         };
         match self {
             Self::Listed(values) => f.write_str(&values.iter().map(literal).collect::<Vec<_>>().join(", ")),
+            Self::Unique(prefix) => write!(f, "unique(\"{prefix}\")"),
+            Self::Pattern(pattern) => write!(f, "pattern(\"{}\")", pattern.source),
             Self::Drawn(distribution, arguments) => {
                 write!(
                     f,

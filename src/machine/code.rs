@@ -73,7 +73,7 @@ fn compile(expr: &Expr) -> Quick {
         }
         ExprKind::Variable(slot) => Quick::Offset(slot.index(), 0),
         // False and true are 0 and 1.
-        ExprKind::Count(conditions) => Quick::Sum(conditions.iter().map(compile).collect()),
+        ExprKind::Count(terms) | ExprKind::Sum(terms) => Quick::Sum(terms.iter().map(compile).collect()),
         ExprKind::Not(inner) => Quick::Not(Box::new(compile(inner))),
         ExprKind::If(parts) => Quick::If(Box::new(parts.each_ref().map(compile))),
         ExprKind::Binary(operator, both) => match both.each_ref().map(compile) {

@@ -1,11 +1,12 @@
 //! Exact evaluation of bound expressions over a use's data.
 
-use num_traits::{CheckedAdd, CheckedDiv, CheckedMul, CheckedSub, Signed, Zero};
+use num_traits::{Signed, Zero};
 
+use super::datum::{Datum, MAX_DEPTH};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::ids::{TiVec, ti_vec};
 use crate::base::number::Number;
-use crate::model::{Attribute, Expr, ExprKind, Literal, Model, Operator, Symbol, VariableId};
+use crate::model::{Attribute, Expr, ExprKind, Literal, Model, Operator, VariableId};
 
 /// What a variable holds before it has a value.
 pub const UNSET: i64 = i64::MIN;
@@ -14,8 +15,10 @@ pub const UNSET: i64 = i64::MIN;
 #[derive(Clone, Debug, Default)]
 pub struct Data {
     pub values: TiVec<VariableId, i64>,
-    /// The concrete values of pool variables. It is empty unless a test is being made.
-    pub concrete: TiVec<VariableId, Option<Literal>>,
+    /// The values of carried variables, and the concrete ones of pool variables. It is empty unless a test is being made.
+    pub concrete: TiVec<VariableId, Option<Datum>>,
+    /// How many concrete values were carried off before they were drawn.
+    pub(super) undrawn: u32,
     /// What was overwritten, so that a search can go back. Only a search keeps it.
     undo_log: Option<Vec<(VariableId, i64)>>,
 }
@@ -45,6 +48,16 @@ impl Data {
         self.undo_log.as_ref()?.iter().any(|(slot, _)| *slot == variable).then(|| self.values[variable])
     }
 
+    /// Whether a test is being made with it.
+    pub fn is_concrete(&self) -> bool {
+        !self.concrete.is_empty()
+    }
+
+    /// Each slot that was set since the last call, with the value that it lost.
+    pub(super) fn take_undo_log(&mut self) -> Vec<(VariableId, i64)> {
+        self.undo_log.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
     pub(super) fn checkpoint(&self) -> usize {
         self.undo_log.as_ref().map_or(0, Vec::len)
     }
@@ -71,6 +84,10 @@ pub enum Undefined {
     NotANumber(VariableId, Span),
     /// `value` of a variable whose concrete value is not drawn yet.
     Undrawn(VariableId, Span),
+    /// A carried value is too large for a test to hold.
+    Overgrown(Span),
+    /// It is carried, and so no number of the chain's.
+    Carried(Span),
 }
 
 impl Undefined {
@@ -89,6 +106,14 @@ impl Undefined {
                 .help("make sure with an `if` or a guard that the divisor is not 0"),
             Undefined::Overflow(span) => Diagnostic::error(span, "this result needs more than 127 bits")
                 .help("use smaller numbers, or fewer decimal places"),
+            Undefined::Overgrown(span) => Diagnostic::error(
+                span,
+                "this carried value grows too large for a test to hold",
+            )
+            .help(format!(
+                "it may have a million characters and parts, and nest {MAX_DEPTH} operations on what the system said"
+            )),
+            Undefined::Carried(span) => Diagnostic::error(span, "this is carried, and only a test knows its value"),
             Undefined::NoObject(span) => Diagnostic::error(span, "this link is `none`, which has no attributes")
                 .help("test it first with `!= none`"),
             Undefined::NotANumber(variable, span) => {
@@ -118,13 +143,8 @@ pub(super) fn evaluate(model: &Model, expr: &Expr, data: &Data) -> Result<Number
         ExprKind::Binary(Operator::And, both) => truth(test(&both[0])? && test(&both[1])?),
         ExprKind::Binary(Operator::Or, both) => truth(test(&both[0])? || test(&both[1])?),
         ExprKind::Binary(operator, both) => match (value(&both[0])?, value(&both[1])?) {
-            (_, right) if right.is_zero() && matches!(operator, Operator::Divide | Operator::Div | Operator::Mod) => {
-                return Err(Undefined::DivisionByZero(both[1].span));
-            }
-            // The least 128-bit number has no negative, so it counts as too large.
-            (left, right) => apply(*operator, left, right)
-                .filter(|result| *result.numer() != i128::MIN)
-                .ok_or(Undefined::Overflow(expr.span))?,
+            (_, right) if right.is_zero() && operator.divides() => return Err(Undefined::DivisionByZero(both[1].span)),
+            (left, right) => operator.apply(left, right).ok_or(Undefined::Overflow(expr.span))?,
         },
         ExprKind::In(first, rest) => {
             let first = value(first)?;
@@ -146,10 +166,16 @@ pub(super) fn evaluate(model: &Model, expr: &Expr, data: &Data) -> Result<Number
         ExprKind::Value(place) => {
             let variable = assigned_variable(model, place, data)?;
             match data.concrete.get(variable) {
-                Some(Some(Literal::Number(number))) => *number,
-                Some(Some(_)) => return Err(Undefined::NotANumber(variable, place.span)),
+                Some(Some(Datum::Literal(Literal::Number(number)))) => *number,
+                Some(Some(Datum::Literal(_))) => return Err(Undefined::NotANumber(variable, place.span)),
                 _ => return Err(Undefined::Undrawn(variable, place.span)),
             }
+        }
+        ExprKind::Sum(terms) => terms.iter().try_fold(Number::zero(), |sum, term| {
+            Operator::Add.apply(sum, value(term)?).ok_or(Undefined::Overflow(expr.span))
+        })?,
+        ExprKind::Text(_) | ExprKind::Carried(_) | ExprKind::Named(..) | ExprKind::Join(_) | ExprKind::List(_) => {
+            return Err(Undefined::Carried(expr.span));
         }
         ExprKind::Param(_) | ExprKind::Variant(_) => unreachable!("binding replaces params and variants"),
     })
@@ -160,9 +186,12 @@ pub(super) fn place(model: &Model, expr: &Expr, data: &Data) -> Result<Option<Va
     match &expr.kind {
         ExprKind::Variable(variable) => Ok(Some(*variable)),
         ExprKind::Attribute(object, attribute) => {
-            let symbol = Symbol::of(*evaluate(model, object, data)?.numer());
+            let link = match object.kind {
+                ExprKind::Variable(link) if data.values[link] != UNSET => data.values[link],
+                _ => *evaluate(model, object, data)?.numer() as i64,
+            };
             let Attribute { class, variables, .. } = &model.attributes[*attribute];
-            let position = model.classes[*class].objects.iter().position(|&known| known == symbol);
+            let position = model.classes[*class].place_of(link);
             position.map(|position| Some(variables[position])).ok_or(Undefined::NoObject(object.span))
         }
         ExprKind::If(parts) => place(model, chosen_arm(model, parts, data)?, data),
@@ -179,39 +208,7 @@ fn chosen_arm<'e>(
 }
 
 /// The variable that a name or an attribute stands for, which must have a value.
-fn assigned_variable(model: &Model, expr: &Expr, data: &Data) -> Result<VariableId, Undefined> {
+pub(super) fn assigned_variable(model: &Model, expr: &Expr, data: &Data) -> Result<VariableId, Undefined> {
     let variable = place(model, expr, data)?.ok_or(Undefined::NoObject(expr.span))?;
     if data.values[variable] == UNSET { Err(Undefined::Unset(variable, expr.span)) } else { Ok(variable) }
-}
-
-/// Gives nothing past 127 bits. A divisor is not zero.
-fn apply(operator: Operator, left: Number, right: Number) -> Option<Number> {
-    use Operator::*;
-    let truth = |holds: bool| Some(Number::from(i128::from(holds)));
-    // Whole numbers need no common divisor, which is slow at this width.
-    let whole = left.is_integer() && right.is_integer();
-    let a = *left.numer();
-    let b = *right.numer();
-    match operator {
-        Equal => truth(left == right),
-        NotEqual => truth(left != right),
-        Less => truth(left < right),
-        LessOrEqual => truth(left <= right),
-        Greater => truth(left > right),
-        GreaterOrEqual => truth(left >= right),
-        And => truth(a != 0 && b != 0),
-        Or => truth(a != 0 || b != 0),
-        Min => Some(left.min(right)),
-        Max => Some(left.max(right)),
-        Add if whole => i128::checked_add(a, b).map(Number::from),
-        Subtract if whole => i128::checked_sub(a, b).map(Number::from),
-        Multiply if whole => i128::checked_mul(a, b).map(Number::from),
-        Add => left.checked_add(&right),
-        Subtract => left.checked_sub(&right),
-        Multiply => left.checked_mul(&right),
-        Divide => left.checked_div(&right),
-        Div if whole => Some(if b > 0 { a.div_euclid(b) } else { (-a).div_euclid(-b) }.into()),
-        Div => left.checked_div(&right).map(|quotient| quotient.numer().div_euclid(*quotient.denom()).into()),
-        Mod => apply(Subtract, left, apply(Multiply, right, apply(Div, left, right)?)?),
-    }
 }

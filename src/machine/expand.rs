@@ -4,7 +4,7 @@
 //! It takes none where it comes to a choice at which paths can merge: making that a state is what keeps
 //! the paths between two steps from being listed.
 
-use super::{Chances, Choose, Data, Label, Machine, Mark, NodeId, Op, Packing, StepOp, Value};
+use super::{Chances, Choose, Data, Datum, Label, Machine, Mark, NodeId, Op, Packing, StepOp, Value};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::count;
 use crate::model::Source;
@@ -171,6 +171,7 @@ impl<'m> Expander<'m> {
             }
             let (value, chance) = offer.get(option);
             self.data.draw(placeholder, &value);
+            machine.capture(placeholder, &mut self.data, || Datum::Unknown);
             self.label.values.push(if is_left_out { Value::Any } else { value });
             self.step(node, step, probability * chance, combinations, visit);
             self.label.values.truncate(index);

@@ -41,10 +41,11 @@ impl Machine {
     /// `balance is 3 here`, for the data that an expression reads.
     pub(super) fn values_in(&self, expr: &Expr, data: &Data) -> String {
         let mut variables: Vec<VariableId> = Vec::new();
-        for (variable, _) in expr.reads(&self.model) {
+        for variable in expr.parts().flat_map(|part| self.read_by(part, data)) {
             if variables.len() < 4
                 && data.values.get(variable).is_some_and(|&value| value != UNSET)
                 && !variables.contains(&variable)
+                && self.is_worth_showing(variable, data)
             {
                 variables.push(variable);
             }
@@ -53,6 +54,20 @@ impl Machine {
             format!("{} is {}", self.model.variables[variable].name, self.show(variable, data.values[variable]))
         });
         if variables.is_empty() { String::new() } else { format!("{} here", list(values, "and")) }
+    }
+
+    /// The variable that a part of an expression reads now. For whether an object exists, it is their count.
+    fn read_by(&self, part: &Expr, data: &Data) -> Option<VariableId> {
+        part.variables(&self.model).first()?;
+        let variable = self.source_of(part, data)?;
+        let mut collections = self.model.collections().map(|(_, collection)| collection);
+        Some(collections.find(|collection| collection.exists.contains(&variable)).map_or(variable, |it| it.count))
+    }
+
+    /// A carried one has no value to show, and nor has anything of an object that does not exist.
+    fn is_worth_showing(&self, variable: VariableId, data: &Data) -> bool {
+        !self.model.variables[variable].domain.is_carried()
+            && self.model.existence_of(variable).is_none_or(|exists| exists != variable && data.values[exists] == 1)
     }
 
     /// A variable's value as the model would write it.
@@ -250,6 +265,9 @@ impl Machine {
         for (id, variable) in self.model.variables.iter_enumerated() {
             let is_in_scope = variable.flow.is_none() || variable.flow == flow;
             if !is_in_scope || data.values[id] == UNSET || matches!(variable.domain, Domain::Site(_)) {
+                continue;
+            }
+            if !self.is_worth_showing(id, data) {
                 continue;
             }
             if values.len() == SHOWN_VARIABLES {

@@ -9,8 +9,7 @@ use rustc_hash::FxBuildHasher;
 use super::{Mark, Node, NodeId, Op, Point};
 use crate::base::diagnostic::Span;
 use crate::base::ids::{TiSlice, TiVec, ti_vec};
-use crate::base::number::Number;
-use crate::model::{FlowId, Leave, Model, StatementKind, StepId, VariableId};
+use crate::model::{FlowId, Leave, Model, StatementKind, StepAttributes, StepId, VariableId};
 
 /// The events of a continuation that are compared. Two that have not met by then count as different.
 const COMPARED: usize = 32;
@@ -32,7 +31,7 @@ pub(super) struct Inclusion {
 enum Event {
     Mark(Mark),
     Reset(VariableId, i64),
-    Step(StepId, Option<Number>),
+    Step(StepId, StepAttributes),
     /// With where it goes if it is abandoned, unless that is where it goes anyway.
     Include(FlowId, Option<NodeId>),
     /// All that happens from this node on.
@@ -82,7 +81,7 @@ impl<'m> Inclusions<'m> {
                 (_, Op::Mark(mark, next)) => (Some(Event::Mark(*mark)), *next),
                 (_, Op::Reset { variable, value, next }) => (Some(Event::Reset(*variable, *value)), *next),
                 (_, Op::Step(step)) if step.placeholders.is_empty() && self.model.invariants.is_empty() => {
-                    (Some(Event::Step(step.kind, step.attributes.within)), step.next)
+                    (Some(Event::Step(step.kind, step.attributes)), step.next)
                 }
                 _ => break,
             };
@@ -103,7 +102,13 @@ impl<'m> Inclusions<'m> {
         for _ in 0..FOLLOWED {
             at = match nodes[at].op {
                 Op::Trace { slot, point, .. } => return Some((slot, point)),
-                Op::Jump(next) | Op::Mark(_, next) | Op::Reset { next, .. } | Op::Set { next, .. } => next,
+                Op::Jump(next)
+                | Op::Mark(_, next)
+                | Op::Reset { next, .. }
+                | Op::Set { next, .. }
+                | Op::Carry { next, .. }
+                | Op::New { next, .. }
+                | Op::Delete { next, .. } => next,
                 _ => return None,
             };
         }

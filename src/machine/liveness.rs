@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::{Assignment, BoundProfile, Node, NodeId, Op, Terms, Weights};
 use crate::base::ids::{TiSlice, TiVec, ti_vec};
-use crate::model::{Expr, ExprKind, Model, Source, VariableId};
+use crate::model::{ClassId, Expr, ExprKind, Model, Source, VariableId};
 
 /// Points every node past the plain jumps that follow it. A circle of jumps is left for the run to report.
 pub(super) fn skip_jumps(nodes: &mut TiSlice<NodeId, Node>) {
@@ -71,6 +71,13 @@ pub(super) fn live_variables(
     flow_back(nodes, |id, variables| {
         Read { model, variables }.pass_back(&nodes[id].op, &bound_profiles[nodes[id].bound_profile as usize]);
     })
+}
+
+/// The variables that one node reads before it sets them.
+pub(super) fn read_by(model: &Model, op: &Op, bound_profile: &BoundProfile) -> FixedBitSet {
+    let mut variables = FixedBitSet::new();
+    Read { model, variables: &mut variables }.pass_back(op, bound_profile);
+    variables
 }
 
 /// The least sets in which each node's is what `pass_back` makes of all that its successors have.
@@ -165,7 +172,15 @@ pub(super) trait Live {
         match op {
             Op::Jump(_) | Op::Mark(..) | Op::RunOff => {}
             Op::Reset { variable, .. } => self.write(*variable),
-            Op::Set { set, .. } => self.pass_back_assignment(set),
+            Op::Set { set, .. } | Op::Carry { set, .. } => self.pass_back_assignment(set),
+            Op::New { class, target, .. } => {
+                self.pass_back_target(target);
+                self.pass_back_count(*class);
+            }
+            Op::Delete { class, object, .. } => {
+                self.pass_back_count(*class);
+                self.read(object);
+            }
             Op::If { condition, .. } | Op::Require { condition, .. } => self.read(&condition.expr),
             Op::Resume { taken_at: slot, .. } | Op::Trace { slot, .. } | Op::Watch { variable: slot, .. } => {
                 self.keep(*slot);
@@ -178,6 +193,15 @@ pub(super) trait Live {
                 self.read_invariants(bound_profile);
             }
             Op::End => self.read_invariants(bound_profile),
+        }
+    }
+
+    /// A collection's objects are counted anew.
+    fn pass_back_count(&mut self, class: ClassId) {
+        let Some(collection) = self.model().classes[class].collection.clone() else { return };
+        self.write(collection.count);
+        for exists in collection.exists {
+            self.keep(exists);
         }
     }
 
@@ -198,6 +222,8 @@ pub(super) trait Live {
     fn pass_back_source(&mut self, source: &Source, bound_profile: &BoundProfile) {
         if let Some(variable) = source.drawn() {
             self.write(variable);
+        } else if let Source::Into(target) = source {
+            self.pass_back_target(target);
         }
         for expr in source.expressions() {
             self.read(expr);

@@ -18,7 +18,7 @@ use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::ids::TiVec;
 use crate::model::{
     Branch, Choice, Expr, ExprKind, Extension, Flow, FlowId, Leave, Model, Operator, Placeholder, Site, Statement,
-    StatementKind, Step, VariableId, Workload, begins_with,
+    StatementKind, Step, VariableId, Workload, begins_with, opening_conditions,
 };
 
 /// How large a model may grow, in nodes and parts of expressions, when its inclusions are written out.
@@ -130,12 +130,12 @@ impl<'m> Lowering<'m> {
         self.end = self.add(Op::End, model.flows[model.entry].span);
         let mut next = self.end;
         match self.binding.workload.map(|workload| &model.workloads[workload]) {
-            None => next = self.include(model.entry, next, next, model.flows[model.entry].span),
+            None => next = self.run(model.entry, next, model.flows[model.entry].span),
             Some(Workload { flow, setup, span, .. }) => {
-                next = self.include(*flow, next, next, *span);
+                next = self.run(*flow, next, *span);
                 next = self.add(Op::Mark(Mark::Execution, next), *span);
                 for &flow in setup.iter().rev() {
-                    next = self.include(flow, next, next, *span);
+                    next = self.run(flow, next, *span);
                 }
             }
         }
@@ -177,6 +177,30 @@ impl<'m> Lowering<'m> {
         entry
     }
 
+    /// Includes a flow that no statement does, so its inputs have their defaults.
+    fn run(&mut self, flow: FlowId, next: NodeId, span: Span) -> NodeId {
+        let inputs = self.model.flows[flow].inputs.iter();
+        let defaults: Vec<_> = inputs.filter_map(|input| Some((input.variable, input.default.clone()?))).collect();
+        let entry = self.include(flow, next, next, span);
+        self.pass(&defaults, entry, span)
+    }
+
+    /// Gives inputs their values. No use case includes itself, so none of those reads an input that is being set.
+    fn pass(&mut self, arguments: &[(VariableId, Expr)], mut next: NodeId, span: Span) -> NodeId {
+        for (input, value) in arguments.iter().rev() {
+            next = self.assign(&Expr { kind: ExprKind::Variable(*input), span: value.span }, value, next, span);
+        }
+        next
+    }
+
+    fn assign(&mut self, target: &Expr, value: &Expr, next: NodeId, span: Span) -> NodeId {
+        let set = Box::new(Assignment { target: self.bind(target), value: self.code(value) });
+        self.add(
+            if self.model.is_carried_place(target) { Op::Carry { set, next } } else { Op::Set { set, next } },
+            span,
+        )
+    }
+
     /// Leads an inclusion's entry to the copy of its use case.
     fn connect(&mut self, inclusion: &Inclusion, copy: NodeId, is_shared: bool) {
         let Inclusion { flow, entry, span, .. } = *inclusion;
@@ -216,7 +240,8 @@ impl<'m> Lowering<'m> {
             let value = self.points.point(id, Place::Start).0.into();
             next = self.add(Op::Reset { variable: point_slot(self.model, id), value, next }, flow.span);
         }
-        next = self.initialize(flow.locals.iter().copied(), next);
+        // Its inputs come first among its locals, and its caller has set them.
+        next = self.initialize(flow.locals[flow.inputs.len()..].iter().copied(), next);
         if !flow.is_session {
             next = self.add(Op::Mark(Mark::Enter(id), next), flow.span);
         }
@@ -262,14 +287,14 @@ impl<'m> Lowering<'m> {
     }
 
     fn block(&mut self, block: &[Statement], mut next: NodeId, frame: &mut Frame<'m>) -> NodeId {
-        // The use case that the block begins with from this statement on.
-        let mut begins = None;
+        // The statement that the block begins with from here on, annotations aside.
+        let mut begins = &block[..0];
         for statement in block.iter().rev() {
             if !matches!(statement.kind, StatementKind::Covers(_) | StatementKind::State(_)) {
-                begins = begins_with(std::slice::from_ref(statement));
+                begins = std::slice::from_ref(statement);
             }
             if let Some(site) = &statement.after {
-                next = self.extensions(site, Place::After(statement.index), next, None, frame);
+                next = self.extensions(site, Place::After(statement.index), next, &[], frame);
             }
             let mut entry = self.statement(statement, next, frame);
             if is_pictured(&statement.kind) {
@@ -288,9 +313,14 @@ impl<'m> Lowering<'m> {
         let span = *span;
         match kind {
             StatementKind::Step(step) => self.step(step, next, span),
-            StatementKind::Set { target, value } => {
-                let set = Box::new(Assignment { target: self.bind(target), value: self.code(value) });
-                self.add(Op::Set { set, next }, span)
+            StatementKind::Set { target, value } => self.assign(target, value, next, span),
+            StatementKind::New { class, target } => {
+                let target = Box::new(self.bind(target));
+                self.add(Op::New { class: *class, target, next }, span)
+            }
+            StatementKind::Delete { class, object } => {
+                let object = Box::new(self.bind(object));
+                self.add(Op::Delete { class: *class, object, next }, span)
             }
             StatementKind::If { arms, otherwise } => {
                 let mut entry = self.block(otherwise, next, frame);
@@ -320,12 +350,13 @@ impl<'m> Lowering<'m> {
                 self.fill(round, Op::Jump(first), span);
                 round
             }
-            StatementKind::Call { flow, tries } => {
+            StatementKind::Call { flow, tries, arguments } => {
                 let on_goal = self.set_succeeded(frame.flow, true, next, span);
                 let carries_on = *tries || frame.flow.is_session;
                 let on_abandon =
                     if carries_on { self.set_succeeded(frame.flow, false, next, span) } else { frame.abandon };
-                self.include(*flow, on_goal, on_abandon, span)
+                let entry = self.include(*flow, on_goal, on_abandon, span);
+                self.pass(arguments, entry, span)
             }
             StatementKind::State(state) => self.add(Op::Mark(Mark::State(*state), next), span),
             StatementKind::Covers(requirements) => {
@@ -387,16 +418,17 @@ impl<'m> Lowering<'m> {
     fn terms(&mut self, branch: &Branch) -> Terms {
         let guard = branch.guard.as_ref().map(|guard| self.code(guard));
         let weight = branch.weight.as_ref().map(|weight| self.code(weight));
-        Terms { guard, weight, precondition: self.precondition(begins_with(&branch.body)) }
+        Terms { guard, weight, precondition: self.precondition(&branch.body) }
     }
 
-    fn precondition(&mut self, flow: Option<FlowId>) -> Option<(FlowId, Code)> {
+    /// That of the use case which a block begins with.
+    fn precondition(&mut self, block: &[Statement]) -> Option<(FlowId, Code)> {
         let both = |left: Expr, right: Expr| Expr {
             span: left.span,
             kind: ExprKind::Binary(Operator::And, Box::new([left, right])),
         };
-        let all = self.model.flows[flow?].preconditions.iter().cloned().reduce(both)?;
-        Some((flow?, self.code(&all)))
+        let all = opening_conditions(self.model, block).into_iter().reduce(both)?;
+        Some((begins_with(block)?, self.code(&all)))
     }
 
     /// A choice that can go only one way, whatever the data, is just that branch's mark.
@@ -413,13 +445,13 @@ impl<'m> Lowering<'m> {
         self.add(Op::Choose(Box::new(Choose { weights, branches, nested: false })), span)
     }
 
-    /// Considers the extensions of a site. `begins` is the use case that carrying on begins with.
+    /// Considers the extensions of a site. `begins` is what carrying on begins with.
     fn extensions(
         &mut self,
         site: &Site,
         place: Place,
         carry_on: NodeId,
-        begins: Option<FlowId>,
+        begins: &[Statement],
         frame: &mut Frame<'m>,
     ) -> NodeId {
         let Choice { branches, span, .. } = &self.model.choices[site.choice];
@@ -467,6 +499,8 @@ fn is_pictured(kind: &StatementKind) -> bool {
         | StatementKind::Call { .. }
         | StatementKind::Choose { .. } => true,
         StatementKind::Set { .. }
+        | StatementKind::New { .. }
+        | StatementKind::Delete { .. }
         | StatementKind::If { .. }
         | StatementKind::Repeat(_)
         | StatementKind::Covers(_)

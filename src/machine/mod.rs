@@ -7,7 +7,9 @@
 mod belief;
 mod binding;
 mod bound_profile;
+mod carrying;
 mod code;
+mod datum;
 mod digest;
 mod evaluate;
 mod expand;
@@ -15,12 +17,16 @@ mod faults;
 mod inclusion;
 mod liveness;
 mod lower;
+mod objects;
 mod outline;
 mod packing;
 mod possible;
 mod program;
+mod renumber;
 mod running;
 mod slice;
+mod symmetry;
+mod unset;
 mod walk;
 mod weight_totals;
 mod weights;
@@ -38,6 +44,7 @@ use crate::model::{FlowId, Model, Product, StepId, VariableId};
 pub use belief::{Belief, KeptBelief, log_sum};
 pub use binding::Binding;
 pub use bound_profile::{BoundPartition, BoundProfile};
+pub use datum::{Datum, Operation};
 pub use evaluate::{Data, UNSET};
 pub use expand::{Expander, Successor, Visit};
 pub use faults::circle;
@@ -63,6 +70,7 @@ pub struct Machine {
     nodes: TiVec<NodeId, Node>,
     start: NodeId,
     packing: Arc<Packing>,
+    chain_packing: Arc<Packing>,
     /// If it is sliced, the variables that it does not always give their true values.
     unknown: Option<FixedBitSet>,
     shares_inclusions: bool,
@@ -78,16 +86,20 @@ impl Machine {
         let lower::Program { mut nodes, start, shares_inclusions } =
             lower::lower(&model, &binding, &bound_profiles).map_err(|error| vec![error])?;
         let slice = (binding.sliced && !model.variables.is_empty())
-            .then(|| slice::Slice::new(&model, &mut nodes, &bound_profiles))
+            .then(|| slice::Slice::new(&model, &mut nodes, &bound_profiles, binding.keeps_presence))
             .filter(|slice| slice.cuts);
         let packing = Arc::new(match &slice {
-            Some(slice) => Packing::new(&model, &nodes, &bound_profiles, |id| slice.kept(id, &nodes[id])),
+            Some(slice) => {
+                Packing::new(&model, &nodes, &bound_profiles, binding.keeps_presence, |id| slice.kept(id, &nodes[id]))
+            }
             None => {
                 let live = liveness::live_variables(&model, &nodes, &bound_profiles);
                 let kept = |id: NodeId| live[id].ones().map(|slot| (VariableId::new(slot), None)).collect();
-                Packing::new(&model, &nodes, &bound_profiles, kept)
+                Packing::new(&model, &nodes, &bound_profiles, binding.keeps_presence, kept)
             }
         });
+        let symmetry = binding.sliced.then(|| symmetry::Symmetry::of(&model, slots(&model))).flatten();
+        let chain_packing = symmetry.map_or(packing.clone(), |symmetry| Arc::new(packing.with_symmetry(symmetry)));
         let unknown = slice.map(|slice| slice.unknown);
         let whole = OnceLock::new();
         let machine = Machine {
@@ -99,6 +111,7 @@ impl Machine {
             nodes,
             start,
             packing,
+            chain_packing,
             unknown,
             shares_inclusions,
             whole,
@@ -109,9 +122,9 @@ impl Machine {
         Ok(machine)
     }
 
-    /// Whether it leaves out any data. If not, its chain tells scenarios apart as well as any.
+    /// Whether it leaves out any data, or its chain the order of any objects. If not, its chain tells scenarios apart as well as any.
     pub fn is_sliced(&self) -> bool {
-        self.unknown.is_some()
+        self.unknown.is_some() || self.chain_packing.symmetry().is_some()
     }
 
     /// Each placeholder that it leaves out, with its step.
@@ -169,6 +182,11 @@ impl Machine {
     #[inline]
     pub fn packing(&self) -> &Arc<Packing> {
         &self.packing
+    }
+
+    /// The packing that its chain is built with. Where it is sliced, this does not tell a collection's objects apart.
+    pub fn chain_packing(&self) -> &Arc<Packing> {
+        &self.chain_packing
     }
 
     /// Data in which nothing has a value.

@@ -100,13 +100,12 @@ impl<'m> Outline<'m> {
         let model = &*self.machine.model;
         let keeps = |variable: VariableId, value: Option<i64>| value == Some(self.fixed.values[variable]);
         let changed: Vec<VariableId> = match &self.machine.node(node).op {
-            Op::Reset { variable, value, .. } if !keeps(*variable, Some(*value)) => vec![*variable],
+            Op::Reset { variable, value, .. } if keeps(*variable, Some(*value)) => vec![],
             Op::Set { set, .. } => {
                 let value = set.value.quick(&self.fixed);
                 set.target.variables(model).iter().copied().filter(|&variable| !keeps(variable, value)).collect()
             }
-            Op::Step(step) => step.placeholders.iter().filter_map(|placeholder| placeholder.source.drawn()).collect(),
-            _ => vec![],
+            other => other.writes(model),
         };
         let mut has_changed = false;
         for variable in changed {

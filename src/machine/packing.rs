@@ -7,6 +7,7 @@ use std::ops::RangeInclusive;
 use rustc_hash::FxHashMap;
 
 use super::bound_profile::whole_bound;
+use super::symmetry::{Order, Symmetry};
 use super::{BoundProfile, Data, Node, NodeId, Op, UNSET, slots};
 use crate::base::ids::{TiSlice, TiVec};
 use crate::model::{Domain, Expr, ExprKind, Model, Source, VariableId};
@@ -19,6 +20,10 @@ pub struct Packing {
     /// For each node, its layout. Only choices and steps have one that is not empty.
     layout_of: TiVec<NodeId, u32>,
     layouts: Vec<Vec<Field>>,
+    /// For each layout, the carried variables that are still to be read.
+    carried: Vec<Vec<VariableId>>,
+    /// With it, states pack alike also where they differ only in their objects' numbers.
+    symmetry: Option<Symmetry>,
 }
 
 /// Reads one variable from the keys of one node.
@@ -33,7 +38,7 @@ impl Reader<'_> {
 }
 
 /// Where one variable lies in a key.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Field {
     slot: VariableId,
     word: u32,
@@ -53,29 +58,54 @@ pub(super) type Kept = (VariableId, Option<i64>);
 type Ranges = TiVec<VariableId, RangeInclusive<i64>>;
 
 impl Packing {
-    /// `kept` gives, for a node, the variables that a state at that node keeps.
+    /// `kept` gives, for a node, the variables that a state at that node keeps. Of carried ones it keeps nothing, or
+    /// with `keeps_presence` whether they have a value.
     pub(super) fn new(
         model: &Model,
         nodes: &TiSlice<NodeId, Node>,
         bound_profiles: &[BoundProfile],
+        keeps_presence: bool,
         kept: impl Fn(NodeId) -> Vec<Kept>,
     ) -> Packing {
         let ranges = ranges(model, nodes, bound_profiles);
         let node_bits = usize::BITS - nodes.len().leading_zeros();
         let mut known: FxHashMap<Vec<Kept>, u32> = FxHashMap::default();
-        let mut layouts = Vec::new();
+        let (mut layouts, mut carried) = (Vec::new(), Vec::new());
+        let is_carried = |slot: &VariableId| model.variables.get(*slot).is_some_and(|it| it.domain.is_carried());
         let mut layout_of = TiVec::with_capacity(nodes.len());
         for (id, node) in nodes.iter_enumerated() {
             let is_state = matches!(node.op, Op::Choose(_) | Op::Step(_));
             let slots = if is_state { kept(id) } else { vec![] };
             let index = known.entry(slots).or_insert_with_key(|slots| {
-                layouts.push(layout(slots, &ranges, node_bits));
+                let packed: Vec<Kept> =
+                    slots.iter().copied().filter(|(slot, _)| keeps_presence || !is_carried(slot)).collect();
+                layouts.push(layout(&packed, &ranges, node_bits));
+                carried.push(slots.iter().map(|(slot, _)| *slot).filter(is_carried).collect());
                 layouts.len() as u32 - 1
             });
             layout_of.push(*index);
         }
         let width = layouts.iter().flatten().map(|field| field.word as usize + 1).max().unwrap_or(1);
-        Packing { width, node_mask: (1 << node_bits) - 1, layout_of, layouts }
+        Packing { width, node_mask: (1 << node_bits) - 1, layout_of, layouts, carried, symmetry: None }
+    }
+
+    pub(super) fn with_symmetry(&self, symmetry: Symmetry) -> Packing {
+        let (layout_of, layouts, carried) = (self.layout_of.clone(), self.layouts.clone(), self.carried.clone());
+        Packing { layout_of, layouts, carried, symmetry: Some(symmetry), ..*self }
+    }
+
+    pub(super) fn symmetry(&self) -> Option<&Symmetry> {
+        self.symmetry.as_ref()
+    }
+
+    /// The order in which a state packs its objects.
+    pub(super) fn order(&self, symmetry: &Symmetry, node: NodeId, data: &Data) -> Order {
+        symmetry.order(self.fields(node).iter().map(|field| (field.slot, field.stands_in)), data)
+    }
+
+    /// The carried variables that a use which stands at this node may still read.
+    pub fn carried(&self, node: NodeId) -> &[VariableId] {
+        &self.carried[self.layout_of[node] as usize]
     }
 
     /// The words in a packed state.
@@ -101,6 +131,20 @@ impl Packing {
     /// Appends the state's words.
     #[inline]
     pub fn pack(&self, node: NodeId, data: &Data, words: &mut Vec<u64>) {
+        match &self.symmetry {
+            None => self.pack_values(node, |slot| data.values[slot], words),
+            Some(symmetry) => self.pack_in_order(symmetry, node, data, words),
+        }
+    }
+
+    #[inline(never)]
+    fn pack_in_order(&self, symmetry: &Symmetry, node: NodeId, data: &Data, words: &mut Vec<u64>) {
+        let order = self.order(symmetry, node, data);
+        self.pack_values(node, |slot| symmetry.value(slot, data, &order), words);
+    }
+
+    #[inline]
+    fn pack_values(&self, node: NodeId, value: impl Fn(VariableId) -> i64, words: &mut Vec<u64>) {
         let end = words.len() + self.width;
         let mut index = 0;
         let mut word = node.raw().into();
@@ -109,7 +153,7 @@ impl Packing {
                 words.push(std::mem::take(&mut word));
                 index = field.word;
             }
-            word |= field.code(data.values[field.slot]) << field.shift;
+            word |= field.code(value(field.slot)) << field.shift;
         }
         words.push(word);
         while words.len() < end {

@@ -8,9 +8,7 @@ use std::rc::Rc;
 use super::{BoundProfile, Node, Op, UNSET};
 use crate::base::ids::{TiVec, ti_vec};
 use crate::base::number::Number;
-use crate::model::{
-    AttributeId, Domain, Expr, ExprKind, Literal, Model, Operator, Source, Symbol, Values as Written, VariableId,
-};
+use crate::model::{AttributeId, Domain, Expr, ExprKind, Model, Operator, Source, Symbol, VariableId};
 
 /// How often the values of the variables are narrowed to those that are written. Each round follows one more copy.
 const ROUNDS: usize = 4;
@@ -182,6 +180,15 @@ impl Held {
                         }
                     }
                 }
+                Op::New { .. } | Op::Delete { .. } => {
+                    for variable in node.op.writes(model) {
+                        // Of attributes, `delete` writes only the initial values.
+                        let is_link = matches!(model.variables[variable].domain, Domain::Class(_));
+                        if is_link || !model.attributes.iter().any(|row| row.variables.contains(&variable)) {
+                            write(variable, self.declared[variable].clone());
+                        }
+                    }
+                }
                 _ => {}
             }
         }
@@ -207,6 +214,8 @@ pub(super) struct Survey<'a> {
     may_be_unset: &'a dyn Fn(VariableId) -> bool,
     /// Arithmetic on concrete values fails in a test, and never in the chain.
     pub is_concrete: bool,
+    /// Arithmetic on carried values cannot overflow.
+    pub is_carried: bool,
     /// The places found so far at which an error may arise.
     pub risks: usize,
     /// The parts whose values decide whether one does.
@@ -215,7 +224,7 @@ pub(super) struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     pub(super) fn new(model: &'a Model, held: &'a Held, may_be_unset: &'a dyn Fn(VariableId) -> bool) -> Self {
-        Survey { model, held, may_be_unset, is_concrete: false, risks: 0, deciding: vec![] }
+        Survey { model, held, may_be_unset, is_concrete: false, is_carried: false, risks: 0, deciding: vec![] }
     }
 
     pub(super) fn risk(&mut self, deciding: &'a Expr) {
@@ -274,9 +283,17 @@ impl<'a> Survey<'a> {
             }
             ExprKind::Value(place) => {
                 self.values(place);
-                if place.reads(self.model).any(|(variable, _)| may_hold_text(self.model, variable)) {
+                if place.reads(self.model).any(|(variable, _)| self.model.may_hold_text(variable)) {
                     self.risk(place);
                 }
+                Values::ANY
+            }
+            ExprKind::Sum(terms) => terms.iter().fold(Values::whole(0, 0), |sum, term| {
+                let term = self.values(term);
+                self.arithmetic(expr, Operator::Add, &sum, &term)
+            }),
+            ExprKind::Text(_) | ExprKind::Carried(_) | ExprKind::Named(..) | ExprKind::Join(_) | ExprKind::List(_) => {
+                self.carried(expr);
                 Values::ANY
             }
             ExprKind::Param(_) | ExprKind::Variant(_) => unreachable!("binding replaces params and variants"),
@@ -315,13 +332,38 @@ impl<'a> Survey<'a> {
             Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual | And | Or => Values::whole(0, 1),
             Min => pick(i128::min),
             Max => pick(i128::max),
-            Add | Subtract | Multiply | Divide | Div | Mod => Values::arithmetic(operator, &left, &right)
-                .unwrap_or_else(|| {
-                    if !self.is_concrete {
-                        self.risk(expr);
-                    }
-                    Values::ANY
-                }),
+            Divide | Div | Mod if self.is_carried && right.contains(0) => {
+                self.risk(&both[1]);
+                Values::ANY
+            }
+            Add | Subtract | Multiply | Divide | Div | Mod => self.arithmetic(expr, operator, &left, &right),
+        }
+    }
+
+    fn arithmetic(&mut self, expr: &'a Expr, operator: Operator, left: &Values, right: &Values) -> Values {
+        Values::arithmetic(operator, left, right).unwrap_or_else(|| {
+            if !self.is_concrete && !self.is_carried {
+                self.risk(expr);
+            }
+            Values::ANY
+        })
+    }
+
+    fn carried(&mut self, expr: &'a Expr) {
+        match &expr.kind {
+            ExprKind::Carried(inner) | ExprKind::Named(inner, _) => _ = self.values(inner),
+            ExprKind::Join(parts) => {
+                for part in parts {
+                    self.values(part);
+                }
+            }
+            ExprKind::List(items) => {
+                for item in items {
+                    self.values(&item[0]);
+                    self.only_after(&item[0], &item[1..]);
+                }
+            }
+            _ => {}
         }
     }
 
@@ -330,15 +372,7 @@ impl<'a> Survey<'a> {
             Source::Range { low, high, .. } => Some(Values::whole(self.values(low).low, self.values(high).high)),
             Source::Objects { candidates, .. } => Values::symbols(candidates.iter().map(|(object, _)| *object)),
             Source::Pool { fixed, .. } => Values::symbols(fixed.iter().copied()),
-            Source::Computed(..) | Source::Concrete(..) | Source::Any | Source::AnyOrNone => None,
+            _ => None,
         }
     }
-}
-
-fn may_hold_text(model: &Model, variable: VariableId) -> bool {
-    let Domain::Pool(pool) = model.variables[variable].domain else { return false };
-    model.pools[pool].partitions.iter().any(|partition| match &partition.values {
-        Written::Listed(values) => values.iter().any(|value| !matches!(value, Literal::Number(_))),
-        Written::Drawn(..) => false,
-    })
 }

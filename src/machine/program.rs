@@ -8,8 +8,8 @@ use crate::base::diagnostic::Span;
 use crate::base::ids::{TiVec, ids, ti_vec};
 use crate::base::number::{self, Number};
 use crate::model::{
-    BranchId, Expr, FlowId, Model, NamedStateId, Placeholder, PoolId, RequirementId, Shape, Source, StepAttributes,
-    StepId, Symbol, VariableId,
+    BranchId, ClassId, Expr, FlowId, Model, NamedStateId, Placeholder, PoolId, RequirementId, Shape, Source,
+    StepAttributes, StepId, Symbol, VariableId,
 };
 
 ids! {
@@ -35,6 +35,21 @@ pub enum Op {
     },
     Set {
         set: Box<Assignment>,
+        next: NodeId,
+    },
+    /// Assigns to a carried variable or attribute.
+    Carry {
+        set: Box<Assignment>,
+        next: NodeId,
+    },
+    New {
+        class: ClassId,
+        target: Box<Expr>,
+        next: NodeId,
+    },
+    Delete {
+        class: ClassId,
+        object: Box<Expr>,
         next: NodeId,
     },
     If {
@@ -210,7 +225,7 @@ pub enum Value {
         pool: PoolId,
         symbol: Symbol,
     },
-    /// Computed from concrete pool values.
+    /// Carried, or computed from concrete pool values.
     Concrete,
     /// A wildcard, or what a sliced machine leaves out.
     Any,
@@ -231,6 +246,7 @@ impl Value {
             Shape::Bool => Value::Bool(value != 0),
             Shape::Symbol => Value::Symbol(Symbol::of(value)),
             Shape::Partition(pool) => Value::Partition { pool, symbol: Symbol::of(value) },
+            Shape::Carried => Value::Concrete,
         }
     }
 
@@ -275,6 +291,20 @@ impl Label {
 }
 
 impl Op {
+    /// The variables that it may change. An attribute stands for that of every object.
+    pub fn writes(&self, model: &Model) -> Vec<VariableId> {
+        match self {
+            Op::Reset { variable, .. } => vec![*variable],
+            Op::Set { set, .. } | Op::Carry { set, .. } => set.target.variables(model).to_vec(),
+            Op::New { class, target, .. } => {
+                target.variables(model).iter().copied().chain(model.changed_by_new(*class)).collect()
+            }
+            Op::Delete { class, .. } => model.changed_by_delete(*class).collect(),
+            Op::Step(step) => step.placeholders.iter().flat_map(|one| one.source.writes(model)).collect(),
+            _ => vec![],
+        }
+    }
+
     /// The nodes that can come next.
     pub fn successors(&self) -> SmallVec<[NodeId; 2]> {
         match self {
@@ -282,6 +312,9 @@ impl Op {
             | Op::Mark(_, next)
             | Op::Reset { next, .. }
             | Op::Set { next, .. }
+            | Op::Carry { next, .. }
+            | Op::New { next, .. }
+            | Op::Delete { next, .. }
             | Op::Require { next, .. }
             | Op::Trace { next, .. }
             | Op::Watch { next, .. } => smallvec![*next],
@@ -299,6 +332,9 @@ impl Op {
             | Op::Mark(_, next)
             | Op::Reset { next, .. }
             | Op::Set { next, .. }
+            | Op::Carry { next, .. }
+            | Op::New { next, .. }
+            | Op::Delete { next, .. }
             | Op::Require { next, .. }
             | Op::Trace { next, .. }
             | Op::Watch { next, .. } => smallvec![next],

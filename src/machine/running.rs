@@ -89,6 +89,9 @@ impl Machine {
                     self.assign(node, set, data)?;
                     *next
                 }
+                Op::Carry { set, next } => self.carry(node, set, data).map(|()| *next)?,
+                Op::New { class, target, next } => self.create(node, *class, target, data).map(|()| *next)?,
+                Op::Delete { class, object, next } => self.delete(node, *class, object, data).map(|()| *next)?,
                 Op::If { condition, then, otherwise } => match condition.holds(model, data) {
                     Ok(true) => *then,
                     Ok(false) => *otherwise,
@@ -238,6 +241,9 @@ impl Machine {
                 Ok(Offer::Shown(Value::of(*shape, data.values[*variable])))
             }
             Source::Computed(expr, shape) => Ok(Offer::Shown(Value::new(*shape, self.value(expr, data)?))),
+            Source::Concrete(_, Shape::Carried) | Source::Near { .. } | Source::Between(..) | Source::Into(_) => {
+                self.offer_loosely(node, source, data)
+            }
             Source::Concrete(expr, _) => {
                 self.check_computable(node, expr, data)?;
                 Ok(Offer::Shown(Value::Concrete))
@@ -256,7 +262,7 @@ impl Machine {
     }
 
     #[inline]
-    fn value(&self, expr: &Expr, data: &Data) -> Result<Number, Diagnostic> {
+    pub(super) fn value(&self, expr: &Expr, data: &Data) -> Result<Number, Diagnostic> {
         evaluate(&self.model, expr, data).map_err(|why| self.undefined(why, expr, data))
     }
 
@@ -319,23 +325,10 @@ impl Machine {
         &self,
         expr: &Expr,
         data: &mut Data,
-        mut draw: impl FnMut(VariableId, &Data) -> Literal,
+        draw: &mut dyn FnMut(&Value) -> Literal,
     ) -> Result<Number, Diagnostic> {
-        self.compute_with(expr, data, &mut draw).map_err(|why| self.undefined(why, expr, data))
-    }
-
-    fn compute_with(
-        &self,
-        expr: &Expr,
-        data: &mut Data,
-        draw: &mut dyn FnMut(VariableId, &Data) -> Literal,
-    ) -> Result<Number, Undefined> {
-        loop {
-            match evaluate(&self.model, expr, data) {
-                Err(Undefined::Undrawn(variable, _)) => data.concrete[variable] = Some(draw(variable, data)),
-                done => return done,
-            }
-        }
+        self.drawing(data, draw, |data| evaluate(&self.model, expr, data))
+            .map_err(|why| self.undefined(why, expr, data))
     }
 
     /// Finds what would keep a concrete expression from having a value whatever is drawn, or whenever text is.
@@ -343,22 +336,17 @@ impl Machine {
         let mut trial = self.blank();
         trial.values = data.values.clone();
         trial.concrete = ti_vec![None; data.values.len()];
-        let mut example = |variable, data: &Data| match self.partition_of(node, variable, data) {
+        let mut example = |partition: &Value| match self.partition(node, partition) {
             Some(BoundPartition::Listed(values)) => {
                 values.iter().find(|value| !matches!(value, Literal::Number(_))).unwrap_or(&values[0]).clone()
             }
             Some(BoundPartition::Drawn(_, arguments)) => Literal::Number(arguments[0]),
-            None => Literal::Null,
+            Some(BoundPartition::Unique(_) | BoundPartition::Pattern(_)) | None => Literal::Null,
         };
-        match self.compute_with(expr, &mut trial, &mut example) {
+        match self.drawing(&mut trial, &mut example, |data| evaluate(&self.model, expr, data)) {
             Ok(_) | Err(Undefined::DivisionByZero(_) | Undefined::Overflow(_)) => Ok(()),
             Err(why) => Err(self.undefined(why, expr, data)),
         }
-    }
-
-    /// The partition that a pool variable holds.
-    pub fn partition_of(&self, node: NodeId, variable: VariableId, data: &Data) -> Option<&BoundPartition> {
-        self.partition(node, &Value::of(self.model.variables[variable].domain.shape(), data.values[variable]))
     }
 
     pub fn partition(&self, node: NodeId, value: &Value) -> Option<&BoundPartition> {

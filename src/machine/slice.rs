@@ -12,9 +12,10 @@ use super::code::Code;
 use super::liveness::{Live, flow_back};
 use super::packing::Kept;
 use super::possible::{Held, Survey};
-use super::{Assignment, BoundProfile, LeftOut, Node, NodeId, Op, StepOp, UNSET};
-use crate::base::ids::{TiSlice, TiVec, ti_vec};
-use crate::model::{Expr, ExprKind, Model, Source, VariableId};
+use super::unset::unset_variables;
+use super::{Assignment, BoundProfile, LeftOut, Node, NodeId, Op, StepOp};
+use crate::base::ids::{TiSlice, TiVec};
+use crate::model::{Expr, ExprKind, Model, Shape, Source, VariableId};
 
 /// What the states of a sliced program keep.
 pub(super) struct Slice {
@@ -43,18 +44,26 @@ struct Slicer<'a> {
     nodes: &'a TiSlice<NodeId, Node>,
     bound_profiles: &'a [BoundProfile],
     held: Vec<Held>,
+    /// Whether it is an error of the chain's to read a carried variable that has no value.
+    keeps_presence: bool,
     /// For each node, the variables that may have no value there.
     unset: TiVec<NodeId, FixedBitSet>,
 }
 
 impl Slice {
-    pub(super) fn new(model: &Model, nodes: &mut TiSlice<NodeId, Node>, bound_profiles: &[BoundProfile]) -> Slice {
+    pub(super) fn new(
+        model: &Model,
+        nodes: &mut TiSlice<NodeId, Node>,
+        bound_profiles: &[BoundProfile],
+        keeps_presence: bool,
+    ) -> Slice {
         let mut of_profile = vec![vec![]; bound_profiles.len()];
         for node in nodes.iter() {
             of_profile[node.bound_profile as usize].push(node);
         }
         let held = bound_profiles.iter().zip(of_profile).map(|(bound, own)| Held::new(model, bound, &own)).collect();
-        let slicer = Slicer { model, nodes, bound_profiles, held, unset: unset_variables(nodes) };
+        let slicer =
+            Slicer { model, nodes, bound_profiles, held, keeps_presence, unset: unset_variables(model, nodes) };
         let needs = flow_back(nodes, |id, after| _ = slicer.pass_back(id, after));
         let mut all_cuts = Vec::new();
         for (id, node) in nodes.iter_enumerated() {
@@ -93,7 +102,7 @@ impl Slice {
 impl Cut {
     fn apply(self, op: &mut Op) {
         match (self, &mut *op) {
-            (Cut::Assignment, Op::Set { next, .. }) => *op = Op::Jump(*next),
+            (Cut::Assignment, Op::Set { next, .. } | Op::Carry { next, .. }) => *op = Op::Jump(*next),
             (Cut::Value(value), Op::Set { set, .. }) => {
                 set.value = Code::new(Expr::constant(i128::from(value), set.value.expr.span));
             }
@@ -120,6 +129,7 @@ fn value_bit(variable: VariableId) -> usize {
 /// What is needed at one point.
 struct Needs<'a> {
     model: &'a Model,
+    keeps_presence: bool,
     bits: &'a mut FixedBitSet,
 }
 
@@ -149,7 +159,12 @@ impl Needs<'_> {
 
     /// Whether all that an expression reads is needed anyway.
     fn has_values(&self, expr: &Expr) -> bool {
-        expr.reads(self.model).all(|(variable, _)| self.has_value(variable))
+        expr.reads(self.model).all(|(variable, _)| self.has_value(variable) || self.is_free(variable))
+    }
+
+    /// Whether no state keeps anything of a variable.
+    fn is_free(&self, variable: VariableId) -> bool {
+        !self.keeps_presence && self.model.variables[variable].domain.is_carried()
     }
 
     fn has_presence(&self, variable: VariableId) -> bool {
@@ -170,11 +185,12 @@ impl Needs<'_> {
 impl Slicer<'_> {
     /// Changes what is needed after a node to what is needed before it, and tells what the node can do without.
     fn pass_back(&self, id: NodeId, bits: &mut FixedBitSet) -> Vec<Cut> {
-        let mut needs = Needs { model: self.model, bits };
+        let mut needs = Needs { model: self.model, keeps_presence: self.keeps_presence, bits };
         let Node { op, bound_profile, .. } = &self.nodes[id];
         let bound_profile = &self.bound_profiles[*bound_profile as usize];
         match op {
             Op::Set { set, .. } => Vec::from_iter(self.assignment(id, set, &mut needs)),
+            Op::Carry { set, .. } => Vec::from_iter(self.carrying(id, set, &mut needs)),
             Op::Step(step) => {
                 let indices = (0..step.placeholders.len()).rev();
                 let cuts = indices.filter_map(|index| self.placeholder(id, step, index, &mut needs)).collect();
@@ -192,6 +208,33 @@ impl Slicer<'_> {
         &self.held[self.nodes[id].bound_profile as usize]
     }
 
+    fn may_be_unset(&self, id: NodeId, variable: VariableId) -> bool {
+        self.unset[id].contains(variable.index())
+            && (self.keeps_presence || !self.model.variables[variable].domain.is_carried())
+    }
+
+    /// What it stores is never needed, so it stays only for its errors, or to give its target a value.
+    fn carrying(&self, id: NodeId, set: &Assignment, needs: &mut Needs) -> Option<Cut> {
+        if set.target.object().into_iter().chain([&set.value.expr]).all(|expr| needs.has_values(expr)) {
+            needs.pass_back_assignment(set);
+            return None;
+        }
+        let may_be_unset = |variable: VariableId| self.may_be_unset(id, variable);
+        let mut survey = Survey::new(self.model, self.held(id), &may_be_unset);
+        survey.is_carried = true;
+        survey.values(&set.value.expr);
+        if let ExprKind::Attribute(object, attribute) = &set.target.kind {
+            survey.object(object, *attribute);
+        }
+        let is_awaited = |&target: &VariableId| self.keeps_presence && needs.has_presence(target);
+        if survey.risks == 0 && !set.target.variables(self.model).iter().any(is_awaited) {
+            return Some(Cut::Assignment);
+        }
+        needs.pass_back_target(&set.target);
+        needs.check(&set.value.expr, &survey);
+        Some(Cut::Unsure)
+    }
+
     fn assignment(&self, id: NodeId, set: &Assignment, needs: &mut Needs) -> Option<Cut> {
         let targets = set.target.variables(self.model);
         let object = if let ExprKind::Attribute(object, _) = &set.target.kind { Some(&**object) } else { None };
@@ -200,7 +243,7 @@ impl Slicer<'_> {
             needs.pass_back_assignment(set);
             return None;
         }
-        let may_be_unset = |variable: VariableId| self.unset[id].contains(variable.index());
+        let may_be_unset = |variable: VariableId| self.may_be_unset(id, variable);
         let mut of_value = Survey::new(self.model, self.held(id), &may_be_unset);
         let values = of_value.values(&set.value.expr);
         if !targets.iter().all(|&target| self.held(id).fits(target, &values)) {
@@ -234,21 +277,30 @@ impl Slicer<'_> {
             let source = if is_present { Source::Range { variable, low: bound(), high: bound() } } else { Source::Any };
             return Some(Cut::Placeholder(index, source, entropy));
         }
-        let (Source::Computed(expr, _) | Source::Concrete(expr, _)) = source else {
-            needs.pass_back_source(source, bound_profile);
-            return None;
+        let expr = match source {
+            Source::Computed(expr, _) | Source::Concrete(expr, _) => expr,
+            // Whether a tolerance is negative depends on its value.
+            Source::Near { value, tolerance, .. } => {
+                needs.read(tolerance);
+                value
+            }
+            _ => {
+                needs.pass_back_source(source, bound_profile);
+                return None;
+            }
         };
         if needs.has_values(expr) {
             return None;
         }
         let may_be_unset = |variable: VariableId| {
-            self.unset[id].contains(variable.index())
+            self.may_be_unset(id, variable)
                 && step.placeholders[..index].iter().all(|earlier| earlier.source.drawn() != Some(variable))
         };
         let mut survey = Survey::new(self.model, self.held(id), &may_be_unset);
-        survey.is_concrete = matches!(source, Source::Concrete(..));
+        survey.is_carried = matches!(source, Source::Concrete(_, Shape::Carried) | Source::Near { concrete: true, .. });
+        survey.is_concrete = matches!(source, Source::Concrete(..)) && !survey.is_carried;
         survey.values(expr);
-        if survey.risks == 0 {
+        if survey.risks == 0 && !matches!(source, Source::Near { .. }) {
             return Some(Cut::Placeholder(index, Source::Any, 0.0));
         }
         // Arithmetic that fails there hides the errors after it, so with any, every value bears on them.
@@ -297,42 +349,4 @@ pub fn entropy(chances: impl Iterator<Item = f64> + Clone) -> f64 {
         _ => -chance.ln(),
     };
     chances.clone().map(|chance| chance * surprise(chance)).sum()
-}
-
-/// For each node, the variables that some path to it leaves without a value. Each is reset before its first use.
-fn unset_variables(nodes: &TiSlice<NodeId, Node>) -> TiVec<NodeId, FixedBitSet> {
-    let mut unset: TiVec<NodeId, FixedBitSet> = ti_vec![FixedBitSet::new(); nodes.len()];
-    let unsets = |id: &NodeId| matches!(nodes[*id].op, Op::Reset { value: UNSET, .. });
-    // Lowering goes backwards, so taking the highest node first mostly follows the flow.
-    let mut open: std::collections::BTreeSet<NodeId> = nodes.keys().filter(unsets).collect();
-    while let Some(id) = open.pop_last() {
-        let mut after = unset[id].clone();
-        let mut write = |variable: VariableId| {
-            if after.contains(variable.index()) {
-                after.remove(variable.index());
-            }
-        };
-        match &nodes[id].op {
-            Op::Reset { variable, value: UNSET, .. } => after.grow_and_insert(variable.index()),
-            Op::Reset { variable, .. } => write(*variable),
-            Op::Set { set, .. } => {
-                if let ExprKind::Variable(variable) = set.target.kind {
-                    write(variable);
-                }
-            }
-            Op::Step(step) => {
-                for variable in step.placeholders.iter().filter_map(|placeholder| placeholder.source.drawn()) {
-                    write(variable);
-                }
-            }
-            _ => {}
-        }
-        for next in nodes[id].op.successors() {
-            if !after.is_subset(&unset[next]) {
-                unset[next].union_with(&after);
-                open.insert(next);
-            }
-        }
-    }
-    unset
 }

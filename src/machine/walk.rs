@@ -1,6 +1,6 @@
 //! One use, followed step by step. Whoever drives it takes the decisions.
 
-use super::{Chances, Choose, Data, Label, Machine, Mark, NodeId, Offer, Op, StepOp, Value, faults};
+use super::{Chances, Choose, Data, Datum, Label, Machine, Mark, NodeId, Offer, Op, StepOp, Value, faults};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::ids::ti_vec;
 use crate::model::Placeholder;
@@ -31,10 +31,11 @@ impl<'m> Walk<'m> {
         Walk { machine, node: machine.start(), data: machine.blank(), marks: Vec::new() }
     }
 
-    /// A walk that also keeps the concrete values of pool variables.
+    /// A walk that also keeps carried values, and the concrete ones of pool variables.
     pub fn concrete(machine: &'m Machine) -> Self {
         let mut walk = Walk::new(machine);
-        walk.data.concrete = ti_vec![None; walk.data.values.len()];
+        // It has room for one even where there is no variable, since that tells it from any other walk.
+        walk.data.concrete = ti_vec![None; walk.data.values.len().max(1)];
         walk
     }
 
@@ -115,6 +116,7 @@ impl<'m> Walk<'m> {
                 offer => decide.value(self, index, &offer),
             };
             self.data.draw(placeholder, &value);
+            self.machine.capture(placeholder, &mut self.data, || Datum::Unknown);
             shown(self, placeholder, &value)?;
             label.values.push(value);
         }
@@ -174,7 +176,7 @@ impl Script {
     }
 
     /// Takes the next choice or step, and says whether the script had one left.
-    fn advance(&mut self, walk: &mut Walk, steps: &mut Vec<Label>) -> Result<bool, Diagnostic> {
+    pub(super) fn advance(&mut self, walk: &mut Walk, steps: &mut Vec<Label>) -> Result<bool, Diagnostic> {
         match (walk.settle()?, walk.step()) {
             (Some(choose), _) if walk.marks.len() < self.marks.len() => {
                 let mut chances = Chances::new();

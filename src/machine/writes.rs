@@ -33,14 +33,7 @@ impl Machine {
                 }
             }
             let is_past_step = is_past_step || matches!(op, Op::Step(_));
-            let is_set = match op {
-                Op::Reset { variable: set, .. } => *set == variable,
-                Op::Set { set, .. } => set.target.variables(&self.model).contains(&variable),
-                Op::Step(step) => {
-                    step.placeholders.iter().any(|placeholder| placeholder.source.drawn() == Some(variable))
-                }
-                _ => false,
-            };
+            let is_set = op.writes(&self.model).contains(&variable);
             writes.at_all |= is_set;
             writes.before_step |= is_set && !is_past_step;
             open.extend(op.successors().into_iter().map(|next| (next, is_past_step)).filter(|way| seen.insert(*way)));

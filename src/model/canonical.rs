@@ -6,10 +6,10 @@
 #![warn(clippy::wildcard_enum_match_arm)]
 
 use super::{
-    Actor, Attribute, Branch, BranchInfo, Choice, ChoiceKind, Class, DefaultRule, Distribution, Domain, Expr, ExprKind,
-    Extension, Family, Feature, Flow, Leave, Literal, Model, NamedState, Operator, Param, Partition, Placeholder, Pool,
-    Profile, Requirement, Rule, Setting, Shape, Site, Source, Statement, StatementKind, Step, StepAttributes, StepKind,
-    Values, Variable, Variation,
+    Actor, Attribute, Branch, BranchInfo, Choice, ChoiceKind, Class, Collection, DefaultRule, Distribution, Domain,
+    Expr, ExprKind, Extension, Family, Feature, Flow, Input, Leave, Literal, Model, NamedState, Operator, Param,
+    Partition, Placeholder, Pool, Profile, Requirement, Rule, Setting, Shape, Site, Source, Statement, StatementKind,
+    Step, StepAttributes, StepKind, Values, Variable, Variation,
 };
 use crate::base::fingerprint::{Bytes, Canonical, Fields};
 
@@ -122,9 +122,27 @@ impl Canonical for Partition {
 
 impl Canonical for Class {
     fn write(&self, out: &mut Bytes) {
-        let Class { name, objects } = self;
-        out.record(&[("name", name), ("objects", objects)]);
+        let Class { name, objects, collection } = self;
+        out.record_with(&[("name", name), ("objects", objects)], &[("collection", if_any(collection))]);
     }
+}
+
+impl Canonical for Collection {
+    fn write(&self, out: &mut Bytes) {
+        let Collection { capacity, exists, count } = self;
+        out.record(&[("capacity", capacity), ("exists", exists), ("count", count)]);
+    }
+}
+
+impl Canonical for Input {
+    fn write(&self, out: &mut Bytes) {
+        let Input { variable, default } = self;
+        out.record(&[("variable", variable), ("default", default)]);
+    }
+}
+
+fn if_any(value: &Option<impl Canonical>) -> Option<&dyn Canonical> {
+    value.as_ref().map(|value| value as &dyn Canonical)
 }
 
 impl Canonical for Attribute {
@@ -149,6 +167,7 @@ impl Canonical for Flow {
             goal,
             preconditions,
             postconditions,
+            inputs,
             locals,
             succeeded,
             body,
@@ -156,18 +175,21 @@ impl Canonical for Flow {
             size,
             span: _,
         } = self;
-        out.record(&[
-            ("name", name),
-            ("is_session", is_session),
-            ("goal", goal),
-            ("preconditions", preconditions),
-            ("postconditions", postconditions),
-            ("locals", locals),
-            ("succeeded", succeeded),
-            ("body", body),
-            ("extensions", extensions),
-            ("size", size),
-        ]);
+        out.record_with(
+            &[
+                ("name", name),
+                ("is_session", is_session),
+                ("goal", goal),
+                ("preconditions", preconditions),
+                ("postconditions", postconditions),
+                ("locals", locals),
+                ("succeeded", succeeded),
+                ("body", body),
+                ("extensions", extensions),
+                ("size", size),
+            ],
+            &[("inputs", (!inputs.is_empty()).then_some(inputs))],
+        );
     }
 }
 
@@ -237,8 +259,11 @@ impl Canonical for StepKind {
 
 impl Canonical for Step {
     fn write(&self, out: &mut Bytes) {
-        let Step { kind, placeholders, attributes: StepAttributes { within } } = self;
-        out.record(&[("kind", kind), ("placeholders", placeholders), ("within", within)]);
+        let Step { kind, placeholders, attributes: StepAttributes { within, not_before, eventually } } = self;
+        out.record_with(
+            &[("kind", kind), ("placeholders", placeholders), ("within", within)],
+            &[("not_before", if_any(not_before)), ("eventually", if_any(eventually))],
+        );
     }
 }
 
@@ -294,6 +319,12 @@ impl Canonical for ExprKind {
             Self::If(parts) => out.variant("If", parts),
             Self::Count(conditions) => out.variant("Count", conditions),
             Self::Value(inner) => out.variant("Value", inner),
+            Self::Sum(terms) => out.variant("Sum", terms),
+            Self::Text(text) => out.variant("Text", text),
+            Self::Carried(place) => out.variant("Carried", place),
+            Self::Named(inner, shape) => out.variant("Named", &(inner, shape)),
+            Self::Join(parts) => out.variant("Join", parts),
+            Self::List(items) => out.variant("List", items),
         }
     }
 }
@@ -308,7 +339,14 @@ impl Canonical for StatementKind {
                 out.variant("Choose", &Fields(&[("choice", choice), ("branches", branches)]))
             }
             Self::Repeat(body) => out.variant("Repeat", body),
-            Self::Call { flow, tries } => out.variant("Call", &Fields(&[("flow", flow), ("tries", tries)])),
+            Self::Call { flow, tries, arguments } if arguments.is_empty() => {
+                out.variant("Call", &Fields(&[("flow", flow), ("tries", tries)]))
+            }
+            Self::Call { flow, tries, arguments } => {
+                out.variant("Call", &Fields(&[("flow", flow), ("tries", tries), ("arguments", arguments)]))
+            }
+            Self::New { class, target } => out.variant("New", &(class, target)),
+            Self::Delete { class, object } => out.variant("Delete", &(class, object)),
             Self::State(state) => out.variant("State", state),
             Self::Goto(index) => out.variant("Goto", index),
             Self::Covers(requirements) => out.variant("Covers", requirements),
@@ -331,6 +369,12 @@ impl Canonical for Source {
             }
             Self::Computed(expr, shape) => out.variant("Computed", &(expr, shape)),
             Self::Concrete(expr, shape) => out.variant("Concrete", &(expr, shape)),
+            // Whether it is concrete follows from its value.
+            Self::Near { value, concrete: _, tolerance, relative } => {
+                out.variant("Near", &(value, tolerance, relative))
+            }
+            Self::Between(low, high) => out.variant("Between", &(low, high)),
+            Self::Into(target) => out.variant("Into", target),
             Self::Any => "Any".write(out),
             Self::AnyOrNone => "AnyOrNone".write(out),
         }
@@ -347,6 +391,8 @@ impl Canonical for Domain {
             Self::Pool(pool) => out.variant("Pool", pool),
             Self::Class(class) => out.variant("Class", class),
             Self::Site(places) => out.variant("Site", places),
+            Self::Text => "Text".write(out),
+            Self::Number => "Number".write(out),
         }
     }
 }
@@ -356,6 +402,10 @@ impl Canonical for Values {
         match self {
             Self::Listed(values) => out.variant("Listed", values),
             Self::Drawn(distribution, arguments) => out.variant("Drawn", &(distribution, arguments)),
+            Self::Unique(prefix) => out.variant("Unique", prefix),
+            Self::Pattern(pattern) => out.variant("Pattern", &pattern.source),
+            // Where they come from means nothing.
+            Self::Column { file: _, heading: _, values } => out.variant("Listed", &values.iter().collect::<Vec<_>>()),
         }
     }
 }
@@ -367,6 +417,7 @@ impl Canonical for Shape {
             Self::Bool => "Bool".write(out),
             Self::Symbol => "Symbol".write(out),
             Self::Partition(pool) => out.variant("Partition", pool),
+            Self::Carried => "Carried".write(out),
         }
     }
 }

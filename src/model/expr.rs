@@ -1,6 +1,6 @@
 //! Typed expressions. False and true are 0 and 1, and a symbol is its index.
 
-use super::{AttributeId, Model, Operator, ParamId, VariableId, VariantId};
+use super::{AttributeId, Model, Operator, ParamId, Shape, VariableId, VariantId};
 use crate::base::diagnostic::Span;
 use crate::base::number::Number;
 
@@ -27,6 +27,17 @@ pub enum ExprKind {
     Count(Vec<Expr>),
     /// The concrete value of a pool variable.
     Value(Box<Expr>),
+    Sum(Vec<Expr>),
+    /// This and all below make an expression carried.
+    Text(String),
+    /// What a carried variable or attribute holds.
+    Carried(Box<Expr>),
+    /// A Boolean, a name, or the concrete value of a partition whatever its kind.
+    Named(Box<Expr>, Shape),
+    /// Texts one after another.
+    Join(Vec<Expr>),
+    /// Each condition, and the item that the list has if it holds.
+    List(Vec<[Expr; 2]>),
 }
 
 impl Expr {
@@ -44,16 +55,23 @@ impl Expr {
         std::iter::from_fn(move || {
             let expr = open.pop()?;
             match &expr.kind {
-                ExprKind::Constant(_) | ExprKind::Param(_) | ExprKind::Variant(_) | ExprKind::Variable(_) => {}
+                ExprKind::Constant(_)
+                | ExprKind::Param(_)
+                | ExprKind::Variant(_)
+                | ExprKind::Variable(_)
+                | ExprKind::Text(_) => {}
                 ExprKind::Attribute(inner, _)
                 | ExprKind::Not(inner)
                 | ExprKind::Negate(inner)
                 | ExprKind::Abs(inner)
+                | ExprKind::Carried(inner)
+                | ExprKind::Named(inner, _)
                 | ExprKind::Value(inner) => open.push(inner),
                 ExprKind::Binary(_, both) => open.extend(both.iter().rev()),
                 ExprKind::In(first, rest) => open.extend(rest.iter().rev().chain([&**first])),
                 ExprKind::If(three) => open.extend(three.iter().rev()),
-                ExprKind::Count(all) => open.extend(all.iter().rev()),
+                ExprKind::Count(all) | ExprKind::Sum(all) | ExprKind::Join(all) => open.extend(all.iter().rev()),
+                ExprKind::List(all) => open.extend(all.as_flattened().iter().rev()),
             }
             Some(expr)
         })
@@ -61,16 +79,55 @@ impl Expr {
 
     pub fn children_mut(&mut self) -> Vec<&mut Expr> {
         match &mut self.kind {
-            ExprKind::Constant(_) | ExprKind::Param(_) | ExprKind::Variant(_) | ExprKind::Variable(_) => vec![],
+            ExprKind::Constant(_)
+            | ExprKind::Param(_)
+            | ExprKind::Variant(_)
+            | ExprKind::Variable(_)
+            | ExprKind::Text(_) => vec![],
             ExprKind::Attribute(inner, _)
             | ExprKind::Not(inner)
             | ExprKind::Negate(inner)
             | ExprKind::Abs(inner)
+            | ExprKind::Carried(inner)
+            | ExprKind::Named(inner, _)
             | ExprKind::Value(inner) => vec![inner],
             ExprKind::Binary(_, both) => both.iter_mut().collect(),
             ExprKind::In(first, rest) => std::iter::once(&mut **first).chain(rest).collect(),
             ExprKind::If(three) => three.iter_mut().collect(),
-            ExprKind::Count(all) => all.iter_mut().collect(),
+            ExprKind::Count(all) | ExprKind::Sum(all) | ExprKind::Join(all) => all.iter_mut().collect(),
+            ExprKind::List(all) => all.as_flattened_mut().iter_mut().collect(),
+        }
+    }
+
+    pub(super) fn is_carried_itself(&self) -> bool {
+        use ExprKind::{Carried, Join, List, Named, Text};
+        matches!(self.kind, Text(_) | Carried(_) | Named(..) | Join(_) | List(_))
+    }
+
+    pub fn is_carried(&self) -> bool {
+        self.parts().any(Expr::is_carried_itself)
+    }
+
+    /// Whether only a test knows its value: it is carried, or computed from concrete pool values.
+    pub fn is_concrete(&self) -> bool {
+        self.parts().any(|part| part.is_carried_itself() || matches!(part.kind, ExprKind::Value(_)))
+    }
+
+    /// The object whose attribute it is.
+    pub fn object(&self) -> Option<&Expr> {
+        if let ExprKind::Attribute(object, _) = &self.kind { Some(object) } else { None }
+    }
+
+    /// Puts these expressions in the place of their variables.
+    pub fn substitute(&mut self, values: &[(VariableId, Expr)]) {
+        if let ExprKind::Variable(variable) = self.kind {
+            if let Some((_, value)) = values.iter().find(|(replaced, _)| *replaced == variable) {
+                *self = value.clone();
+            }
+            return;
+        }
+        for child in self.children_mut() {
+            child.substitute(values);
         }
     }
 

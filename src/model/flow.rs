@@ -1,8 +1,8 @@
 //! Flows: the statements of a use case or of the session.
 
 use super::{
-    ActorId, BranchId, ChoiceId, Expr, FlowId, Leave, NamedStateId, PoolId, RequirementId, Shape, StepId, Symbol,
-    VariableId, VariantId, VariationId,
+    ActorId, BranchId, ChoiceId, ClassId, Expr, FlowId, Leave, NamedStateId, PoolId, RequirementId, Shape, StepId,
+    Symbol, VariableId, VariantId, VariationId,
 };
 use crate::base::diagnostic::Span;
 use crate::base::ids::IdRange;
@@ -15,7 +15,8 @@ pub struct Flow {
     pub goal: Option<String>,
     pub preconditions: Vec<Expr>,
     pub postconditions: Vec<Expr>,
-    /// Those that it declares, draws, or needs for `succeeded` and `resume`.
+    pub inputs: Vec<Input>,
+    /// Its inputs, and those that it declares, draws, or needs for `succeeded` and `resume`.
     pub locals: Vec<VariableId>,
     /// There is none unless the flow reads it.
     pub succeeded: Option<VariableId>,
@@ -24,6 +25,12 @@ pub struct Flow {
     /// How many statements it has, nested ones and those of extensions included.
     pub size: usize,
     pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Input {
+    pub variable: VariableId,
+    pub default: Option<Expr>,
 }
 
 pub type Block = Vec<Statement>;
@@ -61,6 +68,17 @@ pub enum StatementKind {
     Call {
         flow: FlowId,
         tries: bool,
+        /// Every input of the use case, with the value that is given or its default.
+        arguments: Vec<(VariableId, Expr)>,
+    },
+    /// The target is a variable or an attribute.
+    New {
+        class: ClassId,
+        target: Expr,
+    },
+    Delete {
+        class: ClassId,
+        object: Expr,
     },
     State(NamedStateId),
     /// To the statement with this index.
@@ -154,20 +172,28 @@ pub struct Step {
 }
 
 /// What one line of a step says beyond its text and values. It travels whole from the model to a test.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct StepAttributes {
     /// The system's timer, in seconds.
     pub within: Option<Number>,
+    pub not_before: Option<Number>,
+    /// For how long a wrong answer, or none, is asked for again.
+    pub eventually: Option<Number>,
 }
 
 impl StepAttributes {
-    /// Where two lines look alike, the system may have meant either: so the longer timer holds, or none.
+    /// Where two lines look alike, the system may have meant either: so the more lenient times hold.
     pub fn either(self, other: StepAttributes) -> StepAttributes {
         let within = match (self.within, other.within) {
             (Some(one), Some(other)) => Some(one.max(other)),
             _ => None,
         };
-        StepAttributes { within }
+        // `None` is the least.
+        StepAttributes {
+            within,
+            not_before: self.not_before.min(other.not_before),
+            eventually: self.eventually.max(other.eventually),
+        }
     }
 }
 
@@ -196,8 +222,19 @@ pub enum Source {
         candidates: Vec<(Symbol, Expr)>,
     },
     Computed(Expr, Shape),
-    /// Computed from concrete pool values, so it tells no scenarios apart.
+    /// Carried, or computed from concrete pool values, so it tells no scenarios apart.
     Concrete(Expr, Shape),
+    /// A number near `value`, which tells scenarios apart unless it is `concrete`.
+    Near {
+        value: Expr,
+        concrete: bool,
+        tolerance: Expr,
+        relative: bool,
+    },
+    /// A number between these, ends included.
+    Between(Expr, Expr),
+    /// Any value, which this carried variable or attribute keeps.
+    Into(Expr),
     Any,
     AnyOrNone,
 }

@@ -2,22 +2,29 @@
 //!
 //! Parts refer to one another by their index in the [`Model`]'s tables. Params have no values yet.
 
+mod arithmetic;
 mod canonical;
 mod check;
+mod collection;
 mod expr;
 mod family;
 mod flow;
 mod ids;
+mod pattern;
 mod visit;
 mod workload;
 
 pub use check::{Checked, check, param_groups};
+pub use collection::Collection;
 pub use expr::*;
 pub use family::*;
 pub use flow::*;
 pub use ids::*;
-pub use visit::{begins_with, statements};
+pub use pattern::Pattern;
+pub use visit::{begins_with, opening_conditions, statements};
 pub use workload::*;
+
+use std::sync::Arc;
 
 use crate::base::diagnostic::Span;
 use crate::base::ids::{TiVec, ti_vec};
@@ -121,6 +128,9 @@ pub enum Domain {
     Class(ClassId),
     /// Where an extension was taken, for its `resume`: one of so many places.
     Site(usize),
+    /// This and `Number` are carried: a test holds their values, and no state does.
+    Text,
+    Number,
 }
 
 #[derive(Clone, Debug)]
@@ -144,6 +154,29 @@ pub struct Partition {
 pub enum Values {
     Listed(Vec<Literal>),
     Drawn(Distribution, Vec<Expr>),
+    /// Text with this prefix that no other draw has.
+    Unique(String),
+    Pattern(Arc<Pattern>),
+    Column {
+        file: String,
+        heading: String,
+        values: Arc<[Literal]>,
+    },
+}
+
+impl Values {
+    /// Whether any of them is a number, and whether any is something else.
+    pub fn kinds(&self) -> (bool, bool) {
+        let listed = match self {
+            Values::Listed(values) => &values[..],
+            // A column is all numbers or all text.
+            Values::Column { values, .. } => &values[..values.len().min(1)],
+            Values::Drawn(..) => return (true, false),
+            Values::Unique(_) | Values::Pattern(_) => return (false, true),
+        };
+        let is_number = |value: &Literal| matches!(value, Literal::Number(_));
+        (listed.iter().any(is_number), !listed.iter().all(is_number))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -190,6 +223,19 @@ impl Distribution {
 pub struct Class {
     pub name: String,
     pub objects: Vec<Symbol>,
+    /// There is none if its objects are fixed.
+    pub collection: Option<Collection>,
+}
+
+impl Class {
+    /// The place among its objects of the one that a link holds, unless that is `none`.
+    #[inline]
+    pub fn place_of(&self, link: i64) -> Option<usize> {
+        // Their symbols follow one another, unless a name was declared before.
+        let guess = link.wrapping_sub(self.objects.first()?.value()) as usize;
+        let is_it = |object: &Symbol| object.value() == link;
+        if self.objects.get(guess).is_some_and(is_it) { Some(guess) } else { self.objects.iter().position(is_it) }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -214,6 +260,8 @@ pub enum Shape {
     Bool,
     Symbol,
     Partition(PoolId),
+    /// Text, a number or a list that only a test holds. The chain knows at most that there is one.
+    Carried,
 }
 
 impl Domain {
@@ -223,7 +271,12 @@ impl Domain {
             Self::Range(..) | Self::Whole | Self::Site(_) => Shape::Number,
             Self::Alternatives(_) | Self::Class(_) => Shape::Symbol,
             Self::Pool(pool) => Shape::Partition(*pool),
+            Self::Text | Self::Number => Shape::Carried,
         }
+    }
+
+    pub fn is_carried(&self) -> bool {
+        matches!(self, Self::Text | Self::Number)
     }
 }
 
@@ -234,7 +287,9 @@ impl Model {
             Domain::Alternatives(symbols) => symbols.clone(),
             Domain::Pool(pool) => self.pools[*pool].partitions.iter().map(|partition| partition.symbol).collect(),
             Domain::Class(class) => self.classes[*class].objects.iter().copied().chain([NONE]).collect(),
-            Domain::Bool | Domain::Range(..) | Domain::Whole | Domain::Site(_) => vec![],
+            Domain::Bool | Domain::Range(..) | Domain::Whole | Domain::Site(_) | Domain::Text | Domain::Number => {
+                vec![]
+            }
         }
     }
 
@@ -244,7 +299,31 @@ impl Model {
             Shape::Number => crate::base::number::show(&value),
             Shape::Bool => (*value.numer() != 0).to_string(),
             Shape::Symbol | Shape::Partition(_) => self.symbols[Symbol::of(*value.numer())].clone(),
+            Shape::Carried => "a value".into(),
         }
+    }
+
+    /// Whether this variable or attribute is carried.
+    pub fn is_carried_place(&self, place: &Expr) -> bool {
+        place.variables(self).first().is_some_and(|&variable| self.variables[variable].domain.is_carried())
+    }
+
+    /// Whether this is a pool variable whose concrete value can be text or null.
+    pub fn may_hold_text(&self, variable: VariableId) -> bool {
+        let Domain::Pool(pool) = self.variables[variable].domain else { return false };
+        self.pools[pool].partitions.iter().any(|partition| partition.values.kinds().1)
+    }
+
+    /// Whether it has anything that a suite of format version 1 cannot say.
+    pub fn needs_newer_suite(&self) -> bool {
+        let is_newer = |step: &Step| {
+            step.attributes.not_before.or(step.attributes.eventually).is_some()
+                || step.placeholders.iter().any(|placeholder| placeholder.source.is_carried_or_loose())
+        };
+        self.collections().next().is_some()
+            || self.flows.iter().any(|flow| !flow.inputs.is_empty())
+            || self.variables.iter().any(|variable| variable.domain.is_carried())
+            || self.statements().filter_map(Statement::step).any(is_newer)
     }
 
     /// `Actor: text`.
@@ -284,6 +363,15 @@ impl Model {
         self.statements()
             .filter_map(Statement::step)
             .any(|step| self.steps[step.kind].actor == SYSTEM_ACTOR && draws(step))
+    }
+
+    /// Whether a System step is judged by anything that its scenario does not tell.
+    pub fn system_shows_carried(&self) -> bool {
+        let is_unseen = |placeholder: &Placeholder| {
+            placeholder.source.is_carried_or_loose() && !matches!(placeholder.source, Source::Into(_))
+        };
+        let mut steps = self.statements().filter_map(Statement::step);
+        steps.any(|step| self.steps[step.kind].actor == SYSTEM_ACTOR && step.placeholders.iter().any(is_unseen))
     }
 
     /// A branch, with where it stands.

@@ -5,7 +5,7 @@
 #![warn(clippy::wildcard_enum_match_arm)]
 
 use super::{
-    Block, Branch, Expr, ExprKind, Flow, FlowId, Model, RequirementId, Site, Source, Statement, StatementKind, Step,
+    Block, Branch, Expr, Flow, FlowId, Model, RequirementId, Shape, Site, Source, Statement, StatementKind, Step,
     VariableId,
 };
 use crate::base::diagnostic::Span;
@@ -20,6 +20,8 @@ impl Statement {
             StatementKind::Step(_)
             | StatementKind::Set { .. }
             | StatementKind::Call { .. }
+            | StatementKind::New { .. }
+            | StatementKind::Delete { .. }
             | StatementKind::State(_)
             | StatementKind::Goto(_)
             | StatementKind::Covers(_)
@@ -33,9 +35,10 @@ impl Statement {
             StatementKind::Step(step) => step.placeholders.iter().flat_map(|one| one.source.expressions()).collect(),
             StatementKind::Set { target, value } => vec![target, value],
             StatementKind::If { arms, .. } => arms.iter().map(|(condition, _)| condition).collect(),
+            StatementKind::Call { arguments, .. } => arguments.iter().map(|(_, value)| value).collect(),
+            StatementKind::New { target: only, .. } | StatementKind::Delete { object: only, .. } => vec![only],
             StatementKind::Choose { .. }
             | StatementKind::Repeat(_)
-            | StatementKind::Call { .. }
             | StatementKind::State(_)
             | StatementKind::Goto(_)
             | StatementKind::Covers(_)
@@ -48,10 +51,11 @@ impl Statement {
     /// What its blocks, its extensions and an included use case read is not among them.
     pub fn reads(&self, model: &Model) -> Vec<(VariableId, Span)> {
         let mut operands = self.expressions();
+        // A target is not read, but the object whose attribute it is must be.
         if let StatementKind::Set { target, value } = &self.kind {
-            // A target is not read, but the object whose attribute it is must be.
-            operands =
-                if let ExprKind::Attribute(object, _) = &target.kind { vec![object, value] } else { vec![value] };
+            operands = target.object().into_iter().chain([value]).collect();
+        } else if let StatementKind::New { target, .. } = &self.kind {
+            operands = Vec::from_iter(target.object());
         } else if let StatementKind::Choose { branches, .. } = &self.kind {
             operands.extend(branches.iter().flat_map(Branch::expressions));
         }
@@ -63,12 +67,16 @@ impl Statement {
     /// The flow's own `succeeded`, which an inclusion sets, is not among them.
     pub fn writes(&self, model: &Model) -> Vec<VariableId> {
         match &self.kind {
-            StatementKind::Step(step) => step.placeholders.iter().filter_map(|one| one.source.drawn()).collect(),
+            StatementKind::Step(step) => step.placeholders.iter().flat_map(|one| one.source.writes(model)).collect(),
             StatementKind::Set { target, .. } => target.variables(model).to_vec(),
+            StatementKind::Call { arguments, .. } => arguments.iter().map(|(input, _)| *input).collect(),
+            StatementKind::New { class, target } => {
+                target.variables(model).iter().copied().chain(model.changed_by_new(*class)).collect()
+            }
+            StatementKind::Delete { class, .. } => model.changed_by_delete(*class).collect(),
             StatementKind::If { .. }
             | StatementKind::Choose { .. }
             | StatementKind::Repeat(_)
-            | StatementKind::Call { .. }
             | StatementKind::State(_)
             | StatementKind::Goto(_)
             | StatementKind::Covers(_)
@@ -105,6 +113,8 @@ impl Statement {
             | StatementKind::Choose { .. }
             | StatementKind::Repeat(_)
             | StatementKind::Call { .. }
+            | StatementKind::New { .. }
+            | StatementKind::Delete { .. }
             | StatementKind::Goto(_)
             | StatementKind::Leave(_) => false,
         }
@@ -119,9 +129,12 @@ impl Branch {
 }
 
 impl Source {
+    /// Those that it reads. Of a place that it captures into, that is only the object.
     pub fn expressions(&self) -> Vec<&Expr> {
         match self {
-            Self::Range { low, high, .. } => vec![low, high],
+            Self::Range { low, high, .. } | Self::Between(low, high) => vec![low, high],
+            Self::Near { value, tolerance, .. } => vec![value, tolerance],
+            Self::Into(target) => Vec::from_iter(target.object()),
             Self::Objects { candidates, .. } => candidates.iter().map(|(_, condition)| condition).collect(),
             Self::Computed(expr, _) | Self::Concrete(expr, _) => vec![expr],
             Self::Pool { .. } | Self::Any | Self::AnyOrNone => vec![],
@@ -130,7 +143,9 @@ impl Source {
 
     pub fn expressions_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
         let all = match self {
-            Self::Range { low, high, .. } => vec![low, high],
+            Self::Range { low, high, .. } | Self::Between(low, high) => vec![low, high],
+            Self::Near { value, tolerance, .. } => vec![value, tolerance],
+            Self::Into(target) => vec![target],
             Self::Objects { candidates, .. } => candidates.iter_mut().map(|(_, condition)| condition).collect(),
             Self::Computed(expr, _) | Self::Concrete(expr, _) => vec![expr],
             Self::Pool { .. } | Self::Any | Self::AnyOrNone => vec![],
@@ -144,8 +159,25 @@ impl Source {
             Self::Pool { variable, .. } | Self::Range { variable, .. } | Self::Objects { variable, .. } => {
                 Some(*variable)
             }
-            Self::Computed(..) | Self::Concrete(..) | Self::Any | Self::AnyOrNone => None,
+            Self::Computed(..)
+            | Self::Concrete(..)
+            | Self::Near { .. }
+            | Self::Between(..)
+            | Self::Into(_)
+            | Self::Any
+            | Self::AnyOrNone => None,
         }
+    }
+
+    /// The variables that it may draw or capture into.
+    pub fn writes<'a>(&'a self, model: &'a Model) -> impl Iterator<Item = VariableId> + 'a {
+        let captured = if let Self::Into(target) = self { target.variables(model) } else { &[] };
+        self.drawn().into_iter().chain(captured.iter().copied())
+    }
+
+    /// Whether it has to do with carried values, or accepts some numbers and not others.
+    pub fn is_carried_or_loose(&self) -> bool {
+        matches!(self, Self::Concrete(_, Shape::Carried) | Self::Near { .. } | Self::Between(..) | Self::Into(_))
     }
 }
 
@@ -162,6 +194,17 @@ pub fn statements(block: &[Statement]) -> impl Iterator<Item = &Statement> {
 /// The use case that a block begins with, annotations aside.
 pub fn begins_with(block: &[Statement]) -> Option<FlowId> {
     block.iter().find(|statement| !statement.is_annotation())?.included()
+}
+
+/// Its preconditions as its caller can ask them: with the values that are given in the place of its inputs.
+pub fn opening_conditions(model: &Model, block: &[Statement]) -> Vec<Expr> {
+    let first = block.iter().find(|statement| !statement.is_annotation()).map(|statement| &statement.kind);
+    let Some(StatementKind::Call { flow, arguments, .. }) = first else { return vec![] };
+    let mut conditions = model.flows[*flow].preconditions.clone();
+    for condition in &mut conditions {
+        condition.substitute(arguments);
+    }
+    conditions
 }
 
 impl Flow {

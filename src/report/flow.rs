@@ -126,7 +126,7 @@ fn describe(model: &Model, flow: FlowId, statements: &[&Statement], place: Place
             }
             StatementKind::Step(step) => (NodeKind::Stimulus, model.step_name(step.kind)),
             StatementKind::State(state) => (NodeKind::State, model.states[*state].name.clone()),
-            StatementKind::Call { flow, tries } => {
+            StatementKind::Call { flow, tries, .. } => {
                 (NodeKind::Call, format!("{} {}", if *tries { "try" } else { "do" }, model.flows[*flow].name))
             }
             _ => return None,

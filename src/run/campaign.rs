@@ -13,7 +13,7 @@ use super::shrink::shrink;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::{self, Job};
 use crate::machine::{Label, Machine};
-use crate::sample::{Generator, TestSource};
+use crate::sample::{Dice, Generator, Purpose, TestSource, UniqueNames};
 use crate::suite::{Header, StepIndex, Test, Verdict, split_id};
 
 /// Where the tests come from.
@@ -205,7 +205,11 @@ impl<'c, 'a, 'g, 'm> Worker<'c, 'a, 'g, 'm> {
                 None => Stimuli::Usage(bound_profile),
             };
             let max_steps = self.campaign.job.max_steps;
-            let mut follower = Follower::new(generator.machine, stimuli, generator.seed, number, max_steps)?;
+            let (dice, names) = (
+                Dice::new(generator.seed, number, Purpose::Detour),
+                UniqueNames::new(number, "d", &generator.header.tag),
+            );
+            let mut follower = Follower::new(generator.machine, stimuli, dice, names, max_steps)?;
             for ((label, step), &took) in test_source.labels.iter().zip(&player.steps).zip(&player.times) {
                 follower.catch_up(label, step, took)?;
             }

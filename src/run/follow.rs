@@ -14,8 +14,8 @@ use crate::base::job::Job;
 use crate::chain::{Chain, LabelId, NextStep, Stepwise};
 use crate::machine::{Label, Machine};
 use crate::model::{SYSTEM_ACTOR, StepId};
-use crate::sample::{Dice, Given, Live, Purpose, Way, too_long};
-use crate::suite::{Observed, Step, Verdict, placeholders};
+use crate::sample::{Dice, Given, Live, UniqueNames, Way, shown_values, too_long};
+use crate::suite::{Observed, Said, Step, Verdict, placeholders};
 
 /// The chain of the uses that pass through something, as the actors' steps are drawn from it.
 pub(super) struct Conditional<'f> {
@@ -91,26 +91,29 @@ fn total_probability(next_steps: &[NextStep]) -> f64 {
     next_steps.iter().map(|next_step| next_step.probability).sum()
 }
 
-pub(super) fn values(step: &Step) -> Vec<Option<Json>> {
-    step.args.iter().map(|arg| arg.value.clone()).collect()
+/// Keeps only the ways that are wanted, if any is.
+fn prefer(ways: &mut Vec<Way>, is_wanted: impl Fn(&Way) -> bool) {
+    if ways.iter().any(&is_wanted) {
+        ways.retain(is_wanted);
+    }
 }
 
 impl<'f, 'm> Follower<'f, 'm> {
     pub(super) fn new(
         machine: &'m Machine,
         stimuli: Stimuli<'f>,
-        seed: u64,
-        test: u64,
+        mut dice: Dice,
+        names: UniqueNames,
         max_steps: usize,
     ) -> Result<Self, Diagnostic> {
-        let mut dice = Dice::new(seed, test, Purpose::Detour);
-        let live = Live::new(machine, dice.fork())?;
+        let live = Live::new(machine, dice.fork(), names)?;
         Ok(Follower { machine, live, timely: None, stimuli, dice, max_steps, labels: Vec::new() })
     }
 
     /// Takes note of a step that was played from the script.
     pub(super) fn catch_up(&mut self, label: &Label, step: &Step, took: f64) -> Result<(), Diagnostic> {
-        let ways = self.ways_to(label, Some(&values(step)))?;
+        let mut ways = self.ways_to(label, Some(&shown_values(step)))?;
+        prefer(&mut ways, |way| way.agrees_with(step));
         self.take_after(ways, took)?;
         Ok(())
     }
@@ -134,7 +137,7 @@ impl<'f, 'm> Follower<'f, 'm> {
             let expected = self.live.expected()?;
             let silence = self.live.silence();
             let steps: Vec<&Step> = expected.iter().map(|way| &way.step).collect();
-            let heard = player.listen(&steps, silence.is_some(), |observed, _| self.recognise(observed))?;
+            let heard = player.listen(&steps, silence.is_some(), |observed, said| self.recognise(observed, said))?;
             for choice in choices::visited(&self.machine.model, &self.live, &expected, silence, heard.as_deref()) {
                 player.choices.add(&choice);
             }
@@ -155,9 +158,15 @@ impl<'f, 'm> Follower<'f, 'm> {
     }
 
     /// Plays its stimuli on the model alone, with the system taking its likeliest steps.
-    pub(super) fn dry_run(mut self) -> Result<(), Abort> {
+    ///
+    /// It tells whether they may come to the step that is `wanted`, as they may wherever the system has a choice.
+    pub(super) fn dry_run(mut self, wanted: Option<StepId>) -> Result<bool, Abort> {
+        let mut has_choice = false;
         while self.labels.len() <= self.max_steps {
-            let likeliest = self.live.expected()?.into_iter().next();
+            let expected = self.live.expected()?;
+            has_choice |= expected.len() + usize::from(self.live.silence().is_some()) > 1;
+            has_choice |= expected.iter().any(|way| way.is_pattern);
+            let likeliest = expected.into_iter().next();
             let is_actors_turn = self.live.silence().is_some() && self.can_stimulate()?;
             if !is_actors_turn && let Some(way) = likeliest {
                 self.take(vec![way])?;
@@ -167,7 +176,7 @@ impl<'f, 'm> Follower<'f, 'm> {
                 break;
             }
         }
-        Ok(())
+        Ok(has_choice || wanted.is_none_or(|wanted| self.labels.iter().any(|label| label.step == wanted)))
     }
 
     fn can_stimulate(&self) -> Result<bool, Diagnostic> {
@@ -182,7 +191,7 @@ impl<'f, 'm> Follower<'f, 'm> {
     fn ways_to(&self, label: &Label, shown: Option<&[Option<Json>]>) -> Result<Vec<Way<'m>>, Diagnostic> {
         let mut ways = self
             .live
-            .ways(|kind| (kind == label.step).then_some(Given { label: Some(label), shown, strict: false }))?;
+            .ways(|kind| (kind == label.step).then_some(Given { label: Some(label), shown, ..Given::default() }))?;
         // A step that was drawn here is known in every value. Of one that is given, only what is drawn must be alike.
         if shown.is_none() {
             ways.retain(|way| way.label == *label);
@@ -191,12 +200,13 @@ impl<'f, 'm> Follower<'f, 'm> {
     }
 
     /// The ways in which the model allows what was observed, if there are any.
-    fn recognise(&self, observed: &Observed) -> Result<Option<Vec<Way<'m>>>, Diagnostic> {
+    fn recognise(&self, observed: &Observed, said: Said) -> Result<Option<Vec<Way<'m>>>, Diagnostic> {
         let model = &*self.machine.model;
         let shown = if observed.text.contains('{') { observed.values(placeholders(&observed.text)) } else { vec![] };
-        let said = |kind: StepId| model.steps[kind].actor == SYSTEM_ACTOR && model.steps[kind].text == observed.text;
-        let ways =
-            self.live.ways(|kind| said(kind).then_some(Given { label: None, shown: Some(&shown), strict: true }))?;
+        let is_it = |kind: StepId| model.steps[kind].actor == SYSTEM_ACTOR && model.steps[kind].text == observed.text;
+        let ways = self.live.ways(|kind| {
+            is_it(kind).then_some(Given { label: None, shown: Some(&shown), strict: true, said: Some(said) })
+        })?;
         Ok(if ways.is_empty() { None } else { Some(ways) })
     }
 
@@ -225,7 +235,12 @@ impl<'f, 'm> Follower<'f, 'm> {
             self.live.finish();
             return Ok(None);
         };
-        let ways = self.ways_to(&label, shown.as_deref())?;
+        let mut ways = self.ways_to(&label, shown.as_deref())?;
+        if let Stimuli::Usage(bound_profile) | Stimuli::Through { bound_profile, .. } = self.stimuli {
+            self.live.draw_values(&mut ways, bound_profile, &mut self.dice);
+        } else if let Some(shown) = &shown {
+            prefer(&mut ways, |way| shown_values(&way.step) == *shown);
+        }
         if ways.is_empty() {
             return Err(Halt::new(Verdict::Inconclusive, "the model does not allow the next step here").into());
         }
@@ -248,7 +263,9 @@ impl<'f, 'm> Follower<'f, 'm> {
         let step = self.take(ways)?;
         let (Some(timely), Some(label)) = (&mut self.timely, self.labels.last()) else { return Ok((step, None)) };
         Ok(match timely.take(label, took)? {
-            Some(in_time) => (Step { within: in_time.within, ..step }, None),
+            Some(Step { within, not_before, eventually, .. }) => {
+                (Step { within, not_before, eventually, ..step }, None)
+            }
             None => (step, Some(timely.failure())),
         })
     }

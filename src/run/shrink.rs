@@ -1,18 +1,18 @@
 //! Looks for a shorter scenario that fails at the same step: first among the shortest that reach the step at all,
 //! and then by leaving out runs of the actors' steps.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use super::adapter::Adapter;
-use super::follow::{Follower, Stimuli, Stimulus, values};
+use super::follow::{Follower, Stimuli, Stimulus};
 use super::player::{Abort, Played, Player};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
 use crate::chain::Chain;
-use crate::machine::Label;
-use crate::model::{Model, SYSTEM_ACTOR, StepId};
-use crate::sample::Generator;
-use crate::suite::{StepIndex, Verdict};
+use crate::machine::{BoundPartition, Label, Machine, Value};
+use crate::model::{Model, SYSTEM_ACTOR, StepId, Symbol};
+use crate::sample::{Dice, Generator, Purpose, UniqueNames, shown_values};
+use crate::suite::{Step, StepIndex, Verdict, split_id};
 
 /// The tries on the system: in all, and of the shortest scenarios.
 const TRIES: usize = 300;
@@ -43,13 +43,13 @@ pub(super) fn shrink<'m>(
     let mut stimuli = VecDeque::new();
     for (label, step) in labels.iter().zip(failed.steps.iter().chain(&failed.at)) {
         if !step.is_observation() {
-            stimuli.push_back(Stimulus { label: label.clone(), values: values(step) });
+            stimuli.push_back(stimulus(generator.machine, label, step));
         }
     }
     let mut search = Search { generator, adapter, failed, best: None, stimuli, tries: 0, dry_run_steps: 0, job };
     job.progress.begin("shrinking", Some(TRIES as u64));
     if let (Some(chain), Some(step)) = (generator.chain, failed.record.at) {
-        for stimuli in shortest(&generator.machine.model, chain, StepId::from_raw(step), failed.steps.len()) {
+        for stimuli in shortest(generator.machine, chain, StepId::from_raw(step), failed.steps.len()) {
             if search.attempt(stimuli)? {
                 break;
             }
@@ -59,8 +59,42 @@ pub(super) fn shrink<'m>(
     Ok(search.best)
 }
 
+/// A step with the values that it keeps. A system that remembers the failed test must not be sent its unique ones again.
+fn stimulus(machine: &Machine, label: &Label, step: &Step) -> Stimulus {
+    let mut values = shown_values(step);
+    for (value, drawn) in values.iter_mut().zip(&label.values) {
+        if matches!(machine.partition(machine.start(), drawn), Some(BoundPartition::Unique(_))) {
+            *value = None;
+        }
+    }
+    Stimulus { label: label.clone(), values }
+}
+
+/// What the stimuli from `start` on may be, if those that were left out before them made an object.
+///
+/// The later objects of its collection then have numbers that are lower by one. Which are later is not known.
+fn renumberings(model: &Model, stimuli: &VecDeque<Stimulus>, start: usize) -> Vec<VecDeque<Stimulus>> {
+    let named = stimuli.range(start..).flat_map(|stimulus| &stimulus.label.values);
+    let objects: BTreeSet<Symbol> =
+        named.filter_map(|value| if let Value::Symbol(symbol) = value { Some(*symbol) } else { None }).collect();
+    let lowered_from = |first: Symbol| {
+        let all = &model.classes[model.collection_of(first)?].objects;
+        let lowered = first..=*all.last().filter(|_| first != all[0])?;
+        let mut stimuli = stimuli.clone();
+        for value in stimuli.range_mut(start..).flat_map(|stimulus| &mut stimulus.label.values) {
+            if let Value::Symbol(object) = value
+                && lowered.contains(object)
+            {
+                *object = Symbol::new(object.index() - 1);
+            }
+        }
+        Some(stimuli)
+    };
+    objects.into_iter().filter_map(lowered_from).collect()
+}
+
 /// The stimuli of the ways to a step that have fewer than `limit` steps before it, the shortest first.
-fn shortest(model: &Model, chain: &Chain, step: StepId, limit: usize) -> Vec<VecDeque<Stimulus>> {
+fn shortest(machine: &Machine, chain: &Chain, step: StepId, limit: usize) -> Vec<VecDeque<Stimulus>> {
     let ways = chain.shortest_ways();
     let steps_before = |arc: usize| ways[chain.source(arc) as usize].0 as usize;
     let takes_step = |arc: usize| chain.label(&chain.arcs()[arc]).is_some_and(|label| chain.labels[label].step == step);
@@ -68,14 +102,14 @@ fn shortest(model: &Model, chain: &Chain, step: StepId, limit: usize) -> Vec<Vec
         (0..chain.arcs().len()).filter(|&arc| takes_step(arc) && steps_before(arc) < limit).collect();
     arcs.sort_by_key(|&arc| steps_before(arc));
     let stimuli_to = |arc: usize| {
-        let labels = chain.script(chain.way_to(chain.source(arc), &ways).into_iter().chain([arc])).labels;
-        let of_actors = labels.into_iter().filter(|label| model.steps[label.step].actor != SYSTEM_ACTOR);
+        let labels = chain.script(machine, chain.way_to(chain.source(arc), &ways).into_iter().chain([arc])).labels;
+        let of_actors = labels.into_iter().filter(|label| machine.model.steps[label.step].actor != SYSTEM_ACTOR);
         of_actors.map(|label| Stimulus { label, values: vec![] }).collect()
     };
     arcs.into_iter().take(SHORTEST).map(stimuli_to).collect()
 }
 
-impl Search<'_, '_> {
+impl<'m> Search<'_, 'm> {
     /// Tries the stimuli without each run of them, the longest run first. It tells whether one could be left out.
     fn leave_out_a_run(&mut self) -> Result<bool, Diagnostic> {
         let count = self.stimuli.len();
@@ -86,28 +120,48 @@ impl Search<'_, '_> {
                 }
                 let mut fewer = self.stimuli.clone();
                 fewer.drain(start..start + length);
-                if self.attempt(fewer)? {
-                    return Ok(true);
+                let versions = if self.is_allowed(&fewer)? {
+                    vec![fewer]
+                } else {
+                    renumberings(&self.generator.machine.model, &fewer, start)
+                };
+                for version in versions {
+                    if self.attempt(version)? {
+                        return Ok(true);
+                    }
                 }
             }
         }
         Ok(false)
     }
 
+    fn follower(&self, stimuli: &VecDeque<Stimulus>) -> Result<Follower<'m, 'm>, Diagnostic> {
+        let (number, tag) = split_id(&self.failed.record.id).unwrap_or_default();
+        let names = UniqueNames::new(number, &format!("s{}n", self.tries), tag);
+        let (stimuli, dice) = (Stimuli::Listed(stimuli.clone()), Dice::new(0, 0, Purpose::Detour));
+        Follower::new(self.generator.machine, stimuli, dice, names, self.failed.steps.len() + 100)
+    }
+
+    /// Whether the model allows these steps, and can then come to the step that failed.
+    fn is_allowed(&mut self, stimuli: &VecDeque<Stimulus>) -> Result<bool, Diagnostic> {
+        self.dry_run_steps += stimuli.len() + 1;
+        match self.follower(stimuli)?.dry_run(self.failed.record.at.map(StepId::from_raw)) {
+            Ok(may_fail_alike) => Ok(may_fail_alike),
+            Err(Abort::Halt(_)) => Ok(false),
+            Err(Abort::Model(error)) => Err(error),
+        }
+    }
+
     /// Tries these steps on the system if the model allows them, and keeps them if they fail alike and sooner.
     fn attempt(&mut self, mut stimuli: VecDeque<Stimulus>) -> Result<bool, Diagnostic> {
-        let Generator { machine, header, .. } = self.generator;
-        let failed = self.failed;
-        let new_follower = || Follower::new(machine, Stimuli::Listed(stimuli.clone()), 0, 0, failed.steps.len() + 100);
-        self.dry_run_steps += stimuli.len() + 1;
-        match new_follower()?.dry_run() {
-            Ok(()) => self.tries += 1,
-            Err(Abort::Halt(_)) => return Ok(false),
-            Err(Abort::Model(error)) => return Err(error),
+        let (header, failed) = (&self.generator.header, self.failed);
+        if !self.is_allowed(&stimuli)? {
+            return Ok(false);
         }
+        self.tries += 1;
         self.job.progress.advance(1)?;
+        let mut follower = self.follower(&stimuli)?;
         let mut player = Player::new(self.adapter, &header.catalog);
-        let mut follower = new_follower()?;
         let ending = match player.reset(&failed.record.id) {
             Ok(()) => follower.lead(&mut player),
             Err(halt) => Err(halt.into()),

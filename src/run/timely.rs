@@ -29,7 +29,7 @@ impl<'m> Timely<'m> {
 
     /// Takes a step, and gives it with the timer that holds. There is none if only ruled-out branches have the step.
     ///
-    /// If it is late in all its ways, it has the longest timer, for the judge to fail.
+    /// If it is late or early in all its ways, it has the times that it comes nearest to, for the judge to fail.
     pub(super) fn take(&mut self, label: &Label, took: f64) -> Result<Option<Step<'m>>, Diagnostic> {
         let given = Given { label: Some(label), ..Given::default() };
         let mut ways = self.live.ways(|kind| (kind == label.step).then_some(given))?;
@@ -40,9 +40,12 @@ impl<'m> Timely<'m> {
         if let Some(late) = first_late(&ways, took) {
             self.late = late;
         }
-        let timer = |way: &Way| way.step.within.unwrap_or(f64::INFINITY);
-        let longest = ways.iter().map(timer).fold(0.0, f64::max);
-        ways.retain(|way| timer(way) >= took.min(longest));
+        let miss = |way: &Way| {
+            let (earliest, latest) = (way.step.not_before.unwrap_or(0.0), way.step.timer().unwrap_or(f64::INFINITY));
+            (earliest - took).max(took - latest).max(0.0)
+        };
+        let least = ways.iter().map(miss).fold(f64::INFINITY, f64::min);
+        ways.retain(|way| miss(way) == least);
         Ok(Some(self.live.take(ways)?.1))
     }
 

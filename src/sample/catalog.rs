@@ -87,6 +87,8 @@ fn class(model: &Model, id: ClassId) -> Class {
     let attributes = model.attributes.iter().filter(|attribute| attribute.class == id).filter_map(|attribute| {
         let kind = match &model.variables[*attribute.variables.first()?].domain {
             Domain::Bool => AttributeType::Bool,
+            Domain::Text => AttributeType::Text,
+            Domain::Number => AttributeType::Number,
             Domain::Range(..) | Domain::Whole | Domain::Site(_) => AttributeType::Whole,
             Domain::Alternatives(symbols) => AttributeType::Alternatives(names(symbols)),
             Domain::Pool(pool) => AttributeType::Pool(model.pools[*pool].name.clone()),

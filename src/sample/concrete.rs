@@ -4,6 +4,7 @@ use num_traits::Signed;
 use rand::RngExt;
 use rand_distr::{Exp1, StandardNormal};
 use serde_json::Value as Json;
+use smallvec::SmallVec;
 
 use super::random::Dice;
 use crate::base::number::{self, Number, to_f64};
@@ -13,9 +14,36 @@ use crate::model::{Distribution, Literal};
 /// The significant digits of a continuous draw, beyond the size of its spread. More would only burden a tester.
 const DIGITS: i32 = 6;
 
+/// Makes the values of `unique` for one test.
+///
+/// Each ends in the test's number, a count and the suite's tag, so no two ids share one, and none holds another.
+#[derive(Clone, Debug, Default)]
+pub struct UniqueNames {
+    test: u64,
+    /// It tells apart those who draw for one test.
+    maker: SmallVec<[u8; 8]>,
+    tag: SmallVec<[u8; 8]>,
+    pub count: u64,
+}
+
+impl UniqueNames {
+    /// `maker` begins and ends with a letter other than `t`.
+    pub fn new(test: u64, maker: &str, tag: &str) -> UniqueNames {
+        UniqueNames { test, maker: maker.as_bytes().into(), tag: tag.as_bytes().into(), count: 0 }
+    }
+
+    fn next(&mut self, prefix: &str) -> Literal {
+        self.count += 1;
+        let [maker, tag] = [&self.maker, &self.tag].map(|text| str::from_utf8(text).unwrap_or_default());
+        Literal::Text(format!("{prefix}t{}{maker}{}x{tag}", self.test, self.count))
+    }
+}
+
 impl Dice {
-    pub fn concrete(&mut self, partition: &BoundPartition) -> Literal {
+    pub fn concrete(&mut self, partition: &BoundPartition, names: &mut UniqueNames) -> Literal {
         let (distribution, arguments) = match partition {
+            BoundPartition::Unique(prefix) => return names.next(prefix),
+            BoundPartition::Pattern(pattern) => return Literal::Text(pattern.draw(&mut self.0)),
             BoundPartition::Listed(values) => {
                 return values[self.0.random_range(0..values.len() as u64) as usize].clone();
             }
@@ -62,10 +90,11 @@ impl BoundPartition {
         if let BoundPartition::Drawn(Distribution::Uniform, ends) = self { Some([ends[0], ends[1]]) } else { None }
     }
 
-    /// How many equally likely values it has, unless it is continuous.
+    /// How many equally likely values it has, unless it is continuous or made up.
     pub fn size(&self) -> Option<u128> {
         match self {
             BoundPartition::Listed(values) => Some(values.len() as u128),
+            BoundPartition::Unique(_) | BoundPartition::Pattern(_) => None,
             BoundPartition::Drawn(..) => {
                 self.whole_range().map(|range| range.end().abs_diff(*range.start()).saturating_add(1))
             }
@@ -80,6 +109,8 @@ impl BoundPartition {
         match self {
             BoundPartition::Listed(values) => values[digit as usize].clone(),
             BoundPartition::Drawn(_, arguments) => Literal::Number(arguments[0] + digit as i128),
+            // It has no size, so no test is made with this.
+            BoundPartition::Unique(_) | BoundPartition::Pattern(_) => Literal::Text(String::new()),
         }
     }
 
@@ -95,7 +126,9 @@ impl BoundPartition {
             (BoundPartition::Drawn(distribution, _), Literal::Number(number)) => {
                 *distribution == Distribution::Normal || *number >= 0.into()
             }
-            (BoundPartition::Drawn(..), _) => false,
+            (BoundPartition::Unique(prefix), Literal::Text(text)) => text.starts_with(prefix),
+            (BoundPartition::Pattern(pattern), Literal::Text(text)) => pattern.matches(text),
+            (BoundPartition::Drawn(..) | BoundPartition::Unique(_) | BoundPartition::Pattern(_), _) => false,
         }
     }
 
@@ -104,6 +137,7 @@ impl BoundPartition {
         match self {
             BoundPartition::Listed(values) => values.iter().all(|value| *value == values[0]),
             BoundPartition::Drawn(..) => self.bounds().is_some_and(|[low, high]| low == high),
+            BoundPartition::Unique(_) | BoundPartition::Pattern(_) => false,
         }
     }
 }

@@ -93,6 +93,8 @@ pub(super) struct CachedBelief<'m> {
     belief: KeptBelief<'m>,
     pub next: Continuations,
     pub log_end: f64,
+    /// Whether any way to it, among those that have been taken, hides which path a use took.
+    pub hides_paths: bool,
 }
 
 pub(super) struct Forward<'m> {
@@ -155,12 +157,14 @@ impl<'m> Forward<'m> {
 
     fn remember(&mut self, belief: Belief<'m>) -> Result<u32, Diagnostic> {
         let key = belief.key();
+        let hides_paths = belief.hides_paths;
         if let Some(&known) = self.by_key.get(&key) {
+            self.known[known as usize].hides_paths |= hides_paths;
             return Ok(known);
         }
         let (next, log_end, belief) = (Continuations::of(&belief)?, belief.log_end(), KeptBelief::new(belief));
         self.bytes += 400 + 8 * key.len() + belief.bytes() + size_of_val(&next.system[..]);
-        self.known.push(CachedBelief { belief, next, log_end });
+        self.known.push(CachedBelief { belief, next, log_end, hides_paths });
         self.onward.push(FxHashMap::default());
         self.by_key.insert(key, self.known.len() as u32 - 1);
         Ok(self.known.len() as u32 - 1)

@@ -55,7 +55,7 @@ impl<'m> Generator<'m> {
         let own_choices = chain.map(|chain| OwnChoices::find(chain, &machine.model, job)).unwrap_or_default();
         let mut header = Header {
             format: suite::FORMAT.into(),
-            version: suite::PLAIN_VERSION,
+            version: if machine.model.needs_newer_suite() { suite::VERSION } else { suite::PLAIN_VERSION },
             tool: suite::TOOL.into(),
             tag: String::new(),
             strata,
@@ -100,7 +100,8 @@ impl<'m> Generator<'m> {
     /// Fails if a test of any shard meets a choice of the system's, or might in another sample.
     pub fn require_script(&self) -> Result<(), Diagnostic> {
         let model = &self.machine.model;
-        let may_have_more = !self.own_choices.complete || model.system_draws_from_pool();
+        let may_have_more =
+            !self.own_choices.complete || model.system_draws_from_pool() || model.system_shows_carried();
         let refusal = if self.own_choices.choices.is_empty() && may_have_more {
             // Where the whole cannot be searched, it is enough that this very sample can be followed.
             self.first_own_choices_met()?.refusal(model)

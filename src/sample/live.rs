@@ -3,13 +3,15 @@
 
 use serde_json::Value as Json;
 
+use super::arguments::{Values, concrete_argument, holder};
+use super::concrete::UniqueNames;
 use super::random::Dice;
-use super::test_builder::{Values, bare_step, concrete_argument, holder, note_marks, pattern};
+use super::test_builder::{bare_step, note_marks, pattern};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::number;
-use crate::machine::{Belief, Label, Machine, Mark, Offer, Script, StepOp, Value, Walk, log_sum};
-use crate::model::{Literal, Placeholder, RequirementId, SYSTEM_ACTOR, StepAttributes, StepId};
-use crate::suite::{Step, Test};
+use crate::machine::{Belief, Datum, Label, Machine, Mark, Offer, Script, StepOp, Value, Walk, log_sum};
+use crate::model::{Literal, Placeholder, RequirementId, SYSTEM_ACTOR, Shape, Source, StepAttributes, StepId};
+use crate::suite::{Said, Step, Test};
 
 /// The values of one System step that are listed. Of more, a wildcard stands for all.
 const LISTED: u128 = 64;
@@ -29,6 +31,41 @@ pub struct Way<'m> {
     pub offers: Vec<Offer>,
     /// Whether it stands for all the values of its step, which are too many to list.
     pub is_pattern: bool,
+    /// Whether it has a concrete value that could have been another.
+    pub(super) draws_from_pool: bool,
+    /// Whether it was held against what the system showed.
+    is_judged: bool,
+    /// How many unique values the use has drawn after it.
+    unique_values: u64,
+}
+
+impl<'m> Way<'m> {
+    /// One that has no values yet.
+    fn new(walk: &Walk<'m>, log: f64, label: Label, step: Step<'m>) -> Self {
+        let (is_pattern, draws_from_pool, is_judged) = (false, false, false);
+        Way {
+            walk: walk.clone(),
+            log,
+            label,
+            step,
+            offers: vec![],
+            is_pattern,
+            draws_from_pool,
+            is_judged,
+            unique_values: 0,
+        }
+    }
+
+    /// Whether both send, or expect, the same values.
+    pub fn agrees_with(&self, other: &Step) -> bool {
+        let mut pairs = self.step.args.iter().zip(&other.args);
+        pairs.all(|(one, other)| one.value == other.value && one.formula == other.formula)
+    }
+}
+
+/// Each placeholder's value, where the step has one.
+pub fn shown_values(step: &Step) -> Vec<Option<Json>> {
+    step.args.iter().map(|arg| arg.value.clone()).collect()
 }
 
 /// What is known of a step's values.
@@ -40,6 +77,8 @@ pub struct Given<'a> {
     pub shown: Option<&'a [Option<Json>]>,
     /// Whether a value that the model computes must be as shown too.
     pub strict: bool,
+    /// What the system has said, in this step too.
+    pub said: Option<Said<'a>>,
 }
 
 #[derive(Clone)]
@@ -48,6 +87,9 @@ pub struct Live<'m> {
     belief: Belief<'m>,
     /// For concrete values that nothing gives. Every way through one step starts from the same.
     dice: Dice,
+    names: UniqueNames,
+    /// How many steps it has taken.
+    steps: usize,
     /// The requirements that the use has surely passed.
     pub requirements: Vec<RequirementId>,
     /// The marks of its likeliest way through each step.
@@ -55,9 +97,16 @@ pub struct Live<'m> {
 }
 
 impl<'m> Live<'m> {
-    pub fn new(machine: &'m Machine, dice: Dice) -> Result<Self, Diagnostic> {
-        let mut live =
-            Live { machine, belief: Belief::new(Walk::concrete(machine))?, dice, requirements: vec![], path: vec![] };
+    pub fn new(machine: &'m Machine, dice: Dice, names: UniqueNames) -> Result<Self, Diagnostic> {
+        let mut live = Live {
+            machine,
+            belief: Belief::new(Walk::concrete(machine))?,
+            dice,
+            names,
+            steps: 0,
+            requirements: vec![],
+            path: vec![],
+        };
         live.note_requirements(live.belief.walks.iter().map(|(walk, _)| walk.marks.clone()).collect());
         Ok(live)
     }
@@ -106,7 +155,7 @@ impl<'m> Live<'m> {
     fn pattern_way(&self, walk: &Walk<'m>, log: f64, op: &StepOp) -> Way<'m> {
         let label = Label { step: op.kind, values: op.placeholders.iter().map(|_| Value::Any).collect() };
         let step = pattern(&self.machine.model, &label, op.attributes);
-        Way { walk: walk.clone(), log, step, label, offers: vec![], is_pattern: true }
+        Way { is_pattern: true, ..Way::new(walk, log, label, step) }
     }
 
     /// The ways to take a step that `wanted` picks out, with the values that it gives for that step.
@@ -137,12 +186,33 @@ impl<'m> Live<'m> {
         walk.clone().take_step(op, dice, |_, _, _| Ok(())).map(Some)
     }
 
-    /// Takes a step by these ways, of which there is at least one. Those that show other values than the likeliest are dropped.
+    /// Draws among the ways of an actor's step, which its label does not tell apart, and keeps those that send the same.
+    pub fn draw_values(&self, ways: &mut Vec<Way<'m>>, bound_profile: u32, dice: &mut Dice) {
+        if ways.iter().all(|way| way.agrees_with(&ways[0].step)) {
+            return;
+        }
+        let fits = |way: &&Way| self.machine.node(way.walk.node).bound_profile == bound_profile;
+        let keep = ways.iter().any(|way| fits(&way));
+        let own: Vec<&Way> = ways.iter().filter(|way| !keep || fits(way)).collect();
+        let total = log_sum(own.iter().map(|way| way.log));
+        let drawn = own[dice.pick(own.iter().map(|way| libm::exp(way.log - total)))].step.clone();
+        ways.retain(|way| way.agrees_with(&drawn));
+    }
+
+    /// Takes a step by these ways, of which there is at least one.
+    ///
+    /// Those that show other values than the likeliest are dropped, unless what the system showed fits them too.
     pub fn take(&mut self, mut ways: Vec<Way<'m>>) -> Result<(Label, Step<'m>), Diagnostic> {
         ways.sort_by(|a, b| b.log.total_cmp(&a.log));
         let label = ways[0].label.clone();
-        let step = ways[0].step.clone();
-        ways.retain(|way| way.step.args.iter().map(|arg| &arg.value).eq(step.args.iter().map(|arg| &arg.value)));
+        let mut step = ways[0].step.clone();
+        ways.retain(|way| way.is_judged || way.agrees_with(&step));
+        // What any of them captures must be kept.
+        for (index, arg) in step.args.iter_mut().enumerate() {
+            arg.into = ways.iter().find_map(|way| way.step.args.get(index)?.into.clone());
+        }
+        self.names.count = ways.iter().map(|way| way.unique_values).fold(self.names.count, u64::max);
+        self.steps += 1;
         self.note_requirements(ways.iter().map(|way| way.walk.marks.clone()).collect());
         self.path.extend(&ways[0].walk.marks);
         for way in &mut ways {
@@ -226,11 +296,10 @@ impl<'m> Live<'m> {
         let model = &*self.machine.model;
         let step = bare_step(model, op.kind, op.attributes);
         let label = Label { step: op.kind, ..Label::default() };
-        let mut ways = vec![Way { walk: walk.clone(), log, label, step, offers: vec![], is_pattern: false }];
-        let mut values = Values::Random(self.dice.clone());
-        for (index, (placeholder, (name, _))) in
-            op.placeholders.iter().zip(&model.steps[op.kind].parameters).enumerate()
-        {
+        let mut ways = vec![Way { is_judged: given.strict, ..Way::new(walk, log, label, step) }];
+        let mut values = Values::Random(self.dice.clone(), self.names.clone());
+        let said = given.said.unwrap_or(&|_| None);
+        for (index, placeholder) in op.placeholders.iter().enumerate() {
             let shown = given.shown.map(|shown| shown.get(index).and_then(Option::as_ref));
             for way in std::mem::take(&mut ways) {
                 let offer = self.machine.offer(walk.node, placeholder, &way.walk.data)?;
@@ -248,8 +317,9 @@ impl<'m> Live<'m> {
                     if let Some(shown) = shown.flatten().and_then(literal) {
                         adopt_shown_value(&mut way.walk, placeholder, &value, shown);
                     }
-                    let argument = concrete_argument(&mut way.walk, name, placeholder, &value, &mut values)?;
-                    if shown.is_none_or(|shown| !given.strict || argument.admits(shown)) {
+                    let argument = concrete_argument(&mut way.walk, (self.steps + 1, index), &value, &mut values)?;
+                    way.draws_from_pool |= matches!(placeholder.source, Source::Pool { .. });
+                    if shown.is_none_or(|shown| !given.strict || argument.admits_given(shown, said)) {
                         way.label.values.push(value);
                         way.step.args.push(argument);
                         way.offers.push(offer.clone());
@@ -260,6 +330,9 @@ impl<'m> Live<'m> {
         }
         for way in &mut ways {
             way.walk.leave(op);
+            if let Values::Random(_, names) = &values {
+                way.unique_values = names.count;
+            }
         }
         Ok(Some(ways))
     }
@@ -269,10 +342,19 @@ impl<'m> Live<'m> {
 fn adopt_shown_value(walk: &mut Walk, placeholder: &Placeholder, value: &Value, shown: Literal) {
     if let Some(variable) = holder(walk, &placeholder.source)
         && let Some(partition) = walk.machine.partition(walk.node, value)
-        && walk.data.concrete[variable].is_none()
+        && walk.data.literal(variable).is_none()
         && partition.contains(&shown)
     {
-        walk.data.concrete[variable] = Some(shown);
+        walk.data.fix(variable, shown);
+    } else if let Source::Concrete(expr, Shape::Carried) = &placeholder.source {
+        let (mut data, mut fits) = (walk.data.clone(), true);
+        let datum = walk.machine.datum(walk.node, expr, &mut data, &mut |partition| {
+            fits &= walk.machine.partition(walk.node, partition).is_some_and(|values| values.contains(&shown));
+            shown.clone()
+        });
+        if fits && datum.is_ok_and(|datum| datum == Datum::Literal(shown)) {
+            walk.data = data;
+        }
     }
 }
 

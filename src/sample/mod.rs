@@ -2,6 +2,7 @@
 //!
 //! Random test i depends only on the model, the seed and i. Memory does not grow with the number of random tests.
 
+mod arguments;
 mod bound;
 mod catalog;
 mod ceiling;
@@ -14,6 +15,7 @@ mod fits;
 mod forward;
 mod generator;
 mod live;
+mod look_alikes;
 mod machine_course;
 mod random;
 mod ranking;
@@ -27,15 +29,16 @@ mod test_source;
 mod witness;
 mod workloads;
 
+pub(crate) use arguments::argument;
 pub use catalog::{catalog, options, origin};
+pub use concrete::UniqueNames;
 pub(crate) use concrete::{literal_json, number_json};
 pub use cover::{Covering, Criterion};
 pub use generator::{CHECKS_NOTHING, Generator};
-pub use live::{Given, Live, Way};
+pub use live::{Given, Live, Way, shown_values};
 pub use random::{Dice, Purpose, too_long};
 pub use ranking::{Ranking, Wanted};
 pub use replay::chain_if_it_fits;
 pub use request::{Request, SamplingPlan, plan_of_count, plan_of_outlook};
 pub use test_builder::TestBuilder;
-pub(crate) use test_builder::argument;
 pub use test_source::TestSource;

@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::test_builder::Values;
+use super::arguments::Values;
 use super::witness::Witness;
 use super::{Ranking, TestBuilder, Wanted};
 use crate::base::diagnostic::Diagnostic;
@@ -92,7 +92,7 @@ fn candidates(
         let arcs = witness.find(&ranking.sights(rank), LabelId::raw);
         let mut labels = Vec::new();
         let mut values = Values::Numbered { number: 0, combinations: Some(1) };
-        builder.build(&mut chain.script(arcs.iter().copied()), &mut values, &mut labels)?;
+        builder.build(&mut chain.script(machine, arcs.iter().copied()), &mut values, &mut labels)?;
         let combinations = match values {
             _ if assumes == Assumption::UniformPartitions => 1,
             Values::Numbered { combinations: Some(count), .. } if can_count || count == 1 => count,

@@ -1,38 +1,23 @@
 //! Makes a test of one use: its steps with concrete data, its probability, and what it covers.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::iter::once_with;
 use std::mem::take;
 
-use serde_json::Value as Json;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::concrete::{literal_json, number_json};
+use super::arguments::{Values, argument, concrete_argument};
 use super::coverage::Covered;
 use super::forward::{Continuations, Forward};
-use super::random::{Dice, too_long};
+use super::look_alikes;
+use super::random::too_long;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::ids::TiVec;
 use crate::base::number;
 use crate::chain::OwnChoices;
-use crate::machine::{Data, Decide, Label, Machine, Mark, NodeId, Value, Walk};
-use crate::model::{
-    Literal, Model, Placeholder, SYSTEM_ACTOR, Source, StepAttributes, StepId, StepKind, Symbol, VariableId,
-};
-use crate::suite::{Argument, Step, Test, Wildcard};
-
-/// Where concrete values come from.
-pub enum Values<'a> {
-    Random(Dice),
-    /// The first two draws from a `uniform` give its ends. This counts the draws of each partition so far.
-    Boundaries(Dice, &'a mut HashMap<Value, usize>),
-    /// The values of one combination, by its number. This counts the combinations, unless a draw is continuous.
-    Numbered {
-        number: u128,
-        combinations: Option<u128>,
-    },
-}
+use crate::machine::{Decide, Label, Machine, Mark, Value, Walk};
+use crate::model::{Model, SYSTEM_ACTOR, StepAttributes, StepId, StepKind};
+use crate::suite::{Argument, Step, Test};
 
 pub struct TestBuilder<'m> {
     machine: &'m Machine,
@@ -40,6 +25,7 @@ pub struct TestBuilder<'m> {
     /// For each step, a hash of what it is known by.
     identities: TiVec<StepId, u64>,
     max_steps: usize,
+    shows_carried: bool,
     pub covered: Covered,
     /// Those that its tests have met.
     pub own_choices: OwnChoices,
@@ -62,6 +48,7 @@ impl<'m> TestBuilder<'m> {
             forward: Forward::new(machine)?,
             identities,
             max_steps,
+            shows_carried: model.system_shows_carried(),
             covered: Covered::new(model),
             own_choices: OwnChoices::default(),
             marks: Vec::new(),
@@ -122,6 +109,7 @@ impl<'m> TestBuilder<'m> {
         let model = &*self.machine.model;
         let mut key = 0;
         self.forward.restart();
+        let mut is_plain = !self.forward.now().hides_paths;
         while let Some(op) = walk.next_step(decide)? {
             let place = labels.len();
             if place == self.max_steps {
@@ -134,9 +122,8 @@ impl<'m> TestBuilder<'m> {
             if !op.placeholders.is_empty() {
                 step.args = self.spare_args.pop().unwrap_or_default();
             }
-            let taken = walk.take_step_into(label, op, decide, |walk, placeholder, value| {
-                let name = &model.steps[op.kind].parameters[step.args.len()].0;
-                step.args.push(concrete_argument(walk, name, placeholder, value, values)?);
+            let taken = walk.take_step_into(label, op, decide, |walk, _, value| {
+                step.args.push(concrete_argument(walk, (place + 1, step.args.len()), value, values)?);
                 Ok(())
             });
             if let Err(error) = taken {
@@ -145,13 +132,18 @@ impl<'m> TestBuilder<'m> {
             }
             if self.forward.now().next.is_choice() {
                 (step.alternatives, step.optional) = self.alternatives(Some(label));
+                is_plain = false;
             }
             key = self.hash(key, label);
             test.log_probability += self.forward.advance(label)?;
+            is_plain &= !self.forward.now().hides_paths;
         }
         test.key = hexadecimal(key);
         test.alternatives = self.alternatives(None).0;
         test.log_probability += self.forward.now().log_end;
+        if self.shows_carried && !(is_plain && test.alternatives.is_empty()) {
+            look_alikes::tell_apart(self.machine, test, labels, &mut self.own_choices)?;
+        }
         Ok(())
     }
 
@@ -189,33 +181,11 @@ fn hexadecimal(key: u64) -> String {
     str::from_utf8(&digits).unwrap_or_default().into()
 }
 
-impl Values<'_> {
-    /// A concrete value of the partition that `value` names.
-    pub fn of(&mut self, node: NodeId, machine: &Machine, value: &Value) -> Literal {
-        let Some(partition) = machine.partition(node, value) else { return Literal::Null };
-        match self {
-            Values::Random(dice) => dice.concrete(partition),
-            Values::Boundaries(dice, draws) => {
-                let drawn = draws.entry(value.clone()).or_default();
-                *drawn += 1;
-                match partition.bounds() {
-                    Some(ends) if *drawn <= ends.len() => Literal::Number(ends[*drawn - 1]),
-                    _ => dice.concrete(partition),
-                }
-            }
-            Values::Numbered { number, combinations } => {
-                *combinations = combinations.and_then(|count| count.checked_mul(partition.size()?));
-                partition.nth(number)
-            }
-        }
-    }
-}
-
 /// A test's step, without its values. This is the one place that turns a step's attributes into a suite's.
 #[inline(always)]
 pub(super) fn bare_step(model: &Model, step: StepId, attributes: StepAttributes) -> Step<'_> {
     let step = &model.steps[step];
-    let StepAttributes { within } = attributes;
+    let StepAttributes { within, not_before, eventually } = attributes;
     Step {
         use_case: model.flows[step.flow].name.as_str().into(),
         actor: model.actors[step.actor].name.as_str().into(),
@@ -223,6 +193,8 @@ pub(super) fn bare_step(model: &Model, step: StepId, attributes: StepAttributes)
         to: step.to.map(|actor| model.actors[actor].name.as_str().into()),
         id: step.id.as_deref().map(Cow::Borrowed),
         within: within.as_ref().map(number::to_f64),
+        not_before: not_before.as_ref().map(number::to_f64),
+        eventually: eventually.as_ref().map(number::to_f64),
         ..Step::default()
     }
 }
@@ -233,74 +205,6 @@ pub(super) fn pattern<'m>(model: &'m Model, label: &Label, attributes: StepAttri
     Step {
         args: names.zip(&label.values).map(|(name, value)| argument(model, name, value, None)).collect(),
         ..bare_step(model, label.step, attributes)
-    }
-}
-
-pub(crate) fn argument<'m>(model: &'m Model, name: &'m str, value: &Value, concrete: Option<Json>) -> Argument<'m> {
-    let symbol = |symbol: &Symbol| model.symbols[*symbol].as_str();
-    let partition =
-        if let Value::Partition { symbol: partition, .. } = value { Some(symbol(partition).into()) } else { None };
-    let wildcard = if *value == Value::AnyOrNone { Wildcard::AnyOrNone } else { Wildcard::Any };
-    let value = match value {
-        Value::Whole(whole) => Some((*whole).into()),
-        Value::Fraction(number) => Some(number_json(number)),
-        Value::Bool(truth) => Some((*truth).into()),
-        Value::Symbol(name) => Some(symbol(name).into()),
-        Value::Partition { .. } | Value::Concrete | Value::Any | Value::AnyOrNone => concrete,
-    };
-    Argument {
-        name: name.into(),
-        partition,
-        wildcard: if value.is_none() { Some(wildcard) } else { None },
-        value,
-        ..Argument::default()
-    }
-}
-
-/// The argument for a placeholder that has its value, with any concrete values drawn and remembered.
-pub(super) fn concrete_argument<'m>(
-    walk: &mut Walk<'m>,
-    name: &'m str,
-    placeholder: &Placeholder,
-    value: &Value,
-    values: &mut Values,
-) -> Result<Argument<'m>, Diagnostic> {
-    let machine = walk.machine;
-    let node = walk.node;
-    let concrete = match (&placeholder.source, value) {
-        (Source::Concrete(expr, shape), _) => {
-            let draw = |variable: VariableId, data: &Data| {
-                values.of(
-                    node,
-                    machine,
-                    &Value::of(machine.model.variables[variable].domain.shape(), data.values[variable]),
-                )
-            };
-            let computed = Value::new(*shape, machine.compute(expr, &mut walk.data, draw)?);
-            let concrete = match computed {
-                Value::Partition { .. } => Some(literal_json(&values.of(node, machine, &computed))),
-                _ => None,
-            };
-            return Ok(argument(&machine.model, name, &computed, concrete));
-        }
-        (source, Value::Partition { .. }) => {
-            let holder = holder(walk, source);
-            let mut draw = || values.of(node, machine, value);
-            Some(match holder {
-                Some(variable) => literal_json(walk.data.concrete[variable].get_or_insert_with(draw)),
-                None => literal_json(&draw()),
-            })
-        }
-        _ => None,
-    };
-    Ok(argument(&machine.model, name, value, concrete))
-}
-
-/// The variable that keeps a placeholder's concrete value, so that later steps show the same one.
-pub(super) fn holder(walk: &Walk, source: &Source) -> Option<VariableId> {
-    match source {
-        Source::Computed(expr, _) => walk.machine.source_of(expr, &walk.data),
-        _ => source.drawn(),
     }
 }
 

@@ -4,13 +4,14 @@
 
 use std::collections::HashMap;
 
+use super::arguments::Values;
+use super::concrete::UniqueNames;
 use super::cover::Tours;
 use super::fits::{Fitter, Sight};
 use super::random::{Dice, Purpose};
 use super::replay::Replay;
 use super::selection::{Scenarios, Searched};
 use super::strata::CertainStratum;
-use super::test_builder::Values;
 use super::witness::Witness;
 use super::{Ranking, TestBuilder};
 use crate::base::diagnostic::Diagnostic;
@@ -63,7 +64,7 @@ impl<'g, 'm> TestSource<'g, 'm> {
             Scenarios::Walks => self.with_random_values(number, &mut self.dice(number, Purpose::Path))?,
             Scenarios::Paths(chain) => {
                 let arcs = self.dice(number, Purpose::Path).walk(chain, self.max_steps)?;
-                self.with_random_values(number, &mut chain.script(arcs))?
+                self.with_random_values(number, &mut chain.script(self.machine, arcs))?
             }
             Scenarios::Ranked(chain, ranking) => self.ranked(number, chain, ranking)?,
             Scenarios::Searched(searched) => self.searched(number, searched)?,
@@ -81,8 +82,12 @@ impl<'g, 'm> TestSource<'g, 'm> {
         Dice::new(self.seed, number, purpose)
     }
 
+    fn names(&self, number: u64) -> UniqueNames {
+        UniqueNames::new(number, "n", &self.header.tag)
+    }
+
     fn with_random_values(&mut self, number: u64, decide: &mut impl Decide) -> Result<Test<'m>, Diagnostic> {
-        let mut values = Values::Random(self.dice(number, Purpose::Values));
+        let mut values = Values::Random(self.dice(number, Purpose::Values), self.names(number));
         self.builder.build(decide, &mut values, &mut self.labels)
     }
 
@@ -90,7 +95,7 @@ impl<'g, 'm> TestSource<'g, 'm> {
         let rank = number as usize - 1;
         let witness = self.witness.get_or_insert_with(|| Witness::new(chain));
         let arcs = witness.find(&ranking.sights(rank), |label| ranking.sight(chain, label));
-        self.with_rank(number, chain.script(arcs), ranking)
+        self.with_rank(number, chain.script(self.machine, arcs), ranking)
     }
 
     fn searched(
@@ -114,21 +119,22 @@ impl<'g, 'm> TestSource<'g, 'm> {
     }
 
     fn tour(&mut self, number: u64, tours: &Tours) -> Result<Test<'m>, Diagnostic> {
-        let script = |number: u64| tours.tour(number as usize - 1);
+        let script = |number: u64| tours.tour(self.machine, number as usize - 1);
         // Which end of a range a test gets depends on the tests before it, in other shards too.
         let skipped = self.header.shard.map_or(0, |shard| (shard.of - 1).min(number - 1));
         for earlier in number - skipped..number {
-            let mut values = Values::Boundaries(self.dice(earlier, Purpose::Values), &mut self.draws);
+            let mut values =
+                Values::Boundaries(self.dice(earlier, Purpose::Values), self.names(earlier), &mut self.draws);
             let scratch = builder_in(&mut self.scratch, self.machine, self.max_steps)?;
             scratch.build(&mut script(earlier), &mut values, &mut self.labels)?;
         }
-        let mut values = Values::Boundaries(self.dice(number, Purpose::Values), &mut self.draws);
+        let mut values = Values::Boundaries(self.dice(number, Purpose::Values), self.names(number), &mut self.draws);
         self.builder.build(&mut script(number), &mut values, &mut self.labels)
     }
 
     fn certain(&mut self, number: u64, chain: &Chain, certain: &CertainStratum) -> Result<Test<'m>, Diagnostic> {
         let (path, combination) = certain.tests[number as usize - 1];
-        let mut script = chain.script(certain.paths[path].iter().copied());
+        let mut script = chain.script(self.machine, certain.paths[path].iter().copied());
         if self.header.strata.as_ref().is_some_and(|strata| strata.assumes == Assumption::Repeatable) {
             let mut values = Values::Numbered { number: combination, combinations: None };
             self.builder.build(&mut script, &mut values, &mut self.labels)
@@ -139,7 +145,7 @@ impl<'g, 'm> TestSource<'g, 'm> {
 
     /// Drawing until a use is none of the certain ones is exact, and costs no more than the plain plan's draws.
     fn outside(&mut self, number: u64, certain: &CertainStratum) -> Result<Test<'m>, Diagnostic> {
-        let mut values = Values::Random(self.dice(number, Purpose::Values));
+        let mut values = Values::Random(self.dice(number, Purpose::Values), self.names(number));
         let mut path = self.dice(number, Purpose::Path);
         loop {
             let mut same_path = path.clone();

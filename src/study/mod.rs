@@ -77,7 +77,12 @@ impl Study {
 
     /// The files that it was read from.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        (0..self.document.files.len() as u32).map(|file| Path::new(self.sources().name(file)))
+        self.document.file_numbers().map(|file| Path::new(self.sources().name(file)))
+    }
+
+    /// Those, and the sheets that its pools draw from.
+    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
+        self.paths().chain(self.document.columns.iter().map(|path| path.as_path()))
     }
 
     /// Gives a later stage's errors the sources to be shown with.

@@ -99,7 +99,25 @@ impl<'s> Search<'s> {
             self.possible.reached.extend(&found.reached);
             self.seen.merge(found);
         }
-        if errors.is_empty() { Ok(()) } else { Err(errors) }
+        if !errors.is_empty() {
+            return Err(errors);
+        }
+        if machine.may_read_unset_carried() { self.require_presence(case) } else { Ok(()) }
+    }
+
+    /// Looks for a carried variable that is read before it has a value, which no state of the chain knows.
+    fn require_presence(&mut self, case: &Binding) -> Result<(), Vec<Diagnostic>> {
+        let machine = self.machine(&Binding { keeps_presence: true, ..case.for_figures() })?;
+        match Chain::build(&machine, &self.job) {
+            Ok(_) => Ok(()),
+            Err(BuildError::TooLarge(_)) if !self.is_exact => {
+                let effort = self.effort.div_ceil(self.extent.of_cases as u64);
+                let probe = Probe::new(machine.whole(), effort, &self.job, |_| {})?;
+                let errors: Vec<_> = probe.diagnostics().filter(Diagnostic::is_error).collect();
+                if errors.is_empty() { Ok(()) } else { Err(errors) }
+            }
+            Err(error) => Err(error.into()),
+        }
     }
 
     /// Adds what the uses of a further case may reach, and tells whether that is known.

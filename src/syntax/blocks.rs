@@ -109,6 +109,12 @@ impl<'t> Parser<'t> {
         Cursor::new(self.text, line.code)
     }
 
+    /// What follows the keyword of the line that was taken last, where quoted text may hold `//`.
+    pub(super) fn quoting(&mut self, head: &Head) -> Cursor<'t> {
+        let line = self.with_quotes().span();
+        Cursor::new(self.text, Span { start: head.cursor.span().start.min(line.end), ..line })
+    }
+
     fn head(&self, line: Line) -> Head<'t> {
         let mut cursor = Cursor::new(self.text, line.code);
         let number = cursor.statement_number();

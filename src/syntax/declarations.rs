@@ -3,8 +3,8 @@
 use super::blocks::{Head, Parser};
 use super::cursor::{Cursor, Parsed};
 use super::dispatch::{Reader, reader};
-use super::expressions::{expression, invalid};
-use super::text::{before_comment, is_blank, tidy_name, tidy_text};
+use super::expressions::{expression, invalid, whole_expression};
+use super::text::{before_comment, before_quote, is_blank, tidy_name, tidy_text};
 use super::{
     Assignment, Class, Declaration, Domain, Expr, Keyword, LineKind, Literal, Name, Partition, Pool, Profile, Values,
     Variable,
@@ -81,8 +81,13 @@ impl<'t> Parser<'t> {
         Ok(Assignment { name, value })
     }
 
+    pub(super) fn declared_variable(&mut self, head: &Head) -> Option<Variable> {
+        let cursor = self.quoting(head);
+        self.variable(cursor)
+    }
+
     /// `name: TYPE [= expression]`.
-    pub(super) fn variable(&mut self, mut cursor: Cursor) -> Option<Variable> {
+    fn variable(&mut self, mut cursor: Cursor) -> Option<Variable> {
         let name = self.recover(cursor.identifier("a variable's name"))?;
         let domain = cursor.expect_sign(":").and_then(|()| domain(&mut cursor));
         let domain = domain.and_then(|domain| {
@@ -129,15 +134,13 @@ impl<'t> Parser<'t> {
     pub(super) fn class(&mut self, head: &Head) -> Option<Class> {
         let mut cursor = head.cursor;
         let name = self.recover(cursor.identifier("the class's name"));
-        let objects = cursor.expect_sign(":").and_then(|()| cursor.list(|cursor| cursor.identifier("an object")));
-        let objects = objects.and_then(|objects| cursor.finish().map(|()| objects));
-        let objects = name
-            .as_ref()
-            .and_then(|_| self.recover(objects.map_err(|error| error.help("write `class Name: object, object`"))));
+        let forms = "write `class Name: object, object`, or `class Name: up to 3` for objects that come and go";
+        let members = name.as_ref().and_then(|_| self.recover(members(cursor).map_err(|error| error.help(forms))));
+        let (objects, capacity) = members.unwrap_or_default();
         let mut attributes = Vec::new();
         let title = format!("class {}", name.clone().unwrap_or_default().text);
         self.entries(head, &title, |parser, line| attributes.extend(parser.variable(line)));
-        Some(Class { name: name?, objects: objects.unwrap_or_default(), attributes })
+        Some(Class { name: name?, objects, capacity, attributes })
     }
 
     fn partition(&mut self, mut cursor: Cursor) -> Option<Partition> {
@@ -167,6 +170,17 @@ impl<'t> Parser<'t> {
         });
         Some(Profile { name: name?, share, settings })
     }
+}
+
+/// `: object, object`, or `: up to capacity`.
+fn members(mut cursor: Cursor) -> Parsed<(Vec<Name>, Option<Expr>)> {
+    cursor.expect_sign(":")?;
+    let mut collection = cursor;
+    if collection.keyword("up") && collection.keyword("to") {
+        return Ok((vec![], Some(whole_expression(&mut collection)?)));
+    }
+    let objects = cursor.list(|cursor| cursor.identifier("an object"))?;
+    cursor.finish().map(|()| (objects, None))
 }
 
 fn stray(head: &Head, text: &str) -> Diagnostic {
@@ -250,7 +264,7 @@ fn default(mut cursor: Cursor) -> Parsed<Declaration> {
 }
 
 fn domain(cursor: &mut Cursor) -> Parsed<Domain> {
-    if cursor.rest().contains("..") {
+    if before_quote(cursor.rest()).contains("..") {
         let low = expression(cursor)?;
         cursor.expect_sign("..")?;
         return Ok(Domain::Range(low, expression(cursor)?));
@@ -271,10 +285,25 @@ fn values(cursor: &mut Cursor) -> Parsed<Values> {
     if let Ok(name) = call.identifier("")
         && call.sign("(")
     {
-        let arguments = call.list(expression)?;
-        call.expect_sign(")")?;
+        let mut text = |what: &str, sign: &str| {
+            let text = call.quoted().unwrap_or_else(|| Err(call.expected(&format!("{what} in quotes"))))?;
+            call.expect_sign(sign).map(|()| text)
+        };
+        let values = match name.text.to_ascii_lowercase().as_str() {
+            "unique" => Values::Unique(text("a prefix", ")")?),
+            "pattern" => Values::Pattern(text("a regular expression", ")")?),
+            "column" => {
+                let file = text("a sheet's name", ",")?;
+                Values::Column { file, heading: text("a column's heading", ")")?, values: vec![] }
+            }
+            _ => {
+                let arguments = call.list(expression)?;
+                call.expect_sign(")")?;
+                Values::Distribution { name, arguments }
+            }
+        };
         *cursor = call;
-        return Ok(Values::Distribution { name, arguments });
+        return Ok(values);
     }
     cursor.list(literal).map(Values::Listed)
 }

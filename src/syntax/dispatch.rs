@@ -29,7 +29,7 @@ pub(super) fn reader(keyword: Keyword) -> Reader {
         Keyword::Actor => declaration(|parser, head| parser.actor(head)),
         Keyword::Requirement => declaration(|parser, head| parser.requirement(head)),
         Keyword::Param => declaration(|parser, head| parser.param(head)),
-        Keyword::Data => declaration(|parser, head| Some(Declaration::Data(Box::new(parser.variable(head.cursor)?)))),
+        Keyword::Data => declaration(|parser, head| Some(Declaration::Data(Box::new(parser.declared_variable(head)?)))),
         Keyword::Invariant => declaration(|parser, head| Some(Declaration::Invariant(parser.condition(head)))),
         Keyword::Default => declaration(|parser, head| parser.default_rule(head)),
         Keyword::Pool => declaration(|parser, head| parser.pool(head).map(Declaration::Pool)),
@@ -43,8 +43,10 @@ pub(super) fn reader(keyword: Keyword) -> Reader {
         Keyword::Product => declaration(|parser, head| parser.recover(family::product(head.cursor))),
 
         Keyword::Set => Statement(|parser, head| parser.set(head)),
-        Keyword::Do => Statement(|_, head| head.name("a use case's name").map(StatementKind::Do)),
-        Keyword::Try => Statement(|_, head| head.name("a use case's name").map(StatementKind::Try)),
+        Keyword::Do => Statement(|parser, head| parser.inclusion(head, StatementKind::Do)),
+        Keyword::Try => Statement(|parser, head| parser.inclusion(head, StatementKind::Try)),
+        Keyword::New => Statement(|parser, head| parser.creation(head)),
+        Keyword::Delete => Statement(|parser, head| parser.deletion(head)),
         Keyword::Goto => Statement(|_, head| head.name("a number or a state's name").map(StatementKind::Goto)),
         Keyword::State => Statement(|parser, head| Ok(parser.state(head))),
         Keyword::Covers => Statement(|parser, head| parser.covers(head)),
@@ -65,11 +67,13 @@ pub(super) fn reader(keyword: Keyword) -> Reader {
         Keyword::Note => Field(|_, head, flow| flow.notes.push(head.after_colon().text())),
         Keyword::Precondition => Field(|parser, head, flow| flow.preconditions.push(parser.condition(head))),
         Keyword::Postcondition => Field(|parser, head, flow| flow.postconditions.push(parser.condition(head))),
-        Keyword::Local => Field(|parser, head, flow| flow.locals.extend(parser.variable(head.cursor))),
+        Keyword::Local => Field(|parser, head, flow| flow.locals.extend(parser.declared_variable(head))),
+        Keyword::Input => Field(|parser, head, flow| flow.inputs.extend(parser.declared_variable(head))),
 
         Keyword::Id => Detail(steps::id),
         Keyword::Calls => Detail(steps::calls),
         Keyword::Within => Detail(steps::within),
+        Keyword::Eventually => Detail(steps::eventually),
 
         Keyword::Or | Keyword::Else | Keyword::Variant | Keyword::Extension | Keyword::End => Boundary,
     }

@@ -1,7 +1,7 @@
 //! Expressions, by precedence climbing.
 
 use super::cursor::{Cursor, Parsed};
-use super::{Expr, ExprKind, MAX_NESTING, Operator};
+use super::{Each, Expr, ExprKind, MAX_NESTING, Operator};
 use crate::base::diagnostic::{Diagnostic, Span};
 
 /// Later stages recurse over an expression, so its size is bounded as well as its nesting.
@@ -107,7 +107,7 @@ impl Reader<'_, '_> {
     }
 
     fn operator(&mut self, level: u8) -> Option<(Operator, u8)> {
-        if self.cursor.rest().starts_with("//") {
+        if ["//", "+/-"].iter().any(|sign| self.cursor.rest().starts_with(sign)) {
             return None;
         }
         for &(spelling, operator) in OPERATORS {
@@ -144,15 +144,18 @@ impl Reader<'_, '_> {
             ExprKind::Bool(false)
         } else if self.cursor.keyword("succeeded") {
             ExprKind::Succeeded
-        } else if let Some(Ok(text)) = self.cursor.quoted() {
-            let error = Diagnostic::error(text.span, "quoted text is no value in an expression");
-            return Err(error.help("write an alternative or a partition by its name, without quotes"));
+        } else if let Some(text) = self.cursor.quoted() {
+            ExprKind::Text(text?.text)
         } else {
             let name = self.cursor.identifier("a number, a name or `(`")?;
             if !self.cursor.rest().starts_with('(') {
                 ExprKind::Name(name.text)
             } else if name.text.eq_ignore_ascii_case("count") {
                 self.count()?
+            } else if name.text.eq_ignore_ascii_case("sum") {
+                ExprKind::Sum(self.each("sum(x.units for x in Class where condition)")?)
+            } else if name.text.eq_ignore_ascii_case("list") {
+                ExprKind::List(self.each("list(x.title for x in Class where condition)")?)
             } else {
                 ExprKind::Call(name, self.arguments()?)
             }
@@ -187,6 +190,19 @@ impl Reader<'_, '_> {
         let class = self.cursor.identifier("a class")?;
         let condition = if self.cursor.keyword("where") { Some(Box::new(self.binding(0)?)) } else { None };
         self.cursor.expect_sign(")").map(|()| ExprKind::Count { variable, class, condition })
+    }
+
+    /// `(item for variable in class [where condition])`, of which `form` is an example.
+    fn each(&mut self, form: &str) -> Parsed<Box<Each>> {
+        let help = |error: Diagnostic| error.help(format!("write `{form}`"));
+        self.cursor.expect_sign("(")?;
+        let item = self.binding(0).map_err(help)?;
+        self.cursor.expect_keyword("for").map_err(help)?;
+        let variable = self.cursor.identifier("a name")?;
+        self.cursor.expect_keyword("in").map_err(help)?;
+        let class = self.cursor.identifier("a class")?;
+        let condition = if self.cursor.keyword("where") { Some(self.binding(0)?) } else { None };
+        self.cursor.expect_sign(")").map(|()| Box::new(Each { item, variable, class, condition }))
     }
 
     fn arguments(&mut self) -> Parsed<Vec<Expr>> {

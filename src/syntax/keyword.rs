@@ -215,11 +215,11 @@ keywords! {
         .means("Says how a use case can go differently at some of its numbered statements.")
         .label("Extension")
         .template("extension <extension> [5%]: [something else happens]\n  <actor>: [does something else]\n  [abandon]");
-    Do => row("do", Place::Statement, Slots::Inclusion).numbered().no_lead()
+    Do => row("do", Place::Statement, Slots::Inclusion).colon_allowed().numbered().no_lead()
         .means("Runs a use case, and abandons this one if that one is abandoned.")
         .label("Included use case")
         .template("do <use case>");
-    Try => row("try", Place::Statement, Slots::Inclusion).numbered().no_lead()
+    Try => row("try", Place::Statement, Slots::Inclusion).colon_allowed().numbered().no_lead()
         .means("Runs a use case, and carries on whether or not it meets its goal.")
         .template("try <use case>");
     Either => row("either", Place::Statement, Slots::Branch).opens_block().numbered().colon_allowed().unfit_for_actor()
@@ -258,6 +258,14 @@ keywords! {
         .means("Gives a variable or an attribute a new value.")
         .label("Change of data")
         .template("set <variable> = <variable>");
+    New => row("new", Place::Statement, Slots::Values).trails_step()
+        .means("Makes an object of a collection, and gives it a name.")
+        .label("New object")
+        .template("new <class> as [+made]");
+    Delete => row("delete", Place::Statement, Slots::Values).trails_step()
+        .means("Removes an object of a collection, and every link to it.")
+        .label("Deleted object")
+        .template("delete <variable>");
     Covers => row("covers", Place::Statement, Slots::List).trails_step()
         .means("Says that a use which comes here exercises these requirements.")
         .label("Requirement covered")
@@ -289,9 +297,13 @@ keywords! {
         .means("Closes the innermost open block.");
 
     Within => row("within", Place::Detail, Slots::Values)
-        .means("Limits the time that the system may take for its step.")
+        .means("Limits the time that the system may take for its step; `within 2s..5s` sets a least time too.")
         .label("Time limit")
         .template("within [2s]");
+    Eventually => row("eventually", Place::Detail, Slots::Values)
+        .means("Asks the system again, for so long, while its answer is wrong or missing.")
+        .label("Time to become right")
+        .template("eventually [5s]");
     Calls => row("calls", Place::Detail, Slots::List)
         .means("Links a step to operations of the design.")
         .label("Design operation called")
@@ -313,6 +325,10 @@ keywords! {
     Postcondition => row("postcondition", Place::Heading, Slots::ColonCondition).colon_follows().lead("Postcondition")
         .means("States a condition that must hold when the use case meets its goal.")
         .template("postcondition: [true]");
+    Input => row("input", Place::Field, Slots::Variable).colon_allowed().lead("Input")
+        .means("Declares a local whose value is given by whoever includes the use case.")
+        .label("Input")
+        .template("input [+units]: [1..3] = [1]");
     Local => row("local", Place::Field, Slots::Variable).colon_allowed().lead("Local")
         .means("Declares a variable that starts afresh with each run of its flow.")
         .label("Local variable")

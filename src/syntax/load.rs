@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::cursor::Cursor;
 use super::declarations::{included_path, split_actor};
 use super::expressions::whole_expression;
-use super::{Assignment, Declaration, File, Keyword, Name, blocks, lines, name_key, requirements};
+use super::{Assignment, Declaration, File, Keyword, Name, Values, blocks, columns, lines, name_key, requirements};
 use crate::base::diagnostic::{Diagnostic, Lint, Sources, Span};
 use crate::base::files::{self, identity};
 
@@ -39,6 +39,8 @@ pub struct Document {
     /// The params that were set from outside the model.
     pub settings: Vec<Assignment>,
     pub errors: Vec<Diagnostic>,
+    /// The sheets that pools draw from. They are not among the sources.
+    pub columns: Vec<PathBuf>,
     /// What the model is called if it does not say.
     pub stem: String,
 }
@@ -103,12 +105,39 @@ impl Document {
             file += 1;
         }
         for file in 0..paths.len() as u32 {
-            let (parsed, errors) =
+            let (mut parsed, errors) =
                 sheets.remove(&file).unwrap_or_else(|| blocks::parse(document.sources.text(file), file, &actors));
-            document.files.push(parsed);
             document.errors.extend(errors);
+            document.read_columns(&mut parsed, paths[file as usize].parent().unwrap_or(Path::new("")), &read);
+            document.files.push(parsed);
         }
         document
+    }
+
+    /// Gives each `column` of a file its values. As with an include, `read` decides whether a sheet is opened.
+    fn read_columns(&mut self, file: &mut File, folder: &Path, read: &impl Fn(&Path) -> Result<String, SourceError>) {
+        for declaration in &mut file.declarations {
+            let Declaration::Pool(pool) = declaration else { continue };
+            for partition in &mut pool.partitions {
+                let Values::Column { file, heading, values } = &mut partition.values else { continue };
+                let path = folder.join(&file.text);
+                let cells = match requirements::is_sheet(&path).then(|| read(&path)) {
+                    Some(Ok(text)) if text.is_empty() => Ok(vec![]),
+                    Some(Ok(_)) => columns::read(&path, file, heading),
+                    Some(Err(cause)) => Err(requirements::unreadable(&path, file.span, cause)),
+                    None => Err(Diagnostic::error(file.span, format!("`{}` is no sheet", file.text))
+                        .help("a column comes from a `.csv`, `.tsv`, `.xlsx`, `.xls` or `.ods` file")),
+                };
+                match cells {
+                    Ok(cells) => *values = cells,
+                    Err(error) => {
+                        self.errors.push(error);
+                        partition.values = Values::Invalid;
+                    }
+                }
+                self.columns.push(path);
+            }
+        }
     }
 
     /// Parses a text without reading the files that it includes.

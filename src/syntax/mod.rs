@@ -5,6 +5,7 @@
 //! Names are not resolved here, apart from actors', which decide what is a step.
 
 mod blocks;
+mod columns;
 mod cursor;
 mod declarations;
 mod dispatch;

@@ -3,10 +3,10 @@
 use super::blocks::{Head, Parser};
 use super::cursor::{Cursor, Parsed};
 use super::dispatch::{Reader, reader};
-use super::expressions::{expression, invalid};
+use super::expressions::{expression, invalid, whole_expression};
 use super::{
-    Anchor, Block, Branch, Declaration, Extension, Flow, GIVEN, Keyword, LineKind, MAX_NESTING, Name, SYSTEM,
-    Statement, StatementKind, Step,
+    Anchor, Assignment, Block, Branch, Declaration, Extension, Flow, GIVEN, Keyword, LineKind, MAX_NESTING, Name,
+    SYSTEM, Statement, StatementKind, Step,
 };
 use crate::base::diagnostic::Diagnostic;
 
@@ -69,7 +69,11 @@ impl<'t> Parser<'t> {
     /// Gives nothing for a line that belongs to the flow or to the step before it.
     fn statement(&mut self, head: &Head<'t>, flow: &mut Flow, before: &mut Block) -> Option<StatementKind> {
         if head.kind == LineKind::Step {
-            let mut cursor = head.cursor;
+            // A comment cannot begin in a placeholder, so a `//` that seems to stands in quoted text.
+            let line = head.cursor.rest();
+            let is_cut =
+                line.rfind('{').is_some_and(|open| !line[open..].contains('}') && !line[..open].ends_with('{'));
+            let mut cursor = if is_cut { self.quoting(head) } else { head.cursor };
             let actor = cursor.before_colon()?;
             return Some(StatementKind::Step(Box::new(self.step(actor, cursor))));
         }
@@ -120,10 +124,41 @@ impl<'t> Parser<'t> {
     }
 
     pub(super) fn set(&mut self, head: &Head) -> Parsed<StatementKind> {
-        let mut cursor = head.cursor;
+        let mut cursor = self.quoting(head);
         let target = expression(&mut cursor)?;
         cursor.expect_sign("=").map_err(|error| error.help("write `set name = value`"))?;
         Ok(StatementKind::Set { target: Box::new(target), value: Box::new(self.last_expression(cursor)) })
+    }
+
+    /// `NAME [: input = value, …]`.
+    pub(super) fn inclusion(
+        &mut self,
+        head: &Head,
+        kind: fn(Name, Vec<Assignment>) -> StatementKind,
+    ) -> Parsed<StatementKind> {
+        let mut cursor = if head.cursor.rest().contains(':') { self.quoting(head) } else { head.cursor };
+        let Some(mut name) = cursor.before_colon() else { return Ok(kind(head.name("a use case's name")?, vec![])) };
+        let name = name.name("a use case's name")?;
+        let argument = |cursor: &mut Cursor| {
+            let name = cursor.identifier("an input's name")?;
+            cursor.expect_sign("=")?;
+            Ok(Assignment { name, value: expression(cursor)? })
+        };
+        let arguments = cursor.list(argument).and_then(|arguments| cursor.finish().map(|()| arguments));
+        let form = format!("inputs are given as in `{} {}: a = 1, b = true`", head.kind.name(), name.text);
+        Ok(kind(name, arguments.map_err(|error| error.note("note", form))?))
+    }
+
+    /// `Class as target`.
+    pub(super) fn creation(&mut self, head: &Head) -> Parsed<StatementKind> {
+        let mut cursor = head.cursor;
+        let class = cursor.identifier("a class").map_err(|error| error.help("write `new Class as name`"))?;
+        cursor.expect_keyword("as").map_err(|error| error.help(format!("write `new {} as name`", class.text)))?;
+        Ok(StatementKind::New { class, target: Box::new(whole_expression(&mut cursor)?) })
+    }
+
+    pub(super) fn deletion(&mut self, head: &Head) -> Parsed<StatementKind> {
+        Ok(StatementKind::Delete(Box::new(whole_expression(&mut { head.cursor })?)))
     }
 
     pub(super) fn state(&mut self, head: &Head) -> StatementKind {
@@ -256,7 +291,11 @@ fn misplaced(declaration: &Head) -> Diagnostic {
 /// Reads a detail into the step that it follows. It passes over the statements whose keywords trail a step.
 fn attach(head: &Head, before: &mut Block, read: fn(&Head, &mut Step) -> Parsed<()>) -> Parsed<()> {
     let mut earlier = before.iter_mut().rev().map(|statement| &mut statement.kind);
-    match earlier.find(|kind| !matches!(kind, StatementKind::Set { .. } | StatementKind::Covers(_))) {
+    let trails = |kind: &StatementKind| {
+        use StatementKind::{Covers, Delete, New, Set};
+        matches!(kind, Set { .. } | New { .. } | Delete(_) | Covers(_))
+    };
+    match earlier.find(|kind| !trails(kind)) {
         Some(StatementKind::Step(step)) => read(head, step),
         Some(StatementKind::Invalid) => Ok(()),
         _ => Err(Diagnostic::error(head.span, format!("`{}` follows no step", head.kind.name()))

@@ -5,7 +5,7 @@ use num_traits::Zero;
 use super::blocks::{Head, Parser};
 use super::cursor::{Cursor, Parsed};
 use super::expressions::{expression, whole_expression};
-use super::text::{name_key, tidy_name, tidy_text};
+use super::text::{find_unquoted, name_key, tidy_name, tidy_text};
 use super::{Expr, ExprKind, Name, Placeholder, PlaceholderKind, SYSTEM, Step};
 use crate::base::diagnostic::{Diagnostic, Span};
 
@@ -38,7 +38,7 @@ impl Parser<'_> {
             if rest.starts_with("{{") || rest.starts_with("}}") {
                 step.text += &rest[..2];
                 at = brace + 2;
-            } else if let Some(close) = rest.find('}').filter(|&close| close > 0) {
+            } else if let Some(close) = find_unquoted(rest, '}').or(rest.find('}')).filter(|&close| close > 0) {
                 at = brace + close + 1;
                 let placeholder = self.placeholder(Cursor::new(self.text, part(brace + 1, at - 1)), part(brace, at));
                 step.text += &format!("{{{}}}", placeholder.name.text);
@@ -60,28 +60,39 @@ impl Parser<'_> {
             name = read;
             placeholder_kind(&mut cursor, &name)
         });
-        let forms =
-            "a placeholder is `{x}`, `{x = expression}`, `{x from Pool}` or `{x from 1..9}`; `{{` is a plain brace";
+        let forms = "a placeholder is `{x}`, `{x = expression}`, `{x from Pool}` or `{x from 1..9}`, and in a System step \
+            also `{x into variable}`, `{x in 1..9}` or `{x = 5 ± 1}`; `{{` is a plain brace";
         let kind = self.recover(kind.map_err(|error| error.note("note", forms))).unwrap_or(PlaceholderKind::Invalid);
         Placeholder { name, span, kind }
     }
 }
 
 fn placeholder_kind(cursor: &mut Cursor, name: &Name) -> Parsed<PlaceholderKind> {
-    if cursor.is_done() {
-        let kind = if name.text.eq_ignore_ascii_case("succeeded") {
-            ExprKind::Succeeded
+    let at_tolerance = |cursor: &mut Cursor| cursor.sign("±") || cursor.sign("+/-");
+    if cursor.is_done() || at_tolerance(&mut cursor.clone()) || cursor.rest().starts_with('=') {
+        let value = if cursor.sign("=") {
+            match cursor.rest() {
+                "?" => return Ok(PlaceholderKind::Any),
+                "*" => return Ok(PlaceholderKind::AnyOrNone),
+                _ => expression(cursor)?,
+            }
+        } else if name.text.eq_ignore_ascii_case("succeeded") {
+            Expr { span: name.span, kind: ExprKind::Succeeded }
         } else {
-            ExprKind::Name(name.text.clone())
+            Expr { span: name.span, kind: ExprKind::Name(name.text.clone()) }
         };
-        return Ok(PlaceholderKind::Computed(Expr { span: name.span, kind }));
+        if at_tolerance(cursor) {
+            return Ok(PlaceholderKind::Near(value, whole_expression(cursor)?));
+        }
+        return cursor.finish().map(|()| PlaceholderKind::Computed(value));
     }
-    if cursor.sign("=") {
-        return match cursor.rest() {
-            "?" => Ok(PlaceholderKind::Any),
-            "*" => Ok(PlaceholderKind::AnyOrNone),
-            _ => whole_expression(cursor).map(PlaceholderKind::Computed),
-        };
+    if cursor.keyword("into") {
+        return whole_expression(cursor).map(PlaceholderKind::Into);
+    }
+    if cursor.keyword("in") {
+        let low = expression(cursor)?;
+        cursor.expect_sign("..")?;
+        return Ok(PlaceholderKind::Between(low, whole_expression(cursor)?));
     }
     if !cursor.keyword("from") {
         return Err(cursor.expected("`from`, `=` or `}`"));
@@ -114,11 +125,33 @@ pub(super) fn within(head: &Head, step: &mut Step) -> Parsed<()> {
         return Err(repeated(head));
     }
     let mut cursor = head.cursor;
-    let seconds = cursor.duration()?;
+    let mut seconds = cursor.duration()?;
+    if cursor.sign("..") {
+        let least = std::mem::replace(&mut seconds, cursor.duration()?);
+        if least >= seconds {
+            return Err(
+                Diagnostic::error(head.span, "no answer comes in this time").help("write the shorter time first")
+            );
+        }
+        step.not_before = Some(least).filter(|least| !least.is_zero());
+    }
     if seconds.is_zero() {
         return Err(Diagnostic::error(head.span, "no system answers in no time").help("give a time above zero"));
     }
     step.within = Some((seconds, head.span));
+    cursor.finish()
+}
+
+pub(super) fn eventually(head: &Head, step: &mut Step) -> Parsed<()> {
+    if step.eventually.is_some() {
+        return Err(repeated(head));
+    }
+    let mut cursor = head.cursor;
+    let seconds = cursor.duration()?;
+    if seconds.is_zero() {
+        return Err(Diagnostic::error(head.span, "this leaves no time to ask again").help("give a time above zero"));
+    }
+    step.eventually = Some((seconds, head.span));
     cursor.finish()
 }
 

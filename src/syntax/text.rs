@@ -47,3 +47,17 @@ pub(super) fn before_comment(text: &str) -> &str {
     let comment = text.match_indices("//").map(|(at, _)| at).find(|&at| text[..at].ends_with(is_blank));
     &text[..comment.unwrap_or(text.len())]
 }
+
+/// What stands before the first quote.
+pub(super) fn before_quote(text: &str) -> &str {
+    &text[..text.find(|c| is_double_quote(c) || is_single_quote(c)).unwrap_or(text.len())]
+}
+
+/// The place of the first `sign` that stands in no quoted text.
+pub(super) fn find_unquoted(text: &str, sign: char) -> Option<usize> {
+    let mut at = 0;
+    while let Some(next) = text[at..].chars().next().filter(|&next| next != sign) {
+        at += quoted(&text[at..]).and_then(Result::ok).map_or(next.len_utf8(), |(_, length)| length);
+    }
+    (at < text.len()).then_some(at)
+}

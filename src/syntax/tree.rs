@@ -51,6 +51,8 @@ pub enum Declaration {
 pub struct Class {
     pub name: Name,
     pub objects: Vec<Name>,
+    /// A collection has this in place of objects.
+    pub capacity: Option<Expr>,
     pub attributes: Vec<Variable>,
 }
 
@@ -140,12 +142,24 @@ pub struct Partition {
 #[derive(Clone, Debug)]
 pub enum Values {
     Listed(Vec<Literal>),
-    Distribution { name: Name, arguments: Vec<Expr> },
+    Distribution {
+        name: Name,
+        arguments: Vec<Expr>,
+    },
+    /// With its prefix.
+    Unique(Name),
+    Pattern(Name),
+    /// It has its values once the sheet is read.
+    Column {
+        file: Name,
+        heading: Name,
+        values: Vec<Literal>,
+    },
     Invalid,
 }
 
 /// A concrete value of a pool.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Literal {
     Number(Number),
     Text(String),
@@ -170,6 +184,8 @@ pub struct Flow {
     pub notes: Vec<Name>,
     pub preconditions: Vec<Expr>,
     pub postconditions: Vec<Expr>,
+    /// The initial value of each is its default.
+    pub inputs: Vec<Variable>,
     pub locals: Vec<Variable>,
     pub body: Block,
     pub extensions: Vec<Extension>,
@@ -216,14 +232,29 @@ pub struct Statement {
 #[derive(Clone, Debug)]
 pub enum StatementKind {
     Step(Box<Step>),
-    Set { target: Box<Expr>, value: Box<Expr> },
-    Vary { variation: Name, parts: Vec<(Name, Branch)> },
-    If { arms: Vec<(Expr, Block)>, otherwise: Block },
+    Set {
+        target: Box<Expr>,
+        value: Box<Expr>,
+    },
+    Vary {
+        variation: Name,
+        parts: Vec<(Name, Branch)>,
+    },
+    If {
+        arms: Vec<(Expr, Block)>,
+        otherwise: Block,
+    },
     Either(Vec<Branch>),
     Maybe(Box<Branch>),
     Repeat(Block),
-    Do(Name),
-    Try(Name),
+    /// With the values of its inputs.
+    Do(Name, Vec<Assignment>),
+    Try(Name, Vec<Assignment>),
+    New {
+        class: Name,
+        target: Box<Expr>,
+    },
+    Delete(Box<Expr>),
     State(Name),
     Goto(Name),
     Covers(Vec<Name>),
@@ -252,6 +283,8 @@ pub struct Step {
     pub calls: Vec<Name>,
     /// In seconds.
     pub within: Option<(Number, Span)>,
+    pub not_before: Option<Number>,
+    pub eventually: Option<(Number, Span)>,
 }
 
 #[derive(Clone, Debug)]
@@ -271,6 +304,10 @@ pub enum PlaceholderKind {
     },
     FromRange(Expr, Expr),
     Computed(Expr),
+    /// With its tolerance.
+    Near(Expr, Expr),
+    Between(Expr, Expr),
+    Into(Expr),
     Any,
     AnyOrNone,
     Invalid,
@@ -286,6 +323,7 @@ pub struct Expr {
 pub enum ExprKind {
     Number { value: Number, percent: bool },
     Bool(bool),
+    Text(String),
     Succeeded,
     Name(String),
     Not(Box<Expr>),
@@ -296,7 +334,18 @@ pub enum ExprKind {
     Call(Name, Vec<Expr>),
     Attribute(Box<Expr>, Name),
     Count { variable: Name, class: Name, condition: Option<Box<Expr>> },
+    Sum(Box<Each>),
+    List(Box<Each>),
     Invalid,
+}
+
+/// `item for variable in class where condition`.
+#[derive(Clone, Debug)]
+pub struct Each {
+    pub item: Expr,
+    pub variable: Name,
+    pub class: Name,
+    pub condition: Option<Expr>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -370,8 +419,10 @@ impl Statement {
             StatementKind::Repeat(body) => vec![body],
             StatementKind::Step(_)
             | StatementKind::Set { .. }
-            | StatementKind::Do(_)
-            | StatementKind::Try(_)
+            | StatementKind::Do(..)
+            | StatementKind::Try(..)
+            | StatementKind::New { .. }
+            | StatementKind::Delete(_)
             | StatementKind::State(_)
             | StatementKind::Goto(_)
             | StatementKind::Covers(_)

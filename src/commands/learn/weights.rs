@@ -41,7 +41,7 @@ pub(super) fn learn(
 
 fn estimate(request: &Request, study: &Study, logs: &[PathBuf], host: &dyn Host) -> Result<WeightsAnswer, Error> {
     // The model's own file may be rewritten, but none that it includes.
-    refuse_overwrite(request.output.as_deref(), study.paths().skip(1))?;
+    refuse_overwrite(request.output.as_deref(), study.inputs().skip(1))?;
     let machine = machine(request, study)?;
     let job = request.options.job(host);
     let reading = request.logs.reading()?;
@@ -112,7 +112,7 @@ fn write_all(texts: Vec<(PathBuf, String)>, study: &Study, overwrite: Overwrite)
     for (path, text) in texts {
         // In place nothing is lost: the model's own text is kept, with the new weights in it.
         if !is_in_place {
-            refuse_overwrite(Some(&path), study.paths())?;
+            refuse_overwrite(Some(&path), study.inputs())?;
             overwrite.check(&path, Successor::Text(&text))?;
         }
         let mut draft = Draft::create(&path).map_err(Error::unwritable(&path))?;

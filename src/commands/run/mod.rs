@@ -120,7 +120,7 @@ fn run_model(
     host: &mut dyn Host,
 ) -> Result<Answer, Error> {
     let options = &request.options;
-    refuse_overwrite(request.output.as_deref(), study.paths())?;
+    refuse_overwrite(request.output.as_deref(), study.inputs())?;
     let wanted = request.sample.request(sampling(request)?, &study.model)?;
     let machine = study.machine(&options.binding())?;
     let chain = if request.parts.by_step {

@@ -6,7 +6,8 @@ use super::{Checker, weights};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::ids::TiVec;
 use crate::model::{
-    Attribute, Class, ClassId, Distribution, Domain, Expr, Partition, Pool, PoolId, Values, Variable, VariableId,
+    Attribute, Class, ClassId, Distribution, Domain, Expr, Partition, Pattern, Pool, PoolId, Values, Variable,
+    VariableId,
 };
 use crate::syntax::{self, Declaration, Name};
 
@@ -15,6 +16,7 @@ use crate::syntax::{self, Declaration, Name};
 pub(super) struct Pending<'d> {
     variables: Vec<(&'d syntax::Variable, VariableId)>,
     pools: TiVec<PoolId, &'d syntax::Pool>,
+    capacities: Vec<(&'d syntax::Expr, ClassId)>,
 }
 
 impl<'d> Checker<'d> {
@@ -30,7 +32,10 @@ impl<'d> Checker<'d> {
                     (&pool.name, Domain::Pool(self.declare_pool(pool)))
                 }
                 Declaration::Class(class) => {
-                    let id = self.declare_class(class, &mut objects);
+                    let id = match &class.capacity {
+                        Some(capacity) => self.declare_collection(&class.name, capacity, &mut objects),
+                        None => self.declare_class(class, &mut objects),
+                    };
                     classes.push((id, class));
                     (&class.name, Domain::Class(id))
                 }
@@ -45,7 +50,11 @@ impl<'d> Checker<'d> {
             }
         }
         for (class, written) in classes {
-            if !written.objects.is_empty() {
+            if let Some(capacity) = &written.capacity {
+                self.declare_existence(&written.name, class);
+                pending.capacities.push((capacity, class));
+            }
+            if !self.model.classes[class].objects.is_empty() {
                 self.declare_attributes(written, class, &mut pending);
             }
         }
@@ -82,7 +91,7 @@ impl<'d> Checker<'d> {
             }
         }
         let objects = written.objects.iter().map(|object| self.declare_symbol(object)).collect();
-        self.model.classes.push_and_get_key(Class { name: written.name.text.clone(), objects })
+        self.model.classes.push_and_get_key(Class { name: written.name.text.clone(), objects, collection: None })
     }
 
     /// Each object gets a variable for each attribute.
@@ -93,8 +102,9 @@ impl<'d> Checker<'d> {
             let domain = self.domain(&attribute.domain);
             let Name { text, span } = &attribute.name;
             let mut variables = Vec::new();
-            for object in &written.objects {
-                let variable = self.add_variable(&format!("{}.{text}", object.text), domain.clone(), *span);
+            for object in self.model.classes[class].objects.clone() {
+                let name = format!("{}.{text}", self.model.symbols[object]);
+                let variable = self.add_variable(&name, domain.clone(), *span);
                 variables.push(variable);
                 pending.variables.push((attribute, variable));
             }
@@ -122,7 +132,7 @@ impl<'d> Checker<'d> {
     }
 
     /// A range has no bounds until [`Self::define_variable`].
-    fn domain(&mut self, written: &syntax::Domain) -> Option<Domain> {
+    pub(super) fn domain(&mut self, written: &syntax::Domain) -> Option<Domain> {
         match written {
             syntax::Domain::Bool => Some(Domain::Bool),
             syntax::Domain::Range(..) => Some(Domain::Whole),
@@ -130,24 +140,34 @@ impl<'d> Checker<'d> {
                 Some(Domain::Alternatives(self.declare_symbols("alternative", names)))
             }
             syntax::Domain::Named(name) => {
-                let advice =
-                    "a type is `bool`, a range such as `0..9`, alternatives such as `low | high`, a pool or a class";
-                let error =
-                    || names::unknown("type", name).suggest(&name.text, self.domains.names().chain(["bool"]), advice);
-                let found = self.domains.get(&name.text).ok_or_else(error);
+                let advice = "a type is `bool`, a range such as `0..9`, alternatives such as `low | high`, a pool, a class, \
+                    `text` or `number`";
+                let known = self.domains.names().chain(["bool", "text", "number"]);
+                let error = || names::unknown("type", name).suggest(&name.text, known, advice);
+                // A pool or a class may have either name.
+                let carried = match name.text.to_ascii_lowercase().as_str() {
+                    "text" => Some(Domain::Text),
+                    "number" => Some(Domain::Number),
+                    _ => None,
+                };
+                let found = self.domains.get(&name.text).or(carried).ok_or_else(error);
                 self.accept(found)
             }
             syntax::Domain::Invalid => None,
         }
     }
 
-    pub(super) fn define_variable(&mut self, written: &syntax::Variable, variable: VariableId) {
+    pub(super) fn define_bounds(&mut self, written: &syntax::Variable, variable: VariableId) {
         if let syntax::Domain::Range(low, high) = &written.domain {
             let [low, high] = [low, high].map(|bound| self.constant_number(bound, "a bound"));
             self.model.variables[variable].domain = Domain::Range(low, high);
         }
+    }
+
+    pub(super) fn define_variable(&mut self, written: &syntax::Variable, variable: VariableId) {
+        self.define_bounds(written, variable);
         if let Some(initial) = &written.initial {
-            let initial = self.expect(initial, &self.variable_types[variable].clone());
+            let initial = self.value_for(variable, initial);
             self.model.variables[variable].initial = Some(self.constant(initial, "an initial value"));
         }
     }
@@ -158,11 +178,14 @@ impl<'d> Checker<'d> {
     }
 
     pub(super) fn define_data(&mut self, pending: &Pending) {
+        for (pool, written) in pending.pools.iter_enumerated() {
+            self.define_pool(written, pool);
+        }
         for (written, variable) in &pending.variables {
             self.define_variable(written, *variable);
         }
-        for (pool, written) in pending.pools.iter_enumerated() {
-            self.define_pool(written, pool);
+        for (capacity, class) in &pending.capacities {
+            self.define_capacity(capacity, *class);
         }
         for declaration in self.document.declarations() {
             if let Declaration::Invariant(condition) = declaration {
@@ -195,10 +218,27 @@ impl<'d> Checker<'d> {
             let values = match &partition.values {
                 syntax::Values::Listed(values) => Values::Listed(values.clone()),
                 syntax::Values::Distribution { name, arguments } => {
-                    let distribution = self.distribution(name, arguments.len());
+                    let distribution = self.distribution(name, arguments.len(), &["unique", "pattern", "column"]);
                     let arguments =
                         arguments.iter().map(|argument| self.constant_number(argument, "a distribution's argument"));
                     Values::Drawn(distribution, arguments.collect())
+                }
+                syntax::Values::Unique(prefix) => Values::Unique(prefix.text.clone()),
+                syntax::Values::Pattern(source) => match Pattern::new(&source.text) {
+                    Ok(pattern) => Values::Pattern(pattern.into()),
+                    Err(why) => {
+                        let error =
+                            Diagnostic::error(source.span, format!("no text can be drawn from this pattern: {why}"));
+                        self.report(error.help("write a regular expression, such as `pattern(\"[A-Z]{2}-\\d{4}\")`"));
+                        continue;
+                    }
+                },
+                syntax::Values::Column { file, heading, values } => {
+                    if values.is_empty() {
+                        let message = format!("column `{}` of `{}` has no values", heading.text, file.text);
+                        self.report(Diagnostic::error(heading.span, message).help("fill in a cell under its heading"));
+                    }
+                    Values::Column { file: file.text.clone(), heading: heading.text.clone(), values: values[..].into() }
                 }
                 syntax::Values::Invalid => continue,
             };
@@ -208,14 +248,15 @@ impl<'d> Checker<'d> {
         }
     }
 
-    pub(super) fn distribution(&mut self, name: &Name, arguments: usize) -> Distribution {
+    /// `others` may stand in its place.
+    pub(super) fn distribution(&mut self, name: &Name, arguments: usize, others: &[&str]) -> Distribution {
         let found = Distribution::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(&name.text));
-        let known = Distribution::ALL.map(Distribution::name);
+        let known = [&Distribution::ALL.map(Distribution::name)[..], others].concat();
         match found.map(Distribution::parameters) {
             None => self.report(names::unknown("distribution", name).suggest(
                 &name.text,
-                known,
-                format!("there are {}", names::among(known)),
+                known.iter().copied(),
+                format!("there are {}", names::among(known.iter().copied())),
             )),
             Some(wanted) if wanted.len() != arguments => {
                 let error = Diagnostic::error(name.span, format!("`{}` has the wrong number of arguments", name.text));

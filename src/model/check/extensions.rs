@@ -142,8 +142,10 @@ impl Checker<'_> {
 
     fn check_answers_no_replaced_step(&mut self, written: &syntax::Extension, replaced: &[&syntax::Statement]) {
         let by_system = |step: &syntax::Step| step.actor.text.eq_ignore_ascii_case(SYSTEM);
-        let is_silent =
-            |statement: &syntax::Statement| statement.is_annotation() || matches!(statement.kind, Written::Set { .. });
+        let is_silent = |statement: &syntax::Statement| {
+            statement.is_annotation()
+                || matches!(statement.kind, Written::Set { .. } | Written::New { .. } | Written::Delete(_))
+        };
         let first = written.branch.body.iter().find(|statement| !is_silent(statement));
         if first.and_then(syntax::Statement::step).is_some_and(by_system)
             && replaced.iter().all(|statement| statement.step().is_some_and(|step| !by_system(step)))

@@ -1,14 +1,14 @@
 //! Use cases and the session: their statements, and the names and numbers that those refer to.
 
-use super::Checker;
 use super::flow_scope::FlowScope;
 use super::names::{self, Table};
 use super::types::Type;
+use super::{Checker, Concrete};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::ids::TiVec;
 use crate::model::{
-    Block, ChoiceKind, Domain, ExprKind, Extension, Flow, FlowId, Leave, NamedState, SESSION, Statement, StatementKind,
-    VariableId, statements,
+    Block, ChoiceKind, Domain, Expr, ExprKind, Extension, Flow, FlowId, Leave, NamedState, SESSION, Statement,
+    StatementKind, VariableId, statements,
 };
 use crate::syntax::{self, Declaration, Name, StatementKind as Written};
 
@@ -45,6 +45,12 @@ impl<'d> Checker<'d> {
             });
         }
         self.model.entry = session.unwrap_or_default();
+        for (id, flow) in written.iter_enumerated() {
+            self.declare_inputs(flow, id);
+        }
+        if let [only] = &written.raw[..] {
+            self.require_defaults(self.model.entry, only.span, "a model without a session");
+        }
         let guarded: TiVec<FlowId, bool> = written.iter().map(|flow| !flow.preconditions.is_empty()).collect();
         for (id, flow) in written.iter_enumerated() {
             self.define_flow(flow, id);
@@ -57,14 +63,16 @@ impl<'d> Checker<'d> {
     fn define_flow(&mut self, written: &'d syntax::Flow, flow: FlowId) {
         let mut scope = self.flow_scope(written, flow);
         self.flow = Some(flow);
+        self.name_inputs(written, flow);
+        let inputs = self.locals.clone();
         let locals: Vec<VariableId> = written.locals.iter().map(|local| self.declare_variable(local)).collect();
         for (local, variable) in written.locals.iter().zip(locals) {
             self.define_variable(local, variable);
         }
         self.declare_draws(&scope.statements);
 
-        // A precondition is asked before the use case starts, so no local is in its sight.
-        let locals = std::mem::take(&mut self.locals);
+        // A precondition is asked before the use case starts, so no local but an input is in its sight.
+        let locals = std::mem::replace(&mut self.locals, inputs);
         self.no_outcome = Some("a precondition is asked before its use case starts");
         self.model.flows[flow].preconditions =
             written.preconditions.iter().map(|condition| self.expect(condition, &Type::Bool)).collect();
@@ -72,7 +80,7 @@ impl<'d> Checker<'d> {
         let includes = scope
             .statements
             .iter()
-            .any(|statement| matches!(statement.kind, Written::Do(_) | Written::Try(_) | Written::Invalid));
+            .any(|statement| matches!(statement.kind, Written::Do(..) | Written::Try(..) | Written::Invalid));
         self.no_outcome = (!includes).then_some("this flow includes no use case");
         self.model.flows[flow].postconditions =
             written.postconditions.iter().map(|condition| self.expect(condition, &Type::Bool)).collect();
@@ -150,8 +158,10 @@ impl<'d> Checker<'d> {
                 scope.loops -= 1;
                 StatementKind::Repeat(body)
             }
-            Written::Do(name) => StatementKind::Call { flow: self.use_case(name)?, tries: false },
-            Written::Try(name) => StatementKind::Call { flow: self.use_case(name)?, tries: true },
+            Written::Do(name, given) => self.call(name, given, false)?,
+            Written::Try(name, given) => self.call(name, given, true)?,
+            Written::New { class, target } => self.creation(class, target)?,
+            Written::Delete(object) => self.deletion(object)?,
             Written::State(name) => {
                 scope.state = Some(&name.text);
                 let state =
@@ -204,14 +214,27 @@ impl<'d> Checker<'d> {
     }
 
     fn assignment(&mut self, target: &syntax::Expr, value: &syntax::Expr) -> StatementKind {
-        let (target, mut wanted) = self.infer(target);
-        if wanted != Type::Unknown && !matches!(target.kind, ExprKind::Variable(_) | ExprKind::Attribute(..)) {
-            let text = self.source(target.span);
-            let what = self.meaning(&text).map_or("no variable", |(meaning, _)| meaning.noun());
-            let error = Diagnostic::error(target.span, format!("`{text}` is {what}, and cannot be set"));
-            self.report(error.help("what changes during a use is declared with `data` or `local`"));
-            wanted = Type::Unknown;
+        let (target, wanted) = self.target(target);
+        let value = match target.variables(&self.model).first() {
+            Some(&variable) if wanted != Type::Unknown => self.value_for(variable, value),
+            _ => self.with_concrete(Concrete::Carried, |checker| checker.infer(value).0),
+        };
+        StatementKind::Set { target, value }
+    }
+
+    /// The variable or attribute that something is assigned to, and what it holds.
+    pub(super) fn target(&mut self, written: &syntax::Expr) -> (Expr, Type) {
+        let (mut target, holds) = self.infer(written);
+        if let ExprKind::Carried(place) = target.kind {
+            target = *place;
         }
-        StatementKind::Set { target, value: self.expect(value, &wanted) }
+        if holds == Type::Unknown || matches!(target.kind, ExprKind::Variable(_) | ExprKind::Attribute(..)) {
+            return (target, holds);
+        }
+        let text = self.source(target.span);
+        let what = self.meaning(&text).map_or("no variable", |(meaning, _)| meaning.noun());
+        let error = Diagnostic::error(target.span, format!("`{text}` is {what}, and cannot be set"));
+        self.report(error.help("what changes during a use is declared with `data` or `local`"));
+        (target, Type::Unknown)
     }
 }

@@ -3,13 +3,16 @@
 //! Checking goes on after an error. What is broken has the type `Unknown`, which fits anywhere, so that one mistake
 //! gives one message.
 
+mod carried;
 mod choices;
+mod collections;
 mod data;
 mod expressions;
 mod extensions;
 mod family;
 mod flow_scope;
 mod flows;
+mod inputs;
 mod names;
 mod params;
 mod steps;
@@ -58,14 +61,23 @@ struct Checker<'d> {
     flow: Option<FlowId>,
     /// Why `succeeded` means nothing here, if it does not.
     no_outcome: Option<&'static str>,
-    /// Whether `value(x)` may stand here.
-    in_placeholder: bool,
+    concrete: Concrete,
     /// How many more expression nodes `count` and `where` may unroll to.
     budget: usize,
     param_types: TiVec<ParamId, Type>,
     variable_types: TiVec<VariableId, Type>,
     step_kinds: HashMap<(FlowId, ActorId, String), StepId>,
     step_ids: Table<StepId>,
+}
+
+/// Where `value(x)` may stand in the expression that is being checked.
+#[derive(Clone, Copy, PartialEq)]
+enum Concrete {
+    Nowhere,
+    /// Anywhere but in a condition, since what is assigned may not be drawn yet.
+    Carried,
+    /// Anywhere in a placeholder.
+    Shown,
 }
 
 /// The size to which the expressions of a model may unroll.
@@ -85,7 +97,7 @@ pub fn check(document: &Document) -> Checked {
         bound: vec![],
         flow: None,
         no_outcome: None,
-        in_placeholder: false,
+        concrete: Concrete::Nowhere,
         budget: MAX_EXPRESSION_NODES,
         param_types: TiVec::new(),
         variable_types: TiVec::new(),

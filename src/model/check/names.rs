@@ -29,6 +29,7 @@ impl Meaning {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Table<T>(IndexMap<String, (T, Span)>);
 
 impl<T> Default for Table<T> {

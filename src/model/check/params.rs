@@ -39,6 +39,12 @@ impl<'d> Checker<'d> {
         self.diagnostics.truncate(reported);
         for param in self.order_params(&values.iter().collect()) {
             let (value, found) = self.infer(&written[param].value);
+            if value.is_carried() && matches!(found, Type::Text | Type::List) {
+                let name = &written[param].name.text;
+                let error = Diagnostic::error(value.span, "a param holds no text");
+                self.report(error.help(format!("write an alternative without quotes, or `data {name}: text = \"…\"`")));
+                continue;
+            }
             self.model.params[param].value = self.constant(value, "a param");
             self.param_types[param] = self.widen(found);
             self.model.params[param].shape = self.param_types[param].shape();

@@ -5,19 +5,26 @@ use super::names::{self, Meaning};
 use super::types::Type;
 use crate::base::diagnostic::{Diagnostic, Lint, Span, nearest};
 use crate::model::{
-    ActorId, Domain, ExprKind, FlowId, GIVEN, GIVEN_ACTOR, Placeholder, PoolId, SYSTEM, SYSTEM_ACTOR, Shape, Source,
-    Step, StepAttributes, StepId, StepKind, Symbol, VariableId,
+    ActorId, Domain, FlowId, GIVEN, GIVEN_ACTOR, Placeholder, PoolId, SYSTEM, SYSTEM_ACTOR, Shape, Source, Step,
+    StepAttributes, StepId, StepKind, Symbol, VariableId,
 };
 use crate::syntax::{self, Keyword, Name, PlaceholderKind as Written};
 
 impl Checker<'_> {
-    /// Makes a local of each name that the flow draws and nothing declares.
+    /// Makes a local of each name that the flow draws, or gives to a new object, and nothing declares.
     pub(super) fn declare_draws(&mut self, statements: &[&syntax::Statement]) {
         let variable = |(name, meaning): (&str, Meaning)| {
             if let Meaning::Variable(id) = meaning { Some((name.to_string(), id)) } else { None }
         };
         let declared: Vec<_> = self.globals.iter().chain(self.locals.iter()).filter_map(variable).collect();
         for statement in statements {
+            if let syntax::StatementKind::New { class, target } = &statement.kind
+                && let syntax::ExprKind::Name(name) = &target.kind
+                && self.meaning(name).is_none()
+            {
+                let variable = self.add_variable(name, self.domains.get(&class.text), target.span);
+                self.declare_value(&Name { text: name.clone(), span: target.span }, Meaning::Variable(variable));
+            }
             let Some(step) = statement.step() else { continue };
             for syntax::Placeholder { name, kind, .. } in &step.placeholders {
                 let domain = match (kind, self.meaning(&name.text)) {
@@ -86,9 +93,12 @@ impl Checker<'_> {
             span: written.span,
         };
         let placeholders: Vec<Placeholder> = written.placeholders.iter().map(source).collect();
-        if !observed && let Some((_, line)) = written.within {
-            let error = Diagnostic::error(line, "`within` times the system, and this follows an actor's step");
-            self.report(error.help("put it after the System step that answers"));
+        for (keyword, timer) in [("within", written.within), ("eventually", written.eventually)] {
+            if !observed && let Some((_, line)) = timer {
+                let error =
+                    Diagnostic::error(line, format!("`{keyword}` times the system, and this follows an actor's step"));
+                self.report(error.help("put it after the System step that answers"));
+            }
         }
         let actor = actor?;
         let kind = *self.step_kinds.entry((flow, actor, written.text.clone())).or_insert(self.model.steps.next_key());
@@ -122,7 +132,8 @@ impl Checker<'_> {
             );
         }
         self.merge_details(written, kind);
-        let attributes = StepAttributes { within: written.within.map(|(seconds, _)| seconds) };
+        let [within, eventually] = [written.within, written.eventually].map(|timer| timer.map(|(seconds, _)| seconds));
+        let attributes = StepAttributes { within, not_before: written.not_before, eventually };
         Some(Step { kind, placeholders, attributes })
     }
 
@@ -178,17 +189,11 @@ impl Checker<'_> {
                 };
                 self.accept(Err(error))
             }
-            Written::Computed(expr) => {
-                self.in_placeholder = true;
-                let (expr, found) = self.infer(expr);
-                self.in_placeholder = false;
-                let concrete = expr.parts().any(|part| matches!(part.kind, ExprKind::Value(_)));
-                Some(if concrete {
-                    Source::Concrete(expr, found.shape())
-                } else {
-                    Source::Computed(expr, found.shape())
-                })
-            }
+            Written::Computed(expr) => Some(self.shown(expr)),
+            Written::Near(value, tolerance) if observed => Some(self.near(value, tolerance)),
+            Written::Between(low, high) if observed => Some(Source::Between(self.judged(low), self.judged(high))),
+            Written::Into(target) if observed => self.capture(&name.text, target),
+            Written::Near(..) | Written::Between(..) | Written::Into(_) => self.accept(Err(needs_system(written))),
             Written::Any if observed => Some(Source::Any),
             Written::AnyOrNone if observed => Some(Source::AnyOrNone),
             Written::Any | Written::AnyOrNone => {
@@ -204,7 +209,12 @@ impl Checker<'_> {
     fn drawn(&mut self, name: &Name, drawn: &Type) -> Option<VariableId> {
         let (Meaning::Variable(variable), declared) = self.meaning(&name.text)? else { return None };
         let holds = &self.variable_types[variable];
-        if holds != drawn && *holds != Type::Unknown {
+        if self.model.variables[variable].domain.is_carried() {
+            let error = Diagnostic::error(name.span, format!("`{}` is carried, and a draw is finite", name.text));
+            let kept = if *drawn == Type::Number { "x" } else { "value(x)" };
+            let help = format!("draw into another name, such as `x`, and then write `set {} = {kept}`", name.text);
+            self.report(error.related(declared, "it has its type from here").help(help));
+        } else if holds != drawn && *holds != Type::Unknown {
             let message =
                 format!("`{}` holds {}, but this draws {}", name.text, self.describe(holds), self.describe(drawn));
             self.report(
@@ -228,6 +238,20 @@ impl Checker<'_> {
         });
         self.accept(found).map(|position| symbols[position])
     }
+}
+
+fn needs_system(placeholder: &syntax::Placeholder) -> Diagnostic {
+    let name = &placeholder.name.text;
+    let (what, help) = match placeholder.kind {
+        Written::Into(_) => {
+            ("`into` keeps what the system says", format!("draw it, and keep it with `set … = value({name})`"))
+        }
+        Written::Between(..) => {
+            ("`in` judges what the system says", format!("to draw a number, write `{{{name} from 1..9}}`"))
+        }
+        _ => ("a tolerance judges what the system says", "the test must know what to send: leave it out".into()),
+    };
+    Diagnostic::error(placeholder.span, format!("{what}, and this is an actor's step")).help(help)
 }
 
 /// Short or numbered names differ by a character as a matter of course, which is no sign of a typo.

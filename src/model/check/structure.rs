@@ -82,7 +82,9 @@ impl Checker<'_> {
             let Some(total) = shares.and_then(weights::misses_whole) else { continue };
             let has_precondition = |branch: &syntax::Branch| {
                 let first = branch.body.iter().find(|statement| !statement.is_annotation());
-                let Some(Written::Do(name) | Written::Try(name)) = first.map(|first| &first.kind) else { return false };
+                let Some(Written::Do(name, _) | Written::Try(name, _)) = first.map(|first| &first.kind) else {
+                    return false;
+                };
                 self.use_cases.get(&name.text).is_some_and(|flow| guarded[flow])
             };
             let message = format!("the weights of this `either` total {total}, not 100%");

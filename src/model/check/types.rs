@@ -2,12 +2,14 @@
 
 use super::{Checker, names};
 use crate::base::diagnostic::{Diagnostic, Span};
-use crate::model::{Domain, PoolId, Shape, Symbol};
+use crate::model::{ClassId, Domain, NONE, PoolId, Shape, Symbol};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Type {
     Number,
     Bool,
+    Text,
+    List,
     /// One of these symbols, and the pool whose partitions they are.
     Symbol(Vec<Symbol>, Option<PoolId>),
     /// Of something that has had its error.
@@ -44,6 +46,7 @@ impl Type {
             Type::Symbol(_, Some(pool)) => Shape::Partition(*pool),
             Type::Symbol(_, None) => Shape::Symbol,
             Type::Number | Type::Unknown => Shape::Number,
+            Type::Text | Type::List => Shape::Carried,
         }
     }
 }
@@ -51,17 +54,37 @@ impl Type {
 impl Checker<'_> {
     pub(super) fn type_of(&self, domain: &Domain) -> Type {
         match domain.shape() {
-            Shape::Number => Type::Number,
+            Shape::Carried if matches!(domain, Domain::Text) => Type::Text,
+            Shape::Number | Shape::Carried => Type::Number,
             Shape::Bool => Type::Bool,
             Shape::Symbol => Type::Symbol(self.model.members(domain), None),
             Shape::Partition(pool) => Type::Symbol(self.model.members(domain), Some(pool)),
         }
     }
 
+    /// The class whose objects a value of this type is one of.
+    pub(super) fn class_of(&self, found: &Type) -> Option<ClassId> {
+        let Type::Symbol(symbols, None) = found else { return None };
+        self.model.classes.position(|class| {
+            symbols.iter().any(|&symbol| symbol != NONE)
+                && symbols.iter().all(|symbol| *symbol == NONE || class.objects.contains(symbol))
+        })
+    }
+
+    fn collection_name(&self, found: &Type) -> Option<&str> {
+        let class = &self.model.classes[self.class_of(found)?];
+        class.collection.as_ref().map(|_| class.name.as_str())
+    }
+
     pub(super) fn describe(&self, of: &Type) -> String {
         let names =
             |symbols: &[Symbol]| names::among(symbols.iter().map(|&symbol| self.model.symbols[symbol].as_str()));
+        if let Some(name) = self.collection_name(of) {
+            return format!("an object of `{name}`");
+        }
         match of {
+            Type::Text => "text".into(),
+            Type::List => "a list".into(),
             Type::Number | Type::Unknown => "a number".into(),
             Type::Bool => "true or false".into(),
             Type::Symbol(symbols, Some(pool)) => {
@@ -74,7 +97,9 @@ impl Checker<'_> {
 
     /// Reports a value of type `found` where one of type `wanted` must stand.
     pub(super) fn require(&mut self, span: Span, found: &Type, wanted: &Type) {
-        if found.meets(wanted) {
+        // Links to two collections have only `none` in common, and an object must never pass for one of the other.
+        let collections = self.collection_name(found).zip(self.collection_name(wanted));
+        if found.meets(wanted) && collections.is_none_or(|(one, other)| one == other) {
             return;
         }
         let text = self.source(span);
@@ -82,6 +107,18 @@ impl Checker<'_> {
         let first =
             |symbols: &[Symbol]| symbols.first().map_or("", |&symbol| self.model.symbols[symbol].as_str()).to_string();
         let help = match (found, wanted) {
+            (Type::List, _) => "a list stands alone in a placeholder, as in `{titles = list(…)}`".into(),
+            (Type::Symbol(_, Some(_)), Type::Text) => format!("write `value({text})` for its concrete value"),
+            (_, Type::Text) => format!("write text in quotes, or join this to some: `\"\" + {text}`"),
+            (_, Type::Symbol(..)) if let Some(class) = self.collection_name(wanted) => {
+                format!("draw one with `{{x from {class}}}`, or make one with `new {class} as x`")
+            }
+            (Type::Text, Type::Symbol(..)) => "write an alternative or a partition by its name, without quotes".into(),
+            (Type::Text, Type::Number) => "text is never read as a number; declare what holds one as `number`".into(),
+            (Type::Text, _) => "text decides nothing; use a finite type, such as `bool` or `low | high`".into(),
+            (Type::Symbol(..), Type::Bool) if self.collection_name(found).is_some() => {
+                format!("compare it, as in `{text} != none`")
+            }
             (Type::Number, Type::Bool) => format!("compare it, as in `{text} > 0`"),
             (Type::Symbol(symbols, _), Type::Bool) => format!("compare it, as in `{text} == {}`", first(symbols)),
             (Type::Bool, Type::Number) => {

@@ -21,6 +21,9 @@ impl Checker<'_> {
             let is_session = written.name.text.eq_ignore_ascii_case(SESSION);
             if let Some(flow) = if is_session { Some(self.model.entry) } else { self.use_case(&written.name) } {
                 let workload = self.workload(written, flow);
+                for &flow in workload.setup.iter().chain([&flow]) {
+                    self.require_defaults(flow, workload.span, "this workload");
+                }
                 self.model.workloads.push(workload);
             }
         }
@@ -56,7 +59,7 @@ impl Checker<'_> {
                     workload.think_time = ThinkTime::Fixed(arguments[0])
                 }
                 LoadSetting::ThinkTime { distribution: Some(name), arguments } => {
-                    let distribution = self.distribution(name, arguments.len());
+                    let distribution = self.distribution(name, arguments.len(), &[]);
                     if let Some(why) = distribution.objection(arguments) {
                         self.report(Diagnostic::error(*line, format!("no time can be drawn from this: {why}")));
                     }

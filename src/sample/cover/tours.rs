@@ -128,10 +128,10 @@ impl<'m> Tours<'m> {
     }
 
     /// That of the test with this index.
-    pub(in crate::sample) fn tour(&self, index: usize) -> Tour {
+    pub(in crate::sample) fn tour(&self, machine: &Machine, index: usize) -> Tour {
         let edges = self.tests[index].iter().map(|&edge| edge as usize);
         match &self.edges {
-            Edges::Arcs(chain) => Tour::Arcs(Replay::new(chain.script(edges))),
+            Edges::Arcs(chain) => Tour::Arcs(Replay::new(chain.script(machine, edges))),
             Edges::Decisions(decided, all) => {
                 Tour::Decisions(Decisions::new(edges.map(|edge| all[decided[edge] as usize].clone())))
             }

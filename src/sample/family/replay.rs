@@ -9,8 +9,8 @@ use super::union::Union;
 use crate::base::diagnostic::Diagnostic;
 use crate::machine::{Chances, Choose, Decide, Label, Mark, Offer, Terms, Value, Walk};
 use crate::model::{Model, Product};
+use crate::sample::arguments::{Values, concrete_argument};
 use crate::sample::random::{Dice, Purpose};
-use crate::sample::test_builder::{Values, concrete_argument};
 use crate::suite::Argument;
 
 /// The concrete values of one sequence of steps: a test's own, or an operand's.
@@ -62,9 +62,11 @@ impl Draws {
             };
             let kind = mix(partition, placeholder.source.drawn().is_some().into());
             let count = self.drawn.entry(kind).and_modify(|count| *count += 1).or_default();
-            let mut values = Values::Random(Dice::new(mix(mix(self.key, kind), *count), 0, Purpose::Values));
+            let mut values =
+                Values::Random(Dice::new(mix(mix(self.key, kind), *count), 0, Purpose::Values), Default::default());
+            // TODO(strategies): carried values, ranges and unique names.
             let Argument { partition, value, wildcard, .. } =
-                concrete_argument(walk, "", placeholder, value, &mut values)?;
+                concrete_argument(walk, (0, args.len()), value, &mut values)?;
             let name = model.steps[label.step].parameters[args.len()].0.as_str().into();
             args.push(Argument {
                 name,

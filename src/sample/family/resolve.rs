@@ -11,8 +11,8 @@ use crate::base::job::Job;
 use crate::chain::{BuildError, Chain, OwnChoices};
 use crate::machine::{Belief, Label, Machine, Offer, Script, Value, Walk};
 use crate::model::{StepId, StepKind};
+use crate::sample::arguments::{Values, argument};
 use crate::sample::random::{Dice, Purpose};
-use crate::sample::test_builder::{Values, argument};
 use crate::sample::{TestBuilder, catalog, origin};
 use crate::suite::{self, Header, Operand, Part, Step, Strategy, Test, Trailer};
 
@@ -188,7 +188,7 @@ impl<'m> Resolver<'m> {
             return Ok(None);
         };
         // The builder's own values are replaced by those that the family test was given.
-        let mut unused = Values::Random(Dice::new(0, 0, Purpose::Values));
+        let mut unused = Values::Random(Dice::new(0, 0, Purpose::Values), Default::default());
         let mut test = self.builder.build(&mut script.clone(), &mut unused, &mut vec![])?;
         let mut walk = Walk::concrete(self.machine);
         let mut decide = script.clone();

@@ -58,7 +58,7 @@ impl Census {
         let probe = Probe::new(machine, effort, job, |walk| {
             key.clear();
             walk.pack(&mut key);
-            note(at.entry(walk.node).or_default(), machine.packing().live(&key));
+            note(at.entry(walk.node).or_default(), machine.chain_packing().live(&key));
         })?;
         let mut values = Values::new();
         for (&variable, seen) in at.values().flatten() {

@@ -219,7 +219,7 @@ impl<'m> Writer<'m> {
                 self.rule(self.notation.declaration(variable));
             }
         }
-        for Class { name, objects } in classes {
+        for Class { name, objects, .. /* TODO(tools), and inputs */ } in classes {
             self.begin("class", name, true);
             self.rule(self.notation.symbols(objects).join(", "));
         }
@@ -350,9 +350,10 @@ impl<'m> Writer<'m> {
                 _ => "either".into(),
             },
             StatementKind::Repeat(_) => "repeat".into(),
-            StatementKind::Call { flow, tries } => {
+            StatementKind::Call { flow, tries, .. /* TODO(tools) */ } => {
                 format!("{} {}", if *tries { "try" } else { "do" }, model.flows[*flow].name)
             }
+StatementKind::New { .. } | StatementKind::Delete { .. } => todo!("TODO(tools)"),
             StatementKind::State(state) => format!("state {}", model.states[*state].name),
             StatementKind::Goto(_) => "goto".into(),
             StatementKind::Covers(_) => "covers".into(),
@@ -407,6 +408,7 @@ impl<'m> Writer<'m> {
                 StatementKind::Call { .. } | StatementKind::State(_) | StatementKind::Leave(_) => {
                     self.rule(head).steps.extend(latest)
                 }
+                StatementKind::New { .. } | StatementKind::Delete { .. } => todo!("TODO(tools)"),
             }
             if !statement.blocks().is_empty() {
                 latest = None;

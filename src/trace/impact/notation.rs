@@ -76,6 +76,7 @@ impl Notation<'_> {
                 )
             }
             ExprKind::Binary(operator, operands) => self.binary(*operator, &operands[..]),
+            _ => todo!("TODO(tools)"),
         }
     }
 
@@ -128,6 +129,7 @@ impl Notation<'_> {
             Domain::Pool(pool) => self.name(&self.model.pools[*pool].name),
             Domain::Class(class) => self.name(&self.model.classes[*class].name),
             Domain::Site(_) => "place".into(),
+            _ => todo!("TODO(tools)"),
         };
         let initial = initial.as_ref().map(|value| format!(" = {}", self.expr(value, domain.shape())));
         format!("{name}: {kind}{}", initial.unwrap_or_default())
@@ -149,6 +151,7 @@ impl Notation<'_> {
                 let arguments: Vec<String> = arguments.iter().map(|argument| self.number(argument)).collect();
                 format!("{}({})", distribution.name(), arguments.join(", "))
             }
+            _ => todo!("TODO(tools)"),
         };
         let weight = weight.as_ref().map(|weight| format!(" {}", self.number(weight)));
         format!("{}{}: {values}", self.model.symbols[*symbol], weight.unwrap_or_default())
@@ -166,7 +169,7 @@ impl Notation<'_> {
 
     /// The values and the timer of a step.
     pub(super) fn details(&self, Step { kind, placeholders, attributes }: &Step) -> String {
-        let StepAttributes { within } = attributes;
+        let StepAttributes { within, .. /* TODO(tools) */ } = attributes;
         let mut details = String::new();
         for ((name, _), placeholder) in self.model.steps[*kind].parameters.iter().zip(placeholders) {
             details += &format!(" [{}]", self.placeholder(name, &placeholder.source));
@@ -200,6 +203,7 @@ impl Notation<'_> {
             }
             Source::Any => format!("{name} = ?"),
             Source::AnyOrNone => format!("{name} = *"),
+            _ => todo!("TODO(tools)"),
         }
     }
 }

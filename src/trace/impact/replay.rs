@@ -86,7 +86,7 @@ impl<'a> Replayer<'a> {
         let is_kept = |was: &Requirement| texts.get(&was.id) == Some(&&was.text);
         Ok(Replayer {
             machine,
-            start: Live::new(machine, Dice::new(0, 0, Purpose::Detour))?,
+            start: Live::new(machine, Dice::new(0, 0, Purpose::Detour), Default::default())?,
             index: StepIndex::new(saved),
             steps: match_steps(&saved.steps, &now.steps),
             altered: saved.requirements.iter().filter(|was| !is_kept(was)).map(|was| &*was.id).collect(),
@@ -145,7 +145,7 @@ impl<'a> Replayer<'a> {
         // `true` stands in for a wildcard's value, since any wildcard admits it.
         let shown: Vec<_> = step.args.iter().map(|arg| arg.value.clone().or(Some(Json::Bool(true)))).collect();
         let ways_to_step = |strict: bool| {
-            live.ways(|next| (next == kind).then_some(Given { label: None, shown: Some(&shown), strict }))
+            live.ways(|next| (next == kind).then_some(Given { label: None, shown: Some(&shown), strict, said: None }))
         };
         let mut ways = ways_to_step(true)?;
         let has_other_values = ways.is_empty();
