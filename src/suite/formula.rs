@@ -10,6 +10,8 @@ use num_traits::{Signed, ToPrimitive, Zero};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::base::display::is_disruptive;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Formula {
@@ -162,7 +164,10 @@ impl fmt::Display for Formula {
 pub fn show_value(value: &Value) -> String {
     match value {
         Value::Array(items) => format!("[{}]", items.iter().map(show_value).collect::<Vec<_>>().join(", ")),
-        other => other.to_string(),
+        // JSON need not escape all that could drive a terminal.
+        other => (other.to_string().chars())
+            .map(|c| if is_disruptive(c) { format!("\\u{:04x}", c as u32) } else { c.into() })
+            .collect(),
     }
 }
 

@@ -12,7 +12,8 @@ use serde_json::{Map, Number, Value};
 use smallvec::SmallVec;
 
 use super::formula::exact;
-use super::{Accepts, Argument, Formula, FormulaError, Reference, Step, Wildcard};
+use super::{Accepts, Argument, Formula, FormulaError, Reference, Step, Wildcard, show_value};
+use crate::base::display::{is_disruptive, spell_out};
 
 /// A fraction of the model is exact, and the system's float is only near it.
 const RELATIVE_TOLERANCE: f64 = 1e-12;
@@ -239,10 +240,10 @@ pub fn reported_names<'n>(placeholders: impl Iterator<Item = &'n str>) -> SmallV
 
 impl fmt::Display for Observed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}`", self.text)?;
+        write!(f, "`{}`", spell_out(&self.text, is_disruptive))?;
         for (index, (name, value)) in self.args.iter().flatten().enumerate() {
             let separator = if index == 0 { " with " } else { ", " };
-            write!(f, "{separator}{name} = {value}")?;
+            write!(f, "{separator}{} = {}", spell_out(name, is_disruptive), show_value(value))?;
         }
         Ok(())
     }

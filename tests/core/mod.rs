@@ -2,6 +2,7 @@
 
 mod assessing;
 mod calibration;
+mod capturing;
 mod cases;
 mod closed_forms;
 mod commands;

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use calamine::{Reader as _, Xlsx};
 use clap::ValueEnum;
 use roxmltree::{Document, Node};
+use serde_json::json;
 use tempfile::tempdir;
 use unicode_width::UnicodeWidthStr;
 use usecast::internals::emit::{self, Destination, EmitError, Emitter, Format, Options};
@@ -282,6 +283,33 @@ fn definitions_are_written_once_and_new_steps_are_reported() {
         assert!(notes.contains("add 1 new step") && notes.contains("System: pays, in\")"), "{notes}");
         assert!(notes.contains("system_pays_in_3(") || notes.contains("systemPaysIn3("), "{notes}");
         assert_eq!(fs::read_to_string(&path).unwrap(), mine);
+    }
+}
+
+#[test]
+fn steps_with_one_actor_and_text_lack_one_definition() {
+    let step = |use_case, id: Option<&str>| json!({"use_case": use_case, "actor": "System", "text": "beeps", "id": id});
+    let mut suite = Suite::awkward();
+    let catalog = &mut suite.header.catalog;
+    catalog.steps = serde_json::from_value(json!([step("A", None), step("B", None), step("C", Some("c"))])).unwrap();
+    catalog.defaults = serde_json::from_value(json!([{"action": "ignore", "text": "beeps"}])).unwrap();
+    let (shared, unasked) = ("System: beeps", "unasked: System: beeps");
+    let (in_a, in_b) = ("A: System: beeps", "B: System: beeps");
+    for (format, file) in FOLDERS {
+        for (bound, functions, lacking) in [
+            (&[][..], 2, &["#c", shared, unasked][..]),
+            (&[shared], 1, &[unasked]),
+            (&[unasked, in_a, "#c"], 1, &[shared]),
+            (&[unasked, in_a, in_b], 1, &["#c"]),
+            (&[unasked, in_a, in_b, "C: System: beeps"], 0, &[]),
+        ] {
+            let folder = tempdir().unwrap();
+            fs::write(folder.path().join(file), format!("{bound:?}")).unwrap();
+            let notes = suite.write(format, folder.path()).unwrap();
+            let annotations = notes.lines().filter(|line| line.trim().starts_with('@'));
+            let keys: Vec<_> = annotations.flat_map(|line| line.split('"').skip(1).step_by(2)).collect();
+            assert_eq!((notes.matches("if `said` is this step").count(), &keys[..]), (functions, lacking), "{notes}");
+        }
     }
 }
 
