@@ -7,7 +7,7 @@ Arithmetic is exact, and text is never read as a number.
 import math
 import operator
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, KeysView, ValuesView
 from decimal import Decimal
 from fractions import Fraction
 from functools import reduce
@@ -20,7 +20,7 @@ Reference = dict[str, Any]
 Said = Callable[[Reference], Any]
 
 # What a definition may report as a list.
-LISTS = (list, tuple, set, frozenset)
+LISTS = (list, tuple, set, frozenset, KeysView, ValuesView)
 # A fraction of the model is exact, and the system's float is only near it.
 TOLERANCE = 1e-12
 # From here on, a float is a whole number that was too large to be stored as one.
