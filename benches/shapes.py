@@ -97,6 +97,24 @@ def counters(n: int) -> Iterator[str]:
     ]
 
 
+def objects(n: int, carried: bool = True) -> Iterator[str]:
+    """Up to n objects of two booleans. They make C(n + 4, 4) multisets, and a use has 9 rounds of two steps."""
+    yield from [f"class Thing: up to {n}", "a: bool = false", "b: bool = false"]
+    yield from ["title: text", "number: number"] if carried else []
+    yield from ["end", "pool Title", 'fresh: unique("thing-")', "end", "use case Keep", "repeat", "either 10%", "break"]
+    yield from [f"or when count(x in Thing) < {n}", "User: adds {title from Title}", "new Thing as made"]
+    if carried:
+        yield from ["set made.title = value(title)", "System: numbers it {number into made.number}"]
+    else:
+        yield "System: numbers it {number = ?}"
+    answer = "System: lists {all = list(x.title for x in Thing)}" if carried else "System: lists {all = ?}"
+    for flag in "ab":
+        yield f"or when count(x in Thing where not x.{flag}) > 0"
+        yield from [f"User: sets {flag} of {{it from Thing where not it.{flag}}}", f"set it.{flag} = true", answer]
+    yield from ["or when count(x in Thing) > 0", "User: drops {it from Thing}", "delete it", answer]
+    yield from ["end", "end", "end"]
+
+
 def shop(n: int) -> Iterator[str]:
     return twin("shop", n)
 
@@ -130,6 +148,7 @@ SHAPES = {
     "layers": Shape(layers, (15, 150), "session", lambda n: n + 1),
     "echoes": Shape(echoes, (3, 30), "Edit", lambda _: 18),
     "counters": Shape(counters, (4, 40), "Mix", lambda _: 20),
+    "objects": Shape(objects, (8, 16), "Keep", lambda _: 18),
     "shop": Shape(shop, (27, 86), "session", None),
     "grid": Shape(grid, (10, 23), "session", None),
 }

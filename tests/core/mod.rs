@@ -3,8 +3,10 @@
 mod assessing;
 mod calibration;
 mod capturing;
+mod carried;
 mod cases;
 mod closed_forms;
+mod collections;
 mod commands;
 mod conditional;
 mod covering;

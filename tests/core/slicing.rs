@@ -65,11 +65,16 @@ fn agree(one: &Value, other: &Value) -> bool {
 
 /// The states with slicing and without, which are 0 where there are errors.
 #[track_caller]
-fn compare(study: &Study, binding: &Binding) -> [usize; 2] {
+pub(super) fn compare(study: &Study, binding: &Binding) -> [usize; 2] {
     let (fewer, sliced) = outcome(study, &binding.for_figures());
     let (all, whole) = outcome(study, binding);
     assert!(agree(&sliced, &whole) && fewer <= all, "{}\n{sliced}\n{whole}", study.sources().text(0));
     [fewer, all]
+}
+
+/// The settings with which a model's whole chain is small.
+fn smaller(path: &std::path::Path) -> Vec<String> {
+    Vec::from_iter(path.ends_with("models/tracker.usage").then(|| "most_issues=1".into()))
 }
 
 #[test]
@@ -78,7 +83,7 @@ fn slicing_changes_no_figure_or_error_of_the_stored_models() {
     for folder in ["tests/cases", "tests/diagnostics", "models"] {
         for path in std::fs::read_dir(root(folder)).unwrap().map(|entry| entry.unwrap().path()) {
             if let Some(study) =
-                path.extension().filter(|end| *end == "usage").and_then(|_| Study::open(&path, &[]).ok())
+                path.extension().filter(|end| *end == "usage").and_then(|_| Study::open(&path, &smaller(&path)).ok())
             {
                 let product = study.model.family.products.first().map(|product| product.name.clone());
                 compare(&study, &Binding { product, ..Binding::default() });
