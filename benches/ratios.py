@@ -17,7 +17,7 @@ from clients import Editor
 from inputs import MODELS, Inputs
 from jobs import ADAPTER, ATM, live
 from measure import Measured, Unmeasured, measure, median
-from shapes import TWINS
+from shapes import TWINS, objects
 
 PAGES = ["Home", "Search", "Product", "Cart", "Payment"]
 
@@ -62,6 +62,19 @@ class Ratios:
         if not math.isclose(json.loads(theirs.output)["mean"], json.loads(ours.output)["length"]["mean"], rel_tol=1e-4):
             raise Unmeasured("the mean lengths differ")
         return over(theirs, ours)
+
+    def states_of_objects(self, n: int, carried: bool) -> int:
+        model = self.files.written(f"objects-{n}-{carried}.usage", lambda: [*objects(n, carried), "actor User"])
+        return int(json.loads(self.timed("analyze", model, "--json").output)["chain"]["states"])
+
+    def growth_in_objects(self) -> tuple[str, float]:
+        """Two booleans make four kinds of object, so the states should grow no faster than the fourth power."""
+        states = {n: self.states_of_objects(n, carried=True) for n in (2, 4, 8, 16)}
+        return ", ".join(f"{count:,} for {n}" for n, count in states.items()), math.log2(states[16] / states[8])
+
+    def carried_over_plain(self) -> tuple[str, float]:
+        carried, plain = (self.states_of_objects(16, carried) for carried in (True, False))
+        return f"{carried:,} over {plain:,}", carried / plain
 
     def steps_a_second(self) -> tuple[str, float]:
         """Five pages that all lead to one another. Going to a page and seeing it are a step each."""
@@ -165,6 +178,8 @@ class Ratios:
         for form in ("text", "csv", "plantuml"):
             yield Ratio(f"{form} over jsonl, 100,000 tests", partial(self.format_over_jsonl, form), at_most=1.5)
         yield Ratio("assess over generate, a million tests", self.assess_over_generate, at_most=1)
+        yield Ratio("Degree of growth in states, 8 to 16 objects", self.growth_in_objects, at_most=4)
+        yield Ratio("States with carried values over without, 16 objects", self.carried_over_plain, at_most=1)
         yield Ratio("run over a bare loop", self.run_over_bare_loop)
         yield Ratio("An edit and its figures, over analyze", self.edit_over_analyze)
         if largest:

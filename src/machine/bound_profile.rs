@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use num_traits::Zero;
 
-use super::carrying::{Carrier, PRESENT};
+use super::carrier::{Carrier, PRESENT};
 use super::code::Code;
 use super::datum::Datum;
 use super::evaluate::{Data, UNSET, evaluate, place};
@@ -140,8 +140,8 @@ impl BoundProfile {
             // Data with room for a concrete value is a test's, and gets it in full.
             let mut data = Data::default();
             data.concrete.push(None);
-            let datum =
-                Carrier { model, profile: self, knows_presence: false }.datum(&self.bind(model, initial), &data);
+            let datum = Carrier { model, initial: &self.carried, knows_presence: false }
+                .datum(&self.bind(model, initial), &data);
             self.carried[id] = Some(datum.map_err(|why| why.diagnostic(model))?);
             self.initial[id] = PRESENT;
         } else if let Some(initial) = initial {

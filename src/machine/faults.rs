@@ -96,6 +96,9 @@ impl Machine {
         );
         error.help(match &self.model.variables[variable].domain {
             _ if !value.is_integer() => "data holds whole numbers: divide with `div`, or count in smaller units".into(),
+            _ if self.model.is_input(variable) => {
+                "guard the branch so that the value fits, or widen the input's type".into()
+            }
             Domain::Range(..) if *value.numer() < (*range.start()).into() => {
                 format!("guard the branch, as in `when {name} > {}`, or widen the range", range.start())
             }

@@ -7,6 +7,7 @@
 mod belief;
 mod binding;
 mod bound_profile;
+mod carrier;
 mod carrying;
 mod code;
 mod datum;

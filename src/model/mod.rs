@@ -303,6 +303,12 @@ impl Model {
         }
     }
 
+    pub fn is_input(&self, variable: VariableId) -> bool {
+        self.variables[variable]
+            .flow
+            .is_some_and(|flow| self.flows[flow].inputs.iter().any(|it| it.variable == variable))
+    }
+
     /// Whether this variable or attribute is carried.
     pub fn is_carried_place(&self, place: &Expr) -> bool {
         place.variables(self).first().is_some_and(|&variable| self.variables[variable].domain.is_carried())

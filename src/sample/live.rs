@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use super::arguments::{Values, concrete_argument, holder};
 use super::concrete::UniqueNames;
 use super::random::Dice;
-use super::test_builder::{bare_step, note_marks, pattern};
+use super::steps::{bare_step, note_marks, pattern};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::number;
 use crate::machine::{Belief, Datum, Label, Machine, Mark, Offer, Script, StepOp, Value, Walk, log_sum};

@@ -22,6 +22,7 @@ mod ranking;
 mod replay;
 mod request;
 mod selection;
+mod steps;
 mod strata;
 mod stream;
 mod test_builder;

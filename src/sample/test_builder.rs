@@ -1,22 +1,21 @@
 //! Makes a test of one use: its steps with concrete data, its probability, and what it covers.
 
-use std::borrow::Cow;
 use std::iter::once_with;
 use std::mem::take;
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::arguments::{Values, argument, concrete_argument};
+use super::arguments::{Values, concrete_argument};
 use super::coverage::Covered;
 use super::forward::{Continuations, Forward};
 use super::look_alikes;
 use super::random::too_long;
+use super::steps::{bare_step, note_marks, pattern};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::ids::TiVec;
-use crate::base::number;
 use crate::chain::OwnChoices;
 use crate::machine::{Decide, Label, Machine, Mark, Value, Walk};
-use crate::model::{Model, SYSTEM_ACTOR, StepAttributes, StepId, StepKind};
+use crate::model::{SYSTEM_ACTOR, StepId, StepKind};
 use crate::suite::{Argument, Step, Test};
 
 pub struct TestBuilder<'m> {
@@ -179,72 +178,4 @@ impl<'m> TestBuilder<'m> {
 fn hexadecimal(key: u64) -> String {
     let digits: [u8; 16] = std::array::from_fn(|place| b"0123456789abcdef"[(key >> (60 - 4 * place)) as usize & 15]);
     str::from_utf8(&digits).unwrap_or_default().into()
-}
-
-/// A test's step, without its values. This is the one place that turns a step's attributes into a suite's.
-#[inline(always)]
-pub(super) fn bare_step(model: &Model, step: StepId, attributes: StepAttributes) -> Step<'_> {
-    let step = &model.steps[step];
-    let StepAttributes { within, not_before, eventually } = attributes;
-    Step {
-        use_case: model.flows[step.flow].name.as_str().into(),
-        actor: model.actors[step.actor].name.as_str().into(),
-        text: step.text.as_str().into(),
-        to: step.to.map(|actor| model.actors[actor].name.as_str().into()),
-        id: step.id.as_deref().map(Cow::Borrowed),
-        within: within.as_ref().map(number::to_f64),
-        not_before: not_before.as_ref().map(number::to_f64),
-        eventually: eventually.as_ref().map(number::to_f64),
-        ..Step::default()
-    }
-}
-
-/// A step with a wildcard for each value that its label does not fix.
-pub(super) fn pattern<'m>(model: &'m Model, label: &Label, attributes: StepAttributes) -> Step<'m> {
-    let names = model.steps[label.step].parameters.iter().map(|(name, _)| name);
-    Step {
-        args: names.zip(&label.values).map(|(name, value)| argument(model, name, value, None)).collect(),
-        ..bare_step(model, label.step, attributes)
-    }
-}
-
-/// Gives a test its profile, goals and requirements.
-///
-/// `covers` is written after the System step that shows it, or else before the step that does.
-pub(super) fn note_marks<'m>(machine: &'m Machine, marks: &[Mark], test: &mut Test<'m>) {
-    let model = &*machine.model;
-    let add = |list: &mut Vec<Cow<'m, str>>, name: &'m str| {
-        if !list.iter().any(|known| known == name) {
-            list.push(name.into());
-        }
-    };
-    let mut steps = 0usize;
-    let mut just_observed = false;
-    for mark in marks {
-        match *mark {
-            Mark::Step(step) => {
-                steps += 1;
-                just_observed = model.steps[step].actor == SYSTEM_ACTOR;
-            }
-            Mark::Profile(bound_profile) => {
-                test.profile = machine.bound_profiles[bound_profile as usize]
-                    .profile
-                    .map(|profile| model.profiles[profile].name.as_str().into())
-            }
-            Mark::Goal(flow) => {
-                add(&mut test.goals, &model.flows[flow].name);
-                just_observed = false;
-            }
-            Mark::Requirement(requirement) => {
-                let id = &model.requirements[requirement].id;
-                add(&mut test.requirements, id);
-                let witness = if just_observed || steps == test.steps.len() { steps.wrapping_sub(1) } else { steps };
-                if let Some(step) = test.steps.get_mut(witness) {
-                    add(&mut step.covers, id);
-                }
-            }
-            Mark::Branch(branch) if model.branches[branch].implicit => {}
-            _ => just_observed = false,
-        }
-    }
 }

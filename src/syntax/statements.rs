@@ -4,6 +4,7 @@ use super::blocks::{Head, Parser};
 use super::cursor::{Cursor, Parsed};
 use super::dispatch::{Reader, reader};
 use super::expressions::{expression, invalid, whole_expression};
+use super::text::before_quote;
 use super::{
     Anchor, Assignment, Block, Branch, Declaration, Extension, Flow, GIVEN, Keyword, LineKind, MAX_NESTING, Name,
     SYSTEM, Statement, StatementKind, Step,
@@ -69,11 +70,7 @@ impl<'t> Parser<'t> {
     /// Gives nothing for a line that belongs to the flow or to the step before it.
     fn statement(&mut self, head: &Head<'t>, flow: &mut Flow, before: &mut Block) -> Option<StatementKind> {
         if head.kind == LineKind::Step {
-            // A comment cannot begin in a placeholder, so a `//` that seems to stands in quoted text.
-            let line = head.cursor.rest();
-            let is_cut =
-                line.rfind('{').is_some_and(|open| !line[open..].contains('}') && !line[..open].ends_with('{'));
-            let mut cursor = if is_cut { self.quoting(head) } else { head.cursor };
+            let mut cursor = if has_quoted_value(head.cursor.rest()) { self.quoting(head) } else { head.cursor };
             let actor = cursor.before_colon()?;
             return Some(StatementKind::Step(Box::new(self.step(actor, cursor))));
         }
@@ -270,6 +267,12 @@ impl<'t> Parser<'t> {
         branch.body = self.block(flow, divider);
         branch
     }
+}
+
+/// Whether a quote stands in one of a step's placeholders. Those in its own words hide no comment.
+fn has_quoted_value(line: &str) -> bool {
+    let placeholders = line.split("{{").flat_map(|part| part.split('{').skip(1));
+    placeholders.filter_map(|rest| rest.split('}').next()).any(|inside| before_quote(inside) != inside)
 }
 
 fn weight_and_guard(mut cursor: Cursor, branch: &mut Branch) -> Parsed<()> {

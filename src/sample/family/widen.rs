@@ -12,7 +12,7 @@ use crate::base::fingerprint::fingerprint;
 use crate::family::Condition;
 use crate::machine::{Label, Machine, Mark, Walk};
 use crate::model::Product;
-use crate::sample::test_builder::{bare_step, note_marks};
+use crate::sample::steps::{bare_step, note_marks};
 use crate::suite::{Fragment, Operand, Part, Step, Test, Variability};
 
 /// A use of one product.
