@@ -217,3 +217,17 @@ fn a_png_that_would_fill_the_memory_is_refused() {
     let error = Picture::new(String::new(), 8000, 30_000).png().unwrap_err();
     assert!(matches!(error, PlotError::PngTooLarge { width: 16_000, height: 60_000 }));
 }
+
+#[test]
+fn a_sequence_says_every_check_of_a_step() {
+    let lines = include_str!("../../tests/emit/carried.jsonl").lines();
+    let tests = lines.skip(1).take(2).map(|line| serde_json::from_str::<Test>(line).unwrap());
+    let drawn = tests.flat_map(|test| check(sequence(&test))).collect::<Vec<_>>().join(" ");
+    for words in [
+        "shows the issue as <note the number as B> 5 closes issue B",
+        "and \"\", in any order> eventually: look again for up to 5 s",
+        "reads <2.5 + (B / 1000), give or take 0.5%> no sooner than 200 ms, within 2 s",
+    ] {
+        assert!(drawn.contains(words), "{words} is not in {drawn}");
+    }
+}
