@@ -36,6 +36,8 @@ pub struct Answer {
     pub states: usize,
     /// What the format cannot hold.
     pub caveat: Option<String>,
+    /// What the model says, and no export holds.
+    pub left_out: Vec<String>,
 }
 
 pub fn export(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
@@ -71,7 +73,8 @@ pub fn export(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
             caveat = write(&mut out, &Error::from)?;
             out.flush()?;
         }
-        Ok(Answer { written: output.clone(), states: chain.states() + 1, caveat: caveat.map(String::from) })
+        let left_out = export::left_out(&machine.model, study.sources());
+        Ok(Answer { written: output.clone(), states: chain.states() + 1, caveat: caveat.map(String::from), left_out })
     })
 }
 
@@ -86,6 +89,6 @@ impl Outcome for Answer {
     }
 
     fn messages(&self) -> Vec<Message> {
-        Vec::from_iter(self.caveat.clone().map(Message::Note))
+        self.caveat.iter().chain(&self.left_out).cloned().map(Message::Note).collect()
     }
 }

@@ -14,6 +14,7 @@ pub(super) fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "  node [shape=circle, fontname=\"Helvetica\", fontsize=10];")?;
     writeln!(out, "  edge [fontname=\"Helvetica\", fontsize=10];")?;
     writeln!(out, "  Enter [style=bold];\n  Exit [shape=doublecircle];")?;
+    view.write_remarks("  ", out)?;
     for state in view.states() {
         for transition in view.transitions(state) {
             let mut lines = Vec::new();

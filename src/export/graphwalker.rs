@@ -32,6 +32,10 @@ pub(super) fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     let methods = method_names(view);
     writeln!(out, "{{\"models\": [{{\n  \"name\": {},", json!(view.model.name))?;
     writeln!(out, "  \"generator\": \"weighted_random(reached_vertex(Exit))\",")?;
+    let remarks = view.remarks();
+    if !remarks.is_empty() {
+        writeln!(out, "  \"properties\": {},", json!({"description": remarks.join(" ")}))?;
+    }
     writeln!(out, "  \"startElementId\": \"{}\",\n  \"vertices\": [", state_name(START))?;
     for state in view.states() {
         writeln!(out, "    {},", json!({"id": state_name(state)}))?;

@@ -2,10 +2,12 @@
 //!
 //! Every format holds the whole chain of one profile and product, with probabilities to a float's full precision. An
 //! arc without a step stays one, or is folded exactly into its neighbours, so another tool finds the same figures.
+//! No label has a value, so none names an object: in this chain, that of a collection is only a place in an order.
 
 mod dot;
 mod edges;
 mod graphwalker;
+mod omissions;
 mod prism;
 mod tml;
 
@@ -14,12 +16,13 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Sources};
 use crate::base::ids::TiVec;
 use crate::base::job::Job;
 use crate::chain::{Arc, Chain, EXIT, START, StateId};
 use crate::machine::Mark;
 use crate::model::{Model, StepId};
+use omissions::omissions;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -75,6 +78,11 @@ pub fn write(
     Ok((format == Format::Graphwalker).then_some(graphwalker::CAVEAT))
 }
 
+/// What every format leaves out of this model, with the lines that say it.
+pub fn left_out(model: &Model, sources: &Sources) -> Vec<String> {
+    omissions(model, Some(sources))
+}
+
 /// A chain with names for its parts.
 struct View<'v> {
     model: &'v Model,
@@ -114,6 +122,16 @@ impl<'v> View<'v> {
             StepName { actor: format!("{}{to}", model.actors[step.actor].name), text }
         };
         View { model, chain, steps: model.steps.iter().map(name).collect() }
+    }
+
+    /// What is left out, for whoever has only the file.
+    fn remarks(&self) -> Vec<String> {
+        omissions(self.model, None).iter().map(|omission| format!("Note: {}.", one_line(omission))).collect()
+    }
+
+    /// The remarks as comments, which PRISM, TML and DOT write alike.
+    fn write_remarks(&self, indent: &str, out: &mut dyn Write) -> io::Result<()> {
+        self.remarks().iter().try_for_each(|remark| writeln!(out, "{indent}// {remark}"))
     }
 
     fn states(&self) -> std::ops::Range<StateId> {

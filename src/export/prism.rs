@@ -27,6 +27,7 @@ pub(super) fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     let event_of: Vec<_> = chain.moves.iter().map(event).collect();
     let exit = chain.states();
     writeln!(out, "// The usage chain of {}.", one_line(&model.name))?;
+    view.write_remarks("", out)?;
     writeln!(out, "//   R{{\"steps\"}}=? [ F \"exit\" ]     the mean length of a use")?;
     writeln!(out, "//   R{{\"step_1\"}}=? [ F \"exit\" ]    a step's visits")?;
     writeln!(out, "//   P=? [ F \"step_1\" ]              its occurrence\ndtmc\n\nmodule usage")?;

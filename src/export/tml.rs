@@ -26,7 +26,9 @@ pub(super) fn write(view: &View, job: &Job, out: &mut dyn Write) -> Result<(), E
     };
     let (ends, goes_on): (Vec<_>, Vec<_>) = view.states().map(|state| (mass(state, true), mass(state, false))).unzip();
     let name: String = view.model.name.to_upper_camel_case().chars().filter(char::is_ascii_alphanumeric).collect();
-    writeln!(out, "// The usage chain of {}.\n($ normalize(1) $)", one_line(&view.model.name))?;
+    writeln!(out, "// The usage chain of {}.", one_line(&view.model.name))?;
+    view.write_remarks("", out)?;
+    writeln!(out, "($ normalize(1) $)")?;
     writeln!(out, "model {}{name}", if name.starts_with(|c: char| c.is_ascii_alphabetic()) { "" } else { "Usage" })?;
     for state in view.states().filter(|&state| state == START || goes_on[state as usize] > 0.0) {
         writeln!(out, "\n[{}]", state_name(state))?;

@@ -171,6 +171,14 @@ pub struct Step {
     pub attributes: StepAttributes,
 }
 
+impl Step {
+    /// Whether it has a carried value, a range or a wait, which a suite of format version 1 cannot say.
+    pub fn needs_newer_suite(&self) -> bool {
+        self.attributes.not_before.or(self.attributes.eventually).is_some()
+            || self.placeholders.iter().any(|placeholder| placeholder.source.is_carried_or_loose())
+    }
+}
+
 /// What one line of a step says beyond its text and values. It travels whole from the model to a test.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct StepAttributes {

@@ -322,14 +322,10 @@ impl Model {
 
     /// Whether it has anything that a suite of format version 1 cannot say.
     pub fn needs_newer_suite(&self) -> bool {
-        let is_newer = |step: &Step| {
-            step.attributes.not_before.or(step.attributes.eventually).is_some()
-                || step.placeholders.iter().any(|placeholder| placeholder.source.is_carried_or_loose())
-        };
         self.collections().next().is_some()
             || self.flows.iter().any(|flow| !flow.inputs.is_empty())
             || self.variables.iter().any(|variable| variable.domain.is_carried())
-            || self.statements().filter_map(Statement::step).any(is_newer)
+            || self.statements().filter_map(Statement::step).any(Step::needs_newer_suite)
     }
 
     /// `Actor: text`.

@@ -3,7 +3,9 @@
 use super::request::DEFAULT_CONFIDENCE;
 use crate::base::display::shell_word;
 use crate::machine::Machine;
-use crate::model::{ActorId, ClassId, Domain, GIVEN_ACTOR, Model, PoolId, SYSTEM_ACTOR, Symbol};
+use crate::model::{
+    ActorId, ClassId, Domain, Flow, GIVEN_ACTOR, Model, PoolId, SYSTEM_ACTOR, Symbol, Values, VariableId,
+};
 use crate::suite::{
     Actor, Attribute, AttributeType, Catalog, Class, DefaultAction, DefaultRule, Header, Origin, Parameter, Partition,
     Pool, Requirement, StepKind, UseCase,
@@ -54,11 +56,11 @@ pub fn catalog(machine: &Machine) -> Catalog {
             .flows
             .iter()
             .filter(|flow| !flow.is_session)
-            .map(|flow| UseCase { name: flow.name.clone(), goal: flow.goal.clone(), inputs: vec![] })
+            .map(|flow| UseCase { name: flow.name.clone(), goal: flow.goal.clone(), inputs: inputs(model, flow) })
             .collect(),
         steps: steps.collect(),
         pools: model.pools.keys().map(|id| pool(machine, id)).collect(),
-        classes: model.classes.keys().map(|id| class(model, id)).collect(),
+        classes: model.classes.keys().map(|id| class(machine, id)).collect(),
         workloads: super::workloads::workloads(machine),
         defaults: model
             .defaults
@@ -72,37 +74,57 @@ fn pool(machine: &Machine, id: PoolId) -> Pool {
     let pool = &machine.model.pools[id];
     let mut partitions = Vec::new();
     for (index, partition) in pool.partitions.iter().enumerate() {
+        let name = machine.model.symbols[partition.symbol].clone();
+        // A sheet may be long, and its values private.
+        if let Values::Column { file, heading, .. } = &partition.values {
+            partitions.push(Partition { name, values: format!("column(\"{file}\", \"{heading}\")") });
+            continue;
+        }
         // A param can give each profile its own values.
         let mut values: Vec<String> =
             machine.bound_profiles.iter().map(|profile| profile.pools[id].partitions[index].to_string()).collect();
         values.dedup();
-        partitions
-            .push(Partition { name: machine.model.symbols[partition.symbol].clone(), values: values.join(" or ") });
+        partitions.push(Partition { name, values: values.join(" or ") });
     }
     Pool { name: pool.name.clone(), partitions }
 }
 
-fn class(model: &Model, id: ClassId) -> Class {
-    let names = |symbols: &[Symbol]| symbols.iter().map(|&symbol| model.symbols[symbol].clone()).collect();
+fn class(machine: &Machine, id: ClassId) -> Class {
+    let model = &*machine.model;
     let attributes = model.attributes.iter().filter(|attribute| attribute.class == id).filter_map(|attribute| {
-        let kind = match &model.variables[*attribute.variables.first()?].domain {
-            Domain::Bool => AttributeType::Bool,
-            Domain::Text => AttributeType::Text,
-            Domain::Number => AttributeType::Number,
-            Domain::Range(..) | Domain::Whole | Domain::Site(_) => AttributeType::Whole,
-            Domain::Alternatives(symbols) => AttributeType::Alternatives(names(symbols)),
-            Domain::Pool(pool) => AttributeType::Pool(model.pools[*pool].name.clone()),
-            Domain::Class(class) => AttributeType::Link(model.classes[*class].name.clone()),
-        };
-        Some(Attribute { name: attribute.name.clone(), kind })
+        Some(Attribute { name: attribute.name.clone(), kind: type_of(model, *attribute.variables.first()?) })
     });
     let class = &model.classes[id];
+    // A collection has names for as many objects as any profile allows, and this suite may have fewer profiles.
+    let capacities = machine.bound_profiles.iter().map(|profile| profile.capacities[id]);
+    let most = class.collection.as_ref().and(capacities.max()).unwrap_or(class.objects.len());
     Class {
         name: class.name.clone(),
-        objects: names(&class.objects),
+        objects: names(model, &class.objects[..most]),
         attributes: attributes.collect(),
-        collection: false,
+        collection: class.collection.is_some(),
     }
+}
+
+fn inputs(model: &Model, flow: &Flow) -> Vec<Attribute> {
+    let typed = |id: VariableId| Attribute { name: model.variables[id].name.clone(), kind: type_of(model, id) };
+    flow.inputs.iter().map(|input| typed(input.variable)).collect()
+}
+
+fn type_of(model: &Model, variable: VariableId) -> AttributeType {
+    match &model.variables[variable].domain {
+        Domain::Bool => AttributeType::Bool,
+        Domain::Text => AttributeType::Text,
+        Domain::Number => AttributeType::Number,
+        Domain::Range(..) | Domain::Whole | Domain::Site(_) => AttributeType::Whole,
+        Domain::Alternatives(symbols) => AttributeType::Alternatives(names(model, symbols)),
+        Domain::Pool(pool) => AttributeType::Pool(model.pools[*pool].name.clone()),
+        Domain::Class(class) => AttributeType::Link(model.classes[*class].name.clone()),
+    }
+}
+
+fn names(model: &Model, symbols: &[Symbol]) -> Vec<String> {
+    symbols.iter().map(|&symbol| model.symbols[symbol].clone()).collect()
 }
 
 /// The options that draw the random tests of this header again.

@@ -138,3 +138,60 @@ fn a_sheet_says_what_to_note_and_marks_itself_as_unicode() {
     assert_eq!(rows[4][3..6], ["Member: closes issue B", "number = B", ""]);
     assert!(!rows.iter().flatten().any(|cell| cell.starts_with(['=', '+', '-', '@'])));
 }
+
+const ORDERS: &str = r#"actor Clerk
+param most = 2
+profile Busy
+  most = 5
+end
+profile Quiet
+  most = 3
+end
+class Order: up to most
+  total: number
+end
+pool Buyer
+  known: column("buyers.csv", "name")
+end
+use case Take
+  input units: 1..3 = 1
+  input note: text = "none"
+  new Order as made
+  Clerk: sells {units} to {buyer from Buyer}
+end
+session
+  do Take
+end"#;
+
+#[test]
+fn a_header_lists_inputs_and_collections_and_no_value_of_a_column() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("orders.usage"), ORDERS).unwrap();
+    std::fs::write(folder.path().join("buyers.csv"), "name\nZoë\nÅke\n").unwrap();
+    let generate = |more: &[&str]| {
+        let mut command = assert_cmd::cargo::cargo_bin_cmd!("usecast");
+        let output =
+            command.current_dir(&folder).args(["generate", "orders.usage", "--random", "1"]).args(more).unwrap();
+        String::from_utf8(output.stdout).unwrap()
+    };
+    let suite = generate(&["--format", "jsonl", "--profile", "Quiet"]);
+    let header: serde_json::Value = serde_json::from_str(suite.lines().next().unwrap()).unwrap();
+    assert_eq!(
+        header["use_cases"][0]["inputs"],
+        json!([{"name": "units", "type": "whole"}, {"name": "note", "type": "text"}])
+    );
+    assert_eq!(header["pools"][0]["partitions"][0]["values"], r#"column("buyers.csv", "name")"#);
+    let class = &header["classes"][0];
+    assert_eq!((&class["collection"], class["objects"].as_array().unwrap().len()), (&json!(true), 3));
+    assert_eq!(class["attributes"], json!([{"name": "total", "type": "number"}]));
+}
+
+#[test]
+fn a_sheet_is_marked_as_unicode_where_a_pool_may_need_it() {
+    for (values, is_marked) in [(r#""a", "", 1"#, false), (r#""a", "5" disk""#, true), (r#"pattern("\pL")"#, true)] {
+        let mut suite = carried();
+        suite.header.version = 1;
+        suite.header.catalog.pools[0].partitions[0].values = values.into();
+        assert_eq!(suite.text(Format::Csv).starts_with('\u{feff}'), is_marked, "{values}");
+    }
+}

@@ -257,7 +257,7 @@ fn a_workbook_refuses_what_excel_cannot_hold() {
     let (mut long, mut wide) = (Suite::awkward(), Suite::awkward());
     long.tests[3].steps.resize(1 << 20, Default::default());
     wide.tests[0].steps[1].text = "x".repeat(1 << 15).into();
-    for (suite, limit) in [(long, "1,048,576 rows"), (wide, "32,767 characters")] {
+    for (suite, limit) in [(long, "1,048,576 rows"), (wide, "32,767 characters, and step 2 of T000001")] {
         let message = suite.write(Format::Xlsx, &folder.path().join("tests.xlsx")).unwrap_err().to_string();
         assert!(message.contains(limit), "{message}");
         assert!(entries(folder.path()).is_empty());

@@ -45,8 +45,10 @@ def test_emf_loads_the_utp_models(tmp_path):
     results, log = tmp_path / "results.csv", tmp_path / "log.uml"
     results.write_text(f"id,verdict,note\n{TESTS[0]['id']},fail,<no> & more\n{TESTS[1]['id']},pass,\n")
     run(USECAST, "assess", AWKWARD, results, "-o", log, check=False)
-    lines = run(check, *write_all(tmp_path, "uml"), log, tmp_path / "utp.profile.uml").stdout.splitlines()
-    assert [line.split()[0] for line in lines] == ["OK"] * 6
+    family = tmp_path / "family.uml"
+    run(USECAST, "generate", ROOT / "tests/emit/hotel.usage", "--family", "--cover", "-o", family)
+    lines = run(check, *write_all(tmp_path, "uml"), family, log, tmp_path / "utp.profile.uml").stdout.splitlines()
+    assert [line.split()[0] for line in lines] == ["OK"] * 7
 
 
 def test_plantuml_draws_the_text(tmp_path):

@@ -259,3 +259,26 @@ fn what_cannot_be_imported_is_refused_with_its_reason() {
     contains(&desk.run(&["import", "d.puml", "-o", "./d.puml"]).2, &["would be overwritten"]);
     contains(&desk.refusal(&["d.puml", "--bound", "3"]), &["--bound applies to"]);
 }
+
+#[test]
+fn our_own_tests_import_with_each_check_or_with_a_warning() {
+    let desk = Desk::with(&[("suite.jsonl", include_str!("../emit/carried.jsonl"))]);
+    desk.ok(&["emit", "suite.jsonl", "-o", "suite.uml"]);
+    desk.import(&["suite.uml"]).says(&[
+        "`titles` is a list, or comes from what the system said, and is left out",
+        "`number` is a list, or comes",
+        "the text of `t` is changed",
+    ]);
+    let model = std::fs::read_to_string(desk.0.path().join("model.usage")).unwrap();
+    let model = model.split_whitespace().collect::<Vec<_>>().join(" ");
+    contains(&model, &["{titles = ?} eventually 5s", "{kg = 250 ± 1} within 1s..3s eventually 4s"]);
+
+    desk.ok(&["emit", "suite.jsonl", "-o", "suite.puml"]);
+    desk.import(&["suite.puml"]).says(&["values and timers are only words here"]);
+
+    let desk = Desk::with(&[("m.usage", include_str!("parcels.usage"))]);
+    desk.ok(&["generate", "m.usage", "--cover", "steps", "-o", "suite.uml"]);
+    desk.import(&["suite.uml"]);
+    let model = std::fs::read_to_string(desk.0.path().join("model.usage")).unwrap();
+    contains(&model, &["{kg = 2.5 ± 2%}, {tare = 3 ± 0.5} at {celsius in -5..35}"]);
+}

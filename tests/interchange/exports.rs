@@ -67,3 +67,23 @@ fn a_models_text_stays_text() {
     contains(&desk.ok(&["export", "m.usage", "--format", "dot"]), &[r#"digraph "9 \"lives\"" {"#, r#"\"quoted\" \\ "#]);
     contains(&desk.run(&["export", "m.usage", "--format", "dot", "-o", "m.usage"]).2, &["would be overwritten"]);
 }
+
+#[test]
+fn an_export_of_a_collection_names_no_object_and_says_what_it_leaves_out() {
+    let desk = Desk::with(&[("m.usage", include_str!("parcels.usage"))]);
+    let before = desk.figures(&["m.usage"]);
+    for file in ["chain.pm", "chain.dot", "chain.csv", "chain.json", "chain.tml"] {
+        // The second export replaces the first, so it still shows itself to be one.
+        desk.ok(&["export", "m.usage", "-o", file]);
+        let (status, _, notes) = desk.run(&["export", "m.usage", "-o", file]);
+        assert_eq!(status, 0);
+        contains(&notes, &["objects of `Parcel` apart", "m.usage:17:3, m.usage:20:3, m.usage:29:7, m.usage:37:9;"]);
+        let text = std::fs::read_to_string(desk.0.path().join(file)).unwrap();
+        assert!((1..=3).all(|n| !text.contains(&format!("Parcel{n}"))), "{text}");
+        assert_eq!(text.contains("the chain is no test"), file != "chain.csv");
+        if !matches!(file, "chain.pm" | "chain.dot") {
+            desk.import(&[file]);
+            close(desk.imported_figures().mean(), before.mean());
+        }
+    }
+}

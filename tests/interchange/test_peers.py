@@ -37,9 +37,10 @@ def samples(*folders):
     return pytest.mark.parametrize("sample", found, ids=lambda path: path.name)
 
 
-@pytest.mark.parametrize("name", ["atm", "bookstore", "five_states", "pump", "lottery"])
+@pytest.mark.parametrize("name", ["atm", "bookstore", "five_states", "pump", "lottery", "parcels"])
 def test_storm_agrees_with_analyze(name, tmp_path):
-    model = [MODELS / f"{name}.usage", *(["--product", "Lotto Web"] if name == "lottery" else [])]
+    folder = Path(__file__).parent if name == "parcels" else MODELS
+    model = [folder / f"{name}.usage", *(["--product", "Lotto Web"] if name == "lottery" else [])]
     figures = json.loads(usecast("analyze", *model, "--json"))
     usecast("export", *model, "-o", tmp_path / "chain.pm")
     rows = {("step", "{use_case}: {actor}: {text}".format(**row)): row for row in figures["steps"]}

@@ -27,12 +27,14 @@ pub(crate) fn open(header: &Header, mut out: Output, _: &Options) -> Result<Box<
     Ok(Box::new(Csv { out, rows, rendered: Rendered::default() }))
 }
 
-/// Whether the header shows that no test goes beyond ASCII. A value with a `"` in it stands in guillemets.
+/// Whether the header shows that no test goes beyond ASCII.
 fn has_only_ascii(header: &Header) -> bool {
-    let mut values = header.catalog.pools.iter().flat_map(|pool| &pool.partitions).map(|partition| &partition.values);
-    // A later version may have text from a pattern, a column or an expression.
+    let partitions = header.catalog.pools.iter().flat_map(|pool| &pool.partitions);
+    let mut values = partitions.flat_map(|partition| partition.values.split(", "));
+    // A value with a quote inside stands in guillemets. `pattern("…")` and `column("…", "…")` may give any text.
+    let has_inner_quote = |value: &str| value.bytes().skip(1).rev().skip(1).any(|byte| byte == b'"');
     header.version == PLAIN_VERSION
-        && !values.any(|values| values.contains("\\\""))
+        && !values.any(has_inner_quote)
         && serde_json::to_string(header).is_ok_and(|text| text.is_ascii())
 }
 

@@ -7,6 +7,7 @@ use rust_xlsxwriter::{DataValidation, Format, FormatAlign, FormatBorder, Workboo
 use super::{Row, STEP, VERDICT, fill, preamble, row_numbers};
 use crate::base::display::count;
 use crate::base::workbook::{guarded, save};
+use crate::emit::wording::one_line;
 use crate::emit::{EmitError, Emitter, Output, Wording};
 use crate::suite::{Header, SHEET_COLUMNS as COLUMNS, Test, Trailer};
 
@@ -81,9 +82,6 @@ impl Xlsx {
                 "a sheet holds {} rows, and this suite has more steps; cut it with `--shard`, or use `--format csv`",
                 count(MAX_ROWS.into())
             ),
-            XlsxError::MaxStringLengthExceeded => {
-                "a cell holds 32,767 characters, and a step has more; use `--format csv`".into()
-            }
             other => other.to_string(),
         };
         EmitError::Refused { path: self.path.clone(), reason }
@@ -95,7 +93,19 @@ impl Emitter for Xlsx {
         if self.rows as usize + test.steps.len() > MAX_ROWS as usize {
             return Err(self.failure(XlsxError::RowColumnLimitError));
         }
-        guarded(|| self.write(test)).map_err(|error| self.failure(error))
+        let first_row = self.rows;
+        guarded(|| self.write(test)).map_err(|error| match error {
+            XlsxError::MaxStringLengthExceeded => {
+                let place = (self.rows - first_row) as usize;
+                let step = test.steps.get(place).map(|step| format!(" (`{}: {}`)", step.actor, step.text));
+                let step = step.filter(|step| step.len() < 200).unwrap_or_default();
+                let step = format!("step {} of {}{step}", place + 1, test.id);
+                let reason =
+                    format!("a cell holds 32,767 characters, and {} has more; use `--format csv`", one_line(&step));
+                EmitError::Refused { path: self.path.clone(), reason }
+            }
+            other => self.failure(other),
+        })
     }
 
     fn finish(mut self: Box<Self>, trailer: &Trailer) -> Result<Vec<String>, EmitError> {
