@@ -329,7 +329,8 @@ impl Interaction<'_> {
         let name = format!("{operation} {}", timer.name());
         let called = [("operation", &*format!("Timer.{operation}"))];
         self.owned.begin("action", "CallOperationAction", &id, &name, &called);
-        Specification::apply(timer.name(), []).write_pin(&mut self.owned, "target", &id, "target");
+        let target = Specification::apply(timer.name(), []);
+        target.write_pin_with(&mut self.owned, "target", &id, "target", &[("type", "Timer")]);
         self.parts.apply(stereotype, "CallOperationAction", &id, &[]);
         id
     }
@@ -344,7 +345,8 @@ impl Interaction<'_> {
             let [fail, pass] = ["Verdict.fail", "Verdict.pass"].map(Specification::Instance);
             let name = "setVerdict(fail if early)";
             uml::begin_call(&mut self.owned, "action", &id, name, "Arbiter.setVerdict", "Arbiter");
-            Specification::apply("if", [is_early, fail, pass]).write_pin(&mut self.owned, "argument", &id, "verdict");
+            let verdict = Specification::apply("if", [is_early, fail, pass]);
+            verdict.write_pin_with(&mut self.owned, "argument", &id, "verdict", &[("type", "Verdict")]);
             self.owned.close();
             self.parts.apply("utp:ValidationAction", "CallOperationAction", &id, &[]);
         }

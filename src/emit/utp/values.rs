@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::uml;
 use crate::emit::Wording;
-use crate::emit::xml::Xml;
+use crate::emit::xml::{Attributes, Xml};
 use crate::suite::{Accepts, Argument, Formula, Operation, Reference};
 
 /// A value specification that waits to be written.
@@ -45,7 +45,18 @@ impl Specification {
 
     /// As an input of the open action.
     pub(super) fn write_pin(&self, xml: &mut Xml, role: &'static str, action: &str, name: &str) {
-        xml.begin(role, "ValuePin", &format!("{action}.{name}"), name, &[]);
+        self.write_pin_with(xml, role, action, name, &[]);
+    }
+
+    pub(super) fn write_pin_with(
+        &self,
+        xml: &mut Xml,
+        role: &'static str,
+        action: &str,
+        name: &str,
+        more: &Attributes,
+    ) {
+        xml.begin(role, "ValuePin", &format!("{action}.{name}"), name, more);
         self.write(xml, "value", &format!("{action}.{name}.value"), name);
         xml.close();
     }
