@@ -17,7 +17,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::ids::{TiVec, ti_vec};
 use crate::base::job::Job;
-use crate::machine::{Choose, Decide, Machine, NodeId, Offer, Op, Value, Walk};
+use crate::machine::{Choose, Datum, Decide, Machine, NodeId, Offer, Op, Value, Walk};
 
 /// The pairs that an even sample from as many states as the limit would be expected to have.
 const PAIRS: f64 = 24.0;
@@ -183,6 +183,9 @@ impl Wanderer<'_> {
         {
             let value = self.value(walk, index, &walk.machine.offer(walk.node, placeholder, &walk.data)?);
             walk.data.draw(placeholder, &value);
+        }
+        for placeholder in &step.placeholders {
+            walk.machine.capture(placeholder, &mut walk.data, || Datum::Unknown);
         }
         walk.leave(step);
         walk.settle()?;

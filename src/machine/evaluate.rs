@@ -125,7 +125,37 @@ impl Undefined {
 }
 
 pub(super) fn holds(model: &Model, expr: &Expr, data: &Data) -> Result<bool, Undefined> {
+    // A condition is tested for each object of a class, so the usual ones are spared the fractions.
+    match &expr.kind {
+        ExprKind::Not(inner) => return holds(model, inner, data).map(|holds| !holds),
+        ExprKind::Binary(Operator::And, both) => {
+            return Ok(holds(model, &both[0], data)? && holds(model, &both[1], data)?);
+        }
+        ExprKind::Binary(Operator::Or, both) => {
+            return Ok(holds(model, &both[0], data)? || holds(model, &both[1], data)?);
+        }
+        ExprKind::Binary(operator @ (Operator::Equal | Operator::NotEqual), both) => {
+            if let (Some(left), Some(right)) = (plain(&both[0], data), plain(&both[1], data)) {
+                return Ok((left == right) == (*operator == Operator::Equal));
+            }
+        }
+        _ => {
+            if let Some(value) = plain(expr, data) {
+                return Ok(value != 0);
+            }
+        }
+    }
     evaluate(model, expr, data).map(|value| !value.is_zero())
+}
+
+/// The value of a whole constant, or of a variable that has one.
+#[inline]
+fn plain(expr: &Expr, data: &Data) -> Option<i128> {
+    match &expr.kind {
+        ExprKind::Constant(value) if value.is_integer() => Some(*value.numer()),
+        ExprKind::Variable(variable) if data.values[*variable] != UNSET => Some(data.values[*variable].into()),
+        _ => None,
+    }
 }
 
 pub(super) fn evaluate(model: &Model, expr: &Expr, data: &Data) -> Result<Number, Undefined> {
@@ -137,11 +167,9 @@ pub(super) fn evaluate(model: &Model, expr: &Expr, data: &Data) -> Result<Number
         ExprKind::Variable(_) | ExprKind::Attribute(..) => {
             Number::from(i128::from(data.values[assigned_variable(model, expr, data)?]))
         }
-        ExprKind::Not(inner) => truth(!test(inner)?),
+        ExprKind::Not(_) | ExprKind::Binary(Operator::And | Operator::Or, _) => truth(test(expr)?),
         ExprKind::Negate(inner) => -value(inner)?,
         ExprKind::Abs(inner) => value(inner)?.abs(),
-        ExprKind::Binary(Operator::And, both) => truth(test(&both[0])? && test(&both[1])?),
-        ExprKind::Binary(Operator::Or, both) => truth(test(&both[0])? || test(&both[1])?),
         ExprKind::Binary(operator, both) => match (value(&both[0])?, value(&both[1])?) {
             (_, right) if right.is_zero() && operator.divides() => return Err(Undefined::DivisionByZero(both[1].span)),
             (left, right) => operator.apply(left, right).ok_or(Undefined::Overflow(expr.span))?,
@@ -186,10 +214,10 @@ pub(super) fn place(model: &Model, expr: &Expr, data: &Data) -> Result<Option<Va
     match &expr.kind {
         ExprKind::Variable(variable) => Ok(Some(*variable)),
         ExprKind::Attribute(object, attribute) => {
-            let link = match object.kind {
-                ExprKind::Variable(link) if data.values[link] != UNSET => data.values[link],
-                _ => *evaluate(model, object, data)?.numer() as i64,
-            };
+            let link = match plain(object, data) {
+                Some(link) => link,
+                None => *evaluate(model, object, data)?.numer(),
+            } as i64;
             let Attribute { class, variables, .. } = &model.attributes[*attribute];
             let position = model.classes[*class].place_of(link);
             position.map(|position| Some(variables[position])).ok_or(Undefined::NoObject(object.span))

@@ -13,6 +13,7 @@ mod code;
 mod datum;
 mod digest;
 mod evaluate;
+mod evident;
 mod expand;
 mod faults;
 mod inclusion;

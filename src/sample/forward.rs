@@ -114,8 +114,9 @@ impl<'m> Forward<'m> {
         Ok(forward)
     }
 
-    pub(super) fn restart(&mut self) {
+    pub(super) fn restart(&mut self) -> &CachedBelief<'m> {
         self.at = 0;
+        self.now()
     }
 
     pub(super) fn now(&self) -> &CachedBelief<'m> {
@@ -135,7 +136,7 @@ impl<'m> Forward<'m> {
     /// Where a step leads that has not been taken from here yet, and the logarithm of its probability.
     fn work_out(&mut self, label: &Label) -> Result<(u32, f64), Diagnostic> {
         let Some((belief, log)) = self.now().belief.after(label)? else {
-            return Err(Diagnostic::general("this step cannot follow the steps before it"));
+            return Err(cannot_follow());
         };
         if self.bytes > MEMORY {
             self.forget();
@@ -169,4 +170,8 @@ impl<'m> Forward<'m> {
         self.by_key.insert(key, self.known.len() as u32 - 1);
         Ok(self.known.len() as u32 - 1)
     }
+}
+
+pub(super) fn cannot_follow() -> Diagnostic {
+    Diagnostic::general("this step cannot follow the steps before it")
 }

@@ -7,20 +7,21 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::arguments::{Values, concrete_argument};
 use super::coverage::Covered;
-use super::forward::{Continuations, Forward};
+use super::forward::{Continuations, Forward, cannot_follow};
 use super::look_alikes;
 use super::random::too_long;
 use super::steps::{bare_step, note_marks, pattern};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::ids::TiVec;
 use crate::chain::OwnChoices;
-use crate::machine::{Decide, Label, Machine, Mark, Value, Walk};
-use crate::model::{SYSTEM_ACTOR, StepId, StepKind};
+use crate::machine::{Choose, Decide, Label, Machine, Mark, Offer, Value, Walk};
+use crate::model::{Model, SYSTEM_ACTOR, StepId, StepKind};
 use crate::suite::{Argument, Step, Test};
 
 pub struct TestBuilder<'m> {
     machine: &'m Machine,
-    forward: Forward<'m>,
+    /// There is none where a path's own chances give its probability.
+    forward: Option<Forward<'m>>,
     /// For each step, a hash of what it is known by.
     identities: TiVec<StepId, u64>,
     max_steps: usize,
@@ -42,9 +43,11 @@ impl<'m> TestBuilder<'m> {
             step.id.clone().unwrap_or_else(|| format!("{}:{}", model.flows[step.flow].name, model.step_name(id)))
         };
         let identities = model.steps.iter_enumerated().map(|step| xxh3_64(identity(step).as_bytes())).collect();
+        // The forward pass is quick where its states come again, and those with numbered objects seldom do.
+        let is_evident = model.collections().next().is_some() && machine.is_evident();
         Ok(TestBuilder {
             machine,
-            forward: Forward::new(machine)?,
+            forward: if is_evident { None } else { Some(Forward::new(machine)?) },
             identities,
             max_steps,
             shows_carried: model.system_shows_carried(),
@@ -107,8 +110,8 @@ impl<'m> TestBuilder<'m> {
     ) -> Result<(), Diagnostic> {
         let model = &*self.machine.model;
         let mut key = 0;
-        self.forward.restart();
-        let mut is_plain = !self.forward.now().hides_paths;
+        let decide = &mut Weighing { decide, log: self.forward.is_none().then_some(0.0) };
+        let mut is_plain = self.forward.as_mut().is_none_or(|forward| !forward.restart().hides_paths);
         while let Some(op) = walk.next_step(decide)? {
             let place = labels.len();
             if place == self.max_steps {
@@ -129,34 +132,26 @@ impl<'m> TestBuilder<'m> {
                 labels.pop();
                 return Err(error);
             }
-            if self.forward.now().next.is_choice() {
-                (step.alternatives, step.optional) = self.alternatives(Some(label));
+            key = self.hash(key, label);
+            let Some(forward) = &mut self.forward else { continue };
+            if forward.now().next.is_choice() {
+                (step.alternatives, step.optional) = alternatives(model, forward, Some(label), &mut self.own_choices);
                 is_plain = false;
             }
-            key = self.hash(key, label);
-            test.log_probability += self.forward.advance(label)?;
-            is_plain &= !self.forward.now().hides_paths;
+            test.log_probability += forward.advance(label)?;
+            is_plain &= !forward.now().hides_paths;
         }
         test.key = hexadecimal(key);
-        test.alternatives = self.alternatives(None).0;
-        test.log_probability += self.forward.now().log_end;
+        if let Some(forward) = &self.forward {
+            test.alternatives = alternatives(model, forward, None, &mut self.own_choices).0;
+            test.log_probability += forward.now().log_end;
+        } else {
+            test.log_probability = decide.log.filter(|log| log.is_finite()).ok_or_else(cannot_follow)?;
+        }
         if self.shows_carried && !(is_plain && test.alternatives.is_empty()) {
             look_alikes::tell_apart(self.machine, test, labels, &mut self.own_choices)?;
         }
         Ok(())
-    }
-
-    /// What the system may say instead of this step, or of the end, and whether it may say nothing instead.
-    fn alternatives(&mut self, taken: Option<&Label>) -> (Vec<Step<'m>>, bool) {
-        let model = &*self.machine.model;
-        let next @ Continuations { system, silence } = &self.forward.now().next;
-        if !next.is_choice() {
-            return (vec![], false);
-        }
-        self.own_choices.add(system.iter().map(|step| step.label.step));
-        let others = system.iter().filter(|step| step.open || Some(&step.label) != taken);
-        let others = others.map(|step| pattern(model, &step.label, step.attributes));
-        (others.collect(), *silence && taken.is_some_and(|label| model.steps[label.step].actor == SYSTEM_ACTOR))
     }
 
     /// Hashes names, never indices, so that a key survives changes elsewhere in the model.
@@ -171,6 +166,45 @@ impl<'m> TestBuilder<'m> {
             other => xxh3_64_with_seed(other.show(model).as_bytes(), key),
         };
         label.values.iter().fold(xxh3_64_with_seed(&self.identities[label.step].to_le_bytes(), key), value)
+    }
+}
+
+/// What the system may say instead of this step, or of the end, and whether it may say nothing instead.
+fn alternatives<'m>(
+    model: &'m Model,
+    forward: &Forward,
+    taken: Option<&Label>,
+    own_choices: &mut OwnChoices,
+) -> (Vec<Step<'m>>, bool) {
+    let next @ Continuations { system, silence } = &forward.now().next;
+    if !next.is_choice() {
+        return (vec![], false);
+    }
+    own_choices.add(system.iter().map(|step| step.label.step));
+    let others = system.iter().filter(|step| step.open || Some(&step.label) != taken);
+    let others = others.map(|step| pattern(model, &step.label, step.attributes));
+    (others.collect(), *silence && taken.is_some_and(|label| model.steps[label.step].actor == SYSTEM_ACTOR))
+}
+
+/// Hands on another's decisions, and sums the logarithms of their chances if it has a sum.
+struct Weighing<'d, D> {
+    decide: &'d mut D,
+    log: Option<f64>,
+}
+
+impl<D: Decide> Decide for Weighing<'_, D> {
+    #[inline]
+    fn branch(&mut self, walk: &Walk, choose: &Choose, chances: &[f64]) -> usize {
+        let branch = self.decide.branch(walk, choose, chances);
+        self.log = self.log.map(|log| log + libm::log(chances[branch]));
+        branch
+    }
+
+    #[inline]
+    fn value(&mut self, walk: &Walk, index: usize, offer: &Offer) -> Value {
+        let value = self.decide.value(walk, index, offer);
+        self.log = self.log.map(|log| log + libm::log(offer.chance(&value)));
+        value
     }
 }
 

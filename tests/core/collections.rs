@@ -5,7 +5,8 @@ use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 use usecast::internals::base::job::Job;
 use usecast::internals::chain::{BuildError, Chain};
-use usecast::internals::machine::{Binding, Machine, Offer, Walk};
+use usecast::internals::machine::{Belief, Binding, Machine, Offer, Walk};
+use usecast::internals::sample::{Generator, Request, SamplingPlan};
 use usecast::internals::study::Study;
 
 use crate::core::slicing::compare;
@@ -189,4 +190,33 @@ fn symmetry_changes_no_figure_error_or_path_of_tangled_models() {
         }
     }
     assert!(smaller > 25 && faulty > 8, "{smaller} {faulty}");
+}
+
+#[test]
+fn a_path_has_the_probability_that_the_forward_pass_gives_its_steps() {
+    let mut evident = 0;
+    for seed in 0..70 {
+        let machine = Study::parse(&tangled_model(seed).replacen("picks", "takes", 1))
+            .unwrap()
+            .machine(&Binding::default())
+            .unwrap();
+        evident += usize::from(machine.is_evident());
+        let (job, sampling) = (Job::default(), SamplingPlan::Examples(8));
+        let generator =
+            Generator::new(&machine, None, &Request { sampling, seed, through: None, shard: None }, &job).unwrap();
+        let Ok(mut source) = generator.test_source() else { continue };
+        for number in 1..=8 {
+            let Ok(test) = source.test(number) else { continue };
+            let pass = source.labels.iter().try_fold(
+                (Belief::unmarked(Walk::new(&machine)).unwrap(), 0.0),
+                |(belief, log), label| {
+                    belief.after(label).map(|after| after.map(|(belief, more)| (belief, log + more)).unwrap())
+                },
+            );
+            if let Ok((belief, log)) = pass {
+                assert!((test.log_probability - log - belief.log_end()).abs() < 1e-11, "{seed} {number}");
+            }
+        }
+    }
+    assert!((10..60).contains(&evident), "{evident}");
 }
