@@ -9,6 +9,7 @@ use super::limits::{self, Check, Limit, Trials};
 use super::pace::{Pace, SETUP_TIME};
 use super::plan::{Plan, Scale, Visits};
 use super::read;
+use super::retries;
 use super::stalls::Stalls;
 use super::think::ThinkTimes;
 use super::times::{Slice, Times};
@@ -308,7 +309,7 @@ fn time_limit(findings: &Findings, index: usize, stalls: &Stalls, confidence: &P
     let (unit, times) = findings.times(index);
     let limit = Limit::on_time(&findings.load.machine.model, range);
     let omitted = stalls.against(range, times);
-    let check = match &range.share {
+    let mut check = match &range.share {
         None => limits::average(limit, range, times, omitted, confidence),
         Some(share) => {
             let unsure = if unit == Unit::Sample { near_limit(findings, times, to_f64(&range.high)) } else { 0 };
@@ -321,6 +322,7 @@ fn time_limit(findings: &Findings, index: usize, stalls: &Stalls, confidence: &P
             limits::share(limit, share, trials, confidence)
         }
     };
+    retries::doubt_single_tries(&mut check, findings, range, unit);
     Check { percentiles: times.percentiles(), ..check }
 }
 
@@ -359,6 +361,7 @@ fn remarks(findings: &Findings, scale: &Scale, checks: &[Check], confidence: &Pr
             check.limit
         ));
     }
+    notes.extend(retries::remarks(findings));
     let users = findings.load.users(scale);
     if findings.executions().times.count > 0
         && findings.origin == Some(Origin::Script)

@@ -2,24 +2,36 @@
 
 use serde_json::{Value as Json, json};
 
+use super::carried::carried;
 use super::formula::{Operands, formula};
-use super::interned::Interned;
+use super::partitions::Partitions;
 use super::whole::{LARGEST, Whole};
 use crate::base::diagnostic::{Diagnostic, Sources};
 use crate::machine::{Machine, NodeId, StepOp, Value};
-use crate::model::{Expr, ExprKind, Placeholder, PoolId, Shape, Source, Symbol, VariableId};
+use crate::model::{Expr, ExprKind, Model, Placeholder, PoolId, Shape, Source, Symbol, VariableId};
 use crate::sample::argument;
 
 pub(super) struct Draws<'d> {
     pub machine: &'d Machine,
     pub node: NodeId,
-    pub partitions: &'d mut Interned,
+    pub partitions: &'d mut Partitions,
 }
 
 impl Draws<'_> {
     pub(super) fn arguments(&mut self, step: &StepOp, sources: &Sources) -> Result<Vec<Json>, Diagnostic> {
-        let named = self.machine.model.steps[step.kind].parameters.iter().zip(&step.placeholders);
-        named.map(|((name, _), placeholder)| self.argument(name, placeholder, sources)).collect()
+        let model = &*self.machine.model;
+        let mut arguments = Vec::new();
+        for ((name, _), placeholder) in model.steps[step.kind].parameters.iter().zip(&step.placeholders) {
+            let mut argument = self.argument(name, placeholder, sources)?;
+            if argument.get("carried").is_some() {
+                argument["place"] = sources.place(placeholder.span).into();
+                if let Some(what) = waits_for(model, &placeholder.source, &step.placeholders[..arguments.len()]) {
+                    argument["waits"] = what.into();
+                }
+            }
+            arguments.push(argument);
+        }
+        Ok(arguments)
     }
 
     fn argument(&mut self, name: &str, placeholder: &Placeholder, sources: &Sources) -> Result<Json, Diagnostic> {
@@ -31,6 +43,17 @@ impl Draws<'_> {
             Source::Computed(expr, Shape::Partition(pool)) => {
                 let (slot, pool) = self.remembered(expr, *pool)?;
                 json!({"name": name, "pool": pool, "slot": slot, "fresh": false})
+            }
+            Source::Into(target) => {
+                json!({"name": name, "wildcard": "?", "capture": whole.place(target, &|it| whole.key(it))?})
+            }
+            Source::Concrete(expr, Shape::Carried) => json!({"name": name, "carried": [carried(self, whole, expr)?]}),
+            Source::Near { value, tolerance, relative, concrete: _ } => {
+                let accepts = if *relative { "relative" } else { "absolute" };
+                json!({"name": name, "accepts": accepts, "carried": [carried(self, whole, value)?, carried(self, whole, tolerance)?]})
+            }
+            Source::Between(low, high) => {
+                json!({"name": name, "accepts": "between", "carried": [carried(self, whole, low)?, carried(self, whole, high)?]})
             }
             Source::Computed(expr, shape) | Source::Concrete(expr, shape) => {
                 json!({"name": name, "formula": formula(self, expr, *shape)?})
@@ -54,7 +77,6 @@ impl Draws<'_> {
                     });
                 json!({"name": name, "into": whole.key(*variable), "among": options.collect::<Json>(), "slot": variable})
             }
-            _ => todo!("TODO(load)"),
         })
     }
 
@@ -71,7 +93,7 @@ impl Draws<'_> {
     fn partitions_of(&mut self, pool: PoolId) -> Vec<(Symbol, usize)> {
         let bound = &self.machine.bound_profile(self.node).pools[pool].partitions;
         let partitions = self.machine.model.pools[pool].partitions.iter().zip(bound);
-        partitions.map(|(partition, bound)| (partition.symbol, self.partitions.partition(bound))).collect()
+        partitions.map(|(partition, bound)| (partition.symbol, self.partitions.index(bound))).collect()
     }
 }
 
@@ -90,6 +112,19 @@ impl Operands for Draws<'_> {
         let (slot, partition) = self.remembered(place, pool)?;
         Ok(json!(["value", slot, partition]))
     }
+}
+
+/// What a placeholder may read of those `before` it in its step. It then has no value until the step is heard.
+fn waits_for(model: &Model, source: &Source, before: &[Placeholder]) -> Option<&'static str> {
+    let reads: Vec<_> = source.expressions().into_iter().flat_map(|expr| expr.reads(model)).collect();
+    let is_read = |variable| reads.iter().any(|(read, _)| *read == variable);
+    let kinds = before.iter().filter_map(|earlier| match &earlier.source {
+        // The system may be the first to show this variable's concrete value.
+        Source::Computed(expr, Shape::Partition(_)) => expr.reads(model).any(|(it, _)| is_read(it)).then_some("draw"),
+        capture @ Source::Into(_) => capture.writes(model).any(is_read).then_some("capture"),
+        other => other.writes(model).any(is_read).then_some("draw"),
+    });
+    kinds.min_by_key(|kind| *kind != "capture")
 }
 
 /// A formula that gives the same number, unless the variable cannot hold it at this `place` of the model.

@@ -161,6 +161,8 @@ pub(super) struct Findings<'p> {
     pub unknown_think_times: u64,
     /// The think time, if it is fixed.
     pub fixed_think_ms: Option<f64>,
+    /// How often a timed step with `eventually` was asked for again.
+    pub asked_again: FxHashMap<StepId, u64>,
 
     // From k6.
     /// The time in the requests of the workload's scenario.
@@ -204,6 +206,7 @@ impl<'p> Findings<'p> {
             pause_seconds: 0.0,
             unknown_think_times: 0,
             fixed_think_ms: None,
+            asked_again: FxHashMap::default(),
             request_seconds: 0.0,
             unlabelled_requests: 0,
             dropped_iterations: 0,

@@ -5,10 +5,10 @@
 
 use serde_json::{Value as Json, json};
 
-use super::interned::Interned;
+use super::partitions::Partitions;
 use crate::base::diagnostic::Diagnostic;
-use crate::machine::{UNSET, Walk};
-use crate::model::{Expr, ExprKind, Literal, Shape};
+use crate::machine::{UNSET, Value, Walk};
+use crate::model::{Expr, ExprKind, Literal, Shape, VariableId};
 use crate::sample::number_json;
 
 /// What the operands of a formula become.
@@ -25,18 +25,17 @@ pub(super) fn formula(operands: &mut impl Operands, expr: &Expr, shape: Shape) -
         Shape::Number => residue(operands, expr),
         Shape::Bool => Ok(json!(["truth", residue(operands, expr)?])),
         Shape::Symbol => Ok(json!(["name", residue(operands, expr)?])),
-        Shape::Partition(_) => Err(unsupported(expr)),
-        _ => todo!("TODO(load)"),
+        Shape::Partition(_) | Shape::Carried => Err(unsupported(expr)),
     }
 }
 
 /// What is left of an expression once all that is known has been put in.
-fn residue(operands: &mut impl Operands, expr: &Expr) -> Result<Json, Diagnostic> {
-    if !is_concrete(expr) {
+pub(super) fn residue(operands: &mut impl Operands, expr: &Expr) -> Result<Json, Diagnostic> {
+    if !expr.is_concrete() {
         return operands.known(expr);
     }
     let (operation, parts): (&str, Vec<&Expr>) = match &expr.kind {
-        ExprKind::Value(place) if !is_concrete(place) => return operands.concrete(place),
+        ExprKind::Value(place) if !place.is_concrete() => return operands.concrete(place),
         ExprKind::Not(inner) => ("not", vec![inner]),
         ExprKind::Negate(inner) => ("negate", vec![inner]),
         ExprKind::Abs(inner) => ("abs", vec![inner]),
@@ -44,6 +43,7 @@ fn residue(operands: &mut impl Operands, expr: &Expr) -> Result<Json, Diagnostic
         ExprKind::In(first, rest) => ("in", std::iter::once(&**first).chain(rest).collect()),
         ExprKind::If(three) => ("if", three.iter().collect()),
         ExprKind::Count(all) => ("count", all.iter().collect()),
+        ExprKind::Sum(all) => ("sum", all.iter().collect()),
         _ => return Err(unsupported(expr)),
     };
     let mut formula = vec![Json::from(operation)];
@@ -56,7 +56,7 @@ fn residue(operands: &mut impl Operands, expr: &Expr) -> Result<Json, Diagnostic
 /// The operands in one state of a chain.
 pub(super) struct InState<'a, 'm> {
     pub walk: &'a Walk<'m>,
-    pub partitions: &'a mut Interned,
+    pub partitions: &'a mut Partitions,
 }
 
 impl Operands for InState<'_, '_> {
@@ -70,21 +70,10 @@ impl Operands for InState<'_, '_> {
     fn concrete(&mut self, place: &Expr) -> Result<Json, Diagnostic> {
         let Walk { machine, node, data, .. } = self.walk;
         let slot = machine.source_of(place, data).filter(|&slot| data.values[slot] != UNSET);
-        let held = slot.and_then(|slot| {
-            Some((
-                slot,
-                machine.partition(
-                    *node,
-                    &crate::machine::Value::of(machine.model.variables[slot].domain.shape(), data.values[slot]),
-                )?,
-            ))
-        });
-        Ok(held.map_or(Json::Null, |(slot, partition)| json!(["value", slot, self.partitions.partition(partition)])))
+        let value = |slot: VariableId| Value::of(machine.model.variables[slot].domain.shape(), data.values[slot]);
+        let held = slot.and_then(|slot| Some((slot, machine.partition(*node, &value(slot))?)));
+        Ok(held.map_or(Json::Null, |(slot, partition)| json!(["value", slot, self.partitions.index(partition)])))
     }
-}
-
-fn is_concrete(expr: &Expr) -> bool {
-    expr.parts().any(|part| matches!(part.kind, ExprKind::Value(_)))
 }
 
 fn unsupported(expr: &Expr) -> Diagnostic {

@@ -2,10 +2,7 @@
 
 use indexmap::IndexSet;
 use serde::{Serialize, Serializer};
-use serde_json::{Value as Json, json};
-
-use crate::machine::BoundPartition;
-use crate::sample::{literal_json, number_json};
+use serde_json::Value as Json;
 
 #[derive(Default)]
 pub(super) struct Interned(IndexSet<Json>);
@@ -13,19 +10,6 @@ pub(super) struct Interned(IndexSet<Json>);
 impl Interned {
     pub(super) fn intern(&mut self, value: Json) -> usize {
         self.0.insert_full(value).0
-    }
-
-    /// Interns a partition as a script draws from it.
-    pub(super) fn partition(&mut self, partition: &BoundPartition) -> usize {
-        self.intern(match partition {
-            BoundPartition::Listed(values) => json!({"values": values.iter().map(literal_json).collect::<Json>()}),
-            BoundPartition::Drawn(distribution, arguments) => {
-                let arguments: Json = arguments.iter().map(number_json).collect();
-                let name = if partition.whole_range().is_some() { "whole" } else { distribution.name() };
-                json!({"distribution": name, "arguments": arguments})
-            }
-            _ => todo!("TODO(load)"),
-        })
     }
 }
 

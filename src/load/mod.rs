@@ -1,11 +1,12 @@
 //! Load tests: the model's workloads as scripts for k6 and Locust, and arbiters that judge what those recorded.
 //!
 //! A script holds each workload's chain as data and walks it, so the language's meaning stays in the machine.
-//! A chain that is too large is held with formulas in place of its data.
+//! A chain that is too large, or that leaves carried values out, is held with formulas in place of its data.
 //! Records are read once, in memory that does not grow with their number, and every count that is judged is exact.
 //! A verdict is `pass` only on complete evidence that the planned load was offered. Nothing here makes load.
 
 mod arbiter;
+mod carried;
 mod concurrency;
 mod draws;
 mod error;
@@ -15,9 +16,11 @@ mod formula;
 mod interned;
 mod limits;
 mod pace;
+mod partitions;
 mod plan;
 mod program;
 mod read;
+mod retries;
 mod rounds;
 mod script;
 mod simulated;

@@ -1,4 +1,4 @@
-//! A workload's machine as the tables that a script walks, for when its chain is too large to be written out.
+//! A workload's machine as the tables that a script walks, for when its chain is too large, or values are carried.
 //!
 //! A row of these tables stands for all the arcs that differ only in their data. The script keeps the data in its
 //! memory, beside the concrete values, and the row has formulas where an arc has numbers. What statements, extensions,
@@ -9,12 +9,13 @@ use std::collections::BTreeSet;
 use indexmap::IndexSet;
 use serde_json::{Value as Json, json};
 
+use super::carried::{self, carried};
 use super::draws::{Draws, within};
 use super::tables::{NOTHING, Row, Tables};
 use super::whole::{NO_KEY, Whole};
 use crate::base::diagnostic::{Diagnostic, Sources, Span};
-use crate::machine::{Assignment, Machine, Mark, NodeId, Op, StepOp, UNSET};
-use crate::model::{Expr, GIVEN_ACTOR, Shape, VariableId};
+use crate::machine::{Assignment, Machine, Mark, Node, NodeId, Op, StepOp, UNSET};
+use crate::model::{ClassId, Expr, GIVEN_ACTOR, NONE, Shape, VariableId};
 
 /// The nodes that one row passes before its step, and after it. A circle of them thus becomes one of rows.
 const MAX_RUN: usize = 1000;
@@ -93,10 +94,11 @@ impl Writer<'_> {
     }
 
     /// Goes on to the next decision, step or end, and notes what changes on the way.
-    fn run(&self, (node, is_timed): &mut Point, changes: &mut Vec<Json>) -> Result<(), Diagnostic> {
+    fn run(&mut self, (node, is_timed): &mut Point, changes: &mut Vec<Json>) -> Result<(), Diagnostic> {
         for _ in 0..MAX_RUN {
-            let span = self.machine.node(*node).span;
-            *node = match &self.machine.node(*node).op {
+            let Node { op, span, .. } = self.machine.node(*node);
+            let span = *span;
+            *node = match op {
                 Op::Choose(_) | Op::If { .. } | Op::Resume { .. } | Op::Step(_) | Op::End => break,
                 Op::Jump(next) | Op::Trace { next, .. } | Op::Watch { next, .. } => *next,
                 Op::Mark(mark, next) => {
@@ -104,11 +106,23 @@ impl Writer<'_> {
                     *next
                 }
                 Op::Reset { variable, value, next } => {
-                    self.reset(*variable, *value, span, changes)?;
+                    self.reset(*node, *variable, *value, changes)?;
                     *next
                 }
                 Op::Set { set, next } => {
                     self.set(*node, set, changes)?;
+                    *next
+                }
+                Op::Carry { set, next } => {
+                    changes.push(self.carry(*node, set)?);
+                    *next
+                }
+                Op::New { class, target, next } => {
+                    changes.push(self.create(*node, *class, target)?);
+                    *next
+                }
+                Op::Delete { class, object, next } => {
+                    changes.push(self.delete(*node, *class, object)?);
                     *next
                 }
                 Op::Require { condition, next, .. } => {
@@ -119,19 +133,21 @@ impl Writer<'_> {
                     changes.push(self.must(0.into(), "the flow runs past the end of an extension", span));
                     break;
                 }
-                _ => todo!("TODO(load)"),
             };
         }
         Ok(())
     }
 
-    fn reset(&self, variable: VariableId, value: i64, span: Span, changes: &mut Vec<Json>) -> Result<(), Diagnostic> {
+    fn reset(&self, node: NodeId, variable: VariableId, value: i64, changes: &mut Vec<Json>) -> Result<(), Diagnostic> {
+        let span = self.machine.node(node).span;
+        let datum = self.machine.bound_profile(node).carried[variable].as_ref();
         if self.is_pooled(variable) {
             changes.push(json!({"key": variable, "from": NO_KEY}));
         }
         let key = self.whole.key(variable);
-        changes.push(match value {
-            UNSET => json!({"key": key, "from": NO_KEY}),
+        changes.push(match (value, datum) {
+            (UNSET, _) => json!({"key": key, "from": NO_KEY}),
+            (_, Some(datum)) => json!({"key": key, "carry": carried::initial(datum)}),
             _ => json!({"key": key, "to": self.whole.whole(&Expr::constant(i128::from(value), span))?}),
         });
         Ok(())
@@ -164,6 +180,40 @@ impl Writer<'_> {
         Ok(())
     }
 
+    fn carry(&mut self, node: NodeId, Assignment { target, value }: &Assignment) -> Result<Json, Diagnostic> {
+        let mut draws = Draws { machine: self.machine, node, partitions: &mut self.tables.partitions };
+        let formula = carried(&mut draws, self.whole, &value.expr)?;
+        Ok(json!({"key": self.whole.place(target, &|it| self.whole.key(it))?, "carry": formula}))
+    }
+
+    /// Lists the objects that there is room for, each with the key that tells whether it exists.
+    fn create(&self, node: NodeId, class: ClassId, target: &Expr) -> Result<Json, Diagnostic> {
+        let (model, whole) = (&*self.machine.model, self.whole);
+        let objects = model.classes[class].objects.iter().zip(model.existence(class));
+        let room = objects.take(self.machine.bound_profile(node).capacities[class]);
+        let room: Json = room.map(|(object, &exists)| json!([object, whole.key(exists)])).collect();
+        let place = self.sources.place(self.machine.node(node).span);
+        let otherwise = format!("there is no room for a new `{}` at {place}", model.classes[class].name);
+        Ok(json!({"key": whole.place(target, &|it| whole.key(it))?, "new": room, "else": otherwise}))
+    }
+
+    /// Gives each object the changes that reset it, so a script works through those of one alone.
+    fn delete(&mut self, node: NodeId, class: ClassId, object: &Expr) -> Result<Json, Diagnostic> {
+        let (machine, whole) = (self.machine, self.whole);
+        let model = &*machine.model;
+        let mut resets = serde_json::Map::new();
+        for (place, symbol) in model.classes[class].objects.iter().enumerate() {
+            let mut changes = Vec::new();
+            for variable in model.rows_of(class).map(|row| row[place]) {
+                self.reset(node, variable, machine.bound_profile(node).initial[variable], &mut changes)?;
+            }
+            resets.insert(symbol.value().to_string(), self.tables.copies.intern(changes.into()).into());
+        }
+        let links: Json = model.links_to(class).map(|link| whole.key(link)).collect();
+        let otherwise = format!("it deletes `none` at {}", self.sources.place(object.span));
+        Ok(json!({"delete": whole.whole(object)?, "resets": resets, "links": links, "none": NONE, "else": otherwise}))
+    }
+
     fn check_invariants(&self, node: NodeId, changes: &mut Vec<Json>) -> Result<(), Diagnostic> {
         for invariant in self.machine.invariants_at(node) {
             changes.push(self.must(self.whole.whole(invariant)?, "an invariant is false", invariant.span));
@@ -180,8 +230,9 @@ impl Writer<'_> {
         let packing = self.machine.packing();
         let mut state = Vec::new();
         packing.pack(node, &self.machine.blank(), &mut state);
-        let drawn = step.placeholders.iter().filter_map(|placeholder| placeholder.source.drawn());
-        let kept: BTreeSet<_> = packing.live(&state).map(|(variable, _)| variable).chain(drawn).collect();
+        let live = packing.live(&state).map(|(variable, _)| variable).chain(packing.carried(node).iter().copied());
+        let written = step.placeholders.iter().flat_map(|placeholder| placeholder.source.writes(&self.machine.model));
+        let kept: BTreeSet<_> = live.chain(written).collect();
         let concrete =
             kept.iter().filter(|&&variable| self.is_pooled(variable)).map(|variable| variable.index() as i64);
         json!({"keep": concrete.chain(kept.iter().map(|&variable| self.whole.key(variable))).collect::<Json>()})

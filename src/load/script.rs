@@ -8,6 +8,7 @@ use heck::ToLowerCamelCase;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
+use super::carried;
 use super::plan::{Load, Plan, Scale};
 use super::program;
 use super::rounds::Rounds;
@@ -42,6 +43,8 @@ const K6: &[(&str, &str)] = &[
     ("load.js", include_str!("../emit/runtime/js/load.js")),
     ("usecast_runtime.js", include_str!("../emit/runtime/js/usecast_runtime.js")),
     ("usecast_judge.js", include_str!("../emit/runtime/js/usecast_judge.js")),
+    ("usecast_matching.js", include_str!("../emit/runtime/js/usecast_matching.js")),
+    ("usecast_texts.js", include_str!("../emit/runtime/js/usecast_texts.js")),
     ("usecast_values.js", include_str!("../emit/runtime/js/usecast_values.js")),
     ("usecast_walker.js", include_str!("../emit/runtime/js/usecast_walker.js")),
 ];
@@ -51,6 +54,7 @@ const LOCUST: &[(&str, &str)] = &[
     pytest::RUNTIME[0],
     pytest::RUNTIME[1],
     pytest::RUNTIME[2],
+    ("usecast_texts.py", include_str!("../emit/runtime/python/usecast_texts.py")),
     ("usecast_values.py", include_str!("../emit/runtime/python/usecast_values.py")),
     ("usecast_walker.py", include_str!("../emit/runtime/python/usecast_walker.py")),
 ];
@@ -109,11 +113,15 @@ pub fn write_script(
     Ok([format!("wrote {script}")].into_iter().chain(advice).chain([command]).collect())
 }
 
-/// Each workload's chain while there is room for it, and else its machine.
+/// Each workload's chain while there is room for it and it carries no values, and else its machine.
 fn tables(plan: &Plan, job: &Job) -> Result<Tables, Diagnostic> {
     let mut tables = Tables::default();
     let mut room = MAX_ARCS;
     for load in &plan.loads {
+        if carried::is_needed(&load.machine) {
+            program::add(&mut tables, &load.machine, &plan.sources)?;
+            continue;
+        }
         let whole = whole_chain(load, job)?;
         let rounds = if load.is_sliced { whole.as_ref() } else { load.rounds.as_ref() };
         match rounds.filter(|rounds| rounds.chain.arcs().len() <= room) {

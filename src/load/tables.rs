@@ -10,12 +10,13 @@ use serde_json::{Value as Json, json};
 
 use super::formula::{InState, formula};
 use super::interned::Interned;
+use super::partitions::Partitions;
 use super::plan::Load;
 use super::rounds::Rounds;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::number::{self, to_f64};
+use crate::base::number::to_f64;
 use crate::chain::{Arc, EXIT, StateId};
-use crate::machine::{Label, Machine, Mark, Op, StepOp, Value, Walk};
+use crate::machine::{Datum, Label, Machine, Mark, Op, StepOp, Value, Walk};
 use crate::model::{Literal, Placeholder, Shape, Source, StepAttributes, ThinkTime, VariableId};
 use crate::sample::argument;
 
@@ -47,7 +48,7 @@ pub(super) struct Tables {
     pub starts: Vec<usize>,
     pub states: Vec<Vec<Row>>,
     labels: Interned,
-    pub partitions: Interned,
+    pub partitions: Partitions,
     /// Each is a list of the slots of memory that change, with the slot that each takes its value from.
     pub copies: Interned,
     /// What the system sees of a label: the label, and the pool of each argument.
@@ -75,9 +76,10 @@ impl Tables {
 
     fn intern_label(&mut self, step: &StepOp, args: Vec<Json>, sight: (Label, Vec<Json>)) -> usize {
         let sight = self.sights.insert_full(sight).0;
-        let StepAttributes { within, .. /* TODO(load) */ } = step.attributes;
-        let within = within.as_ref().map(number::to_f64);
-        self.labels.intern(json!({"step": step.kind, "args": args, "within": within, "sight": sight}))
+        let StepAttributes { within, not_before, eventually } = step.attributes;
+        let seconds = [("within", within), ("not_before", not_before), ("eventually", eventually)].into_iter();
+        let timers: Json = seconds.filter_map(|(name, time)| Some((name, to_f64(&time?)))).collect();
+        self.labels.intern(json!({"step": step.kind, "args": args, "timers": timers, "sight": sight}))
     }
 
     fn row(
@@ -156,7 +158,7 @@ impl Tables {
                     _ => source.drawn(),
                 };
                 let slot = slot.map_or(NOTHING, |slot| slot.index() as i64);
-                let pool = self.partitions.partition(partition);
+                let pool = self.partitions.index(partition);
                 json!({"name": name, "pool": pool, "slot": slot, "fresh": source.drawn().is_some()})
             }
             _ => json!(argument(&machine.model, name, value, None)),
@@ -185,7 +187,7 @@ fn slots<'m>(walk: &Walk<'m>) -> impl Iterator<Item = VariableId> + use<'m> {
 /// Puts its own number in each slot.
 fn hand_out_tokens(walk: &mut Walk) {
     for slot in slots(walk) {
-        walk.data.concrete[slot] = Some(crate::machine::Datum::number((slot.index() as i128).into()));
+        walk.data.concrete[slot] = Some(Datum::number((slot.index() as i128).into()));
     }
 }
 

@@ -55,6 +55,12 @@ impl Whole<'_> {
         Ok(if below == 1 { above } else { json!(["/", above, below]) })
     }
 
+    /// For what is carried on, and must not be rounded.
+    pub(super) fn fraction(self, expr: &Expr) -> Result<Json, Diagnostic> {
+        let Ratio { above, below } = self.ratio(expr)?;
+        Ok(if below == 1 { above } else { json!(["exact", "divide", above, below]) })
+    }
+
     /// For each branch, its probability; or else a formula for its weight, or null if it has a share of the rest.
     pub(super) fn shares(self, weights: &Weights) -> Result<Vec<Json>, Diagnostic> {
         if let Some(written) = weights.constant() {
@@ -115,11 +121,17 @@ impl Whole<'_> {
                 }
                 Ratio::whole(formula.into())
             }
+            ExprKind::Sum(terms) => {
+                let add = |sum, term| self.ratio(term).map(|term| binary(Operator::Add, sum, term));
+                terms.iter().try_fold(Ratio::whole(0.into()), add)?
+            }
+            ExprKind::Text(_) | ExprKind::Carried(_) | ExprKind::Named(..) | ExprKind::Join(_) | ExprKind::List(_) => {
+                unreachable!("nothing finite reads a carried value")
+            }
             ExprKind::Value(_) | ExprKind::Param(_) | ExprKind::Variant(_) => {
                 return Err(Diagnostic::error(expr.span, "a load script cannot choose an object by a concrete value")
                     .help("choose by the partition, and use `value` only for the number"));
             }
-            _ => todo!("TODO(load)"),
         };
         if parts(&ratio.below) > MAX_PARTS {
             let error = Diagnostic::error(expr.span, "this divides by data too often for a load script");

@@ -34,7 +34,7 @@ pub struct BoundProfile {
     pub(super) ranges: TiVec<VariableId, RangeInclusive<i64>>,
     /// For a variable that holds symbols, which ones, in order.
     pub(super) members: TiVec<VariableId, Vec<Symbol>>,
-    pub(super) initial: TiVec<VariableId, i64>,
+    pub initial: TiVec<VariableId, i64>,
     /// The initial value of each carried variable that has one.
     pub carried: TiVec<VariableId, Option<Datum>>,
     /// For each collection, how many objects may exist at once.

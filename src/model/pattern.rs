@@ -13,6 +13,8 @@ pub struct Pattern {
     pub source: String,
     /// What is drawn from it. It has no anchors, no groups and no open repeats.
     pub drawn: Hir,
+    /// What a text must match from end to end.
+    pub matched: Hir,
     generator: rand_regex::Regex,
     matcher: regex_lite::Regex,
 }
@@ -42,7 +44,7 @@ impl Pattern {
         let generator = rand_regex::Regex::with_hir(drawn.clone(), 0).map_err(|_| PatternError::Empty)?;
         let matcher = regex_lite::RegexBuilder::new(&format!(r"\A(?:{hir})\z")).size_limit(1 << 27).build();
         let matcher = matcher.map_err(|error| PatternError::Syntax(error.to_string()))?;
-        Ok(Pattern { source: source.into(), drawn, generator, matcher })
+        Ok(Pattern { source: source.into(), drawn, matched: hir, generator, matcher })
     }
 
     pub fn draw(&self, generator: &mut impl Rng) -> String {

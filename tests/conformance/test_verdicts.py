@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from runners import with_behave, with_junit, with_k6, with_locust, with_pytest, with_run
-from table import CASES, TABLE, Cases, Verdicts
+from table import CASES, TABLE, Cases, Data, Verdicts
 
 Play = Callable[[Cases, Path], Verdicts]
 
@@ -46,3 +46,22 @@ def test_k6_passes_no_whole_number_that_it_has_rounded(tmp_path: Path) -> None:
         "Far off": {"steps": [f"System: shows {{n = {2**54}}}"], "answers": [answer]},
     }
     assert with_k6.play(cases, tmp_path) == {"Rounded": "error", "Far off": "fail"}
+
+
+def test_k6_keeps_every_digit_of_a_capture_or_does_not_use_it(tmp_path: Path) -> None:
+    """Nor can these be rows. A definition can report a large number whole only as a BigInt."""
+    steps = ["local kept: number", "System: shows {n into kept}", "System: repeats {n = kept + 2}"]
+    exact = {text: {"converts": "exact"} for text in ("shows {n}", "repeats {n}")}
+
+    def case(first: int, second: int, definitions: Cases) -> Data:
+        answers = [{"says": "shows {n}", "values": {"n": first}}, {"says": "repeats {n}", "values": {"n": second}}]
+        return {"steps": steps, "answers": answers, "definitions": definitions}
+
+    cases = {
+        "Rounded": case(2**53, 2**53 + 2, {}),
+        "Whole": case(2**53, 2**53 + 2, exact),
+        "Near": case(2**53, 2**53 + 4, exact),
+        "Alike in the last bits": case(-2, 2**64, exact),
+    }
+    verdicts = {"Rounded": "error", "Whole": "pass", "Near": "fail", "Alike in the last bits": "fail"}
+    assert with_k6.play(cases, tmp_path) == verdicts

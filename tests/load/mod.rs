@@ -1,5 +1,6 @@
 //! Workloads, scripts and arbiters, through the command line. `.ci/load` runs the scripts on the real engines.
 
+mod applications;
 mod foreign;
 mod large;
 mod pace;

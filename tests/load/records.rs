@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::load::{Project, START, assert_reason};
 
 /// The lines of `users` users who work for `seconds`, ten rounds each. `edit` may change the nth execution.
-fn run(project: &Project, users: i64, seconds: i64, edit: impl Fn(i64, &mut Value)) -> Vec<String> {
+pub(super) fn run(project: &Project, users: i64, seconds: i64, edit: impl Fn(i64, &mut Value)) -> Vec<String> {
     let digest = project.digest();
     let mut lines = Vec::new();
     for user in 0..users {

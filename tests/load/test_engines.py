@@ -258,15 +258,16 @@ def embedded_plan(folder, model, *options):
 
 
 @each_engine
-def test_formulas_give_every_step_the_chance_that_the_chain_gives_it(tmp_path, engine):
-    model = HERE / "formulas/everything.usage"
+@pytest.mark.parametrize("name", ["everything", "objects"])
+def test_formulas_give_every_step_the_chance_that_the_chain_gives_it(tmp_path, engine, name):
+    model = HERE / f"formulas/{name}.usage"
     plans = [embedded_plan(tmp_path, model), embedded_plan(tmp_path, model, "--max-states", "1", "--uses", "100")]
     assert len(plans[0]["states"]) > 10 * len(plans[1]["states"])
     usecast("load", model, "--format", engine, "-o", tmp_path / engine, "--max-states", "1", "--uses", "100")
     (tmp_path / engine / "plans.json").write_text(json.dumps(plans))
-    name, command = ("agree.js", K6) if engine == "k6" else ("agree.py", [sys.executable])
-    shutil.copy(HERE / "formulas" / name, tmp_path / engine)
-    done = subprocess.run([*command, name], cwd=tmp_path / engine, capture_output=True, text=True, check=True)
+    script, command = ("agree.js", K6) if engine == "k6" else ("agree.py", [sys.executable])
+    shutil.copy(HERE / "formulas" / script, tmp_path / engine)
+    done = subprocess.run([*command, script], cwd=tmp_path / engine, capture_output=True, text=True, check=True)
     steps = re.search(r"steps: (\d+)", done.stdout + done.stderr)
     assert steps and int(steps[1]) > 1000, done.stderr
 

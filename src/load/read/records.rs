@@ -62,6 +62,8 @@ struct Step<'a> {
     setup: bool,
     #[serde(default)]
     failed: bool,
+    #[serde(default)]
+    asked_again: u32,
 }
 
 fn required<T>(field: Option<T>, name: &'static str) -> Result<T, ReadError> {
@@ -97,6 +99,9 @@ impl Reader<'_, '_> {
             }
             if !step.setup {
                 findings.add_step(Unit::Sample, &[*id], nanos(step.ms)?, step.failed);
+            }
+            if !step.setup && step.asked_again > 0 {
+                *findings.asked_again.entry(*id).or_default() += u64::from(step.asked_again);
             }
         }
         findings.rounds += 1;

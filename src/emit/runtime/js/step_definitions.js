@@ -15,3 +15,6 @@ export function reset() {
 export function listen(system, seconds) {
   throw new NotImplemented();
 }
+
+/** For a step with `eventually`: repeats the last query, so that `listen` has a fresh answer. */
+export function askAgain(system) {}

@@ -3,6 +3,7 @@
 //
 // It neither listens nor reads a clock, and needs nothing of k6. Any verdict but `pass` is an exception.
 
+import { fits, plain, show, unmatched } from "./usecast_matching.js";
 import { DefinitionError, Inconclusive, Mismatch, keyOf, namesOf } from "./usecast_runtime.js";
 
 /** @typedef {Record<string, any>} Data */
@@ -12,43 +13,25 @@ import { DefinitionError, Inconclusive, Mismatch, keyOf, namesOf } from "./useca
 const PATIENCE = 5;
 /** The seconds for which the system may say only things to ignore, where no timer ends the wait. */
 const CHATTER = 30;
-/** The allowed steps that a message names. */
+/** The allowed steps that a message names, and the items of a list that are missing or extra. */
 const LISTED = 6;
+/** The pause before asking again is this part of the time waited, so that a long wait does not flood the system. */
+const PAUSE_PART = 0.1;
+const SHORTEST_PAUSE = 0.01;
+const LONGEST_PAUSE = 0.25;
+/** Towards the end of a wait the pauses shrink to this, so that what comes right in time is still seen. */
+const LAST_PAUSE = 0.001;
 
 /** The system says only things to ignore. The model sets no time, so that is an error and no failure. */
 export class EndlessChatter extends Error {}
 
 /**
- * Whether a reported value is the expected one. True is not 1, and neither is "1".
- * @param {unknown} expected
- * @param {unknown} value
+ * @param {string} heading
+ * @param {unknown[]} items
  */
-export function same(expected, value) {
-  if (typeof expected !== "number" || typeof value !== "number") return value === expected;
-  if (value === expected && Math.abs(expected) > Number.MAX_SAFE_INTEGER) {
-    throw new DefinitionError(`JavaScript cannot tell ${expected} from its neighbours; write it as text in the model`);
-  }
-  if (Number.isInteger(expected)) return value === expected;
-  // A fraction of the model is exact, and the system's float is only near it.
-  return Math.abs(value - expected) <= 1e-12 * Math.abs(expected);
-}
-
-/**
- * Whether a reported value fits an argument, which has a value or a wildcard.
- * @param {Data} arg
- * @param {unknown} value
- */
-export function fits(arg, value) {
-  if (arg.wildcard) return arg.wildcard === "*" || value !== null;
-  return same(arg.value, value);
-}
-
-/**
- * A reported value as it is judged: a BigInt is a number, and `undefined` is null.
- * @param {unknown} value
- */
-function plain(value) {
-  return typeof value === "bigint" ? Number(value) : (value ?? null);
+function listed(heading, items) {
+  const more = items.length > LISTED ? ` and ${items.length - LISTED} more` : "";
+  return items.length ? `\n${heading}: ${items.slice(0, LISTED).map(show).join(", ")}${more}` : "";
 }
 
 /** A System step that may come now. */
@@ -57,7 +40,12 @@ export class AllowedStep {
   constructor(step) {
     this.step = step;
     /** @type {number | null} */
-    this.timer = step.within ?? null;
+    this.eventually = step.eventually ?? null;
+    /** @type {number} */
+    this.notBefore = step.not_before ?? 0;
+    /** @type {number | null} After this, even the right answer is late. */
+    this.timer = step.within ?? this.eventually;
+    this.longestWait = Math.max(this.timer ?? 0, this.eventually ?? 0);
   }
 
   toString() {
@@ -78,6 +66,20 @@ export class AllowedStep {
   }
 
   /**
+   * A line for what is missing from each list, and one for what is extra.
+   * @param {Report} report
+   */
+  unmatchedItems(report) {
+    const lines = namesOf(this.step).flatMap((name, index) => {
+      const [expected, items] = [this.step.args[index].value, plain(report.get(name))];
+      if (!Array.isArray(expected) || !Array.isArray(items)) return [];
+      const { missing, extra } = unmatched(expected, items);
+      return [listed(`missing from ${name}`, missing), listed(`extra in ${name}`, extra)];
+    });
+    return lines.join("");
+  }
+
+  /**
    * The values that a report leaves out and may not.
    * @param {Report} report
    */
@@ -91,13 +93,14 @@ export class AllowedStep {
   }
 
   /** @param {number} waited */
-  judgeTime(waited) {
-    if (this.isLate(waited)) throw new Mismatch(`${this} took over the ${this.timer}s allowed`);
+  isEarly(waited) {
+    return waited < this.notBefore;
   }
 }
 
 /**
  * Judges one wait for the system: until it takes an allowed step, or is silent.
+ * An answer or a silence that ends nothing may set `pause`: the seconds to sleep before the system is asked again.
  * @template {AllowedStep} Allowed
  */
 export class Judge {
@@ -112,8 +115,14 @@ export class Judge {
     this.defaults = defaults;
     this.allowed = allowed;
     this.mayBeSilent = mayBeSilent;
-    this.longestTimer = allowed.reduce((longest, each) => Math.max(longest, each.timer ?? 0), 0);
+    this.longestTimer = allowed.reduce((longest, each) => Math.max(longest, each.longestWait), 0);
     this.hasUntimedStep = allowed.some((each) => each.timer === null);
+    /** @type {number | null} */
+    this.pause = null;
+    this.asked = 1;
+    /** @type {string | null} Silence does not take its place. */
+    this.lastWrong = null;
+    this.hasAnsweredAgain = false;
   }
 
   /**
@@ -121,25 +130,32 @@ export class Judge {
    * @param {number} waited
    */
   secondsToListen(waited) {
-    return Math.max(this.hasUntimedStep ? PATIENCE : 0, this.longestTimer - waited);
-  }
-
-  judgeSilence() {
-    if (!this.mayBeSilent) throw this.mismatch("the system said nothing");
+    return Math.max(this.hasUntimedStep && this.asked === 1 ? PATIENCE : 0, this.longestTimer - waited);
   }
 
   /**
-   * The allowed steps that fit, whose timers are still to be judged, or none for a thing to ignore.
+   * With no `pause` after this, the system is rightly silent.
+   * @param {number} waited
+   */
+  judgeSilence(waited) {
+    this.askAgainOrEnd(waited);
+  }
+
+  /**
+   * The allowed steps that fit, whose timers are still to be judged, or none if the wait goes on.
    * @param {unknown} said
    * @param {number} waited
    */
   judgeAnswer(said, waited) {
+    this.pause = null;
     const readings = [];
     for (const forms of this.byDefinition()) {
       const report = this.system.recognise(forms[0].step, said);
       if (report) readings.push({ forms, report });
     }
-    const fitting = readings.flatMap(({ forms, report }) => forms.filter((form) => form.matches(report)));
+    const matching = readings.flatMap(({ forms, report }) => forms.filter((form) => form.matches(report)));
+    // A step without `eventually` had to be the first answer.
+    const fitting = matching.filter((form) => this.asked === 1 || form.eventually !== null);
     if (fitting.length) return fitting;
     for (const { forms, report } of readings) {
       if (forms.every((form) => form.lacks(report).length)) {
@@ -148,16 +164,49 @@ export class Judge {
     }
     // An allowed step with a wrong value is never a thing to ignore.
     const rule = readings.length ? undefined : this.defaults.find((rule) => this.system.recognise(rule, said));
-    if (!rule) throw this.mismatch(`the system said ${JSON.stringify(said, (_, value) => plain(value))}`);
-    if (rule.action === "inconclusive") throw new Inconclusive(`the system, unasked, ${rule.text}`);
-    this.judgeChatter(waited);
+    if (rule?.action === "inconclusive") throw new Inconclusive(`the system, unasked, ${rule.text}`);
+    if (rule) {
+      this.judgeChatter(waited);
+      return [];
+    }
+    this.lastWrong = show(said) + (readings[0]?.forms[0].unmatchedItems(readings[0].report) ?? "");
+    this.hasAnsweredAgain = this.asked > 1;
+    this.askAgainOrEnd(waited);
     return [];
+  }
+
+  /**
+   * After an answer that was wrong, or none.
+   * @param {number} waited
+   */
+  askAgainOrEnd(waited) {
+    this.pause = null;
+    const left = this.allowed.reduce((longest, each) => Math.max(longest, each.eventually ?? 0), 0) - waited;
+    if (left > 0) {
+      this.asked++;
+      const pause = Math.min(Math.max(waited * PAUSE_PART, SHORTEST_PAUSE), LONGEST_PAUSE);
+      this.pause = Math.max(Math.min(pause, left / 2), LAST_PAUSE);
+    } else if (this.lastWrong !== null || !this.mayBeSilent) {
+      throw this.wrongOrNone();
+    }
+  }
+
+  /** Failures are counted by their message, so it leaves out how often the system was asked. */
+  wrongOrNone() {
+    let what = `the system said ${this.lastWrong ?? "nothing"}`;
+    if (this.hasAnsweredAgain) {
+      what += "\nit was asked again until the time was up, and that was its last answer";
+    } else if (this.asked > 1) {
+      what += "\nasked again until the time was up, it said nothing; `askAgain` must repeat any query";
+    }
+    return this.mismatch(what);
   }
 
   /** @param {number} waited */
   judgeChatter(waited) {
     const isTimed = !this.mayBeSilent && !this.hasUntimedStep;
     const limit = isTimed ? this.longestTimer : Math.max(this.longestTimer, CHATTER);
+    if (waited > limit && this.lastWrong !== null) throw this.wrongOrNone();
     if (waited > limit) {
       const what = `for ${limit}s the system said only things to ignore`;
       throw isTimed ? this.mismatch(what) : new EndlessChatter(what);

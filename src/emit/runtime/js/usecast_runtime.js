@@ -91,6 +91,11 @@ export class System {
     return call("listen", this.hooks.listen, this.handle, seconds) ?? null;
   }
 
+  /** Has the last query repeated. A system that speaks by itself needs no such function. */
+  askAgain() {
+    if (this.hooks.askAgain) call("askAgain", this.hooks.askAgain, this.handle);
+  }
+
   /**
    * The values that the system said, by name, if what it said is this step.
    * @param {Data} step

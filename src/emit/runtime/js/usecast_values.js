@@ -2,10 +2,12 @@
 // Concrete values: drawing them from partitions, remembering them, and arithmetic on them.
 //
 // Where a workload's chain was too large to be written out, the memory holds the model's data too, as whole numbers.
+// It holds carried values in the same way: each as it was said, as an exact number, or as the reason that it has none.
 
 import { sha256 } from "k6/crypto";
-import { fits, same } from "./usecast_judge.js";
+import { Exact, NoValue, calculate, endsOf, fits, join, kept, rounded, same } from "./usecast_matching.js";
 import { DefinitionError } from "./usecast_runtime.js";
+import { UniqueTexts, drawText, isMatch } from "./usecast_texts.js";
 
 /** @typedef {Record<string, any>} Data */
 /** @typedef {Record<number, any>} Memory The concrete value of each pool variable that has one. */
@@ -13,6 +15,8 @@ import { DefinitionError } from "./usecast_runtime.js";
 
 /** The slot of a value that no variable keeps. */
 const NO_SLOT = -1;
+/** From here down, a key counts the values of one partition that were drawn out of sight since the latest step. */
+const UNSEEN = -2;
 /** What rounding can leave of weights that total 100%. */
 const CRUMB = 1e-12;
 /** The chance below which a step's values could round its weight to 0. */
@@ -76,6 +80,7 @@ const OPERATIONS = {
   negate: (a) => -a,
   in: (first, ...rest) => rest.includes(first),
   count: (...truths) => truths.filter(Boolean).length,
+  sum: (...terms) => terms.reduce((sum, term) => sum + term),
 };
 
 /** @param {number} divisor */
@@ -131,7 +136,8 @@ export function pick(random, things) {
  * @param {() => number} random
  * @param {Data} partition
  */
-export function draw(random, { values, distribution, arguments: given }) {
+export function draw(random, { values, pattern, distribution, arguments: given }) {
+  if (pattern !== undefined) return drawText(random, pattern);
   if (values) return values[Math.floor(random() * values.length)];
   const [first, second] = given.map(Number);
   if (distribution === "whole") return first + Math.floor(random() * (second - first + 1));
@@ -146,7 +152,9 @@ export function draw(random, { values, distribution, arguments: given }) {
  * @param {Data} partition
  * @param {any} value
  */
-function inPartition({ values, distribution, arguments: given }, value) {
+function inPartition({ values, unique, matches, distribution, arguments: given }, value) {
+  if (unique !== undefined) return typeof value === "string" && value.startsWith(unique);
+  if (matches !== undefined) return typeof value === "string" && isMatch(matches, value);
   if (values) return values.some((/** @type {unknown} */ listed) => same(listed, value));
   if (!Number.isFinite(value) || (distribution === "whole" && !Number.isInteger(value))) return false;
   if (distribution === "whole" || distribution === "uniform") return given[0] <= value && value <= given[1];
@@ -162,6 +170,9 @@ export class Values {
   constructor(plan, random) {
     this.plan = plan;
     this.random = random;
+    this.uniqueTexts = new UniqueTexts();
+    /** @type {Map<number, unknown[]>} The values that were drawn out of sight, by their partition. */
+    this.unseen = new Map();
   }
 
   /**
@@ -214,19 +225,85 @@ export class Values {
   change(memory, entry) {
     if ("keep" in entry) {
       /** @type {Memory} */
-      const kept = {};
-      for (const key of entry.keep) if (key in memory) kept[key] = memory[key];
-      return kept;
+      const live = {};
+      for (const key of entry.keep) if (key in memory) live[key] = memory[key];
+      return live;
     }
     if ("must" in entry) {
       demand(this.compute(entry.must, memory), entry.else);
       return memory;
     }
+    if ("delete" in entry) return this.remove(memory, entry);
     const key = this.compute(entry.key, memory);
-    const value = "to" in entry ? this.compute(entry.to, memory) : memory[this.compute(entry.from, memory)];
+    const value = this.assigned(memory, entry);
     if (value === undefined) delete memory[key];
     else memory[key] = value;
     return memory;
+  }
+
+  /**
+   * What a change gives its key, if anything.
+   * @param {Memory} memory
+   * @param {Data} entry
+   */
+  assigned(memory, entry) {
+    if ("to" in entry) return this.compute(entry.to, memory);
+    if ("from" in entry) return memory[this.compute(entry.from, memory)];
+    if ("new" in entry) {
+      const free = entry.new.find((/** @type {number[]} */ [, exists]) => !memory[exists]);
+      demand(free, entry.else);
+      memory[free[1]] = 1;
+      return free[0];
+    }
+    try {
+      return this.compute(entry.carry, memory);
+    } catch (error) {
+      // It is an error only if a step shows it.
+      if (error instanceof NoValue) return error;
+      throw error;
+    }
+  }
+
+  /**
+   * Makes the changes that reset an object, and clears every link to it.
+   * @param {Memory} memory
+   * @param {Data} entry
+   * @returns {Memory}
+   */
+  remove(memory, entry) {
+    const object = this.compute(entry.delete, memory);
+    demand(object in entry.resets, entry.else);
+    const left = this.copy(memory, entry.resets[object]);
+    for (const key of entry.links) if (left[key] === object) left[key] = entry.none;
+    return left;
+  }
+
+  /**
+   * The arguments of a System step that is due, with values for the formulas that need nothing of the step itself.
+   * @param {Data[]} args
+   * @param {Memory} before
+   */
+  resolve(args, before) {
+    if (!args.some((arg) => "carried" in arg)) return { args, memory: before };
+    const memory = { ...before };
+    return { args: args.map((arg) => ("carried" in arg && !arg.waits ? this.resolved(arg, memory) : arg)), memory };
+  }
+
+  /**
+   * An argument with formulas for exact arithmetic, as the judge takes it.
+   * @param {Data} arg
+   * @param {Memory} memory
+   * @returns {Data}
+   */
+  resolved({ name, carried, accepts, place }, memory) {
+    try {
+      const values = carried.map((/** @type {unknown} */ formula) => this.compute(formula, memory));
+      if (!accepts) return { name, value: rounded(values[0]) };
+      return { name, ends: endsOf(accepts, values) };
+    } catch (error) {
+      if (!(error instanceof NoValue)) throw error;
+      throw new NoValue(`{${name}} has no value at ${place}, since ${error.message}`);
+    }
   }
 
   /**
@@ -242,6 +319,7 @@ export class Values {
     let chance = 1;
     const values = args.map((arg, index) => {
       if ("pool" in arg) return this.recall(memory, arg.slot, arg.pool, arg.fresh);
+      if ("carried" in arg) return this.resolved(arg, memory).value;
       if (!("into" in arg)) return "formula" in arg ? this.compute(arg.formula, memory) : arg.value;
       if ("from" in arg) {
         const range = this.range(arg, memory);
@@ -326,11 +404,30 @@ export class Values {
    */
   acceptValue(arg, value, memory) {
     if ("formula" in arg) return same(this.compute(arg.formula, memory), value);
+    if ("carried" in arg) return this.acceptCarried(arg, value, memory);
+    if ("capture" in arg) memory[this.compute(arg.capture, memory)] = kept(value);
     if (!("pool" in arg)) return fits(arg, value);
     const slot = this.compute(arg.slot, memory);
     if (!arg.fresh && slot in memory) return same(memory[slot], value);
     if (slot !== NO_SLOT) memory[slot] = value;
-    return inPartition(this.plan.partitions(this.compute(arg.pool, memory)), value);
+    const partition = this.plan.partitions(this.compute(arg.pool, memory));
+    if (!partition.pages) return inPartition(partition, value);
+    return partition.pages.some((/** @type {number} */ page) => inPartition(this.plan.partitions(page), value));
+  }
+
+  /**
+   * @param {Data} arg
+   * @param {unknown} value
+   * @param {Memory} memory
+   */
+  acceptCarried(arg, value, memory) {
+    try {
+      return fits(this.resolved(arg, memory), value);
+    } catch (error) {
+      // If what the step itself says leaves a formula without a value, the answer is wrong.
+      if (error instanceof NoValue && arg.waits === "capture") return false;
+      throw error;
+    }
   }
 
   /**
@@ -342,9 +439,43 @@ export class Values {
   recall(memory, place, pool, fresh = false) {
     const slot = this.compute(place, memory);
     if (!fresh && slot in memory) return memory[slot];
-    const value = draw(this.random, this.plan.partitions(this.compute(pool, memory)));
+    const index = this.compute(pool, memory);
+    const value = fresh ? this.draw(index) : this.drawUnseen(index, memory);
     if (slot !== NO_SLOT) memory[slot] = value;
     return value;
+  }
+
+  /** @param {number} pool */
+  draw(pool) {
+    const partition = this.plan.partitions(pool);
+    if (partition.pages) {
+      const place = Math.floor(this.random() * partition.size);
+      const page = partition.pages[Math.floor(place / partition.page_size)];
+      return this.plan.partitions(page).values[place % partition.page_size];
+    }
+    return "unique" in partition ? this.uniqueTexts.next(partition.unique) : draw(this.random, partition);
+  }
+
+  /**
+   * All states that fit get the same, or the step that shows it would rule out all but one of them.
+   * @param {number} pool
+   * @param {Memory} memory
+   */
+  drawUnseen(pool, memory) {
+    const number = memory[UNSEEN - pool] ?? 0;
+    memory[UNSEEN - pool] = number + 1;
+    const drawn = this.unseen.get(pool) ?? [];
+    if (number === drawn.length) this.unseen.set(pool, [...drawn, this.draw(pool)]);
+    return this.unseen.get(pool)?.[number];
+  }
+
+  /**
+   * From here on, what is drawn out of sight is new.
+   * @param {Memory[]} memories
+   */
+  passStep(memories) {
+    for (const pool of this.unseen.keys()) for (const memory of memories) delete memory[UNSEEN - pool];
+    this.unseen.clear();
   }
 
   /**
@@ -356,9 +487,11 @@ export class Values {
     if (!Array.isArray(formula)) return formula;
     const [operation, ...operands] = formula;
     if (operation === "value") return this.recall(memory, operands[0], operands[1]);
+    if (operation === "exact") return this.computeExactly(operands[0], operands.slice(1), memory);
     const first = this.compute(operands[0], memory);
     if (operation === "read") {
       demand(first in memory, "a variable is read before it has a value");
+      if (memory[first] instanceof NoValue) throw memory[first];
       return memory[first];
     }
     if (operation === "if") return this.compute(operands[first ? 1 : 2], memory);
@@ -369,5 +502,21 @@ export class Values {
     const rest = operands.slice(1).map((operand) => this.compute(operand, memory));
     if (operation in WHOLE_OPERATIONS) return WHOLE_OPERATIONS[operation](first, ...rest);
     return roundOff(OPERATIONS[operation](first, ...rest));
+  }
+
+  /**
+   * An operation on carried values.
+   * @param {string} operation
+   * @param {any[]} operands
+   * @param {Memory} memory
+   */
+  computeExactly(operation, operands, memory) {
+    if (operation === "ratio") return new Exact(BigInt(operands[0]), BigInt(operands[1]));
+    if (operation === "list") {
+      const present = operands.filter(([condition]) => this.compute(condition, memory));
+      return present.map(([, item]) => this.compute(item, memory));
+    }
+    const values = operands.map((operand) => this.compute(operand, memory));
+    return operation === "join" ? join(values) : calculate(operation, values);
   }
 }

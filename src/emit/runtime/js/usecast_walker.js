@@ -4,9 +4,11 @@
 // The system's answers may depend on choices that no step has shown yet. So the walker keeps its belief: every state
 // that fits the steps so far, each with its probability. It draws an actor's step from all of them together.
 
+import { sleep } from "k6";
 import exec from "k6/execution";
 import { AllowedStep, EndlessChatter, Judge } from "./usecast_judge.js";
-import { DefinitionError, Inconclusive, System, keyOf } from "./usecast_runtime.js";
+import { NoValue } from "./usecast_matching.js";
+import { DefinitionError, Inconclusive, Mismatch, System, keyOf } from "./usecast_runtime.js";
 import { pick } from "./usecast_values.js";
 
 /** @typedef {Record<string, any>} Data */
@@ -24,8 +26,9 @@ import { pick } from "./usecast_values.js";
 
 const EXIT = -1;
 const NO_LABEL = -1;
-/** The characters of a message that a record keeps. */
-const MESSAGE_LENGTH = 300;
+/** The lines of a message that a record keeps, and the characters of each. */
+const MESSAGE_LINES = 4;
+const LINE_LENGTH = 300;
 /** The states that may lie between two steps. More would take the time that the load needs. */
 const MOST_STATES = 20000;
 
@@ -53,8 +56,9 @@ class AllowedArc extends AllowedStep {
    * @param {Values} values
    */
   constructor(step, arc, values) {
-    super(step);
-    this.arc = arc;
+    const { args, memory } = values.resolve(step.args, arc.memory);
+    super({ ...step, args });
+    this.arc = { ...arc, memory };
     this.values = values;
     /** @type {Arc[]} */
     this.accepted = [];
@@ -98,7 +102,7 @@ function merge(arcs) {
  */
 function verdictOf(error) {
   if (error instanceof Inconclusive) return "inconclusive";
-  if (error instanceof DefinitionError || error instanceof EndlessChatter) return "error";
+  if ([DefinitionError, EndlessChatter, NoValue].some((kind) => error instanceof kind)) return "error";
   return "fail";
 }
 
@@ -106,7 +110,8 @@ function verdictOf(error) {
 function messageOf(error) {
   const message = error instanceof Error ? error.message : String(error);
   // By code points, so that no character is cut in half.
-  return [...message].slice(0, MESSAGE_LENGTH).join("");
+  const cut = (/** @type {string} */ line) => [...line].slice(0, LINE_LENGTH).join("");
+  return message.split("\n", MESSAGE_LINES).map(cut).join("; ");
 }
 
 /** The set-up and one execution. Only the time in which the system works counts as response time. */
@@ -119,6 +124,8 @@ export class Round {
   constructor(plan, values, start) {
     this.plan = plan;
     this.values = values;
+    // The round before may have ended in the middle of a step.
+    values.passStep([]);
     /** @type {Arc[]} */
     this.belief = [{ weight: 1, state: start, memory: {}, inExecution: false, label: null, copiesAfter: 0 }];
     this.inExecution = false;
@@ -129,6 +136,11 @@ export class Round {
     this.setupTime = 0;
     // The seconds since the latest stimulus began or the system last took a step.
     this.stepTime = 0;
+    // When that was, and when the stopwatch last stopped.
+    this.stepStart = 0;
+    this.stoppedAt = 0;
+    // How often the pending step was asked for again.
+    this.askedAgain = 0;
     /** @type {Data[]} */
     this.steps = [];
     /** @type {Arc | null} The step that a failure would belong to. */
@@ -145,7 +157,7 @@ export class Round {
     let outcome = { verdict: "pass" };
     try {
       const system = this.stopwatch(() => new System(definitions));
-      this.stepTime = 0;
+      this.beginStep(now());
       this.walk(system);
     } catch (error) {
       outcome = { verdict: verdictOf(error), message: messageOf(error) };
@@ -234,7 +246,7 @@ export class Round {
   /** @param {Arc} arc */
   stepOf({ label }) {
     const { use_case, actor, text, id } = this.plan.steps[label.step];
-    return { use_case, actor, text, id, args: label.args, within: label.within };
+    return { use_case, actor, text, id, args: label.args, ...label.timers };
   }
 
   /**
@@ -247,21 +259,40 @@ export class Round {
     const allowed = answers.map((arc) => new AllowedArc(this.stepOf(arc), arc, this.values));
     const judge = new Judge(system, this.plan.defaults, allowed, mayBeSilent);
     this.pending = allowed.length ? likeliest(allowed).arc : null;
+    // What comes right by itself does so during the script's own work too, so none of that may be left out.
+    const isUnbroken = allowed.some((each) => each.eventually !== null);
     const began = now();
+    let timesBefore = {};
     while (true) {
-      const { stepTime, phaseTime } = this;
-      const said = this.stopwatch(() => system.listen(judge.secondsToListen(now() - began)));
-      if (said === null) {
-        judge.judgeSilence();
+      if (!this.askedAgain) timesBefore = { stepTime: this.stepTime, phaseTime: this.phaseTime };
+      const said = this.stopwatch(() => system.listen(judge.secondsToListen(now() - began)), isUnbroken);
+      if (said === null) judge.judgeSilence(this.stoppedAt - began);
+      const fitting = said === null ? [] : judge.judgeAnswer(said, this.stoppedAt - began);
+      if (fitting.length) return fitting;
+      if (judge.pause !== null) {
+        this.askAgain(system, judge.pause);
+      } else if (said === null) {
         // A wait for what need not come is the tester's time, not the system's.
-        this.stepTime = stepTime;
-        this.phaseTime = phaseTime;
+        Object.assign(this, timesBefore);
         this.pending = null;
+        this.askedAgain = 0;
         return [];
       }
-      const fitting = judge.judgeAnswer(said, now() - began);
-      if (fitting.length) return fitting;
     }
+  }
+
+  /**
+   * A user waits for the right answer, so all the time since the wrong one is the system's.
+   * @param {System} system
+   * @param {number} pause
+   */
+  askAgain(system, pause) {
+    this.askedAgain++;
+    const work = () => {
+      sleep(pause);
+      system.askAgain();
+    };
+    this.stopwatch(work, true);
   }
 
   /**
@@ -270,13 +301,17 @@ export class Round {
    */
   follow(fitting) {
     const waited = this.stepTime;
-    const inTime = fitting.filter((each) => !each.isLate(waited));
+    // The script's own work must not make an answer seem early.
+    const elapsed = this.stoppedAt - this.stepStart;
+    const inTime = fitting.filter((each) => !each.isLate(waited) && !each.isEarly(elapsed));
     const taken = likeliest(inTime.length ? inTime : fitting);
     this.pending = taken.arc;
     this.enterPhase(taken.arc.inExecution);
-    taken.judgeTime(waited);
+    // Failures are counted by their message, so it leaves the time out.
+    if (taken.isLate(waited)) throw new Mismatch(`${taken} took over the ${taken.timer}s allowed`);
+    if (taken.isEarly(elapsed)) throw new Mismatch(`${taken} came before the ${taken.notBefore}s that must pass`);
     this.recordStep(taken.arc);
-    this.stepTime = 0;
+    this.beginStep(this.stoppedAt);
     this.advance(inTime.flatMap((each) => each.accepted));
   }
 
@@ -288,7 +323,7 @@ export class Round {
   stimulate(system, chosen, others) {
     const { values, drawn, ...way } = this.values.choose(chosen.label.args, chosen.memory);
     this.pending = chosen;
-    this.stepTime = 0;
+    this.beginStep(now());
     this.stopwatch(() => system.stimulate(this.stepOf(chosen), values));
     this.recordStep(chosen);
     const taken = leaving(chosen, [way]);
@@ -304,6 +339,7 @@ export class Round {
 
   /** @param {Arc[]} taken */
   advance(taken) {
+    this.values.passStep(taken.map((arc) => arc.memory));
     const total = totalWeight(taken);
     const arrivals = taken.map((arc) => ({
       weight: arc.weight / total,
@@ -329,13 +365,20 @@ export class Round {
     this.stepTime = 0;
   }
 
+  /** @param {number} moment */
+  beginStep(moment) {
+    this.stepStart = moment;
+    this.stepTime = 0;
+  }
+
   /** @param {() => any} work */
-  stopwatch(work) {
-    const began = now();
+  stopwatch(work, isUnbroken = false) {
+    const began = isUnbroken ? this.stoppedAt : now();
     try {
       return work();
     } finally {
-      const seconds = now() - began;
+      this.stoppedAt = now();
+      const seconds = this.stoppedAt - began;
       this.stepTime += seconds;
       this.phaseTime += seconds;
     }
@@ -347,7 +390,9 @@ export class Round {
     const record = { step: keyOf(this.plan.steps[arc.label.step]), ms: milliseconds(this.stepTime) };
     if (!this.inExecution) record.setup = true;
     if (failed) record.failed = true;
+    if (this.askedAgain) record.asked_again = this.askedAgain;
     this.steps.push(record);
+    this.askedAgain = 0;
     this.pending = null;
   }
 }

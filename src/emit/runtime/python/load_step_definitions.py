@@ -18,3 +18,7 @@ def reset() -> Any:
 def listen(system: Any, seconds: float) -> Any:
     """Return the next thing that the system says, in any form, or None if it says nothing within `seconds`."""
     raise NotImplementedError
+
+
+def ask_again(system: Any) -> None:
+    """For a step with `eventually`: repeat the last query, so that `listen` has a fresh answer."""

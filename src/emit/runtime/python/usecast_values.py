@@ -2,26 +2,45 @@
 """Concrete values: drawing them from partitions, remembering them, and arithmetic on them.
 
 Where a workload's chain was too large to be written out, the memory holds the model's data too, as whole numbers.
+It holds carried values in the same way: each as it was said, as an exact number, or as the reason that it has none.
 """
 
 import math
 import operator
 from collections.abc import Callable
+from fractions import Fraction
 from random import Random
 from typing import Any, NamedTuple
 
-from usecast_matching import fits, is_number, same
+from usecast_matching import (
+    NoValue,
+    as_number,
+    as_text,
+    calculate,
+    evaluate,
+    fits,
+    is_number,
+    nothing_said,
+    plain,
+    same,
+)
 from usecast_runtime import DefinitionError
+from usecast_texts import UniqueTexts, draw_text, is_match
 
 Data = dict[str, Any]
 # The concrete value of each pool variable that has one.
 Memory = dict[int, Any]
 # The slot of a value that no variable keeps.
 NO_SLOT = -1
+# From here down, a key counts the values of one partition that were drawn out of sight since the latest step.
+UNSEEN = -2
 # What rounding can leave of weights that total 100%.
 CRUMB = 1e-12
 # The chance below which a step's values could round its weight to 0.
 LEAST_CHANCE = 1e-200
+# A loop can square a number, or double a text, until the engine stands still.
+LARGEST_PART = 2**4096
+LONGEST_TEXT = 1_000_000
 
 
 class Shown(NamedTuple):
@@ -69,6 +88,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "negate": operator.neg,
     "in": lambda first, *rest: first in rest,
     "count": lambda *truths: sum(truths),
+    "sum": lambda *terms: sum(terms),
 }
 
 
@@ -104,7 +124,16 @@ WHOLE_OPERATIONS: dict[str, Callable[..., int]] = {
 }
 
 
+def rounded(value: Any) -> Any:
+    """A carried value as a step shows it."""
+    if isinstance(value, list):
+        return [rounded(item) for item in value]
+    return evaluate({"op": "add", "of": [value]}, nothing_said) if isinstance(value, Fraction) else value
+
+
 def draw(random: Random, partition: Data) -> Any:
+    if "pattern" in partition:
+        return draw_text(random, partition["pattern"])
     if "values" in partition:
         return random.choice(partition["values"])
     distributions: dict[str, Callable[..., Any]] = {
@@ -118,6 +147,10 @@ def draw(random: Random, partition: Data) -> Any:
 
 
 def in_partition(partition: Data, value: Any) -> bool:
+    if "unique" in partition:
+        return isinstance(value, str) and value.startswith(partition["unique"])
+    if "matches" in partition:
+        return isinstance(value, str) and is_match(partition["matches"], value)
     if "values" in partition:
         return any(same(listed, value) for listed in partition["values"])
     kind, arguments = partition["distribution"], partition["arguments"]
@@ -136,6 +169,9 @@ class Values:
     def __init__(self, plan: Data, random: Random) -> None:
         self.plan = plan
         self.random = random
+        self.unique_texts = UniqueTexts()
+        # Those values, by their partition and their number.
+        self.unseen: dict[tuple[int, int], Any] = {}
 
     def chances(self, shares: list[Any], memory: Memory) -> list[float]:
         """The probabilities of some rows. Those whose weight is None share what the others leave."""
@@ -171,14 +207,53 @@ class Values:
         if "must" in entry:
             demand(self.compute(entry["must"], memory), entry["else"])
             return memory
+        if "delete" in entry:
+            return self.remove(memory, entry)
         key = self.compute(entry["key"], memory)
         if "to" in entry:
             memory[key] = self.compute(entry["to"], memory)
+        elif "new" in entry:
+            free = [(symbol, exists) for symbol, exists in entry["new"] if not memory.get(exists)]
+            demand(free, entry["else"])
+            memory[key], memory[free[0][1]] = free[0][0], 1
+        elif "carry" in entry:
+            try:
+                memory[key] = self.compute(entry["carry"], memory)
+            except NoValue as why:
+                # It is an error only if a step shows it.
+                memory[key] = why
         elif (source := self.compute(entry["from"], memory)) in memory:
             memory[key] = memory[source]
         else:
             memory.pop(key, None)
         return memory
+
+    def remove(self, memory: Memory, entry: Data) -> Memory:
+        """Make the changes that reset an object, and clear every link to it."""
+        symbol = self.compute(entry["delete"], memory)
+        demand(str(symbol) in entry["resets"], entry["else"])
+        left = self.copy(memory, entry["resets"][str(symbol)])
+        return left | {key: entry["none"] for key in entry["links"] if left.get(key) == symbol}
+
+    def resolve(self, args: list[Data], memory: Memory) -> tuple[list[Data], Memory]:
+        """The arguments of a System step that is due, with values for the formulas that need nothing of the step."""
+        if not any("carried" in arg for arg in args):
+            return args, memory
+        memory = dict(memory)
+        return [self.resolved(arg, memory) if "carried" in arg and "waits" not in arg else arg for arg in args], memory
+
+    def resolved(self, arg: Data, memory: Memory) -> Data:
+        """An argument with formulas for exact arithmetic, as the judge takes it."""
+        try:
+            values = [self.compute(formula, memory) for formula in arg["carried"]]
+            if "accepts" not in arg:
+                return {"name": arg["name"], "value": rounded(values[0])}
+            first, second = map(as_number, values)
+        except NoValue as why:
+            raise NoValue(f"{{{arg['name']}}} has no value at {arg['place']}, since {why}") from None
+        if arg["accepts"] == "between":
+            return {"name": arg["name"], "accepts": {"between": [first, second]}}
+        return {"name": arg["name"], "value": first, "accepts": {arg["accepts"]: second}}
 
     def choose(self, args: list[Data], memory: Memory) -> Shown:
         values, memory, chance = [], dict(memory), 1.0
@@ -189,6 +264,8 @@ class Values:
                 chance *= its_chance
             elif "pool" in arg:
                 value = self.recall(memory, arg["slot"], arg["pool"], arg["fresh"])
+            elif "carried" in arg:
+                value = self.resolved(arg, memory)["value"]
             else:
                 value = self.compute(arg["formula"], memory) if "formula" in arg else arg["value"]
             values.append(value)
@@ -246,6 +323,10 @@ class Values:
         """Whether an argument can show this value. One that the system was free to draw is remembered."""
         if "formula" in arg:
             return same(self.compute(arg["formula"], memory), value)
+        if "carried" in arg:
+            return self.accept_carried(arg, value, memory)
+        if "capture" in arg:
+            memory[self.compute(arg["capture"], memory)] = plain(value)
         if "pool" not in arg:
             return fits(arg, value)
         slot = self.compute(arg["slot"], memory)
@@ -254,17 +335,51 @@ class Values:
         if slot != NO_SLOT:
             is_fraction = is_number(value) and value % 1 != 0
             memory[slot] = round_off(float(value)) if is_fraction else value
-        return in_partition(self.plan["partitions"][self.compute(arg["pool"], memory)], value)
+        partition = self.plan["partitions"][self.compute(arg["pool"], memory)]
+        if "pages" in partition:
+            return any(in_partition(self.plan["partitions"][page], value) for page in partition["pages"])
+        return in_partition(partition, value)
+
+    def accept_carried(self, arg: Data, value: Any, memory: Memory) -> bool:
+        try:
+            return fits(self.resolved(arg, memory), value)
+        except NoValue:
+            # If what the step itself says leaves a formula without a value, the answer is wrong.
+            if arg.get("waits") == "capture":
+                return False
+            raise
 
     def recall(self, memory: Memory, place: Any, pool: Any, fresh: bool = False) -> Any:
         """The value that a variable has, or a new one from its partition."""
         slot = self.compute(place, memory)
         if not fresh and slot in memory:
             return memory[slot]
-        value = draw(self.random, self.plan["partitions"][self.compute(pool, memory)])
+        pool = self.compute(pool, memory)
+        value = self.draw(pool) if fresh else self.draw_unseen(pool, memory)
         if slot != NO_SLOT:
             memory[slot] = value
         return value
+
+    def draw(self, pool: int) -> Any:
+        partition = self.plan["partitions"][pool]
+        if "pages" in partition:
+            page, place = divmod(self.random.randrange(partition["size"]), partition["page_size"])
+            return self.plan["partitions"][partition["pages"][page]]["values"][place]
+        return self.unique_texts.next(partition["unique"]) if "unique" in partition else draw(self.random, partition)
+
+    def draw_unseen(self, pool: int, memory: Memory) -> Any:
+        """All states that fit get the same, or the step that shows it would rule out all but one of them."""
+        number = memory[UNSEEN - pool] = memory.get(UNSEEN - pool, 0) + 1
+        if (pool, number) not in self.unseen:
+            self.unseen[pool, number] = self.draw(pool)
+        return self.unseen[pool, number]
+
+    def pass_step(self, memories: list[Memory]) -> None:
+        """From here on, what is drawn out of sight is new."""
+        for pool, _ in self.unseen:
+            for memory in memories:
+                memory.pop(UNSEEN - pool, None)
+        self.unseen.clear()
 
     def compute(self, formula: Any, memory: Memory) -> Any:
         if not isinstance(formula, list):
@@ -272,9 +387,13 @@ class Values:
         operation, *operands = formula
         if operation == "value":
             return self.recall(memory, *operands)
+        if operation == "exact":
+            return self.compute_exactly(operands[0], operands[1:], memory)
         first = self.compute(operands[0], memory)
         if operation == "read":
             demand(first in memory, "a variable is read before it has a value")
+            if isinstance(memory[first], NoValue):
+                raise memory[first]
             return memory[first]
         if operation == "if":
             return self.compute(operands[1 if first else 2], memory)
@@ -290,3 +409,20 @@ class Values:
         if operation in WHOLE_OPERATIONS:
             return WHOLE_OPERATIONS[operation](first, *rest)
         return round_off(OPERATIONS[operation](first, *rest))
+
+    def compute_exactly(self, operation: str, operands: list[Any], memory: Memory) -> Any:
+        """An operation on carried values."""
+        if operation == "ratio":
+            return Fraction(*map(int, operands))
+        if operation == "list":
+            return [self.compute(item, memory) for condition, item in operands if self.compute(condition, memory)]
+        values = [self.compute(operand, memory) for operand in operands]
+        if operation == "join":
+            text = "".join(as_text(rounded(value)) for value in values)
+            if len(text) <= LONGEST_TEXT:
+                return text
+        else:
+            number = calculate({"op": operation, "of": [as_number(value) for value in values]}, nothing_said)
+            if max(abs(number.numerator), number.denominator) <= LARGEST_PART:
+                return number
+        raise NoValue("its result is too large")

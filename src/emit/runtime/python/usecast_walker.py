@@ -7,18 +7,20 @@ fits the steps so far, each with its probability. It draws an actor's step from 
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from time import perf_counter, time
+from time import perf_counter, sleep, time
 from types import ModuleType
 from typing import Any, NamedTuple
 
 from usecast_judge import AllowedStep, EndlessChatter, Judge
+from usecast_matching import NoValue
 from usecast_runtime import DefinitionError, Inconclusive, Mismatch, Step, System, key_of
 from usecast_values import Data, Memory, Values
 
 EXIT = -1
 NO_LABEL = -1
-# The characters of a message that a record keeps.
-MESSAGE_LENGTH = 300
+# The lines of a message that a record keeps, and the characters of each.
+MESSAGE_LINES = 4
+LINE_LENGTH = 300
 # The states that may lie between two steps. More would take the time that the load needs.
 MOST_STATES = 20_000
 
@@ -43,8 +45,9 @@ class AllowedArc(AllowedStep):
     """A System step whose values are held against the memory of its arc."""
 
     def __init__(self, step: Step, arc: Arc, values: Values) -> None:
-        super().__init__(step)
-        self.arc = arc
+        args, memory = values.resolve(step["args"], arc.memory)
+        super().__init__(step | {"args": args})
+        self.arc = arc._replace(memory=memory)
         self.values = values
         self.accepted: list[Arc] = []
 
@@ -54,6 +57,9 @@ class AllowedArc(AllowedStep):
     def lateness(self, waited: float) -> str:
         """Failures are counted by their message, so it leaves the time out."""
         return f"{self} took over the {self.timer:g}s allowed"
+
+    def earliness(self, waited: float) -> str:
+        return f"{self} came before the {self.not_before:g}s that must pass"
 
     def accepts(self, values: list[Any]) -> bool:
         """The arc remembers the values that it accepts."""
@@ -81,14 +87,17 @@ def verdict_of(error: Exception) -> str:
     if isinstance(error, Inconclusive):
         return "inconclusive"
     # `System` makes a DefinitionError of an assertion in `reset`. Under load that is a failed set-up.
-    if isinstance(error, DefinitionError | EndlessChatter) and not isinstance(error.__cause__, AssertionError):
+    if isinstance(error, DefinitionError | EndlessChatter | NoValue) and not isinstance(
+        error.__cause__, AssertionError
+    ):
         return "error"
     return "fail"
 
 
 def message_of(error: Exception) -> str:
-    is_ours = isinstance(error, DefinitionError | EndlessChatter | Inconclusive | Mismatch)
-    return (str(error) if is_ours else repr(error))[:MESSAGE_LENGTH]
+    is_ours = isinstance(error, DefinitionError | EndlessChatter | Inconclusive | Mismatch | NoValue)
+    lines = (str(error) if is_ours else repr(error)).split("\n")
+    return "; ".join(line[:LINE_LENGTH] for line in lines[:MESSAGE_LINES])
 
 
 class Round:
@@ -97,6 +106,8 @@ class Round:
     def __init__(self, plan: Data, values: Values, start: int) -> None:
         self.plan = plan
         self.values = values
+        # The round before may have ended in the middle of a step.
+        values.pass_step([])
         self.belief = [Arc(1.0, start, {})]
         self.in_execution = False
         # When the phase began, which is the set-up or the execution, and the seconds that it has taken.
@@ -106,6 +117,10 @@ class Round:
         self.setup_time = 0.0
         # The seconds since the latest stimulus began or the system last took a step.
         self.step_time = 0.0
+        # When that was, and when the stopwatch last stopped.
+        self.step_start = self.stopped_at = 0.0
+        # How often the pending step was asked for again.
+        self.asked_again = 0
         self.steps: list[Data] = []
         # The step that a failure would belong to.
         self.pending: Arc | None = None
@@ -116,7 +131,7 @@ class Round:
         try:
             with self.stopwatch():
                 system = System(definitions)
-            self.step_time = 0.0
+            self.begin_step(perf_counter())
             self.walk(system)
         except Exception as error:  # noqa: BLE001 - any exception is this round's verdict.
             outcome = {"verdict": verdict_of(error), "message": message_of(error)}
@@ -175,43 +190,59 @@ class Round:
         return arc.label is not None and self.plan["steps"][arc.label["step"]]["actor"] == "System"
 
     def step_of(self, arc: Arc) -> Step:
-        return {**self.plan["steps"][arc.label["step"]], "args": arc.label["args"], "within": arc.label["within"]}
+        return {**self.plan["steps"][arc.label["step"]], "args": arc.label["args"], **arc.label["timers"]}
 
     def observe(self, system: System, answers: list[Arc], may_be_silent: bool) -> list[AllowedArc]:
         """Give the answers that fit what the system says, or none if it is rightly silent."""
         allowed = [AllowedArc(self.step_of(arc), arc, self.values) for arc in answers]
         judge = Judge(system, self.plan["defaults"], allowed, may_be_silent)
         self.pending = max(answers, key=lambda arc: arc.weight, default=None)
+        # What comes right by itself does so during the script's own work too, so none of that may be left out.
+        is_unbroken = any(each.eventually is not None for each in allowed)
         began = perf_counter()
         while True:
-            times_before = (self.step_time, self.phase_time)
-            with self.stopwatch():
+            if not self.asked_again:
+                times_before = (self.step_time, self.phase_time)
+            with self.stopwatch(is_unbroken):
                 said = system.listen(judge.seconds_to_listen(perf_counter() - began))
             if said is None:
-                judge.judge_silence(perf_counter() - began)
+                judge.judge_silence(self.stopped_at - began)
+            elif fitting := judge.judge_answer(said, self.stopped_at - began):
+                return fitting
+            if judge.pause is not None:
+                self.ask_again(system, judge.pause)
+            elif said is None:
                 # A wait for what need not come is the tester's time, not the system's.
                 self.step_time, self.phase_time = times_before
-                self.pending = None
+                self.pending, self.asked_again = None, 0
                 return []
-            if fitting := judge.judge_answer(said, perf_counter() - began):
-                return fitting
+
+    def ask_again(self, system: System, pause: float) -> None:
+        """A user waits for the right answer, so all the time since the wrong one is the system's."""
+        self.asked_again += 1
+        with self.stopwatch(is_unbroken=True):
+            sleep(pause)
+            system.ask_again()
 
     def follow(self, fitting: list[AllowedArc]) -> None:
         """Take the system's step, by the arcs on which it came in time."""
         waited = self.step_time
-        in_time = [each for each in fitting if not each.is_late(waited)]
+        # The script's own work must not make an answer seem early.
+        elapsed = self.stopped_at - self.step_start
+        in_time = [each for each in fitting if not each.is_late(waited) and not each.is_early(elapsed)]
         likeliest = max(in_time or fitting, key=lambda each: each.arc.weight)
         self.pending = likeliest.arc
         self.enter_phase(likeliest.arc.in_execution)
-        likeliest.judge_time(waited)
+        if not in_time:
+            raise Mismatch(likeliest.lateness(waited) if likeliest.is_late(waited) else likeliest.earliness(elapsed))
         self.record_step(likeliest.arc)
-        self.step_time = 0.0
+        self.begin_step(self.stopped_at)
         self.advance([arc for each in in_time for arc in each.accepted])
 
     def stimulate(self, system: System, chosen: Arc, others: list[Arc]) -> None:
         shown = self.values.choose(chosen.label["args"], chosen.memory)
         self.pending = chosen
-        self.step_time = 0.0
+        self.begin_step(perf_counter())
         with self.stopwatch():
             system.stimulate(self.step_of(chosen), shown.values)
         self.record_step(chosen)
@@ -224,6 +255,7 @@ class Round:
         self.advance(taken)
 
     def advance(self, taken: list[Arc]) -> None:
+        self.values.pass_step([arc.memory for arc in taken])
         total = sum(arc.weight for arc in taken)
         arrivals = [
             Arc(arc.weight / total, arc.state, self.values.copy(arc.memory, arc.copies_after), arc.in_execution)
@@ -239,13 +271,17 @@ class Round:
             self.phase_start = time()
             self.phase_time = self.step_time = 0.0
 
+    def begin_step(self, moment: float) -> None:
+        self.step_start, self.step_time = moment, 0.0
+
     @contextmanager
-    def stopwatch(self) -> Iterator[None]:
-        began = perf_counter()
+    def stopwatch(self, is_unbroken: bool = False) -> Iterator[None]:
+        began = self.stopped_at if is_unbroken else perf_counter()
         try:
             yield
         finally:
-            seconds = perf_counter() - began
+            self.stopped_at = perf_counter()
+            seconds = self.stopped_at - began
             self.step_time += seconds
             self.phase_time += seconds
 
@@ -255,5 +291,7 @@ class Round:
             record["setup"] = True
         if failed:
             record["failed"] = True
+        if self.asked_again:
+            record["asked_again"] = self.asked_again
         self.steps.append(record)
-        self.pending = None
+        self.pending, self.asked_again = None, 0

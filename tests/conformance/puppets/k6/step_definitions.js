@@ -4,15 +4,20 @@ import { sleep } from "k6";
 import { Inconclusive, NotImplemented, step } from "./usecast_runtime.js";
 
 /** @typedef {Record<string, any>} Data */
-/** @typedef {{row: Data, unheard: Data[], askedAt: number}} Puppet */
+/** @typedef {{row: Data, unheard: Data[], toCome: Data[], askedAt: number}} Puppet */
 
 /** @type {{cases: Data, steps: Data[]}} */
 const { cases, steps } = JSON.parse(open("./puppet.json"));
 
 /** @type {Record<string, new (message: string) => Error>} */
 const ERRORS = { assertion: Error, exception: TypeError, inconclusive: Inconclusive, skeleton: NotImplemented };
-/** @type {Record<string, (value: number) => unknown>} */
-const CONVERSIONS = { exact: BigInt, nan: () => NaN, date: (value) => new Date(value) };
+/** @type {Record<string, (value: any) => unknown>} */
+const CONVERSIONS = {
+  exact: (value) => BigInt(value.toFixed()),
+  nan: () => NaN,
+  date: (value) => new Date(value),
+  set: (items) => new Set(items),
+};
 
 /**
  * How the row's definition of a step slips. One that throws does so here.
@@ -27,7 +32,7 @@ function slipOf(puppet, text) {
 
 /** @returns {Puppet} */
 export function reset() {
-  return { row: {}, unheard: [], askedAt: 0 };
+  return { row: {}, unheard: [], toCome: [], askedAt: 0 };
 }
 
 /**
@@ -46,13 +51,27 @@ export function listen(puppet, seconds) {
   return puppet.unheard.shift();
 }
 
+/** @param {Puppet} puppet */
+export function askAgain(puppet) {
+  slipOf(puppet, "ask again");
+  const [answer, next] = puppet.toCome;
+  if (answer) puppet.unheard.push(answer);
+  if (next && Date.now() - puppet.askedAt >= (next.not_until ?? 0) * 1000) puppet.toCome.shift();
+}
+
 /**
  * @param {Data} step
  * @param {Puppet} puppet
+ * @param {Data} values
  */
-function stimulate({ use_case, text }, puppet) {
-  puppet.row = cases[use_case];
-  if (text === "asks") sleep(puppet.row.asking_takes ?? 0);
+function stimulate({ use_case, text }, puppet, values) {
+  const sent = JSON.stringify(values);
+  if (sent !== "{}" && sent !== JSON.stringify(puppet.row.sent)) throw new Error(`it was sent ${sent}`);
+  if (text === "asks") {
+    puppet.row = cases[use_case];
+    puppet.toCome.push(...(puppet.row.asked_again ?? []));
+    sleep(puppet.row.asking_takes ?? 0);
+  }
   puppet.unheard.push(...(puppet.row[text === "asks" ? "answers" : "answers_again"] ?? []));
   puppet.askedAt = Date.now();
   return slipOf(puppet, text).returns;
@@ -74,5 +93,5 @@ function recognise({ text }, puppet, { says, values = {} }) {
 }
 
 for (const each of steps) {
-  step(each.key, (puppet, said) => (each.actor === "System" ? recognise(each, puppet, said) : stimulate(each, puppet)));
+  step(each.key, (puppet, given) => (each.actor === "System" ? recognise : stimulate)(each, puppet, given));
 }
