@@ -41,6 +41,19 @@ pub fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.into())
 }
 
+/// When a file was last written, and its length: enough to see that it has changed, without reading it.
+#[cfg(any(feature = "editor", feature = "lsp"))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp(Option<std::time::SystemTime>, u64);
+
+#[cfg(any(feature = "editor", feature = "lsp"))]
+impl Stamp {
+    /// A file that does not exist has none.
+    pub fn of(path: &Path) -> Option<Stamp> {
+        path.metadata().ok().map(|about| Stamp(about.modified().ok(), about.len()))
+    }
+}
+
 /// Opens a text file: UTF-8, or what its byte-order mark says. One whose name ends in `.gz` is unpacked.
 pub fn open_text(path: &Path) -> io::Result<impl BufRead + Send + use<>> {
     let file = File::open(path)?;

@@ -134,7 +134,7 @@ fn of_versions(
 
     let old_trace = Tracer::of_model(&old_machine, old.sources()).finish();
     let new_trace = Tracer::of_model(&new_machine, new.sources()).finish();
-    let changes = Changes::between(machines, [&old_trace, &new_trace]);
+    let changes = Changes::between(machines, [old.sources(), new.sources()], [&old_trace, &new_trace]);
     let analyze = |study: &Study| -> Result<_, Error> {
         let survey = Survey::new(study, &options.binding(), request.estimates.method(), &job)?;
         Ok(match survey.analyze(study, is_requirement) {

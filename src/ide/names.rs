@@ -2,13 +2,13 @@
 //!
 //! It works on the syntax tree alone, so it serves a model with errors too.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::EditError;
 use crate::base::diagnostic::Span;
 use crate::syntax::{
-    Anchor, Assignment, Branch, Declaration, Document, Domain, Expr, ExprKind, Flow, GIVEN, LoadSetting, Name, Patch,
-    Placeholder, PlaceholderKind, SYSTEM, Statement, StatementKind, Values, Variable, is_sheet, name_key,
+    Anchor, Assignment, Branch, CARRIED_TYPES, Declaration, Document, Domain, Expr, ExprKind, Flow, GIVEN, LoadSetting,
+    Name, Patch, PlaceholderKind, SYSTEM, Statement, StatementKind, Values, Variable, is_sheet, name_key,
 };
 
 /// Two mentions are of one thing if their kinds and their names agree.
@@ -22,7 +22,7 @@ pub enum Kind {
     Attribute,
     /// A param, a global variable, a partition, an alternative, an object, a variation or a variant.
     Global,
-    /// A variable, a state and a statement's number belong to the flow or the `count` at this span.
+    /// A variable, a state and a statement's number belong to the flow, or the `count`, `sum` or `list`, at this span.
     Local(Span),
     State(Span),
     Number(Span),
@@ -43,16 +43,24 @@ pub struct Mention {
     pub declares: bool,
 }
 
+impl Mention {
+    fn is_like(&self, other: &Mention) -> bool {
+        self.kind == other.kind && self.key == other.key
+    }
+}
+
 pub struct Names<'d> {
     pub mentions: Vec<Mention>,
     document: &'d Document,
     /// The variables in scope that are not global, innermost last.
     locals: Vec<(String, Span)>,
+    /// The first line of each use case, by its name.
+    use_cases: HashMap<String, Span>,
 }
 
 impl<'d> Names<'d> {
     pub fn new(document: &'d Document) -> Self {
-        let mut names = Names { mentions: vec![], document, locals: vec![] };
+        let mut names = Names { mentions: vec![], document, locals: vec![], use_cases: HashMap::new() };
         for declaration in document.declarations() {
             names.declaration(declaration);
         }
@@ -74,8 +82,7 @@ impl<'d> Names<'d> {
 
     /// All mentions of the same thing, each place once.
     pub fn like(&self, one: &Mention) -> Vec<&Mention> {
-        let mut all: Vec<_> =
-            self.mentions.iter().filter(|other| other.kind == one.kind && other.key == one.key).collect();
+        let mut all: Vec<_> = self.mentions.iter().filter(|other| other.is_like(one)).collect();
         all.sort_by_key(|mention| (mention.span, !mention.declares));
         all.dedup_by_key(|mention| mention.span);
         all
@@ -114,7 +121,22 @@ impl<'d> Names<'d> {
             };
             return Err(EditError::InvalidName { name: name.into(), rule });
         }
+        if self.is_confused_with_another(one, &found) {
+            return Err(EditError::NameTaken(name.into()));
+        }
         Ok(patches)
+    }
+
+    /// Whether a renamed thing hides another or is hidden by it, as it can be inside a `count`, a `sum` or a `list`.
+    fn is_confused_with_another(&self, one: &Mention, renamed: &Names) -> bool {
+        let pairs = || self.mentions.iter().zip(&renamed.mentions);
+        let Some((_, now)) = pairs().find(|(was, _)| was.is_like(one)) else { return false };
+        let means_something = |mention: &Mention| {
+            mention.kind == Kind::Type && CARRIED_TYPES.contains(&&*mention.key.to_lowercase())
+                || self.like(mention).iter().any(|other| other.declares)
+        };
+        self.mentions.len() == renamed.mentions.len()
+            && pairs().any(|(old, new)| old.is_like(one) != new.is_like(now) && means_something(old))
     }
 
     fn note(&mut self, kind: Kind, name: &Name, declares: bool) {
@@ -158,6 +180,7 @@ impl<'d> Names<'d> {
             Declaration::Class(class) => {
                 self.note(Kind::Type, &class.name, true);
                 self.all(Kind::Global, &class.objects, true);
+                self.exprs(&class.capacity);
                 for attribute in &class.attributes {
                     self.variable(Kind::Attribute, attribute);
                 }
@@ -177,7 +200,10 @@ impl<'d> Names<'d> {
                     }
                 }
             }
-            Declaration::Flow(flow) => self.all(Kind::UseCase, &flow.name, true),
+            Declaration::Flow(flow) => {
+                self.all(Kind::UseCase, &flow.name, true);
+                self.use_cases.extend(flow.name.iter().map(|name| (name_key(&name.text), flow.span)));
+            }
             Declaration::Model(_) | Declaration::Include(_) | Declaration::Default { .. } => {}
         }
     }
@@ -199,20 +225,18 @@ impl<'d> Names<'d> {
     }
 
     fn flow(&mut self, flow: &Flow, globals: &HashSet<String>) {
-        self.locals = flow.locals.iter().map(|local| (local.name.text.clone(), flow.span)).collect();
-        for local in &flow.locals {
+        let declared = || flow.inputs.iter().chain(&flow.locals);
+        self.locals = declared().map(|local| (local.name.text.clone(), flow.span)).collect();
+        for local in declared() {
             self.variable(Kind::Local(flow.span), local);
         }
-        let steps = flow.statements().filter_map(Statement::step);
-        // The first draw of a name that is not declared stands for its declaration.
-        for Placeholder { name, kind, .. } in steps.flat_map(|step| &step.placeholders) {
-            if kind.draws() {
-                let first = self.kind_of(&name.text) == Kind::Global && !globals.contains(&name.text);
-                if first {
-                    self.locals.push((name.text.clone(), flow.span));
-                }
-                self.note(self.kind_of(&name.text), name, first);
+        // The first draw of a name that is not declared, or the first `new` with it, stands for its declaration.
+        for (name, _) in flow.statements().flat_map(introduced) {
+            let first = self.kind_of(&name.text) == Kind::Global && !globals.contains(&name.text);
+            if first {
+                self.locals.push((name.text.clone(), flow.span));
             }
+            self.note(self.kind_of(&name.text), &name, first);
         }
         self.exprs(flow.preconditions.iter().chain(&flow.postconditions));
         for statement in flow.statements() {
@@ -249,9 +273,12 @@ impl<'d> Names<'d> {
                 }
             }
             StatementKind::Maybe(branch) => self.branch(branch),
-            StatementKind::Do(name, _) | StatementKind::Try(name, _) => self.note(Kind::UseCase, name, false),
-            // TODO(tools): these, and the inputs above.
-            StatementKind::New { .. } | StatementKind::Delete(_) => {}
+            StatementKind::Do(name, inputs) | StatementKind::Try(name, inputs) => self.inclusion(name, inputs),
+            StatementKind::New { class, target } => {
+                self.note(Kind::Type, class, false);
+                self.expr(target);
+            }
+            StatementKind::Delete(object) => self.expr(object),
             StatementKind::State(name) => self.note(Kind::State(flow), name, true),
             StatementKind::Goto(name) => {
                 if name.text.starts_with(|c: char| c.is_ascii_digit() || c == '*') && !name.text.contains(' ') {
@@ -266,6 +293,17 @@ impl<'d> Names<'d> {
         }
     }
 
+    fn inclusion(&mut self, use_case: &Name, inputs: &[Assignment]) {
+        self.note(Kind::UseCase, use_case, false);
+        let included = self.use_cases.get(&name_key(&use_case.text)).copied();
+        for Assignment { name, value } in inputs {
+            if let Some(flow) = included {
+                self.note(Kind::Local(flow), name, false);
+            }
+            self.expr(value);
+        }
+    }
+
     fn placeholder(&mut self, kind: &PlaceholderKind) {
         match kind {
             PlaceholderKind::From { source, partition, condition } => {
@@ -273,10 +311,11 @@ impl<'d> Names<'d> {
                 self.all(Kind::Global, partition, false);
                 self.exprs(condition);
             }
-            PlaceholderKind::FromRange(low, high) => self.exprs([low, high]),
-            PlaceholderKind::Computed(value) => self.expr(value),
+            PlaceholderKind::FromRange(one, other)
+            | PlaceholderKind::Between(one, other)
+            | PlaceholderKind::Near(one, other) => self.exprs([one, other]),
+            PlaceholderKind::Computed(value) | PlaceholderKind::Into(value) => self.expr(value),
             PlaceholderKind::Any | PlaceholderKind::AnyOrNone | PlaceholderKind::Invalid => {}
-            _ => todo!("TODO(tools)"),
         }
     }
 
@@ -310,14 +349,49 @@ impl<'d> Names<'d> {
                 self.note(Kind::Attribute, attribute, false);
             }
             ExprKind::Count { variable, class, condition } => {
-                self.note(Kind::Local(expr.span), variable, true);
-                self.note(Kind::Type, class, false);
-                self.locals.push((variable.text.clone(), expr.span));
-                self.exprs(condition.as_deref());
-                self.locals.pop();
+                self.over_objects(expr.span, variable, class, condition.as_deref())
             }
-            ExprKind::Number { .. } | ExprKind::Bool(_) | ExprKind::Succeeded | ExprKind::Invalid => {}
-            _ => todo!("TODO(tools)"),
+            ExprKind::Sum(each) | ExprKind::List(each) => {
+                self.over_objects(expr.span, &each.variable, &each.class, each.condition.iter().chain([&each.item]))
+            }
+            ExprKind::Text(_)
+            | ExprKind::Number { .. }
+            | ExprKind::Bool(_)
+            | ExprKind::Succeeded
+            | ExprKind::Invalid => {}
         }
+    }
+
+    /// `variable` stands for each object of the class, in the expressions `inside`.
+    fn over_objects<'e>(
+        &mut self,
+        whole: Span,
+        variable: &Name,
+        class: &Name,
+        inside: impl IntoIterator<Item = &'e Expr>,
+    ) {
+        self.note(Kind::Local(whole), variable, true);
+        self.note(Kind::Type, class, false);
+        self.locals.push((variable.text.clone(), whole));
+        self.exprs(inside);
+        self.locals.pop();
+    }
+}
+
+/// The names that a statement draws, or gives to a new object, each with its pool or class if it has one.
+pub(super) fn introduced(statement: &Statement) -> Vec<(Name, Option<&Name>)> {
+    match &statement.kind {
+        StatementKind::Step(step) => {
+            let draws = step.placeholders.iter().filter(|placeholder| placeholder.kind.draws());
+            let typed = draws.map(|placeholder| match &placeholder.kind {
+                PlaceholderKind::From { source, .. } => (placeholder.name.clone(), Some(source)),
+                _ => (placeholder.name.clone(), None),
+            });
+            typed.collect()
+        }
+        StatementKind::New { class, target } if let ExprKind::Name(name) = &target.kind => {
+            vec![(Name { text: name.clone(), span: target.span }, Some(class))]
+        }
+        _ => vec![],
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::cursor::{Cursor, Parsed};
 use super::expressions::{invalid, whole_expression};
-use super::text::name_key;
+use super::text::{before_quote, name_key};
 use super::{Colon, Declaration, Expr, File, GIVEN, Keyword, Line, LineKind, Name, Role, SYSTEM, lines};
 use crate::base::diagnostic::{Diagnostic, Span, nearest};
 
@@ -129,7 +129,7 @@ impl<'t> Parser<'t> {
         let fits = |keyword: &Keyword| match keyword.info().colon {
             Colon::Follows => cursor.rest().starts_with(':'),
             Colon::Allowed => true,
-            Colon::Never => !has_colon || !in_block || cursor.rest() == ":",
+            Colon::Never => !before_quote(cursor.rest()).contains(':') || !in_block || cursor.rest() == ":",
         };
         if let Some(keyword) = Keyword::from_word(word).filter(fits) {
             return Head { kind: LineKind::Keyword(keyword), cursor, ..step };

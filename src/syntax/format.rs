@@ -163,11 +163,22 @@ fn value(source: &SourceRows, row: &Row, slot: &Slot) -> String {
         (_, "jump") => format!("{} {}", row.kind.name(), words(&text[row.kind.name().len()..])),
         (Some(Slots::List), _) => comma_list(text),
         (_, "name") if row.is(Keyword::Set) => spaced(&[]),
-        (_, "name" | "class") => words(text),
+        (_, "name" | "class" | "collection") => words(text),
+        (_, "values") if row.is(Keyword::Class) => members(source, slot.span),
         (_, "type") if text.eq_ignore_ascii_case("bool") => "bool".into(),
         (_, "values") if row.is_entry() && !text.ends_with(')') => spaced(&["null"]),
         (_, "line") => workload_line(source, slot.span),
         _ => spaced(&[]),
+    }
+}
+
+/// A class's objects, or a collection's capacity.
+fn members(source: &SourceRows, span: Span) -> String {
+    let mut capacity = Cursor::new(source.text, span);
+    if capacity.keyword("up") && capacity.keyword("to") {
+        format!("up to {}", respace(source.text, capacity.span(), &[]))
+    } else {
+        respace(source.text, span, &[])
     }
 }
 

@@ -74,8 +74,10 @@ pub enum Slots {
     NamedBranch,
     /// The keyword is a part itself, so that one jump can be turned into another.
     Jump,
-    /// Likewise, and then a use case's name.
+    /// Likewise, and then `use case: inputs`.
     Inclusion,
+    /// `collection as target`
+    Creation,
     Actor,
     Default,
     Else,
@@ -216,7 +218,7 @@ keywords! {
         .label("Extension")
         .template("extension <extension> [5%]: [something else happens]\n  <actor>: [does something else]\n  [abandon]");
     Do => row("do", Place::Statement, Slots::Inclusion).colon_allowed().numbered().no_lead()
-        .means("Runs a use case, and abandons this one if that one is abandoned.")
+        .means("Runs a use case, and abandons this one if that one is abandoned; `do NAME: a = 1` gives its inputs.")
         .label("Included use case")
         .template("do <use case>");
     Try => row("try", Place::Statement, Slots::Inclusion).colon_allowed().numbered().no_lead()
@@ -258,14 +260,14 @@ keywords! {
         .means("Gives a variable or an attribute a new value.")
         .label("Change of data")
         .template("set <variable> = <variable>");
-    New => row("new", Place::Statement, Slots::Values).trails_step()
+    New => row("new", Place::Statement, Slots::Creation).trails_step()
         .means("Makes an object of a collection, and gives it a name.")
         .label("New object")
-        .template("new <class> as [+made]");
+        .template("new <collection> as [+made]");
     Delete => row("delete", Place::Statement, Slots::Values).trails_step()
         .means("Removes an object of a collection, and every link to it.")
         .label("Deleted object")
-        .template("delete <variable>");
+        .template("delete <object>");
     Covers => row("covers", Place::Statement, Slots::List).trails_step()
         .means("Says that a use which comes here exercises these requirements.")
         .label("Requirement covered")
@@ -367,7 +369,7 @@ keywords! {
         .label("Invariant")
         .template("invariant [true]");
     Class => row("class", declaration(8, Group::Data), Slots::NamedValues).opens_block().colon_allowed()
-        .means("Declares objects of the domain, and the attributes that each has.")
+        .means("Declares objects of the domain and their attributes; with `class Item: up to 3` they come and go.")
         .label("Class")
         .template("class [+Item]: [+first], [+second]\n  [+ready]: [bool] = [false]\nend");
     Pool => row("pool", declaration(13, Group::Pools), Slots::Name).opens_block()
@@ -524,6 +526,9 @@ pub const WORKLOAD_SETTINGS: [&str; 9] =
 
 /// Words that an expression takes for its own where it expects a name.
 pub const OPERAND_WORDS: [&str; 5] = ["if", "not", "true", "false", "succeeded"];
+
+/// The types of carried values. A pool or a class may take either name.
+pub const CARRIED_TYPES: [&str; 2] = ["text", "number"];
 
 /// Whether an actor of this name is built in, or would make a step of a line that is none.
 pub fn is_unfit_for_actor(name: &str) -> bool {

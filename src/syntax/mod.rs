@@ -34,7 +34,8 @@ pub use patch::{Patch, splice};
 pub use requirements::is_sheet;
 pub use rows::{Row, SourceRows};
 pub use slots::Slot;
-pub use text::{name_key, tidy_name};
+pub use spacing::standard_spacing;
+pub use text::{ends_in_quotes, name_key, open_placeholder, tidy_name};
 pub use tree::*;
 
 /// How deep blocks, and the parts of an expression, may nest.

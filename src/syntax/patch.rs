@@ -23,12 +23,13 @@ pub fn splice<'p>(text: &str, file: u32, patches: impl IntoIterator<Item = &'p P
 }
 
 impl Document {
-    /// Parses the model again with these patches. It reads no file.
+    /// Parses the model again with these patches. It reads no file, so each `column` is left without its values.
     pub fn patched(&self, patches: &[Patch]) -> Document {
         let text = |file: u32| splice(self.sources.text(file), file, patches);
         Document::parse_with(Path::new(self.sources.name(0)), text(0), |path| {
             let file = self.file_numbers().find(|&file| Path::new(self.sources.name(file)) == path);
-            file.map(text).ok_or(SourceError::Foreign)
+            let column = || self.columns.iter().any(|sheet| sheet == path).then(String::new);
+            file.map(text).or_else(column).ok_or(SourceError::Foreign)
         })
     }
 }

@@ -4,7 +4,7 @@
 
 use super::cursor::Cursor;
 use super::declarations::{share_start, split_actor};
-use super::text::{before_comment, is_blank, quoted};
+use super::text::{before_comment, before_quote, is_blank, quoted};
 use super::{Keyword, LineKind, Slots, SourceRows};
 use crate::base::diagnostic::Span;
 
@@ -47,7 +47,12 @@ impl<'t> Cutter<'t> {
     }
 
     fn after_sign(&mut self, sign: char) -> Option<Cursor<'t>> {
-        self.tail(self.left.rest().find(sign), 1)
+        let rest = self.left.rest();
+        let compares =
+            |at: usize| sign == '=' && (rest[..at].ends_with(['=', '!', '<', '>']) || rest[at + 1..].starts_with('='));
+        // An `if` may stand before the sign, in a target or a bound.
+        let alone = before_quote(rest).match_indices(sign).map(|(at, _)| at).find(|&at| !compares(at));
+        self.tail(alone.or(rest.find(sign)), 1)
     }
 
     fn word(&mut self, name: &'static str, lead: &'static str) {
@@ -101,6 +106,12 @@ impl<'t> Cutter<'t> {
         self.put("text", ": ", text);
     }
 
+    fn creation(&mut self) {
+        self.word("collection", " ");
+        let target = self.optional_word("as").map(|_| self.left);
+        self.put("target", " as ", target);
+    }
+
     /// `name middle: values`.
     fn partition_like(&mut self, lead: &'static str, middle: &'static str) {
         let values = self.after_sign(':');
@@ -149,9 +160,12 @@ impl<'t> Cutter<'t> {
             }),
             Slots::Jump => self.rest("jump", ""),
             Slots::Inclusion => {
+                let inputs = self.after_sign(':');
                 self.word("how", "");
                 self.rest("name", " ");
+                self.put("inputs", ": ", inputs);
             }
+            Slots::Creation => self.creation(),
             Slots::Actor => {
                 let (name, class) = split_actor(self.left);
                 self.put("name", " ", Some(name));

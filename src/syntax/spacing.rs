@@ -5,7 +5,7 @@ use super::text::quoted;
 use crate::base::diagnostic::Span;
 
 /// Keywords that follow an operand, and those that stand in the place of one or before it.
-const JOINING: [&str; 10] = ["and", "or", "div", "mod", "in", "then", "else", "where", "requires", "excludes"];
+const JOINING: [&str; 11] = ["and", "or", "div", "mod", "for", "in", "then", "else", "where", "requires", "excludes"];
 const OPENING: [&str; 2] = ["not", "if"];
 const CONSTANTS: [&str; 3] = ["true", "false", "succeeded"];
 
@@ -21,6 +21,11 @@ impl Token {
     fn operand(text: String) -> Token {
         Token { text, space_before: true, space_after: true, ends_operand: true }
     }
+}
+
+/// The expression at `span` of a file's text, as the formatter writes it.
+pub fn standard_spacing(text: &str, span: Span) -> String {
+    respace(text, span, &[])
 }
 
 /// `constants` are further words that are keywords here.
@@ -58,9 +63,11 @@ pub(super) fn respace(text: &str, span: Span, constants: &[&str]) -> String {
 fn word_token(word: &str, before: &str, after_operand: bool, constants: &[&str]) -> Token {
     let among = |words: &[&str]| words.iter().any(|known| word.eq_ignore_ascii_case(known));
     let is_attribute = before.ends_with('.') && !before.ends_with("..");
+    let is_class = !after_operand && before.ends_with(" in");
+    let may_be_keyword = !is_attribute && !is_class;
     let is_unit = after_operand && before.ends_with(|c: char| c.is_ascii_digit()) && among(&["ms", "s", "min", "h"]);
-    let is_operator = !is_attribute && if after_operand { among(&JOINING) } else { among(&OPENING) };
-    let is_constant = !is_attribute && (among(&CONSTANTS) || among(constants));
+    let is_operator = may_be_keyword && if after_operand { among(&JOINING) } else { among(&OPENING) };
+    let is_constant = may_be_keyword && (among(&CONSTANTS) || among(constants));
     let text = if is_operator || is_unit || is_constant { word.to_ascii_lowercase() } else { word.into() };
     Token { text, space_before: !is_unit, space_after: true, ends_operand: !is_operator }
 }

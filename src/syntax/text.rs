@@ -61,3 +61,26 @@ pub(super) fn find_unquoted(text: &str, sign: char) -> Option<usize> {
     }
     (at < text.len()).then_some(at)
 }
+
+/// Whether a piece of code ends between quotes.
+pub fn ends_in_quotes(mut code: &str) -> bool {
+    loop {
+        code = &code[before_quote(code).len()..];
+        match quoted(code) {
+            Some(Ok((_, length))) => code = &code[length..],
+            unclosed => return unclosed.is_some(),
+        }
+    }
+}
+
+/// What follows the brace of the placeholder that a step's line ends in, if it ends in one.
+pub fn open_placeholder(mut line: &str) -> Option<&str> {
+    loop {
+        let inside = line.split_once('{')?.1;
+        line = match (inside.strip_prefix('{'), find_unquoted(inside, '}')) {
+            (Some(text), _) => text,
+            (None, Some(close)) if !ends_in_quotes(&inside[..close]) => &inside[close + 1..],
+            (None, _) => return Some(inside),
+        };
+    }
+}

@@ -7,6 +7,7 @@ use similar::{Algorithm, DiffTag};
 
 use super::declarations::{DeclarationKey, Declarations, Line, declarations_of};
 use super::effect::Effect;
+use crate::base::diagnostic::Sources;
 use crate::base::ids::TiVec;
 use crate::machine::Machine;
 use crate::model::{RequirementId, StepId};
@@ -54,8 +55,8 @@ struct Version {
 }
 
 impl Version {
-    fn new(machine: &Machine, step_texts: TiVec<StepId, &str>) -> Version {
-        Version { declarations: declarations_of(machine, &step_texts), touched: Touched::default() }
+    fn new(machine: &Machine, sources: &Sources, step_texts: TiVec<StepId, &str>) -> Version {
+        Version { declarations: declarations_of(machine, sources, &step_texts), touched: Touched::default() }
     }
 
     /// Touches the lines that name a `changed` declaration, and takes their own declarations to have changed too.
@@ -75,8 +76,12 @@ impl Version {
 }
 
 impl Changes {
-    /// Each of the two is old first, and then new.
-    pub fn between([old_machine, new_machine]: [&Machine; 2], [old_trace, new_trace]: [&Trace; 2]) -> Changes {
+    /// Each pair is old first, and then new.
+    pub fn between(
+        [old_machine, new_machine]: [&Machine; 2],
+        [old_sources, new_sources]: [&Sources; 2],
+        [old_trace, new_trace]: [&Trace; 2],
+    ) -> Changes {
         let old_steps = catalog(old_machine).steps;
         let new_steps = catalog(new_machine).steps;
         let matched = match_steps(&old_steps, &new_steps);
@@ -85,8 +90,8 @@ impl Changes {
             Some(now) => &*new_steps[now.index()].text,
             None => &*was.text,
         });
-        let mut old = Version::new(old_machine, old_texts.collect());
-        let mut new = Version::new(new_machine, new_steps.iter().map(|step| &*step.text).collect());
+        let mut old = Version::new(old_machine, old_sources, old_texts.collect());
+        let mut new = Version::new(new_machine, new_sources, new_steps.iter().map(|step| &*step.text).collect());
 
         let mut changes = Changes::default();
         let mut changed = BTreeSet::new();

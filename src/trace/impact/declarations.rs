@@ -5,13 +5,14 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::effect::Effect;
-use super::notation::{Notation, exact};
+use super::notation::{Notation, exact, quoted};
+use crate::base::diagnostic::Sources;
 use crate::base::ids::TiSlice;
 use crate::machine::Machine;
 use crate::model::{
-    Actor, Attribute, ChoiceKind, Class, DefaultRule, Domain, Extension, Flow, Model, Param, Pool, Profile,
-    Requirement, RequirementId, Setting, Shape, Statement, StatementKind, StepId, ThinkTime, TimeLimit, Variable,
-    VariableId, Variation, Workload, statements,
+    Actor, Attribute, ChoiceKind, Class, Collection, DefaultRule, Domain, Extension, Flow, Input, Model, Param, Pool,
+    Profile, Requirement, RequirementId, Setting, Shape, Statement, StatementKind, StepId, ThinkTime, TimeLimit,
+    Values, Variable, VariableId, Variation, Workload, statements,
 };
 
 #[derive(Clone, Debug)]
@@ -62,8 +63,8 @@ struct Writer<'m> {
 }
 
 /// `texts` gives each step's, so that a reworded step can go by its new one.
-pub(super) fn declarations_of(machine: &Machine, texts: &TiSlice<StepId, &str>) -> Declarations {
-    let notation = Notation { model: &machine.model, named: Default::default() };
+pub(super) fn declarations_of(machine: &Machine, sources: &Sources, texts: &TiSlice<StepId, &str>) -> Declarations {
+    let notation = Notation { model: &machine.model, sources, named: Default::default() };
     let mut writer =
         Writer { notation, texts, declarations: Declarations::new(), current: Default::default(), used: true };
     writer.model(machine);
@@ -164,6 +165,11 @@ impl<'m> Writer<'m> {
             self.begin("pool", name, true);
             for partition in partitions {
                 self.rule(self.notation.partition(partition));
+                // Uses depend on a column's values, and not on where they stand.
+                if let Values::Column { file, heading, values: _ } = &partition.values {
+                    let name = &model.symbols[partition.symbol];
+                    self.line(Effect::Links, format!("{name}: column({}, {})", quoted(file), quoted(heading)));
+                }
             }
         }
         self.begin("invariants", "", true);
@@ -211,23 +217,30 @@ impl<'m> Writer<'m> {
 
     fn data_and_classes(&mut self) {
         let Model { variables, classes, attributes, .. } = self.notation.model;
-        let of_objects: BTreeSet<VariableId> =
+        let mut of_objects: BTreeSet<VariableId> =
             attributes.iter().flat_map(|attribute| attribute.variables.iter().copied()).collect();
+        for (_, collection) in self.notation.model.collections() {
+            of_objects.extend(collection.exists.iter().chain([&collection.count]));
+        }
         for (id, variable) in variables.iter_enumerated() {
             if variable.flow.is_none() && !of_objects.contains(&id) {
                 self.begin("data", &variable.name, true);
                 self.rule(self.notation.declaration(variable));
             }
         }
-        for Class { name, objects, .. /* TODO(tools), and inputs */ } in classes {
+        for Class { name, objects, collection } in classes {
             self.begin("class", name, true);
-            self.rule(self.notation.symbols(objects).join(", "));
+            self.rule(match collection {
+                Some(Collection { capacity, exists: _, count: _ }) => {
+                    format!("up to {}", self.notation.number(capacity))
+                }
+                None => self.notation.symbols(objects).join(", "),
+            });
         }
-        for Attribute { class, variables: own, name: _ } in attributes {
+        for Attribute { class, variables: own, name } in attributes {
             self.begin("class", &classes[*class].name, true);
-            for &id in own {
-                self.rule(self.notation.declaration(&variables[id]));
-            }
+            // Every object has it alike.
+            self.rule(self.notation.declaration(&Variable { name: name.clone(), ..variables[own[0]].clone() }));
         }
     }
 
@@ -280,8 +293,7 @@ impl<'m> Writer<'m> {
     }
 
     fn flow(&mut self, flow: &'m Flow) {
-        let Flow { goal, preconditions, postconditions, locals, body, extensions, .. } = flow;
-        let model = self.notation.model;
+        let Flow { goal, preconditions, postconditions, inputs, locals, body, extensions, .. } = flow;
         // A use case that comes or goes shows as a change, even if it is empty.
         self.rule("begins".into());
         if let Some(goal) = goal {
@@ -292,14 +304,7 @@ impl<'m> Writer<'m> {
                 self.rule(format!("{keyword}: {}", self.notation.condition(condition))).steps = steps_in(body);
             }
         }
-        // Where an extension was taken follows from the flow itself.
-        let locals =
-            locals.iter().map(|&id| &model.variables[id]).filter(|local| !matches!(local.domain, Domain::Site(_)));
-        let mut locals: Vec<&Variable> = locals.collect();
-        locals.sort_by_key(|local| &local.name);
-        for local in locals {
-            self.rule(format!("local {}", self.notation.declaration(local)));
-        }
+        self.own_variables(inputs, locals);
         let labels = self.labels(flow);
         self.block(body, &labels);
         for (index, Extension { branch, taken_at: _ }) in extensions.iter().enumerate() {
@@ -313,6 +318,24 @@ impl<'m> Writer<'m> {
             }
             self.rule(format!("extension{}{sites}", self.notation.branch(branch))).steps = steps_in(&branch.body);
             self.block(&branch.body, &labels);
+        }
+    }
+
+    /// The order of inputs and of locals means nothing.
+    fn own_variables(&mut self, inputs: &[Input], locals: &[VariableId]) {
+        let variables = &self.notation.model.variables;
+        // Where an extension was taken follows from the flow itself.
+        let mut own: Vec<VariableId> =
+            locals.iter().copied().filter(|&id| !matches!(variables[id].domain, Domain::Site(_))).collect();
+        own.sort_by_key(|&id| &variables[id].name);
+        for id in own {
+            self.rule(match inputs.iter().find(|input| input.variable == id) {
+                Some(Input { default, variable: _ }) => {
+                    let input = Variable { initial: default.clone(), ..variables[id].clone() };
+                    format!("input {}", self.notation.declaration(&input))
+                }
+                None => format!("local {}", self.notation.declaration(&variables[id])),
+            });
         }
     }
 
@@ -350,10 +373,11 @@ impl<'m> Writer<'m> {
                 _ => "either".into(),
             },
             StatementKind::Repeat(_) => "repeat".into(),
-            StatementKind::Call { flow, tries, .. /* TODO(tools) */ } => {
+            StatementKind::Call { flow, tries, arguments: _ } => {
                 format!("{} {}", if *tries { "try" } else { "do" }, model.flows[*flow].name)
             }
-StatementKind::New { .. } | StatementKind::Delete { .. } => todo!("TODO(tools)"),
+            StatementKind::New { class, target: _ } => format!("new {}", model.classes[*class].name),
+            StatementKind::Delete { .. } => "delete".into(),
             StatementKind::State(state) => format!("state {}", model.states[*state].name),
             StatementKind::Goto(_) => "goto".into(),
             StatementKind::Covers(_) => "covers".into(),
@@ -405,10 +429,17 @@ StatementKind::New { .. } | StatementKind::Delete { .. } => todo!("TODO(tools)")
                             vec![id];
                     }
                 }
-                StatementKind::Call { .. } | StatementKind::State(_) | StatementKind::Leave(_) => {
-                    self.rule(head).steps.extend(latest)
+                StatementKind::Call { arguments, .. } => {
+                    self.rule(head + &self.notation.arguments(arguments)).steps.extend(latest)
                 }
-                StatementKind::New { .. } | StatementKind::Delete { .. } => todo!("TODO(tools)"),
+                StatementKind::New { class, target: object } | StatementKind::Delete { class, object } => {
+                    self.notation.name(&model.classes[*class].name);
+                    let link = if matches!(statement.kind, StatementKind::New { .. }) { " as" } else { "" };
+                    self.rule(format!("{head}{link} {}", self.notation.expr(object, Shape::Symbol)))
+                        .steps
+                        .extend(latest)
+                }
+                StatementKind::State(_) | StatementKind::Leave(_) => self.rule(head).steps.extend(latest),
             }
             if !statement.blocks().is_empty() {
                 latest = None;

@@ -3,14 +3,23 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
+use num_traits::CheckedMul;
+
+use crate::base::diagnostic::{Sources, Span};
+use crate::base::fingerprint::fingerprint;
 use crate::base::number;
 use crate::model::{
-    Branch, Domain, Expr, ExprKind, Literal, Model, Operator, Partition, Shape, Source, Step, StepAttributes, Symbol,
-    Values, Variable, VariableId,
+    Branch, Domain, Expr, ExprKind, Literal, Model, Operator, Partition, Placeholder, Shape, Source, Step,
+    StepAttributes, Symbol, Values, Variable, VariableId,
 };
+use crate::syntax::standard_spacing;
+
+/// The values of a column that are written out. More are known by their hash.
+const LISTED_CELLS: usize = 12;
 
 pub(super) struct Notation<'m> {
     pub model: &'m Model,
+    pub sources: &'m Sources,
     /// The params, data, attributes, pools and classes that were named since this was last emptied.
     pub named: RefCell<BTreeSet<String>>,
 }
@@ -46,7 +55,7 @@ impl Notation<'_> {
     pub(super) fn expr(&self, expr: &Expr, shape: Shape) -> String {
         let model = self.model;
         match &expr.kind {
-            ExprKind::Constant(value) if shape == Shape::Number => exact(value),
+            ExprKind::Constant(value) if matches!(shape, Shape::Number | Shape::Carried) => exact(value),
             ExprKind::Constant(value) => model.show(shape, *value),
             ExprKind::Param(param) => self.name(&model.params[*param].name),
             ExprKind::Variant(variant) => model.family.variants[*variant].clone(),
@@ -60,7 +69,14 @@ impl Notation<'_> {
             ExprKind::Negate(operand) => format!("-{}", self.operand(operand, Shape::Number)),
             ExprKind::Abs(operand) => format!("abs({})", self.number(operand)),
             ExprKind::Value(operand) => format!("value({})", self.expr(operand, Shape::Symbol)),
-            ExprKind::Count(conditions) => format!("count({})", self.operands(conditions, Shape::Bool)),
+            // A variation that stands as a condition counts its variants.
+            ExprKind::Count(_) | ExprKind::Sum(_) | ExprKind::List(_) => {
+                let written = self.as_written(expr.span, [expr]);
+                match without_brackets(&written) {
+                    call if call.ends_with(')') => call.into(),
+                    variation => format!("variants of {variation}"),
+                }
+            }
             ExprKind::In(first, rest) => {
                 let shape =
                     std::iter::once(&**first).chain(rest).find_map(|expr| self.shape(expr)).unwrap_or(Shape::Number);
@@ -76,8 +92,33 @@ impl Notation<'_> {
                 )
             }
             ExprKind::Binary(operator, operands) => self.binary(*operator, &operands[..]),
-            _ => todo!("TODO(tools)"),
+            ExprKind::Text(text) => quoted(text),
+            ExprKind::Carried(place) => self.expr(place, shape),
+            ExprKind::Named(place, Shape::Partition(_)) => format!("value({})", self.expr(place, Shape::Symbol)),
+            ExprKind::Named(inner, shape) => self.operand(inner, *shape),
+            ExprKind::Join(parts) => {
+                parts.iter().map(|part| self.operand(part, Shape::Carried)).collect::<Vec<_>>().join(" + ")
+            }
         }
+    }
+
+    /// The checked model has what ranges over a class once for each object, so this takes the author's own text.
+    ///
+    /// That means the same wherever the declarations do. It names those, which `unrolled` reads.
+    fn as_written<'e>(&self, span: Span, unrolled: impl IntoIterator<Item = &'e Expr>) -> String {
+        for part in unrolled.into_iter().flat_map(Expr::parts) {
+            if let ExprKind::Param(param) = part.kind {
+                self.name(&self.model.params[param].name);
+            } else if let Some(&variable) = part.variables(self.model).first() {
+                self.variable(variable);
+            }
+        }
+        let text = standard_spacing(self.sources.text(span.file), span);
+        let words: Vec<&str> = text.split([' ', ')']).collect();
+        for class in self.model.classes.iter().filter(|class| words.contains(&&*class.name)) {
+            self.name(&class.name);
+        }
+        text
     }
 
     fn binary(&self, operator: Operator, operands: &[Expr]) -> String {
@@ -103,7 +144,7 @@ impl Notation<'_> {
     /// In brackets if it has an operator of its own.
     fn operand(&self, expr: &Expr, shape: Shape) -> String {
         match expr.kind {
-            ExprKind::Binary(..) | ExprKind::In(..) | ExprKind::If(_) | ExprKind::Not(_) => {
+            ExprKind::Binary(..) | ExprKind::In(..) | ExprKind::If(_) | ExprKind::Not(_) | ExprKind::Join(_) => {
                 format!("({})", self.expr(expr, shape))
             }
             _ => self.expr(expr, shape),
@@ -116,7 +157,12 @@ impl Notation<'_> {
 
     pub(super) fn variable(&self, id: VariableId) -> String {
         let variable = &self.model.variables[id];
-        if variable.flow.is_some() { variable.name.clone() } else { self.name(&variable.name) }
+        if let Some(attribute) = self.model.attributes.iter().find(|it| it.variables.binary_search(&id).is_ok()) {
+            self.name(&self.model.classes[attribute.class].name);
+        } else if variable.flow.is_none() {
+            self.name(&variable.name);
+        }
+        variable.name.clone()
     }
 
     /// `name: TYPE = initial`.
@@ -129,7 +175,8 @@ impl Notation<'_> {
             Domain::Pool(pool) => self.name(&self.model.pools[*pool].name),
             Domain::Class(class) => self.name(&self.model.classes[*class].name),
             Domain::Site(_) => "place".into(),
-            _ => todo!("TODO(tools)"),
+            Domain::Text => "text".into(),
+            Domain::Number => "number".into(),
         };
         let initial = initial.as_ref().map(|value| format!(" = {}", self.expr(value, domain.shape())));
         format!("{name}: {kind}{}", initial.unwrap_or_default())
@@ -142,16 +189,27 @@ impl Notation<'_> {
     pub(super) fn partition(&self, Partition { symbol, weight, values, span: _ }: &Partition) -> String {
         let literal = |literal: &Literal| match literal {
             Literal::Number(number) => exact(number),
-            Literal::Text(text) => format!("{text:?}"),
+            Literal::Text(text) => quoted(text),
             Literal::Null => "null".into(),
         };
+        let listed = |values: &[Literal]| values.iter().map(literal).collect::<Vec<_>>().join(", ");
         let values = match values {
-            Values::Listed(values) => values.iter().map(literal).collect::<Vec<_>>().join(", "),
+            Values::Listed(values) => listed(values),
             Values::Drawn(distribution, arguments) => {
                 let arguments: Vec<String> = arguments.iter().map(|argument| self.number(argument)).collect();
                 format!("{}({})", distribution.name(), arguments.join(", "))
             }
-            _ => todo!("TODO(tools)"),
+            Values::Unique(prefix) => format!("unique({})", quoted(prefix)),
+            Values::Pattern(pattern) => format!("pattern({})", quoted(&pattern.source)),
+            Values::Column { values, .. } if values.len() <= LISTED_CELLS => listed(values),
+            Values::Column { values, .. } => {
+                format!(
+                    "{}, … ({} values, with the hash {})",
+                    listed(&values[..2]),
+                    values.len(),
+                    fingerprint(&listed(values), 12)
+                )
+            }
         };
         let weight = weight.as_ref().map(|weight| format!(" {}", self.number(weight)));
         format!("{}{}: {values}", self.model.symbols[*symbol], weight.unwrap_or_default())
@@ -167,20 +225,35 @@ impl Notation<'_> {
         parts.into_iter().flatten().collect()
     }
 
-    /// The values and the timer of a step.
+    /// What follows the name of an included use case: every input by its name, with its value or its default.
+    pub(super) fn arguments(&self, arguments: &[(VariableId, Expr)]) -> String {
+        let argument = |(input, value): &(VariableId, Expr)| {
+            let input = &self.model.variables[*input];
+            format!("{} = {}", input.name, self.expr(value, input.domain.shape()))
+        };
+        let mut given: Vec<String> = arguments.iter().map(argument).collect();
+        given.sort();
+        if given.is_empty() { String::new() } else { format!(": {}", given.join(", ")) }
+    }
+
+    /// The values and the timers of a step.
     pub(super) fn details(&self, Step { kind, placeholders, attributes }: &Step) -> String {
-        let StepAttributes { within, .. /* TODO(tools) */ } = attributes;
+        let StepAttributes { within, not_before, eventually } = attributes;
         let mut details = String::new();
         for ((name, _), placeholder) in self.model.steps[*kind].parameters.iter().zip(placeholders) {
-            details += &format!(" [{}]", self.placeholder(name, &placeholder.source));
+            details += &format!(" [{}]", self.placeholder(name, placeholder));
         }
         if let Some(seconds) = within {
-            details += &format!(" [within {}s]", exact(seconds));
+            let least = not_before.map(|least| format!("{}s..", exact(&least))).unwrap_or_default();
+            details += &format!(" [within {least}{}s]", exact(seconds));
+        }
+        if let Some(seconds) = eventually {
+            details += &format!(" [eventually {}s]", exact(seconds));
         }
         details
     }
 
-    fn placeholder(&self, name: &str, source: &Source) -> String {
+    fn placeholder(&self, name: &str, Placeholder { source, span }: &Placeholder) -> String {
         match source {
             Source::Pool { variable, pool, fixed } => {
                 let fixed = fixed.map(|symbol| format!(".{}", self.model.symbols[symbol])).unwrap_or_default();
@@ -190,12 +263,9 @@ impl Notation<'_> {
                 format!("{} from {}..{}", self.variable(*variable), self.number(low), self.number(high))
             }
             Source::Objects { variable, candidates } => {
-                let candidate = |(object, condition): &(Symbol, Expr)| match self.condition(condition) {
-                    condition if condition == "true" => self.model.symbols[*object].clone(),
-                    condition => format!("{} where {condition}", self.model.symbols[*object]),
-                };
-                let candidates: Vec<String> = candidates.iter().map(candidate).collect();
-                format!("{} from {}", self.variable(*variable), candidates.join(", "))
+                self.variable(*variable);
+                let inside = Span { start: span.start + 1, end: span.end - 1, ..*span };
+                self.as_written(inside, candidates.iter().map(|(_, condition)| condition))
             }
             // The kind is part of the meaning: `true` is not 1.
             Source::Computed(expr, shape) | Source::Concrete(expr, shape) => {
@@ -203,9 +273,36 @@ impl Notation<'_> {
             }
             Source::Any => format!("{name} = ?"),
             Source::AnyOrNone => format!("{name} = *"),
-            _ => todo!("TODO(tools)"),
+            Source::Near { value, tolerance, relative, concrete: _ } => {
+                let percent = tolerance.as_constant().and_then(|part| part.checked_mul(&100.into()));
+                let tolerance = match (relative, percent) {
+                    (false, _) => self.operand(tolerance, Shape::Number),
+                    (true, Some(percent)) => format!("{}%", exact(&percent)),
+                    (true, None) => format!("{} of it", self.operand(tolerance, Shape::Number)),
+                };
+                format!("{name} = {} ± {tolerance}", self.number(value))
+            }
+            Source::Between(low, high) => format!("{name} in {}..{}", self.number(low), self.number(high)),
+            Source::Into(target) => format!("{name} into {}", self.expr(target, Shape::Carried)),
         }
     }
+}
+
+/// Text as a model writes it. What no model could write between double quotes is escaped, between single ones.
+pub(super) fn quoted(text: &str) -> String {
+    if text.contains(|c: char| c == '"' || c.is_control()) {
+        format!("'{}'", text.escape_debug())
+    } else {
+        format!("\"{text}\"")
+    }
+}
+
+/// An expression's span takes in the brackets around it.
+fn without_brackets(mut text: &str) -> &str {
+    while let Some(inside) = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
+        text = inside;
+    }
+    text
 }
 
 /// A number with nothing rounded away.

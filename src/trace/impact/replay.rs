@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 use crate::base::diagnostic::Diagnostic;
-use crate::machine::{Machine, log_sum};
+use crate::machine::{Belief, Label, Machine, Walk};
 use crate::model::StepId;
 use crate::sample::{Dice, Given, Live, Purpose, Way, catalog};
 use crate::suite::{Argument, Catalog, Requirement, Step, StepIndex, Test};
@@ -60,6 +60,8 @@ enum Fit<'a> {
     Impossible(&'static str),
     Possible {
         ways: Vec<Way<'a>>,
+        /// What the step is in a scenario.
+        label: Label,
         /// Why the step would now be written otherwise.
         difference: Option<&'static str>,
     },
@@ -101,13 +103,13 @@ impl<'a> Replayer<'a> {
 
     pub fn replay(&self, test: &Test) -> Result<Validity, Diagnostic> {
         let mut live = self.start.clone();
-        let mut log_probability = 0.0;
+        let mut labels = Vec::new();
         let mut first_change = None;
         for step in &test.steps {
             let describe = |fault: &str| format!("`{}: {}` {fault}", step.actor, step.text);
-            let (ways, difference) = match self.fit(&live, step)? {
+            let (ways, label, difference) = match self.fit(&live, step)? {
                 Fit::Impossible(fault) => return Ok(Validity::Impossible(describe(fault))),
-                Fit::Possible { ways, difference } => (ways, difference),
+                Fit::Possible { ways, label, difference } => (ways, label, difference),
             };
             if first_change.is_none() {
                 let has_same_alternatives = self.has_same_alternatives(&live, step)?;
@@ -117,7 +119,7 @@ impl<'a> Replayer<'a> {
                     first_change = Some(describe("has other alternatives beside it"));
                 }
             }
-            log_probability += log_sum(ways.iter().map(|way| way.log));
+            labels.push(label);
             live.take(ways)?;
         }
         if live.log_end() == f64::NEG_INFINITY {
@@ -129,7 +131,6 @@ impl<'a> Replayer<'a> {
         if !self.allows_just(&live, test.alternatives.iter())? {
             return Ok(Validity::Changed("the system may say other things at its end".into()));
         }
-        log_probability += live.log_end();
         live.finish();
         if let Some(change) = self.change_of_requirements(&live, test) {
             return Ok(Validity::Changed(change));
@@ -137,7 +138,18 @@ impl<'a> Replayer<'a> {
         if !self.same_defaults {
             return Ok(Validity::Changed("the defaults differ".into()));
         }
-        Ok(Validity::Untouched { reweighted: (log_probability - test.log_probability).abs() > 1e-9 })
+        Ok(Validity::Untouched { reweighted: (self.log_probability(&labels)? - test.log_probability).abs() > 1e-9 })
+    }
+
+    /// That of a scenario, which takes in the uses that carry other values too.
+    fn log_probability(&self, labels: &[Label]) -> Result<f64, Diagnostic> {
+        let mut belief = Belief::unmarked(Walk::new(self.machine))?;
+        let mut sum = 0.0;
+        for label in labels {
+            let Some((next, log)) = belief.after(label)? else { return Ok(f64::NEG_INFINITY) };
+            (belief, sum) = (next, sum + log);
+        }
+        Ok(sum + belief.log_end())
     }
 
     fn fit(&self, live: &Live<'a>, step: &Step) -> Result<Fit<'a>, Diagnostic> {
@@ -147,7 +159,10 @@ impl<'a> Replayer<'a> {
         let ways_to_step = |strict: bool| {
             live.ways(|next| (next == kind).then_some(Given { label: None, shown: Some(&shown), strict, said: None }))
         };
-        let mut ways = ways_to_step(true)?;
+        // No one value stands for a formula or a range, so these are held against each other as they are written.
+        let is_plain = step.args.iter().all(|arg| arg.formulas().next().is_none());
+        let mut ways = ways_to_step(is_plain)?;
+        ways.retain(|way| is_plain || step.args.iter().zip(&way.step.args).all(has_same_value));
         let has_other_values = ways.is_empty();
         if has_other_values {
             ways = ways_to_step(false)?;
@@ -164,13 +179,11 @@ impl<'a> Replayer<'a> {
         if ways.iter().any(has_same_partitions) {
             ways.retain(has_same_partitions);
         }
-        let difference = if has_other_values {
-            Some("expects other values")
-        } else {
-            // `None` is least, so one way with no difference is enough.
-            ways.iter().map(|way| difference(step, &way.step)).min().flatten()
-        };
-        Ok(Fit::Possible { ways, difference })
+        // `None` is least, so one way with no difference is enough.
+        let nearest = ways.iter().map(|way| (difference(step, &way.step), &way.label)).min();
+        let (difference, label) = nearest.map(|(difference, label)| (difference, label.clone())).unwrap_or_default();
+        let difference = if has_other_values { Some("expects other values") } else { difference };
+        Ok(Fit::Possible { ways, label, difference })
     }
 
     /// Whether the system may say, or leave unsaid, just what it could when this step was saved.
@@ -206,18 +219,31 @@ impl<'a> Replayer<'a> {
     }
 }
 
+/// Whether the new model has this value or formula, or takes any. What else either accepts is left aside.
+fn has_same_value((saved, now): (&Argument, &Argument)) -> bool {
+    match &saved.value {
+        _ if now.wildcard.is_some() => true,
+        Some(value) => Argument { accepts: None, ..now.clone() }.admits(Some(value)),
+        None => saved.formula.is_some() && saved.formula == now.formula,
+    }
+}
+
 fn difference(saved: &Step, now: &Step) -> Option<&'static str> {
     let is_same_kind = |(was, now): (&Argument, &Argument)| {
-        was.name == now.name && was.partition == now.partition && was.wildcard == now.wildcard
+        (&was.name, &was.partition, was.wildcard, was.carried) == (&now.name, &now.partition, now.wildcard, now.carried)
     };
     if saved.text != now.text || saved.use_case != now.use_case {
         Some("is reworded")
     } else if saved.actor != now.actor || saved.to != now.to {
         Some("has another actor")
-    } else if saved.within != now.within {
+    } else if (saved.within, saved.not_before, saved.eventually) != (now.within, now.not_before, now.eventually) {
         Some("has another timer")
     } else if saved.args.len() != now.args.len() || !saved.args.iter().zip(&now.args).all(is_same_kind) {
         Some("has values of another kind")
+    } else if saved.args.iter().zip(&now.args).any(|(was, now)| was.accepts != now.accepts) {
+        Some("accepts other values")
+    } else if saved.args.iter().zip(&now.args).any(|(was, now)| was.into.is_some() != now.into.is_some()) {
+        Some("captures other values")
     } else {
         None
     }
