@@ -6,13 +6,13 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::figure::most_used_first;
-use super::{Estimated, Figure, Usage, held};
+use super::{Estimated, Figure, Usage, held, objects};
 use crate::base::diagnostic::{Diagnostic, Sources};
 use crate::base::display::list;
 use crate::base::job::Job;
 use crate::chain::{Chain, START, StateId};
 use crate::machine::{Binding, Machine, Mark, UNSET};
-use crate::model::{Domain, Variable, VariableId};
+use crate::model::{Tally, Variable, VariableId};
 
 /// The chain that follows one variable may have the limit of states, divided by this.
 const WATCHING: usize = 100;
@@ -126,26 +126,19 @@ pub fn chain_states(usage: &Usage) -> Vec<ChainState> {
 }
 
 impl ChainState {
-    pub fn row(&self, machine: &Machine, chain: &Chain, sources: &Sources) -> ChainStateRow {
+    pub fn row(&self, machine: &Machine, tally: &Tally, chain: &Chain, sources: &Sources) -> ChainStateRow {
         let model = &*machine.model;
         let node = chain.node_of(self.state);
-        let name = |slot: VariableId| match &model.variables[slot] {
-            extension if matches!(extension.domain, Domain::Site(_)) => format!("site of {}", extension.name),
-            variable => variable.name.clone(),
-        };
+        let is_known = |slot| !chain.stands_in(self.state, slot);
         let shown = |slot, value| {
-            if value != UNSET && chain.stands_in(self.state, slot) {
-                "any value".into()
-            } else {
-                machine.show(slot, value)
-            }
+            if value != UNSET && !is_known(slot) { "any value".into() } else { machine.show(slot, value) }
         };
         let span = machine.node(node).span;
         ChainStateRow {
             at: sources.slice(span).to_string(),
             line: sources.line(span),
             profile: machine.bound_profile(node).profile.map(|profile| model.profiles[profile].name.clone()),
-            data: chain.live(self.state).map(|(slot, value)| (name(slot), shown(slot, value))).collect(),
+            data: objects::described(model, tally, chain.live(self.state), is_known, shown),
             visits: self.visits,
             share: self.share,
         }

@@ -17,6 +17,7 @@ mod full;
 mod held;
 pub mod keyed;
 mod length;
+mod objects;
 mod occurrence;
 mod outlook;
 mod passage;

@@ -7,10 +7,10 @@ use rustc_hash::FxHashSet;
 use super::components::Components;
 use super::{Arc, Chain, StateId};
 use crate::base::diagnostic::{Diagnostic, Span};
-use crate::base::display::{count, counted, list};
+use crate::base::display::{count, counted, list, number};
 use crate::base::ids::{TiVec, ti_vec};
 use crate::machine::{Label, Machine, Mark, Packing, circle};
-use crate::model::{Model, VariableId};
+use crate::model::{Model, Tally, VariableId, multisets};
 
 /// Exploration is breadth first, so the shortest way to a place is among the first few.
 const WITNESSES: usize = 64;
@@ -118,36 +118,65 @@ fn never_ends(span: Span) -> Diagnostic {
         .help("give the loop a way out that the data allows: `break`, `goto`, `return` or `quit`")
 }
 
-/// Names the variables that take most values among the states found.
+/// Names the variables that take most values among the states found. A collection counts as one.
 pub(super) fn too_large(model: &Model, packing: &Packing, keys: &[u64], by_states: bool, limit: usize) -> Diagnostic {
     let mut values: TiVec<VariableId, _> = ti_vec![FxHashSet::default(); model.variables.len()];
     let states = keys.chunks_exact(packing.width());
     let sample = 100_000;
     // An odd stride does not fall in step with a variable that alternates.
     let stride = if states.len() > sample { (states.len() / sample) | 1 } else { 1 };
-    for (slot, value) in states.step_by(stride).flat_map(|key| packing.live(key)) {
+    let tally = Tally::new(model);
+    for (slot, value) in states.step_by(stride).flat_map(|key| tally.values(packing.live(key))) {
         if let Some(values) = values.get_mut(slot) {
             values.insert(value);
         }
     }
-    let mut widest: Vec<_> =
-        model.variables.iter().zip(values.iter().map(FxHashSet::len)).filter(|(_, values)| *values > 1).collect();
-    widest.sort_by_key(|(_, values)| std::cmp::Reverse(*values));
+    let mut widest: Vec<_> = values.keys().filter_map(|variable| width(model, &tally, &values, variable)).collect();
+    widest.sort_by(|a, b| b.values.total_cmp(&a.values));
     let limit = count(limit as u64);
     let message = if by_states {
         format!("the model has more than {limit} states (--max-states)")
     } else {
         format!("the model has more ways from step to step than a limit of {limit} states allows (--max-states)")
     };
-    let named = widest
-        .iter()
-        .take(5)
-        .map(|(variable, values)| format!("`{}` takes {} or more", variable.name, counted(*values as u64, "value")));
+    let named = widest.iter().take(5).map(|width| &width.text);
     let error = match widest.first() {
-        Some((variable, _)) => Diagnostic::error(variable.span, message)
-            .label("this takes the most values")
-            .note("note", list(named, "and")),
+        Some(width) => {
+            Diagnostic::error(width.span, message).label("this takes the most values").note("note", list(named, "and"))
+        }
         None => Diagnostic::general(message),
     };
     error.help("`usecast check --explain-size` says what multiplies the states, and what to write instead")
+}
+
+struct Width {
+    span: Span,
+    values: f64,
+    text: String,
+}
+
+/// There is none for a variable with one value, or for a part of a collection or a link to one.
+fn width(
+    model: &Model,
+    tally: &Tally,
+    seen: &TiVec<VariableId, FxHashSet<i64>>,
+    variable: VariableId,
+) -> Option<Width> {
+    let name = tally.name(variable);
+    let (values, text) = match tally.collection(variable) {
+        Some(class) => {
+            let most = *seen[variable].iter().max()?;
+            let kinds = tally.kinds(class, |attribute| seen[attribute].len());
+            let room = model.existence(class).len() as u64;
+            let kind = if kinds > 1.0 { format!(", of {} kinds or more", number(kinds)) } else { String::new() };
+            // Up to n objects of k kinds are just n of k + 1, where one kind does not exist.
+            (multisets(kinds + 1.0, most as usize), format!("`{name}` has up to {}{kind}", counted(room, "object")))
+        }
+        None if tally.member(variable).is_some() || tally.linked(variable).is_some() => return None,
+        None => {
+            let values = seen[variable].len();
+            (values as f64, format!("`{name}` takes {} or more", counted(values as u64, "value")))
+        }
+    };
+    (values > 1.0).then_some(Width { span: model.variables[variable].span, values, text })
 }

@@ -85,7 +85,8 @@ pub struct ChainStates {
 
 impl ChainStates {
     pub fn rows(&self) -> impl ExactSizeIterator<Item = ChainStateRow> {
-        self.states.iter().map(|state| state.row(&self.machine, &self.chain, &self.sources))
+        let tally = crate::model::Tally::new(&self.machine.model);
+        self.states.iter().map(move |state| state.row(&self.machine, &tally, &self.chain, &self.sources))
     }
 }
 

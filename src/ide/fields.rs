@@ -1,7 +1,7 @@
 //! Changing one part of a row. The change must read back as that part, so no value can become other code or a comment.
 
 use super::names::Names;
-use super::{At, EditError, Edited, numbering, patch};
+use super::{At, EditError, Edited, inputs, numbering, patch};
 use crate::base::diagnostic::Span;
 use crate::syntax::{Document, Keyword, Row, Slots, SourceRows};
 
@@ -12,7 +12,7 @@ pub(super) fn heading_slot(heading: Keyword) -> &'static str {
 
 /// Whether a part is left out, with what leads to it, when it is empty.
 pub(super) fn is_optional(row: &Row, field: &str) -> bool {
-    matches!(field, "weight" | "guard" | "title" | "initial" | "class" | "source" | "after" | "takes")
+    matches!(field, "weight" | "guard" | "title" | "initial" | "class" | "source" | "after" | "takes" | "inputs")
         || row.is(Keyword::Else)
 }
 
@@ -48,11 +48,22 @@ pub(super) fn set(
     } else {
         vec![(with_lead, format!("{}{value}", slot.lead))]
     };
-    if field == "name" && !moves_extension {
+    if matches!(field, "name" | "target") && !moves_extension {
         let names = Names::new(document);
-        if let Some(declared) = names.mentions.iter().find(|mention| mention.declares && mention.span == slot.span) {
-            patches = names.rename(declared, &value)?;
+        let declared = names.mentions.iter().find(|mention| mention.declares && mention.span == slot.span);
+        match declared.map(|declared| names.rename(declared, &value)) {
+            Some(Ok(renamed)) => patches = renamed,
+            // A new object may also go to a variable that exists, or to an attribute.
+            Some(Err(refusal)) if field == "name" => return Err(refusal),
+            _ => {}
         }
+    }
+    if row.slot_layout() == Some(Slots::Inclusion)
+        && field == "name"
+        && let Some(given) = inputs::for_other_use_case(document, slot.span, &value)
+    {
+        let rest = Span { start: slot.span.end, ..row.span };
+        patches.push((rest, if given.is_empty() { given } else { format!(": {given}") }));
     }
     let mut patched = document.patched(&patches);
     check_reads_back(&patched, at, source.rows.len(), field, &value)?;

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use super::EditError;
 use super::live::Note;
 use super::names::{Kind, Names};
+use super::{EditError, inputs};
 use crate::base::diagnostic::Span;
 use crate::syntax::{Declaration, Document, Patch};
 
-/// The figures of the line, and then the declaration of the name at this place with its figures.
+/// The figures of the line, and then the declaration of the name at this place with its inputs and figures.
 pub fn hover(document: &Document, file: u32, at: u32, notes: &[Note]) -> Option<String> {
     let line_of = |span: Span| {
         let lines = &document.files[span.file as usize].lines;
@@ -25,6 +25,10 @@ pub fn hover(document: &Document, file: u32, at: u32, notes: &[Note]) -> Option<
         && let Some(line) = line_of(declaration.span).filter(|line| *line != here)
     {
         paragraphs.push(document.sources.slice(line));
+        if let Some(flow) = inputs::use_case(document, &mention.key).filter(|_| mention.kind == Kind::UseCase) {
+            let lines = flow.inputs.iter().filter_map(|input| line_of(input.name.span));
+            paragraphs.extend(lines.map(|line| document.sources.slice(line)));
+        }
         paragraphs.extend(notes_of(line));
     }
     (!paragraphs.is_empty()).then(|| paragraphs.join("\n\n"))

@@ -35,8 +35,12 @@ pub(super) fn for_slot(source: &SourceRows, index: usize, slot: &str) -> Offers 
             among(&lists)
         }
         (Some(Keyword::Extension), "name") => among(&["anchors"]),
+        (_, "inputs") => words(&["words"]),
+        (_, "collection") => among(&["collections"]),
+        (_, "target") | (Some(Keyword::Delete), _) => words(&["objects"]),
+        (Some(Keyword::Class), "values") => words(&["params"]),
         (Some(Keyword::Do | Keyword::Try), _) => among(&["use cases"]),
-        (Some(Keyword::Workload), _) => among(&["session", "use cases"]),
+        (Some(Keyword::Workload), _) => among(&["session", "standalone"]),
         (Some(Keyword::Vary), _) => among(&["variations"]),
         (Some(Keyword::Variant), "name") => among(&["variants"]),
         (_, "name") if in_profile => among(&["params"]),
@@ -65,7 +69,8 @@ pub(super) fn lists(scope: &Scope) -> Value {
         "use cases": plain(&scope.use_cases), "requirements": plain(&scope.requirements), "params": plain(&scope.params),
         "variables": plain(&scope.variables), "words": plain(&scope.words), "placeholders": plain(&scope.placeholders()),
         "variations": plain(&scope.variations), "variants": plain(&scope.variants),
-        "types": plain(&[&["bool".into(), "0..9".into()], &scope.types[..]].concat()),
+        "types": plain(&[&scope.type_names()[..], &["0..9".into()]].concat()), "standalone": plain(&scope.standalone),
+        "collections": plain(&scope.typed.collections()), "objects": plain(&scope.typed.objects()),
         "session": [["session", "the session"]],
         "how": [["do", "include"], ["try", "try"]],
         "after": [["", "instead of"], ["after", "after"]],

@@ -70,8 +70,14 @@ fn for_statement(source: &SourceRows, index: usize) -> usize {
 fn for_detail(source: &SourceRows, row: usize, keyword: Keyword) -> Option<usize> {
     let step = head(source, row);
     let is_repeated = keyword != Keyword::Calls && unit(source, step).any(|other| source.rows[other].is(keyword));
-    let suits_actor = keyword != Keyword::Within || source.value(step, "actor").to_lowercase().starts_with("system");
-    (source.rows[step].is_step() && suits_actor && !is_repeated).then_some(step)
+    (takes_detail(source, row, keyword) && !is_repeated).then_some(step)
+}
+
+/// Whether a row is, or hangs under, a step that can have this detail. Only the system is timed.
+pub(super) fn takes_detail(source: &SourceRows, row: usize, keyword: Keyword) -> bool {
+    let step = head(source, row);
+    let is_timer = matches!(keyword, Keyword::Within | Keyword::Eventually);
+    source.rows[step].is_step() && (!is_timer || source.value(step, "actor").to_lowercase().starts_with("system"))
 }
 
 /// Extensions stand in the order of their statements.

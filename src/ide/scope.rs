@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use super::names::{Kind, Names};
-use super::{At, numbering, units};
+use super::types::Types;
+use super::{At, inputs, numbering, units};
 use crate::base::diagnostic::Span;
 use crate::syntax::{
-    Declaration, Document, Flow, GIVEN, Keyword, Place, SYSTEM, SourceRows, StatementKind, Variation, name_key,
+    CARRIED_TYPES, Declaration, Document, Flow, GIVEN, Keyword, Place, SYSTEM, SourceRows, Variation, name_key,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -15,6 +16,11 @@ pub struct Scope {
     pub actors: Vec<String>,
     /// Those that can be included here without recursion.
     pub use_cases: Vec<String>,
+    /// The same, each with a value for every input that needs one.
+    pub inclusions: Vec<String>,
+    /// Those of them that need none, so that a workload can run them.
+    pub standalone: Vec<String>,
+    pub typed: Types,
     pub requirements: Vec<String>,
     pub params: Vec<String>,
     pub variables: Vec<String>,
@@ -72,7 +78,16 @@ impl Scope {
             scope.add_surroundings(&source, row);
         }
         scope.add_declared_names(document, here);
-        scope.use_cases = includable(&flows, flows.iter().find(|flow| Some(flow.span) == here).copied());
+        let flow = flows.iter().find(|flow| Some(flow.span) == here).copied();
+        scope.typed = Types::new(document, flow);
+        for (name, included) in includable(&flows, flow) {
+            let given = inputs::to_give(document, included, &[], &scope.typed);
+            if given.is_empty() {
+                scope.standalone.push(name.into());
+            }
+            scope.inclusions.push(if given.is_empty() { name.into() } else { format!("{name}: {given}") });
+            scope.use_cases.push(name.into());
+        }
         scope
     }
 
@@ -119,7 +134,20 @@ impl Scope {
     /// What may stand between braces in a step's text.
     pub fn placeholders(&self) -> Vec<String> {
         let draws = self.types.iter().map(|name| format!("{} from {name}", name.to_lowercase()));
-        draws.chain(self.variables.iter().cloned()).chain(["n from 1..9".into(), "answer = ?".into()]).collect()
+        let capture = |place: String| format!("{} into {place}", place.rsplit('.').next().unwrap_or_default());
+        let captures = self.typed.carried_places().into_iter().map(capture);
+        let lists = self.typed.classes().into_iter().filter_map(|class| {
+            let attribute = self.typed.attributes(Some(&class), std::iter::empty()).into_iter().next()?;
+            Some(format!("all = list(x.{attribute} for x in {class})"))
+        });
+        let others = ["n from 1..9", "answer = ?", "n in 1..9", "n = 5 ± 1"].map(String::from);
+        draws.chain(self.variables.iter().cloned()).chain(captures).chain(lists).chain(others).collect()
+    }
+
+    /// What may stand for a variable's type, ranges and alternatives aside.
+    pub fn type_names(&self) -> Vec<String> {
+        let built_in = ["bool"].into_iter().chain(CARRIED_TYPES).map(String::from);
+        self.types.iter().cloned().chain(built_in.filter(|name| !self.types.contains(name))).collect()
     }
 }
 
@@ -136,15 +164,11 @@ fn variants<'v>(variations: impl Iterator<Item = &'v Variation>) -> Vec<String> 
 }
 
 /// The use cases that do not include `here`, directly or not. Those that nothing includes yet come first.
-fn includable(flows: &[&Flow], here: Option<&Flow>) -> Vec<String> {
+fn includable<'d>(flows: &[&'d Flow], here: Option<&Flow>) -> Vec<(&'d str, &'d Flow)> {
     let key = |flow: &Flow| flow.name.as_ref().map(|name| name_key(&name.text));
     let mut calls = Vec::new();
     for flow in flows {
-        for statement in flow.statements() {
-            if let StatementKind::Do(name, _) | StatementKind::Try(name, _) = &statement.kind {
-                calls.push((key(flow), name_key(&name.text)));
-            }
-        }
+        calls.extend(inputs::inclusions(flow).map(|(name, _)| (key(flow), name_key(&name.text))));
     }
     let mut callers = HashSet::new();
     let mut open = Vec::from_iter(here.and_then(key));
@@ -154,8 +178,8 @@ fn includable(flows: &[&Flow], here: Option<&Flow>) -> Vec<String> {
         }
     }
     let called: HashSet<&String> = calls.iter().map(|(_, called)| called).collect();
-    let names = flows.iter().filter_map(|flow| Some(flow.name.as_ref()?.text.clone()));
-    let mut names: Vec<String> = names.filter(|name| !callers.contains(&name_key(name))).collect();
-    names.sort_by_key(|name| called.contains(&name_key(name)));
+    let names = flows.iter().filter_map(|&flow| Some((flow.name.as_ref()?.text.as_str(), flow)));
+    let mut names: Vec<_> = names.filter(|(name, _)| !callers.contains(&name_key(name))).collect();
+    names.sort_by_key(|(name, _)| called.contains(&name_key(name)));
     names
 }

@@ -8,9 +8,9 @@ use super::placement::insert_after;
 use super::scope::Scope;
 use super::templates::{Position, TEMPLATES, Template};
 use super::units::{head, unit};
-use super::{At, EditError, Edited, patch};
+use super::{At, EditError, Edited, inputs, patch};
 use crate::base::diagnostic::Span;
-use crate::base::display::list;
+use crate::base::display::{counted, list};
 use crate::syntax::{Document, Keyword, Line, Patch, Place, SourceRows};
 
 pub(super) fn insert(document: &Document, source: &SourceRows, at: Option<At>, id: &str) -> Result<Edited, EditError> {
@@ -164,6 +164,8 @@ fn with_comments(source: &SourceRows, rows: &Range<usize>) -> Span {
 }
 
 /// A statement takes its extensions with it, and a `goto` to it goes to the next number instead.
+///
+/// An input takes the values with it that it was given.
 pub(super) fn delete(document: &Document, source: &SourceRows, (file, row): At) -> Result<Edited, EditError> {
     let rows = &source.rows;
     let root = source.root(row);
@@ -182,6 +184,14 @@ pub(super) fn delete(document: &Document, source: &SourceRows, (file, row): At) 
     }
     let (mut patches, redirections) = redirect_jumps(source, root, &numbers, &gone);
     patches.extend(gone.iter().map(|&row| patch::without(source, row)));
+    let mut sentences = Vec::new();
+    if rows[row].is(Keyword::Input) {
+        let given = inputs::no_longer_given(document, source.value(root, "name"), source.value(row, "name"));
+        if !given.is_empty() {
+            sentences.push(format!("Its value was taken out of {}.", counted(given.len() as u64, "inclusion")));
+        }
+        patches.extend(given);
+    }
     let inside = source.lines[rows[row].line..rows[rows[row].next - 1].line].iter();
     let blank = inside.filter(|line| line.code.range().is_empty() && line.comment.is_none());
     patches.extend(blank.map(|line| (line.span, String::new())));
@@ -189,7 +199,6 @@ pub(super) fn delete(document: &Document, source: &SourceRows, (file, row): At) 
     let renumbered = (root != row && numbers.iter().any(|(row, _)| gone.contains(row))).then_some(root);
     let before = row.saturating_sub(1 + gone.range(..row).count());
     let edited = finish(document, document.patched(&patches), (file, before), 0, renumbered)?;
-    let mut sentences = Vec::new();
     if !orphans.is_empty() {
         sentences.push(format!("Extension {} went with it.", list(orphans, "and")));
     }

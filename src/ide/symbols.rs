@@ -59,7 +59,7 @@ fn kind_of(row: &Row) -> Option<SymbolKind> {
         Some(Keyword::Class | Keyword::Actor) => SymbolKind::Class,
         Some(Keyword::Extension) => SymbolKind::Extension,
         Some(Keyword::UseCase | Keyword::Session) => SymbolKind::Flow,
-        Some(Keyword::Data | Keyword::Local) => SymbolKind::Variable,
+        Some(Keyword::Data | Keyword::Input | Keyword::Local) => SymbolKind::Variable,
         Some(Keyword::Param) => SymbolKind::Param,
         Some(Keyword::Pool | Keyword::Variation) => SymbolKind::Enumeration,
         Some(Keyword::Requirement | Keyword::State) => SymbolKind::Label,

@@ -32,7 +32,7 @@ pub enum Position {
 pub struct Template {
     pub id: &'static str,
     pub label: &'static str,
-    /// The keyword whose template it is.
+    /// The keyword that it starts with, if it is a template of one.
     pub keyword: Option<Keyword>,
     pub position: Position,
     /// Whether it gets a number among numbered statements.
@@ -70,7 +70,7 @@ fn of_keyword(keyword: Keyword) -> Option<Template> {
     Some(Template { keyword: Some(keyword), numbered: info.numbered, ..own })
 }
 
-/// The templates that are no one keyword's, by the keyword that they come before in the menus.
+/// The templates that the table of keywords lacks, by the keyword that they come before in the menus.
 fn others_before(keyword: Keyword) -> Vec<Template> {
     match keyword {
         Keyword::Else => {
@@ -80,10 +80,17 @@ fn others_before(keyword: Keyword) -> Vec<Template> {
         Keyword::State => vec![other("leave", "Way out", Position::Statement, "<exit>")],
         Keyword::UseCase => vec![
             other("partition", "Partition", Position::Entry(Keyword::Pool), "[+other]: [0]"),
+            other("unique", "Text that never repeats", Position::Entry(Keyword::Pool), "[+fresh]: unique(\"[name-]\")"),
+            other("pattern", "Text by a pattern", Position::Entry(Keyword::Pool), "[+coded]: pattern(\"[\\d{4}]\")"),
             other("setting", "Value of a param", Position::Entry(Keyword::Profile), "<param> = [50%]"),
             other("attribute", "Attribute", Position::Entry(Keyword::Class), "[+flag]: [bool] = [false]"),
             other("limit", "Setting", Position::Entry(Keyword::Workload), "[average 0s..5s]"),
         ],
+        Keyword::Pool => {
+            let text = "class [+Entry]: up to [3]\n  [+title]: [text]\nend";
+            let collection = other("collection", "Objects that come and go", Position::Top, text);
+            vec![Template { keyword: Some(Keyword::Class), ..collection }]
+        }
         _ => vec![],
     }
 }
@@ -112,7 +119,10 @@ impl Piece {
 impl Template {
     /// Gives nothing where a hole has nothing to offer.
     pub fn pieces(&self, scope: &Scope) -> Option<Vec<Piece>> {
-        if self.keyword == Some(Keyword::Session) && scope.has_session {
+        let in_session = scope.enclosing.contains(&Keyword::Session);
+        if self.keyword == Some(Keyword::Session) && scope.has_session
+            || self.keyword == Some(Keyword::Input) && in_session
+        {
             return None;
         }
         let mut pieces = Vec::new();
@@ -122,7 +132,7 @@ impl Template {
             let hole = &rest[open + 1..close];
             pieces.push(Piece::Text(&rest[..open]));
             if rest[open..].starts_with('<') {
-                let offered = offers(hole, scope);
+                let offered = offers(hole, self.keyword, scope);
                 if offered.is_empty() {
                     return None;
                 }
@@ -144,10 +154,13 @@ impl Template {
     }
 }
 
-fn offers(kind: &str, scope: &Scope) -> Vec<String> {
+fn offers(kind: &str, keyword: Option<Keyword>, scope: &Scope) -> Vec<String> {
     match kind {
         "actor" => scope.actors.clone(),
-        "use case" => scope.use_cases.clone(),
+        "use case" if keyword == Some(Keyword::Workload) => scope.standalone.clone(),
+        "use case" => scope.inclusions.clone(),
+        "collection" => scope.typed.collections(),
+        "object" => scope.typed.objects(),
         "requirement" => scope.requirements.clone(),
         "variable" => scope.variables.clone(),
         "param" => scope.params.clone(),

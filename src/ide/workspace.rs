@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{At, Edit, EditError, Edited};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::files;
+use crate::base::files::{self, Stamp};
 use crate::base::job::Progress;
 use crate::syntax::{self, Document, SourceError};
 
@@ -51,6 +51,8 @@ pub struct Workspace {
     path: PathBuf,
     /// Canonical.
     paths: Vec<PathBuf>,
+    /// The sheets that its pools draw from, as they were when they were last read. They are never written.
+    sheets: Vec<(PathBuf, Option<Stamp>)>,
     /// What was last read from disk, or written there.
     saved: Draft,
     draft: Draft,
@@ -83,6 +85,7 @@ impl Workspace {
         Ok(Workspace {
             path: path.into(),
             paths,
+            sheets: document.columns.iter().map(|sheet| (place_of(sheet), Stamp::of(sheet))).collect(),
             versions: 0,
             changed: vec![0; draft.texts.len()],
             saved: draft.clone(),
@@ -103,6 +106,9 @@ impl Workspace {
 
     fn parse(&self, texts: &Texts) -> Document {
         Document::parse_with(&self.path, &*texts[0], |path| {
+            if self.sheets.iter().any(|(sheet, _)| *sheet == place_of(path)) {
+                return syntax::read_source(path);
+            }
             self.own(path).map(|file| texts[file].to_string()).ok_or(SourceError::NewToEditor)
         })
     }
@@ -249,7 +255,20 @@ impl Workspace {
             }
         }
         self.change(draft, None);
+        self.refresh_sheets();
         conflicts
+    }
+
+    /// A sheet that has changed gives a new revision, but no step of the history.
+    fn refresh_sheets(&mut self) {
+        let mut has_changed = false;
+        for (sheet, known) in &mut self.sheets {
+            let now = Stamp::of(sheet);
+            has_changed |= std::mem::replace(known, now) != now;
+        }
+        if has_changed {
+            self.show(self.draft.clone());
+        }
     }
 
     /// Gives up the unsaved edits of each file in conflict for what is on disk. It can be undone.
@@ -284,4 +303,10 @@ impl Workspace {
         }
         Ok(())
     }
+}
+
+/// The canonical name of a sheet, which stays the same when one that is missing is made.
+fn place_of(sheet: &Path) -> PathBuf {
+    let folder = sheet.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    files::identity(&files::identity(folder).join(sheet.file_name().unwrap_or_default()))
 }

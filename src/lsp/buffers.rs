@@ -2,13 +2,14 @@
 //!
 //! An open text beats its file on disk. A file that an open model includes is read as a part of that model.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::params::Params;
 use super::uris;
-use crate::base::files::identity;
+use crate::base::files::{Stamp, identity};
 use crate::base::job::Progress;
 use crate::syntax::{self, Document};
 
@@ -17,6 +18,8 @@ pub(super) struct Parsed {
     pub document: Document,
     /// One for each of its files.
     pub uris: Vec<String>,
+    /// The files and sheets that came from disk, or were missing there, as they were just before.
+    on_disk: Vec<(PathBuf, Option<Stamp>)>,
     /// Counts the changes.
     pub revision: u64,
     pub progress: Arc<Progress>,
@@ -59,6 +62,21 @@ impl Buffers {
             ("textDocument/didSave" | "workspace/didChangeWatchedFiles", _) => {}
             _ => return false,
         }
+        self.parse_all();
+        true
+    }
+
+    /// Parses the models anew if a file has changed that the client has not open, and says whether one has.
+    pub(super) fn notice_disk(&mut self) -> bool {
+        let mut files = self.models.iter().flat_map(|model| &model.on_disk);
+        let has_changed = files.any(|(path, known)| Stamp::of(path) != *known);
+        if has_changed {
+            self.parse_all();
+        }
+        has_changed
+    }
+
+    fn parse_all(&mut self) {
         self.cancel();
         self.revision += 1;
         let mut all: Vec<Parsed> = self.open.iter().map(|(path, buffer)| self.parse(path, buffer)).collect();
@@ -68,7 +86,6 @@ impl Buffers {
                 self.models.push(Arc::new(model));
             }
         }
-        true
     }
 
     /// It goes by the URI, since the path that this leads to can change when the file is made or removed.
@@ -78,14 +95,19 @@ impl Buffers {
 
     fn parse(&self, path: &Path, Buffer { uri, text }: &Buffer) -> Parsed {
         let open = |path: &Path| self.open.get(&identity(path));
-        let read = |path: &Path| open(path).map_or_else(|| syntax::read_source(path), |buffer| Ok(buffer.text.clone()));
+        let on_disk = RefCell::new(Vec::new());
+        let from_disk = |path: &Path| {
+            on_disk.borrow_mut().push((path.into(), Stamp::of(path)));
+            syntax::read_source(path)
+        };
+        let read = |path: &Path| open(path).map_or_else(|| from_disk(path), |buffer| Ok(buffer.text.clone()));
         let document = Document::parse_with(path, text, read);
         let mut uris = vec![uri.to_string()];
         for file in 1..document.files.len() as u32 {
             let path = Path::new(document.sources.name(file));
             uris.push(open(path).map_or_else(|| uris::beside(uri, &identity(path)), |buffer| buffer.uri.clone()));
         }
-        Parsed { document, uris, revision: self.revision, progress: Arc::default() }
+        Parsed { document, uris, on_disk: on_disk.into_inner(), revision: self.revision, progress: Arc::default() }
     }
 
     fn cancel(&mut self) {

@@ -11,6 +11,7 @@ mod review;
 mod uris;
 
 use std::sync::{Mutex, PoisonError, mpsc};
+use std::time::Duration;
 
 use buffers::Buffers;
 use features::Query;
@@ -26,6 +27,9 @@ use serde_json::Value;
 
 use crate::base::job;
 use crate::ide::EditError;
+
+/// How long the client is quiet before the disk is looked at. Not every client watches files, and few watch sheets.
+const QUIET: Duration = Duration::from_millis(500);
 
 /// Serves one client until it leaves. Gives whether it asked for the shutdown.
 pub fn serve(connection: Connection) -> Result<bool, ProtocolError> {
@@ -44,18 +48,24 @@ pub fn serve(connection: Connection) -> Result<bool, ProtocolError> {
             }
         });
         let mut buffers = Buffers::default();
-        for message in &connection.receiver {
-            match message {
-                Message::Request(request) if connection.handle_shutdown(&request)? => return Ok(true),
-                Message::Request(request) => send(respond(request, &buffers, &reviews, client).into()),
-                Message::Notification(Notification { method, .. }) if method == "exit" => break,
-                Message::Notification(Notification { method, params }) => {
-                    if buffers.notice(&method, Params::new(params)) {
-                        // Without the reviewer, requests are still answered.
-                        let _ = orders.send(buffers.models().to_vec());
-                    }
+        loop {
+            let has_changed = match connection.receiver.recv_timeout(QUIET) {
+                Ok(Message::Request(request)) if connection.handle_shutdown(&request)? => return Ok(true),
+                Ok(Message::Request(request)) => {
+                    send(respond(request, &buffers, &reviews, client).into());
+                    false
                 }
-                Message::Response(_) => {}
+                Ok(Message::Notification(Notification { method, .. })) if method == "exit" => break,
+                Ok(Message::Notification(Notification { method, params })) => {
+                    buffers.notice(&method, Params::new(params))
+                }
+                Ok(Message::Response(_)) => false,
+                Err(silence) if silence.is_timeout() => buffers.notice_disk(),
+                Err(_) => break,
+            };
+            if has_changed {
+                // Without the reviewer, requests are still answered.
+                let _ = orders.send(buffers.models().to_vec());
             }
         }
         Ok(false)

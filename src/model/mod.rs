@@ -11,6 +11,7 @@ mod family;
 mod flow;
 mod ids;
 mod pattern;
+mod tally;
 mod visit;
 mod workload;
 
@@ -21,6 +22,7 @@ pub use family::*;
 pub use flow::*;
 pub use ids::*;
 pub use pattern::Pattern;
+pub use tally::{Tally, multisets};
 pub use visit::{begins_with, opening_conditions, statements};
 pub use workload::*;
 

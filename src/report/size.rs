@@ -17,11 +17,19 @@ pub fn explain(size: &Size, main: &str, text: &mut Text) {
     };
     let costs = size.variables.iter().map(|cost| {
         let readers = readers(cost, &place);
-        vec![(&cost.name).into(), Cell::count(cost.values as u64), factor(cost.factor), readers.into()]
+        let name = match cost.collection {
+            Some(objects) => format!("{}: up to {}, of {}", cost.name, objects.capacity, kinds(objects.kinds)),
+            None => cost.name.clone(),
+        };
+        vec![name.into(), Cell::count(cost.values as u64), factor(cost.factor), readers.into()]
     });
     let mut note = "A factor is how many times fewer states there would be without it.".to_string();
     if size.variables.iter().take(SHOWN).any(|cost| cost.factor < 1.05) {
         note += "\nIt is about 1 if the others tell its value, or if few states hold it.";
+    }
+    if size.variables.iter().take(SHOWN).any(|cost| cost.collection.is_some()) {
+        note += "\nA collection's values are its numbers of objects, and its kinds the combinations of its attributes. \
+            The states count the objects of each kind, and never say which is which.";
     }
     let table = Table::new("Data in the states", &["Variable", "Values", "Factor", "Kept by"], costs);
     text.table(table.note(note).shortened(SHOWN));
@@ -50,6 +58,10 @@ pub fn explain(size: &Size, main: &str, text: &mut Text) {
             text.verbatim(format!("\n    {}", lines.replace('\n', "\n    ")));
         }
     }
+}
+
+fn kinds(kinds: f64) -> String {
+    if kinds > 1.0 { format!("{} kinds", number(kinds)) } else { "one kind".into() }
 }
 
 fn headline(size: &Size) -> String {

@@ -186,3 +186,72 @@ fn profiles_and_inclusions_copy_the_flow() {
     let profiles = "profile A 50%\nend\nprofile B 50%\nend\n";
     follow(&text.replace("session", &format!("{profiles}session")), "one_profile", &[(profiles, "")]);
 }
+
+/// Each object has two flags, which decide.
+fn collection(capacity: usize, second_flag: &str) -> String {
+    menu(
+        &format!("param room = {capacity}\nclass Item: up to room\na: bool = false\nb: bool = false\nend"),
+        &[
+            "if count(x in Item) < room\nU: adds\nnew Item as made\nelse\nU: waits\nend",
+            &format!(
+                "if count(x in Item) > 0\nU: takes {{it from Item}}\neither\nU: flips a\nset it.a = not it.a\n\
+                or\nU: flips b\nset it.b = {second_flag}\nend\nelse\nU: waits\nend"
+            ),
+            "if count(x in Item where x.a and x.b) > 0\nU: cheers\nelse\nU: sighs\nend",
+        ],
+    )
+}
+
+#[test]
+fn a_collection_is_one_thing_whose_attributes_cost_what_is_left_without_them() {
+    let text = collection(8, "not it.b");
+    let size = explained(&text, 100_000);
+    let named = |name: &str| size["variables"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap();
+    assert_eq!(
+        (&named("Item")["collection"], &named("Item")["values"]),
+        (&json!({"capacity": 8, "kinds": 4.0}), &json!(9))
+    );
+    assert!(!size.to_string().contains("Item1"), "{size:#}");
+    // Up to 8 objects of 4 kinds make C(12, 4) = 495 collections, and of 2 kinds C(10, 2) = 45. One that is picked adds more.
+    let factor = named("Item.b")["factor"].as_f64().unwrap();
+    assert!((11.0..22.0).contains(&factor), "{factor}");
+    let without = explained(&collection(8, "true").replace("b: bool = false", "b: bool = true"), 100_000);
+    assert_close(size["states"].as_f64().unwrap() / factor, without["states"].as_f64().unwrap(), 0.05);
+    assert!(advice(&text, "counts").is_none());
+    follow(&text, "capacity", &[("room = 8", "room = 4")]);
+}
+
+#[test]
+fn past_the_limit_a_collection_is_still_counted_in_no_order() {
+    let text = collection(8, "not it.b");
+    let [exact, rough] = [100_000, 1000].map(|limit| explained(&text, limit)["states"].as_f64().unwrap());
+    assert!(rough > exact / 3.0 && rough < exact * 3.0, "{rough} for {exact}");
+    let study = Study::parse(&text).unwrap();
+    let machine = study.machine(&Binding::default().for_figures()).unwrap();
+    let refusal = study.chain(&machine, &Job { max_states: 1000, ..Job::default() }).err().unwrap().to_string();
+    assert!(refusal.contains("`Item` has up to 8 objects, of 4 kinds") && !refusal.contains("Item1"), "{refusal}");
+}
+
+#[test]
+fn a_total_that_decides_nothing_is_told_to_be_carried() {
+    let text = menu(
+        "data paid: 0..60 = 0\ndata spent: 0..60 = 0",
+        &["U: pays\nset paid = min(paid + 1, 60)", "U: books\nset spent = paid - paid div 2\nSystem: shows {spent}"],
+    );
+    let followed = follow(&text, "carry", &[("paid: 0..60", "paid: number"), ("spent: 0..60", "spent: number")]);
+    assert_same_length(&text, &followed);
+}
+
+#[test]
+fn a_state_of_the_chain_counts_the_objects_of_each_kind() {
+    let text = "actor U\nclass Item: up to 3\nok: bool = false\nend\nsession\nnew Item as a\nnew Item as a\nnew Item as a\n\
+        set a.ok = true\nU: looks\nif a.ok and count(x in Item where x.ok) == 1\nU: nods\nend\nend\n";
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("m.usage"), text).unwrap();
+    let mut command = assert_cmd::cargo::cargo_bin_cmd!("usecast");
+    let output = command.current_dir(&folder).args(["analyze", "m.usage", "--by", "chain-state"]).output().unwrap();
+    let shown = String::from_utf8(output.stdout).unwrap().split_whitespace().collect::<Vec<_>>().join(" ");
+    for part in ["a = Item A", "Item A with ok = true", "2 with ok = false"] {
+        assert!(shown.contains(part), "{shown}");
+    }
+}

@@ -29,13 +29,13 @@ fn row(document: &Document, start: &str) -> (u32, usize) {
     (0, outline.rows.iter().position(|row| outline.slice(row.span).starts_with(start)).unwrap())
 }
 
-fn edited(text: &str, start: &str, edit: impl Fn((u32, usize)) -> Edit) -> Result<String, String> {
+pub(super) fn edited(text: &str, start: &str, edit: impl Fn((u32, usize)) -> Edit) -> Result<String, String> {
     let document = parse(text);
     let edited = edit(row(&document, start)).apply(&document).map_err(|error| error.to_string())?;
     Ok(edited.document.sources.text(0).into())
 }
 
-fn set(text: &str, start: &str, field: &str, value: &str) -> Result<String, String> {
+pub(super) fn set(text: &str, start: &str, field: &str, value: &str) -> Result<String, String> {
     edited(text, start, |at| Edit::Set { at, field: field.into(), value: value.into() })
 }
 

@@ -99,6 +99,20 @@ fn each_kind_of_line_is_spaced_and_its_text_is_kept() {
         ("data And:a|b", "data And: a | b"),
         ("invariant: NOT(And==a)OR d IN(1,2)", "invariant not (And == a) or d in (1, 2)"),
         ("pool P\nx (p) :\"a  // b\",-1,NULL\nend", "pool P\n  x (p): \"a  // b\", -1, null\nend"),
+        (
+            "class C :UP  TO(a+1)*2\nt:text='a:  =b' // c\nend",
+            "class C: up to (a + 1) * 2\n  t: text = 'a:  =b'            // c\nend",
+        ),
+        ("pool P\nx:column ( \"a  .csv\" ,\"b: //\" )\nend", "pool P\n  x: column(\"a  .csv\", \"b: //\")\nend"),
+        ("invariant sum( h.n FOR h IN True WHERE(h.n>1) )>0", "invariant sum(h.n for h in True where (h.n > 1)) > 0"),
+        (
+            "use case U\nINPUT a:0..1=0\nTRY  V  w:a=-1,b=\"x,y:z\"+c\nNEW  Or AS o.p\nDELETE o.p\nend",
+            "use case U\n  input a: 0..1 = 0\n  try V w: a = -1, b = \"x,y:z\" + c\n  new Or as o.p\n  delete o.p\nend",
+        ),
+        (
+            "session\n1.System: a {x+/-1}\nWITHIN 1 S .. 2 s\nEventually 5 MIN\nset(if a==b then c else d).t=\":\"\nend",
+            "session\n  1. System: a {x+/-1}\n     within 1s..2s\n     eventually 5min\n     set (if a == b then c else d).t = \":\"\nend",
+        ),
         ("variation V 0 .. n:a,b", "variation V 0..n: a, b"),
         ("profile Night  owl 12.5 %\np=1\n\nend", "profile Night owl 12.5%\n  p = 1\nend"),
         (

@@ -117,3 +117,14 @@ test("an included file is part of its model, and an error found by running is re
   assert.deepEqual(Object.keys((await at("rename", "  Us", { newName: "Clerk" })).changes).sort(), [cast, uri]);
   assert.deepEqual((await open("cast.usage", "actor User\ndata n: 0..2 = 0\n")).diagnostics, []);
 });
+
+test("a sheet that changes on disk is noticed, though the client says nothing", async () => {
+  const sheet = path.join(folder, "names.csv");
+  fs.writeFileSync(sheet, "surname\nAnn\n");
+  const text = 'actor A\npool P\n  x: column("names.csv", "name")\nend\nsession\nA: is {n from P}\nSystem: nods\nend\n';
+  const { uri, diagnostics } = await open("sheet.usage", text);
+  assert.match(diagnostics[0].message, /has no column `name`/);
+  const next = once(published, uri, { signal: AbortSignal.timeout(20000) });
+  fs.writeFileSync(sheet, "name\nAnn\n");
+  assert.deepEqual(await next, [[]]);
+});

@@ -2,6 +2,7 @@
 //!
 //! The page and the language server are tested from outside, by the scripts beside this file.
 
+mod applications;
 mod commands;
 mod edits;
 mod keywords;
@@ -18,7 +19,9 @@ use usecast::internals::machine::Binding;
 use usecast::internals::study::Study;
 use usecast::internals::syntax::Document;
 
-/// The name and the text of each model that the project ships.
+const SHELF: &str = include_str!("shelf.usage");
+
+/// The name and the text of each model that the project ships, and of one with awkward quoted text.
 fn models() -> Vec<(String, String)> {
     let folders = ["models", "benches/twins"].map(|folder| Path::new(env!("CARGO_MANIFEST_DIR")).join(folder));
     let paths = folders.iter().flat_map(|folder| folder.read_dir().unwrap()).map(|entry| entry.unwrap().path());
@@ -26,6 +29,7 @@ fn models() -> Vec<(String, String)> {
     let mut models: Vec<_> = paths
         .map(|path| (path.file_stem().unwrap().display().to_string(), std::fs::read_to_string(path).unwrap()))
         .collect();
+    models.push(("shelf".into(), SHELF.into()));
     models.sort();
     models
 }

@@ -282,3 +282,24 @@ fn our_own_tests_import_with_each_check_or_with_a_warning() {
     let model = std::fs::read_to_string(desk.0.path().join("model.usage")).unwrap();
     contains(&model, &["{kg = 2.5 ± 2%}, {tare = 3 ± 0.5} at {celsius in -5..35}"]);
 }
+
+#[test]
+fn a_name_that_the_language_knows_stays_a_name() {
+    let words =
+        ["new", "delete", "input", "eventually", "do", "text", "number", "sum", "list", "for", "into", "unique"];
+    let lines = words.map(|word| {
+        format!(
+            "actor {word}\nactor \"{word} x\" as {word}2\n{word} -> S : {word}({word}, {word} = \"a: {{b\")\n\
+            S --> {word} : {word} {{{word}}}\nopt {word}\n{word}2 -> S : {word} x: \"y\nend"
+        )
+    });
+    let desk = plantuml(&lines.join("\n"));
+    desk.import(&["d.puml"]);
+    // Each word has two steps, and a third half of the time.
+    close(desk.imported_figures().mean(), 2.5 * words.len() as f64);
+
+    let rows = words.windows(2).map(|pair| format!("{0},{1},{0} x\n", pair[0], pair[1]));
+    let desk = Desk::with(&[("t.csv", &format!("from,to,event\n{}", rows.collect::<String>()))]);
+    desk.import(&["t.csv"]);
+    close(desk.imported_figures().mean(), words.len() as f64 - 1.0);
+}

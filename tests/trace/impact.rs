@@ -4,6 +4,8 @@ use serde_json::{Value, json};
 
 use super::{ATM, Desk, LIBRARY, covers, edited, ids, position};
 
+const SHELF: &str = include_str!("../editor/shelf.usage");
+
 fn impact(desk: &Desk, new: &str) -> Value {
     desk.write("new.usage", new);
     desk.json("impact old.usage new.usage suite.jsonl")
@@ -71,11 +73,122 @@ fn saved_tests_are_impossible_changed_or_untouched() {
 
 #[test]
 fn a_model_leaves_its_own_tests_untouched() {
-    for model in [ATM, LIBRARY, include_str!("../../models/pump.usage"), include_str!("../../models/bookstore.usage")] {
+    for model in
+        [ATM, LIBRARY, SHELF, include_str!("../../models/pump.usage"), include_str!("../../models/bookstore.usage")]
+    {
         let desk = Desk::with(&[("old.usage", model)]);
         desk.suite("old.usage", 40);
         let found = impact(&desk, model);
         assert_eq!((&found["tests"]["causes"], &found["tests"]["reweighted"]), (&json!({}), &json!(0)));
         assert_eq!(found["claim"]["applies"], true);
     }
+}
+
+#[test]
+fn a_change_to_an_application_is_shown_as_it_is_written() {
+    let desk = Desk::with(&[("old.usage", SHELF)]);
+    desk.suite("old.usage", 1);
+    for (from, to, added) in [
+        ("up to room", "up to room + 1", "up to room + 1"),
+        ("lent: bool = false", "lent: bool = true", "lent: bool = true"),
+        ("more // not", "more // no", "motto: text = \"read: more // no less = 1..2 {x}\""),
+        ("unique(\"book", "unique(\"tome", "plain 0.8: unique(\"tome: // \")"),
+        ("{1,3}", "{1,4}", r#"coded: pattern("[A-Z]{2}:\d{1,4}..(x|y) //=")"#),
+        ("in Book) < room", "in Book where true)<room", "precondition: count(x in Book where true) < room"),
+        ("\"by me: \" + value(title)", "value(title) + 1 + true", "set made.title = (value(title) + 1) + true"),
+        ("\"new, //", "\"old, //", "do Look: book = made, remark = \"old, // x = 1: y\""),
+        ("= \"a: b\"", "= \"a: c\"", "input remark: text = \"a: c\""),
+        ("0.5s..2s", "1s..2s", "[number into made.number] [within 1s..2s]"),
+        ("not x.lent)}", "x.lent)}", "[titles = list(x.title for x in Book where x.lent)] [eventually 2s]"),
+        ("eventually 2s", "eventually 3s", "[eventually 3s]"),
+        ("+ 1 ± 1", "+ 2 ± 1", "[next = book.number + 2 ± 1]"),
+        ("+ 1 ± 1", "+ 1 ± 100%", "[next = book.number + 1 ± 100%]"),
+        ("in 1..room", "in 0..room", "[grams = sum(x.pages for x in Book) ± slack of it] [seconds in 0..room]"),
+        ("from Book}", "from Book where chosen.pages > 0}", "[chosen from Book where chosen.pages > 0]"),
+        (
+            "        delete chosen\n",
+            "        delete chosen\nnew Book as chosen\nset chosen.number = 1\n",
+            "set chosen.number = 1",
+        ),
+    ] {
+        desk.write("new.usage", &edited(SHELF, from, to));
+        let found = desk.json("impact old.usage new.usage");
+        let [change] = &found["changes"].as_array().unwrap()[..] else { panic!("{to}: {}", found["changes"]) };
+        let last = change["added"].as_array().unwrap().last().unwrap().as_str().unwrap();
+        assert!(last.ends_with(added), "{to}: {change}");
+        assert_eq!(found["claim"]["applies"], false, "{to}");
+    }
+    let inputs = "  input book: Book\n  input remark: text = \"a: b\"\n";
+    let swapped = edited(SHELF, inputs, "  input remark: text = \"a: b\"\n  input book: Book\n");
+    assert_eq!(
+        impact(&desk, &edited(&swapped, "sum(x.pages for x in Book)", "(sum( x.pages FOR x in Book ))"))["changes"],
+        json!([])
+    );
+}
+
+#[test]
+fn saved_captures_formulas_ranges_and_waits_are_held_against_the_new_model() {
+    let desk = Desk::with(&[("old.usage", SHELF)]);
+    let tests = desk.suite("old.usage", 25);
+    let lending = ids(&tests, |test| position(test, "lends {number}").is_some());
+    let giving = ids(&tests, |test| position(test, "gives away {number}").is_some());
+    let plain = ids(&tests, |test| test.to_string().contains("\"plain\""));
+    let third = ids(&tests, |test| test.to_string().contains("Book3"));
+    let (all, none) = (ids(&tests, |_| true), json!([]));
+    assert!([&lending, &giving, &third].iter().all(|some| **some != all && **some != none));
+    for (from, to, impossible, changed) in [
+        ("eventually 2s", "eventually 3s", &none, &lending),
+        ("list(x.title for x in Book where not x.lent", "list(x.title for x in Book", &none, &lending),
+        ("away {number = chosen.number}", "away {number = chosen.number + 1}", &giving, &none),
+        ("0.5s..2s", "1s..2s", &none, &all),
+        ("+ 1 ± 1", "+ 2 ± 1", &none, &all),
+        ("+ 1 ± 1", "+ 1 ± 2", &none, &all),
+        ("slack = 2%", "slack = 3%", &none, &all),
+        ("in 1..room", "in 0..room", &none, &all),
+        ("unique(\"book", "unique(\"tome", &plain, &none),
+        ("{1,3}", "{1,4}", &none, &none),
+        ("up to room", "up to room + 1", &none, &none),
+    ] {
+        let found = &impact(&desk, &edited(SHELF, from, to))["tests"];
+        assert_eq!((&found["impossible"], &found["changed"]), (impossible, changed), "{to}");
+    }
+    let smaller = edited(&edited(SHELF, "up to room", "up to 2"), "< room", "< 2");
+    assert_eq!(impact(&desk, &smaller)["tests"]["impossible"], third);
+}
+
+#[test]
+fn branches_that_differ_only_in_carried_values_keep_their_probability() {
+    let model = "actor A\nsession\neither\nA: says {t = \"a\"}\nor\nA: says {t = \"b\"}\nend\nSystem: nods\nend\n";
+    let desk = Desk::with(&[("old.usage", model)]);
+    let tests = desk.suite("old.usage", 10);
+    let found = &impact(&desk, &edited(model, "\"b\"", "\"c\""))["tests"];
+    let second = ids(&tests, |test| test["steps"][0]["args"][0]["value"] == "b");
+    assert_eq!((&found["impossible"], &found["reweighted"]), (&second, &json!(0)));
+}
+
+#[test]
+fn a_column_counts_by_its_values() {
+    let model = |sheet: &str| {
+        format!(
+            "actor A\npool P\nknown: column(\"{sheet}\", \"n\")\nend\nsession\nA: is {{x from P}}\nSystem: nods\nend\n"
+        )
+    };
+    let cells: String = (0..20).map(|number| format!("c{number}\n")).collect();
+    let (same, other) = (format!("n\n{cells}"), format!("n\n{}", cells.replace("c7", "d7")));
+    let desk = Desk::with(&[("old.usage", &model("a.csv")), ("a.csv", &same), ("b.csv", &same), ("c.csv", &other)]);
+    let tests = desk.suite("old.usage", 60);
+    assert_eq!(impact(&desk, &model("b.csv"))["claim"]["applies"], true);
+    let found = impact(&desk, &model("c.csv"));
+    let lost = ids(&tests, |test| test["steps"][0]["args"][0]["value"] == "c7");
+    assert_ne!(lost, json!([]));
+    assert_eq!((&found["claim"]["applies"], &found["tests"]["impossible"]), (&json!(false), &lost));
+}
+
+#[test]
+fn a_requirement_is_linked_to_its_exchange_past_new_objects_and_carried_values() {
+    let desk = Desk::with(&[("old.usage", SHELF)]);
+    let tests = desk.suite("old.usage", 10);
+    let found = desk.json("impact old.usage --requirement S-1 suite.jsonl");
+    let steps = json!(["Shelve/Reader: shelves {title} of {size} pages", "Shelve/System: numbers it {number}"]);
+    assert_eq!((&found["steps"], &found["tests"]), (&steps, &ids(&tests, |_| true)));
 }

@@ -10,6 +10,9 @@ export const BEFORE = {
   source: "from",
   "else.condition": "if",
   takes: "takes",
+  inputs: "with",
+  target: "as",
+  "input.initial": "by default",
   "pool entry.values": "values",
   "class.values": "objects",
   "variation.values": "of",
@@ -30,11 +33,15 @@ export const HINTS = {
   "extension.title": "What happens",
   "step.text": "does what?",
   initial: "no value",
+  "input.initial": "must be given",
+  inputs: "no inputs",
+  target: "a name for it",
+  "class.values": "a, b or up to 3",
   class: "none",
   source: "no document",
   takes: "1",
   "else.condition": "nothing more",
-  type: "bool, 0..9, a | b, or a pool",
+  type: "bool, 0..9, a | b, text, number, a pool or a class",
 };
 
 /** The order on screen, where it is not that of the text. @type {Record<string, string[]>} */
@@ -47,7 +54,7 @@ export const ORDERS = {
 export const INTROS = {
   Actors: "The people and things that a test plays. System, the thing under test, is always there.",
   Requirements: "What must hold. A use case says where it covers each, and the figures say how often a use gets there.",
-  Data: "Variables last from one use case to the next, and guards read them. Params are constants that profiles can change.",
+  Data: "Variables last from one use case to the next, and guards read them. Params are constants that profiles can change. A class has fixed objects, or up to so many that come and go.",
   Pools: "Test data. Each line is a class of values, with how often it is used. A step draws one with {x from Pool}.",
   Profiles: "Kinds of user, each with its own values for params. Those with a share make up the population.",
   "Product line": "The ways in which products differ, the rules between them, and the named products.",

@@ -11,7 +11,7 @@ use super::readers::Role;
 use super::shapes::{drawn_range, increment, thresholds};
 use super::subject::{Line, Subject};
 use crate::base::diagnostic::Span;
-use crate::base::display::{count, counted, first_of};
+use crate::base::display::{count, counted, first_of, number};
 use crate::model::{ClassId, Domain, Expr, ExprKind, FlowId, Shape, Statement, StatementKind, VariableId};
 
 /// The partitions that a pool may need and still be the simpler thing to write.
@@ -30,6 +30,10 @@ pub enum Remedy {
     Local,
     Reset,
     Units,
+    /// Fewer objects in a collection.
+    Capacity,
+    /// `text` or `number` in place of a finite type.
+    Carry,
     /// A choice by weights in place of a decision by data.
     Chance,
     /// A check that is left out.
@@ -58,16 +62,78 @@ pub struct Advice {
     pub states: f64,
 }
 
+/// What the states hold of a collection.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Objects {
+    pub capacity: i64,
+    /// The combinations of the values of its attributes.
+    pub kinds: f64,
+}
+
 impl Subject<'_> {
     pub(super) fn advise(&self, remedy: Remedy, about: &str, span: Span, text: String, states: f64) -> Advice {
         Advice { remedy, about: about.into(), line: self.line(span), text, write: None, states }
     }
 
     pub(super) fn advice_on(&self, variable: VariableId) -> Vec<Advice> {
+        if self.tally.collection(variable).is_some() {
+            return Vec::from_iter(self.capacity(variable));
+        }
         let is_number = matches!(self.model.variables[variable].domain, Domain::Range(..) | Domain::Whole);
         let narrower = || self.pool(variable).or_else(|| self.cap(variable)).or_else(|| self.units(variable));
         let shorter_lived = self.local(variable).or_else(|| self.reset(variable));
-        is_number.then(narrower).flatten().into_iter().chain(shorter_lived).collect()
+        is_number.then(narrower).flatten().into_iter().chain(shorter_lived).chain(self.carry(variable)).collect()
+    }
+
+    /// There are none unless the variable stands for a collection.
+    pub(super) fn objects(&self, variable: VariableId) -> Option<Objects> {
+        let class = self.tally.collection(variable)?;
+        let capacity = self.model.existence(class).len() as i64;
+        Some(Objects { capacity, kinds: self.tally.kinds(class, |attribute| self.census.width(attribute)) })
+    }
+
+    fn capacity(&self, variable: VariableId) -> Option<Advice> {
+        let class = &self.model.classes[self.tally.collection(variable)?];
+        let (written, Objects { kinds, .. }) = (&class.collection.as_ref()?.capacity, self.objects(variable)?);
+        let most = *self.census.values.get(&variable)?.iter().max().filter(|&&most| most > 2)?;
+        let room = (most + 1) / 2;
+        let counts = if kinds > 1.0 {
+            format!("how many objects of each of {} kinds `{}` has", number(kinds), class.name)
+        } else {
+            format!("how many objects `{}` has", class.name)
+        };
+        let change = match written.kind {
+            ExprKind::Param(param) => format!("Set `{} = {room}`", self.model.params[param].name),
+            _ => format!("Write `up to {room}`"),
+        };
+        let text = format!(
+            "The states count {counts}, up to {most} in all. {change}, and let the conditions before each `new` follow. \
+            The figures change for the uses that made more."
+        );
+        let states = self.census.states_with_room(variable, room);
+        Some(self.advise(Remedy::Capacity, &class.name, written.span, text, states))
+    }
+
+    /// For a variable that decides nothing, and is held only because it could leave its range or lack a value.
+    fn carry(&self, variable: VariableId) -> Option<Advice> {
+        let uses = &self.readers.of[variable];
+        if !uses.draws.is_empty() || !self.readers.deciders(variable).is_empty() {
+            return None;
+        }
+        let kind = match self.model.variables[variable].domain {
+            Domain::Range(..) => "number",
+            Domain::Alternatives(_) => "text",
+            _ => return None,
+        };
+        let name = self.name(variable);
+        let fed =
+            if uses.feeds.iter().all(|(fed, _)| *fed == variable) { "" } else { ", and so what is computed from it" };
+        let text = format!(
+            "`{name}` decides nothing: it is only passed on and shown. Give it the type `{kind}`{fed}. \
+            The tests then carry its value, and no state holds it."
+        );
+        let states = self.states_without(&[variable]);
+        Some(self.advise(Remedy::Carry, &name, self.model.variables[variable].span, text, states))
     }
 
     pub(super) fn pool(&self, variable: VariableId) -> Option<Advice> {
@@ -98,7 +164,7 @@ impl Subject<'_> {
             count(values)
         );
         let states = self.census.count(&Projection::Classes(variable, &|value| cuts.range(..=value).count() as i64));
-        let advice = self.advise(Remedy::Pool, name, self.readers.of[variable].draws[0].1, text, states);
+        let advice = self.advise(Remedy::Pool, &name, self.readers.of[variable].draws[0].1, text, states);
         Some(Advice { write: Some(lines.join("\n") + "\nend"), ..advice })
     }
 
@@ -110,7 +176,9 @@ impl Subject<'_> {
         let has_limit = !cuts.split_off(&top.saturating_sub(added - 1)).is_empty();
         let cap = *cuts.last()?;
         let name = self.name(variable);
-        let set = format!("`set {name} = min({name} + {added}, {cap})`");
+        let attribute = self.tally.member(variable).and_then(|member| member.attribute);
+        let place = attribute.map_or(name.clone(), |attribute| format!("x.{attribute}"));
+        let set = format!("`set {place} = min({place} + {added}, {cap})`");
         let text = if has_limit {
             format!(
                 "`{name}` counts to {top}, but only its limit tells the values from {cap} on apart. \
@@ -119,11 +187,14 @@ impl Subject<'_> {
         } else {
             format!("`{name}` counts on, but nothing tells its values from {cap} on apart. Write {set}.")
         };
-        let shown =
-            if self.readers.of[variable].shown.is_empty() { "" } else { " Show a second counter in the steps." };
+        let shown = if self.readers.of[variable].shown.is_empty() {
+            ""
+        } else {
+            " Show a second counter in the steps, of the type `number`."
+        };
         let states = self.census.count(&Projection::Classes(variable, &|value| value.min(cap)));
         let span = self.readers.of[variable].sets.iter().find(|value| value.as_constant().is_none())?.span;
-        Some(self.advise(Remedy::Cap, name, span, text + shown, states))
+        Some(self.advise(Remedy::Cap, &name, span, text + shown, states))
     }
 
     fn units(&self, variable: VariableId) -> Option<Advice> {
@@ -138,7 +209,7 @@ impl Subject<'_> {
             left(unit)
         );
         let states = self.census.count(&Projection::Classes(variable, &|value| value.div_euclid(unit)));
-        Some(self.advise(Remedy::Units, name, self.model.variables[variable].span, text, states))
+        Some(self.advise(Remedy::Units, &name, self.model.variables[variable].span, text, states))
     }
 
     /// The flows that read or write a plain variable of the whole use, unless something outside them reads it.
@@ -171,11 +242,11 @@ impl Subject<'_> {
         };
         let name = self.name(variable);
         let text = format!(
-            "Only `{}` uses `{name}`, but it is carried from one run to the next. \
+            "Only `{}` uses `{name}`, but it is kept from one run to the next. \
             If it may start afresh each time, declare it there with `local` in place of `data`.",
             self.model.flows[flow].name
         );
-        Some(self.advise(Remedy::Local, name, self.model.variables[variable].span, text, states))
+        Some(self.advise(Remedy::Local, &name, self.model.variables[variable].span, text, states))
     }
 
     /// Tries to put a variable back at the end of each use case that decides by it and leaves it as it is.
@@ -205,7 +276,7 @@ impl Subject<'_> {
             flow.name,
             self.sources.slice(initial.span)
         );
-        Some(self.advise(Remedy::Reset, name, flow.span, text, states))
+        Some(self.advise(Remedy::Reset, &name, flow.span, text, states))
     }
 
     /// For a class whose objects no line names, so that they all behave alike.
@@ -215,7 +286,9 @@ impl Subject<'_> {
         let kept: Vec<_> =
             attributes.iter().filter(|it| it.variables.iter().any(|&own| self.census.width(own) > 1)).collect();
         let first = kept.first()?.variables[0];
-        if class.objects.len() < 2 || self.names_an_object(id) {
+        // The chain forgets which is which of a collection's objects anyway. It tells those apart that they link to.
+        let is_linked = model.links_to(id).any(|link| self.tally.member(link).is_some() && self.census.width(link) > 1);
+        if class.objects.len() < 2 || class.collection.is_some() || is_linked || self.names_an_object(id) {
             return None;
         }
         let of_object = |index: usize| attributes.iter().map(|attribute| attribute.variables[index]).collect();
@@ -267,6 +340,6 @@ impl Subject<'_> {
             ),
         };
         let text = format!("Only this {} keeps {}. {instead}", role.name(), first_of(&names, 3));
-        self.advise(remedy, self.name(kept[0]), span, text, states)
+        self.advise(remedy, &self.name(kept[0]), span, text, states)
     }
 }

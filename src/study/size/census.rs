@@ -10,13 +10,13 @@ use xxhash_rust::xxh3::Xxh3Default;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
 use crate::chain::{Chain, StateId};
-use crate::machine::{Machine, NodeId, UNSET};
-use crate::model::VariableId;
+use crate::machine::{Data, Machine, NodeId, UNSET, Walk};
+use crate::model::{ClassId, Collection, Tally, VariableId, multisets};
 use crate::study::probe::{self, Probe};
 
 type Values = BTreeMap<VariableId, FxHashSet<i64>>;
 
-/// A way to tell fewer states apart.
+/// A way to tell fewer states apart. A variable of a collection stands for all that the [`Tally`] says.
 pub(super) enum Projection<'p> {
     /// Leaves these variables out, at the nodes that it picks.
     Without(&'p [VariableId], &'p (dyn Fn(NodeId) -> bool + Sync)),
@@ -28,7 +28,9 @@ pub(super) enum Projection<'p> {
     Merged(&'p FxHashMap<NodeId, NodeId>),
 }
 
-pub(super) struct Census {
+pub(super) struct Census<'m> {
+    machine: &'m Machine,
+    tally: &'m Tally<'m>,
     /// Without it, every count is that of all combinations of the values at each node.
     chain: Option<Chain>,
     /// The values that each node's variables were seen to have.
@@ -38,19 +40,19 @@ pub(super) struct Census {
     pub states: f64,
 }
 
-impl Census {
-    pub(super) fn of_chain(chain: Chain) -> Census {
+impl<'m> Census<'m> {
+    pub(super) fn of_chain(chain: Chain, machine: &'m Machine, tally: &'m Tally<'m>) -> Self {
         let mut at = BTreeMap::new();
         let mut values = Values::new();
         for state in 0..chain.states() as StateId {
             at.entry(chain.node_of(state)).or_default();
-            note(&mut values, chain.live(state));
+            note(&mut values, tally.values(chain.live(state)));
         }
-        Census { states: chain.states() as f64 + 1.0, chain: Some(chain), at, values }
+        Census { machine, tally, states: chain.states() as f64 + 1.0, chain: Some(chain), at, values }
     }
 
     /// From random uses. It also gives their number.
-    pub(super) fn of_uses(machine: &Machine, job: &Job) -> Result<(Census, u64), Diagnostic> {
+    pub(super) fn of_uses(machine: &'m Machine, tally: &'m Tally<'m>, job: &Job) -> Result<(Self, u64), Diagnostic> {
         let mut at = BTreeMap::<NodeId, Values>::new();
         let mut key = Vec::new();
         // Noting a state takes as much longer as it has variables.
@@ -58,14 +60,15 @@ impl Census {
         let probe = Probe::new(machine, effort, job, |walk| {
             key.clear();
             walk.pack(&mut key);
-            note(at.entry(walk.node).or_default(), machine.chain_packing().live(&key));
+            note(at.entry(walk.node).or_default(), tally.values(machine.packing().live(&key)));
         })?;
         let mut values = Values::new();
         for (&variable, seen) in at.values().flatten() {
             values.entry(variable).or_default().extend(seen);
         }
-        let states = at.values().map(|values| combinations(values, |_| true)).sum::<f64>().min(f64::MAX);
-        Ok((Census { chain: None, at, values, states }, probe.uses))
+        let mut census = Census { machine, tally, chain: None, at, values, states: 0.0 };
+        census.states = census.states_at(|_| true);
+        Ok((census, probe.uses))
     }
 
     pub(super) fn is_exact(&self) -> bool {
@@ -86,7 +89,7 @@ impl Census {
     pub(super) fn states_at(&self, picks: impl Fn(NodeId) -> bool) -> f64 {
         let Some(chain) = &self.chain else {
             let picked = self.at.iter().filter(|(node, _)| picks(**node));
-            return picked.map(|(_, values)| combinations(values, |_| true)).sum::<f64>().min(f64::MAX);
+            return picked.map(|(_, values)| self.combinations(values)).sum::<f64>().min(f64::MAX);
         };
         (0..chain.states() as StateId).filter(|&state| picks(chain.node_of(state))).count() as f64
     }
@@ -94,74 +97,146 @@ impl Census {
     /// The states that are left.
     pub(super) fn count(&self, projection: &Projection) -> f64 {
         let Some(chain) = &self.chain else { return self.count_combinations(projection).clamp(1.0, f64::MAX) };
+        let changed = self.changed_by(projection);
+        let has_collections = self.machine.model.collections().next().is_some();
+        let reorders = has_collections && !changed.variables.is_empty();
         // Among 20 million hashes of 64 bits, two agree by chance once in 100,000 counts.
         let states = (0..chain.states() as StateId).into_par_iter();
-        let hash = |data: &mut Vec<_>, state| {
-            data.clear();
-            data.extend(chain.live(state));
-            projection.hash(chain.node_of(state), data)
+        let hash = |(kept, data, key): &mut (Vec<_>, Data, Vec<u64>), state| {
+            let node = chain.node_of(state);
+            kept.clear();
+            kept.extend(chain.live(state));
+            projection.blur(node, kept, &changed);
+            if !reorders {
+                return projection.hash(node, kept);
+            }
+            // Objects that have become alike may stand in either order, so the chain's own packing sorts them again.
+            for &(variable, value) in &*kept {
+                data.values[variable] = value;
+            }
+            key.clear();
+            self.machine.chain_packing().pack(node, data, key);
+            hash_of(key)
         };
-        let mut hashes: Vec<u64> = states.map_init(Vec::new, hash).collect();
+        let scratch = || (Vec::new(), Walk::new(self.machine).data, Vec::new());
+        let mut hashes: Vec<u64> = states.map_init(scratch, hash).collect();
         hashes.par_sort_unstable();
         hashes.dedup();
         hashes.len() as f64 + 1.0
     }
 
+    /// The variables whose values a projection changes, and what becomes of the values that do not simply go.
+    fn changed_by(&self, projection: &Projection) -> Changed {
+        let variables = match projection {
+            Projection::Without(variables, _) => *variables,
+            Projection::Classes(variable, _) => std::slice::from_ref(variable),
+            Projection::Unordered { .. } | Projection::Merged(_) => return Changed::default(),
+        };
+        let mut stand_ins = FxHashMap::default();
+        if let Projection::Classes(variable, class_of) = projection {
+            // A state can hold only values that the variable takes, so one of them stands for each class.
+            let mut firsts = FxHashMap::default();
+            for &value in self.values.get(variable).into_iter().flatten() {
+                stand_ins.insert(value, *firsts.entry(class_of(value)).or_insert(value));
+            }
+        }
+        Changed { variables: variables.iter().flat_map(|&variable| self.tally.all(variable)).collect(), stand_ins }
+    }
+
+    /// The states in which a collection has so many objects at most.
+    pub(super) fn states_with_room(&self, collection: VariableId, room: i64) -> f64 {
+        let Some(chain) = &self.chain else {
+            let with_room = |values: &Values| {
+                let mut values = values.clone();
+                values.entry(collection).and_modify(|sizes| sizes.retain(|&size| size <= room));
+                self.combinations(&values)
+            };
+            return self.at.values().map(with_room).sum::<f64>().clamp(1.0, f64::MAX);
+        };
+        let fits = |&state: &StateId| {
+            let existence = chain.live(state).filter(|(variable, _)| self.tally.first(*variable) == collection);
+            existence.map(|(_, exists)| exists).sum::<i64>() <= room
+        };
+        (0..chain.states() as StateId).into_par_iter().filter(fits).count() as f64 + 1.0
+    }
+
     fn count_combinations(&self, projection: &Projection) -> f64 {
+        let changed = self.changed_by(projection);
         let mut left = BTreeMap::<NodeId, f64>::new();
         for (&node, values) in &self.at {
             let (node, count) = match projection {
-                Projection::Without(variables, picks) => {
-                    (node, combinations(values, |variable| !(variables.contains(&variable) && picks(node))))
+                Projection::Unordered { objects, .. } => (node, self.unordered(values, objects)),
+                Projection::Merged(into) => (*into.get(&node).unwrap_or(&node), self.combinations(values)),
+                Projection::Without(..) | Projection::Classes(..) => {
+                    let all = values.iter().flat_map(|(&variable, seen)| seen.iter().map(move |&it| (variable, it)));
+                    let (mut kept, mut blurred) = (all.collect::<Vec<_>>(), Values::new());
+                    projection.blur(node, &mut kept, &changed);
+                    note(&mut blurred, kept);
+                    (node, self.combinations(&blurred))
                 }
-                Projection::Classes(variable, class_of) => {
-                    let classes: FxHashSet<i64> =
-                        values.get(variable).into_iter().flatten().map(|&value| class_of(value)).collect();
-                    (node, combinations(values, |other| other != *variable) * classes.len().max(1) as f64)
-                }
-                Projection::Unordered { objects, .. } => (node, multisets(values, objects)),
-                Projection::Merged(into) => (*into.get(&node).unwrap_or(&node), combinations(values, |_| true)),
             };
             let known = left.entry(node).or_default();
             *known = known.max(count);
         }
         left.values().sum()
     }
+
+    /// The states at one node, if these values come in every combination and a collection's objects in no order.
+    fn combinations(&self, values: &Values) -> f64 {
+        let model = &*self.machine.model;
+        let width = |variable: VariableId| values.get(&variable).map_or(0, FxHashSet::len);
+        let kinds = |class: ClassId| self.tally.kinds(class, width);
+        let of_collection = |(class, collection): (ClassId, &Collection)| match values.get(&collection.exists[0]) {
+            Some(sizes) => sizes.iter().map(|&size| multisets(kinds(class), size as usize)).sum(),
+            None => multisets(kinds(class), collection.exists.len()),
+        };
+        let plain = values.keys().filter(|&&variable| self.tally.member(variable).is_none());
+        let of_variable = |&variable: &VariableId| match self.tally.linked(variable) {
+            Some(class) => kinds(class).min(width(variable) as f64),
+            None => width(variable) as f64,
+        };
+        model.collections().map(of_collection).chain(plain.map(of_variable)).product()
+    }
+
+    fn unordered(&self, values: &Values, objects: &[(i64, Vec<VariableId>)]) -> f64 {
+        let of_one = |attributes: &[VariableId]| -> f64 {
+            attributes.iter().filter_map(|attribute| values.get(attribute)).map(|seen| seen.len() as f64).product()
+        };
+        let kinds = objects.iter().map(|(_, attributes)| of_one(attributes)).fold(1.0, f64::max);
+        let mut others = values.clone();
+        others.retain(|variable, _| objects.iter().all(|(_, attributes)| !attributes.contains(variable)));
+        (self.combinations(&others) * multisets(kinds, objects.len())).min(self.combinations(values))
+    }
 }
 
-fn note(values: &mut Values, live: impl Iterator<Item = (VariableId, i64)>) {
-    for (variable, value) in live.filter(|(_, value)| *value != UNSET) {
+fn note(values: &mut Values, live: Vec<(VariableId, i64)>) {
+    for (variable, value) in live.into_iter().filter(|(_, value)| *value != UNSET) {
         values.entry(variable).or_default().insert(value);
     }
 }
 
-fn combinations(values: &Values, counts: impl Fn(VariableId) -> bool) -> f64 {
-    values.iter().filter(|(variable, _)| counts(**variable)).map(|(_, seen)| seen.len() as f64).product()
-}
-
-/// n objects of k kinds make C(k + n − 1, n) multisets.
-fn multisets(values: &Values, objects: &[(i64, Vec<VariableId>)]) -> f64 {
-    let of_one = |attributes: &[VariableId]| combinations(values, |variable| attributes.contains(&variable));
-    let kinds = objects.iter().map(|(_, attributes)| of_one(attributes)).fold(1.0, f64::max);
-    let unordered: f64 = (1..=objects.len()).map(|n| (kinds + n as f64 - 1.0) / n as f64).product();
-    let others = combinations(values, |variable| objects.iter().all(|(_, attributes)| !attributes.contains(&variable)));
-    (others * unordered).min(combinations(values, |_| true))
+#[derive(Default)]
+struct Changed {
+    variables: FxHashSet<VariableId>,
+    stand_ins: FxHashMap<i64, i64>,
 }
 
 impl Projection<'_> {
-    /// Equal for the states that it does not tell apart.
+    /// Makes the values equal that it does not tell apart.
+    fn blur(&self, node: NodeId, data: &mut [(VariableId, i64)], changed: &Changed) {
+        if matches!(self, Projection::Without(_, picks) if !picks(node)) {
+            return;
+        }
+        for (_, value) in data.iter_mut().filter(|(variable, _)| changed.variables.contains(variable)) {
+            *value = changed.stand_ins.get(value).copied().unwrap_or(UNSET);
+        }
+    }
+
+    /// Equal for the blurred states that it does not tell apart.
     fn hash(&self, mut node: NodeId, data: &mut Vec<(VariableId, i64)>) -> u64 {
         let mut kinds = Vec::new();
         match self {
-            Projection::Without(variables, picks) if picks(node) => {
-                data.retain(|(variable, _)| !variables.contains(variable));
-            }
-            Projection::Without(..) => {}
-            Projection::Classes(variable, class_of) => {
-                for (_, value) in data.iter_mut().filter(|(kept, value)| kept == variable && *value != UNSET) {
-                    *value = class_of(*value);
-                }
-            }
+            Projection::Without(..) | Projection::Classes(..) => {}
             Projection::Unordered { objects, links } => {
                 let value = |wanted: &VariableId| data.iter().find(|(kept, _)| kept == wanted).map(|(_, value)| *value);
                 for (symbol, attributes) in *objects {

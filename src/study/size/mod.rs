@@ -18,12 +18,12 @@ use super::{Diagnostics, Study};
 use crate::base::diagnostic::Span;
 use crate::base::job::Job;
 use crate::machine::Binding;
-use crate::model::{Domain, VariableId};
+use crate::model::{Domain, NONE, Tally, VariableId};
 use census::Census;
 use readers::Readers;
 use subject::Subject;
 
-pub use advice::{Advice, Remedy};
+pub use advice::{Advice, Objects, Remedy};
 pub use copies::Copies;
 pub use readers::Role;
 pub use subject::Line;
@@ -60,7 +60,10 @@ pub struct Cost {
     pub name: String,
     #[serde(flatten)]
     pub line: Line,
+    /// Of a collection, these are the numbers of objects that it can have.
     pub values: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub collection: Option<Objects>,
     pub factor: f64,
     pub kept_by: Vec<Reader>,
 }
@@ -88,16 +91,25 @@ impl Study {
     /// Explains the size of one case of a model that has no errors.
     pub fn explain_size(&self, case: &Binding, job: &Job) -> Result<Size, Diagnostics> {
         let sliced = self.machine(&case.for_figures())?;
+        let tally = &Tally::new(&self.model);
         let (census, reached, estimated) = match self.chain_within_limit(&sliced, job)? {
-            Some((chain, findings)) => (Census::of_chain(chain), findings.reached, None),
+            Some((chain, findings)) => (Census::of_chain(chain, &sliced, tally), findings.reached, None),
             None => {
-                let (census, uses) = Census::of_uses(&sliced, job).map_err(|error| self.reject(error))?;
+                let (census, uses) = Census::of_uses(&sliced, tally, job).map_err(|error| self.reject(error))?;
                 (census, HashSet::new(), Some(Estimated { uses }))
             }
         };
         let (model, sources) = (&*self.model, self.sources());
-        let subject =
-            Subject { model, sources, machine: &sliced, readers: Readers::new(sliced.whole()), census, reached, job };
+        let subject = Subject {
+            model,
+            sources,
+            machine: &sliced,
+            readers: Readers::new(sliced.whole(), tally),
+            tally,
+            census,
+            reached,
+            job,
+        };
         job.progress.begin("explaining the size", None);
         let costs = subject.costs();
         let (lines, mut advice) = subject.lines(&costs);
@@ -127,9 +139,11 @@ impl Study {
 }
 
 impl Subject<'_> {
-    /// The variables that the user wrote. Where an extension was taken is none.
+    /// The variables that the user wrote. Where an extension was taken is none, and one stands for each collection and
+    /// for each attribute of one.
     fn variables(&self) -> impl Iterator<Item = VariableId> {
-        self.model.variables.keys().filter(|&id| !matches!(self.model.variables[id].domain, Domain::Site(_)))
+        let is_site = |id: VariableId| matches!(self.model.variables[id].domain, Domain::Site(_));
+        self.model.variables.keys().filter(move |&id| !is_site(id) && self.tally.first(id) == id)
     }
 
     /// Of each variable that has several values in the states, the dearest first.
@@ -138,18 +152,29 @@ impl Subject<'_> {
         for variable in self.variables().filter(|&variable| self.census.width(variable) > 1) {
             let mut kept_by: Vec<Reader> = Vec::new();
             for (span, keeper) in self.readers.keepers(variable) {
-                let through = keeper.through.map(|other| self.name(other).into());
+                let through = keeper.through.map(|other| self.name(other));
                 kept_by.push(Reader { role: keeper.role, line: self.line(span), through });
             }
             kept_by.dedup_by(|a, b| a.line == b.line);
             let cost = Cost {
-                name: self.name(variable).into(),
+                name: self.name(variable),
                 line: self.line(self.model.variables[variable].span),
                 values: self.census.width(variable),
+                collection: self.objects(variable),
                 factor: self.census.states / self.states_without(&[variable]),
                 kept_by,
             };
-            costs.push((variable, cost));
+            match self.tally.linked(variable) {
+                // Most links only point at the object in hand, and are part of what its collection costs.
+                Some(_) if cost.factor < WORTHWHILE => {}
+                Some(class) => {
+                    let kinds = self.tally.kinds(class, |attribute| self.census.width(attribute));
+                    let unlinked = self.census.values[&variable].contains(&NONE.value());
+                    let values = cost.values.min((kinds as usize).saturating_add(unlinked.into()));
+                    costs.push((variable, Cost { values, ..cost }));
+                }
+                None => costs.push((variable, cost)),
+            }
         }
         costs.sort_by(|(_, a), (_, b)| b.factor.total_cmp(&a.factor));
         costs
@@ -159,7 +184,10 @@ impl Subject<'_> {
     fn lines(&self, costs: &[(VariableId, Cost)]) -> (Vec<LineCost>, Vec<Advice>) {
         let mut alone = BTreeMap::<Line, (Role, Span, Vec<VariableId>)>::new();
         for (variable, cost) in costs {
-            if let ([only], Some(span)) = (&cost.kept_by[..], self.readers.keepers(*variable).into_keys().next()) {
+            // No one line keeps a collection: there must be room for each `new`.
+            if cost.collection.is_none()
+                && let ([only], Some(span)) = (&cost.kept_by[..], self.readers.keepers(*variable).into_keys().next())
+            {
                 alone.entry(only.line.clone()).or_insert((only.role, span, vec![])).2.push(*variable);
             }
         }
@@ -167,7 +195,7 @@ impl Subject<'_> {
         for (line, (role, span, mut kept)) in alone {
             kept.sort_unstable();
             let states = self.states_without(&kept);
-            let keeps = kept.iter().map(|&variable| self.name(variable).into()).collect();
+            let keeps = kept.iter().map(|&variable| self.name(variable)).collect();
             let cost = LineCost { role, line, keeps, factor: self.census.states / states };
             found.push((cost, self.without_line(role, span, &kept, states)));
         }
@@ -210,10 +238,11 @@ impl Subject<'_> {
         let is_free = |&variable: &VariableId| {
             let uses = &self.readers.of[variable];
             self.census.width(variable) <= 1
+                && self.tally.linked(variable).is_none()
                 && !(uses.shown.is_empty() && uses.feeds.is_empty())
                 && self.readers.deciders(variable).is_empty()
         };
-        let names: indexmap::IndexSet<_> = self.variables().filter(is_free).map(|it| self.name(it).into()).collect();
+        let names: indexmap::IndexSet<_> = self.variables().filter(is_free).map(|it| self.name(it)).collect();
         names.into_iter().collect()
     }
 }

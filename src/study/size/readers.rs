@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::base::diagnostic::Span;
 use crate::base::ids::{TiVec, ti_vec};
 use crate::machine::{Machine, NodeId, Op, Outline, StepOp, Weights};
-use crate::model::{Expr, ExprKind, Model, Source, VariableId};
+use crate::model::{Expr, ExprKind, Model, Source, Tally, VariableId};
 
 /// What an expression is to the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -62,30 +62,55 @@ pub(super) struct Uses<'m> {
     pub draws: Vec<(&'m Source, Span)>,
 }
 
+/// What tells apart the nodes of one place. An inclusion sets each of its inputs there.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Line {
+    If,
+    Require,
+    Set(Option<VariableId>),
+    Step,
+}
+
 pub(super) struct Readers<'m> {
     model: &'m Model,
+    tally: &'m Tally<'m>,
+    /// Of the variables of a collection, only those that stand for the others have any.
     pub of: TiVec<VariableId, Uses<'m>>,
 }
 
 impl<'m> Readers<'m> {
-    pub(super) fn new(machine: &'m Machine) -> Readers<'m> {
+    pub(super) fn new(machine: &'m Machine, tally: &'m Tally<'m>) -> Readers<'m> {
         let model = &*machine.model;
-        let mut readers = Readers { model, of: ti_vec![Uses::default(); model.variables.len()] };
+        let mut readers = Readers { model, tally, of: ti_vec![Uses::default(); model.variables.len()] };
         // The copies of an included use case read alike.
         let mut done = BTreeSet::new();
         for &id in &Outline::of(machine).nodes {
             let node = machine.node(id);
-            let mut is_new = |span: Span, kind: u8| done.insert((node.bound_profile, span, kind));
+            let mut is_new = |span: Span, kind: Line| done.insert((node.bound_profile, span, kind));
             match &node.op {
-                Op::If { condition, .. } if is_new(condition.expr.span, 0) => {
+                Op::If { condition, .. } if is_new(condition.expr.span, Line::If) => {
                     readers.decides(Role::Condition, &condition.expr);
                 }
-                Op::Require { condition, before, .. } if is_new(condition.expr.span, 1) => {
+                Op::Require { condition, before, .. } if is_new(condition.expr.span, Line::Require) => {
                     readers.decides(if *before { Role::Precondition } else { Role::Postcondition }, &condition.expr);
                 }
                 Op::Choose(choose) => readers.weigh(&choose.weights),
-                Op::Set { set, .. } if is_new(node.span, 2) => readers.set(&set.target, &set.value.expr, node.span),
-                Op::Step(step) if is_new(node.span, 3) => readers.step(machine, id, step),
+                Op::Set { set, .. } if is_new(node.span, Line::Set(set.target.variables(model).first().copied())) => {
+                    readers.set(&set.target, &set.value.expr, node.span)
+                }
+                Op::Carry { set, .. } => {
+                    for expr in set.target.object().into_iter().chain([&set.value.expr]) {
+                        readers.shows(expr, node.span);
+                    }
+                }
+                // There may be no room for it.
+                Op::New { class, .. } => _ = readers.of[model.existence(*class)[0]].shown.insert(node.span),
+                Op::Delete { class, object, .. } => {
+                    for source in readers.read_by(object) {
+                        readers.of[source].feeds.insert((model.existence(*class)[0], node.span));
+                    }
+                }
+                Op::Step(step) if is_new(node.span, Line::Step) => readers.step(machine, id, step),
                 Op::End => machine.invariants_at(id).for_each(|invariant| readers.decides(Role::Invariant, invariant)),
                 _ => {}
             }
@@ -94,7 +119,13 @@ impl<'m> Readers<'m> {
     }
 
     fn read_by(&self, expr: &Expr) -> BTreeSet<VariableId> {
-        expr.reads(self.model).map(|(variable, _)| variable).collect()
+        expr.reads(self.model).map(|(variable, _)| self.tally.first(variable)).collect()
+    }
+
+    fn shows(&mut self, expr: &Expr, span: Span) {
+        for variable in self.read_by(expr) {
+            self.of[variable].shown.insert(span);
+        }
     }
 
     fn decides(&mut self, role: Role, expr: &'m Expr) {
@@ -120,7 +151,7 @@ impl<'m> Readers<'m> {
         if let ExprKind::Attribute(object, _) = &target.kind {
             sources.extend(self.read_by(object));
         }
-        for &variable in target.variables(self.model) {
+        for &variable in target.variables(self.model).iter().filter(|&&it| self.tally.first(it) == it) {
             self.of[variable].sets.push(value);
             for &source in &sources {
                 self.of[source].feeds.insert((variable, span));
@@ -135,10 +166,8 @@ impl<'m> Readers<'m> {
             for expr in source.expressions() {
                 if drawn.is_some() {
                     self.decides(Role::Bound, expr);
-                    continue;
-                }
-                for variable in self.read_by(expr) {
-                    self.of[variable].shown.insert(placeholder.span);
+                } else {
+                    self.shows(expr, placeholder.span);
                 }
             }
             if let Some(variable) = drawn {

@@ -11,7 +11,7 @@ use crate::base::diagnostic::{Sources, Span};
 use crate::base::job::Job;
 use crate::chain::Chain;
 use crate::machine::{Machine, Mark, NodeId};
-use crate::model::{FlowId, Model, VariableId};
+use crate::model::{FlowId, Model, Tally, VariableId};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Line {
@@ -36,7 +36,8 @@ pub(super) struct Subject<'s> {
     /// Sliced, as the chain is.
     pub machine: &'s Machine,
     pub readers: Readers<'s>,
-    pub census: Census,
+    pub tally: &'s Tally<'s>,
+    pub census: Census<'s>,
     /// What its uses pass, if its chain fits.
     pub reached: HashSet<Mark>,
     pub job: &'s Job,
@@ -47,8 +48,8 @@ impl Subject<'_> {
         Line::new(self.sources, span)
     }
 
-    pub(super) fn name(&self, variable: VariableId) -> &str {
-        &self.model.variables[variable].name
+    pub(super) fn name(&self, variable: VariableId) -> String {
+        self.tally.name(variable)
     }
 
     /// The flow in whose text a place is, if it is in one.
