@@ -35,7 +35,7 @@ pub(super) fn for_slot(source: &SourceRows, index: usize, slot: &str) -> Offers 
             among(&lists)
         }
         (Some(Keyword::Extension), "name") => among(&["anchors"]),
-        (_, "inputs") => words(&["words"]),
+        (_, "inputs") => words(&["inputs", "words"]),
         (_, "collection") => among(&["collections"]),
         (_, "target") | (Some(Keyword::Delete), _) => words(&["objects"]),
         (Some(Keyword::Class), "values") => words(&["params"]),
@@ -70,7 +70,7 @@ pub(super) fn lists(scope: &Scope) -> Value {
         "variables": plain(&scope.variables), "words": plain(&scope.words), "placeholders": plain(&scope.placeholders()),
         "variations": plain(&scope.variations), "variants": plain(&scope.variants),
         "types": plain(&[&scope.type_names()[..], &["0..9".into()]].concat()), "standalone": plain(&scope.standalone),
-        "collections": plain(&scope.typed.collections()), "objects": plain(&scope.typed.objects()),
+        "inputs": plain(&scope.inputs), "collections": plain(&scope.typed.collections()), "objects": plain(&scope.typed.objects()),
         "session": [["session", "the session"]],
         "how": [["do", "include"], ["try", "try"]],
         "after": [["", "instead of"], ["after", "after"]],

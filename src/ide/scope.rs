@@ -20,6 +20,8 @@ pub struct Scope {
     pub inclusions: Vec<String>,
     /// Those of them that need none, so that a workload can run them.
     pub standalone: Vec<String>,
+    /// The names of their inputs that are not among the `words`.
+    pub inputs: Vec<String>,
     pub typed: Types,
     pub requirements: Vec<String>,
     pub params: Vec<String>,
@@ -87,7 +89,11 @@ impl Scope {
             }
             scope.inclusions.push(if given.is_empty() { name.into() } else { format!("{name}: {given}") });
             scope.use_cases.push(name.into());
+            scope.inputs.extend(included.inputs.iter().map(|input| input.name.text.clone()));
         }
+        scope.inputs.retain(|input| !scope.words.contains(input));
+        scope.inputs.sort();
+        scope.inputs.dedup();
         scope
     }
 

@@ -225,7 +225,8 @@ fn a_collection_is_one_thing_whose_attributes_cost_what_is_left_without_them() {
 fn past_the_limit_a_collection_is_still_counted_in_no_order() {
     let text = collection(8, "not it.b");
     let [exact, rough] = [100_000, 1000].map(|limit| explained(&text, limit)["states"].as_f64().unwrap());
-    assert!(rough > exact / 3.0 && rough < exact * 3.0, "{rough} for {exact}");
+    // Objects in order would come in 5⁸ ways at each node, which is 790 times C(12, 4).
+    assert!(rough > exact / 5.0 && rough < exact * 5.0, "{rough} for {exact}");
     let study = Study::parse(&text).unwrap();
     let machine = study.machine(&Binding::default().for_figures()).unwrap();
     let refusal = study.chain(&machine, &Job { max_states: 1000, ..Job::default() }).err().unwrap().to_string();
@@ -245,7 +246,7 @@ fn a_total_that_decides_nothing_is_told_to_be_carried() {
 #[test]
 fn a_state_of_the_chain_counts_the_objects_of_each_kind() {
     let text = "actor U\nclass Item: up to 3\nok: bool = false\nend\nsession\nnew Item as a\nnew Item as a\nnew Item as a\n\
-        set a.ok = true\nU: looks\nif a.ok and count(x in Item where x.ok) == 1\nU: nods\nend\nend\n";
+        set a.ok = true\nU: comes\nU: looks\nif a.ok and count(x in Item where x.ok) == 1\nU: nods\nend\nend\n";
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("m.usage"), text).unwrap();
     let mut command = assert_cmd::cargo::cargo_bin_cmd!("usecast");

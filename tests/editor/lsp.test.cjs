@@ -67,12 +67,17 @@ test("a half-typed file gets diagnostics, completion and an outline", async () =
 });
 
 test("every prefix of a model can be asked about", async () => {
-  const whole = fs.readFileSync("models/library.usage", "utf8");
-  for (let length = 0; length < whole.length; length += 41) {
-    const { document, ask } = await open("prefix.usage", whole.slice(0, length));
-    const position = document.positionAt(length);
-    for (const method of ["completion", "definition", "documentSymbol"])
-      assert.ok(Array.isArray(await ask(method, { position })));
+  for (const [file, stride] of [
+    ["models/library.usage", 41],
+    ["tests/editor/shelf.usage", 7],
+  ]) {
+    const whole = fs.readFileSync(file, "utf8");
+    for (let length = 0; length < whole.length; length += stride) {
+      const { document, ask } = await open("prefix.usage", whole.slice(0, length));
+      const position = document.positionAt(length);
+      for (const method of ["completion", "definition", "documentSymbol"])
+        assert.ok(Array.isArray(await ask(method, { position })));
+    }
   }
 });
 
