@@ -54,6 +54,7 @@ pub(super) fn described(
         for (place, attributes) in own {
             *kinds.entry((name((class, place)), attributes)).or_default() += 1;
         }
+        kinds.sort_by(|(one, _), _, (other, _), _| one.is_none().cmp(&other.is_none()));
         let kinds: Vec<String> =
             kinds.into_iter().map(|((name, attributes), count)| kind(name, count, &attributes)).collect();
         data.insert(model.classes[class].name.clone(), format!("[{}]", kinds.join("; ")));

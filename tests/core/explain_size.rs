@@ -250,9 +250,8 @@ fn a_state_of_the_chain_counts_the_objects_of_each_kind() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("m.usage"), text).unwrap();
     let mut command = assert_cmd::cargo::cargo_bin_cmd!("usecast");
-    let output = command.current_dir(&folder).args(["analyze", "m.usage", "--by", "chain-state"]).output().unwrap();
-    let shown = String::from_utf8(output.stdout).unwrap().split_whitespace().collect::<Vec<_>>().join(" ");
-    for part in ["a = Item A", "Item A with ok = true", "2 with ok = false"] {
-        assert!(shown.contains(part), "{shown}");
-    }
+    command.current_dir(&folder).args(["analyze", "m.usage", "--by", "chain-state", "--json"]);
+    let figures: Value = serde_json::from_slice(&command.output().unwrap().stdout).unwrap();
+    let state = figures["chain_states"].as_array().unwrap().iter().find(|state| state["at"] == "U: looks").unwrap();
+    assert_eq!(state["data"], json!({"a": "Item A", "Item": "[Item A with ok = true; 2 with ok = false]"}));
 }
