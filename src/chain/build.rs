@@ -6,7 +6,7 @@ use super::states::States;
 use super::{Arc, Chain, Claim, EXIT, Findings, Memory, census, faults};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
-use crate::machine::{Expander, Machine};
+use crate::machine::{Expander, Machine, NodeId};
 
 /// The arcs that a chain may have for each state that it may have.
 const ARCS_PER_STATE: usize = 10;
@@ -17,6 +17,10 @@ const BATCH_STATES: usize = 4096;
 const FIRST_CENSUS: usize = 1 << 19;
 /// The arcs explored for each step that a walk of the census may take, which keeps its cost in proportion.
 const ARCS_PER_CENSUS_STEP: usize = 1 << 11;
+
+/// The part of the limit that a chain may take which tells a collection's objects apart, and the least that it may.
+const ORDERED_PART: usize = 1000;
+const ORDERED_STATES: usize = 20_000;
 
 /// Why there is no chain.
 #[derive(Clone, Debug)]
@@ -45,6 +49,19 @@ impl From<BuildError> for Vec<Diagnostic> {
 }
 
 impl Chain {
+    /// The limits under which a chain with all data is tried, by work that can do without it.
+    ///
+    /// The orders of a collection's objects multiply its states. It is then mostly either small or hopeless, and to
+    /// prove it hopeless would take longer than that work.
+    pub fn worth_trying(machine: &Machine, job: &Job) -> Job {
+        let (model, packing) = (&machine.model, machine.packing());
+        let room = || (0..packing.nodes()).map(|node| packing.most_states(model, NodeId::new(node))).sum::<f64>();
+        if machine.is_sliced() || model.collections().next().is_none() || room() <= job.max_states as f64 {
+            return job.clone();
+        }
+        Job { max_states: (job.max_states / ORDERED_PART).max(ORDERED_STATES).min(job.max_states), ..job.clone() }
+    }
+
     /// The chain of a machine, and what its exploration noticed.
     pub fn build(machine: &Machine, job: &Job) -> Result<(Chain, Findings), BuildError> {
         let packing = machine.chain_packing();

@@ -167,7 +167,7 @@ impl Wanderer<'_> {
                 && (from.is_none() || loops[walk.node] == from || self.dice.random_bool(LEAVING))
             {
                 next.clear();
-                walk.pack(&mut next);
+                packing.pack(walk.node, &walk.data, &mut next);
                 key.copy_from_slice(&next);
             } else {
                 walk.node = packing.unpack(key, &mut walk.data);

@@ -19,6 +19,7 @@ mod steering;
 mod step_chain;
 mod stepwise;
 mod through;
+mod veils;
 mod warnings;
 
 use std::ops::Range;

@@ -6,12 +6,17 @@
 //!
 //! Several states may fit the steps so far. A choice must then also tell nothing of which one holds, unless their h is
 //! the same. A use keeps its profile whatever the system says, so this is asked of each profile on its own.
+//!
+//! A label may tell less than its step: carried values, ranges, and in the figures' chain what is left out and which
+//! object is meant. While one path alone fits the steps, the data is known, and such a step has one right answer. Once
+//! several do, it may have as many, and so may tell the paths apart.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
+use super::veils::{Trail, Veils};
 use super::{Arc, Chain, Closure, EXIT, LabelId, START, StateId};
 use crate::base::diagnostic::Diagnostic;
 use crate::machine::Machine;
@@ -30,9 +35,19 @@ struct Position {
     passed: bool,
 }
 
+/// The positions that fit some steps.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Fitting {
+    positions: Box<[Position]>,
+    /// Whether they may differ in what labels do not tell, since more than one path has led here.
+    is_blurred: bool,
+}
+
 /// A next step, or the end, from a position.
 struct Way {
     label: Option<LabelId>,
+    trail: Trail,
+    is_blurred: bool,
     target: Position,
     probability: f64,
 }
@@ -60,11 +75,16 @@ struct Outcome {
 struct Arrival {
     before: Option<f64>,
     after: Option<f64>,
+    trail: Trail,
 }
 
 impl Arrival {
     fn join(self, other: Arrival) -> Arrival {
-        Arrival { before: sum(self.before, other.before), after: sum(self.after, other.after) }
+        Arrival {
+            before: sum(self.before, other.before),
+            after: sum(self.after, other.after),
+            trail: self.trail.join(other.trail),
+        }
     }
 }
 
@@ -74,6 +94,12 @@ struct Search<'a, F> {
     marked: F,
     reach: &'a [f64],
     closure: Closure<'a, Arrival>,
+    /// There are none where labels tell all.
+    veils: Option<Veils<'a>>,
+    /// The answers of a choice that comes while the mark may still be missed.
+    early_choice: Option<BTreeSet<Answer>>,
+    /// Whether some steps leave open whether the mark has been passed, while it may still be missed.
+    hides_passing: bool,
 }
 
 impl Chain {
@@ -86,32 +112,23 @@ impl Chain {
         reach: &[f64],
     ) -> Result<(), Diagnostic> {
         let closure: Closure<Arrival> = Closure::new(self, Arrival::join);
-        let mut search = Search { chain: self, model: &machine.model, marked, reach, closure };
+        let (model, veils) = (&*machine.model, Veils::of(self, machine));
+        let is_blurred = veils.is_some() && machine.profiles_differ_in_data();
+        let mut search =
+            Search { chain: self, model, marked, reach, closure, veils, early_choice: None, hides_passing: false };
         let profiles = 0..machine.bound_profiles.len() as u32;
-        let first: Box<[Position]> =
-            profiles.map(|profile| Position { profile, state: START, passed: false }).collect();
-        let mut sets = IndexSet::<_, FxBuildHasher>::from_iter([first]);
+        let positions = profiles.map(|profile| Position { profile, state: START, passed: false }).collect();
+        let mut sets = IndexSet::<_, FxBuildHasher>::from_iter([Fitting { positions, is_blurred }]);
         let mut next = 0;
         let mut work = 0;
         while let Some(set) = sets.get_index(next) {
             next += 1;
-            let mut options = Vec::new();
-            let mut onward = BTreeMap::<LabelId, BTreeSet<Position>>::new();
-            for &position in set {
-                let ways = search.ways(position);
-                work += ways.len();
-                options.push(search.options(position, &ways));
-                for way in ways {
-                    if let Some(label) = way.label {
-                        onward.entry(label).or_default().insert(way.target);
-                    }
-                }
-            }
-            if let Some(answers) = choice_that_matters(&options) {
-                return Err(search.refusal(name, &answers));
-            }
+            let mut ways: Vec<Vec<Way>> = set.positions.iter().map(|&position| search.ways(position)).collect();
+            work += ways.iter().map(Vec::len).sum::<usize>();
+            search.blur(set, &mut ways);
+            search.require_harmless(name, set, &ways)?;
             if work > WORK + 8 * self.arcs.len() {
-                if search.has_no_choice() {
+                if search.veils.is_none() && search.has_no_choice() {
                     return Ok(());
                 }
                 let message = format!(
@@ -119,15 +136,13 @@ impl Chain {
                 );
                 return Err(Diagnostic::general(message).help(OTHER_WAYS));
             }
-            for set in onward.into_values() {
-                if set.iter().any(|position| !position.passed)
-                    && set.iter().any(|&position| search.chance(position) > 0.0)
-                {
-                    sets.insert(set.into_iter().collect());
-                }
-            }
+            sets.extend(search.onward(&ways));
         }
-        Ok(())
+        // A live test finds its h from the state that it is in, and so must know whether it has passed the mark.
+        match &search.early_choice {
+            Some(answers) if search.veils.is_some() && search.hides_passing => Err(search.doubt(name, answers)),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -138,42 +153,115 @@ impl<F: Fn(&Arc) -> bool> Search<'_, F> {
         if position.passed { 1.0 } else { self.reach.get(position.state as usize).copied().unwrap_or(0.0) }
     }
 
+    fn is_certain(&self, position: Position) -> bool {
+        is_close(self.chance(position), 1.0)
+    }
+
+    /// Finds the ways whose steps do not tell the path, and takes from their labels the objects, which mean nothing then.
+    fn blur(&self, set: &Fitting, ways: &mut [Vec<Way>]) {
+        let Some(veils) = &self.veils else { return };
+        let mut trails = BTreeMap::<LabelId, Trail>::new();
+        for way in ways.iter().flatten() {
+            if let Some(label) = way.label {
+                let trail = trails.entry(veils.without_objects[label]).or_default();
+                *trail = trail.join(way.trail);
+            }
+        }
+        for way in ways.iter_mut().flatten() {
+            if let Some(plain) = way.label.map(|label| veils.without_objects[label])
+                && (set.is_blurred || trails[&plain] == Trail::Several)
+            {
+                (way.label, way.is_blurred) = (Some(plain), true);
+            }
+        }
+    }
+
+    /// `ways` are those of each position of the set.
+    fn require_harmless(&mut self, name: &str, set: &Fitting, ways: &[Vec<Way>]) -> Result<(), Diagnostic> {
+        let options: Vec<_> = set.positions.iter().zip(ways).map(|(&from, ways)| self.options(from, ways)).collect();
+        if let Some(answers) = choice_that_matters(&options) {
+            return Err(self.refusal(name, &answers));
+        }
+        let Some(veils) = &self.veils else { return Ok(()) };
+        if set.positions.iter().all(|&position| self.is_certain(position)) {
+            return Ok(());
+        }
+        let answers: BTreeSet<Answer> = options.iter().flat_map(|one| one.answers.keys().copied()).collect();
+        let has_one_profile = options.iter().all(|one| one.profile == options[0].profile);
+        // A use fits only some of a blurred set, and those of its own profile may then lack an answer.
+        if set.is_blurred && !has_one_profile && options.iter().any(|one| one.answers.len() < answers.len()) {
+            return Err(self.doubt(name, &answers));
+        }
+        let mut has_choice = answers.len() > 1;
+        for &label in answers.iter().flatten() {
+            let step = self.chain.labels[label].step;
+            let same = || ways.iter().flatten().filter(|way| way.label == Some(label));
+            has_choice |= veils.drawing[step];
+            if let Some(first) = same().find(|way| way.is_blurred && veils.veiled[step]) {
+                let is_alike = |way: &Way| {
+                    is_close(self.chance(way.target), self.chance(first.target))
+                        && (way.target.profile == first.target.profile || self.is_certain(way.target))
+                };
+                if !same().all(is_alike) {
+                    return Err(self.doubt(name, &BTreeSet::from([Some(label)])));
+                }
+                has_choice = true;
+            }
+        }
+        if has_choice {
+            self.early_choice.get_or_insert(answers);
+        }
+        Ok(())
+    }
+
+    /// The sets after each next step, where the mark is neither behind all positions nor out of their reach.
+    fn onward(&mut self, ways: &[Vec<Way>]) -> Vec<Fitting> {
+        let mut by_label = BTreeMap::<Option<LabelId>, (BTreeSet<Position>, bool)>::new();
+        for way in ways.iter().flatten() {
+            let (positions, is_blurred) = by_label.entry(way.label).or_default();
+            positions.insert(way.target);
+            *is_blurred |= way.is_blurred;
+        }
+        let mut sets = Vec::new();
+        for (label, (set, is_blurred)) in by_label {
+            self.hides_passing |= set.iter().any(|one| one.passed) && set.iter().any(|&one| !self.is_certain(one));
+            if label.is_some() && set.iter().any(|one| !one.passed) && set.iter().any(|&one| self.chance(one) > 0.0) {
+                sets.push(Fitting { positions: set.into_iter().collect(), is_blurred });
+            }
+        }
+        sets
+    }
+
     fn ways(&mut self, from: Position) -> Vec<Way> {
         if from.state == EXIT {
-            return vec![Way { label: None, target: from, probability: 1.0 }];
+            return vec![Way { label: None, trail: Trail::START, is_blurred: false, target: from, probability: 1.0 }];
         }
-        let chain = self.chain;
-        let marked = &self.marked;
+        let (chain, marked, veils) = (self.chain, &self.marked, &self.veils);
         let mut ways = Vec::new();
-        let along = |arrival: Arrival, arc: &Arc| {
+        let along = |arrival: Arrival, index: usize| {
+            let arc = &chain.arcs[index];
             if !chain.allows(arc, from.profile) {
                 return Arrival::default();
             }
-            let Arrival { before, after } =
-                if marked(arc) { Arrival { before: None, after: sum(arrival.before, arrival.after) } } else { arrival };
+            let (before, after) =
+                if marked(arc) { (None, sum(arrival.before, arrival.after)) } else { (arrival.before, arrival.after) };
             Arrival {
                 before: before.map(|p| p * chain.probability(arc)),
                 after: after.map(|p| p * chain.probability(arc)),
+                trail: veils.as_ref().map_or(arrival.trail, |veils| veils.along(arrival.trail, index)),
             }
         };
-        let start = if from.passed {
-            Arrival { before: None, after: Some(1.0) }
-        } else {
-            Arrival { before: Some(1.0), after: None }
-        };
-        self.closure.add(from.state, start);
-        self.closure.run(
-            |arrival, arc| along(arrival, &chain.arcs[arc]),
-            |arrival, _, arc| {
-                let Arrival { before, after } = along(arrival, arc);
-                for (probability, passed) in [(before, false), (after, true)] {
-                    if let Some(probability) = probability {
-                        let target = Position { profile: from.profile, state: arc.target, passed };
-                        ways.push(Way { label: chain.label(arc), target, probability });
-                    }
+        let (before, after) = if from.passed { (None, Some(1.0)) } else { (Some(1.0), None) };
+        self.closure.add(from.state, Arrival { before, after, trail: Trail::START });
+        self.closure.run(along, |arrival, index, arc| {
+            let Arrival { before, after, trail } = along(arrival, index);
+            for (probability, passed) in [(before, false), (after, true)] {
+                if let Some(probability) = probability {
+                    let target = Position { profile: from.profile, state: arc.target, passed };
+                    ways.push(Way { label: chain.label(arc), trail, is_blurred: false, target, probability });
                 }
-            },
-        );
+            }
+        });
         ways
     }
 
@@ -221,12 +309,23 @@ impl<F: Fn(&Arc) -> bool> Search<'_, F> {
     }
 
     fn refusal(&self, name: &str, answers: &BTreeSet<Answer>) -> Diagnostic {
+        let message = format!("whether a use passes through {name} depends on a choice of the system's own");
+        self.error(message, "the system decides whether this comes, or with what value", answers)
+    }
+
+    /// For a choice that is not proven harmless.
+    fn doubt(&self, name: &str, answers: &BTreeSet<Answer>) -> Diagnostic {
+        let message = format!("whether a use passes through {name} may depend on a choice of the system's own");
+        self.error(message, "the system may rightly answer here in more than one way", answers)
+            .note("note", "several paths have the same steps, and differ only in values that tell no scenarios apart")
+            .help("or give each of those paths a step with words of its own")
+    }
+
+    fn error(&self, message: String, label: &str, answers: &BTreeSet<Answer>) -> Diagnostic {
         let span = |label: &LabelId| self.model.steps[self.chain.labels[*label].step].span;
         let lines: BTreeSet<_> = answers.iter().flatten().map(span).collect();
         let mut lines = lines.into_iter();
-        let message = format!("whether a use passes through {name} depends on a choice of the system's own");
-        let mut error = Diagnostic::error(lines.next().unwrap_or_default(), message)
-            .label("the system decides whether this comes, or with what value");
+        let mut error = Diagnostic::error(lines.next().unwrap_or_default(), message).label(label);
         for line in lines.take(5) {
             error = error.related(line, "and this");
         }

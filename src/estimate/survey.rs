@@ -126,7 +126,7 @@ impl Survey {
         let mut own = None;
         if self.machine.is_sliced() && self.chain.is_some() {
             let job = Job { max_states: max_states.min(self.job.max_states), ..self.job.clone() };
-            own = study.chain_within_limit(machine, &job)?.map(|(chain, _)| chain);
+            own = study.chain_within_limit(machine, &Chain::worth_trying(machine, &job))?.map(|(chain, _)| chain);
         }
         Ok(Unsliced { machine, shared: self.chain.as_ref().filter(|_| !self.machine.is_sliced()), own })
     }

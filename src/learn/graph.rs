@@ -1,6 +1,7 @@
 //! The part of the machine that a log can reach, built as it is asked for.
 //!
 //! A state is a choice, a step or the end, with its live data. An arc is silent if the log cannot show it.
+//! As in the chain of the figures, states that differ only in the order of a collection's objects are one.
 
 use std::rc::Rc;
 
@@ -9,13 +10,17 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::formula::{Alternative, Alternatives, Choices, Factor, Formula, Situation};
-use super::matching::{Matching, ShownValue};
+use super::matching::Matching;
 use super::unknowns::Unknowns;
+use super::values::ShownValue;
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::count;
 use crate::base::ids::TiVec;
+use crate::base::number::Number;
 use crate::machine::{Chances, Choose, Data, Machine, Mark, NodeId, Offer, Op, StepOp, Value};
 use crate::model::{Branch, BranchId, Expr, Model, Placeholder, PoolId, Source, StepId};
+use crate::sample::number_json;
+use crate::suite::{self, Accepts, Argument};
 
 /// The values of one step that are tried where the log does not tell them.
 const MAX_VALUES: u128 = 100_000;
@@ -105,13 +110,15 @@ impl<'m> Graph<'m> {
     }
 
     fn node(&self, state: State) -> NodeId {
-        self.states.get_index(state as usize).map_or(NodeId::default(), |(key, _)| self.machine.packing().node_of(key))
+        self.states
+            .get_index(state as usize)
+            .map_or(NodeId::default(), |(key, _)| self.machine.chain_packing().node_of(key))
     }
 
     fn data(&self, state: State) -> Data {
         let mut data = self.machine.blank();
         if let Some((key, _)) = self.states.get_index(state as usize) {
-            self.machine.packing().unpack(key, &mut data);
+            self.machine.chain_packing().unpack(key, &mut data);
         }
         data
     }
@@ -132,7 +139,7 @@ impl<'m> Graph<'m> {
     fn settle(&mut self, node: NodeId, mut data: Data) -> Result<State, Diagnostic> {
         let node = self.machine.settle(node, &mut data, &mut Vec::new())?;
         let mut key = Vec::new();
-        self.machine.packing().pack(node, &data, &mut key);
+        self.machine.chain_packing().pack(node, &data, &mut key);
         let entry = self.states.entry(SmallVec::from_slice(&key));
         let state = entry.index();
         entry.or_default();
@@ -239,12 +246,12 @@ impl<'m> Graph<'m> {
         let mut partial = vec![Drawn { data: self.data(state), chance: 1.0, outcomes: SmallVec::new() }];
         for (index, placeholder) in step.placeholders.iter().enumerate() {
             // A draw that decides nothing still tells of its weights.
-            let left_out =
-                step.left_out.iter().find(|left_out| left_out.index == index && left_out.written.drawn().is_some());
-            let written =
-                left_out.map(|left_out| Placeholder { source: left_out.written.clone(), span: placeholder.span });
+            let left_out = step.left_out.iter().find(|left_out| left_out.index == index);
+            let written = (left_out.filter(|left_out| left_out.written.drawn().is_some()))
+                .map(|left_out| Placeholder { source: left_out.written.clone(), span: placeholder.span });
             let placeholder = written.as_ref().unwrap_or(placeholder);
-            let shown_value = shown_values.get(index).unwrap_or(&ShownValue::None);
+            let is_known = left_out.is_none() || written.is_some();
+            let shown_value = shown_values.get(index).filter(|_| is_known).unwrap_or(&ShownValue::None);
             for before in std::mem::take(&mut partial) {
                 for draw in self.draws(node, placeholder, &before.data, shown_value, partial.len())? {
                     let mut after = before.clone();
@@ -290,6 +297,9 @@ impl<'m> Graph<'m> {
                 return Err(Diagnostic::error(placeholder.span, message)
                     .help("put the value into the event's name, or draw from a pool with `uniform(low, high)`"));
             }
+            (Offer::Shown(value), ShownValue::Number(number), source @ (Source::Near { .. } | Source::Between(..))) => {
+                vec![plain(value.clone(), f64::from(admits(self.machine, node, source, data, *number)))]
+            }
             // How likely the value is within its partition counts where it is drawn, not where it is shown again.
             (Offer::Shown(value), ..) => vec![plain(value.clone(), fit(value).ceil())],
             (_, _, &Source::Pool { pool, .. }) => {
@@ -317,6 +327,27 @@ impl<'m> Graph<'m> {
         }
         self.situation(alternatives)
     }
+}
+
+/// Whether a tolerance or a window takes this number, as a test would judge it. One that is carried takes any.
+fn admits(machine: &Machine, node: NodeId, source: &Source, data: &Data, number: Number) -> bool {
+    let known = |expr: &Expr| {
+        let value = (!expr.is_concrete()).then(|| machine.bound_profile(node).value(&machine.model, expr, data))?;
+        value.as_ref().map(number_json)
+    };
+    let constant = |expr: &Expr| known(expr).map(suite::Formula::Constant);
+    let argument = || {
+        let (value, accepts) = match source {
+            Source::Near { value, tolerance, relative: true, .. } => {
+                (Some(known(value)?), Accepts::Relative(constant(tolerance)?))
+            }
+            Source::Near { value, tolerance, .. } => (Some(known(value)?), Accepts::Absolute(constant(tolerance)?)),
+            Source::Between(low, high) => (None, Accepts::Between([constant(low)?, constant(high)?])),
+            _ => return None,
+        };
+        Some(Argument { value, accepts: Some(Box::new(accepts)), ..Argument::default() })
+    };
+    argument().is_none_or(|argument| argument.admits(Some(&number_json(&number))))
 }
 
 /// The place of a partition in its pool.

@@ -6,15 +6,15 @@
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use statrs::distribution::{Continuous, Exp, LogNormal, Normal};
 
 use super::discover::without_comment;
-use super::log::{Activity, Log, gaps};
+use super::log::{Activity, Log};
+use super::template::{Template, free_text_places};
+use super::values::{ShownValue, ValueReader, is_foreign};
 use crate::base::diagnostic::{Diagnostic, nearest};
 use crate::base::ids::{TiVec, ti_vec};
-use crate::base::number::{self, Number, to_f64};
-use crate::machine::{BoundPartition, Machine};
-use crate::model::{ActorId, Distribution, Literal, Model, PoolId, StepId, Values};
+use crate::machine::Machine;
+use crate::model::{ActorId, Model, StepId};
 use crate::suite::{Piece, pieces};
 use crate::syntax::name_key;
 
@@ -30,16 +30,6 @@ pub struct UnloggedSteps {
     pub unseen: bool,
     /// None, unless it is named.
     pub nothing: bool,
-}
-
-/// What an event tells of one placeholder.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum ShownValue {
-    None,
-    Number(Number),
-    Word(String),
-    /// For each partition of the pool, the bits of how likely it is to give the value, the likeliest having 1.
-    Partitions(Vec<u64>),
 }
 
 /// The steps that an event can be.
@@ -82,13 +72,13 @@ type NamedStep = (StepId, Vec<Option<String>>);
 struct Index {
     exact: FxHashMap<String, IndexSet<StepId>>,
     loose: FxHashMap<String, IndexSet<StepId>>,
-    /// The text around the placeholders.
-    templates: Vec<(StepId, Vec<String>)>,
+    templates: Vec<(StepId, Template)>,
 }
 
 impl Index {
     fn new(model: &Model) -> Index {
         let mut index = Index { exact: FxHashMap::default(), loose: FxHashMap::default(), templates: Vec::new() };
+        let free_text = free_text_places(model);
         for (id, step) in model.steps.iter_enumerated() {
             for text in [name_key(&step.text), name_key(&model.step_name(id))] {
                 let mut parts = vec![String::new()];
@@ -104,7 +94,7 @@ impl Index {
                 }
                 if parts.len() > 1 {
                     index.loose.entry(loose(&parts.concat())).or_default().insert(id);
-                    index.templates.push((id, parts));
+                    index.templates.push((id, Template { parts, free_text: free_text[id] }));
                 }
             }
         }
@@ -135,7 +125,7 @@ impl Index {
             return steps.iter().map(|&step| (step, vec![])).collect();
         }
         let mut fitting: Vec<_> =
-            self.templates.iter().filter_map(|(step, parts)| Some((*step, gaps(parts, &name)?))).collect();
+            self.templates.iter().filter_map(|(step, template)| Some((*step, template.values(&name)?))).collect();
         // `pays {x} by card` is a better reading than `pays {x}`.
         let left_over = |values: &[&str]| values.iter().map(|value| value.len()).sum::<usize>();
         let least = fitting.iter().map(|(_, values)| left_over(values)).min();
@@ -173,7 +163,7 @@ impl Matching {
         skip_unknown: bool,
     ) -> Result<Matching, Diagnostic> {
         let model = &*machine.model;
-        let index = Index::new(model);
+        let (index, reader) = (Index::new(model), ValueReader::new(machine));
         let mut matching = Matching {
             interpretations: IndexSet::default(),
             interpretation_of: Vec::new(),
@@ -188,7 +178,7 @@ impl Matching {
             if !matches {
                 matching.unknown.push((activity.name.clone(), count, None));
             }
-            let interpretation = matching.interpret(machine, activity, count, fitting);
+            let interpretation = matching.interpret(model, &reader, activity, count, fitting);
             let passed_over = interpretation.is_empty() && (matches || skip_unknown);
             let number =
                 if passed_over { None } else { Some(matching.interpretations.insert_full(interpretation).0 as u32) };
@@ -214,7 +204,8 @@ impl Matching {
     /// Reads the values of an activity for each fitting step that is recorded. The activity has `count` events.
     fn interpret(
         &mut self,
-        machine: &Machine,
+        model: &Model,
+        reader: &ValueReader,
         activity: &Activity,
         count: u64,
         fitting: Vec<NamedStep>,
@@ -224,9 +215,9 @@ impl Matching {
         for (step, in_name) in fitting.into_iter().filter(|(step, _)| !self.hidden[*step]) {
             let values = if in_name.is_empty() { &activity.values } else { &in_name };
             let mut shown_values = Vec::new();
-            for (at, (_, pool)) in machine.model.steps[step].parameters.iter().enumerate() {
+            for at in 0..model.steps[step].parameters.len() {
                 let found = match values.get(at) {
-                    Some(Some(text)) => shown_value(machine, *pool, text),
+                    Some(Some(text)) => reader.read(step, at, text),
                     _ => Some(ShownValue::None),
                 };
                 has_stray |= found.is_none();
@@ -285,73 +276,4 @@ fn named_steps(model: &Model, index: &Index, names: &[String]) -> Result<TiVec<S
 fn no_step(model: &Model, name: &str, message: String) -> Diagnostic {
     let texts = model.steps.iter().map(|step| step.text.as_str());
     Diagnostic::general(message).suggest(name, texts, "name a step by its text or its `id`")
-}
-
-/// Words cannot stand for a number: `asks for the balance` is another event than `asks for {amount}`.
-fn is_foreign(model: &Model, pool: PoolId, text: &str) -> bool {
-    let is_number = |literal: &Literal| matches!(literal, Literal::Number(_));
-    !text.contains(|c: char| c.is_ascii_digit())
-        && model.pools[pool].partitions.iter().all(|partition| {
-            let words = matches!(&partition.values, Values::Listed(values) if !values.iter().all(is_number));
-            !words && model.symbols[partition.symbol] != text
-        })
-}
-
-/// There is none for a value that no partition of its pool holds.
-fn shown_value(machine: &Machine, pool: Option<PoolId>, text: &str) -> Option<ShownValue> {
-    let bare = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(text);
-    let Some(pool) = pool else {
-        return Some(number::parse(bare).map_or_else(|| ShownValue::Word(bare.into()), ShownValue::Number));
-    };
-    let model = &machine.model;
-    let bound = &machine.bound_profiles[0].pools[pool].partitions;
-    let names = model.pools[pool].partitions.iter().map(|partition| &model.symbols[partition.symbol]);
-    // A value that some partition gives exactly is infinitely likelier there than under any density.
-    relative_chances(names.map(|name| f64::from(name == text)))
-        .or_else(|| relative_chances(bound.iter().map(|partition| mass(partition, bare))))
-        .or_else(|| relative_chances(bound.iter().map(|partition| density(partition, bare).unwrap_or(0.0))))
-}
-
-/// From each partition's chance to give a value. There is none if they are all 0.
-fn relative_chances(chances: impl Iterator<Item = f64>) -> Option<ShownValue> {
-    let chances: Vec<_> = chances.collect();
-    let highest = chances.iter().copied().fold(0.0, f64::max);
-    // Rounding keeps the interpretations few where every value differs.
-    let bits = |chance: &f64| ((chance / highest * 1e3).round() / 1e3).to_bits();
-    (highest > 0.0).then(|| ShownValue::Partitions(chances.iter().map(bits).collect()))
-}
-
-fn mass(partition: &BoundPartition, text: &str) -> f64 {
-    let value = number::parse(text);
-    match partition {
-        BoundPartition::Listed(values) => {
-            let is_it = |literal: &&Literal| match literal {
-                Literal::Number(number) => Some(*number) == value,
-                Literal::Text(listed) => name_key(listed) == text,
-                Literal::Null => text == "null",
-            };
-            values.iter().filter(is_it).count() as f64 / values.len() as f64
-        }
-        BoundPartition::Drawn(Distribution::Uniform, ends) if ends.iter().all(Number::is_integer) => {
-            let within = value.is_some_and(|value| value.is_integer() && (ends[0]..=ends[1]).contains(&value));
-            f64::from(within) / (to_f64(&ends[1]) - to_f64(&ends[0]) + 1.0)
-        }
-        BoundPartition::Drawn(..) => 0.0,
-        _ => todo!("TODO(strategies)"),
-    }
-}
-
-fn density(partition: &BoundPartition, text: &str) -> Option<f64> {
-    let BoundPartition::Drawn(distribution, arguments) = partition else { return None };
-    let x = text.parse::<f64>().ok()?;
-    let first = to_f64(arguments.first()?);
-    let last = to_f64(arguments.last()?);
-    let density = match distribution {
-        Distribution::Uniform if arguments.iter().all(Number::is_integer) => 0.0,
-        Distribution::Uniform => f64::from((first..=last).contains(&x)) / (last - first),
-        Distribution::Normal => Normal::new(first, last).ok()?.pdf(x),
-        Distribution::Lognormal => LogNormal::new(first, last).ok()?.pdf(x),
-        Distribution::Exponential => Exp::new(1.0 / first).ok()?.pdf(x),
-    };
-    density.is_finite().then_some(density)
 }

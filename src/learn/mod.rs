@@ -23,7 +23,9 @@ mod publish;
 mod replay;
 mod rewrite;
 mod search;
+mod template;
 mod unknowns;
+mod values;
 
 use std::collections::BTreeMap;
 
@@ -91,10 +93,12 @@ pub fn learn(
     job: &Job,
 ) -> Result<LearnedProfile, Diagnostic> {
     let unknowns = unknowns::Unknowns::find(study, machine);
-    // Data that decides nothing need be followed only if the log shows it again.
+    // Data that decides nothing need be followed only if the log shows it again. With objects that a log cannot name,
+    // it would have to be followed for every object that may be meant.
+    let has_collections = machine.model.collections().next().is_some();
     let sliced = Machine::new(machine.model.clone(), machine.binding.for_figures())
         .ok()
-        .filter(|sliced| !matching.shows_left_out(sliced));
+        .filter(|sliced| has_collections || !matching.shows_left_out(sliced));
     let mut graph = graph::Graph::new(sliced.as_ref().unwrap_or(machine), matching, &unknowns, job.max_states)?;
     let replay::Replay { layers, segments, unexplained, cut_off } = replay::replay(&mut graph, log, job)?;
     let choices = graph.into_choices();

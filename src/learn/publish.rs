@@ -1,18 +1,18 @@
 //! The files of a revised model. They are checked before any is written.
 //!
 //! Written over itself, a model's included files change too. Written elsewhere, it leaves them all alone, and gets
-//! copies of its own.
+//! copies of its own. The sheets that its pools draw from stay where they are.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::{Estimate, rewrite};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::files;
 use crate::base::job::Job;
 use crate::machine::Binding;
 use crate::study::{Diagnostics, Study};
-use crate::syntax::{Declaration, Patch, splice};
+use crate::syntax::{Declaration, Patch, Values, splice};
 
 /// The states that are explored for errors. A larger model is held to what that much of it shows.
 const CHECKED_STATES: usize = 500_000;
@@ -24,6 +24,21 @@ pub struct Revision<'s> {
 
 fn identity(path: &Path) -> Option<PathBuf> {
     path.canonicalize().ok()
+}
+
+fn folder(path: &Path) -> Option<PathBuf> {
+    identity(std::path::absolute(path).ok()?.parent()?)
+}
+
+/// The way to a file from a folder. On another drive, that is its whole path.
+fn relative(file: &Path, folder: &Path) -> String {
+    let shared = file.components().zip(folder.components()).take_while(|(one, other)| one == other).count();
+    if shared == 0 {
+        return file.display().to_string();
+    }
+    let up = folder.components().skip(shared).map(|_| "..".into());
+    let down = file.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
+    up.chain(down).collect::<Vec<_>>().join("/")
 }
 
 impl<'s> Revision<'s> {
@@ -42,7 +57,6 @@ impl<'s> Revision<'s> {
         let sources = self.study.sources();
         let text = |file: u32| splice(sources.text(file), file, self.edits.iter());
         let edited: BTreeSet<u32> = self.edits.iter().map(|(span, _)| span.file).chain([0]).collect();
-        let folder = |path: &Path| identity(std::path::absolute(path).ok()?.parent()?);
         if identity(output).is_some() && identity(output) == identity(paths[0]) {
             edited.into_iter().map(|file| (paths[file as usize].into(), text(file))).collect()
         } else if edited.len() == 1 && folder(output) == folder(paths[0]) && !self.includes_itself() {
@@ -57,13 +71,33 @@ impl<'s> Revision<'s> {
     }
 
     /// The span of each included name, and the file that it means.
-    fn includes(&self) -> impl Iterator<Item = (crate::base::diagnostic::Span, usize)> {
+    fn includes(&self) -> impl Iterator<Item = (Span, usize)> {
         let paths: Vec<_> = self.study.paths().collect();
         self.study.document.declarations().filter_map(move |declaration| {
             let Declaration::Include(name) = declaration else { return None };
             let target = identity(&paths[name.span.file as usize].parent()?.join(&name.text));
             Some((name.span, paths.iter().position(|path| identity(path) == target)?))
         })
+    }
+
+    /// The span of each `column`'s sheet that has another name from the folder of `output`, and that name.
+    fn sheets_from(&self, output: &Path) -> Vec<(Span, String)> {
+        let paths: Vec<_> = self.study.paths().collect();
+        let mut renamed = Vec::new();
+        for declaration in self.study.document.declarations() {
+            let Declaration::Pool(pool) = declaration else { continue };
+            for partition in &pool.partitions {
+                if let Values::Column { file, .. } = &partition.values
+                    && Path::new(&file.text).is_relative()
+                    && let (Some(old), Some(new)) = (folder(paths[file.span.file as usize]), folder(output))
+                    && old != new
+                    && let Some(sheet) = identity(&old.join(&file.text))
+                {
+                    renamed.push((file.span, relative(&sheet, &new)));
+                }
+            }
+        }
+        renamed
     }
 
     /// Every file beside `output`, under names such as `new.accounts.usage`.
@@ -79,9 +113,10 @@ impl<'s> Revision<'s> {
             });
         }
         let sources = self.study.sources();
-        let renamed = self.includes().map(|(span, target)| {
+        let included = self.includes().map(|(span, target)| (span, names[target].clone()));
+        let renamed = included.chain(self.sheets_from(output)).map(|(span, name)| {
             let quoted = sources.slice(span).starts_with(['"', '\'', '“', '”', '„', '‘', '’']);
-            (span, if quoted { format!("\"{}\"", names[target]) } else { names[target].clone() })
+            (span, if quoted { format!("\"{name}\"") } else { name })
         });
         let renamed: Vec<Patch> = renamed.collect();
         let text = |file: u32| splice(sources.text(file), file, self.edits.iter().chain(&renamed));

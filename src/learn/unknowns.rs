@@ -280,6 +280,7 @@ fn expressions(model: &Model) -> (Vec<&Expr>, Vec<&Expr>) {
             others.extend(arguments);
         }
     }
+    others.extend(model.collections().map(|(_, collection)| &collection.capacity));
     for flow in &model.flows {
         others.extend(flow.preconditions.iter().chain(&flow.postconditions));
         others.extend(flow.statements().flat_map(Statement::expressions));

@@ -3,7 +3,7 @@
 //! A chain that does not tell objects apart renumbers them at every state. A walk that does the same follows the path
 //! exactly, and remembers which object is which.
 
-use super::symmetry::Symmetry;
+use super::symmetry::{Order, Symmetry};
 use super::{Data, Machine, Packing, Script, Value, Walk};
 
 struct Numbers<'s> {
@@ -12,6 +12,22 @@ struct Numbers<'s> {
     in_use: Vec<usize>,
     /// For each number in the use, whether an object has it.
     is_taken: Vec<bool>,
+}
+
+impl Packing {
+    /// Puts a walk's objects into the order in which its state would pack them.
+    pub fn renumber(&self, walk: &mut Walk) {
+        if let Some(symmetry) = self.symmetry() {
+            let order = self.order(symmetry, walk.node, &walk.data);
+            symmetry.renumber(&mut walk.data, &order);
+        }
+    }
+}
+
+impl Symmetry {
+    fn renumber(&self, data: &mut Data, order: &Order) {
+        data.values = data.values.keys().map(|slot| self.value(slot, data, order)).collect();
+    }
 }
 
 impl Script {
@@ -30,8 +46,7 @@ impl Script {
             numbers.follow(&mut walk.data);
             if ends.next_if_eq(&&walk.marks.len()).is_some() {
                 let order = packing.order(symmetry, walk.node, &walk.data);
-                walk.data.values =
-                    walk.data.values.keys().map(|slot| symmetry.value(slot, &walk.data, &order)).collect();
+                symmetry.renumber(&mut walk.data, &order);
                 numbers.in_use = order.old.iter().map(|&old| numbers.in_use[old as usize]).collect();
             }
             if let Some(label) = renumbered.labels.get_mut(steps.len()).filter(|_| walk.step().is_some()) {

@@ -102,6 +102,7 @@ impl Campaign<'_> {
         let mut conditional = None;
         if let Some(generator) = generator
             && let Some(chain) = generator.restricted()
+            && generator.steering().is_none()
         {
             conditional = Some(Conditional::new(generator.machine, chain, self.job)?);
         }
@@ -200,9 +201,10 @@ impl<'c, 'a, 'g, 'm> Worker<'c, 'a, 'g, 'm> {
         let bound_profile = bound_profile_of(&test, generator.machine);
         (lock(shared).report)(Event::Started(&test.id))?;
         let follow = |player: &Player<'_, 'm>| {
-            let stimuli = match self.conditional {
-                Some(conditional) => conditional.stimuli(bound_profile),
-                None => Stimuli::Usage(bound_profile),
+            let stimuli = match (generator.steering(), self.conditional) {
+                (Some(steering), _) => Stimuli::Steered(bound_profile, steering),
+                (None, Some(conditional)) => conditional.stimuli(bound_profile),
+                (None, None) => Stimuli::Usage(bound_profile),
             };
             let max_steps = self.campaign.job.max_steps;
             let (dice, names) = (

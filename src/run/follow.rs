@@ -14,7 +14,7 @@ use crate::base::job::Job;
 use crate::chain::{Chain, LabelId, NextStep, Stepwise};
 use crate::machine::{Label, Machine};
 use crate::model::{SYSTEM_ACTOR, StepId};
-use crate::sample::{Dice, Given, Live, UniqueNames, Way, shown_values, too_long};
+use crate::sample::{Dice, Given, Live, Steering, UniqueNames, Way, shown_values, too_long};
 use crate::suite::{Observed, Said, Step, Verdict, placeholders};
 
 /// The chain of the uses that pass through something, as the actors' steps are drawn from it.
@@ -31,6 +31,8 @@ pub(super) enum Stimuli<'f> {
     Usage(u32),
     /// They are drawn among that profile's uses that pass through something.
     Through { bound_profile: u32, conditional: &'f Conditional<'f>, next_steps: Vec<NextStep> },
+    /// Likewise where labels do not tell the states, until the use has passed through it.
+    Steered(u32, &'f Steering<'f>),
     /// They are given. The test ends when the list does.
     Listed(VecDeque<Stimulus>),
 }
@@ -215,6 +217,7 @@ impl<'f, 'm> Follower<'f, 'm> {
         let model = &*self.machine.model;
         let (label, shown) = match &mut self.stimuli {
             Stimuli::Usage(bound_profile) => (self.live.draw(*bound_profile, &mut self.dice)?, None),
+            Stimuli::Steered(profile, steering) => (steering.draw(&self.live, *profile, &mut self.dice)?, None),
             Stimuli::Listed(listed) => match listed.pop_front() {
                 Some(Stimulus { label, values }) => (Some(label), Some(values)),
                 None => (None, None),
@@ -238,6 +241,8 @@ impl<'f, 'm> Follower<'f, 'm> {
         let mut ways = self.ways_to(&label, shown.as_deref())?;
         if let Stimuli::Usage(bound_profile) | Stimuli::Through { bound_profile, .. } = self.stimuli {
             self.live.draw_values(&mut ways, bound_profile, &mut self.dice);
+        } else if let Stimuli::Steered(bound_profile, steering) = self.stimuli {
+            steering.draw_values(&self.live, &mut ways, bound_profile, &mut self.dice)?;
         } else if let Some(shown) = &shown {
             prefer(&mut ways, |way| shown_values(&way.step) == *shown);
         }
@@ -273,6 +278,11 @@ impl<'f, 'm> Follower<'f, 'm> {
     fn take(&mut self, ways: Vec<Way<'m>>) -> Result<Step<'m>, Diagnostic> {
         if ways.is_empty() {
             return Err(Diagnostic::general("a test has a step that its own model does not allow"));
+        }
+        if let Stimuli::Steered(bound_profile, steering) = self.stimuli
+            && steering.is_passed(&ways)
+        {
+            self.stimuli = Stimuli::Usage(bound_profile);
         }
         let (label, step) = self.live.take(ways)?;
         if let Stimuli::Through { conditional, next_steps, .. } = &mut self.stimuli {

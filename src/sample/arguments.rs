@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use super::concrete::{UniqueNames, literal_json, number_json};
 use super::random::Dice;
 use crate::base::diagnostic::Diagnostic;
-use crate::machine::{Datum, Machine, NodeId, Operation, Value, Walk};
+use crate::machine::{BoundPartition, Datum, Machine, NodeId, Operation, Value, Walk};
 use crate::model::{Expr, Literal, Model, Operator, Shape, Source, Symbol, VariableId};
 use crate::suite::{self, Accepts, Argument, Formula, Reference, Wildcard, reported_names};
 
@@ -21,6 +21,7 @@ pub enum Values<'a> {
         number: u128,
         combinations: Option<u128>,
     },
+    Given(&'a mut dyn FnMut(&BoundPartition) -> Literal),
 }
 
 impl Values<'_> {
@@ -41,6 +42,7 @@ impl Values<'_> {
                 *combinations = combinations.and_then(|count| count.checked_mul(partition.size()?));
                 partition.nth(number)
             }
+            Values::Given(give) => give(partition),
         }
     }
 }

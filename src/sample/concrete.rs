@@ -32,7 +32,18 @@ impl UniqueNames {
         UniqueNames { test, maker: maker.as_bytes().into(), tag: tag.as_bytes().into(), count: 0 }
     }
 
-    fn next(&mut self, prefix: &str) -> Literal {
+    /// Whether this is what one of them has after its prefix.
+    pub fn is_ending(text: &str) -> bool {
+        let is_digit = |c: char| c.is_ascii_digit();
+        let Some((counts, tag)) = text.strip_prefix('t').and_then(|rest| rest.rsplit_once('x')) else { return false };
+        let is_tag = !tag.is_empty() && tag.chars().all(|c| c.is_ascii_hexdigit());
+        is_tag
+            && counts.starts_with(is_digit)
+            && counts.ends_with(is_digit)
+            && counts.chars().all(char::is_alphanumeric)
+    }
+
+    pub(super) fn next(&mut self, prefix: &str) -> Literal {
         self.count += 1;
         let [maker, tag] = [&self.maker, &self.tag].map(|text| str::from_utf8(text).unwrap_or_default());
         Literal::Text(format!("{prefix}t{}{maker}{}x{tag}", self.test, self.count))

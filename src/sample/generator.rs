@@ -1,7 +1,7 @@
 //! A suite from a request: its header at once, and then any of its tests by number.
 
 use super::selection::{Scenarios, Selection};
-use super::{Request, TestSource, catalog, origin};
+use super::{Request, Steering, TestSource, catalog, origin};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::fingerprint::fingerprint;
 use crate::base::job::Job;
@@ -90,7 +90,12 @@ impl<'m> Generator<'m> {
 
     /// The chain of the uses that pass through something, if a random sample is drawn from those.
     pub fn restricted(&self) -> Option<&Chain> {
-        if let Scenarios::Paths(chain) = &self.scenarios { Some(chain) } else { None }
+        if let Scenarios::Paths(chain, _) = &self.scenarios { Some(chain) } else { None }
+    }
+
+    /// What a live test is steered by, where the labels of that chain cannot do it.
+    pub fn steering(&self) -> Option<&Steering<'m>> {
+        if let Scenarios::Paths(_, steering) = &self.scenarios { steering.as_deref() } else { None }
     }
 
     pub fn test_source(&self) -> Result<TestSource<'_, 'm>, Diagnostic> {

@@ -22,7 +22,7 @@ const LONGEST_EXCHANGE: usize = 100;
 #[derive(Clone)]
 pub struct Way<'m> {
     /// After the step.
-    walk: Walk<'m>,
+    pub(super) walk: Walk<'m>,
     /// The logarithm of its probability, given the steps before.
     pub log: f64,
     pub label: Label,
@@ -171,13 +171,16 @@ impl<'m> Live<'m> {
         Ok(ways)
     }
 
-    /// Draws what the actors do, given that the system says nothing: a step, or none at the end of the use.
-    ///
-    /// The use keeps its profile wherever that fits, since the system cannot know it.
-    pub fn draw(&self, bound_profile: u32, dice: &mut Dice) -> Result<Option<Label>, Diagnostic> {
+    /// The states that the actors go on from. A use keeps its profile wherever that fits, since the system cannot know it.
+    pub(super) fn silent_in(&self, bound_profile: u32) -> Vec<&(Walk<'m>, f64)> {
         let fits = |(walk, _): &&(Walk, f64)| self.machine.node(walk.node).bound_profile == bound_profile;
         let keep = self.silent().any(|walk| fits(&walk));
-        let walks: Vec<_> = self.silent().filter(|walk| !keep || fits(walk)).collect();
+        self.silent().filter(|walk| !keep || fits(walk)).collect()
+    }
+
+    /// Draws what the actors do, given that the system says nothing: a step, or none at the end of the use.
+    pub fn draw(&self, bound_profile: u32, dice: &mut Dice) -> Result<Option<Label>, Diagnostic> {
+        let walks = self.silent_in(bound_profile);
         let total = log_sum(walks.iter().map(|(_, log)| *log));
         let Some((walk, _)) = walks.get(dice.pick(walks.iter().map(|(_, log)| libm::exp(log - total)))) else {
             return Ok(None);

@@ -159,7 +159,7 @@ impl Ranking {
         let mut course = MachineCourse::new(machine, passing, by_flow, limit, job)?;
         Search::new(&mut ranking, &mut course, limit, &Memory::new(WORK, job)).run(wanted, job)?;
         ranking.labels = course.labels.into_iter().collect();
-        if ranking.is_empty() && limit > 0 {
+        if ranking.is_empty() && limit > 0 && !matches!(wanted, Wanted::Above(_)) {
             let message = "the chain of this model does not fit, and a search of its uses could follow none to its end";
             return Err(Diagnostic::general(message).help("draw tests with --random, or raise --max-states"));
         }

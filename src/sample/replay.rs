@@ -1,13 +1,16 @@
 //! The sliced machine as a source of paths, and their replay on the full one.
 
+use super::random::Dice;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
 use crate::chain::{BuildError, Chain};
 use crate::machine::{Choose, Decide, Machine, Mark, Offer, Script, Value, Walk};
 
-/// Follows a script, and takes the likeliest value for a placeholder that the script left out.
+/// Follows a script, and finds a value for each placeholder that the script left out.
 pub(super) struct Replay {
     script: Script,
+    /// These draw such a value. Without them, it is the likeliest.
+    dice: Option<Dice>,
     /// How many of the walk's marks have been searched for steps, and how many steps were among them.
     marks: usize,
     steps: usize,
@@ -15,7 +18,11 @@ pub(super) struct Replay {
 
 impl Replay {
     pub(super) fn new(script: Script) -> Replay {
-        Replay { script, marks: 0, steps: 0 }
+        Replay { script, dice: None, marks: 0, steps: 0 }
+    }
+
+    pub(super) fn drawing(script: Script, dice: Dice) -> Replay {
+        Replay { dice: Some(dice), ..Replay::new(script) }
     }
 }
 
@@ -30,6 +37,7 @@ impl Decide for Replay {
         let scripted = self.script.labels.get(self.steps).and_then(|label| label.values.get(index));
         match (scripted, offer) {
             (Some(value), _) if offer.chance(value) > 0.0 => value.clone(),
+            _ if let Some(dice) = &mut self.dice => dice.draw(offer),
             (_, Offer::Among(_, options)) => {
                 let likeliest = (0..options.len()).rev().max_by(|&a, &b| options[a].1.total_cmp(&options[b].1));
                 offer.get(likeliest.unwrap_or(0) as u64).0

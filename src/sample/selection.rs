@@ -6,7 +6,7 @@ use super::cover::Tours;
 use super::machine_course::Passing;
 use super::replay::{chain_if_it_fits, sliced};
 use super::strata::{self, CertainStratum};
-use super::{Ranking, Request, SamplingPlan, Wanted};
+use super::{Ranking, Request, SamplingPlan, Steering, Wanted};
 use crate::analysis::{Element, Usage};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::counted;
@@ -21,13 +21,13 @@ pub(super) enum Scenarios<'m> {
     /// Random walks on the machine.
     Walks,
     /// Random walks on the chain of the uses that pass through something.
-    Paths(Cow<'m, Chain>),
+    Paths(Box<Chain>, Option<Box<Steering<'m>>>),
     Ranked(Cow<'m, Chain>, Ranking),
     /// A ranking that was found with no chain.
     Searched(Box<Searched>),
     Tours(Box<Tours<'m>>),
     /// These, and then random walks that are none of them.
-    Strata(&'m Chain, CertainStratum),
+    Strata(CertainStratum),
 }
 
 pub(super) struct Searched {
@@ -58,26 +58,23 @@ impl<'m> Selection<'m> {
         request: &Request,
         job: &Job,
     ) -> Result<Self, Diagnostic> {
-        let random = |tests: u64| {
-            if request.through.is_none() {
-                return Ok(Selection::of(Strategy::Random, Scenarios::Walks, tests));
-            }
-            let (chain, through) = restrict(machine, Cow::Borrowed(chain.ok_or_else(no_exact_part)?), request, job)?;
-            Ok(Selection { through, ..Selection::of(Strategy::Random, Scenarios::Paths(chain), tests) })
+        let random = |tests: u64| match &request.through {
+            None => Ok(Selection::of(Strategy::Random, Scenarios::Walks, tests)),
+            Some(element) => Selection::random_through(machine, chain, request, element, tests, job),
         };
         match &request.sampling {
             SamplingPlan::Examples(tests) => random(*tests),
             SamplingPlan::Random(plan) => Ok(Selection { plan: Some(plan.clone()), ..random(plan.tests)? }),
             SamplingPlan::Stratified(plain, assumes) => {
-                let chain = chain.ok_or_else(no_exact_strata)?;
                 let mut plan = plain.clone();
                 let (strata, certain) = strata::stratify(machine, chain, *assumes, &mut plan, job)?;
                 let tests = certain.tests.len() as u64 + plan.tests;
-                let selection = Selection::of(Strategy::Stratified, Scenarios::Strata(chain, certain), tests);
-                Ok(Selection { plan: Some(plan), strata: Some(strata), ..selection })
+                let selection = Selection::of(Strategy::Stratified, Scenarios::Strata(certain), tests);
+                let method = chain.is_none().then(|| "searched".into());
+                Ok(Selection { plan: Some(plan), strata: Some(strata), method, ..selection })
             }
             SamplingPlan::MostLikely { wanted, by_flow } => match chain {
-                Some(chain) => Selection::ranked(machine, Cow::Borrowed(chain), request, *wanted, *by_flow, job),
+                Some(chain) => Selection::ranked(Cow::Borrowed(chain), request, *wanted, *by_flow, job),
                 None => Selection::searched(machine, request, *wanted, *by_flow, job),
             },
             SamplingPlan::Cover(covering) => Ok(Selection::tours(Tours::new(machine, chain, *covering, None, job)?)),
@@ -94,15 +91,45 @@ impl<'m> Selection<'m> {
         Selection { notes, method, ..Selection::of(strategy, Scenarios::Tours(Box::new(tours)), tests) }
     }
 
-    fn ranked(
+    /// Without the full chain, paths come from the sliced one, and each test draws what that leaves out.
+    fn random_through(
         machine: &Machine,
+        chain: Option<&'m Chain>,
+        request: &Request,
+        element: &Element,
+        tests: u64,
+        job: &Job,
+    ) -> Result<Self, Diagnostic> {
+        let (chain, sliced) = match chain {
+            Some(chain) => (Cow::Borrowed(chain), None),
+            None => {
+                let sliced = Some(sliced(machine)?).filter(Machine::is_sliced).ok_or_else(no_exact_part)?;
+                (Cow::Owned(chain_if_it_fits(&sliced, job)?.ok_or_else(no_exact_part)?), Some(sliced))
+            }
+        };
+        let source = sliced.as_ref().unwrap_or(machine);
+        let reach = reach(&chain, element, job)?;
+        let is_marked = |arc: &Arc| is_cut(&chain, arc, &element.marks);
+        // Only a sample on which a claim may rest must have the true mix.
+        let steerable = matches!(request.sampling, SamplingPlan::Random(_));
+        if steerable {
+            chain.require_steerable(source, &element.name, is_marked, &reach)?;
+        }
+        let paths = Box::new(chain.through(is_marked, &reach));
+        let through = Some(passed(element, reach[START as usize], steerable));
+        let method = sliced.is_some().then(|| "sliced".into());
+        let steering = source.has_veils().then(|| Box::new(Steering::new(chain, sliced, reach, element.marks.clone())));
+        Ok(Selection { through, method, ..Selection::of(Strategy::Random, Scenarios::Paths(paths, steering), tests) })
+    }
+
+    fn ranked(
         chain: Cow<'m, Chain>,
         request: &Request,
         wanted: Wanted,
         by_flow: bool,
         job: &Job,
     ) -> Result<Self, Diagnostic> {
-        let (chain, through) = restrict(machine, chain, request, job)?;
+        let (chain, through) = restrict(chain, request, job)?;
         let ranking = Ranking::new(&chain, wanted, by_flow, job)?;
         let method = (Ranking::may_keep_near(&chain) && matches!(wanted, Wanted::Count(_))).then(|| "near".into());
         let why = "so many paths show the same steps or their chances are so small";
@@ -127,7 +154,7 @@ impl<'m> Selection<'m> {
         };
         let (passing, through) = match (chain, &request.through) {
             (Some(chain), _) if by_flow => {
-                let selection = Selection::ranked(machine, Cow::Owned(chain), request, wanted, by_flow, job)?;
+                let selection = Selection::ranked(Cow::Owned(chain), request, wanted, by_flow, job)?;
                 return Ok(Selection { method: Some("sliced".into()), ..selection });
             }
             (_, None) => (Passing::default(), None),
@@ -174,7 +201,6 @@ impl<'m> Selection<'m> {
 
 /// The chain of the uses that pass through what the request names. If it names nothing, that is the whole chain.
 fn restrict<'m>(
-    machine: &Machine,
     chain: Cow<'m, Chain>,
     request: &Request,
     job: &Job,
@@ -182,12 +208,7 @@ fn restrict<'m>(
     let Some(element) = &request.through else { return Ok((chain, None)) };
     let reach = reach(&chain, element, job)?;
     let is_marked = |arc: &Arc| is_cut(&chain, arc, &element.marks);
-    // Only a sample on which a claim may rest must have the true mix.
-    let steerable = matches!(request.sampling, SamplingPlan::Random(_));
-    if steerable {
-        chain.require_steerable(machine, &element.name, is_marked, &reach)?;
-    }
-    Ok((Cow::Owned(chain.through(is_marked, &reach)), Some(passed(element, reach[START as usize], steerable))))
+    Ok((Cow::Owned(chain.through(is_marked, &reach)), Some(passed(element, reach[START as usize], false))))
 }
 
 /// Each state's probability of still passing through an element. The start's is above 0.
@@ -207,20 +228,11 @@ fn passed(element: &Element, probability: f64, steerable: bool) -> Through {
 }
 
 fn no_exact_part() -> Diagnostic {
-    no_exact_mass("--through needs the exact part of all use that passes there")
-        .help("leave out --through; `assess --by` tells what a plain sample shows of each use case")
-}
-
-fn no_exact_strata() -> Diagnostic {
-    no_exact_mass("--assume needs the exact mass of each scenario that it runs, and of the rest")
-        .help("leave out --assume; plain random tests need no chain")
-}
-
-fn no_exact_mass(need: &str) -> Diagnostic {
+    let need = "--through needs the exact part of all use that passes there";
     Diagnostic::general(format!("{need}, and the chain of this model does not fit (--max-states)"))
-        .note("note", "for this, the chain must also hold the data that is only shown")
         .note("note", "an estimate in its place could overstate reliability")
         .help("raise the limit, or see what `usecast check --explain-size` says of the model")
+        .help("leave out --through; `assess --by` tells what a plain sample shows of each use case")
 }
 
 pub(super) fn never_passed(name: &str) -> Diagnostic {

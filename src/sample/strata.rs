@@ -6,25 +6,26 @@
 use std::collections::{HashMap, HashSet};
 
 use super::arguments::Values;
+use super::fits::{Draw, Fitter, Sight};
 use super::witness::Witness;
 use super::{Ranking, TestBuilder, Wanted};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::fingerprint::fingerprint;
 use crate::base::job::Job;
 use crate::chain::{Chain, LabelId};
-use crate::machine::{BoundProfile, Label, Machine};
+use crate::machine::{Belief, BoundProfile, Label, Machine, Mark, Script, Walk, is_veiled};
 use crate::model::{Domain, ExprKind, Model, Shape, Source, StatementKind, VariableId};
 use crate::stats;
-use crate::suite::{Assumption, Plan, Strata};
+use crate::suite::{Assumption, Plan, Strata, Test};
 
 /// What rounding can take from the mass of the rest.
 const SLACK: f64 = 1e-12;
 
 /// The scenarios that are run for certain.
 pub(super) struct CertainStratum {
-    /// For each test: its scenario's arcs, by their index in `paths`, and which combination of values it has.
+    /// For each test: its scenario's path, by its index in `paths`, and which combination of values it has.
     pub tests: Vec<(usize, u128)>,
-    pub paths: Vec<Vec<usize>>,
+    pub paths: Vec<Script>,
     pub scenarios: HashSet<Vec<Label>>,
 }
 
@@ -33,7 +34,7 @@ struct Candidate {
     /// That of each combination of its concrete values.
     mass: f64,
     combinations: u128,
-    arcs: Vec<usize>,
+    path: Script,
     labels: Vec<Label>,
 }
 
@@ -49,7 +50,7 @@ struct Split {
 /// Chooses K so that K + n is least. `plan` is the plain one, and becomes that of the rest.
 pub(super) fn stratify(
     machine: &Machine,
-    chain: &Chain,
+    chain: Option<&Chain>,
     assumes: Assumption,
     plan: &mut Plan,
     job: &Job,
@@ -69,42 +70,95 @@ pub(super) fn stratify(
             strata.masses.push(candidate.mass);
             certain.tests.push((certain.paths.len(), combination));
         }
-        certain.paths.push(candidate.arcs);
+        certain.paths.push(candidate.path);
         certain.scenarios.insert(candidate.labels);
     }
     Ok((strata, certain))
 }
 
 /// The scenarios whose tests would each have more than `least_mass`, those with most first.
+///
+/// Without a chain they come from a search. Their masses are as exact, and one that it misses stays in the rest.
 fn candidates(
     machine: &Machine,
-    chain: &Chain,
+    chain: Option<&Chain>,
     assumes: Assumption,
     least_mass: f64,
     job: &Job,
 ) -> Result<Vec<Candidate>, Diagnostic> {
-    let ranking = Ranking::new(chain, Wanted::Above(least_mass), false, job)?;
-    let mut witness = Witness::new(chain);
+    let ranking = match chain {
+        Some(chain) => Ranking::new(chain, Wanted::Above(least_mass), false, job)?,
+        None => Ranking::of_machine(machine, Wanted::Above(least_mass), false, job)?,
+    };
+    let mut witness = chain.map(|chain| (chain, Witness::new(chain)));
+    let veiled = machine.steps_with(|source| is_veiled(source) || computes_from_unseen_data(&machine.model, source));
+    let profiles_differ = machine.profiles_differ_in_data();
     let mut builder = TestBuilder::new(machine, job.max_steps)?;
     let can_count = values_follow_steps(machine);
     let mut candidates = Vec::new();
     for rank in 0..ranking.len() {
-        let arcs = witness.find(&ranking.sights(rank), LabelId::raw);
+        let sights = ranking.sights(rank);
+        let path = match &mut witness {
+            Some((chain, witness)) => chain.script(machine, witness.find(&sights, LabelId::raw)),
+            None => Fitter::new(machine, &[])
+                .witness(sights.iter().map(|&sight| Sight::Label(ranking.label(None, sight))))?,
+        };
         let mut labels = Vec::new();
         let mut values = Values::Numbered { number: 0, combinations: Some(1) };
-        builder.build(&mut chain.script(machine, arcs.iter().copied()), &mut values, &mut labels)?;
+        let test = builder.build(&mut path.clone(), &mut values, &mut labels)?;
         let combinations = match values {
             _ if assumes == Assumption::UniformPartitions => 1,
+            _ if uses_what_was_said(&test) => continue,
             Values::Numbered { combinations: Some(count), .. } if can_count || count == 1 => count,
             _ => continue,
         };
         let mass = libm::exp(ranking.log(rank)) / combinations as f64;
-        if mass > least_mass {
-            candidates.push(Candidate { mass, combinations, arcs, labels });
+        // One test cannot stand for two paths that send or accept different things, whatever is assumed.
+        let is_one_test = || match labels.iter().rposition(|label| veiled[label.step]) {
+            Some(last) => has_one_path(machine, &labels[..=last], profiles_differ),
+            None => Ok(true),
+        };
+        if mass > least_mass && is_one_test()? {
+            candidates.push(Candidate { mass, combinations, path, labels });
         }
     }
     candidates.sort_by(|a, b| b.mass.total_cmp(&a.mass));
     Ok(candidates)
+}
+
+/// What the system may say has no combinations to count.
+fn uses_what_was_said(test: &Test) -> bool {
+    let mut formulas = test.steps.iter().flat_map(|step| &step.args).flat_map(|argument| argument.formulas());
+    formulas.any(|formula| !formula.references().is_empty())
+}
+
+/// Whether all uses that begin with these steps take the same path through them, and so hold the same data.
+fn has_one_path(machine: &Machine, labels: &[Label], profiles_differ: bool) -> Result<bool, Diagnostic> {
+    let start = Belief::new(Walk::new(machine))?;
+    let mut paths: Vec<Vec<Mark>> = Vec::new();
+    let mut hides_paths = false;
+    'profiles: for bound_profile in 0..machine.bound_profiles.len() as u32 {
+        let mut belief = start.clone();
+        belief.walks.retain(|(walk, _)| machine.node(walk.node).bound_profile == bound_profile);
+        let (mut path, mut hides) = (Vec::new(), false);
+        for label in labels {
+            let mut fitting = 0;
+            for (walk, _) in &belief.walks {
+                if let Some(op) = walk.step().filter(|op| op.kind == label.step)
+                    && Draw::of(walk, op, label)?.is_some()
+                {
+                    path.extend(walk.marks.iter().filter(|mark| !matches!(mark, Mark::Profile(_))));
+                    fitting += 1;
+                }
+            }
+            hides |= belief.hides_paths || fitting > 1;
+            let Some((after, _)) = belief.after(label)? else { continue 'profiles };
+            belief = after;
+        }
+        hides_paths |= hides;
+        paths.push(path);
+    }
+    Ok(!hides_paths && paths.iter().skip(1).all(|path| !profiles_differ && *path == paths[0]))
 }
 
 /// The split with the fewest tests in all. It takes no candidate unless that beats the plain plan.
@@ -137,11 +191,19 @@ fn values_follow_steps(machine: &Machine) -> bool {
     if machine.bound_profiles.iter().any(|bound_profile| pools(bound_profile) != pools(&machine.bound_profiles[0])) {
         return false;
     }
+    // A value that no step has drawn is drawn where it is first needed, which may depend on another value.
+    let starts_undrawn = |variable| is_pool(model, variable) && model.variables[variable].initial.is_some();
+    if machine.has_veils() && model.variables.keys().any(starts_undrawn) {
+        return false;
+    }
     // For each step, how its placeholders are written if any shows a concrete value. All its statements must agree.
     let mut forms = HashMap::new();
     for statement in model.flows.iter().flat_map(|flow| flow.statements()) {
         match &statement.kind {
             StatementKind::Set { target, .. } if target.reads(model).any(|(variable, _)| is_pool(model, variable)) => {
+                return false;
+            }
+            StatementKind::Call { arguments, .. } if arguments.iter().any(|(input, _)| is_pool(model, *input)) => {
                 return false;
             }
             StatementKind::Step(step) => {
@@ -171,7 +233,11 @@ fn shows_concrete_value(source: &Source) -> bool {
 fn depends_on_unseen_data(model: &Model, source: &Source) -> bool {
     match source {
         Source::Computed(expr, Shape::Partition(_)) => !matches!(expr.kind, ExprKind::Variable(_)),
-        Source::Concrete(expr, _) => expr.reads(model).any(|(variable, _)| !is_pool(model, variable)),
-        _ => false,
+        _ => computes_from_unseen_data(model, source),
     }
+}
+
+fn computes_from_unseen_data(model: &Model, source: &Source) -> bool {
+    let Source::Concrete(expr, shape) = source else { return false };
+    *shape != Shape::Carried && expr.reads(model).any(|(variable, _)| !is_pool(model, variable))
 }

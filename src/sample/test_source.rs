@@ -62,17 +62,16 @@ impl<'g, 'm> TestSource<'g, 'm> {
     pub fn test(&mut self, number: u64) -> Result<Test<'m>, Diagnostic> {
         let mut test = match self.scenarios {
             Scenarios::Walks => self.with_random_values(number, &mut self.dice(number, Purpose::Path))?,
-            Scenarios::Paths(chain) => {
-                let arcs = self.dice(number, Purpose::Path).walk(chain, self.max_steps)?;
-                self.with_random_values(number, &mut chain.script(self.machine, arcs))?
+            Scenarios::Paths(chain, _) => {
+                let mut dice = self.dice(number, Purpose::Path);
+                let script = chain.script(self.machine, dice.walk(chain, self.max_steps)?);
+                self.with_random_values(number, &mut Replay::drawing(script, dice))?
             }
             Scenarios::Ranked(chain, ranking) => self.ranked(number, chain, ranking)?,
             Scenarios::Searched(searched) => self.searched(number, searched)?,
             Scenarios::Tours(tours) => self.tour(number, tours)?,
-            Scenarios::Strata(chain, certain) if number <= certain.tests.len() as u64 => {
-                self.certain(number, chain, certain)?
-            }
-            Scenarios::Strata(_, certain) => self.outside(number, certain)?,
+            Scenarios::Strata(certain) if number <= certain.tests.len() as u64 => self.certain(number, certain)?,
+            Scenarios::Strata(certain) => self.outside(number, certain)?,
         };
         test.id = suite::test_id(number, &self.header.tag);
         Ok(test)
@@ -119,22 +118,22 @@ impl<'g, 'm> TestSource<'g, 'm> {
     }
 
     fn tour(&mut self, number: u64, tours: &Tours) -> Result<Test<'m>, Diagnostic> {
-        let script = |number: u64| tours.tour(self.machine, number as usize - 1);
+        let script = |number: u64| tours.tour(self.machine, number as usize - 1).map(Replay::new);
         // Which end of a range a test gets depends on the tests before it, in other shards too.
         let skipped = self.header.shard.map_or(0, |shard| (shard.of - 1).min(number - 1));
         for earlier in number - skipped..number {
             let mut values =
                 Values::Boundaries(self.dice(earlier, Purpose::Values), self.names(earlier), &mut self.draws);
             let scratch = builder_in(&mut self.scratch, self.machine, self.max_steps)?;
-            scratch.build(&mut script(earlier), &mut values, &mut self.labels)?;
+            scratch.build(&mut script(earlier)?, &mut values, &mut self.labels)?;
         }
         let mut values = Values::Boundaries(self.dice(number, Purpose::Values), self.names(number), &mut self.draws);
-        self.builder.build(&mut script(number), &mut values, &mut self.labels)
+        self.builder.build(&mut script(number)?, &mut values, &mut self.labels)
     }
 
-    fn certain(&mut self, number: u64, chain: &Chain, certain: &CertainStratum) -> Result<Test<'m>, Diagnostic> {
+    fn certain(&mut self, number: u64, certain: &CertainStratum) -> Result<Test<'m>, Diagnostic> {
         let (path, combination) = certain.tests[number as usize - 1];
-        let mut script = chain.script(self.machine, certain.paths[path].iter().copied());
+        let mut script = certain.paths[path].clone();
         if self.header.strata.as_ref().is_some_and(|strata| strata.assumes == Assumption::Repeatable) {
             let mut values = Values::Numbered { number: combination, combinations: None };
             self.builder.build(&mut script, &mut values, &mut self.labels)

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Reference;
 pub use crate::family::Condition;
 
 /// The product line, in the header of a suite whose tests keep their variation points.
@@ -19,6 +20,17 @@ pub struct ProductLine {
     pub source: Vec<String>,
     /// As they were given to `--set`.
     pub settings: Vec<String>,
+    /// The values of each `column` in the source, in order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub columns: Vec<Column>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Column {
+    /// As text, so that no digit of them changes.
+    Numbers(Vec<String>),
+    Texts(Vec<String>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,6 +67,16 @@ pub struct Variability {
     #[serde(default)]
     pub variants: Vec<String>,
     pub parts: Vec<Part>,
+    /// Each is a capture in an operand, and the one in an earlier operand that references name in its place.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub same_captures: Vec<[Reference; 2]>,
+}
+
+impl Variability {
+    /// What references call a capture.
+    pub fn referred_to_as<'r>(&'r self, capture: &'r Reference) -> &'r Reference {
+        self.same_captures.iter().find(|[own, _]| own == capture).map_or(capture, |[_, first]| first)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

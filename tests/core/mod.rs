@@ -4,6 +4,7 @@ mod assessing;
 mod calibration;
 mod capturing;
 mod carried;
+mod carried_strategies;
 mod cases;
 mod closed_forms;
 mod collections;

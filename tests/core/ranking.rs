@@ -95,8 +95,6 @@ fn what_needs_an_exact_mass_is_refused_without_a_chain() {
     let desk = Desk::new();
     desk.write("big.usage", counters(12));
     for (command, reason) in [
-        ("generate --reliability 99% --assume repeatable", "--assume needs the exact mass"),
-        ("run --adapter cat -o r.jsonl --reliability 99% --assume repeatable", "--assume needs the exact mass"),
         ("generate --random 5 --through warns", "--through needs the exact part"),
         ("run --adapter cat -o r.jsonl --reliability 99% --through warns", "--through needs the exact part"),
         ("generate --most-likely 5 --through warns", "--through needs the exact part"),

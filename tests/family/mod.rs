@@ -1,5 +1,6 @@
 //! Product lines: counting, checking, family tests and their resolution.
 
+mod carried;
 mod commands;
 mod counting;
 mod lines;

@@ -1,5 +1,6 @@
 //! `usecast learn`, as a user runs it.
 
+mod applications;
 mod first;
 mod logs;
 mod recovery;

@@ -108,7 +108,8 @@ impl ModelOptions {
         let explored = if needed {
             Some(study.chain(machine, &job)?)
         } else {
-            study.chain_within_limit(machine, &Job { max_states: job.max_states.min(Job::QUICK_STATE_LIMIT), ..job })?
+            let quick = Job { max_states: job.max_states.min(Job::QUICK_STATE_LIMIT), ..job };
+            study.chain_within_limit(machine, &Chain::worth_trying(machine, &quick))?
         };
         let (chain, findings) = explored.unzip();
         host.model_warnings(study, &study.warnings(machine, findings.as_ref()));

@@ -178,7 +178,7 @@ pub(in crate::commands) fn chain_for(
         return options.explore(study, machine, false, host);
     }
     let job = options.job(host);
-    let (chain, findings) = study.chain_within_limit(machine, &job)?.unzip();
+    let (chain, findings) = study.chain_within_limit(machine, &Chain::worth_trying(machine, &job))?.unzip();
     job.progress.advance(0)?;
     host.model_warnings(study, &study.warnings(machine, findings.as_ref()));
     Ok(chain)

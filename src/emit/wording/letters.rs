@@ -27,12 +27,16 @@ impl Letters {
         }
         let taken = capital_words(test);
         let mut free = (0..).map(letter).filter(|letter| !taken.contains(letter.as_str()));
-        let mut all = Vec::new();
+        let mut all: Vec<Capture> = Vec::new();
         for (step, number) in test.steps.iter().zip(1..).filter(|(step, _)| captures(step)) {
             let names = reported_names(step.args.iter().map(|argument| &*argument.name));
             let captured = names.iter().enumerate().filter(|(place, _)| step.args[*place].into.is_some());
-            for ((place, name), letter) in captured.zip(&mut free) {
-                all.push(Capture { said: Reference { step: number, arg: name.to_string() }, place, letter });
+            for (place, name) in captured {
+                let said = Reference { step: number, arg: name.to_string() };
+                let first = test.family.as_ref().map(|family| family.referred_to_as(&said));
+                let shared = first.and_then(|first| all.iter().find(|capture| capture.said == *first));
+                let letter = shared.map(|capture| capture.letter.clone()).or_else(|| free.next()).unwrap_or_default();
+                all.push(Capture { said, place, letter });
             }
         }
         Self(all)

@@ -2,6 +2,8 @@
 //!
 //! It follows the sliced machine, so what is only stored and shown makes no state. Each drawn value is an edge of its
 //! own, and one that the slice leaves out can be chosen freely, since all its edges lead to one state.
+//!
+//! At each choice a collection's objects are put in order, as the sliced chain has them, so their orders make no states.
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
@@ -9,7 +11,7 @@ use rustc_hash::FxBuildHasher;
 use super::goals::{Criterion, Goals, Movement};
 use super::graph::{Edge, NONE, Path};
 use crate::base::diagnostic::Diagnostic;
-use crate::machine::{Chances, Choose, Decide, Machine, Offer, Op, StepOp, Value, Walk};
+use crate::machine::{Chances, Choose, Decide, Machine, Offer, Op, Packing, Script, StepOp, Value, Walk};
 use crate::model::{Placeholder, Shape, Source};
 
 /// The target of an edge that ends the use.
@@ -26,11 +28,34 @@ pub(super) enum Decision {
 }
 
 /// The decisions of one use, to be taken again on the full machine.
-pub(in crate::sample) struct Decisions(std::vec::IntoIter<Decision>);
+pub(super) struct Decisions(std::vec::IntoIter<Decision>);
 
 impl Decisions {
     pub(super) fn new(all: impl Iterator<Item = Decision>) -> Decisions {
         Decisions(all.filter(|decision| *decision != Decision::Onward).collect::<Vec<_>>().into_iter())
+    }
+
+    /// The same use with its objects' true numbers. `packing` is that of the sliced chain.
+    pub(super) fn script(mut self, machine: &Machine, packing: &Packing) -> Result<Script, Diagnostic> {
+        let mut walk = Walk::new(machine);
+        let (mut script, mut ends) = (Script::default(), Vec::new());
+        let mut has_begun = false;
+        loop {
+            match (walk.settle()?, walk.step()) {
+                (Some(choose), _) => {
+                    if has_begun {
+                        packing.renumber(&mut walk);
+                        ends.push(walk.marks.len());
+                    }
+                    walk.take_branch(choose.branches[self.branch(&walk, choose, &[])]);
+                }
+                (None, Some(step)) => script.labels.push(walk.take_step(step, &mut self, |_, _, _| Ok(()))?),
+                (None, None) => break,
+            }
+            has_begun = true;
+        }
+        script.marks = walk.marks;
+        Ok(script.renumbered(machine, packing, &ends))
     }
 }
 
@@ -219,6 +244,9 @@ impl<'m> Explorer<'m> {
         }
         self.goals.add_marks(&point.walk.marks, &mut movement);
         point.walk.marks.clear();
+        if matches!(self.sliced.node(point.walk.node).op, Op::Choose(_)) {
+            self.sliced.chain_packing().renumber(&mut point.walk);
+        }
         Ok((movement, matches!(self.sliced.node(point.walk.node).op, Op::End)))
     }
 

@@ -153,9 +153,16 @@ impl<'m> Goals<'m> {
                     self.add(Goal::End { place, is_high }, movement);
                 }
             }
-            Some(Source::Objects { .. }) => self.add(Goal::Object(place, value.clone()), movement),
+            Some(Source::Objects { .. }) if self.has_own_name(value) => {
+                self.add(Goal::Object(place, value.clone()), movement);
+            }
             _ => {}
         }
+    }
+
+    /// The objects of a collection are interchangeable, so none is worth a test by its number.
+    fn has_own_name(&self, object: &Value) -> bool {
+        !matches!(object, Value::Symbol(symbol) if self.machine.model.collection_of(*symbol).is_some())
     }
 
     fn has_two_ends(&self, value: &Value) -> bool {

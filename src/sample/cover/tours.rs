@@ -1,6 +1,7 @@
 //! Plans a covering suite on the best graph that fits, and says what it leaves out and what is unproven.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use super::explorer::{Decision, Decisions, Explored, Explorer};
 use super::goals::{Criterion, Goal, Goals, Movement};
@@ -12,8 +13,8 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{count, counted, list};
 use crate::base::job::Job;
 use crate::chain::{Chain, Memory};
-use crate::machine::{Choose, Decide, Machine, Mark, Offer, Value, Walk};
-use crate::sample::replay::{Replay, chain_if_it_fits, sliced};
+use crate::machine::{Machine, Mark, Packing, Script};
+use crate::sample::replay::{chain_if_it_fits, sliced};
 use crate::suite::Strategy;
 
 /// The partitions and use cases whose pairs are covered.
@@ -65,30 +66,8 @@ pub(in crate::sample) struct Tours<'m> {
 /// What the edges of the paths are.
 enum Edges<'m> {
     Arcs(Cow<'m, Chain>),
-    /// For each edge, its place among the decisions.
-    Decisions(Vec<u32>, Vec<Decision>),
-}
-
-/// Takes the decisions of one test.
-pub(in crate::sample) enum Tour {
-    Arcs(Replay),
-    Decisions(Decisions),
-}
-
-impl Decide for Tour {
-    fn branch(&mut self, walk: &Walk, choose: &Choose, chances: &[f64]) -> usize {
-        match self {
-            Tour::Arcs(replay) => replay.branch(walk, choose, chances),
-            Tour::Decisions(decisions) => decisions.branch(walk, choose, chances),
-        }
-    }
-
-    fn value(&mut self, walk: &Walk, index: usize, offer: &Offer) -> Value {
-        match self {
-            Tour::Arcs(replay) => replay.value(walk, index, offer),
-            Tour::Decisions(decisions) => decisions.value(walk, index, offer),
-        }
-    }
+    /// For each edge, its place among the decisions. They name objects in the order of this packing.
+    Decisions(Vec<u32>, Vec<Decision>, Arc<Packing>),
 }
 
 impl<'m> Tours<'m> {
@@ -128,12 +107,12 @@ impl<'m> Tours<'m> {
     }
 
     /// That of the test with this index.
-    pub(in crate::sample) fn tour(&self, machine: &Machine, index: usize) -> Tour {
+    pub(in crate::sample) fn tour(&self, machine: &Machine, index: usize) -> Result<Script, Diagnostic> {
         let edges = self.tests[index].iter().map(|&edge| edge as usize);
         match &self.edges {
-            Edges::Arcs(chain) => Tour::Arcs(Replay::new(chain.script(machine, edges))),
-            Edges::Decisions(decided, all) => {
-                Tour::Decisions(Decisions::new(edges.map(|edge| all[decided[edge] as usize].clone())))
+            Edges::Arcs(chain) => Ok(chain.script(machine, edges)),
+            Edges::Decisions(decided, all, packing) => {
+                Decisions::new(edges.map(|edge| all[decided[edge] as usize].clone())).script(machine, packing)
             }
         }
     }
@@ -202,7 +181,7 @@ impl Planner<'_> {
         let movements: Vec<Movement> = explorer.movements.into_iter().collect();
         let tests = self.plan(Graph::new(nodes, nodes as u32 - 1, edges, &movements), &explorer.goals, tests)?;
         let source = format!("searched {nodes} {}", decided.len());
-        Ok(self.finish(tests, Edges::Decisions(decided, decisions), &source))
+        Ok(self.finish(tests, Edges::Decisions(decided, decisions, sliced.chain_packing().clone()), &source))
     }
 
     fn hidden_partitions_matter(&self, goals: &Goals) -> bool {

@@ -42,8 +42,11 @@ pub(super) fn find(
 ) -> Option<Vec<Move>> {
     let wanted = state(goal);
     let mut seen = HashSet::new();
+    // Concrete and carried values are compared once the moves are played.
+    let mut start = start.clone();
+    start.data.concrete.clear();
     // Dijkstra's search. The queue holds each path's cost, and its index among these.
-    let mut paths = vec![Some(Path { walk: start.clone(), moves: vec![], cost: 0.0 })];
+    let mut paths = vec![Some(Path { walk: start, moves: vec![], cost: 0.0 })];
     let mut queue = BinaryHeap::from([Reverse((0, 0))]);
     while paths.len() < BUDGET {
         let Reverse((_, index)) = queue.pop()?;

@@ -3,20 +3,21 @@
 use std::collections::HashSet;
 
 use super::classes::{MAX_CLASSES, ProductClasses};
+use super::draws::Draws;
 use super::line;
-use super::replay::Draws;
 use super::widen::{Scenario, Segment, Widened, widen};
 use crate::analysis::Element;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{count, counted};
 use crate::base::fingerprint::fingerprint;
 use crate::base::job::Job;
-use crate::chain::{BuildError, Chain, OwnChoices};
+use crate::chain::{BuildError, Chain, Findings, OwnChoices};
 use crate::family::Space;
 use crate::machine::{Binding, Label, Machine, Mark, Value};
 use crate::model::Product;
 use crate::sample::cover::{Goal, Tours};
 use crate::sample::coverage::Covered;
+use crate::sample::replay::sliced;
 use crate::sample::selection::{Selection, never_passed};
 use crate::sample::{Covering, Criterion, Generator, Ranking, Request, SamplingPlan, TestSource, Wanted};
 use crate::study::{Diagnostics, Study};
@@ -166,7 +167,7 @@ impl<'s> FamilySuite<'s> {
                 count(product_classes.all.len() as u64)
             ));
         }
-        if is_searched {
+        if is_searched && !matches!(request, FamilyRequest::Random(_)) {
             let doubt = match request {
                 FamilyRequest::Cover(_) => "what they do not cover may or may not be reachable",
                 _ => "a likelier scenario may be missing",
@@ -226,7 +227,7 @@ impl<'s> FamilySuite<'s> {
             labels: &test_source.labels,
         };
         self.job.progress.advance(1)?;
-        widen(&self.product_classes, &scenario, || Draws::of_test(self.seed, number)).ok_or_else(|| {
+        widen(&self.product_classes, &scenario, &Draws::of_test(self.seed, number, &self.header.tag)).ok_or_else(|| {
             Diagnostic::general("a use of this product cannot be followed beside those of the others")
                 .context("product", &scenario.machine.product.name)
                 .help("give --product, for tests of one product at a time")
@@ -350,14 +351,23 @@ fn members(
             study.reject(named)
         };
         let machine = Machine::new(study.model.clone(), binding.of(&study.model.family, product)).map_err(reject)?;
-        match Chain::build(&machine, &exploring) {
+        let is_passed = |findings: &Findings| {
+            through.is_none_or(|element| element.marks.iter().any(|mark| findings.reached.contains(mark)))
+        };
+        match Chain::build(&machine, &Chain::worth_trying(&machine, &exploring)) {
             Ok((chain, findings)) => {
                 own_choices |= !OwnChoices::find(&chain, &study.model, job).choices.is_empty();
-                if through.is_none_or(|element| element.marks.iter().any(|mark| findings.reached.contains(mark))) {
+                if is_passed(&findings) {
                     members.push(Member { machine, chain: needs_chain.then_some(chain) });
                 }
             }
             Err(BuildError::TooLarge(_)) if through.is_none() => members.push(Member { machine, chain: None }),
+            Err(BuildError::TooLarge(_)) => {
+                let sliced = sliced(&machine).map_err(|error| reject(vec![error]))?;
+                if is_passed(&Chain::build(&sliced, job).map_err(|error| reject(error.into()))?.1) {
+                    members.push(Member { machine, chain: None });
+                }
+            }
             Err(error) => return Err(reject(error.into())),
         }
     }

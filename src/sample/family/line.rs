@@ -4,11 +4,12 @@ use std::path::Path;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::fingerprint::fingerprint;
+use crate::base::number;
 use crate::family::{Condition, Presence, Products, Space};
 use crate::model::{Model, StepKind};
 use crate::study::Study;
-use crate::suite::{Catalog, Header, ProductLine, VariableParts, VariationPoint};
-use crate::syntax::{Declaration, Document};
+use crate::suite::{Catalog, Column, Header, ProductLine, VariableParts, VariationPoint};
+use crate::syntax::{Declaration, Document, Literal, Values};
 
 /// Unlike the digest of one product, it holds the named products, since the tests are drawn from them.
 pub(super) fn digest(model: &Model, profile: Option<&str>) -> String {
@@ -34,6 +35,43 @@ pub(super) fn describe(study: &Study, space: &Space, catalog: &Catalog, selectio
         variable: variable_parts(&study.model, space, catalog),
         source: source(document),
         settings: (0..document.settings.len()).map(setting).collect(),
+        columns: columns(document),
+    }
+}
+
+fn columns(document: &Document) -> Vec<Column> {
+    let mut columns = Vec::new();
+    for declaration in document.declarations() {
+        let Declaration::Pool(pool) = declaration else { continue };
+        for partition in &pool.partitions {
+            let Values::Column { values, .. } = &partition.values else { continue };
+            let cells = values.iter().map(|value| match value {
+                Literal::Number(value) => number::show(value),
+                Literal::Text(text) => text.clone(),
+                Literal::Null => String::new(),
+            });
+            // A column is all numbers or all text.
+            let kind = if matches!(values[..], [Literal::Number(_), ..]) { Column::Numbers } else { Column::Texts };
+            columns.push(kind(cells.collect()));
+        }
+    }
+    columns
+}
+
+fn fill_columns(document: &mut Document, columns: &[Column]) {
+    let mut columns = columns.iter();
+    for declaration in document.files.iter_mut().flat_map(|file| &mut file.declarations) {
+        let Declaration::Pool(pool) = declaration else { continue };
+        for partition in &mut pool.partitions {
+            let Values::Column { values, .. } = &mut partition.values else { continue };
+            *values = match columns.next() {
+                Some(Column::Numbers(cells)) => {
+                    cells.iter().filter_map(|cell| number::parse(cell)).map(Literal::Number).collect()
+                }
+                Some(Column::Texts(cells)) => cells.iter().cloned().map(Literal::Text).collect(),
+                None => vec![],
+            };
+        }
     }
 }
 
@@ -58,6 +96,7 @@ pub fn stored_model(header: &Header, line: &ProductLine) -> Result<Study, Diagno
     // A suite holds its whole model, and must not make us read any other file.
     let mut document = Document::alone(Path::new("the suite's model"), line.source.join("\n"));
     document.stem = header.model.name.clone();
+    fill_columns(&mut document, &line.columns);
     for setting in &line.settings {
         document.set(setting);
     }

@@ -4,8 +4,10 @@
 //! for every other variant that can get to the same point with the same data. So any operand may follow any
 //! other, and what a test says of the products that it is for is a guarantee. No such suite is a random sample.
 
+mod captures;
 mod classes;
 mod detour;
+mod draws;
 mod generator;
 mod line;
 mod replay;

@@ -1,85 +1,9 @@
-//! Follows known moves on a machine, and gives steps concrete values that do not depend on the operands taken.
-
-use std::collections::HashMap;
-
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+//! Follows known moves on a machine.
 
 use super::tree::Move;
 use super::union::Union;
-use crate::base::diagnostic::Diagnostic;
-use crate::machine::{Chances, Choose, Decide, Label, Mark, Offer, Terms, Value, Walk};
-use crate::model::{Model, Product};
-use crate::sample::arguments::{Values, concrete_argument};
-use crate::sample::random::{Dice, Purpose};
-use crate::suite::Argument;
-
-/// The concrete values of one sequence of steps: a test's own, or an operand's.
-///
-/// A value follows from the sequence's key, its partition and how often the sequence has drawn that partition.
-/// The operands of a fragment share their key, so each draws the value that the steps after them repeat.
-pub(super) struct Draws {
-    key: u64,
-    /// The fragments that the sequence has passed.
-    fragments: u64,
-    /// For each kind of draw, the number of its latest one, from 0.
-    drawn: HashMap<u64, u64>,
-}
-
-fn mix(key: u64, with: u64) -> u64 {
-    xxh3_64_with_seed(&with.to_le_bytes(), key)
-}
-
-impl Draws {
-    pub(super) fn of_test(seed: u64, number: u64) -> Draws {
-        Draws::new(mix(seed, number))
-    }
-
-    pub(super) fn new(key: u64) -> Draws {
-        Draws { key, fragments: 0, drawn: HashMap::new() }
-    }
-
-    /// The key of the operands of the next fragment.
-    pub(super) fn fragment(&mut self) -> u64 {
-        self.fragments += 1;
-        mix(!self.key, self.fragments)
-    }
-
-    /// Takes the step that the walk stands at, with the label's values if it can show them.
-    pub(super) fn take<'m>(
-        &mut self,
-        walk: &mut Walk,
-        label: &Label,
-        model: &'m Model,
-    ) -> Result<Option<Vec<Argument<'m>>>, Diagnostic> {
-        let Some(step) = walk.step().filter(|step| step.kind == label.step) else { return Ok(None) };
-        let mut args = Vec::new();
-        let mut given = ValuesOf { label, possible: true };
-        let shown = walk.take_step(step, &mut given, |walk, placeholder, value| {
-            let partition = if let Value::Partition { pool, symbol } = *value {
-                mix(pool.raw().into(), symbol.raw().into())
-            } else {
-                0
-            };
-            let kind = mix(partition, placeholder.source.drawn().is_some().into());
-            let count = self.drawn.entry(kind).and_modify(|count| *count += 1).or_default();
-            let mut values =
-                Values::Random(Dice::new(mix(mix(self.key, kind), *count), 0, Purpose::Values), Default::default());
-            // TODO(strategies): carried values, ranges and unique names.
-            let Argument { partition, value, wildcard, .. } =
-                concrete_argument(walk, (0, args.len()), value, &mut values)?;
-            let name = model.steps[label.step].parameters[args.len()].0.as_str().into();
-            args.push(Argument {
-                name,
-                partition: partition.map(|name| name.into_owned().into()),
-                value,
-                wildcard,
-                ..Argument::default()
-            });
-            Ok(())
-        })?;
-        Ok(if given.possible && shown == *label { Some(args) } else { None })
-    }
-}
+use crate::machine::{Chances, Choose, Decide, Label, Mark, Offer, Terms, UNSET, Value, Walk};
+use crate::model::{Product, VariableId};
 
 /// Decides the values of one step as a label has them.
 pub(super) struct ValuesOf<'l> {
@@ -179,9 +103,15 @@ pub(super) fn state(walk: &Walk) -> Vec<u64> {
     key
 }
 
-/// Whether two walks have the same future, concrete values included.
+/// Whether two walks have the same future, concrete and carried values included.
 pub(super) fn meet(one: &Walk, other: &Walk) -> bool {
     let key = state(one);
+    let packing = one.machine.packing();
+    let mut live = packing.live(&key).map(|(slot, _)| slot).chain(packing.carried(one.node).iter().copied());
+    // A carried variable with its initial value has a value and no datum.
+    let is_set = |walk: &Walk, slot: VariableId| walk.data.values.get(slot).map(|&value| value != UNSET);
     key == state(other)
-        && one.machine.packing().live(&key).all(|(slot, _)| one.data.concrete[slot] == other.data.concrete[slot])
+        && live.all(|slot| {
+            one.data.concrete[slot] == other.data.concrete[slot] && is_set(one, slot) == is_set(other, slot)
+        })
 }

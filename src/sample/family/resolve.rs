@@ -4,17 +4,21 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::replay::{Draws, ValuesOf};
+use super::captures;
+use super::draws::Draws;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::fingerprint::fingerprint;
 use crate::base::job::Job;
 use crate::chain::{BuildError, Chain, OwnChoices};
-use crate::machine::{Belief, Label, Machine, Offer, Script, Value, Walk};
-use crate::model::{StepId, StepKind};
+use crate::machine::{Belief, BoundPartition, Label, Machine, Offer, Script, Value, Walk};
+use crate::model::{Literal, StepId, StepKind};
 use crate::sample::arguments::{Values, argument};
-use crate::sample::random::{Dice, Purpose};
-use crate::sample::{TestBuilder, catalog, origin};
-use crate::suite::{self, Header, Operand, Part, Step, Strategy, Test, Trailer};
+use crate::sample::test_builder::bare_step;
+use crate::sample::{TestBuilder, UniqueNames, catalog, origin};
+use crate::suite::{self, Header, Operand, Part, Step, Strategy, Test, Trailer, Variability};
+
+/// The logarithm by which a path falls behind for each step that it shows otherwise than the family test does.
+const UNLIKE: f64 = 1e4;
 
 pub struct Resolver<'m> {
     pub header: Header,
@@ -23,7 +27,9 @@ pub struct Resolver<'m> {
     machine: &'m Machine,
     builder: TestBuilder<'m>,
     kinds: HashMap<StepName<'m>, StepId>,
+    /// These two are the family suite's.
     seed: u64,
+    family_tag: String,
     /// The scenarios so far, and their probability together.
     keys: HashSet<String>,
     mass: f64,
@@ -39,23 +45,24 @@ struct StepName<'a> {
     text: &'a str,
 }
 
-/// One way through a fragment: an operand, its steps, and the round to take within it.
-struct Turn<'p, 't> {
+/// One way through a fragment: an operand, the place of its first step, and the round to take within it.
+struct Turn<'p> {
     operand: &'p Operand,
-    steps: &'t [Step<'t>],
+    first: usize,
     round: usize,
 }
 
-/// The steps of one resolution, each with the place of its sequence's values in `draws`.
-struct Resolution<'t> {
-    steps: Vec<(&'t Step<'t>, usize)>,
+/// The places of one resolution's steps in the family test, each with that of its sequence's values in `draws`.
+struct Resolution {
+    steps: Vec<(usize, usize)>,
     draws: Vec<Draws>,
 }
 
 impl<'m> Resolver<'m> {
     pub fn new(family: &Header, machine: &'m Machine, job: &Job) -> Result<Self, Vec<Diagnostic>> {
         let model = &*machine.model;
-        let own_choices = match Chain::build(machine, &Job { max_states: Job::QUICK_STATE_LIMIT, ..job.clone() }) {
+        let quick = Job { max_states: Job::QUICK_STATE_LIMIT, ..job.clone() };
+        let own_choices = match Chain::build(machine, &Chain::worth_trying(machine, &quick)) {
             Ok((chain, _)) => !OwnChoices::find(&chain, model, job).choices.is_empty(),
             Err(BuildError::TooLarge(_)) => family.own_choices,
             Err(error) => return Err(error.into()),
@@ -84,6 +91,7 @@ impl<'m> Resolver<'m> {
             builder: TestBuilder::new(machine, usize::MAX).map_err(|error| vec![error])?,
             kinds: model.steps.iter().map(known_by).zip(model.steps.keys()).collect(),
             seed: family.seed.parse().unwrap_or_default(),
+            family_tag: family.tag.clone(),
             keys: HashSet::new(),
             mass: 0.0,
             tests: 0,
@@ -110,10 +118,12 @@ impl<'m> Resolver<'m> {
         let mut tests = Vec::new();
         let mut keys = HashSet::new();
         for round in 0..self.rounds(&family.parts) {
-            let mut resolution = Resolution { steps: vec![], draws: vec![Draws::of_test(self.seed, number)] };
-            self.choose(&family.parts, &test.steps, round, &mut resolution).ok_or_else(damaged)?;
-            let mut resolved = self.build(test, resolution)?.ok_or_else(damaged)?;
-            if keys.insert(resolved.key.clone()) {
+            let draws = vec![Draws::of_test(self.seed, number, &self.family_tag)];
+            let mut resolution = Resolution { steps: vec![], draws };
+            self.choose(&family.parts, 0, round, &mut resolution).ok_or_else(damaged)?;
+            let checks = beyond_scenario(resolution.steps.iter().map(|&(place, _)| &test.steps[place]));
+            let mut resolved = self.build(test, family, resolution)?.ok_or_else(damaged)?;
+            if keys.insert((resolved.key.clone(), checks)) {
                 if self.keys.insert(resolved.key.clone()) {
                     self.mass += resolved.probability;
                 }
@@ -148,83 +158,96 @@ impl<'m> Resolver<'m> {
         parts.iter().map(rounds).fold(1, usize::max)
     }
 
-    /// Adds the steps of this round, for a sequence whose values are the last in `resolution`.
-    fn choose<'t>(
-        &self,
-        parts: &[Part],
-        mut steps: &'t [Step],
-        round: usize,
-        resolution: &mut Resolution<'t>,
-    ) -> Option<()> {
+    /// Adds the steps of this round, for a sequence that begins at the place `first` and has the last of the `draws`.
+    fn choose(&self, parts: &[Part], mut first: usize, round: usize, resolution: &mut Resolution) -> Option<()> {
         let sequence = resolution.draws.len() - 1;
         for part in parts {
-            let mut own = steps.split_off(..part.steps())?;
             let Part::Fragment(fragment) = part else {
-                resolution.steps.extend(own.iter().map(|step| (step, sequence)));
+                resolution.steps.extend((first..first + part.steps()).map(|place| (place, sequence)));
+                first += part.steps();
                 continue;
             };
             let mut turns = Vec::new();
             for operand in &fragment.operands {
-                let steps = own.split_off(..operand.parts.iter().map(Part::steps).sum::<usize>())?;
                 if self.has(operand) {
-                    turns.extend((0..self.rounds(&operand.parts)).map(|round| Turn { operand, steps, round }));
+                    turns.extend((0..self.rounds(&operand.parts)).map(|round| Turn { operand, first, round }));
                 }
+                first += operand.parts.iter().map(Part::steps).sum::<usize>();
             }
             turns.sort_by_key(|turn| !turn.operand.drawn);
             let turn = &turns[round.checked_rem(turns.len())?];
-            let key = resolution.draws[sequence].fragment();
-            resolution.draws.push(Draws::new(key));
-            self.choose(&turn.operand.parts, turn.steps, turn.round, resolution)?;
+            let draws = resolution.draws[sequence].fragment();
+            resolution.draws.push(draws);
+            self.choose(&turn.operand.parts, turn.first, turn.round, resolution)?;
         }
         Some(())
     }
 
+    /// The product's own machine makes the test, and so all its checks, from the values that the family test was given.
     fn build(
         &mut self,
-        family: &Test,
-        Resolution { steps, mut draws }: Resolution,
+        test: &Test,
+        family: &Variability,
+        resolution: Resolution,
     ) -> Result<Option<Test<'m>>, Diagnostic> {
-        let Some(script) = self.likeliest_path(family.profile.as_deref(), steps.iter().map(|(step, _)| *step))? else {
-            return Ok(None);
-        };
-        // The builder's own values are replaced by those that the family test was given.
-        let mut unused = Values::Random(Dice::new(0, 0, Purpose::Values), Default::default());
-        let mut test = self.builder.build(&mut script.clone(), &mut unused, &mut vec![])?;
-        let mut walk = Walk::concrete(self.machine);
-        let mut decide = script.clone();
-        for ((step, label), (_, sequence)) in test.steps.iter_mut().zip(&script.labels).zip(steps) {
+        let Some(mut script) = self.likeliest_path(test, family, &resolution)? else { return Ok(None) };
+        let Resolution { steps, mut draws } = resolution;
+        let (mut walk, mut decide) = (Walk::concrete(self.machine), script.clone());
+        let mut values = Vec::new();
+        for (label, (_, sequence)) in script.labels.iter().zip(steps) {
             walk.next_step(&mut decide)?;
-            let Some(args) = draws[sequence].take(&mut walk, label, &self.machine.model)? else { return Ok(None) };
-            step.args = args;
+            let taken = draws[sequence].take(&mut walk, label, &self.machine.model, &captures::by_name)?;
+            let Some(taken) = taken else { return Ok(None) };
+            values.extend(taken.values);
         }
-        Ok(Some(test))
+        // One family test becomes several, and no two ids may share a unique value.
+        let mut names = UniqueNames::new(self.tests + 1, "n", &self.header.tag);
+        let mut values = values.into_iter();
+        let mut give = |partition: &BoundPartition| match (values.next(), partition) {
+            (_, BoundPartition::Unique(prefix)) => names.next(prefix),
+            (value, _) => value.unwrap_or(Literal::Null),
+        };
+        self.builder.build(&mut script, &mut Values::Given(&mut give), &mut vec![]).map(Some)
     }
 
-    /// A whole use of the product that shows these steps, under this profile.
-    fn likeliest_path<'t>(
+    /// A whole use of the product that shows these steps, under the test's profile.
+    ///
+    /// Several may, and differ in what they carry or accept. Then it is one that agrees with the test in that too.
+    fn likeliest_path(
         &self,
-        profile: Option<&str>,
-        steps: impl Iterator<Item = &'t Step<'t>>,
+        test: &Test,
+        family: &Variability,
+        resolution: &Resolution,
     ) -> Result<Option<Script>, Diagnostic> {
-        let machine = self.machine;
+        let (machine, model) = (self.machine, &*self.machine.model);
         let mut script = Script::default();
-        let mut belief = Belief::new(Walk::new(machine))?;
-        let name =
-            |walk: &Walk| machine.bound_profile(walk.node).profile.map(|id| machine.model.profiles[id].name.as_str());
-        belief.walks.retain(|(walk, _)| name(walk) == profile);
-        for step in steps {
+        let mut belief = Belief::new(Walk::concrete(machine))?;
+        let name = |walk: &Walk| machine.bound_profile(walk.node).profile.map(|id| model.profiles[id].name.as_str());
+        belief.walks.retain(|(walk, _)| name(walk) == test.profile.as_deref());
+        let mut draws = resolution.draws.clone();
+        for &(place, sequence) in &resolution.steps {
+            let step = &test.steps[place];
             let kind =
                 self.kinds.get(&StepName { use_case: &step.use_case, actor: &step.actor, text: &step.text }).copied();
+            let naming = |index, _| family.referred_to_as(&captures::reference(step, place + 1, index)).clone();
             let mut fitting = Vec::new();
-            let mut shown = None;
+            let mut best: Option<(f64, Label, Draws)> = None;
             for (mut walk, log) in belief.walks {
                 let Some(op) = walk.step().filter(|op| Some(op.kind) == kind) else { continue };
                 let Some((label, chance)) = self.label(&walk, step)? else { continue };
-                walk.take_step(op, &mut ValuesOf { label: &label, possible: true }, |_, _, _| Ok(()))?;
-                fitting.push((walk, log + libm::log(chance)));
-                shown = Some(label);
+                let mut own = draws[sequence].clone();
+                // These values were drawn for another path, if this one has no use for them.
+                let Ok(Some(taken)) = own.take(&mut walk, &label, model, &naming) else { continue };
+                let shown =
+                    Step { args: taken.args, covers: step.covers.clone(), ..bare_step(model, op.kind, op.attributes) };
+                let log = log + libm::log(chance) - if shown == *step { 0.0 } else { UNLIKE };
+                fitting.push((walk, log));
+                if best.as_ref().is_none_or(|&(highest, ..)| log > highest) {
+                    best = Some((log, label, own));
+                }
             }
-            let Some(label) = shown else { return Ok(None) };
+            let Some((_, label, own)) = best else { return Ok(None) };
+            draws[sequence] = own;
             script.labels.push(label);
             belief = Belief::spread(fitting)?.0;
         }
@@ -258,4 +281,14 @@ impl<'m> Resolver<'m> {
         }
         Ok(Some((label, chance)))
     }
+}
+
+/// What steps send, accept and wait for that is no part of their scenario. Two operands may differ only in that.
+fn beyond_scenario<'t>(steps: impl Iterator<Item = &'t Step<'t>>) -> String {
+    let mut text = String::new();
+    for step in steps {
+        let unseen = step.args.iter().filter(|arg| arg.carried || arg.accepts.is_some() || arg.into.is_some());
+        text += &serde_json::json!([Vec::from_iter(unseen), step.not_before, step.eventually]).to_string();
+    }
+    text
 }

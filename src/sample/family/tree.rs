@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::draws::CaptureName;
 use super::union::Union;
 use crate::machine::{Label, Mark};
 use crate::suite::Step;
@@ -14,9 +15,16 @@ pub(super) struct Move {
     pub marks: Vec<Mark>,
 }
 
+/// A step, with the place and the name of each of its captures.
+#[derive(PartialEq)]
+pub(super) struct Played<'m> {
+    pub step: Step<'m>,
+    pub captures: Vec<(usize, CaptureName)>,
+}
+
 pub(super) enum Node<'m> {
     /// With its step as it was first played, unless that is hidden.
-    Move(Move, Option<Box<Step<'m>>>),
+    Move(Move, Option<Box<Played<'m>>>),
     /// The first way is the one that was drawn.
     Fork(usize, Vec<Way<'m>>),
 }

@@ -380,6 +380,7 @@ fn variants_read(model: &Model) -> Vec<VariantId> {
     let settings = model.profiles.iter().flat_map(|profile| &profile.settings).chain(&model.settings);
     let mut exprs: Vec<&Expr> = settings.map(|setting| &setting.value).collect();
     exprs.extend(model.params.iter().map(|param| &param.value));
+    exprs.extend(model.collections().map(|(_, collection)| &collection.capacity));
     for variable in &model.variables {
         exprs.extend(&variable.initial);
         if let Domain::Range(low, high) = &variable.domain {

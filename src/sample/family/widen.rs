@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexSet;
 
+use super::captures::{self, Captures};
 use super::classes::ProductClasses;
 use super::detour;
-use super::replay::{self, Draws};
-use super::tree::{self, Move, Node, Way};
+use super::draws::{Draws, Taken};
+use super::replay;
+use super::tree::{self, Move, Node, Played, Way};
 use crate::base::fingerprint::fingerprint;
 use crate::family::Condition;
 use crate::machine::{Label, Machine, Mark, Walk};
@@ -52,13 +54,14 @@ struct Widener<'a, 'm> {
     scenario: &'a Scenario<'a, 'm>,
     widened: Widened<'m>,
     variants: IndexSet<String>,
+    captures: Captures,
 }
 
-/// `draws` gives the test's concrete values, anew for each replay.
+/// `draws` gives the test's concrete values.
 pub(super) fn widen<'m>(
     product_classes: &ProductClasses,
     scenario: &Scenario<'_, 'm>,
-    draws: impl Fn() -> Draws,
+    draws: &Draws,
 ) -> Option<Widened<'m>> {
     let product = &scenario.machine.product;
     let family = product_classes.space.family;
@@ -78,10 +81,17 @@ pub(super) fn widen<'m>(
         profile: profile.clone(),
         ..Test::default()
     };
-    let mut widener =
-        Widener { product_classes, scenario, widened: Widened { test, segments: vec![] }, variants: IndexSet::new() };
+    let mut widener = Widener {
+        product_classes,
+        scenario,
+        widened: Widened { test, segments: vec![] },
+        variants: IndexSet::new(),
+        captures: Captures::default(),
+    };
     let mut works = |class: usize, grow: bool| {
-        widener.play(&mut nodes, class, Walk::concrete(&product_classes.all[class].machine), draws(), grow).is_some()
+        widener
+            .play(&mut nodes, class, Walk::concrete(&product_classes.all[class].machine), draws.clone(), grow)
+            .is_some()
     };
     if !works(own, true) {
         return None;
@@ -95,7 +105,8 @@ pub(super) fn widen<'m>(
     classes.sort_unstable();
     let Sequence { parts, needs, identity } = widener.write(&nodes, &classes);
     let only_for = product_classes.shortened(Condition::all([product_classes.only(classes), needs]));
-    let Widener { mut widened, mut variants, .. } = widener;
+    let Widener { mut widened, mut variants, captures, .. } = widener;
+    let same_captures = captures.number(&mut widened.test.steps);
     restrict(&mut widened.segments, &only_for);
     variants.extend(wanted(&only_for));
     let named = family.products.iter().filter(|product| only_for.holds(family, product));
@@ -106,6 +117,7 @@ pub(super) fn widen<'m>(
         variants: family.variants.iter().filter(|name| variants.contains(*name)).cloned().collect(),
         only_for,
         parts,
+        same_captures,
     }));
     Some(widened)
 }
@@ -134,7 +146,7 @@ impl<'a, 'm> Widener<'a, 'm> {
         for node in nodes {
             match node {
                 Node::Move(movement, known) => self.play_move(movement, known, &mut walk, &mut draws)?,
-                Node::Fork(fork, ways) => walk = self.cross(*fork, ways, class, &walk, draws.fragment(), grow)?,
+                Node::Fork(fork, ways) => walk = self.cross(*fork, ways, class, &walk, &draws.fragment(), grow)?,
             }
         }
         Some(walk)
@@ -144,7 +156,7 @@ impl<'a, 'm> Widener<'a, 'm> {
     fn play_move(
         &self,
         movement: &Move,
-        known: &mut Option<Box<Step<'m>>>,
+        known: &mut Option<Box<Played<'m>>>,
         walk: &mut Walk<'a>,
         draws: &mut Draws,
     ) -> Option<()> {
@@ -154,8 +166,8 @@ impl<'a, 'm> Widener<'a, 'm> {
                 walk.leave(op);
             } else {
                 let model = &self.scenario.machine.model;
-                let args = draws.take(walk, label, model).ok()??;
-                let step = Step { args, ..bare_step(model, label.step, op.attributes) };
+                let Taken { args, captures, .. } = draws.take(walk, label, model, &captures::by_name).ok()??;
+                let step = Played { step: Step { args, ..bare_step(model, label.step, op.attributes) }, captures };
                 match known {
                     Some(known) if **known != step => return None,
                     Some(_) => {}
@@ -173,10 +185,10 @@ impl<'a, 'm> Widener<'a, 'm> {
         ways: &mut Vec<Way<'m>>,
         class: usize,
         start: &Walk<'a>,
-        key: u64,
+        draws: &Draws,
         grow: bool,
     ) -> Option<Walk<'a>> {
-        let play = |way: &mut Way<'m>| self.play(&mut way.nodes, class, start.clone(), Draws::new(key), grow);
+        let play = |way: &mut Way<'m>| self.play(&mut way.nodes, class, start.clone(), draws.clone(), grow);
         let mut join = None;
         for way in ways.iter_mut() {
             let works = match play(way) {
@@ -233,9 +245,10 @@ impl<'a, 'm> Widener<'a, 'm> {
         for node in nodes {
             match node {
                 Node::Move(movement, step) => {
-                    if let (Some(label), Some(step)) = (&movement.label, step.as_deref()) {
+                    if let (Some(label), Some(Played { step, captures })) = (&movement.label, step.as_deref()) {
                         places.push(self.widened.test.steps.len());
                         self.widened.test.steps.push(Step::default());
+                        self.captures.add(step, self.widened.test.steps.len(), captures);
                         own.steps.push(step.clone());
                         identity.push(format!("{}:{}", step.use_case, label.show(&machine.model)));
                         segment.marks.push(Mark::Step(label.step));
