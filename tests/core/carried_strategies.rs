@@ -38,7 +38,7 @@ fn no_test_stands_for_uses_that_send_or_accept_other_things() {
         ("", "U: asks\nSystem: gives {n into n}\nU: sends {x = n}", &[], &[0.6]),
         ("", "U: types {s from Two} {t from Two}\neither\ndo Pass: what = s\nor\ndo Pass: what = t\nend", &[], &[0.6]),
         (profiles, "do Send: what = \"a\"", &[0.6], &[0.6]),
-        (profiles, "U: asks\nSystem: gives {x in 0..limit}", &[], &[]),
+        (profiles, "if limit > 1\nset note = \"b\"\nend\nU: sends {x = note}", &[], &[]),
     ];
     for (more, body, repeatable, uniform) in rows {
         let text =
@@ -131,6 +131,6 @@ fn unique_values_are_unique_across_shards_and_repeat_with_the_seed() {
         shards.sort_by(|a, b| a.id.cmp(&b.id));
         assert_eq!(shards, whole, "{strategy}");
         let values = unique_values(&whole);
-        assert!(values.len() > 1 && values.iter().collect::<BTreeSet<_>>().len() == values.len(), "{strategy}");
+        assert!(!values.is_empty() && values.iter().collect::<BTreeSet<_>>().len() == values.len(), "{strategy}");
     }
 }

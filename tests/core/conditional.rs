@@ -162,7 +162,7 @@ fn a_live_test_is_steered_between_steps_that_differ_only_in_what_they_send() {
 fn a_choice_between_steps_that_share_a_label_is_a_choice() {
     let model = |one: &str, other: &str, chance: &str| {
         format!(
-            "actor U\ndata odd: bool = false\ndata level: 0..1 = 0\ndata note: text = \"a\"\nsession\nU: asks\n\
+            "actor U\ndata odd: bool = false\ndata level: 0..1 = 0\ndata note: text = \"a\"\nsession\nU: asks {{n from 1..3}}\n\
              either 10%\nset odd = true\nset level = 1\nset note = \"b\"\nSystem: says {one}\nor\nSystem: says {other}\nend\n\
              U: thinks\nmaybe {chance}\nU: objects\nend\nend"
         )

@@ -9,8 +9,8 @@ use crate::support::Desk;
 
 const SHOP: &str = r#"
 actor Buyer
-variation Payment: one or more of cash, card
-variation Size: one of small, large
+variation Payment 1..2: cash, card
+variation Size: small, large
 product Kiosk: cash, small
 product Web: card, large
 product Store: cash, card, large
@@ -41,14 +41,14 @@ session
   Buyer: comes from {town from Town} with {price from Price}
   System: opens basket {id into basket}
   do Add: label = "first"
-  maybe 50%
+  maybe 50% when large
     do Add: label = "second"
   end
   vary Payment
-    cash
+  variant cash
       Buyer: pays cash for {id = basket}
       System: prints receipt {number into receipt}
-    card
+  variant card
       Buyer: inserts a card
       System: takes {sum = value(price) ± 1%} in {seconds in 1..3}
         within 1s..4s
@@ -80,13 +80,9 @@ fn step(test: &Test, beginning: &str) -> Option<(usize, Value)> {
     Some((place + 1, serde_json::to_value(&test.steps[place]).unwrap()))
 }
 
-fn shop() -> String {
-    SHOP.replace("maybe 50%", "maybe 50% when large")
-}
-
 #[test]
 fn a_resolved_test_has_its_own_references_unique_values_and_every_check() {
-    let desk = desk(&shop());
+    let desk = desk(SHOP);
     let family = desk.suite("family.jsonl", "shop.usage --family --random 9 --seed 1");
     std::fs::remove_file(desk.0.path().join("towns.csv")).unwrap();
     let mut names = Vec::new();
@@ -125,7 +121,7 @@ fn a_resolved_test_has_its_own_references_unique_values_and_every_check() {
 
 #[test]
 fn each_operand_notes_a_value_under_the_letter_that_later_steps_use() {
-    let desk = desk(&shop());
+    let desk = desk(SHOP);
     let test = &desk.suite("family.jsonl", "shop.usage --family --most-likely 1 --seed 1")[0];
     let [printed, mailed] = ["prints", "mails"].map(|text| step(test, text).unwrap().0);
     let pair = json!([{"step": mailed, "arg": "code"}, {"step": printed, "arg": "number"}]);
@@ -140,8 +136,8 @@ fn each_operand_notes_a_value_under_the_letter_that_later_steps_use() {
 #[test]
 fn operands_that_differ_only_in_what_they_send_each_get_a_test() {
     let desk = desk(
-        "actor U\nvariation Greeting: one or more of formal, casual\nproduct Both: formal, casual\n\
-         session\nvary Greeting\nformal 90%\nU: says {x = \"Sir\"}\ncasual\nU: says {x = \"Hey\"}\nend\nSystem: nods\nend",
+        "actor U\nvariation Greeting 1..2: formal, casual\nproduct Both: formal, casual\n\
+         session\nvary Greeting\nvariant formal 90%\nU: says {x = \"Sir\"}\nvariant casual\nU: says {x = \"Hey\"}\nend\nSystem: nods\nend",
     );
     desk.suite("family.jsonl", "shop.usage --family --most-likely 1");
     let said: BTreeSet<_> = resolved(&desk, "Both").iter().map(|test| Step::sentence(&test.steps[0])).collect();
