@@ -128,6 +128,8 @@ fn each_operand_notes_a_value_under_the_letter_that_later_steps_use() {
     assert_eq!(json!(test.family.as_ref().unwrap().same_captures), json!([pair]));
     let text = desk.run("emit family.jsonl --format text").out;
     assert!(text.contains("note the number as B") && text.contains("note the code as B"), "{text}");
+    desk.run("emit family.jsonl --format utp -o family.uml");
+    assert_eq!(desk.read("family.uml").matches(".variable\" name=\"B\"").count(), 1);
     let edited = desk.read("family.jsonl").replacen("\"007\"]", "\"008\"]", 1);
     desk.write("family.jsonl", edited);
     desk.run("emit family.jsonl --product Web").refused("does not match its digest");

@@ -106,7 +106,7 @@ impl ModelOptions {
     ) -> Result<Option<Chain>, Error> {
         let job = self.job(host);
         let explored = if needed {
-            Some(study.chain(machine, &job)?)
+            Some(study.chain(machine, &Chain::worth_trying(machine, &job))?)
         } else {
             let quick = Job { max_states: job.max_states.min(Job::QUICK_STATE_LIMIT), ..job };
             study.chain_within_limit(machine, &Chain::worth_trying(machine, &quick))?

@@ -38,7 +38,18 @@ pub(super) fn write(test: &Test, place: u64, architecture: &Architecture, parts:
     let present = architecture.actors.present(&test.steps, &test.alternatives, user)?;
     let owned = Xml::at_depth(4);
     let words = Wording::new(test);
-    let mut interaction = Interaction { architecture, parts, words, number: 0, owned, id, serial: 0, user, present };
+    let mut interaction = Interaction {
+        architecture,
+        parts,
+        words,
+        number: 0,
+        owned,
+        variables: Default::default(),
+        id,
+        serial: 0,
+        user,
+        present,
+    };
     interaction.lifelines();
     interaction.script(test)?;
     interaction.parts.body.append(&mut interaction.owned).close();
@@ -71,6 +82,8 @@ struct Interaction<'a> {
     number: usize,
     /// Variables, messages and actions, which the interaction owns even where their fragments are nested.
     owned: Xml,
+    /// The id of each letter's variable. The operands of a family test may share one.
+    variables: std::collections::HashMap<String, String>,
     id: String,
     serial: u64,
     user: usize,
@@ -312,11 +325,16 @@ impl Interaction<'_> {
             let Some(letter) = self.words.letter(self.number, place).map(String::from) else { continue };
             let name = &reported_names(step.args.iter().map(|argument| &*argument.name))[place];
             let id = self.execute(actor);
-            let variable = format!("{id}.variable");
-            let xml = self.owned.begin("ownedAttribute", "Property", &variable, &letter, &[]);
-            uml::comment(xml, &format!("{variable}.into"), &format!("into {into}"));
-            let more = [("structuralFeature", &*variable), ("isReplaceAll", "true")];
-            xml.close().begin("action", "AddStructuralFeatureValueAction", &id, &format!("{letter} := {name}"), &more);
+            let xml = &mut self.owned;
+            let variable = self.variables.entry(letter.clone()).or_insert_with(|| {
+                let variable = format!("{id}.variable");
+                xml.begin("ownedAttribute", "Property", &variable, &letter, &[]);
+                uml::comment(xml, &format!("{variable}.into"), &format!("into {into}"));
+                xml.close();
+                variable
+            });
+            let more = [("structuralFeature", &**variable), ("isReplaceAll", "true")];
+            xml.begin("action", "AddStructuralFeatureValueAction", &id, &format!("{letter} := {name}"), &more);
             xml.element("object", "InputPin", &format!("{id}.object"), "self", &[("type", &self.id)]);
             Specification::received(name).write_pin(xml, "value", &id, "said");
             xml.close();
