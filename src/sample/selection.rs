@@ -22,7 +22,7 @@ pub(super) enum Scenarios<'m> {
     Walks,
     /// Random walks on the chain of the uses that pass through something.
     Paths(Box<Chain>, Option<Box<Steering<'m>>>),
-    Ranked(Cow<'m, Chain>, Ranking),
+    Ranked(Cow<'m, Chain>, Box<Ranking>),
     /// A ranking that was found with no chain.
     Searched(Box<Searched>),
     Tours(Box<Tours<'m>>),
@@ -133,7 +133,7 @@ impl<'m> Selection<'m> {
         let ranking = Ranking::new(&chain, wanted, by_flow, job)?;
         let method = (Ranking::may_keep_near(&chain) && matches!(wanted, Wanted::Count(_))).then(|| "near".into());
         let why = "so many paths show the same steps or their chances are so small";
-        let selection = Selection::of_ranking(ranking, wanted, why, |ranking| Scenarios::Ranked(chain, ranking));
+        let selection = Selection::of_ranking(ranking, wanted, why, |ranking| Scenarios::Ranked(chain, ranking.into()));
         Ok(Selection { through, method, ..selection })
     }
 

@@ -70,7 +70,7 @@ fn the_tracker_comes_back_from_a_log_that_names_issues_by_their_numbers() {
     let [opens, searches] =
         ["do Open an issue", "do Search"].map(|name| weight(&learned, name)["new"].as_f64().unwrap());
     assert!((opens / searches - 6.0 / 4.0).abs() < 0.15, "{opens} to {searches}");
-    for (name, truth) in [("no title", 0.05), ("plain", 0.8), ("odd", 0.15), ("defect", 0.6)] {
+    for (name, truth) in [("2a no title", 0.05), ("plain", 0.8), ("odd", 0.15), ("defect", 0.6)] {
         assert!(covers(weight(&learned, name), truth), "{truth} is outside {}", weight(&learned, name));
     }
 }

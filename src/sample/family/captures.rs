@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::draws::CaptureName;
 use crate::suite::{Formula, Reference, Step, reported_names};
+
+/// Stands for the number of a capture's step, while that is not known. Like a value, it is the same in each operand.
+pub(super) type CaptureName = usize;
 
 #[derive(Default)]
 pub(super) struct Captures {

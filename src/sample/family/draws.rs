@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::captures::CaptureName;
 use super::replay::ValuesOf;
 use crate::base::diagnostic::Diagnostic;
 use crate::machine::{BoundPartition, Datum, Label, Value, Walk};
@@ -39,9 +40,6 @@ pub(super) struct Taken<'m> {
     /// The place of each capture among the arguments, and its name.
     pub captures: Vec<(usize, CaptureName)>,
 }
-
-/// Stands for the number of a capture's step, while that is not known. Like a value, it is the same in each operand.
-pub(super) type CaptureName = usize;
 
 /// What references are to call the capture that has this place and this name.
 pub(super) type Naming<'n> = &'n dyn Fn(usize, CaptureName) -> Reference;

@@ -13,7 +13,7 @@ use crate::chain::{BuildError, Chain, OwnChoices};
 use crate::machine::{Belief, BoundPartition, Label, Machine, Offer, Script, Value, Walk};
 use crate::model::{Literal, StepId, StepKind};
 use crate::sample::arguments::{Values, argument};
-use crate::sample::test_builder::bare_step;
+use crate::sample::steps::bare_step;
 use crate::sample::{TestBuilder, UniqueNames, catalog, origin};
 use crate::suite::{self, Header, Operand, Part, Step, Strategy, Test, Trailer, Variability};
 

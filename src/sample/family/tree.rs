@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::draws::CaptureName;
+use super::captures::CaptureName;
 use super::union::Union;
 use crate::machine::{Label, Mark};
 use crate::suite::Step;
