@@ -310,15 +310,15 @@ impl<F: Fn(&Arc) -> bool> Search<'_, F> {
 
     fn refusal(&self, name: &str, answers: &BTreeSet<Answer>) -> Diagnostic {
         let message = format!("whether a use passes through {name} depends on a choice of the system's own");
-        self.error(message, "the system decides whether this comes, or with what value", answers)
+        with_ways_out(self.error(message, "the system decides whether this comes, or with what value", answers))
     }
 
     /// For a choice that is not proven harmless.
     fn doubt(&self, name: &str, answers: &BTreeSet<Answer>) -> Diagnostic {
         let message = format!("whether a use passes through {name} may depend on a choice of the system's own");
-        self.error(message, "the system may rightly answer here in more than one way", answers)
-            .note("note", "several paths have the same steps, and differ only in values that tell no scenarios apart")
-            .help("or give each of those paths a step with words of its own")
+        let error = self.error(message, "the system may rightly answer here in more than one way", answers);
+        let why = "several paths have the same steps, and differ only in values that tell no scenarios apart";
+        with_ways_out(error.note("note", why)).help("or give each of those paths a step with words of its own")
     }
 
     fn error(&self, message: String, label: &str, answers: &BTreeSet<Answer>) -> Diagnostic {
@@ -330,10 +330,14 @@ impl<F: Fn(&Arc) -> bool> Search<'_, F> {
             error = error.related(line, "and this");
         }
         error
-            .note("note", "no test can steer the system, so a sample of those uses would not have their true mix")
-            .help("where a test can cause the outcome, put an actor's step before it")
-            .help(format!("or {OTHER_WAYS}"))
     }
+}
+
+fn with_ways_out(error: Diagnostic) -> Diagnostic {
+    error
+        .note("note", "no test can steer the system, so a sample of those uses would not have their true mix")
+        .help("where a test can cause the outcome, put an actor's step before it")
+        .help(format!("or {OTHER_WAYS}"))
 }
 
 /// The answers of the choice that these positions give the system, if it has one and that bears on the mark.
