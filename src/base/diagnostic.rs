@@ -105,6 +105,7 @@ pub enum Lint {
     AnsweredStep,
     Fallthrough,
     SimilarName,
+    PlainWords,
     Unended,
 }
 
@@ -118,6 +119,7 @@ impl Lint {
             Self::AnsweredStep => "answered-step",
             Self::Fallthrough => "fallthrough",
             Self::SimilarName => "similar-name",
+            Self::PlainWords => "plain-words",
             Self::Unended => "unended",
         }
     }

@@ -67,6 +67,9 @@ pub fn assess(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
             request.overwrite.check(path, Successor::Other)?;
         }
         let mut inputs = Inputs::sort(&request.files)?;
+        if let (Some(model), Some(_)) = (&inputs.model, &request.output) {
+            refuse_overwrite(request.output.as_deref(), ModelOptions::default().study(model, host)?.inputs())?;
+        }
         inputs.build = request.assessment.build.clone();
         let claim = request.assessment.claim_request(request.reliability.as_ref(), request.confidence.as_ref());
         let answer = Answer::new(&mut inputs, &claim, &ModelOptions::default().job(host), host)?;

@@ -100,6 +100,16 @@ impl Datum {
         if operator == Operator::Subtract && self.extent().0 > 3 {
             return self.calculate(Operator::Add, right.negated());
         }
+        // Interest on a running total would nest deeper with every round.
+        if matches!(operator, Operator::Multiply | Operator::Divide)
+            && let (Datum::Apply(sum), Some(by)) = (&self, right.as_number())
+            && sum.operation == Operation::Arithmetic(Operator::Add)
+            && sum.depth > 3
+        {
+            let factor = Datum::number(if operator == Operator::Divide { by.recip() } else { by });
+            let terms = sum.operands.iter().map(|term| term.clone().calculate(Operator::Multiply, factor.clone()));
+            return Datum::apply(sum.operation, terms.collect());
+        }
         let mut operands = self.spread(Operation::Arithmetic(operator));
         let is_associative = matches!(operator, Operator::Add | Operator::Multiply | Operator::Min | Operator::Max);
         match operands.last_mut().filter(|_| is_associative).and_then(|last| Some((known(last)?, last))) {

@@ -1,41 +1,88 @@
-//! Tells from the program alone that the steps of a use show its whole path, and that the system never has a choice.
+//! Tells that the steps of a use show its whole path, and that the system had no choice on it.
 //!
-//! A scenario's probability is then the product of the chances along that path, and needs no forward pass.
+//! Its scenario's probability is then the product of the chances along that path, and needs no forward pass.
 
 use fixedbitset::FixedBitSet;
 
 use super::liveness::flow_back;
-use super::{Machine, Op};
-use crate::model::{SYSTEM_ACTOR, StepId};
+use super::{Choose, Decide, Machine, NodeId, Offer, Op, Value, Walk};
+use crate::base::ids::TiVec;
+use crate::model::{SYSTEM_ACTOR, Statement};
 
-impl Machine {
-    pub fn is_evident(&self) -> bool {
-        let steps = &self.model.steps;
-        // For each node, the steps that may come first from it. The end of the use is one more.
-        let firsts = flow_back(&self.nodes, |id, firsts| {
-            let first = match &self.node(id).op {
+pub struct FirstSteps {
+    /// For each node, the steps that may come first from it. The end of the use is one more.
+    of_node: TiVec<NodeId, FixedBitSet>,
+    answers: FixedBitSet,
+}
+
+/// Hands on another's decisions, and weighs the path that they make.
+pub struct Weighing<'a, D> {
+    decide: &'a mut D,
+    /// There are none once another path may have the same steps.
+    firsts: Option<&'a FirstSteps>,
+    log: f64,
+}
+
+impl FirstSteps {
+    /// There are none where the system draws values of its own.
+    pub fn of(machine: &Machine) -> Option<FirstSteps> {
+        let model = &*machine.model;
+        let mut of_system =
+            model.statements().filter_map(Statement::step).filter(|it| model.steps[it.kind].actor == SYSTEM_ACTOR);
+        if of_system.any(|step| step.placeholders.iter().any(|it| it.source.drawn().is_some())) {
+            return None;
+        }
+        let of_node = flow_back(&machine.nodes, |id, firsts| {
+            let first = match &machine.node(id).op {
                 Op::Step(step) => step.kind.index(),
-                Op::End => steps.len(),
+                Op::End => model.steps.len(),
                 _ => return,
             };
             firsts.clear();
             firsts.grow_and_insert(first);
         });
-        let is_answer = |step: usize| steps.get(StepId::new(step)).is_some_and(|step| step.actor == SYSTEM_ACTOR);
-        self.nodes.iter().all(|node| match &node.op {
-            Op::Step(step) => {
-                !is_answer(step.kind.index()) || step.placeholders.iter().all(|it| it.source.drawn().is_none())
-            }
-            Op::Choose(choose) => {
-                let mut all = FixedBitSet::new();
-                let are_apart = choose.branches.iter().all(|&(_, next)| {
-                    let is_apart = all.is_disjoint(&firsts[next]);
-                    all.union_with(&firsts[next]);
-                    is_apart
-                });
-                are_apart && !all.ones().any(is_answer)
-            }
-            _ => true,
+        let answers = model.steps.keys().filter(|&step| model.steps[step].actor == SYSTEM_ACTOR);
+        Some(FirstSteps { of_node, answers: answers.map(|step| step.index()).collect() })
+    }
+
+    /// Whether the next step shows which branch was taken, and is the actors' to choose.
+    fn tell(&self, choose: &Choose, chances: &[f64], taken: usize) -> bool {
+        let of = |branch: usize| &self.of_node[choose.branches[branch].1];
+        let mut others = (0..chances.len()).filter(|&branch| branch != taken && chances[branch] > 0.0);
+        others.all(|other| {
+            of(other).is_disjoint(of(taken)) && [other, taken].iter().all(|&it| of(it).is_disjoint(&self.answers))
         })
+    }
+}
+
+impl<'a, D> Weighing<'a, D> {
+    pub fn new(decide: &'a mut D, firsts: Option<&'a FirstSteps>) -> Self {
+        Weighing { decide, firsts, log: 0.0 }
+    }
+
+    /// The logarithm of the scenario's probability, if its steps show the path.
+    pub fn log(&self) -> Option<f64> {
+        self.firsts.map(|_| self.log).filter(|log| log.is_finite())
+    }
+}
+
+impl<D: Decide> Decide for Weighing<'_, D> {
+    #[inline]
+    fn branch(&mut self, walk: &Walk, choose: &Choose, chances: &[f64]) -> usize {
+        let branch = self.decide.branch(walk, choose, chances);
+        if let Some(firsts) = self.firsts {
+            self.log += libm::log(chances[branch]);
+            self.firsts = firsts.tell(choose, chances, branch).then_some(firsts);
+        }
+        branch
+    }
+
+    #[inline]
+    fn value(&mut self, walk: &Walk, index: usize, offer: &Offer) -> Value {
+        let value = self.decide.value(walk, index, offer);
+        if self.firsts.is_some() {
+            self.log += libm::log(offer.chance(&value));
+        }
+        value
     }
 }

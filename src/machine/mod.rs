@@ -49,6 +49,7 @@ pub use binding::Binding;
 pub use bound_profile::{BoundPartition, BoundProfile};
 pub use datum::{Datum, Operation};
 pub use evaluate::{Data, UNSET};
+pub use evident::{FirstSteps, Weighing};
 pub use expand::{Expander, Successor, Visit};
 pub use faults::circle;
 pub use outline::Outline;

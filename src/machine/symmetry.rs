@@ -120,10 +120,13 @@ impl Symmetry {
         if !links.is_empty() {
             tell_apart(&mut colours, &links);
         }
-        let mut old: Row<u32> = (0..size as u32).collect();
+        // One word sorts fastest: whether it is absent, most of its colour, and its number.
+        let key = |object: usize| u64::from(is_absent[object]) << 63 | colours[object] >> 25 << 24 | object as u64;
+        let mut keys: Row<u64> = (0..size).map(key).collect();
         for collection in &self.collections {
-            old[collection.clone()].sort_by_key(|&object| (is_absent[object as usize], colours[object as usize]));
+            keys[collection.clone()].sort_unstable();
         }
+        let old: Row<u32> = keys.iter().map(|key| *key as u32 & 0xff_ffff).collect();
         let mut new: Row<u32> = smallvec![0; size];
         for (number, &object) in (0..).zip(&old) {
             new[object as usize] = number;

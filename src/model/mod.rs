@@ -288,7 +288,7 @@ impl Model {
         match domain {
             Domain::Alternatives(symbols) => symbols.clone(),
             Domain::Pool(pool) => self.pools[*pool].partitions.iter().map(|partition| partition.symbol).collect(),
-            Domain::Class(class) => self.classes[*class].objects.iter().copied().chain([NONE]).collect(),
+            Domain::Class(class) => [&self.classes[*class].objects[..], &[NONE]].concat(),
             Domain::Bool | Domain::Range(..) | Domain::Whole | Domain::Site(_) | Domain::Text | Domain::Number => {
                 vec![]
             }
@@ -375,7 +375,10 @@ impl Model {
             placeholder.source.is_carried_or_loose() && !matches!(placeholder.source, Source::Into(_))
         };
         let mut steps = self.statements().filter_map(Statement::step);
-        steps.any(|step| self.steps[step.kind].actor == SYSTEM_ACTOR && step.placeholders.iter().any(is_unseen))
+        let waits = |step: &Step| step.attributes.not_before.or(step.attributes.eventually).is_some();
+        steps.any(|step| {
+            self.steps[step.kind].actor == SYSTEM_ACTOR && (waits(step) || step.placeholders.iter().any(is_unseen))
+        })
     }
 
     /// A branch, with where it stands.

@@ -115,7 +115,7 @@ fn verdicts(counts: &Counts) -> String {
 pub fn evidence(assessment: &Assessment) -> Vec<String> {
     let claim = &assessment.headline;
     let mut sentences = Vec::new();
-    if let Some(certain) = &assessment.certain {
+    if let Some(certain) = assessment.certain.as_ref().filter(|certain| certain.total() > 0) {
         let scenarios = counted(certain.total(), "likeliest scenario");
         sentences.push(format!("Of the {scenarios} run once each, {}.", verdicts(certain)));
     }

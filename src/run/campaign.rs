@@ -213,7 +213,7 @@ impl<'c, 'a, 'g, 'm> Worker<'c, 'a, 'g, 'm> {
             );
             let mut follower = Follower::new(generator.machine, stimuli, dice, names, max_steps)?;
             for ((label, step), &took) in test_source.labels.iter().zip(&player.steps).zip(&player.times) {
-                follower.catch_up(label, step, took)?;
+                follower.catch_up(label, step, &test_source.builder.hidden_draws, took)?;
             }
             Ok(follower)
         };

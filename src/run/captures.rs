@@ -33,6 +33,13 @@ impl Captures {
             return Ok(Cow::Borrowed(step));
         }
         let is_open = |reference: &&Reference| reference.step != number || !step.is_observation();
+        let mut references = step.args.iter().flat_map(Argument::formulas).flat_map(|formula| formula.references());
+        if let Some(Reference { step, arg }) = references.find(|it| self.0.get(it).is_some_and(is_rounded)) {
+            let message = format!(
+                "`{arg}` in step {step} is a number past 64 bits, whose last digits are lost; report it as text"
+            );
+            return Err(Halt::new(Verdict::Error, message));
+        }
         let mut resolved = step.clone();
         for (arg, written) in resolved.args.iter_mut().zip(&step.args) {
             arg.resolve(&|reference| self.said(reference)).map_err(|error| self.no_value(written, &error))?;
@@ -86,4 +93,12 @@ fn captured(step: &Step, number: usize) -> Vec<(usize, Reference)> {
     let names = reported_names(step.args.iter().map(|arg| &*arg.name)).into_iter().enumerate();
     let kept = names.filter(|(place, _)| step.args[*place].into.is_some());
     kept.map(|(place, name)| (place, Reference { step: number, arg: name.into() })).collect()
+}
+
+/// Whether it may be a whole number that was read as the nearest float, and so equals its neighbours.
+fn is_rounded(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(is_rounded),
+        _ => value.is_f64() && value.as_f64().is_some_and(|float| float.abs() >= 2f64.powi(63)),
+    }
 }

@@ -64,10 +64,16 @@ fn add_value_choices(model: &Model, way: &Way, choices: &mut Vec<Choice>) {
 /// where the odds are alike, or one that favours the first option would make up for one that favours the second.
 fn among_steps(model: &Model, expected: &[Way], silence: Option<f64>, heard: Option<&[Way]>) -> Choice {
     // A step that has a pattern is one option, and so is one that has a single way.
-    let option = |label: &Label| {
-        let alike = || expected.iter().filter(|way| way.label.step == label.step);
-        let is_whole = alike().count() == 1 || alike().any(|way| way.is_pattern);
-        if is_whole { Label { step: label.step, ..Label::default() } } else { label.clone() }
+    let option = |way: &Way| {
+        let alike = || expected.iter().filter(|other| other.label.step == way.label.step);
+        if alike().count() == 1 || alike().any(|other| other.is_pattern) {
+            return (Label { step: way.label.step, ..Label::default() }, None);
+        }
+        // One label may stand for several forms, which accept other ranges or carried values.
+        let forms = || expected.iter().enumerate().filter(|(_, other)| other.label == way.label);
+        let is_own = |(_, other): &(usize, &Way)| loose_arguments(other).eq(loose_arguments(way));
+        let form = forms().find(is_own).or(forms().next()).map(|(place, _)| place);
+        (way.label.clone(), form.filter(|_| !forms().all(|other| is_own(&other))))
     };
     // Silence is the option with no label.
     let mut chances = BTreeMap::new();
@@ -75,23 +81,41 @@ fn among_steps(model: &Model, expected: &[Way], silence: Option<f64>, heard: Opt
         chances.insert(None, chance);
     }
     for way in expected {
-        *chances.entry(Some(option(&way.label))).or_default() += way.log.exp();
+        *chances.entry(Some(option(way))).or_default() += way.log.exp();
     }
-    let mut ranked: Vec<(Option<Label>, f64)> = chances.into_iter().collect();
+    let mut ranked: Vec<(_, f64)> = chances.into_iter().collect();
     // Rounding must not order options that are equally likely.
     ranked.sort_by_key(|(_, chance)| Reverse((chance.ln() * 1e6).round() as i64));
-    let taken = heard.map(|ways| option(&ways[0].label));
+    let taken = heard.map(|ways| option(&ways[0]));
     let others: f64 = ranked[1..].iter().map(|(_, chance)| chance).sum();
     // The odds on the likeliest option, to the nearest power of four.
     let odds = ((ranked[0].1 / others).log2() / 2.0).round() as i32;
     let mut choice = Choice { key: format!("{odds}:"), ..Choice::default() };
     for (label, chance) in ranked {
-        choice.key += &label.as_ref().map_or(" -".into(), |label| format!(" {}", label.step.index()));
-        choice.options.push(label.as_ref().map_or(SILENCE.into(), |label| label.show(model)));
+        choice.key += &label.as_ref().map_or(" -".into(), |(label, _)| format!(" {}", label.step.index()));
+        choice.options.push(
+            label
+                .as_ref()
+                .map_or(SILENCE.into(), |(label, form)| option_name(model, label, form.map(|form| &expected[form]))),
+        );
         choice.expected.push(chance);
         choice.observed.push(u64::from(label == taken));
     }
     choice
+}
+
+/// Each argument that a label does not tell, as a sentence shows it.
+fn loose_arguments<'w>(way: &'w Way) -> impl Iterator<Item = (&'w str, String)> {
+    let loose = way.step.args.iter().filter(|arg| arg.carried || arg.accepts.is_some());
+    loose.map(|arg| (&*arg.name, arg.to_string()))
+}
+
+fn option_name(model: &Model, label: &Label, form: Option<&Way>) -> String {
+    let mut name = label.show(model);
+    for (placeholder, accepted) in form.into_iter().flat_map(loose_arguments) {
+        name = name.replacen(&format!("{{{placeholder} = ?}}"), &format!("{{{placeholder} = {accepted}}}"), 1);
+    }
+    name
 }
 
 fn among_values(model: &Model, offer: &Offer, value: &Value, name: impl Fn(String) -> String) -> Choice {

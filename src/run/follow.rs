@@ -14,7 +14,7 @@ use crate::base::job::Job;
 use crate::chain::{Chain, LabelId, NextStep, Stepwise};
 use crate::machine::{Label, Machine};
 use crate::model::{SYSTEM_ACTOR, StepId};
-use crate::sample::{Dice, Given, Live, Steering, UniqueNames, Way, shown_values, too_long};
+use crate::sample::{Dice, Given, HiddenDraw, Live, Steering, UniqueNames, Way, is_alike, shown_values, too_long};
 use crate::suite::{Observed, Said, Step, Verdict, placeholders};
 
 /// The chain of the uses that pass through something, as the actors' steps are drawn from it.
@@ -113,10 +113,18 @@ impl<'f, 'm> Follower<'f, 'm> {
     }
 
     /// Takes note of a step that was played from the script.
-    pub(super) fn catch_up(&mut self, label: &Label, step: &Step, took: f64) -> Result<(), Diagnostic> {
-        let mut ways = self.ways_to(label, Some(&shown_values(step)))?;
-        prefer(&mut ways, |way| way.agrees_with(step));
-        self.take_after(ways, took)?;
+    pub(super) fn catch_up(
+        &mut self,
+        label: &Label,
+        step: &Step,
+        hidden_draws: &[HiddenDraw],
+        took: f64,
+    ) -> Result<(), Diagnostic> {
+        let shown = shown_values(step);
+        let given = Given { label: Some(label), shown: Some(&shown), hidden_draws, ..Given::default() };
+        let mut ways = self.live.ways(|kind| (kind == label.step).then_some(given))?;
+        prefer(&mut ways, |way| is_alike(&way.step, step));
+        self.take_after(ways, hidden_draws, took)?;
         Ok(())
     }
 
@@ -207,7 +215,13 @@ impl<'f, 'm> Follower<'f, 'm> {
         let shown = if observed.text.contains('{') { observed.values(placeholders(&observed.text)) } else { vec![] };
         let is_it = |kind: StepId| model.steps[kind].actor == SYSTEM_ACTOR && model.steps[kind].text == observed.text;
         let ways = self.live.ways(|kind| {
-            is_it(kind).then_some(Given { label: None, shown: Some(&shown), strict: true, said: Some(said) })
+            is_it(kind).then_some(Given {
+                label: None,
+                shown: Some(&shown),
+                strict: true,
+                said: Some(said),
+                hidden_draws: &[],
+            })
         })?;
         Ok(if ways.is_empty() { None } else { Some(ways) })
     }
@@ -254,20 +268,28 @@ impl<'f, 'm> Follower<'f, 'm> {
 
     /// Takes a step of a test in play, which stops there if only a ruled-out branch has that step.
     fn take_in_play(&mut self, player: &mut Player<'_, 'm>, ways: Vec<Way<'m>>, took: f64) -> Result<Step<'m>, Abort> {
-        match self.take_after(ways, took)? {
+        match self.take_after(ways, &[], took)? {
             (step, None) => Ok(step),
             (step, Some(halt)) => Err(player.stop_at(step, halt).into()),
         }
     }
 
     /// Takes a step that took so many seconds. It gives the step with the timer that holds, and any failure.
-    fn take_after(&mut self, ways: Vec<Way<'m>>, took: f64) -> Result<(Step<'m>, Option<Halt>), Diagnostic> {
+    fn take_after(
+        &mut self,
+        ways: Vec<Way<'m>>,
+        hidden_draws: &[HiddenDraw],
+        took: f64,
+    ) -> Result<(Step<'m>, Option<Halt>), Diagnostic> {
         if self.timely.is_none() {
             self.timely = Timely::if_late(&self.live, &ways, took);
         }
+        let mut fitting: Vec<(Label, Step)> =
+            self.timely.iter().flat_map(|_| &ways).map(|way| (way.label.clone(), way.step.clone())).collect();
         let step = self.take(ways)?;
-        let (Some(timely), Some(label)) = (&mut self.timely, self.labels.last()) else { return Ok((step, None)) };
-        Ok(match timely.take(label, took)? {
+        let Some(timely) = &mut self.timely else { return Ok((step, None)) };
+        fitting.retain(|(_, other)| step.is_observation() || is_alike(other, &step));
+        Ok(match timely.take(&fitting, hidden_draws, took)? {
             Some(Step { within, not_before, eventually, .. }) => {
                 (Step { within, not_before, eventually, ..step }, None)
             }

@@ -7,7 +7,7 @@
 use super::judge::{Halt, judge_time};
 use crate::base::diagnostic::Diagnostic;
 use crate::machine::Label;
-use crate::sample::{Given, Live, Way};
+use crate::sample::{Given, HiddenDraw, Live, Way, is_alike, shown_values};
 use crate::suite::{Step, Verdict};
 
 pub(super) struct Timely<'m> {
@@ -27,13 +27,27 @@ impl<'m> Timely<'m> {
         first_late(ways, took).map(|late| Timely { live: live.clone(), late })
     }
 
-    /// Takes a step, and gives it with the timer that holds. There is none if only ruled-out branches have the step.
+    /// Takes a step in the forms that fit what happened, and gives it with the timer that holds. There is none if only ruled-out branches have the step.
     ///
     /// If it is late or early in all its ways, it has the times that it comes nearest to, for the judge to fail.
-    pub(super) fn take(&mut self, label: &Label, took: f64) -> Result<Option<Step<'m>>, Diagnostic> {
-        let given = Given { label: Some(label), ..Given::default() };
-        let mut ways = self.live.ways(|kind| (kind == label.step).then_some(given))?;
-        ways.retain(|way| way.label == *label);
+    pub(super) fn take(
+        &mut self,
+        fitting: &[(Label, Step)],
+        hidden_draws: &[HiddenDraw],
+        took: f64,
+    ) -> Result<Option<Step<'m>>, Diagnostic> {
+        let mut ways = Vec::new();
+        for (place, (label, step)) in fitting.iter().enumerate() {
+            if fitting[..place].iter().any(|earlier| earlier.0 == *label && is_alike(&earlier.1, step)) {
+                continue;
+            }
+            let shown = shown_values(step);
+            let given = Given { label: Some(label), shown: Some(&shown), hidden_draws, ..Given::default() };
+            let all = self.live.ways(|kind| (kind == label.step).then_some(given))?;
+            ways.extend(
+                all.into_iter().filter(|way| way.label == *label && is_alike(&way.step, step)).map(Way::judged),
+            );
+        }
         if ways.is_empty() {
             return Ok(None);
         }

@@ -24,6 +24,15 @@ pub enum Values<'a> {
     Given(&'a mut dyn FnMut(&BoundPartition) -> Literal),
 }
 
+/// A concrete value that a test drew for a computation, so that no argument shows it.
+#[derive(Clone, Debug)]
+pub struct HiddenDraw {
+    /// The indices of its step and its placeholder.
+    pub(super) place: (usize, usize),
+    pub(super) partition: Value,
+    pub(super) value: Literal,
+}
+
 impl Values<'_> {
     /// A concrete value of the partition that `value` names.
     pub fn of(&mut self, node: NodeId, machine: &Machine, value: &Value) -> Literal {
@@ -75,14 +84,13 @@ pub(super) fn concrete_argument<'m>(
     walk: &mut Walk<'m>,
     (step, index): (usize, usize),
     value: &Value,
-    values: &mut Values,
+    mut draw: &mut dyn FnMut(&Value) -> Literal,
 ) -> Result<Argument<'m>, Diagnostic> {
-    let (machine, node) = (walk.machine, walk.node);
+    let machine = walk.machine;
     let model = &*machine.model;
     let Some(op) = walk.step() else { return Ok(Argument::default()) };
     let (placeholder, parameters) = (&op.placeholders[index], &model.steps[op.kind].parameters);
     let bare = |value: &Value, concrete: Option<Json>| argument(model, &parameters[index].0, value, concrete);
-    let mut draw = |partition: &Value| values.of(node, machine, partition);
     Ok(match (&placeholder.source, value) {
         (Source::Concrete(expr, Shape::Carried), _) => carrying(bare(value, None), formula(walk, expr, &mut draw)?),
         (Source::Concrete(expr, shape), _) => {

@@ -26,6 +26,8 @@ pub(super) struct SystemStep {
     /// Whether it has such a value.
     pub open: bool,
     pub attributes: StepAttributes,
+    /// Whether it stands for lines that differ in when an answer is too early, or is asked for again.
+    pub has_other_waits: bool,
 }
 
 impl SystemStep {
@@ -53,7 +55,7 @@ impl SystemStep {
                 Value::Any
             });
         }
-        Ok(SystemStep { label, open, attributes: step.attributes })
+        Ok(SystemStep { label, open, attributes: step.attributes, has_other_waits: false })
     }
 }
 
@@ -72,6 +74,9 @@ impl Continuations {
         next.system.dedup_by(|other, kept| {
             let is_same = (&other.label, other.open) == (&kept.label, kept.open);
             if is_same {
+                // The more lenient times would pass an answer that neither allows, so the system chooses between them.
+                let waits = |step: &SystemStep| (step.attributes.not_before, step.attributes.eventually);
+                kept.has_other_waits |= waits(kept) != waits(other);
                 kept.attributes = kept.attributes.either(other.attributes);
             }
             is_same
@@ -83,7 +88,7 @@ impl Continuations {
     pub(super) fn is_choice(&self) -> bool {
         match self.system[..] {
             [] => false,
-            [SystemStep { open, .. }] => open || self.silence,
+            [SystemStep { open, has_other_waits, .. }] => open || has_other_waits || self.silence,
             _ => true,
         }
     }
@@ -136,7 +141,7 @@ impl<'m> Forward<'m> {
     /// Where a step leads that has not been taken from here yet, and the logarithm of its probability.
     fn work_out(&mut self, label: &Label) -> Result<(u32, f64), Diagnostic> {
         let Some((belief, log)) = self.now().belief.after(label)? else {
-            return Err(cannot_follow());
+            return Err(Diagnostic::general("this step cannot follow the steps before it"));
         };
         if self.bytes > MEMORY {
             self.forget();
@@ -170,8 +175,4 @@ impl<'m> Forward<'m> {
         self.by_key.insert(key, self.known.len() as u32 - 1);
         Ok(self.known.len() as u32 - 1)
     }
-}
-
-pub(super) fn cannot_follow() -> Diagnostic {
-    Diagnostic::general("this step cannot follow the steps before it")
 }

@@ -3,7 +3,7 @@
 
 use serde_json::Value as Json;
 
-use super::arguments::{Values, concrete_argument, holder};
+use super::arguments::{HiddenDraw, Values, concrete_argument, holder};
 use super::concrete::UniqueNames;
 use super::random::Dice;
 use super::steps::{bare_step, note_marks, pattern};
@@ -56,11 +56,16 @@ impl<'m> Way<'m> {
         }
     }
 
-    /// Whether both send, or expect, the same values.
-    pub fn agrees_with(&self, other: &Step) -> bool {
-        let mut pairs = self.step.args.iter().zip(&other.args);
-        pairs.all(|(one, other)| one.value == other.value && one.formula == other.formula)
+    /// The same, known to fit what happened.
+    pub fn judged(self) -> Self {
+        Way { is_judged: true, ..self }
     }
+}
+
+/// Whether two forms of a step send, or accept, the same values.
+pub fn is_alike(one: &Step, other: &Step) -> bool {
+    let mut pairs = one.args.iter().zip(&other.args);
+    pairs.all(|(one, other)| (&one.value, &one.formula, &one.accepts) == (&other.value, &other.formula, &other.accepts))
 }
 
 /// Each placeholder's value, where the step has one.
@@ -79,6 +84,8 @@ pub struct Given<'a> {
     pub strict: bool,
     /// What the system has said, in this step too.
     pub said: Option<Said<'a>>,
+    /// Those of the test that the step is from.
+    pub hidden_draws: &'a [HiddenDraw],
 }
 
 #[derive(Clone)]
@@ -191,7 +198,7 @@ impl<'m> Live<'m> {
 
     /// Draws among the ways of an actor's step, which its label does not tell apart, and keeps those that send the same.
     pub fn draw_values(&self, ways: &mut Vec<Way<'m>>, bound_profile: u32, dice: &mut Dice) {
-        if ways.iter().all(|way| way.agrees_with(&ways[0].step)) {
+        if ways.iter().all(|way| is_alike(&way.step, &ways[0].step)) {
             return;
         }
         let fits = |way: &&Way| self.machine.node(way.walk.node).bound_profile == bound_profile;
@@ -199,7 +206,7 @@ impl<'m> Live<'m> {
         let own: Vec<&Way> = ways.iter().filter(|way| !keep || fits(way)).collect();
         let total = log_sum(own.iter().map(|way| way.log));
         let drawn = own[dice.pick(own.iter().map(|way| libm::exp(way.log - total)))].step.clone();
-        ways.retain(|way| way.agrees_with(&drawn));
+        ways.retain(|way| is_alike(&way.step, &drawn));
     }
 
     /// Takes a step by these ways, of which there is at least one.
@@ -209,7 +216,7 @@ impl<'m> Live<'m> {
         ways.sort_by(|a, b| b.log.total_cmp(&a.log));
         let label = ways[0].label.clone();
         let mut step = ways[0].step.clone();
-        ways.retain(|way| way.is_judged || way.agrees_with(&step));
+        ways.retain(|way| way.is_judged || is_alike(&way.step, &step));
         // What any of them captures must be kept.
         for (index, arg) in step.args.iter_mut().enumerate() {
             arg.into = ways.iter().find_map(|way| way.step.args.get(index)?.into.clone());
@@ -320,7 +327,15 @@ impl<'m> Live<'m> {
                     if let Some(shown) = shown.flatten().and_then(literal) {
                         adopt_shown_value(&mut way.walk, placeholder, &value, shown);
                     }
-                    let argument = concrete_argument(&mut way.walk, (self.steps + 1, index), &value, &mut values)?;
+                    let mut known = given.hidden_draws
+                        [given.hidden_draws.partition_point(|it| it.place < (self.steps, index))..]
+                        .iter()
+                        .take_while(|it| it.place == (self.steps, index));
+                    let mut draw = |partition: &Value| match known.find(|it| it.partition == *partition) {
+                        Some(known) => known.value.clone(),
+                        None => values.of(walk.node, self.machine, partition),
+                    };
+                    let argument = concrete_argument(&mut way.walk, (self.steps + 1, index), &value, &mut draw)?;
                     way.draws_from_pool |= matches!(placeholder.source, Source::Pool { .. });
                     if shown.is_none_or(|shown| !given.strict || argument.admits_given(shown, said)) {
                         way.label.values.push(value);

@@ -3,47 +3,62 @@
 //! A scenario knows nothing of those. So two branches that differ only in them look like one step, though the system
 //! may take either, and an alternative would accept any value. Following the test with its values tells both.
 
+use super::arguments::HiddenDraw;
 use super::concrete::UniqueNames;
-use super::live::{Given, Live, Way, shown_values};
+use super::live::{Given, Live, Way, is_alike, shown_values};
 use super::random::{Dice, Purpose};
 use crate::base::diagnostic::Diagnostic;
 use crate::chain::OwnChoices;
 use crate::machine::{Label, Machine};
-use crate::suite::{Argument, Step, Test};
+use crate::suite::{Step, Test};
 
+/// An error leaves the labels that lead to it.
 pub(super) fn tell_apart<'m>(
     machine: &'m Machine,
     test: &mut Test<'m>,
-    labels: &[Label],
+    labels: &mut Vec<Label>,
+    hidden_draws: &[HiddenDraw],
     own_choices: &mut OwnChoices,
 ) -> Result<(), Diagnostic> {
     let mut live = Live::new(machine, Dice::new(0, 0, Purpose::Detour), UniqueNames::default())?;
-    for (step, label) in test.steps.iter_mut().zip(labels) {
-        let shown = shown_values(step);
-        let given = Given { label: Some(label), shown: Some(&shown), ..Given::default() };
-        let ways = live.ways(|kind| (kind == label.step).then_some(given))?;
-        let is_own = |way: &Way| way.label == *label && way.step.args.iter().zip(&step.args).all(is_alike);
-        let (own, mut others): (Vec<Way>, Vec<Way>) = ways.into_iter().partition(is_own);
-        // A value that was drawn out of sight cannot be drawn again, and then nothing more can be told.
-        if own.is_empty() {
-            return Ok(());
-        }
-        others.retain(|way| step.is_observation() && way.label == *label);
-        if !others.is_empty() {
-            own_choices.add([label.step].into_iter());
-        }
-        if !step.alternatives.is_empty() {
-            others.extend(live.expected()?.into_iter().filter(|way| way.label != *label));
-        }
-        spell_out(&mut step.alternatives, others);
-        live.take(own)?;
+    for (place, step) in test.steps.iter_mut().enumerate() {
+        let taken = take(&mut live, step, &labels[place], hidden_draws, own_choices);
+        taken.inspect_err(|_| labels.truncate(place))?;
     }
     spell_out(&mut test.alternatives, live.expected()?);
     Ok(())
 }
 
-fn is_alike((one, other): (&Argument, &Argument)) -> bool {
-    (&one.value, &one.formula, &one.accepts) == (&other.value, &other.formula, &other.accepts)
+fn take<'m>(
+    live: &mut Live<'m>,
+    step: &mut Step<'m>,
+    label: &Label,
+    hidden_draws: &[HiddenDraw],
+    own_choices: &mut OwnChoices,
+) -> Result<(), Diagnostic> {
+    let shown = shown_values(step);
+    let given = Given { label: Some(label), shown: Some(&shown), hidden_draws, ..Given::default() };
+    let mut ways = live.ways(|kind| (kind == label.step).then_some(given))?;
+    ways.retain(|way| way.label == *label);
+    let (own, mut others): (Vec<Way>, Vec<Way>) = ways.into_iter().partition(|way| is_alike(&way.step, step));
+    // A value that JSON holds only nearly is drawn anew, and then tells no ways apart.
+    let own = if own.is_empty() { std::mem::take(&mut others) } else { own };
+    if own.is_empty() {
+        return Err(Diagnostic::general("a test has a step that its own model does not allow"));
+    }
+    others.retain(|_| step.is_observation());
+    if !others.is_empty() {
+        own_choices.add([label.step].into_iter());
+    }
+    if !step.alternatives.is_empty() {
+        others.extend(live.expected()?.into_iter().filter(|way| way.label != *label));
+    }
+    spell_out(&mut step.alternatives, others);
+    // A later step of another path may refer to what only that path captures.
+    for (arg, taken) in step.args.iter_mut().zip(live.take(own)?.1.args) {
+        arg.into = arg.into.take().or(taken.into);
+    }
+    Ok(())
 }
 
 /// Puts these ways in the place of the alternatives that stand for them with wildcards.

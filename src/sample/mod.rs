@@ -31,13 +31,14 @@ mod test_source;
 mod witness;
 mod workloads;
 
+pub use arguments::HiddenDraw;
 pub(crate) use arguments::argument;
 pub use catalog::{catalog, options, origin};
 pub use concrete::UniqueNames;
 pub(crate) use concrete::{literal_json, number_json};
 pub use cover::{Covering, Criterion};
 pub use generator::{CHECKS_NOTHING, Generator};
-pub use live::{Given, Live, Way, shown_values};
+pub use live::{Given, Live, Way, is_alike, shown_values};
 pub use random::{Dice, Purpose, too_long};
 pub use ranking::{Ranking, Wanted};
 pub use replay::chain_if_it_fits;

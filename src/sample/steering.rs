@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-use super::live::{Live, Way};
+use super::live::{Live, Way, is_alike};
 use super::random::Dice;
 use crate::base::diagnostic::Diagnostic;
 use crate::chain::{Chain, StateId};
@@ -80,7 +80,7 @@ impl<'m> Steering<'m> {
             way.log += self.log_reach(way.walk.clone())?;
         }
         live.draw_values(&mut weighed, bound_profile, dice);
-        ways.retain(|way| weighed.first().is_some_and(|drawn| way.agrees_with(&drawn.step)));
+        ways.retain(|way| weighed.first().is_some_and(|drawn| is_alike(&way.step, &drawn.step)));
         Ok(())
     }
 

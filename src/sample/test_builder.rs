@@ -5,32 +5,36 @@ use std::mem::take;
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::arguments::{Values, concrete_argument};
+use super::arguments::{HiddenDraw, Values, concrete_argument};
 use super::coverage::Covered;
-use super::forward::{Continuations, Forward, cannot_follow};
+use super::forward::{Continuations, Forward};
 use super::look_alikes;
 use super::random::too_long;
 use super::steps::{bare_step, note_marks, pattern};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::ids::TiVec;
 use crate::chain::OwnChoices;
-use crate::machine::{Choose, Decide, Label, Machine, Mark, Offer, Value, Walk};
-use crate::model::{Model, SYSTEM_ACTOR, StepId, StepKind};
+use crate::machine::{Decide, FirstSteps, Label, Machine, Mark, Value, Walk, Weighing};
+use crate::model::{SYSTEM_ACTOR, Source, Statement, StepId, StepKind};
 use crate::suite::{Argument, Step, Test};
 
 pub struct TestBuilder<'m> {
     machine: &'m Machine,
-    /// There is none where a path's own chances give its probability.
-    forward: Option<Forward<'m>>,
+    forward: Forward<'m>,
+    /// With these, a path whose steps show it needs no forward pass.
+    firsts: Option<FirstSteps>,
     /// For each step, a hash of what it is known by.
     identities: TiVec<StepId, u64>,
     max_steps: usize,
-    shows_carried: bool,
+    /// Whether steps with one label may differ in what they accept or keep.
+    has_look_alikes: bool,
     pub covered: Covered,
     /// Those that its tests have met.
     pub own_choices: OwnChoices,
     /// The path of its latest test.
     pub marks: Vec<Mark>,
+    /// Those of its latest test, in order.
+    pub hidden_draws: Vec<HiddenDraw>,
     /// The memory of a test that is no longer needed, for the next.
     spare_steps: Vec<Step<'m>>,
     spare_args: Vec<Vec<Argument<'m>>>,
@@ -44,16 +48,18 @@ impl<'m> TestBuilder<'m> {
         };
         let identities = model.steps.iter_enumerated().map(|step| xxh3_64(identity(step).as_bytes())).collect();
         // The forward pass is quick where its states come again, and those with numbered objects seldom do.
-        let is_evident = model.collections().next().is_some() && machine.is_evident();
+        let firsts = model.collections().next().and_then(|_| FirstSteps::of(machine));
         Ok(TestBuilder {
             machine,
-            forward: if is_evident { None } else { Some(Forward::new(machine)?) },
+            forward: Forward::new(machine)?,
+            firsts,
             identities,
             max_steps,
-            shows_carried: model.system_shows_carried(),
+            has_look_alikes: model.statements().filter_map(Statement::step).any(|step| step.needs_newer_suite()),
             covered: Covered::new(model),
             own_choices: OwnChoices::default(),
             marks: Vec::new(),
+            hidden_draws: Vec::new(),
             spare_steps: Vec::new(),
             spare_args: Vec::new(),
         })
@@ -82,6 +88,7 @@ impl<'m> TestBuilder<'m> {
         let mut test = Test { steps: take(&mut self.spare_steps), ..Test::default() };
         test.steps.reserve(labels.len().min(64) + 4);
         labels.clear();
+        self.hidden_draws.clear();
         walk.marks = take(&mut self.marks);
         walk.marks.clear();
         if let Err(error) = self.follow(&mut walk, decide, values, &mut test, labels) {
@@ -110,8 +117,7 @@ impl<'m> TestBuilder<'m> {
     ) -> Result<(), Diagnostic> {
         let model = &*self.machine.model;
         let mut key = 0;
-        let decide = &mut Weighing { decide, log: self.forward.is_none().then_some(0.0) };
-        let mut is_plain = self.forward.as_mut().is_none_or(|forward| !forward.restart().hides_paths);
+        let decide = &mut Weighing::new(decide, self.firsts.as_ref());
         while let Some(op) = walk.next_step(decide)? {
             let place = labels.len();
             if place == self.max_steps {
@@ -124,8 +130,20 @@ impl<'m> TestBuilder<'m> {
             if !op.placeholders.is_empty() {
                 step.args = self.spare_args.pop().unwrap_or_default();
             }
-            let taken = walk.take_step_into(label, op, decide, |walk, _, value| {
-                step.args.push(concrete_argument(walk, (place + 1, step.args.len()), value, values)?);
+            let taken = walk.take_step_into(label, op, decide, |walk, placeholder, value| {
+                let (node, index) = (walk.node, step.args.len());
+                let mut draw = |partition: &Value| {
+                    let value = values.of(node, self.machine, partition);
+                    if !matches!(placeholder.source, Source::Pool { .. } | Source::Computed(..)) {
+                        self.hidden_draws.push(HiddenDraw {
+                            place: (place, index),
+                            partition: partition.clone(),
+                            value: value.clone(),
+                        });
+                    }
+                    value
+                };
+                step.args.push(concrete_argument(walk, (place + 1, index), value, &mut draw)?);
                 Ok(())
             });
             if let Err(error) = taken {
@@ -133,25 +151,47 @@ impl<'m> TestBuilder<'m> {
                 return Err(error);
             }
             key = self.hash(key, label);
-            let Some(forward) = &mut self.forward else { continue };
-            if forward.now().next.is_choice() {
-                (step.alternatives, step.optional) = alternatives(model, forward, Some(label), &mut self.own_choices);
-                is_plain = false;
-            }
-            test.log_probability += forward.advance(label)?;
-            is_plain &= !forward.now().hides_paths;
         }
         test.key = hexadecimal(key);
-        if let Some(forward) = &self.forward {
-            test.alternatives = alternatives(model, forward, None, &mut self.own_choices).0;
-            test.log_probability += forward.now().log_end;
-        } else {
-            test.log_probability = decide.log.filter(|log| log.is_finite()).ok_or_else(cannot_follow)?;
-        }
-        if self.shows_carried && !(is_plain && test.alternatives.is_empty()) {
-            look_alikes::tell_apart(self.machine, test, labels, &mut self.own_choices)?;
+        match decide.log() {
+            Some(log) => test.log_probability = log,
+            // Its errors lie on other paths, where this walk's data says nothing.
+            None => self.pass_forward(test, labels).inspect_err(|_| walk.data = self.machine.blank())?,
         }
         Ok(())
+    }
+
+    /// Gives a test its probability over all paths, and its alternatives. An error leaves the labels that lead to it.
+    fn pass_forward(&mut self, test: &mut Test<'m>, labels: &mut Vec<Label>) -> Result<(), Diagnostic> {
+        let mut is_plain = !self.forward.restart().hides_paths;
+        for (place, step) in test.steps.iter_mut().enumerate() {
+            if self.forward.now().next.is_choice() {
+                (step.alternatives, step.optional) = self.alternatives(Some(&labels[place]));
+                is_plain = false;
+            }
+            let advanced = self.forward.advance(&labels[place]);
+            test.log_probability += advanced.inspect_err(|_| labels.truncate(place + 1))?;
+            is_plain &= !self.forward.now().hides_paths;
+        }
+        test.alternatives = self.alternatives(None).0;
+        test.log_probability += self.forward.now().log_end;
+        if self.has_look_alikes && !(is_plain && test.alternatives.is_empty()) {
+            look_alikes::tell_apart(self.machine, test, labels, &self.hidden_draws, &mut self.own_choices)?;
+        }
+        Ok(())
+    }
+
+    /// What the system may say instead of this step, or of the end, and whether it may say nothing instead.
+    fn alternatives(&mut self, taken: Option<&Label>) -> (Vec<Step<'m>>, bool) {
+        let model = &*self.machine.model;
+        let next @ Continuations { system, silence } = &self.forward.now().next;
+        if !next.is_choice() {
+            return (vec![], false);
+        }
+        self.own_choices.add(system.iter().map(|step| step.label.step));
+        let others = system.iter().filter(|step| step.open || step.has_other_waits || Some(&step.label) != taken);
+        let others = others.map(|step| pattern(model, &step.label, step.attributes));
+        (others.collect(), *silence && taken.is_some_and(|label| model.steps[label.step].actor == SYSTEM_ACTOR))
     }
 
     /// Hashes names, never indices, so that a key survives changes elsewhere in the model.
@@ -166,45 +206,6 @@ impl<'m> TestBuilder<'m> {
             other => xxh3_64_with_seed(other.show(model).as_bytes(), key),
         };
         label.values.iter().fold(xxh3_64_with_seed(&self.identities[label.step].to_le_bytes(), key), value)
-    }
-}
-
-/// What the system may say instead of this step, or of the end, and whether it may say nothing instead.
-fn alternatives<'m>(
-    model: &'m Model,
-    forward: &Forward,
-    taken: Option<&Label>,
-    own_choices: &mut OwnChoices,
-) -> (Vec<Step<'m>>, bool) {
-    let next @ Continuations { system, silence } = &forward.now().next;
-    if !next.is_choice() {
-        return (vec![], false);
-    }
-    own_choices.add(system.iter().map(|step| step.label.step));
-    let others = system.iter().filter(|step| step.open || Some(&step.label) != taken);
-    let others = others.map(|step| pattern(model, &step.label, step.attributes));
-    (others.collect(), *silence && taken.is_some_and(|label| model.steps[label.step].actor == SYSTEM_ACTOR))
-}
-
-/// Hands on another's decisions, and sums the logarithms of their chances if it has a sum.
-struct Weighing<'d, D> {
-    decide: &'d mut D,
-    log: Option<f64>,
-}
-
-impl<D: Decide> Decide for Weighing<'_, D> {
-    #[inline]
-    fn branch(&mut self, walk: &Walk, choose: &Choose, chances: &[f64]) -> usize {
-        let branch = self.decide.branch(walk, choose, chances);
-        self.log = self.log.map(|log| log + libm::log(chances[branch]));
-        branch
-    }
-
-    #[inline]
-    fn value(&mut self, walk: &Walk, index: usize, offer: &Offer) -> Value {
-        let value = self.decide.value(walk, index, offer);
-        self.log = self.log.map(|log| log + libm::log(offer.chance(&value)));
-        value
     }
 }
 

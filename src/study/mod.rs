@@ -97,12 +97,12 @@ impl Study {
 
     /// Explores a bound model.
     pub fn chain(&self, machine: &Machine, job: &Job) -> Result<(Chain, Findings), Diagnostics> {
-        Chain::build(machine, job).map_err(|error| self.reject(error))
+        explore(machine, job).map_err(|error| self.reject(error))
     }
 
     /// Likewise for work that can do without the chain: there is none past the state limit.
     pub fn chain_within_limit(&self, machine: &Machine, job: &Job) -> Result<Option<(Chain, Findings)>, Diagnostics> {
-        match Chain::build(machine, job) {
+        match explore(machine, job) {
             Ok(explored) => Ok(Some(explored)),
             Err(BuildError::TooLarge(_)) => Ok(None),
             Err(error) => Err(self.reject(error)),
@@ -141,6 +141,23 @@ impl Study {
             }
         }
         unsilenced(&self.document, warnings)
+    }
+}
+
+/// Builds a chain. No state of that knows whether a carried variable has a value, so where in doubt a second tells.
+fn explore(machine: &Machine, job: &Job) -> Result<(Chain, Findings), BuildError> {
+    let explored = Chain::build(machine, job);
+    if matches!(explored, Err(BuildError::Errors(_)))
+        || !machine.may_read_unset_carried()
+        || machine.binding.keeps_presence
+    {
+        return explored;
+    }
+    let binding = Binding { keeps_presence: true, traced: false, watched: None, ..machine.binding.for_figures() };
+    let quick = Job { max_states: job.max_states.min(Job::QUICK_STATE_LIMIT), ..job.clone() };
+    match Chain::build(&Machine::new(machine.model.clone(), binding).map_err(BuildError::Errors)?, &quick) {
+        Err(errors @ BuildError::Errors(_)) => Err(errors),
+        _ => explored,
     }
 }
 

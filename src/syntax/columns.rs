@@ -15,17 +15,30 @@ pub(super) fn read(path: &Path, file: &Name, heading: &Name) -> Result<Vec<Liter
     let column = |header: &Header| {
         header.names.iter().position(|name| *name == heading.text).or_else(|| header.column(&[&heading.text]))
     };
-    let mut cells = Vec::new();
+    // There are numbers for as long as every cell is one.
+    let (mut cells, mut numbers) = (Vec::new(), Vec::new());
     let read = sheet::read(path, column, |&column, row| {
+        if (row.header.names.len()..row.width()).any(|extra| !row.remark(extra).is_empty()) {
+            return Err(row.error("it has more cells than headings; put a cell that holds a comma in quotes"));
+        }
         match row.text(column)? {
             "" => {}
             _ if cells.len() == MAX_VALUES => return Err(row.error("a column may have a million values at most")),
-            cell => cells.push(cell.to_string()),
+            cell => {
+                cells.push(Literal::Text(cell.into()));
+                numbers.extend((numbers.len() + 1 == cells.len() && is_numeral(cell)).then(|| row.number(column)));
+            }
         }
         Ok(())
     });
-    match read {
-        Ok(()) => Ok(literals(cells)),
+    let values = read.and_then(|()| {
+        if numbers.len() < cells.len() {
+            return Ok(cells);
+        }
+        numbers.into_iter().map(|number| Ok(Literal::Number(number?.unwrap_or_default()))).collect()
+    });
+    match values {
+        Ok(values) => Ok(values),
         Err(SheetError::NoHeader) => {
             let error = Diagnostic::error(heading.span, format!("`{}` has no column `{}`", file.text, heading.text));
             Err(error.help("write the column's heading, as it stands above the values"))
@@ -35,13 +48,9 @@ pub(super) fn read(path: &Path, file: &Name, heading: &Name) -> Result<Vec<Liter
     }
 }
 
-/// They are numbers only if all are, and none would lose a sign or a zero before it: `01234` and `+49` are codes.
-fn literals(cells: Vec<String>) -> Vec<Literal> {
-    let as_number = |cell: &String| {
-        let digits = cell.strip_prefix('-').unwrap_or(cell).as_bytes();
-        let is_plain = matches!(digits, [b'0'] | [b'0', b'.', ..] | [b'1'..=b'9', ..])
-            && digits.iter().all(|&byte| byte.is_ascii_digit() || byte == b'.');
-        number::parse(cell).filter(|_| is_plain).map(Literal::Number)
-    };
-    cells.iter().map(as_number).collect::<Option<_>>().unwrap_or_else(|| cells.into_iter().map(Literal::Text).collect())
+/// One that would lose a sign or a zero is a code: `01234`, `+49`.
+fn is_numeral(cell: &str) -> bool {
+    let digits = cell.strip_prefix('-').unwrap_or(cell).as_bytes();
+    let is_plain = matches!(digits, [b'0'] | [b'0', b'.' | b',', ..] | [b'1'..=b'9', ..]) && !cell.ends_with('%');
+    is_plain && number::parse(&cell.replacen(',', ".", 1)).is_some()
 }

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use serde_json::{Value, json};
 use usecast::internals::run::{Adapter, AdapterError};
 use usecast::internals::sample::SamplingPlan;
-use usecast::internals::suite::{Observed, Step, Test, Verdict};
+use usecast::internals::suite::{Formula, Observed, Step, Test, Verdict};
 
 use crate::support::*;
 
@@ -130,13 +130,16 @@ fn a_column_gives_its_cells_and_they_enter_the_digest() {
         values.dedup();
         (values.join(" "), tests[0].id.clone())
     };
-    let sheet = "\u{feff}Name;Age;Post code\r\n\"Ann; Jr\";31;01234\r\n;2.5;99999\r\n";
+    let sheet = "\u{feff}Name;Age;Post code\r\n\"Ann; Jr\";31;01234\r\n;2,5;99999\r\n";
     assert_eq!(run(sheet, "Age").0, "2.5 31");
     assert_eq!(run(sheet, "post_code").0, r#""01234" "99999""#);
     let (names, id) = run(sheet, "Name");
     assert_eq!((names.as_str(), &id), (r#""Ann; Jr""#, &run("Name\nAnn; Jr\n", "Name").1));
     assert_ne!(id, run("Name\nBob\n", "Name").1);
     desk.run("generate m.usage --random 1 -o people.csv --overwrite").refused("people.csv");
+    desk.run("assess m.jsonl m.usage -o people.csv --format junit --overwrite").refused("people.csv");
+    desk.write("people.csv", "Name\nSmith, John\n");
+    desk.run("check m.usage").refused("row 2: it has more cells than headings");
 }
 
 /// The system says one of two texts, and no scenario tells which.
@@ -173,6 +176,7 @@ struct Parrot<'a> {
 
 impl Adapter for Parrot<'_> {
     fn reset(&mut self, _: &str) -> Result<(), AdapterError> {
+        self.due = None;
         Ok(())
     }
 
@@ -205,4 +209,92 @@ fn after_a_choice_of_the_system_carried_values_are_still_sent_by_their_weights()
     let count = |text: &str| heard.lock().unwrap().iter().filter(|sent| **sent == text).count();
     // The standard deviation is √(600 · 0.7 · 0.3) = 11.2.
     assert!(count("a101") + count("b101") == 600 && count("a101").abs_diff(420) < 45, "{}", count("a101"));
+}
+
+/// The verdicts of a few live tests against the parrot.
+fn verdicts(text: &str) -> HashSet<&'static str> {
+    let (built, heard) = (Built::new(text), Mutex::new(Vec::new()));
+    let launch = || Box::new(Parrot { due: None, heard: &heard }) as Box<dyn Adapter>;
+    let records = built.records(&built.generator(SamplingPlan::Examples(20), 1, None), &launch);
+    records.iter().map(|record| record.verdict.name()).collect()
+}
+
+#[test]
+fn a_right_system_passes_whichever_of_the_look_alike_paths_a_test_was_drawn_on() {
+    let head = "actor U\npool P\na: uniform(1, 1000000)\nend\ndata p: P = a\ndata c: number = 0\nsession\n";
+    for flow in [
+        // What is drawn is shown only inside an expression.
+        "set c = value(p)\nU: sends {d = c + 1}\neither\nSystem: says {x = c + 1}\nor\nSystem: says {x = 0 - c}\nend",
+        "U: sends {d = value(p) + 1}\neither\nSystem: says {x = value(p) + 1}\nor\nSystem: refuses\nend",
+        // Only one path captures.
+        "U: asks\neither\nSystem: gives {n = ?}\nor\nSystem: gives {n into c}\nend\nU: sends {d = 101}\nSystem: says {x = c}",
+        // Only one path allows an answer at once.
+        "U: asks\neither\nSystem: gives {n = ?}\nwithin 20s\nor\nSystem: gives {n = ?}\nwithin 30s..40s\nend",
+    ] {
+        assert_eq!(verdicts(&format!("{head}{flow}\nend")), HashSet::from(["pass"]), "{flow}");
+    }
+}
+
+#[test]
+fn interest_on_a_captured_balance_is_exact_after_a_hundred_rounds() {
+    let rounds = "set n = n * 1.5 + 1\nset n = n / 1.5\n".repeat(99);
+    let args = last_args("data n: number", &format!("U: asks\nSystem: gives {{n into n}}\n{rounds}U: sends {{n}}"));
+    let formula: Formula = serde_json::from_value(args[0]["formula"].clone()).unwrap();
+    // Each round adds two thirds.
+    assert_eq!(formula.value(&|_| Some(json!(4))), Ok(json!(70)));
+}
+
+#[test]
+fn a_relative_tolerance_is_never_set_to_a_plain_number() {
+    let desk = Desk::new();
+    desk.write("m.usage", "actor U\nparam near = 2%\nsession\nU: asks\nSystem: reads {kg = 10 ± near}\nend");
+    desk.run("check m.usage --set near=0.5").refused("write it with `%`");
+    let test = &desk.suite("m.jsonl", "m.usage --random 1 --set near=5%")[0];
+    assert_eq!([10.5, 10.6].map(|kg| test.steps[1].args[0].admits(Some(&json!(kg)))), [true, false]);
+}
+
+#[test]
+fn every_command_refuses_a_model_that_may_read_a_carried_variable_too_early() {
+    let desk = Desk::new();
+    desk.write("m.usage", "actor U\ndata c: number\nsession\nmaybe 99.99%\nset c = 1\nend\nU: sends {c}\nend");
+    for command in ["check m.usage", "analyze m.usage", "generate m.usage --random 1 --seed 1"] {
+        desk.run(command).refused("`c` is read before it has a value");
+    }
+}
+
+#[test]
+fn the_times_that_hold_are_those_of_the_branch_whose_range_fits() {
+    let model = |first: &str, second: &str| {
+        format!(
+            "actor U\nsession\nU: asks\neither\nSystem: gives {{n in {first}}}\nwithin 30s..40s\nor\nSystem: gives {{n in {second}}}\nend\nend"
+        )
+    };
+    // The parrot says 101 at once.
+    assert_eq!(verdicts(&model("100..109", "0..9")), HashSet::from(["fail"]));
+    assert_eq!(verdicts(&model("0..9", "100..109")), HashSet::from(["pass"]));
+    assert_eq!(verdicts(&model("100..109", "101..102")), HashSet::from(["pass"]));
+}
+
+#[test]
+fn a_choice_between_ranges_is_counted_against_the_weights() {
+    let text =
+        "actor U\nsession\nU: asks\neither 99%\nSystem: gives {n in 0..9}\nor\nSystem: gives {n in 100..109}\nend\nend";
+    let (built, heard) = (Built::new(text), Mutex::new(Vec::new()));
+    let launch = || Box::new(Parrot { due: None, heard: &heard }) as Box<dyn Adapter>;
+    let choice =
+        built.records(&built.generator(SamplingPlan::Examples(1), 1, None), &launch).remove(0).choices.remove(0);
+    assert_eq!(choice.options, ["System: gives {n = <0 to 9>}", "System: gives {n = <100 to 109>}"]);
+    assert_eq!(choice.observed, [0, 1]);
+    assert_close(choice.expected[0], 0.99, 1e-12);
+}
+
+#[test]
+fn a_captured_number_whose_last_digits_are_lost_is_never_compared() {
+    let model = |sent: &str| {
+        format!(
+            "actor U\ndata n: number\nsession\nU: sends {{v = {sent}}}\nSystem: says {{x into n}}\nU: sends {{v = {sent}}}\nSystem: says {{x = n}}\nend"
+        )
+    };
+    assert_eq!(verdicts(&model("1e19")), HashSet::from(["pass"]));
+    assert_eq!(verdicts(&model("9e19")), HashSet::from(["error"]));
 }

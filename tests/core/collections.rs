@@ -5,7 +5,7 @@ use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 use usecast::internals::base::job::Job;
 use usecast::internals::chain::{BuildError, Chain};
-use usecast::internals::machine::{Belief, Binding, Machine, Offer, Walk};
+use usecast::internals::machine::{Belief, Binding, FirstSteps, Machine, Offer, Script, Walk, Weighing};
 use usecast::internals::sample::{Generator, Request, SamplingPlan};
 use usecast::internals::study::Study;
 
@@ -194,19 +194,26 @@ fn symmetry_changes_no_figure_error_or_path_of_tangled_models() {
 
 #[test]
 fn a_path_has_the_probability_that_the_forward_pass_gives_its_steps() {
-    let mut evident = 0;
+    let (mut evident, mut hidden) = (0, 0);
     for seed in 0..70 {
         let machine = Study::parse(&tangled_model(seed).replacen("picks", "takes", 1))
             .unwrap()
             .machine(&Binding::default())
             .unwrap();
-        evident += usize::from(machine.is_evident());
+        let firsts = FirstSteps::of(&machine);
         let (job, sampling) = (Job::default(), SamplingPlan::Examples(8));
         let generator =
             Generator::new(&machine, None, &Request { sampling, seed, through: None, shard: None }, &job).unwrap();
         let Ok(mut source) = generator.test_source() else { continue };
         for number in 1..=8 {
             let Ok(test) = source.test(number) else { continue };
+            let mut script = Script::default();
+            (script.marks, script.labels) = (source.builder.marks.clone(), source.labels.clone());
+            let (mut walk, mut weighing) = (Walk::new(&machine), Weighing::new(&mut script, firsts.as_ref()));
+            while let Some(step) = walk.next_step(&mut weighing).unwrap() {
+                walk.take_step(step, &mut weighing, |_, _, _| Ok(())).unwrap();
+            }
+            *if weighing.log().is_some() { &mut evident } else { &mut hidden } += usize::from(test.steps.len() > 2);
             let pass = source.labels.iter().try_fold(
                 (Belief::unmarked(Walk::new(&machine)).unwrap(), 0.0),
                 |(belief, log), label| {
@@ -218,5 +225,5 @@ fn a_path_has_the_probability_that_the_forward_pass_gives_its_steps() {
             }
         }
     }
-    assert!((10..60).contains(&evident), "{evident}");
+    assert!(evident > 10 && hidden > 10, "{evident} {hidden}");
 }

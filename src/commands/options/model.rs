@@ -96,21 +96,11 @@ impl ModelOptions {
         Ok(compiled)
     }
 
-    /// Builds the chain if it is `needed` or small, and tells of the warnings. Random tests need no chain.
-    pub fn explore(
-        &self,
-        study: &Study,
-        machine: &Machine,
-        needed: bool,
-        host: &mut dyn Host,
-    ) -> Result<Option<Chain>, Error> {
+    /// Builds the chain if it is small, and tells of the warnings. Random tests need no chain.
+    pub fn explore(&self, study: &Study, machine: &Machine, host: &mut dyn Host) -> Result<Option<Chain>, Error> {
         let job = self.job(host);
-        let explored = if needed {
-            Some(study.chain(machine, &Chain::worth_trying(machine, &job))?)
-        } else {
-            let quick = Job { max_states: job.max_states.min(Job::QUICK_STATE_LIMIT), ..job };
-            study.chain_within_limit(machine, &Chain::worth_trying(machine, &quick))?
-        };
+        let quick = Job { max_states: job.max_states.min(Job::QUICK_STATE_LIMIT), ..job };
+        let explored = study.chain_within_limit(machine, &Chain::worth_trying(machine, &quick))?;
         let (chain, findings) = explored.unzip();
         host.model_warnings(study, &study.warnings(machine, findings.as_ref()));
         Ok(chain)

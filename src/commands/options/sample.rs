@@ -175,7 +175,7 @@ pub(in crate::commands) fn chain_for(
     host: &mut dyn Host,
 ) -> Result<Option<Chain>, Error> {
     if !request.wants_chain() {
-        return options.explore(study, machine, false, host);
+        return options.explore(study, machine, host);
     }
     let job = options.job(host);
     let (chain, findings) = study.chain_within_limit(machine, &Chain::worth_trying(machine, &job))?.unzip();

@@ -8,7 +8,7 @@ use super::results_file::{HeldResults, ResultsFile};
 use super::waits::Waits;
 use super::{Answer, Request};
 use crate::assess::{ClaimRequest, Inputs};
-use crate::base::display::{shell_word, time_span_exactly};
+use crate::base::display::{shell_word, spelled_out, time_span_exactly};
 use crate::commands::options::AssessmentOptions;
 use crate::commands::{Error, Host, assess};
 use crate::model::StepId;
@@ -177,7 +177,7 @@ impl Recorder<'_> {
     fn details(&self, played: &Played) -> String {
         let record = &played.record;
         let mut lines = played.trace(30);
-        lines.push(record.message.clone());
+        lines.push(spelled_out(&record.message).into());
         if let Some(study) = self.tests.study
             && let Some(&step) = record.at.as_ref().or(record.steps.last())
         {

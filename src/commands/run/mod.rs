@@ -123,12 +123,12 @@ fn run_model(
     refuse_overwrite(request.output.as_deref(), study.inputs())?;
     let wanted = request.sample.request(sampling(request)?, &study.model)?;
     let machine = study.machine(&options.binding())?;
-    let chain = if request.parts.by_step {
-        options.explore(study, &machine, true, host)?
-    } else {
-        chain_for(&wanted, options, study, &machine, host)?
-    };
     let job = options.job(host);
+    // The claim will need this chain, and a refusal must come before the tests.
+    if request.parts.by_step {
+        study.chain(&study.machine(&machine.binding.for_figures())?, &job)?;
+    }
+    let chain = chain_for(&wanted, options, study, &machine, host)?;
     let generator = Generator::new(&machine, chain.as_ref(), &wanted, &job)?;
     if let Some(number) = request.test.filter(|&number| number > generator.tests) {
         let tests = counted(generator.tests, "test");

@@ -134,7 +134,7 @@ impl<'p> ResultsFile<'p> {
 fn difference(earlier: &RunHeader, header: &Header, build: Option<&str>) -> Option<String> {
     let was = &earlier.suite;
     if was.model.digest != header.model.digest {
-        return Some("another model, profile or product, or other settings".into());
+        return Some("another model (its includes and sheets count), profile or product, or other settings".into());
     }
     if was.tag != header.tag {
         return Some("another seed or strategy".into());

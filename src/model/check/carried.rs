@@ -94,8 +94,31 @@ impl Checker<'_> {
             let error = Diagnostic::error(tolerance.span, "this tolerance is partly relative and partly absolute");
             self.report(error.help("say what the percentage is of, as in `± 0.1 + 2% * weight`"));
         }
+        if let Written::Name(name) = &tolerance.kind {
+            for other in self
+                .overrides(name)
+                .into_iter()
+                .filter(|other| self.is_percentage(other, 1) != relative)
+                .map(|other| other.span)
+                .collect::<Vec<_>>()
+            {
+                let (kind, how) = if relative { ("relative", "with") } else { ("absolute", "without") };
+                let error =
+                    Diagnostic::error(other, format!("`{name}` is a tolerance that is {kind}, and this is not"));
+                self.report(error.related(tolerance.span, "it is used here").help(format!("write it {how} `%`")));
+            }
+        }
         let value = self.judged(value);
         Source::Near { concrete: value.is_concrete(), value, tolerance: self.judged(tolerance), relative }
+    }
+
+    /// The values that profiles and settings give a param.
+    fn overrides(&self, param: &str) -> Vec<&syntax::Expr> {
+        let profiles = self.document.declarations().flat_map(|declaration| match declaration {
+            Declaration::Profile(profile) => &profile.settings[..],
+            _ => &[],
+        });
+        profiles.chain(&self.document.settings).filter(|one| one.name.text == param).map(|one| &one.value).collect()
     }
 
     /// Whether it is written with `%`, here or where its param is declared.

@@ -189,7 +189,7 @@ impl Checker<'_> {
     fn name(&mut self, name: &str, span: Span) -> Typed {
         if let Some((_, object)) = self.bound.iter().rev().find(|(bound, _)| bound == name) {
             // A candidate may be compared with any object of its class.
-            let class = self.model.classes.position(|class| class.objects.contains(object));
+            let class = self.model.classes.position(|class| class.place_of(object.value()).is_some());
             return (symbol(*object).0, class.map_or(Type::Unknown, |class| self.type_of(&Domain::Class(class))));
         }
         match self.meaning(name).map(|(meaning, _)| meaning) {
@@ -345,9 +345,7 @@ impl Checker<'_> {
         };
         let found = self.variable_types[attribute.variables[0]].clone();
         // A named object's attribute is a plain variable, and costs no more.
-        let position = |value: Number| {
-            self.model.classes[class].objects.iter().position(|&object| value == i128::from(object.value()).into())
-        };
+        let position = |value: Number| self.model.classes[class].place_of(value.to_integer() as i64);
         match object.as_constant().and_then(position) {
             Some(position) => (ExprKind::Variable(attribute.variables[position]), found),
             None => (ExprKind::Attribute(Box::new(object), id), found),

@@ -121,6 +121,14 @@ impl<'d> Checker<'d> {
 
     pub(super) fn use_case(&mut self, name: &Name) -> Option<FlowId> {
         let found = self.use_cases.find("use case", name, format!("declare it with `use case {}`", name.text));
+        let called =
+            name.text.split_once('(').map(|(called, _)| called.trim()).filter(|it| self.use_cases.get(it).is_some());
+        let found = found.map_err(|error| match called {
+            Some(called) => {
+                names::unknown("use case", name).help(format!("give inputs by name: `{called}: input = value`"))
+            }
+            None => error,
+        });
         self.accept(found)
     }
 

@@ -19,6 +19,7 @@ mod steps;
 mod structure;
 mod types;
 mod weights;
+mod wording;
 mod workloads;
 
 use std::collections::HashMap;

@@ -101,6 +101,9 @@ impl Checker<'_> {
             }
         }
         let actor = actor?;
+        if observed {
+            self.check_wording(written, span);
+        }
         let kind = *self.step_kinds.entry((flow, actor, written.text.clone())).or_insert(self.model.steps.next_key());
         if kind == self.model.steps.next_key() {
             let pool = |placeholder: &Placeholder| match placeholder.source {

@@ -66,8 +66,10 @@ impl Checker<'_> {
     pub(super) fn class_of(&self, found: &Type) -> Option<ClassId> {
         let Type::Symbol(symbols, None) = found else { return None };
         self.model.classes.position(|class| {
+            // Nested conditions ask this a million times, mostly of a link to the whole class.
+            let is_link = symbols.split_last() == Some((&NONE, &class.objects[..]));
             symbols.iter().any(|&symbol| symbol != NONE)
-                && symbols.iter().all(|symbol| *symbol == NONE || class.objects.contains(symbol))
+                && (is_link || symbols.iter().all(|&symbol| symbol == NONE || class.place_of(symbol.value()).is_some()))
         })
     }
 

@@ -91,7 +91,8 @@ impl Draws {
                 taken.values.push(value.clone());
                 value
             };
-            let argument = concrete_argument(walk, (0, place), value, &mut Values::Given(&mut draw))?;
+            let (machine, node, mut values) = (walk.machine, walk.node, Values::Given(&mut draw));
+            let argument = concrete_argument(walk, (0, place), value, &mut |it| values.of(node, machine, it))?;
             if let Source::Into(target) = &placeholder.source {
                 let variable = walk.machine.source_of(target, &walk.data).map_or(u64::MAX, |id| id.raw().into());
                 let name = self.next(!variable) as CaptureName;

@@ -157,7 +157,7 @@ impl<'a> Replayer<'a> {
         // `true` stands in for a wildcard's value, since any wildcard admits it.
         let shown: Vec<_> = step.args.iter().map(|arg| arg.value.clone().or(Some(Json::Bool(true)))).collect();
         let ways_to_step = |strict: bool| {
-            live.ways(|next| (next == kind).then_some(Given { label: None, shown: Some(&shown), strict, said: None }))
+            live.ways(|next| (next == kind).then_some(Given { shown: Some(&shown), strict, ..Given::default() }))
         };
         // No one value stands for a formula or a range, so these are held against each other as they are written.
         let is_plain = step.args.iter().all(|arg| arg.formulas().next().is_none());

@@ -75,13 +75,17 @@ class Adapter:
         """What JSON cannot hold becomes an object, which fits a wildcard and equals only a capture of that value."""
         if isinstance(value, list):
             return [self.as_json(item, is_captured) for item in value]
-        if value is None or isinstance(value, int | str) or (isinstance(value, float) and math.isfinite(value)):
+        is_plain = value is None or isinstance(value, int | str) or (isinstance(value, float) and math.isfinite(value))
+        # usecast would read a longer whole number as a float, and lose its last digits.
+        if is_plain and not (isinstance(value, int) and not -(2**63) <= value < 2**64):
             return value
         place = next((place for place, kept in enumerate(self.kept) if same(kept, value)), None)
         if place is None and is_captured:
             place = len(self.kept)
             self.kept.append(value)
-        return {"repr": repr(value)} if place is None else {"repr": repr(self.kept[place]), "kept": place}
+        if place is None:
+            return value if is_plain else {"repr": repr(value)}
+        return {"repr": repr(self.kept[place]), "kept": place}
 
     def from_json(self, value: Any) -> Any:
         if isinstance(value, list):
