@@ -21,6 +21,9 @@ pub(super) fn read(path: &Path, file: &Name, heading: &Name) -> Result<Vec<Liter
         if (row.header.names.len()..row.width()).any(|extra| !row.remark(extra).is_empty()) {
             return Err(row.error("it has more cells than headings; put a cell that holds a comma in quotes"));
         }
+        if row.ends_in_line_break() && !sheet::is_workbook(path) {
+            return Err(row.error("a quote seems never to be closed; inside a quoted cell, write a quote twice"));
+        }
         match row.text(column)? {
             "" => {}
             _ if cells.len() == MAX_VALUES => return Err(row.error("a column may have a million values at most")),

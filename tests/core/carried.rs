@@ -140,6 +140,8 @@ fn a_column_gives_its_cells_and_they_enter_the_digest() {
     desk.run("assess m.jsonl m.usage -o people.csv --format junit --overwrite").refused("people.csv");
     desk.write("people.csv", "Name\nSmith, John\n");
     desk.run("check m.usage").refused("row 2: it has more cells than headings");
+    desk.write("people.csv", "Name\nAnn\n\"Bob\nCyd\n");
+    desk.run("check m.usage").refused("row 3: a quote seems never to be closed");
 }
 
 /// The system says one of two texts, and no scenario tells which.

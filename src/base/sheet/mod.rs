@@ -72,6 +72,11 @@ impl Row<'_> {
         self.cells.len()
     }
 
+    /// In a CSV file, that is how a quote ends which is never closed.
+    pub fn ends_in_line_break(&self) -> bool {
+        matches!(self.cells.as_slice().last(), Some(b'\n' | b'\r'))
+    }
+
     /// A cell that means something. One past the end of the row is empty.
     pub fn text(&self, column: usize) -> Result<&str, SheetError> {
         let text = str::from_utf8(self.cells.get(column).unwrap_or_default());
