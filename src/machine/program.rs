@@ -8,7 +8,7 @@ use crate::base::diagnostic::Span;
 use crate::base::ids::{TiVec, ids, ti_vec};
 use crate::base::number::{self, Number};
 use crate::model::{
-    BranchId, ClassId, Expr, FlowId, Model, NamedStateId, Placeholder, PoolId, RequirementId, Shape, Source,
+    BranchId, ClassId, Expr, FlowId, Model, NamedStateId, Placeholder, PoolId, RequirementId, Severity, Shape, Source,
     StepAttributes, StepId, Symbol, VariableId,
 };
 
@@ -133,6 +133,12 @@ pub enum Mark {
     State(NamedStateId),
     Requirement(RequirementId),
     Branch(BranchId),
+    /// The step before it has this severity, or a worse one.
+    Severity(Severity),
+    /// The time that the step before it stands for in the field. Over concrete pool values, it is the mean.
+    Takes(Seconds),
+    /// Likewise, the time that it needs in a test. It comes with every `Takes`.
+    Costs(Seconds),
     /// The use draws the bound profile with this index.
     Profile(u32),
     /// The value that the watched variable has before a step. Bytes keep a mark small.
@@ -141,6 +147,20 @@ pub enum Mark {
     Execution,
     /// The flow goes from one point to the next. Only a traced machine leaves these.
     Edge(Point, Point),
+}
+
+/// A time that is not negative. Its bytes sort as it does, and keep a mark small.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Seconds([u8; 8]);
+
+impl Seconds {
+    pub fn new(seconds: f64) -> Self {
+        Seconds(seconds.to_be_bytes())
+    }
+
+    pub fn get(self) -> f64 {
+        f64::from_be_bytes(self.0)
+    }
 }
 
 /// What a picture of a flow shows: a statement or one of the flow's ends.

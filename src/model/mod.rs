@@ -31,7 +31,7 @@ use std::sync::Arc;
 use crate::base::diagnostic::Span;
 use crate::base::ids::{TiVec, ti_vec};
 use crate::base::number::Number;
-pub use crate::syntax::{GIVEN, Leave, Literal, Operator, SYSTEM};
+pub use crate::syntax::{GIVEN, Leave, Literal, Operator, SYSTEM, Severity};
 
 /// The actor `System`.
 pub const SYSTEM_ACTOR: ActorId = ActorId::new(0);

@@ -56,7 +56,12 @@ pub fn catalog(machine: &Machine) -> Catalog {
             .flows
             .iter()
             .filter(|flow| !flow.is_session)
-            .map(|flow| UseCase { name: flow.name.clone(), goal: flow.goal.clone(), inputs: inputs(model, flow) })
+            .map(|flow| UseCase {
+                name: flow.name.clone(),
+                goal: flow.goal.clone(),
+                inputs: inputs(model, flow),
+                interrupts: None,
+            })
             .collect(),
         steps: steps.collect(),
         pools: model.pools.keys().map(|id| pool(machine, id)).collect(),

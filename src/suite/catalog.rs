@@ -78,6 +78,19 @@ pub struct UseCase {
     pub goal: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub inputs: Vec<Attribute>,
+    /// Only a use case that starts by itself has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub interrupts: Option<Interrupt>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Interrupt {
+    /// In the model's notation, such as `every 40h when running`.
+    pub comes: String,
+    pub priority: i64,
+    /// The use cases of which one must be running, if it names any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub during: Vec<String>,
 }
 
 /// A step of the model, known by its use case, actor and text.

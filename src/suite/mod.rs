@@ -40,4 +40,4 @@ pub use text::{Piece, pieces, placeholders};
 pub use trailer::{Coverage, Tally, Trailer};
 pub use workload::{TimeRestriction, Workload};
 
-pub use crate::syntax::{GIVEN, SYSTEM};
+pub use crate::syntax::{GIVEN, SYSTEM, Severity};

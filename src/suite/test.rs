@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use smallvec::SmallVec;
 
-use super::{Formula, GIVEN, Piece, SYSTEM, Variability, pieces, show_value};
+use super::{Formula, GIVEN, Piece, SYSTEM, Severity, Variability, pieces, show_value};
 use crate::base::display::push_whole;
 use crate::base::number;
 
@@ -66,6 +66,17 @@ pub struct Step<'a> {
     /// The seconds for which a wrong answer, or none, is asked for again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub eventually: Option<f64>,
+    /// The seconds that it stands for in the field. No test waits for them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub takes: Option<f64>,
+    /// The seconds that it needs in a test, where the model gives them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub costs: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub severity: Option<Severity>,
+    /// Within a `parallel`, the place of its lane, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lane: Option<u8>,
     /// The requirements that this step bears witness to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub covers: Vec<Cow<'a, str>>,
@@ -190,6 +201,11 @@ impl Step<'_> {
 
     pub fn is_setup(&self) -> bool {
         self.actor == GIVEN
+    }
+
+    /// The seconds that it needs in a test.
+    pub fn cost(&self) -> Option<f64> {
+        self.costs.or(self.takes)
     }
 
     /// The text with its values filled in, for people to read.

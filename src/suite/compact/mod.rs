@@ -40,7 +40,7 @@ mod tests {
     use crate::suite::Test;
 
     /// Every field but `family`, with each kind of value.
-    const FULL: &str = r#"{"id":"T000001-abcdef","key":"0f","probability":1.5e-7,"log_probability":-15.0,"profile":"Prü","requirements":["R-1","R\"2"],"goals":["Pay"],"steps":[{"use_case":"Pay","actor":"System","text":"says {a}\n{b}\\ and more","args":[{"name":"a","partition":"p","value":100},{"name":"b","value":null},{"name":"c","wildcard":"?"},{"name":"d","value":"x\u001b"},{"name":"e","value":-0.25},{"name":"f","value":true},{"name":"g","wildcard":"*"}],"to":"Bank","id":"s1","within":2.5,"covers":["R-1"],"alternatives":[{"use_case":"Pay","actor":"System","text":"","args":[]}],"optional":true},{"use_case":"Pay","actor":"User","text":"leaves","args":[]}],"alternatives":[{"use_case":"U","actor":"System","text":"rings","args":[]}],"resolves":"T000002-abcdef"}"#;
+    const FULL: &str = r#"{"id":"T000001-abcdef","key":"0f","probability":1.5e-7,"log_probability":-15.0,"profile":"Prü","requirements":["R-1","R\"2"],"goals":["Pay"],"steps":[{"use_case":"Pay","actor":"System","text":"says {a}\n{b}\\ and more","args":[{"name":"a","partition":"p","value":100},{"name":"b","value":null},{"name":"c","wildcard":"?"},{"name":"d","value":"x\u001b"},{"name":"e","value":-0.25},{"name":"f","value":true},{"name":"g","wildcard":"*"}],"to":"Bank","id":"s1","within":2.5,"takes":90.0,"costs":0.5,"severity":"major","lane":2,"covers":["R-1"],"alternatives":[{"use_case":"Pay","actor":"System","text":"","args":[]}],"optional":true},{"use_case":"Pay","actor":"User","text":"leaves","args":[]}],"alternatives":[{"use_case":"U","actor":"System","text":"rings","args":[]}],"resolves":"T000002-abcdef"}"#;
 
     #[test]
     fn the_first_special_byte_is_found_wherever_it_stands() {

@@ -72,6 +72,10 @@ impl<'t> Line<'t> {
             within,
             not_before,
             eventually,
+            takes,
+            costs,
+            severity,
+            lane,
             covers,
             alternatives,
             optional,
@@ -85,6 +89,10 @@ impl<'t> Line<'t> {
         self.optional(",\"within\":", within, Line::float)?;
         self.optional(",\"not_before\":", not_before, Line::float)?;
         self.optional(",\"eventually\":", eventually, Line::float)?;
+        self.optional(",\"takes\":", takes, Line::float)?;
+        self.optional(",\"costs\":", costs, Line::float)?;
+        self.optional(",\"severity\":", severity, Line::scalar)?;
+        self.optional(",\"lane\":", lane, Line::scalar)?;
         self.list_if_any(",\"covers\":[", covers, Line::name)?;
         self.list_if_any(",\"alternatives\":[", alternatives, alternative)?;
         *optional = self.skip(",\"optional\":true");

@@ -49,6 +49,10 @@ fn step(out: &mut Vec<u8>, written: &Step) {
         within,
         not_before,
         eventually,
+        takes,
+        costs,
+        severity,
+        lane,
         covers,
         alternatives,
         optional,
@@ -67,6 +71,18 @@ fn step(out: &mut Vec<u8>, written: &Step) {
     }
     if let Some(eventually) = eventually {
         any(out, ",\"eventually\":", eventually);
+    }
+    if let Some(takes) = takes {
+        any(out, ",\"takes\":", takes);
+    }
+    if let Some(costs) = costs {
+        any(out, ",\"costs\":", costs);
+    }
+    if let Some(severity) = severity {
+        any(out, ",\"severity\":", severity);
+    }
+    if let Some(lane) = lane {
+        any(out, ",\"lane\":", lane);
     }
     list_if_any(out, ",\"covers\":[", covers, name);
     list_if_any(out, ",\"alternatives\":[", alternatives, step);
