@@ -11,6 +11,7 @@ use super::failures::{FailureGroup, commonest_reasons, failure_groups};
 use super::outcome::SuiteResults;
 use super::request::{ClaimRequest, Grouping};
 use super::result_set::ResultSet;
+use super::rig_faults::RigFaults;
 use super::tally::{SuiteTally, Tally};
 use super::withholding::{ChoiceCounts, test_choices, withheld};
 use crate::base::diagnostic::Diagnostic;
@@ -32,6 +33,8 @@ pub struct Assessment {
     /// The runs whose results these replaced.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub earlier_attempts: Vec<Attempt>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rig_faults: Option<RigFaults>,
     /// The tests of a stratified plan that are run for certain.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub certain: Option<Counts>,
@@ -106,10 +109,15 @@ impl Assessment {
             notes.extend(request.departures_from_plan(suite)?);
         }
         let stratified = sample_suite.filter(|suite| suite.header.strata.is_some());
+        let rig_faults = RigFaults::of(result_set);
         Ok(Assessment {
             outside: evidence.outside(&headline),
             headline,
-            assumptions: assumptions(sample_suite),
+            assumptions: assumptions(sample_suite)
+                .into_iter()
+                .chain(rig_faults.map(|_| RigFaults::ASSUMPTION))
+                .collect(),
+            rig_faults,
             model: header.model.clone(),
             seed: sample_suite.map(|suite| suite.header.seed.clone()),
             build: result_set.builds.name().map(String::from),

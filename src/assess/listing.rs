@@ -98,6 +98,7 @@ impl<F: FnMut(&ResultSet, ListedTest) + Send> Lister<'_, F> {
                 outcome.listed = true;
                 if !is_final {
                     record.blamed = None;
+                    record.severity = None;
                     record.verdict = outcome.verdict().unwrap_or_default();
                     record.message = outcome.detail.clone().unwrap_or_default().message;
                 }
@@ -192,5 +193,8 @@ fn enter_detail(record: &mut Record, test: &Test, Detail { message, position }: 
     if record.verdict == Verdict::Fail {
         record.blamed = position.map(|position| suite::blamed(&test.steps, position.min(length).saturating_sub(1)));
         record.trace = suite::trace(reached(), TRACED);
+        let due = rest.first().filter(|step| step.is_observation());
+        let alternatives = rest.first().map_or(&test.alternatives, |step| &step.alternatives);
+        record.severity = position.and(suite::severity_of_failure(due.into_iter().chain(alternatives), done.last()));
     }
 }

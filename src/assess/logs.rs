@@ -8,6 +8,7 @@ use super::assessment::Assessment;
 use super::counts::Counts;
 use super::outcome::SuiteResults;
 use super::result_set::ResultSet;
+use super::rig_faults::RIG_FAULTS;
 use crate::emit::xml::sanitize;
 use crate::suite::{Verdict, test_id};
 
@@ -19,6 +20,7 @@ pub struct LoggedTest {
     pub id: String,
     pub verdict: Verdict,
     pub message: String,
+    pub rig_faults: u16,
 }
 
 /// Each test of a suite that was due. One with no result is inconclusive.
@@ -33,10 +35,16 @@ pub fn logged_tests(suite: &SuiteResults) -> impl Iterator<Item = LoggedTest> {
     numbers.map(|number| {
         let id = test_id(number, &suite.header.tag);
         let Some(verdict) = suite.verdict(number) else {
-            return LoggedTest { id, verdict: Verdict::Inconclusive, message: "it has no result".into() };
+            return LoggedTest {
+                id,
+                verdict: Verdict::Inconclusive,
+                message: "it has no result".into(),
+                rig_faults: 0,
+            };
         };
-        let message = suite.outcomes[&number].detail.as_ref().map(|detail| detail.message.clone());
-        LoggedTest { id, verdict, message: message.unwrap_or_default() }
+        let outcome = &suite.outcomes[&number];
+        let message = outcome.detail.as_ref().map(|detail| detail.message.clone());
+        LoggedTest { id, verdict, message: message.unwrap_or_default(), rig_faults: outcome.rig_faults }
     })
 }
 
@@ -92,14 +100,19 @@ fn write_suite(suite: &SuiteResults, shared_properties: &[(&str, &str)], out: &m
 
 fn write_case(test: &LoggedTest, class: &str, out: &mut impl Write) -> io::Result<()> {
     write!(out, "    <testcase classname=\"{class}\" name=\"{}\"", escaped(&test.id))?;
+    let properties = match test.rig_faults {
+        0 => String::new(),
+        faults => format!("<properties><property name=\"{RIG_FAULTS}\" value=\"{faults}\"/></properties>"),
+    };
     let element = match test.verdict {
-        Verdict::Pass => return writeln!(out, "/>"),
+        Verdict::Pass if properties.is_empty() => return writeln!(out, "/>"),
+        Verdict::Pass => return writeln!(out, ">{properties}</testcase>"),
         Verdict::Inconclusive => "skipped",
         Verdict::Fail => "failure",
         Verdict::Error => "error",
     };
     let first_line = escaped(test.message.lines().next().unwrap_or_default());
-    writeln!(out, "><{element} message=\"{first_line}\">{}</{element}></testcase>", escaped(&test.message))
+    writeln!(out, ">{properties}<{element} message=\"{first_line}\">{}</{element}></testcase>", escaped(&test.message))
 }
 
 fn escaped(text: &str) -> String {

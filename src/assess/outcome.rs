@@ -15,6 +15,8 @@ pub struct Outcome {
     pub(super) listed: bool,
     /// The latest run that had a result for it.
     pub(super) run: u32,
+    /// How often it could not be started.
+    pub(super) rig_faults: u16,
 }
 
 /// Why a test did not pass.
@@ -33,6 +35,11 @@ impl Outcome {
 
     pub fn passed(&self) -> bool {
         self.verdict() == Some(Verdict::Pass)
+    }
+
+    /// Two files may tell of the same faults, so their counts are not added.
+    pub(super) fn note_rig_faults(&mut self, faults: usize) {
+        self.rig_faults = self.rig_faults.max(faults.try_into().unwrap_or(u16::MAX));
     }
 
     /// The detail that is kept is the first of the verdict that wins.

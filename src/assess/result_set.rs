@@ -173,7 +173,9 @@ impl ResultSet {
 
     /// Notes the verdict of a live run's test.
     pub fn add_record(&mut self, record: &Record, file: &str) -> Result<(), Diagnostic> {
-        self.outcome(&record.id, file)?.add(record.verdict, Detail { message: record.message.clone(), position: None });
+        let outcome = self.outcome(&record.id, file)?;
+        outcome.add(record.verdict, Detail { message: record.message.clone(), position: None });
+        outcome.note_rig_faults(record.rig_faults.len());
         Ok(())
     }
 }

@@ -1,7 +1,9 @@
 //! An assessment in plain words and tables, for the terminal and the page alike.
 
 use super::{Cell, Table, Text};
-use crate::assess::{Assessment, ByStep, Claim, Counts, FALSE_ALARM, FailureGroup, Method, Standing, Withheld};
+use crate::assess::{
+    Assessment, ByStep, Claim, Counts, FALSE_ALARM, FailureGroup, Method, RigFaults, Standing, Withheld,
+};
 use crate::base::display::{count, counted, list, number, percent, percent_down};
 use crate::suite::{Attempt, Origin};
 
@@ -175,7 +177,17 @@ pub fn cautions(assessment: &Assessment) -> Vec<String> {
         let replaced = counted(attempts.len() as u64, "earlier attempt");
         paragraphs.push(format!("These results replace {replaced}: {}.", told.join("; ")));
     }
+    paragraphs.extend(assessment.rig_faults.map(rig_faults));
     paragraphs
+}
+
+fn rig_faults(RigFaults { faults, tests, passed }: RigFaults) -> String {
+    let (faults, tests) = (counted(faults, "rig fault"), counted(tests, "test"));
+    let told = format!("The adapter told of {faults} at the start of {tests}");
+    if passed == 0 {
+        return format!("{told}, of which none passed.");
+    }
+    format!("{told}, of which {} passed on a later try. This assumes that {}.", count(passed), RigFaults::ASSUMPTION)
 }
 
 fn attempt(Attempt { date, build, seed, tests, not_passed, chose_otherwise, .. }: &Attempt) -> String {

@@ -16,6 +16,9 @@ use crate::machine::{Label, Machine};
 use crate::sample::{Dice, Generator, Purpose, TestSource, UniqueNames};
 use crate::suite::{Header, StepIndex, Test, Verdict, split_id};
 
+/// With `keep_going`, the tests in a row that a rig cannot start before it gets no more. Otherwise one is enough.
+const LOST_IN_A_ROW: u32 = 3;
+
 /// Where the tests come from.
 pub enum Source<'g, 'm> {
     /// Drawn from the model, which lets them follow the system's own choices.
@@ -32,6 +35,8 @@ pub enum Event<'a, 'm> {
     Shrunk(&'a Played<'m>),
     /// The first failure, for which no shorter scenario was found.
     Irreducible(&'a Played<'m>),
+    /// An adapter gets no more tests, since it cannot start them.
+    RigDown,
 }
 
 pub struct Campaign<'a> {
@@ -60,6 +65,8 @@ struct Shared<'a, 'g, 'm, E> {
     error: Option<E>,
     /// The first failed test, with its scenario.
     first_failed: Option<(Played<'m>, Vec<Label>)>,
+    /// The workers that have left because their rig is down.
+    rigs_down: usize,
 }
 
 /// A test that a worker is to play.
@@ -107,19 +114,23 @@ impl Campaign<'_> {
             conditional = Some(Conditional::new(generator.machine, chain, self.job)?);
         }
 
-        let shared = Mutex::new(Shared { source, numbers, score, report, error: None, first_failed: None });
+        let shared =
+            Mutex::new(Shared { source, numbers, score, report, error: None, first_failed: None, rigs_down: 0 });
         self.side_by_side(|| {
             let mut worker = Worker::new(&self, generator, conditional.as_ref());
             if let Err(error) = worker.work(&shared) {
                 lock(&shared).error.get_or_insert(error);
             }
         });
-        let shared = shared.into_inner().unwrap_or_else(PoisonError::into_inner);
-        if let Some(error) = shared.error {
+        let mut shared = shared.into_inner().unwrap_or_else(PoisonError::into_inner);
+        if let Some(error) = shared.error.take() {
             return Err(error);
         }
         if is_interrupted() {
             return Ok(Stop::Interrupted);
+        }
+        if shared.rigs_down == self.jobs && shared.next_task(self.only)?.is_some() {
+            return Ok(Stop::RigDown);
         }
         if self.shrink
             && let Some(generator) = generator
@@ -164,7 +175,10 @@ impl<'c, 'a, 'g, 'm> Worker<'c, 'a, 'g, 'm> {
     }
 
     /// A worker that finds the outcome settled leaves. One whose own result unsettles it carries on.
+    ///
+    /// One whose rig is down leaves too, since each test that it took would count against the claim.
     fn work<E: From<Diagnostic>>(&mut self, shared: &Mutex<Shared<'_, 'g, 'm, E>>) -> Result<(), E> {
+        let mut lost = 0;
         loop {
             let Some(task) = lock(shared).next_task(self.campaign.only)? else { return Ok(()) };
             let (played, labels) = match (task.saved, self.generator) {
@@ -179,10 +193,15 @@ impl<'c, 'a, 'g, 'm> Worker<'c, 'a, 'g, 'm> {
             let mut shared = lock(shared);
             (shared.report)(Event::Played(&played))?;
             shared.score.add(task.number, played.record.verdict == Verdict::Pass);
+            lost = if played.is_rig_down { lost + 1 } else { 0 };
             if played.record.verdict == Verdict::Fail {
                 shared.first_failed.get_or_insert((played, labels));
             }
             self.campaign.job.progress.advance(1)?;
+            if lost >= if self.campaign.keep_going { LOST_IN_A_ROW } else { 1 } {
+                shared.rigs_down += 1;
+                return (shared.report)(Event::RigDown);
+            }
         }
     }
 

@@ -214,7 +214,7 @@ impl<'f, 'm> Follower<'f, 'm> {
         let model = &*self.machine.model;
         let shown = if observed.text.contains('{') { observed.values(placeholders(&observed.text)) } else { vec![] };
         let is_it = |kind: StepId| model.steps[kind].actor == SYSTEM_ACTOR && model.steps[kind].text == observed.text;
-        let ways = self.live.ways(|kind| {
+        let mut ways = self.live.ways(|kind| {
             is_it(kind).then_some(Given {
                 label: None,
                 shown: Some(&shown),
@@ -223,6 +223,7 @@ impl<'f, 'm> Follower<'f, 'm> {
                 hidden_draws: &[],
             })
         })?;
+        ways.retain(|way| observed.is_in_lane_of(&way.step));
         Ok(if ways.is_empty() { None } else { Some(ways) })
     }
 

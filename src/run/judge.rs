@@ -3,7 +3,7 @@
 use super::adapter::AdapterError;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{count, first_of, list, number};
-use crate::suite::{DefaultAction, DefaultRule, Observed, Step, Verdict, show_value};
+use crate::suite::{DefaultAction, DefaultRule, Observed, Step, Verdict, in_lane, show_value};
 
 /// For how many seconds the system may say only things to ignore, where no timer ends the wait.
 pub const CHATTER: f64 = 30.0;
@@ -102,7 +102,7 @@ impl<'a, 'm> Judge<'a, 'm> {
             return Ok(Judgement::Allowed(recognised));
         }
         // An expected step with wrong values is never ignored, whatever the defaults say.
-        if let Some(place) = self.expected.iter().position(|step| step.text == observed.text) {
+        if let Some(place) = self.expected.iter().position(|step| observed.is_form_of(step)) {
             self.blamed = Some(place);
             if let Some(name) = self.missing_value(observed) {
                 let message = format!("the adapter gave no value for `{name}` of `{}`", observed.text);
@@ -148,7 +148,7 @@ impl<'a, 'm> Judge<'a, 'm> {
     /// What the answer leaves out, unless an expected step with its text needs nothing more.
     fn missing_value(&self, observed: &Observed) -> Option<String> {
         let mut first = None;
-        for step in self.expected.iter().filter(|step| step.text == observed.text) {
+        for step in self.expected.iter().filter(|step| observed.is_form_of(step)) {
             first.get_or_insert(observed.missing_value(step)?);
         }
         first
@@ -173,15 +173,18 @@ impl<'a, 'm> Judge<'a, 'm> {
 
     /// For the last wrong answer or, without one, for silence.
     fn mismatch(&self, waited: f64) -> Halt {
-        let mut wanted: Vec<String> =
-            self.expected.iter().take(LISTED).map(|step| format!("`{}`", step.sentence())).collect();
+        let described = |step: &&Step| match step.lane {
+            Some(lane) => format!("`{}` {}", step.sentence(), in_lane(lane)),
+            None => format!("`{}`", step.sentence()),
+        };
+        let mut wanted: Vec<String> = self.expected.iter().take(LISTED).map(described).collect();
         if self.optional {
             wanted.push("silence".into());
         }
         let said = self.last_wrong.as_ref().map_or("nothing".into(), Observed::to_string);
         let mut message = format!("expected {}, but the system said {said}", list(wanted, "or"));
         if let Some(observed) = &self.last_wrong
-            && let Some(step) = self.expected.iter().find(|step| step.text == observed.text)
+            && let Some(step) = self.expected.iter().find(|step| observed.is_form_of(step))
         {
             message += &unmatched_items(observed, step);
         }

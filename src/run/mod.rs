@@ -14,6 +14,7 @@ mod results_writer;
 mod score;
 mod script;
 mod shrink;
+mod start;
 mod timely;
 
 pub use adapter::{Adapter, Program, kill_all};

@@ -11,9 +11,12 @@ use smallvec::SmallVec;
 use super::adapter::Adapter;
 use super::captures::Captures;
 use super::judge::{Halt, Judge, Judgement, judge_time};
+use super::start::Start;
 use crate::base::diagnostic::Diagnostic;
 use crate::machine::Label;
-use crate::suite::{Catalog, Choices, Observed, Record, Reference, Said, Step, StepIndex, Verdict, Wait};
+use crate::suite::{
+    Catalog, Choices, Observed, Record, Reference, Said, Severity, Step, StepIndex, Verdict, Wait, severity_of_failure,
+};
 
 /// The last steps of a test that its record spells out.
 const TRACED: usize = 200;
@@ -27,6 +30,8 @@ pub struct Played<'m> {
     pub at: Option<Step<'m>>,
     /// Its scenario, if it left its script.
     pub(super) followed: Option<Vec<Label>>,
+    /// Whether every try to start it met a rig fault.
+    pub(super) is_rig_down: bool,
     captures: Captures,
 }
 
@@ -64,6 +69,9 @@ pub(super) struct Player<'a, 'm> {
     pub times: Vec<f64>,
     /// The step at which the test stopped.
     at: Option<Step<'m>>,
+    /// That of a failure now.
+    severity: Option<Severity>,
+    start: Start,
     pub choices: Choices,
     /// A timer runs from the end of the step before.
     since: Instant,
@@ -82,6 +90,8 @@ impl<'a, 'm> Player<'a, 'm> {
             steps: Vec::new(),
             times: Vec::new(),
             at: None,
+            severity: None,
+            start: Start::default(),
             choices: Choices::default(),
             since: Instant::now(),
             captures: Captures::default(),
@@ -91,12 +101,13 @@ impl<'a, 'm> Player<'a, 'm> {
     }
 
     pub(super) fn reset(&mut self, test: &str) -> Result<(), Halt> {
-        self.adapter.reset(test)?;
+        self.start.reset(self.adapter, test)?;
         self.since = Instant::now();
         Ok(())
     }
 
     pub(super) fn stimulate(&mut self, step: Step<'m>) -> Result<(), Halt> {
+        self.severity = None;
         let resolved = self.captures.resolve(&step, self.number());
         if let Err(halt) = resolved.and_then(|resolved| Ok(self.adapter.stimulate(&resolved)?)) {
             return Err(self.stop_at(step, halt));
@@ -162,6 +173,7 @@ impl<'a, 'm> Player<'a, 'm> {
     ) -> Result<Option<T>, Abort> {
         let number = self.number();
         self.heard = None;
+        self.severity = severity_of_failure(expected.iter().copied(), self.steps.last());
         let mut resolved = SmallVec::<[_; 2]>::new();
         for &step in expected {
             resolved.push(self.captures.resolve(step, number).map_err(|halt| self.stop_at(step.clone(), halt))?);
@@ -214,6 +226,7 @@ impl<'a, 'm> Player<'a, 'm> {
             steps: self.steps.iter().filter_map(|step| index.of(step)).collect(),
             choices: self.choices.to_vec(),
             waits: self.waits(index),
+            rig_faults: self.start.rig_faults,
             ..Record::default()
         };
         match ending {
@@ -222,13 +235,21 @@ impl<'a, 'm> Player<'a, 'm> {
             Err(Abort::Halt(Halt { verdict, message, broken })) => {
                 let stderr = self.adapter.recover(broken);
                 record.verdict = verdict;
+                record.severity = self.severity.filter(|_| verdict == Verdict::Fail);
                 record.message =
                     if stderr.is_empty() { message } else { format!("{message}\nIts standard error:\n{stderr}") };
                 record.at = self.at.as_ref().and_then(|step| index.of(step));
                 record.trace = self.captures.trace(self.steps.iter().chain(&self.at), TRACED);
             }
         }
-        Ok(Played { record, steps: self.steps, at: self.at, followed: None, captures: self.captures })
+        Ok(Played {
+            record,
+            steps: self.steps,
+            at: self.at,
+            followed: None,
+            is_rig_down: self.start.ran_out,
+            captures: self.captures,
+        })
     }
 
     fn waits(&self, index: &StepIndex) -> Vec<Wait> {

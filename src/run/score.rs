@@ -14,6 +14,8 @@ pub enum Stop {
     /// A sequential plan has its claim.
     Accepted,
     Interrupted,
+    /// Tests are left, and no adapter's rig can start them.
+    RigDown,
 }
 
 /// The results so far, as far as they bear on going on.

@@ -155,7 +155,7 @@ impl<'m> Search<'_, 'm> {
     /// Tries these steps on the system if the model allows them, and keeps them if they fail alike and sooner.
     fn attempt(&mut self, mut stimuli: VecDeque<Stimulus>) -> Result<bool, Diagnostic> {
         let (header, failed) = (&self.generator.header, self.failed);
-        if !self.is_allowed(&stimuli)? {
+        if self.tries >= TRIES || !self.is_allowed(&stimuli)? {
             return Ok(false);
         }
         self.tries += 1;
@@ -170,6 +170,9 @@ impl<'m> Search<'_, 'm> {
         let Ok(played) = player.finish(&failed.record.id, ending, &StepIndex::new(&header.catalog)) else {
             return Ok(false);
         };
+        if played.is_rig_down {
+            self.tries = TRIES;
+        }
         let fails_alike = played.record.verdict == Verdict::Fail && played.record.at == failed.record.at;
         let is_better = fails_alike && played.steps.len() < self.best.as_ref().unwrap_or(failed).steps.len();
         if is_better {

@@ -163,7 +163,7 @@ fn is_same_number(expected: &Number, shown: &Number) -> bool {
 }
 
 /// What the system said.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 pub struct Observed {
     /// With its placeholders, as a step's is.
     pub text: String,
@@ -172,6 +172,9 @@ pub struct Observed {
     /// Whether it is what a `default` knows and no step, though one may have the same text.
     #[serde(default)]
     pub unasked: bool,
+    /// The lane in which it was heard, if the adapter tells lanes apart. Outside a `parallel` that is 0.
+    #[serde(default)]
+    pub lane: Option<u8>,
 }
 
 impl Observed {
@@ -184,11 +187,20 @@ impl Observed {
 
     /// Likewise where `said` gives all that the step refers to, in itself too.
     pub fn fits_given(&self, step: &Step, said: Said) -> bool {
-        if self.text != step.text {
+        if !self.is_form_of(step) {
             return false;
         }
         let values = self.values(step.args.iter().map(|arg| &*arg.name));
         step.args.iter().zip(values).all(|(arg, value)| arg.admits_given(value.as_ref(), said))
+    }
+
+    /// Whether it has the step's text and lane, whatever its values.
+    pub fn is_form_of(&self, step: &Step) -> bool {
+        self.text == step.text && self.is_in_lane_of(step)
+    }
+
+    pub fn is_in_lane_of(&self, step: &Step) -> bool {
+        self.lane.is_none_or(|lane| lane == step.lane.unwrap_or(0))
     }
 
     /// What an `into` keeps of the value with this name.
@@ -245,6 +257,6 @@ impl fmt::Display for Observed {
             let separator = if index == 0 { " with " } else { ", " };
             write!(f, "{separator}{} = {}", spell_out(name, is_disruptive), show_value(value))?;
         }
-        Ok(())
+        self.lane.map_or(Ok(()), |lane| write!(f, " {}", super::in_lane(lane)))
     }
 }

@@ -9,7 +9,7 @@ use std::io::BufRead;
 use serde::{Deserialize, Serialize};
 
 use super::jsonl::Lines;
-use super::{Choice, Header, SuiteError};
+use super::{Choice, Header, Severity, SuiteError};
 
 /// The value of [`RunHeader::format`].
 pub const RESULTS_FORMAT: &str = "usecast-results";
@@ -28,6 +28,9 @@ pub struct RunHeader {
     /// The seconds that the adapter had for each answer, if the run was given a `--timeout`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout: Option<f64>,
+    /// How often a test was tried again after a rig fault, if the run was given `--retries`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retries: Option<u8>,
     /// The runs whose results this one replaced, the oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub earlier_attempts: Vec<Attempt>,
@@ -113,6 +116,12 @@ pub struct Record {
     /// For a test that failed at a known step: the requirements which that step shows in it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub blamed: Option<Vec<String>>,
+    /// For a test that failed: the worst among the steps that were allowed there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub severity: Option<Severity>,
+    /// The adapter's reason for each time that it could not start the test.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rig_faults: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub choices: Vec<Choice>,
     /// One for each step with `eventually` that went right.

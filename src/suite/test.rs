@@ -186,11 +186,25 @@ pub(crate) fn use_case_names<'s>(steps: &'s [Step]) -> SmallVec<[&'s str; 8]> {
 /// The `last` of these steps as numbered sentences.
 pub fn trace<'s>(steps: impl Iterator<Item = &'s Step<'s>> + Clone, last: usize) -> Vec<String> {
     let skipped = steps.clone().count().saturating_sub(last);
-    steps
-        .zip(1..)
-        .skip(skipped)
-        .map(|(step, number)| format!("{number}. {}: {}", step.actor, step.sentence()))
-        .collect()
+    let line = |(step, number): (&Step, u64)| {
+        let lane = step.lane.map(|lane| format!("[lane {lane}] ")).unwrap_or_default();
+        format!("{number}. {lane}{}: {}", step.actor, step.sentence())
+    };
+    steps.zip(1..).skip(skipped).map(line).collect()
+}
+
+/// Where something is said, for a message. Lane 0 is all that lies outside a `parallel`.
+pub fn in_lane(lane: u8) -> String {
+    if lane == 0 { "outside the lanes".into() } else { format!("in lane {lane}") }
+}
+
+/// That of a failure where these System steps were `allowed`: the worst. What is said where none was is laid to the
+/// step `before`.
+pub fn severity_of_failure<'s>(
+    allowed: impl IntoIterator<Item = &'s Step<'s>>,
+    before: Option<&Step>,
+) -> Option<Severity> {
+    allowed.into_iter().map(|step| step.severity).max().unwrap_or_else(|| before?.severity)
 }
 
 impl Step<'_> {

@@ -68,7 +68,7 @@ struct Till {
 
 impl Till {
     fn say(&mut self, text: &str, args: serde_json::Value) {
-        self.says.push_back(Observed { text: text.into(), args: args.as_object().cloned(), unasked: false });
+        self.says.push_back(Observed { text: text.into(), args: args.as_object().cloned(), ..Observed::default() });
     }
 }
 

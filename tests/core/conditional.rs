@@ -33,7 +33,7 @@ impl Adapter for Wilful {
         Ok(step.map(|step| Observed {
             text: step.text.to_string(),
             args: Some(step.args.iter().map(|arg| (arg.name.to_string(), json!(arg.value))).collect()),
-            unasked: false,
+            ..Observed::default()
         }))
     }
 }

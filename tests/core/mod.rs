@@ -21,6 +21,7 @@ mod partial_check;
 mod properties;
 mod random_models;
 mod ranking;
+mod rigs;
 mod running;
 mod shapes;
 mod slicing;

@@ -9,6 +9,7 @@ use super::stream::XmlStream;
 use crate::assess::ids::ids_in;
 use crate::assess::outcome::Detail;
 use crate::assess::result_set::{Executable, ResultSet};
+use crate::assess::rig_faults::RIG_FAULTS;
 use crate::base::diagnostic::Diagnostic;
 use crate::suite::Verdict;
 
@@ -36,6 +37,7 @@ pub(super) struct Case {
     pub marks: Vec<Finding>,
     /// Why it is no pass, though its runner counts it as one.
     pub doubt: Option<Finding>,
+    rig_faults: usize,
 }
 
 /// A sign that a test did not pass.
@@ -101,6 +103,7 @@ impl Case {
     /// Takes a property, such as an annotation of Playwright's.
     pub(super) fn property(&mut self, name: &str, value: &str) {
         let (verdict, why) = match name {
+            RIG_FAULTS => return self.note_rig_faults(value),
             "flaky" if value.eq_ignore_ascii_case("true") => (Verdict::Fail, "marked as flaky"),
             _ if value.eq_ignore_ascii_case("false") => return,
             "fail" | "xfail" => (Verdict::Inconclusive, "it was expected to fail"),
@@ -115,6 +118,15 @@ impl Case {
         if text.contains("[[ATTACHMENT|") && RETRY.is_match(text) {
             self.suspect(Verdict::Inconclusive, "its attachments show an attempt that failed");
         }
+        if let Some((_, rest)) = text.split_once(RIG_FAULTS) {
+            self.note_rig_faults(rest.trim_start_matches([':', ' ']));
+        }
+    }
+
+    /// The text begins with their number. One that cannot be read is not none.
+    fn note_rig_faults(&mut self, text: &str) {
+        let digits = text.split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default();
+        self.rig_faults = self.rig_faults.max(digits.parse().unwrap_or(1));
     }
 
     /// The first doubt is kept, unless a later one is a failure.
@@ -128,6 +140,7 @@ impl Case {
     pub(super) fn include(&mut self, step: &Case) {
         self.status.extend(step.status.iter().cloned());
         self.marks.extend(step.marks.iter().cloned());
+        self.rig_faults = self.rig_faults.max(step.rig_faults);
         if let Some(doubt) = &step.doubt {
             self.suspect(doubt.verdict, &doubt.message);
         }
@@ -170,6 +183,7 @@ impl Case {
                 }
             }
             let outcome = result_set.outcome(id, report)?;
+            outcome.note_rig_faults(self.rig_faults);
             if worst.is_none() {
                 outcome.add(Verdict::Pass, Detail::default());
             }

@@ -19,6 +19,7 @@ use crate::suite::{Header, Record, Verdict, split_id};
 /// The tests that did not pass whose steps are shown.
 const SHOWN: usize = 5;
 const TIMEOUT: Duration = Duration::from_secs(30);
+const RETRIES: u8 = 3;
 
 pub(super) struct Tests<'a> {
     pub header: &'a Header,
@@ -55,8 +56,8 @@ impl Tests<'_> {
             (file, done) = ResultsFile::open(path, held, request, self.header, host)?;
             results = Some(file);
         }
-        let launch =
-            || Box::new(Program::new(&request.adapter, request.timeout.unwrap_or(TIMEOUT))) as Box<dyn Adapter>;
+        let (timeout, retries) = (request.timeout.unwrap_or(TIMEOUT), request.retries.unwrap_or(RETRIES));
+        let launch = || Box::new(Program::new(&request.adapter, timeout, retries)) as Box<dyn Adapter>;
         let campaign = Campaign {
             header: self.header,
             launch: &launch,
@@ -93,6 +94,9 @@ impl Tests<'_> {
                 "the run stopped once its plan could no longer be met; \
                 --resume with --keep-going runs the rest, to find more failures",
             );
+        }
+        if stop == Stop::RigDown {
+            host.note("the run stopped, since the rig is down; once it is up, --resume runs the tests that are left");
         }
         if let Some(shard) = self.header.shard {
             host.note(format!(
@@ -147,6 +151,10 @@ impl Recorder<'_> {
             Event::Irreducible(failed) => {
                 self.host.status(format!("no shorter scenario was found that fails like {}\n", failed.record.id));
             }
+            Event::RigDown if self.request.jobs > 1 && self.request.test.is_none() => {
+                self.host.warn("an adapter's rig is down, so it gets no more tests");
+            }
+            Event::RigDown => {}
         }
         Ok(())
     }
@@ -178,6 +186,7 @@ impl Recorder<'_> {
         let record = &played.record;
         let mut lines = played.trace(30);
         lines.push(spelled_out(&record.message).into());
+        lines.extend(record.severity.map(|severity| format!("severity: {}", severity.name())));
         if let Some(study) = self.tests.study
             && let Some(&step) = record.at.as_ref().or(record.steps.last())
         {

@@ -60,6 +60,9 @@ pub struct Request {
     /// How long the adapter may take to answer, beyond any timer [default: 30s]
     #[arg(long, value_name = "TIME", value_parser = timeout)]
     pub timeout: Option<Duration>,
+    /// How often to try a test again that the adapter could not start because of a rig fault [default: 3]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(..=100))]
+    pub retries: Option<u8>,
     #[command(flatten)]
     pub parts: PartOptions,
     #[command(flatten)]
@@ -99,6 +102,7 @@ pub fn run(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
         if let Some(seconds) = resumed.as_ref().and_then(|run| run.timeout) {
             request.timeout = request.timeout.or(Duration::try_from_secs_f64(seconds).ok());
         }
+        request.retries = request.retries.or(resumed.as_ref().and_then(|run| run.retries));
         match open_suite(&request.model) {
             Ok((header, reader)) => return run_saved(&request, &header, reader, held, host),
             Err(SuiteError::NotASuite | SuiteError::Io(_)) => {}

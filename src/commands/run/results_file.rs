@@ -110,6 +110,7 @@ impl<'p> ResultsFile<'p> {
             date: format!("{:.0}", jiff::Timestamp::now()),
             build: request.build.clone(),
             timeout: request.timeout.map(|timeout| timeout.as_secs_f64()),
+            retries: request.retries,
             earlier_attempts,
             suite: header.clone(),
         };

@@ -20,9 +20,10 @@ const JAVA: Language = Language {
     snippet,
 };
 
-const FILES: [(&str, &str); 10] = [
+const FILES: [(&str, &str); 11] = [
     ("SuiteTest.java", include_str!("../runtime/java/SuiteTest.java")),
     ("Step.java", include_str!("../runtime/java/Step.java")),
+    ("Usecast.java", include_str!("../runtime/java/Usecast.java")),
     ("UsecastPlayer.java", include_str!("../runtime/java/UsecastPlayer.java")),
     ("UsecastJudge.java", include_str!("../runtime/java/UsecastJudge.java")),
     ("UsecastMatching.java", include_str!("../runtime/java/UsecastMatching.java")),

@@ -10,6 +10,9 @@ pub enum AdapterError {
     /// The adapter works, and ends the test itself.
     #[error("{message}")]
     Reported { verdict: Verdict, message: String },
+    /// The adapter works, and the rig does not. Only in answer to a reset does that earn the test another try.
+    #[error("the adapter told of a rig fault after the test had begun, so it is not tried again: {message}")]
+    RigFault { message: String, retry_after: Duration },
     #[error("the adapter cannot be started: {0}")]
     NotStarted(io::Error),
     #[error("the adapter printed `{opening}` where one line {wanted} was due; anything else belongs on standard error")]
@@ -45,6 +48,6 @@ impl AdapterError {
 
     /// Whether the adapter can no longer be trusted to answer in turn.
     pub fn is_broken(&self) -> bool {
-        !matches!(self, AdapterError::Reported { .. })
+        !matches!(self, AdapterError::Reported { .. } | AdapterError::RigFault { .. })
     }
 }

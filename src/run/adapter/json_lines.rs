@@ -2,6 +2,8 @@
 //!
 //! An answer that contradicts itself, or that is not of the kind that was due, is an error.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use super::error::AdapterError;
@@ -9,6 +11,9 @@ use crate::suite::{Observed, Step, Verdict, present};
 
 /// The characters of a malformed answer that its message shows.
 const QUOTED: usize = 200;
+/// The seconds before a test is tried again after a rig fault: unless the adapter says, and at most.
+const RETRY_AFTER: f64 = 1.0;
+const LATEST_RETRY: f64 = 600.0;
 
 #[derive(Serialize)]
 #[serde(tag = "op", rename_all = "lowercase")]
@@ -24,6 +29,8 @@ pub(super) enum Request<'a> {
         optional: bool,
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         again: bool,
+        #[serde(skip_serializing_if = "<[u8]>::is_empty")]
+        lanes: &'a [u8],
     },
 }
 
@@ -32,6 +39,8 @@ struct Answer {
     ok: Option<bool>,
     verdict: Option<Verdict>,
     message: Option<String>,
+    rig_fault: Option<bool>,
+    retry_after: Option<f64>,
     /// A `null` that is written is silence, and a missing key is no answer.
     #[serde(default, deserialize_with = "present")]
     observed: Option<Option<Observed>>,
@@ -59,13 +68,23 @@ fn read_success(line: &[u8], wanted: &'static str) -> Result<Answer, AdapterErro
         return Err(malformed(line, wanted));
     }
     let answer: Answer = serde_json::from_slice(line).map_err(|_| malformed(line, wanted))?;
+    let message = |answer: Answer| answer.message.unwrap_or_else(|| "the adapter gave no reason".into());
+    if answer.rig_fault == Some(true) {
+        let seconds = answer.retry_after.unwrap_or(RETRY_AFTER).min(LATEST_RETRY);
+        // An answer that also tells of a failure must not be tried away.
+        return Err(match (answer.ok, answer.verdict, Duration::try_from_secs_f64(seconds)) {
+            (Some(false), Some(Verdict::Error) | None, Ok(retry_after)) => {
+                AdapterError::RigFault { message: message(answer), retry_after }
+            }
+            _ => malformed(line, wanted),
+        });
+    }
     match (answer.ok, answer.verdict) {
         (Some(true) | None, Some(Verdict::Pass) | None) => Ok(answer),
         (Some(true) | None, Some(_)) | (Some(false), Some(Verdict::Pass)) => Err(malformed(line, wanted)),
-        (Some(false), verdict) => Err(AdapterError::Reported {
-            verdict: verdict.unwrap_or(Verdict::Error),
-            message: answer.message.unwrap_or_else(|| "the adapter gave no reason".into()),
-        }),
+        (Some(false), verdict) => {
+            Err(AdapterError::Reported { verdict: verdict.unwrap_or(Verdict::Error), message: message(answer) })
+        }
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod error;
 mod json_lines;
+mod lanes;
 mod process;
 mod program;
 
@@ -18,6 +19,11 @@ use crate::suite::{Observed, Step};
 pub trait Adapter {
     /// Puts the system into the state in which a use begins, for the test with this id.
     fn reset(&mut self, test: &str) -> Result<(), AdapterError>;
+
+    /// How often a test is tried again, if its reset meets a rig fault.
+    fn retries(&self) -> u8 {
+        0
+    }
 
     /// Performs an actor's step.
     fn stimulate(&mut self, step: &Step) -> Result<(), AdapterError>;

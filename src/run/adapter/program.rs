@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::json_lines::{Request, read_acknowledgement, read_observation};
+use super::lanes::Lanes;
 use super::process::Process;
 use super::{Adapter, AdapterError};
 use crate::suite::{Observed, Step, write_line};
@@ -14,6 +15,8 @@ pub struct Program {
     command: String,
     /// How long an answer may take, beyond any timer.
     timeout: Duration,
+    retries: u8,
+    lanes: Lanes,
     /// The longest that an answer has taken.
     slowest: Duration,
     process: Option<Process>,
@@ -22,8 +25,16 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn new(command: &str, timeout: Duration) -> Program {
-        Program { command: command.into(), timeout, slowest: Duration::ZERO, process: None, line: Vec::new() }
+    pub fn new(command: &str, timeout: Duration, retries: u8) -> Program {
+        Program {
+            command: command.into(),
+            timeout,
+            retries,
+            lanes: Lanes::default(),
+            slowest: Duration::ZERO,
+            process: None,
+            line: Vec::new(),
+        }
     }
 
     /// Gives the line that answers a request. The model's `timer` is added to the time that this may take.
@@ -49,17 +60,31 @@ impl Program {
 
 impl Adapter for Program {
     fn reset(&mut self, test: &str) -> Result<(), AdapterError> {
+        self.lanes = Lanes::default();
         read_acknowledgement(self.send(&Request::Reset { test }, Duration::ZERO)?)
     }
 
+    fn retries(&self) -> u8 {
+        self.retries
+    }
+
     fn stimulate(&mut self, step: &Step) -> Result<(), AdapterError> {
+        self.lanes.meet(step);
+        self.lanes.enter(step.lane.unwrap_or(0));
         read_acknowledgement(self.send(&Request::Stimulus { step }, Duration::ZERO)?)
     }
 
     fn observe(&mut self, expected: &[&Step], optional: bool, again: bool) -> Result<Option<Observed>, AdapterError> {
         let longest = expected.iter().filter_map(|step| step.longest_wait()).reduce(f64::max).unwrap_or(0.0);
         let timer = Duration::try_from_secs_f64(longest).unwrap_or(Duration::MAX);
-        read_observation(self.send(&Request::Observe { expected, optional, again }, timer)?)
+        let lanes = &self.lanes.to_listen_to(expected, optional);
+        let observed = read_observation(self.send(&Request::Observe { expected, optional, again, lanes }, timer)?)?;
+        if let Some(Observed { lane: Some(lane), .. }) = observed
+            && expected.iter().any(|step| step.lane.unwrap_or(0) == lane)
+        {
+            self.lanes.enter(lane);
+        }
+        Ok(observed)
     }
 
     fn recover(&mut self, broken: bool) -> String {

@@ -87,9 +87,9 @@ public final class SuiteTest implements TestEngine {
                 if (!selected.isEmpty() && selected.peek().getDisplayName().equals(test.text("id"))) {
                     TestDescriptor node = selected.pop();
                     listener.executionStarted(node);
-                    BiConsumer<String, String> timesTaken =
-                            (name, seconds) -> listener.reportingEntryPublished(node, ReportEntry.from(name, seconds));
-                    listener.executionFinished(node, play(header, test, timesTaken));
+                    BiConsumer<String, String> report =
+                            (name, value) -> listener.reportingEntryPublished(node, ReportEntry.from(name, value));
+                    listener.executionFinished(node, play(header, test, report));
                 }
             });
             listener.executionFinished(suite, TestExecutionResult.successful());
@@ -97,10 +97,9 @@ public final class SuiteTest implements TestEngine {
         listener.executionFinished(root, TestExecutionResult.successful());
     }
 
-    private static TestExecutionResult play(
-            UsecastJson header, UsecastJson test, BiConsumer<String, String> timesTaken) {
+    private static TestExecutionResult play(UsecastJson header, UsecastJson test, BiConsumer<String, String> report) {
         try {
-            new UsecastPlayer(header, test, timesTaken).play();
+            new UsecastPlayer(header, test, report).play();
             return TestExecutionResult.successful();
         } catch (TestAbortedException inconclusive) {
             return TestExecutionResult.aborted(inconclusive);

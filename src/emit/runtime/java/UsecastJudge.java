@@ -62,6 +62,14 @@ final class UsecastJudge {
         this.trace = trace;
     }
 
+    List<UsecastJson> allowed() {
+        return allowed;
+    }
+
+    boolean mayBeSilent() {
+        return mayBeSilent;
+    }
+
     /** The wait for a step with no timer starts afresh after each thing to ignore. A timer does not. */
     double secondsToListen(double waited) {
         return Math.max(hasUntimedStep() && !wasAskedAgain ? PATIENCE : 0, longestTimer() - waited);
@@ -100,13 +108,13 @@ final class UsecastJudge {
         // An allowed step with a wrong value is never a thing to ignore.
         if (!readings.isEmpty()) {
             Reading first = readings.get(0);
-            judgeWrong(UsecastJson.show(said) + ", which is read as " + UsecastJson.show(first.report())
-                    + unmatchedItems(first), waited);
+            judgeWrong(UsecastJson.show(said) + system.whereHeard() + ", which is read as "
+                    + UsecastJson.show(first.report()) + unmatchedItems(first), waited);
             return null;
         }
         UsecastJson rule = defaultFor(said);
         if (rule == null) {
-            judgeWrong(UsecastJson.show(said), waited);
+            judgeWrong(UsecastJson.show(said) + system.whereHeard(), waited);
         } else if (rule.text("action").equals("inconclusive")) {
             throw inconclusive("the system, unasked, " + rule.text("text"));
         } else {
@@ -133,14 +141,17 @@ final class UsecastJudge {
 
     static String describe(UsecastJson step) {
         String values = String.join(", ", step.objects("args").stream().map(UsecastFormulas::show).toList());
-        return step.text("actor") + ": " + step.text("text") + (values.isEmpty() ? "" : " with " + values);
+        String lane = step.has("lane") ? "[lane " + step.get("lane") + "] " : "";
+        return lane + step.text("actor") + ": " + step.text("text") + (values.isEmpty() ? "" : " with " + values);
     }
 
     /** A step may be allowed in several forms, which differ in their values. Its definition is asked once. */
     private List<Reading> read(Object said) throws Throwable {
         Map<String, List<UsecastJson>> byDefinition = new LinkedHashMap<>();
         for (UsecastJson step : allowed) {
-            byDefinition.computeIfAbsent(UsecastSystem.key(step), key -> new ArrayList<>()).add(step);
+            if (system.mayHaveHeard(step)) {
+                byDefinition.computeIfAbsent(UsecastSystem.key(step), key -> new ArrayList<>()).add(step);
+            }
         }
         List<Reading> readings = new ArrayList<>();
         for (List<UsecastJson> forms : byDefinition.values()) {

@@ -15,22 +15,58 @@ import java.util.function.BiConsumer;
 final class UsecastPlayer {
     /** The steps before a failure that its message lists. */
     private static final int TRACED = 20;
+    /** The worst first. */
+    private static final List<String> SEVERITIES = List.of("critical", "major", "minor");
+    /** How often a test is tried again after a rig fault, and the longest pause before that, in seconds. */
+    private static final int RETRIES = 3;
+    private static final double LATEST_RETRY = 600;
+    /** After this many tests in a row that could not be started, the rig is down, and each has one try. */
+    private static final int LOST_IN_A_ROW = 3;
+
+    /** The latest tests in a row that could not be started. */
+    private static int lost;
 
     private final UsecastSystem system;
     private final List<UsecastJson> defaults;
     private final UsecastJson test;
-    /** Takes the seconds of each step with {@code eventually}, under a name, for the report. */
-    private final BiConsumer<String, String> timesTaken;
+    /** Takes what the report is to say, under a name: any rig faults, and the seconds of an {@code eventually}. */
+    private final BiConsumer<String, String> report;
     /** The steps that went right, with the values that they had. */
     private final List<UsecastJson> played = new ArrayList<>();
     /** What the system said for each {@code into}. */
     private final Map<UsecastFormulas.Reference, Object> captures = new HashMap<>();
 
-    UsecastPlayer(UsecastJson header, UsecastJson test, BiConsumer<String, String> timesTaken) throws Throwable {
-        this.system = new UsecastSystem();
+    UsecastPlayer(UsecastJson header, UsecastJson test, BiConsumer<String, String> report) throws Throwable {
+        this.system = start(report);
         this.defaults = header.objects("defaults");
         this.test = test;
-        this.timesTaken = timesTaken;
+        this.report = report;
+    }
+
+    /** Resets the system. Only this is tried again, since nothing has been sent or judged yet. */
+    private static UsecastSystem start(BiConsumer<String, String> report) throws Throwable {
+        int faults = 0;
+        try {
+            while (true) {
+                try {
+                    UsecastSystem system = new UsecastSystem();
+                    lost = 0;
+                    return system;
+                } catch (Usecast.RigFault fault) {
+                    if (++faults > RETRIES || lost >= LOST_IN_A_ROW) {
+                        lost++;
+                        throw new IllegalStateException("it could not be started: " + fault.getMessage(), fault);
+                    }
+                    Thread.sleep(Math.round(Math.min(fault.retryAfter, LATEST_RETRY) * 1000));
+                }
+            }
+        } finally {
+            if (faults > 0) {
+                // `assess` counts them. Some launchers put a test's entries into their report, and others its output.
+                report.accept("usecast rig faults", String.valueOf(faults));
+                System.out.println("usecast rig faults: " + faults);
+            }
+        }
     }
 
     void play() throws Throwable {
@@ -61,7 +97,7 @@ final class UsecastPlayer {
         List<UsecastJson> allowed = new ArrayList<>(expected == null ? List.of() : List.of(expected));
         alternatives.forEach(step -> allowed.add(resolve(place, step, true)));
         boolean mayBeSilent = scripted == null || scripted.has("optional");
-        var judge = new UsecastJudge(system, defaults, allowed, mayBeSilent, place, this::trace);
+        var judge = new UsecastJudge(system, defaults, allowed, mayBeSilent, place, () -> severity(allowed) + trace());
         UsecastJudge.Heard heard = waitFor(judge, timerStart);
         UsecastJson taken = heard == null ? null : heard.step();
         if (taken != expected) {
@@ -76,7 +112,8 @@ final class UsecastPlayer {
     /** The allowed step that the system takes, or null if it is rightly silent. */
     private UsecastJudge.Heard waitFor(UsecastJudge judge, long timerStart) throws Throwable {
         while (true) {
-            Object said = system.listen(judge.secondsToListen(secondsSince(timerStart)));
+            double seconds = judge.secondsToListen(secondsSince(timerStart));
+            Object said = system.listen(seconds, judge.allowed(), judge.mayBeSilent());
             double waited = secondsSince(timerStart);
             UsecastJudge.Heard heard = null;
             if (said == null) {
@@ -87,13 +124,13 @@ final class UsecastPlayer {
             if (heard != null) {
                 judge.judgeTime(heard.step(), waited);
                 if (heard.step().has("eventually")) {
-                    timesTaken.accept("seconds of step " + number(), String.format(Locale.ROOT, "%.3f", waited));
+                    report.accept("seconds of step " + number(), String.format(Locale.ROOT, "%.3f", waited));
                 }
                 return heard;
             }
             if (judge.pause() > 0) {
                 Thread.sleep(Math.round(judge.pause() * 1000));
-                system.askAgain();
+                system.askAgain(judge.allowed());
             } else if (said == null) {
                 return null;
             }
@@ -143,6 +180,13 @@ final class UsecastPlayer {
             }
         });
         return heard.step().with("args", arguments);
+    }
+
+    /** A line for the worst of the allowed steps. What is said where none is allowed is laid to the step before. */
+    private String severity(List<UsecastJson> allowed) {
+        var steps = allowed.isEmpty() ? played.subList(Math.max(played.size() - 1, 0), played.size()) : allowed;
+        return SEVERITIES.stream().filter(name -> steps.stream().anyMatch(step -> name.equals(step.get("severity"))))
+                .findFirst().map(name -> "\nseverity: " + name).orElse("");
     }
 
     private String trace() {

@@ -3,21 +3,33 @@
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /** The system under test, freshly reset, as the step definitions show it. It holds them to their contract. */
 final class UsecastSystem {
     private static final Map<String, Method> METHODS = bind();
     /** It is null where the definitions have none. */
     private static final Method ASK_AGAIN = findAskAgain(StepDefinitions.class);
+    /** Where steps of several lanes are allowed, each lane is listened to for this many seconds in its turn. */
+    private static final double TURN = 0.02;
 
     private final StepDefinitions definitions;
+    /** The lanes that have had a step. */
+    private final Set<Integer> lanes = new HashSet<>(Set.of(0));
+    private int latestLane;
+    /** The lane in which {@code listen} last heard, or null if it is one stream for all. */
+    private Integer heardIn;
 
     UsecastSystem() throws Throwable {
+        Usecast.Call.begin(0, 0);
         try {
             definitions = new StepDefinitions();
             definitions.reset();
@@ -30,26 +42,93 @@ final class UsecastSystem {
     void stimulate(UsecastJson step) throws Throwable {
         Map<String, Object> values = new LinkedHashMap<>();
         arguments(step).forEach((name, argument) -> values.put(name, argument.get("value")));
+        latestLane = lane(step);
+        lanes.add(latestLane);
+        Usecast.Call.begin(latestLane, step.number("takes", 0));
         Object result = values.isEmpty() ? call(step) : call(step, values);
         if (result != null) {
             throw new IllegalStateException(key(step) + " returned " + result + ", which nothing checks; make it void");
         }
     }
 
-    /** What the system says next, or null for silence. */
-    Object listen(double seconds) throws Throwable {
-        return definitions.listen(seconds);
+    /** What is said next in the lanes of the allowed steps, or null for silence. That must be of every lane. */
+    Object listen(double seconds, List<UsecastJson> allowed, boolean mayBeSilent) throws Throwable {
+        List<Integer> due = allowed.isEmpty() ? List.of(latestLane) : inOrder(allowed.stream().map(step -> lane(step)));
+        lanes.addAll(due);
+        Object said = due.size() == 1 ? listenIn(due.get(0), seconds) : listenInTurns(due, seconds);
+        if (said != null && heardIn != null && !allowed.isEmpty()) {
+            latestLane = heardIn;
+        }
+        if (mayBeSilent && heardIn != null) {
+            for (int lane : inOrder(lanes.stream().filter(lane -> !due.contains(lane)))) {
+                said = said == null ? listenIn(lane, 0) : said;
+            }
+        }
+        return said;
+    }
+
+    /** Lanes start in order, and the flow goes on after the last. So this is the order in which they may speak. */
+    private List<Integer> inOrder(Stream<Integer> some) {
+        return some.distinct().sorted().sorted(Comparator.comparing(lane -> lane < latestLane)).toList();
+    }
+
+    private Object listenInTurns(List<Integer> due, double seconds) throws Throwable {
+        double end = now() + seconds;
+        while (true) {
+            double began = now();
+            for (int lane : due) {
+                Object said = listenIn(lane, Math.max(0, Math.min(TURN, end - now())));
+                if (said != null) {
+                    return said;
+                }
+                if (heardIn == null) {
+                    return listenIn(lane, Math.max(0, end - now()));
+                }
+            }
+            // A `listen` that does not wait knows that no answer is on its way.
+            if (now() >= end || now() - began < TURN / 2) {
+                return null;
+            }
+        }
+    }
+
+    private Object listenIn(int lane, double seconds) throws Throwable {
+        var call = Usecast.Call.begin(lane, 0);
+        Object said = definitions.listen(seconds);
+        heardIn = call.hasReadLane() ? lane : null;
+        return said;
+    }
+
+    /** Whether what was last heard came in this step's lane. */
+    boolean mayHaveHeard(UsecastJson step) {
+        return heardIn == null || heardIn == lane(step);
+    }
+
+    /** For a message. It is empty in a test without lanes. */
+    String whereHeard() {
+        if (heardIn == null || lanes.size() == 1) {
+            return "";
+        }
+        return heardIn == 0 ? " outside the lanes" : " in lane " + heardIn;
     }
 
     /** Has the last query repeated. A system that speaks by itself needs no such method. */
-    void askAgain() throws Throwable {
-        if (ASK_AGAIN != null) {
+    void askAgain(List<UsecastJson> allowed) throws Throwable {
+        if (ASK_AGAIN == null) {
+            return;
+        }
+        for (int lane : inOrder(allowed.stream().filter(step -> step.has("eventually")).map(step -> lane(step)))) {
+            var call = Usecast.Call.begin(lane, 0);
             invoke(ASK_AGAIN, "asking again");
+            if (!call.hasReadLane()) {
+                break;
+            }
         }
     }
 
     /** The values that the system said, by name, or null if what it said is not this step. */
     Map<?, ?> recognise(UsecastJson step, Object said) throws Throwable {
+        Usecast.Call.begin(heardIn == null ? lane(step) : heardIn, 0);
         Object report = call(step, said);
         if (Boolean.FALSE.equals(report)) {
             return null;
@@ -80,6 +159,14 @@ final class UsecastSystem {
             arguments.put(name, argument);
         }
         return arguments;
+    }
+
+    static int lane(UsecastJson step) {
+        return (int) step.number("lane", 0);
+    }
+
+    private static double now() {
+        return System.nanoTime() / 1e9;
     }
 
     static String key(UsecastJson step) {

@@ -15,7 +15,7 @@ from typing import Any
 from usecast_judge import PATIENCE, AllowedStep, Report
 from usecast_matching import plain, same
 from usecast_player import read_defaults
-from usecast_runtime import DefinitionError, Inconclusive, Step, System, names_of
+from usecast_runtime import DefinitionError, Inconclusive, RigFault, Step, System, names_of
 
 
 class Adapter:
@@ -35,20 +35,24 @@ class Adapter:
                 step = self.restore(request["step"])
                 self.system.stimulate(step, [arg["value"] for arg in step["args"]])
             case "observe":
+                expected = [self.restore(step) for step in request["expected"]]
                 if request.get("again"):
-                    self.system.ask_again()
-                return {"observed": self.observe([self.restore(step) for step in request["expected"]])}
+                    self.system.ask_again(expected)
+                return {"observed": self.observe(expected, request.get("optional", False))}
             case other:
                 raise ValueError(f"this adapter does not know {other!r}; generate it again")
         return {"ok": True}
 
-    def observe(self, expected: list[Step]) -> dict[str, Any] | None:
+    def observe(self, expected: list[Step], optional: bool) -> dict[str, Any] | None:
         allowed = map(AllowedStep, expected)
-        said = self.system.listen(
-            max((PATIENCE if each.timer is None else each.longest_wait for each in allowed), default=0.0)
-        )
+        seconds = max((PATIENCE if each.timer is None else each.longest_wait for each in allowed), default=0.0)
+        said = self.system.listen(seconds, expected, optional)
         if said is None:
             return None
+        observed = self.read(said, [step for step in expected if self.system.may_have_heard(step)])
+        return {**observed, "lane": self.system.heard_in} if self.system.where_heard() else observed
+
+    def read(self, said: Any, expected: list[Step]) -> dict[str, Any]:
         readings = []
         for step in expected:
             report = self.system.recognise(step, said)
@@ -98,8 +102,8 @@ class Adapter:
         return {**step, "args": args}
 
 
-def refusal(verdict: str, error: Exception) -> str:
-    return json.dumps({"ok": False, "verdict": verdict, "message": str(error) or repr(error)})
+def refusal(verdict: str, error: Exception, **more: object) -> str:
+    return json.dumps({"ok": False, "verdict": verdict, "message": str(error) or repr(error), **more})
 
 
 def main() -> None:
@@ -117,6 +121,8 @@ def main() -> None:
             answer = refusal("fail", error)
         except Inconclusive as error:
             answer = refusal("inconclusive", error)
+        except RigFault as fault:
+            answer = refusal("error", fault, rig_fault=True, retry_after=fault.retry_after)
         except DefinitionError as error:
             answer = refusal("error", error)
         except Exception as error:  # noqa: BLE001 - any exception is this test's error, and the run goes on.

@@ -22,7 +22,7 @@ def failure(test_id: str, request: pytest.FixtureRequest) -> BaseException | Non
     except (AssertionError, pytest.fail.Exception) as error:
         return error
     finally:
-        request.node.user_properties += player.times_taken() if player else []
+        request.node.user_properties += player.properties() if player else []
     return None
 
 

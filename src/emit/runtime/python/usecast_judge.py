@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any, Generic, TypeVar
 
 from usecast_matching import LISTS, Reference, Said, fits, nothing_said, plain, show, unmatched
-from usecast_runtime import DefinitionError, Inconclusive, Mismatch, Step, System, key_of, names_of
+from usecast_runtime import DefinitionError, Inconclusive, Mismatch, Step, System, key_of, lane_of, names_of
 
 # The values that a definition reports, by name.
 Report = dict[str, Any]
@@ -33,7 +33,8 @@ class EndlessChatter(Exception):
 
 def describe(step: Step) -> str:
     values = ", ".join(show(arg) for arg in step["args"])
-    return f"{step['actor']}: {step['text']}" + (f" with {values}" if values else "")
+    lane = f"[lane {lane_of(step)}] " if lane_of(step) else ""
+    return f"{lane}{step['actor']}: {step['text']}" + (f" with {values}" if values else "")
 
 
 class AllowedStep:
@@ -113,6 +114,7 @@ class Judge(Generic[Allowed]):
         self.system = system
         self.defaults = defaults
         self.allowed = allowed
+        self.steps = [each.step for each in allowed]
         self.may_be_silent = may_be_silent
         self.longest_timer = max((each.longest_wait for each in allowed), default=0.0)
         self.has_untimed_step = any(each.timer is None for each in allowed)
@@ -148,9 +150,9 @@ class Judge(Generic[Allowed]):
         # An allowed step with a wrong value is never a thing to ignore.
         if readings:
             (form, *_), report = readings[0]
-            self.judge_wrong(f"{said!r}, which is read as {report}{form.unmatched_items(report)}", waited)
+            self.judge_wrong(f"{said!r}{self.system.where_heard()}, which is read as {report}{form.unmatched_items(report)}", waited)
         elif (default := self.default_for(said)) is None:
-            self.judge_wrong(repr(said), waited)
+            self.judge_wrong(repr(said) + self.system.where_heard(), waited)
         elif default["action"] == "inconclusive":
             raise Inconclusive(f"the system, unasked, {default['text']}")
         else:
@@ -195,7 +197,8 @@ class Judge(Generic[Allowed]):
         """A step may be allowed in several forms, which differ in their values. Its definition is asked once."""
         forms: dict[str, list[Allowed]] = {}
         for each in self.allowed:
-            forms.setdefault(key_of(each.step), []).append(each)
+            if self.system.may_have_heard(each.step):
+                forms.setdefault(key_of(each.step), []).append(each)
         return list(forms.values())
 
     def default_for(self, said: Any) -> Step | None:

@@ -13,11 +13,18 @@ from typing import Any
 
 from usecast_judge import AllowedStep, EndlessChatter, Judge, describe
 from usecast_matching import NoValue, Reference, nothing_said, plain, references_of, resolve, show
-from usecast_runtime import Inconclusive, Mismatch, Step, System, names_of
+from usecast_runtime import Inconclusive, Mismatch, RigFault, Step, System, names_of
 
 SUITE = Path(__file__).with_name("suite.jsonl")
 # The steps before a failure that its message lists.
 TRACED = 20
+# From the least to the worst.
+SEVERITIES = [None, "minor", "major", "critical"]
+# How often a test is tried again after a rig fault, and the longest pause before that, in seconds.
+RETRIES = 3
+LATEST_RETRY = 600.0
+# After this many tests in a row that could not be started, the rig is down, and each has one try until one starts.
+LOST_IN_A_ROW = 3
 
 
 def index_tests() -> dict[str, int]:
@@ -52,7 +59,12 @@ def read_defaults() -> list[Step]:
 class Player:
     """Plays one test, a step at a time."""
 
+    system: System
+    # The latest tests in a row that could not be started.
+    lost = 0
+
     def __init__(self, definitions: ModuleType, test: dict[str, Any], defaults: list[Step]) -> None:
+        self.definitions = definitions
         self.test = test
         self.defaults = defaults
         # The steps that went right, with the values that they had.
@@ -61,11 +73,27 @@ class Player:
         self.captures: dict[tuple[int, str], Any] = {}
         # The seconds that each step with `eventually` took, by its number.
         self.waits: dict[int, float] = {}
-        self.system = System(definitions)
+        self.rig_faults = 0
         # A timer runs from the end of the step before.
+        self.timer_start = 0.0
+
+    def start(self) -> None:
+        """Reset the system. Only this is tried again, since nothing has been sent or judged yet."""
+        while True:
+            try:
+                self.system = System(self.definitions)
+                break
+            except RigFault as fault:
+                self.rig_faults += 1
+                if self.rig_faults > RETRIES or Player.lost >= LOST_IN_A_ROW:
+                    Player.lost += 1
+                    raise RigFault(f"it could not be started: {fault}") from fault
+                sleep(min(fault.retry_after, LATEST_RETRY))
+        Player.lost = 0
         self.timer_start = monotonic()
 
     def play(self) -> None:
+        self.start()
         for _ in range(len(self.test["steps"]) + 1):
             self.advance()
 
@@ -117,7 +145,7 @@ class Player:
         try:
             taken = self.wait_for(allowed, may_be_silent=scripted is None or scripted.get("optional", False))
         except Mismatch as mismatch:
-            raise Mismatch("\n".join([f"{place}: {mismatch}", *self.trace()])) from None
+            raise Mismatch("\n".join([f"{place}: {mismatch}", *self.severity(steps), *self.trace()])) from None
         except (Inconclusive, EndlessChatter) as reason:
             reason.args = (f"{place}: {reason}",)
             raise
@@ -127,11 +155,16 @@ class Player:
         if taken:
             self.played.append(self.resolve(place, self.capture(taken), is_heard=True))
 
+    def severity(self, allowed: list[Step]) -> list[str]:
+        """A line for the worst of the allowed steps. What is said where none is allowed is laid to the step before."""
+        worst = max((step.get("severity") for step in allowed or self.played[-1:]), key=SEVERITIES.index, default=None)
+        return [f"severity: {worst}"] if worst else []
+
     def wait_for(self, allowed: list[AllowedStep], may_be_silent: bool) -> AllowedStep | None:
         """Give the allowed step that the system takes, or None if it is rightly silent."""
         judge = Judge(self.system, self.defaults, allowed, may_be_silent)
         while True:
-            said = self.system.listen(judge.seconds_to_listen(monotonic() - self.timer_start))
+            said = self.system.listen(judge.seconds_to_listen(monotonic() - self.timer_start), judge.steps, may_be_silent)
             waited = monotonic() - self.timer_start
             if said is None:
                 judge.judge_silence(waited)
@@ -144,7 +177,7 @@ class Player:
                 return fitting[0]
             if judge.pause is not None:
                 sleep(judge.pause)
-                self.system.ask_again()
+                self.system.ask_again(judge.steps)
 
     def capture(self, taken: AllowedStep) -> Step:
         """Keep what was said for each `into`, and give the step with those values."""
@@ -156,9 +189,10 @@ class Player:
             args.append(arg)
         return {**taken.step, "args": args}
 
-    def times_taken(self) -> list[tuple[str, str]]:
-        """For a report: the seconds of each step with `eventually`."""
-        return [(f"seconds of step {number}", f"{seconds:.3f}") for number, seconds in self.waits.items()]
+    def properties(self) -> list[tuple[str, str]]:
+        """For a report: any rig faults, which `assess` counts, and the seconds of each step with `eventually`."""
+        faults = [("usecast rig faults", str(self.rig_faults))] if self.rig_faults else []
+        return faults + [(f"seconds of step {number}", f"{seconds:.3f}") for number, seconds in self.waits.items()]
 
     def trace(self) -> list[str]:
         numbered = list(enumerate(self.played, 1))

@@ -4,11 +4,16 @@
 import keyword
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
+from contextvars import ContextVar
+from time import monotonic
 from types import ModuleType
 from typing import Any, TypeVar
 
 Step = dict[str, Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Where steps of several lanes are allowed, each lane is listened to for this many seconds in its turn.
+TURN = 0.02
 
 _definitions: dict[str, Callable[..., Any]] = {}
 
@@ -23,6 +28,58 @@ class Inconclusive(Exception):
 
 class DefinitionError(Exception):
     """A step definition is missing or unfinished, so the test says nothing about the system."""
+
+
+class RigFault(Exception):
+    """From `reset`: the rig could not start the test, which is tried again after `retry_after` seconds."""
+
+    def __init__(self, reason: str = "no reason is given", retry_after: float = 1.0) -> None:
+        super().__init__(reason)
+        self.retry_after = retry_after
+
+
+class Call:
+    """One call of a definition."""
+
+    def __init__(self, lane: int, takes: float = 0.0) -> None:
+        self.lane = lane
+        self.takes = takes
+        self.has_read_lane = False
+
+
+_call: ContextVar[Call] = ContextVar("call")
+
+
+class Current:
+    """What a definition may know of the step that it is called for."""
+
+    @property
+    def lane(self) -> int:
+        """The step's lane, from 1, or 0 outside a `parallel`. A `listen` that reads it is called for each lane."""
+        call = self._call()
+        call.has_read_lane = True
+        return call.lane
+
+    @property
+    def takes(self) -> float:
+        """The seconds that an actor's step stands for in the field. No test waits for them."""
+        return self._call().takes
+
+    def _call(self) -> Call:
+        if (call := _call.get(None)) is None:
+            raise DefinitionError("`current` is known only within a definition, and not in a thread that it starts")
+        return call
+
+
+current = Current()
+
+
+def lane_of(step: Step) -> int:
+    return int(step.get("lane", 0))
+
+
+def in_lane(lane: int) -> str:
+    return f"in lane {lane}" if lane else "outside the lanes"
 
 
 def step(key: str) -> Callable[[Function], Function]:
@@ -77,6 +134,12 @@ class System:
 
     def __init__(self, definitions: ModuleType) -> None:
         self.definitions = definitions
+        # The lanes that have had a step, and that of the latest.
+        self.lanes = {0}
+        self.latest_lane = 0
+        # The lane in which `listen` last heard, unless it is one stream for all.
+        self.heard_in: int | None = None
+        _call.set(Call(0))
         try:
             self.handle = definitions.reset()
         except (AssertionError, NotImplementedError) as error:
@@ -85,26 +148,76 @@ class System:
 
     def stimulate(self, step: Step, values: list[Any]) -> None:
         parameters = number_repeats(parameter(name) for name in names_of(step))
+        self.latest_lane = lane_of(step)
+        self.lanes.add(self.latest_lane)
+        _call.set(Call(self.latest_lane, step.get("takes", 0.0)))
         result = self.call(step, **dict(zip(parameters, values, strict=True)))
         if result is not None:
             raise DefinitionError(f"{key_of(step)!r} returned {result!r}, which nothing checks; return nothing")
 
-    def listen(self, seconds: float) -> Any:
+    def listen(self, seconds: float, allowed: list[Step], may_be_silent: bool) -> Any:
+        """Give what is said next in the lanes of the allowed steps. Silence must be that of every lane."""
+        due = self.in_order(map(lane_of, allowed)) or [self.latest_lane]
+        self.lanes.update(due)
+        said = self.listen_in(due[0], seconds) if len(due) == 1 else self.listen_in_turns(due, seconds)
+        if said is not None and self.heard_in is not None and allowed:
+            self.latest_lane = self.heard_in
+        if said is None and may_be_silent and self.heard_in is not None:
+            for lane in self.in_order(self.lanes.difference(due)):
+                if (said := self.listen_in(lane, 0.0)) is not None:
+                    break
+        return said
+
+    def in_order(self, lanes: Iterable[int]) -> list[int]:
+        """Lanes start in order, and the flow goes on after the last. So this is the order in which they may speak."""
+        return sorted(set(lanes), key=lambda lane: (lane < self.latest_lane, lane))
+
+    def listen_in_turns(self, lanes: list[int], seconds: float) -> Any:
+        end = monotonic() + seconds
+        while True:
+            began = monotonic()
+            for lane in lanes:
+                if (said := self.listen_in(lane, max(0.0, min(TURN, end - monotonic())))) is not None:
+                    return said
+                if self.heard_in is None:
+                    return self.listen_in(lane, max(0.0, end - monotonic()))
+            # A `listen` that does not wait knows that no answer is on its way.
+            if monotonic() >= end or monotonic() - began < TURN / 2:
+                return None
+
+    def listen_in(self, lane: int, seconds: float) -> Any:
+        _call.set(call := Call(lane))
         try:
-            return self.definitions.listen(self.handle, seconds)
+            said = self.definitions.listen(self.handle, seconds)
         except NotImplementedError as error:
             raise DefinitionError("`listen` is not implemented") from error
+        self.heard_in = lane if call.has_read_lane else None
+        return said
 
-    def ask_again(self) -> None:
+    def may_have_heard(self, step: Step) -> bool:
+        """Whether what was last heard came in this step's lane."""
+        return self.heard_in in (None, lane_of(step))
+
+    def where_heard(self) -> str:
+        """For a message. It is empty in a test without lanes."""
+        return f" {in_lane(self.heard_in)}" if self.heard_in is not None and len(self.lanes) > 1 else ""
+
+    def ask_again(self, allowed: list[Step]) -> None:
         """Have the last query repeated. A system that speaks by itself needs no such function."""
-        try:
-            if hasattr(self.definitions, "ask_again"):
+        if not hasattr(self.definitions, "ask_again"):
+            return
+        for lane in self.in_order(lane_of(step) for step in allowed if "eventually" in step) or [self.latest_lane]:
+            _call.set(call := Call(lane))
+            try:
                 self.definitions.ask_again(self.handle)
-        except NotImplementedError as error:
-            raise DefinitionError("`ask_again` is not implemented") from error
+            except NotImplementedError as error:
+                raise DefinitionError("`ask_again` is not implemented") from error
+            if not call.has_read_lane:
+                break
 
     def recognise(self, step: Step, said: Any) -> dict[str, Any] | None:
         """Give the values that the system said, by name, if what it said is this step."""
+        _call.set(Call(lane_of(step) if self.heard_in is None else self.heard_in))
         report = self.call(step, said)
         if report is False:
             return None

@@ -204,25 +204,25 @@ class Round:
             if not self.asked_again:
                 times_before = (self.step_time, self.phase_time)
             with self.stopwatch(is_unbroken):
-                said = system.listen(judge.seconds_to_listen(perf_counter() - began))
+                said = system.listen(judge.seconds_to_listen(perf_counter() - began), judge.steps, may_be_silent)
             if said is None:
                 judge.judge_silence(self.stopped_at - began)
             elif fitting := judge.judge_answer(said, self.stopped_at - began):
                 return fitting
             if judge.pause is not None:
-                self.ask_again(system, judge.pause)
+                self.ask_again(system, judge.steps, judge.pause)
             elif said is None:
                 # A wait for what need not come is the tester's time, not the system's.
                 self.step_time, self.phase_time = times_before
                 self.pending, self.asked_again = None, 0
                 return []
 
-    def ask_again(self, system: System, pause: float) -> None:
+    def ask_again(self, system: System, allowed: list[Step], pause: float) -> None:
         """A user waits for the right answer, so all the time since the wrong one is the system's."""
         self.asked_again += 1
         with self.stopwatch(is_unbroken=True):
             sleep(pause)
-            system.ask_again()
+            system.ask_again(allowed)
 
     def follow(self, fitting: list[AllowedArc]) -> None:
         """Take the system's step, by the arcs on which it came in time."""

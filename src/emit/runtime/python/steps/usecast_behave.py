@@ -27,18 +27,22 @@ def check_feature() -> None:
 
 
 def advance(context: Any, sentence: str) -> None:
-    if "usecast_player" not in context:
+    is_first = "usecast_player" not in context
+    if is_first:
         if context.scenario.name not in OFFSETS:
             raise ValueError(f"suite.jsonl has no test {context.scenario.name}; generate the feature again")
         test = player.read_line(OFFSETS[context.scenario.name])
         context.usecast_player = player.Player(definitions, test, DEFAULTS)
-    reported = len(context.usecast_player.waits)
+    reported = len(context.usecast_player.properties())
     try:
+        if is_first:
+            context.usecast_player.start()
         context.usecast_player.advance()
     except runtime.Inconclusive as reason:
         context.scenario.skip(f"inconclusive: {reason}")
-    for name, seconds in context.usecast_player.times_taken()[reported:]:
-        print(f"{name}: {seconds}")
+    finally:
+        for name, value in context.usecast_player.properties()[reported:]:
+            print(f"{name}: {value}")
 
 
 check_feature()
