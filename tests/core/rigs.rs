@@ -67,8 +67,8 @@ fn the_same_test_is_tried_again_and_every_reader_is_told() {
         assert_eq!(assessment["rig_faults"], json!({"faults": 4, "tests": 2, "passed": 2}), "{files}");
         assert!(assessment["assumptions"].to_string().contains("not a system that failed to start"));
     }
-    desk.run("report --results results.jsonl -o certificate.html");
-    let page = desk.read("certificate.html");
+    desk.run("report --results results.jsonl -o pages");
+    let page = desk.read("pages/certificate.html");
     assert!(page.contains("4 rig faults") && page.contains("<li>That each rig fault"));
 }
 

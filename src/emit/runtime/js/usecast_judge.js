@@ -4,7 +4,7 @@
 // It neither listens nor reads a clock, and needs nothing of k6. Any verdict but `pass` is an exception.
 
 import { fits, plain, show, unmatched } from "./usecast_matching.js";
-import { DefinitionError, Inconclusive, Mismatch, keyOf, namesOf } from "./usecast_runtime.js";
+import { DefinitionError, Inconclusive, Mismatch, inLane, keyOf, namesOf } from "./usecast_runtime.js";
 
 /** @typedef {Record<string, any>} Data */
 /** @typedef {Map<string, unknown>} Report The values that a definition reports, by name. */
@@ -49,7 +49,7 @@ export class AllowedStep {
   }
 
   toString() {
-    return `\`${this.step.text}\``;
+    return `\`${this.step.text}\`${this.step.lane ? ` ${inLane(this.step.lane)}` : ""}`;
   }
 
   /** @param {Report} report */
@@ -114,6 +114,7 @@ export class Judge {
     this.system = system;
     this.defaults = defaults;
     this.allowed = allowed;
+    this.steps = allowed.map((each) => each.step);
     this.mayBeSilent = mayBeSilent;
     this.longestTimer = allowed.reduce((longest, each) => Math.max(longest, each.longestWait), 0);
     this.hasUntimedStep = allowed.some((each) => each.timer === null);
@@ -169,7 +170,8 @@ export class Judge {
       this.judgeChatter(waited);
       return [];
     }
-    this.lastWrong = show(said) + (readings[0]?.forms[0].unmatchedItems(readings[0].report) ?? "");
+    const items = readings[0]?.forms[0].unmatchedItems(readings[0].report) ?? "";
+    this.lastWrong = show(said) + this.system.whereHeard() + items;
     this.hasAnsweredAgain = this.asked > 1;
     this.askAgainOrEnd(waited);
     return [];
@@ -218,6 +220,7 @@ export class Judge {
     /** @type {Map<string, Allowed[]>} */
     const groups = new Map();
     for (const each of this.allowed) {
+      if (!this.system.mayHaveHeard(each.step)) continue;
       const key = keyOf(each.step);
       const forms = groups.get(key) ?? [];
       forms.push(each);

@@ -12,8 +12,42 @@ export class DefinitionError extends Error {}
 /** What a skeleton throws. */
 export class NotImplemented extends Error {}
 
+/** Where steps of several lanes are allowed, each lane is listened to for this many seconds in its turn. */
+const TURN = 0.02;
+
 /** @type {Map<string, Function>} */
 const definitions = new Map();
+
+/** The latest call of a definition. Each user has this module to itself. */
+let latest = { lane: 0, takes: 0, hasReadLane: false };
+
+function beginCall(lane = 0, takes = 0) {
+  latest = { lane, takes, hasReadLane: false };
+}
+
+/** What a definition may know of the step that it is called for. */
+export const current = {
+  /** The step's lane, from 1, or 0 outside a `parallel`. A `listen` that reads it is called for each lane. */
+  get lane() {
+    latest.hasReadLane = true;
+    return latest.lane;
+  },
+  /** The seconds that an actor's step stands for in the field. No script waits for them. */
+  get takes() {
+    return latest.takes;
+  },
+};
+
+/**
+ * @param {Data} step
+ * @returns {number}
+ */
+export const laneOf = (step) => step.lane ?? 0;
+
+/** @param {number} lane */
+export const inLane = (lane) => (lane ? `in lane ${lane}` : "outside the lanes");
+
+const now = () => Date.now() / 1000;
 
 /**
  * Binds a function to a step, by its actor and text, or by `#` and its id. It gives the function back, to be shared.
@@ -69,6 +103,12 @@ export class System {
   /** @param {Data} hooks The module with `reset` and `listen`. */
   constructor(hooks) {
     this.hooks = hooks;
+    // The lanes that have had a step, and that of the latest.
+    this.lanes = new Set([0]);
+    this.latestLane = 0;
+    /** @type {number | null} The lane in which `listen` last heard, unless it is one stream for all. */
+    this.heardIn = null;
+    beginCall();
     this.handle = call("reset", hooks.reset);
   }
 
@@ -78,22 +118,96 @@ export class System {
    */
   stimulate(step, values) {
     const named = Object.fromEntries(namesOf(step).map((name, index) => [name, values[index]]));
+    this.latestLane = laneOf(step);
+    this.lanes.add(this.latestLane);
+    beginCall(this.latestLane, step.takes);
     if (this.call(step, named) !== undefined) {
       throw new DefinitionError(`"${keyOf(step)}" returned something, which nothing checks; return nothing`);
     }
   }
 
   /**
-   * What the system says next, or null for silence.
+   * What is said next in the lanes of the allowed steps, or null for silence. That must be of every lane.
    * @param {number} seconds
+   * @param {Data[]} allowed
+   * @param {boolean} mayBeSilent
    */
-  listen(seconds) {
-    return call("listen", this.hooks.listen, this.handle, seconds) ?? null;
+  listen(seconds, allowed, mayBeSilent) {
+    const due = allowed.length ? this.inOrder(allowed.map(laneOf)) : [this.latestLane];
+    for (const lane of due) this.lanes.add(lane);
+    let said = due.length === 1 ? this.listenIn(due[0], seconds) : this.listenInTurns(due, seconds);
+    if (said !== null && this.heardIn !== null && allowed.length) this.latestLane = this.heardIn;
+    if (said === null && mayBeSilent && this.heardIn !== null) {
+      for (const lane of this.inOrder([...this.lanes])) {
+        if (said === null && !due.includes(lane)) said = this.listenIn(lane, 0);
+      }
+    }
+    return said;
   }
 
-  /** Has the last query repeated. A system that speaks by itself needs no such function. */
-  askAgain() {
-    if (this.hooks.askAgain) call("askAgain", this.hooks.askAgain, this.handle);
+  /**
+   * Lanes start in order, and the flow goes on after the last. So this is the order in which they may speak.
+   * @param {number[]} lanes
+   */
+  inOrder(lanes) {
+    if (lanes.length < 2) return lanes;
+    const sorted = [...new Set(lanes)].sort((one, other) => one - other);
+    return [...sorted.filter((lane) => lane >= this.latestLane), ...sorted.filter((lane) => lane < this.latestLane)];
+  }
+
+  /**
+   * @param {number[]} lanes
+   * @param {number} seconds
+   */
+  listenInTurns(lanes, seconds) {
+    const end = now() + seconds;
+    while (true) {
+      const began = now();
+      for (const lane of lanes) {
+        const said = this.listenIn(lane, Math.max(0, Math.min(TURN, end - now())));
+        if (said !== null) return said;
+        if (this.heardIn === null) return this.listenIn(lane, Math.max(0, end - now()));
+      }
+      // A `listen` that does not wait knows that no answer is on its way.
+      if (now() >= end || now() - began < TURN / 2) return null;
+    }
+  }
+
+  /**
+   * @param {number} lane
+   * @param {number} seconds
+   */
+  listenIn(lane, seconds) {
+    beginCall(lane);
+    const said = call("listen", this.hooks.listen, this.handle, seconds) ?? null;
+    this.heardIn = latest.hasReadLane ? lane : null;
+    return said;
+  }
+
+  /**
+   * Whether what was last heard came in this step's lane.
+   * @param {Data} step
+   */
+  mayHaveHeard(step) {
+    return this.heardIn === null || this.heardIn === laneOf(step);
+  }
+
+  /** For a message. It is empty in a round without lanes. */
+  whereHeard() {
+    return this.heardIn !== null && this.lanes.size > 1 ? ` ${inLane(this.heardIn)}` : "";
+  }
+
+  /**
+   * Has the last query repeated. A system that speaks by itself needs no such function.
+   * @param {Data[]} allowed
+   */
+  askAgain(allowed) {
+    if (!this.hooks.askAgain) return;
+    for (const lane of this.inOrder(allowed.filter((step) => "eventually" in step).map(laneOf))) {
+      beginCall(lane);
+      call("askAgain", this.hooks.askAgain, this.handle);
+      if (!latest.hasReadLane) break;
+    }
   }
 
   /**
@@ -103,6 +217,7 @@ export class System {
    * @returns {Map<string, unknown> | null}
    */
   recognise(step, said) {
+    beginCall(this.heardIn ?? laneOf(step));
     const report = this.call(step, said);
     if (report === false) return null;
     // An array or a Map would seem to be an object with no values.

@@ -265,12 +265,13 @@ export class Round {
     let timesBefore = {};
     while (true) {
       if (!this.askedAgain) timesBefore = { stepTime: this.stepTime, phaseTime: this.phaseTime };
-      const said = this.stopwatch(() => system.listen(judge.secondsToListen(now() - began)), isUnbroken);
+      const listen = () => system.listen(judge.secondsToListen(now() - began), judge.steps, mayBeSilent);
+      const said = this.stopwatch(listen, isUnbroken);
       if (said === null) judge.judgeSilence(this.stoppedAt - began);
       const fitting = said === null ? [] : judge.judgeAnswer(said, this.stoppedAt - began);
       if (fitting.length) return fitting;
       if (judge.pause !== null) {
-        this.askAgain(system, judge.pause);
+        this.askAgain(system, judge.steps, judge.pause);
       } else if (said === null) {
         // A wait for what need not come is the tester's time, not the system's.
         Object.assign(this, timesBefore);
@@ -284,13 +285,14 @@ export class Round {
   /**
    * A user waits for the right answer, so all the time since the wrong one is the system's.
    * @param {System} system
+   * @param {Data[]} allowed
    * @param {number} pause
    */
-  askAgain(system, pause) {
+  askAgain(system, allowed, pause) {
     this.askedAgain++;
     const work = () => {
       sleep(pause);
-      system.askAgain();
+      system.askAgain(allowed);
     };
     this.stopwatch(work, true);
   }

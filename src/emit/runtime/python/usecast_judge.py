@@ -150,7 +150,9 @@ class Judge(Generic[Allowed]):
         # An allowed step with a wrong value is never a thing to ignore.
         if readings:
             (form, *_), report = readings[0]
-            self.judge_wrong(f"{said!r}{self.system.where_heard()}, which is read as {report}{form.unmatched_items(report)}", waited)
+            self.judge_wrong(
+                f"{said!r}{self.system.where_heard()}, which is read as {report}{form.unmatched_items(report)}", waited
+            )
         elif (default := self.default_for(said)) is None:
             self.judge_wrong(repr(said) + self.system.where_heard(), waited)
         elif default["action"] == "inconclusive":

@@ -164,7 +164,9 @@ class Player:
         """Give the allowed step that the system takes, or None if it is rightly silent."""
         judge = Judge(self.system, self.defaults, allowed, may_be_silent)
         while True:
-            said = self.system.listen(judge.seconds_to_listen(monotonic() - self.timer_start), judge.steps, may_be_silent)
+            said = self.system.listen(
+                judge.seconds_to_listen(monotonic() - self.timer_start), judge.steps, may_be_silent
+            )
             waited = monotonic() - self.timer_start
             if said is None:
                 judge.judge_silence(waited)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from usecast_judge import AllowedStep, EndlessChatter, Judge
 from usecast_matching import NoValue
-from usecast_runtime import DefinitionError, Inconclusive, Mismatch, Step, System, key_of
+from usecast_runtime import DefinitionError, Inconclusive, Mismatch, Step, System, in_lane, key_of
 from usecast_values import Data, Memory, Values
 
 EXIT = -1
@@ -52,7 +52,7 @@ class AllowedArc(AllowedStep):
         self.accepted: list[Arc] = []
 
     def __str__(self) -> str:
-        return f"`{self.step['text']}`"
+        return f"`{self.step['text']}`" + (f" {in_lane(self.step['lane'])}" if "lane" in self.step else "")
 
     def lateness(self, waited: float) -> str:
         """Failures are counted by their message, so it leaves the time out."""
