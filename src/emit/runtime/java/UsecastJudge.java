@@ -5,13 +5,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.opentest4j.TestAbortedException;
 
 /**
  * Judges one wait for the system: until it takes an allowed step, or is silent.
  *
- * <p>It neither listens nor reads a clock. Any verdict but pass is an exception, whose message begins with the place.
+ * <p>It neither listens nor reads a clock. Any verdict but pass is an exception.
  * An answer or a silence that ends nothing may ask for a {@link #pause}, after which the system is asked again.
  */
 final class UsecastJudge {
@@ -28,6 +27,15 @@ final class UsecastJudge {
     /** Towards the end of a wait the pauses shrink to this, so that what comes right in time is still seen. */
     private static final double LAST_PAUSE = 0.001;
 
+    /** The system did what the model does not allow. */
+    static final class Mismatch extends AssertionError {
+        private static final long serialVersionUID = 1;
+
+        Mismatch(String why) {
+            super(why);
+        }
+    }
+
     /** An allowed step that fits, and the values that its definition reports. */
     record Heard(UsecastJson step, Map<?, ?> report) {}
 
@@ -39,8 +47,6 @@ final class UsecastJudge {
     private final List<UsecastJson> allowed;
     private final boolean mayBeSilent;
     private final String place;
-    /** The lines that end the message of a failure. */
-    private final Supplier<String> trace;
     private double pause;
     private boolean wasAskedAgain;
     private boolean hasAnsweredAgain;
@@ -52,14 +58,12 @@ final class UsecastJudge {
             List<UsecastJson> defaults,
             List<UsecastJson> allowed,
             boolean mayBeSilent,
-            String place,
-            Supplier<String> trace) {
+            String place) {
         this.system = system;
         this.defaults = defaults;
         this.allowed = allowed;
         this.mayBeSilent = mayBeSilent;
         this.place = place;
-        this.trace = trace;
     }
 
     List<UsecastJson> allowed() {
@@ -280,6 +284,6 @@ final class UsecastJudge {
     }
 
     private AssertionError failure(String why) {
-        return new AssertionError(place + ": " + why + trace.get());
+        return new Mismatch(why);
     }
 }

@@ -97,8 +97,15 @@ final class UsecastPlayer {
         List<UsecastJson> allowed = new ArrayList<>(expected == null ? List.of() : List.of(expected));
         alternatives.forEach(step -> allowed.add(resolve(place, step, true)));
         boolean mayBeSilent = scripted == null || scripted.has("optional");
-        var judge = new UsecastJudge(system, defaults, allowed, mayBeSilent, place, () -> severity(allowed) + trace());
-        UsecastJudge.Heard heard = waitFor(judge, timerStart);
+        var judge = new UsecastJudge(system, defaults, allowed, mayBeSilent, place);
+        UsecastJudge.Heard heard;
+        try {
+            heard = waitFor(judge, timerStart);
+        } catch (AssertionError error) {
+            // The stack trace of a definition's own assertion is worth keeping.
+            Throwable cause = error instanceof UsecastJudge.Mismatch ? null : error;
+            throw new AssertionError(place + ": " + error.getMessage() + severity(allowed) + trace(), cause);
+        }
         UsecastJson taken = heard == null ? null : heard.step();
         if (taken != expected) {
             String instead = taken == null ? "said nothing" : "chose otherwise (" + UsecastJudge.describe(taken) + ")";

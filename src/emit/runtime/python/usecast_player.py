@@ -146,6 +146,9 @@ class Player:
             taken = self.wait_for(allowed, may_be_silent=scripted is None or scripted.get("optional", False))
         except Mismatch as mismatch:
             raise Mismatch("\n".join([f"{place}: {mismatch}", *self.severity(steps), *self.trace()])) from None
+        except AssertionError as error:
+            error.args = ("\n".join([f"{place}: {error}", *self.severity(steps), *self.trace()]),)
+            raise
         except (Inconclusive, EndlessChatter) as reason:
             reason.args = (f"{place}: {reason}",)
             raise
