@@ -68,7 +68,7 @@ fn the_same_test_is_tried_again_and_every_reader_is_told() {
         assert!(assessment["assumptions"].to_string().contains("not a system that failed to start"));
     }
     desk.run("report --results results.jsonl -o pages");
-    let page = desk.read("pages/certificate.html");
+    let page = desk.read("pages/index.html");
     assert!(page.contains("4 rig faults") && page.contains("<li>That each rig fault"));
 }
 
