@@ -1,6 +1,7 @@
 //! All the integration tests, as one program: each program more would link the library once more.
 #![allow(clippy::unwrap_used, clippy::wildcard_imports, clippy::too_many_lines)]
 
+mod audit;
 mod core;
 mod docs;
 mod editor;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::by_step::ByStep;
+use super::circumstances::MetaValues;
 use super::claim::{Claim, Method, Standing, Target};
 use super::counts::Counts;
 use super::failures::{FailureGroup, commonest_reasons, failure_groups};
@@ -30,6 +31,8 @@ pub struct Assessment {
     pub seed: Option<String>,
     pub build: Option<String>,
     pub date: Option<String>,
+    #[serde(skip_serializing_if = "MetaValues::is_empty")]
+    pub meta: MetaValues,
     /// The runs whose results these replaced.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub earlier_attempts: Vec<Attempt>,
@@ -43,7 +46,7 @@ pub struct Assessment {
     /// Claims about a part of all use. Each holds on its own at the confidence, not all at once.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub parts: Vec<Claim>,
-    /// The most used step first.
+    /// The most severe first, and then the most used step.
     pub failures: Vec<FailureGroup>,
     /// The commonest reasons for an error or an inconclusive verdict, with their counts.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -122,6 +125,7 @@ impl Assessment {
             seed: sample_suite.map(|suite| suite.header.seed.clone()),
             build: result_set.builds.name().map(String::from),
             date: result_set.date.clone(),
+            meta: result_set.meta(),
             earlier_attempts: result_set.attempts.iter().map(|earlier| earlier.attempt.clone()).collect(),
             certain: stratified.map(|suite| Counts::of_tests(suite, 1, suite.certain())),
             parts,

@@ -1,5 +1,7 @@
 //! The tests that did not pass, grouped so that a reader sees first what matters most.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 use serde::Serialize;
 
@@ -11,17 +13,20 @@ use crate::base::job::Job;
 use crate::chain::StepChain;
 use crate::machine::Mark;
 use crate::model::StepId;
-use crate::suite::Verdict;
+use crate::suite::{Severity, Verdict};
 
 /// How many of the reasons for errors and inconclusive verdicts are given.
 const REASONS: usize = 5;
 
-/// The tests that failed at one step.
+/// The tests that failed at one step, with one severity.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct FailureGroup {
     /// `Actor: text`. There is none where the results do not say.
     pub step: Option<String>,
     pub use_case: Option<String>,
+    /// Without a step, it is the worst that it can be.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub severity: Option<Severity>,
     /// The part of all uses that take the step.
     pub usage: Option<f64>,
     pub tests: u64,
@@ -34,7 +39,7 @@ pub struct FailureGroup {
     pub trace: Vec<String>,
 }
 
-/// The most used step comes first, and the tests that belong to no suite last.
+/// The most severe come first, and among those the most used step. The tests that belong to no suite come last.
 pub(super) fn failure_groups(
     result_set: &ResultSet,
     tally: &Tally,
@@ -46,15 +51,17 @@ pub(super) fn failure_groups(
         Some(step_chain) if !tally.failures.is_empty() => Some(step_chain.chain(&vec![0.0; steps.len()])),
         _ => None,
     };
-    let has_failed = |mark: Mark| matches!(mark, Mark::Step(step) if tally.failures.contains_key(&Some(step.raw())));
+    let failed_steps: BTreeSet<u32> = tally.failures.keys().filter_map(|(step, _)| *step).collect();
+    let has_failed = |mark: Mark| matches!(mark, Mark::Step(step) if failed_steps.contains(&step.raw()));
     let usage = chain.as_ref().map(|chain| Usage::solve(chain, has_failed, job)).transpose()?;
     let usage_of = |step: u32| usage.as_ref()?.occurrence(Mark::Step(StepId::from_raw(step))).and_then(Figure::known);
     let mut groups = Vec::new();
-    for (step, failed) in &tally.failures {
+    for (&(step, severity), failed) in &tally.failures {
         let kind = step.and_then(|step| steps.get(step as usize));
         groups.push(FailureGroup {
             step: kind.map(|kind| format!("{}: {}", kind.actor, kind.text)),
             use_case: kind.map(|kind| kind.use_case.clone()),
+            severity,
             usage: step.and_then(usage_of),
             tests: failed.count,
             ids: failed.ids.clone(),
@@ -64,7 +71,10 @@ pub(super) fn failure_groups(
             trace: failed.shortest.trace.clone(),
         });
     }
-    groups.sort_by(|a, b| b.usage.unwrap_or(0.0).total_cmp(&a.usage.unwrap_or(0.0)).then(b.tests.cmp(&a.tests)));
+    groups.sort_by(|a, b| {
+        let by_usage = b.usage.unwrap_or(0.0).total_cmp(&a.usage.unwrap_or(0.0));
+        b.severity.cmp(&a.severity).then(by_usage).then(b.tests.cmp(&a.tests))
+    });
     groups.extend(failures_of_no_suite(result_set));
     Ok(groups)
 }

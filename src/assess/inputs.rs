@@ -6,6 +6,7 @@ use std::fs;
 use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 
+use super::circumstances::Circumstances;
 use super::pooling::Builds;
 use super::result_set::ResultSet;
 use super::{junit, manual};
@@ -13,7 +14,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::input::Input;
 use crate::base::job::Job;
 use crate::base::{files, sheet};
-use crate::suite::{Header, Reader, Records, RunHeader, SuiteError};
+use crate::suite::{Header, Meta, Reader, Records, RunHeader, SuiteError};
 
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {
@@ -31,6 +32,8 @@ pub struct Inputs {
     pub names: bool,
     /// The build that the user says all the results are of.
     pub build: Option<String>,
+    /// What the user says of the circumstances of all the results.
+    pub meta: Meta,
 }
 
 pub(super) fn unreadable<E: Into<SuiteError>>(path: &Path) -> impl Fn(E) -> Diagnostic {
@@ -105,6 +108,7 @@ impl Inputs {
     pub fn result_set(&self, job: &Job) -> Result<ResultSet, Diagnostic> {
         let mut result_set = ResultSet {
             builds: Builds::new(self.build.as_deref(), &self.folders),
+            circumstances: Circumstances::new(self.meta.clone()),
             executables: self.names.then(Default::default),
             ..ResultSet::default()
         };
@@ -116,11 +120,13 @@ impl Inputs {
         for path in &self.runs {
             let file = path.display().to_string();
             let (run, mut records) = open_run(path)?;
+            let at_first = run.meta.clone();
             result_set.add_run(run, &file)?;
             while let Some(record) = records.next_record().map_err(unreadable(path))? {
                 result_set.add_record(&record, &file)?;
                 job.progress.advance(1)?;
             }
+            result_set.add_resumed(&records.resumed, &at_first, &file)?;
         }
         if result_set.suites.is_empty() {
             return Err(Diagnostic::general("none of these files is a suite, or the results of `usecast run`")

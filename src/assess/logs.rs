@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use quick_xml::escape::escape;
 
 use super::assessment::Assessment;
+use super::circumstances::PREFIX;
 use super::counts::Counts;
 use super::outcome::SuiteResults;
 use super::result_set::ResultSet;
@@ -14,6 +15,8 @@ use crate::suite::{Verdict, test_id};
 
 /// The property that says why the results behind a report support no claim.
 pub(super) const WITHHELD: &str = "claim-withheld";
+/// The property that names a key of which some of those results recorded no value.
+pub(super) const META_GAP: &str = "meta-incomplete";
 
 /// A test's result, as a log has it.
 pub struct LoggedTest {
@@ -58,6 +61,13 @@ pub fn junit_log(result_set: &ResultSet, assessment: &Assessment, out: &mut impl
     if let Some(build) = result_set.builds.name() {
         shared_properties.push(("build", build));
     }
+    let meta_names: Vec<String> = assessment.meta.keys().map(|key| format!("{PREFIX}{key}")).collect();
+    for (name, (key, values)) in meta_names.iter().zip(&assessment.meta) {
+        shared_properties.extend(values.iter().map(|value| match value {
+            Some(value) => (name.as_str(), value.as_str()),
+            None => (META_GAP, key.as_str()),
+        }));
+    }
     if let Some(withheld) = withheld {
         shared_properties.push((WITHHELD, &withheld.reason));
     }
@@ -89,7 +99,7 @@ fn write_suite(suite: &SuiteResults, shared_properties: &[(&str, &str)], out: &m
     writeln!(out, "    <properties>")?;
     let properties = [("digest", &*header.model.digest), ("strategy", header.strategy.name()), ("seed", &header.seed)];
     for (name, value) in properties.iter().chain(shared_properties) {
-        writeln!(out, "      <property name=\"{name}\" value=\"{}\"/>", escaped(value))?;
+        writeln!(out, "      <property name=\"{}\" value=\"{}\"/>", escaped(name), escaped(value))?;
     }
     writeln!(out, "    </properties>")?;
     for test in logged_tests(suite) {

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 
+use super::circumstances::PREFIX;
 use super::ids::ids_in;
 use super::outcome::Detail;
 use super::result_set::ResultSet;
@@ -23,6 +24,8 @@ const WORDS: [(Verdict, &[&str]); 4] = [
 ];
 
 const HEADINGS: [&str; 3] = ["verdict", "result", "status"];
+/// The headings that record a circumstance as they are. Any other needs [`PREFIX`].
+const CIRCUMSTANCES: [&str; 4] = ["rig", "operator", "tester", "firmware"];
 
 pub(super) struct Columns {
     id: usize,
@@ -34,6 +37,8 @@ pub(super) struct Columns {
     step: Option<usize>,
     note: Option<usize>,
     build: Option<usize>,
+    /// Each with its key.
+    meta: Vec<(usize, String)>,
 }
 
 /// Why a sheet is refused.
@@ -169,11 +174,14 @@ impl<'a> SheetReader<'a> {
         let verdict = header.column(&HEADINGS)?;
         let mut rounds = Vec::new();
         let mut remarks = Vec::new();
+        let mut meta = Vec::new();
         for (column, name) in header.names.iter().enumerate().filter(|(column, _)| *column != verdict) {
             let name = name.to_lowercase();
             let word = name.trim_end_matches(|c: char| !c.is_alphabetic());
             let is_numbered = HEADINGS.contains(&word) && name.contains(|c: char| c.is_ascii_digit());
-            if is_numbered || word.eq_ignore_ascii_case(&header.names[verdict]) {
+            if let Some(key) = name.strip_prefix(PREFIX).or(CIRCUMSTANCES.into_iter().find(|key| *key == word)) {
+                meta.push((column, key.into()));
+            } else if is_numbered || word.eq_ignore_ascii_case(&header.names[verdict]) {
                 rounds.push(column);
             } else if name.contains("verdict") || HEADINGS.iter().any(|heading| name.starts_with(heading)) {
                 remarks.push(column);
@@ -187,6 +195,7 @@ impl<'a> SheetReader<'a> {
             step: header.column(&["step"]),
             note: header.column(&["note", "notes", "comment"]),
             build: header.column(&["build"]),
+            meta,
         })
     }
 
@@ -220,6 +229,9 @@ impl<'a> SheetReader<'a> {
         let stated = verdict_in(row, columns.verdict)?;
         if let Some(column) = columns.build {
             self.result_set.add_build(&row.remark(column), self.file)?;
+        }
+        for (column, key) in &columns.meta {
+            self.result_set.add_meta(key, &row.remark(*column), self.file)?;
         }
         self.result_set.named(&id, self.file)?;
         for verdict in stated.into_iter().chain(self.further_verdicts(columns, row)) {

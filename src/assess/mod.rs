@@ -6,6 +6,7 @@
 
 mod assessment;
 mod by_step;
+mod circumstances;
 mod claim;
 mod counts;
 mod failures;
@@ -26,6 +27,7 @@ mod withholding;
 
 pub use assessment::Assessment;
 pub use by_step::ByStep;
+pub use circumstances::MetaValues;
 pub use claim::{Claim, Method, Standing, below};
 pub use counts::Counts;
 pub use failures::FailureGroup;

@@ -58,6 +58,10 @@ impl Builds {
         self.runs.len() as u32
     }
 
+    pub(super) fn runs_with_results(&self) -> Vec<u32> {
+        self.runs.iter().zip(1..).filter(|(run, _)| !run.tests.is_empty()).map(|(_, number)| number).collect()
+    }
+
     /// Notes that a run has a result for one more test of a suite.
     pub(super) fn count(&mut self, run: u32, suite: usize) {
         let tests = &mut self.runs[run as usize - 1].tests;

@@ -2,16 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use super::circumstances::{Circumstances, MetaValues};
 use super::outcome::{Detail, Outcome, SuiteResults};
 use super::pooling::Builds;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::count;
-use crate::suite::{Attempt, Header, Record, RunHeader, Strata, Verdict, split_id};
+use crate::suite::{Attempt, Header, Meta, Record, Resumed, RunHeader, Strata, Verdict, split_id};
 
 #[derive(Clone, Debug, Default)]
 pub struct ResultSet {
     pub suites: Vec<SuiteResults>,
     pub builds: Builds,
+    pub circumstances: Circumstances,
     /// The runs that these replaced.
     pub attempts: Vec<EarlierAttempt>,
     /// The reasons that reports give for withholding a claim from the results that they were written from.
@@ -109,10 +111,30 @@ impl ResultSet {
                 self.attempts.push(earlier);
             }
         }
-        match run.build {
-            Some(build) => self.add_build(&build, file),
-            None => Ok(()),
+        if let Some(build) = run.build {
+            self.add_build(&build, file)?;
         }
+        run.meta.iter().try_for_each(|(key, value)| self.add_meta(key, value, file))
+    }
+
+    /// Notes the circumstances in which a run went on. It had those `at_first` when it began.
+    pub(super) fn add_resumed(&mut self, resumed: &[Resumed], at_first: &Meta, file: &str) -> Result<(), Diagnostic> {
+        for (key, value) in resumed.iter().flat_map(|resumed| &resumed.meta) {
+            self.add_meta(key, value, file)?;
+            if !at_first.contains_key(key) {
+                self.circumstances.add_gap(key);
+            }
+        }
+        Ok(())
+    }
+
+    /// An empty value is none.
+    pub(super) fn add_meta(&mut self, key: &str, value: &str, file: &str) -> Result<(), Diagnostic> {
+        self.circumstances.add(key, value, self.builds.run_of(file), file)
+    }
+
+    pub fn meta(&self) -> MetaValues {
+        self.circumstances.values(&self.builds.runs_with_results())
     }
 
     /// An empty name is no build.

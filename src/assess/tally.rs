@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::counts::Counts;
 use super::outcome::SuiteResults;
 use super::result_set::ResultSet;
-use crate::suite::{Choices, Record, SYSTEM, Verdict};
+use crate::suite::{Choices, Record, SYSTEM, Severity, Verdict};
 
 /// The ids that are kept of the tests that fail at one step.
 pub(super) const KEPT_IDS: usize = 20;
@@ -25,8 +25,8 @@ pub struct Tally {
     /// Those of the tests that passed.
     pub(super) requirements: BTreeSet<String>,
     pub(super) choices: Choices,
-    /// By the step at which they failed, if that is known.
-    pub(super) failures: BTreeMap<Option<u32>, FailedTests>,
+    /// By the step at which they failed, if that is known, and by severity: one step may stand on several lines.
+    pub(super) failures: BTreeMap<(Option<u32>, Option<Severity>), FailedTests>,
     /// In the order of the result set's.
     pub(super) suites: Vec<SuiteTally>,
 }
@@ -151,7 +151,7 @@ impl Tally {
             }
         }
         let first = || FailedTests { count: 0, ids: vec![], shortest: record.clone() };
-        let failed = self.failures.entry(stopped_at).or_insert_with(first);
+        let failed = self.failures.entry((stopped_at, record.severity)).or_insert_with(first);
         failed.count += 1;
         if failed.ids.len() < KEPT_IDS {
             failed.ids.push(record.id.clone());

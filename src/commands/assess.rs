@@ -70,7 +70,7 @@ pub fn assess(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
         if let (Some(model), Some(_)) = (&inputs.model, &request.output) {
             refuse_overwrite(request.output.as_deref(), ModelOptions::default().study(model, host)?.inputs())?;
         }
-        inputs.build = request.assessment.build.clone();
+        request.assessment.vouch_for(&mut inputs)?;
         let claim = request.assessment.claim_request(request.reliability.as_ref(), request.confidence.as_ref());
         let answer = Answer::new(&mut inputs, &claim, &ModelOptions::default().job(host), host)?;
         if let Some((path, format)) = log {

@@ -163,7 +163,7 @@ fn on_family(
 fn on_results(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
     let mut inputs = Inputs::sort(&request.results)?;
     inputs.model = request.model.clone().or(inputs.model);
-    inputs.build = request.assessment.build.clone();
+    request.assessment.vouch_for(&mut inputs)?;
     let claim = request.assessment.claim_request(request.reliability.as_ref(), request.confidence.as_ref());
     let assessed = assess::Answer::new(&mut inputs, &claim, &request.options.job(host), host)?;
     let origin = &assessed.assessment.model;

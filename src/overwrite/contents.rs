@@ -106,9 +106,8 @@ enum Table {
 impl Table {
     fn recognise(header: &sheet::Header) -> Option<Table> {
         let verdict = header.column(&["verdict"])?;
-        if header.names == suite::MATRIX_COLUMNS
-            || header.names == [&suite::MATRIX_COLUMNS[..], &suite::ESTIMATE_COLUMNS].concat()
-        {
+        let names = header.names.strip_suffix(&[suite::SEVERITY_COLUMN.to_string()]).unwrap_or(&header.names);
+        if names == suite::MATRIX_COLUMNS || names == [&suite::MATRIX_COLUMNS[..], &suite::ESTIMATE_COLUMNS].concat() {
             return Some(Table::Matrix);
         }
         if header.names == suite::SHEET_COLUMNS {

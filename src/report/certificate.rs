@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Page, claim, pictures};
+use super::{Page, circumstances, claim, pictures};
 use crate::assess::{Assessment, Claim, FailureGroup, Method, ResultSet, Standing, SuiteResults, below};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{counted, time_span_exactly};
@@ -76,6 +76,7 @@ pub fn certificate(assessment: &Assessment, result_set: &ResultSet, recipe: &Rec
         "beside": is_marred.then_some(FAILURES_BESIDE),
         "evidence": claim::evidence(assessment).join(" "),
         "assessment": assessment,
+        "meta": circumstances::items(&assessment.meta),
         "coverage": claim::coverage(assessment),
         "growth": growth_chart,
         "chart": acceptance_chart,

@@ -1,11 +1,11 @@
 //! An assessment in plain words and tables, for the terminal and the page alike.
 
-use super::{Cell, Table, Text};
+use super::{Cell, Table, Text, circumstances};
 use crate::assess::{
     Assessment, ByStep, Claim, Counts, FALSE_ALARM, FailureGroup, Method, RigFaults, Standing, Withheld,
 };
 use crate::base::display::{count, counted, list, number, percent, percent_down};
-use crate::suite::{Attempt, Origin};
+use crate::suite::{Attempt, Origin, Severity};
 
 /// The latest of the earlier attempts that are told of in words.
 const ATTEMPTS: usize = 5;
@@ -18,6 +18,9 @@ pub fn text(assessment: &Assessment) -> Text {
     let mut text = Text::default();
     text.say(headline(assessment));
     text.say_apart(evidence(assessment).join(" "));
+    if !assessment.meta.is_empty() {
+        text.say_apart(circumstances::sentence(&assessment.meta));
+    }
     for caution in cautions(assessment) {
         text.say_apart(caution);
     }
@@ -227,10 +230,20 @@ pub fn coverage(assessment: &Assessment) -> String {
 }
 
 pub fn failure_title(group: &FailureGroup) -> String {
-    match (&group.step, &group.use_case) {
+    let place = match (&group.step, &group.use_case) {
         (Some(step), Some(use_case)) => format!("at “{step}” in {use_case}"),
         _ => "at a step that the results do not name".into(),
+    };
+    match group.severity {
+        Some(_) => format!("{place}, severity {}", severity(group.severity, group.step.is_some())),
+        None => place,
     }
+}
+
+/// That of a failure. Where its step is not known, only the worst that it can be is.
+pub(super) fn severity(severity: Option<Severity>, has_step: bool) -> String {
+    let bound = if has_step { "" } else { "up to " };
+    severity.map_or(String::new(), |severity| format!("{bound}{}", severity.name()))
 }
 
 pub fn tables(assessment: &Assessment) -> Vec<Table> {
@@ -246,6 +259,7 @@ pub fn tables(assessment: &Assessment) -> Vec<Table> {
 fn failures(assessment: &Assessment) -> Table {
     let rows = assessment.failures.iter().map(|group| {
         vec![
+            severity(group.severity, group.step.is_some()).into(),
             group.step.as_deref().unwrap_or("(not known)").into(),
             group.use_case.as_deref().unwrap_or_default().into(),
             group.usage.map_or_else(Cell::default, Cell::percent),
@@ -253,7 +267,7 @@ fn failures(assessment: &Assessment) -> Table {
             Cell::from(&group.example),
         ]
     });
-    Table::new("Failures by step", &["Step", "Use case", "Uses affected", "Tests", "Shortest"], rows)
+    Table::new("Failures by step", &["Severity", "Step", "Use case", "Uses affected", "Tests", "Shortest"], rows)
         .note("Uses affected: the part of all uses that take the step.")
 }
 

@@ -4,6 +4,7 @@
 
 pub mod arbitration;
 mod certificate;
+mod circumstances;
 pub mod claim;
 mod family;
 mod flow;

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use serde_json::{Value, json};
 
-use super::{Cell, Table, Text};
+use super::{Cell, Table, Text, claim};
 use crate::base::display::{count, counted, first_of};
-use crate::suite::Verdict;
+use crate::suite::{Severity, Verdict};
 use crate::trace::{Failure, GapKind, Kind, Matrix, Part, PartId, RequirementRow, Trace, Way};
 
 /// The tests, and the steps with no requirement, that are named.
@@ -18,20 +18,31 @@ pub fn text(trace: &Trace) -> Text {
     text.say(summary(trace, &matrix));
     text.tables(tables(trace, &matrix));
     for (kind, parts) in gaps(&matrix) {
-        let names = trace.names(&parts);
+        let names: Vec<String> = parts.iter().map(|&part| with_severity(&trace[part])).collect();
         text.verbatim(format!("\n{} ({})", kind.title(), count(names.len() as u64)));
         if kind != GapKind::StepWithoutRequirement {
             text.item(names.join(", "));
             continue;
         }
         for name in names.iter().take(SHOWN) {
-            text.item(*name);
+            text.item(name);
         }
         if names.len() > SHOWN {
             text.item(format!("and {} more; --json lists them all", count((names.len() - SHOWN) as u64)));
         }
     }
     text
+}
+
+/// Its name, and any severity.
+fn with_severity(part: &Part) -> String {
+    part.severity.map_or_else(|| part.name.clone(), |severity| format!("{} ({})", part.name, severity.name()))
+}
+
+/// A part's severity in words, if it has one.
+pub(super) fn severity(trace: &Trace, id: PartId) -> Option<String> {
+    let has_step = trace.failure(id).is_none_or(|failure| failure.step.is_some());
+    trace[id].severity.map(|severity| format!("severity {}", claim::severity(Some(severity), has_step)))
 }
 
 /// The part of all uses that pass it, if anything is known of that.
@@ -77,6 +88,7 @@ fn tables(trace: &Trace, matrix: &Matrix) -> [Table; 2] {
             ]
             .concat()
             .into(),
+            row.severity.map_or("", Severity::name).into(),
             uses(&trace[row.part]).unwrap_or_default(),
             if trace.has_tests { Cell::count(row.tests.len() as u64) } else { Cell::default() },
             [verdict(trace, row), if failed_somewhere(row) { "\n(step unknown)" } else { "" }].concat().into(),
@@ -85,6 +97,7 @@ fn tables(trace: &Trace, matrix: &Matrix) -> [Table; 2] {
     let failures = matrix.failures.iter().map(|row| {
         let step = row.step.unwrap_or("at no known step");
         vec![
+            claim::severity(row.severity, row.step.is_some()).into(),
             [step, &lines("at", row.place.as_slice()), &lines("design", &row.design)].concat().into(),
             if row.requirements.is_empty() { "none".into() } else { row.requirements.join(", ").into() },
             Cell::count(row.tests.len() as u64),
@@ -92,6 +105,9 @@ fn tables(trace: &Trace, matrix: &Matrix) -> [Table; 2] {
         ]
     });
     let mut note = Vec::new();
+    if matrix.requirements.iter().any(|row| row.severity.is_some()) {
+        note.push("Severity: the worst of its steps.");
+    }
     if trace.has_model {
         note.push("Uses: the chance that a use covers it.");
     }
@@ -99,9 +115,13 @@ fn tables(trace: &Trace, matrix: &Matrix) -> [Table; 2] {
         note.push("Verdict: the worst that its tests say of it. A failure blames only the requirements of its step.");
     }
     [
-        Table::new("Requirements", &["ID", "Text, steps and design", "Uses", "Tests", "Verdict"], requirements)
-            .note(note.join("\n")),
-        Table::new("Where tests failed", &["Step", "Requirements", "Tests", "First"], failures),
+        Table::new(
+            "Requirements",
+            &["ID", "Text, steps and design", "Severity", "Uses", "Tests", "Verdict"],
+            requirements,
+        )
+        .note(note.join("\n")),
+        Table::new("Where tests failed", &["Severity", "Step", "Requirements", "Tests", "First"], failures),
     ]
 }
 
@@ -138,6 +158,7 @@ impl<'t> Walk<'t> {
         let failure = self.failure.map(|failure| {
             json!({
                 "step": failure.step.map(|step| &trace[step].name),
+                "severity": trace[failure.test].severity,
                 "message": failure.message,
                 "requirements": trace.names(&failure.requirements),
                 "design": trace.names(&trace.design(&failure.exchange)),
@@ -189,6 +210,7 @@ fn describe(trace: &Trace, id: PartId) -> String {
     }
     let facts = [
         part.verdict.map(|verdict| verdict.name().into()),
+        severity(trace, id),
         uses(part).map(|uses| format!("{} of uses", uses.text)),
         part.place.clone().filter(|_| part.kind != Kind::Executable),
     ];
@@ -210,7 +232,9 @@ pub(super) fn add_parts(text: &mut Text, trace: &Trace, parts: &[PartId]) {
             continue;
         }
         let mut tests = group.to_vec();
-        tests.sort_by_key(|&id| Reverse((trace[id].verdict == Some(Verdict::Fail), trace[id].verdict)));
+        tests.sort_by_key(|&id| {
+            Reverse((trace[id].verdict == Some(Verdict::Fail), trace[id].verdict, trace[id].severity))
+        });
         let verdicts =
             if trace.has_results { format!(" ({})", trace.verdicts(group).summary()) } else { String::new() };
         let names = first_of(&trace.names(&tests), if kind == Kind::Test { SHOWN } else { 1 });

@@ -7,8 +7,8 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use super::Page;
-use super::trace::{failed_somewhere, gaps, summary, uses, verdict};
+use super::trace::{failed_somewhere, gaps, severity, summary, uses, verdict};
+use super::{Page, claim};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{count, spelled_out};
 use crate::suite::{TOOL, Verdict};
@@ -19,12 +19,13 @@ pub const NAME: &str = "trace.html";
 
 pub fn html(trace: &Trace) -> Result<String, Diagnostic> {
     let matrix = trace.matrix();
-    let link = |id: PartId| json!({"id": id.index(), "name": trace[id].name});
+    let link = |id: PartId| json!({"id": id.index(), "name": trace[id].name, "severity": trace[id].severity});
     let links = |ids: &[PartId]| ids.iter().copied().map(link).collect::<Vec<_>>();
     let requirements = matrix.requirements.iter().map(|row| {
         let steps = trace.linked(row.part, Way::Derived, Kind::Step);
         json!({
             "link": link(row.part), "text": row.text, "source": links(&trace.links(row.part, Way::Referenced)),
+            "severity": row.severity,
             "probability": row.probability, "uses": uses(&trace[row.part]).map(|uses| uses.text),
             "design": links(&trace.design(&steps)), "steps": links(&steps),
             "tests": row.tests.len(), "count": count(row.tests.len() as u64),
@@ -38,6 +39,7 @@ pub fn html(trace: &Trace) -> Result<String, Diagnostic> {
             "step": links(first.step.as_slice()), "place": row.place, "requirements": links(&first.requirements),
             "design": links(&trace.design(&first.exchange)), "count": count(row.tests.len() as u64),
             "first": link(first.test), "message": row.message,
+            "severity": claim::severity(row.severity, row.step.is_some()),
         })
     });
     let groups = [
@@ -50,6 +52,7 @@ pub fn html(trace: &Trace) -> Result<String, Diagnostic> {
     let context = json!({
         "title": trace.origin.name, "origin": trace.origin, "tool": TOOL, "notes": trace.notes,
         "summary": summary(trace, &matrix), "has_tests": trace.has_tests, "has_results": trace.has_results,
+        "has_severities": matrix.has_severities() || matrix.failures.iter().any(|row| row.severity.is_some()),
         "requirements": requirements.collect::<Vec<_>>(), "failures": failures.collect::<Vec<_>>(),
         "gaps": gaps(&matrix).iter().map(|(kind, parts)| json!([kind.title(), links(parts)])).collect::<Vec<_>>(),
         "groups": groups.map(|(title, kind)| json!([title, links(&trace.all(kind).collect::<Vec<_>>())])),
@@ -77,7 +80,7 @@ fn data(trace: &Trace) -> String {
             part.kind as u8,
             spelled_out(&part.name),
             spelled_out(failure.map_or(&part.text, |failure| &failure.message)),
-            place.into_iter().chain(uses).collect::<Vec<_>>().join(" · "),
+            place.into_iter().chain(severity(trace, id)).chain(uses).collect::<Vec<_>>().join(" · "),
             part.verdict.map_or("", Verdict::name),
             indices(&trace.links(id, Way::Referenced)),
             indices(&culprits),

@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use crate::base::files::{self, Draft};
-use crate::suite::{Attempt, Choices, Record, Records, RunHeader, Started, SuiteError, Verdict, split_id, write_line};
+use crate::suite::{
+    Attempt, Choices, Meta, Record, Records, Resumed, RunHeader, Started, SuiteError, Verdict, split_id, write_line,
+};
 
 /// Stands for the number of a result whose id is no test's. Tests count from 1.
 const NO_NUMBER: u64 = 0;
@@ -30,6 +32,8 @@ pub struct EarlierRun {
     /// Why the file cannot be read to its end.
     pub damage: Option<SuiteError>,
     pub choices: Choices,
+    /// The circumstances of its latest tests.
+    pub meta: Meta,
     unfinished: Vec<Record>,
 }
 
@@ -86,6 +90,7 @@ impl ResultsWriter {
     pub fn read(&self) -> Result<EarlierRun, SuiteError> {
         let (header, mut records) = Records::open(files::open_text(&self.path)?)?;
         let mut run = EarlierRun {
+            meta: header.meta.clone(),
             header,
             done: BTreeMap::new(),
             damage: None,
@@ -105,6 +110,9 @@ impl ResultsWriter {
         while let Some(record) = records.next_unfinished() {
             run.add(&record);
             run.unfinished.push(record);
+        }
+        if let Some(latest) = records.resumed.pop() {
+            run.meta = latest.meta;
         }
         if run.done.remove(&NO_NUMBER).is_some() {
             run.damage.get_or_insert(SuiteError::Io(io::Error::other("one of its results has no test's id")));
@@ -145,6 +153,10 @@ impl ResultsWriter {
             Ok(_) => self.file.write_all(b"\n"),
             Err(_) => self.file.set_len(start + whole as u64),
         }
+    }
+
+    pub fn note(&mut self, resumed: &Resumed) -> io::Result<()> {
+        self.append(resumed)
     }
 
     pub fn start(&mut self, id: &str) -> io::Result<()> {

@@ -9,7 +9,7 @@ use std::io::BufRead;
 use serde::{Deserialize, Serialize};
 
 use super::jsonl::Lines;
-use super::{Choice, Header, Severity, SuiteError};
+use super::{Choice, Header, Meta, Resumed, Severity, SuiteError};
 
 /// The value of [`RunHeader::format`].
 pub const RESULTS_FORMAT: &str = "usecast-results";
@@ -25,6 +25,8 @@ pub struct RunHeader {
     pub date: String,
     /// What was tested. Results of different builds are never pooled.
     pub build: Option<String>,
+    #[serde(default, skip_serializing_if = "Meta::is_empty")]
+    pub meta: Meta,
     /// The seconds that the adapter had for each answer, if the run was given a `--timeout`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout: Option<f64>,
@@ -150,13 +152,15 @@ pub struct Records<R> {
     lines: Lines<R>,
     /// The tests that were started, and have no result yet.
     unfinished: BTreeSet<String>,
+    /// Each time so far that the run went on in other circumstances.
+    pub resumed: Vec<Resumed>,
 }
 
 impl<R: BufRead> Records<R> {
     pub fn open(input: R) -> Result<(RunHeader, Self), SuiteError> {
         let mut lines = Lines::new(input);
         let header = lines.header(RESULTS_FORMAT, RESULTS_VERSION, SuiteError::NotResults)?;
-        Ok((header, Records { lines, unfinished: BTreeSet::new() }))
+        Ok((header, Records { lines, unfinished: BTreeSet::new(), resumed: Vec::new() }))
     }
 
     /// The tests that finished and then, as errors, those that did not.
@@ -176,6 +180,8 @@ impl<R: BufRead> Records<R> {
             };
             if let Ok(Started { started }) = self.lines.parse() {
                 self.unfinished.insert(started);
+            } else if let Ok(resumed) = self.lines.parse() {
+                self.resumed.push(resumed);
             } else if self.lines.is_whole() {
                 return Err(damage);
             } else {

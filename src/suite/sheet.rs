@@ -9,6 +9,9 @@ pub const VERDICT_NEEDED: &str = "A verdict is needed on this last row of the te
 /// The columns that follow those of a trace matrix where its probabilities are estimates: their 95% intervals.
 pub const ESTIMATE_COLUMNS: [&str; 3] = ["probability at least", "probability at most", "estimated from uses"];
 
+/// The last column of a trace matrix in which anything has a severity.
+pub const SEVERITY_COLUMN: &str = "severity";
+
 /// The columns of a trace matrix.
 pub const MATRIX_COLUMNS: [&str; 11] = [
     "requirement",

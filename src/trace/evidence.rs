@@ -200,6 +200,7 @@ impl Tracer {
         }
         if verdict == Some(Verdict::Fail) {
             let is_live = script.is_none();
+            self.raise(test, record.severity);
             let failure = self.failure(test, mapping, record, is_live);
             self.trace.has_unattributed_failure |= is_live && failure.shown.is_none() && !self.trace.has_model;
             // A live test stops at the step, before a `covers` that follows it.
@@ -246,8 +247,14 @@ impl Tracer {
     /// Takes the exchange around each step that bears witness to a requirement in this test to show that requirement.
     fn learn_witnesses(&mut self, mapping: &StepMapping, test: &Test) {
         for (place, witness) in test.steps.iter().enumerate() {
+            if witness.severity.is_some()
+                && let Some(step) = mapping.of_step(witness)
+            {
+                self.raise(self.steps[step].part, witness.severity);
+            }
             for requirement in self.requirements(&witness.covers) {
                 let exchange = &test.steps[suite::exchange(&test.steps, place)];
+                self.raise(requirement, exchange.iter().filter_map(|step| step.severity).max());
                 for step in exchange.iter().filter_map(|step| mapping.of_step(step)) {
                     self.add_witness(requirement, step);
                 }

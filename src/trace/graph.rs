@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::analysis::Estimated;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::list;
-use crate::suite::{Origin, Verdict};
+use crate::suite::{Origin, Severity, Verdict};
 use crate::syntax::name_key;
 
 pub type PartId = NodeIndex;
@@ -95,6 +95,9 @@ pub struct Part {
     /// A test's worst.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
+    /// The worst of a step's lines or of a requirement's steps, or that of a test's failure.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub severity: Option<Severity>,
 }
 
 impl Part {
@@ -107,6 +110,7 @@ impl Part {
             probability: None,
             probability_interval: None,
             verdict: None,
+            severity: None,
         }
     }
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Failure, Kind, PartId, Trace, Way};
 use crate::analysis::Estimated;
 use crate::base::display::count;
-use crate::suite::{Origin, Verdict};
+use crate::suite::{Origin, Severity, Verdict};
 
 /// This is what `trace --json` prints.
 #[derive(Debug, Serialize)]
@@ -28,6 +28,9 @@ pub struct RequirementRow<'t> {
     pub id: &'t str,
     pub text: &'t str,
     pub source: Option<&'t str>,
+    /// The worst of its steps'.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub severity: Option<Severity>,
     /// The chance that a use covers it.
     pub probability: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -45,11 +48,14 @@ pub struct RequirementRow<'t> {
     pub by_test: Vec<Option<Verdict>>,
 }
 
-/// The tests that failed at one step after one stimulus, where it showed the same requirements.
+/// The tests that failed at one step after one stimulus, where it showed the same requirements and severity.
 #[derive(Debug, Serialize)]
 pub struct FailureRow<'t> {
     pub step: Option<&'t str>,
     pub place: Option<&'t str>,
+    /// Without a step, it is the worst that it can be.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub severity: Option<Severity>,
     pub requirements: Vec<&'t str>,
     pub design: Vec<&'t str>,
     pub tests: Vec<&'t str>,
@@ -98,6 +104,8 @@ pub struct Gap<'t> {
     pub part: PartId,
     pub kind: GapKind,
     pub name: &'t str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub severity: Option<Severity>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -144,6 +152,14 @@ struct FailureSite<'t> {
     step: Option<PartId>,
     exchange: &'t [PartId],
     requirements: &'t [PartId],
+    severity: Option<Severity>,
+}
+
+impl Matrix<'_> {
+    /// Whether any requirement has one, or any step that has no requirement.
+    pub fn has_severities(&self) -> bool {
+        self.requirements.iter().any(|row| row.severity.is_some()) || self.gaps.iter().any(|gap| gap.severity.is_some())
+    }
 }
 
 impl Trace {
@@ -184,6 +200,7 @@ impl Trace {
             id: &self[part].name,
             text: &self[part].text,
             source: self.source_of(part),
+            severity: self[part].severity,
             probability: self[part].probability,
             probability_interval: self[part].probability_interval,
             steps: self.names(&steps),
@@ -196,12 +213,12 @@ impl Trace {
         }
     }
 
-    /// The row with the most tests comes first.
+    /// The most severe come first, and among those the row with the most tests.
     fn failure_rows(&self) -> Vec<FailureRow<'_>> {
         let mut groups = BTreeMap::<FailureSite, Vec<&Failure>>::new();
         for failure in &self.failures {
-            let site =
-                FailureSite { step: failure.step, exchange: &failure.exchange, requirements: &failure.requirements };
+            let Failure { test, step, exchange, requirements, .. } = failure;
+            let site = FailureSite { step: *step, exchange, requirements, severity: self[*test].severity };
             groups.entry(site).or_default().push(failure);
         }
         let mut rows = Vec::new();
@@ -209,19 +226,22 @@ impl Trace {
             rows.push(FailureRow {
                 step: site.step.map(|step| self[step].name.as_str()),
                 place: site.step.and_then(|step| self[step].place.as_deref()),
+                severity: site.severity,
                 requirements: self.names(site.requirements),
                 design: self.names(&self.design(site.exchange)),
                 tests: failures.iter().map(|failure| self[failure.test].name.as_str()).collect(),
                 message: &failures[0].message,
             });
         }
-        rows.sort_by_key(|row| std::cmp::Reverse(row.tests.len()));
+        rows.sort_by_key(|row| std::cmp::Reverse((row.severity, row.tests.len())));
         rows
     }
 
     fn gaps(&self, requirements: &[RequirementRow]) -> Vec<Gap<'_>> {
         let mut gaps = Vec::new();
-        let mut add = |kind: GapKind, part: PartId| gaps.push(Gap { part, kind, name: &self[part].name });
+        let mut add = |kind: GapKind, part: PartId| {
+            gaps.push(Gap { part, kind, name: &self[part].name, severity: self[part].severity });
+        };
         for row in requirements {
             if self.uncovered.contains(&row.part) {
                 add(GapKind::NotCovered, row.part);
@@ -242,7 +262,7 @@ impl Trace {
                 }
             }
         }
-        gaps.sort_by_key(|gap| (gap.kind, gap.part));
+        gaps.sort_by_key(|gap| (gap.kind, std::cmp::Reverse(gap.severity), gap.part));
         gaps
     }
 }

@@ -74,6 +74,7 @@ fn write_entry(trace: &Trace, id: PartId, tag: &'static str, xml: &mut Xml) {
         ("probabilityAtLeast", low.as_deref()),
         ("probabilityAtMost", high.as_deref()),
         ("verdict", part.verdict.map(|verdict| verdict.name())),
+        ("severity", part.severity.map(|severity| severity.name())),
         ("failedAt", trace.failure(id).and_then(|failure| failure.step).map(|step| &*trace[step].name)),
     ];
     let given: Vec<_> = attributes.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();

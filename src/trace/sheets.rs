@@ -5,25 +5,33 @@ use std::io;
 use super::{GapKind, Matrix, RequirementRow};
 use crate::base::display::count;
 use crate::base::sheet::guard_formula;
-use crate::suite::{ESTIMATE_COLUMNS, MATRIX_COLUMNS, Verdict};
+use crate::suite::{ESTIMATE_COLUMNS, MATRIX_COLUMNS, SEVERITY_COLUMN, Severity, Verdict};
 
 /// A cell for each of the matrix's columns.
 type Row = Vec<String>;
 
 pub(super) fn columns(matrix: &Matrix) -> Vec<&'static str> {
-    MATRIX_COLUMNS.into_iter().chain(ESTIMATE_COLUMNS.into_iter().filter(|_| matrix.estimated.is_some())).collect()
+    let estimates = ESTIMATE_COLUMNS.into_iter().filter(|_| matrix.estimated.is_some());
+    MATRIX_COLUMNS.into_iter().chain(estimates).chain(matrix.has_severities().then_some(SEVERITY_COLUMN)).collect()
 }
 
 /// A row for each requirement, with at most `listed` of its tests, and then one for each step that has no requirement.
 pub(super) fn rows(matrix: &Matrix, listed: usize) -> Vec<Row> {
     let mut rows: Vec<Row> = matrix.requirements.iter().map(|row| requirement_row(matrix, row, listed)).collect();
+    if matrix.has_severities() {
+        for (cells, row) in rows.iter_mut().zip(&matrix.requirements) {
+            cells.push(row.severity.map_or("", Severity::name).into());
+        }
+    }
+    let columns = columns(matrix);
     for gap in matrix.gaps.iter().filter(|gap| gap.kind == GapKind::StepWithoutRequirement) {
         let cell = |column| match column {
             "steps" => gap.name.into(),
             "gaps" => gap.kind.title().into(),
+            SEVERITY_COLUMN => gap.severity.map_or("", Severity::name).into(),
             _ => String::new(),
         };
-        rows.push(columns(matrix).into_iter().map(cell).collect());
+        rows.push(columns.iter().copied().map(cell).collect());
     }
     rows
 }

@@ -13,7 +13,7 @@ use crate::base::ids::TiVec;
 use crate::machine::{Machine, Mark};
 use crate::model::{RequirementId, Statement, StepId};
 use crate::sample;
-use crate::suite::{Catalog, Header, Origin, StepKind};
+use crate::suite::{Catalog, Header, Origin, Severity, StepKind};
 
 pub struct Tracer {
     pub(super) trace: Trace,
@@ -171,6 +171,12 @@ impl Tracer {
             self.link(requirement, use_case);
             self.link(requirement, self.steps[step].part);
         }
+    }
+
+    /// Gives a part this severity, unless it has a worse one.
+    pub(super) fn raise(&mut self, part: PartId, severity: Option<Severity>) {
+        let known = &mut self.trace.graph[part].severity;
+        *known = severity.max(*known);
     }
 
     /// Gives each requirement the chance that a use covers it.

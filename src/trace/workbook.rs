@@ -7,7 +7,7 @@ use super::sheets::{columns, rows};
 use crate::base::workbook::guarded;
 use crate::suite::{ESTIMATE_COLUMNS, Verdict};
 
-const WIDTHS: [u8; 14] = [14, 44, 22, 12, 48, 30, 11, 36, 13, 11, 30, 20, 20, 20];
+const WIDTHS: [u8; 15] = [14, 44, 22, 12, 48, 30, 11, 36, 13, 11, 30, 20, 20, 20, 20];
 /// The columns that a workbook holds as numbers.
 const NUMERIC: [&str; 3] = ["probability", "test count", "failed here"];
 /// Excel's limits: the characters of a cell, and the rows of a sheet under its heading.

@@ -7,7 +7,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::case::{Case, Finding, verdict_of};
 use super::stream::XmlStream;
 use super::totals::{Cases, Gap, Totals};
-use crate::assess::logs::WITHHELD;
+use crate::assess::circumstances::PREFIX;
+use crate::assess::logs::{META_GAP, WITHHELD};
 use crate::assess::result_set::ResultSet;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::counted;
@@ -108,6 +109,10 @@ impl Report {
             ("property", case) => match (attribute("name")?.to_ascii_lowercase().as_str(), case) {
                 ("build", _) => result_set.add_build(&attribute("value")?, &xml.file)?,
                 (WITHHELD, _) => result_set.inherited_reasons.push(attribute("value")?),
+                (META_GAP, _) => result_set.circumstances.add_gap(&attribute("value")?),
+                (name, _) if name.starts_with(PREFIX) => {
+                    result_set.add_meta(&name[PREFIX.len()..], &attribute("value")?, &xml.file)?
+                }
                 (name, Some(case)) => case.property(name, &attribute("value")?),
                 _ => {}
             },

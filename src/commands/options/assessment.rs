@@ -1,8 +1,10 @@
 //! What may be asked of results, beyond the claim.
 
+use super::meta::{meta_of, meta_pair};
 use super::values::build_name;
-use crate::assess::{ClaimRequest, Grouping};
+use crate::assess::{ClaimRequest, Grouping, Inputs};
 use crate::base::display::shell_word;
+use crate::commands::Error;
 use crate::stats::Probability;
 use crate::suite::Assumption;
 
@@ -23,6 +25,9 @@ pub struct AssessmentOptions {
     /// The build that all the results are of: runs that name none are then pooled, and those that name another refused
     #[arg(long, value_name = "NAME", value_parser = build_name)]
     pub build: Option<String>,
+    /// A circumstance of the results that do not record it, such as the rig, operator or firmware; may be repeated
+    #[arg(long, value_name = "KEY=VALUE", value_parser = meta_pair)]
+    pub meta: Vec<(String, String)>,
 }
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -50,6 +55,13 @@ impl AssessmentOptions {
         }
     }
 
+    /// Tells the inputs what the user says of all the results.
+    pub fn vouch_for(&self, inputs: &mut Inputs) -> Result<(), Error> {
+        inputs.build = self.build.clone();
+        inputs.meta = meta_of(&self.meta)?;
+        Ok(())
+    }
+
     /// These options, as a shell would take them.
     pub fn arguments(&self) -> Vec<String> {
         let mut words = Vec::new();
@@ -73,6 +85,9 @@ impl AssessmentOptions {
         }
         if let Some(name) = &self.build {
             words.push(format!("--build {}", shell_word(name)));
+        }
+        for (key, value) in &self.meta {
+            words.push(format!("--meta {}", shell_word(&format!("{key}={value}"))));
         }
         words
     }

@@ -2,6 +2,7 @@
 
 mod assessment;
 mod estimate;
+mod meta;
 mod model;
 mod outputs;
 mod sample;
@@ -10,6 +11,7 @@ mod values;
 pub use assessment::{AssessmentOptions, PartOptions};
 pub use estimate::EstimateOptions;
 pub(super) use estimate::uses;
+pub use meta::{meta_of, meta_pair};
 pub use model::ModelOptions;
 pub use outputs::{ReportFolder, SuiteOutput, refuse_overwrite};
 pub(super) use sample::chain_for;

@@ -14,7 +14,7 @@ use crate::commands::{Error, Host, assess};
 use crate::model::StepId;
 use crate::run::{Adapter, Campaign, Event, Played, Program, Source, Stop};
 use crate::study::Study;
-use crate::suite::{Header, Record, Verdict, split_id};
+use crate::suite::{Header, Record, Severity, Verdict, split_id};
 
 /// The tests that did not pass whose steps are shown.
 const SHOWN: usize = 5;
@@ -36,6 +36,8 @@ struct Recorder<'a> {
     host: &'a mut dyn Host,
     results: Option<ResultsFile<'a>>,
     shown: usize,
+    /// The worst severity among those.
+    worst_shown: Option<Severity>,
     /// The record of `--test`.
     replayed: Option<Record>,
     waits: Waits,
@@ -68,8 +70,16 @@ impl Tests<'_> {
             done,
             job: &request.options.job(host),
         };
-        let mut recorder =
-            Recorder { request, tests: self, host, results, shown: 0, replayed: None, waits: Waits::default() };
+        let mut recorder = Recorder {
+            request,
+            tests: self,
+            host,
+            results,
+            shown: 0,
+            worst_shown: None,
+            replayed: None,
+            waits: Waits::default(),
+        };
         let stop = campaign.run(source, &mut |event: Event| recorder.take(event))?;
         let Recorder { host, results, replayed, waits, .. } = recorder;
         if let Some(results) = results {
@@ -160,12 +170,15 @@ impl Recorder<'_> {
     }
 
     fn show(&mut self, played: &Played) {
-        let Record { id, verdict, .. } = &played.record;
-        if *verdict != Verdict::Pass && self.shown < SHOWN {
+        let Record { id, verdict, severity, .. } = &played.record;
+        // Lesser failures must not crowd out a worse one.
+        if *verdict != Verdict::Pass && (self.shown < SHOWN || *severity > self.worst_shown) {
             self.shown += 1;
+            self.worst_shown = self.worst_shown.max(*severity);
+            let severity = severity.map_or(String::new(), |severity| format!(" ({})", severity.name()));
             let details = self.details(played);
             let replay = self.replay_command(id);
-            self.host.status(format!("{}: test {id}\n{details}\n  replay: {replay}\n", verdict.name()));
+            self.host.status(format!("{}: test {id}{severity}\n{details}\n  replay: {replay}\n", verdict.name()));
         } else if self.request.test.is_some() {
             let steps = played.trace(200).join("\n");
             self.host.status(format!("pass: test {id}\n{}", textwrap::indent(&steps, "  ")));

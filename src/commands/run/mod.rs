@@ -11,7 +11,9 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::emit::open_suite;
-use super::options::{ModelOptions, PartOptions, SampleOptions, build_name, chain_for, positive, refuse_overwrite};
+use super::options::{
+    ModelOptions, PartOptions, SampleOptions, build_name, chain_for, meta_of, meta_pair, positive, refuse_overwrite,
+};
 use super::{Error, Host, Outcome, Status, assess, with_threads};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{counted, shell_word};
@@ -42,6 +44,9 @@ pub struct Request {
     /// What is being tested, such as a version; results of different builds are never pooled
     #[arg(long, value_name = "NAME", value_parser = build_name)]
     pub build: Option<String>,
+    /// Record a circumstance in the results, such as the rig, operator or firmware; may be repeated
+    #[arg(long, value_name = "KEY=VALUE", value_parser = meta_pair)]
+    pub meta: Vec<(String, String)>,
     /// Finish the run whose results are in -o
     #[arg(long, conflicts_with_all = ["test", "overwrite"])]
     pub resume: bool,
@@ -95,6 +100,7 @@ pub enum Answer {
 pub fn run(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
     with_threads(|| {
         refuse_overwrite(request.output.as_deref(), [&request.model])?;
+        meta_of(&request.meta)?;
         let held = HeldResults::take(request)?;
         let resumed = held.as_ref().and_then(HeldResults::header).filter(|_| request.resume).cloned();
         // A run that is resumed takes from its results what was not said again.

@@ -7,9 +7,10 @@ use super::Request;
 use crate::assess::{test_choices, tried_again};
 use crate::base::display::shell_word;
 use crate::base::files;
+use crate::commands::options::meta_of;
 use crate::commands::{Error, Host};
 use crate::run::{EarlierRun, ResultsWriter};
-use crate::suite::{self, Attempt, Header, Record, RunHeader, SuiteError};
+use crate::suite::{self, Attempt, Header, Meta, Record, Resumed, RunHeader, SuiteError, names_the_system};
 
 /// A results file that has content already. It is held, so that no other run takes it meanwhile.
 pub(super) struct HeldResults {
@@ -79,16 +80,23 @@ impl<'p> ResultsFile<'p> {
         header: &Header,
         host: &mut dyn Host,
     ) -> Result<(Self, BTreeMap<u64, bool>), Error> {
+        let (meta, date) = (meta_of(&request.meta)?, format!("{:.0}", jiff::Timestamp::now()));
         let HeldResults { mut writer, run } = match held {
             Some(held) => held,
             None => HeldResults::of_new_file(path)?,
         };
         let earlier_attempts = match run {
             Some(run) if request.resume => {
-                if let Some(other) = difference(&run.header, header, request.build.as_deref()) {
+                let difference = difference(&run.header, header, request.build.as_deref());
+                if let Some(other) = difference.or_else(|| other_system(&run.meta, &meta)) {
                     return Err(Error::new(format!("cannot resume: `{}` is about {other}", path.display())));
                 }
                 writer.resume(&run).map_err(Error::unwritable(path))?;
+                // What is not said again still holds.
+                let meta: Meta = run.meta.clone().into_iter().chain(meta).collect();
+                if meta != run.meta {
+                    writer.note(&Resumed { resumed: date, meta }).map_err(Error::unwritable(path))?;
+                }
                 return Ok((ResultsFile { path, writer }, run.done));
             }
             Some(run) => {
@@ -107,8 +115,9 @@ impl<'p> ResultsFile<'p> {
             format: suite::RESULTS_FORMAT.into(),
             version: suite::RESULTS_VERSION,
             tool: suite::TOOL.into(),
-            date: format!("{:.0}", jiff::Timestamp::now()),
+            date,
             build: request.build.clone(),
+            meta,
             timeout: request.timeout.map(|timeout| timeout.as_secs_f64()),
             retries: request.retries,
             earlier_attempts,
@@ -129,6 +138,13 @@ impl<'p> ResultsFile<'p> {
     pub(super) fn finish(self) -> Result<(), Error> {
         self.writer.finish().map_err(Error::unwritable(self.path))
     }
+}
+
+/// What an earlier run tested, if the circumstances show that this one tests something else.
+fn other_system(earlier: &Meta, now: &Meta) -> Option<String> {
+    let has_changed = |key: &String, was: &String| now.get(key).is_some_and(|value| value != was);
+    let (key, was) = earlier.iter().find(|(key, was)| names_the_system(key) && has_changed(key, was))?;
+    Some(format!("{key} `{was}`; another {key} is another build, which takes a run of its own"))
 }
 
 /// What an earlier run was about, if that is not what this one is about.
