@@ -47,7 +47,7 @@ fn through_commands(words: &[String]) -> Outcome {
             }
         };
     }
-    call!(analyze arbitrate assess check emit export fmt generate impact import learn load plan plot products report run trace);
+    call!(analyze arbitrate assess check emit export fmt generate impact import learn load plan plot products report run trace verify);
     Ok(())
 }
 

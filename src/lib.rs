@@ -47,6 +47,7 @@
 mod analysis;
 mod api;
 mod assess;
+mod audit;
 mod base;
 mod chain;
 mod cli;
@@ -92,7 +93,7 @@ pub mod internals {
     macro_rules! open {
         ($($stage:ident)*) => { $(pub mod $stage { pub use crate::$stage::*; })* };
     }
-    open!(analysis assess base chain cli commands emit estimate export family import learn load machine model);
+    open!(analysis assess audit base chain cli commands emit estimate export family import learn load machine model);
     open!(overwrite plot report run sample solve stats study suite syntax trace);
     #[cfg(any(feature = "editor", feature = "lsp"))]
     open!(ide);

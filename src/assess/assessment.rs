@@ -13,7 +13,7 @@ use super::outcome::SuiteResults;
 use super::request::{ClaimRequest, Grouping};
 use super::result_set::ResultSet;
 use super::rig_faults::RigFaults;
-use super::tally::{SuiteTally, Tally};
+use super::tally::{StepCounts, SuiteTally, Tally};
 use super::withholding::{ChoiceCounts, test_choices, withheld};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::shell_word;
@@ -72,6 +72,9 @@ pub struct Assessment {
 pub struct Coverage {
     pub steps: suite::Tally,
     pub requirements: suite::Tally,
+    /// In the order of the catalog.
+    #[serde(skip)]
+    pub by_step: Vec<StepCounts>,
 }
 
 impl Assessment {
@@ -322,6 +325,7 @@ impl Coverage {
             let is_missed = !tally.requirements.contains(&requirement.id);
             is_missed.then(|| requirement.id.clone())
         });
-        Coverage { steps: steps.collect(), requirements: requirements.collect() }
+        let by_step = (0..catalog.steps.len()).map(|place| tally.step_counts(place)).collect();
+        Coverage { steps: steps.collect(), requirements: requirements.collect(), by_step }
     }
 }

@@ -24,6 +24,9 @@ pub struct FailureGroup {
     /// `Actor: text`. There is none where the results do not say.
     pub step: Option<String>,
     pub use_case: Option<String>,
+    /// That of the step in the catalog.
+    #[serde(skip)]
+    pub place: Option<u32>,
     /// Without a step, it is the worst that it can be.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub severity: Option<Severity>,
@@ -61,6 +64,7 @@ pub(super) fn failure_groups(
         groups.push(FailureGroup {
             step: kind.map(|kind| format!("{}: {}", kind.actor, kind.text)),
             use_case: kind.map(|kind| kind.use_case.clone()),
+            place: step,
             severity,
             usage: step.and_then(usage_of),
             tests: failed.count,

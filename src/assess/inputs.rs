@@ -4,11 +4,11 @@
 
 use std::fs;
 use std::io::{self, BufRead};
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use super::circumstances::Circumstances;
 use super::pooling::Builds;
-use super::result_set::ResultSet;
+use super::result_set::{EarlierBuild, ResultSet};
 use super::{junit, manual};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::input::Input;
@@ -20,7 +20,7 @@ use crate::suite::{Header, Meta, Reader, Records, RunHeader, SuiteError};
 pub struct Inputs {
     pub suites: Vec<PathBuf>,
     pub runs: Vec<PathBuf>,
-    reports: Vec<PathBuf>,
+    pub reports: Vec<PathBuf>,
     /// Those that the reports were found in.
     folders: Vec<PathBuf>,
     /// The folders within those that hold reports too.
@@ -34,6 +34,10 @@ pub struct Inputs {
     pub build: Option<String>,
     /// What the user says of the circumstances of all the results.
     pub meta: Meta,
+    /// The samples that did not pass on the builds before this one.
+    pub earlier_builds: Vec<EarlierBuild>,
+    /// A folder that holds all the files, and that nothing in the result set may name.
+    pub root: Option<PathBuf>,
 }
 
 pub(super) fn unreadable<E: Into<SuiteError>>(path: &Path) -> impl Fn(E) -> Diagnostic {
@@ -104,11 +108,17 @@ impl Inputs {
         self.runs.len() + self.reports.len() + self.sheets.len() > 0
     }
 
+    /// Those within a folder that was given, which hold reports and were not given.
+    pub fn unread_folders(&self) -> impl Iterator<Item = &PathBuf> {
+        self.unread.iter().filter(|folder| !self.folders.contains(folder))
+    }
+
     /// Reads the headers and the verdicts.
     pub fn result_set(&self, job: &Job) -> Result<ResultSet, Diagnostic> {
         let mut result_set = ResultSet {
             builds: Builds::new(self.build.as_deref(), &self.folders),
             circumstances: Circumstances::new(self.meta.clone()),
+            earlier_builds: self.earlier_builds.clone(),
             executables: self.names.then(Default::default),
             ..ResultSet::default()
         };
@@ -136,10 +146,13 @@ impl Inputs {
         for path in &self.sheets {
             manual::read(Input::file(path), &mut result_set)?;
         }
-        for folder in self.unread.iter().filter(|folder| !self.folders.contains(folder)) {
+        for folder in self.unread_folders() {
             result_set.notes.push(format!("the reports in `{}` are not read; name that folder too", folder.display()));
         }
         result_set.require_one_build()?;
+        if let Some(root) = &self.root {
+            result_set.omit(&format!("{}{MAIN_SEPARATOR}", root.display()));
+        }
         Ok(result_set)
     }
 }

@@ -16,6 +16,8 @@ pub struct ResultSet {
     pub circumstances: Circumstances,
     /// The runs that these replaced.
     pub attempts: Vec<EarlierAttempt>,
+    /// The samples that did not pass on the builds before this one, where builds are set side by side.
+    pub earlier_builds: Vec<EarlierBuild>,
     /// The reasons that reports give for withholding a claim from the results that they were written from.
     pub inherited_reasons: Vec<String>,
     /// The longest `--timeout` of the runs, in seconds.
@@ -33,6 +35,26 @@ pub struct EarlierAttempt {
     pub attempt: Attempt,
     /// Whether it may have been on the build of the run that replaced it.
     pub same_build: bool,
+}
+
+/// A random sample that did not pass on another build.
+#[derive(Clone, Debug)]
+pub struct EarlierBuild {
+    pub build: String,
+    pub seed: String,
+    pub not_passed: u64,
+}
+
+impl EarlierBuild {
+    /// One for each such sample among these results.
+    pub fn of(result_set: &ResultSet) -> impl Iterator<Item = EarlierBuild> {
+        result_set.suites.iter().filter(|suite| suite.header.plan.is_some()).filter_map(|suite| {
+            let judged = suite.outcomes.values().filter(|outcome| outcome.verdict().is_some());
+            let not_passed = judged.filter(|outcome| !outcome.passed()).count() as u64;
+            let build = result_set.builds.name()?.into();
+            (not_passed > 0).then(|| EarlierBuild { build, seed: suite.header.seed.clone(), not_passed })
+        })
+    }
 }
 
 /// The tests that belong to no suite, such as hand-written ones.
@@ -154,6 +176,18 @@ impl ResultSet {
             }
         }
         Ok(())
+    }
+
+    /// Takes a folder out of every name of a file that it quotes.
+    pub(super) fn omit(&mut self, folder: &str) {
+        let outcomes = self.suites.iter_mut().flat_map(|suite| suite.outcomes.values_mut());
+        let messages = outcomes.filter_map(|outcome| Some(&mut outcome.detail.as_mut()?.message));
+        let others = self.others.not_passed.iter_mut().map(|(name, _)| name);
+        let executables = self.executables.iter_mut().flat_map(|all| all.values_mut().flatten());
+        let files = executables.map(|executable| &mut executable.file);
+        for text in messages.chain(others).chain(files).chain(&mut self.notes).filter(|text| text.contains(folder)) {
+            *text = text.replace(folder, "");
+        }
     }
 
     /// The place of a test's suite, and its number.

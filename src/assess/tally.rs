@@ -20,6 +20,8 @@ pub(super) const BOUNDARY: u32 = u32::MAX;
 pub struct Tally {
     /// Results may name a step that the catalog does not have. It is not counted.
     steps: Vec<StepCounts>,
+    /// The tests so far that have a result.
+    judged: u64,
     /// How often one step followed another.
     pub(super) pairs: FxHashMap<(u32, u32), u64>,
     /// Those of the tests that passed.
@@ -33,9 +35,20 @@ pub struct Tally {
 
 /// How often a step went right, and how often wrong.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct StepCounts {
+pub struct StepCounts {
     pub passed: u64,
+    /// A test that failed at a step which is not known counts for each of its steps.
     pub failed: u64,
+    /// The tests in which it is known to have gone right or wrong.
+    pub reached: u64,
+    /// The latest of those.
+    latest: u64,
+}
+
+impl StepCounts {
+    fn reach(&mut self, test: u64) {
+        self.reached += u64::from(std::mem::replace(&mut self.latest, test) != test);
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -116,6 +129,7 @@ impl Tally {
             self.suites[place].add(suite, record, verdict);
         }
         let Some(verdict) = verdict else { return };
+        self.judged += 1;
         for choice in &record.choices {
             self.choices.add(choice);
         }
@@ -124,6 +138,7 @@ impl Tally {
         for &step in passed_steps {
             if let Some(counts) = self.steps.get_mut(step as usize) {
                 counts.passed += 1;
+                counts.reach(self.judged);
             }
             *self.pairs.entry((before, step)).or_default() += 1;
             before = step;
@@ -148,6 +163,9 @@ impl Tally {
         for &step in BTreeSet::from_iter(suspects) {
             if let Some(counts) = self.steps.get_mut(step as usize) {
                 counts.failed += 1;
+                if located {
+                    counts.reach(self.judged);
+                }
             }
         }
         let first = || FailedTests { count: 0, ids: vec![], shortest: record.clone() };

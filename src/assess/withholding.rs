@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::outcome::SuiteResults;
-use super::result_set::ResultSet;
+use super::result_set::{EarlierBuild, ResultSet};
 use super::tally::{SuiteTally, Tally};
 use crate::base::display::{count, counted, list, number, percent};
 use crate::stats;
@@ -74,6 +74,7 @@ pub(super) fn withheld(result_set: &ResultSet, place: usize, tally: &Tally, choi
     let mut reasons = Vec::new();
     reasons.extend(unsteered(suite, tally));
     reasons.extend(latest_first.find_map(|earlier| tried_again(&earlier.attempt, earlier.same_build, &suite.header)));
+    reasons.extend(result_set.earlier_builds.iter().rfind(|earlier| earlier.seed == suite.header.seed).map(same_seed));
     reasons.extend(result_set.inherited_reasons.iter().map(|reason| inherited(reason)));
     reasons.extend(unchecked(suite, tally));
     reasons.extend(choices.iter().filter(|choice| choice.differs).take(NAMED).map(other_weights));
@@ -130,6 +131,19 @@ pub fn tried_again(attempt: &Attempt, same_build: bool, suite: &Header) -> Optio
         remedy: "Trying again never improves a claim. Once the cause is fixed, Shown takes another `--build` and a new seed.".into(),
         voids_failures: false,
     })
+}
+
+/// A fix is made for the tests that failed, so they are no random sample of the use of the fixed build.
+fn same_seed(EarlierBuild { build, not_passed, .. }: &EarlierBuild) -> Withheld {
+    Withheld {
+        reason: format!(
+            "{} did not pass in the earlier build {build}, with the same seed",
+            counted(*not_passed, "test")
+        ),
+        remedy: "Tests that have shown a fault are no random sample of the next build's use. Shown takes a new seed."
+            .into(),
+        voids_failures: false,
+    }
 }
 
 /// Tests that observe nothing pass whatever the system does.

@@ -47,6 +47,13 @@ impl Sources {
         self.files.len() as u32 - 1
     }
 
+    /// Takes a folder out of every name.
+    pub fn omit(&mut self, folder: &str) {
+        for source in &mut self.files {
+            source.name = source.name.replace(folder, "");
+        }
+    }
+
     pub fn text(&self, file: u32) -> &str {
         &self.files[file as usize].text
     }
@@ -203,6 +210,14 @@ impl Diagnostic {
         match nearest(name, candidates) {
             Some(meant) => self.help(format!("did you mean `{meant}`?")),
             None => self.help(advice),
+        }
+    }
+
+    /// Takes a folder out of every name of a file that it quotes.
+    pub fn omit(&mut self, folder: &str) {
+        let Details { message, notes, .. } = &mut *self.0;
+        for text in notes.iter_mut().map(|(_, text)| text).chain([message]) {
+            *text = text.replace(folder, "");
         }
     }
 

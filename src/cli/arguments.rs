@@ -7,7 +7,7 @@ use clap::{Parser, Subcommand};
 use crate::base::display::list;
 use crate::commands::{
     analyze, arbitrate, assess, check, emit, export, fmt, generate, impact, import, learn, load, new, plan, plot,
-    products, report, run, trace,
+    products, report, run, trace, verify,
 };
 
 /// Statistical usage testing: from use cases to a usage distribution, a test plan, tests and a reliability claim.
@@ -198,8 +198,23 @@ Exit status: 1 if a saved suite was given and its tests or its claim are affecte
     /// Write the usage, the plan and the first tests as one page
     #[command(after_help = "Examples:
   usecast report atm.usage --reliability 99.9% -o report
-  usecast report atm.usage --results results.jsonl -o release")]
+  usecast report atm.usage --results results.jsonl -o release
+  usecast report atm.usage --results 1.0.jsonl 1.1.jsonl 1.2.jsonl -o builds
+  usecast report atm.usage --results results.jsonl --evidence release.zip")]
     Report(report::Request),
+
+    /// Check packed evidence, and work its claim out again
+    #[command(after_help = "Example:
+  usecast verify release.zip
+
+Exit status: 0 verified and the claim shown, 1 not verified or the claim not shown, 2 not readable.")]
+    Verify {
+        #[command(flatten)]
+        request: verify::Request,
+        /// Print one JSON document in place of the text
+        #[arg(long)]
+        json: bool,
+    },
 
     /// Make a model from sequence diagrams, GraphWalker, TML or a table
     #[command(after_help = "Examples:

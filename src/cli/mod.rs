@@ -77,6 +77,7 @@ fn execute(command: Command, console: &mut Console) -> Result<Status, Error> {
         Command::Impact { request, json } => show(commands::impact(&request, console)?, json, console),
         Command::Plot(request) => show(commands::plot(&request, console)?, false, console),
         Command::Report(request) => show(commands::report(&request, console)?, false, console),
+        Command::Verify { request, json } => show(commands::verify(&request, console)?, json, console),
         Command::Import { request, json } => show(commands::import(&request, console)?, json, console),
         Command::Export(request) => show(commands::export(&request, console)?, false, console),
         Command::Load { request, json } => show(commands::load(&request, console)?, json, console),

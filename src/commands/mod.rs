@@ -9,6 +9,7 @@ pub mod assess;
 pub mod check;
 pub mod emit;
 mod error;
+mod evidence;
 pub mod export;
 pub mod fmt;
 pub mod generate;
@@ -23,9 +24,11 @@ pub mod plan;
 pub mod plot;
 pub mod products;
 pub mod report;
+mod results_report;
 pub mod run;
 mod threads;
 pub mod trace;
+pub mod verify;
 
 pub use analyze::analyze;
 pub use arbitrate::arbitrate;
@@ -46,9 +49,11 @@ pub use plan::plan;
 pub use plot::plot;
 pub use products::products;
 pub use report::report;
+pub use results_report::ResultsReport;
 pub use run::run;
 pub use threads::{in_own_pool, with_threads};
 pub use trace::trace;
+pub use verify::verify;
 
 use crate::report::{Message, Text};
 

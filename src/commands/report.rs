@@ -4,22 +4,21 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::evidence::{Evidence, pack};
 use super::load::{RoundOptions, ScaleOptions};
 use super::options::{
     AssessmentOptions, CONFIDENCE, ClaimOptions, EstimateOptions, ModelOptions, RELIABILITY, ReportFolder, positive,
 };
-use super::trace::{build_trace, weigh};
-use super::{Error, Host, Outcome, Status, arbitrate, assess, with_threads};
+use super::results_report::{Files, Question, ResultsReport};
+use super::trace::weigh;
+use super::{Error, Host, Outcome, Status, arbitrate, with_threads};
 use crate::analysis::Outlook;
-use crate::assess::Inputs;
-use crate::base::display::shell_word;
 use crate::emit::{self, Destination, Format};
 use crate::estimate::Survey;
 use crate::overwrite::Overwrite;
-use crate::report::{FamilyReport, Recipe, Table, Target, Text, UsageReport, certificate, claim, trace_page};
+use crate::report::{FamilyReport, Table, Target, Text, UsageReport, trace_page};
 use crate::stats::Probability;
 use crate::study::Study;
-use crate::suite::Origin;
 use crate::trace::Tracer;
 
 #[derive(clap::Args, Clone, Debug)]
@@ -27,15 +26,19 @@ pub struct Request {
     /// The .usage file
     #[arg(required_unless_present = "results")]
     pub model: Option<PathBuf>,
-    /// Report on these suites and results, as `assess` takes them: the claim, what it assumes, and the failures
+    /// Report on these suites and results, as `assess` takes them: the claim, what it assumes, and the failures.
+    /// Several builds are set side by side, the oldest first
     #[arg(long, value_name = "FILE", num_args = 1..)]
     pub results: Vec<PathBuf>,
     /// Report on these results of a load test, as `arbitrate` takes them
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = ["results", "reliability", "failures"])]
     pub load: Vec<PathBuf>,
     /// The folder to write
-    #[arg(short, long, value_name = "DIR")]
-    pub output: PathBuf,
+    #[arg(short, long, value_name = "DIR", required_unless_present = "evidence")]
+    pub output: Option<PathBuf>,
+    /// Pack the model, the plan, the tests, the results and the pages, for `usecast verify`
+    #[arg(long, value_name = "FILE.zip", requires = "results", conflicts_with = "load")]
+    pub evidence: Option<PathBuf>,
     #[command(flatten)]
     pub overwrite: Overwrite,
     /// The part of all uses that must succeed [default: 99.9%, or with --results the plan's]
@@ -63,7 +66,7 @@ pub struct Request {
 pub enum Answer {
     Model { page: PathBuf, summary: Vec<String> },
     Family { page: PathBuf, summary: Vec<String>, overview: Table },
-    Results { page: PathBuf, assessment: Box<assess::Answer> },
+    Results { page: Option<PathBuf>, evidence: Option<PathBuf>, sha256: Option<String>, report: Box<ResultsReport> },
     Load(Box<arbitrate::Answer>),
 }
 
@@ -76,8 +79,9 @@ pub fn report(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
 }
 
 impl Request {
-    fn folder(&self) -> ReportFolder<'_> {
-        ReportFolder { path: &self.output, overwrite: self.overwrite, inputs: &self.results }
+    fn folder(&self) -> Result<ReportFolder<'_>, Error> {
+        let path = self.output.as_deref().ok_or_else(|| Error::new("say with -o where the report goes"))?;
+        Ok(ReportFolder { path, overwrite: self.overwrite, inputs: &self.results })
     }
 }
 
@@ -97,7 +101,7 @@ fn on_load(request: &Request, model: &Path, host: &mut dyn Host) -> Result<Answe
     let request = arbitrate::Request {
         model: model.into(),
         results: request.load.clone(),
-        output: Some(request.output.clone()),
+        output: request.output.clone(),
         overwrite: request.overwrite,
         scale: ScaleOptions::default(),
         confidence: given_or(request.confidence.as_ref(), CONFIDENCE)?,
@@ -132,7 +136,7 @@ fn on_model(request: &Request, model: &Path, host: &mut dyn Host) -> Result<Answ
     weigh(&mut tracer, &report.frequencies);
     tracer.add_saved(&report.header, &report.tests, "suite.jsonl")?;
     report.page.add_file(trace_page::NAME, trace_page::html(&tracer.finish())?);
-    let page = request.folder().publish_with(&report.page, |folder| {
+    let page = request.folder()?.publish_with(&report.page, |folder| {
         for (format, name) in [(Format::Jsonl, "suite.jsonl"), (Format::Utp, "suite.uml")] {
             let destination = Destination::Path(folder.join(name), request.overwrite);
             let mut emitter = emit::open(format, &report.header, destination, &emit::Options::default())?;
@@ -156,58 +160,27 @@ fn on_family(
     let (method, job) = (request.estimates.method(), request.options.job(host));
     let report = FamilyReport::new(study, &request.options.binding(), plan, arguments, method, &job)?;
     host.model_warnings(study, &report.warnings);
-    let page = request.folder().publish(&report.page)?;
+    let page = request.folder()?.publish(&report.page)?;
     Ok(Answer::Family { page, summary: report.summary, overview: report.overview })
 }
 
 fn on_results(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
-    let mut inputs = Inputs::sort(&request.results)?;
-    inputs.model = request.model.clone().or(inputs.model);
-    request.assessment.vouch_for(&mut inputs)?;
-    let claim = request.assessment.claim_request(request.reliability.as_ref(), request.confidence.as_ref());
-    let assessed = assess::Answer::new(&mut inputs, &claim, &request.options.job(host), host)?;
-    let origin = &assessed.assessment.model;
-    require_same_binding(&request.options, inputs.model.as_deref(), origin, host)?;
-
-    let made_with = request.options.like(origin);
-    let word = |path: &Path| shell_word(&file_name(path).to_string_lossy());
-    let mut assess_words: Vec<String> = request.results.iter().map(|path| word(path)).collect();
-    if let Some(reliability) = &request.reliability {
-        assess_words.push(format!("--reliability {reliability}"));
-    }
-    if let Some(confidence) = &request.confidence {
-        assess_words.push(format!("--confidence {confidence}"));
-    }
-    assess_words.extend(request.assessment.arguments());
-    let recipe = Recipe {
-        arguments: made_with.arguments(inputs.model.as_deref().map_or(Path::new("MODEL"), file_name)),
-        assess: assess_words.join(" "),
-        live: !inputs.runs.is_empty(),
-        places: assessed.places.iter().map(|place| Some(word(Path::new(place.as_ref()?)))).collect(),
+    let question = Question {
+        reliability: request.reliability.clone(),
+        confidence: request.confidence.clone(),
+        assessment: request.assessment.clone(),
+        options: request.options.clone(),
+        estimates: request.estimates.clone(),
     };
-    let mut page = certificate(&assessed.assessment, &assessed.result_set, &recipe)?;
-    let trace = build_trace(inputs, &made_with, request.estimates.method(), None, None, host)?;
-    page.add_file(trace_page::NAME, trace_page::html(&trace)?);
-    Ok(Answer::Results { page: request.folder().publish(&page)?, assessment: Box::new(assessed) })
-}
-
-/// Options that bind the model must say what the results say.
-fn require_same_binding(
-    options: &ModelOptions,
-    model: Option<&Path>,
-    origin: &Origin,
-    host: &dyn Host,
-) -> Result<(), Error> {
-    if !options.binds() {
-        return Ok(());
-    }
-    if let Some(model) = model {
-        let given = options.or_like(Some(origin));
-        if given.study(model, host)?.machine(&given.binding())?.digest() == origin.digest {
-            return Ok(());
-        }
-    }
-    Err(Error::new("the results have their own profile, product and settings, and these are others; leave them out"))
+    let (model, results) = (request.model.as_deref(), &request.results[..]);
+    let (report, evidence) = match &request.evidence {
+        Some(path) => pack(model, results, &question, path, request.overwrite, host)
+            .map(|(report, packed)| (report, Some(packed)))?,
+        None => (ResultsReport::new(&Files { model, results, root: None }, &question, host)?, None),
+    };
+    let page = request.output.is_some().then(|| request.folder()?.publish(&report.page)).transpose()?;
+    let sha256 = evidence.map(Evidence::commit).transpose()?;
+    Ok(Answer::Results { page, evidence: request.evidence.clone(), sha256, report: Box::new(report) })
 }
 
 impl Outcome for Answer {
@@ -225,12 +198,18 @@ impl Outcome for Answer {
                 text.table(overview.clone());
                 text.verbatim(format!("\nThe report is {}", page.display()));
             }
-            Answer::Results { page, assessment } => {
-                text = claim::text(&assessment.assessment);
-                for message in assessment.messages() {
+            Answer::Results { page, evidence, sha256, report } => {
+                text = report.text();
+                for message in report.messages() {
                     text.message(message);
                 }
-                text.verbatim(format!("\nThe report is {}", page.display()));
+                if let Some(page) = page {
+                    text.verbatim(format!("\nThe report is {}", page.display()));
+                }
+                if let (Some(evidence), Some(sha256)) = (evidence, sha256) {
+                    text.verbatim(format!("\nThe evidence is {}\nSHA-256: {sha256}", evidence.display()));
+                    text.say("It is not signed. Keep this hash in another place, for `usecast verify --hash`.");
+                }
             }
             Answer::Load(answer) => text = answer.text(),
         }
@@ -240,7 +219,7 @@ impl Outcome for Answer {
     fn status(&self) -> Status {
         match self {
             Answer::Model { .. } | Answer::Family { .. } => Status::Done,
-            Answer::Results { assessment, .. } => assessment.status(),
+            Answer::Results { report, .. } => report.status(),
             Answer::Load(answer) => answer.status(),
         }
     }

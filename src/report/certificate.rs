@@ -27,6 +27,17 @@ pub struct Recipe {
     pub live: bool,
     /// For each failure, the place of its step in the model, if the model was given.
     pub places: Vec<Option<String>>,
+    /// What will stand before the names of its files, where it is one build of several.
+    pub prefix: String,
+}
+
+/// The class that colours a claim.
+pub(super) fn mood(assessment: &Assessment) -> &'static str {
+    match assessment.headline.claim {
+        Some(Standing::Shown) if assessment.is_good() => "good",
+        Some(Standing::Refuted) => "bad",
+        _ => "",
+    }
 }
 
 pub fn certificate(assessment: &Assessment, result_set: &ResultSet, recipe: &Recipe) -> Result<Page, Diagnostic> {
@@ -68,11 +79,7 @@ pub fn certificate(assessment: &Assessment, result_set: &ResultSet, recipe: &Rec
         "tool": TOOL,
         "headline": claim::headline(assessment),
         "cautions": claim::cautions(assessment),
-        "mood": match headline.claim {
-            Some(Standing::Shown) if assessment.is_good() => "good",
-            Some(Standing::Refuted) => "bad",
-            _ => "",
-        },
+        "mood": mood(assessment),
         "beside": is_marred.then_some(FAILURES_BESIDE),
         "evidence": claim::evidence(assessment).join(" "),
         "assessment": assessment,
@@ -87,6 +94,7 @@ pub fn certificate(assessment: &Assessment, result_set: &ResultSet, recipe: &Rec
         "sample": sample.map(|sample| sample::options(&sample.header)),
         "arguments": recipe.arguments,
         "assess": recipe.assess,
+        "prefix": recipe.prefix,
         "live": recipe.live,
         "timeout": timeout,
     });

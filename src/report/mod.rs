@@ -6,6 +6,7 @@ pub mod arbitration;
 mod certificate;
 mod circumstances;
 pub mod claim;
+pub mod comparison;
 mod family;
 mod flow;
 pub mod forecast;

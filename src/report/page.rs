@@ -16,6 +16,7 @@ const TEMPLATES: &[(&str, &str)] = &[
     ("style.css", include_str!("templates/style.css")),
     ("page.js", include_str!("templates/page.js")),
     ("certificate.html", include_str!("templates/certificate.html")),
+    ("comparison.html", include_str!("templates/comparison.html")),
     ("trace.html", include_str!("templates/trace.html")),
     ("trace.js", include_str!("templates/trace.js")),
     ("usage.html", include_str!("templates/usage.html")),

@@ -26,6 +26,8 @@ pub enum SourceError {
     TooLarge,
     #[error("it is not one of the model's files")]
     Foreign,
+    #[error("evidence holds only the files that a model names by a relative path")]
+    NotPacked,
     #[error("the editor reads only the files that the model had when it started; save, and start it again")]
     NewToEditor,
 }

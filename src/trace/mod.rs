@@ -19,4 +19,5 @@ pub mod workbook;
 pub use design::Design;
 pub use graph::{Failure, Kind, Part, PartId, Trace, Way};
 pub use matrix::{GapKind, Matrix, RequirementRow};
+pub use steps::match_steps;
 pub use tracer::Tracer;

@@ -11,7 +11,7 @@ pub(super) fn wording(step: &StepKind) -> String {
 }
 
 /// For each old step, the new one with its `id`, or else with its use case, actor and text.
-pub(super) fn match_steps(old: &[StepKind], new: &[StepKind]) -> Vec<Option<StepId>> {
+pub fn match_steps(old: &[StepKind], new: &[StepKind]) -> Vec<Option<StepId>> {
     let mut by_id = BTreeMap::new();
     let mut by_wording = BTreeMap::new();
     for (place, step) in new.iter().enumerate() {

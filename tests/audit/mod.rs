@@ -1,6 +1,8 @@
 //! What an audit needs: circumstances, severity, builds side by side, and evidence that can be verified.
 #![cfg(unix)]
 
+mod builds;
+mod evidence;
 mod meta;
 
 use crate::support::{Desk, Done};

@@ -12,7 +12,7 @@ use crate::support::root;
 
 /// A stage may use only those before it.
 const STAGES: &str = "base stats syntax model family machine chain solve analysis suite overwrite study sample estimate emit run \
-    assess trace load import learn export plot report commands ide editor lsp api cli";
+    assess trace audit load import learn export plot report commands ide editor lsp api cli";
 
 /// The command line leaves these to `commands`.
 const NOT_IN_CLI: [&str; 4] = ["machine", "chain", "solve", "study"];

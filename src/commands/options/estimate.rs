@@ -45,6 +45,17 @@ impl EstimateOptions {
         Method { solving, effort: self.uses.map_or(Effort::FULL, Effort::Uses), seed: self.seed }
     }
 
+    /// These options, as a shell would take them.
+    pub fn arguments(&self) -> Vec<String> {
+        let words = [
+            self.exact.then(|| "--exact".into()),
+            self.estimate.then(|| "--estimate".into()),
+            self.uses.map(|uses| format!("--uses {uses}")),
+            (self.seed != 0).then(|| format!("--seed {}", self.seed)),
+        ];
+        words.into_iter().flatten().collect()
+    }
+
     /// Builds the chain if it fits, and tells of the warnings.
     pub fn survey(
         &self,

@@ -106,6 +106,13 @@ impl ModelOptions {
         Ok(chain)
     }
 
+    /// The limits that are not the usual ones, as a shell would take them.
+    pub fn limits(&self) -> Vec<String> {
+        let limits = [("states", self.max_states, Job::MAX_STATES), ("steps", self.max_steps, Job::MAX_STEPS)];
+        let given = limits.into_iter().filter(|(_, limit, usual)| limit != usual);
+        given.map(|(of, limit, _)| format!("--max-{of} {limit}")).collect()
+    }
+
     /// The model and these options, as a shell would take them.
     pub fn arguments(&self, model: &Path) -> String {
         let mut words = vec![shell_word(&model.display().to_string())];

@@ -1,0 +1,218 @@
+//! The report on results: of one build, or of several side by side. `report` writes it, and `verify` makes it again.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::options::{AssessmentOptions, EstimateOptions, ModelOptions};
+use super::trace::build_trace;
+use super::{Error, Host, Outcome, Status, assess, notes};
+use crate::assess::{EarlierBuild, Inputs, by_build};
+use crate::audit::Comparison;
+use crate::base::display::shell_word;
+use crate::overwrite::INDEX;
+use crate::report::comparison::{SideBySide, prefix};
+use crate::report::{Message, Page, Recipe, Text, certificate, claim, trace_page};
+use crate::stats::Probability;
+use crate::suite::Origin;
+
+/// What is asked of the results, and the limits of the work.
+#[derive(clap::Args, Clone, Debug)]
+pub(super) struct Question {
+    #[arg(long)]
+    pub reliability: Option<Probability>,
+    #[arg(long)]
+    pub confidence: Option<Probability>,
+    #[command(flatten)]
+    pub assessment: AssessmentOptions,
+    #[command(flatten)]
+    pub options: ModelOptions,
+    #[command(flatten)]
+    pub estimates: EstimateOptions,
+}
+
+impl Question {
+    /// The options that ask `assess` the same, as a shell would take them.
+    pub(super) fn arguments(&self) -> Vec<String> {
+        let reliability = self.reliability.iter().map(|reliability| format!("--reliability {reliability}"));
+        let confidence = self.confidence.iter().map(|confidence| format!("--confidence {confidence}"));
+        reliability.chain(confidence).chain(self.assessment.arguments()).collect()
+    }
+}
+
+/// What a report is made from.
+pub(super) struct Files<'a> {
+    pub model: Option<&'a Path>,
+    pub results: &'a [PathBuf],
+    /// For evidence, the folder that holds them all. No page names it.
+    pub root: Option<&'a Path>,
+}
+
+#[derive(Serialize)]
+pub struct ResultsReport {
+    /// The oldest first. There is at least one.
+    pub builds: Vec<assess::Answer>,
+    /// Only several builds have one.
+    #[serde(flatten)]
+    pub comparison: Option<Comparison>,
+    #[serde(skip)]
+    pub(super) page: Page,
+}
+
+/// One build, with what it was assessed from.
+struct Build {
+    files: Vec<PathBuf>,
+    inputs: Inputs,
+    answer: assess::Answer,
+}
+
+impl ResultsReport {
+    pub(super) fn new(files: &Files, question: &Question, host: &dyn Host) -> Result<ResultsReport, Error> {
+        let mut builds = assess_each(files, question, host)?;
+        if let [only] = &builds[..] {
+            let page = only.page(files, question, "", host)?;
+            return Ok(ResultsReport { builds: vec![builds.remove(0).answer], comparison: None, page });
+        }
+        bar_repeated_seeds(&mut builds, question, host)?;
+        let mut page = Page::default();
+        for (place, build) in builds.iter().enumerate() {
+            let prefix = prefix(place);
+            let own = build.page(files, question, &prefix, host)?;
+            for (name, content) in own.files.into_iter().chain([(INDEX.into(), own.html.into())]) {
+                page.add_file(format!("{prefix}{name}"), content);
+            }
+        }
+        let builds: Vec<assess::Answer> = builds.into_iter().map(|build| build.answer).collect();
+        let with_catalogs = builds.iter().map(|build| (&build.assessment, &build.result_set.suites[0].header.catalog));
+        let comparison = Comparison::new(&with_catalogs.collect::<Vec<_>>());
+        side_by_side(&builds, &comparison).render(&mut page)?;
+        Ok(ResultsReport { builds, comparison: Some(comparison), page })
+    }
+
+    fn last(&self) -> &assess::Answer {
+        &self.builds[self.builds.len() - 1]
+    }
+}
+
+fn side_by_side<'a>(builds: &'a [assess::Answer], comparison: &'a Comparison) -> SideBySide<'a> {
+    SideBySide { builds: builds.iter().map(|build| &build.assessment).collect(), comparison }
+}
+
+fn assess_each(files: &Files, question: &Question, host: &dyn Host) -> Result<Vec<Build>, Error> {
+    let model = files.model.map(PathBuf::from).or(Inputs::sort(files.results)?.model);
+    let groups = match question.assessment.build {
+        Some(_) => vec![files.results.into()],
+        None => by_build(files.results, &question.options.job(host))?,
+    };
+    let last = groups.len() - 1;
+    let mut builds = Vec::new();
+    for (place, group) in groups.into_iter().enumerate() {
+        let mut inputs = Inputs::sort(&group)?;
+        inputs.model = model.clone();
+        inputs.root = files.root.map(PathBuf::from);
+        question.assessment.vouch_for(&mut inputs)?;
+        let mut answer = answer_to(&mut inputs, question, host);
+        // The model may have changed since an earlier build. Evidence holds one, and all its results must be of that.
+        if answer.is_err() && place < last && files.root.is_none() && inputs.model.take().is_some() {
+            answer = answer_to(&mut inputs, question, host);
+        }
+        let answer = answer?;
+        require_same_binding(&question.options, inputs.model.as_deref(), &answer.assessment.model, host)?;
+        builds.push(Build { files: group, inputs, answer });
+    }
+    Ok(builds)
+}
+
+fn answer_to(inputs: &mut Inputs, question: &Question, host: &dyn Host) -> Result<assess::Answer, Error> {
+    let claim = question.assessment.claim_request(question.reliability.as_ref(), question.confidence.as_ref());
+    assess::Answer::new(inputs, &claim, &question.options.job(host), host)
+}
+
+/// Tests that have shown a fault are no random sample for the build that fixes it. Only side by side can that be seen.
+fn bar_repeated_seeds(builds: &mut [Build], question: &Question, host: &dyn Host) -> Result<(), Error> {
+    for place in 0..builds.len() {
+        let now = &builds[place].answer.result_set;
+        let was_run_before = |(other, build): &(usize, &Build)| match (&build.answer.result_set.date, &now.date) {
+            (Some(then), Some(now)) if then != now => then < now,
+            _ => *other < place,
+        };
+        let earlier = builds.iter().enumerate().filter(was_run_before);
+        let mut setbacks: Vec<_> = earlier.flat_map(|(_, build)| EarlierBuild::of(&build.answer.result_set)).collect();
+        setbacks.retain(|setback| now.suites.iter().any(|suite| suite.header.seed == setback.seed));
+        if !setbacks.is_empty() {
+            let build = &mut builds[place];
+            build.inputs.earlier_builds = setbacks;
+            build.answer = answer_to(&mut build.inputs, question, host)?;
+        }
+    }
+    Ok(())
+}
+
+impl Build {
+    /// Its certificate and its trace. `prefix` will stand before the name of each of their files.
+    fn page(&self, files: &Files, question: &Question, prefix: &str, host: &dyn Host) -> Result<Page, Error> {
+        let Build { inputs, answer, .. } = self;
+        // A page is forwarded, so it names a file and not the folders above it.
+        let shorten = |path: &Path| match files.root.and_then(|root| path.strip_prefix(root).ok()) {
+            Some(within) => within.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"),
+            None => path.file_name().unwrap_or_default().to_string_lossy().into(),
+        };
+        let made_with = question.options.like(&answer.assessment.model);
+        let mut words: Vec<String> = self.files.iter().map(|path| shell_word(&shorten(path))).collect();
+        words.extend(question.arguments());
+        let recipe = Recipe {
+            arguments: made_with.arguments(Path::new(&inputs.model.as_deref().map_or("MODEL".into(), shorten))),
+            assess: words.join(" "),
+            live: !inputs.runs.is_empty(),
+            places: answer.places.iter().map(|place| Some(shell_word(&shorten(Path::new(place.as_ref()?))))).collect(),
+            prefix: prefix.into(),
+        };
+        let mut page = certificate(&answer.assessment, &answer.result_set, &recipe)?;
+        let trace = build_trace(inputs.clone(), &made_with, question.estimates.method(), None, None, host)?;
+        page.add_file(trace_page::NAME, trace_page::html(&trace)?);
+        Ok(page)
+    }
+}
+
+/// Options that bind the model must say what the results say.
+fn require_same_binding(
+    options: &ModelOptions,
+    model: Option<&Path>,
+    origin: &Origin,
+    host: &dyn Host,
+) -> Result<(), Error> {
+    if !options.binds() {
+        return Ok(());
+    }
+    if let Some(model) = model {
+        let given = options.or_like(Some(origin));
+        if given.study(model, host)?.machine(&given.binding())?.digest() == origin.digest {
+            return Ok(());
+        }
+    }
+    Err(Error::new("the results have their own profile, product and settings, and these are others; leave them out"))
+}
+
+impl Outcome for ResultsReport {
+    fn text(&self) -> Text {
+        match &self.comparison {
+            Some(comparison) => side_by_side(&self.builds, comparison).text(),
+            None => claim::text(&self.last().assessment),
+        }
+    }
+
+    fn messages(&self) -> Vec<Message> {
+        let Some(comparison) = &self.comparison else { return self.last().messages() };
+        let mut all = side_by_side(&self.builds, comparison).notes();
+        for assessment in self.builds.iter().map(|build| &build.assessment) {
+            let build = assessment.build.as_deref().unwrap_or_default();
+            all.extend(assessment.notes.iter().map(|note| format!("in build {build}, {note}")));
+        }
+        notes(&all)
+    }
+
+    /// That of the last build.
+    fn status(&self) -> Status {
+        self.last().status()
+    }
+}
