@@ -75,6 +75,10 @@ class Inputs:
         cases = (f'<testcase classname="uses" name="test_use[T{n:06}-{tag}]"/>' for n in range(1, tests + 1))
         return self.written(f"{suite.stem}.xml", lambda: ["<testsuite>", *cases, "</testsuite>"])
 
+    def evidence(self, model: Path, suite: Path, tests: int) -> Path:
+        arguments = ["report", model, "--results", suite, self.junit(suite, tests), "--evidence"]
+        return self.made(f"{suite.stem}.zip", lambda path: self.usecast(*arguments, path))
+
     def results(self, suite: Path) -> Path:
         """Those of a run in which every test has passed."""
 

@@ -104,6 +104,9 @@ def on_tests(files: Inputs) -> Iterator[Job]:
     def all_passed(n: int, found: Any) -> bool:
         return bool(found["verdicts"]["pass"] == n)
 
+    def is_verified(n: int, found: Any) -> bool:
+        return bool(found["verified"]) and all_passed(n, found["builds"][0])
+
     def in_format(name: str, sizes: tuple[int, int]) -> Iterator[Job]:
         output = ["--format", name, "-o", "out"]
         yield Job(f"generate {name}", "tests", sizes, lambda n: [ATM, "--random", n, "--seed", 1, *output])
@@ -119,6 +122,7 @@ def on_tests(files: Inputs) -> Iterator[Job]:
     yield Job("assess junit", "tests", many, with_report, check=all_passed)
     yield Job("assess run", "tests", many, lambda n: [files.results(suite(n))], check=all_passed)
     yield Job("report results", "tests", many, lambda n: [ATM, "-o", "out", "--results", *with_report(n)])
+    yield Job("verify", "tests", many, lambda n: [files.evidence(ATM, suite(n), n)], check=is_verified)
     yield Job("trace", "tests", many, lambda n: [ATM, *with_report(n), "-o", "out.html"])
     yield Job("impact", "tests", many, lambda n: [ATM, ATM, suite(n)])
 

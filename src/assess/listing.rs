@@ -11,7 +11,7 @@ use super::whole_records::WholeRecords;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
 use crate::base::relay;
-use crate::suite::{self, Record, StepIndex, Test, Verdict};
+use crate::suite::{self, Record, Severity, StepIndex, Test, Verdict};
 
 /// The last steps of a failed test that its record spells out.
 const TRACED: usize = 200;
@@ -193,8 +193,20 @@ fn enter_detail(record: &mut Record, test: &Test, Detail { message, position }: 
     if record.verdict == Verdict::Fail {
         record.blamed = position.map(|position| suite::blamed(&test.steps, position.min(length).saturating_sub(1)));
         record.trace = suite::trace(reached(), TRACED);
-        let due = rest.first().filter(|step| step.is_observation());
-        let alternatives = rest.first().map_or(&test.alternatives, |step| &step.alternatives);
-        record.severity = position.and(suite::severity_of_failure(due.into_iter().chain(alternatives), done.last()));
+        record.severity = match position {
+            Some(_) => severity_at(test, done.len(), message),
+            None => suite::worst_severity(test.steps.iter().chain(&test.alternatives)),
+        };
     }
+}
+
+/// That of a test which has failed, with this message, after so many steps went right.
+fn severity_at(test: &Test, done: usize, message: &str) -> Option<Severity> {
+    let (before, at) = (test.steps[..done].last(), test.steps.get(done));
+    // The generated runners give the number of an actor's step also for what is said unasked before it.
+    if at.is_some_and(|step| !step.is_observation()) && !message.contains("silence, but the system said") {
+        return suite::severity_of_answers(test, done);
+    }
+    let alternatives = at.map_or(&test.alternatives, |step| &step.alternatives);
+    suite::severity_of_failure(at.filter(|step| step.is_observation()).into_iter().chain(alternatives), before)
 }

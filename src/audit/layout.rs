@@ -64,8 +64,8 @@ impl Layout {
     }
 
     /// The name for the suite of a run that drew its tests from the model.
-    pub fn drawn_suite(&mut self) -> String {
-        self.fresh(SUITES, "drawn.jsonl")
+    pub fn drawn_suite(&mut self, seed: &str) -> String {
+        self.fresh(SUITES, &portable(Path::new(&format!("seed-{seed}.jsonl"))))
     }
 
     /// A number goes in front, since the end of a name tells its format.

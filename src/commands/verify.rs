@@ -97,6 +97,10 @@ fn what_is_not_proven(found: &Verification, request: &Request) -> Vec<String> {
         "That the plan and the seed were fixed beforehand, and that no other run was thrown away.".into(),
         "That the model is how the system is really used.".into(),
     ];
+    if !found.vouched.is_empty() {
+        let options = found.vouched.join(" ");
+        open.push(format!("That `{options}` is true. Whoever packed it said so, and the results need not record it."));
+    }
     if found.agreeing.in_part > 0 {
         let results = counted(found.agreeing.in_part, "result");
         open.push(format!("The steps of {results} after the system's first choice of its own, which no seed gives."));
@@ -118,7 +122,10 @@ impl Outcome for Answer {
     fn text(&self) -> Text {
         let mut text = Text::default();
         if let Some(report) = &self.report {
-            text.say("Verified: the evidence is whole, and this is what follows from it.\n");
+            text.say(match report.status() {
+                Status::Done => "Verified: the evidence is whole, and this is what follows from it.\n",
+                _ => "Verified: the evidence is whole, but its outcome is negative.\n",
+            });
             text.blocks.extend(report.text().blocks);
             for (title, items) in [("What was checked", &self.checked), ("What this cannot prove", &self.not_proven)] {
                 text.say_apart(title);

@@ -267,8 +267,12 @@ fn failures(assessment: &Assessment) -> Table {
             Cell::from(&group.example),
         ]
     });
+    let mut note = "Uses affected: the part of all uses that take the step.".to_string();
+    if assessment.failures.iter().any(|group| group.severity.is_some()) {
+        note.insert_str(0, "Severity: the worst among the steps that the system owed there.\n");
+    }
     Table::new("Failures by step", &["Severity", "Step", "Use case", "Uses affected", "Tests", "Shortest"], rows)
-        .note("Uses affected: the part of all uses that take the step.")
+        .note(note)
 }
 
 fn parts(assessment: &Assessment) -> Table {

@@ -88,9 +88,9 @@ impl SideBySide<'_> {
         changes.sort();
         let told = changes.chunk_by(|a, b| a == b).map(|same| {
             let what = if same[0] == Change::Unplaced { "not known" } else { same[0].name() };
-            format!("{} {} {what}", count(same.len() as u64), if same.len() == 1 { "is" } else { "are" })
+            format!("{} {what}", count(same.len() as u64))
         });
-        format!("Of {}, in build {last}, {}.", counted(changes.len() as u64, "failure"), list(told, "and"))
+        format!("Failures as of build {last}: {}.", list(told, "and"))
     }
 
     /// What makes the builds less alike than their order suggests.

@@ -15,7 +15,7 @@ use crate::chain::{Chain, LabelId, NextStep, Stepwise};
 use crate::machine::{Label, Machine};
 use crate::model::{SYSTEM_ACTOR, StepId};
 use crate::sample::{Dice, Given, HiddenDraw, Live, Steering, UniqueNames, Way, is_alike, shown_values, too_long};
-use crate::suite::{Observed, Said, Step, Verdict, placeholders};
+use crate::suite::{Observed, Said, Severity, Step, Verdict, placeholders};
 
 /// The chain of the uses that pass through something, as the actors' steps are drawn from it.
 pub(super) struct Conditional<'f> {
@@ -136,6 +136,11 @@ impl<'f, 'm> Follower<'f, 'm> {
     pub(super) fn rest_of_exchange(&self, played: &Played) -> Result<Vec<Step<'m>>, Diagnostic> {
         let due = played.at.as_ref().filter(|_| self.labels.len() == played.steps.len());
         self.live.clone().rest_of_exchange(due)
+    }
+
+    /// The worst of the answers that the stimulus just taken may have.
+    pub(super) fn severity_of_answers(&self) -> Option<Severity> {
+        self.live.clone().severity_of_answers().unwrap_or_default()
     }
 
     /// Plays the rest of a test.

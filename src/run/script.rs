@@ -25,6 +25,13 @@ pub(super) fn play<'m>(
     let passed = played.record.verdict == Verdict::Pass;
     let in_doubt = if passed { Vec::new() } else { requirements_in_doubt(&played, &test, follower.as_ref()) };
 
+    if played.record.verdict == Verdict::Fail && played.at.as_ref().is_some_and(|step| !step.is_observation()) {
+        played.record.severity = match &follower {
+            Some(follower) => follower.severity_of_answers(),
+            None => suite::severity_of_answers(&test, played.steps.len()),
+        };
+    }
+
     let record = &mut played.record;
     match follower {
         Some(follower) => {

@@ -11,7 +11,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::number;
 use crate::machine::{Belief, Datum, Label, Machine, Mark, Offer, Script, StepOp, Value, Walk, log_sum};
 use crate::model::{Literal, Placeholder, RequirementId, SYSTEM_ACTOR, Shape, Source, StepAttributes, StepId};
-use crate::suite::{Said, Step, Test};
+use crate::suite::{Said, Severity, Step, Test};
 
 /// The values of one System step that are listed. Of more, a wildcard stands for all.
 const LISTED: u128 = 64;
@@ -263,6 +263,18 @@ impl<'m> Live<'m> {
         let mut test = Test { steps: path.iter().filter_map(step).collect(), ..Test::default() };
         note_marks(self.machine, &path, &mut test);
         Ok(test.steps)
+    }
+
+    /// The worst of all that the system may say next, and after each of its likeliest answers.
+    pub fn severity_of_answers(mut self) -> Result<Option<Severity>, Diagnostic> {
+        let mut worst = None;
+        for _ in 0..LONGEST_EXCHANGE {
+            let expected = self.expected()?;
+            worst = worst.max(expected.iter().filter_map(|way| way.step.severity).max());
+            let Some(likeliest) = expected.into_iter().next() else { break };
+            self.take_likeliest(likeliest)?;
+        }
+        Ok(worst)
     }
 
     /// Takes one of the [`Self::expected`] steps. A pattern is taken with the first values on offer.

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use super::Step;
+use super::{Severity, Step, Test};
 
 /// The requirements that these steps bear witness to, each once.
 pub fn witnessed<'s>(steps: impl Iterator<Item = &'s Step<'s>>) -> Vec<String> {
@@ -26,6 +26,19 @@ pub fn exchange(steps: &[Step], witness: usize) -> RangeInclusive<usize> {
         let answers = steps[witness + 1..].iter().take_while(|step| is_counterpart(step)).count();
         witness..=witness + answers
     }
+}
+
+/// The worst severity of these steps, and of those that the system may take instead.
+pub fn worst_severity<'s>(steps: impl IntoIterator<Item = &'s Step<'s>>) -> Option<Severity> {
+    steps.into_iter().flat_map(|step| step.alternatives.iter().chain([step])).filter_map(|step| step.severity).max()
+}
+
+/// That of a stimulus that fails: the worst of the answers that then never come. `place` is the stimulus's.
+pub fn severity_of_answers(test: &Test, place: usize) -> Option<Severity> {
+    let after = test.steps.get(place + 1..).unwrap_or_default();
+    let (answers, rest) = after.split_at(after.iter().take_while(|step| step.is_observation()).count());
+    let optional = rest.first().map_or(&test.alternatives, |next| &next.alternatives);
+    worst_severity(answers.iter().chain(optional))
 }
 
 /// The requirements that a failure at this place puts in doubt. What is said unasked is laid to the step before it.

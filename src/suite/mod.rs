@@ -27,7 +27,7 @@ pub use batch::Batch;
 pub use catalog::*;
 pub use choices::{Choice, Choices};
 pub use compact::write_test;
-pub use exchange::{blamed, exchange, witnessed};
+pub use exchange::{blamed, exchange, severity_of_answers, witnessed, worst_severity};
 pub use family::*;
 pub use formula::{Formula, FormulaError, Operation, Reference, show_value};
 pub use header::*;

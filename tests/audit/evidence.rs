@@ -100,7 +100,7 @@ fn evidence_gives_the_claim_of_assess_and_has_the_hashes_of_its_files() {
     assert_eq!(files.text("SHA256SUMS"), files.rehashed().text("SHA256SUMS"));
     assert_eq!(files.text("results/r.jsonl"), desk.read("r.jsonl"));
     desk.suite("suite.jsonl", "door.usage --reliability 90% --seed 1");
-    assert_eq!(files.text("suite/drawn.jsonl"), desk.read("suite.jsonl"));
+    assert_eq!(files.text("suite/seed-1.jsonl"), desk.read("suite.jsonl"));
 
     let hash = sha256(&bytes(&desk, "e.zip"));
     assert!(desk.run("report door.usage --results r.jsonl --evidence e.zip").out.contains(&hash));
@@ -133,10 +133,10 @@ fn new_hashes_do_not_hide_files_that_disagree() {
         ("model/door.usage", "10%", "20%", "evidence.json", "another model"),
         ("plan.json", "\"tests\": 29", "\"tests\": 30", "plan.json", "plan.tests"),
         (
-            "suite/drawn.jsonl",
+            "suite/seed-1.jsonl",
             "\"args\":[]",
             "\"args\":[],\"within\":9.0",
-            "suite/drawn.jsonl",
+            "suite/seed-1.jsonl",
             "the seed does not give",
         ),
         (

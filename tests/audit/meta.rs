@@ -47,7 +47,7 @@ fn a_resumed_run_keeps_every_value_and_refuses_other_firmware() {
     assert_eq!(run(&desk, "--resume --meta operator=night --meta rig=B -o r.jsonl").status, 0);
     assert_eq!(meta(&desk, "r.jsonl"), json!({"firmware": ["1"], "operator": ["day", "night"], "rig": ["B", null]}));
     let finished = desk.read("r.jsonl");
-    assert_eq!(run(&desk, "--resume -o r.jsonl").status, 0);
+    assert_eq!(run(&desk, "--resume --meta operator=idle -o r.jsonl").status, 0);
     assert_eq!(desk.read("r.jsonl"), finished);
 }
 

@@ -13,6 +13,7 @@ use crate::audit::manifest::{self, Hashes, copy_and_hash};
 use crate::audit::sample::{Agreeing, Stored};
 use crate::audit::{Contents, Fault, FaultKind, plan_fault, plans, texts_agree};
 use crate::base::files;
+use crate::commands::options::AssessmentOptions;
 use crate::commands::results_report::{Question, ResultsReport};
 use crate::commands::{Error, Host};
 
@@ -30,6 +31,8 @@ pub(in crate::commands) struct Verification {
     pub agreeing: Agreeing,
     /// The files whose tests are no random sample, so that no seed gives them.
     pub not_drawn: Vec<String>,
+    /// The build and the circumstances that whoever packed it has stated for the results, as options.
+    pub vouched: Vec<String>,
     /// The release that packed it, if that is another, whose pages this one cannot make again.
     pub other_release: Option<String>,
 }
@@ -92,6 +95,8 @@ impl Verification {
     fn recompute(&mut self, contents: &Contents, listed: &Hashes, workspace: &mut Workspace) -> Result<(), Error> {
         let question: Question = parse_options(&contents.options)?;
         let report = workspace.report(contents, &question)?;
+        let AssessmentOptions { build, meta, .. } = question.assessment.clone();
+        self.vouched = AssessmentOptions { build, meta, ..AssessmentOptions::default() }.arguments();
         self.check_samples(contents, &question, workspace)?;
         self.faults.extend(contents.false_claims(&stated_claims(&report)));
         let stored = |name: &str| fs::read(workspace.root.join(name)).ok();

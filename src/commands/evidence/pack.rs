@@ -138,7 +138,7 @@ fn fill(
     let report = workspace.report(&contents, question)?;
     contents.claims = stated_claims(&report);
     for header in live_samples(&workspace.paths(&contents.files))? {
-        let (name, draft) = (layout.drawn_suite(), root.join("draft"));
+        let (name, draft) = (layout.drawn_suite(&header.seed), root.join("draft"));
         if with_sample(&header, &root.join(&contents.model), &question.options, workspace, |all| {
             write_suite(all, &draft)
         })? {

@@ -69,6 +69,8 @@ impl HeldResults {
 pub(super) struct ResultsFile<'p> {
     path: &'p Path,
     writer: ResultsWriter,
+    /// New circumstances. They are recorded only if a test is run in them.
+    resumed: Option<Resumed>,
 }
 
 impl<'p> ResultsFile<'p> {
@@ -94,10 +96,8 @@ impl<'p> ResultsFile<'p> {
                 writer.resume(&run).map_err(Error::unwritable(path))?;
                 // What is not said again still holds.
                 let meta: Meta = run.meta.clone().into_iter().chain(meta).collect();
-                if meta != run.meta {
-                    writer.note(&Resumed { resumed: date, meta }).map_err(Error::unwritable(path))?;
-                }
-                return Ok((ResultsFile { path, writer }, run.done));
+                let resumed = (meta != run.meta).then_some(Resumed { resumed: date, meta });
+                return Ok((ResultsFile { path, writer, resumed }, run.done));
             }
             Some(run) => {
                 let chose_otherwise = test_choices(&run.choices.to_vec()).iter().any(|choice| choice.differs);
@@ -124,10 +124,13 @@ impl<'p> ResultsFile<'p> {
             suite: header.clone(),
         };
         writer.begin(&header).map_err(Error::unwritable(path))?;
-        Ok((ResultsFile { path, writer }, BTreeMap::new()))
+        Ok((ResultsFile { path, writer, resumed: None }, BTreeMap::new()))
     }
 
     pub(super) fn start(&mut self, id: &str) -> Result<(), Error> {
+        if let Some(resumed) = self.resumed.take() {
+            self.writer.note(&resumed).map_err(Error::unwritable(self.path))?;
+        }
         self.writer.start(id).map_err(Error::unwritable(self.path))
     }
 
