@@ -68,6 +68,9 @@ impl Inputs {
                 return Err(Diagnostic::general(message).help("save it to a file"));
             } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("usage")) {
                 inputs.model = Some(path.clone());
+            } else if files::has_extension(path, "zip") {
+                return Err(Diagnostic::general(format!("`{}` is an archive", path.display()))
+                    .help("`usecast verify` reads packed evidence; unpack any other archive"));
             } else if sheet::is_workbook(path) {
                 inputs.sheets.push(path.clone());
             } else {

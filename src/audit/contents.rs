@@ -1,11 +1,13 @@
 //! What evidence says of itself: its inputs, what was asked of them, the plan, and the claim that it states.
 
+use std::fs::File;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::agreement::{Keys, difference};
 use super::fault::Fault;
-use super::layout::{CONTENTS, MODEL, PLAN};
+use super::layout::{CONTENTS, MODEL, PLAN, is_page};
 use super::manifest::Hashes;
 use super::names::is_inner;
 use crate::assess::{Assessment, Claim, ResultSet};
@@ -19,7 +21,9 @@ const VERSION: u32 = 1;
 pub struct Contents {
     format: String,
     version: u32,
-    pub tool: String,
+    tool: String,
+    /// A hash of the program that packed it. Two builds of one version may word their pages otherwise.
+    program: Option<String>,
     pub model: String,
     /// The suites and results that the claim is made from. A folder stands for the reports in it.
     pub files: Vec<String>,
@@ -50,8 +54,8 @@ impl StatedClaim {
 
 impl Contents {
     pub fn new(model: String, files: Vec<String>, options: Vec<String>) -> Contents {
-        let (format, tool) = (FORMAT.into(), suite::TOOL.into());
-        Contents { format, version: VERSION, tool, model, files, drawn: vec![], options, claims: vec![] }
+        let (format, tool, program) = (FORMAT.into(), suite::TOOL.into(), this_program());
+        Contents { format, version: VERSION, tool, program, model, files, drawn: vec![], options, claims: vec![] }
     }
 
     /// Reads it, or gives the reason why it cannot be read.
@@ -74,41 +78,47 @@ impl Contents {
         std::iter::once(&self.model).chain(&self.files).chain(&self.drawn)
     }
 
-    /// Whether this release packed it, and so can make its very pages again.
-    pub fn is_of_this_release(&self) -> bool {
-        self.tool == suite::TOOL
+    /// Whether it says that this very program packed it, which must then make the same pages.
+    pub fn is_of_this_program(&self) -> bool {
+        self.program.is_some() && self.program == this_program()
     }
 
-    /// The files that it has no use for, such as results that the claim leaves out. `is_made` tells the other outputs.
-    pub fn unused(&self, hashes: &Hashes, is_made: impl Fn(&str) -> bool) -> Vec<Fault> {
+    /// The files that it has no use for, such as results that the claim leaves out. Pages are not among them.
+    pub fn unused(&self, hashes: &Hashes) -> Vec<Fault> {
         let is_used = |name: &str| {
             let folder = name.rsplit_once('/').map(|(folder, _)| folder);
             [CONTENTS, PLAN].contains(&name)
                 || name.split('/').next() == Some(MODEL)
-                || is_made(name)
+                || is_page(name)
                 || self.inputs().any(|input| input == name || Some(input.as_str()) == folder)
         };
-        hashes
-            .keys()
-            .filter(|name| !is_used(name))
-            .map(|name| Fault::inconsistent(name, "has no part in the claim"))
-            .collect()
+        let unused = hashes.keys().filter(|name| !is_used(name));
+        unused.map(|name| Fault::inconsistent(name, "has no part in the claim")).collect()
     }
 
-    /// Each claim that it states, and that is not the one which follows.
+    /// Whether it has the sentences of these claims.
+    pub fn says(&self, following: &[StatedClaim]) -> bool {
+        self.claims.iter().map(|claim| &claim.statement).eq(following.iter().map(|claim| &claim.statement))
+    }
+
+    /// Each claim that it states with other figures than those that follow.
     pub fn false_claims(&self, following: &[StatedClaim]) -> Vec<Fault> {
         if self.claims.len() != following.len() {
             return vec![Fault::inconsistent(CONTENTS, "does not state one claim for each build of the results")];
         }
         let fault = |(stated, fresh): (&StatedClaim, &StatedClaim)| {
-            let is_reworded = self.is_of_this_release() && stated.statement != fresh.statement;
-            let why = difference(&stated.figures, &fresh.figures, Keys::Stored)
-                .or_else(|| is_reworded.then(|| format!("it says “{}”", stated.statement)))?;
+            let why = difference(&stated.figures, &fresh.figures, Keys::Stored)?;
             let reason = format!("states a claim that does not follow: {why}. The results give “{}”", fresh.statement);
             Some(Fault::inconsistent(CONTENTS, reason))
         };
         self.claims.iter().zip(following).filter_map(fault).collect()
     }
+}
+
+fn this_program() -> Option<String> {
+    let mut hasher = xxhash_rust::xxh3::Xxh3::new();
+    std::env::current_exe().and_then(File::open).and_then(|mut file| std::io::copy(&mut file, &mut hasher)).ok()?;
+    Some(format!("{:016x}", hasher.digest()))
 }
 
 /// What `plan.json` holds: each build's suites, as they were fixed before their first test.

@@ -18,6 +18,11 @@ pub const PAGES: &str = "report";
 const SUITES: &str = "suite";
 const RESULTS: &str = "results";
 
+/// Whether a file is one that is worded for people.
+pub fn is_page(name: &str) -> bool {
+    name == README || name.split('/').next() == Some(PAGES)
+}
+
 pub struct Layout {
     /// The user's files, each by its name in the archive.
     pub copies: BTreeMap<String, PathBuf>,

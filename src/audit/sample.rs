@@ -9,7 +9,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::files;
 use crate::base::job::Job;
 use crate::sample::{Generator, TestSource};
-use crate::suite::{Header, Reader, Record, Records, Step, StepIndex, SuiteError, Test, Verdict, split_id};
+use crate::suite::{Header, Reader, Record, Records, Step, StepIndex, SuiteError, Test, Through, Verdict, split_id};
 
 /// A suite, or the results of a run.
 pub struct Stored<'p> {
@@ -104,10 +104,11 @@ impl<'m> Draw<'_, 'm> {
 /// All that a claim or a verdict rests on is compared. An earlier release may have stored less of the catalog.
 fn header_difference(stored: &Header, fresh: &Header) -> Option<String> {
     let of_sample = |header: &Header| {
-        // Whether there is a chain, and so what is known of the system's choices, depends on the limits of a command.
-        let chain = header.chain.clone().filter(|_| stored.chain.is_some() && fresh.chain.is_some());
-        let (tool, catalog) = Default::default();
-        json!(Header { tool, catalog, chain, version: 0, own_choices: false, shard: None, ..header.clone() })
+        // What is known of the chain and the system's choices depends on the release, and on the limits of a command.
+        // A sample that the system could steer would not have been drawn again.
+        let through = header.through.clone().map(|through| Through { steerable: false, ..through });
+        let (tool, catalog, chain) = Default::default();
+        json!(Header { tool, catalog, chain, through, version: 0, own_choices: false, shard: None, ..header.clone() })
     };
     let of_model = |header: &Header| -> Value { json!(header.catalog) };
     difference(&of_sample(stored), &of_sample(fresh), Keys::All)

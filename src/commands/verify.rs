@@ -38,6 +38,8 @@ pub struct Answer {
     pub faults: Vec<Fault>,
     pub checked: Vec<String>,
     pub not_proven: Vec<String>,
+    /// The pages that another build of usecast packed, and that this one makes otherwise.
+    pub unchecked_pages: Vec<String>,
     /// Only verified evidence has one.
     #[serde(flatten)]
     pub report: Option<ResultsReport>,
@@ -56,7 +58,8 @@ pub fn verify(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
         if verified {
             (checked, not_proven) = (what_was_checked(&found, request), what_is_not_proven(&found, request));
         }
-        Ok(Answer { verified, sha256: found.hash, faults: found.faults, checked, not_proven, report: found.report })
+        let Verification { hash: sha256, faults, reworded: unchecked_pages, report, .. } = found;
+        Ok(Answer { verified, sha256, faults, checked, not_proven, unchecked_pages, report })
     })
 }
 
@@ -78,7 +81,7 @@ fn what_was_checked(found: &Verification, request: &Request) -> Vec<String> {
         let results = counted(found.agreeing.results, "result");
         checked.push(format!("The steps of its {results} are those of the tests that the seed gives."));
     }
-    let stated = if found.other_release.is_some() { "figures of the claim" } else { "claim and the pages" };
+    let stated = if found.reworded.is_empty() { "claim and the pages" } else { "figures of the claim" };
     checked.push(format!("The {stated} are those that follow from the results."));
     checked
 }
@@ -109,10 +112,11 @@ fn what_is_not_proven(found: &Verification, request: &Request) -> Vec<String> {
         let files = first_of(&found.not_drawn, 5);
         open.push(format!("The tests of {files}. They are no random sample, and no bound rests on them."));
     }
-    if let Some(tool) = &found.other_release {
+    if !found.reworded.is_empty() {
         open.push(format!(
-            "That its pages and sentences are right. It says that “{tool}” packed it, and only that release makes \
-            the same ones. Rely on the claim above."
+            "That these files are right: {}. It says that another build of usecast packed them, and this one makes \
+            them otherwise. Rely on the claim above, or verify it with that build.",
+            first_of(&found.reworded, 10)
         ));
     }
     open
@@ -122,10 +126,12 @@ impl Outcome for Answer {
     fn text(&self) -> Text {
         let mut text = Text::default();
         if let Some(report) = &self.report {
-            text.say(match report.status() {
-                Status::Done => "Verified: the evidence is whole, and this is what follows from it.\n",
-                _ => "Verified: the evidence is whole, but its outcome is negative.\n",
-            });
+            let but_for = if self.unchecked_pages.is_empty() { "" } else { ", but for its pages" };
+            let outcome = match report.status() {
+                Status::Done => "and this is what follows from it",
+                _ => "and its outcome is negative",
+            };
+            text.say(format!("Verified{but_for}: the evidence is whole, {outcome}.\n"));
             text.blocks.extend(report.text().blocks);
             for (title, items) in [("What was checked", &self.checked), ("What this cannot prove", &self.not_proven)] {
                 text.say_apart(title);

@@ -150,7 +150,7 @@ fn new_hashes_do_not_hide_files_that_disagree() {
         ("results/r.jsonl", "\"reliability\":\"0.9\"", "\"reliability\":\"0.8\"", "results/r.jsonl", "plan.tests"),
         ("results/r.jsonl", "\"verdict\":\"pass\"", "\"verdict\":\"fail\"", "evidence.json", "does not follow"),
         ("evidence.json", "\"lower_bound\": 0.90", "\"lower_bound\": 0.99", "evidence.json", "lower_bound"),
-        ("evidence.json", "at least 90%", "at least 99%", "evidence.json", "does not follow"),
+        ("evidence.json", "at least 90%", "at least 99%", "evidence.json", "not what these results give"),
         ("report/index.html", "at least 90%", "at least 99%", "report/index.html", "not what these results give"),
     ] {
         files.edited(name, from, to).rehashed().has_fault(file, words);
@@ -159,13 +159,14 @@ fn new_hashes_do_not_hide_files_that_disagree() {
 }
 
 #[test]
-fn of_another_release_the_figures_are_checked_and_the_pages_are_said_not_to_be() {
+fn of_another_program_the_figures_are_checked_and_the_pages_are_said_not_to_be() {
     let (_, files) = certified();
-    let older = files
-        .edited("evidence.json", "\"tool\": \"usecast ", "\"tool\": \"usecast 0.")
-        .with("report/index.html", "other");
+    let other = files.edited("evidence.json", "\"program\": \"", "\"program\": \"0");
+    assert!(other.rehashed().verify("").out.starts_with("Verified: "));
+    let older = other.with("report/index.html", "other");
     let done = older.rehashed().verify("");
-    assert!(done.status == 0 && done.words().contains("That its pages and sentences are right"), "{}", done.out);
+    assert!(done.status == 0 && done.out.starts_with("Verified, but for its pages"), "{}", done.out);
+    assert!(done.words().contains("That these files are right: report/index.html."));
     older.edited("evidence.json", "\"failed\": 0", "\"failed\": 1").rehashed().has_fault("evidence.json", "`failed`");
     files.edited("evidence.json", "\"version\": 1", "\"version\": 9").rehashed().verify("").refused("upgrade usecast");
 }
@@ -291,4 +292,18 @@ fn other_evidence_is_not_replaced_unasked() {
     assert_eq!(bytes(&desk, "e.zip"), before);
     desk.run("report --results other.jsonl --evidence new.zip").refused("holds the model too");
     desk.run("report door.usage --results other.jsonl --evidence r.jsonl --overwrite").refused("must end in .zip");
+}
+
+#[test]
+fn what_an_earlier_release_stored_is_packed() {
+    let desk = Desk::copy_of("tests/stored/v1");
+    Files::packed(&desk, "pump.usage --results results.jsonl");
+    for (model, suite) in [("bookstore", "shard"), ("atm", "through")] {
+        let suite = format!("suites/{suite}.jsonl");
+        let tests = desk.read(&suite);
+        let ids =
+            tests.lines().filter_map(|line| Some(serde_json::from_str::<Value>(line).ok()?["id"].as_str()?.into()));
+        desk.write("r.xml", junit(ids, &[], |_| String::new()));
+        Files::packed(&desk, &format!("models/{model}.usage --results {suite} r.xml"));
+    }
 }

@@ -1,5 +1,6 @@
 //! Checks evidence: first each file against its hash, and then all that follows from the files against what they state.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, Seek};
 use std::path::Path;
@@ -8,7 +9,7 @@ use super::redraw::{parse_options, with_sample};
 use super::workspace::{Workspace, pages, stated_claims, temporary_folder};
 use crate::assess::Inputs;
 use crate::audit::archive::{self, Unpacked};
-use crate::audit::layout::{CONTENTS, PAGES, PLAN, README};
+use crate::audit::layout::{CONTENTS, PLAN, is_page};
 use crate::audit::manifest::{self, Hashes, copy_and_hash};
 use crate::audit::sample::{Agreeing, Stored};
 use crate::audit::{Contents, Fault, FaultKind, plan_fault, plans, texts_agree};
@@ -33,8 +34,8 @@ pub(in crate::commands) struct Verification {
     pub not_drawn: Vec<String>,
     /// The build and the circumstances that whoever packed it has stated for the results, as options.
     pub vouched: Vec<String>,
-    /// The release that packed it, if that is another, whose pages this one cannot make again.
-    pub other_release: Option<String>,
+    /// The files that this program words otherwise, where another has packed them.
+    pub reworded: Vec<String>,
 }
 
 /// `limit` is the bytes that it may unpack to, and `kept` the hash that it should have.
@@ -98,26 +99,23 @@ impl Verification {
         let AssessmentOptions { build, meta, .. } = question.assessment.clone();
         self.vouched = AssessmentOptions { build, meta, ..AssessmentOptions::default() }.arguments();
         self.check_samples(contents, &question, workspace)?;
-        self.faults.extend(contents.false_claims(&stated_claims(&report)));
-        let stored = |name: &str| fs::read(workspace.root.join(name)).ok();
-        let missing = |name: &str| Fault::new(name, FaultKind::Missing, "is missing");
-        self.faults.extend(match stored(PLAN) {
-            Some(plan) => plan_fault(&plan, &plans(report.builds.iter().map(|build| &build.result_set))),
-            None => Some(missing(PLAN)),
-        });
-        if contents.is_of_this_release() {
-            let pages = pages(&report);
-            for (name, fresh) in &pages {
-                match stored(name) {
-                    Some(page) if texts_agree(&page, fresh) => {}
-                    Some(_) => self.faults.push(Fault::inconsistent(name, "is not what these results give")),
-                    None => self.faults.push(missing(name)),
-                }
-            }
-            self.faults.extend(contents.unused(listed, |name| pages.iter().any(|(page, _)| page == name)));
-        } else {
-            self.other_release = Some(contents.tool.clone());
-            self.faults.extend(contents.unused(listed, |name| name == README || name.split('/').next() == Some(PAGES)));
+        let claims = stated_claims(&report);
+        self.faults.extend(contents.false_claims(&claims));
+        let stored = |name: &str| fs::read(workspace.root.join(name)).unwrap_or_default();
+        self.faults.extend(plan_fault(&stored(PLAN), &plans(report.builds.iter().map(|build| &build.result_set))));
+        self.faults.extend(contents.unused(listed));
+
+        let pages: BTreeMap<String, &[u8]> = pages(&report).into_iter().collect();
+        let names: BTreeSet<&String> = pages.keys().chain(listed.keys().filter(|name| is_page(name))).collect();
+        let differs = |name: &&String| pages.get(*name).is_none_or(|fresh| !texts_agree(&stored(name), fresh));
+        self.reworded = names.into_iter().filter(differs).cloned().collect();
+        if !contents.says(&claims) {
+            self.reworded.push(CONTENTS.into());
+        }
+        if !self.reworded.is_empty() && contents.is_of_this_program() {
+            let faults =
+                self.reworded.drain(..).map(|name| Fault::inconsistent(name, "is not what these results give"));
+            self.faults.extend(faults);
         }
         self.report = self.faults.is_empty().then_some(report);
         Ok(())

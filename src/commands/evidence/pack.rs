@@ -105,6 +105,9 @@ fn layout(
     if !files::has_extension(target, "zip") {
         return Err(Error::new(format!("evidence is a zip file, so the name `{}` must end in .zip", target.display())));
     }
+    if target.is_dir() {
+        return Err(Error::unwritable(target)(io::ErrorKind::IsADirectory.into()));
+    }
     let inputs = Inputs::sort(results)?;
     let Some(model) = model.or(inputs.model.as_deref()) else {
         return Err(Error::with_help("evidence holds the model too", "give its .usage file before --results"));
