@@ -37,7 +37,7 @@ impl Comparison {
     pub fn new(named: [(String, &Analysis); 2]) -> Comparison {
         let mut pairs = BTreeMap::new();
         for (side, (_, analysis)) in named.iter().enumerate() {
-            for StepRow { use_case, actor, text, figures } in &analysis.steps {
+            for StepRow { use_case, actor, text, figures, .. } in &analysis.steps {
                 let blank = || StepPair {
                     use_case: use_case.clone(),
                     actor: actor.clone(),

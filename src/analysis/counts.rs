@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::base::ids::TiVec;
 use crate::machine::{Mark, Place, Point, Points};
-use crate::model::{BranchId, ChoiceId, FlowId, Model, VariableId};
+use crate::model::{BranchId, ChoiceId, FlowId, Model, StepId, VariableId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Count {
@@ -12,6 +12,11 @@ pub enum Count {
     Steps,
     /// A flow's steps, without those of the use cases that it includes.
     OwnSteps(FlowId),
+    /// The seconds that all steps take, and those of one flow or one step. Then what all steps cost.
+    Time,
+    OwnTime(FlowId),
+    Takes(StepId),
+    Cost,
     /// The visits to all named states.
     States,
     Choice(ChoiceId),
@@ -75,6 +80,11 @@ impl<'m> Counts<'m> {
         }
     }
 
+    /// All that the time of a step adds to.
+    pub fn times(&self, step: StepId) -> [Count; 3] {
+        [Count::Takes(step), Count::OwnTime(self.model.steps[step].flow), Count::Time]
+    }
+
     /// What a count is a part of, in every use.
     pub fn whole(&self, count: Count) -> Option<Count> {
         Some(match count {
@@ -83,6 +93,7 @@ impl<'m> Counts<'m> {
             Count::Mark(Mark::Goal(flow)) => Count::Mark(Mark::Enter(flow)),
             Count::Mark(Mark::Branch(branch)) => Count::Choice(self.model.branches[branch].choice),
             Count::Mark(Mark::Edge(from, _)) => Count::Point(from),
+            Count::Takes(_) | Count::OwnTime(_) => Count::Time,
             Count::Taken(first) => Count::Offered(first),
             _ => return None,
         })

@@ -16,7 +16,7 @@ use crate::base::ids::{TiSlice, TiVec, ti_vec};
 use crate::base::number;
 use crate::chain::{Arc, Chain, StateId};
 use crate::machine::{BoundProfile, Chances, Data, Decide, Machine, Mark, Script, Value, Walk, Weights};
-use crate::model::{BranchId, Expr, ExprKind, Model, Operator, ParamId, PoolId, Source, param_groups};
+use crate::model::{BranchId, Expr, ExprKind, Model, Operator, ParamId, PoolId, Source, Statement, param_groups};
 use crate::solve::is_cut;
 
 /// A number of the model that a figure can be differentiated by.
@@ -104,7 +104,10 @@ impl<'c> Alike<'c> {
         let of_branches = model.branches_as_written().into_iter().map(|branch| branch?.weight.as_ref());
         // The slope of a param can then differ where the probabilities do not.
         let mixes = |weight: &Expr| weight.params().next().is_some() && weight.reads(model).next().is_some();
-        let most = if of_branches.chain(of_pools).flatten().any(mixes) { 1 } else { 1 << 16 };
+        let has_rates = model.interrupts.iter().any(|interrupt| interrupt.is_rate);
+        let times =
+            model.statements().filter_map(Statement::step).map(|step| step.takes.as_ref().filter(|_| has_rates));
+        let most = if of_branches.chain(of_pools).chain(times).flatten().any(mixes) { 1 } else { 1 << 16 };
         Alike { chain, groups: IndexMap::default(), most, key: vec![] }
     }
 
@@ -169,6 +172,11 @@ impl<'m> Differentiator<'m> {
                 _ => None,
             };
             self.add_decision(walk, &choose.weights, &chances, taken, weight);
+            if let Some(exposure) = &choose.exposure {
+                // It scales every weight but the last, which is the stimulus's.
+                let last = chances.len() - 1;
+                self.add_params(walk, exposure, chances[last] - f64::from(taken == last));
+            }
             walk.take_branch(choose.branches[taken]);
         }
         let (Some(step), Some(label)) = (walk.step(), self.script.labels.pop()) else { return Ok(()) };
@@ -211,8 +219,6 @@ impl<'m> Differentiator<'m> {
         taken: usize,
         weight: impl Fn(&Self, usize) -> Option<(Input, Option<&'m Expr>)>,
     ) {
-        let model = &*self.machine.model;
-        let bound_profile = self.machine.bound_profile(walk.node);
         let rest: f64 = weights
             .terms
             .iter()
@@ -233,19 +239,27 @@ impl<'m> Differentiator<'m> {
             if !expr.is_some_and(|expr| matches!(expr.kind, ExprKind::Param(_))) {
                 *self.slopes.entry(input).or_default() += self.gain * slope;
             }
-            if let Some(expr) = expr.filter(|expr| slope != 0.0 && expr.params().next().is_some()) {
-                let gradient = Gradient {
-                    model,
-                    bound_profile,
-                    params: &self.params[self.machine.node(walk.node).bound_profile as usize],
-                    data: &walk.data,
-                };
-                let mut by_param = BTreeMap::new();
-                gradient.add(expr, self.gain * slope / gradient.value(expr), &mut by_param);
-                for (param, slope) in by_param {
-                    *self.slopes.entry(Input::Param(param)).or_default() += slope;
-                }
+            if let Some(expr) = expr {
+                self.add_params(walk, expr, slope);
             }
+        }
+    }
+
+    /// Hands the slope by the logarithm of an expression on to its params.
+    fn add_params(&mut self, walk: &Walk, expr: &Expr, slope: f64) {
+        if slope == 0.0 || expr.params().next().is_none() {
+            return;
+        }
+        let gradient = Gradient {
+            model: &self.machine.model,
+            bound_profile: self.machine.bound_profile(walk.node),
+            params: &self.params[self.machine.node(walk.node).bound_profile as usize],
+            data: &self.machine.as_written(walk.node, &walk.data),
+        };
+        let mut by_param = BTreeMap::new();
+        gradient.add(expr, self.gain * slope / gradient.value(expr), &mut by_param);
+        for (param, slope) in by_param {
+            *self.slopes.entry(Input::Param(param)).or_default() += slope;
         }
     }
 }
@@ -287,6 +301,11 @@ impl Gradient<'_> {
             }
             ExprKind::Negate(inner) => self.add(inner, -factor, to),
             ExprKind::Abs(inner) => self.add(inner, factor * self.value(inner).signum(), to),
+            ExprKind::Sum(terms) => {
+                for term in terms {
+                    self.add(term, factor, to);
+                }
+            }
             ExprKind::If(parts) => {
                 let [condition, then, otherwise] = &**parts;
                 self.add(if self.value(condition) != 0.0 { then } else { otherwise }, factor, to);

@@ -89,7 +89,7 @@ impl Frequencies {
     pub fn solved(machine: &Machine, usage: &Usage) -> Frequencies {
         let counts = Counts::new(&machine.model);
         // Sums are taken in one order, so that they round alike in every run.
-        let marks: BTreeMap<Mark, Figure> = usage.counts().collect();
+        let marks: BTreeMap<Mark, Figure> = usage.counts().filter(|(mark, _)| !mark.is_time()).collect();
         let mut rows = BTreeMap::<Count, Frequency>::new();
         for (&mark, &visits) in &marks {
             rows.insert(
@@ -98,6 +98,13 @@ impl Frequencies {
             );
             for sum in counts.sums(mark) {
                 rows.entry(sum).or_default().visits += visits;
+            }
+        }
+        for (step, [takes, costs]) in usage.times() {
+            for (count, seconds) in
+                counts.times(step).map(|count| (count, takes)).into_iter().chain([(Count::Cost, costs)])
+            {
+                rows.entry(count).or_default().visits += seconds;
             }
         }
         rows.entry(Count::Steps).or_default().visits = usage.mean;

@@ -24,6 +24,7 @@ mod passage;
 mod sampled_length;
 mod sensitivity;
 mod tables;
+mod time;
 mod usage;
 
 pub use choices::{ChoiceRow, choices};

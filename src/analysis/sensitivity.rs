@@ -10,7 +10,7 @@ use super::{Element, Figure, Usage};
 use crate::base::diagnostic::{Diagnostic, Sources, Span};
 use crate::base::number;
 use crate::machine::{Machine, Mark};
-use crate::model::{FlowId, Model};
+use crate::model::{ChoiceKind, FlowId, Model};
 use crate::syntax::tidy_name;
 
 /// The figure whose sensitivity is wanted.
@@ -148,7 +148,12 @@ fn weight_names(model: &Model) -> WeightNames {
     for branch in &model.branches {
         if let Some((_, span)) = branch.weight {
             let flow = &model.flows[model.choices[branch.choice].flow];
-            names.insert(span, ("weight", format!("{}: {}", flow.name, branch.name)));
+            let name = match model.choices[branch.choice].kind {
+                ChoiceKind::Interrupts => ("weight", format!("{}: interrupts", branch.name)),
+                ChoiceKind::Rates => ("rate", format!("{}: interrupts", branch.name)),
+                _ => ("weight", format!("{}: {}", flow.name, branch.name)),
+            };
+            names.insert(span, name);
         }
     }
     for pool in &model.pools {

@@ -7,7 +7,7 @@ use super::first_occurrence::steps_before;
 use super::{ChainSize, Count, Estimated, Figure, FirstOccurrence, Frequencies, Frequency, Full, Usage};
 use crate::base::diagnostic::{Diagnostic, Sources};
 use crate::machine::{Machine, Mark};
-use crate::model::Model;
+use crate::model::{Model, Severity};
 
 /// Each table has its most used row first.
 #[derive(Clone, Debug, Serialize)]
@@ -22,6 +22,14 @@ pub struct Analysis {
     pub estimated: Option<Estimated>,
     pub chain: ChainSize,
     pub length: Length,
+    /// What a use takes in the field and costs in a test, where the model says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<Time>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost: Option<Time>,
+    /// The worst first. Each counts the steps of that severity or worse.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub severities: Vec<SeverityRow>,
     pub steps: Vec<StepRow>,
     pub use_cases: Vec<UseCaseRow>,
     pub states: Vec<StateRow>,
@@ -41,6 +49,31 @@ pub struct Length {
     pub variance: Figure,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error_bound: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Time {
+    /// In seconds a use.
+    #[serde(flatten, serialize_with = "super::keyed::mean")]
+    pub mean: Figure,
+    /// A step's or a use case's part of all the time.
+    #[serde(flatten, serialize_with = "super::keyed::share", skip_serializing_if = "Option::is_none")]
+    pub share: Option<Figure>,
+}
+
+impl Time {
+    /// There is none unless the model has times.
+    fn new(usage: &Frequencies, count: Count, has_time: bool) -> Option<Time> {
+        let Frequency { visits, part, .. } = usage.of(count);
+        has_time.then(|| Time { mean: visits, share: (![Count::Time, Count::Cost].contains(&count)).then_some(part) })
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct SeverityRow {
+    pub name: Severity,
+    #[serde(flatten)]
+    pub figures: Figures,
 }
 
 /// The figures that every table has.
@@ -72,6 +105,11 @@ pub struct StepRow {
     pub use_case: String,
     pub actor: String,
     pub text: String,
+    /// The worst of its lines.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub severity: Option<Severity>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<Time>,
     #[serde(flatten)]
     pub figures: Figures,
 }
@@ -79,6 +117,9 @@ pub struct StepRow {
 #[derive(Clone, Debug, Serialize)]
 pub struct UseCaseRow {
     pub name: String,
+    /// That of its own steps.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<Time>,
     #[serde(flatten)]
     pub figures: Figures,
 }
@@ -115,7 +156,7 @@ impl Figures {
 impl Analysis {
     /// Whether the tables have a row for this kind of mark.
     pub fn has_row(mark: Mark) -> bool {
-        matches!(mark, Mark::Step(_) | Mark::Enter(_) | Mark::State(_) | Mark::Requirement(_))
+        matches!(mark, Mark::Step(_) | Mark::Enter(_) | Mark::State(_) | Mark::Requirement(_) | Mark::Severity(_))
     }
 
     pub fn new(machine: &Machine, usage: &Usage) -> Analysis {
@@ -135,6 +176,11 @@ impl Analysis {
                 variance: usage.variance,
                 error_bound: error_bound(usage, [usage.mean, usage.variance].into_iter()),
             },
+            time: Time::new(usage, Count::Time, model.has_time()),
+            cost: Time::new(usage, Count::Cost, model.has_time()),
+            severities: reached(usage, Severity::ALL.into_iter(), Mark::Severity)
+                .map(|(name, mark)| SeverityRow { name, figures: Figures::new(usage, mark, None, None) })
+                .collect(),
             steps: step_rows(model, usage),
             use_cases: use_case_rows(model, usage),
             states: state_rows(model, usage),
@@ -145,7 +191,7 @@ impl Analysis {
         let all: Vec<Figure> = analysis
             .rows()
             .flat_map(|row| row.all())
-            .chain([usage.variance])
+            .chain([usage.variance, usage.of(Count::Time).visits, usage.of(Count::Cost).visits])
             .filter(|figure| figure.interval.is_none())
             .collect();
         if all.iter().any(|figure| figure.value.is_finite() && figure.known().is_none()) {
@@ -182,17 +228,25 @@ impl Analysis {
         let steps = self.steps.iter_mut().map(|row| &mut row.figures);
         let use_cases = self.use_cases.iter_mut().map(|row| &mut row.figures);
         let states = self.states.iter_mut().map(|row| &mut row.figures);
-        steps.chain(use_cases).chain(states).chain(self.requirements.iter_mut().map(|row| &mut row.figures))
+        let severities = self.severities.iter_mut().map(|row| &mut row.figures);
+        steps
+            .chain(use_cases)
+            .chain(states)
+            .chain(severities)
+            .chain(self.requirements.iter_mut().map(|row| &mut row.figures))
     }
 }
 
 fn step_rows(model: &Model, usage: &Frequencies) -> Vec<StepRow> {
+    let (has_time, severities) = (model.has_time(), model.severities());
     let rows = reached(usage, model.steps.keys(), Mark::Step).map(|(id, mark)| {
         let step = &model.steps[id];
         StepRow {
             use_case: model.flows[step.flow].name.clone(),
             actor: model.actors[step.actor].name.clone(),
             text: step.text.clone(),
+            severity: severities[id],
+            time: Time::new(usage, Count::Takes(id), has_time),
             figures: Figures::new(usage, mark, Some(usage.of_mark(mark).part), None),
         }
     });
@@ -201,11 +255,13 @@ fn step_rows(model: &Model, usage: &Frequencies) -> Vec<StepRow> {
 
 /// A use case's share is that of its own steps, without those of the use cases that it includes.
 fn use_case_rows(model: &Model, usage: &Frequencies) -> Vec<UseCaseRow> {
+    let has_time = model.has_time();
     let rows = reached(usage, model.flows.keys(), Mark::Enter).map(|(id, mark)| {
         let share = usage.of(Count::OwnSteps(id)).part;
         let success = usage.of_mark(Mark::Goal(id)).part;
         UseCaseRow {
             name: model.flows[id].name.clone(),
+            time: Time::new(usage, Count::OwnTime(id), has_time),
             figures: Figures::new(usage, mark, Some(share), Some(success)),
         }
     });

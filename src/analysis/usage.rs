@@ -42,7 +42,7 @@ pub struct Usage<'c> {
     visit_errors: Vec<f64>,
     residual: Vec<f64>,
     /// What `visit_errors` may lack, in all. It may lie at any state.
-    unplaced_error: f64,
+    pub(super) unplaced_error: f64,
     /// A bound on the arcs that a use is expected to take from any state.
     most_arcs: f64,
     /// Likewise on the steps.
@@ -221,8 +221,8 @@ impl<'c> Usage<'c> {
         })
     }
 
-    /// Each mark's expected count, and the mean length.
-    fn count_marks(&self) -> (HashMap<Mark, Figure>, Figure) {
+    /// How often a use is expected to take each path. Its error lacks what is unplaced.
+    pub(super) fn flows(&self) -> impl Iterator<Item = Figure> {
         let chain = self.chain;
         let mut flows = vec![(Sum::default(), 0.0); chain.paths.len()];
         for (state, visits) in self.visits.iter().enumerate() {
@@ -233,15 +233,20 @@ impl<'c> Usage<'c> {
                 *error += visit_error * chain.probability(arc);
             }
         }
+        flows.into_iter().map(|(flow, error)| Figure::within(flow.total, error))
+    }
+
+    /// Each mark's expected count, and the mean length.
+    fn count_marks(&self) -> (HashMap<Mark, Figure>, Figure) {
         // With each count goes the most that one arc adds to it.
         let mut counts: HashMap<Mark, (Figure, usize)> = HashMap::new();
         let mut mean = Figure::within(0.0, self.unplaced_error);
-        for (path, (flow, error)) in chain.paths.iter().zip(flows) {
+        for (path, flow) in self.chain.paths.iter().zip(self.flows()) {
             let mut marks = path.to_vec();
             marks.sort_unstable();
             for same in marks.chunk_by(|a, b| a == b) {
                 let (count, most) = counts.entry(same[0]).or_default();
-                let flow = Figure::within(flow.total * same.len() as f64, error * same.len() as f64);
+                let flow = Figure::within(flow.value * same.len() as f64, flow.error * same.len() as f64);
                 *count += flow;
                 *most = same.len().max(*most);
                 if matches!(same[0], Mark::Step(_)) {

@@ -23,11 +23,12 @@ pub fn parse(text: &str) -> Option<Number> {
 }
 
 /// The units of time, each with its seconds.
-pub const TIME_UNITS: [(&str, Number); 4] = [
+pub const TIME_UNITS: [(&str, Number); 5] = [
     ("ms", Number::new_raw(1, 1000)),
     ("s", Number::ONE),
     ("min", Number::new_raw(60, 1)),
     ("h", Number::new_raw(3600, 1)),
+    ("d", Number::new_raw(86_400, 1)),
 ];
 
 /// Reads a time with its unit, such as `250ms`, in seconds.

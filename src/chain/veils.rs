@@ -61,7 +61,7 @@ impl<'c> Veils<'c> {
         for (id, label) in chain.labels.iter_enumerated() {
             veiled[label.step] |= label.values.iter().any(is_object);
             let values = label.values.iter().map(|value| if is_object(value) { Value::Any } else { value.clone() });
-            without_objects.push(*first.entry(Label { step: label.step, values: values.collect() }).or_insert(id));
+            without_objects.push(*first.entry(Label { values: values.collect(), ..*label }).or_insert(id));
         }
         let drawing = machine.steps_with(|source: &Source| source.drawn().is_some());
         let compares_data = has_orders && machine.bound_profiles.len() > 1;

@@ -92,8 +92,15 @@ impl Unreached<'_> {
     fn flow(&mut self, id: FlowId) {
         let flow = &self.model.flows[id];
         if !flow.is_session && !self.has(Mark::Enter(id)) {
-            let warning = Diagnostic::warning(Lint::Unreached, flow.span, format!("no use runs `{}`", flow.name))
-                .help("include it with `do`, where its precondition can hold");
+            let help = match self.model.interrupt_of(id) {
+                Some(interrupt) if interrupt.is_rate => {
+                    "a rate comes only before a stimulus that `takes` time, where its guard and `during:` allow it"
+                }
+                Some(_) => "its guard, precondition, priority and `during:` allow it before no stimulus",
+                None => "include it with `do`, where its precondition can hold",
+            };
+            let warning =
+                Diagnostic::warning(Lint::Unreached, flow.span, format!("no use runs `{}`", flow.name)).help(help);
             self.warnings.push(self.with_first_step(warning, &flow.body));
             return;
         }

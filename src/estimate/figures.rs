@@ -20,9 +20,11 @@ impl Simulation {
         let counts = Counts::new(&machine.model);
         let seen = self.sums.keys().filter_map(|count| if let Count::Mark(mark) = count { Some(*mark) } else { None });
         let mut all = BTreeSet::new();
-        for mark in Outline::of(machine).marks().chain(seen) {
+        for mark in Outline::of(machine).marks().chain(seen).filter(|mark| !mark.is_time()) {
             all.extend(counts.sums(mark).into_iter().chain([Count::Mark(mark)]));
         }
+        let is_time = |count: &&Count| matches!(count, Count::Time | Count::OwnTime(_) | Count::Takes(_) | Count::Cost);
+        all.extend(self.sums.keys().filter(is_time));
         // Nothing tells how often a use would repeat what none has passed, so the busiest mark stands in.
         let busiest = self.sums.iter().filter(|(count, _)| matches!(count, Count::Mark(_))).map(|(_, sums)| sums.most);
         let unseen = busiest.fold(1.0, f64::max);

@@ -7,7 +7,7 @@ use rustc_hash::FxBuildHasher;
 
 use crate::analysis::{Count, Counts, Edges};
 use crate::machine::Mark;
-use crate::model::VariableId;
+use crate::model::{StepId, VariableId};
 use crate::stats::{Powers, Ratio};
 
 /// The values of one variable that are counted.
@@ -43,6 +43,7 @@ pub(super) struct Tally<'c> {
     passed: Vec<usize>,
     /// Of the present use.
     pub steps: u64,
+    latest: StepId,
     /// The marks of all uses, as a measure of the work that is the same on any machine.
     pub marks: u64,
     /// The number of uses of each length.
@@ -59,6 +60,7 @@ impl<'c> Tally<'c> {
             counters: IndexMap::default(),
             passed: Vec::new(),
             steps: 0,
+            latest: StepId::default(),
             marks: 0,
             lengths: BTreeMap::new(),
             values: HashMap::new(),
@@ -71,7 +73,20 @@ impl<'c> Tally<'c> {
     pub(super) fn pass(&mut self, marks: &[Mark]) {
         self.marks += marks.len() as u64;
         for &mark in marks {
-            self.steps += u64::from(matches!(mark, Mark::Step(_)));
+            match mark {
+                Mark::Takes(seconds) => {
+                    for count in self.counts.times(self.latest) {
+                        self.add(count, seconds.get());
+                    }
+                    continue;
+                }
+                Mark::Costs(seconds) => {
+                    self.add(Count::Cost, seconds.get());
+                    continue;
+                }
+                Mark::Step(step) => (self.steps, self.latest) = (self.steps + 1, step),
+                _ => {}
+            }
             self.add(Count::Mark(mark), 1.0);
         }
     }

@@ -111,6 +111,13 @@ impl Propagation<'_> {
         taken
     }
 
+    fn enter(&mut self, flow: FlowId, mut entering: Products) {
+        for condition in &self.model.flows[flow].preconditions {
+            entering = self.allowed(&entering, condition);
+        }
+        self.grown |= add(&mut self.found.flows[flow], &entering);
+    }
+
     fn block(&mut self, flow: FlowId, block: &Block, mut here: Products) {
         let model = self.model;
         for statement in block {
@@ -125,18 +132,24 @@ impl Propagation<'_> {
             match &statement.kind {
                 StatementKind::Step(step) => {
                     add(&mut self.found.steps[step.kind], &here);
+                    for interrupt in model.interrupts.iter().filter(|_| model.is_stimulus(step.kind)) {
+                        let choice = &model.choices[model.branches[interrupt.id].choice];
+                        add(&mut self.found.branches[choice.branches.last_id()], &here);
+                        let taken = self.branch(interrupt.id, &interrupt.branch, &here);
+                        self.enter(interrupt.flow, taken);
+                    }
                 }
                 StatementKind::Covers(ids) => {
                     for &id in ids {
                         self.grown |= add(&mut self.found.requirements[id], &here);
                     }
                 }
-                StatementKind::Call { flow: called, .. } => {
-                    let mut entering = here.clone();
-                    for condition in &model.flows[*called].preconditions {
-                        entering = self.allowed(&entering, condition);
+                StatementKind::Call { flow: called, .. } => self.enter(*called, here.clone()),
+                StatementKind::Parallel { choice, lanes } => {
+                    for id in model.choices[*choice].branches.clone() {
+                        add(&mut self.found.branches[id], &here);
                     }
-                    self.grown |= add(&mut self.found.flows[*called], &entering);
+                    self.block(flow, lanes, here.clone());
                 }
                 StatementKind::Goto(target) => self.grown |= add(&mut self.jumps[flow][*target], &here),
                 StatementKind::If { arms, otherwise } => {

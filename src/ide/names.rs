@@ -225,6 +225,11 @@ impl<'d> Names<'d> {
     }
 
     fn flow(&mut self, flow: &Flow, globals: &HashSet<String>) {
+        self.locals.clear();
+        self.all(Kind::UseCase, &flow.during, false);
+        if let Some(interrupt) = &flow.interrupts {
+            self.branch(&interrupt.branch);
+        }
         let declared = || flow.inputs.iter().chain(&flow.locals);
         self.locals = declared().map(|local| (local.name.text.clone(), flow.span)).collect();
         for local in declared() {
@@ -258,6 +263,7 @@ impl<'d> Names<'d> {
                 for placeholder in &step.placeholders {
                     self.placeholder(&placeholder.kind);
                 }
+                self.exprs(step.takes.iter().chain(&step.costs));
             }
             StatementKind::Set { target, value } => self.exprs([&**target, value]),
             StatementKind::Vary { variation, parts } => {
@@ -289,7 +295,10 @@ impl<'d> Names<'d> {
                 }
             }
             StatementKind::Covers(ids) => self.all(Kind::Requirement, ids, false),
-            StatementKind::Repeat(_) | StatementKind::Leave(_) | StatementKind::Invalid => {}
+            StatementKind::Repeat(_)
+            | StatementKind::Parallel(_)
+            | StatementKind::Leave(_)
+            | StatementKind::Invalid => {}
         }
     }
 

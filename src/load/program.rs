@@ -100,6 +100,8 @@ impl Writer<'_> {
             let span = *span;
             *node = match op {
                 Op::Choose(_) | Op::If { .. } | Op::Resume { .. } | Op::Step(_) | Op::End => break,
+                // TODO(runners): `Forget`, and `takes` for step code.
+                Op::Spend { next, .. } | Op::Forget { next, .. } => *next,
                 Op::Jump(next) | Op::Trace { next, .. } | Op::Watch { next, .. } => *next,
                 Op::Mark(mark, next) => {
                     *is_timed |= *mark == Mark::Execution;

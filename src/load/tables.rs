@@ -71,12 +71,13 @@ impl Tables {
 
     /// Interns a step whose values a script works out. All of its kind may look alike to the system.
     pub(super) fn open_label(&mut self, step: &StepOp, args: Vec<Json>) -> usize {
-        self.intern_label(step, args, (Label { step: step.kind, ..Label::default() }, vec![]))
+        self.intern_label(step, args, (step.label(), vec![]))
     }
 
     fn intern_label(&mut self, step: &StepOp, args: Vec<Json>, sight: (Label, Vec<Json>)) -> usize {
         let sight = self.sights.insert_full(sight).0;
-        let StepAttributes { within, not_before, eventually } = step.attributes;
+        // TODO(runners)
+        let StepAttributes { within, not_before, eventually, severity: _, lane: _ } = step.attributes;
         let seconds = [("within", within), ("not_before", not_before), ("eventually", eventually)].into_iter();
         let timers: Json = seconds.filter_map(|(name, time)| Some((name, to_f64(&time?)))).collect();
         self.labels.intern(json!({"step": step.kind, "args": args, "timers": timers, "sight": sight}))

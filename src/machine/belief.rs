@@ -99,7 +99,7 @@ impl<'m> Belief<'m> {
     pub fn after(&self, label: &Label) -> Result<Option<(Self, f64)>, Diagnostic> {
         let mut fitting = Vec::new();
         for (walk, log) in &self.walks {
-            let Some(step) = walk.step().filter(|step| step.kind == label.step) else { continue };
+            let Some(step) = walk.step().filter(|step| step.is(label)) else { continue };
             let mut walk = walk.clone();
             let mut log = *log;
             for (placeholder, value) in step.placeholders.iter().zip(&label.values) {

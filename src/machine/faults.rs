@@ -264,9 +264,11 @@ impl Machine {
     fn data_in_scope(&self, node: NodeId, data: &Data) -> Vec<String> {
         let span = self.node(node).span;
         let flow = self.model.flows.rposition(|flow| flow.span.file == span.file && flow.span <= span);
+        let data = &*self.as_written(node, data);
         let mut values = Vec::new();
         for (id, variable) in self.model.variables.iter_enumerated() {
-            let is_in_scope = variable.flow.is_none() || variable.flow == flow;
+            let is_in_scope =
+                variable.flow.is_none() || flow.is_some_and(|flow| self.model.flows[flow].locals.contains(&id));
             if !is_in_scope || data.values[id] == UNSET || matches!(variable.domain, Domain::Site(_)) {
                 continue;
             }

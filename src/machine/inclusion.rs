@@ -23,6 +23,8 @@ pub(super) struct Inclusion {
     pub entry: NodeId,
     pub on_goal: NodeId,
     pub on_abandon: NodeId,
+    /// The index of what is under way there.
+    pub context: usize,
     pub span: Span,
 }
 
@@ -60,7 +62,10 @@ impl<'m> Inclusions<'m> {
         for inclusion in &self.latest {
             let events = |from: NodeId| self.events(nodes, first, from);
             let on_abandon = self.can_miss[inclusion.flow].then(|| events(inclusion.on_abandon));
-            groups.entry((inclusion.flow, events(inclusion.on_goal), on_abandon)).or_default().push(*inclusion);
+            groups
+                .entry((inclusion.flow, inclusion.context, events(inclusion.on_goal), on_abandon))
+                .or_default()
+                .push(*inclusion);
         }
         self.any_is_shared |= groups.len() < self.latest.len();
         self.pending.extend(groups.into_values());
@@ -108,6 +113,7 @@ impl<'m> Inclusions<'m> {
                 | Op::Set { next, .. }
                 | Op::Carry { next, .. }
                 | Op::New { next, .. }
+                | Op::Spend { next, .. }
                 | Op::Delete { next, .. } => next,
                 _ => return None,
             };
@@ -116,7 +122,7 @@ impl<'m> Inclusions<'m> {
     }
 }
 
-/// Those that have an `abandon` or a `quit`, and all that include one.
+/// Those that have an `abandon` or a `quit`, and all that include one or that one may interrupt.
 fn can_miss(model: &Model) -> TiVec<FlowId, bool> {
     let mut callers: TiVec<FlowId, Vec<FlowId>> = ti_vec![vec![]; model.flows.len()];
     let mut open = Vec::new();
@@ -134,6 +140,9 @@ fn can_miss(model: &Model) -> TiVec<FlowId, bool> {
         if !std::mem::replace(&mut can_miss[flow], true) {
             open.extend(&callers[flow]);
         }
+    }
+    if model.interrupts.iter().any(|interrupt| can_miss[interrupt.flow]) {
+        can_miss.raw.fill(true);
     }
     can_miss
 }

@@ -185,6 +185,16 @@ pub(super) trait Live {
             Op::Resume { taken_at: slot, .. } | Op::Trace { slot, .. } | Op::Watch { variable: slot, .. } => {
                 self.keep(*slot);
             }
+            Op::Spend { times, .. } => {
+                for time in &**times {
+                    self.read(&time.expr);
+                }
+            }
+            Op::Forget { variables, .. } => {
+                for &variable in variables {
+                    self.write(variable);
+                }
+            }
             Op::Choose(choose) => self.read_weights(&choose.weights),
             Op::Step(step) => {
                 for placeholder in step.placeholders.iter().rev() {

@@ -9,6 +9,7 @@ use num_traits::Zero;
 
 use super::code::Code;
 use super::inclusion::{Inclusion, Inclusions};
+use super::suspension::{Context, Suspensions};
 use super::weights::Terms;
 use super::{
     Assignment, Binding, BoundProfile, Choose, Mark, Node, NodeId, Op, Place, Points, StepOp, UNSET, Weights, liveness,
@@ -17,47 +18,51 @@ use super::{
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::ids::TiVec;
 use crate::model::{
-    Branch, Choice, Expr, ExprKind, Extension, Flow, FlowId, Leave, Model, Operator, Placeholder, Site, Statement,
-    StatementKind, Step, VariableId, Workload, begins_with, opening_conditions,
+    Branch, Choice, ChoiceId, Expr, ExprKind, Extension, Flow, FlowId, Leave, Model, Operator, Placeholder, Severity,
+    Site, Statement, StatementKind, Step, StepAttributes, Strand, VariableId, Workload, begins_with,
+    opening_conditions,
 };
 
 /// How large a model may grow, in nodes and parts of expressions, when its inclusions are written out.
 const MAX_SIZE: usize = 10_000_000;
 
 /// The nodes that the statements of one inclusion jump to.
-struct Frame<'m> {
+pub(super) struct Frame<'m> {
     id: FlowId,
-    flow: &'m Flow,
+    pub flow: &'m Flow,
     /// Statement `i` is reached at `statements + i`, and extension `e` begins at `extensions + e`.
     statements: NodeId,
     extensions: NodeId,
     /// For each extension, where it carries on from each place that it can be taken.
     sites: Vec<Vec<NodeId>>,
     goal: NodeId,
-    abandon: NodeId,
+    pub abandon: NodeId,
     quit: NodeId,
     loop_exit: NodeId,
     resume: NodeId,
 }
 
 /// One branch of a choice that is being built.
-struct Alternative {
-    terms: Terms,
-    mark: Mark,
-    first: NodeId,
+pub(super) struct Alternative {
+    pub terms: Terms,
+    pub mark: Mark,
+    pub first: NodeId,
 }
 
-struct Lowering<'m> {
-    model: &'m Model,
-    binding: &'m Binding,
-    bound_profile: &'m BoundProfile,
+pub(super) struct Lowering<'m> {
+    pub model: &'m Model,
+    pub binding: &'m Binding,
+    pub bound_profile: &'m BoundProfile,
     /// The index of that bound profile.
     profile_index: u32,
     points: Points,
-    nodes: TiVec<NodeId, Node>,
+    pub nodes: TiVec<NodeId, Node>,
     /// What counts against [`MAX_SIZE`] so far.
-    size: usize,
+    pub size: usize,
     inclusions: Inclusions<'m>,
+    pub suspensions: Suspensions,
+    /// The first that was met.
+    pub error: Option<Diagnostic>,
     end: NodeId,
 }
 
@@ -78,6 +83,8 @@ pub(super) fn lower(model: &Model, binding: &Binding, bound_profiles: &[BoundPro
         nodes: TiVec::new(),
         size: 0,
         inclusions: Inclusions::new(model),
+        suspensions: Suspensions::default(),
+        error: None,
         end: NodeId::default(),
     };
     let span = model.flows[model.entry].span;
@@ -92,19 +99,21 @@ pub(super) fn lower(model: &Model, binding: &Binding, bound_profiles: &[BoundPro
     let first = lowering.choose(profiles, span);
     let start = lowering.add(Op::Jump(first), span);
     let mut nodes = lowering.nodes;
+    lowering.suspensions.connect(model, &mut nodes, bound_profiles);
     liveness::skip_jumps(&mut nodes);
     liveness::find_nested_choices(&mut nodes, start);
     Ok(Program { nodes, start, shares_inclusions: lowering.inclusions.any_is_shared })
 }
 
 impl<'m> Lowering<'m> {
-    fn add(&mut self, op: Op, span: Span) -> NodeId {
+    pub(super) fn add(&mut self, op: Op, span: Span) -> NodeId {
         self.size += 1;
-        self.nodes.push_and_get_key(Node { op, span, bound_profile: self.profile_index })
+        let strand = self.context().strand;
+        self.nodes.push_and_get_key(Node { op, span, bound_profile: self.profile_index, strand })
     }
 
     /// The first of `count` nodes whose work is known only later.
-    fn reserve(&mut self, count: usize, span: Span) -> NodeId {
+    pub(super) fn reserve(&mut self, count: usize, span: Span) -> NodeId {
         let first = self.nodes.next_key();
         for _ in 0..count {
             self.add(Op::RunOff, span);
@@ -112,16 +121,38 @@ impl<'m> Lowering<'m> {
         first
     }
 
-    fn fill(&mut self, node: NodeId, op: Op, span: Span) {
-        self.nodes[node] = Node { op, span, bound_profile: self.profile_index };
+    pub(super) fn fill(&mut self, node: NodeId, op: Op, span: Span) {
+        (self.nodes[node].op, self.nodes[node].span) = (op, span);
     }
 
-    fn bind(&mut self, expr: &Expr) -> Expr {
+    pub(super) fn context(&self) -> &Context {
+        self.suspensions.context()
+    }
+
+    /// The variable that stands for this one here.
+    fn twin(&self, variable: VariableId) -> VariableId {
+        self.model.twin(self.context().strand, variable)
+    }
+
+    fn rename(&self, expr: &mut Expr) {
+        if let ExprKind::Variable(variable) = &mut expr.kind {
+            *variable = self.twin(*variable);
+        }
+        for child in expr.children_mut() {
+            self.rename(child);
+        }
+    }
+
+    pub(super) fn bind(&mut self, expr: &Expr) -> Expr {
         self.size += expr.parts().count();
-        self.bound_profile.bind(self.model, expr)
+        let mut bound = self.bound_profile.bind(self.model, expr);
+        if self.context().strand != Strand::Main {
+            self.rename(&mut bound);
+        }
+        bound
     }
 
-    fn code(&mut self, expr: &Expr) -> Code {
+    pub(super) fn code(&mut self, expr: &Expr) -> Code {
         Code::new(self.bind(expr))
     }
 
@@ -153,40 +184,48 @@ impl<'m> Lowering<'m> {
                     .help("include a use case from fewer places, for instance in a `repeat`"));
             }
             let first = self.nodes.next_key();
+            self.suspensions.enter(model, group[0].context, group[0].flow);
             let copy = self.write_out(group[0]);
             self.inclusions.group(&self.nodes, first);
             for inclusion in &group {
                 self.connect(inclusion, copy, group.len() > 1);
             }
         }
-        Ok(next)
+        self.suspensions.current = 0;
+        self.error.take().map_or(Ok(next), Err)
     }
 
     fn initialize(&mut self, variables: impl Iterator<Item = VariableId>, mut next: NodeId) -> NodeId {
         for variable in variables {
             let value = self.bound_profile.initial[variable];
-            next = self.add(Op::Reset { variable, value, next }, self.model.variables[variable].span);
+            next =
+                self.add(Op::Reset { variable: self.twin(variable), value, next }, self.model.variables[variable].span);
         }
         next
     }
 
     /// Gives the entry of a use case that is written out later, so that deep inclusions need no recursion.
-    fn include(&mut self, flow: FlowId, on_goal: NodeId, on_abandon: NodeId, span: Span) -> NodeId {
+    pub(super) fn include(&mut self, flow: FlowId, on_goal: NodeId, on_abandon: NodeId, span: Span) -> NodeId {
         let entry = self.reserve(1, span);
-        self.inclusions.latest.push(Inclusion { flow, entry, on_goal, on_abandon, span });
+        self.inclusions.latest.push(Inclusion {
+            flow,
+            entry,
+            on_goal,
+            on_abandon,
+            context: self.suspensions.current,
+            span,
+        });
         entry
     }
 
     /// Includes a flow that no statement does, so its inputs have their defaults.
     fn run(&mut self, flow: FlowId, next: NodeId, span: Span) -> NodeId {
-        let inputs = self.model.flows[flow].inputs.iter();
-        let defaults: Vec<_> = inputs.filter_map(|input| Some((input.variable, input.default.clone()?))).collect();
         let entry = self.include(flow, next, next, span);
-        self.pass(&defaults, entry, span)
+        self.pass(&self.model.flows[flow].defaults(), entry, span)
     }
 
     /// Gives inputs their values. No use case includes itself, so none of those reads an input that is being set.
-    fn pass(&mut self, arguments: &[(VariableId, Expr)], mut next: NodeId, span: Span) -> NodeId {
+    pub(super) fn pass(&mut self, arguments: &[(VariableId, Expr)], mut next: NodeId, span: Span) -> NodeId {
         for (input, value) in arguments.iter().rev() {
             next = self.assign(&Expr { kind: ExprKind::Variable(*input), span: value.span }, value, next, span);
         }
@@ -238,7 +277,8 @@ impl<'m> Lowering<'m> {
         self.extension_bodies(frame);
         if self.binding.traced {
             let value = self.points.point(id, Place::Start).0.into();
-            next = self.add(Op::Reset { variable: point_slot(self.model, id), value, next }, flow.span);
+            next = self
+                .add(Op::Reset { variable: point_slot(self.model, self.context().strand, id), value, next }, flow.span);
         }
         // Its inputs come first among its locals, and its caller has set them.
         next = self.initialize(flow.locals[flow.inputs.len()..].iter().copied(), next);
@@ -261,7 +301,7 @@ impl<'m> Lowering<'m> {
         // An extension may be taken within another, so only now are all of its sites known.
         for (index, (extension, sites)) in flow.extensions.iter().zip(frame.sites).enumerate() {
             if let Some(taken_at) = extension.taken_at {
-                let resume = Op::Resume { taken_at, sites: sites.into() };
+                let resume = Op::Resume { taken_at: self.twin(taken_at), sites: sites.into() };
                 self.fill(resumes.plus(index), resume, self.model.variables[taken_at].span);
             }
         }
@@ -282,7 +322,11 @@ impl<'m> Lowering<'m> {
         if !self.binding.traced {
             return next;
         }
-        let op = Op::Trace { slot: point_slot(self.model, flow), point: self.points.point(flow, place), next };
+        let op = Op::Trace {
+            slot: point_slot(self.model, self.context().strand, flow),
+            point: self.points.point(flow, place),
+            next,
+        };
         self.add(op, self.model.flows[flow].span)
     }
 
@@ -312,7 +356,13 @@ impl<'m> Lowering<'m> {
     fn statement(&mut self, Statement { kind, span, .. }: &Statement, next: NodeId, frame: &mut Frame<'m>) -> NodeId {
         let span = *span;
         match kind {
+            StatementKind::Step(step) if self.model.is_stimulus(step.kind) => {
+                let stimulus = self.step(step, next, span);
+                let considered = self.consider_interrupts(step, stimulus, frame, span);
+                self.wait_for_turn(considered, span)
+            }
             StatementKind::Step(step) => self.step(step, next, span),
+            StatementKind::Parallel { choice, lanes } => self.parallel(*choice, lanes, next, span),
             StatementKind::Set { target, value } => self.assign(target, value, next, span),
             StatementKind::New { class, target } => {
                 let target = Box::new(self.bind(target));
@@ -331,17 +381,7 @@ impl<'m> Lowering<'m> {
                 }
                 entry
             }
-            StatementKind::Choose { choice, branches } => {
-                let mut alternatives = Vec::new();
-                for (branch, id) in branches.iter().zip(self.model.choices[*choice].branches.clone()) {
-                    // A `goto` may lead into a part that the product lacks, so it is written out too.
-                    let first = self.block(&branch.body, next, frame);
-                    if branch.variant.is_none_or(|variant| self.bound_profile.variants[variant]) {
-                        alternatives.push(Alternative { terms: self.terms(branch), mark: Mark::Branch(id), first });
-                    }
-                }
-                if alternatives.is_empty() { next } else { self.choose(alternatives, span) }
-            }
+            StatementKind::Choose { choice, branches } => self.either(*choice, branches, next, frame, span),
             StatementKind::Repeat(body) => {
                 let round = self.reserve(1, span);
                 let outer_exit = std::mem::replace(&mut frame.loop_exit, next);
@@ -375,12 +415,32 @@ impl<'m> Lowering<'m> {
         }
     }
 
-    fn step(&mut self, step: &Step, next: NodeId, span: Span) -> NodeId {
+    fn either(&mut self, id: ChoiceId, branches: &[Branch], next: NodeId, frame: &mut Frame<'m>, span: Span) -> NodeId {
+        let mut alternatives = Vec::new();
+        for (branch, id) in branches.iter().zip(self.model.choices[id].branches.clone()) {
+            // A `goto` may lead into a part that the product lacks, so it is written out too.
+            let first = self.block(&branch.body, next, frame);
+            if branch.variant.is_none_or(|variant| self.bound_profile.variants[variant]) {
+                alternatives.push(Alternative { terms: self.terms(branch), mark: Mark::Branch(id), first });
+            }
+        }
+        if alternatives.is_empty() { next } else { self.choose(alternatives, span) }
+    }
+
+    fn step(&mut self, step: &Step, mut next: NodeId, span: Span) -> NodeId {
+        for severity in Severity::ALL.into_iter().filter(|&severity| Some(severity) <= step.attributes.severity) {
+            next = self.add(Op::Mark(Mark::Severity(severity), next), span);
+        }
+        let time = self.step_time(step);
+        if let Some(time) = &time {
+            next = self.spend(time, next, span);
+        }
         let op = StepOp {
             kind: step.kind,
             placeholders: step.placeholders.iter().map(|placeholder| self.placeholder(placeholder)).collect(),
-            attributes: step.attributes,
+            attributes: StepAttributes { lane: self.context().lane, ..step.attributes },
             left_out: vec![],
+            time,
             next,
         };
         let node = self.add(Op::Step(Box::new(op)), span);
@@ -393,7 +453,9 @@ impl<'m> Lowering<'m> {
     /// Stores the outcome of a call, if the calling flow has the variable `succeeded`.
     fn set_succeeded(&mut self, caller: &Flow, succeeded: bool, next: NodeId, span: Span) -> NodeId {
         match caller.succeeded {
-            Some(variable) => self.add(Op::Reset { variable, value: succeeded.into(), next }, span),
+            Some(variable) => {
+                self.add(Op::Reset { variable: self.twin(variable), value: succeeded.into(), next }, span)
+            }
             None => next,
         }
     }
@@ -403,10 +465,13 @@ impl<'m> Lowering<'m> {
         for expr in source.expressions_mut() {
             *expr = self.bind(expr);
         }
+        if let Some(variable) = source.drawn_mut() {
+            *variable = self.twin(*variable);
+        }
         Placeholder { source, span: *span }
     }
 
-    fn branch_if(&mut self, condition: Code, then: NodeId, otherwise: NodeId) -> NodeId {
+    pub(super) fn branch_if(&mut self, condition: Code, then: NodeId, otherwise: NodeId) -> NodeId {
         let span = condition.expr.span;
         match condition.expr.as_constant() {
             Some(value) if value.is_zero() => otherwise,
@@ -423,16 +488,17 @@ impl<'m> Lowering<'m> {
 
     /// That of the use case which a block begins with.
     fn precondition(&mut self, block: &[Statement]) -> Option<(FlowId, Code)> {
-        let both = |left: Expr, right: Expr| Expr {
-            span: left.span,
-            kind: ExprKind::Binary(Operator::And, Box::new([left, right])),
-        };
-        let all = opening_conditions(self.model, block).into_iter().reduce(both)?;
-        Some((begins_with(block)?, self.code(&all)))
+        self.all_of(begins_with(block)?, opening_conditions(self.model, block))
+    }
+
+    /// A use case's preconditions as one, if it has any.
+    pub(super) fn all_of(&mut self, flow: FlowId, conditions: Vec<Expr>) -> Option<(FlowId, Code)> {
+        let all = conditions.into_iter().reduce(|left, right| Expr::binary(Operator::And, left, right))?;
+        Some((flow, self.code(&all)))
     }
 
     /// A choice that can go only one way, whatever the data, is just that branch's mark.
-    fn choose(&mut self, alternatives: Vec<Alternative>, span: Span) -> NodeId {
+    pub(super) fn choose(&mut self, alternatives: Vec<Alternative>, span: Span) -> NodeId {
         let branches: Vec<_> = alternatives.iter().map(|alternative| (alternative.mark, alternative.first)).collect();
         let terms = alternatives.into_iter().map(|alternative| alternative.terms).collect();
         let weights = Weights::new(terms, self.binding.uniform);
@@ -442,7 +508,7 @@ impl<'m> Lowering<'m> {
                 return self.add(Op::Mark(mark, next), span);
             }
         }
-        self.add(Op::Choose(Box::new(Choose { weights, branches, nested: false })), span)
+        self.add(Op::Choose(Box::new(Choose { weights, branches, nested: false, exposure: None })), span)
     }
 
     /// Considers the extensions of a site. `begins` is what carrying on begins with.
@@ -461,7 +527,10 @@ impl<'m> Lowering<'m> {
             let Extension { branch, taken_at } = &frame.flow.extensions[index];
             let mut first = frame.extensions.plus(index);
             if let Some(variable) = *taken_at {
-                first = self.add(Op::Reset { variable, value: frame.sites[index].len() as i64, next: first }, *span);
+                first = self.add(
+                    Op::Reset { variable: self.twin(variable), value: frame.sites[index].len() as i64, next: first },
+                    *span,
+                );
                 frame.sites[index].push(carry_on);
             }
             let alternative = Alternative { terms: self.terms(branch), mark: Mark::Branch(id), first };
@@ -475,11 +544,16 @@ impl<'m> Lowering<'m> {
         let precondition = if weighed.is_empty() { None } else { self.precondition(begins) };
         let terms = Terms { precondition, ..Terms::default() };
         weighed.push(Alternative { terms, mark: Mark::Branch(branches.last_id()), first: carry_on });
-        let mut entry = self.choose(weighed, *span);
-        // An extension with a guard and no weight is taken whenever it can be, the earliest first.
+        let entry = self.choose(weighed, *span);
+        let entry = self.first_enabled(certain, entry, *span);
+        self.trace(frame.id, place, entry)
+    }
+
+    /// What has a guard and no weight is taken whenever it can be, the earliest first.
+    pub(super) fn first_enabled(&mut self, certain: Vec<Alternative>, mut entry: NodeId, span: Span) -> NodeId {
         for Alternative { terms, mark, first } in certain.into_iter().rev() {
             let otherwise = entry;
-            entry = self.add(Op::Mark(mark, first), *span);
+            entry = self.add(Op::Mark(mark, first), span);
             if let Some((_, precondition)) = terms.precondition {
                 entry = self.branch_if(precondition, entry, otherwise);
             }
@@ -487,7 +561,7 @@ impl<'m> Lowering<'m> {
                 entry = self.branch_if(guard, entry, otherwise);
             }
         }
-        self.trace(frame.id, place, entry)
+        entry
     }
 }
 
@@ -503,6 +577,7 @@ fn is_pictured(kind: &StatementKind) -> bool {
         | StatementKind::Delete { .. }
         | StatementKind::If { .. }
         | StatementKind::Repeat(_)
+        | StatementKind::Parallel { .. }
         | StatementKind::Covers(_)
         | StatementKind::Goto(_)
         | StatementKind::Leave(_) => false,

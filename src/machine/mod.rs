@@ -17,8 +17,11 @@ mod evident;
 mod expand;
 mod faults;
 mod inclusion;
+mod interrupts;
+mod lanes;
 mod liveness;
 mod lower;
+mod mean_time;
 mod objects;
 mod outline;
 mod packing;
@@ -27,7 +30,9 @@ mod program;
 mod renumber;
 mod running;
 mod slice;
+mod suspension;
 mod symmetry;
+mod time;
 mod unset;
 mod veils;
 mod walk;
@@ -36,13 +41,14 @@ mod weights;
 mod workload;
 mod writes;
 
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use fixedbitset::FixedBitSet;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::ids::TiVec;
-use crate::model::{FlowId, Model, Product, StepId, VariableId};
+use crate::model::{FlowId, Model, Product, StepId, Strand, VariableId};
 
 pub use belief::{Belief, KeptBelief, log_sum};
 pub use binding::Binding;
@@ -199,14 +205,24 @@ impl Machine {
         // Each walk of a belief has a copy, so a thousand use cases must not make it large.
         Data::new(if self.binding.traced { slots(&self.model) } else { self.model.variables.len() })
     }
+
+    /// The data at a node as the model's own expressions read it: each local has the value of its twin there.
+    pub fn as_written<'d>(&self, node: NodeId, data: &'d Data) -> Cow<'d, Data> {
+        let mut seen = Cow::Borrowed(data);
+        for (local, twin) in self.model.twins(self.node(node).strand) {
+            seen.to_mut().values[local] = data.values[twin];
+        }
+        seen
+    }
 }
 
-/// One for each variable, and one for each flow to remember its latest [`Point`] in.
+/// One for each variable, and one for each flow and double to remember its latest [`Point`] in.
 fn slots(model: &Model) -> usize {
-    model.variables.len() + model.flows.len()
+    model.variables.len() + model.flows.len() + model.doubles.len()
 }
 
 /// The slot in which a flow remembers its latest [`Point`].
-fn point_slot(model: &Model, flow: FlowId) -> VariableId {
-    model.variables.next_key().plus(flow.index())
+fn point_slot(model: &Model, strand: Strand, flow: FlowId) -> VariableId {
+    let place = model.double(strand, flow).map_or(flow.index(), |double| model.flows.len() + double);
+    model.variables.next_key().plus(place)
 }

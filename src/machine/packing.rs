@@ -249,9 +249,10 @@ fn ranges(model: &Model, nodes: &TiSlice<NodeId, Node>, bound_profiles: &[BoundP
     let declared = |slot: VariableId| {
         bound_profiles.iter().map(|bound_profile| bound_profile.ranges[slot].clone()).reduce(hull).unwrap_or(0..=0)
     };
-    let is_undeclared =
-        |slot: VariableId| model.variables.get(slot).is_some_and(|variable| matches!(variable.domain, Domain::Whole));
-    // An undeclared number has no bounds, but mostly it is only ever drawn from a constant range.
+    let is_undeclared = |slot: VariableId| {
+        model.variables.get(slot).is_some_and(|variable| matches!(variable.domain, Domain::Whole | Domain::Site(_)))
+    };
+    // An undeclared number has no bounds, but mostly it is only ever drawn from a constant range. A place is only reset.
     let mut ranges: Ranges = (0..slots(model))
         .map(VariableId::new)
         .map(|slot| if is_undeclared(slot) { 0..=0 } else { declared(slot) })
@@ -263,6 +264,7 @@ fn ranges(model: &Model, nodes: &TiSlice<NodeId, Node>, bound_profiles: &[BoundP
     };
     for node in nodes {
         match &node.op {
+            Op::Reset { variable, value, .. } if *value != UNSET => widen(*variable, Some(*value..=*value)),
             Op::Set { set, .. } => {
                 if let ExprKind::Variable(variable) = set.target.kind {
                     widen(variable, None);

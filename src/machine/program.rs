@@ -9,7 +9,7 @@ use crate::base::ids::{TiVec, ids, ti_vec};
 use crate::base::number::{self, Number};
 use crate::model::{
     BranchId, ClassId, Expr, FlowId, Model, NamedStateId, Placeholder, PoolId, RequirementId, Severity, Shape, Source,
-    StepAttributes, StepId, Symbol, VariableId,
+    StepAttributes, StepId, Strand, Symbol, VariableId,
 };
 
 ids! {
@@ -21,6 +21,8 @@ pub struct Node {
     pub op: Op,
     pub span: Span,
     pub bound_profile: u32,
+    /// Whose locals its expressions read.
+    pub strand: Strand,
 }
 
 #[derive(Debug)]
@@ -80,6 +82,16 @@ pub enum Op {
         variable: VariableId,
         next: NodeId,
     },
+    /// Marks what the step before it takes and costs, where data bears on that.
+    Spend {
+        times: Box<[Code; 2]>,
+        next: NodeId,
+    },
+    /// Drops locals that no use reads again, though the program's shape would have states keep them.
+    Forget {
+        variables: Box<[VariableId]>,
+        next: NodeId,
+    },
     Choose(Box<Choose>),
     Step(Box<StepOp>),
     /// The end of an extension, which no path should reach.
@@ -100,6 +112,8 @@ pub struct Choose {
     pub branches: Vec<(Mark, NodeId)>,
     /// Whether one branch of another choice is the only way here, so that no paths merge and it need be no state.
     pub nested: bool,
+    /// Among rates, the mean time of the stimulus as the model would write it. Each rate weighs that many times itself.
+    pub exposure: Option<Expr>,
 }
 
 #[derive(Debug)]
@@ -110,7 +124,29 @@ pub struct StepOp {
     pub attributes: StepAttributes,
     /// The placeholders whose values a sliced machine does not know, in order.
     pub left_out: Vec<LeftOut>,
+    pub time: Option<Box<StepTime>>,
     pub next: NodeId,
+}
+
+impl StepOp {
+    /// Its label before any placeholder has a value.
+    #[inline]
+    pub fn label(&self) -> Label {
+        Label { step: self.kind, lane: self.attributes.lane, values: SmallVec::new() }
+    }
+
+    /// Whether it is that label's step, in that label's lane.
+    #[inline]
+    pub fn is(&self, label: &Label) -> bool {
+        self.kind == label.step && self.attributes.lane == label.lane
+    }
+}
+
+/// What a step takes and costs in a test. Each time comes with its mean over the concrete values that it reads.
+#[derive(Debug)]
+pub struct StepTime {
+    pub takes: Option<[Expr; 2]>,
+    pub costs: Option<[Expr; 2]>,
 }
 
 #[derive(Debug)]
@@ -133,7 +169,7 @@ pub enum Mark {
     State(NamedStateId),
     Requirement(RequirementId),
     Branch(BranchId),
-    /// The step before it has this severity, or a worse one.
+    /// The latest step has this severity, or a worse one.
     Severity(Severity),
     /// The time that the step before it stands for in the field. Over concrete pool values, it is the mean.
     Takes(Seconds),
@@ -147,6 +183,13 @@ pub enum Mark {
     Execution,
     /// The flow goes from one point to the next. Only a traced machine leaves these.
     Edge(Point, Point),
+}
+
+impl Mark {
+    /// Whether it gives seconds, which are summed and not counted.
+    pub fn is_time(self) -> bool {
+        matches!(self, Mark::Takes(_) | Mark::Costs(_))
+    }
 }
 
 /// A time that is not negative. Its bytes sort as it does, and keep a mark small.
@@ -296,6 +339,8 @@ impl Value {
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Label {
     pub step: StepId,
+    /// From 1, or 0 outside a `parallel`.
+    pub lane: u8,
     pub values: SmallVec<[Value; 2]>,
 }
 
@@ -306,7 +351,7 @@ impl Label {
         for ((name, _), value) in model.steps[self.step].parameters.iter().zip(&self.values) {
             text = text.replacen(&format!("{{{name}}}"), &format!("{{{name} = {}}}", value.show(model)), 1);
         }
-        text
+        if self.lane > 0 { format!("{text} (lane {})", self.lane) } else { text }
     }
 }
 
@@ -315,6 +360,7 @@ impl Op {
     pub fn writes(&self, model: &Model) -> Vec<VariableId> {
         match self {
             Op::Reset { variable, .. } => vec![*variable],
+            Op::Forget { variables, .. } => variables.to_vec(),
             Op::Set { set, .. } | Op::Carry { set, .. } => set.target.variables(model).to_vec(),
             Op::New { class, target, .. } => {
                 target.variables(model).iter().copied().chain(model.changed_by_new(*class)).collect()
@@ -336,6 +382,8 @@ impl Op {
             | Op::New { next, .. }
             | Op::Delete { next, .. }
             | Op::Require { next, .. }
+            | Op::Spend { next, .. }
+            | Op::Forget { next, .. }
             | Op::Trace { next, .. }
             | Op::Watch { next, .. } => smallvec![*next],
             Op::If { then, otherwise, .. } => smallvec![*then, *otherwise],
@@ -356,6 +404,8 @@ impl Op {
             | Op::New { next, .. }
             | Op::Delete { next, .. }
             | Op::Require { next, .. }
+            | Op::Spend { next, .. }
+            | Op::Forget { next, .. }
             | Op::Trace { next, .. }
             | Op::Watch { next, .. } => smallvec![next],
             Op::If { then, otherwise, .. } => [then, otherwise].into(),

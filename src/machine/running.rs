@@ -117,6 +117,13 @@ impl Machine {
                     marks.push(Mark::Holds(data.values[*variable].to_le_bytes()));
                     *next
                 }
+                Op::Spend { times, next } => self.spend(times, data, marks).map(|()| *next)?,
+                Op::Forget { variables, next } => {
+                    for &variable in variables {
+                        data.set(variable, UNSET);
+                    }
+                    *next
+                }
                 Op::RunOff => return Err(faults::run_off(self.node(node).span)),
             };
             executed += 1;

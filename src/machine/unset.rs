@@ -58,6 +58,12 @@ impl Unset {
                 self.write(*variable);
                 self.variables.extend((*value == UNSET).then_some(variable.index()));
             }
+            // None of them is read before it is set again.
+            Op::Forget { variables, .. } => {
+                for &variable in variables {
+                    self.write(variable);
+                }
+            }
             Op::Set { set, .. } | Op::Carry { set, .. } => self.assign(&set.target),
             Op::New { class, target, .. } => {
                 self.assign(target);

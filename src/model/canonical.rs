@@ -7,9 +7,9 @@
 
 use super::{
     Actor, Attribute, Branch, BranchInfo, Choice, ChoiceKind, Class, Collection, DefaultRule, Distribution, Domain,
-    Expr, ExprKind, Extension, Family, Feature, Flow, Input, Leave, Literal, Model, NamedState, Operator, Param,
-    Partition, Placeholder, Pool, Profile, Requirement, Rule, Setting, Shape, Site, Source, Statement, StatementKind,
-    Step, StepAttributes, StepKind, Values, Variable, Variation,
+    Expr, ExprKind, Extension, Family, Feature, Flow, Input, Interrupt, Leave, Literal, Model, NamedState, Operator,
+    Param, Partition, Placeholder, Pool, Profile, Requirement, Rule, Setting, Shape, Site, Source, Statement,
+    StatementKind, Step, StepAttributes, StepKind, Values, Variable, Variation,
 };
 use crate::base::fingerprint::{Bytes, Canonical, Fields};
 
@@ -38,28 +38,49 @@ impl Canonical for Model {
             defaults,
             family,
             workloads: _,
+            interrupts,
+            // These follow from the flows.
+            lanes: _,
+            doubles: _,
         } = self;
+        out.record_with(
+            &[
+                ("name", name),
+                ("actors", actors),
+                ("requirements", requirements),
+                ("params", params),
+                ("settings", settings),
+                ("profiles", profiles),
+                ("symbols", symbols),
+                ("variables", variables),
+                ("invariants", invariants),
+                ("pools", pools),
+                ("classes", classes),
+                ("attributes", attributes),
+                ("flows", flows),
+                ("entry", entry),
+                ("steps", steps),
+                ("states", states),
+                ("choices", choices),
+                ("branches", branches),
+                ("defaults", defaults),
+                ("family", family),
+            ],
+            &[("interrupts", (!interrupts.is_empty()).then_some(interrupts))],
+        );
+    }
+}
+
+impl Canonical for Interrupt {
+    fn write(&self, out: &mut Bytes) {
+        let Interrupt { flow, branch, is_rate, id, priority, during, position: _, comes: _, span: _ } = self;
         out.record(&[
-            ("name", name),
-            ("actors", actors),
-            ("requirements", requirements),
-            ("params", params),
-            ("settings", settings),
-            ("profiles", profiles),
-            ("symbols", symbols),
-            ("variables", variables),
-            ("invariants", invariants),
-            ("pools", pools),
-            ("classes", classes),
-            ("attributes", attributes),
-            ("flows", flows),
-            ("entry", entry),
-            ("steps", steps),
-            ("states", states),
-            ("choices", choices),
-            ("branches", branches),
-            ("defaults", defaults),
-            ("family", family),
+            ("flow", flow),
+            ("branch", branch),
+            ("is_rate", is_rate),
+            ("id", id),
+            ("priority", &priority.to_string()),
+            ("during", during),
         ]);
     }
 }
@@ -259,10 +280,18 @@ impl Canonical for StepKind {
 
 impl Canonical for Step {
     fn write(&self, out: &mut Bytes) {
-        let Step { kind, placeholders, attributes: StepAttributes { within, not_before, eventually } } = self;
+        let Step { kind, placeholders, attributes, takes, costs } = self;
+        let StepAttributes { within, not_before, eventually, severity, lane: _ } = attributes;
+        let severity = severity.map(|severity| severity.name().to_string());
         out.record_with(
             &[("kind", kind), ("placeholders", placeholders), ("within", within)],
-            &[("not_before", if_any(not_before)), ("eventually", if_any(eventually))],
+            &[
+                ("not_before", if_any(not_before)),
+                ("eventually", if_any(eventually)),
+                ("takes", if_any(takes)),
+                ("costs", if_any(costs)),
+                ("severity", if_any(&severity)),
+            ],
         );
     }
 }
@@ -339,6 +368,7 @@ impl Canonical for StatementKind {
                 out.variant("Choose", &Fields(&[("choice", choice), ("branches", branches)]))
             }
             Self::Repeat(body) => out.variant("Repeat", body),
+            Self::Parallel { choice, lanes } => out.variant("Parallel", &(choice, lanes)),
             Self::Call { flow, tries, arguments } if arguments.is_empty() => {
                 out.variant("Call", &Fields(&[("flow", flow), ("tries", tries)]))
             }
@@ -427,6 +457,9 @@ impl Canonical for ChoiceKind {
         match self {
             Self::Either => "Either".write(out),
             Self::Extensions => "Extensions".write(out),
+            Self::Interrupts => "Interrupts".write(out),
+            Self::Rates => "Rates".write(out),
+            Self::Lanes => "Lanes".write(out),
             Self::Vary(variation) => out.variant("Vary", variation),
         }
     }

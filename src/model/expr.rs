@@ -45,6 +45,11 @@ impl Expr {
         Expr { kind: ExprKind::Constant(value.into()), span }
     }
 
+    /// It stands where its left side does.
+    pub fn binary(operator: Operator, left: Expr, right: Expr) -> Expr {
+        Expr { span: left.span, kind: ExprKind::Binary(operator, Box::new([left, right])) }
+    }
+
     pub fn as_constant(&self) -> Option<Number> {
         if let ExprKind::Constant(value) = self.kind { Some(value) } else { None }
     }
@@ -128,6 +133,23 @@ impl Expr {
         }
         for child in self.children_mut() {
             child.substitute(values);
+        }
+    }
+
+    /// Whether it is a sum of multiples of the parts that `varies` picks, so that its mean follows from theirs.
+    pub fn is_linear_in(&self, varies: &impl Fn(&Expr) -> bool) -> bool {
+        let is_fixed = |part: &Expr| !part.parts().any(varies);
+        match &self.kind {
+            _ if varies(self) => true,
+            ExprKind::Negate(inner) => inner.is_linear_in(varies),
+            ExprKind::Sum(terms) => terms.iter().all(|term| term.is_linear_in(varies)),
+            ExprKind::If(parts) => is_fixed(&parts[0]) && parts[1..].iter().all(|arm| arm.is_linear_in(varies)),
+            ExprKind::Binary(Operator::Add | Operator::Subtract, both) => both.iter().all(|it| it.is_linear_in(varies)),
+            ExprKind::Binary(Operator::Multiply, both) if is_fixed(&both[0]) => both[1].is_linear_in(varies),
+            ExprKind::Binary(Operator::Multiply | Operator::Divide, both) if is_fixed(&both[1]) => {
+                both[0].is_linear_in(varies)
+            }
+            _ => is_fixed(self),
         }
     }
 

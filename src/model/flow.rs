@@ -1,8 +1,8 @@
 //! Flows: the statements of a use case or of the session.
 
 use super::{
-    ActorId, BranchId, ChoiceId, ClassId, Expr, FlowId, Leave, NamedStateId, PoolId, RequirementId, Shape, StepId,
-    Symbol, VariableId, VariantId, VariationId,
+    ActorId, BranchId, ChoiceId, ClassId, Expr, FlowId, Leave, NamedStateId, PoolId, RequirementId, Severity, Shape,
+    StepId, Symbol, VariableId, VariantId, VariationId,
 };
 use crate::base::diagnostic::Span;
 use crate::base::ids::IdRange;
@@ -65,6 +65,11 @@ pub enum StatementKind {
         branches: Vec<Branch>,
     },
     Repeat(Block),
+    /// Each lane is a `Call`, and has a branch of the choice, which is taken at each of its turns.
+    Parallel {
+        choice: ChoiceId,
+        lanes: Block,
+    },
     Call {
         flow: FlowId,
         tries: bool,
@@ -127,6 +132,12 @@ pub enum ChoiceKind {
     Either,
     Extensions,
     Vary(VariationId),
+    /// Among the interrupts that come for certain or by a chance. Its last branch is for none of them.
+    Interrupts,
+    /// Likewise, among those that come at a rate.
+    Rates,
+    /// Which lane has the next turn.
+    Lanes,
 }
 
 #[derive(Clone, Debug)]
@@ -169,9 +180,16 @@ pub struct Step {
     pub kind: StepId,
     pub placeholders: Vec<Placeholder>,
     pub attributes: StepAttributes,
+    /// In seconds. Each is linear in any concrete values that it reads.
+    pub takes: Option<Expr>,
+    pub costs: Option<Expr>,
 }
 
 impl Step {
+    pub fn times(&self) -> impl Iterator<Item = &Expr> {
+        self.takes.iter().chain(&self.costs)
+    }
+
     /// Whether it has a carried value, a range or a wait, which a suite of format version 1 cannot say.
     pub fn needs_newer_suite(&self) -> bool {
         self.attributes.not_before.or(self.attributes.eventually).is_some()
@@ -187,10 +205,13 @@ pub struct StepAttributes {
     pub not_before: Option<Number>,
     /// For how long a wrong answer, or none, is asked for again.
     pub eventually: Option<Number>,
+    pub severity: Option<Severity>,
+    /// Its lane, from 1, or else 0. Only the machine knows it.
+    pub lane: u8,
 }
 
 impl StepAttributes {
-    /// Where two lines look alike, the system may have meant either: so the more lenient times hold.
+    /// Where two lines look alike, the system may have meant either: so the more lenient times hold, and the worse severity.
     pub fn either(self, other: StepAttributes) -> StepAttributes {
         let within = match (self.within, other.within) {
             (Some(one), Some(other)) => Some(one.max(other)),
@@ -201,6 +222,8 @@ impl StepAttributes {
             within,
             not_before: self.not_before.min(other.not_before),
             eventually: self.eventually.max(other.eventually),
+            severity: self.severity.max(other.severity),
+            lane: self.lane,
         }
     }
 }

@@ -11,6 +11,7 @@ mod family;
 mod flow;
 mod ids;
 mod pattern;
+mod strands;
 mod tally;
 mod visit;
 mod workload;
@@ -22,6 +23,7 @@ pub use family::*;
 pub use flow::*;
 pub use ids::*;
 pub use pattern::Pattern;
+pub use strands::{Double, Interrupt, Strand};
 pub use tally::{Tally, multisets};
 pub use visit::{begins_with, opening_conditions, statements};
 pub use workload::*;
@@ -67,6 +69,12 @@ pub struct Model {
     pub defaults: Vec<DefaultRule>,
     pub family: Family,
     pub workloads: Vec<Workload>,
+    /// In the order of the file.
+    pub interrupts: Vec<Interrupt>,
+    /// For each lane, the variable that holds where it waits.
+    pub lanes: Vec<VariableId>,
+    /// In the order of their strands and flows.
+    pub doubles: Vec<Double>,
 }
 
 #[derive(Clone, Debug)]
@@ -128,7 +136,7 @@ pub enum Domain {
     Alternatives(Vec<Symbol>),
     Pool(PoolId),
     Class(ClassId),
-    /// Where an extension was taken, for its `resume`: one of so many places.
+    /// Where an extension was taken, for its `resume`, or where a strand goes on: one of so many places at most.
     Site(usize),
     /// This and `Number` are carried: a test holds their values, and no state does.
     Text,
@@ -328,6 +336,32 @@ impl Model {
             || self.flows.iter().any(|flow| !flow.inputs.is_empty())
             || self.variables.iter().any(|variable| variable.domain.is_carried())
             || self.statements().filter_map(Statement::step).any(Step::needs_newer_suite)
+            || self.has_time()
+            || self.has_severity()
+            || !(self.interrupts.is_empty() && self.lanes.is_empty())
+    }
+
+    /// Whether any step says what it takes or costs.
+    pub fn has_time(&self) -> bool {
+        self.statements().filter_map(Statement::step).any(|step| step.times().next().is_some())
+    }
+
+    pub fn has_severity(&self) -> bool {
+        self.statements().filter_map(Statement::step).any(|step| step.attributes.severity.is_some())
+    }
+
+    /// For each step, the worst severity of its lines.
+    pub fn severities(&self) -> TiVec<StepId, Option<Severity>> {
+        let mut worst: TiVec<StepId, Option<Severity>> = ti_vec![None; self.steps.len()];
+        for step in self.statements().filter_map(Statement::step) {
+            worst[step.kind] = worst[step.kind].max(step.attributes.severity);
+        }
+        worst
+    }
+
+    /// Whether an actor takes this step, and neither `System` nor `Given`.
+    pub fn is_stimulus(&self, step: StepId) -> bool {
+        ![SYSTEM_ACTOR, GIVEN_ACTOR].contains(&self.steps[step].actor)
     }
 
     /// `Actor: text`.
@@ -336,7 +370,7 @@ impl Model {
         format!("{}: {}", self.actors[step.actor].name, step.text)
     }
 
-    /// For each branch, its weight, guard and body. Carrying on past extensions has none.
+    /// For each branch, its weight, guard and body. Carrying on past extensions or interrupts has none, nor has a lane.
     pub fn branches_as_written(&self) -> TiVec<BranchId, Option<&Branch>> {
         let mut written = ti_vec![None; self.branches.len()];
         for flow in &self.flows {
@@ -352,6 +386,9 @@ impl Model {
                     }
                 }
             }
+        }
+        for interrupt in &self.interrupts {
+            written[interrupt.id] = Some(&interrupt.branch);
         }
         written
     }

@@ -16,7 +16,7 @@ impl Statement {
         match &self.kind {
             StatementKind::If { arms, otherwise } => arms.iter().map(|(_, block)| block).chain([otherwise]).collect(),
             StatementKind::Choose { branches, .. } => branches.iter().map(|branch| &branch.body).collect(),
-            StatementKind::Repeat(body) => vec![body],
+            StatementKind::Repeat(body) | StatementKind::Parallel { lanes: body, .. } => vec![body],
             StatementKind::Step(_)
             | StatementKind::Set { .. }
             | StatementKind::Call { .. }
@@ -32,13 +32,16 @@ impl Statement {
     /// Its own expressions, in the order of the file. Those of its blocks, and its weights and guards, are not among them.
     pub fn expressions(&self) -> Vec<&Expr> {
         match &self.kind {
-            StatementKind::Step(step) => step.placeholders.iter().flat_map(|one| one.source.expressions()).collect(),
+            StatementKind::Step(step) => {
+                step.placeholders.iter().flat_map(|one| one.source.expressions()).chain(step.times()).collect()
+            }
             StatementKind::Set { target, value } => vec![target, value],
             StatementKind::If { arms, .. } => arms.iter().map(|(condition, _)| condition).collect(),
             StatementKind::Call { arguments, .. } => arguments.iter().map(|(_, value)| value).collect(),
             StatementKind::New { target: only, .. } | StatementKind::Delete { object: only, .. } => vec![only],
             StatementKind::Choose { .. }
             | StatementKind::Repeat(_)
+            | StatementKind::Parallel { .. }
             | StatementKind::State(_)
             | StatementKind::Goto(_)
             | StatementKind::Covers(_)
@@ -77,6 +80,7 @@ impl Statement {
             StatementKind::If { .. }
             | StatementKind::Choose { .. }
             | StatementKind::Repeat(_)
+            | StatementKind::Parallel { .. }
             | StatementKind::State(_)
             | StatementKind::Goto(_)
             | StatementKind::Covers(_)
@@ -112,6 +116,7 @@ impl Statement {
             | StatementKind::If { .. }
             | StatementKind::Choose { .. }
             | StatementKind::Repeat(_)
+            | StatementKind::Parallel { .. }
             | StatementKind::Call { .. }
             | StatementKind::New { .. }
             | StatementKind::Delete { .. }
@@ -169,6 +174,14 @@ impl Source {
         }
     }
 
+    pub fn drawn_mut(&mut self) -> Option<&mut VariableId> {
+        if let Self::Pool { variable, .. } | Self::Range { variable, .. } | Self::Objects { variable, .. } = self {
+            Some(variable)
+        } else {
+            None
+        }
+    }
+
     /// The variables that it may draw or capture into.
     pub fn writes<'a>(&'a self, model: &'a Model) -> impl Iterator<Item = VariableId> + 'a {
         let captured = if let Self::Into(target) = self { target.variables(model) } else { &[] };
@@ -208,6 +221,11 @@ pub fn opening_conditions(model: &Model, block: &[Statement]) -> Vec<Expr> {
 }
 
 impl Flow {
+    /// Each input that has a default, with that.
+    pub fn defaults(&self) -> Vec<(VariableId, Expr)> {
+        self.inputs.iter().filter_map(|input| Some((input.variable, input.default.clone()?))).collect()
+    }
+
     /// Every statement, in the order of their indices.
     pub fn statements(&self) -> impl Iterator<Item = &Statement> {
         statements(&self.body).chain(self.extensions.iter().flat_map(|extension| statements(&extension.branch.body)))

@@ -67,7 +67,7 @@ fn among_steps(model: &Model, expected: &[Way], silence: Option<f64>, heard: Opt
     let option = |way: &Way| {
         let alike = || expected.iter().filter(|other| other.label.step == way.label.step);
         if alike().count() == 1 || alike().any(|other| other.is_pattern) {
-            return (Label { step: way.label.step, ..Label::default() }, None);
+            return (Label { values: Default::default(), ..way.label }, None);
         }
         // One label may stand for several forms, which accept other ranges or carried values.
         let forms = || expected.iter().enumerate().filter(|(_, other)| other.label == way.label);

@@ -54,13 +54,13 @@ pub fn catalog(machine: &Machine) -> Catalog {
             .collect(),
         use_cases: model
             .flows
-            .iter()
-            .filter(|flow| !flow.is_session)
-            .map(|flow| UseCase {
+            .iter_enumerated()
+            .filter(|(_, flow)| !flow.is_session)
+            .map(|(id, flow)| UseCase {
                 name: flow.name.clone(),
                 goal: flow.goal.clone(),
                 inputs: inputs(model, flow),
-                interrupts: None,
+                interrupts: interrupt(model, id),
             })
             .collect(),
         steps: steps.collect(),
@@ -73,6 +73,12 @@ pub fn catalog(machine: &Machine) -> Catalog {
             .map(|rule| DefaultRule { action: action(rule.ignore), text: rule.text.clone() })
             .collect(),
     }
+}
+
+fn interrupt(model: &Model, flow: crate::model::FlowId) -> Option<crate::suite::Interrupt> {
+    let found = model.interrupt_of(flow)?;
+    let during = found.during.iter().map(|&flow| model.flows[flow].name.clone()).collect();
+    Some(crate::suite::Interrupt { comes: found.comes.clone(), priority: found.priority, during })
 }
 
 fn pool(machine: &Machine, id: PoolId) -> Pool {

@@ -105,7 +105,7 @@ impl<'m> Fitter<'m> {
         for Fit { mut walk, has_passed, log, link } in fits {
             let Some(step) = walk.step() else { continue };
             let draws = match sight {
-                Sight::Label(label) if label.step == step.kind => Vec::from_iter(Draw::of(&walk, step, label)?),
+                Sight::Label(label) if step.is(label) => Vec::from_iter(Draw::of(&walk, step, label)?),
                 Sight::Flow(kind) if kind == step.kind => match Draw::likeliest(&walk, step, MAX_FITS)? {
                     (all, f64::NEG_INFINITY) if onward.len() < MAX_FITS => all,
                     _ => return Ok(None),
@@ -203,7 +203,7 @@ impl Draw {
 
     /// The likeliest, `most` at most, and the logarithm of a bound on the chance of any other.
     pub(super) fn likeliest(walk: &Walk, step: &StepOp, most: usize) -> Result<(Vec<Draw>, f64), Diagnostic> {
-        let label = Label { step: step.kind, ..Label::default() };
+        let label = step.label();
         let mut draws = vec![Draw { label, log: 0.0, data: walk.data.clone() }];
         let mut log_omitted = f64::NEG_INFINITY;
         // Each with the rank of the draw that it extends. Only those that stay get a copy of its data.

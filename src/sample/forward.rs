@@ -33,7 +33,7 @@ pub(super) struct SystemStep {
 impl SystemStep {
     fn new(walk: &Walk, step: &StepOp) -> Result<SystemStep, Diagnostic> {
         let mut data = walk.data.clone();
-        let mut label = Label { step: step.kind, ..Label::default() };
+        let mut label = step.label();
         let mut open = false;
         for placeholder in &step.placeholders {
             if !open {

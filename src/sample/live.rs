@@ -62,10 +62,11 @@ impl<'m> Way<'m> {
     }
 }
 
-/// Whether two forms of a step send, or accept, the same values.
+/// Whether two forms of a step send, or accept, the same values. A stimulus sends its time too.
 pub fn is_alike(one: &Step, other: &Step) -> bool {
     let mut pairs = one.args.iter().zip(&other.args);
     pairs.all(|(one, other)| (&one.value, &one.formula, &one.accepts) == (&other.value, &other.formula, &other.accepts))
+        && (one.takes == other.takes || one.is_observation())
 }
 
 /// Each placeholder's value, where the step has one.
@@ -160,7 +161,7 @@ impl<'m> Live<'m> {
 
     /// One way that stands for all the values of a step.
     fn pattern_way(&self, walk: &Walk<'m>, log: f64, op: &StepOp) -> Way<'m> {
-        let label = Label { step: op.kind, values: op.placeholders.iter().map(|_| Value::Any).collect() };
+        let label = Label { values: op.placeholders.iter().map(|_| Value::Any).collect(), ..op.label() };
         let step = pattern(&self.machine.model, &label, op.attributes);
         Way { is_pattern: true, ..Way::new(walk, log, label, step) }
     }
@@ -171,6 +172,7 @@ impl<'m> Live<'m> {
         for (walk, log) in &self.belief.walks {
             if let Some(op) = walk.step()
                 && let Some(given) = wanted(op.kind)
+                && given.label.is_none_or(|label| op.is(label))
             {
                 ways.extend(self.through(walk, *log, op, given)?.unwrap_or_default());
             }
@@ -317,7 +319,7 @@ impl<'m> Live<'m> {
     ) -> Result<Option<Vec<Way<'m>>>, Diagnostic> {
         let model = &*self.machine.model;
         let step = bare_step(model, op.kind, op.attributes);
-        let label = Label { step: op.kind, ..Label::default() };
+        let label = op.label();
         let mut ways = vec![Way { is_judged: given.strict, ..Way::new(walk, log, label, step) }];
         let mut values = Values::Random(self.dice.clone(), self.names.clone());
         let said = given.said.unwrap_or(&|_| None);
@@ -359,6 +361,9 @@ impl<'m> Live<'m> {
             }
         }
         for way in &mut ways {
+            if let Some(time) = &op.time {
+                (way.step.takes, way.step.costs) = self.machine.spent(time, &way.walk.data)?;
+            }
             way.walk.leave(op);
             if let Values::Random(_, names) = &values {
                 way.unique_values = names.count;

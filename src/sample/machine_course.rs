@@ -93,7 +93,7 @@ impl<'m> MachineCourse<'m> {
         let mut labels = IndexMap::<Label, Vec<f64>, FxBuildHasher>::default();
         let mut omitted = Vec::new();
         if self.by_flow {
-            labels.insert(Label { step: fits[0].1.kind, ..Label::default() }, vec![0.0; fits.len()]);
+            labels.insert(fits[0].1.label(), vec![0.0; fits.len()]);
         } else {
             for (index, (fit, step)) in fits.iter().enumerate() {
                 let (draws, log_omitted) = Draw::likeliest(&fit.walk, step, self.most_labels)?;

@@ -99,7 +99,7 @@ impl<'m> Steering<'m> {
         // No carried value bears on h, and none has been drawn for this step yet.
         let mut plain = walk.clone();
         plain.data.concrete.clear();
-        let mut drafts = vec![Draft { walk: plain, label: Label { step: op.kind, ..Label::default() }, log }];
+        let mut drafts = vec![Draft { walk: plain, label: op.label(), log }];
         for (index, placeholder) in op.placeholders.iter().enumerate() {
             for before in std::mem::take(&mut drafts) {
                 let offer = walk.machine.offer(walk.node, placeholder, &before.walk.data)?;

@@ -12,7 +12,7 @@ use crate::suite::{Step, Test};
 #[inline(always)]
 pub(super) fn bare_step(model: &Model, step: StepId, attributes: StepAttributes) -> Step<'_> {
     let step = &model.steps[step];
-    let StepAttributes { within, not_before, eventually } = attributes;
+    let StepAttributes { within, not_before, eventually, severity, lane } = attributes;
     Step {
         use_case: model.flows[step.flow].name.as_str().into(),
         actor: model.actors[step.actor].name.as_str().into(),
@@ -22,6 +22,8 @@ pub(super) fn bare_step(model: &Model, step: StepId, attributes: StepAttributes)
         within: within.as_ref().map(number::to_f64),
         not_before: not_before.as_ref().map(number::to_f64),
         eventually: eventually.as_ref().map(number::to_f64),
+        severity,
+        lane: (lane > 0).then_some(lane),
         ..Step::default()
     }
 }
@@ -70,6 +72,7 @@ pub(super) fn note_marks<'m>(machine: &'m Machine, marks: &[Mark], test: &mut Te
                     add(&mut step.covers, id);
                 }
             }
+            Mark::Severity(_) | Mark::Takes(_) | Mark::Costs(_) => {}
             Mark::Branch(branch) if model.branches[branch].implicit => {}
             _ => just_observed = false,
         }

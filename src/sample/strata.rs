@@ -144,7 +144,7 @@ fn has_one_path(machine: &Machine, labels: &[Label], profiles_differ: bool) -> R
         for label in labels {
             let mut fitting = 0;
             for (walk, _) in &belief.walks {
-                if let Some(op) = walk.step().filter(|op| op.kind == label.step)
+                if let Some(op) = walk.step().filter(|op| op.is(label))
                     && Draw::of(walk, op, label)?.is_some()
                 {
                     path.extend(walk.marks.iter().filter(|mark| !matches!(mark, Mark::Profile(_))));

@@ -150,6 +150,9 @@ impl<'m> TestBuilder<'m> {
                 labels.pop();
                 return Err(error);
             }
+            if let Some(time) = &op.time {
+                (step.takes, step.costs) = self.machine.spent(time, &walk.data)?;
+            }
             key = self.hash(key, label);
         }
         test.key = hexadecimal(key);
@@ -205,6 +208,7 @@ impl<'m> TestBuilder<'m> {
             }
             other => xxh3_64_with_seed(other.show(model).as_bytes(), key),
         };
+        let key = if label.lane > 0 { xxh3_64_with_seed(&[label.lane], key) } else { key };
         label.values.iter().fold(xxh3_64_with_seed(&self.identities[label.step].to_le_bytes(), key), value)
     }
 }

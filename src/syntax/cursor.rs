@@ -195,13 +195,20 @@ impl<'t> Cursor<'t> {
     pub(super) fn duration(&mut self) -> Parsed<Number> {
         let start = self.span();
         let amount = self.number().transpose()?.filter(|(_, percent)| !percent);
-        let seconds = amount.and_then(|(amount, _)| match TIME_UNITS.iter().find(|(unit, _)| self.keyword(unit)) {
-            Some((_, unit)) => amount.checked_mul(unit),
-            None => amount.is_zero().then_some(amount),
-        });
+        let seconds = match amount {
+            Some((amount, _)) => self.in_seconds(amount, start)?.or(amount.is_zero().then_some(amount)),
+            None => None,
+        };
         seconds.ok_or_else(|| {
             Diagnostic::error(start, "expected a duration").help("write it like `250ms`, `5s`, `10min` or `1h`")
         })
+    }
+
+    /// The seconds in an amount that began at `start`, if a unit of time comes next.
+    pub(super) fn in_seconds(&mut self, amount: Number, start: Span) -> Parsed<Option<Number>> {
+        let Some((_, unit)) = TIME_UNITS.iter().find(|(unit, _)| self.keyword(unit)) else { return Ok(None) };
+        let too_long = || Diagnostic::error(self.since(start), "this time needs more than 127 bits");
+        amount.checked_mul(unit).map(Some).ok_or_else(too_long)
     }
 
     /// One or more of something, with commas between.

@@ -3,7 +3,7 @@
 
 use super::blocks::{Head, Parser};
 use super::cursor::Parsed;
-use super::{Declaration, Flow, Keyword, Leave, StatementKind, Step, family, steps};
+use super::{Declaration, Flow, Keyword, Leave, StatementKind, Step, family, interrupts, steps};
 
 pub(super) enum Reader {
     /// It gives nothing where the line is too faulty to declare anything.
@@ -60,6 +60,7 @@ pub(super) fn reader(keyword: Keyword) -> Reader {
         Keyword::Either => Compound(|parser, head, flow| parser.either(head, flow)),
         Keyword::Maybe => Compound(|parser, head, flow| parser.maybe(head, flow)),
         Keyword::Repeat => Compound(|parser, head, flow| parser.repeat(head, flow)),
+        Keyword::Parallel => Compound(|parser, head, flow| parser.parallel(head, flow)),
         Keyword::Vary => Compound(|parser, head, flow| parser.vary(head, flow)),
 
         Keyword::Goal => Field(|parser, head, flow| parser.single_text(head, &mut flow.goal)),
@@ -69,7 +70,13 @@ pub(super) fn reader(keyword: Keyword) -> Reader {
         Keyword::Postcondition => Field(|parser, head, flow| flow.postconditions.push(parser.condition(head))),
         Keyword::Local => Field(|parser, head, flow| flow.locals.extend(parser.declared_variable(head))),
         Keyword::Input => Field(|parser, head, flow| flow.inputs.extend(parser.declared_variable(head))),
+        Keyword::Interrupts => Field(|parser, head, flow| _ = parser.recover(interrupts::interrupts(head, flow))),
+        Keyword::Priority => Field(|parser, head, flow| _ = parser.recover(interrupts::priority(head, flow))),
+        Keyword::During => Field(|parser, head, flow| _ = parser.recover(interrupts::during(head, flow))),
 
+        Keyword::Takes => Detail(|head, step| steps::time(head, &mut step.takes)),
+        Keyword::Costs => Detail(|head, step| steps::time(head, &mut step.costs)),
+        Keyword::Severity => Detail(steps::severity),
         Keyword::Id => Detail(steps::id),
         Keyword::Calls => Detail(steps::calls),
         Keyword::Within => Detail(steps::within),

@@ -123,7 +123,9 @@ impl Reader<'_, '_> {
     fn operand(&mut self, level: u8) -> Parsed<Expr> {
         let start = self.cursor.span();
         let kind = if let Some(number) = self.cursor.number() {
-            number.map(|(value, percent)| ExprKind::Number { value, percent })?
+            let (value, percent) = number?;
+            let value = if percent { value } else { self.cursor.in_seconds(value, start)?.unwrap_or(value) };
+            ExprKind::Number { value, percent }
         } else if self.cursor.sign("(") {
             let inner = self.binding(0)?;
             self.cursor.expect_sign(")")?;

@@ -174,6 +174,11 @@ impl KeywordInfo {
         Self { colon: Colon::Follows, unfit_for_actor: true, ..self }
     }
 
+    /// An actor may have this name, and the line is then that actor's step.
+    const fn yields_to_actor(self) -> Self {
+        Self { unfit_for_actor: false, ..self }
+    }
+
     const fn opens_block(self) -> Self {
         Self { opens_block: true, ..self }
     }
@@ -256,6 +261,10 @@ keywords! {
         .means("Starts the part of a `vary` that belongs to one variant.")
         .label("Another variant")
         .template("variant <variant>\n  <actor>: [does something]");
+    Parallel => row("parallel", Place::Statement, Slots::None).opens_block().numbered().lead("side by side")
+        .means("Runs each of its `do` lines as a lane; the lanes take turns, a stimulus at a time.")
+        .label("Lanes side by side")
+        .template("parallel\n  do <use case>\n  do <use case>\nend");
     Set => row("set", Place::Statement, Slots::Assignment).trails_step()
         .means("Gives a variable or an attribute a new value.")
         .label("Change of data")
@@ -306,6 +315,18 @@ keywords! {
         .means("Asks the system again, for so long, while its answer is wrong or missing.")
         .label("Time to become right")
         .template("eventually [5s]");
+    Takes => row("takes", Place::Detail, Slots::Values)
+        .means("Says how much time a step stands for in the field. No test waits for it.")
+        .label("Time in the field")
+        .template("takes [5min]");
+    Costs => row("costs", Place::Detail, Slots::Values)
+        .means("Says how much time a step needs in a test, where that is not what it takes.")
+        .label("Time in a test")
+        .template("costs [2s]");
+    Severity => row("severity", Place::Detail, Slots::Name)
+        .means("Says how bad a System step's failure is: `minor`, `major` or `critical`.")
+        .label("Severity of its failure")
+        .template("severity [major]");
     Calls => row("calls", Place::Detail, Slots::List)
         .means("Links a step to operations of the design.")
         .label("Design operation called")
@@ -335,6 +356,19 @@ keywords! {
         .means("Declares a variable that starts afresh with each run of its flow.")
         .label("Local variable")
         .template("local [+count]: [0..3] = [0]");
+    Interrupts => row("interrupts", Place::Field, Slots::ColonCondition).colon_follows().yields_to_actor()
+        .lead("Interrupts")
+        .means("Makes a use case start by itself before a stimulus: by a chance, at a rate, or when a guard holds.")
+        .label("Starts by itself")
+        .template("interrupts: [1%]");
+    Priority => row("priority", Place::Field, Slots::ColonCondition).colon_follows().yields_to_actor().lead("Priority")
+        .means("Lets an interrupt come while those of a lower priority are under way.")
+        .label("Priority of the interrupt")
+        .template("priority: [1]");
+    During => row("during", Place::Field, Slots::ColonText).colon_follows().yields_to_actor().lead("During")
+        .means("Lets an interrupt come only while this use case runs, or that of another such line.")
+        .label("Interrupts only a use case")
+        .template("during: <use case>");
     Note => row("note", Place::Field, Slots::ColonText).colon_follows().lead("Note")
         .means("Holds a remark for the reader.")
         .label("Note")

@@ -12,6 +12,7 @@ mod dispatch;
 mod expressions;
 mod family;
 mod format;
+mod interrupts;
 mod keyword;
 mod lines;
 mod load;

@@ -210,6 +210,11 @@ impl<'t> Parser<'t> {
         StatementKind::Repeat(self.block(flow, None))
     }
 
+    pub(super) fn parallel(&mut self, head: &Head, flow: &mut Flow) -> StatementKind {
+        self.recover(head.cursor.finish().map_err(|error| error.help("write a `do` line under it for each lane")));
+        StatementKind::Parallel(self.block(flow, None))
+    }
+
     pub(super) fn vary(&mut self, head: &Head, flow: &mut Flow) -> StatementKind {
         let mut cursor = head.cursor;
         let variation = self.recover(cursor.identifier("a variation").and_then(|name| cursor.finish().map(|()| name)));

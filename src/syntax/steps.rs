@@ -6,7 +6,7 @@ use super::blocks::{Head, Parser};
 use super::cursor::{Cursor, Parsed};
 use super::expressions::{expression, whole_expression};
 use super::text::{find_unquoted, name_key, tidy_name, tidy_text};
-use super::{Expr, ExprKind, Name, Placeholder, PlaceholderKind, SYSTEM, Step};
+use super::{Expr, ExprKind, Name, Placeholder, PlaceholderKind, SYSTEM, Severity, Step};
 use crate::base::diagnostic::{Diagnostic, Span};
 
 impl Parser<'_> {
@@ -152,6 +152,26 @@ pub(super) fn eventually(head: &Head, step: &mut Step) -> Parsed<()> {
         return Err(Diagnostic::error(head.span, "this leaves no time to ask again").help("give a time above zero"));
     }
     step.eventually = Some((seconds, head.span));
+    cursor.finish()
+}
+
+/// `takes` or `costs`.
+pub(super) fn time(head: &Head, time: &mut Option<Expr>) -> Parsed<()> {
+    if time.is_some() {
+        return Err(repeated(head));
+    }
+    let note = "a time is written like `40s`, `2h + 30min` or `hours * 1h`; the units are ms, s, min, h and d";
+    *time = Some(whole_expression(&mut { head.cursor }).map_err(|error| error.note("note", note))?);
+    Ok(())
+}
+
+pub(super) fn severity(head: &Head, step: &mut Step) -> Parsed<()> {
+    if step.severity.is_some() {
+        return Err(repeated(head));
+    }
+    let mut cursor = head.cursor;
+    let severity = Severity::ALL.into_iter().find(|severity| cursor.keyword(severity.name()));
+    step.severity = Some((severity.ok_or_else(|| cursor.expected("`minor`, `major` or `critical`"))?, head.span));
     cursor.finish()
 }
 

@@ -187,8 +187,22 @@ pub struct Flow {
     /// The initial value of each is its default.
     pub inputs: Vec<Variable>,
     pub locals: Vec<Variable>,
+    pub interrupts: Option<Interrupt>,
+    pub priority: Option<(i64, Span)>,
+    pub during: Vec<Name>,
     pub body: Block,
     pub extensions: Vec<Extension>,
+}
+
+/// How a use case starts by itself.
+#[derive(Clone, Debug)]
+pub struct Interrupt {
+    /// It has no body. After `every`, its weight is the time between two.
+    pub branch: Branch,
+    /// The word `every` with that time.
+    pub every: Option<Span>,
+    /// All that follows the colon.
+    pub terms: Span,
 }
 
 pub type Block = Vec<Statement>;
@@ -247,6 +261,8 @@ pub enum StatementKind {
     Either(Vec<Branch>),
     Maybe(Box<Branch>),
     Repeat(Block),
+    /// Each statement is a lane.
+    Parallel(Block),
     /// With the values of its inputs.
     Do(Name, Vec<Assignment>),
     Try(Name, Vec<Assignment>),
@@ -309,6 +325,9 @@ pub struct Step {
     pub within: Option<(Number, Span)>,
     pub not_before: Option<Number>,
     pub eventually: Option<(Number, Span)>,
+    pub takes: Option<Expr>,
+    pub costs: Option<Expr>,
+    pub severity: Option<(Severity, Span)>,
 }
 
 #[derive(Clone, Debug)]
@@ -440,7 +459,7 @@ impl Statement {
             StatementKind::Either(branches) => branches.iter().map(|branch| &branch.body).collect(),
             StatementKind::Vary { parts, .. } => parts.iter().map(|(_, branch)| &branch.body).collect(),
             StatementKind::Maybe(branch) => vec![&branch.body],
-            StatementKind::Repeat(body) => vec![body],
+            StatementKind::Repeat(body) | StatementKind::Parallel(body) => vec![body],
             StatementKind::Step(_)
             | StatementKind::Set { .. }
             | StatementKind::Do(..)

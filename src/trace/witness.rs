@@ -141,7 +141,10 @@ fn edges_from(machine: &Machine, node: NodeId) -> Vec<Edge> {
         Op::Choose(choose) => {
             choose.branches.iter().map(|&(mark, to)| Edge { to, is_marked: is_written(mark) }).collect()
         }
-        Op::Mark(mark, to) => vec![Edge { to: *to, is_marked: !matches!(mark, Mark::Requirement(_)) }],
+        Op::Mark(mark, to) => vec![Edge {
+            to: *to,
+            is_marked: !matches!(mark, Mark::Requirement(_) | Mark::Severity(_) | Mark::Takes(_) | Mark::Costs(_)),
+        }],
         op => op.successors().into_iter().map(|to| Edge { to, is_marked: false }).collect(),
     }
 }

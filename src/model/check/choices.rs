@@ -23,12 +23,7 @@ impl<'d> Checker<'d> {
         written: Vec<&'d syntax::Branch>,
         scope: &mut FlowScope<'d>,
     ) -> StatementKind {
-        let name = match (&statement.number, scope.state) {
-            (Some(number), _) => format!("at {}", number.text),
-            (None, Some(state)) => format!("in {state}"),
-            (None, None) => format!("choice {}", scope.choices + 1),
-        };
-        scope.choices += 1;
+        let name = scope.choice_name(statement);
         let skips = matches!(statement.kind, Written::Maybe(_));
         let choice = self.add_choice(scope.flow, kind, name, statement.span, &written, skips.then_some("skipped"));
         let mut branches: Vec<Branch> = written.into_iter().map(|branch| self.branch(branch, scope)).collect();

@@ -29,3 +29,15 @@ pub(super) struct FlowScope<'d> {
     /// The latest `state` passed, after which choices are named.
     pub state: Option<&'d str>,
 }
+
+impl FlowScope<'_> {
+    /// What tables call the next choice, which this statement makes.
+    pub(super) fn choice_name(&mut self, statement: &syntax::Statement) -> String {
+        self.choices += 1;
+        match (&statement.number, self.state) {
+            (Some(number), _) => format!("at {}", number.text),
+            (None, Some(state)) => format!("in {state}"),
+            (None, None) => format!("choice {}", self.choices),
+        }
+    }
+}

@@ -44,12 +44,14 @@ impl<'d> Checker<'d> {
                 ..Flow::default()
             });
         }
-        self.model.entry = session.unwrap_or_default();
+        let mut ordinary = written.iter_enumerated().filter(|(_, flow)| flow.interrupts.is_none()).map(|(id, _)| id);
+        self.model.entry = session.or(ordinary.next()).unwrap_or_default();
         for (id, flow) in written.iter_enumerated() {
             self.declare_inputs(flow, id);
         }
-        if let [only] = &written.raw[..] {
-            self.require_defaults(self.model.entry, only.span, "a model without a session");
+        self.define_interrupts(&written);
+        if written.iter().filter(|flow| flow.interrupts.is_none()).count() == 1 {
+            self.require_defaults(self.model.entry, written[self.model.entry].span, "a model without a session");
         }
         let guarded: TiVec<FlowId, bool> = written.iter().map(|flow| !flow.preconditions.is_empty()).collect();
         for (id, flow) in written.iter_enumerated() {
@@ -58,6 +60,7 @@ impl<'d> Checker<'d> {
         }
         self.check_recursion();
         self.check_entry(session.is_some());
+        self.define_strands();
     }
 
     fn define_flow(&mut self, written: &'d syntax::Flow, flow: FlowId) {
@@ -166,6 +169,7 @@ impl<'d> Checker<'d> {
                 scope.loops -= 1;
                 StatementKind::Repeat(body)
             }
+            Written::Parallel(lanes) => self.parallel(written, lanes, scope),
             Written::Do(name, given) => self.call(name, given, false)?,
             Written::Try(name, given) => self.call(name, given, true)?,
             Written::New { class, target } => self.creation(class, target)?,

@@ -93,13 +93,10 @@ impl Checker<'_> {
             span: written.span,
         };
         let placeholders: Vec<Placeholder> = written.placeholders.iter().map(source).collect();
-        for (keyword, timer) in [("within", written.within), ("eventually", written.eventually)] {
-            if !observed && let Some((_, line)) = timer {
-                let error =
-                    Diagnostic::error(line, format!("`{keyword}` times the system, and this follows an actor's step"));
-                self.report(error.help("put it after the System step that answers"));
-            }
+        if !observed {
+            self.refuse_judging(written);
         }
+        let [takes, costs] = [&written.takes, &written.costs].map(|time| time.as_ref().map(|time| self.time(time)));
         let actor = actor?;
         if observed {
             self.check_wording(written, span);
@@ -136,8 +133,22 @@ impl Checker<'_> {
         }
         self.merge_details(written, kind);
         let [within, eventually] = [written.within, written.eventually].map(|timer| timer.map(|(seconds, _)| seconds));
-        let attributes = StepAttributes { within, not_before: written.not_before, eventually };
-        Some(Step { kind, placeholders, attributes })
+        let severity = written.severity.map(|(severity, _)| severity);
+        let attributes = StepAttributes { within, not_before: written.not_before, eventually, severity, lane: 0 };
+        Some(Step { kind, placeholders, attributes, takes, costs })
+    }
+
+    /// Reports the details that only a System step can have.
+    fn refuse_judging(&mut self, written: &syntax::Step) {
+        let details = [
+            ("`within` times the system", written.within.map(|(_, line)| line)),
+            ("`eventually` times the system", written.eventually.map(|(_, line)| line)),
+            ("`severity` rates the system's failure", written.severity.map(|(_, line)| line)),
+        ];
+        for (what, line) in details.into_iter().filter_map(|(what, line)| Some((what, line?))) {
+            let error = Diagnostic::error(line, format!("{what}, and this follows an actor's step"));
+            self.report(error.help("put it after the System step that answers"));
+        }
     }
 
     fn merge_details(&mut self, written: &syntax::Step, kind: StepId) {

@@ -62,8 +62,13 @@ impl Model {
 
     /// A flow, and the use cases that it includes, directly or not.
     pub fn included(&self, flow: FlowId) -> Vec<FlowId> {
+        self.includer()(flow)
+    }
+
+    /// [`Self::included`], for many flows.
+    pub fn includer(&self) -> impl Fn(FlowId) -> Vec<FlowId> + use<> {
         let graph = self.inclusions();
-        Dfs::new(&graph, flow).iter(&graph).collect()
+        move |flow| Dfs::new(&graph, flow).iter(&graph).collect()
     }
 }
 
@@ -153,8 +158,15 @@ impl Checker<'_> {
 
     pub(super) fn check_entry(&mut self, has_session: bool) {
         let start = Span::default();
-        let error = match &self.model.flows.raw[..] {
+        let model = &self.model;
+        let ordinary = model.flows.iter_enumerated().filter(|(id, _)| model.interrupt_of(*id).is_none());
+        let ordinary: Vec<_> = ordinary.map(|(_, flow)| flow).collect();
+        let error = match &ordinary[..] {
             _ if !self.document.errors.is_empty() => return,
+            [] if let Some(first) = model.interrupts.first() => {
+                Diagnostic::error(first.span, "this model has nothing to interrupt")
+                    .help("add a `session`, or a use case without `interrupts:`")
+            }
             [] if self.document.sources.text(0).trim().is_empty() => {
                 Diagnostic::general(format!("`{}` is empty", self.document.sources.name(0)))
                     .help("a model needs an `actor`, and a `use case` or a `session` with steps")

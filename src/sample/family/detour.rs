@@ -100,7 +100,7 @@ fn take_each_branch<'m>(walk: &Walk<'m>, choose: &Choose) -> Vec<Taken<'m>> {
 
 /// The walk after the step, for each of the likeliest choices of its values.
 fn take_step<'m>(walk: Walk<'m>, step: &StepOp, goal: &Walk) -> Vec<Taken<'m>> {
-    let mut all = vec![Taken { walk, label: Some(Label { step: step.kind, ..Label::default() }), chance: 1.0 }];
+    let mut all = vec![Taken { walk, label: Some(step.label()), chance: 1.0 }];
     for placeholder in &step.placeholders {
         for before in std::mem::take(&mut all) {
             let Ok(offer) = before.walk.machine.offer(before.walk.node, placeholder, &before.walk.data) else {

@@ -73,7 +73,7 @@ impl Draws {
         model: &'m Model,
         naming: Naming,
     ) -> Result<Option<Taken<'m>>, Diagnostic> {
-        let Some(step) = walk.step().filter(|step| step.kind == label.step) else { return Ok(None) };
+        let Some(step) = walk.step().filter(|step| step.is(label)) else { return Ok(None) };
         let mut taken = Taken::default();
         let mut given = ValuesOf { label, possible: true };
         let shown = walk.take_step(step, &mut given, |walk, placeholder, value| {

@@ -85,7 +85,7 @@ pub(super) fn translate(
         }
         moves.push(Move { label, marks: std::mem::take(&mut walk.marks) });
         let Some(step) = walk.step() else { return Some(moves) };
-        let hidden = Label { step: step.kind, ..Label::default() };
+        let hidden = step.label();
         let next = if union.hides(Mark::Step(step.kind)) { &hidden } else { labels.next()? };
         if next.step != step.kind {
             return None;

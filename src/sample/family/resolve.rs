@@ -261,7 +261,7 @@ impl<'m> Resolver<'m> {
     fn label(&self, walk: &Walk, step: &Step) -> Result<Option<(Label, f64)>, Diagnostic> {
         let Some(op) = walk.step().filter(|op| op.placeholders.len() == step.args.len()) else { return Ok(None) };
         let mut data = walk.data.clone();
-        let mut label = Label { step: op.kind, ..Label::default() };
+        let mut label = op.label();
         let mut chance = 1.0;
         for (placeholder, given) in op.placeholders.iter().zip(&step.args) {
             let shows = |value: &Value| match (value, argument(&self.machine.model, "", value, None)) {

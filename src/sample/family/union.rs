@@ -340,7 +340,13 @@ impl Rewriter<'_> {
         let kind = self.model.steps.push_and_get_key(step);
         self.fresh(
             flow,
-            StatementKind::Step(Step { kind, placeholders: vec![], attributes: StepAttributes::default() }),
+            StatementKind::Step(Step {
+                kind,
+                placeholders: vec![],
+                attributes: StepAttributes::default(),
+                takes: None,
+                costs: None,
+            }),
             span,
         )
     }

@@ -161,7 +161,7 @@ impl<'a, 'm> Widener<'a, 'm> {
         draws: &mut Draws,
     ) -> Option<()> {
         if let Some(label) = &movement.label {
-            let op = walk.step().filter(|op| op.kind == label.step)?;
+            let op = walk.step().filter(|op| op.is(label))?;
             if self.product_classes.union.hides(Mark::Step(label.step)) {
                 walk.leave(op);
             } else {

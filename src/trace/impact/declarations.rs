@@ -140,6 +140,11 @@ impl<'m> Writer<'m> {
             states: _,
             choices: _,
             branches: _,
+            // TODO(tools): an interrupt bears on every stimulus, and is used though nothing includes it.
+            interrupts: _,
+            // These follow from the flows.
+            lanes: _,
+            doubles: _,
         } = model;
         self.begin("model", "", true).line(Effect::Links, format!("is called {name}"));
         self.rule(format!("a use runs {}", model.flows[*entry].name));
@@ -373,6 +378,7 @@ impl<'m> Writer<'m> {
                 _ => "either".into(),
             },
             StatementKind::Repeat(_) => "repeat".into(),
+            StatementKind::Parallel { .. } => "parallel".into(),
             StatementKind::Call { flow, tries, arguments: _ } => {
                 format!("{} {}", if *tries { "try" } else { "do" }, model.flows[*flow].name)
             }
@@ -417,7 +423,9 @@ impl<'m> Writer<'m> {
                         self.arm(format!("{keyword}{}", self.notation.branch(branch)), &branch.body, labels);
                     }
                 }
-                StatementKind::Repeat(body) => self.arm(head, body, labels),
+                StatementKind::Repeat(body) | StatementKind::Parallel { lanes: body, .. } => {
+                    self.arm(head, body, labels)
+                }
                 StatementKind::Goto(target) => self.rule(format!("goto {}", labels[target])).steps.extend(latest),
                 StatementKind::Covers(covered) => {
                     // One that is jumped to, or has extensions, is a point of the flow too.

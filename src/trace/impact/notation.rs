@@ -237,8 +237,9 @@ impl Notation<'_> {
     }
 
     /// The values and the timers of a step.
-    pub(super) fn details(&self, Step { kind, placeholders, attributes }: &Step) -> String {
-        let StepAttributes { within, not_before, eventually } = attributes;
+    pub(super) fn details(&self, Step { kind, placeholders, attributes, takes: _, costs: _ }: &Step) -> String {
+        // TODO(tools): times and severity.
+        let StepAttributes { within, not_before, eventually, severity: _, lane: _ } = attributes;
         let mut details = String::new();
         for ((name, _), placeholder) in self.model.steps[*kind].parameters.iter().zip(placeholders) {
             details += &format!(" [{}]", self.placeholder(name, placeholder));
