@@ -43,6 +43,20 @@ test("each part of a line gets its scope", async () => {
     ["  System: shows {n = sum(x.n for x in Book) ± 1}", "±", "keyword.operator"],
     ['  coded: pattern("a{2} // b")', "// b", "string"],
     ["requirement R-1: Keeps 3 or more", "3 or", "string"],
+    ["  interrupts: every 1.5 d when running", "interrupts", "keyword"],
+    ["  interrupts: every 1.5 d when running", "every", "keyword"],
+    ["  interrupts: every 1.5 d when running", "d when", "constant.numeric"],
+    ["  interrupts: every 1.5 d when running", "when", "keyword"],
+    ["  interrupts: 1% when every", "every", "source"],
+    ["  priority: 2", "priority", "keyword"],
+    ["  during: Give a bolus // why", "a bolus", "entity.name.function"],
+    ["  2. parallel", "parallel", "keyword"],
+    ["    takes hours * 1h // see: the log", "takes", "keyword"],
+    ["    costs 7 div 2", "div", "keyword"],
+    ["    severity critical", "critical", "constant.language"],
+    ["  Parallel port: sends a byte", "Parallel", "entity.name.type.actor"],
+    ["  Severity: rises", "Severity", "entity.name.type.actor"],
+    ["  costs = 3", "costs", "variable"],
   ]) {
     const token = grammar
       .tokenizeLine(line, textmate.INITIAL)
