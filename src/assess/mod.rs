@@ -20,6 +20,7 @@ mod outcome;
 mod pooling;
 mod request;
 mod result_set;
+mod reweigh;
 mod rig_faults;
 mod separation;
 mod tally;
@@ -42,6 +43,9 @@ pub use manual::read as read_sheet;
 pub use outcome::SuiteResults;
 pub use request::{ClaimRequest, Grouping};
 pub use result_set::{EarlierBuild, Executable, ResultSet};
+#[cfg(feature = "internals")]
+pub use reweigh::carry_over;
+pub use reweigh::{Reweighed, Terms, Weighed};
 pub use rig_faults::RigFaults;
 pub use separation::by_build;
 pub use tally::Tally;

@@ -21,6 +21,7 @@ mod stepwise;
 mod through;
 mod veils;
 mod warnings;
+mod weighted;
 
 use std::ops::Range;
 
@@ -37,6 +38,7 @@ pub use step_chain::StepArc;
 pub use step_chain::{FAILURE, StepChain};
 pub use stepwise::{NextStep, Stepwise};
 pub use warnings::Findings;
+pub use weighted::Weighted;
 
 /// A state is a row of the solver's matrices, so it stays a plain index.
 pub type StateId = u32;

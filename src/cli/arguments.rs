@@ -150,6 +150,7 @@ The example models are {}.", list(new::examples(), "and")))]
     #[command(after_help = "Examples:
   usecast assess results.jsonl
   usecast assess suite.jsonl junit.xml --reliability 99.9%
+  usecast assess results.jsonl atm.usage --for-profile Tourist
   usecast assess results.jsonl -o junit.xml")]
     Assess {
         #[command(flatten)]

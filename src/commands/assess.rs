@@ -4,16 +4,16 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::options::{AssessmentOptions, ModelOptions, refuse_overwrite};
+use super::options::{AssessmentOptions, ModelOptions, OtherWeights, refuse_overwrite};
 use super::{Error, Host, Outcome, Status, notes, unless_closed, with_threads};
-use crate::assess::{self, Assessment, ClaimRequest, FailureGroup, Inputs, ResultSet, Tally};
+use crate::assess::{self, Assessment, ClaimRequest, FailureGroup, Inputs, ResultSet, Reweighed, Tally};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::files::{self, Draft};
 use crate::base::job::Job;
 use crate::chain::StepChain;
 use crate::machine::Machine;
 use crate::overwrite::{Overwrite, Successor};
-use crate::report::{Message, Text, claim};
+use crate::report::{Message, Text, claim, reweighed};
 use crate::stats::Probability;
 use crate::study::Study;
 use crate::suite::Origin;
@@ -31,6 +31,8 @@ pub struct Request {
     pub confidence: Option<Probability>,
     #[command(flatten)]
     pub assessment: AssessmentOptions,
+    #[command(flatten)]
+    pub weights: OtherWeights,
     /// Also write the verdicts: as JUnit XML (.xml) or as UTP test logs (.uml)
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
@@ -51,6 +53,8 @@ pub enum LogFormat {
 pub struct Answer {
     #[serde(flatten)]
     pub assessment: Assessment,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other_weights: Option<Reweighed>,
     #[serde(skip)]
     pub(super) result_set: ResultSet,
     /// For each failure, the place of its step in the model, if the model was given.
@@ -72,7 +76,9 @@ pub fn assess(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
         }
         request.assessment.vouch_for(&mut inputs)?;
         let claim = request.assessment.claim_request(request.reliability.as_ref(), request.confidence.as_ref());
-        let answer = Answer::new(&mut inputs, &claim, &ModelOptions::default().job(host), host)?;
+        let job = ModelOptions::default().job(host);
+        let mut answer = Answer::new(&mut inputs, &claim, &job, host)?;
+        answer.other_weights = request.weights.claim(&answer.assessment, inputs.model.as_deref(), &job, host)?;
         if let Some((path, format)) = log {
             unless_closed(answer.write_log(path, format, request.overwrite))?;
             host.status(format!("wrote {}", path.display()));
@@ -121,7 +127,7 @@ impl Answer {
         let assessment = Assessment::new(&result_set, &tally, claim, step_chain.as_ref(), job)?;
         let study = model.map(|(study, _)| study);
         let places = assessment.failures.iter().map(|group| place_of(group, study.as_ref()?)).collect();
-        Ok(Answer { assessment, result_set, places })
+        Ok(Answer { assessment, other_weights: None, result_set, places })
     }
 
     fn write_log(&self, path: &Path, format: LogFormat, overwrite: Overwrite) -> Result<(), Error> {
@@ -172,6 +178,9 @@ impl Outcome for Answer {
     fn text(&self) -> Text {
         let mut text = claim::text(&self.assessment);
         claim::add_failures(&mut text, &self.assessment, &self.places);
+        if let Some(claim) = &self.other_weights {
+            text.blocks.splice(..0, reweighed::text(claim, &self.assessment).blocks);
+        }
         text
     }
 
@@ -184,6 +193,6 @@ impl Outcome for Answer {
     }
 
     fn status(&self) -> Status {
-        Status::done_if(self.assessment.is_good())
+        Status::done_if(self.assessment.is_good() && self.other_weights.as_ref().is_none_or(Reweighed::is_good))
     }
 }

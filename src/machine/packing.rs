@@ -103,6 +103,11 @@ impl Packing {
         symmetry.order(self.fields(node).iter().map(|field| (field.slot, field.stands_in)), data)
     }
 
+    /// For each object that a state packs, the number that it had. There is none unless it sorts them.
+    pub fn renumbering(&self, node: NodeId, data: &Data) -> Option<impl PartialEq + use<>> {
+        self.symmetry.as_ref().map(|symmetry| self.order(symmetry, node, data).old)
+    }
+
     /// The carried variables that a use which stands at this node may still read.
     pub fn carried(&self, node: NodeId) -> &[VariableId] {
         &self.carried[self.layout_of[node] as usize]

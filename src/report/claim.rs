@@ -47,7 +47,11 @@ pub fn add_failures(text: &mut Text, assessment: &Assessment, places: &[Option<S
 
 /// The claim in one sentence, with what it is about.
 pub fn headline(assessment: &Assessment) -> String {
-    let Origin { name, profile, product, settings, .. } = &assessment.model;
+    format!("{} ({}).", standing(&assessment.headline), bound_to(&assessment.model, assessment.build.as_deref()))
+}
+
+/// The model, how it was bound, and the build.
+pub(super) fn bound_to(Origin { name, profile, product, settings, .. }: &Origin, build: Option<&str>) -> String {
     let mut about = vec![format!("model {name}")];
     if let Some(profile) = profile {
         about.push(format!("profile {profile}"));
@@ -56,8 +60,8 @@ pub fn headline(assessment: &Assessment) -> String {
         about.push(format!("product {product}"));
     }
     about.extend(settings.iter().map(|(param, value)| format!("{param}={value}")));
-    about.push(build_name(assessment.build.as_deref()));
-    format!("{} ({}).", standing(&assessment.headline), about.join("; "))
+    about.push(build_name(build));
+    about.join("; ")
 }
 
 fn build_name(build: Option<&str>) -> String {

@@ -15,6 +15,7 @@ mod learning;
 mod load_page;
 mod page;
 pub mod pictures;
+pub mod reweighed;
 mod scenario;
 pub mod sentences;
 pub mod series;

@@ -17,6 +17,7 @@ mod explain_size;
 mod layers;
 mod library;
 mod loops;
+mod other_weights;
 mod partial_check;
 mod properties;
 mod random_models;

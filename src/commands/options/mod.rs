@@ -7,6 +7,7 @@ mod model;
 mod outputs;
 mod sample;
 mod values;
+mod weights;
 
 pub use assessment::{AssessmentOptions, PartOptions};
 pub use estimate::EstimateOptions;
@@ -17,3 +18,4 @@ pub use outputs::{ReportFolder, SuiteOutput, refuse_overwrite};
 pub(super) use sample::chain_for;
 pub use sample::{ClaimOptions, MethodOptions, SampleOptions};
 pub use values::{CONFIDENCE, RELIABILITY, build_name, horizon, positive, seconds};
+pub use weights::OtherWeights;
