@@ -223,6 +223,21 @@ fn a_system_that_could_pick_the_path_or_the_profile_is_refused() {
 }
 
 #[test]
+fn rates_and_lanes_carry_over_and_times_do_not() {
+    let text = "actor U\nparam gap = 8h\nparam night = 8h\nparam wait = 1s\n\
+        use case Sleep\nU: sleeps\ntakes night\ncosts wait\nSystem: logs\nend\n\
+        use case Call\ninterrupts: every gap\nU: calls\nSystem: rings\nend\n";
+    // A call comes before the sleep with the odds night/gap.
+    check(text, ["", "gap=6h"], 0.0, |a| geometric(4.0 / 7.0, 0.5, a));
+    check_limit(text, ["", "wait=2s"], 0.0, 1.0);
+    assert_eq!(carry(text, "", "night=9h").0, 1.0);
+    let drawn = text.replace("U: sleeps\ntakes night", "U: sleeps {x from P}\ntakes night * value(x)");
+    assert_eq!(carry(&(drawn + "pool P\nany: 1, 2\nend"), "", "night=9h").0, 1.0);
+    let lanes = format!("{text}session\nparallel\ndo Sleep\ndo Sleep\nend\nend");
+    check(&lanes, ["", "gap=7.5h"], 0.0, |a| geometric(8.0 / 15.5, 0.5, a).powi(2));
+}
+
+#[test]
 fn the_objects_of_a_collection_need_no_order() {
     let text = "actor U\nparam p = 50%\nclass Item: up to 6\nsize: 0..3 = 0\nend\ndata it: Item = none\nsession\nrepeat\n\
         either when count(x in Item) < 6\nnew Item as it\nU: adds\nor when count(x in Item where x.size < 3) > 0\n\

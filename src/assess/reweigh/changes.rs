@@ -12,7 +12,7 @@ use crate::model::{Domain, Expr, ExprKind, Model, PoolId, Shape, Source, Stateme
 pub(super) struct Changes {
     /// Whether two uses that take the same branches and draw the same values are sure to be the same use.
     pub are_weights_only: bool,
-    /// Otherwise, the placeholders whose values may differ though no state shows it.
+    /// Otherwise, the placeholders and times whose values may differ though no state shows it.
     pub doubtful: FxHashSet<Span>,
     /// For each partition of each pool.
     pub shifts: TiVec<PoolId, Vec<Option<Shift>>>,
@@ -31,9 +31,12 @@ impl Changes {
             written.contains(variable.index()) && (domain.is_carried() || matches!(domain, Domain::Pool(_)))
         };
         let is_doubtful = |expr: &&Expr| differs(expr) || expr.reads(model).any(|(variable, _)| is_unseen(variable));
-        let doubtful = (model.statements().filter_map(Statement::step).flat_map(|step| &step.placeholders))
+        let steps = || model.statements().filter_map(Statement::step);
+        let times = steps().flat_map(|step| &step.takes).filter(is_doubtful).map(|time| time.span);
+        let doubtful = (steps().flat_map(|step| &step.placeholders))
             .filter(|one| hides_value(&one.source) && one.source.expressions().iter().any(is_doubtful))
-            .map(|one| one.span);
+            .map(|one| one.span)
+            .chain(times);
 
         let mut shifts = TiVec::new();
         for (old, new) in old.pools.iter().zip(&new.pools) {
@@ -87,9 +90,11 @@ pub(super) fn hides_value(source: &Source) -> bool {
 fn effects(statement: &Statement) -> Vec<&Expr> {
     let placeholders = statement.step().into_iter().flat_map(|step| &step.placeholders);
     let draws = placeholders.map(|one| &one.source).filter(|source| source.drawn().is_some());
-    let of_draws: Vec<&Expr> = draws.flat_map(Source::expressions).collect();
+    // An adapter is told what a step takes, so that is part of the use. What it costs is not.
+    let costs = statement.step().and_then(|step| step.costs.as_ref());
+    let harmless: Vec<&Expr> = draws.flat_map(Source::expressions).chain(costs).collect();
     let mut all = statement.expressions();
-    all.retain(|expr| !of_draws.iter().any(|of_draw| std::ptr::eq(*expr, *of_draw)));
+    all.retain(|expr| !harmless.iter().any(|other| std::ptr::eq(*expr, *other)));
     all
 }
 

@@ -16,7 +16,7 @@ use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::count;
 use crate::base::job::Job;
 use crate::machine::{Datum, Machine, Offer, StepOp, Value, Walk};
-use crate::model::{Placeholder, SYSTEM_ACTOR, Source};
+use crate::model::{Expr, Placeholder, SYSTEM_ACTOR, Source};
 
 /// The edges of one graph. It is solved some twenty times.
 const MAX_EDGES: usize = 5_000_000;
@@ -188,6 +188,9 @@ impl<'m> Pairing<'m> {
                 walk.machine.capture(&step.placeholders[index], &mut walk.data, || Datum::Unknown);
             }
         }
+        if !self.changes.are_weights_only && !self.take_alike(&walks, steps)? {
+            return Ok(self.part(walks[1].machine.node(walks[1].node).span, false));
+        }
         for (walk, step) in walks.iter_mut().zip(steps) {
             walk.leave(step);
         }
@@ -195,16 +198,40 @@ impl<'m> Pairing<'m> {
     }
 
     /// Whether two placeholders that draw nothing are sure to send, or to accept, the same.
-    fn shows_alike(&self, [old, new]: &Both<Walk>, written: &Both<Placeholder>) -> Result<bool, Diagnostic> {
+    fn shows_alike(&self, walks: &Both<Walk>, written: &Both<Placeholder>) -> Result<bool, Diagnostic> {
         if written.iter().all(|placeholder| !hides_value(&placeholder.source)) {
-            return Ok(offer(old, &written[0])? == offer(new, &written[1])?);
+            return Ok(offer(&walks[0], &written[0])? == offer(&walks[1], &written[1])?);
         }
-        let model = &*new.machine.model;
         let expressions = written.iter().flat_map(|placeholder| placeholder.source.expressions());
-        let mut kept = expressions.flat_map(|expr| expr.reads(model)).map(|(variable, _)| variable);
-        Ok(written[0].span == written[1].span
-            && !self.changes.doubtful.contains(&written[1].span)
-            && kept.all(|it| model.variables[it].domain.is_carried() || old.data.values[it] == new.data.values[it]))
+        Ok(self.are_trusted(walks, written.each_ref().map(|placeholder| placeholder.span), expressions))
+    }
+
+    /// Whether two steps, whose placeholders have their values, are sure to take the same time.
+    fn take_alike(&self, walks: &Both<Walk>, steps: Both<&StepOp>) -> Result<bool, Diagnostic> {
+        let takes = steps.map(|step| step.time.as_ref().and_then(|time| time.takes.as_ref()).map(|[drawn, _]| drawn));
+        if takes.iter().flatten().any(|time| time.is_concrete()) {
+            let [Some(old), Some(new)] = takes else { return Ok(false) };
+            return Ok(self.are_trusted(walks, [old.span, new.span], [old, new].into_iter()));
+        }
+        let seconds = |side: usize| match &steps[side].time {
+            Some(time) => walks[side].machine.spent(time, &walks[side].data).map(|(takes, _)| takes),
+            None => Ok(None),
+        };
+        Ok(seconds(0)? == seconds(1)?)
+    }
+
+    /// Whether what no state shows is the same on both sides: it is one piece of the model, and reads the same data.
+    fn are_trusted<'e>(
+        &self,
+        [old, new]: &'e Both<Walk>,
+        spans: Both<Span>,
+        expressions: impl Iterator<Item = &'e Expr>,
+    ) -> bool {
+        let model = &*new.machine.model;
+        let mut read = expressions.flat_map(|expr| expr.reads(model)).map(|(variable, _)| variable);
+        spans[0] == spans[1]
+            && !self.changes.doubtful.contains(&spans[1])
+            && read.all(|it| model.variables[it].domain.is_carried() || old.data.values[it] == new.data.values[it])
     }
 
     /// Takes a step, from a placeholder that draws.

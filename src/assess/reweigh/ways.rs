@@ -2,7 +2,7 @@
 
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::count;
-use crate::machine::{BoundPartition, Chances, Mark, Offer, Walk};
+use crate::machine::{BoundPartition, Chances, Mark, Offer, StepOp, Walk};
 use crate::model::{BranchId, Literal, SYSTEM_ACTOR, StepKind};
 
 /// The branches that may be followed between two steps.
@@ -59,9 +59,10 @@ impl<'m> Way<'m> {
     /// Whether a test that has come to its step might as well have come to the other's.
     pub(super) fn looks_like(&self, other: &Way) -> bool {
         match (self.step(), other.step()) {
-            // The tester knows the use case of a step that it takes. The system tells only its words.
+            // The tester knows the use case and the lane of a step that it takes. The system may tell only its words.
             (Some(one), Some(two)) => {
-                one.actor == two.actor && one.text == two.text && (self.is_systems() || one.flow == two.flow)
+                let [label, other] = [self, other].map(|way| way.walk.step().map(StepOp::label));
+                one.actor == two.actor && one.text == two.text && (self.is_systems() || label == other)
             }
             (one, two) => one.is_none() && two.is_none(),
         }
