@@ -10,7 +10,7 @@ use crate::base::diagnostic::Span;
 use crate::model::{ChoiceId, Expr, ExprKind, FlowId, Operator, Statement, StatementKind, Strand, VariableId};
 
 const ENDED: i64 = 0;
-const UNSTARTED: i64 = 1;
+pub(super) const UNSTARTED: i64 = 1;
 
 impl Lowering<'_> {
     pub(super) fn parallel(&mut self, choice: ChoiceId, lanes: &[Statement], next: NodeId, span: Span) -> NodeId {

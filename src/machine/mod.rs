@@ -38,6 +38,7 @@ mod veils;
 mod walk;
 mod weight_totals;
 mod weights;
+mod witness;
 mod workload;
 mod writes;
 
@@ -87,6 +88,7 @@ pub struct Machine {
     shares_inclusions: bool,
     /// The same with nothing left out, once it is asked for.
     whole: OnceLock<Option<Box<Machine>>>,
+    awaited_witnesses: OnceLock<witness::Awaited>,
 }
 
 impl Machine {
@@ -126,6 +128,7 @@ impl Machine {
             unknown,
             shares_inclusions,
             whole,
+            awaited_witnesses: OnceLock::new(),
         };
         if let Some(workload) = machine.workload() {
             machine.users(workload).map_err(|error| vec![error])?;

@@ -1,6 +1,7 @@
 //! The steps of a test before they have concrete values, and what a use's marks say of them.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use super::arguments::argument;
 use crate::base::number;
@@ -49,9 +50,19 @@ pub(super) fn note_marks<'m>(machine: &'m Machine, marks: &[Mark], test: &mut Te
     };
     let mut steps = 0usize;
     let mut just_observed = false;
+    // The requirements whose witness is still to come, after an interrupt or another lane's turn.
+    let mut waiting: Vec<(&'m str, &BTreeSet<StepId>)> = Vec::new();
     for mark in marks {
         match *mark {
             Mark::Step(step) => {
+                if let Some(witness) = test.steps.get_mut(steps) {
+                    waiting.retain(|(id, awaited)| {
+                        // Two lanes may wait for the same step, and each gets its own.
+                        let is_witness = awaited.contains(&step) && !witness.covers.iter().any(|known| known == id);
+                        witness.covers.extend(is_witness.then_some(Cow::Borrowed(*id)));
+                        !is_witness
+                    });
+                }
                 steps += 1;
                 just_observed = model.steps[step].actor == SYSTEM_ACTOR;
             }
@@ -68,7 +79,11 @@ pub(super) fn note_marks<'m>(machine: &'m Machine, marks: &[Mark], test: &mut Te
                 let id = &model.requirements[requirement].id;
                 add(&mut test.requirements, id);
                 let witness = if just_observed || steps == test.steps.len() { steps.wrapping_sub(1) } else { steps };
-                if let Some(step) = test.steps.get_mut(witness) {
+                if witness == steps
+                    && let Some(awaited) = machine.awaited_witnesses(requirement)
+                {
+                    waiting.push((id, awaited));
+                } else if let Some(step) = test.steps.get_mut(witness) {
                     add(&mut step.covers, id);
                 }
             }

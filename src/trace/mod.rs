@@ -12,7 +12,6 @@ pub mod rdml;
 pub mod sheets;
 mod steps;
 mod tracer;
-mod witness;
 #[cfg(feature = "spreadsheets")]
 pub mod workbook;
 

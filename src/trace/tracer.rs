@@ -5,7 +5,6 @@ use std::collections::{BTreeSet, HashMap};
 use petgraph::graph::DiGraph;
 
 use super::steps::wording;
-use super::witness::witnesses;
 use super::{Kind, Part, PartId, Trace};
 use crate::analysis::{Figure, Frequencies};
 use crate::base::diagnostic::{Sources, Span};
@@ -42,8 +41,12 @@ impl Tracer {
         let mut tracer = Tracer::new(sample::origin(machine), sample::catalog(machine));
         tracer.trace.has_model = true;
         tracer.requirements = tracer.trace.all(Kind::Requirement).collect();
-        for (requirement, step) in witnesses(machine) {
+        for ((requirement, step), severity) in machine.witnesses() {
             tracer.add_witness(tracer.requirements[requirement], step);
+            tracer.raise(tracer.requirements[requirement], severity);
+        }
+        for (step, &severity) in model.severities().iter_enumerated() {
+            tracer.raise(tracer.steps[step].part, severity);
         }
         tracer.trace.uncovered.extend(&tracer.requirements);
         for &id in model.statements().flat_map(Statement::covered) {

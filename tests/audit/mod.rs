@@ -4,6 +4,7 @@
 mod builds;
 mod evidence;
 mod meta;
+mod severity;
 
 use crate::support::{Desk, Done};
 
