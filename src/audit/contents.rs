@@ -10,7 +10,7 @@ use super::fault::Fault;
 use super::layout::{CONTENTS, MODEL, PLAN, is_page};
 use super::manifest::Hashes;
 use super::names::is_inner;
-use crate::assess::{Assessment, Claim, ResultSet};
+use crate::assess::{Assessment, Claim, ResultSet, Reweighed};
 use crate::suite::{self, Header};
 
 const FORMAT: &str = "usecast-evidence";
@@ -43,11 +43,14 @@ pub struct StatedClaim {
 }
 
 impl StatedClaim {
-    pub fn new(statement: String, assessment: &Assessment) -> StatedClaim {
+    pub fn new(statement: String, assessment: &Assessment, other_weights: Option<&Reweighed>) -> StatedClaim {
         let of_claim = |claim: &Claim| json!(Claim { about: None, withheld: vec![], ..claim.clone() });
         let mut figures = of_claim(&assessment.headline);
         figures["build"] = json!(assessment.build);
         figures["parts"] = assessment.parts.iter().map(of_claim).collect();
+        if let Some(Reweighed { model, claim, lower_bound, .. }) = other_weights {
+            figures["other_weights"] = json!({"model": model, "claim": claim, "lower_bound": lower_bound});
+        }
         StatedClaim { statement, figures }
     }
 }

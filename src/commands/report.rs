@@ -7,7 +7,8 @@ use serde::Serialize;
 use super::evidence::{Evidence, pack};
 use super::load::{RoundOptions, ScaleOptions};
 use super::options::{
-    AssessmentOptions, CONFIDENCE, ClaimOptions, EstimateOptions, ModelOptions, RELIABILITY, ReportFolder, positive,
+    AssessmentOptions, CONFIDENCE, ClaimOptions, EstimateOptions, ModelOptions, OtherWeights, RELIABILITY,
+    ReportFolder, positive,
 };
 use super::results_report::{Files, Question, ResultsReport};
 use super::trace::weigh;
@@ -55,6 +56,8 @@ pub struct Request {
     pub most_likely: u16,
     #[command(flatten)]
     pub assessment: AssessmentOptions,
+    #[command(flatten)]
+    pub weights: OtherWeights,
     #[command(flatten)]
     pub options: ModelOptions,
     #[command(flatten)]
@@ -114,7 +117,7 @@ fn on_load(request: &Request, model: &Path, host: &mut dyn Host) -> Result<Answe
 }
 
 fn on_model(request: &Request, model: &Path, host: &mut dyn Host) -> Result<Answer, Error> {
-    if !request.assessment.arguments().is_empty() {
+    if !request.assessment.arguments().is_empty() || !request.weights.arguments().is_empty() {
         return Err(Error::new("the options of an assessment need --results"));
     }
     let confidence = given_or(request.confidence.as_ref(), CONFIDENCE)?;
@@ -169,6 +172,7 @@ fn on_results(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
         reliability: request.reliability.clone(),
         confidence: request.confidence.clone(),
         assessment: request.assessment.clone(),
+        weights: request.weights.clone(),
         options: request.options.clone(),
         estimates: request.estimates.clone(),
     };

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::options::{AssessmentOptions, EstimateOptions, ModelOptions};
+use super::options::{AssessmentOptions, EstimateOptions, ModelOptions, OtherWeights};
 use super::trace::build_trace;
 use super::{Error, Host, Outcome, Status, assess, notes};
 use crate::assess::{EarlierBuild, Inputs, by_build};
@@ -12,8 +12,9 @@ use crate::audit::Comparison;
 use crate::base::display::shell_word;
 use crate::overwrite::INDEX;
 use crate::report::comparison::{SideBySide, prefix};
-use crate::report::{Message, Page, Recipe, Text, certificate, claim, trace_page};
+use crate::report::{Message, Page, Recipe, Text, certificate, claim, reweighed, trace_page};
 use crate::stats::Probability;
+use crate::study::is_model_file;
 use crate::suite::Origin;
 
 /// What is asked of the results, and the limits of the work.
@@ -26,6 +27,8 @@ pub(super) struct Question {
     #[command(flatten)]
     pub assessment: AssessmentOptions,
     #[command(flatten)]
+    pub weights: OtherWeights,
+    #[command(flatten)]
     pub options: ModelOptions,
     #[command(flatten)]
     pub estimates: EstimateOptions,
@@ -36,7 +39,7 @@ impl Question {
     pub(super) fn arguments(&self) -> Vec<String> {
         let reliability = self.reliability.iter().map(|reliability| format!("--reliability {reliability}"));
         let confidence = self.confidence.iter().map(|confidence| format!("--confidence {confidence}"));
-        reliability.chain(confidence).chain(self.assessment.arguments()).collect()
+        reliability.chain(confidence).chain(self.assessment.arguments()).chain(self.weights.arguments()).collect()
     }
 }
 
@@ -95,7 +98,8 @@ impl ResultsReport {
 }
 
 fn side_by_side<'a>(builds: &'a [assess::Answer], comparison: &'a Comparison) -> SideBySide<'a> {
-    SideBySide { builds: builds.iter().map(|build| &build.assessment).collect(), comparison }
+    let other_weights = builds.iter().filter_map(|build| build.other_weights.as_ref()).collect();
+    SideBySide { other_weights, builds: builds.iter().map(|build| &build.assessment).collect(), comparison }
 }
 
 fn assess_each(files: &Files, question: &Question, host: &dyn Host) -> Result<Vec<Build>, Error> {
@@ -125,7 +129,22 @@ fn assess_each(files: &Files, question: &Question, host: &dyn Host) -> Result<Ve
 
 fn answer_to(inputs: &mut Inputs, question: &Question, host: &dyn Host) -> Result<assess::Answer, Error> {
     let claim = question.assessment.claim_request(question.reliability.as_ref(), question.confidence.as_ref());
-    assess::Answer::new(inputs, &claim, &question.options.job(host), host)
+    let job = question.options.job(host);
+    let mut answer = assess::Answer::new(inputs, &claim, &job, host)?;
+    answer.other_weights = question.weights.claim(&answer.assessment, inputs.model.as_deref(), &job, host)?;
+    let terms = answer.other_weights.iter_mut().flat_map(|claim| &mut claim.terms);
+    for place in terms.flat_map(|terms| &mut terms.untested_at) {
+        *place = shorten(Path::new(place), inputs.root.as_deref());
+    }
+    Ok(answer)
+}
+
+/// A page is forwarded, so it names a file and not the folders above it. Those within evidence stay.
+fn shorten(path: &Path, root: Option<&Path>) -> String {
+    match root.and_then(|root| path.strip_prefix(root).ok()) {
+        Some(within) => within.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"),
+        None => path.file_name().unwrap_or_default().to_string_lossy().into(),
+    }
 }
 
 /// Tests that have shown a fault are no random sample for the build that fixes it. Only side by side can that be seen.
@@ -152,13 +171,12 @@ impl Build {
     /// Its certificate and its trace. `prefix` will stand before the name of each of their files.
     fn page(&self, files: &Files, question: &Question, prefix: &str, host: &dyn Host) -> Result<Page, Error> {
         let Build { inputs, answer, .. } = self;
-        // A page is forwarded, so it names a file and not the folders above it.
-        let shorten = |path: &Path| match files.root.and_then(|root| path.strip_prefix(root).ok()) {
-            Some(within) => within.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"),
-            None => path.file_name().unwrap_or_default().to_string_lossy().into(),
-        };
+        let shorten = |path: &Path| shorten(path, files.root);
         let made_with = question.options.like(&answer.assessment.model);
         let mut words: Vec<String> = self.files.iter().map(|path| shell_word(&shorten(path))).collect();
+        if answer.other_weights.is_some() && !self.files.iter().any(|path| is_model_file(path)) {
+            words.extend(inputs.model.iter().map(|model| shell_word(&shorten(model))));
+        }
         words.extend(question.arguments());
         let recipe = Recipe {
             arguments: made_with.arguments(Path::new(&inputs.model.as_deref().map_or("MODEL".into(), shorten))),
@@ -166,6 +184,7 @@ impl Build {
             live: !inputs.runs.is_empty(),
             places: answer.places.iter().map(|place| Some(shell_word(&shorten(Path::new(place.as_ref()?))))).collect(),
             prefix: prefix.into(),
+            other_weights: answer.other_weights.clone(),
         };
         let mut page = certificate(&answer.assessment, &answer.result_set, &recipe)?;
         let trace = build_trace(inputs.clone(), &made_with, question.estimates.method(), None, None, host)?;
@@ -195,10 +214,13 @@ fn require_same_binding(
 
 impl Outcome for ResultsReport {
     fn text(&self) -> Text {
-        match &self.comparison {
-            Some(comparison) => side_by_side(&self.builds, comparison).text(),
-            None => claim::text(&self.last().assessment),
+        if let Some(comparison) = &self.comparison {
+            return side_by_side(&self.builds, comparison).text();
         }
+        let assess::Answer { assessment, other_weights, .. } = self.last();
+        let mut text = other_weights.as_ref().map(|claim| reweighed::text(claim, assessment)).unwrap_or_default();
+        text.blocks.extend(claim::text(assessment).blocks);
+        text
     }
 
     fn messages(&self) -> Vec<Message> {

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::{Page, circumstances, claim, pictures};
-use crate::assess::{Assessment, Claim, FailureGroup, Method, ResultSet, Standing, SuiteResults, below};
+use super::{Page, circumstances, claim, pictures, reweighed};
+use crate::assess::{Assessment, Claim, FailureGroup, Method, ResultSet, Reweighed, Standing, SuiteResults, below};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{counted, time_span_exactly};
 use crate::plot::{self, Picture};
@@ -29,6 +29,8 @@ pub struct Recipe {
     pub places: Vec<Option<String>>,
     /// What will stand before the names of its files, where it is one build of several.
     pub prefix: String,
+    /// The claim for other weights, if those options ask for one.
+    pub other_weights: Option<Reweighed>,
 }
 
 /// The class that colours a claim.
@@ -94,13 +96,23 @@ pub fn certificate(assessment: &Assessment, result_set: &ResultSet, recipe: &Rec
         "sample": sample.map(|sample| sample::options(&sample.header)),
         "arguments": recipe.arguments,
         "assess": recipe.assess,
+        "other_weights": recipe.other_weights.as_ref().map(|claim| reweighed::section(claim, assessment)),
         "prefix": recipe.prefix,
         "live": recipe.live,
         "timeout": timeout,
     });
     page.render("certificate.html", &context)?;
-    page.add_file("assessment.json", format!("{:#}\n", json!(assessment)));
+    page.add_file("assessment.json", format!("{:#}\n", document(assessment, recipe.other_weights.as_ref())));
     Ok(page)
+}
+
+/// As `assess --json` prints it.
+pub(super) fn document(assessment: &Assessment, other_weights: Option<&Reweighed>) -> serde_json::Value {
+    let mut document = json!(assessment);
+    if let Some(claim) = other_weights {
+        document["other_weights"] = json!(claim);
+    }
+    document
 }
 
 /// The numbers of the counted tests that have a result and did not pass, and how far the results go without a gap.

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::certificate::mood;
-use super::{Cell, Page, Table, Text, circumstances, claim};
-use crate::assess::{Assessment, Standing};
+use super::certificate::{document, mood};
+use super::{Cell, Page, Table, Text, circumstances, claim, reweighed};
+use crate::assess::{Assessment, Reweighed, Standing};
 use crate::audit::{Change, Comparison, FailureHistory, Sighting};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{count, counted, list};
@@ -15,6 +15,8 @@ const NOT_POOLED: &str = "Each claim rests on its own build's tests alone.";
 pub struct SideBySide<'a> {
     /// The oldest first.
     pub builds: Vec<&'a Assessment>,
+    /// One for each build, if they are asked for.
+    pub other_weights: Vec<&'a Reweighed>,
     pub comparison: &'a Comparison,
 }
 
@@ -31,8 +33,11 @@ impl SideBySide<'_> {
     pub fn text(&self) -> Text {
         let mut text = Text::default();
         text.say(format!("{} {NOT_POOLED}", self.summary()));
-        for build in &self.builds {
+        for (place, build) in self.builds.iter().enumerate() {
             text.say_apart(format!("Build {}", name(build)));
+            if let Some(claim) = self.other_weights.get(place) {
+                text.item(reweighed::headline(claim, build));
+            }
             text.item(claim::headline(build));
             text.item(claim::evidence(build).join(" "));
             if !build.meta.is_empty() {
@@ -53,6 +58,7 @@ impl SideBySide<'_> {
                 "name": name(build),
                 "prefix": prefix(place),
                 "headline": claim::headline(build),
+                "other_weights": self.other_weights.get(place).map(|claim| reweighed::section(claim, build)),
                 "mood": mood(build),
                 "evidence": claim::evidence(build).join(" "),
                 "cautions": claim::cautions(build),
@@ -73,7 +79,10 @@ impl SideBySide<'_> {
             "builds": builds.collect::<Vec<_>>(),
         });
         page.render("comparison.html", &context)?;
-        let document = json!({"builds": self.builds, "failures": self.comparison.failures, "notes": self.notes()});
+        let builds = self.builds.iter().enumerate();
+        let builds: Vec<_> =
+            builds.map(|(place, build)| document(build, self.other_weights.get(place).copied())).collect();
+        let document = json!({"builds": builds, "failures": self.comparison.failures, "notes": self.notes()});
         page.add_file("comparison.json", format!("{document:#}\n"));
         Ok(())
     }
@@ -114,18 +123,25 @@ impl SideBySide<'_> {
     }
 
     fn claims(&self) -> Table {
-        let rows = self.builds.iter().map(|build| {
+        let standing = |claim: Option<Standing>| match claim {
+            Some(Standing::Shown) => "shown",
+            Some(Standing::NotShown) => "not shown",
+            Some(Standing::Refuted) => "refuted",
+            None => "no target",
+        };
+        let rows = self.builds.iter().enumerate().map(|(place, build)| {
             let claim = &build.headline;
-            let standing = match claim.claim {
-                Some(Standing::Shown) => "shown",
-                Some(Standing::NotShown) => "not shown",
-                Some(Standing::Refuted) => "refuted",
-                None => "no target",
-            };
+            let is_marred = claim.claim == Some(Standing::Shown) && !build.is_good();
+            let words = [
+                name(build),
+                if is_marred { "shown, with failures beside it" } else { standing(claim.claim) },
+                self.other_weights.get(place).map_or("", |other| standing(other.claim)),
+            ];
             let counts = [claim.tests, claim.verdicts.pass, claim.failed, claim.not_passed - claim.failed];
-            [name(build).into(), standing.into()].into_iter().chain(counts.map(Cell::count)).collect()
+            words.map(Cell::from).into_iter().chain(counts.map(Cell::count)).collect()
         });
-        Table::new("Claims", &["Build", "Claim", "Random tests", "Passed", "Failed", "Neither"], rows)
+        let columns = ["Build", "Claim", "For the other weights", "Random tests", "Passed", "Failed", "Neither"];
+        Table::new("Claims", &columns, rows).note("Each build's claim is for its own target, as stated below.")
     }
 
     fn failures(&self) -> Table {

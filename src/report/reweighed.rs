@@ -1,5 +1,7 @@
 //! The claim for other weights, in plain words.
 
+use serde_json::{Value, json};
+
 use super::Text;
 use super::claim::bound_to;
 use crate::assess::{Assessment, Reweighed, Standing, Terms};
@@ -7,11 +9,31 @@ use crate::base::display::{first_of, list, number, percent, percent_down};
 
 /// The places that are named at which new uses leave the tested ones.
 const PLACES: usize = 4;
+const AS_TESTED: &str = "Under the weights that were tested:";
 
 /// The claim and what it rests on. The assessment of the weights that were tested is to follow.
 pub fn text(claim: &Reweighed, tested: &Assessment) -> Text {
     let mut text = Text::default();
-    text.say(format!("{} ({}).", standing(claim), bound_to(&claim.model, tested.build.as_deref())));
+    text.say(headline(claim, tested));
+    for paragraph in grounds(claim) {
+        text.say_apart(paragraph);
+    }
+    text.say_apart(AS_TESTED);
+    text
+}
+
+pub fn headline(claim: &Reweighed, tested: &Assessment) -> String {
+    format!("{} ({}).", standing(claim), bound_to(&claim.model, tested.build.as_deref()))
+}
+
+/// The same for a page.
+pub(super) fn section(claim: &Reweighed, tested: &Assessment) -> Value {
+    let is_shown = claim.claim == Some(Standing::Shown) && tested.is_good();
+    let mood = if is_shown { "good" } else { "" };
+    json!({"headline": headline(claim, tested), "mood": mood, "grounds": grounds(claim), "then": AS_TESTED})
+}
+
+fn grounds(claim: &Reweighed) -> Vec<String> {
     let mut sentences = vec!["No test was drawn by these weights.".to_string()];
     match &claim.terms {
         Some(terms) => sentences.extend(derivation(claim, terms)),
@@ -20,12 +42,11 @@ pub fn text(claim: &Reweighed, tested: &Assessment) -> Text {
     if !claim.is_good() && claim.terms.is_some() {
         sentences.push("To show more, test under these weights, with `--profile` or `--set`.".into());
     }
-    text.say_apart(sentences.join(" "));
+    let mut paragraphs = vec![sentences.join(" ")];
     if claim.lower_bound.is_some() {
-        text.say_apart(format!("It assumes that {}.", list(&claim.assumptions, "and that")));
+        paragraphs.push(format!("It assumes that {}.", list(&claim.assumptions, "and that")));
     }
-    text.say_apart("Under the weights that were tested:");
-    text
+    paragraphs
 }
 
 fn standing(claim: &Reweighed) -> String {

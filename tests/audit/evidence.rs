@@ -307,3 +307,21 @@ fn what_an_earlier_release_stored_is_packed() {
         Files::packed(&desk, &format!("models/{model}.usage --results {suite} r.xml"));
     }
 }
+
+#[test]
+fn a_claim_for_other_weights_is_stated_and_verified() {
+    let desk = door();
+    desk.write("door.usage", desk.read("door.usage").replace("1a 10%", "1a slips") + "param slips = 0%\n");
+    run(&desk, "--seed 1 -o r.jsonl");
+    let question = "r.jsonl --for-set slips=5% --reliability 80%";
+    let files = Files::packed(&desk, &format!("{}/door.usage --results {question}", desk.0.path().display()));
+    let verified = files.verify("--json").json()["builds"][0]["other_weights"].clone();
+    let assessed = desk.run(&format!("assess door.usage {question} --json")).json()["other_weights"].clone();
+    assert_eq!([&verified["claim"], &verified["lower_bound"]], [&json!("shown"), &assessed["lower_bound"]]);
+    assert!(verified["untested_at"][0].as_str().unwrap().starts_with("model/door.usage:"));
+    assert!(files.text("report/index.html").contains("Shown for other weights"));
+    files
+        .edited("evidence.json", "\"slips=5%\"", "\"slips=50%\"")
+        .rehashed()
+        .has_fault("evidence.json", "other_weights");
+}

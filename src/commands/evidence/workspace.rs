@@ -10,9 +10,9 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::files::{self, Folder};
 use crate::base::job::Progress;
 use crate::commands::results_report::{Files, Question, ResultsReport};
-use crate::commands::{Error, Host};
+use crate::commands::{Error, Host, assess};
 use crate::overwrite::INDEX;
-use crate::report::{Message, claim};
+use crate::report::{Message, claim, reweighed};
 use crate::syntax::{Document, SourceError, read_source};
 
 /// A folder that only this user can read. It goes when it is dropped, or on an interrupt.
@@ -80,7 +80,12 @@ impl Host for Workspace<'_> {
 
 /// One for each build.
 pub(super) fn stated_claims(report: &ResultsReport) -> Vec<StatedClaim> {
-    report.builds.iter().map(|build| StatedClaim::new(claim::headline(&build.assessment), &build.assessment)).collect()
+    let stated = |assess::Answer { assessment, other_weights, .. }: &assess::Answer| {
+        let other = other_weights.iter().map(|claim| reweighed::headline(claim, assessment));
+        let sentences: Vec<String> = other.chain([claim::headline(assessment)]).collect();
+        StatedClaim::new(sentences.join(" "), assessment, other_weights.as_ref())
+    };
+    report.builds.iter().map(stated).collect()
 }
 
 /// The files for people, each by its name in the archive.

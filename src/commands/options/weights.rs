@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::model::ModelOptions;
 use crate::assess::{Assessment, Reweighed, Weighed};
+use crate::base::display::shell_word;
 use crate::base::job::Job;
 use crate::commands::{Error, Host};
 use crate::syntax::name_key;
@@ -49,6 +50,13 @@ impl OtherWeights {
         let machines = [studies[0].machine(&old.binding())?, studies[1].machine(&new.binding())?];
         let [old, new] = [0, 1].map(|side| Weighed { study: &studies[side], machine: &machines[side] });
         Ok(Some(Reweighed::new(&tested.headline, old, new, job)?))
+    }
+
+    /// These options, as a shell would take them.
+    pub fn arguments(&self) -> Vec<String> {
+        let profile = self.for_profile.iter().map(|name| format!("--for-profile {}", shell_word(name)));
+        let settings = self.for_set.iter().map(|setting| format!("--for-set {}", shell_word(setting)));
+        profile.chain(self.for_population.then(|| "--for-population".into())).chain(settings).collect()
     }
 
     /// What is not named stays as it was tested.
