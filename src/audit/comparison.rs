@@ -16,7 +16,7 @@ const OVERLOOKED: f64 = 0.05;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Comparison {
-    /// Those of the last build first, and then the most severe.
+    /// The most severe first, and those that are gone last.
     pub failures: Vec<FailureHistory>,
 }
 
@@ -113,7 +113,7 @@ impl Comparison {
         let mut failures: Vec<FailureHistory> = histories.into_values().map(FailureHistory::judged).collect();
         failures.sort_by_key(|history| {
             let failed = history.builds.last().map_or(0, |last| last.failed);
-            (failed == 0, Reverse(history.severity), history.change, Reverse(failed))
+            (history.change == Some(Change::Gone), Reverse(history.severity), history.change, Reverse(failed))
         });
         Comparison { failures }
     }
