@@ -33,7 +33,7 @@ pub struct Sensitivity {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Influence {
-    /// `param`, `weight`, `partition` or `profile`.
+    /// `param`, `weight`, `rate`, `partition` or `profile`.
     pub kind: &'static str,
     pub name: String,
     pub written: String,

@@ -113,6 +113,7 @@ pub enum Lint {
     Fallthrough,
     SimilarName,
     PlainWords,
+    Uninterrupted,
     Unended,
 }
 
@@ -127,6 +128,7 @@ impl Lint {
             Self::Fallthrough => "fallthrough",
             Self::SimilarName => "similar-name",
             Self::PlainWords => "plain-words",
+            Self::Uninterrupted => "uninterrupted",
             Self::Unended => "unended",
         }
     }

@@ -58,11 +58,24 @@ pub fn number(x: f64) -> String {
 
 /// Seconds as a model writes a time: `250ms`, `5s`, `90s`, `10min`, `1h`.
 pub fn time_span(seconds: f64) -> String {
+    let (unit, in_unit) = time_unit(seconds);
+    format!("{}{unit}", number(in_unit(seconds)))
+}
+
+/// Likewise for an estimate with its interval: `4.19h ± 0.02h`.
+pub fn time_span_within(seconds: f64, interval: [f64; 2]) -> String {
+    let (unit, in_unit) = time_unit(if seconds.is_finite() { seconds } else { interval[1] });
+    let text = number_within(in_unit(seconds), interval.map(in_unit));
+    text.replace(" ± ", &format!("{unit} ± ")).replace(" to ", &format!("{unit} to ")) + unit
+}
+
+/// The unit that suits a time, and what seconds are in it.
+fn time_unit(seconds: f64) -> (&'static str, fn(f64) -> f64) {
     match seconds {
-        _ if seconds > 0.0 && seconds < 1.0 => format!("{}ms", number(seconds * 1000.0)),
-        _ if seconds >= 7200.0 || seconds == 3600.0 => format!("{}h", number(seconds / 3600.0)),
-        _ if seconds >= 120.0 => format!("{}min", number(seconds / 60.0)),
-        _ => format!("{}s", number(seconds)),
+        _ if seconds > 0.0 && seconds < 1.0 => ("ms", |seconds| seconds * 1000.0),
+        _ if seconds >= 7200.0 || seconds == 3600.0 => ("h", |seconds| seconds / 3600.0),
+        _ if seconds >= 120.0 => ("min", |seconds| seconds / 60.0),
+        _ => ("s", |seconds| seconds),
     }
 }
 

@@ -55,6 +55,10 @@ pub enum By {
     State,
     #[value(alias = "requirements")]
     Requirement,
+    /// The time that each step and use case takes in the field
+    Time,
+    #[value(alias = "severities")]
+    Severity,
     /// Every state of the chain, with its data
     ChainState,
 }
@@ -148,8 +152,12 @@ impl Outcome for Answer {
         text.say(sentences::length(analysis));
         let estimated =
             Estimated::weakest([analysis.estimated, self.comparison.as_ref().and_then(|other| other.estimated)]);
-        let more =
-            [sentences::error_bound(analysis), sentences::entropy(analysis), estimated.map(sentences::estimates)];
+        let more = [
+            sentences::time(analysis),
+            sentences::error_bound(analysis),
+            sentences::entropy(analysis),
+            estimated.map(sentences::estimates),
+        ];
         for sentence in more.into_iter().flatten() {
             text.say(sentence);
         }
@@ -159,6 +167,8 @@ impl Outcome for Answer {
             Some(By::Step) => vec![tables::steps(analysis)],
             Some(By::State) => vec![tables::states(analysis)],
             Some(By::Requirement) => vec![tables::requirements(analysis)],
+            Some(By::Time) => vec![tables::times(analysis)],
+            Some(By::Severity) => vec![tables::severities(analysis)],
             Some(By::ChainState) => vec![],
             None if asks_for_other_tables && analysis.full.is_none() => vec![],
             None => tables::usage(analysis),

@@ -95,7 +95,8 @@ impl Machine {
     pub fn new(model: Arc<Model>, binding: Binding) -> Result<Machine, Vec<Diagnostic>> {
         let product = binding.chosen_product(&model)?;
         let bound_profiles = binding.bound_profiles(&model, &product)?;
-        let warnings = bound_profiles.iter().flat_map(|profile| weight_totals::warnings(&model, profile)).collect();
+        let of_profile = |profile| [weight_totals::warnings(&model, profile), time::warnings(&model, profile)];
+        let warnings = bound_profiles.iter().flat_map(of_profile).flatten().collect();
         let lower::Program { mut nodes, start, shares_inclusions } =
             lower::lower(&model, &binding, &bound_profiles).map_err(|error| vec![error])?;
         let slice = (binding.sliced && !model.variables.is_empty())

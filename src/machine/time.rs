@@ -5,10 +5,10 @@ use num_traits::Signed;
 use super::code::Code;
 use super::evaluate::{Undefined, evaluate};
 use super::lower::Lowering;
-use super::{Data, Machine, Mark, NodeId, Op, Seconds, StepTime};
-use crate::base::diagnostic::{Diagnostic, Span};
+use super::{BoundProfile, Data, Machine, Mark, NodeId, Op, Seconds, StepTime};
+use crate::base::diagnostic::{Diagnostic, Lint, Span};
 use crate::base::number::{self, Number};
-use crate::model::{Expr, Step};
+use crate::model::{Expr, Model, Statement, Step};
 
 impl Lowering<'_> {
     pub(super) fn step_time(&mut self, step: &Step) -> Option<Box<StepTime>> {
@@ -32,6 +32,27 @@ impl Lowering<'_> {
         let next = self.add(Op::Mark(Mark::Costs(cost), next), span);
         self.add(Op::Mark(Mark::Takes(taken), next), span)
     }
+}
+
+/// Rates come only before stimuli, so much time in another step makes them rarer than they are written.
+pub(super) fn warnings(model: &Model, bound_profile: &BoundProfile) -> Vec<Diagnostic> {
+    let Some(rate) = model.interrupts.iter().find(|interrupt| interrupt.is_rate) else { return vec![] };
+    let timed =
+        model.statements().filter_map(Statement::step).filter_map(|step| Some((step.kind, step.takes.as_ref()?)));
+    let (stimuli, others): (Vec<_>, Vec<_>) = timed.partition(|(step, _)| model.is_stimulus(*step));
+    // A time that data bears on is taken for a long one.
+    let seconds = |time: &Expr| bound_profile.bind(model, time).as_constant().map_or(3600.0, |it| number::to_f64(&it));
+    let longest = stimuli.iter().map(|(_, time)| seconds(time)).fold(0.0, f64::max);
+    let warning = |(_, time): (_, &Expr)| {
+        Diagnostic::warning(
+            Lint::Uninterrupted,
+            time.span,
+            "no interrupt comes in this time, since it is no stimulus's",
+        )
+        .related(rate.span, "so this is rarer than it is written")
+        .help("let an actor's step take the time, as in `Patient: rests`, before the system's answer")
+    };
+    others.into_iter().filter(|(_, time)| seconds(time) > longest / 20.0).map(warning).collect()
 }
 
 fn marked(time: Number) -> Seconds {

@@ -107,6 +107,24 @@ pub fn length(analysis: &Analysis) -> String {
     format!("A use takes {} steps on average (standard deviation {spread}).", amount(analysis.length.mean))
 }
 
+/// There is none unless the model has times.
+pub fn time(analysis: &Analysis) -> Option<String> {
+    let [time, cost] = [analysis.time?, analysis.cost?].map(|time| time.mean);
+    let [taken, costs] = [time, cost].map(|seconds| Cell::time(seconds).text);
+    Some(if time == Figure::default() {
+        format!("A test of one costs {costs} on average. No step says what it takes in the field.")
+    } else {
+        format!("It stands for {taken} in the field on average, and a test of it costs {costs}.")
+    })
+}
+
+/// How many uses come to a step of the worst severity.
+fn severity(analysis: &Analysis) -> Option<String> {
+    let worst = analysis.severities.first()?;
+    let chance = Cell::percent(worst.figures.occurrence.filter(|chance| !chance.is_withheld())?).text;
+    Some(format!("A {} step comes in {chance} of uses.", worst.name.name()))
+}
+
 /// There is none where the chain was solved exactly.
 pub fn error_bound(analysis: &Analysis) -> Option<String> {
     let bound = analysis.clone().rows().filter_map(|row| row.error_bound).reduce(f64::max)?;
@@ -131,6 +149,7 @@ pub fn usage(analysis: &Analysis) -> Vec<String> {
         };
     }
     let mut sentences = vec![length + "."];
+    sentences.extend(time(analysis));
     if analysis.use_cases.len() > 1 {
         let busiest = analysis.use_cases.iter().take(3).map(|row| format!("{} ({})", row.name, share(&row.figures)));
         sentences.push(format!("The busiest use cases, by their part of all steps, are {}.", list(busiest, "and")));
@@ -138,6 +157,7 @@ pub fn usage(analysis: &Analysis) -> Vec<String> {
         sentences.push(format!("The commonest step is “{actor}: {text}”, with {} of all steps.", share(figures)));
     }
     sentences.extend(analysis.steps.last().and_then(rarest));
+    sentences.extend(severity(analysis));
     sentences
 }
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::analysis::Figure;
-use crate::base::display::{count, number, number_within, percent, percent_within};
+use crate::base::display::{count, number, number_within, percent, percent_within, time_span, time_span_within};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Table {
@@ -77,6 +77,11 @@ impl Cell {
 
     pub fn number(value: impl Into<Numeric>) -> Cell {
         value.into().cell(number, number_within)
+    }
+
+    /// Of seconds.
+    pub fn time(value: impl Into<Numeric>) -> Cell {
+        value.into().cell(time_span, time_span_within)
     }
 
     pub fn percent(value: impl Into<Numeric>) -> Cell {

@@ -1,12 +1,15 @@
 //! The tables of an analysis and of a plan.
 
+use std::collections::HashMap;
+
 use super::table::Numeric;
 use super::{Cell, Table, sentences};
 use crate::analysis::{
     Analysis, ChainStateRow, Comparison, DataRow, Estimated, Figure, Figures, Full, LengthDistribution, Outlook,
-    Sensitivity, StepRow,
+    Sensitivity, SeverityRow, StepRow, Time,
 };
 use crate::base::display::{count, count_within, counted, number, percent_down};
+use crate::model::Severity;
 
 /// The values of one variable that a table lists. Of more, it lists the commonest.
 const VALUES: usize = 12;
@@ -14,7 +17,46 @@ const VALUES: usize = 12;
 const CHAIN_STATES: usize = 1000;
 
 pub fn usage(analysis: &Analysis) -> Vec<Table> {
-    vec![use_cases(analysis), steps(analysis), states(analysis), requirements(analysis)]
+    let of_devices = [(analysis.time.is_some(), times as fn(_) -> _), (!analysis.severities.is_empty(), severities)];
+    let of_devices = of_devices.into_iter().filter(|(has, _)| *has).map(|(_, table)| table(analysis));
+    let others = [steps(analysis), states(analysis), requirements(analysis)];
+    [use_cases(analysis)].into_iter().chain(of_devices).chain(others).collect()
+}
+
+/// The steps that take any, the longest first, under their use cases.
+pub fn times(analysis: &Analysis) -> Table {
+    let seconds = |time: &Time| time.mean.estimate();
+    let mut steps: Vec<_> = analysis.steps.iter().filter_map(|step| Some((step, step.time?))).collect();
+    steps.retain(|(_, time)| seconds(time) > 0.0);
+    let of_flows: HashMap<&str, Time> =
+        analysis.use_cases.iter().filter_map(|flow| Some((flow.name.as_str(), flow.time?))).collect();
+    let rank = |(step, time): &(&StepRow, Time)| {
+        of_flows.get(&*step.use_case).map_or((0.0, seconds(time)), |flow| (seconds(flow), seconds(time)))
+    };
+    steps.sort_by(|a, b| {
+        let (one, other) = (rank(a), rank(b));
+        other.0.total_cmp(&one.0).then(a.0.use_case.cmp(&b.0.use_case)).then(other.1.total_cmp(&one.1))
+    });
+    let row = |use_case: &str, step: String, time: &Time| {
+        vec![flow(analysis, use_case), step.into(), Cell::time(time.mean), Cell::percent(time.share)]
+    };
+    let mut rows = Vec::new();
+    for own in steps.chunk_by(|a, b| a.0.use_case == b.0.use_case) {
+        let name = &own[0].0.use_case;
+        rows.extend(
+            of_flows.get(&**name).filter(|_| own.len() > 1).map(|all| row(name, "(all its steps)".into(), all)),
+        );
+        rows.extend(own.iter().map(|(step, time)| row(name, format!("{}: {}", step.actor, step.text), time)));
+    }
+    Table::new("Time in the field", &["Use case", "Step", "Time a use", "Part of the time"], rows).grouped()
+}
+
+pub fn severities(analysis: &Analysis) -> Table {
+    let rows = analysis.severities.iter().map(|SeverityRow { name, figures }| {
+        let or_worse = if *name == Severity::Critical { "" } else { " or worse" };
+        row(vec![format!("{}{or_worse}", name.name()).into()], figures)
+    });
+    Table::new("Steps by severity", &["Severity", "Visits", "Occurrence", "Share"], rows)
 }
 
 fn row(mut names: Vec<Cell>, figures: &Figures) -> Vec<Cell> {
@@ -38,9 +80,11 @@ pub fn use_cases(analysis: &Analysis) -> Table {
 
 pub fn steps(analysis: &Analysis) -> Table {
     let rows = analysis.steps.iter().map(|step| {
-        row(vec![format!("{}: {}", step.actor, step.text).into(), flow(analysis, &step.use_case)], &step.figures)
+        let severity = step.severity.map_or("", Severity::name).into();
+        let name = format!("{}: {}", step.actor, step.text).into();
+        row(vec![name, flow(analysis, &step.use_case), severity], &step.figures)
     });
-    Table::new("Steps", &["Step", "Use case", "Visits", "Occurrence", "Share"], rows)
+    Table::new("Steps", &["Step", "Use case", "Severity", "Visits", "Occurrence", "Share"], rows)
 }
 
 pub fn states(analysis: &Analysis) -> Table {

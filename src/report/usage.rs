@@ -131,8 +131,10 @@ impl Figures {
     }
 
     fn headlines(&self, tests: usize) -> [String; 3] {
+        let time = self.analysis().time.filter(|time| time.mean.estimate() > 0.0);
+        let time = time.map_or(String::new(), |time| format!(" and {}", Cell::time(time.mean).text));
         [
-            format!("{} steps a use", sentences::amount(self.analysis().length.mean)),
+            format!("{} steps{time} a use", sentences::amount(self.analysis().length.mean)),
             counted(self.plan.tests, "test"),
             format!("{} of use in {}", sentences::mass(&self.ranking, tests), counted(tests as u64, "test")),
         ]

@@ -42,6 +42,8 @@ pub(super) enum Stimuli<'f> {
 pub(super) struct Stimulus {
     pub label: Label,
     pub values: Vec<Option<Json>>,
+    /// Two lines of one step may differ in this alone.
+    pub takes: Option<f64>,
 }
 
 pub(super) struct Follower<'f, 'm> {
@@ -235,11 +237,15 @@ impl<'f, 'm> Follower<'f, 'm> {
     /// The ways of the actors' next step, or none at the end.
     fn next_stimulus(&mut self) -> Result<Option<Vec<Way<'m>>>, Abort> {
         let model = &*self.machine.model;
+        let mut takes = None;
         let (label, shown) = match &mut self.stimuli {
             Stimuli::Usage(bound_profile) => (self.live.draw(*bound_profile, &mut self.dice)?, None),
             Stimuli::Steered(profile, steering) => (steering.draw(&self.live, *profile, &mut self.dice)?, None),
             Stimuli::Listed(listed) => match listed.pop_front() {
-                Some(Stimulus { label, values }) => (Some(label), Some(values)),
+                Some(stimulus) => {
+                    takes = stimulus.takes;
+                    (Some(stimulus.label), Some(stimulus.values))
+                }
                 None => (None, None),
             },
             Stimuli::Through { bound_profile, conditional, next_steps } => {
@@ -265,6 +271,7 @@ impl<'f, 'm> Follower<'f, 'm> {
             steering.draw_values(&self.live, &mut ways, bound_profile, &mut self.dice)?;
         } else if let Some(shown) = &shown {
             prefer(&mut ways, |way| shown_values(&way.step) == *shown);
+            prefer(&mut ways, |way| way.step.takes == takes);
         }
         if ways.is_empty() {
             return Err(Halt::new(Verdict::Inconclusive, "the model does not allow the next step here").into());

@@ -67,7 +67,7 @@ fn stimulus(machine: &Machine, label: &Label, step: &Step) -> Stimulus {
             *value = None;
         }
     }
-    Stimulus { label: label.clone(), values }
+    Stimulus { label: label.clone(), values, takes: step.takes }
 }
 
 /// What the stimuli from `start` on may be, if those that were left out before them made an object.
@@ -104,7 +104,7 @@ fn shortest(machine: &Machine, chain: &Chain, step: StepId, limit: usize) -> Vec
     let stimuli_to = |arc: usize| {
         let labels = chain.script(machine, chain.way_to(chain.source(arc), &ways).into_iter().chain([arc])).labels;
         let of_actors = labels.into_iter().filter(|label| machine.model.steps[label.step].actor != SYSTEM_ACTOR);
-        of_actors.map(|label| Stimulus { label, values: vec![] }).collect()
+        of_actors.map(|label| Stimulus { label, values: vec![], takes: None }).collect()
     };
     arcs.into_iter().take(SHORTEST).map(stimuli_to).collect()
 }

@@ -3,7 +3,7 @@
 use super::blocks::Head;
 use super::cursor::{Cursor, Parsed};
 use super::expressions::{expression, invalid};
-use super::{Branch, Flow, Interrupt};
+use super::{Branch, ExprKind, Flow, Interrupt};
 use crate::base::diagnostic::{Diagnostic, Span};
 
 pub(super) fn interrupts(head: &Head, flow: &mut Flow) -> Parsed<()> {
@@ -28,7 +28,12 @@ fn read_terms(mut cursor: Cursor, interrupt: &mut Interrupt) -> Parsed<()> {
     }
     let is_rate = cursor.keyword("every");
     if is_rate || !cursor.at_keyword("when") {
-        interrupt.branch.weight = Some(expression(&mut cursor)?);
+        let text = cursor.rest();
+        let weight = interrupt.branch.weight.insert(expression(&mut cursor)?);
+        let text = &text[..weight.span.range().len()];
+        if !is_rate && matches!(weight.kind, ExprKind::Number { .. }) && text.ends_with(char::is_alphabetic) {
+            return Err(Diagnostic::error(weight.span, "a time is no chance").help(format!("write `every {text}`")));
+        }
         interrupt.every = is_rate.then(|| cursor.since(start));
     }
     if cursor.keyword("when") {

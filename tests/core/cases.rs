@@ -51,8 +51,11 @@ fn check_figures(found: &Value, expected: &Value) {
     let [mean, variance] = ["mean", "variance"].map(|figure| expected["length"][figure].as_f64().unwrap());
     assert_close(found["length"]["mean"].clone(), mean, 1e-9);
     assert!((found["length"]["variance"].as_f64().unwrap() - variance).abs() <= 1e-9 * variance + 1e-12 * mean * mean);
-    for table in ["steps", "use_cases", "states", "requirements"] {
-        let [found, expected] = [found, expected].map(|analysis| analysis[table].as_array().unwrap());
+    for time in ["time", "cost"].into_iter().filter(|time| expected.get(time).is_some()) {
+        assert_close(found[time]["mean"].clone(), expected[time]["mean"].as_f64().unwrap(), 1e-9);
+    }
+    for table in ["steps", "use_cases", "states", "requirements", "severities"] {
+        let [found, expected] = [found, expected].map(|all| all[table].as_array().cloned().unwrap_or_default());
         assert_eq!(found.len(), expected.len(), "{table}");
         for row in expected.iter().map(|row| row.as_object().unwrap()) {
             let same = found

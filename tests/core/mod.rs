@@ -11,6 +11,7 @@ mod collections;
 mod commands;
 mod conditional;
 mod covering;
+mod devices;
 mod diagnostics;
 mod estimates;
 mod explain_size;

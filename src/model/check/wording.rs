@@ -15,6 +15,7 @@ static CHECKS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
             r"(?i)\b(within|eventually) [\d.]+ ?(ms|s|min|h)(\.\.[\d.]+ ?(ms|s|min|h))?$",
             "put it on a line of its own, after the step",
         ),
+        (r"(?i)\bseverity (minor|major|critical)$", "put it on a line of its own, after the step"),
         (r"\} ?(±|\+/-) ?[\d.]+%?", "put the tolerance inside the braces"),
         (r"\w+ ?= ?(list|sum|count)\(", "put it in braces, as in `{names = list(…)}`"),
     ];
@@ -24,7 +25,9 @@ static CHECKS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
 impl Checker<'_> {
     /// For a System step at `span`.
     pub(super) fn check_wording(&mut self, step: &syntax::Step, span: Span) {
-        let may_check = step.text.contains(['(', '±', '/']) || step.text.contains(|c: char| c.is_ascii_digit());
+        let may_check = step.text.contains(['(', '±', '/'])
+            || step.text.contains(|c: char| c.is_ascii_digit())
+            || step.text.contains("everity");
         if may_check
             && let Some((found, help)) = CHECKS
                 .iter()
