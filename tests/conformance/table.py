@@ -47,7 +47,11 @@ def prepare(cases: Cases, folder: Path) -> None:
     """Write model.usage, saved.jsonl with the likeliest test of each row, and puppet.json."""
     lines = list(TABLE["declarations"])
     for name, case in cases.items():
-        lines += [f"use case {name}", "Rig: asks", *case["steps"], "end"]
+        lanes = {f"{name} lane {number}": steps for number, steps in enumerate(case.get("lanes", []), 1)}
+        for lane, steps in lanes.items():
+            lines += [f"use case {lane}", *steps, "end"]
+        parallel = ["parallel", *(f"do {lane}" for lane in lanes), "end"] if lanes else []
+        lines += [f"use case {name}", "Rig: asks", *parallel, *case["steps"], "end"]
         # The think time outlasts the workload, so its one user plays one round.
         lines += [f"workload {name}", "users 1", "duration 1ms", "think time 1h", "end"]
     lines += ["session", "either", "\nor\n".join(f"do {name}" for name in cases), "end", "end"]
@@ -73,13 +77,17 @@ def defined_steps(cases: Cases, header: Data) -> list[Data]:
         for rule in header["defaults"]
     ]
     for step in header["steps"]:
-        case, shared = cases[step["use_case"]], f"{step['actor']}: {step['text']}"
+        case, shared = cases[step["use_case"].split(" lane ")[0]], f"{step['actor']}: {step['text']}"
         keys = {"id": f"#{step.get('id')}", "use case": f"{step['use_case']}: {shared}", "shared": shared}
         if case.get("definitions", {}).get(step["text"]) != "missing":
             right, *decoys = case.get("keys", {}).get(step["text"], ["id" if "id" in step else "use case"])
             steps.append({**step, "key": keys[right]})
             steps += [{**step, "key": keys[decoy], "text": "is a decoy"} for decoy in decoys]
     return list({step["key"]: step for step in steps}.values())
+
+
+def with_severity(verdict: str, severity: str | None) -> str:
+    return f"{verdict}, {severity}" if severity else verdict
 
 
 def shorten_chatter(judge: Path) -> None:
@@ -97,7 +105,10 @@ def read_reports(folder: Path) -> Verdicts:
     for report in (folder / "reports").glob("*.xml"):
         for result in ElementTree.parse(report).iter("testcase"):
             (test,) = re.findall(r"T\d{6}-[0-9a-f]+", result.attrib["name"])
-            verdicts[cases[test]] = next((marks[child.tag] for child in result if child.tag in marks), "pass")
+            verdict = next((marks[child.tag] for child in result if child.tag in marks), "pass")
+            words = "\n".join(f"{each.get('message')}\n{each.text}" for each in result.iter("failure"))
+            severity = re.search(r"^severity: (\w+)$", words, re.MULTILINE)
+            verdicts[cases[test]] = with_severity(verdict, severity[1] if severity else None)
     return verdicts
 
 
@@ -105,4 +116,4 @@ def read_rounds(records: list[Data]) -> Verdicts:
     """The verdicts in the records of a load test."""
     rounds = [record for record in records if "verdict" in record]
     assert all(record["round"] == 0 for record in rounds)
-    return {record["workload"]: record["verdict"] for record in rounds}
+    return {record["workload"]: with_severity(record["verdict"], record.get("severity")) for record in rounds}

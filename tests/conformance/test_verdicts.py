@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from runners import with_behave, with_junit, with_k6, with_locust, with_pytest, with_run
-from table import CASES, TABLE, Cases, Data, Verdicts
+from table import CASES, TABLE, Cases, Data, Verdicts, with_severity
 
 Play = Callable[[Cases, Path], Verdicts]
 
@@ -33,6 +33,7 @@ def test_verdicts(runner: str, tmp_path: Path) -> None:
         expected = case["verdict"]
         if expected in TABLE["outcomes"]:
             expected = TABLE["outcomes"][expected][kind]
+        expected = with_severity(expected, case.get("severity"))
         if verdicts.get(name) != expected:
             wrong.append(f"{name}, {case['name']}: {verdicts.get(name)}, not {expected}")
     assert not wrong, "\n".join(wrong)

@@ -27,7 +27,8 @@ class Puppet {
 
     Object listen(double seconds) throws Exception {
         slipOf("listen");
-        UsecastJson answer = unheard.peek();
+        int lane = client();
+        UsecastJson answer = unheard.stream().filter(each -> isFor(lane, each)).findFirst().orElse(null);
         if (answer == null || seconds < answer.number("if_given", 0)) {
             return null;
         }
@@ -36,23 +37,38 @@ class Puppet {
             return answer;
         }
         sleep(answer.number("takes", 0));
-        return unheard.poll();
+        unheard.remove(answer);
+        return answer;
+    }
+
+    /** It is -1 where one stream serves all lanes. */
+    private int client() {
+        return row.objects("answers").stream().anyMatch(answer -> answer.has("lane")) ? Usecast.lane() : -1;
+    }
+
+    private static boolean isFor(int client, UsecastJson answer) {
+        return answer.number("lane", -1) == client;
     }
 
     void askAgain() throws Exception {
         slipOf("ask again");
-        toCome.stream().limit(1).forEach(unheard::add);
+        toCome.stream().limit(1).filter(answer -> isFor(client(), answer)).forEach(unheard::add);
         if (toCome.size() > 1 && (System.nanoTime() - askedAt) / 1e9 >= toCome.get(1).number("not_until", 0)) {
             toCome.remove(0);
         }
     }
 
     Object stimulate(String name, String text, Map<String, Object> values) throws Exception {
-        row = object(CASES, name);
+        UsecastJson told = object(row, "told");
+        boolean isAsTold = Usecast.lane() == told.number("lane", 0) && Usecast.takes() == told.number("takes", 0);
+        if (row.has("told") && !isAsTold) {
+            throw new AssertionError("it was told the lane " + Usecast.lane() + " and the time " + Usecast.takes());
+        }
         if (!values.isEmpty() && !values.equals(object(row, "sent").fields())) {
             throw new AssertionError("it was sent " + values);
         }
         if (text.equals("asks")) {
+            row = object(CASES, name);
             toCome.addAll(row.objects("asked_again"));
             sleep(row.number("asking_takes", 0));
         }

@@ -6,7 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from table import PUPPETS, Cases, Verdicts, prepare, read_lines, run, usecast
+from table import PUPPETS, Cases, Verdicts, prepare, read_lines, run, usecast, with_severity
 
 # The limit on chatter is compiled in, so it is scaled down from 30s to 1s by a clock that runs fast.
 FAST_CLOCK = ["faketime", "-m", "-f", "+0 x30"]
@@ -47,5 +47,6 @@ def play_by_clock(cases: Cases, folder: Path, source: str, adapter: str, clock: 
     for result in results:
         first_step = result["steps"][0] if result.get("steps") else result["at"]
         # A puppet plays a row only the first time.
-        verdicts.setdefault(header["suite"]["steps"][first_step]["use_case"], result["verdict"])
+        verdict = with_severity(result["verdict"], result.get("severity"))
+        verdicts.setdefault(header["suite"]["steps"][first_step]["use_case"], verdict)
     return verdicts

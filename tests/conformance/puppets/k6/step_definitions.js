@@ -1,7 +1,7 @@
 // A system that gives the answers of a row, and definitions that slip where it says so.
 
 import { sleep } from "k6";
-import { Inconclusive, NotImplemented, step } from "./usecast_runtime.js";
+import { Inconclusive, NotImplemented, current, step } from "./usecast_runtime.js";
 
 /** @typedef {Record<string, any>} Data */
 /** @typedef {{row: Data, unheard: Data[], toCome: Data[], askedAt: number}} Puppet */
@@ -30,6 +30,11 @@ function slipOf(puppet, text) {
   return slip;
 }
 
+/** @param {Puppet} puppet */
+function clientOf({ row }) {
+  return row.answers?.some((/** @type {Data} */ answer) => "lane" in answer) ? current.lane : undefined;
+}
+
 /** @returns {Puppet} */
 export function reset() {
   return { row: {}, unheard: [], toCome: [], askedAt: 0 };
@@ -41,21 +46,22 @@ export function reset() {
  */
 export function listen(puppet, seconds) {
   slipOf(puppet, "listen");
-  const answer = puppet.unheard[0];
+  const client = clientOf(puppet);
+  const answer = puppet.unheard.find(({ lane }) => lane === client);
   if (!answer || seconds < (answer.if_given ?? 0)) return null;
   if (answer.repeats_for && Date.now() - puppet.askedAt < answer.repeats_for * 1000) {
     sleep(0.01);
     return answer;
   }
   if (answer.takes) sleep(answer.takes);
-  return puppet.unheard.shift();
+  return puppet.unheard.splice(puppet.unheard.indexOf(answer), 1)[0];
 }
 
 /** @param {Puppet} puppet */
 export function askAgain(puppet) {
   slipOf(puppet, "ask again");
   const [answer, next] = puppet.toCome;
-  if (answer) puppet.unheard.push(answer);
+  if (answer && answer.lane === clientOf(puppet)) puppet.unheard.push(answer);
   if (next && Date.now() - puppet.askedAt >= (next.not_until ?? 0) * 1000) puppet.toCome.shift();
 }
 
@@ -65,6 +71,10 @@ export function askAgain(puppet) {
  * @param {Data} values
  */
 function stimulate({ use_case, text }, puppet, values) {
+  const { told } = puppet.row;
+  if (told && (current.lane !== (told.lane ?? 0) || current.takes !== (told.takes ?? 0))) {
+    throw new Error(`it was told the lane ${current.lane} and the time ${current.takes}`);
+  }
   const sent = JSON.stringify(values);
   if (sent !== "{}" && sent !== JSON.stringify(puppet.row.sent)) throw new Error(`it was sent ${sent}`);
   if (text === "asks") {

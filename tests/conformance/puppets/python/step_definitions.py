@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from puppet import DATA, Data, PlayedAlready, Puppet
-from usecast_runtime import Inconclusive, step
+from usecast_runtime import Inconclusive, current, step
 
 ERRORS = {
     "assertion": AssertionError,
@@ -31,23 +31,27 @@ def slip_of(puppet: Puppet, text: str) -> Data:
     return slip
 
 
+def client_of(puppet: Puppet) -> int | None:
+    return current.lane if puppet.has_clients() else None
+
+
 def reset() -> Puppet:
     return Puppet()
 
 
 def listen(puppet: Puppet, seconds: float) -> Data | None:
     slip_of(puppet, "listen")
-    return puppet.listen(seconds)
+    return puppet.listen(seconds, client_of(puppet))
 
 
 def ask_again(puppet: Puppet) -> None:
     slip_of(puppet, "ask again")
-    puppet.ask_again()
+    puppet.ask_again(client_of(puppet))
 
 
 def stimulate(name: str, text: str, puppet: Puppet, **values: Any) -> Any:
     try:
-        puppet.stimulate(name, text, values)
+        puppet.stimulate(name, text, values, current.lane, current.takes)
     except PlayedAlready:
         raise Inconclusive("played already") from None
     return slip_of(puppet, text).get("returns")
