@@ -1,5 +1,7 @@
 //! The arbiters. A partial one judges all the executions of a workload together, and the global one takes the worst.
 
+use std::collections::BTreeMap;
+
 use num_traits::ToPrimitive;
 use serde::Serialize;
 
@@ -10,6 +12,7 @@ use super::pace::{Pace, SETUP_TIME};
 use super::plan::{Plan, Scale, Visits};
 use super::read;
 use super::retries;
+use super::severity;
 use super::stalls::Stalls;
 use super::think::ThinkTimes;
 use super::times::{Slice, Times};
@@ -21,7 +24,7 @@ use crate::base::input::Input;
 use crate::base::job::Job;
 use crate::base::number::to_f64;
 use crate::stats::Probability;
-use crate::suite::Verdict;
+use crate::suite::{Severity, Verdict};
 
 /// The slices of a run that a picture shows.
 const DRAWN: usize = 120;
@@ -76,8 +79,11 @@ pub struct PartialVerdict {
     /// What keeps it from passing, other than a limit that it fails.
     pub reasons: Vec<String>,
     pub notes: Vec<String>,
-    /// The commonest messages of what did not pass, each with its count.
+    /// The commonest messages of what did not pass, each with its count. Those of a worse severity come first.
     pub failures: Vec<(String, u64)>,
+    /// The failures of each.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub severities: BTreeMap<Severity, u64>,
     pub steps: Vec<StepMix>,
     /// There is one if what the model expects of the steps is estimated.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -176,6 +182,8 @@ fn judge(findings: &Findings, scale: &Scale, terms: &Terms, doubts: &[String]) -
     if !is_provisional && pace.offered() < ENOUGH {
         notes.push("the load was under 90%, but so few think times can be that long by chance".into());
     }
+    let severities = severity::failures(findings);
+    notes.extend(severity::remark(&severities));
     notes.extend(remarks(findings, scale, &checks, &terms.confidence));
 
     let mut timeline = executions.timeline.clone();
@@ -198,13 +206,8 @@ fn judge(findings: &Findings, scale: &Scale, terms: &Terms, doubts: &[String]) -
         is_provisional,
         reasons,
         notes,
-        failures: findings
-            .messages
-            .ranked()
-            .into_iter()
-            .take(NAMED)
-            .map(|(text, count)| (text.into(), count))
-            .collect(),
+        failures: severity::ranked_messages(findings, NAMED),
+        severities,
         steps: step_mix(findings),
         estimated: load.estimated(),
         slices: timeline.slices().copied().collect(),

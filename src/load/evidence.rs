@@ -1,5 +1,7 @@
 //! What the results show of each workload, gathered as they stream past. Nothing here judges.
 
+use std::collections::BTreeMap;
+
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
@@ -8,7 +10,7 @@ use super::plan::{Load, Plan, Scale};
 use super::times::{ActiveSpan, Moment, Slice, Timeline, Times};
 use crate::base::ids::{TiVec, ti_vec};
 use crate::model::StepId;
-use crate::suite::Verdict;
+use crate::suite::{Severity, Verdict};
 
 /// The different messages and labels that are kept to be shown.
 const KEPT: usize = 50;
@@ -153,6 +155,8 @@ pub(super) struct Findings<'p> {
     // From the records of our scripts.
     pub users: FxHashMap<u64, User>,
     pub rounds: u64,
+    /// Of the failures that have a severity. They are kept apart, so that many slight ones do not crowd them out.
+    pub severe_messages: BTreeMap<Severity, TopCounts>,
     /// Set-ups that a step definition could not play.
     pub setup_errors: u64,
     /// The time between rounds that is accounted for.
@@ -202,6 +206,7 @@ impl<'p> Findings<'p> {
             notes: vec![],
             users: FxHashMap::default(),
             rounds: 0,
+            severe_messages: BTreeMap::new(),
             setup_errors: 0,
             pause_seconds: 0.0,
             unknown_think_times: 0,

@@ -23,6 +23,7 @@ mod read;
 mod retries;
 mod rounds;
 mod script;
+mod severity;
 mod simulated;
 mod stalls;
 mod tables;

@@ -54,6 +54,26 @@ fn a_share_passes_if_it_is_shown_and_fails_if_it_is_missed() {
 }
 
 #[test]
+fn a_critical_failure_is_told_first_though_the_workload_passes() {
+    let project = Project::asking("dependability 10%");
+    // There are more slight messages before it than are kept.
+    let edit = |index: i64, line: &mut Value| {
+        if index <= 62 {
+            line["verdict"] = "fail".into();
+            line["message"] = if index < 60 { format!("fault {index}") } else { "no alarm".into() }.into();
+            line["severity"] = [json!("minor"), json!("critical"), json!("minor"), Value::Null]
+                [(index - 59).max(0) as usize % 4]
+                .clone();
+        }
+    };
+    let workload = project.judge(&[&run(&project, 10, 100, edit).concat()], "pass");
+    assert_eq!(workload["severities"], json!({"critical": 1, "minor": 61}));
+    let failures = workload["failures"].as_array().unwrap();
+    assert_eq!([&failures[0], &failures[6]], [&json!(["critical: no alarm", 1]), &json!(["no alarm", 1])]);
+    assert!(workload["notes"].to_string().contains("1 critical and 61 minor"), "{workload}");
+}
+
+#[test]
 fn a_share_of_100_percent_is_a_rule_for_the_run_and_tells_what_it_shows() {
     let project = Project::asking("");
     let workload = project.judge(&[&with(&project, 0, "/ms", 0.into())], "pass");

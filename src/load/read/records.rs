@@ -11,7 +11,7 @@ use crate::load::evidence::{Findings, Origin, SetupPart, Unit, User};
 use crate::load::times::{Interval, NANOS_PER_MILLI};
 use crate::load::{ReadError, Scale};
 use crate::model::ThinkTime;
-use crate::suite::{SYSTEM, Verdict};
+use crate::suite::{SYSTEM, Severity, Verdict};
 
 /// The milliseconds of each round that a script may take for its own work, and its engine to wake it.
 const OWN_WORK: f64 = 10.0;
@@ -43,6 +43,7 @@ pub(super) struct Record<'a> {
     think_ms: Option<f64>,
     verdict: Option<Verdict>,
     message: Option<String>,
+    severity: Option<Severity>,
     #[serde(borrow, default)]
     steps: Vec<Step<'a>>,
     digest: Option<String>,
@@ -113,10 +114,15 @@ impl Reader<'_, '_> {
             setups.failed += u64::from(verdict != Verdict::Pass);
             findings.setup_errors += u64::from(verdict == Verdict::Error);
         }
-        match record.message {
-            Some(message) if record.kind == Kind::Setup => findings.messages.add(&format!("in the set-up: {message}")),
-            Some(message) => findings.messages.add(&message),
-            None => {}
+        let place = if record.kind == Kind::Setup { "in the set-up: " } else { "" };
+        let message = record.message.map(|message| format!("{place}{message}"));
+        match (record.severity.filter(|_| verdict == Verdict::Fail), message) {
+            (Some(severity), message) => {
+                let message = message.as_deref().unwrap_or("no reason is given");
+                findings.severe_messages.entry(severity).or_default().add(message);
+            }
+            (None, Some(message)) => findings.messages.add(&message),
+            (None, None) => {}
         }
         Ok(())
     }

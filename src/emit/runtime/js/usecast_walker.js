@@ -31,6 +31,8 @@ const MESSAGE_LINES = 4;
 const LINE_LENGTH = 300;
 /** The states that may lie between two steps. More would take the time that the load needs. */
 const MOST_STATES = 20000;
+/** The worst first. */
+const SEVERITIES = ["critical", "major", "minor"];
 
 /** In seconds. Unlike `Date`, this clock has fractions of a millisecond and is never set back. */
 export const now = () => exec.instance.currentTestRunDuration / 1000;
@@ -145,6 +147,8 @@ export class Round {
     this.steps = [];
     /** @type {Arc | null} The step that a failure would belong to. */
     this.pending = null;
+    /** @type {Data[]} The steps whose severity it would have: those allowed or, where there are none, the one before. */
+    this.atStake = [];
   }
 
   /**
@@ -162,6 +166,8 @@ export class Round {
     } catch (error) {
       outcome = { verdict: verdictOf(error), message: messageOf(error) };
       if (this.pending && outcome.verdict === "fail") this.recordStep(this.pending, { failed: true });
+      const severity = SEVERITIES.find((name) => this.atStake.some((step) => step.severity === name));
+      if (severity && outcome.verdict === "fail") outcome.severity = severity;
     }
     return {
       usecast: this.inExecution ? "execution" : "setup",
@@ -246,7 +252,7 @@ export class Round {
   /** @param {Arc} arc */
   stepOf({ label }) {
     const { use_case, actor, text, id } = this.plan.steps[label.step];
-    return { use_case, actor, text, id, args: label.args, ...label.timers };
+    return { use_case, actor, text, id, args: label.args, ...label.attributes };
   }
 
   /**
@@ -258,6 +264,7 @@ export class Round {
   observe(system, answers, mayBeSilent) {
     const allowed = answers.map((arc) => new AllowedArc(this.stepOf(arc), arc, this.values));
     const judge = new Judge(system, this.plan.defaults, allowed, mayBeSilent);
+    if (allowed.length) this.atStake = judge.steps;
     this.pending = allowed.length ? likeliest(allowed).arc : null;
     // What comes right by itself does so during the script's own work too, so none of that may be left out.
     const isUnbroken = allowed.some((each) => each.eventually !== null);
@@ -313,6 +320,7 @@ export class Round {
     if (taken.isLate(waited)) throw new Mismatch(`${taken} took over the ${taken.timer}s allowed`);
     if (taken.isEarly(elapsed)) throw new Mismatch(`${taken} came before the ${taken.notBefore}s that must pass`);
     this.recordStep(taken.arc);
+    this.atStake = inTime.map((each) => each.step);
     this.beginStep(this.stoppedAt);
     this.advance(inTime.flatMap((each) => each.accepted));
   }
@@ -323,10 +331,12 @@ export class Round {
    * @param {Arc[]} others
    */
   stimulate(system, chosen, others) {
+    this.atStake = [];
     const { values, drawn, ...way } = this.values.choose(chosen.label.args, chosen.memory);
+    const takes = Math.max(this.values.compute(chosen.label.takes ?? 0, way.memory), 0);
     this.pending = chosen;
     this.beginStep(now());
-    this.stopwatch(() => system.stimulate(this.stepOf(chosen), values));
+    this.stopwatch(() => system.stimulate({ ...this.stepOf(chosen), takes }, values));
     this.recordStep(chosen);
     const taken = leaving(chosen, [way]);
     // Labels with one `sight` look alike to the system, so the user may have taken any of them.

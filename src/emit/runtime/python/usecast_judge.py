@@ -25,6 +25,8 @@ SHORTEST_PAUSE = 0.01
 LONGEST_PAUSE = 0.25
 # Towards the end of a wait the pauses shrink to this, so that what comes right in time is still seen.
 LAST_PAUSE = 0.001
+# The worst first.
+SEVERITIES = ["critical", "major", "minor"]
 
 
 class EndlessChatter(Exception):
@@ -35,6 +37,10 @@ def describe(step: Step) -> str:
     values = ", ".join(show(arg) for arg in step["args"])
     lane = f"[lane {lane_of(step)}] " if lane_of(step) else ""
     return f"{lane}{step['actor']}: {step['text']}" + (f" with {values}" if values else "")
+
+
+def worst_severity(steps: list[Step]) -> str | None:
+    return next((name for name in SEVERITIES if any(step.get("severity") == name for step in steps)), None)
 
 
 class AllowedStep:

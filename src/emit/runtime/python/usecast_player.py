@@ -11,15 +11,13 @@ from time import monotonic, sleep
 from types import ModuleType
 from typing import Any
 
-from usecast_judge import AllowedStep, EndlessChatter, Judge, describe
+from usecast_judge import AllowedStep, EndlessChatter, Judge, describe, worst_severity
 from usecast_matching import NoValue, Reference, nothing_said, plain, references_of, resolve, show
 from usecast_runtime import Inconclusive, Mismatch, RigFault, Step, System, names_of
 
 SUITE = Path(__file__).with_name("suite.jsonl")
 # The steps before a failure that its message lists.
 TRACED = 20
-# From the least to the worst.
-SEVERITIES = [None, "minor", "major", "critical"]
 # How often a test is tried again after a rig fault, and the longest pause before that, in seconds.
 RETRIES = 3
 LATEST_RETRY = 600.0
@@ -160,7 +158,7 @@ class Player:
 
     def severity(self, allowed: list[Step]) -> list[str]:
         """A line for the worst of the allowed steps. What is said where none is allowed is laid to the step before."""
-        worst = max((step.get("severity") for step in allowed or self.played[-1:]), key=SEVERITIES.index, default=None)
+        worst = worst_severity(allowed or self.played[-1:])
         return [f"severity: {worst}"] if worst else []
 
     def wait_for(self, allowed: list[AllowedStep], may_be_silent: bool) -> AllowedStep | None:

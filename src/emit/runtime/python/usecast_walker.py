@@ -11,7 +11,7 @@ from time import perf_counter, sleep, time
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from usecast_judge import AllowedStep, EndlessChatter, Judge
+from usecast_judge import AllowedStep, EndlessChatter, Judge, worst_severity
 from usecast_matching import NoValue
 from usecast_runtime import DefinitionError, Inconclusive, Mismatch, Step, System, in_lane, key_of
 from usecast_values import Data, Memory, Values
@@ -124,6 +124,8 @@ class Round:
         self.steps: list[Data] = []
         # The step that a failure would belong to.
         self.pending: Arc | None = None
+        # The steps whose severity it would have: those allowed or, where there are none, the one before.
+        self.at_stake: list[Step] = []
 
     def play(self, definitions: ModuleType) -> Data:
         """Give the round's record."""
@@ -137,6 +139,8 @@ class Round:
             outcome = {"verdict": verdict_of(error), "message": message_of(error)}
             if self.pending and outcome["verdict"] == "fail":
                 self.record_step(self.pending, failed=True)
+            if outcome["verdict"] == "fail" and (severity := worst_severity(self.at_stake)):
+                outcome["severity"] = severity
         return {
             "usecast": "execution" if self.in_execution else "setup",
             "at": round(self.phase_start * 1000),
@@ -190,12 +194,13 @@ class Round:
         return arc.label is not None and self.plan["steps"][arc.label["step"]]["actor"] == "System"
 
     def step_of(self, arc: Arc) -> Step:
-        return {**self.plan["steps"][arc.label["step"]], "args": arc.label["args"], **arc.label["timers"]}
+        return {**self.plan["steps"][arc.label["step"]], "args": arc.label["args"], **arc.label["attributes"]}
 
     def observe(self, system: System, answers: list[Arc], may_be_silent: bool) -> list[AllowedArc]:
         """Give the answers that fit what the system says, or none if it is rightly silent."""
         allowed = [AllowedArc(self.step_of(arc), arc, self.values) for arc in answers]
         judge = Judge(system, self.plan["defaults"], allowed, may_be_silent)
+        self.at_stake = judge.steps or self.at_stake
         self.pending = max(answers, key=lambda arc: arc.weight, default=None)
         # What comes right by itself does so during the script's own work too, so none of that may be left out.
         is_unbroken = any(each.eventually is not None for each in allowed)
@@ -236,15 +241,18 @@ class Round:
         if not in_time:
             raise Mismatch(likeliest.lateness(waited) if likeliest.is_late(waited) else likeliest.earliness(elapsed))
         self.record_step(likeliest.arc)
+        self.at_stake = [each.step for each in in_time]
         self.begin_step(self.stopped_at)
         self.advance([arc for each in in_time for arc in each.accepted])
 
     def stimulate(self, system: System, chosen: Arc, others: list[Arc]) -> None:
+        self.at_stake = []
         shown = self.values.choose(chosen.label["args"], chosen.memory)
+        takes = self.values.compute(chosen.label.get("takes", 0), shown.memory)
         self.pending = chosen
         self.begin_step(perf_counter())
         with self.stopwatch():
-            system.stimulate(self.step_of(chosen), shown.values)
+            system.stimulate(self.step_of(chosen) | {"takes": float(max(takes, 0))}, shown.values)
         self.record_step(chosen)
         taken = chosen.leaving([(shown.chance, shown.memory)])
         # Labels with one `sight` look alike to the system, so the user may have taken any of them.
