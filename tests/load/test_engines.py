@@ -258,7 +258,7 @@ def embedded_plan(folder, model, *options):
 
 
 @each_engine
-@pytest.mark.parametrize("name", ["everything", "objects"])
+@pytest.mark.parametrize("name", ["everything", "objects", "ward"])
 def test_formulas_give_every_step_the_chance_that_the_chain_gives_it(tmp_path, engine, name):
     model = HERE / f"formulas/{name}.usage"
     plans = [embedded_plan(tmp_path, model), embedded_plan(tmp_path, model, "--max-states", "1", "--uses", "100")]

@@ -9,10 +9,12 @@ const plans = JSON.parse(globalThis.open("./plans.json")).map((plan) => ({
   ...Object.fromEntries(TABLES.map((name) => [name, (index) => plan[name][index]])),
 }));
 
+const kind = (label) => `${label?.step} ${label?.attributes.lane}`;
+
 function masses(arcs) {
   const found = {};
   for (const arc of arcs) {
-    const key = `${arc.label?.step} ${arc.inExecution}`;
+    const key = `${kind(arc.label)} ${arc.inExecution}`;
     found[key] = (found[key] ?? 0) + arc.weight;
   }
   return found;
@@ -20,7 +22,7 @@ function masses(arcs) {
 
 function showing(round, arcs, step, values) {
   const ways = (arc) => round.values.accept(arc.label.args, values, arc.memory);
-  const alike = arcs.filter((arc) => arc.label?.step === step);
+  const alike = arcs.filter((arc) => kind(arc.label) === step);
   return alike.flatMap((arc) => ways(arc).map((way) => ({ ...arc, ...way, weight: arc.weight * way.chance })));
 }
 
@@ -41,7 +43,7 @@ function walk(random, leader) {
     if (!label) return steps;
     const args = label.args.map((arg) => ("wildcard" in arg ? { value: "any" } : arg));
     const { values } = rounds[leader].values.choose(args, memory);
-    const taken = rounds.map((round, index) => showing(round, arcs[index], label.step, values));
+    const taken = rounds.map((round, index) => showing(round, arcs[index], kind(label), values));
     assertAlike(taken.map(masses));
     rounds.forEach((round, index) => round.advance(taken[index]));
   }

@@ -10,15 +10,19 @@ from usecast_values import Values
 from usecast_walker import Round
 
 
+def kind(arc):
+    return (arc.label["step"], arc.label["attributes"].get("lane")) if arc.label else "end"
+
+
 def masses(arcs):
     found = Counter()
     for arc in arcs:
-        found[arc.label["step"] if arc.label else "end", arc.in_execution] += arc.weight
+        found[kind(arc), arc.in_execution] += arc.weight
     return found
 
 
 def showing(played, arcs, step, values):
-    alike = [arc for arc in arcs if arc.label and arc.label["step"] == step]
+    alike = [arc for arc in arcs if kind(arc) == step]
     return [way for arc in alike for way in arc.leaving(played.values.accept(arc.label["args"], values, arc.memory))]
 
 
@@ -38,7 +42,7 @@ def walk(plans, random, leader):
             return steps
         args = [{"value": "any"} if "wildcard" in arg else arg for arg in chosen.label["args"]]
         values = rounds[leader].values.choose(args, chosen.memory).values
-        taken = [showing(played, own, chosen.label["step"], values) for played, own in zip(rounds, arcs, strict=True)]
+        taken = [showing(played, own, kind(chosen), values) for played, own in zip(rounds, arcs, strict=True)]
         assert taken[leader], (chosen, values)
         assert_alike(*map(masses, taken))
         for played, own in zip(rounds, taken, strict=True):
