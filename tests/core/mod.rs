@@ -15,6 +15,7 @@ mod devices;
 mod diagnostics;
 mod estimates;
 mod explain_size;
+mod lanes_in_play;
 mod layers;
 mod library;
 mod loops;

@@ -263,3 +263,11 @@ fn k6_has_failed_set_ups_dropped_iterations_and_groups_that_are_no_executions() 
     let warm_up = points(|_| vec![GROUP]) + &format!("group_duration,{},5,::setup::Ask,,,,\n", START / 1000);
     assert_eq!(project.judge(&[&warm_up], "pass")["executions"], 100);
 }
+
+#[test]
+fn a_failed_sample_has_the_severity_of_the_step_that_it_names() {
+    let project = Project::asking("dependability 50%");
+    project.write("model.usage", &project.read("model.usage").replace("id reply", "id reply\nseverity major"));
+    let jtl = HEADINGS.to_string() + &rows("Ask", 5) + &rows("asks", 2) + &rows("reply", 3);
+    assert_eq!(project.judge(&[&jtl], "pass")["severities"], json!({"major": 3}));
+}

@@ -108,3 +108,20 @@ fn a_workload_is_a_stereotype_on_its_test_case() {
     assert_eq!(restrictions, ["average - 0 15", "percentage 0.9 1 2"]);
     assert!(project.read("workload.profile.uml").contains("expectedDependability"));
 }
+
+#[test]
+fn the_rates_hold_interrupts_and_leave_out_what_steps_take() {
+    let project = Project::of(include_str!("formulas/office.usage"));
+    // A rate gives d/T interrupts before a stimulus that takes d. Each of those, and the stimulus, has 0.2/0.8 calls.
+    let expected = [("fetches coffee", 0.2 + 0.5), ("answers the phone", 1.2 / 4.0), ("opens a book", 1.0)];
+    let [exact, estimated] = ["", " --max-states 1 --uses 5000"]
+        .map(|options| project.run(&format!("load model.usage --json{options}")).json());
+    for (text, times) in expected {
+        let [exact, estimated] = [&exact, &estimated].map(|forecast| {
+            forecast["workloads"][0]["steps"].as_array().unwrap().iter().find(|step| step["text"] == text).unwrap()
+        });
+        // Ten users think for 5s.
+        assert_near(&exact["per_second"], 2.0 * times);
+        assert!((estimated["per_execution"].as_f64().unwrap() - times).abs() < 0.06, "{estimated}");
+    }
+}
