@@ -7,8 +7,8 @@ use serde_json::{Value as Json, json};
 
 use super::partitions::Partitions;
 use crate::base::diagnostic::Diagnostic;
-use crate::machine::{UNSET, Value, Walk};
-use crate::model::{Expr, ExprKind, Literal, Shape, VariableId};
+use crate::machine::{StepOp, UNSET, Value, Walk};
+use crate::model::{Expr, ExprKind, Literal, Model, Operator, SYSTEM_ACTOR, Shape, VariableId};
 use crate::sample::number_json;
 
 /// What the operands of a formula become.
@@ -27,6 +27,35 @@ pub(super) fn formula(operands: &mut impl Operands, expr: &Expr, shape: Shape) -
         Shape::Symbol => Ok(json!(["name", residue(operands, expr)?])),
         Shape::Partition(_) | Shape::Carried => Err(unsupported(expr)),
     }
+}
+
+/// What an actor's step takes, and the mean of that, which holds where it reads a value that no step has shown.
+pub(super) fn takes(operands: &mut impl Operands, model: &Model, step: &StepOp) -> Result<Option<Json>, Diagnostic> {
+    let time = step.time.as_ref().filter(|_| model.steps[step.kind].actor != SYSTEM_ACTOR);
+    let Some([drawn, mean]) = time.and_then(|time| time.takes.as_ref()) else { return Ok(None) };
+    let mean = drawn.is_concrete().then(|| roughly(mean, &mut |part| operands.known(part))).transpose()?;
+    Ok(Some(json!([residue(operands, drawn)?, mean])))
+}
+
+/// An expression whose sums and products a script works out as floats. A mean has too many digits for whole numbers.
+pub(super) fn roughly(
+    expr: &Expr,
+    known: &mut impl FnMut(&Expr) -> Result<Json, Diagnostic>,
+) -> Result<Json, Diagnostic> {
+    let (operation, parts): (&str, Vec<&Expr>) = match &expr.kind {
+        ExprKind::Binary(operator @ (Operator::Add | Operator::Subtract | Operator::Multiply), both) => {
+            (operator.sign(), both.iter().collect())
+        }
+        ExprKind::Binary(Operator::Divide, both) => {
+            let (above, below) = (roughly(&both[0], known)?, roughly(&both[1], known)?);
+            // `sign` makes a division by zero an error of the model.
+            return Ok(json!(["if", ["sign", below], ["/", above, below], 0]));
+        }
+        ExprKind::If(three) => ("if", three.iter().collect()),
+        ExprKind::Sum(all) if !all.is_empty() => ("sum", all.iter().collect()),
+        _ => return known(expr),
+    };
+    std::iter::once(Ok(operation.into())).chain(parts.into_iter().map(|part| roughly(part, known))).collect()
 }
 
 /// What is left of an expression once all that is known has been put in.

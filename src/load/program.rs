@@ -11,6 +11,7 @@ use serde_json::{Value as Json, json};
 
 use super::carried::{self, carried};
 use super::draws::{Draws, within};
+use super::formula::{roughly, takes};
 use super::tables::{NOTHING, Row, Tables};
 use super::whole::{NO_KEY, Whole};
 use crate::base::diagnostic::{Diagnostic, Sources, Span};
@@ -51,7 +52,12 @@ impl Writer<'_> {
         let whole = self.whole;
         let ways: Vec<(Json, NodeId)> = match &self.machine.node(node).op {
             Op::Choose(choose) => {
-                let shares = whole.shares(&choose.weights)?.into_iter();
+                // The odds of an interrupt that comes at a rate hold a mean time.
+                let shares = match choose.exposure {
+                    Some(_) => whole.shares_by(&choose.weights, |odds| roughly(odds, &mut |it| whole.number(it)))?,
+                    None => whole.shares(&choose.weights)?,
+                };
+                let shares = shares.into_iter();
                 shares.zip(choose.branches.iter().map(|(_, next)| *next)).filter(|(share, _)| *share != 0.0).collect()
             }
             Op::If { condition, then, otherwise } => {
@@ -78,7 +84,8 @@ impl Writer<'_> {
             }
             let mut draws = Draws { machine: self.machine, node: at.0, partitions: &mut self.tables.partitions };
             let args = draws.arguments(step, self.sources)?;
-            label = self.tables.open_label(step, args) as i64;
+            let takes = takes(&mut draws, &self.machine.model, step)?;
+            label = self.tables.open_label(step, args, takes) as i64;
             after.push(self.forget_what_is_dead(at.0, step));
             at.0 = step.next;
             self.run(&mut at, &mut after)?;
@@ -100,9 +107,13 @@ impl Writer<'_> {
             let span = *span;
             *node = match op {
                 Op::Choose(_) | Op::If { .. } | Op::Resume { .. } | Op::Step(_) | Op::End => break,
-                // TODO(runners): `Forget`, and `takes` for step code.
-                Op::Spend { next, .. } | Op::Forget { next, .. } => *next,
-                Op::Jump(next) | Op::Trace { next, .. } | Op::Watch { next, .. } => *next,
+                Op::Forget { variables, next } => {
+                    for &variable in variables {
+                        self.reset(*node, variable, UNSET, changes)?;
+                    }
+                    *next
+                }
+                Op::Jump(next) | Op::Spend { next, .. } | Op::Trace { next, .. } | Op::Watch { next, .. } => *next,
                 Op::Mark(mark, next) => {
                     *is_timed |= *mark == Mark::Execution;
                     *next

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use serde::{Serialize, Serializer};
 use serde_json::{Value as Json, json};
 
-use super::formula::{InState, formula};
+use super::formula::{InState, formula, takes};
 use super::interned::Interned;
 use super::partitions::Partitions;
 use super::plan::Load;
@@ -70,17 +70,28 @@ impl Tables {
     }
 
     /// Interns a step whose values a script works out. All of its kind may look alike to the system.
-    pub(super) fn open_label(&mut self, step: &StepOp, args: Vec<Json>) -> usize {
-        self.intern_label(step, args, (step.label(), vec![]))
+    pub(super) fn open_label(&mut self, step: &StepOp, args: Vec<Json>, takes: Option<Json>) -> usize {
+        self.intern_label(step, args, takes, (step.label(), vec![]))
     }
 
-    fn intern_label(&mut self, step: &StepOp, args: Vec<Json>, sight: (Label, Vec<Json>)) -> usize {
+    fn intern_label(
+        &mut self,
+        step: &StepOp,
+        args: Vec<Json>,
+        takes: Option<Json>,
+        sight: (Label, Vec<Json>),
+    ) -> usize {
         let sight = self.sights.insert_full(sight).0;
-        // TODO(runners)
-        let StepAttributes { within, not_before, eventually, severity: _, lane: _ } = step.attributes;
+        let StepAttributes { within, not_before, eventually, severity, lane } = step.attributes;
         let seconds = [("within", within), ("not_before", not_before), ("eventually", eventually)].into_iter();
-        let timers: Json = seconds.filter_map(|(name, time)| Some((name, to_f64(&time?)))).collect();
-        self.labels.intern(json!({"step": step.kind, "args": args, "timers": timers, "sight": sight}))
+        let timers = seconds.filter_map(|(name, time)| Some((name, json!(to_f64(&time?)))));
+        let (severity, lane) = (severity.map(|it| ("severity", json!(it))), (lane > 0).then(|| ("lane", json!(lane))));
+        let attributes: Json = timers.chain(severity).chain(lane).collect();
+        let mut label = json!({"step": step.kind, "args": args, "attributes": attributes, "sight": sight});
+        if let Some(takes) = takes {
+            label["takes"] = takes;
+        }
+        self.labels.intern(label)
     }
 
     fn row(
@@ -137,7 +148,8 @@ impl Tables {
         }
         // Labels with one sight look alike to the system, so a user that takes one may have taken another.
         let partitions = args.iter().map(|arg| arg["pool"].clone()).collect();
-        Ok(self.intern_label(step, args, (label.clone(), partitions)))
+        let takes = takes(&mut InState { walk, partitions: &mut self.partitions }, &walk.machine.model, step)?;
+        Ok(self.intern_label(step, args, takes, (label.clone(), partitions)))
     }
 
     fn argument(

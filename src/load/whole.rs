@@ -63,11 +63,20 @@ impl Whole<'_> {
 
     /// For each branch, its probability; or else a formula for its weight, or null if it has a share of the rest.
     pub(super) fn shares(self, weights: &Weights) -> Result<Vec<Json>, Diagnostic> {
-        if let Some(written) = weights.constant() {
-            return Ok(written.iter().map(|&chance| chance.into()).collect());
+        self.shares_by(weights, |weight| self.number(weight))
+    }
+
+    /// Likewise, with the formula that `written` gives for each weight.
+    pub(super) fn shares_by(
+        self,
+        weights: &Weights,
+        written: impl Fn(&Expr) -> Result<Json, Diagnostic>,
+    ) -> Result<Vec<Json>, Diagnostic> {
+        if let Some(chances) = weights.constant() {
+            return Ok(chances.iter().map(|&chance| chance.into()).collect());
         }
         let share = |Terms { guard, precondition, weight }: &Terms| {
-            let mut share = weight.as_ref().map_or(Ok(Json::Null), |weight| self.number(&weight.expr))?;
+            let mut share = weight.as_ref().map_or(Ok(Json::Null), |weight| written(&weight.expr))?;
             // A weight of 0 disables the branch, even where its conditions have no value.
             if share != 0 {
                 for condition in precondition.iter().map(|(_, condition)| condition).chain(guard) {

@@ -77,11 +77,29 @@ final class UsecastPlayer {
             } else {
                 observe(place, null, step.objects("alternatives"));
                 UsecastJson resolved = resolve(place, step, false);
-                system.stimulate(resolved);
+                try {
+                    system.stimulate(resolved);
+                } catch (AssertionError error) {
+                    throw failure(place, error, answers());
+                }
                 played.add(resolved);
             }
         }
         observe("after the last step", null, test.objects("alternatives"));
+    }
+
+    /** All that the system may say after the actor's step that is due. */
+    private List<UsecastJson> answers() {
+        List<UsecastJson> answers = new ArrayList<>();
+        for (UsecastJson step : test.objects("steps").stream().skip(number()).toList()) {
+            answers.addAll(step.objects("alternatives"));
+            if (!step.text("actor").equals("System")) {
+                return answers;
+            }
+            answers.add(step);
+        }
+        answers.addAll(test.objects("alternatives"));
+        return answers;
     }
 
     /** That of the step which is due. */
@@ -102,9 +120,9 @@ final class UsecastPlayer {
         try {
             heard = waitFor(judge, timerStart);
         } catch (AssertionError error) {
-            // The stack trace of a definition's own assertion is worth keeping.
-            Throwable cause = error instanceof UsecastJudge.Mismatch ? null : error;
-            throw new AssertionError(place + ": " + error.getMessage() + severity(allowed) + trace(), cause);
+            // What is said where no step is allowed is laid to the step before.
+            var before = played.subList(Math.max(played.size() - 1, 0), played.size());
+            throw failure(place, error, allowed.isEmpty() ? before : allowed);
         }
         UsecastJson taken = heard == null ? null : heard.step();
         if (taken != expected) {
@@ -189,11 +207,14 @@ final class UsecastPlayer {
         return heard.step().with("args", arguments);
     }
 
-    /** A line for the worst of the allowed steps. What is said where none is allowed is laid to the step before. */
-    private String severity(List<UsecastJson> allowed) {
-        var steps = allowed.isEmpty() ? played.subList(Math.max(played.size() - 1, 0), played.size()) : allowed;
-        return SEVERITIES.stream().filter(name -> steps.stream().anyMatch(step -> name.equals(step.get("severity"))))
+    /** It says where and why, the worst severity of these steps, and the steps before. */
+    private AssertionError failure(String place, AssertionError error, List<UsecastJson> atStake) {
+        String severity = SEVERITIES.stream()
+                .filter(name -> atStake.stream().anyMatch(step -> name.equals(step.get("severity"))))
                 .findFirst().map(name -> "\nseverity: " + name).orElse("");
+        // The stack trace of a definition's own assertion is worth keeping.
+        Throwable cause = error instanceof UsecastJudge.Mismatch ? null : error;
+        return new AssertionError(place + ": " + error.getMessage() + severity + trace(), cause);
     }
 
     private String trace() {

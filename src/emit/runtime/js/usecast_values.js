@@ -335,6 +335,22 @@ export class Values {
   }
 
   /**
+   * The seconds of an actor's step. If that would draw a value which no step has shown, it is the mean.
+   * @param {Data} label
+   * @param {Data} memory
+   * @returns {number}
+   */
+  takes(label, memory) {
+    if (!label.takes) return 0;
+    const [drawn, mean] = label.takes;
+    const scratch = { ...memory };
+    let seconds = this.compute(drawn, scratch);
+    if (Object.keys(scratch).length > Object.keys(memory).length) seconds = this.compute(mean, memory);
+    demand(seconds >= 0, "a time is negative");
+    return seconds;
+  }
+
+  /**
    * The numbers that an argument is drawn from, as a partition.
    * @param {Data} arg
    * @param {Memory} memory

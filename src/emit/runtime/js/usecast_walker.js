@@ -31,6 +31,8 @@ const MESSAGE_LINES = 4;
 const LINE_LENGTH = 300;
 /** The states that may lie between two steps. More would take the time that the load needs. */
 const MOST_STATES = 20000;
+/** The System steps in a row that are searched for the severity of a stimulus that failed. */
+const LONGEST_EXCHANGE = 100;
 /** The worst first. */
 const SEVERITIES = ["critical", "major", "minor"];
 
@@ -147,7 +149,7 @@ export class Round {
     this.steps = [];
     /** @type {Arc | null} The step that a failure would belong to. */
     this.pending = null;
-    /** @type {Data[]} The steps whose severity it would have: those allowed or, where there are none, the one before. */
+    /** @type {Data[]} The steps whose severity it would have: those that are due or, where none is, the one before. */
     this.atStake = [];
   }
 
@@ -333,12 +335,17 @@ export class Round {
   stimulate(system, chosen, others) {
     this.atStake = [];
     const { values, drawn, ...way } = this.values.choose(chosen.label.args, chosen.memory);
-    const takes = Math.max(this.values.compute(chosen.label.takes ?? 0, way.memory), 0);
+    const takes = this.values.takes(chosen.label, way.memory);
     this.pending = chosen;
     this.beginStep(now());
-    this.stopwatch(() => system.stimulate({ ...this.stepOf(chosen), takes }, values));
-    this.recordStep(chosen);
     const taken = leaving(chosen, [way]);
+    try {
+      this.stopwatch(() => system.stimulate({ ...this.stepOf(chosen), takes }, values));
+    } catch (error) {
+      this.atStake = this.answersAfter(taken);
+      throw error;
+    }
+    this.recordStep(chosen);
     // Labels with one `sight` look alike to the system, so the user may have taken any of them.
     for (const arc of others) {
       const isAlike = arc.label?.sight === chosen.label.sight;
@@ -347,6 +354,27 @@ export class Round {
       }
     }
     this.advance(taken);
+  }
+
+  /**
+   * For a stimulus that failed: all that the system may say next, and after each of its likeliest answers.
+   * @param {Arc[]} taken
+   */
+  answersAfter(taken) {
+    const steps = [];
+    try {
+      for (let count = 0; count < LONGEST_EXCHANGE; count++) {
+        this.advance(taken);
+        const answers = this.nextArcs().filter((arc) => this.isAnswer(arc));
+        if (!answers.length) break;
+        steps.push(...answers.map((arc) => this.stepOf(arc)));
+        taken = [answers.reduce((best, arc) => (arc.weight > best.weight ? arc : best))];
+      }
+    } catch (error) {
+      // What follows may depend on values that the system never gave.
+      if (verdictOf(error) === "fail") throw error;
+    }
+    return steps;
   }
 
   /** @param {Arc[]} taken */

@@ -13,7 +13,7 @@ from typing import Any
 
 from usecast_judge import AllowedStep, EndlessChatter, Judge, describe, worst_severity
 from usecast_matching import NoValue, Reference, nothing_said, plain, references_of, resolve, show
-from usecast_runtime import Inconclusive, Mismatch, RigFault, Step, System, names_of
+from usecast_runtime import Inconclusive, RigFault, Step, System, names_of
 
 SUITE = Path(__file__).with_name("suite.jsonl")
 # The steps before a failure that its message lists.
@@ -106,9 +106,23 @@ class Player:
         else:
             self.observe(place, None, step.get("alternatives", []))
             step = self.resolve(place, step)
-            self.system.stimulate(step, [arg["value"] for arg in step["args"]])
+            try:
+                self.system.stimulate(step, [arg["value"] for arg in step["args"]])
+            except AssertionError as error:
+                error.args = (self.failure(place, error, self.answers()),)
+                raise
             self.played.append(step)
         self.timer_start = monotonic()
+
+    def answers(self) -> list[Step]:
+        """All that the system may say after the actor's step that is due."""
+        steps: list[Step] = []
+        for step in self.test["steps"][self.number :]:
+            steps += step.get("alternatives", [])
+            if step["actor"] != "System":
+                return steps
+            steps.append(step)
+        return [*steps, *self.test.get("alternatives", [])]
 
     @property
     def number(self) -> int:
@@ -142,10 +156,9 @@ class Player:
         allowed = [AllowedStep(self.resolve(place, step), self.number, self.said) for step in steps]
         try:
             taken = self.wait_for(allowed, may_be_silent=scripted is None or scripted.get("optional", False))
-        except Mismatch as mismatch:
-            raise Mismatch("\n".join([f"{place}: {mismatch}", *self.severity(steps), *self.trace()])) from None
         except AssertionError as error:
-            error.args = ("\n".join([f"{place}: {error}", *self.severity(steps), *self.trace()]),)
+            # What is said where no step is allowed is laid to the step before.
+            error.args = (self.failure(place, error, steps or self.played[-1:]),)
             raise
         except (Inconclusive, EndlessChatter) as reason:
             reason.args = (f"{place}: {reason}",)
@@ -156,10 +169,10 @@ class Player:
         if taken:
             self.played.append(self.resolve(place, self.capture(taken), is_heard=True))
 
-    def severity(self, allowed: list[Step]) -> list[str]:
-        """A line for the worst of the allowed steps. What is said where none is allowed is laid to the step before."""
-        worst = worst_severity(allowed or self.played[-1:])
-        return [f"severity: {worst}"] if worst else []
+    def failure(self, place: str, error: AssertionError, at_stake: list[Step]) -> str:
+        """Its message: where and why, the worst severity of these steps, and the steps before."""
+        worst = worst_severity(at_stake)
+        return "\n".join([f"{place}: {error}", *([f"severity: {worst}"] if worst else []), *self.trace()])
 
     def wait_for(self, allowed: list[AllowedStep], may_be_silent: bool) -> AllowedStep | None:
         """Give the allowed step that the system takes, or None if it is rightly silent."""

@@ -272,6 +272,17 @@ class Values:
             drawn.append(memory[arg["into"]] if "among" in arg else None)
         return Shown(values, drawn, memory, max(chance, LEAST_CHANCE))
 
+    def takes(self, label: Data, memory: Memory) -> float:
+        """The seconds of an actor's step. If that would draw a value which no step has shown, it is the mean."""
+        if "takes" not in label:
+            return 0.0
+        drawn, mean = label["takes"]
+        seconds = self.compute(drawn, scratch := dict(memory))
+        if len(scratch) > len(memory):
+            seconds = self.compute(mean, memory)
+        demand(seconds >= 0, "a time is negative")
+        return float(seconds)
+
     def choose_open(self, arg: Data, memory: Memory) -> tuple[Any, float]:
         """Draw a number, a partition or an object into the memory. Give its value and its chance."""
         if "from" in arg:

@@ -6,7 +6,7 @@ fits the steps so far, each with its probability. It draws an actor's step from 
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from time import perf_counter, sleep, time
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -23,6 +23,8 @@ MESSAGE_LINES = 4
 LINE_LENGTH = 300
 # The states that may lie between two steps. More would take the time that the load needs.
 MOST_STATES = 20_000
+# The System steps in a row that are searched for the severity of a stimulus that failed.
+LONGEST_EXCHANGE = 100
 
 
 class Arc(NamedTuple):
@@ -124,7 +126,7 @@ class Round:
         self.steps: list[Data] = []
         # The step that a failure would belong to.
         self.pending: Arc | None = None
-        # The steps whose severity it would have: those allowed or, where there are none, the one before.
+        # The steps whose severity it would have: those that are due or, where none is, the one before.
         self.at_stake: list[Step] = []
 
     def play(self, definitions: ModuleType) -> Data:
@@ -248,19 +250,36 @@ class Round:
     def stimulate(self, system: System, chosen: Arc, others: list[Arc]) -> None:
         self.at_stake = []
         shown = self.values.choose(chosen.label["args"], chosen.memory)
-        takes = self.values.compute(chosen.label.get("takes", 0), shown.memory)
+        takes = self.values.takes(chosen.label, shown.memory)
         self.pending = chosen
         self.begin_step(perf_counter())
-        with self.stopwatch():
-            system.stimulate(self.step_of(chosen) | {"takes": float(max(takes, 0))}, shown.values)
-        self.record_step(chosen)
         taken = chosen.leaving([(shown.chance, shown.memory)])
+        try:
+            with self.stopwatch():
+                system.stimulate(self.step_of(chosen) | {"takes": takes}, shown.values)
+        except Exception:
+            self.at_stake = self.answers_after(taken)
+            raise
+        self.record_step(chosen)
         # Labels with one `sight` look alike to the system, so the user may have taken any of them.
         for arc in others:
             is_alike = arc.label and arc.label["sight"] == chosen.label["sight"]
             if is_alike and arc is not chosen and arc.in_execution == chosen.in_execution:
                 taken += arc.leaving(self.values.accept(arc.label["args"], shown.values, arc.memory, shown.drawn))
         self.advance(taken)
+
+    def answers_after(self, taken: list[Arc]) -> list[Step]:
+        """For a stimulus that failed: all that the system may say next, and after each of its likeliest answers."""
+        steps: list[Step] = []
+        # What follows may depend on values that the system never gave.
+        with suppress(DefinitionError, Inconclusive, NoValue):
+            for _ in range(LONGEST_EXCHANGE):
+                self.advance(taken)
+                if not (answers := [arc for arc in self.next_arcs() if self.is_answer(arc)]):
+                    break
+                steps += map(self.step_of, answers)
+                taken = [max(answers, key=lambda arc: arc.weight)]
+        return steps
 
     def advance(self, taken: list[Arc]) -> None:
         self.values.pass_step([arc.memory for arc in taken])
