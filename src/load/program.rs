@@ -61,7 +61,8 @@ impl Writer<'_> {
                 shares.zip(choose.branches.iter().map(|(_, next)| *next)).filter(|(share, _)| *share != 0.0).collect()
             }
             Op::If { condition, then, otherwise } => {
-                vec![(whole.whole(&condition.expr)?, *then), (Json::Null, *otherwise)]
+                // Any number but 0 is true, such as that of the lanes which wait.
+                vec![(json!(["if", whole.whole(&condition.expr)?, 1, 0]), *then), (Json::Null, *otherwise)]
             }
             Op::Resume { taken_at, sites } => {
                 let is_from = |index: usize| json!(["==", ["read", whole.key(*taken_at)], index]);

@@ -70,7 +70,8 @@ fn a_report_gives_the_severity_of_the_step_that_it_names() {
     let ticket = test.steps.iter().position(|step| step.is_observation()).unwrap() + 1;
     // What is said unasked is laid to the step before.
     for (number, severity) in [(1, Value::Null), (ticket, json!("major")), (ticket + 1, json!("major"))] {
-        let case = format!(r#"<testcase name="{}"><failure message="step {number}: no"/></testcase>"#, test.id);
+        let message = format!("step {number}: expected silence, but the system said 1");
+        let case = format!(r#"<testcase name="{}"><failure message="{message}"/></testcase>"#, test.id);
         desk.write("report.xml", format!("<testsuite>{case}</testsuite>"));
         assert_eq!(desk.run("assess suite.jsonl report.xml --json").json()["failures"][0]["severity"], severity);
     }
