@@ -36,7 +36,7 @@ pub struct Answer {
     pub states: usize,
     /// What the format cannot hold.
     pub caveat: Option<String>,
-    /// What the model says, and no export holds.
+    /// What the model says, and this export does not.
     pub left_out: Vec<String>,
 }
 
@@ -73,7 +73,7 @@ pub fn export(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
             caveat = write(&mut out, &Error::from)?;
             out.flush()?;
         }
-        let left_out = export::left_out(&machine.model, study.sources());
+        let left_out = export::left_out(format, &machine.model, study.sources());
         Ok(Answer { written: output.clone(), states: chain.states() + 1, caveat: caveat.map(String::from), left_out })
     })
 }

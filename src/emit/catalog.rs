@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::EmitError;
-use crate::suite::{Catalog, GIVEN, SYSTEM, Step, StepKind};
+use crate::suite::{Catalog, GIVEN, SYSTEM, Step, StepField, StepKind, Test};
 
 /// What a step is known by, in one string. Neither a use case nor an actor has a colon in its name.
 pub(super) fn step_key(use_case: &str, actor: &str, text: &str) -> String {
@@ -31,7 +31,7 @@ impl StepIndex {
 pub(super) struct Actors {
     pub names: IndexSet<String, FxBuildHasher>,
     /// Who hears the system before anyone has acted.
-    default_user: usize,
+    pub default_user: usize,
 }
 
 impl Actors {
@@ -58,21 +58,21 @@ impl Actors {
             .ok_or_else(|| EmitError::Unlisted(format!("the actor `{}`", name.escape_debug())))
     }
 
-    /// The first to act, set-up aside.
-    pub(super) fn user(&self, steps: &[Step]) -> usize {
-        let first = steps.iter().find(|step| !step.is_observation() && !step.is_setup());
-        first.and_then(|step| self.names.get_index_of(&*step.actor)).unwrap_or(self.default_user)
+    /// The first to act, set-up aside. An interrupt counts only if no one else acts.
+    pub(super) fn first_to_act<'s>(&self, steps: impl Iterator<Item = &'s Step<'s>> + Clone) -> Option<usize> {
+        let mut stimuli = steps.filter(|step| !step.is_observation() && !step.is_setup());
+        let first = stimuli.clone().find(|step| step.interrupt.is_none()).or_else(|| stimuli.next());
+        self.names.get_index_of(&*first?.actor)
     }
+}
 
-    /// Those who take part in the steps or in their alternatives, `user` first.
-    pub(super) fn present(&self, steps: &[Step], closing: &[Step], user: usize) -> Result<Vec<usize>, EmitError> {
-        let mut present = vec![user];
-        for step in steps.iter().flat_map(|step| std::iter::once(step).chain(&step.alternatives)).chain(closing) {
-            let party = self.party(step, user)?;
-            if !present.contains(&party) {
-                present.push(party);
-            }
+/// Refuses a test that has a field for which the format, going by the header, has made no room.
+pub(super) fn check_fields(listed: &[StepField], test: &Test) -> Result<(), EmitError> {
+    let alternatives = test.steps.iter().flat_map(|step| &step.alternatives).chain(&test.alternatives);
+    for step in test.steps.iter().chain(alternatives) {
+        if let Some(field) = StepField::ALL.into_iter().find(|field| field.is_in(step) && !listed.contains(field)) {
+            return Err(EmitError::Unlisted(format!("`{}` among its `step_fields`", field.name())));
         }
-        Ok(present)
     }
+    Ok(())
 }

@@ -4,6 +4,7 @@
 //! Model text stays text in every format. An emitter that is dropped before it finishes leaves no file.
 
 mod batch;
+mod cast;
 mod catalog;
 pub(crate) mod code;
 mod diagram;
@@ -33,7 +34,7 @@ pub use batch::Pages;
 pub use formats::{Format, open};
 pub use text::coverage_summary;
 pub use utp::utp_log;
-pub use wording::{Wording, push_waiting};
+pub use wording::{Time, Wording, advice, push_lane, push_waiting};
 
 #[derive(Clone, Debug)]
 pub struct Options {

@@ -29,8 +29,8 @@ pub(super) fn open(header: &Header, mut out: Output, _: &Options) -> Result<Box<
     let mut head = paragraph("", &header.model.name);
     head += &paragraph("", &wording::provenance(header));
     head += &plan(header);
-    for rule in &header.catalog.defaults {
-        head += &paragraph("", &wording::default_rule(rule));
+    for rule in wording::rules(header) {
+        head += &paragraph("", &rule);
     }
     out.put(head)?;
     let variants = header.family.as_ref().map(TestsByVariant::new);
@@ -147,10 +147,10 @@ impl Emitter for Text {
     }
 }
 
-/// Its line, and then the partitions of its values and its requirements: `  [amount: small; covers ATM-2]`.
+/// Its line, and then its circumstances, partitions and requirements: `  [amount: small; covers ATM-2]`.
 fn push_step(out: &mut String, words: &Wording, step: &Step, number: usize) {
     words.push_line(out, step, number);
-    let mut lead = "  [";
+    let mut lead = if wording::push_circumstances(out, step, "  [") { "; " } else { "  [" };
     for argument in &step.args {
         if let Some(partition) = &argument.partition {
             out.extend([lead, &argument.name, ": ", partition]);

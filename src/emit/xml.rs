@@ -23,6 +23,11 @@ impl Xml {
         Self { text: String::new(), depth, open: Vec::new() }
     }
 
+    /// A piece that will go so many levels into the open element.
+    pub(crate) fn within(&self, levels: usize) -> Self {
+        Self::at_depth(self.depth + self.open.len() + levels)
+    }
+
     pub(crate) fn document() -> Self {
         Self { text: "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n".into(), ..Self::at_depth(0) }
     }

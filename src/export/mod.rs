@@ -14,14 +14,15 @@ mod tml;
 use std::io::{self, Write};
 use std::path::Path;
 
-use rustc_hash::FxHashMap;
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::base::diagnostic::{Diagnostic, Sources};
-use crate::base::ids::TiVec;
 use crate::base::job::Job;
 use crate::chain::{Arc, Chain, EXIT, START, StateId};
-use crate::machine::Mark;
-use crate::model::{Model, StepId};
+use crate::emit::{Time, push_lane};
+use crate::machine::{Label, Mark, Seconds};
+use crate::model::{Model, Severity, StepId};
 use omissions::omissions;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -67,7 +68,7 @@ pub fn write(
     job: &Job,
     out: &mut dyn Write,
 ) -> Result<Option<&'static str>, ExportError> {
-    let view = View::new(model, chain);
+    let view = View::new(format, model, chain);
     match format {
         Format::Prism => prism::write(&view, out)?,
         Format::Dot => dot::write(&view, out)?,
@@ -78,19 +79,23 @@ pub fn write(
     Ok((format == Format::Graphwalker).then_some(graphwalker::CAVEAT))
 }
 
-/// What every format leaves out of this model, with the lines that say it.
-pub fn left_out(model: &Model, sources: &Sources) -> Vec<String> {
-    omissions(model, Some(sources))
+/// What a format leaves out of this model, with the lines that say it.
+pub fn left_out(format: Format, model: &Model, sources: &Sources) -> Vec<String> {
+    omissions(format, model, Some(sources))
 }
 
 /// A chain with names for its parts.
 struct View<'v> {
+    format: Format,
     model: &'v Model,
     chain: &'v Chain,
-    steps: TiVec<StepId, StepName>,
+    /// A step is another in each lane. Lane 0 is none.
+    steps: IndexMap<(StepId, u8), StepName, FxBuildHasher>,
 }
 
 struct StepName {
+    step: StepId,
+    lane: Option<u8>,
     /// Such as `System to Bank`.
     actor: String,
     /// No other step of that actor has it.
@@ -98,35 +103,49 @@ struct StepName {
 }
 
 /// Arcs that differ only in their values and in the branches behind them, as one.
+#[derive(PartialEq, Eq, Hash)]
 struct Transition<'v> {
     target: StateId,
-    step: Option<StepId>,
+    /// Its place in [`View::steps`].
+    step: Option<usize>,
     covers: Vec<&'v str>,
-    probability: f64,
+    takes: Option<Seconds>,
+    costs: Option<Seconds>,
+    severity: Option<Severity>,
+}
+
+impl Transition<'_> {
+    fn time(&self) -> Option<Time> {
+        Some(Time { takes: self.takes?.get(), costs: self.costs?.get() })
+    }
 }
 
 impl<'v> View<'v> {
-    fn new(model: &'v Model, chain: &'v Chain) -> Self {
+    fn new(format: Format, model: &'v Model, chain: &'v Chain) -> Self {
         let mut alike = FxHashMap::<_, usize>::default();
         for step in &model.steps {
             *alike.entry((step.actor, &step.text)).or_default() += 1;
         }
-        let name = |step: &crate::model::StepKind| {
+        let name = |(id, lane): (StepId, u8)| {
+            let (step, lane) = (&model.steps[id], Some(lane).filter(|&lane| lane > 0));
             let to = step.to.map(|to| format!(" to {}", model.actors[to].name)).unwrap_or_default();
             let flow = model.flows[step.flow].name.replace('{', "{{").replace('}', "}}");
-            let text = if alike[&(step.actor, &step.text)] > 1 {
+            let mut text = if alike[&(step.actor, &step.text)] > 1 {
                 format!("{} ({flow})", step.text)
             } else {
                 step.text.clone()
             };
-            StepName { actor: format!("{}{to}", model.actors[step.actor].name), text }
+            push_lane(&mut text, lane);
+            StepName { step: id, lane, actor: format!("{}{to}", model.actors[step.actor].name), text }
         };
-        View { model, chain, steps: model.steps.iter().map(name).collect() }
+        let in_lanes = chain.labels.iter().map(|label| (label.step, label.lane));
+        let keys: IndexSet<_> = model.steps.keys().map(|step| (step, 0)).chain(in_lanes).collect();
+        View { format, model, chain, steps: keys.into_iter().map(|key| (key, name(key))).collect() }
     }
 
     /// What is left out, for whoever has only the file.
     fn remarks(&self) -> Vec<String> {
-        omissions(self.model, None).iter().map(|omission| format!("Note: {}.", one_line(omission))).collect()
+        omissions(self.format, self.model, None).iter().map(|omission| format!("Note: {}.", one_line(omission))).collect()
     }
 
     /// The remarks as comments, which PRISM, TML and DOT write alike.
@@ -138,23 +157,33 @@ impl<'v> View<'v> {
         0..self.chain.states() as StateId
     }
 
-    fn step(&self, arc: &Arc) -> Option<StepId> {
-        self.chain.label(arc).map(|label| self.chain.labels[label].step)
+    /// The place of its step in `steps`.
+    fn step(&self, label: &Label) -> usize {
+        self.steps.get_index_of(&(label.step, label.lane)).expect("every label of the chain has a name")
     }
 
-    fn transitions(&self, state: StateId) -> Vec<Transition<'v>> {
-        let mut merged = indexmap::IndexMap::<_, f64>::new();
-        for arc in self.chain.from(state) {
-            let covered = |mark: &Mark| {
-                if let Mark::Requirement(id) = mark { Some(&*self.model.requirements[*id].id) } else { None }
-            };
-            let covers: Vec<_> = self.chain.marks(arc).iter().filter_map(covered).collect();
-            *merged.entry((arc.target, self.step(arc), covers)).or_default() += self.chain.probability(arc);
+    fn transition(&self, arc: &Arc) -> Transition<'v> {
+        let step = self.chain.label(arc).map(|label| self.step(&self.chain.labels[label]));
+        let mut transition = Transition { target: arc.target, step, covers: vec![], takes: None, costs: None, severity: None };
+        for mark in self.chain.marks(arc) {
+            match *mark {
+                Mark::Requirement(id) => transition.covers.push(&self.model.requirements[id].id),
+                Mark::Takes(seconds) => transition.takes = Some(seconds),
+                Mark::Costs(seconds) => transition.costs = Some(seconds),
+                Mark::Severity(severity) => transition.severity = transition.severity.max(Some(severity)),
+                _ => {}
+            }
         }
-        merged
-            .into_iter()
-            .map(|((target, step, covers), probability)| Transition { target, step, covers, probability })
-            .collect()
+        transition
+    }
+
+    /// Each with its probability.
+    fn transitions(&self, state: StateId) -> Vec<(Transition<'v>, f64)> {
+        let mut merged = IndexMap::<_, f64>::new();
+        for arc in self.chain.from(state) {
+            *merged.entry(self.transition(arc)).or_default() += self.chain.probability(arc);
+        }
+        merged.into_iter().collect()
     }
 }
 

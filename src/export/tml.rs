@@ -10,11 +10,10 @@ use heck::ToUpperCamelCase;
 use super::{ExportError, StepName, View, one_line, probability, state_name};
 use crate::base::job::Job;
 use crate::chain::{EXIT, NextStep, START, StateId, Stepwise};
-use crate::model::StepId;
 
 pub(super) fn write(view: &View, job: &Job, out: &mut dyn Write) -> Result<(), ExportError> {
     let next_steps =
-        Stepwise::new(view.chain, |label| view.chain.labels[label].step.raw(), job).map_err(ExportError::TooLarge)?;
+        Stepwise::new(view.chain, |label| view.step(&view.chain.labels[label]) as u32, job).map_err(ExportError::TooLarge)?;
     // The chance that the use ends with no further step, or else that it goes on.
     let mass = |state: StateId, ends: bool| {
         next_steps
@@ -49,7 +48,7 @@ pub(super) fn write(view: &View, job: &Job, out: &mut dyn Write) -> Result<(), E
         }
         for ((step, target), chance) in arcs {
             let stimulus =
-                if step == NextStep::END { "\"\"".into() } else { stimulus(&view.steps[StepId::from_raw(step)]) };
+                if step == NextStep::END { "\"\"".into() } else { stimulus(&view.steps[step as usize]) };
             writeln!(out, "  ($ {} $) {stimulus} [{}]", probability(chance), state_name(target))?;
         }
     }
@@ -57,7 +56,7 @@ pub(super) fn write(view: &View, job: &Job, out: &mut dyn Write) -> Result<(), E
 }
 
 /// The text in quotes, and the actor as a label.
-fn stimulus(StepName { actor, text }: &StepName) -> String {
+fn stimulus(StepName { actor, text, .. }: &StepName) -> String {
     let text = one_line(text).replace('\\', "\\\\").replace('"', "\\\"");
     format!("\"{text}\" actor:{{$ {} $}}", one_line(actor).replace("$}", "$ }"))
 }

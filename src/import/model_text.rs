@@ -9,7 +9,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::names::{self, Names};
 use crate::base::diagnostic::Span;
-use crate::syntax::SYSTEM;
+use crate::syntax::{SYSTEM, Severity};
 
 const WIDTH: usize = 116;
 
@@ -35,6 +35,7 @@ pub(crate) struct Step {
     pub text: String,
     pub calls: IndexSet<String>,
     pub timers: Timers,
+    pub severity: Option<Severity>,
 }
 
 /// In seconds.
@@ -43,6 +44,8 @@ pub(crate) struct Timers {
     pub not_before: Option<String>,
     pub within: Option<String>,
     pub eventually: Option<String>,
+    pub takes: Option<String>,
+    pub costs: Option<String>,
 }
 
 pub(crate) fn line(text: impl Into<String>) -> Statement {
@@ -179,13 +182,18 @@ fn step(f: &mut Formatter, indent: &str, step: &Step) -> fmt::Result {
         Some(to) => writeln!(f, "{indent}{SYSTEM} to {to}: {}", step.text)?,
         None => writeln!(f, "{indent}{}: {}", step.actor, step.text)?,
     }
-    let Timers { not_before, within, eventually } = &step.timers;
+    let Timers { not_before, within, eventually, takes, costs } = &step.timers;
     if let Some(seconds) = within {
         let earliest = not_before.as_ref().map(|seconds| format!("{seconds}s..")).unwrap_or_default();
         writeln!(f, "{indent}  within {earliest}{seconds}s")?;
     }
-    if let Some(seconds) = eventually {
-        writeln!(f, "{indent}  eventually {seconds}s")?;
+    for (keyword, seconds) in [("eventually", eventually), ("takes", takes), ("costs", costs)] {
+        if let Some(seconds) = seconds {
+            writeln!(f, "{indent}  {keyword} {seconds}s")?;
+        }
+    }
+    if let Some(severity) = step.severity {
+        writeln!(f, "{indent}  severity {}", severity.name())?;
     }
     let mut calls = step.calls.iter().peekable();
     while let Some(first) = calls.next() {

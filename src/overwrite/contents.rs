@@ -26,7 +26,7 @@ const SIGNATURES: &[&str] = &[
     // Exports.
     r"\A// The usage chain of ",
     r#"\Adigraph ".*" \{\n  node \[shape=circle, fontname="Helvetica", fontsize=10\];\n"#,
-    r"\Afrom,to,probability,use_case,actor,step,covers\r?\nEnter,",
+    r"\Afrom,to,probability,use_case,actor,step,covers[a-z,]*\r?\nEnter,",
     r#"\A\{"models": \[\{\n  "name": .*\n  "generator": "weighted_random\(reached_vertex\(Exit\)\)",\n"#,
     // Verdicts as JUnit XML.
     r#"\A<\?xml [^>]*>\n<testsuites>\n  <testsuite .*\n    <properties>\n      <property name="digest" "#,
@@ -110,7 +110,7 @@ impl Table {
         if names == suite::MATRIX_COLUMNS || names == [&suite::MATRIX_COLUMNS[..], &suite::ESTIMATE_COLUMNS].concat() {
             return Some(Table::Matrix);
         }
-        if header.names == suite::SHEET_COLUMNS {
+        if suite::are_sheet_headings(&header.names) {
             return Some(Table::Tests { verdict, note: header.column(&["note"])? });
         }
         header.column(&["failed here", "id"]).map(|_| Table::Reworked)
@@ -122,7 +122,7 @@ impl Table {
             Table::Tests { verdict, note } => {
                 let is_written = |column: usize| !row.remark(column).is_empty();
                 let has_note = is_written(note) && row.remark(note) != suite::VERDICT_NEEDED;
-                let has_further_cells = (suite::SHEET_COLUMNS.len()..row.width()).any(is_written);
+                let has_further_cells = (note + 1..row.width()).any(is_written);
                 is_written(verdict) || has_note || has_further_cells
             }
             Table::Reworked => true,

@@ -73,7 +73,7 @@ fn every_kind(text: &str, values: &[f64]) -> [Result<Picture, PlotError>; 9] {
     let edge =
         |(from, probability)| Edge { from, to: (from + 1) % values.len(), probability, interval: None, label: s() };
     let nodes = each().zip(kinds.iter().cycle()).map(node).collect();
-    let flow = Flow { name: s(), nodes, edges: each().enumerate().map(edge).collect() };
+    let flow = Flow { name: s(), interrupts: Some(s()), nodes, edges: each().enumerate().map(edge).collect() };
 
     let actors = ["Given", text, "System", "Bank", "Clerk"];
     let step = |(within, &actor): (f64, &&str)| Step {

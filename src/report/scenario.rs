@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{counted, percent};
-use crate::emit::Wording;
+use crate::emit::{Time, Wording, advice, push_lane};
 use crate::plot;
-use crate::suite::{Step, Test};
+use crate::suite::{Step, StepField, Test};
 
 /// The steps of its script that are shown, and of its gist.
 const SHOWN_STEPS: usize = 200;
@@ -21,6 +21,8 @@ pub(super) struct Scenario {
     gist: String,
     covers: String,
     diagram: String,
+    /// What a tester must know before the first step.
+    advice: String,
     script: Vec<ScriptRow>,
     hidden: usize,
 }
@@ -40,6 +42,8 @@ impl Scenario {
             text: words.instruction(step, number),
             covers: step.covers.join(", "),
         };
+        let time = Time::of_test(test).map(|time| format!("The whole test {}.", time.in_words()));
+        let advice: Vec<_> = advice(StepField::among(&test.steps)).map(String::from).chain(time).collect();
         Ok(Scenario {
             id: test.id.clone(),
             probability: percent(test.probability),
@@ -47,6 +51,7 @@ impl Scenario {
             gist: gist(test, &words, likeliest),
             covers: test.requirements.join(", "),
             diagram: plot::sequence(test)?.svg().into(),
+            advice: advice.join(" "),
             script: test.steps.iter().zip(1..).take(SHOWN_STEPS).map(row).collect(),
             hidden: test.steps.len().saturating_sub(SHOWN_STEPS),
         })
@@ -59,8 +64,12 @@ fn gist(test: &Test, words: &Wording, likeliest: &Test) -> String {
     let start = if shared < test.steps.len() { shared } else { 0 };
     let is_telling = |step: &Step| !step.is_observation() || !step.covers.is_empty() || !step.alternatives.is_empty();
     let telling = test.steps.iter().zip(1..).skip(start).filter(|(step, _)| is_telling(step));
-    let mut sentences: Vec<String> =
-        telling.map(|(step, number)| words.sentence(step, number)).take(GIST_STEPS).collect();
+    let sentence = |(step, number): (&Step, usize)| {
+        let mut sentence = words.sentence(step, number);
+        push_lane(&mut sentence, step.lane);
+        sentence
+    };
+    let mut sentences: Vec<String> = telling.map(sentence).take(GIST_STEPS).collect();
     if sentences.len() == GIST_STEPS {
         sentences[GIST_STEPS - 1] = "…".into();
     }
@@ -73,5 +82,5 @@ fn are_alike(one: &Step, other: &Step) -> bool {
         let telling = step.args.iter().filter(|arg| !arg.carried && arg.formula.is_none());
         telling.map(|arg| arg.partition.as_deref().map_or_else(|| arg.to_string(), String::from)).collect()
     };
-    one.text == other.text && values(one) == values(other)
+    one.text == other.text && one.lane == other.lane && values(one) == values(other)
 }

@@ -66,6 +66,7 @@ pub fn catalog(machine: &Machine) -> Catalog {
         steps: steps.collect(),
         pools: model.pools.keys().map(|id| pool(machine, id)).collect(),
         classes: model.classes.keys().map(|id| class(machine, id)).collect(),
+        step_fields: vec![],
         workloads: super::workloads::workloads(machine),
         defaults: model
             .defaults

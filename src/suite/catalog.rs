@@ -23,6 +23,47 @@ pub struct Catalog {
     /// The domain model.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub classes: Vec<Class>,
+    /// A format must know them before its first test, to lay out its columns or apply a profile.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub step_fields: Vec<StepField>,
+}
+
+/// What only some models say of their steps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum StepField {
+    Lane,
+    Interrupt,
+    /// `takes` or `costs`.
+    Time,
+    Severity,
+}
+
+impl StepField {
+    pub const ALL: [Self; 4] = [Self::Lane, Self::Interrupt, Self::Time, Self::Severity];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Lane => "lane",
+            Self::Interrupt => "interrupt",
+            Self::Time => "time",
+            Self::Severity => "severity",
+        }
+    }
+
+    pub fn is_in(self, step: &Step) -> bool {
+        match self {
+            Self::Lane => step.lane.is_some(),
+            Self::Interrupt => step.interrupt.is_some(),
+            Self::Time => step.cost().is_some(),
+            Self::Severity => step.severity.is_some(),
+        }
+    }
+
+    /// Those that one of these steps has.
+    pub fn among<'s>(steps: &'s [Step<'s>]) -> impl Iterator<Item = Self> + use<'s> {
+        Self::ALL.into_iter().filter(|field| steps.iter().any(|step| field.is_in(step)))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

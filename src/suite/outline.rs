@@ -13,6 +13,13 @@ pub enum Event<'t, 'a> {
     End,
 }
 
+impl Event<'_, '_> {
+    /// Whether it is a step of the same lane and interrupt, so that one frame can hold both.
+    pub fn shares_interrupt(&self, step: &Step) -> bool {
+        matches!(self, Event::Step(own, _) if own.interrupt == step.interrupt && own.lane == step.lane)
+    }
+}
+
 impl<'a> Test<'a> {
     /// Every step once, among the fragments that hold any.
     pub fn outline(&self) -> Vec<Event<'_, 'a>> {

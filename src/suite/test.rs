@@ -77,6 +77,9 @@ pub struct Step<'a> {
     /// Within a `parallel`, the place of its lane, from 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lane: Option<u8>,
+    /// The innermost interrupt that is under way.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub interrupt: Option<Cow<'a, str>>,
     /// The requirements that this step bears witness to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub covers: Vec<Cow<'a, str>>,
@@ -205,6 +208,12 @@ pub fn severity_of_failure<'s>(
     before: Option<&Step>,
 ) -> Option<Severity> {
     allowed.into_iter().map(|step| step.severity).max().unwrap_or_else(|| before?.severity)
+}
+
+impl Test<'_> {
+    pub fn worst_severity(&self) -> Option<Severity> {
+        self.steps.iter().filter_map(|step| step.severity).max()
+    }
 }
 
 impl Step<'_> {

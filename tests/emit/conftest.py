@@ -14,6 +14,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 AWKWARD = ROOT / "tests/emit/awkward.jsonl"
 CARRIED = ROOT / "tests/emit/carried.jsonl"
+DEVICES = ROOT / "tests/emit/devices.jsonl"
 USECAST = os.environ["USECAST"]
 JUNIT = os.environ["JUNIT"]
 TOOLS = Path(os.environ["TOOLS"])

@@ -1,6 +1,7 @@
 //! The emitters, on a suite with awkward text and every feature. `.ci/emitters` checks them with the real tools.
 
 mod carried;
+mod devices;
 
 use std::fs;
 use std::io::{self, Write};

@@ -9,13 +9,15 @@ from xml.etree import ElementTree
 import openpyxl
 import pytest
 from behave.parser import parse_file
-from conftest import AWKWARD, CARRIED, ROOT, TOOLS, USECAST, Runner, read_suite, run, sentence
+from conftest import AWKWARD, CARRIED, DEVICES, ROOT, TOOLS, USECAST, Runner, read_suite, run, sentence
 from openpyxl.utils.escape import unescape
 
 HEADER, TESTS = read_suite(AWKWARD)
 SENTENCES = [sentence(step) for step in TESTS[0]["steps"]]
 LABELS = {f"{n}. {text}" for n, text in enumerate(SENTENCES, 1)} | {actor["name"] for actor in HEADER["actors"]}
 CARRIED_TESTS = read_suite(CARRIED)[1]
+DEVICE_TESTS = read_suite(DEVICES)[1]
+STORED_TESTS = TESTS + CARRIED_TESTS + DEVICE_TESTS
 MARKUP = CARRIED_TESTS[0]["steps"][0]["args"][0]["value"]
 LABELS |= {
     f"1. submits «{MARKUP}»",
@@ -24,16 +26,21 @@ LABELS |= {
     f'7. says <"#" followed by A followed by «{MARKUP}»>',
     "10. lists <an empty list>",
     "3. reads <2.5 + (B / 1000), give or take 0.5%> (no sooner than 0.2s, within 2s)",
+    "Buyer (lane 2)",
+    "6. frees the line (stands for 3min and needs 20s to run)",
+    "severity critical",
 }
+ALARM = DEVICE_TESTS[0]["steps"][3]["interrupt"]
 MERMAID = (ROOT / "tests/emit/draw_mermaid.mjs").read_text()
 
 
 def write_all(folder, ending):
-    """Write the two awkward suites, and suites of the cash machine and the pump."""
-    paths = [folder / f"{name}.{ending}" for name in ("awkward", "carried", "atm", "pump")]
+    """Write the three awkward suites, and suites of the cash machine and the pump."""
+    paths = [folder / f"{name}.{ending}" for name in ("awkward", "carried", "devices", "atm", "pump")]
     run(USECAST, "emit", AWKWARD, "-o", paths[0])
     run(USECAST, "emit", CARRIED, "-o", paths[1])
-    for path in paths[2:]:
+    run(USECAST, "emit", DEVICES, "-o", paths[2])
+    for path in paths[3:]:
         run(USECAST, "generate", ROOT / f"models/{path.stem}.usage", "--random", 10, "--seed", 7, "-o", path)
     return paths
 
@@ -47,17 +54,18 @@ def test_emf_loads_the_utp_models(tmp_path):
     run(USECAST, "assess", AWKWARD, results, "-o", log, check=False)
     family = tmp_path / "family.uml"
     run(USECAST, "generate", ROOT / "tests/emit/hotel.usage", "--family", "--cover", "-o", family)
-    lines = run(check, *write_all(tmp_path, "uml"), family, log, tmp_path / "utp.profile.uml").stdout.splitlines()
-    assert [line.split()[0] for line in lines] == ["OK"] * 7
+    profiles = [tmp_path / f"{name}.profile.uml" for name in ("utp", "usage")]
+    lines = run(check, *write_all(tmp_path, "uml"), family, log, *profiles).stdout.splitlines()
+    assert [line.split()[0] for line in lines] == ["OK"] * 9
 
 
 def test_plantuml_draws_the_text(tmp_path):
     plantuml = ["java", "-Djava.awt.headless=true", "-jar", TOOLS / "plantuml/lib/plantuml.jar"]
     run(*plantuml, "-charset", "UTF-8", "-tsvg", *write_all(tmp_path, "puml"))
-    assert len(list(tmp_path.glob("T*.svg"))) == len(TESTS + CARRIED_TESTS) + 20
-    pictures = [ElementTree.parse(tmp_path / f"{test['id']}.svg") for test in TESTS + CARRIED_TESTS]
+    assert len(list(tmp_path.glob("T*.svg"))) == len(STORED_TESTS) + 20
+    pictures = [ElementTree.parse(tmp_path / f"{test['id']}.svg") for test in STORED_TESTS]
     drawn = {text.text.replace("\xa0", " ") for picture in pictures for text in picture.iterfind(".//{*}text")}
-    assert LABELS - drawn == set()
+    assert (LABELS | {f"[{ALARM}]"}) - drawn == set()
 
 
 @pytest.mark.parametrize("ending", ["md", "mmd"])
@@ -65,9 +73,9 @@ def test_mermaid_draws_the_text(tmp_path, ending):
     diagrams = [path.read_text() for path in write_all(tmp_path, ending)]
     if ending == "md":
         diagrams = re.findall(r"^```mermaid\n(.*?)^```$", "".join(diagrams), re.MULTILINE | re.DOTALL)
-        assert len(diagrams) == len(TESTS + CARRIED_TESTS) + 20
+        assert len(diagrams) == len(STORED_TESTS) + 20
     drawn = run("node", "--input-type=module", "-e", MERMAID, input="\0".join(diagrams), cwd=TOOLS / "node").stdout
-    assert LABELS - set(drawn.splitlines()) == set()
+    assert (LABELS | {f"interrupt {ALARM}"}) - set(drawn.splitlines()) == set()
 
 
 def test_behave_parses_the_text(tmp_path):
@@ -115,6 +123,28 @@ def test_a_sheet_with_carried_values_is_filled_in_and_assessed(tmp_path, ending)
     (failure,) = answer["failures"]
     assert failure["example"] == CARRIED_TESTS[1]["id"]
     assert failure["trace"][-1] == "3. System: reads 2.5 + (<x of step 2> / 1000) ± 0.5%"
+
+
+def test_behave_parses_lanes_and_finds_tests_by_severity(tmp_path):
+    Runner("behave", tmp_path).write("emit", DEVICES)
+    scenarios = parse_file(str(tmp_path / "suite.feature")).scenarios
+    assert [scenario.tags for scenario in scenarios] == [["R-1", "severity.critical"], ["R-1", "severity.major"]]
+    assert scenarios[1].steps[9].name == "System (lane 2): issues a ticket [severity major]"
+
+
+def test_a_workbook_with_lanes_is_filled_in_and_assessed(tmp_path):
+    path = tmp_path / "tests.xlsx"
+    run(USECAST, "emit", DEVICES, "-o", path)
+    book = openpyxl.load_workbook(path)
+    sheet = book.active
+    (verdicts,) = sheet.data_validations.dataValidation
+    assert (sheet["L1"].value, str(verdicts.sqref)) == ("verdict", "L2:L23")
+    assert (sheet["C1"].value, sheet["C20"].value) == ("lane", 2)
+    sheet["L10"], sheet["L20"], sheet["L23"] = "pass", "fail", "pass"
+    book.save(path)
+    (failure,) = json.loads(run(USECAST, "assess", DEVICES, path, "--json", check=False).stdout)["failures"]
+    assert failure["example"] == DEVICE_TESTS[1]["id"]
+    assert "issues a ticket" in failure["trace"][-1]
 
 
 def test_a_skeleton_errs_until_it_is_filled_in(runner):

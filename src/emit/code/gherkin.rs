@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 use super::folder::{Folder, MARK};
 use super::pytest::{PYTHON, RUNTIME};
 use super::{Code, Runner};
-use crate::emit::wording::{self, Wording, one_line};
+use crate::emit::wording::{self, Wording, one_line, written};
 use crate::emit::{EmitError, Emitter, Output};
 use crate::overwrite::Successor;
 use crate::suite::{Header, Test, Trailer};
@@ -33,8 +33,8 @@ pub(crate) fn open(header: &Header, folder: Folder) -> Result<Box<dyn Emitter>, 
         Gherkin { feature: code.folder.draft("suite.feature", Successor::Other)?, checksum: Sha256::new(), code };
     let (name, provenance) = (one_line(&header.model.name), wording::provenance(header));
     let mut head = format!("# {MARK}. Do not edit.\nFeature: {name}\n  # {}\n", one_line(&provenance));
-    for rule in &header.catalog.defaults {
-        head += &format!("  # {}\n", one_line(&wording::default_rule(rule)));
+    for rule in wording::rules(header) {
+        head += &format!("  # {}\n", one_line(&rule));
     }
     gherkin.put(&head)?;
     Ok(Box::new(gherkin))
@@ -50,18 +50,23 @@ impl Gherkin {
 impl Emitter for Gherkin {
     fn test(&mut self, test: &Test) -> Result<(), EmitError> {
         let mut scenario = format!("\n  # {}\n", one_line(&wording::facts(test)));
-        if !test.requirements.is_empty() {
-            let tag = |id: &str| format!(" @{}", id.replace(|c: char| !c.is_alphanumeric() && !"-.".contains(c), "_"));
-            scenario += &format!(" {}\n", test.requirements.iter().map(|id| tag(id)).collect::<String>());
+        let tag = |id: &str| format!(" @{}", id.replace(|c: char| !c.is_alphanumeric() && !"-.".contains(c), "_"));
+        let mut tags: String = test.requirements.iter().map(|id| tag(id)).collect();
+        tags.extend(test.worst_severity().map(|worst| format!(" @severity.{}", worst.name())));
+        if !tags.is_empty() {
+            scenario += &format!(" {tags}\n");
         }
         scenario += &format!("  Scenario: {}\n", one_line(&test.id));
         let words = Wording::new(test);
         let steps = test.steps.iter().zip(1..).map(|(step, number)| {
-            let (keyword, sentence) = match step {
-                _ if step.is_setup() => ("Given", words.timed(step, number)),
+            let (keyword, mut sentence) = match step {
+                _ if step.is_setup() => ("Given", written(|out| words.push_setup(out, step, number))),
                 _ if step.is_observation() => ("Then", words.line(step, number)),
                 _ => ("When", words.line(step, number)),
             };
+            if wording::push_circumstances(&mut sentence, step, " [") {
+                sentence.push(']');
+            }
             (keyword, sentence, words.otherwise(step, number))
         });
         let closing = ("Then", "the system says nothing more".into(), words.afterwards(test));

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::{Notation, diagrams, push_lifelines, title};
+use super::{Notation, diagrams, push_code, push_lifelines, title};
 use crate::base::display::{count, push_whole};
+use crate::emit::cast::Party;
 use crate::emit::catalog::Actors;
-use crate::emit::wording::{self, one_line, written};
+use crate::emit::wording::{self, Time, one_line, written};
 use crate::emit::{EmitError, Emitter, Options, Output, Oversized};
 use crate::suite::{Header, Test};
 
@@ -31,7 +32,8 @@ pub(crate) fn open(header: &Header, mut out: Output, _: &Options) -> Result<Box<
     let top = match single {
         None => format!("# {}\n\n{}\n", prose(&header.model.name), prose(&wording::provenance(header))),
         Some(_) => {
-            written(|out| push_opening(out, &Vec::from_iter(actors.names.iter().map(String::as_str).enumerate())))
+            let parties = (0..).map(|actor| Party { actor, lane: None });
+            written(|out| push_opening(out, &Vec::from_iter(parties.zip(actors.names.iter().cloned()))))
         }
     };
     let shared = single.map(|path| SharedDiagram { path: path.into(), length: length(&top) });
@@ -49,13 +51,23 @@ impl Notation for Mermaid {
         out.push(';');
     }
 
-    fn begin(&self, out: &mut String, test: &Test, present: &[(usize, &str)]) {
+    fn begin(&self, out: &mut String, test: &Test, present: &[(Party, String)]) {
         if self.shared.is_none() {
             out.extend(["\n## ", &prose(&test.id), "\n\n", &prose(&wording::facts(test)), "\n\n", FENCE]);
             push_opening(out, present);
         } else {
-            out.extend(["\n  note over A0,S: ", &Self::escape(&title(test)), "\n"]);
+            // The opening has no lanes. Mermaid takes a lifeline that is declared again for the same.
+            for (party, name) in present.iter().filter(|(party, _)| party.lane.is_some()) {
+                push_actor(out, *party, name);
+            }
+            // A note does not grow with its text, and a test's time would push the id out of the picture.
+            let separator = if Time::of_test(test).is_some() { "<br>" } else { ", " };
+            out.extend(["\n  note over A0,S: ", &Self::escape(&title(test)).replace(", ", separator), "\n"]);
         }
+    }
+
+    fn interrupt(name: &str) -> String {
+        format!("  rect rgba(230, 159, 0, 0.15)\n  note over S: interrupt {name}\n")
     }
 
     fn keeps_tests_apart(&self) -> bool {
@@ -102,15 +114,17 @@ fn limit() -> String {
     format!("Mermaid draws no diagram of over {} characters", count(MAX_TEXT as u64))
 }
 
-fn push_opening(out: &mut String, present: &[(usize, &str)]) {
+fn push_opening(out: &mut String, present: &[(Party, String)]) {
     out.push_str("sequenceDiagram\n");
-    push_lifelines(out, present, "  participant S as System\n", |out, actor, name| {
-        out.push_str("  actor A");
-        push_whole(out, actor, 0, ' ');
-        out.push_str(" as ");
-        Mermaid::push_escaped(out, name);
-        out.push('\n');
-    });
+    push_lifelines(out, present, "  participant S as System\n", push_actor);
+}
+
+fn push_actor(out: &mut String, party: Party, name: &str) {
+    out.push_str("  actor ");
+    push_code(out, party);
+    out.push_str(" as ");
+    Mermaid::push_escaped(out, name);
+    out.push('\n');
 }
 
 /// Text in Markdown, where a backslash makes any punctuation literal.

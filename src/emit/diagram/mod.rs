@@ -1,13 +1,15 @@
 //! Sequence diagrams: an actor becomes a lifeline, a step a numbered message, and the system's own choice a `break`.
 //!
+//! In each lane an actor has a lifeline of its own. There is no `par`, which would allow any order of the steps.
 //! PlantUML and Mermaid share that notation, and differ in what surrounds it and in how text is escaped.
 
 pub(super) mod mermaid;
 pub(super) mod plantuml;
 
+use super::cast::{Cast, Party};
 use super::catalog::Actors;
 use super::output::Output;
-use super::wording::{self, Wording, one_line, written};
+use super::wording::{self, Time, Wording, one_line, written};
 use super::{EmitError, Emitter, Oversized, Rendered, Renderer, variants};
 use crate::base::display::push_whole;
 use crate::suite::{Event, Step, Test, Trailer};
@@ -19,8 +21,11 @@ trait Notation: Clone + Send + 'static {
     /// Appends a character that must not be read as markup.
     fn push_entity(out: &mut String, c: u8);
 
-    /// Appends everything before the first message. The system is `S`, and actor `n` is `An`.
-    fn begin(&self, out: &mut String, test: &Test, present: &[(usize, &str)]);
+    /// Appends everything before the first message. The system is `S`, and each party has its [`push_code`].
+    fn begin(&self, out: &mut String, test: &Test, present: &[(Party, String)]);
+
+    /// Opens the frame around steps of an interrupt, whose name is escaped.
+    fn interrupt(name: &str) -> String;
 
     fn end(&self) -> &'static str;
 
@@ -87,20 +92,36 @@ struct Drawing<N> {
     label: String,
 }
 
+/// What a drawing knows of the test in hand.
+struct Scene {
+    words: Wording,
+    cast: Cast,
+}
+
+/// Appends `A0` for the first actor, and `A0L2` for it in the second lane.
+fn push_code(out: &mut String, Party { actor, lane }: Party) {
+    out.push('A');
+    push_whole(out, actor as u64, 0, ' ');
+    if let Some(lane) = lane {
+        out.push('L');
+        push_whole(out, lane.into(), 0, ' ');
+    }
+}
+
 impl<N: Notation> Drawing<N> {
     /// Begins a message's line.
-    fn add_arrow(&mut self, step: &Step, user: usize) -> Result<(), EmitError> {
-        let actor = self.actors.party(step, user)? as u64;
+    fn add_arrow(&mut self, step: &Step, scene: &Scene, number: usize) -> Result<(), EmitError> {
+        let party = scene.cast.party(&self.actors, step, number)?;
         let diagram = &mut self.diagram;
         if step.is_observation() {
             diagram.push_str("  S ");
             diagram.push_str(N::OBSERVATION_ARROW);
-            diagram.push_str(" A");
-            push_whole(diagram, actor, 0, ' ');
+            diagram.push(' ');
+            push_code(diagram, party);
             diagram.push_str(": ");
         } else {
-            diagram.push_str("  A");
-            push_whole(diagram, actor, 0, ' ');
+            diagram.push_str("  ");
+            push_code(diagram, party);
             diagram.push(' ');
             diagram.push_str(N::STIMULUS_ARROW);
             diagram.push_str(" S: ");
@@ -117,28 +138,36 @@ impl<N: Notation> Drawing<N> {
     }
 
     /// A `break` for each thing that the system may rightly say instead of the step with this number.
-    fn add_breaks(&mut self, others: &[Step], words: &Wording, number: usize, user: usize) -> Result<(), EmitError> {
+    fn add_breaks(&mut self, others: &[Step], scene: &Scene, number: usize) -> Result<(), EmitError> {
         for step in others {
             self.diagram += "  break inconclusive\n  ";
-            self.add_arrow(step, user)?;
-            self.add_label(|label| words.push_timed_alternative(label, step, number));
+            self.add_arrow(step, scene, number)?;
+            self.add_label(|label| scene.words.push_timed_alternative(label, step, number));
             self.diagram += "  end\n";
         }
         Ok(())
     }
 
-    fn add_step(&mut self, step: &Step, words: &Wording, number: usize, user: usize) -> Result<(), EmitError> {
-        self.add_breaks(&step.alternatives, words, number, user)?;
+    fn add_step(&mut self, step: &Step, scene: &Scene, number: usize) -> Result<(), EmitError> {
+        self.add_breaks(&step.alternatives, scene, number)?;
         if step.optional {
             self.diagram += "  break inconclusive\n    note over S: says nothing\n  end\n";
         }
-        self.add_arrow(step, user)?;
+        self.add_arrow(step, scene, number)?;
         push_whole(&mut self.diagram, number as u64, 0, ' ');
         self.diagram.push('.');
         self.add_label(|label| {
             label.push(' ');
-            words.push_timed(label, step, number);
+            scene.words.push_timed(label, step, number);
+            if let Some(time) = Time::of_step(step) {
+                label.push_str(" (");
+                time.push_to(label);
+                label.push(')');
+            }
         });
+        if let Some(severity) = step.severity {
+            self.diagram.extend(["  note over S: severity ", severity.name(), "\n"]);
+        }
         if !step.covers.is_empty() {
             self.diagram += "  note over S: covers ";
             self.add_label(|label| wording::push_joined(label, &step.covers));
@@ -149,16 +178,23 @@ impl<N: Notation> Drawing<N> {
 
 impl<N: Notation> Renderer for Drawing<N> {
     fn render(&mut self, test: &Test, into: &mut Rendered) -> Result<(), EmitError> {
-        let user = self.actors.user(&test.steps);
-        let present = self.actors.present(&test.steps, &test.alternatives, user)?;
-        let present: Vec<_> = present.iter().map(|&actor| (actor, &*self.actors.names[actor])).collect();
+        let scene = Scene { words: Wording::new(test), cast: Cast::new(&self.actors, test)? };
+        let present: Vec<_> = scene.cast.present.iter().map(|&party| (party, party.name(&self.actors))).collect();
         self.diagram.clear();
         self.notation.begin(&mut self.diagram, test, &present);
-        let words = Wording::new(test);
         let events = test.outline();
         for (place, event) in events.iter().enumerate() {
             match *event {
-                Event::Step(step, number) => self.add_step(step, &words, number, user)?,
+                Event::Step(step, number) => {
+                    let is_with = |other: Option<&Event>| other.is_some_and(|other| other.shares_interrupt(step));
+                    if let Some(name) = step.interrupt.as_ref().filter(|_| !is_with(events[..place].last())) {
+                        self.diagram += &N::interrupt(&N::escape(name));
+                    }
+                    self.add_step(step, &scene, number)?;
+                    if step.interrupt.is_some() && !is_with(events.get(place + 1)) {
+                        self.diagram += "  end\n";
+                    }
+                }
                 Event::Operand(fragment, index) => {
                     let operand = N::escape(&variants::operand(&fragment.operands[index]));
                     self.diagram += &match index {
@@ -173,7 +209,7 @@ impl<N: Notation> Renderer for Drawing<N> {
                 Event::End => self.diagram += "  end\n",
             }
         }
-        self.add_breaks(&test.alternatives, &words, words.end(), user)?;
+        self.add_breaks(&test.alternatives, &scene, scene.words.end())?;
         self.notation.measure(test, &self.diagram, &mut into.oversized)?;
         into.bytes.extend_from_slice(self.diagram.as_bytes());
         into.bytes.extend_from_slice(self.notation.end().as_bytes());
@@ -218,9 +254,14 @@ impl<N: Notation> Emitter for Diagrams<N> {
 }
 
 /// Appends the lifelines from left to right: the user, the system, and whoever else takes part.
-fn push_lifelines(out: &mut String, present: &[(usize, &str)], system: &str, declare: impl Fn(&mut String, u64, &str)) {
-    for (place, &(actor, name)) in present.iter().enumerate() {
-        declare(out, actor as u64, name);
+fn push_lifelines(
+    out: &mut String,
+    present: &[(Party, String)],
+    system: &str,
+    declare: impl Fn(&mut String, Party, &str),
+) {
+    for (place, (party, name)) in present.iter().enumerate() {
+        declare(out, *party, name);
         if place == 0 {
             out.push_str(system);
         }

@@ -1,7 +1,8 @@
 //! PlantUML: one file with a diagram for each test, which is rendered to a picture named by the test's id.
 
-use super::{Notation, diagrams, push_lifelines, title};
-use crate::base::display::{count, push_whole};
+use super::{Notation, diagrams, push_code, push_lifelines, title};
+use crate::base::display::count;
+use crate::emit::cast::Party;
 use crate::emit::catalog::Actors;
 use crate::emit::{EmitError, Emitter, Options, Output, Oversized};
 use crate::suite::{Header, Test};
@@ -34,19 +35,23 @@ impl Notation for Plantuml {
         out.extend([hex(c >> 4), hex(c & 15), '>']);
     }
 
-    fn begin(&self, out: &mut String, test: &Test, present: &[(usize, &str)]) {
+    fn begin(&self, out: &mut String, test: &Test, present: &[(Party, String)]) {
         out.push_str("@startuml ");
         out.extend(test.id.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }));
         out.push_str("\n  title ");
         Self::push_escaped(out, &title(test));
         out.push_str("\n  hide footbox\n");
-        push_lifelines(out, present, "  participant System as S\n", |out, actor, name| {
+        push_lifelines(out, present, "  participant System as S\n", |out, party, name| {
             out.push_str("  actor \"");
             Self::push_escaped(out, name);
-            out.push_str("\" as A");
-            push_whole(out, actor, 0, ' ');
+            out.push_str("\" as ");
+            push_code(out, party);
             out.push('\n');
         });
+    }
+
+    fn interrupt(name: &str) -> String {
+        format!("  group interrupt [{name}]\n")
     }
 
     fn keeps_tests_apart(&self) -> bool {

@@ -1,9 +1,9 @@
 //! CSV (RFC 4180), in which no cell can be taken for a formula.
 
-use super::{Row, fill, preamble, row_numbers};
+use super::{Layout, Row, fill, row_numbers};
 use crate::base::sheet::guard_formula;
 use crate::emit::{EmitError, Emitter, Options, Output, Rendered, Renderer, Wording};
-use crate::suite::{Header, PLAIN_VERSION, SHEET_COLUMNS as COLUMNS, Test, Trailer};
+use crate::suite::{Header, PLAIN_VERSION, Test, Trailer};
 
 struct Csv {
     out: Output,
@@ -13,7 +13,7 @@ struct Csv {
 
 #[derive(Clone)]
 struct Rows {
-    preamble: String,
+    layout: Layout,
     row: Row,
 }
 
@@ -22,8 +22,9 @@ pub(crate) fn open(header: &Header, mut out: Output, _: &Options) -> Result<Box<
     if !has_only_ascii(header) {
         out.put("\u{feff}")?;
     }
-    out.put(COLUMNS.join(",") + "\r\n")?;
-    let rows = Rows { preamble: preamble(header), row: Row::default() };
+    let layout = Layout::new(header);
+    out.put(Vec::from_iter(layout.headings()).join(",") + "\r\n")?;
+    let rows = Rows { layout, row: Row::default() };
     Ok(Box::new(Csv { out, rows, rendered: Rendered::default() }))
 }
 
@@ -40,11 +41,12 @@ fn has_only_ascii(header: &Header) -> bool {
 
 impl Renderer for Rows {
     fn render(&mut self, test: &Test, into: &mut Rendered) -> Result<(), EmitError> {
+        self.layout.check(test)?;
         let out = &mut into.bytes;
         let words = Wording::new(test);
         for number in row_numbers(test) {
-            fill(&mut self.row, test, &words, number, &self.preamble);
-            for cell in &self.row {
+            fill(&mut self.row, test, &words, number, &self.layout.preamble);
+            for cell in self.layout.cells(&self.row) {
                 if !cell.is_empty() {
                     push_cell(out, cell);
                 }

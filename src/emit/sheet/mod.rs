@@ -4,21 +4,44 @@ pub(super) mod csv;
 #[cfg(feature = "spreadsheets")]
 pub(super) mod xlsx;
 
-use super::wording::{self, Wording};
+use super::EmitError;
+use super::catalog::check_fields;
+use super::wording::{self, Time, Wording};
 use crate::base::display::push_whole;
-use crate::suite::{Header, SHEET_COLUMNS as COLUMNS, Step, Test, VERDICT_NEEDED};
+use crate::suite::{Header, SHEET_COLUMNS as COLUMNS, Severity, Step, StepField, Test, VERDICT_NEEDED, sheet_columns};
 
-/// The columns that a workbook does not fill with text.
-const STEP: usize = 1;
-const VERDICT: usize = 7;
-
+/// A cell for each column that any sheet has.
 type Row = [String; COLUMNS.len()];
 
-/// What a tester must know at the start of every test.
-fn preamble(header: &Header) -> String {
-    let mut lines = vec!["Reset the system.".to_string()];
-    lines.extend(header.catalog.defaults.iter().map(wording::default_rule));
-    lines.join("\n")
+/// What all the tests of a sheet share.
+#[derive(Clone)]
+struct Layout {
+    fields: Vec<StepField>,
+    /// The places in a [`Row`] of the columns that this sheet has.
+    columns: Vec<usize>,
+    /// What a tester must know at the start of every test.
+    preamble: String,
+}
+
+impl Layout {
+    fn new(header: &Header) -> Self {
+        let mut lines = vec!["Reset the system.".to_string()];
+        lines.extend(wording::rules(header));
+        let fields = header.catalog.step_fields.clone();
+        Self { columns: sheet_columns(&fields).collect(), fields, preamble: lines.join("\n") }
+    }
+
+    fn headings(&self) -> impl Iterator<Item = &'static str> {
+        self.columns.iter().map(|&place| COLUMNS[place].0)
+    }
+
+    fn cells<'r>(&self, row: &'r Row) -> impl Iterator<Item = &'r str> {
+        self.columns.iter().map(|&place| &*row[place])
+    }
+
+    fn check(&self, test: &Test) -> Result<(), EmitError> {
+        check_fields(&self.fields, test)
+    }
 }
 
 /// The numbers of a test's rows, which are those of its steps. One without steps still has a row, for its verdict.
@@ -29,16 +52,28 @@ fn row_numbers(test: &Test) -> impl Iterator<Item = usize> + use<> {
 /// Makes `row` that of the step with this number, from 1.
 fn fill(row: &mut Row, test: &Test, words: &Wording, number: usize, preamble: &str) {
     row.iter_mut().for_each(String::clear);
-    let [id, place, setup, action, data, expected, requirements, _verdict, remark] = row;
+    let [id, place, lane, interrupt, setup, action, data, expected, time, severity, requirements, _verdict, remark] =
+        row;
     id.push_str(&test.id);
     push_whole(place, number as u64, 0, ' ');
     if number == 1 {
         setup.push_str(preamble);
+        if let Some(whole) = Time::of_test(test) {
+            setup.extend(["\nThe whole test ", &whole.in_words(), "."]);
+        }
     }
     let step = test.steps.get(number - 1);
     if let Some(step) = step {
+        if let Some(place) = step.lane {
+            push_whole(lane, place.into(), 0, ' ');
+        }
+        interrupt.extend(step.interrupt.as_deref());
+        if let Some(own) = Time::of_step(step) {
+            own.push_to(time);
+        }
+        severity.extend(step.severity.map(Severity::name));
         if step.is_setup() {
-            words.push_timed(new_line(setup), step, number);
+            words.push_setup(new_line(setup), step, number);
         } else {
             words.push_line(if step.is_observation() { expected } else { action }, step, number);
         }

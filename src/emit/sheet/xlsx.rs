@@ -4,27 +4,29 @@ use std::path::PathBuf;
 
 use rust_xlsxwriter::{DataValidation, Format, FormatAlign, FormatBorder, Workbook, XlsxError};
 
-use super::{Row, STEP, VERDICT, fill, preamble, row_numbers};
+use super::{Layout, Row, fill, row_numbers};
 use crate::base::display::count;
 use crate::base::workbook::{guarded, save};
 use crate::emit::wording::one_line;
-use crate::emit::{EmitError, Emitter, Output, Wording};
+use crate::emit::{EmitError, Emitter, Output, Wording, advice};
 use crate::suite::{Header, SHEET_COLUMNS as COLUMNS, Test, Trailer};
 
 const MAX_ROWS: u32 = 1 << 20;
-const WIDTHS: [u8; COLUMNS.len()] = [17, 7, 22, 40, 24, 44, 15, 14, 40];
+const WIDTHS: [u8; COLUMNS.len()] = [17, 7, 7, 16, 22, 40, 24, 44, 21, 11, 15, 14, 40];
+/// That of the set-up, where it holds advice on lanes or time.
+const ADVICE_WIDTH: u8 = 44;
 
 struct Xlsx {
     workbook: Workbook,
     out: Output,
     path: PathBuf,
-    preamble: String,
+    layout: Layout,
     /// The rows written, the heading included.
     rows: u32,
 }
 
 pub(crate) fn open(header: &Header, out: Output, path: PathBuf) -> Result<Box<dyn Emitter>, EmitError> {
-    let mut xlsx = Xlsx { workbook: Workbook::new(), out, path, preamble: preamble(header), rows: 1 };
+    let mut xlsx = Xlsx { workbook: Workbook::new(), out, path, layout: Layout::new(header), rows: 1 };
     guarded(|| xlsx.heading()).map_err(|error| xlsx.failure(error))?;
     Ok(Box::new(xlsx))
 }
@@ -35,7 +37,10 @@ impl Xlsx {
         sheet.set_name("Tests")?.set_freeze_panes(1, 0)?.set_repeat_rows(0, 0)?;
         sheet.set_landscape().set_print_fit_to_pages(1, 0);
         let format = Format::new().set_bold().set_background_color("#DDE5EE");
-        for ((name, width), column) in COLUMNS.into_iter().zip(WIDTHS).zip(0..) {
+        let has_advice = advice(self.layout.fields.iter().copied()).next().is_some();
+        for (&place, column) in self.layout.columns.iter().zip(0..) {
+            let name = COLUMNS[place].0;
+            let width = if has_advice && name == "set-up" { ADVICE_WIDTH } else { WIDTHS[place] };
             sheet.set_column_width(column, width)?.write_string_with_format(0, column, name, &format)?;
         }
         Ok(())
@@ -49,13 +54,15 @@ impl Xlsx {
         let mut row = Row::default();
         let words = Wording::new(test);
         for number in row_numbers(test) {
-            fill(&mut row, test, &words, number, &self.preamble);
+            fill(&mut row, test, &words, number, &self.layout.preamble);
             let is_last = number >= test.steps.len();
             let format = if is_last { &closing } else { &plain };
-            for (cell, column) in row.iter().zip(0..) {
-                match usize::from(column) {
-                    STEP => sheet.write_number_with_format(self.rows, column, number as u32, format),
-                    VERDICT if is_last => sheet.write_blank(self.rows, column, &needed),
+            let lane = test.steps.get(number - 1).and_then(|step| step.lane);
+            for ((heading, cell), column) in self.layout.headings().zip(self.layout.cells(&row)).zip(0..) {
+                match (heading, lane) {
+                    ("step", _) => sheet.write_number_with_format(self.rows, column, number as u32, format),
+                    ("lane", Some(lane)) => sheet.write_number_with_format(self.rows, column, lane, format),
+                    ("verdict", _) if is_last => sheet.write_blank(self.rows, column, &needed),
                     _ if cell.is_empty() && !is_last => continue,
                     _ => sheet.write_string_with_format(self.rows, column, cell, format),
                 }?;
@@ -71,8 +78,9 @@ impl Xlsx {
             .set_input_message("Needed on each test's last row, and on any row that fails.")?;
         let sheet = self.workbook.worksheet_from_index(0)?;
         let last = (self.rows - 1).max(1);
-        sheet.add_data_validation(1, VERDICT as u16, last, VERDICT as u16, &verdicts)?;
-        sheet.autofilter(0, 0, last, COLUMNS.len() as u16 - 1)?;
+        let verdict = self.layout.headings().take_while(|&heading| heading != "verdict").count() as u16;
+        sheet.add_data_validation(1, verdict, last, verdict, &verdicts)?;
+        sheet.autofilter(0, 0, last, self.layout.columns.len() as u16 - 1)?;
         Ok(())
     }
 
@@ -90,6 +98,7 @@ impl Xlsx {
 
 impl Emitter for Xlsx {
     fn test(&mut self, test: &Test) -> Result<(), EmitError> {
+        self.layout.check(test)?;
         if self.rows as usize + test.steps.len() > MAX_ROWS as usize {
             return Err(self.failure(XlsxError::RowColumnLimitError));
         }

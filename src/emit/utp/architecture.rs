@@ -1,13 +1,15 @@
 //! What the test cases share: the library, objectives, operations, data pools, components and test configuration.
 
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
 use super::document::Parts;
 use super::stereotypes::VERDICT;
 use super::timers::Timer;
 use super::variability::{self, Variants};
-use super::{defaults, domain, uml};
+use super::{defaults, domain, uml, usage};
 use crate::emit::Options;
+use crate::emit::cast::Party;
 use crate::emit::catalog::{Actors, StepIndex};
 use crate::emit::xml::Xml;
 use crate::suite::{Catalog, Header, SYSTEM, StepKind, Strategy};
@@ -32,6 +34,8 @@ pub(super) struct Architecture {
     pub ranked: bool,
     /// Those of a product line, if the tests keep its variation points.
     pub variants: Option<Variants>,
+    /// The parts that lanes have been given so far.
+    in_lanes: FxHashSet<Party>,
 }
 
 impl Architecture {
@@ -41,6 +45,7 @@ impl Architecture {
         let actors = Actors::new(catalog);
         library(&mut parts.body);
         objectives(catalog, parts);
+        usage::mark_interrupts(catalog, parts);
         pools(catalog, options, parts);
         domain::write(catalog, &mut parts.body);
         parts.body.begin_packaged("Package", "architecture", "Test architecture");
@@ -58,7 +63,25 @@ impl Architecture {
         configuration(catalog, &actors, options, parts);
         defaults::behaviors(header, &actors, parts);
         let ranked = matches!(header.strategy, Strategy::MostLikely | Strategy::MostLikelyFlows);
-        Self { catalog: catalog.clone(), actors, steps: StepIndex::new(catalog), ranked, variants }
+        let in_lanes = FxHashSet::default();
+        Self { catalog: catalog.clone(), actors, steps: StepIndex::new(catalog), ranked, variants, in_lanes }
+    }
+
+    /// Gives the test context, which is open, a part for each of these parties that has none.
+    pub(super) fn add_lanes(&mut self, parties: &[Party], xml: &mut Xml) {
+        for &party in parties {
+            if party.lane.is_some() && self.in_lanes.insert(party) {
+                component(party, &self.actors, xml);
+            }
+        }
+    }
+}
+
+/// What the identifiers of a party's part, connectors and lifelines are made from.
+pub(super) fn party_id(Party { actor, lane }: Party) -> String {
+    match lane {
+        Some(lane) => format!("actor{actor}.lane{lane}"),
+        None => format!("actor{actor}"),
     }
 }
 
@@ -217,18 +240,22 @@ fn configuration(catalog: &Catalog, actors: &Actors, options: &Options, parts: &
         composite(&mut parts.body, &part, &format!("{} pool", pool.name), &format!("pool{n}"));
         parts.apply("utp:DataPool", "Property", &part, &[]);
     }
-    for (n, name) in actors.names.iter().enumerate() {
-        let actor = format!("actor{n}");
-        let xml = &mut parts.body;
-        composite(xml, &format!("{actor}.part"), name, &actor);
-        for other in ["system", "Arbiter", "Scheduler"] {
-            let id = format!("{actor}-{other}");
-            xml.begin("ownedConnector", "Connector", &id, &format!("{name} to {}", other.to_lowercase()), &[]);
-            for end in [&actor, other] {
-                xml.leaf("end", &[("xmi:id", &format!("{id}.{end}")), ("role", &format!("{end}.part"))]);
-            }
-            xml.close();
+    for actor in 0..actors.names.len() {
+        component(Party { actor, lane: None }, actors, &mut parts.body);
+    }
+}
+
+/// A part of an actor's class, and its connectors.
+fn component(party: Party, actors: &Actors, xml: &mut Xml) {
+    let (own, name) = (party_id(party), party.name(actors));
+    composite(xml, &format!("{own}.part"), &name, &format!("actor{}", party.actor));
+    for other in ["system", "Arbiter", "Scheduler"] {
+        let id = format!("{own}-{other}");
+        xml.begin("ownedConnector", "Connector", &id, &format!("{name} to {}", other.to_lowercase()), &[]);
+        for end in [&own, other] {
+            xml.leaf("end", &[("xmi:id", &format!("{id}.{end}")), ("role", &format!("{end}.part"))]);
         }
+        xml.close();
     }
 }
 

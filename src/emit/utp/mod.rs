@@ -11,11 +11,14 @@ mod log;
 mod profile;
 mod stereotypes;
 mod timers;
+mod turns;
 mod uml;
+mod usage;
 mod values;
 mod variability;
 mod workloads;
 
+use super::catalog::check_fields;
 use super::output::Output;
 use super::{EmitError, Emitter, Options};
 use crate::suite::{Header, Test, Trailer};
@@ -38,6 +41,9 @@ pub(super) fn open(header: &Header, out: Output, options: &Options) -> Result<Bo
     if header.family.is_some() {
         profiles.push(&variability::PROFILE);
     }
+    if usage::is_needed(&header.catalog) {
+        profiles.push(&usage::PROFILE);
+    }
     let mut document = Document::open(header, "tests", out, &profiles)?;
     let architecture = Architecture::write(header, options, &mut document.parts);
     workloads::write(&header.catalog, &mut document.parts);
@@ -47,8 +53,9 @@ pub(super) fn open(header: &Header, out: Output, options: &Options) -> Result<Bo
 
 impl Emitter for Utp {
     fn test(&mut self, test: &Test) -> Result<(), EmitError> {
+        check_fields(&self.architecture.catalog.step_fields, test)?;
         self.tests += 1;
-        interaction::write(test, self.tests, &self.architecture, &mut self.document.parts)?;
+        interaction::write(test, self.tests, &mut self.architecture, &mut self.document.parts)?;
         self.document.flush()
     }
 

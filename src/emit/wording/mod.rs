@@ -1,5 +1,6 @@
 //! The phrases that the formats share, so that a test reads the same in each.
 
+mod circumstances;
 mod letters;
 mod quoting;
 mod steps;
@@ -13,6 +14,8 @@ use super::variants::audience;
 use crate::base::display::{self, is_disruptive};
 use crate::suite::{DefaultAction, DefaultRule, Header, Strategy, Test};
 
+pub(super) use circumstances::push_circumstances;
+pub use circumstances::{Time, advice, push_lane};
 pub use steps::{Wording, push_waiting};
 
 /// How the tests were chosen: `Random tests, seed 7, profile Stress`.
@@ -73,6 +76,10 @@ pub(super) fn push_facts(out: &mut String, test: &Test) {
     if let Some(profile) = &test.profile {
         out.extend([", profile ", profile]);
     }
+    if let Some(time) = Time::of_test(test) {
+        out.push_str(", ");
+        time.push_to(out);
+    }
     if let Some((last, others)) = test.requirements.split_last() {
         out.push_str(", covers ");
         push_joined(out, others);
@@ -101,6 +108,12 @@ fn probability(test: &Test) -> String {
         // A long use is too unlikely for a float, but not impossible.
         _ => format!("about 1e{:.0}", test.log_probability / LN_10),
     }
+}
+
+/// What a tester must know of every test of a suite.
+pub(super) fn rules(header: &Header) -> impl Iterator<Item = String> {
+    let catalog = &header.catalog;
+    catalog.defaults.iter().map(default_rule).chain(advice(catalog.step_fields.iter().copied()).map(String::from))
 }
 
 pub(super) fn default_rule(rule: &DefaultRule) -> String {

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::circumstances::{push_circumstances, push_lane};
 use super::letters::Letters;
 use super::values::Values;
 use super::written;
@@ -47,11 +48,13 @@ impl Wording {
         written(|out| push_sentence(out, step, self.values(number)))
     }
 
-    /// The sentence, with its timers.
-    pub(crate) fn timed(&self, step: &Step, number: usize) -> String {
-        written(|out| self.push_timed(out, step, number))
+    /// Appends set-up, which names no actor.
+    pub(crate) fn push_setup(&self, out: &mut String, step: &Step, number: usize) {
+        self.push_timed(out, step, number);
+        push_lane(out, step.lane);
     }
 
+    /// Appends the sentence, with its timers.
     pub(crate) fn push_timed(&self, out: &mut String, step: &Step, number: usize) {
         push_sentence(out, step, self.values(number));
         push_timers(out, step);
@@ -67,6 +70,7 @@ impl Wording {
         if let Some(to) = &step.to {
             out.extend([" to ", to]);
         }
+        push_lane(out, step.lane);
         out.push_str(": ");
         self.push_timed(out, step, number);
     }
@@ -83,29 +87,42 @@ impl Wording {
 
     /// What else the system may rightly do at a step, if anything.
     pub(crate) fn otherwise(&self, step: &Step, number: usize) -> Option<String> {
-        self.inconclusive_if(&step.alternatives, step.optional, number)
+        self.inconclusive_if(&step.alternatives, step.optional, step.lane, number)
     }
 
     /// What the system may rightly say after the last step, if anything.
     pub(crate) fn afterwards(&self, test: &Test) -> Option<String> {
-        self.inconclusive_if(&test.alternatives, false, self.end())
+        self.inconclusive_if(&test.alternatives, false, None, self.end())
     }
 
-    fn inconclusive_if(&self, alternatives: &[Step], optional: bool, number: usize) -> Option<String> {
+    /// An alternative names its lane only if that is not `lane`.
+    fn inconclusive_if(
+        &self,
+        alternatives: &[Step],
+        optional: bool,
+        lane: Option<u8>,
+        number: usize,
+    ) -> Option<String> {
         if alternatives.is_empty() && !optional {
             return None;
         }
-        let said = alternatives.iter().map(|step| written(|out| self.push_timed_alternative(out, step, number)));
+        let said = alternatives.iter().map(|step| {
+            let mut said = written(|out| self.push_timed_alternative(out, step, number));
+            push_lane(&mut said, step.lane.filter(|_| step.lane != lane));
+            said
+        });
         let said = said.chain(optional.then(|| "says nothing".into()));
         Some(format!("inconclusive if the system {}", list(said, "or")))
     }
 
     /// A step as a manual tester reads it, with what else the system may rightly do.
     pub fn instruction(&self, step: &Step, number: usize) -> String {
-        match self.otherwise(step, number) {
-            Some(otherwise) => format!("{} ({otherwise})", self.line(step, number)),
-            None => self.line(step, number),
+        let mut line = self.line(step, number);
+        if push_circumstances(&mut line, step, " [") {
+            line.push(']');
         }
+        line.extend(self.otherwise(step, number).map(|otherwise| format!(" ({otherwise})")));
+        line
     }
 }
 

@@ -5,6 +5,7 @@ mod calls;
 mod fragments;
 mod label;
 mod markup;
+mod ordering;
 pub(super) mod plantuml;
 mod preprocess;
 mod sides;
@@ -18,6 +19,7 @@ use super::values::Piece;
 use super::{Outcome, Reading};
 use crate::base::diagnostic::Span;
 use crate::base::input::Input;
+use crate::syntax::Severity;
 
 struct Diagram {
     name: String,
@@ -65,6 +67,7 @@ struct Message {
     reply: bool,
     calls: Vec<String>,
     timers: Timers,
+    severity: Option<Severity>,
 }
 
 #[derive(Clone, Default)]

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::{Diagram, Event, Message, Side, calls, sides, walk};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::{counted, list};
-use crate::import::model_text::{Block, ModelText, Statement, Step, either, line};
+use crate::import::model_text::{Block, ModelText, Statement, Step, Timers, either, line};
 use crate::import::names::{self, Names};
 use crate::import::{Outcome, Reading};
 use crate::syntax::{GIVEN, SYSTEM};
@@ -197,8 +197,13 @@ fn without_sources(text: &str) -> String {
     shape
 }
 
+/// Whether a lifeline is that of set-up. In a test with lanes, each lane has its own.
+fn is_given(name: &str) -> bool {
+    name.strip_prefix(GIVEN).is_some_and(|rest| rest.is_empty() || rest.starts_with(" (lane "))
+}
+
 fn use_case(shared: &mut Shared, diagram: &Diagram, sides: &[Side]) -> Part {
-    let acts = |lifeline: &usize| sides[*lifeline] == Side::Actor && diagram.lifelines[*lifeline].name != GIVEN;
+    let acts = |lifeline: &usize| sides[*lifeline] == Side::Actor && !is_given(&diagram.lifelines[*lifeline].name);
     let messages = diagram.messages();
     let primary = messages.iter().find_map(|message| message.from.filter(acts));
     let mut translator = Translator {
@@ -314,16 +319,19 @@ impl<'t> Translator<'t, '_, '_> {
         }
         let mut step = Step { actor: SYSTEM.into(), text, ..Step::default() };
         let party = self.name(if by_system { *to } else { *from });
-        let actor = if party == GIVEN { GIVEN.into() } else { self.shared.output.actor(party) };
+        let actor = if is_given(party) { GIVEN.into() } else { self.shared.output.actor(party) };
         if by_system {
             self.shared.observes = true;
             // Two steps may not differ in their addressee alone.
             if *self.addressees.entry(without_sources(&step.text)).or_insert(*to) != *to {
                 step.text += &format!(" (to {})", actor.replace(['{', '}'], ""));
             }
-            step.to = (*to != self.primary && party != GIVEN).then_some(actor);
+            step.to = (*to != self.primary && !is_given(party)).then_some(actor);
             step.timers = message.timers.clone();
+            step.severity = message.severity;
         } else {
+            let Timers { takes, costs, .. } = message.timers.clone();
+            step.timers = Timers { takes, costs, ..Timers::default() };
             step.actor = actor;
         }
         part.append(Part { block: vec![Statement::Step(step)], has_steps: true, always_steps: true, leaves: false });

@@ -1,18 +1,22 @@
 //! The interactions of a UML model in XMI, those of the UML Testing Profile included.
 
+use clap::ValueEnum;
 use roxmltree::NodeId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::ordering::{self, Orderings};
 use super::xmi::{self, Element, Xmi, kind, name};
 use super::{
     Diagram, Diagrams, Event, Fragment, Label, Lifeline, Message, Operand, Side, VARIATION_POINT, label, specification,
 };
 use crate::base::diagnostic::Diagnostic;
 use crate::base::input::Input;
+use crate::base::number;
 use crate::base::xml::{XmlFile, children, plain, prefixed};
 use crate::import::model_text::Timers;
 use crate::import::values::{Piece, Value, template};
 use crate::import::{Outcome, Reading};
+use crate::syntax::Severity;
 
 pub(in crate::import) fn read(input: Input, reading: &mut Reading) -> Outcome<Diagrams> {
     let file = reading.xml(input)?;
@@ -35,6 +39,7 @@ pub(in crate::import) fn read(input: Input, reading: &mut Reading) -> Outcome<Di
             covering: FxHashMap::default(),
             by_end: FxHashMap::default(),
             placed: FxHashSet::default(),
+            orderings: Orderings::default(),
             is_test: xmi.has(node, "TestCase"),
             timers: Timers::default(),
             reversed: 0,
@@ -75,6 +80,7 @@ struct Reader<'a, 'd, 'r> {
     covering: FxHashMap<&'a str, usize>,
     by_end: FxHashMap<&'a str, Element<'a>>,
     placed: FxHashSet<NodeId>,
+    orderings: Orderings,
     is_test: bool,
     /// Those that were just started.
     timers: Timers,
@@ -93,6 +99,12 @@ impl<'a> Reader<'a, '_, '_> {
         for message in children(node, "message") {
             let ends = xmi::ids(message, "sendEvent").chain(xmi::ids(message, "receiveEvent"));
             self.by_end.extend(ends.map(|id| (id, message)));
+        }
+        for ordering in node.descendants().filter(|one| one.tag_name().name() == "generalOrdering") {
+            let message = |end| xmi::ids(ordering, end).find_map(|id| self.by_end.get(id));
+            if let (Some(&before), Some(&after)) = (message("before"), message("after")) {
+                self.orderings.entry(self.file.span(after)).or_default().push(self.file.span(before));
+            }
         }
         let mut events = self.events(node);
         for message in children(node, "message") {
@@ -177,7 +189,10 @@ impl<'a> Reader<'a, '_, '_> {
                 continue;
             }
             match kind(node) {
-                "CombinedFragment" | "ConsiderIgnoreFragment" => events.push(Event::Fragment(self.fragment(node))),
+                "CombinedFragment" | "ConsiderIgnoreFragment" => {
+                    let fragment = self.fragment(node);
+                    events.extend(ordering::merged(fragment, &self.orderings));
+                }
                 "InteractionOperand" => events.extend(self.events(node)),
                 "InteractionUse" => {
                     events.push(Event::Use(name(self.xmi.follow(node, "refersTo").unwrap_or(node)).into(), span))
@@ -209,10 +224,7 @@ impl<'a> Reader<'a, '_, '_> {
                 Some("patience") => &mut self.timers.eventually,
                 _ => &mut self.timers.within,
             };
-            *timer = value
-                .and_then(crate::base::number::parse)
-                .filter(|&time| time > 0.into())
-                .map(|time| crate::base::number::show(&time));
+            *timer = value.and_then(number::parse).filter(|&time| time > 0.into()).map(|time| number::show(&time));
         } else if self.xmi.has(action, "LogAction") {
             let known = |id: &str| self.objectives.get(id).map(|text| (id.to_string(), text.clone()));
             return Some(Event::Covers(value?.strip_prefix("covered ")?.split(", ").filter_map(known).collect()));
@@ -278,6 +290,10 @@ impl<'a> Reader<'a, '_, '_> {
                 self.reading.lose(self.file.span(argument), loss);
             }
         }
+        let seconds = |tag| self.xmi.tag(node, "Timed", tag).and_then(number::parse).filter(|&time| time >= 0.into());
+        let takes = seconds("takes");
+        let [takes, costs] =
+            [takes, seconds("costs").filter(|&costs| Some(costs) != takes)].map(|time| time.as_ref().map(number::show));
         Message {
             span: self.file.span(node),
             from,
@@ -285,7 +301,8 @@ impl<'a> Reader<'a, '_, '_> {
             label: self.label(node, signature, sort),
             reply: sort == "reply",
             calls: calls.filter(is_operation).map(crate::import::names::token).collect(),
-            timers: std::mem::take(&mut self.timers),
+            timers: Timers { takes, costs, ..std::mem::take(&mut self.timers) },
+            severity: self.xmi.tag(node, "Severity", "level").and_then(|level| Severity::from_str(level, true).ok()),
         }
     }
 

@@ -64,6 +64,12 @@ impl<'a> Xmi<'a> {
         applied.iter().any(|one| one.tag_name().name().eq_ignore_ascii_case(stereotype))
     }
 
+    /// A value of a stereotype that is applied to this element.
+    pub(super) fn tag(&self, node: Element<'a>, stereotype: &str, tag: &str) -> Option<&'a str> {
+        let applied = self.applied.get(prefixed(node, "id")?)?;
+        applied.iter().filter(|one| one.tag_name().name() == stereotype).find_map(|one| plain(*one, tag))
+    }
+
     /// A value specification as text. A literal that states no value has its type's default.
     pub(super) fn text(&self, value: Element<'a>) -> &'a str {
         let stated = plain(value, "value").or_else(|| body(value)).or_else(|| plain(value, "symbol"));

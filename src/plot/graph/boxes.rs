@@ -61,7 +61,7 @@ impl<'a> NodeBox<'a> {
             (NodeKind::Stimulus | NodeKind::Observation, Some(both)) => both,
             _ => ("", &*node.label),
         };
-        let style = if matches!(node.kind, NodeKind::State | NodeKind::Call) { LABEL.bold() } else { LABEL };
+        let style = if matches!(node.kind, NodeKind::State | NodeKind::Call | NodeKind::Fork) { LABEL.bold() } else { LABEL };
         let visits = PRINT.line(&match node.interval {
             _ if node.visits.is_nan() => "?".to_string(),
             Some(interval) => format!("{}×", number_within(node.visits, interval)),
@@ -72,6 +72,10 @@ impl<'a> NodeBox<'a> {
 
     fn is_step(&self) -> bool {
         matches!(self.node.kind, NodeKind::Stimulus | NodeKind::Observation)
+    }
+
+    pub(super) fn is_start(&self) -> bool {
+        self.node.kind == NodeKind::Start
     }
 
     fn is_junction(&self) -> bool {
@@ -111,6 +115,12 @@ impl<'a> NodeBox<'a> {
                 let corners =
                     vec![(left, middle), (near, top), (far, top), (right, middle), (far, bottom), (near, bottom)];
                 canvas.outlined(corners, fill, INK, 1.2);
+            }
+            NodeKind::Fork => {
+                canvas.rect(area, fill);
+                for y in [top + 1.0, bottom - 1.0] {
+                    canvas.path(vec![(left, y), (right, y)], INK, 2.6);
+                }
             }
             NodeKind::Call => {
                 canvas.outlined(area.rounded(1.0), fill, INK, 1.0);

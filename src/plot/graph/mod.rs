@@ -40,6 +40,8 @@ pub struct FlowGraph {
 #[derive(Clone, Debug, Default)]
 pub struct Flow {
     pub name: String,
+    /// How it comes, if it starts by itself.
+    pub interrupts: Option<String>,
     /// The start, and then the others in source order, so that the main scenario comes first.
     pub nodes: Vec<Node>,
     pub edges: Vec<Edge>,
@@ -64,6 +66,8 @@ pub enum NodeKind {
     /// Without a label it is a small diamond: a choice that several steps lead to.
     State,
     Call,
+    /// Where lanes part or meet. Each edge from where they part is taken.
+    Fork,
     End,
 }
 

@@ -5,16 +5,19 @@ use super::boxes::{EdgeLabel, NodeBox, Shading};
 use super::columns::Course;
 use super::layout::{ARROW, Layout};
 use crate::plot::canvas::{Align, Canvas, Point, Rect};
-use crate::plot::palette::{BORDER, Colour, LINE, WHITE};
-use crate::plot::text::{BODY, Text};
+use crate::plot::palette::{BORDER, Colour, LINE, WHITE, tint};
+use crate::plot::text::{BODY, LABEL, Text};
 
 /// The colour of the edges that go back.
 pub(super) const BACK: Colour = Colour(0xDB, 0x9A, 0x2E);
+const INTERRUPT: Colour = Colour(0x9B, 0x3D, 0x7A);
 const PADDING: f64 = 14.0;
 
 pub(super) struct Panel<'a> {
     flow: &'a Flow,
     heading: Text,
+    /// How it comes, if it is an interrupt.
+    rule: Text,
     nodes: Vec<NodeBox<'a>>,
     labels: Vec<EdgeLabel>,
     pub layout: Layout,
@@ -30,15 +33,20 @@ impl<'a> Panel<'a> {
         let label_sizes: Vec<_> = labels.iter().map(EdgeLabel::size).collect();
         let layout = Layout::new(flow, &node_sizes, &label_sizes);
         let heading = BODY.bold().wrap(&flow.name, layout.width.max(230.0), 2);
-        let width = (layout.width.max(heading.width) + 2.0 * PADDING).ceil();
-        let height = heading.height + layout.height + 2.0 * PADDING;
-        Self { flow, heading, nodes, labels, layout, width, height }
+        let rule = LABEL.coloured(INTERRUPT).wrap(flow.interrupts.as_deref().unwrap_or(""), layout.width.max(200.0), 6);
+        let width = (layout.width.max(heading.width).max(rule.width) + 2.0 * PADDING).ceil();
+        let height = heading.height + rule.height + layout.height + 2.0 * PADDING;
+        Self { flow, heading, rule, nodes, labels, layout, width, height }
     }
 
     /// Draws the panel in an area that is at least as large. An edge with the `busiest` traffic is the widest.
     pub(super) fn draw(&self, canvas: &mut Canvas, area: Rect, shading: &Shading, busiest: f64) {
-        canvas.outlined(area.rounded(7.0), WHITE, BORDER, 1.0);
-        let top = canvas.text(&self.heading, (area.left + PADDING, area.top + 10.0), Align::Left) + 4.0;
+        match self.flow.interrupts {
+            Some(_) => canvas.outlined(area.rounded(7.0), tint(INTERRUPT, 0.04), tint(INTERRUPT, 0.6), 1.5),
+            None => canvas.outlined(area.rounded(7.0), WHITE, BORDER, 1.0),
+        }
+        let below = canvas.text(&self.heading, (area.left + PADDING, area.top + 10.0), Align::Left);
+        let top = canvas.text(&self.rule, (area.left + PADDING, below), Align::Left) + 4.0;
         let left = area.centre().0 - self.layout.width / 2.0;
         let moved = |(x, y): Point| (left + x, top + y);
         let moved_box = |area: Rect| Rect::new(moved((area.left, area.top)), area.width(), area.height());
@@ -61,7 +69,11 @@ impl<'a> Panel<'a> {
         }
         for ((node, &place), entered) in self.nodes.iter().zip(&self.layout.nodes).zip(entered) {
             let place = moved_box(place);
-            node.draw(canvas, place, shading);
+            if self.flow.interrupts.is_some() && node.is_start() {
+                bolt(canvas, place.centre());
+            } else {
+                node.draw(canvas, place, shading);
+            }
             if entered {
                 canvas.arrowhead((place.centre().0, place.top), (0.0, 1.0), ARROW + 1.0, LINE);
             }
@@ -72,4 +84,10 @@ impl<'a> Panel<'a> {
             }
         }
     }
+}
+
+/// Where an interrupt starts.
+fn bolt(canvas: &mut Canvas, (x, y): Point) {
+    let corners = [(4.0, -9.0), (-6.0, 2.0), (-1.0, 2.0), (-3.0, 10.0), (7.0, -2.0), (1.5, -2.0)];
+    canvas.polygon(corners.map(|(right, down)| (x + right, y + down)).to_vec(), INTERRUPT);
 }

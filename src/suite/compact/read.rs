@@ -76,6 +76,7 @@ impl<'t> Line<'t> {
             costs,
             severity,
             lane,
+            interrupt,
             covers,
             alternatives,
             optional,
@@ -93,6 +94,7 @@ impl<'t> Line<'t> {
         self.optional(",\"costs\":", costs, Line::float)?;
         self.optional(",\"severity\":", severity, Line::scalar)?;
         self.optional(",\"lane\":", lane, Line::scalar)?;
+        self.optional(",\"interrupt\":", interrupt, Line::text)?;
         self.list_if_any(",\"covers\":[", covers, Line::name)?;
         self.list_if_any(",\"alternatives\":[", alternatives, alternative)?;
         *optional = self.skip(",\"optional\":true");

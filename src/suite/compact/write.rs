@@ -53,6 +53,7 @@ fn step(out: &mut Vec<u8>, written: &Step) {
         costs,
         severity,
         lane,
+        interrupt,
         covers,
         alternatives,
         optional,
@@ -83,6 +84,9 @@ fn step(out: &mut Vec<u8>, written: &Step) {
     }
     if let Some(lane) = lane {
         any(out, ",\"lane\":", lane);
+    }
+    if let Some(interrupt) = interrupt {
+        text(out, ",\"interrupt\":\"", interrupt);
     }
     list_if_any(out, ",\"covers\":[", covers, name);
     list_if_any(out, ",\"alternatives\":[", alternatives, step);
