@@ -62,8 +62,7 @@ pub(super) fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     for state in view.states() {
         let transitions = view.transitions(state);
         // GraphWalker aborts where weights miss one by a rounding error, so the likeliest edge takes the rest.
-        let likeliest =
-            (0..transitions.len()).max_by(|&a, &b| transitions[a].1.total_cmp(&transitions[b].1));
+        let likeliest = (0..transitions.len()).max_by(|&a, &b| transitions[a].1.total_cmp(&transitions[b].1));
         for (index, (transition, chance)) in transitions.iter().enumerate() {
             let mut edge = json!({"id": format!("e{count}"), "sourceVertexId": state_name(state), "targetVertexId": state_name(transition.target)});
             if let Some(step) = transition.step {

@@ -145,7 +145,10 @@ impl<'v> View<'v> {
 
     /// What is left out, for whoever has only the file.
     fn remarks(&self) -> Vec<String> {
-        omissions(self.format, self.model, None).iter().map(|omission| format!("Note: {}.", one_line(omission))).collect()
+        omissions(self.format, self.model, None)
+            .iter()
+            .map(|omission| format!("Note: {}.", one_line(omission)))
+            .collect()
     }
 
     /// The remarks as comments, which PRISM, TML and DOT write alike.
@@ -164,7 +167,8 @@ impl<'v> View<'v> {
 
     fn transition(&self, arc: &Arc) -> Transition<'v> {
         let step = self.chain.label(arc).map(|label| self.step(&self.chain.labels[label]));
-        let mut transition = Transition { target: arc.target, step, covers: vec![], takes: None, costs: None, severity: None };
+        let mut transition =
+            Transition { target: arc.target, step, covers: vec![], takes: None, costs: None, severity: None };
         for mark in self.chain.marks(arc) {
             match *mark {
                 Mark::Requirement(id) => transition.covers.push(&self.model.requirements[id].id),

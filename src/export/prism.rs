@@ -76,7 +76,7 @@ fn write_seconds(name: &str, of: fn(Mark) -> f64, events: &IndexSet<Event>, out:
     writeln!(out, "\nrewards \"{name}\"")?;
     for (event, Event { marks, .. }) in events.iter().enumerate() {
         let seconds: f64 = marks.iter().copied().map(of).sum();
-        // The first keeps the structure from being empty, which Storm refuses.
+        // The first keeps the structure from being empty.
         if seconds > 0.0 || event == 0 {
             writeln!(out, "  e={event} : {:?};", seconds.abs())?;
         }
@@ -98,7 +98,8 @@ fn write_labels(model: &Model, events: &IndexSet<Event>, out: &mut dyn Write) ->
         }
     }
     let marks = passed.into_iter().filter_map(|(mark, events)| Some((describe(model, mark)?, events)));
-    let lanes = lanes.into_iter().map(|(lane, events)| ((format!("lane_{lane}"), format!("a step in lane {lane}")), events));
+    let lanes =
+        lanes.into_iter().map(|(lane, events)| ((format!("lane_{lane}"), format!("a step in lane {lane}")), events));
     for ((name, meaning), events) in marks.chain(lanes) {
         let any: Vec<_> = events.keys().map(|event| format!("e={event}")).collect();
         let each: Vec<_> = events.iter().map(|(event, times)| format!("e={event} : {times};")).collect();

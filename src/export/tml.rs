@@ -12,8 +12,8 @@ use crate::base::job::Job;
 use crate::chain::{EXIT, NextStep, START, StateId, Stepwise};
 
 pub(super) fn write(view: &View, job: &Job, out: &mut dyn Write) -> Result<(), ExportError> {
-    let next_steps =
-        Stepwise::new(view.chain, |label| view.step(&view.chain.labels[label]) as u32, job).map_err(ExportError::TooLarge)?;
+    let next_steps = Stepwise::new(view.chain, |label| view.step(&view.chain.labels[label]) as u32, job)
+        .map_err(ExportError::TooLarge)?;
     // The chance that the use ends with no further step, or else that it goes on.
     let mass = |state: StateId, ends: bool| {
         next_steps
@@ -47,8 +47,7 @@ pub(super) fn write(view: &View, job: &Job, out: &mut dyn Write) -> Result<(), E
             }
         }
         for ((step, target), chance) in arcs {
-            let stimulus =
-                if step == NextStep::END { "\"\"".into() } else { stimulus(&view.steps[step as usize]) };
+            let stimulus = if step == NextStep::END { "\"\"".into() } else { stimulus(&view.steps[step as usize]) };
             writeln!(out, "  ($ {} $) {stimulus} [{}]", probability(chance), state_name(target))?;
         }
     }

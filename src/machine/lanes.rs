@@ -5,7 +5,7 @@
 use super::code::Code;
 use super::lower::{Alternative, Lowering};
 use super::suspension::{Context, Turns};
-use super::{Mark, NodeId, Op, Terms, point_slot};
+use super::{Mark, NodeId, Op, Place, Terms, point_slot};
 use crate::base::diagnostic::Span;
 use crate::model::{ChoiceId, Expr, ExprKind, FlowId, Operator, Statement, StatementKind, Strand, VariableId};
 
@@ -13,7 +13,14 @@ const ENDED: i64 = 0;
 pub(super) const UNSTARTED: i64 = 1;
 
 impl Lowering<'_> {
-    pub(super) fn parallel(&mut self, choice: ChoiceId, lanes: &[Statement], next: NodeId, span: Span) -> NodeId {
+    pub(super) fn parallel(
+        &mut self,
+        caller: FlowId,
+        choice: ChoiceId,
+        lanes: &[Statement],
+        next: NodeId,
+        span: Span,
+    ) -> NodeId {
         let model = self.model;
         let compare = |operator: Operator, lane: usize, place: i64| {
             let position = Expr { kind: ExprKind::Variable(model.lanes[lane]), span };
@@ -45,8 +52,9 @@ impl Lowering<'_> {
             let outer =
                 self.suspensions.switch(Context { strand, lane: number, turns: waits, ..self.context().clone() });
             let start = self.include(*flow, end, end, lane.span);
-            starts.push(self.pass(arguments, start, lane.span));
+            let start = self.pass(arguments, start, lane.span);
             self.suspensions.current = outer;
+            starts.push(self.trace(caller, Place::Statement(lane.index), start));
         }
         let waiting = (0..lanes.len()).map(|lane| compare(Operator::NotEqual, lane, ENDED)).collect();
         let turn = self.choose(turns, span);

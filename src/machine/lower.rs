@@ -318,7 +318,7 @@ impl<'m> Lowering<'m> {
         next
     }
 
-    fn trace(&mut self, flow: FlowId, place: Place, next: NodeId) -> NodeId {
+    pub(super) fn trace(&mut self, flow: FlowId, place: Place, next: NodeId) -> NodeId {
         if !self.binding.traced {
             return next;
         }
@@ -341,7 +341,12 @@ impl<'m> Lowering<'m> {
                 next = self.extensions(site, Place::After(statement.index), next, &[], frame);
             }
             let mut entry = self.statement(statement, next, frame);
-            if is_pictured(&statement.kind) {
+            if self.model.may_wait(statement) {
+                // Its own point comes after the wait, from which a use may never come back.
+                if statement.instead.is_none() {
+                    entry = self.trace(frame.id, Place::Before(statement.index), entry);
+                }
+            } else if is_pictured(&statement.kind) {
                 entry = self.trace(frame.id, Place::Statement(statement.index), entry);
             }
             if let Some(site) = &statement.instead {
@@ -353,16 +358,17 @@ impl<'m> Lowering<'m> {
         next
     }
 
-    fn statement(&mut self, Statement { kind, span, .. }: &Statement, next: NodeId, frame: &mut Frame<'m>) -> NodeId {
-        let span = *span;
-        match kind {
-            StatementKind::Step(step) if self.model.is_stimulus(step.kind) => {
+    fn statement(&mut self, statement: &Statement, next: NodeId, frame: &mut Frame<'m>) -> NodeId {
+        let span = statement.span;
+        match &statement.kind {
+            StatementKind::Step(step) if self.model.may_wait(statement) => {
                 let stimulus = self.step(step, next, span);
+                let stimulus = self.trace(frame.id, Place::Statement(statement.index), stimulus);
                 let considered = self.consider_interrupts(step, stimulus, frame, span);
                 self.wait_for_turn(considered, span)
             }
             StatementKind::Step(step) => self.step(step, next, span),
-            StatementKind::Parallel { choice, lanes } => self.parallel(*choice, lanes, next, span),
+            StatementKind::Parallel { choice, lanes } => self.parallel(frame.id, *choice, lanes, next, span),
             StatementKind::Set { target, value } => self.assign(target, value, next, span),
             StatementKind::New { class, target } => {
                 let target = Box::new(self.bind(target));
@@ -571,13 +577,13 @@ fn is_pictured(kind: &StatementKind) -> bool {
         StatementKind::Step(_)
         | StatementKind::State(_)
         | StatementKind::Call { .. }
+        | StatementKind::Parallel { .. }
         | StatementKind::Choose { .. } => true,
         StatementKind::Set { .. }
         | StatementKind::New { .. }
         | StatementKind::Delete { .. }
         | StatementKind::If { .. }
         | StatementKind::Repeat(_)
-        | StatementKind::Parallel { .. }
         | StatementKind::Covers(_)
         | StatementKind::Goto(_)
         | StatementKind::Leave(_) => false,

@@ -214,7 +214,7 @@ pub struct Point(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
     Start,
-    /// Where extensions are considered instead of the statement with this index.
+    /// Where extensions are considered instead of the statement with this index, or where it waits.
     Before(usize),
     Statement(usize),
     After(usize),

@@ -2,7 +2,7 @@
 //!
 //! One use case can be under way in several strands at once, so it has its locals anew in each.
 
-use super::{Branch, BranchId, FlowId, Model, VariableId};
+use super::{Branch, BranchId, FlowId, Model, Statement, VariableId};
 use crate::base::diagnostic::Span;
 
 /// A use case that starts by itself.
@@ -51,6 +51,12 @@ pub struct Double {
 impl Model {
     pub fn interrupt_of(&self, flow: FlowId) -> Option<&Interrupt> {
         self.interrupts.iter().find(|interrupt| interrupt.flow == flow)
+    }
+
+    /// Whether it is a stimulus, before which an interrupt or another lane may come.
+    pub fn may_wait(&self, statement: &Statement) -> bool {
+        !(self.interrupts.is_empty() && self.lanes.is_empty())
+            && statement.step().is_some_and(|step| self.is_stimulus(step.kind))
     }
 
     /// The place of a use case's double in a strand, if it has one there.

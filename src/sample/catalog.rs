@@ -8,7 +8,7 @@ use crate::model::{
 };
 use crate::suite::{
     Actor, Attribute, AttributeType, Catalog, Class, DefaultAction, DefaultRule, Header, Origin, Parameter, Partition,
-    Pool, Requirement, StepKind, UseCase,
+    Pool, Requirement, StepField, StepKind, UseCase,
 };
 
 pub fn origin(machine: &Machine) -> Origin {
@@ -66,7 +66,7 @@ pub fn catalog(machine: &Machine) -> Catalog {
         steps: steps.collect(),
         pools: model.pools.keys().map(|id| pool(machine, id)).collect(),
         classes: model.classes.keys().map(|id| class(machine, id)).collect(),
-        step_fields: vec![],
+        step_fields: step_fields(model),
         workloads: super::workloads::workloads(machine),
         defaults: model
             .defaults
@@ -80,6 +80,16 @@ fn interrupt(model: &Model, flow: crate::model::FlowId) -> Option<crate::suite::
     let found = model.interrupt_of(flow)?;
     let during = found.during.iter().map(|&flow| model.flows[flow].name.clone()).collect();
     Some(crate::suite::Interrupt { comes: found.comes.clone(), priority: found.priority, during })
+}
+
+fn step_fields(model: &Model) -> Vec<StepField> {
+    let is_used = |field: &StepField| match field {
+        StepField::Lane => !model.lanes.is_empty(),
+        StepField::Interrupt => !model.interrupts.is_empty(),
+        StepField::Time => model.has_time(),
+        StepField::Severity => model.has_severity(),
+    };
+    StepField::ALL.into_iter().filter(is_used).collect()
 }
 
 fn pool(machine: &Machine, id: PoolId) -> Pool {

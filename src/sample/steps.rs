@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 
 use super::arguments::argument;
 use crate::base::number;
-use crate::machine::{Label, Machine, Mark};
-use crate::model::{Model, SYSTEM_ACTOR, StepAttributes, StepId};
+use crate::machine::{Label, Machine, Mark, Node};
+use crate::model::{Model, SYSTEM_ACTOR, StepAttributes, StepId, Strand};
 use crate::suite::{Step, Test};
 
 /// A test's step, without its values. This is the one place that turns a step's attributes into a suite's.
@@ -27,6 +27,12 @@ pub(super) fn bare_step(model: &Model, step: StepId, attributes: StepAttributes)
         lane: (lane > 0).then_some(lane),
         ..Step::default()
     }
+}
+
+/// The name of the innermost interrupt that is under way at a node.
+#[inline]
+pub(super) fn interrupt_at<'m>(model: &'m Model, node: &Node) -> Option<Cow<'m, str>> {
+    if let Strand::Interrupt(flow) = node.strand { Some(model.flows[flow].name.as_str().into()) } else { None }
 }
 
 /// A step with a wildcard for each value that its label does not fix.

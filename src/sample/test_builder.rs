@@ -10,7 +10,7 @@ use super::coverage::Covered;
 use super::forward::{Continuations, Forward};
 use super::look_alikes;
 use super::random::too_long;
-use super::steps::{bare_step, note_marks, pattern};
+use super::steps::{bare_step, interrupt_at, note_marks, pattern};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::ids::TiVec;
 use crate::chain::OwnChoices;
@@ -127,6 +127,7 @@ impl<'m> TestBuilder<'m> {
             test.steps.extend(once_with(|| bare_step(model, op.kind, op.attributes)));
             labels.extend(once_with(Label::default));
             let (step, label) = (&mut test.steps[place], &mut labels[place]);
+            step.interrupt = interrupt_at(model, self.machine.node(walk.node));
             if !op.placeholders.is_empty() {
                 step.args = self.spare_args.pop().unwrap_or_default();
             }

@@ -36,7 +36,9 @@ pub use matching::{Observed, Said, reported_names};
 pub use meta::{Meta, Resumed, names_the_system};
 pub use outline::Event;
 pub use results::*;
-pub use sheet::{ESTIMATE_COLUMNS, MATRIX_COLUMNS, SEVERITY_COLUMN, SHEET_COLUMNS, VERDICT_NEEDED, are_sheet_headings, sheet_columns};
+pub use sheet::{
+    ESTIMATE_COLUMNS, MATRIX_COLUMNS, SEVERITY_COLUMN, SHEET_COLUMNS, VERDICT_NEEDED, are_sheet_headings, sheet_columns,
+};
 pub use test::*;
 pub use text::{Piece, pieces, placeholders};
 pub use trailer::{Coverage, Tally, Trailer};

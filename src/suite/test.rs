@@ -210,12 +210,6 @@ pub fn severity_of_failure<'s>(
     allowed.into_iter().map(|step| step.severity).max().unwrap_or_else(|| before?.severity)
 }
 
-impl Test<'_> {
-    pub fn worst_severity(&self) -> Option<Severity> {
-        self.steps.iter().filter_map(|step| step.severity).max()
-    }
-}
-
 impl Step<'_> {
     /// Whether the test observes this step, and does not perform it.
     pub fn is_observation(&self) -> bool {

@@ -1,5 +1,6 @@
 //! `import` and `export`, from the command line. Expected figures are worked by hand, or published.
 
+mod devices;
 mod diagrams;
 mod exports;
 mod machines;

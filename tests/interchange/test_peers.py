@@ -37,9 +37,9 @@ def samples(*folders):
     return pytest.mark.parametrize("sample", found, ids=lambda path: path.name)
 
 
-@pytest.mark.parametrize("name", ["atm", "bookstore", "five_states", "pump", "lottery", "parcels"])
+@pytest.mark.parametrize("name", ["atm", "bookstore", "five_states", "pump", "lottery", "parcels", "ward"])
 def test_storm_agrees_with_analyze(name, tmp_path):
-    folder = Path(__file__).parent if name == "parcels" else MODELS
+    folder = Path(__file__).parent if name in ("parcels", "ward") else MODELS
     model = [folder / f"{name}.usage", *(["--product", "Lotto Web"] if name == "lottery" else [])]
     figures = json.loads(usecast("analyze", *model, "--json"))
     usecast("export", *model, "-o", tmp_path / "chain.pm")
@@ -53,6 +53,16 @@ def test_storm_agrees_with_analyze(name, tmp_path):
     for key, row in rows.items():
         expected[f'R{{"{label_of[key]}"}}=? [F "exit"]'] = row["visits"]
         expected[f'P=? [F "{label_of[key]}"]'] = row["occurrence"]
+    if name == "ward":
+        expected |= {f'R{{"{reward}"}}=? [F "exit"]': figures[reward]["mean"] for reward in ("time", "cost")}
+        assert len(figures["severities"]) == 3
+        for row in figures["severities"]:
+            expected[f'R{{"{row["name"]}"}}=? [F "exit"]'] = row["visits"]
+            expected[f'P=? [F "{row["name"]}"]'] = row["occurrence"]
+        # The third lane alone charts.
+        charts = label_of["step", "Chart: Clerk: charts"]
+        expected[f'P=? [F "{charts}" & "lane_1"]'] = 0
+        expected[f'P=? [F "{charts}" & "lane_3"]'] = rows["step", "Chart: Clerk: charts"]["occurrence"]
 
     program = stormpy.parse_prism_program(str(tmp_path / "chain.pm"))
     properties = stormpy.parse_properties(";".join(expected), program)

@@ -10,7 +10,7 @@ use super::{Code, Runner};
 use crate::emit::wording::{self, Wording, one_line, written};
 use crate::emit::{EmitError, Emitter, Output};
 use crate::overwrite::Successor;
-use crate::suite::{Header, Test, Trailer};
+use crate::suite::{Header, Test, Trailer, worst_severity};
 
 struct Gherkin {
     feature: Output,
@@ -52,7 +52,7 @@ impl Emitter for Gherkin {
         let mut scenario = format!("\n  # {}\n", one_line(&wording::facts(test)));
         let tag = |id: &str| format!(" @{}", id.replace(|c: char| !c.is_alphanumeric() && !"-.".contains(c), "_"));
         let mut tags: String = test.requirements.iter().map(|id| tag(id)).collect();
-        tags.extend(test.worst_severity().map(|worst| format!(" @severity.{}", worst.name())));
+        tags.extend(worst_severity(&test.steps).map(|worst| format!(" @severity.{}", worst.name())));
         if !tags.is_empty() {
             scenario += &format!(" {tags}\n");
         }

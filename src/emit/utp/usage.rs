@@ -5,7 +5,7 @@
 use super::document::Parts;
 use super::profile::{Enumeration, Profile, Stereotype};
 use crate::emit::Time;
-use crate::suite::{Catalog, Severity, Step, StepField, Test};
+use crate::suite::{Catalog, Severity, Step, StepField, Test, worst_severity};
 
 /// Times are in seconds.
 pub(super) const PROFILE: Profile = Profile {
@@ -44,7 +44,7 @@ pub(super) fn mark_interrupts(catalog: &Catalog, parts: &mut Parts) {
 
 /// A test case has the sum of its steps' times, and their worst severity.
 pub(super) fn mark_case(test: &Test, case: &str, parts: &mut Parts) {
-    mark("Operation", case, Time::of_test(test), test.worst_severity(), parts);
+    mark("Operation", case, Time::of_test(test), worst_severity(&test.steps), parts);
 }
 
 pub(super) fn mark_message(step: &Step, message: &str, parts: &mut Parts) {

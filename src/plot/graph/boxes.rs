@@ -61,8 +61,13 @@ impl<'a> NodeBox<'a> {
             (NodeKind::Stimulus | NodeKind::Observation, Some(both)) => both,
             _ => ("", &*node.label),
         };
-        let style = if matches!(node.kind, NodeKind::State | NodeKind::Call | NodeKind::Fork) { LABEL.bold() } else { LABEL };
+        let style = if matches!(node.kind, NodeKind::State | NodeKind::Call | NodeKind::Fork | NodeKind::Join) {
+            LABEL.bold()
+        } else {
+            LABEL
+        };
         let visits = PRINT.line(&match node.interval {
+            _ if node.kind == NodeKind::Join => String::new(),
             _ if node.visits.is_nan() => "?".to_string(),
             Some(interval) => format!("{}×", number_within(node.visits, interval)),
             None => format!("{}×", number(node.visits)),
@@ -116,7 +121,7 @@ impl<'a> NodeBox<'a> {
                     vec![(left, middle), (near, top), (far, top), (right, middle), (far, bottom), (near, bottom)];
                 canvas.outlined(corners, fill, INK, 1.2);
             }
-            NodeKind::Fork => {
+            NodeKind::Fork | NodeKind::Join => {
                 canvas.rect(area, fill);
                 for y in [top + 1.0, bottom - 1.0] {
                     canvas.path(vec![(left, y), (right, y)], INK, 2.6);

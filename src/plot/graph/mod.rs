@@ -66,8 +66,10 @@ pub enum NodeKind {
     /// Without a label it is a small diamond: a choice that several steps lead to.
     State,
     Call,
-    /// Where lanes part or meet. Each edge from where they part is taken.
+    /// Where lanes part. Each edge from it is taken.
     Fork,
+    /// Where they meet. It has the visits of a lane, and does not show them.
+    Join,
     End,
 }
 

@@ -11,7 +11,12 @@ fn flow(nodes: usize, edges: impl IntoIterator<Item = (usize, usize)>) -> Flow {
     let node =
         |i: usize| Node { kind: NodeKind::Stimulus, label: format!("User: step {i}"), visits: 1.0, interval: None };
     let edge = |(from, to)| Edge { from, to, probability: 0.5, interval: None, label: String::new() };
-    Flow { name: "Flow".into(), interrupts: None, nodes: (0..nodes).map(node).collect(), edges: edges.into_iter().map(edge).collect() }
+    Flow {
+        name: "Flow".into(),
+        interrupts: None,
+        nodes: (0..nodes).map(node).collect(),
+        edges: edges.into_iter().map(edge).collect(),
+    }
 }
 
 /// Has self-loops, parallel edges and nodes that nothing reaches.

@@ -238,8 +238,12 @@ impl<'m> Resolver<'m> {
                 let mut own = draws[sequence].clone();
                 // These values were drawn for another path, if this one has no use for them.
                 let Ok(Some(taken)) = own.take(&mut walk, &label, model, &naming) else { continue };
-                let shown =
-                    Step { args: taken.args, covers: step.covers.clone(), ..bare_step(model, op.kind, op.attributes) };
+                let shown = Step {
+                    args: taken.args,
+                    covers: step.covers.clone(),
+                    interrupt: step.interrupt.clone(),
+                    ..bare_step(model, op.kind, op.attributes)
+                };
                 let log = log + libm::log(chance) - if shown == *step { 0.0 } else { UNLIKE };
                 fitting.push((walk, log));
                 if best.as_ref().is_none_or(|&(highest, ..)| log > highest) {

@@ -14,7 +14,7 @@ use crate::base::fingerprint::fingerprint;
 use crate::family::Condition;
 use crate::machine::{Label, Machine, Mark, Walk};
 use crate::model::Product;
-use crate::sample::steps::{bare_step, note_marks};
+use crate::sample::steps::{bare_step, interrupt_at, note_marks};
 use crate::suite::{Fragment, Operand, Part, Step, Test, Variability};
 
 /// A use of one product.
@@ -166,8 +166,10 @@ impl<'a, 'm> Widener<'a, 'm> {
                 walk.leave(op);
             } else {
                 let model = &self.scenario.machine.model;
+                let interrupt = interrupt_at(model, walk.machine.node(walk.node));
                 let Taken { args, captures, .. } = draws.take(walk, label, model, &captures::by_name).ok()??;
-                let step = Played { step: Step { args, ..bare_step(model, label.step, op.attributes) }, captures };
+                let step =
+                    Played { step: Step { args, interrupt, ..bare_step(model, label.step, op.attributes) }, captures };
                 match known {
                     Some(known) if **known != step => return None,
                     Some(_) => {}
