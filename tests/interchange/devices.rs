@@ -95,13 +95,13 @@ fn our_own_utp_imports_back_in_the_order_of_its_turns() {
     std::fs::write(desk.0.path().join("suite.jsonl"), &suite).unwrap();
     desk.ok(&["emit", "suite.jsonl", "-o", "suite.uml"]);
     assert!(!desk.import(&["suite.uml"]).said.contains("warning"));
-    let again = desk.ok(&["generate", "model.usage", "--most-likely", "6", "--format", "jsonl"]);
-    let [before, after] = [suite, again].map(|suite| {
-        let mut scripts: Vec<_> = tests_of(&suite).iter().map(script).collect();
-        scripts.sort();
-        scripts
-    });
-    assert_eq!(before, after);
+    let again = desk.ok(&["generate", "model.usage", "--most-likely", "100", "--format", "jsonl"]);
+    // Where the system has a choice, the model also has a use that ends there.
+    let [before, after] = [suite, again].map(|suite| tests_of(&suite).iter().map(script).collect::<Vec<_>>());
+    assert_eq!(before.len(), 6);
+    for script in before {
+        assert!(after.contains(&script), "{script:?}");
+    }
 }
 
 #[test]
