@@ -46,7 +46,14 @@ fn sampling(criterion: &mut Criterion) {
     criterion.bench_function("rank 10,000 of shop", |bench| {
         bench.iter(|| Ranking::new(&chain, Wanted::Count(10_000), false, &job))
     });
-    let plan = Plan { tests: 10_000, failures: 0, reliability: None, confidence: "0.95".into(), sequential: false };
+    let plan = Plan {
+        tests: 10_000,
+        failures: 0,
+        reliability: None,
+        mtbf: None,
+        confidence: "0.95".into(),
+        sequential: false,
+    };
     let request = Request { sampling: SamplingPlan::Random(plan), seed: 1, through: None, shard: None };
     let generator = Generator::new(&machine, None, &request, &job).unwrap();
     criterion

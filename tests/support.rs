@@ -106,7 +106,7 @@ pub(crate) fn counters(n: usize) -> String {
 }
 
 pub(crate) fn plan(tests: u64) -> Plan {
-    Plan { tests, failures: 0, reliability: None, confidence: "0.95".into(), sequential: false }
+    Plan { tests, failures: 0, reliability: None, mtbf: None, confidence: "0.95".into(), sequential: false }
 }
 
 #[track_caller]

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use super::{Figure, Usage};
 use crate::base::diagnostic::Diagnostic;
-use crate::chain::{Arc, EXIT, StateId};
+use crate::chain::{Arc, EXIT, Reach, Sought, Stage, StateId};
 use crate::machine::Mark;
 use crate::solve::is_cut;
 
@@ -102,12 +102,26 @@ impl Usage<'_> {
         Extents::new(self).occurrence(marks)
     }
 
-    /// For each state, the probability of still passing any of these marks. It fails if that cannot be bounded.
-    pub fn reach(&self, marks: &[Mark]) -> Result<Vec<f64>, Diagnostic> {
-        let reach =
-            self.solver.rewards(0..self.chain.components(), marks, |arc| f64::from(is_cut(self.chain, arc, marks)))?;
-        match Figure::within(reach.values[0], self.error_of(&reach)).known() {
-            Some(_) => Ok(reach.values),
+    /// The chance of being sought, from each stage and state. It fails if that cannot be bounded.
+    ///
+    /// A stage is solved up to the first arc that leaves it, where the chance of a later one takes over. Nothing is
+    /// subtracted. Where a landmark has partitions, the chain must be the one that [`Sought::marked`] gives.
+    pub fn reach(&self, sought: Sought) -> Result<Reach, Diagnostic> {
+        let chain = self.chain;
+        let mut reach = Reach::unsolved(chain, sought);
+        for stage in (0..reach.sought.stages() as Stage).rev() {
+            if reach.sought.is_settled(stage) || reach.sought.is_barred(stage) {
+                continue;
+            }
+            let chances = self.solver.rewards(0..chain.components(), &reach.sought.marks_ahead(stage), |arc| {
+                let next = reach.after(stage, chain, arc);
+                if next != stage || arc.target == EXIT { reach.chance(next, arc.target) } else { 0.0 }
+            })?;
+            reach.error += self.error_of(&chances);
+            reach.by_stage[usize::from(stage)] = chances.values;
+        }
+        match Figure::within(reach.mass(), reach.error).known() {
+            Some(_) => Ok(reach),
             None => Err(Diagnostic::general("this is too rare for a model of this size, which is solved by iterating")
                 .help("narrow the ranges of the data")),
         }

@@ -114,15 +114,13 @@ impl Assessment {
         if let Some(suite) = sample_suite {
             notes.extend(request.departures_from_plan(suite)?);
         }
+        let assumptions = assumptions(sample_suite, &headline, !choices.is_empty());
         let stratified = sample_suite.filter(|suite| suite.header.strata.is_some());
         let rig_faults = RigFaults::of(result_set);
         Ok(Assessment {
             outside: evidence.outside(&headline),
             headline,
-            assumptions: assumptions(sample_suite)
-                .into_iter()
-                .chain(rig_faults.map(|_| RigFaults::ASSUMPTION))
-                .collect(),
+            assumptions: assumptions.into_iter().chain(rig_faults.map(|_| RigFaults::ASSUMPTION)).collect(),
             rig_faults,
             model: header.model.clone(),
             seed: sample_suite.map(|suite| suite.header.seed.clone()),
@@ -177,7 +175,8 @@ impl Evidence<'_> {
     /// Every claim from a suite is made here, so that none escapes the reasons to withhold it.
     fn claim(&self, place: usize, sequential: bool, target: Target) -> Claim {
         let reasons = withheld(self.result_set, place, self.tally, self.choices);
-        Claim::of(&self.result_set.suites[place], sequential, target).unless(reasons)
+        let failed_severely = self.tally.suites[place].failed_severely;
+        Claim::of(&self.result_set.suites[place], failed_severely, sequential, target).unless(reasons)
     }
 
     fn headline(&self) -> Result<Claim, Diagnostic> {
@@ -195,14 +194,14 @@ impl Evidence<'_> {
         self.result_set.suites.iter().enumerate().filter(|(place, _)| Some(*place) != self.sample)
     }
 
-    /// Each other random sample through something makes a claim about those uses, for the reliability of its own plan.
+    /// Each other random sample through something, or with a condition, makes the claim of its own plan.
     fn claims_through_elements(&self) -> Result<Vec<Claim>, Diagnostic> {
-        let request = ClaimRequest { reliability: None, ..self.request.clone() };
+        let request = ClaimRequest { reliability: None, mtbf: None, ..self.request.clone() };
         let mut claims = Vec::new();
         for (place, suite) in self.other_suites() {
             let header = &suite.header;
             let is_plain_sample = header.plan.is_some() && header.strata.is_none() && suite.earlier_plans.is_empty();
-            if is_plain_sample && header.through.is_some() {
+            if is_plain_sample && (header.through.is_some() || header.condition.is_some()) {
                 claims.push(self.claim(place, false, request.target(Some(suite))?));
             }
         }
@@ -243,6 +242,13 @@ impl Evidence<'_> {
                 notes.push(format!("a stratified suite proves nothing unless you add `--assume {assumption}`"));
             }
         }
+        if self.sample.is_none() {
+            let conditions = self.result_set.suites.iter().filter_map(|suite| suite.header.condition.as_ref());
+            notes.extend(conditions.filter_map(|condition| condition.severity).take(1).map(|severity| {
+                let option = format!("--severity {}", severity.name());
+                format!("a sample for a severity shows nothing of other failures; `{option}` makes it the claim")
+            }));
+        }
         let mut planned = self.result_set.suites.iter().filter(|suite| suite.header.plan.is_some());
         if self.sample.is_none()
             && let Some(through) = planned.find_map(|suite| suite.header.through.as_ref())
@@ -264,6 +270,9 @@ fn claims_by(
     if headline.method == Method::Stratified {
         return Err(Diagnostic::general("this sample cannot be split with --by").help("draw a plain random one"));
     }
+    if headline.condition.is_some() {
+        return Err(crate::sample::by_conditional());
+    }
     // A test that may or may not belong to a group counts against it.
     let mut doubtful = headline.tests.saturating_sub(tally.listed);
     let (relation, groups) = match grouping {
@@ -278,7 +287,9 @@ fn claims_by(
         }
     };
     let uses = headline.about.as_ref().map_or("uses".into(), |about| format!("{about} and"));
-    let target = Target { reliability: headline.reliability.clone(), confidence: headline.confidence.clone() };
+    // The uses of a part take another time, so a claim in hours gives them a bound and no target.
+    let reliability = headline.reliability.clone().filter(|_| headline.mtbf.is_none());
+    let target = Target { reliability, confidence: headline.confidence.clone(), mtbf: None };
     let mut claims = Vec::new();
     for (name, mut verdicts) in groups {
         verdicts.missing += doubtful;
@@ -303,14 +314,14 @@ fn counts_by_use_case(catalog: &Catalog, tally: &SuiteTally) -> BTreeMap<String,
     counts
 }
 
-fn assumptions(sample: Option<&SuiteResults>) -> Vec<&'static str> {
+fn assumptions(sample: Option<&SuiteResults>, headline: &Claim, system_chose: bool) -> Vec<&'static str> {
     let mut assumptions = vec![
         "the model's weights are how the system is really used",
         "the system was reset before each test, so that the tests are independent",
         "a failure, when one happens, is seen by its test",
     ];
-    if let Some(strata) = sample.and_then(|suite| suite.header.strata.as_ref()) {
-        assumptions.extend(strata.assumes.statements());
+    if let Some(suite) = sample {
+        assumptions.extend(suite.header.statements(headline.mtbf.is_some(), system_chose));
     }
     assumptions
 }

@@ -52,12 +52,19 @@ pub fn logged_tests(suite: &SuiteResults) -> impl Iterator<Item = LoggedTest> {
 }
 
 /// JUnit XML, with a `<testsuite>` for each suite. What stands against a claim is an error, so that it is not lost.
-pub fn junit_log(result_set: &ResultSet, assessment: &Assessment, out: &mut impl Write) -> io::Result<()> {
+///
+/// `claim` has the properties that say what the tests show.
+pub fn junit_log(
+    result_set: &ResultSet,
+    assessment: &Assessment,
+    claim: &[(&str, String)],
+    out: &mut impl Write,
+) -> io::Result<()> {
     writeln!(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>")?;
     let mut claims = std::iter::once(&assessment.headline).chain(&assessment.parts);
     let withheld_claim = claims.find(|claim| !claim.withheld.is_empty());
     let withheld = withheld_claim.map(|claim| &claim.withheld[0]);
-    let mut shared_properties = Vec::new();
+    let mut shared_properties: Vec<(&str, &str)> = claim.iter().map(|(name, value)| (*name, &**value)).collect();
     if let Some(build) = result_set.builds.name() {
         shared_properties.push(("build", build));
     }

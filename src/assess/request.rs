@@ -1,22 +1,26 @@
 //! What is asked of the results, and which one sample may answer it.
 
-use super::claim::Target;
+use super::claim::{Mtbf, Target};
 use super::outcome::SuiteResults;
 use super::result_set::ResultSet;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::display::{count, counted, list};
-use crate::stats::Probability;
-use crate::suite::Assumption;
+use crate::base::display::{count, counted, list, shell_word};
+use crate::stats::{FieldTime, Probability};
+use crate::suite::{Assumption, Header, SampleCondition, Severity};
 use crate::syntax::name_key;
 
 /// What is asked of the results. What is left open is taken from the plan.
 #[derive(Clone, Debug, Default)]
 pub struct ClaimRequest {
     pub reliability: Option<Probability>,
+    /// The seconds between failing uses, in place of a reliability.
+    pub mtbf: Option<f64>,
     pub confidence: Option<Probability>,
     pub sequential: bool,
     pub assume: Option<Assumption>,
     pub through: Option<String>,
+    pub severity: Option<Severity>,
+    pub known: Vec<String>,
     pub by: Vec<Grouping>,
     pub by_step: bool,
     /// Whether the results are those of one shard's run, which is not to blame for the others' tests.
@@ -38,10 +42,19 @@ impl ClaimRequest {
         };
         let planned_reliability = plan.and_then(|plan| plan.reliability.as_deref()).map(read).transpose()?;
         let planned_confidence = read(plan.map_or("0.95", |plan| &plan.confidence))?;
-        Ok(Target {
-            reliability: self.reliability.clone().or(planned_reliability),
-            confidence: self.confidence.clone().unwrap_or(planned_confidence),
-        })
+        let confidence = self.confidence.clone().unwrap_or(planned_confidence);
+        let planned_mtbf = plan.and_then(|plan| plan.mtbf).filter(|_| self.reliability.is_none());
+        let Some(target) = self.mtbf.or(planned_mtbf) else {
+            return Ok(Target {
+                reliability: self.reliability.clone().or(planned_reliability),
+                confidence,
+                mtbf: None,
+            });
+        };
+        let time = time_of_use(suite.map(|suite| &suite.header))?;
+        let too_long = || Diagnostic::general("no sample can show so long a time between failures");
+        let reliability = time.reliability_for(target).ok_or_else(too_long)?;
+        Ok(Target { reliability: Some(reliability), confidence, mtbf: Some(Mtbf { target, lower_bound: None, time }) })
     }
 
     /// What is asked for that makes a claim easier than the plan did, and so must not be chosen by the results.
@@ -62,8 +75,15 @@ impl ClaimRequest {
     /// The place of the one random sample that the claim rests on, if there is one.
     pub(super) fn sample(&self, result_set: &ResultSet) -> Result<Option<usize>, Diagnostic> {
         let suites = &result_set.suites;
-        let found: Vec<usize> = (0..suites.len()).filter(|&place| self.is_answered_by(&suites[place])).collect();
+        let answering = |fills_in: bool| -> Vec<usize> {
+            let is_it = |suite: &SuiteResults| {
+                self.is_answered_by(suite) && self.allows(suite.header.condition.as_ref(), fills_in)
+            };
+            (0..suites.len()).filter(|&place| is_it(&suites[place])).collect()
+        };
+        let found = Some(answering(false)).filter(|exact| !exact.is_empty()).unwrap_or_else(|| answering(true));
         match (&found[..], &self.through) {
+            ([], _) if self.severity.is_some() || !self.known.is_empty() => Err(other_condition(suites)),
             ([], None) => Ok(None),
             ([], Some(wanted)) => {
                 Err(Diagnostic::general(format!("none of these is a random sample through `{wanted}`"))
@@ -95,6 +115,19 @@ impl ClaimRequest {
         suite.header.plan.is_some() && is_of_same_uses && are_assumptions_accepted
     }
 
+    /// Whether a sample was drawn with the severity and the known faults that are asked for.
+    ///
+    /// If it `fills_in`, they may be left to the sample. Known faults weaken no claim. A severity does, so a target that
+    /// is named without one is about every failure.
+    fn allows(&self, condition: Option<&SampleCondition>, fills_in: bool) -> bool {
+        let (severity, known) = condition.map_or((None, &[][..]), |it| (it.severity, &it.known[..]));
+        let leaves_severity = self.severity.is_none() && self.reliability.is_none() && self.mtbf.is_none();
+        let is_same_known = self.known.iter().all(|wanted| known.iter().any(|stored| is_called(stored, wanted)))
+            && known.iter().all(|stored| self.known.iter().any(|wanted| is_called(stored, wanted)));
+        (severity == self.severity || fills_in && leaves_severity)
+            && (is_same_known || fills_in && self.known.is_empty())
+    }
+
     /// Refuses a fixed plan that was made larger after one of its tests had not passed.
     fn check_extension(&self, suite: &SuiteResults) -> Result<(), Diagnostic> {
         if self.sequential || suite.has_sequential_plan() {
@@ -116,8 +149,35 @@ impl ClaimRequest {
     }
 }
 
+/// That of a sample which can give a claim in hours.
+fn time_of_use(sample: Option<&Header>) -> Result<FieldTime, Diagnostic> {
+    let Some(header) = sample else {
+        return Err(Diagnostic::general("--mtbf needs a random sample of all uses, and none of these is one")
+            .help("for a sample that was drawn with --severity, give that too"));
+    };
+    if header.through.is_some() {
+        return Err(crate::sample::mtbf_through());
+    }
+    header.time.ok_or_else(|| {
+        Diagnostic::general("--mtbf needs the time of a use, and these tests were not planned with it")
+            .help("add the model's .usage file to the files")
+    })
+}
+
+fn other_condition(suites: &[SuiteResults]) -> Diagnostic {
+    let mut error =
+        Diagnostic::general("none of these is a random sample that was drawn with this --severity and --known")
+            .note("note", "they decide which uses are drawn, so they cannot be chosen after the tests");
+    for header in suites.iter().map(|suite| &suite.header).filter(|header| header.condition.is_some()) {
+        let through = header.through.iter().map(|through| format!("--through {}", shell_word(&through.name)));
+        let options: Vec<String> = through.chain(header.condition.iter().flat_map(SampleCondition::options)).collect();
+        error = error.help(format!("the sample with the seed {} has `{}`", header.seed, options.join(" ")));
+    }
+    error.help("to draw a new one, give them to `run` or `generate`, with a new seed")
+}
+
 /// A suite stores an element's name with its kind before it, which a user may leave out.
 fn is_called(stored: &str, wanted: &str) -> bool {
-    let kinds = ["", "requirement ", "use case ", "state ", "step "];
+    let kinds = ["", "requirement ", "use case ", "state ", "step ", "branch ", "partition "];
     kinds.iter().any(|kind| name_key(stored) == name_key(&format!("{kind}{wanted}")))
 }

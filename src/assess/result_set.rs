@@ -7,7 +7,10 @@ use super::outcome::{Detail, Outcome, SuiteResults};
 use super::pooling::Builds;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::count;
-use crate::suite::{Attempt, Header, Meta, Record, Resumed, RunHeader, Strata, Verdict, split_id};
+use crate::stats::FieldTime;
+use crate::suite::{
+    Attempt, Header, Meta, Record, Resumed, RunHeader, SampleCondition, Strata, Strategy, Verdict, split_id,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct ResultSet {
@@ -81,7 +84,9 @@ impl ResultSet {
             self.suites.push(SuiteResults { header, earlier_plans: vec![], outcomes: BTreeMap::new() });
             return Ok(());
         };
-        if suite.header.seed != header.seed || suite.header.strategy != header.strategy {
+        let options = |header: &Header| header.condition.as_ref().map(SampleCondition::options);
+        let is_same_condition = options(&suite.header) == options(&header);
+        if suite.header.seed != header.seed || suite.header.strategy != header.strategy || !is_same_condition {
             return Err(Diagnostic::general(format!("by a rare chance the ids of `{file}` end like another suite's"))
                 .help("assess the two on their own"));
         }
@@ -111,6 +116,10 @@ impl ResultSet {
         let steps = header.catalog.steps.len();
         let is_sound = header.chain.as_ref().is_none_or(|chain| chain.is_sound(steps))
             && header.strata.as_ref().is_none_or(cover_all_use)
+            && header.condition.is_some() == (header.strategy == Strategy::Conditional)
+            && header.condition.as_ref().is_none_or(|condition| condition.is_sound() && header.strata.is_none())
+            && header.time.is_none_or(FieldTime::is_sound)
+            && header.plan.as_ref().and_then(|plan| plan.mtbf).is_none_or(|mtbf| mtbf > 0.0)
             && self.suites.iter().all(|suite| suite.header.catalog.steps.len() == steps);
         if !is_sound {
             return Err(Diagnostic::general(format!("the header of `{file}` is damaged"))

@@ -75,12 +75,18 @@ pub(super) struct SuiteTally {
     pub any_observed: bool,
     /// Whether any test met a choice of the system's.
     pub any_chose: bool,
+    /// The tests that are known to have failed at a step of the sample's severity.
+    pub failed_severely: u64,
 }
 
 impl SuiteTally {
     fn add(&mut self, suite: &SuiteResults, record: &Record, verdict: Option<Verdict>) {
         self.listed += 1;
         self.any_chose |= !record.choices.is_empty();
+        // Without a step, a record has only the worst that its failure can be.
+        let wanted = suite.header.condition.as_ref().and_then(|condition| condition.severity);
+        let is_severe = wanted.is_some() && record.at.is_some() && record.severity >= wanted;
+        self.failed_severely += u64::from(verdict == Some(Verdict::Fail) && is_severe);
         if verdict == Some(Verdict::Pass) && !self.any_observed {
             let steps = &suite.header.catalog.steps;
             self.any_passed = true;

@@ -85,6 +85,22 @@ pub fn time_span_exactly(seconds: f64) -> String {
     if seconds < 1.0 && milliseconds / 1000.0 == seconds { format!("{milliseconds}ms") } else { format!("{seconds}s") }
 }
 
+/// Likewise for a long time, in hours where they lose no digit.
+pub fn hours_exactly(seconds: f64) -> String {
+    let hours = (seconds / 36.0).round() / 100.0;
+    if hours * 3600.0 == seconds { format!("{hours}h") } else { time_span_exactly(seconds) }
+}
+
+/// A lower bound on a time, rounded down to four significant digits.
+pub fn time_span_down(seconds: f64) -> String {
+    let unit = [(7200.0, 3600.0), (120.0, 60.0)].iter().find(|(from, _)| seconds >= *from).map_or(1.0, |unit| unit.1);
+    let units = seconds / unit;
+    // From 1e12 on, a number is written with three digits.
+    let digits = if units < 1e12 { 3.0 } else { 2.0 };
+    let scale = 10f64.powf(digits - units.max(1e-3).log10().floor());
+    time_span((units * scale).floor() / scale * unit)
+}
+
 /// A probability as a percentage, to three significant digits. Only a certainty is `100%`.
 pub fn percent(p: f64) -> String {
     // The last digits of a sum of floats are noise.

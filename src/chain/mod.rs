@@ -14,6 +14,7 @@ mod own_choices;
 mod part;
 mod shortest;
 mod silent;
+mod sought;
 mod states;
 mod steering;
 mod step_chain;
@@ -33,6 +34,8 @@ pub use build::BuildError;
 pub use memory::{Claim, Memory, address_space};
 pub use own_choices::OwnChoices;
 pub use silent::Closure;
+pub use sought::{Landmark, Reach, Sought, Stage};
+pub use steering::Wording;
 #[cfg(test)]
 pub use step_chain::StepArc;
 pub use step_chain::{FAILURE, StepChain};

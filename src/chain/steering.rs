@@ -4,6 +4,8 @@
 //! a real one need not choose as the weights say. So the sample is exact only if every option of every choice of the
 //! system's leaves h as it was: then the uses that pass the mark have the same mix of actors' steps however it chooses.
 //!
+//! The same holds of any uses that are sought: those that pass several marks, or that miss one. "The mark" stands for that.
+//!
 //! Several states may fit the steps so far. A choice must then also tell nothing of which one holds, unless their h is
 //! the same. A use keeps its profile whatever the system says, so this is asked of each profile on its own.
 //!
@@ -17,7 +19,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::veils::{Trail, Veils};
-use super::{Arc, Chain, Closure, EXIT, LabelId, START, StateId};
+use super::{Chain, Closure, EXIT, LabelId, Reach, START, Stage, StateId};
 use crate::base::diagnostic::Diagnostic;
 use crate::machine::Machine;
 use crate::model::{Model, SYSTEM_ACTOR};
@@ -32,7 +34,7 @@ const WORK: usize = 5_000_000;
 struct Position {
     profile: u32,
     state: StateId,
-    passed: bool,
+    stage: Stage,
 }
 
 /// The positions that fit some steps.
@@ -70,30 +72,37 @@ struct Outcome {
     reach: f64,
 }
 
-/// The probability of coming to a state before the mark is passed, and after. Each is there only if a path is.
-#[derive(Clone, Copy, Default)]
-struct Arrival {
-    before: Option<f64>,
-    after: Option<f64>,
+/// The probability of coming to a state in each of `N` stages. Each is there only if a path is.
+#[derive(Clone, Copy)]
+struct Arrival<const N: usize> {
+    stages: [Option<f64>; N],
     trail: Trail,
 }
 
-impl Arrival {
-    fn join(self, other: Arrival) -> Arrival {
-        Arrival {
-            before: sum(self.before, other.before),
-            after: sum(self.after, other.after),
-            trail: self.trail.join(other.trail),
-        }
+impl<const N: usize> Arrival<N> {
+    const NONE: Self = Arrival { stages: [None; N], trail: Trail::None };
+
+    fn join(self, other: Self) -> Self {
+        let stages = std::array::from_fn(|stage| sum(self.stages[stage], other.stages[stage]));
+        Arrival { stages, trail: self.trail.join(other.trail) }
     }
 }
 
-struct Search<'a, F> {
+/// What a refusal says.
+#[derive(Clone, Copy)]
+pub struct Wording<'a> {
+    /// What follows "whether a use".
+    pub deed: &'a str,
+    /// What can be had instead of the sample.
+    pub other_ways: &'a str,
+}
+
+struct Search<'a, const N: usize> {
     chain: &'a Chain,
     model: &'a Model,
-    marked: F,
-    reach: &'a [f64],
-    closure: Closure<'a, Arrival>,
+    reach: &'a Reach,
+    wording: Wording<'a>,
+    closure: Closure<'a, Arrival<N>>,
     /// There are none where labels tell all.
     veils: Option<Veils<'a>>,
     /// The answers of a choice that comes while the mark may still be missed.
@@ -103,21 +112,28 @@ struct Search<'a, F> {
 }
 
 impl Chain {
-    /// Fails, at the system's step, if a choice of its own bears on passing a `marked` arc. `reach` is each state's h.
-    pub fn require_steerable(
+    /// Fails, at the system's step, if a choice of its own bears on whether a use is sought.
+    pub fn require_steerable(&self, machine: &Machine, reach: &Reach, wording: Wording) -> Result<(), Diagnostic> {
+        match reach.sought.stages() {
+            ..=2 => self.search_choices::<2>(machine, reach, wording),
+            4 => self.search_choices::<4>(machine, reach, wording),
+            _ => self.search_choices::<8>(machine, reach, wording),
+        }
+    }
+
+    fn search_choices<const N: usize>(
         &self,
         machine: &Machine,
-        name: &str,
-        marked: impl Fn(&Arc) -> bool,
-        reach: &[f64],
+        reach: &Reach,
+        wording: Wording,
     ) -> Result<(), Diagnostic> {
-        let closure: Closure<Arrival> = Closure::new(self, Arrival::join);
+        let closure: Closure<Arrival<N>> = Closure::new(self, Arrival::join);
         let (model, veils) = (&*machine.model, Veils::of(self, machine));
         let is_blurred = veils.is_some() && machine.profiles_differ_in_data();
         let mut search =
-            Search { chain: self, model, marked, reach, closure, veils, early_choice: None, hides_passing: false };
+            Search { chain: self, model, reach, wording, closure, veils, early_choice: None, hides_passing: false };
         let profiles = 0..machine.bound_profiles.len() as u32;
-        let positions = profiles.map(|profile| Position { profile, state: START, passed: false }).collect();
+        let positions = profiles.map(|profile| Position { profile, state: START, stage: 0 }).collect();
         let mut sets = IndexSet::<_, FxBuildHasher>::from_iter([Fitting { positions, is_blurred }]);
         let mut next = 0;
         let mut work = 0;
@@ -126,31 +142,30 @@ impl Chain {
             let mut ways: Vec<Vec<Way>> = set.positions.iter().map(|&position| search.ways(position)).collect();
             work += ways.iter().map(Vec::len).sum::<usize>();
             search.blur(set, &mut ways);
-            search.require_harmless(name, set, &ways)?;
+            search.require_harmless(set, &ways)?;
             if work > WORK + 8 * self.arcs.len() {
                 if search.veils.is_none() && search.has_no_choice() {
                     return Ok(());
                 }
                 let message = format!(
-                    "too many states fit the same steps to tell whether the system's own choices bear on passing through {name}"
+                    "too many states fit the same steps to tell whether the system's own choices bear on whether a use {}",
+                    wording.deed
                 );
-                return Err(Diagnostic::general(message).help(OTHER_WAYS));
+                return Err(Diagnostic::general(message).help(wording.other_ways));
             }
             sets.extend(search.onward(&ways));
         }
         // A live test finds its h from the state that it is in, and so must know whether it has passed the mark.
         match &search.early_choice {
-            Some(answers) if search.veils.is_some() && search.hides_passing => Err(search.doubt(name, answers)),
+            Some(answers) if search.veils.is_some() && search.hides_passing => Err(search.doubt(answers)),
             _ => Ok(()),
         }
     }
 }
 
-const OTHER_WAYS: &str = "draw a plain sample, and add `--by use-case`; or, for tests that support no claim, use `--most-likely` with `--through`";
-
-impl<F: Fn(&Arc) -> bool> Search<'_, F> {
+impl<const N: usize> Search<'_, N> {
     fn chance(&self, position: Position) -> f64 {
-        if position.passed { 1.0 } else { self.reach.get(position.state as usize).copied().unwrap_or(0.0) }
+        self.reach.chance(position.stage, position.state)
     }
 
     fn is_certain(&self, position: Position) -> bool {
@@ -177,10 +192,10 @@ impl<F: Fn(&Arc) -> bool> Search<'_, F> {
     }
 
     /// `ways` are those of each position of the set.
-    fn require_harmless(&mut self, name: &str, set: &Fitting, ways: &[Vec<Way>]) -> Result<(), Diagnostic> {
+    fn require_harmless(&mut self, set: &Fitting, ways: &[Vec<Way>]) -> Result<(), Diagnostic> {
         let options: Vec<_> = set.positions.iter().zip(ways).map(|(&from, ways)| self.options(from, ways)).collect();
         if let Some(answers) = choice_that_matters(&options) {
-            return Err(self.refusal(name, &answers));
+            return Err(self.refusal(&answers));
         }
         let Some(veils) = &self.veils else { return Ok(()) };
         if set.positions.iter().all(|&position| self.is_certain(position)) {
@@ -190,7 +205,7 @@ impl<F: Fn(&Arc) -> bool> Search<'_, F> {
         let has_one_profile = options.iter().all(|one| one.profile == options[0].profile);
         // A use fits only some of a blurred set, and those of its own profile may then lack an answer.
         if set.is_blurred && !has_one_profile && options.iter().any(|one| one.answers.len() < answers.len()) {
-            return Err(self.doubt(name, &answers));
+            return Err(self.doubt(&answers));
         }
         let mut has_choice = answers.len() > 1;
         for &label in answers.iter().flatten() {
@@ -203,7 +218,7 @@ impl<F: Fn(&Arc) -> bool> Search<'_, F> {
                         && (way.target.profile == first.target.profile || self.is_certain(way.target))
                 };
                 if !same().all(is_alike) {
-                    return Err(self.doubt(name, &BTreeSet::from([Some(label)])));
+                    return Err(self.doubt(&BTreeSet::from([Some(label)])));
                 }
                 has_choice = true;
             }
@@ -224,8 +239,12 @@ impl<F: Fn(&Arc) -> bool> Search<'_, F> {
         }
         let mut sets = Vec::new();
         for (label, (set, is_blurred)) in by_label {
-            self.hides_passing |= set.iter().any(|one| one.passed) && set.iter().any(|&one| !self.is_certain(one));
-            if label.is_some() && set.iter().any(|one| !one.passed) && set.iter().any(|&one| self.chance(one) > 0.0) {
+            if set.iter().all(|&one| self.chance(one) == 0.0) {
+                continue;
+            }
+            let stages: BTreeSet<Stage> = set.iter().map(|one| one.stage).collect();
+            self.hides_passing |= stages.len() > 1 && set.iter().any(|&one| !self.is_certain(one));
+            if label.is_some() && stages.iter().any(|&stage| !self.reach.sought.is_settled(stage)) {
                 sets.push(Fitting { positions: set.into_iter().collect(), is_blurred });
             }
         }
@@ -236,28 +255,27 @@ impl<F: Fn(&Arc) -> bool> Search<'_, F> {
         if from.state == EXIT {
             return vec![Way { label: None, trail: Trail::START, is_blurred: false, target: from, probability: 1.0 }];
         }
-        let (chain, marked, veils) = (self.chain, &self.marked, &self.veils);
+        let (chain, reach, veils) = (self.chain, self.reach, &self.veils);
         let mut ways = Vec::new();
-        let along = |arrival: Arrival, index: usize| {
+        let along = |arrival: Arrival<N>, index: usize| {
             let arc = &chain.arcs[index];
             if !chain.allows(arc, from.profile) {
-                return Arrival::default();
+                return Arrival::NONE;
             }
-            let (before, after) =
-                if marked(arc) { (None, sum(arrival.before, arrival.after)) } else { (arrival.before, arrival.after) };
-            Arrival {
-                before: before.map(|p| p * chain.probability(arc)),
-                after: after.map(|p| p * chain.probability(arc)),
-                trail: veils.as_ref().map_or(arrival.trail, |veils| veils.along(arrival.trail, index)),
+            let mut stages = [None; N];
+            for (probability, stage) in arrival.stages.into_iter().zip(0..) {
+                let next = &mut stages[usize::from(reach.after(stage, chain, arc))];
+                *next = sum(*next, probability.map(|p| p * chain.probability(arc)));
             }
+            Arrival { stages, trail: veils.as_ref().map_or(arrival.trail, |veils| veils.along(arrival.trail, index)) }
         };
-        let (before, after) = if from.passed { (None, Some(1.0)) } else { (Some(1.0), None) };
-        self.closure.add(from.state, Arrival { before, after, trail: Trail::START });
+        let stages = std::array::from_fn(|stage| (stage == usize::from(from.stage)).then_some(1.0));
+        self.closure.add(from.state, Arrival { stages, trail: Trail::START });
         self.closure.run(along, |arrival, index, arc| {
-            let Arrival { before, after, trail } = along(arrival, index);
-            for (probability, passed) in [(before, false), (after, true)] {
+            let Arrival { stages, trail } = along(arrival, index);
+            for (probability, stage) in stages.into_iter().zip(0..) {
                 if let Some(probability) = probability {
-                    let target = Position { profile: from.profile, state: arc.target, passed };
+                    let target = Position { profile: from.profile, state: arc.target, stage };
                     ways.push(Way { label: chain.label(arc), trail, is_blurred: false, target, probability });
                 }
             }
@@ -299,7 +317,7 @@ impl<F: Fn(&Arc) -> bool> Search<'_, F> {
                 if state == EXIT {
                     answers.insert(None);
                 } else {
-                    self.closure.add(state, Arrival::default());
+                    self.closure.add(state, Arrival::NONE);
                 }
             }
             self.closure
@@ -308,17 +326,17 @@ impl<F: Fn(&Arc) -> bool> Search<'_, F> {
         })
     }
 
-    fn refusal(&self, name: &str, answers: &BTreeSet<Answer>) -> Diagnostic {
-        let message = format!("whether a use passes through {name} depends on a choice of the system's own");
-        with_ways_out(self.error(message, "the system decides whether this comes, or with what value", answers))
+    fn refusal(&self, answers: &BTreeSet<Answer>) -> Diagnostic {
+        let message = format!("whether a use {} depends on a choice of the system's own", self.wording.deed);
+        self.with_ways_out(self.error(message, "the system decides whether this comes, or with what value", answers))
     }
 
     /// For a choice that is not proven harmless.
-    fn doubt(&self, name: &str, answers: &BTreeSet<Answer>) -> Diagnostic {
-        let message = format!("whether a use passes through {name} may depend on a choice of the system's own");
+    fn doubt(&self, answers: &BTreeSet<Answer>) -> Diagnostic {
+        let message = format!("whether a use {} may depend on a choice of the system's own", self.wording.deed);
         let error = self.error(message, "the system may rightly answer here in more than one way", answers);
         let why = "several paths have the same steps, and differ only in values that tell no scenarios apart";
-        with_ways_out(error.note("note", why)).help("or give each of those paths a step with words of its own")
+        self.with_ways_out(error.note("note", why)).help("or give each of those paths a step with words of its own")
     }
 
     fn error(&self, message: String, label: &str, answers: &BTreeSet<Answer>) -> Diagnostic {
@@ -331,13 +349,13 @@ impl<F: Fn(&Arc) -> bool> Search<'_, F> {
         }
         error
     }
-}
 
-fn with_ways_out(error: Diagnostic) -> Diagnostic {
-    error
-        .note("note", "no test can steer the system, so a sample of those uses would not have their true mix")
-        .help("where a test can cause the outcome, put an actor's step before it")
-        .help(format!("or {OTHER_WAYS}"))
+    fn with_ways_out(&self, error: Diagnostic) -> Diagnostic {
+        error
+            .note("note", "no test can steer the system, so a sample of those uses would not have their true mix")
+            .help("where a test can cause the outcome, put an actor's step before it")
+            .help(format!("or {}", self.wording.other_ways))
+    }
 }
 
 /// The answers of the choice that these positions give the system, if it has one and that bears on the mark.

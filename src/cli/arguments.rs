@@ -83,7 +83,9 @@ The example models are {}.", list(new::examples(), "and")))]
     #[command(after_help = "Examples:
   usecast plan --reliability 99.9%
   usecast plan pump.usage --reliability 99.9% --confidence 99% --failures 1
-  usecast plan atm.usage --reliability 99% --through ATM-2")]
+  usecast plan atm.usage --reliability 99% --through ATM-2
+  usecast plan infusion.usage --mtbf 10000h --severity critical
+  usecast plan infusion.usage --budget 40h")]
     Plan {
         #[command(flatten)]
         request: plan::Request,

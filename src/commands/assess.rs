@@ -14,6 +14,7 @@ use crate::chain::StepChain;
 use crate::machine::Machine;
 use crate::overwrite::{Overwrite, Successor};
 use crate::report::{Message, Text, claim, reweighed};
+use crate::sample;
 use crate::stats::Probability;
 use crate::study::Study;
 use crate::suite::Origin;
@@ -124,6 +125,15 @@ impl Answer {
             let (chain, _) = study.chain(&study.machine(&machine.binding.for_figures())?, job)?;
             step_chain = Some(StepChain::new(&chain, job)?);
         }
+        // Only a plan in hours has stored the time of a use.
+        if let Some((study, machine)) = &model
+            && claim.mtbf.is_some()
+        {
+            let time = sample::field_time(machine, None, job).map_err(|error| study.reject(error))?;
+            for suite in &mut result_set.suites {
+                suite.header.time = Some(time);
+            }
+        }
         let assessment = Assessment::new(&result_set, &tally, claim, step_chain.as_ref(), job)?;
         let study = model.map(|(study, _)| study);
         let places = assessment.failures.iter().map(|group| place_of(group, study.as_ref()?)).collect();
@@ -135,7 +145,8 @@ impl Answer {
             LogFormat::Junit => {
                 let unwritable = Error::unwritable(path);
                 let mut draft = Draft::create(path).map_err(&unwritable)?;
-                assess::junit_log(&self.result_set, &self.assessment, &mut draft).map_err(&unwritable)?;
+                let claim = claim::properties(&self.assessment);
+                assess::junit_log(&self.result_set, &self.assessment, &claim, &mut draft).map_err(&unwritable)?;
                 draft.commit().map_err(&unwritable)
             }
             LogFormat::Utp => {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::options::{ModelOptions, SampleOptions, SuiteOutput, chain_for, positive, refuse_overwrite};
 use super::products::require_product_line;
 use super::{Error, Host, Outcome, with_threads};
-use crate::base::display::list;
+use crate::base::display::{list, time_span};
 use crate::base::job::Job;
 use crate::chain::OwnChoices;
 use crate::emit::Pages;
@@ -36,10 +36,10 @@ pub struct Request {
     pub cover: Option<Criterion>,
     /// The steps that each test of --cover may have
     #[arg(long, value_name = "N", value_parser = positive::<usize>)]
-    #[arg(conflicts_with_all = ["random", "reliability", "most_likely", "mass"])]
+    #[arg(conflicts_with_all = ["random", "reliability", "mtbf", "most_likely", "mass"])]
     pub max_length: Option<usize>,
     /// What is ranked: scenarios with their data, or flows of steps summed over it
-    #[arg(long, value_name = "WHAT", conflicts_with_all = ["random", "reliability", "cover"])]
+    #[arg(long, value_name = "WHAT", conflicts_with_all = ["random", "reliability", "mtbf", "cover"])]
     pub by: Option<By>,
     /// Tests for a whole product line, which keep their variation points until `emit --product`
     #[arg(long, conflicts_with_all = ["product", "shard"])]
@@ -53,7 +53,7 @@ pub struct Request {
     pub options: ModelOptions,
 }
 
-const STRATEGIES: [&str; 5] = ["random", "reliability", "most_likely", "mass", "cover"];
+const STRATEGIES: [&str; 6] = ["random", "reliability", "mtbf", "most_likely", "mass", "cover"];
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum By {
@@ -121,7 +121,7 @@ fn for_product(
     let chain = chain_for(wanted, &request.options, study, &machine, host)?;
     let job = Job { max_tests: request.max_tests, ..request.options.job(host) };
     let generator = Generator::new(&machine, chain.as_ref(), wanted, &job)?;
-    if request.sample.reliability.is_some() {
+    if request.sample.aim().is_some() {
         generator.require_script()?;
     }
     let mut emitter = request.output.open(&generator.header, host)?;
@@ -130,6 +130,9 @@ fn for_product(
         pages.hand_to(&mut *emitter, kept).map(drop).map_err(Error::from)
     })?;
     request.output.finish(emitter, &trailer, host)?;
+    if let Some(cost) = trailer.cost.filter(|_| request.output.output.is_some()) {
+        host.status(format!("their test time is {}", time_span(cost)));
+    }
     for note in &generator.notes {
         host.note(note);
     }
@@ -176,7 +179,7 @@ fn for_family(
 
 fn family_strategy(sampling: &SamplingPlan) -> Result<FamilyRequest, Error> {
     match sampling {
-        SamplingPlan::Random(plan) if plan.reliability.is_none() => Ok(FamilyRequest::Random(plan.tests)),
+        SamplingPlan::Random(plan) if !plan.is_for_claim() => Ok(FamilyRequest::Random(plan.tests)),
         SamplingPlan::MostLikely { wanted: Wanted::Count(tests), by_flow } => {
             Ok(FamilyRequest::MostLikely { tests: *tests, by_flow: *by_flow })
         }
@@ -191,7 +194,10 @@ fn family_strategy(sampling: &SamplingPlan) -> Result<FamilyRequest, Error> {
             "each product has its own chain, so a family has no mass and no arcs",
             "use --most-likely or --cover, or give --product in place of --family",
         )),
-        SamplingPlan::Random(_) | SamplingPlan::Examples(_) | SamplingPlan::Stratified(..) => Err(Error::with_help(
+        SamplingPlan::Random(_)
+        | SamplingPlan::Conditional(..)
+        | SamplingPlan::Examples(_)
+        | SamplingPlan::Stratified(..) => Err(Error::with_help(
             "family tests are no random sample, so they cannot show a reliability",
             "a claim is about one product; give --product in place of --family",
         )),

@@ -6,6 +6,7 @@
 pub mod analyze;
 pub mod arbitrate;
 pub mod assess;
+mod budget;
 pub mod check;
 pub mod emit;
 mod error;

@@ -39,16 +39,21 @@ pub(super) fn open(header: &Header, mut out: Output, _: &Options) -> Result<Box<
 
 /// The claim that the suite is planned for, if there is one.
 fn plan(header: &Header) -> String {
-    let Some(Plan { tests, failures, reliability: Some(reliability), confidence, sequential }) = &header.plan else {
+    let Some(plan @ Plan { reliability: Some(reliability), confidence, mtbf, .. }) = &header.plan else {
         return String::new();
     };
-    let tests = counted(*tests, "test");
-    let failures = counted(*failures, "failure");
+    let tests = counted(plan.tests, "test");
+    let failures = counted(plan.failures, "failure");
+    let mut target = match mtbf {
+        Some(mtbf) => format!("{} between failures", display::time_span(*mtbf)),
+        None => format!("reliability {reliability}"),
+    };
+    if let Some(severity) = header.condition.as_ref().and_then(|condition| condition.severity) {
+        target += &format!(" at {}", crate::suite::severe_step(severity));
+    }
     let scope = if header.through.is_some() { ", for those uses alone" } else { "" };
-    let stop = if *sequential { "; stop as soon as the claim is shown" } else { "" };
-    let plan = format!(
-        "Plan for reliability {reliability} at confidence {confidence}{scope}: {tests}, {failures} allowed{stop}"
-    );
+    let stop = if plan.sequential { "; stop as soon as the claim is shown" } else { "" };
+    let plan = format!("Plan for {target} at confidence {confidence}{scope}: {tests}, {failures} allowed{stop}");
     let mut lines = paragraph("", &plan);
     if let Some(Strata { assumes, masses, .. }) = &header.strata {
         let certain = counted(masses.len() as u64, "test");

@@ -183,6 +183,8 @@ pub enum Mark {
     Execution,
     /// The flow goes from one point to the next. Only a traced machine leaves these.
     Edge(Point, Point),
+    /// The step shows a partition of the landmark with this number. No machine leaves it: a chain is given it.
+    Shows(u8),
 }
 
 impl Mark {

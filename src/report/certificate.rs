@@ -3,13 +3,13 @@
 use serde_json::json;
 
 use super::{Page, circumstances, claim, pictures, reweighed};
-use crate::assess::{Assessment, Claim, FailureGroup, Method, ResultSet, Reweighed, Standing, SuiteResults, below};
+use crate::assess::{Assessment, Claim, FailureGroup, Method, ResultSet, Reweighed, Standing, SuiteResults};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{counted, time_span_exactly};
 use crate::plot::{self, Picture};
 use crate::sample;
 use crate::stats::{self, sequential};
-use crate::suite::TOOL;
+use crate::suite::{SampleTarget, TOOL, severe_step};
 
 /// The points of the curve of the bound, beside those at failures.
 const POINTS: u64 = 200;
@@ -124,8 +124,6 @@ fn course(suite: &SuiteResults, claim: &Claim) -> (Vec<u64>, u64) {
 
 fn growth(suite: &SuiteResults, claim: &Claim) -> Result<Picture, Diagnostic> {
     let (failures, finished) = course(suite, claim);
-    let alpha = claim.confidence.complement().value();
-    let upper = if claim.method == Method::Sequential { sequential::upper_bound } else { stats::upper_bound };
     let at_failures = failures.iter().take(POINTS as usize).flat_map(|&number| [number - 1, number]);
     let counts: std::collections::BTreeSet<u64> = (1..=POINTS)
         .map(|point| (finished * point * point).div_ceil(POINTS * POINTS))
@@ -134,7 +132,7 @@ fn growth(suite: &SuiteResults, claim: &Claim) -> Result<Picture, Diagnostic> {
         .collect();
     let mut points: Vec<(u64, f64)> = counts
         .into_iter()
-        .map(|tests| (tests, below(upper(failures.partition_point(|&number| number <= tests) as u64, tests, alpha))))
+        .map(|tests| (tests, claim.bound_after(failures.partition_point(|&number| number <= tests) as u64, tests)))
         .collect();
     // The tests without a result count against the last point.
     if let Some(bound) = claim.lower_bound
@@ -142,10 +140,12 @@ fn growth(suite: &SuiteResults, claim: &Claim) -> Result<Picture, Diagnostic> {
     {
         points.push((claim.tests, bound));
     }
+    let severity = claim.condition.as_ref().and_then(|condition| condition.severity);
     Ok(plot::growth(&plot::Growth {
         title: "The bound as the tests accumulate".into(),
         subtitle: format!(
-            "The lower bound on reliability at {} confidence, in the order of the tests",
+            "The lower bound on reliability{} at {} confidence, in the order of the tests",
+            severity.map_or(String::new(), |severity| format!(" at {},", severe_step(severity))),
             claim.confidence
         ),
         points,
@@ -159,6 +159,11 @@ fn acceptance(suite: &SuiteResults, claim: &Claim) -> Result<Option<Picture>, Di
     let (Some(reliability), Method::Sequential) = (&claim.reliability, claim.method) else { return Ok(None) };
     let (failures, tests) = course(suite, claim);
     let most_failures = (failures.len() as u64 + 2).clamp(3, 200);
-    let Ok(accept_at) = sequential::accept_at(reliability, &claim.confidence, most_failures) else { return Ok(None) };
+    let in_sample = match claim.condition.as_ref().map(|condition| condition.sample_target(reliability)) {
+        None => reliability.clone(),
+        Some(SampleTarget::Reliability(in_sample)) => in_sample,
+        Some(SampleTarget::Met | SampleTarget::Missed) => return Ok(None),
+    };
+    let Ok(accept_at) = sequential::accept_at(&in_sample, &claim.confidence, most_failures) else { return Ok(None) };
     Ok(Some(pictures::acceptance(reliability, &claim.confidence, accept_at, tests, failures)?))
 }

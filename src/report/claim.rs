@@ -1,10 +1,11 @@
 //! An assessment in plain words and tables, for the terminal and the page alike.
 
+use super::statement::{Subject, assuming, in_hours};
 use super::{Cell, Table, Text, circumstances};
 use crate::assess::{
-    Assessment, ByStep, Claim, Counts, FALSE_ALARM, FailureGroup, Method, RigFaults, Standing, Withheld,
+    Assessment, ByStep, Claim, Counts, FALSE_ALARM, FailureGroup, Method, Mtbf, RigFaults, Standing, Withheld,
 };
-use crate::base::display::{count, counted, list, number, percent, percent_down};
+use crate::base::display::{count, counted, list, number, percent, percent_down, time_span, time_span_down};
 use crate::suite::{Attempt, Origin, Severity};
 
 /// The latest of the earlier attempts that are told of in words.
@@ -24,13 +25,31 @@ pub fn text(assessment: &Assessment) -> Text {
     for caution in cautions(assessment) {
         text.say_apart(caution);
     }
-    if assessment.headline.method == Method::Stratified {
-        // The first three are those of every claim.
-        text.say_apart(format!("It assumes that {}.", list(&assessment.assumptions[3..], "and that")));
+    if let Some(sentence) = further_assumptions(assessment) {
+        text.say_apart(sentence);
     }
     text.say_apart(coverage(assessment));
     text.tables(tables(assessment));
     text
+}
+
+fn further_assumptions(assessment: &Assessment) -> Option<String> {
+    // The first three are those of every claim.
+    Some(&assessment.assumptions[3..]).filter(|further| !further.is_empty()).map(assuming)
+}
+
+/// The claim for a log of the tests, where they alone would suggest another.
+pub fn properties(assessment: &Assessment) -> Vec<(&'static str, String)> {
+    let Claim { condition, mtbf, .. } = &assessment.headline;
+    if condition.is_none() && mtbf.is_none() {
+        return vec![];
+    }
+    let assumes = further_assumptions(assessment).unwrap_or_default();
+    vec![("claim", headline(assessment)), ("claim-basis", evidence(assessment).join(" ")), ("claim-assumes", assumes)]
+}
+
+fn subject(claim: &Claim) -> Subject<'_> {
+    Subject { uses: claim.uses(), condition: claim.condition.as_ref() }
 }
 
 /// Spells out the first failures. `places` has the place of each in the model, where that is known.
@@ -77,34 +96,41 @@ fn standing(claim: &Claim) -> String {
     if let Some(withheld) = leading_reason(claim) {
         return format!("{}: {}", if claim.claim.is_some() { "Not shown" } else { "No bound" }, withheld.reason);
     }
-    let uses = claim.about.as_deref().unwrap_or("uses");
-    let confidence = &claim.confidence;
-    let bound = claim.lower_bound.map(|bound| percent_down(bound, 3));
+    let (subject, confidence) = (subject(claim), &claim.confidence);
+    let (target, bound) = match claim.mtbf {
+        Some(mtbf) => (Some(time_span(mtbf.target)), mtbf.lower_bound.map(time_span_down)),
+        None => (claim.reliability.as_ref().map(ToString::to_string), claim.lower_bound.map(|it| percent_down(it, 3))),
+    };
+    let says = |figure: &str| if claim.mtbf.is_some() { subject.mtbf(figure) } else { subject.succeed(figure) };
+    let (kind, below) =
+        if claim.mtbf.is_some() { ("a time between failures", "under") } else { ("a reliability", "fewer than") };
     let assuming = if claim.method == Method::Stratified { " under its assumptions" } else { "" };
-    match (claim.claim.zip(claim.reliability.as_ref()), bound) {
+    match (claim.claim.zip(target), bound) {
         (Some((Standing::NotShown, target)), None) => format!(
-            "Not shown: none of these results is from a random sample, so they say nothing of a reliability of {target}"
+            "Not shown: none of these results is from a random sample, so they say nothing of {kind} of {target}"
         ),
         (None, None) => "None of these results is from a random sample, so they give no bound on reliability".into(),
-        (None, Some(bound)) => format!("With {confidence} confidence, at least {bound} of {uses} succeed{assuming}"),
+        (None, Some(bound)) => {
+            format!("With {confidence} confidence, {}{assuming}", says(&format!("at least {bound}")))
+        }
         (Some((Standing::Shown, target)), _) => {
-            format!("Shown{assuming}: with {confidence} confidence, at least {target} of {uses} succeed")
+            format!("Shown{assuming}: with {confidence} confidence, {}", says(&format!("at least {target}")))
         }
         (Some((Standing::NotShown, target)), _) if claim.verdicts.missing > 0 => {
             let failed =
                 if claim.failed > 0 { format!("{} failed and ", counted(claim.failed, "test")) } else { String::new() };
             format!(
-                "Not shown: a reliability of {target} is unproven, since {failed}{} of the {} planned have no result",
+                "Not shown: {kind} of {target} is unproven, since {failed}{} of the {} planned have no result",
                 count(claim.verdicts.missing),
                 count(claim.tests)
             )
         }
         (Some((Standing::NotShown, target)), Some(bound)) => format!(
-            "Not shown: with {confidence} confidence, \
-            these tests show only that {bound} of {uses} succeed{assuming}, not {target}"
+            "Not shown: with {confidence} confidence, these tests show only that {}{assuming}, not {target}",
+            says(&bound)
         ),
         (Some((Standing::Refuted, target)), _) => {
-            format!("Refuted{assuming}: with {confidence} confidence, fewer than {target} of {uses} succeed")
+            format!("Refuted{assuming}: with {confidence} confidence, {}", says(&format!("{below} {target}")))
         }
     }
 }
@@ -132,6 +158,7 @@ pub fn evidence(assessment: &Assessment) -> Vec<String> {
         let first = if claim.method == Method::Sequential { "the first " } else { "" };
         sentences.push(format!("Of {first}{}, {}.", counted(claim.tests, "random test"), verdicts(&claim.verdicts)));
     }
+    sentences.extend(subject(claim).basis());
     if claim.not_passed > claim.failed && claim.withheld.is_empty() {
         sentences.push(format!(
             "Every test that did not pass counts against the bound: {} in all.",
@@ -144,9 +171,14 @@ pub fn evidence(assessment: &Assessment) -> Vec<String> {
             Method::Sequential => "sequential, so it holds wherever testing stops",
             Method::Stratified => "stratified",
         };
-        sentences.push(format!("The lower bound on reliability is {} ({method}).", percent_down(bound, 4)));
+        let severity = claim.condition.as_ref().and_then(|condition| condition.severity);
+        let scope = if severity.is_some() { " at those steps" } else { "" };
+        sentences.push(format!("The lower bound on reliability{scope} is {} ({method}).", percent_down(bound, 4)));
     }
-    if claim.about.is_some() {
+    if let Some(Mtbf { lower_bound: Some(bound), time, .. }) = claim.mtbf {
+        sentences.push(format!("{} That leaves at least {} between failures.", in_hours(time), time_span_down(bound)));
+    }
+    if claim.uses() != "uses" {
         sentences.push("It says nothing about the other uses.".into());
     }
     if assessment.outside.total() > 0 {
@@ -291,7 +323,10 @@ fn parts(assessment: &Assessment) -> Table {
             Some(Standing::Refuted) => "refuted",
             None => "",
         };
-        let about = part.about.as_deref().unwrap_or_default();
+        let mut about = part.about.clone().unwrap_or_else(|| "uses".into());
+        if part.condition.as_ref().is_some_and(|condition| !condition.known.is_empty()) {
+            about += ", with known faults as failures";
+        }
         vec![about.into(), Cell::count(part.tests), Cell::count(part.not_passed), bound, standing.into()]
     });
     Table::new("Claims about a part of all use", &["About", "Tests", "Not passed", "Lower bound", "Claim"], rows)

@@ -132,10 +132,11 @@ impl SideBySide<'_> {
         let rows = self.builds.iter().enumerate().map(|(place, build)| {
             let claim = &build.headline;
             let is_marred = claim.claim == Some(Standing::Shown) && !build.is_good();
+            let own = if is_marred { "shown, with failures beside it" } else { standing(claim.claim) };
             let words = [
-                name(build),
-                if is_marred { "shown, with failures beside it" } else { standing(claim.claim) },
-                self.other_weights.get(place).map_or("", |other| standing(other.claim)),
+                name(build).to_owned(),
+                claim.about.as_ref().map_or(own.into(), |about| format!("{own} ({about})")),
+                self.other_weights.get(place).map_or("", |other| standing(other.claim)).to_owned(),
             ];
             let counts = [claim.tests, claim.verdicts.pass, claim.failed, claim.not_passed - claim.failed];
             words.map(Cell::from).into_iter().chain(counts.map(Cell::count)).collect()

@@ -3,6 +3,7 @@
 //! A table is defined once, for the terminal and the page alike. A page needs no network, and model text stays text.
 
 pub mod arbitration;
+pub mod budget;
 mod certificate;
 mod circumstances;
 pub mod claim;
@@ -20,6 +21,7 @@ mod scenario;
 pub mod sentences;
 pub mod series;
 pub mod size;
+pub mod statement;
 mod table;
 pub mod tables;
 mod text;

@@ -1,6 +1,7 @@
 //! The figures in plain words.
 
 use super::Cell;
+use super::statement::Subject;
 use crate::analysis::{Analysis, Estimated, Figure, Figures, Outlook, RequirementOutlook, StepRow};
 use crate::base::display::{count, count_within, counted, list, number, percent, percent_down};
 use crate::sample::Ranking;
@@ -30,7 +31,13 @@ pub fn amount(figure: Figure) -> String {
 
 /// What a plan asks for.
 pub fn plan(outlook: &Outlook) -> String {
-    let Outlook { reliability, confidence, tests, failures, .. } = outlook;
+    let subject = Subject { uses: outlook.about.as_deref().unwrap_or("uses"), condition: None };
+    plan_for(outlook, &subject.succeed(&format!("at least {}", outlook.reliability)))
+}
+
+/// Likewise, to show this.
+pub fn plan_for(outlook: &Outlook, claim: &str) -> String {
+    let Outlook { confidence, tests, failures, .. } = outlook;
     let allowed = if *failures == 0 {
         "all of which must pass".into()
     } else {
@@ -61,10 +68,7 @@ pub fn plan(outlook: &Outlook) -> String {
         let steps = Cell::number((Some(steps.round()), outlook.expected_steps_interval)).text;
         format!(" The {} take about {steps} steps.", counted(*tests, "test"))
     });
-    format!(
-        "To show with {confidence} confidence that at least {reliability} of {} succeed, {work}.{steps}",
-        outlook.about.as_deref().unwrap_or("uses")
-    )
+    format!("To show with {confidence} confidence that {claim}, {work}.{steps}")
 }
 
 /// How good a system must be to get through.

@@ -221,7 +221,7 @@ impl<'c, 'a, 'g, 'm> Worker<'c, 'a, 'g, 'm> {
         (lock(shared).report)(Event::Started(&test.id))?;
         let follow = |player: &Player<'_, 'm>| {
             let stimuli = match (generator.steering(), self.conditional) {
-                (Some(steering), _) => Stimuli::Steered(bound_profile, steering),
+                (Some(steering), _) => Stimuli::Steered(bound_profile, 0, steering),
                 (None, Some(conditional)) => conditional.stimuli(bound_profile),
                 (None, None) => Stimuli::Usage(bound_profile),
             };

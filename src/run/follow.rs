@@ -11,7 +11,7 @@ use super::player::{Abort, Played, Player};
 use super::timely::Timely;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
-use crate::chain::{Chain, LabelId, NextStep, Stepwise};
+use crate::chain::{Chain, LabelId, NextStep, Stage, Stepwise};
 use crate::machine::{Label, Machine};
 use crate::model::{SYSTEM_ACTOR, StepId};
 use crate::sample::{Dice, Given, HiddenDraw, Live, Steering, UniqueNames, Way, is_alike, shown_values, too_long};
@@ -32,7 +32,7 @@ pub(super) enum Stimuli<'f> {
     /// They are drawn among that profile's uses that pass through something.
     Through { bound_profile: u32, conditional: &'f Conditional<'f>, next_steps: Vec<NextStep> },
     /// Likewise where labels do not tell the states, until the use has passed through it.
-    Steered(u32, &'f Steering<'f>),
+    Steered(u32, Stage, &'f Steering<'f>),
     /// They are given. The test ends when the list does.
     Listed(VecDeque<Stimulus>),
 }
@@ -240,7 +240,9 @@ impl<'f, 'm> Follower<'f, 'm> {
         let mut takes = None;
         let (label, shown) = match &mut self.stimuli {
             Stimuli::Usage(bound_profile) => (self.live.draw(*bound_profile, &mut self.dice)?, None),
-            Stimuli::Steered(profile, steering) => (steering.draw(&self.live, *profile, &mut self.dice)?, None),
+            Stimuli::Steered(profile, stage, steering) => {
+                (steering.draw(&self.live, *profile, *stage, &mut self.dice)?, None)
+            }
             Stimuli::Listed(listed) => match listed.pop_front() {
                 Some(stimulus) => {
                     takes = stimulus.takes;
@@ -267,8 +269,8 @@ impl<'f, 'm> Follower<'f, 'm> {
         let mut ways = self.ways_to(&label, shown.as_deref())?;
         if let Stimuli::Usage(bound_profile) | Stimuli::Through { bound_profile, .. } = self.stimuli {
             self.live.draw_values(&mut ways, bound_profile, &mut self.dice);
-        } else if let Stimuli::Steered(bound_profile, steering) = self.stimuli {
-            steering.draw_values(&self.live, &mut ways, bound_profile, &mut self.dice)?;
+        } else if let Stimuli::Steered(bound_profile, stage, steering) = self.stimuli {
+            steering.draw_values(&self.live, &mut ways, bound_profile, stage, &mut self.dice)?;
         } else if let Some(shown) = &shown {
             prefer(&mut ways, |way| shown_values(&way.step) == *shown);
             prefer(&mut ways, |way| way.step.takes == takes);
@@ -314,10 +316,11 @@ impl<'f, 'm> Follower<'f, 'm> {
         if ways.is_empty() {
             return Err(Diagnostic::general("a test has a step that its own model does not allow"));
         }
-        if let Stimuli::Steered(bound_profile, steering) = self.stimuli
-            && steering.is_passed(&ways)
-        {
-            self.stimuli = Stimuli::Usage(bound_profile);
+        if let Stimuli::Steered(bound_profile, stage, steering) = self.stimuli {
+            self.stimuli = match steering.stage_after(stage, &ways) {
+                Some(stage) => Stimuli::Steered(bound_profile, stage, steering),
+                None => Stimuli::Usage(bound_profile),
+            };
         }
         let (label, step) = self.live.take(ways)?;
         if let Stimuli::Through { conditional, next_steps, .. } = &mut self.stimuli {

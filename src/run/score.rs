@@ -44,7 +44,7 @@ impl<'a> Score<'a> {
             beyond_prefix: BTreeMap::new(),
             not_passed: 0,
             lost_mass: 0.0,
-            accept_at: header.plan.as_ref().and_then(accept_at).unwrap_or_default(),
+            accept_at: accept_at(header).unwrap_or_default(),
             keep_going,
         }
     }
@@ -96,10 +96,8 @@ impl<'a> Score<'a> {
     }
 }
 
-fn accept_at(plan: &Plan) -> Option<Vec<u64>> {
-    if !plan.sequential {
-        return None;
-    }
-    let (reliability, confidence) = plan.target()?;
+fn accept_at(header: &Header) -> Option<Vec<u64>> {
+    let plan = header.plan.as_ref().filter(|plan| plan.sequential)?;
+    let (reliability, confidence) = header.sample_target()?;
     sequential::accept_at(&reliability, &confidence, plan.failures).ok()
 }

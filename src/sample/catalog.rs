@@ -153,9 +153,10 @@ fn names(model: &Model, symbols: &[Symbol]) -> Vec<String> {
 pub fn options(header: &Header) -> String {
     let mut words = Vec::new();
     if let Some(plan) = &header.plan {
-        match &plan.reliability {
-            Some(reliability) => words.push(format!("--reliability {reliability}")),
-            None => words.push(format!("--random {}", plan.tests)),
+        match (plan.mtbf, &plan.reliability) {
+            (Some(mtbf), _) => words.push(format!("--mtbf {}", crate::base::display::hours_exactly(mtbf))),
+            (None, Some(reliability)) => words.push(format!("--reliability {reliability}")),
+            (None, None) => words.push(format!("--random {}", plan.tests)),
         }
         if plan.confidence != DEFAULT_CONFIDENCE {
             words.push(format!("--confidence {}", plan.confidence));
@@ -173,6 +174,7 @@ pub fn options(header: &Header) -> String {
     if let Some(through) = &header.through {
         words.push(format!("--through {}", shell_word(&through.name)));
     }
+    words.extend(header.condition.iter().flat_map(crate::suite::SampleCondition::options));
     words.push(format!("--seed {}", header.seed));
     words.join(" ")
 }

@@ -7,7 +7,7 @@ use crate::base::fingerprint::fingerprint;
 use crate::base::job::Job;
 use crate::chain::{Chain, OwnChoices, StepChain};
 use crate::machine::Machine;
-use crate::suite::{self, Header, Plan, Shard};
+use crate::suite::{self, Header, Plan, SampleCondition, Severity, Shard};
 
 /// The arcs of a step chain that a header may hold.
 const MAX_STORED_ARCS: usize = 3000;
@@ -48,14 +48,16 @@ impl<'m> Generator<'m> {
         selection: Selection<'m>,
         job: &'m Job,
     ) -> Result<Self, Diagnostic> {
-        let Selection { strategy, scenarios, tests, plan, through, strata, mut notes, method } = selection;
+        let Selection { strategy, scenarios, tests, plan, through, condition, time, strata, mut notes, method } =
+            selection;
         if plan.as_ref().is_some_and(Plan::is_for_claim) && machine.model.checks_nothing() {
             notes.push(CHECKS_NOTHING.into());
         }
         let own_choices = chain.map(|chain| OwnChoices::find(chain, &machine.model, job)).unwrap_or_default();
+        let is_newer = machine.model.needs_newer_suite() || condition.is_some();
         let mut header = Header {
             format: suite::FORMAT.into(),
-            version: if machine.model.needs_newer_suite() { suite::VERSION } else { suite::PLAIN_VERSION },
+            version: if is_newer { suite::VERSION } else { suite::PLAIN_VERSION },
             tool: suite::TOOL.into(),
             tag: String::new(),
             strata,
@@ -64,6 +66,8 @@ impl<'m> Generator<'m> {
             seed: request.seed.to_string(),
             model: origin(machine),
             through,
+            condition,
+            time,
             plan,
             shard: request.shard,
             own_choices: !own_choices.choices.is_empty(),
@@ -88,7 +92,7 @@ impl<'m> Generator<'m> {
         (index..=self.tests).step_by(of as usize)
     }
 
-    /// The chain of the uses that pass through something, if a random sample is drawn from those.
+    /// The chain of the uses that a random sample is drawn from, unless that is all of them.
     pub fn restricted(&self) -> Option<&Chain> {
         if let Scenarios::Paths(chain, _) = &self.scenarios { Some(chain) } else { None }
     }
@@ -148,7 +152,10 @@ fn tag(header: &Header, method: Option<String>) -> String {
     let through = header.through.as_ref().map(|through| &through.name);
     let strata = header.strata.as_ref().map(|strata| (strata.assumes.name(), strata.masses.len()));
     let name = header.strategy.name();
-    let strategy = method.map_or(name.into(), |method| format!("{name} {method}"));
+    let mut strategy = method.map_or(name.into(), |method| format!("{name} {method}"));
+    if let Some(SampleCondition { severity, known, .. }) = &header.condition {
+        strategy += &fingerprint(&(severity.map(Severity::name), known), 16);
+    }
     fingerprint(&(&header.model.digest, strategy.as_str(), through, strata, &header.seed), 3)
 }
 

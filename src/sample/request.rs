@@ -1,6 +1,6 @@
 //! What a suite is asked to be: how its scenarios are chosen, and how many.
 
-use super::{Covering, Wanted};
+use super::{Covering, Focus, Wanted};
 use crate::analysis::{Element, Outlook};
 use crate::stats::Probability;
 use crate::suite::{Assumption, Plan, Shard};
@@ -11,6 +11,8 @@ pub(super) const DEFAULT_CONFIDENCE: &str = "0.95";
 #[derive(Clone, Debug)]
 pub enum SamplingPlan {
     Random(Plan),
+    /// The plan is the plain one for its target. It gets its own number of tests with the sample.
+    Conditional(Plan, Focus),
     /// So many random uses, on which no claim will rest.
     Examples(u64),
     /// The plan is the plain one for its target.
@@ -35,7 +37,7 @@ impl Request {
     pub fn wants_chain(&self) -> bool {
         match self.sampling {
             SamplingPlan::Random(_) | SamplingPlan::Examples(_) => self.through.is_some(),
-            SamplingPlan::Stratified(..) | SamplingPlan::MostLikely { .. } => true,
+            SamplingPlan::Conditional(..) | SamplingPlan::Stratified(..) | SamplingPlan::MostLikely { .. } => true,
             SamplingPlan::Cover(covering) => covering.wants_chain(),
         }
     }
@@ -44,7 +46,7 @@ impl Request {
 /// The plan of so many random tests, with no target. The confidence is 95% unless it is given.
 pub fn plan_of_count(tests: u64, failures: u64, confidence: Option<&Probability>) -> Plan {
     let confidence = confidence.map_or(DEFAULT_CONFIDENCE.into(), Probability::decimal);
-    Plan { tests, failures, reliability: None, confidence, sequential: false }
+    Plan { tests, failures, reliability: None, mtbf: None, confidence, sequential: false }
 }
 
 /// The plan that shows an outlook's target. If `sequential`, the outlook must be one of [`Outlook::sequential`].
@@ -53,6 +55,7 @@ pub fn plan_of_outlook(outlook: &Outlook, sequential: bool) -> Plan {
         tests: outlook.tests,
         failures: outlook.failures,
         reliability: Some(outlook.reliability.decimal()),
+        mtbf: None,
         confidence: outlook.confidence.decimal(),
         sequential,
     }

@@ -2,19 +2,21 @@
 
 use std::borrow::Cow;
 
+use super::conditional::{Drawn, Focus, no_exact_part, passed, reach_through};
 use super::cover::Tours;
+use super::field_time::{field_time, mtbf_through};
 use super::machine_course::Passing;
 use super::replay::{chain_if_it_fits, sliced};
+use super::sizing::size;
 use super::strata::{self, CertainStratum};
 use super::{Ranking, Request, SamplingPlan, Steering, Wanted};
-use crate::analysis::{Element, Usage};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::counted;
 use crate::base::job::Job;
-use crate::chain::{Arc, Chain, START};
+use crate::chain::Chain;
 use crate::machine::Machine;
-use crate::solve::is_cut;
-use crate::suite::{Plan, Strata, Strategy, Through};
+use crate::stats::FieldTime;
+use crate::suite::{Plan, SampleCondition, Strata, Strategy, Through};
 
 /// Where the scenario of each test comes from.
 pub(super) enum Scenarios<'m> {
@@ -45,6 +47,8 @@ pub(super) struct Selection<'m> {
     pub tests: u64,
     pub plan: Option<Plan>,
     pub through: Option<Through>,
+    pub condition: Option<SampleCondition>,
+    pub time: Option<FieldTime>,
     pub strata: Option<Strata>,
     pub notes: Vec<String>,
     /// What else decides which test has which number, where that is not the usual.
@@ -58,20 +62,31 @@ impl<'m> Selection<'m> {
         request: &Request,
         job: &Job,
     ) -> Result<Self, Diagnostic> {
-        let random = |tests: u64| match &request.through {
-            None => Ok(Selection::of(Strategy::Random, Scenarios::Walks, tests)),
-            Some(element) => Selection::random_through(machine, chain, request, element, tests, job),
+        let time_for = |plan: &Plan| match (plan.mtbf, &request.through) {
+            (None, _) => Ok(None),
+            (Some(_), None) => field_time(machine, chain, job).map(Some),
+            (Some(_), Some(_)) => Err(mtbf_through()),
+        };
+        let planned = |plain: &Plan, focus: &Focus| {
+            let (mut plan, time) = (plain.clone(), time_for(plain)?);
+            let selection = Selection::random(machine, chain, request, focus, job)?;
+            size(&mut plan, time, selection.condition.as_ref())?;
+            Ok(Selection { tests: plan.tests, plan: Some(plan), time, ..selection })
         };
         match &request.sampling {
-            SamplingPlan::Examples(tests) => random(*tests),
-            SamplingPlan::Random(plan) => Ok(Selection { plan: Some(plan.clone()), ..random(plan.tests)? }),
+            &SamplingPlan::Examples(tests) => {
+                Ok(Selection { tests, ..Selection::random(machine, chain, request, &Focus::default(), job)? })
+            }
+            SamplingPlan::Random(plan) => planned(plan, &Focus::default()),
+            SamplingPlan::Conditional(plan, focus) => planned(plan, focus),
             SamplingPlan::Stratified(plain, assumes) => {
-                let mut plan = plain.clone();
+                let (mut plan, time) = (plain.clone(), time_for(plain)?);
+                size(&mut plan, time, None)?;
                 let (strata, certain) = strata::stratify(machine, chain, *assumes, &mut plan, job)?;
                 let tests = certain.tests.len() as u64 + plan.tests;
                 let selection = Selection::of(Strategy::Stratified, Scenarios::Strata(certain), tests);
                 let method = chain.is_none().then(|| "searched".into());
-                Ok(Selection { plan: Some(plan), strata: Some(strata), method, ..selection })
+                Ok(Selection { plan: Some(plan), strata: Some(strata), time, method, ..selection })
             }
             SamplingPlan::MostLikely { wanted, by_flow } => match chain {
                 Some(chain) => Selection::ranked(Cow::Borrowed(chain), request, *wanted, *by_flow, job),
@@ -82,7 +97,18 @@ impl<'m> Selection<'m> {
     }
 
     fn of(strategy: Strategy, scenarios: Scenarios<'m>, tests: u64) -> Self {
-        Selection { strategy, scenarios, tests, plan: None, through: None, strata: None, notes: vec![], method: None }
+        Selection {
+            strategy,
+            scenarios,
+            tests,
+            plan: None,
+            through: None,
+            condition: None,
+            time: None,
+            strata: None,
+            notes: vec![],
+            method: None,
+        }
     }
 
     pub(super) fn tours(mut tours: Tours<'m>) -> Self {
@@ -91,35 +117,26 @@ impl<'m> Selection<'m> {
         Selection { notes, method, ..Selection::of(strategy, Scenarios::Tours(Box::new(tours)), tests) }
     }
 
-    /// Without the full chain, paths come from the sliced one, and each test draws what that leaves out.
-    fn random_through(
+    /// Random uses, of all or of those that the request and the focus leave.
+    fn random(
         machine: &Machine,
         chain: Option<&'m Chain>,
         request: &Request,
-        element: &Element,
-        tests: u64,
+        focus: &Focus,
         job: &Job,
     ) -> Result<Self, Diagnostic> {
-        let (chain, sliced) = match chain {
-            Some(chain) => (Cow::Borrowed(chain), None),
-            None => {
-                let sliced = Some(sliced(machine)?).filter(Machine::is_sliced).ok_or_else(no_exact_part)?;
-                (Cow::Owned(chain_if_it_fits(&sliced, job)?.ok_or_else(no_exact_part)?), Some(sliced))
-            }
-        };
-        let source = sliced.as_ref().unwrap_or(machine);
-        let reach = reach(&chain, element, job)?;
-        let is_marked = |arc: &Arc| is_cut(&chain, arc, &element.marks);
-        // Only a sample on which a claim may rest must have the true mix.
-        let steerable = matches!(request.sampling, SamplingPlan::Random(_));
-        if steerable {
-            chain.require_steerable(source, &element.name, is_marked, &reach)?;
+        if request.through.is_none() && focus.is_empty() {
+            return Ok(Selection::of(Strategy::Random, Scenarios::Walks, 0));
         }
-        let paths = Box::new(chain.through(is_marked, &reach));
-        let through = Some(passed(element, reach[START as usize], steerable));
-        let method = sliced.is_some().then(|| "sliced".into());
-        let steering = source.has_veils().then(|| Box::new(Steering::new(chain, sliced, reach, element.marks.clone())));
-        Ok(Selection { through, method, ..Selection::of(Strategy::Random, Scenarios::Paths(paths, steering), tests) })
+        let is_for_claim = !matches!(request.sampling, SamplingPlan::Examples(_));
+        let Drawn { paths, steering, through, condition, is_sliced } =
+            Drawn::new(machine, chain, request.through.as_ref(), focus, is_for_claim, job)?;
+        let strategy = if condition.is_some() { Strategy::Conditional } else { Strategy::Random };
+        let mut selection = Selection::of(strategy, Scenarios::Paths(paths, steering), 0);
+        if condition.as_ref().is_some_and(|condition| !condition.known.is_empty() && condition.lost == 0.0) {
+            selection.notes.push("no use that could be drawn meets a known fault, so --known changes nothing".into());
+        }
+        Ok(Selection { through, condition, method: is_sliced.then(|| "sliced".into()), ..selection })
     }
 
     fn ranked(
@@ -158,9 +175,9 @@ impl<'m> Selection<'m> {
                 return Ok(Selection { method: Some("sliced".into()), ..selection });
             }
             (_, None) => (Passing::default(), None),
-            (None, Some(_)) => return Err(no_exact_part()),
+            (None, Some(_)) => return Err(no_exact_part("--through")),
             (Some(chain), Some(element)) => {
-                let through = passed(element, reach(&chain, element, job)?[START as usize], false);
+                let through = passed(element, reach_through(&chain, element, job)?.mass(), false);
                 (Passing { marks: element.marks.clone(), log: libm::log(through.probability) }, Some(through))
             }
         };
@@ -206,35 +223,6 @@ fn restrict<'m>(
     job: &Job,
 ) -> Result<(Cow<'m, Chain>, Option<Through>), Diagnostic> {
     let Some(element) = &request.through else { return Ok((chain, None)) };
-    let reach = reach(&chain, element, job)?;
-    let is_marked = |arc: &Arc| is_cut(&chain, arc, &element.marks);
-    Ok((Cow::Owned(chain.through(is_marked, &reach)), Some(passed(element, reach[START as usize], false))))
-}
-
-/// Each state's probability of still passing through an element. The start's is above 0.
-fn reach(chain: &Chain, Element { name, marks }: &Element, job: &Job) -> Result<Vec<f64>, Diagnostic> {
-    let usage = Usage::solve(chain, |_| false, job)?;
-    let reach = usage.reach(marks)?;
-    let probability = reach[START as usize];
-    if probability < f64::MIN_POSITIVE && marks.iter().any(|mark| usage.reaches(*mark)) {
-        let message = format!("the chance that a use passes through {name} is below 1e-308");
-        return Err(Diagnostic::general(message).help("make it likelier with --set or --profile"));
-    }
-    if probability == 0.0 { Err(never_passed(name)) } else { Ok(reach) }
-}
-
-fn passed(element: &Element, probability: f64, steerable: bool) -> Through {
-    Through { name: element.name.clone(), probability: probability.min(1.0), steerable, fairness: None }
-}
-
-fn no_exact_part() -> Diagnostic {
-    let need = "--through needs the exact part of all use that passes there";
-    Diagnostic::general(format!("{need}, and the chain of this model does not fit (--max-states)"))
-        .note("note", "an estimate in its place could overstate reliability")
-        .help("raise the limit, or see what `usecast check --explain-size` says of the model")
-        .help("leave out --through; `assess --by` tells what a plain sample shows of each use case")
-}
-
-pub(super) fn never_passed(name: &str) -> Diagnostic {
-    Diagnostic::general(format!("no use passes through {name}")).help("`usecast check` tells what no use reaches")
+    let reach = reach_through(&chain, element, job)?;
+    Ok((Cow::Owned(chain.through(&reach)), Some(passed(element, reach.mass(), false))))
 }

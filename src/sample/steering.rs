@@ -1,6 +1,6 @@
-//! Steers a live test through a mark, where labels do not tell a chain's states.
+//! Steers a live test among the uses that are sought, where labels do not tell a chain's states.
 //!
-//! Each way on from the states that fit is weighed by h, the chance of still passing the mark from where it leads. That
+//! Each way on from the states that fit is weighed by h, the chance of still being sought from where it leads. That
 //! is exact for a sample that `Chain::require_steerable` allows.
 
 use std::borrow::Cow;
@@ -11,16 +11,14 @@ use rustc_hash::FxHashMap;
 use super::live::{Live, Way, is_alike};
 use super::random::Dice;
 use crate::base::diagnostic::Diagnostic;
-use crate::chain::{Chain, StateId};
-use crate::machine::{Label, Machine, Mark, Op, StepOp, Walk, log_sum};
+use crate::chain::{Chain, EXIT, Reach, Stage, StateId};
+use crate::machine::{Label, Machine, Op, StepOp, Walk, log_sum};
 
 pub struct Steering<'m> {
     /// That of all uses, and the machine that it was built from, unless that is the suite's own.
     chain: Cow<'m, Chain>,
     sliced: Option<Machine>,
-    /// Each state's h.
-    reach: Vec<f64>,
-    marks: Vec<Mark>,
+    reach: Reach,
     /// Only a test that meets a choice of the system's needs it.
     by_key: OnceLock<FxHashMap<Box<[u64]>, StateId>>,
 }
@@ -33,30 +31,38 @@ struct Draft<'m> {
 }
 
 impl<'m> Steering<'m> {
-    pub(super) fn new(chain: Cow<'m, Chain>, sliced: Option<Machine>, reach: Vec<f64>, marks: Vec<Mark>) -> Self {
-        Steering { chain, sliced, reach, marks, by_key: OnceLock::new() }
+    pub(super) fn new(chain: Cow<'m, Chain>, sliced: Option<Machine>, reach: Reach) -> Self {
+        Steering { chain, sliced, reach, by_key: OnceLock::new() }
     }
 
-    /// Whether a use that takes a step by these ways needs no more steering.
-    pub fn is_passed(&self, ways: &[Way]) -> bool {
-        ways.iter().any(|way| self.has_passed(&way.walk))
+    /// The stage of a use that takes a step by these ways, unless it then needs no more steering.
+    ///
+    /// It was drawn so as to miss what is barred, and a way that passes that is not its own.
+    pub fn stage_after(&self, stage: Stage, ways: &[Way]) -> Option<Stage> {
+        let sought = &self.reach.sought;
+        let passed = ways.iter().map(|way| sought.passed(&way.walk.marks, Some(&way.label)));
+        let stage = passed.fold(stage, |stage, passed| stage | passed & sought.goal());
+        (!sought.is_settled(stage)).then_some(stage)
     }
 
-    fn has_passed(&self, walk: &Walk) -> bool {
-        walk.marks.iter().any(|mark| self.marks.contains(mark))
-    }
-
-    /// As [`Live::draw`], among the uses that pass the mark.
-    pub fn draw(&self, live: &Live, bound_profile: u32, dice: &mut Dice) -> Result<Option<Label>, Diagnostic> {
+    /// As [`Live::draw`], among the uses that are sought.
+    pub fn draw(
+        &self,
+        live: &Live,
+        bound_profile: u32,
+        stage: Stage,
+        dice: &mut Dice,
+    ) -> Result<Option<Label>, Diagnostic> {
         let mut options = Vec::new();
         for (walk, log) in live.silent_in(bound_profile) {
             let Some(op) = walk.step() else {
-                options.push((None, log + self.log_reach(walk.clone())?));
+                options.push((None, log + self.log_reach(stage, walk.clone(), None)?));
                 continue;
             };
             for Draft { mut walk, label, log } in self.drafts(walk, *log, op, dice)? {
                 walk.leave(op);
-                options.push((Some(label), log + self.log_reach(walk)?));
+                let log = log + self.log_reach(stage, walk, Some(&label))?;
+                options.push((Some(label), log));
             }
         }
         let total = log_sum(options.iter().map(|(_, log)| *log));
@@ -73,11 +79,12 @@ impl<'m> Steering<'m> {
         live: &Live<'w>,
         ways: &mut Vec<Way<'w>>,
         bound_profile: u32,
+        stage: Stage,
         dice: &mut Dice,
     ) -> Result<(), Diagnostic> {
         let mut weighed = ways.clone();
         for way in &mut weighed {
-            way.log += self.log_reach(way.walk.clone())?;
+            way.log += self.log_reach(stage, way.walk.clone(), Some(&way.label))?;
         }
         live.draw_values(&mut weighed, bound_profile, dice);
         ways.retain(|way| weighed.first().is_some_and(|drawn| is_alike(&way.step, &drawn.step)));
@@ -120,24 +127,25 @@ impl<'m> Steering<'m> {
     }
 
     /// The logarithm of h for a walk that has just taken a step, or is at the end.
-    fn log_reach(&self, mut walk: Walk) -> Result<f64, Diagnostic> {
+    fn log_reach(&self, stage: Stage, mut walk: Walk, label: Option<&Label>) -> Result<f64, Diagnostic> {
         let is_end = walk.settle()?.is_none() && walk.step().is_none();
-        if self.has_passed(&walk) {
-            return Ok(0.0);
-        }
-        if is_end {
-            return Ok(f64::NEG_INFINITY);
+        let sought = &self.reach.sought;
+        let stage = stage | sought.passed(&walk.marks, label);
+        if is_end || sought.is_settled(stage) || sought.is_barred(stage) {
+            return Ok(libm::log(self.reach.chance(stage, EXIT)));
         }
         let states = 0..self.chain.states() as StateId;
         let by_key = self.by_key.get_or_init(|| states.map(|state| (self.chain.key(state).into(), state)).collect());
         let mut key = Vec::new();
         self.sliced.as_ref().unwrap_or(walk.machine).chain_packing().pack(walk.node, &walk.data, &mut key);
-        Ok(libm::log(self.reach[*by_key.get(&key[..]).ok_or_else(lost)? as usize]))
+        Ok(libm::log(self.reach.chance(stage, *by_key.get(&key[..]).ok_or_else(lost)?)))
     }
 }
 
 /// Objects that link to one another in rings may have no one order, and then no one state.
 fn lost() -> Diagnostic {
-    Diagnostic::general("a test cannot be steered on from where the system has led it (--through)")
-        .help("draw a plain sample, and add `--by use-case`")
+    Diagnostic::general(
+        "a test cannot be steered on from where the system has led it (--through, --severity or --known)",
+    )
+    .help("draw a plain sample, and add `--by use-case`")
 }

@@ -7,7 +7,7 @@ use super::{Generator, TestBuilder};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::relay::{self, Relay};
 use crate::chain::OwnChoices;
-use crate::suite::{Batch, Test, Trailer};
+use crate::suite::{Batch, Step, Test, Trailer};
 
 /// About the steps of a batch. Its text should stay in a core's cache.
 const BATCH_STEPS: u64 = 4096;
@@ -17,6 +17,8 @@ const BATCH_STEPS: u64 = 4096;
 struct Totals {
     tests: u64,
     steps: u64,
+    /// Whole numbers add up alike, however the tests fall into batches.
+    microseconds: u128,
     /// The key and the probability of each test, unless they are a sample.
     scenarios: Vec<(String, f64)>,
 }
@@ -53,11 +55,12 @@ impl<'m> Generator<'m> {
         batches.truncate(if are_independent { count.max(1) } else { 1 });
         self.job.progress.begin("writing tests", Some(count as u64));
         let mut mass = Mass { sum: 0.0, keys: (!are_independent).then(HashSet::new) };
-        let (mut tests, mut steps) = (0, 0);
+        let (mut tests, mut steps, mut microseconds) = (0, 0, 0u128);
         let relay = Relay::new(self.numbers(), |batch: &mut B, kept: &[Test<'m>], made: Totals| {
             self.job.progress.advance(made.tests as usize)?;
             tests += made.tests;
             steps += made.steps;
+            microseconds = microseconds.saturating_add(made.microseconds);
             mass.add(made.scenarios);
             deliver(batch, kept)
         });
@@ -69,7 +72,8 @@ impl<'m> Generator<'m> {
         }
         let mass = if self.header.plan.is_some() { None } else { Some(mass.sum.min(1.0)) };
         let coverage = builder.covered.coverage(&self.machine.model, Some(&self.machine.product), mass);
-        Ok((Trailer { end: true, tests, steps, coverage }, builder.own_choices))
+        let cost = (microseconds > 0).then(|| microseconds as f64 / 1e6);
+        Ok((Trailer { end: true, tests, steps, cost, coverage }, builder.own_choices))
     }
 
     /// Makes batches until no number is left, and gives the builder that has seen their tests.
@@ -96,6 +100,8 @@ impl<'m> Generator<'m> {
                 let test = source.test(number)?;
                 made.tests += 1;
                 made.steps += test.steps.len() as u64;
+                let cost: f64 = test.steps.iter().filter_map(Step::cost).sum();
+                made.microseconds += u128::from((cost * 1e6).round() as u64);
                 if self.header.plan.is_none() {
                     made.scenarios.push((test.key.clone(), test.probability));
                 }

@@ -314,7 +314,8 @@ fn each_way_to_an_occurrence_agrees_with_a_dense_inverse() {
             for usage in &usages[..2] {
                 assert_near(usage.occurrence(mark).unwrap().known().unwrap(), occurrence, 0.0, &what);
                 assert_near(usage.occurrence_of_any(&[mark]).unwrap().known().unwrap(), occurrence, 0.0, &what);
-                assert_near(usage.reach(&[mark]).unwrap()[0], occurrence, 0.0, &what);
+                let sought = crate::chain::Sought::new([crate::chain::Landmark::of(vec![mark])], None);
+                assert_near(usage.reach(sought).unwrap().mass(), occurrence, 0.0, &what);
             }
             if let Some(figure) = usages[2].occurrence(mark).filter(|figure| figure.known().is_some()) {
                 assert_near(figure.estimate(), occurrence, occurrence * figure.relative_error(), &what);

@@ -1,9 +1,10 @@
 //! A probability as it was typed, so that 1 − p loses nothing.
 
 use std::fmt;
+use std::num::NonZeroU64;
 use std::str::FromStr;
 
-use bigdecimal::{BigDecimal, One, Zero};
+use bigdecimal::{BigDecimal, One, RoundingMode, Zero};
 
 /// The decimal places that a probability may have.
 const PLACES: i64 = 40;
@@ -58,6 +59,21 @@ impl FromStr for Probability {
 }
 
 impl Probability {
+    /// A float that is rounded down to so many significant digits, if that is a probability.
+    pub fn at_most(value: f64, digits: u64) -> Option<Probability> {
+        Probability::rounded(value, digits, RoundingMode::Down)
+    }
+
+    /// Likewise rounded up.
+    pub fn at_least(value: f64, digits: u64) -> Option<Probability> {
+        Probability::rounded(value, digits, RoundingMode::Up)
+    }
+
+    fn rounded(value: f64, digits: u64, mode: RoundingMode) -> Option<Probability> {
+        let rounded = BigDecimal::try_from(value).ok()?.with_precision_round(NonZeroU64::new(digits)?, mode);
+        rounded.to_plain_string().parse().ok()
+    }
+
     /// The nearest float.
     pub fn value(&self) -> f64 {
         self.decimal().parse().unwrap_or(f64::NAN)

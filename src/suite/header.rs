@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Catalog, ProductLine};
+use super::{Catalog, ProductLine, SampleCondition, SampleTarget};
 use crate::chain::StepChain;
-use crate::stats::{self, Probability};
+use crate::stats::{self, FieldTime, Probability};
 
 /// The value of [`Header::format`].
 pub const FORMAT: &str = "usecast-suite";
@@ -34,6 +34,12 @@ pub struct Header {
     /// The requirement, use case, state or step that every test passes through.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub through: Option<Through>,
+    /// It comes with the strategy `conditional`, and with no other.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub condition: Option<SampleCondition>,
+    /// Of all uses, whichever are drawn. A claim in hours needs it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time: Option<FieldTime>,
     /// Fixed before any test runs. Only a suite that can support a claim has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub plan: Option<Plan>,
@@ -55,11 +61,41 @@ pub struct Header {
     pub chain: Option<StepChain>,
 }
 
+impl Header {
+    /// The reliability and the confidence that the plan's tests must show of the uses that they are drawn from.
+    pub fn sample_target(&self) -> Option<(Probability, Probability)> {
+        let (reliability, confidence) = self.plan.as_ref()?.target()?;
+        match self.condition.as_ref().map(|condition| condition.sample_target(&reliability)) {
+            None => Some((reliability, confidence)),
+            Some(SampleTarget::Reliability(in_sample)) => Some((in_sample, confidence)),
+            Some(SampleTarget::Met | SampleTarget::Missed) => None,
+        }
+    }
+
+    /// What its claim assumes beyond what every claim does. A claim `in_hours` assumes more.
+    pub fn statements(&self, in_hours: bool, system_chooses: bool) -> Vec<&'static str> {
+        let mut statements = Vec::from(self.strata.as_ref().map_or(&[][..], |strata| strata.assumes.statements()));
+        statements.extend(self.condition.iter().flat_map(SampleCondition::statements));
+        if in_hours {
+            statements.push("steps take as long in the field as the model says");
+            if self.own_choices || system_chooses {
+                statements.push("the system's own choices come as often as the weights say, for the time of a use");
+            }
+            if self.condition.as_ref().is_some_and(|condition| condition.severity.is_some()) {
+                statements.push("a use that fails only at other steps still lasts its whole time");
+            }
+        }
+        statements
+    }
+}
+
 /// How the tests were chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Strategy {
     Random,
+    /// Random uses that meet a [`SampleCondition`]. A reader that does not know this name refuses the file.
+    Conditional,
     MostLikely,
     MostLikelyFlows,
     Cover,
@@ -78,6 +114,7 @@ impl Strategy {
     pub fn name(self) -> &'static str {
         match self {
             Self::Random => "random",
+            Self::Conditional => "conditional",
             Self::MostLikely => "most-likely",
             Self::MostLikelyFlows => "most-likely-flows",
             Self::Cover => "cover",
@@ -130,6 +167,9 @@ pub struct Plan {
     /// Decimal text, as are all targets, so that no rounding moves them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reliability: Option<String>,
+    /// The seconds between failing uses that are to be shown. `reliability` is then the one that shows them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mtbf: Option<f64>,
     pub confidence: String,
     /// Whether testing stops as soon as the claim is shown. `tests` and `failures` are then as far as it goes.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -139,7 +179,7 @@ pub struct Plan {
 impl Plan {
     /// Whether it was made to show a reliability.
     pub fn is_for_claim(&self) -> bool {
-        self.reliability.is_some()
+        self.reliability.is_some() || self.mtbf.is_some()
     }
 
     /// The reliability and the confidence, if it has both.

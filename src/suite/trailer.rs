@@ -10,6 +10,9 @@ pub struct Trailer {
     pub tests: u64,
     #[serde(default)]
     pub steps: u64,
+    /// The seconds that its tests need, if any needs some.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost: Option<f64>,
     #[serde(default)]
     pub coverage: Coverage,
 }

@@ -8,8 +8,8 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::json;
 use usecast::internals::assess::{Assessment, ClaimRequest, Grouping, ResultSet, Standing, Tally, test_choices};
-use usecast::internals::run::{Adapter, AdapterError};
-use usecast::internals::sample::SamplingPlan;
+use usecast::internals::run::{Adapter, AdapterError, Launch};
+use usecast::internals::sample::{Generator, SamplingPlan};
 use usecast::internals::stats;
 use usecast::internals::suite::{Assumption, Choice, Observed, Plan, Step};
 
@@ -117,7 +117,17 @@ fn campaign(built: &Built, sampling: SamplingPlan, seed: u64, fault: Fault, requ
     let launch = || -> Box<dyn Adapter> {
         Box::new(Till { fault, checks, dice: ChaCha8Rng::seed_from_u64(!seed), says: VecDeque::new() })
     };
-    let records = built.records(&generator, &launch);
+    assess(built, &generator, &launch, request)
+}
+
+/// Plays all the tests, and assesses their records.
+pub(super) fn assess<'a>(
+    built: &'a Built,
+    generator: &'a Generator,
+    launch: &'a Launch<'a>,
+    request: &ClaimRequest,
+) -> Assessment {
+    let records = built.records(generator, launch);
     let mut result_set = ResultSet::default();
     result_set.add_suite(generator.header.clone(), "").unwrap();
     for record in &records {
@@ -130,14 +140,14 @@ fn campaign(built: &Built, sampling: SamplingPlan, seed: u64, fault: Fault, requ
     Assessment::new(&result_set, &tally, request, None, &built.job).unwrap()
 }
 
-const CAMPAIGNS: u64 = 150;
+pub(super) const CAMPAIGNS: u64 = 150;
 /// A low confidence makes false claims common enough to be counted in few campaigns.
-const ALPHA: f64 = 0.2;
+pub(super) const ALPHA: f64 = 0.2;
 
-fn target(reliability: &str, failures: u64, sequential: bool) -> Plan {
+pub(super) fn target(reliability: &str, failures: u64, sequential: bool) -> Plan {
     let needed = if sequential { stats::sequential::tests_needed } else { stats::tests_needed };
     let tests = needed(&reliability.parse().unwrap(), &"0.8".parse().unwrap(), failures).unwrap();
-    Plan { tests, failures, reliability: Some(reliability.into()), confidence: "0.8".into(), sequential }
+    Plan { tests, failures, reliability: Some(reliability.into()), mtbf: None, confidence: "0.8".into(), sequential }
 }
 
 /// The part of all campaigns whose bound, as `bound` picks it, is above the truth.
@@ -158,7 +168,7 @@ fn false_claims(
 }
 
 #[track_caller]
-fn assert_calibrated(rate: f64, case: impl std::fmt::Debug) {
+pub(super) fn assert_calibrated(rate: f64, case: impl std::fmt::Debug) {
     assert!(
         rate <= ALPHA + 3.0 * (ALPHA * (1.0 - ALPHA) / CAMPAIGNS as f64).sqrt(),
         "{case:?}: false claims in {rate} of campaigns"

@@ -1,4 +1,4 @@
-//! A sample through a step, against the uses of a plain sample that happen to take it.
+//! A sample through a step, or one that avoids it, against the uses of a plain sample that happen to do so.
 //!
 //! The system chooses with no regard to the weights, so the two agree only if its choices bear on nothing.
 
@@ -10,7 +10,7 @@ use serde_json::json;
 use usecast::internals::analysis::Element;
 use usecast::internals::base::diagnostic::Diagnostic;
 use usecast::internals::run::{Adapter, AdapterError};
-use usecast::internals::sample::{self, Generator, SamplingPlan, Wanted};
+use usecast::internals::sample::{self, Focus, Generator, SamplingPlan, Wanted};
 use usecast::internals::suite::{Observed, Record, Step, Verdict};
 
 use crate::core::random_models::random_model;
@@ -57,16 +57,24 @@ fn mean(records: &[Record], figure: impl Fn(&Record) -> f64) -> (f64, f64) {
     (mean, records.iter().map(|record| (figure(record) - mean).powi(2)).sum::<f64>() / count / count)
 }
 
-/// The sample of `generator`, which is through the step `objects`, against the plain uses that take that step.
+fn part_drawn(generator: &Generator) -> f64 {
+    let header = &generator.header;
+    header.condition.as_ref().map_or_else(|| header.through.as_ref().unwrap().probability, |condition| condition.drawn)
+}
+
+/// The sample of `generator`, which takes the step `objects` or avoids it, against the plain uses that do so.
 fn compare(built: &Built, generator: &Generator, context: &str) {
-    let chance = generator.header.through.as_ref().unwrap().probability;
+    let (chance, takes) = (part_drawn(generator), generator.header.condition.is_none());
     let steps = &generator.header.catalog.steps;
     let mark = steps.iter().position(|step| step.text == "objects").unwrap() as u32;
     let drawn = records(built, generator);
-    assert!(drawn.iter().all(|record| record.verdict == Verdict::Pass && record.steps.contains(&mark)), "{context}");
+    assert!(
+        drawn.iter().all(|record| record.verdict == Verdict::Pass && record.steps.contains(&mark) == takes),
+        "{context}"
+    );
     let enough = plan((generator.tests as f64 / chance) as u64);
     let mut plain = records(built, &built.generator(SamplingPlan::Random(enough), 2, None));
-    plain.retain(|record| record.steps.contains(&mark));
+    plain.retain(|record| record.steps.contains(&mark) == takes);
     // How often each step comes, and last the profile.
     for step in 0..=steps.len() as u32 {
         let figure = |record: &Record| match steps.get(step as usize) {
@@ -83,6 +91,46 @@ fn through(built: &Built, has_all_data: bool, tests: u64) -> Result<Generator<'_
     let through = Element::find(&built.study.model, "objects").ok();
     let request = sample::Request { sampling: SamplingPlan::Random(plan(tests)), seed: 1, through, shard: None };
     Generator::new(&built.machine, has_all_data.then_some(&built.chain), &request, &built.job)
+}
+
+/// Likewise for the uses that miss that step, and any other `known` place.
+fn avoiding<'b>(built: &'b Built, has_all_data: bool, known: &[&str]) -> Result<Generator<'b>, Diagnostic> {
+    let known = ["objects"].iter().chain(known).map(|name| Element::find_fault(&built.study.model, name));
+    let sampling =
+        SamplingPlan::Conditional(plan(250), Focus { severity: None, known: known.collect::<Result<_, _>>()? });
+    let request = sample::Request { sampling, seed: 1, through: None, shard: None };
+    Generator::new(&built.machine, has_all_data.then_some(&built.chain), &request, &built.job)
+}
+
+#[test]
+fn a_sample_that_avoids_a_step_has_the_mix_of_the_other_uses_however_the_system_chooses() {
+    let (mut compared, mut refused) = (0, 0);
+    for seed in 0..80 {
+        let built = Built::new(&model_with_choices(seed));
+        match avoiding(&built, true, &[]) {
+            Ok(generator) if generator.header.own_choices && (0.1..0.95).contains(&part_drawn(&generator)) => {
+                compare(&built, &generator, &format!("model {seed}"));
+                compared += 1;
+            }
+            Ok(_) => {}
+            Err(refusal) => refused += usize::from(refusal.message().contains("a choice of the system's own")),
+        }
+    }
+    assert!(compared >= 5 && refused >= 3, "{compared} compared, {refused} refused");
+}
+
+#[test]
+fn a_live_test_is_steered_away_from_a_step_among_objects_and_values() {
+    let built = Built::new(&boxes("either 90%\nSystem: clicks\nor\nSystem: shows {colour = b.colour}\nend"));
+    compare(&built, &avoiding(&built, false, &[]).unwrap(), "boxes");
+    // The chain of the figures has no colours.
+    assert!(avoiding(&built, false, &["blue"]).err().unwrap().message().contains("partition blue"));
+
+    let built = Built::new(
+        "actor U\npool Tone\ncalm 60%: \"c\"\nrude: \"r\"\nend\nsession\nU: comes\nmaybe 50%\nSystem: greets\nend\n\
+         repeat\nU: says {word = \"hi\"} in {tone from Tone}\nif tone == rude\nU: objects\nend\nmaybe 40%\nbreak\nend\nend\nend",
+    );
+    compare(&built, &avoiding(&built, true, &["rude"]).unwrap(), "tones");
 }
 
 #[test]

@@ -11,6 +11,7 @@ mod collections;
 mod commands;
 mod conditional;
 mod covering;
+mod derived_claims;
 mod devices;
 mod diagnostics;
 mod estimates;

@@ -1,6 +1,7 @@
 //! Ordinary workflows on small inputs, each of which could end in a false claim, a lost file or a misread input.
 
 mod claims;
+mod conditions;
 mod editor;
 mod files;
 mod judges;

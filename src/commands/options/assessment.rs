@@ -1,16 +1,19 @@
 //! What may be asked of results, beyond the claim.
 
 use super::meta::{meta_of, meta_pair};
-use super::values::build_name;
+use super::values::{build_name, long_time};
 use crate::assess::{ClaimRequest, Grouping, Inputs};
-use crate::base::display::shell_word;
+use crate::base::display::{hours_exactly, shell_word};
 use crate::commands::Error;
 use crate::stats::Probability;
-use crate::suite::Assumption;
+use crate::suite::{Assumption, Severity};
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Assessment")]
 pub struct AssessmentOptions {
+    /// The mean time between failing uses to show, such as 1000h [default: the plan's]
+    #[arg(long, value_name = "TIME", value_parser = long_time, conflicts_with = "reliability")]
+    pub mtbf: Option<f64>,
     /// Use the bound that holds wherever testing stops, on the tests that have finished from the first on
     #[arg(long)]
     pub sequential: bool,
@@ -20,6 +23,12 @@ pub struct AssessmentOptions {
     /// Make the claim about the uses that pass through this, from a sample that was drawn so
     #[arg(long, value_name = "X")]
     pub through: Option<String>,
+    /// Make the claim about failures at steps this severe or worse, from a sample that was drawn so
+    #[arg(long, value_name = "LEVEL")]
+    pub severity: Option<Severity>,
+    /// Require that the sample was drawn with this known fault, and with no other that is not named; may be repeated
+    #[arg(long, value_name = "X")]
+    pub known: Vec<String>,
     #[command(flatten)]
     pub parts: PartOptions,
     /// The build that all the results are of: runs that name none are then pooled, and those that name another refused
@@ -49,6 +58,9 @@ impl AssessmentOptions {
             sequential: self.sequential,
             assume: self.assume.iter().copied().max(),
             through: self.through.clone(),
+            mtbf: self.mtbf,
+            severity: self.severity,
+            known: self.known.clone(),
             by: self.parts.by.clone(),
             by_step: self.parts.by_step,
             one_shard: false,
@@ -77,6 +89,9 @@ impl AssessmentOptions {
         if let Some(name) = &self.through {
             words.push(format!("--through {}", shell_word(name)));
         }
+        words.extend(self.mtbf.map(|mtbf| format!("--mtbf {}", hours_exactly(mtbf))));
+        words.extend(self.severity.map(|severity| format!("--severity {}", severity.name())));
+        words.extend(self.known.iter().map(|name| format!("--known {}", shell_word(name))));
         for grouping in &self.parts.by {
             words.push(match grouping {
                 Grouping::Profile => "--by profile".into(),

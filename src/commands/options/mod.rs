@@ -16,6 +16,6 @@ pub use meta::{meta_of, meta_pair};
 pub use model::ModelOptions;
 pub use outputs::{ReportFolder, SuiteOutput, refuse_overwrite};
 pub(super) use sample::chain_for;
-pub use sample::{ClaimOptions, MethodOptions, SampleOptions};
-pub use values::{CONFIDENCE, RELIABILITY, build_name, horizon, positive, seconds};
+pub use sample::{Aim, ClaimOptions, MethodOptions, SampleOptions};
+pub use values::{CONFIDENCE, RELIABILITY, build_name, horizon, long_time, positive, seconds};
 pub use weights::OtherWeights;

@@ -37,6 +37,13 @@ pub fn build_name(text: &str) -> Result<String, &'static str> {
     }
 }
 
+/// A time above zero, whose thousands may be separated.
+pub fn long_time(text: &str) -> Result<f64, &'static str> {
+    let is_grouped = text.split(',').skip(1).all(|group| group.bytes().take_while(u8::is_ascii_digit).count() == 3);
+    let time = seconds(&text.replace([',', '_'], "")).ok().filter(|&seconds| is_grouped && seconds > 0.0);
+    time.ok_or("write a time above zero with its unit, such as 90min or 1000h")
+}
+
 /// A time with its unit. It may be zero.
 pub fn seconds(text: &str) -> Result<f64, &'static str> {
     let seconds = number::parse_duration(text).map(|seconds| number::to_f64(&seconds));

@@ -16,7 +16,7 @@ use super::options::{
 };
 use super::{Error, Host, Outcome, Status, assess, with_threads};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::display::{counted, shell_word};
+use crate::base::display::{counted, shell_word, time_span};
 use crate::base::number;
 use crate::report::{Message, Text, claim};
 use crate::run::Source;
@@ -132,6 +132,9 @@ fn run_model(
     let options = &request.options;
     refuse_overwrite(request.output.as_deref(), study.inputs())?;
     let wanted = request.sample.request(sampling(request)?, &study.model)?;
+    if request.sample.method.is_conditional() && !request.parts.by.is_empty() {
+        return Err(sample::by_conditional().into());
+    }
     let machine = study.machine(&options.binding())?;
     let job = options.job(host);
     // The claim will need this chain, and a refusal must come before the tests.
@@ -148,6 +151,9 @@ fn run_model(
     for note in &generator.notes {
         host.warn(note);
     }
+    if request.test.is_none() {
+        announce_time(&generator, host)?;
+    }
     let tests = Tests {
         header: &generator.header,
         study: Some(study),
@@ -156,13 +162,28 @@ fn run_model(
     tests.conduct(request, Source::Model(&generator), held, host)
 }
 
+/// Says how long the whole plan of this shard needs, where the model has times.
+fn announce_time(generator: &Generator, host: &mut dyn Host) -> Result<(), Error> {
+    let Some(time) = generator.test_time(None)? else { return Ok(()) };
+    let tests = generator.numbers().size_hint().0 as u64;
+    let at_most = if generator.header.plan.as_ref().is_some_and(|plan| plan.sequential) { "up to " } else { "" };
+    let from = time.estimated_from.map(|sample| format!(" (estimated from {})", counted(sample, "test")));
+    let total = time_span(time.mean * tests as f64);
+    host.status(format!(
+        "the plan has {at_most}{}, with a test time of about {total}{}",
+        counted(tests, "test"),
+        from.unwrap_or_default()
+    ));
+    Ok(())
+}
+
 fn sampling(request: &Request) -> Result<SamplingPlan, Error> {
     match (request.sample.sampling()?, request.test) {
         (_, Some(_)) if request.sample.seed.is_none() => Err(Error::new("--test needs the --seed of its run")),
         (Some(sampling), _) => Ok(sampling),
         // A test depends on its seed and its number, and not on the size of its sample.
         (None, Some(tests)) => Ok(SamplingPlan::Random(sample::plan_of_count(tests, 0, None))),
-        (None, None) => Err(Error::new("say how many tests: --reliability R, or --random N")),
+        (None, None) => Err(Error::new("say how many tests: --reliability R, --mtbf TIME or --random N")),
     }
 }
 
@@ -187,7 +208,17 @@ fn run_saved(
     }
     // A suite that is cut off must be refused before its first test is run.
     let unreadable = Error::unreadable_suite(&request.model);
-    whole.finish().map_err(&unreadable)?;
+    let trailer = whole.finish().map_err(&unreadable)?;
+    if header.condition.is_some() && !request.parts.by.is_empty() {
+        return Err(sample::by_conditional().into());
+    }
+    if let Some(cost) = trailer.cost.filter(|_| request.test.is_none()) {
+        host.status(format!(
+            "the suite has {}, with a test time of {}",
+            counted(trailer.tests, "test"),
+            time_span(cost)
+        ));
+    }
     let (_, mut reader) = open_suite(&request.model).map_err(&unreadable)?;
     let source = Source::Saved(Box::new(move || {
         reader.next_test().map_err(|error| Diagnostic::general(format!("cannot read the suite: {error}")))

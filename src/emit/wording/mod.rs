@@ -21,7 +21,7 @@ pub use steps::{Wording, push_waiting};
 /// How the tests were chosen: `Random tests, seed 7, profile Stress`.
 pub(super) fn provenance(header: &Header) -> String {
     let strategy = match header.strategy {
-        Strategy::Random => "Random tests",
+        Strategy::Random | Strategy::Conditional => "Random tests",
         Strategy::MostLikely => "The most likely scenarios",
         Strategy::MostLikelyFlows => "The most likely flows",
         Strategy::Cover => "Tests that cover the model",
@@ -41,6 +41,7 @@ pub(super) fn provenance(header: &Header) -> String {
     if let Some(through) = &header.through {
         parts.push(format!("through {}", through.name));
     }
+    parts.extend(header.condition.as_ref().map(|condition| condition.describe()));
     parts.push(format!("seed {}", header.seed));
     if let Some(product) = &header.model.product {
         parts.push(format!("product {product}"));

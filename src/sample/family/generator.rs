@@ -15,10 +15,11 @@ use crate::chain::{BuildError, Chain, Findings, OwnChoices};
 use crate::family::Space;
 use crate::machine::{Binding, Label, Machine, Mark, Value};
 use crate::model::Product;
+use crate::sample::conditional::never_passed;
 use crate::sample::cover::{Goal, Tours};
 use crate::sample::coverage::Covered;
 use crate::sample::replay::sliced;
-use crate::sample::selection::{Selection, never_passed};
+use crate::sample::selection::Selection;
 use crate::sample::{Covering, Criterion, Generator, Ranking, Request, SamplingPlan, TestSource, Wanted};
 use crate::study::{Diagnostics, Study};
 use crate::suite::{self, Header, Strategy, Test, Trailer};
@@ -203,7 +204,7 @@ impl<'s> FamilySuite<'s> {
             FamilyRequest::MostLikely { tests, by_flow } => self.most_likely(tests, by_flow, &mut put)?,
             FamilyRequest::Cover(criterion) => self.cover(criterion, &mut put)?,
         }
-        Ok(Trailer { end: true, tests, steps, coverage: covered.coverage(model, None, None) })
+        Ok(Trailer { end: true, tests, steps, cost: None, coverage: covered.coverage(model, None, None) })
     }
 
     fn generator(&self, member: usize, sampling: SamplingPlan) -> Result<Generator<'_>, Diagnostic> {

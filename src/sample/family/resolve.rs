@@ -140,7 +140,7 @@ impl<'m> Resolver<'m> {
     pub fn finish(self) -> Trailer {
         let coverage =
             self.builder.covered.coverage(&self.machine.model, Some(&self.machine.product), Some(self.mass.min(1.0)));
-        Trailer { end: true, tests: self.tests, steps: self.steps, coverage }
+        Trailer { end: true, tests: self.tests, steps: self.steps, cost: None, coverage }
     }
 
     fn has(&self, operand: &Operand) -> bool {

@@ -65,6 +65,10 @@ impl EarlierClaim {
                 DoesNotApply,
                 "An earlier claim does not carry over: it is about the uses that pass through one element, which may now be others.",
             ),
+            Some(_) if suite.is_some_and(|suite| suite.condition.is_some()) => (
+                DoesNotApply,
+                "An earlier claim does not carry over: it rests on which uses have a severe step or meet a known fault, and those may now be others.",
+            ),
             Some(Effect::Wording) => (
                 NeedsReview,
                 "An earlier claim needs review. The uses and their probabilities are the same, but it holds only if the new wording means what the old did.",
