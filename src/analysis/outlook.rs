@@ -29,6 +29,11 @@ pub struct Outlook {
     pub expected_steps: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expected_steps_interval: Option<[f64; 2]>,
+    /// The seconds that the tests need, where the model has times.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_cost: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_cost_interval: Option<[f64; 2]>,
     /// Where what it says of a model is estimated, and has 95% intervals. The number of tests never is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub estimated: Option<Estimated>,
@@ -109,6 +114,8 @@ impl Outlook {
             parts: vec![],
             expected_steps: None,
             expected_steps_interval: None,
+            expected_cost: None,
+            expected_cost_interval: None,
             estimated: None,
             chance_to_pass: [2, 10].map(chance).into(),
             requirements: vec![],
@@ -146,6 +153,10 @@ impl Outlook {
                 assumptions,
             }),
             expected_steps: analysis.length.mean.known().map(|mean| suite.total(mean, |test| test.steps as f64)),
+            expected_cost: analysis
+                .cost
+                .and_then(|cost| cost.mean.known())
+                .map(|mean| suite.total(mean, |test| test.cost)),
             requirements: analysis.requirements.iter().rev().map(|row| suite.requirement(row)).collect(),
             // It depends on where the faults lie.
             chance_to_pass: vec![],
@@ -174,6 +185,9 @@ impl Outlook {
         let tests = self.tests as f64;
         let steps = analysis.length.mean.map(|mean| mean * tests);
         (self.expected_steps, self.expected_steps_interval) = (steps.given(), steps.interval());
+        if let Some(cost) = analysis.cost.map(|cost| cost.mean.map(|mean| mean * tests)) {
+            (self.expected_cost, self.expected_cost_interval) = (cost.given(), cost.interval());
+        }
         self.estimated = analysis.estimated;
         let missed = |occurrence: f64| ((-occurrence).ln_1p() * tests).exp();
         self.requirements.extend(analysis.requirements.iter().rev().map(|row| {
@@ -203,6 +217,8 @@ pub struct CertainTest<'a> {
     /// The part of all use that it stands for.
     pub mass: f64,
     pub steps: usize,
+    /// In seconds.
+    pub cost: f64,
     pub requirements: Vec<Cow<'a, str>>,
 }
 

@@ -91,14 +91,15 @@ pub fn hours_exactly(seconds: f64) -> String {
     if hours * 3600.0 == seconds { format!("{hours}h") } else { time_span_exactly(seconds) }
 }
 
-/// A lower bound on a time, rounded down to four significant digits.
+/// A lower bound on a time, rounded down to the digits that are shown.
 pub fn time_span_down(seconds: f64) -> String {
     let unit = [(7200.0, 3600.0), (120.0, 60.0)].iter().find(|(from, _)| seconds >= *from).map_or(1.0, |unit| unit.1);
     let units = seconds / unit;
     // From 1e12 on, a number is written with three digits.
-    let digits = if units < 1e12 { 3.0 } else { 2.0 };
-    let scale = 10f64.powf(digits - units.max(1e-3).log10().floor());
-    time_span((units * scale).floor() / scale * unit)
+    let size = units.max(1e-3).log10().floor();
+    let scale = 10f64.powf(if units < 1e12 { (3.0 - size).max(0.0) } else { 2.0 - size });
+    // A time that was typed must not lose a digit to its float.
+    time_span((units * scale * (1.0 + 1e-14)).floor() / scale * unit)
 }
 
 /// A probability as a percentage, to three significant digits. Only a certainty is `100%`.

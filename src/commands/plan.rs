@@ -10,7 +10,7 @@ use super::options::{Aim, ClaimOptions, EstimateOptions, MethodOptions, ModelOpt
 use super::{Error, Host, Outcome, with_threads};
 use crate::analysis::{Analysis, CertainTest, Frequencies, Outlook};
 use crate::assess::Grouping;
-use crate::base::display::{counted, list, shell_word, time_span};
+use crate::base::display::{counted, list, shell_word, time_span_down};
 use crate::base::job::Job;
 use crate::estimate::Survey;
 use crate::machine::{Machine, Mark};
@@ -197,7 +197,12 @@ fn with_usage(outlook: Outlook, generator: &Generator, analysis: &Analysis) -> R
     let mut certain = Vec::new();
     for (mass, number) in strata.masses.iter().zip(1..) {
         let test = source.test(number)?;
-        certain.push(CertainTest { mass: *mass, steps: test.steps.len(), requirements: test.requirements });
+        certain.push(CertainTest {
+            mass: *mass,
+            steps: test.steps.len(),
+            cost: test.cost(),
+            requirements: test.requirements,
+        });
     }
     Ok(outlook.with_strata(analysis, &certain, generator.tests, strata.assumes.statements()))
 }
@@ -229,7 +234,7 @@ impl Outcome for Answer {
         let subject =
             Subject { uses: self.outlook.about.as_deref().unwrap_or("uses"), condition: self.condition.as_ref() };
         let claim = match self.mtbf {
-            Some(mtbf) => subject.mtbf(&format!("at least {}", time_span(mtbf))),
+            Some(mtbf) => subject.mtbf(&format!("at least {}", time_span_down(mtbf))),
             None => subject.succeed(&format!("at least {}", self.outlook.reliability)),
         };
         let buys = self.budget.as_ref().map_or(String::new(), |budget| budget.buys() + " ");

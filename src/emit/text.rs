@@ -45,7 +45,7 @@ fn plan(header: &Header) -> String {
     let tests = counted(plan.tests, "test");
     let failures = counted(plan.failures, "failure");
     let mut target = match mtbf {
-        Some(mtbf) => format!("{} between failures", display::time_span(*mtbf)),
+        Some(mtbf) => format!("{} between failures", display::time_span_down(*mtbf)),
         None => format!("reliability {reliability}"),
     };
     if let Some(severity) = header.condition.as_ref().and_then(|condition| condition.severity) {

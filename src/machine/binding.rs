@@ -29,6 +29,8 @@ pub struct Binding {
     pub sliced: bool,
     /// Keeps in a state whether each carried variable has a value, to find one that is read before it has.
     pub keeps_presence: bool,
+    /// Marks how far each step's time spreads over concrete values, in the place of its mean.
+    pub spreads: bool,
 }
 
 impl Binding {

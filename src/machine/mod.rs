@@ -33,6 +33,7 @@ mod slice;
 mod suspension;
 mod symmetry;
 mod time;
+mod time_spread;
 mod unset;
 mod veils;
 mod walk;

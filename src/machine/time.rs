@@ -15,7 +15,7 @@ impl Lowering<'_> {
         step.times().next()?;
         let [takes, costs] = [&step.takes, &step.costs].map(|time| {
             let time = time.as_ref()?;
-            let mean = self.over_values(time);
+            let mean = if self.binding.spreads { self.spread_over_values(time) } else { self.over_values(time) };
             Some([self.bind(time), self.bind(&mean)])
         });
         Some(Box::new(StepTime { takes, costs }))

@@ -136,6 +136,10 @@ impl Expr {
         }
     }
 
+    pub fn reads_concrete_value(&self) -> bool {
+        self.parts().any(|part| matches!(part.kind, ExprKind::Value(_)))
+    }
+
     /// Whether it is a sum of multiples of the parts that `varies` picks, so that its mean follows from theirs.
     pub fn is_linear_in(&self, varies: &impl Fn(&Expr) -> bool) -> bool {
         let is_fixed = |part: &Expr| !part.parts().any(varies);

@@ -5,7 +5,7 @@ use super::{Cell, Table, Text, circumstances};
 use crate::assess::{
     Assessment, ByStep, Claim, Counts, FALSE_ALARM, FailureGroup, Method, Mtbf, RigFaults, Standing, Withheld,
 };
-use crate::base::display::{count, counted, list, number, percent, percent_down, time_span, time_span_down};
+use crate::base::display::{count, counted, list, number, percent, percent_down, time_span_down};
 use crate::suite::{Attempt, Origin, Severity};
 
 /// The latest of the earlier attempts that are told of in words.
@@ -98,7 +98,7 @@ fn standing(claim: &Claim) -> String {
     }
     let (subject, confidence) = (subject(claim), &claim.confidence);
     let (target, bound) = match claim.mtbf {
-        Some(mtbf) => (Some(time_span(mtbf.target)), mtbf.lower_bound.map(time_span_down)),
+        Some(mtbf) => (Some(time_span_down(mtbf.target)), mtbf.lower_bound.map(time_span_down)),
         None => (claim.reliability.as_ref().map(ToString::to_string), claim.lower_bound.map(|it| percent_down(it, 3))),
     };
     let says = |figure: &str| if claim.mtbf.is_some() { subject.mtbf(figure) } else { subject.succeed(figure) };

@@ -3,7 +3,9 @@
 use super::Cell;
 use super::statement::Subject;
 use crate::analysis::{Analysis, Estimated, Figure, Figures, Outlook, RequirementOutlook, StepRow};
-use crate::base::display::{count, count_within, counted, list, number, percent, percent_down};
+use crate::base::display::{
+    count, count_within, counted, list, number, percent, percent_down, time_span, time_span_down,
+};
 use crate::sample::Ranking;
 
 /// What marks an estimate, and what it rests on.
@@ -66,9 +68,19 @@ pub fn plan_for(outlook: &Outlook, claim: &str) -> String {
     };
     let steps = outlook.expected_steps.map_or(String::new(), |steps| {
         let steps = Cell::number((Some(steps.round()), outlook.expected_steps_interval)).text;
-        format!(" The {} take about {steps} steps.", counted(*tests, "test"))
+        format!(" The {} take about {steps} steps{}.", counted(*tests, "test"), test_time(outlook))
     });
     format!("To show with {confidence} confidence that {claim}, {work}.{steps}")
+}
+
+fn test_time(outlook: &Outlook) -> String {
+    match (outlook.expected_cost, outlook.expected_cost_interval) {
+        (_, Some([low, high])) if high.is_finite() => {
+            format!(" and {} to {} of test time", time_span_down(low), time_span(high))
+        }
+        (Some(seconds), None) => format!(" and {} of test time", time_span(seconds)),
+        _ => String::new(),
+    }
 }
 
 /// How good a system must be to get through.

@@ -7,7 +7,8 @@ use crate::analysis::{Clock, Usage};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
 use crate::chain::Chain;
-use crate::machine::Machine;
+use crate::machine::{Binding, Machine};
+use crate::model::{Expr, Statement};
 use crate::stats::FieldTime;
 
 /// What rounding can move a solved figure by, as a part of it.
@@ -22,14 +23,25 @@ pub fn field_time(machine: &Machine, chain: Option<&Chain>, job: &Job) -> Result
             .help("raise the limit, or see what `usecast check --explain-size` says of the model")
             .help("or make the claim for each use, with --reliability")
     };
-    let chain = match chain {
-        Some(chain) => Cow::Borrowed(chain),
-        None => Cow::Owned(chain_if_it_fits(&sliced(machine)?, job)?.ok_or_else(inexact)?),
+    let of_uses = |machine: &Machine, chain: Option<&Chain>| {
+        let chain = match chain {
+            Some(chain) => Cow::Borrowed(chain),
+            None => Cow::Owned(chain_if_it_fits(&sliced(machine)?, job)?.ok_or_else(inexact)?),
+        };
+        let duration = Usage::solve(&chain, |_| false, job)?.duration(Clock::Field)?;
+        let mean = duration.mean.known().ok_or_else(inexact)?;
+        Ok::<_, Diagnostic>((mean, SLACK + duration.mean.relative_error(), duration.deviation))
     };
-    let duration = Usage::solve(&chain, |_| false, job)?.duration(Clock::Field)?;
-    let mean = duration.mean.known().ok_or_else(inexact)?;
-    let mean = mean * (1.0 - SLACK - duration.mean.relative_error());
-    let time = FieldTime { mean, deviation: duration.deviation * (1.0 + SLACK) };
+    let (mean, slack, mut deviation) = of_uses(machine, chain)?;
+    let mut times = machine.model.statements().filter_map(Statement::step).flat_map(|step| &step.takes);
+    if times.any(Expr::reads_concrete_value) {
+        // Given its path, a use's time deviates by at most the sum S of its steps' spreads. That adds E[S²] to its variance.
+        let binding = Binding { spreads: true, ..machine.binding.for_figures() };
+        let spreading = Machine::new(machine.model.clone(), binding).map_err(|mut errors| errors.swap_remove(0))?;
+        let (mean, slack, of_spreads) = of_uses(&spreading, None)?;
+        deviation = deviation.hypot((mean * (1.0 + slack)).hypot(of_spreads));
+    }
+    let time = FieldTime { mean: mean * (1.0 - slack), deviation: deviation * (1.0 + SLACK) };
     if time.is_sound() { Ok(time) } else { Err(timeless()) }
 }
 

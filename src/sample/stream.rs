@@ -7,7 +7,7 @@ use super::{Generator, TestBuilder};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::relay::{self, Relay};
 use crate::chain::OwnChoices;
-use crate::suite::{Batch, Step, Test, Trailer};
+use crate::suite::{Batch, Test, Trailer};
 
 /// About the steps of a batch. Its text should stay in a core's cache.
 const BATCH_STEPS: u64 = 4096;
@@ -100,8 +100,7 @@ impl<'m> Generator<'m> {
                 let test = source.test(number)?;
                 made.tests += 1;
                 made.steps += test.steps.len() as u64;
-                let cost: f64 = test.steps.iter().filter_map(Step::cost).sum();
-                made.microseconds += u128::from((cost * 1e6).round() as u64);
+                made.microseconds += u128::from((test.cost() * 1e6).round() as u64);
                 if self.header.plan.is_none() {
                     made.scenarios.push((test.key.clone(), test.probability));
                 }

@@ -210,6 +210,13 @@ pub fn severity_of_failure<'s>(
     allowed.into_iter().map(|step| step.severity).max().unwrap_or_else(|| before?.severity)
 }
 
+impl Test<'_> {
+    /// The seconds that it needs.
+    pub fn cost(&self) -> f64 {
+        self.steps.iter().filter_map(Step::cost).fold(0.0, |sum, cost| sum + cost)
+    }
+}
+
 impl Step<'_> {
     /// Whether the test observes this step, and does not perform it.
     pub fn is_observation(&self) -> bool {

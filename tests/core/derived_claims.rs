@@ -170,3 +170,190 @@ fn the_uses_without_a_known_fault_come_in_their_true_mix() {
     assert!((single - 0.55).abs() < 4.0 * (0.55 * 0.45 / 4000.0f64).sqrt(), "{single}");
     assert!(tests.iter().flat_map(|test| &test.steps).all(|step| step.sentence() != "pays 20"));
 }
+
+/// One use in a hundred has a critical step, after a minor one. A tenth of all uses have the large dose.
+const ALARM: &str = "
+actor Nurse
+pool Dose
+  small 90%: 1
+  large: 20
+end
+session
+  Nurse: gives {dose from Dose}
+    takes 1h
+    costs 1s
+  System: shows it
+    severity minor
+  maybe 1%
+    Nurse: blocks the line
+      costs 99s
+    System: dims the screen
+      severity minor
+    System: sounds the alarm
+      severity critical
+  end
+  maybe 50%
+    Nurse: signs
+  end
+end";
+
+const CRITICAL: Option<Severity> = Some(Severity::Critical);
+
+#[test]
+fn for_one_use_in_a_hundred_598_tests_do_the_work_of_59_914() {
+    let built = Built::new(ALARM);
+    let plain = Plan { reliability: Some("0.99995".into()), ..plan(0) };
+    let (reliability, confidence) = plain.target().unwrap();
+    assert_eq!(stats::tests_needed(&reliability, &confidence, 0), Ok(59_914));
+    let generator = built.generator(focused(&built, plain, CRITICAL, &[]), 1, None);
+    let launch = || -> Box<dyn Adapter> {
+        Box::new(Simulated { fault: |_, _| false, dice: ChaCha8Rng::seed_from_u64(1), roll: 0.0, steps: vec![] })
+    };
+    let claim = assess(&built, &generator, &launch, &ClaimRequest::default()).headline;
+    assert_eq!((claim.tests, claim.claim), (598, Some(Standing::Shown)));
+    assert_close(1.0 - claim.lower_bound.unwrap(), 0.01 * (1.0 - 0.05f64.powf(1.0 / 598.0)), 1e-8);
+    // Each of these tests has the step that 99 uses in 100 lack.
+    assert_close(generator.test_time(None).unwrap().unwrap().mean, 100.0, 1e-12);
+}
+
+#[test]
+fn a_claim_for_a_severity_is_calibrated_though_an_earlier_failure_hides_the_critical_one() {
+    // The alarm is lost in 15% of its uses, so 0.15% of all uses fail there.
+    let built = Built::new(ALARM);
+    let sampling = focused(&built, target("0.99851", 1, false), CRITICAL, &[]);
+    let is_too_good = |claim: &Claim| claim.lower_bound.unwrap() > 0.9985;
+    let open = campaigns(&built, &sampling, None, |steps, roll| roll < 0.15 && times(steps, "sounds the alarm") > 0);
+    assert_tight(&open, is_too_good);
+    // In the same uses the screen fails first, and a test stops there.
+    let hidden = campaigns(&built, &sampling, None, |steps, roll| roll < 0.15 && times(steps, "dims the screen") > 0);
+    assert_tight(&hidden, is_too_good);
+    // Only the failures at critical steps are counted.
+    let critical = |it: &Assessment| it.failures.iter().filter(|it| it.severity == CRITICAL).map(|it| it.tests).sum();
+    assert_broken(rate(&hidden, |it| 0.01 * stats::upper_bound(critical(it), it.headline.tests, ALPHA) < 0.0015));
+}
+
+#[test]
+fn only_failures_at_its_steps_refute_a_claim_for_a_severity() {
+    let built = Built::new(ALARM);
+    let sampling = focused(&built, target("0.998", 0, false), CRITICAL, &[]);
+    let standing = |fault: Fault| campaigns(&built, &sampling, None, fault)[0].headline.claim;
+    assert_eq!(standing(|steps, _| times(steps, "dims the screen") > 0), Some(Standing::NotShown));
+    assert_eq!(standing(|steps, _| times(steps, "sounds the alarm") > 0), Some(Standing::Refuted));
+}
+
+#[test]
+fn a_severity_with_a_known_fault_is_calibrated_for_all_uses_and_for_those_through_a_step() {
+    // The alarm is lost after a large dose, and after a fifth of the others: in 1% · (0.1 + 0.9 · 0.2) of uses.
+    let built = Built::new(ALARM);
+    let fault: Fault =
+        |steps, roll| times(steps, "sounds the alarm") > 0 && (roll < 0.2 || times(steps, "gives 20") > 0);
+    let sampling = focused(&built, target("0.99721", 1, false), CRITICAL, &["large"]);
+    for through in [None, Some("signs")] {
+        let all = campaigns(&built, &sampling, through, fault);
+        let condition = all[0].headline.condition.as_ref().unwrap();
+        assert_close(condition.lost, 0.001, 1e-8);
+        assert_close(condition.drawn, 0.009, 1e-8);
+        assert_tight(&all, |claim| claim.lower_bound.unwrap() > 0.9972);
+        assert_broken(rate(&all, |it| 0.01 * in_sample(&it.headline) < 0.0028));
+    }
+}
+
+const HOUR: f64 = 3600.0;
+
+fn in_hours(hours: f64) -> Plan {
+    Plan { reliability: None, mtbf: Some(hours * HOUR), ..target("0.5", 1, false) }
+}
+
+fn hours_shown(claim: &Claim) -> f64 {
+    claim.mtbf.unwrap().lower_bound.unwrap() / HOUR
+}
+
+#[test]
+fn a_claim_in_hours_is_calibrated_though_the_long_uses_fail_at_once() {
+    // A tenth of the uses would last 100h, and fail first. So there are nine uses of 1h for each failure, not 109h.
+    let by_branch = "either 90%\nU: plans 1\nSystem: starts\nU: waits\ntakes 1h\n\
+        or\nU: plans 100\nSystem: starts\nU: waits\ntakes 100h\nend";
+    let by_value = "U: plans {h from Hours}\nSystem: starts\nU: waits\ntakes value(h) * 1h";
+    for flow in [by_branch, by_value] {
+        let built =
+            Built::new(&format!("actor U\npool Hours\nany: 1, 1, 1, 1, 1, 1, 1, 1, 1, 100\nend\nsession\n{flow}\nend"));
+        let all = campaigns(&built, &SamplingPlan::Random(in_hours(9.1)), None, |steps, _| steps[0] == "plans 100");
+        let time = all[0].headline.mtbf.unwrap().time;
+        assert_close(time.mean, 10.9 * HOUR, 1e-8);
+        assert_close(time.deviation, 29.7 * HOUR, 1e-5);
+        assert_tight(&all, |claim| hours_shown(claim) > 9.0);
+        // The mean time of a use is divided by the bound.
+        assert_broken(rate(&all, |it| 10.9 / in_sample(&it.headline) > 9.0));
+    }
+}
+
+#[test]
+fn a_claim_in_hours_is_not_refuted_by_uses_that_fail_at_their_end() {
+    // Half of the uses fail after their whole hour, so there are 2h for each failure.
+    let built = Built::new("actor U\nsession\nU: waits\ntakes 1h\nSystem: stops\nend");
+    let sampling = SamplingPlan::Random(Plan { failures: 8, ..in_hours(1.99) });
+    let all = campaigns(&built, &sampling, None, |_, roll| roll < 0.5);
+    assert_calibrated(rate(&all, |it| it.headline.claim == Some(Standing::Refuted)), "refuted");
+    // The reliability that would show the claim is taken to be needed for it.
+    let is_below = |claim: &Claim| {
+        stats::is_refuted(claim.failed, claim.tests, claim.reliability.as_ref().unwrap(), &claim.confidence)
+    };
+    assert_broken(rate(&all, |it| is_below(&it.headline)));
+    let hopeless = campaigns(&built, &SamplingPlan::Random(in_hours(10.0)), None, |_, _| true);
+    assert_eq!(hopeless[0].headline.claim, Some(Standing::Refuted));
+}
+
+#[test]
+fn a_claim_in_hours_between_critical_failures_is_calibrated() {
+    // Every use has its hour before the alarm, of which 0.15% are lost. The claim leaves those hours out.
+    let built = Built::new(ALARM);
+    let truth = 1.0 / 0.0015;
+    let sampling = focused(&built, in_hours(truth + 1.0), CRITICAL, &[]);
+    let all = campaigns(&built, &sampling, None, |steps, roll| roll < 0.15 && times(steps, "sounds the alarm") > 0);
+    assert_tight(&all, |claim| hours_shown(claim) > truth);
+}
+
+#[test]
+fn the_spread_of_concrete_times_is_bounded_however_often_a_value_is_used() {
+    let deviation = |values: &str, flow: &str| {
+        let built =
+            Built::new(&format!("actor U\npool X\nany: {values}\nend\nsession\nU: draws {{x from X}}\n{flow}\nend"));
+        usecast::internals::sample::field_time(&built.machine, None, &built.job).unwrap().deviation
+    };
+    let once = "U: waits\ntakes 100s + value(x) * 2";
+    for (values, expected) in [
+        ("uniform(1, 6)", (35.0f64 / 12.0).sqrt()),
+        ("uniform(0.5, 6.5)", 3f64.sqrt()),
+        ("normal(60, 4)", 4.0),
+        ("exponential(7)", 7.0),
+        ("lognormal(0, 1)", (1f64.exp() * 1f64.exp_m1()).sqrt()),
+    ] {
+        let found = deviation(values, once);
+        assert!(found >= 2.0 * expected && found < 2.0001 * expected, "{values}: {found}");
+    }
+    // The time is x or 3x, with x 1 or 3. Its mean is 4, and its mean square 25.
+    assert_close(
+        deviation("1, 3", "U: waits\ntakes value(x)\nmaybe 50%\nU: rests\ntakes value(x) / 0.5\nend"),
+        3.0,
+        1e-5,
+    );
+    assert_close(deviation("1, 3", "U: waits\ntakes 10 + (-3) * value(x)"), 3.0, 1e-5);
+}
+
+#[test]
+fn the_tests_that_are_safe_for_a_budget_stay_within_it_though_a_rare_test_is_long() {
+    // With k long tests among n, the time is n + 999·k, and k is binomial.
+    let built = Built::new("actor U\nsession\nU: taps\ncosts 1s\nmaybe 0.1%\nU: waits\ncosts 999s\nend\nend");
+    let time = built.generator(SamplingPlan::Random(plan(1)), 1, None).test_time(None).unwrap().unwrap();
+    let over = |tests: u64, budget: f64| 1.0 - stats::at_most((budget - tests as f64) as u64 / 999, tests, 0.001);
+    for budget in [900.0, 5000.0, 100_000.0] {
+        let safe = time.safe_tests(budget).unwrap();
+        assert!(safe > 0 && over(safe, budget) <= 0.05, "{safe} tests in {budget}s");
+        assert_eq!(time.tests_within(budget), (budget / 1.999) as u64);
+    }
+    // The normal approximation is no bound, and is good only for many tests.
+    let stats::Overrun::Estimate(chance) = time.overrun(100, 900.0) else { panic!("it is no estimate") };
+    assert!(chance < 0.05 && over(100, 900.0) > 0.05);
+    let stats::Overrun::Estimate(chance) = time.overrun(480_000, 1e6) else { panic!("it is no estimate") };
+    assert!((chance - over(480_000, 1e6)).abs() < 0.01, "{chance}");
+}

@@ -129,3 +129,108 @@ fn what_cannot_be_combined_is_refused_with_its_reason() {
         desk.run(&format!("{command} --known large")).refused(reason);
     }
 }
+
+/// A use takes 2h and costs 1s. One in a hundred has a critical step, and costs 9s more.
+const PUMP: &str = "actor Nurse
+session
+  Nurse: starts it
+    takes 2h
+    costs 1s
+  System: runs
+    severity minor
+  maybe 1%
+    Nurse: blocks the line
+      costs 9s
+    System: alarms
+      severity critical
+  end
+end
+";
+
+fn pump_desk() -> Desk {
+    let desk = desk();
+    desk.write("pump.usage", PUMP);
+    desk
+}
+
+#[test]
+fn a_sample_for_a_severity_never_answers_for_all_failures() {
+    let desk = pump_desk();
+    let claim = "Shown: with 95% confidence, at least 99.9% of uses have no failure at a critical step";
+    desk.suite("s.jsonl", "pump.usage --reliability 99.9% --severity critical --seed 1");
+    assert_says(desk.run("run s.jsonl --adapter 'sh system.sh' -o r.jsonl --build 1"), 0, &[claim, "Of 29 random"]);
+    assert_says(desk.run("assess r.jsonl"), 0, &[claim, "It assumes that the model marks every step"]);
+    assert_says(desk.run("assess r.jsonl --reliability 99.9% --severity critical"), 0, &[claim]);
+    assert_says(desk.run("assess r.jsonl --reliability 50%"), 1, &["Not shown: none of these results"]);
+    assert_eq!(desk.run("assess r.jsonl --json").json()["about"], "failures at a critical step, in uses");
+    desk.run("assess r.jsonl --severity major").refused("has `--severity critical`");
+    desk.run("assess r.jsonl pump.usage --mtbf 1h").refused("needs a random sample of all uses");
+    // Beside a plain sample it is a claim of its own.
+    desk.run("run pump.usage --adapter 'sh system.sh' --reliability 50% --seed 1 -o plain.jsonl --build 1");
+    assert_says(desk.run("assess r.jsonl plain.jsonl"), 0, &["at least 50% of uses succeed", "failures at a critical"]);
+    desk.run("assess plain.jsonl --severity critical").refused("cannot be chosen after the tests");
+}
+
+#[test]
+fn a_severity_is_refused_where_it_would_prove_nothing_or_the_system_decides() {
+    let desk = pump_desk();
+    desk.run("plan pump.usage --reliability 98% --severity critical").refused("holds even if all of them fail");
+    desk.run("plan shop.usage --reliability 98% --severity critical").refused("no use has a critical step");
+    desk.write("own.usage", PUMP.replace("    Nurse: blocks the line\n      costs 9s\n", ""));
+    desk.run("plan own.usage --reliability 99.9% --severity critical").refused("own.usage:9");
+}
+
+#[test]
+fn a_claim_in_hours_is_resumed_verified_and_refused_where_it_has_no_exact_time() {
+    let desk = pump_desk();
+    // Every use takes 2h, so 4,000h take 2,000 good uses for each that fails.
+    let tests = (0.05f64.ln() / (1.0 - 100.0 / 2001.0f64).ln()).ceil();
+    let options = "pump.usage --mtbf 4,000h --severity critical";
+    let plan = desk.run(&format!("plan {options} --json")).json();
+    assert_eq!(plan["tests"].as_f64(), Some(tests));
+    assert_close(plan["expected_cost"].clone(), 10.0 * tests, 1e-9);
+    let done = desk.run(&format!("run {options} --adapter 'sh system.sh' -o r.jsonl --build 1"));
+    assert!(done.err.contains("59 tests, with a test time of about 9.833min"), "{}", done.err);
+    desk.write("r.jsonl", desk.read("r.jsonl").split_inclusive('\n').take(9).collect::<String>());
+    let claim =
+        "Shown: with 95% confidence, the mean time between uses that fail at a critical step is at least 4,000h";
+    assert_says(desk.run("run pump.usage --adapter 'sh system.sh' -o r.jsonl --build 1 --resume"), 0, &[claim]);
+    assert_says(desk.run("report pump.usage --results r.jsonl --evidence e.zip -o page"), 0, &[claim]);
+    assert_says(desk.run("verify e.zip"), 0, &[claim]);
+    assert_says(desk.run("assess r.jsonl --mtbf 5000h --severity critical"), 1, &["Not shown", "not 5,000h"]);
+
+    // A plain sample gives hours too, once the model tells the time of a use.
+    desk.run("run pump.usage --adapter 'sh system.sh' --random 29 -o plain.jsonl");
+    desk.run("assess plain.jsonl --mtbf 18h").refused("add the model's .usage file");
+    assert_says(desk.run("assess plain.jsonl pump.usage --mtbf 18h"), 0, &["failing uses is at least 18h"]);
+    for (command, reason) in [
+        ("plan pump.usage --estimate", "cannot be estimated"),
+        ("generate pump.usage --max-states 2", "an estimate in its place"),
+        ("generate pump.usage --through alarms", "says nothing of the others"),
+        ("generate shop.usage", "no use of this model takes any"),
+        ("generate pump.usage --reliability 99%", "cannot be used with"),
+    ] {
+        desk.run(&format!("{command} --mtbf 100h")).refused(reason);
+    }
+}
+
+#[test]
+fn a_budget_buys_tests_at_the_cost_of_those_that_are_drawn() {
+    let desk = pump_desk();
+    let plan = |options: &str| desk.run(&format!("plan pump.usage --budget 1h {options} --json")).json();
+    assert_eq!(plan("")["tests"], (3600.0 / 1.09) as u64);
+    assert!(plan("")["budget"]["chance_over"]["estimate"].is_f64());
+    let severe = plan("--severity critical");
+    assert_eq!((&severe["tests"], &severe["budget"]["chance_over"]["exact"]), (&360.into(), &0.0.into()));
+    let theta = 0.01 * (1.0 - 0.05f64.powf(1.0 / 360.0));
+    assert!((1.0..1.001).contains(&((1.0 - severe["reliability"].as_f64().unwrap()) / theta)));
+    // The reliability that it names takes no more tests than it buys.
+    assert_eq!(plan(&format!("--severity critical --reliability {}", severe["reliability"]))["tests"], 360);
+    assert_eq!(plan("--severity critical --reliability 99.995%")["budget"]["chance_over"]["exact"], 1.0);
+    desk.run("plan pump.usage --budget 1s").refused("too few to show anything");
+    desk.run("plan shop.usage --budget 1h").refused("these tests take none");
+    desk.run("plan pump.usage --budget 1h --reliability 99% --assume repeatable").refused("drawn alike");
+
+    let done = desk.run("generate pump.usage --random 6 --severity critical -o s.jsonl");
+    assert!(done.err.contains("their test time is 60s"), "{}", done.err);
+}
