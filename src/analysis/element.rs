@@ -3,7 +3,7 @@
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::list;
 use crate::machine::{Mark, Value};
-use crate::model::{FlowId, Model};
+use crate::model::{ChoiceKind, FlowId, Model};
 use crate::syntax::name_key;
 
 #[derive(Clone, Debug)]
@@ -112,11 +112,12 @@ fn branches_and_partitions(model: &Model) -> Vec<Candidate> {
     let mut all = Vec::new();
     for (id, branch) in model.branches.iter_enumerated() {
         let flow = &model.flows[model.choices[branch.choice].flow].name;
+        // Every branch that has no line goes by the same few words. An extension's name begins with its number.
+        let is_extension = model.choices[branch.choice].kind == ChoiceKind::Extensions;
+        let number = branch.name.split(' ').next().filter(|_| is_extension);
+        let own = [Some(branch.name.as_str()), branch.title.as_deref(), number].into_iter().flatten();
         let mut names = vec![model.branch_name(id)];
-        // Every branch that has no line goes by the same few words.
-        if !branch.implicit {
-            names.extend([branch.name.clone(), format!("{flow}/{}", branch.name)]);
-        }
+        names.extend(own.filter(|_| !branch.implicit).flat_map(|name| [name.into(), format!("{flow}/{name}")]));
         all.push(Candidate { kind: "branch", place: Place::Mark(Mark::Branch(id)), names });
     }
     for (id, pool) in model.pools.iter_enumerated() {

@@ -150,7 +150,11 @@ impl Weigher<'_> {
         let mut lost = 0.0;
         if faulty.is_some() {
             let reach = usage.reach(Sought::new(landmarks(&all), None))?;
-            self.require_steerable(&reach, &all)?;
+            if let Err(refusal) = self.require_steerable(&reach, &all) {
+                // The known faults are to blame only if the sample could be drawn without them.
+                self.require_steerable(&usage.reach(Sought::new(landmarks(&wanted), None))?, &wanted)?;
+                return Err(refusal);
+            }
             lost = part(&reach);
         }
         let reach = usage.reach(sought)?;

@@ -79,7 +79,7 @@ impl Header {
         if in_hours {
             statements.push("steps take as long in the field as the model says");
             if self.own_choices || system_chooses {
-                statements.push("the system's own choices come as often as the weights say, for the time of a use");
+                statements.push("the system's own choices, on which that time rests, come as often as the weights say");
             }
             if self.condition.as_ref().is_some_and(|condition| condition.severity.is_some()) {
                 statements.push("a use that fails only at other steps still lasts its whole time");

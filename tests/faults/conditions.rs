@@ -124,7 +124,7 @@ fn what_cannot_be_combined_is_refused_with_its_reason() {
         ("run shop.usage --adapter cat -o r.jsonl --reliability 99% --by use-case", "its own share"),
         ("generate shop.usage --cover", "only random tests support one"),
         ("generate shop.usage --most-likely 3", "only random tests support one"),
-        ("generate shop.usage --random 3 --max-states 2", "an estimate in its place"),
+        ("generate shop.usage --random 3 --max-states 2", "needs the exact part of all use"),
     ] {
         desk.run(&format!("{command} --known large")).refused(reason);
     }
