@@ -16,6 +16,7 @@ const WIDTH: usize = 116;
 pub(crate) type Block = Vec<Statement>;
 
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "most statements are steps")]
 pub(crate) enum Statement {
     Step(Step),
     /// A message inside the system, until a step takes it.

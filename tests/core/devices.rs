@@ -134,7 +134,8 @@ fn each_lane_and_interrupt_has_its_own_locals() {
 fn a_local_that_only_another_stimulus_needs_adds_no_state() {
     let states = |most: usize, idles: usize| {
         let work = format!("use case Work\nU: picks {{n from 1..{most}}}\nU: waits\nif n > 1\nU: goes on\nend\n");
-        let rest = format!("{}end\nuse case Nag\ninterrupts: 1%\nU: looks\nU: sighs\nend\n", "U: idles\n".repeat(idles));
+        let rest =
+            format!("{}end\nuse case Nag\ninterrupts: 1%\nU: looks\nU: sighs\nend\n", "U: idles\n".repeat(idles));
         let session = "session\nparallel\ndo Work\ndo Other\nend\nend\nuse case Other\nU: passes by\nend";
         for_figures(&format!("actor U\n{work}{rest}{session}")).chain.states()
     };

@@ -84,12 +84,12 @@ impl<'m> Pairing<'m> {
             return Ok(());
         }
         let limit = count(MAX_EDGES as u64);
-        let error = Diagnostic::general(format!("the uses under the two weights take more than {limit} arcs to pair"));
-        Err(match self.changes.are_weights_only {
-            true => error,
-            false => error.note("note", "the new params change more than weights, so all data that is shown counts"),
+        let mut error =
+            Diagnostic::general(format!("the uses under the two weights take more than {limit} arcs to pair"));
+        if !self.changes.are_weights_only {
+            error = error.note("note", "the new params change more than weights, so all data that is shown counts");
         }
-        .help(super::TEST_AGAIN))
+        Err(error.help(super::TEST_AGAIN))
     }
 
     /// A new use has no pair from here on. Unless that `is_seen` in an actor's step, the system might tell the two apart.

@@ -252,9 +252,10 @@ impl Sum<'_> {
     /// F at one fork.
     fn at(&self, fork: usize, values: &[f64]) -> f64 {
         let terms = self.graph.edges_of(fork).map(|edge| self.term(edge, values));
-        match self.graph.forks[fork].is_systems {
-            true => terms.fold(0.0, f64::max),
-            false => terms.sum::<f64>() + f64::from(fork == self.end as usize),
+        if self.graph.forks[fork].is_systems {
+            terms.fold(0.0, f64::max)
+        } else {
+            terms.sum::<f64>() + f64::from(fork == self.end as usize)
         }
     }
 

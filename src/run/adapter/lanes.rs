@@ -23,8 +23,8 @@ impl Lanes {
     }
 
     /// Those of the expected steps and then, where the system may be silent, all others. It is empty until a lane is met.
-    pub(super) fn to_listen_to(&mut self, expected: &[&Step], optional: bool) -> Vec<u8> {
-        expected.iter().for_each(|step| self.meet(step));
+    pub(super) fn listening_order(&mut self, expected: &[&Step], optional: bool) -> Vec<u8> {
+        self.met.extend(expected.iter().filter_map(|step| step.lane));
         if self.met.is_empty() {
             return Vec::new();
         }

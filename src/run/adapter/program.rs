@@ -77,7 +77,7 @@ impl Adapter for Program {
     fn observe(&mut self, expected: &[&Step], optional: bool, again: bool) -> Result<Option<Observed>, AdapterError> {
         let longest = expected.iter().filter_map(|step| step.longest_wait()).reduce(f64::max).unwrap_or(0.0);
         let timer = Duration::try_from_secs_f64(longest).unwrap_or(Duration::MAX);
-        let lanes = &self.lanes.to_listen_to(expected, optional);
+        let lanes = &self.lanes.listening_order(expected, optional);
         let observed = read_observation(self.send(&Request::Observe { expected, optional, again, lanes }, timer)?)?;
         if let Some(Observed { lane: Some(lane), .. }) = observed
             && expected.iter().any(|step| step.lane.unwrap_or(0) == lane)
