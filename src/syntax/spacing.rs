@@ -3,6 +3,7 @@
 use super::cursor::Cursor;
 use super::text::quoted;
 use crate::base::diagnostic::Span;
+use crate::base::number::TIME_UNITS;
 
 /// Keywords that follow an operand, and those that stand in the place of one or before it.
 const JOINING: [&str; 11] = ["and", "or", "div", "mod", "for", "in", "then", "else", "where", "requires", "excludes"];
@@ -65,7 +66,8 @@ fn word_token(word: &str, before: &str, after_operand: bool, constants: &[&str])
     let is_attribute = before.ends_with('.') && !before.ends_with("..");
     let is_class = !after_operand && before.ends_with(" in");
     let may_be_keyword = !is_attribute && !is_class;
-    let is_unit = after_operand && before.ends_with(|c: char| c.is_ascii_digit()) && among(&["ms", "s", "min", "h"]);
+    let is_unit =
+        after_operand && before.ends_with(|c: char| c.is_ascii_digit()) && among(&TIME_UNITS.map(|(unit, _)| unit));
     let is_operator = may_be_keyword && if after_operand { among(&JOINING) } else { among(&OPENING) };
     let is_constant = may_be_keyword && (among(&CONSTANTS) || among(constants));
     let text = if is_operator || is_unit || is_constant { word.to_ascii_lowercase() } else { word.into() };
