@@ -41,6 +41,8 @@ pub(super) struct Collector<'m> {
     nodes: usize,
     /// The place of the guess at the next arc.
     guess: usize,
+    /// Whether it has met a step in a lane.
+    has_lanes: bool,
     /// How many all its steps have shown.
     pub values: usize,
     pub faults: Faults,
@@ -88,6 +90,7 @@ impl<'m> Collector<'m> {
             guesses: vec![0; packing.nodes()],
             nodes: packing.nodes(),
             guess: 0,
+            has_lanes: false,
             values: 0,
             faults: Faults::default(),
             findings: Findings::default(),
@@ -119,17 +122,20 @@ impl<'m> Collector<'m> {
         if kind.probability != successor.probability || *self.paths[kind.path as usize] != *successor.marks {
             return false;
         }
-        // The marks tell the step, and a step without values has no other move.
-        successor.label.filter(|label| !label.values.is_empty()).is_none_or(|label| {
-            let known = self.moves[kind.movement as usize];
-            known.entropy == successor.entropy.to_bits()
-                && known.label.is_some_and(|id| self.labels[id.index()] == *label)
-        })
+        // The marks tell the step, and a step without values or lanes has no other move.
+        successor.label.filter(|label| self.has_lanes || label.lane > 0 || !label.values.is_empty()).is_none_or(
+            |label| {
+                let known = self.moves[kind.movement as usize];
+                known.entropy == successor.entropy.to_bits()
+                    && known.label.is_some_and(|id| self.labels[id.index()] == *label)
+            },
+        )
     }
 
     fn intern(&mut self, &Successor { probability, marks, label, entropy, .. }: &Successor) -> u32 {
         let path = self.paths.get_index_of(marks).unwrap_or_else(|| self.paths.insert_full(marks.into()).0) as u32;
         let label = label.map(|label| {
+            self.has_lanes |= label.lane > 0;
             LabelId::new(self.labels.get_index_of(label).unwrap_or_else(|| self.labels.insert_full(label.clone()).0))
         });
         let movement = self.moves.insert_full(Move { path, label, entropy: entropy.to_bits() }).0 as u32;

@@ -156,6 +156,21 @@ fn lanes_of_one_stimulus_go_in_every_order_alike() {
 }
 
 #[test]
+fn the_chain_tells_lanes_apart_where_their_marks_are_the_same() {
+    let desk = Desk::new();
+    desk.write(
+        "m.usage",
+        "actor U\nuse case A\nU: a\nend\nuse case I\ninterrupts: 1%\nU: i\nend\n\
+        use case J\ninterrupts: 1%\npriority: 1\nU: j\nend\nsession\nparallel\ndo A\ndo A\nend\nSystem: ok\nend",
+    );
+    let tests = desk.suite("m.jsonl", "m.usage --most-likely 2");
+    assert_ne!(tests[0].steps[0].lane, tests[1].steps[0].lane);
+    for test in tests {
+        assert_close(test.probability, 0.5 * 0.98 * 0.98, 1e-12);
+    }
+}
+
+#[test]
 fn an_abandoned_interrupt_abandons_its_use_case_and_leaves_succeeded_alone() {
     let text = "actor U\nuse case Work\nU: works\nend\nuse case Trip\ninterrupts: 20%\nU: trips\nabandon\nend\n\
         session\ndo Work\nU: pauses\nif succeeded\nSystem: praises\nend\nend";
