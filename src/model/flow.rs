@@ -211,6 +211,10 @@ pub struct StepAttributes {
 }
 
 impl StepAttributes {
+    pub fn timers(self) -> [Option<Number>; 3] {
+        [self.within, self.not_before, self.eventually]
+    }
+
     /// Where two lines look alike, the system may have meant either: so the more lenient times hold, and the worse severity.
     pub fn either(self, other: StepAttributes) -> StepAttributes {
         let within = match (self.within, other.within) {

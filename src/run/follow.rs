@@ -37,6 +37,15 @@ pub(super) enum Stimuli<'f> {
     Listed(VecDeque<Stimulus>),
 }
 
+impl Stimuli<'_> {
+    fn bound_profile(&self) -> Option<u32> {
+        match *self {
+            Self::Usage(own) | Self::Through { bound_profile: own, .. } | Self::Steered(own, ..) => Some(own),
+            Self::Listed(_) => None,
+        }
+    }
+}
+
 /// An actor's step, with any concrete values that it must keep.
 #[derive(Clone)]
 pub(super) struct Stimulus {
@@ -160,6 +169,13 @@ impl<'f, 'm> Follower<'f, 'm> {
             }
             if let Some(ways) = heard {
                 let took = player.waited();
+                if let Some(step) = self.due_at_once(&ways).filter(|_| player.has_asked_again()) {
+                    let halt = Halt::new(
+                        Verdict::Fail,
+                        "this came only when it was asked for again, which the test's profile does not allow",
+                    );
+                    return Err(player.stop_at(step.clone(), halt).into());
+                }
                 let step = self.take_in_play(player, ways, took)?;
                 player.accept_after(step, took)?;
             } else if let Some(ways) = self.next_stimulus()? {
@@ -172,6 +188,12 @@ impl<'f, 'm> Follower<'f, 'm> {
                 };
             }
         }
+    }
+
+    /// The step as the use's own profile has it, if that wants it as the first answer.
+    fn due_at_once<'w>(&self, ways: &'w [Way<'m>]) -> Option<&'w Step<'m>> {
+        let own = || ways.iter().filter(|way| Some(way.bound_profile()) == self.stimuli.bound_profile());
+        own().next().filter(|_| own().all(|way| way.step.eventually.is_none())).map(|way| &way.step)
     }
 
     /// Plays its stimuli on the model alone, with the system taking its likeliest steps.
@@ -301,10 +323,11 @@ impl<'f, 'm> Follower<'f, 'm> {
         }
         let mut fitting: Vec<(Label, Step)> =
             self.timely.iter().flat_map(|_| &ways).map(|way| (way.label.clone(), way.step.clone())).collect();
+        let own = self.stimuli.bound_profile().filter(|&own| ways.iter().any(|way| way.bound_profile() == own));
         let step = self.take(ways)?;
         let Some(timely) = &mut self.timely else { return Ok((step, None)) };
         fitting.retain(|(_, other)| step.is_observation() || is_alike(other, &step));
-        Ok(match timely.take(&fitting, hidden_draws, took)? {
+        Ok(match timely.take(&fitting, hidden_draws, took, own)? {
             Some(Step { within, not_before, eventually, .. }) => {
                 (Step { within, not_before, eventually, ..step }, None)
             }

@@ -157,6 +157,11 @@ impl<'a, 'm> Player<'a, 'm> {
         self.captures.shown(step, self.number())
     }
 
+    /// Whether the answer that was just heard was not the first.
+    pub(super) fn has_asked_again(&self) -> bool {
+        self.heard.as_ref().is_some_and(|(_, asked)| *asked > 1)
+    }
+
     /// The seconds since the step before.
     pub(super) fn waited(&self) -> f64 {
         self.since.elapsed().as_secs_f64()

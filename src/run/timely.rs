@@ -30,11 +30,13 @@ impl<'m> Timely<'m> {
     /// Takes a step in the forms that fit what happened, and gives it with the timer that holds. There is none if only ruled-out branches have the step.
     ///
     /// If it is late or early in all its ways, it has the times that it comes nearest to, for the judge to fail.
+    /// The system picks no profile, so where the use's `own` has the step, only its timers count.
     pub(super) fn take(
         &mut self,
         fitting: &[(Label, Step)],
         hidden_draws: &[HiddenDraw],
         took: f64,
+        own: Option<u32>,
     ) -> Result<Option<Step<'m>>, Diagnostic> {
         let mut ways = Vec::new();
         for (place, (label, step)) in fitting.iter().enumerate() {
@@ -48,7 +50,8 @@ impl<'m> Timely<'m> {
                 all.into_iter().filter(|way| way.label == *label && is_alike(&way.step, step)).map(Way::judged),
             );
         }
-        if ways.is_empty() {
+        let counts = |way: &Way| own.is_none_or(|own| way.bound_profile() == own);
+        if !ways.iter().any(counts) {
             return Ok(None);
         }
         if let Some(late) = first_late(&ways, took) {
@@ -58,8 +61,8 @@ impl<'m> Timely<'m> {
             let (earliest, latest) = (way.step.not_before.unwrap_or(0.0), way.step.timer().unwrap_or(f64::INFINITY));
             (earliest - took).max(took - latest).max(0.0)
         };
-        let least = ways.iter().map(miss).fold(f64::INFINITY, f64::min);
-        ways.retain(|way| miss(way) == least);
+        let least = ways.iter().filter(|way| counts(way)).map(miss).fold(f64::INFINITY, f64::min);
+        ways.retain(|way| miss(way) == least && (least == 0.0 || counts(way)));
         Ok(Some(self.live.take(ways)?.1))
     }
 

@@ -40,6 +40,10 @@ pub struct Way<'m> {
 }
 
 impl<'m> Way<'m> {
+    pub fn bound_profile(&self) -> u32 {
+        self.walk.machine.node(self.walk.node).bound_profile
+    }
+
     /// One that has no values yet.
     fn new(walk: &Walk<'m>, log: f64, label: Label, step: Step<'m>) -> Self {
         let (is_pattern, draws_from_pool, is_judged) = (false, false, false);
@@ -203,7 +207,7 @@ impl<'m> Live<'m> {
         if ways.iter().all(|way| is_alike(&way.step, &ways[0].step)) {
             return;
         }
-        let fits = |way: &&Way| self.machine.node(way.walk.node).bound_profile == bound_profile;
+        let fits = |way: &&Way| way.bound_profile() == bound_profile;
         let keep = ways.iter().any(|way| fits(&way));
         let own: Vec<&Way> = ways.iter().filter(|way| !keep || fits(way)).collect();
         let total = log_sum(own.iter().map(|way| way.log));

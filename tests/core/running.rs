@@ -229,6 +229,36 @@ fn a_late_system_cannot_steer_the_tests_away_from_its_timers() {
 }
 
 #[test]
+fn a_test_keeps_the_timers_of_its_own_profile_after_a_choice() {
+    keeps_its_profile("within 1ms", "within 20s", "sleep 0.02");
+    keeps_its_profile("", "eventually 20s", r#"[ $((asked += 1)) = 1 ] && echo '{"observed": null}' && continue"#);
+}
+
+/// The system is too late for the `strict` profile, by what it does `first`.
+fn keeps_its_profile(strict: &str, lenient: &str, first: &str) {
+    let flow = format!(
+        "either\nSystem: answers\nor\nSystem: hums on\nend\nUser: goes on\n\
+        if strict == 1\nSystem: is late\n{strict}\nelse\nSystem: is late\n{lenient}\nend"
+    );
+    let model = format!(
+        "actor User\nparam strict = 0\nprofile Home 50%\nend\nprofile Ward 50%\nstrict = 1\nend\nsession\nUser: asks\n{flow}\nend"
+    );
+    let script = r#"while read -r line; do case $line in
+        *'"expected":[]'*) echo '{"observed": null}';;
+        *'"op":"observe"'*'is late'*) FIRST; echo '{"observed": {"text": "is late"}}';;
+        *'"op":"observe"'*) echo '{"observed": {"text": "answers"}}';;
+        *) asked=0; echo '{"ok": true}';; esac; done"#;
+    let desk = Desk::new();
+    desk.write("bell.usage", model);
+    desk.write("bell.sh", script.replace("FIRST", first));
+    desk.run(&format!("{RUN} --random 8"));
+    let tests = desk.suite("suite.jsonl", "bell.usage --random 8 --seed 1");
+    let due = |test: &usecast::Test| if test.profile.as_deref() == Some("Ward") { "fail" } else { "pass" };
+    let due: Vec<&str> = tests.iter().map(due).collect();
+    assert!(due.contains(&"fail") && due.contains(&"pass") && verdicts(&desk) == due, "{:?}", verdicts(&desk));
+}
+
+#[test]
 fn a_covering_suite_is_run_and_shows_no_reliability() {
     let desk = bell("", RING);
     for (kind, name) in [("steps", "cover-steps"), ("branches --max-length 4", "cover-branches")] {
