@@ -108,6 +108,9 @@ pub struct StepRow {
     /// The worst of its lines.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub severity: Option<Severity>,
+    /// Whether some line of it has a lesser one.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub severity_varies: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<Time>,
     #[serde(flatten)]
@@ -239,6 +242,7 @@ impl Analysis {
 
 fn step_rows(model: &Model, usage: &Frequencies) -> Vec<StepRow> {
     let (has_time, severities) = (model.has_time(), model.severities());
+    let varying = model.steps_varying_in(|step| step.attributes.severity);
     let rows = reached(usage, model.steps.keys(), Mark::Step).map(|(id, mark)| {
         let step = &model.steps[id];
         StepRow {
@@ -246,6 +250,7 @@ fn step_rows(model: &Model, usage: &Frequencies) -> Vec<StepRow> {
             actor: model.actors[step.actor].name.clone(),
             text: step.text.clone(),
             severity: severities[id],
+            severity_varies: varying.contains(&id),
             time: Time::new(usage, Count::Takes(id), has_time),
             figures: Figures::new(usage, mark, Some(usage.of_mark(mark).part), None),
         }

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::counts::Counts;
 use super::outcome::SuiteResults;
 use super::withholding::Withheld;
+use crate::base::diagnostic::Diagnostic;
 use crate::stats::{self, FieldTime, Probability, sequential};
 use crate::suite::{SampleCondition, SampleTarget, Strata, Verdict, severe_step};
 
@@ -78,6 +79,14 @@ pub struct Mtbf {
     pub lower_bound: Option<f64>,
     /// That of a use.
     pub time: FieldTime,
+}
+
+impl Mtbf {
+    /// That which is yet to be shown, with the reliability that shows it.
+    pub fn aim(target: f64, time: FieldTime) -> Result<(Mtbf, Probability), Diagnostic> {
+        let too_long = || Diagnostic::general("no sample can show so long a time between failures");
+        Ok((Mtbf { target, lower_bound: None, time }, time.reliability_for(target).ok_or_else(too_long)?))
+    }
 }
 
 /// What a claim is to show.

@@ -51,10 +51,8 @@ impl ClaimRequest {
                 mtbf: None,
             });
         };
-        let time = time_of_use(suite.map(|suite| &suite.header))?;
-        let too_long = || Diagnostic::general("no sample can show so long a time between failures");
-        let reliability = time.reliability_for(target).ok_or_else(too_long)?;
-        Ok(Target { reliability: Some(reliability), confidence, mtbf: Some(Mtbf { target, lower_bound: None, time }) })
+        let (mtbf, reliability) = Mtbf::aim(target, time_of_use(suite.map(|suite| &suite.header))?)?;
+        Ok(Target { reliability: Some(reliability), confidence, mtbf: Some(mtbf) })
     }
 
     /// What is asked for that makes a claim easier than the plan did, and so must not be chosen by the results.
@@ -158,6 +156,7 @@ fn time_of_use(sample: Option<&Header>) -> Result<FieldTime, Diagnostic> {
     if header.through.is_some() {
         return Err(crate::sample::mtbf_through());
     }
+    crate::sample::require_hours(header.condition.as_ref())?;
     header.time.ok_or_else(|| {
         Diagnostic::general("--mtbf needs the time of a use, and these tests were not planned with it")
             .help("add the model's .usage file to the files")

@@ -114,6 +114,7 @@ pub enum Lint {
     SimilarName,
     PlainWords,
     Uninterrupted,
+    Unrated,
     Unended,
 }
 
@@ -129,6 +130,7 @@ impl Lint {
             Self::SimilarName => "similar-name",
             Self::PlainWords => "plain-words",
             Self::Uninterrupted => "uninterrupted",
+            Self::Unrated => "unrated",
             Self::Unended => "unended",
         }
     }

@@ -63,6 +63,12 @@ impl Sought {
         stage == self.goal && usize::from(stage) + 1 == self.stages()
     }
 
+    /// The bits of the landmarks that are severities.
+    pub fn severities(&self) -> Stage {
+        let is_severity = |landmark: &Landmark| matches!(landmark.marks[..], [Mark::Severity(_)]);
+        self.landmarks.iter().enumerate().map(|(bit, landmark)| Stage::from(is_severity(landmark)) << bit).sum()
+    }
+
     /// Whether it has passed the barred landmark.
     pub fn is_barred(&self, stage: Stage) -> bool {
         stage & !self.goal != 0

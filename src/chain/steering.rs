@@ -22,7 +22,7 @@ use super::veils::{Trail, Veils};
 use super::{Chain, Closure, EXIT, LabelId, Reach, START, Stage, StateId};
 use crate::base::diagnostic::Diagnostic;
 use crate::machine::Machine;
-use crate::model::{Model, SYSTEM_ACTOR};
+use crate::model::{Model, SYSTEM_ACTOR, StepId};
 
 /// How far rounding may take two chances apart that are equal.
 const TOLERANCE: f64 = 1e-10;
@@ -105,6 +105,8 @@ struct Search<'a, const N: usize> {
     closure: Closure<'a, Arrival<N>>,
     /// There are none where labels tell all.
     veils: Option<Veils<'a>>,
+    /// The steps whose lines differ in their timers.
+    varying_timers: BTreeSet<StepId>,
     /// The answers of a choice that comes while the mark may still be missed.
     early_choice: Option<BTreeSet<Answer>>,
     /// Whether some steps leave open whether the mark has been passed, while it may still be missed.
@@ -130,8 +132,17 @@ impl Chain {
         let closure: Closure<Arrival<N>> = Closure::new(self, Arrival::join);
         let (model, veils) = (&*machine.model, Veils::of(self, machine));
         let is_blurred = veils.is_some() && machine.profiles_differ_in_data();
-        let mut search =
-            Search { chain: self, model, reach, wording, closure, veils, early_choice: None, hides_passing: false };
+        let mut search = Search {
+            chain: self,
+            model,
+            reach,
+            wording,
+            closure,
+            veils,
+            varying_timers: model.steps_varying_in(|step| step.attributes.timers()),
+            early_choice: None,
+            hides_passing: false,
+        };
         let profiles = 0..machine.bound_profiles.len() as u32;
         let positions = profiles.map(|profile| Position { profile, state: START, stage: 0 }).collect();
         let mut sets = IndexSet::<_, FxBuildHasher>::from_iter([Fitting { positions, is_blurred }]);
@@ -153,7 +164,7 @@ impl Chain {
                 );
                 return Err(Diagnostic::general(message).help(wording.other_ways));
             }
-            sets.extend(search.onward(&ways));
+            sets.extend(search.onward(&ways)?);
         }
         // A live test finds its h from the state that it is in, and so must know whether it has passed the mark.
         match &search.early_choice {
@@ -230,7 +241,7 @@ impl<const N: usize> Search<'_, N> {
     }
 
     /// The sets after each next step, where the mark is neither behind all positions nor out of their reach.
-    fn onward(&mut self, ways: &[Vec<Way>]) -> Vec<Fitting> {
+    fn onward(&mut self, ways: &[Vec<Way>]) -> Result<Vec<Fitting>, Diagnostic> {
         let mut by_label = BTreeMap::<Option<LabelId>, (BTreeSet<Position>, bool)>::new();
         for way in ways.iter().flatten() {
             let (positions, is_blurred) = by_label.entry(way.label).or_default();
@@ -243,12 +254,40 @@ impl<const N: usize> Search<'_, N> {
                 continue;
             }
             let stages: BTreeSet<Stage> = set.iter().map(|one| one.stage).collect();
+            if set.len() > 1 {
+                self.require_evident(label, &set)?;
+            }
             self.hides_passing |= stages.len() > 1 && set.iter().any(|&one| !self.is_certain(one));
             if label.is_some() && stages.iter().any(|&stage| !self.reach.sought.is_settled(stage)) {
                 sets.push(Fitting { positions: set.into_iter().collect(), is_blurred });
             }
         }
-        sets
+        Ok(sets)
+    }
+
+    /// Fails where no step tells the uses that are sought from others that have another severity or timer here.
+    ///
+    /// The system may know which are the severe ones, and fail in just those. And a live test that has met a choice
+    /// takes the most lenient timer that fits its steps.
+    fn require_evident(&self, label: Answer, set: &BTreeSet<Position>) -> Result<(), Diagnostic> {
+        let bits = self.reach.sought.severities();
+        let has_timers = label.is_some_and(|label| self.varying_timers.contains(&self.chain.labels[label].step));
+        let positions = Vec::from_iter(set.iter().copied());
+        let hides = |profile: &[Position]| {
+            let first = profile[0];
+            (has_timers || profile.iter().any(|one| (one.stage ^ first.stage) & bits != 0))
+                && profile.iter().any(|&one| !is_close(self.chance(one), self.chance(first)))
+        };
+        if !positions.chunk_by(|a, b| a.profile == b.profile).any(hides) {
+            return Ok(());
+        }
+        let message = format!("no step tells whether a use {}", self.wording.deed);
+        let what = if has_timers { "timer" } else { "severity" };
+        Err(self
+            .error(message, &format!("after the same steps, this has one {what} or another"), &BTreeSet::from([label]))
+            .note("note", "a test could not bring the stricter case about, so it would not stand for it")
+            .help(format!("show the cause in a step, such as `Given: the patient is a child`; or give both one {what}"))
+            .help(format!("or {}", self.wording.other_ways)))
     }
 
     fn ways(&mut self, from: Position) -> Vec<Way> {

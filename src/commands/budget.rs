@@ -55,7 +55,8 @@ impl Purchase {
         };
         budget.safe_reliability = budget.safe_tests.and_then(|tests| shown_by(tests, header, claim));
         // A model may have costs and no time in the field, and then shows no hours.
-        let whole = survey.chain.as_ref().filter(|_| header.through.is_none());
+        let has_hours = header.through.is_none() && sample::require_hours(header.condition.as_ref()).is_ok();
+        let whole = survey.chain.as_ref().filter(|_| has_hours);
         let time = whole.and_then(|chain| sample::field_time(&survey.machine, Some(chain), &survey.job).ok());
         budget.mtbf = time.map(|time| time.least_mtbf(reliability.complement().value()));
         let outlook = Outlook { tests, chance_to_pass: vec![], ..claim.fixed(&reliability)? };

@@ -15,7 +15,7 @@ use crate::base::job::Job;
 use crate::estimate::Survey;
 use crate::machine::{Machine, Mark};
 use crate::report::budget::Budget;
-use crate::report::statement::{Subject, assuming, in_hours};
+use crate::report::statement::{Subject, assuming};
 use crate::report::{Message, Text, sentences, tables};
 use crate::sample::{self, Generator, SamplingPlan};
 use crate::stats::{FieldTime, Probability};
@@ -244,18 +244,17 @@ impl Outcome for Answer {
         }
         let mut basis = subject.basis();
         if let Some(time) = self.time {
-            basis.push(in_hours(time));
+            basis.push(subject.in_hours(time));
             basis.push(match self.budget.as_ref().and_then(Budget::hours) {
                 Some(hours) => format!("The plan then shows that {}.", subject.mtbf(&hours)),
-                None => format!(
-                    "So {}.",
-                    subject.succeed(&format!("the tests must show that {}", self.outlook.reliability))
-                ),
+                None => format!("So the plan is for a reliability of {}.", self.outlook.reliability),
             });
         }
-        basis.extend((!self.assumptions.is_empty()).then(|| assuming(&self.assumptions)));
         if !basis.is_empty() {
             text.say_apart(basis.join(" "));
+        }
+        if !self.assumptions.is_empty() {
+            text.say_apart(assuming(&self.assumptions));
         }
         if let Some(sentence) = sentences::chance_to_pass(&self.outlook) {
             let scope =

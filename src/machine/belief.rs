@@ -87,7 +87,7 @@ impl<'m> Belief<'m> {
                 // Each path carries its marks, so a long one costs more.
                 work += 1 + walk.marks.len() / 16;
                 if work > 10 * MAX_SILENT_CHOICES || settled.walks.len() + walks.len() > MAX_HIDDEN {
-                    return Err(faults::endless(walk.machine.node(walk.node).span, "choices"));
+                    return Err(faults::too_many_ways(&walk.machine.model, walk.machine.node(walk.node).span));
                 }
             }
         }

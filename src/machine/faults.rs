@@ -1,15 +1,18 @@
 //! The wording of the errors that only running a model finds, each with the data that causes it.
 
+use std::collections::BTreeSet;
+
 use super::evaluate::Undefined;
 use super::weights::WeightError;
 use super::{Choose, Data, Label, Machine, Mark, Node, NodeId, Op, Terms, UNSET, Weights};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::{count, list, percent};
 use crate::base::number::{self, Number};
-use crate::model::{Domain, Expr, FlowId, VariableId};
+use crate::model::{Domain, Expr, FlowId, Model, VariableId};
 
 const SHOWN_BRANCHES: usize = 6;
 const SHOWN_VARIABLES: usize = 24;
+const MANY_PRIORITIES: usize = 10;
 
 pub(super) fn resume_without_site(span: Span) -> Diagnostic {
     Diagnostic::error(span, "this extension was entered by `goto`, so `resume` has nowhere to go")
@@ -29,6 +32,17 @@ pub fn circle(span: Span) -> Diagnostic {
 pub(super) fn endless(span: Span, what: &str) -> Diagnostic {
     Diagnostic::error(span, format!("the flow runs through too many {what} here without a step"))
         .help("put a step in the loop")
+}
+
+/// Where more states fit the steps so far than can be followed.
+pub(super) fn too_many_ways(model: &Model, span: Span) -> Diagnostic {
+    let priorities: BTreeSet<i64> = model.interrupts.iter().map(|interrupt| interrupt.priority).collect();
+    if priorities.len() < MANY_PRIORITIES {
+        return endless(span, "choices");
+    }
+    Diagnostic::error(span, "the interrupts can nest in too many ways before this step")
+        .note("note", format!("they have {} priorities, and each doubles those ways", priorities.len()))
+        .help("give one priority to the interrupts that need not interrupt one another")
 }
 
 pub(super) fn nothing_to_draw(span: Span, name: &str, label: String) -> Diagnostic {

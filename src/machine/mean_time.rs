@@ -59,8 +59,10 @@ impl Lowering<'_> {
                 continue;
             }
             let Some(averaged) = self.over_draw(&mean, drawn, &placeholder.source) else {
-                let error = Diagnostic::error(span, "a rate needs the mean of this time, and its draws are too many");
-                let help = "narrow the range, or only add and scale what is drawn, as in `10s + hours * 1h`";
+                let error =
+                    Diagnostic::error(span, "a rate needs the mean of this time, over more draws than can be listed");
+                let help =
+                    "give the range fixed, narrow ends; or only add and scale the draw, as in `10s + hours * 1h`";
                 self.error.get_or_insert(error.related(placeholder.span, "it reads this").help(help));
                 return None;
             };

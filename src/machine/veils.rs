@@ -38,9 +38,13 @@ impl Machine {
                 }
             }
         }
+        exprs.into_iter().any(|expr| self.profiles_differ_in(expr))
+    }
+
+    /// Whether it reads a param that the profiles give several values.
+    pub fn profiles_differ_in(&self, expr: &Expr) -> bool {
         let first = &self.bound_profiles[0];
-        let mut params = exprs.into_iter().flat_map(Expr::params);
-        params.any(|param| self.bound_profiles.iter().any(|other| other.params[param] != first.params[param]))
+        expr.params().any(|param| self.bound_profiles.iter().any(|other| other.params[param] != first.params[param]))
     }
 }
 

@@ -28,11 +28,13 @@ pub use tally::{Tally, multisets};
 pub use visit::{begins_with, opening_conditions, statements};
 pub use workload::*;
 
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use crate::base::diagnostic::Span;
 use crate::base::ids::{TiVec, ti_vec};
 use crate::base::number::Number;
+
 pub use crate::syntax::{GIVEN, Leave, Literal, Operator, SYSTEM, Severity};
 
 /// The actor `System`.
@@ -357,6 +359,13 @@ impl Model {
             worst[step.kind] = worst[step.kind].max(step.attributes.severity);
         }
         worst
+    }
+
+    /// The steps whose lines differ in this.
+    pub fn steps_varying_in<T: PartialEq>(&self, of_line: impl Fn(&Step) -> T) -> BTreeSet<StepId> {
+        let mut first = HashMap::new();
+        let differs = |step: &&Step| *first.entry(step.kind).or_insert_with(|| of_line(step)) != of_line(step);
+        self.statements().filter_map(Statement::step).filter(differs).map(|step| step.kind).collect()
     }
 
     /// Whether an actor takes this step, and neither `System` nor `Given`.

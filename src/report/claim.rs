@@ -1,6 +1,6 @@
 //! An assessment in plain words and tables, for the terminal and the page alike.
 
-use super::statement::{Subject, assuming, in_hours};
+use super::statement::{Subject, Wording, assuming};
 use super::{Cell, Table, Text, circumstances};
 use crate::assess::{
     Assessment, ByStep, Claim, Counts, FALSE_ALARM, FailureGroup, Method, Mtbf, RigFaults, Standing, Withheld,
@@ -96,16 +96,13 @@ fn standing(claim: &Claim) -> String {
     if let Some(withheld) = leading_reason(claim) {
         return format!("{}: {}", if claim.claim.is_some() { "Not shown" } else { "No bound" }, withheld.reason);
     }
-    let (subject, confidence) = (subject(claim), &claim.confidence);
-    let (target, bound) = match claim.mtbf {
-        Some(mtbf) => (Some(time_span_down(mtbf.target)), mtbf.lower_bound.map(time_span_down)),
-        None => (claim.reliability.as_ref().map(ToString::to_string), claim.lower_bound.map(|it| percent_down(it, 3))),
-    };
-    let says = |figure: &str| if claim.mtbf.is_some() { subject.mtbf(figure) } else { subject.succeed(figure) };
+    let confidence = &claim.confidence;
+    let wording = Wording::new(subject(claim), claim.mtbf, claim.reliability.as_ref(), claim.lower_bound);
+    let says = |figure: &str| wording.says(figure);
     let (kind, below) =
         if claim.mtbf.is_some() { ("a time between failures", "under") } else { ("a reliability", "fewer than") };
     let assuming = if claim.method == Method::Stratified { " under its assumptions" } else { "" };
-    match (claim.claim.zip(target), bound) {
+    match (claim.claim.zip(wording.target.as_ref()), &wording.bound) {
         (Some((Standing::NotShown, target)), None) => format!(
             "Not shown: none of these results is from a random sample, so they say nothing of {kind} of {target}"
         ),
@@ -127,7 +124,7 @@ fn standing(claim: &Claim) -> String {
         }
         (Some((Standing::NotShown, target)), Some(bound)) => format!(
             "Not shown: with {confidence} confidence, these tests show only that {}{assuming}, not {target}",
-            says(&bound)
+            says(bound)
         ),
         (Some((Standing::Refuted, target)), _) => {
             format!("Refuted{assuming}: with {confidence} confidence, {}", says(&format!("{below} {target}")))
@@ -176,7 +173,11 @@ pub fn evidence(assessment: &Assessment) -> Vec<String> {
         sentences.push(format!("The lower bound on reliability{scope} is {} ({method}).", percent_down(bound, 4)));
     }
     if let Some(Mtbf { lower_bound: Some(bound), time, .. }) = claim.mtbf {
-        sentences.push(format!("{} That leaves at least {} between failures.", in_hours(time), time_span_down(bound)));
+        sentences.push(format!(
+            "{} That leaves at least {} between failures.",
+            subject(claim).in_hours(time),
+            time_span_down(bound)
+        ));
     }
     if claim.uses() != "uses" {
         sentences.push("It says nothing about the other uses.".into());

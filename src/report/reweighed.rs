@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 
 use super::Text;
 use super::claim::bound_to;
+use super::statement::{Subject, Wording, assuming};
 use crate::assess::{Assessment, Reweighed, Standing, Terms};
-use crate::base::display::{first_of, list, number, percent, percent_down};
+use crate::base::display::{first_of, number, percent, percent_down};
 
 /// The places that are named at which new uses leave the tested ones.
 const PLACES: usize = 4;
@@ -44,25 +45,26 @@ fn grounds(claim: &Reweighed) -> Vec<String> {
     }
     let mut paragraphs = vec![sentences.join(" ")];
     if claim.lower_bound.is_some() {
-        paragraphs.push(format!("It assumes that {}.", list(&claim.assumptions, "and that")));
+        paragraphs.push(assuming(&claim.assumptions));
     }
     paragraphs
 }
 
 fn standing(claim: &Reweighed) -> String {
     let confidence = &claim.confidence;
-    let bound = claim.lower_bound.map(|bound| percent_down(bound, 3));
-    match (claim.claim.zip(claim.reliability.as_ref()), bound) {
+    let wording = Wording::new(Subject::ALL, claim.mtbf, claim.reliability.as_ref(), claim.lower_bound);
+    let says = |figure: &str| wording.says(figure);
+    match (claim.claim.zip(wording.target.as_ref()), &wording.bound) {
         (Some((Standing::Shown, target)), _) => {
-            format!("Shown for other weights: with {confidence} confidence, at least {target} of uses succeed")
+            format!("Shown for other weights: with {confidence} confidence, {}", says(&format!("at least {target}")))
         }
         (Some((_, target)), Some(bound)) => format!(
-            "Not shown for other weights: with {confidence} confidence, \
-            these tests show only that {bound} of uses succeed, not {target}"
+            "Not shown for other weights: with {confidence} confidence, these tests show only that {}, not {target}",
+            says(bound)
         ),
         (Some(_), None) => "Not shown for other weights: these tests prove nothing about them".into(),
         (None, Some(bound)) => {
-            format!("For other weights, with {confidence} confidence, at least {bound} of uses succeed")
+            format!("For other weights, with {confidence} confidence, {}", says(&format!("at least {bound}")))
         }
         (None, None) => "These tests prove nothing about the other weights".into(),
     }
@@ -79,8 +81,7 @@ fn derivation(claim: &Reweighed, terms: &Terms) -> Vec<String> {
         ));
     }
     if terms.own_choices {
-        sentences
-            .push("The system's own choices count as the worst that they could be, whatever their weights.".into());
+        sentences.push("The system may favour the uses that have gained most, and the bound allows for that.".into());
     }
     match (claim.lower_bound.zip(terms.factor), terms.exponent) {
         (Some((bound, factor)), exponent) => {

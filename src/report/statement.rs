@@ -1,7 +1,8 @@
 //! What a claim says, in the same words for a plan and for an assessment.
 
-use crate::base::display::{list, percent, time_span};
-use crate::stats::FieldTime;
+use crate::assess::Mtbf;
+use crate::base::display::{list, percent, percent_down, time_span, time_span_down};
+use crate::stats::{FieldTime, Probability};
 use crate::suite::{SampleCondition, severe_step};
 
 /// What a claim is about.
@@ -12,7 +13,36 @@ pub struct Subject<'a> {
     pub condition: Option<&'a SampleCondition>,
 }
 
+/// A claim's target and bound as they are printed: in hours, or as a part of the uses.
+pub(super) struct Wording<'a> {
+    subject: Subject<'a>,
+    in_hours: bool,
+    pub target: Option<String>,
+    pub bound: Option<String>,
+}
+
+impl<'a> Wording<'a> {
+    pub(super) fn new(
+        subject: Subject<'a>,
+        mtbf: Option<Mtbf>,
+        target: Option<&Probability>,
+        bound: Option<f64>,
+    ) -> Self {
+        let (target, bound) = match mtbf {
+            Some(mtbf) => (Some(time_span_down(mtbf.target)), mtbf.lower_bound.map(time_span_down)),
+            None => (target.map(ToString::to_string), bound.map(|bound| percent_down(bound, 3))),
+        };
+        Wording { subject, in_hours: mtbf.is_some(), target, bound }
+    }
+
+    pub(super) fn says(&self, figure: &str) -> String {
+        if self.in_hours { self.subject.mtbf(figure) } else { self.subject.succeed(figure) }
+    }
+}
+
 impl Subject<'_> {
+    pub const ALL: Subject<'static> = Subject { uses: "uses", condition: None };
+
     fn step(self) -> Option<&'static str> {
         self.condition?.severity.map(severe_step)
     }
@@ -55,16 +85,23 @@ impl Subject<'_> {
         sentences.push("A test counts against the claim wherever it fails. Nothing is claimed of other steps.".into());
         sentences
     }
-}
 
-/// How uses become hours.
-pub fn in_hours(time: FieldTime) -> String {
-    format!(
-        "A use stands for {} in the field on average. No time of a failing use is counted, since it may end at once.",
-        time_span(time.mean)
-    )
+    /// How uses become hours.
+    pub fn in_hours(self, time: FieldTime) -> String {
+        let failing = self.step().map_or("failing use".into(), |step| format!("use that fails at {step}"));
+        format!(
+            "A use stands for {} in the field on average. No time of a {failing} is counted, since it may end at once.",
+            time_span(time.mean)
+        )
+    }
 }
 
 pub fn assuming(statements: &[&str]) -> String {
-    format!("It assumes that {}.", list(statements, "and that"))
+    // A statement may hold a comma or an "and" of its own.
+    match statements {
+        [first @ .., last] if !first.is_empty() => {
+            format!("It assumes that {}; and that {last}.", first.join("; that "))
+        }
+        _ => format!("It assumes that {}.", statements.concat()),
+    }
 }

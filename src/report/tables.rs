@@ -80,7 +80,8 @@ pub fn use_cases(analysis: &Analysis) -> Table {
 
 pub fn steps(analysis: &Analysis) -> Table {
     let rows = analysis.steps.iter().map(|step| {
-        let severity = step.severity.map_or("", Severity::name).into();
+        let up_to = if step.severity_varies { "up to " } else { "" };
+        let severity = format!("{up_to}{}", step.severity.map_or("", Severity::name)).into();
         let name = format!("{}: {}", step.actor, step.text).into();
         row(vec![name, flow(analysis, &step.use_case), severity], &step.figures)
     });

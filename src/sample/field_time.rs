@@ -8,8 +8,9 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
 use crate::chain::Chain;
 use crate::machine::{Binding, Machine};
-use crate::model::{Expr, Statement};
+use crate::model::{Domain, Expr, ExprKind, Model, SYSTEM_ACTOR, Source, Statement, VariableId};
 use crate::stats::FieldTime;
+use crate::suite::SampleCondition;
 
 /// What rounding can move a solved figure by, as a part of it.
 const SLACK: f64 = 1e-9;
@@ -23,6 +24,7 @@ pub fn field_time(machine: &Machine, chain: Option<&Chain>, job: &Job) -> Result
             .help("raise the limit, or see what `usecast check --explain-size` says of the model")
             .help("or make the claim for each use, with --reliability")
     };
+    refuse_systems_times(&machine.model)?;
     let of_uses = |machine: &Machine, chain: Option<&Chain>| {
         let chain = match chain {
             Some(chain) => Cow::Borrowed(chain),
@@ -43,6 +45,35 @@ pub fn field_time(machine: &Machine, chain: Option<&Chain>, job: &Job) -> Result
     }
     let time = FieldTime { mean: mean * (1.0 - slack), deviation: deviation * (1.0 + SLACK) };
     if time.is_sound() { Ok(time) } else { Err(timeless()) }
+}
+
+/// Nothing checks how a system picks among a partition's values, so their mean is no more than a guess.
+fn refuse_systems_times(model: &Model) -> Result<(), Diagnostic> {
+    let steps = || model.statements().filter_map(Statement::step);
+    let answers = steps().filter(|step| model.steps[step.kind].actor == SYSTEM_ACTOR);
+    for placeholder in answers.flat_map(|step| &step.placeholders) {
+        let Source::Pool { pool, .. } = placeholder.source else { continue };
+        let is_of_pool =
+            |variable: VariableId| matches!(model.variables[variable].domain, Domain::Pool(it) if it == pool);
+        let is_picked =
+            |part: &&Expr| matches!(part.kind, ExprKind::Value(_)) && part.reads(model).any(|(it, _)| is_of_pool(it));
+        if let Some(time) = steps().flat_map(|step| &step.takes).flat_map(Expr::parts).find(is_picked) {
+            return Err(Diagnostic::error(time.span, "--mtbf cannot rest on a time that the system picks")
+                .related(placeholder.span, "it may always pick the least of these")
+                .help("let the step take the least time that it can, or make the claim with --reliability"));
+        }
+    }
+    Ok(())
+}
+
+/// Hours between severe failures count the time of uses that fail elsewhere, and those with a known fault may end at once.
+pub fn require_hours(condition: Option<&SampleCondition>) -> Result<(), Diagnostic> {
+    if condition.is_none_or(|condition| condition.severity.is_none() || condition.known.is_empty()) {
+        return Ok(());
+    }
+    Err(Diagnostic::general("--mtbf cannot be combined with both --severity and --known")
+        .note("note", "it would count the hours of uses that a known fault may end at once")
+        .help("leave out one of the two, or give --reliability in its place"))
 }
 
 pub fn mtbf_through() -> Diagnostic {

@@ -42,7 +42,7 @@ pub use concrete::UniqueNames;
 pub(crate) use concrete::{literal_json, number_json};
 pub use conditional::{Focus, by_conditional};
 pub use cover::{Covering, Criterion};
-pub use field_time::{field_time, mtbf_through};
+pub use field_time::{field_time, mtbf_through, require_hours};
 pub use generator::{CHECKS_NOTHING, Generator};
 pub use live::{Given, Live, Way, is_alike, shown_values};
 pub use random::{Dice, Purpose, too_long};

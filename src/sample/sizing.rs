@@ -13,6 +13,7 @@ pub(super) fn size(
 ) -> Result<(), Diagnostic> {
     let too_many = |error: PlanError| Diagnostic::general(error.to_string());
     if let Some((mtbf, time)) = plan.mtbf.zip(time) {
+        super::require_hours(condition)?;
         let reliability = time.reliability_for(mtbf).ok_or_else(|| too_many(PlanError::TooManyTests))?;
         plan.reliability = Some(reliability.decimal());
     } else if condition.is_none() {

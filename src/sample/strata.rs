@@ -14,7 +14,7 @@ use crate::base::fingerprint::fingerprint;
 use crate::base::job::Job;
 use crate::chain::{Chain, LabelId};
 use crate::machine::{Belief, BoundProfile, Label, Machine, Mark, Script, Walk, is_veiled};
-use crate::model::{Domain, ExprKind, Model, Shape, Source, StatementKind, VariableId};
+use crate::model::{Domain, Expr, ExprKind, Model, Shape, Source, Statement, StatementKind, Step, StepId, VariableId};
 use crate::stats;
 use crate::suite::{Assumption, Plan, Strata, Test};
 
@@ -91,8 +91,14 @@ fn candidates(
         None => Ranking::of_machine(machine, Wanted::Above(least_mass), false, job)?,
     };
     let mut witness = chain.map(|chain| (chain, Witness::new(chain)));
-    let veiled = machine.steps_with(|source| is_veiled(source) || computes_from_unseen_data(&machine.model, source));
-    let profiles_differ = machine.profiles_differ_in_data();
+    let mut veiled =
+        machine.steps_with(|source| is_veiled(source) || computes_from_unseen_data(&machine.model, source));
+    // No label shows what an adapter is told that a step takes, nor the timer that a step is held to.
+    for step in steps_of_varying_time(&machine.model) {
+        veiled[step] = true;
+    }
+    let mut times = machine.model.statements().filter_map(Statement::step).flat_map(|step| &step.takes);
+    let profiles_differ = machine.profiles_differ_in_data() || times.any(|time| machine.profiles_differ_in(time));
     let mut builder = TestBuilder::new(machine, job.max_steps)?;
     let can_count = values_follow_steps(machine);
     let mut candidates = Vec::new();
@@ -124,6 +130,13 @@ fn candidates(
     }
     candidates.sort_by(|a, b| b.mass.total_cmp(&a.mass));
     Ok(candidates)
+}
+
+/// The steps whose lines do not all take one constant time, or do not all have the same timers.
+fn steps_of_varying_time(model: &Model) -> impl Iterator<Item = StepId> {
+    let constant = |step: &Step| step.takes.as_ref().map(Expr::as_constant);
+    let computed = model.statements().filter_map(Statement::step).filter(move |step| constant(step) == Some(None));
+    computed.map(|step| step.kind).chain(model.steps_varying_in(move |step| (constant(step), step.attributes.timers())))
 }
 
 /// What the system may say has no combinations to count.

@@ -72,7 +72,7 @@ impl SampleCondition {
     pub fn statements(&self) -> Vec<&'static str> {
         let mut statements = Vec::new();
         if self.severity.is_some() {
-            statements.push("the model marks every step whose failure is that bad, since no other step counts");
+            statements.push("the model marks every step whose failure is that bad");
             statements.push("a failure at another step brings no use to a marked step that it would not have reached");
         }
         if !self.known.is_empty() {

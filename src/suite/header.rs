@@ -8,6 +8,9 @@ use super::{Catalog, ProductLine, SampleCondition, SampleTarget};
 use crate::chain::StepChain;
 use crate::stats::{self, FieldTime, Probability};
 
+/// What every claim in hours assumes.
+pub const AS_LONG_AS_MODELLED: &str = "steps take as long in the field as the model says, one after another";
+
 /// The value of [`Header::format`].
 pub const FORMAT: &str = "usecast-suite";
 /// The newest format version. A reader of version 1 would pass over formulas, tolerances and waits.
@@ -77,7 +80,7 @@ impl Header {
         let mut statements = Vec::from(self.strata.as_ref().map_or(&[][..], |strata| strata.assumes.statements()));
         statements.extend(self.condition.iter().flat_map(SampleCondition::statements));
         if in_hours {
-            statements.push("steps take as long in the field as the model says");
+            statements.push(AS_LONG_AS_MODELLED);
             if self.own_choices || system_chooses {
                 statements.push("the system's own choices, on which that time rests, come as often as the weights say");
             }

@@ -176,6 +176,13 @@ fn continuous_values_count_by_their_densities() {
 }
 
 #[test]
+fn a_value_that_a_placeholder_draws_by_naming_its_partition_is_refused() {
+    let text = "actor U\nparam top = 100\npool P\nsmall: uniform(1, 10)\nlarge: uniform(11, top)\nend\nsession\n\
+        U: picks {x from P.small}\nU: pays {sum = if x == small then large else x}\nSystem: accepts\nend";
+    assert!(try_carry(text, "", "top=1000", TESTED).unwrap_err().contains("no step draws this one"));
+}
+
+#[test]
 fn a_population_is_shared_out_among_its_profiles() {
     let profiles = "profile A 80%\np = 10%\nend\nprofile B 20%\np = 50%\nend\nprofile C\np = 25%\nend\nsession";
     let text = ONCE.replace("session", profiles);
@@ -199,7 +206,7 @@ fn the_system_makes_its_own_choices_as_badly_as_it_can() {
     assert_close(theta, TESTED.powf(1.0 - 1.0 / a) * sum.powf(1.0 / a), 1e-3);
     assert!(terms.own_choices);
     check_limit(&text, ["", "p=20%"], 0.0, 8.0);
-    check_limit(&text, ["", "busy=90%"], 0.0, 1.0);
+    assert!(try_carry(&text, "", "busy=90%", TESTED).unwrap_err().contains("makes its own choices otherwise"));
     // What was allowed in the tests would be a failure now, and the other way round.
     assert_eq!([carry(&text, "", "busy=0").0, carry(&text, "busy=0", "").0], [1.0; 2]);
     let endless = text.replace(" when n < 3", "");

@@ -234,3 +234,63 @@ fn a_budget_buys_tests_at_the_cost_of_those_that_are_drawn() {
     let done = desk.run("generate pump.usage --random 6 --severity critical -o s.jsonl");
     assert!(done.err.contains("their test time is 60s"), "{}", done.err);
 }
+
+#[test]
+fn a_severity_that_no_step_tells_is_refused() {
+    let desk = desk();
+    let model = "actor U\ndata hot: bool = false\nsession\nmaybe 10%\nset hot = true\nCAUSE\nend\nU: asks\n\
+        if hot\nSystem: answers\nseverity critical\nelse\nSystem: answers\nseverity minor\nend\nend";
+    let plan = "plan m.usage --reliability 99% --severity critical";
+    desk.write("m.usage", model.replace("CAUSE", ""));
+    desk.run(plan).refused("no step tells whether a use has a critical step");
+    assert_says(desk.run("analyze m.usage --by step"), 0, &["up to critical"]);
+    desk.write("m.usage", model.replace("CAUSE", "Given: it is hot"));
+    assert_says(desk.run(plan), 0, &["run 29 random tests"]);
+    desk.write("m.usage", model.replace("CAUSE", "").replace("severity minor", ""));
+    let warned = desk.run("check m.usage").err;
+    assert!(warned.contains("warning[unrated]") && warned.contains("m.usage:13"), "{warned}");
+    desk.write("m.usage", model.replace("CAUSE", "state hot").replace("severity critical", "within 1s"));
+    desk.run("plan m.usage --reliability 99% --through hot").refused("one timer or another");
+}
+
+#[test]
+fn hours_rest_on_no_time_that_may_never_pass() {
+    let desk = pump_desk();
+    desk.write("m.usage", PUMP.replace("  maybe 1%", "  maybe 0.01%\n    Nurse: drops it\n  end\n  maybe 1%"));
+    desk.run("plan m.usage --mtbf 9000h --severity critical --known 'drops it'").refused("both --severity and --known");
+    let picked = "actor U\npool Span\nany: uniform(1, 1000)\nend\nsession\nU: starts it\n\
+        System: schedules {h from Span} hours\nU: waits\ntakes value(h) * 1h\nend";
+    desk.write("m.usage", picked);
+    desk.run("plan m.usage --mtbf 9000h").refused("a time that the system picks");
+}
+
+#[test]
+fn hours_for_other_weights_take_the_time_of_the_new_uses() {
+    let desk = desk();
+    let model = "actor U\nparam long = 50%\nsession\neither long\nU: stays\ntakes 10h\nor\nU: passes\nend\n\
+        System: logs\nend";
+    desk.write("m.usage", model);
+    assert_says(desk.run("run m.usage --adapter 'sh system.sh' --mtbf 100h --seed 1 -o r.jsonl"), 0, &["Shown"]);
+    let done = desk.run("assess r.jsonl m.usage --for-set long=10% --json");
+    let (tested, claim) = (done.json()["lower_bound"].as_f64().unwrap(), done.json()["other_weights"].clone());
+    // A new use takes 1h on average, with a deviation of 3h, and is at most 1.8 times as likely.
+    let odds = 1.0 / (1.8 * (1.0 - tested)) - 1.0;
+    assert_close(claim["mtbf"]["lower_bound"].clone(), 3600.0 * (odds - 3.0 * odds.sqrt()).max(0.0), 1e-5);
+    assert_eq!((done.status, &claim["claim"]), (1, &"not shown".into()));
+}
+
+#[test]
+fn one_test_stands_for_no_scenario_with_several_times() {
+    let desk = desk();
+    let certain = |declarations: &str, rests: &str| {
+        desk.write("m.usage", format!("actor U\n{declarations}\nsession\n{rests}\nSystem: logs\nend"));
+        desk.run("plan m.usage --reliability 99% --assume repeatable --json").json()["tests"] == 1
+    };
+    assert!(certain("", "either 99%\nU: rests\ntakes 1h\nor\nU: rests\ntakes 1h\nend"));
+    assert!(certain("param d = 1h", "U: rests\ntakes d"));
+    assert!(!certain("", "either 99%\nU: rests\ntakes 1h\nor\nU: rests\ntakes 100h\nend"));
+    assert!(!certain("", "either 99%\nU: rests\nor\nU: rests\ntakes 100h\nend"));
+    assert!(!certain("", "U: asks\neither 99%\nSystem: says\nwithin 5s\nor\nSystem: says\nwithin 1ms\nend"));
+    assert!(!certain("data n: 1..2 = 1", "maybe 1%\nset n = 2\nend\nU: rests\ntakes n"));
+    assert!(!certain("param d = 1h\nprofile A 99%\nend\nprofile B 1%\nd = 9h\nend", "U: rests\ntakes d"));
+}

@@ -48,7 +48,7 @@ impl Changes {
         Ok(changes)
     }
 
-    /// A variable that is given a partition draws its concrete value whenever that is first shown.
+    /// A variable or a placeholder that is given a partition draws its concrete value whenever that is first shown.
     fn refuse_unseen_draws(&self, model: &Model) -> Result<(), Diagnostic> {
         let mut given: Vec<(VariableId, &Expr)> = Vec::new();
         given.extend(model.variables.iter_enumerated().filter_map(|(id, it)| Some((id, it.initial.as_ref()?))));
@@ -61,14 +61,16 @@ impl Changes {
                 given.extend(arguments.iter().map(|(input, value)| (*input, value)));
             }
         }
-        for (variable, value) in given {
-            let domain = &model.variables[variable].domain;
-            let &Domain::Pool(pool) = domain else { continue };
+        let variables = given.into_iter().map(|(variable, value)| (model.variables[variable].domain.shape(), value));
+        let placeholders = model.statements().filter_map(Statement::step).flat_map(|step| &step.placeholders);
+        let shown = placeholders.filter_map(|placeholder| match &placeholder.source {
+            Source::Computed(value, shape) => Some((*shape, value)),
+            _ => None,
+        });
+        for (shape, value) in variables.chain(shown) {
+            let Shape::Partition(pool) = shape else { continue };
             let is_copy = matches!(value.kind, ExprKind::Variable(_) | ExprKind::Attribute(..))
-                && value
-                    .variables(model)
-                    .iter()
-                    .all(|&source| model.variables[source].domain.shape() == domain.shape());
+                && value.variables(model).iter().all(|&source| model.variables[source].domain.shape() == shape);
             if !is_copy && self.shifts[pool].iter().any(Option::is_some) {
                 let name = &model.pools[pool].name;
                 let message = format!("the new params change the values of `{name}`, and no step draws this one");

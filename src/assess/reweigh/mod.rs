@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::claim::{Claim, Standing, below};
+use super::claim::{Claim, Mtbf, Standing, below};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::job::Job;
 use crate::base::number::to_f64;
@@ -22,7 +22,7 @@ use crate::machine::{Binding, BoundPartition, BoundProfile, Machine};
 use crate::model::{Model, Placeholder, SYSTEM_ACTOR, Source, Statement};
 use crate::stats::Probability;
 use crate::study::{Diagnostics, Study};
-use crate::suite::Origin;
+use crate::suite::{AS_LONG_AS_MODELLED, Origin};
 use bound::{Mixing, Part};
 use changes::{Changes, hides_value};
 use pairs::Pairs;
@@ -36,6 +36,9 @@ pub struct Reweighed {
     pub model: Origin,
     pub confidence: Probability,
     pub reliability: Option<Probability>,
+    /// Only a claim in hours has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mtbf: Option<Mtbf>,
     /// It is never refuted. There is none without a reliability to show.
     pub claim: Option<Standing>,
     /// On reliability, rounded down. There is none where the results prove nothing.
@@ -76,14 +79,28 @@ impl Reweighed {
             confidence: tested.confidence.clone(),
             reliability: tested.reliability.clone(),
             claim: tested.reliability.as_ref().map(|_| Standing::NotShown),
+            mtbf: None,
             lower_bound: None,
             terms: None,
             assumptions: assumptions(old.machine, new.machine),
         };
+        // The new uses take another time, and so the same hours need another reliability.
+        if let Some(Mtbf { target, .. }) = tested.mtbf {
+            let time = crate::sample::field_time(new.machine, None, job).map_err(|error| new.study.reject(error))?;
+            let (mtbf, reliability) = Mtbf::aim(target, time)?;
+            (claim.mtbf, claim.reliability) = (Some(mtbf), Some(reliability));
+            claim.assumptions.push(AS_LONG_AS_MODELLED);
+        }
         let Some(lower_bound) = tested.lower_bound else { return Ok(claim) };
         let (theta, terms) = carry_over((1.0 - lower_bound).next_up(), old, new, job)?;
         if claim.reliability.as_ref().is_some_and(|target| theta <= target.complement().value()) {
             claim.claim = Some(Standing::Shown);
+        }
+        if let Some(mtbf) = &mut claim.mtbf {
+            mtbf.lower_bound = (theta < 1.0).then(|| mtbf.time.least_mtbf(theta));
+        }
+        if terms.own_choices {
+            claim.assumptions.push("the system makes its own choices as it did in the tests");
         }
         Ok(Reweighed { lower_bound: (theta < 1.0).then(|| below(theta)), terms: Some(terms), ..claim })
     }
@@ -120,6 +137,9 @@ pub fn carry_over(tested: f64, old: Weighed, new: Weighed, job: &Job) -> Result<
         _ => (Mixing::Both, olds.iter().zip(&news).map(|(old, new)| (*old, *new, new.share())).collect()),
     };
     let all: Vec<Pairs> = couples.iter().map(|&(old, new, _)| pair(old, new)).collect::<Result<_, _>>()?;
+    if let Some(span) = all.iter().find_map(|pairs| pairs.reweighed_choice) {
+        return Err(new.study.reject(chooses_otherwise(span)));
+    }
     job.progress.begin("summing over uses", None);
     let mut parts = Vec::new();
     for (Pairs { graph, .. }, &(.., share)) in all.iter().zip(&couples) {
@@ -198,6 +218,13 @@ fn chooses_profile(span: Span) -> Diagnostic {
         .label("the profiles of the population differ here")
         .note("note", "the system's answers could then pick the profile, whatever its share")
         .help(TEST_AGAIN)
+}
+
+fn chooses_otherwise(span: Span) -> Diagnostic {
+    Diagnostic::error(span, "no claim carries over to a system that makes its own choices otherwise")
+        .label("the new params change the chance of this")
+        .note("note", "what it seldom chose in the tests may be broken")
+        .help("test the system while it chooses so, with `--profile` or `--set`")
 }
 
 fn assumptions(old: &Machine, new: &Machine) -> Vec<&'static str> {

@@ -30,6 +30,8 @@ pub(super) struct Pairs {
     pub partings: BTreeSet<Span>,
     /// A place where the system may answer the same steps with other chances under one than under the other.
     pub disagreement: Option<Span>,
+    /// One of those at which it has the same answers to choose from.
+    pub reweighed_choice: Option<Span>,
 }
 
 struct Pairing<'m> {
@@ -44,7 +46,7 @@ struct Pairing<'m> {
 impl Pairs {
     /// Those of two profiles with the same params.
     pub(super) fn alike() -> Pairs {
-        Pairs { graph: Graph::new(), partings: BTreeSet::new(), disagreement: None }
+        Pairs { graph: Graph::new(), partings: BTreeSet::new(), disagreement: None, reweighed_choice: None }
     }
 
     /// Each machine has one profile. They may be sliced only if the `changes` are to weights alone.
@@ -101,6 +103,11 @@ impl<'m> Pairing<'m> {
         UNPAIRED
     }
 
+    fn reweigh_choice(&mut self, span: Span) {
+        self.found.disagreement.get_or_insert(span);
+        self.found.reweighed_choice.get_or_insert(span);
+    }
+
     /// From just after a step, or from the start, to the next step.
     fn onward(&mut self, walks: Both<Walk<'m>>) -> Result<ForkId, Diagnostic> {
         self.require_room(0)?;
@@ -125,7 +132,7 @@ impl<'m> Pairing<'m> {
         for way in &answers {
             for twin in old_answers.iter().filter(|twin| twin.branches == way.branches) {
                 if (way.chance / twin.chance - 1.0).abs() > 1e-12 {
-                    self.found.disagreement.get_or_insert(way.span());
+                    self.reweigh_choice(way.span());
                 }
                 targets.push(self.state([&twin.walk, &way.walk]));
             }
@@ -264,7 +271,7 @@ impl<'m> Pairing<'m> {
         // A value that neither side keeps leads to one place, whatever it is.
         let only_target = if is_cut == [true; 2] { Some(after(self, &Value::Any)?) } else { None };
         if is_systems && old != new {
-            self.found.disagreement.get_or_insert(span);
+            self.reweigh_choice(span);
         }
         let mut edges = Vec::new();
         match (only_target, &old, &new) {

@@ -117,6 +117,7 @@ pub fn check(document: &Document) -> Checked {
     checker.define_products();
     checker.define_flows();
     checker.define_workloads();
+    checker.check_severities();
     let Checker { model, mut diagnostics, .. } = checker;
     // A range of extensions, or an unrolled `count`, can find one fault many times.
     diagnostics.sort_by_key(|diagnostic| diagnostic.span());

@@ -1,5 +1,6 @@
-//! Checks that were meant, and stand where they are only a step's words.
+//! Checks that were meant, and do not hold: they are only a step's words, or are missing from one of its lines.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
@@ -23,6 +24,27 @@ static CHECKS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
 });
 
 impl Checker<'_> {
+    /// A claim for a severity counts only the lines that have it.
+    pub(super) fn check_severities(&mut self) {
+        let model = &self.model;
+        let lines = || model.statements().filter_map(|it| Some((it.step()?, it.span)));
+        let mut rated = HashMap::new();
+        for (step, span) in lines() {
+            if let Some(severity) = step.attributes.severity {
+                rated.entry(model.step_name(step.kind)).or_insert((severity, span));
+            }
+        }
+        for (step, span) in lines().filter(|(step, _)| !rated.is_empty() && step.attributes.severity.is_none()) {
+            if let Some((severity, other)) = rated.get(&model.step_name(step.kind)) {
+                let warning =
+                    Diagnostic::warning(Lint::Unrated, span, "this step has a severity elsewhere, and none here")
+                        .related(*other, format!("here it is {}", severity.name()))
+                        .help("give this line a `severity` too, or a claim for a severity leaves it out");
+                self.diagnostics.push(warning);
+            }
+        }
+    }
+
     /// For a System step at `span`.
     pub(super) fn check_wording(&mut self, step: &syntax::Step, span: Span) {
         let may_check = step.text.contains(['(', '±', '/'])
