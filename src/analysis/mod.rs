@@ -32,7 +32,7 @@ pub use choices::{ChoiceRow, choices};
 pub use comparison::Comparison;
 pub use counts::{Count, Counts};
 pub use data::{ChainState, ChainStateRow, DataRow, ValueRow, chain_states, steady_state};
-pub use duration::{Clock, Duration};
+pub use duration::Clock;
 pub use element::Element;
 pub use figure::Figure;
 pub use first_occurrence::FirstOccurrence;

@@ -30,7 +30,7 @@ mod withholding;
 pub use assessment::Assessment;
 pub use by_step::ByStep;
 pub use circumstances::MetaValues;
-pub use claim::{Claim, Method, Mtbf, Standing, below};
+pub use claim::{Claim, Method, Mtbf, Standing};
 pub use counts::Counts;
 pub use failures::FailureGroup;
 pub use inputs::Inputs;

@@ -50,7 +50,6 @@ pub use plan::plan;
 pub use plot::plot;
 pub use products::products;
 pub use report::report;
-pub use results_report::ResultsReport;
 pub use run::run;
 pub use threads::{in_own_pool, with_threads};
 pub use trace::trace;
