@@ -3,6 +3,7 @@
 //! It holds all that the emitters and `assess` need, and no source position. Nothing here knows the model.
 //! These types are the stored format: a field may be added with a default, never renamed or removed.
 
+mod attachment;
 mod batch;
 mod catalog;
 mod choices;
@@ -24,6 +25,7 @@ mod text;
 mod trailer;
 mod workload;
 
+pub use attachment::Attachment;
 pub use batch::Batch;
 pub use catalog::*;
 pub use choices::{Choice, Choices};

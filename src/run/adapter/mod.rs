@@ -14,7 +14,7 @@ pub use json_lines::{read_acknowledgement, read_observation};
 pub use process::kill_all;
 pub use program::Program;
 
-use crate::suite::{Observed, Step};
+use crate::suite::{Attachment, Observed, Step};
 
 pub trait Adapter {
     /// Puts the system into the state in which a use begins, for the test with this id.
@@ -33,6 +33,11 @@ pub trait Adapter {
     /// `expected` is every System step that the model allows now, and `optional` tells that it allows silence too.
     /// With `again`, the last answer was wrong or none and the model says `eventually`, so a query is to be repeated.
     fn observe(&mut self, expected: &[&Step], optional: bool, again: bool) -> Result<Option<Observed>, AdapterError>;
+
+    /// Called after a test that did not pass, unless the adapter is broken, and before [`Self::recover`].
+    fn attachments(&mut self) -> Vec<Attachment> {
+        Vec::new()
+    }
 
     /// Called after a test that did not pass. It gives any diagnostics, and starts afresh if it is `broken`.
     fn recover(&mut self, _broken: bool) -> String {
