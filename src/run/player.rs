@@ -15,7 +15,8 @@ use super::start::Start;
 use crate::base::diagnostic::Diagnostic;
 use crate::machine::Label;
 use crate::suite::{
-    Catalog, Choices, Observed, Record, Reference, Said, Severity, Step, StepIndex, Verdict, Wait, severity_of_failure,
+    Attachment, Catalog, Choices, Observed, Record, Reference, Said, Severity, Step, StepIndex, Verdict, Wait,
+    severity_of_failure,
 };
 
 /// The last steps of a test that its record spells out.
@@ -28,6 +29,8 @@ pub struct Played<'m> {
     pub steps: Vec<Step<'m>>,
     /// The step at which it stopped, if it stopped at one.
     pub at: Option<Step<'m>>,
+    /// Only a test that did not pass has any.
+    pub attachments: Vec<Attachment>,
     /// Its scenario, if it left its script.
     pub(super) followed: Option<Vec<Label>>,
     /// Whether every try to start it met a rig fault.
@@ -234,10 +237,12 @@ impl<'a, 'm> Player<'a, 'm> {
             rig_faults: self.start.rig_faults,
             ..Record::default()
         };
+        let mut attachments = Vec::new();
         match ending {
             Ok(()) => {}
             Err(Abort::Model(error)) => return Err(error),
             Err(Abort::Halt(Halt { verdict, message, broken })) => {
+                attachments = Attachment::within_limits(self.adapter.attachments());
                 let stderr = self.adapter.recover(broken);
                 record.verdict = verdict;
                 record.severity = self.severity.filter(|_| verdict == Verdict::Fail);
@@ -251,6 +256,7 @@ impl<'a, 'm> Player<'a, 'm> {
             record,
             steps: self.steps,
             at: self.at,
+            attachments,
             followed: None,
             is_rig_down: self.start.ran_out,
             captures: self.captures,

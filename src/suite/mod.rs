@@ -25,7 +25,7 @@ mod text;
 mod trailer;
 mod workload;
 
-pub use attachment::Attachment;
+pub use attachment::{Attachment, Attachments};
 pub use batch::Batch;
 pub use catalog::*;
 pub use choices::{Choice, Choices};

@@ -1,6 +1,7 @@
 //! From a model's text to its figures, tests and claims, through the library and through the binary.
 
 mod assessing;
+mod attaching;
 mod calibration;
 mod capturing;
 mod carried;

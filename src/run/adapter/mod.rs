@@ -34,7 +34,7 @@ pub trait Adapter {
     /// With `again`, the last answer was wrong or none and the model says `eventually`, so a query is to be repeated.
     fn observe(&mut self, expected: &[&Step], optional: bool, again: bool) -> Result<Option<Observed>, AdapterError>;
 
-    /// Called after a test that did not pass, unless the adapter is broken, and before [`Self::recover`].
+    /// Called after a test that did not pass, before [`Self::recover`]. One that is broken gives only what it has already.
     fn attachments(&mut self) -> Vec<Attachment> {
         Vec::new()
     }

@@ -2,14 +2,16 @@
 
 use std::time::{Duration, Instant};
 
-use super::json_lines::{Request, read_acknowledgement, read_observation};
+use super::json_lines::{Attached, Request};
 use super::lanes::Lanes;
 use super::process::Process;
 use super::{Adapter, AdapterError};
-use crate::suite::{Observed, Step, write_line};
+use crate::suite::{Attachment, Observed, Step, write_line};
 
 /// How long an answer may take once the run is interrupted, unless earlier ones were slow.
 const GRACE: Duration = Duration::from_secs(2);
+
+type Read<T> = fn(&mut Attached, &[u8]) -> Result<T, AdapterError>;
 
 pub struct Program {
     command: String,
@@ -22,6 +24,9 @@ pub struct Program {
     process: Option<Process>,
     /// The buffer for a request.
     line: Vec<u8>,
+    attached: Attached,
+    /// Whether its process can no longer be trusted to answer in turn.
+    is_broken: bool,
 }
 
 impl Program {
@@ -34,11 +39,17 @@ impl Program {
             slowest: Duration::ZERO,
             process: None,
             line: Vec::new(),
+            attached: Attached::default(),
+            is_broken: false,
         }
     }
 
-    /// Gives the line that answers a request. The model's `timer` is added to the time that this may take.
-    fn send(&mut self, request: &Request, timer: Duration) -> Result<&[u8], AdapterError> {
+    /// Gives the answer to a request, as `read` takes it. The model's `timer` is added to the time that this may take.
+    fn send<T>(&mut self, request: &Request, timer: Duration, read: Read<T>) -> Result<T, AdapterError> {
+        self.exchange(request, timer, read).inspect_err(|error| self.is_broken |= error.is_broken())
+    }
+
+    fn exchange<T>(&mut self, request: &Request, timer: Duration, read: Read<T>) -> Result<T, AdapterError> {
         let process = match &mut self.process {
             Some(process) => process,
             none => none.insert(Process::start(&self.command).map_err(AdapterError::NotStarted)?),
@@ -54,14 +65,15 @@ impl Program {
         let sent = Instant::now();
         let answer = process.exchange(&self.line, timeout, grace)?;
         self.slowest = self.slowest.max(sent.elapsed());
-        Ok(answer)
+        read(&mut self.attached, answer)
     }
 }
 
 impl Adapter for Program {
     fn reset(&mut self, test: &str) -> Result<(), AdapterError> {
         self.lanes = Lanes::default();
-        read_acknowledgement(self.send(&Request::Reset { test }, Duration::ZERO)?)
+        self.attached = Attached::default();
+        self.send(&Request::Reset { test }, Duration::ZERO, Attached::acknowledgement)
     }
 
     fn retries(&self) -> u8 {
@@ -71,14 +83,15 @@ impl Adapter for Program {
     fn stimulate(&mut self, step: &Step) -> Result<(), AdapterError> {
         self.lanes.meet(step);
         self.lanes.enter(step.lane.unwrap_or(0));
-        read_acknowledgement(self.send(&Request::Stimulus { step }, Duration::ZERO)?)
+        self.send(&Request::Stimulus { step }, Duration::ZERO, Attached::acknowledgement)
     }
 
     fn observe(&mut self, expected: &[&Step], optional: bool, again: bool) -> Result<Option<Observed>, AdapterError> {
         let longest = expected.iter().filter_map(|step| step.longest_wait()).reduce(f64::max).unwrap_or(0.0);
         let timer = Duration::try_from_secs_f64(longest).unwrap_or(Duration::MAX);
         let lanes = &self.lanes.listening_order(expected, optional);
-        let observed = read_observation(self.send(&Request::Observe { expected, optional, again, lanes }, timer)?)?;
+        let observed =
+            self.send(&Request::Observe { expected, optional, again, lanes }, timer, Attached::observation)?;
         if let Some(Observed { lane: Some(lane), .. }) = observed
             && expected.iter().any(|step| step.lane.unwrap_or(0) == lane)
         {
@@ -87,9 +100,19 @@ impl Adapter for Program {
         Ok(observed)
     }
 
+    fn attachments(&mut self) -> Vec<Attachment> {
+        if self.attached.has_more
+            && !self.is_broken
+            && let Err(error) = self.send(&Request::Attach, Duration::ZERO, Attached::acknowledgement)
+        {
+            self.attached.files.leave_out(&format!("the request to attach failed: {error}"));
+        }
+        std::mem::take(&mut self.attached).files.into_vec()
+    }
+
     fn recover(&mut self, broken: bool) -> String {
         let stderr = self.process.as_mut().map(Process::take_stderr).unwrap_or_default();
-        if broken {
+        if std::mem::take(&mut self.is_broken) || broken {
             self.process = None;
         }
         stderr

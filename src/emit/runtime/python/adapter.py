@@ -4,6 +4,7 @@
 It reports what the system said, and leaves the judging to usecast.
 """
 
+import base64
 import importlib
 import json
 import math
@@ -31,6 +32,12 @@ class Adapter:
             case "reset":
                 self.system = System(importlib.import_module("step_definitions"))
                 self.kept.clear()
+                if self.system.attaches:
+                    return {"ok": True, "attaches": True}
+            case "attach":
+                files = self.system.attachments().items()
+                encoded = [{"name": name, "base64": base64.b64encode(content).decode()} for name, content in files]
+                return {"ok": True, "attachments": encoded}
             case "stimulus":
                 step = self.restore(request["step"])
                 self.system.stimulate(step, [arg["value"] for arg in step["args"]])

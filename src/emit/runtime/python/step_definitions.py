@@ -21,3 +21,8 @@ def listen(system: Any, seconds: float) -> Any:
 
 def ask_again(system: Any) -> None:
     """For a step with `eventually`: repeat the last query, so that `listen` has a fresh answer."""
+
+
+def attachments(system: Any) -> dict[str, str | bytes]:
+    """After a test of `usecast run` that did not pass: files for its report, such as {"server.log": text}."""
+    return {}

@@ -215,6 +215,23 @@ class System:
             if not call.has_read_lane:
                 break
 
+    @property
+    def attaches(self) -> bool:
+        """Whether the definitions have `attachments`, and it is no step's function that happens to have that name."""
+        function = getattr(self.definitions, "attachments", None)
+        return callable(function) and function not in _definitions.values()
+
+    def attachments(self) -> dict[str, bytes]:
+        """The files for the report on a test that did not pass, by their names."""
+        _call.set(Call(self.latest_lane))
+        files = (self.definitions.attachments(self.handle) if self.attaches else None) or {}
+        if not isinstance(files, Mapping) or not all(isinstance(each, str | bytes) for each in files.values()):
+            raise DefinitionError("`attachments` must return a dict from each file's name to its text or its bytes")
+        return {
+            str(name): content.encode(errors="backslashreplace") if isinstance(content, str) else content
+            for name, content in files.items()
+        }
+
     def recognise(self, step: Step, said: Any) -> dict[str, Any] | None:
         """Give the values that the system said, by name, if what it said is this step."""
         _call.set(Call(lane_of(step) if self.heard_in is None else self.heard_in))
