@@ -86,7 +86,7 @@ pub use cli::main;
 pub use stats::{PlanError, Probability, tests_needed, upper_bound};
 pub use suite::{Step, Test};
 
-/// The stages, for the tests, benchmarks and fuzz targets. They change freely.
+/// The stages, for the tests, benchmarks, fuzz targets and the Python package. They change freely.
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals {

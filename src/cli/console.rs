@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-use textwrap::{WordSeparator, WordSplitter, WrapAlgorithm};
 
-use super::table::lay_out;
+use super::Front;
+use super::layout::{lay_out_block, lay_out_message};
 use crate::base::display::printable;
 use crate::base::job::{Progress, Stage};
 use crate::commands::{Error, Host, Outcome, Status, unless_closed};
@@ -19,24 +19,29 @@ pub(super) struct Console {
     bar: ProgressBar,
 }
 
-/// Prints an answer, as text or as JSON, and gives its status.
-pub(super) fn show(answer: impl Outcome, as_json: bool, console: &mut Console) -> Result<Status, Error> {
-    console.hide_progress();
-    let status = answer.status();
-    if status == Status::Interrupted {
-        return Ok(status);
-    }
-    if as_json {
-        unless_closed(print_json(&answer))?;
-    } else {
-        for block in answer.text().blocks {
-            console.print_block(block)?;
+impl Front for Console {
+    /// Prints an answer, as text or as JSON, and gives its status.
+    fn show(&mut self, answer: impl Outcome, as_json: bool) -> Result<Status, Error> {
+        self.hide_progress();
+        let status = answer.status();
+        if status == Status::Interrupted {
+            return Ok(status);
         }
+        if as_json {
+            unless_closed(print_json(&answer))?;
+        } else {
+            for block in answer.text().blocks {
+                match block {
+                    Block::Message(message) => self.tell(message),
+                    block => self.print(&lay_out_block(&block, width()))?,
+                }
+            }
+        }
+        for message in answer.messages() {
+            self.tell(message);
+        }
+        Ok(status)
     }
-    for message in answer.messages() {
-        console.tell(message);
-    }
-    Ok(status)
 }
 
 fn print_json(document: &impl Serialize) -> io::Result<()> {
@@ -68,26 +73,6 @@ impl Console {
         self.hide_progress();
         unless_closed(writeln!(io::stdout(), "{}", printable(text)))
     }
-
-    fn print_block(&mut self, block: Block) -> Result<(), Error> {
-        match block {
-            Block::Paragraph(text) => self.print(&textwrap::fill(&text, wrapping()))?,
-            Block::Verbatim(text) => self.print(&text)?,
-            Block::Item(text) => {
-                let options = textwrap::Options::new(width()).initial_indent("  ").subsequent_indent("    ");
-                self.print(&textwrap::fill(&text, options.word_splitter(WordSplitter::NoHyphenation)))?;
-            }
-            Block::Table(table) => {
-                self.print(&textwrap::fill(&format!("\n{}", table.title), wrapping()))?;
-                self.print(&lay_out(&table, width()))?;
-                for note in table.note.lines() {
-                    self.print(&textwrap::fill(note, wrapping()))?;
-                }
-            }
-            Block::Message(message) => self.tell(message),
-        }
-        Ok(())
-    }
 }
 
 impl Host for Console {
@@ -103,14 +88,7 @@ impl Host for Console {
     }
 
     fn tell(&mut self, message: Message) {
-        let remark = |line: String| printable(&textwrap::fill(&line, wrapping().subsequent_indent("  ")));
-        let text = match message {
-            Message::Status(text) => printable(&text),
-            Message::Note(text) => remark(format!("note: {text}")),
-            Message::Warning(text) => remark(format!("warning: {text}")),
-            Message::Warnings(warnings) => warnings.render(true) + "\n",
-            Message::Errors(errors) => errors.render(true),
-        };
+        let text = lay_out_message(&message, width(), true);
         // If even this fails, there is nowhere left to say so.
         let _ = self.bar.suspend(|| writeln!(anstream::stderr(), "{text}"));
     }
@@ -119,15 +97,6 @@ impl Host for Console {
 /// The columns that output may fill.
 fn width() -> usize {
     terminal_size::terminal_size_of(io::stdout()).map_or(80, |(width, _)| usize::from(width.0).clamp(60, 120))
-}
-
-/// A path or an option is never broken, so that it can be copied.
-fn wrapping() -> textwrap::Options<'static> {
-    textwrap::Options::new(width())
-        .word_separator(WordSeparator::AsciiSpace)
-        .wrap_algorithm(WrapAlgorithm::FirstFit)
-        .word_splitter(WordSplitter::NoHyphenation)
-        .break_words(false)
 }
 
 fn style(stage: Option<Stage>) -> ProgressStyle {

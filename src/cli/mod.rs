@@ -6,40 +6,58 @@ mod arguments;
 mod console;
 #[cfg(feature = "editor")]
 mod edit;
+mod layout;
 #[cfg(feature = "lsp")]
 mod lsp;
 mod table;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
-pub use arguments::Cli;
-use arguments::Command;
+pub use arguments::{Cli, Command};
 use clap::{CommandFactory, Parser};
 use console::Console;
+#[cfg(feature = "internals")]
+pub use layout::{lay_out_block, lay_out_message};
 
 use crate::base::files;
-use crate::commands::{self, Error, Host, Status, unless_closed};
+use crate::commands::{self, Error, Host, Outcome, Status, unless_closed};
 use crate::report::Message;
 use crate::run;
 
+/// A host that also takes the answer: the terminal, or the Python package.
+pub trait Front: Host {
+    fn show(&mut self, answer: impl Outcome + Send + 'static, as_json: bool) -> Result<Status, Error>;
+}
+
 /// The `usecast` command.
 pub fn main() -> ExitCode {
+    ExitCode::from(main_with(std::env::args_os()) as u8)
+}
+
+/// Likewise with these words, of which the first is the program's name.
+pub fn main_with(words: impl IntoIterator<Item = OsString>) -> Status {
     // Without a handler an interrupt still ends the program; it only leaves its hidden draft behind.
     let _ = ctrlc::set_handler(on_interrupt);
-    let command = Cli::parse().command;
+    let command = Cli::parse_from(words).command;
     let mut console = Console::new();
-    let outcome = commands::with_threads(|| execute(command, &mut console));
+    let outcome = commands::with_threads(|| match command {
+        #[cfg(feature = "editor")]
+        Command::Edit(arguments) => edit::serve(arguments, &mut console),
+        #[cfg(feature = "lsp")]
+        Command::Lsp { stdio: _ } => lsp::serve(),
+        command => execute(command, &mut console),
+    });
     console.hide_progress();
-    let status = match outcome {
+    match outcome {
         Ok(status) => status,
         Err(Error::ClosedPipe) => Status::Done,
         Err(Error::Rejected(errors)) => {
             console.tell(Message::Errors(errors));
             Status::BadInput
         }
-    };
-    ExitCode::from(status as u8)
+    }
 }
 
 #[allow(clippy::exit)]
@@ -54,8 +72,12 @@ fn on_interrupt() {
     std::process::exit(Status::Interrupted as i32)
 }
 
-fn execute(command: Command, console: &mut Console) -> Result<Status, Error> {
-    use console::show;
+fn show(answer: impl Outcome + Send + 'static, as_json: bool, front: &mut impl Front) -> Result<Status, Error> {
+    front.show(answer, as_json)
+}
+
+/// Does a command that is no server.
+pub fn execute(command: Command, console: &mut impl Front) -> Result<Status, Error> {
     match command {
         Command::New(request) => show(commands::new(&request)?, false, console),
         Command::Fmt(request) => show(commands::fmt(&request, console)?, false, console),
@@ -83,9 +105,9 @@ fn execute(command: Command, console: &mut Console) -> Result<Status, Error> {
         Command::Load { request, json } => show(commands::load(&request, console)?, json, console),
         Command::Arbitrate { request, json } => show(commands::arbitrate(&request, console)?, json, console),
         #[cfg(feature = "editor")]
-        Command::Edit(arguments) => edit::serve(arguments, console),
+        Command::Edit(_) => Err(Error::new("`edit` needs a process of its own")),
         #[cfg(feature = "lsp")]
-        Command::Lsp { stdio: _ } => lsp::serve(),
+        Command::Lsp { .. } => Err(Error::new("`lsp` needs a process of its own")),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "usecast", &mut script);

@@ -76,7 +76,7 @@ pub struct Entry {
 }
 
 impl Entry {
-    fn new(found: &Diagnostic, sources: &Sources) -> Entry {
+    pub fn new(found: &Diagnostic, sources: &Sources) -> Entry {
         Entry {
             severity: if found.is_error() { "error" } else { "warning" },
             code: found.lint().map(|lint| lint.code()),

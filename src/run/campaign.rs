@@ -106,13 +106,7 @@ impl Campaign<'_> {
         };
         let total = score.earliest_acceptance().or(planned);
         self.job.progress.begin("running tests", total.map(|total| total.saturating_sub(self.done.len() as u64)));
-        let mut conditional = None;
-        if let Some(generator) = generator
-            && let Some(chain) = generator.restricted()
-            && generator.steering().is_none()
-        {
-            conditional = Some(Conditional::new(generator.machine, chain, self.job)?);
-        }
+        let conditional = generator.map(|generator| self.conditional(generator)).transpose()?.flatten();
 
         let shared =
             Mutex::new(Shared { source, numbers, score, report, error: None, first_failed: None, rigs_down: 0 });
@@ -140,6 +134,24 @@ impl Campaign<'_> {
             (shared.report)(shorter.as_ref().map_or(Event::Irreducible(&failed), Event::Shrunk))?;
         }
         Ok(shared.score.stop().unwrap_or(Stop::Finished))
+    }
+
+    /// Gives `caller` a function that plays any one test on this thread. Which, and how often, is the caller's affair.
+    #[cfg(feature = "internals")]
+    pub fn on_demand<'m, T>(
+        &self,
+        generator: &Generator<'m>,
+        caller: impl FnOnce(&mut dyn FnMut(u64) -> Result<Played<'m>, Diagnostic>) -> T,
+    ) -> Result<T, Diagnostic> {
+        let conditional = self.conditional(generator)?;
+        let mut worker = Worker::new(self, Some(generator), conditional.as_ref());
+        Ok(caller(&mut |number| Ok(worker.play_live::<Diagnostic>(generator, number, |_| Ok(()))?.0)))
+    }
+
+    /// What keeps a test that follows the system within the uses that its sample is drawn from.
+    fn conditional<'g>(&self, generator: &'g Generator) -> Result<Option<Conditional<'g>>, Diagnostic> {
+        let chain = generator.restricted().filter(|_| generator.steering().is_none());
+        chain.map(|chain| Conditional::new(generator.machine, chain, self.job)).transpose()
     }
 
     /// Does the work on a thread for each job, and waits for them all.
@@ -187,7 +199,9 @@ impl<'c, 'a, 'g, 'm> Worker<'c, 'a, 'g, 'm> {
                     let player = Player::new(&mut *self.adapter, &self.campaign.header.catalog);
                     (play(player, test, &self.index, None)?, vec![])
                 }
-                (None, Some(generator)) => self.play_live(generator, task.number, shared)?,
+                (None, Some(generator)) => {
+                    self.play_live(generator, task.number, |id| (lock(shared).report)(Event::Started(id)))?
+                }
                 (None, None) => return Ok(()),
             };
             let mut shared = lock(shared);
@@ -210,7 +224,7 @@ impl<'c, 'a, 'g, 'm> Worker<'c, 'a, 'g, 'm> {
         &mut self,
         generator: &'g Generator<'m>,
         number: u64,
-        shared: &Mutex<Shared<'_, 'g, 'm, E>>,
+        started: impl FnOnce(&str) -> Result<(), E>,
     ) -> Result<(Played<'m>, Vec<Label>), E> {
         let test_source = match &mut self.test_source {
             Some(test_source) => test_source,
@@ -218,7 +232,7 @@ impl<'c, 'a, 'g, 'm> Worker<'c, 'a, 'g, 'm> {
         };
         let test = test_source.test(number)?;
         let bound_profile = bound_profile_of(&test, generator.machine);
-        (lock(shared).report)(Event::Started(&test.id))?;
+        started(&test.id)?;
         let follow = |player: &Player<'_, 'm>| {
             let stimuli = match (generator.steering(), self.conditional) {
                 (Some(steering), _) => Stimuli::Steered(bound_profile, 0, steering),

@@ -26,4 +26,6 @@ pub use interrupt::interrupt;
 pub use judge::{CHATTER, Halt, Judge, Judgement};
 pub use player::Played;
 pub use results_writer::{EarlierRun, ResultsWriter};
+#[cfg(feature = "internals")]
+pub use score::Score;
 pub use score::Stop;

@@ -19,7 +19,7 @@ pub enum Stop {
 }
 
 /// The results so far, as far as they bear on going on.
-pub(super) struct Score<'a> {
+pub struct Score<'a> {
     header: &'a Header,
     /// How many tests from the first on have all finished.
     prefix: u64,
@@ -36,7 +36,7 @@ pub(super) struct Score<'a> {
 }
 
 impl<'a> Score<'a> {
-    pub(super) fn new(header: &'a Header, keep_going: bool) -> Self {
+    pub fn new(header: &'a Header, keep_going: bool) -> Self {
         Score {
             header,
             prefix: 0,
@@ -54,11 +54,11 @@ impl<'a> Score<'a> {
         self.accept_at.first().copied()
     }
 
-    pub(super) fn has(&self, number: u64) -> bool {
+    pub fn has(&self, number: u64) -> bool {
         number <= self.prefix || self.beyond_prefix.contains_key(&number)
     }
 
-    pub(super) fn add(&mut self, number: u64, passed: bool) {
+    pub fn add(&mut self, number: u64, passed: bool) {
         if !passed {
             match self.header.strata.as_ref().and_then(|strata| strata.masses.get(number as usize - 1)) {
                 Some(mass) => self.lost_mass += mass,
@@ -75,7 +75,7 @@ impl<'a> Score<'a> {
     }
 
     /// Why the run should start no more tests.
-    pub(super) fn stop(&self) -> Option<Stop> {
+    pub fn stop(&self) -> Option<Stop> {
         let plan = self.header.plan.as_ref().filter(|plan| plan.is_for_claim())?;
         if self.accept_at.get(self.not_passed_in_prefix).is_some_and(|&tests| self.prefix >= tests) {
             return Some(Stop::Accepted);

@@ -119,7 +119,7 @@ impl Tests<'_> {
     }
 
     /// The claim comes from the file, as `assess` would give it.
-    fn assess(&self, request: &Request, results: &Path, host: &dyn Host) -> Result<assess::Answer, Error> {
+    pub(super) fn assess(&self, request: &Request, results: &Path, host: &dyn Host) -> Result<assess::Answer, Error> {
         let header = self.header;
         let options = AssessmentOptions {
             assume: header.strata.iter().map(|strata| strata.assumes).collect(),
@@ -155,7 +155,7 @@ impl Recorder<'_> {
                 self.show(played);
             }
             Event::Shrunk(shorter) => {
-                let details = self.details(shorter);
+                let details = self.tests.details(shorter);
                 self.host.status(format!("a shorter scenario fails like {}:\n{details}\n", shorter.record.id));
             }
             Event::Irreducible(failed) => {
@@ -176,7 +176,7 @@ impl Recorder<'_> {
             self.shown += 1;
             self.worst_shown = self.worst_shown.max(*severity);
             let severity = severity.map_or(String::new(), |severity| format!(" ({})", severity.name()));
-            let details = self.details(played);
+            let details = self.tests.details(played);
             let replay = self.replay_command(id);
             self.host.status(format!("{}: test {id}{severity}\n{details}\n  replay: {replay}\n", verdict.name()));
         } else if self.request.test.is_some() {
@@ -193,14 +193,16 @@ impl Recorder<'_> {
         }
         format!("{command} --test {}", split_id(id).map_or(0, |(number, _)| number))
     }
+}
 
+impl Tests<'_> {
     /// A test's last steps, why it did not pass, and the model's line.
-    fn details(&self, played: &Played) -> String {
+    pub(super) fn details(&self, played: &Played) -> String {
         let record = &played.record;
         let mut lines = played.trace(30);
         lines.push(spelled_out(&record.message).into());
         lines.extend(record.severity.map(|severity| format!("severity: {}", severity.name())));
-        if let Some(study) = self.tests.study
+        if let Some(study) = self.study
             && let Some(&step) = record.at.as_ref().or(record.steps.last())
         {
             let span = study.model.steps[StepId::from_raw(step)].span;

@@ -1,6 +1,8 @@
 //! `run`: tests a live system through an adapter.
 
 mod conduct;
+#[cfg(feature = "internals")]
+mod loan;
 mod results_file;
 mod waits;
 
@@ -24,6 +26,8 @@ use crate::sample::{self, Generator, SamplingPlan};
 use crate::study::Study;
 use crate::suite::{Header, Reader, Record, SuiteError, Verdict};
 use conduct::Tests;
+#[cfg(feature = "internals")]
+pub use loan::{Loan, Runner};
 use results_file::HeldResults;
 
 #[derive(clap::Args, Clone, Debug)]
@@ -72,6 +76,10 @@ pub struct Request {
     pub parts: PartOptions,
     #[command(flatten)]
     pub options: ModelOptions,
+    /// A test runner that is to play the tests, in place of the adapter.
+    #[cfg(feature = "internals")]
+    #[arg(skip)]
+    pub runner: Option<std::sync::Arc<dyn Runner>>,
 }
 
 fn test_number(text: &str) -> Result<u64, &'static str> {
@@ -159,6 +167,10 @@ fn run_model(
         study: Some(study),
         arguments: format!("{} {}", options.arguments(&request.model), sample::options(&generator.header)),
     };
+    #[cfg(feature = "internals")]
+    if let Some(runner) = &request.runner {
+        return loan::lend(&tests, &**runner, request, &generator, held, host);
+    }
     tests.conduct(request, Source::Model(&generator), held, host)
 }
 
@@ -194,6 +206,10 @@ fn run_saved(
     held: Option<HeldResults>,
     host: &mut dyn Host,
 ) -> Result<Answer, Error> {
+    #[cfg(feature = "internals")]
+    if request.runner.is_some() {
+        return Err(Error::new(format!("`{}` is a saved suite; give its model", request.model.display())));
+    }
     // A family test holds the steps of all variants, and no product would pass it.
     if header.family.is_some() {
         return Err(Error::with_help(

@@ -248,11 +248,13 @@ class System:
                 raise DefinitionError(f"{key_of(step)!r} has no placeholder {name!r}")
         return dict(report)
 
+    def function_of(self, step: Step) -> Callable[..., Any] | None:
+        return next((_definitions[key] for key in keys_of(step) if key in _definitions), None)
+
     def call(self, step: Step, /, *args: Any, **kwargs: Any) -> Any:
-        keys = keys_of(step)
-        function = next((_definitions[key] for key in keys if key in _definitions), None)
+        function = self.function_of(step)
         if function is None:
-            raise DefinitionError(f"no definition has @step({keys[-1]!r})")
+            raise DefinitionError(f"no definition has @step({keys_of(step)[-1]!r})")
         try:
             return function(self.handle, *args, **kwargs)
         except NotImplementedError as error:
