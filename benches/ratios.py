@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clients import Editor
+from in_python import analyze_over_command, milliseconds_a_step
 from inputs import MODELS, Inputs
 from jobs import ADAPTER, ATM, live
 from measure import Measured, Unmeasured, measure, median
@@ -162,6 +163,16 @@ class Ratios:
         if "estimated" in found:
             raise Unmeasured("its figures were estimated")
         return f"{run.seconds:.3g} s, {run.megabytes:.0f} MB", found["chain"]["states"] / 1e6
+
+    def of_python(self) -> Iterator[Ratio]:
+        def analyze(with_start: bool) -> tuple[str, float]:
+            return analyze_over_command(self.files, self.files.model("shop", 270), with_start)
+
+        yield Ratio("Python's analyze over the command, shop 270", partial(analyze, False), at_most=1.1)
+        yield Ratio("Python's analyze with its start, over the command", partial(analyze, True))
+        for name, kind in (("step", "def"), ("async step", "async def")):
+            work = partial(milliseconds_a_step, self.files, kind)
+            yield Ratio(f"Milliseconds that the Python plugin adds to pytest, each {name}", work, at_most=1)
 
     def all(self, storm: bool, graphwalker: Path | None, largest: int | None) -> Iterator[Ratio]:
         if storm:

@@ -6,6 +6,7 @@ The status is 1 if a command has no job, crashes or gives a wrong answer. A slow
 """
 
 import argparse
+import itertools
 import json
 import re
 import signal
@@ -54,6 +55,7 @@ def options() -> argparse.Namespace:
     add("--library", type=Path, help="likewise for benches/library.rs; with --binary alone, the library is left out")
     add("--timeout", type=float, default=10, help="the seconds for each job (default 10); ratios get thirty times that")
     add("--storm", action="store_true", help="compare with Storm, through this Python's stormpy")
+    add("--python", action="store_true", help="time this Python's usecast package, and its pytest plugin")
     add("--graphwalker", type=Path, metavar="JAR", help="compare with GraphWalker's command line")
     add("--largest", type=int, metavar="N", help="solve shop at this size; 2870 has 100 million states")
     add("--list", action="store_true", help="name the jobs, and time none")
@@ -196,6 +198,7 @@ def main() -> None:
         jobs = [job for job in jobs if re.search(given.filter, f"{job.name}, {job.input}")]
         comparisons = Ratios(Inputs(files.binary, files.folder, 30 * given.timeout))
         ratios = comparisons.all(given.storm, given.graphwalker and given.graphwalker.resolve(), given.largest)
+        ratios = itertools.chain(ratios, comparisons.of_python() if given.python else [])
         chosen = [ratio for ratio in ratios if re.search(given.filter, f"ratio: {ratio.name}")]
         if not jobs and not chosen:
             sys.exit("the filter fits no job; --list names them")

@@ -11,5 +11,6 @@ mod faults;
 mod interchange;
 mod learn;
 mod load;
+mod python_docs;
 mod support;
 mod trace;

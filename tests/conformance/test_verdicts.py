@@ -4,19 +4,22 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pytest
-from runners import with_behave, with_junit, with_k6, with_locust, with_pytest, with_run
+from runners import with_behave, with_junit, with_k6, with_locust, with_plugin, with_pytest, with_run
 from table import CASES, TABLE, Cases, Data, Verdicts, with_severity
 
 Play = Callable[[Cases, Path], Verdicts]
 
 # An adapter of one's own has no step definitions that could slip.
 ANSWERS = {name: case for name, case in CASES.items() if "definitions" not in case}
+# The plugin has the judge of `run`, but shares the puppet's clock, so its limit on chatter cannot be scaled down.
+QUIET = {name: case for name, case in CASES.items() if not any("repeats_for" in each for each in case["answers"])}
 # Each runner, with what it plays.
 RUNNERS: dict[str, tuple[Play, str, Cases]] = {
     "junit": (with_junit.play, "saved test", CASES),
     "pytest": (with_pytest.play, "saved test", CASES),
     "behave": (with_behave.play, "saved test", CASES),
     "run": (with_run.play, "model", CASES),
+    "pytest-plugin": (with_plugin.play, "model", QUIET),
     "run-own-adapter": (with_run.play_with_own_adapter, "model", ANSWERS),
     "run-saved-suite": (with_run.play_saved_suite, "saved test", ANSWERS),
     "k6": (with_k6.play, "load", CASES),

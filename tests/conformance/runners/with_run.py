@@ -42,6 +42,10 @@ def play_by_clock(cases: Cases, folder: Path, source: str, adapter: str, clock: 
     command = shlex.join(["env", "-u", "LD_PRELOAD", sys.executable, adapter])
     options = ["--adapter", command, "--timeout", "1h", "--keep-going", "-o", "results.jsonl"]
     run(*clock, os.environ["USECAST"], "run", source, *sample, *options, cwd=folder, check=False)
+    return read_results(folder)
+
+
+def read_results(folder: Path) -> Verdicts:
     header, *results = read_lines(folder / "results.jsonl")
     verdicts: Verdicts = {}
     for result in results:

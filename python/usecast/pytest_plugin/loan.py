@@ -1,0 +1,73 @@
+"""A `usecast run` that has lent its tests to pytest. It draws, judges and records them on a thread of its own."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from .._calls import Running
+from ..answers import Assessment
+
+Data = dict[str, Any]
+
+__tracebackhide__ = True
+
+ABANDONED = json.dumps({"ok": False, "verdict": "error", "message": "pytest has left the test"})
+
+
+class Loan:
+    def __init__(self, words: list[str], *, record: bool) -> None:
+        self.running = Running(["run", "--adapter=pytest", *words], lend=True, record=record)
+        # An exception, such as pytest-timeout's, can cut a test short at any point.
+        self.is_waiting = True
+        self.is_playing = False
+        offer = self.receive()
+        self.header: Data = offer["header"]
+        # The words of `usecast run` for the same tests.
+        self.arguments: str = offer["arguments"]
+        # Whether a sequential plan has its claim.
+        self.is_accepted: bool = offer["accepted"]
+        self.numbers: list[int] = [] if self.is_accepted else offer["numbers"]
+
+    def receive(self) -> Data:
+        line = self.running.next()
+        if line is None:
+            self.is_waiting = self.is_playing = False
+            self.running.answer(Assessment)
+            raise RuntimeError("the run has ended")
+        said: Data = json.loads(line)
+        self.is_waiting, self.is_playing = False, "op" in said
+        return said
+
+    def exchange(self, line: str) -> Data:
+        self.running.call.send(line)
+        self.is_waiting = True
+        return self.receive()
+
+    def order(self, order: str, **more: object) -> Data:
+        if self.is_waiting:
+            self.receive()
+        while self.is_playing:
+            self.exchange(ABANDONED)
+        return self.exchange(json.dumps({"order": order, **more}))
+
+    def play(self, number: int, retries: int, answer: Callable[[Data], str]) -> tuple[Data, str]:
+        """Play a test, of which `answer` takes each request. Give its record, and its last steps in words."""
+        said = self.order("play", number=number, retries=retries)
+        while "op" in said:
+            said = self.exchange(answer(said))
+        return said["record"], said["details"]
+
+    def start(self, test: str) -> None:
+        self.order("start", id=test)
+
+    def add(self, record: Data, attachments: dict[str, str]) -> None:
+        """The attachments are in Base64, by their names."""
+        self.is_accepted = self.order("add", record=record, attachments=attachments)["accepted"]
+
+    def finish(self) -> Assessment | None:
+        """Give what the results prove, unless none were written."""
+        self.running.call.close()
+        while self.running.next() is not None:
+            pass
+        answer = self.running.answer(Assessment)
+        return answer if answer.exit_status <= 1 else None

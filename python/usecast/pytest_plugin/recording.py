@@ -1,0 +1,118 @@
+"""The hooks of the one process that writes the results and states the claims. Under xdist, that is the controller."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from .._errors import Error, Message
+from . import results
+from .model import Model
+from .options import respelled
+
+
+@dataclass
+class Ledger:
+    """What has been written of one model's tests."""
+
+    model: Model
+    file: Path
+    # Their tokens.
+    written: set[str] = field(default_factory=set)
+    # The tests that have a result which is no pass.
+    spoilt: set[str] = field(default_factory=set)
+    has_begun: bool = False
+
+    def start(self, test: str) -> None:
+        if not self.has_begun:
+            self.file.parent.mkdir(parents=True, exist_ok=True)
+            self.has_begun = True
+        if test not in self.spoilt:
+            self.model.loan.start(test)
+
+    def take(self, test: str, report: pytest.TestReport) -> None:
+        carried = getattr(report, "usecast", [])
+        # A worker that has crashed sends nothing.
+        if not report.passed and test not in self.spoilt and all(map(results.passed, carried)):
+            carried = [results.from_report(test, report)]
+        for result in carried:
+            if result["token"] not in self.written:
+                self.written.add(result["token"])
+                self.model.loan.add(result["record"], result["attachments"])
+                if not results.passed(result):
+                    self.spoilt.add(test)
+
+
+class Recorder:
+    def __init__(self, config: pytest.Config, files: dict[Model, Path | None]) -> None:
+        self.config = config
+        self.models = list(files)
+        self.ledgers = [Ledger(model, file) for model, file in files.items() if file]
+        self.is_distributed = False
+        # The tests that have started, by pytest's names for them.
+        self.started: dict[str, tuple[Ledger, str]] = {}
+        # For each model: whether its claim is shown, and what there is to say.
+        self.endings: list[tuple[Model, bool, str]] = []
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        self.is_distributed = True
+        node.workerinput["usecast"] = [
+            {
+                **{name: getattr(model, name) for name in ("path", "name", "numbers", "retries", "arguments")},
+                "steps_file": str(model.steps_file),
+                "identity": [model.tag, model.loan.header["model"]["digest"]],
+            }
+            for model in self.models
+        ]
+
+    def pytest_report_header(self) -> list[str]:
+        lines = []
+        for model in self.models:
+            tests = f"{len(model.numbers):,} test{'s' * (len(model.numbers) != 1)}"
+            lines.append(f"usecast: {model.path}, {tests}, seed {model.loan.header['seed']}")
+        return lines
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        for ledger in self.ledgers:
+            # What a sequential plan no longer needs is skipped, except by workers, which do not hear of that.
+            if (test := ledger.model.test_in(nodeid)) and (self.is_distributed or not ledger.model.loan.is_accepted):
+                self.started[nodeid] = ledger, test
+                self.or_exit(ledger.start, test)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if found := self.started.get(report.nodeid):
+            self.or_exit(found[0].take, found[1], report)
+
+    def or_exit(self, write: Any, *arguments: object) -> None:
+        """No test is played whose result could not be kept."""
+        try:
+            write(*arguments)
+        except (Error, OSError) as error:
+            pytest.exit(respelled(str(error)), pytest.ExitCode.USAGE_ERROR)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        self.endings = [(ledger.model, *self.close(ledger)) for ledger in self.ledgers]
+        if self.endings and session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
+            is_good = all(is_shown for _, is_shown, _ in self.endings)
+            session.exitstatus = pytest.ExitCode.OK if is_good else pytest.ExitCode.TESTS_FAILED
+
+    def close(self, ledger: Ledger) -> tuple[bool, str]:
+        loan = ledger.model.loan
+        try:
+            answer = loan.finish()
+        except Error as error:
+            return False, str(error)
+        if answer is None:
+            said: list[Message] = [message for message in loan.running.messages if message.kind == "warning"]
+            return False, "\n".join([*(each.text for each in said), "Not shown: pytest ran none of its tests."])
+        file = os.path.relpath(ledger.file) if ledger.file.is_relative_to(Path.cwd()) else ledger.file
+        return bool(answer), f"{answer}\nThe results are in {file}."
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        for model, is_shown, text in self.endings:
+            terminalreporter.section(f"usecast: {model.path}", green=is_shown, red=not is_shown)
+            terminalreporter.line(respelled(text))
