@@ -11,7 +11,7 @@ use crate::support::root;
 
 const OPENING: &str = r#"# Generated. `UPDATE_MANUAL=1 cargo test docs` writes it again.
 # fmt: off
-# ruff: noqa: E501, I001
+# ruff: noqa: E501
 # mypy: disable-error-code="overload-overlap"
 """A function for each command."""
 
