@@ -77,7 +77,11 @@ class Bound:
     def __init__(self, function: Function, told: str | None, values: Collection[str], has_system: bool) -> None:
         self.function = function
         self.has_system = has_system
-        parameters = list(inspect.signature(function).parameters.values())
+        try:
+            parameters = list(inspect.signature(function).parameters.values())
+        except ValueError:
+            # Some built-ins have none, as in `reset = deque`.
+            parameters = []
         if has_system:
             del parameters[: 2 if told else 1]
         named = [each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]

@@ -1,6 +1,7 @@
 """A `usecast run` that has lent its tests to pytest. It draws, judges and records them on a thread of its own."""
 
 import json
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -17,6 +18,8 @@ ABANDONED = json.dumps({"ok": False, "verdict": "error", "message": "pytest has 
 class Loan:
     def __init__(self, words: list[str], *, record: bool) -> None:
         self.running = Running(["run", "--adapter=pytest", *words], lend=True, record=record)
+        # A plugin may run tests in threads, and one must not get another's requests.
+        self.turn = threading.Lock()
         # An exception, such as pytest-timeout's, can cut a test short at any point.
         self.is_waiting = True
         self.is_playing = False
@@ -52,17 +55,20 @@ class Loan:
 
     def play(self, number: int, retries: int, answer: Callable[[Data], str]) -> tuple[Data, str]:
         """Play a test, of which `answer` takes each request. Give its record, and its last steps in words."""
-        said = self.order("play", number=number, retries=retries)
-        while "op" in said:
-            said = self.exchange(answer(said))
+        with self.turn:
+            said = self.order("play", number=number, retries=retries)
+            while "op" in said:
+                said = self.exchange(answer(said))
         return said["record"], said["details"]
 
     def start(self, test: str) -> None:
-        self.order("start", id=test)
+        with self.turn:
+            self.order("start", id=test)
 
     def add(self, record: Data, attachments: dict[str, str]) -> None:
         """The attachments are in Base64, by their names."""
-        self.is_accepted = self.order("add", record=record, attachments=attachments)["accepted"]
+        with self.turn:
+            self.is_accepted = self.order("add", record=record, attachments=attachments)["accepted"]
 
     def finish(self) -> Assessment | None:
         """Give what the results prove, unless none were written."""

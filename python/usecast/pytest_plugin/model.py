@@ -99,7 +99,11 @@ class Model:
             return
         if adapter.error:
             raise adapter.error
-        pytest.fail(f"{record['message'].splitlines()[0]}\n\n{result['details']}", pytrace=False)
+        # With every frame hidden, pytest would say so.
+        __tracebackhide__ = False
+        headline = record["message"].partition("\n")[0]
+        steps = result["details"].replace(f"\n  {record['message']}\n", "\n", 1)
+        pytest.fail(f"{headline}\n\n{steps}", pytrace=False)
 
     def replay(self, number: int) -> str:
         path, *words = shlex.split(self.arguments)
