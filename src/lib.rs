@@ -58,6 +58,7 @@ mod emit;
 mod estimate;
 mod export;
 mod family;
+mod http;
 #[cfg(any(feature = "editor", feature = "lsp"))]
 mod ide;
 mod import;
@@ -93,7 +94,7 @@ pub mod internals {
     macro_rules! open {
         ($($stage:ident)*) => { $(pub mod $stage { pub use crate::$stage::*; })* };
     }
-    open!(analysis assess audit base chain cli commands emit estimate export family import learn load machine model);
+    open!(analysis assess audit base chain cli commands emit estimate export family http import learn load machine model);
     open!(overwrite plot report run sample solve stats study suite syntax trace);
     #[cfg(any(feature = "editor", feature = "lsp"))]
     open!(ide);

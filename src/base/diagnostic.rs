@@ -47,6 +47,10 @@ impl Sources {
         self.files.len() as u32 - 1
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
     /// Takes a folder out of every name.
     pub fn omit(&mut self, folder: &str) {
         for source in &mut self.files {

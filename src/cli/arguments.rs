@@ -6,7 +6,7 @@ use clap::{Parser, Subcommand};
 
 use crate::base::display::list;
 use crate::commands::{
-    analyze, arbitrate, assess, check, emit, export, fmt, generate, impact, import, learn, load, new, plan, plot,
+    analyze, arbitrate, assess, bind, check, emit, export, fmt, generate, impact, import, learn, load, new, plan, plot,
     products, report, run, trace, verify,
 };
 
@@ -135,8 +135,15 @@ The example models are {}.", list(new::examples(), "and")))]
         json: bool,
     },
 
-    /// Test a live system through an adapter
+    /// Draft the HTTP bindings of a model's steps
     #[command(after_help = "Examples:
+  usecast bind shop.usage -o bindings.toml
+  usecast bind shop.usage --openapi openapi.yaml -o bindings.toml")]
+    Bind(bind::Request),
+
+    /// Test a live system, over HTTP or through an adapter
+    #[command(after_help = "Examples:
+  usecast run shop.usage --http bindings.toml --base-url http://localhost:3000 --reliability 99% -o results.jsonl
   usecast run atm.usage --adapter \"python tests/adapter.py\" --reliability 99.9% -o results.jsonl
   usecast run atm.usage --adapter \"python tests/adapter.py\" --resume -o results.jsonl
   usecast run suite.jsonl --adapter ./adapter --jobs 4 --build 1.4.2 -o results.jsonl")]

@@ -88,6 +88,7 @@ pub fn execute(command: Command, console: &mut impl Front) -> Result<Status, Err
         Command::Emit(request) => show(commands::emit(&request, console)?, false, console),
         Command::Products { request, json } => show(commands::products(&request, console)?, json, console),
         Command::Learn { request, json } => show(commands::learn(&request, console)?, json, console),
+        Command::Bind(request) => show(commands::bind(&request, console)?, false, console),
         Command::Run { request, json } => show(commands::run(&request, console)?, json, console),
         Command::Assess { request, json } => show(commands::assess(&request, console)?, json, console),
         // The whole trace as JSON is one of its formats, which may go to a file.

@@ -1,6 +1,6 @@
 //! `check`: every error and warning in a model. A model with errors still gets an answer, which lists them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -8,7 +8,10 @@ use super::options::ModelOptions;
 use super::{Error, Host, Outcome, Status, with_threads};
 use crate::base::diagnostic::{Diagnostic, Sources, Span};
 use crate::base::display::{counts, first_of, list};
+use crate::http::{Bindings, Bound, OpenApi, Schemas};
+use crate::machine::Machine;
 use crate::model::Model;
+use crate::sample;
 use crate::report::{self, Message, Text};
 use crate::study::size::{Line, Size};
 use crate::study::{CheckReport, Diagnostics, Extent};
@@ -30,6 +33,9 @@ pub struct Request {
     /// Check `as` and `calls` against this UML model; may be repeated
     #[arg(long, value_name = "FILE.uml")]
     pub design: Vec<PathBuf>,
+    /// Check these HTTP bindings too: name each step that is unbound or ambiguous
+    #[arg(long, value_name = "BINDINGS")]
+    pub http: Option<PathBuf>,
     #[command(flatten)]
     pub options: ModelOptions,
 }
@@ -101,14 +107,34 @@ pub fn check(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
         if let Some(design) = design {
             report.diagnostics.extend(design.check(&study));
         }
-        let found = study.reject(report.diagnostics.clone());
-        let mut answer = Answer::new(request, found, &size(&study.model, &report), &report);
+        let mut found = study.reject(report.diagnostics.clone());
         let is_sound = !report.diagnostics.iter().any(Diagnostic::is_error);
+        if let Some(path) = request.http.as_ref().filter(|_| is_sound)
+            && let Err(unbound) = check_bindings(path, &study, &study.machine(&binding)?, host)
+        {
+            found.diagnostics.extend(unbound.diagnostics);
+            if !unbound.sources.is_empty() {
+                found.sources = unbound.sources;
+            }
+        }
+        let mut answer = Answer::new(request, found, &size(&study.model, &report), &report);
         if let Some(case) = report.largest.as_ref().filter(|_| request.explain_size && is_sound) {
             answer.size = Some(study.explain_size(case, &job)?);
         }
         Ok(answer)
     })
+}
+
+/// A document that the service itself serves is not fetched.
+fn check_bindings(path: &Path, study: &Study, machine: &Machine, host: &mut dyn Host) -> Result<(), Diagnostics> {
+    let catalog = sample::catalog(machine);
+    let bindings = Bound::new(Bindings::read(path, study.sources().clone())?, &catalog, Some(machine))?.bindings;
+    if let Some(file) = bindings.openapi.as_ref().and_then(|document| document.file.as_ref())
+        && let Some(warning) = Schemas::new(&OpenApi::read(file)?, &bindings)?.warning()
+    {
+        host.warn(warning);
+    }
+    Ok(())
 }
 
 fn size(model: &Model, report: &CheckReport) -> String {

@@ -54,8 +54,8 @@ impl Error {
     /// Gives an error that has a place in the model the text to be shown with.
     pub(super) fn within(self, study: &Study) -> Error {
         match self {
-            Error::Rejected(found) => study.reject(found.diagnostics).into(),
-            Error::ClosedPipe => Error::ClosedPipe,
+            Error::Rejected(found) if found.sources.is_empty() => study.reject(found.diagnostics).into(),
+            other => other,
         }
     }
 }

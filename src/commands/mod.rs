@@ -6,6 +6,7 @@
 pub mod analyze;
 pub mod arbitrate;
 pub mod assess;
+pub mod bind;
 mod budget;
 pub mod check;
 pub mod emit;
@@ -34,6 +35,7 @@ pub mod verify;
 pub use analyze::analyze;
 pub use arbitrate::arbitrate;
 pub use assess::assess;
+pub use bind::bind;
 pub use check::check;
 pub use emit::emit;
 pub use error::{Error, unless_closed};

@@ -103,7 +103,8 @@ impl Argument<'_> {
     }
 }
 
-fn is_same(expected: &Value, shown: &Value) -> bool {
+/// Numbers are the same however they are written, and lists in any order.
+pub fn is_same(expected: &Value, shown: &Value) -> bool {
     match (expected, shown) {
         (Value::Number(expected), Value::Number(shown)) => is_same_number(expected, shown),
         (Value::Array(expected), Value::Array(shown)) => {

@@ -36,7 +36,7 @@ pub use family::*;
 pub use formula::{Formula, FormulaError, Operation, Reference, show_value};
 pub use header::*;
 pub use jsonl::{Reader, SuiteError, write_line};
-pub use matching::{Observed, Said, reported_names};
+pub use matching::{Observed, Said, is_same, reported_names};
 pub use meta::{Meta, Resumed, names_the_system};
 pub use outline::Event;
 pub use results::*;

@@ -11,7 +11,7 @@ use regex_lite::Regex;
 use crate::support::root;
 
 /// A stage may use only those before it.
-const STAGES: &str = "base stats syntax model family machine chain solve analysis suite overwrite study sample estimate emit run \
+const STAGES: &str = "base stats syntax model family machine chain solve analysis suite overwrite study sample estimate http emit run \
     assess trace audit load import learn export plot report commands ide editor lsp api cli";
 
 /// The command line leaves these to `commands`.

@@ -8,11 +8,11 @@ use super::results_file::{HeldResults, ResultsFile};
 use super::waits::Waits;
 use super::{Answer, Request};
 use crate::assess::{ClaimRequest, Inputs};
-use crate::base::display::{shell_word, spelled_out, time_span_exactly};
+use crate::base::display::{spelled_out, time_span_exactly};
 use crate::commands::options::AssessmentOptions;
 use crate::commands::{Error, Host, assess};
 use crate::model::StepId;
-use crate::run::{Adapter, Campaign, Event, Played, Program, Source, Stop};
+use crate::run::{Campaign, Event, Played, Source, Stop};
 use crate::study::Study;
 use crate::suite::{Header, Record, Severity, Verdict, split_id};
 
@@ -51,6 +51,9 @@ impl Tests<'_> {
         held: Option<HeldResults>,
         host: &mut dyn Host,
     ) -> Result<Answer, Error> {
+        let (timeout, retries) = (request.timeout.unwrap_or(TIMEOUT), request.retries.unwrap_or(RETRIES));
+        let machine = if let Source::Model(generator) = &source { Some(generator.machine) } else { None };
+        let system = request.system.open(&self.header.catalog, self.study.zip(machine), timeout, host)?;
         let mut results = None;
         let mut done = BTreeMap::new();
         if let Some(path) = &request.output {
@@ -58,8 +61,7 @@ impl Tests<'_> {
             (file, done) = ResultsFile::open(path, held, request, self.header, host)?;
             results = Some(file);
         }
-        let (timeout, retries) = (request.timeout.unwrap_or(TIMEOUT), request.retries.unwrap_or(RETRIES));
-        let launch = || Box::new(Program::new(&request.adapter, timeout, retries)) as Box<dyn Adapter>;
+        let launch = || system.adapter(timeout, retries);
         let campaign = Campaign {
             header: self.header,
             launch: &launch,
@@ -187,7 +189,7 @@ impl Recorder<'_> {
 
     fn replay_command(&self, id: &str) -> String {
         let mut command =
-            format!("usecast run {} --adapter {}", self.tests.arguments, shell_word(&self.request.adapter));
+            format!("usecast run {} {}", self.tests.arguments, self.request.system.arguments());
         if let Some(timeout) = self.request.timeout {
             command += &format!(" --timeout {}", time_span_exactly(timeout.as_secs_f64()));
         }

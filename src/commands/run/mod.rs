@@ -4,6 +4,7 @@ mod conduct;
 #[cfg(feature = "internals")]
 mod loan;
 mod results_file;
+mod system;
 mod waits;
 
 use std::io::BufRead;
@@ -29,14 +30,14 @@ use conduct::Tests;
 #[cfg(feature = "internals")]
 pub use loan::{Loan, Runner};
 use results_file::HeldResults;
+pub use system::SystemOptions;
 
 #[derive(clap::Args, Clone, Debug)]
 pub struct Request {
     /// The .usage file, or a saved suite
     pub model: PathBuf,
-    /// The shell command of a program that answers each JSON line with one
-    #[arg(long, value_name = "CMD")]
-    pub adapter: String,
+    #[command(flatten)]
+    pub system: SystemOptions,
     /// The results, as JSON Lines
     #[arg(short, long, value_name = "RESULTS", required_unless_present = "test")]
     pub output: Option<PathBuf>,
@@ -107,7 +108,7 @@ pub enum Answer {
 
 pub fn run(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
     with_threads(|| {
-        refuse_overwrite(request.output.as_deref(), [&request.model])?;
+        refuse_overwrite(request.output.as_deref(), request.system.http.iter().chain([&request.model]))?;
         meta_of(&request.meta)?;
         let held = HeldResults::take(request)?;
         let resumed = held.as_ref().and_then(HeldResults::header).filter(|_| request.resume).cloned();

@@ -3,12 +3,14 @@
 //! An adapter only does and reports. Whether the system was right is for the judge to say.
 
 mod error;
+mod http;
 mod json_lines;
 mod lanes;
 mod process;
 mod program;
 
 pub use error::AdapterError;
+pub use http::{BaseUrl, Http, Service};
 #[cfg(feature = "internals")]
 pub use json_lines::{read_acknowledgement, read_observation};
 pub use process::kill_all;
