@@ -98,7 +98,11 @@ impl<'c> Bound<'c> {
             let Some(place) = *place else { continue };
             let (binding, span) = (&self.bindings.steps[place], self.span(place));
             let is_answer = step.actor == SYSTEM;
-            errors.extend(if is_answer { check_answer(binding, &step.text, span) } else { check_stimulus(binding, span) });
+            errors.extend(if is_answer {
+                check_answer(binding, &step.text, span)
+            } else {
+                check_stimulus(binding, span)
+            });
         }
         for &(text, place) in &self.defaults {
             errors.extend(check_answer(&self.bindings.steps[place], text, self.span(place)));
@@ -133,30 +137,50 @@ impl<'c> Bound<'c> {
     }
 
     fn check_flow(&self, machine: &Machine) -> Vec<Diagnostic> {
-        let waits = machine.model.statements().filter_map(Statement::step).filter(|it| it.attributes.eventually.is_some());
+        let waits =
+            machine.model.statements().filter_map(Statement::step).filter(|it| it.attributes.eventually.is_some());
         let waits: BTreeSet<u32> = waits.map(|step| step.kind.raw()).collect();
         let mut errors = Vec::new();
         for (&step, next) in &self.next {
             let Some(before) = self.binding(step) else { continue };
             let is_stimulus = self.catalog.steps[step as usize].actor != SYSTEM;
-            let answers: Vec<(u32, &Binding)> = next.answers.iter().filter_map(|&it| Some((it, self.binding(it)?))).collect();
+            let answers: Vec<(u32, &Binding)> =
+                next.answers.iter().filter_map(|&it| Some((it, self.binding(it)?))).collect();
             for &(answer, binding) in &answers {
                 let (span, asked) = (self.span_of(answer), binding.line().or(before.line()));
                 let own_request = "give it a `request` of its own, which asks for what it shows";
                 if binding.line().is_none() && is_stimulus && before.request == Some(Request::None) {
                     let error = Diagnostic::error(span, "there is no response to recognise this step in");
-                    errors.push(error.related(self.span_of(step), "it comes after this, which sends nothing").help(own_request));
-                } else if waits.contains(&answer) && binding.line().is_none() && asked.is_some_and(|(method, _)| !is_safe(method)) {
-                    let error = Diagnostic::error(span, "this step has `eventually`, and its request cannot be sent again");
+                    errors.push(
+                        error.related(self.span_of(step), "it comes after this, which sends nothing").help(own_request),
+                    );
+                } else if waits.contains(&answer)
+                    && binding.line().is_none()
+                    && asked.is_some_and(|(method, _)| !is_safe(method))
+                {
+                    let error =
+                        Diagnostic::error(span, "this step has `eventually`, and its request cannot be sent again");
                     errors.push(error.related(self.span_of(step), "this may change the system").help(own_request));
                 }
                 let hides = |&&(other, rival): &&(u32, &Binding)| {
-                    !std::ptr::eq(binding, rival) && fits_all_of(binding, rival) && (!self.leads_to(other, answer) || self.leads_to(answer, other))
+                    !std::ptr::eq(binding, rival)
+                        && fits_all_of(binding, rival)
+                        && (!self.leads_to(other, answer) || self.leads_to(answer, other))
                 };
                 if let Some(&(other, _)) = answers.iter().find(hides) {
-                    errors.push(ambiguous(span, "another answer").related(self.span_of(other), "every response that is this fits it too"));
-                } else if next.silence && !binding.has_conditions() && binding.line().is_none() && fits_all_of(binding, before) {
-                    errors.push(ambiguous(span, "silence").related(self.span_of(step), "the system may also say nothing after this"));
+                    errors.push(
+                        ambiguous(span, "another answer")
+                            .related(self.span_of(other), "every response that is this fits it too"),
+                    );
+                } else if next.silence
+                    && !binding.has_conditions()
+                    && binding.line().is_none()
+                    && fits_all_of(binding, before)
+                {
+                    errors.push(
+                        ambiguous(span, "silence")
+                            .related(self.span_of(step), "the system may also say nothing after this"),
+                    );
                 }
             }
         }
@@ -176,7 +200,9 @@ fn ambiguous(span: Span, other: &str) -> Diagnostic {
 
 /// Whether every response that meets the conditions of `strict` meets those of `lax` too, and both would be given it.
 fn fits_all_of(lax: &Binding, strict: &Binding) -> bool {
-    let is_there = |pick| strict.has.contains(pick) || strict.equals.contains_key(pick) || strict.args.values().any(|it| it == pick);
+    let is_there = |pick| {
+        strict.has.contains(pick) || strict.equals.contains_key(pick) || strict.args.values().any(|it| it == pick)
+    };
     (lax.line().is_none() || lax.asks_alike(strict))
         && (100..600).all(|status| lax.accepts_status(status) || !strict.accepts_status(status))
         && lax.equals.iter().all(|(pick, value)| strict.equals.get(pick) == Some(value))

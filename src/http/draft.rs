@@ -85,7 +85,9 @@ pub fn draft(machine: &Machine, catalog: &Catalog, document: Option<(&OpenApi, &
 }
 
 fn describe(operation: Operation) -> String {
-    let summary = operation.fields["summary"].as_str().map(|summary| format!(" ({})", summary.lines().next().unwrap_or_default()));
+    let summary = operation.fields["summary"]
+        .as_str()
+        .map(|summary| format!(" ({})", summary.lines().next().unwrap_or_default()));
     printable(&format!("{} {}{}", operation.method.to_uppercase(), operation.path, summary.unwrap_or_default()))
 }
 
@@ -103,7 +105,8 @@ fn request(step: &StepKind, ranked: &[Operation], known: &[&str]) -> Vec<String>
     all.sort_by_key(|input| (input.place != "path", !own.contains(&input.name), !input.is_required));
     for input in all {
         let earlier = known.iter().filter(|_| input.is_required);
-        let mut alike = own.iter().filter(|name| !placed.contains(*name)).chain(earlier).filter(|name| is_alike(name, input.name));
+        let mut alike =
+            own.iter().filter(|name| !placed.contains(*name)).chain(earlier).filter(|name| is_alike(name, input.name));
         let key = format!("{}.{}", input.place, input.name.to_toml_key());
         match (alike.next(), input.place) {
             (Some(name), place) => {
@@ -122,7 +125,9 @@ fn request(step: &StepKind, ranked: &[Operation], known: &[&str]) -> Vec<String>
     lines.extend(ranked.iter().skip(1).take(RUNNERS_UP).map(|&other| format!("# Or: {}", describe(other))));
     lines.push(format!("request = {}", format!("{} {target}", operation.method.to_uppercase()).to_toml_value()));
     lines.extend(fields);
-    lines.extend(own.iter().filter(|name| !placed.contains(name)).map(|name| format!("# No place was found for {{{name}}}.")));
+    lines.extend(
+        own.iter().filter(|name| !placed.contains(name)).map(|name| format!("# No place was found for {{{name}}}.")),
+    );
     lines
 }
 
@@ -130,7 +135,8 @@ fn answer(step: &StepKind, operation: Option<Operation>) -> Vec<String> {
     let found = operation.and_then(|operation| Some((operation, response_for(operation, &step.text)?)));
     let mut lines = match found {
         Some((operation, (status, _))) => {
-            let status = status.parse::<u16>().map_or(status.to_lowercase().to_toml_value(), |status| status.to_string());
+            let status =
+                status.parse::<u16>().map_or(status.to_lowercase().to_toml_value(), |status| status.to_string());
             vec![format!("# Proposed as the answer to {}", describe(operation)), format!("status = {status}")]
         }
         None => vec!["# status = 200".into()],

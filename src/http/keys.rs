@@ -18,7 +18,11 @@ pub(super) fn check_file(bindings: &Bindings, catalog: &Catalog) -> Vec<Diagnost
     }
     for name in bindings.values.keys().filter(|name| !shown.contains(name.get_ref())) {
         let error = Diagnostic::error(bindings.span(name), format!("no step has a placeholder `{name}`"));
-        errors.push(error.suggest(name.get_ref(), shown.iter().map(String::as_str), "name the placeholder, and not its pool"));
+        errors.push(error.suggest(
+            name.get_ref(),
+            shown.iter().map(String::as_str),
+            "name the placeholder, and not its pool",
+        ));
     }
     let kept = bindings.all().flat_map(|(_, binding)| binding.keep.keys().chain(binding.secret.keys()));
     let known: BTreeSet<&str> = shown.iter().chain(kept).map(String::as_str).chain(BUILT_IN).collect();
@@ -34,7 +38,11 @@ pub(super) fn check_file(bindings: &Bindings, catalog: &Catalog) -> Vec<Diagnost
     for name in bindings.actors.keys() {
         if !named.contains(name.get_ref().as_str()) && !played.clone().any(|actor| actor == name.get_ref()) {
             let error = Diagnostic::error(bindings.span(name), format!("no request is sent as `{name}`"));
-            errors.push(error.suggest(name.get_ref(), played.clone(), "name an actor of the model, or use it in an `as`"));
+            errors.push(error.suggest(
+                name.get_ref(),
+                played.clone(),
+                "name an actor of the model, or use it in an `as`",
+            ));
         }
     }
     let actors = played.chain(bindings.actors.keys().map(|name| name.get_ref().as_str()));
@@ -47,7 +55,10 @@ pub(super) fn check_file(bindings: &Bindings, catalog: &Catalog) -> Vec<Diagnost
     }
     for (span, binding) in bindings.preparations() {
         if binding.line().is_none() || !binding.before.is_empty() || !binding.args.is_empty() {
-            errors.push(Diagnostic::error(span, "a request that prepares needs a `request`, and has no `before` or `args`"));
+            errors.push(Diagnostic::error(
+                span,
+                "a request that prepares needs a `request`, and has no `before` or `args`",
+            ));
         }
     }
     for (span, credentials) in bindings.all_credentials() {

@@ -45,7 +45,9 @@ impl OpenApi {
         };
         let root = root.map_err(|why| Diagnostic::general(format!("cannot read `{name}`: {why}")))?;
         if root.get("openapi").or(root.get("swagger")).is_none() || !root["paths"].is_object() {
-            return Err(Diagnostic::general(format!("`{name}` is no OpenAPI document: it needs `openapi` and `paths`")));
+            return Err(Diagnostic::general(format!(
+                "`{name}` is no OpenAPI document: it needs `openapi` and `paths`"
+            )));
         }
         Ok(OpenApi { root, name: name.into() })
     }
@@ -74,7 +76,8 @@ impl OpenApi {
     pub(super) fn operations(&self) -> impl Iterator<Item = Operation<'_>> {
         let items = entries(&self.root["paths"]).map(|(path, item)| (path, self.resolve(item)));
         items.flat_map(move |(path, item)| {
-            let operation = move |method| Some(Operation { document: self, method, path, item, fields: item.get(method)? });
+            let operation =
+                move |method| Some(Operation { document: self, method, path, item, fields: item.get(method)? });
             METHODS.into_iter().filter_map(operation)
         })
     }

@@ -12,7 +12,8 @@ use super::response::Response;
 use super::template::{Values, fill_with};
 use crate::suite::placeholders;
 
-const FORMS: &str = "write a JSONPath such as `$.id`, `first PATH`, `count PATH`, `header NAME`, `text REGEX` or `status`";
+const FORMS: &str =
+    "write a JSONPath such as `$.id`, `first PATH`, `count PATH`, `header NAME`, `text REGEX` or `status`";
 
 /// Two are equal if they are written alike.
 #[derive(Clone, Debug, Deserialize)]
@@ -28,7 +29,11 @@ pub enum Place {
     Header(String, Option<Regex>),
     Text(Regex),
     /// A path that holds placeholders is parsed each time that it is filled.
-    Json { take: Take, path: String, parsed: Option<JsonPath> },
+    Json {
+        take: Take,
+        path: String,
+        parsed: Option<JsonPath>,
+    },
 }
 
 /// What is made of the nodes that a JSONPath finds.
@@ -43,9 +48,12 @@ impl TryFrom<String> for Pick {
     type Error = String;
 
     fn try_from(written: String) -> Result<Pick, String> {
-        let regex = |pattern: &str| Regex::new(pattern).map_err(|error| format!("this is no regular expression: {error}"));
+        let regex =
+            |pattern: &str| Regex::new(pattern).map_err(|error| format!("this is no regular expression: {error}"));
         let place = match written.split_once(' ').unwrap_or((&written, "")) {
-            _ if written.starts_with('$') => json(if is_singular(&written) { Take::First } else { Take::All }, &written)?,
+            _ if written.starts_with('$') => {
+                json(if is_singular(&written) { Take::First } else { Take::All }, &written)?
+            }
             ("status", "") => Place::Status,
             (_, "") => return Err(FORMS.into()),
             ("first", path) => json(Take::First, path)?,
@@ -107,7 +115,8 @@ impl Pick {
             Place::Header(name, Some(regex)) => response.header(name).and_then(|text| matched(regex, &text)),
             Place::Text(regex) => matched(regex, &response.text()),
             Place::Json { take, path, parsed } => {
-                let path = parsed.as_ref().map_or_else(|| parse(path, values).map(Cow::Owned), |it| Ok(Cow::Borrowed(it)))?;
+                let path =
+                    parsed.as_ref().map_or_else(|| parse(path, values).map(Cow::Owned), |it| Ok(Cow::Borrowed(it)))?;
                 let Some(body) = response.json() else { return Ok(None) };
                 let nodes = path.query(body);
                 match take {

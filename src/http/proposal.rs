@@ -59,7 +59,8 @@ pub(super) fn is_alike(placeholder: &str, field: &str) -> bool {
         "text" | "content" => "body".into(),
         other => other.to_string(),
     };
-    let [ours, theirs]: [Words; 2] = [placeholder, field].map(|name| words(name).iter().map(|word| same(word)).collect());
+    let [ours, theirs]: [Words; 2] =
+        [placeholder, field].map(|name| words(name).iter().map(|word| same(word)).collect());
     !ours.is_empty() && !theirs.is_empty() && (ours.is_subset(&theirs) || theirs.is_subset(&ours))
 }
 
@@ -92,7 +93,8 @@ impl<'d> Proposer<'d> {
         let is_verb = |word: &str| VERBS.iter().any(|(_, verbs)| verbs.split(' ').any(|verb| verb == word));
         let score = |operation: Operation, theirs: &Words| {
             let fields = Vec::from_iter(inputs(operation).into_iter().map(|input| input.name));
-            let placed = placeholders(&step.text).filter(|name| fields.iter().any(|field| is_alike(name, field))).count();
+            let placed =
+                placeholders(&step.text).filter(|name| fields.iter().any(|field| is_alike(name, field))).count();
             // What the operation is about beyond the step counts against it.
             let of_word = |word: &String| match (own.contains(word), context.contains(word)) {
                 (true, _) if is_verb(word) => 0.5 * self.weights[word],
@@ -104,7 +106,8 @@ impl<'d> Proposer<'d> {
             let fits_method = VERBS.iter().any(|(method, verbs)| *method == operation.method && has_any(&own, verbs));
             theirs.iter().map(of_word).sum::<f64>() + placed as f64 + if fits_method { 3.0 } else { 0.0 }
         };
-        let related = self.operations.iter().filter(|(_, theirs)| !theirs.is_disjoint(&own) || !theirs.is_disjoint(&context));
+        let related =
+            self.operations.iter().filter(|(_, theirs)| !theirs.is_disjoint(&own) || !theirs.is_disjoint(&context));
         let mut scored: Vec<_> = related.map(|(operation, theirs)| (score(*operation, theirs), *operation)).collect();
         scored.sort_by(|a, b| b.0.total_cmp(&a.0));
         scored.into_iter().take_while(|(score, _)| *score > 1.0).map(|(_, operation)| operation).collect()
@@ -124,7 +127,8 @@ pub(super) fn inputs(operation: Operation<'_>) -> Vec<Input<'_>> {
     let body = document.resolve(&operation.fields["requestBody"]);
     let mut bodies = Vec::from_iter(json_schema(body).map(|schema| ("json", schema)));
     if bodies.is_empty() {
-        bodies.extend(body["content"]["application/x-www-form-urlencoded"].get("schema").map(|schema| ("form", schema)));
+        bodies
+            .extend(body["content"]["application/x-www-form-urlencoded"].get("schema").map(|schema| ("form", schema)));
     }
     let mut all = Vec::new();
     for parameter in operation.parameters() {
@@ -139,12 +143,20 @@ pub(super) fn inputs(operation: Operation<'_>) -> Vec<Input<'_>> {
             }
             _ => continue,
         };
-        all.extend(parameter["name"].as_str().map(|name| Input { place, name, is_required: parameter["required"] == true }));
+        all.extend(parameter["name"].as_str().map(|name| Input {
+            place,
+            name,
+            is_required: parameter["required"] == true,
+        }));
     }
     for (place, schema) in bodies {
         for part in parts(document, schema) {
             let is_required = |name: &str| items(&part["required"]).any(|required| required == name);
-            all.extend(entries(&part["properties"]).map(|(name, _)| Input { place, name, is_required: is_required(name) }));
+            all.extend(entries(&part["properties"]).map(|(name, _)| Input {
+                place,
+                name,
+                is_required: is_required(name),
+            }));
         }
     }
     all

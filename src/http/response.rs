@@ -53,7 +53,9 @@ impl Response {
         }
         for (pick, wanted) in &binding.equals {
             let (wanted, found) = (fill_json(wanted, values)?, pick.find(self, values)?);
-            let is_it = |found: &Value| if pick.is_text() { as_text(&wanted) == as_text(found) } else { is_same(&wanted, found) };
+            let is_it = |found: &Value| {
+                if pick.is_text() { as_text(&wanted) == as_text(found) } else { is_same(&wanted, found) }
+            };
             if !found.as_ref().is_some_and(is_it) {
                 return at(pick, found);
             }

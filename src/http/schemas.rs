@@ -5,17 +5,28 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
 
-use crate::base::diagnostic::Diagnostic;
-use crate::base::display::first_of;
 use super::bindings::{Binding, Bindings};
 use super::openapi::{OpenApi, entries, items, json_schema};
 use super::response::Response;
 use super::template::sole_placeholder;
-
+use crate::base::diagnostic::Diagnostic;
+use crate::base::display::first_of;
 
 /// The keywords whose value is a schema or a list of them, and those whose value names some.
 const NESTED: [&str; 13] = [
-    "items", "prefixItems", "additionalItems", "additionalProperties", "unevaluatedProperties", "contains", "allOf", "anyOf", "oneOf", "not", "if", "then", "else",
+    "items",
+    "prefixItems",
+    "additionalItems",
+    "additionalProperties",
+    "unevaluatedProperties",
+    "contains",
+    "allOf",
+    "anyOf",
+    "oneOf",
+    "not",
+    "if",
+    "then",
+    "else",
 ];
 const NAMED: [&str; 3] = ["properties", "patternProperties", "dependentSchemas"];
 /// They would give a part of the document another base, or only describe.
@@ -65,11 +76,16 @@ impl Schemas {
                     Ok::<_, String>(index)
                 };
                 let has_no_target = response["$ref"].as_str().map(|reference| Err(outside(reference)));
-                let schema = has_no_target.or_else(|| json_schema(response).map(&mut compile)).transpose().map_err(|why| {
-                    let place = format!("the response {key} to {method} {}", operation.path);
-                    Diagnostic::general(format!("cannot use the schema of {place} in `{}`: {why}", document.name))
-                })?;
-                all.push(Documented { key: key.to_uppercase(), schema, is_only_json: operation.gives_only_json(response) });
+                let schema =
+                    has_no_target.or_else(|| json_schema(response).map(&mut compile)).transpose().map_err(|why| {
+                        let place = format!("the response {key} to {method} {}", operation.path);
+                        Diagnostic::general(format!("cannot use the schema of {place} in `{}`: {why}", document.name))
+                    })?;
+                all.push(Documented {
+                    key: key.to_uppercase(),
+                    schema,
+                    is_only_json: operation.gives_only_json(response),
+                });
             }
             schemas.by_request.entry(method.into()).or_default().insert(target.into(), all);
         }
@@ -94,7 +110,10 @@ impl Schemas {
         let Some(body) = response.json() else { return Some("it is no JSON".into()) };
         let error = self.compiled.validate(body, schema).err()?;
         let ValidationError { instance_location, kind, .. } = deepest(&error);
-        Some(format!("at `{}`, {kind}", Some(instance_location.to_string()).filter(|it| !it.is_empty()).unwrap_or("/".into())))
+        Some(format!(
+            "at `{}`, {kind}",
+            Some(instance_location.to_string()).filter(|it| !it.is_empty()).unwrap_or("/".into())
+        ))
     }
 }
 

@@ -17,7 +17,7 @@ mod shrink;
 mod start;
 mod timely;
 
-pub use adapter::{Adapter, Program, kill_all};
+pub use adapter::{Adapter, BaseUrl, Http, Program, Service, kill_all};
 #[cfg(feature = "internals")]
 pub use adapter::{AdapterError, Launch, read_acknowledgement, read_observation};
 pub use campaign::{Campaign, Event, Source};

@@ -188,8 +188,7 @@ impl Recorder<'_> {
     }
 
     fn replay_command(&self, id: &str) -> String {
-        let mut command =
-            format!("usecast run {} {}", self.tests.arguments, self.request.system.arguments());
+        let mut command = format!("usecast run {} {}", self.tests.arguments, self.request.system.arguments());
         if let Some(timeout) = self.request.timeout {
             command += &format!(" --timeout {}", time_span_exactly(timeout.as_secs_f64()));
         }

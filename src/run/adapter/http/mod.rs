@@ -90,15 +90,22 @@ impl<'a> Http<'a> {
     }
 
     /// Sends the request of a step, and holds the response against its schema.
-    fn ask(&mut self, binding: &'a Binding, from: (Option<&'a str>, u8, Own), timer: Duration) -> Result<Latest<'a>, AdapterError> {
+    fn ask(
+        &mut self,
+        binding: &'a Binding,
+        from: (Option<&'a str>, u8, Own),
+        timer: Duration,
+    ) -> Result<Latest<'a>, AdapterError> {
         let (actor, lane, own) = from;
         let actor = binding.actor.as_deref().or(actor);
         let sender = self.session.enter(binding, Sender { actor, lane, own: &own, client: None })?;
         let (client, arrived) = (sender.client, self.session.send(binding, sender, timer)?);
         // The response to another operation has another schema.
-        let breach = self.session.service.schemas.breach(binding, &arrived.response).filter(|_| arrived.redirected_to.is_none());
+        let breach =
+            self.session.service.schemas.breach(binding, &arrived.response).filter(|_| arrived.redirected_to.is_none());
         if let Some((breach, (method, target))) = breach.zip(binding.line()) {
-            let message = format!("the response {} to {method} {target} breaks its schema: {breach}", arrived.response.status);
+            let message =
+                format!("the response {} to {method} {target} breaks its schema: {breach}", arrived.response.status);
             return Err(reported(Verdict::Fail, self.session.secrets.conceal(&message)));
         }
         Ok(Latest { binding, arrived, actor, lane, own, client, told: vec![] })
@@ -118,7 +125,8 @@ impl<'a> Http<'a> {
     fn take_back(&mut self, expected: &[Candidate], timer: Duration) -> Result<(), AdapterError> {
         self.previous = self.before_that;
         let reads_latest = expected.iter().any(|candidate| candidate.binding.line().is_none());
-        let repeatable = |latest: &Latest| reads_latest && latest.binding.line().is_some_and(|(method, _)| is_safe(method));
+        let repeatable =
+            |latest: &Latest| reads_latest && latest.binding.line().is_some_and(|(method, _)| is_safe(method));
         if let Some(Latest { binding, actor, lane, own, .. }) = self.latest.take_if(|latest| repeatable(latest)) {
             self.latest = Some(self.ask(binding, (actor, lane, own), timer)?);
         }
@@ -130,7 +138,8 @@ impl<'a> Http<'a> {
             Some(step) => self.session.own(step)?,
             None => reported_names(placeholders(candidate.text)).into_iter().map(|name| (name.into(), None)).collect(),
         };
-        let (response, values) = (&latest.arrived.response, &|name: &str| self.session.value(latest.sender(&own), name));
+        let (response, values) =
+            (&latest.arrived.response, &|name: &str| self.session.value(latest.sender(&own), name));
         if let Some(difference) = response.differs_from(candidate.binding, values)? {
             return Ok(Err(difference));
         }
@@ -140,8 +149,12 @@ impl<'a> Http<'a> {
             let value = match candidate.binding.args.get(name) {
                 None => sent.clone(),
                 Some(pick) => match pick.find(response, values)? {
-                    None if !arg.is_some_and(|arg| arg.admits(None)) => return Ok(Err(Some((pick.written.clone(), Value::Null)))),
-                    Some(Value::String(text)) if pick.is_text() && !sent.as_ref().is_some_and(Value::is_string) => Some(typed(text)),
+                    None if !arg.is_some_and(|arg| arg.admits(None)) => {
+                        return Ok(Err(Some((pick.written.clone(), Value::Null))));
+                    }
+                    Some(Value::String(text)) if pick.is_text() && !sent.as_ref().is_some_and(Value::is_string) => {
+                        Some(typed(text))
+                    }
                     found => found,
                 },
             };
@@ -151,7 +164,11 @@ impl<'a> Http<'a> {
     }
 
     /// The one of these steps that a response is. Else it tells why it is not the first that is expected.
-    fn recognise(&mut self, candidates: &[Candidate<'a, '_>], latest: &mut Latest<'a>) -> Result<Result<Observed, Difference>, AdapterError> {
+    fn recognise(
+        &mut self,
+        candidates: &[Candidate<'a, '_>],
+        latest: &mut Latest<'a>,
+    ) -> Result<Result<Observed, Difference>, AdapterError> {
         let (mut fitting, mut difference) = (Vec::new(), None);
         for &candidate in candidates {
             match (self.read(candidate, latest), candidate.expected) {
@@ -164,11 +181,15 @@ impl<'a> Http<'a> {
         }
         let bound = &self.session.service.bound;
         let comes_first = |one: &Candidate| {
-            let precedes = |other: &Candidate| one.place.zip(other.place).is_some_and(|(one, other)| bound.leads_to(one, other));
+            let precedes =
+                |other: &Candidate| one.place.zip(other.place).is_some_and(|(one, other)| bound.leads_to(one, other));
             // A `default` is only what no step is.
-            fitting.iter().all(|(other, _)| other.text == one.text || precedes(other) || one.place.is_some() && other.place.is_none())
+            fitting.iter().all(|(other, _)| {
+                other.text == one.text || precedes(other) || one.place.is_some() && other.place.is_none()
+            })
         };
-        let observed = |(candidate, args): &(Candidate, Map<String, Value>)| self.observed(*candidate, args, latest.lane);
+        let observed =
+            |(candidate, args): &(Candidate, Map<String, Value>)| self.observed(*candidate, args, latest.lane);
         let is_right = |one: &&(Candidate, _)| one.0.expected.is_some_and(|step| observed(one).fits(step));
         let first = || fitting.iter().filter(|(one, _)| comes_first(one));
         let Some(found) = first().find(is_right).or(first().next()) else {
@@ -188,7 +209,8 @@ impl<'a> Http<'a> {
     }
 
     fn observed(&self, candidate: Candidate, args: &Map<String, Value>, lane: u8) -> Observed {
-        let for_model = |(name, value): (&String, &Value)| (name.clone(), self.session.for_model(name, value.clone(), lane));
+        let for_model =
+            |(name, value): (&String, &Value)| (name.clone(), self.session.for_model(name, value.clone(), lane));
         let args = Some(args.iter().map(for_model).collect());
         Observed { text: candidate.text.into(), args, unasked: candidate.place.is_none(), lane: Some(lane) }
     }
@@ -209,7 +231,10 @@ impl<'a> Http<'a> {
     fn stray(&self, latest: &Latest, difference: Difference) -> Observed {
         let (method, target) = latest.binding.line().unwrap_or_default();
         let text = format!("answers {} to {method} {target}", latest.arrived.response.status_line());
-        self.concealed(Observed { text, args: difference.map(|one| Map::from_iter([one])), ..Observed::default() }, None)
+        self.concealed(
+            Observed { text, args: difference.map(|one| Map::from_iter([one])), ..Observed::default() },
+            None,
+        )
     }
 
     /// The expected steps, then those that may follow the latest step with other data, and then the defaults.
@@ -222,7 +247,8 @@ impl<'a> Http<'a> {
             all.push(Candidate { place: Some(place), text: text(place), binding, expected: Some(step) });
         }
         for place in self.previous.into_iter().flat_map(|previous| bound.answers_after(previous)) {
-            if let Some(binding) = bound.binding(place).filter(|_| expected.iter().all(|step| step.text != text(place))) {
+            if let Some(binding) = bound.binding(place).filter(|_| expected.iter().all(|step| step.text != text(place)))
+            {
                 all.push(Candidate { place: Some(place), text: text(place), binding, expected: None });
             }
         }
@@ -231,7 +257,11 @@ impl<'a> Http<'a> {
     }
 
     /// Sends the requests that expected steps have of their own, until one's response is a step.
-    fn query(&mut self, candidates: &[Candidate<'a, '_>], timer: Duration) -> Result<Result<Observed, Option<Observed>>, AdapterError> {
+    fn query(
+        &mut self,
+        candidates: &[Candidate<'a, '_>],
+        timer: Duration,
+    ) -> Result<Result<Observed, Option<Observed>>, AdapterError> {
         let (mut stray, mut asked) = (None, Vec::<(&Binding, Own)>::new());
         for one in candidates.iter().filter(|one| one.binding.line().is_some()) {
             let Some((step, place)) = one.expected.zip(one.place) else { continue };
@@ -247,10 +277,13 @@ impl<'a> Http<'a> {
             let mut latest = self.ask(one.binding, (actor, step.lane.unwrap_or(0), own.clone()), timer)?;
             // The same step with other values would have asked for something else.
             let has_its_values = |other: &Candidate| {
-                let theirs = other.expected.filter(|_| other.text == one.text).and_then(|step| self.session.own(step).ok());
+                let theirs =
+                    other.expected.filter(|_| other.text == one.text).and_then(|step| self.session.own(step).ok());
                 theirs.is_none_or(|theirs| own.iter().all(|value| theirs.contains(value)))
             };
-            let is_alike = |other: &&Candidate| other.binding.asks_alike(one.binding) && has_its_values(other) || other.place.is_none();
+            let is_alike = |other: &&Candidate| {
+                other.binding.asks_alike(one.binding) && has_its_values(other) || other.place.is_none()
+            };
             let alike: Vec<Candidate> = candidates.iter().filter(is_alike).copied().collect();
             match self.recognise(&alike, &mut latest)? {
                 Ok(observed) => {
@@ -258,7 +291,9 @@ impl<'a> Http<'a> {
                     return Ok(Ok(observed));
                 }
                 // An error of the service's is no silence.
-                Err(difference) if latest.arrived.response.status >= 500 => return Ok(Ok(self.stray(&latest, difference))),
+                Err(difference) if latest.arrived.response.status >= 500 => {
+                    return Ok(Ok(self.stray(&latest, difference)));
+                }
                 Err(difference) => stray = stray.or(Some(self.stray(&latest, difference))),
             }
         }
@@ -268,7 +303,10 @@ impl<'a> Http<'a> {
 
 /// Text that is a number or a Boolean, as JSON writes it, is taken for that.
 fn typed(text: String) -> Value {
-    serde_json::from_str(&text).ok().filter(|value: &Value| value.is_number() || value.is_boolean()).unwrap_or(text.into())
+    serde_json::from_str(&text)
+        .ok()
+        .filter(|value: &Value| value.is_number() || value.is_boolean())
+        .unwrap_or(text.into())
 }
 
 impl Adapter for Http<'_> {
@@ -345,7 +383,9 @@ impl Http<'_> {
     fn refusal(&self, latest: &Latest, difference: Difference) -> Result<Option<Observed>, AdapterError> {
         let observed = self.stray(latest, difference);
         if self.stimulus.as_ref().is_some_and(|stimulus| stimulus.actor == GIVEN) {
-            return Err(self.session.error(&format!("what is given could not be set up: the service {}", observed.text)));
+            return Err(self
+                .session
+                .error(&format!("what is given could not be set up: the service {}", observed.text)));
         }
         Ok(Some(observed))
     }

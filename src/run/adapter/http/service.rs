@@ -53,7 +53,8 @@ fn fetch(wire: &Wire, path: &str, timeout: Duration) -> Result<OpenApi, Diagnost
     let unfetched = |why: String| Diagnostic::general(format!("cannot fetch the OpenAPI document at `{path}`: {why}"));
     let url = wire.base.join(path).map_err(unfetched)?;
     let request = Outgoing { method: "GET".into(), url, headers: HeaderMap::new(), body: None };
-    let arrived = wire.send(&request, &mut Default::default(), true, timeout).map_err(|it| unfetched(it.to_string()))?;
+    let arrived =
+        wire.send(&request, &mut Default::default(), true, timeout).map_err(|it| unfetched(it.to_string()))?;
     if arrived.response.status != 200 {
         return Err(unfetched(format!("the service answers {}", arrived.response.status_line())));
     }

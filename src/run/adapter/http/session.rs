@@ -116,7 +116,9 @@ impl<'a> Session<'a> {
         match table.keys().find(|key| of_key(key).is_some_and(|it| as_text(&it) == as_text(&value))) {
             Some(key) => serde_json::from_str(key).unwrap_or_else(|_| key.as_str().into()),
             // The model's own word for a value that has another must not pass for it.
-            None if table.contains_key(&*as_text(&value)) => format!("{} (not in [values.{name}])", as_text(&value)).into(),
+            None if table.contains_key(&*as_text(&value)) => {
+                format!("{} (not in [values.{name}])", as_text(&value)).into()
+            }
             None => value,
         }
     }
@@ -129,7 +131,8 @@ impl<'a> Session<'a> {
         }
         let by_lane = self.known.get(name).map_or(&[][..], Vec::as_slice);
         let in_lane = |lane: u8| by_lane.iter().find(|(other, _)| *other == lane);
-        let earlier = || in_lane(sender.lane).or(in_lane(0)).or(by_lane.last().filter(|_| sender.lane == 0)).map(|(_, it)| it);
+        let earlier =
+            || in_lane(sender.lane).or(in_lane(0)).or(by_lane.last().filter(|_| sender.lane == 0)).map(|(_, it)| it);
         if let Some(value) = sender.client.and_then(|client| self.clients[client].kept.get(name)).or_else(earlier) {
             return Ok(value.clone());
         }
@@ -140,7 +143,12 @@ impl<'a> Session<'a> {
             "takes" if self.takes.fract() == 0.0 => (self.takes as u64).into(),
             "takes" => self.takes.into(),
             "null" => Value::Null,
-            _ => name.strip_prefix("env.").and_then(|it| self.service.environment.get(it)).ok_or_else(missing)?.as_str().into(),
+            _ => name
+                .strip_prefix("env.")
+                .and_then(|it| self.service.environment.get(it))
+                .ok_or_else(missing)?
+                .as_str()
+                .into(),
         })
     }
 
@@ -149,7 +157,11 @@ impl<'a> Session<'a> {
         let actor = binding.actor.as_deref().or(sender.actor);
         let credentials = self.credentials(actor, sender.lane);
         let per = credentials.and_then(|it| it.per.as_ref()).map(|per| fill(per, &|name| self.value(sender, name)));
-        let key = (actor.unwrap_or_default().into(), sender.lane, per.transpose().map_err(|why| self.error(&why))?.unwrap_or_default());
+        let key = (
+            actor.unwrap_or_default().into(),
+            sender.lane,
+            per.transpose().map_err(|why| self.error(&why))?.unwrap_or_default(),
+        );
         let is_new = !self.clients.contains_key(&key);
         let entry = self.clients.entry(key);
         let client = entry.index();
@@ -169,7 +181,13 @@ impl<'a> Session<'a> {
     }
 
     /// Sends a request that must succeed. What that of a login keeps is its client's alone.
-    pub(super) fn prepare(&mut self, binding: &Binding, owner: Sender, what: &str, is_login: bool) -> Result<(), AdapterError> {
+    pub(super) fn prepare(
+        &mut self,
+        binding: &Binding,
+        owner: Sender,
+        what: &str,
+        is_login: bool,
+    ) -> Result<(), AdapterError> {
         let sender = self.enter(binding, owner)?;
         let arrived = self.send(binding, sender, Duration::ZERO)?;
         let (method, target) = binding.line().unwrap_or_default();
@@ -209,21 +227,34 @@ impl<'a> Session<'a> {
     }
 
     /// `timer` is the longest that the model allows for the response.
-    pub(super) fn send(&mut self, binding: &Binding, sender: Sender, timer: Duration) -> Result<Rc<Arrived>, AdapterError> {
+    pub(super) fn send(
+        &mut self,
+        binding: &Binding,
+        sender: Sender,
+        timer: Duration,
+    ) -> Result<Rc<Arrived>, AdapterError> {
         let (method, target) = binding.line().unwrap_or_default();
         let composed = self.compose(binding, sender);
-        let (request, basic) = composed.map_err(|why| self.error(&format!("{method} {target} cannot be sent: {why}")))?;
+        let (request, basic) =
+            composed.map_err(|why| self.error(&format!("{method} {target} cannot be sent: {why}")))?;
         if let Some(basic) = &basic {
             self.secrets.add("CREDENTIALS", &BASE64_STANDARD.encode(basic));
         }
         let jar = &mut self.clients[sender.client.unwrap_or_default()].jar;
         let (follows_redirects, has_cookies) = (binding.follows_redirects(), jar.iter_any().next().is_some());
-        let arrived = self.wire.send(&request, jar, follows_redirects, self.service.timeout.saturating_add(timer)).map(Rc::new);
+        let arrived =
+            self.wire.send(&request, jar, follows_redirects, self.service.timeout.saturating_add(timer)).map(Rc::new);
         // A short value is a setting, and would be found in every text.
         for cookie in jar.iter_any().filter(|cookie| cookie.value().len() >= 16) {
             self.secrets.add(&cookie.name().to_uppercase(), cookie.value());
         }
-        self.transcript.add(Exchange { request, basic, follows_redirects, has_cookies, arrived: arrived.as_ref().ok().cloned() });
+        self.transcript.add(Exchange {
+            request,
+            basic,
+            follows_redirects,
+            has_cookies,
+            arrived: arrived.as_ref().ok().cloned(),
+        });
         arrived.map_err(|why| {
             // Where the model sets no time, the system has broken no rule of it.
             let is_late = matches!(why, Undelivered::TimedOut(_)) && !timer.is_zero();
@@ -261,9 +292,12 @@ impl<'a> Session<'a> {
             Some(actor) => (&actor.basic, &actor.bearer),
             None => (&binding.basic, &binding.bearer),
         };
-        let both = |Basic { user, password }: &Basic| Ok::<_, String>(format!("{}:{}", fill(user, values)?, fill(password, values)?));
+        let both = |Basic { user, password }: &Basic| {
+            Ok::<_, String>(format!("{}:{}", fill(user, values)?, fill(password, values)?))
+        };
         let basic = basic.as_ref().map(both).transpose()?;
-        let bearer = bearer.as_ref().map(|token| fill(token, values)).transpose()?.map(|token| format!("Bearer {token}"));
+        let bearer =
+            bearer.as_ref().map(|token| fill(token, values)).transpose()?.map(|token| format!("Bearer {token}"));
         if let Some(text) = basic.as_ref().map(|both| format!("Basic {}", BASE64_STANDARD.encode(both))).or(bearer) {
             headers.insert(header::AUTHORIZATION, header_value("Authorization", text)?);
         }
@@ -283,5 +317,6 @@ fn add_headers(headers: &mut HeaderMap, written: &IndexMap<String, String>, valu
 }
 
 fn header_value(name: &str, text: String) -> Result<HeaderValue, String> {
-    HeaderValue::try_from(text).map_err(|_| format!("the header `{name}` would hold a line break or a control character"))
+    HeaderValue::try_from(text)
+        .map_err(|_| format!("the header `{name}` would hold a line break or a control character"))
 }

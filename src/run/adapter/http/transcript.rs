@@ -41,7 +41,11 @@ impl Transcript {
 
     pub(super) fn attachments(&self, secrets: &Secrets) -> Vec<Attachment> {
         let Some(last) = self.exchanges.back() else { return vec![] };
-        let mut text = if self.dropped > 0 { format!("({} earlier requests are left out)\n\n", self.dropped) } else { String::new() };
+        let mut text = if self.dropped > 0 {
+            format!("({} earlier requests are left out)\n\n", self.dropped)
+        } else {
+            String::new()
+        };
         for exchange in &self.exchanges {
             text += &exchange.show(secrets, if std::ptr::eq(exchange, last) { LAST_BODY } else { BODY });
         }
@@ -73,7 +77,8 @@ impl Exchange {
             let body = secrets.conceal(body);
             let cut = body.floor_char_boundary(most);
             let more = if cut < body.len() { format!(" … ({} bytes in all)", body.len()) } else { String::new() };
-            let _ = if body.is_empty() { writeln!(text) } else { writeln!(text, "\n{}{more}\n", body[..cut].trim_end()) };
+            let _ =
+                if body.is_empty() { writeln!(text) } else { writeln!(text, "\n{}{more}\n", body[..cut].trim_end()) };
         };
         part('>', format!("{method} {url}"), headers, body.as_deref().unwrap_or_default());
         match self.arrived.as_deref() {
@@ -98,7 +103,8 @@ impl Exchange {
         words.extend((self.follows_redirects && was_redirected).then(|| "--location".into()));
         words.extend(self.has_cookies.then(|| "--cookie \"$COOKIES\"".into()));
         for (name, value) in fields(headers) {
-            let is_plain = is_credential(name) && secrets.conceal(self.basic.as_ref().unwrap_or(&value)) == *self.basic.as_ref().unwrap_or(&value);
+            let is_plain = is_credential(name)
+                && secrets.conceal(self.basic.as_ref().unwrap_or(&value)) == *self.basic.as_ref().unwrap_or(&value);
             words.push(match self.basic.as_ref().filter(|_| name == header::AUTHORIZATION) {
                 Some(basic) if is_plain => {
                     format!("--user {}:\"$PASSWORD\"", secrets.shell_word(basic.split(':').next().unwrap_or_default()))

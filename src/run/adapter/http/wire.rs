@@ -57,7 +57,8 @@ impl BaseUrl {
 }
 
 fn within(from: &Url, link: &str) -> Option<Url> {
-    let mut url = from.join(link).ok().filter(|url| url.origin() == from.origin() && url.authority() == from.authority())?;
+    let mut url =
+        from.join(link).ok().filter(|url| url.origin() == from.origin() && url.authority() == from.authority())?;
     url.set_fragment(None);
     Some(url)
 }
@@ -142,12 +143,14 @@ impl Wire {
     /// Fails unless something listens at the address. It sends no request.
     pub(super) fn probe(&self, timeout: Duration) -> Result<(), Diagnostic> {
         let connect = || {
-            let mut tries = self.base.0.socket_addrs(|| None)?.into_iter().map(|it| TcpStream::connect_timeout(&it, timeout));
+            let mut tries =
+                self.base.0.socket_addrs(|| None)?.into_iter().map(|it| TcpStream::connect_timeout(&it, timeout));
             let first = tries.next().unwrap_or(Err(std::io::ErrorKind::NotFound.into()));
             first.or_else(|error| tries.find(Result::is_ok).unwrap_or(Err(error)))
         };
         connect().map(drop).map_err(|error| {
-            Diagnostic::general(format!("cannot reach {}: {error}", self.base.as_str())).help("start the service, or mend --base-url")
+            Diagnostic::general(format!("cannot reach {}: {error}", self.base.as_str()))
+                .help("start the service, or mend --base-url")
         })
     }
 
@@ -163,10 +166,11 @@ impl Wire {
         let mut redirected: Option<Outgoing> = None;
         for _ in 0..=MAX_REDIRECTS {
             let sent = redirected.as_ref().unwrap_or(request);
-            let response = self.send_once(sent, jar, timeout.saturating_sub(began.elapsed())).map_err(|error| match error {
-                Undelivered::Other(ureq::Error::Timeout(_)) => Undelivered::TimedOut(timeout),
-                other => other,
-            })?;
+            let response =
+                self.send_once(sent, jar, timeout.saturating_sub(began.elapsed())).map_err(|error| match error {
+                    Undelivered::Other(ureq::Error::Timeout(_)) => Undelivered::TimedOut(timeout),
+                    other => other,
+                })?;
             match follows_redirects.then(|| redirection(sent, &response)).flatten() {
                 Some(next) => redirected = Some(next),
                 None => return Ok(Arrived { response, redirected_to: redirected.map(|last| last.url) }),
@@ -182,7 +186,8 @@ impl Wire {
             let kept = jar.get_request_values(&url).map(|(name, value)| format!("{name}={value}"));
             let written = headers.get(header::COOKIE).map(|it| String::from_utf8_lossy(it.as_bytes()).into_owned());
             let cookies = Vec::from_iter(written.into_iter().chain(kept)).join("; ");
-            headers.extend(HeaderValue::try_from(cookies).ok().filter(|it| !it.is_empty()).map(|it| (header::COOKIE, it)));
+            headers
+                .extend(HeaderValue::try_from(cookies).ok().filter(|it| !it.is_empty()).map(|it| (header::COOKIE, it)));
         }
         let mut head = http::Request::builder().method(request.method.as_str()).uri(&request.url);
         if let Some(all) = head.headers_mut() {
@@ -236,7 +241,12 @@ fn redirection(sent: &Outgoing, response: &Response) -> Option<Outgoing> {
 
 fn certificates(path: &Path) -> Result<RootCerts, Diagnostic> {
     let pem = std::fs::read(path).map_err(|error| files::unreadable(path, files::explain(&error)))?;
-    let items = parse_pem(&pem).filter_map(|item| if let Ok(PemItem::Certificate(it)) = item { Some(it) } else { None });
+    let items =
+        parse_pem(&pem).filter_map(|item| if let Ok(PemItem::Certificate(it)) = item { Some(it) } else { None });
     let all = Vec::from_iter(items);
-    if all.is_empty() { Err(files::unreadable(path, "it has no certificate in PEM")) } else { Ok(RootCerts::new_with_certs(&all)) }
+    if all.is_empty() {
+        Err(files::unreadable(path, "it has no certificate in PEM"))
+    } else {
+        Ok(RootCerts::new_with_certs(&all))
+    }
 }
