@@ -1,6 +1,6 @@
 //! The manual is true: its commands give their printed output, its models pass `check`, and its links lead somewhere.
 //!
-//! Each page runs in a folder of its own that holds the models and examples. A `usage` block that names a file is
+//! Each page runs in a folder of its own that holds the models and examples. A `usage` or `toml` block that names a file is
 //! saved as that. In a `console` block, a line `...` stands for any lines.
 #![cfg(unix)]
 
@@ -95,6 +95,7 @@ fn faults(page: &Path) -> Vec<String> {
                     }
                 }
             }
+            ("toml", name) if !name.is_empty() => fs::write(folder.path().join(name), &block[3]).unwrap(),
             _ => {}
         }
     }

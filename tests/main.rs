@@ -8,6 +8,7 @@ mod editor;
 mod emit;
 mod family;
 mod faults;
+mod http;
 mod interchange;
 mod learn;
 mod load;
