@@ -14,7 +14,7 @@ use crate::model::Model;
 use crate::report::{self, Message, Text};
 use crate::sample;
 use crate::study::size::{Line, Size};
-use crate::study::{CheckReport, Diagnostics, Extent};
+use crate::study::{CheckReport, Diagnostics, Extent, Study};
 use crate::trace::Design;
 
 #[derive(clap::Args, Clone, Debug)]

@@ -118,6 +118,10 @@ impl Wire {
     /// It trusts the certificates in `ca`, or else those that the system does.
     pub(super) fn new(base: BaseUrl, ca: Option<&Path>) -> Result<Wire, Diagnostic> {
         let roots = ca.map(certificates).transpose()?.unwrap_or(RootCerts::PlatformVerifier);
+        #[allow(
+            deprecated,
+            reason = "the other provider adds minutes to a build, for key exchanges that no server needs"
+        )]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let config = Config::builder()
             .proxy(None)
