@@ -69,6 +69,7 @@ def on_shape(files: Inputs, name: str) -> Iterator[Job]:
     every_way = (CLI, COMMANDS, API)
     yield plain("fmt", "--check")
     yield plain("check", "")
+    yield plain("bind", "-o out.toml")
     yield plain("analyze", "", ways=every_way, check=has_mean_length)
     yield plain("plan", "--reliability 99.9%", ways=every_way)
     yield plain("generate random", f"--random {TESTS} --seed 1 -o out.jsonl", ways=every_way)
