@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
+use toml_writer::ToTomlKey;
 
 use super::bindings::{Binding, Bindings, Request};
-use super::draft::heading;
 use super::keys::{check_answer, check_file, check_stimulus};
 use super::succession::{Next, succession};
 use crate::base::diagnostic::{Diagnostic, Span};
@@ -29,6 +29,11 @@ pub struct Bound<'c> {
 /// `Actor: text`.
 pub(super) fn name_of(step: &StepKind) -> String {
     format!("{}: {}", step.actor, step.text)
+}
+
+/// That of a step's table.
+pub(super) fn heading(name: &str) -> String {
+    format!("[steps.{}]", name.to_toml_key())
 }
 
 impl<'c> Bound<'c> {

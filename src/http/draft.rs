@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use toml_writer::{ToTomlKey, ToTomlValue};
 
-use super::bound::name_of;
+use super::bound::{heading, name_of};
 use super::openapi::{OpenApi, Operation};
 use super::proposal::{Proposer, inputs, is_alike, path_to, response_for};
 use super::succession::succession;
@@ -31,10 +31,6 @@ pub struct Drafted {
     pub text: String,
     pub steps: usize,
     pub proposed: usize,
-}
-
-pub(super) fn heading(name: &str) -> String {
-    format!("[steps.{}]", name.to_toml_key())
 }
 
 /// With a document, `file` is its path as the bindings are to have it.

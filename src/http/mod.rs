@@ -4,6 +4,7 @@
 
 mod bindings;
 mod bound;
+mod conditions;
 mod draft;
 mod keys;
 mod openapi;
@@ -16,8 +17,9 @@ mod template;
 
 pub use bindings::{Basic, Binding, Bindings, Credentials, Document};
 pub use bound::{Bound, is_safe};
+pub use conditions::Difference;
 pub use draft::{Drafted, draft};
 pub use openapi::OpenApi;
-pub use response::{Difference, Response};
+pub use response::Response;
 pub use schemas::Schemas;
 pub use template::{Values, as_text, escape, fill, fill_json, fill_target, form_of};
