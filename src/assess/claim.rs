@@ -250,6 +250,6 @@ fn standing(is_shown: bool, is_refuted: bool) -> Standing {
 }
 
 /// 1 − θ, rounded down.
-pub fn below(theta: f64) -> f64 {
+pub(super) fn below(theta: f64) -> f64 {
     (1.0 - theta).next_down().max(0.0)
 }
