@@ -1,7 +1,7 @@
 //! What can be typed next: the templates at the start of a line, and the names that are valid further on.
 
 use super::scope::{Scope, exits};
-use super::templates::{Piece, Position, TEMPLATES};
+use super::templates::{Piece, Position, TEMPLATES, Template, severities};
 use super::{inputs, placement};
 use crate::base::diagnostic::Span;
 use crate::syntax::{Declaration, Document, Keyword, Slots, SourceRows, ends_in_quotes, open_placeholder};
@@ -101,7 +101,8 @@ impl Caret<'_> {
     fn in_expression(&self, code: &str) -> Vec<Completion> {
         let (word, typed) = (self.word(), &self.scope.typed);
         let before = &code[..code.len() - word.len()];
-        let names = if ends_in_quotes(code) {
+        // What follows the digits of a number is its unit.
+        let names = if ends_in_quotes(code) || word.starts_with(|c: char| c.is_ascii_digit()) {
             vec![]
         } else if let Some(object) = before.strip_suffix('.').filter(|object| !object.ends_with('.')) {
             let start = object.trim_end_matches(|c| c == '.' || unicode_ident::is_xid_continue(c)).len();
@@ -162,6 +163,18 @@ impl Caret<'_> {
         open.map(|input| self.item(&format!("{} = ", input.name.text), "input", word)).collect()
     }
 
+    /// After `interrupts:`. The use case has not begun, so it has no locals yet.
+    fn in_interrupt(&self, terms: &str) -> Vec<Completion> {
+        let word = self.word();
+        let mut items = self.in_expression(terms);
+        items.retain(|item| self.scope.globals.contains(&item.label) || !self.scope.words.contains(&item.label));
+        if terms == word {
+            let ways = [("every ", "At a rate of time in the field"), ("when ", "Whenever a condition holds")];
+            items.splice(..0, ways.map(|(start, detail)| self.item(start, detail, word)));
+        }
+        items
+    }
+
     /// The names that the line's first word calls for, if it calls for any.
     fn after_keyword(&self) -> Option<Vec<Completion>> {
         let scope = &self.scope;
@@ -176,7 +189,12 @@ impl Caret<'_> {
             return Some(self.values(scope.declared_actors(), rest.strip_prefix("to ")?));
         }
         if let Some(field) = first.strip_suffix(':').and_then(Keyword::from_word) {
-            return (field.info().slots == Slots::ColonCondition).then(|| self.in_expression(rest));
+            return match field.info().slots {
+                Slots::ColonCondition => Some(self.in_expression(rest)),
+                Slots::ColonName => Some(self.values(&scope.others, rest)),
+                Slots::Interrupt => Some(self.in_interrupt(rest)),
+                _ => None,
+            };
         }
         let keyword = Keyword::from_word(first)?;
         Some(match (keyword, keyword.info().slots) {
@@ -201,6 +219,7 @@ impl Caret<'_> {
                 numbers.chain(self.values(&scope.states, rest)).collect()
             }
             (Keyword::Covers, _) => self.values(&scope.requirements, rest.rsplit([',', ' ']).next().unwrap_or(rest)),
+            (Keyword::Severity, _) if rest == word => self.values(&severities(), word),
             (Keyword::Vary, _) => self.values(&scope.variations, word),
             (Keyword::Variant, _) if rest == word => self.values(&scope.variants, word),
             (Keyword::Extension, _) if !rest.contains(' ') => self.values(&scope.extensions, rest),
@@ -209,7 +228,7 @@ impl Caret<'_> {
             // After its colon, a branch has its title.
             (_, Slots::Branch | Slots::NamedBranch | Slots::Extension) if rest.contains(':') => vec![],
             (_, Slots::Branch | Slots::NamedBranch | Slots::Extension | Slots::Condition | Slots::Else)
-            | (Keyword::Set | Keyword::Rule, _) => self.in_expression(rest),
+            | (Keyword::Set | Keyword::Rule | Keyword::Takes | Keyword::Costs, _) => self.in_expression(rest),
             _ => return None,
         })
     }
@@ -220,7 +239,9 @@ impl Caret<'_> {
         let block = self.parent.and_then(|row| self.source.upward(row).find(|&outer| rows[outer].opens()));
         let block = block.and_then(|row| rows[row].keyword());
         let in_flow = declaration.is_some_and(Keyword::is_flow);
-        let fits = |position: Position| match position {
+        let in_lanes = block == Some(Keyword::Parallel);
+        let fits = |template: &&Template| match template.position {
+            _ if in_lanes => template.keyword == Some(Keyword::Do),
             Position::Top => self.parent.is_none(),
             Position::Entry(keyword) => declaration == Some(keyword),
             Position::Field | Position::Extension => in_flow && block == declaration,
@@ -231,13 +252,13 @@ impl Caret<'_> {
             Position::Part { block: keyword, .. } => block == Some(keyword),
         };
         let mut items = Vec::new();
-        for template in TEMPLATES.iter().filter(|template| fits(template.position)) {
+        for template in TEMPLATES.iter().filter(fits) {
             if let Some(pieces) = template.pieces(&self.scope) {
                 items.push(Completion { template: Some(pieces), ..self.item(template.id, template.label, self.typed) });
             }
         }
         let mut words = Vec::new();
-        if in_flow {
+        if in_flow && !in_lanes {
             words.extend(self.scope.actors.iter().map(|actor| format!("{actor}: ")));
             if block == Some(Keyword::UseCase) {
                 words.extend(Keyword::headings().map(|keyword| format!("{}: ", keyword.spelling())));

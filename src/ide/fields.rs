@@ -3,7 +3,7 @@
 use super::names::Names;
 use super::{At, EditError, Edited, inputs, numbering, patch};
 use crate::base::diagnostic::Span;
-use crate::syntax::{Document, Keyword, Row, Slots, SourceRows};
+use crate::syntax::{Document, Keyword, Patch, Row, Slot, Slots, SourceRows};
 
 /// The name of a heading's one part.
 pub(super) fn heading_slot(heading: Keyword) -> &'static str {
@@ -12,8 +12,10 @@ pub(super) fn heading_slot(heading: Keyword) -> &'static str {
 
 /// Whether a part is left out, with what leads to it, when it is empty.
 pub(super) fn is_optional(row: &Row, field: &str) -> bool {
-    matches!(field, "weight" | "guard" | "title" | "initial" | "class" | "source" | "after" | "takes" | "inputs")
-        || row.is(Keyword::Else)
+    matches!(
+        field,
+        "weight" | "guard" | "title" | "initial" | "class" | "source" | "after" | "takes" | "inputs" | "every"
+    ) || row.is(Keyword::Else)
 }
 
 pub(super) fn set(
@@ -48,6 +50,9 @@ pub(super) fn set(
     } else {
         vec![(with_lead, format!("{}{value}", slot.lead))]
     };
+    if field == "every" && slot.led == value.is_empty() {
+        patches = vec![other_way_to_come(source, index, slot, &value)];
+    }
     if matches!(field, "name" | "target") && !moves_extension {
         let names = Names::new(document);
         let declared = names.mentions.iter().find(|mention| mention.declares && mention.span == slot.span);
@@ -75,6 +80,13 @@ pub(super) fn set(
         patched = numbering::renumber(&patched, file, source.root(index));
     }
     Ok(patched.into())
+}
+
+/// A chance is no time, so an interrupt that gains or loses its `every` gets a new weight too.
+fn other_way_to_come(source: &SourceRows, index: usize, every: Slot, value: &str) -> Patch {
+    let weight = source.slots(index).into_iter().find(|slot| slot.name == "weight").unwrap_or(every);
+    let text = if value.is_empty() { " 1%".into() } else { format!(" {value} 8h") };
+    (Span { start: every.from, ..weight.span }, text)
 }
 
 /// Checks that the file has so many rows, and that this row's field has this value.

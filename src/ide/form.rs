@@ -96,7 +96,11 @@ impl<'d> Form<'d> {
         let flows = self.pages.iter().filter(|(_, key)| key.starts_with("flow "));
         let name = |(file, row): At| tidy_name(self.sources[file as usize].value(row, "name"));
         let is_session = |(file, row): At| self.sources[file as usize].rows[row].is(Keyword::Session);
-        let flow = |(at, key): &(At, String)| json!({"key": key, "name": name(*at), "session": is_session(*at)});
+        let is_interrupt = |(file, row): At| self.sources[file as usize].has_field(row, Keyword::Interrupts);
+        let flow = |(at, key): &(At, String)| {
+            let (session, interrupt) = (is_session(*at), is_interrupt(*at));
+            json!({"key": key, "name": name(*at), "session": session, "interrupt": interrupt})
+        };
         let group = |(_, key): &(Group, &str)| json!({"key": key, "names": self.declarations_on(key).into_iter().map(name).collect::<Vec<_>>()});
         let known = GROUPS.iter().any(|(_, group)| *group == key) || flows.clone().any(|(_, flow)| flow == key);
         let key = if known { key } else { flows.clone().next().map_or("Actors", |(_, key)| key) };
@@ -149,7 +153,7 @@ impl<'d> Form<'d> {
             if closes || heading_rows.contains(&row) {
                 continue;
             }
-            let adds = templates.iter().filter(|template| placement::fits(source, row, template.position));
+            let adds = templates.iter().filter(|template| placement::fits(source, row, template));
             let mut view = self.row(source, (file, row));
             view["adds"] = adds.map(|template| template.id).collect();
             views.push(view);
@@ -216,6 +220,7 @@ fn field_view(source: &SourceRows, index: usize, slot: &Slot) -> Value {
     let written = source.slice(slot.span);
     let value = match slot.name {
         "name" if row.is(Keyword::Extension) => numbering::extension_name(source, index).anchor,
+        "every" => written.to_ascii_lowercase(),
         "source" => without_quotes(written).into(),
         _ => written.into(),
     };

@@ -11,7 +11,7 @@ use crate::base::display::{count, counted, percent};
 use crate::base::job::{self, Job};
 use crate::estimate::{Method, Survey, Unsliced};
 use crate::machine::{Binding, Mark};
-use crate::model::{Model, SYSTEM_ACTOR, Statement, StatementKind, StepId};
+use crate::model::{BranchInfo, ChoiceKind, Model, SYSTEM_ACTOR, Statement, StatementKind, StepId};
 use crate::report::{self, Cell};
 use crate::stats::Probability;
 use crate::study::{Diagnostics, Study};
@@ -113,9 +113,16 @@ fn basis(usage: &Frequencies) -> String {
 fn branch_notes(model: &Model, usage: &Frequencies) -> Vec<Note> {
     let counts = Counts::new(model);
     let mut notes = BTreeMap::new();
-    for (id, branch) in model.branches.iter_enumerated().filter(|(_, branch)| !branch.implicit) {
+    // A lane has no weight to follow.
+    let is_lane = |branch: &BranchInfo| model.choices[branch.choice].kind == ChoiceKind::Lanes;
+    for (id, branch) in model.branches.iter_enumerated().filter(|(_, branch)| !branch.implicit && !is_lane(branch)) {
         let Frequency { visits, part, .. } = usage.of(counts.written(id));
-        if usage.of(Count::Choice(branch.choice)).visits.estimate() > 0.0 && !part.is_withheld() {
+        // These choices are made at every stimulus, whether the branch is on offer or not, so its part says little.
+        if matches!(model.choices[branch.choice].kind, ChoiceKind::Interrupts | ChoiceKind::Rates) {
+            let often = Cell::number(visits).text;
+            let long = format!("It interrupts {often} times in a use, on average.{}", basis(usage));
+            notes.insert(branch.span, Note { span: branch.span, is_branch: false, short: often, long });
+        } else if usage.of(Count::Choice(branch.choice)).visits.estimate() > 0.0 && !part.is_withheld() {
             let (short, often) = (Cell::percent(part).text, Cell::number(visits).text);
             let long = format!(
                 "Taken {short} of the times that a use comes to this choice: {often} times in a use.{}",
@@ -173,19 +180,25 @@ pub fn answer(study: &Study, question: &Question, job: &Job) -> Result<Answer, V
 fn figures(study: &Study, survey: &Survey, question: &Question) -> Result<Answer, Diagnostics> {
     let usage = survey.measure(study, Analysis::has_row)?.into_frequencies();
     let analysis = Analysis::of(&survey.machine, &usage);
-    let bar = |label: String, detail: &str, Figures { visits, share, .. }: &Figures| {
+    let bar = |label: String, detail: &str, part: Option<Figure>, figures: &Figures| {
         json!({
-            "label": label, "detail": detail, "part": share.and_then(Figure::given),
-            "interval": share.and_then(Figure::interval),
-            "text": Cell::percent(*share).text, "visits": Cell::number(*visits).text,
+            "label": label, "detail": detail, "part": part.and_then(Figure::given),
+            "interval": part.and_then(Figure::interval),
+            "text": Cell::percent(part).text, "visits": Cell::number(figures.visits).text,
         })
     };
-    let steps =
-        analysis.steps.iter().map(|row| bar(format!("{}: {}", row.actor, row.text), &row.use_case, &row.figures));
-    let use_cases = analysis.use_cases.iter().map(|row| bar(row.name.clone(), "", &row.figures));
+    let steps = analysis
+        .steps
+        .iter()
+        .map(|row| bar(format!("{}: {}", row.actor, row.text), &row.use_case, row.figures.share, &row.figures));
+    let use_cases = analysis.use_cases.iter().map(|row| bar(row.name.clone(), "", row.figures.share, &row.figures));
+    let severities =
+        analysis.severities.iter().map(|row| bar(row.name.name().into(), "", row.figures.occurrence, &row.figures));
     let unsliced = survey.unsliced(study, Job::QUICK_STATE_LIMIT)?;
     let figures = json!({
         "length": Cell::number(analysis.length.mean).text,
+        "time": analysis.time.map(|time| Cell::time(time.mean).text),
+        "severities": severities.collect::<Vec<_>>(),
         "states": analysis.estimated.is_none().then(|| counted(analysis.chain.states as u64, "state")),
         "estimated": analysis.estimated.map(report::sentences::estimates),
         "product": survey.machine.binding.product,
@@ -206,6 +219,7 @@ fn plan(question: &Question, analysis: &Analysis) -> Result<Value, Diagnostic> {
     Ok(json!({
         "tests": count(plan.tests),
         "steps": Cell::number((plan.expected_steps, plan.expected_steps_interval)).text,
+        "time": Cell::time((plan.expected_cost, plan.expected_cost_interval)).text,
         "claim": report::sentences::plan(&plan),
         "reach": reach,
     }))
@@ -247,6 +261,9 @@ fn graph(study: &Study, survey: &Survey, name: &str) -> Value {
         let flow = graph.flows.iter().find(|flow| flow.name == name || name.is_empty()).ok_or_else(|| {
             Diagnostic::general(match usage.estimated {
                 Some(_) => "no simulated use came to this use case",
+                None if study.model.interrupts.iter().any(|it| study.model.flows[it.flow].name == name) => {
+                    "this interrupt never comes: see its guard, and that a rate has steps that take time"
+                }
                 None => "no use comes to this use case yet: include it in the session",
             })
         })?;

@@ -17,6 +17,7 @@ mod patch;
 mod placement;
 mod scope;
 mod session;
+mod strands;
 mod structure;
 pub mod symbols;
 pub mod templates;

@@ -121,7 +121,11 @@ impl<'d> Names<'d> {
             };
             return Err(EditError::InvalidName { name: name.into(), rule });
         }
-        if self.is_confused_with_another(one, &found) {
+        // An actor named `priority` would make a step of each such line.
+        let kinds =
+            |document: &Document| Vec::from_iter(document.files.iter().flat_map(|it| &it.roles).map(|it| it.kind));
+        let takes_lines = one.kind == Kind::Actor && kinds(&renamed) != kinds(document);
+        if takes_lines || self.is_confused_with_another(one, &found) {
             return Err(EditError::NameTaken(name.into()));
         }
         Ok(patches)

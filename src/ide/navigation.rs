@@ -8,7 +8,7 @@ use super::{EditError, inputs};
 use crate::base::diagnostic::Span;
 use crate::syntax::{Declaration, Document, Patch};
 
-/// The figures of the line, and then the declaration of the name at this place with its inputs and figures.
+/// The figures of the line, and then the declaration of the name at this place with its fields and figures.
 pub fn hover(document: &Document, file: u32, at: u32, notes: &[Note]) -> Option<String> {
     let line_of = |span: Span| {
         let lines = &document.files[span.file as usize].lines;
@@ -26,7 +26,9 @@ pub fn hover(document: &Document, file: u32, at: u32, notes: &[Note]) -> Option<
     {
         paragraphs.push(document.sources.slice(line));
         if let Some(flow) = inputs::use_case(document, &mention.key).filter(|_| mention.kind == Kind::UseCase) {
-            let lines = flow.inputs.iter().filter_map(|input| line_of(input.name.span));
+            let comes = flow.interrupts.iter().map(|it| it.branch.span).chain(flow.priority.map(|(_, line)| line));
+            let fields = flow.inputs.iter().map(|input| &input.name).chain(&flow.during).map(|name| name.span);
+            let lines = comes.chain(fields).filter_map(line_of);
             paragraphs.extend(lines.map(|line| document.sources.slice(line)));
         }
         paragraphs.extend(notes_of(line));

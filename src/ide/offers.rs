@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::placement::is_lane;
 use super::scope::{Scope, exits};
+use super::templates::severities;
 use crate::syntax::{Keyword, Place, SYSTEM, SourceRows};
 
 /// The numbered steps whose ranges are offered for an extension.
@@ -24,8 +26,14 @@ pub(super) fn for_slot(source: &SourceRows, index: usize, slot: &str) -> Offers 
     let in_profile = row.is_entry() && row.parent.is_some_and(|parent| source.rows[parent].is(Keyword::Profile));
     match (row.keyword(), slot) {
         (_, "actor") => among(&["actors"]),
+        (_, "how") if is_lane(source, index) => among(&["as lane"]),
         (_, "how") => among(&["how"]),
         (_, "after") => among(&["after"]),
+        (_, "every") => among(&["comes"]),
+        (Some(Keyword::Interrupts), _) => words(&["globals"]),
+        (Some(Keyword::During), _) => among(&["others"]),
+        (Some(Keyword::Severity), _) => among(&["severities"]),
+        (Some(Keyword::Takes | Keyword::Costs), _) => words(&["words"]),
         (_, "verdict") => among(&["verdicts"]),
         (_, "jump") => {
             let enclosing: Vec<_> = source.upward(index).filter_map(|outer| source.rows[outer].keyword()).collect();
@@ -39,6 +47,7 @@ pub(super) fn for_slot(source: &SourceRows, index: usize, slot: &str) -> Offers 
         (_, "collection") => among(&["collections"]),
         (_, "target") | (Some(Keyword::Delete), _) => words(&["objects"]),
         (Some(Keyword::Class), "values") => words(&["params"]),
+        (Some(Keyword::Do), _) if is_lane(source, index) => among(&["lanes"]),
         (Some(Keyword::Do | Keyword::Try), _) => among(&["use cases"]),
         (Some(Keyword::Workload), _) => among(&["session", "standalone"]),
         (Some(Keyword::Vary), _) => among(&["variations"]),
@@ -71,6 +80,9 @@ pub(super) fn lists(scope: &Scope) -> Value {
         "variations": plain(&scope.variations), "variants": plain(&scope.variants),
         "types": plain(&[&scope.type_names()[..], &["0..9".into()]].concat()), "standalone": plain(&scope.standalone),
         "inputs": plain(&scope.inputs), "collections": plain(&scope.typed.collections()), "objects": plain(&scope.typed.objects()),
+        "lanes": plain(&scope.lanes), "others": plain(&scope.others), "globals": plain(&scope.globals),
+        "severities": plain(&severities()), "as lane": [["do", "lane"]],
+        "comes": [["", "with the chance"], ["every", "on average every"]],
         "session": [["session", "the session"]],
         "how": [["do", "include"], ["try", "try"]],
         "after": [["", "instead of"], ["after", "after"]],

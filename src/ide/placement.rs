@@ -1,36 +1,47 @@
 //! Where a template goes when it is added at a row, and whether it can be.
 
 use super::numbering::{self, extension_name, extensions, members};
-use super::templates::Position;
+use super::templates::{Position, Template};
 use super::units::{head, unit};
 use crate::syntax::{Keyword, Slots, SourceRows};
 
 /// Whether a template can be added at a row. This is asked of every row, so it avoids the search for the place.
-pub(super) fn fits(source: &SourceRows, row: usize, position: Position) -> bool {
+pub(super) fn fits(source: &SourceRows, row: usize, template: &Template) -> bool {
     let in_flow = source.rows[source.root(row)].is_flow();
-    match position {
-        Position::Statement => in_flow,
+    match template.position {
+        Position::Statement => in_flow && (template.keyword == Some(Keyword::Do) || !holds_lanes(source, row)),
         Position::Extension => {
             let scenario = source.scenario(row);
             let in_range = source.rows[scenario].divides && extension_name(source, scenario).anchor.contains('-');
-            in_flow && source.rows[head(source, row)].is_statement() && !in_range
+            in_flow && source.rows[head(source, row)].is_statement() && !in_range && !is_lane(source, row)
         }
-        _ => insert_after(source, row, position).is_some(),
+        _ => insert_after(source, row, template).is_some(),
     }
 }
 
+/// Whether a row stands in a `parallel`.
+pub(super) fn is_lane(source: &SourceRows, row: usize) -> bool {
+    let row = &source.rows[row];
+    row.is_statement() && row.parent.is_some_and(|block| source.rows[block].is(Keyword::Parallel))
+}
+
+/// Whether a statement after this row would be a lane.
+fn holds_lanes(source: &SourceRows, row: usize) -> bool {
+    source.parent_after(row).is_some_and(|block| source.rows[block].is(Keyword::Parallel))
+}
+
 /// The row after which a template goes that is added at `row`, if it can be added there.
-pub(super) fn insert_after(source: &SourceRows, row: usize, position: Position) -> Option<usize> {
+pub(super) fn insert_after(source: &SourceRows, row: usize, template: &Template) -> Option<usize> {
     let rows = &source.rows;
     let root = source.root(row);
-    match position {
+    match template.position {
         Position::Entry(block) if rows[root].is(block) => {
             Some(if rows[row].is_entry() { row } else { last_inside(source, root) })
         }
         Position::Entry(_) | Position::Top => None,
         _ if !rows[root].is_flow() => None,
         Position::Field => (row == root || rows[row].is_field()).then(|| last_field(source, root)),
-        Position::Statement => Some(for_statement(source, row)),
+        Position::Statement => fits(source, row, template).then(|| for_statement(source, row)),
         Position::Detail(keyword) => for_detail(source, row, keyword),
         Position::Part { block, is_last } => {
             let block = source.enclosing(row, block)?;
@@ -42,7 +53,7 @@ pub(super) fn insert_after(source: &SourceRows, row: usize, position: Position) 
                 None => Some(last_inside(source, block)),
             }
         }
-        Position::Extension => fits(source, row, position).then(|| for_extension(source, row)),
+        Position::Extension => fits(source, row, template).then(|| for_extension(source, row)),
     }
 }
 
@@ -73,11 +84,11 @@ fn for_detail(source: &SourceRows, row: usize, keyword: Keyword) -> Option<usize
     (takes_detail(source, row, keyword) && !is_repeated).then_some(step)
 }
 
-/// Whether a row is, or hangs under, a step that can have this detail. Only the system is timed.
+/// Whether a row is, or hangs under, a step that can have this detail. Only the system is judged.
 pub(super) fn takes_detail(source: &SourceRows, row: usize, keyword: Keyword) -> bool {
     let step = head(source, row);
-    let is_timer = matches!(keyword, Keyword::Within | Keyword::Eventually);
-    source.rows[step].is_step() && (!is_timer || source.value(step, "actor").to_lowercase().starts_with("system"))
+    let judges = matches!(keyword, Keyword::Within | Keyword::Eventually | Keyword::Severity);
+    source.rows[step].is_step() && (!judges || source.value(step, "actor").to_lowercase().starts_with("system"))
 }
 
 /// Extensions stand in the order of their statements.

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::names::{Kind, Names};
+use super::strands::{Inclusions, key_of};
 use super::types::Types;
 use super::{At, inputs, numbering, units};
 use crate::base::diagnostic::Span;
@@ -20,6 +21,11 @@ pub struct Scope {
     pub inclusions: Vec<String>,
     /// Those of them that need none, so that a workload can run them.
     pub standalone: Vec<String>,
+    /// The use cases that can be a lane here, and the same with their inputs. There are none in a lane or an interrupt.
+    pub lanes: Vec<String>,
+    pub lane_inclusions: Vec<String>,
+    /// Every use case but this one.
+    pub others: Vec<String>,
     /// The names of their inputs that are not among the `words`.
     pub inputs: Vec<String>,
     pub typed: Types,
@@ -28,6 +34,8 @@ pub struct Scope {
     pub variables: Vec<String>,
     /// Every name that an expression may hold.
     pub words: Vec<String>,
+    /// Those of them that are no variable of this flow.
+    pub globals: Vec<String>,
     /// Pools and classes.
     pub types: Vec<String>,
     pub variations: Vec<String>,
@@ -40,6 +48,8 @@ pub struct Scope {
     /// Each declared name, in lower case.
     pub taken: HashSet<String>,
     pub has_session: bool,
+    /// The keywords at the head of this flow.
+    pub fields: Vec<Keyword>,
     /// The keywords of the row and of those that it stands under.
     pub enclosing: Vec<Keyword>,
 }
@@ -82,19 +92,41 @@ impl Scope {
         scope.add_declared_names(document, here);
         let flow = flows.iter().find(|flow| Some(flow.span) == here).copied();
         scope.typed = Types::new(document, flow);
-        for (name, included) in includable(&flows, flow) {
-            let given = inputs::to_give(document, included, &[], &scope.typed);
-            if given.is_empty() {
-                scope.standalone.push(name.into());
-            }
-            scope.inclusions.push(if given.is_empty() { name.into() } else { format!("{name}: {given}") });
-            scope.use_cases.push(name.into());
-            scope.inputs.extend(included.inputs.iter().map(|input| input.name.text.clone()));
-        }
-        scope.inputs.retain(|input| !scope.words.contains(input));
-        scope.inputs.sort();
-        scope.inputs.dedup();
+        scope.add_use_cases(document, &flows, flow);
         scope
+    }
+
+    /// Those that nothing includes yet come first. Interrupts come last, since they need no inclusion.
+    fn add_use_cases(&mut self, document: &Document, flows: &[&Flow], here: Option<&Flow>) {
+        let graph = Inclusions::new(flows);
+        let own = here.and_then(key_of);
+        let (callers, called, with_lanes) =
+            (graph.leading_to(Vec::from_iter(own.clone())), graph.included(), graph.with_lanes());
+        let is_strand = graph.any_is_strand(&callers);
+        let mut named: Vec<_> = flows.iter().filter_map(|&flow| Some((&flow.name.as_ref()?.text, flow))).collect();
+        self.others = named.iter().filter(|(_, flow)| key_of(flow) != own).map(|(name, _)| (*name).clone()).collect();
+        named.retain(|(name, _)| !callers.contains(&name_key(name)));
+        named.sort_by_key(|(name, flow)| (flow.interrupts.is_some(), called.contains(&name_key(name))));
+        for (name, included) in named {
+            let given = inputs::to_give(document, included, &[], &self.typed);
+            let inclusion = if given.is_empty() { name.clone() } else { format!("{name}: {given}") };
+            if given.is_empty() {
+                self.standalone.push(name.clone());
+            }
+            let has_lanes = with_lanes.contains(&name_key(name));
+            if !has_lanes && !is_strand {
+                self.lanes.push(name.clone());
+                self.lane_inclusions.push(inclusion.clone());
+            }
+            if !(has_lanes && (is_strand || self.enclosing.contains(&Keyword::Parallel))) {
+                self.inclusions.push(inclusion);
+                self.use_cases.push(name.clone());
+                self.inputs.extend(included.inputs.iter().map(|input| input.name.text.clone()));
+            }
+        }
+        self.inputs.retain(|input| !self.words.contains(input));
+        self.inputs.sort();
+        self.inputs.dedup();
     }
 
     /// `here` is the first line of the flow whose locals and states count.
@@ -111,6 +143,7 @@ impl Scope {
             let is_word =
                 matches!(mention.kind, Kind::Global | Kind::Attribute) || here.map(Kind::Local) == Some(mention.kind);
             if is_word && listed.insert(name.clone()) {
+                self.globals.extend((!matches!(mention.kind, Kind::Local(_))).then(|| name.clone()));
                 self.words.push(name);
             }
         }
@@ -119,6 +152,8 @@ impl Scope {
     fn add_surroundings(&mut self, source: &SourceRows, row: usize) {
         let flow = source.root(row);
         self.enclosing = source.upward(row).filter_map(|outer| source.rows[outer].keyword()).collect();
+        let fields = source.children(flow).map(|child| &source.rows[child]).filter(|child| child.is_field());
+        self.fields = fields.filter_map(|field| field.keyword()).collect();
         for (row, number) in numbering::numbers(source, flow) {
             self.numbers.push((number.into(), source.slice(source.rows[row].span).into()));
             self.extensions.push(format!("{number}{}", numbering::free_letter(source, flow, number)));
@@ -167,25 +202,4 @@ pub(super) fn exits(enclosing: &[Keyword]) -> impl Iterator<Item = Keyword> {
 
 fn variants<'v>(variations: impl Iterator<Item = &'v Variation>) -> Vec<String> {
     variations.flat_map(|variation| &variation.variants).map(|name| name.text.clone()).collect()
-}
-
-/// The use cases that do not include `here`, directly or not. Those that nothing includes yet come first.
-fn includable<'d>(flows: &[&'d Flow], here: Option<&Flow>) -> Vec<(&'d str, &'d Flow)> {
-    let key = |flow: &Flow| flow.name.as_ref().map(|name| name_key(&name.text));
-    let mut calls = Vec::new();
-    for flow in flows {
-        calls.extend(inputs::inclusions(flow).map(|(name, _)| (key(flow), name_key(&name.text))));
-    }
-    let mut callers = HashSet::new();
-    let mut open = Vec::from_iter(here.and_then(key));
-    while let Some(name) = open.pop() {
-        if callers.insert(name.clone()) {
-            open.extend(calls.iter().filter(|(_, called)| *called == name).filter_map(|(caller, _)| caller.clone()));
-        }
-    }
-    let called: HashSet<&String> = calls.iter().map(|(_, called)| called).collect();
-    let names = flows.iter().filter_map(|&flow| Some((flow.name.as_ref()?.text.as_str(), flow)));
-    let mut names: Vec<_> = names.filter(|(name, _)| !callers.contains(&name_key(name))).collect();
-    names.sort_by_key(|(name, _)| called.contains(&name_key(name)));
-    names
 }

@@ -23,7 +23,7 @@ pub(super) fn insert(document: &Document, source: &SourceRows, at: Option<At>, i
     }
     let (file, row) = at.ok_or_else(unfit)?;
     let root = source.root(row);
-    let after = insert_after(source, row, template.position).ok_or_else(unfit)?;
+    let after = insert_after(source, row, template).ok_or_else(unfit)?;
     let new_number = |row: usize| if source.scenario(row) == root { NEW } else { NEW_INNER };
     let mut patches = Vec::new();
     let mut text = String::new();
@@ -121,8 +121,12 @@ pub(super) fn swap(source: &SourceRows, row: usize, down: bool) -> Option<Swap> 
     if other.parent.is_none() || other.is_field() || other.is(Keyword::Extension) || closes_flow {
         return None;
     }
-    // A `vary` and its first variant are passed together, since nothing may stand between them.
-    let passed = if down && other.is(Keyword::Vary) {
+    let met = if down { Some(next) } else { other.parent.filter(|_| other.is(Keyword::End)) };
+    let can_be_lane = this.is(Keyword::Do) && this.number.is_none();
+    let passed = if let Some(lanes) = met.filter(|&block| rows[block].is(Keyword::Parallel) && !can_be_lane) {
+        source.extent(lanes)
+    } else if down && other.is(Keyword::Vary) {
+        // A `vary` and its first variant are passed together, since nothing may stand between them.
         next..(next + 2).min(other.next)
     } else if !down && other.is(Keyword::Variant) && rows[next - 1].is(Keyword::Vary) {
         next - 1..row
@@ -165,7 +169,7 @@ fn with_comments(source: &SourceRows, rows: &Range<usize>) -> Span {
 
 /// A statement takes its extensions with it, and a `goto` to it goes to the next number instead.
 ///
-/// An input takes the values with it that it was given.
+/// An input takes the values with it that it was given, and `interrupts:` the lines that say more of it.
 pub(super) fn delete(document: &Document, source: &SourceRows, (file, row): At) -> Result<Edited, EditError> {
     let rows = &source.rows;
     let root = source.root(row);
@@ -176,6 +180,12 @@ pub(super) fn delete(document: &Document, source: &SourceRows, (file, row): At) 
     if rows[row].is_step() {
         gone.extend(unit(source, row).filter(|&other| rows[other].is_detail()));
     }
+    let mut sentences = Vec::new();
+    if rows[row].is(Keyword::Interrupts) {
+        let says_more = |&other: &usize| matches!(rows[other].keyword(), Some(Keyword::Priority | Keyword::During));
+        gone.extend(source.extent(root).filter(says_more));
+        sentences.push("The use case now runs only where it is included.".into());
+    }
     let numbers = numbering::numbers(source, root);
     let mut orphans = Vec::new();
     while let Some(orphan) = find_orphan(source, root, &numbers, &gone) {
@@ -184,7 +194,6 @@ pub(super) fn delete(document: &Document, source: &SourceRows, (file, row): At) 
     }
     let (mut patches, redirections) = redirect_jumps(source, root, &numbers, &gone);
     patches.extend(gone.iter().map(|&row| patch::without(source, row)));
-    let mut sentences = Vec::new();
     if rows[row].is(Keyword::Input) {
         let given = inputs::no_longer_given(document, source.value(root, "name"), source.value(row, "name"));
         if !given.is_empty() {

@@ -1,5 +1,6 @@
-//! A file's outline: its declarations, numbered statements, states and extensions, as a tree.
+//! A file's outline: its declarations, numbered statements, lanes, states and extensions, as a tree.
 
+use super::placement::is_lane;
 use crate::base::diagnostic::Span;
 use crate::syntax::{Document, Keyword, LineKind, Row, SourceRows};
 
@@ -40,11 +41,13 @@ pub fn symbols(document: &Document, file: u32) -> Vec<Symbol> {
 fn symbols_of(source: &SourceRows, index: usize) -> Vec<Symbol> {
     let row = &source.rows[index];
     let children = source.children(index).flat_map(|child| symbols_of(source, child)).collect();
-    let Some(kind) = kind_of(row) else { return children };
+    let Some(kind) = kind_of(row).or(is_lane(source, index).then_some(SymbolKind::Statement)) else { return children };
     let line = source.lines[row.line].code;
     let name = source.value(index, "name");
     let is_named = !name.is_empty() && row.number.is_none() && !row.divides;
     let detail = match row.keyword() {
+        Some(Keyword::UseCase) if source.has_field(index, Keyword::Interrupts) => "interrupt",
+        _ if is_lane(source, index) => "lane",
         Some(keyword) if is_named || keyword == Keyword::UseCase => keyword.spelling(),
         _ => "",
     };
@@ -65,7 +68,7 @@ fn kind_of(row: &Row) -> Option<SymbolKind> {
         Some(Keyword::Requirement | Keyword::State) => SymbolKind::Label,
         Some(Keyword::Profile | Keyword::Product | Keyword::Workload) => SymbolKind::Configuration,
         _ if row.kind == LineKind::Entry => SymbolKind::Entry,
-        _ if row.number.is_some() => SymbolKind::Statement,
+        _ if row.number.is_some() || row.is(Keyword::Parallel) => SymbolKind::Statement,
         _ => return None,
     })
 }

@@ -6,7 +6,7 @@
 use std::sync::LazyLock;
 
 use super::scope::{Scope, exits};
-use crate::syntax::{Keyword, Place};
+use crate::syntax::{Keyword, Place, Severity};
 
 /// Where a template can be added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,6 +86,11 @@ fn others_before(keyword: Keyword) -> Vec<Template> {
             other("attribute", "Attribute", Position::Entry(Keyword::Class), "[+flag]: [bool] = [false]"),
             other("limit", "Setting", Position::Entry(Keyword::Workload), "[average 0s..5s]"),
         ],
+        Keyword::Session => {
+            let text = "use case [+New interrupt]\n  interrupts: [1%]\n\n  1. <actor>: [does something]\n  2. System: [responds]\nend";
+            let interrupt = other("interrupt", "Use case that starts by itself", Position::Top, text);
+            vec![Template { keyword: Some(Keyword::UseCase), ..interrupt }]
+        }
         Keyword::Pool => {
             let text = "class [+Entry]: up to [3]\n  [+title]: [text]\nend";
             let collection = other("collection", "Objects that come and go", Position::Top, text);
@@ -119,10 +124,7 @@ impl Piece {
 impl Template {
     /// Gives nothing where a hole has nothing to offer.
     pub fn pieces(&self, scope: &Scope) -> Option<Vec<Piece>> {
-        let in_session = scope.enclosing.contains(&Keyword::Session);
-        if self.keyword == Some(Keyword::Session) && scope.has_session
-            || self.keyword == Some(Keyword::Input) && in_session
-        {
+        if self.keyword.is_some_and(|keyword| !is_wanted(keyword, scope)) {
             return None;
         }
         let mut pieces = Vec::new();
@@ -154,11 +156,34 @@ impl Template {
     }
 }
 
+/// Whether the model, or this flow, can have one more such line.
+fn is_wanted(keyword: Keyword, scope: &Scope) -> bool {
+    let in_session = scope.enclosing.contains(&Keyword::Session);
+    let has = |field: Keyword| scope.fields.contains(&field);
+    match keyword {
+        _ if keyword.yields_to_actor() && scope.actors.iter().any(|actor| actor == keyword.spelling()) => false,
+        Keyword::Session => !scope.has_session,
+        Keyword::Input => !in_session,
+        Keyword::Interrupts => !in_session && !has(keyword),
+        Keyword::Priority => has(Keyword::Interrupts) && !has(keyword),
+        Keyword::During => has(Keyword::Interrupts),
+        _ => true,
+    }
+}
+
+/// The worst first, so that one that is left as it was offered understates nothing.
+pub(super) fn severities() -> Vec<String> {
+    Severity::ALL.iter().map(|severity| severity.name().into()).collect()
+}
+
 fn offers(kind: &str, keyword: Option<Keyword>, scope: &Scope) -> Vec<String> {
     match kind {
         "actor" => scope.actors.clone(),
         "use case" if keyword == Some(Keyword::Workload) => scope.standalone.clone(),
+        "use case" if keyword == Some(Keyword::During) => scope.others.clone(),
+        "use case" if keyword == Some(Keyword::Parallel) => scope.lane_inclusions.clone(),
         "use case" => scope.inclusions.clone(),
+        "severity" => severities(),
         "collection" => scope.typed.collections(),
         "object" => scope.typed.objects(),
         "requirement" => scope.requirements.clone(),

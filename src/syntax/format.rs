@@ -135,9 +135,14 @@ fn code(source: &SourceRows, index: usize) -> (String, u32) {
     let slots = source.slots(index);
     let starts_with_slot = slots.first().is_some_and(|slot| slot.lead.is_empty());
     let mut code = match row.keyword() {
+        // Another file may declare an actor whose name differs from the keyword in its letter case alone.
+        Some(keyword) if keyword.yields_to_actor() => source.slice(row.span)[..keyword.spelling().len()].to_string(),
         Some(keyword) if !starts_with_slot => keyword.spelling().to_string(),
         _ => String::new(),
     };
+    if row.slot_layout() == Some(Slots::Interrupt) {
+        code.push(':');
+    }
     for slot in slots.iter().filter(|slot| slot.led && !(slot.name == "title" && slot.span.range().is_empty())) {
         code += slot.lead;
         code += &value(source, row, slot);
@@ -159,9 +164,10 @@ fn value(source: &SourceRows, row: &Row, slot: &Slot) -> String {
             [SYSTEM, GIVEN].into_iter().find(|name| name.eq_ignore_ascii_case(text)).map_or(words(text), Into::into)
         }
         (Some(Slots::Extension), "name") => text.trim_end_matches('.').to_ascii_lowercase(),
-        (_, "how" | "after" | "verdict") => text.to_ascii_lowercase(),
+        (_, "how" | "after" | "verdict" | "every") => text.to_ascii_lowercase(),
         (_, "jump") => format!("{} {}", row.kind.name(), words(&text[row.kind.name().len()..])),
         (Some(Slots::List), _) => comma_list(text),
+        (_, "name") if row.is(Keyword::Severity) => text.to_ascii_lowercase(),
         (_, "name") if row.is(Keyword::Set) => spaced(&[]),
         (_, "name" | "class" | "collection") => words(text),
         (_, "values") if row.is(Keyword::Class) => members(source, slot.span),

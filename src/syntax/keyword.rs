@@ -62,6 +62,8 @@ pub enum Slots {
     ColonText,
     /// `: condition`
     ColonCondition,
+    /// `: name`
+    ColonName,
     /// `name = value`
     Assignment,
     /// `name: type = initial`
@@ -82,6 +84,8 @@ pub enum Slots {
     Default,
     Else,
     Extension,
+    /// `: every weight when guard`
+    Interrupt,
     Profile,
     Requirement,
     UseCase,
@@ -326,7 +330,7 @@ keywords! {
     Severity => row("severity", Place::Detail, Slots::Name)
         .means("Says how bad a System step's failure is: `minor`, `major` or `critical`.")
         .label("Severity of its failure")
-        .template("severity [major]");
+        .template("severity <severity>");
     Calls => row("calls", Place::Detail, Slots::List)
         .means("Links a step to operations of the design.")
         .label("Design operation called")
@@ -356,18 +360,18 @@ keywords! {
         .means("Declares a variable that starts afresh with each run of its flow.")
         .label("Local variable")
         .template("local [+count]: [0..3] = [0]");
-    Interrupts => row("interrupts", Place::Field, Slots::ColonCondition).colon_follows().yields_to_actor()
+    Interrupts => row("interrupts", Place::Field, Slots::Interrupt).colon_follows().yields_to_actor()
         .lead("Interrupts")
         .means("Makes a use case start by itself before a stimulus: by a chance, at a rate, or when a guard holds.")
         .label("Starts by itself")
         .template("interrupts: [1%]");
-    Priority => row("priority", Place::Field, Slots::ColonCondition).colon_follows().yields_to_actor().lead("Priority")
+    Priority => row("priority", Place::Field, Slots::ColonText).colon_follows().yields_to_actor().lead("Priority")
         .means("Lets an interrupt come while those of a lower priority are under way.")
         .label("Priority of the interrupt")
         .template("priority: [1]");
-    During => row("during", Place::Field, Slots::ColonText).colon_follows().yields_to_actor().lead("During")
+    During => row("during", Place::Field, Slots::ColonName).colon_follows().yields_to_actor().lead("During")
         .means("Lets an interrupt come only while this use case runs, or that of another such line.")
-        .label("Interrupts only a use case")
+        .label("Only during a use case")
         .template("during: <use case>");
     Note => row("note", Place::Field, Slots::ColonText).colon_follows().lead("Note")
         .means("Holds a remark for the reader.")
@@ -481,6 +485,11 @@ impl Keyword {
     #[cfg(feature = "internals")]
     pub fn form(self) -> String {
         self.info().template.replace("[+R-]", "R-1").replace("[+", "").replace(['[', ']'], "")
+    }
+
+    /// Whether its line is a step in a model that has an actor of this name.
+    pub fn yields_to_actor(self) -> bool {
+        self.info().colon == Colon::Follows && !self.info().unfit_for_actor
     }
 
     pub fn is_declaration(self) -> bool {

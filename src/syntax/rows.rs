@@ -183,6 +183,11 @@ impl<'d> SourceRows<'d> {
         std::iter::successors(inside(row + 1), move |&child| inside(self.rows[child].next))
     }
 
+    /// Whether a line with this keyword stands directly under a flow.
+    pub fn has_field(&self, flow: usize, field: Keyword) -> bool {
+        self.children(flow).any(|child| self.rows[child].is(field))
+    }
+
     pub fn declarations(&self) -> impl Iterator<Item = usize> {
         (0..self.rows.len()).filter(|&row| self.rows[row].parent.is_none())
     }

@@ -74,6 +74,11 @@ impl<'t> Cutter<'t> {
     fn branch(&mut self, head: impl FnOnce(&mut Self)) {
         let title = self.after_sign(':');
         head(self);
+        self.weight_and_guard();
+        self.put("title", ": ", title);
+    }
+
+    fn weight_and_guard(&mut self) {
         let start = self.left.span().start;
         let mut scan = self.left;
         while !scan.is_done() && !scan.at_keyword("when") {
@@ -83,7 +88,16 @@ impl<'t> Cutter<'t> {
         let guard = self.tail(when, "when".len());
         self.rest("weight", " ");
         self.put("guard", " when ", guard);
-        self.put("title", ": ", title);
+    }
+
+    /// Any of its parts may be the first, so the colon leads to none of them.
+    fn interrupt(&mut self) {
+        if self.left.rest().starts_with(':') {
+            self.end = self.left.take(1).end;
+        }
+        let every = self.optional_word("every");
+        self.put("every", " ", every);
+        self.weight_and_guard();
     }
 
     fn variable(&mut self, lead: &'static str) {
@@ -148,6 +162,8 @@ impl<'t> Cutter<'t> {
             }
             Slots::ColonText => self.after_colon("text"),
             Slots::ColonCondition => self.after_colon("condition"),
+            Slots::ColonName => self.after_colon("name"),
+            Slots::Interrupt => self.interrupt(),
             Slots::Assignment => self.pair(("name", " "), '=', ("value", " = ")),
             Slots::Variable => self.variable(" "),
             Slots::NamedValues => self.pair(("name", " "), ':', ("values", ": ")),

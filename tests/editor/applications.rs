@@ -9,7 +9,7 @@ use usecast::internals::syntax::splice;
 use super::edits::{edited, set};
 use super::*;
 
-fn offset(text: &str, before: &str) -> u32 {
+pub(super) fn offset(text: &str, before: &str) -> u32 {
     (text.find(before).unwrap_or_else(|| panic!("{before}")) + before.len()) as u32
 }
 

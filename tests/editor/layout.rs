@@ -113,6 +113,16 @@ fn each_kind_of_line_is_spaced_and_its_text_is_kept() {
             "session\n1.System: a {x+/-1}\nWITHIN 1 S .. 2 s\nEventually 5 MIN\nset(if a==b then c else d).t=\":\"\nend",
             "session\n  1. System: a {x+/-1}\n     within 1s..2s\n     eventually 5min\n     set (if a == b then c else d).t = \":\"\nend",
         ),
+        (
+            "use case U\ninterrupts:EVERY 1.5 D*(n+1)WHEN not a\npriority:  +2\nDuring:A   b\nSystem: x\nTAKES 40 h+1 d\nCOSTS(n)*2S\nSeverity MAJOR\nend",
+            "use case U\n  interrupts: every 1.5d * (n + 1) when not a\n  priority: +2\n  During: A b\n  System: x\n  takes 40h + 1d\n  costs (n) * 2s\n  severity major\nend",
+        ),
+        ("use case U\ninterrupts:When d>1\nend", "use case U\n  interrupts: when d > 1\nend"),
+        ("use case U\ninterrupts:(every)*1 %\nend", "use case U\n  interrupts: (every) * 1%\nend"),
+        (
+            "session\n1.PARALLEL\nDO A:n=1\ndo B\nend\nend",
+            "session\n  1. parallel\n       do A: n = 1\n       do B\n     end\nend",
+        ),
         ("variation V 0 .. n:a,b", "variation V 0..n: a, b"),
         ("profile Night  owl 12.5 %\np=1\n\nend", "profile Night owl 12.5%\n  p = 1\nend"),
         (

@@ -133,3 +133,18 @@ test("a sheet that changes on disk is noticed, though the client says nothing", 
   fs.writeFileSync(sheet, "name\nAnn\n");
   assert.deepEqual(await next, [[]]);
 });
+
+test("a `during:` line names its use case", async () => {
+  const text = fs.readFileSync(path.join(__dirname, "ward.usage"), "utf8");
+  const { uri, document, diagnostics, ask, at } = await open("ward.usage", text);
+  assert.deepEqual(diagnostics, []);
+  const [{ range }] = await at("definition", "during: Re");
+  assert.equal(document.offsetAt(range.start), text.indexOf("Rest"));
+  const renamed = await at("rename", "during: Re", { newName: "Night shift" });
+  assert.equal(TextDocument.applyEdits(document, renamed.changes[uri]), text.replaceAll("Rest", "Night shift"));
+  assert.deepEqual(
+    (await at("completion", "during: ")).map(({ label }) => label),
+    ["Rest", "Chart", "Call"],
+  );
+  assert.equal((await ask("documentSymbol")).find(({ name }) => name === "Call").detail, "interrupt");
+});

@@ -4,6 +4,7 @@
 
 mod applications;
 mod commands;
+mod devices;
 mod edits;
 mod keywords;
 mod layout;
@@ -20,8 +21,9 @@ use usecast::internals::study::Study;
 use usecast::internals::syntax::Document;
 
 const SHELF: &str = include_str!("shelf.usage");
+const WARD: &str = include_str!("ward.usage");
 
-/// The name and the text of each model that the project ships, and of one with awkward quoted text.
+/// The name and the text of each model that the project ships, of one with awkward quoted text, and of a device.
 fn models() -> Vec<(String, String)> {
     let folders = ["models", "benches/twins"].map(|folder| Path::new(env!("CARGO_MANIFEST_DIR")).join(folder));
     let paths = folders.iter().flat_map(|folder| folder.read_dir().unwrap()).map(|entry| entry.unwrap().path());
@@ -30,6 +32,7 @@ fn models() -> Vec<(String, String)> {
         .map(|path| (path.file_stem().unwrap().display().to_string(), std::fs::read_to_string(path).unwrap()))
         .collect();
     models.push(("shelf".into(), SHELF.into()));
+    models.push(("ward".into(), WARD.into()));
     models.sort();
     models
 }

@@ -229,3 +229,61 @@ scenario("one tab does not undo what it has not seen of another", [], async ({ p
   await keys("Control+z", "Control+s");
   assert.ok(saved().includes("goal: Mine") && saved().includes("types a word"));
 });
+
+scenario("a device is modelled through the form alone", [], async ({ page, keys, settled, file }, saved) => {
+  const open = async (name) => (await page.getByRole("button", { name, exact: true }).click(), settled());
+  const add = async (field, line) => {
+    await field.focus();
+    await keys("Control+Enter");
+    await page.locator("#popup").getByText(line).click();
+    await settled();
+  };
+  const choose = async (label, value) => {
+    await page.getByLabel(label).last().focus();
+    await page.locator("select:focus").selectOption(value);
+    await settled();
+  };
+  const fill = async (label, value) => (await page.getByLabel(label).fill(value), settled());
+  assert.ok(await page.isHidden("#time"));
+  await open("Session");
+  await add(page.getByLabel("step text").first(), "Time in the field");
+  await fill("takes values", "8h");
+  await add(page.getByLabel("takes values"), "Time in a test");
+  await fill("costs values", "1min");
+  assert.equal(await page.textContent("#time"), "8h");
+  assert.ok(await page.isVisible("#cost"));
+
+  await page.getByRole("button", { name: "New interrupt" }).click();
+  await settled();
+  await keys(["Alarm"]);
+  await choose("interrupts every", "every");
+  await fill("interrupts weight", "4h");
+  // It comes twice in 8h, on average.
+  assert.equal(await page.textContent('[data-kind="interrupts"] .figure'), "2×");
+  await add(page.getByLabel("interrupts weight"), "Priority of the interrupt");
+  await fill("priority text", "3");
+  await add(page.getByLabel("step text").last(), "Severity of its failure");
+  await choose("severity name", "major");
+  assert.match(await page.textContent("#panel"), /major66\.7%/);
+  await choose("interrupts every", "");
+  await add(page.getByLabel("priority text"), "Only during a use case");
+
+  await open("Session");
+  await add(page.getByLabel("step text").first(), "Lanes side by side");
+  await add(page.getByLabel("do name").first(), "Included use case");
+  await keys("Control+s");
+  const alarm = `use case Alarm
+  interrupts: 1%
+  priority: 3
+  during: Search
+
+  1. User: does something
+  2. System: responds
+     severity major
+end
+`;
+  const lanes = `  costs 1min\n  takes 8h\n  parallel\n${"    do Search\n".repeat(3)}  end\n  repeat\n`;
+  assert.ok(saved().includes(alarm) && saved().includes(lanes), saved());
+  execFileSync(USECAST, ["check", "--deny-warnings", file]);
+  execFileSync(USECAST, ["fmt", "--check", file]);
+});

@@ -81,8 +81,9 @@ function scenario({ part, text, length, steps, hidden }, rank, others) {
 
 /** @type {Record<string, (figures: Figures) => Node[]>} */
 const PANELS = {
-  usage: ({ use_cases, steps, hidden, states }) => [
+  usage: ({ use_cases, severities, steps, hidden, states }) => [
     ...bars("Use cases, by their share of all steps", use_cases),
+    ...bars("Uses with a step of this severity or worse", severities),
     ...bars("Steps, by their share", steps),
     remark(
       `${hidden ? `${hidden} rarer steps are not shown. ` : ""}The chain ${states ? `has ${states}` : "does not fit"}.`,
@@ -195,8 +196,11 @@ export function showFigures(visit) {
     ["length", figures.length],
     ["tests", figures.plan.tests],
     ["steps", figures.plan.steps],
+    ["time", figures.time ?? "–"],
+    ["cost", figures.plan.time],
   ])
     byId(id).textContent = text ?? "–";
+  byId("tiles").classList.toggle("timed", figures.time !== null);
   byId("estimated").textContent = figures.estimated;
   document.body.classList.toggle("estimated", Boolean(figures.estimated));
   byId("target").title = figures.plan.why ?? "";

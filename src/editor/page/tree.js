@@ -40,8 +40,11 @@ export function showTree() {
     make("h2", {}, "One use"),
     ...(session.length ? session : [adding("session")]),
     make("h2", {}, "Use cases"),
-    ...flows.filter((flow) => !flow.session).map(({ key, name }) => link(key, name)),
+    ...flows.filter((flow) => !flow.session && !flow.interrupt).map(({ key, name }) => link(key, name)),
     adding("use case"),
+    make("h2", {}, "Interrupts"),
+    ...flows.filter((flow) => !flow.session && flow.interrupt).map(({ key, name }) => link(key, name)),
+    adding("interrupt"),
     make("h2", {}, "Declarations"),
     ...groups.flatMap(({ key, names }) => [
       link(key, key, names.length && key !== "Model" ? String(names.length) : ""),

@@ -10,7 +10,8 @@
  * @typedef {{key: string, rows: Row[], lists: Record<string, Offer[]>, declares: string[],
  *   templates: Record<string, {label: string, top: boolean}>, leads: Record<string, string>}} Page
  * @typedef {{title: string, profiles: string[], products: string[], page: Page, files: {name: string, text: string}[],
- *   flows: {key: string, name: string, session: boolean}[], groups: {key: string, names: string[]}[]}} Model
+ *   flows: {key: string, name: string, session: boolean, interrupt: boolean}[],
+ *   groups: {key: string, names: string[]}[]}} Model
  * @typedef {{at: At | null, page: string | null, field: string | null, line: number | null, error: boolean,
  *   message: string, notes: string[]}} Problem
  * @typedef {{model: Model, revision: number, saved: boolean, history: [boolean, boolean], focus: At | null,
@@ -23,8 +24,8 @@
  *   steps: {text: string, system: boolean, usual: boolean}[]}} Scenario
  * @typedef {{title: string, columns: {name: string, numeric: boolean}[], rows: {text: string}[][]}} Table
  * @typedef {{length: string, states: string | null, estimated: string | null, product: string | null,
- *   steps: Bar[], hidden: number, use_cases: Bar[],
- *   plan: {why?: string, tests: string, steps: string, claim: string, reach: Table},
+ *   steps: Bar[], hidden: number, use_cases: Bar[], severities: Bar[], time: string | null,
+ *   plan: {why?: string, tests: string, steps: string, time: string, claim: string, reach: Table},
  *   scenarios: {why?: string, mass: string, proven: boolean, all: Scenario[]},
  *   graph?: {why?: string, svg: string, name: string, notes: string[]}}} Figures
  * @typedef {{ask: string, edit?: {op: string} & Record<string, unknown>} & Record<string, unknown>} Message
