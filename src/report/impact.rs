@@ -81,6 +81,10 @@ pub fn add_shift(text: &mut Text, shift: &Shift) {
     let length = |mean: Figure| if mean.is_withheld() { "an unknown number of".into() } else { amount(mean) };
     let [old, new] = shift.steps.mean_lengths.map(length);
     let mut sentences = format!("A use had {old} steps and has {new}.");
+    if let Some(times) = shift.mean_times.filter(|times| !times.iter().any(|time| time.is_withheld())) {
+        let [old, new] = times.map(|seconds| Cell::time(seconds).text);
+        sentences += &format!(" It took {old} in the field and takes {new}.");
+    }
     let distance = shift.steps.distance;
     if !distance.is_withheld() && (!steps.is_empty() || distance.interval().is_some()) {
         sentences += &format!(" The mix of steps has moved by {} (total variation).", Cell::percent(distance).text);

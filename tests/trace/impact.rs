@@ -192,3 +192,67 @@ fn a_requirement_is_linked_to_its_exchange_past_new_objects_and_carried_values()
     let steps = json!(["Shelve/Reader: shelves {title} of {size} pages", "Shelve/System: numbers it {number}"]);
     assert_eq!((&found["steps"], &found["tests"]), (&steps, &ids(&tests, |_| true)));
 }
+
+const WARD: &str = include_str!("../editor/ward.usage");
+
+#[test]
+fn a_change_of_time_severity_or_interrupt_is_named_with_the_tests_that_it_alters() {
+    let desk = Desk::with(&[("old.usage", WARD)]);
+    let tests = desk.suite("old.usage", 40);
+    let taking = |text: &str| ids(&tests, |test| position(test, text).is_some());
+    let (none, all) = (json!([]), ids(&tests, |_| true));
+    assert!(["presses the button", "lies on the line"].iter().all(|text| taking(text) != none && taking(text) != all));
+    for (from, to, added, applies, changed) in [
+        ("takes 3min", "takes 4min", "[takes 4min]", false, taking("frees the line")),
+        ("* 1min", "* 2min", "[takes value(dose) * 120]", false, all.clone()),
+        ("costs 20s", "costs 30s", "[costs 30s]", true, taking("frees the line")),
+        ("severity minor", "severity major", "[severity major]", false, taking("rings the nurse")),
+        ("every 1.5d", "every 40h", "interrupts: every 40h", false, none.clone()),
+        ("priority: 2", "priority: 3", "priority: 3", false, none.clone()),
+        ("during: Rest", "during: Rest\n  during: Chart", "during: Chart", false, none.clone()),
+        (
+            "    do Chart: bed = 1\n    do Chart: bed = 2",
+            "    do Chart: bed = 2\n    do Chart: bed = 1",
+            "do Chart",
+            false,
+            all.clone(),
+        ),
+    ] {
+        let found = impact(&desk, &edited(WARD, from, to));
+        let mut lines = found["changes"].as_array().unwrap().iter().flat_map(|it| it["added"].as_array().unwrap());
+        assert!(lines.any(|line| line.as_str().unwrap().contains(added)), "{to}: {}", found["changes"]);
+        assert_eq!(found["claim"]["applies"], applies, "{to}");
+        assert_eq!((&found["tests"]["changed"], &found["tests"]["impossible"]), (&changed, &none), "{to}");
+    }
+    let moved = impact(&desk, &edited(WARD, "during: Rest", "during: Chart"));
+    assert_eq!(moved["tests"]["impossible"], taking("lies on the line"));
+    // A dose takes 12.5min on average and a night 7h. The line is blocked 0.2 / 0.8 times before the night, and as
+    // often within and after each of its 7 / 36 calls.
+    let slower = impact(&desk, &edited(WARD, "takes 3min", "takes 7min"));
+    for (side, minutes) in [(0, 3.0), (1, 7.0)] {
+        let seconds = slower["usage"]["mean_times"][side].as_f64().unwrap();
+        assert!(
+            (seconds - 60.0 * (12.5 + 420.0 + 0.25 * (1.0 + 2.0 * 7.0 / 36.0) * minutes)).abs() < 1e-6,
+            "{seconds}"
+        );
+    }
+    let same = impact(&desk, &edited(WARD, "every 1.5d", "every 36h"));
+    assert_eq!((&same["changes"], &same["tests"]["untouched"], &same["tests"]["reweighted"]), (&none, &all, &json!(0)));
+}
+
+#[test]
+fn the_order_of_certain_interrupts_counts_within_one_priority() {
+    let alarm = |name: &str, priority: u8| {
+        format!(
+            "data {name}: bool = true\nuse case On {name}\ninterrupts: when {name}\npriority: {priority}\nset {name} = false\nA: mutes {name}\nend\n"
+        )
+    };
+    for (priority, applies) in [(1, false), (2, true)] {
+        let model = |first: &str, second: &str| format!("actor A\nsession\nA: works\nend\n{first}{second}");
+        let (hot, dry) = (alarm("hot", 1), alarm("dry", priority));
+        let desk = Desk::with(&[("old.usage", &model(&hot, &dry))]);
+        desk.suite("old.usage", 1);
+        let found = impact(&desk, &model(&dry, &hot));
+        assert_eq!((&found["claim"]["applies"], found["tests"]["impossible"] == json!([])), (&json!(applies), applies));
+    }
+}

@@ -10,9 +10,9 @@ use crate::base::diagnostic::Sources;
 use crate::base::ids::TiSlice;
 use crate::machine::Machine;
 use crate::model::{
-    Actor, Attribute, ChoiceKind, Class, Collection, DefaultRule, Domain, Extension, Flow, Input, Model, Param, Pool,
-    Profile, Requirement, RequirementId, Setting, Shape, Statement, StatementKind, StepId, ThinkTime, TimeLimit,
-    Values, Variable, VariableId, Variation, Workload, statements,
+    Actor, Attribute, ChoiceKind, Class, Collection, DefaultRule, Domain, Extension, Flow, Input, Interrupt, Model,
+    Param, Pool, Profile, Requirement, RequirementId, Setting, Shape, Statement, StatementKind, Step, StepId,
+    ThinkTime, TimeLimit, Values, Variable, VariableId, Variation, Workload, statements,
 };
 
 #[derive(Clone, Debug)]
@@ -68,8 +68,8 @@ pub(super) fn declarations_of(machine: &Machine, sources: &Sources, texts: &TiSl
     let mut writer =
         Writer { notation, texts, declarations: Declarations::new(), current: Default::default(), used: true };
     writer.model(machine);
-    let mut called = BTreeSet::from([machine.model.entry]);
-    let mut open = vec![machine.model.entry];
+    let mut open: Vec<_> = machine.model.interrupts.iter().map(|it| it.flow).chain([machine.model.entry]).collect();
+    let mut called = BTreeSet::from_iter(open.iter().copied());
     while let Some(flow) = open.pop() {
         for statement in machine.model.flows[flow].statements() {
             if let StatementKind::Call { flow, .. } = statement.kind
@@ -81,7 +81,7 @@ pub(super) fn declarations_of(machine: &Machine, sources: &Sources, texts: &TiSl
     }
     for (id, flow) in machine.model.flows.iter_enumerated() {
         writer.begin(if flow.is_session { "flow" } else { "use case" }, &flow.name, called.contains(&id));
-        writer.flow(flow);
+        writer.flow(flow, machine.model.interrupt_of(id));
     }
     writer.declarations
 }
@@ -140,7 +140,6 @@ impl<'m> Writer<'m> {
             states: _,
             choices: _,
             branches: _,
-            // TODO(tools): an interrupt bears on every stimulus, and is used though nothing includes it.
             interrupts: _,
             // These follow from the flows.
             lanes: _,
@@ -166,6 +165,25 @@ impl<'m> Writer<'m> {
         self.begin("settings", "", true).settings(settings);
         self.profiles(machine);
         self.data_and_classes();
+        self.pools(pools);
+        self.begin("invariants", "", true);
+        for invariant in invariants {
+            self.rule(self.notation.condition(invariant));
+        }
+        self.sort_lines();
+        self.begin("defaults", "", true);
+        for DefaultRule { ignore, text } in defaults {
+            self.rule(format!("{}: {text}", if *ignore { "ignore" } else { "inconclusive" }));
+        }
+        self.order_of_interrupts();
+        self.family(machine);
+        for workload in workloads {
+            self.workload(workload);
+        }
+    }
+
+    fn pools(&mut self, pools: impl IntoIterator<Item = &'m Pool>) {
+        let model = self.notation.model;
         for Pool { name, partitions, percentages: _, span: _ } in pools {
             self.begin("pool", name, true);
             for partition in partitions {
@@ -177,18 +195,32 @@ impl<'m> Writer<'m> {
                 }
             }
         }
-        self.begin("invariants", "", true);
-        for invariant in invariants {
-            self.rule(self.notation.condition(invariant));
+    }
+
+    /// Among certain interrupts of one priority the first is taken, so here the order of declarations does count.
+    fn order_of_interrupts(&mut self) {
+        let model = self.notation.model;
+        let mut ranks = BTreeMap::<i64, Vec<&Flow>>::new();
+        for interrupt in model.interrupts.iter().filter(|it| it.branch.weight.is_none()) {
+            ranks.entry(interrupt.priority).or_default().push(&model.flows[interrupt.flow]);
         }
-        self.sort_lines();
-        self.begin("defaults", "", true);
-        for DefaultRule { ignore, text } in defaults {
-            self.rule(format!("{}: {text}", if *ignore { "ignore" } else { "inconclusive" }));
+        self.begin("order of interrupts", "", true);
+        for flows in ranks.into_values().filter(|flows| flows.len() > 1) {
+            let names: Vec<_> = flows.iter().map(|flow| flow.name.as_str()).collect();
+            self.rule(names.join(", then ")).steps = flows.iter().flat_map(|flow| steps_in(&flow.body)).collect();
         }
-        self.family(machine);
-        for workload in workloads {
-            self.workload(workload);
+    }
+
+    fn interrupt(&mut self, interrupt: &Interrupt) {
+        let Interrupt { flow, branch, is_rate, priority, during, id: _, position: _, comes: _, span: _ } = interrupt;
+        let flows = &self.notation.model.flows;
+        let steps = steps_in(&flows[*flow].body);
+        self.rule(format!("interrupts:{}", self.notation.coming(branch, *is_rate))).steps = steps.clone();
+        if *priority != 0 {
+            self.rule(format!("priority: {priority}")).steps = steps.clone();
+        }
+        for name in BTreeSet::from_iter(during.iter().map(|&scope| &flows[scope].name)) {
+            self.rule(format!("during: {name}")).steps = steps.clone();
         }
     }
 
@@ -297,12 +329,15 @@ impl<'m> Writer<'m> {
         }
     }
 
-    fn flow(&mut self, flow: &'m Flow) {
+    fn flow(&mut self, flow: &'m Flow, interrupt: Option<&Interrupt>) {
         let Flow { goal, preconditions, postconditions, inputs, locals, body, extensions, .. } = flow;
         // A use case that comes or goes shows as a change, even if it is empty.
         self.rule("begins".into());
         if let Some(goal) = goal {
             self.line(Effect::Links, format!("goal: {goal}"));
+        }
+        if let Some(interrupt) = interrupt {
+            self.interrupt(interrupt);
         }
         for (keyword, conditions) in [("precondition", preconditions), ("postcondition", postconditions)] {
             for condition in conditions {
@@ -400,7 +435,7 @@ impl<'m> Writer<'m> {
             match &statement.kind {
                 StatementKind::Step(step) => {
                     latest = Some(step.kind);
-                    self.rule(head + &self.notation.details(step)).steps = vec![step.kind];
+                    self.step(&head, step);
                 }
                 StatementKind::Set { target, value } => {
                     let shape = self.notation.shape(target).unwrap_or(Shape::Number);
@@ -453,6 +488,13 @@ impl<'m> Writer<'m> {
                 latest = None;
                 self.rule("end".into());
             }
+        }
+    }
+
+    fn step(&mut self, head: &str, step: &Step) {
+        self.rule(format!("{head}{}", self.notation.details(step))).steps = vec![step.kind];
+        if let Some(time) = &step.costs {
+            self.line(Effect::Links, format!("{head} [costs {}]", self.notation.time(time))).steps = vec![step.kind];
         }
     }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Effect {
-    /// No use depends on it: `covers`, `calls`, a goal, or a profile that is not drawn.
+    /// No use depends on it: `covers`, `calls`, `costs`, a goal, or a profile that is not drawn.
     Links,
     /// The text of a requirement, or of a step with an `id`.
     Wording,

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use num_traits::CheckedMul;
+use num_traits::{CheckedDiv, CheckedMul, Zero};
 
 use crate::base::diagnostic::{Sources, Span};
 use crate::base::fingerprint::fingerprint;
@@ -236,10 +236,30 @@ impl Notation<'_> {
         if given.is_empty() { String::new() } else { format!(": {}", given.join(", ")) }
     }
 
-    /// The values and the timers of a step.
-    pub(super) fn details(&self, Step { kind, placeholders, attributes, takes: _, costs: _ }: &Step) -> String {
-        // TODO(tools): times and severity.
-        let StepAttributes { within, not_before, eventually, severity: _, lane: _ } = attributes;
+    /// What follows `interrupts:`.
+    pub(super) fn coming(&self, branch: &Branch, is_rate: bool) -> String {
+        match branch.weight.as_ref().map(|weight| &weight.kind) {
+            Some(ExprKind::Binary(Operator::Divide, both)) if is_rate => {
+                let guard = Branch { guard: branch.guard.clone(), ..Branch::default() };
+                format!(" every {}{}", self.time(&both[1]), self.branch(&guard))
+            }
+            _ => format!("{}{}", if is_rate { " at the rate" } else { "" }, self.branch(branch)),
+        }
+    }
+
+    /// A constant is in the largest unit that leaves no fraction. Any other time is in seconds.
+    pub(super) fn time(&self, time: &Expr) -> String {
+        let Some(seconds) = time.as_constant() else { return self.number(time) };
+        let mut units =
+            number::TIME_UNITS.iter().rev().filter_map(|(unit, size)| Some((seconds.checked_div(size)?, *unit)));
+        let (amount, unit) =
+            units.find(|(amount, _)| amount.is_integer() && !amount.is_zero()).unwrap_or((seconds, "s"));
+        format!("{}{unit}", exact(&amount))
+    }
+
+    /// All that a use depends on in a step, beside its text. Its cost has a line of its own, and its lane is its flow's.
+    pub(super) fn details(&self, Step { kind, placeholders, attributes, takes, costs: _ }: &Step) -> String {
+        let StepAttributes { within, not_before, eventually, severity, lane: _ } = attributes;
         let mut details = String::new();
         for ((name, _), placeholder) in self.model.steps[*kind].parameters.iter().zip(placeholders) {
             details += &format!(" [{}]", self.placeholder(name, placeholder));
@@ -250,6 +270,12 @@ impl Notation<'_> {
         }
         if let Some(seconds) = eventually {
             details += &format!(" [eventually {}s]", exact(seconds));
+        }
+        if let Some(time) = takes {
+            details += &format!(" [takes {}]", self.time(time));
+        }
+        if let Some(severity) = severity {
+            details += &format!(" [severity {}]", severity.name());
         }
         details
     }

@@ -9,7 +9,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::machine::{Belief, Label, Machine, Walk};
 use crate::model::StepId;
 use crate::sample::{Dice, Given, Live, Purpose, Way, catalog};
-use crate::suite::{Argument, Catalog, Requirement, Step, StepIndex, Test};
+use crate::suite::{Argument, Catalog, Requirement, Severity, Step, StepIndex, Test};
 use crate::trace::steps::match_steps;
 
 /// What a change has made of a saved test.
@@ -128,7 +128,7 @@ impl<'a> Replayer<'a> {
         if let Some(change) = first_change {
             return Ok(Validity::Changed(change));
         }
-        if !self.allows_just(&live, test.alternatives.iter())? {
+        if !self.allows_just(&live, &test.alternatives, None)? {
             return Ok(Validity::Changed("the system may say other things at its end".into()));
         }
         live.finish();
@@ -173,12 +173,12 @@ impl<'a> Replayer<'a> {
                 return Ok(Fit::Impossible("can no longer have these values"));
             }
         }
-        // Two partitions may hold one value.
-        let has_same_partitions =
-            |way: &Way| way.step.args.iter().map(|arg| &arg.partition).eq(step.args.iter().map(|arg| &arg.partition));
-        if ways.iter().any(has_same_partitions) {
-            ways.retain(has_same_partitions);
-        }
+        prefer(&mut ways, |now| now.lane == step.lane);
+        // Two partitions may hold one value, and two lines that look alike may differ in their time.
+        prefer(&mut ways, |now| {
+            now.args.iter().map(|arg| &arg.partition).eq(step.args.iter().map(|arg| &arg.partition))
+        });
+        prefer(&mut ways, |now| is_same_time(now.takes, step.takes));
         // `None` is least, so one way with no difference is enough.
         let nearest = ways.iter().map(|way| (difference(step, &way.step), &way.label)).min();
         let (difference, label) = nearest.map(|(difference, label)| (difference, label.clone())).unwrap_or_default();
@@ -192,8 +192,7 @@ impl<'a> Replayer<'a> {
         if live.silence().is_some() != could_be_silent {
             return Ok(false);
         }
-        let own = step.is_observation().then_some(step);
-        self.allows_just(live, step.alternatives.iter().chain(own))
+        self.allows_just(live, &step.alternatives, step.is_observation().then_some(step))
     }
 
     /// For a test that has been replayed to its end.
@@ -212,11 +211,34 @@ impl<'a> Replayer<'a> {
         Some(format!("it now covers {gained}"))
     }
 
-    /// Whether these are the steps that the system may take now.
-    fn allows_just<'s>(&self, live: &Live, saved: impl Iterator<Item = &'s Step<'s>>) -> Result<bool, Diagnostic> {
-        let now: BTreeSet<_> = live.expected()?.iter().map(|way| Some(way.label.step)).collect();
-        Ok(now == saved.map(|step| self.kind(step)).collect())
+    /// Whether these are the steps that the system may take now, each in its lane and the others with their severity.
+    fn allows_just(&self, live: &Live, others: &[Step], own: Option<&Step>) -> Result<bool, Diagnostic> {
+        let own = own.map(|step| (self.kind(step), step.lane));
+        let note = |all: &mut BTreeMap<_, Option<Severity>>, kind: Option<StepId>, step: &Step| {
+            let worst = all.entry((kind, step.lane)).or_default();
+            *worst = step.severity.max(*worst).filter(|_| own != Some((kind, step.lane)));
+        };
+        let (mut saved, mut now) = (BTreeMap::from_iter(own.map(|own| (own, None))), BTreeMap::new());
+        for step in others {
+            note(&mut saved, self.kind(step), step);
+        }
+        for way in live.expected()? {
+            note(&mut now, Some(way.label.step), &way.step);
+        }
+        Ok(now == saved)
     }
+}
+
+/// Keeps the ways whose step is so, if there are any.
+fn prefer(ways: &mut Vec<Way>, is_so: impl Fn(&Step) -> bool) {
+    if ways.iter().any(|way| is_so(&way.step)) {
+        ways.retain(|way| is_so(&way.step));
+    }
+}
+
+/// A suite's reader may round the last digit.
+fn is_same_time(one: Option<f64>, other: Option<f64>) -> bool {
+    one.zip(other).map_or(one == other, |(one, other)| (one - other).abs() <= 1e-12 * one)
 }
 
 /// Whether the new model has this value or formula, or takes any. What else either accepts is left aside.
@@ -236,6 +258,14 @@ fn difference(saved: &Step, now: &Step) -> Option<&'static str> {
         Some("is reworded")
     } else if saved.actor != now.actor || saved.to != now.to {
         Some("has another actor")
+    } else if saved.lane != now.lane {
+        Some("is in another lane")
+    } else if saved.severity != now.severity {
+        Some("has another severity")
+    } else if !is_same_time(saved.takes, now.takes) {
+        Some("takes another time")
+    } else if !is_same_time(saved.costs, now.costs) {
+        Some("costs another time")
     } else if (saved.within, saved.not_before, saved.eventually) != (now.within, now.not_before, now.eventually) {
         Some("has another timer")
     } else if saved.args.len() != now.args.len() || !saved.args.iter().zip(&now.args).all(is_same_kind) {

@@ -16,6 +16,9 @@ pub struct Shift {
     /// The mean lengths, and the steps' shares.
     #[serde(flatten)]
     pub steps: Comparison,
+    /// The seconds that a use takes in the field, if either version says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mean_times: Option<[Figure; 2]>,
     /// The chance that a use covers each. A version that lacks it has none.
     #[serde(flatten, serialize_with = "crate::analysis::keyed::requirements")]
     pub requirements: BTreeMap<String, [Option<Figure>; 2]>,
@@ -43,6 +46,8 @@ impl Shift {
                     Some(row.figures.occurrence.unwrap_or_default());
             }
         }
-        Shift { steps: Comparison::new([("old".into(), &old), ("new".into(), &new)]), requirements }
+        let times = [&old, &new].map(|analysis| analysis.time.map(|time| time.mean).unwrap_or_default());
+        let mean_times = (times != [Figure::default(); 2]).then_some(times);
+        Shift { steps: Comparison::new([("old".into(), &old), ("new".into(), &new)]), mean_times, requirements }
     }
 }
