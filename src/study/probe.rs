@@ -14,6 +14,7 @@ use crate::base::diagnostic::{Diagnostic, Lint, Span};
 use crate::base::display::count;
 use crate::base::job::Job;
 use crate::machine::{Choose, Decide, Label, Machine, Mark, Offer, Outline, Value, Walk};
+use crate::model::{ChoiceKind, Model};
 
 /// The steps after which a use is given up.
 const PATIENCE: usize = 100_000;
@@ -46,11 +47,11 @@ impl Probe {
         mut visit: impl FnMut(&Walk),
     ) -> Result<Probe, Diagnostic> {
         let mut probe = Probe::default();
-        let mut spent = 0;
+        let (mut spent, patience) = (0, PATIENCE.min(job.max_steps));
         job.progress.begin("trying random uses", Some(effort));
         while spent < effort {
-            let mut trial = Trial::new(machine, probe.uses);
-            let goes_on = probe.follow(&mut trial, PATIENCE.min(job.max_steps), &mut visit);
+            let mut trial = Trial::new(machine, probe.uses, patience);
+            let goes_on = probe.follow(&mut trial, &mut visit);
             probe.uses += 1;
             probe.steps += trial.steps.len() as u64;
             probe.longest = probe.longest.max(trial.steps.len() as u64);
@@ -69,7 +70,7 @@ impl Probe {
     }
 
     /// Follows one use, and tells whether more are worth their time.
-    fn follow(&mut self, trial: &mut Trial, patience: usize, visit: &mut impl FnMut(&Walk)) -> bool {
+    fn follow(&mut self, trial: &mut Trial, visit: &mut impl FnMut(&Walk)) -> bool {
         loop {
             let stepped = trial.step(visit);
             trial.swarm.work += 1 + trial.walk.marks.len() as u64 / 8;
@@ -82,7 +83,7 @@ impl Probe {
                     return true;
                 }
             }
-            let steps = trial.steps.len();
+            let (steps, patience) = (trial.steps.len(), trial.patience);
             if (steps == LONG || steps > patience) && trial.is_trapped() {
                 let entered = trial.entering_its_trap();
                 self.note(&entered, never_ends(entered.span()));
@@ -121,14 +122,16 @@ fn unended(span: Span, steps: usize) -> Diagnostic {
 /// One use.
 struct Trial<'m> {
     number: u64,
+    /// The steps after which it is given up.
+    patience: usize,
     walk: Walk<'m>,
     swarm: Swarm,
     steps: Vec<Label>,
 }
 
 impl<'m> Trial<'m> {
-    fn new(machine: &'m Machine, number: u64) -> Self {
-        Trial { number, walk: Walk::new(machine), swarm: Swarm::new(number), steps: Vec::new() }
+    fn new(machine: &'m Machine, number: u64, patience: usize) -> Self {
+        Trial { number, patience, walk: Walk::new(machine), swarm: Swarm::new(number, patience), steps: Vec::new() }
     }
 
     /// Takes the next step, unless the use ends first.
@@ -149,7 +152,7 @@ impl<'m> Trial<'m> {
     /// The same use, after the fewest steps that trap it.
     fn entering_its_trap(&self) -> Trial<'m> {
         let after = |steps: usize| {
-            let mut again = Trial::new(self.walk.machine, self.number);
+            let mut again = Trial::new(self.walk.machine, self.number, self.patience);
             while again.steps.len() < steps && again.step(&mut |_| {}) == Ok(true) {}
             again
         };
@@ -177,20 +180,24 @@ struct Swarm {
     salt: Option<u64>,
     /// The steps after which the favourites keep changing, so that the use finds its end if it has one.
     horizon: usize,
+    is_past_horizon: bool,
     work: u64,
 }
 
 impl Swarm {
-    fn new(number: u64) -> Swarm {
+    fn new(number: u64, patience: usize) -> Swarm {
         let mut dice = ChaCha8Rng::seed_from_u64(number);
         let salt = (!number.is_multiple_of(3)).then(|| dice.next_u64());
         // Each doubling is half as likely, so short and long uses get the same time.
-        let horizon = 64 << dice.next_u32().trailing_zeros().min(8);
-        Swarm { dice, salt, horizon, work: 4 }
+        let horizon: usize = 64 << dice.next_u32().trailing_zeros().min(8);
+        // A use must have time to find its end before it is given up.
+        let horizon = horizon.min(patience / 4);
+        Swarm { dice, salt, horizon, is_past_horizon: false, work: 4 }
     }
 
     fn before_step(&mut self, steps: usize) {
-        if steps >= self.horizon && steps.is_multiple_of(32) {
+        self.is_past_horizon = steps >= self.horizon;
+        if self.is_past_horizon && steps.is_multiple_of(32) {
             self.salt = Some(self.dice.next_u64());
         }
     }
@@ -217,10 +224,17 @@ fn favour(salt: u64, option: impl std::hash::Hash) -> f64 {
     f64::from(1u32 << (4 * (mixed >> 62)))
 }
 
+fn is_among_interrupts(model: &Model, choose: &Choose) -> bool {
+    let Some(&(Mark::Branch(branch), _)) = choose.branches.first() else { return false };
+    matches!(model.choices[model.branches[branch].choice].kind, ChoiceKind::Interrupts | ChoiceKind::Rates)
+}
+
 impl Decide for Swarm {
-    fn branch(&mut self, _: &Walk, choose: &Choose, chances: &[f64]) -> usize {
+    fn branch(&mut self, walk: &Walk, choose: &Choose, chances: &[f64]) -> usize {
         self.work += 1 + chances.len() as u64 / 8;
-        let Some(salt) = self.salt else { return self.pick(chances.iter().copied()) };
+        // Favourite interrupts would interrupt each other faster than they end.
+        let salt = self.salt.filter(|_| !(self.is_past_horizon && is_among_interrupts(&walk.machine.model, choose)));
+        let Some(salt) = salt else { return self.pick(chances.iter().copied()) };
         let branches = choose.branches.iter().zip(chances);
         self.pick(branches.map(|((mark, _), &chance)| if chance > 0.0 { favour(salt, mark) } else { 0.0 }))
     }

@@ -105,3 +105,12 @@ fn many_cases_share_one_effort() {
     assert_eq!((many.cases, many.of_cases), (31, 31));
     assert!(many.steps < 3 * one.steps, "{many:?}, {one:?}");
 }
+
+#[test]
+fn interrupts_of_many_priorities_do_not_make_a_use_seem_endless() {
+    let steps = |name: &str| (0..6).map(|step| format!("User: takes step {step} of {name}\n")).collect::<String>();
+    let alarm = |n: usize| format!("use case Alarm {n}\ninterrupts: 1%\npriority: {n}\n{}end\n", steps(&n.to_string()));
+    let text =
+        format!("actor User\nsession\n{}System: rests\nend\n{}", steps("work"), (0..7).map(alarm).collect::<String>());
+    assert_eq!(found(&text), []);
+}
