@@ -127,7 +127,7 @@ pub(super) fn too_large(model: &Model, packing: &Packing, keys: &[u64], by_state
     let stride = if states.len() > sample { (states.len() / sample) | 1 } else { 1 };
     let tally = Tally::new(model);
     for (slot, value) in states.step_by(stride).flat_map(|key| tally.values(packing.live(key))) {
-        if let Some(values) = values.get_mut(slot) {
+        if let Some(values) = values.get_mut(tally.first(slot)) {
             values.insert(value);
         }
     }
@@ -175,7 +175,14 @@ fn width(
         None if tally.member(variable).is_some() || tally.linked(variable).is_some() => return None,
         None => {
             let values = seen[variable].len();
-            (values as f64, format!("`{name}` takes {} or more", counted(values as u64, "value")))
+            let (what, unit) = if model.lanes.contains(&variable) {
+                (format!("{name} waits at"), "place")
+            } else if model.interrupts.iter().any(|it| it.position == variable) {
+                (format!("`{name}` interrupts at"), "place")
+            } else {
+                (format!("`{name}` takes"), "value")
+            };
+            (values as f64, format!("{what} {} or more", counted(values as u64, unit)))
         }
     };
     (values > 1.0).then_some(Width { span: model.variables[variable].span, values, text })

@@ -1,7 +1,8 @@
 //! The data of a state as its author sees it: a collection is one thing, and so is each of its attributes.
 //!
 //! The chain keeps the objects of a collection in an order of its own, so what one place holds says nothing. The first
-//! variable of each row stands for the row, and that of the row of existence for the collection.
+//! variable of each row stands for the row, and that of the row of existence for the collection. A local stands for its
+//! twins in lanes and interrupts.
 
 use std::collections::BTreeMap;
 
@@ -11,6 +12,8 @@ use crate::base::ids::{TiVec, ti_vec};
 pub struct Tally<'m> {
     model: &'m Model,
     members: TiVec<VariableId, Option<Member<'m>>>,
+    /// The local of each twin.
+    originals: BTreeMap<VariableId, VariableId>,
 }
 
 /// A variable of one object of a collection.
@@ -35,7 +38,8 @@ impl<'m> Tally<'m> {
                 members[variable] = Some(Member { class, place, attribute, row });
             }
         }
-        Tally { model, members }
+        let twins = model.doubles.iter().flat_map(|double| &double.twins);
+        Tally { model, members, originals: twins.map(|&(local, twin)| (twin, local)).collect() }
     }
 
     pub fn member(&self, variable: VariableId) -> Option<Member<'m>> {
@@ -44,6 +48,10 @@ impl<'m> Tally<'m> {
 
     /// The variable that stands for this one.
     pub fn first(&self, variable: VariableId) -> VariableId {
+        self.first_in_row(*self.originals.get(&variable).unwrap_or(&variable))
+    }
+
+    fn first_in_row(&self, variable: VariableId) -> VariableId {
         self.member(variable).map_or(variable, |member| member.row[0])
     }
 
@@ -63,7 +71,10 @@ impl<'m> Tally<'m> {
         match (self.collection(variable), self.member(variable)) {
             (Some(class), _) => self.model.changed_by_delete(class).collect(),
             (None, Some(member)) => member.row.to_vec(),
-            (None, None) => vec![variable],
+            (None, None) => {
+                let twins = self.originals.iter().filter(|(_, local)| **local == variable).map(|(twin, _)| *twin);
+                [variable].into_iter().chain(twins).collect()
+            }
         }
     }
 
@@ -89,12 +100,14 @@ impl<'m> Tally<'m> {
         existing
     }
 
-    /// Those values, each under the variable that stands for it. A collection's value is the number of its objects.
+    /// Those values, each under the first variable of its row. A collection's value is the number of its objects.
+    ///
+    /// Twins stay apart, since their values combine.
     pub fn values(&self, kept: impl Iterator<Item = (VariableId, i64)>) -> Vec<(VariableId, i64)> {
         let mut values = self.existing(kept);
         let mut sizes = BTreeMap::<VariableId, i64>::new();
         values.retain_mut(|(variable, value)| {
-            *variable = self.first(*variable);
+            *variable = self.first_in_row(*variable);
             self.collection(*variable).inspect(|_| *sizes.entry(*variable).or_default() += *value).is_none()
         });
         values.extend(sizes);

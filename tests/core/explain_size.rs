@@ -255,3 +255,85 @@ fn a_state_of_the_chain_counts_the_objects_of_each_kind() {
     let state = figures["chain_states"].as_array().unwrap().iter().find(|state| state["at"] == "U: looks").unwrap();
     assert_eq!(state["data"], json!({"a": "Item A", "Item": "[Item A with ok = true; 2 with ok = false]"}));
 }
+
+/// Buyers side by side, each of whom keeps a number over two turns.
+fn lanes(count: usize, before: &str, decision: &str) -> String {
+    let lanes = "do Buy\n".repeat(count);
+    format!(
+        "actor U\n{before}\nuse case Buy\nU: picks {{n from 1..12}}\nU: pays\nU: leaves\n{decision}\nend\n\
+        session\nparallel\n{lanes}end\nend\n"
+    )
+}
+
+#[test]
+fn a_local_is_one_variable_in_all_its_lanes() {
+    let text = lanes(2, "", "if n > 4\nSystem: wraps\nend");
+    let size = explained(&text, 100_000);
+    let names: Vec<_> = size["variables"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap()).collect();
+    assert_eq!((names[0], names.len(), &size["copies"]), ("n", 3, &json!([])), "{size:#}");
+    assert!(names.contains(&"where lane 2 waits"));
+    let edits = [("actor U", "actor U\nWRITE"), ("1..12", "N"), ("n > 4", "n == from_5")];
+    assert_same_length(&text, &follow(&text, "pool", &edits));
+    follow(&lanes(3, "", ""), "fewer_lanes", &[("parallel\ndo Buy\n", "parallel\n")]);
+    assert_eq!(advice(&text, "fewer_lanes"), None);
+}
+
+#[test]
+fn a_time_keeps_the_variables_that_it_reads() {
+    let text = lanes(1, "", "takes n * 1h\nif n > 4\nSystem: wraps\nend");
+    let size = explained(&text, 100_000);
+    assert_eq!(size["variables"][0]["kept_by"][0]["role"], "time", "{size:#}");
+    // The partitions of a pool would not tell the time.
+    assert_eq!(advice(&text, "pool"), None);
+    follow(&lanes(1, "", "takes n * 1h"), "chance", &[("n * 1h", "6.5h")]);
+}
+
+#[test]
+fn what_lanes_share_or_an_interrupt_waits_for_is_not_made_local() {
+    let count = "set worn = (worn + 1) mod 6";
+    let alarm = format!("data worn: 0..5 = 0\nuse case Alarm\ninterrupts: 10% when worn != 9\nU: mutes\n{count}\nend");
+    assert_eq!(advice(&menu(&alarm, &["U: works", "U: rests"]), "local"), None);
+    let shared = lanes(
+        2,
+        "data worn: 0..5 = 0",
+        &format!("either\n{count}\nor\nset worn = 4\nend\nif worn == 5\nSystem: squeaks\nend"),
+    );
+    assert_eq!(advice(&shared, "local"), None);
+}
+
+/// Alarms of three stimuli, with these priorities.
+fn alarms(priorities: impl IntoIterator<Item = usize>) -> String {
+    let steps = |name: &str| format!("U: starts {name}\nU: does {name}\nU: ends {name}\n");
+    let alarm = |(n, priority): (usize, usize)| {
+        format!("use case Alarm {n}\ninterrupts: 1%\npriority: {priority}\n{}end\n", steps(&n.to_string()))
+    };
+    let alarms: String = priorities.into_iter().enumerate().map(alarm).collect();
+    format!("actor U\nsession\n{}System: rests\nend\n{alarms}", steps("work"))
+}
+
+#[test]
+fn interrupts_that_nest_are_told_to_share_a_priority() {
+    let text = alarms(1..=4);
+    follow(&text, "fewer_priorities", &[("priority: 2", "priority: 1"), ("priority: 3", "priority: 1")]);
+    let told = advice(&text, "fewer_priorities").unwrap()["text"].to_string();
+    assert!(told.contains("exponentially") && told.contains("priority 1 to `Alarm 1`, `Alarm 2`."), "{told}");
+    let inside = text.replace("priority: 3", "priority: 3\nduring: Alarm 0");
+    follow(&inside, "fewer_priorities", &[("priority: 2", "priority: 1")]);
+    assert_eq!(advice(&alarms([1, 1, 1, 2]), "fewer_priorities"), None);
+}
+
+#[test]
+fn past_the_limit_the_places_of_nested_interrupts_do_not_all_combine() {
+    // The session is at one of its three stimuli, and each alarm is off or at one of its own. Random uses miss some.
+    let size = explained(&alarms(0..6), 2000);
+    assert!((0.2..1.01).contains(&(size["states"].as_f64().unwrap() / (3.0 * 4f64.powi(6)))), "{size:#}");
+    let (advice, followed) = (&size["advice"][0], explained(&alarms([0, 0, 0, 0, 0, 5]), 2000));
+    assert_eq!((&advice["remedy"], &advice["states"]), (&json!("fewer_priorities"), &followed["states"]));
+    // Here the changed model does not fit either.
+    assert!(explained(&alarms(0..9), 100)["advice"][0]["states"].as_f64().unwrap() < 1000.0);
+    let desk = Desk::new();
+    desk.write("alarms.usage", alarms(0..9));
+    desk.write("lanes.usage", lanes(4, "", ""));
+    desk.run("check alarms.usage --exact --max-states 500").refused("`Alarm 8` interrupts at");
+    desk.run("check lanes.usage --exact --max-states 100").refused("lane 1 waits at");
+}

@@ -12,7 +12,7 @@ use super::shapes::{drawn_range, increment, thresholds};
 use super::subject::{Line, Subject};
 use crate::base::diagnostic::Span;
 use crate::base::display::{count, counted, first_of, number};
-use crate::model::{ClassId, Domain, Expr, ExprKind, FlowId, Shape, Statement, StatementKind, VariableId};
+use crate::model::{ClassId, Domain, Expr, ExprKind, FlowId, Interrupt, Shape, Statement, StatementKind, VariableId};
 
 /// The partitions that a pool may need and still be the simpler thing to write.
 const MOST_PARTITIONS: usize = 12;
@@ -40,6 +40,9 @@ pub enum Remedy {
     Unchecked,
     OneInclusion,
     OneProfile,
+    FewerLanes,
+    /// One priority for interrupts that need not come inside one another.
+    FewerPriorities,
 }
 
 impl Remedy {
@@ -138,7 +141,7 @@ impl Subject<'_> {
 
     pub(super) fn pool(&self, variable: VariableId) -> Option<Advice> {
         let range = drawn_range(&self.readers, variable)?;
-        let cuts = thresholds(self.model, &self.readers, variable)?;
+        let cuts = thresholds(&self.readers, variable)?;
         let inner = cuts.iter().copied().filter(|cut| range.start() < cut && cut <= range.end());
         let lows: Vec<i64> = [*range.start()].into_iter().chain(inner).collect();
         let values = range.end().abs_diff(*range.start()).saturating_add(1);
@@ -169,8 +172,8 @@ impl Subject<'_> {
     }
 
     fn cap(&self, variable: VariableId) -> Option<Advice> {
-        let added = increment(self.model, &self.readers, variable)?;
-        let mut cuts = thresholds(self.model, &self.readers, variable)?;
+        let added = increment(&self.readers, variable)?;
+        let mut cuts = thresholds(&self.readers, variable)?;
         let top = *self.machine.range_at(self.census.nodes().last()?, variable).end();
         // A comparison with the top of the range only keeps the counter inside it.
         let has_limit = !cuts.split_off(&top.saturating_sub(added - 1)).is_empty();
@@ -231,6 +234,16 @@ impl Subject<'_> {
     fn local(&self, variable: VariableId) -> Option<Advice> {
         let flows = self.flows_using(variable).filter(|flows| flows.len() == 1)?;
         let flow = *flows.first().filter(|&&flow| flow != self.model.entry)?;
+        // Its runs in several lanes share the variable, and an interrupt reads it before it has any locals.
+        let is_read_before = |it: &Interrupt| {
+            let mut terms = it.branch.expressions().chain(&self.model.flows[flow].preconditions);
+            terms.any(|expr| expr.reads(self.model).any(|(read, _)| read == variable))
+        };
+        if self.model.doubles.iter().any(|it| it.flow == flow)
+            || self.model.interrupt_of(flow).is_some_and(is_read_before)
+        {
+            return None;
+        }
         let states = if self.census.is_exact() && self.census.states <= TRIED_STATES {
             self.states_after(|model| {
                 model.variables[variable].flow = Some(flow);
@@ -326,11 +339,15 @@ impl Subject<'_> {
     pub(super) fn without_line(&self, role: Role, span: Span, kept: &[VariableId], states: f64) -> Advice {
         let names: Vec<_> = kept.iter().map(|&variable| format!("`{}`", self.name(variable))).collect();
         let (remedy, instead) = match role {
-            Role::Condition | Role::Guard | Role::Precondition => (
+            Role::Guard if self.model.interrupts.iter().any(|it| it.span.contains(span)) => (
+                Remedy::Chance,
+                "If the tests need not check this rule, write a chance in its place, as in `interrupts: 1%`.",
+            ),
+            Role::Condition | Role::Guard | Role::Precondition | Role::Lane | Role::Interrupt => (
                 Remedy::Chance,
                 "If the tests need not check this rule, write a weight in its place, as in `maybe 30%`.",
             ),
-            Role::Weight => (Remedy::Chance, "Write its average as a constant."),
+            Role::Weight | Role::Time => (Remedy::Chance, "Write its average as a constant."),
             Role::Bound => (Remedy::Chance, "If any value will do, draw without it."),
             Role::Invariant | Role::Postcondition => (Remedy::Unchecked, "Once `check` has shown it, leave it out."),
             Role::PossibleError => (

@@ -8,10 +8,9 @@ use serde::Serialize;
 use super::advice::{Advice, Remedy};
 use super::census::Projection;
 use super::subject::{Line, Subject};
-use crate::base::diagnostic::Span;
 use crate::base::display::{count, shell_word};
 use crate::machine::{NodeId, Op};
-use crate::model::FlowId;
+use crate::model::{FlowId, Strand};
 
 /// The use cases whose copies are counted.
 const MOST_FLOWS: usize = 10;
@@ -53,20 +52,34 @@ impl Subject<'_> {
     }
 
     pub(super) fn inclusions(&self) -> Vec<(Copies, Advice)> {
-        let mut alike = BTreeMap::<(u32, Span, bool), Vec<NodeId>>::new();
+        let mut alike = BTreeMap::<_, Vec<NodeId>>::new();
         for id in self.census.nodes() {
             let node = self.machine.node(id);
-            let is_step = matches!(node.op, Op::Step(_));
-            alike.entry((node.bound_profile, node.span, is_step)).or_default().push(id);
+            let (is_step, lane, last_branch) = match &node.op {
+                Op::Step(step) => (true, step.attributes.lane, None),
+                Op::Choose(choose) if !self.model.interrupts.is_empty() => {
+                    (false, 0, choose.branches.last().map(|it| it.0))
+                }
+                _ => (false, 0, None),
+            };
+            // No other way to include a use case would spare its copies for lanes and interrupts.
+            if !matches!(node.strand, Strand::Interrupt(_)) {
+                alike
+                    .entry((node.bound_profile, node.span, is_step, (node.strand, lane, last_branch)))
+                    .or_default()
+                    .push(id);
+            }
         }
         let mut flows = BTreeMap::<FlowId, Copied>::new();
-        for ((_, span, is_step), nodes) in alike.into_iter().filter(|(_, nodes)| nodes.len() > 1) {
+        for ((_, span, is_step, _), nodes) in alike.into_iter().filter(|(_, nodes)| nodes.len() > 1) {
             let Some(flow) = self.flow_at(span).filter(|&flow| flow != self.model.entry) else { continue };
             let copied = flows.entry(flow).or_default();
             copied.most = copied.most.max((is_step, nodes.len()));
             copied.merged.extend(nodes.iter().map(|&node| (node, nodes[0])));
         }
         let mut flows: Vec<_> = flows.into_iter().collect();
+        // A choice does not tell the first lane from the main flow.
+        flows.retain(|(_, copied)| copied.most.0 || self.model.lanes.is_empty());
         flows.sort_by_key(|(_, copied)| std::cmp::Reverse(copied.merged.len()));
         let largest = flows.iter().take(MOST_FLOWS);
         largest.map(|(flow, copied)| self.inclusion(*flow, copied.most.1, &copied.merged)).collect()

@@ -6,8 +6,10 @@
 mod advice;
 mod census;
 mod copies;
+mod nesting;
 mod readers;
 mod shapes;
+mod strands;
 mod subject;
 
 use std::collections::{BTreeMap, HashSet};
@@ -117,13 +119,16 @@ impl Study {
             subject.profiles().into_iter().chain(subject.inclusions()).unzip();
         copies.retain(|copies| copies.factor >= WORTHWHILE);
         copies.sort_by(|a, b| b.factor.total_cmp(&a.factor));
-        advice.extend(on_copies);
+        advice.extend(on_copies.into_iter().chain(subject.fewer_lanes()).chain(subject.fewer_priorities()));
+        let advice = subject.best_advice(&costs, advice);
+        let mut variables: Vec<_> = costs.into_iter().map(|(_, cost)| cost).chain(subject.positions()).collect();
+        variables.sort_by(|a, b| b.factor.total_cmp(&a.factor));
         Ok(Size {
             case: self.name_of(case),
             states: subject.census.states,
             estimated,
-            advice: subject.best_advice(&costs, advice),
-            variables: costs.into_iter().map(|(_, cost)| cost).collect(),
+            advice,
+            variables,
             lines,
             copies,
             only_shown: subject.only_shown(),
@@ -139,8 +144,8 @@ impl Study {
 }
 
 impl Subject<'_> {
-    /// The variables that the user wrote. Where an extension was taken is none, and one stands for each collection and
-    /// for each attribute of one.
+    /// The variables that the user wrote. Where an extension was taken is none, and one stands for each collection, for
+    /// each attribute of one, and for the twins of a local.
     fn variables(&self) -> impl Iterator<Item = VariableId> {
         let is_site = |id: VariableId| matches!(self.model.variables[id].domain, Domain::Site(_));
         self.model.variables.keys().filter(move |&id| !is_site(id) && self.tally.first(id) == id)

@@ -22,6 +22,11 @@ pub enum Role {
     /// Of a range that is drawn from, or on the objects that are.
     Bound,
     Invariant,
+    /// What a step takes or costs.
+    Time,
+    /// It goes on where it stopped. Its variable is none that the user wrote.
+    Lane,
+    Interrupt,
     /// It decides nothing, but could be an error for some value.
     PossibleError,
 }
@@ -36,6 +41,9 @@ impl Role {
             Role::Postcondition => "postcondition",
             Role::Bound => "bound",
             Role::Invariant => "invariant",
+            Role::Time => "time",
+            Role::Lane => "lane",
+            Role::Interrupt => "interrupt",
             Role::PossibleError => "possible error",
         }
     }
@@ -69,6 +77,7 @@ enum Line {
     Require,
     Set(Option<VariableId>),
     Step,
+    Spend,
 }
 
 pub(super) struct Readers<'m> {
@@ -89,13 +98,16 @@ impl<'m> Readers<'m> {
             let mut is_new = |span: Span, kind: Line| done.insert((node.bound_profile, span, kind));
             match &node.op {
                 Op::If { condition, .. } if is_new(condition.expr.span, Line::If) => {
-                    readers.decides(Role::Condition, &condition.expr);
+                    let is_guard = model.interrupts.iter().any(|it| it.span.contains(condition.expr.span));
+                    readers.decides(if is_guard { Role::Guard } else { Role::Condition }, &condition.expr);
                 }
                 Op::Require { condition, before, .. } if is_new(condition.expr.span, Line::Require) => {
                     readers.decides(if *before { Role::Precondition } else { Role::Postcondition }, &condition.expr);
                 }
                 Op::Choose(choose) => readers.weigh(&choose.weights),
-                Op::Set { set, .. } if is_new(node.span, Line::Set(set.target.variables(model).first().copied())) => {
+                Op::Set { set, .. }
+                    if is_new(node.span, Line::Set(set.target.variables(model).first().map(|&it| tally.first(it)))) =>
+                {
                     readers.set(&set.target, &set.value.expr, node.span)
                 }
                 Op::Carry { set, .. } => {
@@ -111,11 +123,19 @@ impl<'m> Readers<'m> {
                     }
                 }
                 Op::Step(step) if is_new(node.span, Line::Step) => readers.step(machine, id, step),
+                Op::Spend { times, .. } if is_new(node.span, Line::Spend) => {
+                    times.iter().for_each(|time| readers.decides(Role::Time, &time.expr));
+                }
                 Op::End => machine.invariants_at(id).for_each(|invariant| readers.decides(Role::Invariant, invariant)),
                 _ => {}
             }
         }
         readers
+    }
+
+    /// Whether an expression is this variable, or one that it stands for.
+    pub(super) fn is(&self, expr: &Expr, variable: VariableId) -> bool {
+        expr.variables(self.model).iter().any(|&it| self.tally.first(it) == variable)
     }
 
     fn read_by(&self, expr: &Expr) -> BTreeSet<VariableId> {
@@ -151,7 +171,7 @@ impl<'m> Readers<'m> {
         if let ExprKind::Attribute(object, _) = &target.kind {
             sources.extend(self.read_by(object));
         }
-        for &variable in target.variables(self.model).iter().filter(|&&it| self.tally.first(it) == it) {
+        for variable in BTreeSet::from_iter(target.variables(self.model).iter().map(|&it| self.tally.first(it))) {
             self.of[variable].sets.push(value);
             for &source in &sources {
                 self.of[source].feeds.insert((variable, span));
@@ -171,7 +191,7 @@ impl<'m> Readers<'m> {
                 }
             }
             if let Some(variable) = drawn {
-                self.of[variable].draws.push((source, placeholder.span));
+                self.of[self.tally.first(variable)].draws.push((source, placeholder.span));
             }
             if let Source::Pool { pool, fixed: None, .. } = source {
                 self.weigh(&machine.bound_profile(node).pools[*pool].weights);

@@ -5,15 +5,15 @@ use std::ops::RangeInclusive;
 
 use super::readers::Readers;
 use crate::base::number::Number;
-use crate::model::{Expr, ExprKind, Model, Operator, Source, VariableId};
+use crate::model::{Expr, ExprKind, Operator, Source, VariableId};
 
 /// The least value of each class but the first, if all that decides by a variable compares it with constants.
-pub(super) fn thresholds(model: &Model, readers: &Readers, variable: VariableId) -> Option<BTreeSet<i64>> {
+pub(super) fn thresholds(readers: &Readers, variable: VariableId) -> Option<BTreeSet<i64>> {
     let uses = &readers.of[variable];
     if uses.feeds.iter().any(|&(fed, _)| fed != variable && !readers.deciders(fed).is_empty()) {
         return None;
     }
-    let is_it = |expr: &Expr| expr.variables(model).contains(&variable);
+    let is_it = |expr: &Expr| readers.is(expr, variable);
     let mut cuts = BTreeSet::new();
     for (_, expr) in &uses.deciding {
         let mut compared = 0;
@@ -64,21 +64,21 @@ pub(super) fn drawn_range(readers: &Readers, variable: VariableId) -> Option<Ran
 }
 
 /// The most that is added to a variable at once, if it only ever counts up or is set to a constant.
-pub(super) fn increment(model: &Model, readers: &Readers, variable: VariableId) -> Option<i64> {
+pub(super) fn increment(readers: &Readers, variable: VariableId) -> Option<i64> {
     let uses = &readers.of[variable];
     let counting = uses.sets.iter().filter(|value| value.as_constant().is_none());
-    let added: Vec<i64> = counting.map(|value| added(model, value, variable)).collect::<Option<_>>()?;
+    let added: Vec<i64> = counting.map(|value| added(readers, value, variable)).collect::<Option<_>>()?;
     added.into_iter().max().filter(|_| uses.draws.is_empty())
 }
 
 /// The c of `x + c` or of `min(x + c, limit)`.
-fn added(model: &Model, value: &Expr, variable: VariableId) -> Option<i64> {
+fn added(readers: &Readers, value: &Expr, variable: VariableId) -> Option<i64> {
     let ExprKind::Binary(operator, both) = &value.kind else { return None };
     let side = both.iter().position(|operand| operand.as_constant().is_some())?;
     let (constant, other) = (both[side].as_constant()?, &both[1 - side]);
     match operator {
-        Operator::Min => added(model, other, variable),
-        Operator::Add if other.variables(model).contains(&variable) => {
+        Operator::Min => added(readers, other, variable),
+        Operator::Add if readers.is(other, variable) => {
             i64::try_from(constant.to_integer()).ok().filter(|added| *added > 0)
         }
         _ => None,

@@ -69,10 +69,18 @@ impl Subject<'_> {
 
     /// The states of the model after a change, unless it then has an error, or a part that no use reaches any more.
     pub(super) fn states_after(&self, change: impl FnOnce(&mut Model)) -> Option<f64> {
+        let (chain, findings) = Chain::build(&self.changed(change)?, self.job).ok()?;
+        self.reached.is_subset(&findings.reached).then_some(chain.states() as f64 + 1.0)
+    }
+
+    /// Likewise from random uses, where the changed model may not fit either.
+    pub(super) fn rough_states_after(&self, change: impl FnOnce(&mut Model)) -> Option<f64> {
+        Some(Census::of_uses(&self.changed(change)?, self.tally, self.job).ok()?.0.states)
+    }
+
+    fn changed(&self, change: impl FnOnce(&mut Model)) -> Option<Machine> {
         let mut model = self.model.clone();
         change(&mut model);
-        let machine = Machine::new(Arc::new(model), self.machine.binding.clone()).ok()?;
-        let (chain, findings) = Chain::build(&machine, self.job).ok()?;
-        self.reached.is_subset(&findings.reached).then_some(chain.states() as f64 + 1.0)
+        Machine::new(Arc::new(model), self.machine.binding.clone()).ok()
     }
 }
