@@ -6,7 +6,9 @@
 use super::space::MAX_VARIANTS;
 use super::{Condition, Products, Space};
 use crate::base::ids::TiVec;
-use crate::model::{Block, Branch, BranchId, Expr, FlowId, Model, Product, RequirementId, Site, StatementKind, StepId};
+use crate::model::{
+    Block, Branch, BranchId, Expr, FlowId, Interrupt, Model, Product, RequirementId, Site, StatementKind, StepId,
+};
 
 pub struct Presence {
     pub flows: TiVec<FlowId, Products>,
@@ -118,6 +120,16 @@ impl Propagation<'_> {
         self.grown |= add(&mut self.found.flows[flow], &entering);
     }
 
+    /// A product that has none of an interrupt's `during:` use cases lacks it too.
+    fn interrupt(&mut self, interrupt: &Interrupt, here: &Products) {
+        let scopes = interrupt.during.iter().map(|&flow| self.found.flows[flow].clone());
+        let here = scopes.reduce(|any, set| any.or(&set)).map_or_else(|| here.clone(), |scope| here.and(&scope));
+        let choice = &self.model.choices[self.model.branches[interrupt.id].choice];
+        add(&mut self.found.branches[choice.branches.last_id()], &here);
+        let taken = self.branch(interrupt.id, &interrupt.branch, &here);
+        self.enter(interrupt.flow, taken);
+    }
+
     fn block(&mut self, flow: FlowId, block: &Block, mut here: Products) {
         let model = self.model;
         for statement in block {
@@ -132,11 +144,10 @@ impl Propagation<'_> {
             match &statement.kind {
                 StatementKind::Step(step) => {
                     add(&mut self.found.steps[step.kind], &here);
-                    for interrupt in model.interrupts.iter().filter(|_| model.is_stimulus(step.kind)) {
-                        let choice = &model.choices[model.branches[interrupt.id].choice];
-                        add(&mut self.found.branches[choice.branches.last_id()], &here);
-                        let taken = self.branch(interrupt.id, &interrupt.branch, &here);
-                        self.enter(interrupt.flow, taken);
+                    let may_come =
+                        |it: &&Interrupt| model.is_stimulus(step.kind) && (!it.is_rate || step.takes.is_some());
+                    for interrupt in model.interrupts.iter().filter(may_come) {
+                        self.interrupt(interrupt, &here);
                     }
                 }
                 StatementKind::Covers(ids) => {

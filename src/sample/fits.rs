@@ -9,7 +9,6 @@ use rustc_hash::FxBuildHasher;
 use super::ceiling::log_highest_values;
 use crate::base::diagnostic::Diagnostic;
 use crate::machine::{Chances, Data, Label, Machine, Mark, Offer, Script, StepOp, Value, Walk, log_sum};
-use crate::model::StepId;
 
 /// The states that may fit one sequence, and the choices that may be taken on the way to them.
 const MAX_FITS: usize = 200_000;
@@ -37,7 +36,8 @@ impl<'m> Fit<'m> {
 #[derive(Clone, Copy)]
 pub(super) enum Sight<'l> {
     Label(&'l Label),
-    Flow(StepId),
+    /// Its values are left open.
+    Flow(&'l Label),
 }
 
 /// A stretch of a path. Paths share their beginnings.
@@ -106,7 +106,7 @@ impl<'m> Fitter<'m> {
             let Some(step) = walk.step() else { continue };
             let draws = match sight {
                 Sight::Label(label) if step.is(label) => Vec::from_iter(Draw::of(&walk, step, label)?),
-                Sight::Flow(kind) if kind == step.kind => match Draw::likeliest(&walk, step, MAX_FITS)? {
+                Sight::Flow(label) if step.is(label) => match Draw::likeliest(&walk, step, MAX_FITS)? {
                     (all, f64::NEG_INFINITY) if onward.len() < MAX_FITS => all,
                     _ => return Ok(None),
                 },

@@ -79,7 +79,7 @@ impl<'m> MachineCourse<'m> {
         fit.log + self.ceiling.log(step.next, passes)
     }
 
-    /// Adds the ways on by one kind of step, and gives the logarithm of a bound on any that it leaves out.
+    /// Adds the ways on by one kind of step in one lane, and gives the logarithm of a bound on any that it leaves out.
     fn add_step(
         &mut self,
         fits: &[(Fit, &StepOp)],
@@ -164,16 +164,16 @@ impl Course for MachineCourse<'_> {
             None => self.fitter.spread(vec![self.fitter.start()])?,
             Some(standing) => {
                 let label = &self.labels[sight as usize];
-                let sight = if self.by_flow { Sight::Flow(label.step) } else { Sight::Label(label) };
+                let sight = if self.by_flow { Sight::Flow(label) } else { Sight::Label(label) };
                 self.fitter.after(self.unpack(standing), sight)?
             }
         };
         let Some(fits) = fits else { return Ok(Extension { effort: Self::MAX_EFFORT / 4, log_omitted: 0.0 }) };
-        let mut by_step = IndexMap::<StepId, Vec<(Fit, &StepOp)>, FxBuildHasher>::default();
+        let mut by_step = IndexMap::<(StepId, u8), Vec<(Fit, &StepOp)>, FxBuildHasher>::default();
         let mut ends = Vec::new();
         for fit in fits {
             match fit.walk.step() {
-                Some(step) => by_step.entry(step.kind).or_default().push((fit, step)),
+                Some(step) => by_step.entry((step.kind, step.attributes.lane)).or_default().push((fit, step)),
                 None => ends.extend(fit.has_passed.then_some(fit.log)),
             }
         }

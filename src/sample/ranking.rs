@@ -193,7 +193,9 @@ impl Ranking {
 
     /// What tells a step from another here.
     pub fn sight(&self, chain: &Chain, label: LabelId) -> u32 {
-        if self.by_flow { chain.labels[label].step.raw() } else { label.raw() }
+        // No model is large enough for the numbers of its steps to reach those of the lanes.
+        let Label { step, lane, .. } = &chain.labels[label];
+        if self.by_flow { u32::from(*lane) << 24 | step.raw() } else { label.raw() }
     }
 
     /// The steps of the scenario with this rank, from 0.

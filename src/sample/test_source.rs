@@ -103,7 +103,7 @@ impl<'g, 'm> TestSource<'g, 'm> {
         Searched { sliced, passing, ranking }: &Searched,
     ) -> Result<Test<'m>, Diagnostic> {
         let labels = ranking.sights(number as usize - 1).into_iter().map(|sight| ranking.label(None, sight));
-        let sights = labels.map(|label| if ranking.by_flow { Sight::Flow(label.step) } else { Sight::Label(label) });
+        let sights = labels.map(|label| if ranking.by_flow { Sight::Flow(label) } else { Sight::Label(label) });
         let script = Fitter::new(sliced.as_ref().unwrap_or(self.machine), &passing.marks).witness(sights)?;
         self.with_rank(number, script, ranking)
     }

@@ -298,3 +298,20 @@ fn what_cannot_be_covered_is_named_or_refused() {
         desk.run(&format!("generate m.usage {options}")).refused(reason);
     }
 }
+
+const WARD: &str = include_str!("../editor/ward.usage");
+
+#[test]
+fn interrupts_and_lanes_are_covered_with_a_chain_and_without() {
+    let built = Built::new(WARD);
+    for criterion in [Criterion::All, Criterion::Steps, Criterion::Branches, Criterion::Requirements, Criterion::Pairs]
+    {
+        let arcs = (0..built.chain.states() as u32).flat_map(|state| built.chain.from(state));
+        let of_arc =
+            |arc| things(criterion, built.chain.marks(arc), built.chain.label(arc).map(|it| &built.chain.labels[it]));
+        let all: BTreeSet<_> = arcs.flat_map(of_arc).collect();
+        let [exact, searched] = [Job::MAX_STATES, 5].map(|states| Suite::new(WARD, criterion, None, states));
+        assert!(searched.notes.contains("search") && exact.taken() == all && searched.taken() == all, "{criterion:?}");
+        assert!(criterion != Criterion::Pairs || exact.pairs() == searched.pairs());
+    }
+}

@@ -119,3 +119,20 @@ fn a_large_chain_is_ranked_from_its_first_steps_only_where_those_suffice() {
         }
     }
 }
+
+#[test]
+fn flows_that_differ_in_their_lanes_alone_are_told_apart() {
+    // Two lanes of two stimuli go in six orders: AABB and BBAA with chance 1/4, and the others with 1/8.
+    let desk = Desk::new();
+    desk.write(
+        "two.usage",
+        "actor A\nuse case Buy\nA: picks {n from 1..3}\nA: pays\nend\nsession\nparallel\ndo Buy\ndo Buy\nend\nend\n",
+    );
+    for limit in [1000, 2] {
+        let tests = desk.suite("flows.jsonl", &format!("two.usage --most-likely 9 --by flow --max-states {limit}"));
+        let orders: Vec<Vec<_>> =
+            tests.iter().map(|test| test.steps.iter().filter_map(|step| step.lane).collect()).collect();
+        assert_eq!((orders.len(), std::collections::BTreeSet::from_iter(&orders).len()), (6, 6), "{orders:?}");
+        assert!(orders[..2].iter().all(|order| order[0] == order[1]), "{orders:?}");
+    }
+}

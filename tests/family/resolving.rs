@@ -66,10 +66,15 @@ fn check(text: &str, seed: u64) -> (usize, usize) {
                 for one in &resolved {
                     let scenario = all.get(&one.key).unwrap_or_else(|| panic!("no scenario: {context}"));
                     assert!((one.probability / scenario.probability - 1.0).abs() < 1e-9, "{context}");
-                    let mut written = test.steps.iter().map(Step::sentence);
+                    let shown = |step: &Step| (step.sentence(), step.lane, step.takes, step.costs, step.severity);
+                    let mut written = test.steps.iter().map(shown);
                     assert!(
-                        one.steps.iter().all(|step| written.any(|known| known == step.sentence())),
+                        one.steps.iter().all(|step| written.any(|known| known == shown(step))),
                         "values: {context}"
+                    );
+                    assert!(
+                        one.steps.iter().map(|it| it.lane).eq(scenario.steps.iter().map(|it| it.lane)),
+                        "{context}"
                     );
                 }
                 if test.family.as_ref().unwrap().drawn_from == product.name {
@@ -100,4 +105,35 @@ fn a_resolved_test_is_a_scenario_of_its_product() {
         resolutions += found_resolutions;
     }
     assert!(fragments > 100 && resolutions > 500, "only {fragments} fragments and {resolutions} tests were tried");
+}
+
+const EDITIONS: &str = "variation Edition: basic, full\nvariation Radio 0..1: wifi\nactor A\n";
+
+#[test]
+fn so_it_is_with_times_and_interrupts_that_vary() {
+    let text = "data rang: bool = false\ndata low: bool = true\ndata lost: bool = false\n\
+        pool Wait\nshort: uniform(1, 9)\nlong: uniform(20, 90)\nend\n\
+        session\nA: waits {w from Wait}\ntakes value(w) * 1min\ncosts 1s\n\
+        vary Edition\nvariant basic\nA: reads the dial\ntakes 5s\nvariant full\ndo Browse\nend\n\
+        if wifi\nA: stops\ntakes 1s\nelse\nA: stops\ntakes value(w) * 2s\nend\n\
+        System: rests\nseverity major\nend\n\
+        use case Browse\nA: opens the menu\ntakes if wifi then 3s else 4s\nend\n\
+        use case Ring\ninterrupts: every 1h when not rang\nset rang = true\nA: hears the bell\n\
+        vary Edition\nvariant basic\nSystem: beeps\nseverity minor\nvariant full\nSystem: speaks\nseverity critical\nend\nend\n\
+        use case Charge\ninterrupts: when low\nprecondition: full\nset low = false\nA: plugs in\nend\n\
+        use case Lose\ninterrupts: 10% when wifi and not lost\nduring: Browse\nset lost = true\nA: walks off\nend\n";
+    let (fragments, resolutions) = check(&format!("{EDITIONS}{text}"), 1);
+    assert!(fragments > 5 && resolutions > 20, "only {fragments} fragments and {resolutions} tests were tried");
+}
+
+#[test]
+fn so_it_is_with_lanes_that_take_turns_within_a_fragment() {
+    let pay = "use case Pay\nvary Edition\nvariant basic\nA: pays cash\nvariant full\nA: taps\ntakes 2s\nA: signs\nend\n\
+        System: thanks\nend\n";
+    for lanes in ["do Pay\ndo Pay", "do Look\ndo Pay"] {
+        let text =
+            format!("{EDITIONS}{pay}use case Look\nA: looks\nA: leaves\nend\nsession\nparallel\n{lanes}\nend\nend\n");
+        let (fragments, resolutions) = check(&text, 2);
+        assert!(fragments > 2 && resolutions > 20, "only {fragments} fragments and {resolutions} tests were tried");
+    }
 }

@@ -40,7 +40,7 @@ pub(super) fn find(
     start: &Walk,
     goal: &Walk,
 ) -> Option<Vec<Move>> {
-    let wanted = state(goal);
+    let (wanted, lane) = (state(goal), start.step()?.attributes.lane);
     let mut seen = HashSet::new();
     // Concrete and carried values are compared once the moves are played.
     let mut start = start.clone();
@@ -69,7 +69,7 @@ pub(super) fn find(
         }
         let onward = match (choice, walk.step()) {
             (Some(choose), _) => take_each_branch(&walk, choose),
-            (None, Some(step)) if moves.is_empty() || fork.inside[step.kind.index()] => take_step(walk, step, goal),
+            (None, Some(step)) if moves.is_empty() || fork.holds(lane, &step.label()) => take_step(walk, step, goal),
             _ => vec![],
         };
         for Taken { walk, label, chance } in onward {

@@ -39,6 +39,8 @@ pub(super) struct Taken<'m> {
     pub values: Vec<Literal>,
     /// The place of each capture among the arguments, and its name.
     pub captures: Vec<(usize, CaptureName)>,
+    /// What the step takes, and what it costs.
+    pub times: (Option<f64>, Option<f64>),
 }
 
 /// What references are to call the capture that has this place and this name.
@@ -103,7 +105,13 @@ impl Draws {
             taken.args.push(renamed(argument, &model.steps[label.step].parameters[place].0));
             Ok(())
         })?;
-        Ok((given.possible && shown == *label).then_some(taken))
+        if !given.possible || shown != *label {
+            return Ok(None);
+        }
+        if let Some(time) = &step.time {
+            taken.times = walk.machine.spent(time, &walk.data)?;
+        }
+        Ok(Some(taken))
     }
 }
 

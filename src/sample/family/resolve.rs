@@ -233,13 +233,20 @@ impl<'m> Resolver<'m> {
             let mut fitting = Vec::new();
             let mut best: Option<(f64, Label, Draws)> = None;
             for (mut walk, log) in belief.walks {
-                let Some(op) = walk.step().filter(|op| Some(op.kind) == kind) else { continue };
+                let Some(op) =
+                    walk.step().filter(|op| Some(op.kind) == kind && op.attributes.lane == step.lane.unwrap_or(0))
+                else {
+                    continue;
+                };
                 let Some((label, chance)) = self.label(&walk, step)? else { continue };
                 let mut own = draws[sequence].clone();
                 // These values were drawn for another path, if this one has no use for them.
                 let Ok(Some(taken)) = own.take(&mut walk, &label, model, &naming) else { continue };
+                let (takes, costs) = taken.times;
                 let shown = Step {
                     args: taken.args,
+                    takes,
+                    costs,
                     covers: step.covers.clone(),
                     interrupt: step.interrupt.clone(),
                     ..bare_step(model, op.kind, op.attributes)
@@ -287,12 +294,13 @@ impl<'m> Resolver<'m> {
     }
 }
 
-/// What steps send, accept and wait for that is no part of their scenario. Two operands may differ only in that.
+/// What steps send, accept, take and wait for that is no part of their scenario. Two operands may differ only in that.
 fn beyond_scenario<'t>(steps: impl Iterator<Item = &'t Step<'t>>) -> String {
     let mut text = String::new();
     for step in steps {
         let unseen = step.args.iter().filter(|arg| arg.carried || arg.accepts.is_some() || arg.into.is_some());
         text += &serde_json::json!([Vec::from_iter(unseen), step.not_before, step.eventually]).to_string();
+        text += &serde_json::json!([step.takes, step.costs, step.severity]).to_string();
     }
     text
 }

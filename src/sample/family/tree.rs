@@ -50,9 +50,9 @@ pub(super) fn nest<'m>(union: &Union, mut moves: &[Move]) -> Vec<Node<'m>> {
 
 /// The fork that these moves begin with, if they do, and how many of them it holds.
 fn leading_fork<'m>(union: &Union, moves: &[Move]) -> Option<(Node<'m>, usize)> {
-    let fork = union.fork_at(moves.first()?.label.as_ref()?.step)?;
-    let is_inside =
-        |next: &&Move| next.label.as_ref().is_some_and(|label| union.forks[fork].inside[label.step.index()]);
+    let first = moves.first()?.label.as_ref()?;
+    let fork = union.fork_at(first.step)?;
+    let is_inside = |next: &&Move| next.label.as_ref().is_some_and(|label| union.forks[fork].holds(first.lane, label));
     let length = 1 + moves[1..].iter().take_while(is_inside).count();
     let way = Way::new(union, fork, &moves[..length])?;
     Some((Node::Fork(fork, vec![way]), length))

@@ -14,7 +14,7 @@ use crate::base::diagnostic::Span;
 use crate::base::ids::{IdRange, TiVec};
 use crate::base::number::Number;
 use crate::family::Condition;
-use crate::machine::{BoundProfile, Machine, Mark};
+use crate::machine::{BoundProfile, Label, Machine, Mark};
 use crate::model::{
     Block, Branch, BranchId, BranchInfo, Choice, ChoiceId, ChoiceKind, Domain, Expr, ExprKind, Extension, Flow, FlowId,
     GIVEN_ACTOR, Model, Product, Statement, StatementKind, Step, StepAttributes, StepId, StepKind, Values, VariantId,
@@ -37,8 +37,15 @@ pub(super) struct Fork {
     pub name: String,
     /// The mark that each operand begins with, and its name.
     pub ways: Vec<(Mark, String)>,
-    /// The steps that an operand can hold. The first other one ends it.
-    pub inside: FixedBitSet,
+    /// The steps of its own lane that an operand can hold. The first other one ends it.
+    inside: FixedBitSet,
+}
+
+impl Fork {
+    /// Whether an operand that begins in `lane` goes on with this step. Other lanes have their turns within it.
+    pub(super) fn holds(&self, lane: u8, label: &Label) -> bool {
+        lane > 0 && label.lane > 0 && label.lane != lane || self.inside[label.step.index()]
+    }
 }
 
 impl Union {
@@ -167,7 +174,9 @@ impl Rewriter<'_> {
         };
         let begins = |branch: BranchId| written[branch].and_then(|branch| begins_with(&branch.body));
         let mut conditions = Vec::new();
+        // The precondition of an interrupt decides whether it comes, and so which others can.
         if !flow.is_session
+            && original.interrupt_of(id).is_none()
             && !original.branches.keys().any(|branch| begins(branch) == Some(id) && keeps_condition(branch))
         {
             let (asked, rest): (Vec<_>, Vec<_>) =
@@ -361,7 +370,7 @@ impl Rewriter<'_> {
     }
 }
 
-/// The steps of a statement, of the extensions within it and of the use cases that they include.
+/// The steps of a statement, of the extensions within it, and of the use cases that they include or that interrupt them.
 fn steps_within(model: &Model, flow: &Flow, statement: &Statement) -> FixedBitSet {
     let mut steps = FixedBitSet::with_capacity(model.steps.len());
     let mut open = vec![(flow, std::slice::from_ref(statement))];
@@ -372,6 +381,8 @@ fn steps_within(model: &Model, flow: &Flow, statement: &Statement) -> FixedBitSe
             open.extend(extensions.map(|&index| (flow, &flow.extensions[index].branch.body[..])));
             if let Some(step) = statement.step() {
                 steps.insert(step.kind.index());
+                let interrupts = model.interrupts.iter().filter(|_| model.is_stimulus(step.kind));
+                open.extend(interrupts.map(|it| (&model.flows[it.flow], &model.flows[it.flow].body[..])));
             }
             if let Some(included) = statement.included() {
                 open.push((&model.flows[included], &model.flows[included].body));

@@ -167,9 +167,12 @@ impl<'a, 'm> Widener<'a, 'm> {
             } else {
                 let model = &self.scenario.machine.model;
                 let interrupt = interrupt_at(model, walk.machine.node(walk.node));
-                let Taken { args, captures, .. } = draws.take(walk, label, model, &captures::by_name).ok()??;
-                let step =
-                    Played { step: Step { args, interrupt, ..bare_step(model, label.step, op.attributes) }, captures };
+                let Taken { args, captures, times: (takes, costs), .. } =
+                    draws.take(walk, label, model, &captures::by_name).ok()??;
+                let step = Played {
+                    step: Step { args, takes, costs, interrupt, ..bare_step(model, label.step, op.attributes) },
+                    captures,
+                };
                 match known {
                     Some(known) if **known != step => return None,
                     Some(_) => {}
