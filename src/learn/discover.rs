@@ -1,7 +1,8 @@
 //! A first model from a log alone: a state and a step for each activity, and the raw counts as weights.
 //!
 //! Every state is left as often as it is entered, so the model has exactly the log's mean length and its mean count
-//! of each activity. It has no transition that was not seen.
+//! of each activity. It has no transition that was not seen. Where the log keeps its times, a step takes the mean gap
+//! before it, so the model has the log's mean duration too.
 
 use std::cmp::Reverse;
 
@@ -10,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::log::Log;
 use super::orders::{Comparison, Context, EDGE, MAX_ORDER, NGrams, remember};
+use super::times;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{count, counted};
 use crate::base::names::FreshNames;
@@ -89,7 +91,7 @@ impl FirstModel {
         let mut output = model_text(name, log, &steps);
         // A model without actors keeps the empty line in their place.
         let head = if output.actors.is_empty() { "\nsession" } else { "session" };
-        output.blocks.push((head.into(), session(&states, &steps, order)));
+        output.blocks.push((head.into(), session(&states, &steps, &mean_gaps(log, &steps, order), order)));
         Ok(FirstModel {
             source: output.to_string(),
             activities: steps.counted(log),
@@ -137,6 +139,9 @@ fn model_text(name: &str, log: &Log, steps: &Steps) -> ModelText {
     let events = counted(log.events() as u64, "event");
     output.remarks.push(format!("A first model, learned from {sessions} with {events}."));
     output.remarks.push("One use is one session, and each weight is how often that way was taken.".into());
+    if log.has_times() {
+        output.remarks.push("Each step takes the mean time since the event before it.".into());
+    }
     output.name = plain_name(name);
     if output.name.is_empty() {
         output.name = "Log".into();
@@ -149,7 +154,22 @@ fn model_text(name: &str, log: &Log, steps: &Steps) -> ModelText {
     output
 }
 
-fn session(states: &States, steps: &Steps, order: usize) -> Block {
+/// For each state, the mean seconds since the event before. No time is known to pass before a session's first.
+fn mean_gaps(log: &Log, steps: &Steps, order: usize) -> FxHashMap<Context, f64> {
+    let mut sums = FxHashMap::<Context, (f64, f64)>::default();
+    for session in log.sessions() {
+        let mut context = [EDGE; MAX_ORDER];
+        for (&event, &gap) in session.events.iter().zip(session.gaps) {
+            context = remember(context, steps.of_activity[event as usize], order);
+            let (seconds, count) = sums.entry(context).or_default();
+            *seconds += if gap.is_nan() { 0.0 } else { f64::from(gap) };
+            *count += 1.0;
+        }
+    }
+    sums.into_iter().map(|(context, (seconds, count))| (context, seconds / count)).collect()
+}
+
+fn session(states: &States, steps: &Steps, gaps: &FxHashMap<Context, f64>, order: usize) -> Block {
     let mut taken = FreshNames::compared_by(name_key);
     let names: Vec<_> = states.keys().map(|context| state_name(context, steps, &mut taken)).collect();
     let mut block = Block::new();
@@ -158,6 +178,9 @@ fn session(states: &States, steps: &Steps, order: usize) -> Block {
             let text = without_comment(text).replace('{', "{{").replace('}', "}}");
             block.push(Statement::State(name.clone()));
             block.push(Statement::Step(Step { actor: actor.into(), text, ..Step::default() }));
+            if let Some(&seconds) = gaps.get(context).filter(|seconds| **seconds > 0.0) {
+                block.push(line(format!("takes {}", times::roughly(seconds))));
+            }
         }
         let mut branches = Vec::new();
         for &Transition { event, count } in transitions {

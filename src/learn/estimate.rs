@@ -15,19 +15,20 @@ use super::drift::FALSE_ALARM;
 use super::likelihood::{Block, Group, Likelihood};
 use super::profile_likelihood::ProfileLikelihood;
 use super::search::{Fit, Held, Optimizer, invert, sum};
-use super::unknowns::Unknown;
+use super::times::rounded;
+use super::unknowns::{Quantity, Unknown};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Progress;
-use crate::base::number::{self, Number, to_f64};
+use crate::base::number::Number;
 
 /// A weight is not identified if the standard error of its log-odds is over this, …
-const VAGUE: f64 = 0.6;
+pub(super) const VAGUE: f64 = 0.6;
 /// … and hiding has multiplied its variance by over this.
 const INFLATED: f64 = 3.0;
 /// Below this standard error of the log-odds, the likelihood is as good as quadratic.
 const SHARP: f64 = 0.04;
 /// An expected count below this stands for none.
-const NEVER: f64 = 0.05;
+pub(super) const NEVER: f64 = 0.05;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -42,6 +43,12 @@ pub enum Verdict {
     NotIdentified,
     /// Not identified, but it must make room for the other weights of its choice.
     Scaled,
+    /// A time whose step never stands between two time stamps.
+    NotTimed,
+    /// A time whose gaps also hold a part of the wait that an interrupt at a rate cuts in two.
+    MixedWithWait,
+    /// A time whose step has the stamp of the event before it.
+    Instant,
 }
 
 #[derive(Clone, Debug)]
@@ -65,12 +72,21 @@ impl Estimate {
 
     /// A value of it, as the model would write that.
     pub fn show(&self, value: &Number) -> String {
-        if self.unknown.percent { number::show_percent(value) } else { number::show(value) }
+        self.unknown.show(value)
     }
 
     fn old(&self) -> f64 {
-        to_f64(&self.unknown.value)
+        self.unknown.inner(&self.unknown.value)
     }
+}
+
+/// What the estimate of a rate owes to the times of the stimuli.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Debt {
+    /// At least the standard error, of the logarithm, that the fitted times add.
+    pub error: f64,
+    /// The part of the rate's time at risk that rests on times which the log has not measured.
+    pub assumed: f64,
 }
 
 /// The standard errors of the logarithms of weights. A relative weight is a share of its group's total, so the total's
@@ -122,6 +138,7 @@ struct Estimator<'e> {
     /// The distance that is drift, likewise.
     z_drift: f64,
     fitted: &'e [f64],
+    debts: &'e [Debt],
     other_peaks: &'e [Vec<f64>],
     progress: &'e Progress,
     /// The values to write, before rounding.
@@ -129,10 +146,12 @@ struct Estimator<'e> {
     estimates: Vec<Estimate>,
 }
 
+/// One for each unknown. Those of what steps take are blank.
 pub(super) fn estimates(
     likelihood: &Likelihood,
     fit: &Fit,
     unknowns: &[Unknown],
+    debts: &[Debt],
     thresholds: &Thresholds,
     progress: &Progress,
 ) -> Result<Vec<Estimate>, Diagnostic> {
@@ -153,6 +172,7 @@ pub(super) fn estimates(
         z_interval: quantile(1.0 - thresholds.confidence),
         z_drift: quantile(FALSE_ALARM / unknowns.len().max(1) as f64),
         fitted: &fit.values,
+        debts,
         other_peaks: &fit.other_peaks,
         progress,
         values: fit.values.clone(),
@@ -162,13 +182,17 @@ pub(super) fn estimates(
     for block in &likelihood.blocks {
         estimator.block(block)?;
     }
-    // Those of one place stay together, though a profile's share stands among its params.
+    Ok(estimator.estimates)
+}
+
+/// In the order of the files. Those of one place stay together, though a profile's share stands among its params.
+pub(super) fn arranged(mut estimates: Vec<Estimate>) -> Vec<Estimate> {
     let mut places = indexmap::IndexMap::<_, Vec<_>>::new();
-    estimator.estimates.sort_by_key(|estimate| estimate.unknown.span);
-    for estimate in estimator.estimates {
+    estimates.sort_by_key(|estimate| estimate.unknown.span);
+    for estimate in estimates {
         places.entry(estimate.unknown.place.clone()).or_default().push(estimate);
     }
-    Ok(places.into_values().flatten().collect())
+    places.into_values().flatten().collect()
 }
 
 impl Estimator<'_> {
@@ -288,10 +312,11 @@ impl Estimator<'_> {
     fn conclude(&mut self, value: f64, error: LogOddsError, profile: &ProfileLikelihood) -> Result<(), Diagnostic> {
         let id = profile.held.unknown;
         let ceiling = profile.ceiling;
+        let owed = self.debts[id].error;
         // How far the log-odds may be off to one side, at so many standard errors.
         let reach = |side: f64, errors: f64| -> Result<f64, Diagnostic> {
             let by_profile = if error.needs_profile() { profile.reach(side, errors)? } else { 0.0 };
-            Ok(by_profile.max(errors * error.observed))
+            Ok(by_profile.max(errors * error.observed).hypot(errors * owed))
         };
         let below = reach(-1.0, self.z_interval)?;
         let above = reach(1.0, self.z_interval)?;
@@ -309,7 +334,8 @@ impl Estimator<'_> {
         let low = if never { 0.0 } else { shifted(-below) };
         let high = if always { ceiling } else { shifted(above) };
         estimate.verdict = Verdict::Learned;
-        estimate.interval = Some((low, high));
+        let [low, high] = [low, high].map(|end| estimate.unknown.turned(end));
+        estimate.interval = Some((low.min(high), low.max(high)));
 
         let old = estimate.old();
         let off = (odds(old) / odds(value)).ln();
@@ -367,7 +393,11 @@ impl Estimator<'_> {
         for &id in &changed {
             let width = self.estimates[id].interval.map_or(f64::INFINITY, |(low, high)| high - low);
             let unit = (self.values[id] / 100.0).min(width / 10.0).min(finest);
-            self.estimates[id].value = rounded(self.values[id], unit);
+            let unknown = &self.estimates[id].unknown;
+            self.estimates[id].value = match unknown.quantity {
+                Quantity::Weight => rounded(self.values[id], unit),
+                _ => unknown.rounded(unknown.turned(self.values[id]), width),
+            };
         }
         // Relative weights keep their sum, so the largest takes up what rounding has changed.
         let largest = changed.iter().copied().max_by(|&a, &b| self.values[a].total_cmp(&self.values[b]));
@@ -384,10 +414,4 @@ impl Estimator<'_> {
             }
         }
     }
-}
-
-/// To the largest power of ten that is at most `unit`, or to a whole number.
-fn rounded(value: f64, unit: f64) -> Number {
-    let places = (-unit.log10().floor()).clamp(0.0, 18.0) as usize;
-    number::parse(&format!("{value:.places$}")).filter(Number::is_positive).unwrap_or(Number::new(1, 10i128.pow(18)))
 }

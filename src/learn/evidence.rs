@@ -24,7 +24,7 @@ pub(super) struct Evidence<'r> {
 
 /// Room for the passes over one segment.
 #[derive(Default)]
-struct Passes {
+pub(super) struct Passes {
     forward: Vec<f64>,
     scales: Vec<f64>,
     backward: Vec<f64>,
@@ -35,12 +35,12 @@ impl<'r> Evidence<'r> {
     pub(super) fn new(choices: &'r Choices, layers: &'r [Layer], mut segments: Segments, values: &[f64]) -> Self {
         let mut certain = vec![0.0; choices.outcomes];
         let mut uncertain = vec![false; choices.outcomes];
-        let chances = factor_chances(choices, values);
+        let chances = choices.factor_chances(values);
         let mut passes = Passes::default();
         let mut taken = Vec::new();
         segments.retain(|(segment, count)| {
             taken.clear();
-            passes.run(layers, segment, &chances, |factor, share| {
+            passes.run(layers, segment, &chances, |_, factor, share| {
                 if share > 0.0 {
                     taken.push((factor, share));
                 }
@@ -66,14 +66,14 @@ impl<'r> Evidence<'r> {
 
     /// The log-likelihood of the ambiguous segments, and each outcome's count in all segments.
     pub(super) fn expect(&self, values: &[f64]) -> (f64, Vec<f64>) {
-        let chances = factor_chances(self.choices, values);
+        let chances = self.choices.factor_chances(values);
         let part = |segments: &[(Box<[u32]>, f64)]| {
             let mut passes = Passes::default();
             let mut log = 0.0;
             let mut counts = vec![0.0; chances.len()];
             for (segment, count) in segments {
-                log +=
-                    count * passes.run(self.layers, segment, &chances, |factor, share| counts[factor] += count * share);
+                log += count
+                    * passes.run(self.layers, segment, &chances, |_, factor, share| counts[factor] += count * share);
             }
             (log, counts)
         };
@@ -113,15 +113,15 @@ impl<'r> Evidence<'r> {
     }
 }
 
-fn factor_chances(choices: &Choices, values: &[f64]) -> Vec<f64> {
-    let chances = choices.chances(values);
-    let of = |outcomes: &[u32]| outcomes.iter().map(|&outcome| chances[outcome as usize]).product::<f64>();
-    choices.factors.iter().map(|factor| f64::from_bits(factor.constant) * of(&factor.outcomes)).collect()
-}
-
 impl Passes {
-    /// Gives the segment's log-likelihood, and tells `taken` how often each link is expected to be passed.
-    fn run(&mut self, layers: &[Layer], segment: &[u32], chances: &[f64], mut taken: impl FnMut(usize, f64)) -> f64 {
+    /// Gives the segment's log-likelihood, and tells `taken` each link's layer and factor, and how often it is passed.
+    pub(super) fn run(
+        &mut self,
+        layers: &[Layer],
+        segment: &[u32],
+        chances: &[f64],
+        mut taken: impl FnMut(usize, usize, f64),
+    ) -> f64 {
         let Passes { forward, scales, backward, carried } = self;
         forward.clear();
         scales.clear();
@@ -141,7 +141,8 @@ impl Passes {
         }
         carried.fill(1.0);
         let mut end = forward.len();
-        for (layer, scale) in segment.iter().map(|&layer| &layers[layer as usize]).zip(scales.iter()).rev() {
+        for (position, (&layer, scale)) in segment.iter().zip(scales.iter()).enumerate().rev() {
+            let layer = &layers[layer as usize];
             backward.clear();
             backward.resize(layer.exits, 0.0);
             // The layer after this one has left its entries at the front.
@@ -149,7 +150,8 @@ impl Passes {
             layer.backward(chances, backward);
             end -= layer.size;
             for &Link { from, to, factor } in &layer.links {
-                taken(factor as usize, forward[end + from as usize] * chances[factor as usize] * backward[to as usize]);
+                let share = forward[end + from as usize] * chances[factor as usize] * backward[to as usize];
+                taken(position, factor as usize, share);
             }
             std::mem::swap(carried, backward);
         }

@@ -6,19 +6,19 @@
 use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use super::formula::{Alternative, Alternatives, Choices, Factor, Formula, Situation};
+use super::formula::{Alternative, Alternatives, Choices, Factor, Formula, Scope, Situation, Spent};
 use super::matching::Matching;
-use super::unknowns::Unknowns;
+use super::unknowns::{Unknown, Unknowns};
 use super::values::ShownValue;
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::display::count;
 use crate::base::ids::TiVec;
 use crate::base::number::Number;
 use crate::machine::{Chances, Choose, Data, Machine, Mark, NodeId, Offer, Op, StepOp, Value};
-use crate::model::{Branch, BranchId, Expr, Model, Placeholder, PoolId, Source, StepId};
+use crate::model::{Branch, BranchId, Expr, Model, Operator, Placeholder, PoolId, Source, StepId};
 use crate::sample::number_json;
 use crate::suite::{self, Accepts, Argument};
 
@@ -31,7 +31,7 @@ pub(super) const START: State = 0;
 /// A target, and the number of a [`Factor`].
 pub(super) type Arc = (State, u32);
 
-/// A state's node and live data.
+/// A state's node and live data. At a stimulus that has just won its race against rates, that outcome follows.
 type Packed = SmallVec<[u64; 2]>;
 
 /// What a log shows next.
@@ -72,6 +72,10 @@ pub(super) struct Graph<'m> {
     situations: IndexMap<Alternatives, usize, FxBuildHasher>,
     outcomes: usize,
     factors: IndexSet<Factor, FxBuildHasher>,
+    /// What steps take, by their lines. There is nothing for a model that has no time and gets none.
+    takes: Option<FxHashMap<Span, &'m Expr>>,
+    durations: IndexSet<Formula, FxBuildHasher>,
+    exposures: IndexSet<Box<[u32]>, FxBuildHasher>,
     max_states: usize,
 }
 
@@ -82,7 +86,11 @@ impl<'m> Graph<'m> {
         unknowns: &'m Unknowns<'m>,
         max_states: usize,
     ) -> Result<Self, Diagnostic> {
+        let takes = machine.model.statements().filter_map(|it| Some((it.span, it.step()?.takes.as_ref()?)));
         let mut graph = Graph {
+            takes: (machine.model.has_time() || unknowns.all.iter().any(Unknown::is_new_time)).then(|| takes.collect()),
+            durations: IndexSet::default(),
+            exposures: IndexSet::default(),
             machine,
             matching,
             unknowns,
@@ -93,7 +101,7 @@ impl<'m> Graph<'m> {
             factors: IndexSet::default(),
             max_states,
         };
-        graph.settle(machine.start(), machine.blank())?;
+        graph.settle(machine.start(), machine.blank(), None)?;
         Ok(graph)
     }
 
@@ -106,6 +114,9 @@ impl<'m> Graph<'m> {
             situations: self.situations.into_iter().map(situation).collect(),
             factors: self.factors.into_iter().collect(),
             outcomes: self.outcomes,
+            durations: self.durations.into_iter().collect(),
+            exposures: self.exposures.into_iter().collect(),
+            unknowns: self.unknowns.all.len(),
         }
     }
 
@@ -136,10 +147,11 @@ impl<'m> Graph<'m> {
         }
     }
 
-    fn settle(&mut self, node: NodeId, mut data: Data) -> Result<State, Diagnostic> {
+    fn settle(&mut self, node: NodeId, mut data: Data, won: Option<u32>) -> Result<State, Diagnostic> {
         let node = self.machine.settle(node, &mut data, &mut Vec::new())?;
         let mut key = Vec::new();
         self.machine.chain_packing().pack(node, &data, &mut key);
+        key.extend(won.map(u64::from));
         let entry = self.states.entry(SmallVec::from_slice(&key));
         let state = entry.index();
         entry.or_default();
@@ -152,8 +164,13 @@ impl<'m> Graph<'m> {
         Ok(state as State)
     }
 
-    fn factor(&mut self, constant: f64, outcomes: &[u32]) -> u32 {
-        self.factors.insert_full(Factor { constant: constant.to_bits(), outcomes: outcomes.into() }).0 as u32
+    fn factor(&mut self, constant: f64, outcomes: &[u32], spent: Option<Spent>) -> u32 {
+        self.factors.insert_full(Factor { constant: constant.to_bits(), outcomes: outcomes.into(), spent }).0 as u32
+    }
+
+    fn formula(&self, expr: &Expr, node: NodeId, data: &Data) -> Formula {
+        let data = self.machine.as_written(node, data);
+        Scope { machine: self.machine, node, data: &data, unknowns: self.unknowns }.formula(expr)
     }
 
     /// The number of the first outcome. A single alternative is no choice.
@@ -167,11 +184,37 @@ impl<'m> Graph<'m> {
         Some(first as u32)
     }
 
-    /// `owner` is the span of the branch or partition, by which a missing weight is known.
+    /// `owner` is the span of the branch, partition or step, by which a missing number is known.
     fn weight(&self, weight: Option<&Expr>, owner: Option<Span>, node: NodeId, data: &Data) -> Option<Formula> {
-        let written =
-            |expr| Formula::new(expr, &self.machine.model, self.machine.bound_profile(node), data, self.unknowns);
-        weight.map(written).or_else(|| self.unknowns.at(owner?).map(Formula::Unknown))
+        weight.map(|expr| self.formula(expr, node, data)).or_else(|| self.unknowns.at(owner?).map(Formula::Unknown))
+    }
+
+    /// The time of the step at a node, once its placeholders have their values.
+    fn spent(&mut self, node: NodeId, step: &StepOp, data: &Data, none: Option<u32>) -> Option<Spent> {
+        let line = self.machine.node(node).span;
+        let takes = self.takes.as_ref()?.get(&line).copied();
+        let Some(formula) = self.weight(takes, Some(line), node, data) else {
+            return (!self.matching.hidden[step.kind]).then_some(Spent::Nothing(step.kind));
+        };
+        Some(Spent::Step { duration: self.durations.insert_full(formula).0 as u32, none })
+    }
+
+    /// The index of the mean time of the stimulus that a choice among rates stands before.
+    fn exposure(&mut self, choose: &Choose, data: &Data) -> Result<Option<u32>, Diagnostic> {
+        let Some(&(_, node)) = choose.branches.last().filter(|_| choose.exposure.is_some()) else { return Ok(None) };
+        let (machine, mut data) = (self.machine, data.clone());
+        let node = machine.settle(node, &mut data, &mut Vec::new())?;
+        let Op::Step(step) = &machine.node(node).op else { return Ok(None) };
+        let times = step.time.iter().flat_map(|time| time.takes.iter().flatten());
+        let read: Vec<_> = times.flat_map(|time| time.reads(&machine.model)).map(|(variable, _)| variable).collect();
+        let last_read =
+            step.placeholders.iter().rposition(|one| one.source.drawn().is_some_and(|it| read.contains(&it)));
+        let mut factors = Vec::new();
+        for Drawn { data, chance, outcomes } in self.drawn(node, step, last_read.map_or(0, |at| at + 1), data, &[])? {
+            let spent = self.spent(node, step, &data, None);
+            factors.push(self.factor(chance, &outcomes, spent));
+        }
+        Ok(Some(self.exposures.insert_full(factors.into()).0 as u32))
     }
 
     pub(super) fn silent(&mut self, state: State) -> Result<Rc<[Arc]>, Diagnostic> {
@@ -192,7 +235,7 @@ impl<'m> Graph<'m> {
         let machine = self.machine;
         let matching = self.matching;
         Ok(match (observation, &machine.node(self.node(state)).op) {
-            (Observation::End, Op::End) => vec![(state, self.factor(1.0, &[]))],
+            (Observation::End, Op::End) => vec![(state, self.factor(1.0, &[], None))],
             (Observation::Profile(bound_profile), _) if state == START => {
                 vec![self.silent(START)?[bound_profile as usize]]
             }
@@ -218,7 +261,14 @@ impl<'m> Graph<'m> {
                 .filter(|(_, chance)| **chance > 0.0)
                 .map(|(alternative, _)| *alternative)
         };
+        let exposure = if enabled().count() > 1 { self.exposure(choose, data)? } else { None };
         let alternatives = enabled().map(|(mark, _)| match mark {
+            Mark::Branch(id) if let Some(exposure) = exposure => {
+                let rate = self.written[id].and_then(|branch| self.weight(branch.weight.as_ref(), None, node, data));
+                let time = Formula::Held(self.unknowns.all.len() + exposure as usize);
+                let odds = rate.map_or(Formula::constant(1.0), |rate| Formula::binary(Operator::Multiply, rate, time));
+                (Alternative::Branch(id), Some(odds))
+            }
             Mark::Branch(id) => {
                 let info = &machine.model.branches[id];
                 let written = self.written[id];
@@ -233,18 +283,45 @@ impl<'m> Graph<'m> {
             _ => unreachable!("a choice is among branches or profiles"),
         });
         let first = self.situation(alternatives.collect());
+        let none = first.filter(|_| exposure.is_some()).map(|first| first + enabled().count() as u32 - 1);
         let mut arcs = Vec::new();
         for (index, (_, next)) in enabled().enumerate() {
             let outcome = first.map(|first| first + index as u32);
-            arcs.push((self.settle(next, data.clone())?, self.factor(1.0, outcome.as_slice())));
+            let won = none.filter(|_| outcome == none);
+            let wait =
+                exposure.zip(none).filter(|_| won.is_none()).map(|(exposure, none)| Spent::Wait { exposure, none });
+            arcs.push((self.settle(next, data.clone(), won)?, self.factor(1.0, outcome.as_slice(), wait)));
         }
         Ok(arcs)
     }
 
     fn step(&mut self, state: State, step: &StepOp, shown_values: &[ShownValue]) -> Result<Vec<Arc>, Diagnostic> {
         let node = self.node(state);
-        let mut partial = vec![Drawn { data: self.data(state), chance: 1.0, outcomes: SmallVec::new() }];
-        for (index, placeholder) in step.placeholders.iter().enumerate() {
+        let key = self.states.get_index(state as usize).map(|(key, _)| key);
+        let none = key.and_then(|key| key.get(self.machine.chain_packing().width())).map(|&outcome| outcome as u32);
+        // Values that lead to the same state in the same time are one arc.
+        let mut merged = IndexMap::<_, f64, FxBuildHasher>::default();
+        for Drawn { data, chance, outcomes } in
+            self.drawn(node, step, step.placeholders.len(), self.data(state), shown_values)?
+        {
+            let spent = self.spent(node, step, &data, none);
+            *merged.entry((self.settle(step.next, data, None)?, outcomes, spent)).or_default() += chance;
+        }
+        let arcs = merged.into_iter();
+        Ok(arcs.map(|((target, outcomes, spent), chance)| (target, self.factor(chance, &outcomes, spent))).collect())
+    }
+
+    /// Every way to draw so many of a step's `placeholders` that fits what the log shows.
+    fn drawn(
+        &mut self,
+        node: NodeId,
+        step: &StepOp,
+        placeholders: usize,
+        data: Data,
+        shown_values: &[ShownValue],
+    ) -> Result<Vec<Drawn>, Diagnostic> {
+        let mut partial = vec![Drawn { data, chance: 1.0, outcomes: SmallVec::new() }];
+        for (index, placeholder) in step.placeholders[..placeholders].iter().enumerate() {
             // A draw that decides nothing still tells of its weights.
             let left_out = step.left_out.iter().find(|left_out| left_out.index == index);
             let written = (left_out.filter(|left_out| left_out.written.drawn().is_some()))
@@ -262,12 +339,7 @@ impl<'m> Graph<'m> {
                 }
             }
         }
-        // Values that lead to the same state are one arc.
-        let mut merged = IndexMap::<_, f64, FxBuildHasher>::default();
-        for Drawn { data, chance, outcomes } in partial {
-            *merged.entry((self.settle(step.next, data)?, outcomes)).or_default() += chance;
-        }
-        Ok(merged.into_iter().map(|((target, outcomes), chance)| (target, self.factor(chance, &outcomes))).collect())
+        Ok(partial)
     }
 
     /// The values of a placeholder that fit what the log shows. `so_far` counts those that the step has drawn already.

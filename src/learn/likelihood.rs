@@ -73,7 +73,8 @@ fn prior(visited: &[Visited], outcomes: usize) -> Vec<f64> {
                     others += 1;
                     Key::Other(unknowns[0], others)
                 }
-                Some(learned) => Key::Learned(learned),
+                // A rate is one weight, whichever stimulus it races against.
+                Some(learned) => Key::Learned(learned.as_race().map_or(learned, |(rate, _)| rate)),
             };
             pooled.entry(key).or_default().push((outcome, *visits));
         }
@@ -102,7 +103,10 @@ fn groups<'r>(visited: Vec<Visited<'r>>, old: &[f64]) -> Vec<Group<'r>> {
         group.situations.push(situation);
     }
     // Weights are relative if scaling them all changes no chance.
-    let scaled: Vec<f64> = old.iter().map(|value| value * 0.875).collect();
+    let mut scaled = old.to_vec();
+    for &id in groups.values().flat_map(|group| &group.unknowns) {
+        scaled[id] = old[id] * 0.875;
+    }
     let is_scale_free = |situation: &&Situation| match (situation.chances(old), situation.chances(&scaled)) {
         (Some(before), Some(after)) => before.iter().zip(after).all(|(a, b)| (a - b).abs() <= 1e-12 * a),
         _ => false,

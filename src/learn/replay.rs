@@ -55,7 +55,19 @@ pub struct Deviation {
     pub example: (String, usize),
 }
 
+/// The sessions one after another. It is kept only for a log that has times.
+#[derive(Default)]
+pub(super) struct Timeline {
+    /// Indices into [`Replay::segments`].
+    pub segments: Vec<u32>,
+    /// For each of their layers, the seconds since the event before. It is no number where there is none.
+    pub gaps: Vec<f32>,
+    /// Where each session's gaps end.
+    pub ends: Vec<usize>,
+}
+
 pub(super) struct Replay {
+    pub timeline: Option<Timeline>,
     pub layers: Vec<Layer>,
     pub segments: Segments,
     pub unexplained: Vec<Deviation>,
@@ -73,6 +85,7 @@ struct Replayer<'g, 'm> {
     layers: Vec<Layer>,
     segments: IndexMap<Box<[u32]>, f64, FxBuildHasher>,
     segment: Vec<u32>,
+    timeline: Option<Timeline>,
     /// Each with the frontiers that it has been seen at.
     deviations: IndexMap<Place<'g>, (Deviation, BTreeSet<u32>), FxBuildHasher>,
 }
@@ -88,6 +101,7 @@ pub(super) fn replay<'g>(graph: &'g mut Graph, log: &'g Log, job: &Job) -> Resul
     };
     let profiles: Vec<_> = log.profiles.iter().map(bound_profile_of).collect();
     let mut replayer = Replayer {
+        timeline: log.has_times().then(Timeline::default),
         graph,
         frontiers: IndexSet::from_iter([Box::from([START])]),
         moves: FxHashMap::default(),
@@ -103,7 +117,8 @@ pub(super) fn replay<'g>(graph: &'g mut Graph, log: &'g Log, job: &Job) -> Resul
     let mut deviations: Vec<_> = replayer.deviations.into_values().map(|(deviation, _)| deviation).collect();
     deviations.sort_by_key(|deviation| (Reverse(deviation.sessions), deviation.after, deviation.found.clone()));
     let (unexplained, cut_off) = deviations.into_iter().partition(|deviation| deviation.found.is_some());
-    Ok(Replay { layers: replayer.layers, segments: replayer.segments.into_iter().collect(), unexplained, cut_off })
+    let Replayer { timeline, layers, segments, .. } = replayer;
+    Ok(Replay { timeline, layers, segments: segments.into_iter().collect(), unexplained, cut_off })
 }
 
 impl<'g> Replayer<'g, '_> {
@@ -112,9 +127,12 @@ impl<'g> Replayer<'g, '_> {
         let mut frontier = 0;
         let mut before = None;
         if let Some(profile) = profile {
-            frontier = self.advance(frontier, profile)?.unwrap_or(frontier);
+            frontier = self.advance(frontier, profile, f32::NAN)?.unwrap_or(frontier);
         }
+        // An event that is passed over leaves its time to the next.
+        let mut gap = f32::NAN;
         for at in 0..=session.events.len() {
+            gap += session.gaps.get(at).copied().unwrap_or(f32::NAN);
             let observation = match session.events.get(at) {
                 Some(&activity) => match self.graph.matching.interpretation_of[activity as usize] {
                     Some(interpretation) => Observation::Event(interpretation),
@@ -122,7 +140,7 @@ impl<'g> Replayer<'g, '_> {
                 },
                 None => Observation::End,
             };
-            let Some(next) = self.advance(frontier, observation)? else {
+            let Some(next) = self.advance(frontier, observation, std::mem::take(&mut gap))? else {
                 self.record_deviation(log, session, at, before, frontier)?;
                 break;
             };
@@ -130,11 +148,14 @@ impl<'g> Replayer<'g, '_> {
             before = Some(observation);
         }
         self.close_segment();
+        if let Some(timeline) = &mut self.timeline {
+            timeline.ends.push(timeline.gaps.len());
+        }
         Ok(())
     }
 
     /// The frontier after an observation, if the model can show that.
-    fn advance(&mut self, frontier: u32, observation: Observation) -> Result<Option<u32>, Diagnostic> {
+    fn advance(&mut self, frontier: u32, observation: Observation, gap: f32) -> Result<Option<u32>, Diagnostic> {
         let found = match self.moves.get(&(frontier, observation)) {
             Some(known) => *known,
             None => {
@@ -144,6 +165,9 @@ impl<'g> Replayer<'g, '_> {
         };
         let Some((layer, next)) = found else { return Ok(None) };
         self.segment.push(layer);
+        if let Some(timeline) = &mut self.timeline {
+            timeline.gaps.push(gap);
+        }
         if self.frontiers[next as usize].len() == 1 {
             self.close_segment();
         }
@@ -154,10 +178,11 @@ impl<'g> Replayer<'g, '_> {
         if self.segment.is_empty() {
             return;
         }
-        if let Some(count) = self.segments.get_mut(&self.segment[..]) {
-            *count += 1.0;
-        } else {
-            self.segments.insert(self.segment[..].into(), 1.0);
+        let index = self.segments.get_index_of(&self.segment[..]);
+        let index = index.unwrap_or_else(|| self.segments.insert_full(self.segment[..].into(), 0.0).0);
+        self.segments[index] += 1.0;
+        if let Some(timeline) = &mut self.timeline {
+            timeline.segments.push(index as u32);
         }
         self.segment.clear();
     }

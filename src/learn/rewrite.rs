@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use heck::ToSnakeCase;
 
-use super::{Estimate, Owner};
+use super::{Estimate, Owner, Quantity};
 use crate::base::diagnostic::Span;
 use crate::base::names::FreshNames;
 use crate::base::number::{self, Number};
@@ -28,8 +28,7 @@ fn decimal(estimate: &Estimate, value: Number) -> String {
 }
 
 fn replace(estimate: &Estimate, text: String) -> Patch {
-    let span = estimate.unknown.span;
-    (span, if span.range().is_empty() { format!(" {text}") } else { text })
+    (estimate.unknown.span, format!("{}{text}", estimate.unknown.lead))
 }
 
 pub(super) fn in_place(estimates: &[Estimate]) -> Vec<Patch> {
@@ -70,9 +69,11 @@ pub(super) fn as_profile(study: &Study, estimates: &[Estimate], name: &str, base
                 settings.insert(unknown.name.clone(), value);
             }
             _ => {
-                let param = param_name(&unknown.place, &unknown.name, &mut words);
+                let of = if unknown.quantity == Quantity::Duration { "time " } else { "" };
+                let param = param_name(&format!("{of}{}", unknown.place), &unknown.name, &mut words);
                 let old = Some(sources.slice(unknown.span).to_string()).filter(|text| !text.is_empty());
-                params += &format!("param {param} = {}\n", old.unwrap_or_else(|| number::show(&unknown.value)));
+                let implied = || if unknown.is_new_time() { "0s".into() } else { number::show(&unknown.value) };
+                params += &format!("param {param} = {}\n", old.unwrap_or_else(implied));
                 edits.push(replace(estimate, param.clone()));
                 settings.insert(param, value);
             }

@@ -2,16 +2,19 @@
 //!
 //! They are the weights that are plain numbers, the params that only weigh branches, the rates inside expressions, the
 //! population's shares, and the weights of a choice that has none. A weight of 0 switches a branch off, so it stays.
+//! The periods of interrupts, and the numbers in what steps take, are found by the same rules.
 
 use num_traits::Signed;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::times::{self, TimeUnit};
 use crate::base::diagnostic::Span;
-use crate::base::number::{Number, to_f64};
+use crate::base::ids::TiVec;
+use crate::base::number::{self, Number, TIME_UNITS, to_f64};
 use crate::machine::{BoundProfile, Machine};
 use crate::model::{
-    BranchId, BranchInfo, Choice, ChoiceKind, Domain, Expr, ExprKind, Model, Operator, ParamId, Setting, Statement,
-    Values, VariableId,
+    BranchId, BranchInfo, Choice, ChoiceKind, Domain, Expr, ExprKind, FlowId, Model, Operator, ParamId, Setting,
+    Statement, StepId, Values, VariableId,
 };
 use crate::study::Study;
 use crate::syntax::Declaration;
@@ -21,10 +24,20 @@ use crate::syntax::Declaration;
 pub enum Owner {
     Weight,
     /// A weight that is not written yet. Those of one choice, known by its span, are written together or not at all.
+    /// A `takes` that is not written yet has the span of its step.
     Missing(Span),
     /// With the profile that sets it, if one does.
     Param(ParamId, Option<usize>),
     Share,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quantity {
+    Weight,
+    /// The time in `every`. Its unknown is one over that, so that it rises with its count as a weight does.
+    Period,
+    /// A number in what a step takes.
+    Duration,
 }
 
 #[derive(Clone, Debug)]
@@ -33,10 +46,52 @@ pub struct Unknown {
     pub span: Span,
     pub owner: Owner,
     pub value: Number,
+    pub quantity: Quantity,
     pub percent: bool,
+    /// The unit of time that it is written with.
+    unit: Option<TimeUnit>,
+    /// What is written before it, if it is missing.
+    pub lead: String,
     /// What tables call its choice, pool or profile, and itself.
     pub place: String,
     pub name: String,
+}
+
+impl Unknown {
+    /// Whether it is the `takes` of a step that has none. Its value is then only where the search starts.
+    pub fn is_new_time(&self) -> bool {
+        self.quantity == Quantity::Duration && matches!(self.owner, Owner::Missing(_))
+    }
+
+    /// What the search has for this value, and the other way round.
+    pub(super) fn inner(&self, value: &Number) -> f64 {
+        self.turned(to_f64(value))
+    }
+
+    pub(super) fn turned(&self, value: f64) -> f64 {
+        if self.quantity == Quantity::Period { 1.0 / value } else { value }
+    }
+
+    /// A time to three digits, or to four if its interval has this `width` and needs them.
+    pub(super) fn rounded(&self, value: f64, width: f64) -> Number {
+        let unit = self.unit.map_or(Number::ONE, |written| times::unit_for(value, Some(written)).1);
+        let finest = (value / 100.0).min(width / 10.0).max(value / 1e3);
+        times::rounded(value / to_f64(&unit), finest / to_f64(&unit)) * unit
+    }
+
+    /// The name and the seconds of the unit that a value of it is written in, if it is a time.
+    pub fn unit_of(&self, value: &Number) -> Option<(&'static str, Number)> {
+        self.unit.map(|unit| if *value == self.value { unit } else { times::unit_for(to_f64(value), Some(unit)) })
+    }
+
+    /// A value of it, as the model would write that.
+    pub fn show(&self, value: &Number) -> String {
+        match self.unit_of(value) {
+            Some(unit) => times::show(value, unit),
+            None if self.percent => number::show_percent(value),
+            None => number::show(value),
+        }
+    }
 }
 
 pub(super) struct Unknowns<'s> {
@@ -52,21 +107,23 @@ pub(super) struct Unknowns<'s> {
     pub read: FxHashSet<VariableId>,
     /// The params that do more than weigh, so that changing them would change what can happen.
     structural: FxHashSet<ParamId>,
+    /// What is being looked for.
+    quantity: Quantity,
+    /// The steps whose `takes` has no number to fit.
+    pub unfitted: Vec<StepId>,
+    /// The times of the steps that an interrupt at a rate runs.
+    pub interrupting: FxHashSet<usize>,
 }
 
 impl<'s> Unknowns<'s> {
     pub(super) fn find(study: &'s Study, machine: &Machine) -> Self {
         let model = &*machine.model;
-        let (weights, others) = expressions(model);
-        let mut open: Vec<ParamId> = others.iter().flat_map(|expr| expr.params()).collect();
-        let definitions = || machine.bound_profiles.iter().flat_map(|bound_profile| &bound_profile.definitions);
-        open.extend(weights.iter().copied().chain(definitions()).flat_map(Expr::parts).flat_map(deciding_params));
-        let mut structural = FxHashSet::default();
-        while let Some(param) = open.pop() {
-            if structural.insert(param) {
-                open.extend(
-                    machine.bound_profiles.iter().flat_map(|bound_profile| bound_profile.definitions[param].params()),
-                );
+        let Expressions { weights, takes, costs, others } = expressions(model);
+        let all = weights.iter().chain(&takes).chain(&costs).chain(&others);
+        let mut read: FxHashSet<VariableId> = all.flat_map(|expr| expr.reads(model)).map(|read| read.0).collect();
+        for (local, twin) in model.doubles.iter().flat_map(|double| &double.twins) {
+            if read.contains(local) {
+                read.insert(*twin);
             }
         }
         let shares = study.document.declarations().filter_map(|declaration| match declaration {
@@ -79,8 +136,11 @@ impl<'s> Unknowns<'s> {
             fixed: Vec::new(),
             by_span: FxHashMap::default(),
             shares: shares.collect(),
-            read: weights.iter().chain(&others).flat_map(|expr| expr.reads(model)).map(|read| read.0).collect(),
-            structural,
+            read,
+            structural: structural(machine, &weights, &[&others[..], &takes, &costs].concat()),
+            quantity: Quantity::Weight,
+            unfitted: Vec::new(),
+            interrupting: FxHashSet::default(),
         };
         for bound_profile in &machine.bound_profiles {
             found.add_choices(model, bound_profile);
@@ -92,11 +152,65 @@ impl<'s> Unknowns<'s> {
                 found.add(span, span, Owner::Share, bound_profile.share, ("population", &model.profiles[profile].name));
             }
         }
+        found.structural = structural(machine, &takes, &[others, weights].concat());
+        found.quantity = Quantity::Duration;
+        found.add_durations(machine);
         found
     }
 
+    fn add_durations(&mut self, machine: &Machine) {
+        let model = &*machine.model;
+        let at_rates = flows_at_rates(model);
+        for step in model.statements().filter_map(Statement::step) {
+            let Some(takes) = &step.takes else { continue };
+            let kind = &model.steps[step.kind];
+            let before = self.all.len();
+            for bound_profile in &machine.bound_profiles {
+                self.add_weight(model, bound_profile, takes, (&model.flows[kind.flow].name, &kind.text));
+            }
+            if self.all.len() == before && takes.params().next().is_none() && !is_number(takes) {
+                self.unfitted.push(step.kind);
+            }
+            if at_rates.contains(&kind.flow) {
+                self.interrupting.extend(before..self.all.len());
+            }
+        }
+    }
+
+    /// Adds a time for each step that has none and is not `hidden`. It goes on a line of its own, below the step's.
+    pub(super) fn add_missing_times(&mut self, model: &Model, hidden: &TiVec<StepId, bool>) {
+        let (document, sources) = (&self.study.document, self.study.sources());
+        for statement in model.statements() {
+            let Some(step) = statement.step().filter(|step| step.takes.is_none() && !hidden[step.kind]) else {
+                continue;
+            };
+            let Span { file, start, .. } = statement.span;
+            let lines = &document.files[file as usize].lines;
+            let line = &lines[lines.partition_point(|line| line.span.end <= start)];
+            let (text, code) = (sources.slice(line.span), sources.slice(line.code));
+            let end = line.span.start + text.trim_end_matches(['\r', '\n']).len() as u32;
+            let numbered = code.split_once(char::is_whitespace).filter(|_| code.starts_with(char::is_numeric));
+            let number = " ".repeat(numbered.map_or(0, |(_, rest)| code.len() - rest.trim_start().len()));
+            let newline = if sources.text(file).contains("\r\n") { "\r\n" } else { "\n" };
+            let kind = &model.steps[step.kind];
+            self.by_span.insert(statement.span, self.all.len());
+            self.all.push(Unknown {
+                span: Span { file, start: end, end },
+                owner: Owner::Missing(statement.span),
+                // So little leaves a gap to the times that are written, where the log cannot share it out.
+                value: Number::new(1, 1_000_000),
+                quantity: Quantity::Duration,
+                percent: false,
+                unit: Some(TIME_UNITS[0]),
+                lead: format!("{newline}{}{number}takes ", &text[..line.indent() as usize]),
+                place: model.flows[kind.flow].name.clone(),
+                name: kind.text.clone(),
+            });
+        }
+    }
+
     pub(super) fn values(&self) -> Vec<f64> {
-        self.all.iter().map(|unknown| to_f64(&unknown.value)).collect()
+        self.all.iter().map(|unknown| unknown.inner(&unknown.value)).collect()
     }
 
     pub(super) fn at(&self, span: Span) -> Option<usize> {
@@ -105,10 +219,21 @@ impl<'s> Unknowns<'s> {
 
     fn add(&mut self, key: Span, span: Span, owner: Owner, value: Number, (place, name): (&str, &str)) {
         if value.is_positive() && !self.by_span.contains_key(&key) {
-            let percent =
-                span.range().is_empty() || self.study.sources().slice(span).trim_end_matches(')').ends_with('%');
+            let text = self.study.sources().slice(span).trim_end_matches(')');
+            let percent = span.range().is_empty() || text.ends_with('%');
+            let unit = TIME_UNITS.into_iter().find(|(unit, _)| text.ends_with(unit));
             self.by_span.insert(key, self.all.len());
-            self.all.push(Unknown { span, owner, value, percent, place: place.into(), name: name.into() });
+            self.all.push(Unknown {
+                span,
+                owner,
+                value,
+                quantity: self.quantity,
+                percent,
+                unit,
+                lead: if span.range().is_empty() { " " } else { "" }.into(),
+                place: place.into(),
+                name: name.into(),
+            });
         }
     }
 
@@ -120,7 +245,9 @@ impl<'s> Unknowns<'s> {
             .filter(|branch| !branch.implicit && has_weight(&model.choices[branch.choice]))
             .map(|branch| branch.span)
             .collect();
-        for choice in model.choices.iter().filter(|choice| choice.branches.len() > 1) {
+        self.add_interrupts(model, bound_profile);
+        let is_own = |kind| !matches!(kind, ChoiceKind::Interrupts | ChoiceKind::Rates | ChoiceKind::Lanes);
+        for choice in model.choices.iter().filter(|choice| choice.branches.len() > 1 && is_own(choice.kind)) {
             let place = format!("{}, {}", model.flows[choice.flow].name, choice.name);
             // A weight would take the certainty from a guarded extension.
             let certain = |id: &BranchId| choice.kind == ChoiceKind::Extensions && model.branches[*id].guard.is_some();
@@ -134,6 +261,19 @@ impl<'s> Unknowns<'s> {
                     self.add(*span, gap, Owner::Missing(choice.span), Number::new(1, sharers as i128), (&place, name));
                 }
             }
+        }
+    }
+
+    fn add_interrupts(&mut self, model: &Model, bound_profile: &BoundProfile) {
+        for interrupt in &model.interrupts {
+            let Some(mut weight) = interrupt.branch.weight.as_ref() else { continue };
+            if let (true, ExprKind::Binary(Operator::Divide, rate)) = (interrupt.is_rate, &weight.kind) {
+                weight = &rate[1];
+                // In `every 8h / load`, the param rises with the count.
+                self.quantity = if weight.parts().any(divides_by_param) { Quantity::Weight } else { Quantity::Period };
+            }
+            self.add_weight(model, bound_profile, weight, ("interrupts", &model.flows[interrupt.flow].name));
+            self.quantity = Quantity::Weight;
         }
     }
 
@@ -177,7 +317,8 @@ impl<'s> Unknowns<'s> {
 
     /// Finds the numbers of an expression whose value is a weight, or a term of one.
     fn add_weight(&mut self, model: &Model, bound_profile: &BoundProfile, expr: &Expr, label: (&str, &str)) {
-        let whole_number = |part: &Expr| part.as_constant().is_some_and(|value| value.is_integer());
+        let is_weight = self.quantity == Quantity::Weight;
+        let whole_number = |part: &Expr| is_weight && part.as_constant().is_some_and(|value| value.is_integer());
         match &expr.kind {
             _ if is_number(expr) => {
                 if let Ok(value) = bound_profile.constant(model, expr) {
@@ -221,7 +362,11 @@ impl<'s> Unknowns<'s> {
             if sets(&model.settings) {
                 self.add_fixed(name, "--set gives its value");
             } else if self.structural.contains(&param) {
-                self.add_fixed(name, "it is also used where it is no weight");
+                let is_time = self.quantity == Quantity::Duration;
+                self.add_fixed(
+                    name,
+                    if is_time { "it is also used outside `takes`" } else { "it is also used where it is no weight" },
+                );
             } else if is_number(definition) {
                 let profile = bound_profile.profile.filter(|&profile| sets(&model.profiles[profile].settings));
                 let place = profile.map_or("params".into(), |id| format!("profile {}", model.profiles[id].name));
@@ -248,6 +393,22 @@ fn is_number(expr: &Expr) -> bool {
     expr.parts().all(|part| matches!(part.kind, ExprKind::Constant(_) | ExprKind::Binary(..) | ExprKind::Negate(_)))
 }
 
+fn divides_by_param(part: &Expr) -> bool {
+    matches!(&part.kind, ExprKind::Binary(Operator::Divide, both) if both[1].params().next().is_some())
+}
+
+/// The interrupts at a rate, and the use cases that they include.
+fn flows_at_rates(model: &Model) -> FxHashSet<FlowId> {
+    let mut open: Vec<FlowId> = model.interrupts.iter().filter(|it| it.is_rate).map(|it| it.flow).collect();
+    let mut flows = FxHashSet::default();
+    while let Some(flow) = open.pop() {
+        if flows.insert(flow) {
+            open.extend(model.flows[flow].statements().filter_map(Statement::included));
+        }
+    }
+    flows
+}
+
 /// The params that this part of a weight uses otherwise than smoothly.
 fn deciding_params(part: &Expr) -> Vec<ParamId> {
     use Operator::*;
@@ -260,9 +421,32 @@ fn deciding_params(part: &Expr) -> Vec<ParamId> {
     }
 }
 
-/// The weights of a model, and all its other expressions but the params' own.
-fn expressions(model: &Model) -> (Vec<&Expr>, Vec<&Expr>) {
-    let mut weights = Vec::new();
+/// The params of the `others`, and those that the `smooth` expressions use otherwise than smoothly.
+fn structural(machine: &Machine, smooth: &[&Expr], others: &[&Expr]) -> FxHashSet<ParamId> {
+    let mut open: Vec<ParamId> = others.iter().flat_map(|expr| expr.params()).collect();
+    let definitions = || machine.bound_profiles.iter().flat_map(|bound_profile| &bound_profile.definitions);
+    open.extend(smooth.iter().copied().chain(definitions()).flat_map(Expr::parts).flat_map(deciding_params));
+    let mut structural = FxHashSet::default();
+    while let Some(param) = open.pop() {
+        if structural.insert(param) {
+            open.extend(
+                machine.bound_profiles.iter().flat_map(|bound_profile| bound_profile.definitions[param].params()),
+            );
+        }
+    }
+    structural
+}
+
+/// All those of a model but the params' own.
+struct Expressions<'m> {
+    weights: Vec<&'m Expr>,
+    takes: Vec<&'m Expr>,
+    costs: Vec<&'m Expr>,
+    others: Vec<&'m Expr>,
+}
+
+fn expressions(model: &Model) -> Expressions<'_> {
+    let (mut weights, mut takes, mut costs) = (Vec::new(), Vec::new(), Vec::new());
     let mut others = Vec::from_iter(&model.invariants);
     for branch in model.branches_as_written().into_iter().flatten() {
         weights.extend(&branch.weight);
@@ -283,7 +467,15 @@ fn expressions(model: &Model) -> (Vec<&Expr>, Vec<&Expr>) {
     others.extend(model.collections().map(|(_, collection)| &collection.capacity));
     for flow in &model.flows {
         others.extend(flow.preconditions.iter().chain(&flow.postconditions));
-        others.extend(flow.statements().flat_map(Statement::expressions));
+        for statement in flow.statements() {
+            let Some(step) = statement.step() else {
+                others.extend(statement.expressions());
+                continue;
+            };
+            others.extend(step.placeholders.iter().flat_map(|placeholder| placeholder.source.expressions()));
+            takes.extend(&step.takes);
+            costs.extend(&step.costs);
+        }
     }
-    (weights, others)
+    Expressions { weights, takes, costs, others }
 }

@@ -146,7 +146,7 @@ fn only_if(condition: Expr, number: Expr) -> Expr {
 }
 
 /// The mean of a partition's values, or why it has none that is a time's.
-fn mean_of(partition: &BoundPartition) -> Result<Number, &'static str> {
+pub fn mean_of(partition: &BoundPartition) -> Result<Number, &'static str> {
     let average = |mut values: std::vec::IntoIter<Number>| {
         let count = Number::from(values.len() as i128);
         values.try_fold(Number::zero(), |sum, value| sum.checked_add(&value))?.checked_div(&count)

@@ -60,6 +60,7 @@ pub use evaluate::{Data, UNSET};
 pub use evident::{FirstSteps, Weighing};
 pub use expand::{Expander, Successor, Visit};
 pub use faults::circle;
+pub use mean_time::mean_of;
 pub use outline::Outline;
 pub use packing::{Packing, Reader};
 pub use program::*;

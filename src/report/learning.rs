@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::{Cell, Table, Text};
-use crate::base::display::{count, counted, list, number, percent};
+use crate::base::display::{count, counted, list, number, percent, time_span};
 use crate::base::number::{Number, to_f64};
 use crate::learn::log::Log;
-use crate::learn::{Deviation, Estimate, LearnedProfile, Matching, Mismatch, Owner, Verdict};
+use crate::learn::{Deviation, Estimate, LearnedProfile, Matching, Mismatch, Owner, Quantity, Verdict};
 use crate::model::StepId;
 use crate::stats::Probability;
 use crate::study::Study;
@@ -49,31 +49,77 @@ fn weight(estimate: &Estimate, value: &Number) -> Cell {
     Cell::with(value, if exact.len() <= 8 && !exact.contains('/') { exact } else { rough(estimate, value) })
 }
 
+/// A step without `takes` takes no time.
+fn old(estimate: &Estimate) -> Cell {
+    if estimate.unknown.is_new_time() {
+        Cell::with(0.0, "none".into())
+    } else {
+        weight(estimate, &estimate.unknown.value)
+    }
+}
+
 fn rough(estimate: &Estimate, value: f64) -> String {
-    if estimate.unknown.percent { percent(value) } else { number(value) }
+    match estimate.unknown.unit_of(&estimate.value) {
+        Some(_) => time_span(value),
+        None if estimate.unknown.percent => percent(value),
+        None => number(value),
+    }
+}
+
+fn is_time(estimate: &Estimate) -> bool {
+    estimate.unknown.quantity == Quantity::Duration
 }
 
 /// Rounded outward, with digits enough to show its width.
 fn interval(estimate: &Estimate, (low, high): (f64, f64)) -> String {
-    let (scale, sign) = if estimate.unknown.percent { (100.0, "%") } else { (1.0, "") };
-    let places = (1.0 - ((high - low) * scale).log10().floor()).clamp(0.0, 12.0) as usize;
+    let (scale, sign) = match estimate.unknown.unit_of(&estimate.value) {
+        Some((unit, seconds)) => (1.0 / to_f64(&seconds), unit),
+        None if estimate.unknown.percent => (100.0, "%"),
+        None => (1.0, ""),
+    };
+    let width = if high.is_finite() { high - low } else { low };
+    // Times that never vary have an interval of no width.
+    let width = if is_time(estimate) { width.max(low / 1e3) } else { width };
+    let places = (1.0 - (width * scale).log10().floor()).clamp(0.0, 12.0) as usize;
     let unit = 10f64.powi(places as i32);
     let low = (low * scale * unit).floor() / unit;
     let high = (high * scale * unit - 1e-9).ceil() / unit;
-    format!("{low:.places$}–{high:.places$}{sign}")
+    if high.is_finite() {
+        format!("{low:.places$}–{high:.places$}{sign}")
+    } else {
+        format!("over {low:.places$}{sign}")
+    }
+}
+
+fn name(estimate: &Estimate) -> Cell {
+    format!("{}{}", estimate.unknown.name, if estimate.drifted { " *" } else { "" }).into()
+}
+
+fn row(estimate: &Estimate, counts: &[f64]) -> Vec<Cell> {
+    let Estimate { unknown, value, .. } = estimate;
+    let range = estimate.interval.map_or("scaled".into(), |range| interval(estimate, range));
+    let mut cells = vec![unknown.place.as_str().into(), name(estimate)];
+    cells.extend(counts.iter().copied().map(tally));
+    cells.extend([old(estimate), weight(estimate, value), Cell::with(0.0, range)]);
+    cells
 }
 
 impl LearningReport {
     /// The reasons to say that usage has drifted.
     pub fn drift(&self) -> Vec<String> {
         let unexplained = sessions(&self.learned.unexplained) as f64 / self.log.len() as f64;
-        let weights = self.learned.estimates.iter().filter(|estimate| estimate.drifted).count() as u64;
+        let drifted = || self.learned.estimates.iter().filter(|estimate| estimate.drifted);
+        let times = drifted().filter(|estimate| is_time(estimate)).count() as u64;
+        let weights = drifted().count() as u64 - times;
         let choices = self.learned.drift.iter().map(|mismatch| &mismatch.choice).collect::<BTreeSet<_>>().len() as u64;
         let mut reasons = Vec::new();
         if weights > 0 {
             reasons.push(format!("the log contradicts {}", counted(weights, "weight")));
         } else if choices > 0 {
             reasons.push(format!("the log contradicts {}", counted(choices, "choice")));
+        }
+        if times > 0 {
+            reasons.push(format!("the time stamps contradict {}", counted(times, "time")));
         }
         if unexplained > self.max_unexplained {
             let share = percent(unexplained);
@@ -126,8 +172,33 @@ impl LearningReport {
         for (param, why) in &self.learned.fixed {
             notes.push(format!("The param `{param}` is left as it is: {why}."));
         }
+        notes.extend(self.notes_on_time());
         if !self.learned.converged {
             notes.push("The search for the likeliest weights did not settle, so they are approximate.".into());
+        }
+        notes
+    }
+
+    fn notes_on_time(&self) -> Vec<String> {
+        let LearnedProfile { estimates, unfitted, unaccounted, resting, .. } = &self.learned;
+        let quoted = |names: Vec<String>| some(names.into_iter().map(|name| format!("`{name}`")), "and");
+        let mut notes = Vec::new();
+        if !self.log.has_times() && estimates.iter().any(is_time) {
+            notes.push("No time is measured, so what steps take is left as it is.".into());
+        }
+        if self.log.has_times() && !unfitted.is_empty() {
+            let steps = quoted(unfitted.iter().map(|&step| self.step(Some(step), "")).collect());
+            notes.push(format!("The `takes` of {steps} has no number to fit."));
+        }
+        if let Some((part, step)) = unaccounted.filter(|(part, _)| *part >= 0.01) {
+            let (part, step) = (percent(part), self.step(Some(step), ""));
+            notes.push(format!(
+                "{part} of the log's time passes before steps with no `takes`, most of it before `{step}`."
+            ));
+        }
+        if !resting.is_empty() {
+            let names = quoted(resting.clone());
+            notes.push(format!("The rate of {names} rests on times that are the model's, and are not measured."));
         }
         notes
     }
@@ -148,7 +219,11 @@ impl LearningReport {
             text.say(note);
         }
         text.table(self.changed_weights().shortened(100));
-        text.table(self.kept_weights().shortened(30));
+        text.table(self.changed_times().shortened(100));
+        text.table(self.kept(false).shortened(30));
+        if self.log.has_times() {
+            text.table(self.kept(true).shortened(30));
+        }
         let mismatches = if is_check {
             mismatches("Branches that have drifted", drift)
         } else {
@@ -167,22 +242,28 @@ impl LearningReport {
         text
     }
 
+    /// Those of what steps take, or all others.
+    fn changed(&self, of_times: bool) -> Vec<&Estimate> {
+        self.learned.estimates.iter().filter(|estimate| estimate.changes() && is_time(estimate) == of_times).collect()
+    }
+
+    fn changed_times(&self) -> Table {
+        let estimates = self.changed(true);
+        let mut notes = vec!["A step takes the time from the stamp before it to its own."];
+        if estimates.iter().any(|estimate| estimate.drifted) {
+            notes.push("* The old time is too far off to be put down to chance.");
+        }
+        if estimates.iter().any(|estimate| estimate.verdict == Verdict::Scaled) {
+            notes.push("Scaled times share their gaps, so only their sum is measured.");
+        }
+        let range = format!("{} range", self.confidence);
+        let rows = estimates.into_iter().map(|estimate| row(estimate, &[estimate.visits]));
+        Table::new("Times", &["Where", "Takes", "Gaps", "Old", "New", &range], rows).grouped().note(notes.join("\n"))
+    }
+
     fn changed_weights(&self) -> Table {
-        let rows = self.learned.estimates.iter().filter(|estimate| estimate.changes()).map(|estimate| {
-            let Estimate { unknown, taken, visits, value, .. } = estimate;
-            let range = estimate.interval.map_or("scaled".into(), |range| interval(estimate, range));
-            let name = format!("{}{}", unknown.name, if estimate.drifted { " *" } else { "" });
-            vec![
-                unknown.place.as_str().into(),
-                name.into(),
-                tally(*taken),
-                tally(*visits),
-                weight(estimate, &unknown.value),
-                weight(estimate, value),
-                Cell::with(0.0, range),
-            ]
-        });
-        let estimates = &self.learned.estimates;
+        let estimates = self.changed(false);
+        let rows = estimates.iter().map(|estimate| row(estimate, &[estimate.taken, estimate.visits]));
         let mut notes = Vec::new();
         if estimates.iter().any(|estimate| estimate.drifted) {
             notes.push("* The old weight is too far off to be put down to chance.");
@@ -199,19 +280,29 @@ impl LearningReport {
             .note(notes.join("\n"))
     }
 
-    fn kept_weights(&self) -> Table {
-        let rows = self.learned.estimates.iter().filter(|estimate| !estimate.changes()).map(|estimate| {
+    fn kept(&self, of_times: bool) -> Table {
+        let is_listed = |estimate: &&Estimate| {
+            let is_right = estimate.unknown.is_new_time() && estimate.verdict == Verdict::Instant;
+            !estimate.changes() && is_time(estimate) == of_times && !is_right
+        };
+        let rows = self.learned.estimates.iter().filter(is_listed).map(|estimate| {
             let why = match estimate.verdict {
                 Verdict::NotReached => "no data",
                 Verdict::TooLittleData => "too little data",
                 Verdict::TooRare => "too rare for this log",
+                Verdict::NotTimed => "no stamp on one side",
+                Verdict::MixedWithWait => "mixed with a wait",
+                Verdict::Instant => "no time passes",
                 _ => "the log cannot tell it",
             };
             let unknown = &estimate.unknown;
-            let old = weight(estimate, &unknown.value);
-            vec![unknown.place.as_str().into(), unknown.name.as_str().into(), tally(estimate.visits), old, why.into()]
+            vec![unknown.place.as_str().into(), name(estimate), tally(estimate.visits), old(estimate), why.into()]
         });
-        Table::new("Left as they are", &["Where", "Weight", "Visits", "Old", "Why"], rows).grouped()
+        if of_times {
+            Table::new("Times left as they are", &["Where", "Takes", "Gaps", "Old", "Why"], rows).grouped()
+        } else {
+            Table::new("Left as they are", &["Where", "Weight", "Visits", "Old", "Why"], rows).grouped()
+        }
     }
 
     fn deviations(&self, title: &str, deviations: &[Deviation]) -> Table {
@@ -238,11 +329,18 @@ impl LearningReport {
                 Owner::Param(..) => "param",
                 Owner::Share => "share",
             };
+            let quantity = match unknown.quantity {
+                Quantity::Weight => "weight",
+                Quantity::Period => "every",
+                Quantity::Duration => "takes",
+            };
+            let old = if unknown.is_new_time() { 0.0 } else { to_f64(&unknown.value) };
+            let new = if estimate.changes() { to_f64(&estimate.value) } else { old };
             json!({
-                "where": unknown.place, "name": unknown.name, "kind": kind,
+                "quantity": quantity, "where": unknown.place, "name": unknown.name, "kind": kind,
                 "file": sources.name(unknown.span.file), "line": sources.line(unknown.span),
                 "status": estimate.verdict, "taken": estimate.taken, "visits": estimate.visits,
-                "old": to_f64(&unknown.value), "new": to_f64(&estimate.value),
+                "old": old, "new": new,
                 "interval": estimate.interval, "drifted": estimate.drifted,
             })
         };
@@ -266,7 +364,8 @@ impl LearningReport {
             "sessions": self.log.len(), "events": self.log.events(),
             "explained": self.explained(),
             "confidence": self.confidence.value(), "notes": self.notes(),
-            "weights": learned.estimates.iter().map(weight).collect::<Vec<_>>(),
+            "weights": learned.estimates.iter().filter(|it| !is_time(it)).map(weight).collect::<Vec<_>>(),
+            "times": learned.estimates.iter().filter(|it| is_time(it)).map(weight).collect::<Vec<_>>(),
             "unexplained": learned.unexplained.iter().map(deviation).collect::<Vec<_>>(),
             "cut_off": learned.cut_off.iter().map(deviation).collect::<Vec<_>>(),
             "unknown_events": unknown.collect::<Vec<_>>(),

@@ -1,9 +1,11 @@
 //! `usecast learn`, as a user runs it.
 
 mod applications;
+mod devices;
 mod first;
 mod logs;
 mod recovery;
+mod times;
 mod weights;
 
 use std::path::PathBuf;
@@ -71,4 +73,41 @@ fn weight<'j>(learned: &'j Value, name: &str) -> &'j Value {
 fn covers(weight: &Value, truth: f64) -> bool {
     let bound = |end: usize| weight["interval"][end].as_f64().unwrap_or(f64::NAN);
     (bound(0)..=bound(1)).contains(&truth)
+}
+
+fn time<'j>(learned: &'j Value, name: &str) -> &'j Value {
+    learned["times"].as_array().unwrap().iter().find(|time| time["name"] == name).unwrap()
+}
+
+/// A log whose times are Unix times.
+#[derive(Default)]
+struct Stamped {
+    rows: String,
+    case: usize,
+    now: f64,
+}
+
+impl Stamped {
+    /// From sessions such as `a 5 b`, in which 5 seconds pass between two events, and their counts.
+    fn of(counted: &[(&str, usize)]) -> String {
+        let mut log = Stamped::default();
+        for session in sessions(counted).lines() {
+            log.case += 1;
+            for word in session.split(' ') {
+                match word.parse::<f64>() {
+                    Ok(seconds) => log.now += seconds,
+                    Err(_) => log.note(word),
+                }
+            }
+        }
+        log.text()
+    }
+
+    fn note(&mut self, event: &str) {
+        self.rows += &format!("{},{:.3},{event}\n", self.case, 1.7e9 + self.now);
+    }
+
+    fn text(&self) -> String {
+        format!("case,time,event\n{}", self.rows)
+    }
 }

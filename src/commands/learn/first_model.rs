@@ -10,7 +10,6 @@ use crate::base::display::{counted, list, number};
 use crate::base::files;
 use crate::commands::{Error, Host};
 use crate::learn::FirstModel;
-use crate::learn::log::Log;
 use crate::overwrite::Successor;
 use crate::report::{Cell, Table, Text};
 use crate::study::Study;
@@ -51,7 +50,7 @@ pub struct Activity {
 }
 
 pub(super) fn learn(request: &Request, logs: &[PathBuf], host: &dyn Host) -> Result<FirstModelAnswer, Error> {
-    let log = Log::read(logs, &request.logs.reading()?, &host.progress())?;
+    let log = request.read(logs, &request.logs.reading(request.takes)?, &host.progress())?;
     let name = request.output.as_ref().unwrap_or(&logs[0]).file_stem().unwrap_or_default().to_string_lossy();
     let order = request.order.map_or(1, usize::from);
     let first = FirstModel::new(&log, &name, order)?;

@@ -13,7 +13,9 @@ pub use weights::WeightsAnswer;
 
 use super::options::{ModelOptions, refuse_overwrite};
 use super::{Error, Host, Outcome, Status, with_threads};
+use crate::base::job::Progress;
 use crate::learn::MAX_ORDER;
+use crate::learn::log::{Log, ReadOptions};
 use crate::overwrite::Overwrite;
 use crate::report::Text;
 use crate::study::is_model_file;
@@ -34,6 +36,12 @@ pub struct Request {
     /// Change nothing, and exit with status 1 if usage has drifted from the model
     #[arg(long, conflicts_with_all = ["output", "as_profile"])]
     pub check: bool,
+    /// Give a `takes` to each step that has none, from the log's time stamps
+    #[arg(long, conflicts_with = "check")]
+    pub takes: bool,
+    /// Leave each `takes` as it is, whatever the time stamps say
+    #[arg(long, conflicts_with = "takes")]
+    pub keep_takes: bool,
     /// How many events a state of a first model remembers [default: 1]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=MAX_ORDER as i64))]
     pub order: Option<u8>,
@@ -68,6 +76,17 @@ pub fn learn(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
             _ => refuse("weights are learned for one model at a time"),
         }
     })
+}
+
+impl Request {
+    fn read(&self, logs: &[PathBuf], reading: &ReadOptions, progress: &Progress) -> Result<Log, Error> {
+        let log = Log::read(logs, reading, progress)?;
+        if self.takes && !log.has_times() {
+            let help = "name the column of times with --time, and give --time-unit if they are plain numbers";
+            return Err(Error::with_help("--takes needs the time between events, and the log has none", help));
+        }
+        Ok(log)
+    }
 }
 
 impl Outcome for Answer {

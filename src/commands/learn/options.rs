@@ -106,7 +106,7 @@ fn share(text: &str) -> Result<f64, &'static str> {
 }
 
 impl LogOptions {
-    pub(super) fn reading(&self) -> Result<ReadOptions, Error> {
+    pub(super) fn reading(&self, keeps_gaps: bool) -> Result<ReadOptions, Error> {
         if self.idle.is_some() && self.time_unit == Some(TimeUnit::Position) {
             return Err(Error::new("--idle measures pauses, and positions have none"));
         }
@@ -132,6 +132,7 @@ impl LogOptions {
             utc_offset: self.utc_offset,
             idle: self.idle,
             keep_all: self.keep_all,
+            keeps_gaps,
             renaming,
         })
     }

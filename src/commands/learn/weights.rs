@@ -11,7 +11,6 @@ use crate::base::display::list;
 use crate::base::files::Draft;
 use crate::commands::options::refuse_overwrite;
 use crate::commands::{Error, Host, Status};
-use crate::learn::log::Log;
 use crate::learn::{self, Matching, Revision, Thresholds, UnloggedSteps};
 use crate::machine::Machine;
 use crate::overwrite::{Overwrite, Successor};
@@ -44,9 +43,9 @@ fn estimate(request: &Request, study: &Study, logs: &[PathBuf], host: &dyn Host)
     refuse_overwrite(request.output.as_deref(), study.inputs().skip(1))?;
     let machine = machine(request, study)?;
     let job = request.options.job(host);
-    let reading = request.logs.reading()?;
+    let reading = request.logs.reading(request.takes || (study.model.has_time() && !request.keep_takes))?;
     Matching::verify(&study.model, &reading.renaming.steps)?;
-    let log = Log::read(logs, &reading, &job.progress)?;
+    let log = request.read(logs, &reading, &job.progress)?;
     let replay = &request.replay;
     let unlogged =
         UnloggedSteps { named: replay.hide.clone(), unseen: replay.hide_unseen, nothing: replay.all_recorded };
@@ -56,7 +55,7 @@ fn estimate(request: &Request, study: &Study, logs: &[PathBuf], host: &dyn Host)
         min_visits: replay.min_visits.into(),
         tolerance: replay.tolerance,
     };
-    let learned = learn::learn(study, &machine, &log, &matching, &thresholds, &job)?;
+    let learned = learn::learn(study, &machine, &log, &matching, request.takes, &thresholds, &job)?;
     let mut written = Vec::new();
     if let Some(output) = &request.output {
         let base = machine.bound_profiles[0].profile;

@@ -218,6 +218,7 @@ impl<'r> LogBuilder<'r> {
         };
         let mut sessions = Vec::new();
         let mut own = Vec::new();
+        let mut gaps = Vec::new();
         let mut at = 0;
         for (case, &end) in case_ends.iter().enumerate() {
             own.clear();
@@ -231,9 +232,16 @@ impl<'r> LogBuilder<'r> {
                 for (place, (_, activity)) in order[at..].iter_mut().zip(session) {
                     *place = *activity;
                 }
+                if session.len() > 1 && self.scales[case] >= Some(Scale::Local) && self.options.keeps_gaps {
+                    gaps.resize(at + 1, f32::NAN);
+                    gaps.extend(session.windows(2).map(|pair| pair[1].0.seconds_since(pair[0].0) as f32));
+                }
                 at += session.len();
                 sessions.push(SessionEnd { end: at as u32, case: case as u32 });
             }
+        }
+        if !gaps.is_empty() {
+            gaps.resize(at, f32::NAN);
         }
         let mut notes = Vec::from_iter(self.notes);
         notes.extend(self.clients.note());
@@ -248,6 +256,7 @@ impl<'r> LogBuilder<'r> {
             profiles: self.profiles.into_iter().collect(),
             notes,
             events: order,
+            gaps,
             sessions,
             cases: self.cases,
             profile_of: self.profile_of,

@@ -1,7 +1,7 @@
 //! Logs of any format, read into sessions of activities.
 //!
-//! An event takes 16 bytes while it is read, or 20 with a time finer than a microsecond, and 4 afterwards.
-//! Nothing here knows a model.
+//! An event takes 16 bytes while it is read, or 20 with a time finer than a microsecond, and 4 afterwards, or 8
+//! with its gap. Nothing here knows a model.
 
 mod access;
 mod builder;
@@ -64,6 +64,8 @@ pub struct ReadOptions {
     pub idle: Option<f64>,
     /// Keeps assets, robots, and events other than an activity's completion.
     pub keep_all: bool,
+    /// Keeps the time between events. Otherwise times only order the events, and cut sessions.
+    pub keeps_gaps: bool,
     pub renaming: Renaming,
 }
 
@@ -84,6 +86,8 @@ pub struct Log {
     /// What was left out or assumed, as sentences.
     pub notes: Vec<String>,
     events: Vec<u32>,
+    /// For each event, unless none has one.
+    gaps: Vec<f32>,
     sessions: Vec<SessionEnd>,
     cases: Names,
     /// For each case up to the last that has one.
@@ -101,6 +105,8 @@ struct SessionEnd {
 pub struct Session<'l> {
     /// Indices into [`Log::activities`]. There is at least one.
     pub events: &'l [u32],
+    /// The seconds since the event before, or no number where that is not known. It is empty in a log without times.
+    pub gaps: &'l [f32],
     pub profile: Option<usize>,
     case: u32,
 }
@@ -143,9 +149,10 @@ impl Log {
         let mut start = 0;
         self.sessions.iter().map(move |&SessionEnd { end, case }| {
             let events = &self.events[start..end as usize];
+            let gaps = self.gaps.get(start..end as usize).unwrap_or_default();
             start = end as usize;
             let profile = self.profile_of.get(case as usize).copied().flatten().map(usize::from);
-            Session { events, profile, case }
+            Session { events, gaps, profile, case }
         })
     }
 
@@ -156,6 +163,11 @@ impl Log {
 
     pub fn is_empty(&self) -> bool {
         self.sessions.is_empty()
+    }
+
+    /// Whether it measures the time between any two events.
+    pub fn has_times(&self) -> bool {
+        !self.gaps.is_empty()
     }
 
     pub fn events(&self) -> usize {

@@ -104,6 +104,7 @@ fn add(trace: Trace, number: u64, builder: &mut LogBuilder) -> Result<(), LogErr
     let mut events = Vec::new();
     // An event with no time stays behind the one before it.
     let mut latest = None;
+    let is_timed = trace.events.iter().all(|event| !event.time.is_empty());
     for event in trace.events {
         if !event.time.is_empty() {
             latest = Some(builder.clock.read(&event.time)?);
@@ -117,7 +118,7 @@ fn add(trace: Trace, number: u64, builder: &mut LogBuilder) -> Result<(), LogErr
     let first = events.iter().find_map(|(_, stamp)| *stamp).unwrap_or_default();
     let mut stamps: Vec<_> = events.iter().map(|(_, stamp)| stamp.unwrap_or(first)).collect();
     if builder.options.time.is_none() {
-        keep_order(&mut stamps, builder);
+        keep_order(&mut stamps, is_timed, builder);
     }
     for ((activity, _), stamp) in events.iter().zip(stamps) {
         builder.add(case, activity, stamp)?;
@@ -126,7 +127,10 @@ fn add(trace: Trace, number: u64, builder: &mut LogBuilder) -> Result<(), LogErr
 }
 
 /// Gives a trace times that keep its pauses and never run backwards, so that sorting leaves it as it is.
-fn keep_order(stamps: &mut [Stamp], builder: &mut LogBuilder) {
+fn keep_order(stamps: &mut [Stamp], is_timed: bool, builder: &mut LogBuilder) {
+    let is_measured = builder.options.keeps_gaps
+        && is_timed
+        && stamps.windows(2).all(|pair| pair[1].scale == pair[0].scale && pair[1].time >= pair[0].time);
     if stamps.windows(2).any(|pair| pair[1].scale == pair[0].scale && pair[1].time < pair[0].time) {
         let note = format!("Some traces' times run backwards. They keep their own order; --time {TIME} sorts them.");
         builder.notes.insert(note);
@@ -137,8 +141,8 @@ fn keep_order(stamps: &mut [Stamp], builder: &mut LogBuilder) {
         let now = stamp.time.microseconds;
         elapsed = elapsed.saturating_add(now.saturating_sub(before).max(0));
         before = now;
-        // Only a pause needs its two ends on one scale.
-        let scale = if builder.options.idle.is_some() { stamp.scale } else { Scale::Untimed };
+        // Only a pause or a gap needs its two ends on one scale.
+        let scale = if is_measured || builder.options.idle.is_some() { stamp.scale } else { Scale::Untimed };
         *stamp = Stamp { time: Time { microseconds: elapsed, rest: 0 }, scale };
     }
 }

@@ -25,6 +25,13 @@ pub(super) struct Time {
     pub rest: u32,
 }
 
+impl Time {
+    pub(super) fn seconds_since(self, earlier: Time) -> f64 {
+        let microseconds = self.microseconds.saturating_sub(earlier.microseconds) as f64;
+        (microseconds + (f64::from(self.rest) - f64::from(earlier.rest)) / 1e9) / 1e6
+    }
+}
+
 /// What a time counts from. Times of different scales cannot be put in order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Scale {
