@@ -246,7 +246,7 @@ impl Evidence<'_> {
             let conditions = self.result_set.suites.iter().filter_map(|suite| suite.header.condition.as_ref());
             notes.extend(conditions.filter_map(|condition| condition.severity).take(1).map(|severity| {
                 let option = format!("--severity {}", severity.name());
-                format!("a sample for a severity shows nothing of other failures; `{option}` makes it the claim")
+                format!("a sample for a severity is no random sample of all uses; add `{option}` for the claim that it was drawn for")
             }));
         }
         let mut planned = self.result_set.suites.iter().filter(|suite| suite.header.plan.is_some());

@@ -200,7 +200,8 @@ impl Claim {
         self.lower_bound = self.lower_bound.map(|_| self.bound_after(self.not_passed, self.tests));
         if let Some(severity) = condition.severity {
             let uses = self.uses().to_string();
-            self.about = Some(format!("failures at {}, in {uses}", severe_step(severity)));
+            let among = self.about.as_ref().map(|uses| format!(", in {uses}")).unwrap_or_default();
+            self.about = Some(format!("failures at {}{among}", severe_step(severity)));
             self.among = Some(uses);
         }
         lower

@@ -1,6 +1,6 @@
 //! The failures of several builds, each followed from one build to the next. Nothing is pooled.
 //!
-//! A failure is known by its step. It is gone only if enough later tests came to that step to have met it again.
+//! A failure is known by its step. It is gone only if enough later tests of the same uses came to that step.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -110,7 +110,12 @@ impl Comparison {
                 }
             }
         }
-        let mut failures: Vec<FailureHistory> = histories.into_values().map(FailureHistory::judged).collect();
+        let drawn_from = |build: usize| {
+            let Assessment { model, headline, .. } = builds[build].0;
+            (&model.digest, &headline.about, headline.condition.as_ref().map(|condition| &condition.known))
+        };
+        let are_alike = |one: usize, other: usize| drawn_from(one) == drawn_from(other);
+        let mut failures: Vec<_> = histories.into_values().map(|history| history.judged(are_alike)).collect();
         failures.sort_by_key(|history| {
             let failed = history.builds.last().map_or(0, |last| last.failed);
             (history.change == Some(Change::Gone), Reverse(history.severity), history.change, Reverse(failed))
@@ -139,17 +144,22 @@ fn common_steps<'c>(catalogs: impl DoubleEndedIterator<Item = &'c Catalog>) -> (
 }
 
 impl FailureHistory {
-    fn judged(mut self) -> FailureHistory {
+    /// `are_alike` tells whether the tests of two builds were drawn from the same uses.
+    fn judged(mut self, are_alike: impl Fn(usize, usize) -> bool) -> FailureHistory {
         for build in 1..self.builds.len() {
             let (earlier, now) = (&self.builds[..build], self.builds[build]);
-            self.change = if self.step.is_some() { change(earlier, now) } else { change_without_step(earlier, now) };
+            self.change = if self.step.is_some() {
+                change(earlier, now, |other| are_alike(other, build))
+            } else {
+                change_without_step(earlier, now)
+            };
             self.builds[build].change = self.change;
         }
         self
     }
 }
 
-fn change(earlier: &[Sighting], now: Sighting) -> Option<Change> {
+fn change(earlier: &[Sighting], now: Sighting, is_drawn_like: impl Fn(usize) -> bool) -> Option<Change> {
     let Some(last_seen) = earlier.iter().rposition(|build| build.failed > 0) else {
         let was_absent =
             earlier.iter().any(|build| build.reached > 0) && earlier.iter().all(|build| build.suspected == 0);
@@ -161,7 +171,8 @@ fn change(earlier: &[Sighting], now: Sighting) -> Option<Change> {
         Sighting { failed: 1.., .. } => Change::StillThere,
         Sighting { suspected: 1.., .. } => Change::Unplaced,
         Sighting { reached: 0, .. } => Change::NotReached,
-        _ if chance_of_none(earlier[last_seen], now.reached) <= OVERLOOKED => Change::Gone,
+        // Other uses may come to the step and never meet its fault, as those that avoid a known one do.
+        _ if is_drawn_like(last_seen) && chance_of_none(earlier[last_seen], now.reached) <= OVERLOOKED => Change::Gone,
         _ => Change::PerhapsGone,
     })
 }

@@ -25,6 +25,9 @@ pub struct Request {
     /// The SHA-256 that the archive had when it was handed over
     #[arg(long, value_name = "HASH", value_parser = parse_hash)]
     pub hash: Option<String>,
+    /// Accept pages that another build of usecast packed, and that this one cannot check
+    #[arg(long)]
+    pub ignore_pages: bool,
     /// Refuse an archive that unpacks to more megabytes
     #[arg(long, value_name = "MB", default_value_t = MAX_MEGABYTES as u32, value_parser = positive::<u32>)]
     pub max_size: u32,
@@ -32,7 +35,7 @@ pub struct Request {
 
 #[derive(Serialize)]
 pub struct Answer {
-    /// Whether it has no fault. Its claim may still be one that is not shown.
+    /// Whether it has no fault, and no unchecked page but those that are to be ignored. Its claim may still be one that is not shown.
     pub verified: bool,
     pub sha256: String,
     pub faults: Vec<Fault>,
@@ -40,7 +43,7 @@ pub struct Answer {
     pub not_proven: Vec<String>,
     /// The pages that another build of usecast packed, and that this one makes otherwise.
     pub unchecked_pages: Vec<String>,
-    /// Only verified evidence has one.
+    /// Only evidence without a fault has one.
     #[serde(flatten)]
     pub report: Option<ResultsReport>,
 }
@@ -53,9 +56,10 @@ pub fn verify(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
             return Err(Error::with_help(format!("`{}` is {what}", path.display()), "give the zip file itself"));
         }
         let found = check(path, u64::from(request.max_size) * MEGABYTE, request.hash.as_deref(), host)?;
-        let verified = found.faults.is_empty();
+        // Whoever forges a page can also say that another build made it.
+        let verified = found.faults.is_empty() && (found.reworded.is_empty() || request.ignore_pages);
         let (mut checked, mut not_proven) = Default::default();
-        if verified {
+        if found.faults.is_empty() {
             (checked, not_proven) = (what_was_checked(&found, request), what_is_not_proven(&found, request));
         }
         let Verification { hash: sha256, faults, reworded: unchecked_pages, report, .. } = found;
@@ -115,7 +119,7 @@ fn what_is_not_proven(found: &Verification, request: &Request) -> Vec<String> {
     if !found.reworded.is_empty() {
         open.push(format!(
             "That these files are right: {}. It says that another build of usecast packed them, and this one makes \
-            them otherwise. Rely on the claim above, or verify it with that build.",
+            them otherwise. Verify it with that build; or rely on the claim above alone, with --ignore-pages.",
             first_of(&found.reworded, 10)
         ));
     }
@@ -159,6 +163,6 @@ impl Outcome for Answer {
 
     /// Sound evidence of a claim that is not shown must not pass for that of one that is.
     fn status(&self) -> Status {
-        self.report.as_ref().map_or(Status::Negative, ResultsReport::status)
+        self.report.as_ref().filter(|_| self.verified).map_or(Status::Negative, ResultsReport::status)
     }
 }

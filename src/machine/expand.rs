@@ -90,7 +90,7 @@ impl<'m> Expander<'m> {
             Op::Choose(_) => Some(node),
             Op::Step(step) => {
                 visit.step(&self.data);
-                (self.label.step, self.label.lane) = (step.kind, step.attributes.lane);
+                (self.label.step, self.label.lane) = (step.kind, step.label_lane);
                 self.label.values.clear();
                 return match machine.check_before_step(node, step, &self.data) {
                     Ok(()) => self.step(node, step, probability, 1, visit),

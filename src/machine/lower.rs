@@ -18,9 +18,9 @@ use super::{
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::base::ids::TiVec;
 use crate::model::{
-    Branch, Choice, ChoiceId, Expr, ExprKind, Extension, Flow, FlowId, Leave, Model, Operator, Placeholder, Severity,
-    Site, Statement, StatementKind, Step, StepAttributes, Strand, VariableId, Workload, begins_with,
-    opening_conditions,
+    Branch, Choice, ChoiceId, Expr, ExprKind, Extension, Flow, FlowId, Leave, Model, Operator, Placeholder,
+    SYSTEM_ACTOR, Severity, Site, Statement, StatementKind, Step, StepAttributes, Strand, VariableId, Workload,
+    begins_with, opening_conditions,
 };
 
 /// How large a model may grow, in nodes and parts of expressions, when its inclusions are written out.
@@ -441,10 +441,13 @@ impl<'m> Lowering<'m> {
         if let Some(time) = &time {
             next = self.spend(time, next, span);
         }
+        let Context { lane, priority, .. } = *self.context();
+        let is_alarm = priority.is_some() && self.model.steps[step.kind].actor == SYSTEM_ACTOR;
         let op = StepOp {
             kind: step.kind,
+            label_lane: if is_alarm { 0 } else { lane },
             placeholders: step.placeholders.iter().map(|placeholder| self.placeholder(placeholder)).collect(),
-            attributes: StepAttributes { lane: self.context().lane, ..step.attributes },
+            attributes: StepAttributes { lane, ..step.attributes },
             left_out: vec![],
             time,
             next,

@@ -122,6 +122,8 @@ pub struct StepOp {
     /// With their expressions bound.
     pub placeholders: Vec<Placeholder>,
     pub attributes: StepAttributes,
+    /// Its lane, unless it is the system's within an interrupt: the system does not choose in whose turn that comes.
+    pub label_lane: u8,
     /// The placeholders whose values a sliced machine does not know, in order.
     pub left_out: Vec<LeftOut>,
     pub time: Option<Box<StepTime>>,
@@ -132,13 +134,13 @@ impl StepOp {
     /// Its label before any placeholder has a value.
     #[inline]
     pub fn label(&self) -> Label {
-        Label { step: self.kind, lane: self.attributes.lane, values: SmallVec::new() }
+        Label { step: self.kind, lane: self.label_lane, values: SmallVec::new() }
     }
 
     /// Whether it is that label's step, in that label's lane.
     #[inline]
     pub fn is(&self, label: &Label) -> bool {
-        self.kind == label.step && self.attributes.lane == label.lane
+        self.kind == label.step && self.label_lane == label.lane
     }
 }
 
@@ -341,7 +343,7 @@ impl Value {
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Label {
     pub step: StepId,
-    /// From 1, or 0 outside a `parallel`.
+    /// From 1, or 0 outside a `parallel`, and for a System step of an interrupt.
     pub lane: u8,
     pub values: SmallVec<[Value; 2]>,
 }

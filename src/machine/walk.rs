@@ -109,7 +109,7 @@ impl<'m> Walk<'m> {
         decide: &mut impl Decide,
         mut shown: impl FnMut(&mut Self, &'m Placeholder, &Value) -> Result<(), Diagnostic>,
     ) -> Result<(), Diagnostic> {
-        (label.step, label.lane) = (step.kind, step.attributes.lane);
+        (label.step, label.lane) = (step.kind, step.label_lane);
         for (index, placeholder) in step.placeholders.iter().enumerate() {
             let value = match self.machine.offer(self.node, placeholder, &self.data)? {
                 Offer::Shown(value) => value,

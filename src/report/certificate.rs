@@ -144,8 +144,8 @@ fn growth(suite: &SuiteResults, claim: &Claim) -> Result<Picture, Diagnostic> {
     Ok(plot::growth(&plot::Growth {
         title: "The bound as the tests accumulate".into(),
         subtitle: format!(
-            "The lower bound on reliability{} at {} confidence, in the order of the tests",
-            severity.map_or(String::new(), |severity| format!(" at {},", severe_step(severity))),
+            "The lower bound on {} at {} confidence, in the order of the tests",
+            severity.map_or("reliability".into(), |it| format!("uses with no failure at {},", severe_step(it))),
             claim.confidence
         ),
         points,

@@ -6,7 +6,7 @@ use crate::assess::{
     Assessment, ByStep, Claim, Counts, FALSE_ALARM, FailureGroup, Method, Mtbf, RigFaults, Standing, Withheld,
 };
 use crate::base::display::{count, counted, list, number, percent, percent_down, time_span_down};
-use crate::suite::{Attempt, Origin, Severity};
+use crate::suite::{Attempt, Origin, Severity, severe_step};
 
 /// The latest of the earlier attempts that are told of in words.
 const ATTEMPTS: usize = 5;
@@ -46,6 +46,10 @@ pub fn properties(assessment: &Assessment) -> Vec<(&'static str, String)> {
     }
     let assumes = further_assumptions(assessment).unwrap_or_default();
     vec![("claim", headline(assessment)), ("claim-basis", evidence(assessment).join(" ")), ("claim-assumes", assumes)]
+}
+
+fn severity_of(claim: &Claim) -> Option<Severity> {
+    claim.condition.as_ref()?.severity
 }
 
 fn subject(claim: &Claim) -> Subject<'_> {
@@ -114,10 +118,12 @@ fn standing(claim: &Claim) -> String {
             format!("Shown{assuming}: with {confidence} confidence, {}", says(&format!("at least {target}")))
         }
         (Some((Standing::NotShown, target)), _) if claim.verdicts.missing > 0 => {
+            let scope =
+                severity_of(claim).map(|it| format!(", for failures at {},", severe_step(it))).unwrap_or_default();
             let failed =
                 if claim.failed > 0 { format!("{} failed and ", counted(claim.failed, "test")) } else { String::new() };
             format!(
-                "Not shown: {kind} of {target} is unproven, since {failed}{} of the {} planned have no result",
+                "Not shown: {kind} of {target}{scope} is unproven, since {failed}{} of the {} planned have no result",
                 count(claim.verdicts.missing),
                 count(claim.tests)
             )
@@ -168,13 +174,13 @@ pub fn evidence(assessment: &Assessment) -> Vec<String> {
             Method::Sequential => "sequential, so it holds wherever testing stops",
             Method::Stratified => "stratified",
         };
-        let severity = claim.condition.as_ref().and_then(|condition| condition.severity);
-        let scope = if severity.is_some() { " at those steps" } else { "" };
-        sentences.push(format!("The lower bound on reliability{scope} is {} ({method}).", percent_down(bound, 4)));
+        let what =
+            if severity_of(claim).is_some() { "the part of all uses with no such failure" } else { "reliability" };
+        sentences.push(format!("The lower bound on {what} is {} ({method}).", percent_down(bound, 4)));
     }
     if let Some(Mtbf { lower_bound: Some(bound), time, .. }) = claim.mtbf {
         sentences.push(format!(
-            "{} That leaves at least {} between failures.",
+            "{} That leaves at least {} between such uses.",
             subject(claim).in_hours(time),
             time_span_down(bound)
         ));

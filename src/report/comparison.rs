@@ -8,7 +8,7 @@ use crate::assess::{Assessment, Reweighed, Standing};
 use crate::audit::{Change, Comparison, FailureHistory, Sighting};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{count, counted, list};
-use crate::suite::TOOL;
+use crate::suite::{TOOL, names_the_system};
 
 const NOT_POOLED: &str = "Each claim rests on its own build's tests alone.";
 
@@ -112,6 +112,15 @@ impl SideBySide<'_> {
                     "build {later} was run before build {earlier}; builds are compared in the order given"
                 ));
             }
+            let of_system = |build: &Assessment| {
+                Vec::from_iter(build.meta.clone().into_iter().filter(|(key, _)| names_the_system(key)))
+            };
+            if let Some((key, _)) = of_system(pair[0]).first().filter(|_| of_system(pair[0]) == of_system(pair[1])) {
+                notes.push(format!(
+                    "builds {earlier} and {later} record the same {key}; if they are one system, \
+                    the failures of each count against both"
+                ));
+            }
             if pair[0].model.digest != pair[1].model.digest {
                 notes.push(format!(
                     "builds {earlier} and {later} were tested with different models, profiles or settings, \
@@ -184,7 +193,7 @@ fn meaning(change: Change) -> Option<&'static str> {
         Change::Unplaced => "Step not known: the results do not say where a test failed.",
         Change::NotReached => "Not reached: no test of this build came to the step, so it may still be there.",
         Change::PerhapsGone => {
-            "Perhaps gone: it was not seen again, but too few tests are known to have come to its step."
+            "Perhaps gone: it was not seen again, but too few tests of the same uses are known to have come to its step."
         }
         Change::Gone => "Gone: were it as common as before, these tests would have met it, with 95% confidence.",
     })

@@ -8,7 +8,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::job::Job;
 use crate::chain::Chain;
 use crate::machine::{Binding, Machine};
-use crate::model::{Domain, Expr, ExprKind, Model, SYSTEM_ACTOR, Source, Statement, VariableId};
+use crate::model::{Domain, Expr, ExprKind, Model, SYSTEM_ACTOR, Source, Statement, StatementKind, VariableId};
 use crate::stats::FieldTime;
 use crate::suite::SampleCondition;
 
@@ -25,6 +25,7 @@ pub fn field_time(machine: &Machine, chain: Option<&Chain>, job: &Job) -> Result
             .help("or make the claim for each use, with --reliability")
     };
     refuse_systems_times(&machine.model)?;
+    refuse_overlap(&machine.model)?;
     let of_uses = |machine: &Machine, chain: Option<&Chain>| {
         let chain = match chain {
             Some(chain) => Cow::Borrowed(chain),
@@ -45,6 +46,31 @@ pub fn field_time(machine: &Machine, chain: Option<&Chain>, job: &Job) -> Result
     }
     let time = FieldTime { mean: mean * (1.0 - slack), deviation: deviation * (1.0 + SLACK) };
     if time.is_sound() { Ok(time) } else { Err(timeless()) }
+}
+
+/// The times of lanes add up, and in the field they may pass at once.
+fn refuse_overlap(model: &Model) -> Result<(), Diagnostic> {
+    let takes_time = |lane: &&Statement| {
+        let flows = lane.included().into_iter().flat_map(|flow| model.included(flow));
+        flows
+            .flat_map(|flow| model.flows[flow].statements())
+            .filter_map(Statement::step)
+            .any(|step| step.takes.is_some())
+    };
+    for statement in model.statements() {
+        if let StatementKind::Parallel { lanes, .. } = &statement.kind
+            && lanes.iter().filter(takes_time).count() > 1
+        {
+            return Err(Diagnostic::error(
+                statement.span,
+                "--mtbf would count the hours of these lanes one after another",
+            )
+            .label("several of them take time, and may take it at once")
+            .help("write `costs` in place of `takes` in the lanes, and give their time to one step outside")
+            .help("or make the claim for each use, with --reliability"));
+        }
+    }
+    Ok(())
 }
 
 /// Nothing checks how a system picks among a partition's values, so their mean is no more than a guess.

@@ -50,5 +50,6 @@ pub use ranking::{Ranking, Wanted};
 pub use replay::chain_if_it_fits;
 pub use request::{Request, SamplingPlan, plan_of_count, plan_of_outlook};
 pub use steering::Steering;
+pub use strata::values_follow_steps;
 pub use test_builder::TestBuilder;
 pub use test_source::TestSource;

@@ -196,7 +196,7 @@ fn best_split(candidates: &[Candidate], plain: &Plan, theta: f64, alpha: f64, ma
 
 /// Whether every path that shows the same steps draws the same concrete values from the same partitions.
 /// If not, a scenario's combinations cannot be counted, and it stays in the rest.
-fn values_follow_steps(machine: &Machine) -> bool {
+pub fn values_follow_steps(machine: &Machine) -> bool {
     let model = &*machine.model;
     let pools = |bound_profile: &BoundProfile| -> Vec<String> {
         bound_profile.pools.iter().flat_map(|pool| &pool.partitions).map(ToString::to_string).collect()

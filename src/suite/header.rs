@@ -9,7 +9,7 @@ use crate::chain::StepChain;
 use crate::stats::{self, FieldTime, Probability};
 
 /// What every claim in hours assumes.
-pub const AS_LONG_AS_MODELLED: &str = "steps take as long in the field as the model says, one after another";
+pub const AS_LONG_AS_MODELLED: &str = "steps take as long in the field as the model says";
 
 /// The value of [`Header::format`].
 pub const FORMAT: &str = "usecast-suite";

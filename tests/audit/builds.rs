@@ -106,7 +106,7 @@ fn a_step_that_a_later_model_lacks_is_not_gone() {
     let first = build(&desk, "panel.usage", "1", 1, |letter, _| if letter < 'c' { FAILS } else { "" });
     let second = build(&desk, "later.usage", "2", 2, |_, _| "");
     let comparison = compare(&desk, &[&first, &second, "later.usage"]);
-    assert_eq!(changes(&comparison), json!({"System: lights a": "not reached", "System: lights b": "gone"}));
+    assert_eq!(changes(&comparison), json!({"System: lights a": "not reached", "System: lights b": "perhaps gone"}));
     assert!(comparison["notes"][0].as_str().unwrap().contains("different models"));
 }
 

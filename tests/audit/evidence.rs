@@ -164,7 +164,8 @@ fn of_another_program_the_figures_are_checked_and_the_pages_are_said_not_to_be()
     let other = files.edited("evidence.json", "\"program\": \"", "\"program\": \"0");
     assert!(other.rehashed().verify("").out.starts_with("Verified: "));
     let older = other.with("report/index.html", "other");
-    let done = older.rehashed().verify("");
+    assert_eq!(older.rehashed().verify("").status, 1);
+    let done = older.rehashed().verify("--ignore-pages");
     assert!(done.status == 0 && done.out.starts_with("Verified, but for its pages"), "{}", done.out);
     assert!(done.words().contains("That these files are right: report/index.html."));
     older.edited("evidence.json", "\"failed\": 0", "\"failed\": 1").rehashed().has_fault("evidence.json", "`failed`");

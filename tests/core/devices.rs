@@ -171,6 +171,22 @@ fn the_chain_tells_lanes_apart_where_their_marks_are_the_same() {
 }
 
 #[test]
+fn the_system_does_not_choose_in_whose_turn_a_certain_alarm_comes() {
+    let desk = Desk::new();
+    desk.write(
+        "m.usage",
+        "actor U\ndata dry: bool = true\nuse case A\nU: a\nend\n\
+        use case Refill\ninterrupts: when dry\nSystem: asks for water\nU: fills it\nset dry = false\nend\n\
+        session\nparallel\ndo A\ndo A\nend\nend",
+    );
+    let tests = desk.suite("m.jsonl", "m.usage --reliability 90% --seed 1");
+    for test in &tests {
+        assert!(test.steps[0].alternatives.is_empty() && test.steps[0].lane == test.steps[1].lane);
+        assert_close(test.probability, 0.25, 1e-12);
+    }
+}
+
+#[test]
 fn an_abandoned_interrupt_abandons_its_use_case_and_leaves_succeeded_alone() {
     let text = "actor U\nuse case Work\nU: works\nend\nuse case Trip\ninterrupts: 20%\nU: trips\nabandon\nend\n\
         session\ndo Work\nU: pauses\nif succeeded\nSystem: praises\nend\nend";

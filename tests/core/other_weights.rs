@@ -230,6 +230,13 @@ fn a_system_that_could_pick_the_path_or_the_profile_is_refused() {
 }
 
 #[test]
+fn an_answer_that_only_echoes_a_drawn_value_is_no_choice() {
+    let text = "actor U\nparam p = 10%\npool Load\nany: uniform(1, 5)\nend\nsession\neither p\nU: waits\nor\nU: waits\nend\n\
+        U: loads {kg from Load}\nSystem: shows {minutes = 2 * value(kg)}\nend";
+    check_limit(text, ["", "p=20%"], 0.0, 2.0);
+}
+
+#[test]
 fn rates_and_lanes_carry_over_and_times_do_not() {
     let text = "actor U\nparam gap = 8h\nparam night = 8h\nparam wait = 1s\n\
         use case Sleep\nU: sleeps\ntakes night\ncosts wait\nSystem: logs\nend\n\

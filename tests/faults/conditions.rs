@@ -162,7 +162,7 @@ fn a_sample_for_a_severity_never_answers_for_all_failures() {
     assert_says(desk.run("assess r.jsonl"), 0, &[claim, "It assumes that the model marks every step"]);
     assert_says(desk.run("assess r.jsonl --reliability 99.9% --severity critical"), 0, &[claim]);
     assert_says(desk.run("assess r.jsonl --reliability 50%"), 1, &["Not shown: none of these results"]);
-    assert_eq!(desk.run("assess r.jsonl --json").json()["about"], "failures at a critical step, in uses");
+    assert_eq!(desk.run("assess r.jsonl --json").json()["about"], "failures at a critical step");
     desk.run("assess r.jsonl --severity major").refused("has `--severity critical`");
     desk.run("assess r.jsonl pump.usage --mtbf 1h").refused("needs a random sample of all uses");
     // Beside a plain sample it is a claim of its own.
@@ -262,6 +262,8 @@ fn hours_rest_on_no_time_that_may_never_pass() {
         System: schedules {h from Span} hours\nU: waits\ntakes value(h) * 1h\nend";
     desk.write("m.usage", picked);
     desk.run("plan m.usage --mtbf 9000h").refused("a time that the system picks");
+    desk.write("m.usage", "actor U\nuse case A\nU: waits\ntakes 1h\nend\nsession\nparallel\ndo A\ndo A\nend\nend");
+    desk.run("plan m.usage --mtbf 9000h").refused("the hours of these lanes");
 }
 
 #[test]
@@ -293,4 +295,14 @@ fn one_test_stands_for_no_scenario_with_several_times() {
     assert!(!certain("", "U: asks\neither 99%\nSystem: says\nwithin 5s\nor\nSystem: says\nwithin 1ms\nend"));
     assert!(!certain("data n: 1..2 = 1", "maybe 1%\nset n = 2\nend\nU: rests\ntakes n"));
     assert!(!certain("param d = 1h\nprofile A 99%\nend\nprofile B 1%\nd = 9h\nend", "U: rests\ntakes d"));
+}
+
+#[test]
+fn a_fault_that_the_later_tests_avoid_is_not_gone() {
+    let desk = desk();
+    let run = "run shop.usage --random 40 --keep-going";
+    desk.run(&format!("{run} --adapter \"sh system.sh 'takes it'\" --seed 1 --build 1 --meta firmware=7 -o a.jsonl"));
+    desk.run(&format!("{run} --adapter 'sh system.sh' --known large --seed 2 --build 2 --meta firmware=7 -o b.jsonl"));
+    let done = desk.run("report --results a.jsonl b.jsonl -o page");
+    assert_says(done, 0, &["1 perhaps gone", "record the same firmware"]);
 }

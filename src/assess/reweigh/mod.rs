@@ -19,7 +19,7 @@ use crate::base::job::Job;
 use crate::base::number::to_f64;
 use crate::chain::{Chain, OwnChoices};
 use crate::machine::{Binding, BoundPartition, BoundProfile, Machine};
-use crate::model::{Model, Placeholder, SYSTEM_ACTOR, Source, Statement};
+use crate::model::{SYSTEM_ACTOR, Source, Statement};
 use crate::stats::Probability;
 use crate::study::{Diagnostics, Study};
 use crate::suite::{AS_LONG_AS_MODELLED, Origin};
@@ -203,14 +203,21 @@ fn may_choose(Weighed { study, machine }: Weighed, job: &Job) -> Result<bool, Di
         return Ok(true);
     };
     let found = OwnChoices::find(&chain, &study.model, job);
-    Ok(!found.complete || !found.choices.is_empty() || shows_unseen(&study.model))
+    Ok(!found.complete || !found.choices.is_empty() || shows_unseen(machine))
 }
 
 /// Whether a System step shows more than its label, so that its answer may tell paths apart that the chain cannot.
-fn shows_unseen(model: &Model) -> bool {
-    let mut answers = model.statements().filter_map(Statement::step);
-    let is_unseen = |one: &Placeholder| hides_value(&one.source) && !matches!(one.source, Source::Into(_));
-    answers.any(|step| model.steps[step.kind].actor == SYSTEM_ACTOR && step.placeholders.iter().any(is_unseen))
+fn shows_unseen(machine: &Machine) -> bool {
+    let model = &*machine.model;
+    // A concrete value that the steps before have drawn is the same on every path.
+    let follows_steps = crate::sample::values_follow_steps(machine) && !machine.profiles_differ_in_data();
+    let is_unseen = |source: &Source| match source {
+        Source::Into(_) => false,
+        _ => source.is_carried_or_loose() || hides_value(source) && !follows_steps,
+    };
+    let answers =
+        model.statements().filter_map(Statement::step).filter(|it| model.steps[it.kind].actor == SYSTEM_ACTOR);
+    answers.flat_map(|step| &step.placeholders).any(|placeholder| is_unseen(&placeholder.source))
 }
 
 fn chooses_profile(span: Span) -> Diagnostic {

@@ -90,6 +90,10 @@ pub(super) fn hidden(span: Span, label: &str) -> Diagnostic {
     Diagnostic::error(span, "no claim carries over where the system may choose, and the steps do not show the path")
         .label(label)
         .note("note", "the system's later answers could then pick the path, and with it the weights that count")
+        .note(
+            "note",
+            "it may also choose where an answer shows a carried value, or where the chain is too large to tell",
+        )
         .help(super::TEST_AGAIN)
 }
 
