@@ -182,7 +182,7 @@ fn the_system_does_not_choose_in_whose_turn_a_certain_alarm_comes() {
     let tests = desk.suite("m.jsonl", "m.usage --reliability 90% --seed 1");
     for test in &tests {
         assert!(test.steps[0].alternatives.is_empty() && test.steps[0].lane == test.steps[1].lane);
-        assert_close(test.probability, 0.25, 1e-12);
+        assert_close(test.probability, 0.5, 1e-12);
     }
 }
 

@@ -304,5 +304,6 @@ fn a_fault_that_the_later_tests_avoid_is_not_gone() {
     desk.run(&format!("{run} --adapter \"sh system.sh 'takes it'\" --seed 1 --build 1 --meta firmware=7 -o a.jsonl"));
     desk.run(&format!("{run} --adapter 'sh system.sh' --known large --seed 2 --build 2 --meta firmware=7 -o b.jsonl"));
     let done = desk.run("report --results a.jsonl b.jsonl -o page");
-    assert_says(done, 0, &["1 perhaps gone", "record the same firmware"]);
+    assert!(done.err.contains("record the same firmware"), "{}", done.err);
+    assert_says(done, 0, &["1 perhaps gone"]);
 }
