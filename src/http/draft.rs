@@ -87,7 +87,7 @@ fn describe(operation: Operation) -> String {
     printable(&format!("{} {}{}", operation.method.to_uppercase(), operation.path, summary.unwrap_or_default()))
 }
 
-/// `known` are the placeholders of all steps, since a request may hold an earlier step's value.
+/// `known` are the placeholders of all steps, since a path may hold an earlier step's value.
 fn request(step: &StepKind, ranked: &[Operation], known: &[&str]) -> Vec<String> {
     let own: Vec<&str> = placeholders(&step.text).collect();
     let Some(&operation) = ranked.first() else {
@@ -100,7 +100,7 @@ fn request(step: &StepKind, ranked: &[Operation], known: &[&str]) -> Vec<String>
     // A value goes to one place: the path if it can, and else the field that is named most like it.
     all.sort_by_key(|input| (input.place != "path", !own.contains(&input.name), !input.is_required));
     for input in all {
-        let earlier = known.iter().filter(|_| input.is_required);
+        let earlier = known.iter().filter(|_| input.place == "path");
         let mut alike =
             own.iter().filter(|name| !placed.contains(*name)).chain(earlier).filter(|name| is_alike(name, input.name));
         let key = format!("{}.{}", input.place, input.name.to_toml_key());

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use heck::ToSnakeCase;
-use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::openapi::{OpenApi, Operation, entries, items, json_schema};
@@ -20,12 +19,14 @@ const VERBS: [(&str, &str); 5] = [
 ];
 /// What a System step that tells of an error says, as stems, with the statuses that it may be.
 const REFUSALS: [(&str, &[&str]); 5] = [
-    ("found missing unknown gone", &["404", "410"]),
+    ("found missing unknown gon such", &["404", "410"]),
     ("already taken duplicat conflict exist", &["409", "422", "400"]),
     ("deny deni forbid forbidden permission allow", &["403", "401"]),
     ("password unauthoriz credential", &["401", "403"]),
     ("refus reject invalid error fail cannot", &["422", "400", "409", "403"]),
 ];
+/// An operation that fits a step worse than this is not proposed.
+const LEAST_SCORE: f64 = 4.0;
 /// How deep a response is searched for a value.
 const DEPTH: usize = 3;
 
@@ -35,8 +36,13 @@ fn stem(word: &str) -> String {
     let word = word.strip_suffix("ies").map_or(word.into(), |root| format!("{root}y"));
     let endings = ["ing", "ed", "es", "s", "e"].into_iter();
     let root = endings.filter_map(|ending| word.strip_suffix(ending)).find(|root| root.len() > 2).unwrap_or(&word);
-    // Documents abbreviate it, and models do not.
-    if root == "repository" { "repo" } else { root }.into()
+    // Documents abbreviate the first, and models do not.
+    match root {
+        "repository" => "repo",
+        "starr" => "star",
+        other => other,
+    }
+    .into()
 }
 
 fn words(text: &str) -> Words {
@@ -64,53 +70,68 @@ pub(super) fn is_alike(placeholder: &str, field: &str) -> bool {
     !ours.is_empty() && !theirs.is_empty() && (ours.is_subset(&theirs) || theirs.is_subset(&ours))
 }
 
-pub(super) struct Proposer<'d> {
-    operations: Vec<(Operation<'d>, Words)>,
-    /// A word counts the more, the fewer operations have it.
-    weights: FxHashMap<String, f64>,
+/// An operation, by its words.
+struct Described<'d> {
+    operation: Operation<'d>,
+    /// Those of each segment of its path that is no parameter. The last names what it works on.
+    segments: Vec<Words>,
+    summary: Words,
+    fields: Vec<&'d str>,
 }
+
+pub(super) struct Proposer<'d>(Vec<Described<'d>>);
 
 impl<'d> Proposer<'d> {
     pub(super) fn new(document: &'d OpenApi) -> Self {
         let described = |operation: Operation<'d>| {
             let texts = ["operationId", "summary"].into_iter().filter_map(|key| operation.fields[key].as_str());
-            (operation, texts.flat_map(words).chain(plain_words(operation.path)).collect::<Words>())
+            Described {
+                operation,
+                segments: operation.path.split('/').map(plain_words).filter(|words| !words.is_empty()).collect(),
+                summary: texts.flat_map(words).collect(),
+                fields: inputs(operation).into_iter().map(|input| input.name).collect(),
+            }
         };
-        let operations: Vec<_> = document.operations().map(described).collect();
-        let mut weights = FxHashMap::<String, f64>::default();
-        for word in operations.iter().flat_map(|(_, words)| words) {
-            *weights.entry(word.clone()).or_default() += 1.0;
-        }
-        for weight in weights.values_mut() {
-            *weight = (1.0 + operations.len() as f64 / *weight).ln();
-        }
-        Proposer { operations, weights }
+        Proposer(document.operations().map(described).collect())
     }
 
     /// The operations that a step may be, the likeliest first.
     pub(super) fn operations_for(&self, step: &StepKind) -> Vec<Operation<'d>> {
-        let (own, context) = (plain_words(&step.text), words(&step.use_case));
-        let is_verb = |word: &str| VERBS.iter().any(|(_, verbs)| verbs.split(' ').any(|verb| verb == word));
-        let score = |operation: Operation, theirs: &Words| {
-            let fields = Vec::from_iter(inputs(operation).into_iter().map(|input| input.name));
-            let placed =
-                placeholders(&step.text).filter(|name| fields.iter().any(|field| is_alike(name, field))).count();
-            // What the operation is about beyond the step counts against it.
-            let of_word = |word: &String| match (own.contains(word), context.contains(word)) {
-                (true, _) if is_verb(word) => 0.5 * self.weights[word],
-                (true, _) => self.weights[word],
-                (_, true) => 0.5 * self.weights[word],
-                _ if is_verb(word) || placeholders(&step.text).any(|name| words(name).contains(word)) => 0.0,
-                _ => -0.25 * self.weights[word],
-            };
-            let fits_method = VERBS.iter().any(|(method, verbs)| *method == operation.method && has_any(&own, verbs));
-            theirs.iter().map(of_word).sum::<f64>() + placed as f64 + if fits_method { 3.0 } else { 0.0 }
-        };
-        let related =
-            self.operations.iter().filter(|(_, theirs)| !theirs.is_disjoint(&own) || !theirs.is_disjoint(&context));
-        let mut scored: Vec<_> = related.map(|(operation, theirs)| (score(*operation, theirs), *operation)).collect();
+        let own = plain_words(&step.text);
+        let all = &own | &words(&step.use_case);
+        let verb = words(step.text.split(' ').next().unwrap_or_default());
+        let related = self
+            .0
+            .iter()
+            .filter(|it| it.segments.iter().chain([&it.summary]).any(|it| !it.is_disjoint(&(&all - &verb))));
+        let mut scored: Vec<_> = related.map(|it| (it.score(step, &verb, &own, &all), it.operation)).collect();
         scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-        scored.into_iter().take_while(|(score, _)| *score > 1.0).map(|(_, operation)| operation).collect()
+        scored.into_iter().take_while(|(score, _)| *score > LEAST_SCORE).map(|(_, operation)| operation).collect()
+    }
+}
+
+impl Described<'_> {
+    /// `all` has the words of the step's use case too. What it works on counts most, and then its method.
+    fn score(&self, step: &StepKind, verb: &Words, own: &Words, all: &Words) -> f64 {
+        let Operation { method, path, .. } = self.operation;
+        let either = |holds: bool, gain: f64, loss: f64| if holds { gain } else { -loss };
+        let mut score = -0.3 * path.matches('{').count() as f64;
+        if let Some((resource, above)) = self.segments.split_last() {
+            score += if resource.is_subset(own) { 4.0 } else { either(!resource.is_disjoint(all), 2.0, 1.0) };
+            score += above.iter().map(|words| either(!words.is_disjoint(all), 1.0, 0.7)).sum::<f64>();
+        }
+        let methods = Vec::from_iter(VERBS.iter().filter(|(_, verbs)| has_any(verb, verbs)).map(|(method, _)| *method));
+        if !methods.is_empty() {
+            score += either(methods.contains(&method), 3.0, 2.0);
+        }
+        // A list is of a collection, and a look is at one thing.
+        if method == "get" && has_any(verb, "list search brows find") == path.ends_with('}') {
+            score -= 2.0;
+        }
+        let has_field = |name: &str| self.fields.iter().any(|field| is_alike(name, field));
+        score += placeholders(&step.text).map(|name| either(has_field(name), 1.0, 1.0)).sum::<f64>();
+        score += 0.3 * own.difference(verb).filter(|word| has_field(word)).count() as f64;
+        score + 2.0 * self.summary.intersection(all).count() as f64 / self.summary.len().max(1) as f64
     }
 }
 
