@@ -61,9 +61,9 @@ pub fn bind(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
 
 /// Bindings name a file from their own folder.
 fn seen_from(bindings: Option<&Path>, file: &Path) -> String {
-    let [bindings, file] = [bindings.unwrap_or("bindings.toml".as_ref()), file].map(files::identity);
-    let shared =
-        bindings.ancestors().skip(1).zip(0..).find_map(|(folder, up)| Some((file.strip_prefix(folder).ok()?, up)));
+    let folder = bindings.and_then(Path::parent).filter(|folder| *folder != Path::new("")).unwrap_or(".".as_ref());
+    let [bindings, file] = [folder, file].map(files::identity);
+    let shared = bindings.ancestors().zip(0..).find_map(|(folder, up)| Some((file.strip_prefix(folder).ok()?, up)));
     shared.map_or(file.display().to_string(), |(rest, up)| format!("{}{}", "../".repeat(up), rest.display()))
 }
 

@@ -100,7 +100,7 @@ pub fn check(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
         let design = Design::read(&request.design)?;
         let study = match request.options.study(&request.model, host) {
             Ok(study) => study,
-            Err(found) => return Ok(Answer::new(request, found, "", &CheckReport::default())),
+            Err(found) => return Ok(Answer::new(request, found, "", &CheckReport::default(), 0)),
         };
         let (binding, job) = (request.options.binding(), request.options.job(host));
         let mut report = if request.exact { study.check_exactly(&binding, &job) } else { study.check(&binding, &job) };
@@ -109,15 +109,20 @@ pub fn check(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
         }
         let mut found = study.reject(report.diagnostics.clone());
         let is_sound = !report.diagnostics.iter().any(Diagnostic::is_error);
-        if let Some(path) = request.http.as_ref().filter(|_| is_sound)
-            && let Err(unbound) = check_bindings(path, &study, &study.machine(&binding)?, host)
-        {
-            found.diagnostics.extend(unbound.diagnostics);
-            if !unbound.sources.is_empty() {
-                found.sources = unbound.sources;
+        let mut of_bindings = Vec::new();
+        if let Some(path) = request.http.as_ref().filter(|_| is_sound) {
+            match check_bindings(path, &study, &study.machine(&binding)?) {
+                Ok(warnings) => of_bindings = warnings,
+                Err(unbound) => {
+                    found.diagnostics.extend(unbound.diagnostics);
+                    found.sources = if unbound.sources.is_empty() { found.sources } else { unbound.sources };
+                }
             }
         }
-        let mut answer = Answer::new(request, found, &size(&study.model, &report), &report);
+        let mut answer = Answer::new(request, found, &size(&study.model, &report), &report, of_bindings.len());
+        for warning in of_bindings {
+            host.warn(warning);
+        }
         if let Some(case) = report.largest.as_ref().filter(|_| request.explain_size && is_sound) {
             answer.size = Some(study.explain_size(case, &job)?);
         }
@@ -125,16 +130,15 @@ pub fn check(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
     })
 }
 
-/// A document that the service itself serves is not fetched.
-fn check_bindings(path: &Path, study: &Study, machine: &Machine, host: &mut dyn Host) -> Result<(), Diagnostics> {
+/// It gives their warnings. A document that the service itself serves is not fetched.
+fn check_bindings(path: &Path, study: &Study, machine: &Machine) -> Result<Vec<String>, Diagnostics> {
     let catalog = sample::catalog(machine);
-    let bindings = Bound::new(Bindings::read(path, study.sources().clone())?, &catalog, Some(machine))?.bindings;
-    if let Some(file) = bindings.openapi.as_ref().and_then(|document| document.file.as_ref())
-        && let Some(warning) = Schemas::new(&OpenApi::read(file)?, &bindings)?.warning()
-    {
-        host.warn(warning);
+    let bound = Bound::new(Bindings::read(path, study.sources().clone())?, &catalog, Some(machine))?;
+    let mut warnings = bound.warnings();
+    if let Some(file) = bound.bindings.openapi.as_ref().and_then(|document| document.file.as_ref()) {
+        warnings.extend(Schemas::new(&OpenApi::read(file)?, &bound.bindings)?.warning());
     }
-    Ok(())
+    Ok(warnings)
 }
 
 fn size(model: &Model, report: &CheckReport) -> String {
@@ -150,10 +154,12 @@ fn size(model: &Model, report: &CheckReport) -> String {
 }
 
 impl Answer {
-    fn new(request: &Request, mut found: Diagnostics, size: &str, report: &CheckReport) -> Answer {
-        let file = request.model.display();
+    /// So many warnings have been `told` already.
+    fn new(request: &Request, mut found: Diagnostics, size: &str, report: &CheckReport, told: usize) -> Answer {
+        let bindings = request.http.iter().map(|path| format!(" with {}", path.display()));
+        let file = format!("{}{}", request.model.display(), String::from_iter(bindings));
         let errors = found.diagnostics.iter().filter(|found| found.is_error()).count();
-        let warnings = found.diagnostics.len() - errors;
+        let warnings = found.diagnostics.len() - errors + told;
         let tally = list(counts([(errors, "error"), (warnings, "warning")]), "and");
         let ok = errors == 0 && !(request.deny_warnings && warnings > 0);
         if !ok && errors == 0 {
@@ -171,7 +177,7 @@ impl Answer {
             partial: report.partial.clone().map(|extent| Partial { extent, unseen }),
             pairwise_products: report.pairwise,
             size: None,
-            file: file.to_string(),
+            file: request.model.display().to_string(),
             diagnostics: found.diagnostics.iter().map(|one| Entry::new(one, &found.sources)).collect(),
             summary: format!("{file}: {size}; {outcome}{so_far}."),
             found,

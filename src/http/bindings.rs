@@ -135,6 +135,9 @@ impl TryFrom<String> for Request {
         if !target.starts_with('/') && super::template::sole_placeholder(target).is_none() {
             return Err("a path begins with `/`; the server's address is given by --base-url");
         }
+        if target.contains("/:") {
+            return Err("write a value in a path as `{name}`");
+        }
         Ok(Request::Line { method: method.to_ascii_uppercase(), target: target.into() })
     }
 }
@@ -267,15 +270,20 @@ impl Binding {
                 == (&other.basic, &other.bearer, &other.actor, other.redirects)
     }
 
-    /// The texts of its request and its conditions.
     pub fn texts(&self) -> Vec<&str> {
+        let kept = self.keep.values().chain(self.secret.values()).filter_map(Pick::json_path);
+        self.telling_texts().into_iter().chain(kept).collect()
+    }
+
+    /// Those that bear on what is sent, or on whether a response is this.
+    pub(super) fn telling_texts(&self) -> Vec<&str> {
         let mut texts = Vec::from_iter(self.line().map(|(_, target)| target));
         let fields = self.query.values().chain(self.form.iter().flat_map(IndexMap::values));
         texts.extend(fields.chain(&self.json).chain(self.equals.values()).flat_map(strings));
         let credentials = self.basic.iter().flat_map(Basic::texts).chain(&self.bearer);
         let plain = self.headers.values().chain(&self.body).chain(credentials).chain(&self.contains);
         texts.extend(plain.map(String::as_str));
-        let picked = self.args.values().chain(self.keep.values()).chain(self.secret.values());
+        let picked = self.args.values();
         texts.extend(self.equals.keys().chain(&self.has).chain(&self.lacks).chain(picked).filter_map(Pick::json_path));
         texts
     }

@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 use toml_writer::ToTomlKey;
 
-use super::bindings::{Binding, Bindings, Request};
+use super::bindings::{Binding, Bindings};
 use super::keys::{check_answer, check_file, check_stimulus};
 use super::succession::{Next, succession};
 use crate::base::diagnostic::{Diagnostic, Span};
 use crate::machine::Machine;
-use crate::model::{Statement, StepId};
+use crate::model::{Statement, StepAttributes, StepId};
 use crate::study::Diagnostics;
-use crate::suite::{Catalog, SYSTEM, StepKind};
+use crate::suite::{Catalog, SYSTEM, StepKind, placeholders};
 use crate::syntax::name_key;
 
 /// A step goes by its place in the catalog, and a binding by its place among the file's steps.
@@ -58,7 +58,7 @@ impl<'c> Bound<'c> {
         if let Some(machine) = machine {
             errors.extend(bound.unbound(machine));
             if errors.is_empty() {
-                errors = bound.check_flow(machine);
+                errors = [bound.check_readers(machine), bound.check_rivals()].concat();
             }
         }
         errors.sort_by_key(Diagnostic::span);
@@ -81,11 +81,16 @@ impl<'c> Bound<'c> {
 
     /// Whether one System step may come after another with no actor's step between, so that one response is both.
     pub fn leads_to(&self, first: u32, later: u32) -> bool {
+        self.answers_from(first).contains(&later)
+    }
+
+    /// The System steps that may come after a step and before the next stimulus.
+    fn answers_from(&self, first: u32) -> BTreeSet<u32> {
         let (mut open, mut seen) = (vec![first], BTreeSet::new());
         while let Some(step) = open.pop() {
             open.extend(self.answers_after(step).filter(|&next| seen.insert(next)));
         }
-        seen.contains(&later)
+        seen
     }
 
     fn span(&self, place: usize) -> Span {
@@ -141,32 +146,71 @@ impl<'c> Bound<'c> {
         named.filter(|(_, name)| seen.insert(name.clone())).map(error).collect()
     }
 
-    fn check_flow(&self, machine: &Machine) -> Vec<Diagnostic> {
-        let waits =
-            machine.model.statements().filter_map(Statement::step).filter(|it| it.attributes.eventually.is_some());
-        let waits: BTreeSet<u32> = waits.map(|step| step.kind.raw()).collect();
+    /// A value that no request holds is not tested, though the tests differ in it.
+    pub fn warnings(&self) -> Vec<String> {
+        let used: BTreeSet<&str> = self.bindings.placeholders().into_iter().map(|(_, name)| name).collect();
+        let mut all = BTreeSet::new();
+        for (step, place) in self.catalog.steps.iter().zip(0..) {
+            let is_sent = step.actor != SYSTEM && self.binding(place).is_some_and(|binding| binding.line().is_some());
+            let unsent = placeholders(&step.text).filter(|name| is_sent && !used.contains(name));
+            all.extend(unsent.map(|name| format!("no request holds `{{{name}}}` of `{}`", name_of(step))));
+        }
+        all.into_iter().collect()
+    }
+
+    /// An answer with no request of its own is read from the response to the stimulus before it.
+    fn check_readers(&self, machine: &Machine) -> Vec<Diagnostic> {
+        let steps_with = |has: fn(&StepAttributes) -> bool| -> BTreeSet<u32> {
+            let lines = machine.model.statements().filter_map(Statement::step);
+            lines.filter(|step| has(&step.attributes)).map(|step| step.kind.raw()).collect()
+        };
+        let (waiting, timed) = (steps_with(|it| it.eventually.is_some()), steps_with(|it| it.within.is_some()));
+        let reads = |step: &u32| self.binding(*step).is_some_and(|binding| binding.line().is_none());
+        let mut errors = Vec::new();
+        for &step in self.next.keys() {
+            let mut refuse = |answer: u32, message: &str, label: &str| {
+                let error = Diagnostic::error(self.span_of(answer), message).related(self.span_of(step), label);
+                errors.push(error.help("give it a `request` of its own, which asks for what it shows"));
+            };
+            if self.catalog.steps[step as usize].actor == SYSTEM {
+                for answer in self.answers_after(step).filter(reads).filter(|answer| timed.contains(answer)) {
+                    refuse(
+                        answer,
+                        "this step has a timer, and its response has come already",
+                        "the timer starts after this",
+                    );
+                }
+                continue;
+            }
+            for answer in self.answers_from(step).into_iter().filter(reads) {
+                match self.binding(step).and_then(Binding::line) {
+                    None => refuse(
+                        answer,
+                        "there is no response to recognise this step in",
+                        "it comes after this, which sends nothing",
+                    ),
+                    Some((method, _)) if waiting.contains(&answer) && !is_safe(method) => {
+                        refuse(
+                            answer,
+                            "this step has `eventually`, and its request cannot be sent again",
+                            "this may change the system",
+                        );
+                    }
+                    Some(_) => {}
+                }
+            }
+        }
+        errors
+    }
+
+    fn check_rivals(&self) -> Vec<Diagnostic> {
         let mut errors = Vec::new();
         for (&step, next) in &self.next {
             let Some(before) = self.binding(step) else { continue };
-            let is_stimulus = self.catalog.steps[step as usize].actor != SYSTEM;
             let answers: Vec<(u32, &Binding)> =
                 next.answers.iter().filter_map(|&it| Some((it, self.binding(it)?))).collect();
             for &(answer, binding) in &answers {
-                let (span, asked) = (self.span_of(answer), binding.line().or(before.line()));
-                let own_request = "give it a `request` of its own, which asks for what it shows";
-                if binding.line().is_none() && is_stimulus && before.request == Some(Request::None) {
-                    let error = Diagnostic::error(span, "there is no response to recognise this step in");
-                    errors.push(
-                        error.related(self.span_of(step), "it comes after this, which sends nothing").help(own_request),
-                    );
-                } else if waits.contains(&answer)
-                    && binding.line().is_none()
-                    && asked.is_some_and(|(method, _)| !is_safe(method))
-                {
-                    let error =
-                        Diagnostic::error(span, "this step has `eventually`, and its request cannot be sent again");
-                    errors.push(error.related(self.span_of(step), "this may change the system").help(own_request));
-                }
+                let span = self.span_of(answer);
                 let hides = |&&(other, rival): &&(u32, &Binding)| {
                     !std::ptr::eq(binding, rival)
                         && fits_all_of(binding, rival)

@@ -110,7 +110,7 @@ pub(super) fn check_answer(binding: &Binding, text: &str, span: Span) -> Option<
         return Some(error.suggest(name, names.iter().map(|name| &**name), "to use a value later, `keep` it"));
     }
     // A value that the request or a condition holds is checked by that.
-    let used: Vec<&str> = binding.texts().into_iter().flat_map(placeholders).collect();
+    let used: Vec<&str> = binding.telling_texts().into_iter().flat_map(placeholders).collect();
     let name = names.iter().find(|name| !binding.args.contains_key(&***name) && !used.contains(&&***name))?;
     let error = Diagnostic::error(span, format!("nothing says where `{name}` is in the response"));
     Some(error.help(format!("write `args.{name} = \"$.{name}\"`, with its JSONPath")))

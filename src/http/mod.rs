@@ -20,6 +20,7 @@ pub use bound::{Bound, is_safe};
 pub use conditions::Difference;
 pub use draft::{Drafted, draft};
 pub use openapi::OpenApi;
+pub use pick::Pick;
 pub use response::Response;
 pub use schemas::Schemas;
 pub use template::{Values, as_text, escape, fill, fill_json, fill_target, form_of};

@@ -128,12 +128,9 @@ impl<'d> Operation<'d> {
         all.map(move |(key, response)| (key, self.document.resolve(response)))
     }
 
-    /// Whether a response is only ever JSON.
-    pub(super) fn gives_only_json(self, response: &Value) -> bool {
+    pub(super) fn media_types(self, response: &'d Value) -> impl Iterator<Item = &'d str> {
         let produces = self.fields.get("produces").unwrap_or(&self.document.root["produces"]);
-        let mut types: Vec<&str> = entries(&response["content"]).map(|(name, _)| name).collect();
-        types.extend(items(produces).filter_map(Value::as_str));
-        !types.is_empty() && types.iter().all(|name| name.contains("json"))
+        entries(&response["content"]).map(|(name, _)| name).chain(items(produces).filter_map(Value::as_str))
     }
 }
 

@@ -33,6 +33,8 @@ pub enum Place {
         take: Take,
         path: String,
         parsed: Option<JsonPath>,
+        /// The path up to its first `[*]` or filter, if that names one node. A list must be there.
+        list: Option<JsonPath>,
     },
 }
 
@@ -70,8 +72,13 @@ impl TryFrom<String> for Pick {
 }
 
 fn json(take: Take, path: &str) -> Result<Place, String> {
+    if path.split(['\'', '"']).skip(1).step_by(2).any(|quoted| placeholders(quoted).next().is_some()) {
+        return Err("a placeholder goes in with its own quotes, so write it without: `$[?@.title == {title}]`".into());
+    }
     let parsed = parse(path, &|_| Ok(0.into()))?;
-    Ok(Place::Json { take, path: path.into(), parsed: placeholders(path).next().is_none().then_some(parsed) })
+    let opening = ["[*]", "[?"].into_iter().filter_map(|sign| path.find(sign)).min().map(|end| &path[..end]);
+    let list = opening.filter(|opening| is_singular(opening)).and_then(|opening| JsonPath::parse(opening).ok());
+    Ok(Place::Json { take, path: path.into(), parsed: placeholders(path).next().is_none().then_some(parsed), list })
 }
 
 /// Each value goes in as a literal, so none can change the query.
@@ -107,6 +114,29 @@ impl Pick {
         matches!(self.place, Place::Status | Place::Json { take: Take::All | Take::Count, .. })
     }
 
+    /// Whether a response is of the kind to have it. An error's body must not pass for a list with nothing in it.
+    pub(super) fn can_be_in(&self, response: &Response) -> bool {
+        let Place::Json { list, .. } = &self.place else { return true };
+        let has_list = |body| {
+            list.as_ref().is_none_or(|list| list.query(body).first().is_some_and(|it| it.is_array() || it.is_null()))
+        };
+        response.json().is_some_and(has_list)
+    }
+
+    /// As [`Self::find`], but text that is a number or a Boolean, just as JSON writes it, is taken for that.
+    pub fn find_typed(&self, response: &Response, values: Values) -> Result<Option<Value>, String> {
+        let typed = |text: &str| {
+            let value: Value = serde_json::from_str(text).ok()?;
+            // A price may have zeros after its point, and an id such as `12e4` is no number.
+            (value.is_boolean()
+                || value.is_number() && !text.contains(['e', 'E']) && (text.contains('.') || !value.is_f64()))
+            .then_some(value)
+        };
+        Ok(self
+            .find(response, values)?
+            .map(|found| found.as_str().filter(|_| self.is_text()).and_then(typed).unwrap_or(found)))
+    }
+
     /// There is none where the response has nothing in that place.
     pub fn find(&self, response: &Response, values: Values) -> Result<Option<Value>, String> {
         Ok(match &self.place {
@@ -114,10 +144,10 @@ impl Pick {
             Place::Header(name, None) => response.header(name).map(Value::from),
             Place::Header(name, Some(regex)) => response.header(name).and_then(|text| matched(regex, &text)),
             Place::Text(regex) => matched(regex, &response.text()),
-            Place::Json { take, path, parsed } => {
+            Place::Json { take, path, parsed, .. } => {
                 let path =
                     parsed.as_ref().map_or_else(|| parse(path, values).map(Cow::Owned), |it| Ok(Cow::Borrowed(it)))?;
-                let Some(body) = response.json() else { return Ok(None) };
+                let Some(body) = response.json().filter(|_| self.can_be_in(response)) else { return Ok(None) };
                 let nodes = path.query(body);
                 match take {
                     Take::First => nodes.first().cloned(),
@@ -128,10 +158,10 @@ impl Pick {
         })
     }
 
-    /// Whether it finds anything other than null, or a list or a count of nothing.
+    /// Whether it finds anything other than null, an empty list or a count of 0.
     pub fn is_in(&self, response: &Response, values: Values) -> Result<bool, String> {
         let is_nothing = |found: &Value| {
-            found.is_null() || self.is_total() && (*found == 0 || found.as_array().is_some_and(Vec::is_empty))
+            found.is_null() || self.is_total() && *found == 0 || found.as_array().is_some_and(Vec::is_empty)
         };
         Ok(self.find(response, values)?.is_some_and(|found| !is_nothing(&found)))
     }

@@ -24,8 +24,10 @@ impl Response {
         reason.map_or(self.status.to_string(), |reason| format!("{} {reason}", self.status))
     }
 
+    /// One that comes several times has all its values, with commas between.
     pub fn header(&self, name: &str) -> Option<Cow<'_, str>> {
-        self.headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()))
+        let values = self.headers.get_all(name).into_iter().map(|value| String::from_utf8_lossy(value.as_bytes()));
+        values.reduce(|all, one| format!("{all}, {one}").into())
     }
 
     pub fn text(&self) -> Cow<'_, str> {

@@ -8,12 +8,14 @@ use serde_json::{Map, Value, json};
 use super::bindings::{Binding, Bindings};
 use super::openapi::{OpenApi, entries, items, json_schema};
 use super::response::Response;
-use super::template::sole_placeholder;
+use super::template::{as_text, sole_placeholder};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::first_of;
 
 /// The keywords whose value is a schema or a list of them, and those whose value names some.
-const NESTED: [&str; 13] = [
+const NESTED: [&str; 15] = [
+    "propertyNames",
+    "unevaluatedItems",
     "items",
     "prefixItems",
     "additionalItems",
@@ -28,9 +30,9 @@ const NESTED: [&str; 13] = [
     "then",
     "else",
 ];
-const NAMED: [&str; 3] = ["properties", "patternProperties", "dependentSchemas"];
+const NAMED: [&str; 4] = ["dependencies", "properties", "patternProperties", "dependentSchemas"];
 /// They would give a part of the document another base, or only describe.
-const DROPPED: [&str; 6] = ["id", "$id", "$schema", "definitions", "$defs", "examples"];
+const DROPPED: [&str; 7] = ["format", "id", "$id", "$schema", "definitions", "$defs", "examples"];
 
 #[derive(Default)]
 pub struct Schemas {
@@ -44,7 +46,7 @@ pub struct Schemas {
 struct Documented {
     key: String,
     schema: Option<SchemaIndex>,
-    is_only_json: bool,
+    media_types: Vec<String>,
 }
 
 impl Schemas {
@@ -52,7 +54,7 @@ impl Schemas {
         let accept_null = bindings.openapi.as_ref().is_some_and(|settings| settings.accept_null);
         let mut schemas = Schemas::default();
         let mut compiler = Compiler::new();
-        let is_modern = document.root["openapi"].as_str().is_some_and(|version| !version.starts_with("3.0"));
+        let is_modern = document.root.get("openapi").is_some_and(|version| !as_text(version).starts_with("3.0"));
         compiler.set_default_draft(if is_modern { Draft::V2020_12 } else { Draft::V4 });
         // Many operations share a schema.
         let mut known: FxHashMap<String, SchemaIndex> = FxHashMap::default();
@@ -84,7 +86,7 @@ impl Schemas {
                 all.push(Documented {
                     key: key.to_uppercase(),
                     schema,
-                    is_only_json: operation.gives_only_json(response),
+                    media_types: operation.media_types(response).map(str::to_lowercase).collect(),
                 });
             }
             schemas.by_request.entry(method.into()).or_default().insert(target.into(), all);
@@ -98,13 +100,22 @@ impl Schemas {
     }
 
     /// How the response to a binding's request breaks its schema, if it does. A status that has none breaks nothing.
-    pub fn breach(&self, binding: &Binding, response: &Response) -> Option<String> {
+    pub fn breach(&self, binding: &Binding, response: &Response, was_redirected: bool) -> Option<String> {
         let (method, target) = binding.line().filter(|(method, _)| *method != "HEAD")?;
         let all = self.by_request.get(method)?.get(target)?;
+        // Where the document tells of a redirect, the response is another operation's.
+        if was_redirected && all.iter().any(|documented| documented.key.starts_with('3')) {
+            return None;
+        }
         let keys = [response.status.to_string(), format!("{}XX", response.status / 100), "DEFAULT".into()];
         let documented = keys.iter().find_map(|key| all.iter().find(|it| it.key == *key))?;
         let schema = documented.schema.filter(|_| !matches!(response.status, 204 | 304))?;
-        if !documented.is_only_json && !response.header("content-type")?.contains("json") {
+        let media_type = response.header("content-type").unwrap_or_default().to_lowercase();
+        let media_type = media_type.split(';').next().unwrap_or_default().trim();
+        let is_it = |known: &String| known.contains('*') || known.split(';').next() == Some(media_type);
+        if !media_type.contains("json")
+            && (documented.media_types.is_empty() || documented.media_types.iter().any(is_it))
+        {
             return None;
         }
         let Some(body) = response.json() else { return Some("it is no JSON".into()) };
@@ -159,6 +170,12 @@ impl Translation<'_> {
                     format!("#/definitions/{}", self.referred.insert_full(reference.clone()).0).into()
                 }
                 ("type", _) if value == "file" => continue,
+                // The validator cannot look around.
+                ("pattern", Value::String(pattern))
+                    if ["(?=", "(?!", "(?<=", "(?<!"].iter().any(|it| pattern.contains(it)) =>
+                {
+                    continue;
+                }
                 ("required", _) => {
                     // A response never has what is only written.
                     let property = |name: &Value| &schema["properties"][name.as_str().unwrap_or_default()];

@@ -11,6 +11,7 @@ use crate::suite::{Piece, pieces};
 /// Gives the value with a name, or says why there is none.
 pub type Values<'a> = &'a dyn Fn(&str) -> Result<Value, String>;
 
+const DATE: &str = "$__toml_private_datetime";
 const IN_VALUE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 /// What a file writes itself keeps its meaning, and loses only what no URL may hold.
 const AS_WRITTEN: &AsciiSet =
@@ -40,7 +41,7 @@ pub(super) fn strings(value: &Value) -> Vec<&str> {
     match value {
         Value::String(text) => vec![text],
         Value::Array(items) => items.iter().flat_map(strings).collect(),
-        Value::Object(fields) => fields.values().flat_map(strings).collect(),
+        Value::Object(fields) => fields.keys().map(String::as_str).chain(fields.values().flat_map(strings)).collect(),
         _ => vec![],
     }
 }
@@ -68,8 +69,10 @@ pub fn fill_json(template: &Value, values: Values) -> Result<Value, String> {
             None => fill(text, values)?.into(),
         },
         Value::Array(items) => items.iter().map(|item| fill_json(item, values)).collect::<Result<_, _>>()?,
+        // That is how TOML hands over a date.
+        Value::Object(fields) if fields.contains_key(DATE) => fields[DATE].clone(),
         Value::Object(fields) => {
-            let filled = fields.iter().map(|(name, field)| Ok((name.clone(), fill_json(field, values)?)));
+            let filled = fields.iter().map(|(name, field)| Ok((fill(name, values)?, fill_json(field, values)?)));
             Value::Object(filled.collect::<Result<_, String>>()?)
         }
         other => other.clone(),

@@ -25,6 +25,8 @@ fn each_slip_is_named_at_its_place() {
         ("args.sum = \"$.sum\"", "", "nothing says where `sum` is", "b.toml:4"),
         ("args.sum", "args.sun", "did you mean `sum`", "b.toml:4"),
         ("$.sum", "$.sum[", "is no JSONPath", "b.toml:6"),
+        ("$.sum", "$[?@.a == '{sum}']", "write it without", "b.toml:6"),
+        ("args.sum = \"$.sum\"", "keep.x = \"$[{sum}]\"", "nothing says where `sum` is", "b.toml:4"),
         ("$.sum", "sum", "write a JSONPath", "b.toml:6"),
         ("= \"{sum}\"", "= \"{summ}\"", "nothing gives `{summ}` a value", "b.toml:1"),
         ("POST /pay", "POST http://127.0.0.1/pay", "--base-url", "b.toml:2"),
@@ -50,6 +52,12 @@ fn an_answer_that_may_be_left_out_needs_something_to_tell_it_by() {
     let bindings = "[steps.\"U: pays {sum}\"]\nrequest = \"POST /\"\n[steps.\"System: warns\"]\nstatus = \"2xx\"\n";
     desk(flow, bindings).run("check m.usage --http b.toml").refused("no response tells it from silence");
     assert_eq!(desk(flow, &format!("{bindings}has = [\"$.warning\"]")).run("check m.usage --http b.toml").status, 0);
+}
+
+#[test]
+fn a_value_that_is_sent_nowhere_is_warned_of() {
+    let desk = desk(FLOW, &SOUND.replace("json.sum = \"{sum}\"", ""));
+    desk.run("check m.usage --http b.toml --deny-warnings").refused("no request holds `{sum}`");
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn a_value_is_escaped_for_each_place() {
     let service = Service::new(|_| json(200, ""));
     assert_outcome(
         flow,
-        &bindings(r#"json = { x = "{x}", n = ["{n}", "no. {n}"], yes = "{yes}", b = "{{}}" }"#),
+        &bindings(r#"json = { x = "{x}", n = ["{n}", "no. {n}"], yes = "{yes}", b = "{{}}", "d{n}" = 2027-01-02 }"#),
         &service,
         "pass",
         "",
@@ -26,7 +26,7 @@ fn a_value_is_escaped_for_each_place() {
     let (seen, escaped) = (service.seen(), "a%2Fb%3Fc%26d%3D%27%C3%A9%27%20%23%25%2B");
     assert_eq!(seen[0].line, format!("PUT /a%20b/{escaped}?v=3&q={escaped}"));
     let sent: Value = serde_json::from_str(&seen[0].body).unwrap();
-    assert_eq!(sent, json!({"x": "a/b?c&d='é' #%+", "n": [3, "no. 3"], "yes": true, "b": "{}"}));
+    assert_eq!(sent, json!({"x": "a/b?c&d='é' #%+", "n": [3, "no. 3"], "yes": true, "b": "{}", "d3": "2027-01-02"}));
     assert_eq!(seen[1].body, format!("x={escaped}&n=3&n=4"));
     assert_eq!(seen[1].header("content-type"), Some("application/x-www-form-urlencoded"));
 }
@@ -39,6 +39,7 @@ fn a_value_that_would_leave_its_place_is_not_sent() {
         ("", "request = \"DELETE /a/{x}\"", "make the path another"),
         ("a\r\nX-Admin: 1", "request = \"GET /\"\nheaders.X-Name = \"{x}\"", "line break"),
         ("http://127.0.0.1:1/", "request = \"GET {x}\"", "is not at"),
+        ("", "request = \"DELETE {x}\"", "the link is empty"),
         ("//127.0.0.1:1/", "request = \"GET {x}\"", "is not at"),
     ] {
         let service = Service::new(move |_| json(200, json!({"x": kept})));
@@ -149,7 +150,7 @@ fn no_secret_is_shown_or_stored_though_the_service_echoes_it() {
     desk.run(&service.run("--random 1")).refused("the environment has no `KEY`");
     let done = desk.command(&service.run("--random 1")).env("KEY", "hunter2 & \"more\"").output().unwrap();
     let shown = String::from_utf8([done.stdout, done.stderr].concat()).unwrap() + &all_text(desk.0.path());
-    assert!(shown.contains("${KEY}") && shown.contains("${TOKEN}"), "{shown}");
+    assert!(shown.contains("${KEY") && shown.contains("${TOKEN"), "{shown}");
     let basic = service.seen()[1].header("authorization").unwrap()[6..].to_string();
     for secret in ["hunter2", "t0ken-OF", "c00kie", &basic] {
         assert!(!shown.contains(secret), "{secret}");
@@ -169,4 +170,26 @@ fn a_wait_and_a_body_are_bounded() {
     let url = format!("http://{}", mute.local_addr().unwrap());
     let done = desk.run(&format!("run m.usage --http b.toml --base-url {url} --random 1 --timeout 50ms -o r.jsonl"));
     assert!(done.status == 1 && done.err.contains("no whole response came within 50ms"), "{}", done.err);
+}
+
+#[test]
+fn values_that_are_secrets_are_still_told_apart_and_sent_as_they_came() {
+    let flow = "data k: text = \"\"\n--\nU: begins\nSystem: gives {k into k}\nU: uses {k = k}\nSystem: gives {k = k}";
+    let bindings = "[steps.\"U: begins\"]\nrequest = \"POST /\"\n[steps.\"U: uses {k}\"]\nrequest = \"GET /{k}\"\n\
+        [steps.\"System: gives {k}\"]\nargs.k = \"$.k\"\nsecret.cart = \"$.k\"";
+    for (later, verdict) in [("AAAAAAAAAA", "pass"), ("BBBBBBBBBB", "fail")] {
+        let service =
+            Service::new(move |seen| json(200, json!({"k": if seen.line == "POST /" { "AAAAAAAAAA" } else { later }})));
+        let (found, message) = outcome(flow, bindings, &service);
+        assert!(found == verdict && !message.contains("AAAA") && !message.contains("BBBB"), "{found}: {message}");
+        assert_eq!(service.lines()[1], "GET /AAAAAAAAAA");
+    }
+}
+
+#[test]
+fn a_secret_is_concealed_in_any_spelling_and_though_its_step_fails() {
+    let bindings = "[steps.\"U: asks\"]\nrequest = \"GET /\"\n[steps.\"System: ok\"]\nwhere.\"$.echo\" = 1\nsecret.key = \"$.key\"";
+    let body = json!({"key": "pä ss&wort", "echo": r"p\u00E4 ss&amp;wort, p%C3%A4+ss%26wort"});
+    let (verdict, message) = outcome("U: asks\nSystem: ok", bindings, &Service::new(move |_| json(200, &body)));
+    assert!(verdict == "fail" && message.contains("${KEY") && !message.contains("wort"), "{message}");
 }

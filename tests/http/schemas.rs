@@ -34,7 +34,7 @@ components:
       required: [name, password]
       properties:
         id: {type: integer, minimum: 0, exclusiveMinimum: true}
-        name: {type: string}
+        name: {type: string, format: date-time, pattern: "^(?!x)"}
         password: {type: string, writeOnly: true}
         tag: {type: string, nullable: true}
         mother: {$ref: "#/components/schemas/Pet"}
@@ -105,4 +105,7 @@ fn bind_proposes_what_a_document_suggests_and_leaves_the_rest_unbound() {
     desk.write("b.toml", desk.read("b.toml") + "request = \"none\"\n");
     assert_eq!(desk.run("check m.usage --http b.toml").status, 0);
     desk.run("bind m.usage --openapi api.yaml -o b.toml").refused("--overwrite");
+    std::fs::create_dir(desk.0.path().join("sub")).unwrap();
+    desk.run("bind m.usage --openapi api.yaml -o sub/b.toml");
+    assert!(desk.read("sub/b.toml").contains("openapi.file = \"../api.yaml\""));
 }

@@ -133,3 +133,64 @@ fn a_service_that_is_not_there_costs_no_test() {
         .refused("cannot reach");
     assert!(!desk.0.path().join("r.jsonl").exists());
 }
+
+#[test]
+fn a_response_of_another_kind_meets_no_condition() {
+    for (step, answer, body, verdict) in [
+        ("ok", r#"lacks = ["$.errors"]"#, "<p>", "fail"),
+        ("ok", r#"lacks = ["$.errors"]"#, "{}", "pass"),
+        ("ok", r#"lacks = ["$[?@.id == 7]"]"#, r#"{"error": "down"}"#, "fail"),
+        ("ok", r#"has = ["$.items"]"#, r#"{"items": []}"#, "fail"),
+        ("has {n = 1}", r#"args.n = "count $[*]""#, r#"{"error": "down"}"#, "fail"),
+        ("has {n = 0}", r#"args.n = "count $.items[*]""#, r#"{"error": "down"}"#, "fail"),
+        ("has {n = 0}", r#"args.n = "count $.items[*]""#, r#"{"items": null}"#, "pass"),
+        ("has {n = 1}", r#"contains = "{n} task""#, "11 tasks", "fail"),
+        ("has {n = 1}", r#"contains = "{n} task""#, "11 or 1 task", "pass"),
+        ("has {n = 120000}", "args.n = 'text .+'", "12e4", "fail"),
+        ("has {n = 1.5}", "args.n = 'text .+'", "1.50", "pass"),
+    ] {
+        let key = if step == "ok" { step } else { "has {n}" };
+        let bindings = format!("[steps.\"U: asks\"]\nrequest = \"GET /\"\n[steps.\"System: {key}\"]\n{answer}");
+        assert_outcome(
+            &format!("U: asks\nSystem: {step}"),
+            &bindings,
+            &Service::new(move |_| json(200, body)),
+            verdict,
+            "",
+        );
+    }
+}
+
+#[test]
+fn a_forbidden_step_is_recognised_whatever_its_values() {
+    let flow = "data n: 0..1 = 0\n--\nU: pays\nif n == 1\nSystem: refuses {sum = 5}\nend\nU: pays\nset n = 1";
+    for condition in ["where.\"$.refused\" = \"{sum}\"", "contains = '\"refused\": {sum}'"] {
+        let bindings =
+            format!("[steps.\"U: pays\"]\nrequest = \"POST /\"\n[steps.\"System: refuses {{sum}}\"]\n{condition}");
+        assert_outcome(flow, &bindings, &Service::new(|_| json(200, r#"{"refused": 9}"#)), "fail", "refuses");
+        assert_outcome(flow, &bindings, &Service::new(|_| json(200, "{}")), "pass", "");
+    }
+}
+
+#[test]
+fn a_step_without_a_request_is_read_from_the_response_to_the_stimulus() {
+    let flow = "U: pays\nSystem: lists it\nSystem: counts {n = 1}";
+    let bindings = "[steps.\"U: pays\"]\nrequest = \"POST /\"\n[steps.\"System: lists it\"]\nrequest = \"GET /\"\nstatus = 200\n\
+        [steps.\"System: counts {n}\"]\nargs.n = \"$\"";
+    let service = Service::new(|seen| json(200, if seen.line == "GET /" { 1 } else { 999 }));
+    assert_outcome(flow, bindings, &service, "fail", "999");
+    for (line, words) in [("within 1s", "its response has come already"), ("eventually 1s", "cannot be sent again")] {
+        desk(&format!("{flow}\n{line}"), bindings).run("check m.usage --http b.toml").refused(words);
+    }
+}
+
+#[test]
+fn a_run_is_resumed_only_with_its_own_bindings() {
+    let bindings = "[steps.\"U: asks\"]\nrequest = \"GET /\"\n[steps.\"System: ok\"]\nstatus = \"2xx\"";
+    let (desk, service) = (desk("U: asks\nSystem: ok", bindings), Service::new(|_| json(200, "")));
+    for options in ["--random 2", "--resume"] {
+        assert_eq!(desk.run(&service.run(options)).status, 0);
+    }
+    desk.write("b.toml", bindings.replace("\"2xx\"", "200"));
+    desk.run(&service.run("--resume")).refused("other bindings");
+}

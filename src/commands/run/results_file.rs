@@ -7,10 +7,14 @@ use super::Request;
 use crate::assess::{test_choices, tried_again};
 use crate::base::display::shell_word;
 use crate::base::files;
+use crate::base::fingerprint::fingerprint;
 use crate::commands::options::meta_of;
 use crate::commands::{Error, Host};
 use crate::run::{EarlierRun, ResultsWriter};
 use crate::suite::{self, Attempt, Header, Meta, Record, Resumed, RunHeader, SuiteError, names_the_system};
+
+/// The circumstance that holds the digest of the HTTP bindings.
+const BINDINGS: &str = "bindings-digest";
 
 /// A results file that has content already. It is held, so that no other run takes it meanwhile.
 pub(super) struct HeldResults {
@@ -82,7 +86,11 @@ impl<'p> ResultsFile<'p> {
         header: &Header,
         host: &mut dyn Host,
     ) -> Result<(Self, BTreeMap<u64, bool>), Error> {
-        let (meta, date) = (meta_of(&request.meta)?, format!("{:.0}", jiff::Timestamp::now()));
+        let (mut meta, date) = (meta_of(&request.meta)?, format!("{:.0}", jiff::Timestamp::now()));
+        if let Some(path) = &request.system.http {
+            let text = files::read_text(path).map_err(Error::unreadable(path))?;
+            meta.insert(BINDINGS.into(), fingerprint(&text, 8));
+        }
         let HeldResults { mut writer, run } = match held {
             Some(held) => held,
             None => HeldResults::of_new_file(path)?,
@@ -145,6 +153,9 @@ impl<'p> ResultsFile<'p> {
 
 /// What an earlier run tested, if the circumstances show that this one tests something else.
 fn other_system(earlier: &Meta, now: &Meta) -> Option<String> {
+    if earlier.get(BINDINGS) != now.get(BINDINGS) {
+        return Some("other bindings, which may have judged its tests otherwise".into());
+    }
     let has_changed = |key: &String, was: &String| now.get(key).is_some_and(|value| value != was);
     let (key, was) = earlier.iter().find(|(key, was)| names_the_system(key) && has_changed(key, was))?;
     Some(format!("{key} `{was}`; another {key} is another build, which takes a run of its own"))

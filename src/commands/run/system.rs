@@ -47,7 +47,7 @@ impl SystemOptions {
         }
         let bindings = Bindings::read(path, model.map(|(study, _)| study.sources().clone()).unwrap_or_default())?;
         let service = Service::open(Bound::new(bindings, catalog, model.map(|(_, machine)| machine))?, base, timeout)?;
-        if let Some(warning) = service.warning() {
+        for warning in service.warnings() {
             host.warn(warning);
         }
         Ok(System::Service(Box::new(service)))

@@ -12,21 +12,23 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use serde_json::{Map, Value};
-pub use service::Service;
-use session::{Own, Sender, Session, reported};
-use wire::Arrived;
-pub use wire::BaseUrl;
 
 use super::{Adapter, AdapterError};
 use crate::http::{Binding, Difference, is_safe};
-use crate::suite::{Attachment, GIVEN, Observed, Step, StepIndex, Verdict, placeholders, reported_names};
+use crate::suite::{Attachment, GIVEN, Observed, Step, StepField, StepIndex, Verdict, placeholders, reported_names};
+use session::{Own, Sender, Session, reported};
+use wire::Arrived;
+
+pub use service::Service;
+pub use wire::BaseUrl;
 
 pub struct Http<'a> {
     session: Session<'a>,
     index: StepIndex<'a>,
+    has_lanes: bool,
     /// The latest stimulus. There is none before the first.
     stimulus: Option<Stimulus<'a>>,
-    /// The response that System steps are read from: the stimulus's, or that of a later step's own request.
+    /// The response to it, from which the System steps that have no request of their own are read.
     latest: Option<Latest<'a>>,
     /// The latest step, by its place in the catalog, and the one before it while that may yet be judged wrong.
     previous: Option<u32>,
@@ -81,7 +83,15 @@ impl Latest<'_> {
 impl<'a> Http<'a> {
     pub fn new(service: &'a Service<'a>) -> Self {
         let index = StepIndex::new(service.bound.catalog);
-        Http { session: Session::new(service), index, stimulus: None, latest: None, previous: None, before_that: None }
+        Http {
+            session: Session::new(service),
+            index,
+            has_lanes: service.bound.catalog.step_fields.contains(&StepField::Lane),
+            stimulus: None,
+            latest: None,
+            previous: None,
+            before_that: None,
+        }
     }
 
     fn bound(&self, step: &Step) -> Result<(u32, &'a Binding), AdapterError> {
@@ -100,9 +110,7 @@ impl<'a> Http<'a> {
         let actor = binding.actor.as_deref().or(actor);
         let sender = self.session.enter(binding, Sender { actor, lane, own: &own, client: None })?;
         let (client, arrived) = (sender.client, self.session.send(binding, sender, timer)?);
-        // The response to another operation has another schema.
-        let breach =
-            self.session.service.schemas.breach(binding, &arrived.response).filter(|_| arrived.redirected_to.is_none());
+        let breach = self.session.service.schemas.breach(binding, &arrived.response, arrived.redirected_to.is_some());
         if let Some((breach, (method, target))) = breach.zip(binding.line()) {
             let message =
                 format!("the response {} to {method} {target} breaks its schema: {breach}", arrived.response.status);
@@ -134,31 +142,27 @@ impl<'a> Http<'a> {
     }
 
     fn read(&self, candidate: Candidate, latest: &Latest) -> Result<Reading, String> {
-        let own: Own = match candidate.expected {
-            Some(step) => self.session.own(step)?,
-            None => reported_names(placeholders(candidate.text)).into_iter().map(|name| (name.into(), None)).collect(),
-        };
-        let (response, values) =
-            (&latest.arrived.response, &|name: &str| self.session.value(latest.sender(&own), name));
-        if let Some(difference) = response.differs_from(candidate.binding, values)? {
+        let own: Own = candidate.expected.map(|step| self.session.own(step)).transpose()?.unwrap_or_default();
+        let names = reported_names(placeholders(candidate.text));
+        let open = Vec::from_iter(names.iter().map(|name| &**name).filter(|_| candidate.expected.is_none()));
+        let response = &latest.arrived.response;
+        let values = &|name: &str| self.session.value(latest.sender(&own), name);
+        if let Some(difference) = response.differs_from(candidate.binding, values, &open)? {
             return Ok(Err(difference));
         }
         let mut args = Map::new();
-        for (place, (name, sent)) in own.iter().enumerate() {
-            let arg = candidate.expected.map(|step| &step.args[place]);
-            let value = match candidate.binding.args.get(name) {
-                None => sent.clone(),
-                Some(pick) => match pick.find(response, values)? {
-                    None if !arg.is_some_and(|arg| arg.admits(None)) => {
-                        return Ok(Err(Some((pick.written.clone(), Value::Null))));
-                    }
-                    Some(Value::String(text)) if pick.is_text() && !sent.as_ref().is_some_and(Value::is_string) => {
-                        Some(typed(text))
-                    }
-                    found => found,
-                },
+        for (place, name) in names.iter().enumerate() {
+            let sent = own.get(place).and_then(|(_, sent)| sent.as_ref());
+            let Some(pick) = candidate.binding.args.get(&**name) else {
+                args.extend(sent.map(|sent| (name.to_string(), sent.clone())));
+                continue;
             };
-            args.extend(value.map(|value| (name.clone(), value)));
+            let is_text = sent.is_some_and(Value::is_string);
+            match if is_text { pick.find(response, values)? } else { pick.find_typed(response, values)? } {
+                Some(found) => _ = args.insert(name.to_string(), found),
+                None if candidate.expected.is_some_and(|step| step.args[place].admits(None)) => {}
+                None => return Ok(Err(Some((pick.written.clone(), Value::Null)))),
+            }
         }
         Ok(Ok(args))
     }
@@ -175,7 +179,7 @@ impl<'a> Http<'a> {
                 (Ok(Ok(args)), _) => fitting.push((candidate, args)),
                 (Ok(Err(why)), Some(_)) => difference = difference.or(why),
                 (Err(why), Some(_)) => return Err(self.session.error(&why)),
-                // A step that is not expected has no values to fill its conditions with.
+                // A step that is not expected may need a value that this use has not given.
                 (_, None) => {}
             }
         }
@@ -212,7 +216,12 @@ impl<'a> Http<'a> {
         let for_model =
             |(name, value): (&String, &Value)| (name.clone(), self.session.for_model(name, value.clone(), lane));
         let args = Some(args.iter().map(for_model).collect());
-        Observed { text: candidate.text.into(), args, unasked: candidate.place.is_none(), lane: Some(lane) }
+        Observed {
+            text: candidate.text.into(),
+            args,
+            unasked: candidate.place.is_none(),
+            lane: self.has_lanes.then_some(lane),
+        }
     }
 
     /// A value that the model itself expects is no secret of the service's, and must still fit.
@@ -286,10 +295,7 @@ impl<'a> Http<'a> {
             };
             let alike: Vec<Candidate> = candidates.iter().filter(is_alike).copied().collect();
             match self.recognise(&alike, &mut latest)? {
-                Ok(observed) => {
-                    self.latest = Some(latest);
-                    return Ok(Ok(observed));
-                }
+                Ok(observed) => return Ok(Ok(observed)),
                 // An error of the service's is no silence.
                 Err(difference) if latest.arrived.response.status >= 500 => {
                     return Ok(Ok(self.stray(&latest, difference)));
@@ -299,14 +305,6 @@ impl<'a> Http<'a> {
         }
         Ok(Err(stray))
     }
-}
-
-/// Text that is a number or a Boolean, as JSON writes it, is taken for that.
-fn typed(text: String) -> Value {
-    serde_json::from_str(&text)
-        .ok()
-        .filter(|value: &Value| value.is_number() || value.is_boolean())
-        .unwrap_or(text.into())
 }
 
 impl Adapter for Http<'_> {

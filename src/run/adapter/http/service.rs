@@ -7,7 +7,7 @@ use ureq::http::HeaderMap;
 
 use super::wire::{BaseUrl, Outgoing, Wire};
 use crate::base::diagnostic::Diagnostic;
-use crate::http::{Bound, Document, OpenApi, Schemas};
+use crate::http::{Bound, Document, OpenApi, Pick, Schemas};
 use crate::study::Diagnostics;
 
 pub struct Service<'c> {
@@ -16,6 +16,8 @@ pub struct Service<'c> {
     pub(super) schemas: Schemas,
     /// Those that the bindings name.
     pub(super) environment: BTreeMap<String, String>,
+    /// Each `secret` of the bindings.
+    pub(super) secret_places: Vec<(String, Pick)>,
     /// How long a response may take, beyond any timer.
     pub(super) timeout: Duration,
 }
@@ -41,11 +43,12 @@ impl<'c> Service<'c> {
             _ => None,
         };
         let schemas = document.map(|document| Schemas::new(&document, bindings)).transpose()?.unwrap_or_default();
-        Ok(Service { bound, wire, schemas, environment, timeout })
+        let secret_places = bindings.all().flat_map(|(_, binding)| binding.secret.clone()).collect();
+        Ok(Service { bound, wire, schemas, environment, secret_places, timeout })
     }
 
-    pub fn warning(&self) -> Option<String> {
-        self.schemas.warning()
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.bound.warnings().into_iter().chain(self.schemas.warning())
     }
 }
 

@@ -19,6 +19,9 @@ use crate::http::{Basic, Binding, Credentials, Response, Values, as_text, fill, 
 use crate::run::adapter::AdapterError;
 use crate::suite::{Step, Verdict, reported_names};
 
+/// A shorter value that no step has kept as a secret is a setting, and would be found in every text.
+const SHORTEST_SECRET: usize = 8;
+
 /// The values of a step, each by the name under which it is reported. There is none for a wildcard.
 pub(super) type Own = Vec<(String, Option<Value>)>;
 
@@ -91,7 +94,11 @@ impl<'a> Session<'a> {
         let names = reported_names(step.args.iter().map(|arg| &*arg.name));
         let lane = step.lane.unwrap_or(0);
         let named = |(name, arg): (std::borrow::Cow<str>, &crate::suite::Argument)| {
-            let value = arg.value.as_ref().map(|value| self.for_service(&name, value, lane)).transpose()?;
+            let value = arg
+                .value
+                .as_ref()
+                .map(|value| self.for_service(&name, &self.secrets.reveal(value), lane))
+                .transpose()?;
             Ok((name.into_owned(), value))
         };
         names.into_iter().zip(&step.args).map(named).collect()
@@ -192,7 +199,7 @@ impl<'a> Session<'a> {
         let arrived = self.send(binding, sender, Duration::ZERO)?;
         let (method, target) = binding.line().unwrap_or_default();
         let failed = |session: &Self, why: String| session.error(&format!("{what} failed: {method} {target} {why}"));
-        let difference = arrived.response.differs_from(binding, &|name| self.value(sender, name));
+        let difference = arrived.response.differs_from(binding, &|name| self.value(sender, name), &[]);
         if let Some(difference) = difference.map_err(|why| self.error(&why))? {
             let place = difference.map(|(place, found)| format!(", with {place} = {found}")).unwrap_or_default();
             return Err(failed(self, format!("was answered {}{place}", arrived.response.status_line())));
@@ -213,7 +220,7 @@ impl<'a> Session<'a> {
     ) -> Result<Option<String>, AdapterError> {
         let mut empty = None;
         for (name, pick) in binding.keep.iter().chain(&binding.secret) {
-            let found = pick.find(response, &|name| self.value(sender, name)).map_err(|why| self.error(&why))?;
+            let found = pick.find_typed(response, &|name| self.value(sender, name)).map_err(|why| self.error(&why))?;
             empty = empty.or(found.is_none().then(|| pick.written.clone()));
             if let Some(secret) = found.as_ref().filter(|_| binding.secret.contains_key(name)) {
                 self.secrets.add(&name.to_uppercase(), &as_text(secret));
@@ -244,9 +251,11 @@ impl<'a> Session<'a> {
         let (follows_redirects, has_cookies) = (binding.follows_redirects(), jar.iter_any().next().is_some());
         let arrived =
             self.wire.send(&request, jar, follows_redirects, self.service.timeout.saturating_add(timer)).map(Rc::new);
-        // A short value is a setting, and would be found in every text.
-        for cookie in jar.iter_any().filter(|cookie| cookie.value().len() >= 16) {
+        for cookie in jar.iter_any().filter(|cookie| cookie.value().len() >= SHORTEST_SECRET) {
             self.secrets.add(&cookie.name().to_uppercase(), cookie.value());
+        }
+        if let Ok(arrived) = &arrived {
+            self.note_secrets(&arrived.response, sender);
         }
         self.transcript.add(Exchange {
             request,
@@ -263,6 +272,18 @@ impl<'a> Session<'a> {
         })
     }
 
+    /// A response that fails may hold a secret too, before any step has kept it.
+    fn note_secrets(&mut self, response: &Response, sender: Sender) {
+        for (name, pick) in &self.service.secret_places {
+            let found = pick.find(response, &|name| self.value(sender, name)).ok().flatten();
+            if let Some(secret) =
+                found.as_ref().and_then(Value::as_str).filter(|secret| secret.len() >= SHORTEST_SECRET)
+            {
+                self.secrets.add(&name.to_uppercase(), secret);
+            }
+        }
+    }
+
     /// It gives any user and password too.
     fn compose(&self, binding: &Binding, sender: Sender) -> Result<(Outgoing, Option<String>), String> {
         let values: Values = &|name| self.value(sender, name);
@@ -270,7 +291,9 @@ impl<'a> Session<'a> {
         let mut url = if target.starts_with('/') {
             format!("{}{}", self.wire.base.as_str(), fill_target(target, values)?)
         } else {
-            self.wire.base.join(&fill(target, values)?)?
+            self.wire
+                .base
+                .join(&Some(fill(target, values)?).filter(|link| !link.is_empty()).ok_or("the link is empty")?)?
         };
         let query = form_of(&binding.query, values)?;
         if !query.is_empty() {
@@ -285,7 +308,7 @@ impl<'a> Session<'a> {
         let is_logged_in = sender.client.is_some_and(|client| self.clients[client].is_logged_in);
         let credentials = self.credentials(sender.actor, sender.lane).filter(|_| is_logged_in);
         add_headers(&mut headers, &self.service.bound.bindings.headers, values)?;
-        if body.is_some() {
+        if binding.form.is_some() || body.is_some() && !headers.contains_key(header::CONTENT_TYPE) {
             headers.insert(header::CONTENT_TYPE, HeaderValue::from_static(media_type));
         }
         let (basic, bearer) = match credentials.filter(|_| binding.basic.is_none() && binding.bearer.is_none()) {
