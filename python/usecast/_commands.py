@@ -15,6 +15,7 @@ __all__ = [
     "analyze",
     "arbitrate",
     "assess",
+    "bind",
     "check",
     "completions",
     "edit",
@@ -120,6 +121,7 @@ def check(
     exact: bool = False,
     explain_size: bool = False,
     design: Many[StrPath] | None = None,
+    http: StrPath | None = None,
     profile: str | None = None,
     product: str | None = None,
     set: Pairs | None = None,
@@ -133,6 +135,7 @@ def check(
     exact: Refuse a model with too many states to check them all
     explain_size: Name what multiplies the states, and what to write in its place
     design: Check `as` and `calls` against this UML model; may be repeated
+    http: Check these HTTP bindings too: name each step that is unbound or ambiguous
     profile: Use this profile alone, not the population
     product: The product of a product line: its name, or its variants with commas between
     set: Give a param another value; may be repeated
@@ -144,6 +147,7 @@ def check(
         "exact": exact,
         "explain-size": explain_size,
         "design": design,
+        "http": http,
         "profile": profile,
         "product": product,
         "set": set,
@@ -525,6 +529,8 @@ def learn(
     overwrite: bool = False,
     as_profile: str | None = None,
     check: bool = False,
+    takes: bool = False,
+    keep_takes: bool = False,
     order: int | None = None,
     format: Literal["csv", "jsonl", "xes", "sequences", "access"] | None = None,
     case: str | None = None,
@@ -561,6 +567,8 @@ def learn(
     overwrite: Replace results, a filled-in sheet, a model, a planned sample, or a file that usecast did not write
     as_profile: Put the weights into a profile of this name, and keep the model's own
     check: Change nothing, and exit with status 1 if usage has drifted from the model
+    takes: Give a `takes` to each step that has none, from the log's time stamps
+    keep_takes: Leave each `takes` as it is, whatever the time stamps say
     order: How many events a state of a first model remembers [default: 1]
     format: The format [default: by the content; `sequences` must be named]
     case: The column or key that tells sessions apart; in an access log, the number of the client's field
@@ -595,6 +603,8 @@ def learn(
         "overwrite": overwrite,
         "as-profile": as_profile,
         "check": check,
+        "takes": takes,
+        "keep-takes": keep_takes,
         "order": order,
         "format": format,
         "case": case,
@@ -626,10 +636,48 @@ def learn(
     })
 
 
+def bind(
+    model: StrPath,
+    *,
+    openapi: StrPath | None = None,
+    output: StrPath | None = None,
+    overwrite: bool = False,
+    profile: str | None = None,
+    product: str | None = None,
+    set: Pairs | None = None,
+    max_states: int | None = None,
+    max_steps: int | None = None,
+) -> answers.Answer:
+    r"""Draft the HTTP bindings of a model's steps.
+
+    model: The .usage file
+    openapi: Propose an operation of this document for each step: Swagger 2 or OpenAPI 3, as JSON or YAML
+    output: The file to write [default: standard output]
+    overwrite: Replace results, a filled-in sheet, a model, a planned sample, or a file that usecast did not write
+    profile: Use this profile alone, not the population
+    product: The product of a product line: its name, or its variants with commas between
+    set: Give a param another value; may be repeated
+    max_states: Build no chain with more states [default: 20000000]
+    max_steps: Refuse a test, or a simulated use, with more steps [default: 1000000]
+    """
+    return _calls.call(answers.Answer, "bind", [model], {
+        "openapi": openapi,
+        "output": output,
+        "overwrite": overwrite,
+        "profile": profile,
+        "product": product,
+        "set": set,
+        "max-states": max_states,
+        "max-steps": max_steps,
+    })
+
+
 def run(
     model: StrPath,
     *,
-    adapter: str,
+    adapter: str | None = None,
+    http: StrPath | None = None,
+    base_url: Quantity | None = None,
     output: StrPath | None = None,
     random: int | None = None,
     reliability: Quantity | None = None,
@@ -661,10 +709,12 @@ def run(
     max_states: int | None = None,
     max_steps: int | None = None,
 ) -> answers.Assessment:
-    r"""Test a live system through an adapter.
+    r"""Test a live system, over HTTP or through an adapter.
 
     model: The .usage file, or a saved suite
     adapter: The shell command of a program that answers each JSON line with one
+    http: In place of an adapter, the file that says what each step is in HTTP
+    base_url: Where the service of --http is. No request goes to another origin
     output: The results, as JSON Lines
     random: N tests drawn at random from the usage profile
     reliability: As many random tests as it takes to show this reliability, as 0.999 or 99.9%
@@ -698,6 +748,8 @@ def run(
     """
     return _calls.call(answers.Assessment, "run", [model], {
         "adapter": adapter,
+        "http": http,
+        "base-url": base_url,
         "output": output,
         "random": random,
         "reliability": reliability,
@@ -1080,16 +1132,19 @@ def verify(
     archive: StrPath,
     *,
     hash: str | None = None,
+    ignore_pages: bool = False,
     max_size: int | None = None,
 ) -> answers.Verification:
     r"""Check packed evidence, and work its claim out again.
 
     archive: The archive that `report --evidence` wrote
     hash: The SHA-256 that the archive had when it was handed over
+    ignore_pages: Accept pages that another build of usecast packed, and that this one cannot check
     max_size: Refuse an archive that unpacks to more megabytes [default: 2000]
     """
     return _calls.call(answers.Verification, "verify", [archive], {
         "hash": hash,
+        "ignore-pages": ignore_pages,
         "max-size": max_size,
     })
 
