@@ -62,7 +62,6 @@ impl Built {
             launch,
             jobs: 1,
             keep_going: true,
-            shrink: false,
             only: None,
             done: BTreeMap::new(),
             job: &self.job,

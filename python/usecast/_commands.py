@@ -698,6 +698,7 @@ def run(
     overwrite: bool = False,
     keep_going: bool = False,
     shrink: bool = False,
+    no_shrink: bool = False,
     test: int | str | None = None,
     timeout: Quantity | None = None,
     retries: int | None = None,
@@ -715,7 +716,7 @@ def run(
     adapter: The shell command of a program that answers each JSON line with one
     http: In place of an adapter, the file that says what each step is in HTTP
     base_url: Where the service of --http is. No request goes to another origin
-    output: The results, as JSON Lines
+    output: The results, as JSON Lines. Bug reports go into a folder beside them. Only a replay needs none
     random: N tests drawn at random from the usage profile
     reliability: As many random tests as it takes to show this reliability, as 0.999 or 99.9%
     mtbf: As many random tests as it takes to show this mean time between failing uses, such as 1000h
@@ -734,7 +735,8 @@ def run(
     resume: Finish the run whose results are in -o
     overwrite: Replace results that are in -o already; their attempt is remembered, and the claim tells of it
     keep_going: Go on when the plan can no longer be met, to find more failures
-    shrink: Look for a shorter scenario that fails like the first failure
+    shrink: Try up to 300 shorter scenarios for each cause of failure, and show the shortest [default: 100, and 30s for all]
+    no_shrink: Send the system nothing after the last test
     test: Replay only the test with this number or id
     timeout: How long the adapter may take to answer, beyond any timer [default: 30s]
     retries: How often to try a test again that the adapter could not start because of a rig fault [default: 3]
@@ -770,6 +772,7 @@ def run(
         "overwrite": overwrite,
         "keep-going": keep_going,
         "shrink": shrink,
+        "no-shrink": no_shrink,
         "test": test,
         "timeout": timeout,
         "retries": retries,

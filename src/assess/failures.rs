@@ -1,6 +1,6 @@
 //! The tests that did not pass, grouped so that a reader sees first what matters most.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -13,7 +13,7 @@ use crate::base::job::Job;
 use crate::chain::StepChain;
 use crate::machine::Mark;
 use crate::model::StepId;
-use crate::suite::{Severity, Verdict};
+use crate::suite::{Catalog, Severity, Verdict};
 
 /// How many of the reasons for errors and inconclusive verdicts are given.
 const REASONS: usize = 5;
@@ -49,15 +49,13 @@ pub(super) fn failure_groups(
     step_chain: Option<&StepChain>,
     job: &Job,
 ) -> Result<Vec<FailureGroup>, Diagnostic> {
-    let steps = &result_set.suites[0].header.catalog.steps;
-    let chain = match step_chain {
-        Some(step_chain) if !tally.failures.is_empty() => Some(step_chain.chain(&vec![0.0; steps.len()])),
-        _ => None,
-    };
+    let catalog = &result_set.suites[0].header.catalog;
+    let steps = &catalog.steps;
     let failed_steps: BTreeSet<u32> = tally.failures.keys().filter_map(|(step, _)| *step).collect();
-    let has_failed = |mark: Mark| matches!(mark, Mark::Step(step) if failed_steps.contains(&step.raw()));
-    let usage = chain.as_ref().map(|chain| Usage::solve(chain, has_failed, job)).transpose()?;
-    let usage_of = |step: u32| usage.as_ref()?.occurrence(Mark::Step(StepId::from_raw(step))).and_then(Figure::known);
+    let usage = match step_chain {
+        Some(step_chain) if !failed_steps.is_empty() => usage_of_steps(step_chain, catalog, &failed_steps, job)?,
+        _ => BTreeMap::new(),
+    };
     let mut groups = Vec::new();
     for (&(step, severity), failed) in &tally.failures {
         let kind = step.and_then(|step| steps.get(step as usize));
@@ -66,7 +64,7 @@ pub(super) fn failure_groups(
             use_case: kind.map(|kind| kind.use_case.clone()),
             place: step,
             severity,
-            usage: step.and_then(usage_of),
+            usage: step.and_then(|step| usage.get(&step).copied()),
             tests: failed.count,
             ids: failed.ids.clone(),
             example: failed.shortest.id.clone(),
@@ -81,6 +79,19 @@ pub(super) fn failure_groups(
     });
     groups.extend(failures_of_no_suite(result_set));
     Ok(groups)
+}
+
+/// The part of all uses that take each of these steps, where that is known.
+pub fn usage_of_steps(
+    step_chain: &StepChain,
+    catalog: &Catalog,
+    steps: &BTreeSet<u32>,
+    job: &Job,
+) -> Result<BTreeMap<u32, f64>, Diagnostic> {
+    let chain = step_chain.chain(&vec![0.0; catalog.steps.len()]);
+    let usage = Usage::solve(&chain, |mark| matches!(mark, Mark::Step(step) if steps.contains(&step.raw())), job)?;
+    let usage_of = |step: u32| usage.occurrence(Mark::Step(StepId::from_raw(step))).and_then(Figure::known);
+    Ok(steps.iter().filter_map(|&step| Some((step, usage_of(step)?))).collect())
 }
 
 fn failures_of_no_suite(result_set: &ResultSet) -> Option<FailureGroup> {

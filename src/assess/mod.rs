@@ -32,7 +32,7 @@ pub use by_step::ByStep;
 pub use circumstances::MetaValues;
 pub use claim::{Claim, Method, Mtbf, Standing};
 pub use counts::Counts;
-pub use failures::FailureGroup;
+pub use failures::{FailureGroup, usage_of_steps};
 pub use inputs::Inputs;
 #[cfg(feature = "internals")]
 pub use junit::read_bytes as read_junit;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::agreement::{Keys, difference};
 use super::fault::Fault;
-use super::layout::{CONTENTS, MODEL, PLAN, is_page};
+use super::layout::{CONTENTS, MODEL, PLAN, failures_of, is_page};
 use super::manifest::Hashes;
 use super::names::is_inner;
 use crate::assess::{Assessment, Claim, ResultSet, Reweighed};
@@ -94,6 +94,7 @@ impl Contents {
                 || name.split('/').next() == Some(MODEL)
                 || is_page(name)
                 || self.inputs().any(|input| input == name || Some(input.as_str()) == folder)
+                || self.files.iter().any(|results| Some(&*failures_of(results)) == folder)
         };
         let unused = hashes.keys().filter(|name| !is_used(name));
         unused.map(|name| Fault::inconsistent(name, "has no part in the claim")).collect()

@@ -8,6 +8,7 @@ use crate::assess::Inputs;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::files;
 use crate::base::names::FreshNames;
+use crate::overwrite::FailureFolder;
 use crate::study::Study;
 
 pub const CONTENTS: &str = "evidence.json";
@@ -21,6 +22,11 @@ const RESULTS: &str = "results";
 /// Whether a file is one that is worded for people.
 pub fn is_page(name: &str) -> bool {
     name == README || name.split('/').next() == Some(PAGES)
+}
+
+/// The folder with what the bug reports on these results are made from.
+pub(super) fn failures_of(results: &str) -> String {
+    FailureFolder::beside(Path::new(results)).path.to_string_lossy().into()
 }
 
 pub struct Layout {
@@ -56,12 +62,18 @@ impl Layout {
             }
             let name = layout.fresh(&folder, &portable(path));
             if path.is_dir() {
-                for report in inputs.reports {
-                    let inner = layout.fresh(&name, &portable(&report));
-                    layout.copies.insert(inner, report);
+                for report in &inputs.reports {
+                    let inner = layout.fresh(&name, &portable(report));
+                    layout.copies.insert(inner, report.clone());
                 }
             } else {
                 layout.copies.insert(name.clone(), path.clone());
+            }
+            if !inputs.runs.is_empty() {
+                let (folder, packed) = (FailureFolder::beside(path), failures_of(&name));
+                for file in folder.sources(path) {
+                    layout.copies.insert(format!("{packed}/{file}"), folder.path.join(file));
+                }
             }
             layout.files.push(name);
         }

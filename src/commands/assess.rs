@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::options::{AssessmentOptions, ModelOptions, OtherWeights, refuse_overwrite};
+use super::run::FailurePage;
 use super::{Error, Host, Outcome, Status, notes, unless_closed, with_threads};
 use crate::assess::{self, Assessment, ClaimRequest, FailureGroup, Inputs, ResultSet, Reweighed, Tally};
 use crate::base::diagnostic::Diagnostic;
@@ -56,6 +57,9 @@ pub struct Answer {
     pub assessment: Assessment,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub other_weights: Option<Reweighed>,
+    /// Only `run` writes them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub bug_reports: Vec<FailurePage>,
     #[serde(skip)]
     pub(super) result_set: ResultSet,
     /// For each failure, the place of its step in the model, if the model was given.
@@ -137,7 +141,7 @@ impl Answer {
         let assessment = Assessment::new(&result_set, &tally, claim, step_chain.as_ref(), job)?;
         let study = model.map(|(study, _)| study);
         let places = assessment.failures.iter().map(|group| place_of(group, study.as_ref()?)).collect();
-        Ok(Answer { assessment, other_weights: None, result_set, places })
+        Ok(Answer { assessment, other_weights: None, bug_reports: vec![], result_set, places })
     }
 
     fn write_log(&self, path: &Path, format: LogFormat, overwrite: Overwrite) -> Result<(), Error> {
@@ -200,6 +204,7 @@ impl Outcome for Answer {
         if !self.assessment.failures.is_empty() {
             messages.push(Message::Note(format!("after a fix, {}", claim::NEW_SEED)));
         }
+        messages.extend(FailurePage::summary(&self.bug_reports).map(Message::Status));
         messages
     }
 

@@ -9,9 +9,10 @@ use super::trace::build_trace;
 use super::{Error, Host, Outcome, Status, assess, notes};
 use crate::assess::{EarlierBuild, Inputs, by_build};
 use crate::audit::Comparison;
-use crate::base::display::shell_word;
-use crate::overwrite::INDEX;
+use crate::base::display::{counted, shell_word};
+use crate::overwrite::{FailureFolder, INDEX};
 use crate::report::comparison::{SideBySide, prefix};
+use crate::report::failure::{Commands, FailureReport};
 use crate::report::{Message, Page, Recipe, Text, certificate, claim, reweighed, trace_page};
 use crate::stats::Probability;
 use crate::study::is_model_file;
@@ -73,18 +74,21 @@ impl ResultsReport {
     pub(super) fn new(files: &Files, question: &Question, host: &dyn Host) -> Result<ResultsReport, Error> {
         let mut builds = assess_each(files, question, host)?;
         if let [only] = &builds[..] {
-            let page = only.page(files, question, "", host)?;
+            let mut reports = Vec::new();
+            let mut page = only.page(files, question, "", &mut reports, host)?;
+            page.files.extend(reports);
             return Ok(ResultsReport { builds: vec![builds.remove(0).answer], comparison: None, page });
         }
         bar_repeated_seeds(&mut builds, question, host)?;
-        let mut page = Page::default();
+        let (mut page, mut reports) = (Page::default(), Vec::new());
         for (place, build) in builds.iter().enumerate() {
             let prefix = prefix(place);
-            let own = build.page(files, question, &prefix, host)?;
+            let own = build.page(files, question, &prefix, &mut reports, host)?;
             for (name, content) in own.files.into_iter().chain([(INDEX.into(), own.html.into())]) {
                 page.add_file(format!("{prefix}{name}"), content);
             }
         }
+        page.files.extend(reports);
         let builds: Vec<assess::Answer> = builds.into_iter().map(|build| build.answer).collect();
         let with_catalogs = builds.iter().map(|build| (&build.assessment, &build.result_set.suites[0].header.catalog));
         let comparison = Comparison::new(&with_catalogs.collect::<Vec<_>>());
@@ -169,7 +173,16 @@ fn bar_repeated_seeds(builds: &mut [Build], question: &Question, host: &dyn Host
 
 impl Build {
     /// Its certificate and its trace. `prefix` will stand before the name of each of their files.
-    fn page(&self, files: &Files, question: &Question, prefix: &str, host: &dyn Host) -> Result<Page, Error> {
+    ///
+    /// The files of its bug reports link to each other, so they keep their names, and are added to `reports`.
+    fn page(
+        &self,
+        files: &Files,
+        question: &Question,
+        prefix: &str,
+        reports: &mut Vec<(String, Vec<u8>)>,
+        host: &dyn Host,
+    ) -> Result<Page, Error> {
         let Build { inputs, answer, .. } = self;
         let shorten = |path: &Path| shorten(path, files.root);
         let made_with = question.options.like(&answer.assessment.model);
@@ -178,8 +191,10 @@ impl Build {
             words.extend(inputs.model.iter().map(|model| shell_word(&shorten(model))));
         }
         words.extend(question.arguments());
+        let arguments = made_with.arguments(Path::new(&inputs.model.as_deref().map_or("MODEL".into(), shorten)));
         let recipe = Recipe {
-            arguments: made_with.arguments(Path::new(&inputs.model.as_deref().map_or("MODEL".into(), shorten))),
+            bug_reports: bug_reports(&inputs.runs, &arguments, reports),
+            arguments,
             assess: words.join(" "),
             live: !inputs.runs.is_empty(),
             places: answer.places.iter().map(|place| Some(shell_word(&shorten(Path::new(place.as_ref()?))))).collect(),
@@ -191,6 +206,24 @@ impl Build {
         page.add_file(trace_page::NAME, trace_page::html(&trace)?);
         Ok(page)
     }
+}
+
+/// Those that lie beside these results. Their pages are written again, with no path or command of the user's.
+fn bug_reports(runs: &[PathBuf], model: &str, files: &mut Vec<(String, Vec<u8>)>) -> Vec<[String; 3]> {
+    let mut links = Vec::new();
+    for results in runs {
+        let folder = FailureFolder::beside(results);
+        for report in folder.of_results::<FailureReport>(results) {
+            let Some(mut report) = report.with_files(|name| folder.read(name)) else { continue };
+            links.push([report.page_name(), counted(report.tests, "test"), report.title()]);
+            if files.iter().all(|(name, _)| *name != report.page_name()) {
+                let tests = report.drawn_with.as_ref().map_or("SUITE".into(), |options| format!("{model} {options}"));
+                let run = |tests: &str| format!("usecast run {tests} --adapter COMMAND");
+                files.extend(report.take_files(&Commands { folder: Path::new(""), tests: &tests, run: &run }));
+            }
+        }
+    }
+    links
 }
 
 /// Options that bind the model must say what the results say.

@@ -15,7 +15,7 @@ const OPENING: u64 = 1 << 16;
 /// How each of usecast's outputs opens. A test writes every one of them over itself.
 const SIGNATURES: &[&str] = &[
     // A suite as text or Markdown, PlantUML, and Mermaid.
-    r"\A.+\n\n?(Random tests|The most likely (scenarios|flows)|Tests that cover|Tests for the whole product line|Family tests)[^\n]*,",
+    r"\A.+\n\n?(Random tests|The most likely (scenarios|flows)|Tests that cover|Tests for the whole product line|Family tests|The test of a bug report)[^\n]*,",
     r"\A@startuml T\d{6,}-[0-9a-f]{6}\n",
     r"\AsequenceDiagram\n(  .*\n)*\n  note over .*: T\d{6,}-[0-9a-f]{6}",
     // UTP models and logs, and their profiles.

@@ -4,11 +4,13 @@
 //! nobody thought of is safe.
 
 mod contents;
+mod failures;
 mod report;
 
 use std::path::{Path, PathBuf};
 
 use contents::Contents;
+pub use failures::{FailureFolder, Spared};
 pub use report::{INDEX, replace_report};
 
 use crate::base::diagnostic::Diagnostic;

@@ -27,6 +27,8 @@ pub struct Recipe {
     pub live: bool,
     /// For each failure, the place of its step in the model, if the model was given.
     pub places: Vec<Option<String>>,
+    /// For each bug report beside the page: its file, its tests and its title.
+    pub bug_reports: Vec<[String; 3]>,
     /// What will stand before the names of its files, where it is one build of several.
     pub prefix: String,
     /// The claim for other weights, if those options ask for one.
@@ -92,6 +94,7 @@ pub fn certificate(assessment: &Assessment, result_set: &ResultSet, recipe: &Rec
         "is_fixed": headline.method == Method::Fixed,
         "tables": claim::tables(assessment),
         "failures": failures.collect::<Vec<_>>(),
+        "bug_reports": recipe.bug_reports,
         "new_seed": format!("After a fix, {}.", claim::NEW_SEED),
         "sample": sample.map(|sample| sample::options(&sample.header)),
         "arguments": recipe.arguments,

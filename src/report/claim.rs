@@ -74,7 +74,7 @@ pub fn headline(assessment: &Assessment) -> String {
 }
 
 /// The model, how it was bound, and the build.
-pub(super) fn bound_to(Origin { name, profile, product, settings, .. }: &Origin, build: Option<&str>) -> String {
+pub fn bound_to(Origin { name, profile, product, settings, .. }: &Origin, build: Option<&str>) -> String {
     let mut about = vec![format!("model {name}")];
     if let Some(profile) = profile {
         about.push(format!("profile {profile}"));

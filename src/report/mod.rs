@@ -8,6 +8,7 @@ mod certificate;
 mod circumstances;
 pub mod claim;
 pub mod comparison;
+pub mod failure;
 mod family;
 mod flow;
 pub mod forecast;

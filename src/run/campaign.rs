@@ -9,10 +9,9 @@ use super::interrupt::{interruptibly, is_interrupted};
 use super::player::{Played, Player};
 use super::score::{Score, Stop};
 use super::script::play;
-use super::shrink::shrink;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::job::{self, Job};
-use crate::machine::{Label, Machine};
+use crate::machine::Machine;
 use crate::sample::{Dice, Generator, Purpose, TestSource, UniqueNames};
 use crate::suite::{Header, StepIndex, Test, Verdict, split_id};
 
@@ -31,10 +30,6 @@ pub enum Event<'a, 'm> {
     /// The test with this id is about to begin.
     Started(&'a str),
     Played(&'a Played<'m>),
-    /// A shorter scenario that fails like the first failure. It is no test of the suite.
-    Shrunk(&'a Played<'m>),
-    /// The first failure, for which no shorter scenario was found.
-    Irreducible(&'a Played<'m>),
     /// An adapter gets no more tests, since it cannot start them.
     RigDown,
 }
@@ -45,8 +40,6 @@ pub struct Campaign<'a> {
     pub jobs: usize,
     /// Whether to go on when the plan can no longer be met.
     pub keep_going: bool,
-    /// Whether to look for a shorter scenario after the first failure.
-    pub shrink: bool,
     /// One test to run alone.
     pub only: Option<u64>,
     /// For each test that has a result already, whether it passed.
@@ -63,8 +56,6 @@ struct Shared<'a, 'g, 'm, E> {
     report: &'a mut (dyn FnMut(Event) -> Result<(), E> + Send),
     /// The first that any worker met. It ends the run.
     error: Option<E>,
-    /// The first failed test, with its scenario.
-    first_failed: Option<(Played<'m>, Vec<Label>)>,
     /// The workers that have left because their rig is down.
     rigs_down: usize,
 }
@@ -81,7 +72,7 @@ fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Campaign<'_> {
-    /// Shows `report` each test as it finishes, and then what shrinking found.
+    /// Shows `report` each test as it finishes.
     pub fn run<'m, E: From<Diagnostic> + Send>(
         self,
         source: Source<'_, 'm>,
@@ -108,8 +99,7 @@ impl Campaign<'_> {
         self.job.progress.begin("running tests", total.map(|total| total.saturating_sub(self.done.len() as u64)));
         let conditional = generator.map(|generator| self.conditional(generator)).transpose()?.flatten();
 
-        let shared =
-            Mutex::new(Shared { source, numbers, score, report, error: None, first_failed: None, rigs_down: 0 });
+        let shared = Mutex::new(Shared { source, numbers, score, report, error: None, rigs_down: 0 });
         self.side_by_side(|| {
             let mut worker = Worker::new(&self, generator, conditional.as_ref());
             if let Err(error) = worker.work(&shared) {
@@ -126,13 +116,6 @@ impl Campaign<'_> {
         if shared.rigs_down == self.jobs && shared.next_task(self.only)?.is_some() {
             return Ok(Stop::RigDown);
         }
-        if self.shrink
-            && let Some(generator) = generator
-            && let Some((failed, labels)) = shared.first_failed
-        {
-            let shorter = shrink(generator, &mut *(self.launch)(), &failed, &labels, self.job)?;
-            (shared.report)(shorter.as_ref().map_or(Event::Irreducible(&failed), Event::Shrunk))?;
-        }
         Ok(shared.score.stop().unwrap_or(Stop::Finished))
     }
 
@@ -145,7 +128,7 @@ impl Campaign<'_> {
     ) -> Result<T, Diagnostic> {
         let conditional = self.conditional(generator)?;
         let mut worker = Worker::new(self, Some(generator), conditional.as_ref());
-        Ok(caller(&mut |number| Ok(worker.play_live::<Diagnostic>(generator, number, |_| Ok(()))?.0)))
+        Ok(caller(&mut |number| worker.play_live(generator, number, |_| Ok(()))))
     }
 
     /// What keeps a test that follows the system within the uses that its sample is drawn from.
@@ -193,11 +176,11 @@ impl<'c, 'a, 'g, 'm> Worker<'c, 'a, 'g, 'm> {
         let mut lost = 0;
         loop {
             let Some(task) = lock(shared).next_task(self.campaign.only)? else { return Ok(()) };
-            let (played, labels) = match (task.saved, self.generator) {
+            let played = match (task.saved, self.generator) {
                 (Some(test), _) => {
                     (lock(shared).report)(Event::Started(&test.id))?;
                     let player = Player::new(&mut *self.adapter, &self.campaign.header.catalog);
-                    (play(player, test, &self.index, None)?, vec![])
+                    play(player, test, &self.index, None)?
                 }
                 (None, Some(generator)) => {
                     self.play_live(generator, task.number, |id| (lock(shared).report)(Event::Started(id)))?
@@ -208,9 +191,6 @@ impl<'c, 'a, 'g, 'm> Worker<'c, 'a, 'g, 'm> {
             (shared.report)(Event::Played(&played))?;
             shared.score.add(task.number, played.record.verdict == Verdict::Pass);
             lost = if played.is_rig_down { lost + 1 } else { 0 };
-            if played.record.verdict == Verdict::Fail {
-                shared.first_failed.get_or_insert((played, labels));
-            }
             self.campaign.job.progress.advance(1)?;
             if lost >= if self.campaign.keep_going { LOST_IN_A_ROW } else { 1 } {
                 shared.rigs_down += 1;
@@ -225,7 +205,7 @@ impl<'c, 'a, 'g, 'm> Worker<'c, 'a, 'g, 'm> {
         generator: &'g Generator<'m>,
         number: u64,
         started: impl FnOnce(&str) -> Result<(), E>,
-    ) -> Result<(Played<'m>, Vec<Label>), E> {
+    ) -> Result<Played<'m>, E> {
         let test_source = match &mut self.test_source {
             Some(test_source) => test_source,
             none => none.insert(generator.test_source()?),
@@ -252,12 +232,10 @@ impl<'c, 'a, 'g, 'm> Worker<'c, 'a, 'g, 'm> {
         };
         let player = Player::new(&mut *self.adapter, &self.campaign.header.catalog);
         let mut played = play(player, test, &self.index, Some(&follow))?;
-        let labels = if played.record.verdict == Verdict::Fail {
-            played.followed.take().unwrap_or_else(|| test_source.labels.clone())
-        } else {
-            vec![]
-        };
-        Ok((played, labels))
+        if played.record.verdict != Verdict::Pass && played.labels.is_empty() {
+            played.labels = test_source.labels.clone();
+        }
+        Ok(played)
     }
 }
 

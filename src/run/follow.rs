@@ -15,7 +15,7 @@ use crate::chain::{Chain, LabelId, NextStep, Stage, Stepwise};
 use crate::machine::{Label, Machine};
 use crate::model::{SYSTEM_ACTOR, StepId};
 use crate::sample::{Dice, Given, HiddenDraw, Live, Steering, UniqueNames, Way, is_alike, shown_values, too_long};
-use crate::suite::{Observed, Said, Severity, Step, Verdict, placeholders};
+use crate::suite::{Observed, Said, Severity, Step, Test, Verdict, placeholders};
 
 /// The chain of the uses that pass through something, as the actors' steps are drawn from it.
 pub(super) struct Conditional<'f> {
@@ -65,6 +65,8 @@ pub(super) struct Follower<'f, 'm> {
     max_steps: usize,
     /// The scenario so far.
     pub labels: Vec<Label>,
+    /// Wherever the system had a choice: the place among the steps, what it could say, and whether it could be silent.
+    choices: Vec<(usize, Vec<Step<'m>>, bool)>,
 }
 
 impl<'f> Conditional<'f> {
@@ -120,7 +122,7 @@ impl<'f, 'm> Follower<'f, 'm> {
         max_steps: usize,
     ) -> Result<Self, Diagnostic> {
         let live = Live::new(machine, dice.fork(), names)?;
-        Ok(Follower { machine, live, timely: None, stimuli, dice, max_steps, labels: Vec::new() })
+        Ok(Follower { machine, live, timely: None, stimuli, dice, max_steps, labels: Vec::new(), choices: Vec::new() })
     }
 
     /// Takes note of a step that was played from the script.
@@ -149,6 +151,21 @@ impl<'f, 'm> Follower<'f, 'm> {
         self.live.clone().rest_of_exchange(due)
     }
 
+    /// The steps of a test that failed, and the answers that the system still owed, as a test that needs no model.
+    pub(super) fn replay(&self, played: &Played<'m>) -> Result<Test<'m>, Diagnostic> {
+        let mut steps: Vec<Step> = played.steps.iter().chain(&played.at).take(self.labels.len()).cloned().collect();
+        for (place, allowed, may_be_silent) in &self.choices {
+            if let Some(step) = steps.get_mut(*place) {
+                step.alternatives = allowed.iter().filter(|other| *other != step).cloned().collect();
+                step.optional = *may_be_silent && step.is_observation();
+            }
+        }
+        let due = played.at.as_ref().filter(|_| self.labels.len() == played.steps.len());
+        let (owed, alternatives) = self.live.clone().answers(due)?;
+        steps.extend(owed);
+        Ok(Test { id: played.record.id.clone(), steps, alternatives, ..Test::default() })
+    }
+
     /// The worst of the answers that the stimulus just taken may have.
     pub(super) fn severity_of_answers(&self) -> Option<Severity> {
         self.live.clone().severity_of_answers().unwrap_or_default()
@@ -166,6 +183,10 @@ impl<'f, 'm> Follower<'f, 'm> {
             let heard = player.listen(&steps, silence.is_some(), |observed, said| self.recognise(observed, said))?;
             for choice in choices::visited(&self.machine.model, &self.live, &expected, silence, heard.as_deref()) {
                 player.choices.add(&choice);
+            }
+            if expected.len() + usize::from(silence.is_some()) > 1 || expected.iter().any(|way| way.is_pattern) {
+                let steps = expected.into_iter().map(|way| way.step).collect();
+                self.choices.push((player.steps.len(), steps, silence.is_some()));
             }
             if let Some(ways) = heard {
                 let took = player.waited();

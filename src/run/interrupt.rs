@@ -20,12 +20,12 @@ pub fn interrupt() -> bool {
     first.is_some_and(|first| first.elapsed() < ECHO)
 }
 
-pub(super) fn is_interrupted() -> bool {
+pub fn is_interrupted() -> bool {
     INTERRUPTED.get().is_some()
 }
 
 /// While these tests run, a first interrupt stops them and not the program.
-pub(super) fn interruptibly(tests: impl FnOnce()) {
+pub fn interruptibly(tests: impl FnOnce()) {
     RUNNING.fetch_add(1, SeqCst);
     tests();
     RUNNING.fetch_sub(1, SeqCst);

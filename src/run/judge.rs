@@ -1,6 +1,7 @@
 //! Gives the verdict on what the system says. Nothing here talks to an adapter or reads a clock.
 
 use super::adapter::AdapterError;
+use super::cause::{Contrast, Finding, Wrong};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{count, first_of, list, number};
 use crate::suite::{DefaultAction, DefaultRule, Observed, Step, Verdict, in_lane, show_value};
@@ -23,17 +24,24 @@ pub struct Halt {
     pub message: String,
     /// Whether the adapter can no longer be trusted to answer in turn.
     pub broken: bool,
+    /// Only a wrong answer has one.
+    pub(super) finding: Option<Box<Finding>>,
 }
 
 impl Halt {
     pub fn new(verdict: Verdict, message: impl Into<String>) -> Halt {
-        Halt { verdict, message: message.into(), broken: false }
+        Halt { verdict, message: message.into(), broken: false, finding: None }
+    }
+
+    fn failure(message: String, wrong: Wrong, expected: String, seen: String) -> Halt {
+        let finding = Finding { wrong, contrast: Contrast { expected, seen } };
+        Halt { finding: Some(Box::new(finding)), ..Halt::new(Verdict::Fail, message) }
     }
 }
 
 impl From<AdapterError> for Halt {
     fn from(error: AdapterError) -> Halt {
-        Halt { verdict: error.verdict(), message: error.to_string(), broken: error.is_broken() }
+        Halt { broken: error.is_broken(), ..Halt::new(error.verdict(), error.to_string()) }
     }
 }
 
@@ -197,7 +205,21 @@ impl<'a, 'm> Judge<'a, 'm> {
             };
             message += &format!("\nit was asked {asked} times in {waited}s, and {outcome}");
         }
-        Halt::new(Verdict::Fail, message)
+        let mut allowed: Vec<String> = self.expected.iter().take(LISTED).map(|step| step.sentence()).collect();
+        allowed.extend(self.optional.then(|| "silence".into()));
+        Halt::failure(message, self.wrong(), allowed.join(" | "), self.seen())
+    }
+
+    fn seen(&self) -> String {
+        self.last_wrong.as_ref().map_or("nothing".into(), |observed| observed.described(""))
+    }
+
+    fn wrong(&self) -> Wrong {
+        let Some(observed) = &self.last_wrong else { return Wrong::Silence };
+        let alike = self.expected.iter().filter(|step| !observed.unasked && observed.is_form_of(step));
+        let names = || observed.args.iter().flatten().map(|(name, _)| name.clone()).collect();
+        let nearest = alike.map(|step| observed.wrong_values(step)).min_by_key(Vec::len);
+        nearest.map_or_else(|| Wrong::Answer(observed.text.clone(), names()), Wrong::Values)
     }
 }
 
@@ -217,10 +239,17 @@ fn unmatched_items(observed: &Observed, step: &Step) -> String {
 
 /// A step fails if it took more seconds than its timer allows, or fewer.
 pub(super) fn judge_time(step: &Step, took: f64) -> Result<(), Halt> {
-    let rule = match (step.not_before, step.timer()) {
-        (_, Some(allowed)) if took > allowed => format!("{}s are allowed", number(allowed)),
-        (Some(earliest), _) if took < earliest => format!("it may not come before {}s", number(earliest)),
+    let (wrong, rule, limit) = match (step.not_before, step.timer()) {
+        (_, Some(allowed)) if took > allowed => {
+            (Wrong::Late, format!("{}s are allowed", number(allowed)), format!("within {}s", number(allowed)))
+        }
+        (Some(earliest), _) if took < earliest => {
+            let limit = format!("before {}s", number(earliest));
+            (Wrong::Early, format!("it may not come {limit}"), format!("not {limit}"))
+        }
         _ => return Ok(()),
     };
-    Err(Halt::new(Verdict::Fail, format!("`{}` took {}s, and {rule}", step.sentence(), number(took))))
+    let (sentence, took) = (step.sentence(), number(took));
+    let message = format!("`{sentence}` took {took}s, and {rule}");
+    Err(Halt::failure(message, wrong, format!("{sentence}, {limit}"), format!("{sentence}, after {took}s")))
 }

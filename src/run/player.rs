@@ -10,12 +10,13 @@ use smallvec::SmallVec;
 
 use super::adapter::Adapter;
 use super::captures::Captures;
+use super::cause::{Contrast, cause};
 use super::judge::{Halt, Judge, Judgement, judge_time};
 use super::start::Start;
 use crate::base::diagnostic::Diagnostic;
 use crate::machine::Label;
 use crate::suite::{
-    Attachment, Catalog, Choices, Observed, Record, Reference, Said, Severity, Step, StepIndex, Verdict, Wait,
+    Attachment, Catalog, Choices, Observed, Record, Reference, Said, Severity, Step, StepIndex, Test, Verdict, Wait,
     severity_of_failure,
 };
 
@@ -31,8 +32,13 @@ pub struct Played<'m> {
     pub at: Option<Step<'m>>,
     /// Only a test that did not pass has any.
     pub attachments: Vec<Attachment>,
-    /// Its scenario, if it left its script.
-    pub(super) followed: Option<Vec<Label>>,
+    /// The scenario of a test that was drawn from the model, and did not pass.
+    pub(super) labels: Vec<Label>,
+    /// For a test that failed: its steps to the end of that exchange, as a test of their own.
+    pub(super) replay: Option<Test<'m>>,
+    pub(super) contrast: Option<Contrast>,
+    /// How long a test that did not pass took.
+    pub(super) seconds: f64,
     /// Whether every try to start it met a rig fault.
     pub(super) is_rig_down: bool,
     captures: Captures,
@@ -76,6 +82,7 @@ pub(super) struct Player<'a, 'm> {
     severity: Option<Severity>,
     start: Start,
     pub choices: Choices,
+    began: Instant,
     /// A timer runs from the end of the step before.
     since: Instant,
     captures: Captures,
@@ -87,6 +94,7 @@ pub(super) struct Player<'a, 'm> {
 
 impl<'a, 'm> Player<'a, 'm> {
     pub(super) fn new(adapter: &'a mut dyn Adapter, catalog: &'a Catalog) -> Self {
+        let now = Instant::now();
         Player {
             adapter,
             catalog,
@@ -96,7 +104,8 @@ impl<'a, 'm> Player<'a, 'm> {
             severity: None,
             start: Start::default(),
             choices: Choices::default(),
-            since: Instant::now(),
+            began: now,
+            since: now,
             captures: Captures::default(),
             heard: None,
             asked: Vec::new(),
@@ -237,13 +246,20 @@ impl<'a, 'm> Player<'a, 'm> {
             rig_faults: self.start.rig_faults,
             ..Record::default()
         };
-        let mut attachments = Vec::new();
+        let (mut attachments, mut contrast, mut seconds) = (Vec::new(), None, 0.0);
         match ending {
             Ok(()) => {}
             Err(Abort::Model(error)) => return Err(error),
-            Err(Abort::Halt(Halt { verdict, message, broken })) => {
+            Err(Abort::Halt(Halt { verdict, message, broken, finding })) => {
+                let steps = self.steps.iter().chain(&self.at).zip(1..);
+                let shown: Vec<_> = steps.map(|(step, number)| self.captures.shown(step, number)).collect();
+                let wrong = finding.as_ref().map(|finding| &finding.wrong);
+                record.cause =
+                    Some(cause(wrong, &message, &Vec::from_iter(shown.iter().map(|it| &**it)), self.catalog));
+                contrast = finding.map(|finding| finding.contrast);
                 attachments = Attachment::within_limits(self.adapter.attachments());
                 let stderr = self.adapter.recover(broken);
+                seconds = self.began.elapsed().as_secs_f64();
                 record.verdict = verdict;
                 record.severity = self.severity.filter(|_| verdict == Verdict::Fail);
                 record.message =
@@ -257,7 +273,10 @@ impl<'a, 'm> Player<'a, 'm> {
             steps: self.steps,
             at: self.at,
             attachments,
-            followed: None,
+            labels: Vec::new(),
+            replay: None,
+            contrast,
+            seconds,
             is_rig_down: self.start.ran_out,
             captures: self.captures,
         })

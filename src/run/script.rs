@@ -32,12 +32,19 @@ pub(super) fn play<'m>(
         };
     }
 
+    if played.record.verdict == Verdict::Fail {
+        played.replay = match &follower {
+            Some(follower) => follower.replay(&played).ok(),
+            None => Some(cut_short(&test, played.steps.len() + usize::from(played.at.is_some()))),
+        };
+    }
+
     let record = &mut played.record;
     match follower {
         Some(follower) => {
             record.requirements = follower.requirements();
             record.use_cases = passed.then(|| suite::use_cases(&played.steps));
-            played.followed = Some(follower.labels);
+            played.labels = follower.labels;
         }
         None if passed => {
             record.requirements = test.requirements.iter().map(|id| id.to_string()).collect();
@@ -60,6 +67,13 @@ pub(super) fn play<'m>(
     }
     record.profile = test.profile.map(String::from);
     Ok(played)
+}
+
+/// The first steps of a test, and the system's answers that follow them.
+fn cut_short<'m>(test: &Test<'m>, reached: usize) -> Test<'m> {
+    let end = reached + test.steps.iter().skip(reached).take_while(|step| step.is_observation()).count();
+    let alternatives = test.steps.get(end).map_or(&test.alternatives, |next| &next.alternatives).clone();
+    Test { id: test.id.clone(), steps: test.steps.iter().take(end).cloned().collect(), alternatives, ..Test::default() }
 }
 
 /// Whether the system may rightly do something else in place of this step.

@@ -41,8 +41,8 @@ pub(super) struct Drawn<'m> {
 
 /// A landmark, with what a use that passes it does.
 #[derive(Clone)]
-struct Named {
-    landmark: Landmark,
+pub(super) struct Named {
+    pub landmark: Landmark,
     deed: String,
     other_ways: &'static str,
 }
@@ -70,13 +70,13 @@ impl Focus {
         }
     }
 
-    fn severe(&self) -> Option<Named> {
+    pub(super) fn severe(&self) -> Option<Named> {
         let severity = self.severity?;
         let landmark = Landmark::of(vec![Mark::Severity(severity)]);
         Some(Named { landmark, deed: format!("has {}", severe_step(severity)), other_ways: SEVERITY_WAYS })
     }
 
-    fn faulty(&self) -> Option<Named> {
+    pub(super) fn faulty(&self) -> Option<Named> {
         self.known.first()?;
         let marks = self.known.iter().flat_map(|element| element.marks.clone()).collect();
         let partitions = self.known.iter().flat_map(|element| element.partitions.clone()).collect();
@@ -187,7 +187,7 @@ fn nothing_to_draw(wanted: &[&Named], faulty: Option<&Named>) -> Diagnostic {
 }
 
 /// The chain of the figures has no part of all use for a partition that it leaves out.
-fn require_partitions(sliced: &Machine, known: &[Element]) -> Result<(), Diagnostic> {
+pub(super) fn require_partitions(sliced: &Machine, known: &[Element]) -> Result<(), Diagnostic> {
     for (_, left_out) in sliced.left_out() {
         let (Source::Pool { pool, .. } | Source::Computed(_, Shape::Partition(pool))) = &left_out.written else {
             continue;

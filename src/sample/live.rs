@@ -11,7 +11,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::number;
 use crate::machine::{Belief, Datum, Label, Machine, Mark, Offer, Script, StepOp, Value, Walk, log_sum};
 use crate::model::{Literal, Placeholder, RequirementId, SYSTEM_ACTOR, Shape, Source, StepAttributes, StepId};
-use crate::suite::{Said, Severity, Step, Test};
+use crate::suite::{Argument, Said, Severity, Step, Test, Wildcard};
 
 /// The values of one System step that are listed. Of more, a wildcard stands for all.
 const LISTED: u128 = 64;
@@ -281,6 +281,31 @@ impl<'m> Live<'m> {
             self.take_likeliest(likeliest)?;
         }
         Ok(worst)
+    }
+
+    /// What the system owes before an actor may go on, `due` first, and then what it may say besides.
+    ///
+    /// Each step has the system's other choices as its alternatives.
+    pub fn answers(mut self, mut due: Option<&Step>) -> Result<(Vec<Step<'m>>, Vec<Step<'m>>), Diagnostic> {
+        let (mut owed, mut is_open) = (Vec::new(), false);
+        loop {
+            let (expected, optional) = (self.expected()?, self.silence().is_some());
+            let mut steps: Vec<Step> = expected.iter().map(|way| way.step.clone()).collect();
+            // They may rest on a value that the system has yet to choose.
+            for arg in steps.iter_mut().flat_map(|step| &mut step.args).filter(|_| is_open) {
+                *arg = Argument { name: arg.name.clone(), wildcard: Some(Wildcard::AnyOrNone), ..Argument::default() };
+            }
+            let place = due.take().and_then(|due| {
+                let place = |is_it: &dyn Fn(&Step) -> bool| steps.iter().position(is_it);
+                place(&|step| step == due).or_else(|| place(&|step| step.text == due.text))
+            });
+            let place = place.or((!optional && !steps.is_empty() && owed.len() < LONGEST_EXCHANGE).then_some(0));
+            let Some(place) = place else { return Ok((owed, steps)) };
+            let step = steps.remove(place);
+            owed.push(Step { alternatives: steps, optional, ..step });
+            is_open |= expected[place].is_pattern;
+            self.take_likeliest(expected[place].clone())?;
+        }
     }
 
     /// Takes one of the [`Self::expected`] steps. A pattern is taken with the first values on offer.

@@ -1,5 +1,9 @@
 //! What an adapter keeps of a test that did not pass, for whoever mends the fault.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
 use crate::base::display::{count, is_disruptive, spell_out};
 
 /// Of one test.
@@ -11,11 +15,20 @@ const REASON: usize = 400;
 /// The attachment that tells of those that are not there.
 const LEFT_OUT: &str = "left-out.txt";
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Attachment {
     /// A file's name. It comes from outside, and may be no safe one.
     pub name: String,
+    #[serde(serialize_with = "encode", deserialize_with = "decode")]
     pub content: Vec<u8>,
+}
+
+fn encode<S: Serializer>(content: &[u8], out: S) -> Result<S::Ok, S::Error> {
+    out.serialize_str(&STANDARD.encode(content))
+}
+
+fn decode<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<u8>, D::Error> {
+    STANDARD.decode(String::deserialize(input)?).map_err(serde::de::Error::custom)
 }
 
 /// Those of one test, within the limits. The latest are nearest to the failure, so the earliest make room.

@@ -110,6 +110,8 @@ pub enum Strategy {
     Stratified,
     /// Tests for a whole product line, or what they became for one product. They are no random sample.
     Family,
+    /// The one test of a bug report. It is the beginning of a use, and has no probability.
+    Replay,
 }
 
 impl Strategy {
@@ -128,6 +130,7 @@ impl Strategy {
             Self::CoverArcs => "cover-arcs",
             Self::Stratified => "stratified",
             Self::Family => "family",
+            Self::Replay => "replay",
         }
     }
 }

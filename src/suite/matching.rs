@@ -195,6 +195,13 @@ impl Observed {
         step.args.iter().zip(values).all(|(arg, value)| arg.admits_given(value.as_ref(), said))
     }
 
+    /// The names of its values that a resolved step does not admit.
+    pub fn wrong_values(&self, step: &Step) -> Vec<String> {
+        let named = reported_names(step.args.iter().map(|arg| &*arg.name)).into_iter().zip(&step.args);
+        let said = |reference: &Reference| self.captured(&reference.arg);
+        named.filter(|(name, arg)| !arg.admits_given(self.value(name), &said)).map(|(name, _)| name.into()).collect()
+    }
+
     /// Whether it has the step's text and lane, whatever its values.
     pub fn is_form_of(&self, step: &Step) -> bool {
         self.text == step.text && self.is_in_lane_of(step)
@@ -228,6 +235,16 @@ impl Observed {
         self.args.as_ref()?.get(name)
     }
 
+    /// For people, with its text between these quotes.
+    pub fn described(&self, quote: &str) -> String {
+        let mut text = format!("{quote}{}{quote}", spell_out(&self.text, is_disruptive));
+        for (index, (name, value)) in self.args.iter().flatten().enumerate() {
+            let separator = if index == 0 { " with " } else { ", " };
+            text += &format!("{separator}{} = {}", spell_out(name, is_disruptive), show_value(value));
+        }
+        text + &self.lane.map_or(String::new(), |lane| format!(" {}", super::in_lane(lane)))
+    }
+
     /// The name of the first value that the step needs, and that is left out.
     pub fn missing_value(&self, step: &Step) -> Option<String> {
         let names = reported_names(step.args.iter().map(|arg| &*arg.name));
@@ -253,11 +270,6 @@ pub fn reported_names<'n>(placeholders: impl Iterator<Item = &'n str>) -> SmallV
 
 impl fmt::Display for Observed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}`", spell_out(&self.text, is_disruptive))?;
-        for (index, (name, value)) in self.args.iter().flatten().enumerate() {
-            let separator = if index == 0 { " with " } else { ", " };
-            write!(f, "{separator}{} = {}", spell_out(name, is_disruptive), show_value(value))?;
-        }
-        self.lane.map_or(Ok(()), |lane| write!(f, " {}", super::in_lane(lane)))
+        f.write_str(&self.described("`"))
     }
 }

@@ -129,6 +129,9 @@ pub struct Record {
     /// One for each step with `eventually` that went right.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub waits: Vec<Wait>,
+    /// For a test that did not pass: the kind of wrong answer, without the values that vary from test to test.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
     /// For a test that did not pass: why, and its steps with their data.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,

@@ -39,7 +39,6 @@ fn play(reset: &str, pressed: &str, attach: &str) -> Vec<(Verdict, BTreeMap<Stri
         launch: &launch,
         jobs: 1,
         keep_going: true,
-        shrink: false,
         only: None,
         done: BTreeMap::new(),
         job: &built.job,

@@ -125,12 +125,14 @@ fn an_interrupted_run_leaves_no_child_and_can_be_resumed() {
 fn a_run_stops_when_its_plan_is_lost_and_shrinks_the_failure() {
     let desk =
         bell(r#"presses=$((presses + 1)); case "$line" in *'"value":3'*) [ $presses -lt 2 ] || due=;; esac"#, RING);
-    let done = desk.run(&format!("{RUN} --reliability 99.9% --failures 1 --shrink").replace("--seed 1", "--seed 4"));
-    assert_eq!((done.status, &done.json()["failed"], verdicts(&desk).last().unwrap()), (1, &json!(2), &json!("fail")));
+    let done = desk.run(&format!("{RUN} --reliability 99.9% --shrink").replace("--seed 1", "--seed 4"));
+    assert_eq!((done.status, &done.json()["failed"], verdicts(&desk).last().unwrap()), (1, &json!(1), &json!("fail")));
     let shrunk = done.err.split("a shorter scenario fails").nth(1).unwrap_or_else(|| panic!("{}", done.err));
     assert!(shrunk.contains("3. User: presses 3") && !shrunk.contains("5. "), "{shrunk}");
     let replay = done.err.lines().find_map(|line| line.trim().strip_prefix("replay: usecast ")).unwrap();
     assert_eq!(desk.run(replay).status, 1);
+    let done = desk.run(&format!("{RUN} --reliability 99.9% --failures 1 --overwrite --no-shrink"));
+    assert_eq!((&done.json()["failed"], verdicts(&desk).last().unwrap()), (&json!(2), &json!("fail")));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Ordinary workflows on small inputs, each of which could end in a false claim, a lost file or a misread input.
 
+mod bug_reports;
 mod claims;
 mod conditions;
 mod editor;

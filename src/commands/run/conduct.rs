@@ -1,9 +1,10 @@
 //! Plays the tests of a run, records each as it ends, and assesses them all.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::failures::{FailurePage, FailureReports, Reporting};
 use super::results_file::{HeldResults, ResultsFile};
 use super::waits::Waits;
 use super::{Answer, Request};
@@ -12,12 +13,14 @@ use crate::base::display::{spelled_out, time_span_exactly};
 use crate::commands::options::AssessmentOptions;
 use crate::commands::{Error, Host, assess};
 use crate::model::StepId;
-use crate::run::{Campaign, Event, Played, Source, Stop};
+use crate::run::{Campaign, Event, Failure, Played, Source, Stop};
 use crate::study::Study;
 use crate::suite::{Header, Record, Severity, Verdict, split_id};
 
 /// The tests that did not pass whose steps are shown.
 const SHOWN: usize = 5;
+/// The steps that are shown of each.
+const LAST_STEPS: usize = 30;
 const TIMEOUT: Duration = Duration::from_secs(30);
 const RETRIES: u8 = 3;
 
@@ -35,6 +38,7 @@ struct Recorder<'a> {
     tests: &'a Tests<'a>,
     host: &'a mut dyn Host,
     results: Option<ResultsFile<'a>>,
+    failures: FailureReports,
     shown: usize,
     /// The worst severity among those.
     worst_shown: Option<Severity>,
@@ -62,19 +66,31 @@ impl Tests<'_> {
             results = Some(file);
         }
         let launch = || system.adapter(timeout, retries);
+        let job = request.options.job(host);
+        let generator = if let Source::Model(generator) = source { Some(generator) } else { None };
+        let reporting = Reporting {
+            header: self.header,
+            model: self.study.zip(generator),
+            launch: &launch,
+            shrinking: request.shrinking(),
+            is_one_test: request.test.is_some(),
+            tests: &self.arguments,
+            command: &|tests| command(request, tests),
+            job: &job,
+        };
         let campaign = Campaign {
             header: self.header,
             launch: &launch,
             jobs: if request.test.is_some() { 1 } else { request.jobs.into() },
             keep_going: request.keep_going,
-            shrink: request.shrink,
             only: request.test,
             done,
-            job: &request.options.job(host),
+            job: &job,
         };
         let mut recorder = Recorder {
             request,
             tests: self,
+            failures: FailureReports::begin(request.output.as_deref(), request.resume, self.inputs(request), host),
             host,
             results,
             shown: 0,
@@ -83,14 +99,51 @@ impl Tests<'_> {
             waits: Waits::default(),
         };
         let stop = campaign.run(source, &mut |event: Event| recorder.take(event))?;
-        let Recorder { host, results, replayed, waits, .. } = recorder;
+        let Recorder { host, results, failures, replayed, waits, .. } = recorder;
         if let Some(results) = results {
             results.finish()?;
         }
         for sentence in waits.summary(&self.header.catalog) {
             host.note(sentence);
         }
+        let pages = failures.write(&reporting, host);
+        if request.shrink && stop != Stop::Interrupted {
+            self.show_shrunk(&pages, host);
+        }
+        if let Some(summary) =
+            FailurePage::summary(&pages).filter(|_| stop == Stop::Interrupted || request.test.is_some())
+        {
+            host.status(summary);
+        }
+        self.conclude(request, stop, replayed, pages, host)
+    }
 
+    /// The files that the run reads.
+    pub(super) fn inputs(&self, request: &Request) -> Vec<PathBuf> {
+        self.study.iter().flat_map(|study| study.inputs()).map(PathBuf::from).chain([request.model.clone()]).collect()
+    }
+
+    fn show_shrunk(&self, pages: &[FailurePage], host: &mut dyn Host) {
+        let failures = pages.iter().map(|page| &page.example).filter(|(it, _)| it.record.verdict == Verdict::Fail);
+        for (Failure { record, .. }, is_shorter) in failures.take(SHOWN) {
+            let last_steps = record.trace[record.trace.len().saturating_sub(LAST_STEPS)..].to_vec();
+            host.status(if *is_shorter {
+                format!("a shorter scenario fails like {}:\n{}\n", record.id, self.details_of(record, last_steps))
+            } else {
+                format!("no shorter scenario was found that fails like {}\n", record.id)
+            });
+        }
+    }
+
+    /// Says why the run stopped, and gives its answer.
+    fn conclude(
+        &self,
+        request: &Request,
+        stop: Stop,
+        replayed: Option<Record>,
+        bug_reports: Vec<FailurePage>,
+        host: &mut dyn Host,
+    ) -> Result<Answer, Error> {
         if stop == Stop::Interrupted {
             if request.test.is_none() {
                 host.note("the run was interrupted; the same command with --resume finishes it");
@@ -117,7 +170,7 @@ impl Tests<'_> {
                 shard.index, shard.of
             ));
         }
-        Ok(Answer::Assessed(Box::new(self.assess(request, path, host)?)))
+        Ok(Answer::Assessed(Box::new(assess::Answer { bug_reports, ..self.assess(request, path, host)? })))
     }
 
     /// The claim comes from the file, as `assess` would give it.
@@ -155,13 +208,9 @@ impl Recorder<'_> {
                 }
                 self.waits.add(&played.record.waits);
                 self.show(played);
-            }
-            Event::Shrunk(shorter) => {
-                let details = self.tests.details(shorter);
-                self.host.status(format!("a shorter scenario fails like {}:\n{details}\n", shorter.record.id));
-            }
-            Event::Irreducible(failed) => {
-                self.host.status(format!("no shorter scenario was found that fails like {}\n", failed.record.id));
+                if let Some(failure) = Failure::of(played, &self.tests.header.catalog) {
+                    self.failures.add(failure);
+                }
             }
             Event::RigDown if self.request.jobs > 1 && self.request.test.is_none() => {
                 self.host.warn("an adapter's rig is down, so it gets no more tests");
@@ -188,19 +237,27 @@ impl Recorder<'_> {
     }
 
     fn replay_command(&self, id: &str) -> String {
-        let mut command = format!("usecast run {} {}", self.tests.arguments, self.request.system.arguments());
-        if let Some(timeout) = self.request.timeout {
-            command += &format!(" --timeout {}", time_span_exactly(timeout.as_secs_f64()));
-        }
-        format!("{command} --test {}", split_id(id).map_or(0, |(number, _)| number))
+        let number = split_id(id).map_or(0, |(number, _)| number);
+        format!("{} --test {number}", command(self.request, &self.tests.arguments))
     }
+}
+
+/// The one that runs the tests which these words name, on the same system.
+fn command(request: &Request, tests: &str) -> String {
+    let mut command = format!("usecast run {tests} {}", request.system.arguments());
+    if let Some(timeout) = request.timeout {
+        command += &format!(" --timeout {}", time_span_exactly(timeout.as_secs_f64()));
+    }
+    command
 }
 
 impl Tests<'_> {
     /// A test's last steps, why it did not pass, and the model's line.
     pub(super) fn details(&self, played: &Played) -> String {
-        let record = &played.record;
-        let mut lines = played.trace(30);
+        self.details_of(&played.record, played.trace(LAST_STEPS))
+    }
+
+    fn details_of(&self, record: &Record, mut lines: Vec<String>) -> String {
         lines.push(spelled_out(&record.message).into());
         lines.extend(record.severity.map(|severity| format!("severity: {}", severity.name())));
         if let Some(study) = self.study

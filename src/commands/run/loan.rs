@@ -60,7 +60,6 @@ pub(super) fn lend(
         launch: &|| runner.launch(),
         jobs: 1,
         keep_going: true,
-        shrink: false,
         only: None,
         done: Default::default(),
         job: &request.options.job(host),

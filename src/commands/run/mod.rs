@@ -1,6 +1,7 @@
 //! `run`: tests a live system through an adapter.
 
 mod conduct;
+mod failures;
 #[cfg(feature = "internals")]
 mod loan;
 mod results_file;
@@ -22,11 +23,12 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::display::{counted, shell_word, time_span};
 use crate::base::number;
 use crate::report::{Message, Text, claim};
-use crate::run::Source;
+use crate::run::{Source, renewed};
 use crate::sample::{self, Generator, SamplingPlan};
 use crate::study::Study;
-use crate::suite::{Header, Reader, Record, SuiteError, Verdict};
+use crate::suite::{Header, Reader, Record, Strategy, SuiteError, Verdict, split_id};
 use conduct::Tests;
+pub use failures::{FailurePage, FailureReports, Reporting, Shrinking};
 #[cfg(feature = "internals")]
 pub use loan::{Loan, Runner};
 use results_file::HeldResults;
@@ -38,8 +40,8 @@ pub struct Request {
     pub model: PathBuf,
     #[command(flatten)]
     pub system: SystemOptions,
-    /// The results, as JSON Lines
-    #[arg(short, long, value_name = "RESULTS", required_unless_present = "test")]
+    /// The results, as JSON Lines. Bug reports go into a folder beside them. Only a replay needs none
+    #[arg(short, long, value_name = "RESULTS")]
     pub output: Option<PathBuf>,
     #[command(flatten)]
     pub sample: SampleOptions,
@@ -61,9 +63,12 @@ pub struct Request {
     /// Go on when the plan can no longer be met, to find more failures
     #[arg(long)]
     pub keep_going: bool,
-    /// Look for a shorter scenario that fails like the first failure
+    /// Try up to 300 shorter scenarios for each cause of failure, and show the shortest [default: 100, and 30s for all]
     #[arg(long)]
     pub shrink: bool,
+    /// Send the system nothing after the last test
+    #[arg(long, conflicts_with = "shrink")]
+    pub no_shrink: bool,
     /// Replay only the test with this number or id
     #[arg(long, value_name = "N", value_parser = test_number)]
     pub test: Option<u64>,
@@ -81,6 +86,23 @@ pub struct Request {
     #[cfg(feature = "internals")]
     #[arg(skip)]
     pub runner: Option<std::sync::Arc<dyn Runner>>,
+}
+
+impl Request {
+    fn shrinking(&self) -> Shrinking {
+        match (self.shrink, self.no_shrink || self.test.is_some()) {
+            (true, _) => Shrinking::Full,
+            (false, true) => Shrinking::Off,
+            (false, false) => Shrinking::Brief,
+        }
+    }
+
+    fn require_output(&self) -> Result<(), Error> {
+        if self.output.is_none() && self.test.is_none() {
+            return Err(Error::new("say with -o where the results go, as in `-o results.jsonl`"));
+        }
+        Ok(())
+    }
 }
 
 fn test_number(text: &str) -> Result<u64, &'static str> {
@@ -119,6 +141,9 @@ pub fn run(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
         }
         request.retries = request.retries.or(resumed.as_ref().and_then(|run| run.retries));
         match open_suite(&request.model) {
+            Ok((header, reader)) if header.strategy == Strategy::Replay => {
+                return run_replay(request, &header, reader, held, host);
+            }
             Ok((header, reader)) => return run_saved(&request, &header, reader, held, host),
             Err(SuiteError::NotASuite | SuiteError::Io(_)) => {}
             Err(error) => return Err(Error::unreadable_suite(&request.model)(error)),
@@ -139,6 +164,7 @@ fn run_model(
     host: &mut dyn Host,
 ) -> Result<Answer, Error> {
     let options = &request.options;
+    request.require_output()?;
     refuse_overwrite(request.output.as_deref(), study.inputs())?;
     let wanted = request.sample.request(sampling(request)?, &study.model)?;
     if request.sample.method.is_conditional() && !request.parts.by.is_empty() {
@@ -200,6 +226,21 @@ fn sampling(request: &Request) -> Result<SamplingPlan, Error> {
     }
 }
 
+/// The saved test of a bug report needs no results.
+fn run_replay(
+    mut request: Request,
+    header: &Header,
+    mut reader: Reader<impl BufRead>,
+    held: Option<HeldResults>,
+    host: &mut dyn Host,
+) -> Result<Answer, Error> {
+    let test = reader.next_test().map_err(Error::unreadable_suite(&request.model))?;
+    if request.output.is_none() {
+        request.test = request.test.or(test.and_then(|test| Some(split_id(&test.id)?.0)));
+    }
+    run_saved(&request, header, reader, held, host)
+}
+
 fn run_saved(
     request: &Request,
     header: &Header,
@@ -223,6 +264,7 @@ fn run_saved(
             "a saved suite is run as it is; --shrink and the options that choose tests need the model",
         ));
     }
+    request.require_output()?;
     // A suite that is cut off must be refused before its first test is run.
     let unreadable = Error::unreadable_suite(&request.model);
     let trailer = whole.finish().map_err(&unreadable)?;
@@ -238,7 +280,9 @@ fn run_saved(
     }
     let (_, mut reader) = open_suite(&request.model).map_err(&unreadable)?;
     let source = Source::Saved(Box::new(move || {
-        reader.next_test().map_err(|error| Diagnostic::general(format!("cannot read the suite: {error}")))
+        let test =
+            reader.next_test().map_err(|error| Diagnostic::general(format!("cannot read the suite: {error}")))?;
+        Ok(test.map(|test| if header.strategy == Strategy::Replay { renewed(test, &header.catalog) } else { test }))
     }));
     let tests = Tests { header, study: None, arguments: shell_word(&request.model.display().to_string()) };
     tests.conduct(request, source, held, host)

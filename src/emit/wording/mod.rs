@@ -33,6 +33,7 @@ pub(super) fn provenance(header: &Header) -> String {
         Strategy::Stratified => "The most likely scenarios, then random tests from the rest",
         Strategy::Family if header.family.is_some() => "Tests for the whole product line",
         Strategy::Family => "Family tests, resolved",
+        Strategy::Replay => "The test of a bug report",
     };
     let mut parts = vec![strategy.to_string()];
     if let Some(line) = &header.family {
@@ -107,6 +108,7 @@ fn probability(test: &Test) -> String {
         p if p >= 1e-6 => display::percent(p),
         p if p >= f64::MIN_POSITIVE => display::number(p),
         // A long use is too unlikely for a float, but not impossible.
+        _ if test.log_probability == 0.0 => "not known".into(),
         _ => format!("about 1e{:.0}", test.log_probability / LN_10),
     }
 }
