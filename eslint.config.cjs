@@ -5,6 +5,7 @@ module.exports = [
   { ignores: ["target/"] },
   js.configs.recommended,
   { files: ["src/**"], languageOptions: { globals: globals.browser } },
+  { files: ["src/emit/runtime/playwright/*.js"], languageOptions: { globals: globals.node } },
   { files: ["examples/*/k6/*", "tests/load/**/k6/*"], languageOptions: { globals: { __ENV: "readonly", crypto: "readonly" } } },
   // The definitions that use these are added when the file is written.
   { files: ["src/emit/runtime/js/step_definitions.js"], rules: { "no-unused-vars": "off" } },

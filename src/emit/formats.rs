@@ -26,7 +26,9 @@ pub enum Format {
     Mermaid,
     /// A folder of tests for pytest, with an adapter for `run`
     Pytest,
-    /// A folder of tests for JUnit 5
+    /// A TypeScript project for Playwright Test, with an adapter for `run`
+    Playwright,
+    /// A Maven project of JUnit Jupiter tests
     Junit,
     /// A folder with a Gherkin feature, for behave
     Gherkin,
@@ -102,6 +104,12 @@ impl Format {
                 extensions: &[],
                 keeps_variation_points: false,
                 writes: Writes::Folder(code::pytest::open),
+            },
+            Format::Playwright => Row {
+                name: "playwright",
+                extensions: &[],
+                keeps_variation_points: false,
+                writes: Writes::Folder(code::playwright::open),
             },
             Format::Junit => Row {
                 name: "junit",

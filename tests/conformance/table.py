@@ -90,24 +90,28 @@ def with_severity(verdict: str, severity: str | None) -> str:
     return f"{verdict}, {severity}" if severity else verdict
 
 
+def replace_once(path: Path, old: str, new: str) -> None:
+    text = path.read_text("utf-8")
+    assert text.count(old) == 1
+    path.write_text(text.replace(old, new), "utf-8")
+
+
 def shorten_chatter(judge: Path) -> None:
     """Scale the limit on chatter down from 30s to 1s."""
-    text = judge.read_text("utf-8")
-    assert text.count("CHATTER = 30") == 1
-    judge.write_text(text.replace("CHATTER = 30", "CHATTER = 1"), "utf-8")
+    replace_once(judge, "CHATTER = 30", "CHATTER = 1")
 
 
-def read_reports(folder: Path) -> Verdicts:
+def read_reports(folder: Path, reports: str = "reports") -> Verdicts:
     """The verdicts in the JUnit XML of `reports`."""
     cases = {test["id"]: case_of(test) for test in read_lines(folder / "saved.jsonl")[1:-1]}
     marks = {"failure": "fail", "error": "error", "skipped": "inconclusive"}
     verdicts = {}
-    for report in (folder / "reports").glob("*.xml"):
+    for report in (folder / reports).glob("*.xml"):
         for result in ElementTree.parse(report).iter("testcase"):
-            (test,) = re.findall(r"T\d{6}-[0-9a-f]+", result.attrib["name"])
+            (test,) = re.findall(r"T\d{6}-[0-9a-f]+", result.attrib["name"].replace("_", "-"))
             verdict = next((marks[child.tag] for child in result if child.tag in marks), "pass")
             words = "\n".join(f"{each.get('message')}\n{each.text}" for each in result.iter("failure"))
-            severity = re.search(r"^severity: (\w+)$", words, re.MULTILINE)
+            severity = re.search(r"^ *severity: (\w+)$", words, re.MULTILINE)
             verdicts[cases[test]] = with_severity(verdict, severity[1] if severity else None)
     return verdicts
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pytest
-from runners import with_behave, with_junit, with_k6, with_locust, with_plugin, with_pytest, with_run
+from runners import with_behave, with_junit, with_k6, with_locust, with_playwright, with_plugin, with_pytest, with_run
 from table import CASES, TABLE, Cases, Data, Verdicts, with_severity
 
 Play = Callable[[Cases, Path], Verdicts]
@@ -18,6 +18,8 @@ RUNNERS: dict[str, tuple[Play, str, Cases]] = {
     "junit": (with_junit.play, "saved test", CASES),
     "pytest": (with_pytest.play, "saved test", CASES),
     "behave": (with_behave.play, "saved test", CASES),
+    "playwright": (with_playwright.play, "saved test", CASES),
+    "run-playwright": (with_run.play_in_playwright, "model", CASES),
     "run": (with_run.play, "model", CASES),
     "pytest-plugin": (with_plugin.play, "model", QUIET),
     "run-own-adapter": (with_run.play_with_own_adapter, "model", ANSWERS),
@@ -42,18 +44,10 @@ def test_verdicts(runner: str, tmp_path: Path) -> None:
     assert not wrong, "\n".join(wrong)
 
 
-def test_k6_passes_no_whole_number_that_it_has_rounded(tmp_path: Path) -> None:
-    """This can be no row: the other runners tell 2^53 from 2^53 + 1, and JavaScript's numbers cannot."""
+@pytest.mark.parametrize("runner", ["k6", "playwright", "run-playwright"])
+def test_javascript_keeps_every_digit_or_gives_no_verdict(runner: str, tmp_path: Path) -> None:
+    """These can be no rows: the other runners tell 2^53 from 2^53 + 1, and JavaScript does so only in a BigInt."""
     answer = {"says": "shows {n}", "values": {"n": 2**53}}
-    cases = {
-        "Rounded": {"steps": [f"System: shows {{n = {2**53 + 1}}}"], "answers": [answer]},
-        "Far off": {"steps": [f"System: shows {{n = {2**54}}}"], "answers": [answer]},
-    }
-    assert with_k6.play(cases, tmp_path) == {"Rounded": "error", "Far off": "fail"}
-
-
-def test_k6_keeps_every_digit_of_a_capture_or_does_not_use_it(tmp_path: Path) -> None:
-    """Nor can these be rows. A definition can report a large number whole only as a BigInt."""
     steps = ["local kept: number", "System: shows {n into kept}", "System: repeats {n = kept + 2}"]
     exact = {text: {"converts": "exact"} for text in ("shows {n}", "repeats {n}")}
 
@@ -62,10 +56,12 @@ def test_k6_keeps_every_digit_of_a_capture_or_does_not_use_it(tmp_path: Path) ->
         return {"steps": steps, "answers": answers, "definitions": definitions}
 
     cases = {
+        "Seems right": {"steps": [f"System: shows {{n = {2**53 + 1}}}"], "answers": [answer]},
+        "Far off": {"steps": [f"System: shows {{n = {2**54}}}"], "answers": [answer]},
         "Rounded": case(2**53, 2**53 + 2, {}),
         "Whole": case(2**53, 2**53 + 2, exact),
         "Near": case(2**53, 2**53 + 4, exact),
         "Alike in the last bits": case(-2, 2**64, exact),
     }
     verdicts = {"Rounded": "error", "Whole": "pass", "Near": "fail", "Alike in the last bits": "fail"}
-    assert with_k6.play(cases, tmp_path) == verdicts
+    assert RUNNERS[runner][0](cases, tmp_path) == {"Seems right": "error", "Far off": "fail", **verdicts}

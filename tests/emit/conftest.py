@@ -18,6 +18,10 @@ DEVICES = ROOT / "tests/emit/devices.jsonl"
 USECAST = os.environ["USECAST"]
 JUNIT = os.environ["JUNIT"]
 TOOLS = Path(os.environ["TOOLS"])
+JAVA_DEFINITIONS = "src/test/java/StepDefinitions.java"
+# The programs are short, so compiling them well costs more than it saves.
+QUICK_START = "-XX:TieredStopAtLevel=1"
+MAVEN = ["env", f"MAVEN_OPTS={QUICK_START}", "mvn", "-o", "-B", "-Dmaven.repo.local=/usr/share/maven-repo"]
 VERDICTS = {"failure": "fail", "error": "error", "skipped": "inconclusive"}
 
 
@@ -46,7 +50,7 @@ class Runner:
         self.name, self.folder = name, folder
         self.format = {"xdist": "pytest", "behave": "gherkin"}.get(name, name)
         self.language = "java" if name == "junit" else "python"
-        self.definitions = folder / ("StepDefinitions.java" if name == "junit" else "step_definitions.py")
+        self.definitions = folder / (JAVA_DEFINITIONS if name == "junit" else "step_definitions.py")
 
     def add(self, source):
         shutil.copytree(source, self.folder, dirs_exist_ok=True)
@@ -59,18 +63,20 @@ class Runner:
         reports = self.folder.parent / "reports"
         shutil.rmtree(reports, ignore_errors=True)
         if self.name == "junit":
-            run("javac", "-encoding", "UTF-8", "-Xlint:all,-path", "-Werror", "-cp", JUNIT, *self.folder.glob("*.java"))
-            launcher = ["java", "-cp", f"{JUNIT}:{self.folder}", "org.junit.platform.console.ConsoleLauncher"]
-            command = [*launcher, "--scan-classpath", self.folder, "--reports-dir", reports]
+            command = [*MAVEN, f"-DargLine={QUICK_START}", "-f", self.folder, "test"]
         elif self.name == "behave":
             command = [sys.executable, "-m", "behave", self.folder, "--junit", "--junit-directory", reports]
         else:
             workers = ["-n", "2"] if self.name == "xdist" else []
             command = [sys.executable, "-m", "pytest", self.folder, *workers, f"--junitxml={reports}/results.xml"]
         self.done = run(*command, check=False, env=env, cwd=self.folder.parent)
+        if self.name == "junit":
+            assert "COMPILATION ERROR" not in self.done.stdout, self.done.stdout
+            (self.folder / "target/surefire-reports").rename(reports)
         verdicts = {}
-        for case in (case for report in reports.glob("*.xml") for case in ElementTree.parse(report).iter("testcase")):
-            (test,) = re.findall(r"T\d{6}-[0-9a-f]+", case.get("name"))
+        runners_own = [report for report in reports.glob("*.xml") if report.name != "rig-faults.xml"]
+        for case in (case for report in runners_own for case in ElementTree.parse(report).iter("testcase")):
+            (test,) = re.findall(r"T\d{6}-[0-9a-f]+", case.get("name").replace("_", "-"))
             assert test not in verdicts
             verdicts[test] = next((VERDICTS[child.tag] for child in case if child.tag in VERDICTS), "pass")
         assert (self.done.returncode == 0) == (bool(verdicts) and {*verdicts.values()} <= {"pass", "inconclusive"})

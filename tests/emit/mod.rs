@@ -18,10 +18,11 @@ use usecast::internals::overwrite::Overwrite;
 use usecast::internals::suite::{Header, Reader, Test, Trailer};
 
 const XMI: &str = "http://www.omg.org/spec/XMI/20131001";
-const FOLDERS: [(Format, &str); 3] = [
+const FOLDERS: [(Format, &str); 4] = [
     (Format::Pytest, "step_definitions.py"),
     (Format::Gherkin, "step_definitions.py"),
-    (Format::Junit, "StepDefinitions.java"),
+    (Format::Junit, "src/test/java/StepDefinitions.java"),
+    (Format::Playwright, "step_definitions.ts"),
 ];
 
 #[derive(Debug, PartialEq)]
@@ -113,7 +114,7 @@ fn a_stream_either_shows_its_broken_pipe_or_asks_for_a_path() {
     for &format in Format::value_variants() {
         let started = suite.start(format, Destination::Stream(Box::new(Closed)));
         let error = started.and_then(|emitter| emitter.finish(&suite.trailer)).unwrap_err();
-        let needs_path = matches!(format, Format::Pytest | Format::Gherkin | Format::Junit | Format::Xlsx);
+        let needs_path = format == Format::Xlsx || FOLDERS.iter().any(|(each, _)| *each == format);
         assert_eq!((error.to_string().contains("`-o "), error.is_broken_pipe()), (needs_path, !needs_path));
     }
 }
@@ -281,7 +282,7 @@ fn definitions_are_written_once_and_new_steps_are_reported() {
         new.text = "pays, in".into();
         steps.insert(0, new);
         let notes = suite.write(format, folder.path()).unwrap();
-        assert!(notes.contains("add 1 new step") && notes.contains("System: pays, in\")"), "{notes}");
+        assert!(notes.contains("add 1 new step") && notes.contains("(\"System: pays, in\""), "{notes}");
         assert!(notes.contains("system_pays_in_3(") || notes.contains("systemPaysIn3("), "{notes}");
         assert_eq!(fs::read_to_string(&path).unwrap(), mine);
     }
@@ -305,12 +306,47 @@ fn steps_with_one_actor_and_text_lack_one_definition() {
             (&[unasked, in_a, in_b, "C: System: beeps"], 0, &[]),
         ] {
             let folder = tempdir().unwrap();
+            fs::create_dir_all(folder.path().join(file).parent().unwrap()).unwrap();
             fs::write(folder.path().join(file), format!("{bound:?}")).unwrap();
             let notes = suite.write(format, folder.path()).unwrap();
-            let annotations = notes.lines().filter(|line| line.trim().starts_with('@'));
+            let annotations = notes.lines().filter(|line| line.trim().starts_with('@') || line.starts_with("step("));
             let keys: Vec<_> = annotations.flat_map(|line| line.split('"').skip(1).step_by(2)).collect();
             assert_eq!((notes.matches("if `said` is this step").count(), &keys[..]), (functions, lacking), "{notes}");
         }
+    }
+}
+
+#[test]
+fn a_projects_settings_are_written_once() {
+    for (format, file) in
+        [(Format::Junit, "pom.xml"), (Format::Playwright, "package.json"), (Format::Playwright, "playwright.config.ts")]
+    {
+        let folder = tempdir().unwrap();
+        let path = folder.path().join(file);
+        Suite::awkward().write(format, folder.path()).unwrap();
+        assert!(path.is_file());
+        fs::write(&path, "mine").unwrap();
+        Suite::awkward().write(format, folder.path()).unwrap();
+        assert_eq!(fs::read_to_string(path).unwrap(), "mine");
+    }
+}
+
+#[test]
+fn a_value_has_the_types_of_every_pool_that_its_key_may_draw_from() {
+    let step = |use_case, pool: Option<&str>| json!({"use_case": use_case, "actor": "User", "text": "types {x}", "parameters": [{"name": "x", "pool": pool}]});
+    let pool = |name, values| json!({"name": name, "partitions": [{"name": "all", "values": values}]});
+    let (mut suite, folder) = (Suite::awkward(), tempdir().unwrap());
+    let catalog = &mut suite.header.catalog;
+    catalog.pools = serde_json::from_value(json!([pool("P", "\"1\", null"), pool("Q", "uniform(1, 9)")])).unwrap();
+    for (steps, shared) in [
+        (json!([step("A", Some("P")), step("B", Some("Q"))]), "null | number | string"),
+        (json!([step("A", Some("P")), step("B", None)]), "any"),
+    ] {
+        suite.header.catalog.steps = serde_json::from_value(steps).unwrap();
+        suite.write(Format::Playwright, folder.path()).unwrap();
+        let types = fs::read_to_string(folder.path().join("usecast_steps.ts")).unwrap();
+        assert!(types.contains(&format!(r#""User: types {{x}}": {{ "x": {shared} }};"#)), "{types}");
+        assert!(types.contains(r#""A: User: types {x}": { "x": null | string };"#), "{types}");
     }
 }
 

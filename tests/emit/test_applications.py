@@ -71,7 +71,7 @@ class StepDefinitions {
 def test_a_report_has_the_times_the_captures_and_how_a_list_differs(runner):
     model = runner.folder.parent / "model.usage"
     model.write_text(MODEL)
-    runner.folder.mkdir(exist_ok=True)
+    runner.definitions.parent.mkdir(parents=True, exist_ok=True)
     runner.definitions.write_text(JAVA if runner.language == "java" else PYTHON)
     assert "new step" not in runner.write("generate", model, "--random", 1, "--seed", 1)
     assert list(runner.verdicts().values()) == ["fail"]

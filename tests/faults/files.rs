@@ -108,7 +108,8 @@ fn every_output_replaces_an_earlier_one() {
             .map(|format| format!("generate lottery.usage --family --random 2 -o f.{format}")),
     );
     commands.extend(
-        ["pytest", "junit", "gherkin"].map(|format| format!("generate MODEL --random 2 --format {format} -o t")),
+        ["pytest", "junit", "gherkin", "playwright"]
+            .map(|format| format!("generate MODEL --random 2 --format {format} -o t")),
     );
     commands.extend(["pm", "dot", "csv", "json", "tml"].map(|format| format!("export MODEL -o e.{format}")));
     commands.extend(

@@ -32,7 +32,7 @@ fn every_judge_has_the_limit_on_chatter_that_run_has() {
     desk.write("load.usage", desk.read("search.usage") + "workload Search\nusers 1\nduration 1s\nend\n");
     for (command, file) in [
         ("generate search.usage --random 1 --format pytest", "usecast_judge.py"),
-        ("generate search.usage --random 1 --format junit", "UsecastJudge.java"),
+        ("generate search.usage --random 1 --format junit", "src/test/java/UsecastJudge.java"),
         ("load load.usage --format k6", "usecast_judge.js"),
     ] {
         desk.run(&format!("{command} -o out"));

@@ -37,6 +37,8 @@ pub(super) struct Case {
     pub marks: Vec<Finding>,
     /// Why it is no pass, though its runner counts it as one.
     pub doubt: Option<Finding>,
+    /// Playwright gives the reason for a skip as a property, and leaves the element empty.
+    skip_reason: String,
     rig_faults: usize,
 }
 
@@ -104,6 +106,7 @@ impl Case {
     pub(super) fn property(&mut self, name: &str, value: &str) {
         let (verdict, why) = match name {
             RIG_FAULTS => return self.note_rig_faults(value),
+            "skip" => return self.skip_reason = value.into(),
             "flaky" if value.eq_ignore_ascii_case("true") => (Verdict::Fail, "marked as flaky"),
             _ if value.eq_ignore_ascii_case("false") => return,
             "fail" | "xfail" => (Verdict::Inconclusive, "it was expected to fail"),
@@ -111,6 +114,13 @@ impl Case {
             _ => return,
         };
         self.suspect(verdict, why);
+    }
+
+    /// Takes an element that gives a verdict.
+    pub(super) fn mark(&mut self, verdict: Verdict, message: String) {
+        let is_bare_skip = verdict == Verdict::Inconclusive && message.is_empty();
+        let message = if is_bare_skip { std::mem::take(&mut self.skip_reason) } else { message };
+        self.marks.push(Finding { verdict, message });
     }
 
     /// Takes a piece of what the test printed.

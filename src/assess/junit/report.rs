@@ -4,7 +4,7 @@ use quick_xml::events::{BytesStart, Event};
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::case::{Case, Finding, verdict_of};
+use super::case::{Case, verdict_of};
 use super::stream::XmlStream;
 use super::totals::{Cases, Gap, Totals};
 use crate::assess::circumstances::PREFIX;
@@ -120,7 +120,7 @@ impl Report {
                 if let Some(verdict) = verdict_of(tag) {
                     let message = attribute("message")?;
                     self.in_verdict = if message.is_empty() { Some(self.depth) } else { None };
-                    case.marks.push(Finding { verdict, message });
+                    case.mark(verdict, message);
                 }
             }
             // A suite's own set-up or tear-down.

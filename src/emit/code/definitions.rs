@@ -14,7 +14,7 @@ use crate::base::files;
 use crate::base::names::FreshNames;
 use crate::emit::EmitError;
 use crate::emit::catalog::step_key;
-use crate::suite::{Catalog, SYSTEM};
+use crate::suite::{Catalog, DefaultRule, SYSTEM, StepKind};
 
 /// What stands in a key for the use case of a `default`.
 const UNASKED: &str = "unasked";
@@ -89,21 +89,46 @@ impl Definition {
     }
 }
 
+fn shared_key(kind: &StepKind) -> String {
+    format!("{}: {}", kind.actor, kind.text)
+}
+
+impl OwnKeys {
+    fn of(kind: &StepKind) -> Self {
+        let id = kind.id.as_ref().map(|id| format!("#{id}"));
+        Self { id, in_use_case: step_key(&kind.use_case, &kind.actor, &kind.text) }
+    }
+}
+
+/// All that can bind a step.
+pub(super) fn keys(kind: &StepKind) -> impl Iterator<Item = String> {
+    let OwnKeys { id, in_use_case } = OwnKeys::of(kind);
+    [shared_key(kind), in_use_case].into_iter().chain(id)
+}
+
+/// A default shares nothing with a step that has its words, or a step that comes unasked would be ignored.
+pub(super) fn default_key(rule: &DefaultRule) -> String {
+    step_key(UNASKED, SYSTEM, &rule.text)
+}
+
+/// Those of a step's placeholders, of which the second `x` is `x_2`.
+pub(super) fn parameter_names(kind: &StepKind) -> Vec<String> {
+    let mut taken = FreshNames::default();
+    kind.parameters.iter().map(|parameter| taken.fresh(&parameter.name, "_")).collect()
+}
+
 /// A definition for each actor and text of the model, and for each thing that the system may say unasked.
 pub(crate) fn of(catalog: &Catalog) -> Vec<Definition> {
     let mut definitions = IndexMap::new();
     for kind in &catalog.steps {
-        let definition = definitions.entry(format!("{}: {}", kind.actor, kind.text)).or_insert_with_key(|key| {
-            let mut taken = FreshNames::default();
-            let parameters = kind.parameters.iter().map(|parameter| taken.fresh(&parameter.name, "_")).collect();
-            Definition { parameters, ..Definition::new(key.clone(), &kind.actor, &kind.text) }
+        let definition = definitions.entry(shared_key(kind)).or_insert_with_key(|key| Definition {
+            parameters: parameter_names(kind),
+            ..Definition::new(key.clone(), &kind.actor, &kind.text)
         });
-        let id = kind.id.as_ref().map(|id| format!("#{id}"));
-        definition.steps.push(OwnKeys { id, in_use_case: step_key(&kind.use_case, &kind.actor, &kind.text) });
+        definition.steps.push(OwnKeys::of(kind));
     }
-    // A default shares nothing with a step that has its words, or a step that comes unasked would be ignored.
     for rule in &catalog.defaults {
-        definitions.entry(step_key(UNASKED, SYSTEM, &rule.text)).or_insert_with_key(|key| Definition {
+        definitions.entry(default_key(rule)).or_insert_with_key(|key| Definition {
             steps: vec![OwnKeys { id: None, in_use_case: key.clone() }],
             ..Definition::new(key.clone(), SYSTEM, &rule.text)
         });
@@ -111,7 +136,7 @@ pub(crate) fn of(catalog: &Catalog) -> Vec<Definition> {
     definitions.into_values().collect()
 }
 
-/// A string literal that Python and Java read alike.
+/// A string literal that Python, Java and JavaScript read alike.
 pub(crate) fn literal(text: &str) -> String {
     let escaped = text.chars().map(|c| match c {
         '"' | '\\' | '\n' | '\r' | '\t' => c.escape_default().to_string(),

@@ -20,13 +20,12 @@ struct Gherkin {
 
 pub(crate) fn open(header: &Header, folder: Folder) -> Result<Box<dyn Emitter>, EmitError> {
     let runner = Runner {
-        language: &PYTHON,
         files: [
             &RUNTIME[..],
             &[("steps/usecast_behave.py", include_str!("../runtime/python/steps/usecast_behave.py"))],
         ]
         .concat(),
-        instructions: |folder| format!("run them with: behave {folder} --junit --junit-directory results"),
+        ..Runner::new(&PYTHON, |folder| format!("run them with: behave {folder} --junit --junit-directory results"))
     };
     let mut code = Box::new(Code::open(header, folder, runner)?);
     let mut gherkin =

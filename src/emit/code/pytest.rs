@@ -31,9 +31,8 @@ pub(crate) const RUNTIME: [(&str, &str); 5] = [
 
 pub(crate) fn open(header: &Header, folder: Folder) -> Result<Box<dyn Emitter>, EmitError> {
     let runner = Runner {
-        language: &PYTHON,
         files: [&RUNTIME[..], &[("test_suite.py", include_str!("../runtime/python/test_suite.py"))]].concat(),
-        instructions: |folder| format!("run them with: pytest {folder} --junitxml=results.xml"),
+        ..Runner::new(&PYTHON, |folder| format!("run them with: pytest {folder} --junitxml=results.xml"))
     };
     Ok(Box::new(Code::open(header, folder, runner)?))
 }

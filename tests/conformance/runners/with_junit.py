@@ -1,10 +1,11 @@
-import os
+import shutil
 from pathlib import Path
 
 from table import PUPPETS, Cases, Data, Verdicts, prepare, read_lines, read_reports, run, shorten_chatter, usecast
 
 # The programs are short, so compiling them well costs more than it saves.
 QUICK_START = "-XX:TieredStopAtLevel=1"
+MAVEN = ["mvn", "-o", "-B", "-Dmaven.repo.local=/usr/share/maven-repo", f"-DargLine={QUICK_START}"]
 
 
 def method(number: int, step: Data) -> str:
@@ -24,12 +25,10 @@ def play(cases: Cases, folder: Path) -> Verdicts:
     (puppet,) = read_lines(folder / "puppet.json")
     methods = "".join(method(number, step) for number, step in enumerate(puppet["steps"]))
     source = f"import java.util.Map;\nclass StepDefinitions extends Puppet {{\n{methods}}}\n"
-    (folder / "StepDefinitions.java").write_text(source, "utf-8")
     usecast("emit", "saved.jsonl", "--format", "junit", "-o", folder, cwd=folder)
-    shorten_chatter(folder / "UsecastJudge.java")
-    jars, sources = os.environ["JUNIT"], [PUPPETS / "Puppet.java", *folder.glob("*.java")]
-    lint = ["-Xlint:all,-path", "-Werror"]
-    run("javac", f"-J{QUICK_START}", "-encoding", "UTF-8", *lint, "-cp", jars, "-d", folder, *sources, cwd=folder)
-    launcher = ["java", QUICK_START, "-cp", f"{jars}:{folder}", "org.junit.platform.console.ConsoleLauncher"]
-    run(*launcher, "-c", "SuiteTest", "--reports-dir", "reports", cwd=folder, check=False)
-    return read_reports(folder)
+    sources = folder / "src/test/java"
+    (sources / "StepDefinitions.java").write_text(source, "utf-8")
+    shutil.copy(PUPPETS / "Puppet.java", sources)
+    shorten_chatter(sources / "UsecastJudge.java")
+    run("env", f"MAVEN_OPTS={QUICK_START}", *MAVEN, "test", cwd=folder, check=False)
+    return read_reports(folder, "target/surefire-reports")

@@ -1,4 +1,4 @@
-"""`usecast run`: on the model and on a saved suite, through the generated adapter and through one of one's own."""
+"""`usecast run`: on the model and on a saved suite, through the generated adapters and through one of one's own."""
 
 import os
 import shlex
@@ -6,7 +6,9 @@ import shutil
 import sys
 from pathlib import Path
 
-from table import PUPPETS, Cases, Verdicts, prepare, read_lines, run, usecast, with_severity
+from table import PUPPETS, Cases, Verdicts, prepare, read_lines, replace_once, run, usecast, with_severity
+
+from runners import with_playwright
 
 # The limit on chatter is compiled in, so it is scaled down from 30s to 1s by a clock that runs fast.
 FAST_CLOCK = ["faketime", "-m", "-f", "+0 x30"]
@@ -16,6 +18,10 @@ DRAWS = 15
 
 def play(cases: Cases, folder: Path) -> Verdicts:
     return play_by_both_clocks(cases, folder, "model.usage", "adapter.py")
+
+
+def play_in_playwright(cases: Cases, folder: Path) -> Verdicts:
+    return play_by_both_clocks(cases, folder, "model.usage", "adapter.js")
 
 
 def play_with_own_adapter(cases: Cases, folder: Path) -> Verdicts:
@@ -29,17 +35,22 @@ def play_saved_suite(cases: Cases, folder: Path) -> Verdicts:
 def play_by_both_clocks(cases: Cases, folder: Path, source: str, adapter: str) -> Verdicts:
     chatty = {name: case for name, case in cases.items() if any("repeats_for" in each for each in case["answers"])}
     others = {name: case for name, case in cases.items() if name not in chatty}
-    verdicts = play_by_clock(chatty, folder / "chatty", source, adapter, FAST_CLOCK)
+    verdicts = play_by_clock(chatty, folder / "chatty", source, adapter, FAST_CLOCK) if chatty else {}
     return verdicts | play_by_clock(others, folder / "others", source, adapter, [])
 
 
 def play_by_clock(cases: Cases, folder: Path, source: str, adapter: str, clock: list[str]) -> Verdicts:
     shutil.copytree(PUPPETS / "python", folder)
     prepare(cases, folder)
-    usecast("emit", "saved.jsonl", "--format", "pytest", "-o", folder, cwd=folder)
+    if adapter.endswith(".js"):
+        with_playwright.write(folder)
+        # The puppet must remember the rows that it has played.
+        replace_once(folder / adapter, "TESTS_EACH = 500", "TESTS_EACH = Infinity")
+    else:
+        usecast("emit", "saved.jsonl", "--format", "pytest", "-o", folder, cwd=folder)
     sample = ["--random", DRAWS * len(cases), "--seed", 1] if source == "model.usage" else []
     # The puppet keeps the true time.
-    command = shlex.join(["env", "-u", "LD_PRELOAD", sys.executable, adapter])
+    command = shlex.join(["env", "-u", "LD_PRELOAD", "node" if adapter.endswith(".js") else sys.executable, adapter])
     options = ["--adapter", command, "--timeout", "1h", "--keep-going", "-o", "results.jsonl"]
     run(*clock, os.environ["USECAST"], "run", source, *sample, *options, cwd=folder, check=False)
     return read_results(folder)

@@ -62,9 +62,8 @@ final class UsecastPlayer {
             }
         } finally {
             if (faults > 0) {
-                // `assess` counts them. Some launchers put a test's entries into their report, and others its output.
-                report.accept("usecast rig faults", String.valueOf(faults));
-                System.out.println("usecast rig faults: " + faults);
+                // `assess` counts them.
+                report.accept(UsecastRigFaults.NAME, String.valueOf(faults));
             }
         }
     }

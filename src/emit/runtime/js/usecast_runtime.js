@@ -2,6 +2,12 @@
 // Binds the step definitions, calls them, and holds them to their contract.
 
 /** @typedef {Record<string, any>} Data */
+/** @typedef {[name: string, definition: Function | undefined, ...args: unknown[]]} Call */
+/**
+ * Work that yields each call of a definition, and is given its result. So k6 can make the calls, and Node await them.
+ * @template T
+ * @typedef {Generator<Call, T, any>} Work
+ */
 
 /** The system did what the model does not allow. */
 export class Mismatch extends Error {}
@@ -14,6 +20,8 @@ export class NotImplemented extends Error {}
 
 /** Where steps of several lanes are allowed, each lane is listened to for this many seconds in its turn. */
 const TURN = 0.02;
+/** The worst first. */
+const SEVERITIES = ["critical", "major", "minor"];
 
 /** @type {Map<string, Function>} */
 const definitions = new Map();
@@ -43,6 +51,12 @@ export const current = {
  * @returns {number}
  */
 export const laneOf = (step) => step.lane ?? 0;
+
+/**
+ * The worst severity of these steps, if any has one.
+ * @param {Data[]} steps
+ */
+export const worstSeverity = (steps) => SEVERITIES.find((name) => steps.some((step) => step.severity === name));
 
 /** @param {number} lane */
 export const inLane = (lane) => (lane ? `in lane ${lane}` : "outside the lanes");
@@ -81,25 +95,56 @@ export function namesOf(step) {
   return taken;
 }
 
+/** @param {Call} call */
+function make([name, definition, ...args]) {
+  if (!definition) throw new DefinitionError(`"${name}" has no definition`);
+  try {
+    return definition(...args);
+  } catch (error) {
+    throw named(name, error);
+  }
+}
+
 /**
  * @param {string} name
- * @param {Function | undefined} definition
- * @param {...unknown} args
+ * @param {unknown} error
  */
-function call(name, definition, ...args) {
-  if (!definition) throw new DefinitionError(`"${name}" has no definition`);
-  let result;
-  try {
-    result = definition(...args);
-  } catch (error) {
-    throw error instanceof NotImplemented ? new DefinitionError(`"${name}" is not implemented`) : error;
-  }
-  if (result instanceof Promise) throw new DefinitionError(`"${name}" is async, so it cannot be timed`);
+function named(name, error) {
+  return error instanceof NotImplemented ? new DefinitionError(`"${name}" is not implemented`) : error;
+}
+
+/** @param {Call} call */
+function makeAtOnce(call) {
+  const result = make(call);
+  if (result instanceof Promise) throw new DefinitionError(`"${call[0]}" is async, so it cannot be timed`);
   return result;
 }
 
-/** The system under test, freshly reset, as the step definitions show it. */
-export class System {
+/**
+ * @template T
+ * @param {Work<T>} work
+ */
+function perform(work) {
+  let next = work.next();
+  while (!next.done) next = work.next(makeAtOnce(next.value));
+  return next.value;
+}
+
+/**
+ * @template T
+ * @param {Work<T>} work
+ */
+export async function performAsync(work) {
+  let next = work.next();
+  while (!next.done) {
+    const [name] = next.value;
+    next = work.next(await Promise.resolve(make(next.value)).catch((error) => Promise.reject(named(name, error))));
+  }
+  return next.value;
+}
+
+/** The system under test in one use, as the step definitions show it. What may take time is given as work. */
+export class BaseSystem {
   /** @param {Data} hooks The module with `reset` and `listen`. */
   constructor(hooks) {
     this.hooks = hooks;
@@ -108,20 +153,30 @@ export class System {
     this.latestLane = 0;
     /** @type {number | null} The lane in which `listen` last heard, unless it is one stream for all. */
     this.heardIn = null;
+    /** @type {unknown} What `reset` gave. */
+    this.handle = undefined;
+  }
+
+  /**
+   * @param {unknown[]} args
+   * @returns {Work<void>}
+   */
+  *resetting(...args) {
     beginCall();
-    this.handle = call("reset", hooks.reset);
+    this.handle = yield ["reset", this.hooks.reset, ...args];
   }
 
   /**
    * @param {Data} step
    * @param {unknown[]} values
+   * @returns {Work<void>}
    */
-  stimulate(step, values) {
-    const named = Object.fromEntries(namesOf(step).map((name, index) => [name, values[index]]));
+  *stimulating(step, values) {
+    const byName = Object.fromEntries(namesOf(step).map((name, index) => [name, values[index]]));
     this.latestLane = laneOf(step);
     this.lanes.add(this.latestLane);
     beginCall(this.latestLane, step.takes);
-    if (this.call(step, named) !== undefined) {
+    if ((yield this.callOf(step, byName)) !== undefined) {
       throw new DefinitionError(`"${keyOf(step)}" returned something, which nothing checks; return nothing`);
     }
   }
@@ -131,15 +186,16 @@ export class System {
    * @param {number} seconds
    * @param {Data[]} allowed
    * @param {boolean} mayBeSilent
+   * @returns {Work<unknown>}
    */
-  listen(seconds, allowed, mayBeSilent) {
+  *listening(seconds, allowed, mayBeSilent) {
     const due = allowed.length ? this.inOrder(allowed.map(laneOf)) : [this.latestLane];
     for (const lane of due) this.lanes.add(lane);
-    let said = due.length === 1 ? this.listenIn(due[0], seconds) : this.listenInTurns(due, seconds);
+    let said = yield* (due.length === 1 ? this.listenIn(due[0], seconds) : this.listenInTurns(due, seconds));
     if (said !== null && this.heardIn !== null && allowed.length) this.latestLane = this.heardIn;
     if (said === null && mayBeSilent && this.heardIn !== null) {
       for (const lane of this.inOrder([...this.lanes])) {
-        if (said === null && !due.includes(lane)) said = this.listenIn(lane, 0);
+        if (said === null && !due.includes(lane)) said = yield* this.listenIn(lane, 0);
       }
     }
     return said;
@@ -158,15 +214,16 @@ export class System {
   /**
    * @param {number[]} lanes
    * @param {number} seconds
+   * @returns {Work<unknown>}
    */
-  listenInTurns(lanes, seconds) {
+  *listenInTurns(lanes, seconds) {
     const end = now() + seconds;
     while (true) {
       const began = now();
       for (const lane of lanes) {
-        const said = this.listenIn(lane, Math.max(0, Math.min(TURN, end - now())));
+        const said = yield* this.listenIn(lane, Math.max(0, Math.min(TURN, end - now())));
         if (said !== null) return said;
-        if (this.heardIn === null) return this.listenIn(lane, Math.max(0, end - now()));
+        if (this.heardIn === null) return yield* this.listenIn(lane, Math.max(0, end - now()));
       }
       // A `listen` that does not wait knows that no answer is on its way.
       if (now() >= end || now() - began < TURN / 2) return null;
@@ -176,10 +233,11 @@ export class System {
   /**
    * @param {number} lane
    * @param {number} seconds
+   * @returns {Work<unknown>}
    */
-  listenIn(lane, seconds) {
+  *listenIn(lane, seconds) {
     beginCall(lane);
-    const said = call("listen", this.hooks.listen, this.handle, seconds) ?? null;
+    const said = (yield ["listen", this.hooks.listen, this.handle, seconds]) ?? null;
     this.heardIn = latest.hasReadLane ? lane : null;
     return said;
   }
@@ -200,25 +258,27 @@ export class System {
   /**
    * Has the last query repeated. A system that speaks by itself needs no such function.
    * @param {Data[]} allowed
+   * @returns {Work<void>}
    */
-  askAgain(allowed) {
+  *askingAgain(allowed) {
     if (!this.hooks.askAgain) return;
     for (const lane of this.inOrder(allowed.filter((step) => "eventually" in step).map(laneOf))) {
       beginCall(lane);
-      call("askAgain", this.hooks.askAgain, this.handle);
+      yield ["askAgain", this.hooks.askAgain, this.handle];
       if (!latest.hasReadLane) break;
     }
   }
 
   /**
-   * The values that the system said, by name, if what it said is this step.
+   * The values that the system said, by name, if what it said is this step. The clock has stopped by now, so a
+   * definition that waited here would let a late system pass.
    * @param {Data} step
    * @param {unknown} said
    * @returns {Map<string, unknown> | null}
    */
   recognise(step, said) {
     beginCall(this.heardIn ?? laneOf(step));
-    const report = this.call(step, said);
+    const report = makeAtOnce(this.callOf(step, said));
     if (report === false) return null;
     // An array or a Map would seem to be an object with no values.
     const kind = Object.prototype.toString.call(report);
@@ -236,13 +296,45 @@ export class System {
   /**
    * @param {Data} step
    * @param {unknown} given
+   * @returns {Call}
    */
-  call(step, given) {
+  callOf(step, given) {
     const byId = step.id ? definitions.get(`#${step.id}`) : undefined;
     const key = keyOf(step);
     // A default shares no definition with a step.
     const shared = step.action ? key : `${step.actor}: ${step.text}`;
     const definition = byId ?? definitions.get(key) ?? definitions.get(shared);
-    return call(definition ? key : shared, definition, this.handle, given);
+    return [definition ? key : shared, definition, this.handle, given];
+  }
+}
+
+/** The system under test, freshly reset, for definitions that never await. */
+export class System extends BaseSystem {
+  /** @param {Data} hooks The module with `reset` and `listen`. */
+  constructor(hooks) {
+    super(hooks);
+    perform(this.resetting());
+  }
+
+  /**
+   * @param {Data} step
+   * @param {unknown[]} values
+   */
+  stimulate(step, values) {
+    perform(this.stimulating(step, values));
+  }
+
+  /**
+   * @param {number} seconds
+   * @param {Data[]} allowed
+   * @param {boolean} mayBeSilent
+   */
+  listen(seconds, allowed, mayBeSilent) {
+    return perform(this.listening(seconds, allowed, mayBeSilent));
+  }
+
+  /** @param {Data[]} allowed */
+  askAgain(allowed) {
+    perform(this.askingAgain(allowed));
   }
 }

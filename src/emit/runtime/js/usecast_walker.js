@@ -8,7 +8,7 @@ import { sleep } from "k6";
 import exec from "k6/execution";
 import { AllowedStep, EndlessChatter, Judge } from "./usecast_judge.js";
 import { NoValue } from "./usecast_matching.js";
-import { DefinitionError, Inconclusive, Mismatch, System, keyOf } from "./usecast_runtime.js";
+import { DefinitionError, Inconclusive, Mismatch, System, keyOf, worstSeverity } from "./usecast_runtime.js";
 import { pick } from "./usecast_values.js";
 
 /** @typedef {Record<string, any>} Data */
@@ -33,8 +33,6 @@ const LINE_LENGTH = 300;
 const MOST_STATES = 20000;
 /** The System steps in a row that are searched for the severity of a stimulus that failed. */
 const LONGEST_EXCHANGE = 100;
-/** The worst first. */
-const SEVERITIES = ["critical", "major", "minor"];
 
 /** In seconds. Unlike `Date`, this clock has fractions of a millisecond and is never set back. */
 export const now = () => exec.instance.currentTestRunDuration / 1000;
@@ -168,7 +166,7 @@ export class Round {
     } catch (error) {
       outcome = { verdict: verdictOf(error), message: messageOf(error) };
       if (this.pending && outcome.verdict === "fail") this.recordStep(this.pending, { failed: true });
-      const severity = SEVERITIES.find((name) => this.atStake.some((step) => step.severity === name));
+      const severity = worstSeverity(this.atStake);
       if (severity && outcome.verdict === "fail") outcome.severity = severity;
     }
     return {
