@@ -26,7 +26,7 @@ from ._calls import Many, Pairs, Quantity, StrPath
 /// The class of each command's answer, in `python/usecast/answers.py`.
 fn answer(command: &str) -> &'static str {
     match command {
-        "new" | "plot" | "export" => "Written",
+        "new" | "bind" | "plot" | "export" => "Written",
         "fmt" => "Formatting",
         "check" => "Check",
         "analyze" => "Analysis",

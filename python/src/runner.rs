@@ -5,23 +5,36 @@
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, SyncSender};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use usecast::internals::commands::Error;
 use usecast::internals::commands::run::{Loan, Runner};
-use usecast::internals::run::{Adapter, AdapterError, read_acknowledgement, read_observation};
-use usecast::internals::suite::{Observed, Record, Step};
+use usecast::internals::run::{Adapter, AdapterError, Failure, read_acknowledgement, read_observation};
+use usecast::internals::suite::{Attachment, Observed, Record, Step, Verdict};
 
 use crate::host::Event;
 
 #[derive(Deserialize)]
 #[serde(tag = "order", rename_all = "lowercase")]
 enum Order {
-    Play { number: u64, retries: u8 },
-    Start { id: String },
-    Add { record: Box<Record> },
+    Play {
+        number: u64,
+        retries: u8,
+    },
+    Start {
+        id: String,
+    },
+    Add {
+        record: Box<Record>,
+        failure: Option<Box<Failure>>,
+        attachments: Vec<Attachment>,
+    },
+    /// The command that runs the same tests, for bug reports.
+    Replay {
+        command: String,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -33,11 +46,12 @@ struct Link {
     lines: Mutex<Receiver<String>>,
     /// Of the test that is being played.
     retries: AtomicU8,
+    replay: OnceLock<String>,
 }
 
 impl Plugin {
     pub(crate) fn new(events: SyncSender<Event>, lines: Receiver<String>) -> Plugin {
-        Plugin(Arc::new(Link { events, lines: lines.into(), retries: 0.into() }))
+        Plugin(Arc::new(Link { events, lines: lines.into(), retries: 0.into(), replay: OnceLock::new() }))
     }
 
     /// Says a line, and waits for the next from Python.
@@ -62,16 +76,25 @@ impl Runner for Plugin {
             match serde_json::from_str(&line).map_err(|error| Error::new(format!("an order is unsound: {error}")))? {
                 Order::Play { number, retries } => {
                     self.0.retries.store(retries, Relaxed);
-                    let (record, details) = loan.play(number)?;
-                    said = json!({"record": record, "details": details});
+                    said = json!(loan.play(number)?);
                     continue;
                 }
                 Order::Start { id } => loan.start(&id)?,
-                Order::Add { record } => loan.add(&record)?,
+                Order::Add { record, failure, attachments } => {
+                    loan.add(&record)?;
+                    if record.verdict != Verdict::Pass {
+                        loan.report(failure.map_or_else(|| Failure::from(*record), |failure| *failure), attachments);
+                    }
+                }
+                Order::Replay { command } => _ = self.0.replay.set(command),
             }
             said = json!({"accepted": loan.is_accepted()});
         }
         Ok(())
+    }
+
+    fn replay(&self) -> (String, &str) {
+        (self.0.replay.get().cloned().unwrap_or_default(), "--usecast-test")
     }
 }
 

@@ -189,6 +189,17 @@ def test_a_failure_says_how_to_replay_it() -> None:
     assert Path(RESULTS).read_text() == before
 
 
+@pytest.mark.parametrize("options", ["", "-n 2"])
+def test_a_failure_has_a_bug_report_with_its_traceback_and_its_log(options: str) -> None:
+    own = 'def attachments(door): return {"door.bin": bytes([0, 255])}'
+    door('logging.error("the bolt is stuck"); print("grinding"); assert code == 8', own)
+    _, said = run(f"{RUN} {options}", "xdist")
+    page = Path(re.findall(r"wrote a bug report: (\S+)", said)[0])
+    assert all(part in page.read_text() for part in ("the bolt is stuck", "grinding", "assert code == 8"))
+    assert [file.read_bytes() for file in page.parent.glob("*door.bin")] == [bytes([0, 255])]
+    assert "1 failed in" in run(re.findall(r"(?ms)^pytest (.*?)\n```", page.read_text())[0].replace("\\\n", "")).said
+
+
 def test_an_interrupted_run_is_resumed_by_workers() -> None:
     door("os.kill(os.getpid(), signal.SIGINT)")
     assert run().status == 2 and verdicts() == {"pass": 3, "missing": 6}

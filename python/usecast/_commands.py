@@ -647,7 +647,7 @@ def bind(
     set: Pairs | None = None,
     max_states: int | None = None,
     max_steps: int | None = None,
-) -> answers.Answer:
+) -> answers.Written:
     r"""Draft the HTTP bindings of a model's steps.
 
     model: The .usage file
@@ -660,7 +660,7 @@ def bind(
     max_states: Build no chain with more states [default: 20000000]
     max_steps: Refuse a test, or a simulated use, with more steps [default: 1000000]
     """
-    return _calls.call(answers.Answer, "bind", [model], {
+    return _calls.call(answers.Written, "bind", [model], {
         "openapi": openapi,
         "output": output,
         "overwrite": overwrite,

@@ -17,7 +17,7 @@ Interval = list[float | None]
 
 
 class Written(Answer):
-    """Of `new`, `plot` and `export`. A notebook shows a picture."""
+    """Of `new`, `bind`, `plot` and `export`. A notebook shows a picture."""
 
     written: str | None
 
@@ -285,6 +285,7 @@ class Assessment(Answer):
     coverage: Fields
     notes: list[str]
     other_weights: Fields | None
+    bug_reports: Rows[Fields]
     verdict: str | None
 
 

@@ -219,7 +219,12 @@ fn bug_reports(runs: &[PathBuf], model: &str, files: &mut Vec<(String, Vec<u8>)>
             if files.iter().all(|(name, _)| *name != report.page_name()) {
                 let tests = report.drawn_with.as_ref().map_or("SUITE".into(), |options| format!("{model} {options}"));
                 let run = |tests: &str| format!("usecast run {tests} --adapter COMMAND");
-                files.extend(report.take_files(&Commands { folder: Path::new(""), tests: &tests, run: &run }));
+                files.extend(report.take_files(&Commands {
+                    folder: Path::new(""),
+                    tests: &tests,
+                    run: &run,
+                    one_test: "--test",
+                }));
             }
         }
     }

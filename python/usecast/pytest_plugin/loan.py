@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .._calls import Running
+from .._errors import Error
 from ..answers import Assessment
 
 Data = dict[str, Any]
@@ -36,7 +37,7 @@ class Loan:
         if line is None:
             self.is_waiting = self.is_playing = False
             self.running.answer(Assessment)
-            raise RuntimeError("the run has ended")
+            raise Error("the run has ended without an answer")
         said: Data = json.loads(line)
         self.is_waiting, self.is_playing = False, "op" in said
         return said
@@ -53,25 +54,27 @@ class Loan:
             self.exchange(ABANDONED)
         return self.exchange(json.dumps({"order": order, **more}))
 
-    def play(self, number: int, retries: int, answer: Callable[[Data], str]) -> tuple[Data, str]:
-        """Play a test, of which `answer` takes each request. Give its record, and its last steps in words."""
+    def play(self, number: int, retries: int, answer: Callable[[Data], str]) -> Data:
+        """Play a test, of which `answer` takes each request. Give its `record`, its `failure` and its `details`."""
         with self.turn:
             said = self.order("play", number=number, retries=retries)
             while "op" in said:
                 said = self.exchange(answer(said))
-        return said["record"], said["details"]
+        return said
 
     def start(self, test: str) -> None:
         with self.turn:
             self.order("start", id=test)
 
-    def add(self, record: Data, attachments: dict[str, str]) -> None:
+    def add(self, record: Data, failure: Data | None, attachments: dict[str, str]) -> None:
         """The attachments are in Base64, by their names."""
+        files = [{"name": name, "content": content} for name, content in attachments.items()]
         with self.turn:
-            self.is_accepted = self.order("add", record=record, attachments=attachments)["accepted"]
+            self.is_accepted = self.order("add", record=record, failure=failure, attachments=files)["accepted"]
 
-    def finish(self) -> Assessment | None:
-        """Give what the results prove, unless none were written."""
+    def finish(self, replay: str) -> Assessment | None:
+        """Give what the results prove, unless none were written. `replay` is the command for the same tests."""
+        self.order("replay", command=replay)
         self.running.call.close()
         while self.running.next() is not None:
             pass

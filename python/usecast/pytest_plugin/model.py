@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,7 @@ class Model:
     # The words of `usecast run` for these tests.
     arguments: str
     lost: int = 0
+    folder: Path = field(default_factory=Path.cwd)
     definitions: Definitions = field(init=False)
 
     def __post_init__(self) -> None:
@@ -77,11 +79,12 @@ class Model:
         def play(invoke: Invoke) -> tuple[Data, Adapter]:
             adapter = Adapter(self.definitions, fixtures, invoke)
             retries = self.retries if self.lost < LOST_IN_A_ROW else 0
-            record, details = self.loan.play(number, retries, adapter.line_for)
+            told = self.loan.play(number, retries, adapter.line_for)
+            record, details = told["record"], told["details"]
             self.lost = self.lost + 1 if len(record.get("rig_faults", [])) > retries else 0
-            tries.append(result := results.result(record, {}))
+            tries.append(result := results.result(record, {}, told["failure"]))
             if not results.passed(result):
-                result["details"] = f"{details}\n  replay: {self.replay(number)}"
+                result["details"] = f"{details}\n  replay: {self.replay} --usecast-test {number}"
                 result["raised"] = adapter.error is not None
                 results.attach(result, adapter.attachments())
             elif details:
@@ -105,11 +108,12 @@ class Model:
         steps = result["details"].replace(f"\n  {record['message']}\n", "\n", 1)
         pytest.fail(f"{headline}\n\n{steps}", pytrace=False)
 
-    def replay(self, number: int) -> str:
+    @cached_property
+    def replay(self) -> str:
+        """The command that runs these tests again, from the folder in which pytest was started."""
         path, *words = shlex.split(self.arguments)
         steps = (
-            self.steps_file.relative_to(Path.cwd()) if self.steps_file.is_relative_to(Path.cwd()) else self.steps_file
+            self.steps_file.relative_to(self.folder) if self.steps_file.is_relative_to(self.folder) else self.steps_file
         )
         options = [respelled(word) if re.fullmatch(r"--[a-z-]+", word) else word for word in words]
-        ours = [f"--usecast={path}", f"--usecast-steps={steps}", *options, "--usecast-test", str(number)]
-        return shlex.join(["pytest", *ours])
+        return shlex.join(["pytest", f"--usecast={path}", f"--usecast-steps={steps}", *options])

@@ -40,7 +40,7 @@ class Ledger:
         for result in carried:
             if result["token"] not in self.written:
                 self.written.add(result["token"])
-                self.model.loan.add(result["record"], result["attachments"])
+                self.model.loan.add(result["record"], result["failure"], result["attachments"])
                 if not results.passed(result):
                     self.spoilt.add(test)
 
@@ -102,14 +102,14 @@ class Recorder:
     def close(self, ledger: Ledger) -> tuple[bool, str]:
         loan = ledger.model.loan
         try:
-            answer = loan.finish()
+            answer = loan.finish(ledger.model.replay)
         except Error as error:
             return False, str(error)
         if answer is None:
             said: list[Message] = [message for message in loan.running.messages if message.kind == "warning"]
             return False, "\n".join([*(each.text for each in said), "Not shown: pytest ran none of its tests."])
-        file = os.path.relpath(ledger.file) if ledger.file.is_relative_to(Path.cwd()) else ledger.file
-        return bool(answer), f"{answer}\nThe results are in {file}."
+        # The paths are absolute, since a test may change the working folder.
+        return bool(answer), f"{answer}\nThe results are in {ledger.file}.".replace(f" {Path.cwd()}{os.sep}", " ")
 
     @pytest.hookimpl(trylast=True)
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:

@@ -19,9 +19,9 @@ KEPT = 200_000
 TRIES = pytest.StashKey[list[Data]]()
 
 
-def result(record: Data, attachments: dict[str, bytes], details: str = "") -> Data:
+def result(record: Data, attachments: dict[str, bytes], failure: Data | None = None) -> Data:
     """It is plain JSON, for xdist. Its token tells it from another try's."""
-    made = {"token": uuid.uuid4().hex, "record": record, "attachments": {}, "details": details}
+    made = {"token": uuid.uuid4().hex, "record": record, "failure": failure, "attachments": {}}
     attach(made, attachments)
     return made
 

@@ -55,8 +55,8 @@ def begun(config: pytest.Config) -> Iterator[tuple[Model, Path | None]]:
         loan = Loan(words, record=record)
         config.add_cleanup(loan.running.call.close)
         steps = Path(steps_file).resolve() if steps_file else find_steps(config, Path(path), loan)
-        if not steps.is_file():
-            raise Error(f"there is no file `{steps_file}`")
+        if not steps.is_file() or steps.suffix != ".py":
+            raise Error(f"there is no Python file `{steps_file}`")
         retries = int(options["retries"] or RETRIES)
         yield Model(path, f"test_{name}", steps, loan, loan.numbers, retries, loan.arguments), None if is_dry else file
 

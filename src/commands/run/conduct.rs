@@ -76,6 +76,7 @@ impl Tests<'_> {
             is_one_test: request.test.is_some(),
             tests: &self.arguments,
             command: &|tests| command(request, tests),
+            one_test: "--test",
             job: &job,
         };
         let campaign = Campaign {

@@ -5,14 +5,15 @@
 use std::collections::BTreeSet;
 
 use super::conduct::Tests;
+use super::failures::{FailureReports, Reporting, Shrinking};
 use super::results_file::{HeldResults, ResultsFile};
 use super::waits::Waits;
 use super::{Answer, Request};
 use crate::base::diagnostic::Diagnostic;
-use crate::commands::{Error, Host};
-use crate::run::{Adapter, Campaign, Played, Score, Stop};
+use crate::commands::{Error, Host, assess};
+use crate::run::{Adapter, Campaign, Failure, Played, Score, Stop};
 use crate::sample::Generator;
-use crate::suite::{Header, Record, Verdict, split_id};
+use crate::suite::{Attachment, Header, Record, Verdict, split_id};
 
 pub trait Runner: std::fmt::Debug + Send + Sync {
     /// The adapter through which the tests are played.
@@ -20,6 +21,19 @@ pub trait Runner: std::fmt::Debug + Send + Sync {
 
     /// Plays and records tests until the run is over.
     fn conduct(&self, loan: &mut Loan) -> Result<(), Error>;
+
+    /// The command that runs these tests again, and its option that picks one by its number.
+    fn replay(&self) -> (String, &str);
+}
+
+/// A test that has been played.
+#[derive(serde::Serialize)]
+pub struct Told {
+    pub record: Record,
+    /// What its bug report needs, if it did not pass.
+    pub failure: Option<Failure>,
+    /// For people: its last steps, and why it did not pass.
+    pub details: String,
 }
 
 pub struct Loan<'a> {
@@ -27,10 +41,12 @@ pub struct Loan<'a> {
     request: &'a Request,
     host: &'a mut dyn Host,
     numbers: Vec<u64>,
-    play: &'a mut dyn FnMut(u64) -> Result<(Record, String), Diagnostic>,
+    play: &'a mut dyn FnMut(u64) -> Result<Told, Diagnostic>,
     held: Option<HeldResults>,
     /// It is opened when it is first needed, so a run that plays nothing leaves the old results as they are.
     results: Option<ResultsFile<'a>>,
+    /// They are begun with the results.
+    failures: Option<FailureReports>,
     /// The tests that were started, and have no result yet.
     unfinished: BTreeSet<String>,
     score: Score<'a>,
@@ -68,7 +84,12 @@ pub(super) fn lend(
         let told = |played: Played| {
             let is_shown = played.record.verdict != Verdict::Pass || request.test.is_some();
             let details = if is_shown { tests.details(&played) } else { String::new() };
-            (played.record, details)
+            // A runner takes no saved test. It replays a test by its number.
+            let failure = Failure::of(&played, &tests.header.catalog).map(|mut failure| {
+                failure.test = None;
+                failure
+            });
+            Told { record: played.record, failure, details }
         };
         let mut loan = Loan {
             tests,
@@ -78,12 +99,25 @@ pub(super) fn lend(
             play: &mut |number| play(number).map(told),
             held,
             results: None,
+            failures: None,
             unfinished: BTreeSet::new(),
             score: Score::new(tests.header, true),
             waits: Waits::default(),
         };
         runner.conduct(&mut loan)?;
-        loan.close()
+        let (command, one_test) = runner.replay();
+        loan.close(&Reporting {
+            header: tests.header,
+            model: tests.study.map(|study| (study, generator)),
+            launch: &|| runner.launch(),
+            // The runner has taken its systems down by now.
+            shrinking: Shrinking::Off,
+            is_one_test: false,
+            tests: &tests.arguments,
+            command: &|_| command.clone(),
+            one_test,
+            job: campaign.job,
+        })
     })?
 }
 
@@ -105,8 +139,7 @@ impl<'a> Loan<'a> {
         Ok(self.numbers.iter().copied().filter(|&number| !self.score.has(number)).collect())
     }
 
-    /// Gives the test's record and, for people, its last steps and why it did not pass.
-    pub fn play(&mut self, number: u64) -> Result<(Record, String), Error> {
+    pub fn play(&mut self, number: u64) -> Result<Told, Error> {
         Ok((self.play)(number)?)
     }
 
@@ -127,6 +160,14 @@ impl<'a> Loan<'a> {
         Ok(())
     }
 
+    /// Keeps what a test that did not pass has left for its bug report.
+    pub fn report(&mut self, mut failure: Failure, attachments: Vec<Attachment>) {
+        failure.attachments = Attachment::within_limits(attachments);
+        if let Some(failures) = &mut self.failures {
+            failures.add(failure);
+        }
+    }
+
     /// Whether a sequential plan needs no more tests.
     pub fn is_accepted(&self) -> bool {
         self.score.stop() == Some(Stop::Accepted)
@@ -142,6 +183,8 @@ impl<'a> Loan<'a> {
                 for (number, passed) in done {
                     self.score.add(number, passed);
                 }
+                let inputs = self.tests.inputs(request);
+                self.failures = Some(FailureReports::begin(Some(path), request.resume, inputs, self.host));
                 file
             }
         };
@@ -149,7 +192,7 @@ impl<'a> Loan<'a> {
     }
 
     /// There is no answer if nothing was recorded.
-    fn close(mut self) -> Result<Answer, Error> {
+    fn close(mut self, reporting: &Reporting) -> Result<Answer, Error> {
         while let Some(id) = self.unfinished.pop_first() {
             let message = "it was started, and its runner gave it no result".into();
             self.add(&Record { id, verdict: Verdict::Error, message, ..Record::default() })?;
@@ -159,6 +202,8 @@ impl<'a> Loan<'a> {
         for sentence in self.waits.summary(&self.tests.header.catalog) {
             self.host.note(sentence);
         }
-        Ok(Answer::Assessed(Box::new(self.tests.assess(self.request, path, self.host)?)))
+        let bug_reports = self.failures.map(|failures| failures.write(reporting, self.host)).unwrap_or_default();
+        let assessed = self.tests.assess(self.request, path, self.host)?;
+        Ok(Answer::Assessed(Box::new(assess::Answer { bug_reports, ..assessed })))
     }
 }

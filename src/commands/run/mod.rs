@@ -30,7 +30,7 @@ use crate::suite::{Header, Reader, Record, Strategy, SuiteError, Verdict, split_
 use conduct::Tests;
 pub use failures::{FailurePage, FailureReports, Reporting, Shrinking};
 #[cfg(feature = "internals")]
-pub use loan::{Loan, Runner};
+pub use loan::{Loan, Runner, Told};
 use results_file::HeldResults;
 pub use system::SystemOptions;
 

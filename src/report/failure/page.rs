@@ -21,6 +21,8 @@ pub struct Commands<'a> {
     pub tests: &'a str,
     /// The command that runs what these words name, on the system.
     pub run: &'a dyn Fn(&str) -> String,
+    /// Its option that picks a test by its number.
+    pub one_test: &'a str,
 }
 
 impl FailureReport {
@@ -188,7 +190,7 @@ fn replay(report: &FailureReport, commands: &Commands) -> Vec<String> {
     }
     let number = split_id(&report.example.record.id).map_or(0, |(number, _)| number);
     paragraphs.push("To run the whole test as it was drawn:".into());
-    paragraphs.push(shown(format!("{} --test {number}", run(commands.tests))));
+    paragraphs.push(shown(format!("{} {} {number}", run(commands.tests), commands.one_test)));
     paragraphs
 }
 

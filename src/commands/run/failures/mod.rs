@@ -70,6 +70,8 @@ pub struct Reporting<'a, 'l, 'm> {
     pub tests: &'a str,
     /// The command that runs the tests which these words name, on this system.
     pub command: &'a dyn Fn(&str) -> String,
+    /// Its option that picks a test by its number.
+    pub one_test: &'a str,
     pub job: &'a Job,
 }
 
@@ -197,7 +199,8 @@ impl FailureReports {
 
         let listed: u64 = reports.iter().map(|report| report.tests).sum();
         let mut files = vec![(OVERVIEW.into(), overview(&reports, groups.not_passed.saturating_sub(listed)).into())];
-        let commands = Commands { folder: &folder.path, tests: reporting.tests, run: reporting.command };
+        let Reporting { tests, command, one_test, .. } = *reporting;
+        let commands = Commands { folder: &folder.path, tests, run: command, one_test };
         let mut pages = Vec::new();
         for report in &mut reports {
             files.extend(report.take_files(&commands));
