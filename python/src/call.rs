@@ -35,17 +35,16 @@ pub(crate) struct Call {
 
 #[pymethods]
 impl Call {
-    /// Starts the command. With `lend`, it is `run`, and the caller plays its tests. Without `record`, it only plays.
+    /// Starts the command. With `lend`, it is `run`, and the caller plays its tests.
     #[new]
-    #[pyo3(signature = (words, *, lend = false, record = true))]
-    fn new(words: Vec<OsString>, lend: bool, record: bool) -> PyResult<Call> {
+    #[pyo3(signature = (words, *, lend = false))]
+    fn new(words: Vec<OsString>, lend: bool) -> PyResult<Call> {
         refuse_fork()?;
         let parsed = Cli::try_parse_from(std::iter::once("usecast".into()).chain(words));
         let mut command = parsed.map_err(|error| PyValueError::new_err(error.to_string()))?.command;
         let ((events, unread), (lines, orders)) = (mpsc::sync_channel(AHEAD), mpsc::channel());
         if let (Command::Run { request, .. }, true) = (&mut command, lend) {
             request.runner = Some(Arc::new(Plugin::new(events.clone(), orders)));
-            request.output = request.output.take().filter(|_| record);
         }
         let progress = Arc::<Progress>::default();
         let mut caller = Caller { events, progress: progress.clone() };

@@ -76,9 +76,9 @@ def words_of(command: str, positional: Sequence[object], options: Options) -> li
 class Running:
     """A command under way."""
 
-    def __init__(self, words: list[str], *, lend: bool = False, record: bool = True) -> None:
+    def __init__(self, words: list[str], *, lend: bool = False) -> None:
         try:
-            self.call = _native.Call(words, lend=lend, record=record)
+            self.call = _native.Call(words, lend=lend)
         except ValueError as error:
             raise OptionError(str(error).split("\n\nUsage:")[0].split("\n\nFor more information")[0]) from None
         self.messages: list[Message] = []

@@ -17,8 +17,9 @@ ABANDONED = json.dumps({"ok": False, "verdict": "error", "message": "pytest has 
 
 
 class Loan:
-    def __init__(self, words: list[str], *, record: bool) -> None:
-        self.running = Running(["run", "--adapter=pytest", *words], lend=True, record=record)
+    def __init__(self, words: list[str]) -> None:
+        """`words` are those of `usecast run`. Its results are not opened until a test is started or resumed."""
+        self.running = Running(["run", "--adapter=pytest", *words], lend=True)
         # A plugin may run tests in threads, and one must not get another's requests.
         self.turn = threading.Lock()
         # An exception, such as pytest-timeout's, can cut a test short at any point.

@@ -49,10 +49,10 @@ def begun(config: pytest.Config) -> Iterator[tuple[Model, Path | None]]:
         overwrite = options["overwrite"] or not (named or options["resume"])
         # To list what is left of a run takes its results.
         record = not is_dry or bool(options["resume"] and file.exists())
-        words = words_of("run", [path], {**options, "overwrite": overwrite, "output": file})[1:]
+        output = {"overwrite": overwrite, "output": file} if record else {"resume": False, "output": os.devnull}
         if record and not named and options["resume"]:
             file.parent.mkdir(exist_ok=True)
-        loan = Loan(words, record=record)
+        loan = Loan(words_of("run", [path], options | output)[1:])
         config.add_cleanup(loan.running.call.close)
         steps = Path(steps_file).resolve() if steps_file else find_steps(config, Path(path), loan)
         if not steps.is_file() or steps.suffix != ".py":
@@ -65,7 +65,7 @@ def joined(shared: dict[str, Any], config: pytest.Config) -> Model:
     """The model in a worker of xdist, which plays tests and records none."""
     limit = words_of("", [], {"max-states": given(config)["max-states"]})[1:-1]
     path, *words = shlex.split(shared["arguments"])
-    loan = Loan([*words, *limit, f"--output={os.devnull}", "--", path], record=False)
+    loan = Loan([*words, *limit, f"--output={os.devnull}", "--", path])
     config.add_cleanup(loan.running.call.close)
     if [loan.header["tag"], loan.header["model"]["digest"]] != shared["identity"]:
         raise Error(f"`{path}` gives other tests in a worker; has it changed since the run began?")
