@@ -195,8 +195,8 @@ def test_a_failure_has_a_bug_report_with_its_traceback_and_its_log(options: str)
     door('logging.error("the bolt is stuck"); print("grinding"); assert code == 8', own)
     _, said = run(f"{RUN} {options}", "xdist")
     page = Path(re.findall(r"wrote a bug report: (\S+)", said)[0])
-    assert all(part in page.read_text() for part in ("the bolt is stuck", "grinding", "assert code == 8"))
-    assert [file.read_bytes() for file in page.parent.glob("*door.bin")] == [bytes([0, 255])]
+    assert all(part in page.read_text() for part in ("the bolt is stuck", "grinding", "assert 7 == 8"))
+    assert [file.read_bytes() for file in page.parent.glob("*door?bin*")] == [bytes([0, 255])]
     assert "1 failed in" in run(re.findall(r"(?ms)^pytest (.*?)\n```", page.read_text())[0].replace("\\\n", "")).said
 
 

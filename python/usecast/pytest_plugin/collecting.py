@@ -31,6 +31,9 @@ class DefinitionsFile(pytest.Module):
         # Each model's folder may have a step_definitions.py.
         if (other := sys.modules.get(self.path.stem)) and Path(other.__file__ or "").resolve() != self.path.resolve():
             del sys.modules[self.path.stem]
+        # pytest explains a failed `assert` only in files that are named like tests.
+        if self.path.stem not in sys.modules:
+            pytest.register_assert_rewrite(self.path.stem)
         module: ModuleType = super()._getobj()  # type: ignore[no-untyped-call]
         return module
 
