@@ -16,7 +16,7 @@ use super::{Error, Host, Outcome, Status, arbitrate, with_threads};
 use crate::analysis::Outlook;
 use crate::emit::{self, Destination, Format};
 use crate::estimate::Survey;
-use crate::overwrite::Overwrite;
+use crate::overwrite::{FailureFolder, Overwrite};
 use crate::report::{FamilyReport, Table, Target, Text, UsageReport, trace_page};
 use crate::stats::Probability;
 use crate::study::Study;
@@ -182,6 +182,13 @@ fn on_results(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
             .map(|(report, packed)| (report, Some(packed)))?,
         None => (ResultsReport::new(&Files { model, results, root: None }, &question, host)?, None),
     };
+    for results in results {
+        let folder = FailureFolder::beside(results);
+        if folder.is_stale(results) {
+            let (folder, results) = (folder.path.display(), results.display());
+            host.note(format!("`{folder}` is damaged, or not about `{results}` as that is now, so it is left out"));
+        }
+    }
     let page = request.output.is_some().then(|| request.folder()?.publish(&report.page)).transpose()?;
     let sha256 = evidence.map(Evidence::commit).transpose()?;
     Ok(Answer::Results { page, evidence: request.evidence.clone(), sha256, report: Box::new(report) })

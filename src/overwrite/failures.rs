@@ -56,6 +56,11 @@ impl FailureFolder {
         self.current(results).map_or(vec![], |index| index.failures)
     }
 
+    /// Whether it has an index that is damaged, or about other results.
+    pub fn is_stale(&self, results: &Path) -> bool {
+        self.ordinary(INDEX).is_some() && self.current::<IgnoredAny>(results).is_none()
+    }
+
     /// The files that the pages on these results can be made again from. The pages themselves name the user's paths.
     pub fn sources(&self, results: &Path) -> Vec<String> {
         let Some(index) = self.current::<IgnoredAny>(results) else { return vec![] };

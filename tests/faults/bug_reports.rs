@@ -222,7 +222,9 @@ fn a_report_and_evidence_have_the_pages_of_these_results_and_no_command_of_the_u
 
     desk.run(&MENDED.replace("results.jsonl", "other.jsonl"));
     desk.write("results.jsonl", desk.read("other.jsonl"));
-    desk.run("report post.usage --results results.jsonl -o out");
+    assert!(
+        desk.run("report post.usage --results results.jsonl -o out").err.contains("`results.failures` is damaged, or")
+    );
     assert!(!desk.read("out/index.html").contains("Bug reports") && !desk.0.path().join(name).exists());
 }
 

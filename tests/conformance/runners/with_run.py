@@ -51,7 +51,7 @@ def play_by_clock(cases: Cases, folder: Path, source: str, adapter: str, clock: 
     sample = ["--random", DRAWS * len(cases), "--seed", 1] if source == "model.usage" else []
     # The puppet keeps the true time.
     command = shlex.join(["env", "-u", "LD_PRELOAD", "node" if adapter.endswith(".js") else sys.executable, adapter])
-    options = ["--adapter", command, "--timeout", "1h", "--keep-going", "-o", "results.jsonl"]
+    options = ["--adapter", command, "--timeout", "1h", "--keep-going", "--no-shrink", "-o", "results.jsonl"]
     run(*clock, os.environ["USECAST"], "run", source, *sample, *options, cwd=folder, check=False)
     return read_results(folder)
 
