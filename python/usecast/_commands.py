@@ -542,6 +542,8 @@ def learn(
     time_unit: Literal["ns", "us", "ms", "s", "min", "h", "days", "position"] | None = None,
     utc_offset: Quantity | None = None,
     idle: Quantity | None = None,
+    http: StrPath | None = None,
+    base_url: Quantity | None = None,
     map: StrPath | None = None,
     group: Many[str] | None = None,
     ignore: Many[str] | None = None,
@@ -580,13 +582,15 @@ def learn(
     time_unit: What times count that are plain numbers, where they do not tell
     utc_offset: The offset of the times that have none, such as +01:00, where others have one
     idle: The pause that ends a session, such as 90s, 20min or 2h [default: 30min in an access log]
+    http: The file that says what each step is in HTTP, by which an access log is read
+    base_url: The URL whose path stands before those of --http. Nothing is sent [default: the path that fits the log]
     map: A table of `event` and `step` that renames events; `*` stands for any text
     group: Make one activity of all that fit, as in '/books/*'; may be repeated
     ignore: Leave out the events that fit; may be repeated
     keep_all: Keep assets, robots, and events whose lifecycle is not `complete`
     hide: An actor or a step that the log does not record; may be repeated
     hide_unseen: Take every step that the log never shows as not recorded
-    all_recorded: Take an actor that the log never shows as idle, not as unrecorded
+    all_recorded: Take an actor that the log never shows as idle, not as unrecorded; with --http, take the log as one of tests
     skip_unknown: Pass over events that match no step
     confidence: The confidence of the intervals [default: 95%]
     min_visits: Leave a weight as it is if its choice was met less often [default: 10]
@@ -616,6 +620,8 @@ def learn(
         "time-unit": time_unit,
         "utc-offset": utc_offset,
         "idle": idle,
+        "http": http,
+        "base-url": base_url,
         "map": map,
         "group": group,
         "ignore": ignore,

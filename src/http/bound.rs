@@ -79,6 +79,11 @@ impl<'c> Bound<'c> {
         self.next.get(&step).into_iter().flat_map(|next| next.answers.iter().copied())
     }
 
+    /// Whether the system may say nothing after a step.
+    pub fn may_be_silent_after(&self, step: u32) -> bool {
+        self.next.get(&step).is_some_and(|next| next.silence)
+    }
+
     /// Whether one System step may come after another with no actor's step between, so that one response is both.
     pub fn leads_to(&self, first: u32, later: u32) -> bool {
         self.answers_from(first).contains(&later)

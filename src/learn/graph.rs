@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::formula::{Alternative, Alternatives, Choices, Factor, Formula, Scope, Situation, Spent};
@@ -33,6 +33,15 @@ pub(super) type Arc = (State, u32);
 
 /// A state's node and live data. At a stimulus that has just won its race against rates, that outcome follows.
 type Packed = SmallVec<[u64; 2]>;
+
+/// What the latest event still says about the steps after it. It is blank unless the log is read by bindings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+struct Trail {
+    /// An index into [`Matching::interpretations`].
+    event: Option<u32>,
+    /// The stimulus that it was, until the next step has been held against its status.
+    unanswered: Option<StepId>,
+}
 
 /// What a log shows next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -67,7 +76,7 @@ pub(super) struct Graph<'m> {
     unknowns: &'m Unknowns<'m>,
     written: TiVec<BranchId, Option<&'m Branch>>,
     /// Each with its silent arcs, once they are known.
-    states: IndexMap<Packed, Option<Rc<[Arc]>>, FxBuildHasher>,
+    states: IndexMap<(Packed, Trail), Option<Rc<[Arc]>>, FxBuildHasher>,
     /// Each with the number of its first outcome.
     situations: IndexMap<Alternatives, usize, FxBuildHasher>,
     outcomes: usize,
@@ -101,7 +110,7 @@ impl<'m> Graph<'m> {
             factors: IndexSet::default(),
             max_states,
         };
-        graph.settle(machine.start(), machine.blank(), None)?;
+        graph.settle(machine.start(), machine.blank(), None, Trail::default())?;
         Ok(graph)
     }
 
@@ -123,15 +132,48 @@ impl<'m> Graph<'m> {
     fn node(&self, state: State) -> NodeId {
         self.states
             .get_index(state as usize)
-            .map_or(NodeId::default(), |(key, _)| self.machine.chain_packing().node_of(key))
+            .map_or(NodeId::default(), |((key, _), _)| self.machine.chain_packing().node_of(key))
     }
 
     fn data(&self, state: State) -> Data {
         let mut data = self.machine.blank();
-        if let Some((key, _)) = self.states.get_index(state as usize) {
+        if let Some(((key, _), _)) = self.states.get_index(state as usize) {
             self.machine.chain_packing().unpack(key, &mut data);
         }
         data
+    }
+
+    fn trail(&self, state: State) -> Trail {
+        self.states.get_index(state as usize).map(|((_, trail), _)| *trail).unwrap_or_default()
+    }
+
+    /// Whether the status of the latest event allows the step or the end at this state.
+    fn is_allowed(&self, state: State) -> bool {
+        let Trail { event: Some(event), unanswered: Some(stimulus) } = self.trail(state) else { return true };
+        let next = match &self.machine.node(self.node(state)).op {
+            Op::Step(step) => Some(step.kind),
+            Op::End => None,
+            _ => return true,
+        };
+        self.matching.interpretations[event as usize].answers_to(stimulus).is_none_or(|answers| answers.allow(next))
+    }
+
+    /// Whether the choices from a state lead to anything that is allowed.
+    fn can_go_on(&mut self, state: State) -> Result<bool, Diagnostic> {
+        let (mut open, mut seen) = (vec![state], FxHashSet::default());
+        while let Some(state) = open.pop() {
+            if matches!(self.machine.node(self.node(state)).op, Op::Choose(_)) {
+                open.extend(self.silent(state)?.iter().map(|(target, _)| *target).filter(|&it| seen.insert(it)));
+            } else if self.is_allowed(state) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The latest event, if it may stand for more steps than one.
+    fn repeated(&self, state: State) -> Option<u32> {
+        self.trail(state).event.filter(|&event| self.matching.interpretations[event as usize].repeats)
     }
 
     pub(super) fn span(&self, state: State) -> Span {
@@ -141,18 +183,19 @@ impl<'m> Graph<'m> {
     /// What the log could show here: a step, or with none, the end.
     pub(super) fn offers(&self, state: State) -> Option<Option<StepId>> {
         match &self.machine.node(self.node(state)).op {
+            _ if !self.is_allowed(state) => None,
             Op::Step(step) if !self.matching.hidden[step.kind] => Some(Some(step.kind)),
             Op::End => Some(None),
             _ => None,
         }
     }
 
-    fn settle(&mut self, node: NodeId, mut data: Data, won: Option<u32>) -> Result<State, Diagnostic> {
+    fn settle(&mut self, node: NodeId, mut data: Data, won: Option<u32>, trail: Trail) -> Result<State, Diagnostic> {
         let node = self.machine.settle(node, &mut data, &mut Vec::new())?;
         let mut key = Vec::new();
         self.machine.chain_packing().pack(node, &data, &mut key);
         key.extend(won.map(u64::from));
-        let entry = self.states.entry(SmallVec::from_slice(&key));
+        let entry = self.states.entry((SmallVec::from_slice(&key), trail));
         let state = entry.index();
         entry.or_default();
         if state >= self.max_states.min(State::MAX as usize) {
@@ -223,8 +266,12 @@ impl<'m> Graph<'m> {
         }
         let node = self.node(state);
         let arcs = match &self.machine.node(node).op {
-            Op::Choose(choose) => self.choose(node, choose, &self.data(state))?,
-            Op::Step(step) if self.matching.hidden[step.kind] => self.step(state, step, &[])?,
+            _ if !self.is_allowed(state) => vec![],
+            Op::Choose(choose) => self.choose(node, choose, &self.data(state), self.trail(state))?,
+            Op::Step(step) if self.matching.hidden[step.kind] => {
+                self.step(state, step, &[], Trail { event: self.repeated(state), unanswered: None })?
+            }
+            Op::Step(_) if let Some(event) = self.repeated(state) => self.showing(state, Observation::Event(event))?,
             _ => vec![],
         };
         Ok(self.states[state as usize].insert(arcs.into()).clone())
@@ -233,23 +280,35 @@ impl<'m> Graph<'m> {
     /// The arcs from a state that show this.
     pub(super) fn showing(&mut self, state: State, observation: Observation) -> Result<Vec<Arc>, Diagnostic> {
         let machine = self.machine;
-        let matching = self.matching;
         Ok(match (observation, &machine.node(self.node(state)).op) {
+            _ if !self.is_allowed(state) => vec![],
             (Observation::End, Op::End) => vec![(state, self.factor(1.0, &[], None))],
             (Observation::Profile(bound_profile), _) if state == START => {
                 vec![self.silent(START)?[bound_profile as usize]]
             }
-            (Observation::Event(interpretation), Op::Step(step)) => {
-                match matching.interpretations[interpretation as usize].iter().find(|(kind, _)| *kind == step.kind) {
-                    Some((_, shown_values)) => self.step(state, step, shown_values)?,
-                    None => vec![],
-                }
-            }
+            (Observation::Event(event), Op::Step(step)) => self.step_as(state, step, event)?,
             _ => vec![],
         })
     }
 
-    fn choose(&mut self, node: NodeId, choose: &Choose, data: &Data) -> Result<Vec<Arc>, Diagnostic> {
+    /// The arcs by which a step is this event.
+    fn step_as(&mut self, state: State, step: &StepOp, event: u32) -> Result<Vec<Arc>, Diagnostic> {
+        let matching = self.matching;
+        let interpretation = &matching.interpretations[event as usize];
+        let Some(shown_values) = interpretation.values_of(step.kind) else { return Ok(vec![]) };
+        let unanswered = interpretation.answers_to(step.kind).map(|_| step.kind);
+        let trail = Trail { event: (interpretation.repeats || unanswered.is_some()).then_some(event), unanswered };
+        let mut arcs = Vec::new();
+        for arc in self.step(state, step, shown_values, trail)? {
+            // So a status that the data rules out is reported at its own request, not at the next.
+            if unanswered.is_none() || self.can_go_on(arc.0)? {
+                arcs.push(arc);
+            }
+        }
+        Ok(arcs)
+    }
+
+    fn choose(&mut self, node: NodeId, choose: &Choose, data: &Data, trail: Trail) -> Result<Vec<Arc>, Diagnostic> {
         let machine = self.machine;
         let mut chances = Chances::new();
         machine.chances(node, choose, data, &mut chances)?;
@@ -290,14 +349,21 @@ impl<'m> Graph<'m> {
             let won = none.filter(|_| outcome == none);
             let wait =
                 exposure.zip(none).filter(|_| won.is_none()).map(|(exposure, none)| Spent::Wait { exposure, none });
-            arcs.push((self.settle(next, data.clone(), won)?, self.factor(1.0, outcome.as_slice(), wait)));
+            arcs.push((self.settle(next, data.clone(), won, trail)?, self.factor(1.0, outcome.as_slice(), wait)));
         }
         Ok(arcs)
     }
 
-    fn step(&mut self, state: State, step: &StepOp, shown_values: &[ShownValue]) -> Result<Vec<Arc>, Diagnostic> {
+    /// `trail` is that of the targets.
+    fn step(
+        &mut self,
+        state: State,
+        step: &StepOp,
+        shown_values: &[ShownValue],
+        trail: Trail,
+    ) -> Result<Vec<Arc>, Diagnostic> {
         let node = self.node(state);
-        let key = self.states.get_index(state as usize).map(|(key, _)| key);
+        let key = self.states.get_index(state as usize).map(|((key, _), _)| key);
         let none = key.and_then(|key| key.get(self.machine.chain_packing().width())).map(|&outcome| outcome as u32);
         // Values that lead to the same state in the same time are one arc.
         let mut merged = IndexMap::<_, f64, FxBuildHasher>::default();
@@ -305,7 +371,7 @@ impl<'m> Graph<'m> {
             self.drawn(node, step, step.placeholders.len(), self.data(state), shown_values)?
         {
             let spent = self.spent(node, step, &data, none);
-            *merged.entry((self.settle(step.next, data, None)?, outcomes, spent)).or_default() += chance;
+            *merged.entry((self.settle(step.next, data, None, trail)?, outcomes, spent)).or_default() += chance;
         }
         let arcs = merged.into_iter();
         Ok(arcs.map(|((target, outcomes, spent), chance)| (target, self.factor(chance, &outcomes, spent))).collect())

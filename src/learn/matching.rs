@@ -4,6 +4,8 @@
 //! aside. Failing that, it may be the text with values in the placeholders.
 //! Where several steps fit, the replay decides.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -32,8 +34,42 @@ pub struct UnloggedSteps {
     pub nothing: bool,
 }
 
-/// The steps that an event can be.
-pub(super) type Interpretation = Vec<(StepId, Vec<ShownValue>)>;
+/// What an event can be.
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Interpretation {
+    pub steps: Vec<(StepId, Vec<ShownValue>)>,
+    /// For those of them of which it tells what the system answered.
+    pub answers: Vec<(StepId, Answers)>,
+    /// Whether it may come several times for one step. Any number in a row then stand for one step or more.
+    pub repeats: bool,
+}
+
+/// What a status tells of the step after a stimulus.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Answers {
+    pub allowed: BTreeSet<StepId>,
+    pub barred: BTreeSet<StepId>,
+    /// Whether the response may be no step, so that anything else may follow.
+    pub may_be_none: bool,
+}
+
+impl Interpretation {
+    pub(super) fn values_of(&self, step: StepId) -> Option<&[ShownValue]> {
+        self.steps.iter().find(|(known, _)| *known == step).map(|(_, values)| &values[..])
+    }
+
+    pub(super) fn answers_to(&self, step: StepId) -> Option<&Answers> {
+        self.answers.iter().find(|(known, _)| *known == step).map(|(_, answers)| answers)
+    }
+}
+
+impl Answers {
+    /// `next` is a step, or with none, the end.
+    pub(super) fn allow(&self, next: Option<StepId>) -> bool {
+        let is_among = |steps: &BTreeSet<StepId>| next.is_some_and(|step| steps.contains(&step));
+        is_among(&self.allowed) || (self.may_be_none && !is_among(&self.barred))
+    }
+}
 
 #[derive(Debug)]
 pub struct Matching {
@@ -47,6 +83,8 @@ pub struct Matching {
     pub unknown: Vec<(String, u64, Option<String>)>,
     /// How many events have a value that is in no partition of its pool, and one of them.
     pub strays: Option<(u64, String)>,
+    /// What the bindings leave open, as sentences.
+    pub notes: Vec<String>,
 }
 
 /// A step's text as a log would hold it.
@@ -141,7 +179,7 @@ impl Matching {
     /// Whether an event tells a value that a sliced machine cannot compute.
     pub(super) fn shows_left_out(&self, sliced: &Machine) -> bool {
         let mut shown = FxHashSet::default();
-        for (step, values) in self.interpretations.iter().flatten() {
+        for (step, values) in self.interpretations.iter().flat_map(|interpretation| &interpretation.steps) {
             shown.extend(
                 values
                     .iter()
@@ -155,6 +193,19 @@ impl Matching {
             .any(|(step, left_out)| left_out.written.drawn().is_none() && shown.contains(&(step, left_out.index)))
     }
 
+    /// It has no events yet, and hides only what is named.
+    pub(super) fn blank(model: &Model, unlogged: &UnloggedSteps) -> Result<Matching, Diagnostic> {
+        Ok(Matching {
+            interpretations: IndexSet::default(),
+            interpretation_of: Vec::new(),
+            hidden: named_steps(model, &Index::new(model), &unlogged.named)?,
+            seen: ti_vec![false; model.steps.len()],
+            unknown: Vec::new(),
+            strays: None,
+            notes: Vec::new(),
+        })
+    }
+
     /// With `skip_unknown`, an event that matches no step is passed over, and its session goes on.
     pub fn new(
         machine: &Machine,
@@ -164,14 +215,7 @@ impl Matching {
     ) -> Result<Matching, Diagnostic> {
         let model = &*machine.model;
         let (index, reader) = (Index::new(model), ValueReader::new(machine));
-        let mut matching = Matching {
-            interpretations: IndexSet::default(),
-            interpretation_of: Vec::new(),
-            hidden: named_steps(model, &index, &unlogged.named)?,
-            seen: ti_vec![false; model.steps.len()],
-            unknown: Vec::new(),
-            strays: None,
-        };
+        let mut matching = Matching::blank(model, unlogged)?;
         for (activity, count) in log.activities.iter().zip(log.frequencies()) {
             let fitting = index.fitting(model, activity);
             let matches = !fitting.is_empty();
@@ -179,7 +223,7 @@ impl Matching {
                 matching.unknown.push((activity.name.clone(), count, None));
             }
             let interpretation = matching.interpret(model, &reader, activity, count, fitting);
-            let passed_over = interpretation.is_empty() && (matches || skip_unknown);
+            let passed_over = interpretation.steps.is_empty() && (matches || skip_unknown);
             let number =
                 if passed_over { None } else { Some(matching.interpretations.insert_full(interpretation).0 as u32) };
             matching.interpretation_of.push(number);
@@ -202,7 +246,7 @@ impl Matching {
     }
 
     /// Reads the values of an activity for each fitting step that is recorded. The activity has `count` events.
-    fn interpret(
+    pub(super) fn interpret(
         &mut self,
         model: &Model,
         reader: &ValueReader,
@@ -210,7 +254,7 @@ impl Matching {
         count: u64,
         fitting: Vec<NamedStep>,
     ) -> Interpretation {
-        let mut interpretation = Interpretation::new();
+        let mut interpretation = Interpretation::default();
         let mut has_stray = false;
         for (step, in_name) in fitting.into_iter().filter(|(step, _)| !self.hidden[*step]) {
             let values = if in_name.is_empty() { &activity.values } else { &in_name };
@@ -223,7 +267,7 @@ impl Matching {
                 has_stray |= found.is_none();
                 shown_values.push(found.unwrap_or(ShownValue::None));
             }
-            interpretation.push((step, shown_values));
+            interpretation.steps.push((step, shown_values));
             self.seen[step] = true;
         }
         if has_stray {

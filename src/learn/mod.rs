@@ -4,8 +4,8 @@
 //! needed. What a log does not show (a profile, a partition, a step) is summed over, never guessed.
 //!
 //! ```text
-//! log ─ matching ─ graph ─ replay ─ evidence ─ likelihood ─ estimate ─ drift, rewrite
-//!   └─ discover, orders     └─ gaps ─ durations ─ timing ─ rates
+//! log ─ matching, exchanges ─ graph ─ replay ─ evidence ─ likelihood ─ estimate ─ drift, rewrite
+//!   └─ discover, orders                └─ gaps ─ durations ─ timing ─ rates
 //! ```
 
 mod discover;
@@ -13,6 +13,7 @@ mod drift;
 mod durations;
 mod estimate;
 mod evidence;
+mod exchanges;
 mod formula;
 mod gaps;
 mod graph;

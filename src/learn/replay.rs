@@ -135,6 +135,7 @@ impl<'g> Replayer<'g, '_> {
             gap += session.gaps.get(at).copied().unwrap_or(f32::NAN);
             let observation = match session.events.get(at) {
                 Some(&activity) => match self.graph.matching.interpretation_of[activity as usize] {
+                    Some(interpretation) if self.repeats(interpretation, before) => continue,
                     Some(interpretation) => Observation::Event(interpretation),
                     None => continue,
                 },
@@ -152,6 +153,12 @@ impl<'g> Replayer<'g, '_> {
             timeline.ends.push(timeline.gaps.len());
         }
         Ok(())
+    }
+
+    /// Whether an event may be the one `before` it, sent again. The graph allows for its being a step all the same.
+    fn repeats(&self, interpretation: u32, before: Option<Observation>) -> bool {
+        before == Some(Observation::Event(interpretation))
+            && self.graph.matching.interpretations[interpretation as usize].repeats
     }
 
     /// The frontier after an observation, if the model can show that.
@@ -233,7 +240,7 @@ impl<'g> Replayer<'g, '_> {
     ) -> Result<(), Diagnostic> {
         let after = match before {
             Some(Observation::Event(interpretation)) => {
-                self.graph.matching.interpretations[interpretation as usize].first().map(|(step, _)| *step)
+                self.graph.matching.interpretations[interpretation as usize].steps.first().map(|(step, _)| *step)
             }
             _ => None,
         };

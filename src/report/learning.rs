@@ -22,6 +22,10 @@ pub struct LearningReport {
     pub confidence: Probability,
     /// The share of unexplained sessions that is no drift.
     pub max_unexplained: f64,
+    /// Whether the log has been read by bindings.
+    pub has_bindings: bool,
+    /// Whether a request that no binding has is no drift.
+    pub skips_unknown: bool,
 }
 
 fn sessions(deviations: &[Deviation]) -> u64 {
@@ -125,6 +129,11 @@ impl LearningReport {
             let share = percent(unexplained);
             reasons.push(format!("the model cannot explain {share} of the sessions (--max-unexplained)"));
         }
+        let with_unknown = self.log.traffic.uses_with_unknown as f64 / self.log.len() as f64;
+        if with_unknown > self.max_unexplained && !self.skips_unknown {
+            let share = percent(with_unknown);
+            reasons.push(format!("{share} of the sessions have a request that no binding has (--skip-unknown)"));
+        }
         reasons
     }
 
@@ -140,6 +149,7 @@ impl LearningReport {
         let model = &self.study.model;
         let Matching { hidden, seen, strays, .. } = &self.matching;
         let mut notes = self.log.notes.clone();
+        notes.extend(self.matching.notes.iter().cloned());
         let mut unrecorded = Vec::new();
         for (id, actor) in model.actors.iter_enumerated() {
             let steps: Vec<StepId> = model.steps.keys().filter(|&step| model.steps[step].actor == id).collect();
@@ -150,7 +160,8 @@ impl LearningReport {
             }
         }
         if !unrecorded.is_empty() {
-            notes.push(format!("Taken as not recorded: {}.", list(unrecorded, "and")));
+            let but = if self.has_bindings { " A status still tells which answer came." } else { "" };
+            notes.push(format!("Taken as not recorded: {}.{but}", list(unrecorded, "and")));
         }
         let never_shown =
             |deviation: &&Deviation| deviation.expected.iter().all(|step| step.is_some_and(|step| !seen[step]));
@@ -234,12 +245,21 @@ impl LearningReport {
         let leaving = self.deviations("Where sessions leave the model", unexplained);
         text.table(leaving.note("Their events up to there are counted.").shortened(15));
         text.table(self.deviations("Where sessions are cut off", cut_off).shortened(5));
-        let unknown = self.matching.unknown.iter().map(|(name, events, like)| {
+        text.table(self.unknown().shortened(15));
+        text
+    }
+
+    fn unknown(&self) -> Table {
+        let rows = self.matching.unknown.iter().map(|(name, events, like)| {
             vec![name.into(), Cell::count(*events), like.as_deref().unwrap_or_default().into()]
         });
-        let unknown = Table::new("Events that match no step", &["Event", "Count", "Similar step"], unknown);
-        text.table(unknown.note("Add steps for them, or see --map, --ignore and --skip-unknown.").shortened(15));
-        text
+        if self.has_bindings {
+            Table::new("Requests that no binding has", &["Request", "Count", "Similar step"], rows)
+                .note("They are passed over. Add steps for those that are usage, and --ignore the others.")
+        } else {
+            Table::new("Events that match no step", &["Event", "Count", "Similar step"], rows)
+                .note("Add steps for them, or see --map, --ignore and --skip-unknown.")
+        }
     }
 
     /// Those of what steps take, or all others.

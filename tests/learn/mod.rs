@@ -5,6 +5,7 @@ mod devices;
 mod first;
 mod logs;
 mod recovery;
+mod requests;
 mod times;
 mod weights;
 

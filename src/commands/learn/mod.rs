@@ -63,9 +63,12 @@ pub enum Answer {
 pub fn learn(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
     with_threads(|| {
         let (models, logs): (Vec<_>, Vec<_>) = request.files.iter().cloned().partition(|path| is_model_file(path));
-        refuse_overwrite(request.output.as_deref(), logs.iter().chain(&request.logs.map))?;
-        let needs_model =
-            request.check || request.as_profile.is_some() || request.options.binds() || !request.replay.hide.is_empty();
+        refuse_overwrite(request.output.as_deref(), logs.iter().chain(&request.logs.map).chain(&request.logs.http))?;
+        let needs_model = request.check
+            || request.as_profile.is_some()
+            || request.options.binds()
+            || !request.replay.hide.is_empty()
+            || request.logs.http.is_some();
         let refuse = |message: &str| Err(Error::with_help(message, "write `usecast learn MODEL.usage LOG…`"));
         match &models[..] {
             _ if logs.is_empty() => refuse("there is no log to learn from"),

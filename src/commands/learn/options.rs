@@ -10,6 +10,7 @@ use crate::commands::Error;
 use crate::commands::options::CONFIDENCE;
 use crate::learn::Thresholds;
 use crate::learn::log::{DateOrder, Format, ReadOptions, Renaming, TimeUnit};
+use crate::run::BaseUrl;
 use crate::stats::Probability;
 
 #[derive(clap::Args, Clone, Debug)]
@@ -45,6 +46,12 @@ pub struct LogOptions {
     /// The pause that ends a session, such as 90s, 20min or 2h [default: 30min in an access log]
     #[arg(long, value_name = "TIME", value_parser = pause)]
     pub idle: Option<f64>,
+    /// The file that says what each step is in HTTP, by which an access log is read
+    #[arg(long, value_name = "BINDINGS", conflicts_with_all = ["map", "group", "activity", "time", "profile_column"])]
+    pub http: Option<PathBuf>,
+    /// The URL whose path stands before those of --http. Nothing is sent [default: the path that fits the log]
+    #[arg(long, value_name = "URL", requires = "http")]
+    pub base_url: Option<BaseUrl>,
     /// A table of `event` and `step` that renames events; `*` stands for any text
     #[arg(long, value_name = "FILE", alias = "mapping")]
     pub map: Option<PathBuf>,
@@ -68,7 +75,7 @@ pub struct ReplayOptions {
     /// Take every step that the log never shows as not recorded
     #[arg(long)]
     pub hide_unseen: bool,
-    /// Take an actor that the log never shows as idle, not as unrecorded
+    /// Take an actor that the log never shows as idle, not as unrecorded; with --http, take the log as one of tests
     #[arg(long, conflicts_with = "hide_unseen")]
     pub all_recorded: bool,
     /// Pass over events that match no step
@@ -110,6 +117,9 @@ impl LogOptions {
         if self.idle.is_some() && self.time_unit == Some(TimeUnit::Position) {
             return Err(Error::new("--idle measures pauses, and positions have none"));
         }
+        if self.http.is_some() && self.format.is_some_and(|format| format != Format::Access) {
+            return Err(Error::with_help("--http reads access logs alone", "leave out --format, or use --map"));
+        }
         let mut renaming = Renaming::default();
         for pattern in &self.ignore {
             renaming.ignore(pattern);
@@ -121,7 +131,7 @@ impl LogOptions {
             renaming.group(group);
         }
         Ok(ReadOptions {
-            format: self.format,
+            format: self.format.or(self.http.as_ref().map(|_| Format::Access)),
             case: self.case.clone(),
             activity: self.activity.clone(),
             time: self.time.clone(),
@@ -134,6 +144,7 @@ impl LogOptions {
             keep_all: self.keep_all,
             keeps_gaps,
             renaming,
+            routes: None,
         })
     }
 }

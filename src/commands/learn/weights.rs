@@ -9,12 +9,16 @@ use serde::{Serialize, Serializer};
 use super::Request;
 use crate::base::display::list;
 use crate::base::files::Draft;
+use crate::base::job::Progress;
 use crate::commands::options::refuse_overwrite;
 use crate::commands::{Error, Host, Status};
+use crate::http::{Bindings, Bound};
+use crate::learn::log::{Log, Routes};
 use crate::learn::{self, Matching, Revision, Thresholds, UnloggedSteps};
 use crate::machine::Machine;
 use crate::overwrite::{Overwrite, Successor};
 use crate::report::{LearningReport, Text};
+use crate::sample;
 use crate::study::Study;
 use crate::syntax::tidy_name;
 
@@ -43,13 +47,8 @@ fn estimate(request: &Request, study: &Study, logs: &[PathBuf], host: &dyn Host)
     refuse_overwrite(request.output.as_deref(), study.inputs().skip(1))?;
     let machine = machine(request, study)?;
     let job = request.options.job(host);
-    let reading = request.logs.reading(request.takes || (study.model.has_time() && !request.keep_takes))?;
-    Matching::verify(&study.model, &reading.renaming.steps)?;
-    let log = request.read(logs, &reading, &job.progress)?;
+    let (log, matching) = read(request, study, &machine, logs, &job.progress)?;
     let replay = &request.replay;
-    let unlogged =
-        UnloggedSteps { named: replay.hide.clone(), unseen: replay.hide_unseen, nothing: replay.all_recorded };
-    let matching = Matching::new(&machine, &log, &unlogged, replay.skip_unknown)?;
     let thresholds = Thresholds {
         confidence: replay.confidence.value(),
         min_visits: replay.min_visits.into(),
@@ -73,8 +72,39 @@ fn estimate(request: &Request, study: &Study, logs: &[PathBuf], host: &dyn Host)
         learned,
         confidence: replay.confidence.clone(),
         max_unexplained: replay.max_unexplained,
+        skips_unknown: replay.skip_unknown,
+        has_bindings: request.logs.http.is_some(),
     };
     Ok(WeightsAnswer { report, written, is_check: request.check })
+}
+
+/// The log, and what its events are in the model.
+fn read(
+    request: &Request,
+    study: &Study,
+    machine: &Machine,
+    logs: &[PathBuf],
+    progress: &Progress,
+) -> Result<(Log, Matching), Error> {
+    let mut reading = request.logs.reading(request.takes || (study.model.has_time() && !request.keep_takes))?;
+    let replay = &request.replay;
+    let unlogged =
+        UnloggedSteps { named: replay.hide.clone(), unseen: replay.hide_unseen, nothing: replay.all_recorded };
+    let Some(path) = &request.logs.http else {
+        Matching::verify(&study.model, &reading.renaming.steps)?;
+        let log = request.read(logs, &reading, progress)?;
+        let matching = Matching::new(machine, &log, &unlogged, replay.skip_unknown)?;
+        return Ok((log, matching));
+    };
+    let catalog = sample::catalog(machine);
+    let bound = Bound::new(Bindings::read(path, study.sources().clone())?, &catalog, Some(machine))?;
+    let mut routes = Routes::new(&bound);
+    routes.base = request.logs.base_url.as_ref().map(|url| url.path().into());
+    routes.are_of_tests = replay.all_recorded;
+    reading.routes = Some(Arc::new(routes));
+    let log = request.read(logs, &reading, progress)?;
+    let matching = Matching::by_bindings(machine, &bound, &log, &unlogged)?;
+    Ok((log, matching))
 }
 
 /// For --as-profile, one profile explains all sessions: the one of that name, or else the model's own params.

@@ -4,42 +4,17 @@
 
 use std::borrow::Cow;
 
+use super::assets::{self, is_asset};
 use super::builder::LogBuilder;
 use super::clients::{self, Fields, Line};
 use super::clock::{self, Stamp};
+use super::requests::Hit;
 use super::{LogError, Renaming, for_each_line, uncoloured};
 use crate::base::input::Input;
 
 /// The pause that ends a session, in seconds, as web analytics has it.
 const IDLE: f64 = 30.0 * 60.0;
 
-/// What a browser fetches unasked.
-const ASSETS: [&str; 24] = [
-    "avif",
-    "bmp",
-    "css",
-    "cur",
-    "eot",
-    "gif",
-    "ico",
-    "jpeg",
-    "jpg",
-    "js",
-    "less",
-    "map",
-    "mjs",
-    "otf",
-    "png",
-    "scss",
-    "svg",
-    "swf",
-    "ttf",
-    "wasm",
-    "webmanifest",
-    "webp",
-    "woff",
-    "woff2",
-];
 const ROBOTS: [&str; 5] = ["bot", "crawl", "spider", "slurp", "probe"];
 
 struct Request<'l> {
@@ -89,10 +64,6 @@ pub(super) fn is_request(line: &str) -> bool {
     Request::parse(&uncoloured(line)).is_some()
 }
 
-fn is_asset(path: &str) -> bool {
-    path.rsplit_once('.').is_some_and(|(_, ending)| ASSETS.iter().any(|asset| ending.eq_ignore_ascii_case(asset)))
-}
-
 /// A number, a UUID or a hash names a thing, not a page.
 fn is_identifier(segment: &str) -> bool {
     let hexadecimal = segment.len() >= 16 && segment.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
@@ -104,7 +75,11 @@ pub(super) fn read(input: Input, builder: &mut LogBuilder) -> Result<(), LogErro
     let idle = *builder.idle.get_or_insert(IDLE);
     let filters = !builder.options.keep_all;
     let minutes = crate::base::display::number(idle / 60.0);
-    builder.notes.insert(format!("A session is the requests of one client, up to a pause of {minutes} min (--idle)."));
+    let has_routes = builder.options.routes.is_some();
+    if !has_routes {
+        let note = format!("A session is the requests of one client, up to a pause of {minutes} min (--idle).");
+        builder.notes.insert(note);
+    }
     if let Some(case) = &builder.options.case {
         builder.clients.state(case)?;
     }
@@ -114,8 +89,9 @@ pub(super) fn read(input: Input, builder: &mut LogBuilder) -> Result<(), LogErro
         let line = str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::Borrowed);
         match Request::parse(&uncoloured(&line)) {
             None => builder.leave_out("line", "with no request in the common or combined format"),
-            Some(request) if filters && is_asset(request.path) => {
-                builder.leave_out("request", "for images, styles, scripts and fonts (--keep-all keeps them)");
+            // A binding may name one.
+            Some(request) if filters && !has_routes && is_asset(request.path) => {
+                builder.leave_out("request", assets::LEFT_OUT);
             }
             Some(request) => reader.add(&request, builder)?,
         }
@@ -172,9 +148,39 @@ impl Reader {
             builder.leave_out("request", "with a time of another form than the others");
             return Ok(());
         };
-        let case = builder.case(&[client, &self.agent.tag].concat());
+        let client = [client, &self.agent.tag].concat();
+        if builder.options.routes.is_some() {
+            return self.hold(request, &line, &client, stamp, builder);
+        }
+        let case = builder.case(&client);
         self.name_activity(request, &builder.options.renaming);
         builder.add(case, &self.name, stamp)
+    }
+
+    /// Keeps a request whole, for the bindings to say what it is.
+    fn hold(
+        &mut self,
+        request: &Request,
+        line: &Line,
+        client: &str,
+        stamp: Stamp,
+        builder: &mut LogBuilder,
+    ) -> Result<(), LogError> {
+        let target = request.text.split(' ').nth(1).and_then(|target| target.split('#').next());
+        let query = target.and_then(|target| target.split_once('?')).unwrap_or_default().1;
+        self.name.clear();
+        self.name.extend([request.method, " ", request.path, "?", query]);
+        let user = line.fields[..line.time].last().filter(|user| line.time >= 3 && !matches!(**user, "-" | "\"\""));
+        let requests = &mut builder.requests;
+        let hit = Hit {
+            client: requests.names.intern(client),
+            user: user.map(|user| requests.names.intern(user)),
+            line: requests.lines.intern(&self.name),
+            status: line.fields.get(line.time + 2).and_then(|status| status.parse().ok()),
+            is_by_usecast: self.agent.text.starts_with("usecast/"),
+            stamp,
+        };
+        builder.hold(hit)
     }
 
     fn stamp(&mut self, time: &str, builder: &mut LogBuilder) -> Result<Option<Stamp>, LogError> {

@@ -9,7 +9,8 @@ use rustc_hash::FxBuildHasher;
 use super::clients::Clients;
 use super::clock::{Clock, Scale, Stamp, Time};
 use super::names::Names;
-use super::{Activity, Log, LogError, ReadOptions, SessionEnd, uncoloured};
+use super::requests::{Findings, Hit, Requests};
+use super::{Activity, Log, LogError, ReadOptions, SessionEnd, Traffic, uncoloured};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::display::counted;
 use crate::base::job::Progress;
@@ -29,6 +30,9 @@ pub(super) struct LogBuilder<'r> {
     /// In seconds.
     pub idle: Option<f64>,
     pub notes: IndexSet<String>,
+    /// Those that are read by bindings, until all are known.
+    pub requests: Requests,
+    traffic: Traffic,
     progress: &'r Progress,
     events: Vec<Event>,
     /// The [`Time::rest`] of each event up to the last that has one. Most logs need none.
@@ -50,6 +54,10 @@ pub(super) struct LogBuilder<'r> {
     left_out: BTreeMap<(&'static str, &'static str), u64>,
 }
 
+fn without_controls(name: &str) -> String {
+    tidy_name(&uncoloured(name).replace(|c: char| c.is_control() || c == '\u{200b}', " "))
+}
+
 impl<'r> LogBuilder<'r> {
     pub(super) fn new(options: &'r ReadOptions, progress: &'r Progress) -> Self {
         LogBuilder {
@@ -58,6 +66,8 @@ impl<'r> LogBuilder<'r> {
             clients: Clients::default(),
             idle: options.idle,
             notes: IndexSet::new(),
+            requests: Requests::default(),
+            traffic: Traffic::default(),
             progress,
             events: Vec::new(),
             rests: Vec::new(),
@@ -140,9 +150,35 @@ impl<'r> LogBuilder<'r> {
         self.push(case, activity, Stamp::default())
     }
 
+    pub(super) fn hold(&mut self, hit: Hit) -> Result<(), LogError> {
+        if self.requests.hits.len() == u32::MAX as usize {
+            return Err(LogError::TooManyEvents);
+        }
+        self.requests.hits.push(hit);
+        self.progress.advance(1).map_err(LogError::Cancelled)
+    }
+
+    /// Once all is read: makes events of the requests that have been held.
+    pub(super) fn add_requests(&mut self) -> Result<(), LogError> {
+        let (options, requests) = (self.options, std::mem::take(&mut self.requests));
+        let Some((routes, idle)) = options.routes.as_ref().zip(self.idle) else { return Ok(()) };
+        self.progress.begin("Matching requests", None);
+        let Findings { traffic, notes, left_out } = requests.into_uses(routes, options, idle, |name, events| {
+            let case = self.new_case(&without_controls(name));
+            events.into_iter().try_for_each(|(activity, stamp)| {
+                let activity = self.activities.insert_full(activity).0 as u32;
+                self.push(case, Some(activity), stamp)
+            })
+        })?;
+        self.traffic = traffic;
+        self.notes.extend(notes);
+        self.left_out.extend(left_out.into_iter().map(|(which, count)| (("request", which), count)));
+        Ok(())
+    }
+
     /// The number of an activity under its tidied and mapped name, unless it is ignored.
     fn activity_number(&mut self, activity: Activity) -> Option<u32> {
-        let name = tidy_name(&uncoloured(&activity.name).replace(|c: char| c.is_control() || c == '\u{200b}', " "));
+        let name = without_controls(&activity.name);
         let name = self.options.renaming.apply(name).filter(|name| !name.is_empty())?;
         Some(self.activities.insert_full(Activity { name, ..activity }).0 as u32)
     }
@@ -244,7 +280,7 @@ impl<'r> LogBuilder<'r> {
             gaps.resize(at, f32::NAN);
         }
         let mut notes = Vec::from_iter(self.notes);
-        notes.extend(self.clients.note());
+        notes.extend(self.clients.note().filter(|_| !self.traffic.has_named_uses));
         for ((noun, which), count) in self.left_out {
             notes.push(format!("Left out: {} {which}.", counted(count, noun)));
         }
@@ -255,6 +291,7 @@ impl<'r> LogBuilder<'r> {
             activities: self.activities.into_iter().collect(),
             profiles: self.profiles.into_iter().collect(),
             notes,
+            traffic: self.traffic,
             events: order,
             gaps,
             sessions,

@@ -32,7 +32,8 @@ pub(super) fn read_suite(input: Input, builder: &mut LogBuilder) -> Result<(), L
         builder.set_profile(case, test.profile.as_deref().unwrap_or_default());
         for step in test.steps {
             let values = step.args.iter().map(shown).collect();
-            let activity = Activity { name: plain_text(&step.text), actor: Some(step.actor.into()), values };
+            let activity =
+                Activity { name: plain_text(&step.text), actor: Some(step.actor.into()), values, exchange: None };
             builder.add_activity(case, activity)?;
         }
     }

@@ -1,9 +1,10 @@
 //! Logs of any format, read into sessions of activities.
 //!
 //! An event takes 16 bytes while it is read, or 20 with a time finer than a microsecond, and 4 afterwards, or 8
-//! with its gap. Nothing here knows a model.
+//! with its gap. Nothing here knows the flow of a model.
 
 mod access;
+mod assets;
 mod builder;
 mod clients;
 mod clock;
@@ -11,12 +12,17 @@ mod error;
 mod lines;
 mod names;
 mod rename;
+mod requests;
+mod routes;
 mod table;
+mod uses;
 mod xes;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::io::{self, BufRead};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::input::Input;
@@ -28,6 +34,7 @@ use names::Names;
 pub use clock::{DateOrder, TimeUnit};
 pub use error::LogError;
 pub use rename::{Renaming, gaps};
+pub use routes::Routes;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -67,6 +74,8 @@ pub struct ReadOptions {
     /// Keeps the time between events. Otherwise times only order the events, and cut sessions.
     pub keeps_gaps: bool,
     pub renaming: Renaming,
+    /// What the requests of an access log are.
+    pub routes: Option<Arc<Routes>>,
 }
 
 /// What an event says.
@@ -77,6 +86,32 @@ pub struct Activity {
     pub actor: Option<String>,
     /// Likewise: each placeholder's partition or value.
     pub values: Vec<Option<String>>,
+    /// Only a log that is read by routes has it.
+    pub exchange: Option<Box<Exchange>>,
+}
+
+/// A request and its response, as far as a log shows them. A step goes by its place in the catalog.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Exchange {
+    /// The steps that have this request, each with the values in it.
+    pub steps: Vec<(u32, Vec<Option<String>>)>,
+    pub status: Option<u16>,
+    /// Whether a test may have sent it to log in.
+    pub may_be_login: bool,
+}
+
+/// What routes tell of a log as a whole.
+#[derive(Debug, Default)]
+pub struct Traffic {
+    /// Whether tests sent the requests, so that it also has those which no user sends.
+    pub is_of_tests: bool,
+    /// The requests that no binding has, each with its count. They are no events.
+    pub unknown: Vec<(String, u64)>,
+    /// How many uses have such a request among their steps.
+    pub uses_with_unknown: u64,
+    /// The steps whose requests cannot be given to a use.
+    pub unplaced: BTreeSet<u32>,
+    has_named_uses: bool,
 }
 
 #[derive(Debug, Default)]
@@ -85,6 +120,7 @@ pub struct Log {
     pub profiles: Vec<String>,
     /// What was left out or assumed, as sentences.
     pub notes: Vec<String>,
+    pub traffic: Traffic,
     events: Vec<u32>,
     /// For each event, unless none has one.
     gaps: Vec<f32>,
@@ -134,11 +170,18 @@ impl Log {
                 return Err(unreadable(pipe, LogError::Pipe));
             }
         }
+        builder.add_requests().map_err(|cause| match cause {
+            LogError::Cancelled(cancelled) => cancelled,
+            other => Diagnostic::general(format!("cannot read the log: {other}")),
+        })?;
         let log = builder.finish();
         if log.is_empty() {
             let mut error = Diagnostic::general("the log has no events");
             for note in &log.notes {
                 error = error.note("note", note);
+            }
+            if let Some((request, _)) = log.traffic.unknown.iter().max_by_key(|(_, count)| *count) {
+                error = error.help(format!("the bindings must have its requests, such as `{request}`"));
             }
             return Err(error);
         }

@@ -45,6 +45,10 @@ impl BaseUrl {
         self.0.as_str().trim_end_matches('/')
     }
 
+    pub fn path(&self) -> &str {
+        self.0.path()
+    }
+
     /// They would be printed with every command that replays a test.
     pub fn has_credentials(&self) -> bool {
         !self.0.username().is_empty() || self.0.password().is_some()
