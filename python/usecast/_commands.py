@@ -1240,6 +1240,9 @@ def load(
     *,
     format: Literal["k6", "locust"] | None = None,
     output: StrPath | None = None,
+    http: StrPath | None = None,
+    base_url: Quantity | None = None,
+    timeout: Quantity | None = None,
     overwrite: bool = False,
     scale: Quantity | None = None,
     time_scale: Quantity | None = None,
@@ -1259,6 +1262,9 @@ def load(
     model: The .usage file
     format: The engine to write a script for [default: print the traffic to expect]
     output: The folder of the script and its step definitions
+    http: In place of step definitions, the file that says what each step is in HTTP
+    base_url: Where the service of --http is. No request goes to another origin
+    timeout: How long a response may take, beyond any timer [default: 30s]
     overwrite: Replace results, a filled-in sheet, a model, a planned sample, or a file that usecast did not write
     scale: For a rehearsal: this part of the users, such as 0.1, 10% or 1/10
     time_scale: For a rehearsal: this part of the duration, ramp-up, start delay and think time
@@ -1276,6 +1282,9 @@ def load(
     return _calls.call(answers.Forecast, "load", [model], {
         "format": format,
         "output": output,
+        "http": http,
+        "base-url": base_url,
+        "timeout": timeout,
         "overwrite": overwrite,
         "scale": scale,
         "time-scale": time_scale,

@@ -1,18 +1,21 @@
 //! `load`: the workloads as a load test, or the traffic to expect of them.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::Serialize;
 
 use super::options::{CONFIDENCE, EstimateOptions, ModelOptions, seconds, uses};
+use super::run::{TIMEOUT, refuse_credentials, timeout};
 use super::{Error, Host, Outcome, with_threads};
 use crate::analysis::Estimated;
 use crate::base::display::time_span;
 use crate::base::number::{self, Number};
 use crate::estimate::Method;
-use crate::load::{Engine, Forecast, Plan, Scale, write_script};
+use crate::load::{Engine, Forecast, Plan, Scale, Script, Target, write_script};
 use crate::overwrite::Overwrite;
 use crate::report::{Message, Text, forecast, sentences};
+use crate::run::BaseUrl;
 use crate::stats::Probability;
 
 #[derive(clap::Args, Clone, Debug)]
@@ -25,6 +28,15 @@ pub struct Request {
     /// The folder of the script and its step definitions
     #[arg(short, long, value_name = "DIR", requires = "format")]
     pub output: Option<PathBuf>,
+    /// In place of step definitions, the file that says what each step is in HTTP
+    #[arg(long, value_name = "BINDINGS", requires_all = ["base_url", "format"])]
+    pub http: Option<PathBuf>,
+    /// Where the service of --http is. No request goes to another origin
+    #[arg(long, value_name = "URL", requires = "http")]
+    pub base_url: Option<BaseUrl>,
+    /// How long a response may take, beyond any timer [default: 30s]
+    #[arg(long, value_name = "TIME", value_parser = timeout, requires = "http")]
+    pub timeout: Option<Duration>,
     #[command(flatten)]
     pub overwrite: Overwrite,
     #[command(flatten)]
@@ -114,7 +126,9 @@ pub fn load(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
         let mut script_notes = None;
         if let (Some(engine), Some(folder)) = (request.format, &request.output) {
             let seed = request.seed.unwrap_or_else(|| rand::random::<u32>().into());
-            let written = write_script(&plan, engine, &scale, seed, &job, folder, request.overwrite);
+            let target = target(request, &plan, engine, host)?;
+            let script = Script { engine, target: target.as_ref(), scale: &scale, seed };
+            let written = write_script(&plan, &script, &job, folder, request.overwrite);
             let mut notes = written.map_err(|error| study.reject(error))?;
             if request.seed.is_none() {
                 notes.insert(0, format!("seed {seed}"));
@@ -132,6 +146,16 @@ pub fn load(request: &Request, host: &mut dyn Host) -> Result<Answer, Error> {
             script_notes,
         })
     })
+}
+
+fn target(request: &Request, plan: &Plan, engine: Engine, host: &mut dyn Host) -> Result<Option<Target>, Error> {
+    let Some((path, base)) = request.http.as_ref().zip(request.base_url.as_ref()) else { return Ok(None) };
+    refuse_credentials(base)?;
+    let target = Target::new(plan, path, base, request.timeout.unwrap_or(TIMEOUT), engine)?;
+    for warning in &target.warnings {
+        host.warn(warning);
+    }
+    Ok(Some(target))
 }
 
 impl Outcome for Answer {

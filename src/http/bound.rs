@@ -70,6 +70,11 @@ impl<'c> Bound<'c> {
         Some(&self.bindings.steps[(*self.of_step.get(step as usize)?)?])
     }
 
+    /// The steps that the machine may take.
+    pub fn steps(&self) -> impl Iterator<Item = u32> {
+        self.next.keys().copied()
+    }
+
     pub fn defaults(&self) -> impl Iterator<Item = (&'c str, &Binding)> {
         self.defaults.iter().map(|&(text, place)| (text, &self.bindings.steps[place]))
     }

@@ -11,7 +11,7 @@ use crate::suite::{Piece, pieces};
 /// Gives the value with a name, or says why there is none.
 pub type Values<'a> = &'a dyn Fn(&str) -> Result<Value, String>;
 
-const DATE: &str = "$__toml_private_datetime";
+pub const DATE: &str = "$__toml_private_datetime";
 const IN_VALUE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 /// What a file writes itself keeps its meaning, and loses only what no URL may hold.
 const AS_WRITTEN: &AsciiSet =

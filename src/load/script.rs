@@ -9,6 +9,8 @@ use serde::Serialize;
 use serde_json::{Value as Json, json};
 
 use super::carried;
+use super::engine::Engine;
+use super::http::Target;
 use super::plan::{Load, Plan, Scale};
 use super::program;
 use super::rounds::Rounds;
@@ -25,12 +27,13 @@ use crate::overwrite::Overwrite;
 use crate::sample::chain_if_it_fits;
 use crate::suite::{Catalog, SYSTEM};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Engine {
-    /// A script for k6, with step definitions in JavaScript
-    K6,
-    /// A locustfile, with step definitions in Python
-    Locust,
+/// What to write.
+pub struct Script<'a> {
+    pub engine: Engine,
+    /// With one, the script needs no step definitions.
+    pub target: Option<&'a Target>,
+    pub scale: &'a Scale,
+    pub seed: u64,
 }
 
 /// An engine holds the tables in memory as its own objects, which take about a hundred times the room of ours.
@@ -59,6 +62,24 @@ const LOCUST: &[(&str, &str)] = &[
     ("usecast_walker.py", include_str!("../emit/runtime/python/usecast_walker.py")),
 ];
 
+const K6_HTTP: &[(&str, &str)] = &[
+    ("usecast_http.js", include_str!("../emit/runtime/js/usecast_http.js")),
+    ("usecast_http_places.js", include_str!("../emit/runtime/js/usecast_http_places.js")),
+    ("usecast_http_session.js", include_str!("../emit/runtime/js/usecast_http_session.js")),
+    ("usecast_http_wire.js", include_str!("../emit/runtime/js/usecast_http_wire.js")),
+];
+
+const LOCUST_HTTP: &[(&str, &str)] = &[
+    ("usecast_http.py", include_str!("../emit/runtime/python/usecast_http.py")),
+    ("usecast_http_places.py", include_str!("../emit/runtime/python/usecast_http_places.py")),
+    ("usecast_http_session.py", include_str!("../emit/runtime/python/usecast_http_session.py")),
+    ("usecast_http_wire.py", include_str!("../emit/runtime/python/usecast_http_wire.py")),
+];
+
+/// How a script imports the step definitions, and what it imports in their place if it has bindings.
+const K6_IMPORT: [&str; 2] = ["from \"./step_definitions.js\"", "from \"./usecast_http.js\""];
+const LOCUST_IMPORT: [&str; 2] = ["import step_definitions", "import usecast_http as step_definitions"];
+
 const JAVASCRIPT: Language = Language {
     file: "step_definitions.js",
     skeleton: |snippets| include_str!("../emit/runtime/js/step_definitions.js").to_string() + snippets,
@@ -82,13 +103,12 @@ struct Embedded<'p> {
 /// Writes the folder, and gives notes for the user.
 pub fn write_script(
     plan: &Plan,
-    engine: Engine,
-    scale: &Scale,
-    seed: u64,
+    script: &Script,
     job: &Job,
     path: &Path,
     overwrite: Overwrite,
 ) -> Result<Vec<String>, Diagnostic> {
+    let &Script { engine, target, scale, seed } = script;
     let (tables, mut catalog) = (tables(plan, job)?, crate::sample::catalog(&plan.loads[0].machine));
     let head = head(plan, &tables, &catalog, scale, seed, job.max_steps);
     let data = serde_json::to_string(&Embedded { head, tables: &tables }).map_err(general)?;
@@ -96,21 +116,43 @@ pub fn write_script(
     catalog.steps =
         catalog.steps.into_iter().zip(0..).filter(|(_, id)| is_taken(StepId::new(*id))).map(|(step, _)| step).collect();
 
-    let (files, language) = if engine == Engine::K6 { (K6, JAVASCRIPT) } else { (LOCUST, PYTHON) };
+    let (files, language, http, [definitions, bindings]) = match engine {
+        Engine::K6 => (K6, JAVASCRIPT, K6_HTTP, K6_IMPORT),
+        Engine::Locust => (LOCUST, PYTHON, LOCUST_HTTP, LOCUST_IMPORT),
+    };
     let mut folder = Folder::new(path.into(), overwrite);
-    for (name, text) in files {
-        folder.stage(name, &text.replacen(BLANK, &literal(&data), 1))?;
+    let import = if target.is_some() { bindings } else { definitions };
+    folder.stage(files[0].0, &files[0].1.replacen(definitions, import, 1).replacen(BLANK, &literal(&data), 1))?;
+    for (name, text) in &files[1..] {
+        folder.stage(name, text)?;
     }
-    let generated: Vec<_> = files.iter().map(|(name, _)| *name).collect();
-    let advice = language.provide(path, &generated, &definitions::of(&catalog)).map_err(general)?;
+    let mut advice = Vec::new();
+    if let Some(target) = target {
+        for (name, text) in http {
+            folder.stage(name, &text.replacen(BLANK, &literal(&target.data.to_string()), 1))?;
+        }
+        let secrets = Vec::from_iter(target.secrets.iter().map(String::as_str)).join(", ");
+        advice.extend((!secrets.is_empty()).then(|| format!("it reads from the environment: {secrets}")));
+    } else {
+        let generated: Vec<_> = files.iter().map(|(name, _)| *name).collect();
+        advice.extend(language.provide(path, &generated, &definitions::of(&catalog)).map_err(general)?);
+    }
     folder.commit().map_err(general)?;
     let script = path.join(files[0].0).display().to_string();
-    let word = shell_word(&if script.starts_with('-') { format!("./{script}") } else { script.clone() });
-    let command = match engine {
-        Engine::K6 => format!("run it with: k6 run --out json=records.json {word}"),
-        Engine::Locust => format!("run it with: locust --headless -f {word} --records records"),
-    };
+    let command = format!("run it with: {}", command(engine, &script, target));
     Ok([format!("wrote {script}")].into_iter().chain(advice).chain([command]).collect())
+}
+
+fn command(engine: Engine, script: &str, target: Option<&Target>) -> String {
+    let word = shell_word(&if script.starts_with('-') { format!("./{script}") } else { script.into() });
+    // A script cannot tell k6 whom to trust.
+    let ca = target.and_then(|target| target.ca.as_ref());
+    let trust =
+        ca.map(|file| format!("SSL_CERT_FILE={} ", shell_word(&file.display().to_string()))).unwrap_or_default();
+    match engine {
+        Engine::K6 => format!("{trust}k6 run --out json=records.json {word}"),
+        Engine::Locust => format!("locust --headless -f {word} --records records"),
+    }
 }
 
 /// Each workload's chain while there is room for it and it carries no values, and else its machine.

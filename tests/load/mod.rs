@@ -1,6 +1,7 @@
 //! Workloads, scripts and arbiters, through the command line. `.ci/load` runs the scripts on the real engines.
 
 mod applications;
+mod bindings;
 mod foreign;
 mod large;
 mod pace;

@@ -21,7 +21,7 @@ use crate::suite::{Header, Record, Severity, Verdict, split_id};
 const SHOWN: usize = 5;
 /// The steps that are shown of each.
 const LAST_STEPS: usize = 30;
-const TIMEOUT: Duration = Duration::from_secs(30);
+pub(in crate::commands) const TIMEOUT: Duration = Duration::from_secs(30);
 const RETRIES: u8 = 3;
 
 pub(super) struct Tests<'a> {

@@ -12,7 +12,9 @@ use std::io::BufRead;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub(super) use conduct::TIMEOUT;
 use serde::Serialize;
+pub(super) use system::refuse_credentials;
 
 use super::emit::open_suite;
 use super::options::{
@@ -110,7 +112,7 @@ fn test_number(text: &str) -> Result<u64, &'static str> {
 }
 
 /// A plain number counts seconds.
-fn timeout(text: &str) -> Result<Duration, &'static str> {
+pub(super) fn timeout(text: &str) -> Result<Duration, &'static str> {
     let seconds = number::parse(text)
         .or_else(|| number::parse_duration(&text.to_ascii_lowercase()))
         .map(|exact| number::to_f64(&exact));

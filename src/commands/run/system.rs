@@ -41,10 +41,7 @@ impl SystemOptions {
         let Some((path, base)) = self.http.as_ref().zip(self.base_url.as_ref()) else {
             return Ok(System::Program(self.adapter.as_deref().unwrap_or_default()));
         };
-        if base.has_credentials() {
-            let help = "give them under `[actors.NAME]` in the bindings, with the password as `{env.NAME}`";
-            return Err(Error::with_help("--base-url may hold no user or password", help));
-        }
+        refuse_credentials(base)?;
         let bindings = Bindings::read(path, model.map(|(study, _)| study.sources().clone()).unwrap_or_default())?;
         let service = Service::open(Bound::new(bindings, catalog, model.map(|(_, machine)| machine))?, base, timeout)?;
         for warning in service.warnings() {
@@ -62,6 +59,14 @@ impl SystemOptions {
             None => format!("--adapter {}", shell_word(self.adapter.as_deref().unwrap_or_default())),
         }
     }
+}
+
+pub(in crate::commands) fn refuse_credentials(base: &BaseUrl) -> Result<(), Error> {
+    if base.has_credentials() {
+        let help = "give them under `[actors.NAME]` in the bindings, with the password as `{env.NAME}`";
+        return Err(Error::with_help("--base-url may hold no user or password", help));
+    }
+    Ok(())
 }
 
 impl System<'_> {

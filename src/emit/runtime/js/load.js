@@ -43,6 +43,9 @@ const plan = {
   ...Object.fromEntries(TABLES.map((name) => [name, table(name)])),
 };
 
+/** @type {Data} With HTTP bindings, the module has `usecast_open` and `usecast_options`, and no definitions. */
+const hooks = definitions;
+
 const records = new Counter("usecast_records");
 const errors = new Counter("usecast_errors");
 // For those who watch the run.
@@ -67,10 +70,12 @@ const scenarios = workloads.map((_, index) => `usecast_${index + 1}`);
 export const options = {
   scenarios: Object.fromEntries(workloads.map((workload, index) => [scenarios[index], scenario(workload)])),
   thresholds: { usecast_errors: ["count==0"] },
+  ...hooks.usecast_options,
 };
 
 export default function () {
-  const workload = workloads[scenarios.indexOf(exec.scenario.name)];
+  const index = scenarios.indexOf(exec.scenario.name);
+  const workload = workloads[index];
   const user = exec.scenario.iterationInTest;
   const write = (/** @type {Data} */ fields) => {
     // The blank gives `usecast` the first place in the record.
@@ -88,7 +93,8 @@ export default function () {
   const end = now() + workload.duration - offset;
   while (true) {
     const began = now();
-    const round = new Round(plan, values, workload.start);
+    const service = hooks.usecast_open?.(index, `${index + 1}-${user}-${rounds}`);
+    const round = new Round(plan, values, workload.start, service);
     const record = round.play(definitions);
     const think = Math.max(0, draw(random, workload.think_time) * plan.time_scale);
     write({ round: rounds++, think_ms: milliseconds(think), ...record });

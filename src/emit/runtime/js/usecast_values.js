@@ -290,6 +290,16 @@ export class Values {
   }
 
   /**
+   * The one value that a resolved argument of a System step may show. It is undefined if there are others.
+   * @param {Data} arg
+   * @param {Memory} memory
+   */
+  known(arg, memory) {
+    if ("formula" in arg) return this.compute(arg.formula, { ...memory });
+    return "pool" in arg && !arg.fresh ? memory[this.compute(arg.slot, memory)] : arg.value;
+  }
+
+  /**
    * An argument with formulas for exact arithmetic, as the judge takes it.
    * @param {Data} arg
    * @param {Memory} memory

@@ -51,7 +51,7 @@ const totalWeight = (arcs) => arcs.reduce((sum, arc) => sum + arc.weight, 0);
 const leaving = (arc, ways) => ways.map(({ chance, memory }) => ({ ...arc, weight: arc.weight * chance, memory }));
 
 /** A System step whose values are held against the memory of its arc. */
-class AllowedArc extends AllowedStep {
+export class AllowedArc extends AllowedStep {
   /**
    * @param {Data} step
    * @param {Arc} arc
@@ -73,6 +73,21 @@ class AllowedArc extends AllowedStep {
   accepts(values) {
     this.accepted = leaving(this.arc, this.values.accept(this.step.args, values, this.arc.memory));
     return this.accepted.length > 0;
+  }
+
+  /** For each argument, the one value that it may show, or undefined. */
+  known() {
+    return this.step.args.map((/** @type {Data} */ arg) => this.values.known(arg, this.arc.memory));
+  }
+
+  /**
+   * Whether the system may have drawn this text for an argument.
+   * @param {number} index
+   * @param {string} text
+   */
+  drawsText(index, text) {
+    const arg = this.step.args[index];
+    return ("pool" in arg || "into" in arg) && this.values.accept([arg], [text], this.arc.memory).length > 0;
   }
 }
 
@@ -108,9 +123,14 @@ function verdictOf(error) {
   return "fail";
 }
 
-/** @param {unknown} error */
-function messageOf(error) {
-  const message = error instanceof Error ? error.message : String(error);
+/**
+ * @param {unknown} error
+ * @param {any} service
+ */
+function messageOf(error, service) {
+  const whole = error instanceof Error ? error.message : String(error);
+  // Before it is cut, or a part of a secret would be left.
+  const message = service?.conceal(whole) ?? whole;
   // By code points, so that no character is cut in half.
   const cut = (/** @type {string} */ line) => [...line].slice(0, LINE_LENGTH).join("");
   return message.split("\n", MESSAGE_LINES).map(cut).join("; ");
@@ -122,8 +142,10 @@ export class Round {
    * @param {Data} plan
    * @param {Values} values
    * @param {number} start
+   * @param {any} [service] That of the HTTP bindings, which takes the place of step definitions.
    */
-  constructor(plan, values, start) {
+  constructor(plan, values, start, service) {
+    this.service = service;
     this.plan = plan;
     this.values = values;
     // The round before may have ended in the middle of a step.
@@ -160,11 +182,11 @@ export class Round {
     /** @type {Data} */
     let outcome = { verdict: "pass" };
     try {
-      const system = this.stopwatch(() => new System(definitions));
+      const system = this.stopwatch(() => this.service?.reset() ?? new System(definitions));
       this.beginStep(now());
       this.walk(system);
     } catch (error) {
-      outcome = { verdict: verdictOf(error), message: messageOf(error) };
+      outcome = { verdict: verdictOf(error), message: messageOf(error, this.service) };
       if (this.pending && outcome.verdict === "fail") this.recordStep(this.pending, { failed: true });
       const severity = worstSeverity(this.atStake);
       if (severity && outcome.verdict === "fail") outcome.severity = severity;
@@ -264,6 +286,7 @@ export class Round {
   observe(system, answers, mayBeSilent) {
     const allowed = answers.map((arc) => new AllowedArc(this.stepOf(arc), arc, this.values));
     const judge = new Judge(system, this.plan.defaults, allowed, mayBeSilent);
+    if (this.service) this.service.allowed = allowed;
     if (allowed.length) this.atStake = judge.steps;
     this.pending = allowed.length ? likeliest(allowed).arc : null;
     // What comes right by itself does so during the script's own work too, so none of that may be left out.
@@ -338,7 +361,13 @@ export class Round {
     this.beginStep(now());
     const taken = leaving(chosen, [way]);
     try {
-      this.stopwatch(() => system.stimulate({ ...this.stepOf(chosen), takes }, values));
+      const step = { ...this.stepOf(chosen), takes };
+      if (this.service) {
+        // A login takes the execution's time, and none of the step's.
+        this.stopwatch(() => this.service.prepare(step, values));
+        this.beginStep(now());
+      }
+      this.stopwatch(() => system.stimulate(step, values));
     } catch (error) {
       this.atStake = this.answersAfter(taken);
       throw error;

@@ -110,8 +110,11 @@ class Schedule(LoadTestShape):
         return None if run.finished >= USERS or shape.get_run_time() > end else (USERS, USERS)
 
 
-def work(workload: Data, user: int, records: TextIO) -> None:
+def work(index: int, user: int, records: TextIO) -> None:
     """Play rounds for as long as the schedule says."""
+    workload = WORKLOADS[index]
+    # With HTTP bindings, the module has this and no definitions.
+    open_service = getattr(step_definitions, "usecast_open", None)
 
     def write(kind: str, **fields: Any) -> None:
         head = {"usecast": kind, "workload": workload["name"], "user": user, "at": round(time() * 1000)}
@@ -126,7 +129,8 @@ def work(workload: Data, user: int, records: TextIO) -> None:
     rounds = 0
     while True:
         began = monotonic()
-        played = Round(PLAN, values, workload["start"])
+        service = open_service and open_service(index, f"{index + 1}-{user}-{rounds}")
+        played = Round(PLAN, values, workload["start"], service)
         record = played.play(step_definitions)
         think = max(0.0, draw(random, workload["think_time"]) * PLAN["time_scale"])
         write(record["usecast"], round=rounds, think_ms=milliseconds(think), **record)
@@ -158,7 +162,7 @@ def take_part(user: Any) -> None:
     number = run.numbers[user.workload].get()
     try:
         if run.records:
-            work(WORKLOADS[user.workload], number, run.records)
+            work(user.workload, number, run.records)
     except Exception:
         log.exception("a user is cut off")
     runner.send_message("usecast_finished")

@@ -242,6 +242,14 @@ class Values:
         memory = dict(memory)
         return [self.resolved(arg, memory) if "carried" in arg and "waits" not in arg else arg for arg in args], memory
 
+    def known(self, arg: Data, memory: Memory) -> list[Any]:
+        """The one value that a resolved argument of a System step may show, or none if there are others."""
+        if "formula" in arg:
+            return [self.compute(arg["formula"], dict(memory))]
+        if "pool" in arg and not arg["fresh"] and (slot := self.compute(arg["slot"], memory)) in memory:
+            return [memory[slot]]
+        return [arg["value"]] if "value" in arg and "accepts" not in arg else []
+
     def resolved(self, arg: Data, memory: Memory) -> Data:
         """An argument with formulas for exact arithmetic, as the judge takes it."""
         try:

@@ -68,6 +68,16 @@ class AllowedArc(AllowedStep):
         self.accepted = self.arc.leaving(self.values.accept(self.step["args"], values, self.arc.memory))
         return bool(self.accepted)
 
+    def known(self) -> dict[int, Any]:
+        """By their places, the arguments that may show only one value."""
+        each = enumerate(self.values.known(arg, self.arc.memory) for arg in self.step["args"])
+        return {index: value for index, values in each for value in values}
+
+    def draws_text(self, index: int, text: str) -> bool:
+        """Whether the system may have drawn this text for an argument."""
+        arg = self.step["args"][index]
+        return ("pool" in arg or "into" in arg) and bool(self.values.accept([arg], [text], self.arc.memory))
+
 
 def merge(arcs: list[Arc]) -> list[Arc]:
     """Add up the weights of the arcs that lead to one state with one memory."""
@@ -96,16 +106,20 @@ def verdict_of(error: Exception) -> str:
     return "fail"
 
 
-def message_of(error: Exception) -> str:
+def message_of(error: Exception, service: Any) -> str:
     is_ours = isinstance(error, DefinitionError | EndlessChatter | Inconclusive | Mismatch | NoValue)
-    lines = (str(error) if is_ours else repr(error)).split("\n")
+    whole = str(error) if is_ours else repr(error)
+    # Before it is cut, or a part of a secret would be left.
+    lines = (service.conceal(whole) if service else whole).split("\n")
     return "; ".join(line[:LINE_LENGTH] for line in lines[:MESSAGE_LINES])
 
 
 class Round:
     """The set-up and one execution. Only the time in which the system works counts as response time."""
 
-    def __init__(self, plan: Data, values: Values, start: int) -> None:
+    def __init__(self, plan: Data, values: Values, start: int, service: Any = None) -> None:
+        # That of the HTTP bindings, which takes the place of step definitions.
+        self.service = service
         self.plan = plan
         self.values = values
         # The round before may have ended in the middle of a step.
@@ -134,11 +148,11 @@ class Round:
         outcome = {"verdict": "pass"}
         try:
             with self.stopwatch():
-                system = System(definitions)
+                system = self.service.reset() if self.service else System(definitions)
             self.begin_step(perf_counter())
             self.walk(system)
         except Exception as error:  # noqa: BLE001 - any exception is this round's verdict.
-            outcome = {"verdict": verdict_of(error), "message": message_of(error)}
+            outcome = {"verdict": verdict_of(error), "message": message_of(error, self.service)}
             if self.pending and outcome["verdict"] == "fail":
                 self.record_step(self.pending, failed=True)
             if outcome["verdict"] == "fail" and (severity := worst_severity(self.at_stake)):
@@ -202,6 +216,8 @@ class Round:
         """Give the answers that fit what the system says, or none if it is rightly silent."""
         allowed = [AllowedArc(self.step_of(arc), arc, self.values) for arc in answers]
         judge = Judge(system, self.plan["defaults"], allowed, may_be_silent)
+        if self.service:
+            self.service.allowed = allowed
         self.at_stake = judge.steps or self.at_stake
         self.pending = max(answers, key=lambda arc: arc.weight, default=None)
         # What comes right by itself does so during the script's own work too, so none of that may be left out.
@@ -255,8 +271,14 @@ class Round:
         self.begin_step(perf_counter())
         taken = chosen.leaving([(shown.chance, shown.memory)])
         try:
+            step = self.step_of(chosen) | {"takes": takes}
+            if self.service:
+                # A login takes the execution's time, and none of the step's.
+                with self.stopwatch():
+                    self.service.prepare(step, shown.values)
+                self.begin_step(perf_counter())
             with self.stopwatch():
-                system.stimulate(self.step_of(chosen) | {"takes": takes}, shown.values)
+                system.stimulate(step, shown.values)
         except Exception:
             self.at_stake = self.answers_after(taken)
             raise

@@ -341,5 +341,5 @@ fn add_headers(headers: &mut HeaderMap, written: &IndexMap<String, String>, valu
 
 fn header_value(name: &str, text: String) -> Result<HeaderValue, String> {
     HeaderValue::try_from(text)
-        .map_err(|_| format!("the header `{name}` would hold a line break or a control character"))
+        .map_err(|_| format!("the header `{name}` would hold a line break, or a character that is not ASCII"))
 }
