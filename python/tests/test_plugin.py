@@ -282,8 +282,10 @@ def test_two_models_keep_the_definitions_of_their_generated_suites() -> None:
     steps = " ".join(f"--usecast-steps examples/{name}/step_definitions.py" for name in ("atm/python", "pump"))
     status, said = run(f"examples/atm/python {models} {steps} --reliability 90% --usecast-seed 1 -n 2", "xdist")
     assert status == 0 and "60 passed" in said
-    assert verdicts("usecast-results/atm.jsonl") == verdicts("usecast-results/pump.jsonl") == {"pass": 29}
-    assert any("choices" in json.loads(line) for line in Path("usecast-results/pump.jsonl").read_text().splitlines())
+    for name in ("atm", "pump"):
+        assert verdicts(f"models/usecast-results/{name}.jsonl") == {"pass": 29}
+    lines = Path("models/usecast-results/pump.jsonl").read_text().splitlines()
+    assert any("choices" in json.loads(line) for line in lines)
 
 
 def test_the_guide_is_true() -> None:
@@ -293,3 +295,61 @@ def test_the_guide_is_true() -> None:
     Path("safe_steps.py").write_text(steps)
     status, said = run(line.removeprefix("pytest"))
     assert status == 0 and all(part in said for part in shown.split("...\n"))
+
+
+PARAMS = """
+@pytest.fixture(autouse=True, scope="session", params=[0, 1])
+def slip(request):
+    return request.param
+
+@pytest.fixture
+def number(request):
+    return 3 * request.getfixturevalue("slip")
+"""
+SUBTESTS = """
+@pytest.fixture(autouse=True)
+def keep(subtests):
+    global sub
+    sub = subtests
+"""
+SHARED = """
+@pytest.fixture(autouse=True, scope="session")
+def rig():
+    yield
+    assert False
+"""
+
+
+def test_a_sequential_plan_waits_for_each_param_of_a_fixture():
+    door("code += 1", PARAMS)
+    assert "Shown" not in run(f"{RUN} --usecast-sequential").said
+    door("pass", PARAMS)
+    assert run(f"{RUN} --usecast-sequential --usecast-results good.jsonl").status == 0
+
+
+def test_a_test_does_not_pass_without_one_of_its_params():
+    door("pass", PARAMS)
+    assert run(f"{RUN} -k 'not 1-T000003'").status == 1
+
+
+@pytest.mark.parametrize("options", ["door_steps.py test_z.py", "--usecast-sequential"])
+def test_a_shared_fixture_that_ends_badly_spoils_the_claim_whichever_test_is_last(options):
+    door(more=SHARED)
+    Path("test_z.py").write_text("def test_z(): ...")
+    said = run(f"{RUN} {options}").said
+    assert "Not shown" in said
+    assert "Shown" not in said
+
+
+def test_a_failed_attempt_is_remembered_from_another_folder(monkeypatch):
+    door("code = 8")
+    run(f"{RUN} --usecast-build 1")
+    door()
+    Path("sub").mkdir()
+    monkeypatch.chdir("sub")
+    assert run("--usecast=../door.usage --reliability 70% --usecast-build 1").status == 1
+
+
+def test_a_failed_subtest_is_no_pass():
+    door("with sub.test(): assert False", SUBTESTS)
+    assert "Not shown" in run().said

@@ -6,6 +6,7 @@ So they see that module's fixtures and marks, and those of each conftest.py abov
 import signal
 import sys
 import threading
+from collections import Counter
 from collections.abc import Generator, Iterable
 from pathlib import Path
 from types import ModuleType
@@ -64,6 +65,12 @@ class Collector:
         self.config = config
         self.models = models
         self.files = {model.steps_file for model in models}
+        # How often each of a model's tests is played, as for a fixture with params.
+        self.variants: dict[Model, int] = {}
+        self.fixtures: dict[Model, set[str]] = {model: set() for model in models}
+        self.begun: set[tuple[Model, str]] = set()
+        # The fixtures of wider scope than one test that have ended since the latest report.
+        self.ended: set[str] = set()
         paths = [Path(argument.partition("::")[0]).resolve() for argument in config.args]
         files = [str(file) for file in sorted(self.files) if not any(map(file.is_relative_to, paths))]
         if config.option.usecast_test:
@@ -82,6 +89,18 @@ class Collector:
         module = DefinitionsFile.from_parent(parent, path=file_path)
         module.models = self.models
         return [module, *(other for other in found if type(other) is not pytest.Module)]
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        counts: Counter[tuple[Model, str]] = Counter()
+        for item in session.items:
+            if found := self.test_of(item):
+                counts[found] += 1
+                self.variants[found[0]] = max(self.variants.get(found[0], 1), counts[found])
+                self.fixtures[found[0]].update(getattr(item, "fixturenames", []))
+
+    def pytest_fixture_post_finalizer(self, fixturedef: pytest.FixtureDef[Any]) -> None:
+        if fixturedef.scope != "function":
+            self.ended.add(fixturedef.argname)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
@@ -104,14 +123,21 @@ class Collector:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        if (found := self.test_of(item)) and found[0].loan.is_accepted:
-            pytest.skip("the sequential plan needs no more tests")
+        if (found := self.test_of(item)) and found not in self.begun:
+            if found[0].loan.is_accepted:
+                pytest.skip("the sequential plan needs no more tests")
+            self.begun.add(found)
 
     # It is the outermost, so it sees what other plugins have made of the report.
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
+        # A shared fixture ends with whichever test comes last, which may be none of the model's.
+        if report.failed:
+            vars(report)["usecast_shared"] = [it.name for it, used in self.fixtures.items() if used & self.ended]
+        self.ended.clear()
         if found := self.test_of(item):
+            vars(report)["usecast_variants"] = self.variants.get(found[0], 1)
             tries = item.stash.setdefault(results.TRIES, [])
             latest = tries[-1] if tries and report.when == "call" else {}
             # The judge's failure has no traceback, and a definition's has no steps.

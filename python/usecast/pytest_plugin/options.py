@@ -46,7 +46,7 @@ def declare(group: pytest.OptionGroup) -> None:
         "--usecast-results",
         action="append",
         metavar="FILE",
-        help="the results, for each model (default: usecast-results/MODEL.jsonl, which each run replaces)",
+        help="the results, for each model (default: usecast-results/MODEL.jsonl beside it; each run replaces it)",
     )
     for name in NAMES:
         spellings = [f"--usecast-{name}", *["--reliability"] * (name == "reliability")]

@@ -23,26 +23,50 @@ class Ledger:
     written: set[str] = field(default_factory=set)
     # The tests that have a result which is no pass.
     spoilt: set[str] = field(default_factory=set)
-    has_begun: bool = False
+    # For each test that has begun, pytest's names for its variants that have passed.
+    passed: dict[str, set[str]] = field(default_factory=dict)
+    queued: list[tuple[str, pytest.TestReport]] = field(default_factory=list)
 
     def start(self, test: str) -> None:
-        if not self.has_begun:
+        if not self.passed:
             self.file.parent.mkdir(parents=True, exist_ok=True)
-            self.has_begun = True
+        self.passed.setdefault(test, set())
         if test not in self.spoilt:
             self.model.loan.start(test)
 
     def take(self, test: str, report: pytest.TestReport) -> None:
+        self.queued.append((test, report))
+        # A subtest is reported while its test is being played.
+        if not self.model.loan.turn.locked():
+            self.flush()
+
+    def flush(self) -> None:
+        while self.queued:
+            self.write(*self.queued.pop(0))
+
+    def blame(self, report: pytest.TestReport) -> None:
+        """For a shared fixture's error. The first test takes it, since every plan counts that one."""
+        test = min(self.passed)
+        self.add(test, results.from_report(test, report))
+
+    def write(self, test: str, report: pytest.TestReport) -> None:
         carried = getattr(report, "usecast", [])
         # A worker that has crashed sends nothing.
         if not report.passed and test not in self.spoilt and all(map(results.passed, carried)):
             carried = [results.from_report(test, report)]
         for result in carried:
-            if result["token"] not in self.written:
-                self.written.add(result["token"])
-                self.model.loan.add(result["record"], result["failure"], result["attachments"])
-                if not results.passed(result):
-                    self.spoilt.add(test)
+            if results.passed(result):
+                self.passed[test].add(report.nodeid)
+                if len(self.passed[test]) < getattr(report, "usecast_variants", 1):
+                    continue
+            self.add(test, result)
+
+    def add(self, test: str, result: results.Data) -> None:
+        if result["token"] not in self.written:
+            self.written.add(result["token"])
+            self.model.loan.add(result["record"], result["failure"], result["attachments"])
+            if not results.passed(result):
+                self.spoilt.add(test)
 
 
 class Recorder:
@@ -77,14 +101,19 @@ class Recorder:
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         for ledger in self.ledgers:
+            test = ledger.model.test_in(nodeid)
             # What a sequential plan no longer needs is skipped, except by workers, which do not hear of that.
-            if (test := ledger.model.test_in(nodeid)) and (self.is_distributed or not ledger.model.loan.is_accepted):
+            if test and (self.is_distributed or test in ledger.passed or not ledger.model.loan.is_accepted):
                 self.started[nodeid] = ledger, test
                 self.or_exit(ledger.start, test)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if found := self.started.get(report.nodeid):
             self.or_exit(found[0].take, found[1], report)
+        for ledger in self.ledgers:
+            is_own = found and found[0] is ledger
+            if ledger.passed and not is_own and ledger.model.name in getattr(report, "usecast_shared", []):
+                self.or_exit(ledger.blame, report)
 
     def or_exit(self, write: Any, *arguments: object) -> None:
         """No test is played whose result could not be kept."""
@@ -102,6 +131,7 @@ class Recorder:
     def close(self, ledger: Ledger) -> tuple[bool, str]:
         loan = ledger.model.loan
         try:
+            ledger.flush()
             answer = loan.finish(ledger.model.replay)
         except Error as error:
             return False, str(error)

@@ -44,7 +44,8 @@ def begun(config: pytest.Config) -> Iterator[tuple[Model, Path | None]]:
         raise Error("say how many tests: --reliability R, --mtbf TIME or --random N")
     for path, name, steps_file, named in zip(paths, names_of(paths), steps_files, named_results, strict=True):
         shard = f"-{options['shard'].replace('/', '-of-')}" if options["shard"] else ""
-        file = Path(named or f"{RESULTS}/{name}{shard}.jsonl").absolute()
+        # Beside the model, so that earlier attempts are found from any working folder.
+        file = Path(named).absolute() if named else Path(path).parent.resolve() / RESULTS / f"{name}{shard}.jsonl"
         # The plugin's own file is replaced unasked, and remembers the attempts that it held.
         overwrite = options["overwrite"] or not (named or options["resume"])
         # To list what is left of a run takes its results.
