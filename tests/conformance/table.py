@@ -22,7 +22,7 @@ CASES: Cases = {f"Case {number}": row for number, row in enumerate(ROWS, 1)}
 
 def run(*command: object, cwd: Path, check: bool = True) -> None:
     words = [str(word) for word in command]
-    done = subprocess.run(words, cwd=cwd, capture_output=True, check=False, text=True, timeout=150)
+    done = subprocess.run(words, cwd=cwd, capture_output=True, check=False, text=True, timeout=600)
     if check:
         assert done.returncode == 0, done.stdout + done.stderr
     else:

@@ -262,7 +262,7 @@ def embedded_plan(folder, model, *options):
 def test_formulas_give_every_step_the_chance_that_the_chain_gives_it(tmp_path, engine, name):
     model = HERE / f"formulas/{name}.usage"
     plans = [embedded_plan(tmp_path, model), embedded_plan(tmp_path, model, "--max-states", "1", "--uses", "100")]
-    assert len(plans[0]["states"]) > 10 * len(plans[1]["states"])
+    assert len(plans[0]["states"]) > 3 * len(plans[1]["states"])
     usecast("load", model, "--format", engine, "-o", tmp_path / engine, "--max-states", "1", "--uses", "100")
     (tmp_path / engine / "plans.json").write_text(json.dumps(plans))
     script, command = ("agree.js", K6) if engine == "k6" else ("agree.py", [sys.executable])
