@@ -30,7 +30,7 @@ use crate::sample::{self, Generator, SamplingPlan};
 use crate::study::Study;
 use crate::suite::{Header, Reader, Record, Strategy, SuiteError, Verdict, split_id};
 use conduct::Tests;
-pub use failures::{FailurePage, FailureReports, Reporting, Shrinking};
+pub use failures::{FailurePage, Shrinking};
 #[cfg(feature = "internals")]
 pub use loan::{Loan, Runner, Told};
 use results_file::HeldResults;

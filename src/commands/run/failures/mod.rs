@@ -39,7 +39,7 @@ const WEIGHING: Duration = Duration::from_secs(20);
 const OVERVIEW: &str = "README.md";
 
 /// The failures of one run, as its tests end.
-pub struct FailureReports {
+pub(super) struct FailureReports {
     /// A run that has none writes no page.
     results: Option<PathBuf>,
     is_resumed: bool,
@@ -57,7 +57,7 @@ struct Example {
 }
 
 /// What the reports are about, and how more can be tried.
-pub struct Reporting<'a, 'l, 'm> {
+pub(super) struct Reporting<'a, 'l, 'm> {
     pub header: &'a Header,
     /// A saved suite comes with neither.
     pub model: Option<(&'a Study, &'a Generator<'m>)>,
@@ -110,7 +110,7 @@ impl Example {
 
 impl FailureReports {
     /// For results that have just been begun or resumed. The reports on those that they replace go at once.
-    pub fn begin(results: Option<&Path>, is_resumed: bool, inputs: Vec<PathBuf>, host: &mut dyn Host) -> Self {
+    pub(super) fn begin(results: Option<&Path>, is_resumed: bool, inputs: Vec<PathBuf>, host: &mut dyn Host) -> Self {
         if let Some(folder) = results.filter(|_| !is_resumed).map(FailureFolder::beside) {
             match folder.clear(&inputs) {
                 Ok(spared) => tell_of(&spared, &folder, host),
@@ -121,7 +121,7 @@ impl FailureReports {
     }
 
     /// Takes each test that did not pass. [`Failure::of`] gives one, and so does a record alone.
-    pub fn add(&mut self, mut failure: Failure) {
+    pub(super) fn add(&mut self, mut failure: Failure) {
         let cause = Cause::of(&failure.record);
         let others = self.examples.iter().filter(|(other, _)| **other != cause);
         let held: usize = others.map(|(_, example)| Attachment::size(&example.failure.attachments)).sum();
@@ -142,7 +142,7 @@ impl FailureReports {
     }
 
     /// For results that are finished. It says where the pages are. A run keeps its claim if they cannot be written.
-    pub fn write(self, reporting: &Reporting, host: &mut dyn Host) -> Vec<FailurePage> {
+    pub(super) fn write(self, reporting: &Reporting, host: &mut dyn Host) -> Vec<FailurePage> {
         if self.examples.is_empty() && !self.is_resumed {
             return vec![];
         }
